@@ -1,0 +1,36 @@
+# Every target sets up what it needs from Python and npm alone.
+PYTHON ?= python3
+PROJECT ?= .
+export PROJECT
+BIN := .venv/bin
+
+.PHONY: run test lint format bench soak
+
+run: .venv/installed
+	@$(BIN)/pando "$$PROJECT"
+
+test: lint
+	$(BIN)/pytest -q -n 2 --dist worksteal
+
+lint: .venv/installed build/src/pando
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --cache-dir build/import-linter
+
+format: .venv/installed
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+bench: .venv/installed
+	$(BIN)/python -m benchmarks $(ONLY)
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# mypy cannot follow the package-dir mapping, so it reads the four folders through links.
+build/src/pando:
+	mkdir -p $@
+	for folder in app backend themes widgets; do ln -s ../../../$$folder $@/$$folder; done

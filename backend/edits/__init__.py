@@ -1,0 +1,1 @@
+"""Planners and the one edit pipeline."""

@@ -1,0 +1,1 @@
+"""The per-workspace process, its socket and its client."""

@@ -1,0 +1,1 @@
+"""Languages behind one interface."""

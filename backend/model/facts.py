@@ -1,0 +1,111 @@
+"""What the compiler knows about a document."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pando.backend.model.ids import NodeId
+from pando.backend.model.refusal import Json, Place
+from pando.backend.model.syntax import Ids, Mask, Node
+from pando.backend.model.text import clip, printable
+
+# Stored by position: append, never reorder.
+RELATIONSHIP_KINDS = (
+    "alias",
+    "call",
+    "construct",
+    "declaration",
+    "export",
+    "extends",
+    "implements",
+    "implements-member",
+    "import",
+    "module-target",
+    "overrides",
+    "reference",
+)
+RELATIONSHIP_CODE = {kind: code for code, kind in enumerate(RELATIONSHIP_KINDS)}
+
+FactRow = tuple[int, int, int, int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Facts:
+    """The relationships that start in one document, in source order.
+
+    They hold IDs only, so they outlive a rename. `targets` are symbols with aliases followed to the end, and `vias`
+    the alias that the name itself stands for, or 0. A mention in a doc comment has no node: its source is the token
+    after the comment, and `comment_lines` is 1 more than the number of lines that it stands above that token.
+    `merged` pairs each symbol declared here with its declarations in other documents.
+    """
+
+    kinds: Ids
+    sources: Ids
+    targets: Ids
+    vias: Ids
+    comment_lines: Ids
+    merged: Ids
+
+    @staticmethod
+    def of(rows: list[FactRow], merged: list[tuple[int, int]]) -> Facts:
+        kinds, sources, targets, vias, lines = np.array(rows, np.int64).reshape(-1, 5).T.copy()
+        return Facts(kinds, sources, targets, vias, lines, np.array(merged, np.int64).reshape(-1, 2))
+
+    def __len__(self) -> int:
+        return len(self.kinds)
+
+    def of_kind(self, kinds: Iterable[str]) -> Mask:
+        return np.isin(self.kinds, [RELATIONSHIP_CODE[kind] for kind in kinds])
+
+    def about(self, symbol_id: int) -> Mask:
+        mask: Mask = (self.targets == symbol_id) | (self.vias == symbol_id)
+        return mask
+
+
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    """A node that declares a symbol. A constructor or an anonymous default export has no `name_node`."""
+
+    node: Node
+    name: str
+    kind: str
+    name_node: Node | None
+
+    @property
+    def line(self) -> int:
+        return (self.name_node or self.node).line
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnostic:
+    """`start` and `end` are byte offsets; lines and columns count from 1. A problem of no one file has no path."""
+
+    path: str
+    start: int
+    end: int
+    line: int
+    column: int
+    code: int
+    severity: str
+    message: str
+    node_id: NodeId | None = None
+
+    @property
+    def place(self) -> Place:
+        return Place(self.path, self.line, clip(self.message, 400))
+
+    def to_wire(self) -> Json:
+        wire: Json = {
+            "path": printable(self.path),
+            "line": self.line,
+            "column": self.column,
+            "code": self.code,
+            "severity": self.severity,
+            "message": clip(self.message, 400),
+        }
+        if self.node_id:
+            wire["nodeId"] = str(self.node_id)
+        return wire

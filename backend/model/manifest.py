@@ -1,0 +1,101 @@
+"""What a snapshot holds, and how it differs from its parent."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from pando.backend.model.ids import DocumentId, NodeId, SymbolId, VersionId
+
+EntryKind = Literal["file", "directory", "symlink"]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A file, folder or link in a snapshot.
+
+    `path` is relative, with `/`, and holds undecodable bytes as `os.fsdecode` does. A file is managed when it has a
+    `language`; source that could not be managed has an `opaque_reason` instead. Hard links share a `link_group`.
+    """
+
+    document_id: DocumentId
+    version_id: VersionId
+    path: str
+    kind: EntryKind
+    mode: int
+    size: int
+    language: str | None = None
+    opaque_reason: str | None = None
+    link_group: int | None = None
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def folder(self) -> str:
+        return self.path.rpartition("/")[0]
+
+
+@dataclass(frozen=True)
+class Delta:
+    """The difference between a manifest and its parent's.
+
+    `reindex` names the documents whose semantic facts no longer hold, whether or not their text changed; None means
+    all of them. `carried` gives a symbol's ID to declarations that outlived the one it derives from.
+    """
+
+    written: tuple[Entry, ...] = ()
+    removed: tuple[DocumentId, ...] = ()
+    reindex: tuple[DocumentId, ...] | None = ()
+    carried: dict[NodeId, SymbolId] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Manifest:
+    """The entries of one state of the program.
+
+    A document's facts are stored under its epoch: the snapshot in which they last stopped holding. Snapshots that
+    agree on a document's epoch share its facts.
+    """
+
+    entries: Mapping[DocumentId, Entry] = field(default_factory=dict)
+    common_epoch: int = 0
+    epochs: Mapping[DocumentId, int] = field(default_factory=dict)
+    carried: Mapping[NodeId, SymbolId] = field(default_factory=dict)
+
+    def __iter__(self) -> Iterator[Entry]:
+        """Entries in path order."""
+        return iter(self.by_path.values())
+
+    @cached_property
+    def by_path(self) -> dict[str, Entry]:
+        return {entry.path: entry for entry in sorted(self.entries.values(), key=lambda entry: entry.path)}
+
+    @cached_property
+    def managed(self) -> list[Entry]:
+        return [entry for entry in self if entry.language]
+
+    def epoch_of(self, document_id: DocumentId) -> int:
+        return self.epochs.get(document_id, self.common_epoch)
+
+    def apply(self, delta: Delta, epoch: int) -> Manifest:
+        entries = {**self.entries, **{entry.document_id: entry for entry in delta.written}}
+        for document_id in delta.removed:
+            del entries[document_id]
+        carried = {**self.carried, **delta.carried} if delta.carried else self.carried
+        if delta.reindex is None:
+            return Manifest(entries, epoch, {}, carried)
+        return Manifest(entries, self.common_epoch, {**self.epochs, **dict.fromkeys(delta.reindex, epoch)}, carried)
+
+    def changes_since(self, older: Manifest) -> list[tuple[Entry | None, Entry | None]]:
+        """Each document that differs, as (old entry, new entry), in path order."""
+        pairs: list[tuple[str, Entry | None, Entry | None]] = [
+            (entry.path, old, entry)
+            for document_id, entry in self.entries.items()
+            if (old := older.entries.get(document_id)) is not entry and old != entry
+        ]
+        pairs += [(old.path, old, None) for key, old in older.entries.items() if key not in self.entries]
+        return [(old, new) for _, old, new in sorted(pairs, key=lambda pair: pair[0])]

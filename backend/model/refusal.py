@@ -1,0 +1,70 @@
+"""The one way in which Pando says no."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.text import printable
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A spot in the program that a refusal or a warning points at."""
+
+    path: str
+    line: int
+    message: str
+
+    def to_wire(self) -> Json:
+        return {"path": printable(self.path), "line": self.line, "message": self.message}
+
+    def __str__(self) -> str:
+        return f"{printable(self.path)}:{self.line}"
+
+
+class Refusal(Exception):
+    """A request was not carried out, and nothing changed.
+
+    `code` is a stable kebab-case word, `message` says why and `hint` says what to try. `details` are further
+    fields of the refusal object, already in wire form.
+    """
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        hint: str,
+        *,
+        places: Sequence[Place] = (),
+        details: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = printable(message)
+        self.hint = printable(hint)
+        self.places = tuple(places)
+        self.details = dict(details or {})
+
+    def to_wire(self) -> Json:
+        wire: Json = {"code": self.code, "message": self.message, "hint": self.hint, **self.details}
+        if self.places:
+            wire["places"] = [place.to_wire() for place in self.places[:PAGE_SIZE]]
+            wire["placeCount"] = len(self.places)
+        return wire
+
+    def to_result(self) -> Json:
+        return {"status": "refused", "refusal": self.to_wire()}
+
+
+@dataclass(frozen=True, slots=True)
+class Caution:
+    """Something that an applied change could not vouch for. Receipts list these under `warnings`."""
+
+    code: str
+    place: Place
+
+    def to_wire(self) -> Json:
+        return {"code": self.code, **self.place.to_wire()}

@@ -1,0 +1,49 @@
+"""Snapshots, their authors and the events that announce them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pando.backend.model.ids import SnapshotId
+from pando.backend.model.refusal import Json
+
+HistoryType = Literal["semantic", "node", "entry", "opaque", "indexing", "history", "compatibility", "discovery"]
+SemanticStatus = Literal["checked", "unchecked", "unavailable"]
+
+
+@dataclass(frozen=True, slots=True)
+class Author:
+    """Who makes a call: the person, or an agent by its durable name."""
+
+    name: str
+    is_person: bool = False
+
+
+PERSON = Author("you", is_person=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """`base_id` is the snapshot that recorded the checkout state which this one builds on."""
+
+    id: SnapshotId
+    parent_id: SnapshotId | None
+    base_id: SnapshotId
+    type: HistoryType
+    operation: str
+    summary: str
+    author: str
+    created_at: str
+    semantic_status: SemanticStatus
+    dependency_generation: int
+
+    def to_wire(self) -> Json:
+        return {
+            "snapshotId": str(self.id),
+            "parentId": None if self.parent_id is None else str(self.parent_id),
+            "type": self.type,
+            "operation": self.operation,
+            "summary": self.summary,
+            "author": self.author,
+            "createdAt": self.created_at,
+            "semanticStatus": self.semantic_status,
+        }

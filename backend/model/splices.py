@@ -1,0 +1,75 @@
+"""Changes to a source's bytes, said in a way that lets node IDs follow them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pando.backend.model.ids import DocumentId, NodeId
+from pando.backend.model.refusal import Caution
+from pando.backend.model.syntax import Node, Source
+
+
+@dataclass(frozen=True, slots=True)
+class Kept:
+    """Old text that appears at a new spot, in this document or another, with the IDs of its nodes.
+
+    `splices` change the text on its way, in the offsets of its own source.
+    """
+
+    source: Source
+    start: int
+    end: int
+    splices: tuple["Splice", ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Respelled:
+    """A new spelling for a token, which keeps its ID."""
+
+    token: Node
+    text: bytes
+
+
+Piece = bytes | Kept | Respelled
+
+
+@dataclass(frozen=True, slots=True)
+class Splice:
+    """Put `pieces` in place of the bytes from `start` to `end`."""
+
+    start: int
+    end: int
+    pieces: tuple[Piece, ...] = ()
+
+
+def respell(token: Node, text: bytes) -> Splice:
+    return Splice(token.start, token.end, (Respelled(token, text),))
+
+
+def insertion(offset: int, *pieces: Piece) -> Splice:
+    return Splice(offset, offset, pieces)
+
+
+def keep(node: Node, *splices: Splice) -> Kept:
+    return Kept(node.source, node.start, node.end, splices)
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """Splices, and the shape that their result must have.
+
+    Every token outside the splices, or within a `Kept`, must come out as the same token under the same parent, in
+    the same slot. These sets name the exceptions:
+
+    - `removed`: roots of subtrees whose IDs end here, even if new code of the same kind takes their place.
+    - `moved`: roots of subtrees that get another parent.
+    - `reshaped`: nodes that may change their kind, and whose children may change slots.
+
+    `same_shape` promises that only comments and plain identifiers change, so that spans shift without a parse.
+    """
+
+    splices: Mapping[DocumentId, Sequence[Splice]] = field(default_factory=dict)
+    removed: frozenset[NodeId] = frozenset()
+    moved: frozenset[NodeId] = frozenset()
+    reshaped: frozenset[NodeId] = frozenset()
+    same_shape: bool = False
+    cautions: tuple[Caution, ...] = ()

@@ -1,0 +1,268 @@
+"""The concrete syntax tree of one document version, as columns in preorder."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pando.backend.model.ids import DocumentId, NodeId
+from pando.backend.model.refusal import Place
+from pando.backend.model.text import clip
+
+Codes = NDArray[np.uint16]
+Offsets = NDArray[np.int32]
+Ids = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+LIST = "SyntaxList"
+
+
+class _Vocabulary:
+    """Small numbers for the names of kinds, roles and fields. They hold in this process only: the store keeps names."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+        self._codes: dict[str, int] = {}
+        self._lock = threading.Lock()
+
+    def code(self, name: str) -> int:
+        if name not in self._codes:
+            with self._lock:
+                if name not in self._codes:
+                    self.names.append(name)
+                    self._codes[name] = len(self.names) - 1
+        return self._codes[name]
+
+    def among(self, column: Codes, names: Iterable[str]) -> Mask:
+        """Which rows of a column hold one of these names. Unknown names match nothing and are not remembered."""
+        wanted = [self._codes[name] for name in names if name in self._codes]
+        lookup = np.zeros(len(self.names), np.bool_)
+        lookup[wanted] = True
+        return lookup[column]
+
+
+VOCABULARY = _Vocabulary()
+
+
+@dataclass(frozen=True, eq=False)
+class SyntaxTable:
+    """One row per node, tokens and lists included. Row 0 is the root, whose parent is -1.
+
+    `starts` and `ends` are byte offsets without trivia. A node's subtree is the `sizes[row]` rows from its own.
+    `roles` are the public words of the tools; `fields` are the grammar's own names for the same slots.
+    A fresh parse has zeros for `ids`.
+    """
+
+    kinds: Codes
+    roles: Codes
+    fields: Codes
+    starts: Offsets
+    ends: Offsets
+    parents: Offsets
+    sizes: Offsets
+    ids: Ids
+
+    def __len__(self) -> int:
+        return len(self.kinds)
+
+    def of_kind(self, *kinds: str) -> Mask:
+        return VOCABULARY.among(self.kinds, kinds)
+
+    @cached_property
+    def tokens(self) -> Offsets:
+        """The rows that hold text, in order."""
+        return np.flatnonzero((self.sizes == 1) & (self.ends > self.starts)).astype(np.int32)
+
+    @cached_property
+    def token_starts(self) -> Offsets:
+        return self.starts[self.tokens]
+
+    @cached_property
+    def _id_order(self) -> Offsets:
+        return np.argsort(self.ids, kind="stable").astype(np.int32)
+
+    def rows_of(self, ids: Ids) -> Offsets:
+        """The row of each ID, or -1 where the table does not hold it."""
+        order = self._id_order
+        rows = order[np.minimum(np.searchsorted(self.ids, ids, sorter=order), len(order) - 1)]
+        return np.where(self.ids[rows] == ids, rows, -1).astype(np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A managed document: its exact bytes, which are valid UTF-8, and their tree."""
+
+    document_id: DocumentId
+    path: str
+    language: str
+    text: bytes
+    table: SyntaxTable
+
+    @property
+    def root(self) -> Node:
+        return Node(self, 0)
+
+    def node(self, node_id: int) -> Node | None:
+        row = int(self.table.rows_of(np.array([node_id], np.int64))[0])
+        return Node(self, row) if row >= 0 else None
+
+    def nodes(self, mask: Mask) -> list[Node]:
+        return [Node(self, row) for row in np.flatnonzero(mask).tolist()]
+
+    def token_at(self, offset: int) -> Node:
+        """The token that holds this offset or, from within trivia, the next one; past the last token, the root."""
+        table = self.table
+        position = int(np.searchsorted(table.token_starts, offset, "right")) - 1
+        if position < 0 or table.ends[table.tokens[position]] <= offset:
+            position += 1
+        return Node(self, int(table.tokens[position])) if position < len(table.tokens) else self.root
+
+    @cached_property
+    def line_starts(self) -> Offsets:
+        return line_starts(self.text)
+
+    def line_of(self, offset: int) -> int:
+        return int(np.searchsorted(self.line_starts, offset, "right"))
+
+    def place(self, offset: int, message: str) -> Place:
+        return Place(self.path, self.line_of(offset), message)
+
+
+def line_starts(text: bytes) -> Offsets:
+    """Where each line begins. LF, CRLF and a lone CR each end a line."""
+    data = np.frombuffer(text, np.uint8)
+    ends = data == 10
+    if b"\r" in text:
+        ends |= (data == 13) & ~np.append(ends[1:], False)
+    return np.concatenate(([0], np.flatnonzero(ends) + 1)).astype(np.int32)
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """One row of a source's table. Cheap to make, and equal to another handle on the same row."""
+
+    source: Source
+    row: int
+
+    @property
+    def id(self) -> NodeId:
+        return NodeId(self.source.table.ids.item(self.row))
+
+    @property
+    def kind(self) -> str:
+        return VOCABULARY.names[self.source.table.kinds.item(self.row)]
+
+    @property
+    def role(self) -> str:
+        return VOCABULARY.names[self.source.table.roles.item(self.row)]
+
+    @property
+    def field(self) -> str:
+        """The grammar's name for the slot that this node fills; empty for list values and plain tokens."""
+        return VOCABULARY.names[self.source.table.fields.item(self.row)]
+
+    @property
+    def start(self) -> int:
+        return self.source.table.starts.item(self.row)
+
+    @property
+    def end(self) -> int:
+        return self.source.table.ends.item(self.row)
+
+    @property
+    def size(self) -> int:
+        return self.source.table.sizes.item(self.row)
+
+    @property
+    def full_start(self) -> int:
+        """Where the leading trivia begins: the end of the token before."""
+        table = self.source.table
+        position = int(np.searchsorted(table.tokens, self.row))
+        return table.ends.item(table.tokens.item(position - 1)) if position else 0
+
+    @property
+    def line(self) -> int:
+        return self.source.line_of(self.start)
+
+    @property
+    def code(self) -> bytes:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def text(self) -> str:
+        return self.code.decode()
+
+    @property
+    def preview(self) -> str:
+        start = self.start
+        head = self.source.text[start : min(self.end, start + 400)].decode(errors="ignore")
+        return clip(" ".join(head.split()), 80)
+
+    @property
+    def is_list(self) -> bool:
+        return self.kind == LIST
+
+    @property
+    def parent(self) -> Node | None:
+        row = self.source.table.parents.item(self.row)
+        return Node(self.source, row) if row >= 0 else None
+
+    @property
+    def owner(self) -> Node:
+        """The parent, looking through a list. The root owns itself."""
+        parent = self.parent or self
+        return (parent.parent or parent) if parent.is_list else parent
+
+    @property
+    def children(self) -> list[Node]:
+        sizes = self.source.table.sizes
+        children = []
+        row, stop = self.row + 1, self.row + self.size
+        while row < stop:
+            children.append(Node(self.source, row))
+            row += sizes.item(row)
+        return children
+
+    @property
+    def values(self) -> list[Node]:
+        """A list's children without their separators."""
+        return [child for child in self.children if child.role != "separator"]
+
+    def child(self, field: str) -> Node | None:
+        table = self.source.table
+        row, stop = self.row + 1, self.row + self.size
+        while row < stop:
+            if VOCABULARY.names[table.fields.item(row)] == field:
+                return Node(self.source, row)
+            row += table.sizes.item(row)
+        return None
+
+    def listed(self, field: str) -> list[Node]:
+        """The values of the list in this field; none if the list is absent."""
+        sequence = self.child(field)
+        return sequence.values if sequence else []
+
+    def ancestors(self) -> Iterator[Node]:
+        node = self.parent
+        while node:
+            yield node
+            node = node.parent
+
+    def descendants(self, *kinds: str) -> list[Node]:
+        """The nodes of these kinds in this subtree, itself included, in source order."""
+        mask = VOCABULARY.among(self.source.table.kinds[self.row : self.row + self.size], kinds)
+        return [Node(self.source, self.row + offset) for offset in np.flatnonzero(mask).tolist()]
+
+    def contains(self, other: Node) -> bool:
+        return other.source is self.source and self.row <= other.row < self.row + self.size
+
+    def place(self, message: str) -> Place:
+        return self.source.place(self.start, message)
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} #{self.id} {self.source.path}:{self.line}>"

@@ -1,0 +1,30 @@
+"""Turning the user's bytes and names into text that can be sent and shown."""
+
+import re
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Spell the undecodable bytes of a file name as `\\xNN`, since JSON cannot carry a lone surrogate."""
+    if text.isascii():
+        return text
+    return _SURROGATE.sub(lambda match: f"\\x{ord(match[0]) & 0xFF:02x}", text)
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def decode_loosely(content: bytes) -> str:
+    """The text of a file that need not be UTF-8, for looking into. The result is never written back."""
+    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return content.decode("utf-16", "replace")
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        return content.decode("latin-1")

@@ -1,0 +1,1 @@
+"""Capture, the workspace, identity and the semantic index."""

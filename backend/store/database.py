@@ -1,0 +1,106 @@
+"""One SQLite connection, shared by the host's threads."""
+
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from sqlite_utils import Database
+
+from pando.backend.model.refusal import Refusal
+from pando.backend.store.schema import FORMAT_VERSION, migrations
+
+
+class StoreDatabase:
+    """Statements run one at a time. A failure of the disk or the file surfaces as a refusal."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = threading.RLock()
+        with self._guarded():
+            _refuse_newer_format(path)
+            self._connection = sqlite3.connect(path, check_same_thread=False, isolation_level=None)
+            database = Database(self._connection, execute_plugins=False)
+            database.enable_wal()
+            database.execute("PRAGMA synchronous = FULL")
+            database.execute("PRAGMA foreign_keys = ON")
+            migrations.apply(database)
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All of the block's writes or none. A block within another joins it."""
+        with self._guarded():
+            if self._connection.in_transaction:
+                yield
+                return
+            self._connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                self._connection.execute("COMMIT")
+            finally:
+                if self._connection.in_transaction:
+                    self._connection.execute("ROLLBACK")
+
+    def rows(self, statement: str, *parameters: object) -> list[Any]:
+        with self._guarded():
+            return self._connection.execute(statement, parameters).fetchall()
+
+    def column(self, statement: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.rows(statement, *parameters)]
+
+    def value(self, statement: str, *parameters: object) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.rows(statement, *parameters)
+        return rows[0][0] if rows else None
+
+    def write(self, statement: str, *parameters: object) -> int:
+        """Run one write, and return the row ID that it inserted."""
+        with self.transaction():
+            return self._connection.execute(statement, parameters).lastrowid or 0
+
+    def write_many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+        with self.transaction():
+            self._connection.executemany(statement, rows)
+
+    def setting(self, key: str) -> Any:
+        stored = self.value("SELECT value FROM settings WHERE key = ?", key)
+        return None if stored is None else msgspec.json.decode(stored)
+
+    def set_setting(self, key: str, value: object) -> None:
+        self.write("INSERT OR REPLACE INTO settings VALUES (?, ?)", key, msgspec.json.encode(value))
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except sqlite3.DatabaseError as error:
+                if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
+                    raise
+                raise Refusal(
+                    "store-unavailable",
+                    f"The store {self.path} failed: {error}.",
+                    "Check that its disk has room and that the file is writable and undamaged.",
+                ) from error
+
+
+def _refuse_newer_format(path: Path) -> None:
+    if not path.exists():
+        return
+    # Without a log the file alone is the truth, and `immutable` reads it without creating anything beside it.
+    mode = "mode=ro" if path.with_name(path.name + "-wal").exists() else "immutable=1"
+    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True)) as connection:
+        found = connection.execute("PRAGMA user_version").fetchone()[0]
+    if found > FORMAT_VERSION:
+        raise Refusal(
+            "newer-store",
+            f"The store {path} has format {found}, and this Pando reads formats up to {FORMAT_VERSION}.",
+            "Upgrade Pando. The store was not touched.",
+        )

@@ -1,0 +1,101 @@
+"""Document versions: their bytes, their trees, and which document a node lives in."""
+
+import hashlib
+import threading
+from collections.abc import Iterable
+
+import numpy as np
+
+from pando.backend.model.cache import Cache
+from pando.backend.model.ids import ID_STEP, DocumentId, NodeId, VersionId
+from pando.backend.model.limits import MIB
+from pando.backend.model.syntax import Ids, SyntaxTable
+from pando.backend.store.database import StoreDatabase
+from pando.backend.store.packing import compress, decompress, pack_table, unpack_table
+
+
+class Documents:
+    """A version never changes. Its tree may be added later than its bytes, once: capture does not wait for parsing."""
+
+    def __init__(self, database: StoreDatabase) -> None:
+        self._database = database
+        self._next_id: int = database.setting("next-id") or ID_STEP
+        self._counter_lock = threading.Lock()
+        self._contents: Cache[VersionId, bytes] = Cache(128 * MIB)
+
+    def allocate(self, count: int) -> Ids:
+        """Fresh IDs. They become durable with the next version or tree that is stored."""
+        with self._counter_lock:
+            first = self._next_id
+            self._next_id += count * ID_STEP
+        return np.arange(first, first + count * ID_STEP, ID_STEP, np.int64)
+
+    def allocate_one(self) -> int:
+        return int(self.allocate(1)[0])
+
+    def add_version(self, version_id: VersionId, document_id: DocumentId, content: bytes) -> None:
+        digest = hashlib.sha256(content).digest()
+        database = self._database
+        with database.transaction():
+            blob_id = database.value("SELECT id FROM blobs WHERE digest = ?", digest) or database.write(
+                "INSERT INTO blobs (digest, data) VALUES (?, ?)", digest, compress(content)
+            )
+            database.write("INSERT INTO versions VALUES (?, ?, ?)", version_id, document_id, blob_id)
+            database.set_setting("next-id", self._next_id)
+
+    def add_tree(
+        self, version_id: VersionId, document_id: DocumentId, table: SyntaxTable, declared_names: Iterable[str]
+    ) -> None:
+        database = self._database
+        with database.transaction():
+            database.write("INSERT INTO trees VALUES (?, ?, ?)", version_id, table.ids.item(0), pack_table(table))
+            database.write_many(
+                "INSERT OR IGNORE INTO name_postings VALUES (?, ?)", ((name, document_id) for name in declared_names)
+            )
+            database.set_setting("next-id", self._next_id)
+
+    def add_births(self, document_id: DocumentId, ids: Ids) -> None:
+        """Record that these new nodes first appear in this document."""
+        if len(ids):
+            runs = np.split(ordered := np.sort(ids), np.flatnonzero(np.diff(ordered) != ID_STEP) + 1)
+            rows = [(int(run[0]), int(run[-1]), document_id) for run in runs]
+            self._database.write_many("INSERT INTO node_runs VALUES (?, ?, ?)", rows)
+
+    def add_arrivals(self, document_id: DocumentId, ids: Ids) -> None:
+        """Record that these nodes came here from another document."""
+        rows = [(node_id, document_id) for node_id in ids.tolist()]
+        self._database.write_many("INSERT OR IGNORE INTO moved_nodes VALUES (?, ?)", rows)
+
+    def content(self, version_id: VersionId) -> bytes:
+        content = self._contents.get(version_id)
+        if content is None:
+            content = decompress(
+                self._database.value(
+                    "SELECT data FROM versions JOIN blobs ON blobs.id = blob_id WHERE versions.id = ?", version_id
+                )
+            )
+            self._contents.put(version_id, content, len(content) + 200)
+        return content
+
+    def tree(self, version_id: VersionId) -> SyntaxTable | None:
+        data = self._database.value("SELECT data FROM trees WHERE version_id = ?", version_id)
+        return None if data is None else unpack_table(data)
+
+    def root_node_id(self, version_id: VersionId) -> NodeId | None:
+        """None while the version has no tree."""
+        root: NodeId | None = self._database.value("SELECT root_node_id FROM trees WHERE version_id = ?", version_id)
+        return root
+
+    def homes_of(self, node_id: int) -> list[DocumentId]:
+        """Every document that has held this node in some snapshot; none if the number is not a node's."""
+        if node_id % ID_STEP:
+            return []
+        return self._database.column(
+            """SELECT document_id FROM (SELECT * FROM node_runs WHERE first <= ?1 ORDER BY first DESC LIMIT 1)
+               WHERE last >= ?1 UNION SELECT document_id FROM moved_nodes WHERE node_id = ?1""",
+            node_id,
+        )
+
+    def declaring(self, name: str) -> list[DocumentId]:
+        """The documents that declare this name in some parsed version."""
+        return self._database.column("SELECT document_id FROM name_postings WHERE name = ?", name)

@@ -1,0 +1,48 @@
+"""Semantic facts, by document and epoch. All of it can be computed again."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from pando.backend.model.cache import Cache
+from pando.backend.model.facts import Facts
+from pando.backend.model.ids import DocumentId, SymbolId
+from pando.backend.store.database import StoreDatabase
+from pando.backend.store.packing import pack_facts, unpack_facts
+
+FactsKey = tuple[DocumentId, int]
+
+
+class FactStore:
+    def __init__(self, database: StoreDatabase) -> None:
+        self._database = database
+        self._cache: Cache[FactsKey, Facts] = Cache(1_500_000)
+
+    def has(self, key: FactsKey) -> bool:
+        return bool(self._database.value("SELECT 1 FROM facts WHERE document_id = ? AND epoch = ?", *key))
+
+    def get(self, key: FactsKey) -> Facts | None:
+        facts = self._cache.get(key)
+        if facts is None:
+            data = self._database.value("SELECT data FROM facts WHERE document_id = ? AND epoch = ?", *key)
+            if data is not None:
+                facts = unpack_facts(data)
+                self._cache.put(key, facts, len(facts) + 20)
+        return facts
+
+    def add(self, found: Mapping[FactsKey, Facts]) -> None:
+        packed = {key: pack_facts(facts) for key, facts in found.items()}
+        with self._database.transaction():
+            for (document_id, epoch), facts in found.items():
+                self._database.write(
+                    "INSERT OR IGNORE INTO facts VALUES (?, ?, ?)", document_id, epoch, packed[document_id, epoch]
+                )
+                symbols = np.union1d(facts.targets, facts.vias).tolist()
+                self._database.write_many(
+                    "INSERT OR IGNORE INTO symbol_postings VALUES (?, ?)",
+                    ((symbol_id, document_id) for symbol_id in symbols if symbol_id),
+                )
+
+    def mentioning(self, symbol_id: SymbolId) -> list[DocumentId]:
+        """The documents whose facts name this symbol in some epoch."""
+        return self._database.column("SELECT document_id FROM symbol_postings WHERE symbol_id = ?", symbol_id)

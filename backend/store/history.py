@@ -1,0 +1,97 @@
+"""Snapshots, their manifests and receipts, and the head."""
+
+from dataclasses import astuple
+
+from pando.backend.model.cache import Cache
+from pando.backend.model.ids import DocumentId, SnapshotId
+from pando.backend.model.manifest import Delta, Manifest
+from pando.backend.model.refusal import Json
+from pando.backend.model.snapshots import Snapshot
+from pando.backend.store.database import StoreDatabase
+from pando.backend.store.packing import pack, pack_delta, pack_manifest, unpack, unpack_delta, unpack_manifest
+
+# A snapshot stores its difference from its parent, and this often a whole manifest, which bounds the replay.
+CHECKPOINT_INTERVAL = 128
+
+SNAPSHOT_COLUMNS = """id, parent_id, base_id, type, operation, summary, author, created_at, semantic_status,
+    dependency_generation"""
+
+
+class History:
+    def __init__(self, database: StoreDatabase) -> None:
+        self._database = database
+        self._manifests: Cache[SnapshotId, Manifest] = Cache(32)
+
+    @property
+    def head(self) -> SnapshotId | None:
+        head: SnapshotId | None = self._database.value("SELECT snapshot_id FROM heads WHERE name = 'main'")
+        return head
+
+    def move_head(self, snapshot_id: SnapshotId) -> None:
+        self._database.write("INSERT OR REPLACE INTO heads VALUES ('main', ?)", snapshot_id)
+
+    @property
+    def next_id(self) -> SnapshotId:
+        return SnapshotId(self._database.value("SELECT coalesce(max(id), 0) + 1 FROM snapshots"))
+
+    def add(self, snapshot: Snapshot, delta: Delta, receipt: Json) -> None:
+        """Store a snapshot and make it the head."""
+        database = self._database
+        with database.transaction():
+            depth, checkpoint = 0, None
+            if snapshot.parent_id is not None:
+                depth = database.value("SELECT depth + 1 FROM snapshots WHERE id = ?", snapshot.parent_id)
+                if depth % CHECKPOINT_INTERVAL == 0:
+                    checkpoint = pack_manifest(self.manifest(snapshot.parent_id).apply(delta, snapshot.id))
+            database.write("INSERT INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *astuple(snapshot), depth)
+            database.write(
+                "INSERT INTO snapshot_data VALUES (?, ?, ?, ?)",
+                *(snapshot.id, pack(receipt), pack_delta(delta), checkpoint),
+            )
+            changed = [*(entry.document_id for entry in delta.written), *delta.removed]
+            database.write_many("INSERT INTO document_changes VALUES (?, ?)", ((key, snapshot.id) for key in changed))
+            self.move_head(snapshot.id)
+
+    def snapshot(self, snapshot_id: int) -> Snapshot | None:
+        rows = self._database.rows(f"SELECT {SNAPSHOT_COLUMNS} FROM snapshots WHERE id = ?", snapshot_id)
+        return Snapshot(*rows[0]) if rows else None
+
+    def since(self, snapshot_id: int, limit: int) -> list[Snapshot]:
+        """Snapshots newer than this one on any branch, oldest first."""
+        rows = self._database.rows(
+            f"SELECT {SNAPSHOT_COLUMNS} FROM snapshots WHERE id > ? ORDER BY id LIMIT ?", snapshot_id, limit
+        )
+        return [Snapshot(*row) for row in rows]
+
+    def receipt(self, snapshot_id: SnapshotId) -> Json:
+        receipt: Json = unpack(
+            self._database.value("SELECT receipt FROM snapshot_data WHERE snapshot_id = ?", snapshot_id)
+        )
+        return receipt
+
+    def changes_of(self, document_id: DocumentId) -> list[SnapshotId]:
+        """The snapshots, on any branch, that wrote or removed this document, newest first."""
+        return self._database.column(
+            "SELECT snapshot_id FROM document_changes WHERE document_id = ? ORDER BY 1 DESC", document_id
+        )
+
+    def manifest(self, snapshot_id: SnapshotId) -> Manifest:
+        pending: list[tuple[SnapshotId, bytes]] = []
+        cursor: SnapshotId | None = snapshot_id
+        manifest = Manifest()
+        while cursor is not None:
+            if known := self._manifests.get(cursor):
+                manifest = known
+                break
+            parent_id, delta, checkpoint = self._database.rows(
+                "SELECT parent_id, delta, checkpoint FROM snapshots JOIN snapshot_data ON snapshot_id = id WHERE id = ?",
+                cursor,
+            )[0]
+            if checkpoint:
+                manifest = unpack_manifest(checkpoint)
+                break
+            pending.append((cursor, delta))
+            cursor = parent_id
+        for epoch, delta in reversed(pending):
+            manifest = manifest.apply(unpack_delta(delta), epoch)
+        return self._manifests.put(snapshot_id, manifest)

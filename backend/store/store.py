@@ -1,0 +1,20 @@
+"""A workspace's database, with one object for each group of tables."""
+
+from pathlib import Path
+
+from pando.backend.store.agents import Agents
+from pando.backend.store.database import StoreDatabase
+from pando.backend.store.documents import Documents
+from pando.backend.store.fact_store import FactStore
+from pando.backend.store.history import History
+
+
+class Store:
+    """Only the holder of the workspace's lock may open this."""
+
+    def __init__(self, path: Path) -> None:
+        self.database = StoreDatabase(path)
+        self.documents = Documents(self.database)
+        self.history = History(self.database)
+        self.facts = FactStore(self.database)
+        self.agents = Agents(self.database)
