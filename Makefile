@@ -4,7 +4,7 @@ PROJECT ?= .
 export PROJECT
 BIN := .venv/bin
 
-.PHONY: run test lint format bench soak
+.PHONY: run test lint format bench
 
 run: .venv/installed
 	@$(BIN)/pando "$$PROJECT"
@@ -19,8 +19,8 @@ lint: .venv/installed build/src/pando
 	$(BIN)/lint-imports --cache-dir build/import-linter
 
 format: .venv/installed
-	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pando.backend.model.ids import NodeId
+from pando.backend.model.ids import NodeId, SymbolId
 from pando.backend.model.refusal import Json, Place
-from pando.backend.model.syntax import Ids, Mask, Node
+from pando.backend.model.syntax import Ids, Mask, Node, Source
 from pando.backend.model.text import clip, printable
 
 # Stored by position: append, never reorder.
@@ -77,6 +77,36 @@ class Declaration:
     @property
     def line(self) -> int:
         return (self.name_node or self.node).line
+
+
+@dataclass(frozen=True, slots=True)
+class Symbol:
+    """`declarations` are in path and source order."""
+
+    id: SymbolId
+    declarations: tuple[Declaration, ...]
+
+    @property
+    def name(self) -> str:
+        return self.declarations[0].name
+
+    @property
+    def kind(self) -> str:
+        return self.declarations[0].kind
+
+    @property
+    def source(self) -> Source:
+        return self.declarations[0].node.source
+
+    def to_wire(self) -> Json:
+        return {
+            "symbolId": str(self.id),
+            "name": clip(printable(self.name), 512),
+            "kind": self.kind,
+            "path": printable(self.source.path),
+            "line": self.declarations[0].line,
+            "declarationNodeIds": [str(declaration.node.id) for declaration in self.declarations],
+        }
 
 
 @dataclass(frozen=True, slots=True)

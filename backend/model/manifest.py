@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from pando.backend.model.ids import DocumentId, NodeId, SymbolId, VersionId
+from pando.backend.model.ids import DocumentId, NodeId, SymbolId, VersionId, symbol_of
 
 EntryKind = Literal["file", "directory", "symlink"]
 
@@ -77,6 +78,34 @@ class Manifest:
     @cached_property
     def managed(self) -> list[Entry]:
         return [entry for entry in self if entry.language]
+
+    @cached_property
+    def languages(self) -> frozenset[str]:
+        return frozenset(entry.language for entry in self.entries.values() if entry.language)
+
+    def resolve(self, path: str, link_target: Callable[[Entry], bytes]) -> str | None:
+        """The path with its symbolic links followed, or None if it leaves the project or loops. It need not exist."""
+        pending, resolved, followed = path.split("/")[::-1], list[str](), 0
+        while pending:
+            name = pending.pop()
+            if name == "..":
+                if not resolved:
+                    return None
+                resolved.pop()
+            elif name not in ("", "."):
+                entry = self.by_path.get("/".join([*resolved, name]))
+                if entry is None or entry.kind != "symlink":
+                    resolved.append(name)
+                    continue
+                target, followed = os.fsdecode(link_target(entry)), followed + 1
+                if target.startswith("/") or followed > 40:
+                    return None
+                pending += target.split("/")[::-1]
+        return "/".join(resolved)
+
+    def symbol_id(self, declarations: Iterable[NodeId]) -> SymbolId:
+        """The ID of the symbol that these nodes declare."""
+        return min(self.carried.get(node_id) or symbol_of(node_id) for node_id in declarations)
 
     def epoch_of(self, document_id: DocumentId) -> int:
         return self.epochs.get(document_id, self.common_epoch)

@@ -55,6 +55,11 @@ class Refusal(Exception):
             wire["placeCount"] = len(self.places)
         return wire
 
+    @staticmethod
+    def from_wire(wire: Json) -> "Refusal":
+        details = {key: value for key, value in wire.items() if key not in ("code", "message", "hint")}
+        return Refusal(wire["code"], wire["message"], wire["hint"], details=details)
+
     def to_result(self) -> Json:
         return {"status": "refused", "refusal": self.to_wire()}
 

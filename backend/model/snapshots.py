@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pando.backend.model.ids import SnapshotId
-from pando.backend.model.refusal import Json
+from pando.backend.model.limits import MAX_AGENT_NAME
+from pando.backend.model.refusal import Json, Refusal
 
 HistoryType = Literal["semantic", "node", "entry", "opaque", "indexing", "history", "compatibility", "discovery"]
 SemanticStatus = Literal["checked", "unchecked", "unavailable"]
@@ -19,6 +20,13 @@ class Author:
 
 
 PERSON = Author("you", is_person=True)
+
+
+def agent_named(name: str) -> Author:
+    if not name.strip() or len(name) > MAX_AGENT_NAME or not name.isprintable() or name.strip().lower() == PERSON.name:
+        hint = f"Use 1 to {MAX_AGENT_NAME} printable characters. {PERSON.name!r} stands for the person."
+        raise Refusal("invalid-request", f"{name[: MAX_AGENT_NAME + 1]!r} cannot be an agent's name.", hint)
+    return Author(name)
 
 
 @dataclass(frozen=True, slots=True)

@@ -142,12 +142,20 @@ def line_starts(text: bytes) -> Offsets:
     return np.concatenate(([0], np.flatnonzero(ends) + 1)).astype(np.int32)
 
 
-@dataclass(frozen=True, slots=True)
 class Node:
-    """One row of a source's table. Cheap to make, and equal to another handle on the same row."""
+    """One row of a source's table. Cheap to make, and equal to any handle on the same node at the same row."""
 
-    source: Source
-    row: int
+    __slots__ = ("row", "source")
+
+    def __init__(self, source: Source, row: int) -> None:
+        self.source = source
+        self.row = row
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and self.row == other.row and self.id == other.id
+
+    def __hash__(self) -> int:
+        return self.id
 
     @property
     def id(self) -> NodeId:
@@ -259,7 +267,8 @@ class Node:
         return [Node(self.source, self.row + offset) for offset in np.flatnonzero(mask).tolist()]
 
     def contains(self, other: Node) -> bool:
-        return other.source is self.source and self.row <= other.row < self.row + self.size
+        """Whether a node of the same snapshot is this one or lies below it."""
+        return other.source.document_id == self.source.document_id and self.row <= other.row < self.row + self.size
 
     def place(self, message: str) -> Place:
         return self.source.place(self.start, message)

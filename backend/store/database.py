@@ -11,7 +11,7 @@ import msgspec
 from sqlite_utils import Database
 
 from pando.backend.model.refusal import Refusal
-from pando.backend.store.schema import FORMAT_VERSION, migrations
+from pando.backend.store.migrations import FORMAT_VERSION, migrations
 
 
 class StoreDatabase:

@@ -28,7 +28,7 @@ class Documents:
         with self._counter_lock:
             first = self._next_id
             self._next_id += count * ID_STEP
-        return np.arange(first, first + count * ID_STEP, ID_STEP, np.int64)
+        return np.arange(first, first + count * ID_STEP, ID_STEP, dtype=np.int64)
 
     def allocate_one(self) -> int:
         return int(self.allocate(1)[0])
@@ -54,17 +54,27 @@ class Documents:
             )
             database.set_setting("next-id", self._next_id)
 
-    def add_births(self, document_id: DocumentId, ids: Ids) -> None:
-        """Record that these new nodes first appear in this document."""
-        if len(ids):
-            runs = np.split(ordered := np.sort(ids), np.flatnonzero(np.diff(ordered) != ID_STEP) + 1)
-            rows = [(int(run[0]), int(run[-1]), document_id) for run in runs]
-            self._database.write_many("INSERT INTO node_runs VALUES (?, ?, ?)", rows)
-
-    def add_arrivals(self, document_id: DocumentId, ids: Ids) -> None:
-        """Record that these nodes came here from another document."""
-        rows = [(node_id, document_id) for node_id in ids.tolist()]
-        self._database.write_many("INSERT OR IGNORE INTO moved_nodes VALUES (?, ?)", rows)
+    def add_nodes(self, document_id: DocumentId, ids: Ids) -> None:
+        """Record that these nodes are now in this document: born here, or moved or restored here."""
+        database = self._database
+        for run in (
+            np.split(ordered := np.sort(ids), np.flatnonzero(np.diff(ordered) != ID_STEP) + 1) if len(ids) else ()
+        ):
+            first, last = run.item(0), run.item(-1)
+            known = database.rows(
+                """SELECT first, last, document_id FROM node_runs WHERE last >= ?1 AND first <= ?2
+                   AND first >= coalesce((SELECT max(first) FROM node_runs WHERE first <= ?1), 0) ORDER BY first""",
+                *(first, last),
+            )
+            for start, end, home in [*known, (last + ID_STEP, last, document_id)]:
+                if first < start:
+                    database.write("INSERT INTO node_runs VALUES (?, ?, ?)", first, start - ID_STEP, document_id)
+                if home != document_id:
+                    moved = range(max(first, start), min(last, end) + 1, ID_STEP)
+                    database.write_many(
+                        "INSERT OR IGNORE INTO moved_nodes VALUES (?, ?)", ((n, document_id) for n in moved)
+                    )
+                first = end + ID_STEP
 
     def content(self, version_id: VersionId) -> bytes:
         content = self._contents.get(version_id)

@@ -17,9 +17,14 @@ class FactStore:
     def __init__(self, database: StoreDatabase) -> None:
         self._database = database
         self._cache: Cache[FactsKey, Facts] = Cache(1_500_000)
+        self._keys: set[FactsKey] = set()
 
     def has(self, key: FactsKey) -> bool:
-        return bool(self._database.value("SELECT 1 FROM facts WHERE document_id = ? AND epoch = ?", *key))
+        if key not in self._keys and self._database.value(
+            "SELECT 1 FROM facts WHERE document_id = ? AND epoch = ?", *key
+        ):
+            self._keys.add(key)
+        return key in self._keys
 
     def get(self, key: FactsKey) -> Facts | None:
         facts = self._cache.get(key)

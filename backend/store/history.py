@@ -63,6 +63,24 @@ class History:
         )
         return [Snapshot(*row) for row in rows]
 
+    def ancestors(self, snapshot_id: SnapshotId, limit: int = -1) -> list[SnapshotId]:
+        """This snapshot and those that it descends from, newest first."""
+        return self._database.column(
+            """WITH RECURSIVE line (id) AS (
+                 SELECT ? UNION ALL SELECT parent_id FROM snapshots JOIN line USING (id) WHERE parent_id LIMIT ?)
+               SELECT id FROM line""",
+            *(snapshot_id, limit),
+        )
+
+    def tips(self, limit: int) -> list[Snapshot]:
+        """The snapshots that have no child, newest first."""
+        rows = self._database.rows(
+            f"""SELECT {SNAPSHOT_COLUMNS} FROM snapshots AS tip
+                WHERE NOT EXISTS (SELECT 1 FROM snapshots WHERE parent_id = tip.id) ORDER BY id DESC LIMIT ?""",
+            limit,
+        )
+        return [Snapshot(*row) for row in rows]
+
     def receipt(self, snapshot_id: SnapshotId) -> Json:
         receipt: Json = unpack(
             self._database.value("SELECT receipt FROM snapshot_data WHERE snapshot_id = ?", snapshot_id)
@@ -84,7 +102,8 @@ class History:
                 manifest = known
                 break
             parent_id, delta, checkpoint = self._database.rows(
-                "SELECT parent_id, delta, checkpoint FROM snapshots JOIN snapshot_data ON snapshot_id = id WHERE id = ?",
+                """SELECT parent_id, delta, checkpoint FROM snapshots JOIN snapshot_data ON snapshot_id = id
+                   WHERE id = ?""",
                 cursor,
             )[0]
             if checkpoint:

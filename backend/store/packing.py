@@ -53,7 +53,7 @@ def _unpack_numbers(planes: Sequence[bytes]) -> Ids:
 
 
 def _steps(column: NDArray[np.integer]) -> Ids:
-    return np.diff(column.astype(np.int64), prepend=0)
+    return np.ediff1d(column.astype(np.int64), to_begin=column[:1].astype(np.int64)).astype(np.int64)
 
 
 def pack_table(table: SyntaxTable) -> bytes:

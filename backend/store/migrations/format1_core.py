@@ -1,12 +1,6 @@
-"""The store's tables, as migrations. A released migration never changes: add another and raise FORMAT_VERSION."""
+"""Documents, snapshots, facts and agents."""
 
-from sqlite_utils import Database, Migrations
-
-FORMAT_VERSION = 1
-
-migrations = Migrations("workspace")
-
-_FIRST_FORMAT = (
+STATEMENTS = (
     "CREATE TABLE settings (key TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID",
     "CREATE TABLE blobs (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, data BLOB NOT NULL)",
     """CREATE TABLE versions (
@@ -42,10 +36,3 @@ _FIRST_FORMAT = (
     """CREATE TABLE notices (
         agent TEXT NOT NULL REFERENCES agents, kind TEXT NOT NULL, message TEXT NOT NULL, UNIQUE (agent, kind))""",
 )
-
-
-@migrations()
-def first_format(db: Database) -> None:
-    for statement in _FIRST_FORMAT:
-        db.execute(statement)
-    db.execute("PRAGMA user_version = 1")

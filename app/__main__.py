@@ -1,0 +1,5 @@
+"""`python -m pando.app`, the same as the `pando` script."""
+
+from pando.app.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The commands. A module `file_stats` that defines `command` is `pando file-stats`."""

@@ -1,0 +1,23 @@
+"""pando export"""
+
+import os
+from pathlib import Path
+from urllib.parse import quote_from_bytes
+
+import click
+
+from pando.app.invocation import Invocation, pass_invocation
+from pando.app.output import say
+from pando.backend.model.text import counted
+
+
+@click.command("export")
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--snapshot", metavar="ID", help="The snapshot to write, if not the head.")
+@pass_invocation
+def command(invocation: Invocation, folder: Path, snapshot: str | None) -> None:
+    """Write a snapshot's files into a new folder."""
+    request = {"folder": quote_from_bytes(os.fsencode(folder.absolute()))}
+    with invocation.client() as client:
+        result = client.require("export", request if snapshot is None else request | {"snapshotId": snapshot})
+    say(f"Wrote {counted(result['fileCount'], 'file')} of snapshot {result['snapshotId']} to {folder}.")

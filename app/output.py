@@ -1,0 +1,27 @@
+"""Printing, in such a way that users' text cannot command the terminal."""
+
+import json
+import re
+
+import click
+
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.text import printable
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str, *, to_errors: bool = False) -> None:
+    click.echo(_CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", printable(text)), err=to_errors)
+
+
+def print_json(value: object) -> None:
+    text = json.dumps(value, indent=2, ensure_ascii=False)
+    click.echo(re.sub("[\x7f-\x9f\ud800-\udfff]", lambda match: f"\\u{ord(match[0]):04x}", text))
+
+
+def report_refusal(refusal: Refusal) -> None:
+    say(f"pando: {refusal.message}", to_errors=True)
+    for place in refusal.to_wire().get("places", ()):
+        say(f"  {place['path']}:{place['line']}: {place['message']}", to_errors=True)
+    say(refusal.hint, to_errors=True)

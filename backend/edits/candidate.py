@@ -1,0 +1,115 @@
+"""A state of the program that is being planned. It writes nothing."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from pando.backend.edits.carrying import carried_ids, shifted
+from pando.backend.edits.splicing import Spliced, splice
+from pando.backend.languages.interface import Unparsed
+from pando.backend.languages.registry import why_opaque
+from pando.backend.model.ids import DocumentId, NodeId, VersionId
+from pando.backend.model.manifest import Delta, Entry, EntryKind
+from pando.backend.model.refusal import Caution, Json, Refusal
+from pando.backend.model.splices import Rewrite
+from pando.backend.model.syntax import Ids, Node, Source, SyntaxTable
+from pando.backend.program.view import View
+
+
+class Candidate:
+    """Planners change it step by step, and read each step's result from `view`. `base` is where it started.
+
+    `checked` says whether the result will be checked. `summaries`, `receipt` and `cautions` are what planners have to
+    say. `moved` and `watched` tell the check which subtrees got another parent, and which names to follow.
+    """
+
+    def __init__(self, base: View, *, checked: bool) -> None:
+        self.base = base
+        self.view = base
+        self.checked = checked
+        self.summaries: list[str] = []
+        self.receipt: Json = {}
+        self.cautions: list[Caution] = []
+        self.moved: set[NodeId] = set()
+        self.watched: set[str] = set()
+        # True while every step has only respelled, which leaves a checked program's facts as they were.
+        self.only_respelled = True
+
+    @property
+    def changes(self) -> list[tuple[Entry | None, Entry | None]]:
+        return self.view.manifest.changes_since(self.base.manifest)
+
+    def rewrite(self, rewrite: Rewrite, *, only_respells: bool = False) -> None:
+        """Splice managed documents. Nodes keep their IDs, and a result that is not of the planned shape is refused."""
+        view = self.view
+        sources = view.sources([view.entry(document_id) for document_id in rewrite.splices])
+        results = [splice(source, rewrite.splices[source.document_id]) for source in sources]
+        results = [each for each in results if each.text != each.old.text or rewrite.removed or rewrite.moved]
+        texts = [Unparsed(each.old.path, each.old.language, bytes(each.text)) for each in results]
+        if rewrite.same_shape:
+            tables = [shifted(each) for each in results]
+        else:
+            tables = [
+                self.with_ids(table, carried_ids(each, table, rewrite))
+                for each, table in zip(results, self.parse(texts), strict=True)
+            ]
+        written: dict[Entry, Source | bytes] = {}
+        for each, text, table in zip(results, texts, tables, strict=True):
+            if text.text != each.old.text or not np.array_equal(table.ids, each.old.table.ids):
+                source = replace(each.old, text=text.text, table=table)
+                # An editor that saves a file parts it from its hard links too.
+                written[replace(self.revise(view.entry_of(source), len(source.text)), link_group=None)] = source
+                self._watch_respelled(each, source)
+        respelled = self.only_respelled and only_respells
+        self.write(written)
+        self.only_respelled = respelled
+        self.moved |= rewrite.moved
+        self.cautions += rewrite.cautions
+
+    def write(self, written: Mapping[Entry, Source | bytes | None], removed: Iterable[DocumentId] = ()) -> None:
+        """Put entries in place, each with its content, or with None if its version is not new; and remove others."""
+        view = self.view
+        manifest = view.manifest.apply(Delta(tuple(written), tuple(removed)), 0)
+        unstored = {**view.unstored, **{entry.version_id: held for entry, held in written.items() if held is not None}}
+        for entry in written:
+            if isinstance(held := unstored.get(entry.version_id), Source) and held.path != entry.path:
+                unstored[entry.version_id] = replace(held, path=entry.path)
+        self.view = View(view.workspace, view.snapshot_id, manifest, view.generation, False, unstored)
+        self.only_respelled = False
+
+    def create(self, path: str, kind: EntryKind, mode: int, content: bytes, language: str | None = None) -> Entry:
+        """Add a document. With a language it is managed, and all of its nodes are new."""
+        document_id, version_id = self.view.workspace.store.documents.allocate(2).tolist()
+        entry = Entry(document_id, version_id, path, kind, mode, len(content), language)
+        held: Source | bytes = content
+        if language:
+            table = self.parse([Unparsed(path, language, content)])[0]
+            held = Source(document_id, path, language, content, self.with_ids(table, table.ids))
+        self.write({entry: held})
+        return entry
+
+    def revise(self, entry: Entry, size: int) -> Entry:
+        """The entry of a new version of this document, to pass to `write`."""
+        return replace(entry, version_id=VersionId(self.view.workspace.store.documents.allocate_one()), size=size)
+
+    def parse(self, texts: list[Unparsed]) -> list[SyntaxTable]:
+        by_language = defaultdict(list)
+        for text in texts:
+            if reason := why_opaque(text.text):
+                raise Refusal("limit-exceeded", f"{text.path} could no longer be managed. {reason}", "Change the code.")
+            by_language[text.language].append(text)
+        tables = {name: iter(self.view.workspace.languages[name].parse(some)) for name, some in by_language.items()}
+        return [next(tables[text.language]) for text in texts]
+
+    def with_ids(self, table: SyntaxTable, carried: Ids) -> SyntaxTable:
+        """The table with these IDs, and fresh ones where they are 0."""
+        ids = carried.copy()
+        ids[ids == 0] = self.view.workspace.store.documents.allocate(int((ids == 0).sum()))
+        return replace(table, ids=ids)
+
+    def _watch_respelled(self, spliced: Spliced, source: Source) -> None:
+        tokens: list[Node] = [token for token, _, _ in spliced.respelled]
+        tokens += [source.token_at(start) for _, start, _ in spliced.respelled]
+        self.watched |= self.view.language(source).names_among(tokens)

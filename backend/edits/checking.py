@@ -1,0 +1,125 @@
+"""The proof that a candidate broke nothing: no new diagnostic, and every surviving name means what it meant."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable
+
+from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.turnover import Turnover
+from pando.backend.languages.interface import Binding, Language
+from pando.backend.model.facts import Diagnostic
+from pando.backend.model.ids import DocumentId
+from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.refusal import Place, Refusal
+from pando.backend.model.syntax import Node
+from pando.backend.model.text import counted
+from pando.backend.program.view import View
+
+
+def check(candidate: Candidate, turnover: Turnover, affected: Collection[DocumentId]) -> None:
+    before, after = candidate.base, candidate.view
+    languages = after.workspace.languages.used_in(before.manifest, after.manifest)
+    names = _watched_names(candidate, turnover, affected)
+    if diagnostics := [found for each in languages for found in new_diagnostics(each, before, after, affected)]:
+        first = diagnostics[0].place
+        raise Refusal(
+            "new-diagnostics",
+            f"The edit would add {counted(len(diagnostics), 'error')}. {first}: {first.message}",
+            "Correct the edit, or make it together with its repairs in one transaction.",
+            places=[diagnostic.place for diagnostic in diagnostics],
+            details={"diagnostics": [diagnostic.to_wire() for diagnostic in diagnostics[:PAGE_SIZE]]},
+        )
+    if places := [place for each in languages for place in _rebindings(each, turnover, names)]:
+        raise Refusal(
+            "binding-changed",
+            f"The edit compiles, but {counted(len(places), 'name')} would change meaning. "
+            f"{places[0]}: {places[0].message}",
+            "Choose a name that is not in use there, or rename the other symbol first.",
+            places=places,
+        )
+
+
+def new_diagnostics(
+    language: Language, before: View, after: View, affected: Collection[DocumentId]
+) -> list[Diagnostic]:
+    """The errors of `after` that `before` did not have at the same node, nor with the same words in the same file."""
+    entries = [after.manifest.entries[document_id] for document_id in sorted(affected)]
+    found = [each for each in language.diagnostics(after, entries) if each.severity == "error"]
+    if not found:
+        return []
+    troubled = {after.manifest.by_path[each.path].document_id for each in found}
+    # Code may have brought its old errors along from another changed file.
+    troubled |= {old.document_id for old, _ in after.manifest.changes_since(before.manifest) if old}
+    known = language.diagnostics(before, [entry for key in troubled if (entry := before.manifest.entries.get(key))])
+
+    def at_node(_: View, diagnostic: Diagnostic) -> Hashable:
+        return diagnostic.code, diagnostic.node_id or object()
+
+    def in_words(view: View, diagnostic: Diagnostic) -> Hashable:
+        return diagnostic.code, view.manifest.by_path[diagnostic.path].document_id, diagnostic.message
+
+    for key in (at_node, in_words):
+        found, known = _unmatched(found, after, known, before, key), _unmatched(known, before, found, after, key)
+    return sorted(found, key=lambda diagnostic: (diagnostic.path, diagnostic.start))
+
+
+def _unmatched(
+    ours: list[Diagnostic],
+    view: View,
+    theirs: list[Diagnostic],
+    other: View,
+    key: Callable[[View, Diagnostic], Hashable],
+) -> list[Diagnostic]:
+    available = Counter(key(other, diagnostic) for diagnostic in theirs)
+    left = []
+    for diagnostic in ours:
+        wanted = key(view, diagnostic)
+        available[wanted] -= 1
+        if available[wanted] < 0:
+            left.append(diagnostic)
+    return left
+
+
+def _watched_names(
+    candidate: Candidate, turnover: Turnover, affected: Collection[DocumentId]
+) -> dict[DocumentId, set[str]]:
+    """Only a name that was respelled, declared, undeclared or moved can change its meaning unasked."""
+    everywhere = set(candidate.watched)
+    everywhere |= {each.name for each in (*turnover.created_declarations(), *turnover.removed_declarations())}
+    names: defaultdict[DocumentId, set[str]] = defaultdict(set)
+    for view, sources in ((turnover.before, turnover.old), (turnover.after, turnover.new)):
+        for source in sources:
+            language = view.language(source)
+            for root in filter(None, map(source.node, candidate.moved)):
+                nodes = [Node(source, row) for row in range(root.row, root.row + root.size)]
+                names[source.document_id] |= language.names_among(nodes)
+                everywhere |= {found.name for node in nodes if (found := language.declaration_at(node))}
+    for document_id in (*affected, *(source.document_id for source in turnover.old)) if everywhere else ():
+        names[document_id] |= everywhere
+    return names
+
+
+def _rebindings(language: Language, turnover: Turnover, names: dict[DocumentId, set[str]]) -> list[Place]:
+    before, after = language.bindings(turnover.before, names), language.bindings(turnover.after, names)
+    created, removed = set(turnover.created.tolist()), set(turnover.removed.tolist())
+    places = [
+        now.token.place(_describe(turnover, then, now))
+        for key, then in before.items()
+        if (now := after.get(key)) and then.declarations - removed != now.declarations - created
+    ]
+    return sorted(set(places), key=lambda place: (place.path, place.line, place.message))
+
+
+def _describe(turnover: Turnover, then: Binding, now: Binding) -> str:
+    name = now.token.preview
+    if gained := now.declarations - then.declarations:
+        verb = "also be tied to" if then.declarations and then.declarations <= now.declarations else "refer instead to"
+        return f"`{name}` would {verb} {_whereabouts(turnover.after, gained)}"
+    return f"`{name}` would no longer be tied to {_whereabouts(turnover.before, then.declarations - now.declarations)}"
+
+
+def _whereabouts(view: View, declarations: frozenset[int | str]) -> str:
+    first = min(declarations, key=str)
+    node = view.find_node(first) if isinstance(first, int) else None
+    if node is None:
+        return f"a declaration in {str(first).partition('#')[0].rpartition('/')[2]}"
+    return f"`{node.preview}` ({node.source.path}:{node.line})"

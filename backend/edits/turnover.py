@@ -1,0 +1,55 @@
+"""Which nodes a candidate created and removed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pando.backend.model.facts import Declaration
+from pando.backend.model.syntax import Ids, Source
+from pando.backend.program.view import View
+
+
+@dataclass(frozen=True)
+class Turnover:
+    """`old` and `new` are the sources of the documents whose versions differ."""
+
+    before: View
+    after: View
+    old: list[Source]
+    new: list[Source]
+    created: Ids
+    removed: Ids
+
+    @staticmethod
+    def between(before: View, after: View) -> "Turnover":
+        pairs = [
+            (old, new)
+            for old, new in after.manifest.changes_since(before.manifest)
+            if not (old and new and old.version_id == new.version_id)
+        ]
+        old = before.sources([entry for entry, _ in pairs if entry and entry.language])
+        new = after.sources([entry for _, entry in pairs if entry and entry.language])
+        # A respelled table shares its IDs with the old one.
+        shared = {id(source.table.ids) for source in old} & {id(source.table.ids) for source in new}
+        old_ids, new_ids = (
+            np.concatenate([np.empty(0, np.int64), *(s.table.ids for s in sources if id(s.table.ids) not in shared)])
+            for sources in (old, new)
+        )
+        return Turnover(
+            before, after, old, new, new_ids[~np.isin(new_ids, old_ids)], old_ids[~np.isin(old_ids, new_ids)]
+        )
+
+    def created_declarations(self) -> Iterator[Declaration]:
+        return _declarations(self.after, self.new, self.created)
+
+    def removed_declarations(self) -> Iterator[Declaration]:
+        return _declarations(self.before, self.old, self.removed)
+
+
+def _declarations(view: View, sources: list[Source], ids: Ids) -> Iterator[Declaration]:
+    for source in sources if len(ids) else ():
+        language = view.language(source)
+        for node in source.nodes(np.isin(source.table.ids, ids) & (source.table.sizes > 1)):
+            if node.row and (declaration := language.declaration_at(node)):
+                yield declaration

@@ -1,0 +1,43 @@
+"""`python -m pando.backend.host CHECKOUT FOLDER`: the host of one workspace. Clients start it as they need it."""
+
+import fcntl
+import logging
+import socket
+import sys
+import time
+from pathlib import Path
+
+from pando.backend.host.launching import reach_host
+from pando.backend.program.locations import Locations
+
+_PREDECESSOR_SECONDS = 30
+
+
+def main() -> None:
+    locations = Locations(Path(sys.argv[1]), Path(sys.argv[2]))
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    deadline = time.monotonic() + _PREDECESSOR_SECONDS
+    with locations.lock.open("w") as lock:
+        # Whoever holds the lock is about to serve, or is on the way out.
+        while True:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if rival := reach_host(locations):
+                    rival.close()
+                if rival or time.monotonic() > deadline:
+                    return
+                time.sleep(0.02)
+        locations.socket.unlink(missing_ok=True)
+        with socket.socket(socket.AF_UNIX) as listener:
+            listener.bind(str(locations.socket))
+            listener.listen(128)
+            # Imported once the socket is there, so that rivals need not pay for it.
+            from pando.backend.host.server import Host
+
+            Host(locations, listener).run()
+
+
+if __name__ == "__main__":
+    main()

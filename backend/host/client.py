@@ -1,0 +1,163 @@
+"""A front end's connection to a workspace's host."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, InvalidStateError
+from typing import Any
+
+from pando.backend.host.launching import connect_to_host
+from pando.backend.host.wire import encode, messages
+from pando.backend.model.limits import HOST_START_SECONDS, MAX_REQUEST_BYTES, MIB
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.version import VERSION
+from pando.backend.program.locations import Locations
+
+_LOST = Refusal(
+    "host-lost",
+    "The workspace's host ended before it answered. An edit was either made whole or not made.",
+    "The host restarts by itself. Check history before you repeat an edit.",
+)
+
+
+class HostClient:
+    """Any thread may call. It connects on first use, and again after the host has gone.
+
+    `agent` is the name to act under; None is the person. `on_event` gets the workspace's events in a thread of the
+    client's own, beginning with the current `progress`, and `{"kind": "disconnected"}` when the host goes.
+    """
+
+    def __init__(
+        self, locations: Locations, agent: str | None = None, on_event: Callable[[Json], None] | None = None
+    ) -> None:
+        self.locations = locations
+        self.host_pid: int | None = None
+        self._agent = agent
+        self._on_event = on_event
+        self._lock = threading.RLock()
+        self._link: socket.socket | None = None
+        self._numbers = itertools.count(1)
+        self._waiting: dict[int, Future[Json]] = {}
+
+    def __enter__(self) -> HostClient:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def connect(self) -> socket.socket:
+        """Raises a refusal if no host can be had."""
+        with self._lock:
+            deadline = time.monotonic() + HOST_START_SECONDS
+            while self._link is None:
+                link = connect_to_host(self.locations)
+                incoming = _incoming(link)
+                with contextlib.suppress(OSError):
+                    link.sendall(encode({"hello": VERSION, "agent": self._agent, "events": bool(self._on_event)}))
+                # Events that come before the welcome are older than the state that it reports.
+                greeting = next((message for message in incoming if "event" not in message), None)
+                if greeting and "refusal" in greeting:
+                    raise Refusal.from_wire(greeting["refusal"])
+                if greeting:
+                    self._link, self._waiting, self.host_pid = link, {}, greeting["welcome"]
+                    first = {"event": {"kind": "progress", **greeting["progress"]}}
+                    arguments = (link, itertools.chain([first], incoming), self._waiting)
+                    threading.Thread(target=self._receive, args=arguments, name="host", daemon=True).start()
+                elif time.monotonic() > deadline:
+                    raise Refusal("host-unavailable", "The host does not answer.", f"See {self.locations.log}.")
+            return self._link
+
+    def close(self) -> None:
+        with self._lock:
+            link, self._link = self._link, None
+            if link:
+                with contextlib.suppress(OSError):
+                    link.shutdown(socket.SHUT_RDWR)
+
+    def call(self, tool: str, arguments: Any) -> Json:
+        """The tool's result. A refusal is a result too."""
+        return self.submit(tool, arguments).result()
+
+    def require(self, tool: str, arguments: Any) -> Json:
+        """The tool's result, with a refusal raised."""
+        result = self.call(tool, arguments)
+        if result.get("status") == "refused":
+            raise Refusal.from_wire(result["refusal"])
+        return result
+
+    def submit(self, tool: str, arguments: Any) -> Future[Json]:
+        """Cancelling the future cancels the call."""
+        return self._request({"tool": tool, "arguments": arguments})
+
+    def tools(self) -> list[Json]:
+        result = self._request({"ask": "tools"}).result()
+        if "refusal" in result:
+            raise Refusal.from_wire(result["refusal"])
+        tools: list[Json] = result["tools"]
+        return tools
+
+    def _request(self, message: Json) -> Future[Json]:
+        future: Future[Json] = Future()
+        number = next(self._numbers)
+        data = encode({"id": number, **message})
+        try:
+            if len(data) > MAX_REQUEST_BYTES:
+                limit = f"{MAX_REQUEST_BYTES // MIB} MiB"
+                raise Refusal("limit-exceeded", f"The request is larger than {limit}.", "Split it.")
+            self._send(number, data, future)
+        except Refusal as refusal:
+            _settle(future, refusal.to_result())
+        future.add_done_callback(lambda done: self._cancel(number) if done.cancelled() else None)
+        return future
+
+    def _send(self, number: int, data: bytes, future: Future[Json]) -> None:
+        with self._lock:
+            # A request that could not be written never reached the host, so it is safe to send to the next one.
+            for _ in range(2):
+                link = self.connect()
+                self._waiting[number] = future
+                try:
+                    link.sendall(data)
+                    return
+                except OSError:
+                    del self._waiting[number]
+                    self.close()
+            raise _LOST
+
+    def _cancel(self, number: int) -> None:
+        with self._lock, contextlib.suppress(OSError):
+            if self._link:
+                self._link.sendall(encode({"cancel": number}))
+
+    def _receive(self, link: socket.socket, incoming: Iterator[Json], waiting: dict[int, Future[Json]]) -> None:
+        try:
+            for message in incoming:
+                if "event" not in message:
+                    _settle(waiting.pop(message["id"]), message["result"])
+                elif self._on_event:
+                    self._on_event(message["event"])
+        finally:
+            with self._lock:
+                lost = self._link is link
+                if lost:
+                    self._link = None
+                unanswered = list(waiting.values())
+            for future in unanswered:
+                _settle(future, _LOST.to_result())
+            if lost and self._on_event:
+                self._on_event({"kind": "disconnected"})
+
+
+def _incoming(link: socket.socket) -> Iterator[Json]:
+    with link, link.makefile("rb") as stream:
+        yield from messages(stream)
+
+
+def _settle(future: Future[Json], result: Json) -> None:
+    with contextlib.suppress(InvalidStateError):
+        future.set_result(result)

@@ -1,0 +1,88 @@
+"""The process that owns a workspace, and its lifetime."""
+
+import contextlib
+import logging
+import os
+import select
+import signal
+import socket
+import threading
+import time
+
+from pando.backend.host.attachment import Attachment
+from pando.backend.model.events import Events
+from pando.backend.model.limits import HOST_IDLE_SECONDS
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.program.locations import Locations
+from pando.backend.program.workspace import Workspace
+
+_FAREWELL_SECONDS = 5
+
+
+class Host:
+    def __init__(self, locations: Locations, listener: socket.socket) -> None:
+        self.locations = locations
+        self.events = Events()
+        self.progress: Json = {"stage": "capture", "done": 0, "total": 0}
+        self.attachments: set[Attachment] = set()
+        self._listener = listener
+        self._workspace: Workspace | None = None
+        self._opening = threading.Lock()
+        self._stopping = False
+        self._wake, self._woken = socket.socketpair()
+        self.events.subscribe(self._hear)
+
+    def workspace(self) -> Workspace:
+        """Waits for the capture. If opening was refused it is tried again, since the cause may have been mended."""
+        with self._opening:
+            if self._stopping:
+                raise Refusal("host-stopped", "The workspace is closing.", "Try again.")
+            if self._workspace is None:
+                try:
+                    self._workspace = Workspace(self.locations, events=self.events)
+                except Refusal as refusal:
+                    self.events.publish("progress", stage="failed", done=0, total=0, refusal=refusal.to_wire())
+                    raise
+                self._workspace.indexer.start()
+            return self._workspace
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._wake.send(b"!")
+
+    def run(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: self.stop())
+        threading.Thread(target=self._open, name="open", daemon=True).start()
+        needed_at = time.monotonic()
+        while not self._stopping and time.monotonic() - needed_at < HOST_IDLE_SECONDS:
+            if self._listener in select.select([self._listener, self._woken], [], [], 0.5)[0]:
+                attachment = Attachment(self, self._listener.accept()[0])
+                self.attachments.add(attachment)
+                attachment.start()
+                needed_at = time.monotonic()
+            if self.attachments or self._opening.locked() or (self._workspace and self._workspace.busy):
+                needed_at = time.monotonic()
+        self._close()
+
+    def _open(self) -> None:
+        with contextlib.suppress(Refusal):
+            self.workspace()
+
+    def _hear(self, event: Json) -> None:
+        if event["kind"] == "progress":
+            self.progress = {key: value for key, value in event.items() if key != "kind"}
+
+    def _close(self) -> None:
+        self._stopping = True
+        self.locations.socket.unlink(missing_ok=True)
+        self._listener.close()
+        if workspace := self._workspace:
+            # An edit under way may finish and be acknowledged. One that takes too long is dropped whole.
+            workspace.writing.acquire(timeout=_FAREWELL_SECONDS)
+            workspace.close()
+        for attachment in list(self.attachments):
+            attachment.flush()
+        logging.shutdown()
+        # Threads may still be in a capture or a call. Neither has committed anything.
+        os._exit(0)

@@ -1,0 +1,1 @@
+"""What a language can do beyond parsing and checking, one abstract class to a module."""

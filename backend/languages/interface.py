@@ -1,0 +1,146 @@
+"""What the rest of Pando asks of a language, and what a language may ask of a program."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Protocol, TypeVar
+
+from pando.backend.model.facts import Declaration, Diagnostic, Facts
+from pando.backend.model.ids import DocumentId
+from pando.backend.model.manifest import Entry, Manifest
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.syntax import Node, Source, SyntaxTable
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What a program sees on disk besides its snapshot: dependencies and derived output.
+
+    Each of `mounts` is a relative path found under `root`. `links` are those of their symbolic links that lead back
+    into the project, both ends relative. `outside` are the absolute folders that other links lead to.
+    """
+
+    checkout: Path
+    root: Path
+    mounts: tuple[str, ...] = ()
+    links: Mapping[str, str] = field(default_factory=dict)
+    outside: tuple[str, ...] = ()
+
+
+class Program(Protocol):
+    """One state of the project, committed or not. Programs with the same `identity` hold the same files."""
+
+    @property
+    def identity(self) -> object: ...
+
+    @property
+    def manifest(self) -> Manifest: ...
+
+    @property
+    def surroundings(self) -> Surroundings: ...
+
+    def content(self, entry: Entry) -> bytes: ...
+
+    def source(self, entry: Entry) -> Source: ...
+
+    def sources(self, entries: Sequence[Entry]) -> list[Source]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Unparsed:
+    path: str
+    language: str
+    text: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    """What a name stands for: the IDs of declarations in the project, and a stable string for each one elsewhere."""
+
+    token: Node
+    declarations: frozenset[int | str]
+
+
+class Capability:
+    """A family of operations. A language offers it with `IMPLEMENTATION` in the module of this name."""
+
+    module: ClassVar[str]
+    purpose: ClassVar[str]
+
+    def __init__(self, language: Any) -> None:
+        self.language = language
+
+
+C = TypeVar("C", bound=Capability)
+
+
+class Language(ABC):
+    """One per workspace, shared by its threads. It starts nothing until it is first asked for something."""
+
+    title: ClassVar[str]
+    package: ClassVar[str]
+
+    @abstractmethod
+    def parse(self, texts: Sequence[Unparsed]) -> list[SyntaxTable]:
+        """Any valid UTF-8 gets a tree, whatever its syntax errors."""
+
+    @abstractmethod
+    def declarations(self, source: Source) -> list[Declaration]:
+        """The nodes that may declare a symbol, in source order. Facts say which symbol."""
+
+    @abstractmethod
+    def declaration_at(self, node: Node) -> Declaration | None: ...
+
+    @abstractmethod
+    def name_of(self, node: Node) -> str | None:
+        """What a name token spells, or the name that a declaration gives."""
+
+    @abstractmethod
+    def names_among(self, tokens: Sequence[Node]) -> set[str]:
+        """What those of these tokens spell that can stand for a symbol."""
+
+    @abstractmethod
+    def may_merge(self, declaration: Declaration) -> bool:
+        """Whether its symbol can have other declarations. False only where the syntax rules it out."""
+
+    @abstractmethod
+    def may_hide_names(self, source: Source) -> bool:
+        """Whether another file can reach a symbol of this one without spelling any of its names."""
+
+    @abstractmethod
+    def facts(self, program: Program, source: Source) -> Facts: ...
+
+    @abstractmethod
+    def diagnostics(self, program: Program, entries: Sequence[Entry]) -> list[Diagnostic]:
+        """The problems of these entries. Those that are not this language's business have none."""
+
+    @abstractmethod
+    def bindings(self, program: Program, names: Mapping[DocumentId, Collection[str]]) -> dict[int, Binding]:
+        """What these names stand for in these documents, keyed by a node ID that survives a change of spelling."""
+
+    @abstractmethod
+    def affected(self, before: Program, after: Program) -> set[DocumentId]:
+        """The documents of `after` whose diagnostics or facts may differ from those in `before`."""
+
+    @abstractmethod
+    def compilers(self) -> list[str]:
+        """The name and version of whatever judges this language, for receipts."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def capability(self, kind: type[C]) -> C:
+        name = f"{self.package}.{kind.module}"
+        if importlib.util.find_spec(name) is None:
+            raise Refusal(
+                "incomplete-coverage",
+                f"Pando cannot {kind.purpose} in {self.title}.",
+                "Make the change with insert or transform-nodes.",
+            )
+        implementation: C = importlib.import_module(name).IMPLEMENTATION(self)
+        return implementation

@@ -1,0 +1,1 @@
+"""The native compiler: fetching it, running it, and showing it a program."""

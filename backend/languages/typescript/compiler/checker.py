@@ -1,0 +1,178 @@
+"""Questions to one project's type checker, asked and answered in Pando's nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from pando.backend.languages.typescript.compiler.layout import Project
+from pando.backend.languages.typescript.syntax.handles import Handles
+from pando.backend.languages.typescript.syntax.raw_tree import RawTree
+from pando.backend.model.refusal import Json
+from pando.backend.model.syntax import Node, Source
+
+if TYPE_CHECKING:
+    from pando.backend.languages.typescript.compiler.sessions import Session
+
+ALIAS = 0x200000
+TRANSIENT = 0x2000000
+MEMBER = 0x4 | 0x2000 | 0x8000 | 0x10000
+
+ANY_TYPE = 0x1
+OBJECT_TYPE = 0x100000
+INSTANTIABLE_TYPE = 0x80000 | 0x1000000 | 0x2000000 | 0x4000000
+UNION_TYPE = 0x8000000
+INTERSECTION_TYPE = 0x10000000
+
+
+class CompilerSymbol(msgspec.Struct, gc=False):
+    reference: msgspec.Raw
+    name: str
+    flags: int
+    declarations: tuple[str, ...] = ()
+
+
+class CompilerType(msgspec.Struct, frozen=True, gc=False, rename="camel"):
+    id: int
+    flags: int
+    object_flags: int = 0
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Meaning:
+    """A symbol of the compiler. `keys` has the ID of each of its `declarations`, and a string for each in `outside`."""
+
+    symbol: CompilerSymbol
+    declarations: tuple[Node, ...]
+    outside: tuple[str, ...]
+    keys: frozenset[int | str]
+
+    @property
+    def is_alias(self) -> bool:
+        return bool(self.symbol.flags & ALIAS)
+
+
+_ONE_SYMBOL = CompilerSymbol | None
+_SYMBOLS = list[CompilerSymbol | None] | None
+_ONE_TYPE = CompilerType | None
+_TYPES = list[CompilerType] | None
+
+
+class Checker:
+    """`call` and `each` reach any method of the compiler's API; the rest are the common questions."""
+
+    def __init__(self, session: Session, project: Project, name: str, number: int) -> None:
+        self.session = session
+        self.project = project
+        self.name = name
+        self.number = number
+        self._scope = {"snapshot": session.snapshot, "project": number}
+        self._handles: dict[str, Handles] = {}
+        self._meanings: dict[tuple[object, ...], Meaning] = {}
+        self._targets: dict[Meaning, Meaning | None] = {}
+        self._constituents: dict[int, list[CompilerType]] = {}
+
+    def inherit(self, older: Checker, changed: Iterable[str]) -> None:
+        """Keep the handles of the files that the compiler did not parse again."""
+        stale = {path.lower() for path in changed}
+        self._handles = {path: handles for path, handles in older._handles.copy().items() if path.lower() not in stale}
+
+    def call(self, method: str, shape: Any = Any, /, **parameters: Any) -> Any:
+        return self.session.process.call(method, self._scope | parameters, shape)
+
+    def each(self, method: str, requests: Iterable[Json], shape: Any = Any) -> list[Any]:
+        return self.session.process.batch(((method, self._scope | request) for request in requests), shape)
+
+    def path_of(self, source: Source) -> str:
+        return self.session.layout.path_of(self.session.program.manifest.entries[source.document_id])
+
+    def handles(self, source: Source, path: str | None = None) -> Handles:
+        path = path or self.path_of(source)
+        if path not in self._handles:
+            self._handles[path] = Handles(RawTree(self.call("getSourceFile", file=path)["data"], source.text), source)
+        return self._handles[path]
+
+    def locations(self, nodes: Sequence[Node]) -> list[str]:
+        """The compiler's handles for nodes of one source."""
+        return self.handles(nodes[0].source).locations(nodes) if nodes else []
+
+    def node_at(self, handle: str) -> Node | None:
+        """The node that a handle in a reply names; None if it is in a comment or outside managed source."""
+        row, _, _, path = handle.split(".", 3)
+        entry = self.session.entry_at(path)
+        if entry is None or not entry.language:
+            return None
+        source = self.session.program.source(entry)
+        return self.handles(source, path).node(source, int(row))
+
+    def meaning(self, symbol: CompilerSymbol | None) -> Meaning | None:
+        """None for a name that the compiler could not resolve, or that has no declaration."""
+        if symbol is None or not symbol.declarations:
+            return None
+        key = (symbol.declarations, symbol.flags, symbol.name)
+        if key not in self._meanings:
+            nodes, outside = [], []
+            for handle in symbol.declarations:
+                row, _, _, path = handle.split(".", 3)
+                entry = self.session.entry_at(path)
+                if entry is None or not entry.language:
+                    outside.append(f"{path.removeprefix(self.session.layout.root + '/')}#{row}")
+                elif node := self.node_at(handle):
+                    nodes.append(node)
+            # What only a doc comment declares has no node, and is told apart by its name.
+            known: list[int | str] = [*(node.id for node in nodes), *outside]
+            keys = frozenset(known or [f"comment#{symbol.name}"])
+            symbol.reference = symbol.reference.copy()
+            self._meanings[key] = Meaning(symbol, tuple(dict.fromkeys(nodes)), tuple(outside), keys)
+        return self._meanings[key]
+
+    def meanings_at(self, locations: Sequence[str]) -> list[Meaning | None]:
+        symbols = self.call("getSymbolsAtLocations", _SYMBOLS, locations=locations) if locations else []
+        return [self.meaning(symbol) for symbol in symbols]
+
+    def meanings(self, method: str, requests: Iterable[Json]) -> list[Meaning | None]:
+        return [self.meaning(symbol) for symbol in self.each(method, requests, _ONE_SYMBOL)]
+
+    def meanings_of(self, method: str, nodes: Sequence[Node]) -> list[Meaning | None]:
+        """Ask a method that takes a `location` and gives a symbol, about nodes of one source."""
+        return self.meanings(method, ({"location": location} for location in self.locations(nodes)))
+
+    def targets(self, meanings: Sequence[Meaning | None]) -> list[Meaning | None]:
+        """Each meaning with its aliases followed to the end."""
+        unknown = list({m: None for m in meanings if m and m.is_alias and m not in self._targets})
+        found = self.meanings("getAliasedSymbol", ({"symbol": alias.symbol.reference} for alias in unknown))
+        self._targets.update(zip(unknown, found, strict=True))
+        return [self._targets[meaning] if meaning and meaning.is_alias else meaning for meaning in meanings]
+
+    def types_of(self, method: str, nodes: Sequence[Node]) -> list[CompilerType | None]:
+        """Ask a method that takes a `location` and gives a type, about nodes of one source."""
+        return self.each(method, ({"location": location} for location in self.locations(nodes)), _ONE_TYPE)
+
+    def constituents(self, types: Sequence[CompilerType | None]) -> list[list[CompilerType]]:
+        """For each type, the object types that a value of it may have: unions are opened, constraints followed."""
+        known = self._constituents
+        new = list({type_ for type_ in types if type_ and type_.id not in known})
+        unions = [type_ for type_ in new if type_.flags & UNION_TYPE]
+        generic = [type_ for type_ in new if type_.flags & INSTANTIABLE_TYPE]
+        members = self.each("getTypesOfType", ({"objectId": type_.id} for type_ in unions), _TYPES)
+        bounds = self.each("getBaseConstraintOfType", ({"type": type_.id} for type_ in generic), _ONE_TYPE)
+        found = {type_.id: [type_] if type_.flags & (OBJECT_TYPE | INTERSECTION_TYPE) else [] for type_ in new}
+        for type_, inner in (*zip(unions, members, strict=True), *zip(generic, ([b] for b in bounds), strict=True)):
+            parts = self.constituents([part for part in inner or () if part != type_])
+            found[type_.id] = [constituent for part in parts for constituent in part]
+        known.update(found)
+        return [known[type_.id] if type_ else [] for type_ in types]
+
+    def properties(self, wanted: Sequence[tuple[CompilerType | None, str]]) -> list[list[Meaning]]:
+        """For each type and name, the property of that name in each of the type's constituents."""
+        parts = self.constituents([type_ for type_, _ in wanted])
+        pairs = list({(part.id, name): None for (_, name), some in zip(wanted, parts, strict=True) for part in some})
+        requests = ({"type": type_id, "name": name} for type_id, name in pairs)
+        found = dict(zip(pairs, self.meanings("getPropertyOfType", requests), strict=True))
+        return [
+            list({meaning: None for part in some if (meaning := found[part.id, name])})
+            for (_, name), some in zip(wanted, parts, strict=True)
+        ]

@@ -1,0 +1,196 @@
+"""Reading a project's tsconfig files, and putting their options in the pinned compiler's terms."""
+
+import os
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+import msgspec
+
+from pando.backend.languages.interface import Program
+from pando.backend.languages.typescript.compiler.packages import read_json
+from pando.backend.languages.typescript.compiler.paths import compiler_name, join, speakable
+from pando.backend.languages.typescript.compiler.process import CompilerProcess
+from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import Json
+from pando.backend.model.text import decode_loosely
+
+_ES5, _ES2015, _ESNEXT = 1, 2, 99
+_COMMONJS, _AMD, _UMD, _SYSTEM, _PRESERVE = 1, 2, 3, 4, 200
+_CLASSIC, _NODE10, _BUNDLER = 1, 2, 100
+
+DEFAULT_OPTIONS: Json = {
+    "target": _ESNEXT,
+    "module": _PRESERVE,
+    "moduleResolution": _BUNDLER,
+    "jsx": 1,
+    "allowJs": True,
+    "allowImportingTsExtensions": True,
+    "resolveJsonModule": True,
+    "types": ["*"],
+}
+# Pando emits nothing, and must see every declaration and every error.
+_DROPPED = (
+    *("baseUrl", "outFile", "downlevelIteration", "composite", "incremental", "tsBuildInfoFile", "stripInternal"),
+    *("noCheck", "noEmitOnError", "emitDeclarationOnly", "declarationMap", "traceResolution", "preserveSymlinks"),
+)
+
+
+@dataclass(frozen=True)
+class Config:
+    """`files` are absolute compiler paths. `reads` are the entries that were read for it, its own included."""
+
+    entry: Entry
+    options: Json
+    files: list[str]
+    references: list[str]
+    errors: list[Json]
+    reads: frozenset[str]
+
+
+def read_configs(process: CompilerProcess, program: Program) -> list[Config]:
+    """Every tsconfig.json and jsconfig.json, and the configs that they refer to."""
+    files = _ConfigFiles(program)
+    by_path = program.manifest.by_path
+    pending = [entry.path for entry in program.manifest if entry.name in ("tsconfig.json", "jsconfig.json")]
+    configs: dict[str, Config] = {}
+    while pending:
+        path = pending.pop(0)
+        if path in configs or path not in by_path or by_path[path].kind == "directory":
+            continue
+        files.read = set()
+        parsed = process.call("parseConfigFile", {"file": f"{files.base}/{speakable(path)}"}, files=files.answer)
+        # Configs are read as if in the checkout, so that `extends` can leave the project.
+        parsed = files.relocate(parsed)
+        references = [
+            name if name.endswith(".json") else join(name, "tsconfig.json")
+            for reference in parsed.get("projectReferences") or []
+            for name in [f"{reference['path']}/".removeprefix(f"{files.root}/").rstrip("/")]
+        ]
+        options = _translate(parsed["options"], _written_for_old_compiler(program, by_path[path].folder))
+        reads = frozenset(files.read)
+        configs[path] = Config(by_path[path], options, parsed["fileNames"] or [], references, parsed["errors"], reads)
+        pending += references
+    return list(configs.values())
+
+
+def _translate(given: Json, old: bool) -> Json:
+    options = {name: value for name, value in given.items() if name not in _DROPPED}
+    if base := given.get("baseUrl"):
+        paths = {
+            key: [os.path.normpath(os.path.join(base, target)) for target in targets]
+            for key, targets in (given.get("paths") or {}).items()
+        }
+        options["paths"] = {**paths, "*": [*paths.get("*", []), f"{base}/*"]}
+        old = True
+    if given.get("target") == _ES5:
+        options["target"], old = _ES2015, True
+    if given.get("module") in (_AMD, _UMD, _SYSTEM):
+        options["module"], old = _COMMONJS, True
+    if given.get("moduleResolution") in (_CLASSIC, _NODE10):
+        # The old resolver knew nothing of `exports`, so programs written for it import past them.
+        options |= {"moduleResolution": _BUNDLER, "resolvePackageJsonExports": False}
+        old = True
+    for name in ("esModuleInterop", "allowSyntheticDefaultImports", "alwaysStrict"):
+        if options.get(name) is False:
+            del options[name]
+    if old:
+        options = {"strict": False, "noUncheckedSideEffectImports": False, **options}
+    return {"types": ["*"], **options}
+
+
+def _written_for_old_compiler(program: Program, folder: str) -> bool:
+    """Whether the nearest package that depends on TypeScript wants one from before `strict` was the default."""
+    while True:
+        package = read_json(program, join(folder, "package.json"))
+        for group in ("devDependencies", "dependencies", "peerDependencies"):
+            wanted = package.get(group)
+            if isinstance(wanted, dict) and (major := re.search(r"\d{1,4}", str(wanted.get("typescript", "")))):
+                return int(major[0]) < 6
+        if not folder:
+            return False
+        folder = folder.rpartition("/")[0]
+
+
+class _ConfigFiles:
+    """Answers the config parser's questions from the snapshot and its surroundings."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._surroundings = program.surroundings
+        self.base = speakable(str(self._surroundings.checkout))
+        self.root = speakable(str(self._surroundings.root))
+        self.read: set[str] = set()
+        self._entries = {compiler_name(entry.path, entry.language): entry for entry in program.manifest}
+        self._mounts = set(self._surroundings.mounts)
+        self._children: defaultdict[str, list[str]] = defaultdict(list)
+        for path in (*self._entries, *self._mounts):
+            folder, _, name = path.rpartition("/")
+            self._children[folder].append(name)
+
+    def relocate(self, parsed: Json) -> Json:
+        base, root = (msgspec.json.encode(path)[:-1] for path in (self.base, self.root))
+        text = re.sub(re.escape(base) + rb'(?=[/"])', lambda _: root, msgspec.json.encode(parsed))
+        return msgspec.json.decode(text, type=dict)
+
+    def answer(self, method: str, asked: str) -> Json:
+        if not f"{asked}/".startswith(f"{self.base}/"):
+            return {"kind": "useOS"}
+        path = self._resolve(asked[len(self.base) + 1 :])
+        value: object
+        if method == "realpath":
+            value = f"{self.base}/{path}" if path else asked
+        elif path is None:
+            value = False if method.endswith("Exists") else None
+        elif method == "readFile":
+            value = self._text(path)
+        elif method == "getAccessibleEntries":
+            value = self._listing(path)
+        else:
+            value = self._kind(path) == ("file" if method == "fileExists" else "directory")
+        return {"kind": "missing"} if value is None else {"kind": "value", "value": value}
+
+    def _resolve(self, path: str) -> str | None:
+        for link, target in self._surroundings.links.items():
+            if f"{path}/".startswith(f"{link}/"):
+                path = target + path[len(link) :]
+                break
+        return self._program.manifest.resolve(path, self._program.content)
+
+    def _on_disk(self, path: str) -> str | None:
+        parts = path.split("/")
+        mounted = any("/".join(parts[:length]) in self._mounts for length in range(1, len(parts) + 1))
+        return os.path.join(self._surroundings.root, path) if mounted else None
+
+    def _kind(self, path: str | None) -> str | None:
+        if path is None:
+            return None
+        if path in self._entries or not path:
+            return self._entries[path].kind if path else "directory"
+        if (real := self._on_disk(path)) and os.path.exists(real):
+            return "directory" if os.path.isdir(real) else "file"
+        return None
+
+    def _text(self, path: str) -> str | None:
+        if self._kind(path) != "file":
+            return None
+        if entry := self._entries.get(path):
+            self.read.add(entry.path)
+            return decode_loosely(self._program.content(entry)).removeprefix("\ufeff")
+        try:
+            with open(self._on_disk(path) or "", "rb") as file:
+                return decode_loosely(file.read()).removeprefix("\ufeff")
+        except OSError:
+            return None
+
+    def _listing(self, path: str) -> Json | None:
+        if self._kind(path) != "directory":
+            return None
+        real = self._on_disk(path)
+        names = set(self._children[path]) | set(os.listdir(real) if real and os.path.isdir(real) else ())
+        # Links are left out: what they lead to is listed under its own name, once.
+        kinds = {speakable(name): self._kind(join(path, name)) for name in sorted(names)}
+        return {
+            "files": [name for name, kind in kinds.items() if kind == "file"],
+            "directories": [name for name, kind in kinds.items() if kind == "directory"],
+        }

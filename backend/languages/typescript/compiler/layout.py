@@ -1,0 +1,148 @@
+"""Which programs a project has, and the file system in which the compiler finds them."""
+
+import os
+import posixpath
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from pando.backend.languages.interface import Program, Surroundings
+from pando.backend.languages.typescript.compiler.configs import DEFAULT_OPTIONS, Config, read_configs
+from pando.backend.languages.typescript.compiler.packages import Package, find_packages
+from pando.backend.languages.typescript.compiler.paths import compiler_name, is_code, is_json, join, speakable
+from pando.backend.languages.typescript.compiler.process import CompilerProcess
+from pando.backend.model.ids import DocumentId
+from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import Json
+from pando.backend.model.text import decode_loosely
+
+
+@dataclass(frozen=True)
+class Project:
+    """One program of the compiler. It loads `roots`, and is the judge of the documents that it `owns`."""
+
+    options: Json
+    roots: list[str]
+    owns: frozenset[DocumentId]
+
+
+class Layout:
+    """It holds for every program that differs from its own only in the text of code and of plain data."""
+
+    def __init__(self, parser: CompilerProcess, program: Program) -> None:
+        self.surroundings = program.surroundings
+        self.root = speakable(str(self.surroundings.root))
+        self.configs = read_configs(parser, program)
+        self.packages = find_packages(program, self._outputs())
+        self._config_files = {path for config in self.configs for path in config.reads}
+        self._descriptions = {join(package.folder, "package.json"): package for package in self.packages}
+        visible = [entry for entry in program.manifest if is_code(entry) or is_json(entry)]
+        self.documents = {self.path_of(entry): entry.document_id for entry in visible}
+        self.projects = self._projects([entry for entry in visible if is_code(entry)])
+        self.links = self._links(program)
+
+    def path_of(self, entry: Entry) -> str:
+        return f"{self.root}/{compiler_name(entry.path, entry.language)}"
+
+    def text_of(self, program: Program, entry: Entry) -> str:
+        if package := self._descriptions.get(entry.path):
+            return msgspec.json.encode(package.description).decode()
+        return decode_loosely(program.content(entry))
+
+    def is_shaped_by(self, entry: Entry) -> bool:
+        """Whether a change to this entry's content calls for a new layout."""
+        return entry.kind == "symlink" or entry.name == "package.json" or entry.path in self._config_files
+
+    def file_system(self, program: Program, library: Path) -> Json:
+        entries = program.manifest.entries
+        files = {path: self.text_of(program, entries[document_id]) for path, document_id in self.documents.items()}
+        links: Json = {
+            f"{self.root}/{speakable(link)}": {"target": f"{self.root}/{speakable(target)}".rstrip("/")}
+            for link, target in self.links.items()
+        }
+        for seen, real in {str(library): str(library), **_mounts(self.surroundings, set(self.links))}.items():
+            if speakable(seen) == seen and speakable(real) == real and seen not in files:
+                links[seen] = {"target": real, "host": True}
+        return {"kind": "full", "files": files, "symlinks": links}
+
+    def nearest_config(self, folder: str) -> Config | None:
+        """The config that lends its options to a file which no config lists."""
+        around = [config for config in self.configs if f"{folder}/".startswith(join(config.entry.folder, ""))]
+        return max(around, key=lambda config: (len(config.entry.folder), len(config.files)), default=None)
+
+    def _relative(self, path: str) -> str:
+        return f"{path}/".removeprefix(f"{self.root}/").rstrip("/")
+
+    def _outputs(self) -> list[tuple[str, str]]:
+        pairs = []
+        for config in self.configs:
+            if config.files:
+                common = posixpath.commonpath([posixpath.dirname(path) for path in config.files])
+                sources = [config.options.get("rootDir"), common, f"{self.root}/{config.entry.folder}"]
+                built = [config.options.get(name) for name in ("declarationDir", "outDir")]
+                pairs += [(self._relative(a), self._relative(b)) for a in built if a for b in sources if b]
+        return pairs
+
+    def _projects(self, code: list[Entry]) -> list[Project]:
+        projects = [
+            Project(config.options, config.files, owns)
+            for config in self.configs
+            if (owns := frozenset(self.documents[path] for path in config.files if path in self.documents))
+        ]
+        owned = frozenset[DocumentId]().union(*(project.owns for project in projects))
+        orphans: defaultdict[str, list[Entry]] = defaultdict(list)
+        for entry in code:
+            if entry.document_id not in owned:
+                orphans[entry.folder].append(entry)
+        borrowers: defaultdict[str | None, list[Entry]] = defaultdict(list)
+        for folder, entries in orphans.items():
+            nearest = self.nearest_config(folder)
+            borrowers[nearest.entry.path if nearest else None] += entries
+        lenders: dict[str | None, Config] = {config.entry.path: config for config in self.configs}
+        for path, entries in borrowers.items():
+            lender = lenders.get(path)
+            options = {"jsx": 1, **lender.options, "allowJs": True} if lender else DEFAULT_OPTIONS
+            # The lender's files come along for the globals that they declare.
+            roots = [*(lender.files if lender else ()), *map(self.path_of, entries)]
+            projects.append(Project(options, roots, frozenset(entry.document_id for entry in entries)))
+        return projects
+
+    def _links(self, program: Program) -> dict[str, str]:
+        links = dict(self.surroundings.links)
+        for entry in program.manifest:
+            if entry.kind == "symlink" and (target := program.manifest.resolve(entry.path, program.content)):
+                links[entry.path] = target
+        named = Counter(package.name for package in self.packages)
+        for package in self.packages:
+            if package.folder and named[package.name] == 1 and self._is_uninstalled(package):
+                links.setdefault(f"node_modules/{package.name}", package.folder)
+        return links
+
+    def _is_uninstalled(self, package: Package) -> bool:
+        """A workspace package that no package manager has linked is linked here, so that its importers are seen."""
+        name = package.name or ""
+        if not name or ".." in name or name.startswith("/") or "\0" in name:
+            return False
+        folders = [mount for mount in self.surroundings.mounts if mount.rpartition("/")[2] == "node_modules"]
+        return not any(os.path.lexists(self.surroundings.root / folder / name) for folder in folders)
+
+
+def _mounts(surroundings: Surroundings, links: set[str]) -> dict[str, str]:
+    """The folders and files of the real disk that the compiler sees, as {path that it uses: real path}."""
+    root = surroundings.root
+    mounts = {folder: folder for folder in surroundings.outside}
+    for seen, real in zip(root.parents, surroundings.checkout.parents, strict=False):
+        if os.path.isdir(real / "node_modules"):
+            mounts[str(seen / "node_modules")] = mounts[str(real / "node_modules")] = str(real / "node_modules")
+    # A virtual link below a mounted folder hides that folder, so such a folder is mounted child by child.
+    split = {str(parent) for link in links for parent in Path(link).parents}
+    pending = list(surroundings.mounts)
+    while pending:
+        path = pending.pop()
+        if path in split:
+            pending += [f"{path}/{name}" for name in (os.listdir(root / path) if (root / path).is_dir() else ())]
+        elif path not in links:
+            mounts[str(root / path)] = str(root / path)
+    return mounts

@@ -1,0 +1,36 @@
+"""The names under which the compiler knows a project's files."""
+
+import re
+
+from pando.backend.languages.registry import language_of
+from pando.backend.model.manifest import Entry
+
+# JSON cannot carry the undecodable bytes of a name, and the compiler reads a backslash as a separator.
+_UNSPEAKABLE = re.compile("[\\\\\udc80-\udcff]")
+
+
+def speakable(path: str) -> str:
+    """The path with private-use characters in place of those that the compiler cannot take."""
+    return _UNSPEAKABLE.sub(lambda match: chr(0xF700 + (ord(match[0]) & 0xFF)), path)
+
+
+def compiler_name(path: str, language: str | None) -> str:
+    """A relative path for the compiler, which tells a file's language by its suffix."""
+    return speakable(path if language in (None, language_of(path)) else f"{path}.{language}")
+
+
+def is_code(entry: Entry) -> bool:
+    """Whether this is TypeScript or JavaScript, managed or not."""
+    return entry.kind == "file" and (entry.language or language_of(entry.path)) in ("ts", "js")
+
+
+def is_managed(entry: Entry) -> bool:
+    return entry.language in ("ts", "js")
+
+
+def is_json(entry: Entry) -> bool:
+    return entry.kind == "file" and entry.path.endswith((".json", ".jsonc"))
+
+
+def join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name

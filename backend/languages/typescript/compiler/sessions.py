@@ -1,0 +1,141 @@
+"""The programs that the compiler holds loaded. A new one is made from the nearest by sending what differs."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+from pando.backend.languages.interface import Program
+from pando.backend.languages.typescript.compiler.checker import Checker
+from pando.backend.languages.typescript.compiler.layout import Layout
+from pando.backend.languages.typescript.compiler.paths import is_code, is_json
+from pando.backend.languages.typescript.compiler.process import CompilerLost, CompilerProcess
+from pando.backend.model.ids import DocumentId
+from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import Json
+
+# The head, a candidate made from it, and one more for whoever looks at history.
+_KEPT_SESSIONS = 3
+
+
+class Session:
+    """One program as the compiler sees it, with a checker for each of its projects."""
+
+    def __init__(self, process: CompilerProcess, program: Program, layout: Layout, snapshot: int) -> None:
+        self.process = process
+        self.program = program
+        self.layout = layout
+        self.snapshot = snapshot
+        self.checkers: list[Checker] = []
+        self.users = 0
+
+    def checkers_of(self, document_id: DocumentId) -> list[Checker]:
+        """Every project that judges this document. A source file has at least one."""
+        return [checker for checker in self.checkers if document_id in checker.project.owns]
+
+    def checker_of(self, document_id: DocumentId) -> Checker:
+        return next(checker for checker in self.checkers if document_id in checker.project.owns)
+
+    def entry_at(self, path: str) -> Entry | None:
+        """The document that the compiler knows by this path, also through a link."""
+        layout, manifest = self.layout, self.program.manifest
+        document_id = layout.documents.get(path) or self._folded.get(path)
+        if document_id:
+            return manifest.entries[document_id]
+        if layout.links and path.startswith(f"{layout.root}/"):
+            entry = manifest.by_path.get(manifest.resolve(path[len(layout.root) + 1 :], self.program.content) or "")
+            return entry if entry and entry.kind == "file" else None
+        return None
+
+    @cached_property
+    def _folded(self) -> dict[str, DocumentId]:
+        # On a disk that ignores case, handles carry paths in lower case.
+        return {path.lower(): document_id for path, document_id in self.layout.documents.items()}
+
+
+def text_changes(layout: Layout, before: Program, after: Program) -> list[Entry] | None:
+    """The files that the compiler must read again, or None if `after` needs a layout of its own."""
+    if after.surroundings != layout.surroundings:
+        return None
+    changed = []
+    for old, new in after.manifest.changes_since(before.manifest):
+        seen = [
+            entry for entry in (old, new) if entry and (is_code(entry) or is_json(entry) or entry.kind == "symlink")
+        ]
+        if seen:
+            if not (old and new and (old.path, old.kind, old.language) == (new.path, new.kind, new.language)):
+                return None
+            if layout.is_shaped_by(new):
+                return None
+            changed.append(new)
+    return changed
+
+
+class Sessions:
+    def __init__(self, checking: Callable[[], CompilerProcess], parsing: Callable[[], CompilerProcess]) -> None:
+        self._checking = checking
+        self._parsing = parsing
+        self._sessions: list[Session] = []
+        self._lock = threading.Lock()
+
+    @contextlib.contextmanager
+    def use(self, program: Program) -> Iterator[Session]:
+        """The program's session, which stays loaded for the length of the block."""
+        with self._lock:
+            process = self._checking()
+            self._sessions = [session for session in self._sessions if session.process is process]
+            session = self._find(program) or self._derive(program) or self._load(process, program)
+            self._sessions = [*(other for other in self._sessions if other is not session), session]
+            session.users += 1
+            self._release_oldest()
+        try:
+            yield session
+        finally:
+            with self._lock:
+                session.users -= 1
+
+    def _find(self, program: Program) -> Session | None:
+        for session in self._sessions:
+            if session.program.identity is program.identity and session.layout.surroundings == program.surroundings:
+                return session
+        return None
+
+    def _derive(self, program: Program) -> Session | None:
+        for base in reversed(self._sessions):
+            changed = text_changes(base.layout, base.program, program)
+            if changed is None:
+                continue
+            layout = base.layout
+            layer = {"kind": "layer", "files": {layout.path_of(e): layout.text_of(program, e) for e in changed}}
+            changes = {"fileSystem": layer, "ensurePrograms": True}
+            reply = base.process.call("updateSnapshot", {"snapshot": base.snapshot, "changes": changes})
+            session = Session(base.process, program, layout, reply["snapshot"])
+            differences: Json = (reply.get("changes") or {}).get("changedProjects") or {}
+            for old in base.checkers:
+                checker = Checker(session, old.project, old.name, old.number)
+                difference = differences.get(old.name) or {}
+                checker.inherit(old, [*difference.get("changedFiles", ()), *difference.get("deletedFiles", ())])
+                session.checkers.append(checker)
+            return session
+        return None
+
+    def _load(self, process: CompilerProcess, program: Program) -> Session:
+        layout = Layout(self._parsing(), program)
+        programs = [{"rootFiles": project.roots, "compilerOptions": project.options} for project in layout.projects]
+        request = {"createPrograms": programs, "fileSystem": layout.file_system(program, process.library)}
+        reply = process.call("createSnapshot", request)
+        session = Session(process, program, layout, reply["snapshot"])
+        numbers = {project["id"]: project["handle"] for project in reply["projects"]}
+        for project, name in zip(layout.projects, reply["operation"].get("createdPrograms", ()), strict=True):
+            session.checkers.append(Checker(session, project, name, numbers[name]))
+        return session
+
+    def _release_oldest(self) -> None:
+        for session in self._sessions[:-_KEPT_SESSIONS]:
+            if not session.users:
+                self._sessions.remove(session)
+                session.checkers.clear()
+                with contextlib.suppress(CompilerLost):
+                    session.process.call("release", {"snapshot": session.snapshot})

@@ -1,0 +1,140 @@
+"""TypeScript and JavaScript behind the language interface."""
+
+import threading
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from pando.backend.languages.interface import Binding, Language, Program, Unparsed
+from pando.backend.languages.typescript.compiler.install import VERSION, compiler_executable
+from pando.backend.languages.typescript.compiler.paths import compiler_name, is_code, is_json
+from pando.backend.languages.typescript.compiler.process import CompilerLost, CompilerProcess
+from pando.backend.languages.typescript.compiler.sessions import Session, Sessions
+from pando.backend.languages.typescript.semantics.affected import affected_between
+from pando.backend.languages.typescript.semantics.bindings import bindings_of
+from pando.backend.languages.typescript.semantics.diagnostics import diagnostics_of
+from pando.backend.languages.typescript.semantics.facts import facts_of
+from pando.backend.languages.typescript.syntax.concrete_tree import concrete_tree
+from pando.backend.languages.typescript.syntax.declarations import declaration_at, declarations, may_merge
+from pando.backend.languages.typescript.syntax.names import IDENTIFIERS, STRINGS, spelling
+from pando.backend.languages.typescript.syntax.raw_tree import RawTree
+from pando.backend.model.facts import Declaration, Diagnostic, Facts
+from pando.backend.model.ids import DocumentId
+from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.syntax import Node, Source, SyntaxTable
+
+T = TypeVar("T")
+
+
+class TypeScript(Language):
+    """Two compiler processes: one parses and reads configs, so that a long check in the other holds up no read."""
+
+    title = "TypeScript and JavaScript"
+    package = __package__
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._executable: Path | None = None
+        self._processes: dict[str, CompilerProcess] = {}
+        self._closed = False
+        self._sessions = Sessions(lambda: self._process("checking"), lambda: self._process("parsing"))
+
+    def within(self, program: Program, work: Callable[[Session], T]) -> T:
+        """Do some work on the program's session, and once more if the compiler is lost meanwhile."""
+
+        def attempt() -> T:
+            with self._sessions.use(program) as session:
+                return work(session)
+
+        return _twice(attempt)
+
+    def parse(self, texts: Sequence[Unparsed]) -> list[SyntaxTable]:
+        def attempt() -> list[RawTree]:
+            process = self._process("parsing")
+            requests = [
+                {
+                    "fileName": f"/{compiler_name(each.path, each.language)}",
+                    "sourceText": each.text.decode(),
+                    "options": {},
+                }
+                for each in texts
+            ]
+            replies = process.batch(("createSourceFile", request) for request in requests)
+            trees = [RawTree(reply["data"], each.text) for reply, each in zip(replies, texts, strict=True)]
+            process.batch(("releaseSourceFile", {"lease": tree.lease}) for tree in trees)
+            return trees
+
+        return [concrete_tree(tree, each.text) for tree, each in zip(_twice(attempt), texts, strict=True)]
+
+    def declarations(self, source: Source) -> list[Declaration]:
+        return declarations(source)
+
+    def declaration_at(self, node: Node) -> Declaration | None:
+        return declaration_at(node)
+
+    def name_of(self, node: Node) -> str | None:
+        if node.kind in IDENTIFIERS:
+            return spelling(node)
+        declaration = declaration_at(node) if node.row and node.kind != "BinaryExpression" else None
+        return declaration.name if declaration else None
+
+    def names_among(self, tokens: Sequence[Node]) -> set[str]:
+        return {spelling(token) for token in tokens if token.kind in IDENTIFIERS or token.kind in STRINGS}
+
+    def may_merge(self, declaration: Declaration) -> bool:
+        return may_merge(declaration)
+
+    def may_hide_names(self, source: Source) -> bool:
+        exports = source.root.descendants("ExportAssignment", "DefaultKeyword", "ExportSpecifier")
+        return b"module.exports" in source.text or any(
+            node.kind == "ExportAssignment" or node.role == "modifier" or (node.size > 1 and b"default" in node.code)
+            for node in exports
+        )
+
+    def facts(self, program: Program, source: Source) -> Facts:
+        return self.within(program, lambda session: facts_of(session, source))
+
+    def diagnostics(self, program: Program, entries: Sequence[Entry]) -> list[Diagnostic]:
+        own = [entry for entry in entries if is_code(entry) or is_json(entry)]
+        return self.within(program, lambda session: diagnostics_of(session, own)) if own else []
+
+    def bindings(self, program: Program, names: Mapping[DocumentId, Collection[str]]) -> dict[int, Binding]:
+        return self.within(program, lambda session: bindings_of(session, names)) if names else {}
+
+    def affected(self, before: Program, after: Program) -> set[DocumentId]:
+        changed = [entry for pair in after.manifest.changes_since(before.manifest) for entry in pair if entry]
+        if not any(is_code(entry) or is_json(entry) or entry.kind == "symlink" for entry in changed):
+            return set()
+        return self.within(before, lambda old: self.within(after, lambda new: affected_between(old, new)))
+
+    def compilers(self) -> list[str]:
+        return [f"typescript@{VERSION}"]
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for process in self._processes.values():
+                process.close()
+
+    def _process(self, job: str) -> CompilerProcess:
+        with self._lock:
+            if self._closed:
+                raise Refusal("host-stopped", "The workspace is closing.", "Try again.")
+            process = self._processes.get(job)
+            if process is None or not process.alive:
+                if process:
+                    process.close()
+                self._executable = self._executable or compiler_executable()
+                process = self._processes[job] = CompilerProcess(self._executable, with_callbacks=job == "parsing")
+            return process
+
+
+def _twice(attempt: Callable[[], T]) -> T:
+    try:
+        return attempt()
+    except CompilerLost:
+        return attempt()
+
+
+LANGUAGE = TypeScript

@@ -1,0 +1,102 @@
+"""Turning a component into splices."""
+
+from collections import defaultdict
+
+from pando.backend.languages.capabilities.renaming import Renaming
+from pando.backend.languages.interface import Program
+from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.renaming.component import Component, find_component
+from pando.backend.languages.typescript.renaming.coverage import (
+    refuse_outside_ties,
+    unmanaged_mentions,
+    untied_mentions,
+)
+from pando.backend.languages.typescript.syntax.grammar import KEYWORDS, RESERVED_WORDS
+from pando.backend.languages.typescript.syntax.names import STRINGS, is_identifier
+from pando.backend.model.facts import Symbol
+from pando.backend.model.ids import DocumentId, NodeId
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.splices import Respelled, Rewrite, Splice, respell
+from pando.backend.model.syntax import Node
+
+
+class TypeScriptRenaming(Renaming):
+    def plan(self, program: Program, symbol: Symbol, new_name: str, *, checked: bool) -> Rewrite:
+        new_name = _valid_name(symbol, new_name, checked=checked)
+        if new_name == symbol.name:
+            return Rewrite()
+        rewrite: Rewrite = self.language.within(program, lambda session: _plan(session, symbol, new_name, checked))
+        return rewrite
+
+
+def _valid_name(symbol: Symbol, name: str, *, checked: bool) -> str:
+    token = symbol.declarations[0].name_node
+    if (
+        token is None
+        or token.kind == "NumericLiteral"
+        or (token.owner.kind == "ModuleDeclaration" and token.kind in STRINGS)
+    ):
+        hint = "Rename a constructor's class, or move a module with move-entry."
+        raise Refusal("not-renamable", f"The {symbol.kind} `{symbol.name}` has no name of its own to change.", hint)
+    is_private = token.kind == "PrivateIdentifier"
+    bare = name.removeprefix("#") if is_private else name
+    if checked and not is_identifier(bare):
+        hint = "Use letters, digits, _ and $, and do not begin with a digit."
+        raise Refusal("invalid-name", f"newName {name!r} is not an identifier.", hint)
+    if checked and bare in RESERVED_WORDS and not is_private:
+        raise Refusal("invalid-name", f"newName `{name}` is a reserved word.", "Choose another name.")
+    return f"#{bare}" if is_private else bare
+
+
+def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool) -> Rewrite:
+    component = find_component(session, symbol)
+    if checked:
+        refuse_outside_ties(component, symbol.name)
+    cautions = [*unmanaged_mentions(session, symbol, checked=checked), *untied_mentions(component, symbol)]
+    new = new_name.encode()
+    splices: defaultdict[DocumentId, dict[int, Splice]] = defaultdict(dict)
+    reshaped: set[NodeId] = set()
+    moved: set[NodeId] = set()
+    for token, (split, inner, outer) in _sides(component).items():
+        if split and inner != outer:
+            change = _expand(token, new, inner)
+            reshaped.add(token.owner.id)
+            # `{ a = 1 }` as an assignment target becomes `{ key: a = 1 }`, whose value is one expression.
+            if token.owner.child("objectAssignmentInitializer"):
+                moved.update(child.id for child in token.owner.children)
+        else:
+            change = respell(token, _quoted_like(token, new))
+        splices[token.source.document_id][token.start] = change
+    for source, name, meaning in component.comment_names:
+        if meaning and component.holds(meaning.keys):
+            splices[source.document_id][name.start] = Splice(name.start, name.end, (new,))
+    plain = is_identifier(new_name.removeprefix("#")) and not {symbol.name, new_name} & KEYWORDS.keys()
+    return Rewrite(
+        {document_id: list(changes.values()) for document_id, changes in splices.items()},
+        moved=frozenset(moved),
+        reshaped=frozenset(reshaped),
+        same_shape=plain and not reshaped,
+        cautions=tuple(cautions),
+    )
+
+
+def _sides(component: Component) -> dict[Node, tuple[bool, bool, bool]]:
+    """Each token to change: whether it is shorthand, and whether its inner side and its outer side are renamed."""
+    sides: dict[Node, tuple[bool, bool, bool]] = {}
+    for each in component.occurrences:
+        _, inner, outer = sides.get(each.token, (False, False, False))
+        inner, outer = inner or component.holds(each.own_keys), outer or component.holds(each.outer_keys)
+        if inner or outer:
+            sides[each.token] = (each.split, inner, outer)
+    return sides
+
+
+def _quoted_like(token: Node, name: bytes) -> bytes:
+    return token.code[:1] + name + token.code[-1:] if token.kind in STRINGS else name
+
+
+def _expand(token: Node, new: bytes, renames_inner: bool) -> Splice:
+    """Write both sides of shorthand. The value or local keeps the token's ID, and the key is new."""
+    joint = b" as " if token.owner.kind in ("ImportSpecifier", "ExportSpecifier") else b": "
+    outer, inner = (token.code, new) if renames_inner else (new, token.code)
+    return Splice(token.start, token.end, (outer + joint, Respelled(token, inner)))

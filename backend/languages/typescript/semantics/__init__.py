@@ -1,0 +1,1 @@
+"""What the checker knows: symbols, relationships, diagnostics and imports."""

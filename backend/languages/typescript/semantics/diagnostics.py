@@ -1,0 +1,62 @@
+"""The compiler's complaints, at Pando's offsets and nodes."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from pando.backend.languages.typescript.compiler.paths import is_code, is_json
+from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.syntax.raw_tree import byte_offsets
+from pando.backend.model.facts import Diagnostic
+from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import Json
+from pando.backend.model.syntax import line_starts
+from pando.backend.model.text import decode_loosely
+
+_SEVERITIES = ("warning", "error", "suggestion", "message")
+
+
+def diagnostics_of(session: Session, entries: Sequence[Entry]) -> list[Diagnostic]:
+    found: dict[Entry, list[Json]] = {entry: [] for entry in entries}
+    for entry, raw in _raw_diagnostics(session, entries):
+        if entry in found:
+            found[entry].append(raw)
+    return [each for entry, raws in found.items() if raws for each in _locate(session, entry, raws)]
+
+
+def _raw_diagnostics(session: Session, entries: Sequence[Entry]) -> Iterator[tuple[Entry | None, Json]]:
+    layout = session.layout
+    data = [entry for entry in entries if is_json(entry)]
+    for checker in session.checkers:
+        own = [layout.path_of(e) for e in entries if is_code(e) and e.document_id in checker.project.owns]
+        loaded = set(checker.call("getSourceFileNames")) if data else set()
+        imported = [path for entry in data if (path := layout.path_of(entry)) in loaded]
+        for method, files in (("getSyntacticDiagnostics", own + imported), ("getSemanticDiagnostics", own)):
+            for raw in (checker.call(method, files=files) if files else None) or ():
+                yield session.entry_at(raw.get("fileName", "")), raw
+    for config in layout.configs:
+        for raw in config.errors or ():
+            entry = session.entry_at(raw.get("fileName", ""))
+            placed = raw if entry else raw | {"pos": 0, "end": 0}
+            yield entry or session.program.manifest.entries[config.entry.document_id], placed
+
+
+def _locate(session: Session, entry: Entry, raws: list[Json]) -> list[Diagnostic]:
+    program = session.program
+    source = program.source(entry) if entry.language else None
+    text = source.text if source else decode_loosely(program.content(entry)).encode()
+    offsets, lines = byte_offsets(text), line_starts(text)
+    located = set()
+    for raw in raws:
+        start, end = (int(offsets[min(max(raw[key], 0), len(offsets) - 1)]) for key in ("pos", "end"))
+        line = int(np.searchsorted(lines, start, "right"))
+        column = len(text[lines[line - 1] : start].decode("utf-8-sig", "replace")) + 1
+        message = _message(raw).replace(f"{session.layout.root}/", "")
+        node_id = source.token_at(start).id if source else None
+        severity = _SEVERITIES[raw["category"]]
+        located.add(Diagnostic(entry.path, start, end, line, column, raw["code"], severity, message, node_id))
+    return sorted(located, key=lambda diagnostic: (diagnostic.start, diagnostic.code, diagnostic.message))
+
+
+def _message(raw: Json) -> str:
+    return " ".join([raw["text"], *map(_message, raw.get("messageChain", ()))])

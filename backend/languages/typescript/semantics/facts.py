@@ -1,0 +1,163 @@
+"""A source's relationships, from what its names stand for."""
+
+from collections.abc import Sequence
+
+from pando.backend.languages.typescript.compiler.checker import MEMBER, TRANSIENT, Checker, Meaning
+from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.semantics.occurrences import Occurrence, resolve
+from pando.backend.languages.typescript.syntax.declarations import declarations, has_modifier
+from pando.backend.languages.typescript.syntax.names import IDENTIFIERS, STRINGS
+from pando.backend.model.facts import RELATIONSHIP_CODE, FactRow, Facts
+from pando.backend.model.syntax import Node, Source
+
+_IMPORTS = ("ImportSpecifier", "ImportClause", "NamespaceImport", "ImportEqualsDeclaration")
+_EXPORTS = ("ExportSpecifier", "NamespaceExport", "ExportAssignment")
+_CALLERS = {
+    "CallExpression": ("expression", "call"),
+    "TaggedTemplateExpression": ("tag", "call"),
+    "Decorator": ("expression", "call"),
+    "JsxOpeningElement": ("tagName", "call"),
+    "JsxSelfClosingElement": ("tagName", "call"),
+    "NewExpression": ("expression", "construct"),
+}
+_WRAPPERS = ("ParenthesizedExpression", "NonNullExpression")
+_QUALIFIED = {
+    "PropertyAccessExpression": "name",
+    "QualifiedName": "right",
+    "ElementAccessExpression": "argumentExpression",
+}
+
+
+def facts_of(session: Session, source: Source) -> Facts:
+    """The union over the projects that judge the source."""
+    collector = _Collector(session, source)
+    for checker in session.checkers_of(source.document_id):
+        collector.collect(checker)
+    ordered = sorted(collector.rows, key=lambda row: (collector.rows[row], -row[4], row))
+    return Facts.of(ordered, sorted(collector.merged))
+
+
+class _Collector:
+    def __init__(self, session: Session, source: Source) -> None:
+        self._manifest = session.program.manifest
+        self._source = source
+        self._symbols: dict[Meaning, list[int]] = {}
+        self.rows: dict[FactRow, int] = {}
+        self.merged: set[tuple[int, int]] = set()
+
+    def collect(self, checker: Checker) -> None:
+        self._checker = checker
+        source = self._source
+        named = source.table.of_kind(*IDENTIFIERS, *STRINGS) & (source.table.ends > source.table.starts)
+        occurrences = resolve(checker, source.nodes(named))
+        comment_names = checker.handles(source).comment_names(source)
+        in_comments = checker.meanings_at([name.location for name in comment_names])
+        # One batch follows every alias; the look-ups below then come from the checker's memory.
+        checker.targets([*in_comments, *(o.meaning for o in occurrences), *(m for o in occurrences for _, m in o.ties)])
+
+        declaring = self._declarations()
+        for occurrence in occurrences:
+            self._occurrence(occurrence, occurrence.token in declaring)
+        for name, meaning in zip(comment_names, in_comments, strict=True):
+            token = source.token_at(name.start)
+            self._relate("reference", token, meaning, abs(token.line - source.line_of(name.start)) + 1)
+        self._constructions()
+
+    def _add(self, kind: str, node: Node, target: int, via: int = 0, comment_line: int = 0) -> None:
+        self.rows[RELATIONSHIP_CODE[kind], node.id, target, via, comment_line] = node.row
+
+    def _relate(self, kind: str, node: Node, meaning: Meaning | None, comment_line: int = 0) -> None:
+        if meaning is None:
+            return
+        targets, via = self._ids(meaning), 0
+        if meaning.is_alias:
+            target = self._checker.targets([meaning])[0]
+            # An alias of something outside the project is the last symbol that has an ID.
+            if target and self._ids(target):
+                targets, via = self._ids(target), targets[0] if targets else 0
+        for target_id in targets:
+            self._add(kind, node, target_id, via, comment_line)
+
+    def _ids(self, meaning: Meaning) -> list[int]:
+        """One ID, none for a symbol outside the project, or several for a property of a union or intersection."""
+        if meaning not in self._symbols:
+            groups: list[Sequence[Node]] = [meaning.declarations]
+            flags = meaning.symbol.flags
+            if flags & TRANSIENT and flags & MEMBER and len(meaning.declarations) > 1:
+                owns = [self._declared_by([node])[0] for node in meaning.declarations]
+                groups = [own.declarations for own in owns if own]
+            ids = {self._manifest.symbol_id(node.id for node in group) for group in groups if group}
+            self._symbols[meaning] = sorted(ids)
+        return self._symbols[meaning]
+
+    def _declared_by(self, nodes: Sequence[Node]) -> list[Meaning | None]:
+        return self._checker.meanings_of("getSymbolOfDeclarationForChecker", nodes)
+
+    def _declarations(self) -> set[Node]:
+        """Add the declarations, and return the tokens that give them their names."""
+        found = declarations(self._source)
+        names = set()
+        for declaration, meaning in zip(found, self._declared_by([each.node for each in found]), strict=True):
+            node = declaration.node
+            if meaning is None or node not in meaning.declarations:
+                continue
+            symbol_id = self._manifest.symbol_id(other.id for other in meaning.declarations)
+            self._add("declaration", node, symbol_id)
+            self.merged |= {(symbol_id, o.id) for o in meaning.declarations if not self._source.root.contains(o)}
+            if meaning.is_alias:
+                self._relate("alias", node, meaning)
+            if node.kind in _IMPORTS or (meaning.is_alias and declaration.kind == "variable" and declaration.name_node):
+                self._relate("import", node, meaning)
+            if node.kind in _EXPORTS or _is_exported(node):
+                self._relate("export", node, meaning)
+            if declaration.name_node:
+                names.add(declaration.name_node)
+        return names
+
+    def _occurrence(self, occurrence: Occurrence, declares: bool) -> None:
+        token, meaning = occurrence.token, occurrence.meaning
+        for tie, tied in occurrence.ties:
+            if tie in ("overrides", "implements-member"):
+                self._relate(tie, token.owner, tied)
+            elif tie != "declares":
+                self._relate("reference", token, tied)
+        if meaning is None:
+            return
+        if declares and token.owner.kind != "ShorthandPropertyAssignment":
+            if meaning.is_alias and token.owner.kind in ("ImportClause", "ImportEqualsDeclaration"):
+                self._relate("reference", token, meaning)
+            return
+        if token.kind in STRINGS and any(
+            node.kind in ("SourceFile", "ModuleDeclaration") for node in meaning.declarations
+        ):
+            self._relate("module-target", token, meaning)
+            return
+        self._relate("reference", token, meaning)
+        used = token.owner if _QUALIFIED.get(token.owner.kind) == token.field else token
+        while used.owner.kind in _WRAPPERS:
+            used = used.owner
+        user = used.owner
+        slot, kind = _CALLERS.get(user.kind, (None, ""))
+        if slot == used.field:
+            self._relate(kind, user, meaning)
+        elif user.owner.kind == "HeritageClause" and used.field in ("expression", "typeName"):
+            self._relate(
+                "extends" if user.owner.code.startswith(b"extends") else "implements", user.owner.owner, meaning
+            )
+
+    def _constructions(self) -> None:
+        source, checker = self._source, self._checker
+        supers = [node.owner for node in source.root.descendants("SuperKeyword") if node.owner.kind == "CallExpression"]
+        calls = [*source.root.descendants("NewExpression"), *supers]
+        signatures = checker.each("getResolvedSignature", ({"location": at} for at in checker.locations(calls)))
+        for call, signature in zip(calls, signatures, strict=True):
+            declared = checker.node_at(signature["declaration"]) if signature and "declaration" in signature else None
+            if declared and declared.kind == "Constructor":
+                overloads = [member for member in declared.owner.listed("members") if member.kind == "Constructor"]
+                self._add("construct", call, self._manifest.symbol_id(member.id for member in overloads))
+
+
+def _is_exported(declaration: Node) -> bool:
+    while declaration.kind in ("VariableDeclaration", "BindingElement"):
+        declaration = declaration.owner.owner
+    return has_modifier(declaration, "ExportKeyword")

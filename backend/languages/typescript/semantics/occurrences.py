@@ -1,0 +1,192 @@
+"""What each name in a source stands for, and which other members it is tied to."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pando.backend.languages.typescript.compiler.checker import Checker, Meaning
+from pando.backend.languages.typescript.syntax.declarations import has_modifier
+from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
+from pando.backend.model.syntax import Node
+
+# "declares": the property that a shorthand makes. "source": what an import, export or pattern takes.
+# "reference": the member that a key fills or a string names. The other two are relationship kinds.
+TieKind = Literal["declares", "source", "reference", "overrides", "implements-member"]
+
+_LITERALS = ("ObjectLiteralExpression", "JsxAttributes")
+_HEIRS = ("ClassDeclaration", "ClassExpression", "InterfaceDeclaration")
+_SPECIFIERS = ("ImportSpecifier", "ExportSpecifier")
+_MEMBERS = (
+    *("PropertyDeclaration", "PropertySignature", "PropertyAssignment", "ShorthandPropertyAssignment"),
+    *("MethodDeclaration", "MethodSignature", "GetAccessor", "SetAccessor", "JsxAttribute"),
+)
+_KEYED_TYPES = (b"Pick", b"Omit")
+_REFLECTION = (b"hasOwn", b"getOwnPropertyDescriptor", b"defineProperty", b"has", b"get", b"set", b"deleteProperty")
+
+
+@dataclass(slots=True)
+class Occurrence:
+    """A name token. `holder` is the node whose key it is, if it is one.
+
+    A `split` token is shorthand, and says two things at once: `meaning` is its value or local side, and `ties` its key
+    or source side. Otherwise its meaning and its ties must all be spelled alike.
+    """
+
+    token: Node
+    meaning: Meaning | None
+    holder: Node | None = None
+    split: bool = False
+    ties: list[tuple[TieKind, Meaning]] = field(default_factory=list)
+
+    @property
+    def own_keys(self) -> frozenset[int | str]:
+        return self.meaning.keys if self.meaning else frozenset()
+
+    @property
+    def outer_keys(self) -> frozenset[int | str]:
+        """All that decides the spelling of the key or source side."""
+        own: frozenset[int | str] = frozenset() if self.split else self.own_keys
+        return own.union(*(meaning.keys for _, meaning in self.ties))
+
+
+def resolve(checker: Checker, tokens: Sequence[Node]) -> list[Occurrence]:
+    """An occurrence for each of these tokens, which are all of one source."""
+    meanings = checker.meanings_at(checker.locations(tokens))
+    occurrences = [Occurrence(token, meaning) for token, meaning in zip(tokens, meanings, strict=True)]
+    questions = _Questions(checker)
+    for occurrence in occurrences:
+        questions.sort(occurrence)
+    questions.answer()
+    return occurrences
+
+
+def is_parameter_property(node: Node) -> bool:
+    modifiers = node.listed("modifiers") if node.kind == "Parameter" else []
+    return any(modifier.kind != "Decorator" for modifier in modifiers)
+
+
+def is_assignment_target(node: Node) -> bool:
+    """Whether an object or array literal is a destructuring pattern."""
+    while True:
+        parent = node.owner
+        if parent.kind == "BinaryExpression":
+            operator = parent.child("operatorToken")
+            return node.field == "left" and operator is not None and operator.kind == "EqualsToken"
+        if parent.kind in ("ForOfStatement", "ForInStatement"):
+            return node.field == "initializer"
+        if parent.kind in ("PropertyAssignment", "SpreadAssignment", "SpreadElement"):
+            node = parent.owner
+        elif parent.kind == "ArrayLiteralExpression":
+            node = parent
+        else:
+            return False
+
+
+class _Questions:
+    """Collects what must be asked about each occurrence, to ask it in a few batches."""
+
+    def __init__(self, checker: Checker) -> None:
+        self._checker = checker
+        self._shorthands: list[Occurrence] = []
+        self._specifiers: list[Occurrence] = []
+        # By the method that gives a node's type: the occurrences that name a property of that type.
+        self._members: defaultdict[str, list[tuple[Node, Occurrence, TieKind]]] = defaultdict(list)
+
+    def sort(self, occurrence: Occurrence) -> None:
+        token = occurrence.token
+        slot = token.field
+        if token.kind in STRINGS:
+            if subject := _subject_of_string(token):
+                self._members["getTypeAtLocation"].append((subject, occurrence, "reference"))
+                return
+            if token.owner.kind == "ComputedPropertyName":
+                token = token.owner
+                slot = token.field
+        if slot == "propertyName":
+            occurrence.holder = token.owner
+            if token.owner.kind == "BindingElement":
+                self._members["getTypeAtLocation"].append((token.owner.owner, occurrence, "source"))
+        elif slot == "name":
+            self._sort_name(occurrence, token.owner)
+
+    def _sort_name(self, occurrence: Occurrence, owner: Node) -> None:
+        kind = owner.kind
+        if kind in _MEMBERS:
+            occurrence.holder, container = owner, owner.owner
+            if kind == "ShorthandPropertyAssignment":
+                occurrence.split = True
+                self._shorthands.append(occurrence)
+            if container.kind in _LITERALS:
+                method = "getTypeOfAssignmentPattern" if is_assignment_target(container) else "getContextualType"
+                self._members[method].append((container, occurrence, "reference"))
+            elif container.kind in _HEIRS:
+                self._sort_member(occurrence, owner, container)
+        elif kind == "Parameter" and is_parameter_property(owner):
+            occurrence.holder = owner
+            self._sort_member(occurrence, owner, owner.owner.owner)
+        elif kind in _SPECIFIERS and owner.child("propertyName") is None:
+            occurrence.holder, occurrence.split = owner, True
+            self._specifiers.append(occurrence)
+        elif owner.owner.kind == "ObjectBindingPattern" and owner.children[0] == occurrence.token:
+            occurrence.holder, occurrence.split = owner, True
+            self._members["getTypeAtLocation"].append((owner.owner, occurrence, "source"))
+
+    def _sort_member(self, occurrence: Occurrence, member: Node, heir: Node) -> None:
+        is_static = has_modifier(member, "StaticKeyword")
+        for clause in heir.listed("heritageClauses"):
+            extends = clause.code.startswith(b"extends")
+            for base in clause.listed("types"):
+                subject = (base.child("expression") if extends else None) if is_static else base
+                if subject and occurrence.token.kind != "PrivateIdentifier":
+                    tie: TieKind = "overrides" if extends else "implements-member"
+                    self._members["getTypeAtLocation"].append((subject, occurrence, tie))
+
+    def answer(self) -> None:
+        checker = self._checker
+        holders = [occurrence.token.owner for occurrence in self._shorthands]
+        values = checker.meanings_of("getShorthandAssignmentValueSymbol", holders)
+        for occurrence, value in zip(self._shorthands, values, strict=True):
+            if occurrence.meaning:
+                occurrence.ties.append(("declares", occurrence.meaning))
+            occurrence.meaning = value
+
+        aliases = [(found, found.meaning) for found in self._specifiers if found.meaning and found.meaning.is_alias]
+        sources = checker.meanings("getImmediateAliasedSymbol", ({"symbol": m.symbol.reference} for _, m in aliases))
+        for (occurrence, _), source in zip(aliases, sources, strict=True):
+            if source:
+                occurrence.ties.append(("source", source))
+
+        for method, asked in self._members.items():
+            subjects = list({subject: None for subject, _, _ in asked})
+            types = dict(zip(subjects, checker.types_of(method, subjects), strict=True))
+            found = checker.properties([(types[subject], spelling(named.token)) for subject, named, _ in asked])
+            for (_, occurrence, tie), meanings in zip(asked, found, strict=True):
+                # A literal passed for a bare type parameter is its own context.
+                occurrence.ties += [(tie, m) for m in meanings if not m.keys <= occurrence.outer_keys]
+
+
+def _subject_of_string(token: Node) -> Node | None:
+    """The value or type whose property a string names, where the language or its library says that it names one."""
+    owner = token.owner
+    if owner.kind == "BinaryExpression" and token.field == "left":
+        operator = owner.child("operatorToken")
+        return owner.child("right") if operator and operator.kind == "InKeyword" else None
+    if owner.kind == "LiteralType":
+        while owner.owner.kind in ("UnionType", "ParenthesizedType"):
+            owner = owner.owner
+        user = owner.owner
+        if user.kind == "IndexedAccessType" and owner.field == "indexType":
+            return user.child("objectType")
+        name, arguments = user.child("typeName") or user.child("expression"), user.listed("typeArguments")
+        return arguments[0] if name and name.code in _KEYED_TYPES and arguments[1:] == [owner] else None
+    callee = owner.child("expression") if owner.kind == "CallExpression" else None
+    if callee is None or callee.kind != "PropertyAccessExpression" or token == callee:
+        return None
+    receiver, arguments = callee.children[0], owner.listed("arguments")
+    method = callee.children[-1].code
+    if method in (b"hasOwnProperty", b"propertyIsEnumerable") and arguments == [token]:
+        return receiver
+    reflects = receiver.code in (b"Object", b"Reflect") and method in _REFLECTION
+    borrowed = method == b"call" and receiver.code.endswith(b".hasOwnProperty")
+    return arguments[0] if (reflects or borrowed) and arguments[1:2] == [token] else None

@@ -1,0 +1,1 @@
+"""Concrete trees and what can be read from them without a checker."""

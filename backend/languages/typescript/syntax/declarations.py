@@ -1,0 +1,102 @@
+"""Which nodes declare symbols, under which name and of which kind."""
+
+from pando.backend.languages.typescript.syntax.names import IDENTIFIERS, STRINGS, spelling
+from pando.backend.model.facts import Declaration
+from pando.backend.model.syntax import Node, Source
+
+_KINDS = {
+    "function": ("FunctionDeclaration", "FunctionExpression"),
+    "class": ("ClassDeclaration", "ClassExpression"),
+    "interface": ("InterfaceDeclaration",),
+    "type": ("TypeAliasDeclaration",),
+    "enum": ("EnumDeclaration",),
+    "enum-member": ("EnumMember",),
+    "namespace": ("ModuleDeclaration",),
+    "variable": ("VariableDeclaration", "BindingElement", "ExportAssignment"),
+    "parameter": ("Parameter",),
+    "type-parameter": ("TypeParameter",),
+    "property": (
+        *("PropertyDeclaration", "PropertySignature", "PropertyAssignment", "ShorthandPropertyAssignment"),
+        *("JsxAttribute", "BinaryExpression"),
+    ),
+    "method": ("MethodDeclaration", "MethodSignature"),
+    "accessor": ("GetAccessor", "SetAccessor"),
+    "constructor": ("Constructor",),
+    "alias": (
+        *("ImportSpecifier", "ExportSpecifier", "ImportClause", "NamespaceImport", "NamespaceExport"),
+        *("ImportEqualsDeclaration", "NamespaceExportDeclaration"),
+    ),
+}
+SYMBOL_KINDS = {node_kind: kind for kind, node_kinds in _KINDS.items() for node_kind in node_kinds}
+_CLOSED_SCOPES = (
+    *("FunctionDeclaration", "FunctionExpression", "ArrowFunction", "MethodDeclaration"),
+    *("ObjectLiteralExpression", "JsxAttributes", "TypeLiteral", "FunctionType"),
+)
+_NAME_TOKENS = (*IDENTIFIERS, *STRINGS, "NumericLiteral")
+
+
+def declarations(source: Source) -> list[Declaration]:
+    # Only JavaScript commonly declares by assignment; `declaration_at` still knows TypeScript's rare ones.
+    kinds = [kind for kind in SYMBOL_KINDS if kind != "BinaryExpression" or source.language == "js"]
+    return [found for node in source.nodes(source.table.of_kind(*kinds)) if (found := declaration_at(node))]
+
+
+def declaration_at(node: Node) -> Declaration | None:
+    node_kind = node.kind
+    if node_kind == "SourceFile":
+        return Declaration(node, node.source.path, "namespace", None)
+    kind = SYMBOL_KINDS.get(node_kind)
+    if kind is None:
+        return None
+    if node_kind == "BinaryExpression":
+        name = assigned_name(node)
+        return Declaration(node, spelling(name), kind, name) if name else None
+    name = node.child("name")
+    if name is None:
+        if node_kind == "Constructor":
+            return Declaration(node, "constructor", kind, None)
+        is_default = node_kind in ("FunctionDeclaration", "ClassDeclaration", "ExportAssignment")
+        return Declaration(node, "default", kind, None) if is_default else None
+    if name.kind == "ComputedPropertyName":
+        inner = name.child("expression")
+        if inner is None or inner.kind not in STRINGS:
+            return Declaration(node, name.text, kind, None)
+        name = inner
+    if name.kind not in _NAME_TOKENS or name.start == name.end:
+        return None
+    if node_kind == "BindingElement" and _is_in_parameter(node):
+        kind = "parameter"
+    return Declaration(node, spelling(name), kind, name)
+
+
+def may_merge(declaration: Declaration) -> bool:
+    """Within a function or a literal, only a second use of the name there can declare the same symbol."""
+    node = declaration.node
+    if node.kind == "BinaryExpression" or declaration.name_node is None:
+        return True
+    scope = next((each for each in node.ancestors() if each.kind in _CLOSED_SCOPES), None)
+    if scope is None:
+        return True
+    siblings = (declaration_at(each) for each in scope.descendants(*SYMBOL_KINDS) if each != node)
+    return any(each and each.name == declaration.name for each in siblings)
+
+
+def assigned_name(assignment: Node) -> Node | None:
+    """The `name` of `target.name = value` or `target["name"] = value`."""
+    left, operator = assignment.child("left"), assignment.child("operatorToken")
+    if left is None or operator is None or operator.kind != "EqualsToken":
+        return None
+    if left.kind == "PropertyAccessExpression":
+        return left.child("name")
+    key = left.child("argumentExpression")
+    return key if key and key.kind in STRINGS else None
+
+
+def has_modifier(node: Node, kind: str) -> bool:
+    return any(modifier.kind == kind for modifier in node.listed("modifiers"))
+
+
+def _is_in_parameter(element: Node) -> bool:
+    while element.kind == "BindingElement":
+        element = element.owner.owner
+    return element.kind == "Parameter"

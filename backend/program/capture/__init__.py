@@ -1,0 +1,1 @@
+"""Reading a checkout into the store."""

@@ -1,0 +1,51 @@
+"""Writing a snapshot's files into a new folder."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from pando.backend.model.refusal import Refusal
+from pando.backend.program.view import View
+
+
+def export(view: View, folder: Path) -> None:
+    """The folder appears whole or not at all. It must be new or empty, and outside the checkout."""
+    folder = folder.resolve()
+    if folder.is_relative_to(view.workspace.locations.checkout):
+        raise Refusal("invalid-request", f"{folder} is in the checkout.", "Export to a folder outside the project.")
+    try:
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise Refusal("already-exists", f"{folder} already exists.", "Name a new or empty folder.")
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(prefix=".pando-export-", dir=folder.parent))
+        try:
+            (scratch / "tree").mkdir()
+            _write_tree(view, scratch / "tree")
+            (scratch / "tree").rename(folder)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+    except OSError as error:
+        hint = "Choose a folder that you can write, on a disk with room."
+        raise Refusal("export-failed", f"{folder} could not be written: {error.strerror}.", hint) from error
+
+
+def _write_tree(view: View, root: Path) -> None:
+    linked: dict[int, Path] = {}
+    # Links are made last and nothing is overwritten, so no write can pass through one, even where case is ignored.
+    for entry in sorted(view.manifest, key=lambda entry: entry.kind == "symlink"):
+        path = root / entry.path
+        if entry.kind == "directory":
+            path.mkdir()
+        elif entry.kind == "symlink":
+            os.symlink(view.content(entry), os.fsencode(path))
+        elif entry.link_group and entry.link_group in linked:
+            os.link(linked[entry.link_group], path)
+        else:
+            with open(path, "xb") as file:
+                file.write(view.content(entry))
+            if entry.link_group:
+                linked[entry.link_group] = path
+    for entry in reversed(list(view.manifest)):
+        if entry.kind != "symlink":
+            (root / entry.path).chmod(entry.mode)

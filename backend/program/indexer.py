@@ -1,0 +1,111 @@
+"""Parsing and indexing the head in the background, giving way to calls."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.program.trees import in_batches
+
+if TYPE_CHECKING:
+    from pando.backend.program.workspace import Workspace
+
+# Calls tend to come in runs, so the indexer holds back a little after each; but it is never shut out for long.
+_QUIET_SECONDS = 0.15
+_LONGEST_PAUSE_SECONDS = 3.0
+
+
+class Indexer:
+    """Nothing depends on it: whoever needs a tree or facts that are not there yet computes them."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._changed = threading.Condition()
+        self._wanted = True
+        self._closed = False
+        self._calls = 0
+        self._last_call = 0.0
+        self._thread = threading.Thread(target=self._run, name="indexer", daemon=True)
+        self.state: Json = {"stage": "parse", "done": 0, "total": 0}
+
+    def start(self) -> None:
+        self._workspace.events.subscribe(self._hear)
+        self._thread.start()
+
+    def stop(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+
+    def join(self) -> None:
+        if self._thread.is_alive():
+            self._thread.join()
+
+    @contextlib.contextmanager
+    def giving_way(self) -> Iterator[None]:
+        with self._changed:
+            self._calls += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._calls -= 1
+                self._last_call = time.monotonic()
+
+    def index_head(self) -> None:
+        """Parse and index all of the head. It stops early if the head moves."""
+        view = self._workspace.view()
+        for stage, waiting in (("parse", view.unparsed()), ("index", view.unindexed())):
+            done = 0
+            for batch in in_batches(waiting):
+                self._report(stage=stage, done=done, total=len(waiting))
+                for part in [batch] if stage == "parse" else ([entry] for entry in batch):
+                    if not self._wait_for_quiet() or self._workspace.head != view.snapshot_id:
+                        return
+                    view.sources(part)
+                    if stage == "index":
+                        view.facts(part[0])
+                done += len(batch)
+        self._report(stage="ready", done=len(view.manifest.managed), total=len(view.manifest.managed))
+
+    def _report(self, **state: object) -> None:
+        self.state = state
+        self._workspace.events.publish("progress", **state)
+
+    def _hear(self, event: Json) -> None:
+        if event["kind"] == "head":
+            with self._changed:
+                self._wanted = True
+                self._changed.notify_all()
+
+    def _wait_for_quiet(self) -> bool:
+        deadline = time.monotonic() + _LONGEST_PAUSE_SECONDS
+        with self._changed:
+            while not self._closed and time.monotonic() < deadline:
+                if not self._calls and time.monotonic() - self._last_call > _QUIET_SECONDS:
+                    break
+                self._changed.wait(_QUIET_SECONDS / 2)
+            return not self._closed
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._wanted or self._closed)
+                if self._closed:
+                    return
+                self._wanted = False
+            try:
+                self.index_head()
+            except Exception as error:
+                if self._closed:
+                    return
+                logging.getLogger(__name__).warning("Indexing failed", exc_info=not isinstance(error, Refusal))
+                refusal = (
+                    error if isinstance(error, Refusal) else Refusal("internal-error", repr(error), "See host.log.")
+                )
+                self._report(stage="failed", done=0, total=0, refusal=refusal.to_wire())

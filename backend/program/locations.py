@@ -1,0 +1,90 @@
+"""Where a project's workspace lives. Front ends import this, so it stays light."""
+
+import hashlib
+import os
+import re
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from pando.backend.model.refusal import Refusal
+
+
+def data_folder() -> Path:
+    home = os.environ.get("PANDO_HOME")
+    return (Path(home).expanduser() if home else platformdirs.user_data_path("pando")).resolve()
+
+
+def settings_folder() -> Path:
+    return data_folder() if os.environ.get("PANDO_HOME") else platformdirs.user_config_path("pando")
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Locations:
+    """They follow from the checkout's path alone, so a workspace is found even after its checkout is gone."""
+
+    checkout: Path
+    folder: Path
+
+    @staticmethod
+    def of(project: Path, home: Path | None = None) -> "Locations":
+        checkout = project.expanduser().resolve()
+        name = re.sub(r"[^A-Za-z0-9_.-]", "_", checkout.name)[:40]
+        return Locations(checkout, (home or data_folder()) / "workspaces" / f"{name}-{_digest(checkout)}")
+
+    @property
+    def home(self) -> Path:
+        return self.folder.parent.parent
+
+    @property
+    def store(self) -> Path:
+        return self.folder / "store.sqlite"
+
+    @property
+    def lock(self) -> Path:
+        return self.folder / "host.lock"
+
+    @property
+    def log(self) -> Path:
+        return self.folder / "host.log"
+
+    @property
+    def socket(self) -> Path:
+        """Short, and the same whatever environment an agent's client gives its servers."""
+        folder = Path(f"/tmp/pando-{os.getuid()}")
+        folder.mkdir(mode=0o700, exist_ok=True)
+        status = folder.lstat()
+        if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or status.st_mode & 0o077:
+            raise Refusal(
+                "host-unavailable", f"{folder} is not a private folder of yours.", "Remove it, and try again."
+            )
+        return folder / f"{_digest(self.folder)}.sock"
+
+
+def project_around(folder: Path) -> Path:
+    """The nearest folder that has a workspace, else the repository, else the nearest package, else the folder."""
+    folder = folder.resolve()
+    candidates = [each for each in (folder, *folder.parents) if each == folder or not is_too_broad(each)]
+    for each in candidates:
+        if Locations.of(each).store.exists() or os.path.exists(each / ".git"):
+            return each
+    markers = ("package.json", "tsconfig.json", "pyproject.toml")
+    return next((each for each in candidates if any(os.path.exists(each / name) for name in markers)), folder)
+
+
+def is_too_broad(folder: Path) -> bool:
+    """Whether this is the user's home folder or one that holds it."""
+    return Path.home().resolve().is_relative_to(folder)
+
+
+def check_capturable(checkout: Path) -> None:
+    if not os.path.isdir(checkout):
+        raise Refusal("not-found", f"{checkout} is not a folder.", "Name the project's folder.")
+    if is_too_broad(checkout):
+        raise Refusal("limit-exceeded", f"{checkout} is or holds your home folder.", "Name one project's folder.")

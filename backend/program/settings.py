@@ -1,0 +1,37 @@
+"""Reading one section of a settings file."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from pando.backend.model.refusal import Refusal
+from pando.backend.program.locations import settings_folder
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The base of a section's model. A misspelt key is an error, not a setting that is silently ignored."""
+
+
+def user_settings_file() -> Path:
+    return settings_folder() / "config.toml"
+
+
+def read_section(name: str, model: type[S], *files: Path) -> S:
+    """Later files override earlier ones, key by key. A file that does not exist says nothing."""
+    merged: dict[str, Any] = {}
+    settings = None
+    for path in files:
+        try:
+            section = tomllib.loads(path.read_text("utf-8-sig")).get(name, {})
+            merged = merged | section if isinstance(section, dict) else section
+            settings = msgspec.convert(merged, model)
+        except FileNotFoundError:
+            continue
+        except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+            message = f"The [{name}] settings in {path} cannot be read: {error}."
+            raise Refusal("invalid-settings", message, "Correct the file, and try again.") from error
+    return settings or model()

@@ -1,0 +1,96 @@
+"""Finding symbols, and the documents that mention them, without waiting for the whole index."""
+
+from collections.abc import Iterable
+
+from pando.backend.model.facts import Declaration, Symbol
+from pando.backend.model.ids import SymbolId, first_declaration_of, is_symbol_id
+from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.syntax import Node
+from pando.backend.program.view import View
+
+
+def symbol_declared_by(view: View, node: Node) -> Symbol | None:
+    """A file's root declares its module."""
+    if node.row == 0:
+        return _symbol(view, view.manifest.symbol_id([node.id]), [node])
+    facts = view.facts(view.entry_of(node.source))
+    declarations = facts.of_kind(["declaration"])
+    targets = facts.targets[declarations & (facts.sources == node.id)]
+    if not len(targets):
+        return None
+    symbol_id = SymbolId(targets.item(0))
+    here = map(node.source.node, facts.sources[declarations & (facts.targets == symbol_id)].tolist())
+    elsewhere = map(view.find_node, facts.merged[facts.merged[:, 0] == symbol_id, 1].tolist())
+    return _symbol(view, symbol_id, [*here, *elsewhere])
+
+
+def _symbol(view: View, symbol_id: SymbolId, nodes: Iterable[Node | None]) -> Symbol | None:
+    found: list[Declaration] = [
+        declaration for node in nodes if node and (declaration := view.language(node.source).declaration_at(node))
+    ]
+    found.sort(key=lambda declaration: (declaration.node.source.path, declaration.node.row))
+    return Symbol(symbol_id, tuple(found)) if found else None
+
+
+def find_symbol(view: View, symbol_id: int) -> Symbol | None:
+    if not is_symbol_id(symbol_id):
+        return None
+    heirs = [node_id for node_id, carried in view.manifest.carried.items() if carried == symbol_id]
+    for node in map(view.find_node, [first_declaration_of(symbol_id), *heirs]):
+        if node and (symbol := symbol_declared_by(view, node)) and symbol.id == symbol_id:
+            return symbol
+    return None
+
+
+def require_symbol(view: View, symbol_id: int, field_name: str = "symbolId") -> Symbol:
+    """The symbol, or a refusal that says what the number is instead."""
+    if symbol := find_symbol(view, symbol_id):
+        return symbol
+    what, hint = (
+        f"is no symbol of snapshot {view.snapshot_id}",
+        'Get symbol IDs from browse-code with select "symbols".',
+    )
+    details = {}
+    if node := view.find_node(symbol_id):
+        what = "is a node's ID, not a symbol's"
+        if declared := symbol_declared_by(view, node):
+            hint = f"That node declares {declared.name}, whose symbolId is {declared.id}."
+    elif removed_in := view.removal_of(first_declaration_of(symbol_id)):
+        what, details = f"was removed in snapshot {removed_in}", {"removedInSnapshotId": str(removed_in)}
+    raise Refusal("not-found", f"{field_name} {symbol_id} {what}.", hint, details=details)
+
+
+def documents_declaring(view: View, name: str) -> list[Entry]:
+    """The documents that may declare this name, in path order. Only those that hold it are parsed for this."""
+    trees, spelled = view.workspace.trees, name.encode(errors="replace")
+    unstored = [entry for entry in view.manifest.managed if entry.version_id in view.unstored] if view.unstored else []
+    trees.parse([entry for entry in view.unparsed() if spelled in view.content(entry) or b"\\u" in view.content(entry)])
+    listed = (view.manifest.entries.get(each) for each in view.workspace.store.documents.declaring(name))
+    return sorted({entry for entry in (*listed, *unstored) if entry and entry.language}, key=lambda entry: entry.path)
+
+
+def documents_mentioning(view: View, symbol: Symbol) -> list[Entry]:
+    """The documents whose facts may name this symbol, in path order.
+
+    Of those that the index has not reached, only the ones that spell its name, or that of an alias of it, are read.
+    """
+    waiting = set(view.unindexed())
+    listed = (view.manifest.entries.get(each) for each in view.workspace.store.facts.mentioning(symbol.id))
+    found = {entry for entry in listed if entry and entry.language and entry not in waiting}
+    names = {symbol.name}
+    everything = symbol.declarations[0].name_node is None
+    fresh = found | {view.entry_of(declaration.node.source) for declaration in symbol.declarations}
+    while waiting and fresh:
+        waiting -= fresh
+        for entry in fresh:
+            facts, source = view.facts(entry), view.source(entry)
+            about = facts.about(symbol.id)
+            if about.any():
+                found.add(entry)
+                aliases = map(source.node, facts.sources[about & facts.of_kind(["alias"])].tolist())
+                names |= {name for node in aliases if node and (name := view.language(source).name_of(node))}
+                everything = everything or view.language(source).may_hide_names(source)
+        spellings = [b"\\u", *(name.encode(errors="replace") for name in names)]
+        fresh = {entry for entry in waiting if everything or any(each in view.content(entry) for each in spellings)}
+    return sorted(found | fresh, key=lambda entry: entry.path)

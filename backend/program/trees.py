@@ -1,0 +1,94 @@
+"""The syntax tree of each stored version. A captured file is parsed, and its nodes get their IDs, when first needed."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from pando.backend.languages.interface import Unparsed
+from pando.backend.languages.registry import Languages
+from pando.backend.model.cache import Cache
+from pando.backend.model.ids import VersionId
+from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.syntax import Source
+from pando.backend.store.store import Store
+
+_CACHED_NODES = 4_000_000
+_BATCH_BYTES = 200_000
+
+
+def in_batches(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
+    """Groups small enough that work on one holds nobody up for long."""
+    batch, size = list[Entry](), 0
+    for entry in entries:
+        batch.append(entry)
+        size += entry.size + 1000
+        if size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+class Trees:
+    def __init__(self, store: Store, languages: Languages) -> None:
+        self._store = store
+        self._languages = languages
+        self._sources: Cache[tuple[VersionId, str], Source] = Cache(_CACHED_NODES)
+        self._parsed: set[VersionId] = set()
+        self._parsing = threading.Lock()
+
+    def is_parsed(self, entry: Entry) -> bool:
+        if entry.version_id not in self._parsed and self._store.documents.root_node_id(entry.version_id):
+            self._parsed.add(entry.version_id)
+        return entry.version_id in self._parsed
+
+    def source(self, entry: Entry) -> Source:
+        if source := self._sources.get((entry.version_id, entry.path)):
+            return source
+        documents = self._store.documents
+        if entry.language is None:
+            reason = entry.opaque_reason or "It is not source code."
+            raise Refusal("not-managed", f"{entry.path} has no syntax tree. {reason}", "Read it with read-entry.")
+        if table := documents.tree(entry.version_id):
+            source = Source(entry.document_id, entry.path, entry.language, documents.content(entry.version_id), table)
+            return self.remember(entry, source)
+        self.parse([entry])
+        return self.source(entry)
+
+    def remember(self, entry: Entry, source: Source) -> Source:
+        return self._sources.put((entry.version_id, entry.path), source, len(source.table))
+
+    def parse(self, entries: Sequence[Entry]) -> None:
+        """Give a tree to each of these that has none."""
+        by_language = defaultdict(list)
+        for entry in entries:
+            if entry.language and not self.is_parsed(entry):
+                by_language[entry.language].append(entry)
+        for language, unparsed in by_language.items():
+            for batch in in_batches(unparsed):
+                with self._parsing:
+                    self._parse([entry for entry in batch if not self.is_parsed(entry)], language)
+
+    def store(self, entry: Entry, source: Source) -> None:
+        """Store a version's tree, within the caller's transaction."""
+        names = {declaration.name for declaration in self._languages[source.language].declarations(source)}
+        self._store.documents.add_tree(entry.version_id, entry.document_id, source.table, names)
+
+    def _parse(self, entries: list[Entry], language: str) -> None:
+        documents = self._store.documents
+        texts = [Unparsed(entry.path, language, documents.content(entry.version_id)) for entry in entries]
+        tables = [
+            replace(table, ids=documents.allocate(len(table))) for table in self._languages[language].parse(texts)
+        ]
+        sources = [
+            Source(entry.document_id, entry.path, language, text.text, table)
+            for entry, text, table in zip(entries, texts, tables, strict=True)
+        ]
+        with self._store.database.transaction():
+            for entry, source in zip(entries, sources, strict=True):
+                self.store(entry, source)
+                documents.add_nodes(entry.document_id, source.table.ids)
+        for entry, source in zip(entries, sources, strict=True):
+            self.remember(entry, source)

@@ -1,0 +1,29 @@
+"""Writing a snapshot to a folder. It writes outside the workspace, so it is the person's alone."""
+
+import os
+from pathlib import Path
+from urllib.parse import unquote_to_bytes
+
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.program.export import export
+from pando.backend.tools.requests import Id, Request, optional_id
+from pando.backend.tools.tool import Call, Tool
+
+
+class ExportRequest(Request, frozen=True):
+    """`folder` is absolute and percent-encoded, since a path need not be text."""
+
+    folder: str
+    snapshot_id: Id | None = None
+
+
+def _export(call: Call, request: ExportRequest) -> Json:
+    folder = os.fsdecode(unquote_to_bytes(request.folder))
+    if not folder.startswith("/") or "\0" in folder:
+        raise Refusal("invalid-request", "folder is not an absolute path.", "Give the whole path.")
+    view = call.workspace.view(optional_id(request.snapshot_id))
+    export(view, Path(folder))
+    return {"snapshotId": str(view.snapshot_id), "fileCount": sum(entry.kind != "directory" for entry in view.manifest)}
+
+
+TOOLS = [Tool("export", "Write a snapshot's files into a new folder.", ExportRequest, _export, audience="person")]

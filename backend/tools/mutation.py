@@ -1,0 +1,49 @@
+"""What every tool that changes the program has in common."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.pipeline import Edit, run_edit
+from pando.backend.model.refusal import Json
+from pando.backend.model.snapshots import HistoryType
+from pando.backend.tools.requests import Id, Request, optional_id
+from pando.backend.tools.tool import Call, Tool
+
+
+class MutationRequest(Request, frozen=True, kw_only=True):
+    compiler_check: bool = True
+    dry_run: bool = False
+    expected_snapshot_id: Id | None = None
+
+
+def edit_for(call: Call, request: MutationRequest, history_type: HistoryType, operation: str) -> Edit:
+    terms = (request.compiler_check, request.dry_run, optional_id(request.expected_snapshot_id))
+    return Edit(call.author, history_type, operation, *terms, call.cancelled.is_set)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MutationTool(Tool):
+    """`plan` applies a whole request to a candidate or raises, which lets the request be a step of a transaction."""
+
+    plan: Callable[[Candidate, Any], None]
+
+
+def atomic_mutation(
+    name: str,
+    description: str,
+    request: type[MutationRequest],
+    history_type: HistoryType,
+    plan: Callable[[Candidate, Any], None],
+    *,
+    guide: str,
+    destructive: bool = False,
+) -> MutationTool:
+    """A tool that makes one snapshot or none."""
+
+    def handle(call: Call, given: MutationRequest) -> Json:
+        edit = edit_for(call, given, history_type, name)
+        return run_edit(call.workspace, edit, lambda candidate: plan(candidate, given))
+
+    return MutationTool(name, description, request, handle, destructive=destructive, guide=guide, plan=plan)

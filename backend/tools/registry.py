@@ -1,0 +1,80 @@
+"""The one registry of tools, which serves MCP, the command line and the workstation alike."""
+
+import difflib
+import importlib
+import logging
+import pkgutil
+from functools import cache
+from typing import Any
+
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.snapshots import Author
+from pando.backend.model.text import clip
+from pando.backend.tools import catalog
+from pando.backend.tools.requests import read_request
+from pando.backend.tools.schemas import advertised_schema
+from pando.backend.tools.tool import Call, Tool
+
+
+@cache
+def all_tools() -> dict[str, Tool]:
+    modules = [
+        importlib.import_module(each.name) for each in pkgutil.walk_packages(catalog.__path__, f"{catalog.__name__}.")
+    ]
+    return {tool.name: tool for module in modules for tool in getattr(module, "TOOLS", ())}
+
+
+def tools_for(author: Author) -> dict[str, Tool]:
+    return {name: tool for name, tool in all_tools().items() if author.is_person or tool.audience == "everyone"}
+
+
+def describe_tools(author: Author) -> list[Json]:
+    """In the form of MCP's tool list."""
+    return [
+        {
+            "name": tool.name,
+            "description": tool.description,
+            "inputSchema": advertised_schema(tool.request),
+            "annotations": {"readOnlyHint": True} if tool.read_only else {"destructiveHint": tool.destructive},
+        }
+        for tool in tools_for(author).values()
+    ]
+
+
+def find_tool(author: Author, name: str) -> Tool:
+    tools = tools_for(author)
+    if name not in tools:
+        close = difflib.get_close_matches(name[:100], tools, 1)
+        hint = f"Did you mean {close[0]}?" if close else f"The tools are {', '.join(sorted(tools))}."
+        raise Refusal("not-found", f"There is no tool {clip(name, 80)!r}.", hint)
+    return tools[name]
+
+
+def call_tool(call: Call, name: str, arguments: Any) -> Json:
+    """The tool's result or its refusal, with whatever the caller has yet to be told. It never raises."""
+    workspace, author = call.workspace, call.author
+    try:
+        if not author.is_person:
+            workspace.store.agents.register(author.name)
+        tool = find_tool(author, name)
+        with workspace.indexer.giving_way():
+            result = tool.handler(call, read_request(tool.request, arguments, name))
+    except Refusal as refusal:
+        result = refusal.to_result()
+    except Exception as error:
+        logging.getLogger(__name__).exception("%s failed", name)
+        hint = f"This is a fault in Pando. The details are in {workspace.locations.log}."
+        result = Refusal("internal-error", f"{name} failed: {clip(repr(error), 300)}", hint).to_result()
+    return result if author.is_person else _for_agent(call, name, result)
+
+
+def _for_agent(call: Call, name: str, result: Json) -> Json:
+    workspace = call.workspace
+    outcome = {key: result[key] for key in ("status", "refusal", "snapshotId") if key in result}
+    workspace.events.publish("call", author=call.author.name, tool=clip(name, 80), at=workspace.now(), **outcome)
+    try:
+        # Nobody reads the reply to a cancelled call.
+        notices = [] if call.cancelled.is_set() else workspace.store.agents.take_notices(call.author.name)
+    except Refusal:
+        notices = []
+    return {**result, "notices": [*result.get("notices", ()), *notices]} if notices else result

@@ -1,0 +1,56 @@
+"""What a tool is, and what it is called with."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+from pando.backend.model.refusal import Json
+from pando.backend.model.snapshots import Author
+from pando.backend.program.workspace import Workspace
+from pando.backend.tools.requests import Request
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Connection:
+    """One client, for as long as it stays connected."""
+
+    author: Author
+    _state: dict[Callable[[], Any], Any] = field(default_factory=dict)
+
+    def state(self, kind: Callable[[], T]) -> T:
+        """This connection's one instance of a class, made on first use."""
+        found: T = self._state[kind] if kind in self._state else self._state.setdefault(kind, kind())
+        return found
+
+
+@dataclass(frozen=True)
+class Call:
+    workspace: Workspace
+    connection: Connection
+    cancelled: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def author(self) -> Author:
+        return self.connection.author
+
+
+@dataclass(frozen=True)
+class Tool:
+    """`handler` takes the call and a `request`, and returns the result or raises a refusal.
+
+    A tool for the person is never listed for or served to an agent. `guide` is its contract, in markdown.
+    """
+
+    name: str
+    description: str
+    request: type[Request]
+    handler: Callable[[Call, Any], Json]
+    audience: Literal["everyone", "person"] = "everyone"
+    read_only: bool = False
+    destructive: bool = False
+    guide: str = ""

@@ -1,0 +1,41 @@
+import itertools
+
+import pytest
+
+from pando.backend.host.launching import stop_host
+from pando.backend.program.locations import Locations
+
+pytest.register_assert_rewrite("support")
+
+from support.projects import DEFAULT_CONFIG, Project, write_files  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def pando_home(tmp_path_factory, monkeypatch):
+    """Each test has its own data and settings, and leaves no host behind."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("PANDO_HOME", str(home))
+    yield home
+    for folder in home.glob("workspaces/*"):
+        stop_host(Locations(folder, folder))
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """Makes a folder of files, with the default tsconfig.json unless `files` has one or sets it to None."""
+    numbers = itertools.count()
+    return lambda files: write_files(tmp_path / f"project{next(numbers)}", {"tsconfig.json": DEFAULT_CONFIG, **files})
+
+
+@pytest.fixture
+def project(checkout):
+    """Opens a workspace in this process, on files as for `checkout` or on a folder."""
+    opened = []
+
+    def open_project(files, **options):
+        opened.append(Project(checkout(files) if isinstance(files, dict) else files, **options))
+        return opened[-1]
+
+    yield open_project
+    for each in opened:
+        each.close()
