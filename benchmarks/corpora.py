@@ -1,0 +1,77 @@
+"""Real projects to test and measure on: the `src/` folders of npm packages, fetched by name and cached."""
+
+import fcntl
+import json
+import shutil
+import subprocess
+import tarfile
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import platformdirs
+
+PACKAGES = {"rxjs": "rxjs@7.8.2", "effect": "effect@3.22.6", "zod": "zod@4.6.7"}
+_NODE_TYPES = "@types/node@22"
+_OPTIONS = {
+    "strict": True,
+    "target": "es2022",
+    "module": "esnext",
+    "moduleResolution": "bundler",
+    "types": ["node"],
+    "skipLibCheck": True,
+    "noEmit": True,
+}
+
+
+def cached(name: str, build: Callable[[Path], None]) -> Path:
+    """A folder of the user's cache, filled by `build` the first time."""
+    cache = platformdirs.user_cache_path("pando") / "corpora"
+    cache.mkdir(parents=True, exist_ok=True)
+    with open(cache / f"{name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (cache / name).exists():
+            with tempfile.TemporaryDirectory(dir=cache) as scratch:
+                (folder := Path(scratch, name)).mkdir()
+                build(folder)
+                folder.rename(cache / name)
+    return cache / name
+
+
+def npm(folder: Path, *arguments: str) -> None:
+    subprocess.run(
+        ["npm", *arguments, "--silent", "--no-audit", "--no-fund"], cwd=folder, check=True, stdout=subprocess.PIPE
+    )
+
+
+def npm_packages(name: str, *packages: str) -> Path:
+    """A folder whose node_modules holds these packages."""
+
+    def build(folder: Path) -> None:
+        (folder / "package.json").write_text("{}")
+        npm(folder, "install", *packages)
+
+    return cached(name, build)
+
+
+def corpus(name: str) -> Path:
+    """The project, with its dependencies and one strict tsconfig. It is shared: copy it before writing to it."""
+
+    def build(folder: Path) -> None:
+        npm(folder, "pack", PACKAGES[name])
+        archive = next(folder.glob("*.tgz"))
+        with tarfile.open(archive) as package:
+            package.extractall(folder, filter="data")
+        described = json.loads((folder / "package/package.json").read_text())
+        (folder / "package/src").rename(folder / "src")
+        shutil.rmtree(folder / "package")
+        archive.unlink()
+        kept = {key: described[key] for key in ("name", "version", "type", "dependencies") if key in described}
+        # zod's tests import it by name, which its exports lead to `src` under a condition of its own.
+        exports = {"exports": described["exports"]} if name == "zod" else {}
+        (folder / "package.json").write_text(json.dumps(kept | exports, indent=2))
+        npm(folder, "install", "--no-package-lock", _NODE_TYPES, *(["vitest@3"] if name == "zod" else []))
+        options = _OPTIONS | ({"customConditions": ["@zod/source"]} if name == "zod" else {})
+        (folder / "tsconfig.json").write_text(json.dumps({"compilerOptions": options, "include": ["src"]}, indent=2))
+
+    return cached(name, build)

@@ -1,0 +1,107 @@
+"""What every benchmark uses: a fresh workspace behind a real MCP client, timing, and the table of results."""
+
+import contextlib
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from mcp import Client, StdioServerParameters
+
+from pando.backend.host.client import HostClient
+from pando.backend.host.launching import stop_host
+from pando.backend.languages.typescript.compiler.install import compiler_executable
+from pando.backend.model.refusal import Json
+from pando.backend.program.locations import Locations
+
+PANDO = str(Path(sys.executable).with_name("pando"))
+
+
+@dataclass
+class Report:
+    missed: list[str] = field(default_factory=list)
+
+    def add(self, work: str, measured: float, unit: str, target: float | None = None, basis: str = "") -> None:
+        """One row. `target` is the most that it may be, and `basis` says where a relative target comes from."""
+        verdict = "" if target is None else "met" if measured <= target else "MISSED"
+        goal = "" if target is None else f"{target:.3g} {unit}" + (f" ({basis})" if basis else "")
+        print(f"| {work} | {measured:.4g} {unit} | {goal} | {verdict} |", flush=True)
+        if verdict == "MISSED":
+            self.missed.append(work)
+
+
+@contextlib.contextmanager
+def fresh_home(project: Path) -> Iterator[Locations]:
+    """An empty PANDO_HOME for the length of the block."""
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["PANDO_HOME"] = home
+        try:
+            yield Locations.of(project)
+        finally:
+            stop_host(Locations.of(project))
+
+
+@dataclass
+class Agent:
+    client: Client
+
+    async def call(self, tool: str, /, **arguments: Any) -> Json:
+        """The result of a call that must succeed."""
+        reply = await self.client.call_tool(tool, arguments)
+        if reply.is_error or reply.structured_content is None:
+            raise RuntimeError(f"{tool} failed: {reply.content}")
+        result: Json = reply.structured_content
+        return result
+
+    async def browse(self, select: str, /, **query: Any) -> list[Json]:
+        result = await self.call("browse-code", queries=[{"key": "found", "select": select, **query}])
+        items: list[Json] = result["results"][0]["items"]
+        return items
+
+    async def symbol(self, name: str, path: str) -> Json:
+        return (await self.browse("symbols", scope={"files": [path]}, where={"name": {"exact": name}}))[0]
+
+
+@contextlib.asynccontextmanager
+async def agent_on(project: Path) -> AsyncIterator[Agent]:
+    async with Client(
+        StdioServerParameters(command=PANDO, args=["serve", str(project)], env=dict(os.environ))
+    ) as client:
+        yield Agent(client)
+
+
+def wait_until_indexed(locations: Locations) -> None:
+    ready = threading.Event()
+    with HostClient(locations, on_event=lambda event: ready.set() if event.get("stage") == "ready" else None) as client:
+        client.connect()
+        if not ready.wait(1800):
+            raise RuntimeError("The index was never ready")
+
+
+async def median_seconds(work: Callable[[int], Awaitable[object]], runs: int, warm_ups: int = 1) -> float:
+    """`work` gets the number of the run."""
+    times = []
+    for run in range(warm_ups + runs):
+        started = time.perf_counter()
+        await work(run)
+        times.append(time.perf_counter() - started)
+    return statistics.median(times[warm_ups:])
+
+
+@cache
+def tsc_seconds(project: Path) -> float:
+    """A full check by the native compiler's command line: the median of three."""
+    times = []
+    for _ in range(3):
+        started = time.perf_counter()
+        subprocess.run([compiler_executable()], cwd=project, stdout=subprocess.DEVNULL)
+        times.append(time.perf_counter() - started)
+    return statistics.median(times)
