@@ -13,7 +13,7 @@ from pando.backend.languages.registry import why_opaque
 from pando.backend.model.ids import DocumentId, NodeId, VersionId
 from pando.backend.model.manifest import Delta, Entry, EntryKind
 from pando.backend.model.refusal import Caution, Json, Refusal
-from pando.backend.model.splices import Rewrite
+from pando.backend.model.splices import Rewrite, Splice
 from pando.backend.model.syntax import Ids, Node, Source, SyntaxTable
 from pando.backend.program.view import View
 
@@ -34,6 +34,8 @@ class Candidate:
         self.cautions: list[Caution] = []
         self.moved: set[NodeId] = set()
         self.watched: set[str] = set()
+        # Surviving tokens whose spelling or comments were replaced.
+        self.retouched: set[NodeId] = set()
         # True while every step has only respelled, which leaves a checked program's facts as they were.
         self.only_respelled = True
 
@@ -62,6 +64,9 @@ class Candidate:
                 # An editor that saves a file parts it from its hard links too.
                 written[replace(self.revise(view.entry_of(source), len(source.text)), link_group=None)] = source
                 self._watch_respelled(each, source)
+                self.retouched.update(token.id for token, _, _ in each.respelled)
+                if not only_respells:
+                    self.retouched.update(_with_replaced_comments(each.old, rewrite.splices[source.document_id]))
         respelled = self.only_respelled and only_respells
         self.write(written)
         self.only_respelled = respelled
@@ -113,3 +118,8 @@ class Candidate:
         tokens: list[Node] = [token for token, _, _ in spliced.respelled]
         tokens += [source.token_at(start) for _, start, _ in spliced.respelled]
         self.watched |= self.view.language(source).names_among(tokens)
+
+
+def _with_replaced_comments(source: Source, splices: Iterable[Splice]) -> list[NodeId]:
+    following = [(each, source.token_at(each.start)) for each in splices if source.text[each.start : each.end].strip()]
+    return [token.id for each, token in following if token.start >= each.end]

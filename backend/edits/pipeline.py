@@ -8,7 +8,9 @@ import numpy as np
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.checking import check
 from pando.backend.edits.committing import commit
+from pando.backend.edits.read_marks import ReadMarks, refuse_if_stale
 from pando.backend.edits.turnover import Turnover
+from pando.backend.languages.interface import Reach
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.limits import MAX_PREVIEW_DIFF_BYTES, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
@@ -31,6 +33,7 @@ class Edit:
     dry_run: bool = False
     expected_snapshot: int | None = None
     is_cancelled: Callable[[], bool] = bool
+    marks: ReadMarks | None = None
 
 
 def run_edit(workspace: Workspace, edit: Edit, plan: Planner) -> Json:
@@ -53,10 +56,14 @@ def _conclude(workspace: Workspace, edit: Edit, candidate: Candidate) -> Json:
     base, view = candidate.base, candidate.view
     turnover = Turnover.between(base, view)
     languages = workspace.languages.used_in(base.manifest, view.manifest)
-    affected = {source.document_id for source in turnover.new}
-    affected = affected.union(*(language.affected(base, view) for language in languages))
+    if edit.marks:
+        refuse_if_stale(edit.marks, edit.author, candidate, turnover)
+    rewritten = frozenset(source.document_id for source in turnover.new)
+    reach = Reach(rewritten, rewritten)
+    for language in languages:
+        reach |= language.reach(base, view)
     if edit.checked:
-        check(candidate, turnover, affected)
+        check(candidate, turnover, reach.recheck)
 
     status: SemanticStatus = "checked" if edit.checked else "unchecked"
     paths = [entry.path for old, new in candidate.changes if (entry := new or old)]
@@ -85,8 +92,10 @@ def _conclude(workspace: Workspace, edit: Edit, candidate: Candidate) -> Json:
     described = (edit.type, edit.operation, summary, edit.author.name, workspace.now(), status)
     snapshot = Snapshot(snapshot_id, parent.id, parent.base_id, *described, view.generation)
     receipt |= {"snapshotId": str(snapshot_id), "transactionId": str(snapshot_id)}
-    reindex = _reshaped(turnover) if edit.checked and candidate.only_respelled else affected
+    reindex = _reshaped(turnover) if edit.checked and candidate.only_respelled else reach.reindex
     commit(candidate, turnover, reindex, snapshot, edit.author, receipt)
+    if edit.marks:
+        edit.marks.note_written(snapshot_id, turnover)
     return receipt
 
 

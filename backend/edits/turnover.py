@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pando.backend.model.facts import Declaration
-from pando.backend.model.syntax import Ids, Source
+from pando.backend.model.syntax import Ids, Node, Source
 from pando.backend.program.view import View
 
 
@@ -40,11 +40,26 @@ class Turnover:
             before, after, old, new, new_ids[~np.isin(new_ids, old_ids)], old_ids[~np.isin(old_ids, new_ids)]
         )
 
+    def created_roots(self) -> list[Node]:
+        return _roots(self.new, self.created)
+
+    def removed_roots(self) -> list[Node]:
+        return _roots(self.old, self.removed)
+
     def created_declarations(self) -> Iterator[Declaration]:
         return _declarations(self.after, self.new, self.created)
 
     def removed_declarations(self) -> Iterator[Declaration]:
         return _declarations(self.before, self.old, self.removed)
+
+
+def _roots(sources: list[Source], ids: Ids) -> list[Node]:
+    """The nodes among these whose parents are not."""
+    roots = []
+    for source in sources if len(ids) else ():
+        among = np.isin(source.table.ids, ids)
+        roots += source.nodes(among & ~(among[source.table.parents] & (source.table.parents >= 0)))
+    return roots
 
 
 def _declarations(view: View, sources: list[Source], ids: Ids) -> Iterator[Declaration]:

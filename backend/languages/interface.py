@@ -66,6 +66,17 @@ class Binding:
     declarations: frozenset[int | str]
 
 
+@dataclass(frozen=True)
+class Reach:
+    """The documents whose diagnostics may differ after a change, and those whose facts may."""
+
+    recheck: frozenset[DocumentId] = frozenset()
+    reindex: frozenset[DocumentId] = frozenset()
+
+    def __or__(self, other: Reach) -> Reach:
+        return Reach(self.recheck | other.recheck, self.reindex | other.reindex)
+
+
 class Capability:
     """A family of operations. A language offers it with `IMPLEMENTATION` in the module of this name."""
 
@@ -124,8 +135,7 @@ class Language(ABC):
         """What these names stand for in these documents, keyed by a node ID that survives a change of spelling."""
 
     @abstractmethod
-    def affected(self, before: Program, after: Program) -> set[DocumentId]:
-        """The documents of `after` whose diagnostics or facts may differ from those in `before`."""
+    def reach(self, before: Program, after: Program) -> Reach: ...
 
     @abstractmethod
     def compilers(self) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.pipeline import Edit, run_edit
+from pando.backend.edits.read_marks import ReadMarks
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import HistoryType
 from pando.backend.tools.requests import Id, Request, optional_id
@@ -20,7 +21,7 @@ class MutationRequest(Request, frozen=True, kw_only=True):
 
 def edit_for(call: Call, request: MutationRequest, history_type: HistoryType, operation: str) -> Edit:
     terms = (request.compiler_check, request.dry_run, optional_id(request.expected_snapshot_id))
-    return Edit(call.author, history_type, operation, *terms, call.cancelled.is_set)
+    return Edit(call.author, history_type, operation, *terms, call.cancelled.is_set, call.connection.state(ReadMarks))
 
 
 @dataclass(frozen=True, kw_only=True)

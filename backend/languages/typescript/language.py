@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from pando.backend.languages.interface import Binding, Language, Program, Unparsed
+from pando.backend.languages.interface import Binding, Language, Program, Reach, Unparsed
 from pando.backend.languages.typescript.compiler.install import VERSION, compiler_executable
 from pando.backend.languages.typescript.compiler.paths import compiler_name, is_code, is_json
 from pando.backend.languages.typescript.compiler.process import CompilerLost, CompilerProcess
 from pando.backend.languages.typescript.compiler.sessions import Session, Sessions
-from pando.backend.languages.typescript.semantics.affected import affected_between
+from pando.backend.languages.typescript.semantics.affected import reach_between
 from pando.backend.languages.typescript.semantics.bindings import bindings_of
 from pando.backend.languages.typescript.semantics.diagnostics import diagnostics_of
 from pando.backend.languages.typescript.semantics.facts import facts_of
@@ -102,11 +102,11 @@ class TypeScript(Language):
     def bindings(self, program: Program, names: Mapping[DocumentId, Collection[str]]) -> dict[int, Binding]:
         return self.within(program, lambda session: bindings_of(session, names)) if names else {}
 
-    def affected(self, before: Program, after: Program) -> set[DocumentId]:
+    def reach(self, before: Program, after: Program) -> Reach:
         changed = [entry for pair in after.manifest.changes_since(before.manifest) for entry in pair if entry]
         if not any(is_code(entry) or is_json(entry) or entry.kind == "symlink" for entry in changed):
-            return set()
-        return self.within(before, lambda old: self.within(after, lambda new: affected_between(old, new)))
+            return Reach()
+        return self.within(before, lambda old: self.within(after, lambda new: reach_between(old, new)))
 
     def compilers(self) -> list[str]:
         return [f"typescript@{VERSION}"]

@@ -1,15 +1,117 @@
-"""Which documents a change can affect."""
+"""Which documents a change can affect. docs/architecture.md gives the reasoning."""
 
-from pando.backend.languages.typescript.compiler.paths import is_code, is_json
-from pando.backend.languages.typescript.compiler.sessions import Session, text_changes
-from pando.backend.languages.typescript.semantics.imports import ImportGraph
+import re
+
+from pando.backend.languages.interface import Reach
+from pando.backend.languages.typescript.compiler.paths import is_code, is_json, is_managed
+from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.semantics.imports import SPECIFIER, ImportGraph
+from pando.backend.languages.typescript.semantics.sealing import is_sealed
 from pando.backend.model.ids import DocumentId
+from pando.backend.model.manifest import Entry
+from pando.backend.model.text import decode_loosely
+
+_DIRECTIVE = re.compile(r"<reference\s[^>]*>|@jsx\w*\s+\S+|@ts-(?:no)?check")
+_HIDDEN_MEMBER = re.compile(rb"\bprivate\b|(?<![\w\"'`/])#[A-Za-z_$]")
+_DOC_COMMENT = re.compile(r"^[ \t]*/\*\*(?:[^*]|\*(?!/))*\*/\r?\n", re.MULTILINE)
+# Comparing a file's declarations costs about as much as checking it, so past this many files it gains nothing.
+_MOST_COMPARED = 8
 
 
-def affected_between(before: Session, after: Session) -> set[DocumentId]:
+def reach_between(before: Session, after: Session) -> Reach:
     manifest = after.program.manifest
-    changed = text_changes(before.layout, before.program, after.program)
-    if changed is None:
-        return {entry.document_id for entry in manifest if is_code(entry) or is_json(entry)}
-    ids = [entry.document_id for entry in changed]
-    return ImportGraph(before).dependants(ids) | ImportGraph(after).dependants(ids)
+    changes = [
+        (old, new)
+        for old, new in manifest.changes_since(before.program.manifest)
+        if any(entry and (is_code(entry) or is_json(entry) or entry.kind == "symlink") for entry in (old, new))
+    ]
+    if _is_sweeping(before, after, changes):
+        everything = frozenset(entry.document_id for entry in manifest if is_code(entry) or is_json(entry))
+        return Reach(everything, everything)
+
+    own = {new.document_id for _, new in changes if new}
+    visible = [(old, new) for old, new in changes if not (old and new and _is_sealed(before, after, old, new))]
+    seeds = {entry.document_id for pair in visible for entry in pair if entry}
+    same_files = all(old and new and old.path == new.path for old, new in changes)
+    if same_files and not seeds:
+        return Reach(frozenset(own), frozenset(own))
+    graphs = ImportGraph(before), ImportGraph(after)
+    if not same_files:
+        seeds |= _resolved_otherwise(before, after, *graphs)
+    reached = frozenset(own.union(*(graph.dependants(seeds) for graph in graphs)) & manifest.entries.keys())
+    comparable = same_files and len(visible) <= _MOST_COMPARED and len(reached) > len(own)
+    if comparable and all(old and new and _declares_the_same(before, after, old, new) for old, new in visible):
+        # The same types may now come from other declarations, which only facts can tell.
+        return Reach(frozenset(own), reached)
+    return Reach(reached, reached)
+
+
+def _is_sweeping(before: Session, after: Session, changes: list[tuple[Entry | None, Entry | None]]) -> bool:
+    """Whether the options, the packages or the libraries differ."""
+    if before.layout.surroundings != after.layout.surroundings:
+        return True
+    if [each.options for each in before.layout.projects] != [each.options for each in after.layout.projects]:
+        return True
+    if any(
+        (old and before.layout.is_shaped_by(old)) or (new and after.layout.is_shaped_by(new)) for old, new in changes
+    ):
+        return True
+    if all(
+        old and new and _requests(before, old) == _requests(after, new) and old.path == new.path for old, new in changes
+    ):
+        return False
+    return _loaded_besides_roots(before) != _loaded_besides_roots(after)
+
+
+def _requests(session: Session, entry: Entry) -> set[str]:
+    """All that a file says about which other files are loaded, and how."""
+    text = decode_loosely(session.program.content(entry))
+    return {*(match[2] for match in SPECIFIER.finditer(text)), *_DIRECTIVE.findall(text)}
+
+
+def _loaded_besides_roots(session: Session) -> list[set[str]]:
+    return [set(each.call("getSourceFileNames")) - set(each.project.roots) for each in session.checkers]
+
+
+def _is_sealed(before: Session, after: Session, old: Entry, new: Entry) -> bool:
+    return (
+        is_managed(old)
+        and is_managed(new)
+        and old.path == new.path
+        and set(_DIRECTIVE.findall(decode_loosely(before.program.content(old))))
+        == set(_DIRECTIVE.findall(decode_loosely(after.program.content(new))))
+        and is_sealed(before, after, before.program.source(old), after.program.source(new))
+    )
+
+
+def _resolved_otherwise(before: Session, after: Session, old: ImportGraph, new: ImportGraph) -> set[DocumentId]:
+    """The documents that a new set of files gives other imports, or other projects."""
+
+    def owners(session: Session, document_id: DocumentId) -> list[bool]:
+        return [document_id in project.owns for project in session.layout.projects]
+
+    return {
+        document_id
+        for document_id in old.documents & new.documents
+        if old.imports(document_id) != new.imports(document_id)
+        or owners(before, document_id) != owners(after, document_id)
+    }
+
+
+def _declares_the_same(before: Session, after: Session, old: Entry, new: Entry) -> bool:
+    declared = _declarations(before, old)
+    return declared is not None and declared == _declarations(after, new)
+
+
+def _declarations(session: Session, entry: Entry) -> list[str] | None:
+    """The file's emitted declarations in each project, or None if they would not tell the whole truth."""
+    # They leave out the types of private members, which decide variance and can be read as `a["x"]`.
+    if not is_managed(entry) or _HIDDEN_MEMBER.search(session.program.content(entry)):
+        return None
+    texts = []
+    for checker in session.checkers_of(entry.document_id):
+        emitted = checker.call("getDeclarationEmit", files=[session.layout.path_of(entry)])
+        if emitted["emitSkipped"] or emitted["diagnostics"] or not emitted["outputFiles"]:
+            return None
+        texts.append(_DOC_COMMENT.sub("", emitted["outputFiles"][0]["text"]))
+    return texts

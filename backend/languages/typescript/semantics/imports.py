@@ -33,6 +33,10 @@ class ImportGraph:
         self._code = {entry.document_id: entry for entry in session.program.manifest if is_code(entry)}
         self._learn([entry for entry in self._code.values() if entry.version_id not in self._known])
 
+    @property
+    def documents(self) -> set[DocumentId]:
+        return set(self._code)
+
     def imports(self, document_id: DocumentId) -> frozenset[DocumentId]:
         return self._known[self._code[document_id].version_id][0]
 

@@ -1,0 +1,100 @@
+"""What one connection has read, so that its edits do not overwrite what it has not seen."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.turnover import Turnover
+from pando.backend.model.ids import SnapshotId
+from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.refusal import Place, Refusal
+from pando.backend.model.snapshots import PERSON, Author
+from pando.backend.model.syntax import Node
+from pando.backend.program.view import View
+
+
+@dataclass
+class ReadMarks:
+    """By node or document ID, the snapshot in which it was last `read`, or only `listed` by a search."""
+
+    read: dict[int, SnapshotId] = field(default_factory=dict)
+    listed: dict[int, SnapshotId] = field(default_factory=dict)
+
+    def note_read(self, snapshot_id: SnapshotId, ids: Iterable[int]) -> None:
+        _note(self.read, snapshot_id, ids)
+
+    def note_listed(self, snapshot_id: SnapshotId, ids: Iterable[int]) -> None:
+        _note(self.listed, snapshot_id, ids)
+
+    def note_written(self, snapshot_id: SnapshotId, turnover: Turnover) -> None:
+        """An author has read what it wrote."""
+        self.note_read(snapshot_id, [node.id for node in turnover.created_roots()])
+
+    def last_seen(self, node: Node) -> SnapshotId | None:
+        """The latest reading that covers the node; failing that of a part of it; failing that, a listing."""
+        around = {node.id, node.source.document_id, *(each.id for each in node.ancestors())}
+        within = set(node.source.table.ids[node.row : node.row + node.size].tolist())
+        for marks, ids in ((self.read, around), (self.read, within), (self.listed, around | within)):
+            if latest := next((key for key in reversed(list(marks)) if key in ids), None):
+                return marks[latest]
+        return None
+
+
+def _note(marks: dict[int, SnapshotId], snapshot_id: SnapshotId, ids: Iterable[int]) -> None:
+    for key in ids:
+        # The dictionary's order is the order of reading.
+        marks.pop(key, None)
+        marks[key] = snapshot_id
+
+
+def refuse_if_stale(marks: ReadMarks, author: Author, candidate: Candidate, turnover: Turnover) -> None:
+    base = candidate.base
+    if all(seen == base.snapshot_id for seen in (*marks.read.values(), *marks.listed.values())):
+        return
+    found = [
+        (node, change)
+        for node, whole in _overwritten(candidate, turnover)
+        if (seen := marks.last_seen(node)) and (change := _unseen_change(base, author, node, seen, whole))
+    ]
+    if found:
+        places = [Place(node.source.path, node.line, f"`{node.preview}` {change}") for node, change in found]
+        raise Refusal(
+            "stale",
+            f"The edit would overwrite code that changed after you read it. {places[0]}: {places[0].message}.",
+            "Read these nodes again with read-node, then repeat the edit if it still applies.",
+            places=places,
+            details={"nodeIds": [str(node.id) for node, _ in found[:PAGE_SIZE]]},
+        )
+
+
+def _overwritten(candidate: Candidate, turnover: Turnover) -> Iterator[tuple[Node, bool]]:
+    """Each node whose text the edit takes away, and whether the node itself goes."""
+    yield from ((node, True) for node in turnover.removed_roots() if node.role != "separator" and node.end > node.start)
+    for source in turnover.old:
+        yield from ((node, False) for node in source.nodes(np.isin(source.table.ids, list(candidate.retouched))))
+
+
+def _text(view: View, node: Node) -> tuple[bytes, bytes] | None:
+    """A node's comments and code in some snapshot."""
+    there = view.find_node(node.id)
+    return (there.source.text[there.full_start : there.start].strip(), there.code) if there else None
+
+
+def _unseen_change(base: View, author: Author, node: Node, seen: SnapshotId, whole: bool) -> str | None:
+    workspace = base.workspace
+    history = workspace.store.history
+    then = _text(workspace.view(seen), node)
+    # A rename may respell a reference that someone added meanwhile: nothing of theirs is lost.
+    if then == _text(base, node) or (then is None and not whole):
+        return None
+    unseen = set(history.changes_of(node.source.document_id)) - set(history.ancestors(seen))
+    own = False
+    for snapshot in (workspace.snapshot(each) for each in history.ancestors(base.snapshot_id) if each in unseen):
+        if _text(workspace.view(snapshot.id), node) != _text(workspace.view(snapshot.parent_id or snapshot.id), node):
+            if snapshot.author != author.name:
+                who = "the person" if snapshot.author == PERSON.name else snapshot.author
+                return f"was changed by {who} in snapshot {snapshot.id}"
+            own = True
+    return None if own else f"differs from snapshot {seen}, in which you read it"

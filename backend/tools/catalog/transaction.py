@@ -1,0 +1,97 @@
+"""The transaction tool."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.pipeline import run_edit
+from pando.backend.model.limits import MAX_TRANSACTION_STEPS, PAGE_SIZE
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.tools.mutation import MutationRequest, MutationTool, edit_for
+from pando.backend.tools.registry import tools_for
+from pando.backend.tools.requests import Request, read_request
+from pando.backend.tools.tool import Call, Tool
+
+GUIDE = f"""
+Runs up to {MAX_TRANSACTION_STEPS} mutations in order and checks once, at the end. It makes one snapshot or none. Use it
+when the steps between do not compile, such as adding a required member together with the values that need it.
+
+```json
+{{"steps": [
+  {{"tool": "rename-symbol-and-refs", "arguments": {{"symbolId": "<symbol getUser>", "newName": "findUser"}}}},
+  {{"tool": "rename-symbol-and-refs", "arguments": {{"symbolId": "<symbol greet>", "newName": "getUser"}}}}
+]}}
+```
+
+- A step is any tool that changes the program, with the request that it takes alone. A step's batch applies whole.
+- `compilerCheck`, `dryRun` and `expectedSnapshotId` belong to the transaction, not to a step.
+- Each step sees the result of those before it. IDs that survive a step stay valid for the next.
+- A refusal has `step`, the zero-based index of the step that failed, unless it comes from the final check.
+- The receipt has `stepCount`, and `steps` with what each of the first {PAGE_SIZE} reported.
+"""
+
+
+class Step(Request, frozen=True):
+    tool: str
+    arguments: dict[str, Any]
+
+
+class TransactionRequest(MutationRequest, frozen=True):
+    steps: Annotated[list[Step], Meta(min_length=1, max_length=MAX_TRANSACTION_STEPS)]
+
+
+def _transaction(call: Call, request: TransactionRequest) -> Json:
+    tools = {name: tool for name, tool in tools_for(call.author).items() if isinstance(tool, MutationTool)}
+    steps = []
+    for position, step in enumerate(request.steps):
+        try:
+            steps.append(_read_step(tools, step, request))
+        except Refusal as refusal:
+            raise _at_step(position, refusal) from refusal
+
+    def plan(candidate: Candidate) -> None:
+        receipts = []
+        for position, (tool, given) in enumerate(steps):
+            candidate.receipt = {}
+            try:
+                tool.plan(candidate, given)
+            except Refusal as refusal:
+                raise _at_step(position, refusal) from refusal
+            receipts.append({"tool": tool.name, **candidate.receipt})
+        candidate.receipt = {"stepCount": len(steps), "steps": receipts[:PAGE_SIZE]}
+
+    return run_edit(call.workspace, edit_for(call, request, "semantic", "transaction"), plan)
+
+
+def _read_step(tools: dict[str, MutationTool], step: Step, whole: TransactionRequest) -> tuple[MutationTool, Request]:
+    if step.tool not in tools:
+        hint = f"A step is one of {', '.join(sorted(tools))}."
+        raise Refusal("invalid-request", f"{step.tool[:80]!r} cannot be a step.", hint)
+    terms = {
+        "compilerCheck": whole.compiler_check,
+        "dryRun": whole.dry_run,
+        "expectedSnapshotId": whole.expected_snapshot_id,
+    }
+    for name, value in terms.items():
+        if step.arguments.get(name, value) != value:
+            raise Refusal("invalid-request", f"A step cannot have its own `{name}`.", "Set it on the transaction.")
+    return tools[step.tool], read_request(tools[step.tool].request, step.arguments, step.tool)
+
+
+def _at_step(position: int, refusal: Refusal) -> Refusal:
+    details = {**refusal.details, "step": position}
+    message = f"Step {position}: {refusal.message}"
+    return Refusal(refusal.code, message, refusal.hint, places=refusal.places, details=details)
+
+
+TOOLS = [
+    Tool(
+        "transaction",
+        "Run several mutations as one snapshot, checked once at the end.",
+        TransactionRequest,
+        _transaction,
+        destructive=True,
+        guide=GUIDE,
+    )
+]
