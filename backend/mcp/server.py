@@ -1,6 +1,7 @@
 """The MCP server, which passes each call on to the workspace's host."""
 
 import asyncio
+import itertools
 import json
 from typing import Any
 
@@ -18,6 +19,11 @@ from pando.backend.program.locations import Locations
 
 Context = ServerRequestContext[Any]
 
+# The key of an HTTP request's scope that holds the name in its token.
+TOKEN_NAME = "pando.agent"
+
+_PROGRESS_SECONDS = 0.25
+_STAGES = {"capture": "Capturing", "parse": "Parsing", "index": "Indexing"}
 _INSTRUCTIONS = (
     "Pando holds this project as a versioned program. Find code with browse-code, read it with read-node and change it "
     'by ID; every change is compiler-checked and becomes a snapshot. Begin with pando-guide {"topic": "start"}.'
@@ -28,9 +34,10 @@ class Bridge:
     """One connection to the host for each agent's name."""
 
     def __init__(self, locations: Locations, name: str | None) -> None:
+        self.name = name
         self._locations = locations
-        self._name = name
         self._clients: dict[str, HostClient] = {}
+        self._progress: Json = {"stage": "capture", "done": 0, "total": 0}
         self.server: Server[Any] = Server(
             "pando", version=VERSION, instructions=_INSTRUCTIONS, on_list_tools=self._list, on_call_tool=self._call
         )
@@ -41,18 +48,36 @@ class Bridge:
 
     def _client(self, context: Context) -> HostClient:
         given = context.session.client_params
-        name = self._name or _usable(given.client_info.name if given else "")
+        in_token = context.request.scope.get(TOKEN_NAME) if context.request else None
+        name = self.name or in_token or _usable(given.client_info.name if given else "")
         if name not in self._clients:
-            self._clients[name] = HostClient(self._locations, name)
+            self._clients[name] = HostClient(self._locations, name, self._hear)
         return self._clients[name]
+
+    def _hear(self, event: Json) -> None:
+        if event["kind"] == "progress":
+            self._progress = event
 
     async def _list(self, context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         tools = await asyncio.to_thread(self._client(context).tools)
         return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in tools])
 
     async def _call(self, context: Context, request: types.CallToolRequestParams) -> types.CallToolResult:
-        future = await asyncio.to_thread(self._client(context).submit, request.name, request.arguments or {})
-        return _tool_result(await asyncio.wrap_future(future))
+        submitting = asyncio.ensure_future(
+            asyncio.to_thread(self._client(context).submit, request.name, request.arguments or {})
+        )
+        try:
+            answer = asyncio.wrap_future(await asyncio.shield(submitting))
+            for tick in itertools.count(1):
+                if (await asyncio.wait([answer], timeout=_PROGRESS_SECONDS))[0]:
+                    break
+                if doing := _STAGES.get(self._progress["stage"]):
+                    message = f"{doing}: {self._progress['done']} of {self._progress['total']} files"
+                    await context.session.report_progress(tick, None, message)
+            return _tool_result(answer.result())
+        except asyncio.CancelledError:
+            submitting.add_done_callback(lambda submitted: submitted.cancelled() or submitted.result().cancel())
+            raise
 
 
 def _usable(client_name: str) -> str:

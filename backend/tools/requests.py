@@ -42,7 +42,7 @@ def optional_id(text: str | None) -> int | None:
 
 
 def read_request(model: type[R], arguments: Any, tool: str) -> R:
-    hint = f'Call pando-guide with topic "{tool}" for the request\'s form.'
+    hint = f'Call pando-guide with topic "{"start" if tool == "pando-guide" else tool}" for the request\'s form.'
     try:
         return msgspec.convert(_plain(arguments, "", model.nullable, 0), model)
     except ValueError as error:

@@ -1,0 +1,61 @@
+"""MCP over streamable HTTP, on loopback only."""
+
+import socket
+
+import uvicorn
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from pando.backend.mcp.server import TOKEN_NAME, Bridge
+from pando.backend.mcp.tokens import Tokens
+from pando.backend.model.limits import MAX_REQUEST_BYTES
+from pando.backend.model.refusal import Refusal
+
+
+def listen(port: int) -> socket.socket:
+    """Port 0 picks a free one."""
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise Refusal(
+            "port-unavailable", f"Port {port} cannot be used: {error.strerror}.", "Choose another."
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve_http(bridge: Bridge, listener: socket.socket, tokens: Tokens) -> None:
+    hosts = [f"{host}:{listener.getsockname()[1]}" for host in ("127.0.0.1", "localhost")]
+    # The library's default lets in any page that is served from this machine.
+    security = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=[f"http://{host}" for host in hosts])
+    app = bridge.server.streamable_http_app(transport_security=security, max_request_body_size=MAX_REQUEST_BYTES)
+    settings = uvicorn.Config(
+        _Guard(app, tokens, bridge.name), log_level="warning", timeout_graceful_shutdown=2, ws="none"
+    )
+    try:
+        uvicorn.Server(settings).run([listener])
+    finally:
+        bridge.close()
+
+
+class _Guard:
+    """A server with a name takes only that name's token. One without takes any of the workspace's."""
+
+    def __init__(self, app: ASGIApp, tokens: Tokens, name: str | None) -> None:
+        self._app = app
+        self._tokens = tokens
+        self._name = name
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
+        if scope["type"] != "lifespan":
+            scheme, _, token = Headers(scope=scope).get("authorization", "").partition(" ")
+            name = self._tokens.name_in(token.strip()) if scheme.lower() == "bearer" else None
+            if name is None or self._name not in (None, name):
+                hint = "Send the header `Authorization: Bearer TOKEN` with the token that `pando serve` printed."
+                refusal = Refusal("unauthorized", "The request has no valid token.", hint)
+                app = JSONResponse(refusal.to_result(), 401, {"WWW-Authenticate": "Bearer"})
+            scope = {**scope, TOKEN_NAME: name}
+        await app(scope, receive, send)

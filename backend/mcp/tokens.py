@@ -1,0 +1,49 @@
+"""Bearer tokens for HTTP. Each is the workspace's signature on an agent's name, or on no name."""
+
+import base64
+import contextlib
+import hmac
+import os
+import secrets
+import tempfile
+
+from pando.backend.model.refusal import Refusal
+from pando.backend.program.locations import Locations
+
+
+class Tokens:
+    """They stay valid until the file `http-secret` in the workspace's folder is deleted."""
+
+    def __init__(self, locations: Locations) -> None:
+        path = locations.folder / "http-secret"
+        try:
+            if not path.exists():
+                # Linked into place whole, so that two servers that start together agree.
+                with tempfile.NamedTemporaryFile(dir=locations.folder) as draft, contextlib.suppress(FileExistsError):
+                    draft.write(secrets.token_bytes(32))
+                    draft.flush()
+                    os.fsync(draft.fileno())
+                    os.link(draft.name, path)
+            self._secret = path.read_bytes()
+        except OSError as error:
+            raise Refusal(
+                "store-unavailable", f"{path} cannot be used: {error.strerror}.", "Check its mode."
+            ) from error
+
+    def issue(self, name: str) -> str:
+        """An empty name leaves the naming to the client."""
+        return f"pando_{_encode(hmac.digest(self._secret, name.encode(), 'sha256'))}.{_encode(name.encode())}".rstrip(
+            "."
+        )
+
+    def name_in(self, token: str) -> str | None:
+        """None if the token is not one of this workspace's."""
+        try:
+            name = base64.urlsafe_b64decode(token.partition(".")[2] + "===").decode()
+        except ValueError:
+            return None
+        return name if hmac.compare_digest(self.issue(name).encode(), token.encode()) else None
+
+
+def _encode(data: bytes) -> str:
+    return base64.urlsafe_b64encode(data).decode().rstrip("=")

@@ -1,0 +1,38 @@
+"""The pando-guide tool."""
+
+from importlib.resources import files
+
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.snapshots import Author
+from pando.backend.tools.registry import tools_for
+from pando.backend.tools.requests import Request
+from pando.backend.tools.tool import Call, Tool
+
+
+class GuideRequest(Request, frozen=True):
+    topic: str
+
+
+def guides() -> dict[str, str]:
+    """By topic: the start guide, and the contract of each tool that agents have."""
+    contracts = {name: tool.guide.strip() for name, tool in tools_for(Author("agent")).items() if tool.guide}
+    return {"start": files(__package__).joinpath("start.md").read_text("utf-8").strip(), **contracts}
+
+
+def _guide(_: Call, request: GuideRequest) -> Json:
+    topics = guides()
+    if request.topic not in topics:
+        hint = f"The topics are {', '.join(topics)}."
+        raise Refusal("invalid-request", f"There is no topic {request.topic[:80]!r}.", hint)
+    return {"topic": request.topic, "text": topics[request.topic]}
+
+
+TOOLS = [
+    Tool(
+        "pando-guide",
+        'Read topic "start" first. Any tool\'s name is a topic too, and gives its whole contract.',
+        GuideRequest,
+        _guide,
+        read_only=True,
+    )
+]
