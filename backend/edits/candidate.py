@@ -8,6 +8,7 @@ import numpy as np
 
 from pando.backend.edits.carrying import carried_ids, shifted
 from pando.backend.edits.splicing import Spliced, splice
+from pando.backend.edits.vacancies import Vacancy, tree_with, vacancies_in
 from pando.backend.languages.interface import Unparsed
 from pando.backend.languages.registry import why_opaque
 from pando.backend.model.ids import DocumentId, NodeId, VersionId
@@ -50,12 +51,13 @@ class Candidate:
         results = [splice(source, rewrite.splices[source.document_id]) for source in sources]
         results = [each for each in results if each.text != each.old.text or rewrite.removed or rewrite.moved]
         texts = [Unparsed(each.old.path, each.old.language, bytes(each.text)) for each in results]
-        if rewrite.same_shape:
+        vacancies = [vacancies_in(each, rewrite) for each in results]
+        if rewrite.same_shape and not any(vacancies):
             tables = [shifted(each) for each in results]
         else:
             tables = [
-                self.with_ids(table, carried_ids(each, table, rewrite))
-                for each, table in zip(results, self.parse(texts), strict=True)
+                self._carried(each, table, missing, rewrite)
+                for each, table, missing in zip(results, self.parse(texts), vacancies, strict=True)
             ]
         written: dict[Entry, Source | bytes] = {}
         for each, text, table in zip(results, texts, tables, strict=True):
@@ -113,6 +115,12 @@ class Candidate:
         ids = carried.copy()
         ids[ids == 0] = self.view.workspace.store.documents.allocate(int((ids == 0).sum()))
         return replace(table, ids=ids)
+
+    def _carried(self, spliced: Spliced, table: SyntaxTable, missing: list[Vacancy], rewrite: Rewrite) -> SyntaxTable:
+        if missing:
+            table = tree_with(self.view.language(spliced.old), spliced, missing, rewrite)
+            return self.with_ids(table, table.ids)
+        return self.with_ids(table, carried_ids(spliced, table, rewrite))
 
     def _watch_respelled(self, spliced: Spliced, source: Source) -> None:
         tokens: list[Node] = [token for token, _, _ in spliced.respelled]

@@ -1,5 +1,6 @@
 """Carrying node IDs from old trees to a new one, and proving that the new one has the planned shape."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -25,9 +26,12 @@ def shifted(spliced: Spliced) -> SyntaxTable:
     return replace(table, starts=starts.astype(np.int32), ends=ends.astype(np.int32))
 
 
-def carried_ids(spliced: Spliced, new: SyntaxTable, rewrite: Rewrite) -> Ids:
-    """An ID for each row of the new table, or 0 where the node is new. A result of another shape is refused."""
-    matcher = _Matcher(spliced, new, rewrite)
+def carried_ids(spliced: Spliced, new: SyntaxTable, rewrite: Rewrite, missing: Mapping[int, Node] | None = None) -> Ids:
+    """An ID for each row of the new table, or 0 where the node is new. A result of another shape is refused.
+
+    `missing` has the old missing children by their new rows.
+    """
+    matcher = _Matcher(spliced, new, rewrite, missing or {})
     matcher.match_tokens()
     matcher.match_upwards()
     matcher.match_downwards()
@@ -38,13 +42,14 @@ def carried_ids(spliced: Spliced, new: SyntaxTable, rewrite: Rewrite) -> Ids:
 class _Matcher:
     """The old sources that the new text draws on are laid end to end as one forest, the document's own first."""
 
-    def __init__(self, spliced: Spliced, new: SyntaxTable, rewrite: Rewrite) -> None:
+    def __init__(self, spliced: Spliced, new: SyntaxTable, rewrite: Rewrite, missing: Mapping[int, Node]) -> None:
         self._spliced = spliced
         self._new = new
         drawn_on = [
             spliced.old,
             *(each.source for each in spliced.stretches),
             *(t.source for t, _, _ in spliced.respelled),
+            *(node.source for node in missing.values()),
         ]
         self._bases: dict[Source, int] = {}
         for source in dict.fromkeys(drawn_on):
@@ -67,6 +72,8 @@ class _Matcher:
         self._detached[list(self._bases.values())] = True
         self.origins = np.full(len(new), -1, np.int64)
         self.origins[0] = 0
+        for row, node in missing.items():
+            self.origins[row] = node.row + self._bases[node.source]
 
     def match_tokens(self) -> None:
         for each in self._spliced.stretches:

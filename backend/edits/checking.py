@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable
 
 from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.incomplete import errors_despite_missing, follows_from_missing
 from pando.backend.edits.turnover import Turnover
 from pando.backend.languages.interface import Binding, Language
 from pando.backend.model.facts import Diagnostic
@@ -19,7 +20,11 @@ def check(candidate: Candidate, turnover: Turnover, affected: Collection[Documen
     before, after = candidate.base, candidate.view
     languages = after.workspace.languages.used_in(before.manifest, after.manifest)
     names = _watched_names(candidate, turnover, affected)
-    if diagnostics := [found for each in languages for found in new_diagnostics(each, before, after, affected)]:
+    if before.incomplete or after.incomplete:
+        diagnostics = errors_despite_missing(before, after, affected, _added_errors)
+    else:
+        diagnostics = _added_errors(before, after, affected)
+    if diagnostics:
         first = diagnostics[0].place
         raise Refusal(
             "new-diagnostics",
@@ -36,6 +41,11 @@ def check(candidate: Candidate, turnover: Turnover, affected: Collection[Documen
             "Choose a name that is not in use there, or rename the other symbol first.",
             places=places,
         )
+
+
+def _added_errors(before: View, after: View, affected: Collection[DocumentId]) -> list[Diagnostic]:
+    languages = after.workspace.languages.used_in(before.manifest, after.manifest)
+    return [found for each in languages for found in new_diagnostics(each, before, after, affected)]
 
 
 def new_diagnostics(
@@ -105,6 +115,7 @@ def _rebindings(language: Language, turnover: Turnover, names: dict[DocumentId, 
         now.token.place(_describe(turnover, then, now))
         for key, then in before.items()
         if (now := after.get(key)) and then.declarations - removed != now.declarations - created
+        if not follows_from_missing(turnover, then, now)
     ]
     return sorted(set(places), key=lambda place: (place.path, place.line, place.message))
 

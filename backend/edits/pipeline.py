@@ -17,6 +17,7 @@ from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import Author, HistoryType, SemanticStatus, Snapshot
 from pando.backend.model.text import clip, printable
 from pando.backend.program.diffs import bounded_diff
+from pando.backend.program.missing import missing_receipt
 from pando.backend.program.workspace import Workspace
 
 Planner = Callable[[Candidate], None]
@@ -65,7 +66,7 @@ def _conclude(workspace: Workspace, edit: Edit, candidate: Candidate) -> Json:
     if edit.checked:
         check(candidate, turnover, reach.recheck)
 
-    status: SemanticStatus = "checked" if edit.checked else "unchecked"
+    status: SemanticStatus = "unavailable" if view.incomplete else "checked" if edit.checked else "unchecked"
     paths = [entry.path for old, new in candidate.changes if (entry := new or old)]
     receipt: Json = {
         "status": "previewed" if edit.dry_run else "applied",
@@ -75,6 +76,7 @@ def _conclude(workspace: Workspace, edit: Edit, candidate: Candidate) -> Json:
         "changedFileCount": len(paths),
         "changedPaths": [printable(path) for path in paths[:PAGE_SIZE]],
         "exactCompilerVersions": [name for language in languages for name in language.compilers()],
+        **missing_receipt(view),
         **candidate.receipt,
     }
     if cautions := list(dict.fromkeys(candidate.cautions)):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pando.backend.model.splices import Kept, Respelled, Splice
+from pando.backend.model.splices import Kept, Missing, Respelled, Splice
 from pando.backend.model.syntax import Node, Source
 
 
@@ -19,12 +19,17 @@ class Stretch:
 
 @dataclass
 class Spliced:
-    """`respelled` has each token with its new start and end."""
+    """`respelled` has each token with its new start and end, and `emptied` each node whose place is left missing.
+
+    `pieces` has the whole of each `Kept`, even one of no width.
+    """
 
     old: Source
     text: bytearray = field(default_factory=bytearray)
     stretches: list[Stretch] = field(default_factory=list)
     respelled: list[tuple[Node, int, int]] = field(default_factory=list)
+    emptied: list[tuple[Node, int]] = field(default_factory=list)
+    pieces: list[Stretch] = field(default_factory=list)
 
 
 def splice(source: Source, splices: Sequence[Splice]) -> Spliced:
@@ -49,7 +54,10 @@ def _copy(result: Spliced, kept: Kept) -> None:
             result.text += kept.source.text[cursor : change.start]
         for piece in change.pieces:
             if isinstance(piece, Kept):
+                result.pieces.append(Stretch(piece.source, piece.start, piece.end, len(result.text)))
                 _copy(result, piece)
+            elif isinstance(piece, Missing):
+                result.emptied.append((piece.predecessor, len(result.text)))
             elif isinstance(piece, Respelled):
                 result.respelled.append((piece.token, len(result.text), len(result.text) + len(piece.text)))
                 result.text += piece.text

@@ -29,7 +29,14 @@ class Respelled:
     text: bytes
 
 
-Piece = bytes | Kept | Respelled
+@dataclass(frozen=True, slots=True)
+class Missing:
+    """A missing child in the place of a node, which the rewrite must name as `removed`."""
+
+    predecessor: Node
+
+
+Piece = bytes | Kept | Respelled | Missing
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,7 @@ Ids = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 LIST = "SyntaxList"
+MISSING = "MissingChild"
 
 
 class _Vocabulary:
@@ -49,13 +50,26 @@ class _Vocabulary:
 VOCABULARY = _Vocabulary()
 
 
+@dataclass(frozen=True, slots=True)
+class Predecessor:
+    """What stood where a child is now missing. `label` is the beginning of its code."""
+
+    node_id: NodeId
+    kind: str
+    label: str
+
+    @staticmethod
+    def of(node: Node) -> Predecessor:
+        return Predecessor(node.id, node.kind, node.preview)
+
+
 @dataclass(frozen=True, eq=False)
 class SyntaxTable:
     """One row per node, tokens and lists included. Row 0 is the root, whose parent is -1.
 
     `starts` and `ends` are byte offsets without trivia. A node's subtree is the `sizes[row]` rows from its own.
     `roles` are the public words of the tools; `fields` are the grammar's own names for the same slots.
-    A fresh parse has zeros for `ids`.
+    A fresh parse has zeros for `ids`. Rows of kind `MISSING` have no width, and one each of `predecessors`.
     """
 
     kinds: Codes
@@ -66,6 +80,7 @@ class SyntaxTable:
     parents: Offsets
     sizes: Offsets
     ids: Ids
+    predecessors: tuple[Predecessor, ...] = ()
 
     def __len__(self) -> int:
         return len(self.kinds)
@@ -106,6 +121,10 @@ class Source:
     @property
     def root(self) -> Node:
         return Node(self, 0)
+
+    @property
+    def missing(self) -> list[Node]:
+        return self.nodes(self.table.of_kind(MISSING)) if self.table.predecessors else []
 
     def node(self, node_id: int) -> Node | None:
         row = int(self.table.rows_of(np.array([node_id], np.int64))[0])

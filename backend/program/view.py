@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pando.backend.languages.interface import Language, Surroundings
@@ -49,6 +50,16 @@ class View:
     def sources(self, entries: Sequence[Entry]) -> list[Source]:
         self.workspace.trees.parse([entry for entry in entries if entry.version_id not in self.unstored])
         return [self.source(entry) for entry in entries]
+
+    @cached_property
+    def incomplete(self) -> list[Entry]:
+        """The documents that have missing children, in path order."""
+        versions = dict(self.workspace.store.documents.incomplete)
+        for version_id, held in self.unstored.items():
+            if isinstance(held, Source) and held.table.predecessors:
+                versions[version_id] = held.document_id
+        entries = filter(None, map(self.manifest.entries.get, set(versions.values())))
+        return sorted((e for e in entries if e.language and e.version_id in versions), key=lambda entry: entry.path)
 
     def entry_of(self, source: Source) -> Entry:
         return self.manifest.entries[source.document_id]

@@ -22,6 +22,8 @@ class Documents:
         self._next_id: int = database.setting("next-id") or ID_STEP
         self._counter_lock = threading.Lock()
         self._contents: Cache[VersionId, bytes] = Cache(128 * MIB)
+        # The versions that have missing children, each with its document.
+        self.incomplete: dict[VersionId, DocumentId] = dict(database.rows("SELECT * FROM incomplete_versions"))
 
     def allocate(self, count: int) -> Ids:
         """Fresh IDs. They become durable with the next version or tree that is stored."""
@@ -49,6 +51,9 @@ class Documents:
         database = self._database
         with database.transaction():
             database.write("INSERT INTO trees VALUES (?, ?, ?)", version_id, table.ids.item(0), pack_table(table))
+            if table.predecessors:
+                database.write("INSERT INTO incomplete_versions VALUES (?, ?)", version_id, document_id)
+                self.incomplete = {**self.incomplete, version_id: document_id}
             database.write_many(
                 "INSERT OR IGNORE INTO name_postings VALUES (?, ?)", ((name, document_id) for name in declared_names)
             )

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import astuple
 from typing import Any
 
 import msgspec
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from pando.backend.model.facts import Facts
 from pando.backend.model.manifest import Delta, Entry, Manifest
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.syntax import VOCABULARY, Ids, SyntaxTable
+from pando.backend.model.syntax import VOCABULARY, Ids, Predecessor, SyntaxTable
 
 
 def compress(data: bytes) -> bytes:
@@ -65,11 +66,11 @@ def pack_table(table: SyntaxTable) -> bytes:
     # An inner node mostly ends where its last descendant does.
     lengths = np.where(table.sizes == 1, table.ends - table.starts, table.ends - table.ends[rows + table.sizes - 1])
     columns = (indexes, _steps(table.starts), lengths, rows - table.parents, table.sizes, _steps(table.ids))
-    return pack([names, [_pack_numbers(column) for column in columns]])
+    return pack([names, [_pack_numbers(column) for column in columns], *map(astuple, table.predecessors)])
 
 
 def unpack_table(data: bytes) -> SyntaxTable:
-    names, columns = unpack(data)
+    names, columns, *predecessors = unpack(data)
     indexes, start_steps, lengths, distances, sizes, id_steps = map(_unpack_numbers, columns)
     codes = np.array([[VOCABULARY.code(name) for name in triple] for triple in names], np.uint16)
     rows = np.arange(len(indexes))
@@ -84,6 +85,7 @@ def unpack_table(data: bytes) -> SyntaxTable:
         parents=(rows - distances).astype(np.int32),
         sizes=sizes.astype(np.int32),
         ids=np.cumsum(id_steps),
+        predecessors=tuple(Predecessor(*each) for each in predecessors),
     )
 
 

@@ -10,7 +10,7 @@ import msgspec
 
 from pando.backend.languages.typescript.compiler.layout import Project
 from pando.backend.languages.typescript.syntax.handles import Handles
-from pando.backend.languages.typescript.syntax.raw_tree import RawTree
+from pando.backend.languages.typescript.syntax.padding import stored_raw_tree
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node, Source
 
@@ -92,7 +92,9 @@ class Checker:
     def handles(self, source: Source, path: str | None = None) -> Handles:
         path = path or self.path_of(source)
         if path not in self._handles:
-            self._handles[path] = Handles(RawTree(self.call("getSourceFile", file=path)["data"], source.text), source)
+            self._handles[path] = Handles(
+                stored_raw_tree(self.call("getSourceFile", file=path)["data"], source), source
+            )
         return self._handles[path]
 
     def locations(self, nodes: Sequence[Node]) -> list[str]:

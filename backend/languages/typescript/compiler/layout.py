@@ -13,6 +13,7 @@ from pando.backend.languages.typescript.compiler.configs import DEFAULT_OPTIONS,
 from pando.backend.languages.typescript.compiler.packages import Package, find_packages
 from pando.backend.languages.typescript.compiler.paths import compiler_name, is_code, is_json, join, speakable
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
+from pando.backend.languages.typescript.syntax.padding import Padded
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json
@@ -49,6 +50,8 @@ class Layout:
     def text_of(self, program: Program, entry: Entry) -> str:
         if package := self._descriptions.get(entry.path):
             return msgspec.json.encode(package.description).decode()
+        if entry in program.incomplete:
+            return Padded.of(program.source(entry)).text.decode()
         return decode_loosely(program.content(entry))
 
     def is_shaped_by(self, entry: Entry) -> bool:

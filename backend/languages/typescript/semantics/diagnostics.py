@@ -6,6 +6,7 @@ import numpy as np
 
 from pando.backend.languages.typescript.compiler.paths import is_code, is_json
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.syntax.padding import Padded
 from pando.backend.languages.typescript.syntax.raw_tree import byte_offsets
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.manifest import Entry
@@ -46,6 +47,10 @@ def _locate(session: Session, entry: Entry, raws: list[Json]) -> list[Diagnostic
     source = program.source(entry) if entry.language else None
     text = source.text if source else decode_loosely(program.content(entry)).encode()
     offsets, lines = byte_offsets(text), line_starts(text)
+    missing = {node.start: node for node in source.missing} if source else {}
+    if source and missing:
+        padded = Padded.of(source)
+        offsets = padded.stored(byte_offsets(padded.text))
     located = set()
     for raw in raws:
         start, end = (int(offsets[min(max(raw[key], 0), len(offsets) - 1)]) for key in ("pos", "end"))
@@ -53,6 +58,8 @@ def _locate(session: Session, entry: Entry, raws: list[Json]) -> list[Diagnostic
         column = len(text[lines[line - 1] : start].decode("utf-8-sig", "replace")) + 1
         message = _message(raw).replace(f"{session.layout.root}/", "")
         node_id = source.token_at(start).id if source else None
+        if start == end and start in missing:
+            node_id, message = missing[start].id, f"The {missing[start].role} here is missing since a deletion."
         severity = _SEVERITIES[raw["category"]]
         located.add(Diagnostic(entry.path, start, end, line, column, raw["code"], severity, message, node_id))
     return sorted(located, key=lambda diagnostic: (diagnostic.start, diagnostic.code, diagnostic.message))

@@ -9,7 +9,7 @@ import numpy as np
 from pando.backend.languages.typescript.syntax.grammar import KIND, KIND_CODES
 from pando.backend.languages.typescript.syntax.raw_tree import RawTree
 from pando.backend.model.matching import pair_in_order
-from pando.backend.model.syntax import LIST, VOCABULARY, Node, Source
+from pando.backend.model.syntax import LIST, MISSING, VOCABULARY, Node, Source
 
 _TAGS = range(KIND["JSDocUnknownTag"], KIND["JSDocImportTag"] + 1)
 _BLANKS = re.compile(rb"[\s*]")
@@ -34,6 +34,7 @@ class Handles:
         own[0] = True
         rows, raw_rows = np.flatnonzero(own), np.flatnonzero(raw.written)
         kinds, raw_kinds = table.kinds[rows], KIND_CODES[raw.kinds[raw_rows]]
+        raw_kinds[np.searchsorted(raw_rows, raw.placeholders)] = VOCABULARY.code(MISSING)
         if not np.array_equal(kinds, raw_kinds):
             # Within a program a file can parse otherwise than alone, as a top-level `await` does.
             ours, theirs = pair_in_order(

@@ -57,6 +57,8 @@ class RawTree:
             spans = offsets[np.clip(rows[:, 1:3], 0, len(offsets) - 1)]
         self.positions: Ids = spans[:, 0]
         self.ends: Ids = spans[:, 1]
+        # The rows that stand for missing children.
+        self.placeholders: Ids = np.empty(0, np.int64)
 
     @cached_property
     def in_comment(self) -> Mask:

@@ -1,0 +1,32 @@
+"""Reading code that has missing children."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from pando.backend.languages.interface import Capability, Unparsed
+from pando.backend.model.facts import Diagnostic
+from pando.backend.model.syntax import Node, SyntaxTable
+
+
+class Placeholders(Capability, ABC):
+    module = "placeholders"
+    purpose = "keep missing children"
+
+    @abstractmethod
+    def parse(self, text: Unparsed, offsets: Sequence[int]) -> SyntaxTable:
+        """The tree of a text that lacks a child at each of these ascending offsets.
+
+        It has a row of kind `MISSING` for each offset at which the grammar can hold one.
+        """
+
+    @abstractmethod
+    def may_follow_from_one(self, diagnostic: Diagnostic) -> bool:
+        """Whether this kind of error can come from no more than the unknown type of a missing child."""
+
+    @abstractmethod
+    def grouped(self, code: bytes) -> bytes:
+        """The code in a form that the operators around it cannot take apart."""
+
+    @abstractmethod
+    def is_one_value(self, node: Node) -> bool:
+        """Whether the code that took a missing child's place is one complete value."""

@@ -1,0 +1,58 @@
+"""Missing children in TypeScript and JavaScript: each stands where an expression or a type must."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pando.backend.languages.capabilities.placeholders import Placeholders
+from pando.backend.languages.interface import Unparsed
+from pando.backend.languages.typescript.syntax.padding import Padded
+from pando.backend.model.facts import Diagnostic
+from pando.backend.model.syntax import MISSING, VOCABULARY, Node, SyntaxTable
+
+_IMPLICIT_ANY = (7005, 7006, 7008, 7010, 7011, 7019, 7022, 7023, 7031, 7034, 7053, 2347, 2683)
+_UNKNOWN = (2571, 18046, 2698)
+_UNUSED = (2578, 6133, 6138, 6192, 6196, 6198, 6199, 6205)
+# A base class that is missing has no members, and a switch over a missing type is not exhaustive.
+_INCOMPLETE = (2366, 4112, 4113, 7030)
+_CONSEQUENCES = frozenset((*_IMPLICIT_ANY, *_UNKNOWN, *_UNUSED, *_INCOMPLETE))
+
+
+class TypeScriptPlaceholders(Placeholders):
+    def parse(self, text: Unparsed, offsets: Sequence[int]) -> SyntaxTable:
+        padded = Padded.at(text.text, offsets)
+        table: SyntaxTable = self.language.parse([replace(text, text=padded.text)])[0]
+        names = np.flatnonzero(padded.ends_placeholder(table.ends) & table.of_kind("Identifier"))
+        of_types = (table.of_kind("TypeReference") & (table.sizes == 2))[table.parents[names]]
+        kinds, kept = table.kinds.copy(), np.ones(len(table), np.bool_)
+        kinds[np.where(of_types, table.parents[names], names)] = VOCABULARY.code(MISSING)
+        kept[names[of_types]] = False
+        rows, places = np.flatnonzero(kept), np.concatenate(([0], np.cumsum(kept)))
+        return SyntaxTable(
+            kinds=kinds[rows],
+            roles=table.roles[rows],
+            fields=table.fields[rows],
+            starts=padded.stored(table.starts[rows]).astype(np.int32),
+            ends=padded.stored(table.ends[rows]).astype(np.int32),
+            parents=np.where(rows > 0, places[table.parents[rows]], -1).astype(np.int32),
+            sizes=(places[rows + table.sizes[rows]] - places[rows]).astype(np.int32),
+            ids=table.ids[rows],
+        )
+
+    def may_follow_from_one(self, diagnostic: Diagnostic) -> bool:
+        return diagnostic.code in _CONSEQUENCES
+
+    def grouped(self, code: bytes) -> bytes:
+        return b"(" + code + b")"
+
+    def is_one_value(self, node: Node) -> bool:
+        inner = node.child("expression") if node.kind == "ParenthesizedExpression" else node
+        operator = inner.child("operatorToken") if inner else None
+        if operator and operator.kind == "CommaToken":
+            return False
+        # The parser makes up a name of no width where it finds none.
+        return all(each.end > each.start for each in node.descendants("Identifier")) and not node.descendants("Unknown")
+
+
+IMPLEMENTATION = TypeScriptPlaceholders
