@@ -125,4 +125,4 @@ class Marks:
 def _text(piece: Piece) -> bytes:
     if isinstance(piece, Kept):
         return piece.source.text[piece.start : piece.end]
-    return piece.text if isinstance(piece, Respelled) else piece
+    return piece.text if isinstance(piece, Respelled) else piece if isinstance(piece, bytes) else b""
