@@ -114,3 +114,7 @@ class Documents:
     def declaring(self, name: str) -> list[DocumentId]:
         """The documents that declare this name in some parsed version."""
         return self._database.column("SELECT document_id FROM name_postings WHERE name = ?", name)
+
+    def declared_names(self) -> list[str]:
+        """Every name that some parsed version declares."""
+        return self._database.column("SELECT DISTINCT name FROM name_postings")

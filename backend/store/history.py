@@ -72,6 +72,9 @@ class History:
             *(snapshot_id, limit),
         )
 
+    def children(self, snapshot_id: SnapshotId) -> list[SnapshotId]:
+        return self._database.column("SELECT id FROM snapshots WHERE parent_id = ? ORDER BY id", snapshot_id)
+
     def tips(self, limit: int) -> list[Snapshot]:
         """The snapshots that have no child, newest first."""
         rows = self._database.rows(
