@@ -1,0 +1,1 @@
+"""The sibling folder, and the shell jobs that run in it."""

@@ -1,0 +1,144 @@
+"""Finding the paths at which the sibling differs from a snapshot."""
+
+import contextlib
+import os
+import stat
+import time
+from functools import lru_cache
+from pathlib import Path
+
+from pando.backend.model.ids import VersionId
+from pando.backend.model.limits import MAX_FILE_BYTES
+from pando.backend.model.manifest import Entry, EntryKind
+from pando.backend.program.capture.git import git_state
+from pando.backend.program.capture.ignoring import IgnoreRules
+from pando.backend.program.capture.scan import CaptureSettings, is_likely_secret
+from pando.backend.program.drafts import Draft
+from pando.backend.program.settings import read_section, user_settings_file
+from pando.backend.program.view import View
+from pando.backend.shell.sibling.tree import KINDS, OWN_PREFIX, Tree
+
+# On the coarsest disks, a file written this recently can be written again with no change in its times.
+_SETTLING_NANOSECONDS = 2_000_000_000
+_NEVER_DRAFTS = frozenset({".git", "node_modules"})
+
+Differences = dict[str, EntryKind | None]
+_Rules = tuple[IgnoreRules, IgnoreRules]
+
+
+def as_held_by(view: View, path: str) -> Draft:
+    entry = view.manifest.by_path.get(path)
+    return Draft(path) if entry is None else Draft(path, entry.kind, entry.mode, view.content(entry))
+
+
+class Comparer:
+    """It reads a file only when that file's status has changed. What capture would leave out is no difference."""
+
+    def __init__(self, tree: Tree, checkout: Path) -> None:
+        self._tree = tree
+        self._prefix = str(checkout)
+        self._verdicts: dict[str, tuple[tuple[int, ...], VersionId, bool]] = {}
+        self._takes_secrets = read_section("capture", CaptureSettings, user_settings_file()).secrets
+        self._inherited = IgnoreRules()
+        for path, folder in git_state(checkout).excludes:
+            self._inherited = self._inherited.with_file(path, str(folder).rstrip("/"))
+
+    def written(self, entry: Entry, status: os.stat_result) -> None:
+        self._verdicts[entry.path] = (_stamp(status), entry.version_id, True)
+
+    def matches(self, view: View, path: str, status: os.stat_result | None) -> bool:
+        entry = view.manifest.by_path.get(path)
+        if entry is None or status is None:
+            return entry is None and status is None
+        if KINDS.get(stat.S_IFMT(status.st_mode)) != entry.kind:
+            return False
+        if entry.kind == "directory":
+            return True
+        if entry.kind == "file" and (status.st_size, stat.S_IMODE(status.st_mode)) != (entry.size, entry.mode):
+            return False
+        known = self._verdicts.get(path)
+        if known and known[:2] == (_stamp(status), entry.version_id):
+            return known[2]
+        same = False
+        with contextlib.suppress(OSError):
+            same = self._tree.read(path).content == view.content(entry)
+        if time.time_ns() - status.st_ctime_ns > _SETTLING_NANOSECONDS:
+            self._verdicts[path] = (_stamp(status), entry.version_id, same)
+        return same
+
+    def differences(self, view: View) -> Differences:
+        """Each path that differs, in order, with the kind that it now has."""
+        found: Differences = {}
+        missing, only_derived = set(view.manifest.by_path), set[str]()
+        pending = [("", (self._inherited, IgnoreRules()), False)]
+        while pending:
+            folder, rules, all_ignored = pending.pop()
+            children = self._children(folder)
+            if children is None:
+                missing = {path for path in missing if folder and not path.startswith(f"{folder}/")}
+                continue
+            rules = self._rules_in(folder, children, rules)
+            for name, child in children.items():
+                path = f"{folder}/{name}" if folder else name
+                tracked, is_folder = path in missing, child.is_dir(follow_symlinks=False)
+                ignored = (is_folder or not tracked) and (all_ignored or self._ignores(path, name, is_folder, rules))
+                if ignored and not tracked:
+                    only_derived.add(folder)
+                    continue
+                try:
+                    status = child.stat(follow_symlinks=False)
+                except OSError:
+                    continue
+                missing.discard(path)
+                kind = KINDS.get(stat.S_IFMT(status.st_mode))
+                if kind and status.st_size <= MAX_FILE_BYTES and not self.matches(view, path, status):
+                    found[path] = kind
+                if is_folder:
+                    pending.append((path, rules, ignored))
+        _leave_out_husks(found, only_derived, view)
+        return dict(sorted((found | dict.fromkeys(missing)).items()))
+
+    def _children(self, folder: str) -> dict[str, os.DirEntry[str]] | None:
+        try:
+            with os.scandir(f"{self._tree.root}/{folder}") as children:
+                return {child.name: child for child in children}
+        except OSError:
+            return None
+
+    def _rules_in(self, folder: str, children: dict[str, os.DirEntry[str]], rules: _Rules) -> _Rules:
+        def extended(inherited: IgnoreRules, name: str) -> IgnoreRules:
+            with contextlib.suppress(OSError):
+                if name in children and (file := self._tree.read(f"{folder}/{name}".lstrip("/"))).kind == "file":
+                    added = _parsed(file.content, f"{self._prefix}/{folder}".rstrip("/"))
+                    return IgnoreRules((*inherited.rules, *added.rules))
+            return inherited
+
+        return extended(rules[0], ".gitignore"), extended(rules[1], ".pandoignore")
+
+    def _ignores(self, path: str, name: str, is_folder: bool, rules: _Rules) -> bool:
+        if name in _NEVER_DRAFTS or name.startswith((OWN_PREFIX, ".fuse_hidden")):
+            return True
+        if not is_folder and not self._takes_secrets and is_likely_secret(name):
+            return True
+        return any(each.ignores(f"{self._prefix}/{path}", is_folder) for each in rules)
+
+
+def _leave_out_husks(found: Differences, only_derived: set[str], view: View) -> None:
+    """A new folder that is there only for the sake of derived output is no draft."""
+    needed: set[str] = set()
+    for path in sorted(found, reverse=True):
+        folder = path.rpartition("/")[0]
+        if path in only_derived and path not in needed and path not in view.manifest.by_path:
+            del found[path]
+            only_derived.add(folder)
+        else:
+            needed.add(folder)
+
+
+@lru_cache(1024)
+def _parsed(content: bytes, folder: str) -> IgnoreRules:
+    return IgnoreRules().with_text(content, folder)
+
+
+def _stamp(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

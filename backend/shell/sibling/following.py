@@ -1,0 +1,148 @@
+"""Bringing the sibling's files from the snapshot that they show to the head, without losing a draft.
+
+Drafts that must go are stored before any file changes, and the snapshot shown is recorded after the last has. A move
+that was cut short is therefore simply made again, taking for no draft what the first attempt may have written.
+"""
+
+import contextlib
+import itertools
+from collections.abc import Collection, Iterable, Iterator
+
+from pando.backend.model.ids import SnapshotId
+from pando.backend.model.snapshots import PERSON
+from pando.backend.model.text import clip, counted, printable
+from pando.backend.program.drafts import Draft, Drafts
+from pando.backend.program.view import View
+from pando.backend.program.workspace import Workspace
+from pando.backend.shell.sibling.comparing import Comparer, as_held_by
+from pando.backend.shell.sibling.tree import Tree
+
+_SETTING = "sibling-shows"
+
+
+class Follower:
+    """One thread at a time may use it."""
+
+    def __init__(self, workspace: Workspace, tree: Tree, head_at_start: SnapshotId) -> None:
+        self._workspace = workspace
+        self._database = workspace.store.database
+        self._tree = tree
+        self._drafts = workspace.service(Drafts)
+        self.comparer = Comparer(tree, workspace.locations.checkout)
+        # `_newest` is the last snapshot that existed when `shown` was reached: any later one is an edit, not a select.
+        shown, newest = self._database.setting(_SETTING) or (None, 0)
+        self.shown: SnapshotId | None = shown
+        self._newest: int = newest
+        self._attempted = set() if head_at_start == shown else {head_at_start}
+
+    @staticmethod
+    def start_afresh(workspace: Workspace) -> None:
+        """Say that the tree is about to be a new, empty folder."""
+        if workspace.store.database.setting(_SETTING):
+            workspace.store.database.set_setting(_SETTING, None)
+
+    def follow(self) -> View:
+        """Show the head, and return it."""
+        head = self._workspace.view()
+        if head.snapshot_id == self.shown and not self._attempted:
+            return head
+        interrupted = [self._workspace.view(each) for each in self._attempted]
+        self._attempted.add(head.snapshot_id)
+        if self.shown is None:
+            self.show(head, head.manifest.by_path)
+        else:
+            self._move(self._workspace.view(self.shown), head, interrupted)
+        self.write(self._drafts.set_aside_with(head.snapshot_id))
+        with self._database.transaction():
+            newest = self._workspace.store.history.next_id - 1
+            self._drafts.forget_set_aside(head.snapshot_id)
+            self._database.set_setting(_SETTING, [head.snapshot_id, newest])
+        self.shown, self._newest = head.snapshot_id, newest
+        self._attempted.clear()
+        return head
+
+    def read(self, paths: Iterable[str]) -> Iterator[Draft]:
+        for path in paths:
+            with contextlib.suppress(OSError):
+                yield self._tree.read(path)
+
+    def write(self, drafts: Collection[Draft]) -> None:
+        for path in sorted((draft.path for draft in drafts if draft.deleted), reverse=True):
+            self._tree.remove(path)
+        for draft in sorted((draft for draft in drafts if not draft.deleted), key=lambda draft: draft.path):
+            self._tree.put(draft)
+
+    def show(self, view: View, paths: Collection[str]) -> None:
+        """Make these paths as the snapshot has them."""
+        entries, twins = view.manifest.by_path, dict[int | None, str]()
+        self.write([Draft(path) for path in paths if path not in entries])
+        for entry in (entries[path] for path in sorted(paths) if path in entries):
+            status = self._tree.put(as_held_by(view, entry.path), twins.get(entry.link_group))
+            self.comparer.written(entry, status)
+            if entry.link_group:
+                twins[entry.link_group] = entry.path
+
+    def _move(self, old: View, head: View, interrupted: list[View]) -> None:
+        line = self._workspace.store.history.ancestors(head.snapshot_id, max(head.snapshot_id - self._newest, 0) + 1)
+        new = list(itertools.takewhile(lambda each: each > self._newest, line))
+        is_edit = line[len(new) : len(new) + 1] == [old.snapshot_id]
+        passed = [*map(self._workspace.view, new), *interrupted]
+        changed = _differing(old, head)
+        touched = changed.union(*(_differing(old, each) for each in passed if each is not head))
+        around = touched.union(*map(_folders_of, touched))
+        if is_edit and not interrupted and all(self.comparer.matches(old, p, self._tree.status(p)) for p in around):
+            self.show(head, changed)
+            return
+        drafts = {draft.path: draft for draft in self.read(self.comparer.differences(old))}
+        settled = self._settled(drafts, touched, passed, interrupted)
+        aside = [
+            draft
+            for path, draft in drafts.items()
+            if path not in settled and (not is_edit or _collides(draft, changed, around, head))
+        ]
+        self._drafts.set_aside(old.snapshot_id, aside)
+        self._rescue_what_is_no_draft(old, changed - drafts.keys())
+        wanted = changed | settled | {draft.path for draft in aside}
+        self.show(head, [path for path in wanted if not self.comparer.matches(head, path, self._tree.status(path))])
+        self._tell(old.snapshot_id, [draft.path for draft in aside if draft.kind != "directory"])
+
+    def _settled(
+        self, drafts: dict[str, Draft], touched: set[str], passed: list[View], interrupted: list[View]
+    ) -> set[str]:
+        """The drafts that the store holds already: they were kept, or an attempt that was cut short wrote them."""
+        candidates = [as_held_by(view, path) for view in passed for path in touched & drafts.keys()]
+        for view in interrupted:
+            candidates += self._drafts.set_aside_with(view.snapshot_id)
+        return {each.path for each in candidates if each.path in drafts and each.same_as(drafts[each.path])}
+
+    def _rescue_what_is_no_draft(self, old: View, paths: set[str]) -> None:
+        """A file of the snapshot that has grown too large to store, or cannot be read, is renamed and not replaced."""
+        for path in paths & old.manifest.by_path.keys():
+            if (status := self._tree.status(path)) and not self.comparer.matches(old, path, status):
+                self._tree.move_out_of_the_way(path)
+
+    def _tell(self, snapshot_id: SnapshotId, paths: list[str]) -> None:
+        if paths:
+            named = clip(printable(", ".join(paths[:3])), 300)
+            message = (
+                f"The head moved, so {counted(len(paths), 'draft')} ({named}) went aside with snapshot {snapshot_id}. "
+                "Select that snapshot to have them back."
+            )
+            self._workspace.store.agents.tell_others(PERSON, "drafts-set-aside", message)
+            self._workspace.events.publish("drafts-set-aside", snapshotId=str(snapshot_id), message=message)
+
+
+def _differing(old: View, new: View) -> set[str]:
+    return {entry.path for pair in new.manifest.changes_since(old.manifest) for entry in pair if entry}
+
+
+def _folders_of(path: str) -> list[str]:
+    return [path[:end] for end, character in enumerate(path) if character == "/"]
+
+
+def _collides(draft: Draft, changed: set[str], around: set[str], head: View) -> bool:
+    """Whether showing an edit would overwrite this draft: at its path, below it, or with a file above it."""
+    if draft.path in changed or (draft.path in around and draft.kind in ("file", "symlink")):
+        return True
+    above = [head.manifest.by_path.get(folder) for folder in _folders_of(draft.path) if folder in changed]
+    return any(entry and entry.kind != "directory" for entry in above)

@@ -1,0 +1,111 @@
+"""Where the sibling goes, and telling a folder of ours from anybody else's."""
+
+import contextlib
+import os
+import shutil
+import sys
+import uuid
+from pathlib import Path
+
+from pando.backend.program.locations import Locations
+from pando.backend.shell.sibling.tree import OWN_PREFIX
+
+_ATTRIBUTE = "user.pando.owner"
+_MARKER = f"{OWN_PREFIX}owner"
+
+
+class Placement:
+    """The sibling belongs `beside` the checkout, and goes to the `spare` place when it cannot be there.
+
+    Behind a mount, the files are in `backing`. A folder is ours only if it bears this workspace's random mark.
+    """
+
+    def __init__(self, locations: Locations) -> None:
+        self.folder = locations.folder / "sibling"
+        self.beside = locations.checkout.with_name(f"{locations.checkout.name}-pando")
+        self.spare = self.folder / f"{locations.checkout.name[:60]}-pando"
+        self.backing = self.folder / "files"
+        self.folder.mkdir(exist_ok=True)
+        record = self.folder / "owner"
+        if not record.exists() or not record.stat().st_size:
+            record.write_text(uuid.uuid4().hex)
+        self._token = record.read_bytes()
+
+    def holds_files(self, folder: Path) -> bool:
+        return _mark_of(folder) == b"files " + self._token
+
+    def is_mount_point(self, folder: Path) -> bool:
+        return _mark_of(folder) == b"mount " + self._token
+
+    def files(self) -> Path | None:
+        """Where an earlier host left the files."""
+        return next(filter(self.holds_files, (self.beside, self.spare, self.backing)), None)
+
+    def obstacle(self) -> str | None:
+        """Why the sibling cannot be beside the checkout."""
+        if self.holds_files(self.beside) or self.is_mount_point(self.beside):
+            return None
+        if os.path.lexists(self.beside):
+            return f"{self.beside} exists and is not this workspace's"
+        return None if os.access(self.beside.parent, os.W_OK) else f"{self.beside.parent} cannot be written"
+
+    def make_mount_point(self, folder: Path) -> None:
+        if not self.is_mount_point(folder):
+            self._make(folder, b"mount ")
+
+    def remove_mount_point(self, folder: Path) -> None:
+        if self.is_mount_point(folder) and set(os.listdir(folder)) <= {_MARKER}:
+            (folder / _MARKER).unlink(missing_ok=True)
+            folder.rmdir()
+
+    def make_files(self, folder: Path) -> None:
+        self._make(folder, b"files ")
+
+    def move_files(self, origin: Path, folder: Path) -> None:
+        """Between disks the copy takes its name only once it is whole."""
+        if os.path.lexists(folder):
+            raise FileExistsError(f"{folder} exists")
+        if origin.stat().st_dev == folder.parent.stat().st_dev:
+            with contextlib.suppress(OSError):
+                origin.rename(folder)
+                return
+        partial = folder.with_name(f"{OWN_PREFIX}{self._token.decode()}")
+        shutil.rmtree(partial, ignore_errors=True)
+        try:
+            shutil.copytree(origin, partial, symlinks=True, ignore=_special_files)
+            _mark(partial, b"files " + self._token)
+            partial.rename(folder)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+        _mark(origin, b"moved")
+        shutil.rmtree(origin)
+
+    def _make(self, folder: Path, purpose: bytes) -> None:
+        if folder.parent == self.folder and not self.holds_files(folder):
+            shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        _mark(folder, purpose + self._token)
+
+
+def _special_files(folder: str, names: list[str]) -> list[str]:
+    paths = [Path(folder, name) for name in names]
+    return [path.name for path in paths if not (path.is_symlink() or path.is_dir() or path.is_file())]
+
+
+def _mark(folder: Path, mark: bytes) -> None:
+    """An extended attribute where the disk has them, since a file would show, and `rm` could take it."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            os.setxattr(folder, _ATTRIBUTE, mark)
+            return
+    (folder / _MARKER).write_bytes(mark)
+
+
+def _mark_of(folder: Path) -> bytes | None:
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            return os.getxattr(folder, _ATTRIBUTE, follow_symlinks=False)
+    with contextlib.suppress(OSError):
+        if not folder.is_symlink() and (folder / _MARKER).is_file():
+            return (folder / _MARKER).read_bytes()
+    return None
