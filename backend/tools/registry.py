@@ -10,6 +10,7 @@ from typing import Any
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip
+from pando.backend.program.drafts import Drafts
 from pando.backend.tools import catalog
 from pando.backend.tools.requests import read_request
 from pando.backend.tools.schemas import advertised_schema
@@ -59,6 +60,8 @@ def call_tool(call: Call, name: str, arguments: Any) -> Json:
         tool = find_tool(author, name)
         with workspace.indexer.giving_way():
             result = tool.handler(call, read_request(tool.request, arguments, name))
+        if tool.read_only and not author.is_person:
+            result = _mentioning_drafts(call, result)
     except Refusal as refusal:
         result = refusal.to_result()
     except Exception as error:
@@ -66,6 +69,13 @@ def call_tool(call: Call, name: str, arguments: Any) -> Json:
         hint = f"This is a fault in Pando. The details are in {workspace.locations.log}."
         result = Refusal("internal-error", f"{name} failed: {clip(repr(error), 300)}", hint).to_result()
     return result if author.is_person else _for_agent(call, name, result)
+
+
+def _mentioning_drafts(call: Call, result: Json) -> Json:
+    """A read of the head does not show drafts, so it says when there are some."""
+    of_head = result.get("snapshotId") == str(call.workspace.head)
+    notices = call.workspace.service(Drafts).notices() if of_head else []
+    return {**result, "notices": [*result.get("notices", ()), *notices]} if notices else result
 
 
 def _for_agent(call: Call, name: str, result: Json) -> Json:
