@@ -1,0 +1,77 @@
+"""Pages of history, and of the lists that receipts keep."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from pando.backend.model.ids import LARGEST_ID
+from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.snapshots import Snapshot
+from pando.backend.program.continuations import Continuations
+from pando.backend.program.workspace import Workspace
+from pando.backend.store import lineage
+from pando.backend.store.lineage import Sieve
+
+_SUBJECT = "history"
+_EFFECTS = ("status", "semanticStatus", "previousSnapshotId", "transactionId", "resultId")
+
+
+def history_page(workspace: Workspace, sieve: Sieve | None, with_effects: bool, continuation: str | None) -> Json:
+    """A continuation names the snapshot to go on from, so it holds wherever the head goes, and carries its filter."""
+    continuations, head = workspace.service(Continuations), workspace.head
+    start, tips_start = head, LARGEST_ID
+    if continuation:
+        start, tips_start, sealed, had_effects = continuations.open(_SUBJECT, continuation)
+        issued_for = msgspec.convert(sealed, Sieve)
+        if sieve not in (None, issued_for):
+            message = "The continuation was issued for another filter."
+            raise Refusal("invalid-request", message, "Leave out the filter to go on, or the continuation to start over.")
+        sieve, with_effects = issued_for, with_effects or had_effects
+    sieve, database = sieve or Sieve(), workspace.store.database
+    entries = lineage.ancestry(database, start, sieve, PAGE_SIZE + 1)
+    tips = lineage.tips(database, tips_start, PAGE_SIZE + 1)
+    page: Json = {
+        "head": str(head),
+        "entries": described(workspace, entries[:PAGE_SIZE]),
+        "branchTips": described(workspace, tips[:PAGE_SIZE]),
+        "exhausted": len(entries) <= PAGE_SIZE,
+    }
+    for entry, snapshot in zip(page["entries"], entries if with_effects else (), strict=False):
+        entry["effects"] = _effects(workspace.store.history.receipt(snapshot.id))
+    terms = (sieve, with_effects)
+    if len(entries) > PAGE_SIZE:
+        page["continuation"] = continuations.seal(_SUBJECT, (entries[-1].id, tips_start, *terms))
+    if len(tips) > PAGE_SIZE:
+        # No snapshot has the ID 0, so these pages have no entries.
+        page["branchTipsContinuation"] = continuations.seal(_SUBJECT, (0, tips[-1].id, *terms))
+    return page
+
+
+def described(workspace: Workspace, snapshots: Sequence[Snapshot]) -> list[Json]:
+    annotations = workspace.store.annotations.of(snapshot.id for snapshot in snapshots)
+    return [snapshot.to_wire() | annotations[snapshot.id].to_wire() for snapshot in snapshots]
+
+
+def receipt_page(
+    workspace: Workspace, operation: str, snapshot_id: int, transaction_id: int, field: str, offset: int, limit: int
+) -> Json:
+    """Part of a list that a snapshot's receipt holds whole."""
+    snapshot = workspace.snapshot(snapshot_id, "resultPage.snapshotId")
+    receipt = workspace.store.history.receipt(snapshot.id)
+    hint = f"Copy snapshotId and transactionId from one receipt of {operation}."
+    if snapshot.operation != operation and "retained" not in receipt:
+        raise Refusal("not-found", f"Snapshot {snapshot.id} was made by {snapshot.operation}, not {operation}.", hint)
+    if receipt.get("transactionId") != str(transaction_id):
+        raise Refusal("not-found", f"transactionId {transaction_id} did not make snapshot {snapshot.id}.", hint)
+    items = (receipt | receipt.get("retained", {})).get(field, [])
+    page: Json = {"snapshotId": str(snapshot.id), "transactionId": str(transaction_id), "field": field}
+    page |= {"items": items[offset : offset + limit], "total": len(items), "exhausted": offset + limit >= len(items)}
+    return page if page["exhausted"] else page | {"nextOffset": offset + limit}
+
+
+def _effects(receipt: Json) -> Json:
+    effects = {key: value for key, value in receipt.items() if key in _EFFECTS or key.endswith("Count")}
+    if retained := receipt.get("retained"):
+        effects["counts"] = {field: len(items) for field, items in retained.items()}
+    return effects
