@@ -26,7 +26,9 @@ def history_page(workspace: Workspace, sieve: Sieve | None, with_effects: bool, 
         issued_for = msgspec.convert(sealed, Sieve)
         if sieve not in (None, issued_for):
             message = "The continuation was issued for another filter."
-            raise Refusal("invalid-request", message, "Leave out the filter to go on, or the continuation to start over.")
+            raise Refusal(
+                "invalid-request", message, "Leave out the filter to go on, or the continuation to start over."
+            )
         sieve, with_effects = issued_for, with_effects or had_effects
     sieve, database = sieve or Sieve(), workspace.store.database
     entries = lineage.ancestry(database, start, sieve, PAGE_SIZE + 1)

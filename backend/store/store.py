@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pando.backend.store.agents import Agents
+from pando.backend.store.annotations import Annotations
 from pando.backend.store.database import StoreDatabase
 from pando.backend.store.documents import Documents
 from pando.backend.store.fact_store import FactStore
@@ -18,3 +19,4 @@ class Store:
         self.history = History(self.database)
         self.facts = FactStore(self.database)
         self.agents = Agents(self.database)
+        self.annotations = Annotations(self.database)

@@ -60,7 +60,7 @@ def _read_entry(call: Call, request: ReadEntryRequest) -> Json:
         _refuse_any(given, ("offset", "maxBytes", "encoding"), "directory", "Page it with limit and afterDocumentId.")
         after = optional_id(request.after_document_id)
         page = read_children(view, entry.path if entry else "", after, request.limit or PAGE_SIZE)
-        position = {"afterDocumentId": child["documentId"] for child in page["children"][-1:]}
+        position = {} if page["exhausted"] else {"afterDocumentId": page["children"][-1]["documentId"]}
     pinned = {"snapshotId": str(view.snapshot_id)}
     described = describe_entry(view, entry) if entry else {"documentId": "root", "path": "", "kind": "directory"}
     return pinned | described | page | ({} if page["exhausted"] else {"nextRequest": given | pinned | position})
