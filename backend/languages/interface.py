@@ -98,6 +98,7 @@ class Language(ABC):
 
     title: ClassVar[str]
     package: ClassVar[str]
+    node_kinds: ClassVar[frozenset[str]]
 
     @abstractmethod
     def parse(self, texts: Sequence[Unparsed]) -> list[SyntaxTable]:

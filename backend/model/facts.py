@@ -29,6 +29,11 @@ RELATIONSHIP_KINDS = (
 )
 RELATIONSHIP_CODE = {kind: code for code, kind in enumerate(RELATIONSHIP_KINDS)}
 
+SYMBOL_KINDS = (
+    *("function", "class", "interface", "type", "enum", "enum-member", "namespace", "variable", "parameter"),
+    *("type-parameter", "property", "method", "accessor", "constructor", "alias"),
+)
+
 FactRow = tuple[int, int, int, int, int]
 
 
@@ -58,7 +63,9 @@ class Facts:
         return len(self.kinds)
 
     def of_kind(self, kinds: Iterable[str]) -> Mask:
-        return np.isin(self.kinds, [RELATIONSHIP_CODE[kind] for kind in kinds])
+        wanted = np.zeros(len(RELATIONSHIP_KINDS), np.bool_)
+        wanted[[RELATIONSHIP_CODE[kind] for kind in kinds]] = True
+        return wanted[self.kinds]
 
     def about(self, symbol_id: int) -> Mask:
         mask: Mask = (self.targets == symbol_id) | (self.vias == symbol_id)

@@ -80,6 +80,10 @@ class Manifest:
         return [entry for entry in self if entry.language]
 
     @cached_property
+    def unmanaged_source(self) -> list[Entry]:
+        return [entry for entry in self if entry.opaque_reason]
+
+    @cached_property
     def languages(self) -> frozenset[str]:
         return frozenset(entry.language for entry in self.entries.values() if entry.language)
 

@@ -1,6 +1,6 @@
 """Finding symbols, and the documents that mention them, without waiting for the whole index."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from pando.backend.model.facts import Declaration, Symbol
 from pando.backend.model.ids import SymbolId, first_declaration_of, is_symbol_id
@@ -8,6 +8,8 @@ from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.syntax import Node
 from pando.backend.program.view import View
+
+_HOLDERS = ("function", "method", "accessor", "constructor", "class", "interface", "type", "enum", "namespace")
 
 
 def symbol_declared_by(view: View, node: Node) -> Symbol | None:
@@ -61,16 +63,31 @@ def require_symbol(view: View, symbol_id: int, field_name: str = "symbolId") -> 
     raise Refusal("not-found", f"{field_name} {symbol_id} {what}.", hint, details=details)
 
 
-def documents_declaring(view: View, name: str) -> list[Entry]:
+def enclosing_declaration(view: View, node: Node) -> Node:
+    """The declaration that a piece of code is part of, passing over locals; at the top level, the file's root."""
+    language, outermost = view.language(node.source), node.source.root
+    for each in (node, *node.ancestors()):
+        declaration = language.declaration_at(each) if each.row else None
+        if declaration and declaration.kind in _HOLDERS:
+            # A namespace's variables and a class's fields are not locals.
+            return outermost if declaration.kind in ("namespace", "class") and outermost.row else each
+        if declaration:
+            outermost = each
+    return outermost
+
+
+def documents_declaring(view: View, name: str, among: Callable[[Entry], bool] = lambda _: True) -> list[Entry]:
     """The documents that may declare this name, in path order. Only those that hold it are parsed for this."""
     trees, spelled = view.workspace.trees, name.encode(errors="replace")
     unstored = [entry for entry in view.manifest.managed if entry.version_id in view.unstored] if view.unstored else []
-    trees.parse([entry for entry in view.unparsed() if spelled in view.content(entry) or b"\\u" in view.content(entry)])
+    unparsed = filter(among, view.unparsed())
+    trees.parse([entry for entry in unparsed if spelled in view.content(entry) or b"\\u" in view.content(entry)])
     listed = (view.manifest.entries.get(each) for each in view.workspace.store.documents.declaring(name))
-    return sorted({entry for entry in (*listed, *unstored) if entry and entry.language}, key=lambda entry: entry.path)
+    found = {entry for entry in (*listed, *unstored) if entry and entry.language and among(entry)}
+    return sorted(found, key=lambda entry: entry.path)
 
 
-def documents_mentioning(view: View, symbol: Symbol) -> list[Entry]:
+def documents_mentioning(view: View, symbol: Symbol, check: Callable[[], None] = lambda: None) -> list[Entry]:
     """The documents whose facts may name this symbol, in path order.
 
     Of those that the index has not reached, only the ones that spell its name, or that of an alias of it, are read.
@@ -84,6 +101,7 @@ def documents_mentioning(view: View, symbol: Symbol) -> list[Entry]:
     while waiting and fresh:
         waiting -= fresh
         for entry in fresh:
+            check()
             facts, source = view.facts(entry), view.source(entry)
             about = facts.about(symbol.id)
             if about.any():

@@ -16,13 +16,14 @@ from pando.backend.languages.typescript.semantics.diagnostics import diagnostics
 from pando.backend.languages.typescript.semantics.facts import facts_of
 from pando.backend.languages.typescript.syntax.concrete_tree import concrete_tree
 from pando.backend.languages.typescript.syntax.declarations import declaration_at, declarations, may_merge
+from pando.backend.languages.typescript.syntax.grammar import KIND_NAMES
 from pando.backend.languages.typescript.syntax.names import IDENTIFIERS, STRINGS, spelling
 from pando.backend.languages.typescript.syntax.raw_tree import RawTree
 from pando.backend.model.facts import Declaration, Diagnostic, Facts
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.syntax import Node, Source, SyntaxTable
+from pando.backend.model.syntax import MISSING, Node, Source, SyntaxTable
 
 T = TypeVar("T")
 
@@ -32,6 +33,7 @@ class TypeScript(Language):
 
     title = "TypeScript and JavaScript"
     package = __package__
+    node_kinds = frozenset({*KIND_NAMES, MISSING})
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -1,0 +1,103 @@
+"""One page of one query."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from pando.backend.browse.applicability import SELECTIONS
+from pando.backend.browse.enrichment import enriched
+from pando.backend.browse.measures import Census
+from pando.backend.browse.query import Query
+from pando.backend.browse.scanning import Position, Scan
+from pando.backend.browse.search import OutOfTime, Patience, Search
+from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import Json
+from pando.backend.program.view import View
+
+# How many documents a full page looks through to learn whether it is the last.
+_LOOKAHEAD = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A group of an aggregate has no `origin`; an item's is its document and its kind."""
+
+    position: Position
+    wire: Json
+    origin: tuple[Entry, str] | None = None
+
+
+@dataclass
+class Page:
+    """`rest` is where the next page starts, or None after the last. `interruption` says why this one was cut short."""
+
+    view: View
+    query: Query
+    rest: Position | None
+    rows: list[Row] = field(default_factory=list)
+    facets: Json | None = None
+    interruption: str | None = None
+    warnings: set[str] = field(default_factory=set)
+
+    def drop_last(self) -> None:
+        self.rest = self.rows.pop().position
+
+    def to_wire(self) -> Json:
+        wire: Json = {
+            "key": self.query.key,
+            "outcome": "partial" if self.interruption else "ok",
+            "items": [row.wire for row in self.rows],
+            "exhausted": self.rest is None,
+        }
+        if self.interruption:
+            wire["reason"] = self.interruption
+        if self.warnings:
+            wire["warnings"] = sorted(self.warnings)[:3]
+        if self.facets is not None:
+            wire["facets"] = self.facets
+        if self.query.include_view_summary:
+            wire["viewSummary"] = Census(self.view, Counter(row.origin for row in self.rows if row.origin)).summary()
+        return wire
+
+
+def read_page(view: View, query: Query, start: Position, patience: Patience) -> Page:
+    search = Search(view, query, patience)
+    page = Page(view, query, start, warnings=search.warnings)
+    try:
+        scan = Scan(SELECTIONS[query.select](search))
+        if query.aggregate or query.facets:
+            census = Census.of(scan)
+            page.facets = census.facets(query.facets) if query.facets else None
+        if query.aggregate:
+            _fill_with_groups(page, census.aggregate(query.aggregate), start)
+        else:
+            _fill_with_items(page, scan, start)
+    except OutOfTime as interruption:
+        page.interruption = str(interruption)
+    return page
+
+
+def _fill_with_groups(page: Page, groups: list[Json], start: Position) -> None:
+    stop = min(start.ordinal + (page.query.limit or PAGE_SIZE), len(groups))
+    page.rows = [Row(Position(ordinal=ordinal), groups[ordinal]) for ordinal in range(start.ordinal, stop)]
+    page.rest = Position(ordinal=stop) if stop < len(groups) else None
+
+
+def _fill_with_items(page: Page, scan: Scan, start: Position) -> None:
+    """`page.rest` is kept true throughout, since time can run out at any document."""
+    limit, include, looked_ahead = page.query.limit or PAGE_SIZE, page.query.include or (), 0
+    for pass_number, entry in scan.stops(start):
+        first = start.ordinal if start[:2] == (pass_number, entry.document_id) else 0
+        page.rest = Position(pass_number, entry.document_id, first)
+        looked_ahead += len(page.rows) == limit
+        if looked_ahead > _LOOKAHEAD:
+            return
+        matches = scan.matches(pass_number, entry)
+        for ordinal in range(first, len(matches.kinds)):
+            page.rest = Position(pass_number, entry.document_id, ordinal)
+            if len(page.rows) == limit:
+                return
+            wire = enriched(matches.item(ordinal), entry, include)
+            page.rows.append(Row(page.rest, wire, (entry, matches.kinds[ordinal])))
+        page.rest = Position(pass_number, entry.document_id, len(matches.kinds))
+    page.rest = None

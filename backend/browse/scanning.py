@@ -1,0 +1,45 @@
+"""Walking a select's matches in order, from any position."""
+
+import bisect
+import itertools
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from pando.backend.browse.search import Matches, Selection
+from pando.backend.model.ids import DocumentId
+from pando.backend.model.manifest import Entry
+
+
+class Position(NamedTuple):
+    """Before a document's nth match; document 0 is before them all. It means one thing in one snapshot only."""
+
+    pass_number: int = 0
+    document_id: int = 0
+    ordinal: int = 0
+
+
+START = Position()
+
+
+class Scan:
+    def __init__(self, selection: Selection) -> None:
+        self.selection = selection
+
+    @cached_property
+    def _candidates(self) -> list[Entry]:
+        return list(self.selection.candidates())
+
+    def stops(self, start: Position = START) -> Iterator[tuple[int, Entry]]:
+        """Each pass and document to look at."""
+        selection, entries = self.selection, self._candidates
+        first = selection.view.manifest.entries.get(DocumentId(start.document_id))
+        skipped = bisect.bisect_left(entries, first.path, key=lambda entry: entry.path) if first else 0
+        for pass_number in range(start.pass_number, selection.passes):
+            remaining = itertools.islice(entries, skipped if pass_number == start.pass_number else 0, None)
+            for entry in selection.prepared(filter(selection.search.documents.admits, remaining)):
+                yield pass_number, entry
+
+    def matches(self, pass_number: int, entry: Entry) -> Matches:
+        self.selection.search.patience.check()
+        return self.selection.matches(entry, pass_number)

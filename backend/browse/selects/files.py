@@ -1,0 +1,107 @@
+"""The selects `files` and `entities`. They work without a compiler."""
+
+from collections.abc import Sequence
+
+from pando.backend.browse.packages import Packages
+from pando.backend.browse.search import NOTHING, Item, Matches, Search, Selection
+from pando.backend.model.ids import NodeId, parse_id
+from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.text import printable
+
+
+class Files(Selection):
+    accepts = frozenset({"scope.directory", "where.kind", "where.name", "aggregate", "kind", "editing"})
+
+    def __init__(self, search: Search) -> None:
+        super().__init__(search)
+        self._kinds = search.kinds(("file", "directory", "symlink"))
+        self._name = search.name_test(search.where.name)
+        self._can_parse = True
+
+    def candidates(self) -> Sequence[Entry]:
+        listed, directory = self.search.documents.listed, self.search.scope.directory
+        entries = list(self.view.manifest) if listed is None else listed
+        if directory:
+            folder = self._folder(directory)
+            entries = [entry for entry in entries if entry.folder == folder]
+        if self._name:
+            named = self._name.mask([printable(entry.name) for entry in entries])
+            entries = [entry for entry, is_named in zip(entries, named, strict=True) if is_named]
+        return entries if self.search.where.kind is None else [entry for entry in entries if entry.kind in self._kinds]
+
+    def matches(self, entry: Entry, pass_number: int) -> Matches:
+        return Matches([entry.kind], lambda _: self._item(entry))
+
+    def _folder(self, directory: str) -> str:
+        if directory == "root":
+            return ""
+        entry = self.view.entry(parse_id(directory), "scope.directory")
+        if entry.kind != "directory":
+            message = f"scope.directory {directory} is the {entry.kind} {entry.path}, not a directory."
+            raise Refusal("invalid-request", message, 'Give the documentId of a directory, or "root".')
+        return entry.path
+
+    def _item(self, entry: Entry) -> Item:
+        wire: Json = {
+            "documentId": str(entry.document_id),
+            "documentVersionId": str(entry.version_id),
+            "path": printable(entry.path),
+            "kind": entry.kind,
+            "language": entry.language,
+            "byteLength": entry.size,
+        }
+        if self.search.scope.directory:
+            wire["name"] = printable(entry.name)
+        if entry.opaque_reason:
+            wire["unmanagedReason"] = entry.opaque_reason
+        if root := self._root(entry):
+            wire["rootNodeId"] = str(root)
+        folder = self.view.manifest.by_path.get(entry.folder)
+        metadata: Json = {"mode": entry.mode, "parentDirectoryId": str(folder.document_id) if folder else "root"}
+        if entry.link_group:
+            metadata["hardLinkGroup"] = str(entry.link_group)
+        has_editing = root and "editing" in (self.search.query.include or ())
+        return Item(wire, self.view.source(entry).root if has_editing else None, metadata)
+
+    def _root(self, entry: Entry) -> NodeId | None:
+        if not entry.language:
+            return None
+        workspace = self.view.workspace
+        if self._can_parse:
+            try:
+                workspace.trees.parse([entry])
+            except Refusal as refusal:
+                self._can_parse = False
+                self.search.warnings.add(f"Some files have no rootNodeId. {refusal.message} {refusal.hint}")
+        return workspace.store.documents.root_node_id(entry.version_id)
+
+
+class Entities(Selection):
+    accepts = frozenset({"where.kind", "where.name", "aggregate", "kind"})
+
+    def __init__(self, search: Search) -> None:
+        super().__init__(search)
+        self._packages = Packages.of(self.view).by_manifest
+        self._name = search.name_test(search.where.name)
+
+    def candidates(self) -> Sequence[Entry]:
+        return list(self._packages) if self.search.kinds(("package",)) else []
+
+    def matches(self, entry: Entry, pass_number: int) -> Matches:
+        package = self._packages[entry]
+        if self._name and not self._name.holds(package.name):
+            return NOTHING
+        wire = {
+            "entityId": str(entry.document_id),
+            "kind": "package",
+            "name": package.name,
+            "path": package.path,
+            "manifestPath": printable(entry.path),
+        }
+        metadata = {
+            "version": package.version,
+            "scriptCount": len(package.scripts),
+            "dependencyCount": sum(map(len, package.dependencies.values())),
+        }
+        return Matches.of([Item(wire, None, metadata)])

@@ -1,0 +1,43 @@
+"""The browse-code tool."""
+
+import time
+from typing import Annotated, ClassVar
+
+from msgspec import Meta
+
+from pando.backend.browse.answering import answer
+from pando.backend.browse.query import Query
+from pando.backend.browse.search import Patience
+from pando.backend.model.limits import DEFAULT_BROWSE_BYTES, INDEX_WAIT_SECONDS, MAX_BROWSE_BYTES, MAX_QUERIES
+from pando.backend.model.refusal import Json
+from pando.backend.tools.requests import Id, Request, optional_id
+from pando.backend.tools.tool import Call, Tool
+
+GUIDE = """
+Finds things in one snapshot, and gives the IDs that the other tools take.
+"""
+
+
+class BrowseRequest(Request, frozen=True):
+    nullable: ClassVar[frozenset[str]] = frozenset({"continuation"})
+
+    queries: Annotated[list[Query], Meta(min_length=1, max_length=MAX_QUERIES)]
+    snapshot: Id | None = None
+    max_bytes: Annotated[int, Meta(ge=1024, le=MAX_BROWSE_BYTES)] = DEFAULT_BROWSE_BYTES
+
+
+def _browse(call: Call, request: BrowseRequest) -> Json:
+    patience = Patience(time.monotonic() + INDEX_WAIT_SECONDS, call.cancelled)
+    return answer(call.workspace, request.queries, optional_id(request.snapshot), request.max_bytes, patience)
+
+
+TOOLS = [
+    Tool(
+        "browse-code",
+        "Find files, symbols, nodes, references, diagnostics, text and tests, with their IDs. Follow nextRequest.",
+        BrowseRequest,
+        _browse,
+        read_only=True,
+        guide=GUIDE,
+    )
+]
