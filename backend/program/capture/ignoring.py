@@ -9,25 +9,40 @@ from pathlib import Path
 
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
+# pathspec ends a pattern with this, so that it also matches all that lies below a matching folder.
+_OR_BELOW = "(?:(?P<ps_d>/)|$)"
+
+
+@dataclass(frozen=True, slots=True)
+class _Rule:
+    """`folder` is what the pattern is relative to. It ends in a slash unless it is empty."""
+
+    folder: str
+    pattern: re.Pattern[str]
+    only_folders: bool
+    ignores: bool
+
 
 @dataclass(frozen=True)
 class IgnoreRules:
-    """Each rule has the folder that it is relative to, ending in a slash unless empty. The last that matches wins.
+    """The last rule that matches wins.
 
-    As in git, a path is judged by its own name: whoever walks a tree does not enter an ignored folder.
+    As in git, a path is judged by its own name alone: whoever walks a tree does not enter an ignored folder.
     """
 
-    rules: tuple[tuple[str, re.Pattern[str], bool], ...] = ()
+    rules: tuple[_Rule, ...] = ()
 
     def with_text(self, content: bytes, folder: str) -> IgnoreRules:
         added = []
         for line in re.split(r"\r?\n", os.fsdecode(content).removeprefix("\ufeff")):
+            only_folders = line.rstrip(" ").endswith("/")
             try:
-                pattern = GitIgnoreSpecPattern(line)
+                read = GitIgnoreSpecPattern(line.rstrip(" ")[:-1] if only_folders else line)
             except (ValueError, re.error):
                 continue
-            if pattern.include is not None and pattern.regex:
-                added.append((f"{folder}/" if folder else "", pattern.regex, pattern.include))
+            if read.include is not None and read.regex:
+                pattern = re.compile(read.regex.pattern.replace(_OR_BELOW, "$"), re.DOTALL)
+                added.append(_Rule(f"{folder}/" if folder else "", pattern, only_folders, read.include))
         return IgnoreRules((*self.rules, *added))
 
     def with_file(self, path: Path, folder: str) -> IgnoreRules:
@@ -37,11 +52,8 @@ class IgnoreRules:
             return self
 
     def ignores(self, path: str, is_folder: bool) -> bool:
-        for folder, regex, verdict in reversed(self.rules):
-            if path.startswith(folder):
-                name = path[len(folder) :] + "/" * is_folder
-                match = regex.search(name)
-                # pathspec marks the slash after a matched folder; a match that stops earlier is about an ancestor.
-                if match and not (match.groupdict().get("ps_d") and match.end("ps_d") < len(name)):
-                    return verdict
+        for rule in reversed(self.rules):
+            applies = path.startswith(rule.folder) and (is_folder or not rule.only_folders)
+            if applies and rule.pattern.search(path[len(rule.folder) :]):
+                return rule.ignores
         return False

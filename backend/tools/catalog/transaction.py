@@ -53,6 +53,8 @@ def _transaction(call: Call, request: TransactionRequest) -> Json:
     def plan(candidate: Candidate) -> None:
         receipts = []
         for position, (tool, given) in enumerate(steps):
+            if call.cancelled.is_set():
+                raise Refusal("cancelled", "The call was cancelled before its commit.", "Nothing was changed.")
             candidate.receipt = {}
             try:
                 tool.plan(candidate, given)
