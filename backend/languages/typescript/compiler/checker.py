@@ -17,6 +17,8 @@ from pando.backend.model.syntax import Node, Source
 if TYPE_CHECKING:
     from pando.backend.languages.typescript.compiler.sessions import Session
 
+IN_COMMENT = "comment#"
+
 ALIAS = 0x200000
 TRANSIENT = 0x2000000
 MEMBER = 0x4 | 0x2000 | 0x8000 | 0x10000
@@ -26,6 +28,7 @@ OBJECT_TYPE = 0x100000
 INSTANTIABLE_TYPE = 0x80000 | 0x1000000 | 0x2000000 | 0x4000000
 UNION_TYPE = 0x8000000
 INTERSECTION_TYPE = 0x10000000
+_REFERENCE = 0x4
 
 
 class CompilerSymbol(msgspec.Struct, gc=False):
@@ -39,6 +42,19 @@ class CompilerType(msgspec.Struct, frozen=True, gc=False, rename="camel"):
     id: int
     flags: int
     object_flags: int = 0
+    target: int = 0
+    origin: int = 0
+
+    @property
+    def is_reference(self) -> bool:
+        """Whether it is a generic class, interface, array or tuple, whose `target` was given type arguments."""
+        return bool(self.flags & OBJECT_TYPE and self.object_flags & _REFERENCE)
+
+    def __hash__(self) -> int:
+        return self.id
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, CompilerType) and self.id == other.id
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -124,9 +140,9 @@ class Checker:
                     outside.append(f"{path.removeprefix(self.session.layout.root + '/')}#{row}")
                 elif node := self.node_at(handle):
                     nodes.append(node)
-            # What only a doc comment declares has no node, and is told apart by its name.
+            # What only a doc comment declares has no node, and is told apart by its handle.
             known: list[int | str] = [*(node.id for node in nodes), *outside]
-            keys = frozenset(known or [f"comment#{symbol.name}"])
+            keys = frozenset(known or [f"{IN_COMMENT}{handle}" for handle in symbol.declarations])
             symbol.reference = symbol.reference.copy()
             self._meanings[key] = Meaning(symbol, tuple(dict.fromkeys(nodes)), tuple(outside), keys)
         return self._meanings[key]
@@ -152,6 +168,19 @@ class Checker:
     def types_of(self, method: str, nodes: Sequence[Node]) -> list[CompilerType | None]:
         """Ask a method that takes a `location` and gives a type, about nodes of one source."""
         return self.each(method, ({"location": location} for location in self.locations(nodes)), _ONE_TYPE)
+
+    def types_at(self, nodes: Sequence[Node]) -> list[CompilerType | None]:
+        """The types of nodes of one source."""
+        return list(self.call("getTypeAtLocations", list[_ONE_TYPE], locations=self.locations(nodes))) if nodes else []
+
+    def types_of_symbols(self, symbols: Sequence[CompilerSymbol]) -> list[CompilerType | None]:
+        references = [symbol.reference for symbol in symbols]
+        return list(self.call("getTypesOfSymbols", list[_ONE_TYPE], symbols=references)) if symbols else []
+
+    def type_arguments(self, types: Sequence[CompilerType | None]) -> list[list[CompilerType]]:
+        ids = list({type_.id for type_ in types if type_ and type_.is_reference})
+        found = dict(zip(ids, self.each("getTypeArguments", ({"type": each} for each in ids), _TYPES), strict=True))
+        return [(found.get(type_.id) if type_ else None) or [] for type_ in types]
 
     def constituents(self, types: Sequence[CompilerType | None]) -> list[list[CompilerType]]:
         """For each type, the object types that a value of it may have: unions are opened, constraints followed."""

@@ -1,73 +1,124 @@
 """Everything that must be spelled alike: a symbol, the members tied to it, and the aliases that pass it on."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable
 
-from pando.backend.languages.typescript.compiler.checker import Meaning
+from pando.backend.languages.typescript.compiler.checker import Checker
 from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.renaming.comments import Mention, mentions_in_comments
+from pando.backend.languages.typescript.renaming.keyed_strings import members_named_by
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence, resolve
-from pando.backend.languages.typescript.syntax.handles import CommentName
-from pando.backend.languages.typescript.syntax.names import may_spell, tokens_spelling
+from pando.backend.languages.typescript.syntax.declarations import declaration_at, is_member
+from pando.backend.languages.typescript.syntax.names import STRINGS, may_spell, tokens_spelling
 from pando.backend.model.facts import Symbol
-from pando.backend.model.syntax import Source
+from pando.backend.model.syntax import Node, Source
 
 Key = int | str
+_NOT_VALUES = ("LiteralType", "ImportDeclaration", "ExportDeclaration", "ExternalModuleReference")
 
 
-@dataclass(frozen=True)
+def sources_spelling(session: Session, name: str) -> list[Source]:
+    program = session.program
+    return program.sources(
+        [each for each in program.manifest if is_managed(each) and may_spell(program.content(each), name)]
+    )
+
+
 class Component:
-    """`occurrences` and `comment_names` are all that spell the name, whether or not they belong to `keys`."""
+    """`occurrences` and `mentions` are all that spell the name, whether or not they belong to `keys`."""
 
-    keys: frozenset[Key]
-    occurrences: list[Occurrence]
-    comment_names: list[tuple[Source, CommentName, Meaning | None]]
+    def __init__(self, session: Session, symbol: Symbol) -> None:
+        self.session = session
+        self.name = symbol.name
+        self.keys: set[Key] = set()
+        self.occurrences: list[Occurrence] = []
+        self.mentions: list[Mention] = []
+        self._nodes = {declaration.node for declaration in symbol.declarations}
+        self._follows: defaultdict[Key, set[Key]] = defaultdict(set)
+        judged = []
+        for source in sources_spelling(session, self.name):
+            for checker in session.checkers_of(source.document_id):
+                judged.append((checker, self._read(checker, source)))
+        self._reach(declaration.node.id for declaration in symbol.declarations)
+        if self.members:
+            for checker, occurrences in judged:
+                self._tie_strings(checker, occurrences)
 
     def holds(self, keys: frozenset[Key]) -> bool:
         return not self.keys.isdisjoint(keys)
 
+    def touches(self, occurrence: Occurrence) -> bool:
+        return self.holds(occurrence.own_keys) or self.holds(occurrence.outer_keys)
 
-def find_component(session: Session, symbol: Symbol) -> Component:
-    program, name = session.program, symbol.name
-    entries = [entry for entry in program.manifest if is_managed(entry) and may_spell(program.content(entry), name)]
-    occurrences: list[Occurrence] = []
-    comment_names = []
-    follows: defaultdict[Key, set[Key]] = defaultdict(set)
-    for source in program.sources(entries):
-        tokens = tokens_spelling(source, [name])
-        for checker in session.checkers_of(source.document_id):
-            found = resolve(checker, tokens)
-            occurrences += found
-            named = checker.handles(source).comment_names(source)
-            named = [each for each in named if source.text[each.start : each.end] == name.encode()]
-            meanings = checker.meanings_at([each.location for each in named])
-            comment_names += [(source, each, meaning) for each, meaning in zip(named, meanings, strict=True)]
-            # An import of a default export that repeats the declaration's name keeps repeating it.
-            defaults = [each for each in found if each.token.owner.kind in ("ImportClause", "ImportEqualsDeclaration")]
-            defaults = [each for each in defaults if each.token.field == "name"]
-            for occurrence, target in zip(defaults, checker.targets([each.meaning for each in defaults]), strict=True):
-                for key in target.keys if target else ():
-                    follows[key] |= occurrence.own_keys
-    for occurrence in occurrences:
-        _couple(follows, occurrence)
+    @property
+    def declarations(self) -> list[Node]:
+        return sorted(
+            (node for node in self._nodes if node.id in self.keys), key=lambda node: (node.source.path, node.row)
+        )
 
-    keys: set[Key] = {declaration.node.id for declaration in symbol.declarations}
-    pending = list(keys)
-    while pending:
-        fresh = follows[pending.pop()] - keys
-        keys |= fresh
-        pending += fresh
-    return Component(frozenset(keys), occurrences, comment_names)
+    @property
+    def members(self) -> list[Node]:
+        return [node for node in self.declarations if is_member(node)]
 
+    @property
+    def exports(self) -> list[Node]:
+        """The declarations that a module or namespace may offer under this name."""
+        return [node for node in self.declarations if not is_member(node) and _is_at_top(node)]
 
-def _couple(follows: defaultdict[Key, set[Key]], occurrence: Occurrence) -> None:
-    for together in (occurrence.outer_keys, occurrence.own_keys):
+    def untied_declarations(self) -> list[Node]:
+        return [node for node in self._nodes if node.id not in self.keys]
+
+    def couple(self, together: frozenset[Key]) -> None:
         if len(together) > 1:
             hub = next(iter(together))
-            follows[hub] |= together
+            self._follows[hub] |= together
             for key in together:
-                follows[key].add(hub)
-    # `import { a }` follows its source, but its source does not follow it: it can say `a as b`.
-    if occurrence.split and occurrence.token.owner.kind in ("ImportSpecifier", "ExportSpecifier"):
-        for key in occurrence.outer_keys:
-            follows[key] |= occurrence.own_keys
+                self._follows[key].add(hub)
+            if self.holds(together):
+                self._reach(together)
+
+    def _reach(self, keys: Iterable[Key]) -> None:
+        pending = list(keys)
+        self.keys.update(pending)
+        while pending:
+            fresh = self._follows[pending.pop()] - self.keys
+            self.keys |= fresh
+            pending += fresh
+
+    def _follow(self, leaders: frozenset[Key], followers: frozenset[Key]) -> None:
+        for key in leaders:
+            self._follows[key] |= followers
+
+    def _read(self, checker: Checker, source: Source) -> list[Occurrence]:
+        found = resolve(checker, tokens_spelling(source, [self.name]))
+        self.occurrences += found
+        for each in found:
+            meanings = (each.meaning, *(meaning for _, meaning in each.ties))
+            self._nodes.update(node for meaning in meanings if meaning for node in meaning.declarations)
+            self.couple(each.outer_keys)
+            self.couple(each.own_keys)
+            # `import { a }` follows its source, but its source does not follow it: it can say `a as b`.
+            if each.split and each.token.owner.kind in ("ImportSpecifier", "ExportSpecifier"):
+                self._follow(each.outer_keys, each.own_keys)
+        for mention in mentions_in_comments(checker, source, self.name):
+            self.mentions.append(mention)
+            self._follow(mention.follows, mention.keys)
+        # An import of a default export that repeats the declaration's name keeps repeating it.
+        defaults = [each for each in found if each.token.owner.kind in ("ImportClause", "ImportEqualsDeclaration")]
+        defaults = [each for each in defaults if each.token.field == "name"]
+        for occurrence, target in zip(defaults, checker.targets([each.meaning for each in defaults]), strict=True):
+            if target:
+                self._follow(target.keys, occurrence.own_keys)
+        return found
+
+    def _tie_strings(self, checker: Checker, occurrences: list[Occurrence]) -> None:
+        for each in occurrences:
+            if each.token.kind in STRINGS and not each.outer_keys and each.token.owner.kind not in _NOT_VALUES:
+                each.ties += [("reference", member) for member in members_named_by(checker, each.token)]
+                self.couple(each.outer_keys)
+
+
+def _is_at_top(node: Node) -> bool:
+    inner = ("Block", "Parameter", "TypeParameter")
+    return declaration_at(node) is not None and not any(each.kind in inner for each in (node, *node.ancestors()))

@@ -1,66 +1,109 @@
-"""What a rename cannot vouch for: members of libraries, files without a tree, and mentions tied to nothing."""
+"""What a rename cannot vouch for: members of libraries, ambient declarations, and files that it cannot follow."""
 
 import re
+from collections.abc import Iterator
 
-from pando.backend.languages.typescript.compiler.paths import is_code, speakable
+from pando.backend.languages.typescript.compiler.checker import IN_COMMENT
+from pando.backend.languages.typescript.compiler.paths import is_code, join, speakable
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.renaming.component import Component
 from pando.backend.languages.typescript.semantics.imports import SPECIFIER, ImportGraph
-from pando.backend.languages.typescript.syntax.names import STRINGS
+from pando.backend.languages.typescript.semantics.occurrences import Occurrence
+from pando.backend.languages.typescript.syntax.declarations import has_modifier, is_member
+from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
 from pando.backend.model.facts import Symbol
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Caution, Place, Refusal
+from pando.backend.model.syntax import Node
 from pando.backend.model.text import decode_loosely
 
 _TEMPLATES = (".vue", ".svelte", ".astro", ".mdx")
-_MEMBER_KINDS = ("property", "method", "accessor", "enum-member")
+_AMBIENT_VALUES = ("VariableDeclaration", "FunctionDeclaration", "ClassDeclaration", "EnumDeclaration")
+_DECLARATION_FILE = re.compile(r"\.d\.([cm]?)ts$")
+_SCRIPT_FILE = re.compile(r"\.([cm]?)jsx?$")
 
 
-def refuse_outside_ties(component: Component, name: str) -> None:
-    outside = {key for key in component.keys if isinstance(key, str) and not key.startswith("comment#")}
+def refuse_outside_ties(component: Component) -> None:
+    outside = {key for key in component.keys if isinstance(key, str) and not key.startswith(IN_COMMENT)}
+    name = component.name
     places = [
         each.token.place(f"`{name}` is tied to a declaration in {min(tied).partition('#')[0].rpartition('/')[2]}")
         for each in component.occurrences
         if (tied := outside.intersection(each.outer_keys | each.own_keys))
     ]
-    if places:
+    if places := places or list(_described_elsewhere(component)):
         raise Refusal(
             "external-symbol",
-            f"`{name}` is spelled as code outside the managed source requires. {places[0]}: {places[0].message}.",
-            "Keep the name, or add a member of the new name beside it.",
+            f"`{name}` is fixed by code that this change cannot follow. {places[0]}: {places[0].message}.",
+            "Keep it and add another beside it, or change both sides with compilerCheck false.",
             places=places,
         )
 
 
-def untied_mentions(component: Component, symbol: Symbol) -> list[Caution]:
-    """Members reached through `any`, and strings that may serve as keys."""
-    if not _is_reachable(symbol):
-        return []
-    cautions = []
-    for each in component.occurrences:
-        token = each.token
-        if each.outer_keys:
-            continue
-        if token.kind in STRINGS:
-            cautions.append(Caution("untied-mention", token.place(f"The string {token.preview} was left as it is")))
-        elif token.owner.kind in ("PropertyAccessExpression", "BindingElement") and token.field != "expression":
-            message = f"`{token.owner.preview}` was left as it is: the type that it reads from is not known"
-            cautions.append(Caution("untied-mention", token.place(message)))
-    return cautions
+def _described_elsewhere(component: Component) -> Iterator[Place]:
+    """An ambient declaration and the code that it describes are unrelated to the compiler."""
+    tied = (each.token for each in component.occurrences if component.touches(each))
+    if not any(_is_assigned(token) for token in tied):
+        for node in filter(_is_ambient_value, component.declarations):
+            yield node.place(f"`{component.name}` is only declared here, and defined elsewhere")
+    declared = {each.token.source.path: each.token for each in component.occurrences if not component.touches(each)}
+    for node in (*component.exports, *component.members):
+        twin = _SCRIPT_FILE.sub(r".d.\1ts", node.source.path)
+        if twin != node.source.path and twin in declared:
+            yield declared[twin].place(f"This file declares the `{component.name}` of {node.source.path}")
 
 
-def _is_reachable(symbol: Symbol) -> bool:
-    """Whether other files can get at it: as a member, or because it is not local to a function."""
-    if symbol.kind in _MEMBER_KINDS:
-        return True
-    at_top = (each.node for each in symbol.declarations)
-    return any(not any(above.kind in ("Block", "Parameter") for above in (node, *node.ancestors())) for node in at_top)
+def _is_assigned(token: Node) -> bool:
+    target = token.owner if token.owner.kind == "PropertyAccessExpression" and token.field == "name" else token
+    return target.field == "left" and target.owner.children[1].code in (b"=", b"??=", b"||=")
 
 
-def unmanaged_mentions(session: Session, symbol: Symbol, *, checked: bool) -> list[Caution]:
+def _is_ambient_value(node: Node) -> bool:
+    value = node.owner if is_member(node) else node
+    if value.kind not in _AMBIENT_VALUES or has_modifier(value, "ConstKeyword"):
+        return False
+    is_declared = any(has_modifier(each, "DeclareKeyword") for each in (value, *value.ancestors()) if not each.is_list)
+    return is_declared or _DECLARATION_FILE.search(node.source.path) is not None
+
+
+def refuse_untraced_importers(component: Component) -> None:
+    """A file that imports the symbol's package through built output does not see the symbol."""
+    session = component.session
+    homes = {node.source.path for node in (*component.exports, *component.members)}
+    packages = {
+        package.name
+        for package in session.layout.packages
+        if package.name and package.untraced and any(path.startswith(join(package.folder, "")) for path in homes)
+    }
+    places = []
+    strangers = (each for each in component.occurrences if not component.touches(each)) if packages else ()
+    for source, token in {each.token.source: each.token for each in strangers if _may_be_imported(each)}.items():
+        checker = session.checker_of(source.document_id)
+        strings = [(string, spelling(string)) for string in source.root.descendants(*STRINGS)]
+        named = [string for string, text in strings if any(f"{text}/".startswith(f"{name}/") for name in packages)]
+        for string, module in zip(named, checker.meanings_at(checker.locations(named)), strict=True):
+            if module is None or not module.declarations:
+                places.append(
+                    token.place(f"`{component.name}` may come from {string.preview}, whose source is not known")
+                )
+    if places:
+        raise Refusal(
+            "incomplete-coverage",
+            f"A package's entry point could not be traced to its source. {places[0]}: {places[0].message}.",
+            'Give the package a tsconfig.json with outDir and rootDir, or a "source" condition in its exports.',
+            places=places,
+        )
+
+
+def _may_be_imported(occurrence: Occurrence) -> bool:
+    return not any(isinstance(key, int) for key in occurrence.outer_keys)
+
+
+def unmanaged_mentions(component: Component, symbol: Symbol, *, checked: bool) -> list[Caution]:
     """Mentions in templates and in opaque source. One that imports the symbol is refused."""
-    if not _is_reachable(symbol):
+    session = component.session
+    if not (component.members or component.exports):
         return []
     word = re.compile(rf"(?<![\w$]){re.escape(symbol.name)}(?![\w$])")
     cautions, importers = [], []
@@ -70,7 +113,7 @@ def unmanaged_mentions(session: Session, symbol: Symbol, *, checked: bool) -> li
         text = decode_loosely(session.program.content(entry))
         if match := word.search(text):
             line = text.count("\n", 0, match.start()) + 1
-            if symbol.kind not in _MEMBER_KINDS and _imports(session, entry, text, symbol):
+            if component.exports and _imports(session, entry, text, symbol):
                 importers.append(
                     Place(entry.path, line, f"This file imports `{symbol.name}`, and Pando cannot edit it")
                 )
@@ -80,7 +123,7 @@ def unmanaged_mentions(session: Session, symbol: Symbol, *, checked: bool) -> li
         raise Refusal(
             "incomplete-coverage",
             f"`{symbol.name}` is imported by {importers[0]}, whose references Pando cannot follow.",
-            "Rename it with compilerCheck false, then update the listed files as text.",
+            "Make the change with compilerCheck false, then update the listed files as text.",
             places=importers,
         )
     return cautions

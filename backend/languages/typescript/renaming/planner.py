@@ -5,31 +5,35 @@ from collections import defaultdict
 from pando.backend.languages.capabilities.renaming import Renaming
 from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.languages.typescript.renaming.component import Component, find_component
+from pando.backend.languages.typescript.renaming.component import Component
 from pando.backend.languages.typescript.renaming.coverage import (
     refuse_outside_ties,
+    refuse_untraced_importers,
     unmanaged_mentions,
-    untied_mentions,
 )
+from pando.backend.languages.typescript.renaming.dynamic import computed_uses, reflections, untied_mentions
+from pando.backend.languages.typescript.renaming.hazards import refuse_clashes, refuse_runtime_names
+from pando.backend.languages.typescript.renaming.shapes import match_shapes
+from pando.backend.languages.typescript.syntax.declarations import is_member
 from pando.backend.languages.typescript.syntax.grammar import KEYWORDS, RESERVED_WORDS
 from pando.backend.languages.typescript.syntax.names import STRINGS, is_identifier
 from pando.backend.model.facts import Symbol
 from pando.backend.model.ids import DocumentId, NodeId
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Caution, Refusal
 from pando.backend.model.splices import Respelled, Rewrite, Splice, respell
 from pando.backend.model.syntax import Node
 
 
 class TypeScriptRenaming(Renaming):
     def plan(self, program: Program, symbol: Symbol, new_name: str, *, checked: bool) -> Rewrite:
-        new_name = _valid_name(symbol, new_name, checked=checked)
+        new_name = _valid_name(symbol, new_name)
         if new_name == symbol.name:
             return Rewrite()
         rewrite: Rewrite = self.language.within(program, lambda session: _plan(session, symbol, new_name, checked))
         return rewrite
 
 
-def _valid_name(symbol: Symbol, name: str, *, checked: bool) -> str:
+def _valid_name(symbol: Symbol, name: str) -> str:
     token = symbol.declarations[0].name_node
     if (
         token is None
@@ -40,19 +44,45 @@ def _valid_name(symbol: Symbol, name: str, *, checked: bool) -> str:
         raise Refusal("not-renamable", f"The {symbol.kind} `{symbol.name}` has no name of its own to change.", hint)
     is_private = token.kind == "PrivateIdentifier"
     bare = name.removeprefix("#") if is_private else name
-    if checked and not is_identifier(bare):
+    if not is_identifier(bare):
         hint = "Use letters, digits, _ and $, and do not begin with a digit."
         raise Refusal("invalid-name", f"newName {name!r} is not an identifier.", hint)
-    if checked and bare in RESERVED_WORDS and not is_private:
-        raise Refusal("invalid-name", f"newName `{name}` is a reserved word.", "Choose another name.")
     return f"#{bare}" if is_private else bare
 
 
-def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool) -> Rewrite:
-    component = find_component(session, symbol)
+def _vet(component: Component, symbol: Symbol, new_name: str, checked: bool) -> list[Caution]:
+    """Refuse what the check of the result could not see, and return the warnings."""
+    is_variable = any(node.kind == "Parameter" or not is_member(node) for node in component.declarations)
+    if new_name in RESERVED_WORDS and is_variable:
+        raise Refusal("invalid-name", f"newName `{new_name}` is a reserved word.", "Choose another name.")
     if checked:
-        refuse_outside_ties(component, symbol.name)
-    cautions = [*unmanaged_mentions(session, symbol, checked=checked), *untied_mentions(component, symbol)]
+        refuse_outside_ties(component)
+        refuse_clashes(component, new_name)
+    shapes = match_shapes(component, new_name)
+    if checked:
+        # A literal that joined the component may have brought ties of its own.
+        refuse_outside_ties(component)
+        refuse_runtime_names(component, new_name)
+        refuse_untraced_importers(component)
+    if checked and shapes.conflicts:
+        raise Refusal(
+            "matched-by-shape",
+            f"The rename would change which members match. {shapes.conflicts[0]}: {shapes.conflicts[0].message}.",
+            "Tie the two with a type annotation or `implements` so that both are renamed, or choose another name.",
+            places=shapes.conflicts,
+        )
+    return [
+        *unmanaged_mentions(component, symbol, checked=checked),
+        *shapes.cautions,
+        *untied_mentions(component),
+        *reflections(component),
+        *computed_uses(component),
+    ]
+
+
+def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool) -> Rewrite:
+    component = Component(session, symbol)
+    cautions = _vet(component, symbol, new_name, checked)
     new = new_name.encode()
     splices: defaultdict[DocumentId, dict[int, Splice]] = defaultdict(dict)
     reshaped: set[NodeId] = set()
@@ -67,10 +97,11 @@ def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool) -> Rew
         else:
             change = respell(token, _quoted_like(token, new))
         splices[token.source.document_id][token.start] = change
-    for source, name, meaning in component.comment_names:
-        if meaning and component.holds(meaning.keys):
-            splices[source.document_id][name.start] = Splice(name.start, name.end, (new,))
-    plain = is_identifier(new_name.removeprefix("#")) and not {symbol.name, new_name} & KEYWORDS.keys()
+    for mention in component.mentions:
+        if component.holds(mention.keys):
+            splices[mention.source.document_id][mention.start] = Splice(mention.start, mention.end, (new,))
+    # A word that is a keyword somewhere may change how its surroundings parse.
+    plain = not {symbol.name, new_name} & KEYWORDS.keys()
     return Rewrite(
         {document_id: list(changes.values()) for document_id, changes in splices.items()},
         moved=frozenset(moved),

@@ -3,11 +3,14 @@
 from collections.abc import Collection, Mapping
 
 from pando.backend.languages.interface import Binding
+from pando.backend.languages.typescript.compiler.checker import IN_COMMENT
 from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.semantics.jsx import implied_bindings, implied_names
 from pando.backend.languages.typescript.semantics.occurrences import resolve
 from pando.backend.languages.typescript.syntax.names import may_spell, tokens_spelling
 from pando.backend.model.ids import DocumentId
+from pando.backend.model.manifest import Entry
 from pando.backend.model.syntax import Node
 
 
@@ -19,11 +22,13 @@ def bindings_of(session: Session, names: Mapping[DocumentId, Collection[str]]) -
         for document_id, wanted in names.items()
         if (entry := program.manifest.entries.get(document_id))
         and is_managed(entry)
-        and any(may_spell(program.content(entry), name) for name in wanted)
+        and (any(may_spell(program.content(entry), name) for name in wanted) or _implies(session, entry, wanted))
     ]
     found: dict[int, Binding] = {}
 
     def record(node: Node, token: Node, keys: frozenset[int | str]) -> None:
+        # What a comment declares has no identity that outlasts an edit.
+        keys = frozenset(IN_COMMENT if str(key).startswith(IN_COMMENT) else key for key in keys)
         known = found.get(node.id)
         found[node.id] = Binding(token, keys | known.declarations if known else keys)
 
@@ -34,4 +39,14 @@ def bindings_of(session: Session, names: Mapping[DocumentId, Collection[str]]) -
                 if occurrence.split:
                     record(occurrence.token, occurrence.token, occurrence.own_keys)
                 record(occurrence.holder or occurrence.token, occurrence.token, occurrence.outer_keys)
+            if _implies(session, program.manifest.entries[source.document_id], names[source.document_id]):
+                for element, keys in implied_bindings(checker, source, names[source.document_id]):
+                    record(element, element, keys)
     return found
+
+
+def _implies(session: Session, entry: Entry, names: Collection[str]) -> bool:
+    if entry.path.endswith((".ts", ".mts", ".cts")):
+        return False
+    content = session.program.content(entry)
+    return any(not implied_names(each, content).isdisjoint(names) for each in session.checkers_of(entry.document_id))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pando.backend.languages.typescript.compiler.checker import Checker, Meaning
-from pando.backend.languages.typescript.syntax.declarations import has_modifier
+from pando.backend.languages.typescript.syntax.declarations import has_modifier, is_member
 from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
 from pando.backend.model.syntax import Node
 
@@ -59,11 +59,6 @@ def resolve(checker: Checker, tokens: Sequence[Node]) -> list[Occurrence]:
         questions.sort(occurrence)
     questions.answer()
     return occurrences
-
-
-def is_parameter_property(node: Node) -> bool:
-    modifiers = node.listed("modifiers") if node.kind == "Parameter" else []
-    return any(modifier.kind != "Decorator" for modifier in modifiers)
 
 
 def is_assignment_target(node: Node) -> bool:
@@ -122,7 +117,7 @@ class _Questions:
                 self._members[method].append((container, occurrence, "reference"))
             elif container.kind in _HEIRS:
                 self._sort_member(occurrence, owner, container)
-        elif kind == "Parameter" and is_parameter_property(owner):
+        elif kind == "Parameter" and is_member(owner):
             occurrence.holder = owner
             self._sort_member(occurrence, owner, owner.owner.owner)
         elif kind in _SPECIFIERS and owner.child("propertyName") is None:

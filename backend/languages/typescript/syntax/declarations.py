@@ -92,6 +92,13 @@ def assigned_name(assignment: Node) -> Node | None:
     return key if key and key.kind in STRINGS else None
 
 
+def is_member(node: Node) -> bool:
+    """Whether a declaration makes a property of some object."""
+    if node.kind == "Parameter":
+        return any(modifier.kind != "Decorator" for modifier in node.listed("modifiers"))
+    return SYMBOL_KINDS.get(node.kind) in ("property", "method", "accessor", "enum-member")
+
+
 def has_modifier(node: Node, kind: str) -> bool:
     return any(modifier.kind == kind for modifier in node.listed("modifiers"))
 

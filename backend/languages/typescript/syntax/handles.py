@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pando.backend.languages.typescript.syntax.grammar import KIND, KIND_CODES
-from pando.backend.languages.typescript.syntax.raw_tree import RawTree
+from pando.backend.languages.typescript.syntax.raw_tree import RawTree, inherited
 from pando.backend.model.matching import pair_in_order
 from pando.backend.model.syntax import LIST, MISSING, VOCABULARY, Node, Source
 
@@ -48,6 +48,9 @@ class Handles:
 
         named = np.flatnonzero(raw.in_comment & (raw.kinds == KIND["Identifier"]) & (raw.ends > raw.positions))
         named = named[~(np.isin(raw.kinds[raw.parents[named]], _TAGS) & (raw.parents[named] == named - 1))]
+        if source.language == "ts" and b"@import" in source.text:
+            # The tag means nothing in TypeScript, and the compiler crashes when asked about its names.
+            named = named[~inherited(raw.kinds == KIND["JSDocImportTag"], raw.parents)[named]]
         self._comment_names = np.stack([raw.positions[named], raw.ends[named], named, raw.kinds[raw.parents[named]]])
 
     def locations(self, nodes: Sequence[Node]) -> list[str]:

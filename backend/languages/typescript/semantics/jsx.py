@@ -1,0 +1,48 @@
+"""The names that JSX uses without spelling them: its factory, and the `children` property."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from pando.backend.languages.typescript.compiler.checker import Checker
+from pando.backend.model.syntax import Node, Source
+
+_PRAGMA = re.compile(rb"@jsx(?:Frag)?\s+([\w$.]+)")
+_AUTOMATIC_RUNTIMES = (4, 5)
+_VALUE_OR_ALIAS = 0x1B3BF | 0x200000
+_Keys = frozenset[int | str]
+
+
+def implied_names(checker: Checker, content: bytes) -> set[str]:
+    if b"/>" not in content and b"</" not in content:
+        return set()
+    return {"children", *(part for factory in _factories(checker, content) for part in factory)}
+
+
+def _factories(checker: Checker, content: bytes) -> list[list[str]]:
+    options = checker.project.options
+    written = [name.decode() for name in _PRAGMA.findall(content)]
+    if not written and options.get("jsx") not in _AUTOMATIC_RUNTIMES:
+        namespace = options.get("reactNamespace") or "React"
+        written = [options.get("jsxFactory") or f"{namespace}.createElement"]
+        written += [options.get("jsxFragmentFactory") or f"{namespace}.Fragment"] if b"<>" in content else []
+    return [name.split(".") for name in written]
+
+
+def implied_bindings(checker: Checker, source: Source, names: Collection[str]) -> Iterator[tuple[Node, _Keys]]:
+    """Each element, with what those of its implied names stand for that are among `names`."""
+    elements = source.root.descendants("JsxOpeningElement", "JsxSelfClosingElement", "JsxOpeningFragment")
+    for root, *path in _factories(checker, source.text):
+        if not {root, *path}.isdisjoint(names):
+            requests = (
+                {"name": root, "location": at, "meaning": _VALUE_OR_ALIAS} for at in checker.locations(elements)
+            )
+            for element, meaning in zip(elements, checker.meanings("resolveName", requests), strict=True):
+                yield element, meaning.keys if meaning else frozenset()
+                if meaning and path and path[0] in names:
+                    members = checker.properties([(checker.types_of_symbols([meaning.symbol])[0], path[0])])[0]
+                    yield from ((element, member.keys) for member in members)
+    if "children" in names:
+        parents = [each for each in elements if each.kind == "JsxOpeningElement" and each.owner.listed("children")]
+        types = checker.types_of("getContextualType", [each.child("attributes") or each for each in parents])
+        for element, members in zip(parents, checker.properties([(each, "children") for each in types]), strict=True):
+            yield element, frozenset().union(*(member.keys for member in members))
