@@ -102,6 +102,8 @@ def test_case(case, project, tmp_path):
         assert result["refusal"]["code"] == case.get("code", result["refusal"]["code"]), result
         assert (opened.workspace.head, opened.workspace.store.history.next_id) == (1, 2)
         return
+    warned = sorted({warning["code"] for warning in result.get("warnings", ())})
+    assert warned == case.get("warns", warned), result
     after = opened.view
     for path, texts in case.get("has", {}).items():
         for text in texts:
