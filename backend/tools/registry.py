@@ -12,6 +12,7 @@ from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip
 from pando.backend.program.drafts import Drafts
 from pando.backend.tools import catalog
+from pando.backend.tools.readings import note_reading
 from pando.backend.tools.requests import read_request
 from pando.backend.tools.schemas import advertised_schema
 from pando.backend.tools.tool import Call, Tool
@@ -61,6 +62,7 @@ def call_tool(call: Call, name: str, arguments: Any) -> Json:
         with workspace.indexer.giving_way():
             result = tool.handler(call, read_request(tool.request, arguments, name))
         if tool.read_only and not author.is_person:
+            note_reading(call, name, result)
             result = _mentioning_drafts(call, result)
     except Refusal as refusal:
         result = refusal.to_result()
