@@ -80,7 +80,10 @@ def test_a_file_that_a_config_lists_cannot_go(project):
 
 def test_harmless_changes_pass_and_broken_settings_can_be_mended(project):
     p = project(FILES)
-    p.ok("write-entry", change(p, "tsconfig.json", f"\ufeff// Why\r\n{config(composite=True, declarationDir='d')[:-1]},}}"))
+    p.ok(
+        "write-entry",
+        change(p, "tsconfig.json", f"\ufeff// Why\r\n{config(composite=True, declarationDir='d')[:-1]},}}"),
+    )
     p.ok("write-entry", change(p, "data.json", '\ufeff{"port": 2}'))
     p.ok("write-entry", change(p, "unused.json", "{"))
     for path in ("tsconfig.json", "package.json"):
@@ -99,7 +102,9 @@ def test_references_follow_a_changed_config(project):
     assert used_files() == ["one/v.ts"]
     p.ok("write-entry", change(p, "tsconfig.json", config().replace("one", "two")))
     assert used_files() == ["two/v.ts", "one/v.ts"]
-    value = change(p, "package.json", None, contentBase64=base64.b64encode(PACKAGE.replace("one", "two").encode()).decode())
+    value = change(
+        p, "package.json", None, contentBase64=base64.b64encode(PACKAGE.replace("one", "two").encode()).decode()
+    )
     del value["action"]
     p.ok("replace-opaque-values", replacements=[value])
     assert used_files() == ["two/v.ts"]

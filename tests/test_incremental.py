@@ -123,4 +123,7 @@ def test_a_new_file_reaches_only_those_whose_imports_it_captures(project):
     candidate = Candidate(opened.view, checked=True)
     created = candidate.create("util.ts", "file", 0o644, b"export {};", "ts")
     reach = opened.workspace.languages["ts"].reach(opened.view, candidate.view)
-    assert reach.recheck == {created.document_id, opened.entry("user.ts").document_id}
+    assert reach.recheck == {
+        created.document_id,
+        *(opened.entry(path).document_id for path in ("user.ts", "tsconfig.json")),
+    }

@@ -237,7 +237,7 @@ def test_a_source_file_goes_only_when_nothing_needs_it(project):
     files = {"a.js": 'import "./b.js";\n', "b.js": "export {};\n", "g.ts": "var g = 1;\n", "u.ts": "g++;\n"}
     p = project(files | {"tsconfig.json": '{"compilerOptions": {"allowJs": true, "types": []}}'})
     refusal = p.refused("write-entry", at(p, "b.js"), action="delete")
-    assert (refusal["code"], refusal["places"][0]["path"]) == ("still-imported", "a.js")
+    assert (refusal["code"], refusal["places"][0]["path"]) == ("binding-changed", "a.js")
     assert p.refused("write-entry", at(p, "g.ts"), action="delete")["code"] == "new-diagnostics"
     for path in ("a.js", "b.js"):
         p.ok("write-entry", at(p, path), action="delete")

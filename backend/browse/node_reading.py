@@ -9,10 +9,11 @@ import msgspec
 from pando.backend.browse.navigation import navigation_of
 from pando.backend.browse.outlines import outline_of
 from pando.backend.languages.capabilities.outlining import Outlining
-from pando.backend.model.limits import MAX_NODE_READ_BYTES, MIB
+from pando.backend.model.limits import MAX_NODE_READ_BYTES, MIB, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import printable
+from pando.backend.program.missing import missing_children
 from pando.backend.program.view import View
 
 Detail = Literal["auto", "outline", "full"]
@@ -54,6 +55,9 @@ class NodeReader:
             "path": printable(node.source.path),
             "line": node.line,
         }
+        if missing := missing_children(self.view, node):
+            head["missingChildren"] = [each.to_wire(with_history=self.with_history) for each in missing[:PAGE_SIZE]]
+            head["missingChildCount"] = len(missing)
         if self.with_navigation:
             head["navigation"] = navigation_of(self.view, node)
         return head

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Hashable
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.incomplete import errors_despite_missing, follows_from_missing
 from pando.backend.edits.turnover import Turnover
+from pando.backend.languages.capabilities.importing import Importing
 from pando.backend.languages.interface import Binding, Language
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.ids import DocumentId
@@ -33,12 +34,24 @@ def check(candidate: Candidate, turnover: Turnover, affected: Collection[Documen
             places=[diagnostic.place for diagnostic in diagnostics],
             details={"diagnostics": [diagnostic.to_wire() for diagnostic in diagnostics[:PAGE_SIZE]]},
         )
+    if affected and any(old and not (new and new.language) for old, new in candidate.changes):
+        _refuse_stranded_imports(before, after, languages)
     if places := [place for each in languages for place in _rebindings(each, turnover, names)]:
         raise Refusal(
             "binding-changed",
             f"The edit compiles, but {counted(len(places), 'name')} would change meaning. "
             f"{places[0]}: {places[0].message}",
             "Choose a name that is not in use there, or rename the other symbol first.",
+            places=places,
+        )
+
+
+def _refuse_stranded_imports(before: View, after: View, languages: list[Language]) -> None:
+    if places := [place for each in languages for place in each.capability(Importing).stranded(before, after)]:
+        raise Refusal(
+            "binding-changed",
+            f"The edit would break {counted(len(places), 'import')}. {places[0]}: {places[0].message}.",
+            "Remove or correct those imports first, or in the same transaction.",
             places=places,
         )
 

@@ -13,7 +13,6 @@ from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.syntax import Source
 from pando.backend.model.text import counted, printable
-from pando.backend.program.symbols import documents_mentioning, symbol_declared_by
 from pando.backend.program.view import View
 
 _LINK_MODE = 0o777
@@ -123,8 +122,6 @@ def delete_entry(candidate: Candidate, entry: Entry) -> None:
     if held := sum(each.folder == entry.path for each in before.manifest):
         message = f"{entry.path} is not empty: it holds {counted(held, 'item')}."
         raise Refusal("not-empty", message, "Delete what it holds first, in one transaction if need be.")
-    if entry.language and candidate.checked:
-        _refuse_if_imported(before, entry)
     twins = _twins(before, entry)
     candidate.write({replace(twins[0], link_group=None): None} if len(twins) == 1 else {}, [entry.document_id])
     if entry.kind == "symlink":
@@ -155,22 +152,3 @@ def _require_opaque_file(entry: Entry) -> None:
     if entry.kind != "file":
         hint = "Name a regular file. To change a link's target, delete the link and create it again."
         raise Refusal("invalid-request", f"{entry.path} is a {entry.kind}, not a regular file.", hint)
-
-
-def _refuse_if_imported(view: View, entry: Entry) -> None:
-    """The check alone would miss importers that the compiler does not judge, such as plain JavaScript."""
-    module = symbol_declared_by(view, view.source(entry).root)
-    places = [
-        node.place(f"{node.preview} would no longer lead anywhere")
-        for other in (documents_mentioning(view, module) if module else ())
-        if module and other != entry and (facts := view.facts(other))
-        for node_id in facts.sources[facts.about(module.id) & facts.of_kind(["module-target"])].tolist()
-        if (node := view.source(other).node(node_id))
-    ]
-    if places:
-        raise Refusal(
-            "still-imported",
-            f"{entry.path} is imported in {counted(len(places), 'place')}, first at {places[0]}.",
-            "Remove those imports first, or in earlier steps of the same transaction.",
-            places=places,
-        )

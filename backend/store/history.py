@@ -75,15 +75,6 @@ class History:
     def children(self, snapshot_id: SnapshotId) -> list[SnapshotId]:
         return self._database.column("SELECT id FROM snapshots WHERE parent_id = ? ORDER BY id", snapshot_id)
 
-    def tips(self, limit: int) -> list[Snapshot]:
-        """The snapshots that have no child, newest first."""
-        rows = self._database.rows(
-            f"""SELECT {SNAPSHOT_COLUMNS} FROM snapshots AS tip
-                WHERE NOT EXISTS (SELECT 1 FROM snapshots WHERE parent_id = tip.id) ORDER BY id DESC LIMIT ?""",
-            limit,
-        )
-        return [Snapshot(*row) for row in rows]
-
     def receipt(self, snapshot_id: SnapshotId) -> Json:
         receipt: Json = unpack(
             self._database.value("SELECT receipt FROM snapshot_data WHERE snapshot_id = ?", snapshot_id)

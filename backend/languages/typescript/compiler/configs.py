@@ -18,6 +18,7 @@ from pando.backend.model.text import decode_loosely
 _ES5, _ES2015, _ESNEXT = 1, 2, 99
 _COMMONJS, _AMD, _UMD, _SYSTEM, _PRESERVE = 1, 2, 3, 4, 200
 _CLASSIC, _NODE10, _BUNDLER = 1, 2, 100
+NOT_FOUND = 6053
 
 DEFAULT_OPTIONS: Json = {
     "target": _ESNEXT,
@@ -48,6 +49,11 @@ class Config:
     reads: frozenset[str]
 
 
+def problem(code: int, text: str, position: int = 0) -> Json:
+    """An error in the form in which the compiler reports its own."""
+    return {"code": code, "category": 1, "text": text, "pos": position, "end": position}
+
+
 def read_configs(process: CompilerProcess, program: Program) -> list[Config]:
     """Every tsconfig.json and jsconfig.json, and the configs that they refer to."""
     files = _ConfigFiles(program)
@@ -59,7 +65,11 @@ def read_configs(process: CompilerProcess, program: Program) -> list[Config]:
         if path in configs or path not in by_path or by_path[path].kind == "directory":
             continue
         files.read = set()
-        parsed = process.call("parseConfigFile", {"file": f"{files.base}/{speakable(path)}"}, files=files.answer)
+        request = {"file": f"{files.base}/{speakable(path)}"}
+        parsed = process.call("parseConfigFile", request, files=files.answer)
+        # The parser reports the syntax errors of what a config extends, but not its own.
+        syntax_error = process.call("readConfigFile", request, files=files.answer).get("error")
+        parsed["errors"] = [*(parsed["errors"] or ()), *([syntax_error] if syntax_error else ())]
         # Configs are read as if in the checkout, so that `extends` can leave the project.
         parsed = files.relocate(parsed)
         references = [
@@ -69,6 +79,12 @@ def read_configs(process: CompilerProcess, program: Program) -> list[Config]:
         ]
         options = _translate(parsed["options"], _written_for_old_compiler(program, by_path[path].folder))
         reads = frozenset(files.read)
+        listed = [name.removeprefix(f"{files.root}/") for name in parsed["fileNames"] or ()]
+        parsed["errors"] += [
+            problem(NOT_FOUND, f"File '{name}' not found.")
+            for name in (*references, *listed)
+            if not name.startswith("/") and not files.answer("fileExists", f"{files.base}/{name}")["value"]
+        ]
         configs[path] = Config(by_path[path], options, parsed["fileNames"] or [], references, parsed["errors"], reads)
         pending += references
     return list(configs.values())

@@ -27,6 +27,7 @@ class Project:
     options: Json
     roots: list[str]
     owns: frozenset[DocumentId]
+    config: Config | None = None
 
 
 class Layout:
@@ -90,7 +91,7 @@ class Layout:
 
     def _projects(self, code: list[Entry]) -> list[Project]:
         projects = [
-            Project(config.options, config.files, owns)
+            Project(config.options, config.files, owns, config)
             for config in self.configs
             if (owns := frozenset(self.documents[path] for path in config.files if path in self.documents))
         ]

@@ -38,6 +38,8 @@ def reach_between(before: Session, after: Session) -> Reach:
     graphs = ImportGraph(before), ImportGraph(after)
     if not same_files:
         seeds |= _resolved_otherwise(before, after, *graphs)
+        # A config is in error if a file that it lists is gone, or lies outside its rootDir.
+        own |= {config.entry.document_id for config in after.layout.configs}
     reached = frozenset(own.union(*(graph.dependants(seeds) for graph in graphs)) & manifest.entries.keys())
     comparable = same_files and len(visible) <= _MOST_COMPARED and len(reached) > len(own)
     if comparable and all(old and new and _declares_the_same(before, after, old, new) for old, new in visible):

@@ -6,6 +6,7 @@ import numpy as np
 
 from pando.backend.languages.typescript.compiler.paths import is_code, is_json
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.semantics.settings_errors import option_errors, strict_json_errors
 from pando.backend.languages.typescript.syntax.padding import Padded
 from pando.backend.languages.typescript.syntax.raw_tree import byte_offsets
 from pando.backend.model.facts import Diagnostic
@@ -28,6 +29,7 @@ def diagnostics_of(session: Session, entries: Sequence[Entry]) -> list[Diagnosti
 def _raw_diagnostics(session: Session, entries: Sequence[Entry]) -> Iterator[tuple[Entry | None, Json]]:
     layout = session.layout
     data = [entry for entry in entries if is_json(entry)]
+    strict = {entry for entry in data if entry.name == "package.json"}
     for checker in session.checkers:
         own = [layout.path_of(e) for e in entries if is_code(e) and e.document_id in checker.project.owns]
         loaded = set(checker.call("getSourceFileNames")) if data else set()
@@ -35,6 +37,11 @@ def _raw_diagnostics(session: Session, entries: Sequence[Entry]) -> Iterator[tup
         for method, files in (("getSyntacticDiagnostics", own + imported), ("getSemanticDiagnostics", own)):
             for raw in (checker.call(method, files=files) if files else None) or ():
                 yield session.entry_at(raw.get("fileName", "")), raw
+        strict |= {entry for entry in data if layout.path_of(entry) in loaded and not layout.is_shaped_by(entry)}
+        config = checker.project.config
+        if config and (current := session.program.manifest.entries[config.entry.document_id]) in data:
+            yield from ((current, raw) for raw in option_errors(checker, config, loaded))
+    yield from ((entry, raw) for entry in strict for raw in strict_json_errors(session.program.content(entry)))
     for config in layout.configs:
         for raw in config.errors or ():
             entry = session.entry_at(raw.get("fileName", ""))

@@ -19,7 +19,7 @@ SPECIFIER = re.compile(
 _GLOBAL_DECLARATION = re.compile(r"\bdeclare\s+(?:global|module)\b|\bexport\s+as\s+namespace\b|<reference\s")
 _MODULE_SYNTAX = re.compile(r"^\ufeff?(?:import\b(?!\s*\()|export\b)", re.MULTILINE)
 _COMMONJS = re.compile(r"\bmodule\.exports\b|\bexports\.\w+\s*=|\brequire\(")
-_RESOLUTION_MODES = (0, 1, 99)
+RESOLUTION_MODES = (0, 1, 99)
 
 # By layout and version: the documents that it imports, and whether it may declare globals.
 _Known = dict[VersionId, tuple[frozenset[DocumentId], bool]]
@@ -66,7 +66,7 @@ class ImportGraph:
                 for entry in entries
                 if entry.document_id in checker.project.owns
                 for name in {match[2] for match in SPECIFIER.finditer(texts[entry])}
-                for mode in _RESOLUTION_MODES
+                for mode in RESOLUTION_MODES
             ]
             answers = checker.each("getResolvedModule", (request for _, request in asked))
             for (entry, _), answer in zip(asked, answers, strict=True):

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from pando.backend.languages.typescript.compiler.checker import Checker
-from pando.backend.languages.typescript.compiler.configs import Config, problem
+from pando.backend.languages.typescript.compiler.configs import NOT_FOUND, Config, problem
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import decode_loosely
 
@@ -14,7 +14,7 @@ _NOT_APPLICABLE = (5009, 5011, 5055, 5056, 5069, 5096, 6307)
 
 
 def option_errors(checker: Checker, config: Config, loaded: set[str]) -> Iterator[Json]:
-    """Options that contradict each other, or that name files and types which are not there."""
+    """Options that contradict each other, or that name types which are not there."""
     found = checker.call("getProgramDiagnostics") or []
     # Asking for the global errors checks every file, so it is done only if the basic types may be missing.
     if not any(path.endswith("/lib.es5.d.ts") for path in loaded):
@@ -22,7 +22,8 @@ def option_errors(checker: Checker, config: Config, loaded: set[str]) -> Iterato
     for raw in found:
         # Pando leads imports of a sibling package to its source, which the project's own build does not load.
         borrowed = raw["code"] == _OUTSIDE_ROOT_DIR and not any(f"'{path}'" in raw["text"] for path in config.files)
-        if not (raw.get("fileName") or borrowed or raw["code"] in _NOT_APPLICABLE):
+        told_elsewhere = raw.get("fileName") or raw["code"] == NOT_FOUND
+        if not (told_elsewhere or borrowed or raw["code"] in _NOT_APPLICABLE):
             yield problem(raw["code"], raw["text"])
 
 
