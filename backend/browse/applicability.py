@@ -2,10 +2,13 @@
 
 from pando.backend.browse.query import Aggregate, Query, Scope, Where
 from pando.backend.browse.search import Selection
+from pando.backend.browse.selects.constructs import ConstructRelationships, Constructs
+from pando.backend.browse.selects.diagnostics import Diagnostics
 from pando.backend.browse.selects.files import Entities, Files
 from pando.backend.browse.selects.nodes import Nodes
 from pando.backend.browse.selects.relationships import Relationships
 from pando.backend.browse.selects.symbols import Symbols
+from pando.backend.browse.selects.text_matches import TextMatches
 from pando.backend.model.refusal import Refusal
 
 SELECTIONS: dict[str, type[Selection]] = {
@@ -14,6 +17,10 @@ SELECTIONS: dict[str, type[Selection]] = {
     "symbols": Symbols,
     "nodes": Nodes,
     "relationships": Relationships,
+    "text-matches": TextMatches,
+    "diagnostics": Diagnostics,
+    "constructs": Constructs,
+    "construct-relationships": ConstructRelationships,
 }
 _UNIVERSAL = frozenset({"scope.files", "scope.entities", "scope.languages", "module", "entity", "language", "metadata"})
 

@@ -37,6 +37,7 @@ class Packages:
     def __init__(self, view: View) -> None:
         manifests = [entry for entry in view.manifest if entry.kind == "file" and entry.name in _READERS]
         self.by_manifest = {entry: _read(view, entry) for entry in manifests}
+        self.by_name = {package.name: package for package in reversed(self.by_manifest.values())}
         # Where a folder has both manifests, its files count under the first.
         self._by_folder = {entry.folder: self.by_manifest[entry] for entry in reversed(manifests)}
 

@@ -48,20 +48,32 @@ class Search:
         self.patience = patience
         self.documents = DocumentScope(view, self.scope, folders_hold_files=query.select != "files")
         self.warnings: set[str] = set()
+        self._unparsable: set[str] = set()
 
     def name_test(self, name: NameFilter | None, field_name: str = "where.name") -> NameTest | None:
         return NameTest(self.view.workspace, name, field_name) if name else None
 
     def kinds(self, known: Collection[str]) -> Collection[str]:
         """The kinds that the query asks for, which must be among these."""
-        for kind in self.where.kind or ():
+        return self.among(self.where.kind, known, "where.kind")
+
+    def among(self, wanted: Collection[str] | None, known: Collection[str], field_name: str) -> Collection[str]:
+        for kind in wanted or ():
             if kind not in known:
-                raise Refusal(
-                    "invalid-request",
-                    f"where.kind {clip(kind, 80)!r} is no kind of {self.query.select}.",
-                    f"The kinds are {', '.join(known)}.",
-                )
-        return known if self.where.kind is None else self.where.kind
+                message = f"{field_name} {clip(kind, 80)!r} is no kind of {self.query.select}."
+                raise Refusal("invalid-request", message, f"The kinds are {', '.join(known)}.")
+        return known if wanted is None else wanted
+
+    def can_parse(self, entry: Entry) -> bool:
+        """Whether an entry has a tree or can be given one, for the selects that also work without a compiler."""
+        trees = self.view.workspace.trees
+        if entry.language and entry.language not in self._unparsable:
+            try:
+                trees.parse([entry])
+            except Refusal as refusal:
+                self._unparsable.add(entry.language)
+                self.warnings.add(f"Some items lack node IDs. {refusal.message} {refusal.hint}")
+        return entry.language is not None and trees.is_parsed(entry)
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,12 +92,8 @@ class Matches:
     kinds: Sequence[str]
     item: Callable[[int], Item]
 
-    @staticmethod
-    def of(items: Sequence[Item], kind_field: str = "kind") -> Matches:
-        return Matches([item.wire[kind_field] for item in items], items.__getitem__)
 
-
-NOTHING = Matches.of(())
+NOTHING = Matches((), list[Item]().__getitem__)
 
 
 class Selection(ABC):
@@ -109,7 +117,7 @@ class Selection(ABC):
     def matches(self, entry: Entry, pass_number: int) -> Matches: ...
 
     def prepared(self, entries: Iterable[Entry]) -> Iterator[Entry]:
-        """The same entries. A select whose work is cheaper in bulk does it here, a little ahead of them."""
+        """The entries, less any that cannot match. Work that is cheaper in bulk is done here, a little ahead."""
         return iter(entries)
 
 

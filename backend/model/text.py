@@ -16,6 +16,14 @@ def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def line_excerpt(content: bytes, line_start: int, offset: int) -> str:
+    """A short piece of a line, which shows the byte at `offset` however long the line is."""
+    start = max(line_start, offset - 60)
+    piece = b"".join(content[start : start + 600].splitlines()[:1]).decode("utf-8-sig", "ignore")
+    is_cut = bool(content[max(line_start, start - 200) : start].strip())
+    return clip("…" * is_cut + " ".join(piece.split()), 120)
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 

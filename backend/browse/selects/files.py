@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pando.backend.browse.packages import Packages
 from pando.backend.browse.search import NOTHING, Item, Matches, Search, Selection
-from pando.backend.model.ids import NodeId, parse_id
+from pando.backend.model.ids import parse_id
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import printable
@@ -17,7 +17,6 @@ class Files(Selection):
         super().__init__(search)
         self._kinds = search.kinds(("file", "directory", "symlink"))
         self._name = search.name_test(search.where.name)
-        self._can_parse = True
 
     def candidates(self) -> Sequence[Entry]:
         listed, directory = self.search.documents.listed, self.search.scope.directory
@@ -55,7 +54,9 @@ class Files(Selection):
             wire["name"] = printable(entry.name)
         if entry.opaque_reason:
             wire["unmanagedReason"] = entry.opaque_reason
-        if root := self._root(entry):
+        documents = self.view.workspace.store.documents
+        root = documents.root_node_id(entry.version_id) if self.search.can_parse(entry) else None
+        if root:
             wire["rootNodeId"] = str(root)
         folder = self.view.manifest.by_path.get(entry.folder)
         metadata: Json = {"mode": entry.mode, "parentDirectoryId": str(folder.document_id) if folder else "root"}
@@ -63,18 +64,6 @@ class Files(Selection):
             metadata["hardLinkGroup"] = str(entry.link_group)
         has_editing = root and "editing" in (self.search.query.include or ())
         return Item(wire, self.view.source(entry).root if has_editing else None, metadata)
-
-    def _root(self, entry: Entry) -> NodeId | None:
-        if not entry.language:
-            return None
-        workspace = self.view.workspace
-        if self._can_parse:
-            try:
-                workspace.trees.parse([entry])
-            except Refusal as refusal:
-                self._can_parse = False
-                self.search.warnings.add(f"Some files have no rootNodeId. {refusal.message} {refusal.hint}")
-        return workspace.store.documents.root_node_id(entry.version_id)
 
 
 class Entities(Selection):
@@ -104,4 +93,4 @@ class Entities(Selection):
             "scriptCount": len(package.scripts),
             "dependencyCount": sum(map(len, package.dependencies.values())),
         }
-        return Matches.of([Item(wire, None, metadata)])
+        return Matches(["package"], lambda _: Item(wire, None, metadata))

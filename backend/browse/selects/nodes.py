@@ -11,11 +11,18 @@ from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import VOCABULARY, Node
 from pando.backend.model.text import clip, printable
+from pando.backend.program.view import View
 
 SOURCE_FILTERS = frozenset(
     {"where.kind", "where.name", "aggregate", "kind", "editing", *POSITION_FILTERS, *SUBTREE_FILTERS, *LINK_FILTERS}
 )
 _PARSED_AHEAD_BYTES = 200_000
+
+
+def parsed_ahead(view: View, entries: Iterable[Entry]) -> Iterator[Entry]:
+    for batch in growing_batches(entries, _PARSED_AHEAD_BYTES):
+        view.workspace.trees.parse(batch)
+        yield from batch
 
 
 class SourceSelection(Selection):
@@ -32,9 +39,7 @@ class SourceSelection(Selection):
         return common_documents(manifest.managed, managed, *narrowings)
 
     def prepared(self, entries: Iterable[Entry]) -> Iterator[Entry]:
-        for batch in growing_batches(entries, _PARSED_AHEAD_BYTES):
-            self.view.workspace.trees.parse(batch)
-            yield from batch
+        return parsed_ahead(self.view, entries)
 
 
 class Nodes(SourceSelection):

@@ -18,7 +18,7 @@ from pando.backend.model.limits import MAX_SEEDS
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.syntax import Mask, Node, Source
-from pando.backend.model.text import clip, printable
+from pando.backend.model.text import clip, line_excerpt, printable
 from pando.backend.program.symbols import find_symbol, require_symbol, symbol_declared_by
 
 
@@ -89,8 +89,6 @@ class Relationships(SourceSelection):
         comment_lines = facts.comment_lines.item(at)
         line = node.line - max(comment_lines - 1, 0)
         start = source.line_starts.item(line - 1)
-        start = start if comment_lines else max(start, node.start - 60)
-        text = source.text[start : start + 400].splitlines()[0]
         wire: Json = {
             "kind": RELATIONSHIP_KINDS[facts.kinds.item(at)],
             "sourceNodeId": str(node.id),
@@ -98,7 +96,7 @@ class Relationships(SourceSelection):
             "targetName": clip(printable(self._target_name(target) or ""), 512),
             "path": printable(source.path),
             "line": line,
-            "preview": clip(" ".join(text.decode("utf-8-sig", "ignore").split()), 100),
+            "preview": line_excerpt(source.text, start, start if comment_lines else node.start),
         }
         if comment_lines:
             wire["inComment"] = True

@@ -9,6 +9,7 @@ from pando.backend.browse.links import LinkTest, link_tests
 from pando.backend.browse.names import declared_in
 from pando.backend.browse.search import NOTHING, Item, Matches, Search
 from pando.backend.browse.selects.nodes import SOURCE_FILTERS, SourceSelection
+from pando.backend.browse.signatures import SignatureTest
 from pando.backend.browse.structure import TreeFilter, scoped_subtrees
 from pando.backend.model.facts import SYMBOL_KINDS, Symbol
 from pando.backend.model.ids import parse_id
@@ -40,6 +41,7 @@ class Symbols(SourceSelection):
         self._name = search.name_test(where.name)
         position = msgspec.structs.replace(where, kind=None, name=None)
         self._filter = TreeFilter(search, position, scoped_subtrees(search, with_symbols=False))
+        self._signature = SignatureTest(search, where.signature) if where.signature else None
         groups = [self._linked(link) for link in link_tests(search)]
         if search.scope.symbol_ids is not None:
             named = (require_symbol(self.view, parse_id(each), "scope.symbolIds") for each in search.scope.symbol_ids)
@@ -86,7 +88,10 @@ class Symbols(SourceSelection):
             and self._is_module_wanted(entry)
         ):
             kinds = {0: "namespace", **kinds}
-        return {row: kind for row, kind in kinds.items() if kind in self._kinds}
+        rows = [row for row, kind in kinds.items() if kind in self._kinds]
+        if self._signature:
+            rows = [node.row for node in self._signature.passing([Node(source, row) for row in rows])]
+        return {row: kinds[row] for row in rows}
 
     def _is_module_wanted(self, entry: Entry) -> bool:
         is_named = self._name is None or self._name.holds(entry.path)

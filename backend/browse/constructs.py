@@ -1,0 +1,100 @@
+"""The constructs that a document holds, and the relationships that start from them.
+
+One in code has the ID of its node, and a package that of its manifest. A script or a dependency has no node, so its
+ID is a hash of its manifest's ID and its name: the same in every snapshot, and far above the counter's numbers.
+"""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+
+from pando.backend.browse.packages import Package, Packages
+from pando.backend.languages.capabilities.constructs import Constructs
+from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import Json
+from pando.backend.model.syntax import Node
+from pando.backend.model.text import clip
+from pando.backend.program.view import View
+
+PACKAGE_KINDS = ("package", "package-script", "package-dependency")
+CODE_KINDS = ("test-suite", "test-case", "http-route")
+RELATIONSHIP_KINDS = ("contains", "depends-on", "runs")
+
+# Hashed IDs stay below 2**53, which a JavaScript client can hold as a number.
+_HASH_BITS = 52
+_SCRIPT_RUN = re.compile(r"\b(?:npm|pnpm|yarn|bun)\s+(?:run(?:-script)?\s+)?(?:-\S+\s+)*([\w:.@/-]+)")
+
+
+@dataclass(frozen=True, slots=True)
+class Construct:
+    """One without a `node` is written in its manifest under `keys`."""
+
+    id: int
+    kind: str
+    name: str
+    details: Json = field(default_factory=dict)
+    node: Node | None = None
+    keys: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Tie:
+    """`written` is the construct whose text makes the relationship."""
+
+    kind: str
+    source: Construct
+    target: Construct
+    written: Construct
+
+
+@dataclass
+class Holdings:
+    constructs: list[Construct] = field(default_factory=list)
+    ties: list[Tie] = field(default_factory=list)
+
+
+def held_in_code(view: View, entry: Entry) -> Holdings:
+    source, held = view.source(entry), Holdings()
+    open_tests: list[tuple[Node, Construct]] = []
+    for found in view.language(source).capability(Constructs).find(source):
+        while open_tests and not open_tests[-1][0].contains(found.node):
+            open_tests.pop()
+        details: Json = {"modifiers": list(found.modifiers)} if found.modifiers else {}
+        construct = Construct(found.node.id, found.kind, found.name, details, found.node)
+        held.constructs.append(construct)
+        if found.kind != "http-route":
+            held.ties += [Tie("contains", parent, construct, construct) for _, parent in open_tests[-1:]]
+            open_tests.append((found.node, construct))
+    return held
+
+
+def held_in_manifest(packages: Packages, package: Package) -> Holdings:
+    own = _whole(package)
+    scripts = {
+        name: _part(package, "package-script", "scripts", name, {"command": clip(command, 300)})
+        for name, command in package.scripts.items()
+    }
+    dependencies = [
+        _part(package, "package-dependency", group, name, {"group": group, "version": clip(version, 100)})
+        for group, listed in package.dependencies.items()
+        for name, version in listed.items()
+    ]
+    ties = [Tie("contains", own, part, part) for part in (*scripts.values(), *dependencies)]
+    for dependency in dependencies:
+        sibling = packages.by_name.get(dependency.name)
+        ties.append(Tie("depends-on", own, _whole(sibling) if sibling else dependency, dependency))
+    for name, script in scripts.items():
+        called = dict.fromkeys(_SCRIPT_RUN.findall(package.scripts[name]))
+        ties += [Tie("runs", script, scripts[other], script) for other in called if other in scripts]
+    return Holdings([own, *scripts.values(), *dependencies], ties)
+
+
+def _whole(package: Package) -> Construct:
+    details = {"version": package.version} if package.version else {}
+    return Construct(package.manifest.document_id, "package", package.name, details)
+
+
+def _part(package: Package, kind: str, group: str, name: str, details: Json) -> Construct:
+    digest = hashlib.sha256(repr((package.manifest.document_id, kind, group, name)).encode()).digest()
+    number = 1 << _HASH_BITS | int.from_bytes(digest[:8]) >> (64 - _HASH_BITS)
+    return Construct(number, kind, name, details, keys=(group, name))
