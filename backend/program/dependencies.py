@@ -1,13 +1,14 @@
 """The private copy of node_modules and of derived output, by generation."""
 
 import contextlib
+import hashlib
 import logging
 import os
 import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from pando.backend.languages.interface import Surroundings
@@ -19,6 +20,9 @@ from pando.backend.store.database import StoreDatabase
 
 # Clones where the file system can, and copies otherwise. A hard link would let a job write the checkout.
 _COPY = ["cp", "-Rpc"] if sys.platform == "darwin" else ["cp", "-a", "--reflink=auto"]
+_LINK = ["cp", "-al"]
+
+LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb")
 
 
 class Dependencies:
@@ -30,7 +34,8 @@ class Dependencies:
         self._database = database
         self._surroundings: dict[int, Surroundings] = {}
         self._thread: threading.Thread | None = None
-        self._copier: subprocess.Popen[bytes] | None = None
+        self._copying = threading.Lock()
+        self._copiers: set[subprocess.Popen[bytes]] = set()
         self._closed = False
 
     @property
@@ -39,40 +44,86 @@ class Dependencies:
 
     def record(self, scan: Scan) -> int:
         """Begin a generation with what the checkout has now. Ignored paths past the limit are added to `skipped`."""
-        generation: int = (self._database.setting("dependency-generation") or 0) + 1
-        links, outside = {}, set()
-        for link in (link for folder in scan.dependencies for link in _package_links(self._checkout / folder)):
-            target = Path(os.path.realpath(link))
-            if not target.is_relative_to(self._checkout):
-                store = next((folder for folder in reversed(target.parents) if folder.name == "node_modules"), target)
-                outside.add(str(store))
-            elif "node_modules" not in target.relative_to(self._checkout).parts:
-                links[str(link.relative_to(self._checkout))] = "/".join(target.relative_to(self._checkout).parts)
-        record = {
-            "dependencies": [os.fsencode(path).hex() for path in scan.dependencies],
-            "derived": [os.fsencode(path).hex() for path in self._affordable(scan)],
-            "links": {os.fsencode(link).hex(): os.fsencode(target).hex() for link, target in links.items()},
-            "outside": [os.fsencode(path).hex() for path in sorted(outside)],
-            "secrets": scan.takes_secrets,
-        }
-        self._database.set_setting(f"dependencies-{generation}", record)
-        self._database.set_setting("dependency-generation", generation)
+        locks = {}
+        for found in scan.found:
+            if found.kind == "file" and found.path.rpartition("/")[2] in LOCK_FILES:
+                with contextlib.suppress(OSError):
+                    locks[found.path] = lock_digest((self._checkout / found.path).read_bytes())
+        derived = [_stored(path) for path in self._affordable(scan)]
+        return self._add(self._checkout, scan.dependencies, locks, {"derived": derived, "secrets": scan.takes_secrets})
+
+    def record_install(
+        self, previous: int, files: Path, seen: Path, folders: list[str], locks: Mapping[str, str], *, linking: bool
+    ) -> int:
+        """Make a whole generation of the sibling's node_modules `folders`, which are in `files` and seen in `seen`.
+
+        Its derived output is that of the `previous` one.
+        """
+        older, older_root = self._record(previous), self.private_copy(previous)
+        generation = self._add(seen, folders, locks, {"derived": older["derived"], "secrets": older["secrets"]})
+        with self._filling(generation) as partial:
+            for path in folders:
+                self.copy(files / path, partial / path, linking=linking)
+                for link in filter(Path.is_symlink, _walk(partial / path)):
+                    _retarget(link, seen / link.relative_to(partial), seen, partial)
+            for path in map(_path, older["derived"]):
+                if os.path.lexists(older_root / path):
+                    self.copy(older_root / path, partial / path, linking=True)
         return generation
 
+    def packages(self, generation: int) -> list[str]:
+        """The node_modules folders."""
+        return [_path(path) for path in self._record(generation)["dependencies"]]
+
+    def locks(self, generation: int) -> dict[str, str]:
+        """The digests of the lock files with which this generation was installed, by path."""
+        return {_path(path): digest for path, digest in self._record(generation).get("locks", {}).items()}
+
+    def set_locks(self, generation: int, locks: Mapping[str, str]) -> None:
+        stored = {_stored(path): digest for path, digest in locks.items()}
+        self._database.set_setting(f"dependencies-{generation}", self._record(generation) | {"locks": stored})
+
+    def private_copy(self, generation: int) -> Path:
+        """The folder of a generation, once it is complete. Raises OSError if it cannot be."""
+        with self._copying:
+            if not (self._folder / str(generation)).is_dir():
+                self._copy_checkout(generation)
+        return self._folder / str(generation)
+
+    def copy(self, origin: Path, destination: Path, *, linking: bool = False) -> None:
+        """Raises OSError. With `linking` files share their inodes, so `origin` must not be the checkout's."""
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        command = [*(_LINK if linking and sys.platform == "linux" else _COPY), str(origin), str(destination)]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, env=os.environ | {"LC_ALL": "C"}) as copier:
+            self._copiers.add(copier)
+            if self._closed:
+                copier.kill()
+            complaints = [line for line in copier.communicate()[1].splitlines() if b"Permission denied" not in line]
+        self._copiers.discard(copier)
+        if linking and copier.returncode > 0 and complaints:
+            # Not every disk has hard links.
+            shutil.rmtree(destination, ignore_errors=True)
+            self.copy(origin, destination)
+        elif copier.returncode < 0 or (copier.returncode and complaints):
+            raise OSError(f"cp failed on {origin}: {complaints[:1]}")
+
     def surroundings(self, generation: int) -> Surroundings:
-        if generation not in self._surroundings:
+        found = self._surroundings.get(generation)
+        if found is None:
             record = self._record(generation)
             mounts = tuple(map(_path, (*record["dependencies"], *record["derived"])))
             private = self._folder / str(generation)
             root = private if private.is_dir() or not mounts else self._checkout
             links = {_path(link): _path(target) for link, target in record["links"].items()}
             found = Surroundings(self._checkout, root, mounts, links, tuple(map(_path, record["outside"])))
-            self._surroundings.setdefault(generation, found)
-        return self._surroundings[generation]
+            found = self._surroundings.setdefault(generation, found)
+        return found
 
     def start_copying(self, generation: int) -> None:
         if self.surroundings(generation).root == self._checkout and self._checkout.is_dir():
-            self._thread = threading.Thread(target=self._copy, args=[generation], name="dependencies", daemon=True)
+            self._thread = threading.Thread(
+                target=self._copy_in_background, args=[generation], name="dependencies", daemon=True
+            )
             self._thread.start()
 
     def wait(self) -> None:
@@ -81,8 +132,8 @@ class Dependencies:
 
     def close(self) -> None:
         self._closed = True
-        if self._copier:
-            self._copier.kill()
+        for copier in list(self._copiers):
+            copier.kill()
         self.wait()
 
     def _record(self, generation: int) -> Json:
@@ -101,48 +152,87 @@ class Dependencies:
                 files, size = files + count, size + bytes_
         return sorted(taken)
 
-    def _copy(self, generation: int) -> None:
-        record, partial = self._record(generation), self._folder / f"{generation}.partial"
-        packages = set(map(_path, record["dependencies"]))
+    def _add(self, root: Path, folders: list[str], locks: Mapping[str, str], rest: Json) -> int:
+        links, outside = {}, set()
+        for link in (link for folder in folders for link in _package_links(root / folder)):
+            target = Path(os.path.realpath(link))
+            if not target.is_relative_to(root):
+                store = next((folder for folder in reversed(target.parents) if folder.name == "node_modules"), target)
+                outside.add(str(store))
+            elif "node_modules" not in target.relative_to(root).parts:
+                links[str(link.relative_to(root))] = "/".join(target.relative_to(root).parts)
+        record = rest | {
+            "dependencies": [_stored(path) for path in folders],
+            "links": {_stored(link): _stored(target) for link, target in links.items()},
+            "outside": [_stored(path) for path in sorted(outside)],
+            "locks": {_stored(path): digest for path, digest in locks.items()},
+        }
+        with self._database.transaction():
+            generation: int = (self._database.setting("dependency-generation") or 0) + 1
+            self._database.set_setting(f"dependencies-{generation}", record)
+            self._database.set_setting("dependency-generation", generation)
+        return generation
+
+    def _copy_in_background(self, generation: int) -> None:
         try:
-            shutil.rmtree(partial, ignore_errors=True)
-            partial.mkdir(parents=True)
-            for path in self.surroundings(generation).mounts:
-                if self._closed:
-                    return
-                if os.path.lexists(self._checkout / path):
-                    self._copy_one(path, partial, is_packages=path in packages, secrets=record["secrets"])
-            partial.rename(self._folder / str(generation))
-            del self._surroundings[generation]
+            self.private_copy(generation)
         except OSError:
             if not self._closed:
                 logging.getLogger(__name__).exception("The dependencies could not be copied; the checkout's are used")
+
+    @contextlib.contextmanager
+    def _filling(self, generation: int) -> Iterator[Path]:
+        partial = self._folder / f"{generation}.partial"
+        shutil.rmtree(partial, ignore_errors=True)
+        try:
+            partial.mkdir(parents=True)
+            yield partial
+            partial.rename(self._folder / str(generation))
+            self._surroundings.pop(generation, None)
+        except OSError:
+            if not self._closed:
                 shutil.rmtree(partial, ignore_errors=True)
+            raise
+
+    def _copy_checkout(self, generation: int) -> None:
+        packages, secrets = self.packages(generation), self._record(generation)["secrets"]
+        mounts = self.surroundings(generation).mounts
+        if not mounts:
+            return
+        with self._filling(generation) as partial:
+            for path in mounts:
+                if os.path.lexists(self._checkout / path):
+                    self._copy_one(path, partial, is_packages=path in packages, secrets=secrets)
 
     def _copy_one(self, path: str, partial: Path, *, is_packages: bool, secrets: bool) -> None:
         origin = (self._checkout / path).resolve() if is_packages else self._checkout / path
-        (partial / path).parent.mkdir(parents=True, exist_ok=True)
-        self._copier = subprocess.Popen([*_COPY, origin, partial / path], stderr=subprocess.PIPE)
-        complaints = [line for line in self._copier.communicate()[1].splitlines() if b"Permission denied" not in line]
-        if self._copier.returncode < 0 or (self._copier.returncode and complaints):
-            raise OSError(f"cp failed on {path}: {complaints[:1]}")
+        self.copy(origin, partial / path)
         for copied in _walk(partial / path):
             if copied.is_symlink():
-                self._retarget(copied, origin / copied.relative_to(partial / path), partial)
+                _retarget(copied, origin / copied.relative_to(partial / path), self._checkout, partial)
             elif not (is_packages or secrets) and is_likely_secret(copied.name) and copied.is_file():
                 copied.unlink()
 
-    def _retarget(self, link: Path, original: Path, partial: Path) -> None:
-        """No link of the copy may lead into the checkout, and one that left the checkout must still arrive."""
-        written = os.readlink(link)
-        target = Path(os.path.normpath(original.parent / written))
-        if target.is_relative_to(self._checkout):
-            wanted = os.path.relpath(partial / target.relative_to(self._checkout), link.parent)
-        else:
-            wanted = str(target) if original.is_relative_to(self._checkout) else written
-        if wanted != written:
-            link.unlink()
-            link.symlink_to(wanted)
+
+def lock_digest(content: bytes) -> str:
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+
+
+def _retarget(link: Path, original: Path, root: Path, partial: Path) -> None:
+    """No link of the copy may lead into the `root` that it was copied from, and one that left it must still arrive."""
+    written = os.readlink(link)
+    target = Path(os.path.normpath(original.parent / written))
+    if target.is_relative_to(root):
+        wanted = os.path.relpath(partial / target.relative_to(root), link.parent)
+    else:
+        wanted = str(target) if original.is_relative_to(root) else written
+    if wanted != written:
+        link.unlink()
+        link.symlink_to(wanted)
+
+
+def _stored(path: str) -> str:
+    return os.fsencode(path).hex()
 
 
 def _path(stored: str) -> str:

@@ -30,6 +30,7 @@ class Placement:
         if not record.exists() or not record.stat().st_size:
             record.write_text(uuid.uuid4().hex)
         self._token = record.read_bytes()
+        self.mount_name = f"pando-{self._token.decode()[:12]}"
 
     def holds_files(self, folder: Path) -> bool:
         return _mark_of(folder) == b"files " + self._token
@@ -40,14 +41,6 @@ class Placement:
     def files(self) -> Path | None:
         """Where an earlier host left the files."""
         return next(filter(self.holds_files, (self.beside, self.spare, self.backing)), None)
-
-    def obstacle(self) -> str | None:
-        """Why the sibling cannot be beside the checkout."""
-        if self.holds_files(self.beside) or self.is_mount_point(self.beside):
-            return None
-        if os.path.lexists(self.beside):
-            return f"{self.beside} exists and is not this workspace's"
-        return None if os.access(self.beside.parent, os.W_OK) else f"{self.beside.parent} cannot be written"
 
     def make_mount_point(self, folder: Path) -> None:
         if not self.is_mount_point(folder):
@@ -63,6 +56,7 @@ class Placement:
 
     def move_files(self, origin: Path, folder: Path) -> None:
         """Between disks the copy takes its name only once it is whole."""
+        self._vacate(folder)
         if os.path.lexists(folder):
             raise FileExistsError(f"{folder} exists")
         if origin.stat().st_dev == folder.parent.stat().st_dev:
@@ -81,10 +75,14 @@ class Placement:
         shutil.rmtree(origin)
 
     def _make(self, folder: Path, purpose: bytes) -> None:
-        if folder.parent == self.folder and not self.holds_files(folder):
-            shutil.rmtree(folder, ignore_errors=True)
+        self._vacate(folder)
         folder.mkdir()
         _mark(folder, purpose + self._token)
+
+    def _vacate(self, folder: Path) -> None:
+        """In Pando's own data, a folder without the mark is what a crash left half made."""
+        if folder.parent == self.folder and not self.holds_files(folder):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _special_files(folder: str, names: list[str]) -> list[str]:

@@ -5,7 +5,6 @@ import logging
 import threading
 import time
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from pando.backend.model.refusal import Json, Refusal
@@ -14,130 +13,152 @@ from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
 from pando.backend.shell.sibling.comparing import Differences
 from pando.backend.shell.sibling.following import Follower
+from pando.backend.shell.sibling.furnishing import Furnisher
+from pando.backend.shell.sibling.packages import Packages
 from pando.backend.shell.sibling.placement import Placement
+from pando.backend.shell.sibling.site import Builder, Site
 from pando.backend.shell.sibling.tree import Tree
 
 # A search for drafts that takes longer than this is not repeated for every read, but gets this share of the time.
 _QUICK_SECONDS = 0.01
 _SHARE = 0.02
-_OPENING_WAIT_SECONDS = 0.2
-
-
-@dataclass(frozen=True)
-class Site:
-    """`path` is what people and jobs use. `remarks` say why it is not where or what they might expect."""
-
-    path: Path
-    tree: Tree
-    follower: Follower
-    remarks: tuple[str, ...]
+_PATIENCE_SECONDS = 0.3
 
 
 class Sibling:
-    """`workspace.service(Sibling)` opens it in the background. From then on it follows the head."""
+    """`workspace.service(Sibling)` opens it in the background. From then on it follows the head.
+
+    Locks are taken in this order: the furnisher's, `workspace.writing`, the sibling's, the store's.
+    """
+
+    _follower: Follower
+    _tree: Tree
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._placement = Placement(workspace.locations)
         self._head_at_start = workspace.head
         self._lock = threading.RLock()
+        self._placement = Placement(workspace.locations)
         self._site: Site | None = None
         self._closed = False
-        self._last_paths: list[str] = []
+        self._found: Differences = {}
+        self._found_at: object = None
         self._search_due = 0.0
         self._returning = self._placement.files() is not None
+        self.furnisher = Furnisher(workspace, self.in_step)
+        self._builder = Builder(workspace.locations, self._placement, self.furnisher.wake)
         workspace.service(Drafts).layer = self
         self._stop_listening = workspace.events.subscribe(self._hear)
         begun = threading.Event()
-        threading.Thread(target=self._open_soon, args=[begun], name="sibling", daemon=True).start()
+        self._thread = threading.Thread(target=self._run, args=[begun], name="sibling", daemon=True)
+        self._thread.start()
         begun.wait()
 
     @property
-    def path(self) -> Path:
-        with self._in_step() as (site, _):
-            return site.path
+    def busy(self) -> bool:
+        return self.furnisher.busy
+
+    def in_step(self) -> tuple[Site, View]:
+        """The sibling and the head, which its files now show. One that failed, died or was deleted is made anew."""
+        with self._changing() as head:
+            assert self._site
+            return self._site, head
 
     def close(self) -> None:
         self._stop_listening()
+        self._closed = True
+        self.furnisher.stop()
+        self._thread.join(5)
         with self._lock:
-            self._closed = True
+            self._builder.clear()
 
     def paths(self, *, quickly: bool = False) -> list[str]:
-        if not quickly:
-            return [path for path, kind in self._differences().items() if kind != "directory"]
-        # A sibling that is being made for the first time has no drafts to wait for.
-        patience = _OPENING_WAIT_SECONDS if self._returning or self._site else 0
-        if time.monotonic() >= self._search_due and self._lock.acquire(timeout=patience):
-            try:
-                began = time.thread_time()
-                self._last_paths = self.paths() if self._site else []
-                cost = time.thread_time() - began
-                self._search_due = time.monotonic() + cost / _SHARE if cost > _QUICK_SECONDS else 0
-            except Refusal:
-                self._last_paths = []
-            finally:
-                self._lock.release()
-        return self._last_paths
+        found = self._recent_differences() if quickly else self._differences()
+        return [path for path, kind in found.items() if kind != "directory"]
 
     def read(self) -> list[Draft]:
         with self._lock:
             paths = self._differences()
-            return list(self._site.follower.read(paths)) if self._site else []
+            return list(self._follower.read(paths)) if paths else []
 
     def write(self, drafts: Collection[Draft]) -> None:
-        with self._in_step() as (site, _):
-            site.follower.write(drafts)
+        with self._changing():
+            self._follower.write(drafts)
 
     def drop(self, drafts: Collection[Draft]) -> None:
-        with self._in_step() as (site, head):
-            present = set(site.follower.read(draft.path for draft in drafts))
-            site.follower.show(head, [draft.path for draft in drafts if draft in present])
+        with self._changing() as head:
+            present = set(self._follower.read(draft.path for draft in drafts))
+            self._follower.show(head, [draft.path for draft in drafts if draft in present])
 
     def _differences(self) -> Differences:
         with self._lock:
-            # A sibling that could never be made must not stop the edits that ask for its drafts.
-            if self._site is None and not self._returning:
+            # A sibling that cannot be opened shows no drafts, and must not stop the edits that ask for them.
+            if self._site is None:
                 return {}
-            with self._in_step() as (site, head):
-                return site.follower.comparer.differences(head)
+            site, head = self.in_step()
+            state = (head.snapshot_id, site.mount.changes) if site.mount else object()
+            if state != self._found_at:
+                self._found, self._found_at = self._follower.comparer.differences(head), state
+            return self._found
+
+    def _recent_differences(self) -> Differences:
+        # A sibling that is being made for the first time has no drafts to wait for.
+        patience = _PATIENCE_SECONDS if self._returning or self._site else 0
+        if time.monotonic() >= self._search_due and self._lock.acquire(timeout=patience):
+            began = time.thread_time()
+            try:
+                with contextlib.suppress(Refusal):
+                    self._differences()
+            finally:
+                self._lock.release()
+            cost = time.thread_time() - began
+            self._search_due = time.monotonic() + cost / _SHARE if cost > _QUICK_SECONDS else 0
+        return self._found
 
     def _hear(self, event: Json) -> None:
         if event["kind"] == "head":
-            with self._in_step():
-                self._last_paths, self._search_due = [], 0
+            with self._lock:
+                if self._site:
+                    self.in_step()
+                self._found, self._found_at, self._search_due = {}, None, 0
+            self.furnisher.wake()
 
-    def _open_soon(self, begun: threading.Event) -> None:
-        with self._lock, self._workspace.indexer.giving_way():
-            begun.set()
-            try:
-                with self._in_step():
-                    pass
-            except Refusal:
-                logging.getLogger(__name__).exception("The sibling could not be opened")
+    def _run(self, begun: threading.Event) -> None:
+        try:
+            with self._lock, self._workspace.indexer.giving_way():
+                begun.set()
+                self.in_step()
+        except Refusal as refusal:
+            logging.getLogger(__name__).warning("The sibling could not be opened: %s", refusal.message)
+            self.furnisher.pause()
+        self.furnisher.run()
 
     @contextlib.contextmanager
-    def _in_step(self) -> Iterator[tuple[Site, View]]:
-        """The sibling, showing the head. One that failed to open or was deleted is made anew."""
+    def _changing(self) -> Iterator[View]:
         with self._lock:
             if self._closed:
                 raise Refusal("host-stopped", "The workspace is closing.", "Try again.")
             try:
-                if self._site is None or not self._placement.holds_files(self._site.tree.root):
-                    self._site = None
-                    self._site = self._open()
-                yield self._site, self._site.follower.follow()
+                site = self._site
+                if not site or not self._placement.holds_files(site.files) or (site.mount and not site.mount.running):
+                    self._site = self._found_at = None
+                    self._site = site = self._builder.build(self._fill, self._start_afresh)
+                try:
+                    yield self._follower.follow()
+                finally:
+                    if self._tree.touched:
+                        self._found_at = None
+                        site.announce(self._tree)
             except OSError as error:
                 hint = "Check that its disk has room, and run `pando doctor`."
                 raise Refusal("sibling-unavailable", f"The sibling cannot be written: {error}.", hint) from error
 
-    def _open(self) -> Site:
-        placement = self._placement
-        obstacle, files = placement.obstacle(), placement.files()
-        path = placement.spare if obstacle else placement.beside
-        if files is None:
-            Follower.start_afresh(self._workspace)
-            placement.make_files(path)
-        elif files != path:
-            placement.move_files(files, path)
-        tree = Tree(path)
-        return Site(path, tree, Follower(self._workspace, tree, self._head_at_start), (obstacle,) if obstacle else ())
+    def _fill(self, files: Path) -> None:
+        self._tree = Tree(files)
+        self._follower = Follower(self._workspace, self._tree, self._head_at_start)
+        self._head_at_start = self._follower.follow().snapshot_id
+        self._tree.touched.clear()
+
+    def _start_afresh(self) -> None:
+        Follower.start_afresh(self._workspace)
+        Packages.start_afresh(self._workspace)

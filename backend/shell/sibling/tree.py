@@ -15,6 +15,7 @@ from pando.backend.model.manifest import EntryKind
 from pando.backend.program.drafts import Draft
 
 OWN_PREFIX = ".pando~"
+_STAGING_PREFIX = f"{OWN_PREFIX}staging-"
 KINDS: dict[int, EntryKind] = {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "symlink"}
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
@@ -54,7 +55,7 @@ class Tree:
             if wanted.kind == "directory":
                 os.close(self._enter(folder, wanted.path, mode=wanted.mode))
                 return os.lstat(name, dir_fd=folder)
-            scratch = _scratch_name()
+            scratch = OWN_PREFIX + uuid.uuid4().hex
             try:
                 if wanted.kind == "symlink":
                     os.symlink(wanted.content, os.fsencode(scratch), dir_fd=folder)
@@ -94,7 +95,7 @@ class Tree:
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:
         """An unused path on the tree's disk, for something that `install` then moves into place."""
-        name = _scratch_name()
+        name = _STAGING_PREFIX + uuid.uuid4().hex
         try:
             yield self.root / name
         finally:
@@ -148,8 +149,8 @@ class Tree:
         return folder
 
 
-def _scratch_name() -> str:
-    return OWN_PREFIX + uuid.uuid4().hex
+def is_scratch(name: str) -> bool:
+    return name.startswith(_STAGING_PREFIX)
 
 
 def _write_file(folder: int, name: str, wanted: Draft) -> None:

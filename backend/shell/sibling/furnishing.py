@@ -1,0 +1,120 @@
+"""What the sibling holds besides the snapshot: dependencies, seeded output and a repository.
+
+Copying these can be slow, so it happens beside edits. Jobs wait for it.
+"""
+
+import contextlib
+import logging
+import os
+import threading
+from collections.abc import Callable, Iterator
+
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.snapshots import PERSON, Author
+from pando.backend.program.view import View
+from pando.backend.program.workspace import Workspace
+from pando.backend.shell.sibling.packages import Packages
+from pando.backend.shell.sibling.repository import provide_repository
+from pando.backend.shell.sibling.site import Site
+from pando.backend.shell.sibling.tree import Tree, is_scratch
+
+_ROUND_SECONDS = 3
+
+
+class Furnisher:
+    def __init__(self, workspace: Workspace, in_step: Callable[[], tuple[Site, View]]) -> None:
+        self._workspace = workspace
+        self._in_step = in_step
+        self._lock = threading.Lock()
+        self._woken = threading.Event()
+        self._stopped = False
+        self._paused = False
+        self._last_seen: str | None = None
+        self._told: list[str] = []
+        self.busy = False
+        self.jobs: set[object] = set()
+
+    def ready(self) -> tuple[Site, list[str]]:
+        """Wait until the sibling is complete. It comes with the lock files that differ from what is installed."""
+        with self._furnished() as (site, head, packages):
+            return site, packages.drifted_locks(head)
+
+    def after_job(self, author: Author, *, installed: bool) -> None:
+        with self._furnished() as (_, head, packages):
+            if packages.has_changed(head, fingerprint := packages.fingerprint(head)):
+                packages.record_install(head, fingerprint, author)
+            elif installed:
+                packages.accept_locks(head)
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def pause(self) -> None:
+        """What has failed is not tried again until somebody asks for the sibling."""
+        self._paused = True
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._workspace.dependencies.close()
+        self._woken.set()
+
+    def run(self) -> None:
+        woken = True
+        while not self._stopped:
+            try:
+                if not self._paused:
+                    self._round(woken)
+            except Exception:
+                self.pause()
+                if not self._stopped:
+                    logging.getLogger(__name__).exception("The sibling could not be completed")
+            woken = self._woken.wait(_ROUND_SECONDS)
+            self._woken.clear()
+
+    def _round(self, woken: bool) -> None:
+        with self._furnished() as (_, head, packages):
+            if woken:
+                self._tell_of_drift(head, packages.drifted_locks(head))
+            elif not self.jobs:
+                # An install from the person's own terminal is taken in once it has come to rest.
+                before, self._last_seen = self._last_seen, packages.fingerprint(head)
+                if before == self._last_seen and packages.has_changed(head, before):
+                    packages.record_install(head, before, PERSON)
+
+    def _tell_of_drift(self, head: View, locks: list[str]) -> None:
+        if locks and locks != self._told:
+            message = drift_message(locks)
+            self._workspace.store.agents.tell_others(PERSON, "dependencies-differ", message)
+            self._workspace.events.publish("dependencies-differ", snapshotId=str(head.snapshot_id), message=message)
+        self._told = locks
+
+    @contextlib.contextmanager
+    def _furnished(self) -> Iterator[tuple[Site, View, Packages]]:
+        with self._lock:
+            site, head = self._in_step()
+            tree = Tree(site.files)
+            packages = Packages(self._workspace, site, tree)
+            try:
+                try:
+                    self.busy = packages.are_missing(head)
+                    if self.busy:
+                        for name in filter(is_scratch, os.listdir(site.files)):
+                            tree.erase(name)
+                    provide_repository(head, tree)
+                    site.announce(tree)
+                    packages.provide(head)
+                finally:
+                    self.busy = False
+                    site.announce(tree)
+                self._paused = False
+                yield site, head, packages
+            except OSError as error:
+                message = f"The sibling's dependencies cannot be copied: {error}."
+                raise Refusal("sibling-unavailable", message, "Check that the disk has room.") from error
+
+
+def drift_message(locks: list[str]) -> str:
+    return (
+        f"The lock file {', '.join(locks[:3])} differs from the installed dependencies. "
+        "Install them in the sibling, which needs the network to be allowed."
+    )

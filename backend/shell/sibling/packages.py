@@ -1,0 +1,138 @@
+"""The sibling's node_modules and seeded output: filled from the private copy, and copied back after an install."""
+
+import contextlib
+import hashlib
+import os
+import stat
+from pathlib import Path
+
+from pando.backend.model.manifest import Delta
+from pando.backend.model.snapshots import Author, Snapshot
+from pando.backend.program.dependencies import LOCK_FILES, lock_digest
+from pando.backend.program.view import View
+from pando.backend.program.workspace import Workspace
+from pando.backend.shell.sibling.site import Site
+from pando.backend.shell.sibling.tree import Tree
+
+_SETTING = "sibling-packages"
+# What package managers write about an install, and a client that is generated into node_modules.
+_RECORDS = (".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity", ".yarn-state.yml", ".prisma/client/index.d.ts")
+
+
+class Packages:
+    """One thread at a time may use it. The setting names the generation that the sibling holds, if it is whole."""
+
+    def __init__(self, workspace: Workspace, site: Site, tree: Tree) -> None:
+        self._workspace = workspace
+        self._database = workspace.store.database
+        self._dependencies = workspace.dependencies
+        self._site = site
+        self._tree = tree
+
+    @staticmethod
+    def start_afresh(workspace: Workspace) -> None:
+        if workspace.store.database.setting(_SETTING):
+            workspace.store.database.set_setting(_SETTING, None)
+
+    def are_missing(self, view: View) -> bool:
+        held = self._database.setting(_SETTING) or {}
+        # Without the mount nothing parts a shared file from the private copy before it is written.
+        return held.get("generation") != view.generation or (held["shared"] and not self._site.mount)
+
+    def provide(self, view: View) -> None:
+        """Give the sibling a snapshot's dependencies. Derived output is seeded once, and never over what is there."""
+        if not self.are_missing(view):
+            return
+        held, shared = self._database.setting(_SETTING) or {"seeded": 0}, self._site.mount is not None
+        outdated = self._folders(view) if held["seeded"] else []
+        root, packages = self._dependencies.private_copy(view.generation), self._dependencies.packages(view.generation)
+        self._database.set_setting(_SETTING, {"seeded": held["seeded"]})
+        for path in outdated:
+            self._tree.erase(path)
+        for path in view.surroundings.mounts:
+            wanted = path in packages or (view.generation > held["seeded"] and not self._tree.status(path))
+            if wanted and os.path.lexists(root / path) and path not in view.manifest.by_path:
+                with self._tree.scratch() as scratch:
+                    self._dependencies.copy(root / path, scratch, linking=shared and path in packages)
+                    self._tree.install(scratch, path)
+        self._remember(view.generation, self.fingerprint(view), max(view.generation, held["seeded"]))
+
+    def has_changed(self, view: View, fingerprint: str) -> bool:
+        held = self._database.setting(_SETTING) or {}
+        return held.get("generation") == view.generation and held["fingerprint"] != fingerprint
+
+    def fingerprint(self, view: View) -> str:
+        """It changes when packages come, go or are replaced, but not when a tool writes its cache."""
+        digest = hashlib.sha256()
+        for folder in self._folders(view):
+            for name in _package_names(self._tree.root / folder):
+                path = self._tree.root / folder / name
+                with contextlib.suppress(OSError):
+                    status = None if path.is_symlink() else (path / "package.json").stat()
+                    mark = (status.st_size, status.st_mtime_ns) if status else os.readlink(path)
+                    digest.update(ascii((folder, name, mark)).encode())
+            for name in _RECORDS:
+                with contextlib.suppress(OSError):
+                    digest.update(self._tree.read(f"{folder}/{name}").content)
+        return digest.hexdigest()
+
+    def record_install(self, view: View, fingerprint: str, author: Author) -> None:
+        """Make what is installed a new generation, and a snapshot on the head that is checked with it."""
+        workspace, site = self._workspace, self._site
+        generation = self._dependencies.record_install(
+            view.generation, site.files, site.path, self._folders(view), self._locks(view), linking=bool(site.mount)
+        )
+        with workspace.writing:
+            parent = workspace.snapshot(workspace.head)
+            if parent.dependency_generation != view.generation:
+                return
+            summary = "install dependencies"
+            place, when = (workspace.store.history.next_id, parent.id, parent.base_id), workspace.now()
+            snapshot = Snapshot(*place, "indexing", "install", summary, author.name, when, "unchecked", generation)
+            receipt = {"status": "applied", "snapshotId": str(snapshot.id), "previousSnapshotId": str(parent.id)}
+            with self._database.transaction():
+                workspace.store.history.add(snapshot, Delta(reindex=None), receipt | {"changedFileCount": 0})
+                workspace.tell_head_moved(author, f"made snapshot {snapshot.id} ({summary})")
+                self._remember(generation, fingerprint, generation)
+            workspace.events.publish("snapshot", **snapshot.to_wire())
+            workspace.events.publish("head", snapshotId=str(snapshot.id), author=author.name)
+
+    def accept_locks(self, view: View) -> None:
+        """A package manager has found nothing to do, so the lock files agree with what is installed."""
+        self._dependencies.set_locks(view.generation, self._locks(view))
+
+    def drifted_locks(self, view: View) -> list[str]:
+        """The lock files, drafts included, that are not those with which the dependencies were installed."""
+        installed = self._dependencies.locks(view.generation)
+        locks = self._locks(view)
+        return sorted(path for path in locks if path in view.manifest.by_path and installed.get(path) != locks[path])
+
+    def _locks(self, view: View) -> dict[str, str]:
+        found = {}
+        for path in (f"{folder}{name}" for folder in _package_folders(view) for name in LOCK_FILES):
+            with contextlib.suppress(OSError):
+                if (file := self._tree.read(path)).kind == "file":
+                    found[path] = lock_digest(file.content)
+        return found
+
+    def _folders(self, view: View) -> list[str]:
+        known = {f"{folder}node_modules" for folder in _package_folders(view)}
+        held = (self._database.setting(_SETTING) or {}).get("generation", view.generation)
+        known.update(self._dependencies.packages(view.generation), self._dependencies.packages(held))
+        statuses = {path: self._tree.status(path) for path in sorted(known) if path not in view.manifest.by_path}
+        return [path for path, status in statuses.items() if status and stat.S_ISDIR(status.st_mode)]
+
+    def _remember(self, generation: int, fingerprint: str, seeded: int) -> None:
+        held = {"generation": generation, "fingerprint": fingerprint, "shared": self._site.mount is not None}
+        self._database.set_setting(_SETTING, held | {"seeded": seeded})
+
+
+def _package_folders(view: View) -> set[str]:
+    """Each ends in a slash, unless it is the root."""
+    described = (path for path in view.manifest.by_path if path.endswith("/package.json"))
+    return {"", *(path.removesuffix("package.json") for path in described if "node_modules/" not in path)}
+
+
+def _package_names(folder: Path) -> list[str]:
+    found = (*folder.glob("[!.@]*"), *folder.glob("@*/*"))
+    return sorted(str(path.relative_to(folder)) for path in found)

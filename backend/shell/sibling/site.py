@@ -1,0 +1,106 @@
+"""Choosing the sibling's mode and place, and setting it up there."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pando.backend.model.refusal import Refusal
+from pando.backend.program.locations import Locations
+from pando.backend.program.settings import Section, read_section, user_settings_file
+from pando.backend.shell.mount.control import Mount, MountFailure, missing_for_fuse
+from pando.backend.shell.sibling.placement import Placement
+from pando.backend.shell.sibling.tree import Tree
+
+FUSE_CURE = "Install libfuse2 and fuse3, then run `pando stop`."
+
+
+class SiblingSettings(Section, frozen=True):
+    mode: Literal["auto", "fuse", "folder"] = "auto"
+
+
+@dataclass(frozen=True)
+class Site:
+    """People and jobs use `path`; Pando writes `files`, which is the same folder unless there is a `mount`."""
+
+    path: Path
+    files: Path
+    mount: Mount | None
+    why_elsewhere: str | None
+    why_unmounted: str | None = None
+
+    def announce(self, tree: Tree) -> None:
+        """Let readers see what has been changed through this tree."""
+        touched, tree.touched = tree.touched, set()
+        if self.mount:
+            self.mount.forget(touched)
+
+
+class Builder:
+    def __init__(self, locations: Locations, placement: Placement, on_unmount: Callable[[], None]) -> None:
+        self._settings_files = (user_settings_file(), locations.checkout / ".pando.toml")
+        self._placement = placement
+        self._mount = Mount(placement.backing, placement.folder, placement.mount_name, on_unmount)
+
+    def build(self, fill: Callable[[Path], None], on_new_files: Callable[[], None]) -> Site:
+        """`fill` brings the folder of files up to date. `on_new_files` is called before an empty one is made."""
+        mode = read_section("sibling", SiblingSettings, *self._settings_files).mode
+        self.clear()
+        reason = None if mode == "folder" else missing_for_fuse()
+        if mode != "folder" and reason is None:
+            try:
+                return self._mounted(fill, on_new_files)
+            except MountFailure as failure:
+                self.clear()
+                reason = str(failure)
+        if mode == "fuse":
+            hint = f'{FUSE_CURE} Or set mode = "folder" under [sibling].'
+            raise Refusal("sibling-unavailable", f"The settings ask for a mounted sibling, but {reason}.", hint)
+        path, obstacle = self._claim(lambda place: self._bring_files(place, on_new_files))
+        fill(path)
+        return Site(path, path, None, obstacle, reason)
+
+    def clear(self) -> None:
+        """Leave no mount and no mount point. The files stay."""
+        self._mount.stop()
+        for place in (self._placement.beside, self._placement.spare):
+            with contextlib.suppress(OSError):
+                self._placement.remove_mount_point(place)
+
+    def _mounted(self, fill: Callable[[Path], None], on_new_files: Callable[[], None]) -> Site:
+        placement = self._placement
+        if placement.files() not in (None, placement.backing):
+            self._try_mounting()
+        self._bring_files(placement.backing, on_new_files)
+        fill(placement.backing)
+        path, obstacle = self._claim(placement.make_mount_point)
+        self._mount.start(path)
+        return Site(path, placement.backing, self._mount, obstacle)
+
+    def _try_mounting(self) -> None:
+        """A real folder that an editor may have open is not moved for a mount that then fails."""
+        placement = self._placement
+        (point := placement.folder / "trial").mkdir(exist_ok=True)
+        trial = Mount(point, placement.folder, placement.mount_name, lambda: None)
+        trial.start(point)
+        trial.stop()
+
+    def _claim(self, take: Callable[[Path], None]) -> tuple[Path, str | None]:
+        beside, spare = self._placement.beside, self._placement.spare
+        try:
+            take(beside)
+        except OSError as error:
+            take(spare)
+            taken = os.path.lexists(beside)
+            return spare, f"{beside} " + ("is not this workspace's" if taken else f"cannot be made ({error.strerror})")
+        return beside, None
+
+    def _bring_files(self, place: Path, on_new_files: Callable[[], None]) -> None:
+        files = self._placement.files()
+        if files is None:
+            on_new_files()
+            self._placement.make_files(place)
+        elif files != place:
+            self._placement.move_files(files, place)
