@@ -15,6 +15,7 @@ from pando.backend.model.limits import HOST_IDLE_SECONDS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.program.locations import Locations
 from pando.backend.program.workspace import Workspace
+from pando.backend.shell.sibling.service import Sibling
 
 _FAREWELL_SECONDS = 5
 
@@ -43,6 +44,9 @@ class Host:
                 except Refusal as refusal:
                     self.events.publish("progress", stage="failed", done=0, total=0, refusal=refusal.to_wire())
                     raise
+                # Not even a full disk may let the sibling stop the host from working.
+                with contextlib.suppress(OSError):
+                    self._workspace.service(Sibling)
                 self._workspace.indexer.start()
             return self._workspace
 
