@@ -44,7 +44,7 @@ def _fitting(outlining: Outlining, parts: list[Node], depth: int, room: int) -> 
 
 def _children(node: Node) -> list[Node]:
     """What there is to drill into where a node has no body: its children, less punctuation and keywords."""
-    children = [each for child in node.children for each in (child.values if child.is_list else [child])]
+    children = [each for child in node.values for each in (child.values if child.is_list else [child])]
     return [
         each for each in children if each.end > each.start and (each.size > 1 or each.field or each.role != "child")
     ]

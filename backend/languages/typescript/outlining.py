@@ -16,6 +16,7 @@ _FUNCTIONS = (
 _SIGNATURES = ("MethodSignature", "CallSignature", "ConstructSignature")
 _CLASSES = ("ClassDeclaration", "ClassExpression", "InterfaceDeclaration", "EnumDeclaration")
 _LITERALS = ("ObjectLiteralExpression", "ArrayLiteralExpression", "TypeLiteral", "JsxElement", "JsxFragment")
+_NAMESPACES = (*_CLASSES, "ModuleBlock", "ObjectLiteralExpression", "TypeLiteral")
 _BODY_FIELDS = ("statements", "members", "properties", "elements", "clauses", "children")
 _BODY_OWNERS = (*_CLASSES, *_LITERALS, "SourceFile", "Block", "ModuleBlock", "CaseBlock", "CaseClause", "DefaultClause")
 
@@ -39,13 +40,11 @@ class TypeScriptOutlining(Outlining):
         return [part for body in _bodies(node) for part in body.values if not _is_blank(part)]
 
     def is_container(self, node: Node) -> bool:
-        owners = [body.owner for body in _bodies(node)]
         if node.kind == "ExpressionStatement":
             # A suite of tests, or a module in a closure; but not one test, whose body is plain statements.
             return any(part.kind == "ExpressionStatement" and _has_block(part) for part in self.parts(node))
-        return node.kind not in (*_FUNCTIONS, *_SIGNATURES) and any(
-            owner.kind in (*_CLASSES, "ModuleBlock", "ObjectLiteralExpression", "TypeLiteral") for owner in owners
-        )
+        owners = {body.owner.kind for body in _bodies(node)}
+        return not self.is_callable(node) and "Block" not in owners and not owners.isdisjoint(_NAMESPACES)
 
     def is_callable(self, node: Node) -> bool:
         return node.kind in _FUNCTIONS or node.kind in _SIGNATURES

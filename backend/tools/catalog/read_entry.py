@@ -6,7 +6,6 @@ import msgspec
 from msgspec import Meta
 
 from pando.backend.browse.entry_reading import Encoding, describe_entry, read_bytes, read_children
-from pando.backend.edits.read_marks import ReadMarks
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import DEFAULT_READ_BYTES, MAX_ENTRY_READ_BYTES, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
@@ -56,7 +55,6 @@ def _read_entry(call: Call, request: ReadEntryRequest) -> Json:
     if entry and entry.kind != "directory":
         _refuse_any(given, ("limit", "afterDocumentId"), entry.kind, "Page its bytes with offset and maxBytes.")
         page = read_bytes(view, entry, request.offset, request.max_bytes, request.encoding)
-        call.connection.state(ReadMarks).note_read(view.snapshot_id, [entry.document_id])
         position: Json = {"offset": request.offset + request.max_bytes}
     else:
         _refuse_any(given, ("offset", "maxBytes", "encoding"), "directory", "Page it with limit and afterDocumentId.")

@@ -7,7 +7,6 @@ import msgspec
 from msgspec import Meta
 
 from pando.backend.browse.node_reading import Detail, NodeReader
-from pando.backend.edits.read_marks import ReadMarks
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import DEFAULT_READ_BYTES, MAX_NODE_READ_BYTES, PAGE_SIZE
 from pando.backend.model.refusal import Json
@@ -79,11 +78,7 @@ def _read_node(call: Call, request: ReadNodeRequest) -> Json:
         return pinned | {"nodeIds": [str(node.id) for node in rest]}
 
     extras = (request.include_navigation, request.include_missing_child_history)
-    result = NodeReader(view, request.detail, budget, *extras, request_for).read(nodes)
-    marks = call.connection.state(ReadMarks)
-    marks.note_read(view.snapshot_id, [int(item["nodeId"]) for item in result["nodes"] if "code" in item])
-    marks.note_listed(view.snapshot_id, [int(item["nodeId"]) for item in result["nodes"] if "outline" in item])
-    return result
+    return NodeReader(view, request.detail, budget, *extras, request_for).read(nodes)
 
 
 TOOLS = [

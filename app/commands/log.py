@@ -1,0 +1,36 @@
+"""pando log"""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import click
+
+from pando.app.invocation import Invocation, pass_invocation
+from pando.app.log_lines import log_lines
+from pando.app.output import print_json, say
+from pando.backend.host.client import HostClient
+from pando.backend.model.refusal import Json
+
+
+@click.command("log")
+@click.option("-n", "--limit", type=click.IntRange(1, 2**31), metavar="N", help="Show only the newest N snapshots.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@pass_invocation
+def command(invocation: Invocation, limit: int | None, as_json: bool) -> None:
+    """List the snapshots of every branch, newest first. @ marks the head."""
+    with invocation.client() as client:
+        first = client.require("history-log", {})
+        entries = list(islice(_entries(client, first), limit))
+    if as_json:
+        parents = {entry["parentId"] for entry in entries}
+        tips = [entry for entry in entries if entry["snapshotId"] not in parents]
+        print_json({"head": first["head"], "entries": entries, "branchTips": tips})
+    else:
+        say("\n".join(log_lines(entries, first["head"])))
+
+
+def _entries(client: HostClient, page: Json) -> Iterator[Json]:
+    yield from page["entries"]
+    while "nextRequest" in page:
+        page = client.require("history-log", page["nextRequest"])
+        yield from page["entries"]
