@@ -1,0 +1,37 @@
+"""Making what names a file follow it to a new path."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+
+from pando.backend.languages.interface import Capability, Program
+from pando.backend.model.ids import DocumentId
+from pando.backend.model.refusal import Caution
+from pando.backend.model.relocation import Relocation
+from pando.backend.model.splices import Splice
+
+
+@dataclass
+class Repairs:
+    """`splices` change only the inside of strings and comments; `contents` are for files without a tree.
+
+    `obstacles` are what would break and cannot be repaired. They refuse a checked move.
+    """
+
+    splices: dict[DocumentId, list[Splice]] = field(default_factory=dict)
+    contents: dict[DocumentId, bytes] = field(default_factory=dict)
+    count: int = 0
+    cautions: list[Caution] = field(default_factory=list)
+    obstacles: list[Caution] = field(default_factory=list)
+
+
+class EntryMoving(Capability, ABC):
+    module = "entry_moving"
+    purpose = "follow a moved file"
+
+    @abstractmethod
+    def repair_settings(self, before: Program, move: Relocation) -> Repairs:
+        """The paths in configuration files. They come first, since they decide what references mean."""
+
+    @abstractmethod
+    def repair_references(self, before: Program, after: Program, move: Relocation) -> Repairs:
+        """Make each reference lead where it led. `after` has the new paths and settings, and the old code."""
