@@ -128,6 +128,10 @@ class Language(ABC):
         """Whether another file can reach a symbol of this one without spelling any of its names."""
 
     @abstractmethod
+    def may_respell(self, source: Source, names: Collection[str]) -> bool:
+        """Whether it may give a symbol that has one of these names another name, or pass it on without one."""
+
+    @abstractmethod
     def facts(self, program: Program, source: Source) -> Facts: ...
 
     @abstractmethod

@@ -7,6 +7,7 @@ from pando.backend.model.ids import SymbolId, first_declaration_of, is_symbol_id
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.syntax import Node
+from pando.backend.program.trees import in_batches
 from pando.backend.program.view import View
 
 _HOLDERS = ("function", "method", "accessor", "constructor", "class", "interface", "type", "enum", "namespace")
@@ -88,27 +89,39 @@ def documents_declaring(view: View, name: str, among: Callable[[Entry], bool] = 
 
 
 def documents_mentioning(view: View, symbol: Symbol, check: Callable[[], None] = lambda: None) -> list[Entry]:
-    """The documents whose facts may name this symbol, in path order.
-
-    Of those that the index has not reached, only the ones that spell its name, or that of an alias of it, are read.
-    """
+    """The documents whose facts may name this symbol, in path order. `check` may raise, to end a long wait."""
     waiting = set(view.unindexed())
     listed = (view.manifest.entries.get(each) for each in view.workspace.store.facts.mentioning(symbol.id))
     found = {entry for entry in listed if entry and entry.language and entry not in waiting}
-    names = {symbol.name}
-    everything = symbol.declarations[0].name_node is None
-    fresh = found | {view.entry_of(declaration.node.source) for declaration in symbol.declarations}
-    while waiting and fresh:
-        waiting -= fresh
-        for entry in fresh:
+    found |= {view.entry_of(declaration.node.source) for declaration in symbol.declarations}
+    if waiting and symbol.declarations[0].name_node:
+        waiting = _spelling_any_name(view, symbol, found, waiting, check)
+    return sorted(found | waiting, key=lambda entry: entry.path)
+
+
+def _spelling_any_name(
+    view: View, symbol: Symbol, known: set[Entry], waiting: set[Entry], check: Callable[[], None]
+) -> set[Entry]:
+    """Those of the `waiting` documents that spell the symbol's name or that of an alias; all, if it can go unnamed.
+
+    Only a document that may give it another name needs its facts for this.
+    """
+    names, read, unread, spelling = {symbol.name}, set[Entry](), known, set[Entry]()
+    while unread:
+        for entry in unread:
             check()
             facts, source = view.facts(entry), view.source(entry)
-            about = facts.about(symbol.id)
-            if about.any():
-                found.add(entry)
-                aliases = map(source.node, facts.sources[about & facts.of_kind(["alias"])].tolist())
-                names |= {name for node in aliases if node and (name := view.language(source).name_of(node))}
-                everything = everything or view.language(source).may_hide_names(source)
+            language, about = view.language(source), facts.about(symbol.id)
+            if (about & facts.of_kind(["export"])).any() and language.may_hide_names(source):
+                return waiting
+            aliases = map(source.node, facts.sources[about & facts.of_kind(["alias"])].tolist())
+            names |= {name for node in aliases if node and (name := language.name_of(node))}
+        read |= unread
         spellings = [b"\\u", *(name.encode(errors="replace") for name in names)]
-        fresh = {entry for entry in waiting if everything or any(each in view.content(entry) for each in spellings)}
-    return sorted(found | fresh, key=lambda entry: entry.path)
+        spelling = {entry for entry in waiting if any(each in view.content(entry) for each in spellings)}
+        unread = set()
+        for batch in in_batches(list(spelling - read)):
+            check()
+            sources = view.sources(batch)
+            unread |= {view.entry_of(source) for source in sources if view.language(source).may_respell(source, names)}
+    return spelling

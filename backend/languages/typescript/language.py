@@ -13,11 +13,11 @@ from pando.backend.languages.typescript.compiler.sessions import Session, Sessio
 from pando.backend.languages.typescript.semantics.affected import reach_between
 from pando.backend.languages.typescript.semantics.bindings import bindings_of
 from pando.backend.languages.typescript.semantics.diagnostics import diagnostics_of
-from pando.backend.languages.typescript.semantics.facts import facts_of
+from pando.backend.languages.typescript.semantics.facts import facts_of, is_aliased
 from pando.backend.languages.typescript.syntax.concrete_tree import concrete_tree
 from pando.backend.languages.typescript.syntax.declarations import declaration_at, declarations, may_merge
 from pando.backend.languages.typescript.syntax.grammar import KIND_NAMES
-from pando.backend.languages.typescript.syntax.names import IDENTIFIERS, STRINGS, spelling
+from pando.backend.languages.typescript.syntax.names import IDENTIFIERS, STRINGS, spelling, tokens_spelling
 from pando.backend.languages.typescript.syntax.raw_tree import RawTree
 from pando.backend.model.facts import Declaration, Diagnostic, Facts
 from pando.backend.model.ids import DocumentId
@@ -93,6 +93,10 @@ class TypeScript(Language):
             node.kind == "ExportAssignment" or node.role == "modifier" or (node.size > 1 and b"default" in node.code)
             for node in exports
         )
+
+    def may_respell(self, source: Source, names: Collection[str]) -> bool:
+        # JavaScript also makes aliases by assignment, by `require` and in doc comments.
+        return source.language == "js" or any(map(is_aliased, tokens_spelling(source, names)))
 
     def facts(self, program: Program, source: Source) -> Facts:
         return self.within(program, lambda session: facts_of(session, source))

@@ -1,5 +1,6 @@
 """A source's relationships, from what its names stand for."""
 
+import re
 from collections.abc import Sequence
 
 from pando.backend.languages.typescript.compiler.checker import MEMBER, TRANSIENT, Checker, Meaning
@@ -20,7 +21,15 @@ _CALLERS = {
     "JsxSelfClosingElement": ("tagName", "call"),
     "NewExpression": ("expression", "construct"),
 }
-_WRAPPERS = ("ParenthesizedExpression", "NonNullExpression")
+_WRAPPERS = (
+    "ParenthesizedExpression",
+    "NonNullExpression",
+    "AsExpression",
+    "SatisfiesExpression",
+    "TypeAssertionExpression",
+)
+_MODULE_NAMERS = ("ImportDeclaration", "ExportDeclaration", "ExternalModuleReference")
+_COMMONJS_EXPORT = re.compile(rb"(?:module\s*\.\s*)?exports\b")
 _QUALIFIED = {
     "PropertyAccessExpression": "name",
     "QualifiedName": "right",
@@ -60,8 +69,11 @@ class _Collector:
             self._occurrence(occurrence, occurrence.token in declaring)
         for name, meaning in zip(comment_names, in_comments, strict=True):
             token = source.token_at(name.start)
-            self._relate("reference", token, meaning, abs(token.line - source.line_of(name.start)) + 1)
+            # After the last token there is only the end of the file.
+            token = token if token.row else token.children[-1]
+            self._relate("reference", token, meaning, token.line - source.line_of(name.start) + 1)
         self._constructions()
+        self._uses_of_this()
 
     def _add(self, kind: str, node: Node, target: int, via: int = 0, comment_line: int = 0) -> None:
         self.rows[RELATIONSHIP_CODE[kind], node.id, target, via, comment_line] = node.row
@@ -127,14 +139,14 @@ class _Collector:
             if meaning.is_alias and token.owner.kind in ("ImportClause", "ImportEqualsDeclaration"):
                 self._relate("reference", token, meaning)
             return
-        if token.kind in STRINGS and any(
-            node.kind in ("SourceFile", "ModuleDeclaration") for node in meaning.declarations
-        ):
+        if token.kind in STRINGS and _names_module(token):
             self._relate("module-target", token, meaning)
+            if token.owner.kind == "ExportDeclaration" and token.owner.child("exportClause") is None:
+                self._relate("export", token.owner, meaning)
             return
         self._relate("reference", token, meaning)
         used = token.owner if _QUALIFIED.get(token.owner.kind) == token.field else token
-        while used.owner.kind in _WRAPPERS:
+        while used.owner.kind in _WRAPPERS and used.field == "expression":
             used = used.owner
         user = used.owner
         slot, kind = _CALLERS.get(user.kind, (None, ""))
@@ -156,8 +168,39 @@ class _Collector:
                 overloads = [member for member in declared.owner.listed("members") if member.kind == "Constructor"]
                 self._add("construct", call, self._manifest.symbol_id(member.id for member in overloads))
 
+    def _uses_of_this(self) -> None:
+        """`this` names a symbol where a function declares it as a parameter."""
+        for parameter in self._source.root.descendants("Parameter") if b"this" in self._source.text else ():
+            if parameter.children[0].code == b"this":
+                uses = parameter.owner.descendants("ThisKeyword")
+                for use, meaning in zip(uses, self._checker.meanings_at(self._checker.locations(uses)), strict=True):
+                    if meaning and parameter in meaning.declarations:
+                        self._relate("reference", use, meaning)
+
+
+def is_aliased(token: Node) -> bool:
+    """Whether an import or export gives another name, or none, to what a token names."""
+    while token.owner.kind in (*_QUALIFIED, *_WRAPPERS):
+        token = token.owner
+    kind = token.owner.kind
+    return kind in ("ImportEqualsDeclaration", "ExportAssignment") or (
+        kind in ("ImportSpecifier", "ExportSpecifier") and token.field == "propertyName"
+    )
+
+
+def _names_module(string: Node) -> bool:
+    owner = string.owner
+    if owner.kind == "CallExpression":
+        return owner.children[0].code in (b"import", b"require")
+    return owner.kind in _MODULE_NAMERS or (owner.owner.kind == "ImportType" and owner.field == "argument")
+
 
 def _is_exported(declaration: Node) -> bool:
+    if declaration.owner.kind == "ObjectLiteralExpression":
+        literal = declaration.owner
+        return literal.field == "right" and literal.owner.children[0].code == b"module.exports"
+    if declaration.kind == "BinaryExpression":
+        return _COMMONJS_EXPORT.match(declaration.source.text, declaration.start) is not None
     while declaration.kind in ("VariableDeclaration", "BindingElement"):
         declaration = declaration.owner.owner
     return has_modifier(declaration, "ExportKeyword")
