@@ -1,0 +1,47 @@
+"""Inserting, moving and transforming nodes of TypeScript and JavaScript."""
+
+from collections.abc import Iterator, Sequence
+
+from pando.backend.languages.capabilities.structuring import (
+    Fragment,
+    Numbering,
+    Placement,
+    Refill,
+    Structuring,
+    Swap,
+    Tether,
+)
+from pando.backend.languages.typescript.structuring.fragments import read_fragment
+from pando.backend.languages.typescript.structuring.placing import placements
+from pando.backend.languages.typescript.structuring.slots import body_of
+from pando.backend.languages.typescript.structuring.syntax_errors import syntax_errors
+from pando.backend.languages.typescript.structuring.tethers import tethers
+from pando.backend.languages.typescript.structuring.trivia import trivia_splice
+from pando.backend.model.refusal import Place
+from pando.backend.model.splices import Splice
+from pando.backend.model.syntax import Node, Source
+
+
+class TypeScriptStructuring(Structuring):
+    def body_of(self, node: Node) -> tuple[Node, int] | None:
+        return body_of(node)
+
+    def fragment(self, slot: Node, code: str, numbering: Numbering) -> Fragment:
+        return read_fragment(self.language, slot, code.encode(), numbering)
+
+    def placements(
+        self, refills: Sequence[Refill], swap: Swap | None, fragment: Fragment | None
+    ) -> Iterator[Placement]:
+        return placements(refills, swap, fragment)
+
+    def trivia_splice(self, node: Node, trivia: str) -> Splice:
+        return trivia_splice(node, trivia.encode())
+
+    def syntax_errors(self, source: Source) -> list[Place]:
+        return [source.place(offset, message) for offset, message in syntax_errors(self.language, source)]
+
+    def tethers(self, root: Node) -> list[Tether]:
+        return tethers(root)
+
+
+IMPLEMENTATION = TypeScriptStructuring

@@ -1,0 +1,67 @@
+"""The keywords whose meaning comes from where they stand."""
+
+from collections.abc import Iterator
+
+from pando.backend.languages.capabilities.structuring import Tether
+from pando.backend.languages.typescript.structuring.slots import FUNCTIONS
+from pando.backend.languages.typescript.syntax.declarations import has_modifier
+from pando.backend.model.syntax import Node
+
+_LOOPS = ("ForStatement", "ForInStatement", "ForOfStatement", "WhileStatement", "DoStatement")
+_INITIALIZERS = ("PropertyDeclaration", "ClassStaticBlockDeclaration")
+_MEMBERS = ("MethodDeclaration", "Constructor", "GetAccessor", "SetAccessor", *_INITIALIZERS)
+_TYPE_HOLDERS = ("ClassDeclaration", "ClassExpression", "InterfaceDeclaration")
+_KINDS = (
+    *("ThisKeyword", "SuperKeyword", "ThisType", "AwaitKeyword", "YieldKeyword", "ReturnKeyword"),
+    *("BreakKeyword", "ContinueKeyword", "MetaProperty"),
+)
+
+
+def tethers(root: Node) -> list[Tether]:
+    kinds = (*_KINDS, "Identifier") if b"arguments" in root.code else _KINDS
+    return [_tether(node) for node in root.descendants(*kinds) if node.kind != "Identifier" or _is_arguments(node)]
+
+
+def _is_arguments(name: Node) -> bool:
+    return name.code == b"arguments" and (name.field != "name" or name.owner.kind == "ShorthandPropertyAssignment")
+
+
+def _tether(token: Node) -> Tether:
+    kind = token.kind
+    if kind in ("BreakKeyword", "ContinueKeyword"):
+        return _jump(token)
+    if kind == "ThisType":
+        return Tether(token, next((each for each in token.ancestors() if each.kind in _TYPE_HOLDERS), None))
+    if kind == "MetaProperty" and token.code.startswith(b"import"):
+        return Tether(token, token.source.root)
+    if kind in ("AwaitKeyword", "YieldKeyword", "ReturnKeyword"):
+        return Tether(token, next(_scopes(token), None))
+    scope = next((each for each in _scopes(token) if each.kind != "ArrowFunction"), None)
+    if kind in ("ThisKeyword", "SuperKeyword") and scope and scope.kind in _MEMBERS:
+        # All the members of one side of a class share their `this`.
+        is_static = scope.kind == "ClassStaticBlockDeclaration" or has_modifier(scope, "StaticKeyword")
+        return Tether(token, scope.owner, "static" if is_static else "instance")
+    return Tether(token, scope)
+
+
+def _scopes(node: Node) -> Iterator[Node]:
+    """The functions around a node. A computed name or a decorator is outside the member that it stands on."""
+    for parent in node.ancestors():
+        if parent.kind in (*FUNCTIONS, *_INITIALIZERS) and node.field not in ("name", "modifiers"):
+            yield parent
+        node = parent
+
+
+def _jump(token: Node) -> Tether:
+    label = token.owner.child("label")
+    for each in token.ancestors():
+        if each.kind in FUNCTIONS:
+            break
+        if label:
+            if each.kind == "LabeledStatement" and each.children[0].code == label.code:
+                return Tether(token, each, "label")
+        elif each.kind in _LOOPS:
+            return Tether(token, each, "loop")
+        elif each.kind == "SwitchStatement" and token.kind == "BreakKeyword":
+            return Tether(token, each, "switch")
+    return Tether(token, None)
