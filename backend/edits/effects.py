@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.turnover import Turnover
 from pando.backend.model.ids import NodeId
 from pando.backend.model.limits import PAGE_SIZE
@@ -34,7 +35,7 @@ def _decimal(ids: Iterable[int]) -> list[str]:
     return list(map(str, ids))
 
 
-def listings(before: View, after: View, effects: Sequence[Effect]) -> dict[str, list[str] | list[Json]]:
+def listings(before: View, after: View, effects: Sequence[Effect]) -> Json:
     """Each list of a receipt, whole."""
     turnover = Turnover.between(before, after)
     roots = (after.find_node(key) for effect in effects for key in effect.moved)
@@ -51,7 +52,13 @@ def listings(before: View, after: View, effects: Sequence[Effect]) -> dict[str, 
     }
 
 
-def first_pages(lists: dict[str, list[str] | list[Json]]) -> Json:
+def describe(candidate: Candidate, before: View, effects: Sequence[Effect]) -> None:
+    """Put the first page of each list in the receipt, and have the snapshot retain them whole."""
+    candidate.retained = listings(before, candidate.view, effects)
+    candidate.receipt |= first_pages(candidate.retained)
+
+
+def first_pages(lists: Json) -> Json:
     """The lists as a reply has them: cut to a page, with `totals` for their whole lengths."""
     pages: Json = {name: items[:PAGE_SIZE] for name, items in lists.items()}
     return pages | {"totals": {name: len(items) for name, items in lists.items()}}

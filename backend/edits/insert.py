@@ -14,9 +14,9 @@ from pando.backend.edits.adoption import (
 )
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.effects import Effect
-from pando.backend.edits.placing import place, structuring_of
+from pando.backend.edits.placing import misfit, place, structuring_of
 from pando.backend.languages.capabilities.structuring import Fragment, Refill, Swap
-from pando.backend.model.syntax import Node
+from pando.backend.model.syntax import MISSING, Node
 from pando.backend.model.text import counted
 from pando.backend.program.view import View
 
@@ -38,8 +38,12 @@ def plan_insert(
     before = candidate.view
     target = _target(before, node, position)
     slot, replaced = target.slot, target.replaced
+    if position == "fill-child" and not code.strip():
+        raise invalid("fill-child needs `code`.", "To drop a list's value, replace its missingNodeId with empty code.")
     fragment = _fragment(candidate, target, code, adoptions)
     new = fragment.roots if fragment else ()
+    if position == "fill-child" and len(new) > 1:
+        raise misfit(node.place(f"`code` is more than the one value of the missing {node.role}"))
     attachments = resolve(before, adoptions, fragment) if fragment else []
     adopted = [root for each in attachments for root in each.roots]
     for root in adopted:
@@ -71,14 +75,15 @@ def _target(view: View, node: Node, position: str) -> _Target:
             hint = "Name a file, block, function, class, interface, enum, object or array, or use another position."
             raise invalid(f"Node {node.id} is a {node.kind} without a body that holds a list.", hint)
         return _Target(body[0], body[1] if position == "body-start" else len(body[0].values))
+    replaces = position in ("replace", "fill-child")
     if node.parent and is_list_value(node):
         index = node.parent.values.index(node) + (position == "after")
-        return _Target(node.parent, index, node if position == "replace" else None, hug_next=position == "before")
-    if position == "replace" and node.field and not node.is_list and node.start < node.source.root.end:
+        return _Target(node.parent, index, node if replaces else None, hug_next=position == "before")
+    if replaces and node.field and not node.is_list and (node.end > node.start or node.kind == MISSING):
         return _Target(node, replaced=node)
     holder = next((each for each in node.ancestors() if is_list_value(each)), None)
     hint = f"Use node {holder.id}, the {holder.kind} around it." if holder else "Use one of the file's statements."
-    what = "fills no slot of its own" if position == "replace" else "is no value of a list"
+    what = "fills no slot of its own" if replaces else "is no value of a list"
     raise invalid(f"Node {node.id} is a {node.kind} that {what}, so `{position}` does not apply.", hint)
 
 
@@ -98,6 +103,8 @@ def _fragment(candidate: Candidate, target: _Target, code: str, adoptions: tuple
 def _summary(node: Node, position: str, new: tuple[Node, ...], adopted: list[Node]) -> str:
     if not new:
         return f"remove {node.preview}"
+    if position == "fill-child":
+        return f"fill the missing {node.role} with {new[0].preview}"
     if adopted:
         return f"wrap {counted(len(adopted), 'node')} in {new[0].preview}"
     return f"replace {node.preview} → {new[0].preview}" if position == "replace" else f"insert {new[0].preview}"

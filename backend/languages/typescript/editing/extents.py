@@ -35,6 +35,11 @@ class Extent:
     separator: Node | None = None
     guard: Node | None = None
 
+    @property
+    def bare_end(self) -> int:
+        """The end without the comments that follow."""
+        return self.separator.end if self.separator else self.code_end
+
 
 def comments_between(source: Source, start: int, end: int) -> list[tuple[int, int]]:
     """The spans of the comments in a stretch of trivia."""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from pando.backend.languages.typescript.editing.extents import (
+    Extent,
     comments_between,
-    extents_of,
     has_blank_line,
     is_open,
     next_token_start,
@@ -29,6 +29,15 @@ def is_comma_list(sequence: Node) -> bool:
     return not (unseparated or is_terminated_list(sequence) or sequence.owner.kind in ("JsxAttributes", *_OPERATORS))
 
 
+def _gap_at_origin(left: Item, right: Item) -> bytes | None:
+    """What stood between two values that were neighbours before."""
+    one, other = left.extent, right.extent
+    if one and other and one.node.source is other.node.source and one.end <= other.start:
+        gap = one.node.source.text[one.end : min(other.start, one.end + 200)]
+        return None if gap.strip() else gap
+    return None
+
+
 class Layout:
     """The list as it is, and as it will be with `items` for its values.
 
@@ -36,11 +45,11 @@ class Layout:
     get a line each, and `reflowed` that this is new, so that no old gap is of use.
     """
 
-    def __init__(self, sequence: Node, items: Sequence[Item]) -> None:
+    def __init__(self, sequence: Node, extents: list[Extent], items: Sequence[Item], spread: bool) -> None:
         self.sequence, self.items = sequence, items
         self.source = source = sequence.source
         self.style = style_of(source)
-        self.extents = extents = extents_of(sequence)
+        self.extents = extents
         self._owner = sequence.owner.kind
         self._terminated, self._commas = is_terminated_list(sequence), is_comma_list(sequence)
         self._closed = not (is_open(sequence) or sequence.field in ("declarations", "types") or self._owner in _CLAUSES)
@@ -53,15 +62,15 @@ class Layout:
         self._braced = source.text[first - 1 : first] == b"{"
 
         was_broken = self._was_broken()
-        self.broken = was_broken or self._must_break()
+        self.broken = was_broken or self._must_break() or (spread and self._terminated)
         self.reflowed = self.broken and not was_broken
-        self._outer = indent_at(source, max(first - 1, 0))
+        self._outer = indent_at(source, self._outer_line(max(first - 1, 0), last))
         leaders = [each.start for each in extents if begins_line(source, each.start)]
         if self._owner == "SourceFile":
             self.indent = indent_at(source, leaders[0]) if leaders else b""
         elif self._owner in _OPERATORS and extents:
             self.indent = indent_at(source, extents[-1].start)
-        elif self.broken:
+        elif self.broken or (leaders and sequence.field == "children"):
             self.indent = indent_at(source, leaders[0]) if leaders else self._outer + self.style.indent
         else:
             self.indent = indent_at(source, first)
@@ -71,6 +80,15 @@ class Layout:
 
     def has_comments(self, gap: tuple[int, int]) -> bool:
         return bool(comments_between(self.source, *gap))
+
+    def _outer_line(self, opening: int, closing: int) -> int:
+        """An offset on a line that has the depth of the list's brackets. The opening one may end a wrapped head."""
+        owner = self.sequence.owner
+        if self._closed and begins_line(self.source, closing):
+            return closing
+        if not self._terminated or begins_line(self.source, opening) or self._owner == "TypeLiteral":
+            return opening
+        return owner.owner.start if owner.field and self._owner.endswith("Block") else owner.start
 
     def _was_broken(self) -> bool:
         if self._owner == "SourceFile":
@@ -126,6 +144,8 @@ class Layout:
         return self.line(self._terminated and self._wants_blank_line(left, right))
 
     def _wants_blank_line(self, left: Item, right: Item) -> bool:
+        if (own := _gap_at_origin(left, right)) is not None:
+            return has_blank_line(own)
         if left.is_import or right.is_import:
             return left.is_import != right.is_import
         spacious = left.is_spacious or right.is_spacious
@@ -151,12 +171,21 @@ class Layout:
         if item.is_unterminated:
             ends = [each.node.code[-1:] for each in self.extents if not is_unterminated(each.node)] if is_type else []
             needed = not is_last and not has_break(after)
-            expected = self.reflowed and is_type and self.style.semicolons
+            expected = self._ends_all(item, is_type, ends)
             return Marks(guard, (b"," if b"," in ends else b";") if needed or expected else b"")
         bare_end = (
             is_last and is_type and not self.broken and (not self.extents or is_unterminated(self.extents[-1].node))
         )
         return Marks(guard, None if bare_end and item.extent and item.code.endswith((b";", b",")) else b"")
+
+    def _ends_all(self, item: Item, is_type: bool, ends: list[bytes]) -> bool:
+        """Whether the author would end this item even though a line break does."""
+        arrives = item.extent is not None and item.extent.node.parent != self.sequence
+        if not is_type:
+            return arrives and self.style.semicolons and "semicolons" in self.style.shown
+        if self.reflowed or not self.extents:
+            return self.broken and (self.style.semicolons or b"," in ends)
+        return arrives and (bool(ends) if self.broken else len(ends) == len(self.extents))
 
     def _trailing_comma(self, last: Item) -> bool:
         if last.kind == "OmittedExpression" or not last.code:

@@ -39,16 +39,25 @@ def remove_values(sequence: Node, values: Collection[Node]) -> list[Splice]:
     return arrange(sequence, [value for value in sequence.values if value not in gone])
 
 
-def arrange(sequence: Node, values: Sequence[Value | Extent], *, hug_next: bool = False) -> list[Splice]:
+def arrange(
+    sequence: Node,
+    values: Sequence[Value | Extent],
+    *,
+    hug_next: bool = False,
+    spread: bool = False,
+    vacated: Extent | None = None,
+) -> list[Splice]:
     """Make the list hold exactly these values: any of its own, in any order, and others.
 
     A node brings the comments of its extent; pass an `Extent` to say otherwise. New code comes without a separator.
+    `spread` gives statements a line each. `vacated` is a smaller extent for a value that goes, whose comments then stay.
     """
     if list(values) == sequence.values:
         return []
     own = {each.node: each for each in extents_of(sequence)}
+    own |= {vacated.node: vacated} if vacated else {}
     items = [_item(value, own) for value in values]
-    layout = Layout(sequence, items)
+    layout = Layout(sequence, list(own.values()), items, spread)
     if not items:
         return [_emptied(layout)]
     splices = _rewritten(layout, hug_next)
@@ -105,10 +114,14 @@ def _staying(layout: Layout) -> list[tuple[int, int]]:
     pairs = [(old_index[item.extent], new) for new, item in enumerate(layout.items) if item.extent in old_index]
     if layout.reflowed:
         return []
-    if len(pairs) == len(layout.items) == len(layout.extents):
-        # A permutation leaves blank lines and section comments where they are.
-        return [(old, new) for old, new in pairs if old == new]
-    # The longest run of old indices that rises, by patience sorting.
+    rising, unmoved = _longest_rising(pairs), [(old, new) for old, new in pairs if old == new]
+    one_moves_far = len(rising) == len(pairs) - 1 and len(unmoved) < len(pairs) - 2
+    # A permutation leaves blank lines and section comments where they are.
+    return unmoved if len(pairs) == len(layout.items) == len(layout.extents) and not one_moves_far else rising
+
+
+def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """By patience sorting."""
     tops: list[tuple[int, int]] = []
     before: dict[tuple[int, int], tuple[int, int] | None] = {}
     for pair in pairs:
@@ -139,15 +152,13 @@ def _gaps(layout: Layout, left: tuple[int, int], right: tuple[int, int], hug_nex
             gaps[0] = lead + (layout.line(apart) if layout.broken else b" ")
         return gaps
     at_start, at_end = places[0] == 0, places[-1] == len(items)
-    if at_start and at_end and len(gaps) > 1:
+    if len(old) > 1 and len(gaps) > 1:
         gaps[0], gaps[-1] = _merged(layout, first, last - 1), old[-1]
     else:
         side = 0 if at_start or (hug_next and not at_end) else -1
         inner = len(gaps) > 1 and not (at_start or at_end or commented)
         if not (inner and layout.broken and has_blank_line(gaps[side])):
             gaps[side] = merged
-        if len(old) > 1 and len(gaps) > 1 and not commented:
-            gaps[0], gaps[-1] = old[0], old[-1]
     return [_fitted(layout, place, gap) for place, gap in zip(places, gaps, strict=True)]
 
 

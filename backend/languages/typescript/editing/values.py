@@ -76,7 +76,7 @@ class Item:
         if not (extent := self.extent) or extent.end == extent.code_end:
             return False
         source = extent.node.source
-        after = comments_between(source, extent.separator.end if extent.separator else extent.code_end, extent.end)
+        after = comments_between(source, extent.bare_end, extent.end)
         return bool(after) and source.text.startswith(b"//", after[-1][0])
 
     @property

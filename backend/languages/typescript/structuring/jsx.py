@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from pando.backend.languages.typescript.editing.style import begins_line, has_break, indent_at, style_of
+from pando.backend.languages.typescript.editing.values import Value
 from pando.backend.model.syntax import Node
 
 
-def with_line_breaks(sequence: Node, values: Sequence[Node]) -> list[Node | bytes]:
+def with_line_breaks(sequence: Node, values: Sequence[Node]) -> list[Value]:
     """These children with one line break between each two elements, where the old ones had a line each."""
     old = sequence.values
     elements = [each for each in old if not _is_break(each)]
@@ -18,16 +19,16 @@ def with_line_breaks(sequence: Node, values: Sequence[Node]) -> list[Node | byte
         return _without_doubled_breaks(values)
     line = style.newline + (leaders[0] if leaders else indent_at(source, sequence.end) + style.indent)
     above = dict(zip(old[1:], old, strict=False))
-    result: list[Node | bytes] = []
+    result: list[Value] = []
     for value in values:
         if not _is_break(value):
-            result += [] if _is_text(value) else [above.get(value, line)]
+            result += [] if _is_text(value) else [above.get(value, (line,))]
             result.append(value)
     ends_in_text = bool(result) and isinstance(result[-1], Node) and _is_text(result[-1])
     return [*result, old[-1]] if _is_break(old[-1]) and not ends_in_text else result
 
 
-def _without_doubled_breaks(values: Sequence[Node]) -> list[Node | bytes]:
+def _without_doubled_breaks(values: Sequence[Node]) -> list[Value]:
     """Two texts side by side would be read as one, and a line break beside text means nothing."""
     kept: list[Node] = []
     for value in values:

@@ -75,7 +75,7 @@ def _refill(draft: _Draft, refill: Refill, extents: dict[Node, Extent]) -> None:
         _dissolve(draft, owner, refill.values[0])
         return
     wanted = with_line_breaks(sequence, refill.values) if sequence.field == "children" else refill.values
-    draft.removed |= {value.id for value in old.difference(wanted)}
+    draft.removed |= {value.id for value in old - {each for each in wanted if isinstance(each, Node)}}
     values: list[Value | Extent] = []
     for value in wanted:
         if isinstance(value, Node) and value not in old:

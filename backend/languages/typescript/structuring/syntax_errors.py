@@ -3,6 +3,7 @@
 from pando.backend.languages.typescript.compiler.paths import compiler_name
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
 from pando.backend.languages.typescript.language import TypeScript
+from pando.backend.languages.typescript.syntax.padding import Padded
 from pando.backend.languages.typescript.syntax.raw_tree import byte_offsets
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Source
@@ -12,7 +13,7 @@ _ALONE = {"noLib": True, "noResolve": True, "allowJs": True, "types": [], "exper
 
 def syntax_errors(language: TypeScript, source: Source) -> list[tuple[int, str]]:
     """The offset and message of each, in order."""
-    name, text = f"/{compiler_name(source.path, source.language)}", source.text
+    name, text = f"/{compiler_name(source.path, source.language)}", Padded.of(source).text
 
     def ask(process: CompilerProcess) -> list[Json]:
         files = {"kind": "full", "files": {name: text.decode()}}
@@ -27,5 +28,5 @@ def syntax_errors(language: TypeScript, source: Source) -> list[tuple[int, str]]
     found = language.with_parser(ask)
     if not found:
         return []
-    offsets = byte_offsets(text)
+    offsets = Padded.of(source).stored(byte_offsets(text))
     return sorted((int(offsets[min(max(each["pos"], 0), len(offsets) - 1)]), each["text"]) for each in found)

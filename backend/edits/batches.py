@@ -1,0 +1,190 @@
+"""Many edits in one request, each published as soon as it is sound.
+
+An edit that the check refuses may only be waiting for later ones, as a call waits for its function. Then it is
+published together with the fewest of them that make it pass, and whatever else fails leaves it alone.
+"""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.effects import Effect, describe
+from pando.backend.edits.pipeline import Edit, require_head, run_edit, vet
+from pando.backend.model.limits import MAX_GROUP_TRIALS
+from pando.backend.model.refusal import Json, Place, Refusal
+from pando.backend.program.view import View
+from pando.backend.program.workspace import Workspace
+
+Step = Callable[[Candidate], Effect]
+# The path, the message and the text of the line, which tell a problem apart while lines shift.
+_Problem = tuple[str, str, bytes]
+
+_REPAIRABLE = ("new-diagnostics", "binding-changed")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A step was refused, or had an `effect` as part of a `group` of steps that share a `receipt`."""
+
+    refusal: Refusal | None = None
+    effect: Effect | None = None
+    group: tuple[int, ...] = ()
+    receipt: Json | None = None
+
+
+@dataclass(frozen=True)
+class BatchResult:
+    """`outcomes` are in request order, and `receipts` in the order of their snapshots."""
+
+    before: View
+    after: View
+    outcomes: list[Outcome]
+    receipts: list[Json]
+
+
+def run_batch(workspace: Workspace, edit: Edit, steps: Sequence[Step]) -> BatchResult:
+    """A dry run goes the same way on candidates, and has one receipt for all that would apply."""
+    with workspace.writing:
+        before = require_head(workspace, edit)
+        batch = _Batch(before, replace(edit, expected_snapshot=None), steps)
+        batch.run()
+        outcomes = [batch.outcomes[index] for index in range(len(steps))]
+        if edit.dry_run and batch.receipts:
+            accepted = [steps[index] for index, each in batch.outcomes.items() if each.effect]
+            preview = run_edit(workspace, edit, lambda candidate: plan_all(candidate, accepted))
+            return BatchResult(before, before, outcomes, [preview])
+        return BatchResult(before, batch.view, outcomes, batch.receipts)
+
+
+def plan_all(candidate: Candidate, steps: Sequence[Step]) -> None:
+    """All of the steps or none."""
+    before, effects = candidate.view, []
+    for index, step in enumerate(steps):
+        try:
+            effects.append(step(candidate))
+        except Refusal as refusal:
+            details = {**refusal.details, "index": index} if len(steps) > 1 else refusal.details
+            raise Refusal(refusal.code, refusal.message, refusal.hint, places=refusal.places, details=details) from None
+    describe(candidate, before, effects)
+
+
+class _Batch:
+    def __init__(self, view: View, edit: Edit, steps: Sequence[Step]) -> None:
+        self.view = view
+        self.outcomes: dict[int, Outcome] = {}
+        self.receipts: list[Json] = []
+        self._edit = edit
+        self._steps = steps
+        self._trials = MAX_GROUP_TRIALS
+        self._lasting: set[_Problem] | None = None
+
+    def run(self) -> None:
+        for index in range(len(self._steps)):
+            if index in self.outcomes:
+                continue
+            try:
+                self._publish([index])
+            except Refusal as refusal:
+                if refusal.code in _REPAIRABLE:
+                    with contextlib.suppress(Refusal):
+                        if group := self._group_for(index):
+                            self._publish(group)
+                self.outcomes.setdefault(index, Outcome(refusal))
+
+    def _publish(self, group: list[int]) -> None:
+        if self._edit.is_cancelled():
+            raise Refusal("cancelled", "The call was cancelled before this edit.", "Earlier edits stay applied.")
+        effects: list[Effect] = []
+
+        def plan(candidate: Candidate) -> None:
+            effects.extend(self._steps[index](candidate) for index in group)
+            describe(candidate, candidate.base, effects)
+
+        receipt: Json = {}
+        if self._edit.dry_run:
+            plan(candidate := self._candidate([]))
+            vet(candidate)
+            self.view = candidate.view
+        else:
+            receipt = run_edit(self.view.workspace, self._edit, plan)
+            self.view = self.view.workspace.view()
+        self.receipts.append(receipt)
+        for index, effect in zip(group, effects, strict=True):
+            self.outcomes[index] = Outcome(None, effect, tuple(group), receipt)
+
+    def _group_for(self, first: int) -> list[int] | None:
+        """Later steps join in order until the problems are gone, except those that bring lasting ones."""
+        later = [index for index in range(first + 1, len(self._steps)) if index not in self.outcomes]
+        if not later:
+            return None
+        candidate = self._candidate([first])
+        problems = self._problems(candidate)
+        if self._lasting is None:
+            self._lasting = self._problems(self._candidate([first, *later], leniently=True))
+        group, needed = [first], [first]
+        for index in () if problems & self._lasting else later:
+            trial = candidate.fork()
+            try:
+                self._steps[index](trial)
+            except Refusal:
+                continue
+            if (left := self._problems(trial)) & self._lasting:
+                continue
+            group.append(index)
+            needed += [index] * (_messages(left) != _messages(problems))
+            candidate, problems = trial, left
+            if not problems:
+                return needed if self._may_go_first(needed, group, candidate) else group
+        return None
+
+    def _may_go_first(self, needed: list[int], group: list[int], in_order: Candidate) -> bool:
+        """Whether the steps between can wait, which they cannot if that would put any code in another order."""
+        if needed == group:
+            return True
+        try:
+            candidate = self._candidate(needed)
+            if self._problems(candidate):
+                return False
+            for index in sorted(set(group) - set(needed)):
+                self._steps[index](candidate)
+        except Refusal:
+            return False
+        return _contents(candidate) == _contents(in_order)
+
+    def _candidate(self, group: list[int], *, leniently: bool = False) -> Candidate:
+        candidate = Candidate(self.view, checked=self._edit.checked)
+        for index in group:
+            with contextlib.suppress(Refusal) if leniently else contextlib.nullcontext():
+                self._steps[index](trial := candidate.fork())
+                candidate = trial
+        return candidate
+
+    def _problems(self, candidate: Candidate) -> set[_Problem]:
+        self._trials -= 1
+        if self._trials < 0 or self._edit.is_cancelled():
+            raise Refusal("limit-exceeded", "The search for edits that belong together was given up.", "")
+        try:
+            vet(candidate)
+        except Refusal as refusal:
+            if refusal.code not in _REPAIRABLE:
+                raise
+            return {(place.path, place.message, _line(candidate.view, place)) for place in refusal.places}
+        return set()
+
+
+def _messages(problems: set[_Problem]) -> list[tuple[str, str]]:
+    return sorted((path, message) for path, message, _ in problems)
+
+
+def _line(view: View, place: Place) -> bytes:
+    entry = view.manifest.by_path.get(place.path)
+    if not (entry and entry.language):
+        return b""
+    source = view.source(entry)
+    starts = [*source.line_starts[place.line - 1 : place.line + 1].tolist(), len(source.text)]
+    return source.text[starts[0] : starts[1]].strip()
+
+
+def _contents(candidate: Candidate) -> dict[str, bytes]:
+    return {new.path: candidate.view.content(new) for _, new in candidate.changes if new}
