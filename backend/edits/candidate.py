@@ -1,5 +1,6 @@
 """A state of the program that is being planned. It writes nothing."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -32,9 +33,13 @@ class Candidate:
         self.checked = checked
         self.summaries: list[str] = []
         self.receipt: Json = {}
+        # Whole lists that the snapshot's stored receipt has, and the reply does not.
+        self.retained: Json = {}
         self.cautions: list[Caution] = []
         self.moved: set[NodeId] = set()
         self.watched: set[str] = set()
+        # Names that were asked to mean something else.
+        self.repointed: set[NodeId] = set()
         # Surviving tokens whose spelling or comments were replaced.
         self.retouched: set[NodeId] = set()
         # True while every step has only respelled, which leaves a checked program's facts as they were.
@@ -43,6 +48,15 @@ class Candidate:
     @property
     def changes(self) -> list[tuple[Entry | None, Entry | None]]:
         return self.view.manifest.changes_since(self.base.manifest)
+
+    def fork(self) -> "Candidate":
+        """A copy to try something on, which `become` takes up if it works."""
+        twin = copy.copy(self)
+        vars(twin).update({k: v.copy() for k, v in vars(self).items() if isinstance(v, list | set | dict)})
+        return twin
+
+    def become(self, twin: "Candidate") -> None:
+        vars(self).update(vars(twin))
 
     def rewrite(self, rewrite: Rewrite, *, only_respells: bool = False) -> None:
         """Splice managed documents. Nodes keep their IDs, and a result that is not of the planned shape is refused."""

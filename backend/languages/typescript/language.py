@@ -51,9 +51,12 @@ class TypeScript(Language):
 
         return _twice(attempt)
 
+    def with_parser(self, work: Callable[[CompilerProcess], T]) -> T:
+        """Do some work that needs no program, and once more if the compiler is lost meanwhile."""
+        return _twice(lambda: work(self._process("parsing")))
+
     def parse(self, texts: Sequence[Unparsed]) -> list[SyntaxTable]:
-        def attempt() -> list[RawTree]:
-            process = self._process("parsing")
+        def attempt(process: CompilerProcess) -> list[RawTree]:
             requests = [
                 {
                     "fileName": f"/{compiler_name(each.path, each.language)}",
@@ -67,7 +70,7 @@ class TypeScript(Language):
             process.batch(("releaseSourceFile", {"lease": tree.lease}) for tree in trees)
             return trees
 
-        return [concrete_tree(tree, each.text) for tree, each in zip(_twice(attempt), texts, strict=True)]
+        return [concrete_tree(tree, each.text) for tree, each in zip(self.with_parser(attempt), texts, strict=True)]
 
     def declarations(self, source: Source) -> list[Declaration]:
         return declarations(source)
