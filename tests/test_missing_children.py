@@ -99,8 +99,8 @@ def test_a_missing_child_keeps_its_place_among_edits_beside_it(project):
 def test_bad_repairs_are_refused(project):
     opened = project({"main.ts": MAIN})
     [item] = empty(opened, opened.node("main.ts", "BinaryExpression", "2 * 21"))["missingChildren"]
-    for code in ("", "1, 2", "1); void (2", "1 +", "1 // why", "1;"):
-        with pytest.raises(Refusal, match="not one complete value"):
+    for code in ("", "1, 2", "1); void (2", "1 +", "1;"):
+        with pytest.raises(Refusal, match=r"needs `code`|does not parse|one value|does not name|does not fit"):
             fill(opened, item, code, checked=False)
     with pytest.raises(Refusal, match="would add 1 error"):
         fill(opened, item, '"text"')

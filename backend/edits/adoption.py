@@ -63,7 +63,9 @@ def _destination(adoption: Adoption, fragment: Fragment) -> Node:
         hint = "Leave the list empty in `code`, or extend the path to one placeholder in it."
         raise invalid(f"childIndexPath {list(adoption.path)} leads to a list that is not empty.", hint)
     if not node.is_list and not (node.field or is_list_value(node)):
-        raise invalid(f"childIndexPath {list(adoption.path)} leads to `{node.preview}`, which is no slot.", _children(node.owner))
+        raise invalid(
+            f"childIndexPath {list(adoption.path)} leads to `{node.preview}`, which is no slot.", _children(node.owner)
+        )
     if not node.is_list and len(adoption.node_ids) > 1:
         raise invalid(f"The placeholder `{node.preview}` takes one root.", "Several roots need an empty list.")
     return node

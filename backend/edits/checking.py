@@ -36,7 +36,7 @@ def check(candidate: Candidate, turnover: Turnover, affected: Collection[Documen
         )
     if affected and any(old and not (new and new.language) for old, new in candidate.changes):
         _refuse_stranded_imports(before, after, languages)
-    if places := [place for each in languages for place in _rebindings(each, turnover, names)]:
+    if places := [place for each in languages for place in _rebindings(each, turnover, names, candidate.repointed)]:
         raise Refusal(
             "binding-changed",
             f"The edit compiles, but {counted(len(places), 'name')} would change meaning. "
@@ -121,14 +121,16 @@ def _watched_names(
     return names
 
 
-def _rebindings(language: Language, turnover: Turnover, names: dict[DocumentId, set[str]]) -> list[Place]:
+def _rebindings(
+    language: Language, turnover: Turnover, names: dict[DocumentId, set[str]], repointed: Collection[int]
+) -> list[Place]:
     before, after = language.bindings(turnover.before, names), language.bindings(turnover.after, names)
     created, removed = set(turnover.created.tolist()), set(turnover.removed.tolist())
     places = [
         now.token.place(_describe(turnover, then, now))
         for key, then in before.items()
         if (now := after.get(key)) and then.declarations - removed != now.declarations - created
-        if not follows_from_missing(turnover, then, now)
+        if now.token.id not in repointed and not follows_from_missing(turnover, then, now)
     ]
     return sorted(set(places), key=lambda place: (place.path, place.line, place.message))
 

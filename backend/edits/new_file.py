@@ -4,6 +4,7 @@ from pando.backend.edits.adoption import invalid
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.effects import Effect
 from pando.backend.edits.entry_names import destination
+from pando.backend.edits.entry_writing import create_file
 from pando.backend.edits.placing import refuse_syntax_errors
 from pando.backend.languages.registry import language_of
 
@@ -19,7 +20,7 @@ def plan_new_file(
         raise invalid(f"{name!r} is not named like a source file.", hint)
     if language and by_name and language != by_name:
         raise invalid(f"{name!r} is in {by_name} by its name, not in {language}.", "Leave `language` out.")
-    entry = candidate.create(path, "file", mode, code.encode(), language or by_name)
+    entry = create_file(candidate, path, mode, code.encode(), language or by_name)
     source = candidate.view.source(entry)
     refuse_syntax_errors(candidate.view, source)
     candidate.summaries.append(f"create {path}")

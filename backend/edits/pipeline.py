@@ -18,6 +18,7 @@ from pando.backend.model.snapshots import Author, HistoryType, SemanticStatus, S
 from pando.backend.model.text import clip, printable
 from pando.backend.program.diffs import bounded_diff
 from pando.backend.program.missing import missing_receipt
+from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
 
 Planner = Callable[[Candidate], None]
@@ -40,17 +41,35 @@ class Edit:
 def run_edit(workspace: Workspace, edit: Edit, plan: Planner) -> Json:
     """Make one snapshot on the head and return its receipt, or raise a refusal and change nothing."""
     with workspace.writing:
-        base = workspace.view()
-        if edit.expected_snapshot not in (None, base.snapshot_id):
-            raise Refusal(
-                "stale",
-                f"The head is snapshot {base.snapshot_id}, not expectedSnapshotId {edit.expected_snapshot}.",
-                "Read the code again at the head, then repeat the edit.",
-                details={"head": str(base.snapshot_id)},
-            )
-        candidate = Candidate(base, checked=edit.checked)
+        candidate = Candidate(require_head(workspace, edit), checked=edit.checked)
         plan(candidate)
         return _conclude(workspace, edit, candidate)
+
+
+def require_head(workspace: Workspace, edit: Edit) -> View:
+    """The head, if it is the one that the edit expects."""
+    base = workspace.view()
+    if edit.expected_snapshot not in (None, base.snapshot_id):
+        raise Refusal(
+            "stale",
+            f"The head is snapshot {base.snapshot_id}, not expectedSnapshotId {edit.expected_snapshot}.",
+            "Read the code again at the head, then repeat the edit.",
+            details={"head": str(base.snapshot_id)},
+        )
+    return base
+
+
+def vet(candidate: Candidate, turnover: Turnover | None = None) -> Reach:
+    """Check a candidate, unless it is unchecked, and say how far its change reaches."""
+    base, view = candidate.base, candidate.view
+    turnover = turnover or Turnover.between(base, view)
+    rewritten = frozenset(source.document_id for source in turnover.new)
+    reach = Reach(rewritten, rewritten)
+    for language in view.workspace.languages.used_in(base.manifest, view.manifest):
+        reach |= language.reach(base, view)
+    if candidate.checked:
+        check(candidate, turnover, reach.recheck)
+    return reach
 
 
 def _conclude(workspace: Workspace, edit: Edit, candidate: Candidate) -> Json:
@@ -59,12 +78,7 @@ def _conclude(workspace: Workspace, edit: Edit, candidate: Candidate) -> Json:
     languages = workspace.languages.used_in(base.manifest, view.manifest)
     if edit.marks:
         refuse_if_stale(edit.marks, edit.author, candidate, turnover)
-    rewritten = frozenset(source.document_id for source in turnover.new)
-    reach = Reach(rewritten, rewritten)
-    for language in languages:
-        reach |= language.reach(base, view)
-    if edit.checked:
-        check(candidate, turnover, reach.recheck)
+    reach = vet(candidate, turnover)
 
     status: SemanticStatus = "unavailable" if view.incomplete else "checked" if edit.checked else "unchecked"
     paths = [entry.path for old, new in candidate.changes if (entry := new or old)]
@@ -95,7 +109,8 @@ def _conclude(workspace: Workspace, edit: Edit, candidate: Candidate) -> Json:
     snapshot = Snapshot(snapshot_id, parent.id, parent.base_id, *described, view.generation)
     receipt |= {"snapshotId": str(snapshot_id), "transactionId": str(snapshot_id)}
     reindex = _reshaped(turnover) if edit.checked and candidate.only_respelled else reach.reindex
-    commit(candidate, turnover, reindex, snapshot, edit.author, receipt)
+    retained = {"retained": candidate.retained} if candidate.retained else {}
+    commit(candidate, turnover, reindex, snapshot, edit.author, receipt | retained)
     if edit.marks:
         edit.marks.note_written(snapshot_id, turnover)
     return receipt

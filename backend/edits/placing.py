@@ -51,7 +51,9 @@ def refuse_syntax_errors(view: View, source: Source, old: Source | None = None) 
     added = Counter(error.message for error in errors) - known
     if places := [error for error in errors if error.message in added]:
         message = f"The code would not parse. {places[0]}: {places[0].message}"
-        raise Refusal("syntax-error", message, "Correct the code. Syntax is checked even without compilerCheck.", places=places)
+        raise Refusal(
+            "syntax-error", message, "Correct the code. Syntax is checked even without compilerCheck.", places=places
+        )
 
 
 def _source(view: View, document_id: int) -> Source:

@@ -19,7 +19,9 @@ def relocation_report(candidate: Candidate, refusal: Refusal | None) -> Json:
     resolved = [each for language in languages for each in new_diagnostics(language, after, before, documents)]
     lists = {
         "moveDiagnosticDelta": [
-            {"change": change, **each.to_wire()} for change, some in (("added", added), ("resolved", resolved)) for each in some
+            {"change": change, **each.to_wire()}
+            for change, some in (("added", added), ("resolved", resolved))
+            for each in some
         ],
         "moveBindingChanges": [] if blocked else [each.to_wire() for each in places],
         "moveBlockingDiagnostics": [each.to_wire() for each in added],
@@ -27,5 +29,6 @@ def relocation_report(candidate: Candidate, refusal: Refusal | None) -> Json:
     result_id = retain(workspace, "insert", lists)
     pages = {name: result_page(workspace, "insert", result_id, name, None, PAGE_SIZE) for name in lists}
     return {"resultId": result_id} | {
-        name: {key: value for key, value in page.items() if key not in ("resultId", "field")} for name, page in pages.items()
+        name: {key: value for key, value in page.items() if key not in ("resultId", "field")}
+        for name, page in pages.items()
     }

@@ -16,7 +16,9 @@ from pando.backend.model.text import clip, counted
 def plan_token(candidate: Candidate, node_id: int, text: str) -> Effect:
     node = candidate.view.node(node_id)
     if node.size > 1 or node.start == node.end:
-        raise invalid(f"Node {node.id} is a {node.kind}, not a token.", 'Replace it with insert, at position "replace".')
+        raise invalid(
+            f"Node {node.id} is a {node.kind}, not a token.", 'Replace it with insert, at position "replace".'
+        )
     message = f"{clip(text, 80)!r} is not exactly one {node.kind} in the place of `{node.preview}`."
     hint = 'For syntax of another kind use insert, at position "replace".'
     _rewrite_within_shape(candidate, node, respell(node, text.encode()), message, hint)

@@ -26,7 +26,9 @@ def batch_reply(call: Call, request: MutationRequest, operation: str, steps: Seq
 
     fields = {"steps": outcomes}
     if operation == "transform-nodes":
-        effects = [{"index": index, **each.effect.to_wire()} for index, each in enumerate(result.outcomes) if each.effect]
+        effects = [
+            {"index": index, **each.effect.to_wire()} for index, each in enumerate(result.outcomes) if each.effect
+        ]
         fields |= {"outcomes": outcomes, "effects": effects}
     result_id = retain(call.workspace, operation, fields)
     reply |= {
@@ -65,14 +67,19 @@ def _totals(result: BatchResult, dry_run: bool) -> Json:
 def _all_refused(result: BatchResult, refusals: list[Refusal]) -> Json:
     reply, head = refusals[0].to_result(), str(result.before.snapshot_id)
     if len(refusals) > 1:
-        reply["refusal"]["message"] = f"All {counted(len(refusals), 'edit')} were refused. The first: {refusals[0].message}"
+        reply["refusal"]["message"] = (
+            f"All {counted(len(refusals), 'edit')} were refused. The first: {refusals[0].message}"
+        )
     return reply | {"snapshotId": head, "previousSnapshotId": head, "changedFileCount": 0, "changedPaths": []}
 
 
 def _outcome(index: int, outcome: Outcome, dry_run: bool) -> Json:
     wire: Json = {"index": index, "status": "previewed" if dry_run else "applied"}
     if refusal := outcome.refusal:
-        places = [each.to_wire() | {"message": clip(each.message, _LONGEST_MESSAGE)} for each in refusal.places[:_PLACES_SHOWN]]
+        places = [
+            each.to_wire() | {"message": clip(each.message, _LONGEST_MESSAGE)}
+            for each in refusal.places[:_PLACES_SHOWN]
+        ]
         brief = {"code": refusal.code, "message": clip(refusal.message, _LONGEST_MESSAGE), "hint": refusal.hint}
         return wire | {"status": "refused", "refusal": brief | ({"places": places} if places else {})}
     if outcome.receipt and outcome.effect:

@@ -9,7 +9,7 @@ from pando.backend.edits.adoption import Adoption, invalid
 from pando.backend.edits.batches import Step
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.effects import Effect
-from pando.backend.edits.fill_child import missing_child
+from pando.backend.edits.fill_child import plan_fill_child
 from pando.backend.edits.insert import plan_insert, plan_relocation
 from pando.backend.edits.new_file import plan_new_file
 from pando.backend.languages.registry import LANGUAGE_NAMES
@@ -98,8 +98,8 @@ def steps_of(request: InsertRequest) -> list[Step]:
     if request.create_new_file:
         raise invalid("`createNewFile` needs parentDirectoryId, name and code.", "Leave it out to edit a file.")
     if request.existing_node_id and request.target_sequence_id:
-        ids = {"node_id": parse_id(request.existing_node_id), "sequence_id": parse_id(request.target_sequence_id)}
-        return [partial(plan_relocation, **ids, index=request.target_index or 0)]
+        node_id, sequence_id = parse_id(request.existing_node_id), parse_id(request.target_sequence_id)
+        return [partial(plan_relocation, node_id=node_id, sequence_id=sequence_id, index=request.target_index or 0)]
     fill = (request.role, request.predecessor_node_id)
     if request.node_id and request.position:
         return [partial(_plan_edit, edit=InsertEdit(request.node_id, request.position, codes[0], *fill, request.adopt))]
@@ -111,21 +111,25 @@ def steps_of(request: InsertRequest) -> list[Step]:
 def _new_file(request: InsertRequest, folder: str, name: str) -> Step:
     if not request.create_new_file:
         message = "parentDirectoryId and name describe a new file, but `createNewFile` is not true."
-        raise invalid(message, "Set it to create the file. To add to one that exists, use its rootNodeId with body-end.")
+        raise invalid(
+            message, "Set it to create the file. To add to one that exists, use its rootNodeId with body-end."
+        )
     mode = int(request.mode or "0644", 8)
     return lambda candidate: plan_new_file(candidate, folder, name, request.code or "", mode, request.language)
 
 
 def _plan_edit(candidate: Candidate, edit: InsertEdit) -> Effect:
-    node = candidate.view.node(parse_id(edit.node_id))
+    adoptions = tuple(
+        Adoption(
+            tuple(map(parse_id, each.node_ids)), each.destination.root_index, tuple(each.destination.child_index_path)
+        )
+        for each in edit.adopt or ()
+    )
+    node_id = parse_id(edit.node_id)
     if edit.position == "fill-child":
         if edit.role is None or edit.predecessor_node_id is None:
             raise invalid("fill-child needs `role` and `predecessorNodeId`.", "Copy them from missingChildren.")
-        node = missing_child(candidate.view, node, edit.role, parse_id(edit.predecessor_node_id))
-    elif (edit.role, edit.predecessor_node_id) != (None, None):
+        return plan_fill_child(candidate, node_id, edit.role, parse_id(edit.predecessor_node_id), edit.code, adoptions)
+    if (edit.role, edit.predecessor_node_id) != (None, None):
         raise invalid("`role` and `predecessorNodeId` apply to fill-child only.", "Leave them out.")
-    adoptions = tuple(
-        Adoption(tuple(map(parse_id, each.node_ids)), each.destination.root_index, tuple(each.destination.child_index_path))
-        for each in edit.adopt or ()
-    )
-    return plan_insert(candidate, node, edit.position, edit.code, adoptions)
+    return plan_insert(candidate, candidate.view.node(node_id), edit.position, edit.code, adoptions)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pando.backend.languages.interface import Capability, Unparsed
 from pando.backend.model.facts import Diagnostic
-from pando.backend.model.syntax import Node, SyntaxTable
+from pando.backend.model.syntax import SyntaxTable
 
 
 class Placeholders(Capability, ABC):
@@ -22,11 +22,3 @@ class Placeholders(Capability, ABC):
     @abstractmethod
     def may_follow_from_one(self, diagnostic: Diagnostic) -> bool:
         """Whether this kind of error can come from no more than the unknown type of a missing child."""
-
-    @abstractmethod
-    def grouped(self, code: bytes) -> bytes:
-        """The code in a form that the operators around it cannot take apart."""
-
-    @abstractmethod
-    def is_one_value(self, node: Node) -> bool:
-        """Whether the code that took a missing child's place is one complete value."""

@@ -9,7 +9,7 @@ from pando.backend.languages.capabilities.placeholders import Placeholders
 from pando.backend.languages.interface import Unparsed
 from pando.backend.languages.typescript.syntax.padding import Padded
 from pando.backend.model.facts import Diagnostic
-from pando.backend.model.syntax import MISSING, VOCABULARY, Node, SyntaxTable
+from pando.backend.model.syntax import MISSING, VOCABULARY, SyntaxTable
 
 _IMPLICIT_ANY = (7005, 7006, 7008, 7010, 7011, 7019, 7022, 7023, 7031, 7034, 7053, 2347, 2683)
 _UNKNOWN = (2571, 18046, 2698)
@@ -42,17 +42,6 @@ class TypeScriptPlaceholders(Placeholders):
 
     def may_follow_from_one(self, diagnostic: Diagnostic) -> bool:
         return diagnostic.code in _CONSEQUENCES
-
-    def grouped(self, code: bytes) -> bytes:
-        return b"(" + code + b")"
-
-    def is_one_value(self, node: Node) -> bool:
-        inner = node.child("expression") if node.kind == "ParenthesizedExpression" else node
-        operator = inner.child("operatorToken") if inner else None
-        if operator and operator.kind == "CommaToken":
-            return False
-        # The parser makes up a name of no width where it finds none.
-        return all(each.end > each.start for each in node.descendants("Identifier")) and not node.descendants("Unknown")
 
 
 IMPLEMENTATION = TypeScriptPlaceholders

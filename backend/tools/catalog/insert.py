@@ -21,8 +21,8 @@ IDs and comments.
 ```
 | `position` | `nodeId` | `code` |
 |---|---|---|
-| `before`, `after` | a value of any list: statement, member, argument, import name… | one or more values |
-| `body-start`, `body-end` | a file's root, block, function, class, interface, enum, object or array | one or more values |
+| `before`, `after` | a value of any list: statement, member, argument… | one or more values |
+| `body-start`, `body-end` | a file's root, block, function, class, enum, object, array… | one or more values |
 | `replace` | a list value | any number of values; `""` removes it |
 | `replace` | any other child: condition, expression, type, operator, body | exactly one value |
 | `fill-child` | with `role` and `predecessorNodeId`, as in `missingChildren` | exactly one value |
@@ -67,8 +67,8 @@ unusual extension. The file is `documents[0]` of the receipt.
 ```
 Up to 200 edits with 4 MiB of code run in order. Each makes its own snapshot, except that one which only passes the
 check with later ones shares a snapshot with them (its outcome has `group`, their first index). A failure stops nothing
-else, and `status` is then `partial`: see `refusedIndices` and `outcomes`, and pass `nextHistoryRequest` to `history` for
-more. Select `previousSnapshotId` to undo the batch. For all or nothing, use `transaction`.
+else, and `status` is then `partial`: see `refusedIndices` and `outcomes`, and pass `nextHistoryRequest` to `history`
+for more. Select `previousSnapshotId` to undo the batch. For all or nothing, use `transaction`.
 
 ## Receipts
 `edits[].insertedNodeIds` (in a batch, `outcomes[]`) are the roots of the new code. `createdNodeIds`, `changedNodeIds`,

@@ -23,7 +23,8 @@ or to change a node's kind, use `insert`.
 ```json
 {{"actions": [
   {{"action": "replace-token", "nodeId": "<node StringLiteral \\"starting>", "token": "\\"ready\\""}},
-  {{"action": "replace-leading-trivia", "nodeId": "<node IfStatement if (user)>", "trivia": "\\n\\n  // May be missing.\\n  "}},
+  {{"action": "replace-leading-trivia", "nodeId": "<node IfStatement if (user)>",
+   "trivia": "\\n\\n  // May be missing.\\n  "}},
   {{"action": "permute-child-sequence", "nodeId": "<list members User>",
    "childNodeIds": ["<node PropertySignature name>", "<node PropertySignature id>"]}}
 ]}}
@@ -38,9 +39,9 @@ or to change a node's kind, use `insert`.
   `childNodeIds` names each value once, without separators. Comments travel with their values; blank lines stay.
   Arguments do not follow their parameters: that is `change-callable-parameters-and-invocations`.
 
-Up to {MAX_BATCH_EDITS} actions run in order, as the `edits` of `insert` do: each makes a snapshot, one that only compiles
-with later ones shares theirs, and a failure stops nothing else. `status` is `partial` if some were refused.
-The reply has the first {PAGE_SIZE} `outcomes`. `history` pages `outcomes` and `effects` by `resultId`, and
+Up to {MAX_BATCH_EDITS} actions run in order, as the `edits` of `insert` do: each makes a snapshot, one that
+only compiles with later ones shares theirs, and a failure stops nothing else. `status` is `partial` if some were
+refused. The reply has the first {PAGE_SIZE} `outcomes`. `history` pages `outcomes` and `effects` by `resultId`, and
 `previousSnapshotId` is the head from before the batch.
 """
 

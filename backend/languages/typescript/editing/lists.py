@@ -50,7 +50,7 @@ def arrange(
     """Make the list hold exactly these values: any of its own, in any order, and others.
 
     A node brings the comments of its extent; pass an `Extent` to say otherwise. New code comes without a separator.
-    `spread` gives statements a line each. `vacated` is a smaller extent for a value that goes, whose comments then stay.
+    `spread` gives statements a line each. `vacated` is a smaller extent for a value that goes, whose comments stay.
     """
     if list(values) == sequence.values:
         return []

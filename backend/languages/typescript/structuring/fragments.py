@@ -15,6 +15,7 @@ from pando.backend.model.ids import DocumentId
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.syntax import Node, Source
 
+SCRATCH = DocumentId(0)
 _CLOSERS = ("CloseBraceToken", "CloseBracketToken", "CloseParenToken", "LessThanSlashToken")
 _LEADING_SPACE = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*[\r\n])?([ \t]*)")
 
@@ -54,7 +55,7 @@ class _Reader:
             before, after = depth + before + b"\n" + depth, b"\n" + depth + after
         text = before + code + after
         table = self._language.parse([Unparsed(home.path, home.language, text)])[0]
-        return Source(DocumentId(0), home.path, home.language, text, table), len(before)
+        return Source(SCRATCH, home.path, home.language, text, table), len(before)
 
     def _refuse_errors(self, source: Source, start: int, code: bytes) -> None:
         errors = syntax_errors(self._language, source)

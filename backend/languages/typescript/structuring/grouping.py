@@ -8,6 +8,7 @@ from pando.backend.languages.typescript.editing.extents import Extent, next_toke
 from pando.backend.languages.typescript.editing.indentation import reindented
 from pando.backend.languages.typescript.editing.style import has_break, indent_at, style_of
 from pando.backend.languages.typescript.editing.values import Item, Marks, continues, is_unterminated
+from pando.backend.languages.typescript.structuring.fragments import SCRATCH
 from pando.backend.languages.typescript.structuring.slots import TYPE_LISTS, sort_of
 from pando.backend.model.splices import Piece, Splice, insertion
 from pando.backend.model.syntax import Node
@@ -37,6 +38,8 @@ def swaps(old: Node, new: Extent) -> Iterator[Attempt]:
         return
     item, sort = Item(new), sort_of(old)
     can_group = sort in ("expression", "type", "statement") or old.owner.kind == "ArrowFunction"
+    # In new code a comma is likelier a second value, which the slot cannot take, than an operator.
+    can_group &= not (_operator(new.node) == b"," and new.node.source.document_id == SCRATCH)
     if not can_group or not (item.needs_own_line or _is_barred(new.node, old, _operator(old.owner))):
         yield Attempt((_plain(old, item),))
     if can_group:
