@@ -24,3 +24,19 @@ def mode(request, pando_home):
 def sibling_of(project):
     """The path of a `Project`'s sibling, which is opened if need be, once it is complete."""
     return project.workspace.service(Sibling).furnisher.ready()[0].path
+
+
+def run(project, command, **options):
+    """Run a job to its end. The result is its status, with `stdout` and `stderr`."""
+    job = project.ok("shell", action="start", command=command, **options)
+    while job["state"] == "running":
+        job = project.ok("shell", action="status", jobId=job["jobId"], waitMs=30_000)
+    for stream in ("stdout", "stderr"):
+        job[stream] = project.ok("shell", action="read", jobId=job["jobId"], stream=stream, maxBytes=65_536)["text"]
+    return job
+
+
+def output_of(project, command, **options):
+    job = run(project, command, **options)
+    assert job.get("exitCode") == 0, job["stdout"][-3000:] + job["stderr"][-3000:]
+    return job["stdout"]

@@ -43,6 +43,20 @@ def missing_for_fuse() -> str | None:
     return None
 
 
+def why_mounting_fails(scratch: Path) -> str | None:
+    """Found by mounting an empty folder in `scratch`."""
+    if reason := missing_for_fuse():
+        return reason
+    (point := scratch / "trial").mkdir(exist_ok=True)
+    trial = Mount(point, scratch, f"pando-trial-{os.getpid()}-{threading.get_native_id()}", lambda: None)
+    try:
+        trial.start(point)
+    except MountFailure as failure:
+        return str(failure)
+    trial.stop()
+    return None
+
+
 class Mount:
     """`state` is a private folder. `name` tells this workspace's mounts from others in the mount table."""
 

@@ -64,10 +64,14 @@ class Sibling:
             assert self._site
             return self._site, head
 
-    def close(self) -> None:
-        self._stop_listening()
+    def refuse_further_work(self) -> None:
+        """The first half of closing: nobody is kept waiting for a copy, but the files stay in sight."""
         self._closed = True
         self.furnisher.stop()
+
+    def close(self) -> None:
+        self._stop_listening()
+        self.refuse_further_work()
         self._thread.join(5)
         with self._lock:
             self._builder.clear()

@@ -10,7 +10,7 @@ from typing import Literal
 from pando.backend.model.refusal import Refusal
 from pando.backend.program.locations import Locations
 from pando.backend.program.settings import Section, read_section, user_settings_file
-from pando.backend.shell.mount.control import Mount, MountFailure, missing_for_fuse
+from pando.backend.shell.mount.control import Mount, MountFailure, missing_for_fuse, why_mounting_fails
 from pando.backend.shell.sibling.placement import Placement
 from pando.backend.shell.sibling.tree import Tree
 
@@ -19,6 +19,16 @@ FUSE_CURE = "Install libfuse2 and fuse3, then run `pando stop`."
 
 class SiblingSettings(Section, frozen=True):
     mode: Literal["auto", "fuse", "folder"] = "auto"
+
+
+def wanted_mode(locations: Locations) -> str:
+    return read_section("sibling", SiblingSettings, user_settings_file(), locations.checkout / ".pando.toml").mode
+
+
+def refuse_if_forced(mode: str, why_unmounted: str) -> None:
+    if mode == "fuse":
+        message = f"The settings ask for a mounted sibling, but {why_unmounted}."
+        raise Refusal("sibling-unavailable", message, f'{FUSE_CURE} Or set mode = "folder" under [sibling].')
 
 
 @dataclass(frozen=True)
@@ -40,13 +50,13 @@ class Site:
 
 class Builder:
     def __init__(self, locations: Locations, placement: Placement, on_unmount: Callable[[], None]) -> None:
-        self._settings_files = (user_settings_file(), locations.checkout / ".pando.toml")
+        self._locations = locations
         self._placement = placement
         self._mount = Mount(placement.backing, placement.folder, placement.mount_name, on_unmount)
 
     def build(self, fill: Callable[[Path], None], on_new_files: Callable[[], None]) -> Site:
         """`fill` brings the folder of files up to date. `on_new_files` is called before an empty one is made."""
-        mode = read_section("sibling", SiblingSettings, *self._settings_files).mode
+        mode = wanted_mode(self._locations)
         self.clear()
         reason = None if mode == "folder" else missing_for_fuse()
         if mode != "folder" and reason is None:
@@ -55,9 +65,8 @@ class Builder:
             except MountFailure as failure:
                 self.clear()
                 reason = str(failure)
-        if mode == "fuse":
-            hint = f'{FUSE_CURE} Or set mode = "folder" under [sibling].'
-            raise Refusal("sibling-unavailable", f"The settings ask for a mounted sibling, but {reason}.", hint)
+        if reason:
+            refuse_if_forced(mode, reason)
         path, obstacle = self._claim(lambda place: self._bring_files(place, on_new_files))
         fill(path)
         return Site(path, path, None, obstacle, reason)
@@ -71,21 +80,14 @@ class Builder:
 
     def _mounted(self, fill: Callable[[Path], None], on_new_files: Callable[[], None]) -> Site:
         placement = self._placement
-        if placement.files() not in (None, placement.backing):
-            self._try_mounting()
+        # A real folder that an editor may have open is not moved for a mount that then fails.
+        if placement.files() not in (None, placement.backing) and (reason := why_mounting_fails(placement.folder)):
+            raise MountFailure(reason)
         self._bring_files(placement.backing, on_new_files)
         fill(placement.backing)
         path, obstacle = self._claim(placement.make_mount_point)
         self._mount.start(path)
         return Site(path, placement.backing, self._mount, obstacle)
-
-    def _try_mounting(self) -> None:
-        """A real folder that an editor may have open is not moved for a mount that then fails."""
-        placement = self._placement
-        (point := placement.folder / "trial").mkdir(exist_ok=True)
-        trial = Mount(point, placement.folder, placement.mount_name, lambda: None)
-        trial.start(point)
-        trial.stop()
 
     def _claim(self, take: Callable[[Path], None]) -> tuple[Path, str | None]:
         beside, spare = self._placement.beside, self._placement.spare

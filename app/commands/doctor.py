@@ -1,0 +1,28 @@
+"""pando doctor"""
+
+import dataclasses
+import sys
+
+import click
+
+from pando.app.invocation import Invocation, pass_invocation
+from pando.app.output import print_json, say
+from pando.backend.host.doctor import examine
+
+_MARKS = {"ok": "✓", "limited": "!", "broken": "✗"}
+
+
+@click.command("doctor")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@pass_invocation
+def command(invocation: Invocation, as_json: bool) -> None:
+    """Check what Pando needs, and say what is enforced on this machine. It fails if Pando cannot work."""
+    findings = examine(invocation.locations())
+    if as_json:
+        print_json({"checks": [dataclasses.asdict(finding) for finding in findings]})
+    width = max(len(finding.subject) for finding in findings)
+    for finding in () if as_json else findings:
+        say(f"{_MARKS[finding.state]} {finding.subject:{width}}  {finding.summary}")
+        for line in (*finding.details, *([f"Cure: {finding.cure}"] if finding.cure else [])):
+            say(f"{'':{width + 4}}{line}")
+    sys.exit(any(finding.state == "broken" for finding in findings))

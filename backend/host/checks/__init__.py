@@ -1,0 +1,1 @@
+"""What `pando doctor` looks at, one module for each subject."""

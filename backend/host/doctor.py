@@ -1,0 +1,33 @@
+"""Running every module of `checks`. Each has a `SUBJECT` and a function `check` that returns a `Finding`."""
+
+import importlib
+import pkgutil
+from dataclasses import dataclass
+from typing import Literal
+
+from pando.backend.host import checks
+from pando.backend.model.refusal import Refusal
+from pando.backend.program.locations import Locations
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Pando works with what is `limited`, and not with what is `broken`."""
+
+    subject: str
+    state: Literal["ok", "limited", "broken"]
+    summary: str
+    cure: str | None = None
+    details: tuple[str, ...] = ()
+
+
+def examine(locations: Locations) -> list[Finding]:
+    """It captures nothing: a host is asked only about a project that already has a workspace."""
+    findings = []
+    for found in pkgutil.iter_modules(checks.__path__, f"{checks.__name__}."):
+        module = importlib.import_module(found.name)
+        try:
+            findings.append(module.check(locations))
+        except Refusal as refusal:
+            findings.append(Finding(module.SUBJECT, "broken", refusal.message, refusal.hint))
+    return findings

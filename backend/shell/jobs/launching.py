@@ -1,0 +1,119 @@
+"""Turning a job into a process: its variables, its shell's start-up, and its confinement."""
+
+import contextlib
+import shlex
+import shutil
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+
+from pando.backend.program.workspace import Workspace
+from pando.backend.shell.jobs.confinement import Confinement, job_settings, package_caches, why_bubblewrap_fails
+from pando.backend.shell.jobs.environment import ask_login_shell, job_environment, pnpm_store
+from pando.backend.shell.jobs.process import Process
+from pando.backend.shell.jobs.records import Job
+from pando.backend.shell.jobs.withholding import ALWAYS_WITHHELD, NETWORKING, path_without
+from pando.backend.shell.sibling.repository import repository_folder
+
+Startup = Callable[[Job, Path], AbstractContextManager[str]]
+"""Adds to a job's top-level shell. It is entered before the job starts, and left when the job has ended.
+
+It gets the job, which names its author, and a folder of the job's own that stays readable under confinement and whose
+path is short enough for a socket. It yields bash source. Functions defined there are not exported, so the scripts that
+the job runs get the real commands of the same names.
+"""
+
+# Linux takes at most 128 KiB in one argument.
+_LONGEST_ARGUMENT = 100_000
+
+
+class Launcher:
+    """`startups` is where other layers add their shell commands."""
+
+    def __init__(self, workspace: Workspace, folder: Path) -> None:
+        self._workspace = workspace
+        self._locations = workspace.locations
+        self._commands = folder / "commands"
+        self._temporary = folder / "temporary"
+        self._exchange = workspace.locations.socket.with_suffix(".jobs")
+        self._lock = threading.Lock()
+        self.startups: list[Startup] = []
+        self.close()
+        self._commands.mkdir(parents=True, exist_ok=True)
+
+    def close(self) -> None:
+        for folder in (self._temporary, self._exchange):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def confines(self) -> bool:
+        return job_settings().confine and self._bubblewrap_works
+
+    @contextlib.contextmanager
+    def launch(self, job: Job, sibling: Path, *, network: bool) -> Iterator[Process]:
+        with contextlib.ExitStack() as ending:
+            own, temporary = (self._made(ending, folder / job.id[:8]) for folder in (self._exchange, self._temporary))
+            with self._lock:
+                login = self._login
+            withheld = ALWAYS_WITHHELD if network else (*ALWAYS_WITHHELD, *NETWORKING)
+            variables = login | self._variables(job, sibling, login)
+            variables |= {"PATH": path_without(withheld, login["PATH"], self._commands), "BASH_ENV": f"{own}/startup"}
+            additions = [ending.enter_context(startup(job, own)) for startup in self.startups]
+            (own / "startup").write_text("\n".join(["unset BASH_ENV", *additions, ""]))
+            command = job.command
+            if len(command.encode()) > _LONGEST_ARGUMENT:
+                (own / "command").write_text(command, "utf-8")
+                command = f'eval "$(<{shlex.quote(str(own / "command"))})"'
+            walls = None
+            if job.confined:
+                variables["TMPDIR"] = "/tmp"
+                places = (self._writable(login, network), self._needed(job, login), (own, self._commands))
+                walls = Confinement(self._locations, sibling, temporary, network, *places)
+            yield Process(["bash", "--norc", "-c", "--", command], sibling, variables, walls)
+
+    @cached_property
+    def _login(self) -> dict[str, str]:
+        return job_environment(ask_login_shell())
+
+    @cached_property
+    def _bubblewrap_works(self) -> bool:
+        return why_bubblewrap_fails() is None
+
+    @cached_property
+    def _repository(self) -> Path:
+        return repository_folder(self._locations.checkout) or self._locations.checkout
+
+    def _variables(self, job: Job, sibling: Path, login: dict[str, str]) -> dict[str, str]:
+        variables = {
+            "PWD": str(sibling),
+            "PANDO_JOB": job.id,
+            # Without a repository of its own, git must not find one that is around the sibling.
+            "GIT_CEILING_DIRECTORIES": str(sibling.parent),
+        }
+        store = str(pnpm_store(self._locations.checkout, login))
+        variables["pnpm_config_store_dir"] = store
+        # Older pnpm reads only npm's variables, and npm warns of this one.
+        if not (sibling / "package-lock.json").exists() or (sibling / "pnpm-lock.yaml").exists():
+            variables["npm_config_store_dir"] = store
+        if job.author.is_person and "NO_COLOR" not in login:
+            variables |= {"FORCE_COLOR": "1", "CLICOLOR_FORCE": "1", "TERM": "xterm-256color"}
+        return variables
+
+    def _writable(self, login: dict[str, str], network: bool) -> tuple[Path, ...]:
+        store = pnpm_store(self._locations.checkout, login)
+        # A job cannot make a cache that has never been used, since the folder around it is read-only.
+        for folder in (store, Path.home() / ".npm", Path.home() / ".cache") if network else ():
+            with contextlib.suppress(OSError):
+                folder.mkdir(parents=True, exist_ok=True)
+        return (store, *package_caches(login), *(Path(path).expanduser() for path in job_settings().writable))
+
+    def _needed(self, job: Job, login: dict[str, str]) -> tuple[Path, ...]:
+        linked = self._workspace.view(job.snapshot_id).surroundings.outside
+        return (Path.home(), Path(__file__), self._repository, *map(Path, (*login["PATH"].split(":"), *linked)))
+
+    @staticmethod
+    def _made(ending: contextlib.ExitStack, folder: Path) -> Path:
+        folder.mkdir(mode=0o700, parents=True)
+        ending.callback(shutil.rmtree, folder, ignore_errors=True)
+        return folder

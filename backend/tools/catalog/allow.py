@@ -1,0 +1,38 @@
+"""The person's switches."""
+
+from typing import Literal
+
+from pando.backend.model.refusal import Json
+from pando.backend.model.snapshots import agent_named
+from pando.backend.program.rights import Right, Rights
+from pando.backend.tools.requests import Request
+from pando.backend.tools.tool import Call, Tool
+
+_MOST_AGENTS = 200
+
+
+class AllowRequest(Request, frozen=True):
+    """An empty request only reads. `default` takes a setting back, so that an agent follows the workspace again."""
+
+    right: Right | None = None
+    setting: Literal["on", "off", "default"] | None = None
+    agent: str | None = None
+
+    def __post_init__(self) -> None:
+        if (self.right is None) != (self.setting is None) or (self.agent is not None and self.right is None):
+            raise ValueError("Give `right` and `setting` together, or no field at all")
+
+
+def _allow(call: Call, request: AllowRequest) -> Json:
+    rights = call.workspace.service(Rights)
+    if request.right:
+        agent = None if request.agent is None else agent_named(request.agent).name
+        rights.set(agent, request.right, None if request.setting == "default" else request.setting == "on")
+    agents = [
+        {"name": name, **rights.of(name), "ownSettings": sorted(rights.set_for(name))}
+        for name in rights.agents(_MOST_AGENTS)
+    ]
+    return {"workspace": rights.of(None), "agents": agents}
+
+
+TOOLS = [Tool("allow", "Show or set what agents and jobs may do.", AllowRequest, _allow, audience="person")]

@@ -1,0 +1,86 @@
+"""The person's view of jobs and of the sibling. The person starts and cancels jobs with `shell`, as agents do."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from pando.backend.model.limits import MIB, PAGE_SIZE
+from pando.backend.model.refusal import Json
+from pando.backend.model.text import printable
+from pando.backend.shell.jobs.service import Jobs
+from pando.backend.shell.sibling.service import Sibling
+from pando.backend.tools.catalog.shell import JobId, Offset
+from pando.backend.tools.requests import Id, Request, optional_id
+from pando.backend.tools.tool import Call, Tool
+
+
+class ListRequest(Request, frozen=True):
+    """Newest first. For the next page, pass the last job as `before`."""
+
+    snapshot_id: Id | None = None
+    before: JobId | None = None
+    limit: Annotated[int, Meta(ge=1, le=500)] = 100
+
+
+class JobRequest(Request, frozen=True):
+    job_id: JobId
+
+
+class OutputRequest(Request, frozen=True):
+    """Both streams, in the order in which they were written."""
+
+    job_id: JobId
+    offset: Offset = 0
+    max_bytes: Annotated[int, Meta(ge=4, le=MIB)] = 65_536
+
+
+def _list(call: Call, request: ListRequest) -> Json:
+    jobs, snapshot_id = call.workspace.service(Jobs), optional_id(request.snapshot_id)
+    if snapshot_id:
+        call.workspace.snapshot(snapshot_id)
+    if request.before:
+        jobs.get(request.before)
+    found = jobs.table.newest(request.limit + 1, snapshot_id, request.before)
+    latest = [jobs.get(job.id) if job.state == "running" else job for job in found[: request.limit]]
+    return {"jobs": [job.to_wire() for job in latest], "exhausted": len(found) <= request.limit}
+
+
+def _marks(call: Call, request: Request) -> Json:
+    marks = call.workspace.service(Jobs).table.marks()
+    return {"marks": {str(snapshot_id): "passed" if passed else "failed" for snapshot_id, passed in marks.items()}}
+
+
+def _output(call: Call, request: OutputRequest) -> Json:
+    jobs = call.workspace.service(Jobs)
+    job = jobs.get(request.job_id)
+    return job.to_wire() | jobs.read(job, "both", request.offset, request.max_bytes)
+
+
+def _rerun(call: Call, request: JobRequest) -> Json:
+    jobs = call.workspace.service(Jobs)
+    earlier = jobs.get(request.job_id)
+    return jobs.start(earlier.command, call.author, earlier.timeout_ms).to_wire()
+
+
+def _sibling(call: Call, request: Request) -> Json:
+    sibling = call.workspace.service(Sibling)
+    site, drifted = sibling.furnisher.ready()
+    drafts = sibling.paths()
+    reasons = {"whyElsewhere": site.why_elsewhere, "whyUnmounted": site.why_unmounted}
+    return {
+        "path": printable(str(site.path)),
+        "mode": "fuse" if site.mount else "folder",
+        "draftCount": len(drafts),
+        "drafts": [printable(path) for path in drafts[:PAGE_SIZE]],
+        "differingLockFiles": [printable(path) for path in drifted[:PAGE_SIZE]],
+        **{key: printable(reason) for key, reason in reasons.items() if reason},
+    }
+
+
+TOOLS = [
+    Tool("list-jobs", "List jobs, whoever started them.", ListRequest, _list, "person", read_only=True),
+    Tool("job-marks", "Say which snapshots passed or failed their jobs.", Request, _marks, "person", read_only=True),
+    Tool("job-output", "Read a job's two streams as one.", OutputRequest, _output, "person", read_only=True),
+    Tool("rerun-job", "Run a job's command again, on the head.", JobRequest, _rerun, "person"),
+    Tool("sibling", "Say where the sibling is, and in what state.", Request, _sibling, "person", read_only=True),
+]

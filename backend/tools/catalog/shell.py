@@ -1,0 +1,113 @@
+"""The shell tool."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from pando.backend.model.limits import (
+    JOB_GRACE_SECONDS,
+    JOB_OUTPUT_TAIL_BYTES,
+    JOB_SECONDS,
+    MAX_JOB_OUTPUT_BYTES,
+    MAX_JOB_SECONDS,
+    MAX_RUNNING_JOBS,
+    MIB,
+)
+from pando.backend.model.refusal import Json
+from pando.backend.shell.jobs.service import Jobs
+from pando.backend.tools.requests import Request
+from pando.backend.tools.tool import Call, Tool
+
+JobId = Annotated[str, Meta(pattern=r"^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}\Z")]
+Offset = Annotated[int, Meta(ge=0, le=2**53 - 1)]
+
+_READ_BYTES = 8192
+# The first field of each action is required.
+_FIELDS = {
+    "start": ("command", "timeoutMs"),
+    "status": ("jobId", "waitMs"),
+    "read": ("jobId", "stream", "offset", "maxBytes"),
+    "cancel": ("jobId",),
+}
+
+_GUIDE = f"""\
+Runs a bash command in the sibling, a folder that shows the head as files, with the project's dependencies and the
+user's login environment. Use it to build and test; change managed code with the edit tools.
+
+```json
+{{"action": "start", "command": "ls src", "timeoutMs": 120000}}
+```
+
+| Action | Fields | Does |
+|---|---|---|
+| `start` | `command`, `timeoutMs` | Returns at once, with a `jobId`. The default timeout is {JOB_SECONDS} s. |
+| `status` | `jobId`, `waitMs` | Waits up to `waitMs` for the job to end. |
+| `read` | `jobId`, `stream`, `offset`, `maxBytes` | The only action that returns output: `text` and `nextOffset`. |
+| `cancel` | `jobId` | Ends all of the job's processes, by force after {JOB_GRACE_SECONDS} s. So does a timeout. |
+
+```text
+{{"action": "status", "jobId": "…", "waitMs": 30000}}
+{{"action": "read", "jobId": "…", "stream": "stderr", "offset": 0}}
+```
+
+- `state` is `running`, `exited` (with `exitCode`), `cancelled`, `timed-out`, or `lost` after a crash of the host.
+- The result is about `snapshotId` only if `headMoved` and `draftsPresent` are both false. Heed `warnings`.
+- Offsets count bytes. Go on from `nextOffset` until `exhausted`; an offset inside a character is refused. A stream
+  keeps {MAX_JOB_OUTPUT_BYTES // MIB} MiB: its beginning and its last {JOB_OUTPUT_TAIL_BYTES // MIB} MiB.
+- A job has no input and no terminal, and what it leaves in the background ends with it. It outlives your connection.
+  At most {MAX_RUNNING_JOBS} run at once.
+- Writing never changes a snapshot. Ignored paths are derived output. Any other file that you write or delete is a
+  draft; selecting another snapshot sets drafts aside until you come back.
+- `git status`, `diff` and `log` work, on a repository of the sibling's own.
+- `watch` does not exist, nor do networking commands until the person allows the network. A `confined` job has no
+  network until then either, can write only the sibling and package caches, and has a /tmp of its own.
+- Installing packages adds an `indexing` snapshot, from which on the compiler sees them. The changed package.json and
+  lock file are drafts.
+"""
+
+
+class ShellRequest(Request, frozen=True):
+    action: Literal["start", "status", "read", "cancel"]
+    command: Annotated[str, Meta(min_length=1, max_length=65_536)] | None = None
+    timeout_ms: Annotated[int, Meta(ge=1000, le=MAX_JOB_SECONDS * 1000)] | None = None
+    job_id: JobId | None = None
+    wait_ms: Annotated[int, Meta(ge=0, le=30_000)] | None = None
+    stream: Literal["stdout", "stderr"] | None = None
+    offset: Offset | None = None
+    max_bytes: Annotated[int, Meta(ge=4, le=65_536)] | None = None
+
+    def __post_init__(self) -> None:
+        names = zip(self.__struct_fields__[1:], self.__struct_encode_fields__[1:], strict=True)
+        given, allowed = [key for name, key in names if getattr(self, name) is not None], _FIELDS[self.action]
+        if allowed[0] not in given:
+            raise ValueError(f"`{self.action}` needs `{allowed[0]}`")
+        if stray := [key for key in given if key not in allowed]:
+            raise ValueError(f"`{stray[0]}` does not apply to `{self.action}`")
+
+
+def _shell(call: Call, request: ShellRequest) -> Json:
+    jobs, job_id = call.workspace.service(Jobs), request.job_id or ""
+    if request.command:
+        return jobs.start(request.command, call.author, request.timeout_ms or JOB_SECONDS * 1000).to_wire()
+    if request.action == "cancel":
+        job = jobs.cancel(job_id)
+    else:
+        job = jobs.wait(job_id, (request.wait_ms or 0) / 1000, call.cancelled.is_set)
+    if request.action == "read":
+        where = (request.stream or "stdout", request.offset or 0, request.max_bytes or _READ_BYTES)
+        wire = job.to_wire()
+        brief = {key: wire[key] for key in ("jobId", "state", "exitCode", "snapshotId", "warnings") if key in wire}
+        return brief | jobs.read(job, *where)
+    sizes = jobs.sizes(job)
+    return job.to_wire() | {"stdoutBytes": sizes["stdout"], "stderrBytes": sizes["stderr"]}
+
+
+TOOLS = [
+    Tool(
+        "shell",
+        "Build and test the head: start a command in its sibling folder, then wait for, read or cancel that job.",
+        ShellRequest,
+        _shell,
+        guide=_GUIDE,
+    )
+]
