@@ -1,7 +1,7 @@
 """Everything that must be spelled alike: a symbol, the members tied to it, and the aliases that pass it on."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from pando.backend.languages.typescript.compiler.checker import Checker
 from pando.backend.languages.typescript.compiler.paths import is_managed
@@ -11,7 +11,6 @@ from pando.backend.languages.typescript.renaming.keyed_strings import members_na
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence, resolve
 from pando.backend.languages.typescript.syntax.declarations import declaration_at, is_member
 from pando.backend.languages.typescript.syntax.names import STRINGS, may_spell, tokens_spelling
-from pando.backend.model.facts import Symbol
 from pando.backend.model.syntax import Node, Source
 
 Key = int | str
@@ -28,19 +27,19 @@ def sources_spelling(session: Session, name: str) -> list[Source]:
 class Component:
     """`occurrences` and `mentions` are all that spell the name, whether or not they belong to `keys`."""
 
-    def __init__(self, session: Session, symbol: Symbol) -> None:
+    def __init__(self, session: Session, name: str, declarations: Collection[Node]) -> None:
         self.session = session
-        self.name = symbol.name
+        self.name = name
         self.keys: set[Key] = set()
         self.occurrences: list[Occurrence] = []
         self.mentions: list[Mention] = []
-        self._nodes = {declaration.node for declaration in symbol.declarations}
+        self._nodes = set(declarations)
         self._follows: defaultdict[Key, set[Key]] = defaultdict(set)
         judged = []
         for source in sources_spelling(session, self.name):
             for checker in session.checkers_of(source.document_id):
                 judged.append((checker, self._read(checker, source)))
-        self._reach(declaration.node.id for declaration in symbol.declarations)
+        self._reach(node.id for node in declarations)
         if self.members:
             for checker, occurrences in judged:
                 self._tie_strings(checker, occurrences)

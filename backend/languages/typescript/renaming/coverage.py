@@ -5,13 +5,11 @@ from collections.abc import Iterator
 
 from pando.backend.languages.typescript.compiler.checker import IN_COMMENT
 from pando.backend.languages.typescript.compiler.paths import is_code, join, speakable
-from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.renaming.component import Component
 from pando.backend.languages.typescript.semantics.imports import SPECIFIER, ImportGraph
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence
 from pando.backend.languages.typescript.syntax.declarations import has_modifier, is_member
 from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
-from pando.backend.model.facts import Symbol
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Caution, Place, Refusal
@@ -100,12 +98,12 @@ def _may_be_imported(occurrence: Occurrence) -> bool:
     return not any(isinstance(key, int) for key in occurrence.outer_keys)
 
 
-def unmanaged_mentions(component: Component, symbol: Symbol, *, checked: bool) -> list[Caution]:
+def unmanaged_mentions(component: Component, *, checked: bool) -> list[Caution]:
     """Mentions in templates and in opaque source. One that imports the symbol is refused."""
     session = component.session
     if not (component.members or component.exports):
         return []
-    word = re.compile(rf"(?<![\w$]){re.escape(symbol.name)}(?![\w$])")
+    word = re.compile(rf"(?<![\w$]){re.escape(component.name)}(?![\w$])")
     cautions, importers = [], []
     for entry in session.program.manifest:
         if entry.kind != "file" or entry.language or not (is_code(entry) or entry.name.endswith(_TEMPLATES)):
@@ -113,25 +111,26 @@ def unmanaged_mentions(component: Component, symbol: Symbol, *, checked: bool) -
         text = decode_loosely(session.program.content(entry))
         if match := word.search(text):
             line = text.count("\n", 0, match.start()) + 1
-            if component.exports and _imports(session, entry, text, symbol):
+            if component.exports and _imports(component, entry, text):
                 importers.append(
-                    Place(entry.path, line, f"This file imports `{symbol.name}`, and Pando cannot edit it")
+                    Place(entry.path, line, f"This file imports `{component.name}`, and Pando cannot edit it")
                 )
-            place = Place(entry.path, line, f"`{symbol.name}` is mentioned in a file that Pando cannot edit")
+            place = Place(entry.path, line, f"`{component.name}` is mentioned in a file that Pando cannot edit")
             cautions.append(Caution("unmanaged-mention", place))
     if importers and checked:
         raise Refusal(
             "incomplete-coverage",
-            f"`{symbol.name}` is imported by {importers[0]}, whose references Pando cannot follow.",
+            f"`{component.name}` is imported by {importers[0]}, whose references Pando cannot follow.",
             "Make the change with compilerCheck false, then update the listed files as text.",
             places=importers,
         )
     return cautions
 
 
-def _imports(session: Session, entry: Entry, text: str, symbol: Symbol) -> bool:
+def _imports(component: Component, entry: Entry, text: str) -> bool:
     """Whether a file imports the symbol by name or as part of a namespace, from a module that can supply it."""
-    homes = {declaration.node.source.document_id for declaration in symbol.declarations}
+    session = component.session
+    homes = {node.source.document_id for node in component.declarations}
     suppliers: set[DocumentId] = ImportGraph(session).dependants(homes)
     config = session.layout.nearest_config(entry.folder)
     options = config.options if config else session.checkers[0].project.options
@@ -140,7 +139,11 @@ def _imports(session: Session, entry: Entry, text: str, symbol: Symbol) -> bool:
     try:
         for match in SPECIFIER.finditer(text):
             clause = text[max(text.rfind(word, 0, match.start() + 6) for word in ("import", "export")) : match.start()]
-            if match[0].startswith("from") and "*" not in clause and symbol.name not in re.findall(r"[\w$]+", clause):
+            if (
+                match[0].startswith("from")
+                and "*" not in clause
+                and component.name not in re.findall(r"[\w$]+", clause)
+            ):
                 continue
             request = {"snapshot": session.snapshot, "resolver": resolver, "containingDirectory": folder}
             found = session.process.call("resolveModuleName", request | {"moduleName": match[2]}).get("resolvedModule")

@@ -14,14 +14,14 @@ _LISTERS = (b"JSON.stringify", b"Object.keys", b"Object.entries", b"Object.getOw
 _FUNCTIONS = ("FunctionDeclaration", "ClassDeclaration", "MethodDeclaration", "VariableDeclaration")
 
 
-def untied_mentions(component: Component) -> list[Caution]:
+def untied_mentions(component: Component, *, strings: bool) -> list[Caution]:
     """Members reached through `any`, and strings that may serve as keys."""
     cautions = []
     for each in component.occurrences if component.members or component.exports else ():
         token = each.token
         if each.outer_keys and not (each.meaning and each.meaning.symbol.name == "__index"):
             continue
-        if token.kind in STRINGS:
+        if token.kind in STRINGS and (strings or token.field == "argumentExpression"):
             cautions.append(Caution("untied-mention", token.place(f"The string {token.preview} was left as it is")))
         elif token.owner.kind in ("PropertyAccessExpression", "BindingElement") and token.field != "expression":
             message = f"`{token.owner.preview}` was left as it is: the type that it reads from is not known"
@@ -30,27 +30,29 @@ def untied_mentions(component: Component) -> list[Caution]:
 
 
 def computed_uses(component: Component) -> list[Caution]:
+    message = f"treats member names as data, and may depend on `{component.name}`"
+    return [Caution("computed-key", use.place(f"`{use.preview}` {message}")) for use in keyed_uses(component)]
+
+
+def keyed_uses(component: Component) -> Iterator[Node]:
     """Where an object that has the member is indexed by a computed key, listed, or made from parsed text."""
     session, program = component.session, component.session.program
     if component.name.startswith("#") or not (component.members or component.exports):
-        return []
+        return
     entries, modules = dependants_of(component), None
     if not component.members:
         modules = namespace_names(session, entries)
         if not modules:
-            return []
+            return
         texts = ((entry, program.content(entry)) for entry in entries)
         entries = [entry for entry, text in texts if not modules.isdisjoint(_indexed_names(text))]
-    cautions = []
     for source in program.sources(entries):
         checker = session.checker_of(source.document_id)
         uses = [(use, holder) for use, holder in _uses(checker, source) if modules is None or holder.code in modules]
         types = checker.types_at([holder for _, holder in uses])
         for (use, _), members in zip(uses, checker.properties([(each, component.name) for each in types]), strict=True):
             if any(component.holds(member.keys) for member in members):
-                message = f"`{use.preview}` treats member names as data, and may depend on `{component.name}`"
-                cautions.append(Caution("computed-key", use.place(message)))
-    return cautions
+                yield use
 
 
 def _indexed_names(text: bytes) -> set[bytes]:

@@ -26,14 +26,14 @@ def refuse_runtime_names(component: Component, new_name: str) -> None:
         node.place(f"`{name}` is a name that the runtime itself looks up")
         for name in (component.name, new_name)
         for node in (*component.members, *component.exports)
-        if _is_looked_up(component, node, name)
+        if is_looked_up(component, node, name)
     ]
     if places:
         hint = "Keep such a member and add one beside it, or choose a name that the runtime does not use."
         raise Refusal("runtime-name", f"{places[0]}: {places[0].message}.", hint, places=places)
 
 
-def _is_looked_up(component: Component, node: Node, name: str) -> bool:
+def is_looked_up(component: Component, node: Node, name: str) -> bool:
     if not is_member(node):
         if name == "then":
             # `await import(…)` would call it.

@@ -50,7 +50,7 @@ def _valid_name(symbol: Symbol, name: str) -> str:
     return f"#{bare}" if is_private else bare
 
 
-def _vet(component: Component, symbol: Symbol, new_name: str, checked: bool) -> list[Caution]:
+def _vet(component: Component, new_name: str, checked: bool) -> list[Caution]:
     """Refuse what the check of the result could not see, and return the warnings."""
     is_variable = any(node.kind == "Parameter" or not is_member(node) for node in component.declarations)
     if new_name in RESERVED_WORDS and is_variable:
@@ -72,17 +72,17 @@ def _vet(component: Component, symbol: Symbol, new_name: str, checked: bool) -> 
             places=shapes.conflicts,
         )
     return [
-        *unmanaged_mentions(component, symbol, checked=checked),
+        *unmanaged_mentions(component, checked=checked),
         *shapes.cautions,
-        *untied_mentions(component),
+        *untied_mentions(component, strings=True),
         *reflections(component),
         *computed_uses(component),
     ]
 
 
 def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool) -> Rewrite:
-    component = Component(session, symbol)
-    cautions = _vet(component, symbol, new_name, checked)
+    component = Component(session, symbol.name, [each.node for each in symbol.declarations])
+    cautions = _vet(component, new_name, checked)
     new = new_name.encode()
     splices: defaultdict[DocumentId, dict[int, Splice]] = defaultdict(dict)
     reshaped: set[NodeId] = set()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from pando.backend.languages.typescript.compiler.checker import Checker, CompilerType
 from pando.backend.model.syntax import VOCABULARY, Node, Source
 
+FlowKind = Literal["value", "literal", "spread"]
 CASTS = ("AsExpression", "TypeAssertionExpression")
 _VALUES = (
     *("Identifier", "ThisKeyword", "PropertyAccessExpression", "ElementAccessExpression", "CallExpression"),
@@ -34,12 +36,14 @@ class Signature(msgspec.Struct, frozen=True, gc=False, rename="camel"):
 
 @dataclass(frozen=True, slots=True)
 class Flow:
-    """A spread is not `deep`: what it overwrites need not resemble what replaces it."""
+    """Only the outermost members count for a `literal`, whose values are flows of their own, and for a `spread`,
+    where what is overwritten need not resemble what replaces it.
+    """
 
     site: Node
     given: CompilerType | None
     wanted: CompilerType | None
-    deep: bool = True
+    kind: FlowKind = "value"
 
 
 def passed_values(source: Source) -> list[Node]:
@@ -55,13 +59,30 @@ def passed_values(source: Source) -> list[Node]:
 def flows_in(checker: Checker, source: Source) -> Iterator[Flow]:
     values = passed_values(source)
     types = dict(zip(values, checker.types_at(values), strict=True))
-    yield from map(Flow, values, types.values(), checker.types_of("getContextualType", values))
+    placed = [value for value in values if not _takes_its_types_from_context(value)]
+    for value, wanted in zip(placed, checker.types_of("getContextualType", placed), strict=True):
+        is_literal = value.kind == "ObjectLiteralExpression" and not any(
+            member.child("body") for member in value.listed("properties")
+        )
+        yield Flow(value, types[value], wanted, "literal" if is_literal else "value")
     yield from _into_constraints(checker, types)
-    for deep, pairs in ((True, list(_conversions(source))), (False, list(_spreads(source)))):
-        given, wanted = (checker.types_at([pair[side] for pair in pairs]) for side in (1, 2))
-        yield from (Flow(pair[0], one, other, deep) for pair, one, other in zip(pairs, given, wanted, strict=True))
+    yield from _between(checker, list(_conversions(source)), "value")
+    yield from _between(checker, list(_spreads(source)), "spread")
+    yield from _spread_arguments(checker, source)
     yield from _into_arrays(checker, types)
     yield from _type_arguments(checker, source)
+
+
+def _takes_its_types_from_context(value: Node) -> bool:
+    """Then only what it holds or returns can differ from what is wanted, and those are values of their own."""
+    if value.kind in ("ArrowFunction", "FunctionExpression"):
+        return not any(each.child("type") or each.child("initializer") for each in (value, *value.listed("parameters")))
+    return value.kind == "ArrayLiteralExpression"
+
+
+def _between(checker: Checker, sites: list[tuple[Node, Node, Node]], kind: FlowKind) -> Iterator[Flow]:
+    givens, wanteds = (checker.types_at([site[side] for site in sites]) for side in (1, 2))
+    return (Flow(site[0], given, wanted, kind) for site, given, wanted in zip(sites, givens, wanteds, strict=True))
 
 
 def _conversions(source: Source) -> Iterator[tuple[Node, Node, Node]]:
@@ -111,6 +132,17 @@ def _into_constraints(checker: Checker, types: dict[Node, CompilerType | None]) 
     )
     declared = checker.each("getParameterType", requests, CompilerType | None)
     return (Flow(argument, types[argument], wanted) for (argument, _), wanted in zip(generic, declared, strict=True))
+
+
+def _spread_arguments(checker: Checker, source: Source) -> Iterator[Flow]:
+    spreads = [each for each in source.root.descendants("SpreadElement") if each.owner.kind != "ArrayLiteralExpression"]
+    held = checker.type_arguments(checker.types_at([spread.children[-1] for spread in spreads]))
+    signatures = resolved_signatures(checker, [spread.owner for spread in spreads])
+    for spread, elements, signature in zip(spreads, held, signatures, strict=True):
+        first = spread.owner.listed("arguments").index(spread)
+        requests = ({"signature": signature.id, "index": first + at} for at in range(len(elements)) if signature)
+        wanted = checker.each("getParameterType", requests, CompilerType | None)
+        yield from (Flow(spread, *pair) for pair in zip(elements, wanted, strict=False))
 
 
 def resolved_signatures(checker: Checker, calls: Sequence[Node]) -> list[Signature | None]:

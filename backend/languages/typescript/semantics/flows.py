@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import msgspec
 
 from pando.backend.languages.typescript.compiler.checker import Checker, CompilerSymbol, CompilerType
-from pando.backend.languages.typescript.semantics.flow_sites import Flow, Signature
+from pando.backend.languages.typescript.semantics.flow_sites import Flow, FlowKind, Signature
 from pando.backend.model.limits import MAX_FLOW_DEPTH, MAX_FLOW_PAIRS
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node
@@ -38,7 +39,7 @@ class _Pair:
     site: Node
     given: CompilerType
     wanted: CompilerType
-    deep: bool
+    kind: FlowKind
 
 
 class _Index(msgspec.Struct, rename="camel"):
@@ -52,7 +53,7 @@ class FlowWalk:
     def __init__(self, checker: Checker, names: Sequence[str]) -> None:
         self._checker = checker
         self._names = names
-        self._seen: set[tuple[int, int, bool]] = set()
+        self._seen: set[tuple[int, int, FlowKind]] = set()
         self._answers: dict[tuple[object, ...], Any] = {}
         self._varying: dict[tuple[str, ...], bool] = {}
         self.meetings: list[Meeting] = []
@@ -62,7 +63,7 @@ class FlowWalk:
         for depth in range(MAX_FLOW_DEPTH):
             pairs = self._object_pairs(flows)
             self._meet(pairs)
-            pairs = [pair for pair in pairs if pair.deep]
+            pairs = [pair for pair in pairs if pair.kind == "value"]
             if pairs and depth and len(self._seen) > MAX_FLOW_PAIRS:
                 self.unfinished = pairs[0].site
                 return
@@ -83,8 +84,8 @@ class FlowWalk:
         self._answers.update(zip(new, self._checker.each(method, new.values(), shape), strict=True))
         return lambda *values: self._answers[method, *values]
 
-    def _is_new(self, given: CompilerType, wanted: CompilerType, deep: bool) -> bool:
-        key = (given.id, wanted.id, deep)
+    def _is_new(self, given: CompilerType, wanted: CompilerType, kind: FlowKind) -> bool:
+        key = (given.id, wanted.id, kind)
         if given.id == wanted.id or key in self._seen:
             return False
         self._seen.add(key)
@@ -92,17 +93,17 @@ class FlowWalk:
 
     def _object_pairs(self, flows: Iterable[Flow]) -> list[_Pair]:
         """Of the alternatives of a union, only those that fit each other are compared."""
-        distinct: dict[tuple[CompilerType, CompilerType, bool], Flow] = {}
+        distinct: dict[tuple[CompilerType, CompilerType, FlowKind], Flow] = {}
         for flow in flows:
             if flow.given and flow.wanted and flow.given != flow.wanted:
-                distinct.setdefault((flow.given, flow.wanted, flow.deep), flow)
+                distinct.setdefault((flow.given, flow.wanted, flow.kind), flow)
         givens = self._checker.constituents([flow.given for flow in distinct.values()])
         wanteds = self._checker.constituents([flow.wanted for flow in distinct.values()])
         choices = []
         for flow, some, others in zip(distinct.values(), givens, wanteds, strict=True):
             shared = set(some) & set(others)
             combinations = [(given, wanted) for given in some if given not in shared for wanted in others]
-            choices.append((flow, combinations, flow.deep and len(some) * len(others) > 1, bool(shared)))
+            choices.append((flow, combinations, flow.kind != "spread" and len(some) * len(others) > 1, bool(shared)))
         asked = ({"source": a.id, "target": b.id} for _, some, choose, _ in choices if choose for a, b in some)
         fits = self._ask("isTypeAssignableTo", asked, bool)
         pairs = []
@@ -110,7 +111,7 @@ class FlowWalk:
             if choose:
                 fitting = [(given, wanted) for given, wanted in combinations if fits(given.id, wanted.id)]
                 combinations = fitting if fitting or any_shared else combinations
-            pairs += [_Pair(flow.site, *each, flow.deep) for each in combinations if self._is_new(*each, flow.deep)]
+            pairs += [_Pair(flow.site, *each, flow.kind) for each in combinations if self._is_new(*each, flow.kind)]
         return pairs
 
     def _meet(self, pairs: list[_Pair]) -> None:
@@ -123,9 +124,13 @@ class FlowWalk:
                     meaning = self._checker.meaning(found)
                     yield Member(name, meaning.keys if meaning else frozenset())
 
+        # A spread of a union is a union again, and a member that survives meets none of the other alternatives.
+        survivors = {(pair.site, each) for pair in pairs if pair.kind == "spread" for each in members(pair.wanted)}
         for pair in pairs:
-            found = ((given, wanted) for given in members(pair.given) for wanted in members(pair.wanted))
-            self.meetings += [Meeting(pair.site, given, wanted) for given, wanted in found if given != wanted]
+            for given, wanted in product(members(pair.given), members(pair.wanted)):
+                survives = pair.kind == "spread" and given.name == wanted.name and (pair.site, given) in survivors
+                if given != wanted and not survives:
+                    self.meetings.append(Meeting(pair.site, given, wanted))
 
     def _arguments(self, pairs: list[_Pair]) -> Iterator[Flow]:
         givens = self._checker.type_arguments([pair.given for pair in pairs])

@@ -9,6 +9,7 @@ _COMMENT = re.compile(rb"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _TAG = re.compile(rb"(?<=[\s*])@(\w+)")
 _SUBJECT = re.compile(rb"[\s*]*\[?\s*(?:\.\.\.)?((?:[\w$.\x80-\xff]|\[\])+)")
 _BLANKS = re.compile(rb"[\s*]*")
+_MARGIN_BACKWARDS = re.compile(rb"(?:\s|\*(?=[ \t]*[\r\n]))*")
 _PARAMETER_TAGS = (b"param", b"arg", b"argument")
 # Where to look next for the function that a comment above a node is about.
 _LEADS = {
@@ -85,10 +86,14 @@ class DocComment:
                 break
             subject = _SUBJECT.match(text, _after_type(text, match.end(), end), end)
             named = (subject[1], subject.start(1)) if subject else (b"", end)
-            tags.append(
-                Tag(match[1], match.start(), match.start() + len(text[match.start() : end].rstrip(b" \t\r\n*")), *named)
-            )
+            tags.append(Tag(match[1], match.start(), content_end(text, match.start(), end), *named))
         return tags
+
+
+def content_end(text: bytes, start: int, end: int) -> int:
+    """Where a stretch of a comment ends without the blanks, and the asterisks that begin lines, at its end."""
+    margin = _MARGIN_BACKWARDS.match(text[start:end][::-1])
+    return end - (margin.end() if margin else 0)
 
 
 def _after_type(text: bytes, start: int, end: int) -> int:

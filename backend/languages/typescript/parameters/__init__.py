@@ -1,0 +1,5 @@
+"""Changing parameters in TypeScript and JavaScript."""
+
+from pando.backend.languages.typescript.parameters.planner import TypeScriptParameters
+
+IMPLEMENTATION = TypeScriptParameters

@@ -1,0 +1,254 @@
+"""All the signatures that one callable answers to, all its invocations, and the uses that are neither."""
+
+import re
+from dataclasses import dataclass, field
+
+from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.parameters.signatures import (
+    CLASSES,
+    FUNCTIONS,
+    HOLDERS,
+    SIGNATURES,
+    WRAPPERS,
+    contents_of,
+    enclosing_function,
+    signatures_of,
+)
+from pando.backend.languages.typescript.renaming.component import Component
+from pando.backend.languages.typescript.renaming.shapes import dependants_of, match_shapes
+from pando.backend.languages.typescript.semantics.occurrences import Occurrence
+from pando.backend.languages.typescript.syntax.declarations import SYMBOL_KINDS, declaration_at, has_modifier
+from pando.backend.languages.typescript.syntax.names import STRINGS
+from pando.backend.model.refusal import Caution, Place
+from pando.backend.model.syntax import Node
+
+_NOT_VALUES = ("InterfaceDeclaration", "TypeAliasDeclaration", "ModuleDeclaration")
+_ONLY_LOOK = (
+    *("TypeReference", "TypeQuery", "QualifiedName", "ImportType", "LiteralType", "TypePredicate"),
+    *("TypeOfExpression", "PrefixUnaryExpression", "DeleteExpression", "VoidExpression", "IfStatement"),
+    *("ExpressionStatement", "JsxClosingElement"),
+)
+_COMPARISONS = (b"===", b"!==", b"==", b"!=", b"instanceof", b"in")
+_INDIRECT = (b"call", b"apply", b"bind", b"length")
+_COMMONJS_EXPORT = re.compile(rb"(?:module\.)?exports(?:\.[\w$]+)?")
+_DEFAULT_IMPORTS = ("ImportClause", "ImportEqualsDeclaration", "NamespaceImport")
+
+
+@dataclass
+class Family:
+    """`components` are the names that it goes by. `blockers` are the uses that a change of parameters would break."""
+
+    components: list[Component] = field(default_factory=list)
+    signatures: dict[Node, None] = field(default_factory=dict)
+    calls: dict[Node, None] = field(default_factory=dict)
+    blockers: list[Place] = field(default_factory=list)
+    cautions: list[Caution] = field(default_factory=list)
+
+
+def family_of(session: Session, declaration: Node) -> Family:
+    search = _Search(session)
+    search.start(declaration.owner if declaration.kind == "Constructor" else declaration)
+    return search.family
+
+
+class _Search:
+    """A `carrier` is a declaration that only passes the callable on: an import, a constant, a subclass."""
+
+    def __init__(self, session: Session) -> None:
+        self.family = Family()
+        self._session = session
+        self._carriers: set[Node] = set()
+        self._visited: set[Node] = set()
+        self._followed: set[tuple[int | str, str]] = set()
+        self._pending: list[tuple[Node, str]] = []
+        self._is_class = False
+
+    def start(self, declaration: Node) -> None:
+        self._is_class = any(each.kind == "Constructor" for each in signatures_of(declaration))
+        self._enter(declaration)
+        while self._pending:
+            node, name = self._pending.pop()
+            if (node.id, name) not in self._followed:
+                self._follow(Component(self._session, name, [node]))
+
+    def _enter(self, node: Node) -> None:
+        """A function or class that is an expression is reached through whatever holds it."""
+        self._declared(node)
+        self._name(node)
+        if node.kind in ("FunctionExpression", "ClassExpression"):
+            held = _outermost(node)
+            if held.owner.kind in HOLDERS and declaration_at(held.owner):
+                self._name(held.owner)
+            else:
+                self._used(node)
+
+    def _name(self, node: Node, name: str | None = None) -> None:
+        if name:
+            self._pending.append((node, name))
+        elif declaration := declaration_at(node):
+            self._pending.append((node, declaration.name))
+
+    def _carry(self, node: Node, name: str | None = None) -> None:
+        self._carriers.add(node)
+        self._name(node, name)
+
+    def _block(self, node: Node, reason: str) -> None:
+        self.family.blockers.append(node.place(f"`{node.preview}` {reason}"))
+
+    def _follow(self, component: Component) -> None:
+        shapes = match_shapes(component)
+        self._followed |= {(key, component.name) for key in component.keys}
+        self.family.components.append(component)
+        self.family.blockers += shapes.conflicts
+        self.family.cautions += shapes.cautions
+        for node in component.declarations:
+            self._declared(node)
+            if has_modifier(node, "DefaultKeyword"):
+                self._name(node, "default")
+        for occurrence in filter(component.touches, component.occurrences):
+            self._occurs(component, occurrence)
+        if component.name == "default":
+            self._default_imports(component)
+
+    def _declared(self, node: Node) -> None:
+        if node in self._visited or node in self._carriers:
+            return
+        self._visited.add(node)
+        if node.kind in SIGNATURES:
+            self.family.signatures[node] = None
+        elif node.kind in CLASSES:
+            self.family.signatures |= dict.fromkeys(signatures_of(node))
+            self._constructs_itself(node)
+        elif node.kind in HOLDERS:
+            self._given(node)
+        elif node.kind not in _NOT_VALUES and SYMBOL_KINDS.get(node.kind) != "alias":
+            self._block(node, "gets its value elsewhere, so it has no parameters to change")
+
+    def _given(self, holder: Node) -> None:
+        for part in contents_of(holder):
+            if part.kind in (*FUNCTIONS, "FunctionType", "ClassExpression"):
+                self._declared(part)
+                if part.child("name"):
+                    self._name(part)
+            else:
+                self._block(part, "stands for the callable, and has no parameters written here")
+
+    def _constructs_itself(self, class_: Node) -> None:
+        for call in class_.descendants("NewExpression"):
+            callee, method = call.child("expression"), enclosing_function(call)
+            if callee and callee.kind == "ThisKeyword" and (method is None or method.owner == class_):
+                self.family.calls[call] = None
+            elif callee and b"this.constructor" in callee.code:
+                self._block(call, "may construct this class or any subclass")
+        for modifier in class_.listed("modifiers"):
+            if modifier.kind == "Decorator":
+                self._block(modifier, "receives the class, and may construct it")
+
+    def _occurs(self, component: Component, occurrence: Occurrence) -> None:
+        token, owner = occurrence.token, occurrence.token.owner
+        if owner.kind in ("ImportSpecifier", "ExportSpecifier"):
+            self._carry(owner)
+        elif owner.kind == "BindingElement" and token.field != "initializer":
+            if component.holds(occurrence.outer_keys) and occurrence.holder:
+                self._stored(owner, owner)
+        elif owner.kind == "ShorthandPropertyAssignment":
+            if component.holds(occurrence.own_keys):
+                self._exported_or_passed(owner, token)
+        elif token.field in ("name", "argumentExpression") and owner.kind.endswith("AccessExpression"):
+            self._used(owner)
+        elif token.kind in STRINGS and owner.kind == "CallExpression":
+            self._block(owner, "names the callable in a string")
+        elif token.field != "name" and not (token.kind in STRINGS and owner.kind == "ComputedPropertyName"):
+            self._used(token)
+
+    def _used(self, value: Node) -> None:
+        value = _outermost(value)
+        user, slot = value.owner, value.field
+        if user.kind in ("CallExpression", "NewExpression") and slot == "expression":
+            self.family.calls[user] = None
+        elif user.kind in ("PropertyAccessExpression", "ElementAccessExpression") and slot == "expression":
+            key = user.child("name") or user.child("argumentExpression") or user
+            is_static = self._is_class and key.code != b"bind"
+            if key.code.strip(b"\"'") in _INDIRECT and not is_static:
+                self._block(user, "uses the callable without a plain call")
+        elif user.kind == "ExpressionWithTypeArguments" and user.owner.kind == "HeritageClause":
+            if user.owner.code.startswith(b"extends") and user.owner.owner.kind in CLASSES:
+                self._extended(user.owner.owner)
+        elif user.kind == "BinaryExpression":
+            self._operand(value, user)
+        elif user.kind == "VariableDeclaration":
+            if value.field == "initializer" and not (self._is_class and user.children[0].size > 1):
+                self._stored(user, value)
+        elif user.kind == "ExportAssignment":
+            self._carry(user, "default")
+        elif user.kind == "PropertyAssignment":
+            self._exported_or_passed(user, value)
+        elif user.kind == "QualifiedName" and user.owner.kind == "ImportEqualsDeclaration" and slot == "right":
+            self._carry(user.owner)
+        elif user.kind not in _ONLY_LOOK and slot != "condition":
+            self._passed(value)
+
+    def _passed(self, value: Node) -> None:
+        self._block(value.owner, f"uses `{value.preview}` as a value, and whatever calls it there keeps its arguments")
+
+    def _operand(self, value: Node, whole: Node) -> None:
+        operator = whole.children[1].code
+        if operator in _COMPARISONS or (operator == b"&&" and value.field == "left"):
+            return
+        if operator in (b"=", b"??=", b"||=") and value.field == "left":
+            if whole not in self._carriers:
+                self._given(whole)
+        elif operator == b"=" and _COMMONJS_EXPORT.fullmatch(whole.children[0].code):
+            self._carry(whole, "default" if whole.children[0].code == b"module.exports" else None)
+        else:
+            self._passed(value)
+
+    def _stored(self, variable: Node, value: Node) -> None:
+        statement = next(
+            above for above in variable.ancestors() if above.kind in ("VariableDeclarationList", "Parameter")
+        )
+        is_constant = statement.children[0].kind == "ConstKeyword" or b"require(" in statement.code
+        if is_constant and declaration_at(variable) and not variable.child("type"):
+            self._carry(variable)
+        else:
+            self._passed(value)
+
+    def _exported_or_passed(self, member: Node, value: Node) -> None:
+        assignment = member.owner.owner
+        if assignment.kind == "BinaryExpression" and assignment.children[0].code == b"module.exports":
+            self._carry(member)
+        else:
+            self._passed(value)
+
+    def _extended(self, heir: Node) -> None:
+        constructors = signatures_of(heir)
+        if not constructors and heir not in self._visited:
+            self._enter(heir)
+        for keyword in (each for constructor in constructors for each in constructor.descendants("SuperKeyword")):
+            if keyword.owner.kind == "CallExpression" and enclosing_function(keyword) in constructors:
+                self.family.calls[keyword.owner] = None
+
+    def _default_imports(self, component: Component) -> None:
+        """A default export is imported under any name, or none."""
+        session = self._session
+        keys = frozenset(key for key, _ in self._followed)
+        for source in session.program.sources(dependants_of(component)):
+            checker = session.checker_of(source.document_id)
+            imports = [each for each in source.root.descendants(*_DEFAULT_IMPORTS) if each.child("name")]
+            aliases = checker.meanings_of("getSymbolOfDeclarationForChecker", imports)
+            for node, target in zip(imports, checker.targets(aliases), strict=True):
+                if target and not keys.isdisjoint(target.keys):
+                    self._carry(node)
+            calls = source.root.descendants("CallExpression") if b"require(" in source.text else ()
+            loads = [call for call in calls if call.children[0].code == b"require"]
+            typed = [(call, found) for call, found in zip(loads, checker.types_at(loads), strict=True) if found]
+            values = checker.meanings("getSymbolOfType", ({"objectId": found.id} for _, found in typed))
+            for (call, _), value in zip(typed, values, strict=True):
+                if value and not self._visited.isdisjoint(value.declarations):
+                    self._used(call)
+
+
+def _outermost(value: Node) -> Node:
+    while value.owner.kind in WRAPPERS:
+        value = value.owner
+    return value

@@ -1,0 +1,166 @@
+"""Turning a change of positions into splices for a whole family."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from pando.backend.languages.capabilities.parameters import NewParameter, ParameterChange, Parameters
+from pando.backend.languages.interface import Program
+from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.editing.lists import arrange
+from pando.backend.languages.typescript.editing.nesting import nested
+from pando.backend.languages.typescript.parameters.additions import Addition, invalid, placeholder, read_addition
+from pando.backend.languages.typescript.parameters.family import Family, family_of
+from pando.backend.languages.typescript.parameters.positions import Gap, Positions, Slot, parameter_of
+from pando.backend.languages.typescript.parameters.safety import Evaluation, signature_hazards, unseen_callers
+from pando.backend.languages.typescript.parameters.signatures import is_this, may_be_omitted, positional, signatures_of
+from pando.backend.languages.typescript.parameters.tags import tag_splices
+from pando.backend.languages.typescript.renaming.coverage import (
+    refuse_outside_ties,
+    refuse_untraced_importers,
+    unmanaged_mentions,
+)
+from pando.backend.languages.typescript.renaming.dynamic import untied_mentions
+from pando.backend.languages.typescript.syntax.doc_comments import comments_about
+from pando.backend.model.facts import Symbol
+from pando.backend.model.refusal import Caution, Place, Refusal
+from pando.backend.model.splices import Rewrite, Splice, insertion
+from pando.backend.model.syntax import Node, Source
+from pando.backend.model.text import counted
+
+
+class TypeScriptParameters(Parameters):
+    def plan(
+        self, program: Program, symbol: Symbol, anchor: Node, final: Sequence[Node | NewParameter], *, checked: bool
+    ) -> ParameterChange:
+        declaration, signature = _anchored(symbol, anchor, [each for each in final if isinstance(each, Node)])
+        wanted = [each if isinstance(each, Node) else read_addition(self.language, each, signature) for each in final]
+        positions = Positions(signature, wanted)
+        if positions.is_unchanged:
+            return ParameterChange(Rewrite(), 0, 0)
+        change: ParameterChange = self.language.within(
+            program, lambda session: _Plan(session, family_of(session, declaration), positions).finish(checked)
+        )
+        return change
+
+
+def _anchored(symbol: Symbol, anchor: Node, kept: list[Node]) -> tuple[Node, Node]:
+    """The declaration and the signature that the anchor selects. Among a class's constructors, `kept` decides."""
+    nodes = [each.node for each in symbol.declarations]
+    declaration = next(
+        (
+            node
+            for node in nodes
+            if anchor in (node, *signatures_of(node)) or (node.kind, node.owner) == ("Constructor", anchor)
+        ),
+        None,
+    )
+    if declaration is None:
+        known = ", ".join(str(node.id) for node in nodes[:20])
+        raise invalid(f"signatureAnchorNodeId {anchor.id} does not declare `{symbol.name}`.", f"Use one of: {known}.")
+    if not (signatures := signatures_of(anchor)):
+        hint = "Choose the declaration where the parameters are written."
+        hint = "Insert a constructor first." if symbol.kind == "class" else hint
+        message = f"The {symbol.kind} `{symbol.name}` has no parameter list of its own."
+        raise Refusal("not-callable", message, hint, places=[anchor.place(message)])
+    signatures.sort(key=lambda each: (not set(kept) <= set(each.listed("parameters")), each.child("body") is None))
+    return declaration, signatures[0]
+
+
+class _Plan:
+    def __init__(self, session: Session, family: Family, positions: Positions) -> None:
+        self._session = session
+        self._family = family
+        self._positions = positions
+        self._evaluation = Evaluation(session)
+        self._splices: defaultdict[Source, list[Splice]] = defaultdict(list)
+        self._commented: set[Node] = set()
+        self._dropped: list[Node] = []
+        self._blockers = list(family.blockers)
+
+    def finish(self, checked: bool) -> ParameterChange:
+        cautions = self._coverage(checked)
+        for addition in self._positions.additions if self._family.calls else ():
+            if addition.argument is None and not may_be_omitted(addition.parameter):
+                message = f"`{addition.parameter.preview}` is required, and the calls have no value for it."
+                raise invalid(message, "Give an invocationArgument, or make the parameter optional.")
+        calls = sum(map(self._call, self._family.calls))
+        signatures = sum(map(self._signature, self._family.signatures))
+        blockers = sorted(set(self._blockers), key=lambda place: (place.path, place.line, place.message))
+        if blockers and checked:
+            raise Refusal(
+                "unsafe-invocation",
+                f"{counted(len(blockers), 'place')} cannot follow the change. {blockers[0]}: {blockers[0].message}.",
+                "Turn each into a plain call, or put its argument in a constant first; then repeat the change.",
+                places=blockers,
+            )
+        rewrite = Rewrite(
+            {source.document_id: nested(source, splices) for source, splices in self._splices.items() if splices},
+            removed=frozenset(node.id for node in self._dropped),
+            cautions=(*(Caution("unsafe-invocation", place) for place in blockers), *cautions),
+        )
+        return ParameterChange(rewrite, signatures, calls)
+
+    def _coverage(self, checked: bool) -> list[Caution]:
+        cautions = list(self._family.cautions)
+        for component in self._family.components:
+            if checked:
+                refuse_outside_ties(component)
+                refuse_untraced_importers(component)
+            self._blockers += unseen_callers(component)
+            if component.name != "default":
+                cautions += unmanaged_mentions(component, checked=checked)
+                cautions += untied_mentions(component, strings=False)
+        return cautions
+
+    def _slots(self, owner: Node, values: list[Node]) -> list[Slot] | None:
+        slots = self._positions.applied_to(values)
+        if slots is None:
+            self._blockers.append(
+                Place(owner.source.path, owner.line, f"`{owner.preview}` spreads over positions that change")
+            )
+        else:
+            self._blockers += self._evaluation.hazards(values, slots)
+            self._dropped += [value for value in values if value not in slots]
+        return slots
+
+    def _call(self, call: Node) -> bool:
+        slots = self._slots(call, call.listed("arguments"))
+        if slots is None:
+            return False
+        values = [
+            slot if isinstance(slot, Node) else None if isinstance(slot, Gap) else slot.argument for slot in slots
+        ]
+        while values and values[-1] is None:
+            values.pop()
+        written = [b"undefined" if value is None else value for value in values]
+        if sequence := call.child("arguments"):
+            splices = arrange(sequence, written)
+        else:
+            new = b", ".join(value for value in written if isinstance(value, bytes))
+            splices = [insertion(call.end, b"(" + new + b")")] if new else []
+        self._splices[call.source] += splices
+        return bool(splices)
+
+    def _signature(self, signature: Node) -> bool:
+        slots, sequence = self._slots(signature, positional(signature)), signature.child("parameters")
+        if slots is None or sequence is None:
+            return False
+        self._blockers += signature_hazards(self._session, signature, slots, self._dropped)
+        written = [self._parameter(signature, slots, index) for index in range(len(slots))]
+        splices = arrange(sequence, [*filter(is_this, sequence.values), *written])
+        self._splices[signature.source] += splices
+        comments = [each for each in comments_about(signature) if each.token not in self._commented]
+        self._commented.update(each.token for each in comments)
+        for comment in comments:
+            self._splices[signature.source] += tag_splices(comment, signature, slots)
+        return bool(splices)
+
+    def _parameter(self, signature: Node, slots: list[Slot], index: int) -> Node | bytes:
+        slot = slots[index]
+        if isinstance(slot, Node):
+            return slot
+        later = (parameter_of(each) for each in slots[index + 1 :] if not isinstance(each, Gap))
+        before_required = not all(map(may_be_omitted, later))
+        if isinstance(slot, Addition):
+            return slot.written_for(signature, self._positions.anchor, before_required=before_required)
+        return placeholder(slot.parameter, signature, optional=not before_required)
