@@ -1,0 +1,1 @@
+"""The workstation: the Textual application and its screens."""

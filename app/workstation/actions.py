@@ -1,0 +1,48 @@
+"""Every action that has a key: for help, for the command palette, for the settings and for the manual."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from textual.binding import Binding
+from textual.dom import DOMNode
+
+from pando.widgets.keys import spelled
+from pando.widgets.row_list import Row
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    group: str
+    binding: Binding
+
+    @property
+    def name(self) -> str:
+        return self.binding.id or ""
+
+
+def _declared_by(kind: type) -> Iterator[Action]:
+    for binding in vars(kind).get("BINDINGS", ()):
+        if isinstance(binding, Binding) and binding.id:
+            yield Action(getattr(kind, "BINDING_GROUP_TITLE", None) or kind.__name__, binding)
+
+
+def all_actions(kind: type[DOMNode] = DOMNode) -> list[Action]:
+    """Those of every class of Pando's that is imported."""
+    own = list(_declared_by(kind)) if kind.__module__.startswith("pando.") else []
+    return own + [action for subclass in kind.__subclasses__() for action in all_actions(subclass)]
+
+
+def action_rows(nodes: Iterable[DOMNode], keymap: dict[str, str]) -> list[Row]:
+    """The actions of these nodes under their groups. A row's target holds the node to run it on, and the action."""
+    groups: dict[str, dict[str, Row]] = {}
+    for node in nodes:
+        for action in (action for kind in type(node).__mro__ for action in _declared_by(kind)):
+            keys = spelled(key.strip() for key in keymap.get(action.name, action.binding.key).split(","))
+            row = Row(
+                [(f" {keys:<10} ", "key"), (action.binding.tooltip, "")],
+                aside=[(f" {action.name} ", "muted")],
+                target={"node": node, "action": action.binding.action},
+            )
+            groups.setdefault(action.group, {}).setdefault(action.name, row)
+    headed = ([Row([(f" {group}", "strong")], meaning="band"), *rows.values()] for group, rows in groups.items())
+    return [row for rows in headed for row in rows]

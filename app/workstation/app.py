@@ -1,0 +1,202 @@
+"""The workstation's application. It holds the link to the host, and hands its events to the screens."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
+from importlib.resources import files
+
+from textual.app import App
+from textual.theme import BUILTIN_THEMES
+from textual.timer import Timer
+from textual.widget import Widget
+
+from pando.app.workstation.actions import action_rows, all_actions
+from pando.app.workstation.host_link import HostEvent, HostLink, Loader, tell
+from pando.app.workstation.screen import WorkstationScreen
+from pando.app.workstation.screens import SCREENS
+from pando.app.workstation.settings import read_settings
+from pando.app.workstation.status import Status
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.program.locations import Locations
+from pando.themes.palettes import THEMES
+from pando.widgets.bars import Banner, Item, TopBar
+from pando.widgets.dialogs import Picker, among
+from pando.widgets.keys import key
+from pando.widgets.row_list import Row
+from pando.widgets.runs import clipped, explanation, meanings_of
+
+# Long enough for `pando stop` to see that the host has gone, before another is started.
+_RECONNECT_SECONDS = 1.0
+_AGENT_IDLE_SECONDS = 15
+
+
+class Workstation(App[None], inherit_bindings=False):
+    CSS = (files("pando.themes") / "workstation.tcss").read_text()
+    ENABLE_COMMAND_PALETTE = False
+    BINDING_GROUP_TITLE = "Everywhere"
+    BINDINGS = [
+        *(
+            key(
+                f"screen-{each.LABEL.lower()}",
+                str(each.NUMBER),
+                f"open({each.NUMBER})",
+                each.LABEL,
+                f"Open {each.LABEL}",
+            )
+            for each in SCREENS
+        ),
+        key("help", "question_mark", "help", "help", "List the keys that apply here", show=True),
+        key("commands", "ctrl+p", "commands", "commands", "List every action", show=True),
+        key("theme", "ctrl+t", "pick_theme", "theme", "Change the theme"),
+        key("reload", "ctrl+r", "reload", "reload", "Load everything again"),
+        key("quit", "q,ctrl+c", "quit", "quit", "Quit. Agents keep working"),
+    ]
+
+    def __init__(self, locations: Locations, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
+        """Raises a refusal if the user's settings are wrong."""
+        super().__init__(ansi_color=True if os.environ.get("NO_COLOR") else None)
+        self.no_color = bool(os.environ.get("NO_COLOR"))
+        themes = [*BUILTIN_THEMES, *(theme.name for theme in THEMES)]
+        self.settings = read_settings(themes, {action.name for action in all_actions()})
+        for theme in THEMES:
+            self.register_theme(theme)
+        self.theme = "ansi-dark" if self.no_color else self.settings.theme
+        self.animation_level = "none"
+        self.locations = locations
+        self.clock = clock
+        self.host = HostLink(locations, self.post_message)
+        self.status = Status()
+        self._connected = False
+        self._opened: list[WorkstationScreen] = []
+        self._badges: dict[int, str] = {}
+        self._agent_timer: Timer | None = None
+        # A workspace that cannot be opened says so in a progress event, which the banner shows.
+        self._head_loader = Loader(self, self._load_head, lambda _: None)
+        self._badge_loader = Loader(self, self._load_badges, lambda _: None)
+        for screen in SCREENS:
+            self.add_mode(str(screen.NUMBER), screen)
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return meanings_of(self).variables()
+
+    def on_mount(self) -> None:
+        self.set_keymap(self.settings.keys)
+        self.action_open(SCREENS[0].NUMBER)
+        self.run_worker(self._connect(0))
+
+    async def on_unmount(self) -> None:
+        await asyncio.to_thread(self.host.client.close)
+
+    def on_workstation_screen_opened(self, message: WorkstationScreen.Opened) -> None:
+        self._opened.append(message.screen)
+        if self._connected:
+            message.screen.post_message(HostEvent("connected", {}))
+        self._show_status()
+
+    def on_host_event(self, event: HostEvent) -> None:
+        if event.kind == "disconnected":
+            self._connected = False
+            self.status.lost = "The connection to the host is lost. Nothing that it acknowledged is. Reconnecting…"
+            self.run_worker(self._connect(_RECONNECT_SECONDS), group="connect", exclusive=True)
+        elif not self._connected or (
+            event.kind == "progress"
+            and self.status.trouble
+            and not self.status.head
+            and event.fields["stage"] != "failed"
+        ):
+            self._connected, self.status.lost = True, ""
+            self.action_reload()
+        if event.kind == "progress":
+            self.status.progress = event.fields
+        elif event.kind == "head":
+            self._head_loader.request()
+        elif event.kind == "call":
+            self._note_agent(event.fields)
+        self._hand_on(event)
+        self._show_status()
+
+    def action_open(self, number: int) -> None:
+        self.switch_mode(str(number))
+
+    def action_reload(self) -> None:
+        self._head_loader.request()
+        self._hand_on(HostEvent("connected", {}))
+
+    def action_help(self) -> None:
+        focused = self.screen.focused or self.screen
+        rows = action_rows(focused.ancestors_with_self, self.settings.keys)
+        self.push_screen(Picker("Keys", "Type to narrow the list", among(rows)), self._run_chosen)
+
+    def action_commands(self) -> None:
+        focused = self.screen.focused or self.screen
+        rows = action_rows([*focused.ancestors_with_self, *self.screen.query(Widget)], self.settings.keys)
+        self.push_screen(Picker("Commands", "Type to find an action", among(rows)), self._run_chosen)
+
+    def action_pick_theme(self) -> None:
+        def apply(chosen: Json | None) -> None:
+            if chosen:
+                self.theme = chosen["theme"]
+                tell(self, f'To keep it, set theme = "{self.theme}" under [workstation] in config.toml.')
+
+        if self.no_color:
+            tell(self, "Themes do not apply while NO_COLOR is set.", refused=True)
+            return
+        names = sorted(self.available_themes, key=lambda name: (not name.startswith("pando"), name))
+        rows = [Row([(f" {'●' if name == self.theme else ' '} {name}", "")], target={"theme": name}) for name in names]
+        self.push_screen(Picker("Themes", "Type to find a theme", among(rows)), apply)
+
+    async def _run_chosen(self, chosen: Json | None) -> None:
+        if chosen:
+            node = chosen["node"]
+            if isinstance(node, Widget) and node.can_focus and isinstance(node.screen, WorkstationScreen):
+                node.screen.bring_forward(node)
+            await self.run_action(chosen["action"], node)
+
+    def _hand_on(self, event: HostEvent) -> None:
+        for screen in self._opened:
+            screen.post_message(HostEvent(event.kind, event.fields))
+        if event.kind == "connected" or any(event.kind in screen.BADGE_EVENTS for screen in SCREENS):
+            self._badge_loader.request()
+
+    async def _connect(self, delay: float) -> None:
+        while True:
+            await asyncio.sleep(delay)
+            try:
+                return await self.host.connect()
+            except Refusal as refusal:
+                self.status.lost = f"{explanation(refusal.to_wire())} Trying again…"
+                self._show_status()
+                delay = min(2 * delay + _RECONNECT_SECONDS, 10)
+
+    async def _load_head(self) -> None:
+        self.status.head = await self.host.call("pane-head")
+        self._show_status()
+
+    async def _load_badges(self) -> None:
+        for screen in SCREENS:
+            self._badges[screen.NUMBER] = await screen.badge(self.host)
+        self._show_status()
+
+    def _note_agent(self, call: Json, active: bool = True) -> None:
+        self.status.agent_call, self.status.agent_is_active = call, active
+        if self._agent_timer:
+            self._agent_timer.stop()
+        if active:
+            self._agent_timer = self.set_timer(_AGENT_IDLE_SECONDS, partial(self._note_agent, call, False))
+        self._show_status()
+
+    def _show_status(self) -> None:
+        title = [(" pando  ", "current"), *clipped([(self.locations.checkout.name, "strong")], 24), ("  ", "")]
+        for screen in filter(lambda screen: screen.is_attached, self._opened):
+            items = [Item(title)]
+            for each in sorted(SCREENS, key=lambda each: each.NUMBER):
+                under, badge = "cursor strong" if isinstance(screen, each) else "", self._badges.get(each.NUMBER)
+                runs = [(f" {each.NUMBER} ", f"muted {under}"), (f"{each.LABEL} ", under)]
+                pressed = self.settings.keys.get(f"screen-{each.LABEL.lower()}", str(each.NUMBER)).split(",")[0]
+                items.append(Item([*runs, (f"{badge} " if badge else "", f"warning {under}")], pressed))
+            for bar in screen.query(TopBar):
+                bar.show(items, self.status.states())
+            for banner in screen.query(Banner):
+                banner.show(self.status.trouble)

@@ -1,0 +1,1 @@
+"""The Code screen: history, nodes, source and activity."""

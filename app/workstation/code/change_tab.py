@@ -1,0 +1,83 @@
+"""The Change tab."""
+
+import asyncio
+from collections.abc import Iterator
+from datetime import datetime
+
+from pando.app.workstation.code.list_tab import ListTab
+from pando.app.workstation.code.messages import Viewpoint
+from pando.app.workstation.host_link import Loader, host_of, tell
+from pando.backend.model.refusal import Json
+from pando.backend.model.text import counted
+from pando.widgets.diff_rows import diff_rows, remark_rows
+from pando.widgets.history_graph import author_run
+from pando.widgets.row_list import Row
+from pando.widgets.runs import Run
+
+
+class ChangeTab(ListTab):
+    """More files are loaded as the end of the list comes near."""
+
+    def __init__(self) -> None:
+        super().__init__("change", "A snapshot's change will appear here.")
+        self._rest: tuple[Viewpoint, int] | None = None
+        self._extending = asyncio.Lock()
+        self._extender = Loader(self, self._extend_if_near, lambda why: tell(self, why, refused=True))
+
+    async def load(self, viewpoint: Viewpoint) -> None:
+        result = await self._page(viewpoint, 0)
+        remarks = remark_rows(result.get("remarks", []), self.size.width)
+        self.show_rows([*_heading(viewpoint, result), *remarks, *diff_rows(result["rows"])])
+        self._rest = (viewpoint, result["nextOffset"]) if result["nextOffset"] else None
+
+    async def complete(self) -> None:
+        while self._rest:
+            await self._extend()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        if self._rest:
+            self._extender.request()
+
+    async def _extend_if_near(self) -> None:
+        if self.scroll_offset.y + 3 * self.size.height > self.count:
+            await self._extend()
+
+    async def _extend(self) -> None:
+        async with self._extending:
+            if rest := self._rest:
+                result = await self._page(*rest)
+                if rest is self._rest:
+                    self.add_rows(list(diff_rows(result["rows"])))
+                    self._rest = (rest[0], result["nextOffset"]) if result["nextOffset"] else None
+
+    async def _page(self, viewpoint: Viewpoint, offset: int) -> Json:
+        snapshots = {"snapshotId": viewpoint.snapshot_id, "againstId": viewpoint.against_id}
+        return await host_of(self).call("pane-change", **snapshots, offset=offset)
+
+
+def _heading(viewpoint: Viewpoint, result: Json) -> Iterator[Row]:
+    entry, files = viewpoint.entry, counted(result.get("fileCount", 0), "file")
+    if viewpoint.against:
+        yield Row([(f" From snapshot {viewpoint.against} to snapshot {entry.id}", "strong")])
+        yield Row([(f" {files}" if result["fileCount"] else " They hold the same files.", "muted")])
+        return
+    yield Row([(" ", ""), *entry.badges, (entry.title or entry.summary, "strong")])
+    if entry.title:
+        yield Row([(f" {entry.summary}", "")])
+    facts: list[Run] = [author_run(entry.author)]
+    if entry.parent:
+        facts += [
+            (files, "muted"),
+            ("✓ checked", "checked") if entry.status == "checked" else (f"! {entry.status}", "warning"),
+        ]
+    if (git := result.get("git")) and git["commit"]:
+        facts.append((f"git {git['branch'] or 'detached'} {git['commit'][:8]}", "muted"))
+    facts.append((f"{datetime.fromisoformat(entry.created_at).astimezone():%d %b %H:%M}", "muted"))
+    yield Row([(" ", ""), *[run for fact in facts for run in ((" · ", "muted"), fact)][1:]])
+    if not entry.parent:
+        yield Row([])
+        yield Row([(" This is the checkout as it was captured.", "muted")])
+        yield Row([(" Each edit will be a snapshot above it.", "muted")])
+        yield Row([(" An agent connects by running ", "muted"), ("pando serve", "key"), (".", "muted")])
+        yield Row([])

@@ -1,0 +1,83 @@
+"""The pane whose tabs show the change, the source, references and problems."""
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+from textual.widgets import Static
+
+from pando.app.workstation.code.change_tab import ChangeTab
+from pando.app.workstation.code.list_tab import ListTab
+from pando.app.workstation.code.place_tabs import ProblemsTab, ReferencesTab
+from pando.app.workstation.code.source_pane import SourcePane
+from pando.widgets.runs import plain
+
+Tab = ListTab | SourcePane
+
+_GAP = " ─ "
+_TITLE_INDENT = 3
+
+
+class Detail(Vertical):
+    DEFAULT_CSS = "Detail > Static { padding: 0 1; color: $warning; }"
+
+    def __init__(self) -> None:
+        super().__init__(id="detail", classes="pane")
+        self.change, self.source = ChangeTab(), SourcePane()
+        self.references, self.problems = ReferencesTab(), ProblemsTab()
+        self.tabs: list[Tab] = [self.change, self.source, self.references, self.problems]
+        self.tab: Tab = self.change
+        self._note = Static()
+        for widget in (self._note, *self.tabs[1:]):
+            widget.display = False
+
+    def compose(self) -> ComposeResult:
+        yield from (self._note, *self.tabs)
+
+    def show(self, tab: Tab) -> None:
+        if tab is not self.tab:
+            previous, self.tab, tab.display = self.tab, tab, True
+            if self.screen.focused is previous:
+                self.screen.set_focus(tab)
+            previous.display = False
+        if isinstance(tab, ListTab):
+            tab.catch_up()
+        self.on_retitled()
+
+    def on_retitled(self) -> None:
+        labels = [
+            Content.styled(label, "bold underline $primary" if tab is self.tab else "not bold $pando-muted")
+            for tab, label in zip(self.tabs, self._labels(), strict=True)
+        ]
+        self.border_title = Content.styled(_GAP, "not bold $pando-line").join(labels)
+        caption, room = self.tab.caption, max(self.size.width - 4, 2)
+        # The end of a path says more than its beginning.
+        is_path = self.tab is self.source and caption.endswith(f":{self.source.cursor + 1}")
+        self.border_subtitle = plain(f"…{caption[1 - room :]}" if is_path and len(caption) > room else caption)
+        note = self.source.note if self.tab is self.source else ""
+        if note or self._note.display:
+            self._note.display = bool(note)
+            self._note.update(plain(note))
+
+    def on_resize(self) -> None:
+        self.on_retitled()
+
+    def on_click(self, event: events.Click) -> None:
+        edge = self.region.x + _TITLE_INDENT
+        for tab, label in zip(self.tabs, self._labels(), strict=True):
+            if event.screen_y == self.region.y and edge <= event.screen_x < edge + len(label):
+                self.show(tab)
+            edge += len(label) + len(_GAP)
+
+    def _labels(self) -> list[str]:
+        viewpoint = self.change.viewpoint
+        which = f" {viewpoint.against}→{viewpoint.entry.id}" if viewpoint and viewpoint.against else ""
+        labels = [
+            f"Change{which or (f' {viewpoint.entry.id}' if viewpoint else '')}",
+            "Source",
+            "References",
+            "Problems",
+        ]
+        if len(_GAP.join(labels)) > self.size.width - 4:
+            labels[2] = "Refs"
+        return labels

@@ -1,0 +1,193 @@
+"""The History pane."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from pando.app.workstation.code.messages import ChangeWanted, Viewed, Viewpoint
+from pando.app.workstation.host_link import HostEvent, Loader, attempt, host_of, tell
+from pando.backend.model.refusal import Json
+from pando.widgets.dialogs import Prompt
+from pando.widgets.history_graph import HistoryGraph
+from pando.widgets.keys import key
+from pando.widgets.runs import plain
+
+
+class HistoryPane(HistoryGraph):
+    """While it follows and the cursor is on the head, the cursor goes wherever the head does."""
+
+    BINDING_GROUP_TITLE = "History"
+    BINDINGS = [
+        key("history-view", "enter,l,right", "choose", "view", "Read this snapshot's change", show=True),
+        key("history-select", "s", "select", "select", "Make this snapshot the head", show=True),
+        key("history-undo", "u", "travel('undo')", "undo", "Undo: select the head's parent", show=True),
+        key("history-redo", "U", "travel('redo')", "redo", "Redo: select the child that was undone"),
+        key("history-compare", "space", "compare", "compare", "Compare other snapshots with this one", show=True),
+        key("history-tag", "t", "tag", "tag", "Add or remove a tag", show=True),
+        key("history-title", "T", "annotate('title')", "title", "Give this snapshot a title"),
+        key("history-label", "L", "annotate('label')", "label", "Give this snapshot a label"),
+        key("history-follow", "f", "follow", "follow", "Follow the head, or stay put", show=True),
+        key("history-filter", "slash", "filter", "find", "Filter by summary, author, label, tag or ID", show=True),
+        key("history-fold", "x", "fold", "fold", "Fold or unfold runs of edits by one author"),
+        key("history-parent", "J", "parent", "parent", "Go to the parent"),
+        key("history-child", "K", "child", "child", "Go to the newest child"),
+        key("history-head", "at", "head", "head", "Go to the head"),
+        key("history-copy", "y", "copy", "copy ID", "Copy the snapshot's ID"),
+    ]
+
+    def __init__(self, clock: Callable[[], datetime]) -> None:
+        super().__init__(clock, id="history", classes="pane")
+        self.placeholder = "Capturing the project. Its first snapshot will appear here."
+        self.border_title = "History"
+        self._follows = True
+        self._from_start = True
+        self._loader = Loader(self, self._load, lambda why: self.set_count(self.count, why))
+
+    def on_mount(self) -> None:
+        self.set_interval(20, self.refresh)
+
+    def hear(self, event: HostEvent) -> None:
+        self._from_start |= event.kind == "connected"
+        if event.kind in ("connected", "snapshot", "head"):
+            self._loader.request()
+        elif event.kind == "annotation" and (entry := self.entries.get(int(event.fields["snapshotId"]))):
+            self.entries[entry.id] = entry.annotated(event.fields)
+            self._rearrange()
+
+    @property
+    def is_following(self) -> bool:
+        on_head = self.current.id == self.head if self.current else not self.entries
+        return self._follows and on_head and not self.filter
+
+    async def _load(self) -> None:
+        # After a lost connection even old snapshots are read again, since their annotations may have changed.
+        after = None if self._from_start else max(self.entries, default=None)
+        self._from_start, snapshots = False, []
+        while True:
+            page = await host_of(self).call("pane-history", afterId=after and str(after))
+            snapshots += page["snapshots"]
+            if page["exhausted"]:
+                break
+            after = int(snapshots[-1]["snapshotId"])
+        if snapshots or self.head != int(page["head"]):
+            follows, self.head = self.is_following, int(page["head"])
+            self.add(snapshots)
+            self._rearrange(self.head if follows else None)
+
+    def _rearrange(self, cursor_on: int | None = None) -> None:
+        self.lay_out_again(cursor_on)
+        self.moved()
+
+    def moved(self) -> None:
+        notes = [
+            f"/{self.filter}" if self.filter else "",
+            f"comparing with {self.compared}" if self.compared else "",
+            "folded" if self.folding else "",
+            "following" if self.is_following else "",
+        ]
+        self.border_subtitle = plain(" · ".join(filter(None, notes)))
+        if entry := self.current:
+            self.post_message(Viewed(Viewpoint(entry, self.compared if self.compared != entry.id else None)))
+
+    def back(self) -> bool:
+        """Drop the filter or else the comparison, if there is one."""
+        if self.filter:
+            self._set_filter("")
+        elif self.compared:
+            self.compared = None
+            self._rearrange()
+        else:
+            return False
+        return True
+
+    def action_choose(self) -> None:
+        self.post_message(ChangeWanted())
+
+    def action_select(self) -> None:
+        async def select(snapshot: int) -> None:
+            await host_of(self).call("history", select=str(snapshot))
+            tell(self, f"Snapshot {snapshot} is the head. The next edit builds on it.")
+
+        if (entry := self.current) and entry.id == self.head:
+            tell(self, f"Snapshot {entry.id} is the head already.")
+        elif entry:
+            attempt(self, lambda: select(entry.id))
+
+    def action_travel(self, tool: str) -> None:
+        async def travel() -> None:
+            result = await host_of(self).call(tool)
+            tell(self, f"{'Undid' if tool == 'undo' else 'Redid'} “{result['summary']}”. The head is {result['head']}.")
+            if int(result["head"]) in self.entries:
+                self.go_to(int(result["head"]))
+
+        attempt(self, travel)
+
+    def action_compare(self) -> None:
+        if entry := self.current:
+            self.compared = None if self.compared == entry.id else entry.id
+            self._rearrange(entry.id)
+
+    def action_follow(self) -> None:
+        self._follows = not self.is_following
+        if self._follows:
+            self.filter = ""
+        self._rearrange(self.head if self._follows else None)
+
+    def action_filter(self) -> None:
+        before = self.filter
+        prompt = Prompt(
+            "Filter the history", "Words of a summary, title, author, label, #tag or ID.", before, self._set_filter
+        )
+        self.app.push_screen(prompt, lambda text: self._set_filter(before if text is None else text))
+
+    def _set_filter(self, text: str) -> None:
+        self.filter = text.strip()
+        self._rearrange()
+
+    def action_fold(self) -> None:
+        self.folding = not self.folding
+        self._rearrange()
+
+    def action_parent(self) -> None:
+        if entry := self.current:
+            self._go_or_tell(entry.parent, "The first snapshot has no parent.")
+
+    def action_child(self) -> None:
+        if entry := self.current:
+            children = (each.id for each in self.entries.values() if each.parent == entry.id)
+            self._go_or_tell(max(children, default=None), f"No snapshot builds on {entry.id}.")
+
+    def action_head(self) -> None:
+        self._go_or_tell(self.head, "There is no snapshot yet.")
+
+    def _go_or_tell(self, snapshot: int | None, why_not: str) -> None:
+        if snapshot:
+            self.go_to(snapshot)
+        else:
+            tell(self, why_not)
+
+    def action_copy(self) -> None:
+        if entry := self.current:
+            self.app.copy_to_clipboard(str(entry.id))
+            tell(self, f"Copied {entry.id}.")
+
+    def action_tag(self) -> None:
+        if entry := self.current:
+            advice = (
+                f"Naming one that it has removes it: {', '.join(entry.tags)}" if entry.tags else "It has no tags yet."
+            )
+            prompt = Prompt(f"Tag snapshot {entry.id}", advice)
+            self._ask(entry.id, prompt, lambda tag: {"removeTags" if tag in entry.tags else "addTags": [tag]})
+
+    def action_annotate(self, field: str) -> None:
+        if entry := self.current:
+            advice = "It stands in place of the summary." if field == "title" else "A short name, such as before-api."
+            prompt = Prompt(f"The {field} of snapshot {entry.id}", advice, getattr(entry, field))
+            self._ask(entry.id, prompt, lambda text: {field: text})
+
+    def _ask(self, snapshot: int, prompt: Prompt, fields_for: Callable[[str], Json]) -> None:
+        def annotate(text: str | None) -> None:
+            if text and text.strip():
+                fields = fields_for(text.strip())
+                attempt(self, lambda: host_of(self).call("history", annotate=str(snapshot), **fields))
+
+        self.app.push_screen(prompt, annotate)

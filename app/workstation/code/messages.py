@@ -1,0 +1,78 @@
+"""What the panes of the Code screen tell it."""
+
+from dataclasses import dataclass
+
+from textual.message import Message
+
+from pando.backend.model.refusal import Json
+from pando.widgets.history_graph import HistoryEntry
+
+
+@dataclass(frozen=True, slots=True)
+class Viewpoint:
+    """The snapshot that the panes show, and the one that it is compared with if that is not its parent."""
+
+    entry: HistoryEntry
+    against: int | None = None
+
+    @property
+    def snapshot_id(self) -> str:
+        return str(self.entry.id)
+
+    @property
+    def against_id(self) -> str | None:
+        return str(self.against) if self.against else None
+
+
+@dataclass
+class Viewed(Message):
+    viewpoint: Viewpoint
+
+
+@dataclass
+class ChangeWanted(Message):
+    """Show a snapshot's change; by default, that of the one in view."""
+
+    snapshot: int | None = None
+
+
+@dataclass
+class NodeChosen(Message):
+    """The node browser's cursor is on another row, or its row was loaded again."""
+
+    row: Json
+    by_hand: bool
+    enters: bool = False
+
+
+@dataclass
+class SourceMoved(Message):
+    place: Json
+
+
+@dataclass
+class Jump(Message):
+    """Show a place in the source, with a way back. It has a `documentId`, and may have a `line` and a `column`."""
+
+    place: Json
+
+
+@dataclass
+class UsesWanted(Message):
+    at: Json
+    only_calls: bool
+
+
+@dataclass
+class ProblemsFound(Message):
+    snapshot_id: str
+    places: list[Json]
+
+
+class Retitled(Message):
+    """A tab's caption has changed."""
+
+
+def spot_of(place: Json) -> Json:
+    """A place as the tools take it."""
+    return {name: place[name] for name in ("documentId", "nodeId", "line", "column") if name in place}

@@ -1,0 +1,131 @@
+"""The Nodes pane."""
+
+from pando.app.workstation.code.messages import NodeChosen, UsesWanted, Viewpoint, spot_of
+from pando.app.workstation.host_link import Loader, host_of, tell
+from pando.backend.model.refusal import Json
+from pando.widgets.keys import key
+from pando.widgets.node_browser import NodeBrowser
+
+
+class NodesPane(NodeBrowser):
+    """What is open is remembered by ID, so it holds from one snapshot to the next.
+
+    Rows that were opened only to reveal the source's cursor close again when that moves on.
+    """
+
+    BINDING_GROUP_TITLE = "Nodes"
+    BINDINGS = [
+        key("nodes-view", "enter", "choose", "view", "Read the source here, or open a folder", show=True),
+        key("nodes-open", "l,right", "open", "open", "Open this row, or go into it", show=True),
+        key("nodes-close", "h,left", "close", "close", "Close this row, or go to its parent", show=True),
+        key("nodes-toggle", "space", "toggle_row", "toggle", "Open or close this row"),
+        key("nodes-syntax", "x", "syntax", "tree", "Switch between the outline and the full tree", show=True),
+        key("nodes-references", "r", "uses(False)", "references", "List the references to this symbol", show=True),
+        key("nodes-callers", "c", "uses(True)", "callers", "List the calls of this symbol"),
+        key("nodes-find", "slash", "screen.go_to", "find", "Go to a symbol, a file or an ID", show=True),
+        key("nodes-copy", "y", "copy", "copy ID", "Copy the node's or the document's ID", show=True),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__(id="nodes", classes="pane")
+        self.placeholder = "The project's files will appear here."
+        self.border_title = "Nodes"
+        self.syntax = False
+        self._viewpoint: Viewpoint | None = None
+        self._opened: set[str] = set()
+        self._revealed: set[str] = set()
+        self._to_reveal: Json | None = None
+        self._loader = Loader(self, self._load, self._refused)
+
+    @property
+    def spot(self) -> Json | None:
+        row = self.current
+        return row and {"documentId": row["documentId"], **({"nodeId": row["id"]} if "span" in row else {})}
+
+    def view(self, viewpoint: Viewpoint) -> None:
+        self._viewpoint = viewpoint
+        self._loader.request()
+
+    def reveal(self, place: Json) -> None:
+        self._to_reveal = spot_of(place)
+        self._loader.request()
+
+    async def _load(self) -> None:
+        if not (viewpoint := self._viewpoint):
+            return
+        asked, spot, self._to_reveal = self._to_reveal, self.spot, None
+        result = await host_of(self).call(
+            "pane-nodes",
+            snapshotId=viewpoint.snapshot_id,
+            againstId=viewpoint.against_id,
+            opened=sorted(self._opened if asked else self._opened | self._revealed) if self.rows else None,
+            syntax=self.syntax,
+            reveal=asked or spot,
+        )
+        # If the cursor was moved by hand meanwhile, it stays where it was put.
+        target = result["targetId"] if spot == self.spot else None
+        if not self.rows:
+            self._opened = set(result["revealed"])
+        elif target:
+            self._revealed = set(result["revealed"]) | (set() if asked else self._revealed)
+        self.show_rows(result["rows"], target)
+        if self.current and not self._to_reveal:
+            self.post_message(NodeChosen(self.current | {"snapshotId": viewpoint.snapshot_id}, by_hand=False))
+
+    def _refused(self, why: str) -> None:
+        self.rows = []
+        self.set_count(0, why)
+
+    def moved(self) -> None:
+        self._opened |= self._revealed
+        if self.current:
+            self.post_message(NodeChosen(self.current, by_hand=True))
+
+    def clicked(self, column: int) -> None:
+        if 0 <= column - self.indent_at(self.cursor) < 2:
+            self.action_toggle_row()
+
+    def action_choose(self) -> None:
+        if self.current and self.current["kind"] == "directory":
+            self.action_toggle_row()
+        elif self.current:
+            self.post_message(NodeChosen(self.current, by_hand=True, enters=True))
+
+    def action_toggle_row(self) -> None:
+        if (row := self.current) and row["open"] is not None:
+            row["open"] = not row["open"]
+            self._opened = self._opened | self._revealed | {row["id"]}
+            self._revealed = set()
+            if not row["open"]:
+                self._opened.remove(row["id"])
+            self._loader.request()
+
+    def action_open(self) -> None:
+        if (row := self.current) and row["open"] is False:
+            self.action_toggle_row()
+        elif row and row["open"]:
+            self.action_step(1)
+        else:
+            self.action_choose()
+
+    def action_close(self) -> None:
+        if self.current and self.current["open"]:
+            self.action_toggle_row()
+        elif parents := self.lineage()[1:]:
+            self.move_cursor(parents[0])
+
+    def action_syntax(self) -> None:
+        self.syntax = not self.syntax
+        self.border_subtitle = "full tree" if self.syntax else ""
+        if self.current and self.current["open"] is False and self.current["kind"] == "file":
+            self.action_toggle_row()
+        self._loader.request()
+
+    def action_uses(self, only_calls: bool) -> None:
+        if spot := self.spot:
+            self.post_message(UsesWanted(spot, only_calls))
+
+    def action_copy(self) -> None:
+        if row := self.current:
+            self.app.copy_to_clipboard(row["id"])
+            tell(self, f"Copied {row['id']}.")

@@ -1,0 +1,191 @@
+"""The Code screen, which ties its panes together."""
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.widget import Widget
+
+from pando.app.workstation.code import messages
+from pando.app.workstation.code.activity_pane import ActivityPane
+from pando.app.workstation.code.detail import Detail, Tab
+from pando.app.workstation.code.history_pane import HistoryPane
+from pando.app.workstation.code.nodes_pane import NodesPane
+from pando.app.workstation.host_link import HostEvent, clock_of, tell
+from pando.app.workstation.screen import WorkstationScreen
+from pando.backend.model.refusal import Json
+from pando.backend.model.text import counted
+from pando.widgets.dialogs import Picker
+from pando.widgets.keys import key
+from pando.widgets.node_browser import glyph_of
+from pando.widgets.row_list import Row
+
+
+class CodeScreen(WorkstationScreen):
+    NUMBER = 1
+    LABEL = "Code"
+    AUTO_FOCUS = "#history"
+    DEFAULT_CSS = """
+    CodeScreen {
+        #panes { height: 1fr; layout: grid; grid-size: 3 1; grid-columns: 31fr 25fr 44fr; }
+        #panes > .pane { height: 100%; }
+        #activity { height: 6; }
+        #activity:focus { height: 40%; }
+        &.-narrow #panes { grid-size: 2 2; grid-columns: 11fr 9fr; grid-rows: 2fr 3fr; }
+        &.-narrow #detail { column-span: 2; }
+        &.-narrow #activity:blur { height: 3; }
+        &.-zoomed #panes { layout: vertical; }
+        &.-zoomed #activity:focus { height: 1fr; }
+    }
+    """
+    BINDING_GROUP_TITLE = "Code screen"
+    BINDINGS = [
+        key("back", "escape", "back", "back", "Go back: from a search, a jump, a zoom or a pane", show=True),
+        key("go-to", "o", "go_to", "go to", "Go to a symbol, a file or an ID", show=True),
+        key("next-tab", "right_square_bracket", "tab(1)", "tab", "Show the next tab", show=True),
+        key("previous-tab", "left_square_bracket", "tab(-1)", "tab", "Show the previous tab"),
+        key("problems", "exclamation_mark", "problems", "problems", "List the compiler's diagnostics"),
+        key("zoom", "z", "zoom", "zoom", "Give this pane the whole screen, or give it back", show=True),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.history = HistoryPane(clock_of(self))
+        self.nodes = NodesPane()
+        self.detail = Detail()
+        self.activity = ActivityPane(clock_of(self))
+        self.viewpoint: messages.Viewpoint | None = None
+        self._panes = Container(self.history, self.nodes, self.detail, id="panes")
+        self._trail: list[tuple[Widget, Tab, Json | None]] = []
+        self._must_reload = False
+
+    def compose_body(self) -> ComposeResult:
+        yield from (self._panes, self.activity)
+
+    def on_host_event(self, event: HostEvent) -> None:
+        self._must_reload |= event.kind == "connected"
+        self.history.hear(event)
+        self.activity.hear(event)
+
+    def on_viewed(self, message: messages.Viewed) -> None:
+        if message.viewpoint != self.viewpoint or self._must_reload:
+            self.viewpoint, self._must_reload = message.viewpoint, False
+            for pane in (self.detail.change, self.nodes, self.detail.references, self.detail.problems):
+                pane.view(message.viewpoint)
+            self.detail.on_retitled()
+
+    def on_change_wanted(self, message: messages.ChangeWanted) -> None:
+        if message.snapshot in self.history.entries and message.snapshot:
+            self.history.go_to(message.snapshot)
+        self.bring_forward(self.detail.change)
+
+    def on_node_chosen(self, message: messages.NodeChosen) -> None:
+        row, source = message.row, self.detail.source
+        if self.viewpoint and row["kind"] != "directory":
+            source.show_node(row.get("snapshotId", self.viewpoint.snapshot_id), row, message.by_hand)
+            if message.enters:
+                self.bring_forward(source)
+            elif message.by_hand:
+                self.detail.show(source)
+        elif self.viewpoint and (place := source.place) and not message.by_hand:
+            source.show(self.viewpoint.snapshot_id, place)
+
+    def on_source_moved(self, message: messages.SourceMoved) -> None:
+        self.nodes.reveal(message.place)
+
+    def on_jump(self, message: messages.Jump) -> None:
+        self._leave_trail()
+        self._show_place(message.place)
+        self.bring_forward(self.detail.source)
+
+    def on_uses_wanted(self, message: messages.UsesWanted) -> None:
+        self._leave_trail()
+        self.detail.references.ask(message.at, message.only_calls)
+        self.bring_forward(self.detail.references)
+
+    def on_problems_found(self, message: messages.ProblemsFound) -> None:
+        self.detail.source.show_problems(message.snapshot_id, message.places)
+
+    def _leave_trail(self) -> None:
+        self._trail.append((self.focused or self.history, self.detail.tab, self.detail.source.place))
+
+    def _show_place(self, place: Json) -> None:
+        if self.viewpoint:
+            self.detail.source.show(self.viewpoint.snapshot_id, place)
+            self.nodes.reveal(place)
+
+    def bring_forward(self, pane: Widget) -> None:
+        if isinstance(pane, Tab):
+            self.detail.show(pane)
+        self._show_panes(pane)
+        self.set_focus(pane)
+
+    def _show_panes(self, focused: Widget) -> None:
+        for pane in (self._panes, *self._panes.children, self.activity):
+            pane.display = not self.has_class("-zoomed") or pane in focused.ancestors_with_self
+
+    def _enter(self, pane: Widget) -> None:
+        """History brings its change along, and Nodes its source."""
+        if pane is self.history:
+            self._trail.clear()
+            self.detail.show(self.detail.change)
+        elif pane is self.nodes and (row := self.nodes.current) and row["kind"] != "directory":
+            self.detail.show(self.detail.source)
+        self.bring_forward(pane)
+
+    def action_next_pane(self, direction: int) -> None:
+        panes: list[Widget] = [self.history, self.nodes, self.detail.tab, self.activity]
+        position = panes.index(self.focused) if self.focused in panes else 0
+        self._enter(panes[(position + direction) % len(panes)])
+
+    def action_tab(self, direction: int) -> None:
+        tabs = self.detail.tabs
+        self.detail.show(tabs[(tabs.index(self.detail.tab) + direction) % len(tabs)])
+
+    def action_problems(self) -> None:
+        self._leave_trail()
+        self.bring_forward(self.detail.problems)
+
+    def action_zoom(self) -> None:
+        self.toggle_class("-zoomed")
+        self._show_panes(self.focused or self.history)
+
+    def action_back(self) -> None:
+        focused = self.focused
+        if isinstance(focused, Tab | HistoryPane) and focused.back():
+            return
+        if self._trail:
+            pane, tab, place = self._trail.pop()
+            if place and place != self.detail.source.place:
+                self._show_place(place)
+            self.detail.show(tab)
+            self.bring_forward(pane)
+        elif self.has_class("-zoomed"):
+            self.action_zoom()
+        else:
+            self._enter(self.nodes if focused is self.detail.source else self.history)
+
+    def action_go_to(self) -> None:
+        if not (viewpoint := self.viewpoint):
+            tell(self, "There is nothing to go to until the project is captured.")
+            return
+
+        async def search(text: str) -> tuple[list[Row], str]:
+            found = await self.host.call("pane-find", snapshotId=viewpoint.snapshot_id, text=text)
+            waiting = found["unparsedCount"]
+            remark = f"Symbols of {counted(waiting, 'file')} not yet parsed are missing." if waiting else ""
+            return [_found_row(place) for place in found["places"]], remark
+
+        def go(place: Json | None) -> None:
+            if place and place["kind"] == "directory":
+                self.nodes.reveal(place)
+                self.bring_forward(self.nodes)
+            elif place:
+                self.post_message(messages.Jump(place))
+
+        self.app.push_screen(Picker("Go to", "Some letters of a symbol or a file, or an ID", search), go)
+
+
+def _found_row(place: Json) -> Row:
+    glyph, meaning = glyph_of(place["kind"])
+    where = f"{place['path']}:{place['line']}" if "line" in place else place["path"]
+    runs = [(f" {glyph or '  '}", meaning), (place["name"], ""), (f"  {where}", "muted")]
+    return Row(runs, aside=[(f" #{place.get('nodeId', place['documentId'])} ", "muted")], target=place)

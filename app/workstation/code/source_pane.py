@@ -1,0 +1,169 @@
+"""The Source tab."""
+
+from pando.app.workstation.code.messages import Jump, Retitled, SourceMoved, UsesWanted
+from pando.app.workstation.host_link import Loader, attempt, host_of, tell
+from pando.backend.model.limits import SOURCE_PAGE_LINES
+from pando.backend.model.refusal import Json
+from pando.widgets.dialogs import Prompt
+from pando.widgets.keys import key
+from pando.widgets.source_view import SourceView
+
+
+class SourcePane(SourceView):
+    """The old text stays until the new has come, so that moving through files or snapshots does not flicker."""
+
+    BINDING_GROUP_TITLE = "Source"
+    BINDINGS = [
+        key("source-next-word", "l,right,w", "word(1)", "next word", "Go to the next word"),
+        key("source-previous-word", "h,left,b", "word(-1)", "previous word", "Go to the previous word"),
+        key("source-definition", "d,enter", "choose", "definition", "Go to this name's definition", show=True),
+        key("source-references", "r", "uses(False)", "references", "List the references to this name", show=True),
+        key("source-callers", "c", "uses(True)", "callers", "List the calls of this name", show=True),
+        key("source-find", "slash", "find", "find", "Find text in this file", show=True),
+        key("source-next-match", "n", "seek(False)", "next", "Go to the next match"),
+        key("source-previous-match", "N", "seek(True)", "previous", "Go to the previous match"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__(id="source")
+        self.placeholder = "Move to a file in Nodes to read it here."
+        self.path = self.note = ""
+        self._shown: tuple[str, str] | None = None
+        self._wanted: tuple[str, str] | None = None
+        self._destination: tuple[int, int] | None = None
+        self._anchor: Json | None = None
+        self._problems: tuple[str, list[Json]] = ("", [])
+        self._matches = ""
+        self._loader = Loader(self, self._load, self._refused)
+
+    @property
+    def place(self) -> Json | None:
+        line, column = self._destination or (self.cursor + 1, self.word()[0])
+        return self._wanted and {"documentId": self._wanted[1], "line": line, "column": column}
+
+    @property
+    def caption(self) -> str:
+        problem = next((each["message"] for each in self._own_problems() if each["line"] == self.cursor + 1), "")
+        where = f"{self.path}:{self.cursor + 1}" if self.count else self.path
+        return problem.partition("\n")[0] or " · ".join(filter(None, (self._matches, where)))
+
+    def show(self, snapshot_id: str, place: Json) -> None:
+        self._anchor = None
+        self._want(snapshot_id, place["documentId"], (place.get("line", 1), place.get("column", 0)))
+
+    def show_node(self, snapshot_id: str, row: Json, by_hand: bool) -> None:
+        """A row that was only loaded again leaves the cursor where it is within that node."""
+        anchor, place, self._anchor = self._anchor, self.place, row
+        self.span, self.marks_span = row.get("span"), row["kind"] == "syntax"
+        line, column = row.get("at", (1, 0))
+        if place and not by_hand:
+            if anchor and anchor["id"] == row["id"]:
+                line, column = max(place["line"] + line - anchor.get("at", (1, 0))[0], 1), place["column"]
+            elif place["documentId"] == row["documentId"]:
+                line, column = place["line"], place["column"]
+        if by_hand or not place or (self._wanted, line) != ((snapshot_id, row["documentId"]), place["line"]):
+            self._want(snapshot_id, row["documentId"], (line, column))
+        self.refresh()
+
+    def show_problems(self, snapshot_id: str, places: list[Json]) -> None:
+        self._problems = (snapshot_id, places)
+        self.troubled_lines = {each["line"] for each in self._own_problems()}
+
+    def _own_problems(self) -> list[Json]:
+        snapshot_id, places = self._problems
+        return [each for each in places if (snapshot_id, each.get("documentId")) == self._shown]
+
+    def _want(self, snapshot_id: str, document_id: str, destination: tuple[int, int]) -> None:
+        self._wanted, self._destination = (snapshot_id, document_id), destination
+        if self._wanted == self._shown:
+            self._arrive()
+        self._loader.request()
+
+    def _arrive(self) -> None:
+        if self._destination:
+            (line, self.column), self._destination = self._destination, None
+            self.place_cursor(line - 1, centre=True)
+        self.shift_to_word()
+        self.post_message(Retitled())
+
+    async def _load(self) -> None:
+        while wanted := self._wanted:
+            if wanted != self._shown:
+                page = ((self._destination or (1, 0))[0] - 1) // SOURCE_PAGE_LINES
+            elif missing := self.missing_pages():
+                page = missing[0]
+            else:
+                return
+            result = await host_of(self).call("pane-source", snapshotId=wanted[0], documentId=wanted[1], page=page)
+            if wanted != self._shown:
+                self._shown, self.pages, self._matches = wanted, {}, ""
+                self.path, self.note = result["path"], result["note"]
+                self.set_count(result["lineCount"], "" if self.note else "This file is empty.")
+                self.show_problems(*self._problems)
+            self.add_page(page, result["lines"])
+            if wanted == self._wanted:
+                self._arrive()
+
+    def _refused(self, why: str) -> None:
+        self._shown, self.path, self.note = None, "", ""
+        self.set_count(0, why)
+        self.post_message(Retitled())
+
+    def _load_what_shows(self) -> None:
+        if self._shown and self.missing_pages():
+            self._loader.request()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self._load_what_shows()
+
+    def moved(self) -> None:
+        self._destination = None
+        self._arrive()
+        self._load_what_shows()
+        if place := self.place:
+            self.post_message(SourceMoved(place))
+
+    def back(self) -> bool:
+        was_seeking, self.sought, self._matches = bool(self.sought), "", ""
+        self._arrive()
+        return was_seeking
+
+    def action_word(self, direction: int) -> None:
+        self.step_word(direction)
+
+    def action_choose(self) -> None:
+        async def jump(snapshot_id: str, place: Json) -> None:
+            self.post_message(Jump(await host_of(self).call("pane-definition", snapshotId=snapshot_id, at=place)))
+
+        if (wanted := self._wanted) and (place := self.place):
+            attempt(self, lambda: jump(wanted[0], place))
+
+    def action_uses(self, only_calls: bool) -> None:
+        if place := self.place:
+            self.post_message(UsesWanted(place, only_calls))
+
+    def action_find(self) -> None:
+        def seek(text: str | None) -> None:
+            if text:
+                self.sought = text
+                self.action_seek(False)
+
+        self.app.push_screen(Prompt("Find in this file", "Lower case matches both cases.", self.sought), seek)
+
+    def action_seek(self, backwards: bool) -> None:
+        async def seek(snapshot_id: str, place: Json) -> None:
+            asked = {"snapshotId": snapshot_id, "text": self.sought, "backwards": backwards}
+            found = await host_of(self).call("pane-find-text", **asked, **place)
+            if not found["count"]:
+                tell(self, f"“{self.sought}” is not in this file.")
+            elif self._shown == (snapshot_id, place["documentId"]):
+                self._matches, self.column = f"match {found['number']} of {found['count']}", found["column"]
+                self.place_cursor(found["line"] - 1, centre=True)
+                self.moved()
+
+        if not self.sought:
+            self.action_find()
+        elif (wanted := self._wanted) and (place := self.place):
+            column = self.column if place["line"] == self.cursor + 1 else place["column"]
+            attempt(self, lambda: seek(wanted[0], place | {"column": column}))

@@ -1,0 +1,110 @@
+"""The workstation's connection to the host. Nothing here ever makes the interface wait."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol, cast
+
+from textual.dom import DOMNode
+from textual.message import Message
+
+from pando.backend.host.client import HostClient
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.program.locations import Locations
+from pando.widgets.runs import explanation, visible
+
+
+@dataclass
+class HostEvent(Message, bubble=False):
+    """One of the host's events. `connected` and `disconnected` say that events may have been missed."""
+
+    kind: str
+    fields: Json
+
+
+class HostLink:
+    def __init__(self, locations: Locations, hear: Callable[[HostEvent], object]) -> None:
+        def pass_on(event: Json) -> None:
+            hear(HostEvent(event["kind"], event))
+
+        self.client = HostClient(locations, on_event=pass_on)
+
+    async def connect(self) -> None:
+        await asyncio.to_thread(self.client.connect)
+
+    async def call(self, tool: str, /, **arguments: Any) -> Json:
+        """The result of a tool, called as the person. A refusal is raised. Arguments that are None are left out."""
+        request = {name: value for name, value in arguments.items() if value is not None}
+        # Sending and cancelling both wait for the connection, so neither is done in the interface's thread.
+        future = await asyncio.to_thread(self.client.submit, tool, request)
+        try:
+            result = await asyncio.shield(asyncio.wrap_future(future))
+        except asyncio.CancelledError:
+            asyncio.get_running_loop().run_in_executor(None, future.cancel)
+            raise
+        if result.get("status") == "refused":
+            raise Refusal.from_wire(result["refusal"])
+        return result
+
+
+class _Linked(Protocol):
+    host: HostLink
+    clock: Callable[[], datetime]
+
+
+def host_of(node: DOMNode) -> HostLink:
+    return cast(_Linked, node.app).host
+
+
+def clock_of(node: DOMNode) -> Callable[[], datetime]:
+    return cast(_Linked, node.app).clock
+
+
+def tell(node: DOMNode, text: str, *, refused: bool = False) -> None:
+    """A short message in the corner, in place of the one before."""
+    node.app.clear_notifications()
+    node.app.notify(visible(text), severity="warning" if refused else "information", markup=False)
+
+
+def attempt(node: DOMNode, work: Callable[[], Awaitable[object]]) -> None:
+    """Do something that the person asked for in a worker, and tell them if it is refused."""
+
+    async def run() -> None:
+        try:
+            await work()
+        except Refusal as refusal:
+            tell(node, explanation(refusal.to_wire()), refused=True)
+
+    node.run_worker(run())
+
+
+class Loader:
+    """Runs a load in a worker, one at a time. Requests that come meanwhile amount to one more run.
+
+    So a held key keeps the host busy with one call for each pane, and the last run always sees the last state.
+    """
+
+    def __init__(self, node: DOMNode, load: Callable[[], Awaitable[None]], refused: Callable[[str], None]) -> None:
+        self._node, self._load, self._refused = node, load, refused
+        self._running = False
+        self.is_behind = False
+
+    def request(self) -> None:
+        self.is_behind = True
+        if not self._running:
+            self._running = True
+            self._node.run_worker(self._run())
+
+    async def _run(self) -> None:
+        try:
+            while self.is_behind:
+                self.is_behind = False
+                try:
+                    await self._load()
+                except Refusal as refusal:
+                    # The banner tells of a lost host, and what is on the screen stays there to be read.
+                    if refusal.code not in ("host-lost", "host-stopped", "host-unavailable"):
+                        self._refused(explanation(refusal.to_wire()))
+        finally:
+            self._running = False

@@ -1,0 +1,71 @@
+"""What every screen of the workstation has: the bars, the banner, the host and its events."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.message import Message
+from textual.screen import Screen
+from textual.widget import Widget
+
+from pando.app.workstation.host_link import HostEvent, HostLink, host_of
+from pando.widgets.bars import Banner, KeyBar, TopBar
+from pando.widgets.keys import key
+
+_WIDE_COLUMNS = 100
+
+
+class WorkstationScreen(Screen[None], inherit_bindings=False):
+    """To add a screen, subclass this in a module of its own and list it in `screens.SCREENS`.
+
+    It is made when it is first shown. From then on `on_host_event` gets every event, shown or not, starting with
+    `connected`, upon which it should load all that it shows. It has the class `-narrow` or `-wide`.
+    """
+
+    NUMBER: ClassVar[int]
+    LABEL: ClassVar[str]
+    BADGE_EVENTS: ClassVar[tuple[str, ...]] = ()
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE_COLUMNS, "-wide")]
+    BINDING_GROUP_TITLE = "Everywhere"
+    BINDINGS = [
+        key("next-pane", "tab", "next_pane(1)", "pane", "Go to the next pane"),
+        key("previous-pane", "shift+tab", "next_pane(-1)", "pane", "Go to the previous pane"),
+    ]
+
+    class Opened(Message):
+        def __init__(self, screen: "WorkstationScreen") -> None:
+            super().__init__()
+            self.screen = screen
+
+    @classmethod
+    async def badge(cls, host: HostLink) -> str:
+        """What follows the screen's label in the top bar, such as `●1`. It is asked after each of `BADGE_EVENTS`."""
+        return ""
+
+    @property
+    def host(self) -> HostLink:
+        return host_of(self)
+
+    def compose(self) -> ComposeResult:
+        yield TopBar()
+        yield Banner()
+        yield from self.compose_body()
+        yield KeyBar()
+
+    def compose_body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def on_mount(self) -> None:
+        self.app.post_message(self.Opened(self))
+
+    def on_host_event(self, event: HostEvent) -> None:
+        pass
+
+    def action_next_pane(self, direction: int) -> None:
+        if direction > 0:
+            self.focus_next()
+        else:
+            self.focus_previous()
+
+    def bring_forward(self, pane: Widget) -> None:
+        """Give a pane the focus. A screen that hides some of its panes shows it first."""
+        self.set_focus(pane)

@@ -1,0 +1,8 @@
+"""The screens, one to a line. Each is reached by the digit of its `NUMBER`."""
+
+from pando.app.workstation.code.screen import CodeScreen
+from pando.app.workstation.screen import WorkstationScreen
+
+SCREENS: list[type[WorkstationScreen]] = [
+    CodeScreen,
+]

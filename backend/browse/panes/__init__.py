@@ -1,0 +1,1 @@
+"""What the workstation's panes show, worked out in the host."""

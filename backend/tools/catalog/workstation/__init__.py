@@ -1,0 +1,1 @@
+"""The tools behind the workstation's panes. They are the person's alone."""

@@ -1,0 +1,76 @@
+"""Colours by meaning. A widget says what text is, such as `added` or `agent`, and the theme says how that looks."""
+
+from rich.style import Style
+from textual.color import Color
+from textual.theme import Theme
+
+# The theme's colour that each meaning takes, unless the theme has a variable `pando-<meaning>`.
+_COLOURS = {
+    **dict.fromkeys(("head", "key", "current"), "primary"),
+    **dict.fromkeys(("person", "function", "folder", "checkout", "moved"), "secondary"),
+    **dict.fromkeys(("agent", "keyword", "constant", "label"), "accent"),
+    **dict.fromkeys(("added", "checked", "string"), "success"),
+    **dict.fromkeys(("modified", "warning", "type"), "warning"),
+    **dict.fromkeys(("removed", "refused"), "error"),
+}
+# Backgrounds: a colour and how much of it is mixed in, and what stands for it in a terminal's own few colours.
+_TINTS = {
+    "cursor": ("primary", 0.2, "reverse"),
+    "resting": ("foreground", 0.1, "underline"),
+    "band": ("foreground", 0.06, "none"),
+    "word": ("primary", 0.42, "bold underline"),
+    "added-line": ("success", 0.1, "none"),
+    "removed-line": ("error", 0.1, "none"),
+    "added-word": ("success", 0.3, "bold"),
+    "removed-word": ("error", 0.3, "bold"),
+}
+_ATTRIBUTES = {"strong": "bold", "head": "bold", "key": "bold", "current": "bold", "comment": "italic"}
+_QUIET = ("muted", "comment", "punctuation")
+
+
+class Meanings:
+    """The styles of one theme, which may be any of Textual's. Without `coloured` they use attributes alone."""
+
+    def __init__(self, theme: Theme, coloured: bool = True) -> None:
+        self._theme = theme
+        self._coloured = coloured
+        self._mixes = coloured and not theme.ansi
+        self._generated = theme.to_color_system().generate()
+        self._styles: dict[str, Style] = {}
+
+    def style(self, meanings: str) -> Style:
+        """For names separated by spaces, of which later ones win."""
+        if meanings not in self._styles:
+            self._styles[meanings] = sum(map(self._style_of, meanings.split()), Style())
+        return self._styles[meanings]
+
+    def variables(self) -> dict[str, str]:
+        """What the stylesheet needs besides Textual's variables."""
+        if not self._mixes:
+            return {"pando-muted": "ansi_default", "pando-line": "ansi_default"}
+        return {"pando-muted": self._quiet("muted", 0.62).hex, "pando-line": self._quiet("line", 0.24).hex}
+
+    def _style_of(self, meaning: str) -> Style:
+        if meaning in _TINTS:
+            name, share, attribute = _TINTS[meaning]
+            if not self._mixes:
+                return Style.parse(attribute)
+            return Style(bgcolor=self._colour("background").blend(self._colour(name), share).rich_color)
+        style = Style.parse(_ATTRIBUTES.get(meaning, "none"))
+        if meaning in _QUIET and not self._mixes:
+            return style + Style(dim=True)
+        if meaning in _QUIET:
+            return style + Style(color=self._quiet("muted", 0.62).rich_color)
+        if meaning in _COLOURS and self._coloured:
+            return style + Style(color=(self._own(meaning) or self._colour(_COLOURS[meaning])).rich_color)
+        return style
+
+    def _own(self, meaning: str) -> Color | None:
+        written = self._theme.variables.get(f"pando-{meaning}")
+        return Color.parse(written) if written else None
+
+    def _colour(self, name: str) -> Color:
+        return Color.parse(self._generated[name])
+
+    def _quiet(self, meaning: str, share: float) -> Color:
+        return self._own(meaning) or self._colour("background").blend(self._colour("foreground"), share)

@@ -1,0 +1,97 @@
+"""The lines above and below the panes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from textual import events
+from textual.strip import Strip
+from textual.widget import Widget
+from textual.widgets import Static
+
+from pando.widgets.keys import spelled
+from pando.widgets.runs import Run, plain, spread, strip_of, width_of
+
+_PROGRESS_CELLS = 12
+_ALWAYS_SHOWN = ("help", "commands")
+
+
+class Item(NamedTuple):
+    """A click on it presses its key."""
+
+    runs: Sequence[Run]
+    key: str = ""
+
+
+def progress_runs(label: str, done: int, total: int) -> list[Run]:
+    filled = _PROGRESS_CELLS * done // total if total else 0
+    bar = [("━" * filled, "current"), ("─" * (_PROGRESS_CELLS - filled), "muted")]
+    return [(f"{label} ", ""), *bar, (f" {done}/{total}" if total else "", "muted")]
+
+
+class _Bar(Widget):
+    ALLOW_SELECT = False
+
+    def items(self) -> list[Item]:
+        raise NotImplementedError
+
+    def on_click(self, event: events.Click) -> None:
+        edge = 0
+        for item in self.items():
+            edge += width_of(item.runs)
+            if event.x < edge:
+                if item.key:
+                    self.app.simulate_key(item.key)
+                return
+
+
+class TopBar(_Bar):
+    """The project and its screens on the left. Of the states on the right, the last go first when room is short."""
+
+    _items: Sequence[Item] = ()
+    _states: Sequence[Sequence[Run]] = ()
+
+    def show(self, items: Sequence[Item], states: Sequence[Sequence[Run]]) -> None:
+        self._items, self._states = items, states
+        self.refresh()
+
+    def items(self) -> list[Item]:
+        return list(self._items)
+
+    def render_line(self, y: int) -> Strip:
+        left, right = [run for item in self._items for run in item.runs], list[Run]()
+        for state in self._states:
+            if not right or width_of([*left, *right, *state]) + 5 <= self.size.width:
+                right += [(" · " if right else " ", "muted"), *state]
+        return strip_of(self, spread(left, [*right, (" ", "")], self.size.width), self.size.width)
+
+
+class KeyBar(_Bar):
+    """The main keys that apply where the focus is, as far as they fit."""
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
+
+    def items(self) -> list[Item]:
+        shown: dict[str | None, Item] = {}
+        for key, (_, binding, _, _) in self.screen.active_bindings.items():
+            if binding.show:
+                shown.setdefault(
+                    binding.id, Item([(f" {spelled([key])}", "key"), (f" {binding.description} ", "muted")], key)
+                )
+        last = [shown.pop(name) for name in _ALWAYS_SHOWN if name in shown]
+        first = list(shown.values())
+        while first and sum(width_of(item.runs) for item in (*first, *last)) > self.size.width:
+            first.pop()
+        return [*first, *last]
+
+    def render_line(self, y: int) -> Strip:
+        return strip_of(self, [run for item in self.items() for run in item.runs], self.size.width)
+
+
+class Banner(Static):
+    """What is wrong, for as long as it is."""
+
+    def show(self, text: str) -> None:
+        if text or self.display:
+            self.display = bool(text)
+            self.update(plain(f"✗ {text}"))

@@ -1,0 +1,158 @@
+"""The history graph: every branch in lanes, newest first."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from pando.backend.model.refusal import Json
+from pando.backend.model.snapshots import PERSON
+from pando.widgets.lanes import GraphRow, lay_out
+from pando.widgets.line_list import LineList
+from pando.widgets.runs import Run, clipped, spread, width_of
+
+_AGES = ((365 * 86400, "y"), (7 * 86400, "w"), (86400, "d"), (3600, "h"), (60, "m"))
+
+
+@dataclass(frozen=True, slots=True)
+class HistoryEntry:
+    id: int
+    parent: int | None
+    summary: str
+    author: str
+    created_at: str
+    status: str
+    title: str = ""
+    label: str = ""
+    tags: tuple[str, ...] = ()
+
+    @staticmethod
+    def from_wire(wire: Json) -> "HistoryEntry":
+        parent = int(wire["parentId"]) if wire["parentId"] else None
+        described = (wire["summary"], wire["author"], wire["createdAt"], wire["semanticStatus"])
+        entry = HistoryEntry(int(wire["snapshotId"]), parent, *described)
+        return entry.annotated(wire) if wire.keys() & {"title", "label", "tags"} else entry
+
+    def annotated(self, wire: Json) -> "HistoryEntry":
+        return replace(self, title=wire.get("title", ""), label=wire.get("label", ""), tags=tuple(wire.get("tags", ())))
+
+    @property
+    def badges(self) -> list[Run]:
+        return [*([(f"{self.label} ", "label")] if self.label else []), *((f"#{tag} ", "label") for tag in self.tags)]
+
+    def matches(self, words: list[str]) -> bool:
+        tags = (f"#{tag}" for tag in self.tags)
+        text = " ".join((str(self.id), self.summary, self.author, self.title, self.label, *tags)).lower()
+        return all(word in text for word in words)
+
+
+def author_run(name: str) -> Run:
+    return name, "person" if name == PERSON.name else "agent"
+
+
+def age(created_at: str, now: datetime) -> str:
+    seconds = int((now - datetime.fromisoformat(created_at)).total_seconds())
+    return next((f"{seconds // unit}{letter}" for unit, letter in _AGES if seconds >= unit), "now")
+
+
+class HistoryGraph(LineList):
+    """The cursor stays on its snapshot whatever is added, filtered or folded."""
+
+    def __init__(self, clock: Callable[[], datetime], *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self.entries: dict[int, HistoryEntry] = {}
+        self.head = 0
+        self.checkout = 0
+        self.compared: int | None = None
+        self.filter = ""
+        self.folding = False
+        self._clock = clock
+        self._rows: list[GraphRow] = []
+        self._folded: Counter[int] = Counter()
+
+    @property
+    def current(self) -> HistoryEntry | None:
+        snapshot = self._rows[self.cursor].snapshot if self._rows else None
+        return None if snapshot is None else self.entries[snapshot]
+
+    def add(self, snapshots: Iterable[Json]) -> None:
+        """Oldest first. Call `lay_out_again` afterwards."""
+        for wire in snapshots:
+            entry = HistoryEntry.from_wire(wire)
+            self.entries[entry.id] = entry
+            self.checkout = max(self.checkout, int(wire["baseId"]))
+
+    def lay_out_again(self, cursor_on: int | None = None) -> None:
+        """Lay the graph out again. A snapshot that is asked for is shown even if it would be left out."""
+        current, above = self.current, self.cursor - self.scroll_offset.y
+        wanted = cursor_on or (current.id if current else None)
+        self._rows = lay_out(reversed(list(self._edges(cursor_on))))
+        self.set_count(len(self._rows), f"No snapshot matches “{self.filter}”." if self.entries else self.placeholder)
+        index = self._index_of(wanted) or 0
+        if current and wanted == current.id and self.scroll_offset.y:
+            self.scroll_to(y=index - above, animate=False, force=True, immediate=True)
+        self.place_cursor(index, centre=not current or wanted != current.id)
+
+    def go_to(self, snapshot: int) -> None:
+        index = self._index_of(snapshot)
+        if index is None:
+            self.lay_out_again(snapshot)
+        else:
+            self.place_cursor(index, centre=True)
+        self.moved()
+
+    def _index_of(self, snapshot: int | None) -> int | None:
+        rows = enumerate(self._rows) if snapshot else ()
+        return next((index for index, row in rows if row.snapshot == snapshot), None)
+
+    def _edges(self, kept: int | None) -> Iterator[tuple[int, int | None]]:
+        """Each snapshot that shows, with the nearest of its ancestors that does."""
+        self._folded = Counter()
+        if not self.filter and not self.folding:
+            yield from ((entry.id, entry.parent) for entry in self.entries.values())
+            return
+        words, inner = self.filter.lower().split(), self._inside_runs() if self.folding else set()
+        nearest: dict[int | None, int | None] = {None: None}
+        for entry in self.entries.values():
+            if entry.id == kept or (entry.matches(words) if words else entry.id not in inner):
+                nearest[entry.id] = entry.id
+                yield entry.id, nearest[entry.parent]
+            else:
+                nearest[entry.id] = nearest[entry.parent]
+            if not words and entry.parent in inner and entry.parent != kept:
+                self._folded[entry.id] = self._folded[entry.parent] + 1
+
+    def _inside_runs(self) -> set[int]:
+        """The snapshots whose only child is by the same author, and that nothing sets apart."""
+        children = Counter(entry.parent for entry in self.entries.values())
+        pairs = ((self.entries[entry.parent], entry) for entry in self.entries.values() if entry.parent)
+        return {
+            parent.id
+            for parent, child in pairs
+            if children[parent.id] == 1 and parent.author == child.author and not (parent.title or parent.badges)
+        } - {1, self.head, self.checkout, self.compared}
+
+    def is_stop(self, index: int) -> bool:
+        return self._rows[index].snapshot is not None
+
+    def runs_at(self, index: int, width: int) -> list[Run]:
+        row = self._rows[index]
+        before, after = row.drawn()
+        if row.snapshot is None:
+            return [(f" {before}", "muted")]
+        entry = self.entries[row.snapshot]
+        is_head = entry.id == self.head
+        mark = ("@", "head") if is_head else ("◆", "checkout") if entry.id == self.checkout else ("○", "")
+        left = [(f" {before}", "muted"), mark, (after, "muted"), (f"{entry.id} ", "head" if is_head else "muted")]
+        if entry.id == self.compared:
+            left.append(("⇄ ", "warning"))
+        if entry.id == self.checkout:
+            left.append(("checkout ", "checkout"))
+        if folded := self._folded[entry.id]:
+            left.append((f"+{folded} ", "muted"))
+        left += [*clipped(entry.badges, width // 3), (entry.title or entry.summary, "strong" if is_head else "")]
+        right = [(" ", ""), *clipped([author_run(entry.author)], max(6, width // 5))]
+        if entry.status != "checked" and entry.parent:
+            right.insert(0, (" !", "warning"))
+        right.append((f" {age(entry.created_at, self._clock()):>3} ", "muted"))
+        return spread(left, right if width - width_of(right) > 12 else [], width)

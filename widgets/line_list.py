@@ -1,0 +1,146 @@
+"""The base of every pane: any number of rows with a cursor, of which only those in sight are drawn."""
+
+import textwrap
+
+from textual import events
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from pando.widgets.keys import key
+from pando.widgets.runs import Run, marked, occurrences, strip_of, text_of, visible, width_of
+
+_MARGIN = 2
+
+
+class LineList(ScrollView, can_focus=True, inherit_bindings=False):
+    """A subclass says how many rows there are with `set_count`, and what each holds with `runs_at`."""
+
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "LineList { height: 1fr; }"
+    BINDING_GROUP_TITLE = "Every pane"
+    BINDINGS = [
+        key("down", "j,down", "step(1)", "down", "Move down"),
+        key("up", "k,up", "step(-1)", "up", "Move up"),
+        key("page-down", "pagedown,ctrl+d", "page(1)", "page down", "Move a page down"),
+        key("page-up", "pageup,ctrl+u", "page(-1)", "page up", "Move a page up"),
+        key("top", "g,home", "top", "top", "Go to the first row"),
+        key("bottom", "G,end", "bottom", "bottom", "Go to the last row"),
+    ]
+
+    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self.count = 0
+        self.cursor = 0
+        self.shift = 0
+        self.sought = ""
+        self.placeholder = ""
+        self._centre_when_shown = False
+
+    def runs_at(self, index: int, width: int) -> list[Run]:
+        raise NotImplementedError
+
+    def gutter_at(self, index: int) -> list[Run]:
+        """What stands before a row, and stays when the rows are shifted sideways."""
+        return []
+
+    def meaning_at(self, index: int) -> str:
+        return ""
+
+    def is_stop(self, index: int) -> bool:
+        """Whether the cursor can rest on a row."""
+        return True
+
+    def moved(self) -> None:
+        """Called after the person has moved the cursor."""
+
+    def clicked(self, column: int) -> None:
+        """Called after a click has put the cursor on a row, with the cell that it hit."""
+
+    def action_choose(self) -> None:
+        """Enter, or a double click."""
+
+    def set_count(self, count: int, placeholder: str = "") -> None:
+        """`placeholder` is what an empty list says."""
+        self.count, self.placeholder = count, placeholder
+        self.cursor = max(min(self.cursor, count - 1), 0)
+        self.virtual_size = Size(0, count)
+        self.refresh()
+
+    def place_cursor(self, index: int, *, centre: bool = False) -> None:
+        """With `centre`, a row that is out of sight comes to the upper third, and not just to the edge."""
+        self.cursor = index = max(min(index, self.count - 1), 0)
+        top, height = self.scroll_offset.y, self.size.height
+        self._centre_when_shown = not height
+        margin = min(_MARGIN, max(height - 1, 0) // 2)
+        if height and not top + margin <= index < top + height - margin:
+            nearest = index - margin if index < top + margin else index + margin + 1 - height
+            self.scroll_to(y=index - height // 3 if centre else nearest, animate=False, force=True, immediate=True)
+        self.refresh()
+
+    def move_cursor(self, index: int, direction: int = 1, *, centre: bool = False) -> None:
+        """As the person does: to this row, or to the next in that direction where the cursor can rest."""
+        index = max(min(index, self.count - 1), 0)
+        ahead, behind = range(index, self.count), range(index, -1, -1)
+        for rows in (ahead, behind) if direction > 0 else (behind, ahead):
+            stop = next((row for row in rows if self.is_stop(row)), None) if self.count else None
+            if stop is not None:
+                changed = stop != self.cursor
+                self.place_cursor(stop, centre=centre)
+                if changed:
+                    self.moved()
+                return
+
+    def action_step(self, rows: int) -> None:
+        self.move_cursor(self.cursor + rows, rows)
+
+    def action_page(self, direction: int) -> None:
+        self.action_step(direction * max(self.size.height - 1, 1))
+
+    def action_top(self) -> None:
+        self.move_cursor(0)
+
+    def action_bottom(self) -> None:
+        self.move_cursor(self.count - 1, -1)
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        index = offset.y + self.scroll_offset.y if offset is not None else self.count
+        if offset is not None and index < self.count and self.is_stop(index):
+            if event.chain > 1:
+                self.action_choose()
+                return
+            changed, self.cursor = index != self.cursor, index
+            self.refresh()
+            if changed:
+                self.moved()
+            self.clicked(offset.x + self.shift - width_of(self.gutter_at(index)))
+
+    def on_resize(self) -> None:
+        if self._centre_when_shown or self.has_focus:
+            self.place_cursor(self.cursor, centre=self._centre_when_shown)
+
+    def on_show(self) -> None:
+        self.on_resize()
+
+    @property
+    def is_active(self) -> bool:
+        return self.has_focus
+
+    def render_line(self, y: int) -> Strip:
+        index, width = self.scroll_offset.y + y, self.scrollable_content_region.width
+        if not self.count:
+            lines = textwrap.wrap(visible(self.placeholder), max(width - 2, 1))
+            return strip_of(self, [(f" {line}", "muted") for line in lines[y : y + 1]], width)
+        if index >= self.count:
+            return strip_of(self, [], width)
+        under = self.meaning_at(index)
+        if index == self.cursor:
+            under += " cursor" if self.is_active else " resting"
+        gutter = self.gutter_at(index)
+        indent = min(width_of(gutter), width)
+        runs = self.runs_at(index, width - indent)
+        for match in occurrences(text_of(runs), self.sought) if self.sought else ():
+            runs = marked(runs, *match.span(), "word")
+        body = strip_of(self, runs, width - indent, under, self.shift)
+        return strip_of(self, gutter, indent, under) + body if gutter else body

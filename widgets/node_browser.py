@@ -1,0 +1,79 @@
+"""The node browser: folders, files and their nodes, each with its ID."""
+
+from pando.backend.model.refusal import Json
+from pando.widgets.line_list import LineList
+from pando.widgets.runs import Run, spread
+
+_GLYPHS = {
+    **dict.fromkeys(("function", "method", "constructor", "accessor"), ("ƒ ", "function")),
+    **dict.fromkeys(("class", "enum", "namespace"), ("◆ ", "type")),
+    **dict.fromkeys(("interface", "type", "type-parameter"), ("◇ ", "type")),
+    **dict.fromkeys(("variable", "parameter", "alias"), ("• ", "constant")),
+    **dict.fromkeys(("property", "enum-member"), ("· ", "constant")),
+}
+CHANGE_MARKS = {
+    "added": ("A", "added"),
+    "modified": ("M", "modified"),
+    "deleted": ("D", "removed"),
+    "moved": ("R", "moved"),
+}
+_SUFFIXES = {"directory": ("/", "folder"), "symlink": (" →", "muted"), "opaque": (" opaque", "warning")}
+_NAME_MEANINGS = {"directory": "folder", "note": "comment"}
+_ROOM_FOR_NAME = 26
+
+
+def glyph_of(kind: str) -> Run:
+    return _GLYPHS.get(kind, ("", ""))
+
+
+class NodeBrowser(LineList):
+    """`rows` are as the pane-nodes tool gives them."""
+
+    rows: list[Json] = []
+
+    @property
+    def current(self) -> Json | None:
+        return self.rows[self.cursor] if self.rows else None
+
+    def show_rows(self, rows: list[Json], target: str | None = None) -> None:
+        """The cursor goes to `target`, or stays on its row, or else on the nearest ancestor that is left."""
+        wanted = [target, *(self.rows[index]["id"] for index in self.lineage())]
+        above = self.cursor - self.scroll_offset.y
+        self.rows = rows
+        self.set_count(len(rows), "This snapshot has no files.")
+        indexes = {row["id"]: index for index, row in enumerate(rows)}
+        index = next((indexes[each] for each in wanted if each and each in indexes), self.cursor)
+        if self.scroll_offset.y and target in (None, *wanted[1:2]):
+            self.scroll_to(y=index - above, animate=False, force=True, immediate=True)
+        self.place_cursor(index, centre=target is not None)
+
+    def lineage(self) -> list[int]:
+        """The cursor's row and those that it lies under, innermost first."""
+        found = [self.cursor] if self.rows else []
+        for index in range(self.cursor - 1, -1, -1):
+            if self.rows[index]["depth"] < self.rows[found[-1]]["depth"]:
+                found.append(index)
+        return found
+
+    def is_stop(self, index: int) -> bool:
+        return bool(self.rows[index]["id"])
+
+    def indent_at(self, index: int) -> int:
+        """Deep rows move left together, so that the cursor's row keeps room for its name."""
+        excess = self.rows[self.cursor]["depth"] * 2 + _ROOM_FOR_NAME - self.size.width
+        is_syntax = self.rows[self.cursor]["kind"] == "syntax"
+        return max(int(self.rows[index]["depth"] * 2 - (max(excess, 0) if is_syntax else 0)), 0)
+
+    def runs_at(self, index: int, width: int) -> list[Run]:
+        row = self.rows[index]
+        kind, is_open = row["kind"], row.get("open")
+        left = [
+            (" " * self.indent_at(index), ""),
+            ("  " if is_open is None else "▾ " if is_open else "▸ ", "muted"),
+            glyph_of(kind),
+            (row["name"], _NAME_MEANINGS.get(kind, "")),
+            _SUFFIXES.get(kind) or (f" {row['detail']}" if "detail" in row else "", "muted"),
+        ]
+        right = [(f" #{row['id']}", "muted")] if "span" in row else []
+        mark = CHANGE_MARKS.get(row.get("change") or "")
+        return spread(left, [*right, (" ", ""), mark or (" ", "")], width)

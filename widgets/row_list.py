@@ -1,0 +1,59 @@
+"""A list of prepared rows, each of which may lead somewhere."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pando.backend.model.refusal import Json
+from pando.widgets.line_list import LineList
+from pando.widgets.runs import Run, occurrences, spread, text_of
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """`aside` stands at the right edge, `meaning` is that of the whole line, and `target` is for the list's owner."""
+
+    runs: Sequence[Run]
+    gutter: Sequence[Run] = ()
+    aside: Sequence[Run] = ()
+    meaning: str = ""
+    target: Json | None = None
+    is_heading: bool = False
+
+
+class RowList(LineList):
+    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self.rows: list[Row] = []
+
+    @property
+    def target(self) -> Json | None:
+        return self.rows[self.cursor].target if self.rows else None
+
+    def show_rows(self, rows: list[Row], placeholder: str = "") -> None:
+        self.rows, self.shift = rows, 0
+        self.set_count(len(rows), placeholder)
+        self.scroll_to(y=0, animate=False, force=True, immediate=True)
+        self.cursor = next((index for index in range(len(rows)) if self.is_stop(index)), 0)
+
+    def add_rows(self, rows: list[Row]) -> None:
+        self.rows += rows
+        self.set_count(len(self.rows))
+
+    def seek(self, direction: int) -> bool:
+        """Move to the next row that holds `sought`, going round the ends."""
+        for step in range(1, self.count + 1):
+            index = (self.cursor + step * direction) % self.count
+            if self.is_stop(index) and occurrences(text_of(self.rows[index].runs), self.sought):
+                self.move_cursor(index, centre=True)
+                return True
+        return False
+
+    def runs_at(self, index: int, width: int) -> list[Run]:
+        row = self.rows[index]
+        return spread(row.runs, row.aside, width + self.shift) if row.aside else list(row.runs)
+
+    def gutter_at(self, index: int) -> list[Run]:
+        return list(self.rows[index].gutter)
+
+    def meaning_at(self, index: int) -> str:
+        return self.rows[index].meaning
