@@ -100,7 +100,9 @@ def test_bad_repairs_are_refused(project):
     opened = project({"main.ts": MAIN})
     [item] = empty(opened, opened.node("main.ts", "BinaryExpression", "2 * 21"))["missingChildren"]
     for code in ("", "1, 2", "1); void (2", "1 +", "1;"):
-        with pytest.raises(Refusal, match=r"needs `code`|does not parse|one value|does not name|does not fit"):
+        with pytest.raises(
+            Refusal, match=r"needs `code`|does not parse|one value|reach into|does not name|does not fit"
+        ):
             fill(opened, item, code, checked=False)
     with pytest.raises(Refusal, match="would add 1 error"):
         fill(opened, item, '"text"')
