@@ -59,7 +59,8 @@ def refuse_source_name(path: str) -> None:
 def create_file(
     candidate: Candidate, path: str, mode: int | None, content: bytes, language: str | None = None
 ) -> Entry:
-    refuse_source_name(path)
+    if language is None:
+        refuse_source_name(path)
     if mode and mode & (stat.S_ISUID | stat.S_ISGID):
         message = f"mode {mode:04o} would let the file run with its owner's rights."
         raise Refusal("invalid-request", message, f"Use {mode & 0o777:04o}.")
