@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Hashable
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.incomplete import errors_despite_missing, follows_from_missing
+from pando.backend.edits.rerouting import without_reroutings
 from pando.backend.edits.turnover import Turnover
 from pando.backend.languages.capabilities.importing import Importing
 from pando.backend.languages.interface import Binding, Language
@@ -36,7 +37,7 @@ def check(candidate: Candidate, turnover: Turnover, affected: Collection[Documen
         )
     if affected and any(old and not (new and new.language) for old, new in candidate.changes):
         _refuse_stranded_imports(before, after, languages)
-    if places := [place for each in languages for place in _rebindings(each, turnover, names, candidate.repointed)]:
+    if places := [place for each in languages for place in _rebindings(each, turnover, names, candidate)]:
         raise Refusal(
             "binding-changed",
             f"The edit compiles, but {counted(len(places), 'name')} would change meaning. "
@@ -122,16 +123,19 @@ def _watched_names(
 
 
 def _rebindings(
-    language: Language, turnover: Turnover, names: dict[DocumentId, set[str]], repointed: Collection[int]
+    language: Language, turnover: Turnover, names: dict[DocumentId, set[str]], candidate: Candidate
 ) -> list[Place]:
     before, after = language.bindings(turnover.before, names), language.bindings(turnover.after, names)
     created, removed = set(turnover.created.tolist()), set(turnover.removed.tolist())
-    places = [
-        now.token.place(_describe(turnover, then, now))
+    changes = [
+        (then, now)
         for key, then in before.items()
         if (now := after.get(key)) and then.declarations - removed != now.declarations - created
-        if now.token.id not in repointed and not follows_from_missing(turnover, then, now)
+        if now.token.id not in candidate.repointed and not follows_from_missing(turnover, then, now)
     ]
+    if changes and candidate.moved:
+        changes = without_reroutings(language, turnover, changes)
+    places = [now.token.place(_describe(turnover, then, now)) for then, now in changes]
     return sorted(set(places), key=lambda place: (place.path, place.line, place.message))
 
 

@@ -30,6 +30,7 @@ _CALLEES: dict[Kind, re.Pattern[bytes]] = {
     ),
     "prefix": re.compile(rb"import\.meta\.glob|require\.context"),
 }
+_MAY_LOAD = re.compile(rb"import\s*[(.]|require\s*[(.]|(?:vi|vitest|jest|mock)\.")
 _LONGEST_CALLEE = 40
 _DOC_COMMENT = re.compile(rb"/\*\*.*?\*/", re.DOTALL)
 _DOC_IMPORT = re.compile(rb"""(?:\bimport\s*\(\s*|@import\b[^"'@]*?\bfrom[\s*]*)(["'])(.+?)\1""")
@@ -94,7 +95,7 @@ def as_utf8(content: bytes) -> bytes:
 
 def loading_calls(source: Source) -> Iterator[tuple[Kind, Node]]:
     """The first argument of each call that takes a specifier or a path relative to its file."""
-    for call in source.root.descendants("CallExpression", "NewExpression"):
+    for call in source.root.descendants("CallExpression", "NewExpression") if _MAY_LOAD.search(source.text) else ():
         callee = call.child("expression")
         if callee is None or callee.end - callee.start > _LONGEST_CALLEE:
             continue

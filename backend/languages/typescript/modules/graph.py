@@ -1,0 +1,178 @@
+"""A program's modules: what each specifier leads to, and where each name comes from."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from functools import cached_property
+
+from pando.backend.languages.typescript.compiler.paths import is_managed
+from pando.backend.languages.typescript.modules.mentions import Mention, all_mentions
+from pando.backend.languages.typescript.modules.resolving import Resolver, Target
+from pando.backend.languages.typescript.modules.routes import offered_by
+from pando.backend.languages.typescript.modules.top_level import (
+    NAMESPACE,
+    Alias,
+    TopLevel,
+    is_erased,
+    is_reference,
+    is_type_only,
+    specifier_of,
+)
+from pando.backend.languages.typescript.syntax.names import spelling, tokens_spelling
+from pando.backend.model.ids import DocumentId
+from pando.backend.model.manifest import Entry
+from pando.backend.model.syntax import Node
+
+JSX = ("JsxElement", "JsxSelfClosingElement", "JsxFragment")
+_AUTOMATIC_JSX = (4, 5)
+_JSX_PRAGMA = re.compile(rb"\*\s*@(jsx\w*)\s+([^\s*]+)")
+_AMBIENT_VALUES = ("VariableDeclaration", "FunctionDeclaration", "ClassDeclaration", "EnumDeclaration")
+
+# A name declared at the top of a document, or `*` for the module itself. A string stands for a module elsewhere.
+Origin = tuple[DocumentId | str, str]
+
+
+class ModuleGraph:
+    def __init__(self, resolver: Resolver) -> None:
+        self.resolver = resolver
+        self.program = resolver.session.program
+        self.mentions = all_mentions(self.program)
+        modules = [mention for mention in self.mentions if mention.is_module]
+        found = resolver.resolve([(each.entry, each.kind, each.text) for each in modules])
+        self.targets: dict[Mention, Target | None] = dict(zip(modules, found, strict=True))
+        self._by_token = {mention.token: target for mention, target in self.targets.items()}
+        self._tops: dict[DocumentId, TopLevel] = {}
+        self.mentions_in: defaultdict[DocumentId, list[Mention]] = defaultdict(list)
+        self.mentions_of: defaultdict[int | str, list[Mention]] = defaultdict(list)
+        for mention in self.mentions:
+            self.mentions_in[mention.entry.document_id].append(mention)
+            if target := self.targets.get(mention):
+                self.mentions_of[target.identity].append(mention)
+
+    def entry(self, document_id: DocumentId) -> Entry:
+        return self.program.manifest.entries[document_id]
+
+    def top(self, document_id: DocumentId) -> TopLevel:
+        if document_id not in self._tops:
+            self._tops[document_id] = TopLevel(self.program.source(self.entry(document_id)))
+        return self._tops[document_id]
+
+    def target(self, specifier: Node) -> Target | None:
+        return self._by_token.get(specifier)
+
+    def module(self, specifier: Node) -> DocumentId | str:
+        """The managed document that a specifier leads to, or a string for anything else."""
+        target = self.target(specifier)
+        if target and target.entry and is_managed(target.entry):
+            return target.entry.document_id
+        return target.path if target else spelling(specifier)
+
+    def origin(self, document_id: DocumentId, local: str, seen: frozenset[Origin] = frozenset()) -> Origin | None:
+        top = self.top(document_id)
+        if local in top.declared:
+            return document_id, local
+        return self.origin_of(top.imports[local], seen) if local in top.imports else None
+
+    def origin_of(self, alias: Alias, seen: frozenset[Origin] = frozenset()) -> Origin:
+        module = self.module(alias.specifier)
+        if isinstance(module, str) or alias.name == NAMESPACE:
+            return module, alias.name
+        return self.exported(module, alias.name, seen) or (self.entry(module).path, alias.name)
+
+    def exported(self, document_id: DocumentId, name: str, seen: frozenset[Origin] = frozenset()) -> Origin | None:
+        if (document_id, name) in seen:
+            return None
+        top, seen = self.top(document_id), seen | {(document_id, name)}
+        if name in top.exports:
+            return self.origin(document_id, top.exports[name].local, seen)
+        if name in top.reexports:
+            return self.origin_of(top.reexports[name], seen)
+        starred = self.starred_by(document_id) if name != "default" else ()
+        offering = (each for each in starred if name in self.top(each).exports or name in self.top(each).reexports)
+        return next(filter(None, (self.exported(each, name, seen) for each in offering)), None)
+
+    def starred_by(self, document_id: DocumentId) -> list[DocumentId]:
+        """The modules whose exports this one passes on with `export *`, however indirectly."""
+        found = [document_id]
+        for each in found:
+            modules = (self.module(token) for star in self.top(each).stars if (token := specifier_of(star)))
+            found += [module for module in modules if not isinstance(module, str) and module not in found]
+        return found[1:]
+
+    def barrels_of(self, document_id: DocumentId) -> list[DocumentId]:
+        """The modules that pass on this one's exports with `export *`, however indirectly."""
+        found = [document_id]
+        for each in found:
+            for mention in self.mentions_of[each]:
+                barrel, token = mention.entry.document_id, mention.token
+                if token and barrel not in found and token.owner in self.top(barrel).stars:
+                    found.append(barrel)
+        return found[1:]
+
+    def declarations(self, origin: Origin | None) -> list[Node]:
+        return self.top(origin[0]).declared.get(origin[1], []) if origin and not isinstance(origin[0], str) else []
+
+    def is_type(self, origin: Origin | None) -> bool:
+        declarations = self.declarations(origin)
+        return bool(declarations) and all(is_erased(each) and each.kind not in _AMBIENT_VALUES for each in declarations)
+
+    def keeps_imports(self, document_id: DocumentId) -> bool:
+        """Whether an import runs its module even if none of its names is used as a value."""
+        entry = self.entry(document_id)
+        return entry.language == "js" or bool(self.resolver.options(entry).get("verbatimModuleSyntax"))
+
+    def loading_statements(self, document_id: DocumentId, without: Collection[Node] = ()) -> list[Node]:
+        """The imports and re-exports that run their module, or would if these nodes were gone."""
+        top, gone = self.top(document_id), set(without)
+        keeps = self.keeps_imports(document_id)
+        used = set(top.imports) if keeps else self._used_values(top, gone)
+
+        def loads(statement: Node) -> bool:
+            aliases = top.aliases_in(statement)
+            return not aliases or any(
+                keeps or (not each.is_type and is_used(each) and not self.is_type(self.origin_of(each)))
+                for each in aliases
+                if each.node not in gone
+            )
+
+        def is_used(alias: Alias) -> bool:
+            return alias.statement.kind == "ExportDeclaration" or alias.local in used
+
+        return [each for each in top.statements if specifier_of(each) and not is_type_only(each) and loads(each)]
+
+    def _used_values(self, top: TopLevel, gone: set[Node]) -> set[str]:
+        source = top.source
+        used = set(self.jsx_names(source.root))
+        # With decorator metadata a type annotation reads the class that it names.
+        reads_types = self.resolver.options(self.entry(source.document_id)).get("emitDecoratorMetadata")
+        reads_types = reads_types and source.root.descendants("Decorator")
+        for token in tokens_spelling(source, top.imports):
+            is_value = token.kind == "Identifier" and (reads_types or not top.in_types[token.row])
+            if is_value and token.text not in used and is_reference(token) and not any(e.contains(token) for e in gone):
+                used.add(spelling(token))
+        return used
+
+    def jsx_names(self, node: Node) -> list[str]:
+        """The names that the JSX in this code calls without spelling them."""
+        if not node.descendants(*JSX):
+            return []
+        options = self.resolver.options(self.entry(node.source.document_id))
+        pragmas = jsx_pragmas(node.source.text)
+        if options.get("jsx") in _AUTOMATIC_JSX and pragmas.get("jsxRuntime") != "classic":
+            return []
+        usual = options.get("reactNamespace") or "React"
+        factories = [pragmas.get("jsx") or options.get("jsxFactory") or usual]
+        if node.descendants("JsxFragment"):
+            factories.append(pragmas.get("jsxFrag") or options.get("jsxFragmentFactory") or usual)
+        return [factory.partition(".")[0] for factory in factories]
+
+    @cached_property
+    def entry_points(self) -> set[DocumentId]:
+        """The files that a package.json names, and so that code outside the project may import."""
+        routes = [route for package in self.resolver.layout.packages for route in offered_by(package)]
+        named = (self.resolver.file_meant(route.target) for route in routes if "*" not in route.target)
+        return {target.entry.document_id for target in named if target and target.entry and is_managed(target.entry)}
+
+
+def jsx_pragmas(text: bytes) -> dict[str, str]:
+    return {found[1].decode(): found[2].decode() for found in _JSX_PRAGMA.finditer(text)}

@@ -1,0 +1,61 @@
+"""The move-symbol tool."""
+
+from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.move_symbol import plan_move_symbol
+from pando.backend.model.ids import parse_id
+from pando.backend.tools.mutation import MutationRequest, atomic_mutation
+from pando.backend.tools.requests import Id
+
+GUIDE = """
+Moves a top-level function, class, variable, type, enum or namespace to another source file, in one snapshot. Its
+overloads, merged declarations and comments travel with it, and its nodes and symbols keep their IDs. The target must
+exist: for a new file, first write an empty one with `write-entry`.
+
+```json
+{"symbolId": "<symbol greet>", "targetDocumentId": "<document src/format.ts>"}
+```
+
+- The target gains the imports that the code needs, and the old file loses those that only it needed. An import of a
+  module with side effects stays behind as `import "…"`.
+- What the code uses in its old file is exported. The old file imports it back if it still uses it.
+- Imports, re-exports, `export *` barrels, import types and `namespace.name` follow it, in each file's own style.
+- Where a use cannot be redirected (a namespace passed around, `import()`, `require`, a Vue file, a package's entry
+  point), the old file re-exports it, with the warning `re-exported`.
+- A default export stays the default if the target has none, and becomes a named export otherwise.
+
+**Refused**, with `places`:
+
+| Code | Why | Try |
+|---|---|---|
+| `not-movable` | It is not top-level, is declared in several files, or a file is a script or CommonJS. | |
+| `name-clash` | The target, or a barrel, already has another meaning for a name. | Rename first. |
+| `file-mismatch` | The code needs its file: TypeScript, JSX, a directive, `import.meta.url`. | Another target. |
+| `shared-variable` | A variable would be assigned from another module. | Assign it through a function. |
+| `unresolvable-specifier` | The target cannot import something that the code needs. | Another target. |
+| `namespace-changed` | A module that is used as an object would gain a key. | Another target. |
+| `load-order` | Side effects would be lost, gained or reordered, or an import cycle would read a value too early. | \
+Move what it depends on first. |
+
+The receipt adds `symbolId`, `oldPath` and `path`.
+"""
+
+
+class MoveSymbolRequest(MutationRequest, frozen=True):
+    symbol_id: Id
+    target_document_id: Id
+
+
+def _plan(candidate: Candidate, request: MoveSymbolRequest) -> None:
+    plan_move_symbol(candidate, parse_id(request.symbol_id), parse_id(request.target_document_id))
+
+
+TOOLS = [
+    atomic_mutation(
+        "move-symbol",
+        "Move a top-level declaration to another file, keeping IDs and fixing every import and export.",
+        MoveSymbolRequest,
+        "semantic",
+        _plan,
+        guide=GUIDE,
+    )
+]
