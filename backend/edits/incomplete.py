@@ -23,15 +23,13 @@ def errors_despite_missing(
 ) -> list[Diagnostic]:
     if not after.incomplete:
         whole = last_complete(before)
-        return added(whole, after, _affected_since(whole, after))
-    missing = missing_children(after)
-    ids = {each.node.id for each in missing}
-    placeholders = after.language(missing[0].node.source).capability(Placeholders)
-    errors = [
-        error
-        for error in added(before, after, affected)
-        if error.node_id not in ids and not placeholders.may_follow_from_one(error)
-    ]
+        return added(whole, after, affected_since(whole, after))
+    missing = [each.node for each in missing_children(after)]
+    ids = {node.id for node in missing}
+    codes = {
+        code for node in missing for code in after.language(node.source).capability(Placeholders).consequences(node)
+    }
+    errors = [each for each in added(before, after, affected) if each.node_id not in ids and each.code not in codes]
     if errors and before.incomplete:
         # A repair can bring back an old error that the missing child hid.
         unknown = set(added(last_complete(before), after, affected))
@@ -46,7 +44,7 @@ def follows_from_missing(turnover: Turnover, then: Binding, now: Binding) -> boo
     return (lost and bool(after - before)) or (gained and bool(before - after))
 
 
-def _affected_since(whole: View, after: View) -> set[DocumentId]:
+def affected_since(whole: View, after: View) -> set[DocumentId]:
     changed = {new.document_id for _, new in after.manifest.changes_since(whole.manifest) if new and new.language}
     languages = after.workspace.languages.used_in(whole.manifest, after.manifest)
     return changed.union(*(language.reach(whole, after).recheck for language in languages))

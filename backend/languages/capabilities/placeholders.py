@@ -4,8 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from pando.backend.languages.interface import Capability, Unparsed
-from pando.backend.model.facts import Diagnostic
-from pando.backend.model.syntax import SyntaxTable
+from pando.backend.model.syntax import Node, SyntaxTable
 
 
 class Placeholders(Capability, ABC):
@@ -20,5 +19,5 @@ class Placeholders(Capability, ABC):
         """
 
     @abstractmethod
-    def may_follow_from_one(self, diagnostic: Diagnostic) -> bool:
-        """Whether this kind of error can come from no more than the unknown type of a missing child."""
+    def consequences(self, missing: Node) -> frozenset[int]:
+        """The codes of the errors that can come from no more than this child's unknown type."""

@@ -8,15 +8,15 @@ import numpy as np
 from pando.backend.languages.capabilities.placeholders import Placeholders
 from pando.backend.languages.interface import Unparsed
 from pando.backend.languages.typescript.syntax.padding import Padded
-from pando.backend.model.facts import Diagnostic
-from pando.backend.model.syntax import MISSING, VOCABULARY, SyntaxTable
+from pando.backend.model.syntax import MISSING, VOCABULARY, Node, SyntaxTable
 
 _IMPLICIT_ANY = (7005, 7006, 7008, 7010, 7011, 7019, 7022, 7023, 7031, 7034, 7053, 2347, 2683)
 _UNKNOWN = (2571, 18046, 2698)
 _UNUSED = (2578, 6133, 6138, 6192, 6196, 6198, 6199, 6205)
-# A base class that is missing has no members, and a switch over a missing type is not exhaustive.
-_INCOMPLETE = (2366, 4112, 4113, 7030)
-_CONSEQUENCES = frozenset((*_IMPLICIT_ANY, *_UNKNOWN, *_UNUSED, *_INCOMPLETE))
+# A switch over a missing type is not exhaustive, and a missing base class has no members.
+_INEXHAUSTIVE = (2366, 7030)
+_UNINHERITED = (2322, 2339, 2344, 2345, 2415, 2416, 2420, 2551, 2554, 2739, 2740, 2741, 2769, 4112, 4113)
+_CONSEQUENCES = frozenset((*_IMPLICIT_ANY, *_UNKNOWN, *_UNUSED, *_INEXHAUSTIVE))
 
 
 class TypeScriptPlaceholders(Placeholders):
@@ -40,8 +40,9 @@ class TypeScriptPlaceholders(Placeholders):
             ids=table.ids[rows],
         )
 
-    def may_follow_from_one(self, diagnostic: Diagnostic) -> bool:
-        return diagnostic.code in _CONSEQUENCES
+    def consequences(self, missing: Node) -> frozenset[int]:
+        is_base = missing.owner.owner.kind == "HeritageClause"
+        return _CONSEQUENCES.union(_UNINHERITED) if is_base else _CONSEQUENCES
 
 
 IMPLEMENTATION = TypeScriptPlaceholders

@@ -16,13 +16,17 @@ _PURE_CALLS = re.compile(
     rb"Symbol(?:\.for)?|String|Number|Boolean|BigInt|RegExp|parseInt|parseFloat|isNaN|isFinite|Math\.\w+|Date(?:\.now)?"
     rb"|Number\.is\w+|Array\.isArray|Object\.(?:is|keys|getPrototypeOf)|(?:Type|Range|Syntax)?Error"
 )
+_PURE_METHODS = frozenset(
+    b"at charAt concat endsWith has includes indexOf join padEnd padStart repeat slice split startsWith stringify "
+    b"substring toFixed toISOString toLowerCase toString toUpperCase trim".split()
+)
 # These iterate over their argument or change it, which is harmless only if it is made on the spot.
 _PURE_ON_LITERALS = re.compile(rb"(?:Weak)?(?:Map|Set)|Array|Object\.(?:freeze|seal|create)|Promise\.resolve")
 _LITERALS = ("ArrayLiteralExpression", "ObjectLiteralExpression", "NumericLiteral", "NullKeyword", *STRINGS)
 
 
 class Purity:
-    """Pass `is_harmless` to `effects_in`. Whatever the types leave open counts as an effect."""
+    """Pass `is_harmless` to `effects_in`. What may be a getter, and any other call, counts as an effect."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -59,9 +63,11 @@ class Purity:
         return checker.meanings_at(checker.locations([token]))[0]
 
     def _is_plain(self, name: str, meanings: list[Meaning | None]) -> bool:
-        known = [each for each in meanings if each and not each.symbol.flags & _GET_ACCESSOR]
-        if not known or len(known) < len(meanings):
+        known = [each for each in meanings if each]
+        if any(each.symbol.flags & _GET_ACCESSOR and not _is_standard(each) for each in known):
             return False
+        if not known:
+            return name not in self._getter_names
         return name not in self._getter_names or not any(
             not each.declarations
             or any(node.kind in ("PropertySignature", "PropertyDeclaration", "Parameter") for node in each.declarations)
@@ -91,11 +97,16 @@ class Purity:
         callee = call.child("expression")
         if callee is None:
             return False
+        if callee.kind == "PropertyAccessExpression" and callee.children[-1].code in _PURE_METHODS:
+            return _is_standard(self._meaning(callee.children[-1]))
         on_literals = all(_bare(each).kind in _LITERALS for each in call.listed("arguments")[:1])
         if not (_PURE_CALLS.fullmatch(callee.code) or (on_literals and _PURE_ON_LITERALS.fullmatch(callee.code))):
             return False
-        meaning = self._meaning(call.source.token_at(callee.start))
-        return meaning is not None and any("/lib." in place for place in meaning.outside)
+        return _is_standard(self._meaning(call.source.token_at(callee.start)))
+
+
+def _is_standard(meaning: Meaning | None) -> bool:
+    return meaning is not None and any("/lib." in place for place in meaning.outside)
 
 
 def _bare(node: Node) -> Node:
