@@ -1,6 +1,7 @@
 """The browse-code tool."""
 
 import time
+from importlib.resources import files
 from typing import Annotated, ClassVar
 
 from msgspec import Meta
@@ -13,9 +14,7 @@ from pando.backend.model.refusal import Json
 from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
 
-GUIDE = """
-Finds things in one snapshot, and gives the IDs that the other tools take.
-"""
+GUIDE = files(__package__).joinpath("browse_code.md").read_text(encoding="utf-8")
 
 
 class BrowseRequest(Request, frozen=True):
