@@ -4,7 +4,7 @@ PROJECT ?= .
 export PROJECT
 BIN := .venv/bin
 
-.PHONY: run test lint format bench
+.PHONY: run test lint format bench soak
 
 run: .venv/installed
 	@$(BIN)/pando "$$PROJECT"
@@ -24,6 +24,9 @@ format: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ONLY)
+
+soak: .venv/installed
+	$(BIN)/python -m benchmarks.soak_zod $(ARGS)
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

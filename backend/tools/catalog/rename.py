@@ -12,6 +12,36 @@ from pando.backend.tools.requests import Id
 
 GUIDE = """
 Renames a symbol and everything that must be spelled like it, in one snapshot. Every node and symbol keeps its ID.
+
+```json
+{"symbolId": "<symbol getUser>", "newName": "fetchProfile"}
+```
+
+These follow: references, imports and re-exports, overloads, overrides and implementing members, the keys of literals
+of that type, JSX tags and attributes, names in doc comments, and strings that are typed as the key. Shorthand is
+expanded (`{ port }` becomes `{ port: listenPort }`). Renaming an import's own symbol (kind `alias`) changes one file:
+`import { a as b }`. `newName` is an identifier; a member may be a reserved word, and `#` is optional for a private one.
+
+The receipt adds `oldName`, `newName` and `occurrenceCount`. Read its `warnings`: they list what was left alone and may
+need an edit. Use `dryRun` to see them and the diff first.
+
+- `untied-mention`: the old name read from `any`, or in a string.
+- `computed-key`: the object is indexed by a variable, listed, serialised or parsed.
+- `reflected-name`: `.name`, a decorator or `eval` may see the name.
+- `unmanaged-mention`: the name is in a file such as `.vue`, `.svelte` or `.astro`.
+- `unchecked-flow`: the project has too many types to compare them all for members matched by shape.
+
+Refusals list their `places`:
+
+- `binding-changed`: a name would be captured, hidden, merged or overridden. Choose another name.
+- `matched-by-shape`: a value with an untied member of the old or new name flows to or from this type. Annotate that
+  value with the type, and both are renamed.
+- `runtime-name`: the runtime looks the member up by name, as with `toString`, `toJSON` or `then`.
+- `external-symbol`: a library or an ambient declaration fixes the name.
+- `incomplete-coverage`: a file whose references cannot be followed imports the symbol.
+- `new-diagnostics`, `invalid-name`, `not-renamable`.
+
+`compilerCheck: false` skips all but the last two, and the snapshot is `unchecked`.
 """
 
 

@@ -63,7 +63,7 @@ class Component:
     @property
     def exports(self) -> list[Node]:
         """The declarations that a module or namespace may offer under this name."""
-        return [node for node in self.declarations if not is_member(node) and _is_at_top(node)]
+        return [node for node in self.declarations if not is_member(node) and is_at_top(node)]
 
     def untied_declarations(self) -> list[Node]:
         return [node for node in self._nodes if node.id not in self.keys]
@@ -118,6 +118,6 @@ class Component:
                 self.couple(each.outer_keys)
 
 
-def _is_at_top(node: Node) -> bool:
+def is_at_top(node: Node) -> bool:
     inner = ("Block", "Parameter", "TypeParameter")
     return declaration_at(node) is not None and not any(each.kind in inner for each in (node, *node.ancestors()))

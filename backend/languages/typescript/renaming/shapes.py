@@ -6,12 +6,14 @@ from pathlib import Path
 
 from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.languages.typescript.renaming.component import Component, sources_spelling
+from pando.backend.languages.typescript.renaming.component import Component, is_at_top, sources_spelling
 from pando.backend.languages.typescript.semantics.flow_sites import flows_in, passed_values
 from pando.backend.languages.typescript.semantics.flows import FlowWalk, Meeting, Member
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
-from pando.backend.languages.typescript.syntax.declarations import is_member
+from pando.backend.languages.typescript.syntax.declarations import declaration_at, is_member
 from pando.backend.languages.typescript.syntax.names import tokens_spelling
+from pando.backend.model.ids import DocumentId
+from pando.backend.model.limits import MAX_FLOW_VALUES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Caution, Place
 from pando.backend.model.syntax import Node, Source
@@ -34,32 +36,60 @@ def match_shapes(component: Component, new_name: str | None = None) -> Shapes:
     names = [component.name, *([new_name] if new_name else [])]
     if component.name.startswith("#") or not (component.members or component.exports):
         return shapes
-    written = {name for name in names if _is_written_as_type(session, name)}
-    if not written and not _has_namesakes(component, new_name):
+    written = {name: _written_as_type(session, name) for name in names}
+    rivals = _namesakes(component, new_name).union(*written.values())
+    if component.members and _libraries_declare(session, names):
+        rivals |= {node.source.document_id for node in component.declarations}
+    if not rivals:
         return shapes
-    walks = {checker: FlowWalk(checker, names) for checker in session.checkers}
-    read: set[Source] = set()
-    meetings: list[Meeting] = []
-    while unread := [source for source in _exposed_sources(component) if source not in read]:
-        read.update(unread)
-        for checker, walk in walks.items():
-            own = (source for source in unread if source.document_id in checker.project.owns)
-            walk.follow([flow for source in own for flow in flows_in(checker, source)])
-        meetings = [meeting for walk in walks.values() for meeting in walk.meetings]
-        for meeting in filter(_is_in_place, meetings):
-            if meeting.given.name == meeting.wanted.name == component.name:
-                component.couple(meeting.given.keys | meeting.wanted.keys)
-        if not component.members:
-            break
+    meetings, unfinished = _meetings(component, names, ImportGraph(session).dependants(rivals))
     for meeting in meetings:
         for ours, other in ((meeting.given, meeting.wanted), (meeting.wanted, meeting.given)):
-            is_untied = not component.holds(other.keys) if other.keys else other.name in written
+            is_untied = not component.holds(other.keys) if other.keys else bool(written[other.name])
             if ours.name == component.name and component.holds(ours.keys) and is_untied:
                 shapes.conflicts.append(meeting.site.place(_describe(component, meeting.site, other)))
     shapes.conflicts = sorted(set(shapes.conflicts), key=lambda place: (place.path, place.line, place.message))
-    message = "The types here are too many to compare in full, so a member matched by shape deep within may be missed"
-    shapes.cautions = [Caution("unchecked-flow", w.unfinished.place(message)) for w in walks.values() if w.unfinished]
+    if unfinished:
+        message = f"Not every type could be compared, here for one: a `{component.name}` matched by shape may be missed"
+        shapes.cautions.append(Caution("unchecked-flow", unfinished.place(message)))
     return shapes
+
+
+def _meetings(component: Component, names: list[str], seeing: set[DocumentId]) -> tuple[list[Meeting], Node | None]:
+    """The meetings in the files that see both the component and a namesake, and a place that was not reached."""
+    walks = {checker: FlowWalk(checker, names) for checker in component.session.checkers}
+    read: set[Source] = set()
+    skipped: list[Node] = []
+    budget = MAX_FLOW_VALUES
+    while unread := [source for source in _exposed_sources(component, seeing) if source not in read]:
+        read.update(unread)
+        chosen = []
+        for source in _likeliest_first(component, unread):
+            values = passed_values(source)
+            chosen += [source] if budget > 0 else []
+            skipped += [] if budget > 0 else values[:1]
+            budget -= len(values)
+        for checker, walk in walks.items():
+            own = (source for source in chosen if source.document_id in checker.project.owns)
+            walk.follow([flow for source in own for flow in flows_in(checker, source)])
+            for meeting in filter(_is_in_place, walk.meetings):
+                if meeting.given.name == meeting.wanted.name == component.name:
+                    component.couple(meeting.given.keys | meeting.wanted.keys)
+    skipped += [walk.unfinished for walk in walks.values() if walk.unfinished]
+    return [meeting for walk in walks.values() for meeting in walk.meetings], next(iter(skipped), None)
+
+
+def _likeliest_first(component: Component, sources: list[Source]) -> list[Source]:
+    """Those that use the component, those that name a declaration around such a use, those that spell its name."""
+    tokens = [each.token for each in component.occurrences if component.touches(each)]
+    using = {token.source.document_id for token in tokens}
+    around = (declaration_at(above) for token in tokens for above in token.ancestors() if above.row)
+    holders = {each.name.encode() for each in around if each and len(each.name) > 3}
+    name = component.name.encode()
+    return sorted(
+        sources,
+        key=lambda each: (each.document_id not in using, -sum(word in each.text for word in (name, *holders))),
+    )
 
 
 def _is_in_place(meeting: Meeting) -> bool:
@@ -80,35 +110,26 @@ def _describe(component: Component, site: Node, other: Member) -> str:
     return f"`{site.preview}` would match the renamed member with an existing `{other.name}`"
 
 
-def _is_written_as_type(session: Session, name: str) -> bool:
-    """As in `Record<"size", number>`, whose member has no declaration."""
-    tokens = (token for source in _quoting(session, name) for token in tokens_spelling(source, [name]))
-    return any(token.owner.kind == "LiteralType" for token in tokens)
-
-
-def _quoting(session: Session, name: str) -> list[Source]:
+def _written_as_type(session: Session, name: str) -> set[DocumentId]:
+    """The documents with a type such as `Record<"size", number>`, whose member has no declaration."""
     quoted = (f'"{name}"'.encode(), f"'{name}'".encode())
-    return [source for source in sources_spelling(session, name) if any(each in source.text for each in quoted)]
+    sources = (source for source in sources_spelling(session, name) if any(each in source.text for each in quoted))
+    tokens = (token for source in sources for token in tokens_spelling(source, [name]))
+    return {token.source.document_id for token in tokens if token.owner.kind == "LiteralType"}
 
 
-def _has_namesakes(component: Component, new_name: str | None) -> bool:
-    """Without another member of either name, no flow can matter, and the types need not be compared."""
-    session, members = component.session, component.members
-    if any(members or is_member(node) for node in component.untied_declarations() if _may_be_member(node)):
-        return True
-    if any(not component.holds(mention.keys) for mention in component.mentions if members):
-        return True
-    for source in sources_spelling(session, new_name) if new_name else ():
-        tokens = tokens_spelling(source, [new_name or ""])
-        if members and any(token.field == "name" for token in tokens):
-            return True
-        if any(token.field == "name" and is_member(token.owner) for token in tokens):
-            return True
-    return bool(members) and _libraries_declare(session, [component.name, *([new_name] if new_name else [])])
-
-
-def _may_be_member(node: Node) -> bool:
-    return is_member(node) or not any(each.kind in ("Block", "Parameter") for each in (node, *node.ancestors()))
+def _namesakes(component: Component, new_name: str | None) -> set[DocumentId]:
+    """The documents with another member of either name. Without one no flow can matter, and none is followed."""
+    nodes = component.untied_declarations()
+    homes = {each.source.document_id for each in component.mentions if not component.holds(each.keys) and each.keys}
+    if new_name:
+        for source in sources_spelling(component.session, new_name):
+            named = (token for token in tokens_spelling(source, [new_name]) if token.field == "name")
+            nodes += [token.owner.owner if token.owner.field == "left" else token.owner for token in named]
+    # Two modules are hardly ever taken for each other, but one may be taken for an interface.
+    with_exports = bool(component.members)
+    rivals = (node for node in nodes if is_member(node) or (with_exports and is_at_top(node)))
+    return (homes if with_exports else set()) | {node.source.document_id for node in rivals}
 
 
 def _libraries_declare(session: Session, names: list[str]) -> bool:
@@ -140,10 +161,10 @@ def namespace_names(session: Session, entries: list[Entry]) -> set[bytes]:
     return names | {name for content in loading for name in _LOADED_NAME.findall(content)}
 
 
-def _exposed_sources(component: Component) -> list[Source]:
+def _exposed_sources(component: Component, among: set[DocumentId]) -> list[Source]:
     """An export is a member only where its module is passed around whole."""
     entries = dependants_of(component)
-    sources = component.session.program.sources(entries)
+    sources = component.session.program.sources([entry for entry in entries if entry.document_id in among])
     if component.members:
         return sources
     names = namespace_names(component.session, entries)

@@ -1,5 +1,6 @@
 """Which members meet, by shape alone, where a value of one type is taken for another."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -17,6 +18,8 @@ from pando.backend.model.syntax import Node
 _CONTENTS = ("then", "next", "value", "__@iterator", "__@asyncIterator")
 _CALL, _CONSTRUCT = 0, 1
 _STRING = 0x20
+_EXPANSION_DEPTH = 4
+_MOST_REPEATS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +59,7 @@ class FlowWalk:
         self._seen: set[tuple[int, int, FlowKind]] = set()
         self._answers: dict[tuple[object, ...], Any] = {}
         self._varying: dict[tuple[str, ...], bool] = {}
+        self._repeats: Counter[tuple[Node, int, int]] = Counter()
         self.meetings: list[Meeting] = []
         self.unfinished: Node | None = None
 
@@ -67,6 +71,7 @@ class FlowWalk:
             if pairs and depth and len(self._seen) > MAX_FLOW_PAIRS:
                 self.unfinished = pairs[0].site
                 return
+            pairs = pairs if depth < _EXPANSION_DEPTH else list(filter(self._is_unrepeated, pairs))
             alike = [pair for pair in pairs if pair.given.is_reference and pair.given.target == pair.wanted.target]
             others = [
                 pair for pair in pairs if not (pair.given.is_reference and pair.given.target == pair.wanted.target)
@@ -83,6 +88,12 @@ class FlowWalk:
         new = {key: each for each in requests if (key := (method, *each.values())) not in self._answers}
         self._answers.update(zip(new, self._checker.each(method, new.values(), shape), strict=True))
         return lambda *values: self._answers[method, *values]
+
+    def _is_unrepeated(self, pair: _Pair) -> bool:
+        """A generic type can unfold without end. Like the compiler, stop where the same two keep coming back."""
+        key = (pair.site, pair.given.target or pair.given.id, pair.wanted.target or pair.wanted.id)
+        self._repeats[key] += 1
+        return self._repeats[key] <= _MOST_REPEATS
 
     def _is_new(self, given: CompilerType, wanted: CompilerType, kind: FlowKind) -> bool:
         key = (given.id, wanted.id, kind)
