@@ -64,9 +64,9 @@ def check_coverage(session: Session, symbol: Symbol, changes: Changes, *, checke
     """The files whose references cannot be followed are the same as for a rename."""
     if all(each.name_node is None or is_local(each.node) for each in symbol.declarations):
         return
-    component = Component(session, symbol)
+    component = Component(session, symbol.name, [each.node for each in symbol.declarations])
     try:
-        changes.cautions += unmanaged_mentions(component, symbol, checked=checked)
+        changes.cautions += unmanaged_mentions(component, checked=checked)
         if checked:
             refuse_untraced_importers(component)
     except Refusal as refusal:
