@@ -2,13 +2,18 @@
 
 import os
 import shutil
+from dataclasses import replace
 
 import pytest
 
+from pando.backend.model.manifest import Delta
 from pando.backend.program.drafts import Draft, Drafts
+from pando.backend.program.locations import Locations, project_around
+from pando.backend.program.capture.scan import scan_checkout
+from pando.backend.shell.mount.control import missing_for_fuse
 from pando.backend.shell.sibling.tree import Tree
 from support.projects import tree_of, write_files
-from support.siblings import mode, sibling_of  # noqa: F401
+from support.siblings import mode, sibling_of, skip_without  # noqa: F401
 
 FILES = {
     "src/a.ts": "export function one() { return 1; }\n",
@@ -39,6 +44,8 @@ def test_it_shows_the_head_exactly_and_follows_it(project, checkout):
     assert sibling == folder.with_name(folder.name + "-pando")
     assert tree_of(sibling) == tree_of(folder)
     assert drafts_of(opened) == {}
+    assert project_around(sibling / "src") == folder
+    assert not [found for found in scan_checkout(Locations.of(folder.parent)).found if "-pando" in found.path]
 
     untouched = (sibling / "notes.txt").stat().st_mtime_ns
     for name in ("uno", "ein", "one"):
@@ -55,7 +62,7 @@ def test_drafts_are_what_is_not_ignored_and_go_aside_with_their_snapshot(project
     opened = project(FILES)
     sibling = sibling_of(opened)
     opened.rename("one", "uno")
-    write_files(sibling, {"notes.txt": "NOTES\n", "new/c.txt": "c", "dist/out.js": "", "only/x.log": "", ".env": ""})
+    write_files(sibling, {"notes.txt": "NOTES\n", "new/c.txt": "c", "dist/out.js": "", "only/x.log": "", ".a.swp": "", ".env": ""})
     (sibling / "src/b.ts").unlink()
     (sibling / "link").symlink_to("notes.txt")
     expected = {"link": "symlink", "new": "directory", "new/c.txt": b"c", "notes.txt": b"NOTES\n", "src/b.ts": None}
@@ -142,3 +149,48 @@ def test_a_folder_that_is_not_ours_is_left_alone(project, checkout):
     opened.rename("one", "uno")
     opened.close()
     assert os.listdir(taken) == ["mine.txt"]
+
+
+def add_snapshot(workspace, texts):
+    """Straight into the store, as if the drafts had been written while an edit was being checked."""
+    documents, parent, written = workspace.store.documents, workspace.snapshot(workspace.head), []
+    for path, text in texts.items():
+        entry = replace(workspace.view().manifest.by_path[path], version_id=documents.allocate_one(), size=len(text))
+        documents.add_version(entry.version_id, entry.document_id, text)
+        written.append(entry)
+    snapshot = replace(parent, id=workspace.store.history.next_id, parent_id=parent.id)
+    workspace.store.history.add(snapshot, Delta(tuple(written)), {})
+
+
+@pytest.mark.parametrize("crashed", [False, True])
+def test_new_snapshots_drop_kept_drafts_carry_others_and_overwrite_none(project, crashed):
+    opened = project({"kept": "", "collides": "", "carried": ""})
+    sibling = write_files(sibling_of(opened), {"kept": "draft", "collides": "draft", "carried": "draft"})
+    with opened.workspace.store.database.transaction():
+        add_snapshot(opened.workspace, {"kept": b"draft"})
+        add_snapshot(opened.workspace, {"kept": b"edited", "collides": b"edited"})
+    if crashed:
+        opened.reopen()
+        sibling_of(opened)
+    else:
+        opened.workspace.events.publish("head", snapshotId="3", author="tester")
+    assert [(sibling / name).read_text() for name in ("kept", "collides", "carried")] == ["edited", "edited", "draft"]
+    opened.ok("history", select="1")
+    assert drafts_of(opened) == {"collides": b"draft"}
+
+
+def test_drafts_survive_a_change_of_mode_and_a_deleted_sibling_is_made_again(project, pando_home, mode):  # noqa: F811
+    skip_without(missing_for_fuse())
+    opened = project({**FILES, "node_modules/a/index.js": "original"})
+    (sibling_of(opened) / "notes.txt").write_text("draft")
+    (pando_home / "config.toml").write_text(f'[sibling]\nmode = "{"folder" if mode == "fuse" else "fuse"}"\n')
+    opened.reopen()
+    sibling = sibling_of(opened)
+    assert os.path.ismount(sibling) == (mode == "folder")
+    (sibling / "node_modules/a/index.js").write_text("patched")
+    assert (opened.view.surroundings.root / "node_modules/a/index.js").read_text() == "original"
+    assert drafts_of(opened) == {"notes.txt": b"draft"}
+    if mode == "fuse":
+        shutil.rmtree(sibling)
+        assert drafts_of(opened) == {}
+        assert (sibling_of(opened) / "node_modules/a/index.js").read_text() == "original"

@@ -6,7 +6,6 @@ import fcntl
 import functools
 import json
 import os
-import re
 import resource
 import select
 import shutil
@@ -15,9 +14,11 @@ import subprocess
 import sys
 import threading
 import time
+import uuid
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+from pando.backend.program.sibling_marks import mount_points
 from pando.backend.shell.mount.operations import ENCODING
 
 _LIBRARY = os.environ.get("FUSE_LIBRARY_PATH", "libfuse.so.2")
@@ -48,7 +49,7 @@ def why_mounting_fails(scratch: Path) -> str | None:
     if reason := missing_for_fuse():
         return reason
     (point := scratch / "trial").mkdir(exist_ok=True)
-    trial = Mount(point, scratch, f"pando-trial-{os.getpid()}-{threading.get_native_id()}", lambda: None)
+    trial = Mount(point, scratch, f"pando-{uuid.uuid4().hex[:12]}", lambda: None)
     try:
         trial.start(point)
     except MountFailure as failure:
@@ -75,8 +76,7 @@ class Mount:
     def running(self) -> bool:
         return self._process is not None and self._process.returncode is None
 
-    @property
-    def changes(self) -> bytes:
+    def count_changes(self) -> bytes:
         """It differs after anything has been changed through the mount."""
         return (self._state / "changes").read_bytes()
 
@@ -119,7 +119,7 @@ class Mount:
                     process.kill()
                 process.stdout.close()
             self._await_predecessor()
-            for point in self._mounted():
+            for point in mount_points(self._name):
                 subprocess.run([shutil.which("fusermount3") or "fusermount", "-uzq", "--", point], check=False)
 
     def forget(self, paths: Collection[str]) -> None:
@@ -158,12 +158,6 @@ class Mount:
                     return fcntl.flock(counter, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 time.sleep(0.01)
         return None
-
-    def _mounted(self) -> list[bytes]:
-        table = Path("/proc/self/mounts")
-        rows = [line.split(b" ") for line in table.read_bytes().splitlines()] if table.exists() else []
-        points = [row[1] for row in rows if row[0] == self._name.encode()]
-        return [re.sub(rb"\\([0-7]{3})", lambda escape: bytes([int(escape[1], 8)]), point) for point in points]
 
 
 def _allow_many_open_files(process_id: int) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import stat
 import time
 from functools import lru_cache
@@ -20,7 +21,8 @@ from pando.backend.shell.sibling.tree import KINDS, OWN_PREFIX, Tree
 
 # On the coarsest disks, a file written this recently can be written again with no change in its times.
 _SETTLING_NANOSECONDS = 2_000_000_000
-_NEVER_DRAFTS = frozenset({".git", "node_modules", ".pnpm-store"})
+# Besides the folders of tools, these are what editors keep next to a file that is open.
+_NEVER_DRAFTS = re.compile(r"\.git|node_modules|\.pnpm-store|\.DS_Store|\..+\.sw[m-px]|\.#.+|#.+#|.+~")
 
 Differences = dict[str, EntryKind | None]
 _Rules = tuple[IgnoreRules, IgnoreRules]
@@ -116,7 +118,7 @@ class Comparer:
         return extended(rules[0], ".gitignore"), extended(rules[1], ".pandoignore")
 
     def _ignores(self, path: str, name: str, is_folder: bool, rules: _Rules) -> bool:
-        if name in _NEVER_DRAFTS or name.startswith(OWN_PREFIX):
+        if _NEVER_DRAFTS.fullmatch(name) or name.startswith(OWN_PREFIX):
             return True
         if not is_folder and not self._takes_secrets and is_likely_secret(name):
             return True

@@ -6,15 +6,17 @@ that was cut short is therefore simply made again, taking for no draft what the 
 
 import contextlib
 import itertools
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from pando.backend.model.ids import SnapshotId
+from pando.backend.model.limits import MAX_PROJECT_BYTES, MIB
+from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import clip, counted, printable
 from pando.backend.program.drafts import Draft, Drafts
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
-from pando.backend.shell.sibling.comparing import Comparer, as_held_by
+from pando.backend.shell.sibling.comparing import Comparer, Differences, as_held_by
 from pando.backend.shell.sibling.tree import Tree
 
 _SETTING = "sibling-shows"
@@ -28,12 +30,16 @@ class Follower:
         self._database = workspace.store.database
         self._tree = tree
         self._drafts = workspace.service(Drafts)
-        self.comparer = Comparer(tree, workspace.locations.checkout)
+        self._comparer = Comparer(tree, workspace.locations.checkout)
         # `_newest` is the last snapshot that existed when `shown` was reached: any later one is an edit, not a select.
         shown, newest = self._database.setting(_SETTING) or (None, 0)
         self.shown: SnapshotId | None = shown
         self._newest: int = newest
         self._attempted = set() if head_at_start == shown else {head_at_start}
+        self._found: Differences = {}
+        self._found_at: bytes | None = None
+        # A mount knows whether anything has been written, which spares most searches for drafts.
+        self.count_changes: Callable[[], bytes | None] = lambda: None
 
     @staticmethod
     def start_afresh(workspace: Workspace) -> None:
@@ -48,6 +54,8 @@ class Follower:
             return head
         interrupted = [self._workspace.view(each) for each in self._attempted]
         self._attempted.add(head.snapshot_id)
+        if interrupted:
+            self._found_at = None
         if self.shown is None:
             self.show(head, head.manifest.by_path)
         else:
@@ -61,12 +69,25 @@ class Follower:
         self._attempted.clear()
         return head
 
+    def differences(self, shown: View) -> Differences:
+        count = self.count_changes()
+        if count is None or count != self._found_at:
+            self._found, self._found_at = self._comparer.differences(shown), count
+        return self._found
+
     def read(self, paths: Iterable[str]) -> Iterator[Draft]:
+        size = 0
         for path in paths:
             with contextlib.suppress(OSError):
-                yield self._tree.read(path)
+                draft = self._tree.read(path)
+                if (size := size + len(draft.content)) > MAX_PROJECT_BYTES:
+                    message = f"The sibling's drafts are larger than {MAX_PROJECT_BYTES // MIB} MiB."
+                    raise Refusal("limit-exceeded", message, "Delete the output among them, or have git ignore it.")
+                yield draft
 
     def write(self, drafts: Collection[Draft]) -> None:
+        if drafts:
+            self._found_at = None
         for path in sorted((draft.path for draft in drafts if draft.deleted), reverse=True):
             self._tree.remove(path)
         for draft in sorted((draft for draft in drafts if not draft.deleted), key=lambda draft: draft.path):
@@ -75,10 +96,14 @@ class Follower:
     def show(self, view: View, paths: Collection[str]) -> None:
         """Make these paths as the snapshot has them."""
         entries, twins = view.manifest.by_path, dict[int | None, str]()
-        self.write([Draft(path) for path in paths if path not in entries])
+        # A tree without drafts stays so, unless what is ignored changes.
+        if self._found or any(path.endswith("ignore") for path in paths):
+            self._found_at = None
+        for path in sorted((path for path in paths if path not in entries), reverse=True):
+            self._tree.remove(path)
         for entry in (entries[path] for path in sorted(paths) if path in entries):
             status = self._tree.put(as_held_by(view, entry.path), twins.get(entry.link_group))
-            self.comparer.written(entry, status)
+            self._comparer.written(entry, status)
             if entry.link_group:
                 twins[entry.link_group] = entry.path
 
@@ -90,10 +115,10 @@ class Follower:
         changed = _differing(old, head)
         touched = changed.union(*(_differing(old, each) for each in passed if each is not head))
         around = touched.union(*map(_folders_of, touched))
-        if is_edit and not interrupted and all(self.comparer.matches(old, p, self._tree.status(p)) for p in around):
+        if is_edit and not interrupted and all(self._comparer.matches(old, p, self._tree.status(p)) for p in around):
             self.show(head, changed)
             return
-        drafts = {draft.path: draft for draft in self.read(self.comparer.differences(old))}
+        drafts = {draft.path: draft for draft in self.read(self.differences(old))}
         settled = self._settled(drafts, touched, passed, interrupted)
         aside = [
             draft
@@ -102,8 +127,8 @@ class Follower:
         ]
         self._drafts.set_aside(old.snapshot_id, aside)
         self._rescue_what_is_no_draft(old, changed - drafts.keys())
-        wanted = changed | settled | {draft.path for draft in aside}
-        self.show(head, [path for path in wanted if not self.comparer.matches(head, path, self._tree.status(path))])
+        right = {path for path in settled if drafts[path].same_as(as_held_by(head, path))}
+        self.show(head, (changed | settled | {draft.path for draft in aside}) - right)
         self._tell(old.snapshot_id, [draft.path for draft in aside if draft.kind != "directory"])
 
     def _settled(
@@ -118,7 +143,7 @@ class Follower:
     def _rescue_what_is_no_draft(self, old: View, paths: set[str]) -> None:
         """A file of the snapshot that has grown too large to store, or cannot be read, is renamed and not replaced."""
         for path in paths & old.manifest.by_path.keys():
-            if (status := self._tree.status(path)) and not self.comparer.matches(old, path, status):
+            if (status := self._tree.status(path)) and not self._comparer.matches(old, path, status):
                 self._tree.move_out_of_the_way(path)
 
     def _tell(self, snapshot_id: SnapshotId, paths: list[str]) -> None:

@@ -3,15 +3,13 @@
 import contextlib
 import os
 import shutil
-import sys
 import uuid
 from pathlib import Path
 
 from pando.backend.program.locations import Locations
+from pando.backend.program.sibling_marks import MARKER, mark_of, put_mark
 from pando.backend.shell.sibling.tree import OWN_PREFIX
 
-_ATTRIBUTE = "user.pando.owner"
-_MARKER = f"{OWN_PREFIX}owner"
 
 
 class Placement:
@@ -33,10 +31,10 @@ class Placement:
         self.mount_name = f"pando-{self._token.decode()[:12]}"
 
     def holds_files(self, folder: Path) -> bool:
-        return _mark_of(folder) == b"files " + self._token
+        return mark_of(folder) == b"files " + self._token
 
     def is_mount_point(self, folder: Path) -> bool:
-        return _mark_of(folder) == b"mount " + self._token
+        return mark_of(folder) == b"mount " + self._token
 
     def files(self) -> Path | None:
         """Where an earlier host left the files."""
@@ -47,8 +45,8 @@ class Placement:
             self._make(folder, b"mount ")
 
     def remove_mount_point(self, folder: Path) -> None:
-        if self.is_mount_point(folder) and set(os.listdir(folder)) <= {_MARKER}:
-            (folder / _MARKER).unlink(missing_ok=True)
+        if self.is_mount_point(folder) and set(os.listdir(folder)) <= {MARKER}:
+            (folder / MARKER).unlink(missing_ok=True)
             folder.rmdir()
 
     def make_files(self, folder: Path) -> None:
@@ -67,17 +65,17 @@ class Placement:
         shutil.rmtree(partial, ignore_errors=True)
         try:
             shutil.copytree(origin, partial, symlinks=True, ignore=_special_files)
-            _mark(partial, b"files " + self._token)
+            put_mark(partial, b"files " + self._token)
             partial.rename(folder)
         finally:
             shutil.rmtree(partial, ignore_errors=True)
-        _mark(origin, b"moved")
+        put_mark(origin, b"moved")
         shutil.rmtree(origin)
 
     def _make(self, folder: Path, purpose: bytes) -> None:
         self._vacate(folder)
         folder.mkdir()
-        _mark(folder, purpose + self._token)
+        put_mark(folder, purpose + self._token)
 
     def _vacate(self, folder: Path) -> None:
         """In Pando's own data, a folder without the mark is what a crash left half made."""
@@ -88,22 +86,3 @@ class Placement:
 def _special_files(folder: str, names: list[str]) -> list[str]:
     paths = [Path(folder, name) for name in names]
     return [path.name for path in paths if not (path.is_symlink() or path.is_dir() or path.is_file())]
-
-
-def _mark(folder: Path, mark: bytes) -> None:
-    """An extended attribute where the disk has them, since a file would show, and `rm` could take it."""
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError):
-            os.setxattr(folder, _ATTRIBUTE, mark)
-            return
-    (folder / _MARKER).write_bytes(mark)
-
-
-def _mark_of(folder: Path) -> bytes | None:
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError):
-            return os.getxattr(folder, _ATTRIBUTE, follow_symlinks=False)
-    with contextlib.suppress(OSError):
-        if not folder.is_symlink() and (folder / _MARKER).is_file():
-            return (folder / _MARKER).read_bytes()
-    return None

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.snapshots import PERSON
 from pando.backend.program.drafts import Draft, Drafts
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
@@ -42,7 +43,6 @@ class Sibling:
         self._site: Site | None = None
         self._closed = False
         self._found: Differences = {}
-        self._found_at: object = None
         self._search_due = 0.0
         self._returning = self._placement.files() is not None
         self.furnisher = Furnisher(workspace, self.in_step)
@@ -99,10 +99,8 @@ class Sibling:
             # A sibling that cannot be opened shows no drafts, and must not stop the edits that ask for them.
             if self._site is None:
                 return {}
-            site, head = self.in_step()
-            state = (head.snapshot_id, site.mount.changes) if site.mount else object()
-            if state != self._found_at:
-                self._found, self._found_at = self._follower.comparer.differences(head), state
+            with self._changing() as head:
+                self._found = self._follower.differences(head)
             return self._found
 
     def _recent_differences(self) -> Differences:
@@ -122,9 +120,14 @@ class Sibling:
     def _hear(self, event: Json) -> None:
         if event["kind"] == "head":
             with self._lock:
-                if self._site:
-                    self.in_step()
-                self._found, self._found_at, self._search_due = {}, None, 0
+                self._found, self._search_due = {}, 0
+                try:
+                    if self._site:
+                        self.in_step()
+                except Refusal as refusal:
+                    message = f"The sibling does not show the head. {refusal.message} {refusal.hint}"
+                    self._workspace.events.publish("sibling-behind", snapshotId=event["snapshotId"], message=message)
+                    self._workspace.store.agents.tell_others(PERSON, "sibling-behind", message)
             self.furnisher.wake()
 
     def _run(self, begun: threading.Event) -> None:
@@ -145,14 +148,14 @@ class Sibling:
             try:
                 site = self._site
                 if not site or not self._placement.holds_files(site.files) or (site.mount and not site.mount.running):
-                    self._site = self._found_at = None
+                    self._site = None
                     self._site = site = self._builder.build(self._fill, self._start_afresh)
+                    if site.mount:
+                        self._follower.count_changes = site.mount.count_changes
                 try:
                     yield self._follower.follow()
                 finally:
-                    if self._tree.touched:
-                        self._found_at = None
-                        site.announce(self._tree)
+                    site.announce(self._tree)
             except OSError as error:
                 hint = "Check that its disk has room, and run `pando doctor`."
                 raise Refusal("sibling-unavailable", f"The sibling cannot be written: {error}.", hint) from error

@@ -1,0 +1,21 @@
+"""zod with a vitest config, which its package does not ship."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from benchmarks.corpora import corpus
+
+# These need packages or files that zod's package does not declare or hold.
+_CANNOT_RUN: list[str] = []
+
+
+def zod_with_tests(folder: Path) -> Path:
+    """A copy in `folder`, whose tests import `zod` from its source."""
+    project = folder / "zod"
+    subprocess.run(["cp", "-Rp", str(corpus("zod")), str(project)], check=True)
+    conditions = {"conditions": ["@zod/source"]}
+    test = {"include": ["src/**/*.test.ts"], "exclude": _CANNOT_RUN}
+    config = {"resolve": conditions, "ssr": {"resolve": conditions}, "test": test}
+    (project / "vitest.config.mjs").write_text(f"export default {json.dumps(config, indent=2)};\n")
+    return project
