@@ -7,7 +7,10 @@ from pathlib import Path
 from benchmarks.corpora import corpus
 
 # These need packages or files that zod's package does not declare or hold.
-_CANNOT_RUN: list[str] = []
+_CANNOT_RUN = [
+    *(f"src/v4/classic/tests/{name}.test.ts" for name in ("file", "redos", "to-json-schema")),
+    "src/v4/core/tests/treeshake.test.ts",
+]
 
 
 def zod_with_tests(folder: Path) -> Path:

@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 
 from pando.backend.model.manifest import Delta
+from pando.backend.program.capture.scan import scan_checkout
 from pando.backend.program.drafts import Draft, Drafts
 from pando.backend.program.locations import Locations, project_around
-from pando.backend.program.capture.scan import scan_checkout
 from pando.backend.shell.mount.control import missing_for_fuse
 from pando.backend.shell.sibling.tree import Tree
 from support.projects import tree_of, write_files
@@ -62,7 +62,10 @@ def test_drafts_are_what_is_not_ignored_and_go_aside_with_their_snapshot(project
     opened = project(FILES)
     sibling = sibling_of(opened)
     opened.rename("one", "uno")
-    write_files(sibling, {"notes.txt": "NOTES\n", "new/c.txt": "c", "dist/out.js": "", "only/x.log": "", ".a.swp": "", ".env": ""})
+    write_files(
+        sibling,
+        {"notes.txt": "NOTES\n", "new/c.txt": "c", "dist/out.js": "", "only/x.log": "", ".a.swp": "", ".env": ""},
+    )
     (sibling / "src/b.ts").unlink()
     (sibling / "link").symlink_to("notes.txt")
     expected = {"link": "symlink", "new": "directory", "new/c.txt": b"c", "notes.txt": b"NOTES\n", "src/b.ts": None}

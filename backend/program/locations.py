@@ -10,6 +10,7 @@ from pathlib import Path
 import platformdirs
 
 from pando.backend.model.refusal import Refusal
+from pando.backend.program.sibling_marks import project_shown_by
 
 
 def data_folder() -> Path:
@@ -72,6 +73,8 @@ def project_around(folder: Path) -> Path:
     folder = folder.resolve()
     candidates = [each for each in (folder, *folder.parents) if each == folder or not is_too_broad(each)]
     for each in candidates:
+        if checkout := project_shown_by(each):
+            return checkout
         if Locations.of(each).store.exists() or os.path.exists(each / ".git"):
             return each
     markers = ("package.json", "tsconfig.json", "pyproject.toml")

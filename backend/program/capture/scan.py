@@ -13,6 +13,7 @@ from pando.backend.program.capture.git import GitState, git_state
 from pando.backend.program.capture.ignoring import IgnoreRules
 from pando.backend.program.locations import Locations, check_capturable
 from pando.backend.program.settings import Section, read_section, user_settings_file
+from pando.backend.program.sibling_marks import project_shown_by
 
 _SECRET = re.compile(
     r"\.env(\..*)?(?<!\.example)(?<!\.sample)(?<!\.template)|.*\.(pem|key|p12|pfx|keystore)|id_(rsa|dsa|ecdsa|ed25519)"
@@ -76,6 +77,8 @@ def scan_checkout(locations: Locations) -> Scan:
         for name in names:
             relative = f"{folder_path}/{name}" if folder_path else name
             if name == ".git" or f"{folder}/{name}" == str(locations.home):
+                continue
+            if name.endswith("-pando") and project_shown_by(folder / name):
                 continue
             if found := _judge(scan, f"{folder}/{name}", relative, ignored, excluded):
                 scan.found.append(found)

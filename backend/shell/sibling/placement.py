@@ -11,7 +11,6 @@ from pando.backend.program.sibling_marks import MARKER, mark_of, put_mark
 from pando.backend.shell.sibling.tree import OWN_PREFIX
 
 
-
 class Placement:
     """The sibling belongs `beside` the checkout, and goes to the `spare` place when it cannot be there.
 
