@@ -70,7 +70,7 @@ class Soak:
             result = self._apply("rename-symbol-and-refs", request, symbol)
             if any(each["code"] in ("computed-key", "reflected-name") for each in result.get("warnings", ())):
                 self.exempt[symbol.name] = "reached by computed key"
-                call_tool(self._call, "history", {"action": "select", "snapshotId": result["previousSnapshotId"]})
+                call_tool(self._call, "history", {"select": result["previousSnapshotId"]})
                 continue
             self.outcomes["counted" if symbol.kind in _COUNTED_KINDS else "other", result["status"]] += 1
             count -= 1
