@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from pando.backend.browse.names import NameTest, declared_in
+from pando.backend.browse.names import NameTest
 from pando.backend.browse.query import NodePredicate, Range, Where
 from pando.backend.browse.search import Search
 from pando.backend.model.ids import LARGEST_ID, parse_id
@@ -19,9 +19,8 @@ from pando.backend.model.text import clip
 from pando.backend.program.symbols import documents_declaring, require_symbol
 from pando.backend.program.view import View
 
-POSITION_FILTERS = tuple(
-    f"where.{name}" for name in ("role", "childIndex", "depth", "preorder", "parent", "ancestor", "child")
-)
+_POSITION_FIELDS = ("role", "childIndex", "depth", "preorder", "parent", "ancestor", "child")
+POSITION_FILTERS = tuple(f"where.{name}" for name in _POSITION_FIELDS)
 SUBTREE_FILTERS = ("scope.nodeIds", "scope.symbolIds", "where.region")
 _CONTENT_ROLES = ("statements", "members", "properties", "elements")
 
@@ -129,18 +128,19 @@ class NodeTest:
             tokens = tokens[np.searchsorted(table.token_starts, offsets, "right") - 1] if len(tokens) else tokens
         likely = _marked(table, tokens)
         if (mask & (table.sizes > 1)).any():
-            declared = declared_in(view, entry)
-            likely[declared.rows[test.mask(declared.names)]] = True
+            declared = view.workspace.trees.declared(entry)
+            likely[declared.rows[list(test.positions(declared))]] = True
         mask &= likely
         name_of = view.language(source).name_of
         mask[mask.copy()] = test.mask([name_of(node) for node in source.nodes(mask)])
 
 
 class TreeFilter:
-    """All that `where` says of a node and its relatives."""
+    """All that `where` says of a node and its relatives. If it `is_open`, every node passes."""
 
     def __init__(self, search: Search, where: Where, subtrees: Sequence[Subtrees]) -> None:
         self._subtrees = subtrees
+        self.is_open = not subtrees and not {"kind", "name", *_POSITION_FIELDS} & set(where.given)
         self._own = NodeTest(search, where, "where")
         self._parent = NodeTest(search, where.parent, "where.parent") if where.parent else None
         self._ancestor = NodeTest(search, where.ancestor, "where.ancestor") if where.ancestor else None

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -71,6 +72,16 @@ class Facts:
         mask: Mask = (self.targets == symbol_id) | (self.vias == symbol_id)
         return mask
 
+    @cached_property
+    def declared(self) -> dict[int, SymbolId]:
+        """The symbol that each declaring node declares. Where programs disagree, it is the oldest."""
+        chosen = np.flatnonzero(self.kinds == RELATIONSHIP_CODE["declaration"])[::-1]
+        return dict(zip(self.sources[chosen].tolist(), self.targets[chosen].tolist(), strict=True))
+
+    def declared_elsewhere(self, symbol_id: int) -> list[NodeId]:
+        """The nodes in other documents that also declare a symbol that is declared here."""
+        return self.merged[self.merged[:, 0] == symbol_id, 1].tolist() if len(self.merged) else []
+
 
 @dataclass(frozen=True, slots=True)
 class Declaration:
@@ -84,6 +95,28 @@ class Declaration:
     @property
     def line(self) -> int:
         return (self.name_node or self.node).line
+
+
+@dataclass(frozen=True)
+class DeclaredNames:
+    """A document's declarations as columns, in source order. They hold no tree, so they are cheap to keep."""
+
+    rows: Ids
+    names: list[str]
+    kinds: list[str]
+
+    @staticmethod
+    def of(declarations: Sequence[Declaration]) -> DeclaredNames:
+        rows = np.array([each.node.row for each in declarations], np.int64)
+        return DeclaredNames(rows, [each.name for each in declarations], [each.kind for each in declarations])
+
+    @cached_property
+    def positions(self) -> dict[str, list[int]]:
+        """Where in the columns each name is."""
+        positions: dict[str, list[int]] = {}
+        for position, name in enumerate(self.names):
+            positions.setdefault(name, []).append(position)
+        return positions
 
 
 @dataclass(frozen=True, slots=True)

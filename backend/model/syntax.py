@@ -98,8 +98,15 @@ class SyntaxTable:
         return self.starts[self.tokens]
 
     @cached_property
-    def _id_order(self) -> Offsets:
-        return np.argsort(self.ids, kind="stable").astype(np.int32)
+    def _id_order(self) -> Ids:
+        # Here and below, a search whose operands differ in width would first copy the whole column.
+        return np.argsort(self.ids, kind="stable")
+
+    def row_of(self, node_id: int) -> int:
+        """The row of an ID, or -1 if the table does not hold it."""
+        order = self._id_order
+        row = order.item(min(int(self.ids.searchsorted(node_id, sorter=order)), len(order) - 1))
+        return row if self.ids.item(row) == node_id else -1
 
     def rows_of(self, ids: Ids) -> Offsets:
         """The row of each ID, or -1 where the table does not hold it."""
@@ -127,7 +134,7 @@ class Source:
         return self.nodes(self.table.of_kind(MISSING)) if self.table.predecessors else []
 
     def node(self, node_id: int) -> Node | None:
-        row = int(self.table.rows_of(np.array([node_id], np.int64))[0])
+        row = self.table.row_of(node_id)
         return Node(self, row) if row >= 0 else None
 
     def nodes(self, mask: Mask) -> list[Node]:
@@ -136,7 +143,7 @@ class Source:
     def token_at(self, offset: int) -> Node:
         """The token that holds this offset or, from within trivia, the next one; past the last token, the root."""
         table = self.table
-        position = int(np.searchsorted(table.token_starts, offset, "right")) - 1
+        position = int(table.token_starts.searchsorted(np.int32(offset), "right")) - 1
         if position < 0 or table.ends[table.tokens[position]] <= offset:
             position += 1
         return Node(self, int(table.tokens[position])) if position < len(table.tokens) else self.root
@@ -146,7 +153,7 @@ class Source:
         return line_starts(self.text)
 
     def line_of(self, offset: int) -> int:
-        return int(np.searchsorted(self.line_starts, offset, "right"))
+        return int(self.line_starts.searchsorted(np.int32(offset), "right"))
 
     def place(self, offset: int, message: str) -> Place:
         return Place(self.path, self.line_of(offset), message)
@@ -209,7 +216,7 @@ class Node:
     def full_start(self) -> int:
         """Where the leading trivia begins: the end of the token before."""
         table = self.source.table
-        position = int(np.searchsorted(table.tokens, self.row))
+        position = int(table.tokens.searchsorted(np.int32(self.row)))
         return table.ends.item(table.tokens.item(position - 1)) if position else 0
 
     @property

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from pando.backend.model.facts import Declaration, Symbol
+from pando.backend.model.facts import RELATIONSHIP_CODE, Declaration, Symbol
 from pando.backend.model.ids import SymbolId, first_declaration_of, is_symbol_id
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Refusal
@@ -18,13 +18,12 @@ def symbol_declared_by(view: View, node: Node) -> Symbol | None:
     if node.row == 0:
         return _symbol(view, view.manifest.symbol_id([node.id]), [node])
     facts = view.facts(view.entry_of(node.source))
-    declarations = facts.of_kind(["declaration"])
-    targets = facts.targets[declarations & (facts.sources == node.id)]
-    if not len(targets):
+    symbol_id = facts.declared.get(node.id)
+    if symbol_id is None:
         return None
-    symbol_id = SymbolId(targets.item(0))
-    here = map(node.source.node, facts.sources[declarations & (facts.targets == symbol_id)].tolist())
-    elsewhere = map(view.find_node, facts.merged[facts.merged[:, 0] == symbol_id, 1].tolist())
+    about = (facts.targets == symbol_id).nonzero()[0]
+    here = map(node.source.node, facts.sources[about[facts.kinds[about] == RELATIONSHIP_CODE["declaration"]]].tolist())
+    elsewhere = map(view.find_node, facts.declared_elsewhere(symbol_id))
     return _symbol(view, symbol_id, [*here, *elsewhere])
 
 
@@ -78,14 +77,19 @@ def enclosing_declaration(view: View, node: Node) -> Node:
 
 
 def documents_declaring(view: View, name: str, among: Callable[[Entry], bool] = lambda _: True) -> list[Entry]:
-    """The documents that may declare this name, in path order. Only those that hold it are parsed for this."""
-    trees, spelled = view.workspace.trees, name.encode(errors="replace")
+    """The documents that may declare this name, in path order. Those that have no tree yet are judged by their text."""
+    spelled = name.encode(errors="replace")
     unstored = [entry for entry in view.manifest.managed if entry.version_id in view.unstored] if view.unstored else []
-    unparsed = filter(among, view.unparsed())
-    trees.parse([entry for entry in unparsed if spelled in view.content(entry) or b"\\u" in view.content(entry)])
+    unparsed = [
+        entry
+        for entry in filter(among, view.unparsed())
+        if spelled in (content := view.content(entry)) or b"\\u" in content
+    ]
     listed = (view.manifest.entries.get(each) for each in view.workspace.store.documents.declaring(name))
-    found = {entry for entry in (*listed, *unstored) if entry and entry.language and among(entry)}
-    return sorted(found, key=lambda entry: entry.path)
+    found = {
+        entry.path: entry for entry in (*listed, *unstored, *unparsed) if entry and entry.language and among(entry)
+    }
+    return [found[path] for path in sorted(found)]
 
 
 def documents_mentioning(view: View, symbol: Symbol, check: Callable[[], None] = lambda: None) -> list[Entry]:

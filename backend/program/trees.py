@@ -8,6 +8,7 @@ from dataclasses import replace
 from pando.backend.languages.interface import Unparsed
 from pando.backend.languages.registry import Languages
 from pando.backend.model.cache import Cache
+from pando.backend.model.facts import DeclaredNames
 from pando.backend.model.ids import VersionId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Refusal
@@ -15,6 +16,7 @@ from pando.backend.model.syntax import Source
 from pando.backend.store.store import Store
 
 _CACHED_NODES = 4_000_000
+_CACHED_DECLARATIONS = 400_000
 _BATCH_BYTES = 200_000
 
 
@@ -36,6 +38,7 @@ class Trees:
         self._store = store
         self._languages = languages
         self._sources: Cache[tuple[VersionId, str], Source] = Cache(_CACHED_NODES)
+        self._declared: Cache[VersionId, DeclaredNames] = Cache(_CACHED_DECLARATIONS)
         self._parsed: set[VersionId] = set()
         self._parsing = threading.Lock()
 
@@ -73,8 +76,15 @@ class Trees:
 
     def store(self, entry: Entry, source: Source) -> None:
         """Store a version's tree, within the caller's transaction."""
-        names = {declaration.name for declaration in self._languages[source.language].declarations(source)}
+        names = set(self._list_declarations(entry, source).names)
         self._store.documents.add_tree(entry.version_id, entry.document_id, source.table, names)
+
+    def declared(self, entry: Entry) -> DeclaredNames:
+        return self._declared.get(entry.version_id) or self._list_declarations(entry, self.source(entry))
+
+    def _list_declarations(self, entry: Entry, source: Source) -> DeclaredNames:
+        declared = DeclaredNames.of(self._languages[source.language].declarations(source))
+        return self._declared.put(entry.version_id, declared, len(declared.names) + 10)
 
     def _parse(self, entries: list[Entry], language: str) -> None:
         documents = self._store.documents

@@ -7,7 +7,6 @@ import msgspec
 import numpy as np
 
 from pando.backend.browse.links import link_tests, mentioning
-from pando.backend.browse.names import declared_in
 from pando.backend.browse.query import RelatedTo
 from pando.backend.browse.search import NOTHING, Item, Matches, Search
 from pando.backend.browse.selects.nodes import SOURCE_FILTERS, SourceSelection
@@ -69,7 +68,7 @@ class Relationships(SourceSelection):
             mask &= np.isin(facts.targets, wanted) | np.isin(facts.vias, wanted)
         if self._links:
             mask &= np.any([link.mask(entry, source, facts) for link in self._links], axis=0)
-        if mask.any():
+        if not self._filter.is_open and mask.any():
             mask[mask.copy()] = self._filter.mask(entry, source)[source.table.rows_of(facts.sources[mask])]
         if self._name:
             mask[mask.copy()] = self._name.mask([self._target_name(each) for each in facts.targets[mask].tolist()])
@@ -152,7 +151,7 @@ class _Hop:
             self._search.patience.check()
             source = view.source(entry)
             declaring = np.zeros(len(source.table), np.bool_)
-            declaring[0] = declaring[declared_in(view, entry).rows] = True
+            declaring[0] = declaring[view.workspace.trees.declared(entry).rows] = True
             seeds += self._seeds(entry, source, declaring)
             if len(seeds) > MAX_SEEDS:
                 raise Refusal(

@@ -1,21 +1,19 @@
 """The select `symbols`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
-import numpy as np
 
 from pando.backend.browse.links import LinkTest, link_tests
-from pando.backend.browse.names import declared_in
 from pando.backend.browse.search import NOTHING, Item, Matches, Search
 from pando.backend.browse.selects.nodes import SOURCE_FILTERS, SourceSelection
 from pando.backend.browse.signatures import SignatureTest
 from pando.backend.browse.structure import TreeFilter, scoped_subtrees
-from pando.backend.model.facts import SYMBOL_KINDS, Symbol
-from pando.backend.model.ids import parse_id
+from pando.backend.model.facts import SYMBOL_KINDS, Facts, Symbol
+from pando.backend.model.ids import NodeId, parse_id
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.manifest import Entry
-from pando.backend.model.syntax import Node
+from pando.backend.model.syntax import Node, Source
 from pando.backend.model.text import printable
 from pando.backend.program.symbols import (
     documents_declaring,
@@ -63,61 +61,54 @@ class Symbols(SourceSelection):
         return self.narrowed(declaring, *self._filter.narrowings())
 
     def matches(self, entry: Entry, pass_number: int) -> Matches:
-        wants_aliases = pass_number == _ALIAS_PASS
         passing = self._passing(entry)
-        if not any((kind == "alias") == wants_aliases for kind in passing.values()):
+        wanted = {row for row, kind in passing.items() if (kind == "alias") == (pass_number == _ALIAS_PASS)}
+        if not wanted:
             return NOTHING
-        found = [
-            (row, passing[row])
-            for symbol_id, row in self._first_rows(entry, passing).items()
-            if (passing[row] == "alias") == wants_aliases and not self._is_listed_earlier(entry, symbol_id)
+        source, facts = self.view.source(entry), self.view.facts(entry)
+        rows = [
+            row
+            for symbol_id, row in self._first_rows(source, facts, passing).items()
+            if row in wanted and not self._is_listed_earlier(entry, facts.declared_elsewhere(symbol_id))
         ]
-        source = self.view.source(entry)
-        return Matches([kind for _, kind in found], lambda at: self._item(Node(source, found[at][0]), found[at][1]))
+        kinds = [passing[row] for row in rows]
+        return Matches(kinds, lambda at: self._item(Node(source, rows[at]), kinds[at]))
 
     def _passing(self, entry: Entry) -> dict[int, str]:
         """The row and kind of each declaration that passes the filters. It takes no facts."""
-        declared, source = declared_in(self.view, entry), self.view.source(entry)
-        named = self._name.mask(declared.names) if self._name else np.ones(len(declared.rows), np.bool_)
-        if named.any():
-            named &= self._filter.mask(entry, source)[declared.rows]
-        kinds = {declared.rows.item(at): declared.kinds[at] for at in np.flatnonzero(named).tolist()}
-        if (
-            self._only
-            and self.view.manifest.symbol_id([source.root.id]) in self._only
-            and self._is_module_wanted(entry)
-        ):
-            kinds = {0: "namespace", **kinds}
+        declared = self.view.workspace.trees.declared(entry)
+        positions = self._name.positions(declared) if self._name else range(len(declared.names))
+        kinds = {0: "namespace"} if self._is_module_wanted(entry) else {}
+        kinds |= {declared.rows.item(at): declared.kinds[at] for at in positions}
         rows = [row for row, kind in kinds.items() if kind in self._kinds]
-        if self._signature:
+        if rows and not self._filter.is_open:
+            placed = self._filter.mask(entry, self.view.source(entry))
+            rows = [row for row in rows if placed[row]]
+        if rows and self._signature:
+            source = self.view.source(entry)
             rows = [node.row for node in self._signature.passing([Node(source, row) for row in rows])]
         return {row: kinds[row] for row in rows}
 
     def _is_module_wanted(self, entry: Entry) -> bool:
-        is_named = self._name is None or self._name.holds(entry.path)
-        return is_named and bool(self._filter.mask(entry, self.view.source(entry))[0])
+        """A file's module is listed only where an ID or a relationship leads to it."""
+        if not self._only or self.view.manifest.symbol_id([self.view.source(entry).root.id]) not in self._only:
+            return False
+        return self._name is None or self._name.holds(entry.path)
 
-    def _first_rows(self, entry: Entry, passing: dict[int, str]) -> dict[int, int]:
+    def _first_rows(self, source: Source, facts: Facts, rows: Iterable[int]) -> dict[int, int]:
         """By symbol, in source order: the first of these rows that declares it."""
-        facts, source = self.view.facts(entry), self.view.source(entry)
-        table = source.table
-        chosen = facts.of_kind(["declaration"]) & np.isin(facts.sources, table.ids[list(passing)])
-        first: dict[int, int] = {self.view.manifest.symbol_id([source.root.id]): 0} if 0 in passing else {}
-        seen = set()
-        for symbol_id, row in zip(
-            facts.targets[chosen].tolist(), table.rows_of(facts.sources[chosen]).tolist(), strict=True
-        ):
-            # Two programs can merge one declaration differently; it is shown as the symbol that reads give it.
-            if row not in seen and (self._only is None or symbol_id in self._only):
+        first: dict[int, int] = {}
+        for row in rows:
+            node_id = Node(source, row).id
+            symbol_id = facts.declared.get(node_id) if row else self.view.manifest.symbol_id([node_id])
+            if symbol_id and (self._only is None or symbol_id in self._only):
                 first.setdefault(symbol_id, row)
-            seen.add(row)
         return first
 
-    def _is_listed_earlier(self, entry: Entry, symbol_id: int) -> bool:
-        view, merged = self.view, self.view.facts(entry).merged
-        for node in map(view.find_node, merged[merged[:, 0] == symbol_id, 1].tolist() if len(merged) else ()):
+    def _is_listed_earlier(self, entry: Entry, other_declarations: list[NodeId]) -> bool:
+        for node in map(self.view.find_node, other_declarations):
             if node and node.source.path < entry.path:
-                other = view.entry_of(node.source)
+                other = self.view.entry_of(node.source)
                 if self.search.documents.admits(other) and node.row in self._passing(other):
                     return True
         return False
