@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.corpora import corpus
 
-# These fail in the checkout too: three import undeclared packages, and one judges a bundle of the built package.
+# These fail in the checkout too: three import undeclared packages, and one inspects a bundle.
 _CANNOT_RUN = [
     *(f"src/v4/classic/tests/{name}.test.ts" for name in ("file", "redos", "to-json-schema")),
     "src/v4/core/tests/treeshake.test.ts",

@@ -149,7 +149,7 @@ def test_zod_s_tests_fail_after_a_breaking_edit_and_pass_on_its_parent(project, 
     tests = "node_modules/.bin/vitest run src/v3/tests/nan.test.ts"
     comparison = opened.node("src/v3/types.ts", "BinaryExpression", "parsedType !== ZodParsedType.nan")
     code = "parsedType === ZodParsedType.nan"
-    opened.ok("insert", nodeId=str(comparison.id), position="replace", code=code, language="ts")
+    opened.ok("insert", nodeId=str(comparison.id), position="replace", code=code)
     broken = run(opened, tests)
     assert broken["exitCode"] == 1 and "2 failed" in broken["stdout"]
     opened.ok("history", select="1")

@@ -74,13 +74,13 @@ class Confinement:
         locations = self.locations
         protected = [locations.checkout, platformdirs.user_cache_path("pando"), Path(sys.prefix)]
         runtime = map(Path, (*_NEEDED_AT_RUNTIME, "/etc/resolv.conf", *(_DATABASE_SOCKETS if self.network else ())))
-        shown = _existing([*map(_top_in_temporary, _existing([*protected, *self.needed])), *runtime])
+        shown = _existing([*_tops_in_temporary(_existing([*protected, *self.needed])), *runtime])
         hidden = _existing([locations.home, settings_folder(), locations.socket.parent, *_default_folders()])
         writable = [path for path in _existing(self.writable) if not _within(path, [*_existing(protected), *hidden])]
         mounts = [
             *((path, ["--bind", str(self.temporary)]) for path in _existing(_TEMPORARY)),
             *((path, ["--tmpfs"]) for path in _existing([_RUNTIME])),
-            *((path, ["--ro-bind", str(path)]) for path in shown if path not in _TEMPORARY),
+            *((path, ["--ro-bind", str(path)]) for path in shown),
             *((path, ["--bind", str(path)]) for path in writable),
             *((path, ["--ro-bind", str(path)]) for path in _existing(protected)),
             *((path, ["--tmpfs"]) for path in hidden),
@@ -135,6 +135,6 @@ def _is_socket(path: Path) -> bool:
     return False
 
 
-def _top_in_temporary(path: Path) -> Path:
-    """The folder directly in /tmp that holds a path, so that its neighbours come along. Elsewhere all is seen."""
-    return next((each for each in (path, *path.parents) if each.parent in _TEMPORARY), _TEMPORARY[0])
+def _tops_in_temporary(paths: list[Path]) -> list[Path]:
+    """The folders directly in /tmp that hold these paths, so that their neighbours come along."""
+    return [each for path in paths for each in (path, *path.parents) if each.parent in _TEMPORARY]

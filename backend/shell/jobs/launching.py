@@ -94,7 +94,7 @@ class Launcher:
         store = str(pnpm_store(self._locations.checkout, login))
         variables["pnpm_config_store_dir"] = store
         # Older pnpm reads only npm's variables, and npm warns of this one.
-        if not (sibling / "package-lock.json").exists() or (sibling / "pnpm-lock.yaml").exists():
+        if "pnpm" in job.command or (sibling / "pnpm-lock.yaml").exists():
             variables["npm_config_store_dir"] = store
         if job.author.is_person and "NO_COLOR" not in login:
             variables |= {"FORCE_COLOR": "1", "CLICOLOR_FORCE": "1", "TERM": "xterm-256color"}
