@@ -1,0 +1,33 @@
+"""Checked edits inside function bodies of effect: in small files, in hubs, and in the largest file."""
+
+from benchmarks.corpora import corpus
+from benchmarks.harness import Agent, Report, agent_on, fresh_home, median_seconds, tsc_seconds, wait_until_indexed
+
+_SMALL = ("src/Function.ts", "src/Option.ts", "src/Predicate.ts", "src/Duration.ts", "src/internal/hashMap.ts")
+
+
+async def run(report: Report) -> None:
+    project = corpus("effect")
+    full_check = tsc_seconds(project)
+    sizes = {str(path.relative_to(project)): path.stat().st_size for path in (project / "src").rglob("*.ts")}
+    files = [(path, 0.05) for path in _SMALL if sizes[path] < 50_000]
+    files += [(path, 0.25) for path in sorted(sizes, key=lambda path: sizes[path])[-2:]]
+    with fresh_home(project) as locations:
+        async with agent_on(project) as agent:
+            wait_until_indexed(locations)
+            for path, ratio in files:
+                seconds = await _edit_bodies(agent, path)
+                work = f"Checked body edit in effect's `{path}` ({sizes[path] // 1000} KB)"
+                report.add(work, seconds, "s", ratio * full_check, f"{ratio} × tsc")
+
+
+async def _edit_bodies(agent: Agent, path: str) -> float:
+    """Declares a local before each of the file's first returns, whatever kind of function holds it."""
+    where = {"kind": ["ReturnStatement"], "role": ["statement"]}
+    returns = await agent.browse("nodes", scope={"files": [path]}, where=where)
+    return await median_seconds(
+        lambda run: agent.call(
+            "insert", nodeId=returns[run % len(returns)]["nodeId"], position="before", code=f"const probe{run} = {run}"
+        ),
+        runs=9,
+    )

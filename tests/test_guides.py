@@ -1,0 +1,59 @@
+"""Every example in the guides runs."""
+
+import json
+import re
+
+import pytest
+
+from pando.backend.tools.catalog.guide import guides
+from pando.backend.tools.registry import all_tools
+from support.guide_project import FILES
+
+EXAMPLES = [
+    pytest.param(tool or topic, request, id=f"{topic}-{number}")
+    for topic, text in guides().items()
+    for number, (tool, request) in enumerate(re.findall(r"```json *(\S*)\n(.*?)```", text, re.DOTALL))
+]
+
+
+def resolve(opened, kind, words):
+    first, _, rest = words.partition(" ")
+    if kind == "symbol":
+        return opened.symbol(first).id
+    if kind == "list":
+        lists = opened.symbol(rest).declarations[0].node.descendants("SyntaxList")
+        return next(each.id for each in lists if each.role == first)
+    if kind == "node":
+        sources = opened.view.sources(opened.view.manifest.managed)
+        return next(node.id for each in sources for node in each.root.descendants(first) if node.text.startswith(rest))
+    return getattr(opened.entry(words), f"{kind}_id")
+
+
+@pytest.mark.parametrize(("tool", "request_text"), EXAMPLES)
+def test_example(project, tool, request_text):
+    opened = project(FILES)
+
+    def filled(value):
+        if isinstance(value, dict):
+            return {key: filled(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [filled(item) for item in value]
+        match = isinstance(value, str) and re.fullmatch(r"<(symbol|node|list|document|version) (.*)>", value)
+        return str(resolve(opened, *match.groups())) if match else value
+
+    result = opened.ok(tool, filled(json.loads(request_text)))
+
+    for query in result.get("results", ()) if tool == "browse-code" else ():
+        assert query["outcome"] == "ok", query
+
+
+def test_every_tool_for_agents_has_a_guide_with_an_example(project):
+    opened = project({})
+    for name, tool in all_tools().items():
+        if tool.audience == "everyone" and name != "pando-guide":
+            assert "```json" in opened.ok("pando-guide", topic=name)["text"], name
+            assert f"`{name}`" in opened.ok("pando-guide", topic="start")["text"], name
+
+
+def test_an_unknown_topic_lists_the_topics(project):
+    assert "browse-code" in project({}).refused("pando-guide", topic="export")["hint"]

@@ -1,0 +1,126 @@
+"""What every mutation shares: previews, expected snapshots, stale edits, notices and transactions."""
+
+FILES = {
+    "lib.ts": "export function total() {\n  return 1;\n}\nexport function other() {\n  return 2;\n}\n",
+    "main.ts": 'import { total } from "./lib";\nexport const n = total();\n',
+}
+
+
+def node_id(opened, kind, starting="", path="lib.ts"):
+    return str(opened.node(path, kind, starting).id)
+
+
+def replacing(node, code):
+    return {"nodeId": node, "position": "replace", "code": code}
+
+
+def test_a_dry_run_is_checked_and_commits_nothing(project):
+    opened = project(FILES)
+    preview = opened.rename("total", "sum", dryRun=True)
+    assert (preview["status"], preview["snapshotId"], preview["changedFileCount"]) == ("previewed", "1", 2)
+    assert "-export function total() {\n+export function sum() {\n" in preview["diff"]
+    assert opened.rename("total", "other", dryRun=True)["refusal"]["code"] == "new-diagnostics"
+    assert (opened.workspace.store.history.next_id, opened.text("lib.ts")) == (2, FILES["lib.ts"])
+
+
+def test_a_long_preview_is_cut(project):
+    preview = project({"a.ts": "export let total = 0;\n" + "total++;\n" * 5000}).rename("total", "sum", dryRun=True)
+    assert preview["diffTruncated"] and len(preview["diff"]) <= 16_384
+
+
+def test_expected_snapshot(project):
+    opened = project(FILES)
+    assert opened.rename("total", "sum", expectedSnapshotId="1")["snapshotId"] == "2"
+    refusal = opened.rename("sum", "all", expectedSnapshotId="1")["refusal"]
+    assert (refusal["code"], refusal["head"]) == ("stale", "2")
+
+
+def test_an_agent_is_told_once_that_someone_else_moved_the_head(project):
+    opened = project(FILES)
+    assert "notices" not in opened.rename("total", "sum") | opened.ok("history")
+    opened.ok("history", select="1", by=None)
+    assert "snapshot 1" in opened.call("no-such-tool")["notices"][0]["message"]
+    assert "notices" not in opened.ok("history")
+
+
+def test_replacing_what_another_changed_since_it_was_read_is_stale(project):
+    opened = project(FILES)
+    function = node_id(opened, "FunctionDeclaration")
+    mine = replacing(function, "export function total() { return 10; }")
+    opened.ok("read-node", nodeIds=[function])
+    opened.ok("insert", replacing(node_id(opened, "NumericLiteral", "1"), "5"), by="rival")
+
+    refusal = opened.refused("insert", mine)
+    assert (refusal["code"], refusal["nodeIds"]) == ("stale", [function]) and "rival" in refusal["message"]
+    # Listing it again shows no code, and an unchecked edit is no less destructive.
+    opened.ok("browse-code", queries=[{"key": "all", "select": "symbols"}])
+    assert opened.refused("insert", mine, compilerCheck=False)["code"] == "stale"
+    opened.ok("read-node", nodeIds=[function])
+    opened.ok("insert", mine)
+
+
+def test_deleting_or_respelling_what_another_changed_is_stale(project):
+    opened = project(FILES)
+    literal, symbol = node_id(opened, "NumericLiteral", "2"), opened.symbol_id("other")
+    opened.ok("read-entry", documentId=str(opened.entry("lib.ts").document_id))
+    opened.ok("transform-nodes", actions=[{"action": "replace-token", "nodeId": literal, "token": "3"}], by=None)
+    assert opened.refused("delete-symbol-and-refs", symbolIds=[symbol])["code"] == "stale"
+    action = {"action": "replace-token", "nodeId": literal, "token": "4"}
+    assert opened.refused("transform-nodes", actions=[action])["code"] == "stale"
+
+
+def test_what_an_agent_wrote_counts_as_read(project):
+    opened = project(FILES)
+    opened.ok("insert", replacing(node_id(opened, "ReturnStatement"), "return 7 + 8;"))
+    opened.ok("insert", replacing(node_id(opened, "NumericLiteral", "7"), "9"), by="rival")
+    assert opened.refused("insert", replacing(node_id(opened, "ReturnStatement"), "return 0;"))["code"] == "stale"
+
+
+def test_edits_that_overwrite_nothing_of_anothers_are_not_stale(project):
+    opened = project(FILES)
+    function = node_id(opened, "FunctionDeclaration")
+    opened.ok("read-entry", documentId=str(opened.entry("lib.ts").document_id))
+    opened.ok("insert", replacing(node_id(opened, "NumericLiteral", "2"), "total()"), by="rival")
+    opened.ok("insert", replacing(node_id(opened, "NumericLiteral", "1"), "3"))
+    opened.ok("insert", nodeId=node_id(opened, "ReturnStatement", "return total"), position="before", code="total();")
+    assert opened.rename("total", "sum")["status"] == "applied"
+    opened.ok("insert", replacing(function, "export function sum() { return 0; }"))
+
+
+def test_a_transaction_is_checked_once_at_the_end(project):
+    opened = project({"a.ts": "export interface Point { x: number }\nexport const origin: Point = { x: 0 };\n"})
+    member = {
+        "nodeId": node_id(opened, "InterfaceDeclaration", path="a.ts"),
+        "position": "body-end",
+        "code": "y: number",
+    }
+    value = {"nodeId": node_id(opened, "ObjectLiteralExpression", path="a.ts"), "position": "body-end", "code": "y: 0"}
+    steps = [{"tool": "insert", "arguments": arguments} for arguments in (member, value)]
+    assert opened.refused("transaction", steps=steps[:1])["code"] == "new-diagnostics"
+    assert opened.ok("transaction", steps=steps, dryRun=True)["status"] == "previewed"
+
+    receipt = opened.ok("transaction", steps=steps)
+
+    assert (receipt["snapshotId"], receipt["semanticStatus"], receipt["stepCount"]) == ("2", "checked", 2)
+    assert "{ x: 0, y: 0 }" in opened.text("a.ts") and opened.workspace.snapshot(2).type == "semantic"
+
+
+def test_a_transaction_still_guards_bindings(project):
+    opened = project({"a.ts": "export const max = 9;\nexport function f(limit: number) { return max > limit; }\n"})
+    rename = {"symbolId": opened.symbol_id("limit")}
+    steps = [{"tool": "rename-symbol-and-refs", "arguments": rename | {"newName": name}} for name in ("mid", "max")]
+    assert opened.refused("transaction", steps=steps)["code"] == "binding-changed"
+
+
+def test_a_failed_step_is_named_and_undoes_the_rest(project):
+    opened = project(FILES)
+    good = {"tool": "rename-symbol-and-refs", "arguments": {"symbolId": opened.symbol_id("total"), "newName": "sum"}}
+    for tool, arguments, code in [
+        ("rename-symbol-and-refs", {"symbolId": "999999", "newName": "x"}, "not-found"),
+        ("rename-symbol-and-refs", good["arguments"] | {"dryRun": True}, "invalid-request"),
+        ("rename-symbol-and-refs", {}, "invalid-request"),
+        ("history", {"select": "1"}, "invalid-request"),
+        ("transaction", {"steps": [good]}, "invalid-request"),
+    ]:
+        refusal = opened.refused("transaction", steps=[good, {"tool": tool, "arguments": arguments}])
+        assert (refusal["code"], refusal["step"]) == (code, 1)
