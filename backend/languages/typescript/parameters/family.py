@@ -77,14 +77,14 @@ class _Search:
         self._name(node)
         if node.kind in ("FunctionExpression", "ClassExpression"):
             held = _outermost(node)
-            if held.owner.kind in HOLDERS and declaration_at(held.owner):
+            if held.owner.kind in HOLDERS and held.owner.kind != "BinaryExpression" and declaration_at(held.owner):
                 self._name(held.owner)
             else:
                 self._used(node)
 
     def _name(self, node: Node, name: str | None = None) -> None:
-        if name:
-            self._pending.append((node, name))
+        if name or (node.kind == "BinaryExpression" and node.children[0].code == b"module.exports"):
+            self._pending.append((node, name or "default"))
         elif declaration := declaration_at(node):
             self._pending.append((node, declaration.name))
 
@@ -199,7 +199,7 @@ class _Search:
             if whole not in self._carriers:
                 self._given(whole)
         elif operator == b"=" and _COMMONJS_EXPORT.fullmatch(whole.children[0].code):
-            self._carry(whole, "default" if whole.children[0].code == b"module.exports" else None)
+            self._carry(whole)
         else:
             self._passed(value)
 

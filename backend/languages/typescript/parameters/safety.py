@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from pando.backend.languages.typescript.compiler.checker import ANY_TYPE
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.parameters.additions import Addition
 from pando.backend.languages.typescript.parameters.positions import Slot
@@ -10,6 +11,7 @@ from pando.backend.languages.typescript.parameters.signatures import FUNCTIONS, 
 from pando.backend.languages.typescript.renaming.component import Component
 from pando.backend.languages.typescript.renaming.dynamic import keyed_uses
 from pando.backend.languages.typescript.renaming.hazards import is_looked_up
+from pando.backend.languages.typescript.renaming.shapes import dependants_of
 from pando.backend.languages.typescript.semantics.occurrences import is_assignment_target, resolve
 from pando.backend.languages.typescript.semantics.purity import Purity
 from pando.backend.languages.typescript.syntax.effects import has_effects, is_assignment, is_step
@@ -127,7 +129,7 @@ def _lost_parameters(
 
 
 def unseen_callers(component: Component) -> Iterator[Place]:
-    """Calls that reach a member without spelling its name."""
+    """Calls that reach a member without a reference to it."""
     for use in keyed_uses(component):
         if use.field == "expression" and use.owner.kind == "CallExpression":
             yield use.place(f"`{use.preview}` may call `{component.name}` by a computed key")
@@ -136,6 +138,17 @@ def unseen_callers(component: Component) -> Iterator[Place]:
             yield member.place(f"`{component.name}` is called by the runtime itself")
         if member.owner.kind == "ObjectLiteralExpression":
             checker = component.session.checker_of(member.source.document_id)
-            wanted = checker.constituents(checker.types_of("getContextualType", [member.owner]))[0]
-            if any(checker.each("getIndexInfosOfType", ({"type": each.id} for each in wanted))):
-                yield member.place(f"`{component.name}` fills an index signature, which is called by any key")
+            [wanted] = checker.types_of("getContextualType", [member.owner])
+            requests = ({"type": each.id} for each in checker.constituents([wanted])[0])
+            is_passed = wanted and wanted.flags & ANY_TYPE and member.owner.owner.kind != "BinaryExpression"
+            if is_passed or any(checker.each("getIndexInfosOfType", requests)):
+                yield member.place(
+                    f"`{component.name}` is handed over as `any` or under any key, so its callers are not known"
+                )
+    untied = [each.token.owner for each in component.occurrences if component.members and not each.outer_keys]
+    callees = [each for each in untied if each.field == "expression" and each.owner.kind == "CallExpression"]
+    seeing = {entry.document_id for entry in dependants_of(component)} if callees else set()
+    for callee in callees:
+        is_member_call = callee.kind.endswith("AccessExpression") and spelling(callee.children[0]) != component.name
+        if is_member_call and (callee.source.document_id in seeing or callee.source.language == "js"):
+            yield callee.place(f"`{callee.preview}` may be a call of it, but the type that it reads from is not known")

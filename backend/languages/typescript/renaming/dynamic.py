@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pando.backend.languages.typescript.compiler.checker import ANY_TYPE, Checker
 from pando.backend.languages.typescript.renaming.component import Component
 from pando.backend.languages.typescript.renaming.shapes import dependants_of, namespace_names
+from pando.backend.languages.typescript.semantics.occurrences import Occurrence
 from pando.backend.languages.typescript.syntax.names import STRINGS
 from pando.backend.model.refusal import Caution
 from pando.backend.model.syntax import Node, Source
@@ -19,6 +20,9 @@ def untied_mentions(component: Component, *, strings: bool) -> list[Caution]:
     cautions = []
     for each in component.occurrences if component.members or component.exports else ():
         token = each.token
+        if strings and component.members and not component.touches(each) and _is_key_for_any(component, each):
+            message = f"`{token.owner.preview}` was left as it is: its object is taken as `any`"
+            cautions.append(Caution("untied-mention", token.place(message)))
         if each.outer_keys and not (each.meaning and each.meaning.symbol.name == "__index"):
             continue
         if token.kind in STRINGS and (strings or token.field == "argumentExpression"):
@@ -27,6 +31,14 @@ def untied_mentions(component: Component, *, strings: bool) -> list[Caution]:
             message = f"`{token.owner.preview}` was left as it is: the type that it reads from is not known"
             cautions.append(Caution("untied-mention", token.place(message)))
     return cautions
+
+
+def _is_key_for_any(component: Component, occurrence: Occurrence) -> bool:
+    literal = occurrence.holder and occurrence.holder.owner
+    if literal is None or literal.kind != "ObjectLiteralExpression":
+        return False
+    [wanted] = component.session.checker_of(literal.source.document_id).types_of("getContextualType", [literal])
+    return bool(wanted and wanted.flags & ANY_TYPE)
 
 
 def computed_uses(component: Component) -> list[Caution]:

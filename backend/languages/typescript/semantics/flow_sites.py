@@ -67,6 +67,7 @@ def flows_in(checker: Checker, source: Source) -> Iterator[Flow]:
         yield Flow(value, types[value], wanted, "literal" if is_literal else "value")
     yield from _into_constraints(checker, types)
     yield from _between(checker, list(_conversions(source)), "value")
+    yield from _between(checker, list(_overloads(source)), "value")
     yield from _between(checker, list(_spreads(source)), "spread")
     yield from _spread_arguments(checker, source)
     yield from _into_arrays(checker, types)
@@ -105,6 +106,27 @@ def _conversions(source: Source) -> Iterator[tuple[Node, Node, Node]]:
         for parameter in predicate.owner.listed("parameters"):
             if subject and claimed and (name := parameter.child("name")) and name.code == subject.code:
                 yield predicate, name, claimed
+
+
+def _overloads(source: Source) -> Iterator[tuple[Node, Node, Node]]:
+    """An implementation takes what its overloads declare, and they give what it returns."""
+    waiting: list[Node] = []
+    for function in source.root.descendants("FunctionDeclaration", "MethodDeclaration", "Constructor"):
+        if function.child("body") is None:
+            waiting.append(function)
+            continue
+        for overload in (each for each in waiting if each.parent == function.parent and _name(each) == _name(function)):
+            pairs = zip(overload.listed("parameters"), function.listed("parameters"), strict=False)
+            yield from ((declared, declared, taken) for declared, taken in pairs)
+            if promised := overload.child("type"):
+                returned = (each.child("expression") for each in function.descendants("ReturnStatement"))
+                results = [function.child("type")] if function.child("type") else list(returned)
+                yield from ((result, result, promised) for result in results if result)
+        waiting = []
+
+
+def _name(function: Node) -> bytes:
+    return name.code if (name := function.child("name")) else b""
 
 
 def _spreads(source: Source) -> Iterator[tuple[Node, Node, Node]]:
