@@ -196,3 +196,21 @@ def test_odd_files_are_listed_and_what_is_not_covered_is_named(project):
     assert column("kind", shop, "nodes", where={"name": {"exact": "old"}}) == []
     assert column("path", shop, "files", scope={"files": ["caf\\xe9.txt"]}) == ["caf\\xe9.txt"]
     assert column("name", shop, "entities") == ["."]
+
+
+def test_an_interface_that_is_augmented_through_a_barrel_is_one_symbol(project):
+    shop = project(
+        {
+            "augment.ts": 'import "./barrel";\ndeclare module "./barrel" { interface Shape { added: 1 } }\n',
+            "barrel.ts": 'export * from "./shape";\n',
+            "direct.ts": 'import type { Shape } from "./shape";\nexport let direct: Shape;\n',
+            "shape.ts": "export interface Shape { next: Shape }\n",
+            "through.ts": 'import * as all from "./barrel";\nexport let through: all.Shape;\n',
+            "whole.ts": 'import * as all from "./shape";\nexport let whole: all.Shape;\n',
+        }
+    )
+    [shape] = browse(shop, "symbols", where={"kind": ["interface"]})
+    paths = column("path", shop, "relationships", where={"references": {"symbolId": shape["symbolId"]}})
+    assert paths == ["direct.ts", "direct.ts", "shape.ts", "through.ts", "whole.ts"]
+    shop.ok("rename-symbol-and-refs", symbolId=shape["symbolId"], newName="Form")
+    assert browse(shop, "text-matches", scope=EVERYWHERE, ftsQuery='" Shape" OR ".Shape"') == []

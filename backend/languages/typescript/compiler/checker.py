@@ -22,6 +22,8 @@ IN_COMMENT = "comment#"
 ALIAS = 0x200000
 TRANSIENT = 0x2000000
 MEMBER = 0x4 | 0x2000 | 0x8000 | 0x10000
+# Classes, interfaces, enums and namespaces.
+_AUGMENTABLE = 0x20 | 0x40 | 0x180 | 0x600
 
 ANY_TYPE = 0x1
 OBJECT_TYPE = 0x100000
@@ -131,6 +133,8 @@ class Checker:
         if symbol is None or not symbol.declarations:
             return None
         key = (symbol.declarations, symbol.flags, symbol.name)
+        if key not in self._meanings and (merged := self._merged(symbol)):
+            self._meanings[key] = merged
         if key not in self._meanings:
             nodes, outside = [], []
             for handle in symbol.declarations:
@@ -146,6 +150,13 @@ class Checker:
             symbol.reference = symbol.reference.copy()
             self._meanings[key] = Meaning(symbol, tuple(dict.fromkeys(nodes)), tuple(outside), keys)
         return self._meanings[key]
+
+    def _merged(self, symbol: CompilerSymbol) -> Meaning | None:
+        """An export that was augmented through a barrel is still handed out without the declarations that it gained."""
+        if symbol.flags & TRANSIENT or not symbol.flags & _AUGMENTABLE:
+            return None
+        merged = self.call("getMergedSymbol", CompilerSymbol, symbol=symbol.reference)
+        return self.meaning(merged) if merged.flags & TRANSIENT else None
 
     def meanings_at(self, locations: Sequence[str]) -> list[Meaning | None]:
         symbols = self.call("getSymbolsAtLocations", _SYMBOLS, locations=locations) if locations else []
