@@ -18,7 +18,7 @@ _TINTS = {
     "cursor": ("primary", 0.2, "reverse"),
     "resting": ("foreground", 0.1, "underline"),
     "band": ("foreground", 0.06, "none"),
-    "word": ("primary", 0.42, "bold underline"),
+    "word": ("primary", 0.3, "bold underline"),
     "added-line": ("success", 0.1, "none"),
     "removed-line": ("error", 0.1, "none"),
     "added-word": ("success", 0.3, "bold"),
@@ -55,7 +55,10 @@ class Meanings:
             name, share, attribute = _TINTS[meaning]
             if not self._mixes:
                 return Style.parse(attribute)
-            return Style(bgcolor=self._colour("background").blend(self._colour(name), share).rich_color)
+            tint = Style(bgcolor=self._colour("background").blend(self._colour(name), share).rich_color)
+            if meaning == "word":
+                return tint + Style(color=self._colour("foreground").rich_color, bold=True, underline=True)
+            return tint
         style = Style.parse(_ATTRIBUTES.get(meaning, "none"))
         if meaning in _QUIET and not self._mixes:
             return style + Style(dim=True)

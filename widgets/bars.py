@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from textual import events
+from textual.binding import ActiveBinding
 from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Static
@@ -65,6 +66,14 @@ class TopBar(_Bar):
         return strip_of(self, spread(left, [*right, (" ", "")], self.size.width), self.size.width)
 
 
+def _order(active: ActiveBinding) -> tuple[int, int]:
+    """Innermost widget first, and then as declared: remapping a key must not move it to the end."""
+    declared = [
+        getattr(each, "id", None) for kind in type(active.node).__mro__ for each in vars(kind).get("BINDINGS", ())
+    ]
+    return -len(active.node.ancestors), [*declared, active.binding.id].index(active.binding.id)
+
+
 class KeyBar(_Bar):
     """The main keys that apply where the focus is, as far as they fit."""
 
@@ -73,7 +82,7 @@ class KeyBar(_Bar):
 
     def items(self) -> list[Item]:
         shown: dict[str | None, Item] = {}
-        for key, (_, binding, _, _) in self.screen.active_bindings.items():
+        for key, (_, binding, _, _) in sorted(self.screen.active_bindings.items(), key=lambda item: _order(item[1])):
             if binding.show:
                 shown.setdefault(
                     binding.id, Item([(f" {spelled([key])}", "key"), (f" {binding.description} ", "muted")], key)

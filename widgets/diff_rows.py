@@ -23,7 +23,7 @@ def diff_rows(wire: list[Json]) -> Iterator[Row]:
             runs = [(" ", ""), CHANGE_MARKS[row["change"]], (f" {row['path']}", "strong")]
             yield Row(runs, aside=[*counts, (" ", "")], meaning="band", target=target, is_heading=True)
         elif row["kind"] == "hunk":
-            yield Row([(row["within"], "comment")], [("    ┄   ", "muted")], target=target)
+            yield Row([(row["within"], "label")], [("    ┄┄┄ ", "muted")], target=target)
         elif row["kind"] == "note":
             yield Row([(f"   {row['text']}", "comment")], target=target)
         else:

@@ -14,10 +14,14 @@ _MARGIN = 2
 
 
 class LineList(ScrollView, can_focus=True, inherit_bindings=False):
-    """A subclass says how many rows there are with `set_count`, and what each holds with `runs_at`."""
+    """A subclass says how many rows there are with `set_count`, and what each holds with `runs_at`.
+
+    `RESTING` is the meaning of the cursor's row while the focus is elsewhere.
+    """
 
     ALLOW_SELECT = False
     DEFAULT_CSS = "LineList { height: 1fr; }"
+    RESTING = "resting"
     BINDING_GROUP_TITLE = "Every pane"
     BINDINGS = [
         key("down", "j,down", "step(1)", "down", "Move down"),
@@ -136,11 +140,14 @@ class LineList(ScrollView, can_focus=True, inherit_bindings=False):
             return strip_of(self, [], width)
         under = self.meaning_at(index)
         if index == self.cursor:
-            under += " cursor" if self.is_active else " resting"
+            under += " cursor" if self.is_active else f" {self.RESTING}"
         gutter = self.gutter_at(index)
         indent = min(width_of(gutter), width)
         runs = self.runs_at(index, width - indent)
         for match in occurrences(text_of(runs), self.sought) if self.sought else ():
             runs = marked(runs, *match.span(), "word")
-        body = strip_of(self, runs, width - indent, under, self.shift)
+        is_cut = width_of(runs) > self.shift + width - indent
+        body = strip_of(self, runs, max(width - indent - is_cut, 0), under, self.shift)
+        if is_cut:
+            body += strip_of(self, [("›", "muted")], 1, under)
         return strip_of(self, gutter, indent, under) + body if gutter else body

@@ -60,9 +60,9 @@ class NodeBrowser(LineList):
 
     def indent_at(self, index: int) -> int:
         """Deep rows move left together, so that the cursor's row keeps room for its name."""
-        excess = self.rows[self.cursor]["depth"] * 2 + _ROOM_FOR_NAME - self.size.width
-        is_syntax = self.rows[self.cursor]["kind"] == "syntax"
-        return max(int(self.rows[index]["depth"] * 2 - (max(excess, 0) if is_syntax else 0)), 0)
+        excess = self.rows[self.cursor]["depth"] + _ROOM_FOR_NAME - self.size.width
+        slide = max(excess, 0) if self.rows[self.cursor]["kind"] == "syntax" else 0
+        return max(int(self.rows[index]["depth"] - slide), 0)
 
     def runs_at(self, index: int, width: int) -> list[Run]:
         row = self.rows[index]
@@ -74,6 +74,6 @@ class NodeBrowser(LineList):
             (row["name"], _NAME_MEANINGS.get(kind, "")),
             _SUFFIXES.get(kind) or (f" {row['detail']}" if "detail" in row else "", "muted"),
         ]
-        right = [(f" #{row['id']}", "muted")] if "span" in row else []
+        right = [(f" #{row['id']}", "muted")] if "span" in row and width >= _ROOM_FOR_NAME else []
         mark = CHANGE_MARKS.get(row.get("change") or "")
         return spread(left, [*right, (" ", ""), mark or (" ", "")], width)

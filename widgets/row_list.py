@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pando.backend.model.refusal import Json
 from pando.widgets.line_list import LineList
-from pando.widgets.runs import Run, occurrences, spread, text_of
+from pando.widgets.runs import Run, clipped, occurrences, spread, text_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +21,8 @@ class Row:
 
 
 class RowList(LineList):
+    RESTING = ""
+
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
         self.rows: list[Row] = []
@@ -50,7 +52,9 @@ class RowList(LineList):
 
     def runs_at(self, index: int, width: int) -> list[Run]:
         row = self.rows[index]
-        return spread(row.runs, row.aside, width + self.shift) if row.aside else list(row.runs)
+        if not row.aside:
+            return list(row.runs)
+        return spread(row.runs, clipped(row.aside, max(width // 4, 12)), width + self.shift)
 
     def gutter_at(self, index: int) -> list[Run]:
         return list(self.rows[index].gutter)

@@ -24,5 +24,5 @@ def command(invocation: Invocation, project: Path | None) -> None:
         from pando.app.workstation.app import Workstation
 
         workstation = Workstation(locations)
-        workstation.run()
+    workstation.run()
     sys.exit(workstation.return_code)

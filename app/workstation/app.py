@@ -98,18 +98,14 @@ class Workstation(App[None], inherit_bindings=False):
     def on_host_event(self, event: HostEvent) -> None:
         if event.kind == "disconnected":
             self._connected = False
-            self.status.lost = "The connection to the host is lost. Nothing that it acknowledged is. Reconnecting…"
+            self.status.lost = "The host is gone. Every snapshot is safe. Reconnecting…"
             self.run_worker(self._connect(_RECONNECT_SECONDS), group="connect", exclusive=True)
-        elif not self._connected or (
-            event.kind == "progress"
-            and self.status.trouble
-            and not self.status.head
-            and event.fields["stage"] != "failed"
-        ):
+        elif not self._connected:
             self._connected, self.status.lost = True, ""
             self.action_reload()
         if event.kind == "progress":
-            self.status.progress = event.fields
+            if self.status.note_progress(event.fields):
+                self.action_reload()
         elif event.kind == "head":
             self._head_loader.request()
         elif event.kind == "call":

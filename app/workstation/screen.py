@@ -1,5 +1,6 @@
 """What every screen of the workstation has: the bars, the banner, the host and its events."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -27,14 +28,13 @@ class WorkstationScreen(Screen[None], inherit_bindings=False):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE_COLUMNS, "-wide")]
     BINDING_GROUP_TITLE = "Everywhere"
     BINDINGS = [
-        key("next-pane", "tab", "next_pane(1)", "pane", "Go to the next pane"),
+        key("next-pane", "tab", "next_pane(1)", "pane", "Go to the next pane", show=True),
         key("previous-pane", "shift+tab", "next_pane(-1)", "pane", "Go to the previous pane"),
     ]
 
+    @dataclass
     class Opened(Message):
-        def __init__(self, screen: "WorkstationScreen") -> None:
-            super().__init__()
-            self.screen = screen
+        screen: "WorkstationScreen"
 
     @classmethod
     async def badge(cls, host: HostLink) -> str:

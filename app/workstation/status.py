@@ -18,10 +18,20 @@ class Status:
     agent_call: Json | None = None
     agent_is_active: bool = False
     lost: str = ""
+    failure: str = ""
 
     @property
     def trouble(self) -> str:
-        return self.lost or (explanation(self.progress["refusal"]) if self.progress["stage"] == "failed" else "")
+        return self.lost or self.failure
+
+    def note_progress(self, progress: Json) -> bool:
+        """Whether a failure has just been overcome. A mere new attempt does not count."""
+        self.progress, stage, failed = progress, progress["stage"], bool(self.failure)
+        if stage == "failed":
+            self.failure = explanation(progress["refusal"])
+        elif stage in ("index", "ready") or (stage == "parse" and progress["done"]):
+            self.failure = ""
+        return failed and not self.failure
 
     def states(self) -> list[list[Run]]:
         states = []

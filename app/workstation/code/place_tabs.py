@@ -77,5 +77,5 @@ def _by_file(places: list[Json], rows_of: Callable[[Json, Json | None], Iterable
 def _use_rows(place: Json, target: Json | None) -> Iterator[Row]:
     runs = list(itertools.dropwhile(lambda run: run[0].isspace(), from_wire(place["runs"])))
     runs[:1] = [(text.lstrip(), meaning) for text, meaning in runs[:1]]
-    aside = f"in {place['within']}" if place["within"] else place["kind"]
-    yield Row(runs, [(f"{place['line']:>5}  ", "muted")], [(f" {aside[:28]} ", "muted")], target=target)
+    aside = place["within"].rpartition(".")[2] or place["kind"]
+    yield Row(runs, [(f"{place['line']:>5}  ", "muted")], [(f" {aside} ", "muted")], target=target)

@@ -25,7 +25,9 @@ class CodeScreen(WorkstationScreen):
     AUTO_FOCUS = "#history"
     DEFAULT_CSS = """
     CodeScreen {
-        #panes { height: 1fr; layout: grid; grid-size: 3 1; grid-columns: 31fr 25fr 44fr; }
+        #panes { height: 1fr; layout: grid; grid-size: 3 1; grid-columns: 33fr 22fr 45fr; }
+        &.-wide #panes.-in-nodes { grid-columns: 23fr 32fr 45fr; }
+        &.-wide #panes.-in-detail { grid-columns: 21fr 24fr 55fr; }
         #panes > .pane { height: 100%; }
         #activity { height: 6; }
         #activity:focus { height: 40%; }
@@ -64,6 +66,11 @@ class CodeScreen(WorkstationScreen):
         self._must_reload |= event.kind == "connected"
         self.history.hear(event)
         self.activity.hear(event)
+
+    def on_descendant_focus(self) -> None:
+        """The pane that has the focus takes some room from the others."""
+        classes = {"-in-nodes": self.focused is self.nodes, "-in-detail": self.focused is self.detail.tab}
+        self._panes.update_classes(classes)
 
     def on_viewed(self, message: messages.Viewed) -> None:
         if message.viewpoint != self.viewpoint or self._must_reload:

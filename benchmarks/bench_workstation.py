@@ -1,0 +1,98 @@
+"""From a key to the next paint, with 10,000 snapshots and in effect's largest file. No terminal is written to."""
+
+import asyncio
+import random
+import shutil
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from textual import events
+
+from benchmarks.corpora import corpus
+from benchmarks.harness import Report, agent_on, fresh_home, wait_until_indexed
+from pando.app.workstation.app import Workstation
+from pando.app.workstation.code.screen import CodeScreen
+from pando.backend.model.ids import SnapshotId
+from pando.backend.model.manifest import Delta
+from pando.backend.program.locations import Locations
+from pando.backend.program.workspace import Workspace
+
+_SNAPSHOTS = 10_000
+_KEY_REPEAT_SECONDS = 0.033
+
+
+class _Watched(Workstation):
+    def __init__(self, locations: Locations) -> None:
+        super().__init__(locations)
+        self.painted = asyncio.Event()
+
+    def post_display_hook(self) -> None:
+        self.painted.set()
+
+    async def painted_when(self, condition: Callable[[], object]) -> None:
+        while True:
+            self.painted.clear()
+            await asyncio.wait_for(self.painted.wait(), 60)
+            if condition():
+                return
+
+    async def key_milliseconds(self, keys: list[str], position: Callable[[], int]) -> float:
+        """The 95th percentile, at the pace of a held key."""
+        times = []
+        for key in keys:
+            before, started = position(), time.perf_counter()
+            self.post_message(events.Key(key, None))
+            await self.painted_when(lambda: position() != before)  # noqa: B023
+            times.append(time.perf_counter() - started)
+            await asyncio.sleep(_KEY_REPEAT_SECONDS - times[-1])
+        return 1000 * statistics.quantiles(times, n=20)[-1]
+
+
+async def run(report: Report) -> None:
+    largest = max((corpus("effect") / "src").rglob("*.ts"), key=lambda path: path.stat().st_size)
+    with tempfile.TemporaryDirectory() as folder, fresh_home(project := Path(folder)) as locations:
+        shutil.copy(largest, project / "largest.ts")
+        (project / "small.ts").write_text("export function small() {}\n")
+        _add_snapshots(locations)
+        wait_until_indexed(locations)
+        app = _Watched(locations)
+        async with app.run_test(size=(160, 48)) as pilot, agent_on(project) as agent:
+            code = app.screen
+            assert isinstance(code, CodeScreen)
+            while not code.nodes.rows:
+                await pilot.pause()
+            keys = (["j"] * 9 + ["pagedown"]) * 15
+            measured = await app.key_milliseconds(keys, lambda: code.history.cursor)
+            report.add(f"Key to paint among {_SNAPSHOTS:,} snapshots, 95th percentile", measured, "ms", 33)
+
+            await pilot.press("@")
+            symbol_id, times = (await agent.symbol("small", "small.ts"))["symbolId"], []
+            for run in range(5):
+                name = f"small{run}"
+                await agent.call("rename-symbol-and-refs", symbolId=symbol_id, newName=name)
+                started = time.perf_counter()
+                await app.painted_when(lambda: name in str(code.detail.change.rows[:1]))  # noqa: B023
+                times.append(time.perf_counter() - started)
+            report.add("An agent's reply to its diff on screen, median", 1000 * statistics.median(times), "ms", 100)
+
+            await pilot.press("tab", "enter")
+            while not code.detail.source.count:
+                await pilot.pause()
+            measured = await app.key_milliseconds(keys, lambda: code.detail.source.cursor)
+            size = largest.stat().st_size // 1024
+            report.add(f"Key to paint in a file of {size} KiB, 95th percentile", measured, "ms", 33)
+
+
+def _add_snapshots(locations: Locations) -> None:
+    """Empty ones, of which one in twenty starts a branch."""
+    chance = random.Random(1)
+    with Workspace(locations) as workspace, workspace.store.database.transaction():
+        first = workspace.snapshot(1)
+        for number in range(2, _SNAPSHOTS + 1):
+            parent = SnapshotId(max(number - (chance.randint(2, 40) if chance.random() < 0.05 else 1), 1))
+            snapshot = replace(first, id=SnapshotId(number), parent_id=parent, summary=f"edit {number}")
+            workspace.store.history.add(snapshot, Delta(), {})

@@ -1,0 +1,80 @@
+"""Driving the workstation by keys, against a real host, and reading what it draws."""
+
+import asyncio
+import contextlib
+import functools
+import time
+
+from pando.app.workstation.app import Workstation
+from pando.backend.program.locations import Locations
+
+
+def asynchronous(test):
+    @functools.wraps(test)
+    def run(*arguments, **fixtures):
+        asyncio.run(test(*arguments, **fixtures))
+
+    return run
+
+
+class Person:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def code(self):
+        return self.app.get_screen_stack("1")[0]
+
+    async def settle(self):
+        """Until no worker is left, since one load can lead to the next."""
+        quiet = 0
+        while quiet < 2:
+            await self.pilot.pause(0)
+            workers = [worker for worker in self.app.workers if worker.group != "connect"]
+            quiet = 0 if workers else quiet + 1
+            await asyncio.gather(*(worker.wait() for worker in workers), return_exceptions=True)
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            await self.settle()
+
+    async def answer(self, key, text):
+        """Open a dialog, fill it and accept."""
+        await self.press(key)
+        self.app.focused.value = text
+        await self.press("enter")
+
+    async def click(self, text, **options):
+        y, line = next((y, line) for y, line in enumerate(self.text().split("\n")) if text in line)
+        await self.pilot.click(offset=(line.index(text), y), **options)
+        await self.settle()
+
+    async def sees(self, text, where=None):
+        """Wait for what another process does. The limit only ends a test that has failed."""
+        deadline = time.monotonic() + 60
+        while text not in self.text(where):
+            assert time.monotonic() < deadline, f"{text!r} never showed:\n{self.text()}"
+            await self.pilot.pause()
+        await self.settle()
+
+    def strips(self):
+        return self.app.screen._compositor.render_strips()
+
+    def text(self, where=None):
+        """The whole screen, or the pane that a selector names."""
+        strips = self.strips()
+        if where:
+            x, y, width, height = self.code.query_one(where).region
+            strips = [strip.crop(x, x + width) for strip in strips[y : y + height]]
+        return "\n".join(strip.text for strip in strips)
+
+    @property
+    def told(self):
+        return [each.message for each in self.app._notifications][-1]
+
+
+@contextlib.asynccontextmanager
+async def workstation_on(project, size=(160, 40), **options):
+    async with Workstation(Locations.of(project)).run_test(size=size, **options) as pilot:
+        yield Person(pilot)
