@@ -87,7 +87,7 @@ async def test_source_is_read_by_definition_and_reference_with_a_way_back(checko
         await person.press("tab", "j", "l", "j")
         assert "src/main.ts:3" in person.text("#detail") and "ƒ main" in person.text("#nodes")
 
-        await person.press("enter", "j", "h", "l")
+        await person.press("enter", "j", "h")
         assert person.code.detail.source.place["column"] == 9
         await person.click("id;")
         assert person.code.detail.source.place["column"] == 20
