@@ -134,3 +134,33 @@ def test_a_step_of_a_transaction_applies_whole(project):
     assert (refusal["code"], refusal["step"]) == ("deletion-blocked", 1)
     result = opened.ok("transaction", steps=[step("free0"), step("free1"), step("user0", "user1")])
     assert result["semanticStatus"] == "checked" and "free0" not in opened.text("main.ts")
+
+
+def test_missing_children_are_read_carried_and_filled_through_the_tools(project):
+    main = (
+        "export function gone() { return 1; }\nexport function add(a: number, b: number) { return a - b; }\n"
+        "export const sum = add(gone(), 2);\nexport const twice = 2 * gone();\n"
+    )
+    opened = project({"main.ts": main, "other.ts": "export const other = 1;\n"})
+    argument, operand = opened.ok(TOOL, symbolIds=ids(opened, "gone"))["missingChildren"]
+
+    [read] = opened.ok("read-node", nodeIds=[argument["nodeId"]], includeMissingChildHistory=True)["nodes"]
+    assert read["code"] == "add(, 2)"
+    assert read["missingChildren"] == [argument | {"formerKind": "CallExpression", "formerLabel": "gone()"}]
+    add = opened.symbol("add").declarations[0].node
+    swapped = [{"parameterNodeId": str(each.id)} for each in reversed(add.listed("parameters"))]
+    change = {"callableSymbolId": opened.symbol_id("add"), "signatureAnchorNodeId": str(add.id)}
+    opened.ok("change-callable-parameters-and-invocations", change, finalParameters=swapped)
+    target = str(opened.entry("other.ts").document_id)
+    moved = opened.ok("move-symbol", symbolId=opened.symbol_id("twice"), targetDocumentId=target)
+    assert [each["missingNodeId"] for each in moved["missingChildren"]] == [
+        argument["missingNodeId"],
+        operand["missingNodeId"],
+    ]
+
+    for item, code, status in ((argument, "5", "unavailable"), (operand, "1 + 2", "checked")):
+        slot = {key: item[key] for key in ("nodeId", "role", "predecessorNodeId")}
+        assert opened.refused("insert", slot, position="fill-child", code='"text"')["code"] == "new-diagnostics"
+        assert opened.ok("insert", slot, position="fill-child", code=code)["semanticStatus"] == status
+    assert "add(2, 5)" in opened.text("main.ts") and "twice = 2 * (1 + 2);" in opened.text("other.ts")
+    assert_facts_match_fresh_ones(opened.view)

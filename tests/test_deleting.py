@@ -19,6 +19,8 @@ MODULES = {
     "tsconfig.json": DEFAULT_CONFIG,
     "quiet.ts": "export const quiet = 1, other = 2;\n",
     "loud.ts": 'console.log("loaded");\nexport default 1;\nexport type Shape = number;\n',
+    "pure/package.json": '{"sideEffects": false}',
+    "pure/index.ts": "export default Array.of(1);\n",
     "relay.ts": 'import "./loud";\nexport function relayed(_x: number) {}\n',
 }
 

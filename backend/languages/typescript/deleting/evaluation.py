@@ -1,8 +1,10 @@
 """Whether loading a module does anything, so that an import of it must stay."""
 
 import re
+from collections.abc import Callable, Iterable, Iterator, Set
 
 from pando.backend.languages.typescript.compiler.checker import Meaning
+from pando.backend.languages.typescript.compiler.paths import join
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.deleting.changes import Changes
 from pando.backend.languages.typescript.deleting.remains import Remains
@@ -13,6 +15,10 @@ LINKS = ("ImportDeclaration", "ExportDeclaration", "ImportEqualsDeclaration")
 _PACKAGE = re.compile(r".*node_modules/(?:@[^/]+/)?[^/]+")
 _DECLARED_PURE = re.compile(rb'"sideEffects"\s*:\s*false')
 _DECLARATION_FILE = re.compile(r"\.d\.[cm]?ts$")
+
+# A module whose code cannot be read is known by its declarations, or else by its name.
+Module = Source | frozenset[int | str]
+Loads = Callable[[Node], bool]
 
 
 def specifier_of(link: Node) -> Node | None:
@@ -39,24 +45,39 @@ class Evaluation:
         self._remains = remains
         self._changes = changes
         self._acting: dict[Source, bool] = {}
+        self._modules: dict[Node, Module] = {}
 
-    def acts(self, specifier: Node) -> bool:
-        """Whether the module, or one that it loads, may have an effect. Code that cannot be read may."""
-        pending, seen = [specifier], {specifier.source.document_id}
+    def reached(self, links: Iterable[Node], loads: Loads, skipping: Set[Module]) -> Iterator[tuple[Module, Node]]:
+        """Each module that these links load, directly or not, with a specifier that names it."""
+        pending, seen = list(links), set(skipping)
         while pending:
-            current = pending.pop()
-            meaning = module_named(self._session, current)
+            link = pending.pop()
+            specifier = specifier_of(link)
+            if specifier is None or (module := self._module(specifier)) in seen or not loads(link):
+                continue
+            seen.add(module)
+            yield module, specifier
+            if isinstance(module, Source):
+                pending += [each for each in module.root.listed("statements") if each.kind in LINKS]
+
+    def acts(self, module: Module, specifier: Node) -> bool:
+        """Whether a module may have an effect of its own. Code that cannot be read may."""
+        if isinstance(module, Source):
+            return not self._is_declared_pure(module) and self._acts_itself(module)
+        return not self._is_pure_package(specifier, module_named(self._session, specifier))
+
+    def _module(self, specifier: Node) -> Module:
+        if specifier not in self._modules:
+            meaning = module_named(self._session, specifier)
             root = next((each for each in meaning.declarations if each.row == 0), None) if meaning else None
-            if root is None or _DECLARATION_FILE.search(root.source.path):
-                if not self._is_pure_package(current, meaning):
-                    return True
-            elif root.source.document_id not in seen:
-                seen.add(root.source.document_id)
-                if self._acts_itself(root.source):
-                    return True
-                links = [each for each in root.listed("statements") if each.kind in LINKS and not is_type_only(each)]
-                pending += filter(None, map(specifier_of, links))
-        return False
+            is_code = root and not _DECLARATION_FILE.search(root.source.path)
+            unread = meaning.keys if meaning else frozenset([spelling(specifier)])
+            self._modules[specifier] = root.source if root and is_code else unread
+        return self._modules[specifier]
+
+    def _is_declared_pure(self, source: Source) -> bool:
+        around = [each for each in self._session.layout.packages if source.path.startswith(join(each.folder, ""))]
+        return bool(around) and max(around, key=lambda each: len(each.folder)).description.get("sideEffects") is False
 
     def _acts_itself(self, source: Source) -> bool:
         if source not in self._acting:

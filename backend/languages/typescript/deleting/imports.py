@@ -1,11 +1,14 @@
 """Imports and exports after a deletion: none stays empty or newly unused, and a module that acts is still loaded."""
 
+from collections.abc import Set
+
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.deleting.changes import Changes
 from pando.backend.languages.typescript.deleting.closure import occurrences_of
 from pando.backend.languages.typescript.deleting.evaluation import (
     LINKS,
     Evaluation,
+    Module,
     is_type_only,
     module_named,
     specifier_of,
@@ -128,14 +131,19 @@ class Imports:
             return []
         if not self._loads(link, None) or self._loads(link, going):
             return []
-        for other in links[: links.index(link)]:
-            theirs = specifier_of(other)
-            if theirs and spelling(theirs) == spelling(specifier) and self._still_loads(other):
-                return []
-        if not self._evaluation.acts(specifier):
+        evaluation, itself = self._evaluation, {link.source}
+        if not self._would_miss(link, itself):
+            return []
+        # Only what loads earlier keeps the order of effects.
+        earlier = evaluation.reached(links[: links.index(link)], self._still_loads, itself)
+        if not self._would_miss(link, {*itself, *(module for module, _ in earlier)}):
             return []
         end = (link.child("attributes") or specifier).end
         return [b"import " + link.source.text[specifier.start : end] + style_of(link.source).semicolon]
+
+    def _would_miss(self, link: Node, loaded: Set[Module]) -> bool:
+        reached = self._evaluation.reached([link], lambda each: self._loads(each, None), loaded)
+        return any(self._evaluation.acts(*each) for each in reached)
 
     def _still_loads(self, link: Node) -> bool:
         going = [each for each in _bindings(link) if each in self._doomed or self._is_orphaned(each)]

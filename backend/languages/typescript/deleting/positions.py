@@ -7,6 +7,7 @@ from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.deleting.changes import Changes
 from pando.backend.languages.typescript.deleting.closure import IMPORT_BINDINGS, Closure, qualified
 from pando.backend.languages.typescript.syntax.declarations import declaration_at, is_member
+from pando.backend.languages.typescript.syntax.effects import is_assignment
 from pando.backend.languages.typescript.syntax.names import tokens_spelling
 from pando.backend.model.syntax import Node
 
@@ -40,6 +41,8 @@ class _Position:
         self._doomed = doomed
         siblings = owner.listed("typeParameters" if self._is_type else "parameters")
         self._siblings = [each for each in siblings if each.children[0].code != b"this"]
+        # Without a body it only describes functions, which may still need the argument.
+        self._is_shared = not (self._is_type or owner.child("body"))
         self._shifts = any(each.row > parameter.row and each not in doomed for each in self._siblings)
 
     def arguments(self) -> Iterator[Node]:
@@ -50,7 +53,10 @@ class _Position:
             for token in tokens_spelling(self._owner.source, ["arguments"]):
                 if self._owner.contains(token) and token.field != "name" and token.kind == "Identifier":
                     self._block(token, "`arguments` would change")
-        for call in self._constructions() if self._owner.kind == "Constructor" else self._applications():
+        if self._is_shared and self._owner not in self._doomed:
+            self._escapes(self._owner, "describes other functions")
+        calls = list(self._constructions() if self._owner.kind == "Constructor" else self._applications())
+        for call in () if self._is_shared and self._owner not in self._doomed else calls:
             given = call.listed("typeArguments" if self._is_type else "arguments")
             spread = next((each for each in given[: index + (not is_rest)] if each.kind == "SpreadElement"), None)
             if spread:
@@ -62,7 +68,7 @@ class _Position:
         owner = self._owner
         named = owner.owner if owner.kind in _ANONYMOUS and owner.owner.kind in _HOLDERS else owner
         if declaration_at(named) is None or (named != owner and named.child("type") not in (None, owner)):
-            self._escapes(owner, "is called by position, from calls that cannot be followed")
+            self._shares(owner, "is called by position, from calls that cannot be followed")
             if declaration_at(named) is None:
                 return
         closure = Closure(self._session, {named, owner})
@@ -74,6 +80,8 @@ class _Position:
             is_applied = use.field in ("expression", "typeName", "exprName", "qualifier", "tagName", "tag")
             if is_applied and use.owner.child("typeArguments" if self._is_type else "arguments"):
                 yield use.owner
+            elif use.field == "left" and is_assignment(use.owner):
+                self._shares(use, "is given another function")
             elif not self._is_type and use.owner.kind not in (*_ALIASES, "TypeQuery"):
                 self._escapes(use, "is used other than by a plain call")
 
@@ -81,13 +89,13 @@ class _Position:
         """Overloads, overrides and implementations take the same positions."""
         for node in closure.declarations - {named, self._owner}:
             if node.kind not in _ALIASES:
-                self._escapes(node, "takes the same arguments")
+                self._shares(node, "takes the same arguments")
         for each in closure.occurrences:
             others = [node for node in each.meaning.declarations if node != named] if each.meaning else []
             if each.token.owner == named and each.token.field == "name":
                 same = [node for node in others if node.kind == named.kind and not self._loses_it_too(node)]
                 if same or each.ties:
-                    self._escapes(named, "shares its parameters with another declaration")
+                    self._shares(named, "shares its parameters with another declaration")
             elif is_member(named) and not closure.holds(each.meaning):
                 is_open = each.meaning is None or any(node.kind in _SIGNATURES for node in others)
                 if is_open and qualified(each.token) != each.token:
@@ -100,7 +108,7 @@ class _Position:
         session, heir = self._session, self._owner.owner
         overloads = [each for each in heir.listed("members") if each.kind == "Constructor"]
         if any(each != self._owner and each not in self._doomed for each in overloads):
-            self._escapes(self._owner, "shares its parameters with an overload")
+            self._shares(self._owner, "shares its parameters with an overload")
         named = heir.owner if heir.kind == "ClassExpression" and heir.owner.kind in _HOLDERS else heir
         for use in map(qualified, Closure(session, [named]).uses):
             if use.role == "argument" and use.owner.kind != "Decorator":
@@ -119,6 +127,11 @@ class _Position:
                     and checker.node_at(signature["declaration"]) == self._owner
                 ):
                     yield call
+
+    def _shares(self, node: Node, how: str) -> None:
+        """Its calls may reach another function too, so they keep their arguments."""
+        self._is_shared = True
+        self._escapes(node, how)
 
     def _escapes(self, node: Node, how: str) -> None:
         """Calls that cannot be rewritten do no harm if no parameter follows."""

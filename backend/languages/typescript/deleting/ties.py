@@ -18,9 +18,9 @@ from pando.backend.model.syntax import Node
 def check_ties(session: Session, closure: Closure, changes: Changes) -> None:
     for each in closure.occurrences:
         token, meaning = each.token, each.meaning
-        if meaning and closure.holds(meaning) and meaning.outside:
+        if meaning and meaning.outside and token.owner in closure.declarations and token.field == "name":
             changes.block("external-symbol", token, f"`{token.preview}` is also declared in {_whereabouts(meaning)}")
-        elif meaning and token in closure.uses and closure.holds(meaning):
+        elif meaning and token in closure.uses and closure.holds(meaning) and not meaning.outside:
             for other in (node for node in meaning.declarations if node not in closure.declarations):
                 message = f"`{token.preview}` is also the member at {other.place('')}. Delete both, or neither"
                 changes.block("shared-reference", token, message)

@@ -16,6 +16,7 @@ _PURE_CALLS = re.compile(
     rb"Symbol(?:\.for)?|String|Number|Boolean|BigInt|RegExp|parseInt|parseFloat|isNaN|isFinite|Math\.\w+|Date(?:\.now)?"
     rb"|Number\.is\w+|Array\.isArray|Object\.(?:is|keys|getPrototypeOf)|(?:Type|Range|Syntax)?Error"
 )
+_ANNOTATED_PURE = re.compile(rb"[@#]__PURE__")
 _PURE_METHODS = frozenset(
     b"at charAt concat endsWith has includes indexOf join padEnd padStart repeat slice split startsWith stringify "
     b"substring toFixed toISOString toLowerCase toString toUpperCase trim".split()
@@ -97,6 +98,8 @@ class Purity:
         callee = call.child("expression")
         if callee is None:
             return False
+        if _ANNOTATED_PURE.search(call.source.text, call.full_start, call.start):
+            return True
         if callee.kind == "PropertyAccessExpression" and callee.children[-1].code in _PURE_METHODS:
             return _is_standard(self._meaning(callee.children[-1]))
         on_literals = all(_bare(each).kind in _LITERALS for each in call.listed("arguments")[:1])
