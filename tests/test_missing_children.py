@@ -1,9 +1,13 @@
 """Missing children: they survive other edits, restarts and branches, and their repair answers for what came between."""
 
+import itertools
+
 import pytest
 
+from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.fill_child import plan_fill_child
 from pando.backend.edits.pipeline import Edit, run_edit
+from pando.backend.languages.typescript.editing.lists import arrange
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.splices import Missing, Rewrite, Splice, insertion, keep
@@ -132,3 +136,18 @@ def test_the_last_repair_answers_for_errors_that_a_missing_child_hid(project):
         fill(opened, item, "pair(1, 2)")
     opened.workspace.select(2, PERSON)
     assert fill(opened, item, "pair(1, 2)")["semanticStatus"] == "checked"
+
+
+def test_missing_values_travel_with_their_lists(project):
+    opened = project({"main.ts": "export const a = [1, 0, 0, 4];\nexport const b = [\n  // One.\n  0,\n  2,\n];\n"})
+    empty(opened, *(each for each in opened.source("main.ts").root.descendants("NumericLiteral") if each.text == "0"))
+    for literal in opened.source("main.ts").root.descendants("ArrayLiteralExpression"):
+        sequence = literal.child("elements")
+        for count in (len(sequence.values) - 1, len(sequence.values)):
+            for values in itertools.permutations(sequence.values, count):
+                candidate = Candidate(opened.view, checked=False)
+                removed = frozenset(each.id for each in sequence.values if each not in values)
+                candidate.rewrite(Rewrite({literal.source.document_id: arrange(sequence, values)}, removed=removed))
+                arranged = candidate.view.node(sequence.id)
+                assert [each.id for each in arranged.values] == [each.id for each in values]
+                assert arranged.children[-1].role == sequence.children[-1].role

@@ -21,7 +21,7 @@ class Stretch:
 class Spliced:
     """`respelled` has each token with its new start and end, and `emptied` each node whose place is left missing.
 
-    `pieces` has the whole of each `Kept`, even one of no width.
+    `touched` has each old missing child that a `Kept` piece holds or borders on, and its offset if it goes along.
     """
 
     old: Source
@@ -29,7 +29,7 @@ class Spliced:
     stretches: list[Stretch] = field(default_factory=list)
     respelled: list[tuple[Node, int, int]] = field(default_factory=list)
     emptied: list[tuple[Node, int]] = field(default_factory=list)
-    pieces: list[Stretch] = field(default_factory=list)
+    touched: list[tuple[Kept, Node, int]] = field(default_factory=list)
 
 
 def splice(source: Source, splices: Sequence[Splice]) -> Spliced:
@@ -39,11 +39,13 @@ def splice(source: Source, splices: Sequence[Splice]) -> Spliced:
     return result
 
 
-def _copy(result: Spliced, kept: Kept) -> None:
+def _copy(result: Spliced, kept: Kept, missing: Sequence[Node] = ()) -> None:
     cursor = kept.start
     for change in (*sorted(kept.splices, key=lambda change: (change.start, change.end)), Splice(kept.end, kept.end)):
         if not cursor <= change.start <= change.end <= kept.end:
             raise ValueError(f"Splices overlap at byte {change.start} of {kept.source.path}")
+        reached = (node for node in missing if cursor <= node.start <= change.start)
+        result.touched += [(kept, node, len(result.text) + node.start - cursor) for node in reached]
         if change.start > cursor:
             last = result.stretches[-1] if result.stretches else None
             joins = last and last.source is kept.source and last.end == cursor
@@ -54,8 +56,7 @@ def _copy(result: Spliced, kept: Kept) -> None:
             result.text += kept.source.text[cursor : change.start]
         for piece in change.pieces:
             if isinstance(piece, Kept):
-                result.pieces.append(Stretch(piece.source, piece.start, piece.end, len(result.text)))
-                _copy(result, piece)
+                _copy(result, piece, piece.source.missing)
             elif isinstance(piece, Missing):
                 result.emptied.append((piece.predecessor, len(result.text)))
             elif isinstance(piece, Respelled):

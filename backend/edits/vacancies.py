@@ -9,7 +9,7 @@ from pando.backend.edits.splicing import Spliced, Stretch
 from pando.backend.languages.capabilities.placeholders import Placeholders
 from pando.backend.languages.interface import Language, Unparsed
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.splices import Rewrite
+from pando.backend.model.splices import Kept, Rewrite
 from pando.backend.model.syntax import MISSING, Node, Predecessor, SyntaxTable
 
 # New text that begins so continues what stands before it.
@@ -27,7 +27,7 @@ class Vacancy:
 
 def vacancies_in(spliced: Spliced, rewrite: Rewrite) -> list[Vacancy]:
     found = [Vacancy(at, node, Predecessor.of(node)) for node, at in spliced.emptied]
-    for source in dict.fromkeys([spliced.old, *(each.source for each in spliced.pieces)]):
+    for source in dict.fromkeys([spliced.old, *(piece.source for piece, _, _ in spliced.touched)]):
         for node, predecessor in zip(source.missing, source.table.predecessors, strict=True):
             if not _is_removed(node, rewrite) and (at := _new_offset(spliced, node, rewrite)) is not None:
                 found.append(Vacancy(at, node, predecessor))
@@ -58,18 +58,20 @@ def _is_removed(node: Node, rewrite: Rewrite) -> bool:
 def _new_offset(spliced: Spliced, node: Node, rewrite: Rewrite) -> int | None:
     """Where the child goes: with a piece that keeps nothing else, or among the surviving tokens of its owner."""
     point, root = node.start, node.source.root
-    for piece in spliced.pieces:
-        if piece.source is node.source and piece.start <= point <= piece.end and not _holds_token(piece, root):
-            return piece.at + point - piece.start
-    if node.id in rewrite.moved:
-        return _among(spliced, [each for each in spliced.pieces if _touches(each, node)], point)
+    touching = [(piece, at) for piece, each, at in spliced.touched if each == node]
+    own = [(piece, at) for piece, at in touching if node.id in rewrite.moved or _holds_no_value(piece)]
+    if own or node.id in rewrite.moved:
+        # A piece that ends here may be that of the value before.
+        return min(own, key=lambda each: each[0].start < each[0].end == point)[1] if own else None
     owner = next((each for each in node.ancestors() if not each.is_list and each.code.strip()), root)
     around = [each for each in spliced.stretches if each.source is node.source and _holds_token(each, owner)]
     return _among(spliced, around, point)
 
 
-def _touches(stretch: Stretch, node: Node) -> bool:
-    return stretch.source is node.source and stretch.start <= node.start <= stretch.end
+def _holds_no_value(piece: Kept) -> bool:
+    table = piece.source.table
+    first, stop = np.searchsorted(table.token_starts, [piece.start, piece.end])
+    return all(Node(piece.source, row).role == "separator" for row in table.tokens[first:stop].tolist())
 
 
 def _holds_token(stretch: Stretch, within: Node) -> bool:

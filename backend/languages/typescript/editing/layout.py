@@ -12,7 +12,7 @@ from pando.backend.languages.typescript.editing.extents import (
 )
 from pando.backend.languages.typescript.editing.style import begins_line, has_break, indent_at, style_of
 from pando.backend.languages.typescript.editing.values import Item, Marks, continues, is_spacious, is_unterminated
-from pando.backend.model.syntax import Node
+from pando.backend.model.syntax import MISSING, Node
 
 _OPERATORS = {"UnionType": b"|", "IntersectionType": b"&"}
 _CLAUSES = ("CaseClause", "DefaultClause")
@@ -188,12 +188,12 @@ class Layout:
         return arrives and (bool(ends) if self.broken else len(ends) == len(self.extents))
 
     def _trailing_comma(self, last: Item) -> bool:
-        if last.kind == "OmittedExpression" or not last.code:
+        if last.kind == "OmittedExpression" or not (last.code or last.kind == MISSING):
             return True
         if last.code.startswith(b"...") and (self.sequence.field == "parameters" or "Binding" in self._owner):
             return False
         if self.extents and not self.reflowed:
             final = self.extents[-1].node
-            if final.start < final.end and not (self.broken and final.child("dotDotDotToken")):
+            if final.kind != "OmittedExpression" and not (self.broken and final.child("dotDotDotToken")):
                 return self.extents[-1].separator is not None
         return self.broken and self._closed and self.style.trailing_commas and self.sequence.field != "typeArguments"

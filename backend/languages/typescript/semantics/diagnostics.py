@@ -7,7 +7,7 @@ import numpy as np
 from pando.backend.languages.typescript.compiler.paths import is_code, is_json
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.semantics.settings_errors import option_errors, strict_json_errors
-from pando.backend.languages.typescript.syntax.padding import Padded
+from pando.backend.languages.typescript.syntax.padding import PLACEHOLDER_NAME, Padded
 from pando.backend.languages.typescript.syntax.raw_tree import byte_offsets
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.manifest import Entry
@@ -63,7 +63,7 @@ def _locate(session: Session, entry: Entry, raws: list[Json]) -> list[Diagnostic
         start, end = (int(offsets[min(max(raw[key], 0), len(offsets) - 1)]) for key in ("pos", "end"))
         line = int(np.searchsorted(lines, start, "right"))
         column = len(text[lines[line - 1] : start].decode("utf-8-sig", "replace")) + 1
-        message = _message(raw).replace(f"{session.layout.root}/", "")
+        message = _message(raw).replace(f"{session.layout.root}/", "").replace(PLACEHOLDER_NAME, "(missing)")
         node_id = source.token_at(start).id if source else None
         if start == end and start in missing:
             node_id, message = missing[start].id, f"The {missing[start].role} here is missing since a deletion."

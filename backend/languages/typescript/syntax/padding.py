@@ -11,7 +11,8 @@ from pando.backend.languages.typescript.syntax.raw_tree import RawTree
 from pando.backend.model.syntax import Ids, Mask, Source
 
 # A name that resolves to nothing is a value and a type alike, and the checker keeps quiet about what it flows into.
-_PLACEHOLDER = b" __missing_child__ "
+PLACEHOLDER_NAME = "__missing_child__"
+_PLACEHOLDER = f" {PLACEHOLDER_NAME} ".encode()
 
 
 @dataclass(frozen=True)
