@@ -24,7 +24,7 @@ from pando.backend.languages.typescript.editing.layout import Layout
 from pando.backend.languages.typescript.editing.style import has_break
 from pando.backend.languages.typescript.editing.values import Item, Value
 from pando.backend.model.splices import Piece, Splice, insertion
-from pando.backend.model.syntax import Node
+from pando.backend.model.syntax import MISSING, Node
 
 
 def insert_values(sequence: Node, index: int, values: Sequence[Value], *, hug_next: bool = False) -> list[Splice]:
@@ -89,7 +89,9 @@ def _emptied(layout: Layout) -> Splice:
 def _rewritten(layout: Layout, hug_next: bool) -> list[Splice]:
     """Only the runs between values that stay put are written anew."""
     items, extents = layout.items, layout.extents
-    posts = [(-1, -1), *_staying(layout), (len(extents), len(items))]
+    # A missing child has no text to stay put by, so it is always written anew.
+    staying = [(old, new) for old, new in _staying(layout) if items[new].kind != MISSING]
+    posts = [(-1, -1), *staying, (len(extents), len(items))]
     runs = list(pairwise(posts))
     gaps = [gap for left, right in runs for gap in _gaps(layout, left, right, hug_next)]
     splices: list[Splice] = []
