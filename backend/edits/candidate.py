@@ -63,7 +63,8 @@ class Candidate:
         view = self.view
         sources = view.sources([view.entry(document_id) for document_id in rewrite.splices])
         results = [splice(source, rewrite.splices[source.document_id]) for source in sources]
-        results = [each for each in results if each.text != each.old.text or rewrite.removed or rewrite.moved]
+        regroups = rewrite.removed or rewrite.moved
+        results = [each for each in results if each.text != each.old.text or each.touched or regroups]
         texts = [Unparsed(each.old.path, each.old.language, bytes(each.text)) for each in results]
         vacancies = [vacancies_in(each, rewrite) for each in results]
         if rewrite.same_shape and not any(vacancies):
