@@ -1,5 +1,6 @@
 """Planning the move of a file, folder or link."""
 
+import os
 import posixpath
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from pando.backend.edits.splicing import splice
 from pando.backend.languages.capabilities.entry_moving import EntryMoving, Repairs
 from pando.backend.languages.interface import Unparsed
 from pando.backend.languages.registry import language_of, why_opaque
+from pando.backend.model.limits import MAX_PATH_BYTES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Caution, Place, Refusal
 from pando.backend.model.relocation import Relocation
@@ -25,6 +27,9 @@ def plan_move_entry(candidate: Candidate, document_id: int, parent_directory_id:
     entry = before.entry(document_id)
     move = Relocation(entry.path, _destination(before, entry, parent_directory_id, name))
     moved = [each for each in before.manifest if move.takes(each.path)]
+    if any(len(os.fsencode(move.of(each.path))) > MAX_PATH_BYTES for each in moved):
+        message = f"A path in {move.new} would be longer than {MAX_PATH_BYTES} bytes."
+        raise Refusal("limit-exceeded", message, "Use a shorter name, or a folder nearer the root.")
     movers, obstacles = _movers(before, moved)
 
     candidate.write(dict(_relocated(candidate, each, move.of(each.path)) for each in moved))

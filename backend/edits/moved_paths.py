@@ -50,7 +50,7 @@ def strayed_links(before: View, after: View, move: Relocation) -> list[Caution]:
 def leftover_mentions(view: View, move: Relocation) -> list[Caution]:
     """Text that still spells the old path, from the root or from a folder above it: scripts, docs, build settings."""
     name = os.fsencode(posixpath.basename(move.old))
-    pattern = re.compile(re.escape(name) + rb"(?![\w-]|\.\w)")
+    pattern = re.compile(rb"(?<![\w-])" + re.escape(name) + rb"(?![\w-]|\.\w)")
     cautions = []
     for entry in view.manifest:
         if entry.kind != "file" or entry.size > MAX_SOURCE_BYTES:

@@ -44,6 +44,8 @@ _QUIET_GLOBALS = re.compile(
     r"Object|Symbol|(?:Weak)?(?:Map|Set|Ref)|\w*Array(?:Buffer)?|Math|JSON|Date|RegExp|String|Number|Boolean|BigInt|Intl"
     r"|\w*Error|Promise|Proxy|Reflect|DataView|URL\w*|Text(?:En|De)coder|parse(?:Int|Float)|is(?:NaN|Finite)|require"
 )
+_ONLY_LOOKS = ("IfStatement", "TypeOfExpression", "PrefixUnaryExpression", "ReturnStatement")
+_DEEPEST_HANDOVER = 4
 _DECLARED_PURE = re.compile(rb"[#@]__PURE__")
 
 
@@ -165,24 +167,39 @@ class Conducts:
         callee = call.child("expression") if call.kind in _CALLS[:2] else None
         if callee is None or callee == node:
             return callee is not None
-        return not _CALLS_LATER.fullmatch(callee.code) and self._uses_argument(callee, call.listed("arguments"), node)
+        return self._may_call(node)
 
-    def _uses_argument(self, callee: Node, arguments: list[Node], argument: Node) -> bool:
-        """False where the project's own function only keeps its argument for later."""
-        first = callee.source.token_at(callee.start)
-        origin, used = self._origin(first) if first.kind == "Identifier" else (None, first)
-        units = self._graph.declarations(origin) if used == callee else []
-        function = _unwrapped(units[-1].child("initializer") or units[-1]) if units else None
-        if function is None or function.kind not in _FUNCTIONS or argument not in arguments:
+    def _may_call(self, argument: Node, depth: int = 0) -> bool:
+        """Whether the call that takes this argument may call it. Not if the project's own code only keeps it."""
+        call = argument.owner
+        callee, arguments = call.child("expression") or call, call.listed("arguments")
+        if _CALLS_LATER.fullmatch(callee.code):
+            return False
+        function = self._function_named(callee)
+        if function is None or argument not in arguments or depth > _DEEPEST_HANDOVER:
             return True
         parameters = function.listed("parameters")
         name = parameters[min(arguments.index(argument), len(parameters) - 1)].child("name") if parameters else None
-        spelled = [
-            each for each in function.descendants("Identifier") if name and each != name and each.code == name.code
-        ]
-        return any(
-            next(up for up in each.ancestors() if up.kind in (*_FUNCTIONS, *_MEMBERS)) == function for each in spelled
-        )
+        for use in function.descendants("Identifier") if name else ():
+            if name and use != name and use.code == name.code and _function_around(use) == function:
+                user = use.owner
+                is_kept = use.field == "right" and is_assignment(user) and user.children[0].kind in _ACCESSES
+                is_handed_over = user.kind in _CALLS[:2] and use.field != "expression"
+                if self._may_call(use, depth + 1) if is_handed_over else not (is_kept or user.kind in _ONLY_LOOKS):
+                    return True
+        return False
+
+    def _function_named(self, callee: Node) -> Node | None:
+        """The project's own function, or constructor, that an expression names outright."""
+        first = callee.source.token_at(callee.start)
+        if first.kind != "Identifier" or self._is_local(first):
+            return None
+        origin, used = self._origin(first)
+        units = [unit for unit in self._graph.declarations(origin) if used == callee and not is_erased(unit)]
+        value = _unwrapped(units[-1].child("initializer") or units[-1]) if units else None
+        if value and value.kind == "ClassDeclaration":
+            return next((each for each in reversed(value.listed("members")) if each.kind == "Constructor"), None)
+        return value if value and value.kind in _FUNCTIONS else None
 
     def _is_local(self, token: Node) -> bool:
         statement = statement_of(token)
@@ -220,7 +237,7 @@ class Conducts:
             if is_changed:
                 conduct.writes.add(origin)
             is_base = is_called and user.owner.kind == "HeritageClause"
-            is_callback = is_argument and whole == used and self._is_function(origin)
+            is_callback = is_argument and whole == used and self._is_function(origin) and self._may_call(whole)
             if (is_callee and method in ("", "call", "apply")) or is_base or is_callback:
                 conduct.calls.add(origin)
 
@@ -261,6 +278,10 @@ def is_directive(statement: Node) -> bool:
 def _is_declared_pure(unit: Node) -> bool:
     value = unit.child("initializer")
     return value is not None and _DECLARED_PURE.search(unit.source.text, value.full_start, value.start) is not None
+
+
+def _function_around(node: Node) -> Node | None:
+    return next((each for each in node.ancestors() if each.kind in (*_FUNCTIONS, *_MEMBERS)), None)
 
 
 def _is_top_level(declaration: Node) -> bool:

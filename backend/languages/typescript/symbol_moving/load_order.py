@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 from pando.backend.languages.capabilities.symbol_moving import SymbolMove
@@ -90,9 +91,17 @@ class _Comparison:
 
     def _compare_readiness(self, root: DocumentId, old: list[_Step], new: list[_Step], rest: set[Module]) -> None:
         known = {(step.key, origin[1]) for step, origin in _early_reads(self._before, old, rest)}
+        ran = {step.key for step in old}
         for step, origin in _early_reads(self._after, new, rest):
-            if (step.key, origin[1]) not in known:
+            read = (step.key, origin[1])
+            if read not in known and (step.key in ran or read not in self._usual_early_reads):
                 self._report(self._obstacles, root, step, f"would read `{origin[1]}` before it is ready")
+
+    @cached_property
+    def _usual_early_reads(self) -> set[tuple[int | str, str]]:
+        """Those of the modules that a root newly loads, which it reaches through one of the two files."""
+        orders = (self._steps(self._before, self._before.order([each])) for each in (self._home, self._target))
+        return {(step.key, origin[1]) for steps in orders for step, origin in _early_reads(self._before, steps, set())}
 
     def _compare_effects(self, root: DocumentId, old: list[_Step], new: list[_Step]) -> None:
         position = {step.key: index for index, step in enumerate(new)}
