@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property
 
+import numpy as np
+
 from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.modules.mentions import Mention, all_mentions
 from pando.backend.languages.typescript.modules.resolving import Resolver, Target
@@ -18,7 +20,7 @@ from pando.backend.languages.typescript.modules.top_level import (
     is_type_only,
     specifier_of,
 )
-from pando.backend.languages.typescript.syntax.names import spelling, tokens_spelling
+from pando.backend.languages.typescript.syntax.names import spelling
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.syntax import Node
@@ -146,10 +148,18 @@ class ModuleGraph:
         # With decorator metadata a type annotation reads the class that it names.
         reads_types = self.resolver.options(self.entry(source.document_id)).get("emitDecoratorMetadata")
         reads_types = reads_types and source.root.descendants("Decorator")
-        for token in tokens_spelling(source, top.imports):
-            is_value = token.kind == "Identifier" and (reads_types or not top.in_types[token.row])
-            if is_value and token.text not in used and is_reference(token) and not any(e.contains(token) for e in gone):
-                used.add(spelling(token))
+        table = source.table
+        rows = table.of_kind("Identifier") if reads_types else table.of_kind("Identifier") & ~top.in_types
+        for node in gone:
+            rows[node.row : node.row + node.size] = False
+        waiting = {name.encode() for name in top.imports}
+        spans = zip(np.flatnonzero(rows).tolist(), table.starts[rows].tolist(), table.ends[rows].tolist(), strict=True)
+        for row, start, end in spans:
+            if not waiting:
+                break
+            if (code := source.text[start:end]) in waiting and is_reference(Node(source, row)):
+                waiting.remove(code)
+                used.add(code.decode())
         return used
 
     def jsx_names(self, node: Node) -> list[str]:
