@@ -113,7 +113,7 @@ def places(items):
         ({"scope": {"directory": "root"}, "where": {"kind": ["directory"]}}, ["kit", "py", "src", "web"]),
         ({"where": {"kind": ["symlink"]}}, ["link"]),
         ({"where": {"name": {"exact": "main.ts"}}}, ["src/main.ts"]),
-        ({"where": {"name": {"matches": r"(?<=\p{L})\.TXT$", "flags": "iu"}}}, ["notes.txt"]),
+        ({"where": {"name": {"matches": r"(?<=\p{L})\.TXT$", "flags": "giu"}}}, ["notes.txt"]),
         ({"where": {"name": {"matches": "ink|logo", "flags": "y"}}}, ["logo.bin"]),
     ],
 )

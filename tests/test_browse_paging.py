@@ -214,3 +214,20 @@ def test_an_interface_that_is_augmented_through_a_barrel_is_one_symbol(project):
     assert paths == ["direct.ts", "direct.ts", "shape.ts", "through.ts", "whole.ts"]
     shop.ok("rename-symbol-and-refs", symbolId=shape["symbolId"], newName="Form")
     assert browse(shop, "text-matches", scope=EVERYWHERE, ftsQuery='" Shape" OR ".Shape"') == []
+
+
+def test_a_caller_is_the_declaration_that_a_reader_would_name(project):
+    shop = project(
+        {
+            "hub.ts": "export function hub(): any {}\nexport default 1;\n",
+            "use.ts": """import one, { hub } from "./hub";
+export const api = { get: () => { const local = hub(); } };
+class Store { field = hub(); save(given = hub()) {} }
+namespace Space { const inner = hub(); }
+api.get = hub();
+""",
+        }
+    )
+    hub = {"symbolId": shop.symbol_id("hub")}
+    assert column("name", shop, "symbols", where={"calls": hub}) == ["use.ts", "api", "field", "save", "inner"]
+    assert column("name", shop, "symbols", where={"imports": hub}) == ["hub"]

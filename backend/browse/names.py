@@ -11,6 +11,7 @@ from pando.backend.model.limits import REGEX_SECONDS
 from pando.backend.model.syntax import Mask
 from pando.backend.program.workspace import Workspace
 
+_NAMES_AT_ONCE = 2000
 _SECONDS_PER_NAME = 0.0001
 
 
@@ -30,8 +31,9 @@ class NameTest:
     def mask(self, names: Sequence[str | None]) -> Mask:
         if self.exact is not None:
             return np.array([name == self.exact for name in names], np.bool_)
-        if unknown := [name for name in set(names) if name is not None and name not in self._verdicts]:
-            self._learn(unknown)
+        unknown = [name for name in set(names) if name is not None and name not in self._verdicts]
+        for start in range(0, len(unknown), _NAMES_AT_ONCE):
+            self._learn(unknown[start : start + _NAMES_AT_ONCE])
         return np.array([self._verdicts[name] for name in names], np.bool_)
 
     def positions(self, declared: DeclaredNames) -> Sequence[int]:

@@ -10,7 +10,7 @@ from pando.backend.model.syntax import Node
 from pando.backend.program.trees import in_batches
 from pando.backend.program.view import View
 
-_HOLDERS = ("function", "method", "accessor", "constructor", "class", "interface", "type", "enum", "namespace")
+_HOLDERS = ("function", "method", "accessor", "constructor", "class", "interface", "type", "enum", "namespace", "alias")
 
 
 def symbol_declared_by(view: View, node: Node) -> Symbol | None:
@@ -66,12 +66,13 @@ def require_symbol(view: View, symbol_id: int, field_name: str = "symbolId") -> 
 def enclosing_declaration(view: View, node: Node) -> Node:
     """The declaration that a piece of code is part of, passing over locals; at the top level, the file's root."""
     language, outermost = view.language(node.source), node.source.root
+    declared = view.facts(view.entry_of(node.source)).declared
     for each in (node, *node.ancestors()):
-        declaration = language.declaration_at(each) if each.row else None
+        declaration = language.declaration_at(each) if each.id in declared else None
         if declaration and declaration.kind in _HOLDERS:
             # A namespace's variables and a class's fields are not locals.
             return outermost if declaration.kind in ("namespace", "class") and outermost.row else each
-        if declaration:
+        if declaration and (declaration.kind == "variable" or each.role == "member"):
             outermost = each
     return outermost
 
