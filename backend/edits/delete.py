@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.checking import check
-from pando.backend.edits.incomplete import affected_since
-from pando.backend.edits.turnover import Turnover
+from pando.backend.edits.pipeline import vet
 from pando.backend.languages.capabilities.deleting import Blocker, Deleting, Deletion
 from pando.backend.model.facts import Symbol
 from pando.backend.model.limits import PAGE_SIZE
@@ -136,7 +134,7 @@ def _accept(candidate: Candidate, accepted: list[Component], offered: list[Compo
     try:
         _apply(trial, [*accepted, *offered])
         if trial.checked:
-            check(trial, Turnover.between(trial.base, trial.view), affected_since(trial.base, trial.view))
+            vet(trial)
     except Refusal as refusal:
         if refusal.code not in _OWN_FAULTS:
             raise

@@ -23,7 +23,7 @@ def errors_despite_missing(
 ) -> list[Diagnostic]:
     if not after.incomplete:
         whole = last_complete(before)
-        return added(whole, after, affected_since(whole, after))
+        return added(whole, after, _affected_since(whole, after))
     missing = [each.node for each in missing_children(after)]
     ids = {node.id for node in missing}
     codes = {
@@ -44,7 +44,7 @@ def follows_from_missing(turnover: Turnover, then: Binding, now: Binding) -> boo
     return (lost and bool(after - before)) or (gained and bool(before - after))
 
 
-def affected_since(whole: View, after: View) -> set[DocumentId]:
+def _affected_since(whole: View, after: View) -> set[DocumentId]:
     changed = {new.document_id for _, new in after.manifest.changes_since(whole.manifest) if new and new.language}
     languages = after.workspace.languages.used_in(whole.manifest, after.manifest)
     return changed.union(*(language.reach(whole, after).recheck for language in languages))
