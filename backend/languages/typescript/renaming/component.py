@@ -25,7 +25,10 @@ def sources_spelling(session: Session, name: str) -> list[Source]:
 
 
 class Component:
-    """`occurrences` and `mentions` are all that spell the name, whether or not they belong to `keys`."""
+    """`occurrences` and `mentions` are all that spell the name, whether or not they belong to `keys`.
+
+    Of its `declarations`, `members` make a property, and `exports` may be offered by a module or namespace.
+    """
 
     def __init__(self, session: Session, name: str, declarations: Collection[Node]) -> None:
         self.session = session
@@ -33,10 +36,14 @@ class Component:
         self.keys: set[Key] = set()
         self.occurrences: list[Occurrence] = []
         self.mentions: list[Mention] = []
+        self.declarations: list[Node] = []
+        self.members: list[Node] = []
+        self.exports: list[Node] = []
         self._nodes = set(declarations)
         self._follows: defaultdict[Key, set[Key]] = defaultdict(set)
+        self.sources = sources_spelling(session, name)
         judged = []
-        for source in sources_spelling(session, self.name):
+        for source in self.sources:
             for checker in session.checkers_of(source.document_id):
                 judged.append((checker, self._read(checker, source)))
         self._reach(node.id for node in declarations)
@@ -50,21 +57,6 @@ class Component:
     def touches(self, occurrence: Occurrence) -> bool:
         return self.holds(occurrence.own_keys) or self.holds(occurrence.outer_keys)
 
-    @property
-    def declarations(self) -> list[Node]:
-        return sorted(
-            (node for node in self._nodes if node.id in self.keys), key=lambda node: (node.source.path, node.row)
-        )
-
-    @property
-    def members(self) -> list[Node]:
-        return [node for node in self.declarations if is_member(node)]
-
-    @property
-    def exports(self) -> list[Node]:
-        """The declarations that a module or namespace may offer under this name."""
-        return [node for node in self.declarations if not is_member(node) and is_at_top(node)]
-
     def untied_declarations(self) -> list[Node]:
         return [node for node in self._nodes if node.id not in self.keys]
 
@@ -74,7 +66,7 @@ class Component:
             self._follows[hub] |= together
             for key in together:
                 self._follows[key].add(hub)
-            if self.holds(together):
+            if self.holds(together) and not together <= self.keys:
                 self._reach(together)
 
     def _reach(self, keys: Iterable[Key]) -> None:
@@ -84,6 +76,10 @@ class Component:
             fresh = self._follows[pending.pop()] - self.keys
             self.keys |= fresh
             pending += fresh
+        held = (node for node in self._nodes if node.id in self.keys)
+        self.declarations = sorted(held, key=lambda node: (node.source.path, node.row))
+        self.members = [node for node in self.declarations if is_member(node)]
+        self.exports = [node for node in self.declarations if not is_member(node) and is_at_top(node)]
 
     def _follow(self, leaders: frozenset[Key], followers: frozenset[Key]) -> None:
         for key in leaders:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pando.backend.languages.typescript.compiler.checker import CompilerSymbol
 from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.renaming.component import Component, is_at_top, sources_spelling
@@ -18,7 +19,9 @@ from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Caution, Place
 from pando.backend.model.syntax import Node, Source
 
-_NAMESPACE_NAME = re.compile(rb"(?:\* ?as|namespace) ([\w$]+)")
+# Two patterns, since one that begins with fixed text is found many times faster.
+_NAMESPACE_NAMES = (re.compile(rb"\* ?as ([\w$]+)"), re.compile(rb"namespace ([\w$]+)"))
+_VALUE_MODULE = 0x200
 _LOADED_NAME = re.compile(rb"(?:const|let|var|import) ([\w$]+) ?= ?(?:await import|require)\(")
 
 
@@ -36,8 +39,10 @@ def match_shapes(component: Component, new_name: str | None = None) -> Shapes:
     names = [component.name, *([new_name] if new_name else [])]
     if component.name.startswith("#") or not (component.members or component.exports):
         return shapes
-    written = {name: _written_as_type(session, name) for name in names}
-    rivals = _namesakes(component, new_name).union(*written.values())
+    spelled = {component.name: component.sources} | {name: sources_spelling(session, name) for name in names[1:]}
+    written = {name: _written_as_type(sources, name) for name, sources in spelled.items()}
+    new_tokens = [token for name in names[1:] for source in spelled[name] for token in tokens_spelling(source, [name])]
+    rivals = _namesakes(component, new_tokens).union(*written.values())
     if component.members and _libraries_declare(session, names):
         rivals |= {node.source.document_id for node in component.declarations}
     if not rivals:
@@ -63,6 +68,7 @@ def _meetings(component: Component, names: list[str], seeing: set[DocumentId]) -
     budget = MAX_FLOW_VALUES
     while unread := [source for source in _exposed_sources(component, seeing) if source not in read]:
         read.update(unread)
+        known = len(component.keys)
         chosen = []
         for source in _likeliest_first(component, unread):
             values = passed_values(source)
@@ -75,6 +81,8 @@ def _meetings(component: Component, names: list[str], seeing: set[DocumentId]) -
             for meeting in filter(_is_in_place, walk.meetings):
                 if meeting.given.name == meeting.wanted.name == component.name:
                     component.couple(meeting.given.keys | meeting.wanted.keys)
+        if len(component.keys) == known:
+            break
     skipped += [walk.unfinished for walk in walks.values() if walk.unfinished]
     return [meeting for walk in walks.values() for meeting in walk.meetings], next(iter(skipped), None)
 
@@ -110,22 +118,20 @@ def _describe(component: Component, site: Node, other: Member) -> str:
     return f"`{site.preview}` would match the renamed member with an existing `{other.name}`"
 
 
-def _written_as_type(session: Session, name: str) -> set[DocumentId]:
+def _written_as_type(sources: list[Source], name: str) -> set[DocumentId]:
     """The documents with a type such as `Record<"size", number>`, whose member has no declaration."""
     quoted = (f'"{name}"'.encode(), f"'{name}'".encode())
-    sources = (source for source in sources_spelling(session, name) if any(each in source.text for each in quoted))
-    tokens = (token for source in sources for token in tokens_spelling(source, [name]))
+    quoting = (source for source in sources if any(each in source.text for each in quoted))
+    tokens = (token for source in quoting for token in tokens_spelling(source, [name]))
     return {token.source.document_id for token in tokens if token.owner.kind == "LiteralType"}
 
 
-def _namesakes(component: Component, new_name: str | None) -> set[DocumentId]:
+def _namesakes(component: Component, new_tokens: list[Node]) -> set[DocumentId]:
     """The documents with another member of either name. Without one no flow can matter, and none is followed."""
     nodes = component.untied_declarations()
     homes = {each.source.document_id for each in component.mentions if not component.holds(each.keys) and each.keys}
-    if new_name:
-        for source in sources_spelling(component.session, new_name):
-            named = (token for token in tokens_spelling(source, [new_name]) if token.field == "name")
-            nodes += [token.owner.owner if token.owner.field == "left" else token.owner for token in named]
+    named = (token.owner for token in new_tokens if token.field == "name")
+    nodes += [node.owner if node.field == "left" else node for node in named]
     # Two modules are hardly ever taken for each other, but one may be taken for an interface.
     with_exports = bool(component.members)
     rivals = (node for node in nodes if is_member(node) or (with_exports and is_at_top(node)))
@@ -157,7 +163,7 @@ def namespace_names(session: Session, entries: list[Entry]) -> set[bytes]:
     """The names under which these files may hold a whole module or namespace."""
     contents = list(map(session.program.content, entries))
     loading = (content for content in contents if b"require(" in content or b"await import(" in content)
-    names = {name for content in contents for name in _NAMESPACE_NAME.findall(content)}
+    names = {name for pattern in _NAMESPACE_NAMES for content in contents for name in pattern.findall(content)}
     return names | {name for content in loading for name in _LOADED_NAME.findall(content)}
 
 
@@ -169,13 +175,16 @@ def _exposed_sources(component: Component, among: set[DocumentId]) -> list[Sourc
         return sources
     names = namespace_names(component.session, entries)
 
-    def is_module(value: Node) -> bool:
-        if value.kind == "Identifier":
-            return value.code in names
-        return value.source.text.startswith((b"await import(", b"import(", b"require("), value.start)
+    return [source for source in sources if _passes_module(component.session, source, names)]
 
-    def passes_module(source: Source) -> bool:
-        cast = (each.children[0] for each in source.root.descendants("AsExpression"))
-        return any(map(is_module, (*passed_values(source), *cast)))
 
-    return list(filter(passes_module, sources))
+def _passes_module(session: Session, source: Source, names: set[bytes]) -> bool:
+    cast = (each.children[0] for each in source.root.descendants("AsExpression"))
+    values = [*passed_values(source), *cast]
+    if any(source.text.startswith((b"await import(", b"import(", b"require("), value.start) for value in values):
+        return True
+    checker = session.checker_of(source.document_id)
+    named = [value for value in values if value.kind == "Identifier" and value.code in names]
+    types = {each.id for each in checker.types_at(named) if each}
+    symbols = checker.each("getSymbolOfType", ({"objectId": each} for each in types), CompilerSymbol | None)
+    return any(symbol and symbol.flags & _VALUE_MODULE for symbol in symbols)
