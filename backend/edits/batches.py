@@ -6,11 +6,12 @@ published together with the fewest of them that make it pass, and whatever else 
 
 import contextlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.committing import Series
 from pando.backend.edits.effects import Effect, describe
-from pando.backend.edits.pipeline import Edit, require_head, run_edit, vet
+from pando.backend.edits.pipeline import Edit, begin, continue_with, vet
 from pando.backend.model.limits import MAX_GROUP_TRIALS
 from pando.backend.model.refusal import Json, Place, Refusal
 from pando.backend.program.view import View
@@ -46,14 +47,17 @@ class BatchResult:
 def run_batch(workspace: Workspace, edit: Edit, steps: Sequence[Step]) -> BatchResult:
     """A dry run goes the same way on candidates, and has one receipt for all that would apply."""
     with workspace.writing:
-        before = require_head(workspace, edit)
-        batch = _Batch(before, replace(edit, expected_snapshot=None), steps)
+        series = begin(workspace, edit)
+        before, first = series.view, series.last.id
+        batch = _Batch(series, edit, steps)
         batch.run()
         outcomes = [batch.outcomes[index] for index in range(len(steps))]
         if edit.dry_run and batch.receipts:
             accepted = [steps[index] for index, each in batch.outcomes.items() if each.effect]
-            preview = run_edit(workspace, edit, lambda candidate: plan_all(candidate, accepted))
+            preview = continue_with(series, edit, lambda candidate: plan_all(candidate, accepted))
             return BatchResult(before, before, outcomes, [preview])
+        if not before.committed and workspace.head != before.snapshot_id:
+            before = workspace.view(first)
         return BatchResult(before, batch.view, outcomes, batch.receipts)
 
 
@@ -70,8 +74,9 @@ def plan_all(candidate: Candidate, steps: Sequence[Step]) -> None:
 
 
 class _Batch:
-    def __init__(self, view: View, edit: Edit, steps: Sequence[Step]) -> None:
-        self.view = view
+    def __init__(self, series: Series, edit: Edit, steps: Sequence[Step]) -> None:
+        self.view = series.view
+        self._series = series
         self.outcomes: dict[int, Outcome] = {}
         self.receipts: list[Json] = []
         self._edit = edit
@@ -107,8 +112,8 @@ class _Batch:
             vet(candidate)
             self.view = candidate.view
         else:
-            receipt = run_edit(self.view.workspace, self._edit, plan)
-            self.view = self.view.workspace.view()
+            receipt = continue_with(self._series, self._edit, plan)
+            self.view = self._series.view
         self.receipts.append(receipt)
         for index, effect in zip(group, effects, strict=True):
             self.outcomes[index] = Outcome(None, effect, tuple(group), receipt)

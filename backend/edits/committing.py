@@ -1,57 +1,151 @@
-"""Turning a candidate into a snapshot."""
+"""Turning candidates into snapshots."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.turnover import Turnover
-from pando.backend.model.ids import DocumentId, NodeId, SymbolId
+from pando.backend.model.ids import DocumentId, NodeId, SnapshotId, SymbolId, VersionId
 from pando.backend.model.manifest import Delta
 from pando.backend.model.refusal import Json
-from pando.backend.model.snapshots import Author, Snapshot
+from pando.backend.model.snapshots import Author, HistoryType, SemanticStatus, Snapshot
 from pando.backend.model.syntax import Source
+from pando.backend.model.text import clip, printable
 from pando.backend.program.symbols import symbol_declared_by
+from pando.backend.program.view import View
+from pando.backend.program.workspace import Workspace
 
 
-def commit(
-    candidate: Candidate,
-    turnover: Turnover,
-    reindex: Collection[DocumentId],
-    snapshot: Snapshot,
-    author: Author,
-    receipt: Json,
-) -> None:
-    """Versions, snapshot, receipt and notices go in one transaction; then the events go out."""
-    view, workspace = candidate.view, candidate.view.workspace
-    changes = candidate.changes
+@dataclass(frozen=True)
+class Deed:
+    """Who makes which kind of snapshot."""
+
+    author: Author
+    type: HistoryType
+    operation: str
+
+
+@dataclass(frozen=True)
+class Consequences:
+    """`reindex` are the documents whose facts no longer hold, and `carried` the symbol IDs that change hands."""
+
+    turnover: Turnover
+    reindex: Collection[DocumentId]
+    carried: dict[NodeId, SymbolId]
+
+
+@dataclass(frozen=True)
+class _Pending:
+    snapshot: Snapshot
+    author: Author
+    view: View
+    delta: Delta
+    turnover: Turnover
+    receipt: Json
+
+
+class Series:
+    """Snapshots in a row on the head, which happen together or not at all. Hold `workspace.writing` while it lives.
+
+    `view` is the state that the next one builds on. Nothing is written before `commit`, after which more may be added.
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.view = workspace.view()
+        self._pending: list[_Pending] = []
+
+    @property
+    def last(self) -> Snapshot:
+        """The snapshot that `view` is, or will be."""
+        return self._pending[-1].snapshot if self._pending else self.workspace.snapshot(self.view.snapshot_id)
+
+    @property
+    def receipts(self) -> list[Json]:
+        """Of the snapshots that are not committed yet, as they will be stored."""
+        return [each.receipt for each in self._pending]
+
+    def add(
+        self,
+        deed: Deed,
+        candidate: Candidate,
+        consequences: Consequences,
+        status: SemanticStatus,
+        receipt: Json,
+        *,
+        is_base: bool = False,
+    ) -> Json:
+        """Queue a candidate that was planned on `view`, and return its receipt with its place in history."""
+        assert candidate.base is self.view
+        view, parent = candidate.view, self.last
+        snapshot_id = SnapshotId(self.workspace.store.history.next_id + len(self._pending))
+        summary = clip(printable("; ".join(candidate.summaries) or deed.operation), 200)
+        described = (deed.type, deed.operation, summary, deed.author.name, self.workspace.now(), status)
+        base_id = snapshot_id if is_base else parent.base_id
+        snapshot = Snapshot(snapshot_id, parent.id, base_id, *described, view.generation)
+        receipt = receipt | {
+            "snapshotId": str(snapshot_id),
+            "previousSnapshotId": str(parent.id),
+            "transactionId": str(snapshot_id),
+        }
+        if carried := consequences.carried:
+            view = replace(view, manifest=view.manifest.apply(Delta(carried=carried), 0), identity=object())
+        stored = receipt | ({"retained": candidate.retained} if candidate.retained else {})
+        delta = _delta(candidate, consequences)
+        self._pending.append(_Pending(snapshot, deed.author, view, delta, consequences.turnover, stored))
+        self.view = view
+        return receipt
+
+    def commit(self, also: Callable[[], None] = lambda: None) -> None:
+        """Versions, snapshots, receipts, notices and what `also` writes go in one transaction. Then events go out."""
+        workspace, pending, stored = self.workspace, self._pending, set[VersionId]()
+        # If the store fails, all that waited is dropped.
+        self._pending, self.view = [], workspace.view()
+        with workspace.store.database.transaction():
+            for each in pending:
+                _store(each, stored)
+            also()
+        if not pending:
+            return
+        last = pending[-1]
+        for entry in (entry for each in pending for entry in each.delta.written):
+            if isinstance(held := last.view.unstored.get(entry.version_id), Source) and held.path == entry.path:
+                workspace.trees.remember(entry, held)
+        workspace.adopt_candidate(last.snapshot, last.view)
+        self.view = workspace.view()
+        for each in pending:
+            workspace.events.publish("snapshot", **each.snapshot.to_wire())
+        workspace.events.publish("head", snapshotId=str(last.snapshot.id), author=last.author.name)
+
+
+def _delta(candidate: Candidate, consequences: Consequences) -> Delta:
+    changes, reindex = candidate.changes, consequences.reindex
     written = tuple(new for _, new in changes if new)
     removed = tuple(old.document_id for old, new in changes if old and not new)
-    everything = len(reindex) > 1 and all(entry.document_id in reindex for entry in view.manifest.managed)
-    delta = Delta(written, removed, None if everything else tuple(sorted(reindex)), _carried_symbols(turnover))
-    old_ids = {source.document_id: source.table.ids for source in turnover.old}
-    documents = workspace.store.documents
-    with workspace.store.database.transaction():
-        for entry in written:
-            if (held := view.unstored.get(entry.version_id)) is None:
-                continue
-            documents.add_version(entry.version_id, entry.document_id, view.content(entry))
-            if isinstance(held, Source):
-                workspace.trees.store(entry, held)
-                if (ids := held.table.ids) is not old_ids.get(entry.document_id):
-                    documents.add_nodes(entry.document_id, ids[~np.isin(ids, old_ids.get(entry.document_id, []))])
-        workspace.store.history.add(snapshot, delta, receipt)
-        workspace.tell_head_moved(author, f"made snapshot {snapshot.id} ({snapshot.summary})")
-    for entry in written:
-        if isinstance(held := view.unstored.get(entry.version_id), Source):
-            workspace.trees.remember(entry, held)
-    if not delta.carried:
-        workspace.adopt_candidate(snapshot, view)
-    workspace.events.publish("snapshot", **snapshot.to_wire())
-    workspace.events.publish("head", snapshotId=str(snapshot.id), author=author.name)
+    everything = len(reindex) > 1 and all(entry.document_id in reindex for entry in candidate.view.manifest.managed)
+    return Delta(written, removed, None if everything else tuple(sorted(reindex)), consequences.carried)
 
 
-def _carried_symbols(turnover: Turnover) -> dict[NodeId, SymbolId]:
+def _store(pending: _Pending, stored: set[VersionId]) -> None:
+    view, snapshot = pending.view, pending.snapshot
+    workspace, documents = view.workspace, view.workspace.store.documents
+    old_ids = {source.document_id: source.table.ids for source in pending.turnover.old}
+    for entry in pending.delta.written:
+        if (held := view.unstored.get(entry.version_id)) is None or entry.version_id in stored:
+            continue
+        stored.add(entry.version_id)
+        documents.add_version(entry.version_id, entry.document_id, view.content(entry))
+        if isinstance(held, Source):
+            workspace.trees.store(entry, held)
+            if (ids := held.table.ids) is not old_ids.get(entry.document_id):
+                documents.add_nodes(entry.document_id, ids[~np.isin(ids, old_ids.get(entry.document_id, []))])
+    workspace.store.history.add(snapshot, pending.delta, pending.receipt)
+    workspace.tell_head_moved(pending.author, f"made snapshot {snapshot.id} ({snapshot.summary})")
+
+
+def carried_symbols(turnover: Turnover) -> dict[NodeId, SymbolId]:
     """A symbol whose oldest declaration goes hands its ID to those that stay."""
     before, removed = turnover.before, set(turnover.removed.tolist())
     carried: dict[NodeId, SymbolId] = {}

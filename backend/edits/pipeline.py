@@ -1,4 +1,8 @@
-"""The one way in which the program changes: plan, parse, check, commit."""
+"""The one way in which the program changes: plan, parse, check, commit.
+
+A checked edit goes through `run_edit`. What must come in whatever it breaks (keeping.py, review/new_base.py) uses the
+same candidates and `Series`, with the check of recording.py.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,30 +11,30 @@ import numpy as np
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.checking import check
-from pando.backend.edits.committing import commit
+from pando.backend.edits.committing import Consequences, Deed, Series, carried_symbols
+from pando.backend.edits.keeping import stage_drafts
 from pando.backend.edits.read_marks import ReadMarks, refuse_if_stale
+from pando.backend.edits.receipts import receipt_of
+from pando.backend.edits.recording import reach_of
 from pando.backend.edits.turnover import Turnover
 from pando.backend.languages.interface import Reach
 from pando.backend.model.ids import DocumentId
-from pando.backend.model.limits import MAX_PREVIEW_DIFF_BYTES, PAGE_SIZE
+from pando.backend.model.limits import MAX_PREVIEW_DIFF_BYTES
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.model.snapshots import Author, HistoryType, SemanticStatus, Snapshot
-from pando.backend.model.text import clip, printable
+from pando.backend.model.snapshots import SemanticStatus
+from pando.backend.model.text import clip
 from pando.backend.program.diffs import bounded_diff
-from pando.backend.program.missing import missing_receipt
-from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
 
 Planner = Callable[[Candidate], None]
 
+_SAID_OF_DRAFTS = ("snapshotId", "semanticStatus", "changedFileCount", "changedPaths", "newDiagnosticCount")
+
 
 @dataclass(frozen=True)
-class Edit:
-    """Who makes which kind of change, and on what terms. `is_cancelled` is asked just before the commit."""
+class Edit(Deed):
+    """A deed and its terms. `is_cancelled` is asked just before the commit."""
 
-    author: Author
-    type: HistoryType
-    operation: str
     checked: bool = True
     dry_run: bool = False
     expected_snapshot: int | None = None
@@ -39,81 +43,78 @@ class Edit:
 
 
 def run_edit(workspace: Workspace, edit: Edit, plan: Planner) -> Json:
-    """Make one snapshot on the head and return its receipt, or raise a refusal and change nothing."""
+    """Keep the drafts, make one snapshot on them and return its receipt; or raise a refusal and change nothing.
+
+    An edit that is previewed, or that changes nothing, keeps nothing either.
+    """
     with workspace.writing:
-        candidate = Candidate(require_head(workspace, edit), checked=edit.checked)
-        plan(candidate)
-        return _conclude(workspace, edit, candidate)
+        return continue_with(begin(workspace, edit), edit, plan)
 
 
-def require_head(workspace: Workspace, edit: Edit) -> View:
-    """The head, if it is the one that the edit expects."""
-    base = workspace.view()
-    if edit.expected_snapshot not in (None, base.snapshot_id):
+def begin(workspace: Workspace, edit: Edit) -> Series:
+    """A series on the head, if that is the one that the edit expects, in which the drafts wait to be kept."""
+    series = Series(workspace)
+    head = series.view.snapshot_id
+    if edit.expected_snapshot not in (None, head):
         raise Refusal(
             "stale",
-            f"The head is snapshot {base.snapshot_id}, not expectedSnapshotId {edit.expected_snapshot}.",
+            f"The head is snapshot {head}, not expectedSnapshotId {edit.expected_snapshot}.",
             "Read the code again at the head, then repeat the edit.",
-            details={"head": str(base.snapshot_id)},
+            details={"head": str(head)},
         )
-    return base
+    stage_drafts(series, edit.author)
+    return series
+
+
+def continue_with(series: Series, edit: Edit, plan: Planner) -> Json:
+    """Plan and check an edit, and commit it with what waits in the series. A refusal leaves the series as it was."""
+    candidate = Candidate(series.view, checked=edit.checked)
+    kept = next(iter(series.receipts), None)
+    try:
+        plan(candidate)
+        turnover = Turnover.between(candidate.base, candidate.view)
+        if edit.marks:
+            refuse_if_stale(edit.marks, edit.author, candidate, turnover, kept)
+        reach = vet(candidate, turnover)
+    except Refusal as refusal:
+        if kept:
+            _mention_drafts(refusal, kept)
+        raise
+    status: SemanticStatus = "unavailable" if candidate.view.incomplete else "checked" if edit.checked else "unchecked"
+    receipt = receipt_of(candidate, status, previewed=edit.dry_run)
+    if edit.dry_run:
+        diff, whole = bounded_diff(candidate.base, candidate.view, MAX_PREVIEW_DIFF_BYTES)
+        return receipt | {"diff": diff, "diffTruncated": not whole}
+    if not candidate.changes:
+        return receipt
+    if edit.is_cancelled():
+        raise Refusal("cancelled", "The call was cancelled before its commit.", "Nothing was changed.")
+    if kept:
+        receipt["keptDrafts"] = {key: kept[key] for key in _SAID_OF_DRAFTS if key in kept}
+    reindex = _reshaped(turnover) if edit.checked and candidate.only_respelled else reach.reindex
+    consequences = Consequences(turnover, reindex, carried_symbols(turnover))
+    receipt = series.add(edit, candidate, consequences, status, receipt)
+    series.commit()
+    if edit.marks:
+        edit.marks.note_written(series.view.snapshot_id, turnover)
+    return receipt
 
 
 def vet(candidate: Candidate, turnover: Turnover | None = None) -> Reach:
     """Check a candidate, unless it is unchecked, and say how far its change reaches."""
-    base, view = candidate.base, candidate.view
-    turnover = turnover or Turnover.between(base, view)
-    rewritten = frozenset(source.document_id for source in turnover.new)
-    reach = Reach(rewritten, rewritten)
-    for language in view.workspace.languages.used_in(base.manifest, view.manifest):
-        reach |= language.reach(base, view)
+    turnover = turnover or Turnover.between(candidate.base, candidate.view)
+    reach = reach_of(turnover)
     if candidate.checked:
         check(candidate, turnover, reach.recheck)
     return reach
 
 
-def _conclude(workspace: Workspace, edit: Edit, candidate: Candidate) -> Json:
-    base, view = candidate.base, candidate.view
-    turnover = Turnover.between(base, view)
-    languages = workspace.languages.used_in(base.manifest, view.manifest)
-    if edit.marks:
-        refuse_if_stale(edit.marks, edit.author, candidate, turnover)
-    reach = vet(candidate, turnover)
-
-    status: SemanticStatus = "unavailable" if view.incomplete else "checked" if edit.checked else "unchecked"
-    paths = [entry.path for old, new in candidate.changes if (entry := new or old)]
-    receipt: Json = {
-        "status": "previewed" if edit.dry_run else "applied",
-        "snapshotId": str(base.snapshot_id),
-        "previousSnapshotId": str(base.snapshot_id),
-        "semanticStatus": status,
-        "changedFileCount": len(paths),
-        "changedPaths": [printable(path) for path in paths[:PAGE_SIZE]],
-        "exactCompilerVersions": [name for language in languages for name in language.compilers()],
-        **missing_receipt(view),
-        **candidate.receipt,
-    }
-    if cautions := list(dict.fromkeys(candidate.cautions)):
-        receipt |= {"warnings": [caution.to_wire() for caution in cautions[:PAGE_SIZE]], "warningCount": len(cautions)}
-    if edit.dry_run:
-        diff, whole = bounded_diff(base, view, MAX_PREVIEW_DIFF_BYTES)
-        return receipt | {"diff": diff, "diffTruncated": not whole}
-    if not paths:
-        return receipt
-    if edit.is_cancelled():
-        raise Refusal("cancelled", "The call was cancelled before its commit.", "Nothing was changed.")
-
-    parent, snapshot_id = workspace.snapshot(base.snapshot_id), workspace.store.history.next_id
-    summary = clip(printable("; ".join(candidate.summaries) or edit.operation), 200)
-    described = (edit.type, edit.operation, summary, edit.author.name, workspace.now(), status)
-    snapshot = Snapshot(snapshot_id, parent.id, parent.base_id, *described, view.generation)
-    receipt |= {"snapshotId": str(snapshot_id), "transactionId": str(snapshot_id)}
-    reindex = _reshaped(turnover) if edit.checked and candidate.only_respelled else reach.reindex
-    retained = {"retained": candidate.retained} if candidate.retained else {}
-    commit(candidate, turnover, reindex, snapshot, edit.author, receipt | retained)
-    if edit.marks:
-        edit.marks.note_written(snapshot_id, turnover)
-    return receipt
+def _mention_drafts(refusal: Refusal, kept: Json) -> None:
+    """Reads do not show drafts, so without this a refusal could speak of code that its reader cannot find."""
+    named = clip(", ".join(kept["changedPaths"][:3]), 200) + ", …" * (kept["changedFileCount"] > 3)
+    refusal.hint += (
+        f' The edit was tried on top of the drafts ({named}). To read them, keep them: change, action "keep".'
+    )
 
 
 def _reshaped(turnover: Turnover) -> set[DocumentId]:

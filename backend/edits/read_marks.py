@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.keeping import writer_of
 from pando.backend.edits.turnover import Turnover
-from pando.backend.model.ids import SnapshotId
+from pando.backend.model.ids import DocumentId, SnapshotId
 from pando.backend.model.limits import PAGE_SIZE
-from pando.backend.model.refusal import Place, Refusal
+from pando.backend.model.refusal import Json, Place, Refusal
 from pando.backend.model.snapshots import PERSON, Author
 from pando.backend.model.syntax import Node
 from pando.backend.program.view import View
@@ -49,14 +50,17 @@ def _note(marks: dict[int, SnapshotId], snapshot_id: SnapshotId, ids: Iterable[i
         marks[key] = snapshot_id
 
 
-def refuse_if_stale(marks: ReadMarks, author: Author, candidate: Candidate, turnover: Turnover) -> None:
+def refuse_if_stale(
+    marks: ReadMarks, author: Author, candidate: Candidate, turnover: Turnover, kept: Json | None
+) -> None:
+    """`kept` is the receipt of the drafts that the candidate builds on, if there are any."""
     base = candidate.base
-    if all(seen == base.snapshot_id for seen in (*marks.read.values(), *marks.listed.values())):
+    if not kept and all(seen == base.snapshot_id for seen in (*marks.read.values(), *marks.listed.values())):
         return
     found = [
         (node, change)
         for node, whole in _overwritten(candidate, turnover)
-        if (seen := marks.last_seen(node)) and (change := _unseen_change(base, author, node, seen, whole))
+        if (seen := marks.last_seen(node)) and (change := _unseen_change(base, author, node, seen, whole, kept))
     ]
     if found:
         places = [Place(node.source.path, node.line, f"`{node.preview}` {change}") for node, change in found]
@@ -82,19 +86,47 @@ def _text(view: View, node: Node) -> tuple[bytes, bytes] | None:
     return (there.source.text[there.full_start : there.start].strip(), there.code) if there else None
 
 
-def _unseen_change(base: View, author: Author, node: Node, seen: SnapshotId, whole: bool) -> str | None:
-    workspace = base.workspace
-    history = workspace.store.history
-    then = _text(workspace.view(seen), node)
+def _unseen_change(
+    base: View, author: Author, node: Node, seen: SnapshotId, whole: bool, kept: Json | None
+) -> str | None:
+    then = _text(base.workspace.view(seen), node)
     # A rename may respell a reference that someone added meanwhile: nothing of theirs is lost.
     if then == _text(base, node) or (then is None and not whole):
         return None
-    unseen = set(history.changes_of(node.source.document_id)) - set(history.ancestors(seen))
     own = False
-    for snapshot in (workspace.snapshot(each) for each in history.ancestors(base.snapshot_id) if each in unseen):
-        if _text(workspace.view(snapshot.id), node) != _text(workspace.view(snapshot.parent_id or snapshot.id), node):
-            if snapshot.author != author.name:
-                who = "the person" if snapshot.author == PERSON.name else snapshot.author
-                return f"was changed by {who} in snapshot {snapshot.id}"
+    for before, after, writer, where in _steps_since(base, seen, node.source.document_id, kept):
+        if _text(before, node) != _text(after, node):
+            if writer != author.name:
+                who = (
+                    "in the sibling,"
+                    if writer is None
+                    else "by the person"
+                    if writer == PERSON.name
+                    else f"by {writer}"
+                )
+                return f"was changed {who} in {where}"
             own = True
     return None if own else f"differs from snapshot {seen}, in which you read it"
+
+
+def _steps_since(
+    base: View, seen: SnapshotId, document_id: DocumentId, kept: Json | None
+) -> Iterator[tuple[View, View, str | None, str]]:
+    """Each change of a document that was not seen, newest first: before, after, who wrote it if known, and where."""
+    workspace, history = base.workspace, base.workspace.store.history
+    if kept:
+        yield workspace.view(base.snapshot_id), base, writer_of(kept, document_id), "a draft"
+    unseen = set(history.changes_of(document_id)) - set(history.ancestors(seen))
+    child = None
+    for snapshot_id in history.ancestors(base.snapshot_id):
+        if snapshot_id in unseen:
+            snapshot = workspace.snapshot(snapshot_id)
+            is_keep = snapshot.type == "compatibility"
+            writer = writer_of(history.receipt(snapshot_id), document_id) if is_keep else snapshot.author
+            # A new base takes the unapproved work out, and its child puts it back: together they are one change.
+            is_split = snapshot.base_id == snapshot_id and child and "unapprovedFrom" in history.receipt(child)
+            after = workspace.view(child if is_split else snapshot_id)
+            is_rest = snapshot.parent_id in unseen and "unapprovedFrom" in history.receipt(snapshot_id)
+            if not is_rest:
+                yield workspace.view(snapshot.parent_id or snapshot_id), after, writer, f"snapshot {after.snapshot_id}"
+        child = snapshot_id

@@ -122,9 +122,10 @@ def _borrowed(
     for entry in fresh:
         lent = lender.manifest.entries.get(entry.document_id)
         # A missing child is no part of the text, so the same bytes do not bring it back.
-        if lent and _holds(lender, lent, drafts[entry.path]) and lent not in lender.incomplete:
-            if not (len(in_use) and np.isin(_ids_of(lender, [lent]), in_use).any()):
-                yield entry.path, replace(lent, path=entry.path, mode=entry.mode, link_group=None)
+        if not lent or not _holds(lender, lent, drafts[entry.path]) or lent in lender.incomplete:
+            continue
+        if not (len(in_use) and np.isin(_ids_of(lender, [lent]), in_use).any()):
+            yield entry.path, replace(lent, path=entry.path, mode=entry.mode, link_group=None)
 
 
 def _ids_apart_from(view: View, lender: View) -> Ids:
@@ -140,7 +141,9 @@ def _differing(view: View, other: View) -> list[Entry]:
 def _ids_of(view: View, entries: Iterable[Entry]) -> Ids:
     """A version that has never been parsed has no nodes yet."""
     is_parsed = view.workspace.trees.is_parsed
-    parsed = [e for e in entries if e.language and (isinstance(view.unstored.get(e.version_id), Source) or is_parsed(e))]
+    parsed = [
+        e for e in entries if e.language and (isinstance(view.unstored.get(e.version_id), Source) or is_parsed(e))
+    ]
     return np.concatenate([np.empty(0, np.int64), *(view.source(entry).table.ids for entry in parsed)])
 
 

@@ -20,6 +20,7 @@ from pando.backend.model.ids import SnapshotId
 from pando.backend.model.manifest import EntryKind
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip, counted, printable
+from pando.backend.program.job_spans import JobSpans
 from pando.backend.store.packing import compress, decompress
 
 if TYPE_CHECKING:
@@ -54,6 +55,8 @@ class DraftLayer(Protocol):
 
     def read(self) -> list[Draft]: ...
 
+    def written_at(self, paths: Collection[str]) -> dict[str, float]: ...
+
     def write(self, drafts: Collection[Draft]) -> None: ...
 
     def drop(self, drafts: Collection[Draft]) -> None: ...
@@ -65,6 +68,7 @@ class Drafts:
     def __init__(self, workspace: Workspace) -> None:
         self._database = workspace.store.database
         self.layer: DraftLayer | None = None
+        self._jobs = JobSpans(workspace.events)
 
     def paths(self) -> list[str]:
         """The paths of the head's drafts in order, less the folders. It is cheaper than `read`."""
@@ -73,6 +77,11 @@ class Drafts:
     def read(self) -> list[Draft]:
         """The head's drafts in path order, so a folder comes before what it holds."""
         return self.layer.read() if self.layer else []
+
+    def writers(self, paths: Collection[str]) -> dict[str, str]:
+        """Whose job wrote each of these drafts. One that was written while no job ran, or several did, is left out."""
+        times = self.layer.written_at(paths) if self.layer else {}
+        return {path: name for path, time in times.items() if (name := self._jobs.only_author_at(time))}
 
     def write(self, drafts: Collection[Draft]) -> None:
         """Put drafts in the sibling, over whatever is at their paths. Missing folders are made."""

@@ -45,6 +45,9 @@ class View:
 
     def source(self, entry: Entry) -> Source:
         held = self.unstored.get(entry.version_id)
+        if isinstance(held, bytes) and entry.language:
+            message = f"{entry.path} could not be parsed, since its compiler is not available."
+            raise Refusal("compiler-unavailable", message, "Run `pando doctor`.")
         return held if isinstance(held, Source) else self.workspace.trees.source(entry)
 
     def sources(self, entries: Sequence[Entry]) -> list[Source]:

@@ -56,6 +56,8 @@ def _totals(result: BatchResult, dry_run: bool) -> Json:
     del reply["edits"], reply["totals"]["edits"]
     if published := [each["transactionId"] for each in result.receipts if "transactionId" in each]:
         reply["transactionId"] = published[-1]
+    if kept := next((each["keptDrafts"] for each in result.receipts if "keptDrafts" in each), None):
+        reply["keptDrafts"] = kept
     return reply | {
         "previousSnapshotId": str(before.snapshot_id),
         "snapshotCount": len(published),

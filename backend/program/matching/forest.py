@@ -161,7 +161,9 @@ def _subtree_hashes(words: Ids, sizes: NDArray[np.int32]) -> Ids:
     """A polynomial hash of each subtree's words, from prefix sums that wrap at 64 bits."""
     values = words[words > 0].astype(np.uint64) * np.uint64(_BASE)
     values ^= values >> np.uint64(29)
-    powers, inverses = (np.cumprod(np.full(len(values) + 1, base, np.uint64)) for base in (_BASE, pow(_BASE, -1, 2**64)))
+    powers, inverses = (
+        np.cumprod(np.full(len(values) + 1, base, np.uint64)) for base in (_BASE, pow(_BASE, -1, 2**64))
+    )
     sums = np.append(np.uint64(0), np.cumsum(values * powers[:-1], dtype=np.uint64))
     before = np.append(0, np.cumsum(words > 0))
     first, stop = before[:-1], before[np.arange(len(words)) + sizes]

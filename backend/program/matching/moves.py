@@ -89,7 +89,9 @@ class Moves:
 
 
 def _movable(forest: Forest) -> list[int]:
-    mask = forest.free & (np.asarray(forest.sizes) > 1) & ~np.asarray(forest.is_list) & (np.asarray(forest.parents) >= 0)
+    mask = (
+        forest.free & (np.asarray(forest.sizes) > 1) & ~np.asarray(forest.is_list) & (np.asarray(forest.parents) >= 0)
+    )
     declared = forest.declared
     rows = np.flatnonzero(mask).tolist()
     return [row for row in rows if row not in declared or declared[row].kind not in _PART_OF_A_SIGNATURE]

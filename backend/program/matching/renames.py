@@ -80,14 +80,17 @@ class Renames:
     def _differ_by_name_alone(self, left: int, right: int, names: tuple[int, int]) -> bool:
         """A search and replace also reaches into longer names and into strings."""
         words, before, after = self._spellings.words, self._old.words_of(left), self._new.words_of(right)
+        old_name, new_name = words[names[0]], words[names[1]]
         return len(before) == len(after) and all(
-            then == now or (then, now) in self._renamed or words[then].replace(*(words[n] for n in names)) == words[now]
+            then == now or (then, now) in self._renamed or words[then].replace(old_name, new_name) == words[now]
             for then, now in zip(before, after, strict=True)
         )
 
     def _names(self, left: int, right: int) -> tuple[int, int]:
         then, now = self._old.declared[left].name, self._new.declared[right].name
-        return self._spellings.number(then.encode(errors="replace")), self._spellings.number(now.encode(errors="replace"))
+        return self._spellings.number(then.encode(errors="replace")), self._spellings.number(
+            now.encode(errors="replace")
+        )
 
 
 def _gaps(forest: Forest, parent: int, other: Forest, *, is_old: bool) -> dict[int, int]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import PERSON
 from pando.backend.program.drafts import Draft, Drafts
+from pando.backend.program.file_trees import folders_of
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
 from pando.backend.shell.sibling.comparing import Differences
@@ -84,6 +85,12 @@ class Sibling:
         with self._lock:
             paths = self._differences()
             return list(self._follower.read(paths)) if paths else []
+
+    def written_at(self, paths: Collection[str]) -> dict[str, float]:
+        """What is deleted has the time of the nearest folder."""
+        with self._lock:
+            nearest = {path: filter(None, map(self._tree.status, [path, *folders_of(path)[::-1]])) for path in paths}
+            return {path: (next(each, None) or self._tree.root.stat()).st_ctime for path, each in nearest.items()}
 
     def write(self, drafts: Collection[Draft]) -> None:
         with self._changing():

@@ -1,0 +1,77 @@
+"""Keeping drafts: a snapshot of what has been written in the sibling."""
+
+import posixpath
+from collections.abc import Collection
+
+from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.committing import Deed, Series
+from pando.backend.edits.receipts import receipt_of
+from pando.backend.edits.recording import survey
+from pando.backend.edits.text_changes import apply_text_changes
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.relocation import is_within
+from pando.backend.model.snapshots import Author
+from pando.backend.model.text import clip, counted
+from pando.backend.program.drafts import Draft, Drafts
+from pando.backend.program.file_trees import folders_of
+from pando.backend.program.workspace import Workspace
+
+
+def keep_drafts(
+    workspace: Workspace, author: Author, paths: Collection[str] | None = None, *, message: str | None = None
+) -> Json:
+    """Make a `compatibility` snapshot of the drafts, or of those at or below `paths`, and return its receipt.
+
+    With no drafts nothing is made, and the receipt names the head with a `changedFileCount` of 0. A path that has no
+    draft is refused; what the drafts break never is.
+    """
+    with workspace.writing:
+        series = Series(workspace)
+        receipt = stage_drafts(series, author, paths, message=message)
+        series.commit()
+        return receipt or receipt_of(Candidate(series.view, checked=False), series.last.semantic_status)
+
+
+def stage_drafts(
+    series: Series, author: Author, paths: Collection[str] | None = None, *, message: str | None = None
+) -> Json | None:
+    """As `keep_drafts`, but as the first snapshot of a series, so that it happens only with what follows."""
+    drafts = series.workspace.service(Drafts)
+    chosen = drafts.read() if paths is None else _chosen(drafts.read(), paths)
+    if not chosen:
+        return None
+    candidate = Candidate(series.view, checked=False)
+    apply_text_changes(candidate, chosen)
+    entries = [entry for old, new in candidate.changes if (entry := new or old)]
+    if not entries:
+        return None
+    files = [entry for entry in entries if entry.kind != "directory"] or entries
+    candidate.summaries.append(message or f"keep {files[0].path if len(files) == 1 else counted(len(files), 'file')}")
+    writers = drafts.writers([entry.path for entry in files])
+    candidate.retained["writers"] = [
+        {"documentId": str(entry.document_id), "author": writers[entry.path]}
+        for entry in files
+        if entry.path in writers
+    ]
+    consequences, status = survey(candidate)
+    deed = Deed(author, "compatibility", "keep")
+    return series.add(deed, candidate, consequences, status, receipt_of(candidate, status))
+
+
+def writer_of(receipt: Json, document_id: int) -> str | None:
+    """By a keep's stored receipt, whose job wrote a document. None if it was written in some other way."""
+    writers = receipt["retained"]["writers"]
+    return next((each["author"] for each in writers if each["documentId"] == str(document_id)), None)
+
+
+def _chosen(drafts: list[Draft], paths: Collection[str]) -> list[Draft]:
+    chosen: dict[str, Draft] = {}
+    for path in paths:
+        folder = "" if (normal := posixpath.normpath(path)) == "." else normal
+        within = {draft.path: draft for draft in drafts if is_within(draft.path, folder)}
+        if folder and not within:
+            hint = "List the drafts with status. Ignored files and likely secrets are never drafts."
+            raise Refusal("not-found", f"{clip(path, 200)} has no draft.", hint)
+        chosen |= within
+    folders = {folder for path in chosen for folder in folders_of(path)}
+    return [draft for draft in drafts if draft.path in chosen or (draft.path in folders and draft.kind == "directory")]

@@ -1,0 +1,29 @@
+"""What every receipt says of a candidate."""
+
+from pando.backend.edits.candidate import Candidate
+from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.refusal import Json
+from pando.backend.model.snapshots import SemanticStatus
+from pando.backend.model.text import printable
+from pando.backend.program.missing import missing_receipt
+
+
+def receipt_of(candidate: Candidate, status: SemanticStatus, *, previewed: bool = False) -> Json:
+    """It names the head until the candidate is given a snapshot."""
+    base, view = candidate.base, candidate.view
+    paths = [entry.path for old, new in candidate.changes if (entry := new or old)]
+    languages = view.workspace.languages.used_in(base.manifest, view.manifest)
+    receipt: Json = {
+        "status": "previewed" if previewed else "applied",
+        "snapshotId": str(base.snapshot_id),
+        "previousSnapshotId": str(base.snapshot_id),
+        "semanticStatus": status,
+        "changedFileCount": len(paths),
+        "changedPaths": [printable(path) for path in paths[:PAGE_SIZE]],
+        "exactCompilerVersions": [name for language in languages for name in language.compilers()],
+        **missing_receipt(view),
+        **candidate.receipt,
+    }
+    if cautions := list(dict.fromkeys(candidate.cautions)):
+        receipt |= {"warnings": [caution.to_wire() for caution in cautions[:PAGE_SIZE]], "warningCount": len(cautions)}
+    return receipt

@@ -1,0 +1,62 @@
+"""The check for changes that must be able to come in whatever they break: it records, and never refuses."""
+
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.checking import new_diagnostics
+from pando.backend.edits.committing import Consequences, carried_symbols
+from pando.backend.edits.turnover import Turnover
+from pando.backend.languages.interface import Reach
+from pando.backend.model.refusal import Caution, Place, Refusal
+from pando.backend.model.snapshots import SemanticStatus
+
+_COMPILER_TROUBLE = ("compiler-unavailable", "compiler-failed")
+
+
+def reach_of(turnover: Turnover) -> Reach:
+    before, after = turnover.before, turnover.after
+    if before.generation != after.generation:
+        everything = frozenset(entry.document_id for entry in after.manifest.managed)
+        return Reach(everything, everything)
+    rewritten = frozenset(source.document_id for source in turnover.new)
+    reach = Reach(rewritten, rewritten)
+    for language in after.workspace.languages.used_in(before.manifest, after.manifest):
+        reach |= language.reach(before, after)
+    return reach
+
+
+def survey(candidate: Candidate, *, diagnose: bool = True) -> tuple[Consequences, SemanticStatus]:
+    """What follows from a candidate. The errors that it adds become its cautions, and then it is `unchecked`.
+
+    With no compiler to ask it is `unavailable`, and no fact is taken to hold any longer.
+    """
+    before, after = candidate.base, candidate.view
+    nothing = np.empty(0, np.int64)
+    everything = [entry.document_id for entry in after.manifest.managed]
+    consequences = Consequences(Turnover(before, after, [], [], nothing, nothing), everything, {})
+    with _noting_compiler_trouble(candidate):
+        reach = reach_of(turnover := Turnover.between(before, after))
+        consequences = Consequences(turnover, reach.reindex, carried_symbols(turnover))
+        if after.incomplete or not diagnose:
+            return consequences, "unavailable" if after.incomplete else "unchecked"
+        languages = after.workspace.languages.used_in(before.manifest, after.manifest)
+        errors = [error for each in languages for error in new_diagnostics(each, before, after, reach.recheck)]
+        candidate.cautions += [Caution("new-diagnostics", error.place) for error in errors]
+        candidate.receipt["newDiagnosticCount"] = len(errors)
+        return consequences, "unchecked" if errors else "checked"
+    return consequences, "unavailable"
+
+
+@contextlib.contextmanager
+def _noting_compiler_trouble(candidate: Candidate) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        if refusal.code not in _COMPILER_TROUBLE:
+            raise
+        path = next((entry.path for old, new in candidate.changes if (entry := new or old)), "")
+        candidate.cautions.append(Caution(refusal.code, Place(path, 1, f"Nothing was checked. {refusal.message}")))
+        candidate.receipt["exactCompilerVersions"] = []

@@ -1,0 +1,31 @@
+"""When whose shell jobs ran, which is all that tells who wrote a draft."""
+
+import math
+import time
+
+from pando.backend.model.events import Events
+from pando.backend.model.limits import MAX_KEPT_JOBS
+from pando.backend.model.refusal import Json
+
+# The kernel stamps files from a clock that lags by up to a tick.
+_TICK_SECONDS = 0.01
+
+
+class JobSpans:
+    """It knows the jobs of this host only."""
+
+    def __init__(self, events: Events) -> None:
+        self._spans: dict[str, tuple[str, float, float]] = {}
+        events.subscribe(self._hear)
+
+    def only_author_at(self, moment: float) -> str | None:
+        authors = {author for author, start, end in list(self._spans.values()) if start <= moment <= end}
+        return authors.pop() if len(authors) == 1 else None
+
+    def _hear(self, event: Json) -> None:
+        if event["kind"] == "job":
+            now = time.time()
+            author, start, _ = self._spans.get(event["jobId"], (event["author"], now - _TICK_SECONDS, now))
+            self._spans[event["jobId"]] = (author, start, math.inf if event["state"] == "running" else now)
+            if len(self._spans) > MAX_KEPT_JOBS:
+                del self._spans[next(iter(self._spans))]

@@ -1,0 +1,1 @@
+"""The change loop: from the head to the checkout, and back."""

@@ -1,0 +1,112 @@
+"""Merging the lines of one file three ways, by git's merge-file. Without git, only changes far apart merge."""
+
+import os
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+_OURS, _THEIRS = "pando", "checkout"
+_MARKED = re.compile(rb"^(?:\xef\xbb\xbf)?<{7}(?: .*)?\r?$|^={7}\r?$|^>{7}(?: .*)?\r?$", re.MULTILINE)
+_MOST_COUNTED_CONFLICTS = 127
+_SECONDS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class MergedText:
+    """Where the sides conflict, `content` has ours, and `marked` has both between markers. Otherwise that is None."""
+
+    content: bytes
+    marked: bytes | None = None
+
+
+def is_text(content: bytes) -> bool:
+    return b"\0" not in content
+
+
+def has_conflict_markers(content: bytes) -> bool:
+    return conflict_marker_line(content) is not None
+
+
+def conflict_marker_line(content: bytes) -> int | None:
+    """The line of the first marker that opens or closes a conflict. A row of = alone also underlines headings."""
+    if not (b"<<<<<<<" in content or b">>>>>>>" in content) or not is_text(content):
+        return None
+    markers = list(_MARKED.finditer(content))
+    signs = b"".join(each[0].removeprefix(b"\xef\xbb\xbf")[:1] for each in markers)
+    whole = re.search(rb"<=+>", signs)
+    own = (each for each in markers if each[0].split()[1:] in ([_OURS.encode()], [_THEIRS.encode()]))
+    first = markers[whole.start()] if whole else next(own, None)
+    return content.count(b"\n", 0, first.start()) + 1 if first else None
+
+
+def merge_lines(base: bytes, ours: bytes, theirs: bytes) -> MergedText:
+    """Bytes and line ends stay as they are, except that a side which converted all line ends has its way."""
+    ends = [_line_end(text) for text in (base, ours, theirs)]
+    if all(ends) and len(set(ends)) > 1:
+        wanted = ends[2] if ends[1] == ends[0] else ends[1]
+        base, ours, theirs = (text.replace(b"\r\n", b"\n").replace(b"\n", wanted) for text in (base, ours, theirs))
+    try:
+        return _by_git(base, ours, theirs)
+    except (OSError, subprocess.SubprocessError):
+        return _by_ends(base, ours, theirs)
+
+
+def marked(ours: bytes, theirs: bytes) -> bytes:
+    """Two whole texts between markers."""
+    end = _line_end(ours) or _line_end(theirs) or b"\n"
+    ours, theirs = (text + end * (not text.endswith(b"\n") and text != b"") for text in (ours, theirs))
+    return b"<<<<<<< %s%s%s=======%s%s>>>>>>> %s%s" % (_OURS.encode(), end, ours, end, theirs, _THEIRS.encode(), end)
+
+
+def _line_end(text: bytes) -> bytes:
+    """That of all its lines; empty if they differ, or there is none."""
+    both, feeds = text.count(b"\r\n"), text.count(b"\n")
+    return b"" if not feeds or 0 < both < feeds else b"\r\n" if both else b"\n"
+
+
+def _by_git(base: bytes, ours: bytes, theirs: bytes) -> MergedText:
+    with tempfile.TemporaryDirectory(prefix="pando-merge-") as folder:
+        for name, text in (("ours", ours), ("base", base), ("theirs", theirs)):
+            Path(folder, name).write_bytes(text)
+        text, conflicts = _merge_file(folder, "-L", _OURS, "-L", "base", "-L", _THEIRS)
+        return MergedText(_merge_file(folder, "--ours")[0], text) if conflicts else MergedText(text)
+
+
+def _merge_file(folder: str, *options: str) -> tuple[bytes, int]:
+    # No setting of the user's, and no repository around the folder, may change the result.
+    apart = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": os.devnull}
+    done = subprocess.run(
+        ["git", "merge-file", "--stdout", "--quiet", *options, "ours", "base", "theirs"],
+        cwd=folder,
+        env={"PATH": os.environ.get("PATH", os.defpath), **apart},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        timeout=_SECONDS,
+    )
+    # A git that is only a stub, as on a Mac without developer tools, fails with 1 and writes nothing.
+    if not 0 <= done.returncode <= _MOST_COUNTED_CONFLICTS or (done.returncode and not done.stdout):
+        raise subprocess.CalledProcessError(done.returncode, "git merge-file")
+    return done.stdout, done.returncode
+
+
+def _by_ends(base: bytes, ours: bytes, theirs: bytes) -> MergedText:
+    """Each side is taken to have replaced one stretch: all that lies between its first and its last change."""
+    lines, mine, other = (text.splitlines(keepends=True) for text in (base, ours, theirs))
+    for first, second in ((mine, other), (other, mine)):
+        after_first, before_second = _shared_ends(lines, first)[1], _shared_ends(lines, second)[0]
+        if len(lines) - after_first < before_second:
+            cut = len(lines) - after_first
+            return MergedText(b"".join(first[: len(first) - after_first] + second[cut:]))
+    if ours == theirs:
+        return MergedText(ours)
+    head, tail = _shared_ends(mine, other)
+    inner = marked(b"".join(mine[head : len(mine) - tail]), b"".join(other[head : len(other) - tail]))
+    return MergedText(ours, b"".join([*mine[:head], inner, *mine[len(mine) - tail :]]))
+
+
+def _shared_ends(left: list[bytes], right: list[bytes]) -> tuple[int, int]:
+    shortest = min(len(left), len(right))
+    head = next((n for n in range(shortest) if left[n] != right[n]), shortest)
+    return head, next((n for n in range(shortest - head) if left[-1 - n] != right[-1 - n]), shortest - head)

@@ -1,0 +1,119 @@
+"""Drafts become snapshots: on request, and before every structural edit."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from benchmarks.corpora import corpus, npm_packages
+from pando.backend.edits.keeping import keep_drafts
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.snapshots import PERSON, Author
+from pando.backend.program.drafts import Drafts
+from support.invariants import assert_facts_match_fresh_ones, assert_trees_match_a_fresh_parse
+from support.projects import write_files
+from support.siblings import sibling_of
+
+FILES = {
+    "src/a.ts": "export function one() {\n  return 1;\n}\n",
+    "src/b.ts": 'import { one } from "./a.js";\nexport const two = one() + 1;\n',
+    "notes.txt": "notes\n",
+}
+TESTER = Author("tester")
+
+
+@pytest.fixture(autouse=True)
+def _plain_folder(pando_home):
+    (pando_home / "config.toml").write_text('[sibling]\nmode = "folder"\n')
+
+
+def waiting(opened):
+    return opened.workspace.service(Drafts).paths()
+
+
+def operations(opened):
+    return [entry["operation"] for entry in opened.ok("history")["entries"]][::-1]
+
+
+def appending(opened, path, code):
+    sequence = opened.source(path).root.child("statements")
+    return {"sequenceId": str(sequence.id), "index": len(sequence.values), "code": code}
+
+
+def test_keep_records_what_it_breaks_and_leaves_secrets_out(project):
+    opened = project(FILES)
+    one, sibling = opened.symbol_id("one"), sibling_of(opened)
+    assert keep_drafts(opened.workspace, PERSON)["changedFileCount"] == 0 and opened.workspace.head == 1
+    broken = "export function one(n: number) {\n  return n;\n}\n"
+    write_files(sibling, {"src/a.ts": broken, "lib/c.ts": "export {};\n", ".env": "KEY=1", "lib/id_rsa": "key"})
+    (sibling / "notes.txt").unlink()
+
+    with pytest.raises(Refusal, match="has no draft"):
+        keep_drafts(opened.workspace, TESTER, ["lib", ".env"])
+    receipt = keep_drafts(opened.workspace, TESTER, ["./lib/c.ts"])
+    assert (receipt["changedPaths"], receipt["semanticStatus"]) == (["lib", "lib/c.ts"], "checked")
+    assert waiting(opened) == ["notes.txt", "src/a.ts"]
+
+    receipt = keep_drafts(opened.workspace, TESTER)
+    assert (receipt["snapshotId"], receipt["semanticStatus"], receipt["newDiagnosticCount"]) == ("3", "unchecked", 1)
+    assert [(each["code"], each["path"], each["line"]) for each in receipt["warnings"]] == [
+        ("new-diagnostics", "src/b.ts", 2)
+    ]
+    assert opened.workspace.snapshot(3).type == "compatibility" and waiting(opened) == []
+    opened.reopen()
+    assert set(opened.view.manifest.by_path) == {"lib", "lib/c.ts", "src", "src/a.ts", "src/b.ts", "tsconfig.json"}
+    assert opened.symbol_id("one") == one and opened.text("src/a.ts") == broken
+    assert_trees_match_a_fresh_parse(opened.view)
+    assert_facts_match_fresh_ones(opened.view)
+
+
+def test_an_edit_and_its_drafts_both_happen_or_neither(project):
+    opened = project(FILES)
+    sibling = sibling_of(opened)
+    write_files(
+        sibling, {"src/c.ts": 'import { one } from "./a.js";\nconst taken = 1;\nexport const c = one() + taken;\n'}
+    )
+
+    assert "src/c.ts" in opened.rename("one", "first", dryRun=True)["changedPaths"]
+    refusal = opened.refused("rename-symbol-and-refs", symbolId=opened.symbol_id("one"), newName="taken")
+    assert "on top of the drafts (src/c.ts)" in refusal["hint"]
+    assert opened.rename("one", "first", expectedSnapshotId="2")["refusal"]["code"] == "stale"
+    assert (opened.workspace.head, waiting(opened)) == (1, ["src/c.ts"])
+
+    receipt = opened.rename("one", "first", expectedSnapshotId="1")
+    assert (receipt["snapshotId"], receipt["previousSnapshotId"], receipt["keptDrafts"]["snapshotId"]) == (
+        "3",
+        "2",
+        "2",
+    )
+    assert operations(opened) == ["capture", "keep", "rename-symbol-and-refs"] and waiting(opened) == []
+    assert "first() + taken" in (sibling / "src/c.ts").read_text()
+    opened.reopen()
+    for snapshot_id in (2, 3):
+        assert_trees_match_a_fresh_parse(opened.workspace.view(snapshot_id))
+        assert_facts_match_fresh_ones(opened.workspace.view(snapshot_id))
+
+
+def symbols_of(view):
+    return {
+        source.path: [
+            (each.name, each.kind, view.manifest.symbol_id([each.node.id]))
+            for each in view.language(source).declarations(source)
+        ]
+        for source in view.sources(view.manifest.managed)
+    }
+
+
+def test_prettier_over_rxjs_preserves_every_symbol_id(project, tmp_path):
+    shutil.copytree(corpus("rxjs"), tmp_path / "rxjs", symlinks=True)
+    opened = project(tmp_path / "rxjs")
+    before, operate = symbols_of(opened.view), opened.symbol_id("operate")
+    prettier = npm_packages("prettier", "prettier@3") / "node_modules/.bin/prettier"
+    style = ["--no-semi", "--print-width=60", "--arrow-parens=avoid", "--use-tabs", "--log-level=warn"]
+    subprocess.run([prettier, "--write", *style, "src"], cwd=sibling_of(opened), check=True, timeout=120)
+
+    receipt = keep_drafts(opened.workspace, TESTER)
+    assert receipt["changedFileCount"] > 240
+    assert symbols_of(opened.view) == before and sum(map(len, before.values())) > 5000
+    assert opened.symbol_id("operate") == operate
+    assert_trees_match_a_fresh_parse(opened.view)
