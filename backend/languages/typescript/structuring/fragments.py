@@ -7,7 +7,8 @@ import numpy as np
 
 from pando.backend.languages.capabilities.structuring import Fragment, Numbering
 from pando.backend.languages.interface import Unparsed
-from pando.backend.languages.typescript.editing.style import begins_line, indent_at
+from pando.backend.languages.typescript.editing.extents import next_token_start
+from pando.backend.languages.typescript.editing.style import begins_line, has_break, indent_at
 from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.structuring.slots import TYPE_LISTS, Frame, frames_of, sort_of
 from pando.backend.languages.typescript.structuring.syntax_errors import syntax_errors
@@ -39,7 +40,9 @@ class _Reader:
 
     def read(self, code: bytes, numbering: Numbering) -> Fragment:
         space = _LEADING_SPACE.match(code)
-        depth, code = (space[1], code[space.end() :].rstrip()) if space else (b"", code)
+        # White space within a line of JSX text counts.
+        is_text = self._slot.field == "children" and not has_break(code)
+        depth, code = (space[1], code[space.end() :].rstrip()) if space and not is_text else (b"", code)
         source, start = self._parse(code, depth)
         self._refuse_errors(source, start, code)
         roots = self._roots(source, start, start + len(code))
@@ -51,7 +54,9 @@ class _Reader:
     def _parse(self, code: bytes, depth: bytes) -> tuple[Source, int]:
         frame, home = self._frame, self._slot.source
         before, after = frame.before, frame.after
-        if not frame.in_place:
+        if self._slot.field == "children":
+            before = depth + before
+        elif not frame.in_place:
             before, after = depth + before + b"\n" + depth, b"\n" + depth + after
         text = before + code + after
         table = self._language.parse([Unparsed(home.path, home.language, text)])[0]
@@ -75,11 +80,10 @@ class _Reader:
         """The outermost nodes within the code, which must be all of it and stand side by side in the frame's slot."""
         table, slot = source.table, self._slot
         inside = (table.starts >= start) & (table.ends <= end) & (table.ends > table.starts)
-        is_children = slot.field == "children"
-        if is_children:
+        if slot.field == "children":
             sequence = source.root.descendants("JsxFragment")[0].children[1]
-            fits = sequence.start <= start and sequence.end >= end
-            return self._require([each for each in sequence.values if fits and each.code.strip()])
+            values = [each for each in sequence.values if each.code.strip() or not has_break(each.code)]
+            return self._require(values if (sequence.start, sequence.end) == (start, end) else [])
         inside[0] = False
         tops = source.nodes(inside & ~inside[np.maximum(table.parents, 0)])
         if not tops and not np.any((table.starts < end) & (table.ends > start) & (table.sizes == 1)):
@@ -110,7 +114,7 @@ class _Reader:
 
 def _is_whole(top: Node, start: int, end: int) -> bool:
     """Whether no token of the frame has run together with the code."""
-    return top.full_start <= start and top.source.token_at(top.end).start >= end
+    return top.full_start <= start and next_token_start(top.source, top.end) >= end
 
 
 def _implied_depth(roots: list[Node], start: int) -> bytes | None:
