@@ -104,8 +104,8 @@ def test_new_files(project):
 
 def test_a_node_moves_to_another_file_with_a_report(project):
     uses = ", ".join(["own"] * 25)
-    origin = f"import {{ lib }} from './lib';\nconst own = 1;\n// Why.\nlib();\n[{uses}];\nown;\nthere;\n"
-    target = "import { lib } from './lib';\r\nexport function f(there: 1, ...rest: 1[]) {\r\n\tlib();\r\n}\r\n"
+    origin = f"import {{ lib }} from './lib';\nconst own = 1;\n// Why.\nlib();\n[{uses}];\nown;\nlate;\nlet late = 1;\n"
+    target = "import { lib } from './lib';\r\nexport function f() {\r\n\tlib();\r\n}\r\n"
     opened = project({"a.ts": origin, "b.ts": target, "c.ts": "export const own = 2;\n", "lib.ts": "export function lib() {}"})
 
     def move(starting, into, index=0):
@@ -124,10 +124,10 @@ def test_a_node_moves_to_another_file_with_a_report(project):
     assert "would refer instead to" in captured["moveBindingChanges"]["items"][0]["message"]
     assert opened.workspace.head == 1
 
-    assert opened.ok("insert", move("there", body))["moveDiagnosticDelta"]["items"][0]["change"] == "resolved"
+    assert opened.ok("insert", move("late", opened.source("a.ts").root.child("statements"), 6))["moveDiagnosticDelta"]["items"][0]["change"] == "resolved"
     node = opened.node("a.ts", "ExpressionStatement", "lib")
-    receipt = opened.ok("insert", move("lib", body, 2))
-    assert opened.text("b.ts").endswith("\tthere;\r\n\tlib();\r\n\t// Why.\r\n\tlib();\r\n}\r\n")
+    receipt = opened.ok("insert", move("lib", body, 1))
+    assert opened.text("b.ts").endswith("\tlib();\r\n\t// Why.\r\n\tlib();\r\n}\r\n")
     assert receipt["changedPaths"] == ["a.ts", "b.ts"] and len(receipt["movedNodeIds"]) == node.size
     opened.reopen()
     assert opened.view.node(node.id).source.path == "b.ts"
@@ -153,7 +153,7 @@ def test_a_batch_isolates_failures_and_groups_what_must_go_together(project):
     edits = [
         at(anchor, "before", "first(b);"),
         at(anchor, "before", "nowhere();"),
-        at(root, "body-start", "export let free;"),
+        at(root, "body-start", "export let free = 1;"),
         at(anchor, "before", "}"),
         at(root, "body-end", "function first(c: number) { second(c); }"),
         at(root, "body-end", "function second(c: number) {}"),
@@ -204,11 +204,12 @@ def test_transforms_are_checked_grouped_and_paged(project):
 
     order = [str(each.id) for each in reversed(body.listed("statements"))]
     swap = {"action": "permute-child-sequence", "nodeId": str(body.id), "childNodeIds": order}
-    reply = opened.call("transform-nodes", actions=[token(declared, "c"), swap, token(used, "c"), token(used, "a")])
-    assert statuses(reply) == ["2", "new-diagnostics", "2", "3"] and reply["status"] == "partial"
+    reply = opened.call("transform-nodes", actions=[token(declared, "c"), swap, token(used, "c")])
+    assert statuses(reply) == ["2", "new-diagnostics", "2"] and reply["status"] == "partial"
+    opened.ok("transform-nodes", actions=[token(used, "a")])
     assert opened.text("main.ts") == MAIN.replace("const b", "const c").replace("return b", "return a")
     assert_facts_match_fresh_ones(opened.view)
-    page = {"operation": "transform-nodes", "resultId": reply["resultId"], "limit": 3}
+    page = {"operation": "transform-nodes", "resultId": reply["resultId"], "limit": 1}
     assert pages(opened, **page, field="outcomes") == pages(opened, **page, field="steps") == reply["outcomes"]
     assert [each["changedNodeIds"] for each in pages(opened, **page, field="effects")][-1] == [str(used.id)]
     assert opened.refused("transform-nodes", actions=[token(declared, "a")], dryRun=True)["code"] == "new-diagnostics"

@@ -139,6 +139,8 @@ JSX = [
     ("<a>\n  «<b />»\n  <c />\n</a>;", "replace", "", "<a>\n  <c />\n</a>;"),
     ("<a>b«<c />»</a>;", "before", "{d}", "<a>b{d}<c /></a>;"),
     ("<a>«<c />»</a>;", "after", " text", "<a><c /> text</a>;"),
+    ("<a>\n  «<b />»\n</a>;", "after", "text", "<a>\n  <b />\n  text\n</a>;"),
+    ("<a>b «<c />» d</a>;", "replace", "", "<a>b  d</a>;"),
     ("<a>«old»</a>;", "replace", "new", "<a>new</a>;"),
     ("<a «b» />;", "after", "c={1}", "<a b c={1} />;"),
     ("<a b=«'c'» />;", "replace", "{d}", "<a b={d} />;"),

@@ -135,6 +135,9 @@ class _Batch:
             except Refusal:
                 continue
             if (left := self._problems(trial)) & self._lasting:
+                # The fault may lie with a step between, which this one only brings to light.
+                if needed != group and problems - left and self._passes([*needed, index]):
+                    return [*needed, index]
                 continue
             group.append(index)
             needed += [index] * (_messages(left) != _messages(problems))
@@ -143,19 +146,18 @@ class _Batch:
                 return needed if self._may_go_first(needed, group, candidate) else group
         return None
 
+    def _passes(self, group: list[int]) -> bool:
+        try:
+            return not self._problems(self._candidate(group))
+        except Refusal:
+            return False
+
     def _may_go_first(self, needed: list[int], group: list[int], in_order: Candidate) -> bool:
         """Whether the steps between can wait, which they cannot if that would put any code in another order."""
         if needed == group:
             return True
-        try:
-            candidate = self._candidate(needed)
-            if self._problems(candidate):
-                return False
-            for index in sorted(set(group) - set(needed)):
-                self._steps[index](candidate)
-        except Refusal:
-            return False
-        return _contents(candidate) == _contents(in_order)
+        reordered = self._candidate([*needed, *sorted(set(group) - set(needed))], leniently=True)
+        return _contents(reordered) == _contents(in_order) and self._passes(needed)
 
     def _candidate(self, group: list[int], *, leniently: bool = False) -> Candidate:
         candidate = Candidate(self.view, checked=self._edit.checked)

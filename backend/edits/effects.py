@@ -64,6 +64,11 @@ def first_pages(lists: Json) -> Json:
     return pages | {"totals": {name: len(items) for name, items in lists.items()}}
 
 
+def as_preview(receipt: Json) -> Json:
+    """Without the IDs that a dry run made up, which will never name anything."""
+    return {key: value for key, value in receipt.items() if key not in ("createdNodeIds", "documents", "edits")}
+
+
 def _document(view: View, source: Source) -> Json:
     return {
         "documentId": str(source.document_id),

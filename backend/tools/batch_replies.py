@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pando.backend.edits.batches import BatchResult, Outcome, Step, run_batch
-from pando.backend.edits.effects import first_pages, listings
+from pando.backend.edits.effects import as_preview, first_pages, listings
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip, counted, printable
@@ -49,7 +49,7 @@ def _totals(result: BatchResult, dry_run: bool) -> Json:
     """The last receipt, with what it says of the change widened to the whole batch."""
     reply = dict(result.receipts[-1])
     if dry_run:
-        return reply
+        return as_preview(reply)
     before, after = result.before, result.after
     paths = [printable(new.path) for _, new in after.manifest.changes_since(before.manifest) if new]
     reply |= first_pages(listings(before, after, [each.effect for each in result.outcomes if each.effect]))

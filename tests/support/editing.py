@@ -38,7 +38,7 @@ class Bench:
 
     def __init__(self, folder):
         config = json.loads(DEFAULT_CONFIG)
-        config["compilerOptions"]["lib"] = ["es5"]
+        config["compilerOptions"]["lib"] = ["es5", "es2015.promise"]
         files = {"tsconfig.json": json.dumps(config), **{f"case.{suffix}": "" for suffix in ("ts", "tsx", "js")}}
         self.project = Project(write_files(folder, files))
 

@@ -2,6 +2,7 @@
 
 from pando.backend.edits.batches import plan_all
 from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.effects import as_preview
 from pando.backend.edits.pipeline import run_edit
 from pando.backend.edits.relocation_report import relocation_report
 from pando.backend.model.refusal import Json, Refusal
@@ -94,11 +95,12 @@ def _insert(call: Call, request: InsertRequest) -> Json:
             candidate.receipt |= relocation_report(candidate, None)
 
     try:
-        return run_edit(call.workspace, edit_for(call, request, "node", "insert"), plan)
+        receipt = run_edit(call.workspace, edit_for(call, request, "node", "insert"), plan)
     except Refusal as refusal:
         if request.existing_node_id and refusal.code in ("new-diagnostics", "binding-changed"):
             return refusal.to_result() | relocation_report(attempts[-1], refusal)
         raise
+    return as_preview(receipt) if request.dry_run else receipt
 
 
 TOOLS = [

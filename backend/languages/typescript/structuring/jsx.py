@@ -1,48 +1,51 @@
 """JSX children, among which white space is text and so a value of the list."""
 
 from collections.abc import Sequence
+from itertools import groupby, pairwise
 
 from pando.backend.languages.typescript.editing.style import begins_line, has_break, indent_at, style_of
-from pando.backend.languages.typescript.editing.values import Value
+from pando.backend.model.splices import Respelled
 from pando.backend.model.syntax import Node
 
+Child = Node | bytes | Respelled
 
-def with_line_breaks(sequence: Node, values: Sequence[Node]) -> list[Value]:
-    """These children with one line break between each two elements, where the old ones had a line each."""
-    old = sequence.values
+
+def jsx_children(sequence: Node, values: Sequence[Node]) -> list[Child]:
+    """These children with the line breaks that the old ones had. Texts that meet become one, as they would be read."""
+    children: list[Child] = []
+    for is_text, some in groupby(_on_own_lines(sequence, values), _is_text):
+        run = list(some)
+        children += [_joined(run, sequence)] if is_text and len(run) > 1 else run
+    return children
+
+
+def _on_own_lines(sequence: Node, values: Sequence[Node]) -> Sequence[Node | bytes]:
+    source, old, style = sequence.source, sequence.values, style_of(sequence.source)
     elements = [each for each in old if not _is_break(each)]
-    if not any(map(_is_break, old)) or any(_is_text(each) for each in elements):
-        return _without_doubled_breaks(values)
-    source, style = sequence.source, style_of(sequence.source)
-    leaders = [indent_at(source, each.start) for each in elements if begins_line(source, each.start)]
-    if len(leaders) < len(elements):
-        return _without_doubled_breaks(values)
-    line = style.newline + (leaders[0] if leaders else indent_at(source, sequence.end) + style.indent)
-    above = dict(zip(old[1:], old, strict=False))
-    result: list[Value] = []
+    if not (old and _is_break(old[-1])) or any(_is_text(e) or not begins_line(source, e.start) for e in elements):
+        return values
+    depth = indent_at(source, elements[0].start) if elements else indent_at(source, sequence.end) + style.indent
+    above = {element: text for text, element in pairwise(old)}
+    lines: list[Node | bytes] = []
     for value in values:
         if not _is_break(value):
-            result += [] if _is_text(value) else [above.get(value, (line,))]
-            result.append(value)
-    ends_in_text = bool(result) and isinstance(result[-1], Node) and _is_text(result[-1])
-    return [*result, old[-1]] if _is_break(old[-1]) and not ends_in_text else result
+            # A line break would swallow the space that a text begins with.
+            lines += [value] if value.code[:1].isspace() else [above.get(value, style.newline + depth), value]
+    return [*lines, old[-1]]
 
 
-def _without_doubled_breaks(values: Sequence[Node]) -> list[Value]:
-    """Two texts side by side would be read as one, and a line break beside text means nothing."""
-    kept: list[Node] = []
-    for value in values:
-        if kept and _is_text(value) and _is_break(kept[-1]) and value.code.lstrip(b" \t")[:1] in b"\r\n":
-            kept.pop()
-        elif kept and _is_break(value) and _is_text(kept[-1]) and kept[-1].code.rstrip(b" \t")[-1:] in b"\r\n":
-            continue
-        kept.append(value)
-    return list(kept)
+def _joined(run: list[Node | bytes], sequence: Node) -> Child:
+    """The text that arrives keeps its ID, or else the first that says something."""
+    if all(map(_is_break, run)):
+        return run[-1]
+    texts = [each for each in run if isinstance(each, Node) and not _is_break(each)]
+    keeper = next((each for each in texts if each.parent != sequence), texts[0])
+    return Respelled(keeper, b"".join(each.code if isinstance(each, Node) else each for each in run))
 
 
-def _is_text(node: Node) -> bool:
-    return node.kind.startswith("JsxText")
+def _is_text(child: Node | bytes) -> bool:
+    return isinstance(child, bytes) or child.kind.startswith("JsxText")
 
 
-def _is_break(node: Node) -> bool:
-    return _is_text(node) and has_break(node.code) and not node.code.strip()
+def _is_break(child: Node | bytes) -> bool:
+    return isinstance(child, bytes) or (_is_text(child) and has_break(child.code) and not child.code.strip())

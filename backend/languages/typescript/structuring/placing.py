@@ -10,11 +10,11 @@ from pando.backend.languages.typescript.editing.lists import arrange
 from pando.backend.languages.typescript.editing.nesting import nested
 from pando.backend.languages.typescript.editing.values import Value
 from pando.backend.languages.typescript.structuring.grouping import Attempt, is_too_loose, parenthesised, swaps
-from pando.backend.languages.typescript.structuring.jsx import with_line_breaks
+from pando.backend.languages.typescript.structuring.jsx import jsx_children
 from pando.backend.languages.typescript.structuring.slots import TYPE_LISTS
 from pando.backend.model.ids import NodeId
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.splices import Rewrite, Splice, keep
+from pando.backend.model.splices import Respelled, Rewrite, Splice, keep
 from pando.backend.model.syntax import Node, Source
 
 _NEVER_EMPTY = ("declarations", "types", "templateSpans")
@@ -74,15 +74,16 @@ def _refill(draft: _Draft, refill: Refill, extents: dict[Node, Extent]) -> None:
     if owner.kind in TYPE_LISTS and len(refill.values) == 1 and refill.values[0] in old and len(old) > 1:
         _dissolve(draft, owner, refill.values[0])
         return
-    wanted = with_line_breaks(sequence, refill.values) if sequence.field == "children" else refill.values
-    draft.removed |= {value.id for value in old - {each for each in wanted if isinstance(each, Node)}}
+    wanted = jsx_children(sequence, refill.values) if sequence.field == "children" else refill.values
+    nodes = {each.token if isinstance(each, Respelled) else each for each in wanted if not isinstance(each, bytes)}
+    draft.removed |= {value.id for value in old - nodes}
+    draft.homes |= {value.id: sequence.id for value in nodes - old}
     values: list[Value | Extent] = []
     for value in wanted:
-        if isinstance(value, Node) and value not in old:
-            draft.homes[value.id] = sequence.id
-            values.append(_arriving(draft, extents.get(value) or extent_of(value), sequence))
+        if not isinstance(value, Node):
+            values.append((value,))
         else:
-            values.append(value)
+            values.append(value if value in old else _arriving(draft, extents.get(value) or extent_of(value), sequence))
     draft.lengths[sequence.id] = len(values)
     vacated = _vacated(refill.replaced, [extents[each] for each in refill.values if each in extents])
     arranged = arrange(sequence, values, hug_next=refill.hug_next, spread=refill.spread, vacated=vacated)
