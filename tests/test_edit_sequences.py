@@ -3,6 +3,7 @@
 from random import Random
 
 import pytest
+
 from support.invariants import assert_facts_match_fresh_ones, assert_trees_match_a_fresh_parse
 from support.random_edits import apply_random_edit
 
@@ -33,6 +34,11 @@ export class C {
   static w(): void {}
 }
 interface I { p: 1; q: 2 }
+type U =
+  // left
+  | "l"
+  | "r" // right
+  | (1 & 2);
 """
 WITHOUT = """\ufeffexport const a = (...rest: unknown[]) => rest
 export const b = () => ({

@@ -4,8 +4,6 @@ import json
 import re
 
 import pytest
-from support.guide_project import FILES
-from support.invariants import assert_facts_match_fresh_ones, assert_trees_match_a_fresh_parse
 
 from pando.backend.edits.pipeline import Edit, run_edit
 from pando.backend.model.refusal import Refusal
@@ -14,6 +12,8 @@ from pando.backend.model.splices import Missing, Rewrite, Splice
 from pando.backend.tools.catalog.transform_nodes import TransformRequest
 from pando.backend.tools.insert_request import InsertRequest
 from pando.backend.tools.requests import read_request
+from support.guide_project import FILES
+from support.invariants import assert_facts_match_fresh_ones, assert_trees_match_a_fresh_parse
 
 MAIN = "export function run(a: number) {\n  const b = a + 1;\n  return b;\n}\n"
 
@@ -106,7 +106,9 @@ def test_a_node_moves_to_another_file_with_a_report(project):
     uses = ", ".join(["own"] * 25)
     origin = f"import {{ lib }} from './lib';\nconst own = 1;\n// Why.\nlib();\n[{uses}];\nown;\nlate;\nlet late = 1;\n"
     target = "import { lib } from './lib';\r\nexport function f() {\r\n\tlib();\r\n}\r\n"
-    opened = project({"a.ts": origin, "b.ts": target, "c.ts": "export const own = 2;\n", "lib.ts": "export function lib() {}"})
+    opened = project(
+        {"a.ts": origin, "b.ts": target, "c.ts": "export const own = 2;\n", "lib.ts": "export function lib() {}"}
+    )
 
     def move(starting, into, index=0):
         node = opened.node("a.ts", "ExpressionStatement", starting)
@@ -124,7 +126,12 @@ def test_a_node_moves_to_another_file_with_a_report(project):
     assert "would refer instead to" in captured["moveBindingChanges"]["items"][0]["message"]
     assert opened.workspace.head == 1
 
-    assert opened.ok("insert", move("late", opened.source("a.ts").root.child("statements"), 6))["moveDiagnosticDelta"]["items"][0]["change"] == "resolved"
+    assert (
+        opened.ok("insert", move("late", opened.source("a.ts").root.child("statements"), 6))["moveDiagnosticDelta"][
+            "items"
+        ][0]["change"]
+        == "resolved"
+    )
     node = opened.node("a.ts", "ExpressionStatement", "lib")
     receipt = opened.ok("insert", move("lib", body, 1))
     assert opened.text("b.ts").endswith("\tlib();\r\n\t// Why.\r\n\tlib();\r\n}\r\n")
@@ -138,8 +145,12 @@ def test_a_node_moves_to_another_file_with_a_report(project):
 def test_a_missing_child_is_filled_with_code_that_adopts(project):
     opened = project({"main.ts": "export const list = [7, 8];\nexport const twice = 2 * 21;\n"})
     gone, seven = opened.node("main.ts", "NumericLiteral", "21"), opened.node("main.ts", "NumericLiteral", "7")
-    emptying = Rewrite({gone.source.document_id: [Splice(gone.start, gone.end, (Missing(gone),))]}, frozenset({gone.id}))
-    [slot] = run_edit(opened.workspace, Edit(PERSON, "node", "test"), lambda each: each.rewrite(emptying))["missingChildren"]
+    emptying = Rewrite(
+        {gone.source.document_id: [Splice(gone.start, gone.end, (Missing(gone),))]}, frozenset({gone.id})
+    )
+    [slot] = run_edit(opened.workspace, Edit(PERSON, "node", "test"), lambda each: each.rewrite(emptying))[
+        "missingChildren"
+    ]
     request = {key: slot[key] for key in ("nodeId", "role", "predecessorNodeId")} | {"position": "fill-child"}
     adopt = [{"nodeIds": [str(seven.id)], "destination": {"rootIndex": 0, "childIndexPath": [0]}}]
     assert opened.ok("insert", edits=[request | {"code": "_ + 1", "adopt": adopt}])["semanticStatus"] == "checked"
@@ -224,11 +235,16 @@ def test_both_tools_are_steps_of_a_transaction(project):
         {"tool": "insert", "arguments": {"edits": [at(user, "body-end", "age: Age")]}},
         {"tool": "insert", "arguments": at(user, "before", 'import type { Age } from "../age";')},
         {"tool": "insert", "arguments": new},
-        {"tool": "transform-nodes", "arguments": {"actions": [{"action": "replace-token", "nodeId": str(literal.id), "token": "2"}]}},
+        {
+            "tool": "transform-nodes",
+            "arguments": {"actions": [{"action": "replace-token", "nodeId": str(literal.id), "token": "2"}]},
+        },
     ]
     assert opened.refused("transaction", steps=steps[:2])["code"] == "new-diagnostics"
     assert opened.ok("transaction", steps=steps)["snapshotId"] == "2"
-    assert '"../age";\n\nexport interface' in opened.text("src/user.ts") and "  age: Age;\n}" in opened.text("src/user.ts")
+    assert '"../age";\n\nexport interface' in opened.text("src/user.ts") and "  age: Age;\n}" in opened.text(
+        "src/user.ts"
+    )
 
 
 AT = '"nodeId": "2", "position": "after", "code": ""'

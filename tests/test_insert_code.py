@@ -1,6 +1,7 @@
 """Where new code goes, how it is laid out, and what it may not do to the code around it."""
 
 import pytest
+
 from support.editing import bench_in
 
 SHAPE, SYNTAX, INVALID, BINDING = "!shape-changed", "!syntax-error", "!invalid-request", "!binding-changed"
@@ -63,6 +64,7 @@ LISTS = [
     ("a;\n/** d */\n«b;» // e\nc;\n", "replace", "", "a;\nc;\n"),
     ("f(a, «b»);", "replace", " ", "f(a);"),
     ("type A = (B | «C»)[];", "replace", "", "type A = (B)[];"),
+    ("type A =\n  // b\n  | «B»\n  // c\n  | C;", "replace", "", "type A =\n  // c\n  C;"),
     ("f<«A»>();", "replace", "", "f();"),
     ("let «a = 1»;", "replace", "", SHAPE),
     ("«a»\nb\n", "after", "[c] = d", "a\n;[c] = d\nb\n"),
@@ -163,6 +165,13 @@ def test_jsx(bench, text, position, code, expected):
     check(bench, text, position, code, expected, "tsx")
 
 
+@pytest.mark.parametrize("text", ["function f(a, z) {}", "import { a, z } from 'm';", "x = { a };", "let x: a;"])
+def test_a_name_that_is_all_of_its_parent_is_replaced_alone(bench, text):
+    [name] = [node for node in bench.open(text)[0].descendants("Identifier") if node.text == "a"]
+    bench.check("insert", {"nodeId": str(name.id), "position": "replace", "code": "b"}, text.replace("a", "b"))
+    assert bench.project.view.node(name.parent.id).text == "b"
+
+
 def test_javascript_takes_no_types(bench):
     check(bench, "«a;»", "after", "let b: number;", SYNTAX, "js")
 
@@ -245,7 +254,9 @@ def test_adopted_code_keeps_its_meaning(bench, text, wrapper):
 def test_what_keeps_its_meaning_may_be_adopted(bench):
     expected = "class A {\n  m() {\n    (async () => {\n      this;\n    });\n  }\n}"
     adoption(bench, "class A {\n  m() {\n    «this;»\n  }\n}", "before", ARROW[0], {ARROW[1]: [0]}, expected, True)
-    adoption(bench, "«for (;;) { «break;» }»", "replace", "while (1) {}", {(0, 4, 1): [1]}, "while (1) {\n  break;\n}", True)
+    adoption(
+        bench, "«for (;;) { «break;» }»", "replace", "while (1) {}", {(0, 4, 1): [1]}, "while (1) {\n  break;\n}", True
+    )
     expected = "function f() {\n  (async () => {\n    return;\n  });\n}"
     adoption(bench, "function f() { «return;» }", "before", ARROW[0], {ARROW[1]: [0]}, expected)
 

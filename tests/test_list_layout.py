@@ -54,6 +54,8 @@ CASES = [
     ("let a = 1,\n    b = 2;", "declarations", [0, 1, "c"], "let a = 1,\n    b = 2,\n    c;"),
     ("type T = A | B | C;", "types", [2, 0], "type T = C | A;"),
     ("type T =\n  | A\n  | B;", "types", ["Z", 0, 1, "C"], "type T =\n  | Z\n  | A\n  | B\n  | C;"),
+    ("type T =\n  // a\n  | A\n  // b\n  | B;", "types", [1, "Z", 0], "type T =\n  // b\n  | B\n  | Z\n  // a\n  | A;"),
+    ("type T = A | // a\n  B |\n  C;", "types", [2, 0, 1], "type T = C |\n  A | // a\n  B;"),
     ("type T = { a: 1; b: 2 }", "members", [1, 0], "type T = { b: 2; a: 1 }"),
     ("type T = { a: 1, b: 2 }", "members", [0], "type T = { a: 1 }"),
     ("/** d */\nexport async function f() {}", "modifiers", [1], "/** d */\nasync function f() {}"),

@@ -61,9 +61,15 @@ def _comments(sources):
     gaps = (
         (source, start, end)
         for source in sources
-        for start, end in zip([0, *source.table.ends[source.table.tokens]], [*source.table.token_starts, None], strict=True)
+        for start, end in zip(
+            [0, *source.table.ends[source.table.tokens]], [*source.table.token_starts, None], strict=True
+        )
     )
-    spans = ((source, span) for source, start, end in gaps for span in comments_between(source, start, len(source.text) if end is None else end))
+    spans = (
+        (source, span)
+        for source, start, end in gaps
+        for span in comments_between(source, start, len(source.text) if end is None else end)
+    )
     return sorted(b"".join(source.text[start:end].split()) for source, (start, end) in spans)
 
 

@@ -25,7 +25,8 @@ class Extent:
 
     Its code ends at `code_end`. That is before `node.end` where a file without semicolons puts one at the start of
     the next line, as in `;[a] = b`: the parser gives it to this value, and here it is the next one's `guard`.
-    `separator` is the comma after the value.
+    The `|` or `&` before a type is its `guard` too. `separator` is the comma after the value, or such an operator
+    where it ends a line.
     """
 
     node: Node
@@ -83,10 +84,12 @@ def extents_of(sequence: Node) -> list[Extent]:
 def _extent(sequence: Node, children: list[Node], index: int) -> Extent:
     node, source = children[index], sequence.source
     following = children[index + 1] if index + 1 < len(children) else None
-    separator = following if following and following.role == "separator" and following.code == b"," else None
+    separator = following if following and following.role == "separator" and not _leads(following) else None
     if node.start == node.end or sequence.field == "children":
         return Extent(node, node.start, node.end, separator.end if separator else node.end, separator)
     guard = _guard_in(children[index - 1], node) if index else None
+    if index and children[index - 1].role == "separator" and _leads(children[index - 1]):
+        guard = children[index - 1]
     lent = _guard_in(node, following) if following else None
     code_end = lent.full_start if lent else node.end
     start = node.start if index == 0 and is_open(sequence) else _leading_start(guard or node)
@@ -108,6 +111,15 @@ def is_bare(sequence: Node) -> bool:
     owner = sequence.owner
     is_arrows = sequence.field == "parameters" and owner.kind == "ArrowFunction"
     return is_arrows and all(child.kind != "OpenParenToken" for child in owner.children)
+
+
+def _leads(separator: Node) -> bool:
+    """Whether an operator between types stands with the one after it."""
+    if separator.code not in (b"|", b"&"):
+        return False
+    source = separator.source
+    is_first = separator.start == separator.owner.start
+    return is_first or not has_break(source.text[separator.end : next_token_start(source, separator.end)])
 
 
 def _guard_in(value: Node, following: Node) -> Node | None:

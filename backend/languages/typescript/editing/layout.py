@@ -132,10 +132,6 @@ class Layout:
     def between(self, left: Item, right: Item) -> bytes:
         if self.sequence.field in ("children", "templateSpans"):
             return b""
-        if operator := _OPERATORS.get(self._owner):
-            plain = [self.text(gap) for gap in self.gaps[1:-1] if not self.has_comments(gap)]
-            usual = plain[-1] if plain and not left.needs_own_line else None
-            return usual or (self.line() if self.broken or left.needs_own_line else b" ") + operator + b" "
         if self.sequence.field == "modifiers":
             above = left.kind == "Decorator" and begins_line(self.source, self.sequence.start)
             return self.style.newline + indent_at(self.source, self.sequence.start) if above else b" "
@@ -163,6 +159,10 @@ class Layout:
         item, is_last = self.items[index], index == len(self.items) - 1
         if self._commas:
             return Marks(separator=b"," if not is_last or self._trailing_comma(item) else b"")
+        if operator := _OPERATORS.get(self._owner):
+            if any(each.separator for each in self.extents):
+                return Marks(separator=b"" if is_last else b" " + operator)
+            return Marks(operator + b" " if index or self.extents[0].guard else b"")
         if not self._terminated:
             return Marks()
         is_type = self._owner in ("InterfaceDeclaration", "TypeLiteral", "MappedType")

@@ -187,7 +187,7 @@ def _merged(layout: Layout, first: int, last: int) -> bytes:
     texts = [layout.text(span) for span in spans]
     at_start, at_end = first == 0, last == len(layout.extents)
     commented = [text for span, text in zip(spans, texts, strict=True) if layout.has_comments(span)]
-    if layout.sequence.owner.kind in ("UnionType", "IntersectionType") or not commented:
+    if not commented:
         return texts[0] if at_start and not at_end else texts[-1] if at_end else max(texts, key=_height)
     body = b"".join(text.rstrip() for text in commented[:-1]) + commented[-1].rstrip()
     if at_start and not layout.has_comments(spans[0]):

@@ -108,13 +108,16 @@ class Marks:
         """With `fresh`, old punctuation is written anew, since its tokens belong to other parents."""
         node, end, changes = extent.node, extent.code_end, []
         if (fresh and extent.guard) or bool(extent.guard) != bool(self.guard):
-            changes.append(Splice((extent.guard or node).start, node.start, (self.guard,)))
+            start = (extent.guard or node).start
+            rest = node.source.text[extent.guard.end : node.start].lstrip() if extent.guard else b""
+            changes.append(Splice(start, node.start - len(rest), (self.guard,)))
         if self.terminator is None:
             changes.append(Splice(end - 1, end))
         elif self.terminator:
             changes.append(insertion(end, self.terminator))
         if extent.separator and (fresh or not self.separator):
-            changes.append(Splice(extent.separator.start, extent.separator.end, (self.separator,)))
+            start = end if node.source.text[end : extent.separator.start] == b" " else extent.separator.start
+            changes.append(Splice(start, extent.separator.end, (self.separator,)))
         elif self.separator and not extent.separator:
             # A comment within the line would read as the next value's if it followed the comma.
             ends_line = node.source.text[extent.end : extent.end + 200].lstrip(b" \t")[:1] in b"\r\n"

@@ -96,6 +96,11 @@ class _Reader:
             top = top.children[0]
         if slot.is_list:
             return self._require(top.values if top.is_list and top.field == slot.field else [])
+        if self._frame.in_place:
+            # A name may be all there is of the parameter, specifier or list around it.
+            while (top.field, top.owner.kind) != (slot.field, slot.owner.kind) and len(top.children) == 1:
+                top = top.children[0]
+            return self._require([top] if top.field == slot.field else [])
         values = top.values if top.is_list else [top]
         needs_block = sort_of(slot) == "block" or slot.owner.kind == "ArrowFunction"
         fits = len(values) == 1 and not (top.is_list and needs_block and values[0].kind != "Block")

@@ -139,8 +139,7 @@ def _run_together(left: bytes, right: bytes) -> bool:
 def parenthesised(extent: Extent, sequence: Node) -> tuple[Piece, ...]:
     source, node = extent.node.source, extent.node
     depths = indent_at(source, extent.start), indent_at(sequence.source, sequence.start)
-    comma = [Splice(extent.separator.start, extent.separator.end)] if extent.separator else []
-    brackets = [insertion(node.start, b"("), insertion(node.end, b")"), *comma]
+    brackets = [insertion(node.start, b"("), insertion(node.end, b")"), *Marks().splices(extent, fresh=True)]
     style = style_of(sequence.source)
     ending = style.newline + depths[1] if Item(extent).ends_in_line_comment else b""
     return reindented(source, extent.start, extent.end, *depths, style, brackets), ending

@@ -8,13 +8,14 @@ from pando.backend.languages.capabilities.structuring import Fragment, Placement
 from pando.backend.languages.typescript.editing.extents import Extent, comments_between, extent_of, extents_of
 from pando.backend.languages.typescript.editing.lists import arrange
 from pando.backend.languages.typescript.editing.nesting import nested
-from pando.backend.languages.typescript.editing.values import Value
+from pando.backend.languages.typescript.editing.style import indent_at, style_of
+from pando.backend.languages.typescript.editing.values import Item, Marks, Value
 from pando.backend.languages.typescript.structuring.grouping import Attempt, is_too_loose, parenthesised, swaps
 from pando.backend.languages.typescript.structuring.jsx import jsx_children
 from pando.backend.languages.typescript.structuring.slots import TYPE_LISTS
 from pando.backend.model.ids import NodeId
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.splices import Respelled, Rewrite, Splice, keep
+from pando.backend.model.splices import Respelled, Rewrite, Splice
 from pando.backend.model.syntax import Node, Source
 
 _NEVER_EMPTY = ("declarations", "types", "templateSpans")
@@ -111,6 +112,9 @@ def _vacated(replaced: Node | None, arrivals: list[Extent]) -> Extent | None:
 
 def _dissolve(draft: _Draft, whole: Node, value: Node) -> None:
     """A union or intersection of one type is that type."""
-    draft.splices[whole.source].append(Splice(whole.start, whole.end, (keep(value),)))
+    item, style, indent = Item(extent_of(value)), style_of(whole.source), indent_at(whole.source, whole.start)
+    ending = style.newline + indent if item.ends_in_line_comment else b""
+    start = min(whole.start, extent_of(whole.listed("types")[0]).start)
+    draft.splices[whole.source].append(Splice(start, whole.end, (*item.written(indent, style, Marks()), ending)))
     draft.removed.add(whole.id)
     draft.homes[value.id] = (whole.parent or whole).id
