@@ -207,6 +207,13 @@ ADOPTIONS = [
         {(0, 2): [1], (0, 4, 1): [3], (0, 6, 1): [2]},
         "if (a) {\n  c;\n} else {\n  b;\n}\n",
     ),
+    (
+        "/** 1 */\n«function f(«a», «b») «{\n  c;\n}»»\n",
+        "replace",
+        "export function f(): void {}",
+        {(0, 4): [1, 2], (0, 8): [3]},
+        "/** 1 */\nexport function f(a, b): void {\n  c;\n}\n",
+    ),
     ("{ «a;» }", "replace", TRY, {TRIED: [0]}, "{\n  try {\n    a;\n  } finally {}\n}"),
     ("x = «a + b»;", "replace", "_ * 2", {(0, 0): [0]}, "x = (a + b) * 2;"),
     ("x = «a + b» - 1;", "replace", "f()", {(0, 2): [0]}, "x = f(a + b) - 1;"),

@@ -1,6 +1,7 @@
 """How one list is laid out: its punctuation, and the white space around its values."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 
 from pando.backend.languages.typescript.editing.extents import (
@@ -169,7 +170,7 @@ class Layout:
         exposed = index > 0 and self.items[index - 1].is_unterminated and has_break(before)
         guard = b";" if exposed and not is_type and continues(item.code) else b""
         if item.is_unterminated:
-            ends = [each.node.code[-1:] for each in self.extents if not is_unterminated(each.node)] if is_type else []
+            ends = self._terminators if is_type else []
             needed = not is_last and not has_break(after)
             expected = self._ends_all(item, is_type, ends)
             return Marks(guard, (b"," if b"," in ends else b";") if needed or expected else b"")
@@ -177,6 +178,10 @@ class Layout:
             is_last and is_type and not self.broken and (not self.extents or is_unterminated(self.extents[-1].node))
         )
         return Marks(guard, None if bare_end and item.extent and item.code.endswith((b";", b",")) else b"")
+
+    @cached_property
+    def _terminators(self) -> list[bytes]:
+        return [each.node.code[-1:] for each in self.extents if not is_unterminated(each.node)]
 
     def _ends_all(self, item: Item, is_type: bool, ends: list[bytes]) -> bool:
         """Whether the author would end this item even though a line break does."""
