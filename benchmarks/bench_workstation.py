@@ -1,6 +1,7 @@
 """From a key to the next paint, with 10,000 snapshots and in effect's largest file. No terminal is written to."""
 
 import asyncio
+import gc
 import random
 import shutil
 import statistics
@@ -60,6 +61,7 @@ async def run(report: Report) -> None:
         _add_snapshots(locations)
         wait_until_indexed(locations)
         app = _Watched(locations)
+        gc.freeze()
         async with app.run_test(size=(160, 48)) as pilot, agent_on(project) as agent:
             code = app.screen
             assert isinstance(code, CodeScreen)

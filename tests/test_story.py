@@ -35,7 +35,7 @@ async def test_an_agent_renames_while_the_person_watches(tmp_path):
     def note_stage(message):
         stages.add(getattr(message, "fields", {}).get("stage"))
 
-    async with workstation_on(project, message_hook=note_stage) as person:
+    async with workstation_on(project, (180, 30), message_hook=note_stage) as person:
         await person.sees("@ 1 checkout capture", "#history")
         async with mcp_client(project, "--name", "helper") as agent:
             symbol, _ = await find(agent, "isFunction")

@@ -85,7 +85,7 @@ async def test_source_is_read_by_definition_and_reference_with_a_way_back(checko
     async with workstation_on(project) as person:
         await person.sees("main.ts", "#nodes")
         await person.press("tab", "j", "l", "j")
-        assert "src/main.ts:3" in person.text("#detail") and "ƒ main" in person.text("#nodes")
+        assert person.reading == "src/main.ts:3" and "ƒ main" in person.text("#nodes")
 
         await person.press("enter", "j", "h")
         assert person.code.detail.source.place["column"] == 9
@@ -93,19 +93,19 @@ async def test_source_is_read_by_definition_and_reference_with_a_way_back(checko
         assert person.code.detail.source.place["column"] == 20
         await person.press("h", "h")
         await person.press("d")
-        assert "src/user.ts:5" in person.text("#detail") and person.code.nodes.current["name"] == "getUser"
+        assert person.reading == "src/user.ts:5" and person.code.nodes.current["name"] == "getUser"
         await person.press("c")
         assert "1 call" in person.text("#detail")
         await person.press("escape", "r")
         assert "3 references" in person.text("#detail")
         await person.press("enter")
-        assert "src/main.ts:1" in person.text("#detail")
+        assert person.reading == "src/main.ts:1"
         await person.press("escape", "escape", "escape")
-        assert "src/main.ts:4" in person.text("#detail")
+        assert person.reading == "src/main.ts:4"
 
         await rename(project, "getUser", "loadUser")
         await person.sees("return loadUser(1).id", "#detail")
-        assert "src/main.ts:4" in person.text("#detail")
+        assert person.reading == "src/main.ts:4"
 
         await person.answer("/", "WRONG")
         assert "not in this file" in person.told
@@ -152,7 +152,7 @@ async def test_markup_and_escapes_show_as_text(checkout, tmp_path):
         assert shows("removes it: [/tag]")
         await person.press("escape")
         await person.answer("o", "words")
-        assert shows(f"// {shown}", "#detail") and shows(r"[red]\x1b]0;x\x07.ts:1", "#detail")
+        assert shows(f"// {shown}", "#detail") and shows(r"[red]\x1b]0;x\x07.ts", "#detail")
         await person.answer("/", "[/none]\x1b")
         await person.sees(r"“[/none]\x1b” is not in this file")
         await person.press("r")

@@ -10,7 +10,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from pando.widgets.keys import spelled
-from pando.widgets.runs import Run, plain, spread, strip_of, width_of
+from pando.widgets.runs import Pen, Run, plain, spread, width_of
 
 _PROGRESS_CELLS = 12
 _ALWAYS_SHOWN = ("help", "commands")
@@ -52,8 +52,9 @@ class TopBar(_Bar):
     _states: Sequence[Sequence[Run]] = ()
 
     def show(self, items: Sequence[Item], states: Sequence[Sequence[Run]]) -> None:
-        self._items, self._states = items, states
-        self.refresh()
+        if (items, states) != (self._items, self._states):
+            self._items, self._states = items, states
+            self.refresh()
 
     def items(self) -> list[Item]:
         return list(self._items)
@@ -63,7 +64,7 @@ class TopBar(_Bar):
         for state in self._states:
             if not right or width_of([*left, *right, *state]) + 5 <= self.size.width:
                 right += [(" · " if right else " ", "muted"), *state]
-        return strip_of(self, spread(left, [*right, (" ", "")], self.size.width), self.size.width)
+        return Pen(self).strip(spread(left, [*right, (" ", "")], self.size.width), self.size.width)
 
 
 def _order(active: ActiveBinding) -> tuple[int, int]:
@@ -94,7 +95,7 @@ class KeyBar(_Bar):
         return [*first, *last]
 
     def render_line(self, y: int) -> Strip:
-        return strip_of(self, [run for item in self.items() for run in item.runs], self.size.width)
+        return Pen(self).strip([run for item in self.items() for run in item.runs], self.size.width)
 
 
 class Banner(Static):

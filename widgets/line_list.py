@@ -1,16 +1,36 @@
 """The base of every pane: any number of rows with a cursor, of which only those in sight are drawn."""
 
 import textwrap
+from typing import NamedTuple
 
 from textual import events
-from textual.geometry import Size
+from textual.cache import LRUCache
+from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from pando.widgets.keys import key
-from pando.widgets.runs import Run, marked, occurrences, strip_of, text_of, visible, width_of
+from pando.widgets.runs import Pen, Run, marked, occurrences, text_of, visible, width_of
 
 _MARGIN = 2
+
+
+class _Look(NamedTuple):
+    """All that decides how one line is drawn."""
+
+    width: int
+    runs: tuple[Run, ...] = ()
+    gutter: tuple[Run, ...] = ()
+    under: str = ""
+    shift: int = 0
+
+    def drawn(self, pen: Pen) -> Strip:
+        indent = min(width_of(self.gutter), self.width)
+        room = self.width - indent
+        is_cut = room > 0 and width_of(self.runs) > self.shift + room
+        parts = [pen.strip(self.gutter, indent, self.under)] if indent else []
+        parts.append(pen.strip(self.runs, room - is_cut, self.under, self.shift))
+        return Strip.join([*parts, pen.strip([("›", "muted")], 1, self.under)] if is_cut else parts)
 
 
 class LineList(ScrollView, can_focus=True, inherit_bindings=False):
@@ -40,6 +60,10 @@ class LineList(ScrollView, can_focus=True, inherit_bindings=False):
         self.sought = ""
         self.placeholder = ""
         self._centre_when_shown = False
+        self._width = 0
+        self._pen: Pen | None = None
+        self._painted: dict[int, _Look] = {}
+        self._strips: LRUCache[_Look, Strip] = LRUCache(512)
 
     def runs_at(self, index: int, width: int) -> list[Run]:
         raise NotImplementedError
@@ -69,7 +93,7 @@ class LineList(ScrollView, can_focus=True, inherit_bindings=False):
         self.count, self.placeholder = count, placeholder
         self.cursor = max(min(self.cursor, count - 1), 0)
         self.virtual_size = Size(0, count)
-        self.refresh()
+        self.redraw()
 
     def place_cursor(self, index: int, *, centre: bool = False) -> None:
         """With `centre`, a row that is out of sight comes to the upper third, and not just to the edge."""
@@ -80,7 +104,7 @@ class LineList(ScrollView, can_focus=True, inherit_bindings=False):
         if height and not top + margin <= index < top + height - margin:
             nearest = index - margin if index < top + margin else index + margin + 1 - height
             self.scroll_to(y=index - height // 3 if centre else nearest, animate=False, force=True, immediate=True)
-        self.refresh()
+        self.redraw()
 
     def move_cursor(self, index: int, direction: int = 1, *, centre: bool = False) -> None:
         """As the person does: to this row, or to the next in that direction where the cursor can rest."""
@@ -115,7 +139,7 @@ class LineList(ScrollView, can_focus=True, inherit_bindings=False):
                 self.action_choose()
                 return
             changed, self.cursor = index != self.cursor, index
-            self.refresh()
+            self.redraw()
             if changed:
                 self.moved()
             self.clicked(offset.x + self.shift - width_of(self.gutter_at(index)))
@@ -131,23 +155,41 @@ class LineList(ScrollView, can_focus=True, inherit_bindings=False):
     def is_active(self) -> bool:
         return self.has_focus
 
+    def redraw(self) -> None:
+        """Paint again the lines that now look different. Textual takes long over each line that it paints."""
+        width, top = self.scrollable_content_region.width, self.scroll_offset.y
+        for y in range(self.size.height):
+            if self._painted.get(y) != self._look_of(top + y, width):
+                self.refresh(Region(0, y, width, 1))
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._pen = None
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._width = self.scrollable_content_region.width
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        index, width = self.scroll_offset.y + y, self.scrollable_content_region.width
+        look = self._painted[y] = self._look_of(self.scroll_offset.y + y, self._width)
+        if self._pen is None:
+            self._pen = Pen(self)
+            self._strips.clear()
+        if (strip := self._strips.get(look)) is None:
+            strip = self._strips[look] = look.drawn(self._pen)
+        return strip
+
+    def _look_of(self, index: int, width: int) -> _Look:
         if not self.count:
             lines = textwrap.wrap(visible(self.placeholder), max(width - 2, 1))
-            return strip_of(self, [(f" {line}", "muted") for line in lines[y : y + 1]], width)
+            return _Look(width, tuple((f" {line}", "muted") for line in lines[index : index + 1]))
         if index >= self.count:
-            return strip_of(self, [], width)
+            return _Look(width)
         under = self.meaning_at(index)
         if index == self.cursor:
             under += " cursor" if self.is_active else f" {self.RESTING}"
         gutter = self.gutter_at(index)
-        indent = min(width_of(gutter), width)
-        runs = self.runs_at(index, width - indent)
+        runs = self.runs_at(index, width - width_of(gutter))
         for match in occurrences(text_of(runs), self.sought) if self.sought else ():
             runs = marked(runs, *match.span(), "word")
-        is_cut = width_of(runs) > self.shift + width - indent
-        body = strip_of(self, runs, max(width - indent - is_cut, 0), under, self.shift)
-        if is_cut:
-            body += strip_of(self, [("›", "muted")], 1, under)
-        return strip_of(self, gutter, indent, under) + body if gutter else body
+        return _Look(width, tuple(runs), tuple(gutter), under, self.shift)

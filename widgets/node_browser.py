@@ -60,8 +60,8 @@ class NodeBrowser(LineList):
 
     def indent_at(self, index: int) -> int:
         """Deep rows move left together, so that the cursor's row keeps room for its name."""
-        excess = self.rows[self.cursor]["depth"] + _ROOM_FOR_NAME - self.size.width
-        slide = max(excess, 0) if self.rows[self.cursor]["kind"] == "syntax" else 0
+        current = self.rows[self.cursor]
+        slide = max(current["depth"] + _ROOM_FOR_NAME - self.size.width, 0) if current["kind"] == "syntax" else 0
         return max(int(self.rows[index]["depth"] - slide), 0)
 
     def runs_at(self, index: int, width: int) -> list[Run]:

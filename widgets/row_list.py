@@ -36,6 +36,7 @@ class RowList(LineList):
         self.set_count(len(rows), placeholder)
         self.scroll_to(y=0, animate=False, force=True, immediate=True)
         self.cursor = next((index for index in range(len(rows)) if self.is_stop(index)), 0)
+        self.redraw()
 
     def add_rows(self, rows: list[Row]) -> None:
         self.rows += rows

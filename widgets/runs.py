@@ -91,9 +91,23 @@ def spread(left: Sequence[Run], right: Sequence[Run], width: int) -> list[Run]:
     return [*left, (" " * (room - width_of(left)), ""), *right]
 
 
-def strip_of(widget: Widget, runs: Iterable[Run], width: int, under: str = "", skip: int = 0) -> Strip:
-    """Exactly `width` cells, from cell `skip` on. `under` are meanings of the whole line."""
-    meanings = meanings_of(widget.app)
-    base = widget.rich_style + meanings.style(under)
-    strip = Strip([Segment(visible(text), base + meanings.style(meaning)) for text, meaning in runs])
-    return strip.crop_extend(skip, skip + width, base)
+class Pen:
+    """Draws runs on a widget's background, in the theme of the moment at which it was made."""
+
+    def __init__(self, widget: Widget) -> None:
+        self._meanings, self._base = meanings_of(widget.app), widget.rich_style
+
+    def strip(self, runs: Iterable[Run], width: int, under: str = "", skip: int = 0) -> Strip:
+        """Exactly `width` cells, from cell `skip` on. `under` are meanings of the whole line."""
+        style = self._meanings.style
+        base = self._base + style(under)
+        strip = Strip([Segment(visible(text), base + style(meaning)) for text, meaning in runs])
+        return strip.crop_extend(skip, skip + width, base)
+
+
+def set_titles(widget: Widget, *, title: Content | None = None, subtitle: str | None = None) -> None:
+    """Only what differs is set, since setting a title repaints the whole widget."""
+    if title is not None and title.markup != widget.border_title:
+        widget.border_title = title
+    if subtitle is not None and plain(subtitle).markup != (widget.border_subtitle or ""):
+        widget.border_subtitle = plain(subtitle)

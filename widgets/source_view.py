@@ -24,7 +24,7 @@ class SourceView(LineList):
 
     def add_page(self, page: int, lines: list[list[list[str]]]) -> None:
         self.pages[page] = [from_wire(line) for line in lines]
-        self.refresh()
+        self.redraw()
 
     def missing_pages(self) -> list[int]:
         """Those of the rows in sight and of a screenful on either side."""
@@ -62,7 +62,7 @@ class SourceView(LineList):
             self.shift = 0
         elif not self.shift <= start <= end <= self.shift + room:
             self.shift = max(start - room // 2, 0)
-        self.refresh()
+        self.redraw()
 
     def gutter_at(self, index: int) -> list[Run]:
         line = index + 1

@@ -1,5 +1,6 @@
 """pando open, which is also what `pando` and `pando PROJECT` run."""
 
+import gc
 import sys
 from pathlib import Path
 
@@ -24,5 +25,7 @@ def command(invocation: Invocation, project: Path | None) -> None:
         from pando.app.workstation.app import Workstation
 
         workstation = Workstation(locations)
+    # What the imports made lives for ever, and walking it would make each full collection a visible pause.
+    gc.freeze()
     workstation.run()
     sys.exit(workstation.return_code)

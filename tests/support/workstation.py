@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import functools
-import time
 
 from pando.app.workstation.app import Workstation
 from pando.backend.program.locations import Locations
@@ -20,6 +19,8 @@ def asynchronous(test):
 class Person:
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
+        self._painted = asyncio.Event()
+        self.app.post_display_hook = self._painted.set
 
     @property
     def code(self):
@@ -52,10 +53,13 @@ class Person:
 
     async def sees(self, text, where=None):
         """Wait for what another process does. The limit only ends a test that has failed."""
-        deadline = time.monotonic() + 60
-        while text not in self.text(where):
-            assert time.monotonic() < deadline, f"{text!r} never showed:\n{self.text()}"
-            await self.pilot.pause()
+        try:
+            async with asyncio.timeout(60):
+                while text not in self.text(where):
+                    self._painted.clear()
+                    await self._painted.wait()
+        except TimeoutError:
+            raise AssertionError(f"{text!r} never showed:\n{self.text()}") from None
         await self.settle()
 
     def strips(self):
@@ -70,11 +74,18 @@ class Person:
         return "\n".join(strip.text for strip in strips)
 
     @property
+    def reading(self):
+        source = self.code.detail.source
+        assert source.display and source.path in self.text("#detail")
+        return f"{source.path}:{source.cursor + 1}"
+
+    @property
     def told(self):
         return [each.message for each in self.app._notifications][-1]
 
 
 @contextlib.asynccontextmanager
-async def workstation_on(project, size=(160, 40), **options):
+async def workstation_on(project, size=(150, 30), **options):
     async with Workstation(Locations.of(project)).run_test(size=size, **options) as pilot:
+        await pilot.pause(0)
         yield Person(pilot)

@@ -64,7 +64,7 @@ class ActivityPane(RowList):
 
     def action_shift(self, cells: int) -> None:
         self.shift = max(self.shift + cells, 0)
-        self.refresh()
+        self.redraw()
 
     def action_choose(self) -> None:
         if self.target:

@@ -10,7 +10,7 @@ from pando.app.workstation.code.change_tab import ChangeTab
 from pando.app.workstation.code.list_tab import ListTab
 from pando.app.workstation.code.place_tabs import ProblemsTab, ReferencesTab
 from pando.app.workstation.code.source_pane import SourcePane
-from pando.widgets.runs import plain
+from pando.widgets.runs import plain, set_titles
 
 Tab = ListTab | SourcePane
 
@@ -27,7 +27,7 @@ class Detail(Vertical):
         self.references, self.problems = ReferencesTab(), ProblemsTab()
         self.tabs: list[Tab] = [self.change, self.source, self.references, self.problems]
         self.tab: Tab = self.change
-        self._note = Static()
+        self._note, self._noted = Static(), ""
         for widget in (self._note, *self.tabs[1:]):
             widget.display = False
 
@@ -49,14 +49,14 @@ class Detail(Vertical):
             Content.styled(label, "bold underline $primary" if tab is self.tab else "not bold $pando-muted")
             for tab, label in zip(self.tabs, self._labels(), strict=True)
         ]
-        self.border_title = Content.styled(_GAP, "not bold $pando-line").join(labels)
         caption, room = self.tab.caption, max(self.size.width - 4, 2)
         # The end of a path says more than its beginning.
-        is_path = self.tab is self.source and caption.endswith(f":{self.source.cursor + 1}")
-        self.border_subtitle = plain(f"…{caption[1 - room :]}" if is_path and len(caption) > room else caption)
+        if caption.endswith(self.source.path or "/") and len(caption) > room:
+            caption = f"…{caption[1 - room :]}"
+        set_titles(self, title=Content.styled(_GAP, "not bold $pando-line").join(labels), subtitle=caption)
         note = self.source.note if self.tab is self.source else ""
-        if note or self._note.display:
-            self._note.display = bool(note)
+        if note != self._noted:
+            self._noted, self._note.display = note, bool(note)
             self._note.update(plain(note))
 
     def on_resize(self) -> None:

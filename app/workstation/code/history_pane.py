@@ -9,7 +9,7 @@ from pando.backend.model.refusal import Json
 from pando.widgets.dialogs import Prompt
 from pando.widgets.history_graph import HistoryGraph
 from pando.widgets.keys import key
-from pando.widgets.runs import plain
+from pando.widgets.runs import set_titles
 
 
 class HistoryPane(HistoryGraph):
@@ -43,7 +43,7 @@ class HistoryPane(HistoryGraph):
         self._loader = Loader(self, self._load, lambda why: self.set_count(self.count, why))
 
     def on_mount(self) -> None:
-        self.set_interval(20, self.refresh)
+        self.set_interval(20, self.redraw)
 
     def hear(self, event: HostEvent) -> None:
         self._from_start |= event.kind == "connected"
@@ -84,7 +84,7 @@ class HistoryPane(HistoryGraph):
             "folded" if self.folding else "",
             "following" if self.is_following else "",
         ]
-        self.border_subtitle = plain(" · ".join(filter(None, notes)))
+        set_titles(self, subtitle=" · ".join(filter(None, notes)))
         if entry := self.current:
             self.post_message(Viewed(Viewpoint(entry, self.compared if self.compared != entry.id else None)))
 

@@ -59,7 +59,7 @@ class ListTab(RowList):
 
     def back(self) -> bool:
         was_seeking, self.sought = bool(self.sought), ""
-        self.refresh()
+        self.redraw()
         return was_seeking
 
     def action_choose(self) -> None:
@@ -76,7 +76,7 @@ class ListTab(RowList):
 
     def action_shift(self, direction: int) -> None:
         self.shift = max(self.shift + direction * _SHIFT_CELLS, 0)
-        self.refresh()
+        self.redraw()
 
     def action_find(self) -> None:
         def seek(text: str | None) -> None:

@@ -34,6 +34,7 @@ class NodesPane(NodeBrowser):
         self._viewpoint: Viewpoint | None = None
         self._opened: set[str] = set()
         self._revealed: set[str] = set()
+        self._digest: str | None = None
         self._to_reveal: Json | None = None
         self._loader = Loader(self, self._load, self._refused)
 
@@ -43,7 +44,7 @@ class NodesPane(NodeBrowser):
         return row and {"documentId": row["documentId"], **({"nodeId": row["id"]} if "span" in row else {})}
 
     def view(self, viewpoint: Viewpoint) -> None:
-        self._viewpoint = viewpoint
+        self._viewpoint, self._digest = viewpoint, None
         self._loader.request()
 
     def reveal(self, place: Json) -> None:
@@ -61,6 +62,7 @@ class NodesPane(NodeBrowser):
             opened=sorted(self._opened if asked else self._opened | self._revealed) if self.rows else None,
             syntax=self.syntax,
             reveal=asked or spot,
+            heldDigest=self._digest if self.rows else None,
         )
         # If the cursor was moved by hand meanwhile, it stays where it was put.
         target = result["targetId"] if spot == self.spot else None
@@ -68,7 +70,8 @@ class NodesPane(NodeBrowser):
             self._opened = set(result["revealed"])
         elif target:
             self._revealed = set(result["revealed"]) | (set() if asked else self._revealed)
-        self.show_rows(result["rows"], target)
+        self._digest = result["digest"]
+        self.show_rows(result.get("rows", self.rows), target)
         if self.current and not self._to_reveal:
             self.post_message(NodeChosen(self.current | {"snapshotId": viewpoint.snapshot_id}, by_hand=False))
 

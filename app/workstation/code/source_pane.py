@@ -44,8 +44,7 @@ class SourcePane(SourceView):
     @property
     def caption(self) -> str:
         problem = next((each["message"] for each in self._own_problems() if each["line"] == self.cursor + 1), "")
-        where = f"{self.path}:{self.cursor + 1}" if self.count else self.path
-        return problem.partition("\n")[0] or " · ".join(filter(None, (self._matches, where)))
+        return problem.partition("\n")[0] or " · ".join(filter(None, (self._matches, self.path)))
 
     def show(self, snapshot_id: str, place: Json) -> None:
         self._anchor = None
@@ -63,7 +62,7 @@ class SourcePane(SourceView):
                 line, column = place["line"], place["column"]
         if by_hand or not place or (self._wanted, line) != ((snapshot_id, row["documentId"]), place["line"]):
             self._want(snapshot_id, row["documentId"], (line, column))
-        self.refresh()
+        self.redraw()
 
     def show_problems(self, snapshot_id: str, places: list[Json]) -> None:
         self._problems = (snapshot_id, places)

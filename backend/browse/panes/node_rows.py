@@ -17,15 +17,25 @@ from pando.backend.program.diffs import change_of
 from pando.backend.program.view import View
 
 
-def node_rows(view: View, before: View | None, opened: Collection[int] | None, syntax: bool, spot: Spot | None) -> Json:
-    """The rows that show when `opened` are open, and so is the way to `spot`. Changes since `before` are marked."""
+def node_rows(
+    view: View, before: View | None, opened: Collection[int] | None, syntax: bool, spot: Spot | None, held: str | None
+) -> Json:
+    """The rows that show when `opened` are open, and so is the way to `spot`. Changes since `before` are marked.
+
+    They are left out if they would be those whose `digest` the caller has `held`.
+    """
     way = _way_to(view, spot, syntax) if spot else []
     revealed = way[:-1] if way or opened is not None else _only_folders(view.manifest)
-    rows = _Rows(view, before, {*(opened or ()), *revealed}, syntax).under("", 0)
+    all_open = {*(opened or ()), *revealed}
+    digest = str(hash((view.snapshot_id, before.snapshot_id if before else 0, frozenset(all_open), syntax)))
+    result = {"digest": digest, "revealed": [str(each) for each in revealed], "targetId": str(way[-1]) if way else None}
+    if digest == held:
+        return result
+    rows = _Rows(view, before, all_open, syntax).under("", 0)
     listed = list(itertools.islice(rows, MAX_NODE_ROWS))
     if next(rows, None):
         listed.append(_note(f"Only {MAX_NODE_ROWS:,} rows are shown. Close a folder, or find by name.", 0))
-    return {"rows": listed, "revealed": [str(each) for each in revealed], "targetId": str(way[-1]) if way else None}
+    return result | {"rows": listed}
 
 
 @lru_cache(4)

@@ -58,6 +58,7 @@ class NodesRequest(ComparingRequest, frozen=True):
     opened: list[Id] | None = None
     syntax: bool = False
     reveal: SpotRequest | None = None
+    held_digest: str | None = None
 
 
 class SourceRequest(SnapshotRequest, frozen=True):
@@ -97,7 +98,7 @@ def _change(call: Call, request: ChangeRequest) -> Json:
 def _nodes(call: Call, request: NodesRequest) -> Json:
     opened = None if request.opened is None else [parse_id(each) for each in request.opened]
     spot = request.reveal.spot if request.reveal else None
-    return node_rows(request.view(call), request.before(call), opened, request.syntax, spot)
+    return node_rows(request.view(call), request.before(call), opened, request.syntax, spot, request.held_digest)
 
 
 def _source(call: Call, request: SourceRequest) -> Json:
