@@ -43,7 +43,7 @@ async def rename(project, name, to, by="helper"):
 @asynchronous
 async def test_history_is_followed_undone_compared_tagged_and_filtered(checkout):
     project = checkout(SHOP)
-    async with workstation_on(project) as person:
+    async with workstation_on(project, (150, 40)) as person:
         await person.sees("@ 1", "#history")
         await rename(project, "getUser", "loadUser")
         await rename(project, "main", "start")
@@ -77,6 +77,11 @@ async def test_history_is_followed_undone_compared_tagged_and_filtered(checkout)
         await person.press("escape", "y")
         assert re.findall(r"[@○◆] (\d)", person.text("#history")) == ["4", "3", "2", "1"]
         assert person.app.clipboard == "3"
+
+        await person.answer("ctrl+t", "pando-light")
+        await person.press("escape")
+        backgrounds = {segment.style.bgcolor for strip in person.strips() for segment in strip if segment.style}
+        assert all(min(colour.get_truecolor()) > 128 for colour in backgrounds if colour)
 
 
 @asynchronous

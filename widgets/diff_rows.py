@@ -34,7 +34,8 @@ def remark_rows(remarks: list[Json], width: int) -> Iterator[Row]:
     for group in remarks:
         yield Row([(f" {group['title']} ({group['count']})", "warning strong")], meaning="band", is_heading=True)
         for item in group["items"]:
-            yield Row([(f" {item['path']}", ""), (f":{item['line']}" if "line" in item else "", "muted")])
+            if item.get("path"):
+                yield Row([(f" {item['path']}", ""), (f":{item['line']}" if item.get("line") else "", "muted")])
             yield from wrapped_rows(item["message"], "muted", width)
 
 

@@ -151,7 +151,7 @@ class HistoryGraph(LineList):
         if folded := self._folded[entry.id]:
             left.append((f"+{folded} ", "muted"))
         left += [*clipped(entry.badges, width // 3), (entry.title or entry.summary, "strong" if is_head else "")]
-        right = [(" ", ""), *clipped([author_run(entry.author)], max(6, width // 5))]
+        right = [(" ", ""), *clipped([author_run(entry.author)], 11 if width >= 42 else 7)]
         if entry.status != "checked" and entry.parent:
             right.insert(0, (" !", "warning"))
         right.append((f" {age(entry.created_at, self._clock()):>3} ", "muted"))

@@ -51,7 +51,7 @@ class ActivityPane(RowList):
     def _log(self, fields: Json, runs: list[Run], below: list[Row] | None = None) -> None:
         at_end = not self.has_focus or self.cursor >= self.count - 1
         start = [(f" {self._clock().astimezone():%H:%M:%S} ", "muted"), author_run(fields["author"]), ("  ", "")]
-        self.add_rows([Row([*start, *runs], target=fields if "snapshotId" in fields else None), *(below or ())])
+        self.add_rows([Row([*start, *runs], target=fields if fields.get("snapshotId") else None), *(below or ())])
         if (excess := self.count - _MOST_ROWS) > 0:
             del self.rows[:excess]
             self.cursor -= excess

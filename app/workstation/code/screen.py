@@ -32,6 +32,8 @@ class CodeScreen(WorkstationScreen):
         #activity { height: 6; }
         #activity:focus { height: 40%; }
         &.-narrow #panes { grid-size: 2 2; grid-columns: 11fr 9fr; grid-rows: 2fr 3fr; }
+        &.-narrow #panes.-in-nodes { grid-columns: 9fr 11fr; grid-rows: 1fr 1fr; }
+        &.-narrow #panes.-in-detail { grid-rows: 1fr 3fr; }
         &.-narrow #detail { column-span: 2; }
         &.-narrow #activity:blur { height: 3; }
         &.-zoomed #panes { layout: vertical; }
