@@ -10,7 +10,6 @@ from benchmarks.corpora import corpus
 from benchmarks.harness import Agent, Report, agent_on, fresh_home, median_seconds, wait_until_indexed
 from benchmarks.zod_suite import zod_with_tests
 from pando.backend.host.client import HostClient
-from pando.backend.model.refusal import Json
 from pando.backend.program.locations import Locations
 from pando.backend.shell.mount.control import missing_for_fuse
 
@@ -74,10 +73,9 @@ def _count_differences(checkout: Path, sibling: Path) -> int:
     return sum(path.read_bytes() != (sibling / path.relative_to(checkout)).read_bytes() for path in sources)
 
 
-async def _job(agent: Agent, command: str) -> Json:
+async def _job(agent: Agent, command: str) -> None:
     job = await agent.call("shell", action="start", command=command, timeoutMs=1_800_000)
     while job["state"] == "running":
         job = await agent.call("shell", action="status", jobId=job["jobId"], waitMs=30_000)
     if job.get("exitCode") != 0:
         raise RuntimeError(f"{command} failed: {job}")
-    return job

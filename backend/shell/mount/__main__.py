@@ -1,6 +1,6 @@
 """`python -m pando.backend.shell.mount FILES POINT STATE NAME`: serve the folder FILES at POINT.
 
-It answers with an empty line once it is mounted, and again after each line of changes that the host sends. It unmounts
+It answers with one byte once it is mounted, and again after each line of changes that the host sends. It unmounts
 when its input ends, so it never outlives the host. It must never touch its own mount: that can deadlock beyond SIGKILL.
 """
 
@@ -19,7 +19,7 @@ from typing import Any
 
 import fuse
 
-from pando.backend.shell.mount.operations import ENCODING, Operations
+from pando.backend.shell.mount.operations import DONE, ENCODING, SOME_ARE_OPEN, Operations
 
 _NOW, _OMIT = (1 << 30) - 1, (1 << 30) - 2
 # The host reports what it changes, so the kernel may keep names for long. Status is asked again for hard links' sake.
@@ -56,15 +56,15 @@ class _KernelCache:
 
 def _obey(operations: Operations, cache: _KernelCache, point: bytes) -> None:
     try:
-        os.write(1, b"\n")
+        os.write(1, DONE)
         for line in sys.stdin.buffer:
             changes = json.loads(line)
-            operations.replaced(path for path, _, _ in changes)
+            some_are_open = operations.replaced(path for path, _, _ in changes)
             for path, folder, node in changes:
                 if node:
                     cache.forget_content(node)
                 cache.forget_name(folder, path.rpartition("/")[2].encode(ENCODING))
-            os.write(1, b"\n")
+            os.write(1, SOME_ARE_OPEN if some_are_open else DONE)
     finally:
         subprocess.run([shutil.which("fusermount3") or "fusermount", "-uzq", "--", point])
         with contextlib.suppress(OSError):

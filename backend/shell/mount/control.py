@@ -19,7 +19,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from pando.backend.program.sibling_marks import mount_points
-from pando.backend.shell.mount.operations import ENCODING
+from pando.backend.shell.mount.operations import ENCODING, SOME_ARE_OPEN
 
 _LIBRARY = os.environ.get("FUSE_LIBRARY_PATH", "libfuse.so.2")
 _ANSWER_SECONDS = 20
@@ -96,7 +96,7 @@ class Mount:
                 )
             self._process, self._point = process, point
             _allow_many_open_files(process.pid)
-            if not self._answered():
+            if not self._answer():
                 self.stop()
                 said = log.read_text(errors="replace").strip().splitlines() or ["no reason was given"]
                 raise MountFailure(f"mounting failed ({said[-1][:200]})")
@@ -127,24 +127,32 @@ class Mount:
         with self._lock:
             if not paths or not self._process or not self.running:
                 return
-            node_at = functools.cache(lambda path: _node_at(self._point / path))
-            changes = [
-                (f"/{os.fsencode(path).decode(ENCODING)}", folder, node_at(path))
-                for path in sorted(paths)
-                if (folder := node_at(path.rpartition("/")[0]))
-            ]
-            assert self._process.stdin
-            with contextlib.suppress(OSError):
-                self._process.stdin.write(json.dumps(changes).encode() + b"\n")
-                self._process.stdin.flush()
-            if not self._answered():
+            answer = self._send(paths, with_nodes=False)
+            if answer == SOME_ARE_OPEN:
+                answer = self._send(paths, with_nodes=True)
+            if not answer:
                 self.stop()
 
-    def _answered(self) -> bool:
+    def _send(self, paths: Collection[str], *, with_nodes: bool) -> bytes:
+        """A file that nobody has open leaves the cache with its name, which spares looking up its node."""
+        assert self._process and self._process.stdin
+        node_at = functools.cache(lambda path: _node_at(self._point / path))
+        changes = [
+            (f"/{os.fsencode(path).decode(ENCODING)}", folder, node_at(path) if with_nodes else 0)
+            for path in sorted(paths)
+            if (folder := node_at(path.rpartition("/")[0]))
+        ]
+        with contextlib.suppress(OSError):
+            self._process.stdin.write(json.dumps(changes).encode() + b"\n")
+            self._process.stdin.flush()
+        return self._answer()
+
+    def _answer(self) -> bytes:
+        """Empty if the process has died or hangs."""
         assert self._process and self._process.stdout
         waiting = select.poll()
         waiting.register(self._process.stdout, select.POLLIN)
-        return bool(waiting.poll(_ANSWER_SECONDS * 1000)) and os.read(self._process.stdout.fileno(), 1) == b"\n"
+        return os.read(self._process.stdout.fileno(), 1) if waiting.poll(_ANSWER_SECONDS * 1000) else b""
 
     def _watch(self, process: subprocess.Popen[bytes]) -> None:
         process.wait()

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 ENCODING = "latin-1"
+# The mount's answers. After the second, the host sends the same changes again with their files' node numbers.
+DONE, SOME_ARE_OPEN = b".", b"!"
 
 _HIDDEN = b".fuse_hidden"
 _OWN = b".pando~"
@@ -50,16 +52,20 @@ class Operations:
             if name in _CHANGING:
                 self._counter[0] += 1
 
-    def replaced(self, paths: Iterable[str]) -> None:
-        """The kernel has one cache for a path, which a reader of the old file would fill with old bytes."""
+    def replaced(self, paths: Iterable[str]) -> bool:
+        """Hand readers of these paths the new files, and say whether there were any.
+
+        The kernel has one cache for a path, which a reader of the old file would fill with old bytes.
+        """
         paths = set(paths)
         with self._readers_lock:
-            for handle, path in self._readers.items():
-                if path in paths:
-                    with contextlib.suppress(OSError), self.at(path) as (folder, name):
-                        fresh = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
-                        os.dup2(fresh, handle, inheritable=False)
-                        os.close(fresh)
+            readers = {handle: path for handle, path in self._readers.items() if path in paths}
+            for handle, path in readers.items():
+                with contextlib.suppress(OSError), self.at(path) as (folder, name):
+                    fresh = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+                    os.dup2(fresh, handle, inheritable=False)
+                    os.close(fresh)
+        return bool(readers)
 
     @contextlib.contextmanager
     def at(self, path: str | None, *, changing: bool = False) -> Iterator[tuple[int, bytes]]:

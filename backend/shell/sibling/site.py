@@ -14,7 +14,7 @@ from pando.backend.shell.mount.control import Mount, MountFailure, missing_for_f
 from pando.backend.shell.sibling.placement import Placement
 from pando.backend.shell.sibling.tree import Tree
 
-FUSE_CURE = "Install libfuse2 and fuse3, then run `pando stop`."
+FUSE_CURE = "On Linux, install libfuse2 and fuse3 and have access to /dev/fuse; then run `pando stop`."
 
 
 class SiblingSettings(Section, frozen=True):
