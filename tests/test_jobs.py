@@ -11,6 +11,7 @@ import pytest
 
 from pando.backend.model.limits import MAX_JOB_OUTPUT_BYTES
 from pando.backend.shell.jobs.confinement import why_bubblewrap_fails
+from pando.backend.shell.jobs.environment import pnpm_store
 from pando.backend.shell.jobs.service import Jobs
 from support.processes import eventually, pando
 from support.projects import tree_of, write_files
@@ -147,6 +148,13 @@ def test_the_environment_is_the_login_shell_s(project, tmp_path, monkeypatch):
 
     opened.workspace.service(Jobs).launcher.startups.append(greeting)
     assert output_of(opened, "diff; bash -c 'type -t diff'") == "testerfile\n"
+
+
+def test_a_project_can_name_only_a_real_pnpm_store(tmp_path):
+    for name, expected in (("store", tmp_path / "store"), ("documents", Path("/pnpm/store"))):
+        record = f"storeDir: {tmp_path / name}/v10\n"
+        write_files(tmp_path, {f"{name}/v10/files/x": "", "node_modules/.modules.yaml": record})
+        assert pnpm_store(tmp_path, {"PNPM_HOME": "/pnpm"}) == expected
 
 
 def test_confinement(project, checkout, tmp_path):

@@ -25,7 +25,9 @@ def check(locations: Locations) -> Finding:
     if reason := sibling.get("whyUnmounted"):
         problems.append((f"It is not mounted: {reason}.", FUSE_CURE))
     if reason := sibling.get("whyElsewhere"):
-        problems.append((f"It is not beside the checkout: {reason}.", "Make that path free and writable, then run `pando stop`."))
+        problems.append(
+            (f"It is not beside the checkout: {reason}.", "Make that path free and writable, then run `pando stop`.")
+        )
     if locks := sibling["differingLockFiles"]:
         problems.append((drift_message(locks), "Run `pando allow network on`, and your package manager in a job."))
     if not problems:

@@ -72,7 +72,11 @@ class Confinement:
 
     def arguments(self) -> list[str]:
         locations = self.locations
-        protected = [locations.checkout, platformdirs.user_cache_path("pando"), Path(sys.prefix)]
+        compilers = platformdirs.user_cache_path("pando")
+        # The host runs what is there, and a folder that does not exist cannot be protected.
+        with contextlib.suppress(OSError):
+            compilers.mkdir(parents=True, exist_ok=True)
+        protected = [locations.checkout, compilers, Path(sys.prefix)]
         runtime = map(Path, (*_NEEDED_AT_RUNTIME, "/etc/resolv.conf", *(_DATABASE_SOCKETS if self.network else ())))
         shown = _existing([*_tops_in_temporary(_existing([*protected, *self.needed])), *runtime])
         hidden = _existing([locations.home, settings_folder(), locations.socket.parent, *_default_folders()])

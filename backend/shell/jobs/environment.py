@@ -59,8 +59,10 @@ def pnpm_store(checkout: Path, variables: dict[str, str]) -> Path:
     """Left to itself pnpm would start a store inside a mounted sibling, and refuse the checkout's node_modules."""
     with contextlib.suppress(OSError):
         record = (checkout / "node_modules/.modules.yaml").read_text(errors="replace")
-        if used := re.search(r"""^\s*"?storeDir"?: ["']?(/.+)/v\d+["']?,?$""", record, re.MULTILINE):
-            return Path(used[1])
+        used = re.search(r"""^\s*"?storeDir"?: ["']?(/.+/v\d+)["']?,?$""", record, re.MULTILINE)
+        # Jobs may write the store, so a project must not be able to name just any folder.
+        if used and (store := Path(used[1]).resolve()).joinpath("files").is_dir() and "store" in store.parent.name:
+            return store.parent
     data = Path(variables.get("XDG_DATA_HOME") or Path.home() / ".local/share")
     return Path(variables.get("PNPM_HOME") or data / "pnpm") / "store"
 
