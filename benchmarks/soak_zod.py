@@ -16,6 +16,7 @@ from benchmarks.corpora import corpus
 from benchmarks.harness import fresh_home
 from pando.backend.languages.typescript.compiler.install import compiler_executable
 from pando.backend.languages.typescript.parameters.signatures import may_be_omitted, positional, signatures_of
+from pando.backend.languages.typescript.syntax.declarations import is_member
 from pando.backend.model.facts import Symbol
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import Author
@@ -28,7 +29,7 @@ from pando.backend.tools.registry import call_tool
 from pando.backend.tools.tool import Call, Connection
 
 _COUNTED_KINDS = ("function", "class", "interface", "type", "enum", "variable")
-_MEMBER_KINDS = ("property", "method", "accessor", "enum-member")
+_DEEP_COMPARISONS = (b".toEqual", b".toStrictEqual", b".toMatchObject")
 _MOST_REFUSED = 0.02
 _TRIES_PER_CHANGE = 5
 _TEXTS = ("StringLiteral", "NoSubstitutionTemplateLiteral", "TemplateHead", "TemplateMiddle", "TemplateTail")
@@ -51,9 +52,16 @@ class Soak:
         library = [source for source in sources if not re.search(r"/(tests|benchmarks)/", source.path)]
         self._declarations = [each for source in library for each in view.language(source).declarations(source)]
         # Inline snapshots and expected messages are strings of the tests, and so are the keys that they compute.
-        tests = (source for source in sources if "/tests/" in source.path)
+        tests = [source for source in sources if "/tests/" in source.path]
         texts = (node.text for source in tests for node in source.root.descendants(*_TEXTS))
         self._printed = {word for text in texts for word in _WORD.findall(text)}
+        # A deep comparison reads each key of the expected literal from the actual value.
+        calls = (call for source in tests for call in source.root.descendants("CallExpression"))
+        compared = (call.children[-2] for call in calls if call.children[0].code.endswith(_DEEP_COMPARISONS))
+        keys = (
+            key for each in compared for key in each.descendants("PropertyAssignment", "ShorthandPropertyAssignment")
+        )
+        self._printed |= {key.children[0].text for key in keys}
         self.exempt: dict[str, str] = {}
         self.outcomes: Counter[tuple[str, str]] = Counter()
 
@@ -62,8 +70,9 @@ class Soak:
         while count and (symbol := next(symbols, None)):
             if symbol.declarations[0].name_node is None or symbol.name in self.exempt:
                 continue
-            if symbol.kind in (*_MEMBER_KINDS, "class") and symbol.name in self._printed:
-                self.exempt[symbol.name] = "the tests print or quote it"
+            is_visible = symbol.kind == "class" or is_member(symbol.declarations[0].node)
+            if is_visible and symbol.name in self._printed:
+                self.exempt[symbol.name] = "the tests print it or compare by it"
                 continue
             fresh = re.sub(r"[^\w$]", "", f"{symbol.name}_soak{count}")
             request = {"symbolId": str(symbol.id), "newName": fresh}
