@@ -1,0 +1,42 @@
+"""Whether the checkout's node_modules are still those that were copied from it."""
+
+import contextlib
+from pathlib import Path
+
+from pando.backend.model.ids import SnapshotId
+from pando.backend.program.capture.scan import Scan
+from pando.backend.program.workspace import Workspace
+from pando.backend.review.new_base import checkout_generation
+
+# Packages, pnpm's store of them, and what package managers and client generators write about an install.
+_PACKAGES = ("[!.@]*", "@*/*", ".pnpm/*")
+_RECORDS = (".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity", ".yarn-state.yml", ".prisma/client/index.d.ts")
+
+
+def dependencies_differ(workspace: Workspace, base_id: SnapshotId, scan: Scan) -> bool:
+    """A checkout that has none does not differ: the copy is there so that they may be deleted."""
+    generation, checkout = checkout_generation(workspace, base_id), workspace.locations.checkout
+    copy, copied = workspace.dependencies.surroundings(generation).root, workspace.dependencies.packages(generation)
+    for folder in scan.dependencies:
+        if folder not in copied:
+            if _installed(checkout / folder):
+                return True
+        elif copy != checkout and _installed(checkout / folder) not in ({}, _installed(copy / folder)):
+            return True
+    return False
+
+
+def _installed(folder: Path) -> dict[str, object]:
+    """It leaves out the caches that tools keep there, and where links lead, which copying changes."""
+    found: dict[str, object] = {}
+    for package in (path for pattern in _PACKAGES for path in folder.glob(pattern)):
+        found[name := str(package.relative_to(folder))] = None
+        with contextlib.suppress(OSError):
+            if not package.is_symlink():
+                status = (package / "package.json").stat()
+                found[name] = (status.st_size, int(status.st_mtime))
+    for name in _RECORDS:
+        with contextlib.suppress(OSError):
+            if (folder / name).is_file():
+                found[name] = (folder / name).read_bytes()
+    return found

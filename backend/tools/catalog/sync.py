@@ -1,0 +1,32 @@
+"""Taking the checkout's changes in, and asking whether there are any. When that happens is the person's to decide."""
+
+from pando.backend.model.refusal import Json
+from pando.backend.review.divergence import Divergence
+from pando.backend.review.syncing import sync
+from pando.backend.tools.requests import Request
+from pando.backend.tools.tool import Call, Tool
+
+
+class SyncRequest(Request, frozen=True):
+    """`conflicts` answers the refusal `conflict`, and `yes` the refusal `branch-switched`."""
+
+    conflicts: bool = False
+    yes: bool = False
+
+
+class DivergenceRequest(Request, frozen=True):
+    pass
+
+
+def _sync(call: Call, request: SyncRequest) -> Json:
+    return sync(call.workspace, conflicts=request.conflicts, switch=request.yes, is_cancelled=call.cancelled.is_set)
+
+
+def _divergence(call: Call, _: DivergenceRequest) -> Json:
+    return call.workspace.service(Divergence).look().to_wire()
+
+
+TOOLS = [
+    Tool("sync", "Take the checkout's changes in as a snapshot.", SyncRequest, _sync, audience="person"),
+    Tool("divergence", "Say what a sync would take in.", DivergenceRequest, _divergence, "person", read_only=True),
+]
