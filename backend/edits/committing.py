@@ -132,6 +132,7 @@ def _store(pending: _Pending, stored: set[VersionId]) -> None:
     view, snapshot = pending.view, pending.snapshot
     workspace, documents = view.workspace, view.workspace.store.documents
     old_ids = {source.document_id: source.table.ids for source in pending.turnover.old}
+    before = pending.turnover.before.manifest.entries
     for entry in pending.delta.written:
         if (held := view.unstored.get(entry.version_id)) is None or entry.version_id in stored:
             continue
@@ -141,6 +142,8 @@ def _store(pending: _Pending, stored: set[VersionId]) -> None:
             workspace.trees.store(entry, held)
             if (ids := held.table.ids) is not old_ids.get(entry.document_id):
                 documents.add_nodes(entry.document_id, ids[~np.isin(ids, old_ids.get(entry.document_id, []))])
+        elif entry.language and (old := before.get(entry.document_id)) and old.language:
+            workspace.trees.defer(entry, old)
     workspace.store.history.add(snapshot, pending.delta, pending.receipt)
     workspace.tell_head_moved(pending.author, f"made snapshot {snapshot.id} ({snapshot.summary})")
 

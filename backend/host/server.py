@@ -15,6 +15,7 @@ from pando.backend.model.limits import HOST_IDLE_SECONDS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.program.locations import Locations
 from pando.backend.program.workspace import Workspace
+from pando.backend.review.watching import CheckoutWatcher
 from pando.backend.shell.sibling.service import Sibling
 
 _FAREWELL_SECONDS = 5
@@ -47,6 +48,7 @@ class Host:
                 # Not even a full disk may let the sibling stop the host from working.
                 with contextlib.suppress(OSError):
                     self._workspace.service(Sibling)
+                self._workspace.service(CheckoutWatcher)
                 self._workspace.indexer.start()
             return self._workspace
 

@@ -55,6 +55,10 @@ JOB_SECONDS = 120
 MAX_JOB_SECONDS = 10_800
 JOB_GRACE_SECONDS = 2
 
+# A checkout with more folders than this is polled, to leave watches for the person's editor.
+MAX_WATCHED_FOLDERS = 8000
+CHECKOUT_POLL_SECONDS = 5
+
 COMPILER_CALL_SECONDS = 600
 INDEX_WAIT_SECONDS = 45
 HOST_IDLE_SECONDS = 10

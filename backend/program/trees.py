@@ -1,5 +1,7 @@
 """The syntax tree of each stored version. A captured file is parsed, and its nodes get their IDs, when first needed."""
 
+import itertools
+import os
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,6 +15,7 @@ from pando.backend.model.ids import VersionId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.syntax import Source
+from pando.backend.program.matching.nodes import matched_ids
 from pando.backend.store.store import Store
 
 _CACHED_NODES = 4_000_000
@@ -68,7 +71,10 @@ class Trees:
         by_language = defaultdict(list)
         for entry in entries:
             if entry.language and not self.is_parsed(entry):
-                by_language[entry.language].append(entry)
+                if self._origin(entry):
+                    self._parse_after_origins(entry)
+                else:
+                    by_language[entry.language].append(entry)
         for language, unparsed in by_language.items():
             for batch in in_batches(unparsed):
                 with self._parsing:
@@ -79,6 +85,11 @@ class Trees:
         names = set(self._list_declarations(entry, source).names)
         self._store.documents.add_tree(entry.version_id, entry.document_id, source.table, names)
 
+    def defer(self, entry: Entry, origin: Entry) -> None:
+        """Have a version that could not be parsed take over an earlier one's node IDs once it is."""
+        row = (entry.version_id, origin.version_id, os.fsencode(origin.path), origin.language)
+        self._store.database.write("INSERT INTO version_origins VALUES (?, ?, ?, ?)", *row)
+
     def declared(self, entry: Entry) -> DeclaredNames:
         return self._declared.get(entry.version_id) or self._list_declarations(entry, self.source(entry))
 
@@ -86,15 +97,33 @@ class Trees:
         declared = DeclaredNames.of(self._languages[source.language].declarations(source))
         return self._declared.put(entry.version_id, declared, len(declared.names) + 10)
 
-    def _parse(self, entries: list[Entry], language: str) -> None:
+    def _origin(self, entry: Entry) -> Entry | None:
+        statement = "SELECT origin_id, path, language FROM version_origins WHERE version_id = ?"
+        for version_id, path, language in self._store.database.rows(statement, entry.version_id):
+            return replace(entry, version_id=version_id, path=os.fsdecode(path), language=language)
+        return None
+
+    def _parse_after_origins(self, entry: Entry) -> None:
+        line = [entry]
+        while not self.is_parsed(line[-1]) and (origin := self._origin(line[-1])):
+            line.append(origin)
+        for newer, older in reversed(list(itertools.pairwise(line))):
+            source = self.source(older)
+            with self._parsing:
+                if newer.language and not self.is_parsed(newer):
+                    self._parse([newer], newer.language, [source])
+
+    def _numbered(self, source: Source, origins: Sequence[Source]) -> Source:
+        ids = matched_ids(origins, [source], lambda each: self._languages[each.language].declarations(each))[0]
+        ids[ids == 0] = self._store.documents.allocate(int((ids == 0).sum()))
+        return replace(source, table=replace(source.table, ids=ids))
+
+    def _parse(self, entries: list[Entry], language: str, origins: Sequence[Source] = ()) -> None:
         documents = self._store.documents
         texts = [Unparsed(entry.path, language, documents.content(entry.version_id)) for entry in entries]
-        tables = [
-            replace(table, ids=documents.allocate(len(table))) for table in self._languages[language].parse(texts)
-        ]
         sources = [
-            Source(entry.document_id, entry.path, language, text.text, table)
-            for entry, text, table in zip(entries, texts, tables, strict=True)
+            self._numbered(Source(entry.document_id, entry.path, language, text.text, table), origins)
+            for entry, text, table in zip(entries, texts, self._languages[language].parse(texts), strict=True)
         ]
         with self._store.database.transaction():
             for entry, source in zip(entries, sources, strict=True):

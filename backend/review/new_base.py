@@ -65,8 +65,9 @@ def stage_new_base(series: Series, deed: Deed, new: NewBase) -> Json:
     """
     workspace, old_head, previous = series.workspace, series.view, series.last
     generation = new.generation or old_head.generation
-    base = _with_files(workspace.view(previous.base_id), new.checkout, old_head)
-    has_rest = bool(new.head.changes_from(new.checkout))
+    old_base, has_rest = workspace.view(previous.base_id), bool(new.head.changes_from(new.checkout))
+    # Whichever snapshot becomes the head continues the old head, whose IDs the agents hold.
+    base = _with_files(old_base, new.checkout, old_head) if has_rest else _with_files(old_head, new.checkout, old_base)
     head = _with_files(old_head, new.head, base) if has_rest else base
 
     whole = _leading_to(old_head, head, generation)

@@ -13,6 +13,12 @@ class Agents:
         if not self._database.value("SELECT 1 FROM agents WHERE name = ?", name):
             self._database.write("INSERT OR IGNORE INTO agents VALUES (?)", name)
 
+    def tell(self, name: str, kind: str, message: str) -> None:
+        """Queue a notice for one agent. It replaces an unread one of the same kind."""
+        self._database.write(
+            "INSERT OR REPLACE INTO notices SELECT name, ?, ? FROM agents WHERE name = ?", kind, message, name
+        )
+
     def tell_others(self, author: Author, kind: str, message: str) -> None:
         """Queue a notice for every agent but its author. It replaces an unread one of the same kind."""
         self._database.write(
