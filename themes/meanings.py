@@ -25,7 +25,11 @@ _TINTS = {
     "removed-word": ("error", 0.3, "bold"),
 }
 _ATTRIBUTES = {"strong": "bold", "head": "bold", "key": "bold", "current": "bold", "comment": "italic"}
-_QUIET = ("muted", "comment", "punctuation")
+_ATTRIBUTES |= {name: name for name in ("bold", "italic", "underline", "reverse", "strike")}
+_QUIET = ("muted", "comment", "punctuation", "dim", "ink-0", "ink-8")
+# A job's first sixteen colours are the theme's, so that they can be read on its background.
+_TERMINAL = ("muted", "error", "success", "warning", "secondary", "accent", "type", "foreground")
+_MOST_STYLES = 4096
 
 
 class Meanings:
@@ -41,6 +45,8 @@ class Meanings:
     def style(self, meanings: str) -> Style:
         """For names separated by spaces, of which later ones win."""
         if meanings not in self._styles:
+            if len(self._styles) > _MOST_STYLES:
+                self._styles.clear()
             self._styles[meanings] = sum(map(self._style_of, meanings.split()), Style())
         return self._styles[meanings]
 
@@ -64,9 +70,21 @@ class Meanings:
             return style + Style(dim=True)
         if meaning in _QUIET:
             return style + Style(color=self._quiet("muted", 0.62).rich_color)
+        if meaning.startswith(("ink-", "paper-")) and self._coloured:
+            return self._job_style(*meaning.split("-"))
         if meaning in _COLOURS and self._coloured:
             return style + Style(color=(self._own(meaning) or self._colour(_COLOURS[meaning])).rich_color)
         return style
+
+    def _job_style(self, layer: str, written: str) -> Style:
+        if self._mixes and written.isdigit() and int(written) < 16:
+            name = _TERMINAL[int(written) % 8]
+            colour = self._own(name) or self._colour({"muted": "panel", "type": "secondary"}.get(name, name))
+            if layer == "ink":
+                return Style(color=colour.rich_color)
+            return Style(color=colour.get_contrast_text(1).rich_color, bgcolor=colour.rich_color)
+        written = f"color({written})" if written.isdigit() else written
+        return Style(color=written) if layer == "ink" else Style(bgcolor=written)
 
     def _own(self, meaning: str) -> Color | None:
         written = self._theme.variables.get(f"pando-{meaning}")

@@ -61,6 +61,7 @@ class HistoryGraph(LineList):
     def __init__(self, clock: Callable[[], datetime], *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
         self.entries: dict[int, HistoryEntry] = {}
+        self.job_marks: dict[str, str] = {}
         self.head = 0
         self.checkout = 0
         self.compared: int | None = None
@@ -154,5 +155,7 @@ class HistoryGraph(LineList):
         right = [(" ", ""), *clipped([author_run(entry.author)], 11 if width >= 42 else 7)]
         if entry.status != "checked" and entry.parent:
             right.insert(0, (" !", "warning"))
+        if verdict := self.job_marks.get(str(entry.id)):
+            right.insert(0, (" ✓", "checked") if verdict == "passed" else (" ✗", "refused"))
         right.append((f" {age(entry.created_at, self._clock()):>3} ", "muted"))
         return spread(left, right if width - width_of(right) > 12 else [], width)

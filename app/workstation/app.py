@@ -13,16 +13,18 @@ from textual.timer import Timer
 from textual.widget import Widget
 
 from pando.app.workstation.actions import action_rows, all_actions
-from pando.app.workstation.host_link import HostEvent, HostLink, Loader, tell
+from pando.app.workstation.host_link import HostEvent, HostLink, Loader, attempt, tell
+from pando.app.workstation.jobs.screen import JobsScreen
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import SCREENS
 from pando.app.workstation.settings import read_settings
 from pando.app.workstation.status import Status
+from pando.backend.model.limits import MAX_JOB_SECONDS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.program.locations import Locations
 from pando.themes.palettes import THEMES
 from pando.widgets.bars import Banner, Item, TopBar
-from pando.widgets.dialogs import Picker, among
+from pando.widgets.dialogs import Picker, Prompt, among
 from pando.widgets.keys import key
 from pando.widgets.row_list import Row
 from pando.widgets.runs import clipped, explanation, meanings_of
@@ -47,6 +49,7 @@ class Workstation(App[None], inherit_bindings=False):
             )
             for each in SCREENS
         ),
+        key("run", "dollar_sign", "run_job", "run", "Run a command on the head, as a job", show=True),
         key("help", "question_mark", "help", "help", "List the keys that apply here", show=True),
         key("commands", "ctrl+p", "commands", "commands", "List every action", show=True),
         key("theme", "ctrl+t", "pick_theme", "theme", "Change the theme"),
@@ -119,6 +122,19 @@ class Workstation(App[None], inherit_bindings=False):
     def action_reload(self) -> None:
         self._head_loader.request()
         self._hand_on(HostEvent("connected", {}))
+
+    def action_run_job(self) -> None:
+        async def start(command: str) -> None:
+            job = await self.host.call("shell", action="start", command=command, timeoutMs=MAX_JOB_SECONDS * 1000)
+            await self.switch_mode(str(JobsScreen.NUMBER))
+            if isinstance(self.screen, JobsScreen):
+                self.screen.show_job(job)
+
+        def accept(command: str | None) -> None:
+            if command and command.strip():
+                attempt(self, lambda: start(command))
+
+        self.push_screen(Prompt("Run", "A bash command. It runs in the sibling, which shows the head."), accept)
 
     def action_help(self) -> None:
         focused = self.screen.focused or self.screen

@@ -1,8 +1,10 @@
 """The screens, one to a line. Each is reached by the digit of its `NUMBER`."""
 
 from pando.app.workstation.code.screen import CodeScreen
+from pando.app.workstation.jobs.screen import JobsScreen
 from pando.app.workstation.screen import WorkstationScreen
 
 SCREENS: list[type[WorkstationScreen]] = [
     CodeScreen,
+    JobsScreen,
 ]

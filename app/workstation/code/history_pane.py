@@ -41,12 +41,15 @@ class HistoryPane(HistoryGraph):
         self._follows = True
         self._from_start = True
         self._loader = Loader(self, self._load, lambda why: self.set_count(self.count, why))
+        self._marks_loader = Loader(self, self._load_marks, lambda _: None)
 
     def on_mount(self) -> None:
         self.set_interval(20, self.redraw)
 
     def hear(self, event: HostEvent) -> None:
         self._from_start |= event.kind == "connected"
+        if event.kind == "connected" or (event.kind == "job" and event.fields["state"] != "running"):
+            self._marks_loader.request()
         if event.kind in ("connected", "snapshot", "head"):
             self._loader.request()
         elif event.kind == "annotation" and (entry := self.entries.get(int(event.fields["snapshotId"]))):
@@ -72,6 +75,10 @@ class HistoryPane(HistoryGraph):
             follows, self.head = self.is_following, int(page["head"])
             self.add(snapshots)
             self._rearrange(self.head if follows else None)
+
+    async def _load_marks(self) -> None:
+        self.job_marks = (await host_of(self).call("job-marks"))["marks"]
+        self.redraw()
 
     def _rearrange(self, cursor_on: int | None = None) -> None:
         self.lay_out_again(cursor_on)

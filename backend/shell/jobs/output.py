@@ -4,6 +4,7 @@ import codecs
 import os
 from collections import deque
 from pathlib import Path
+from typing import BinaryIO
 
 from pando.backend.model.limits import JOB_OUTPUT_TAIL_BYTES, MAX_JOB_OUTPUT_BYTES
 from pando.backend.model.refusal import Json, Refusal
@@ -60,19 +61,23 @@ def size_of(path: Path) -> int:
         return 0
 
 
-def read_output(path: Path, offset: int, most: int, *, finished: bool) -> Json:
-    """Bytes that are not UTF-8 read as U+FFFD. A character that has not arrived whole is left for the next read."""
+def opened_output(path: Path) -> BinaryIO:
     try:
-        with open(path, "rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            if offset > size:
-                message = f"offset {offset} is past the end of the output, which has {size} bytes."
-                raise Refusal("invalid-request", message, "Start at 0, and then use each reply's nextOffset.")
-            lead = min(offset, 3)
-            around = os.pread(file.fileno(), lead + min(most, size - offset), offset - lead)
+        return open(path, "rb")
     except FileNotFoundError as error:
         hint = "The output of old jobs makes room for that of new ones. Run the command again."
         raise Refusal("not-found", "This job's output is no longer kept.", hint) from error
+
+
+def read_output(path: Path, offset: int, most: int, *, finished: bool) -> Json:
+    """Bytes that are not UTF-8 read as U+FFFD. A character that has not arrived whole is left for the next read."""
+    with opened_output(path) as file:
+        size = os.fstat(file.fileno()).st_size
+        if offset > size:
+            message = f"offset {offset} is past the end of the output, which has {size} bytes."
+            raise Refusal("invalid-request", message, "Start at 0, and then use each reply's nextOffset.")
+        lead = min(offset, 3)
+        around = os.pread(file.fileno(), lead + min(most, size - offset), offset - lead)
     data = around[lead:]
     if _splits_a_character(around[:lead], data):
         raise Refusal("invalid-request", f"offset {offset} is inside a UTF-8 character.", "Use a reply's nextOffset.")

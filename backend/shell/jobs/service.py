@@ -9,6 +9,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable
+from pathlib import Path
 
 from pando.backend.model.limits import JOB_GRACE_SECONDS, MAX_KEPT_OUTPUT_BYTES, MAX_RUNNING_JOBS
 from pando.backend.model.refusal import Json, Refusal
@@ -40,6 +41,10 @@ class Jobs:
     @property
     def busy(self) -> bool:
         return bool(self._runs)
+
+    @property
+    def running_count(self) -> int:
+        return len(self._runs)
 
     def start(self, command: str, author: Author, timeout_ms: int) -> Job:
         """The job begins once the sibling has its dependencies, and its time counts from then."""
@@ -86,11 +91,14 @@ class Jobs:
             run.cancelled.set()
         return self.wait(job_id, _ENDING_SECONDS)
 
+    def output_file(self, job: Job, stream: str) -> Path:
+        return self._output / job.id / stream
+
     def read(self, job: Job, stream: str, offset: int, most: int) -> Json:
-        return read_output(self._output / job.id / stream, offset, most, finished=job.state != "running")
+        return read_output(self.output_file(job, stream), offset, most, finished=job.state != "running")
 
     def sizes(self, job: Job) -> dict[str, int]:
-        return {stream: size_of(self._output / job.id / stream) for stream in STREAMS}
+        return {stream: size_of(self.output_file(job, stream)) for stream in STREAMS}
 
     def close(self) -> None:
         with self._lock:

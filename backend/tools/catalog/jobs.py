@@ -42,7 +42,8 @@ def _list(call: Call, request: ListRequest) -> Json:
         jobs.get(request.before)
     found = jobs.table.newest(request.limit + 1, snapshot_id, request.before)
     latest = [jobs.get(job.id) if job.state == "running" else job for job in found[: request.limit]]
-    return {"jobs": [job.to_wire() for job in latest], "exhausted": len(found) <= request.limit}
+    listed = [job.to_wire() for job in latest]
+    return {"jobs": listed, "exhausted": len(found) <= request.limit, "runningCount": jobs.running_count}
 
 
 def _marks(call: Call, request: Request) -> Json:

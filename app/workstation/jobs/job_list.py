@@ -1,0 +1,112 @@
+"""The list of jobs."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from textual.message import Message
+
+from pando.app.workstation.host_link import HostEvent, Loader, host_of
+from pando.backend.model.limits import MAX_KEPT_JOBS
+from pando.backend.model.refusal import Json
+from pando.widgets.job_rows import job_runs
+from pando.widgets.keys import key, key_for
+from pando.widgets.line_list import LineList
+from pando.widgets.runs import Run, set_titles
+
+
+class JobList(LineList):
+    """Newest first. The cursor stays on its job, except on the first row, where it takes each new one."""
+
+    BINDING_GROUP_TITLE = "Job list"
+    BINDINGS = [
+        key("jobs-view", "enter,l,right", "choose", "view", "Read this job's output", show=True),
+        key("jobs-find", "slash", "screen.find", "find", "Find text in this job's output"),
+    ]
+
+    class Moved(Message):
+        pass
+
+    class Entered(Message):
+        pass
+
+    def __init__(self, clock: Callable[[], datetime]) -> None:
+        super().__init__(id="jobs", classes="pane")
+        self.border_title = "Jobs"
+        self.jobs: list[Json] = []
+        self.pinned: list[str] = []
+        self._clock = clock
+        self._heard: list[Json] | None = None
+        self._loader = Loader(self, self._load, lambda why: self.set_count(self.count, why))
+
+    def on_mount(self) -> None:
+        self.set_interval(1, self._tick)
+
+    @property
+    def current(self) -> Json | None:
+        return self.jobs[self.cursor] if self.jobs else None
+
+    def hear(self, event: HostEvent) -> None:
+        if event.kind == "connected":
+            self._loader.request()
+        elif event.kind == "job":
+            self._note(event.fields)
+
+    def go_to(self, job: Json) -> None:
+        """To a job that was just started, of which no event may have told yet."""
+        if self._index_of(job["jobId"]) is None:
+            self._note(job)
+        self.move_cursor(self._index_of(job["jobId"]) or 0)
+
+    def _index_of(self, job_id: str | None) -> int | None:
+        return next((index for index, job in enumerate(self.jobs) if job["jobId"] == job_id), None)
+
+    def _note(self, job: Json) -> None:
+        if self._heard is not None:
+            self._heard.append(job)
+        self._show(_with(self.jobs, job))
+
+    async def _load(self) -> None:
+        self._heard, jobs = [], list[Json]()
+        try:
+            while True:
+                page = await host_of(self).call("list-jobs", before=jobs[-1]["jobId"] if jobs else None, limit=500)
+                jobs += page["jobs"]
+                if page["exhausted"]:
+                    break
+            for job in self._heard:
+                jobs = _with(jobs, job)
+        finally:
+            self._heard = None
+        self._show(jobs)
+
+    def _show(self, jobs: list[Json]) -> None:
+        is_being_read = bool(self.jobs) and self.screen.is_current and not self.has_focus
+        stays_on = self.jobs[self.cursor]["jobId"] if self.cursor or is_being_read else None
+        self.jobs = jobs
+        self.set_count(len(jobs), f"No job has run. {key_for(self, 'run', 'dollar_sign')} starts one, as agents can.")
+        if (index := self._index_of(stays_on) or 0) != self.cursor:
+            self.place_cursor(index)
+        running = sum(job["state"] == "running" for job in jobs)
+        set_titles(self, subtitle=f"{running} running" if running else "")
+        self.moved()
+
+    def _tick(self) -> None:
+        if self.screen.is_current:
+            self.redraw()
+
+    def runs_at(self, index: int, width: int) -> list[Run]:
+        job = self.jobs[index]
+        return job_runs(job, self._clock(), width, job["jobId"] in self.pinned)
+
+    def moved(self) -> None:
+        self.post_message(self.Moved())
+
+    def action_choose(self) -> None:
+        self.post_message(self.Entered())
+
+
+def _with(jobs: list[Json], job: Json) -> list[Json]:
+    """A record that has ended is final, in whichever order replies and events come."""
+    if all(each["jobId"] != job["jobId"] for each in jobs):
+        return [job, *jobs[: MAX_KEPT_JOBS - 1]]
+    return [job if each["jobId"] == job["jobId"] and each["state"] == "running" else each for each in jobs]

@@ -1,0 +1,60 @@
+"""The tools behind the Jobs screen's output panes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from msgspec import Meta
+
+from pando.backend.model.limits import MAX_FIND_CHARACTERS
+from pando.backend.model.refusal import Json
+from pando.backend.shell.jobs.output import opened_output
+from pando.backend.shell.jobs.records import Job
+from pando.backend.shell.jobs.service import Jobs
+from pando.backend.shell.jobs.transcript import Transcript
+from pando.backend.tools.catalog.shell import JobId, Offset
+from pando.backend.tools.requests import Request
+from pando.backend.tools.tool import Call, Tool
+
+
+class WindowRequest(Request, frozen=True):
+    """Without an offset, the last rows."""
+
+    job_id: JobId
+    offset: Offset | None = None
+
+
+class FindRequest(Request, frozen=True):
+    """An offset of -1 stands before the first row."""
+
+    job_id: JobId
+    text: Annotated[str, Meta(min_length=1, max_length=MAX_FIND_CHARACTERS)]
+    offset: Annotated[int, Meta(ge=-1, le=2**53 - 1)]
+    backward: bool = False
+
+
+@contextmanager
+def _transcript(call: Call, job_id: str) -> Iterator[tuple[Job, Transcript]]:
+    jobs = call.workspace.service(Jobs)
+    # The record is read first, so that one which has ended comes with all of its output.
+    job = jobs.get(job_id)
+    with opened_output(jobs.output_file(job, "both")) as file:
+        yield job, Transcript(file)
+
+
+def _window(call: Call, request: WindowRequest) -> Json:
+    with _transcript(call, request.job_id) as (job, transcript):
+        return {"job": job.to_wire() | {"command": job.command}, **transcript.window(request.offset)}
+
+
+def _find(call: Call, request: FindRequest) -> Json:
+    with _transcript(call, request.job_id) as (_, transcript):
+        return {"offset": transcript.find(request.text, request.offset, backward=request.backward)}
+
+
+TOOLS = [
+    Tool(
+        "pane-job", "Read the coloured rows around a place in a job's output.", WindowRequest, _window, "person", True
+    ),
+    Tool("pane-job-find", "Find the next row of a job's output with some text.", FindRequest, _find, "person", True),
+]

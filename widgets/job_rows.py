@@ -1,0 +1,66 @@
+"""A job's record, as text to draw."""
+
+import textwrap
+from collections.abc import Iterator
+from datetime import datetime
+
+from pando.backend.model.refusal import Json
+from pando.widgets.history_graph import age, author_run
+from pando.widgets.row_list import Row
+from pando.widgets.runs import Run, clipped, spread, visible, width_of
+
+_STATES = {
+    "running": ("●", "running", "current"),
+    "cancelled": ("⊘", "cancelled", "muted"),
+    "timed-out": ("✗", "timed out", "refused"),
+    "lost": ("?", "lost in a crash of the host", "warning"),
+}
+_MOST_COMMAND_ROWS = 20
+
+
+def state_of(job: Json) -> tuple[str, str, str]:
+    """Its mark, its words and their meaning."""
+    if job["state"] != "exited":
+        return _STATES[job["state"]]
+    return ("✗", f"exit {job['exitCode']}", "refused") if job["exitCode"] else ("✓", "passed", "checked")
+
+
+def duration(job: Json, now: datetime) -> str:
+    end = datetime.fromisoformat(job["endedAt"]) if "endedAt" in job else now
+    minutes, seconds = divmod(max((end - datetime.fromisoformat(job["startedAt"])).total_seconds(), 0), 60)
+    return f"{minutes:.0f}m {int(seconds):02}s" if minutes else f"{seconds:.{int('endedAt' in job)}f}s"
+
+
+def job_runs(job: Json, now: datetime, width: int, is_pinned: bool = False) -> list[Run]:
+    mark, _, meaning = state_of(job)
+    left = [(f" {mark} ", meaning), ("◫ " if is_pinned else "", "key"), (job["command"], "")]
+    when = duration(job, now) if job["state"] == "running" else age(job["startedAt"], now)
+    snapshot = f" @{job['snapshotId']}{'*' if job['headMoved'] or job['draftsPresent'] else ''}"
+    right = [(" ", ""), *clipped([author_run(job["author"])], max(6, width // 5)), (f"{snapshot} {when:>3} ", "muted")]
+    return spread(left, right if width - width_of(right) > 12 else [], width)
+
+
+def opening_rows(job: Json, width: int) -> Iterator[Row]:
+    lines = [part for line in job["command"].split("\n") for part in textwrap.wrap(visible(line), max(width - 4, 10))]
+    for index, line in enumerate(lines[:_MOST_COMMAND_ROWS]):
+        yield Row([("  " if index else "$ ", "key"), (line, "strong")])
+    if len(lines) > _MOST_COMMAND_ROWS:
+        yield Row([("  …", "muted")])
+
+
+def closing_rows(job: Json, now: datetime, width: int, is_full: bool) -> Iterator[Row]:
+    """How it ended, and whatever qualifies that."""
+    notes = [warning["message"] for warning in job.get("warnings", ())]
+    if job["state"] != "running":
+        mark, words, meaning = state_of(job)
+        took = f" · {duration(job, now)}" if "endedAt" in job else ""
+        facts = [(f"{took} · snapshot {job['snapshotId']} · ", "muted"), author_run(job["author"])]
+        yield Row([(f"{mark} {words}", f"{meaning} strong"), *facts], meaning="band")
+        if job["headMoved"] or job["draftsPresent"]:
+            why = "The head moved meanwhile" if job["headMoved"] else "There were drafts"
+            notes.insert(0, f"{why}, so this says nothing about the snapshot.")
+    elif is_full:
+        notes.append("The output is past its limit. Its end will appear when the job ends.")
+    for note in notes:
+        for index, line in enumerate(textwrap.wrap(note, max(width - 4, 10))):
+            yield Row([("  " if index else "! ", "warning"), (line, "muted")])
