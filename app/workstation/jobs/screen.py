@@ -67,11 +67,14 @@ class JobsScreen(WorkstationScreen):
         self.on_job_list_moved()
 
     def on_host_event(self, event: HostEvent) -> None:
-        for pane in (self.list, self.sibling, *self.outputs):
+        self.list.hear(event)
+        self.sibling.hear(event)
+        for pane in self.outputs:
             pane.hear(event)
 
     def on_screen_resume(self) -> None:
-        for pane in (self.sibling, *self.outputs):
+        self.sibling.reload()
+        for pane in self.outputs:
             pane.reload()
 
     def show_job(self, job: Json) -> None:
