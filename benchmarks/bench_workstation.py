@@ -1,21 +1,17 @@
 """From a key to the next paint, with 10,000 snapshots and in effect's largest file. No terminal is written to."""
 
-import asyncio
 import gc
 import random
 import shutil
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from textual import events
-
 from benchmarks.corpora import corpus
 from benchmarks.harness import Report, agent_on, fresh_home, wait_until_indexed
-from pando.app.workstation.app import Workstation
+from benchmarks.watched import Watched
 from pando.app.workstation.code.screen import CodeScreen
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.manifest import Delta
@@ -23,34 +19,6 @@ from pando.backend.program.locations import Locations
 from pando.backend.program.workspace import Workspace
 
 _SNAPSHOTS = 10_000
-_KEY_REPEAT_SECONDS = 0.033
-
-
-class _Watched(Workstation):
-    def __init__(self, locations: Locations) -> None:
-        super().__init__(locations)
-        self.painted = asyncio.Event()
-
-    def post_display_hook(self) -> None:
-        self.painted.set()
-
-    async def painted_when(self, condition: Callable[[], object]) -> None:
-        while True:
-            self.painted.clear()
-            await asyncio.wait_for(self.painted.wait(), 60)
-            if condition():
-                return
-
-    async def key_milliseconds(self, keys: list[str], position: Callable[[], int]) -> float:
-        """The 95th percentile, at the pace of a held key."""
-        times = []
-        for key in keys:
-            before, started = position(), time.perf_counter()
-            self.post_message(events.Key(key, None))
-            await self.painted_when(lambda: position() != before)  # noqa: B023
-            times.append(time.perf_counter() - started)
-            await asyncio.sleep(_KEY_REPEAT_SECONDS - times[-1])
-        return 1000 * statistics.quantiles(times, n=20)[-1]
 
 
 async def run(report: Report) -> None:
@@ -60,7 +28,7 @@ async def run(report: Report) -> None:
         (project / "small.ts").write_text("export function small() {}\n")
         _add_snapshots(locations)
         wait_until_indexed(locations)
-        app = _Watched(locations)
+        app = Watched(locations)
         gc.freeze()
         async with app.run_test(size=(160, 48)) as pilot, agent_on(project) as agent:
             code = app.screen

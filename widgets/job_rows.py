@@ -15,6 +15,7 @@ _STATES = {
     "timed-out": ("✗", "timed out", "refused"),
     "lost": ("?", "lost in a crash of the host", "warning"),
 }
+_OWN_WORDS = {"no-network": "The network was off. Its switch is in the Sibling pane."}
 _MOST_COMMAND_ROWS = 20
 
 
@@ -50,7 +51,7 @@ def opening_rows(job: Json, width: int) -> Iterator[Row]:
 
 def closing_rows(job: Json, now: datetime, width: int, is_full: bool) -> Iterator[Row]:
     """How it ended, and whatever qualifies that."""
-    notes = [warning["message"] for warning in job.get("warnings", ())]
+    notes = [_OWN_WORDS.get(warning["code"], warning["message"]) for warning in job.get("warnings", ())]
     if job["state"] != "running":
         mark, words, meaning = state_of(job)
         took = f" · {duration(job, now)}" if "endedAt" in job else ""

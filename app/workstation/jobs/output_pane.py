@@ -22,7 +22,6 @@ _INDENT = [(" ", "")]
 class OutputPane(RowList):
     """It holds only the rows around those in sight, so its cost does not depend on how much a job prints."""
 
-    DEFAULT_CSS = "OutputPane.pane { scrollbar-size-vertical: 0; }"
     BINDING_GROUP_TITLE = "Job output"
     BINDINGS = [
         key("output-follow", "f", "follow", "follow", "Follow the end, or stay put", show=True),
@@ -35,6 +34,8 @@ class OutputPane(RowList):
 
     def __init__(self) -> None:
         super().__init__(classes="pane")
+        # A scroll bar would tell of the window, not of the output.
+        self.styles.scrollbar_size_vertical = 0
         self.job: Json | None = None
         self.follows = True
         self.border_title = "Output"
