@@ -8,12 +8,14 @@ from pando.backend.edits.committing import Deed, Series
 from pando.backend.edits.receipts import receipt_of
 from pando.backend.edits.recording import survey
 from pando.backend.edits.text_changes import apply_text_changes
+from pando.backend.model.limits import MAX_PROJECT_BYTES, MAX_PROJECT_ENTRIES, MIB
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.relocation import is_within
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip, counted
 from pando.backend.program.drafts import Draft, Drafts
 from pando.backend.program.file_trees import folders_of
+from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
 
 
@@ -40,6 +42,7 @@ def stage_drafts(
     chosen = drafts.read() if paths is None else _chosen(drafts.read(), paths)
     if not chosen:
         return None
+    _require_within_limits(series.view, chosen)
     candidate = Candidate(series.view, checked=False)
     apply_text_changes(candidate, chosen)
     entries = [entry for old, new in candidate.changes if (entry := new or old)]
@@ -62,6 +65,19 @@ def writer_of(receipt: Json, document_id: int) -> str | None:
     """By a keep's stored receipt, whose job wrote a document. None if it was written in some other way."""
     writers = receipt["retained"]["writers"]
     return next((each["author"] for each in writers if each["documentId"] == str(document_id)), None)
+
+
+def _require_within_limits(view: View, drafts: list[Draft]) -> None:
+    sizes = {entry.path: entry.size for entry in view.manifest} | {each.path: len(each.content) for each in drafts}
+    if (
+        len(sizes) - sum(each.deleted for each in drafts) > MAX_PROJECT_ENTRIES
+        or sum(sizes.values()) > MAX_PROJECT_BYTES
+    ):
+        raise Refusal(
+            "limit-exceeded",
+            f"The drafts take the project past {MAX_PROJECT_ENTRIES:,} entries or {MAX_PROJECT_BYTES // MIB} MiB.",
+            "Delete generated files in the sibling, or list them in its .gitignore.",
+        )
 
 
 def _chosen(drafts: list[Draft], paths: Collection[str]) -> list[Draft]:

@@ -98,7 +98,12 @@ class _Merger:
             mine, other = our_moves.get(path, path), their_moves.get(path, path)
             target = mine if other == path else other
             versions = (self._base[path], self._ours[mine], self._theirs[other])
-            self._files[target] = self._merge_file(*(_as_file(each, target) for each in versions))
+            before, ours, theirs = (_as_file(each, target) for each in versions)
+            # Whoever moved a file still wants it, even if its bytes are the same.
+            if target != path and (ours.deleted or theirs.deleted):
+                self._files[target] = self._against_deletion(ours, theirs)
+            else:
+                self._files[target] = self._merge_file(before, ours, theirs)
             if len({path, mine, other}) == 3:
                 self._note(target, "rename-rename", f"{path} was moved to {mine}.", f"It was moved to {other}.")
         tree = self._ours.changed([*self._files.values(), *self._folders(paths)])

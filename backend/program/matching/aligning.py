@@ -13,8 +13,9 @@ ALIKE = 0.5
 DISTINCTIVE = 6
 
 _NO_FIELD = VOCABULARY.code("")
-# In a long list, a value is compared only with this many neighbours on each side of its relative place.
-_WINDOW = 24
+# A value is compared only with its neighbours on each side of its relative place: with fewer, the longer the list.
+_WIDEST_WINDOW = 24
+_COMPARISONS = 40_000
 
 Score = Callable[[int, int], float]
 
@@ -218,7 +219,8 @@ def _neighbours(lefts: list[int], rights: list[int]) -> Iterator[tuple[int, int,
     """Pairs to compare, each after how far apart its two stand."""
     swapped = len(lefts) < len(rights)
     longer, shorter = (rights, lefts) if swapped else (lefts, rights)
+    window = min(_WIDEST_WINDOW, 1 + _COMPARISONS // (2 * len(longer)))
     for position, row in enumerate(longer):
         middle = position * len(shorter) // len(longer)
-        for other in range(max(middle - _WINDOW, 0), min(middle + _WINDOW + 1, len(shorter))):
+        for other in range(max(middle - window, 0), min(middle + window + 1, len(shorter))):
             yield (abs(position - other), *((shorter[other], row) if swapped else (row, shorter[other])))
