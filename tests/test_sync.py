@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import random
 import shutil
 import subprocess
 
@@ -140,6 +141,41 @@ def test_conflicts_change_nothing_until_they_are_asked_in_as_drafts(project, tmp
     assert unapproved(opened) == [] and opened.symbol_id("one") == one
     assert opened.ok("sync", by=None)["synced"] is False
     assert_sound(opened, tmp_path)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_any_run_of_edits_and_syncs_leaves_a_sound_base(project, tmp_path, seed):
+    """Both sides move functions and files about, and sometimes the checkout copies a file from the head."""
+    chance = random.Random(seed)
+    opened = project({f"{name}.ts": "".join(f"export const {name}{n} = {n};\n" for n in range(4)) for name in "abc"})
+    sibling = sibling_of(opened)
+
+    def disturb(folder):
+        source, target = (
+            chance.choice(sorted(folder.rglob("*.ts"))),
+            f"{chance.choice(['', 'd/'])}{chance.choice('abce')}.ts",
+        )
+        lines = source.read_text().splitlines(keepends=True)
+        moved = lines if chance.random() < 0.3 else lines[:1]
+        source.unlink() if moved == lines else source.write_text("".join(lines[1:]))
+        held = (folder / target).read_text() if (folder / target).exists() else ""
+        write_files(folder, {target: held + "".join(moved)})
+
+    for number in range(6):
+        disturb(sibling)
+        if chance.random() < 0.5:
+            copied = chance.choice(sorted(sibling.rglob("*.ts")))
+            write_files(opened.checkout, {str(copied.relative_to(sibling)): copied.read_text()})
+        else:
+            disturb(opened.checkout)
+        opened.ok("sync", by=None, conflicts=True)
+        export(base_of(opened.workspace), tmp_path / str(number))
+        assert tree_of(tmp_path / str(number)) == tree_of(opened.checkout)
+    opened.reopen()
+    for view in map(opened.workspace.view, range(1, opened.workspace.head + 1)):
+        assert_trees_match_a_fresh_parse(view)
+        assert all(view.find_node(each.table.ids.item(-2)) for each in view.sources(view.manifest.managed))
+    assert_facts_match_fresh_ones(opened.view)
 
 
 def test_a_sync_is_stale_only_for_what_it_changed(project):

@@ -22,7 +22,8 @@ OWN = "total items rate net sum item"
 CASES = {
     "reformatted": (
         "const o = {'a': 1, b: x => x}\ntype T = 'p' | {q: 1}\nexport default ((y) => (y && (o && {z: 1})))\n",
-        'const o = {\n  a: 1,\n  b: (x) => x,\n};\ntype T =\n  | "p"\n  | { q: 1 };\nexport default (y) => y && o && { z: 1 };\n',
+        'const o = {\n  a: 1,\n  b: (x) => x,\n};\ntype T =\n  | "p"\n  | { q: 1 };\n'
+        "export default (y) => y && o && { z: 1 };\n",
         "o a b x T q default y z",
     ),
     "line ends and a BOM": (TOTAL, "\ufeff" + TOTAL.replace("\n", "\r\n"), OWN),
