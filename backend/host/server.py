@@ -15,6 +15,7 @@ from pando.backend.model.limits import HOST_IDLE_SECONDS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.program.locations import Locations
 from pando.backend.program.workspace import Workspace
+from pando.backend.review.journal import Journal
 from pando.backend.review.watching import CheckoutWatcher
 from pando.backend.shell.sibling.service import Sibling
 
@@ -45,6 +46,9 @@ class Host:
                 except Refusal as refusal:
                     self.events.publish("progress", stage="failed", done=0, total=0, refusal=refusal.to_wire())
                     raise
+                # An approval that cannot be taken back now is tried again before the next.
+                with contextlib.suppress(Refusal):
+                    Journal(self._workspace).finish()
                 # Not even a full disk may let the sibling stop the host from working.
                 with contextlib.suppress(OSError):
                     self._workspace.service(Sibling)

@@ -9,6 +9,7 @@ from pando.backend.model.text import printable
 from pando.backend.program.view import View
 
 Change = Literal["added", "modified", "deleted", "moved"]
+Opcode = tuple[str, int, int, int, int]
 
 _CONTEXT = 3
 # Matching lines takes quadratic time at worst. Past this many differing lines, they are shown as one replacement.
@@ -46,13 +47,18 @@ def hunks(old: bytes, new: bytes) -> Iterator[str]:
         yield f"Binary content differs ({len(old)} -> {len(new)} bytes)\n"
         return
     left, right = old.splitlines(keepends=True), new.splitlines(keepends=True)
-    for group in _Lines(left, right).get_grouped_opcodes(_CONTEXT):
+    for group in line_groups(left, right):
         (_, first_left, _, first_right, _), (_, _, last_left, _, last_right) = group[0], group[-1]
         yield f"@@ -{_range(first_left, last_left)} +{_range(first_right, last_right)} @@\n"
         for operation, left_start, left_end, right_start, right_end in group:
             yield from _marked(" " if operation == "equal" else "-", left[left_start:left_end])
             if operation != "equal":
                 yield from _marked("+", right[right_start:right_end])
+
+
+def line_groups(left: list[bytes], right: list[bytes]) -> list[list[Opcode]]:
+    """The steps of each hunk, context included."""
+    return [list(group) for group in _Lines(left, right).get_grouped_opcodes(_CONTEXT)]
 
 
 class _Lines(difflib.SequenceMatcher[bytes]):

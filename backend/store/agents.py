@@ -1,5 +1,6 @@
 """The agents that have connected, and what each has yet to be told."""
 
+from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import Author
 from pando.backend.store.database import StoreDatabase
@@ -26,10 +27,21 @@ class Agents:
             *(kind, message, None if author.is_person else author.name),
         )
 
+    def send(self, name: str, kind: str, message: str) -> None:
+        """Queue a notice for one agent that no other replaces. They are handed over in order, a page to a reply."""
+        self._database.write("INSERT INTO letters VALUES (NULL, ?, ?, ?)", name, kind, message)
+
+    def has_unread(self, name: str, kind: str) -> bool:
+        return bool(self._database.value("SELECT 1 FROM letters WHERE agent = ? AND kind = ?", name, kind))
+
     def take_notices(self, name: str) -> list[Json]:
-        if not self._database.value("SELECT 1 FROM notices WHERE agent = ?", name):
+        waiting = "SELECT 1 FROM notices WHERE agent = ?1 UNION ALL SELECT 1 FROM letters WHERE agent = ?1 LIMIT 1"
+        if not self._database.value(waiting, name):
             return []
         with self._database.transaction():
             rows = self._database.rows("SELECT kind, message FROM notices WHERE agent = ? ORDER BY rowid", name)
             self._database.write("DELETE FROM notices WHERE agent = ?", name)
+            page = "FROM letters WHERE agent = ? ORDER BY id LIMIT ?"
+            rows += self._database.rows(f"SELECT kind, message {page}", name, PAGE_SIZE)
+            self._database.write(f"DELETE FROM letters WHERE id IN (SELECT id {page})", name, PAGE_SIZE)
         return [{"kind": kind, "message": message} for kind, message in rows]

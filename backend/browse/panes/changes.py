@@ -73,7 +73,7 @@ def _file_rows(before: View, after: View, old: Entry | None, new: Entry | None) 
                 name: sum(line[1] == mark for line in lines) for name, mark in (("added", "+"), ("removed", "-"))
             }
             for _, hunk in itertools.groupby(lines[:MAX_FILE_CHANGE_ROWS], key=lambda line: line[0]):
-                rows += _hunk_rows(after, new, left, right, [line[1:] for line in hunk])
+                rows += hunk_rows(after, new, left, right, [line[1:] for line in hunk])
             if len(lines) > MAX_FILE_CHANGE_ROWS:
                 notes.append(f"The last {len(lines) - MAX_FILE_CHANGE_ROWS:,} lines of this change are not shown.")
     return [header, *({"kind": "note", "text": note} for note in notes), *rows]
@@ -90,7 +90,7 @@ def _lines(old: bytes, new: bytes) -> Iterator[tuple[int, str, int, int]]:
             left, right = left + (line[0] != "+"), right + (line[0] != "-")
 
 
-def _hunk_rows(
+def hunk_rows(
     after: View, new: Entry | None, left: Listing | None, right: Listing | None, lines: list[tuple[str, int, int]]
 ) -> list[Json]:
     removed = iter([] if left is None else left.lines([line for mark, line, _ in lines if mark == "-"]))

@@ -1,0 +1,191 @@
+"""Approval: the one way in which the checkout is written."""
+
+import contextlib
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+from pando.backend.edits.committing import Deed, Series
+from pando.backend.edits.keeping import stage_drafts
+from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.snapshots import PERSON
+from pando.backend.model.text import counted, printable
+from pando.backend.program.capture.checkout import read_checkout
+from pando.backend.program.capture.git import GitState
+from pando.backend.program.file_trees import FileTree, folders_of
+from pando.backend.program.workspace import Workspace
+from pando.backend.review.building import build, failure
+from pando.backend.review.choosing import Choice, choose
+from pando.backend.review.file_changes import with_changes
+from pando.backend.review.git_commit import GitCommit
+from pando.backend.review.journal import Journal
+from pando.backend.review.merging import conflict_refusal, merge_trees
+from pando.backend.review.new_base import NewBase, base_of, git_wire, stage_new_base
+from pando.backend.review.records import Review
+from pando.backend.review.reviews import Reviews
+
+
+@dataclass(frozen=True)
+class Terms:
+    """`force` lets a partial choice through that does not build, and `any_branch` a checkout that has switched."""
+
+    rejections: Collection[str] = ()
+    message: str | None = None
+    force: bool = False
+    any_branch: bool = False
+    git_commit: bool = False
+    new_branch: str | None = None
+    environment: Mapping[str, str] | None = None
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """The checkout as it is, as it will be, and the head as it will be."""
+
+    found: FileTree
+    written: FileTree
+    head: FileTree
+    git: GitState
+
+
+def approve(workspace: Workspace, review_id: int, terms: Terms) -> Json:
+    reviews = workspace.service(Reviews)
+    review = reviews.require_open(review_id)
+    choice = choose(reviews, review, terms.rejections)
+    outcome = {
+        "fileCount": len(choice.accepted),
+        "rejected": choice.rejected[: 5 * PAGE_SIZE],
+        "rejectedCount": len(choice.rejected),
+    }
+    decision = outcome | _build_again(workspace, review, choice, terms) | {"message": terms.message}
+    with workspace.writing:
+        reviews.require_open(review_id)
+        Journal(workspace).finish()
+        series = Series(workspace)
+        plan = _plan(series, review, choice, terms)
+        decision["merged"] = bool(plan.found.changes_from(FileTree(workspace.view(review.staged.base_id))))
+        git = None
+        if terms.git_commit:
+            git = GitCommit(workspace.locations.checkout, choice.accepted, terms.new_branch, terms.environment)
+        if terms.dry_run:
+            return reviews.entry(review) | {"status": "previewed", "decision": decision}
+        review = _carry_out(
+            series,
+            review,
+            plan,
+            decision | ({"git": {"error": "The git commit has not finished."}} if git else {}),
+            git,
+            terms,
+        )
+    if git:
+        review = reviews.decide(review, "approved", (review.decision or {}) | {"git": git.make(review.staged.message)})
+        reviews.announce(review, "decided")
+    return reviews.entry(review) | {"status": "applied", "decision": review.decision}
+
+
+def _build_again(workspace: Workspace, review: Review, choice: Choice, terms: Terms) -> Json:
+    if not choice.rejected:
+        return {}
+    built = build(
+        workspace.view(review.staged.base_id), FileTree(workspace.view(review.staged.snapshot_id)), choice.accepted
+    )
+    if built["errorCount"] and not terms.force:
+        raise failure(built, "What you accepted", "Accept what it needs too, or approve it by force.")
+    return {"build": built}
+
+
+def _plan(series: Series, review: Review, choice: Choice, terms: Terms) -> _Plan:
+    workspace, staged = series.workspace, review.staged
+    base, head_base = FileTree(workspace.view(staged.base_id)), base_of(workspace)
+    checkout = read_checkout(head_base)
+    branch = git_wire(checkout.scan.git)["branch"]
+    if branch != staged.branch and not terms.any_branch:
+        message = f"Review {review.id} was made for {_named(staged.branch)}, and the checkout is on {_named(branch)}."
+        details = {"reviewBranch": staged.branch, "checkoutBranch": branch}
+        raise Refusal("branch-switched", message, "Switch back, or confirm that it is to go here.", details=details)
+    accepted = with_changes(base, choice.accepted, FileTree(workspace.view(staged.snapshot_id)))
+    hint = f"`pando review conflicts {review.id}` brings them in as marked drafts, to resolve and commit again."
+    if (merge := merge_trees(base, accepted, checkout.tree)).conflicts:
+        raise conflict_refusal(merge.conflicts, hint)
+    written = _sparing_used_folders(workspace, checkout.tree, merge.tree)
+
+    # A head that grew out of the review has its changes already, so only what differs from it is unapproved.
+    if staged.snapshot_id in workspace.store.history.ancestors(
+        workspace.head, max(workspace.head - staged.snapshot_id, 0) + 1
+    ):
+        origin = merge_trees(base, accepted, FileTree(head_base)).tree
+    else:
+        origin, hint = (
+            FileTree(head_base),
+            f"The head is on another line of history. Select snapshot {staged.snapshot_id} first.",
+        )
+    stage_drafts(series, PERSON)
+    if (rest := merge_trees(origin, FileTree(series.view), written)).conflicts:
+        raise conflict_refusal(rest.conflicts, hint)
+    return _Plan(checkout.tree, written, rest.tree, checkout.scan.git)
+
+
+def _carry_out(
+    series: Series, review: Review, plan: _Plan, decision: Json, git: GitCommit | None, terms: Terms
+) -> Review:
+    workspace, journal = series.workspace, Journal(series.workspace)
+    reviews = workspace.service(Reviews)
+    state = replace(plan.git, branch=terms.new_branch or plan.git.branch)
+    new = NewBase(
+        plan.written,
+        plan.head,
+        state,
+        f"approve review {review.id}: {review.to_wire()['title']}",
+        receipt={"reviewId": str(review.id)},
+    )
+    receipt = stage_new_base(series, Deed(PERSON, "history", "approve"), new)
+    decision = decision | {key: receipt[key] for key in ("snapshotId", "baseSnapshotId")}
+
+    def record() -> None:
+        reviews.decide(review, "approved", decision, _notice(review, decision))
+        journal.settle()
+
+    try:
+        journal.write([(plan.found[draft.path], draft) for draft in plan.written.changes_from(plan.found)])
+        if git:
+            git.switch()
+        series.commit(record)
+    except BaseException:
+        journal.finish()
+        raise
+    # The approval stands. What cannot be cleared up now is cleared up before the next one.
+    with contextlib.suppress(Refusal):
+        journal.finish()
+    reviews.announce(approved := reviews.get(review.id), "decided")
+    return approved
+
+
+def _sparing_used_folders(workspace: Workspace, found: FileTree, wanted: FileTree) -> FileTree:
+    """A folder stays while it holds what Pando does not know, such as ignored files."""
+    spared: set[str] = set()
+    for draft in wanted.changes_from(found):
+        if draft.deleted and found.kinds[draft.path] == "directory":
+            with contextlib.suppress(OSError):
+                if any(
+                    f"{draft.path}/{name}" not in found.kinds
+                    for name in os.listdir(workspace.locations.checkout / draft.path)
+                ):
+                    spared |= {draft.path, *folders_of(draft.path)}
+    return wanted.changed(found[path] for path in spared - wanted.kinds.keys())
+
+
+def _named(branch: str | None) -> str:
+    return f"the branch {printable(branch)}" if branch else "no branch"
+
+
+def _notice(review: Review, decision: Json) -> str:
+    text = f"The person approved review {review.id}, and the checkout has it now."
+    if count := decision["rejectedCount"]:
+        places = [each["path"] + (f":{each['line']}" if "line" in each else "") for each in decision["rejected"][:5]]
+        text = (
+            f"The person approved part of review {review.id}. They rejected {counted(count, 'change')} "
+            f"({', '.join(places)}{', …' * (count > 5)}), which stay in the head until they are reverted."
+        )
+    return text + f" They said: {decision['message']}" * bool(decision["message"])

@@ -1,0 +1,79 @@
+"""Building changes: the files that they touch and all that depends on those, against the base."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.checking import new_diagnostics
+from pando.backend.edits.recording import reach_of
+from pando.backend.edits.text_changes import apply_text_changes
+from pando.backend.edits.turnover import Turnover
+from pando.backend.model.facts import Diagnostic
+from pando.backend.model.limits import MAX_BUILD_DIAGNOSTICS
+from pando.backend.model.refusal import Json, Place, Refusal
+from pando.backend.model.text import counted
+from pando.backend.program.file_trees import FileTree
+from pando.backend.program.missing import missing_children, missing_receipt
+from pando.backend.program.view import View
+from pando.backend.review.file_changes import FileChange, with_changes
+from pando.backend.review.line_merging import conflict_marker_line
+
+
+def build(base: View, work: FileTree, changes: Collection[FileChange], is_cancelled: Callable[[], bool] = bool) -> Json:
+    """The errors that the base would gain by just these changes of `work`."""
+    after = _view_of(with_changes(FileTree(base), changes, work), work.view)
+    affected = reach_of(Turnover.between(base, after)).recheck
+    errors, compilers = list[Diagnostic](), list[str]()
+    for language in base.workspace.languages.used_in(base.manifest, after.manifest):
+        errors += new_diagnostics(language, base, after, affected)
+        compilers += language.compilers()
+    return {
+        "status": "failed" if errors else "passed",
+        "changedFileCount": len(changes),
+        "checkedFileCount": len(affected),
+        "errorCount": len(errors),
+        "diagnostics": [replace(each, node_id=None).to_wire() for each in errors[:MAX_BUILD_DIAGNOSTICS]],
+        "exactCompilerVersions": compilers,
+    }
+
+
+def refuse_unfinished(work: FileTree, changes: Collection[FileChange]) -> None:
+    """Neither a missing child nor a conflict marker is a program, so not even force gets them past."""
+    if missing := [each for each in missing_children(work.view) if each.place.path not in work.changes]:
+        first = missing[0].place
+        raise Refusal(
+            "missing-children",
+            f"A deletion left {counted(len(missing), 'required place')} empty. {first}: {first.message}.",
+            'Fill each with insert, placement "fill-child", or delete what holds it.',
+            places=[each.place for each in missing],
+            details=missing_receipt(work.view),
+        )
+    places = [
+        Place(each.path, line, "A conflict is marked here.")
+        for each in changes
+        if (line := conflict_marker_line(each.new.content)) and _has_more_markers(each)
+    ]
+    if places:
+        message = f"There are conflict markers in {counted(len(places), 'file')}, first at {places[0]}."
+        raise Refusal("conflict-markers", message, "Resolve each conflict, and remove its markers.", places=places)
+
+
+def failure(result: Json, subject: str, hint: str) -> Refusal:
+    places = [Place(each["path"], each["line"], each["message"]) for each in result["diagnostics"]]
+    message = f"{subject} would add {counted(result['errorCount'], 'error')}. {places[0]}: {places[0].message}"
+    details = {key: result[key] for key in ("diagnostics", "errorCount", "exactCompilerVersions")}
+    return Refusal("new-diagnostics", message, hint, places=places, details=details)
+
+
+def _has_more_markers(change: FileChange) -> bool:
+    """A file about conflicts may have had some all along."""
+    old, new = change.old.content, change.new.content
+    return conflict_marker_line(old) is None or any(new.count(sign * 7) > old.count(sign * 7) for sign in (b"<", b">"))
+
+
+def _view_of(tree: FileTree, head: View) -> View:
+    """It is made from the head, whose dependencies it has and for which the compiler is warm."""
+    candidate = Candidate(head, checked=False)
+    if changes := tree.changes_from(FileTree(head)):
+        apply_text_changes(candidate, changes, tree.view)
+    return candidate.view

@@ -1,0 +1,29 @@
+"""The way on for a review that conflicts with the checkout."""
+
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.program.workspace import Workspace
+from pando.backend.review.approval import Terms, approve
+from pando.backend.review.reviews import Reviews
+from pando.backend.review.syncing import sync
+
+
+def bring_conflicts_in(workspace: Workspace, review_id: int, *, any_branch: bool) -> Json:
+    """Sync, leaving marked drafts, and close the review: what resolves them has to be reviewed itself."""
+    reviews = workspace.service(Reviews)
+    with workspace.writing:
+        try:
+            approve(workspace, review_id, Terms(any_branch=any_branch, dry_run=True))
+        except Refusal as refusal:
+            if refusal.code != "conflict":
+                raise
+        else:
+            raise Refusal("invalid-request", f"Review {review_id} has no conflict.", "Approve it, or reject it.")
+        synced = sync(workspace, conflicts=True, switch=any_branch)
+        decision = {"conflicts": synced.get("conflicts", []), "conflictCount": synced.get("conflictCount", 0)}
+        notice = (
+            f"Review {review_id} conflicts with the checkout, which is now synced. "
+            "Resolve the marked drafts, if there are any, and commit again."
+        )
+        review = reviews.decide(reviews.get(review_id), "conflicted", decision, notice)
+        reviews.announce(review, "decided")
+    return reviews.entry(review) | {"decision": review.decision}

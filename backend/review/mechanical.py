@@ -1,0 +1,105 @@
+"""Telling the hunks that only follow from a rename, a move or a new layout from those that need thought."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pando.backend.model.syntax import Source
+from pando.backend.review.hunks import Hunk
+
+Respelling = tuple[bytes, bytes]
+
+_WORDS = re.compile(rb"[\w$\x80-\xff]+|\S")
+_PATH = re.compile(rb"""(['"])(?:[^'"\s]*/)([^'"/\s.]+)[^'"/\s]*\1""")
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    """The tokens of some lines, the words of the comments between them, and the kinds of the nodes that they span."""
+
+    pieces: list[bytes]
+    token_ids: list[int]
+    kinds: bytes
+
+
+@dataclass
+class Mechanics:
+    """`renames` are those of declarations, and `moves` the old and new stems of the files that moved.
+
+    `respelled` counts, for each rename, the tokens that follow it, and `files` collects where they are.
+    """
+
+    renames: Collection[Respelling]
+    moves: Collection[Respelling]
+    respelled: Counter[Respelling] = field(default_factory=Counter)
+    files: dict[Respelling, list[int]] = field(default_factory=dict)
+
+    def count(self, number: int, old: Source, new: Source) -> None:
+        if not self.renames:
+            return
+        rows = new.table.tokens
+        earlier = old.table.rows_of(new.table.ids[rows])
+        lengths = new.table.ends[rows] - new.table.starts[rows]
+        likely = (earlier >= 0) & np.isin(lengths, [len(name) for _, name in self.renames])
+        spans = (_spans(source, chosen[likely]) for source, chosen in ((old, earlier), (new, rows)))
+        pairs = ((old.text[a:b], new.text[c:d]) for (a, b), (c, d) in zip(*spans, strict=True))
+        found = Counter(pair for pair in pairs if pair in self.renames)
+        self.respelled.update(found)
+        for pair in found:
+            self.files.setdefault(pair, []).append(number)
+
+    def judge(self, old: Source, new: Source, hunks: list[Hunk]) -> list[str]:
+        """For each hunk "rename", "path", "format", or "" if it is not mechanical."""
+        starts = [[0, *itertools.accumulate(map(len, each.text.splitlines(keepends=True)))] for each in (old, new)]
+        verdicts = []
+        for hunk in hunks:
+            (_, a, _, c, _), (_, _, b, _, d) = hunk.edits[0], hunk.edits[-1]
+            before, after = _stretch(old, starts[0][a], starts[0][b]), _stretch(new, starts[1][c], starts[1][d])
+            verdicts.append(self._verdict(before, after, moved=old.path != new.path))
+        return verdicts
+
+    def _verdict(self, old: _Stretch, new: _Stretch, *, moved: bool) -> str:
+        # Equal kinds rule out a line break that changes how the same tokens parse.
+        if old.kinds != new.kinds or len(old.pieces) != len(new.pieces):
+            return ""
+        verdict = "format"
+        for before, after, was, now in zip(old.pieces, new.pieces, old.token_ids, new.token_ids, strict=True):
+            if before == after:
+                continue
+            if (before, after) in self.renames and was == now:
+                verdict = "rename"
+            elif self._follows_a_move(before, after, moved):
+                verdict = "path" if verdict == "format" else verdict
+            else:
+                return ""
+        return verdict
+
+    def _follows_a_move(self, before: bytes, after: bytes, moved: bool) -> bool:
+        old, new = _PATH.fullmatch(before), _PATH.fullmatch(after)
+        return bool(old and new and ((old[2], new[2]) in self.moves or (moved and old[2] == new[2])))
+
+
+def _spans(source: Source, rows: np.ndarray) -> list[tuple[int, int]]:
+    return list(zip(source.table.starts[rows].tolist(), source.table.ends[rows].tolist(), strict=True))
+
+
+def _stretch(source: Source, start: int, end: int) -> _Stretch:
+    table, text = source.table, source.text
+    first, last = np.searchsorted(table.token_starts, [start, end]).tolist()
+    # A token of several lines may have begun above.
+    if first and table.ends[table.tokens[first - 1]] > start:
+        first -= 1
+    rows = table.tokens[first:last]
+    pieces, ids = list[bytes](), list[int]()
+    for (token_start, token_end), token_id in zip(
+        [*_spans(source, rows), (end, end)], [*table.ids[rows].tolist(), 0], strict=True
+    ):
+        words = _WORDS.findall(text[start:token_start])
+        pieces += [*words, text[token_start:token_end]]
+        ids += [*[0] * len(words), token_id]
+        start = token_end
+    return _Stretch(pieces, ids, table.kinds[rows[0] : rows[-1] + 1].tobytes() if len(rows) else b"")

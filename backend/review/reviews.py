@@ -1,0 +1,148 @@
+"""A workspace's reviews. Use `workspace.service(Reviews)`.
+
+A `review` event has a review's queue entry, and `what` happened to it: `staged`, `commented` or `decided`.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import msgspec
+
+from pando.backend.model.limits import MAX_REVIEW_COMMENTS
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.program.file_trees import FileTree
+from pando.backend.program.workspace import Workspace
+from pando.backend.review.file_changes import FileChange
+from pando.backend.review.records import Review, ReviewFile, Staged, State
+
+_encode = msgspec.json.encode
+
+
+class Reviews:
+    """Whoever stages or decides one holds `workspace.writing`, and calls `announce` once the store has it."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._database = workspace.store.database
+        self._changed = threading.Condition()
+
+    def add(self, staged: Staged, files: Sequence[ReviewFile], outline: Json) -> Review:
+        row = (staged.author.name, _encode(staged), _encode(outline))
+        number = self._database.write("INSERT INTO reviews VALUES (NULL, 'open', ?, ?, NULL, ?)", *row)
+        rows = ((number, each.number, _encode(each)) for each in files)
+        self._database.write_many("INSERT INTO review_files VALUES (?, ?, ?)", rows)
+        return Review(number, "open", staged)
+
+    def get(self, review_id: int) -> Review:
+        if found := self._select("WHERE id = ?", review_id):
+            return found[0]
+        raise Refusal("not-found", f"There is no review {review_id}.", "Use the ID that commit returned.")
+
+    def require_open(self, review_id: int) -> Review:
+        review = self.get(review_id)
+        if review.state == "superseded" and review.decision:
+            newer = review.decision["supersededBy"]
+            message = f"Review {review.id} was replaced by its author's newer review {newer}."
+            raise Refusal("superseded", message, f"Read review {newer} instead.", details={"supersededBy": newer})
+        if review.state != "open":
+            message = f"Review {review.id} is closed: its state is {review.state}."
+            raise Refusal("review-closed", message, "A new commit stages what is still unapproved.")
+        return review
+
+    def newest(
+        self, limit: int, *, before: int | None = None, state: str | None = None, author: str | None = None
+    ) -> list[Review]:
+        return self._select(
+            """WHERE (?1 IS NULL OR id < ?1) AND (?2 IS NULL OR state = ?2) AND (?3 IS NULL OR author = ?3)
+               ORDER BY id DESC LIMIT ?4""",
+            *(before, state, author, limit),
+        )
+
+    def open_count(self) -> int:
+        return int(self._database.value("SELECT count(*) FROM reviews WHERE state = 'open'"))
+
+    def outline(self, review: Review) -> Json:
+        return msgspec.json.decode(
+            self._database.value("SELECT outline FROM reviews WHERE id = ?", review.id), type=dict
+        )
+
+    def files(self, review: Review, offset: int = 0, limit: int = -1) -> list[ReviewFile]:
+        statement = "SELECT record FROM review_files WHERE review_id = ? AND number > ? ORDER BY number LIMIT ?"
+        records = self._database.column(statement, review.id, offset, limit)
+        return [msgspec.json.decode(record, type=ReviewFile) for record in records]
+
+    def file(self, review: Review, number: int) -> ReviewFile:
+        if found := self.files(review, number - 1, 1):
+            return found[0]
+        raise Refusal("not-found", f"Review {review.id} has no file {number}.", "List its files to get their IDs.")
+
+    def change(self, review: Review, file: ReviewFile) -> FileChange:
+        before, after = (
+            FileTree(self._workspace.view(key)) for key in (review.staged.base_id, review.staged.snapshot_id)
+        )
+        old, new = before[file.old_path], after[file.path]
+        # A folder that gives way to a file, or takes one's place, is shown by what it holds.
+        absent = replace(old, kind=None, mode=0, content=b"")
+        return FileChange(absent if file.change == "added" else old, absent if file.change == "deleted" else new)
+
+    def decide(self, review: Review, state: State, decision: Json, notice: str | None = None) -> Review:
+        decision = {"decidedAt": self._workspace.now(), **decision}
+        with self._database.transaction():
+            self._database.write(
+                "UPDATE reviews SET state = ?, decision = ? WHERE id = ?", state, _encode(decision), review.id
+            )
+            if notice:
+                self._tell(review, "review-decided", notice)
+        return replace(review, state=state, decision=decision)
+
+    def comment(self, review: Review, comment: Json, notice: str) -> Json:
+        comment = {**comment, "createdAt": self._workspace.now()}
+        with self._database.transaction():
+            if self.comment_count(review) >= MAX_REVIEW_COMMENTS:
+                message = f"Review {review.id} has {MAX_REVIEW_COMMENTS} comments."
+                raise Refusal("limit-exceeded", message, "Request changes, and go on in the next review.")
+            number = self._database.write(
+                "INSERT INTO review_comments VALUES (NULL, ?, ?)", review.id, _encode(comment)
+            )
+            self._tell(review, "review-comment", notice)
+        self.announce(review, "commented")
+        return {"commentId": str(number), **comment}
+
+    def comments(self, review: Review, offset: int = 0, limit: int = -1) -> list[Json]:
+        statement = "SELECT id, record FROM review_comments WHERE review_id = ? ORDER BY id LIMIT ? OFFSET ?"
+        rows = self._database.rows(statement, review.id, limit, offset)
+        return [{"commentId": str(number), **msgspec.json.decode(record)} for number, record in rows]
+
+    def comment_count(self, review: Review) -> int:
+        return int(self._database.value("SELECT count(*) FROM review_comments WHERE review_id = ?", review.id))
+
+    def entry(self, review: Review) -> Json:
+        return review.to_wire() | {"commentCount": self.comment_count(review)}
+
+    def announce(self, review: Review, what: str) -> None:
+        with self._changed:
+            self._changed.notify_all()
+        self._workspace.events.publish("review", what=what, openCount=self.open_count(), **self.entry(review))
+
+    def wait(self, review: Review, seconds: float, should_stop: Callable[[], bool]) -> Review:
+        """Until it is decided or gets another comment."""
+        deadline, count = time.monotonic() + seconds, self.comment_count(review)
+        with self._changed:
+            while (review := self.get(review.id)).state == "open" and self.comment_count(review) == count:
+                if (left := deadline - time.monotonic()) <= 0 or should_stop():
+                    break
+                self._changed.wait(min(left, 0.5))
+        return review
+
+    def _tell(self, review: Review, kind: str, message: str) -> None:
+        if not review.staged.author.is_person:
+            self._workspace.store.agents.send(review.staged.author.name, kind, message)
+
+    def _select(self, clauses: str, *parameters: object) -> list[Review]:
+        rows = self._database.rows(f"SELECT id, state, staged, decision FROM reviews {clauses}", *parameters)
+        decode = msgspec.json.decode
+        return [
+            Review(key, state, decode(staged, type=Staged), end and decode(end)) for key, state, staged, end in rows
+        ]

@@ -1,0 +1,121 @@
+"""Commit, which stages a review and applies nothing; and revert, which takes changes back."""
+
+from collections.abc import Callable, Sequence
+
+from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.committing import Deed, Series
+from pando.backend.edits.receipts import receipt_of
+from pando.backend.edits.recording import survey
+from pando.backend.edits.text_changes import apply_text_changes
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.snapshots import Author
+from pando.backend.model.text import counted
+from pando.backend.program.file_trees import FileTree
+from pando.backend.program.rights import Rights
+from pando.backend.program.workspace import Workspace
+from pando.backend.review.building import build, failure, refuse_unfinished
+from pando.backend.review.file_changes import FileChange, with_changes
+from pando.backend.review.meaning import explain
+from pando.backend.review.new_base import git_of
+from pando.backend.review.records import Review, Staged
+from pando.backend.review.reviews import Reviews
+from pando.backend.review.unapproved import Unapproved
+
+
+def commit(
+    workspace: Workspace,
+    author: Author,
+    message: str,
+    paths: Sequence[str] | None,
+    *,
+    force: bool,
+    is_cancelled: Callable[[], bool],
+) -> Json:
+    """The drafts among the changes are kept together with the review, or not at all."""
+    if not workspace.service(Rights).allows(author, "changes"):
+        hint = "Your edits are kept. Once the person has run `pando allow changes on`, the same commit will work."
+        raise Refusal("changes-not-allowed", f"Allow changes is off for {author.name}.", hint)
+    reviews = workspace.service(Reviews)
+    with workspace.writing:
+        series, work = Series(workspace), Unapproved.of(workspace)
+        changes, base = work.take(series, author, paths, "commit"), work.base
+        if not changes:
+            raise Refusal(
+                "nothing-to-commit", "Nothing differs from the checkout's last state.", "Make a change first."
+            )
+        tree = FileTree(series.view)
+        refuse_unfinished(tree, changes)
+        built = _build_or_force(work, tree, changes, force, is_cancelled)
+        authors = {path: names or [author.name] for path, names in work.authors(changes).items()}
+        files, outline = explain(base, series.view, changes, authors)
+        if is_cancelled():
+            raise Refusal("cancelled", "The call was cancelled before its commit.", "Nothing was staged.")
+        whole = paths is None or len(changes) == len(Unapproved(base, tree).changes)
+        about = (
+            author,
+            message,
+            base.snapshot_id,
+            series.last.id,
+            whole,
+            git_of(workspace, base.snapshot_id)["branch"],
+        )
+        counts = (len(files), sum(each.added for each in files), sum(each.removed for each in files))
+        staged = Staged(*about, workspace.now(), built["status"] != "passed", built, *counts)
+        touched: list[Review] = []
+
+        def store() -> None:
+            older = reviews.newest(-1, state="open", author=author.name)
+            touched.append(review := reviews.add(staged, files, outline))
+            touched.extend(reviews.decide(each, "superseded", {"supersededBy": str(review.id)}) for each in older)
+
+        series.commit(store)
+        for each in reversed(touched):
+            reviews.announce(each, "staged" if each.state == "open" else "decided")
+    result = touched[0].to_wire() | {"superseded": [str(each.id) for each in touched[1:]], "build": built}
+    return result | ({"warning": forced_warning(built)} if staged.forced else {})
+
+
+def forced_warning(built: Json) -> str:
+    if built["status"] == "unavailable":
+        return f"FORCED: this change was NOT BUILT. {built['reason']}"
+    return f"FORCED: this change DOES NOT BUILD. It adds {counted(built['errorCount'], 'error')}."
+
+
+def revert(workspace: Workspace, author: Author, paths: Sequence[str] | None) -> Json:
+    """The drafts are kept first, so selecting `previousSnapshotId` brings everything back."""
+    with workspace.writing:
+        series, work = Series(workspace), Unapproved.of(workspace)
+        undone = [FileChange(each.new, each.old) for each in work.take(series, author, paths, "revert")]
+        head, candidate = FileTree(series.view), Candidate(series.view, checked=False)
+        receipt = receipt_of(candidate, series.last.semantic_status) | {"snapshotId": str(series.last.id)}
+        if undone:
+            apply_text_changes(candidate, with_changes(head, undone, FileTree(work.base)).changes_from(head), work.base)
+            candidate.summaries.append(f"revert {undone[0].path if len(undone) == 1 else counted(len(undone), 'file')}")
+            consequences, status = survey(candidate)
+            receipt = series.add(
+                Deed(author, "history", "revert"), candidate, consequences, status, receipt_of(candidate, status)
+            )
+        series.commit()
+        return receipt | {"revertedFileCount": len(undone)}
+
+
+def _build_or_force(
+    work: Unapproved, tree: FileTree, changes: list[FileChange], force: bool, is_cancelled: Callable[[], bool]
+) -> Json:
+    try:
+        built = build(work.base, tree, changes, is_cancelled)
+    except Refusal as refusal:
+        if not (force and refusal.code.startswith("compiler-")):
+            raise
+        return {
+            "status": "unavailable",
+            "reason": refusal.message,
+            "errorCount": 0,
+            "diagnostics": [],
+            "exactCompilerVersions": [],
+        }
+    if built["errorCount"] and not force:
+        raise failure(
+            built, "The commit", "Correct them, or include the files that do. force stages it anyway, marked as broken."
+        )
+    return built

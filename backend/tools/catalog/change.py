@@ -1,0 +1,201 @@
+"""The change tool: from the head to a review."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from pando.backend.edits.keeping import keep_drafts
+from pando.backend.model.ids import parse_id
+from pando.backend.model.limits import (
+    MAX_BUILD_DIAGNOSTICS,
+    MAX_CHANGE_PATHS,
+    MAX_COMMIT_MESSAGE,
+    MAX_PATH_BYTES,
+    MAX_REVIEW_WAIT_SECONDS,
+    PAGE_SIZE,
+    STATUS_PAGE_FILES,
+)
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.review.building import build, refuse_unfinished
+from pando.backend.review.file_changes import FileChange, project_path
+from pando.backend.review.patches import page_of
+from pando.backend.review.reviews import Reviews
+from pando.backend.review.staging import commit, revert
+from pando.backend.review.unapproved import Unapproved
+from pando.backend.tools.forms import require_form
+from pando.backend.tools.requests import Id, Request
+from pando.backend.tools.tool import Call, Tool
+
+ProjectPath = Annotated[str, Meta(min_length=1, max_length=4 * MAX_PATH_BYTES)]
+Cursor = Annotated[str, Meta(pattern=r"^[0-9]{1,9}(:[0-9]{1,10})?\Z")]
+
+_FIELDS = {
+    "status": ("paths", "cursor"),
+    "diff": ("paths", "againstBase", "cursor"),
+    "build": ("paths",),
+    "keep": ("paths", "message"),
+    "commit": ("paths", "message", "force"),
+    "revert": ("paths", "all"),
+    "review": ("reviewId", "waitMs", "cursor"),
+}
+
+_GUIDE = f"""\
+Your work reaches the checkout only when the person approves it. This tool compares the head and its drafts with the
+base, which is the checkout as Pando last saw it, and hands the difference over for review.
+
+```json
+{{"action": "status"}}
+```
+
+```json
+{{"action": "build"}}
+```
+
+```text
+{{"action": "commit", "message": "Rename getUser to fetchProfile"}}
+{{"action": "review", "waitMs": 60000}}
+```
+
+- `status` (`paths`) lists the changed `files`, {STATUS_PAGE_FILES} to a page, with `authors` and `draft`.
+- `diff` (`paths`, `againstBase`) returns a unified `diff`. Exactly two files are compared with each other, unless
+  `againstBase` is true.
+- `build` (`paths`) checks the changes and what depends on them, with the project's own compiler if it has one. Its
+  `status` is `passed` or `failed`, with the first {MAX_BUILD_DIAGNOSTICS} added errors as `diagnostics`.
+- `keep` (`paths`, `message`) makes a snapshot of the drafts, so that reads show them. IDs survive.
+- `commit` (`message`, `paths`, `force`) builds, keeps the drafts and stages a review. It applies nothing.
+- `revert` (`paths` or `all`) restores the base's files and IDs, as a snapshot. Select `previousSnapshotId` to undo it.
+- `review` (`reviewId`, `waitMs`) gives the `state`, `decision` and `comments` of a review; your latest by default. It
+  waits for the decision or a new comment.
+
+## Rules
+
+- `paths` are files or folders, relative to the project. With them, `build` and `commit` judge the base plus just those
+  changes. Unless a reply is `exhausted`, send its `nextRequest` unchanged.
+- The change set is shared. `commit` and `revert` need `paths` if someone else has changes in it.
+- `commit` refuses added errors. `force` stages them anyway, and marks the review as broken. Nothing gets missing
+  children or conflict markers past `build` or `commit`. `changes-not-allowed` means that the person has switched
+  commits off; your edits stay.
+- A review never changes. After a comment, edit and commit again: that supersedes your open review.
+- `state` is `open`, `approved`, `changes-requested`, `rejected`, `superseded` or `conflicted`. What is rejected, whole
+  or in part (`decision.rejected`), stays in the head until it is reverted. After `conflicted`, resolve the marked
+  drafts and commit again. Decisions and comments also arrive as notices.
+- In a `shell` job the same are commands: `status`, `diff`, `build`, `keep`, `commit -m "…"`, `revert`. Scripts that the
+  job runs get the system's own `diff`.
+"""
+
+
+class ChangeRequest(Request, frozen=True):
+    action: Literal["status", "diff", "build", "keep", "commit", "revert", "review"]
+    paths: Annotated[list[ProjectPath], Meta(min_length=1, max_length=MAX_CHANGE_PATHS)] | None = None
+    message: Annotated[str, Meta(max_length=MAX_COMMIT_MESSAGE)] | None = None
+    force: bool | None = None
+    all: bool | None = None
+    against_base: bool | None = None
+    review_id: Id | None = None
+    wait_ms: Annotated[int, Meta(ge=0, le=MAX_REVIEW_WAIT_SECONDS * 1000)] | None = None
+    cursor: Cursor | None = None
+
+    def __post_init__(self) -> None:
+        require_form(self, f"`{self.action}`", ["message"] if self.action == "commit" else [], _FIELDS[self.action])
+        if self.message is not None and (not self.message.strip() or "\0" in self.message):
+            raise ValueError("`message` must be text, and not blank")
+        if self.action == "revert" and bool(self.all) == bool(self.paths):
+            raise ValueError("`revert` needs either `paths` or `all: true`")
+
+    @property
+    def offset(self) -> int:
+        return int((self.cursor or "0").partition(":")[0])
+
+    def continued(self, cursor: object) -> Json:
+        if cursor is None:
+            return {"exhausted": True}
+        return {"exhausted": False, "nextRequest": msgspec.to_builtins(self) | {"cursor": str(cursor)}}
+
+
+def _status(call: Call, request: ChangeRequest) -> Json:
+    work = Unapproved.of(call.workspace)
+    changes, end = work.at(request.paths), request.offset + STATUS_PAGE_FILES
+    page = changes[request.offset : end]
+    authors = work.authors(page)
+    files = [
+        each.to_wire() | {"authors": authors[each.path], "draft": any(path in work.tree.changes for path in each.paths)}
+        for each in page
+    ]
+    waiting = call.workspace.service(Reviews).newest(PAGE_SIZE, state="open")
+    reviews = [{"reviewId": str(each.id), "author": each.staged.author.name} for each in waiting]
+    listed = {"files": files, "fileCount": len(changes), "openReviews": reviews}
+    return work.to_wire() | listed | request.continued(end if end < len(changes) else None)
+
+
+def _diff(call: Call, request: ChangeRequest) -> Json:
+    work = Unapproved.of(call.workspace)
+    paths = [project_path(path) for path in request.paths or ()]
+    if [work.tree.kinds.get(path) for path in paths] == ["file", "file"] and not request.against_base:
+        text, cursor = page_of([FileChange(*(work.tree[path] for path in paths))], request.cursor, bare=True)
+        about: Json = {"note": "These two files are compared with each other. againstBase gives their changes."}
+    else:
+        text, cursor = page_of(changes := work.at(request.paths), request.cursor)
+        about = {"fileCount": len(changes)}
+    return work.to_wire() | about | {"diff": text} | request.continued(cursor)
+
+
+def _build(call: Call, request: ChangeRequest) -> Json:
+    work = Unapproved.of(call.workspace)
+    refuse_unfinished(work.tree, changes := work.at(request.paths))
+    return work.to_wire() | build(work.base, work.tree, changes, call.cancelled.is_set)
+
+
+def _keep(call: Call, request: ChangeRequest) -> Json:
+    paths = request.paths and [project_path(path) for path in request.paths]
+    return keep_drafts(call.workspace, call.author, paths, message=request.message)
+
+
+def _commit(call: Call, request: ChangeRequest) -> Json:
+    what = (call.author, request.message or "", request.paths)
+    return commit(call.workspace, *what, force=bool(request.force), is_cancelled=call.cancelled.is_set)
+
+
+def _revert(call: Call, request: ChangeRequest) -> Json:
+    return revert(call.workspace, call.author, request.paths)
+
+
+def _review(call: Call, request: ChangeRequest) -> Json:
+    reviews, agents = call.workspace.service(Reviews), call.workspace.store.agents
+    found = (
+        [reviews.get(parse_id(request.review_id))] if request.review_id else reviews.newest(1, author=call.author.name)
+    )
+    if not found:
+        raise Refusal("not-found", "You have staged no review.", "Stage one with commit, or give a reviewId.")
+
+    def should_stop() -> bool:
+        return call.cancelled.is_set() or agents.has_unread(call.author.name, "review-comment")
+
+    review = reviews.wait(found[0], (request.wait_ms or 0) / 1000, should_stop)
+    result, end = reviews.entry(review), request.offset + PAGE_SIZE
+    result |= {"comments": reviews.comments(review, request.offset, PAGE_SIZE)}
+    rest = msgspec.structs.replace(request, review_id=str(review.id), wait_ms=None)
+    result |= rest.continued(end if end < result["commentCount"] else None)
+    return result | ({"decision": review.decision} if review.decision else {})
+
+
+_ACTIONS: dict[str, Callable[[Call, ChangeRequest], Json]] = {
+    "status": _status,
+    "diff": _diff,
+    "build": _build,
+    "keep": _keep,
+    "commit": _commit,
+    "revert": _revert,
+    "review": _review,
+}
+
+TOOLS = [
+    Tool(
+        "change",
+        "See, build or revert what differs from the checkout; commit it for review, and await the decision.",
+        ChangeRequest,
+        lambda call, request: _ACTIONS[request.action](call, request),
+        guide=_GUIDE,
+    )
+]

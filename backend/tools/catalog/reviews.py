@@ -1,0 +1,141 @@
+"""The person's side of a review. docs/review.md gives the replies."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from pando.backend.model.ids import parse_id
+from pando.backend.model.limits import MAX_COMMENT_LENGTH, MAX_PROJECT_ENTRIES
+from pando.backend.model.refusal import Json
+from pando.backend.review.approval import Terms, approve
+from pando.backend.review.conflicts import bring_conflicts_in
+from pando.backend.review.feedback import comment, turn_down
+from pando.backend.review.records import Review, State
+from pando.backend.review.reviews import Reviews
+from pando.backend.review.showing import file_page, file_rows, overview
+from pando.backend.tools.catalog.change import ProjectPath
+from pando.backend.tools.requests import Id, Request, optional_id
+from pando.backend.tools.tool import Call, Tool
+
+Offset = Annotated[int, Meta(ge=0, le=2**31)]
+Words = Annotated[str, Meta(pattern=r"\S", max_length=MAX_COMMENT_LENGTH)]
+Rejection = Annotated[str, Meta(pattern=r"^[1-9][0-9]{0,8}(\.[1-9][0-9]{0,8})?\Z")]
+
+
+class ListRequest(Request, frozen=True):
+    """Newest first. For the next page, pass the last review as `before`."""
+
+    state: State | None = None
+    before: Id | None = None
+    limit: Annotated[int, Meta(ge=1, le=500)] = 100
+
+
+class ReviewRequest(Request, frozen=True):
+    review_id: Id
+
+    @property
+    def number(self) -> int:
+        return parse_id(self.review_id)
+
+    def review(self, call: Call) -> Review:
+        return call.workspace.service(Reviews).get(self.number)
+
+
+class FilesRequest(ReviewRequest, frozen=True):
+    offset: Offset = 0
+
+
+class FileRequest(ReviewRequest, frozen=True):
+    file_id: Id
+    offset: Offset = 0
+
+
+class CommentRequest(ReviewRequest, frozen=True):
+    text: Words
+    path: ProjectPath | None = None
+    line: Annotated[int, Meta(ge=1)] | None = None
+    side: Literal["old", "new"] | None = None
+
+    def __post_init__(self) -> None:
+        if (self.line and not self.path) or (self.side and not self.line):
+            raise ValueError("`line` needs `path`, and `side` needs `line`")
+
+
+class RejectRequest(ReviewRequest, frozen=True):
+    request_changes: bool = False
+    message: Words | None = None
+
+
+class ApproveRequest(ReviewRequest, frozen=True):
+    reject: Annotated[tuple[Rejection, ...], Meta(max_length=MAX_PROJECT_ENTRIES)] = ()
+    message: Words | None = None
+    force: bool = False
+    any_branch: bool = False
+    git_commit: bool = False
+    new_branch: Annotated[str, Meta(min_length=1, max_length=200)] | None = None
+    environment: dict[str, str] | None = None
+    dry_run: bool = False
+
+    def __post_init__(self) -> None:
+        if (self.new_branch or self.environment is not None) and not self.git_commit:
+            raise ValueError("`newBranch` and `environment` need `gitCommit`")
+        if self.force and not self.reject:
+            raise ValueError("`force` applies only to a partial choice, made with `reject`")
+
+
+class ConflictsRequest(ReviewRequest, frozen=True):
+    any_branch: bool = False
+
+
+def _list(call: Call, request: ListRequest) -> Json:
+    reviews = call.workspace.service(Reviews)
+    found = reviews.newest(request.limit + 1, before=optional_id(request.before), state=request.state)
+    listed = [reviews.entry(each) for each in found[: request.limit]]
+    return {"reviews": listed, "openCount": reviews.open_count(), "exhausted": len(found) <= request.limit}
+
+
+def _show(call: Call, request: ReviewRequest) -> Json:
+    return overview(call.workspace, request.review(call))
+
+
+def _files(call: Call, request: FilesRequest) -> Json:
+    return file_page(call.workspace, request.review(call), request.offset)
+
+
+def _file(call: Call, request: FileRequest) -> Json:
+    review = request.review(call)
+    file = call.workspace.service(Reviews).file(review, parse_id(request.file_id))
+    return file_rows(call.workspace, review, file, request.offset)
+
+
+def _comment(call: Call, request: CommentRequest) -> Json:
+    return comment(call.workspace, request.number, request.text, request.path, request.line, request.side or "new")
+
+
+def _reject(call: Call, request: RejectRequest) -> Json:
+    review = turn_down(
+        call.workspace, request.number, "changes-requested" if request.request_changes else "rejected", request.message
+    )
+    return call.workspace.service(Reviews).entry(review) | {"decision": review.decision}
+
+
+def _approve(call: Call, request: ApproveRequest) -> Json:
+    git = (request.git_commit, request.new_branch, request.environment)
+    terms = Terms(request.reject, request.message, request.force, request.any_branch, *git, request.dry_run)
+    return approve(call.workspace, request.number, terms)
+
+
+def _conflicts(call: Call, request: ConflictsRequest) -> Json:
+    return bring_conflicts_in(call.workspace, request.number, any_branch=request.any_branch)
+
+
+TOOLS = [
+    Tool("review-list", "List the reviews.", ListRequest, _list, "person", read_only=True),
+    Tool("review-show", "Open a review: summary, files, results and comments.", ReviewRequest, _show, "person", True),
+    Tool("review-files", "Give a further page of a review's files.", FilesRequest, _files, "person", True),
+    Tool("review-file", "Give a page of one file's hunks, as rows.", FileRequest, _file, "person", True),
+    Tool("review-comment", "Comment on a review, a file or a line.", CommentRequest, _comment, "person"),
+    Tool("review-reject", "Reject a review, or request changes to it.", RejectRequest, _reject, "person"),
+    Tool("review-approve", "Write a review, or a part of it, to the checkout.", ApproveRequest, _approve, "person"),
+    Tool("review-conflicts", "Bring a review's conflicts in as drafts.", ConflictsRequest, _conflicts, "person"),
+]

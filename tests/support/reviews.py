@@ -1,0 +1,35 @@
+"""Driving the change loop of an in-process project."""
+
+from pando.backend.edits.pipeline import Edit, run_edit
+from pando.backend.edits.text_changes import apply_text_changes
+from pando.backend.model.snapshots import PERSON, Author
+from pando.backend.program.drafts import Draft
+
+
+def edit(project, files, by="tester"):
+    """One unchecked snapshot of whole files: text, bytes, a Draft, or None to delete."""
+
+    def draft(path, content):
+        if content is None or isinstance(content, Draft):
+            return content or Draft(path)
+        return Draft(path, "file", 0o644, content if isinstance(content, bytes) else content.encode())
+
+    drafts = [draft(*each) for each in files.items()]
+    deed = Edit(Author(by) if by else PERSON, "entry", "write-entry", checked=False)
+    run_edit(project.workspace, deed, lambda candidate: apply_text_changes(candidate, drafts))
+
+
+def status(project, **fields):
+    return {each["path"]: each["change"] for each in project.ok("change", action="status", **fields)["files"]}
+
+
+def commit(project, message="Change it", **fields):
+    return project.ok("change", action="commit", message=message, **fields)["reviewId"]
+
+
+def person(project, tool, review, **fields):
+    return project.ok(f"review-{tool}", reviewId=review, by=None, **fields)
+
+
+def refusal(project, review, **fields):
+    return project.refused("review-approve", reviewId=review, by=None, **fields)
