@@ -1,6 +1,5 @@
 """Reviews as the person reads and decides them."""
 
-
 from support.guide_project import FILES
 from support.projects import tree_of
 from support.reviews import commit, edit, person, refusal, status

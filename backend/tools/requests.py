@@ -51,7 +51,10 @@ def read_request(model: type[R], arguments: Any, tool: str) -> R:
             message = re.sub(pattern, words, message)
         if unknown := re.match(r"Unknown field `(.*?)`", message):
             close = difflib.get_close_matches(unknown[1], _field_names(msgspec.inspect.type_info(model)), 1)
-            hint = f"Did you mean `{close[0]}`? {hint}" if close else hint
+            if close == [unknown[1]]:
+                hint = f"`{close[0]}` belongs in another part of the request. {hint}"
+            elif close:
+                hint = f"Did you mean `{close[0]}`? {hint}"
         raise Refusal("invalid-request", f"{clip(message, 400).removesuffix('.')}.", hint) from error
 
 
