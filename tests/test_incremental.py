@@ -77,6 +77,20 @@ CASES = {
         "export function f() { class A { n = 1; } return new A(); }",
         *("1", "'a'", "lib.f().n.toFixed();", True, True),
     ),
+    "another function's class of the same name": (
+        "function a() { class A { n = 1; } return new A(); }\nfunction b() { class A { m = 1; } return new A(); }\n"
+        "export function f() { return [(a)()]; }",
+        *("(a)", "(b)", "lib.f()[0].n;", True, True),
+    ),
+    "another function's alias of the same name": (
+        "function a() { type A = { n: 1 }; return {} as A; }\nfunction b() { type A = { m: 1 }; return {} as A; }\n"
+        "export function f(x: 0 | 1) { return x ? (a)() : null; }",
+        *("(a)", "(b)", "lib.f(1)!.n;", True, True),
+    ),
+    "the same named types": (
+        "interface A { n: 1 }\ndeclare const a: A[];\nexport function f(x: number) { return x > 2 ? a : !x; }",
+        *("2", "3", "lib.f(1);", False, False),
+    ),
     "const enum value": ("export const enum E { A = 1 }", "1", "2", "const one: 1 = lib.E.A; one;", True, True),
 }
 

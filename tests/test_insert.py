@@ -282,3 +282,40 @@ def test_requests_have_one_of_four_forms():
 def test_an_action_has_exactly_its_own_fields(action):
     with pytest.raises(Refusal, match=re.escape("actions[0]")):
         read_request(TransformRequest, {"actions": [action]}, "transform-nodes")
+
+
+def test_a_file_that_opts_out_of_checks_still_has_a_grammar(project):
+    opened = project({"main.ts": "// @ts-nocheck\nexport {};\n"})
+    root = opened.source("main.ts").root
+    assert opened.refused("insert", at(root, "body-end", "const a;"))["code"] == "syntax-error"
+    opened.ok("insert", at(root, "body-end", "const a: string = 1;"))
+
+
+def test_an_override_can_be_added_and_removed_but_no_variable_hidden(project):
+    code = "class A { f() { return 1; } }\nclass B extends A {}\nexport const n = 1, m = () => { new B().f() + n; };\n"
+    opened = project({"main.ts": code})
+    heir, use = opened.node("main.ts", "ClassDeclaration", "class B"), opened.node("main.ts", "ExpressionStatement")
+    edits = [at(heir, "body-end", "f() { return 2; }"), at(use, "before", "const n = 2;"), at(use, "before", "0;")]
+    reply = opened.call("insert", edits=edits)
+    assert statuses(reply) == ["2", "binding-changed", "3"]
+    removal = opened.ok("insert", at(opened.node("main.ts", "MethodDeclaration", "f() { return 2"), "replace", ""))
+    assert [each["code"] for each in reply["warnings"] + removal["warnings"]] == ["override", "override"]
+    assert_facts_match_fresh_ones(opened.view)
+
+
+def test_trivia_is_put_as_sent_with_a_warning_if_the_indentation_goes(project):
+    opened = project({"main.ts": MAIN})
+    action = {"action": "replace-leading-trivia", "nodeId": str(opened.node("main.ts", "ReturnStatement").id)}
+    assert "warnings" not in opened.ok("transform-nodes", actions=[action | {"trivia": "\n  // Done.\n  "}])
+    [warning] = opened.ok("transform-nodes", actions=[action | {"trivia": "\n// Done.\n"}])["warnings"]
+    assert (warning["code"], warning["line"]) == ("unindented", 4) and "\n// Done.\nreturn" in opened.text("main.ts")
+
+
+def test_edits_that_nothing_can_repair_do_not_use_up_the_search(project, monkeypatch):
+    monkeypatch.setattr("pando.backend.edits.batches.MAX_GROUP_TRIALS", 12)
+    opened = project({"main.ts": "const n = 1;\nexport function f() {\n  return n;\n}\n"})
+    root, use = opened.source("main.ts").root, opened.node("main.ts", "ReturnStatement")
+    edits = [at(use, "before", "nowhere();"), at(use, "before", "const n = 2;")]
+    edits += [at(root, "body-start", f"{number};") for number in range(10)]
+    edits += [at(use, "before", "later();"), at(root, "body-end", "function later() {}")]
+    assert opened.call("insert", edits=edits)["refusedIndices"] == [0, 1]

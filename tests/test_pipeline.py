@@ -124,3 +124,21 @@ def test_a_failed_step_is_named_and_undoes_the_rest(project):
     ]:
         refusal = opened.refused("transaction", steps=[good, {"tool": tool, "arguments": arguments}])
         assert (refusal["code"], refusal["step"]) == (code, 1)
+
+
+def test_an_outline_counts_as_a_reading_only_of_what_no_ordinary_reply_holds(project):
+    opened = project(FILES | {"big.ts": f"export function big() {{\n  return [1, '{'x' * 20_000}'];\n}}\n"})
+    for path, outcome in (("lib.ts", "refused"), ("big.ts", "previewed")):
+        function = node_id(opened, "FunctionDeclaration", path=path)
+        opened.ok("read-node", nodeIds=[function])
+        opened.ok("insert", replacing(node_id(opened, "NumericLiteral", "1", path), "5"), by="rival")
+        opened.ok("read-node", nodeIds=[function], detail="outline")
+        mine = replacing(function, "export function total() { return 0; }")
+        assert opened.call("insert", mine, dryRun=True)["status"] == outcome
+
+
+def test_a_previewed_transaction_names_no_node_that_it_made_up(project):
+    opened = project(FILES)
+    step = {"tool": "insert", "arguments": replacing(node_id(opened, "NumericLiteral"), "5")}
+    assert "createdNodeIds" not in opened.ok("transaction", steps=[step], dryRun=True)["steps"][0]
+    assert "createdNodeIds" in opened.ok("transaction", steps=[step])["steps"][0]

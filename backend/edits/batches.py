@@ -5,14 +5,18 @@ published together with the fewest of them that make it pass, and whatever else 
 """
 
 import contextlib
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.checking import rebindings
 from pando.backend.edits.committing import Series
 from pando.backend.edits.effects import Effect, describe
 from pando.backend.edits.pipeline import Edit, begin, continue_with, vet
-from pando.backend.model.limits import MAX_GROUP_TRIALS
+from pando.backend.edits.recording import reach_of
+from pando.backend.edits.turnover import Turnover
+from pando.backend.model.limits import MAX_FRUITLESS_TRIALS, MAX_GROUP_TRIALS
 from pando.backend.model.refusal import Json, Place, Refusal
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
@@ -22,6 +26,9 @@ Step = Callable[[Candidate], Effect]
 _Problem = tuple[str, str, bytes]
 
 _REPAIRABLE = ("new-diagnostics", "binding-changed")
+_LINE_NUMBER = re.compile(r":\d+\)")
+# How far a search still looks once too many have come to nothing.
+_NEIGHBOURS = 2
 
 
 @dataclass(frozen=True)
@@ -82,6 +89,7 @@ class _Batch:
         self._edit = edit
         self._steps = steps
         self._trials = MAX_GROUP_TRIALS
+        self._fruitless = 0
         self._lasting: set[_Problem] | None = None
 
     def run(self) -> None:
@@ -126,9 +134,12 @@ class _Batch:
         candidate = self._candidate([first])
         problems = self._problems(candidate)
         if self._lasting is None:
-            self._lasting = self._problems(self._candidate([first, *later], leniently=True))
+            self._lasting = self._all_problems(self._candidate([first, *later], leniently=True))
+        if problems & self._lasting:
+            return None
+        later = later if self._fruitless < MAX_FRUITLESS_TRIALS else later[:_NEIGHBOURS]
         group, needed = [first], [first]
-        for index in () if problems & self._lasting else later:
+        for index in later:
             trial = candidate.fork()
             try:
                 self._steps[index](trial)
@@ -144,6 +155,7 @@ class _Batch:
             candidate, problems = trial, left
             if not problems:
                 return needed if self._may_go_first(needed, group, candidate) else group
+        self._fruitless += len(later)
         return None
 
     def _passes(self, group: list[int]) -> bool:
@@ -176,8 +188,18 @@ class _Batch:
         except Refusal as refusal:
             if refusal.code not in _REPAIRABLE:
                 raise
-            return {(place.path, place.message, _line(candidate.view, place)) for place in refusal.places}
+            return {_problem(candidate.view, place) for place in refusal.places}
         return set()
+
+    def _all_problems(self, candidate: Candidate) -> set[_Problem]:
+        """With the changes of binding, which a check that finds an error does not go on to look for."""
+        turnover = Turnover.between(candidate.base, candidate.view)
+        places = rebindings(candidate, turnover, reach_of(turnover).recheck)
+        return self._problems(candidate) | {_problem(candidate.view, place) for place in places}
+
+
+def _problem(view: View, place: Place) -> _Problem:
+    return place.path, _LINE_NUMBER.sub(")", place.message), _line(view, place)
 
 
 def _messages(problems: set[_Problem]) -> list[tuple[str, str]]:

@@ -40,6 +40,8 @@ class Candidate:
         self.watched: set[str] = set()
         # Names that were asked to mean something else.
         self.repointed: set[NodeId] = set()
+        # Members that were added or removed by request, and may so begin or cease to override another.
+        self.overriding: set[NodeId] = set()
         # Surviving tokens whose spelling or comments were replaced.
         self.retouched: set[NodeId] = set()
         # True while every step has only respelled, which leaves a checked program's facts as they were.

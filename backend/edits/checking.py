@@ -12,7 +12,7 @@ from pando.backend.languages.interface import Binding, Language
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.limits import PAGE_SIZE
-from pando.backend.model.refusal import Place, Refusal
+from pando.backend.model.refusal import Caution, Place, Refusal
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import counted
 from pando.backend.program.view import View
@@ -21,7 +21,6 @@ from pando.backend.program.view import View
 def check(candidate: Candidate, turnover: Turnover, affected: Collection[DocumentId]) -> None:
     before, after = candidate.base, candidate.view
     languages = after.workspace.languages.used_in(before.manifest, after.manifest)
-    names = _watched_names(candidate, turnover, affected)
     if before.incomplete or after.incomplete:
         diagnostics = errors_despite_missing(before, after, affected, _added_errors)
     else:
@@ -37,7 +36,7 @@ def check(candidate: Candidate, turnover: Turnover, affected: Collection[Documen
         )
     if affected and any(old and not (new and new.language) for old, new in candidate.changes):
         _refuse_stranded_imports(before, after, languages)
-    if places := [place for each in languages for place in _rebindings(each, turnover, names, candidate)]:
+    if places := rebindings(candidate, turnover, affected):
         raise Refusal(
             "binding-changed",
             f"The edit compiles, but {counted(len(places), 'name')} would change meaning. "
@@ -45,6 +44,14 @@ def check(candidate: Candidate, turnover: Turnover, affected: Collection[Documen
             "Choose a name that is not in use there, or rename the other symbol first.",
             places=places,
         )
+
+
+def rebindings(candidate: Candidate, turnover: Turnover, affected: Collection[DocumentId]) -> list[Place]:
+    """The names that would change meaning unasked. Those that follow a requested override become warnings."""
+    before, after = candidate.base, candidate.view
+    names = _watched_names(candidate, turnover, affected)
+    languages = after.workspace.languages.used_in(before.manifest, after.manifest)
+    return [place for each in languages for place in _rebindings(each, turnover, names, candidate)]
 
 
 def _refuse_stranded_imports(before: View, after: View, languages: list[Language]) -> None:
@@ -135,7 +142,13 @@ def _rebindings(
     ]
     if changes and candidate.moved:
         changes = without_reroutings(language, turnover, changes)
-    places = [now.token.place(_describe(turnover, then, now)) for then, now in changes]
+    places = []
+    for then, now in changes:
+        place = now.token.place(_describe(turnover, then, now))
+        if candidate.overriding.isdisjoint(then.declarations ^ now.declarations):
+            places.append(place)
+        else:
+            candidate.cautions.append(Caution("override", place))
     return sorted(set(places), key=lambda place: (place.path, place.line, place.message))
 
 

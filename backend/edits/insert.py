@@ -20,6 +20,8 @@ from pando.backend.model.syntax import MISSING, Node
 from pando.backend.model.text import counted
 from pando.backend.program.view import View
 
+_MEMBERS = ("method", "property", "accessor")
+
 
 @dataclass(frozen=True)
 class _Target:
@@ -64,6 +66,9 @@ def plan_insert(
     candidate.summaries.append(_summary(node, position, new, adopted))
     parents = [each.id for each in (slot if slot.is_list else slot.owner, *refills)]
     removed = (replaced.id,) if replaced and replaced not in adopted else ()
+    language = before.language(slot.source)
+    declared = (language.declaration_at(each) for each in (*new, *map(before.node, removed)))
+    candidate.overriding |= {each.node.id for each in declared if each and each.kind in _MEMBERS}
     inserted, moved = tuple(root.id for root in new), tuple(root.id for root in adopted)
     return Effect(position, node.id, node.source.path, tuple(dict.fromkeys(parents)), inserted, removed, moved)
 
@@ -73,7 +78,7 @@ def _target(view: View, node: Node, position: str) -> _Target:
         body = structuring_of(view, node.source).body_of(node)
         if body is None:
             hint = "Name a file, block, function, class, interface, enum, object or array, or use another position."
-            raise invalid(f"Node {node.id} is a {node.kind} without a body that holds a list.", hint)
+            raise invalid(f"The {node.kind} {node.id} has no body that holds a list.", hint)
         return _Target(body[0], body[1] if position == "body-start" else len(body[0].values))
     replaces = position in ("replace", "fill-child")
     if node.parent and is_list_value(node):
@@ -84,7 +89,7 @@ def _target(view: View, node: Node, position: str) -> _Target:
     holder = next((each for each in node.ancestors() if is_list_value(each)), None)
     hint = f"Use node {holder.id}, the {holder.kind} around it." if holder else "Use one of the file's statements."
     what = "fills no slot of its own" if replaces else "is no value of a list"
-    raise invalid(f"Node {node.id} is a {node.kind} that {what}, so `{position}` does not apply.", hint)
+    raise invalid(f"The {node.kind} {node.id} {what}, so `{position}` does not apply.", hint)
 
 
 def _fragment(candidate: Candidate, target: _Target, code: str, adoptions: tuple[Adoption, ...]) -> Fragment | None:

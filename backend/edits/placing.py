@@ -40,8 +40,10 @@ def rewrite_soundly(candidate: Candidate, rewrite: Rewrite) -> None:
     """A rewrite that adds no syntax error, even where no check follows."""
     before = candidate.view
     candidate.rewrite(rewrite)
-    for document_id in () if candidate.checked else rewrite.splices:
-        refuse_syntax_errors(candidate.view, _source(candidate.view, document_id), _source(before, document_id))
+    for document_id in rewrite.splices:
+        source = _source(candidate.view, document_id)
+        if not candidate.checked or structuring_of(before, source).opts_out_of_checks(source):
+            refuse_syntax_errors(candidate.view, source, _source(before, document_id))
 
 
 def refuse_syntax_errors(view: View, source: Source, old: Source | None = None) -> None:

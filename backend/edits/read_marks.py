@@ -67,7 +67,7 @@ def refuse_if_stale(
         raise Refusal(
             "stale",
             f"The edit would overwrite code that changed after you read it. {places[0]}: {places[0].message}.",
-            "Read these nodes again with read-node, then repeat the edit if it still applies.",
+            "Read the code of these nodes again with read-node, then repeat the edit if it still applies.",
             places=places,
             details={"nodeIds": [str(node.id) for node, _ in found[:PAGE_SIZE]]},
         )

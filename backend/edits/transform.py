@@ -7,7 +7,7 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.effects import Effect
 from pando.backend.edits.placing import place, rewrite_soundly, structuring_of
 from pando.backend.languages.capabilities.structuring import Refill
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Caution, Refusal
 from pando.backend.model.splices import Rewrite, Splice, respell
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, counted
@@ -36,6 +36,10 @@ def plan_trivia(candidate: Candidate, node_id: int, trivia: str) -> Effect:
     message = f"With this trivia, `{node.preview}` or the code before it would be read differently."
     hint = "End a line comment with a line break, and add or drop none where the grammar depends on it."
     _rewrite_within_shape(candidate, node, splice, message, hint)
+    before = node.source.text[node.full_start : node.start]
+    if trivia.endswith("\n") and b"\n" in before and (indent := before.rpartition(b"\n")[2]).isspace():
+        message = f"`{node.preview}` lost its indentation. To keep it, put {indent.decode()!r} after each line break"
+        candidate.cautions.append(Caution("unindented", candidate.view.node(node_id).place(message)))
     candidate.summaries.append(f"change the trivia before {node.preview}")
     return Effect("replace-leading-trivia", node.id, node.source.path, (node.id,))
 

@@ -41,6 +41,8 @@ MAX_ADOPTED_ROOTS = 200
 MAX_PERMUTED_VALUES = 1000
 # The extra checks that one batch may spend on finding edits that only pass together.
 MAX_GROUP_TRIALS = 800
+# After this many that found no such edits, only an edit's nearest followers are tried.
+MAX_FRUITLESS_TRIALS = 100
 
 MAX_PREVIEW_DIFF_BYTES = 16_384
 MAX_REQUEST_BYTES = 64 * MIB

@@ -56,6 +56,9 @@ def _totals(result: BatchResult, dry_run: bool) -> Json:
     del reply["edits"], reply["totals"]["edits"]
     if published := [each["transactionId"] for each in result.receipts if "transactionId" in each]:
         reply["transactionId"] = published[-1]
+    if warned := [each for each in result.receipts if "warnings" in each]:
+        reply["warnings"] = [warning for each in warned for warning in each["warnings"]][:PAGE_SIZE]
+        reply["warningCount"] = sum(each["warningCount"] for each in warned)
     if kept := next((each["keptDrafts"] for each in result.receipts if "keptDrafts" in each), None):
         reply["keptDrafts"] = kept
     return reply | {

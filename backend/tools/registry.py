@@ -62,7 +62,7 @@ def call_tool(call: Call, name: str, arguments: Any) -> Json:
         with workspace.indexer.giving_way():
             result = tool.handler(call, read_request(tool.request, arguments, name))
         if tool.read_only and not author.is_person:
-            note_reading(call, name, result)
+            note_reading(call, name, arguments, result)
             result = _mentioning_drafts(call, result)
     except Refusal as refusal:
         result = refusal.to_result()

@@ -99,7 +99,11 @@ class Structuring(Capability, ABC):
 
     @abstractmethod
     def syntax_errors(self, source: Source) -> list[Place]:
-        """What the parser alone objects to."""
+        """Where the file breaks the grammar, as far as can be told without its program."""
+
+    @abstractmethod
+    def opts_out_of_checks(self, source: Source) -> bool:
+        """Whether the file may have asked the compiler not to look at it."""
 
     @abstractmethod
     def tethers(self, root: Node) -> list[Tether]:

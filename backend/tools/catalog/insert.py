@@ -23,13 +23,14 @@ IDs and comments.
 | `position` | `nodeId` | `code` |
 |---|---|---|
 | `before`, `after` | a value of any list: statement, member, argument… | one or more values |
-| `body-start`, `body-end` | a file's root, block, function, class, enum, object, array… | one or more values |
+| `body-start`, `body-end` | a file's root, block, function, class, object, array, argument list… | one or more values |
 | `replace` | a list value | any number of values; `""` removes it |
 | `replace` | any other child: condition, expression, type, operator, body | exactly one value |
 | `fill-child` | with `role` and `predecessorNodeId`, as in `missingChildren` | exactly one value |
 
 A replaced node's comments stay, unless `code` brings its own. Code that does not parse, or would reach out of its
-place, is refused even with `compilerCheck: false`.
+place, is refused even with `compilerCheck: false`. A member that you add or remove may begin or end an override:
+`warnings` list the uses that now reach another member.
 
 ## Wrapping
 `adopt` moves up to 200 existing nodes into the new code. `rootIndex` picks a root of `code`, and `childIndexPath`

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.effects import as_preview
 from pando.backend.edits.pipeline import run_edit
 from pando.backend.model.limits import MAX_TRANSACTION_STEPS, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
@@ -60,7 +61,8 @@ def _transaction(call: Call, request: TransactionRequest) -> Json:
                 tool.plan(candidate, given)
             except Refusal as refusal:
                 raise _at_step(position, refusal) from refusal
-            receipts.append({"tool": tool.name, **candidate.receipt})
+            receipt = as_preview(candidate.receipt) if request.dry_run else candidate.receipt
+            receipts.append({"tool": tool.name, **receipt})
         candidate.receipt = {"stepCount": len(steps), "steps": receipts[:PAGE_SIZE]}
 
     return run_edit(call.workspace, edit_for(call, request, "semantic", "transaction"), plan)
@@ -84,7 +86,8 @@ def _read_step(tools: dict[str, MutationTool], step: Step, whole: TransactionReq
 def _at_step(position: int, refusal: Refusal) -> Refusal:
     details = {**refusal.details, "step": position}
     message = f"Step {position}: {refusal.message}"
-    return Refusal(refusal.code, message, refusal.hint, places=refusal.places, details=details)
+    hint = refusal.hint + " An earlier step may have removed it." * (position > 0 and refusal.code == "not-found")
+    return Refusal(refusal.code, message, hint, places=refusal.places, details=details)
 
 
 TOOLS = [

@@ -34,7 +34,8 @@ or to change a node's kind, use `insert`.
   `-`, are different kinds. Only this one name changes: to rename a symbol, use `rename-symbol-and-refs`.
 - `replace-leading-trivia`: replaces all between the previous token and the node, so a comment at the end of the line
   above goes too. `trivia` is white space and comments, put as given in the file's line ending: include the line break
-  and the indentation. A BOM and a shebang stay. Trivia that would change the parse is refused.
+  and the indentation, or get the warning `unindented`. A BOM and a shebang stay. Trivia that would change the parse
+  is refused.
 - `permute-child-sequence`: `nodeId` is a `sequenceId` (browse-code, `include: ["editing"]`) or the list's owner.
   `childNodeIds` names each value once, without separators. Comments travel with their values; blank lines stay.
   Arguments do not follow their parameters: that is `change-callable-parameters-and-invocations`.

@@ -1,10 +1,13 @@
 """Whether a change stays within code that no other file can see into: a body behind a settled type."""
 
 import re
+from collections.abc import Hashable
 
 import numpy as np
 
+from pando.backend.languages.typescript.compiler.checker import INTERSECTION_TYPE, UNION_TYPE, Checker
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node, Source
 
 _FUNCTIONS = ("FunctionDeclaration", "FunctionExpression", "ArrowFunction", "MethodDeclaration", "GetAccessor")
@@ -17,6 +20,8 @@ _TYPE_DECLARATIONS = (
 )
 _DEEPEST = 150
 _UNTRUNCATED_AND_QUALIFIED = 1 | 64
+_REFERENCE, _INSTANTIATED = 0x4, 0x40
+_MOST_PARTS = 60
 # Names alone. An object type has members with IDs of their own, and a literal type may or may not widen.
 _NAMED_TYPE = re.compile(r"""(?:import\("[^"]*"\)|[^\W\d][\w$]*+|[<>\[\]|&,() ]|\.(?!\.))*+""")
 
@@ -74,16 +79,45 @@ def _cannot_narrow(written: Node, initializer: Node) -> bool:
     return name is not None and name.kind == "Identifier" and text.find(name.code, initializer.end) < 0
 
 
-def _inferred_type(session: Session, body: Node) -> list[str] | None:
+def _inferred_type(session: Session, body: Node) -> list[Hashable] | None:
     """What the function returns and asserts in each project, if names alone say it."""
     if body.descendants(*_TYPE_DECLARATIONS):
         return None
-    described = []
+    described: list[Hashable] = []
     for checker in session.checkers_of(body.source.document_id):
         signature = checker.call("getSignatureFromDeclaration", location=checker.locations([body.owner])[0])["id"]
         predicate = checker.call("getTypePredicateOfSignature", signature=signature)
         returned = checker.call("getReturnTypeOfSignature", objectId=signature)
         if predicate:
             return None
-        described.append(checker.call("typeToString", type=returned["id"], flags=_UNTRUNCATED_AND_QUALIFIED))
-    return described if all(map(_NAMED_TYPE.fullmatch, described)) else None
+        text = checker.call("typeToString", type=returned["id"], flags=_UNTRUNCATED_AND_QUALIFIED)
+        if not _NAMED_TYPE.fullmatch(text) or (parts := _parts(checker, returned)) is None:
+            return None
+        described += [text, *parts]
+    return described
+
+
+def _parts(checker: Checker, whole: Json) -> list[Hashable] | None:
+    """What each name in a type stands for: two types that are not exported may well be called alike."""
+    types = [whole]
+    parts: list[Hashable] = []
+    for each in types:
+        asked, flags = {"objectId": each["id"]}, each.get("objectFlags", 0)
+        if "aliasSymbol" in each:
+            method, inner = "getAliasSymbolOfType", checker.call("getAliasTypeArgumentsOfType", **asked)
+        elif each["flags"] & (UNION_TYPE | INTERSECTION_TYPE):
+            method, inner = None, checker.call("getTypesOfType", **asked)
+        elif flags & _REFERENCE:
+            method, inner = "getSymbolOfType", checker.call("getTypeArguments", type=each["id"])
+        elif "symbol" in each and not flags & _INSTANTIATED:
+            method, inner = "getSymbolOfType", None
+        elif "intrinsicName" in each or "value" in each:
+            method, inner = None, None
+        else:
+            return None
+        meaning = checker.meanings(method, [asked])[0] if method else None
+        parts.append((meaning.keys if meaning else None, each.get("value")))
+        types += inner or ()
+        if len(types) > _MOST_PARTS:
+            return None
+    return parts

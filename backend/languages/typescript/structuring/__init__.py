@@ -38,7 +38,10 @@ class TypeScriptStructuring(Structuring):
         return trivia_splice(node, trivia.encode())
 
     def syntax_errors(self, source: Source) -> list[Place]:
-        return [source.place(offset, message) for offset, message in syntax_errors(self.language, source)]
+        return [source.place(*error) for error in syntax_errors(self.language, source, is_whole=True)]
+
+    def opts_out_of_checks(self, source: Source) -> bool:
+        return b"@ts-nocheck" in source.text
 
     def tethers(self, root: Node) -> list[Tether]:
         return tethers(root)

@@ -136,7 +136,7 @@ def _is_directive(node: Node) -> bool:
 
 def _body_list(node: Node) -> Node | None:
     if node.is_list:
-        return node if node.field in _BODIES else None
+        return node if node.field in (*_BODIES, "arguments", "parameters") else None
     if own := next((child for child in node.children if child.is_list and child.field in _BODIES), None):
         return own
     inner = _inner(node)

@@ -1,4 +1,6 @@
-"""The parser's complaints about one text, without its program."""
+"""What is wrong with the syntax of one text, without its program."""
+
+import re
 
 from pando.backend.languages.typescript.compiler.paths import compiler_name
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
@@ -11,17 +13,33 @@ from pando.backend.model.syntax import Source
 _ALONE = {"noLib": True, "noResolve": True, "allowJs": True, "types": [], "experimentalDecorators": True}
 
 
-def syntax_errors(language: TypeScript, source: Source) -> list[tuple[int, str]]:
-    """The offset and message of each, in order."""
+# The rules of the grammar that the compiler leaves to its checker. Those that depend on the function or loop around
+# the code, such as for `await` and `break`, are not here: an edit's next step may well supply it.
+_GRAMMAR = {
+    *(1123, 1155, 1156, 1182, 1492),  # declarations
+    *(1013, 1014, 1015, 1047, 1048, 1049, 1054, 1200, 2462),  # parameters and patterns
+    *(1028, 1030, 1042, 1044, 1089, 1184, 1248),  # modifiers
+    *(1009, 1097, 1098, 1099, 1113, 1172, 1173, 1174, 1175),  # lists and clauses
+    *(1091, 1188, 1189, 1190),  # loop variables
+    *(1231, 1232, 1233, 1258, 1473, 1474),  # nested imports and exports
+    *(1312, 5076),  # expressions
+}
+_SILENCER = re.compile(r"@(?=ts-(?:nocheck|ignore|expect-error))")
+
+
+def syntax_errors(language: TypeScript, source: Source, *, is_whole: bool = False) -> list[tuple[int, str]]:
+    """The offset and message of each, in order. Only a whole file can be held to more than the parser's rules."""
     name, text = f"/{compiler_name(source.path, source.language)}", Padded.of(source).text
 
     def ask(process: CompilerProcess) -> list[Json]:
-        files = {"kind": "full", "files": {name: text.decode()}}
+        files = {"kind": "full", "files": {name: _SILENCER.sub("_", text.decode())}}
         programs = [{"rootFiles": [name], "compilerOptions": _ALONE}]
         reply = process.call("createSnapshot", {"fileSystem": files, "createPrograms": programs})
         try:
             scope = {"snapshot": reply["snapshot"], "project": reply["projects"][0]["handle"]}
-            return process.call("getSyntacticDiagnostics", scope) or []
+            checked = (process.call("getSemanticDiagnostics", scope) if is_whole else None) or []
+            parsed = process.call("getSyntacticDiagnostics", scope) or []
+            return [*parsed, *(each for each in checked if each["code"] in _GRAMMAR)]
         finally:
             process.call("release", {"snapshot": reply["snapshot"]})
 
