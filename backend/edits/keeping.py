@@ -51,19 +51,21 @@ def stage_drafts(
     files = [entry for entry in entries if entry.kind != "directory"] or entries
     candidate.summaries.append(message or f"keep {files[0].path if len(files) == 1 else counted(len(files), 'file')}")
     writers = drafts.writers([entry.path for entry in files])
-    candidate.retained["writers"] = [
+    known = [
         {"documentId": str(entry.document_id), "author": writers[entry.path]}
         for entry in files
         if entry.path in writers
     ]
     consequences, status = survey(candidate)
     deed = Deed(author, "compatibility", "keep")
-    return series.add(deed, candidate, consequences, status, receipt_of(candidate, status))
+    receipt = series.add(deed, candidate, consequences, status, receipt_of(candidate, status) | {"writers": known})
+    # The list has no bound, so only the stored receipt holds it.
+    return {key: value for key, value in receipt.items() if key != "writers"}
 
 
 def writer_of(receipt: Json, document_id: int) -> str | None:
     """By a keep's stored receipt, whose job wrote a document. None if it was written in some other way."""
-    writers = receipt["retained"]["writers"]
+    writers = receipt["writers"]
     return next((each["author"] for each in writers if each["documentId"] == str(document_id)), None)
 
 
