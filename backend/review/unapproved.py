@@ -115,7 +115,7 @@ def _authors_of(workspace: Workspace, last: SnapshotId, documents: set[DocumentI
         elif snapshot.operation == "revert":
             pending -= here
         elif here:
-            listed = history.receipt(snapshot.id)["retained"]["writers"] if snapshot.operation == "keep" else ()
+            listed = history.receipt(snapshot.id)["writers"] if snapshot.operation == "keep" else ()
             writers = {int(each["documentId"]): each["author"] for each in listed}
             for key in here:
                 authors[key].add(writers.get(key, snapshot.author))
