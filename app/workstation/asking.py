@@ -1,0 +1,36 @@
+"""Talking a decision through with the person, one question after another."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+
+from textual.dom import DOMNode
+
+from pando.app.workstation.host_link import attempt
+from pando.backend.model.refusal import Json, Refusal
+from pando.widgets.dialogs import Dialog
+from pando.widgets.question import Answer, Question
+
+_PLACES_SHOWN = 5
+
+
+def ask(node: DOMNode, dialog: Dialog[str], then: Callable[[str], Awaitable[object]]) -> None:
+    """`then` runs as an attempt, unless the dialog is cancelled."""
+
+    def answered(answer: str | None) -> None:
+        if answer is not None:
+            attempt(node, lambda: then(answer))
+
+    node.app.push_screen(dialog, answered)
+
+
+def offer(node: DOMNode, refusal: Refusal, title: str, answer: Answer, then: Callable[[], Awaitable[object]]) -> None:
+    """Ask whether to overrule a refusal. It comes unannounced, so Enter declines and its key should not be `y`."""
+
+    async def answered(key: str) -> None:
+        if key == answer.key:
+            await then()
+
+    places = refusal.details.get("places", [])[:_PLACES_SHOWN]
+    lines = [refusal.message, *(f"{each['path']}:{each['line']} {each['message']}" for each in places)]
+    ask(node, Question(title, lines, [Answer("n", "Leave everything as it is"), answer]), answered)

@@ -1,0 +1,67 @@
+"""The queue of reviews."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from textual.message import Message
+
+from pando.app.workstation.host_link import HostEvent, Loader, host_of
+from pando.backend.model.refusal import Json
+from pando.widgets.keys import key
+from pando.widgets.line_list import LineList
+from pando.widgets.review_summary import entry_runs
+from pando.widgets.runs import Run, set_titles
+
+_CLOSED_SHOWN = 100
+
+
+class QueuePane(LineList):
+    """The open reviews, then the latest closed ones. No event takes the cursor off a review that is in sight."""
+
+    BINDING_GROUP_TITLE = "Review queue"
+    BINDINGS = [key("queue-view", "enter,l,right", "screen.read", "read", "Read this review's diff", show=True)]
+
+    class Moved(Message):
+        pass
+
+    def __init__(self, clock: Callable[[], datetime]) -> None:
+        super().__init__(id="queue", classes="pane")
+        self.border_title = "Queue"
+        self.entries: list[Json] = []
+        self._clock = clock
+        self._loader = Loader(self, self._load, lambda why: self.set_count(self.count, why))
+
+    def on_mount(self) -> None:
+        self.set_interval(20, self.redraw)
+
+    @property
+    def current(self) -> Json | None:
+        return self.entries[self.cursor] if self.entries else None
+
+    def hear(self, event: HostEvent) -> None:
+        if event.kind in ("connected", "review"):
+            self._loader.request()
+
+    async def _load(self) -> None:
+        page = await host_of(self).call("review-list", limit=_CLOSED_SHOWN)
+        waiting = [each for each in page["reviews"] if each["state"] == "open"]
+        if len(waiting) < page["openCount"]:
+            waiting = (await host_of(self).call("review-list", state="open", limit=500))["reviews"]
+        current = self.current and self.current["reviewId"]
+        self.entries = [*waiting, *(each for each in page["reviews"] if each["state"] != "open")]
+        self.set_count(len(self.entries), "Nothing is waiting.")
+        stays = (index for index, each in enumerate(self.entries) if each["reviewId"] == current)
+        index = next(stays, 0)
+        is_unseen_and_closed = not self.screen.is_current and index >= len(waiting)
+        self.place_cursor(0 if is_unseen_and_closed else index)
+        set_titles(self, subtitle=f"{page['openCount']} open" if self.entries else "")
+        self.moved()
+
+    def runs_at(self, index: int, width: int) -> list[Run]:
+        return entry_runs(self.entries[index], self._clock(), width)
+
+    def moved(self) -> None:
+        self.post_message(self.Moved())
+
+    def action_choose(self) -> None:
+        self.call_next(self.run_action, "screen.read")
