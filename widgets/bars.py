@@ -98,10 +98,33 @@ class KeyBar(_Bar):
         return Pen(self).strip([run for item in self.items() for run in item.runs], self.size.width)
 
 
-class Banner(Static):
-    """What is wrong, for as long as it is."""
+class Offer(_Bar):
+    """Something that the person may want to act on, and the key that does."""
+
+    _shown = ("", "", "")
+
+    def show(self, text: str, key: str, label: str) -> None:
+        if (text, key, label) != self._shown:
+            self._shown, self.display = (text, key, label), bool(text)
+            self.refresh()
+
+    def items(self) -> list[Item]:
+        text, key, label = self._shown
+        action = [(f" {spelled([key])}", "key"), (f" {label} ", "")]
+        return [Item(spread([(" ! ", "warning strong"), (text, "")], action, self.size.width), key)]
+
+    def render_line(self, y: int) -> Strip:
+        return Pen(self).strip(self.items()[0].runs, self.size.width)
+
+
+class Alarm(Static):
+    """What must not be overlooked."""
 
     def show(self, text: str) -> None:
         if text or self.display:
             self.display = bool(text)
             self.update(plain(f"✗ {text}"))
+
+
+class Banner(Alarm):
+    """What is wrong with the workspace, for as long as it is."""

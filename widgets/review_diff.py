@@ -55,7 +55,9 @@ class DiffLayout:
             if self.is_split:
                 yield Row([*_code(old, rejected), ("\n", ""), *_code(new, rejected)], target=target)
             else:
-                yield Row(_code(shown, rejected), _gutter(shown, rejected), meaning=_tint(shown, rejected), target=target)
+                yield Row(
+                    _code(shown, rejected), _gutter(shown, rejected), meaning=_tint(shown, rejected), target=target
+                )
             places = {("old", old and old["oldLine"]), ("new", new and new["newLine"])}
             for comment in self.comments if places & commented else ():
                 if (comment.get("side"), comment.get("line")) in places:

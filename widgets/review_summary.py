@@ -86,7 +86,9 @@ def _decision_rows(review: Json, width: int) -> Iterator[Row]:
 
 def _build_rows(build: Json, width: int) -> Iterator[Row]:
     if build["status"] == "passed":
-        yield Row([(" ✓ ", "checked"), ("builds", ""), (f" · {counted(build['checkedFileCount'], 'file')} checked", "muted")])
+        yield Row(
+            [(" ✓ ", "checked"), ("builds", ""), (f" · {counted(build['checkedFileCount'], 'file')} checked", "muted")]
+        )
     elif build["status"] == "unavailable":
         yield from _wrapped((" ✗ ", "refused"), f"not built: {build['reason']}", "refused", width)
     else:
@@ -114,7 +116,11 @@ def _meaning_rows(review: Json, width: int, unfolded: bool) -> Iterator[Row]:
         yield from _wrapped((f" {mark} ", meaning), item["text"], "", width, _target_of(item))
     if mechanical:
         preview = "" if unfolded else "  " + "; ".join(item["text"] for item in mechanical[:5])
-        runs = [(" ▾ " if unfolded else " ▸ ", "key"), (f"Mechanical ({len(mechanical)})", "strong"), (preview, "muted")]
+        runs = [
+            (" ▾ " if unfolded else " ▸ ", "key"),
+            (f"Mechanical ({len(mechanical)})", "strong"),
+            (preview, "muted"),
+        ]
         yield Row(clipped(runs, width - 1), meaning="band", target={"folds": True})
     for item in mechanical if unfolded else ():
         yield from _wrapped((" = ", "muted"), item["text"], "", width, _target_of(item))

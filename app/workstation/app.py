@@ -14,17 +14,17 @@ from textual.widget import Widget
 
 from pando.app.workstation.actions import action_rows, all_actions
 from pando.app.workstation.host_link import HostEvent, HostLink, Loader, attempt, tell
-from pando.app.workstation.jobs.screen import JobsScreen
+from pando.app.workstation.running import ask_for_command
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import SCREENS
 from pando.app.workstation.settings import read_settings
 from pando.app.workstation.status import Status
-from pando.backend.model.limits import MAX_JOB_SECONDS
+from pando.app.workstation.syncing import sync
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.program.locations import Locations
 from pando.themes.palettes import THEMES
-from pando.widgets.bars import Banner, Item, TopBar
-from pando.widgets.dialogs import Picker, Prompt, among
+from pando.widgets.bars import Banner, Item, Offer, TopBar
+from pando.widgets.dialogs import Picker, among
 from pando.widgets.keys import key
 from pando.widgets.row_list import Row
 from pando.widgets.runs import clipped, explanation, meanings_of
@@ -50,6 +50,7 @@ class Workstation(App[None], inherit_bindings=False):
             for each in SCREENS
         ),
         key("run", "dollar_sign", "run_job", "run", "Run a command on the head, as a job", show=True),
+        key("sync", "ctrl+s", "sync", "sync", "Take the checkout's changes in as a snapshot"),
         key("help", "question_mark", "help", "help", "List the keys that apply here", show=True),
         key("commands", "ctrl+p", "commands", "commands", "List every action", show=True),
         key("theme", "ctrl+t", "pick_theme", "theme", "Change the theme"),
@@ -78,6 +79,7 @@ class Workstation(App[None], inherit_bindings=False):
         # A workspace that cannot be opened says so in a progress event, which the banner shows.
         self._head_loader = Loader(self, self._load_head, lambda _: None)
         self._badge_loader = Loader(self, self._load_badges, lambda _: None)
+        self._divergence_loader = Loader(self, self._load_divergence, lambda _: None)
         for screen in SCREENS:
             self.add_mode(str(screen.NUMBER), screen)
 
@@ -111,6 +113,8 @@ class Workstation(App[None], inherit_bindings=False):
                 self.action_reload()
         elif event.kind == "head":
             self._head_loader.request()
+        elif event.kind == "diverged":
+            self.status.divergence = event.fields
         elif event.kind == "call":
             self._note_agent(event.fields)
         self._hand_on(event)
@@ -121,20 +125,14 @@ class Workstation(App[None], inherit_bindings=False):
 
     def action_reload(self) -> None:
         self._head_loader.request()
+        self._divergence_loader.request()
         self._hand_on(HostEvent("connected", {}))
 
     def action_run_job(self) -> None:
-        async def start(command: str) -> None:
-            job = await self.host.call("shell", action="start", command=command, timeoutMs=MAX_JOB_SECONDS * 1000)
-            await self.switch_mode(str(JobsScreen.NUMBER))
-            if isinstance(self.screen, JobsScreen):
-                self.screen.show_job(job)
+        ask_for_command(self)
 
-        def accept(command: str | None) -> None:
-            if command and command.strip():
-                attempt(self, lambda: start(command))
-
-        self.push_screen(Prompt("Run", "A bash command. It runs in the sibling, which shows the head."), accept)
+    def action_sync(self) -> None:
+        attempt(self, lambda: sync(self, {}))
 
     def action_help(self) -> None:
         focused = self.screen.focused or self.screen
@@ -186,6 +184,10 @@ class Workstation(App[None], inherit_bindings=False):
         self.status.head = await self.host.call("pane-head")
         self._show_status()
 
+    async def _load_divergence(self) -> None:
+        self.status.divergence = await self.host.call("divergence")
+        self._show_status()
+
     async def _load_badges(self) -> None:
         for screen in SCREENS:
             self._badges[screen.NUMBER] = await screen.badge(self.host)
@@ -212,3 +214,5 @@ class Workstation(App[None], inherit_bindings=False):
                 bar.show(items, self.status.states())
             for banner in screen.query(Banner):
                 banner.show(self.status.trouble)
+            for offer in screen.query(Offer):
+                offer.show(self.status.news, self.settings.keys.get("sync", "ctrl+s").split(",")[0], "sync")

@@ -1,13 +1,11 @@
 """Talking a decision through with the person, one question after another."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
 
 from textual.dom import DOMNode
 
 from pando.app.workstation.host_link import attempt
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
 from pando.widgets.dialogs import Dialog
 from pando.widgets.question import Answer, Question
 

@@ -2,9 +2,11 @@
 
 from pando.app.workstation.code.screen import CodeScreen
 from pando.app.workstation.jobs.screen import JobsScreen
+from pando.app.workstation.review.screen import ReviewScreen
 from pando.app.workstation.screen import WorkstationScreen
 
 SCREENS: list[type[WorkstationScreen]] = [
     CodeScreen,
+    ReviewScreen,
     JobsScreen,
 ]

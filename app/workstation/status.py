@@ -17,12 +17,17 @@ class Status:
     head: Json | None = None
     agent_call: Json | None = None
     agent_is_active: bool = False
+    divergence: Json | None = None
     lost: str = ""
     failure: str = ""
 
     @property
     def trouble(self) -> str:
         return self.lost or self.failure
+
+    @property
+    def news(self) -> str:
+        return self.divergence["message"] if self.divergence and self.divergence["diverged"] else ""
 
     def note_progress(self, progress: Json) -> bool:
         """Whether a failure has just been overcome. A mere new attempt does not count."""

@@ -69,7 +69,7 @@ class Person:
         """The whole screen, or the pane that a selector names."""
         strips = self.strips()
         if where:
-            x, y, width, height = self.code.query_one(where).region
+            x, y, width, height = self.app.screen_stack[0].query_one(where).region
             strips = [strip.crop(x, x + width) for strip in strips[y : y + height]]
         return "\n".join(strip.text for strip in strips)
 

@@ -16,7 +16,11 @@ from pando.widgets.question import Answer, Question
 from pando.widgets.runs import explanation
 
 _OVERRULINGS = {
-    "branch-switched": ("anyBranch", "Approve on another branch?", Answer("c", "Carry on, and write it to this branch")),
+    "branch-switched": (
+        "anyBranch",
+        "Approve on another branch?",
+        Answer("c", "Carry on, and write it to this branch"),
+    ),
     "new-diagnostics": ("force", "Approve what does not build?", Answer("f", "Force it")),
 }
 
@@ -35,18 +39,29 @@ class Decision:
         whole = sum("." not in part for part in self._rejected)
         lines = [review["title"], f"It writes {counted(review['fileCount'] - whole, 'file')} to the checkout."]
         if self._rejected:
-            left = [counted(count, noun) for count, noun in ((whole, "file"), (len(self._rejected) - whole, "hunk")) if count]
+            left = [
+                counted(count, noun)
+                for count, noun in ((whole, "file"), (len(self._rejected) - whole, "hunk"))
+                if count
+            ]
             lines.append(f"What you rejected ({' and '.join(left)}) stays in the head. The rest is built first.")
         answers = [Answer("y", "Approve")]
         if branch:
-            answers += [Answer("g", "Approve, and git commit on the current branch"), Answer("b", "Approve, and git commit on a new branch…")]
+            answers += [
+                Answer("g", "Approve, and git commit on the current branch"),
+                Answer("b", "Approve, and git commit on a new branch…"),
+            ]
         answers.insert(0 if review["forced"] else len(answers), Answer("n", "Not yet"))
-        ask(self._node, Question(f"Approve review {self._id}?", lines, answers, review["warning"] or ""), self._answered)
+        ask(
+            self._node, Question(f"Approve review {self._id}?", lines, answers, review["warning"] or ""), self._answered
+        )
 
     async def _answered(self, key: str) -> None:
         git = {"gitCommit": True, "environment": dict(os.environ)}
         if key == "b":
-            self._write("New branch", "Its name. The commit goes there.", lambda name: self._approve(git | {"newBranch": name}))
+            self._write(
+                "New branch", "Its name. The commit goes there.", lambda name: self._approve(git | {"newBranch": name})
+            )
         elif key != "n":
             await self._approve(git if key == "g" else {})
 
@@ -96,7 +111,12 @@ class Decision:
         self._write(title, advice, lambda text: self._call("review-comment", text=text, **place))
 
     def _write(
-        self, title: str, advice: str, send: Callable[[str], Awaitable[object]], draft: str = "", may_be_empty: bool = False
+        self,
+        title: str,
+        advice: str,
+        send: Callable[[str], Awaitable[object]],
+        draft: str = "",
+        may_be_empty: bool = False,
     ) -> None:
         """Text that is refused comes back with the reason, so that it is not lost."""
 

@@ -55,6 +55,13 @@ class DiffPane(RowList):
             self._reading, self.file, self._page, self._flipped, self._sideways = reading, file, None, set(), 0
         self._pursue(goal or {})
 
+    @property
+    def is_loaded(self) -> bool:
+        return self._page is not None
+
+    def is_on(self, reading: Reading) -> bool:
+        return reading is self._reading
+
     def _pursue(self, goal: Json) -> None:
         self._goal = goal
         self._loader.request()
@@ -88,7 +95,11 @@ class DiffPane(RowList):
         self.shift = 0 if self.is_split else self._sideways
         self.set_count(len(self.rows), self.placeholder)
         if was and was != self.target:
-            alike = [index for index, row in enumerate(self.rows) if row.target and row.target.get("hunkId") == was.get("hunkId")]
+            alike = [
+                index
+                for index, row in enumerate(self.rows)
+                if row.target and row.target.get("hunkId") == was.get("hunkId")
+            ]
             side = "new" if was.get("new") else "old"
             same = (index for index in alike if (self.rows[index].target or {}).get(side) is was.get(side))
             self.cursor = next(same, alike[0] if alike else 0)
@@ -99,8 +110,14 @@ class DiffPane(RowList):
     def _is_folded(self, hunk: Json) -> bool:
         """A file that is all mechanical was opened on purpose, and a comment is never hidden."""
         assert self._reading and self.file
-        lines = {(side, row[f"{side}Line"]) for row in hunk["rows"] for side in ("old", "new")} if hunk["mechanical"] else set()
-        is_commented = any((each.get("side"), each.get("line")) in lines for each in self._reading.comments_on(self.file))
+        lines = (
+            {(side, row[f"{side}Line"]) for row in hunk["rows"] for side in ("old", "new")}
+            if hunk["mechanical"]
+            else set()
+        )
+        is_commented = any(
+            (each.get("side"), each.get("line")) in lines for each in self._reading.comments_on(self.file)
+        )
         starts_folded = not (self._reading.unfolded or self.file["mechanical"] or is_commented)
         return bool(hunk["mechanical"]) and starts_folded != (hunk["hunkId"] in self._flipped)
 
@@ -131,7 +148,7 @@ class DiffPane(RowList):
     @property
     def place(self) -> Json:
         """What a comment at the cursor is on."""
-        target, place = self.target or {}, {"path": self.file["path"]} if self.file and self._page else {}
+        target, place = self.target or {}, {"path": self.file["path"]} if self.file and self.is_loaded else {}
         side = next((side for side in ("new", "old") if target.get(side)), None)
         return place | {"side": side, "line": target[side][f"{side}Line"]} if side and place else place
 
@@ -162,7 +179,7 @@ class DiffPane(RowList):
         return was_seeking
 
     def action_toggle_hunk(self) -> None:
-        if self.file and self._page:
+        if self.file and self.is_loaded:
             self.post_message(Toggled(self.file, (self.target or {}).get("hunkId")))
 
     def action_choose(self) -> None:

@@ -55,9 +55,14 @@ class FilesPane(LineList):
         file, reading = self._rows[index], self._reading
         assert reading
         if file is None:
-            return [(" ▾ " if reading.unfolded else " ▸ ", "key"), (counted(self._mechanical_count, "mechanical file"), "muted")]
+            return [
+                (" ▾ " if reading.unfolded else " ▸ ", "key"),
+                (counted(self._mechanical_count, "mechanical file"), "muted"),
+            ]
         rejected = reading.is_rejected(file["fileId"])
-        mark = ("✗", "refused") if rejected else ("±", "warning") if reading.is_partly_rejected(file) else ("✓", "checked")
+        mark = (
+            ("✗", "refused") if rejected else ("±", "warning") if reading.is_partly_rejected(file) else ("✓", "checked")
+        )
         comments = len(reading.comments_on(file))
         right = [(f" »{comments}" if comments else "", "person"), *counts_of(file), (" ", "")]
         left = [(" ", ""), mark, (" ", ""), CHANGE_MARKS[file["change"]], (" ", "")]
