@@ -1,0 +1,112 @@
+"""The board, and what ties its docs to its tasks."""
+
+from collections.abc import Callable
+from pathlib import Path
+from sqlite3 import Row
+
+import msgspec
+
+from pando.backend.model.limits import BOARD_PAGE_CARDS
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.text import clip
+from pando.backend.pano import checklists, rules
+from pando.backend.pano.database import BoardDatabase
+from pando.backend.pano.docs import Docs, conflict
+from pando.backend.pano.files import Files
+from pando.backend.pano.markdown import Chip, Item, mentioned_names, outline_of
+from pando.backend.pano.members import Member, Members, Writer
+from pando.backend.pano.news import News
+from pando.backend.pano.tasks import Tasks
+from pando.backend.pano.threads import Thread
+from pando.backend.program.workspace import Clock
+
+
+class Board:
+    """Any number of processes may have one open on the same data folder, and any thread may use it."""
+
+    def __init__(self, home: Path, clock: Clock) -> None:
+        self.database = database = BoardDatabase(home, clock)
+        self.members = Members(database)
+        self.files = Files(database)
+        self.news = News(database)
+        self.docs = Docs(database, self.members, self.files)
+        self.tasks = Tasks(database, self.members, self.docs, self.news)
+        self.comments = Thread(database, self.members, "comments", "doc_id", "comment")
+
+    def tidy(self) -> None:
+        self.docs.delete_expired()
+        self.files.remove_discarded()
+
+    def cards(self, wanted: str, offset: int) -> Json:
+        """The person's docs first, and in each group the newest. A title must hold every word that is wanted."""
+        database, words = self.database, wanted.casefold().split()
+        with database.reading():
+            query = "SELECT id, title FROM docs WHERE expires_at > ? ORDER BY workspace_id IS NOT NULL, id DESC"
+            titles = database.rows(query, database.now())
+            found = [doc_id for doc_id, title in titles if all(word in title.casefold() for word in words)]
+            cards = [self._card(doc_id) for doc_id in found[offset : offset + BOARD_PAGE_CARDS]]
+        return {"cards": cards, "count": len(found), "total": len(titles)}
+
+    def outline(self, doc_id: int) -> Json:
+        stored: Json = msgspec.json.decode(self.database.value("SELECT outline FROM texts WHERE doc_id = ?", doc_id))
+        return stored
+
+    def comment(self, by: Writer, doc_id: int, text: str) -> tuple[int, list[int]]:
+        """The comment's ID, and those of the tasks that its mentions made."""
+        names = mentioned_names(rules.checked_comment(text))
+        mentioned = [each for each in self.members.present() if each.name.lower() in names and each != by.workspace]
+        with self.database.changing():
+            doc = self.docs.get(doc_id)
+            quote = "\n".join(f"> {line}" for line in text.splitlines())
+            body = (
+                f"{by} mentioned you in a comment on {_named(doc)}:\n\n{quote}\n\n"
+                f"Read the doc with the pano tool, and answer with a comment on it (id {doc_id})."
+            )
+            task_ids = [self.tasks.create(by, member, f"Pano: {doc['title']}", body) for member in mentioned]
+            for task_id in task_ids:
+                self.tasks.link_doc(task_id, doc_id, "mentions")
+            if doc["workspace_id"] not in (None, *(member.id for member in mentioned)):
+                message = f"{by} commented on doc {doc_id} ({doc['title']}): {clip(text, 300)}"
+                self.news.tell(doc["workspace_id"], by, "pano-comment", message, doc_id=doc_id)
+            return self.comments.add(by, doc_id, text), task_ids
+
+    def turn_into_task(self, doc_id: int, member: Member) -> int:
+        with self.database.changing():
+            doc = self.docs.get(doc_id)
+            if doc["workspace_id"] is not None:
+                hint = "Assign one of its items, or mention a workspace in a comment."
+                raise Refusal("invalid-request", "Only a doc that you wrote can become a task.", hint)
+            task_id = self.tasks.create(Writer(), member, doc["title"], f"{doc['markdown']}\n\nFrom {_named(doc)}.")
+            self.tasks.link_doc(task_id, doc_id, "source")
+            return task_id
+
+    def change_item(self, doc_id: int, version: int, index: int, key: int, change: Callable[[Row, Item], str]) -> Row:
+        """The person's change to the item that they saw. In a newer version it is found again by its text."""
+
+        def changed(doc: Row) -> str:
+            items = outline_of(doc["markdown"]).items
+            found = [item for item in (items[index : index + 1] if version == doc["version"] else items) if item.key == key]
+            if len(found) != 1:
+                raise conflict(doc)
+            return change(doc, found[0])
+
+        return self.docs.edit(Writer(), doc_id, None, changed)
+
+    def assigned(self, doc: Row, item: Item, member: Member) -> str:
+        """Makes the item's task, and returns the markdown with its chip."""
+        body = (
+            f"Do this item of {_named(doc)}:\n\n> {' '.join(item.label.split())}\n\n"
+            f"Read the doc with the pano tool (id {doc['id']}). Its chip follows this task's status."
+        )
+        task_id = self.tasks.create(Writer(), member, item.label.strip() or doc["title"], body)
+        return checklists.with_chip(doc["markdown"], item, Chip(0, 0, member.name, member.id, task_id, "notstarted"))
+
+    def _card(self, doc_id: int) -> Json:
+        doc = self.database.rows("SELECT * FROM docs WHERE id = ?", doc_id)[0]
+        files = self.database.value("SELECT count(*) FROM files WHERE doc_id = ?", doc_id)
+        counts = {"commentCount": self.comments.count(doc_id), "fileCount": files}
+        return {**self.docs.to_wire(doc), **counts, "preview": msgspec.json.decode(doc["preview"])}
+
+
+def _named(doc: Row) -> str:
+    return f'the Pano doc "{doc["title"]}" (pando://doc/{doc["id"]})'

@@ -1,0 +1,55 @@
+"""Changing a checklist in place. Each change touches a box or a chip, and no other character."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from pando.backend.pano.markdown import Chip, Item, outline_of
+
+_Splice = tuple[int, int, str]
+
+
+def ticked(markdown: str, item: Item, done: bool) -> str:
+    return _spliced(markdown, _box(item, done))
+
+
+def with_chip(markdown: str, item: Item, chip: Chip) -> str:
+    """The item as open work for this task, in place of any that it had."""
+    chip = replace(chip, is_manual=any(each.is_manual for each in item.chips))
+    box = [] if chip.is_manual else _box(item, False)
+    return _spliced(markdown, [*box, *((old.start, old.end, "") for old in item.chips), (item.end, item.end, chip.written())])
+
+
+def with_manual(markdown: str, item: Item, manual: bool) -> str:
+    return _spliced(markdown, [_retitled(markdown, replace(chip, is_manual=manual)) for chip in item.chips])
+
+
+def following_tasks(markdown: str, status_of: Callable[[Chip], str | None]) -> str:
+    """With each chip at its task's status.
+
+    A box moves only together with its chip. So an item that was unticked by hand stays so, and a save that was made
+    from a read before the status changed does not undo the tick.
+    """
+    splices = []
+    for item in outline_of(markdown).items:
+        chips = [replace(chip, status=status_of(chip) or chip.status) for chip in item.chips]
+        splices += [_retitled(markdown, new) for old, new in zip(item.chips, chips, strict=True) if new != old]
+        was, now = (all(chip.status == "completed" for chip in each) for each in (item.chips, chips))
+        if was != now and not any(chip.is_manual for chip in chips):
+            splices += _box(item, now)
+    return _spliced(markdown, splices)
+
+
+def _box(item: Item, done: bool) -> list[_Splice]:
+    return [] if item.is_done == done else [(item.mark, item.mark + 1, "x" if done else " ")]
+
+
+def _retitled(markdown: str, chip: Chip) -> _Splice:
+    return markdown.index("[", chip.start), chip.end, chip.written().removeprefix(" → ")
+
+
+def _spliced(markdown: str, splices: Iterable[_Splice]) -> str:
+    parts, position = [], 0
+    for start, end, text in sorted(splices):
+        parts += [markdown[position:start], text]
+        position = end
+    return "".join([*parts, markdown[position:]])

@@ -1,0 +1,87 @@
+"""The board's database, which every host of the account writes."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, timedelta
+from pathlib import Path
+
+from pando.backend.model.limits import PANO_LOCK_SECONDS
+from pando.backend.model.refusal import Refusal
+from pando.backend.pano.migrations import MIGRATIONS
+from pando.backend.program.workspace import Clock
+from pando.backend.store.database import StoreDatabase
+
+
+def board_file(home: Path) -> Path:
+    return home / "pano" / "board.sqlite"
+
+
+class BoardDatabase(StoreDatabase):
+    """It keeps the rollback journal, since older SQLites can corrupt a write-ahead log that has several writers."""
+
+    def __init__(self, home: Path, clock: Clock) -> None:
+        self.home, self.clock = home, clock
+        path = board_file(home)
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            hint = "Make it writable, or set PANDO_HOME to a folder that is."
+            raise Refusal("store-unavailable", f"{path.parent} cannot be used: {error.strerror}.", hint) from error
+        super().__init__(path)
+
+    def _open(self) -> None:
+        self._connection = sqlite3.connect(self.path, PANO_LOCK_SECONDS, check_same_thread=False, isolation_level=None)
+        self._connection.row_factory = sqlite3.Row
+        try:
+            self.rows("PRAGMA synchronous = FULL")
+            self.rows("PRAGMA foreign_keys = ON")
+            if self._format() < len(MIGRATIONS):
+                with self.transaction():
+                    # Asked again under the lock: another host may have got here first.
+                    for statement in (each for step in MIGRATIONS[self._format() :] for each in step):
+                        self.rows(statement)
+                    self.rows(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        except Refusal:
+            self._connection.close()
+            raise
+
+    def _format(self) -> int:
+        found: int = self.value("PRAGMA user_version")
+        if found > len(MIGRATIONS):
+            message = f"The Pano {self.path} has format {found}, and this Pando reads formats up to {len(MIGRATIONS)}."
+            raise Refusal("newer-store", message, "Upgrade Pando. The Pano was not touched.")
+        return found
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with super().transaction():
+            # A newer Pando may have upgraded the file since it was opened.
+            self._format()
+            yield
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """A transaction that those who watch the board will notice."""
+        with self.transaction():
+            yield
+            self.write("UPDATE account SET revision = revision + 1")
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """The block's reads all see one state. It must not write."""
+        with self._guarded():
+            if self._connection.in_transaction:
+                yield
+                return
+            self._connection.execute("BEGIN")
+            try:
+                self._format()
+                yield
+            finally:
+                self._connection.rollback()
+
+    def now(self, **later: float) -> str:
+        """As text that sorts by time. `later` takes the arguments of `timedelta`."""
+        moment = self.clock().astimezone(UTC) + timedelta(**later)
+        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

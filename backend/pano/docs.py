@@ -1,0 +1,178 @@
+"""Docs: saving, editing, attaching and expiring."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from sqlite3 import Row
+
+import msgspec
+
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.text import clip
+from pando.backend.pano import rules
+from pando.backend.pano.checklists import following_tasks
+from pando.backend.pano.database import BoardDatabase
+from pando.backend.pano.files import Files
+from pando.backend.pano.markdown import Chip, linked_names, outline_of
+from pando.backend.pano.members import Members, Writer
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """What a save sends. A colour or a life of None stays as it was."""
+
+    title: str
+    markdown: str
+    color: rules.Color | None = None
+    ttl_days: int | None = None
+    uploads: Sequence[rules.Upload] = ()
+
+
+def conflict(doc: Row) -> Refusal:
+    message = f"Doc {doc['id']} has changed since you read it, and is now at version {doc['version']}."
+    hint = "Read it again, redo your change, and send the new version."
+    return Refusal("stale", message, hint, details={"currentVersion": doc["version"]})
+
+
+def replaced_once(markdown: str, old: str, new: str, number: int) -> str:
+    """`number` is the operation's, for the refusal. Occurrences that overlap count as several."""
+    start = markdown.find(old)
+    if start < 0 or markdown.find(old, start + 1) >= 0:
+        message = f"The oldString of op {number}, {clip(old, 80)!r}, {'does not occur' if start < 0 else 'occurs more than once'}."
+        raise Refusal("invalid-request", message, "It must occur exactly once. No op was applied.")
+    return markdown[:start] + new + markdown[start + len(old) :]
+
+
+class Docs:
+    def __init__(self, database: BoardDatabase, members: Members, files: Files) -> None:
+        self._database, self._members, self._files = database, members, files
+
+    def get(self, doc_id: int, version: int | None = None) -> Row:
+        query = "SELECT docs.*, markdown FROM docs JOIN texts ON doc_id = id WHERE id = ? AND expires_at > ?"
+        doc: Row | None = next(iter(self._database.rows(query, doc_id, self._database.now())), None)
+        if doc is None:
+            raise Refusal("not-found", f"There is no doc {doc_id}.", "It may have been deleted, or have expired.")
+        if version not in (None, doc["version"]):
+            raise conflict(doc)
+        return doc
+
+    def save(self, by: Writer, draft: Draft, doc_id: int | None = None, version: int | None = None) -> Row:
+        database = self._database
+        self._check(draft)
+        if doc_id:
+            self.get(doc_id, version)
+        own_id = doc_id or self._new_id()
+        with self._files.uploaded(own_id, draft.uploads, linked=True) as file_ids, database.changing():
+            if not doc_id:
+                query = "INSERT INTO docs VALUES (?, 0, '', 'yellow', 0, ?, '', ?, ?, ?, 0, 0, NULL)"
+                database.write(query, own_id, database.now(), database.now(days=1), *by.columns)
+                database.write("INSERT INTO texts VALUES (?, '', '')", own_id)
+            self._write(by, self.get(own_id, version), draft)
+            self._files.adopt(own_id, file_ids)
+            return self.get(own_id)
+
+    def edit(self, by: Writer, doc_id: int, version: int | None, change: Callable[[Row], str]) -> Row:
+        """`change` gives the doc's new markdown. Whatever else it writes stands or falls with the edit."""
+        with self._database.changing():
+            doc = self.get(doc_id, version)
+            markdown = change(doc)
+            # A chip that followed its task may have taken a full doc a few bytes past the limit.
+            if len(markdown.encode()) > len(doc["markdown"].encode()):
+                rules.checked_markdown(markdown)
+            self._write(by, doc, Draft(doc["title"], markdown))
+            return self.get(doc_id)
+
+    def attach(self, doc_id: int, uploads: Sequence[rules.Upload]) -> Row:
+        self.get(doc_id)
+        rules.check_file_count(len(self._files.of(doc_id)) + len(uploads))
+        with self._files.uploaded(doc_id, uploads, linked=False) as file_ids, self._database.changing():
+            doc = self.get(doc_id)
+            self._files.adopt(doc_id, file_ids)
+            return doc
+
+    def delete(self, doc_id: int) -> None:
+        with self._database.changing():
+            self._database.write("DELETE FROM docs WHERE id = ?", self.get(doc_id)["id"])
+
+    def delete_expired(self) -> None:
+        if self._database.value("SELECT 1 FROM docs WHERE expires_at <= ? LIMIT 1", now := self._database.now()):
+            with self._database.changing():
+                self._database.write("DELETE FROM docs WHERE expires_at <= ?", now)
+
+    def follow(self, task_id: int) -> None:
+        """Bring the chips of a task up to date. That is no save: the version and the life of their docs stay."""
+        query = "SELECT doc_id, markdown FROM task_docs JOIN texts USING (doc_id) WHERE task_id = ? AND relation = ?"
+        for doc_id, markdown in self._database.rows(query, task_id, "assigns"):
+            self._store_text(doc_id, markdown)
+
+    def to_wire(self, doc: Row) -> Json:
+        return {
+            "id": str(doc["id"]),
+            "version": doc["version"],
+            "title": doc["title"],
+            "color": doc["color"],
+            "checklistDone": doc["checklist_done"],
+            "checklistTotal": doc["checklist_total"],
+            **self._members.writer_of(doc),
+            "ttlDays": doc["ttl_days"],
+            "createdAt": doc["created_at"],
+            "updatedAt": doc["updated_at"],
+            "expiresAt": doc["expires_at"],
+        }
+
+    def _new_id(self) -> int:
+        """Taken before the doc exists, since its files are stored under it."""
+        with self._database.transaction():
+            self._database.write("UPDATE account SET last_doc_id = last_doc_id + 1")
+            return int(self._database.value("SELECT last_doc_id FROM account"))
+
+    def _check(self, draft: Draft) -> None:
+        rules.checked_title(draft.title)
+        rules.life_in_days(draft.ttl_days, None)
+        # Parsed here, and remembered, so that other hosts do not wait for it.
+        outline_of(rules.checked_markdown(draft.markdown))
+        names = [upload.filename for upload in draft.uploads]
+        linked = linked_names(draft.markdown) if names else set()
+        for name in names:
+            if names.count(name) > 1:
+                raise Refusal("invalid-request", f"Two files are named {name}.", "Give each its own name.")
+            if name not in linked:
+                hint = f"Link it as [text](<{name}>), or add it with attach."
+                raise Refusal("invalid-request", f"The markdown does not link {name}.", hint)
+
+    def _write(self, by: Writer, doc: Row, draft: Draft) -> None:
+        database, days = self._database, rules.life_in_days(draft.ttl_days, doc["ttl_days"])
+        database.write(
+            """UPDATE docs SET version = version + 1, title = ?, color = ?, ttl_days = ?, updated_at = ?, expires_at = ?
+            WHERE id = ?""",
+            *(draft.title, draft.color or doc["color"], days, database.now(), database.now(days=days), doc["id"]),
+        )
+        self._store_text(doc["id"], draft.markdown)
+        if linked := [file for file in self._files.of(doc["id"]) if file["is_linked"]]:
+            kept = linked_names(draft.markdown) - {upload.filename for upload in draft.uploads}
+            for file in linked:
+                if file["filename"] not in kept:
+                    self._files.drop(file)
+        database.write(
+            """INSERT OR IGNORE INTO task_docs SELECT id, ?1, 'written' FROM tasks
+            WHERE assignee_id = ?2 AND status = 'ongoing' AND coalesce(worker, ?3) = ?3""",
+            *(doc["id"], *by.columns),
+        )
+
+    def _store_text(self, doc_id: int, markdown: str) -> None:
+        database = self._database
+
+        def status_of(chip: Chip) -> str | None:
+            query = "SELECT status FROM tasks WHERE id = ? AND assignee_id = ?"
+            if status := database.value(query, chip.task_id, chip.workspace_id):
+                database.write("INSERT OR IGNORE INTO task_docs VALUES (?, ?, 'assigns')", chip.task_id, doc_id)
+            return str(status) if status else None
+
+        database.write("DELETE FROM task_docs WHERE doc_id = ? AND relation = 'assigns'", doc_id)
+        markdown = following_tasks(markdown, status_of)
+        outline, encode = outline_of(markdown), msgspec.json.encode
+        query = "UPDATE texts SET markdown = ?, outline = ? WHERE doc_id = ?"
+        database.write(query, markdown, encode(outline.to_wire()), doc_id)
+        database.write(
+            "UPDATE docs SET checklist_done = ?, checklist_total = ?, preview = ? WHERE id = ?",
+            *(sum(item.is_done for item in outline.items), len(outline.items), encode(outline.preview()), doc_id),
+        )

@@ -1,0 +1,43 @@
+"""What the agents of a workspace have yet to hear from the board. Each agent hears each piece once."""
+
+from sqlite3 import Row
+
+from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.refusal import Json
+from pando.backend.pano.database import BoardDatabase
+from pando.backend.pano.members import Writer
+
+NEW_TASK = "new-task"
+
+
+class News:
+    def __init__(self, database: BoardDatabase) -> None:
+        self._database = database
+
+    def tell(
+        self, workspace_id: int, by: Writer, kind: str, message: str, *, task_id: int | None = None, doc_id: int | None = None
+    ) -> None:
+        teller = by.agent if by.columns[0] == workspace_id else None
+        query = "INSERT INTO news VALUES (NULL, ?, ?, ?, ?, ?, ?)"
+        self._database.write(query, workspace_id, kind, message, task_id, doc_id, teller)
+
+    def unheard(self, listener: Writer) -> list[Row]:
+        """A task that was taken up is news no more, and a newcomer is spared the talk about completed ones."""
+        with self._database.reading():
+            return self._database.rows(
+                """SELECT news.id, kind, message FROM news LEFT JOIN tasks ON tasks.id = task_id
+                LEFT JOIN heard ON heard.workspace_id = ?1 AND heard.agent = ?2
+                WHERE news.workspace_id = ?1 AND news.id > coalesce(news_id, 0) AND except_agent IS NOT ?2
+                AND (kind != ?3 OR status = 'notstarted')
+                AND (status IS NOT 'completed' OR news_id IS NOT NULL OR tasks.agent = ?2 OR worker = ?2)
+                ORDER BY news.id LIMIT ?4""",
+                *(*listener.columns, NEW_TASK, PAGE_SIZE),
+            )
+
+    def take(self, listener: Writer) -> list[Json]:
+        if not self.unheard(listener):
+            return []
+        with self._database.transaction():
+            if rows := self.unheard(listener):
+                self._database.write("INSERT OR REPLACE INTO heard VALUES (?, ?, ?)", *listener.columns, rows[-1]["id"])
+        return [{"kind": row["kind"], "message": row["message"]} for row in rows]

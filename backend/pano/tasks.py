@@ -1,0 +1,117 @@
+"""Tasks: work that the person or an agent hands to a workspace."""
+
+from sqlite3 import Row
+
+from pando.backend.model.limits import MAX_TASK_LINKS, MAX_TITLE_CHARACTERS
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.text import clip
+from pando.backend.pano import rules
+from pando.backend.pano.database import BoardDatabase
+from pando.backend.pano.docs import Docs
+from pando.backend.pano.members import SUPERVISOR, Member, Members, Writer
+from pando.backend.pano.news import NEW_TASK, News
+from pando.backend.pano.threads import Thread
+
+_BRIEF = "id, assignee_id, title, status, worker, created_at, updated_at, workspace_id, agent"
+
+
+class Tasks:
+    def __init__(self, database: BoardDatabase, members: Members, docs: Docs, news: News) -> None:
+        self._database, self._members, self._docs, self._news = database, members, docs, news
+        self._replies = Thread(database, members, "replies", "task_id", "text")
+
+    def get(self, task_id: int) -> Row:
+        task: Row | None = next(iter(self._database.rows("SELECT * FROM tasks WHERE id = ?", task_id)), None)
+        if task is None:
+            raise Refusal("not-found", f"There is no task {task_id}.", "List the tasks.")
+        return task
+
+    def next_for(self, member: Member) -> int | None:
+        query = "SELECT min(id) FROM tasks WHERE assignee_id = ? AND status = 'notstarted'"
+        task_id: int | None = self._database.value(query, member.id)
+        return task_id
+
+    def count(self, status: rules.Status) -> int:
+        return int(self._database.value("SELECT count(*) FROM tasks WHERE status = ?", status))
+
+    def newest(self, member: Member | None, status: str | None, before: int | None, limit: int) -> list[Row]:
+        query = f"""SELECT {_BRIEF} FROM tasks WHERE (?1 IS NULL OR assignee_id = ?1) AND (?2 IS NULL OR status = ?2)
+            AND (?3 IS NULL OR id < ?3) ORDER BY id DESC LIMIT ?4"""
+        return self._database.rows(query, member and member.id, status, before, limit)
+
+    def create(self, by: Writer, member: Member, title: str, body: str) -> int:
+        database, title = self._database, clip(" ".join(title.split()), MAX_TITLE_CHARACTERS)
+        with database.changing():
+            query = "INSERT INTO tasks VALUES (NULL, ?, ?, 'notstarted', NULL, ?, ?, ?, ?, ?)"
+            task_id = database.write(query, member.id, title, database.now(), database.now(), *by.columns, body)
+            message = f"{by} gave this workspace task {task_id}: {title}. Read it with the task tool's get."
+            self._news.tell(member.id, by, NEW_TASK, message, task_id=task_id)
+        return task_id
+
+    def link_doc(self, task_id: int, doc_id: int, relation: str) -> None:
+        self._database.write("INSERT INTO task_docs VALUES (?, ?, ?)", task_id, doc_id, relation)
+
+    def link_work(self, member: Member, kind: str, target: str, summary: str) -> None:
+        """Note a snapshot or a review on the workspace's ongoing tasks."""
+        ongoing = "FROM tasks WHERE assignee_id = ? AND status = 'ongoing'"
+        if self._database.value(f"SELECT 1 {ongoing}", member.id):
+            with self._database.changing():
+                query = f"INSERT OR IGNORE INTO task_work SELECT id, ?, ?, ? {ongoing}"
+                self._database.write(query, kind, target, clip(summary, MAX_TITLE_CHARACTERS), member.id)
+
+    def set_status(self, by: Writer, task_id: int, status: rules.Status) -> None:
+        with self._database.changing():
+            task = self.get(task_id)
+            if by.workspace and by.workspace.name != SUPERVISOR and by.workspace.id not in _parties(task):
+                message = f"Task {task_id} was neither given to this workspace nor made by it."
+                raise Refusal("not-allowed", message, "Reply to it, and leave its status to its workspace.")
+            if status != task["status"]:
+                worker = by.agent if by.columns[0] == task["assignee_id"] else task["worker"]
+                query = "UPDATE tasks SET status = ?, worker = ?, updated_at = ? WHERE id = ?"
+                self._database.write(query, status, worker, self._database.now(), task_id)
+                self._docs.follow(task_id)
+                self._tell(by, task, "task-status", f"{by} set task {task_id} ({task['title']}) to {status}.")
+
+    def reply(self, by: Writer, task_id: int, text: str) -> int:
+        with self._database.changing():
+            task = self.get(task_id)
+            self._database.write("UPDATE tasks SET updated_at = ? WHERE id = ?", self._database.now(), task_id)
+            self._tell(by, task, "task-reply", f"{by} replied to task {task_id}: {clip(text, 300)}")
+            return self._replies.add(by, task_id, rules.checked_comment(text, "reply"))
+
+    def brief(self, task: Row) -> Json:
+        return {
+            "id": str(task["id"]),
+            "title": task["title"],
+            "status": task["status"],
+            **self._members.to_wire(self._members.with_id(task["assignee_id"])),
+            **self._members.writer_of(task),
+            "createdAt": task["created_at"],
+            "updatedAt": task["updated_at"],
+            "replyCount": self._replies.count(task["id"]),
+        }
+
+    def whole(self, task_id: int, replies_after: int = 0) -> Json:
+        with self._database.reading():
+            task = self.get(task_id)
+            links = {"pano": self._docs_of(task_id), **{f"{kind}s": self._work(task_id, kind) for kind in ("snapshot", "review")}}
+            return {**self.brief(task), "body": task["body"], "links": links, **self._replies.page(task_id, replies_after)}
+
+    def _docs_of(self, task_id: int) -> list[Json]:
+        query = """SELECT id, title, group_concat(relation) FROM task_docs JOIN docs ON id = doc_id
+            WHERE task_id = ? AND expires_at > ? GROUP BY id ORDER BY id DESC LIMIT ?"""
+        rows = reversed(self._database.rows(query, task_id, self._database.now(), MAX_TASK_LINKS))
+        return [{"id": str(doc_id), "title": title, "relations": sorted(how.split(","))} for doc_id, title, how in rows]
+
+    def _work(self, task_id: int, kind: str) -> list[Json]:
+        query = "SELECT target, summary FROM task_work WHERE task_id = ? AND kind = ? ORDER BY rowid DESC LIMIT ?"
+        rows = reversed(self._database.rows(query, task_id, kind, MAX_TASK_LINKS))
+        return [{"id": target, "summary": summary} for target, summary in rows]
+
+    def _tell(self, by: Writer, task: Row, kind: str, message: str) -> None:
+        for workspace_id in _parties(task):
+            self._news.tell(workspace_id, by, kind, message, task_id=task["id"])
+
+
+def _parties(task: Row) -> set[int]:
+    return {task["assignee_id"], task["workspace_id"]} - {None}

@@ -1,0 +1,60 @@
+"""The Pano's tools without a project or a host: for the supervisor, and for the person outside any project."""
+
+import logging
+import threading
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.snapshots import Author
+from pando.backend.model.text import clip
+from pando.backend.pano.members import SUPERVISOR_FOLDER
+from pando.backend.pano.seat import Seat
+from pando.backend.program.workspace import system_clock
+from pando.backend.tools.actions import Actions
+from pando.backend.tools.catalog import pano, task
+from pando.backend.tools.requests import read_request
+
+_TOOLS = {tool.name: tool for tool in (*pano.TOOLS, *task.TOOLS)}
+
+
+class AccountClient:
+    """It is called as a host's client is."""
+
+    def __init__(self, home: Path, author: Author, *, serves_links: bool = True) -> None:
+        self._seat = Seat(home, home / SUPERVISOR_FOLDER, system_clock, serves_links=serves_links)
+        self._author = author
+
+    def close(self) -> None:
+        self._seat.close()
+
+    def tools(self) -> list[Json]:
+        return [tool.describe() for tool in _TOOLS.values()]
+
+    def submit(self, tool: str, arguments: Any) -> Future[Json]:
+        future: Future[Json] = Future()
+        cancelled = threading.Event()
+        future.add_done_callback(lambda _: cancelled.set())
+
+        def run() -> None:
+            with suppress(InvalidStateError):
+                future.set_result(self._call(tool, arguments, cancelled))
+
+        threading.Thread(target=run, name="call", daemon=True).start()
+        return future
+
+    def _call(self, name: str, arguments: Any, cancelled: threading.Event) -> Json:
+        try:
+            tool = _TOOLS.get(name)
+            if tool is None or not isinstance(tool.handler, Actions):
+                raise Refusal("not-found", f"There is no tool {clip(name, 80)!r}.", "The tools are pano and task.")
+            result = tool.handler.answer(self._seat, self._author, cancelled, read_request(tool.request, arguments, name))
+        except Refusal as refusal:
+            result = refusal.to_result()
+        except Exception as error:
+            logging.getLogger(__name__).exception("%s failed", name)
+            result = Refusal("internal-error", f"{name} failed: {clip(repr(error), 300)}", "This is a fault in Pando.").to_result()
+        notices = [] if self._author.is_person or cancelled.is_set() else self._seat.notices(self._author)
+        return result | {"notices": notices} if notices else result

@@ -1,0 +1,182 @@
+"""The pano tool."""
+
+import base64
+from importlib.resources import files
+from sqlite3 import Row
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from pando.backend.model.ids import parse_id
+from pando.backend.model.limits import MAX_DOC_OPS
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.pano import rules
+from pando.backend.pano.docs import Draft, replaced_once
+from pando.backend.tools.actions import Actions, Visit
+from pando.backend.tools.requests import Id, Request, optional_id
+from pando.backend.tools.tool import Tool
+
+Positive = Annotated[int, Meta(ge=1)]
+Text = Annotated[str, Meta(min_length=1)]
+
+
+class PanoRequest(Request, frozen=True):
+    action: Literal["save", "edit", "read", "comment", "attach", "delete", "help"]
+    payload: dict[str, Any] | None = None
+
+
+class File(Request, frozen=True):
+    filename: str
+    data: str
+    mime_type: str | None = None
+
+
+class Save(Request, frozen=True):
+    title: str
+    markdown: str
+    id: Id | None = None
+    version: Positive | None = None
+    color: rules.Color | None = None
+    ttl_days: Positive | None = None
+    files: tuple[File, ...] = ()
+
+    def __post_init__(self) -> None:
+        if (self.id is None) != (self.version is None):
+            raise ValueError("An update needs both `id` and the `version` that you read, and a new doc takes neither")
+
+
+class Append(Request, frozen=True, tag_field="op", tag="append"):
+    text: Text
+
+
+class Replace(Request, frozen=True, tag_field="op", tag="replace"):
+    old_string: Text
+    new_string: str
+
+
+class OfDoc(Request, frozen=True):
+    id: Id
+
+
+class Edit(OfDoc, frozen=True):
+    version: Positive
+    ops: Annotated[list[Append | Replace], Meta(min_length=1, max_length=MAX_DOC_OPS)]
+
+
+class Read(OfDoc, frozen=True):
+    include_comments: bool = False
+    include_attachments: bool = False
+    comments_after: Id | None = None
+    file_id: Id | None = None
+
+    def __post_init__(self) -> None:
+        if self.comments_after and not self.include_comments:
+            raise ValueError("`commentsAfter` needs `includeComments`")
+        if self.file_id and (self.include_comments or self.include_attachments):
+            raise ValueError("`fileId` reads one file, and includes nothing else")
+
+
+class Comment(OfDoc, frozen=True):
+    comment: str
+
+
+class Attach(OfDoc, frozen=True):
+    files: Annotated[tuple[File, ...], Meta(min_length=1)]
+
+
+def _uploads(sent: tuple[File, ...]) -> list[rules.Upload]:
+    rules.check_file_count(len(sent))
+    return [rules.upload_of(file.filename, file.mime_type, file.data) for file in sent]
+
+
+def _described(visit: Visit, doc: Row, stored: list[Row], *, attachments: bool = False) -> Json:
+    linked, attached = ([file for file in stored if file["is_linked"] == wanted] for wanted in (True, False))
+    return {
+        **visit.board.docs.to_wire(doc),
+        "commentCount": visit.board.comments.count(doc["id"]),
+        "attachmentCount": len(attached),
+        "files": [visit.seat.file_to_wire(file) for file in linked],
+        **({"attachments": [visit.seat.file_to_wire(file) for file in attached]} if attachments else {}),
+    }
+
+
+def _save(visit: Visit, payload: Save) -> Json:
+    draft = Draft(payload.title, payload.markdown, payload.color, payload.ttl_days, _uploads(payload.files))
+    doc = visit.board.docs.save(visit.writer, draft, optional_id(payload.id), payload.version)
+    return _described(visit, doc, visit.board.files.of(doc["id"]))
+
+
+def _edit(visit: Visit, payload: Edit) -> Json:
+    def change(doc: Row) -> str:
+        markdown: str = doc["markdown"]
+        for number, op in enumerate(payload.ops, 1):
+            if isinstance(op, Replace):
+                markdown = replaced_once(markdown, op.old_string, op.new_string, number)
+            elif not markdown or markdown[-1] in "\r\n" or op.text[0] in "\r\n":
+                markdown += op.text
+            else:
+                markdown += ("\r\n" if "\r\n" in markdown else "\n") + op.text
+        return markdown
+
+    doc = visit.board.docs.edit(visit.writer, parse_id(payload.id), payload.version, change)
+    return _described(visit, doc, visit.board.files.of(doc["id"]))
+
+
+def _read(visit: Visit, payload: Read) -> Json:
+    board = visit.board
+    with board.database.reading():
+        doc = board.docs.get(parse_id(payload.id))
+        stored = board.files.of(doc["id"])
+        after = optional_id(payload.comments_after) or 0
+        comments = board.comments.page(doc["id"], after) if payload.include_comments else {}
+    if payload.file_id is None:
+        described = _described(visit, doc, stored, attachments=payload.include_attachments)
+        return {**described, "markdown": doc["markdown"], **comments}
+    file = next((file for file in stored if file["id"] == parse_id(payload.file_id)), None)
+    if file is None:
+        raise Refusal("not-found", f"Doc {doc['id']} has no file {parse_id(payload.file_id)}.", "Read the doc again.")
+    data = base64.b64encode(board.files.content(file)).decode()
+    return {**board.docs.to_wire(doc), "file": visit.seat.file_to_wire(file, with_link=False) | {"data": data}}
+
+
+def _comment(visit: Visit, payload: Comment) -> Json:
+    board = visit.board
+    doc = board.docs.get(parse_id(payload.id))
+    comment_id, task_ids = board.comment(visit.writer, doc["id"], payload.comment)
+    tasks = [board.tasks.brief(board.tasks.get(task_id)) for task_id in task_ids]
+    return {**board.docs.to_wire(doc), "commentId": str(comment_id), "tasks": tasks}
+
+
+def _attach(visit: Visit, payload: Attach) -> Json:
+    doc = visit.board.docs.attach(parse_id(payload.id), _uploads(payload.files))
+    return _described(visit, doc, visit.board.files.of(doc["id"]), attachments=True)
+
+
+def _delete(visit: Visit, payload: OfDoc) -> Json:
+    visit.board.docs.delete(parse_id(payload.id))
+    return {"id": payload.id, "deleted": True}
+
+
+_ACTIONS = Actions(
+    "pano",
+    files(__package__).joinpath("pano.md").read_text("utf-8"),
+    {
+        "save": (Save, _save),
+        "edit": (Edit, _edit),
+        "read": (Read, _read),
+        "comment": (Comment, _comment),
+        "attach": (Attach, _attach),
+        "delete": (OfDoc, _delete),
+    },
+)
+
+TOOLS = [
+    Tool(
+        "pano",
+        "Markdown docs on a board that all workspaces and the person share. Action help gives the payloads.",
+        PanoRequest,
+        _ACTIONS,
+        destructive=True,
+        guide=_ACTIONS.guide,
+    )
+]

@@ -1,0 +1,101 @@
+"""The tools behind the Pano screen. Agents have none of them, and so cannot search the board."""
+
+from sqlite3 import Row
+from typing import Annotated
+
+from msgspec import Meta
+
+from pando.backend.model.ids import parse_id
+from pando.backend.model.limits import MAX_TITLE_CHARACTERS
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.pano import checklists
+from pando.backend.pano.markdown import Item
+from pando.backend.pano.seat import WorkspaceSeat
+from pando.backend.tools.requests import Id, Request
+from pando.backend.tools.tool import Call, Tool
+
+Count = Annotated[int, Meta(ge=0)]
+
+
+class CardsRequest(Request, frozen=True):
+    title: Annotated[str, Meta(max_length=MAX_TITLE_CHARACTERS)] = ""
+    offset: Count = 0
+
+
+class DocRequest(Request, frozen=True):
+    id: Id
+
+
+class ItemRequest(DocRequest, frozen=True):
+    version: int
+    index: Count
+    key: int
+    done: bool | None = None
+    manual: bool | None = None
+    assign_to: str | None = None
+
+    def __post_init__(self) -> None:
+        if sum(each is not None for each in (self.done, self.manual, self.assign_to)) != 1:
+            raise ValueError("Give exactly one of `done`, `manual` and `assignTo`")
+
+
+class ToTaskRequest(DocRequest, frozen=True):
+    workspace: str
+
+
+def _state(call: Call, _: Request) -> Json:
+    seat = call.workspace.service(WorkspaceSeat)
+    seat.watch()
+    with seat.visit() as board:
+        return {
+            "workspace": seat.member.name,
+            "workspaces": [board.members.to_wire(member) for member in board.members.present()],
+            "blockedCount": board.tasks.count("blocked"),
+        }
+
+
+def _cards(call: Call, request: CardsRequest) -> Json:
+    return call.workspace.service(WorkspaceSeat).board.cards(request.title, request.offset)
+
+
+def _doc(call: Call, request: DocRequest) -> Json:
+    seat = call.workspace.service(WorkspaceSeat)
+    board = seat.board
+    with board.database.reading():
+        doc = board.docs.get(parse_id(request.id))
+        stored, outline = board.files.of(doc["id"]), board.outline(doc["id"])
+        wire = {**board.docs.to_wire(doc), "markdown": doc["markdown"], **board.comments.page(doc["id"], 0)}
+    files = [seat.file_to_wire(file, with_link=False) | {"linked": bool(file["is_linked"])} for file in stored]
+    return {**wire, **outline, "files": files}
+
+
+def _item(call: Call, request: ItemRequest) -> Json:
+    with call.workspace.service(WorkspaceSeat).visit() as board:
+        member = None if request.assign_to is None else board.members.named(request.assign_to)
+
+        def change(doc: Row, item: Item) -> str:
+            if member:
+                return board.assigned(doc, item, member)
+            if request.manual is None:
+                return checklists.ticked(doc["markdown"], item, bool(request.done))
+            if not item.chips:
+                raise Refusal("invalid-request", "The item follows no task.", "Assign it first.")
+            return checklists.with_manual(doc["markdown"], item, request.manual)
+
+        doc = board.change_item(parse_id(request.id), request.version, request.index, request.key, change)
+        return board.docs.to_wire(doc) | (board.members.to_wire(member) if member else {})
+
+
+def _to_task(call: Call, request: ToTaskRequest) -> Json:
+    with call.workspace.service(WorkspaceSeat).visit() as board:
+        task_id = board.turn_into_task(parse_id(request.id), board.members.named(request.workspace))
+        return board.tasks.brief(board.tasks.get(task_id))
+
+
+TOOLS = [
+    Tool("pano-state", "List the workspaces, and have `pano` events follow.", Request, _state, "person", True),
+    Tool("pano-cards", "List the board's docs.", CardsRequest, _cards, "person", True),
+    Tool("pano-doc", "Read a doc in blocks.", DocRequest, _doc, "person", True),
+    Tool("pano-item", "Tick or assign a checklist item.", ItemRequest, _item, "person"),
+    Tool("pano-to-task", "Turn a doc of yours into a task.", ToTaskRequest, _to_task, "person"),
+]
