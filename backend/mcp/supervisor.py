@@ -1,8 +1,20 @@
 """The supervisor's MCP server, which has the account's Pano and no project."""
 
+from pathlib import Path
+
 from pando.backend.mcp.server import Backend, Bridge
 from pando.backend.model.snapshots import agent_named
+from pando.backend.pano.database import BoardDatabase
+from pando.backend.program.locations import Locations
+from pando.backend.program.workspace import system_clock
 from pando.backend.tools.account import AccountClient
+
+
+def supervisor_locations(home: Path) -> Locations:
+    """The board's own folder. Raises a refusal if the board cannot be used."""
+    database = BoardDatabase(home, system_clock)
+    database.close()
+    return Locations(database.path.parent, database.path.parent)
 
 
 class SupervisorBridge(Bridge):
