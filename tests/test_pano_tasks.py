@@ -99,7 +99,7 @@ def test_a_mention_makes_one_task_for_each_workspace(web, api):
     assert "> @API, and @web.\n> Say **why** @api" in body and "answer with a comment" in body
 
 
-def test_a_task_lists_its_docs_and_the_snapshots_made_while_it_was_ongoing(web, seated):
+def test_a_task_lists_its_docs_and_the_work_done_while_it_was_ongoing(web, seated):
     api = seated("api", {"a.ts": "export const a = 1;\n"})
     source = web.save("Do it all", by=None)
     assert web.refused("pano-to-task", id=web.save()["id"], workspace="api", by=None)["code"] == "invalid-request"
@@ -110,6 +110,7 @@ def test_a_task_lists_its_docs_and_the_snapshots_made_while_it_was_ongoing(web, 
     api.save(title="During")
     api.save(title="By another", by="other")
     snapshot = api.rename("b", "c")["snapshotId"]
+    review = api.ok("change", action="commit", message="Rename a")["reviewId"]
     api.task("updateStatus", id=task["id"], status="completed")
     api.rename("c", "d")
 
@@ -118,6 +119,7 @@ def test_a_task_lists_its_docs_and_the_snapshots_made_while_it_was_ongoing(web, 
     docs = [(each["title"], each["relations"]) for each in whole["links"]["pano"]]
     assert docs == [("Plan", ["source"]), ("During", ["written"])]
     assert [each["id"] for each in whole["links"]["snapshots"]] == [snapshot]
+    assert whole["links"]["reviews"] == [{"id": review, "summary": "Rename a"}]
 
 
 def test_each_agent_hears_once_even_if_it_connects_later(web, api):

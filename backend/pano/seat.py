@@ -146,6 +146,12 @@ class WorkspaceSeat(Seat):
             return refusal.code
 
     def _hear(self, event: Json) -> None:
-        if event["kind"] == "snapshot" and board_file(self._home).exists():
+        if event["kind"] == "snapshot":
+            self._link_work("snapshot", event["snapshotId"], event["summary"])
+        elif event["kind"] == "review" and event["what"] == "staged":
+            self._link_work("review", event["reviewId"], event["title"])
+
+    def _link_work(self, kind: str, target: str, summary: str) -> None:
+        if board_file(self._home).exists():
             with contextlib.suppress(Refusal):
-                self.board.tasks.link_work(self.member, "snapshot", event["snapshotId"], event["summary"])
+                self.board.tasks.link_work(self.member, kind, target, summary)
