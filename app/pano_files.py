@@ -56,7 +56,9 @@ class Folder:
 
     def add(self, name: str, content: bytes) -> Path:
         """Under this name, or a numbered one if it is taken."""
-        numbered = (os.fsencode(f"{number}-{name}")[:MAX_NAME_BYTES].decode(errors="ignore") for number in itertools.count(2))
+        numbered = (
+            os.fsencode(f"{number}-{name}")[:MAX_NAME_BYTES].decode(errors="ignore") for number in itertools.count(2)
+        )
         free = next(each for each in itertools.chain([name], numbered) if _folded(each) not in self._taken)
         self._taken.add(_folded(free))
         return self.write(free, content)

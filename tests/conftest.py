@@ -7,6 +7,7 @@ from pando.backend.program.locations import Locations
 
 pytest.register_assert_rewrite("support")
 
+from support.pano import api, clock, seated, web  # noqa: E402, F401
 from support.projects import DEFAULT_CONFIG, Project, write_files  # noqa: E402
 
 

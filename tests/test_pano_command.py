@@ -14,7 +14,14 @@ from support.projects import tree_of, write_files
 def test_a_doc_goes_out_and_comes_back_through_files(checkout, tmp_path):
     project = checkout({})
     plan = "\ufeff![c](chart.png) [1](1.md)\r\n- [ ] Tag\r\n"
-    files = {"plan.md": plan, "chart.png": b"\x89\x00", "1.md": "rival", "a/n.txt": "one", "b/n.txt": "two", "kept": "k"}
+    files = {
+        "plan.md": plan,
+        "chart.png": b"\x89\x00",
+        "1.md": "rival",
+        "a/n.txt": "one",
+        "b/n.txt": "two",
+        "kept": "k",
+    }
     work = write_files(tmp_path / "work", files)
 
     def pano(*arguments, status=0):
@@ -55,7 +62,9 @@ def test_outside_a_project_nothing_is_captured(tmp_path, pando_home):
 
 def test_the_supervisor_has_the_board_and_no_project(api, tmp_path):
     async def supervise():
-        server = StdioServerParameters(command=PANDO, args=["serve", "--supervisor"], env=dict(os.environ), cwd=tmp_path)
+        server = StdioServerParameters(
+            command=PANDO, args=["serve", "--supervisor"], env=dict(os.environ), cwd=tmp_path
+        )
         async with Client(server) as client:
 
             async def call(tool, action, **payload):

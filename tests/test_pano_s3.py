@@ -54,7 +54,10 @@ def bucket(tmp_path, monkeypatch):
         *("-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock", "-master.raftHashicorp"),
         *(f"{flag}={port}" for flag, port in ports.items()),
     ]
-    with (tmp_path / "weed.log").open("w") as log, subprocess.Popen(command, cwd=tmp_path, stdout=log, stderr=log) as server:
+    with (
+        (tmp_path / "weed.log").open("w") as log,
+        subprocess.Popen(command, cwd=tmp_path, stdout=log, stderr=log) as server,
+    ):
         try:
             yield connected(settings["PANDO_PANO_S3_ENDPOINT"], ports["-s3.port"], server)
         finally:

@@ -37,7 +37,7 @@ class _Pano:
         return result
 
 
-class _Text(click.ParamType):
+class _Text(click.ParamType[str]):
     """Text as it is given, a file's with `@path`, or standard input's with `@-`. `@@` stands for `@`."""
 
     name = "text|@file"
@@ -117,7 +117,9 @@ def _saved(doc: Json) -> tuple[Json, str]:
 @_files_option("A file that the markdown links. May be repeated.")
 @click.option("--color", type=click.Choice(get_args(Color)))
 @click.option("--ttl-days", "days", type=int, help="How long the doc lives after this save.")
-def _save(pano: _Pano, doc_id: str | None, paths: tuple[Path, ...], days: int | None, **fields: object) -> tuple[Json, str]:
+def _save(
+    pano: _Pano, doc_id: str | None, paths: tuple[Path, ...], days: int | None, **fields: object
+) -> tuple[Json, str]:
     """Create a doc, or replace the one with this ID."""
     return _saved(pano.ask("save", id=doc_id, ttlDays=days, files=[file_to_send(path) for path in paths], **fields))
 
@@ -128,7 +130,9 @@ def _save(pano: _Pano, doc_id: str | None, paths: tuple[Path, ...], days: int | 
 @click.option("--replace", "old", type=_Text(), multiple=True, help="Text that occurs exactly once.")
 @click.option("--with", "new", type=_Text(), multiple=True, help="What takes its place.")
 @click.option("--append", "added", type=_Text(), multiple=True, help="Text for the end, after all replacements.")
-def _edit(pano: _Pano, doc_id: str, version: int, old: tuple[str, ...], new: tuple[str, ...], added: tuple[str, ...]) -> tuple[Json, str]:
+def _edit(
+    pano: _Pano, doc_id: str, version: int, old: tuple[str, ...], new: tuple[str, ...], added: tuple[str, ...]
+) -> tuple[Json, str]:
     """Change parts of a doc, all or none."""
     if len(old) != len(new) or not (old or added):
         raise click.UsageError("Give --append, or a --with for each --replace.")
@@ -170,14 +174,18 @@ def _write_out(pano: _Pano, doc: Json, out: Path) -> list[Path]:
         return base64.b64decode(pano.ask("read", id=doc["id"], fileId=file["id"])["file"]["data"])
 
     name = f"{doc['id']}.md"
-    folder = Folder(out / doc["id"], (name, "attachments" * bool(doc.get("attachments")), "comments.json" * ("comments" in doc)))
+    folder = Folder(
+        out / doc["id"], (name, "attachments" * bool(doc.get("attachments")), "comments.json" * ("comments" in doc))
+    )
     written = [folder.write(name, doc["markdown"].encode())]
     written += [folder.add(file["filename"], content(file)) for file in doc["files"]]
     if doc.get("attachments"):
         attached = Folder(folder.path / "attachments")
         written += [attached.add(file["filename"], content(file)) for file in doc["attachments"]]
     if "comments" in doc:
-        written.append(folder.write("comments.json", json.dumps(doc["comments"], indent=2, ensure_ascii=False).encode()))
+        written.append(
+            folder.write("comments.json", json.dumps(doc["comments"], indent=2, ensure_ascii=False).encode())
+        )
     return written
 
 
@@ -187,7 +195,10 @@ def _write_out(pano: _Pano, doc: Json, out: Path) -> list[Path]:
 def _comment(pano: _Pano, doc_id: str, text: str) -> tuple[Json, str]:
     """Comment on a doc. Each workspace named as @name gets a task."""
     doc = pano.ask("comment", id=doc_id, comment=text)
-    tasks = (f"task: {task['id']} for {task['workspace']}{'' if task['listening'] else ', where no agent is listening'}" for task in doc["tasks"])
+    tasks = (
+        f"task: {task['id']} for {task['workspace']}{'' if task['listening'] else ', where no agent is listening'}"
+        for task in doc["tasks"]
+    )
     return doc, "\n".join([f"id: {doc['id']}", *tasks])
 
 

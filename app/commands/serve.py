@@ -1,6 +1,7 @@
 """pando serve"""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -8,7 +9,10 @@ from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import say
 from pando.backend.host.launching import connect_to_host
 from pando.backend.model.snapshots import agent_named
-from pando.backend.program.locations import Locations
+from pando.backend.program.locations import Locations, data_folder
+
+if TYPE_CHECKING:
+    from pando.backend.mcp.server import Bridge
 
 
 @click.command("serve")
@@ -17,34 +21,39 @@ from pando.backend.program.locations import Locations
     "--http", "port", type=click.IntRange(0, 65535), metavar="PORT", help="Serve HTTP on loopback, not stdio."
 )
 @click.option("--name", help="The agent's name. By default it is its token's, else its client's.")
+@click.option("--supervisor", is_flag=True, help="Serve the Pano and the tasks of all workspaces, and no project.")
 @pass_invocation
-def command(invocation: Invocation, project: Path | None, port: int | None, name: str | None) -> None:
+def command(invocation: Invocation, project: Path | None, port: int | None, name: str | None, supervisor: bool) -> None:
     """Serve the project to an agent over MCP."""
-    locations = invocation.locations(project)
     if name is not None:
         agent_named(name)
+    if supervisor and (project or invocation.project):
+        raise click.UsageError("The supervisor has no project.")
+    if supervisor:
+        from pando.backend.mcp.supervisor import SupervisorBridge, supervisor_locations
+
+        locations = supervisor_locations(data_folder())
+        _serve(SupervisorBridge(locations, name), locations, port)
+        return
+    locations = invocation.locations(project)
     # The host captures while this process spends a second on importing MCP, and stays for as long as it is held.
     with connect_to_host(locations):
-        if port is None:
-            _serve_stdio(locations, name)
-        else:
-            _serve_http(locations, name, port)
+        from pando.backend.mcp.server import Bridge
+
+        _serve(Bridge(locations, name), locations, port)
 
 
-def _serve_stdio(locations: Locations, name: str | None) -> None:
-    from pando.backend.mcp.server import Bridge
-    from pando.backend.mcp.stdio import serve_stdio
+def _serve(bridge: "Bridge", locations: Locations, port: int | None) -> None:
+    if port is None:
+        from pando.backend.mcp.stdio import serve_stdio
 
-    serve_stdio(Bridge(locations, name))
-
-
-def _serve_http(locations: Locations, name: str | None, port: int) -> None:
+        serve_stdio(bridge)
+        return
     from pando.backend.mcp.http import listen, serve_http
-    from pando.backend.mcp.server import Bridge
     from pando.backend.mcp.tokens import Tokens
 
     tokens = Tokens(locations)
     with listen(port) as listener:
         say(f"URL: http://127.0.0.1:{listener.getsockname()[1]}/mcp")
-        say(f"Authorization: Bearer {tokens.issue(name or '')}")
-        serve_http(Bridge(locations, name), listener, tokens)
+        say(f"Authorization: Bearer {tokens.issue(bridge.name or '')}")
+        serve_http(bridge, listener, tokens)

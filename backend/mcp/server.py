@@ -3,7 +3,8 @@
 import asyncio
 import itertools
 import json
-from typing import Any
+from concurrent.futures import Future
+from typing import Any, Protocol
 
 import mcp_types as types
 from mcp.server.context import ServerRequestContext
@@ -30,29 +31,40 @@ _INSTRUCTIONS = (
 )
 
 
+class Backend(Protocol):
+    def tools(self) -> list[Json]: ...
+    def submit(self, tool: str, arguments: Any) -> Future[Json]: ...
+    def close(self) -> None: ...
+
+
 class Bridge:
     """One connection to the host for each agent's name."""
+
+    INSTRUCTIONS = _INSTRUCTIONS
 
     def __init__(self, locations: Locations, name: str | None) -> None:
         self.name = name
         self._locations = locations
-        self._clients: dict[str, HostClient] = {}
+        self._clients: dict[str, Backend] = {}
         self._progress: Json = {"stage": "capture", "done": 0, "total": 0}
         self.server: Server[Any] = Server(
-            "pando", version=VERSION, instructions=_INSTRUCTIONS, on_list_tools=self._list, on_call_tool=self._call
+            "pando", version=VERSION, instructions=self.INSTRUCTIONS, on_list_tools=self._list, on_call_tool=self._call
         )
 
     def close(self) -> None:
         for client in self._clients.values():
             client.close()
 
-    def _client(self, context: Context) -> HostClient:
+    def _client(self, context: Context) -> Backend:
         given = context.session.client_params
         in_token = context.request.scope.get(TOKEN_NAME) if context.request else None
         name = self.name or in_token or _usable(given.client_info.name if given else "")
         if name not in self._clients:
-            self._clients[name] = HostClient(self._locations, name, self._hear)
+            self._clients[name] = self._connect(name)
         return self._clients[name]
+
+    def _connect(self, name: str) -> Backend:
+        return HostClient(self._locations, name, self._hear)
 
     def _hear(self, event: Json) -> None:
         if event["kind"] == "progress":

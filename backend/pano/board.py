@@ -85,7 +85,9 @@ class Board:
 
         def changed(doc: Row) -> str:
             items = outline_of(doc["markdown"]).items
-            found = [item for item in (items[index : index + 1] if version == doc["version"] else items) if item.key == key]
+            found = [
+                item for item in (items[index : index + 1] if version == doc["version"] else items) if item.key == key
+            ]
             if len(found) != 1:
                 raise conflict(doc)
             return change(doc, found[0])

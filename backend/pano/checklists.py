@@ -16,7 +16,9 @@ def with_chip(markdown: str, item: Item, chip: Chip) -> str:
     """The item as open work for this task, in place of any that it had."""
     chip = replace(chip, is_manual=any(each.is_manual for each in item.chips))
     box = [] if chip.is_manual else _box(item, False)
-    return _spliced(markdown, [*box, *((old.start, old.end, "") for old in item.chips), (item.end, item.end, chip.written())])
+    return _spliced(
+        markdown, [*box, *((old.start, old.end, "") for old in item.chips), (item.end, item.end, chip.written())]
+    )
 
 
 def with_manual(markdown: str, item: Item, manual: bool) -> str:

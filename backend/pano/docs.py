@@ -37,7 +37,8 @@ def replaced_once(markdown: str, old: str, new: str, number: int) -> str:
     """`number` is the operation's, for the refusal. Occurrences that overlap count as several."""
     start = markdown.find(old)
     if start < 0 or markdown.find(old, start + 1) >= 0:
-        message = f"The oldString of op {number}, {clip(old, 80)!r}, {'does not occur' if start < 0 else 'occurs more than once'}."
+        fault = "does not occur" if start < 0 else "occurs more than once"
+        message = f"The oldString of op {number}, {clip(old, 80)!r}, {fault}."
         raise Refusal("invalid-request", message, "It must occur exactly once. No op was applied.")
     return markdown[:start] + new + markdown[start + len(old) :]
 

@@ -132,7 +132,9 @@ class _Outliner:
         self._numbers: list[int] = []
         environment: Json = {}
         tokens = _parser(inline=False).parse(markdown.removeprefix("\ufeff"), environment)
-        references = {name: {"href": each["href"], "title": ""} for name, each in environment.get("references", {}).items()}
+        references = {
+            name: {"href": each["href"], "title": ""} for name, each in environment.get("references", {}).items()
+        }
         self.outline = Outline([], [], references)
         for position, token in enumerate(tokens):
             if token.level == 0 and token.nesting >= 0 and self.outline.blocks:
@@ -182,12 +184,22 @@ class _Outliner:
         mark = markdown.index("[", self._starts[first_line]) + 1
         end = mark + len(markdown[mark : self._starts[end_line]].rstrip())
         chips = tuple(
-            Chip(*each.span(), each["name"], int(each["workspace"]), int(each["task"]), each["status"] or "", bool(each["manual"]))
+            Chip(
+                *each.span(),
+                each["name"],
+                int(each["workspace"]),
+                int(each["task"]),
+                each["status"] or "",
+                bool(each["manual"]),
+            )
             for each in (_CHIP.finditer(markdown, mark, end) if "/tasks/" in text else ())
             if each["task"]
         )
         item = Item(_without_chips(text), markdown[mark] != " ", mark, end, chips)
-        drawn = [{"workspace": each.name, "taskId": str(each.task_id), "status": each.status, "manual": each.is_manual} for each in chips]
+        drawn = [
+            {"workspace": each.name, "taskId": str(each.task_id), "status": each.status, "manual": each.is_manual}
+            for each in chips
+        ]
         if self._first[-1] == "• ":
             self._first[-1] = ""
         fields: Json = {"index": len(self.outline.items), "key": item.key, "done": item.is_done}

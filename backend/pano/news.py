@@ -15,7 +15,14 @@ class News:
         self._database = database
 
     def tell(
-        self, workspace_id: int, by: Writer, kind: str, message: str, *, task_id: int | None = None, doc_id: int | None = None
+        self,
+        workspace_id: int,
+        by: Writer,
+        kind: str,
+        message: str,
+        *,
+        task_id: int | None = None,
+        doc_id: int | None = None,
     ) -> None:
         teller = by.agent if by.columns[0] == workspace_id else None
         query = "INSERT INTO news VALUES (NULL, ?, ?, ?, ?, ?, ?)"

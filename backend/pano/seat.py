@@ -96,7 +96,12 @@ class Seat:
         return True
 
     def file_to_wire(self, file: Row, *, with_link: bool = True) -> Json:
-        wire = {"id": str(file["id"]), "filename": file["filename"], "mimeType": file["mime_type"], "size": file["size"]}
+        wire = {
+            "id": str(file["id"]),
+            "filename": file["filename"],
+            "mimeType": file["mime_type"],
+            "size": file["size"],
+        }
         return wire | {"url": self._link(file)} if with_link and self._serves_links else wire
 
     def _link(self, file: Row) -> str:

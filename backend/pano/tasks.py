@@ -94,8 +94,16 @@ class Tasks:
     def whole(self, task_id: int, replies_after: int = 0) -> Json:
         with self._database.reading():
             task = self.get(task_id)
-            links = {"pano": self._docs_of(task_id), **{f"{kind}s": self._work(task_id, kind) for kind in ("snapshot", "review")}}
-            return {**self.brief(task), "body": task["body"], "links": links, **self._replies.page(task_id, replies_after)}
+            links = {
+                "pano": self._docs_of(task_id),
+                **{f"{kind}s": self._work(task_id, kind) for kind in ("snapshot", "review")},
+            }
+            return {
+                **self.brief(task),
+                "body": task["body"],
+                "links": links,
+                **self._replies.page(task_id, replies_after),
+            }
 
     def _docs_of(self, task_id: int) -> list[Json]:
         query = """SELECT id, title, group_concat(relation) FROM task_docs JOIN docs ON id = doc_id

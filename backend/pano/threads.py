@@ -39,4 +39,9 @@ class Thread:
         return {self.table: entries, **more}
 
     def _to_wire(self, row: Row) -> Json:
-        return {"id": str(row["id"]), **self.members.writer_of(row), self.field: row["text"], "createdAt": row["created_at"]}
+        return {
+            "id": str(row["id"]),
+            **self.members.writer_of(row),
+            self.field: row["text"],
+            "createdAt": row["created_at"],
+        }

@@ -21,13 +21,16 @@ class StoreDatabase:
         self.path = path
         self._lock = threading.RLock()
         with self._guarded():
-            _refuse_newer_format(path)
-            self._connection = sqlite3.connect(path, check_same_thread=False, isolation_level=None)
-            database = Database(self._connection, execute_plugins=False)
-            database.enable_wal()
-            database.execute("PRAGMA synchronous = FULL")
-            database.execute("PRAGMA foreign_keys = ON")
-            migrations.apply(database)
+            self._open()
+
+    def _open(self) -> None:
+        _refuse_newer_format(self.path)
+        self._connection = sqlite3.connect(self.path, check_same_thread=False, isolation_level=None)
+        database = Database(self._connection, execute_plugins=False)
+        database.enable_wal()
+        database.execute("PRAGMA synchronous = FULL")
+        database.execute("PRAGMA foreign_keys = ON")
+        migrations.apply(database)
 
     def close(self) -> None:
         with self._lock:

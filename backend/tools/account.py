@@ -50,11 +50,15 @@ class AccountClient:
             tool = _TOOLS.get(name)
             if tool is None or not isinstance(tool.handler, Actions):
                 raise Refusal("not-found", f"There is no tool {clip(name, 80)!r}.", "The tools are pano and task.")
-            result = tool.handler.answer(self._seat, self._author, cancelled, read_request(tool.request, arguments, name))
+            result = tool.handler.answer(
+                self._seat, self._author, cancelled, read_request(tool.request, arguments, name)
+            )
         except Refusal as refusal:
             result = refusal.to_result()
         except Exception as error:
             logging.getLogger(__name__).exception("%s failed", name)
-            result = Refusal("internal-error", f"{name} failed: {clip(repr(error), 300)}", "This is a fault in Pando.").to_result()
+            result = Refusal(
+                "internal-error", f"{name} failed: {clip(repr(error), 300)}", "This is a fault in Pando."
+            ).to_result()
         notices = [] if self._author.is_person or cancelled.is_set() else self._seat.notices(self._author)
         return result | {"notices": notices} if notices else result

@@ -10,11 +10,11 @@ from typing import Any
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip
+from pando.backend.pano.seat import WorkspaceSeat
 from pando.backend.program.drafts import Drafts
 from pando.backend.tools import catalog
 from pando.backend.tools.readings import note_reading
 from pando.backend.tools.requests import read_request
-from pando.backend.tools.schemas import advertised_schema
 from pando.backend.tools.tool import Call, Tool
 
 
@@ -31,16 +31,7 @@ def tools_for(author: Author) -> dict[str, Tool]:
 
 
 def describe_tools(author: Author) -> list[Json]:
-    """In the form of MCP's tool list."""
-    return [
-        {
-            "name": tool.name,
-            "description": tool.description,
-            "inputSchema": advertised_schema(tool.request),
-            "annotations": {"readOnlyHint": True} if tool.read_only else {"destructiveHint": tool.destructive},
-        }
-        for tool in tools_for(author).values()
-    ]
+    return [tool.describe() for tool in tools_for(author).values()]
 
 
 def find_tool(author: Author, name: str) -> Tool:
@@ -89,4 +80,6 @@ def _for_agent(call: Call, name: str, result: Json) -> Json:
         notices = [] if call.cancelled.is_set() else workspace.store.agents.take_notices(call.author.name)
     except Refusal:
         notices = []
+    if not call.cancelled.is_set():
+        notices += workspace.service(WorkspaceSeat).notices(call.author)
     return {**result, "notices": [*result.get("notices", ()), *notices]} if notices else result

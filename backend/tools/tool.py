@@ -11,6 +11,7 @@ from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import Author
 from pando.backend.program.workspace import Workspace
 from pando.backend.tools.requests import Request
+from pando.backend.tools.schemas import advertised_schema
 
 T = TypeVar("T")
 
@@ -54,3 +55,12 @@ class Tool:
     read_only: bool = False
     destructive: bool = False
     guide: str = ""
+
+    def describe(self) -> Json:
+        """In the form of MCP's tool list."""
+        return {
+            "name": self.name,
+            "description": self.description,
+            "inputSchema": advertised_schema(self.request),
+            "annotations": {"readOnlyHint": True} if self.read_only else {"destructiveHint": self.destructive},
+        }
