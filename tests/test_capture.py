@@ -2,6 +2,7 @@
 
 import os
 import random
+import resource
 import shutil
 import socket
 import subprocess
@@ -10,11 +11,13 @@ from pathlib import Path
 import pytest
 
 from benchmarks.corpora import corpus
+from pando.app.invocation import Invocation
 from pando.backend.model.events import Events
 from pando.backend.model.refusal import Refusal
 from pando.backend.program.capture import reading, scan
 from pando.backend.program.export import export
 from pando.backend.program.locations import Locations, project_around
+from pando.backend.program.sibling_marks import MARKER
 from pando.backend.program.workspace import Workspace
 from support.projects import tree_of, write_files
 
@@ -216,3 +219,43 @@ def test_the_default_project_is_the_one_around_the_folder(checkout, project):
     assert project_around(folder / "packages/a/src") == folder / "packages/a"
     project(folder)
     assert project_around(folder / "packages/a/src") == folder
+
+
+def test_a_folder_of_a_captured_project_and_its_sibling_stand_for_the_project(checkout, project):
+    folder = checkout({"src/a.ts": "", "nested/.git": "gitdir: elsewhere"})
+    assert Invocation(folder / "src").locations().checkout == folder / "src"
+    project(folder)
+    sibling = write_files(folder.with_name(f"{folder.name}-pando"), {MARKER: "files", "src/a.ts": ""})
+    for start in (folder / "src", sibling, sibling / "src"):
+        assert Invocation(start).locations().checkout == folder
+    assert Invocation(None).locations(sibling).checkout == folder
+    for other in (folder / "nested", folder / "absent"):
+        assert Invocation(other).locations().checkout == other
+    assert Invocation(None).locations(folder / "src").checkout == folder / "src"
+
+
+def test_export_fills_an_empty_folder_in_place_or_leaves_it_empty(project, tmp_path):
+    opened, folder = project({"a/b.txt": "b", "z.txt": "z" * 5000}), tmp_path / "empty"
+    folder.mkdir()
+    before, limits = folder.stat(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(Refusal, match="could not be written"):
+            export(opened.view, folder)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not os.listdir(folder)
+    export(opened.view, folder)
+    assert os.path.samestat(folder.stat(), before) and tree_of(folder) == tree_of(opened.checkout)
+
+
+def test_what_a_submodule_tracks_is_taken_and_what_is_skipped_is_told(checkout, project):
+    library, folder = checkout({"dist/a.js": ""}), checkout({".gitignore": "dist", ".env": "KEY=1"})
+    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "first"]):
+        git(library, *command)
+    git(folder, "init", "-qb", "topic")
+    git(folder, "-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "vendor")
+    opened = project(folder)
+    assert "vendor/dist/a.js" in opened.view.manifest.by_path
+    effects = opened.ok("history", include=["effects"])["entries"][0]["effects"]
+    assert [each["path"] for each in effects["skipped"]] == [".env"] and effects["git"]["branch"] == "topic"

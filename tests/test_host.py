@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import threading
@@ -82,6 +83,24 @@ def test_the_host_exits_after_its_last_client(checkout):
     assert eventually(lambda: not is_running(client.host_pid))
 
 
+def test_a_host_outlives_its_socket_file_but_not_its_store(checkout):
+    locations = Locations.of(checkout({}))
+    note = {"parentDirectoryId": "root", "name": "note.txt", "kind": "file", "text": "kept"}
+    with HostClient(locations) as client:
+        client.require("history", {})
+        first = client.host_pid
+        locations.socket.unlink()
+        with HostClient(locations) as other:
+            other.require("history", {})
+            assert other.host_pid == first
+        shutil.rmtree(locations.folder.rename(locations.folder.with_name("gone")), ignore_errors=True)
+        eventually(lambda: client.call("write-entry", note)["status"] == "applied")
+        assert client.host_pid != first and eventually(lambda: not is_running(first))
+    stop_host(locations)
+    with HostClient(locations) as client:
+        assert client.require("history", {})["head"] == "2"
+
+
 def test_a_host_of_another_version_gives_way_only_when_idle(checkout):
     locations = Locations.of(checkout({}))
 
@@ -93,7 +112,9 @@ def test_a_host_of_another_version_gives_way_only_when_idle(checkout):
     with HostClient(locations) as client:
         client.require("history", {})
         assert greeting()["refusal"]["code"] == "host-unavailable"
-    eventually(lambda: greeting() is None)
+    # `pando serve` and the workstation hold a link like this one while they start.
+    with reach_host(locations):
+        eventually(lambda: greeting() is None)
     eventually(lambda: not is_running(client.host_pid))
     assert not stop_host(locations)
 

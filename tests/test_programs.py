@@ -128,3 +128,21 @@ def test_an_import_through_a_symlink_is_followed(checkout, project):
     opened = project(folder)
     assert opened.rename("one", "unit")["changedPaths"] == ["app/b.ts", "shared/a.ts"]
     assert errors(opened) == []
+
+
+def test_a_config_that_only_a_script_names_still_knows_its_files(project):
+    aliased = {"compilerOptions": {"paths": {"~/*": ["./src/*"]}}}
+    files = {"src/a.ts": "export const one = 1;", "test/t.ts": 'import { one } from "~/a"; one;'}
+    for configs in (
+        {"tsconfig.json": '{"include": ["src"]}', "tsconfig.test.json": json.dumps(aliased | {"include": ["test"]})},
+        {"tsconfig.json": None, "tsconfig.base.json": json.dumps(aliased)},
+        {"tsconfig.json": json.dumps(aliased | {"extends": "./tsconfig.b", "files": []}), "tsconfig.b.json": "{}"},
+    ):
+        opened = project(files | configs)
+        assert opened.rename("one", "unit")["changedPaths"] == ["src/a.ts", "test/t.ts"], configs
+
+
+def test_options_that_only_older_compilers_know_are_no_errors(project):
+    options = config(importsNotUsedAsValues="error", suppressImplicitAnyIndexErrors=True, mistake=True)
+    opened = project({"tsconfig.json": options, "a.ts": "export const get = (key: string) => ({ a: 1 })[key];"})
+    assert errors(opened) == [("tsconfig.json", 5023)]

@@ -1,8 +1,5 @@
 """pando log"""
 
-from collections.abc import Iterator
-from itertools import islice
-
 import click
 
 from pando.app.invocation import Invocation, pass_invocation
@@ -19,18 +16,21 @@ from pando.backend.model.refusal import Json
 def command(invocation: Invocation, limit: int | None, as_json: bool) -> None:
     """List the snapshots of every branch, newest first. @ marks the head."""
     with invocation.client() as client:
-        first = client.require("history-log", {})
-        entries = list(islice(_entries(client, first), limit))
+        head, snapshots = _every_branch(client)
+    entries = snapshots[::-1][:limit]
     if as_json:
         parents = {entry["parentId"] for entry in entries}
         tips = [entry for entry in entries if entry["snapshotId"] not in parents]
-        print_json({"head": first["head"], "entries": entries, "branchTips": tips})
+        print_json({"head": head, "entries": entries, "branchTips": tips})
     else:
-        say("\n".join(log_lines(entries, first["head"])))
+        say("\n".join(log_lines(entries, head)))
 
 
-def _entries(client: HostClient, page: Json) -> Iterator[Json]:
-    yield from page["entries"]
-    while "nextRequest" in page:
-        page = client.require("history-log", page["nextRequest"])
-        yield from page["entries"]
+def _every_branch(client: HostClient) -> tuple[str, list[Json]]:
+    """The head, and the snapshots from the oldest on."""
+    page = client.require("pane-history", {})
+    snapshots = page["snapshots"]
+    while not page["exhausted"]:
+        page = client.require("pane-history", {"afterId": snapshots[-1]["snapshotId"]})
+        snapshots += page["snapshots"]
+    return page["head"], snapshots

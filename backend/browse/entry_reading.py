@@ -1,6 +1,7 @@
 """A file's bytes, a link's target or a folder's children, a page at a time. Nothing here needs a compiler."""
 
 import base64
+import bisect
 from typing import Literal
 
 from pando.backend.model.limits import PAGE_SIZE
@@ -32,14 +33,14 @@ def describe_entry(view: View, entry: Entry) -> Json:
 
 def read_children(view: View, folder: str, after_document_id: int | None, limit: int) -> Json:
     """In the order of their names."""
-    children = [entry for entry in view.manifest if entry.folder == folder]
+    children = view.manifest.children.get(folder, ())
     first = 0
     if after_document_id is not None:
         after = view.entry(after_document_id, "afterDocumentId")
         if after.folder != folder:
             message = f"afterDocumentId {after_document_id} is {after.path}, which is not in this directory."
             raise Refusal("invalid-request", message, "Send the nextRequest of the page before, unchanged.")
-        first = children.index(after) + 1
+        first = bisect.bisect_right(children, after.path, key=lambda entry: entry.path)
     page = [describe_entry(view, entry) for entry in children[first : first + limit]]
     return {"children": page, "childCount": len(children), "exhausted": first + limit >= len(children)}
 
@@ -52,7 +53,7 @@ def read_bytes(view: View, entry: Entry, offset: int, length: int, encoding: Enc
     part = content[offset : offset + length]
     page: Json = {"offset": offset, **_encoded(part, offset, encoding), "exhausted": offset + length >= len(content)}
     if entry.link_group:
-        twins = [each.path for each in view.manifest if each.link_group == entry.link_group and each != entry]
+        twins = [each.path for each in view.manifest.link_groups[entry.link_group][: PAGE_SIZE + 1] if each != entry]
         page["hardLinks"] = [printable(path) for path in twins[:PAGE_SIZE]]
     return page
 

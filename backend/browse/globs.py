@@ -18,14 +18,14 @@ class Glob:
     """`*`, `?` and `[a-z]` stay within one name, `**` spans folders, and `{a,b}` is a choice. Dots are not special."""
 
     def __init__(self, pattern: str, field_name: str) -> None:
-        self._prefix = _SPECIAL.split(pattern, 1)[0]
+        self.prefix = _SPECIAL.split(pattern, 1)[0]
         self._alternatives = [
             [None if name == "**" else re.compile(fnmatch.translate(name)) for name in alternative.split("/")]
             for alternative in _expand(pattern, field_name)
         ]
 
     def matches(self, path: str) -> bool:
-        if not path.startswith(self._prefix):
+        if not path.startswith(self.prefix):
             return False
         names = path.split("/")
         return any(_matches(steps, names) for steps in self._alternatives)

@@ -14,7 +14,7 @@ from pando.backend.store import lineage
 from pando.backend.store.lineage import Sieve
 
 _SUBJECT = "history"
-_EFFECTS = ("status", "semanticStatus", "previousSnapshotId", "transactionId", "resultId")
+_EFFECTS = ("status", "semanticStatus", "previousSnapshotId", "transactionId", "resultId", "git")
 
 
 def history_page(workspace: Workspace, sieve: Sieve | None, with_effects: bool, continuation: str | None) -> Json:
@@ -74,6 +74,8 @@ def receipt_page(
 
 def _effects(receipt: Json) -> Json:
     effects = {key: value for key, value in receipt.items() if key in _EFFECTS or key.endswith("Count")}
+    if skipped := receipt.get("skipped"):
+        effects |= {"skipped": skipped[:PAGE_SIZE], "skippedCount": len(skipped)}
     if retained := receipt.get("retained"):
         effects["counts"] = {field: len(items) for field, items in retained.items()}
     return effects

@@ -1,8 +1,7 @@
 """Walking a select's matches in order, from any position."""
 
 import bisect
-import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -27,16 +26,19 @@ class Scan:
         self.selection = selection
 
     @cached_property
-    def _candidates(self) -> list[Entry]:
-        return list(self.selection.candidates())
+    def _candidates(self) -> Sequence[Entry]:
+        return self.selection.candidates()
 
     def stops(self, start: Position = START) -> Iterator[tuple[int, Entry]]:
         """Each pass and document to look at."""
         selection, entries = self.selection, self._candidates
         first = selection.view.manifest.entries.get(DocumentId(start.document_id))
-        skipped = bisect.bisect_left(entries, first.path, key=lambda entry: entry.path) if first else 0
+        prefix = selection.search.documents.prefix
+        begin = bisect.bisect_left(entries, prefix, key=lambda entry: entry.path)
+        end = bisect.bisect_right(entries, prefix, key=lambda entry: entry.path[: len(prefix)])
+        resumed = bisect.bisect_left(entries, first.path, begin, key=lambda entry: entry.path) if first else begin
         for pass_number in range(start.pass_number, selection.passes):
-            remaining = itertools.islice(entries, skipped if pass_number == start.pass_number else 0, None)
+            remaining = (entries[at] for at in range(resumed if pass_number == start.pass_number else begin, end))
             for entry in selection.prepared(filter(selection.search.documents.admits, remaining)):
                 yield pass_number, entry
 

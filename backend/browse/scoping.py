@@ -1,5 +1,7 @@
 """Which documents a query's `files`, `languages` and `entities` admit."""
 
+import os
+
 from pando.backend.browse.globs import Glob, is_glob
 from pando.backend.browse.packages import Packages
 from pando.backend.browse.query import Scope
@@ -42,6 +44,13 @@ class DocumentScope:
             return None
         by_path = self._view.manifest.by_path
         return [by_path[path] for path in sorted(self._paths) if path in by_path]
+
+    @property
+    def prefix(self) -> str:
+        """What every admitted path begins with."""
+        # A pattern spells an undecodable byte with a backslash, and a path does not.
+        literal = [glob.prefix.partition("\\")[0] for glob in self._globs]
+        return os.path.commonprefix([*self._paths, *self._folders, *literal])  # noqa: RUF071
 
     def admits(self, entry: Entry) -> bool:
         scope, path = self._scope, entry.path

@@ -2,12 +2,12 @@
 
 import fcntl
 import logging
-import socket
 import sys
 import time
 from pathlib import Path
 
 from pando.backend.host.launching import reach_host
+from pando.backend.host.post import Post
 from pando.backend.program.locations import Locations
 
 _PREDECESSOR_SECONDS = 30
@@ -29,14 +29,11 @@ def main() -> None:
                 if rival or time.monotonic() > deadline:
                     return
                 time.sleep(0.02)
-        locations.socket.unlink(missing_ok=True)
-        with socket.socket(socket.AF_UNIX) as listener:
-            listener.bind(str(locations.socket))
-            listener.listen(128)
-            # Imported once the socket is there, so that rivals need not pay for it.
-            from pando.backend.host.server import Host
+        post = Post(locations, lock)
+        # Imported once the socket is there, so that rivals need not pay for it.
+        from pando.backend.host.server import Host
 
-            Host(locations, listener).run()
+        Host(locations, post).run()
 
 
 if __name__ == "__main__":

@@ -82,7 +82,9 @@ class Attachment:
             return None
         try:
             if hello.get("hello") != VERSION:
-                if self._host.attachments == {self} and not self._host.workspace().busy:
+                # A front end holds the host with a silent link while it starts. That is no client yet.
+                has_clients = any(each.connection for each in list(self._host.attachments))
+                if not has_clients and not self._host.workspace().busy:
                     # The client finds the connection closed, and starts a host of its own version.
                     self._host.stop()
                     return None

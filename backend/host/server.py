@@ -10,6 +10,7 @@ import threading
 import time
 
 from pando.backend.host.attachment import Attachment
+from pando.backend.host.post import Post
 from pando.backend.model.events import Events
 from pando.backend.model.limits import HOST_IDLE_SECONDS
 from pando.backend.model.refusal import Json, Refusal
@@ -23,12 +24,12 @@ _FAREWELL_SECONDS = 5
 
 
 class Host:
-    def __init__(self, locations: Locations, listener: socket.socket) -> None:
+    def __init__(self, locations: Locations, post: Post) -> None:
         self.locations = locations
         self.events = Events()
         self.progress: Json = {"stage": "capture", "done": 0, "total": 0}
         self.attachments: set[Attachment] = set()
-        self._listener = listener
+        self._post = post
         self._workspace: Workspace | None = None
         self._opening = threading.Lock()
         self._stopping = False
@@ -38,7 +39,7 @@ class Host:
     def workspace(self) -> Workspace:
         """Waits for the capture. If opening was refused it is tried again, since the cause may have been mended."""
         with self._opening:
-            if self._stopping:
+            if self._stopping or not self._post.is_held:
                 raise Refusal("host-stopped", "The workspace is closing.", "Try again.")
             if self._workspace is None:
                 try:
@@ -66,11 +67,16 @@ class Host:
         threading.Thread(target=self._open, name="open", daemon=True).start()
         needed_at = time.monotonic()
         while not self._stopping and time.monotonic() - needed_at < HOST_IDLE_SECONDS:
-            if self._listener in select.select([self._listener, self._woken], [], [], 0.5)[0]:
-                attachment = Attachment(self, self._listener.accept()[0])
+            listener = self._post.listener
+            is_called = listener in select.select([listener, self._woken], [], [], 0.5)[0]
+            if not self._post.is_held:
+                break
+            if is_called:
+                attachment = Attachment(self, listener.accept()[0])
                 self.attachments.add(attachment)
                 attachment.start()
                 needed_at = time.monotonic()
+            self._post.stay_reachable()
             if self.attachments or self._opening.locked() or (self._workspace and self._workspace.busy):
                 needed_at = time.monotonic()
         self._close()
@@ -85,8 +91,7 @@ class Host:
 
     def _close(self) -> None:
         self._stopping = True
-        self.locations.socket.unlink(missing_ok=True)
-        self._listener.close()
+        self._post.leave()
         if workspace := self._workspace:
             # An edit under way may finish and be acknowledged. One that takes too long is dropped whole.
             workspace.writing.acquire(timeout=_FAREWELL_SECONDS)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -69,11 +69,31 @@ class Manifest:
 
     def __iter__(self) -> Iterator[Entry]:
         """Entries in path order."""
-        return iter(self.by_path.values())
+        return iter(self.ordered)
+
+    @cached_property
+    def ordered(self) -> Sequence[Entry]:
+        return sorted(self.entries.values(), key=lambda entry: entry.path)
 
     @cached_property
     def by_path(self) -> dict[str, Entry]:
-        return {entry.path: entry for entry in sorted(self.entries.values(), key=lambda entry: entry.path)}
+        return {entry.path: entry for entry in self}
+
+    @cached_property
+    def children(self) -> Mapping[str, Sequence[Entry]]:
+        """By the path of their folder, in path order. An empty folder is left out."""
+        children: dict[str, list[Entry]] = {}
+        for entry in self:
+            children.setdefault(entry.folder, []).append(entry)
+        return children
+
+    @cached_property
+    def link_groups(self) -> Mapping[int, Sequence[Entry]]:
+        groups: dict[int, list[Entry]] = {}
+        for entry in self:
+            if entry.link_group:
+                groups.setdefault(entry.link_group, []).append(entry)
+        return groups
 
     @cached_property
     def managed(self) -> list[Entry]:

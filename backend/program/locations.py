@@ -35,7 +35,8 @@ class Locations:
 
     @staticmethod
     def of(project: Path, home: Path | None = None) -> "Locations":
-        checkout = project.expanduser().resolve()
+        checkout = Path(os.path.realpath(project.expanduser()))
+        checkout = project_shown_by(checkout) or checkout
         name = re.sub(r"[^A-Za-z0-9_.-]", "_", checkout.name)[:40]
         return Locations(checkout, (home or data_folder()) / "workspaces" / f"{name}-{_digest(checkout)}")
 
@@ -79,6 +80,13 @@ def project_around(folder: Path) -> Path:
             return each
     markers = ("package.json", "tsconfig.json", "pyproject.toml")
     return next((each for each in candidates if any(os.path.exists(each / name) for name in markers)), folder)
+
+
+def project_holding(folder: Path) -> Path:
+    """The project that has captured this folder or shows it in its sibling, else the folder itself."""
+    folder = Path(os.path.realpath(folder))
+    around = project_around(folder) if os.path.isdir(folder) else folder
+    return around if Locations.of(around).store.exists() else folder
 
 
 def is_too_broad(folder: Path) -> bool:

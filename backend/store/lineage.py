@@ -1,4 +1,4 @@
-"""Pages of the snapshot graph: a filtered ancestry, the tips of branches, and everything by age."""
+"""Pages of the snapshot graph: a filtered ancestry, and the tips of branches."""
 
 from dataclasses import dataclass
 
@@ -43,11 +43,6 @@ def ancestry(database: StoreDatabase, start: SnapshotId, sieve: Sieve, limit: in
 def tips(database: StoreDatabase, start: int, limit: int) -> list[Snapshot]:
     """The snapshots from this one down that have no child."""
     return _newest(database, "id <= ? AND NOT EXISTS (SELECT 1 FROM snapshots WHERE parent_id = s.id)", start, limit)
-
-
-def every_branch(database: StoreDatabase, start: int, limit: int) -> list[Snapshot]:
-    """The snapshots from this one down."""
-    return _newest(database, "id <= ?", start, limit)
 
 
 def _newest(database: StoreDatabase, condition: str, parameter: object, limit: int) -> list[Snapshot]:

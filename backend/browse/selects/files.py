@@ -1,6 +1,7 @@
 """The selects `files` and `entities`. They work without a compiler."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 
 from pando.backend.browse.packages import Packages
 from pando.backend.browse.search import NOTHING, Item, Matches, Search, Selection
@@ -8,6 +9,8 @@ from pando.backend.model.ids import parse_id
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import printable
+
+_FIRST_BATCH = 64
 
 
 class Files(Selection):
@@ -20,14 +23,20 @@ class Files(Selection):
 
     def candidates(self) -> Sequence[Entry]:
         listed, directory = self.search.documents.listed, self.search.scope.directory
-        entries = list(self.view.manifest) if listed is None else listed
         if directory:
-            folder = self._folder(directory)
-            entries = [entry for entry in entries if entry.folder == folder]
-        if self._name:
-            named = self._name.mask([printable(entry.name) for entry in entries])
-            entries = [entry for entry, is_named in zip(entries, named, strict=True) if is_named]
-        return entries if self.search.where.kind is None else [entry for entry in entries if entry.kind in self._kinds]
+            return self.view.manifest.children.get(self._folder(directory), ())
+        return self.view.manifest.ordered if listed is None else listed
+
+    def prepared(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        """Names are tested in batches that grow, so a page that fills early looks no further."""
+        wanted = (entry for entry in entries if self.search.where.kind is None or entry.kind in self._kinds)
+        size = _FIRST_BATCH
+        while batch := list(itertools.islice(wanted, size)):
+            if self._name:
+                yield from itertools.compress(batch, self._name.mask([printable(entry.name) for entry in batch]))
+            else:
+                yield from batch
+            size *= 4
 
     def matches(self, entry: Entry, pass_number: int) -> Matches:
         return Matches([entry.kind], lambda _: self._item(entry))
@@ -53,7 +62,7 @@ class Files(Selection):
         if self.search.scope.directory:
             wire["name"] = printable(entry.name)
         if entry.opaque_reason:
-            wire["unmanagedReason"] = entry.opaque_reason
+            wire["opaqueReason"] = entry.opaque_reason
         documents = self.view.workspace.store.documents
         root = documents.root_node_id(entry.version_id) if self.search.can_parse(entry) else None
         if root:

@@ -40,7 +40,9 @@ def git_state(checkout: Path) -> GitState:
         return GitState(excludes=((checkout / ".git/info/exclude", checkout),))
     root = Path(top).resolve()
     tracked = set()
-    for path in (ask_git(checkout, "ls-files", "-z") or "").split("\0"):
+    # The first fails if a submodule is broken.
+    listed = ask_git(checkout, "ls-files", "-z", "--recurse-submodules") or ask_git(checkout, "ls-files", "-z")
+    for path in (listed or "").split("\0"):
         while path and path not in tracked:
             tracked.add(path)
             path = path.rpartition("/")[0]

@@ -1,4 +1,4 @@
-"""The history tool, and the log of every branch that the person reads."""
+"""The history tool."""
 
 import re
 from datetime import UTC, datetime
@@ -8,15 +8,15 @@ import msgspec
 from msgspec import Meta
 
 from pando.backend.browse.history_pages import described, history_page, receipt_page
-from pando.backend.model.ids import LARGEST_ID, parse_id
-from pando.backend.model.limits import LOG_PAGE_SIZE, MAX_ANNOTATION_LENGTH, PAGE_SIZE
+from pando.backend.model.ids import parse_id
+from pando.backend.model.limits import MAX_ANNOTATION_LENGTH, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import HistoryType
 from pando.backend.model.text import clip
 from pando.backend.program.annotating import annotate
 from pando.backend.program.results import result_page
 from pando.backend.store.annotations import Fact
-from pando.backend.store.lineage import Sieve, every_branch
+from pando.backend.store.lineage import Sieve
 from pando.backend.tools.forms import require_form
 from pando.backend.tools.requests import Id, Request
 from pando.backend.tools.tool import Call, Tool
@@ -33,7 +33,8 @@ unfiltered; past 20, send `branchTipsContinuation` as `continuation`.
 ```
 
 An entry must pass every field of `filter`, and match any one value of a list. `operations` are tool names, `capture`
-and the like. `since` and `until` are inclusive. `effects` adds each receipt's counts, status and result IDs.
+and the like. `since` and `until` are inclusive. `effects` adds each receipt's counts, status and result IDs, and for a
+capture the `git` commit and the first 20 files that were `skipped`.
 
 | Type | Made by |
 |---|---|
@@ -155,13 +156,6 @@ class HistoryRequest(Request, frozen=True):
             raise ValueError("`annotate` needs `title`, `label`, `addTags` or `removeTags`")
 
 
-class LogRequest(Request, frozen=True):
-    """Every branch, newest first, from the snapshot `start` down."""
-
-    start: Id | None = None
-    limit: Annotated[int, Meta(ge=1, le=LOG_PAGE_SIZE)] = LOG_PAGE_SIZE
-
-
 def _history(call: Call, request: HistoryRequest) -> Json:
     workspace = call.workspace
     if request.select:
@@ -216,16 +210,6 @@ def _utc(text: str | None, field_name: str) -> str | None:
     return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")
 
 
-def _log(call: Call, request: LogRequest) -> Json:
-    workspace = call.workspace
-    start = parse_id(request.start) if request.start else LARGEST_ID
-    snapshots = every_branch(workspace.store.database, start, request.limit + 1)
-    page: Json = {"head": str(workspace.head), "entries": described(workspace, snapshots[: request.limit])}
-    if len(snapshots) > request.limit:
-        page["nextRequest"] = {"start": str(snapshots[-1].id), "limit": request.limit}
-    return page
-
-
 TOOLS = [
     Tool(
         "history",
@@ -234,5 +218,4 @@ TOOLS = [
         _history,
         guide=GUIDE,
     ),
-    Tool("history-log", "List the snapshots of every branch.", LogRequest, _log, audience="person", read_only=True),
 ]

@@ -3,6 +3,7 @@
 import os
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import msgspec
@@ -18,7 +19,14 @@ from pando.backend.model.text import decode_loosely
 _ES5, _ES2015, _ESNEXT = 1, 2, 99
 _COMMONJS, _AMD, _UMD, _SYSTEM, _PRESERVE = 1, 2, 3, 4, 200
 _CLASSIC, _NODE10, _BUNDLER = 1, 2, 100
-NOT_FOUND = 6053
+NOT_FOUND, _UNKNOWN_OPTION, _MISSPELT_OPTION = 6053, 5023, 5025
+
+_VARIANT = re.compile(r"tsconfig[.-].+\.json")
+# Older compilers knew these, so they are no mistake of the project's.
+_RETIRED = re.compile(
+    "option '(charset|importsNotUsedAsValues|keyofStringsOnly|noImplicitUseStrict|noStrictGenericChecks|out"
+    "|preserveValueImports|suppressExcessPropertyErrors|suppressImplicitAnyIndexErrors)'"
+)
 
 DEFAULT_OPTIONS: Json = {
     "target": _ESNEXT,
@@ -54,11 +62,20 @@ def problem(code: int, text: str, position: int = 0) -> Json:
     return {"code": code, "category": 1, "text": text, "pos": position, "end": position}
 
 
-def read_configs(process: CompilerProcess, program: Program) -> list[Config]:
-    """Every tsconfig.json and jsconfig.json, and the configs that they refer to."""
+def is_main_config(entry: Entry) -> bool:
+    return entry.name in ("tsconfig.json", "jsconfig.json")
+
+
+def is_variant_config(entry: Entry) -> bool:
+    """Such as tsconfig.test.json, which only a script or a tool's settings may name."""
+    return _VARIANT.fullmatch(entry.name) is not None
+
+
+def read_configs(process: CompilerProcess, program: Program, entries: Iterable[Entry]) -> list[Config]:
+    """These configs, and those that they refer to."""
     files = _ConfigFiles(program)
     by_path = program.manifest.by_path
-    pending = [entry.path for entry in program.manifest if entry.name in ("tsconfig.json", "jsconfig.json")]
+    pending = [entry.path for entry in entries]
     configs: dict[str, Config] = {}
     while pending:
         path = pending.pop(0)
@@ -69,7 +86,9 @@ def read_configs(process: CompilerProcess, program: Program) -> list[Config]:
         parsed = process.call("parseConfigFile", request, files=files.answer)
         # The parser reports the syntax errors of what a config extends, but not its own.
         syntax_error = process.call("readConfigFile", request, files=files.answer).get("error")
-        parsed["errors"] = [*(parsed["errors"] or ()), *([syntax_error] if syntax_error else ())]
+        errors = [*(parsed["errors"] or ()), *([syntax_error] if syntax_error else ())]
+        parsed["errors"] = [error for error in errors if not _names_retired_option(error)]
+        is_old = len(parsed["errors"]) < len(errors) or _written_for_old_compiler(program, by_path[path].folder)
         # Configs are read as if in the checkout, so that `extends` can leave the project.
         parsed = files.relocate(parsed)
         references = [
@@ -77,7 +96,7 @@ def read_configs(process: CompilerProcess, program: Program) -> list[Config]:
             for reference in parsed.get("projectReferences") or []
             for name in [f"{reference['path']}/".removeprefix(f"{files.root}/").rstrip("/")]
         ]
-        options = _translate(parsed["options"], _written_for_old_compiler(program, by_path[path].folder))
+        options = _translate(parsed["options"], is_old)
         reads = frozenset(files.read)
         listed = [name.removeprefix(f"{files.root}/") for name in parsed["fileNames"] or ()]
         parsed["errors"] += [
@@ -88,6 +107,10 @@ def read_configs(process: CompilerProcess, program: Program) -> list[Config]:
         configs[path] = Config(by_path[path], options, parsed["fileNames"] or [], references, parsed["errors"], reads)
         pending += references
     return list(configs.values())
+
+
+def _names_retired_option(error: Json) -> bool:
+    return error["code"] in (_UNKNOWN_OPTION, _MISSPELT_OPTION) and _RETIRED.search(error["text"]) is not None
 
 
 def _translate(given: Json, old: bool) -> Json:

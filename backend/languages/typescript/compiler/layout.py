@@ -3,13 +3,20 @@
 import os
 import posixpath
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
 
 from pando.backend.languages.interface import Program, Surroundings
-from pando.backend.languages.typescript.compiler.configs import DEFAULT_OPTIONS, Config, read_configs
+from pando.backend.languages.typescript.compiler.configs import (
+    DEFAULT_OPTIONS,
+    Config,
+    is_main_config,
+    is_variant_config,
+    read_configs,
+)
 from pando.backend.languages.typescript.compiler.packages import Package, find_packages
 from pando.backend.languages.typescript.compiler.paths import compiler_name, is_code, is_json, join, speakable
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
@@ -36,13 +43,16 @@ class Layout:
     def __init__(self, parser: CompilerProcess, program: Program) -> None:
         self.surroundings = program.surroundings
         self.root = speakable(str(self.surroundings.root))
-        self.configs = read_configs(parser, program)
+        self.configs = read_configs(parser, program, filter(is_main_config, program.manifest))
         self.packages = find_packages(program, self._outputs())
-        self._config_files = {path for config in self.configs for path in config.reads}
         self._descriptions = {join(package.folder, "package.json"): package for package in self.packages}
         visible = [entry for entry in program.manifest if is_code(entry) or is_json(entry)]
         self.documents = {self.path_of(entry): entry.document_id for entry in visible}
-        self.projects = self._projects([entry for entry in visible if is_code(entry)])
+        listed = {path for config in self.configs for path in config.files}
+        strays = [entry for entry in visible if is_code(entry) and self.path_of(entry) not in listed]
+        variants = self._variants(parser, program, strays, listed)
+        self._config_files = {path for config in (*self.configs, *variants) for path in config.reads}
+        self.projects = self._projects(strays, variants)
         self.links = self._links(program)
 
     def path_of(self, entry: Entry) -> str:
@@ -89,27 +99,49 @@ class Layout:
                 pairs += [(self._relative(a), self._relative(b)) for a in built if a for b in sources if b]
         return pairs
 
-    def _projects(self, code: list[Entry]) -> list[Project]:
+    def _variants(
+        self, parser: CompilerProcess, program: Program, strays: list[Entry], listed: set[str]
+    ) -> list[Config]:
+        """The configs that nothing refers to, above the files that no other lists."""
+        folders = {entry.folder for entry in strays}
+        known = {config.entry.path for config in self.configs}
+        above = [
+            entry
+            for entry in filter(is_variant_config, program.manifest)
+            if entry.path not in known and any(f"{folder}/".startswith(join(entry.folder, "")) for folder in folders)
+        ]
+        # A base config lists the whole project, which need not be loaded again. Declarations may hold globals.
+        return [
+            replace(config, files=[path for path in config.files if path not in listed or path.endswith(".d.ts")])
+            for config in (read_configs(parser, program, above) if above else ())
+        ]
+
+    def _lenders(self, strays: list[Entry], variants: list[Config]) -> Iterator[tuple[Entry, Config | None]]:
+        """A variant that lists a file knows it best, unless a config that is nearer, or that extends it, is around."""
+        nearest = {folder: self.nearest_config(folder) for folder in {entry.folder for entry in strays}}
+        listing: dict[str, Config] = {}
+        for variant in sorted(variants, key=lambda each: (len(each.entry.folder), -len(each.files), len(each.reads))):
+            listing |= dict.fromkeys(variant.files, variant)
+        for entry in strays:
+            main, own = nearest[entry.folder], listing.get(self.path_of(entry))
+            yields = main and own and (len(main.entry.folder) > len(own.entry.folder) or own.entry.path in main.reads)
+            yield entry, main if yields else own or main
+
+    def _projects(self, strays: list[Entry], variants: list[Config]) -> list[Project]:
         projects = [
             Project(config.options, config.files, owns, config)
             for config in self.configs
             if (owns := frozenset(self.documents[path] for path in config.files if path in self.documents))
         ]
-        owned = frozenset[DocumentId]().union(*(project.owns for project in projects))
-        orphans: defaultdict[str, list[Entry]] = defaultdict(list)
-        for entry in code:
-            if entry.document_id not in owned:
-                orphans[entry.folder].append(entry)
         borrowers: defaultdict[str | None, list[Entry]] = defaultdict(list)
-        for folder, entries in orphans.items():
-            nearest = self.nearest_config(folder)
-            borrowers[nearest.entry.path if nearest else None] += entries
-        lenders: dict[str | None, Config] = {config.entry.path: config for config in self.configs}
+        for entry, lender in self._lenders(strays, variants):
+            borrowers[lender.entry.path if lender else None].append(entry)
+        lenders: dict[str | None, Config] = {config.entry.path: config for config in (*variants, *self.configs)}
         for path, entries in borrowers.items():
             lender = lenders.get(path)
             options = {"jsx": 1, **lender.options, "allowJs": True} if lender else DEFAULT_OPTIONS
             # The lender's files come along for the globals that they declare.
-            roots = [*(lender.files if lender else ()), *map(self.path_of, entries)]
+            roots = list(dict.fromkeys([*(lender.files if lender else ()), *map(self.path_of, entries)]))
             projects.append(Project(options, roots, frozenset(entry.document_id for entry in entries)))
         return projects
 
