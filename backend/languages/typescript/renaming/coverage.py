@@ -17,6 +17,7 @@ from pando.backend.model.syntax import Node
 from pando.backend.model.text import decode_loosely
 
 _TEMPLATES = (".vue", ".svelte", ".astro", ".mdx")
+_ALIAS_MARKS = ("@/", "~", "$", "#")
 _AMBIENT_VALUES = ("VariableDeclaration", "FunctionDeclaration", "ClassDeclaration", "EnumDeclaration")
 _DECLARATION_FILE = re.compile(r"\.d\.([cm]?)ts$")
 _SCRIPT_FILE = re.compile(r"\.([cm]?)jsx?$")
@@ -94,6 +95,32 @@ def refuse_untraced_importers(component: Component) -> None:
         )
 
 
+def unresolved_importers(component: Component, *, checked: bool) -> list[Caution]:
+    """Imports of the name from modules that the compiler cannot find. One through a bundler's alias is refused."""
+    cautions, aliased = [], []
+    for each in component.occurrences if component.exports else ():
+        holder = each.token.owner
+        if holder.kind not in ("ImportSpecifier", "ExportSpecifier") or not _may_be_imported(each):
+            continue
+        string = next(filter(None, (node.child("moduleSpecifier") for node in holder.ancestors())), None)
+        if string is None or each.token != (holder.child("propertyName") or holder.child("name")):
+            continue
+        checker = component.session.checker_of(string.source.document_id)
+        [module] = checker.meanings_at(checker.locations([string]))
+        if module is None or not module.declarations:
+            place = each.token.place(f"`{component.name}` may come from {string.preview}, which cannot be resolved")
+            cautions.append(Caution("untied-mention", place))
+            aliased += [place] if spelling(string).startswith(_ALIAS_MARKS) else []
+    if aliased and checked:
+        raise Refusal(
+            "incomplete-coverage",
+            f"An import could not be followed. {aliased[0]}: {aliased[0].message}.",
+            "State the bundler's alias under `paths` in tsconfig.json or jsconfig.json, and try again.",
+            places=aliased,
+        )
+    return cautions
+
+
 def _may_be_imported(occurrence: Occurrence) -> bool:
     return not any(isinstance(key, int) for key in occurrence.outer_keys)
 
@@ -149,11 +176,7 @@ def _imports(component: Component, entry: Entry, text: str) -> bool:
             found = session.process.call("resolveModuleName", request | {"moduleName": match[2]}).get("resolvedModule")
             target = session.entry_at(found["resolvedFileName"]) if found else None
             # A bundler's alias is unknown to the compiler, and may lead anywhere in the project.
-            if (
-                target.document_id in suppliers
-                if target
-                else not found and match[2].startswith((".", "@/", "~", "$", "#"))
-            ):
+            if target.document_id in suppliers if target else not found and match[2].startswith((".", *_ALIAS_MARKS)):
                 return True
         return False
     finally:

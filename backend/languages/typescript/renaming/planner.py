@@ -10,6 +10,7 @@ from pando.backend.languages.typescript.renaming.coverage import (
     refuse_outside_ties,
     refuse_untraced_importers,
     unmanaged_mentions,
+    unresolved_importers,
 )
 from pando.backend.languages.typescript.renaming.dynamic import computed_uses, reflections, untied_mentions
 from pando.backend.languages.typescript.renaming.hazards import refuse_clashes, refuse_runtime_names
@@ -73,6 +74,7 @@ def _vet(component: Component, new_name: str, checked: bool) -> list[Caution]:
         )
     return [
         *unmanaged_mentions(component, checked=checked),
+        *unresolved_importers(component, checked=checked),
         *shapes.cautions,
         *untied_mentions(component, strings=True),
         *reflections(component),
