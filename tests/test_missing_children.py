@@ -131,7 +131,8 @@ def test_the_last_repair_answers_for_errors_that_a_missing_child_hid(project):
     assert fill(opened, item, "pair(1, 2)", checked=False)["semanticStatus"] == "unchecked"
 
     opened.workspace.select(2, PERSON)
-    assert opened.rename("name", "title", at="main.ts:1")["semanticStatus"] == "unavailable"
+    assert opened.rename("name", "title", at="main.ts:1")["refusal"]["code"] == "incomplete-coverage"
+    assert opened.rename("name", "title", at="main.ts:1", compilerCheck=False)["semanticStatus"] == "unavailable"
     with pytest.raises(Refusal, match="would add 2 errors"):
         fill(opened, item, "pair(1, 2)")
     opened.workspace.select(2, PERSON)
@@ -151,3 +152,35 @@ def test_missing_values_travel_with_their_lists(project):
                 arranged = candidate.view.node(sequence.id)
                 assert [each.id for each in arranged.values] == [each.id for each in values]
                 assert arranged.children[-1].role == sequence.children[-1].role
+
+
+STORE = "export class Store { put(a: string, b: string) { return a + b; } }\nexport const open = () => new Store();\n"
+
+
+@pytest.mark.parametrize(
+    ("use", "is_refused"),
+    [
+        ("export const a = gone().put('k', 'v');", True),
+        ("const { put } = gone();\nput;", True),
+        ("export const a = gone()['put'];", True),
+        ("export const a = gone({ put: (a: string, b: string) => a + b });", True),
+        ("export class Heir extends gone.base { put(a: string, b: string) { return a + b; } }", True),
+        ("export const a = [gone(), open().put('k', 'v'), { put: 1 }.put];", False),
+    ],
+)
+def test_a_member_is_left_alone_while_a_missing_child_may_hide_its_uses(project, use, is_refused):
+    gone = "function gone(_?: Store) { return open(); }\nnamespace gone { export const base = Store; }\n"
+    opened = project({"store.ts": STORE, "main.ts": f'import {{ open, Store }} from "./store";\n{gone}{use}\n'})
+    empty(opened, [each for each in opened.source("main.ts").root.descendants("Identifier") if each.text == "gone"][-1])
+    method = opened.node("store.ts", "MethodDeclaration")
+    swap = {
+        "callableSymbolId": opened.symbol_id("put", "store.ts"),
+        "signatureAnchorNodeId": str(method.id),
+        "finalParameters": [{"parameterNodeId": str(each.id)} for each in method.listed("parameters")[::-1]],
+    }
+    replies = (
+        opened.rename("put", "save", "store.ts", dryRun=True),
+        opened.call("change-callable-parameters-and-invocations", swap, dryRun=True),
+    )
+    codes = [reply.get("refusal", {}).get("code") for reply in replies]
+    assert codes == ["incomplete-coverage" if is_refused else None] * 2

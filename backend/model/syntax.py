@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -115,6 +116,9 @@ class SyntaxTable:
         return np.where(self.ids[rows] == ids, rows, -1).astype(np.int32)
 
 
+_T = TypeVar("_T")
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     """A managed document: its exact bytes, which are valid UTF-8, and their tree."""
@@ -132,6 +136,16 @@ class Source:
     @property
     def missing(self) -> list[Node]:
         return self.nodes(self.table.of_kind(MISSING)) if self.table.predecessors else []
+
+    def derived(self, derive: Callable[[Source], _T]) -> _T:
+        """What a function makes of this source alone, worked out once and kept for as long as the source is."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return cast(_T, self._derived[derive])
+
+    @cached_property
+    def _derived(self) -> dict[object, object]:
+        return {}
 
     def node(self, node_id: int) -> Node | None:
         row = self.table.row_of(node_id)

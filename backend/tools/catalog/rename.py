@@ -38,7 +38,8 @@ Refusals list their `places`:
   value with the type, and both are renamed.
 - `runtime-name`: the runtime looks the member up by name, as with `toString`, `toJSON` or `then`.
 - `external-symbol`: a library or an ambient declaration fixes the name.
-- `incomplete-coverage`: a file whose references cannot be followed imports the symbol.
+- `incomplete-coverage`: a file whose references cannot be followed imports the symbol, or a missing child has
+  left a possible use untyped.
 - `new-diagnostics`, `invalid-name`, `not-renamable`.
 
 `compilerCheck: false` skips all but the last two, and the snapshot is `unchecked`.

@@ -144,7 +144,7 @@ class Layout:
         if (own := _gap_at_origin(left, right)) is not None:
             return has_blank_line(own)
         if left.is_import or right.is_import:
-            return left.is_import != right.is_import
+            return left.is_import != right.is_import and self._sets_imports_apart()
         spacious = left.is_spacious or right.is_spacious
         habit = [
             has_blank_line(self.text(gap))
@@ -154,6 +154,13 @@ class Layout:
         if spacious:
             return 2 * sum(habit) >= len(habit)
         return len(habit) > 1 and all(habit)
+
+    def _sets_imports_apart(self) -> bool:
+        return all(
+            has_blank_line(self.text(gap))
+            for gap, (one, other) in zip(self.gaps[1:-1], pairwise(self.extents), strict=True)
+            if one.node.kind == "ImportDeclaration" != other.node.kind
+        )
 
     def marks(self, index: int, before: bytes, after: bytes) -> Marks:
         """The punctuation of the item at this index, given the gaps on its two sides."""

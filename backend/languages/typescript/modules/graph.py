@@ -15,9 +15,6 @@ from pando.backend.languages.typescript.modules.top_level import (
     NAMESPACE,
     Alias,
     TopLevel,
-    is_erased,
-    is_reference,
-    is_type_only,
     specifier_of,
 )
 from pando.backend.languages.typescript.syntax.names import spelling
@@ -28,7 +25,6 @@ from pando.backend.model.syntax import Node
 JSX = ("JsxElement", "JsxSelfClosingElement", "JsxFragment")
 _AUTOMATIC_JSX = (4, 5)
 _JSX_PRAGMA = re.compile(rb"\*\s*@(jsx\w*)\s+([^\s*]+)")
-_AMBIENT_VALUES = ("VariableDeclaration", "FunctionDeclaration", "ClassDeclaration", "EnumDeclaration")
 
 # A name declared at the top of a document, or `*` for the module itself. A string stands for a module elsewhere.
 Origin = tuple[DocumentId | str, str]
@@ -56,7 +52,7 @@ class ModuleGraph:
 
     def top(self, document_id: DocumentId) -> TopLevel:
         if document_id not in self._tops:
-            self._tops[document_id] = TopLevel(self.program.source(self.entry(document_id)))
+            self._tops[document_id] = self.program.source(self.entry(document_id)).derived(TopLevel)
         return self._tops[document_id]
 
     def target(self, specifier: Node) -> Target | None:
@@ -115,8 +111,7 @@ class ModuleGraph:
         return self.top(origin[0]).declared.get(origin[1], []) if origin and not isinstance(origin[0], str) else []
 
     def is_type(self, origin: Origin | None) -> bool:
-        declarations = self.declarations(origin)
-        return bool(declarations) and all(is_erased(each) and each.kind not in _AMBIENT_VALUES for each in declarations)
+        return origin is not None and not isinstance(origin[0], str) and origin[1] in self.top(origin[0]).types
 
     def keeps_imports(self, document_id: DocumentId) -> bool:
         """Whether an import runs its module even if none of its names is used as a value."""
@@ -132,7 +127,7 @@ class ModuleGraph:
         def loads(statement: Node) -> bool:
             aliases = top.aliases_in(statement)
             return not aliases or any(
-                keeps or (not each.is_type and is_used(each) and not self.is_type(self.origin_of(each)))
+                keeps or (not each.is_inline_type and is_used(each) and not self.is_type(self.origin_of(each)))
                 for each in aliases
                 if each.node not in gone
             )
@@ -140,7 +135,7 @@ class ModuleGraph:
         def is_used(alias: Alias) -> bool:
             return alias.statement.kind == "ExportDeclaration" or alias.local in used
 
-        return [each for each in top.statements if specifier_of(each) and not is_type_only(each) and loads(each)]
+        return list(filter(loads, top.loaders))
 
     def _used_values(self, top: TopLevel, gone: set[Node]) -> set[str]:
         source = top.source
@@ -148,19 +143,12 @@ class ModuleGraph:
         # With decorator metadata a type annotation reads the class that it names.
         reads_types = self.resolver.options(self.entry(source.document_id)).get("emitDecoratorMetadata")
         reads_types = reads_types and source.root.descendants("Decorator")
-        table = source.table
-        rows = table.of_kind("Identifier") if reads_types else table.of_kind("Identifier") & ~top.in_types
+        if not (reads_types or gone):
+            return used | top.used_values
+        rows = np.ones(len(source.table), np.bool_) if reads_types else ~top.in_types
         for node in gone:
             rows[node.row : node.row + node.size] = False
-        waiting = {name.encode() for name in top.imports}
-        spans = zip(np.flatnonzero(rows).tolist(), table.starts[rows].tolist(), table.ends[rows].tolist(), strict=True)
-        for row, start, end in spans:
-            if not waiting:
-                break
-            if (code := source.text[start:end]) in waiting and is_reference(Node(source, row)):
-                waiting.remove(code)
-                used.add(code.decode())
-        return used
+        return used | top.imports_used(rows)
 
     def jsx_names(self, node: Node) -> list[str]:
         """The names that the JSX in this code calls without spelling them."""

@@ -14,6 +14,7 @@ NAMESPACE = "*"
 TYPE_DECLARATIONS = ("InterfaceDeclaration", "TypeAliasDeclaration")
 DECLARATIONS = (*TYPE_DECLARATIONS, "FunctionDeclaration", "ClassDeclaration", "EnumDeclaration", "ModuleDeclaration")
 IMPORTS = ("ImportDeclaration", "ImportEqualsDeclaration")
+_AMBIENT_VALUES = ("VariableDeclaration", "FunctionDeclaration", "ClassDeclaration", "EnumDeclaration")
 _TYPES = (*TYPE_DECLARATIONS, "TypeReference", "TypeQuery", "TypeLiteral", "ImportType", "TypePredicate")
 
 
@@ -77,6 +78,39 @@ class TopLevel:
         for alias in (*self.imports.values(), *self.reexports.values()):
             grouped[alias.statement].append(alias)
         return grouped
+
+    @cached_property
+    def loaders(self) -> list[Node]:
+        """The imports and re-exports that may run their module."""
+        return [each for each in self.statements if specifier_of(each) and not is_type_only(each)]
+
+    @cached_property
+    def types(self) -> set[str]:
+        """The declared names that stand for no value, here or elsewhere."""
+        return {
+            name
+            for name, units in self.declared.items()
+            if all(is_erased(each) and each.kind not in _AMBIENT_VALUES for each in units)
+        }
+
+    @cached_property
+    def used_values(self) -> set[str]:
+        return self.imports_used(~self.in_types)
+
+    def imports_used(self, within: Mask) -> set[str]:
+        """The imported names that these rows refer to."""
+        source, table = self.source, self.source.table
+        rows = table.of_kind("Identifier") & within
+        waiting = {name.encode() for name in self.imports}
+        spans = zip(np.flatnonzero(rows).tolist(), table.starts[rows].tolist(), table.ends[rows].tolist(), strict=True)
+        used = set()
+        for row, start, end in spans:
+            if not waiting:
+                break
+            if (code := source.text[start:end]) in waiting and is_reference(Node(source, row)):
+                waiting.remove(code)
+                used.add(code.decode())
+        return used
 
     @cached_property
     def in_types(self) -> Mask:

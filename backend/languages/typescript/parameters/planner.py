@@ -20,6 +20,7 @@ from pando.backend.languages.typescript.renaming.coverage import (
     unmanaged_mentions,
 )
 from pando.backend.languages.typescript.renaming.dynamic import untied_mentions
+from pando.backend.languages.typescript.renaming.untyped import refuse_untyped_uses
 from pando.backend.languages.typescript.syntax.doc_comments import comments_about
 from pando.backend.model.facts import Symbol
 from pando.backend.model.refusal import Caution, Place, Refusal
@@ -106,6 +107,7 @@ class _Plan:
             if checked:
                 refuse_outside_ties(component)
                 refuse_untraced_importers(component)
+                refuse_untyped_uses(component)
             self._blockers += unseen_callers(component)
             if component.name != "default":
                 cautions += unmanaged_mentions(component, checked=checked)

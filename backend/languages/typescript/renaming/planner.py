@@ -15,6 +15,7 @@ from pando.backend.languages.typescript.renaming.coverage import (
 from pando.backend.languages.typescript.renaming.dynamic import computed_uses, reflections, untied_mentions
 from pando.backend.languages.typescript.renaming.hazards import refuse_clashes, refuse_runtime_names
 from pando.backend.languages.typescript.renaming.shapes import match_shapes
+from pando.backend.languages.typescript.renaming.untyped import refuse_untyped_uses
 from pando.backend.languages.typescript.syntax.declarations import is_member
 from pando.backend.languages.typescript.syntax.grammar import KEYWORDS, RESERVED_WORDS
 from pando.backend.languages.typescript.syntax.names import STRINGS, is_identifier
@@ -65,6 +66,7 @@ def _vet(component: Component, new_name: str, checked: bool) -> list[Caution]:
         refuse_outside_ties(component)
         refuse_runtime_names(component, new_name)
         refuse_untraced_importers(component)
+        refuse_untyped_uses(component)
     if checked and shapes.conflicts:
         raise Refusal(
             "matched-by-shape",
