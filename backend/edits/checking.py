@@ -1,21 +1,27 @@
 """The proof that a candidate broke nothing: no new diagnostic, and every surviving name means what it meant."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Sequence
+from typing import Protocol
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.incomplete import errors_despite_missing, follows_from_missing
 from pando.backend.edits.rerouting import without_reroutings
 from pando.backend.edits.turnover import Turnover
 from pando.backend.languages.capabilities.importing import Importing
-from pando.backend.languages.interface import Binding, Language
+from pando.backend.languages.interface import Binding, Language, Program
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Caution, Place, Refusal
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import counted
 from pando.backend.program.view import View
+
+
+class Diagnosing(Protocol):
+    def diagnostics(self, program: Program, entries: Sequence[Entry]) -> list[Diagnostic]: ...
 
 
 def check(candidate: Candidate, turnover: Turnover, affected: Collection[DocumentId]) -> None:
@@ -70,7 +76,7 @@ def _added_errors(before: View, after: View, affected: Collection[DocumentId]) -
 
 
 def new_diagnostics(
-    language: Language, before: View, after: View, affected: Collection[DocumentId]
+    language: Diagnosing, before: View, after: View, affected: Collection[DocumentId]
 ) -> list[Diagnostic]:
     """The errors of `after` that `before` did not have at the same node, nor with the same words in the same file."""
     entries = [after.manifest.entries[document_id] for document_id in sorted(affected)]

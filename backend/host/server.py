@@ -10,6 +10,7 @@ import threading
 import time
 
 from pando.backend.host.attachment import Attachment
+from pando.backend.host.job_commands import offer_commands
 from pando.backend.host.post import Post
 from pando.backend.model.events import Events
 from pando.backend.model.limits import HOST_IDLE_SECONDS
@@ -53,6 +54,7 @@ class Host:
                 # Not even a full disk may let the sibling stop the host from working.
                 with contextlib.suppress(OSError):
                     self._workspace.service(Sibling)
+                    offer_commands(self._workspace)
                 self._workspace.service(CheckoutWatcher)
                 self._workspace.indexer.start()
             return self._workspace

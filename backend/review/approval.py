@@ -10,18 +10,19 @@ from pando.backend.edits.keeping import stage_drafts
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import PERSON
-from pando.backend.model.text import counted, printable
+from pando.backend.model.text import counted
 from pando.backend.program.capture.checkout import read_checkout
 from pando.backend.program.capture.git import GitState
 from pando.backend.program.file_trees import FileTree, folders_of
 from pando.backend.program.workspace import Workspace
 from pando.backend.review.building import build, failure
 from pando.backend.review.choosing import Choice, choose
+from pando.backend.review.divergence import Difference, branch_label
 from pando.backend.review.file_changes import with_changes
 from pando.backend.review.git_commit import GitCommit
 from pando.backend.review.journal import Journal
 from pando.backend.review.merging import conflict_refusal, merge_trees
-from pando.backend.review.new_base import NewBase, base_of, git_wire, stage_new_base
+from pando.backend.review.new_base import NewBase, base_of, git_of, stage_new_base
 from pando.backend.review.records import Review
 from pando.backend.review.reviews import Reviews
 
@@ -100,11 +101,14 @@ def _plan(series: Series, review: Review, choice: Choice, terms: Terms) -> _Plan
     workspace, staged = series.workspace, review.staged
     base, head_base = FileTree(workspace.view(staged.base_id)), base_of(workspace)
     checkout = read_checkout(head_base)
-    branch = git_wire(checkout.scan.git)["branch"]
-    if branch != staged.branch and not terms.any_branch:
-        message = f"Review {review.id} was made for {_named(staged.branch)}, and the checkout is on {_named(branch)}."
-        details = {"reviewBranch": staged.branch, "checkoutBranch": branch}
-        raise Refusal("branch-switched", message, "Switch back, or confirm that it is to go here.", details=details)
+    since = Difference(staged.base_id, checkout, False, git_of(workspace, staged.base_id))
+    if since.branch_switched and not terms.any_branch:
+        then, now = branch_label(since.recorded), branch_label(since.git)
+        message = f"Review {review.id} is for {then}, but the checkout is on {now}."
+        hint = "Switch back, or approve it for this one with --any-branch."
+        raise Refusal(
+            "branch-switched", message, hint, details={"branch": since.git["branch"], "baseBranch": staged.branch}
+        )
     accepted = with_changes(base, choice.accepted, FileTree(workspace.view(staged.snapshot_id)))
     hint = f"`pando review conflicts {review.id}` brings them in as marked drafts, to resolve and commit again."
     if (merge := merge_trees(base, accepted, checkout.tree)).conflicts:
@@ -174,10 +178,6 @@ def _sparing_used_folders(workspace: Workspace, found: FileTree, wanted: FileTre
                 ):
                     spared |= {draft.path, *folders_of(draft.path)}
     return wanted.changed(found[path] for path in spared - wanted.kinds.keys())
-
-
-def _named(branch: str | None) -> str:
-    return f"the branch {printable(branch)}" if branch else "no branch"
 
 
 def _notice(review: Review, decision: Json) -> str:

@@ -16,6 +16,7 @@ from pando.backend.program.file_trees import FileTree
 from pando.backend.program.missing import missing_children, missing_receipt
 from pando.backend.program.view import View
 from pando.backend.review.file_changes import FileChange, with_changes
+from pando.backend.review.judging import Judge
 from pando.backend.review.line_merging import conflict_marker_line
 
 
@@ -23,10 +24,12 @@ def build(base: View, work: FileTree, changes: Collection[FileChange], is_cancel
     """The errors that the base would gain by just these changes of `work`."""
     after = _view_of(with_changes(FileTree(base), changes, work), work.view)
     affected = reach_of(Turnover.between(base, after)).recheck
-    errors, compilers = list[Diagnostic](), list[str]()
+    errors, compilers, notes = list[Diagnostic](), list[str](), list[str]()
     for language in base.workspace.languages.used_in(base.manifest, after.manifest):
-        errors += new_diagnostics(language, base, after, affected)
-        compilers += language.compilers()
+        judge = Judge(base.workspace, language, is_cancelled)
+        errors += new_diagnostics(judge, base, after, affected)
+        compilers += judge.compilers
+        notes += judge.notes
     return {
         "status": "failed" if errors else "passed",
         "changedFileCount": len(changes),
@@ -34,6 +37,7 @@ def build(base: View, work: FileTree, changes: Collection[FileChange], is_cancel
         "errorCount": len(errors),
         "diagnostics": [replace(each, node_id=None).to_wire() for each in errors[:MAX_BUILD_DIAGNOSTICS]],
         "exactCompilerVersions": compilers,
+        **({"notes": notes} if notes else {}),
     }
 
 

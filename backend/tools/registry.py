@@ -77,7 +77,8 @@ def _for_agent(call: Call, name: str, result: Json) -> Json:
     workspace.events.publish("call", author=call.author.name, tool=clip(name, 80), at=workspace.now(), **outcome)
     try:
         # Nobody reads the reply to a cancelled call.
-        notices = [] if call.cancelled.is_set() else workspace.store.agents.take_notices(call.author.name)
+        is_read = call.connection.takes_notices and not call.cancelled.is_set()
+        notices = workspace.store.agents.take_notices(call.author.name) if is_read else []
     except Refusal:
         notices = []
     if not call.cancelled.is_set():

@@ -21,6 +21,7 @@ class Connection:
     """One client, for as long as it stays connected."""
 
     author: Author
+    takes_notices: bool = True
     _state: dict[Callable[[], Any], Any] = field(default_factory=dict)
 
     def state(self, kind: Callable[[], T]) -> T:

@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 
+from pando.backend.languages.interface import Surroundings
 from pando.backend.program.workspace import Workspace
 from pando.backend.shell.jobs.confinement import Confinement, job_settings, package_caches, why_bubblewrap_fails
 from pando.backend.shell.jobs.environment import ask_login_shell, job_environment, pnpm_store
@@ -71,6 +72,22 @@ class Launcher:
                 places = (self._writable(login, network), self._needed(job, login), (own, self._commands))
                 walls = Confinement(self._locations, sibling, temporary, network, *places)
             yield Process(["bash", "--norc", "-c", "--", command], sibling, variables, walls)
+
+    def finds(self, program: str) -> bool:
+        return shutil.which(program, path=self._login["PATH"]) is not None
+
+    def launch_apart(self, command: list[str], folder: Path, surroundings: Surroundings) -> Process:
+        """The project's code, run as no job: it reads the dependencies, writes only `folder` and has no network."""
+        walls = None
+        if self.confines():
+            (temporary := folder / "temporary").mkdir()
+            needed = (
+                Path.home(),
+                self._repository,
+                *map(Path, (*self._login["PATH"].split(":"), *surroundings.outside)),
+            )
+            walls = Confinement(self._locations, folder, temporary, False, (), needed, (surroundings.root,))
+        return Process(command, folder, self._login, walls)
 
     @cached_property
     def _login(self) -> dict[str, str]:

@@ -23,7 +23,7 @@ def diagnostics_of(session: Session, entries: Sequence[Entry]) -> list[Diagnosti
     for entry, raw in _raw_diagnostics(session, entries):
         if entry in found:
             found[entry].append(raw)
-    return [each for entry, raws in found.items() if raws for each in _locate(session, entry, raws)]
+    return [each for entry, raws in found.items() if raws for each in locate(session, entry, raws)]
 
 
 def _raw_diagnostics(session: Session, entries: Sequence[Entry]) -> Iterator[tuple[Entry | None, Json]]:
@@ -49,7 +49,7 @@ def _raw_diagnostics(session: Session, entries: Sequence[Entry]) -> Iterator[tup
             yield entry or session.program.manifest.entries[config.entry.document_id], placed
 
 
-def _locate(session: Session, entry: Entry, raws: list[Json]) -> list[Diagnostic]:
+def locate(session: Session, entry: Entry, raws: list[Json]) -> list[Diagnostic]:
     program = session.program
     source = program.source(entry) if entry.language else None
     text = source.text if source else decode_loosely(program.content(entry)).encode()

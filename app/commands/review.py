@@ -1,0 +1,189 @@
+"""pando review"""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+
+import click
+
+from pando.app.change_loop import in_project, json_option, root_here
+from pando.app.invocation import Invocation, pass_invocation
+from pando.app.output import print_json, report_refusal, say
+from pando.app.review_text import entry_line, report_decision, report_file, report_overview
+from pando.backend.host.client import HostClient
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.text import printable
+
+_review_argument = click.argument("number", metavar="ID", type=click.IntRange(1))
+_message_option = click.option("-m", "--message", metavar="TEXT", help="What to tell its author.")
+_branch_option = click.option("--any-branch", is_flag=True, help="Go on although the checkout has switched branch.")
+
+
+@click.group("review")
+def command() -> None:
+    """Read and decide the reviews that commits have staged."""
+
+
+@command.command("list")
+@click.option("--all", "everything", is_flag=True, help="List the closed ones too.")
+@json_option
+@pass_invocation
+def list_reviews(invocation: Invocation, everything: bool, as_json: bool) -> None:
+    """List the open reviews, newest first."""
+    request = {} if everything else {"state": "open"}
+    with invocation.client() as client:
+        reviews = (page := client.require("review-list", request))["reviews"]
+        while not page["exhausted"]:
+            reviews += (page := client.require("review-list", request | {"before": reviews[-1]["reviewId"]}))["reviews"]
+    if as_json:
+        print_json(page | {"reviews": reviews})
+    else:
+        say(
+            "\n".join(map(entry_line, reviews)) or "No review is open. `pando commit` stages one.",
+            to_errors=not reviews,
+        )
+
+
+@command.command()
+@_review_argument
+@json_option
+@pass_invocation
+def show(invocation: Invocation, number: int, as_json: bool) -> None:
+    """Print a review's summary, results, comments and diff."""
+    request = _request(number)
+    with invocation.client() as client:
+        review = client.require("review-show", request)
+        files = [each for page in _pages(client, "review-files", request) for each in page["files"]]
+        pages = (_pages(client, "review-file", request | {"fileId": each["fileId"]}) for each in files)
+        if as_json:
+            print_json(review | {"files": list(map(_joined, pages)), "nextOffset": None})
+            return
+        report_overview(review)
+        for position, page in (each for file in pages for each in enumerate(file)):
+            report_file(page, is_first=position == 0)
+
+
+@command.command()
+@_review_argument
+@click.argument("text")
+@click.option("--at", metavar="PATH[:LINE]", help="The file or line that it is about.")
+@click.option("--old", is_flag=True, help="The line is one of the file as it was.")
+@pass_invocation
+def comment(invocation: Invocation, number: int, text: str, at: str | None, old: bool) -> None:
+    """Send a comment to a review's author."""
+    with invocation.client() as client:
+        request = _request(number, text=text, side="old" if old else None)
+        if at is not None:
+            path, line = match.groups() if (match := re.fullmatch(r"(.+):([0-9]{1,9})", at)) else (at, None)
+            request |= {"path": in_project(root_here(client.locations.checkout), path)} | (
+                {"line": int(line)} if line else {}
+            )
+        client.require("review-comment", request)
+    say(f"Commented on review {number}.")
+
+
+@command.command()
+@_review_argument
+@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@click.option("--reject", multiple=True, metavar="ID", help="Leave out a file (3) or a hunk (3.2). May be repeated.")
+@click.option("--force", is_flag=True, help="Write a partial choice even if it does not build.")
+@click.option("--git-commit", is_flag=True, help="Also make a git commit of just these changes.")
+@click.option("--branch", metavar="NAME", help="Make that commit on a new branch.")
+@_branch_option
+@_message_option
+@json_option
+@pass_invocation
+def approve(
+    invocation: Invocation,
+    number: int,
+    yes: bool,
+    reject: tuple[str, ...],
+    force: bool,
+    git_commit: bool,
+    branch: str | None,
+    any_branch: bool,
+    message: str | None,
+    as_json: bool,
+) -> None:
+    """Write a review to the checkout."""
+    request = _request(number, reject=reject, force=force, anyBranch=any_branch, message=message, newBranch=branch)
+    if git_commit or branch is not None:
+        # Signing needs this terminal's agents, and the host may have been started from elsewhere.
+        variables = {name: value for name, value in os.environ.items() if printable(name + value) == name + value}
+        request |= {"gitCommit": True, "environment": variables}
+    with invocation.client() as client:
+        if not yes:
+            review = client.require("review-show", _request(number))
+            if not as_json:
+                report_overview(review)
+            if review["state"] == "open":
+                _confirm(f"Write review {number}{f', less {len(reject)} rejected,' * bool(reject)} to the checkout?")
+        result = _approve(client, request, asking=not yes)
+    (print_json if as_json else report_decision)(result)
+    sys.exit(result["state"] != "approved" or "error" in result["decision"].get("git", ()))
+
+
+@command.command()
+@_review_argument
+@_message_option
+@pass_invocation
+def reject(invocation: Invocation, number: int, message: str | None) -> None:
+    """Close a review unwritten. Its changes stay in the head."""
+    with invocation.client() as client:
+        report_decision(client.require("review-reject", _request(number, message=message)))
+
+
+@command.command("request-changes")
+@_review_argument
+@_message_option
+@pass_invocation
+def request_changes(invocation: Invocation, number: int, message: str | None) -> None:
+    """Close a review, and ask its author for another."""
+    with invocation.client() as client:
+        report_decision(client.require("review-reject", _request(number, message=message, requestChanges=True)))
+
+
+@command.command()
+@_review_argument
+@_branch_option
+@pass_invocation
+def conflicts(invocation: Invocation, number: int, any_branch: bool) -> None:
+    """Bring a review's conflicts with the checkout in as marked drafts, and close it."""
+    with invocation.client() as client:
+        report_decision(client.require("review-conflicts", _request(number, anyBranch=any_branch)))
+
+
+def _request(number: int, **fields: object) -> Json:
+    return {"reviewId": str(number), **{key: value for key, value in fields.items() if value is not None}}
+
+
+def _pages(client: HostClient, tool: str, request: Json) -> Iterator[Json]:
+    offset = 0
+    while offset is not None:
+        yield (page := client.require(tool, request | {"offset": offset}))
+        offset = page["nextOffset"]
+
+
+def _joined(pages: Iterator[Json]) -> Json:
+    whole = list(pages)
+    return whole[-1] | {"hunks": [hunk for page in whole for hunk in page["hunks"]]}
+
+
+def _approve(client: HostClient, request: Json, *, asking: bool) -> Json:
+    try:
+        return client.require("review-approve", request)
+    except Refusal as refusal:
+        if not asking or refusal.code not in ("branch-switched", "conflict"):
+            raise
+        report_refusal(refusal)
+        if refusal.code == "conflict":
+            _confirm("Bring the conflicts in as marked drafts?")
+            return client.require("review-conflicts", {key: request[key] for key in ("reviewId", "anyBranch")})
+    _confirm("Write it on this branch?")
+    return _approve(client, request | {"anyBranch": True}, asking=True)
+
+
+def _confirm(question: str) -> None:
+    if not click.confirm(question, err=True):
+        sys.exit(1)
