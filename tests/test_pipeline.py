@@ -142,3 +142,17 @@ def test_a_previewed_transaction_names_no_node_that_it_made_up(project):
     step = {"tool": "insert", "arguments": replacing(node_id(opened, "NumericLiteral"), "5")}
     assert "createdNodeIds" not in opened.ok("transaction", steps=[step], dryRun=True)["steps"][0]
     assert "createdNodeIds" in opened.ok("transaction", steps=[step])["steps"][0]
+
+
+def test_a_later_rename_does_not_capture_what_an_earlier_step_wrote(project):
+    opened = project({"lib.ts": "export const outer = 1;\nexport function f(inner: number) {\n  return 0;\n}\n"})
+
+    def steps(code, name, to):
+        renaming = {"symbolId": opened.symbol_id(name), "newName": to}
+        writing = replacing(node_id(opened, "NumericLiteral", "0"), code)
+        return [{"tool": "insert", "arguments": writing}, {"tool": "rename-symbol-and-refs", "arguments": renaming}]
+
+    for name, to in (("outer", "inner"), ("inner", "outer")):
+        assert opened.refused("transaction", steps=steps("outer", name, to))["code"] == "binding-changed"
+    opened.ok("transaction", steps=steps("{ outer, later }.outer", "outer", "later"))
+    assert "return { outer: later, later }.outer;" in opened.text("lib.ts")

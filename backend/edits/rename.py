@@ -1,8 +1,11 @@
 """Planning the rename of a symbol."""
 
 from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.turnover import Turnover
 from pando.backend.languages.capabilities.renaming import Renaming
+from pando.backend.model.refusal import Refusal
 from pando.backend.program.symbols import require_symbol
+from pando.backend.program.view import View
 
 
 def plan_rename(candidate: Candidate, symbol_id: int, new_name: str) -> None:
@@ -11,6 +14,8 @@ def plan_rename(candidate: Candidate, symbol_id: int, new_name: str) -> None:
     renaming = view.language(symbol.source).capability(Renaming)
     rewrite = renaming.plan(view, symbol, new_name, checked=candidate.checked)
     candidate.rewrite(rewrite, only_respells=True)
+    if candidate.checked and view is not candidate.base:
+        _refuse_captures_in_new_code(candidate, view, {symbol.name, new_name})
     candidate.summaries.append(f"rename {symbol.name} → {new_name}")
     candidate.receipt |= {
         "symbolId": str(symbol.id),
@@ -18,3 +23,22 @@ def plan_rename(candidate: Candidate, symbol_id: int, new_name: str) -> None:
         "newName": new_name,
         "occurrenceCount": sum(map(len, rewrite.splices.values())),
     }
+
+
+def _refuse_captures_in_new_code(candidate: Candidate, before: View, names: set[str]) -> None:
+    """The final check knows nothing of what the code of earlier steps meant when it was written."""
+    earlier = Turnover.between(candidate.base, before)
+    created = set(earlier.created.tolist())
+    wanted = {root.source.document_id: names for root in earlier.created_roots()}
+    places = []
+    for language in before.workspace.languages.used_in(before.manifest) if wanted else ():
+        after = language.bindings(candidate.view, wanted)
+        places += [
+            now.token.place(f"`{now.token.preview}`, which an earlier step wrote, would refer to another declaration")
+            for key, then in language.bindings(before, wanted).items()
+            if key in created and (now := after.get(key))
+            if then.declarations and now.declarations and then.declarations.isdisjoint(now.declarations)
+        ]
+    if places:
+        message = f"A name would change meaning. {places[0]}: {places[0].message}."
+        raise Refusal("binding-changed", message, "Choose another name, or rename first.", places=places)
