@@ -1,5 +1,6 @@
 """What the options before a command say."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,12 +17,18 @@ class Invocation:
 
     def locations(self, named: Path | None = None) -> Locations:
         """A project that is named is taken as it is. As in git, -C stands in for the current folder."""
-        start = (self.project or Path()).expanduser()
+        start = Path(os.path.expanduser(self.project or "."))
         try:
             if named:
-                return Locations.of(start / named.expanduser())
+                return Locations.of(start / os.path.expanduser(named))
             return Locations.of(project_holding(start) if self.project else project_around(Path.cwd()))
-        except FileNotFoundError as error:
+        except OSError as error:
+            # The shell still knows where it was, which is often a sibling whose host has ended.
+            former = os.environ.get("PWD", "")
+            if not named and former.startswith("/"):
+                locations = Locations.of(project_holding(former / start))
+                if locations.store.exists():
+                    return locations
             raise Refusal("not-found", "The current folder no longer exists.", "Name the project with -C.") from error
 
     def client(self, agent: str | None = None) -> HostClient:

@@ -17,6 +17,7 @@ from pando.backend.model.refusal import Refusal
 from pando.backend.program.capture import reading, scan
 from pando.backend.program.export import export
 from pando.backend.program.locations import Locations, project_around
+from pando.backend.program.settings import read_section
 from pando.backend.program.sibling_marks import MARKER
 from pando.backend.program.workspace import Workspace
 from support.projects import tree_of, write_files
@@ -221,7 +222,7 @@ def test_the_default_project_is_the_one_around_the_folder(checkout, project):
     assert project_around(folder / "packages/a/src") == folder
 
 
-def test_a_folder_of_a_captured_project_and_its_sibling_stand_for_the_project(checkout, project):
+def test_a_folder_of_a_captured_project_and_its_sibling_stand_for_the_project(checkout, project, monkeypatch):
     folder = checkout({"src/a.ts": "", "nested/.git": "gitdir: elsewhere"})
     assert Invocation(folder / "src").locations().checkout == folder / "src"
     project(folder)
@@ -229,6 +230,12 @@ def test_a_folder_of_a_captured_project_and_its_sibling_stand_for_the_project(ch
     for start in (folder / "src", sibling, sibling / "src"):
         assert Invocation(start).locations().checkout == folder
     assert Invocation(None).locations(sibling).checkout == folder
+    shutil.rmtree(sibling)
+    assert Invocation(sibling / "src").locations().checkout == folder
+    monkeypatch.chdir(write_files(sibling, {"a.ts": ""}))
+    monkeypatch.setenv("PWD", str(sibling))
+    shutil.rmtree(sibling)
+    assert Invocation(None).locations().checkout == folder
     for other in (folder / "nested", folder / "absent"):
         assert Invocation(other).locations().checkout == other
     assert Invocation(None).locations(folder / "src").checkout == folder / "src"
@@ -259,3 +266,26 @@ def test_what_a_submodule_tracks_is_taken_and_what_is_skipped_is_told(checkout, 
     assert "vendor/dist/a.js" in opened.view.manifest.by_path
     effects = opened.ok("history", include=["effects"])["entries"][0]["effects"]
     assert [each["path"] for each in effects["skipped"]] == [".env"] and effects["git"]["branch"] == "topic"
+
+
+def test_read_only_folders_do_not_stop_the_private_copy(checkout, project):
+    folder = checkout({"node_modules/a/index.js": "", "src/b.ts": ""})
+    (folder / "node_modules/a/link").symlink_to(folder / "src")
+    (folder / "node_modules/a").chmod(0o555)
+    opened = project(folder)
+    copy = opened.workspace.dependencies.private_copy(opened.view.generation) / "node_modules/a"
+    assert os.readlink(copy / "link") == "../../src" and copy.stat().st_mode & 0o777 == 0o755
+    assert (folder / "node_modules/a").stat().st_mode & 0o777 == 0o555
+
+
+def test_settings_that_cannot_be_meant_are_refused(tmp_path):
+    def read(name):
+        return read_section("capture", scan.CaptureSettings, tmp_path / name)
+
+    good = "[capture]\r\nsecrets = true"
+    write_files(tmp_path, {"windows": "\ufeff" + good, "wide": good.encode("utf-16"), "loose": "secrets = true"})
+    os.mkfifo(tmp_path / "pipe")
+    assert read("windows").secrets
+    for name, reason in (("wide", "UTF-8"), ("loose", "under no"), ("pipe", "not a file")):
+        with pytest.raises(Refusal, match=reason):
+            read(name)

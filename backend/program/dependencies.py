@@ -5,6 +5,7 @@ import hashlib
 import logging
 import os
 import shutil
+import stat
 import subprocess
 import sys
 import threading
@@ -64,7 +65,7 @@ class Dependencies:
         with self._filling(generation) as partial:
             for path in folders:
                 self.copy(files / path, partial / path, linking=linking)
-                for link in filter(Path.is_symlink, _walk(partial / path)):
+                for link in filter(Path.is_symlink, _walk_unlocking(partial / path)):
                     _retarget(link, seen / link.relative_to(partial), seen, partial)
             for path in map(_path, older["derived"]):
                 if os.path.lexists(older_root / path):
@@ -102,7 +103,7 @@ class Dependencies:
         self._copiers.discard(copier)
         if linking and copier.returncode > 0 and complaints:
             # Not every disk has hard links.
-            shutil.rmtree(destination, ignore_errors=True)
+            _erase(destination)
             self.copy(origin, destination)
         elif copier.returncode < 0 or (copier.returncode and complaints):
             raise OSError(f"cp failed on {origin}: {complaints[:1]}")
@@ -183,7 +184,7 @@ class Dependencies:
     @contextlib.contextmanager
     def _filling(self, generation: int) -> Iterator[Path]:
         partial = self._folder / f"{generation}.partial"
-        shutil.rmtree(partial, ignore_errors=True)
+        _erase(partial)
         try:
             partial.mkdir(parents=True)
             yield partial
@@ -191,7 +192,7 @@ class Dependencies:
             self._surroundings.pop(generation, None)
         except OSError:
             if not self._closed:
-                shutil.rmtree(partial, ignore_errors=True)
+                _erase(partial)
             raise
 
     def _copy_checkout(self, generation: int) -> None:
@@ -207,7 +208,7 @@ class Dependencies:
     def _copy_one(self, path: str, partial: Path, *, is_packages: bool, secrets: bool) -> None:
         origin = (self._checkout / path).resolve() if is_packages else self._checkout / path
         self.copy(origin, partial / path)
-        for copied in _walk(partial / path):
+        for copied in _walk_unlocking(partial / path):
             if copied.is_symlink():
                 _retarget(copied, origin / copied.relative_to(partial / path), self._checkout, partial)
             elif not (is_packages or secrets) and is_likely_secret(copied.name) and copied.is_file():
@@ -244,6 +245,22 @@ def _walk(path: Path) -> Iterator[Path]:
     if not path.is_symlink():
         for folder, folders, files in os.walk(path):
             yield from (Path(folder, name) for name in (*folders, *files))
+
+
+def _walk_unlocking(copy: Path) -> Iterator[Path]:
+    """A folder that was read-only where it came from must not stop the work on its copy."""
+    for path in _walk(copy):
+        with contextlib.suppress(OSError):
+            mode = path.lstat().st_mode
+            if stat.S_ISDIR(mode) and mode & stat.S_IRWXU != stat.S_IRWXU:
+                path.chmod(mode | stat.S_IRWXU)
+        yield path
+
+
+def _erase(copy: Path) -> None:
+    for _ in _walk_unlocking(copy):
+        pass
+    shutil.rmtree(copy, ignore_errors=True)
 
 
 def _measure(path: Path) -> tuple[int, int]:

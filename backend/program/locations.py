@@ -15,7 +15,7 @@ from pando.backend.program.sibling_marks import project_shown_by
 
 def data_folder() -> Path:
     home = os.environ.get("PANDO_HOME")
-    return (Path(home).expanduser() if home else platformdirs.user_data_path("pando")).resolve()
+    return Path(os.path.realpath(os.path.expanduser(home) if home else platformdirs.user_data_path("pando")))
 
 
 def settings_folder() -> Path:
@@ -35,7 +35,7 @@ class Locations:
 
     @staticmethod
     def of(project: Path, home: Path | None = None) -> "Locations":
-        checkout = Path(os.path.realpath(project.expanduser()))
+        checkout = Path(os.path.realpath(os.path.expanduser(project)))
         checkout = project_shown_by(checkout) or checkout
         name = re.sub(r"[^A-Za-z0-9_.-]", "_", checkout.name)[:40]
         return Locations(checkout, (home or data_folder()) / "workspaces" / f"{name}-{_digest(checkout)}")
@@ -76,7 +76,7 @@ def project_around(folder: Path) -> Path:
     for each in candidates:
         if checkout := project_shown_by(each):
             return checkout
-        if Locations.of(each).store.exists() or os.path.exists(each / ".git"):
+        if os.path.exists(Locations.of(each).store) or os.path.exists(each / ".git"):
             return each
     markers = ("package.json", "tsconfig.json", "pyproject.toml")
     return next((each for each in candidates if any(os.path.exists(each / name) for name in markers)), folder)
@@ -85,8 +85,13 @@ def project_around(folder: Path) -> Path:
 def project_holding(folder: Path) -> Path:
     """The project that has captured this folder or shows it in its sibling, else the folder itself."""
     folder = Path(os.path.realpath(folder))
-    around = project_around(folder) if os.path.isdir(folder) else folder
-    return around if Locations.of(around).store.exists() else folder
+    if os.path.isdir(folder):
+        candidates = [project_around(folder)]
+    else:
+        # A mounted sibling is there only while its host runs.
+        gone = (each for each in (folder, *folder.parents) if each.name.endswith("-pando") and not os.path.isdir(each))
+        candidates = [folder, *(each.parent / each.name.removesuffix("-pando") for each in gone)]
+    return next((each for each in candidates if os.path.exists(Locations.of(each).store)), folder)
 
 
 def is_too_broad(folder: Path) -> bool:

@@ -1,5 +1,7 @@
 """Reading one section of a settings file."""
 
+import os
+import stat
 import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,12 +28,25 @@ def read_section(name: str, model: type[S], *files: Path) -> S:
     settings = None
     for path in files:
         try:
-            section = tomllib.loads(path.read_text("utf-8-sig")).get(name, {})
+            section = _sections(path).get(name, {})
             merged = merged | section if isinstance(section, dict) else section
             settings = msgspec.convert(merged, model)
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             continue
-        except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        except (OSError, ValueError, msgspec.ValidationError) as error:
             message = f"The [{name}] settings in {path} cannot be read: {error}."
             raise Refusal("invalid-settings", message, "Correct the file, and try again.") from error
     return settings or model()
+
+
+def _sections(path: Path) -> dict[str, Any]:
+    # Reading a pipe or a terminal would never end.
+    if not stat.S_ISREG(path.stat().st_mode) and not path.samefile(os.devnull):
+        raise ValueError("it is not a file")
+    try:
+        sections = tomllib.loads(path.read_text("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise ValueError("it is not saved as UTF-8") from error
+    if loose := next((key for key, value in sections.items() if not isinstance(value, dict | list)), None):
+        raise ValueError(f"`{loose}` is under no [section]")
+    return sections

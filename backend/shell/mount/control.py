@@ -160,7 +160,8 @@ class Mount:
 
     def _await_predecessor(self) -> None:
         deadline = time.monotonic() + 5
-        with open(self._state / "changes", "rb") as counter:
+        # The workspace's folder may have been deleted under its host, which must still unmount.
+        with contextlib.suppress(FileNotFoundError), open(self._state / "changes", "rb") as counter:
             while time.monotonic() < deadline:
                 with contextlib.suppress(BlockingIOError):
                     return fcntl.flock(counter, fcntl.LOCK_EX | fcntl.LOCK_NB)
