@@ -1,10 +1,12 @@
 """Reviews as the person reads and decides them."""
 
+import pytest
+
+from pando.backend.program.drafts import Draft
 from support.guide_project import FILES
 from support.projects import tree_of
-from support.reviews import commit, edit, person, refusal, status
-
-LINES = "".join(f"line {number}\n" for number in range(1, 41))
+from support.reviews import LINES, commit, edit, person, refusal, status
+from support.siblings import output_of
 
 
 def test_a_review_is_summarised_by_meaning_and_approved_exactly(project):
@@ -49,3 +51,94 @@ def test_a_review_is_summarised_by_meaning_and_approved_exactly(project):
     assert status(opened) == {"notes.txt": "modified"} and opened.symbol_id("fetchProfile") == symbol
     assert refusal(opened, review)["code"] == "review-closed"
     assert events == ["staged", "decided"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("const a = {b: 1};", "const a = {\n  b: 1\n};", "format"),
+        ('const a = "b c";', 'const a = "b  c";', None),
+        ("const a = `\n\n\n\n\nb\n`;", "const a = `\n\n\n\n\n  b\n`;", None),
+        ("function f() { return 1; }", "function f() { return\n1; }", None),
+        ("const a = 1; // one", "const a = 1; // two", None),
+        ("let a = 1, b = 2;\nb = a;", "let a = 1, b = 2;\nb = b;", None),
+        ("let first = 1;\nfirst++;", "let second = 1;\nsecond++;", "rename"),
+    ],
+)
+def test_only_what_cannot_change_meaning_is_mechanical(project, old, new, verdict):
+    opened = project({"a.ts": f"{old}\n"})
+    edit(opened, {"a.ts": f"{new}\n"})
+    assert [hunk["mechanical"] for hunk in person(opened, "file", commit(opened), fileId="1")["hunks"]] == [verdict]
+
+
+def test_a_moved_file_and_its_imports_are_mechanical(project):
+    opened = project(FILES)
+    where = {"parentDirectoryId": str(opened.entry("lib").document_id), "name": "people.ts"}
+    opened.ok("move-entry", where, documentId=str(opened.entry("src/user.ts").document_id))
+    output_of(opened, "echo passed")
+    shown = person(opened, "show", commit(opened))
+    assert [each["text"] for each in shown["summary"]] == [
+        "moved src/user.ts → lib/people.ts",
+        "updated import paths in 1 file",
+    ]
+    assert all(each["mechanical"] for each in shown["files"])
+    assert [(job["command"], job["exitCode"], job["exact"]) for job in shown["jobs"]] == [("echo passed", 0, True)]
+
+
+def test_a_partial_choice_is_built_again_and_the_rest_stays_in_the_head(project):
+    opened = project(FILES | {"lines.txt": LINES.replace("\n", "\r\n"), "swap": "A file.\n"})
+    opened.rename("getUser", "fetchProfile")
+    both = opened.text("lines.txt").replace("line 2\r", "two\r\nmore\r").replace("line 30\r\n", "")
+    edit(opened, {"lines.txt": both, "new.bin": b"\0\1", "swap/inner": "x\n"})
+    review = commit(opened)
+    assert [each["path"] for each in person(opened, "files", review)["files"]] == [
+        "lines.txt",
+        "new.bin",
+        "src/main.ts",
+        "src/user.ts",
+        "swap",
+        "swap/inner",
+    ]
+    assert "Binary" in person(opened, "file", review, fileId="2")["notes"][0]
+    before = tree_of(opened.checkout)
+    for code, rejected in [
+        ("new-diagnostics", "3"),
+        ("not-found", "1.3"),
+        ("not-found", "7"),
+        ("invalid-request", "5"),
+    ]:
+        assert refusal(opened, review, reject=[rejected])["code"] == code
+    assert tree_of(opened.checkout) == before
+
+    decision = person(opened, "approve", review, reject=["1.1", "2"], message="Not those")["decision"]
+    assert decision["build"]["status"] == "passed"
+    assert (opened.checkout / "lines.txt").read_bytes() == before["lines.txt"][2].replace(b"line 30\r\n", b"")
+    result = opened.ok("change", action="review")
+    assert "(lines.txt:2, new.bin)" in result["notices"][-1]["message"] and result["decision"] == decision
+    assert status(opened) == {"lines.txt": "modified", "new.bin": "added"} and opened.text("lines.txt") == both
+    assert not opened.ok("divergence", by=None)["diverged"]
+
+
+def test_a_long_file_comes_in_pages_and_no_comment_is_lost(project):
+    opened = project({"tsconfig.json": None, "a.txt": LINES})
+    edit(opened, {"a.txt": "x\n" * 1500, "run": Draft("run", "file", 0o755)})
+    review = commit(opened)
+    first = person(opened, "file", review, fileId="1")
+    second = person(opened, "file", review, fileId="1", offset=first["nextOffset"])
+    pages = [
+        (hunk["hunkId"], hunk["continued"], len(hunk["rows"])) for page in (first, second) for hunk in page["hunks"]
+    ]
+    assert pages == [("1.1", False, 1000), ("1.1", True, 540)] and second["nextOffset"] is None
+    assert person(opened, "file", review, fileId="2")["notes"] == ["It is executable."]
+
+    assert opened.refused("review-comment", reviewId=review, text="x", path="a.txt", line=41, side="old", by=None)
+    for line in range(1, 26):
+        person(opened, "comment", review, text=f"About {line}", path="a.txt", line=line, side="old")
+    person(opened, "reject", review, requestChanges=True, message="Again")
+    opened.reopen()
+    pages = [opened.ok("change", action="review", waitMs=600_000)]
+    pages.append(opened.ok("change", pages[0]["nextRequest"]))
+    assert [each["line"] for page in pages for each in page["comments"]] == list(range(1, 26))
+    told = [each["message"].rpartition(": ")[2] for page in pages for each in page["notices"]]
+    assert told == [*(f"About {line}" for line in range(1, 26)), "Again"]
+    assert pages[0]["state"] == "changes-requested" and list(status(opened)) == ["a.txt", "run"]

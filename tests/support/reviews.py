@@ -5,6 +5,8 @@ from pando.backend.edits.text_changes import apply_text_changes
 from pando.backend.model.snapshots import PERSON, Author
 from pando.backend.program.drafts import Draft
 
+LINES = "".join(f"line {number}\n" for number in range(1, 41))
+
 
 def edit(project, files, by="tester"):
     """One unchecked snapshot of whole files: text, bytes, a Draft, or None to delete."""
