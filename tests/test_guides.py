@@ -7,6 +7,7 @@ import pytest
 
 from pando.backend.tools.catalog.guide import guides
 from pando.backend.tools.registry import all_tools
+from support import outside_server
 from support.guide_project import FILES
 
 EXAMPLES = [
@@ -20,6 +21,8 @@ def resolve(opened, kind, words):
     first, _, rest = words.partition(" ")
     if kind == "symbol":
         return opened.symbol(first).id
+    if kind == "cached":
+        return opened.ok("view", file_path=words)["cache_id"]
     if kind == "list":
         lists = opened.symbol(rest).declarations[0].node.descendants("SyntaxList")
         return next(each.id for each in lists if each.role == first)
@@ -30,15 +33,19 @@ def resolve(opened, kind, words):
 
 
 @pytest.mark.parametrize(("tool", "request_text"), EXAMPLES)
-def test_example(project, tool, request_text):
-    opened = project(FILES)
+def test_example(project, tool, request_text, pando_home):
+    if all_tools()[tool].needs_servers:
+        (pando_home / "config.toml").write_text(outside_server.settings())
+    if tool == "cache_read":
+        (pando_home / "config.toml").write_text("[cache]\nmax_lines = 5\n")
+    opened = project(FILES, in_session=True)
 
     def filled(value):
         if isinstance(value, dict):
             return {key: filled(item) for key, item in value.items()}
         if isinstance(value, list):
             return [filled(item) for item in value]
-        match = isinstance(value, str) and re.fullmatch(r"<(symbol|node|list|document|version) (.*)>", value)
+        match = isinstance(value, str) and re.fullmatch(r"<(symbol|node|list|document|version|cached) (.*)>", value)
         return str(resolve(opened, *match.groups())) if match else value
 
     result = opened.ok(tool, filled(json.loads(request_text)))

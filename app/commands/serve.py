@@ -38,9 +38,9 @@ def command(invocation: Invocation, project: Path | None, port: int | None, name
     locations = invocation.locations(project)
     # The host captures while this process spends a second on importing MCP, and stays for as long as it is held.
     with connect_to_host(locations):
-        from pando.backend.mcp.server import Bridge
+        from pando.backend.mcp.prompting import ProjectBridge
 
-        _serve(Bridge(locations, name), locations, port)
+        _serve(ProjectBridge(locations, name), locations, port)
 
 
 def _serve(bridge: "Bridge", locations: Locations, port: int | None) -> None:

@@ -10,10 +10,13 @@ import socket
 import threading
 from typing import TYPE_CHECKING
 
+from pando.backend.context.prompts import compose
+from pando.backend.context.settings import has_servers
 from pando.backend.host.wire import encode, messages
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import PERSON, agent_named
 from pando.backend.model.version import VERSION
+from pando.backend.tools.hooks import arrive
 from pando.backend.tools.registry import call_tool, describe_tools
 from pando.backend.tools.tool import Call, Connection
 
@@ -91,7 +94,9 @@ class Attachment:
                 message = f"Pando {VERSION} is serving this workspace to others."
                 raise Refusal("host-unavailable", message, "Close its clients or run `pando stop`, then try again.")
             name = hello.get("agent")
-            self.connection = Connection(PERSON if name is None else agent_named(str(name)))
+            self.connection = Connection(
+                PERSON if name is None else agent_named(str(name)), is_session=bool(hello.get("session"))
+            )
         except Refusal as refusal:
             self._send(refusal.to_result())
         return self.connection
@@ -100,7 +105,12 @@ class Attachment:
         number = message.get("id")
         try:
             if message.get("ask") == "tools":
-                result = {"tools": describe_tools(connection.author)}
+                result = {"tools": describe_tools(connection.author, has_servers=has_servers(self._host.locations))}
+            elif message.get("ask") == "prompt":
+                workspace, asked = self._host.workspace(), (str(message.get("name")), str(message.get("client")))
+                if connection.is_session:
+                    arrive(Call(workspace, connection))
+                result = compose(workspace, *asked, connection.author, connection.identity)
             else:
                 call = Call(self._host.workspace(), connection, self._running[number])
                 result = call_tool(call, str(message.get("tool")), message.get("arguments"))

@@ -30,14 +30,20 @@ class HostClient:
 
     `agent` is the name to act under; None is the person. `on_event` gets the workspace's events in a thread of the
     client's own, beginning with the current `progress`, and `{"kind": "disconnected"}` when the host goes.
+    `is_session` is for an agent's MCP connection.
     """
 
     def __init__(
-        self, locations: Locations, agent: str | None = None, on_event: Callable[[Json], None] | None = None
+        self,
+        locations: Locations,
+        agent: str | None = None,
+        on_event: Callable[[Json], None] | None = None,
+        *,
+        is_session: bool = False,
     ) -> None:
         self.locations = locations
         self.host_pid: int | None = None
-        self._agent = agent
+        self._hello = {"hello": VERSION, "agent": agent, "events": bool(on_event), "session": is_session}
         self._on_event = on_event
         self._lock = threading.RLock()
         self._link: socket.socket | None = None
@@ -58,7 +64,7 @@ class HostClient:
                 link = connect_to_host(self.locations)
                 incoming = _incoming(link)
                 with contextlib.suppress(OSError):
-                    link.sendall(encode({"hello": VERSION, "agent": self._agent, "events": bool(self._on_event)}))
+                    link.sendall(encode(self._hello))
                 # Events that come before the welcome are older than the state that it reports.
                 greeting = next((message for message in incoming if "event" not in message), None)
                 if greeting and "refusal" in greeting:
@@ -95,11 +101,17 @@ class HostClient:
         return self._request({"tool": tool, "arguments": arguments})
 
     def tools(self) -> list[Json]:
-        result = self._request({"ask": "tools"}).result()
+        tools: list[Json] = self._ask({"ask": "tools"})["tools"]
+        return tools
+
+    def prompt(self, name: str, client_name: str) -> Json:
+        return self._ask({"ask": "prompt", "name": name, "client": client_name})
+
+    def _ask(self, question: Json) -> Json:
+        result = self._request(question).result()
         if "refusal" in result:
             raise Refusal.from_wire(result["refusal"])
-        tools: list[Json] = result["tools"]
-        return tools
+        return result
 
     def _request(self, message: Json) -> Future[Json]:
         future: Future[Json] = Future()

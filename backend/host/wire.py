@@ -1,7 +1,8 @@
 """The host's protocol: one JSON object to a line, over a Unix socket.
 
-A client opens with `{hello: version, agent: name or null, events: bool}` and gets `{welcome: pid, progress}` or a
-refusal. Then `{id, tool, arguments}` and `{id, ask: "tools"}` each get `{id, result}`, in any order, and `{cancel: id}`
+A client opens with `{hello: version, agent: name or null, events: bool, session: bool}` and gets
+`{welcome: pid, progress}` or a refusal. Then `{id, tool, arguments}`, `{id, ask: "tools"}` and
+`{id, ask: "prompt", name, client}` each get `{id, result}`, in any order, and `{cancel: id}`
 gets nothing. A client that asked for events also gets `{event}`. Opening with `{stop: true}` ends any host.
 """
 

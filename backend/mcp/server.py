@@ -12,6 +12,7 @@ from mcp.server.lowlevel.server import Server
 
 from pando.backend.host.client import HostClient
 from pando.backend.model.limits import MAX_AGENT_NAME
+from pando.backend.model.prompt_list import HOW_TO_WORK
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import agent_named
 from pando.backend.model.text import printable
@@ -25,10 +26,6 @@ TOKEN_NAME = "pando.agent"
 
 _PROGRESS_SECONDS = 0.25
 _STAGES = {"capture": "Capturing", "parse": "Parsing", "index": "Indexing"}
-_INSTRUCTIONS = (
-    "Pando holds this project as a versioned program. Find code with browse-code, read it with read-node and change it "
-    'by ID; every change is compiler-checked and becomes a snapshot. Begin with pando-guide {"topic": "start"}.'
-)
 
 
 class Backend(Protocol):
@@ -40,7 +37,7 @@ class Backend(Protocol):
 class Bridge:
     """One connection to the host for each agent's name."""
 
-    INSTRUCTIONS = _INSTRUCTIONS
+    INSTRUCTIONS = HOW_TO_WORK
 
     def __init__(self, locations: Locations, name: str | None) -> None:
         self.name = name
@@ -56,15 +53,14 @@ class Bridge:
             client.close()
 
     def _client(self, context: Context) -> Backend:
-        given = context.session.client_params
         in_token = context.request.scope.get(TOKEN_NAME) if context.request else None
-        name = self.name or in_token or _usable(given.client_info.name if given else "")
+        name = self.name or in_token or _usable(client_name(context))
         if name not in self._clients:
             self._clients[name] = self._connect(name)
         return self._clients[name]
 
     def _connect(self, name: str) -> Backend:
-        return HostClient(self._locations, name, self._hear)
+        return HostClient(self._locations, name, self._hear, is_session=True)
 
     def _hear(self, event: Json) -> None:
         if event["kind"] == "progress":
@@ -86,17 +82,40 @@ class Bridge:
                 if doing := _STAGES.get(self._progress["stage"]):
                     message = f"{doing}: {self._progress['done']} of {self._progress['total']} files"
                     await context.session.report_progress(tick, None, message)
-            return _tool_result(answer.result())
+            result = answer.result()
+            return _outside_result(result) if request.name == "mcp_call_tool" else _tool_result(result)
         except asyncio.CancelledError:
             submitting.add_done_callback(lambda submitted: submitted.cancelled() or submitted.result().cancel())
             raise
 
 
-def _usable(client_name: str) -> str:
+def client_name(context: Context) -> str:
+    if given := context.session.client_params:
+        return given.client_info.name
+    # During the handshake the name is only in the request.
+    about = (context.params or {}).get("clientInfo")
+    return str(about.get("name", "")) if isinstance(about, dict) else ""
+
+
+def _usable(name: str) -> str:
     try:
-        return agent_named(client_name[:MAX_AGENT_NAME]).name
+        return agent_named(name[:MAX_AGENT_NAME]).name
     except Refusal:
         return "agent"
+
+
+def _outside_result(result: Json) -> types.CallToolResult:
+    """An outside server's content goes on as content. Media is not repeated in the structured result."""
+    try:
+        passed = types.CallToolResult.model_validate({"content": result.get("content")}).content
+    except ValueError:
+        return _tool_result(result)
+    blocks = [{key: value for key, value in block.items() if key != "data"} for block in result["content"]]
+    rest = {key: value for key, value in result.items() if key not in ("content", "structuredContent")}
+    whole = _tool_result(result | {"content": blocks})
+    if passed:
+        whole.content = [*passed, *(_tool_result(rest).content if rest else ())]
+    return whole
 
 
 def _tool_result(result: Json) -> types.CallToolResult:

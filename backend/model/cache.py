@@ -13,7 +13,7 @@ class Cache(Generic[K, V]):
     """Holds values up to a total weight. The newest value stays even if it alone is heavier."""
 
     def __init__(self, capacity: int) -> None:
-        self._capacity = capacity
+        self.capacity = capacity
         self._weight = 0
         self._items: OrderedDict[K, tuple[V, int]] = OrderedDict()
         self._lock = threading.Lock()
@@ -32,6 +32,6 @@ class Cache(Generic[K, V]):
                 self._weight -= self._items.pop(key)[1]
             self._items[key] = (value, weight)
             self._weight += weight
-            while self._weight > self._capacity and len(self._items) > 1:
+            while self._weight > self.capacity and len(self._items) > 1:
                 self._weight -= self._items.popitem(last=False)[1][1]
         return value

@@ -10,9 +10,11 @@ class Agents:
     def __init__(self, database: StoreDatabase) -> None:
         self._database = database
 
-    def register(self, name: str) -> None:
-        if not self._database.value("SELECT 1 FROM agents WHERE name = ?", name):
+    def register(self, name: str) -> bool:
+        """Whether the name is new."""
+        if is_new := not self._database.value("SELECT 1 FROM agents WHERE name = ?", name):
             self._database.write("INSERT OR IGNORE INTO agents VALUES (?)", name)
+        return is_new
 
     def tell(self, name: str, kind: str, message: str) -> None:
         """Queue a notice for one agent. It replaces an unread one of the same kind."""

@@ -13,8 +13,8 @@ from pando.backend.model.text import clip
 from pando.backend.pano.seat import WorkspaceSeat
 from pando.backend.program.drafts import Drafts
 from pando.backend.tools import catalog
-from pando.backend.tools.readings import note_reading
-from pando.backend.tools.requests import read_request
+from pando.backend.tools.hooks import arrive
+from pando.backend.tools.passage import pass_through
 from pando.backend.tools.tool import Call, Tool
 
 
@@ -30,8 +30,8 @@ def tools_for(author: Author) -> dict[str, Tool]:
     return {name: tool for name, tool in all_tools().items() if author.is_person or tool.audience == "everyone"}
 
 
-def describe_tools(author: Author) -> list[Json]:
-    return [tool.describe() for tool in tools_for(author).values()]
+def describe_tools(author: Author, *, has_servers: bool = False) -> list[Json]:
+    return [tool.describe() for tool in tools_for(author).values() if has_servers or not tool.needs_servers]
 
 
 def find_tool(author: Author, name: str) -> Tool:
@@ -48,12 +48,10 @@ def call_tool(call: Call, name: str, arguments: Any) -> Json:
     workspace, author = call.workspace, call.author
     try:
         if not author.is_person:
-            workspace.store.agents.register(author.name)
+            arrive(call)
         tool = find_tool(author, name)
-        with workspace.indexer.giving_way():
-            result = tool.handler(call, read_request(tool.request, arguments, name))
+        result = pass_through(call, tool, arguments)
         if tool.read_only and not author.is_person:
-            note_reading(call, name, arguments, result)
             result = _mentioning_drafts(call, result)
     except Refusal as refusal:
         result = refusal.to_result()

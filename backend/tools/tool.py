@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import secrets
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,11 +19,21 @@ T = TypeVar("T")
 
 @dataclass(eq=False)
 class Connection:
-    """One client, for as long as it stays connected."""
+    """One client, for as long as it stays connected.
+
+    An agent's MCP connection `is_session`: it fires the session hooks, and it lasts long enough to read cached replies.
+    """
 
     author: Author
+    is_session: bool = field(default=False, kw_only=True)
+    id: str = field(default_factory=lambda: secrets.token_hex(8), init=False)
     takes_notices: bool = True
     _state: dict[Callable[[], Any], Any] = field(default_factory=dict)
+
+    @property
+    def identity(self) -> Json:
+        """What Lua is told about the caller."""
+        return {"session_id": self.id, "agent_name": self.author.name, "is_person": self.author.is_person}
 
     def state(self, kind: Callable[[], T]) -> T:
         """This connection's one instance of a class, made on first use."""
@@ -46,6 +57,7 @@ class Tool:
     """`handler` takes the call and a `request`, and returns the result or raises a refusal.
 
     A tool for the person is never listed for or served to an agent. `guide` is its contract, in markdown.
+    One that `needs_servers` is listed only while the settings name outside servers.
     """
 
     name: str
@@ -56,6 +68,7 @@ class Tool:
     read_only: bool = False
     destructive: bool = False
     guide: str = ""
+    needs_servers: bool = False
 
     def describe(self) -> Json:
         """In the form of MCP's tool list."""

@@ -57,9 +57,13 @@ def tree_of(folder, skip=(".git", "node_modules")):
 
 
 class Project:
-    """Calls are made as the agent `tester`, unless `by` names another agent or is None for the person."""
+    """Calls are made as the agent `tester`, unless `by` names another agent or is None for the person.
 
-    def __init__(self, checkout, **options):
+    With `in_session`, agents call as over MCP, where long replies are cached.
+    """
+
+    def __init__(self, checkout, in_session=False, **options):
+        self._in_session = in_session
         self.checkout = checkout
         self._options = options
         self._connections = {}
@@ -71,10 +75,12 @@ class Project:
 
     def reopen(self):
         self.close()
-        self.__init__(self.checkout, **self._options)
+        self.__init__(self.checkout, self._in_session, **self._options)
 
     def call(self, tool, arguments=None, /, *, by="tester", **fields):
-        connection = self._connections.setdefault(by, Connection(Author(by) if by else PERSON))
+        connection = self._connections.setdefault(
+            by, Connection(Author(by), is_session=self._in_session) if by else Connection(PERSON)
+        )
         result = call_tool(Call(self.workspace, connection), tool, {**(arguments or {}), **fields})
         assert result.get("refusal", {}).get("code") != "internal-error", result
         return json.loads(json.dumps(result, ensure_ascii=False).encode())

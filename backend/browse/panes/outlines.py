@@ -34,6 +34,12 @@ class Outline:
             chain.append(members[position - 1])
         return chain
 
+    def first_within(self, statement: Node) -> Declaration | None:
+        """The first top-level declaration that a statement holds."""
+        members = self.members.get(0, [])
+        position = bisect_right(members, statement.row, key=lambda member: member.node.row)
+        return members[position] if position < len(members) and statement.contains(members[position].node) else None
+
     def name_around(self, node: Node) -> str:
         return ".".join(declaration.name for declaration in self.around(node))
 

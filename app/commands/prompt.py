@@ -1,0 +1,23 @@
+"""pando prompt"""
+
+import click
+
+from pando.app.invocation import Invocation, pass_invocation
+from pando.app.output import print_json, say
+from pando.backend.model.prompt_list import INSTRUCTIONS, PROMPTS
+
+
+@click.command("prompt")
+@click.argument("prompt", type=click.Choice(list(PROMPTS)), default=INSTRUCTIONS)
+@click.option("--client", "client_name", default="", help="The MCP client's name, which chooses the template.")
+@click.option("--name", help="The agent's name. By default it is the client's.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@pass_invocation
+def command(invocation: Invocation, prompt: str, client_name: str, name: str | None, as_json: bool) -> None:
+    """Print the instructions, or another prompt, as an agent would get it."""
+    with invocation.client(name or client_name or "agent") as client:
+        result = client.prompt(prompt, client_name)
+    if as_json:
+        print_json(result)
+    else:
+        say(result["text"])

@@ -1,0 +1,28 @@
+"""pando scripts"""
+
+import sys
+
+import click
+
+from pando.app.invocation import Invocation, pass_invocation
+from pando.app.output import print_json, say
+
+
+@click.command("scripts")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@pass_invocation
+def command(invocation: Invocation, as_json: bool) -> None:
+    """List the Lua scripts, their filters and hooks, and their latest failures. It fails if one does not load."""
+    with invocation.client() as client:
+        result = client.require("scripts", {})
+    if as_json:
+        print_json(result)
+    else:
+        lines = [f"✗ {file['problem']}" if "problem" in file else f"✓ {file['path']}" for file in result["files"]]
+        lines = lines or ["No scripts are in force. Name some under [lua] in the settings."]
+        if result["functions"]:
+            lines.append(f"In force: {', '.join(result['functions'])}")
+        if result["untrustedCount"]:
+            lines.append(".pando.toml names scripts or servers that wait for `pando trust`.")
+        say("\n".join([*lines, *(f"{failure['at']}  {failure['message']}" for failure in result["failures"])]))
+    sys.exit(any("problem" in file for file in result["files"]))

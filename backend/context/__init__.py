@@ -1,0 +1,1 @@
+"""What stands between any tool and the agent: search, the response cache, the gateway, Lua and the prompt."""

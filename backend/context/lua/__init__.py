@@ -1,0 +1,1 @@
+"""The person's Lua scripts: filters and hooks."""

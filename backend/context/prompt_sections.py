@@ -1,0 +1,102 @@
+"""What a prompt is made of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pando.backend.context.settings import settings_of
+from pando.backend.context.working_files import find_entry, plain_text
+from pando.backend.model.limits import MAX_AGENTS_FILE_BYTES, PAGE_SIZE
+from pando.backend.model.prompt_list import HOW_TO_WORK
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.snapshots import Author
+from pando.backend.model.text import clip, counted, printable
+from pando.backend.pano.database import board_file
+from pando.backend.pano.seat import WorkspaceSeat
+from pando.backend.program.rights import Rights
+from pando.backend.program.workspace import Workspace
+
+_OPEN = ("ongoing", "blocked", "notstarted")
+# For each capability, what an agent is told if it has it, and if it does not.
+_CAPABILITIES = {
+    "structural_edits": ("Source is edited by node and symbol.", "No file here is managed source: use write-entry."),
+    "changes": ("You may stage your work for review with change.", "The person does not allow commits now."),
+    "network": ("Shell jobs may use the network.", "Shell jobs have no network."),
+    "gateway": ("Outside MCP servers are reached with mcp_query_catalog and mcp_call_tool.", ""),
+}
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """`settle` has the last word on whether a capability is available."""
+
+    workspace: Workspace
+    agent: Author
+    settle: Callable[[str, bool], bool]
+
+
+def _project(occasion: Occasion) -> str:
+    view = occasion.workspace.view()
+    files = sum(entry.kind == "file" for entry in view.manifest)
+    languages = f" ({', '.join(sorted(view.manifest.languages))})" if view.manifest.managed else ""
+    folders = [clip(entry.path, 40) for entry in view.manifest if entry.kind == "directory" and not entry.folder]
+    listed = f" Top folders: {', '.join(folders[:PAGE_SIZE])}{', …' * (len(folders) > PAGE_SIZE)}." if folders else ""
+    return printable(
+        f"{occasion.workspace.locations.checkout.name} has {counted(files, 'file')}, {len(view.manifest.managed)} of "
+        f"them managed source{languages}. The head is snapshot {view.snapshot_id}.{listed}"
+    )
+
+
+def _capabilities(occasion: Occasion) -> str:
+    workspace, rights = occasion.workspace, occasion.workspace.service(Rights)
+    detected = {
+        "structural_edits": bool(workspace.view().manifest.managed),
+        "changes": rights.allows(occasion.agent, "changes"),
+        "network": rights.allows(occasion.agent, "network"),
+        "gateway": bool(settings_of(workspace).servers),
+    }
+    lines = (_CAPABILITIES[name][not occasion.settle(name, available)] for name, available in detected.items())
+    return "\n".join(f"- {line}" for line in lines if line)
+
+
+def _agents_file(occasion: Occasion) -> str:
+    view = occasion.workspace.view()
+    try:
+        entry = find_entry(view, "AGENTS.md", "path")
+    except Refusal:
+        return ""
+    text = (plain_text(view, entry) if entry and entry.kind == "file" else None) or b""
+    note = "\n\n(AGENTS.md goes on. Read the rest with view.)" * (len(text) > MAX_AGENTS_FILE_BYTES)
+    return text[:MAX_AGENTS_FILE_BYTES].decode(errors="ignore").strip() + note
+
+
+def _open_tasks(occasion: Occasion) -> str:
+    if not board_file(occasion.workspace.locations.home).exists():
+        return ""
+    seat = occasion.workspace.service(WorkspaceSeat)
+    try:
+        found = [task for state in _OPEN for task in seat.board.tasks.newest(seat.member, state, None, PAGE_SIZE + 1)]
+    except Refusal as refusal:
+        return f"The tasks cannot be read. {refusal.message}"
+    lines = [f"- {task['id']} ({task['status']}): {task['title']}" for task in found[:PAGE_SIZE]]
+    return "\n".join([*lines, *["There are more: list them with task."] * (len(found) > PAGE_SIZE)])
+
+
+def _fixed(text: str) -> Callable[[Occasion], str]:
+    return lambda _: text
+
+
+SECTIONS: dict[str, Callable[[Occasion], str]] = {
+    "how_to_work": _fixed(HOW_TO_WORK),
+    "project": _project,
+    "capabilities": _capabilities,
+    "project_rules": _agents_file,
+    "open_tasks": _open_tasks,
+    "next_task": _fixed(
+        "Take the next task with task's get, and set it to ongoing. Do it, commit with change, reply with what you "
+        "did, and set it to completed. If you need an answer first, reply with the question and set it to blocked."
+    ),
+    "hand_in": _fixed(
+        "Finish your work. Read your changes with change's diff, run the project's tests with shell, and mend what "
+        "fails. Then commit with change, saying why in the message, and wait for the review."
+    ),
+}

@@ -1,0 +1,79 @@
+"""Composing the MCP instructions and prompts from sections, through the five hooks on composition."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import msgspec
+
+from pando.backend.context.lua.scripts import Scripts
+from pando.backend.context.prompt_sections import SECTIONS, Occasion
+from pando.backend.model.limits import MAX_PROMPT_BYTES
+from pando.backend.model.prompt_list import PROMPTS
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.snapshots import Author
+from pando.backend.model.text import clip
+from pando.backend.program.workspace import Workspace
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    content: str
+
+
+def _tagged(section: Section) -> str:
+    tag = re.sub(r"\W", "_", section.name)
+    return f"<{tag}>\n{section.content}\n</{tag}>"
+
+
+_TEMPLATES: dict[str, Callable[[Section], str]] = {
+    "markdown": lambda section: f"## {section.name.replace('_', ' ').capitalize()}\n\n{section.content}",
+    "tagged": _tagged,
+    "plain": lambda section: section.content,
+}
+
+
+class _Hooks:
+    def __init__(self, scripts: Scripts, common: Json) -> None:
+        self._scripts, self._common = scripts, common
+
+    def field(self, hook: str, name: str, value: T, kind: Any, **others: object) -> T:
+        """One field as a hook leaves it."""
+        fields = {**self._common, **others, name: msgspec.to_builtins(value)}
+        returned = (self._scripts.run(f"hook_{hook}", fields) or fields)[name]
+        try:
+            # Lua cannot tell an empty list from an empty record.
+            changed: T = msgspec.convert([] if returned == {} else returned, kind)
+        except msgspec.ValidationError as error:
+            raise self._scripts.failure(f"hook_{hook}", f"{name} is wrong: {error}") from error
+        return changed
+
+
+def compose(workspace: Workspace, prompt: str, client: str, agent: Author, identity: Json) -> Json:
+    """`client` is the name that the MCP client gives itself, and `identity` says to the hooks who is asking."""
+    if prompt not in PROMPTS:
+        raise Refusal("not-found", f"There is no prompt {clip(prompt, 80)!r}.", f"There are {', '.join(PROMPTS)}.")
+    scripts = workspace.service(Scripts)
+    hooks = _Hooks(scripts, {**identity, "prompt_name": prompt, "client_name": client})
+    template = hooks.field("provider_select", "template", "tagged" if "claude" in client.lower() else "markdown", str)
+    if template not in _TEMPLATES:
+        raise scripts.failure("hook_provider_select", f"the templates are {', '.join(_TEMPLATES)}")
+
+    def settle(capability: str, available: bool) -> bool:
+        return hooks.field("capability_check", "available", available, bool, capability=capability)
+
+    occasion = Occasion(workspace, agent, settle)
+    drafted = [
+        Section(name, hooks.field("template_section", "content", SECTIONS[name](occasion), str, section_name=name))
+        for name in PROMPTS[prompt].sections
+    ]
+    sections = hooks.field("prompt_compose", "sections", [each for each in drafted if each.content], list[Section])
+    whole = "\n\n".join(_TEMPLATES[template](section) for section in sections if section.content)
+    text = hooks.field("system_prompt", "system_prompt", whole, str)
+    if len(text.encode()) > MAX_PROMPT_BYTES:
+        raise scripts.failure("hook_system_prompt", f"the hooks made a prompt of more than {MAX_PROMPT_BYTES:,} bytes")
+    return {"text": text, "template": template, "sections": [section.name for section in sections if section.content]}

@@ -1,0 +1,58 @@
+"""The person's view of the Lua scripts, and their trust in what a project wants to run."""
+
+import hashlib
+
+import msgspec
+
+from pando.backend.context.lua.scripts import Scripts, describe_broken
+from pando.backend.context.settings import settings_of
+from pando.backend.context.trust import Trust
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.text import printable
+from pando.backend.tools.requests import Request
+from pando.backend.tools.tool import Call, Tool
+
+
+class TrustRequest(Request, frozen=True):
+    """An empty request only reads. `grant` is the `digest` of the reply that the person saw."""
+
+    grant: str | None = None
+    revoke: bool = False
+
+    def __post_init__(self) -> None:
+        if self.revoke and self.grant is not None:
+            raise ValueError("Give `grant` or `revoke`, not both")
+
+
+def _trust(call: Call, request: TrustRequest) -> Json:
+    trust = Trust(call.workspace.locations)
+    if request.revoke:
+        trust.write([])
+    asked = settings_of(call.workspace).asked
+    digest = hashlib.sha256(msgspec.json.encode(asked)).hexdigest()
+    if request.grant is not None:
+        if request.grant != digest:
+            raise Refusal("stale", ".pando.toml has changed since it was shown.", "Run `pando trust` again.")
+        trust.write(asked)
+    untrusted = settings_of(call.workspace).untrusted
+    return {"items": [item | {"trusted": item not in untrusted} for item in asked], "digest": digest}
+
+
+def _scripts(call: Call, _: Request) -> Json:
+    scripts, settings = call.workspace.service(Scripts), settings_of(call.workspace)
+    loaded = scripts.loaded()
+    files = [
+        {"path": printable(str(path))} | ({"problem": describe_broken(loaded, path)} if path in loaded.broken else {})
+        for path in settings.scripts
+    ]
+    active = sorted(
+        name for name in loaded.functions if name.startswith("hook_") or name.endswith(("-input", "-output"))
+    )
+    failures = list(scripts.failures)
+    return {"files": files, "functions": active, "failures": failures, "untrustedCount": len(settings.untrusted)}
+
+
+TOOLS = [
+    Tool("trust", "Show, grant or revoke trust in the project's scripts and servers.", TrustRequest, _trust, "person"),
+    Tool("scripts", "List the Lua scripts and their latest failures.", Request, _scripts, "person", True),
+]

@@ -1,0 +1,76 @@
+"""Passing a call through the person's Lua filters."""
+
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from pando.backend.context.lua.scripts import Scripts
+from pando.backend.context.settings import OWN_SERVER
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.tools.tool import Call
+
+R = TypeVar("R")
+
+
+def filtered(
+    call: Call, server: str, tool: str, given: Any, read: Callable[[Any], R], run: Callable[[R], Json]
+) -> Json:
+    """`read` validates parameters, before the input filter and after it. The output filter sees refusals too."""
+    scripts, request = call.workspace.service(Scripts), read(given)
+    parameters = _through_input(call, server, tool, given)
+    if parameters is not given:
+        try:
+            request = read(parameters)
+        except Refusal as refusal:
+            scripts.failure(f"The input filter of {tool}", refusal.message)
+            message = f"The parameters are not valid after the input filter. {refusal.message}"
+            raise Refusal(refusal.code, message, "Only the person can mend the filter.") from refusal
+    # It is looked up first, so that a script which does not load stops the call before the tool runs.
+    output_filter = scripts.filter_named(server, "output")
+    if output_filter is None:
+        return run(request)
+    began = time.perf_counter()
+    try:
+        result = run(request)
+    except Refusal as refusal:
+        result = refusal.to_result()
+    fields = _fields(call, server, tool, parameters) | {
+        "result": result,
+        "duration": 1000 * (time.perf_counter() - began),
+    }
+    try:
+        changed = scripts.run(output_filter, fields, "result")
+    except Refusal as refusal:
+        message = f"{refusal.message} {tool} had already run: its reply is withheld, and what it changed stays changed."
+        raise Refusal(refusal.code, message, refusal.hint, details={"toolRan": True}) from refusal
+    if changed is None:
+        return result
+    if changed.get("status") == "refused" and not _is_refusal(changed.get("refusal")):
+        raise scripts.failure(output_filter, "it returned a refusal that lacks a code, a message or a hint")
+    return changed
+
+
+def _through_input(call: Call, server: str, tool: str, parameters: Any) -> Any:
+    """The same object if no filter applies. Each step of a transaction is a route to its tool, and passes too."""
+    scripts = call.workspace.service(Scripts)
+    if (name := scripts.filter_named(server, "input")) is None:
+        return parameters
+    changed = scripts.run(name, _fields(call, server, tool, parameters), "parameters")
+    parameters = parameters if changed is None else changed
+    if (server, tool) != (OWN_SERVER, "transaction") or not isinstance(parameters.get("steps"), list):
+        return parameters
+    steps = [
+        step | {"arguments": _through_input(call, server, step["tool"], step["arguments"])}
+        if isinstance(step, dict) and isinstance(step.get("tool"), str) and isinstance(step.get("arguments"), dict)
+        else step
+        for step in parameters["steps"]
+    ]
+    return parameters | {"steps": steps}
+
+
+def _fields(call: Call, server: str, tool: str, parameters: Any) -> Json:
+    return {"server_name": server, "tool_name": tool, "parameters": parameters, **call.connection.identity}
+
+
+def _is_refusal(value: Any) -> bool:
+    return isinstance(value, dict) and all(isinstance(value.get(key), str) for key in ("code", "message", "hint"))

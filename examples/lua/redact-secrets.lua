@@ -1,0 +1,29 @@
+-- Hides likely secrets in every reply, and in what you write to an agent.
+local PATTERNS = {
+  "AKIA" .. ("[%u%d]"):rep(16),
+  "gh[pousr]_" .. ("%w"):rep(20) .. "%w*",
+  "%f[%w]sk%-" .. ("[%w_%-]"):rep(20) .. "[%w_%-]*",
+  "%-%-%-%-%-BEGIN [%u ]*PRIVATE KEY%-%-%-%-%-.-%-%-%-%-%-END [%u ]*PRIVATE KEY%-%-%-%-%-",
+}
+
+local function redact(value)
+  if type(value) == "string" and #value >= 20 then
+    for _, pattern in ipairs(PATTERNS) do
+      value = value:gsub(pattern, "[redacted]")
+    end
+  elseif type(value) == "table" then
+    for key, item in pairs(value) do
+      value[key] = redact(item)
+    end
+  end
+  return value
+end
+
+_G["global-output"] = function(call)
+  return redact(call.result)
+end
+
+function hook_user_prompt(prompt)
+  prompt.content = redact(prompt.content)
+  return prompt
+end

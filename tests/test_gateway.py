@@ -1,0 +1,124 @@
+"""Outside servers: the tests' own, and npm's filesystem server."""
+
+import functools
+import json
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from benchmarks.corpora import npm_packages
+from support import outside_server
+from support.processes import eventually
+
+
+@pytest.fixture
+def project(project):
+    return functools.partial(project, in_session=True)
+
+
+def outside(opened, tool, server="notes", **parameters):
+    return opened.call("mcp_call_tool", server_name=server, tool_name=tool, parameters=parameters)
+
+
+def text_of(result):
+    return result["content"][0]["text"]
+
+
+def is_gone(pid):
+    try:
+        os.kill(int(pid), 0)
+    except ProcessLookupError:
+        return True
+    return False
+
+
+def test_the_catalogue_calls_and_filters(project, pando_home):
+    (pando_home / "f.lua").write_text("""
+        _G["notes-input"] = function(call) if call.parameters.text == "spoil" then return { text = 7 } end end
+        _G["global-output"] = function(call)
+          for _, block in ipairs(call.result.content or {}) do
+            if block.text == "tag" then block.text = call.server_name .. " " .. call.tool_name end
+          end
+          return call.result
+        end""")
+    dead = outside_server.settings("dead", command="no-such-program")
+    (pando_home / "config.toml").write_text('[lua]\nfiles = ["f.lua"]\n' + outside_server.settings() + dead)
+    opened = project({})
+
+    first = opened.ok("mcp_query_catalog", query="")
+    second = opened.ok("mcp_query_catalog", first["nextRequest"])
+    assert [tool["tool_name"] for tool in first["tools"] + second["tools"]] == outside_server.NAMES
+    assert [each["server_name"] for each in first["unavailable"]] == ["dead"]
+    best = opened.ok("mcp_query_catalog", query="filler 22")["tools"][0]
+    assert (best["tool_name"], best["inputSchema"]) == ("filler_22", outside_server.SCHEMA)
+
+    assert text_of(outside(opened, "echo", text="tag", other=None)) == "notes echo"
+    assert outside(opened, "echo", text="spoil")["refusal"]["code"] == "invalid-request"
+    failed = outside(opened, "fail", text="No such note")
+    assert (failed["refusal"]["code"], text_of(failed)) == ("tool-error", "No such note")
+    long = outside(opened, "picture", text="row\n" * 500)
+    assert long["totalLines"] == 500 and long["content"] == [outside_server.PIXEL]
+    assert outside(opened, "ecko")["refusal"]["hint"] == "Did you mean echo?"
+    assert outside(opened, "echo", "dead")["refusal"]["code"] == "server-unavailable"
+
+
+def test_a_server_that_hangs_or_crashes_affects_nothing_else(project, pando_home):
+    servers = outside_server.settings(timeout_seconds=1) + outside_server.settings("steady")
+    (pando_home / "config.toml").write_text(servers)
+    opened = project({})
+    pids = [text_of(outside(opened, "pid"))]
+    steady = text_of(outside(opened, "pid", "steady"))
+
+    assert outside(opened, "hang")["refusal"]["code"] == "timed-out"
+    assert text_of(outside(opened, "pid")) == pids[0]
+    with ThreadPoolExecutor() as pool:
+        frozen = pool.submit(outside, opened, "freeze")
+        assert text_of(outside(opened, "pid", "steady")) == steady and opened.ok("history") and not frozen.done()
+        assert frozen.result()["refusal"]["code"] == "timed-out"
+    pids.append(text_of(outside(opened, "pid")))
+    assert outside(opened, "crash")["refusal"]["code"] == "server-unavailable"
+    pids.append(text_of(outside(opened, "pid")))
+    os.kill(int(pids[-1]), signal.SIGKILL)
+    eventually(lambda: is_gone(pids[-1]) and opened.ok("history"))
+    pids.append(text_of(eventually(lambda: (result := outside(opened, "pid")).get("content") and result)))
+
+    assert len(set(pids)) == 4 and text_of(outside(opened, "pid", "steady")) == steady
+    opened.close()
+    assert all(map(is_gone, [*pids, steady]))
+
+
+def test_http_with_headers(project, pando_home):
+    command = [sys.executable, "-P", outside_server.__file__, "http"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url = server.stdout.readline().strip()
+            (pando_home / "config.toml").write_text(
+                f'[mcp.servers.notes]\nurl = "{url}"\nheaders = {{X-Key = "sesame"}}\n'
+                f'[mcp.servers.locked]\nurl = "{url}"'
+            )
+            opened = project({})
+            assert text_of(outside(opened, "filler_22", text="hi")) == "hi"
+            assert outside(opened, "echo", "locked")["refusal"]["code"] == "server-unavailable"
+            assert outside(opened, "crash")["refusal"]["code"] == "server-unavailable"
+        finally:
+            server.kill()
+
+
+def test_the_filesystem_server(project, pando_home):
+    package = "@modelcontextprotocol/server-filesystem"
+    script = npm_packages("mcp-filesystem", package) / "node_modules" / package / "dist/index.js"
+    (pando_home / "config.toml").write_text(
+        f'[mcp.servers.files]\ncommand = "node"\nargs = {json.dumps([str(script), "."])}'
+    )
+    opened = project({"a.txt": "row\n" * 400, "dot.png": b"hi"})
+
+    found = opened.ok("mcp_query_catalog", query="read_text_file")
+    assert (found["tools"][0]["tool_name"] if "tools" in found else found["preview"]).count("read_text_file")
+    assert outside(opened, "read_text_file", "files", path=str(opened.checkout / "a.txt"))["totalLines"] == 400
+    picture = outside(opened, "read_media_file", "files", path=str(opened.checkout / "dot.png"))
+    assert picture["content"] == [outside_server.PIXEL]
+    assert outside(opened, "read_text_file", "files", path="gone.txt")["refusal"]["code"] == "tool-error"
