@@ -52,6 +52,8 @@ LISTS = [
     ),
     ("const a;\n«b;»\n", "after", "c;", "const a;\nb;\nc;\n"),
     ("«import 'a';»\nc;\n", "after", "import 'b';", "import 'a';\nimport 'b';\nc;\n"),
+    ("«'é';»\n", "after", "import('a',);", "'é';\nimport('a',);\n"),
+    ("function f() { const a; «b;» }", "after", "c;", "function f() { const a; b; c; }"),
     ("a = «[1]»;", "body-start", "0", "a = [0, 1];"),
     ("«switch (a) {}»\n", "body-end", "case 1:\n  b;", "switch (a) {\n  case 1:\n    b;\n}\n"),
     ("«namespace A.B {}»\n", "body-end", "let c;", "namespace A.B {\n  let c;\n}\n"),

@@ -48,8 +48,8 @@ def rewrite_soundly(candidate: Candidate, rewrite: Rewrite) -> None:
 
 def refuse_syntax_errors(view: View, source: Source, old: Source | None = None) -> None:
     structuring = structuring_of(view, source)
-    errors = structuring.syntax_errors(source)
-    known = Counter(error.message for error in structuring.syntax_errors(old)) if errors and old else Counter()
+    errors = structuring.syntax_errors(source, old)
+    known = Counter(error.message for error in (structuring.syntax_errors(old, source) if errors and old else ()))
     added = Counter(error.message for error in errors) - known
     if places := [error for error in errors if error.message in added]:
         message = f"The code would not parse. {places[0]}: {places[0].message}"

@@ -98,8 +98,11 @@ class Structuring(Capability, ABC):
         """Replace what stands between a node and the token before it. Refuses text that is not trivia."""
 
     @abstractmethod
-    def syntax_errors(self, source: Source) -> list[Place]:
-        """Where the file breaks the grammar, as far as can be told without its program."""
+    def syntax_errors(self, source: Source, other: Source | None) -> list[Place]:
+        """Where the file breaks the grammar, as far as can be told without its program.
+
+        Errors in code that the `other` version of the file has too may be left out.
+        """
 
     @abstractmethod
     def opts_out_of_checks(self, source: Source) -> bool:

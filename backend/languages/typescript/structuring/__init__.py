@@ -14,7 +14,7 @@ from pando.backend.languages.capabilities.structuring import (
 from pando.backend.languages.typescript.structuring.fragments import read_fragment
 from pando.backend.languages.typescript.structuring.placing import placements
 from pando.backend.languages.typescript.structuring.slots import body_of
-from pando.backend.languages.typescript.structuring.syntax_errors import syntax_errors
+from pando.backend.languages.typescript.structuring.syntax_errors import grammar_errors, syntax_errors
 from pando.backend.languages.typescript.structuring.tethers import tethers
 from pando.backend.languages.typescript.structuring.trivia import trivia_splice
 from pando.backend.model.refusal import Place
@@ -37,8 +37,9 @@ class TypeScriptStructuring(Structuring):
     def trivia_splice(self, node: Node, trivia: str) -> Splice:
         return trivia_splice(node, trivia.encode())
 
-    def syntax_errors(self, source: Source) -> list[Place]:
-        return [source.place(*error) for error in syntax_errors(self.language, source, is_whole=True)]
+    def syntax_errors(self, source: Source, other: Source | None) -> list[Place]:
+        errors = syntax_errors(self.language, source) + grammar_errors(self.language, source, other)
+        return [source.place(*error) for error in errors]
 
     def opts_out_of_checks(self, source: Source) -> bool:
         return b"@ts-nocheck" in source.text

@@ -19,31 +19,46 @@ _GRAMMAR = {
     *(1123, 1155, 1156, 1182, 1492),  # declarations
     *(1013, 1014, 1015, 1047, 1048, 1049, 1054, 1200, 2462),  # parameters and patterns
     *(1028, 1030, 1042, 1044, 1089, 1184, 1248),  # modifiers
-    *(1009, 1097, 1098, 1099, 1113, 1172, 1173, 1174, 1175),  # lists and clauses
+    *(1097, 1098, 1099, 1113, 1172, 1173, 1174, 1175),  # lists and clauses
     *(1091, 1188, 1189, 1190),  # loop variables
     *(1231, 1232, 1233, 1258, 1473, 1474),  # nested imports and exports
     *(1312, 5076),  # expressions
 }
-_SILENCER = re.compile(r"@(?=ts-(?:nocheck|ignore|expect-error))")
+_SILENCER = re.compile(rb"@(?=ts-(?:nocheck|ignore|expect-error))")
 
 
-def syntax_errors(language: TypeScript, source: Source, *, is_whole: bool = False) -> list[tuple[int, str]]:
-    """The offset and message of each, in order. Only a whole file can be held to more than the parser's rules."""
-    name, text = f"/{compiler_name(source.path, source.language)}", Padded.of(source).text
+def syntax_errors(language: TypeScript, source: Source) -> list[tuple[int, str]]:
+    """The offset and message of each complaint of the parser, in order."""
+    return _complaints(language, source, Padded.of(source).text, "getSyntacticDiagnostics")
+
+
+def grammar_errors(language: TypeScript, source: Source, other: Source | None) -> list[tuple[int, str]]:
+    """The same for the checker's rules. It is spared the top-level statements that the `other` version has too."""
+    text = bytearray(_SILENCER.sub(b"_", Padded.of(source).text))
+    if other and not (source.missing or other.missing):
+        known = {(each.id, each.code) for each in other.root.listed("statements")}
+        for statement in source.root.listed("statements"):
+            if (statement.id, statement.code) in known:
+                text[statement.start : statement.end] = b";".ljust(statement.end - statement.start)
+    return _complaints(language, source, bytes(text), "getSemanticDiagnostics", _GRAMMAR)
+
+
+def _complaints(
+    language: TypeScript, source: Source, text: bytes, method: str, codes: set[int] | None = None
+) -> list[tuple[int, str]]:
+    name = f"/{compiler_name(source.path, source.language)}"
 
     def ask(process: CompilerProcess) -> list[Json]:
-        files = {"kind": "full", "files": {name: _SILENCER.sub("_", text.decode())}}
+        files = {"kind": "full", "files": {name: text.decode()}}
         programs = [{"rootFiles": [name], "compilerOptions": _ALONE}]
         reply = process.call("createSnapshot", {"fileSystem": files, "createPrograms": programs})
         try:
             scope = {"snapshot": reply["snapshot"], "project": reply["projects"][0]["handle"]}
-            checked = (process.call("getSemanticDiagnostics", scope) if is_whole else None) or []
-            parsed = process.call("getSyntacticDiagnostics", scope) or []
-            return [*parsed, *(each for each in checked if each["code"] in _GRAMMAR)]
+            return process.call(method, scope) or []
         finally:
             process.call("release", {"snapshot": reply["snapshot"]})
 
-    found = language.with_parser(ask)
+    found = [each for each in language.with_parser(ask) if codes is None or each["code"] in codes]
     if not found:
         return []
     offsets = Padded.of(source).stored(byte_offsets(text))
