@@ -3,7 +3,10 @@
 import asyncio
 import json
 import subprocess
+from pathlib import Path
 
+from pando.backend.host.client import HostClient
+from pando.backend.program.locations import Locations
 from pando.backend.shell.jobs.confinement import why_bubblewrap_fails
 from support.guide_project import FILES
 from support.processes import mcp_client, pando
@@ -121,3 +124,18 @@ def test_nothing_offered_to_an_agent_decides_a_review_or_widens_its_rights(check
     ]
     rights = json.loads(pando(folder, "allow", "--json").stdout)
     assert not rights["workspace"]["network"] and not rights["agents"][0]["network"]
+
+
+def test_the_persons_commands_from_a_folder_of_the_project(checkout):
+    folder = checkout(FILES)
+    with HostClient(Locations.of(folder)) as client:
+        sibling = Path(client.require("sibling", {})["path"])
+        (sibling / "src/format.ts").write_text('export const SEPARATOR: number = ", ";\n')
+        built = pando(folder, "build", "format.ts", cwd=sibling / "src", status=1).stdout
+        assert built.startswith("src/format.ts:1:14: error 2322")
+        assert "DOES NOT BUILD" in pando(folder, "commit", "-m", "Break \x1b[2J", "--force").stdout
+        assert pando(folder, "review", "list").stdout.startswith("1  open  FORCED  Break \\x1b[2J")
+        (folder / "src/format.ts").write_text("export {};\n")
+        assert "1 conflict to resolve" in pando(folder, "review", "approve", "1", input="y\ny\n", status=1).stdout
+        assert "Reverted 1 file" in pando(folder, "revert", ".", cwd=folder / "src").stdout
+        assert tree_of(sibling) == tree_of(folder)

@@ -62,6 +62,7 @@ def test_a_review_is_summarised_by_meaning_and_approved_exactly(project):
         ("function f() { return 1; }", "function f() { return\n1; }", None),
         ("const a = 1; // one", "const a = 1; // two", None),
         ("let a = 1, b = 2;\nb = a;", "let a = 1, b = 2;\nb = b;", None),
+        ("const a = { timeout: 1 };", "const a = { retries: 1 };", None),
         ("let first = 1;\nfirst++;", "let second = 1;\nsecond++;", "rename"),
     ],
 )
@@ -142,3 +143,31 @@ def test_a_long_file_comes_in_pages_and_no_comment_is_lost(project):
     told = [each["message"].rpartition(": ")[2] for page in pages for each in page["notices"]]
     assert told == [*(f"About {line}" for line in range(1, 26)), "Again"]
     assert pages[0]["state"] == "changes-requested" and list(status(opened)) == ["a.txt", "run"]
+
+
+def test_a_move_does_not_hide_another_path(project):
+    text = f'/*\n{LINES}*/\nexport const api = "./one/api";\n'
+    opened = project({"a.ts": text})
+    edit(opened, {"a.ts": None, "b.ts": text.replace("one", "two")})
+    (file,) = person(opened, "show", commit(opened))["files"]
+    assert (file["change"], file["mechanical"]) == ("moved", False)
+
+
+def test_files_as_people_save_them_are_shown_and_written_exactly(project):
+    texts = {
+        "bom.ts": '\ufeffexport const a = "one";\r\n// \u2028 \x0c one'.encode(),
+        "cr.txt": b"a\rone\rb\r",
+        "latin.txt": b"caf\xe9\x85\none\n",
+        "name\udcff.txt": b"one\n",
+        "wide.txt": b"\xff\xfe\x0a\x4e\x0a\x4eone.",
+    }
+    opened = project(texts)
+    edit(opened, {path: text.replace(b"one", b"two") for path, text in texts.items()})
+    review = commit(opened, paths=["bom.ts", "cr.txt", "latin.txt", "name\\xff.txt", "wide.txt"])
+    for number in range(1, 5):
+        rows = [row for hunk in person(opened, "file", review, fileId=str(number))["hunks"] for row in hunk["rows"]]
+        added = ["".join(text for text, _ in row["runs"]) for row in rows if row["mark"] == "+"]
+        assert added and all("two" in line for line in added)
+    assert person(opened, "file", review, fileId="5")["notes"]
+    person(opened, "approve", review)
+    assert all((opened.checkout / path).read_bytes() == text.replace(b"one", b"two") for path, text in texts.items())

@@ -31,7 +31,7 @@ class Hunk:
 def hunks_of(change: FileChange) -> list[Hunk]:
     """What is binary or very large has none, and is taken or left whole."""
     texts = (change.old.content, change.new.content)
-    if texts[0] == texts[1] or any(len(text) > MAX_SOURCE_BYTES or b"\0" in text[:8000] for text in texts):
+    if texts[0] == texts[1] or not all(map(_has_lines, texts)):
         return []
     return [Hunk(steps) for steps in line_groups(*(text.splitlines(keepends=True) for text in texts))]
 
@@ -44,3 +44,8 @@ def content_without(change: FileChange, rejected: Collection[int]) -> bytes:
             (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = hunk.steps[0], hunk.steps[-1]
             new[new_start:new_end] = old[old_start:old_end]
     return b"".join(new)
+
+
+def _has_lines(content: bytes) -> bool:
+    is_wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return len(content) <= MAX_SOURCE_BYTES and not is_wide and b"\0" not in content[:32_000]

@@ -16,8 +16,10 @@ from pando.backend.model.text import clip, counted, printable
 from pando.backend.program.view import View
 from pando.backend.review.file_changes import FileChange
 from pando.backend.review.hunks import Hunk, hunks_of
-from pando.backend.review.mechanical import Mechanics, Respelling
+from pando.backend.review.mechanical import Mechanics, Respelling, module_path
 from pando.backend.review.records import ReviewFile
+
+_MEMBERS = ("property", "method", "accessor")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,19 +50,10 @@ class _Reader:
         self._olds = _sources(before, [None if each.old.deleted else each.old.path for each in changes])
         self._news = _sources(after, [None if each.new.deleted else each.path for each in changes])
         self._was, self._now = _declared(before, self._olds), _declared(after, self._news)
-        self._renames: dict[Respelling, list[_Declared]] = {}
-        for key, now in self._now.items():
-            names = [each.declaration.name_node for each in (self._was.get(key, now), now)]
-            if names[0] and names[1] and names[0].code != names[1].code:
-                self._renames.setdefault((names[0].code, names[1].code), []).append(now)
-        # An import that names something else is no rename, unless what it names was renamed.
-        self._renames = {
-            pair: own
-            for pair, found in self._renames.items()
-            if (own := [each for each in found if each.declaration.kind != "alias"])
-        }
-        moves = {(_stem(each.old.path), _stem(each.path)) for each in changes if each.change == "moved"}
-        self._mechanics = Mechanics(self._renames, moves)
+        self._renames = _renames(self._was, self._now, _checked_renames(before, after))
+        scopes = {pair: _seen_in(declared) for pair, declared in self._renames.items()}
+        moves = {(module_path(each.old.path), module_path(each.path)) for each in changes if each.change == "moved"}
+        self._mechanics = Mechanics(scopes, moves)
         self.items: list[Json] = []
 
     def file(self, number: int, change: FileChange, authors: list[str]) -> ReviewFile:
@@ -153,8 +146,33 @@ def _thoughtful(hunks: list[Hunk], verdicts: list[str]) -> list[Hunk]:
     return [hunk for hunk, verdict in zip(hunks, verdicts, strict=True) if not verdict]
 
 
-def _stem(path: str) -> bytes:
-    return os.fsencode(path.rpartition("/")[2].partition(".")[0])
+def _renames(
+    was: dict[NodeId, _Declared], now: dict[NodeId, _Declared], checked: set[str]
+) -> dict[Respelling, list[_Declared]]:
+    """An import that names something else is no rename. Nor is another key in an object, unless a check said so."""
+    found: dict[Respelling, list[_Declared]] = {}
+    for key in (key for key in now if key in was):
+        old, new = was[key].declaration, now[key].declaration
+        if not (old.name_node and new.name_node) or old.name == new.name or new.kind == "alias":
+            continue
+        if new.kind not in _MEMBERS or f"rename {old.name} → {new.name}" in checked:
+            found.setdefault((old.name_node.code, new.name_node.code), []).append(now[key])
+    return found
+
+
+def _checked_renames(before: View, after: View) -> set[str]:
+    """The summaries of the checked refactorings since the base."""
+    workspace = after.workspace
+    line = workspace.store.history.ancestors(after.snapshot_id, after.snapshot_id - before.snapshot_id + 1)
+    snapshots = (workspace.snapshot(key) for key in line if key > before.snapshot_id)
+    checked = (each for each in snapshots if (each.type, each.semantic_status) == ("semantic", "checked"))
+    return {part for each in checked for part in each.summary.split("; ")}
+
+
+def _seen_in(declared: list[_Declared]) -> set[str] | None:
+    if any(each.title or each.declaration.kind in _MEMBERS for each in declared):
+        return None
+    return {each.declaration.node.source.path for each in declared}
 
 
 def _sources(view: View, paths: Sequence[str | None]) -> dict[int, Source]:

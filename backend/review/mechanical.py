@@ -1,9 +1,11 @@
 """Telling the hunks that only follow from a rename, a move or a new layout from those that need thought."""
 
 import itertools
+import os
+import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,7 +16,7 @@ from pando.backend.review.hunks import Hunk
 Respelling = tuple[bytes, bytes]
 
 _WORDS = re.compile(rb"[\w$\x80-\xff]+|\S")
-_PATH = re.compile(rb"""(['"])(?:[^'"\s]*/)([^'"/\s.]+)[^'"/\s]*\1""")
+_RELATIVE_PATH = re.compile(rb"""(['"])(\.\.?(?:/[^'"]*)?)\1""")
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,14 @@ class _Stretch:
 
 @dataclass
 class Mechanics:
-    """`renames` are those of declarations, and `moves` the old and new stems of the files that moved.
+    """`renames` are those of declarations, each with the only files that can see it, or None if any can.
 
+    `moves` are the old and new paths of files, as `module_path` gives them.
     `respelled` counts, for each rename, the tokens that follow it, and `files` collects where they are.
     """
 
-    renames: Collection[Respelling]
-    moves: Collection[Respelling]
+    renames: Mapping[Respelling, Collection[str] | None]
+    moves: Collection[tuple[str, str]]
     respelled: Counter[Respelling] = field(default_factory=Counter)
     files: dict[Respelling, list[int]] = field(default_factory=dict)
 
@@ -47,7 +50,7 @@ class Mechanics:
         likely = (earlier >= 0) & np.isin(lengths, [len(name) for _, name in self.renames])
         spans = (_spans(source, chosen[likely]) for source, chosen in ((old, earlier), (new, rows)))
         pairs = ((old.text[a:b], new.text[c:d]) for (a, b), (c, d) in zip(*spans, strict=True))
-        found = Counter(pair for pair in pairs if pair in self.renames)
+        found = Counter(pair for pair in pairs if self._is_rename(pair, new.path))
         self.respelled.update(found)
         for pair in found:
             self.files.setdefault(pair, []).append(number)
@@ -59,10 +62,10 @@ class Mechanics:
         for hunk in hunks:
             (_, a, _, c, _), (_, _, b, _, d) = hunk.edits[0], hunk.edits[-1]
             before, after = _stretch(old, starts[0][a], starts[0][b]), _stretch(new, starts[1][c], starts[1][d])
-            verdicts.append(self._verdict(before, after, moved=old.path != new.path))
+            verdicts.append(self._verdict(before, after, (old.path, new.path)))
         return verdicts
 
-    def _verdict(self, old: _Stretch, new: _Stretch, *, moved: bool) -> str:
+    def _verdict(self, old: _Stretch, new: _Stretch, paths: tuple[str, str]) -> str:
         # Equal kinds rule out a line break that changes how the same tokens parse.
         if old.kinds != new.kinds or len(old.pieces) != len(new.pieces):
             return ""
@@ -70,17 +73,30 @@ class Mechanics:
         for before, after, was, now in zip(old.pieces, new.pieces, old.token_ids, new.token_ids, strict=True):
             if before == after:
                 continue
-            if (before, after) in self.renames and was == now:
+            if was == now and self._is_rename((before, after), paths[1]):
                 verdict = "rename"
-            elif self._follows_a_move(before, after, moved):
+            elif self._follows_a_move((before, after), paths):
                 verdict = "path" if verdict == "format" else verdict
             else:
                 return ""
         return verdict
 
-    def _follows_a_move(self, before: bytes, after: bytes, moved: bool) -> bool:
-        old, new = _PATH.fullmatch(before), _PATH.fullmatch(after)
-        return bool(old and new and ((old[2], new[2]) in self.moves or (moved and old[2] == new[2])))
+    def _is_rename(self, pair: Respelling, path: str) -> bool:
+        seen_in = self.renames.get(pair, ())
+        return seen_in is None or path in seen_in
+
+    def _follows_a_move(self, pair: Respelling, paths: tuple[str, str]) -> bool:
+        """Whether two relative paths lead to the same file, one of their ends having moved."""
+        old, new = (
+            module_path(posixpath.join(posixpath.dirname(path), os.fsdecode(match[2]))) if match else None
+            for match, path in zip(map(_RELATIVE_PATH.fullmatch, pair), paths, strict=True)
+        )
+        return (old, new) in self.moves or (old is not None and old == new and paths[0] != paths[1])
+
+
+def module_path(path: str) -> str:
+    """Without what an import may leave out."""
+    return posixpath.splitext(posixpath.normpath(path))[0].removesuffix("/index")
 
 
 def _spans(source: Source, rows: np.ndarray) -> list[tuple[int, int]]:
