@@ -5,6 +5,7 @@ import re
 import subprocess
 
 from pando.backend.host.client import HostClient
+from pando.backend.model.limits import REVIEW_PAGE_LINES
 from pando.backend.program.locations import Locations
 from support.processes import mcp_client
 from support.projects import tree_of
@@ -180,7 +181,7 @@ async def test_reviews_are_turned_down_and_switches_and_conflicts_are_asked_abou
         assert "Sync with conflicts?" in person.text()
         await person.press("enter", "g", "a", "y")
         assert "Approve on another branch?" in person.text()
-        await person.press("y", "c")
+        await person.press("y", "w")
         assert "The checkout conflicts" in person.text() and "notes.txt:1" in person.text()
         await person.press("m")
         await person.sees("brought in as conflicts", "#summary")
@@ -193,3 +194,32 @@ async def test_reviews_are_turned_down_and_switches_and_conflicts_are_asked_abou
         assert "Synced" in person.told
         await person.press("1")
         await person.sees("sync 1 file", "#history")
+
+
+@asynchronous
+async def test_a_long_review_is_paged_and_leads_to_its_jobs(checkout):
+    project, lines = repository(checkout(SHOP)), 2 * REVIEW_PAGE_LINES + 5
+    write = f"seq {lines} > a.txt; sed -i 's/one/1/; s/two/2/' notes.txt"
+    await commits(project, write, "Long")
+    async with workstation_on(project) as person:
+        await person.sees("Review ●1")
+        for command in ("echo check''ed; false", "true"):
+            job = await person.app.host.call("shell", action="start", command=command)
+            await person.app.host.call("shell", action="status", jobId=job["jobId"], waitMs=30000)
+        await person.press("2")
+        await person.sees("1 + 1", "#diff")
+        screen = person.app.screen
+        assert screen.diff.count <= REVIEW_PAGE_LINES + 1
+        await person.press("enter")
+        await person.answer("/", str(lines))
+        assert screen.diff.place == {"path": "a.txt", "side": "new", "line": lines}
+        await person.press("]", "]", "j", "j", "j", "j")
+        assert screen.diff.place == {"path": "notes.txt", "side": "old", "line": 12}
+        await person.press("[", "[", "[")
+        assert "hunk 1 of 1" in person.text("#diff") and screen.diff.place == {"path": "a.txt"}
+
+        await person.click("exit 1")
+        await person.press("enter")
+        await person.sees("checked", "#outputs")
+        await person.press("2", "a", "c")
+        assert git(project, "log", "-1", "--format=%s %D") == "Long HEAD -> main"

@@ -31,15 +31,6 @@ class _Answers(RowList):
 class Question(Dialog[str]):
     """It is dismissed with the key of the answer, which is pressed or chosen. The cursor starts on the first."""
 
-    DEFAULT_CSS = """
-    Question {
-        & > .pane.pane { width: 76; }
-        .pane Static { color: $foreground; max-height: 4; }
-        .pane Static.alarm { color: $error; text-style: bold; }
-        _Answers { margin-top: 1; }
-    }
-    """
-
     def __init__(self, title: str, lines: Sequence[str], answers: Sequence[Answer], alarm: str = "") -> None:
         super().__init__(title, "enter chooses · esc cancels")
         self._lines, self._answers, self._alarm = lines, answers, alarm
@@ -52,7 +43,7 @@ class Question(Dialog[str]):
         )
         with self.frame:
             if self._alarm:
-                yield Static(plain(self._alarm), classes="alarm")
+                yield Static(plain(f"✗ {self._alarm}"), classes="alarm")
             yield from (Static(plain(line)) for line in self._lines)
             yield answers
 

@@ -20,6 +20,7 @@ class DiffLayout:
 
     width: int
     is_split: bool
+    has_choice: bool
     comments: Sequence[Json]
     is_rejected: Callable[[str], bool]
     is_folded: Callable[[Json], bool]
@@ -43,7 +44,7 @@ class DiffLayout:
             runs = [("▸ " if folded else "▾ ", "key"), *runs, (f" · {_MECHANICAL.get(why, why)}", "muted")]
             runs.append((f", {changed}" * folded, "muted"))
         rejected = self.is_rejected(hunk["hunkId"])
-        gutter = [(" ✗ rejected ", "refused strong") if rejected else (" ✓ ", "checked")]
+        gutter = [(" ✗ rejected ", "refused strong") if rejected else (" ✓ " if self.has_choice else " ", "checked")]
         return Row(runs, gutter, meaning="band", target={"hunkId": hunk["hunkId"]}, is_heading=True)
 
     def _lines(self, hunk: Json) -> Iterator[Row]:

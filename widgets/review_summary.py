@@ -20,6 +20,7 @@ STATES = {
     "conflicted": ("!", "brought in as conflicts", "warning"),
 }
 _MEANINGS = {"added": ("+", "added"), "removed": ("-", "removed"), "moved": ("→", "moved")}
+_PASSED_JOBS_SHOWN = 3
 
 
 def entry_runs(entry: Json, now: datetime, width: int) -> list[Run]:
@@ -46,8 +47,10 @@ def summary_rows(review: Json, width: int, *, unfolded: bool) -> Iterator[Row]:
     yield from _decision_rows(review, width)
     yield from _build_rows(review["build"], width)
     yield from _job_rows(review["jobs"])
-    yield from _wrapped((" ", ""), body.strip(), "", width)
     yield from _meaning_rows(review, width, unfolded)
+    if body.strip():
+        yield _heading("Message")
+        yield from _wrapped((" ", ""), body.strip(), "", width)
     if review["comments"]:
         yield _heading(f"Comments ({len(review['comments'])})")
     for comment in review["comments"]:
@@ -101,10 +104,13 @@ def _build_rows(build: Json, width: int) -> Iterator[Row]:
 def _job_rows(jobs: list[Json]) -> Iterator[Row]:
     if not jobs:
         yield Row([(" ○ no job has run on it", "muted")])
-    for job in jobs:
+    left_out = [job for job in jobs if job.get("exitCode") == 0][_PASSED_JOBS_SHOWN:]
+    for job in (job for job in jobs if job not in left_out):
         mark, words, meaning = state_of(job)
         caveat = "" if job["exact"] or job["state"] == "running" else ", not on exactly this change"
         yield Row([(f" {mark} ", meaning), (f"{words}{caveat} · ", "muted"), (job["command"], "")], target={"job": job})
+    if left_out:
+        yield Row([(f"   and {counted(len(left_out), 'earlier job')} that passed", "muted")])
 
 
 def _meaning_rows(review: Json, width: int, unfolded: bool) -> Iterator[Row]:
@@ -112,7 +118,7 @@ def _meaning_rows(review: Json, width: int, unfolded: bool) -> Iterator[Row]:
     mechanical = [item for item in review["summary"] if item["mechanical"]]
     yield _heading("Needs thought" if thoughtful else "Every change is mechanical")
     for item in thoughtful:
-        mark, meaning = _MEANINGS.get(item["kind"], ("~", "modified"))
+        mark, meaning = _MEANINGS.get(item["kind"], ("•", "modified"))
         yield from _wrapped((f" {mark} ", meaning), item["text"], "", width, _target_of(item))
     if mechanical:
         preview = "" if unfolded else "  " + "; ".join(item["text"] for item in mechanical[:5])

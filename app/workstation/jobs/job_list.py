@@ -36,6 +36,7 @@ class JobList(LineList):
         self.pinned: list[str] = []
         self._clock = clock
         self._heard: list[Json] | None = None
+        self._is_loaded = self._was_sent = False
         self._loader = Loader(self, self._load, lambda why: self.set_count(self.count, why))
 
     def on_mount(self) -> None:
@@ -52,7 +53,8 @@ class JobList(LineList):
             self._note(event.fields)
 
     def go_to(self, job: Json) -> None:
-        """To a job that was just started, of which no event may have told yet."""
+        """No event may have told of it yet, and the list may not be loaded."""
+        self._was_sent = not self._is_loaded
         if self._index_of(job["jobId"]) is None:
             self._note(job)
         self.move_cursor(self._index_of(job["jobId"]) or 0)
@@ -78,10 +80,13 @@ class JobList(LineList):
         finally:
             self._heard = None
         self._show(jobs)
+        self._is_loaded, self._was_sent = True, False
 
     def _show(self, jobs: list[Json]) -> None:
         is_being_read = bool(self.jobs) and self.screen.is_current and not self.has_focus
-        stays_on = self.jobs[self.cursor]["jobId"] if self.cursor or is_being_read else None
+        stays_on = (
+            self.jobs[self.cursor]["jobId"] if self.cursor or is_being_read or (self._was_sent and self.jobs) else None
+        )
         self.jobs = jobs
         self.set_count(len(jobs), f"No job has run. {key_for(self, 'run', 'dollar_sign')} starts one, as agents can.")
         if (index := self._index_of(stays_on) or 0) != self.cursor:

@@ -19,7 +19,7 @@ _OVERRULINGS = {
     "branch-switched": (
         "anyBranch",
         "Approve on another branch?",
-        Answer("c", "Carry on, and write it to this branch"),
+        Answer("w", "Write it to this branch"),
     ),
     "new-diagnostics": ("force", "Approve what does not build?", Answer("f", "Force it")),
 }
@@ -48,7 +48,7 @@ class Decision:
         answers = [Answer("y", "Approve")]
         if branch:
             answers += [
-                Answer("g", "Approve, and git commit on the current branch"),
+                Answer("c", "Approve, and git commit on the current branch"),
                 Answer("b", "Approve, and git commit on a new branch…"),
             ]
         answers.insert(0 if review["forced"] else len(answers), Answer("n", "Not yet"))
@@ -63,7 +63,7 @@ class Decision:
                 "New branch", "Its name. The commit goes there.", lambda name: self._approve(git | {"newBranch": name})
             )
         elif key != "n":
-            await self._approve(git if key == "g" else {})
+            await self._approve(git if key == "c" else {})
 
     async def _approve(self, terms: Json) -> None:
         tell(self._node, "Building what you accepted…" if self._rejected else "Approving…")

@@ -90,7 +90,9 @@ class DiffPane(RowList):
         if not (self._reading and self.file and self._page):
             return
         comments, was, above = self._reading.comments_on(self.file), self.target, self.cursor - self.scroll_offset.y
-        layout = DiffLayout(self.size.width or 80, self.is_split, comments, self._reading.is_rejected, self._is_folded)
+        reading = self._reading
+        manner = (self.size.width or 80, self.is_split, reading.has_choice)
+        layout = DiffLayout(*manner, comments, reading.is_rejected, self._is_folded)
         self.rows = list(layout.rows(self._page["notes"], self._page["hunks"]))
         self.shift = 0 if self.is_split else self._sideways
         self.set_count(len(self.rows), self.placeholder)

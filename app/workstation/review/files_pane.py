@@ -65,7 +65,13 @@ class FilesPane(LineList):
         )
         comments = len(reading.comments_on(file))
         right = [(f" »{comments}" if comments else "", "person"), *counts_of(file), (" ", "")]
-        left = [(" ", ""), mark, (" ", ""), CHANGE_MARKS[file["change"]], (" ", "")]
+        left = [
+            (" ", ""),
+            mark if reading.has_choice else (" ", ""),
+            (" ", ""),
+            CHANGE_MARKS[file["change"]],
+            (" ", ""),
+        ]
         # A long path loses its beginning, since its end tells more.
         path, room = file["path"], max(width - width_of([*left, *right]), 8)
         folder, slash, name = (path if len(path) <= room else "…" + path[1 - room :]).rpartition("/")

@@ -24,6 +24,11 @@ class Reading:
     def is_open(self) -> bool:
         return bool(self.review["state"] == "open")
 
+    @property
+    def has_choice(self) -> bool:
+        """Whether its parts are accepted or rejected, as they are not in one that was turned down or replaced."""
+        return self.review["state"] in ("open", "approved")
+
     def comments_on(self, file: Json) -> list[Json]:
         return [each for each in self.review["comments"] if each.get("fileId") == file["fileId"]]
 

@@ -30,7 +30,7 @@ class ReviewScreen(WorkstationScreen):
         #main { width: 1fr; }
         #queue { height: auto; min-height: 5; max-height: 30%; }
         #summary { height: auto; min-height: 5; max-height: 50%; }
-        &.-wide.-in-diff #summary { max-height: 25%; }
+        &.-wide.-in-diff #summary { max-height: 35%; }
         &.-narrow #body { layout: vertical; }
         &.-narrow #side { layout: horizontal; width: 100%; max-width: 100%; height: 28%; max-height: 12; }
         &.-narrow #side > .pane { width: 1fr; height: 100%; max-height: 100%; }
@@ -43,7 +43,7 @@ class ReviewScreen(WorkstationScreen):
     BINDINGS = [
         key("review-approve", "a", "approve", "approve", "Approve what is accepted. It asks first", show=True),
         key("review-comment", "c", "comment", "comment", "Comment on this line, file or review", show=True),
-        key("review-request", "r", "turn_down(True)", "request changes", "Request changes", show=True),
+        key("review-request", "r", "turn_down(True)", "request", "Request changes", show=True),
         key("review-reject", "R", "turn_down(False)", "reject all", "Reject the whole review", show=True),
         key("review-split", "v", "split", "side by side", "Switch between unified and side by side", show=True),
         key("review-fold", "x", "fold", "mechanical", "Unfold the mechanical changes, or fold them", show=True),
