@@ -1,0 +1,167 @@
+"""What the person can do to a doc, whether it is a card on the board or open."""
+
+import os
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+from textual.message import Message
+
+from pando.app.pano_files import file_to_send
+from pando.app.workstation.host_link import attempt, host_of, tell
+from pando.app.workstation.pano.asking import act, pick, pick_workspace, tell_handed
+from pando.app.workstation.pano.editing import Editing
+from pando.app.workstation.pano.links import Followed
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.pano.rules import Color
+from pando.widgets.dialogs import Prompt
+from pando.widgets.keys import key
+from pando.widgets.line_list import LineList
+from pando.widgets.question import Answer, Question
+from pando.widgets.row_list import Row
+from pando.widgets.writing import Composer
+
+
+@dataclass
+class Changed(Message):
+    """The person changed the board, which need not wait for the host's event. A new doc comes with its ID."""
+
+    new_doc_id: str | None = None
+
+
+class DocActions(LineList):
+    BINDING_GROUP_TITLE = "Docs"
+    BINDINGS = [
+        key("doc-tick", "space,x", "tick", "tick", "Tick this item, or untick it", show=True),
+        key("doc-item", "m", "menu", "item", "Open this item's menu: assign it, or tick it by hand", show=True),
+        key("doc-write", "i", "write(False)", "write", "Write the doc in place", show=True),
+        key("doc-edit", "e", "write(True)", "$EDITOR", "Write the doc in $EDITOR"),
+        key("doc-comment", "c", "comment", "comment", "Comment on the doc", show=True),
+        key("doc-attach", "a", "attach", "attach", "Attach a file", show=True),
+        key("doc-task", "T", "to_task", "to task", "Turn a doc of yours into a task"),
+        key("doc-colour", "p", "paint", "colour", "Change the doc's colour"),
+        key("doc-life", "L", "life", "life", "Set how many days the doc lives"),
+        key("doc-copy", "y", "copy", "copy ID", "Copy the doc's ID"),
+        key("doc-delete", "D", "delete", "delete", "Delete the doc"),
+    ]
+
+    def subject(self) -> tuple[Json | None, Json | None]:
+        """The doc, and the item at the cursor."""
+        raise NotImplementedError
+
+    def _with_doc(self, work: Callable[[Json], Awaitable[object]]) -> None:
+        async def run() -> None:
+            if (doc := self.subject()[0]) is None:
+                raise Refusal("not-found", "There is no doc here.", "Write a new one.")
+            try:
+                await work(doc)
+            finally:
+                self.post_message(Changed())
+
+        attempt(self, run)
+
+    def _with_item(self, work: Callable[[Json, Json], Awaitable[object]]) -> None:
+        if item := self.subject()[1]:
+            self._with_doc(lambda doc: work(doc, item))
+        else:
+            tell(self, "Move to a checklist item first.", refused=True)
+
+    async def _change(self, doc: Json, item: Json, **change: object) -> Json:
+        which = {"id": doc["id"], "version": doc["version"], "index": item["index"], "key": item["key"]}
+        return await host_of(self).call("pano-item", **which, **change)
+
+    async def _save_with(self, doc: Json, **fields: object) -> None:
+        read = await act(self, "pano", "read", id=doc["id"])
+        await act(self, "pano", "save", **{name: read[name] for name in ("id", "version", "title", "markdown")}, **fields)
+
+    def action_tick(self) -> None:
+        self._with_item(lambda doc, item: self._change(doc, item, done=not item["done"]))
+
+    def action_menu(self) -> None:
+        async def offer(doc: Json, item: Json) -> None:
+            answers = [Answer("a", "Assign to a workspace"), Answer("x", "Untick" if item["done"] else "Tick")]
+            chip = item.get("chips", [{}])[-1]
+            if chip:
+                answers += [Answer("h", "Tick with its task" if chip["manual"] else "Tick by hand")]
+                answers += [Answer("o", f"Open task {chip['taskId']}")]
+            answer = await self.app.push_screen_wait(Question("Item", [item["text"][:300]], answers))
+            if answer == "a" and (name := await pick_workspace(self, "Assign to")):
+                tell_handed(self, [await self._change(doc, item, assignTo=name)])
+            elif answer == "x":
+                await self._change(doc, item, done=not item["done"])
+            elif answer == "h":
+                await self._change(doc, item, manual=not chip["manual"])
+            elif answer == "o":
+                self.post_message(Followed(f"pando://task/{chip['taskId']}"))
+
+        self._with_item(offer)
+
+    def action_write(self, in_editor: bool) -> None:
+        async def write(doc: Json) -> None:
+            editing = Editing(self, await act(self, "pano", "read", id=doc["id"]), lambda _: self._saved())
+            editing.in_editor() if in_editor else editing.in_place()
+
+        self._with_doc(write)
+
+    def _saved(self) -> None:
+        self.post_message(Changed())
+
+    def action_comment(self) -> None:
+        async def compose(doc: Json) -> None:
+            async def post(text: str) -> None:
+                if tasks := (await act(self, "pano", "comment", id=doc["id"], comment=text))["tasks"]:
+                    tell_handed(self, tasks)
+
+            workspaces = (await host_of(self).call("pano-state"))["workspaces"]
+            await self.app.push_screen_wait(Composer(f"Comment on {doc['title']}", post, workspaces))
+
+        self._with_doc(compose)
+
+    def action_attach(self) -> None:
+        async def attach(doc: Json) -> None:
+            if typed := await self.app.push_screen_wait(Prompt("Attach", "The path of a file of up to 2 MiB.")):
+                path = Path(os.path.expanduser(typed))
+                if os.path.exists(path) and not os.path.isfile(path):
+                    raise Refusal("invalid-request", f"{path} is not a file.", "Check the path.")
+                await act(self, "pano", "attach", id=doc["id"], files=[file_to_send(path)])
+                tell(self, f"Attached {path.name}.")
+
+        self._with_doc(attach)
+
+    def action_to_task(self) -> None:
+        async def turn(doc: Json) -> None:
+            if name := await pick_workspace(self, "Turn into a task in"):
+                tell_handed(self, [await host_of(self).call("pano-to-task", id=doc["id"], workspace=name)])
+
+        self._with_doc(turn)
+
+    def action_paint(self) -> None:
+        async def paint(doc: Json) -> None:
+            rows = [Row([(" ", ""), (f" {name:8}", f"flap-{name}")], target={"color": name}) for name in get_args(Color)]
+            if chosen := await pick(self, "Colour", rows):
+                await self._save_with(doc, **chosen)
+
+        self._with_doc(paint)
+
+    def action_life(self) -> None:
+        async def prolong(doc: Json) -> None:
+            prompt = Prompt("Life", "The doc is deleted so many days after its last save.", str(doc["ttlDays"]))
+            if typed := (await self.app.push_screen_wait(prompt) or "").strip():
+                await self._save_with(doc, ttlDays=int(typed) if typed.isdecimal() and len(typed) < 10 else typed)
+
+        self._with_doc(prolong)
+
+    def action_copy(self) -> None:
+        if doc := self.subject()[0]:
+            self.app.copy_to_clipboard(doc["id"])
+            tell(self, f"Copied {doc['id']}.")
+
+    def action_delete(self) -> None:
+        async def delete(doc: Json) -> None:
+            lines = [f"“{doc['title']}” goes for good, with its comments and files."]
+            answers = [Answer("k", "Keep it"), Answer("d", "Delete it")]
+            if await self.app.push_screen_wait(Question("Delete?", lines, answers)) == "d":
+                await act(self, "pano", "delete", id=doc["id"])
+
+        self._with_doc(delete)
