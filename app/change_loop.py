@@ -41,7 +41,7 @@ class ChangeLoop:
 def change_loop(invocation: Invocation) -> Iterator[ChangeLoop]:
     if address := os.environ.get("PANDO_JOB_SOCKET"):
         root = Path(os.environ["PANDO_JOB_ROOT"]).resolve()
-        yield ChangeLoop(lambda tool, arguments: _ask_as_job(address, tool, arguments), root)
+        yield ChangeLoop(lambda tool, arguments: ask_as_job(address, tool, arguments), root)
     else:
         with invocation.client() as client:
             yield ChangeLoop(client.require, root_here(client.locations.checkout))
@@ -85,7 +85,7 @@ def _here() -> Path:
         return Path("/")
 
 
-def _ask_as_job(address: str, tool: str, arguments: Json) -> Json:
+def ask_as_job(address: str, tool: str, arguments: Json) -> Json:
     result = None
     with contextlib.suppress(OSError), socket.socket(socket.AF_UNIX) as link:
         link.connect(address)

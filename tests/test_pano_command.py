@@ -7,7 +7,9 @@ import subprocess
 
 from mcp import Client, StdioServerParameters
 
-from support.processes import PANDO, pando
+from pando.backend.host.client import HostClient
+from pando.backend.program.locations import Locations
+from support.processes import PANDO, eventually, pando
 from support.projects import tree_of, write_files
 
 
@@ -51,6 +53,16 @@ def test_a_doc_goes_out_and_comes_back_through_files(checkout, tmp_path):
     assert (work / "kept").read_text() == "k"
     assert "No such file" in pano("attach", "1", "--file", "absent", status=1).stderr
     assert json.loads(pano("delete", "1", "--json").stdout) == {"id": "1", "deleted": True}
+
+
+def test_a_job_writes_as_its_workspace(checkout):
+    project = checkout({"plan.md": "- [ ] Tag\n"})
+    script = "pando pano save --title Plan --markdown @plan.md && pando pano read 1 --out out && cat out/1/1.md"
+    with HostClient(Locations.of(project)) as person:
+        job = person.require("shell", {"action": "start", "command": script})
+        eventually(lambda: person.require("job-output", {"jobId": job["jobId"]})["state"] != "running")
+        assert "- [ ] Tag" in json.dumps(output := person.require("job-output", {"jobId": job["jobId"]})), output
+        assert person.require("pano", {"action": "read", "payload": {"id": "1"}})["author"] == project.name
 
 
 def test_outside_a_project_nothing_is_captured(tmp_path, pando_home):

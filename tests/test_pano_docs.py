@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from pando.backend.model.snapshots import Author
+from pando.backend.program.workspace import system_clock
 from pando.backend.tools.account import AccountClient
 from pando.backend.tools.registry import tools_for
 from support.pano import file
@@ -225,7 +226,8 @@ def append_lines(home, name, start):
             assert refusal["code"] == "stale", refusal
 
 
-def test_eight_processes_that_append_to_one_doc_lose_nothing(pando_home, seated):
+def test_eight_processes_that_append_to_one_doc_lose_nothing(pando_home, seated, clock):
+    clock.now = system_clock()
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__])
     start = context.Barrier(8)

@@ -29,6 +29,16 @@ _ATTRIBUTES |= {name: name for name in ("bold", "italic", "underline", "reverse"
 _QUIET = ("muted", "comment", "punctuation", "dim", "ink-0", "ink-8")
 # A job's first sixteen colours are the theme's, so that they can be read on its background.
 _TERMINAL = ("muted", "error", "success", "warning", "secondary", "accent", "type", "foreground")
+# Post-its keep their colours in every theme. The second is for a terminal's own few.
+_NOTES = {
+    "yellow": ("#f2dc6b", "bright_yellow"),
+    "pink": ("#f5a3c7", "bright_magenta"),
+    "green": ("#9fdc8f", "green"),
+    "blue": ("#8cc4f5", "cyan"),
+    "orange": ("#f79a62", "bright_red"),
+    "purple": ("#bda4f2", "magenta"),
+    "amber": ("#e8b339", "yellow"),
+}
 _MOST_STYLES = 4096
 
 
@@ -57,6 +67,8 @@ class Meanings:
         return {"pando-muted": self._quiet("muted", 0.62).hex, "pando-line": self._quiet("line", 0.24).hex}
 
     def _style_of(self, meaning: str) -> Style:
+        if meaning.startswith(("note-", "flap-")):
+            return self._note_style(*meaning.split("-"))
         if meaning in _TINTS:
             name, share, attribute = _TINTS[meaning]
             if not self._mixes:
@@ -75,6 +87,16 @@ class Meanings:
         if meaning in _COLOURS and self._coloured:
             return style + Style(color=(self._own(meaning) or self._colour(_COLOURS[meaning])).rich_color)
         return style
+
+    def _note_style(self, part: str, name: str) -> Style:
+        """The flap, which holds a post-it's title, has the full colour, and the rest of the note a tint."""
+        colour, plain = _NOTES[name]
+        if part == "note":
+            tint = self._colour("background").blend(Color.parse(colour), 0.17) if self._mixes else None
+            return Style(bgcolor=tint.rich_color if tint else None)
+        if not self._coloured:
+            return Style(reverse=True)
+        return Style(color="#1c1c1c", bgcolor=colour) if self._mixes else Style(color="black", bgcolor=plain)
 
     def _job_style(self, layer: str, written: str) -> Style:
         if self._mixes and written.isdigit() and int(written) < 16:

@@ -44,7 +44,7 @@ class Prompt(Dialog[str]):
 
     def compose(self) -> ComposeResult:
         with self.frame:
-            yield _Line(self._value)
+            yield Line(self._value)
             yield Static(plain(self._advice))
 
     def on_input_changed(self, event: Input.Changed) -> None:
@@ -55,7 +55,7 @@ class Prompt(Dialog[str]):
         self.dismiss(event.value)
 
 
-class _Line(Input):
+class Line(Input):
     def __init__(self, value: str = "", placeholder: str = "") -> None:
         super().__init__(visible(value), placeholder)
         self.cursor_blink = False
@@ -90,7 +90,7 @@ class Picker(Dialog[Json]):
     def __init__(self, title: str, placeholder: str, search: Search) -> None:
         super().__init__(title, "↑↓ move · enter chooses · esc closes")
         self._search = search
-        self._line = _Line(placeholder=placeholder)
+        self._line = Line(placeholder=placeholder)
         self._remark = Static()
         self._shown_for: str | None = None
         self._searching = self._chosen = False

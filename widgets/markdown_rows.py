@@ -115,7 +115,9 @@ def _lines(block: Json, references: Json, room: int) -> Iterator[list[Span]]:
     elif kind == "table":
         yield from _table_lines(block["rows"], references, room)
     else:
-        meaning = ("current" if block["level"] < 3 else "strong") if kind == "heading" else "muted" * block.get("done", 0)
+        meaning = (
+            ("current" if block["level"] < 3 else "strong") if kind == "heading" else "muted" * block.get("done", 0)
+        )
         spans = spans_of(text, references, meaning)
         for chip in block.get("chips", ()):
             spans += [(" → ", "muted", ""), *chip_spans(block, chip)]
@@ -143,4 +145,7 @@ def _table_lines(rows: list[list[str]], references: Json, room: int) -> Iterator
                 line += [*spans, (" " * (each - width_of(span[:2] for span in spans)), "", ""), (" │ ", "muted", "")]
             yield line[:-1]
         if row is rows[0]:
-            yield [(text, meaning, "") for text, meaning in clipped([("─┼─".join("─" * each for each in widths), "muted")], room)]
+            yield [
+                (text, meaning, "")
+                for text, meaning in clipped([("─┼─".join("─" * each for each in widths), "muted")], room)
+            ]

@@ -98,7 +98,9 @@ class DocEditor(Writing):
 
     def __init__(self, doc: Json, save: Callable[[str, str], Awaitable[bool]], unsaved: str | None = None) -> None:
         heading = f"Doc {doc['id']}" if "id" in doc else "New doc"
-        super().__init__(heading, "^s saves · tab changes field · esc cancels", doc["markdown"] if unsaved is None else unsaved)
+        super().__init__(
+            heading, "^s saves · tab changes field · esc cancels", doc["markdown"] if unsaved is None else unsaved
+        )
         self._doc, self._save, self._unsaved = doc, save, unsaved
         self._first = self.area.text
         self.line = Line(doc["title"], "Title")
@@ -166,7 +168,9 @@ class Composer(Writing):
     def action_complete(self) -> None:
         (typed, found), (row, column) = self._matching(), self.area.cursor_location
         if found:
-            self.area.replace(f"{found[0]['workspace']} ", (row, column - len(typed)), (row, column), maintain_selection_offset=False)
+            self.area.replace(
+                f"{found[0]['workspace']} ", (row, column - len(typed)), (row, column), maintain_selection_offset=False
+            )
 
     def action_new_line(self) -> None:
         self.area.insert("\n")

@@ -2,14 +2,17 @@
 
 import base64
 import json
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import click
 
+from pando.app.change_loop import ask_as_job
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
 from pando.app.pano_files import Folder, file_to_send, read_up_to
@@ -89,7 +92,13 @@ def _action(name: str) -> Callable[[Callable[..., tuple[Json, str]]], click.Comm
 @pass_invocation
 def command(invocation: Invocation, name: str | None) -> None:
     """Read and write docs on the board that all your workspaces share."""
-    context, locations = click.get_current_context(), invocation.locations()
+    context = click.get_current_context()
+    if address := os.environ.get("PANDO_JOB_SOCKET"):
+        if name is not None:
+            raise click.UsageError("A job acts as whoever started it, so --name does not apply.")
+        context.obj = _Pano(partial(ask_as_job, address))
+        return
+    locations = invocation.locations()
     if name is not None or invocation.project or locations.store.exists():
         context.obj = _Pano(context.with_resource(invocation.client(name)).call)
         return

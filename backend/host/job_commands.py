@@ -12,24 +12,27 @@ import socket
 import sys
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from pando.backend.host.wire import encode, messages
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.snapshots import Author
 from pando.backend.program.workspace import Workspace
 from pando.backend.shell.jobs.records import Job
 from pando.backend.shell.jobs.service import Jobs
 from pando.backend.tools.registry import call_tool
 from pando.backend.tools.tool import Call, Connection
 
-_TOOLS = ("change",)
+_TOOLS = ("change", "pano")
 _COMMANDS = ("status", "build", "keep", "commit", "revert")
 _MOST_AT_ONCE = 8
 
 _SOURCE = """\
 __pando_root=$PWD
 __pando() {{ PANDO_JOB_SOCKET={socket} PANDO_JOB_ROOT=$__pando_root {python} -E -P -m pando.app "$@"; }}
+pando() {{ if [[ ${{1-}} == pano ]]; then __pando "$@"; else command pando "$@"; fi; }}
 diff() {{
   local word
   for word; do
@@ -82,6 +85,9 @@ def _answer(call: Call, link: socket.socket, room: threading.Semaphore) -> None:
     try:
         with link, link.makefile("rb") as stream, contextlib.suppress(OSError):
             message = next(messages(stream), {})
+            if message.get("tool") == "pano" and call.author.is_person:
+                # On the board a job speaks for its workspace, and never with the person's voice.
+                call = replace(call, connection=Connection(Author("job"), takes_notices=False))
             if message.get("tool") in _TOOLS:
                 result = call_tool(call, message["tool"], message.get("arguments"))
             else:

@@ -15,6 +15,7 @@ from pando.backend.host.post import Post
 from pando.backend.model.events import Events
 from pando.backend.model.limits import HOST_IDLE_SECONDS
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.pano.seat import WorkspaceSeat
 from pando.backend.program.locations import Locations
 from pando.backend.program.workspace import Workspace
 from pando.backend.review.journal import Journal
@@ -56,6 +57,7 @@ class Host:
                     self._workspace.service(Sibling)
                     offer_commands(self._workspace)
                 self._workspace.service(CheckoutWatcher)
+                self._workspace.service(WorkspaceSeat)
                 self._workspace.indexer.start()
             return self._workspace
 

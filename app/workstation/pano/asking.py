@@ -34,4 +34,6 @@ def listening_run(workspace: Json) -> tuple[str, str]:
 
 def tell_handed(node: DOMNode, tasks: Sequence[Json]) -> None:
     unheard = " No agent is listening there: the next one to connect will hear of it."
-    tell(node, " ".join(f"@{each['workspace']} has a new task.{'' if each['listening'] else unheard}" for each in tasks))
+    tell(
+        node, " ".join(f"@{each['workspace']} has a new task.{'' if each['listening'] else unheard}" for each in tasks)
+    )

@@ -73,7 +73,9 @@ class DocActions(LineList):
 
     async def _save_with(self, doc: Json, **fields: object) -> None:
         read = await act(self, "pano", "read", id=doc["id"])
-        await act(self, "pano", "save", **{name: read[name] for name in ("id", "version", "title", "markdown")}, **fields)
+        await act(
+            self, "pano", "save", **{name: read[name] for name in ("id", "version", "title", "markdown")}, **fields
+        )
 
     def action_tick(self) -> None:
         self._with_item(lambda doc, item: self._change(doc, item, done=not item["done"]))
@@ -138,7 +140,9 @@ class DocActions(LineList):
 
     def action_paint(self) -> None:
         async def paint(doc: Json) -> None:
-            rows = [Row([(" ", ""), (f" {name:8}", f"flap-{name}")], target={"color": name}) for name in get_args(Color)]
+            rows = [
+                Row([(" ", ""), (f" {name:8}", f"flap-{name}")], target={"color": name}) for name in get_args(Color)
+            ]
             if chosen := await pick(self, "Colour", rows):
                 await self._save_with(doc, **chosen)
 

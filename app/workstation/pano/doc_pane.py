@@ -40,7 +40,12 @@ class DocPane(Reader, DocActions):
 
     def rows_of(self, shown: Json, width: int) -> Iterator[Row]:
         set_titles(self, title=plain(f"Doc {shown['id']}"))
-        yield Row([(f" {shown['title']}", f"flap-{shown['color']} strong"), (" " * max(width - len(shown["title"]) - 1, 0), f"flap-{shown['color']}")])
+        yield Row(
+            [
+                (f" {shown['title']}", f"flap-{shown['color']} strong"),
+                (" " * max(width - len(shown["title"]) - 1, 0), f"flap-{shown['color']}"),
+            ]
+        )
         facts = f" · version {shown['version']} · until {shown['expiresAt'][:10]}  "
         yield from (Row([(" ", ""), author_run(shown["author"]), (facts, "muted"), *progress_of(shown)]), Row([]))
         yield from self.markdown_rows(shown, width, shown["author"])
@@ -90,11 +95,17 @@ class DocPane(Reader, DocActions):
         async def save(doc: Json) -> None:
             if not doc.get("files"):
                 raise Refusal("not-found", "The doc has no files.", "Attach one.")
-            chosen = self.target if "file" in (self.target or {}) else await pick(self, "Save", list(map(_file_row, doc["files"])))
+            chosen = (
+                self.target
+                if "file" in (self.target or {})
+                else await pick(self, "Save", list(map(_file_row, doc["files"])))
+            )
             if not chosen:
                 return
             file = chosen["file"]
-            if typed := await self.app.push_screen_wait(Prompt("Save", "A folder, or a new file's path.", file["filename"])):
+            if typed := await self.app.push_screen_wait(
+                Prompt("Save", "A folder, or a new file's path.", file["filename"])
+            ):
                 read = await act(self, "pano", "read", id=doc["id"], fileId=file["id"])
                 path = Path(os.path.expanduser(typed)).absolute()
                 path = path / file["filename"] if os.path.isdir(path) else path

@@ -34,7 +34,9 @@ class TaskActions(LineList):
 
     def action_reply(self) -> None:
         async def reply(task: Json) -> None:
-            composer = Composer(f"Reply to {task['title']}", lambda text: act(self, "task", "reply", id=task["id"], text=text), [])
+            composer = Composer(
+                f"Reply to {task['title']}", lambda text: act(self, "task", "reply", id=task["id"], text=text), []
+            )
             await self.app.push_screen_wait(composer)
             self.post_message(Changed())
 
@@ -43,7 +45,10 @@ class TaskActions(LineList):
 
     def action_status(self) -> None:
         async def change(task: Json) -> None:
-            rows = [Row([(f" {glyph} {words}", meaning)], target={"status": name}) for name, (glyph, words, meaning) in STATUSES.items()]
+            rows = [
+                Row([(f" {glyph} {words}", meaning)], target={"status": name})
+                for name, (glyph, words, meaning) in STATUSES.items()
+            ]
             if chosen := await pick(self, "Status", rows):
                 await act(self, "task", "updateStatus", id=task["id"], **chosen)
                 self.post_message(Changed())
@@ -83,7 +88,9 @@ class TaskList(RowList, TaskActions):
         current = self.target and self.target["id"]
         self.rows = [row for task in tasks for row in _task_rows(task)]
         self.set_count(len(self.rows), f"None yet. {key_for(self, 'doc-item', 'm')} on a checklist item assigns it.")
-        self.place_cursor(next((at for at, row in enumerate(self.rows) if row.target and row.target["id"] == current), 0))
+        self.place_cursor(
+            next((at for at, row in enumerate(self.rows) if row.target and row.target["id"] == current), 0)
+        )
         listening = " ".join(f"@{each['workspace']}" for each in page["workspaces"] if each["listening"])
         set_titles(self, subtitle=f"listening: {listening}" if listening else "no agent is listening")
 
@@ -119,7 +126,12 @@ class TaskPane(Reader, TaskActions):
         glyph, words, meaning = STATUSES[shown["status"]]
         for line in wrapped([(shown["title"], "strong", "")], max(width - 2, 8)):
             yield Row([(" ", ""), *(span[:2] for span in line)])
-        parties = [(" · from ", "muted"), author_run(shown["author"]), (" to ", "muted"), (f"@{shown['workspace']}", "agent")]
+        parties = [
+            (" · from ", "muted"),
+            author_run(shown["author"]),
+            (" to ", "muted"),
+            (f"@{shown['workspace']}", "agent"),
+        ]
         yield from (Row([(f" {glyph} {words}", meaning), *parties, listening_run(shown)]), Row([]))
         yield from self.text_rows(shown["body"], width, shown["author"])
         for name, heading, kind in _LINKS:

@@ -29,6 +29,7 @@ class QueuePane(LineList):
         self.border_title = "Queue"
         self.entries: list[Json] = []
         self._clock = clock
+        self._wanted: str | None = None
         self._loader = Loader(self, self._load, lambda why: self.set_count(self.count, why))
 
     def on_mount(self) -> None:
@@ -42,12 +43,16 @@ class QueuePane(LineList):
         if event.kind in ("connected", "review"):
             self._loader.request()
 
+    def go_to(self, review_id: str) -> None:
+        self._wanted = review_id
+        self._loader.request()
+
     async def _load(self) -> None:
         page = await host_of(self).call("review-list", limit=_CLOSED_SHOWN)
         waiting = [each for each in page["reviews"] if each["state"] == "open"]
         if len(waiting) < page["openCount"]:
             waiting = (await host_of(self).call("review-list", state="open", limit=500))["reviews"]
-        current = self.current and self.current["reviewId"]
+        current, self._wanted = self._wanted or (self.current and self.current["reviewId"]), None
         self.entries = [*waiting, *(each for each in page["reviews"] if each["state"] != "open")]
         self.set_count(len(self.entries), "Nothing is waiting.")
         stays = (index for index, each in enumerate(self.entries) if each["reviewId"] == current)
