@@ -1,15 +1,19 @@
 """Drawing markdown. The host has found the blocks, so each is laid out by itself, when it is needed."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import chain
+from typing import TYPE_CHECKING
 
-from markdown_it import MarkdownIt
 from rich.cells import cell_len, chop_cells
 
 from pando.backend.model.refusal import Json
 from pando.widgets.row_list import Row
 from pando.widgets.runs import Run, clipped, visible, width_of
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 STATUSES = {
     "notstarted": ("○", "Not started", "muted"),
@@ -22,13 +26,17 @@ _MARKUP = re.compile(r"[\\`*_~\[<&\n]|://")
 _BARE_LINK = re.compile(r"((?:pando|https?)://[^\s<>]*[^\s<>.,;:!?)\]'\"])")
 _WORD = re.compile(r"\n| +|[^ \n]+")
 _NARROWEST = 8
+# An endless paragraph is read in stretches, so that its beginning shows at once.
+_STRETCH = re.compile(r".{1,4000}(?:\Z|(?<=\n))|.{1,4000}(?<= )|.{1,4000}", re.DOTALL)
 
 # Text, its meaning, and the link that it belongs to.
 Span = tuple[str, str, str]
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
     return MarkdownIt("commonmark").enable("strikethrough")
 
 
@@ -57,7 +65,7 @@ def spans_of(text: str, references: Json, meaning: str = "") -> list[Span]:
     return spans
 
 
-def wrapped(spans: Sequence[Span], width: int) -> Iterator[list[Span]]:
+def wrapped(spans: Iterable[Span], width: int) -> Iterator[list[Span]]:
     line: list[Span] = []
     used = 0
     for text, meaning, link in spans:
@@ -118,10 +126,9 @@ def _lines(block: Json, references: Json, room: int) -> Iterator[list[Span]]:
         meaning = (
             ("current" if block["level"] < 3 else "strong") if kind == "heading" else "muted" * block.get("done", 0)
         )
-        spans = spans_of(text, references, meaning)
-        for chip in block.get("chips", ()):
-            spans += [(" → ", "muted", ""), *chip_spans(block, chip)]
-        yield from wrapped(spans, room)
+        spans = (span for each in _STRETCH.finditer(text) for span in spans_of(each[0], references, meaning))
+        chips = (span for chip in block.get("chips", ()) for span in ((" → ", "muted", ""), *chip_spans(block, chip)))
+        yield from wrapped(chain(spans, chips), room)
 
 
 def _table_lines(rows: list[list[str]], references: Json, room: int) -> Iterator[list[Span]]:

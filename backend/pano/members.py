@@ -13,9 +13,9 @@ from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import clip
 from pando.backend.pano.database import BoardDatabase
+from pando.backend.pano.rules import SUPERVISOR
 from pando.backend.program.locations import Locations
 
-SUPERVISOR = "supervisor"
 SUPERVISOR_FOLDER = "pano"
 _HEARTBEAT = "listening"
 

@@ -14,6 +14,8 @@ from pando.backend.model.text import clip
 Color = Literal["yellow", "pink", "green", "blue", "orange", "purple", "amber"]
 Status = Literal["notstarted", "ongoing", "blocked", "completed"]
 
+SUPERVISOR = "supervisor"
+
 _NOT_IN_NAMES = re.compile("[/\\\\\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MIME_TYPE = re.compile(r"[\w.+-]{1,100}/[\w.+-]{1,100}(;[ -~]{1,100})?", re.ASCII)
 _LONGEST_LIFE_DAYS = 1_000_000

@@ -8,7 +8,7 @@ from pando.backend.model.text import clip
 from pando.backend.pano import rules
 from pando.backend.pano.database import BoardDatabase
 from pando.backend.pano.docs import Docs
-from pando.backend.pano.members import SUPERVISOR, Member, Members, Writer
+from pando.backend.pano.members import Member, Members, Writer
 from pando.backend.pano.news import NEW_TASK, News
 from pando.backend.pano.threads import Thread
 
@@ -62,7 +62,7 @@ class Tasks:
     def set_status(self, by: Writer, task_id: int, status: rules.Status) -> None:
         with self._database.changing():
             task = self.get(task_id)
-            if by.workspace and by.workspace.name != SUPERVISOR and by.workspace.id not in _parties(task):
+            if by.workspace and by.workspace.name != rules.SUPERVISOR and by.workspace.id not in _parties(task):
                 message = f"Task {task_id} was neither given to this workspace nor made by it."
                 raise Refusal("not-allowed", message, "Reply to it, and leave its status to its workspace.")
             if status != task["status"]:

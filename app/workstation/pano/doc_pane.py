@@ -17,9 +17,10 @@ from pando.backend.model.text import counted
 from pando.widgets.dialogs import Prompt
 from pando.widgets.history_graph import author_run
 from pando.widgets.keys import key, key_for
+from pando.widgets.markdown_rows import box_run, wrapped
 from pando.widgets.post_its import progress_of
 from pando.widgets.row_list import Row
-from pando.widgets.runs import plain, set_titles, text_of
+from pando.widgets.runs import plain, set_titles, spread, text_of
 
 
 class DocPane(Reader, DocActions):
@@ -40,12 +41,13 @@ class DocPane(Reader, DocActions):
 
     def rows_of(self, shown: Json, width: int) -> Iterator[Row]:
         set_titles(self, title=plain(f"Doc {shown['id']}"))
-        yield Row(
-            [
-                (f" {shown['title']}", f"flap-{shown['color']} strong"),
-                (" " * max(width - len(shown["title"]) - 1, 0), f"flap-{shown['color']}"),
-            ]
-        )
+        for line in wrapped([(shown["title"], "", "")], max(width - 2, 8)):
+            yield Row(
+                [
+                    (text, f"flap-{shown['color']} strong")
+                    for text, _ in spread([(" ", ""), *(span[:2] for span in line)], [], width)
+                ]
+            )
         facts = f" · version {shown['version']} · until {shown['expiresAt'][:10]}  "
         yield from (Row([(" ", ""), author_run(shown["author"]), (facts, "muted"), *progress_of(shown)]), Row([]))
         yield from self.markdown_rows(shown, width, shown["author"])
@@ -58,9 +60,8 @@ class DocPane(Reader, DocActions):
             yield Row([(f" None yet. {key_for(self, 'doc-comment', 'c')} writes one.", "muted")])
 
     def clicked(self, column: int) -> None:
-        start = len(text_of(self.rows[self.cursor].runs[:1]))
-        is_box = self.rows[self.cursor].runs[1:2] in ([("[x] ", "checked")], [("[ ] ", "strong")])
-        if self.subject()[1] and is_box and start <= column < start + 3:
+        runs, item = self.rows[self.cursor].runs, self.subject()[1]
+        if item and box_run(item) in runs[1:2] and 0 <= column - len(text_of(runs[:1])) < 3:
             self.action_tick()
         else:
             super().clicked(column)

@@ -9,7 +9,6 @@ from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_LISTED_TASKS, MAX_TASK_WAIT_SECONDS, PAGE_SIZE, TASK_WAIT_SECONDS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.pano import rules
-from pando.backend.pano.members import SUPERVISOR
 from pando.backend.tools.actions import Actions, Visit
 from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Tool
@@ -62,7 +61,7 @@ def _get(visit: Visit, payload: Get) -> Json:
 def _list(visit: Visit, payload: List) -> Json:
     board, own = visit.board, visit.writer.workspace
     if payload.workspace is None:
-        member = own if own and own.name != SUPERVISOR else None
+        member = own if own and own.name != rules.SUPERVISOR else None
     else:
         member = board.members.named(payload.workspace)
     workspaces = [board.members.to_wire(each) for each in board.members.present()]
