@@ -6,7 +6,6 @@ from sqlite3 import Row
 
 import msgspec
 
-from pando.backend.model.limits import BOARD_PAGE_CARDS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip
 from pando.backend.pano import checklists, rules
@@ -37,14 +36,14 @@ class Board:
         self.docs.delete_expired()
         self.files.remove_discarded()
 
-    def cards(self, wanted: str, offset: int) -> Json:
+    def cards(self, wanted: str, offset: int, limit: int) -> Json:
         """The person's docs first, and in each group the newest. A title must hold every word that is wanted."""
         database, words = self.database, wanted.casefold().split()
         with database.reading():
             query = "SELECT id, title FROM docs WHERE expires_at > ? ORDER BY workspace_id IS NOT NULL, id DESC"
             titles = database.rows(query, database.now())
             found = [doc_id for doc_id, title in titles if all(word in title.casefold() for word in words)]
-            cards = [self._card(doc_id) for doc_id in found[offset : offset + BOARD_PAGE_CARDS]]
+            cards = [self._card(doc_id) for doc_id in found[offset : offset + limit]]
         return {"cards": cards, "count": len(found), "total": len(titles)}
 
     def outline(self, doc_id: int) -> Json:

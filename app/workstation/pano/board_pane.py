@@ -14,6 +14,9 @@ from pando.widgets.keys import key, key_for
 from pando.widgets.post_its import PostIts
 from pando.widgets.runs import set_titles
 
+# Enough for any terminal, so that the first paint waits for no more.
+_FIRST_CARDS = 60
+
 
 class BoardPane(DocActions, PostIts):
     BINDING_GROUP_TITLE = "Board"
@@ -39,7 +42,8 @@ class BoardPane(DocActions, PostIts):
         wanted, self.wanted = self.wanted, None
         cards: list[Json] = []
         while True:
-            page = await host_of(self).call("pano-cards", title=self.filter, offset=len(cards))
+            limit = None if cards or self.cards else _FIRST_CARDS
+            page = await host_of(self).call("pano-cards", title=self.filter, offset=len(cards), limit=limit)
             cards = [*cards, *page["cards"]]
             is_whole = len(cards) >= page["count"] or not page["cards"]
             # The first pages show at once, unless that would take the cursor off its card.

@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from pando.backend.model.ids import parse_id
-from pando.backend.model.limits import MAX_TITLE_CHARACTERS
+from pando.backend.model.limits import BOARD_PAGE_CARDS, MAX_TITLE_CHARACTERS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.pano import checklists
 from pando.backend.pano.markdown import Item
@@ -20,6 +20,7 @@ Count = Annotated[int, Meta(ge=0)]
 class CardsRequest(Request, frozen=True):
     title: Annotated[str, Meta(max_length=MAX_TITLE_CHARACTERS)] = ""
     offset: Count = 0
+    limit: Annotated[int, Meta(ge=1, le=BOARD_PAGE_CARDS)] = BOARD_PAGE_CARDS
 
 
 class DocRequest(Request, frozen=True):
@@ -55,7 +56,7 @@ def _state(call: Call, _: Request) -> Json:
 
 
 def _cards(call: Call, request: CardsRequest) -> Json:
-    return call.workspace.service(WorkspaceSeat).board.cards(request.title, request.offset)
+    return call.workspace.service(WorkspaceSeat).board.cards(request.title, request.offset, request.limit)
 
 
 def _doc(call: Call, request: DocRequest) -> Json:
