@@ -5,6 +5,7 @@ import base64
 import json
 import os
 import shutil
+import signal
 import subprocess
 import urllib.error
 import urllib.request
@@ -110,3 +111,12 @@ def test_progress_while_indexing_and_cancellation(tmp_path):
                 assert outcomes == ["cancelled"] and person.require("history", {})["head"] == "1"
 
     asyncio.run(run())
+
+
+def test_an_interrupt_ends_a_server_whose_input_is_still_open(checkout):
+    with subprocess.Popen([PANDO, "serve", checkout({})], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        server.stdin.flush()
+        assert json.loads(server.stdout.readline())["id"] == 1
+        server.send_signal(signal.SIGINT)
+        assert server.wait(60) == -signal.SIGINT

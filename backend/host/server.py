@@ -23,6 +23,7 @@ from pando.backend.review.watching import CheckoutWatcher
 from pando.backend.shell.sibling.service import Sibling
 
 _FAREWELL_SECONDS = 5
+_LONGEST_CLOSING_SECONDS = 30
 
 
 class Host:
@@ -95,6 +96,10 @@ class Host:
 
     def _close(self) -> None:
         self._stopping = True
+        # A thread that is stuck, say on a dead disk, must not keep the lock from the next host.
+        deadline = threading.Timer(_LONGEST_CLOSING_SECONDS, os._exit, [1])
+        deadline.daemon = True
+        deadline.start()
         self._post.leave()
         if workspace := self._workspace:
             # An edit under way may finish and be acknowledged. One that takes too long is dropped whole.
