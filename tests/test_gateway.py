@@ -87,8 +87,11 @@ def test_a_server_that_hangs_or_crashes_affects_nothing_else(project, pando_home
     pids.append(text_of(eventually(lambda: (result := outside(opened, "pid")).get("content") and result)))
 
     assert len(set(pids)) == 4 and text_of(outside(opened, "pid", "steady")) == steady
+    (pando_home / "config.toml").write_text(outside_server.settings("steady"))
+    eventually(lambda: all(map(is_gone, pids)))
+    assert not is_gone(steady)
     opened.close()
-    assert all(map(is_gone, [*pids, steady]))
+    assert is_gone(steady)
 
 
 def test_http_with_headers(project, pando_home):

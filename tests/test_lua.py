@@ -8,8 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from pando.backend.context.lua.scripts import Scripts
+from pando.backend.context.prompts import compose
+from pando.backend.host.job_commands import offer_commands
+from pando.backend.model.snapshots import Author
 from support.guide_project import FILES
 from support.processes import eventually
+from support.siblings import output_of
 
 EXAMPLES = Path(__file__).parent.parent / "examples/lua"
 NOTES = {"file_path": "notes.txt"}
@@ -64,9 +69,13 @@ def test_filters_change_validate_and_deny(scripted):
     assert "s3cret" in opened.shown[-1] and "s3cret" in opened.ok("scripts", by=None)["failures"][-1]["message"]
 
 
-def test_json_survives_lua(scripted):
-    from pando.backend.context.lua.scripts import Scripts
+def test_a_command_inside_a_job_is_filtered(scripted):
+    opened = scripted('_G["pando-input"] = function(c) if c.tool_name == "change" then pando_deny("Not now.") end end')
+    offer_commands(opened.workspace)
+    assert "Not now." in output_of(opened, "status 2>&1; true")
 
+
+def test_json_survives_lua(scripted):
     scripts = scripted("function same(fields) return fields end", files={}).workspace.service(Scripts)
     value = {"none": None, "list": [], "record": {}, "holes": [None, False, 0, None], "big": 2**70, "text": "é\0😀"}
     value |= {"float": 1.5, "edge": -(2**63)}
@@ -171,9 +180,6 @@ def test_a_projects_settings_wait_for_trust(project):
 
 
 def test_the_examples(project, pando_home):
-    from pando.backend.context.prompts import compose
-    from pando.backend.model.snapshots import Author
-
     (pando_home / "config.toml").write_text(f"[lua]\nfiles = {json.dumps([str(each) for each in EXAMPLES.iterdir()])}")
     key = "AKIA" + "X" * 16
     opened = project({"keys.txt": f"id = {key}\n" * 400, "deploy/run.sh": "", "CONTRIBUTING.md": "Be brief."})

@@ -80,6 +80,7 @@ class Workstation(App[None], inherit_bindings=False):
         self._head_loader = Loader(self, self._load_head, lambda _: None)
         self._badge_loader = Loader(self, self._load_badges, lambda _: None)
         self._divergence_loader = Loader(self, self._load_divergence, lambda _: None)
+        self._scripts_loader = Loader(self, self._load_scripts, lambda _: None)
         for screen in SCREENS:
             self.add_mode(str(screen.NUMBER), screen)
 
@@ -115,6 +116,10 @@ class Workstation(App[None], inherit_bindings=False):
             self._head_loader.request()
         elif event.kind == "diverged":
             self.status.divergence = event.fields
+        elif event.kind in ("script-failed", "scripts-reloaded"):
+            self._scripts_loader.request()
+            if message := event.fields.get("message"):
+                tell(self, message, refused=True)
         elif event.kind == "call":
             self._note_agent(event.fields)
         self._hand_on(event)
@@ -124,6 +129,7 @@ class Workstation(App[None], inherit_bindings=False):
         self.switch_mode(str(number))
 
     def action_reload(self) -> None:
+        self._scripts_loader.request()
         self._head_loader.request()
         self._divergence_loader.request()
         self._hand_on(HostEvent("connected", {}))
@@ -186,6 +192,18 @@ class Workstation(App[None], inherit_bindings=False):
 
     async def _load_divergence(self) -> None:
         self.status.divergence = await self.host.call("divergence")
+        self._show_status()
+
+    async def _load_scripts(self) -> None:
+        try:
+            scripts = await self.host.call("scripts")
+        except Refusal as refusal:
+            self.status.script_problem = explanation(refusal.to_wire()) if refusal.code == "invalid-settings" else ""
+        else:
+            problems = [file["problem"] for file in scripts["files"] if "problem" in file]
+            self.status.script_problem = problems[0] if problems else ""
+            if scripts["untrustedCount"]:
+                tell(self, ".pando.toml names scripts or servers. They wait for `pando trust`.")
         self._show_status()
 
     async def _load_badges(self) -> None:

@@ -20,10 +20,11 @@ class Status:
     divergence: Json | None = None
     lost: str = ""
     failure: str = ""
+    script_problem: str = ""
 
     @property
     def trouble(self) -> str:
-        return self.lost or self.failure
+        return self.lost or self.failure or self.script_problem
 
     @property
     def news(self) -> str:

@@ -39,6 +39,10 @@ class ActivityPane(RowList):
             if fields["snapshotId"] != self._newest:
                 self._log(fields, [(f"selected snapshot {fields['snapshotId']}", "")])
             self._newest = None
+        elif event.kind == "script-failed":
+            self._log({"author": "lua"}, [("✗ ", "refused"), (fields["message"], "")])
+        elif event.kind == "scripts-reloaded":
+            self._log({"author": "lua"}, [("Scripts reloaded", "muted")])
         elif event.kind == "call" and (refusal := fields.get("refusal")):
             places = [
                 Row([(f"{'':11}{each['path']}:{each['line']} ", ""), (each["message"], "muted")])

@@ -44,6 +44,7 @@ class CodeScreen(WorkstationScreen):
     BINDINGS = [
         key("back", "escape", "back", "back", "Go back: from a search, a jump, a zoom or a pane", show=True),
         key("go-to", "o", "go_to", "go to", "Go to a symbol, a file or an ID", show=True),
+        key("search", "ctrl+f", "search", "search", "Search the text of every file"),
         key("next-tab", "right_square_bracket", "tab(1)", "tab", "Show the next tab", show=True),
         key("previous-tab", "left_square_bracket", "tab(-1)", "tab", "Show the previous tab"),
         key("problems", "exclamation_mark", "problems", "problems", "List the compiler's diagnostics"),
@@ -191,6 +192,28 @@ class CodeScreen(WorkstationScreen):
                 self.post_message(messages.Jump(place))
 
         self.app.push_screen(Picker("Go to", "Some letters of a symbol or a file, or an ID", search), go)
+
+    def action_search(self) -> None:
+        if not (viewpoint := self.viewpoint):
+            tell(self, "There is nothing to search until the project is captured.")
+            return
+
+        async def search(text: str) -> tuple[list[Row], str]:
+            if not text:
+                return [], ""
+            found = await self.host.call("pane-search", snapshotId=viewpoint.snapshot_id, pattern=text)
+            remark = f"These are the first {len(found['places'])}, from the newest files." if found["hasMore"] else ""
+            return [_hit_row(place) for place in found["places"]], remark
+
+        def go(place: Json | None) -> None:
+            if place:
+                self.post_message(messages.Jump(place))
+
+        self.app.push_screen(Picker("Search", "Text, or a /regular expression/", search), go)
+
+
+def _hit_row(place: Json) -> Row:
+    return Row([(f" {place['path']}:{place['line']}  ", "muted"), (place["preview"], "")], target=place)
 
 
 def _found_row(place: Json) -> Row:

@@ -15,7 +15,7 @@ import referencing
 import referencing.exceptions
 
 from pando.backend.context.gateway.outside_server import OutsideServer
-from pando.backend.context.settings import settings_of
+from pando.backend.context.settings import LiveSettings
 from pando.backend.model.limits import MAX_OUTSIDE_REPLY_BYTES, MIB, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip
@@ -24,6 +24,7 @@ from pando.backend.program.workspace import Workspace
 T = TypeVar("T")
 
 _CLOSING_SECONDS = 10
+_SETTINGS_SECONDS = 1
 # How long the catalogue waits for a slow server once another has answered.
 _STRAGGLER_SECONDS = 5
 
@@ -31,11 +32,13 @@ _STRAGGLER_SECONDS = 5
 class Gateway:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._settings = workspace.service(LiveSettings)
         self._servers: dict[str, OutsideServer] = {}
         self._lock = threading.Lock()
         self._retiring: list[concurrent.futures.Future[None]] = []
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="gateway", daemon=True)
+        self._loop.call_soon(self._follow_settings)
         self._thread.start()
 
     def catalog(self, query: str, offset: int, cancelled: threading.Event) -> Json:
@@ -91,8 +94,14 @@ class Gateway:
         self._thread.join()
         self._loop.close()
 
+    def _follow_settings(self) -> None:
+        """A server that is removed, or no longer trusted, ends even if no call comes."""
+        with contextlib.suppress(Refusal):
+            self._current()
+        self._loop.call_later(_SETTINGS_SECONDS, self._follow_settings)
+
     def _current(self) -> dict[str, OutsideServer]:
-        wanted = settings_of(self._workspace).servers
+        wanted = self._settings.current().servers
         with self._lock:
             self._retire([name for name, server in self._servers.items() if server.settings != wanted.get(name)])
             for name, settings in wanted.items():

@@ -94,7 +94,7 @@ class Scripts:
         for path, problem in loaded.broken.items():
             if before.broken.get(path) != problem:
                 self._show(describe_broken(loaded, path))
-        if before.pool and not loaded.broken and (before.broken or before.scripts != loaded.scripts):
+        if before.broken.keys() - loaded.broken.keys() or (before.pool and before.scripts != loaded.scripts):
             self._workspace.events.publish("scripts-reloaded")
 
     def _show(self, message: str) -> None:
