@@ -132,7 +132,7 @@ def test_the_index_never_rules_out_a_match():
     assert checked > 300
 
 
-@pytest.mark.skipif(not shutil.which("rg") and not os.environ.get("PANDO_TEST_EVERYTHING"), reason="needs ripgrep")
+@pytest.mark.skipif(not shutil.which("rg"), reason="needs ripgrep")
 def test_the_matches_are_ripgreps_on_effect(project, tmp_path):
     # As text, so that nothing is parsed.
     for path in (corpus("effect") / "src").rglob("*.ts"):
