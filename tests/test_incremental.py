@@ -3,6 +3,8 @@
 import pytest
 
 from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.pipeline import vet
+from pando.backend.edits.rename import plan_rename
 from pando.backend.model.splices import Rewrite, Splice
 
 USER = 'import * as lib from "./lib";\n'
@@ -141,3 +143,12 @@ def test_a_new_file_reaches_only_those_whose_imports_it_captures(project):
         created.document_id,
         *(opened.entry(path).document_id for path in ("user.ts", "tsconfig.json")),
     }
+
+
+@pytest.mark.parametrize(("name", "reaches"), [("T", False), ("given", False), ("held", True)])
+def test_the_names_of_parameters_are_no_part_of_a_files_shape(project, name, reaches):
+    library = "export class Box<T> { private n = 1; constructor(given: T, public held = given) {} }"
+    opened = project({"lib.ts": library, "user.ts": USER + "new lib.Box(1);"})
+    candidate = Candidate(opened.view, checked=True)
+    plan_rename(candidate, opened.symbol(name).id, "other")
+    assert (opened.entry("user.ts").document_id in vet(candidate).recheck) == reaches

@@ -46,10 +46,16 @@ class Candidate:
         self.retouched: set[NodeId] = set()
         # True while every step has only respelled, which leaves a checked program's facts as they were.
         self.only_respelled = True
+        self._inward = True
 
     @property
     def changes(self) -> list[tuple[Entry | None, Entry | None]]:
         return self.view.manifest.changes_since(self.base.manifest)
+
+    @property
+    def inward(self) -> bool:
+        """Whether, if it passes the check of its own files, it can affect no other."""
+        return self.only_respelled and self._inward
 
     def fork(self) -> "Candidate":
         """A copy to try something on, which `become` takes up if it works."""
@@ -88,7 +94,7 @@ class Candidate:
                     self.retouched.update(_with_replaced_comments(each.old, rewrite.splices[source.document_id]))
         respelled = self.only_respelled and only_respells
         self.write(written)
-        self.only_respelled = respelled
+        self.only_respelled, self._inward = respelled, self._inward and rewrite.inward
         self.moved |= rewrite.moved
         self.cautions += rewrite.cautions
 

@@ -103,7 +103,8 @@ def continue_with(series: Series, edit: Edit, plan: Planner) -> Json:
 def vet(candidate: Candidate, turnover: Turnover | None = None) -> Reach:
     """Check a candidate, unless it is unchecked, and say how far its change reaches."""
     turnover = turnover or Turnover.between(candidate.base, candidate.view)
-    reach = reach_of(turnover)
+    own = frozenset(source.document_id for source in turnover.new)
+    reach = Reach(own, own) if candidate.checked and candidate.inward else reach_of(turnover)
     if candidate.checked:
         check(candidate, turnover, reach.recheck)
     return reach

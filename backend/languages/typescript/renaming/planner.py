@@ -111,6 +111,7 @@ def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool) -> Rew
         moved=frozenset(moved),
         reshaped=frozenset(reshaped),
         same_shape=plain and not reshaped,
+        inward=symbol.kind in ("parameter", "type-parameter") and not is_member(symbol.declarations[0].node),
         cautions=tuple(cautions),
     )
 
