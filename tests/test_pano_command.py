@@ -64,6 +64,16 @@ def test_a_job_writes_as_its_workspace(checkout):
         assert "- [ ] Tag" in json.dumps(output := person.require("job-output", {"jobId": job["jobId"]})), output
         assert person.require("pano", {"action": "read", "payload": {"id": "1"}})["author"] == project.name
 
+        person.require("task", {"action": "create", "payload": {"title": "Work"}})
+        with HostClient(Locations.of(project), "bot") as bot:
+            script = "until pando pano read 2; do sleep 0.2; done"
+            job = bot.require("shell", {"action": "start", "command": script})
+            person.require("task", {"action": "reply", "payload": {"id": "1", "text": "Soon"}})
+            person.require("pano", {"action": "save", "payload": {"title": "Go", "markdown": ""}})
+            eventually(lambda: person.require("job-output", {"jobId": job["jobId"]})["state"] != "running")
+            # What a job prints may never be read, so it takes none of its agent's notices.
+            assert "Soon" in json.dumps(bot.require("pano", {"action": "help"})["notices"])
+
 
 def test_outside_a_project_nothing_is_captured(tmp_path, pando_home):
     command = [PANDO, "pano", "save", "--title", "Note", "--markdown", "@-", "--color", "blue", "--json"]

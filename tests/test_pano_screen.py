@@ -96,6 +96,7 @@ async def test_a_conflict_keeps_the_persons_text(shop, api, tmp_path, monkeypatc
         assert api.markdown(doc) == "first\r\nedited"
 
         await person.press("i")
+        assert "3 Pano" in person.text() and "^s saves" in person.text()
         person.app.focused.text = "mine \x1b[2J"
         api.save("theirs", id=doc["id"], version=2)
         await person.pilot.press("ctrl+s")

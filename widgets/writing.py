@@ -94,7 +94,7 @@ class Writing(Dialog[None]):
 class DocEditor(Writing):
     """`save` takes the title and the markdown. With `unsaved`, a text from elsewhere, it tries to save at once."""
 
-    DEFAULT_CSS = "DocEditor { & > .pane.pane { width: 110; height: 85%; } _Area { height: 1fr; } }"
+    DEFAULT_CSS = "DocEditor _Area { height: 1fr; }"
 
     def __init__(self, doc: Json, save: Callable[[str, str], Awaitable[bool]], unsaved: str | None = None) -> None:
         heading = f"Doc {doc['id']}" if "id" in doc else "New doc"
@@ -103,6 +103,7 @@ class DocEditor(Writing):
         )
         self._doc, self._save, self._unsaved = doc, save, unsaved
         self._first = self.area.text
+        self.frame.styles.height = "85%"
         self.line = Line(doc["title"], "Title")
 
     def compose(self) -> ComposeResult:

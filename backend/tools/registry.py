@@ -73,12 +73,12 @@ def _for_agent(call: Call, name: str, result: Json) -> Json:
     workspace = call.workspace
     outcome = {key: result[key] for key in ("status", "refusal", "snapshotId") if key in result}
     workspace.events.publish("call", author=call.author.name, tool=clip(name, 80), at=workspace.now(), **outcome)
+    # Nobody reads the reply to a cancelled call.
+    is_read = call.connection.takes_notices and not call.cancelled.is_set()
     try:
-        # Nobody reads the reply to a cancelled call.
-        is_read = call.connection.takes_notices and not call.cancelled.is_set()
         notices = workspace.store.agents.take_notices(call.author.name) if is_read else []
     except Refusal:
         notices = []
-    if not call.cancelled.is_set():
+    if is_read:
         notices += workspace.service(WorkspaceSeat).notices(call.author)
     return {**result, "notices": [*result.get("notices", ()), *notices]} if notices else result

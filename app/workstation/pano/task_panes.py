@@ -85,7 +85,8 @@ class TaskList(RowList, TaskActions):
                 if page["exhausted"]:
                     break
             tasks += found
-        current = self.target and self.target["id"]
+        # Out of focus the list shows its top, where the news is.
+        current = self.target["id"] if self.target and self.has_focus else None
         self.rows = [row for task in tasks for row in _task_rows(task)]
         self.set_count(len(self.rows), f"None yet. {key_for(self, 'doc-item', 'm')} on a checklist item assigns it.")
         self.place_cursor(
