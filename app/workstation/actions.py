@@ -26,10 +26,16 @@ def _declared_by(kind: type) -> Iterator[Action]:
             yield Action(getattr(kind, "BINDING_GROUP_TITLE", None) or kind.__name__, binding)
 
 
+def _first_node_base(kind: type) -> type:
+    return next(base for base in kind.__bases__ if issubclass(base, DOMNode))
+
+
 def all_actions(kind: type[DOMNode] = DOMNode) -> list[Action]:
     """Those of every class of Pando's that is imported."""
     own = list(_declared_by(kind)) if kind.__module__.startswith("pando.") else []
-    return own + [action for subclass in kind.__subclasses__() for action in all_actions(subclass)]
+    # A class with several bases is reached through the first alone.
+    subclasses = (each for each in kind.__subclasses__() if _first_node_base(each) is kind)
+    return own + [action for subclass in subclasses for action in all_actions(subclass)]
 
 
 def action_rows(nodes: Iterable[DOMNode], keymap: dict[str, str]) -> list[Row]:
