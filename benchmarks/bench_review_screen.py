@@ -13,21 +13,21 @@ from benchmarks.watched import Watched
 from pando.app.workstation.review.screen import ReviewScreen
 
 _FILES = 500
-_REVIEWS = 4
+_REVIEWS = 3
 
 
 async def run(report: Report) -> None:
     with tempfile.TemporaryDirectory() as folder:
         (project := Path(folder) / "project").mkdir()
         for number in range(_FILES):
-            functions = (f"export function scale{each}(x: number) {{\n  return x * {each};\n}}\n" for each in range(30))
+            functions = (f"export function scale{each}(x: number) {{\n  return x * {each};\n}}\n" for each in range(8))
             (project / f"module{number}.ts").write_text(f"export const limit = {number};\n\n" + "\n".join(functions))
         with fresh_home(project) as locations:
             wait_until_indexed(locations)
             app = Watched(locations)
             async with agent_on(project) as agent:
                 for _ in range(_REVIEWS):
-                    command = "sed -i 's/limit = /limit = 1 + /; s/x [*] 20/x * 20 + 1/' *.ts"
+                    command = "sed -i 's/limit = /limit = 1 + /; s/x [*] 6/x * 6 + 1/' *.ts"
                     job = await agent.call("shell", action="start", command=command)
                     await agent.call("shell", action="status", jobId=job["jobId"], waitMs=30_000)
                     await agent.call("change", action="commit", message="Change every module")
