@@ -8,6 +8,7 @@ import shutil
 import socket
 import subprocess
 
+import boto3
 import pytest
 
 from support.pano import file
@@ -65,8 +66,6 @@ def bucket(tmp_path, monkeypatch):
 
 
 def connected(endpoint, port, server):
-    import boto3
-
     def is_up():
         assert server.poll() is None, "SeaweedFS ended"
         with socket.socket() as probe:
@@ -87,6 +86,12 @@ def test_files_live_in_the_bucket_and_a_failed_upload_saves_nothing(bucket, web,
     web.pano("attach", id=doc["id"], files=[file("b.txt")])
     assert keys() == ["pano-1/1", "pano-1/2"] and not list(pando_home.glob("pano/u-*"))
     assert base64.b64decode(web.pano("read", id=doc["id"], fileId="1")["file"]["data"]) == bytes(range(256))
+
+    account = bucket.list_objects_v2(Bucket="board")["Contents"][0]["Key"].split("/")[1]
+    first_of_two = {"Bucket": "board", "Key": f"pano/{account}/pano-2/3"}
+    limited = boto3.Session("limited", "test-secret").client("s3", endpoint_url=bucket.meta.endpoint_url)
+    limited.put_object(**first_of_two, Body=b"it may")
+    limited.delete_object(**first_of_two)
 
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", "limited")
     api, two = seated("api"), {"title": "Half", "markdown": "[c](c) [d](d)", "files": [file("c"), file("d")]}
