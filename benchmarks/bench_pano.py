@@ -1,5 +1,6 @@
 """From a key to the paint of a board of 1,000 docs, and of a doc of 256 KiB. No terminal is written to."""
 
+import gc
 import statistics
 import tempfile
 import time
@@ -42,6 +43,9 @@ async def run(report: Report) -> None:
         boards, docs = [], []
         for _ in range(_RUNS):
             app = Watched(locations)
+            # As `pando open` does.
+            gc.collect()
+            gc.freeze()
             async with app.run_test(size=(160, 48)) as pilot:
                 while not app.status.head:
                     await pilot.pause()

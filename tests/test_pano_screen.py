@@ -120,7 +120,11 @@ async def test_cards_reflow_and_a_doc_has_files_and_links(shop, api, tmp_path):
     with HostClient(Locations.of(shop), "bot") as bot:
         query = {"key": "found", "select": "symbols", "where": {"name": {"exact": "greet"}}}
         node = bot.require("browse-code", {"queries": [query]})["results"][0]["items"][0]["declarationNodeIds"][0]
-        markdown = f"pando://snapshot/1\n\n[there](pando://node/{node})\n\n| a | b |\n|-|-|\n| `c` | d |"
+        bot.require("rename-symbol-and-refs", {"symbolId": str(int(node) + 1), "newName": "hail"})
+        bot.require("change", {"action": "commit", "message": "Rename greet"})
+        markdown = (
+            f"pando://snapshot/1\n\n[there](pando://node/{node})\n\n<pando://review/1>\n\n| a | b |\n|-|-|\n| `c` | d |"
+        )
         bot.require("pano", {"action": "save", "payload": {"title": "Notes", "markdown": markdown}})
     write_files(tmp_path, {"in/log.txt": "log"})
     async with workstation_on(shop, size=(130, 30)) as person:
@@ -146,8 +150,11 @@ async def test_cards_reflow_and_a_doc_has_files_and_links(shop, api, tmp_path):
         await person.sees("3 bytes · attached")
         await person.press("J", "enter")
         assert person.app.screen is person.code and person.app.focused is person.code.history
+        assert person.code.history.current.id == 1
         await person.press("3", "J", "enter")
         assert person.app.focused is person.code.detail.source and person.code.detail.source.cursor == 1
+        await person.press("3", "J", "enter")
+        assert person.app.screen.queue.current["title"] == "Rename greet"
         await person.press("3", "J")
         for told in ("Saved", "File exists"):
             await write(person, "s", "a new file's path", str(tmp_path), "enter")
