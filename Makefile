@@ -9,12 +9,6 @@ BIN := .venv/bin
 run: .venv/installed
 	@$(BIN)/pando "$$PROJECT"
 
-# A run that may skip nothing needs SeaweedFS, which the test of the Pano's S3 storage starts on loopback.
-ifdef PANDO_TEST_EVERYTHING
-export PANDO_TEST_WEED ?= $(or $(shell command -v weed),$(CURDIR)/build/seaweedfs/bin/weed)
-test: $(PANDO_TEST_WEED)
-endif
-
 test: lint
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
@@ -38,9 +32,6 @@ soak: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
 	touch $@
-
-$(CURDIR)/build/seaweedfs/bin/weed:
-	micromamba create -y -q -p $(CURDIR)/build/seaweedfs -c conda-forge seaweedfs
 
 # mypy cannot follow the package-dir mapping, so it reads the four folders through links.
 build/src/pando:
