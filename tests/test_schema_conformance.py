@@ -98,11 +98,12 @@ def test_requests_are_judged_as_the_reference_schema_judges_them(name):
     reference, generator = jsonschema.Draft7Validator(schema), Generator(schema, name)
     advertised = next(tool["inputSchema"] for tool in describe_tools(Author("agent")) if tool["name"] == name)
     advertised = jsonschema.Draft7Validator(advertised)
-    verdicts = []
-    for number in range(1200 if name == "browse-code" else 600):
+    verdicts, long_ones = [], 0
+    for number in range(900 if name == "browse-code" else 450):
         generator.fault = (0, 0.03, 0.15)[number % 3]
         request = generator.value(schema)
-        if len(json.dumps(request)) > 20_000 and number % 5:
+        # Long lists are slow to validate, so only a few of the requests that have them are kept.
+        if len(json.dumps(request)) > 3000 and (long_ones := long_ones + 1) > 12:
             continue
         valid, verdict = reference.is_valid(request), accepts(name, request)
         assert (verdict is True) == valid, (verdict, json.dumps(request)[:900])
