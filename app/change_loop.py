@@ -39,9 +39,8 @@ class ChangeLoop:
 
 @contextlib.contextmanager
 def change_loop(invocation: Invocation) -> Iterator[ChangeLoop]:
-    if address := os.environ.get("PANDO_JOB_SOCKET"):
-        root = Path(os.environ["PANDO_JOB_ROOT"]).resolve()
-        yield ChangeLoop(lambda tool, arguments: ask_as_job(address, tool, arguments), root)
+    if job := invocation.job():
+        yield ChangeLoop(lambda tool, arguments: ask_as_job(job.address, tool, arguments), job.root)
     else:
         with invocation.client() as client:
             yield ChangeLoop(client.require, root_here(client.locations.checkout))

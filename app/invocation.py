@@ -12,11 +12,32 @@ from pando.backend.program.locations import Locations, project_around, project_h
 
 
 @dataclass(frozen=True)
+class JobLink:
+    """A job's own socket, and the sibling that it runs in."""
+
+    address: str
+    root: Path
+
+
+@dataclass(frozen=True)
 class Invocation:
     project: Path | None
 
+    def job(self) -> JobLink | None:
+        """The job that this runs in. Jobs start without PANDO_HOME, so one that sets it means a Pando of its own."""
+        address, root = (os.environ.get(name) for name in ("PANDO_JOB_SOCKET", "PANDO_JOB_ROOT"))
+        if not (address and root) or os.environ.get("PANDO_HOME"):
+            return None
+        link = JobLink(address, Path(root).resolve())
+        if self.project and not Path(os.path.realpath(self.project)).is_relative_to(link.root):
+            raise Refusal("invalid-request", f"A job works on {link.root} alone.", "Leave out -C.")
+        return link
+
     def locations(self, named: Path | None = None) -> Locations:
         """A project that is named is taken as it is. As in git, -C stands in for the current folder."""
+        if self.job():
+            hint = "A job has the change loop and `pando pano`. Reviews, syncs and rights are the person's."
+            raise Refusal("not-in-a-job", "This command does not work in a job.", hint)
         start = Path(os.path.expanduser(self.project or "."))
         try:
             if named:

@@ -1,6 +1,6 @@
 """A review, printed."""
 
-from pando.app.change_loop import report_build
+from pando.app.change_loop import report_build, report_warnings
 from pando.app.output import say
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import counted
@@ -42,6 +42,7 @@ def report_decision(review: Json) -> None:
         say(f"Approved: {counted(decision['fileCount'], 'file')} written to the checkout{merged}.")
         if decision["rejectedCount"]:
             say(f"Rejected, and still in the head: {counted(decision['rejectedCount'], 'change')}.")
+        report_warnings(decision)
         if git := decision.get("git"):
             say(
                 f"There is no git commit. {git['error']}"

@@ -59,6 +59,15 @@ def test_a_checkout_that_has_moved_on_is_merged(project):
     assert status(opened) == {} and not opened.ok("divergence", by=None)["diverged"]
 
 
+def test_a_merge_that_does_not_compile_is_reported(project):
+    opened = project({"a.ts": "export const one = 1;\n"})
+    opened.rename("one", "uno")
+    review = commit(opened)
+    (opened.checkout / "b.ts").write_text('export { one } from "./a";\n')
+    assert [each["path"] for each in person(opened, "approve", review)["decision"]["warnings"]] == ["b.ts"]
+    assert "first at b.ts:1" in str(opened.ok("change", action="status")["notices"])
+
+
 def test_a_conflict_writes_nothing_and_comes_in_as_marked_drafts(project):
     opened = project(FILES)
     sibling = sibling_of(opened)

@@ -64,6 +64,37 @@ def test_status_and_diff_cover_the_head_and_its_drafts(project, checkout):
         assert opened.refused("change", request)["code"] == code
 
 
+def test_paths_may_name_unchanged_files_too(project):
+    opened = project({"a.txt": "a\n", "b.txt": "b\n", "sub/c.txt": "c\n"})
+    paths = ["a.txt", "b.txt", "sub"]
+    (sibling_of(opened) / "a.txt").write_text("A\n")
+    assert opened.ok("change", action="keep", paths=paths)["changedPaths"] == ["a.txt"]
+    assert opened.refused("change", action="commit", message="No", paths=[*paths, "typo"])["code"] == "not-found"
+    review = commit(opened, paths=paths)
+    assert opened.ok("change", action="revert", paths=paths)["revertedFileCount"] == 1
+    # The review still holds the change, so after its approval the revert is what is unapproved.
+    person(opened, "approve", review)
+    assert [each["authors"] for each in opened.ok("change", action="status")["files"]] == [["tester"]]
+
+
+def test_a_draft_keeps_its_author_when_the_host_restarts(project):
+    opened = project({"a.txt": "a\n"})
+    output_of(opened, "echo b >> a.txt")
+    opened.reopen()
+    sibling_of(opened)
+    assert [each["authors"] for each in opened.ok("change", action="status")["files"]] == [["tester"]]
+
+
+def test_a_patch_carries_lone_carriage_returns_and_names_binary_files(project, checkout):
+    files = {"log.txt": "10%\r20%\rdone\nend\n", "image.bin": "\0a"}
+    opened, twin = project(files), checkout(files)
+    edit(opened, {"log.txt": "10%\r50%\rdone\nend\n", "image.bin": "\0b"})
+    patch = opened.ok("change", action="diff")["diff"]
+    assert "Binary files a/image.bin and b/image.bin differ\n" in patch
+    subprocess.run(["git", "apply", "--exclude=image.bin"], cwd=twin, input=patch.encode(), check=True)
+    assert (twin / "log.txt").read_bytes() == b"10%\r50%\rdone\nend\n"
+
+
 def test_build_counts_added_errors_in_dependants_and_commit_heeds_it(project):
     opened = project(FILES | {"src/old.ts": 'import "./user";\nexport const n: number = "old";\n'})
     (sibling_of(opened) / "src/user.ts").write_text(BROKEN)

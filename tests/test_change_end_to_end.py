@@ -3,6 +3,7 @@
 import asyncio
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 from pando.backend.host.client import HostClient
@@ -111,10 +112,16 @@ def test_nothing_offered_to_an_agent_decides_a_review_or_widens_its_rights(check
                 step = await agent.call("transaction", steps=[{"tool": tool, "arguments": arguments}])
                 assert step["refusal"]["code"] == "invalid-request"
             assert (await agent.call("change", action="approve", reviewId="1"))["refusal"]["code"] == "invalid-request"
+            await agent.run(
+                "pando status | grep notes.txt && pando -C . diff | grep more && ! pando -C / status"
+                f" && bash -c '{sys.executable} -P -m pando.app pano save --title Note --markdown x --json' | grep ada"
+                """ && pando call change '{"action": "status"}' | grep notes.txt"""
+                " && pando review approve 1 --yes 2>&1 | grep 'not work in a job'"
+            )
             # Even Pando's own command line finds, in a job, neither the host nor its data, and no checkout to write.
             await agent.run(
-                f"export PANDO_HOME={pando_home}; ! __pando -C {folder} review approve 1 --yes"
-                f" && ! __pando -C {folder} allow network on && ! echo x > {folder}/notes.txt"
+                f"export PANDO_HOME={pando_home}; ! pando -C {folder} review approve 1 --yes"
+                f" && ! pando -C {folder} allow network on && ! echo x > {folder}/notes.txt"
             )
 
     asyncio.run(story())

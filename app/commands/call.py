@@ -5,9 +5,10 @@ import sys
 
 import click
 
+from pando.app.change_loop import ask_as_job
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Json, Refusal
 
 
 @click.command("call")
@@ -24,7 +25,16 @@ def command(invocation: Invocation, tool: str, arguments: str, name: str | None)
             "invalid-request", f"The arguments are not JSON: {error}.", "Pass one JSON object."
         ).to_result()
     else:
-        with invocation.client(name) as client:
-            result = client.call(tool, request)
+        result = _call(invocation, name, tool, request)
     print_json(result)
     sys.exit(result.get("status") == "refused")
+
+
+def _call(invocation: Invocation, name: str | None, tool: str, request: Json) -> Json:
+    try:
+        if name is None and (job := invocation.job()):
+            return ask_as_job(job.address, tool, request)
+        with invocation.client(name) as client:
+            return client.call(tool, request)
+    except Refusal as refusal:
+        return refusal.to_result()

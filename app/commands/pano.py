@@ -2,7 +2,6 @@
 
 import base64
 import json
-import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -56,10 +55,11 @@ class _Text(click.ParamType[str]):
         else:
             try:
                 content = read_up_to(Path(value[1:]), MAX_MARKDOWN_BYTES)
-            except Refusal:
+            except Refusal as refusal:
                 if self._may_mention and len(value.split()) > 1:
                     return value
-                raise
+                hint = "Check the path. Write @@ for text that begins with @."
+                raise Refusal(refusal.code, refusal.message, hint) from refusal
         if len(content) > MAX_MARKDOWN_BYTES:
             raise Refusal("limit-exceeded", f"{value} is larger than {MAX_MARKDOWN_BYTES // 1024} KiB.", "Attach it.")
         try:
@@ -93,10 +93,10 @@ def _action(name: str) -> Callable[[Callable[..., tuple[Json, str]]], click.Comm
 def command(invocation: Invocation, name: str | None) -> None:
     """Read and write docs on the board that all your workspaces share."""
     context = click.get_current_context()
-    if address := os.environ.get("PANDO_JOB_SOCKET"):
+    if job := invocation.job():
         if name is not None:
             raise click.UsageError("A job acts as whoever started it, so --name does not apply.")
-        context.obj = _Pano(partial(ask_as_job, address))
+        context.obj = _Pano(partial(ask_as_job, job.address))
         return
     locations = invocation.locations()
     if name is not None or invocation.project or locations.store.exists():

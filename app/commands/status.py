@@ -26,7 +26,7 @@ def command(invocation: Invocation, paths: tuple[str, ...], as_json: bool) -> No
             *each["authors"],
             *["draft"] * each["draft"],
         ]
-        say(f"{each['change']:8}  {path}  ({', '.join(remarks)})")
+        say(f"{each['change']:8}  {path}" + f"  ({', '.join(remarks)})" * bool(remarks))
     # Only the files go down a pipe.
     if not files:
         say("No changes.", to_errors=True)

@@ -24,8 +24,8 @@ def keep_drafts(
 ) -> Json:
     """Make a `compatibility` snapshot of the drafts, or of those at or below `paths`, and return its receipt.
 
-    With no drafts nothing is made, and the receipt names the head with a `changedFileCount` of 0. A path that has no
-    draft is refused; what the drafts break never is.
+    With no drafts nothing is made, and the receipt names the head with a `changedFileCount` of 0. Paths of which none
+    has a draft are refused, as is one that the project lacks; what the drafts break never is.
     """
     with workspace.writing:
         series = Series(workspace)
@@ -39,7 +39,7 @@ def stage_drafts(
 ) -> Json | None:
     """As `keep_drafts`, but as the first snapshot of a series, so that it happens only with what follows."""
     drafts = series.workspace.service(Drafts)
-    chosen = drafts.read() if paths is None else _chosen(drafts.read(), paths)
+    chosen = drafts.read() if paths is None else _chosen(series.view, drafts.read(), paths)
     if not chosen:
         return None
     _require_within_limits(series.view, chosen)
@@ -82,14 +82,18 @@ def _require_within_limits(view: View, drafts: list[Draft]) -> None:
         )
 
 
-def _chosen(drafts: list[Draft], paths: Collection[str]) -> list[Draft]:
+def _chosen(view: View, drafts: list[Draft], paths: Collection[str]) -> list[Draft]:
     chosen: dict[str, Draft] = {}
+    bare: list[str] = []
     for path in paths:
         folder = "" if (normal := posixpath.normpath(path)) == "." else normal
         within = {draft.path: draft for draft in drafts if is_within(draft.path, folder)}
         if folder and not within:
-            hint = "List the drafts with status. Ignored files and likely secrets are never drafts."
-            raise Refusal("not-found", f"{clip(path, 200)} has no draft.", hint)
+            bare.append(folder)
         chosen |= within
+    # A shell's `src/*` names unchanged files too.
+    if wrong := [path for path in bare if not chosen or path not in view.manifest.by_path]:
+        hint = "List the drafts with status. Ignored files and likely secrets are never drafts."
+        raise Refusal("not-found", f"{clip(wrong[0], 200)} has no draft.", hint)
     folders = {folder for path in chosen for folder in folders_of(path)}
     return [draft for draft in drafts if draft.path in chosen or (draft.path in folders and draft.kind == "directory")]

@@ -30,9 +30,9 @@ _COMMANDS = ("status", "build", "keep", "commit", "revert")
 _MOST_AT_ONCE = 8
 
 _SOURCE = """\
-__pando_root=$PWD
-__pando() {{ PANDO_JOB_SOCKET={socket} PANDO_JOB_ROOT=$__pando_root {python} -E -P -m pando.app "$@"; }}
-pando() {{ if [[ ${{1-}} == pano ]]; then __pando "$@"; else command pando "$@"; fi; }}
+export PANDO_JOB_SOCKET={socket} PANDO_JOB_ROOT=$PWD
+pando() {{ {python} -E -P -m pando.app "$@"; }}
+__pando() {{ PANDO_HOME= pando "$@"; }}
 diff() {{
   local word
   for word; do

@@ -1,6 +1,7 @@
 """The difference between two states of the program, as text."""
 
 import difflib
+import io
 from collections.abc import Iterator
 from typing import Literal
 
@@ -46,7 +47,8 @@ def hunks(old: bytes, new: bytes) -> Iterator[str]:
     if b"\0" in old[:8000] or b"\0" in new[:8000]:
         yield f"Binary content differs ({len(old)} -> {len(new)} bytes)\n"
         return
-    left, right = old.splitlines(keepends=True), new.splitlines(keepends=True)
+    # In a patch a carriage return alone ends no line.
+    left, right = io.BytesIO(old).readlines(), io.BytesIO(new).readlines()
     for group in line_groups(left, right):
         (_, first_left, _, first_right, _), (_, _, last_left, _, last_right) = group[0], group[-1]
         yield f"@@ -{_range(first_left, last_left)} +{_range(first_right, last_right)} @@\n"

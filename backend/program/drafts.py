@@ -68,7 +68,7 @@ class Drafts:
     def __init__(self, workspace: Workspace) -> None:
         self._database = workspace.store.database
         self.layer: DraftLayer | None = None
-        self._jobs = JobSpans(workspace.events)
+        self._jobs = JobSpans(workspace.events, self._database)
 
     def paths(self) -> list[str]:
         """The paths of the head's drafts in order, less the folders. It is cheaper than `read`."""

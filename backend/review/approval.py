@@ -146,6 +146,8 @@ def _carry_out(
     )
     receipt = stage_new_base(series, Deed(PERSON, "history", "approve"), new)
     decision = decision | {key: receipt[key] for key in ("snapshotId", "baseSnapshotId")}
+    # Changes that merge line by line may still not compile together.
+    decision |= {key: receipt[key] for key in ("warnings", "warningCount") if key in receipt}
 
     def record() -> None:
         reviews.decide(review, "approved", decision, _notice(review, decision))
@@ -188,4 +190,7 @@ def _notice(review: Review, decision: Json) -> str:
             f"The person approved part of review {review.id}. They rejected {counted(count, 'change')} "
             f"({', '.join(places)}{', …' * (count > 5)}), which stay in the head until they are reverted."
         )
+    if warnings := decision.get("warnings"):
+        text += f" Merged with the checkout's own changes, it has {counted(decision['warningCount'], 'warning')}"
+        text += f", first at {warnings[0]['path']}:{warnings[0]['line']}."
     return text + f" They said: {decision['message']}" * bool(decision["message"])

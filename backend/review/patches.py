@@ -1,5 +1,6 @@
 """Changes as unified diffs in git's form, a page at a time."""
 
+import hashlib
 import os
 from collections.abc import Sequence
 
@@ -32,7 +33,11 @@ def comparison(old: Draft, new: Draft) -> str:
     if old.content == new.content:
         return ""
     names = ["/dev/null" if side.deleted else _quoted(mark + side.path) for mark, side in (("a/", old), ("b/", new))]
-    return "".join([f"--- {names[0]}\n+++ {names[1]}\n", *hunks(old.content, new.content)])
+    lines = list(hunks(old.content, new.content))
+    if not lines[0].startswith("@@"):
+        # Without an index line git does not see where such a file's part ends.
+        return f"index {_blob_name(old)}..{_blob_name(new)}\nBinary files {names[0]} and {names[1]} differ\n"
+    return "".join([f"--- {names[0]}\n+++ {names[1]}\n", *lines])
 
 
 def page_of(changes: Sequence[FileChange], cursor: str | None, *, bare: bool = False) -> tuple[str, str | None]:
@@ -47,6 +52,11 @@ def page_of(changes: Sequence[FileChange], cursor: str | None, *, bare: bool = F
             return text + rest[:cut], f"{position}:{offset + cut}"
         text, offset = text + rest, 0
     return text, None
+
+
+def _blob_name(draft: Draft) -> str:
+    blob = b"blob %d\0%b" % (len(draft.content), draft.content)
+    return "0" * 7 if draft.deleted else hashlib.sha1(blob, usedforsecurity=False).hexdigest()[:7]
 
 
 def _whole_mode(draft: Draft) -> str:

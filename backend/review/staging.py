@@ -1,5 +1,6 @@
 """Commit, which stages a review and applies nothing; and revert, which takes changes back."""
 
+import shlex
 from collections.abc import Callable, Sequence
 
 from pando.backend.edits.candidate import Candidate
@@ -33,7 +34,8 @@ def commit(
 ) -> Json:
     """The drafts among the changes are kept together with the review, or not at all."""
     if not workspace.service(Rights).allows(author, "changes"):
-        hint = "Your edits are kept. Once the person has run `pando allow changes on`, the same commit will work."
+        switch = f"pando allow changes on --agent {shlex.quote(author.name)}"
+        hint = f"Your edits are kept. Once the person has run `{switch}`, the same commit will work."
         raise Refusal("changes-not-allowed", f"Allow changes is off for {author.name}.", hint)
     reviews = workspace.service(Reviews)
     with workspace.writing:

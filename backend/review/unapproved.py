@@ -37,15 +37,21 @@ class Unapproved:
         return changes_between(FileTree(self.base), self.tree)
 
     def at(self, paths: Sequence[str] | None, *, must_differ: bool = False) -> list[FileChange]:
-        """The changes at or below these paths of a request, or all of them."""
+        """The changes at or below these paths of a request, or all of them.
+
+        With `must_differ` there has to be one. Not each path needs one, since a shell's `src/*` names many without.
+        """
         if paths is None:
             return self.changes
         plain = [project_path(path) for path in paths]
         changed = {place for each in self.changes for path in each.paths for place in places_of(path)}
+        hint = "List the changed files with status."
         for path in plain:
-            if path and path not in changed and (must_differ or path not in self.tree.kinds):
-                state = "has not changed" if path in self.tree.kinds else "is not in the project"
-                raise Refusal("not-found", f"{clip(path, 200)} {state}.", "List the changed files with status.")
+            if path and path not in changed and path not in self.tree.kinds:
+                raise Refusal("not-found", f"{clip(path, 200)} is not in the project.", hint)
+        if must_differ and "" not in plain and changed.isdisjoint(plain):
+            message = f"{clip(plain[0], 200)} has not changed." if len(plain) == 1 else "None of these has changed."
+            raise Refusal("not-found", message, hint)
         return chosen_by(self.changes, plain)
 
     def authors(self, changes: Collection[FileChange]) -> dict[str, list[str]]:
@@ -107,13 +113,17 @@ def _authors_of(workspace: Workspace, last: SnapshotId, documents: set[DocumentI
     for key in documents:
         for snapshot_id in history.changes_of(key):
             touched.setdefault(snapshot_id, set()).add(key)
-    pending, snapshot = set(documents), workspace.snapshot(last)
+    pending, snapshot, is_carried = set(documents), workspace.snapshot(last), False
     while pending and snapshot.parent_id and snapshot.id != snapshot.base_id:
         here, previous = touched.get(snapshot.id, set()) & pending, int(snapshot.parent_id)
         if snapshot.operation == "unapproved":
             pending, previous = here, int(history.receipt(snapshot.id)["unapprovedFrom"])
+            is_carried = True
         elif snapshot.operation == "revert":
             pending -= here
+            # What was reverted, and then approved from an earlier review, differs again because of the revert.
+            for key in here if is_carried else ():
+                authors[key] = authors[key] or {snapshot.author}
         elif here:
             listed = history.receipt(snapshot.id)["writers"] if snapshot.operation == "keep" else ()
             writers = {int(each["documentId"]): each["author"] for each in listed}
