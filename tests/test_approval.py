@@ -68,6 +68,30 @@ def test_a_merge_that_does_not_compile_is_reported(project):
     assert "first at b.ts:1" in str(opened.ok("change", action="status")["notices"])
 
 
+def test_a_review_that_builds_on_an_approved_one_does_not_conflict_with_it(project):
+    opened = project(FILES)
+    edit(opened, {"a.txt": changed(2), "new.txt": "one\n"}, by="ada")
+    first = commit(opened, by="ada")
+    edit(opened, {"a.txt": changed(2, 3), "new.txt": "two\n"})
+    second = commit(opened, paths=["."])
+    person(opened, "approve", first)
+    (opened.checkout / "new.txt").write_text("mine\n")
+    assert [each["path"] for each in refusal(opened, second)["conflicts"]] == ["new.txt"]
+    (opened.checkout / "new.txt").write_text("one\n")
+    person(opened, "approve", second)
+    assert [(opened.checkout / name).read_text() for name in ("a.txt", "new.txt")] == [changed(2, 3), "two\n"]
+    assert status(opened) == {}
+
+
+def test_a_git_commit_never_replaces_a_submodule(project, repository):
+    git(repository, "init", "-q", "sub")
+    opened = project(repository)
+    edit(opened, {"sub/b.txt": "changed\n"})
+    review, before = commit(opened), tree_of(repository)
+    assert "repository in sub" in refusal(opened, review, gitCommit=True)["message"]
+    assert tree_of(repository) == before
+
+
 def test_a_conflict_writes_nothing_and_comes_in_as_marked_drafts(project):
     opened = project(FILES)
     sibling = sibling_of(opened)

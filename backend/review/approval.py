@@ -21,7 +21,7 @@ from pando.backend.review.divergence import Difference, branch_label
 from pando.backend.review.file_changes import with_changes
 from pando.backend.review.git_commit import GitCommit
 from pando.backend.review.journal import Journal
-from pando.backend.review.merging import conflict_refusal, merge_trees
+from pando.backend.review.merging import Conflict, conflict_refusal, merge_trees
 from pando.backend.review.new_base import NewBase, base_of, git_of, stage_new_base
 from pando.backend.review.records import Review
 from pando.backend.review.reviews import Reviews
@@ -111,8 +111,9 @@ def _plan(series: Series, review: Review, choice: Choice, terms: Terms) -> _Plan
         )
     accepted = with_changes(base, choice.accepted, FileTree(workspace.view(staged.snapshot_id)))
     hint = f"`pando review conflicts {review.id}` brings them in as marked drafts, to resolve and commit again."
-    if (merge := merge_trees(base, accepted, checkout.tree)).conflicts:
-        raise conflict_refusal(merge.conflicts, hint)
+    merge = merge_trees(base, accepted, checkout.tree)
+    if merge.conflicts and (conflicts := _not_outgrown(workspace, review, merge.conflicts, checkout.tree)):
+        raise conflict_refusal(conflicts, hint)
     written = _sparing_used_folders(workspace, checkout.tree, merge.tree)
 
     # A head that grew out of the review has its changes already, so only what differs from it is unapproved.
@@ -129,6 +130,25 @@ def _plan(series: Series, review: Review, choice: Choice, terms: Terms) -> _Plan
     if (rest := merge_trees(origin, FileTree(series.view), written)).conflicts:
         raise conflict_refusal(rest.conflicts, hint)
     return _Plan(checkout.tree, written, rest.tree, checkout.scan.git)
+
+
+def _not_outgrown(workspace: Workspace, review: Review, conflicts: list[Conflict], found: FileTree) -> list[Conflict]:
+    """Lines that came from an approved review do not conflict with a review that was written on top of them.
+
+    The merged tree holds the later review's lines there already.
+    """
+    staged = review.staged
+    line = set(workspace.store.history.ancestors(staged.snapshot_id, staged.snapshot_id - staged.base_id))
+    earlier = [
+        FileTree(workspace.view(each.staged.snapshot_id))
+        for each in workspace.service(Reviews).newest(PAGE_SIZE, state="approved")
+        if each.staged.snapshot_id in line and each.staged.snapshot_id > staged.base_id
+    ]
+    return [
+        each
+        for each in conflicts
+        if each.kind not in ("content", "add-add") or all(tree[each.path] != found[each.path] for tree in earlier)
+    ]
 
 
 def _carry_out(

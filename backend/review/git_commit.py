@@ -15,12 +15,14 @@ from pando.backend.model.limits import GIT_COMMIT_SECONDS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip, printable
 from pando.backend.program.drafts import Draft
+from pando.backend.program.file_trees import folders_of
 from pando.backend.review.file_changes import FileChange
 from pando.backend.review.line_merging import is_text, merge_lines
 from pando.backend.review.patches import git_mode
 
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 _REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+_SUBMODULE_MODE = "160000"
 _WITHOUT = "Approve without a git commit, and commit by hand."
 
 
@@ -53,6 +55,8 @@ class GitCommit:
         self._staged: _Entries = {}
         for change in changes:
             old_path, path = prefix + change.old.path, prefix + change.path
+            for each in (old_path, path):
+                self._refuse_other_repository(each, head, index)
             old, new = self._blob(old_path, change.old), self._blob(path, change.new)
             # What git has never had is committed whole.
             committed = self._merged(path, old, new, head[old_path]) if old_path in head else new
@@ -107,6 +111,14 @@ class GitCommit:
             raise Refusal("invalid-request", f"{branch!r} cannot be a branch's name.", "Choose another.")
         if self._succeeds("show-ref", "--verify", "-q", f"refs/heads/{branch}"):
             raise Refusal("git-failed", f"The branch {branch} exists already.", "Choose another name.")
+
+    def _refuse_other_repository(self, path: str, *listings: dict[str, _Blob]) -> None:
+        """Git would put the file in the place of the submodule that holds it."""
+        for folder in folders_of(path):
+            modes = [listing[folder].mode for listing in listings if folder in listing]
+            if _SUBMODULE_MODE in modes or os.path.lexists(self._top / folder / ".git"):
+                message = f"{printable(path)} belongs to the repository in {printable(folder)}. Nothing was written."
+                raise Refusal("git-failed", message, _WITHOUT)
 
     def _commit(self, message: str) -> None:
         with tempfile.TemporaryDirectory(prefix="pando-index-") as folder:
