@@ -66,6 +66,12 @@ def test_the_catalogue_calls_and_filters(project, pando_home):
     assert outside(opened, "echo", "dead")["refusal"]["code"] == "server-unavailable"
 
 
+def test_null_parameters_are_none(project, pando_home):
+    (pando_home / "config.toml").write_text(outside_server.settings())
+    opened, request = project({}), {"server_name": "notes", "tool_name": "echo"}
+    assert opened.ok("mcp_call_tool", request | {"parameters": None}) == opened.ok("mcp_call_tool", request)
+
+
 def test_a_server_that_hangs_or_crashes_affects_nothing_else(project, pando_home):
     servers = outside_server.settings(timeout_seconds=1) + outside_server.settings("steady")
     (pando_home / "config.toml").write_text(servers)

@@ -69,6 +69,29 @@ def test_filters_change_validate_and_deny(scripted):
     assert "s3cret" in opened.shown[-1] and "s3cret" in opened.ok("scripts", by=None)["failures"][-1]["message"]
 
 
+def test_notices_are_filtered_and_wait_for_a_broken_filter(scripted):
+    opened = scripted("""_G["pando-output"] = function(call)
+        if call.parameters.file_path == "boom" then error("no") end
+        if call.parameters.file_path == "odd" then return { notices = 1 } end
+        for _, notice in ipairs(call.result.notices or {}) do
+          notice.message = assert(notice.message ~= "fatal") and notice.message:gsub("hunter2", "***")
+        end
+        return call.result
+      end""")
+    opened.ok("view", NOTES)
+    opened.workspace.store.agents.send("tester", "comment", "Use hunter2")
+    assert all("notices" not in opened.call("view", file_path=path) for path in ("boom", "odd"))
+    assert opened.ok("view", NOTES)["notices"] == [{"kind": "comment", "message": "Use ***"}]
+    opened.workspace.store.agents.send("tester", "comment", "fatal")
+    assert [notice["kind"] for notice in opened.ok("view", NOTES)["notices"]] == ["withheld"]
+
+
+def test_a_script_that_does_not_load_is_not_quoted(scripted):
+    opened = scripted('local hidden = "s3cret\n', files={})
+    message = opened.refused("view", NOTES)["message"]
+    assert "f.lua:1" in message and "s3cret" not in message and "s3cret" in opened.shown[-1]
+
+
 def test_a_command_inside_a_job_is_filtered(scripted):
     opened = scripted('_G["pando-input"] = function(c) if c.tool_name == "change" then pando_deny("Not now.") end end')
     offer_commands(opened.workspace)
@@ -182,7 +205,7 @@ def test_a_projects_settings_wait_for_trust(project):
 def test_the_examples(project, pando_home):
     (pando_home / "config.toml").write_text(f"[lua]\nfiles = {json.dumps([str(each) for each in EXAMPLES.iterdir()])}")
     key = "AKIA" + "X" * 16
-    opened = project({"keys.txt": f"id = {key}\n" * 400, "deploy/run.sh": "", "CONTRIBUTING.md": "Be brief."})
+    opened = project({"keys.txt": f"id = {key}\n" * 400, "deploy/run.sh": "", "CONTRIBUTING.md": f"Use {key}."})
 
     summary = opened.ok("view", file_path="keys.txt", limit=400)
     last = opened.ok("cache_read", cache_id=summary["cache_id"], offset=399)["text"]
@@ -191,4 +214,4 @@ def test_the_examples(project, pando_home):
     for tool, fields in [("view", {"file_path": "./deploy/run.sh"}), ("grep", {"pattern": "x", "path": "deploy"})]:
         assert opened.refused(tool, fields)["code"] == "denied" and opened.ok(tool, fields, by=None)
     prompt = compose(opened.workspace, "instructions", "", Author("tester"), {})
-    assert prompt["text"].endswith("## Contributing\n\nBe brief.")
+    assert prompt["text"].endswith("## Contributing\n\nUse [redacted].")

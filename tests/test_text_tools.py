@@ -116,6 +116,32 @@ def test_a_pattern_that_would_backtrack_for_ever_ends(project):
     assert opened.refused("grep", pattern=".{1000}" * 9)["code"] == "limit-exceeded"
 
 
+@pytest.mark.skipif(not shutil.which("rg"), reason="needs ripgrep")
+def test_the_matches_are_ripgreps_beyond_ascii(project):
+    lines = [
+        "café",
+        "caf",
+        "cafés x",
+        "un café.",
+        "ÉCOLE",
+        "décaf",
+        "٣٤",
+        "a\u00a0b",
+        "名前 = 1",
+        "→",
+        "(caf)",
+        "e\u0301",
+    ]
+    opened = project({"tsconfig.json": None, "a.tsx.txt": "\n".join(lines)})
+    patterns = r"\bcaf\b \bcafé\b (?i)\bécole\b ^\w+$ ^\W ^\d+$ a\sb ^\S+$ ^[\w.]+$ \b(caf|名前)\b caf\u00e9 \bx|caf\b"
+    for pattern in [*patterns.split(), r"\b\w\w\b", r"\\w", r"\w{200}"]:
+        command = ["rg", "--no-config", "-n", "-e", pattern, "a.tsx.txt"]
+        theirs = subprocess.run(command, cwd=opened.checkout, capture_output=True, text=True).stdout
+        ours = "\n".join(grep(opened, pattern, include="", type=""))
+        assert re.findall(r"txt:(\d+):", ours) == re.findall(r"(?m)^(\d+):", theirs), pattern
+    assert grep(opened, "caf", type="tsx") == ["No matches."]
+
+
 def test_the_index_never_rules_out_a_match():
     chance, checked = random.Random(8), 0
     pieces = [*"ab" * 6, "abb", "bab", *"?*+|.", "{0,2}", "(a|b)", "[ab]", "[]a]", r"\.", r"\w", "(?i)", r"\x61"]

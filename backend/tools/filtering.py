@@ -47,7 +47,27 @@ def filtered(
         return result
     if changed.get("status") == "refused" and not _is_refusal(changed.get("refusal")):
         raise scripts.failure(output_filter, "it returned a refusal that lacks a code, a message or a hint")
-    return changed
+    return changed | {"notices": _notices_in(changed, scripts, output_filter)} if "notices" in changed else changed
+
+
+def filtered_notices(call: Call, notices: list[Json]) -> list[Json]:
+    """Notices quote comments, replies and paths. They join any reply, so they pass as the result of `notices`."""
+    scripts = call.workspace.service(Scripts)
+    try:
+        if not notices or (name := scripts.filter_named(OWN_SERVER, "output")) is None:
+            return notices
+        fields = _fields(call, OWN_SERVER, "notices", {}) | {"result": {"notices": notices}, "duration": 0}
+        changed = scripts.run(name, fields, "result")
+        return notices if changed is None else _notices_in(changed, scripts, name)
+    except Refusal as refusal:
+        return [{"kind": "withheld", "message": f"Notices were withheld: check task and change. {refusal.message}"}]
+
+
+def _notices_in(changed: Json, scripts: Scripts, function: str) -> list[Json]:
+    notices = changed.get("notices") or []
+    if not isinstance(notices, list) or not all(isinstance(notice, dict) for notice in notices):
+        raise scripts.failure(function, "it returned notices that are not a list of tables")
+    return notices
 
 
 def _through_input(call: Call, server: str, tool: str, parameters: Any) -> Any:

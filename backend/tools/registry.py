@@ -13,9 +13,12 @@ from pando.backend.model.text import clip
 from pando.backend.pano.seat import WorkspaceSeat
 from pando.backend.program.drafts import Drafts
 from pando.backend.tools import catalog
+from pando.backend.tools.filtering import filtered_notices
 from pando.backend.tools.hooks import arrive
 from pando.backend.tools.passage import pass_through
 from pando.backend.tools.tool import Call, Tool
+
+_FILTER_TROUBLE = ("filter-failed", "invalid-settings")
 
 
 @cache
@@ -66,19 +69,25 @@ def _mentioning_drafts(call: Call, result: Json) -> Json:
     """A read of the head does not show drafts, so it says when there are some."""
     of_head = result.get("snapshotId") == str(call.workspace.head)
     notices = call.workspace.service(Drafts).notices() if of_head else []
-    return {**result, "notices": [*result.get("notices", ()), *notices]} if notices else result
+    return _with_notices(call, result, notices)
 
 
 def _for_agent(call: Call, name: str, result: Json) -> Json:
     workspace = call.workspace
     outcome = {key: result[key] for key in ("status", "refusal", "snapshotId") if key in result}
     workspace.events.publish("call", author=call.author.name, tool=clip(name, 80), at=workspace.now(), **outcome)
-    # Nobody reads the reply to a cancelled call.
-    is_read = call.connection.takes_notices and not call.cancelled.is_set()
+    # Nobody reads the reply to a cancelled call, and notices wait while they could not be filtered.
+    is_unfilterable = result.get("status") == "refused" and result.get("refusal", {}).get("code") in _FILTER_TROUBLE
+    is_read = call.connection.takes_notices and not call.cancelled.is_set() and not is_unfilterable
     try:
         notices = workspace.store.agents.take_notices(call.author.name) if is_read else []
     except Refusal:
         notices = []
     if is_read:
         notices += workspace.service(WorkspaceSeat).notices(call.author)
+    return _with_notices(call, result, notices)
+
+
+def _with_notices(call: Call, result: Json, notices: list[Json]) -> Json:
+    notices = filtered_notices(call, notices)
     return {**result, "notices": [*result.get("notices", ()), *notices]} if notices else result

@@ -1,4 +1,4 @@
--- Hides likely secrets in every reply, and in what you write to an agent.
+-- Hides likely secrets in every reply and prompt, and in what you write to an agent.
 local PATTERNS = {
   "AKIA" .. ("[%u%d]"):rep(16),
   "gh[pousr]_" .. ("%w"):rep(20) .. "%w*",
@@ -21,6 +21,11 @@ end
 
 _G["global-output"] = function(call)
   return redact(call.result)
+end
+
+function hook_system_prompt(prompt)
+  prompt.system_prompt = redact(prompt.system_prompt)
+  return prompt
 end
 
 function hook_user_prompt(prompt)

@@ -60,8 +60,8 @@ class Scripts:
         """Show a problem to the person. The refusal gives only its place, since the rest may quote a secret."""
         self.failures.append({"at": self._workspace.now(), "message": printable(f"{function} failed: {problem}")})
         self._show(self.failures[-1]["message"])
-        places = (re.match(rf"{re.escape(each.name)}:\d+", problem) for each in self._known[2].scripts.values())
-        how = next((f"failed at {place[0]}" for place in places if place), "failed")
+        places = (_place(each.name, problem) for each in self._known[2].scripts.values())
+        how = next((f"failed at {place}" for place in places if place), "failed")
         how = "timed out" if problem.startswith("timed out after") else how
         return Refusal("filter-failed", f"The Lua function {function} {how}.", _HINT)
 
@@ -78,7 +78,9 @@ class Scripts:
         loaded = self.loaded()
         for path, problem in loaded.broken.items():
             if path not in loaded.scripts:
-                raise Refusal("filter-failed", f"A Lua script, which may hold filters, does not load: {problem}", _HINT)
+                name = printable(path.name)
+                message = f"A Lua script, which may hold filters, does not load: {_place(name, problem) or name}."
+                raise Refusal("filter-failed", message, _HINT)
         return loaded
 
     def _reload(self, settings: Settings) -> None:
@@ -121,6 +123,11 @@ class Scripts:
             ):
                 with contextlib.suppress(Refusal):
                     self.loaded()
+
+
+def _place(name: str, problem: str) -> str | None:
+    found = re.match(rf"{re.escape(name)}:\d+", problem)
+    return found[0] if found else None
 
 
 def describe_broken(loaded: Loaded, path: Path) -> str:

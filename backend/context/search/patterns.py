@@ -3,15 +3,14 @@
 import functools
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from pando.backend.context.search.dialect import LONG_ESCAPE, TOKEN, for_unicode, with_code_points
 from pando.backend.model.limits import MAX_PATTERN_INSTRUCTIONS
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip
 
 _STRETCH_BYTES = 65_536
-_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*+\]|\{\d+(?:,\d*)?\}|.", re.DOTALL)
-_LONG_ESCAPE = re.compile(r"\\[0-9xpPQ]")
 _INDEXED_RUN = re.compile("[ -~]{3,}")
 
 
@@ -30,8 +29,9 @@ class Pattern:
     def __init__(self, source: str, literal: bool, multiline: bool) -> None:
         import re2
 
-        if not multiline and ("\n" in source or (not literal and r"\n" in _TOKEN.findall(source))):
+        if not multiline and ("\n" in source or (not literal and r"\n" in TOKEN.findall(source))):
             raise Refusal("invalid-request", "pattern holds a line break, which no line does.", "Set multiline.")
+        source = source if literal else with_code_points(source)
         options = re2.Options()
         options.log_errors, options.never_capture, options.never_nl = False, True, not multiline
         options.literal, options.dot_nl = literal, multiline
@@ -44,7 +44,7 @@ class Pattern:
             raise Refusal("invalid-request", message, hint) from error
         if self._regex.programsize > MAX_PATTERN_INSTRUCTIONS:
             raise Refusal("limit-exceeded", "pattern is too complex.", "Use smaller counts in its repeats.")
-        self._multiline = multiline
+        self._multiline, self._source, self._options = multiline, source, options
         self.index_query = _index_query([source] if literal else _certain_texts(source))
 
     def hits(self, text: bytes, check: Callable[[], None] = lambda: None) -> Iterator[Hit]:
@@ -58,12 +58,25 @@ class Pattern:
                 yield Hit(line, start, end, max(begin, start))
                 start = reported_to = end + 1
 
+    @functools.cached_property
+    def _unicode_regex(self) -> Any:
+        """Unicode's classes are large, so only text that needs them pays. A pattern with too many stays as it is."""
+        import re2
+
+        if self._options.literal or (source := for_unicode(self._source)) == self._source:
+            return self._regex
+        try:
+            regex = re2.compile(f"(?m){source}".encode(), self._options)
+        except re2.error:
+            return self._regex
+        return regex if regex.programsize <= MAX_PATTERN_INSTRUCTIONS else self._regex
+
     def _spans(self, text: bytes, check: Callable[[], None]) -> Iterator[tuple[int, int]]:
-        position = 0
+        position, regex = 0, self._regex if text.isascii() else self._unicode_regex
         while position < len(text):
             check()
             stop = len(text) if self._multiline else _line_end(text, position + _STRETCH_BYTES)
-            if (match := self._regex.search(text, position, stop)) is None:
+            if (match := regex.search(text, position, stop)) is None:
                 position = stop + 1
                 continue
             begin, finish = match.span()
@@ -83,10 +96,10 @@ def _line_end(text: bytes, position: int) -> int:
 
 def _certain_texts(source: str) -> list[str]:
     """For each alternative, the characters that every match of it holds, with a NUL wherever others may come."""
-    if _LONG_ESCAPE.search(source):
+    if LONG_ESCAPE.search(source):
         return [""]
     texts, depth = [""], 0
-    for token in _TOKEN.findall(source):
+    for token in TOKEN.findall(source):
         depth += (token == "(") - (token == ")")
         if depth or token in ("+", ".", "^", "$", ")"):
             texts[-1] += "\0"

@@ -73,10 +73,10 @@ def search_page(view: View, search: Search, cancelled: threading.Event) -> Page:
 def _chosen(view: View, search: Search) -> list[Entry]:
     start = find_entry(view, search.path, "path")
     entries = view.workspace.service(Candidates).below(view, start.path if start else "")
-    if search.file_type is not None:
+    if search.file_type:
         endings = endings_of(search.file_type)
         entries = [entry for entry in entries if entry.path.endswith(endings)]
-    if search.include is not None:
+    if search.include:
         wanted = search.include.removeprefix("!")
         glob = Glob(wanted.removeprefix("./").lstrip("/") if "/" in wanted else f"**/{wanted}", "include")
         skipped = len(start.path) + 1 if start else 0

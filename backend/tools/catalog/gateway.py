@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-import msgspec
 from msgspec import Meta
 
 from pando.backend.context.settings import settings_of
@@ -45,7 +44,7 @@ class OutsideCallRequest(Request, frozen=True, rename=None):
 
     server_name: str
     tool_name: str
-    parameters: dict[str, Any] = msgspec.field(default_factory=dict)
+    parameters: dict[str, Any] | None = None
 
 
 def _gateway(call: Call) -> "Gateway":
@@ -65,17 +64,15 @@ def _query(call: Call, request: CatalogRequest) -> Json:
 
 def _call(call: Call, request: OutsideCallRequest) -> Json:
     gateway, server, tool = _gateway(call), request.server_name, request.tool_name
-    schema = gateway.schema_of(server, tool, call.cancelled)
+    schema, sent = gateway.schema_of(server, tool, call.cancelled), request.parameters or {}
 
     def read(parameters: Json) -> Json:
         # The server judges what the agent sent, which a filter may yet complete. Pando answers for a filter's work.
-        if parameters is not request.parameters:
+        if parameters is not sent:
             gateway.check(schema, parameters, tool)
         return parameters
 
-    return filtered(
-        call, server, tool, request.parameters, read, lambda given: gateway.call(server, tool, given, call.cancelled)
-    )
+    return filtered(call, server, tool, sent, read, lambda given: gateway.call(server, tool, given, call.cancelled))
 
 
 TOOLS = [

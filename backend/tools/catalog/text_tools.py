@@ -49,7 +49,7 @@ src/main.ts-6-  if (user) {
 
 | Field | Means |
 |---|---|
-| `pattern` | RE2 syntax: no look-around or back-references, and `\w` is ASCII. Begin with `(?i)` to ignore case. |
+| `pattern` | RE2 syntax: no look-around or back-references. Begin with `(?i)` to ignore case. |
 | `literal_text` | The pattern is plain text. |
 | `multiline` | A match may span lines, and `.` matches a line break. |
 | `path`; `include`; `type` | A file or folder; a glob such as `*.{ts,tsx}` or `!*.test.ts`; `ts`, `js`, `py`, `md`… |
@@ -80,7 +80,7 @@ class ViewRequest(Request, frozen=True, rename=None):
 class GrepRequest(Request, frozen=True, rename=None):
     pattern: PatternText
     path: PathText = ""
-    include: Annotated[str, Meta(min_length=1, max_length=1000)] | None = None
+    include: Annotated[str, Meta(max_length=1000)] | None = None
     type: str | None = None
     literal_text: bool = False
     before: Context = 0
