@@ -1,5 +1,6 @@
 """Filters, the sandbox, reloading, trust and the examples."""
 
+import contextlib
 import functools
 import json
 import threading
@@ -11,7 +12,8 @@ import pytest
 from pando.backend.context.lua.scripts import Scripts
 from pando.backend.context.prompts import compose
 from pando.backend.host.job_commands import offer_commands
-from pando.backend.model.snapshots import Author
+from pando.backend.model.snapshots import PERSON, Author
+from pando.backend.tools.account import AccountClient
 from support.guide_project import FILES
 from support.processes import eventually
 from support.siblings import output_of
@@ -90,6 +92,20 @@ def test_a_script_that_does_not_load_is_not_quoted(scripted):
     opened = scripted('local hidden = "s3cret\n', files={})
     message = opened.refused("view", NOTES)["message"]
     assert "f.lua:1" in message and "s3cret" not in message and "s3cret" in opened.shown[-1]
+
+
+def test_the_board_is_filtered_without_a_workspace(pando_home):
+    (pando_home / "config.toml").write_text('[lua]\nfiles = ["f.lua"]')
+    (pando_home / "f.lua").write_text("""
+        function hook_user_prompt(p) p.content = p.content:gsub("hunter2", "***") return p end
+        _G["pando-output"] = function(c) if not c.is_person then return { seen = c.result } end end""")
+
+    def pano(author, action, **payload):
+        with contextlib.closing(AccountClient(pando_home, author, serves_links=False)) as client:
+            return client.submit("pano", {"action": action, "payload": payload}).result()
+
+    saved = pano(PERSON, "save", title="Keys", markdown="Use hunter2")
+    assert "Use ***" in json.dumps(pano(Author("supervisor"), "read", id=saved["id"])["seen"])
 
 
 def test_a_command_inside_a_job_is_filtered(scripted):

@@ -136,9 +136,9 @@ def stamp_of(path: Path) -> Stamp:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-class LiveSettings:
-    def __init__(self, workspace: Workspace) -> None:
-        self._locations = locations = workspace.locations
+class FollowedSettings:
+    def __init__(self, locations: Locations) -> None:
+        self._locations = locations
         self._files = (user_settings_file(), project_settings_file(locations), Trust(locations).path)
         self._known: tuple[list[Stamp], Settings] | None = None
 
@@ -148,6 +148,11 @@ class LiveSettings:
         if known is None or known[0] != stamps:
             known = self._known = (stamps, read_settings(self._locations))
         return known[1]
+
+
+class LiveSettings(FollowedSettings):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace.locations)
 
 
 def settings_of(workspace: Workspace) -> Settings:

@@ -4,20 +4,26 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from pando.backend.context.lua.scripts import Scripts
+from pando.backend.context.lua.scripts import ScriptRunner
 from pando.backend.context.settings import OWN_SERVER
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.tools.tool import Call
+from pando.backend.tools.tool import Connection
 
 R = TypeVar("R")
 
 
 def filtered(
-    call: Call, server: str, tool: str, given: Any, read: Callable[[Any], R], run: Callable[[R], Json]
+    scripts: ScriptRunner,
+    caller: Connection,
+    server: str,
+    tool: str,
+    given: Any,
+    read: Callable[[Any], R],
+    run: Callable[[R], Json],
 ) -> Json:
     """`read` validates parameters, before the input filter and after it. The output filter sees refusals too."""
-    scripts, request = call.workspace.service(Scripts), read(given)
-    parameters = _through_input(call, server, tool, given)
+    request = read(given)
+    parameters = _through_input(scripts, caller, server, tool, given)
     if parameters is not given:
         try:
             request = read(parameters)
@@ -34,7 +40,7 @@ def filtered(
         result = run(request)
     except Refusal as refusal:
         result = refusal.to_result()
-    fields = _fields(call, server, tool, parameters) | {
+    fields = _fields(caller, server, tool, parameters) | {
         "result": result,
         "duration": 1000 * (time.perf_counter() - began),
     }
@@ -50,37 +56,35 @@ def filtered(
     return changed | {"notices": _notices_in(changed, scripts, output_filter)} if "notices" in changed else changed
 
 
-def filtered_notices(call: Call, notices: list[Json]) -> list[Json]:
+def filtered_notices(scripts: ScriptRunner, caller: Connection, notices: list[Json]) -> list[Json]:
     """Notices quote comments, replies and paths. They join any reply, so they pass as the result of `notices`."""
-    scripts = call.workspace.service(Scripts)
     try:
         if not notices or (name := scripts.filter_named(OWN_SERVER, "output")) is None:
             return notices
-        fields = _fields(call, OWN_SERVER, "notices", {}) | {"result": {"notices": notices}, "duration": 0}
+        fields = _fields(caller, OWN_SERVER, "notices", {}) | {"result": {"notices": notices}, "duration": 0}
         changed = scripts.run(name, fields, "result")
         return notices if changed is None else _notices_in(changed, scripts, name)
     except Refusal as refusal:
         return [{"kind": "withheld", "message": f"Notices were withheld: check task and change. {refusal.message}"}]
 
 
-def _notices_in(changed: Json, scripts: Scripts, function: str) -> list[Json]:
+def _notices_in(changed: Json, scripts: ScriptRunner, function: str) -> list[Json]:
     notices = changed.get("notices") or []
     if not isinstance(notices, list) or not all(isinstance(notice, dict) for notice in notices):
         raise scripts.failure(function, "it returned notices that are not a list of tables")
     return notices
 
 
-def _through_input(call: Call, server: str, tool: str, parameters: Any) -> Any:
+def _through_input(scripts: ScriptRunner, caller: Connection, server: str, tool: str, parameters: Any) -> Any:
     """The same object if no filter applies. Each step of a transaction is a route to its tool, and passes too."""
-    scripts = call.workspace.service(Scripts)
     if (name := scripts.filter_named(server, "input")) is None:
         return parameters
-    changed = scripts.run(name, _fields(call, server, tool, parameters), "parameters")
+    changed = scripts.run(name, _fields(caller, server, tool, parameters), "parameters")
     parameters = parameters if changed is None else changed
     if (server, tool) != (OWN_SERVER, "transaction") or not isinstance(parameters.get("steps"), list):
         return parameters
     steps = [
-        step | {"arguments": _through_input(call, server, step["tool"], step["arguments"])}
+        step | {"arguments": _through_input(scripts, caller, server, step["tool"], step["arguments"])}
         if isinstance(step, dict) and isinstance(step.get("tool"), str) and isinstance(step.get("arguments"), dict)
         else step
         for step in parameters["steps"]
@@ -88,8 +92,8 @@ def _through_input(call: Call, server: str, tool: str, parameters: Any) -> Any:
     return parameters | {"steps": steps}
 
 
-def _fields(call: Call, server: str, tool: str, parameters: Any) -> Json:
-    return {"server_name": server, "tool_name": tool, "parameters": parameters, **call.connection.identity}
+def _fields(caller: Connection, server: str, tool: str, parameters: Any) -> Json:
+    return {"server_name": server, "tool_name": tool, "parameters": parameters, **caller.identity}
 
 
 def _is_refusal(value: Any) -> bool:

@@ -5,10 +5,10 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pando.backend.context.lua.scripts import Scripts
+from pando.backend.context.lua.scripts import ScriptRunner, Scripts
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip
-from pando.backend.tools.tool import Call
+from pando.backend.tools.tool import Call, Connection
 
 # By tool and action, the fields in which the person writes to an agent.
 _WRITTEN = {
@@ -41,12 +41,12 @@ def arrive(call: Call) -> None:
                 _notify(call, "hook_session_start" if is_new else "hook_session_restore", {})
 
 
-def with_user_prompt(call: Call, tool: str, arguments: Any) -> Any:
+def with_user_prompt(scripts: ScriptRunner, caller: Connection, tool: str, arguments: Any) -> Any:
     """The person's request with each text for an agent as the hook leaves it. A hook that fails refuses it."""
     action = arguments.get("action") if isinstance(arguments, dict) else ""
     for path in _WRITTEN.get((tool, action), ()) if isinstance(action, str | None) else ():
-        fields = call.connection.identity | {"tool_name": tool, "field": path.rpartition(".")[2]}
-        arguments = _rewritten(arguments, path.split("."), _prompt_hook(call.workspace.service(Scripts), fields))
+        fields = caller.identity | {"tool_name": tool, "field": path.rpartition(".")[2]}
+        arguments = _rewritten(arguments, path.split("."), _prompt_hook(scripts, fields))
     return arguments
 
 
@@ -72,7 +72,7 @@ def _notify(call: Call, hook: str, fields: Json) -> None:
             call.workspace.store.agents.send(call.author.name, "hook", clip(str(notice), _NOTICE_CHARACTERS))
 
 
-def _prompt_hook(scripts: Scripts, fields: Json) -> Callable[[str], str]:
+def _prompt_hook(scripts: ScriptRunner, fields: Json) -> Callable[[str], str]:
     def rewrite(text: str) -> str:
         changed = scripts.run("hook_user_prompt", fields | {"content": text})
         content = changed["content"] if changed else text

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pando.backend.context.lua.scripts import Scripts
 from pando.backend.context.response_cache import ResponseCache
 from pando.backend.context.settings import OWN_SERVER, settings_of
 from pando.backend.model.refusal import Json
@@ -31,13 +32,14 @@ def pass_through(call: Call, tool: Tool, arguments: Any) -> Json:
             note_finish(call, tool.name, given, result)
         return result
 
+    scripts = call.workspace.service(Scripts)
     if call.author.is_person:
-        arguments = with_user_prompt(call, tool.name, arguments)
+        arguments = with_user_prompt(scripts, call.connection, tool.name, arguments)
     # A broken filter must not lock the person out, and an outside call is filtered under its own server's name.
     if tool.audience == "person" or tool.name == "mcp_call_tool":
         result = run(read(arguments))
     else:
-        result = filtered(call, OWN_SERVER, tool.name, arguments, read, run)
+        result = filtered(scripts, call.connection, OWN_SERVER, tool.name, arguments, read, run)
     is_bounded = tool.name in _SELF_BOUNDING or isinstance(tool, MutationTool) or result.get("status") in _OF_RECEIPTS
     if is_bounded or not call.connection.is_session:
         return result

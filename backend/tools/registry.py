@@ -7,6 +7,7 @@ import pkgutil
 from functools import cache
 from typing import Any
 
+from pando.backend.context.lua.scripts import Scripts
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip
@@ -89,5 +90,5 @@ def _for_agent(call: Call, name: str, result: Json) -> Json:
 
 
 def _with_notices(call: Call, result: Json, notices: list[Json]) -> Json:
-    notices = filtered_notices(call, notices)
+    notices = filtered_notices(call.workspace.service(Scripts), call.connection, notices)
     return {**result, "notices": [*result.get("notices", ()), *notices]} if notices else result

@@ -5,11 +5,13 @@ import logging
 import re
 import threading
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from pando.backend.context.lua.loading import Loaded, load
 from pando.backend.context.lua.processes import ScriptError
-from pando.backend.context.settings import FALLBACK_SERVER, LiveSettings, Settings, Stamp, stamp_of
+from pando.backend.context.settings import FALLBACK_SERVER, FollowedSettings, LiveSettings, Settings, Stamp, stamp_of
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import printable
@@ -18,12 +20,13 @@ from pando.backend.program.workspace import Workspace
 _HINT = "Only the person can mend the script. `pando scripts` shows them the error."
 
 
-class Scripts:
+class ScriptRunner:
     """Each use checks the files, so no call runs an outdated filter. The watcher shows errors on saving."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._settings = workspace.service(LiveSettings)
+    def __init__(
+        self, project: Path, settings: FollowedSettings, now: Callable[[], Any], publish: Callable[..., None]
+    ) -> None:
+        self._project, self._settings, self._now, self._publish = project, settings, now, publish
         self._lock = threading.Lock()
         self._known: tuple[Settings | None, list[Stamp], Loaded] = (None, [], Loaded())
         self._watchers: list[tuple[threading.Thread, threading.Event]] = []
@@ -58,7 +61,7 @@ class Scripts:
 
     def failure(self, function: str, problem: str) -> Refusal:
         """Show a problem to the person. The refusal gives only its place, since the rest may quote a secret."""
-        self.failures.append({"at": self._workspace.now(), "message": printable(f"{function} failed: {problem}")})
+        self.failures.append({"at": self._now(), "message": printable(f"{function} failed: {problem}")})
         self._show(self.failures[-1]["message"])
         places = (_place(each.name, problem) for each in self._known[2].scripts.values())
         how = next((f"failed at {place}" for place in places if place), "failed")
@@ -89,7 +92,7 @@ class Scripts:
             return
         if settings.scripts != (earlier.scripts if earlier else ()):
             self._watch(settings.scripts)
-        loaded = load(settings, self._workspace.locations.checkout, before)
+        loaded = load(settings, self._project, before)
         self._known = (settings, stamps, loaded)
         if before.pool:
             before.pool.close()
@@ -97,11 +100,11 @@ class Scripts:
             if before.broken.get(path) != problem:
                 self._show(describe_broken(loaded, path))
         if before.broken.keys() - loaded.broken.keys() or (before.pool and before.scripts != loaded.scripts):
-            self._workspace.events.publish("scripts-reloaded")
+            self._publish("scripts-reloaded")
 
     def _show(self, message: str) -> None:
         logging.getLogger(__name__).warning("%s", message)
-        self._workspace.events.publish("script-failed", message=message)
+        self._publish("script-failed", message=message)
 
     def _watch(self, paths: tuple[Path, ...]) -> None:
         for _, stop in self._watchers:
@@ -123,6 +126,12 @@ class Scripts:
             ):
                 with contextlib.suppress(Refusal):
                     self.loaded()
+
+
+class Scripts(ScriptRunner):
+    def __init__(self, workspace: Workspace) -> None:
+        settings = workspace.service(LiveSettings)
+        super().__init__(workspace.locations.checkout, settings, workspace.now, workspace.events.publish)
 
 
 def _place(name: str, problem: str) -> str | None:

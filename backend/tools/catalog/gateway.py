@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta
 
+from pando.backend.context.lua.scripts import Scripts
 from pando.backend.context.settings import settings_of
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.tools.filtering import filtered
@@ -72,7 +73,15 @@ def _call(call: Call, request: OutsideCallRequest) -> Json:
             gateway.check(schema, parameters, tool)
         return parameters
 
-    return filtered(call, server, tool, sent, read, lambda given: gateway.call(server, tool, given, call.cancelled))
+    return filtered(
+        call.workspace.service(Scripts),
+        call.connection,
+        server,
+        tool,
+        sent,
+        read,
+        lambda given: gateway.call(server, tool, given, call.cancelled),
+    )
 
 
 TOOLS = [
