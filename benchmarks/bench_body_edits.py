@@ -3,15 +3,16 @@
 from benchmarks.corpora import corpus
 from benchmarks.harness import Agent, Report, agent_on, fresh_home, median_seconds, tsc_seconds, wait_until_indexed
 
-_SMALL = ("src/Function.ts", "src/Option.ts", "src/Predicate.ts", "src/Duration.ts", "src/internal/hashMap.ts")
+_SMALL = ("src/Function.ts", "src/Duration.ts", "src/internal/hashMap.ts")
+_LARGEST = ("src/Schema.ts", "src/Effect.ts")
 
 
 async def run(report: Report) -> None:
     project = corpus("effect")
     full_check = tsc_seconds(project)
     sizes = {str(path.relative_to(project)): path.stat().st_size for path in (project / "src").rglob("*.ts")}
-    files = [(path, 0.05) for path in _SMALL if sizes[path] < 50_000]
-    files += [(path, 0.25) for path in sorted(sizes, key=lambda path: sizes[path])[-2:]]
+    files = [(path, 0.05) for path in _SMALL]
+    files += [(path, 0.25) for path in _LARGEST]
     with fresh_home(project) as locations:
         async with agent_on(project) as agent:
             wait_until_indexed(locations)

@@ -43,6 +43,7 @@ class _Pending:
     view: View
     delta: Delta
     turnover: Turnover
+    retouched: frozenset[NodeId]
     receipt: Json
 
 
@@ -94,7 +95,9 @@ class Series:
             view = replace(view, manifest=view.manifest.apply(Delta(carried=carried), 0), identity=object())
         stored = receipt | ({"retained": candidate.retained} if candidate.retained else {})
         delta = _delta(candidate, consequences)
-        self._pending.append(_Pending(snapshot, deed.author, view, delta, consequences.turnover, stored))
+        self._pending.append(
+            _Pending(snapshot, deed.author, view, delta, consequences.turnover, frozenset(candidate.retouched), stored)
+        )
         self.view = view
         return receipt
 
@@ -139,8 +142,10 @@ def _store(pending: _Pending, stored: set[VersionId]) -> None:
         stored.add(entry.version_id)
         documents.add_version(entry.version_id, entry.document_id, view.content(entry))
         if isinstance(held, Source):
-            workspace.trees.store(entry, held)
-            if (ids := held.table.ids) is not old_ids.get(entry.document_id):
+            if (ids := held.table.ids) is old_ids.get(entry.document_id) and pending.retouched:
+                workspace.trees.store_respelled(entry, held, pending.retouched)
+            else:
+                workspace.trees.store(entry, held)
                 documents.add_nodes(entry.document_id, ids[~np.isin(ids, old_ids.get(entry.document_id, []))])
         elif entry.language and (old := before.get(entry.document_id)) and old.language:
             workspace.trees.defer(entry, old)

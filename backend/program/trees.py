@@ -4,8 +4,10 @@ import itertools
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from pando.backend.languages.interface import Unparsed
 from pando.backend.languages.registry import Languages
@@ -83,6 +85,14 @@ class Trees:
     def store(self, entry: Entry, source: Source) -> None:
         """Store a version's tree, within the caller's transaction."""
         names = set(self._list_declarations(entry, source).names)
+        self._store.documents.add_tree(entry.version_id, entry.document_id, source.table, names)
+
+    def store_respelled(self, entry: Entry, source: Source, tokens: Collection[int]) -> None:
+        """As `store`, for a version that differs from a stored one only in these tokens, and so in few names."""
+        changed = source.nodes(np.isin(source.table.ids, list(tokens)))
+        around = {each for token in changed for each in token.ancestors() if each.row}
+        found = map(self._languages[source.language].declaration_at, around)
+        names = {declaration.name for declaration in found if declaration}
         self._store.documents.add_tree(entry.version_id, entry.document_id, source.table, names)
 
     def defer(self, entry: Entry, origin: Entry) -> None:

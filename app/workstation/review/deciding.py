@@ -75,10 +75,15 @@ class Decision:
             return
         done, git = f"Approved. The checkout has {counted(decision['fileCount'], 'changed file')}", decision.get("git")
         done += ", merged with its own changes." if decision["merged"] else "."
-        if git and "error" in git:
-            tell(self._node, f"{done} No git commit was made: {git['error']}", refused=True)
-        else:
-            tell(self._node, f"{done} Committed as {git['commit'][:8]}." if git else done)
+        if git:
+            done += (
+                f" No git commit was made: {git['error']}" if "error" in git else f" Committed as {git['commit'][:8]}."
+            )
+        if warnings := decision.get("warnings"):
+            first = warnings[0]
+            done += f" It has {counted(decision['warningCount'], 'warning')}."
+            done += f" {first['path']}:{first['line']}: {first['message']}"
+        tell(self._node, done, refused=bool(warnings or (git and "error" in git)))
 
     def _overrule(self, refusal: Refusal, terms: Json) -> None:
         if refusal.code == "conflict":

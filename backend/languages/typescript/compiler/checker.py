@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.layout import Project
-from pando.backend.languages.typescript.syntax.handles import Handles
+from pando.backend.languages.typescript.syntax.handles import Handles, is_respelling
 from pando.backend.languages.typescript.syntax.padding import stored_raw_tree
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node, Source
@@ -89,6 +90,7 @@ class Checker:
         self.number = number
         self._scope = {"snapshot": session.snapshot, "project": number}
         self._handles: dict[str, Handles] = {}
+        self._earlier: dict[str, tuple[Handles, Program]] = {}
         self._meanings: dict[tuple[object, ...], Meaning] = {}
         self._targets: dict[Meaning, Meaning | None] = {}
         self._constituents: dict[int, list[CompilerType]] = {}
@@ -96,7 +98,11 @@ class Checker:
     def inherit(self, older: Checker, changed: Iterable[str]) -> None:
         """Keep the handles of the files that the compiler did not parse again."""
         stale = {path.lower() for path in changed}
-        self._handles = {path: handles for path, handles in older._handles.copy().items() if path.lower() not in stale}
+        for path, handles in older._handles.copy().items():
+            if path.lower() in stale:
+                self._earlier[path] = (handles, older.session.program)
+            else:
+                self._handles[path] = handles
 
     def call(self, method: str, shape: Any = Any, /, **parameters: Any) -> Any:
         return self.session.process.call(method, self._scope | parameters, shape)
@@ -110,10 +116,22 @@ class Checker:
     def handles(self, source: Source, path: str | None = None) -> Handles:
         path = path or self.path_of(source)
         if path not in self._handles:
-            self._handles[path] = Handles(
+            self._handles[path] = self._respelled(source, path) or Handles(
                 stored_raw_tree(self.call("getSourceFile", file=path)["data"], source), source
             )
         return self._handles[path]
+
+    def _respelled(self, source: Source, path: str) -> Handles | None:
+        if (earlier := self._earlier.pop(path, None)) is None:
+            return None
+        handles, program = earlier
+        old = program.source(program.manifest.entries[source.document_id])
+        module = self.call("getSymbolOfSourceFile", _ONE_SYMBOL, file=path) if is_respelling(old, source) else None
+        # A module's own handle is the cheapest way to the number that the compiler gave the new file.
+        for row, _, file_id, where in (each.split(".", 3) for each in module.declarations) if module else ():
+            if row == "1" and where == path:
+                return handles.respelled(old, source, file_id)
+        return None
 
     def locations(self, nodes: Sequence[Node]) -> list[str]:
         """The compiler's handles for nodes of one source."""

@@ -16,8 +16,8 @@ from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json
 
-# The head, a candidate made from it, and one more for whoever looks at history.
-_KEPT_SESSIONS = 3
+# The head and a candidate made from it. Each holds its checkers' types, and a larger heap slows every check.
+_KEPT_SESSIONS = 2
 
 
 class Session:

@@ -30,7 +30,8 @@ def reach_between(before: Session, after: Session) -> Reach:
         return Reach(everything, everything)
 
     own = {new.document_id for _, new in changes if new}
-    visible = [(old, new) for old, new in changes if not (old and new and _is_sealed(before, after, old, new))]
+    few = len(changes) <= _MOST_COMPARED
+    visible = [(old, new) for old, new in changes if not (few and old and new and _is_sealed(before, after, old, new))]
     seeds = {entry.document_id for pair in visible for entry in pair if entry}
     same_files = all(old and new and old.path == new.path for old, new in changes)
     if same_files and not seeds:
@@ -58,7 +59,8 @@ def _is_sweeping(before: Session, after: Session, changes: list[tuple[Entry | No
         (old and before.layout.is_shaped_by(old)) or (new and after.layout.is_shaped_by(new)) for old, new in changes
     ):
         return True
-    if all(
+    # With many changes it is quicker to ask what was loaded than to find that nothing new was asked for.
+    if len(changes) <= _MOST_COMPARED and all(
         old and new and _requests(before, old) == _requests(after, new) and old.path == new.path for old, new in changes
     ):
         return False

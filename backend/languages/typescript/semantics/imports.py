@@ -13,10 +13,13 @@ from pando.backend.model.manifest import Entry
 from pando.backend.model.text import decode_loosely
 
 # Read from the text, so that no tree is needed and imports in doc comments count. A false match resolves to nothing.
+# Each word is checked for a boundary after it is found, since a pattern that begins with one scans ten times slower.
 SPECIFIER = re.compile(
-    r"""\b(?:from|import|require|module)(?:\s|\(|/\*.*?\*/|//[^\n]*\n)*+(["'`])([^"'`\n]{1,1000})\1""", re.DOTALL
+    r"(?:from(?<!\wfrom)|import(?<!\wimport)|require(?<!\wrequire)|module(?<!\wmodule))"
+    r"""(?:\s|\(|/\*.*?\*/|//[^\n]*\n)*+(["'`])([^"'`\n]{1,1000})\1""",
+    re.DOTALL,
 )
-_GLOBAL_DECLARATION = re.compile(r"\bdeclare\s+(?:global|module)\b|\bexport\s+as\s+namespace\b|<reference\s")
+_GLOBAL_DECLARATION = re.compile(r"declare\s+(?:global|module)\b|export\s+as\s+namespace\b|<reference\s")
 _MODULE_SYNTAX = re.compile(r"^\ufeff?(?:import\b(?!\s*\()|export\b)", re.MULTILINE)
 _COMMONJS = re.compile(r"\bmodule\.exports\b|\bexports\.\w+\s*=|\brequire\(")
 RESOLUTION_MODES = (0, 1, 99)

@@ -1,5 +1,6 @@
 """Translating between a source's nodes and the compiler's handles for them."""
 
+import copy
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,6 +24,17 @@ class CommentName:
     end: int
     location: str
     holder: int
+
+
+def is_respelling(old: Source, new: Source) -> bool:
+    """Whether two versions have the very same nodes, and comments of the same lengths between them."""
+
+    def gaps(source: Source) -> np.ndarray:
+        return np.append(source.table.token_starts, len(source.text)) - np.append(
+            0, source.table.ends[source.table.tokens]
+        )
+
+    return old.table.ids is new.table.ids and np.array_equal(gaps(old), gaps(new))
 
 
 class Handles:
@@ -52,6 +64,15 @@ class Handles:
             # The tag means nothing in TypeScript, and the compiler crashes when asked about its names.
             named = named[~inherited(raw.kinds == KIND["JSDocImportTag"], raw.parents)[named]]
         self._comment_names = np.stack([raw.positions[named], raw.ends[named], named, raw.kinds[raw.parents[named]]])
+
+    def respelled(self, old: Source, new: Source, file_id: str) -> "Handles":
+        """The handles of a source for which `is_respelling` holds, which spares fetching its tree again."""
+        twin = copy.copy(self)
+        twin._suffix = f".{file_id}"
+        shifts = np.append(new.table.token_starts - old.table.token_starts, len(new.text) - len(old.text))
+        twin._comment_names = self._comment_names.copy()
+        twin._comment_names[:2] += shifts[np.searchsorted(old.table.token_starts, self._comment_names[0])]
+        return twin
 
     def locations(self, nodes: Sequence[Node]) -> list[str]:
         """Punctuation and lists have no handle that the compiler can use."""
