@@ -81,3 +81,11 @@ def test_a_search_for_shapes_that_is_cut_short_says_so(project, monkeypatch):
     monkeypatch.setattr("pando.backend.languages.typescript.renaming.shapes.MAX_FLOW_VALUES", 1)
     [warning] = opened.rename("size", "bytes", "a.ts:1")["warnings"]
     assert (warning["code"], warning["path"]) == ("unchecked-flow", "b.ts")
+
+
+def test_source_that_capture_skipped_is_warned_about(checkout, project):
+    folder = checkout({"a.ts": "export const one = 1;"})
+    with open(folder / "huge.js", "wb") as sparse:
+        sparse.truncate(257 * 2**20)
+    warnings = project(folder).rename("one", "two")["warnings"]
+    assert [(each["code"], each["path"]) for each in warnings] == [("skipped-source", "huge.js")]

@@ -3,7 +3,8 @@
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.turnover import Turnover
 from pando.backend.languages.capabilities.renaming import Renaming
-from pando.backend.model.refusal import Refusal
+from pando.backend.languages.registry import language_of
+from pando.backend.model.refusal import Caution, Place, Refusal
 from pando.backend.program.symbols import require_symbol
 from pando.backend.program.view import View
 
@@ -16,6 +17,8 @@ def plan_rename(candidate: Candidate, symbol_id: int, new_name: str) -> None:
     candidate.rewrite(rewrite, only_respells=True)
     if candidate.checked and view is not candidate.base:
         _refuse_captures_in_new_code(candidate, view, {symbol.name, new_name})
+    if not rewrite.inward:
+        candidate.cautions += _skipped_sources(view)
     candidate.summaries.append(f"rename {symbol.name} → {new_name}")
     candidate.receipt |= {
         "symbolId": str(symbol.id),
@@ -23,6 +26,19 @@ def plan_rename(candidate: Candidate, symbol_id: int, new_name: str) -> None:
         "newName": new_name,
         "occurrenceCount": sum(map(len, rewrite.splices.values())),
     }
+
+
+def _skipped_sources(view: View) -> list[Caution]:
+    """Source in the checkout that could not be captured may use the symbol too."""
+    workspace = view.workspace
+    skipped = workspace.store.history.receipt(workspace.snapshot(workspace.head).base_id).get("skipped", ())
+    return [
+        Caution(
+            "skipped-source", Place(each["path"], 1, f"This file was not captured, so not searched. {each['reason']}")
+        )
+        for each in skipped
+        if language_of(each["path"])
+    ]
 
 
 def _refuse_captures_in_new_code(candidate: Candidate, before: View, names: set[str]) -> None:

@@ -29,6 +29,7 @@ need an edit. Use `dryRun` to see them and the diff first.
 - `computed-key`: the object is indexed by a variable, listed, serialised or parsed.
 - `reflected-name`: `.name`, a decorator or `eval` may see the name.
 - `unmanaged-mention`: the name is in a file such as `.vue`, `.svelte` or `.astro`.
+- `skipped-source`: a source file could not be captured, so it was not searched.
 - `unchecked-flow`: the project has too many types to compare them all for members matched by shape.
 
 Refusals list their `places`:

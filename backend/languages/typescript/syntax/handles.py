@@ -30,9 +30,9 @@ def is_respelling(old: Source, new: Source) -> bool:
     """Whether two versions have the very same nodes, and comments of the same lengths between them."""
 
     def gaps(source: Source) -> np.ndarray:
-        return np.append(source.table.token_starts, len(source.text)) - np.append(
-            0, source.table.ends[source.table.tokens]
-        )
+        table = source.table
+        lengths: np.ndarray = np.append(table.token_starts, len(source.text)) - np.append(0, table.ends[table.tokens])
+        return lengths
 
     return old.table.ids is new.table.ids and np.array_equal(gaps(old), gaps(new))
 
