@@ -26,7 +26,7 @@ The receipt adds `oldName`, `newName` and `occurrenceCount`. Read its `warnings`
 need an edit. Use `dryRun` to see them and the diff first.
 
 - `untied-mention`: the old name read from `any`, or in a string.
-- `computed-key`: the object is indexed by a variable, listed, serialised or parsed.
+- `computed-key`: the object is indexed by a variable, listed, serialised, parsed, or taken as a dictionary.
 - `reflected-name`: `.name`, a decorator or `eval` may see the name.
 - `unmanaged-mention`: the name is in a file such as `.vue`, `.svelte` or `.astro`.
 - `skipped-source`: a source file could not be captured, so it was not searched.

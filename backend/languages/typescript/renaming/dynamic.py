@@ -43,7 +43,21 @@ def _is_key_for_any(component: Component, occurrence: Occurrence) -> bool:
 
 def computed_uses(component: Component) -> list[Caution]:
     message = f"treats member names as data, and may depend on `{component.name}`"
-    return [Caution("computed-key", use.place(f"`{use.preview}` {message}")) for use in keyed_uses(component)]
+    places = [use.place(f"`{use.preview}` {message}") for use in keyed_uses(component)]
+    message = f"`{component.name}` is a key of a dictionary, which may be looked up by a computed key"
+    places += [entry.place(message) for entry in _dictionary_entries(component)]
+    return [Caution("computed-key", place) for place in places]
+
+
+def _dictionary_entries(component: Component) -> Iterator[Node]:
+    """Members of literals that are taken as a type with an index signature, where no reader need spell them."""
+    for occurrence in component.occurrences if component.members else ():
+        holder = occurrence.holder
+        if holder and holder.owner.kind == "ObjectLiteralExpression" and component.holds(occurrence.outer_keys):
+            checker = component.session.checker_of(holder.source.document_id)
+            [wanted] = checker.constituents(checker.types_of("getContextualType", [holder.owner]))
+            if any(checker.each("getIndexInfosOfType", ({"type": each.id} for each in wanted))):
+                yield holder
 
 
 def keyed_uses(component: Component) -> Iterator[Node]:
