@@ -87,7 +87,7 @@ def apply_random_edit(project, random, paths, checked=False):
     assert not gone & new.keys(), request
     assert {key: text for key, text in old.items() if key not in gone}.items() <= new.items(), request
     for source in after:
-        assert not project.view.language(source).capability(Structuring).syntax_errors(source), request
+        assert not project.view.language(source).capability(Structuring).syntax_errors(source, None), request
     if not target and "trivia" not in str(request):
         kept = [[each for each in _comments(sources) if b"new" not in each] for sources in (before, after)]
         assert kept[0] == kept[1], request
