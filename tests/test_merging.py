@@ -4,8 +4,9 @@ import random
 
 import pytest
 
+from pando.backend.model.manifest import folders_of
 from pando.backend.program.drafts import Draft
-from pando.backend.program.file_trees import FileTree, folders_of
+from pando.backend.program.file_trees import FileTree
 from pando.backend.review.line_merging import merge_lines
 from pando.backend.review.merging import has_conflict_markers, merge_trees
 from support.projects import Project, write_files

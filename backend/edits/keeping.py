@@ -9,12 +9,12 @@ from pando.backend.edits.receipts import receipt_of
 from pando.backend.edits.recording import survey
 from pando.backend.edits.text_changes import apply_text_changes
 from pando.backend.model.limits import MAX_PROJECT_BYTES, MAX_PROJECT_ENTRIES, MIB
+from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.relocation import is_within
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip, counted
 from pando.backend.program.drafts import Draft, Drafts
-from pando.backend.program.file_trees import folders_of
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
 

@@ -9,11 +9,11 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.languages.interface import Unparsed
 from pando.backend.languages.registry import language_of, why_opaque
 from pando.backend.model.ids import DocumentId, VersionId
-from pando.backend.model.manifest import Entry
+from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.syntax import Ids, Source
 from pando.backend.program.drafts import Draft
-from pando.backend.program.file_trees import FOLDER_MODE, FileTree, folders_of
+from pando.backend.program.file_trees import FOLDER_MODE, FileTree
 from pando.backend.program.matching.files import renamed_paths
 from pando.backend.program.matching.nodes import matched_ids
 from pando.backend.program.trees import in_batches

@@ -13,6 +13,11 @@ from pando.backend.model.ids import DocumentId, NodeId, SymbolId, VersionId, sym
 EntryKind = Literal["file", "directory", "symlink"]
 
 
+def folders_of(path: str) -> list[str]:
+    """Outermost first."""
+    return [path[:end] for end, character in enumerate(path) if character == "/"]
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
     """A file, folder or link in a snapshot.

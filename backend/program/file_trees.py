@@ -13,11 +13,6 @@ from pando.backend.program.view import View
 FOLDER_MODE = 0o755
 
 
-def folders_of(path: str) -> list[str]:
-    """Outermost first."""
-    return [path[:end] for end, character in enumerate(path) if character == "/"]
-
-
 @dataclass(frozen=True, eq=False)
 class FileTree:
     """A view with `changes` laid over it. Only the files that are asked for, or may differ, are ever read."""

@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 from pando.backend.edits.committing import Deed, Series
 from pando.backend.edits.keeping import stage_drafts
 from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import counted
 from pando.backend.program.capture.checkout import read_checkout
 from pando.backend.program.capture.git import GitState
-from pando.backend.program.file_trees import FileTree, folders_of
+from pando.backend.program.file_trees import FileTree
 from pando.backend.program.workspace import Workspace
 from pando.backend.review.building import build, failure
 from pando.backend.review.choosing import Choice, choose

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip, printable
 from pando.backend.program.diffs import Change
 from pando.backend.program.drafts import Draft
-from pando.backend.program.file_trees import FileTree, folders_of
+from pando.backend.program.file_trees import FileTree
 from pando.backend.program.matching.files import renamed_paths
 
 

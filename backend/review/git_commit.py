@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pando.backend.model.limits import GIT_COMMIT_SECONDS
+from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip, printable
 from pando.backend.program.drafts import Draft
-from pando.backend.program.file_trees import folders_of
 from pando.backend.review.file_changes import FileChange
 from pando.backend.review.line_merging import is_text, merge_lines
 from pando.backend.review.patches import git_mode

@@ -5,10 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from pando.backend.model.limits import MAX_NAME_BYTES, PAGE_SIZE
+from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Json, Place, Refusal
 from pando.backend.model.text import counted, printable
 from pando.backend.program.drafts import Draft
-from pando.backend.program.file_trees import FOLDER_MODE, FileTree, folders_of
+from pando.backend.program.file_trees import FOLDER_MODE, FileTree
 from pando.backend.program.matching.files import renamed_paths
 from pando.backend.review.line_merging import conflict_marker_line, has_conflict_markers, is_text, marked, merge_lines
 

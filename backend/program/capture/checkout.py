@@ -5,11 +5,11 @@ import stat
 import time
 from dataclasses import dataclass
 
-from pando.backend.model.manifest import Entry
+from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.program.capture.reading import read_found
 from pando.backend.program.capture.scan import Found, Scan, scan_checkout
 from pando.backend.program.drafts import Draft
-from pando.backend.program.file_trees import FileTree, folders_of
+from pando.backend.program.file_trees import FileTree
 from pando.backend.program.view import View
 
 # On the coarsest disks, a file written this recently can be written again with no change in its times.

@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import MAX_PROJECT_BYTES, MIB
+from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import clip, counted, printable
@@ -114,7 +115,7 @@ class Follower:
         passed = [*map(self._workspace.view, new), *interrupted]
         changed = _differing(old, head)
         touched = changed.union(*(_differing(old, each) for each in passed if each is not head))
-        around = touched.union(*map(_folders_of, touched))
+        around = touched.union(*map(folders_of, touched))
         if is_edit and not interrupted and all(self._comparer.matches(old, p, self._tree.status(p)) for p in around):
             self.show(head, changed)
             return
@@ -161,13 +162,9 @@ def _differing(old: View, new: View) -> set[str]:
     return {entry.path for pair in new.manifest.changes_since(old.manifest) for entry in pair if entry}
 
 
-def _folders_of(path: str) -> list[str]:
-    return [path[:end] for end, character in enumerate(path) if character == "/"]
-
-
 def _collides(draft: Draft, changed: set[str], around: set[str], head: View) -> bool:
     """Whether showing an edit would overwrite this draft: at its path, below it, or with a file above it."""
     if draft.path in changed or (draft.path in around and draft.kind in ("file", "symlink")):
         return True
-    above = [head.manifest.by_path.get(folder) for folder in _folders_of(draft.path) if folder in changed]
+    above = [head.manifest.by_path.get(folder) for folder in folders_of(draft.path) if folder in changed]
     return any(entry and entry.kind != "directory" for entry in above)

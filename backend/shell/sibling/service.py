@@ -7,10 +7,10 @@ import time
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import PERSON
 from pando.backend.program.drafts import Draft, Drafts
-from pando.backend.program.file_trees import folders_of
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
 from pando.backend.shell.sibling.comparing import Differences

@@ -12,7 +12,7 @@ from pando.backend.languages.typescript.modules.mentions import Mention, all_men
 from pando.backend.languages.typescript.modules.resolving import Resolver, Target, split_query
 from pando.backend.languages.typescript.modules.spelling import Manner, crosses_packages, is_same, spell
 from pando.backend.model.ids import DocumentId
-from pando.backend.model.manifest import Entry
+from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.model.refusal import Caution
 from pando.backend.model.relocation import Relocation, is_dotted, is_within, reached, way, written_like
 from pando.backend.model.splices import Splice
@@ -87,7 +87,7 @@ class _Follower:
         elif not before and after and after.entry and mention.text.partition("/")[0].isalnum():
             self._warn(mention, "specifier-captured", f"`{mention.text}` now leads to {after.path}", after)
         elif not before and (alias := _ALIAS_LIKE.fullmatch(split_query(mention.text)[0])):
-            tails = [f"/{stem(alias[1])}", *(f"/{folder}" for folder in _folders_of(alias[1]))]
+            tails = [f"/{stem(alias[1])}", *(f"/{folder}" for folder in folders_of(alias[1]))]
             message = f"`{mention.text}` may mean {self._move.old} through an alias that no tsconfig declares"
             self._warn(mention, "unresolved-specifier", message, f"/{stem(self._move.old)}".endswith(tuple(tails)))
 
@@ -165,11 +165,6 @@ class _Follower:
 
 def _suffix(path: str) -> str:
     return posixpath.splitext(path)[1]
-
-
-def _folders_of(path: str) -> list[str]:
-    parts = path.split("/")
-    return ["/".join(parts[:length]) for length in range(1, len(parts))]
 
 
 def _as_url(path: str, model: str, mention: Mention) -> str:
