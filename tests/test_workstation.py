@@ -11,7 +11,7 @@ from textual.widgets import Static
 
 from pando.app.workstation.actions import all_actions
 from pando.app.workstation.app import Workstation
-from pando.app.workstation.key_reference import HEADING, key_reference
+from pando.app.workstation.key_reference import key_reference
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import SCREENS
 from pando.backend.host.client import HostClient
@@ -265,6 +265,6 @@ def test_without_a_terminal_it_says_so(checkout, pando_home):
 def test_every_action_has_its_own_id_and_stands_in_the_manual():
     names = [action.name for action in all_actions()]
     assert len(names) == len(set(names))
-    manual = (Path(__file__).parents[1] / "docs/workstation.md").read_text("utf-8")
-    cure = "Run: python -m pando.app.workstation.key_reference docs/workstation.md"
-    assert manual[manual.index(HEADING) :] == key_reference(), cure
+    manual = (Path(__file__).parents[1] / "docs/keys.md").read_text("utf-8")
+    cure = "Run: python -m pando.app.workstation.key_reference docs/keys.md"
+    assert manual == key_reference(), cure

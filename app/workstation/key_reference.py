@@ -1,4 +1,4 @@
-"""The manual's key reference. `python -m pando.app.workstation.key_reference docs/workstation.md` rewrites it."""
+"""The manual's page of keys. `python -m pando.app.workstation.key_reference docs/keys.md` rewrites it."""
 
 import importlib
 import sys
@@ -7,24 +7,27 @@ from pathlib import Path
 from pando.app.workstation.actions import all_actions
 from pando.widgets.keys import spelled
 
-HEADING = "## Keys\n"
+_OPENING = """\
+# Keys
+
+Every action of [the workstation](workstation.md), by the place where it applies. `^` is Ctrl. To give an action other
+keys, name its ID in your [settings](workstation.md#settings).
+"""
 _FIRST = ("Everywhere", "Every pane", "Code screen", "History", "Nodes")
 
 
 def key_reference() -> str:
-    """The manual's last section."""
     importlib.import_module("pando.app.workstation.app")
     groups: dict[str, dict[str, str]] = {group: {} for group in _FIRST}
     for action in sorted(all_actions(), key=lambda action: (action.group, action.name)):
         keys = " ".join(f"`{spelled([key])}`" for key in action.binding.key.split(","))
         groups.setdefault(action.group, {})[action.name] = f"| {keys} | {action.binding.tooltip} | `{action.name}` |\n"
     tables = (
-        f"\n### {group}\n\n| Key | Action | ID |\n|---|---|---|\n{''.join(rows.values())}"
+        f"\n## {group}\n\n| Key | Action | ID |\n|---|---|---|\n{''.join(rows.values())}"
         for group, rows in groups.items()
     )
-    return HEADING + "".join(tables)
+    return _OPENING + "".join(tables)
 
 
 if __name__ == "__main__":
-    manual = Path(sys.argv[1])
-    manual.write_text(manual.read_text("utf-8").partition(HEADING)[0] + key_reference(), "utf-8")
+    Path(sys.argv[1]).write_text(key_reference(), "utf-8")
