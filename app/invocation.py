@@ -36,7 +36,7 @@ class Invocation:
     def locations(self, named: Path | None = None) -> Locations:
         """A project that is named is taken as it is. As in git, -C stands in for the current folder."""
         if self.job():
-            hint = "A job has the change loop and `pando pano`. Reviews, syncs and rights are the person's."
+            hint = "`help` lists a job's commands. Reviews, syncs and rights are the person's."
             raise Refusal("not-in-a-job", "This command does not work in a job.", hint)
         start = Path(os.path.expanduser(self.project or "."))
         try:

@@ -1,7 +1,7 @@
-"""The change loop as commands of a job's top-level shell.
+"""Gives a job the commands of `tools/command_table.py`.
 
 Each is the command of the same name on Pando's command line, pointed at a socket of the job's own. A connection there
-carries one `{tool, arguments}` and gets the result. Who calls is not the caller's to say, and only these tools are
+carries one `{tool, arguments}` and gets the result. Who calls is not the caller's to say, and only their tools are
 served, so even the code that the person's own job runs can decide nothing.
 """
 
@@ -22,33 +22,11 @@ from pando.backend.model.snapshots import Author
 from pando.backend.program.workspace import Workspace
 from pando.backend.shell.jobs.records import Job
 from pando.backend.shell.jobs.service import Jobs
+from pando.backend.tools.command_table import JOB_COMMANDS, JOB_TOOLS
 from pando.backend.tools.registry import call_tool
 from pando.backend.tools.tool import Call, Connection
 
-_TOOLS = ("change", "pano")
-_COMMANDS = ("status", "build", "keep", "commit", "revert")
 _MOST_AT_ONCE = 8
-
-_SOURCE = """\
-export PANDO_JOB_SOCKET={socket} PANDO_JOB_ROOT=$PWD
-pando() {{ {python} -E -P -m pando.app "$@"; }}
-__pando() {{ PANDO_HOME= pando "$@"; }}
-diff() {{
-  local word
-  for word; do
-    case $word in
-      --base | --json | --help | -h) __pando diff "$@"; return ;;
-      --) break ;;
-      -?*) command diff "$@"; return ;;
-    esac
-  done
-  if [[ $# == 2 && ($1 == - || -e $1 && ! -d $1) && ($2 == - || -e $2 && ! -d $2) ]]; then
-    command diff -u -- "$@"
-  else
-    __pando diff "$@"
-  fi
-}}
-"""
 
 
 def offer_commands(workspace: Workspace) -> None:
@@ -65,13 +43,28 @@ def _startup(workspace: Workspace, job: Job, folder: Path) -> Iterator[str]:
         listener.listen(64)
         server = threading.Thread(target=_serve, args=[call, listener, woken], name="job-commands", daemon=True)
         server.start()
-        source = _SOURCE.format(socket=shlex.quote(str(folder / "socket")), python=shlex.quote(sys.executable))
         try:
-            yield source + "".join(f'{name}() {{ __pando {name} "$@"; }}\n' for name in _COMMANDS)
+            yield _source(folder)
         finally:
             call.cancelled.set()
             wake.send(b"!")
             server.join()
+
+
+def _source(folder: Path) -> str:
+    """Programs of the same names come last on the PATH, for `xargs` and scripts, and so hide no real command."""
+    pando, programs = f"{shlex.quote(sys.executable)} -E -P -m pando.app", folder / "bin"
+    programs.mkdir()
+    scripts = {each.name: f"PANDO_HOME= exec {pando} {each.name}" for each in JOB_COMMANDS if each.is_program}
+    for name, script in (scripts | {"pando": f"exec {pando}"}).items():
+        (programs / name).write_text(f'#!/bin/sh\n{script} "$@"\n')
+        (programs / name).chmod(0o700)
+    bodies = {each.name: each.body or f'__pando {each.name} "$@"' for each in JOB_COMMANDS}
+    bodies |= {"pando": f'{pando} "$@"', "__pando": 'PANDO_HOME= pando "$@"'}
+    return (
+        f"export PANDO_JOB_SOCKET={shlex.quote(str(folder / 'socket'))} PANDO_JOB_ROOT=$PWD\n"
+        f"PATH=$PATH:{shlex.quote(str(programs))}\n"
+    ) + "".join(f"{name}() {{\n{body}\n}}\n" for name, body in bodies.items())
 
 
 def _serve(call: Call, listener: socket.socket, woken: socket.socket) -> None:
@@ -88,10 +81,10 @@ def _answer(call: Call, link: socket.socket, room: threading.Semaphore) -> None:
             if message.get("tool") == "pano" and call.author.is_person:
                 # On the board a job speaks for its workspace, and never with the person's voice.
                 call = replace(call, connection=Connection(Author("job"), takes_notices=False))
-            if message.get("tool") in _TOOLS:
+            if message.get("tool") in JOB_TOOLS:
                 result = call_tool(call, message["tool"], message.get("arguments"))
             else:
-                result = Refusal("not-found", "A job has no such tool.", f"It has {', '.join(_TOOLS)}.").to_result()
+                result = Refusal("not-found", "A job has no such tool.", f"It has {', '.join(JOB_TOOLS)}.").to_result()
             link.sendall(encode(result))
     finally:
         room.release()

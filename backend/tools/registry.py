@@ -31,11 +31,12 @@ def all_tools() -> dict[str, Tool]:
 
 
 def tools_for(author: Author) -> dict[str, Tool]:
-    return {name: tool for name, tool in all_tools().items() if author.is_person or tool.audience == "everyone"}
+    return {name: tool for name, tool in all_tools().items() if author.is_person or tool.audience != "person"}
 
 
 def describe_tools(author: Author, *, has_servers: bool = False) -> list[Json]:
-    return [tool.describe() for tool in tools_for(author).values() if has_servers or not tool.needs_servers]
+    listed = (tool for tool in tools_for(author).values() if tool.audience != "commands")
+    return [tool.describe() for tool in listed if has_servers or not tool.needs_servers]
 
 
 def find_tool(author: Author, name: str) -> Tool:

@@ -56,7 +56,8 @@ class Call:
 class Tool:
     """`handler` takes the call and a `request`, and returns the result or raises a refusal.
 
-    A tool for the person is never listed for or served to an agent. `guide` is its contract, in markdown.
+    A tool for the person is never listed for or served to an agent. One for `commands` stands behind a command of the
+    shell, so it is served to everyone and listed for nobody. `guide` is its contract, in markdown.
     One that `needs_servers` is listed only while the settings name outside servers.
     """
 
@@ -64,7 +65,7 @@ class Tool:
     description: str
     request: type[Request]
     handler: Callable[[Call, Any], Json]
-    audience: Literal["everyone", "person"] = "everyone"
+    audience: Literal["everyone", "commands", "person"] = "everyone"
     read_only: bool = False
     destructive: bool = False
     guide: str = ""

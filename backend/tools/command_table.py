@@ -1,0 +1,57 @@
+"""The commands that a job's shell adds to bash. Its functions, the tools of its socket and `help` all come from here.
+
+Each is the command of the same name on Pando's command line, a module of `app/commands/`.
+"""
+
+from dataclasses import dataclass
+
+from pando.backend.program.rights import Right
+
+
+@dataclass(frozen=True)
+class JobCommand:
+    """`tools` are all that it calls. It does not work without the right that it `needs`.
+
+    A command whose name bash already knows has a `body`: the bash function that chooses between the two meanings.
+    There `__pando` is Pando's command line.
+    """
+
+    name: str
+    operands: str
+    summary: str
+    tools: tuple[str, ...]
+    needs: Right | None = None
+    body: str | None = None
+
+    @property
+    def is_program(self) -> bool:
+        """Whether `xargs` and scripts find it. A script that says `build` or `commit` never means the change loop."""
+        return not self.body and "change" not in self.tools
+
+
+_DIFF = """\
+  local word
+  for word; do
+    case $word in
+      --base | --json | --help | -h) __pando diff "$@"; return ;;
+      --) break ;;
+      -?*) command diff "$@"; return ;;
+    esac
+  done
+  if [[ $# == 2 && ($1 == - || -e $1 && ! -d $1) && ($2 == - || -e $2 && ! -d $2) ]]; then
+    command diff -u -- "$@"
+  else
+    __pando diff "$@"
+  fi"""
+
+JOB_COMMANDS = (
+    JobCommand("status", "[PATH]...", "List what has changed, and who changed it.", ("change",)),
+    JobCommand("diff", "[PATH]...", "Print the changes as a patch, or compare two files.", ("change",), body=_DIFF),
+    JobCommand("build", "[PATH]...", "Compile what has changed.", ("change",)),
+    JobCommand("keep", "[PATH]...", "Turn drafts into a snapshot.", ("change",)),
+    JobCommand("commit", "-m MESSAGE [PATH]...", "Hand the changes over for review.", ("change",), needs="changes"),
+    JobCommand("revert", "PATH... | --all", "Take changes back.", ("change",)),
+    JobCommand("pano", "ACTION ...", "Read and write docs on the board. Also `pando pano`.", ("pano",)),
+)
+
+JOB_TOOLS = tuple(dict.fromkeys(tool for command in JOB_COMMANDS for tool in command.tools))
