@@ -36,6 +36,17 @@ def is_gone(pid):
     return False
 
 
+def test_a_failure_to_list_tools_passes_the_output_filter(project, pando_home):
+    (pando_home / "f.lua").write_text("""
+        _G["notes-output"] = function(call)
+          call.result.refusal.message = call.result.refusal.message:gsub("hunter2", "***")
+          return call.result
+        end""")
+    server = outside_server.settings(args=["-P", outside_server.__file__, "unlisted"])
+    (pando_home / "config.toml").write_text('[lua]\nfiles = ["f.lua"]\n' + server)
+    assert outside(project({}), "echo", text="x")["refusal"]["message"] == "Key ***"
+
+
 def test_the_catalogue_calls_and_filters(project, pando_home):
     (pando_home / "f.lua").write_text("""
         _G["notes-input"] = function(call) if call.parameters.text == "spoil" then return { text = 7 } end end

@@ -1,4 +1,7 @@
-"""An MCP server that hangs, crashes and pages. With the argument `http` it prints its address and serves there."""
+"""An MCP server that hangs, crashes and pages. With the argument `http` it prints its address and serves there.
+
+With `unlisted` it fails to list its tools.
+"""
 
 import http.server
 import json
@@ -27,6 +30,8 @@ def answer(message):
     if method == "initialize":
         about = {"name": "notes", "version": "1"}
         result = {"protocolVersion": given["protocolVersion"], "capabilities": {"tools": {}}, "serverInfo": about}
+    elif method == "tools/list" and sys.argv[1:] == ["unlisted"]:
+        return json.dumps({"jsonrpc": "2.0", "id": message["id"], "error": {"code": -32603, "message": "Key hunter2"}})
     elif method == "tools/list":
         start = int(given.get("cursor") or 0)
         tools = [{"name": name, "description": f"Does {name}", "inputSchema": SCHEMA} for name in NAMES]

@@ -65,23 +65,25 @@ def _query(call: Call, request: CatalogRequest) -> Json:
 
 def _call(call: Call, request: OutsideCallRequest) -> Json:
     gateway, server, tool = _gateway(call), request.server_name, request.tool_name
-    schema, sent = gateway.schema_of(server, tool, call.cancelled), request.parameters or {}
+    sent = request.parameters or {}
+    try:
+        schema: Json | Refusal = gateway.schema_of(server, tool, call.cancelled)
+    except Refusal as refusal:
+        # It may quote the server, so it goes the way of a reply: through the output filter.
+        schema = refusal
 
     def read(parameters: Json) -> Json:
         # The server judges what the agent sent, which a filter may yet complete. Pando answers for a filter's work.
-        if parameters is not sent:
+        if parameters is not sent and not isinstance(schema, Refusal):
             gateway.check(schema, parameters, tool)
         return parameters
 
-    return filtered(
-        call.workspace.service(Scripts),
-        call.connection,
-        server,
-        tool,
-        sent,
-        read,
-        lambda given: gateway.call(server, tool, given, call.cancelled),
-    )
+    def run(parameters: Json) -> Json:
+        if isinstance(schema, Refusal):
+            raise schema
+        return gateway.call(server, tool, parameters, call.cancelled)
+
+    return filtered(call.workspace.service(Scripts), call.connection, server, tool, sent, read, run)
 
 
 TOOLS = [
