@@ -1,9 +1,11 @@
 """zod's tests in the sibling against the same in the checkout, and selecting a snapshot."""
 
-import os
+import contextlib
 import subprocess
 import tempfile
 import time
+from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 
 from benchmarks.corpora import corpus
@@ -13,23 +15,16 @@ from pando.backend.host.client import HostClient
 from pando.backend.program.locations import Locations
 from pando.backend.shell.mount.control import missing_for_fuse
 
-# PANDO_BENCH_TESTS narrows the suite, for a quick look.
-_SUITE = f"node_modules/.bin/vitest run {os.environ.get('PANDO_BENCH_TESTS', '')}"
 _WARM_UP = "node_modules/.bin/vitest run src/v3/tests/nan.test.ts"
+_SHARDS = 6
 _FILES = 30
 
 
 async def run(report: Report) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        checkout = zod_with_tests(Path(scratch))
-        subprocess.run(_WARM_UP, shell=True, cwd=checkout, check=True, capture_output=True)
-        started = time.perf_counter()
-        subprocess.run(_SUITE, shell=True, cwd=checkout, check=True, capture_output=True)
-        native = time.perf_counter() - started
-    report.add("zod's tests in the checkout", native, "s")
-    for mode in ["folder"] if missing_for_fuse() else ["fuse", "folder"]:
+    modes = ["folder"] if missing_for_fuse() else ["fuse", "folder"]
+    await _suite(report, modes)
+    for mode in modes:
         with tempfile.TemporaryDirectory() as scratch:
-            await _suite(report, mode, zod_with_tests(Path(scratch)), native)
             subprocess.run(["cp", "-Rp", str(corpus("rxjs")), f"{scratch}/rxjs"], check=True)
             await _select(report, mode, Path(scratch, "rxjs"))
 
@@ -41,15 +36,37 @@ def _open(locations: Locations, mode: str) -> None:
         client.require("sibling", {})
 
 
-async def _suite(report: Report, mode: str, project: Path, native: float) -> None:
-    with fresh_home(project) as locations:
-        _open(locations, mode)
-        async with agent_on(project) as agent:
-            await _job(agent, _WARM_UP)
-            seconds = await median_seconds(lambda _: _job(agent, _SUITE), 1, warm_ups=0)
-            report.add(f"zod's tests through `shell`, {mode} mode", seconds, "s", 1.2 * native, "1.2 × the checkout")
-            seconds = await median_seconds(lambda _: _job(agent, "true"), 9)
-            report.add(f"A job that does nothing, {mode} mode", seconds * 1000, "ms")
+async def _suite(report: Report, modes: list[str]) -> None:
+    """The machine's speed drifts by more than the target allows, so the places take turns, a shard at a time."""
+    async with contextlib.AsyncExitStack() as stack:
+        checkout = zod_with_tests(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        places: dict[str, Callable[[str], Awaitable[None]]] = {"checkout": partial(_directly, checkout)}
+        for mode in modes:
+            project = zod_with_tests(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+            _open(stack.enter_context(fresh_home(project)), mode)
+            places[mode] = partial(_job, await stack.enter_async_context(agent_on(project)))
+        for place in places.values():
+            await place(_WARM_UP)
+        seconds, names = dict.fromkeys(places, 0.0), list(places)
+        for shard in range(_SHARDS):
+            for name in names[shard % len(names) :] + names[: shard % len(names)]:
+                started = time.perf_counter()
+                await places[name](f"node_modules/.bin/vitest run --shard {shard + 1}/{_SHARDS}")
+                seconds[name] += time.perf_counter() - started
+        report.add("zod's tests in the checkout", seconds["checkout"], "s")
+        for mode in modes:
+            most = 1.2 * seconds["checkout"]
+            report.add(f"zod's tests through `shell`, {mode} mode", seconds[mode], "s", most, "1.2 × the checkout")
+            idle = await median_seconds(partial(_nothing, places[mode]), 9)
+            report.add(f"A job that does nothing, {mode} mode", idle * 1000, "ms")
+
+
+async def _nothing(place: Callable[[str], Awaitable[None]], _: int) -> None:
+    await place("true")
+
+
+async def _directly(checkout: Path, command: str) -> None:
+    subprocess.run(command, shell=True, cwd=checkout, check=True, capture_output=True)
 
 
 async def _select(report: Report, mode: str, project: Path) -> None:

@@ -43,10 +43,11 @@ def fresh_home(project: Path) -> Iterator[Locations]:
     """An empty PANDO_HOME for the length of the block."""
     with tempfile.TemporaryDirectory() as home:
         os.environ["PANDO_HOME"] = home
+        locations = Locations.of(project)
         try:
-            yield Locations.of(project)
+            yield locations
         finally:
-            stop_host(Locations.of(project))
+            stop_host(locations)
 
 
 @dataclass

@@ -27,6 +27,20 @@ _CACHING = {"entry_timeout": 86_400, "negative_timeout": 86_400, "attr_timeout":
 
 
 class _Binding(fuse.FUSE):  # type: ignore[misc]
+    def fgetattr(self, path: bytes | None, buffer: Any, file: Any) -> None:
+        """Half of all calls are this one, and fusepy's way through a dictionary doubles its cost."""
+        status = self.operations("getattr", path and path.decode(ENCODING), file.contents if file else None)
+        ctypes.memset(buffer, 0, ctypes.sizeof(fuse.c_stat))
+        out = buffer.contents
+        out.st_mode, out.st_ino, _, out.st_nlink, out.st_uid, out.st_gid, out.st_size = status[:7]
+        out.st_blocks = status.st_blocks
+        for field, nanoseconds in (
+            (out.st_atimespec, status.st_atime_ns),
+            (out.st_mtimespec, status.st_mtime_ns),
+            (out.st_ctimespec, status.st_ctime_ns),
+        ):
+            field.tv_sec, field.tv_nsec = divmod(nanoseconds, 10**9)
+
     def utimens(self, path: bytes, times: Any) -> Any:
         """fusepy would take "now" and "leave as it is" for times in 1970."""
         given = [

@@ -7,8 +7,10 @@ import os
 import shutil
 import stat
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from pando.backend.shell.mount.beneath import open_folder
 
 ENCODING = "latin-1"
 # The mount's answers. After the second, the host sends the same changes again with their files' node numbers.
@@ -20,8 +22,20 @@ _WRITING = os.O_WRONLY | os.O_RDWR | os.O_TRUNC
 _CHANGING = frozenset(
     {"chmod", "chown", "create", "link", "mkdir", "mknod", "rename", "rmdir", "symlink", "truncate", "unlink", "write"}
 )
-_STATUS = ("st_mode", "st_ino", "st_nlink", "st_uid", "st_gid", "st_size", "st_blocks")
 _SPACE = ("f_bsize", "f_frsize", "f_blocks", "f_bfree", "f_bavail", "f_files", "f_ffree", "f_favail", "f_namemax")
+
+
+class _Place(NamedTuple):
+    """It closes the folder after a `with`. A generator would cost as much as the rest of a call."""
+
+    folder: int
+    name: bytes
+
+    def __enter__(self) -> "_Place":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self.folder)
 
 
 class Operations:
@@ -39,6 +53,7 @@ class Operations:
     def __init__(self, files: bytes, limbo: bytes, counter: mmap.mmap, on_start: Callable[[], None]) -> None:
         self._files = files
         self._limbo = limbo
+        self._root, self._limbo_folder = (os.open(each, os.O_PATH | os.O_DIRECTORY) for each in (files, limbo))
         self._counter = memoryview(counter).cast("Q")
         self._on_start = on_start
         self._cached: dict[str, tuple[int, ...]] = {}
@@ -67,24 +82,19 @@ class Operations:
                     os.close(fresh)
         return bool(readers)
 
-    @contextlib.contextmanager
-    def at(self, path: str | None, *, changing: bool = False) -> Iterator[tuple[int, bytes]]:
+    def at(self, path: str | None, *, changing: bool = False) -> _Place:
         """A path's folder and name. This process is not confined, so it follows no link on a job's behalf."""
         if path is None:
             raise OSError(errno.ENOENT, "The file was deleted")
-        *parts, name = path.encode(ENCODING)[1:].split(b"/")
-        in_limbo = name.startswith(_HIDDEN)
-        flags = os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW
-        folder = os.open(self._limbo if in_limbo else self._files, flags)
+        parent, _, name = path.encode(ENCODING)[1:].rpartition(b"/")
+        folder = os.dup(self._limbo_folder) if name.startswith(_HIDDEN) else open_folder(self._root, parent)
         try:
-            for part in () if in_limbo else parts:
-                outer, folder = folder, os.open(part, flags, dir_fd=folder)
-                os.close(outer)
-            if changing and b"node_modules" in parts:
+            if changing and b"node_modules" in parent.split(b"/"):
                 self._unshare(folder, name)
-            yield folder, name or b"."
-        finally:
+        except OSError:
             os.close(folder)
+            raise
+        return _Place(folder, name or b".")
 
     def _unshare(self, folder: int, name: bytes) -> None:
         with contextlib.suppress(FileNotFoundError):
@@ -97,14 +107,11 @@ class Operations:
     def init(self, path: str) -> None:
         self._on_start()
 
-    def getattr(self, path: str | None, file: Any = None) -> dict[str, int]:
+    def getattr(self, path: str | None, file: Any = None) -> os.stat_result:
         if file:
-            status = os.fstat(file.fh)
-        else:
-            with self.at(path) as (folder, name):
-                status = os.lstat(name, dir_fd=folder)
-        times = {"st_atime": status.st_atime_ns, "st_mtime": status.st_mtime_ns, "st_ctime": status.st_ctime_ns}
-        return {field: getattr(status, field) for field in _STATUS} | times
+            return os.fstat(file.fh)
+        with self.at(path) as (folder, name):
+            return os.lstat(name, dir_fd=folder)
 
     def statfs(self, path: str) -> dict[str, int]:
         space = os.statvfs(self._files)
