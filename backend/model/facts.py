@@ -158,7 +158,7 @@ class Diagnostic:
     end: int
     line: int
     column: int
-    code: int
+    code: int | str
     severity: str
     message: str
     node_id: NodeId | None = None

@@ -1,0 +1,1 @@
+"""A client for language servers. It knows no server and no language."""
