@@ -26,7 +26,7 @@ bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
 soak: .venv/installed
-	$(BIN)/python -m benchmarks.soak_zod $(ARGS)
+	$(BIN)/python -m benchmarks.soak $(ONLY) $(ARGS)
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -4,7 +4,7 @@ import importlib
 import re
 from pathlib import Path
 
-from pando.backend.program.settings import Section
+from pando.backend.program.settings import SECTIONS, Section
 
 ROOT = Path(__file__).parent.parent
 
@@ -21,3 +21,19 @@ def test_every_key_and_every_variable_is_listed():
 
     assert {"theme", "memory_mib"} <= keys and "PANDO_HOME" in variables
     assert [name for name in keys | variables if f"`{name}`" not in manual] == []
+
+
+def test_every_section_that_is_read_is_known():
+    sources = (path.read_text() for path in (*ROOT.glob("app/**/*.py"), *ROOT.glob("backend/**/*.py")))
+    assert {name for source in sources for name in re.findall(r'read_section\(\s*"(\w+)"', source)} == set(SECTIONS)
+
+
+def test_a_section_that_would_be_ignored_is_an_error(project, pando_home):
+    opened = project({})
+    (pando_home / "config.toml").write_text('[lau]\nfiles = ["guard.lua"]\n')
+    refusal = opened.refused("history")
+    assert "config.toml has a section [lau]" in refusal["message"] and refusal["hint"] == "Did you mean [lua]?"
+    (pando_home / "config.toml").write_text("[jobs]\nconfine = true\n")
+    opened.ok("history")
+    (opened.checkout / ".pando.toml").write_text("[jobs]\nconfine = true\n")
+    assert "a project may not set" in opened.refused("history")["message"]

@@ -15,6 +15,7 @@ from pando.app.workstation.key_reference import key_reference
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import SCREENS
 from pando.backend.host.client import HostClient
+from pando.backend.host.launching import reach_host, stop_host
 from pando.backend.model.refusal import Refusal
 from pando.backend.program.locations import Locations
 from support.processes import pando
@@ -217,6 +218,15 @@ async def test_a_lost_host_is_replaced_and_every_screen_hears_of_it(checkout, mo
         await person.press("1")
         await person.sees("@ 3 rename start → begin", "#history")
         assert "The host is gone" not in person.text()
+
+        assert await asyncio.to_thread(stop_host, person.app.locations)
+        await person.sees("The host was stopped")
+        await person.press("j", "ctrl+s")
+        assert reach_host(person.app.locations) is None
+        await person.press("ctrl+r")
+        await rename(project, "begin", "again")
+        await person.sees("@ 4 rename begin → again", "#history")
+        assert "The host was stopped" not in person.text()
 
 
 @asynchronous

@@ -29,7 +29,6 @@ from pando.widgets.keys import key
 from pando.widgets.row_list import Row
 from pando.widgets.runs import clipped, explanation, meanings_of
 
-# Long enough for `pando stop` to see that the host has gone, before another is started.
 _RECONNECT_SECONDS = 1.0
 _AGENT_IDLE_SECONDS = 15
 
@@ -104,14 +103,14 @@ class Workstation(App[None], inherit_bindings=False):
     def on_host_event(self, event: HostEvent) -> None:
         if event.kind == "disconnected":
             self._connected = False
-            self.status.lost = "The host is gone. Every snapshot is safe. Reconnecting…"
+            self._tell_lost("The host is gone. Every snapshot is safe. Reconnecting…")
             self.run_worker(self._connect(_RECONNECT_SECONDS), group="connect", exclusive=True)
         elif not self._connected:
-            self._connected, self.status.lost = True, ""
-            self.action_reload()
+            self._connected, self.status.lost, self.host.client.starts_host = True, "", True
+            self._reload()
         if event.kind == "progress":
             if self.status.note_progress(event.fields):
-                self.action_reload()
+                self._reload()
         elif event.kind == "head":
             self._head_loader.request()
         elif event.kind == "diverged":
@@ -129,6 +128,10 @@ class Workstation(App[None], inherit_bindings=False):
         self.switch_mode(str(number))
 
     def action_reload(self) -> None:
+        self.host.client.starts_host = True
+        self._reload()
+
+    def _reload(self) -> None:
         self._scripts_loader.request()
         self._head_loader.request()
         self._divergence_loader.request()
@@ -182,9 +185,14 @@ class Workstation(App[None], inherit_bindings=False):
             try:
                 return await self.host.connect()
             except Refusal as refusal:
-                self.status.lost = f"{explanation(refusal.to_wire())} Trying again…"
-                self._show_status()
-                delay = min(2 * delay + _RECONNECT_SECONDS, 10)
+                self._tell_lost(f"{explanation(refusal.to_wire())} Trying again…")
+                delay = min(2 * delay + _RECONNECT_SECONDS, 10) if self.host.client.starts_host else _RECONNECT_SECONDS
+
+    def _tell_lost(self, why: str) -> None:
+        pressed = self.settings.keys.get("reload", "ctrl+r").split(",")[0]
+        stopped = f"The host was stopped. Every snapshot is safe. Press {pressed} to start it."
+        self.status.lost = why if self.host.client.starts_host else stopped
+        self._show_status()
 
     async def _load_head(self) -> None:
         self.status.head = await self.host.call("pane-head")

@@ -26,6 +26,8 @@ class HostEvent(Message, bubble=False):
 class HostLink:
     def __init__(self, locations: Locations, hear: Callable[[HostEvent], object]) -> None:
         def pass_on(event: Json) -> None:
+            if event["kind"] == "stopped":
+                self.client.starts_host = False
             hear(HostEvent(event["kind"], event))
 
         self.client = HostClient(locations, on_event=pass_on)

@@ -81,6 +81,7 @@ class Attachment:
 
     def _greet(self, hello: Json) -> Connection | None:
         if hello.get("stop"):
+            self._host.events.publish("stopped")
             self._host.stop()
             return None
         try:

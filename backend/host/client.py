@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, InvalidStateError
 from typing import Any
 
-from pando.backend.host.launching import connect_to_host
+from pando.backend.host.launching import connect_to_host, reach_host
 from pando.backend.host.wire import encode, messages
 from pando.backend.model.limits import HOST_START_SECONDS, MAX_REQUEST_BYTES, MIB
 from pando.backend.model.refusal import Json, Refusal
@@ -30,7 +30,7 @@ class HostClient:
 
     `agent` is the name to act under; None is the person. `on_event` gets the workspace's events in a thread of the
     client's own, beginning with the current `progress`, and `{"kind": "disconnected"}` when the host goes.
-    `is_session` is for an agent's MCP connection.
+    `is_session` is for an agent's MCP connection. With `starts_host` off, it only joins a host that runs.
     """
 
     def __init__(
@@ -43,6 +43,7 @@ class HostClient:
     ) -> None:
         self.locations = locations
         self.host_pid: int | None = None
+        self.starts_host = True
         self._hello = {"hello": VERSION, "agent": agent, "events": bool(on_event), "session": is_session}
         self._on_event = on_event
         self._lock = threading.RLock()
@@ -61,7 +62,9 @@ class HostClient:
         with self._lock:
             deadline = time.monotonic() + HOST_START_SECONDS
             while self._link is None:
-                link = connect_to_host(self.locations)
+                link = connect_to_host(self.locations) if self.starts_host else reach_host(self.locations)
+                if link is None:
+                    raise Refusal("host-stopped", "The host was stopped.", "Start it, and try again.")
                 incoming = _incoming(link)
                 with contextlib.suppress(OSError):
                     link.sendall(encode(self._hello))

@@ -1,5 +1,6 @@
 """Reading one section of a settings file."""
 
+import difflib
 import os
 import stat
 import tomllib
@@ -9,9 +10,14 @@ from typing import Any, TypeVar
 import msgspec
 
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.text import clip
 from pando.backend.program.locations import settings_folder
 
 S = TypeVar("S", bound=msgspec.Struct)
+
+# Their models are in layers that may never be imported, so the names are listed here.
+PROJECT_SECTIONS = ("cache", "lua", "mcp", "search", "sibling")
+SECTIONS = (*PROJECT_SECTIONS, "capture", "jobs", "workstation")
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -49,4 +55,16 @@ def _sections(path: Path) -> dict[str, Any]:
         raise ValueError("it is not saved as UTF-8") from error
     if loose := next((key for key, value in sections.items() if not isinstance(value, dict | list)), None):
         raise ValueError(f"`{loose}` is under no [section]")
+    _refuse_ignored_sections(path, sections)
     return sections
+
+
+def _refuse_ignored_sections(path: Path, sections: dict[str, Any]) -> None:
+    for name in sections:
+        if name not in SECTIONS:
+            close = difflib.get_close_matches(name[:100].lower(), SECTIONS, 1)
+            hint = f"Did you mean [{close[0]}]?" if close else f"The sections are {', '.join(sorted(SECTIONS))}."
+            raise Refusal("invalid-settings", f"{path} has a section [{clip(name, 80)}], which does not exist.", hint)
+        if name not in PROJECT_SECTIONS and path.name == ".pando.toml":
+            message = f"{path} has a [{name}] section, which a project may not set."
+            raise Refusal("invalid-settings", message, f"Move it to {user_settings_file()}.")
