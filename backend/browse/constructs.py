@@ -56,7 +56,8 @@ class Holdings:
 def held_in_code(view: View, entry: Entry) -> Holdings:
     source, held = view.source(entry), Holdings()
     open_tests: list[tuple[Node, Construct]] = []
-    for found in view.language(source).capability(Constructs).find(source):
+    language = view.language(source)
+    for found in language.capability(Constructs).find(source) if language.offers(Constructs) else ():
         while open_tests and not open_tests[-1][0].contains(found.node):
             open_tests.pop()
         details: Json = {"modifiers": list(found.modifiers)} if found.modifiers else {}

@@ -61,7 +61,8 @@ def rebindings(candidate: Candidate, turnover: Turnover, affected: Collection[Do
 
 
 def _refuse_stranded_imports(before: View, after: View, languages: list[Language]) -> None:
-    if places := [place for each in languages for place in each.capability(Importing).stranded(before, after)]:
+    following = [each.capability(Importing) for each in languages if each.offers(Importing)]
+    if places := [place for each in following for place in each.stranded(before, after)]:
         raise Refusal(
             "binding-changed",
             f"The edit would break {counted(len(places), 'import')}. {places[0]}: {places[0].message}.",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import importlib.util
 from abc import ABC, abstractmethod
@@ -96,9 +97,9 @@ C = TypeVar("C", bound=Capability)
 class Language(ABC):
     """One per workspace, shared by its threads. It starts nothing until it is first asked for something."""
 
-    title: ClassVar[str]
+    title: str
     package: ClassVar[str]
-    node_kinds: ClassVar[frozenset[str]]
+    node_kinds: frozenset[str]
 
     @abstractmethod
     def parse(self, texts: Sequence[Unparsed]) -> list[SyntaxTable]:
@@ -152,13 +153,25 @@ class Language(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def offers(self, kind: type[Capability]) -> bool:
+        return _implementation(self.__class__.__mro__, kind.module) is not None
+
     def capability(self, kind: type[C]) -> C:
-        name = f"{self.package}.{kind.module}"
-        if importlib.util.find_spec(name) is None:
+        found = _implementation(self.__class__.__mro__, kind.module)
+        if found is None:
             raise Refusal(
                 "incomplete-coverage",
                 f"Pando cannot {kind.purpose} in {self.title}.",
                 "Make the change with insert or transform-nodes.",
             )
-        implementation: C = importlib.import_module(name).IMPLEMENTATION(self)
+        implementation: C = found(self)
         return implementation
+
+
+@functools.cache
+def _implementation(lineage: tuple[type, ...], module: str) -> Any:
+    """From the language's own package, or else from that of a language which it extends."""
+    names = (f"{vars(each)['package']}.{module}" for each in lineage if "package" in vars(each))
+    return next(
+        (importlib.import_module(name).IMPLEMENTATION for name in names if importlib.util.find_spec(name)), None
+    )

@@ -10,21 +10,30 @@ from pando.backend.model.manifest import Manifest
 
 
 @dataclass(frozen=True, slots=True)
-class _Listing:
+class Listing:
+    """`module` lies under this package and has a `LANGUAGE`, or only a `DESCRIPTION` of its structure.
+
+    A `semantic` language knows what names refer to, and its edits are checked.
+    """
+
+    title: str
     module: str
-    suffixes: tuple[str, ...]
+    suffixes: str
+    semantic: bool = False
 
 
-_LANGUAGES = {
-    "ts": _Listing("pando.backend.languages.typescript.language", (".ts", ".tsx", ".mts", ".cts")),
-    "js": _Listing("pando.backend.languages.typescript.language", (".js", ".jsx", ".mjs", ".cjs")),
+LISTINGS = {
+    "ts": Listing("TypeScript", "typescript.language", ".ts .tsx .mts .cts", semantic=True),
+    "js": Listing("JavaScript", "typescript.language", ".js .jsx .mjs .cjs", semantic=True),
+    "python": Listing("Python", "treesitter.descriptions.python", ".py .pyi"),
 }
-LANGUAGE_NAMES = tuple(_LANGUAGES)
+LANGUAGE_NAMES = tuple(LISTINGS)
+_BY_SUFFIX = {suffix: name for name, listing in LISTINGS.items() for suffix in listing.suffixes.split()}
 
 
 def language_of(path: str) -> str | None:
     """The language that a file's name says it is in."""
-    return next((name for name, listing in _LANGUAGES.items() if path.endswith(listing.suffixes)), None)
+    return _BY_SUFFIX.get(path[path.rfind(".") :])
 
 
 def why_opaque(content: bytes) -> str | None:
@@ -48,10 +57,10 @@ class Languages:
         self._lock = threading.Lock()
 
     def __getitem__(self, name: str) -> Language:
-        module = _LANGUAGES[name].module
+        module = LISTINGS[name].module
         with self._lock:
             if module not in self._loaded:
-                self._loaded[module] = importlib.import_module(module).LANGUAGE()
+                self._loaded[module] = _load(module)
             return self._loaded[module]
 
     def used_in(self, *manifests: Manifest) -> list[Language]:
@@ -61,3 +70,13 @@ class Languages:
     def close(self) -> None:
         for language in self._loaded.values():
             language.close()
+
+
+def _load(name: str) -> Language:
+    module = importlib.import_module(f"{__package__}.{name}")
+    if hasattr(module, "LANGUAGE"):
+        language: Language = module.LANGUAGE()
+        return language
+    from pando.backend.languages.treesitter.language import DescribedLanguage
+
+    return DescribedLanguage(module.DESCRIPTION, [each for each in LISTINGS if LISTINGS[each].module == name])

@@ -1,0 +1,1 @@
+"""Languages whose structure comes from a grammar and one small description."""

@@ -1,0 +1,57 @@
+"""Colouring from the tokens of the tree."""
+
+import numpy as np
+
+from pando.backend.languages.capabilities.colouring import Colouring, Span
+from pando.backend.languages.treesitter.language import DescribedLanguage
+from pando.backend.model.syntax import Node, Source
+
+_CONSTANT_WORDS = ("integer", "float", "number", "real_literal", "true", "false", "none", "null", "boolean", "constant")
+_MEANING_OF_DECLARED = {
+    **dict.fromkeys(("function", "method", "constructor"), "function"),
+    **dict.fromkeys(("class", "interface", "type", "enum", "namespace", "type-parameter"), "type"),
+}
+
+
+class DescribedColouring(Colouring):
+    language: DescribedLanguage
+
+    def spans(self, source: Source, start: int, end: int) -> list[Span]:
+        table = source.table
+        first, last = np.searchsorted(table.token_starts, np.array([start + 1, end], np.int32)).tolist()
+        spans, reached = [], start
+        for token in (Node(source, row) for row in table.tokens[max(first - 1, 0) : last].tolist()):
+            if token.end > start:
+                spans += _comments(source, reached, token.start)
+                reached = min(token.end, end)
+                spans.append((max(token.start, start), reached, self._meaning(token)))
+        return [span for span in (*spans, *_comments(source, reached, end)) if span[2]]
+
+    def _meaning(self, token: Node) -> str:
+        """Grammars name their kinds much alike, which spares each description a table."""
+        kind, description = token.kind, self.language.description
+        if kind in description.strings or token.owner.kind in description.strings:
+            return "string"
+        if kind.endswith(("_type", "type_identifier")) or token.owner.kind.endswith(("integral_type", "point_type")):
+            return "type"
+        if kind in description.names:
+            return self._meaning_of_name(token)
+        if any(word in kind for word in _CONSTANT_WORDS):
+            return "constant"
+        return "keyword" if token.code.lstrip(b"#@")[:1].isalpha() else "punctuation"
+
+    def _meaning_of_name(self, name: Node) -> str:
+        owner = name.owner
+        for each in (owner, owner.owner):
+            if (declaration := self.language.declaration_at(each)) and declaration.name_node == name:
+                return _MEANING_OF_DECLARED.get(declaration.kind, "")
+        if name.role == "type" or owner.kind == "type":
+            return "type"
+        return "function" if name.source.text.startswith(b"(", name.end) else ""
+
+
+def _comments(source: Source, start: int, end: int) -> list[Span]:
+    return [(start, end, "comment")] if source.text[start:end].strip() else []
+
+
+IMPLEMENTATION = DescribedColouring
