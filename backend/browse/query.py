@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from pando.backend.model.ids import FOLDER_ID_PATTERN, ID_PATTERN
 from pando.backend.model.limits import PAGE_SIZE
 
-Id = Annotated[str, Meta(pattern=r"^[1-9][0-9]*\Z")]
+Id = Annotated[str, Meta(pattern=ID_PATTERN)]
 Word = Annotated[str, Meta(min_length=1)]
 Count = Annotated[int, Meta(ge=0)]
 SomeIds = Annotated[list[Id], Meta(min_length=1, max_length=128)]
@@ -130,7 +131,7 @@ class SignaturePredicate(Predicate, frozen=True):
 
 
 class Scope(Part, frozen=True):
-    directory: Annotated[str, Meta(pattern=r"^(root|[1-9][0-9]*)\Z")] | None = None
+    directory: Annotated[str, Meta(pattern=FOLDER_ID_PATTERN)] | None = None
     languages: list[str] | None = None
     entities: list[str] | None = None
     files: Annotated[list[Annotated[str, Meta(min_length=1, max_length=4096)]], Meta(max_length=128)] | None = None

@@ -20,7 +20,7 @@ from pando.backend.edits.turnover import Turnover
 from pando.backend.languages.interface import Reach
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.limits import MAX_PREVIEW_DIFF_BYTES
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit
 from pando.backend.model.snapshots import SemanticStatus
 from pando.backend.model.text import clip
 from pando.backend.program.diffs import bounded_diff
@@ -88,7 +88,7 @@ def continue_with(series: Series, edit: Edit, plan: Planner) -> Json:
     if not candidate.changes:
         return receipt
     if edit.is_cancelled():
-        raise Refusal("cancelled", "The call was cancelled before its commit.", "Nothing was changed.")
+        raise cancelled_before_commit()
     if kept:
         receipt["keptDrafts"] = {key: kept[key] for key in _SAID_OF_DRAFTS if key in kept}
     reindex = _reshaped(turnover) if edit.checked and candidate.only_respelled else reach.reindex

@@ -64,6 +64,10 @@ class Refusal(Exception):
         return {"status": "refused", "refusal": self.to_wire()}
 
 
+def cancelled_before_commit() -> Refusal:
+    return Refusal("cancelled", "The call was cancelled before its commit.", "Nothing was changed.")
+
+
 @dataclass(frozen=True, slots=True)
 class Caution:
     """Something that an applied change could not vouch for. Receipts list these under `warnings`."""

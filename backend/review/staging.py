@@ -8,7 +8,7 @@ from pando.backend.edits.committing import Deed, Series
 from pando.backend.edits.receipts import receipt_of
 from pando.backend.edits.recording import survey
 from pando.backend.edits.text_changes import apply_text_changes
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import counted
 from pando.backend.program.file_trees import FileTree
@@ -51,7 +51,7 @@ def commit(
         authors = {path: names or [author.name] for path, names in work.authors(changes).items()}
         files, outline = explain(base, series.view, changes, authors)
         if is_cancelled():
-            raise Refusal("cancelled", "The call was cancelled before its commit.", "Nothing was staged.")
+            raise cancelled_before_commit()
         whole = paths is None or len(changes) == len(Unapproved(base, tree).changes)
         about = (
             author,

@@ -8,7 +8,7 @@ from pando.backend.edits.keeping import stage_drafts
 from pando.backend.edits.receipts import receipt_of
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import PAGE_SIZE
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import clip, counted, printable
 from pando.backend.program.drafts import Drafts
@@ -44,7 +44,7 @@ def sync(
         new = NewBase(checkout.tree, merge.tree, checkout.scan.git, _summary(difference), generation)
         receipt = stage_new_base(series, Deed(PERSON, "discovery", "sync"), new)
         if is_cancelled():
-            raise Refusal("cancelled", "The call was cancelled before its commit.", "Nothing was changed.")
+            raise cancelled_before_commit()
         head = series.last.id
         series.commit(lambda: _leave_conflicts(workspace, head, merge.conflicts))
         if generation:

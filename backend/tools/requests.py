@@ -6,12 +6,12 @@ from typing import Annotated, Any, ClassVar, TypeVar
 
 import msgspec
 
-from pando.backend.model.ids import parse_id
+from pando.backend.model.ids import FOLDER_ID_PATTERN, ID_PATTERN, parse_id
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip
 
-Id = Annotated[str, msgspec.Meta(pattern=r"^[1-9][0-9]*\Z")]
-FolderId = Annotated[str, msgspec.Meta(pattern=r"^(root|[1-9][0-9]*)\Z")]
+Id = Annotated[str, msgspec.Meta(pattern=ID_PATTERN)]
+FolderId = Annotated[str, msgspec.Meta(pattern=FOLDER_ID_PATTERN)]
 
 _DEEPEST = 64
 _SURROGATE = re.compile("[\ud800-\udfff]")

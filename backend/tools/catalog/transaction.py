@@ -8,7 +8,7 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.effects import as_preview
 from pando.backend.edits.pipeline import run_edit
 from pando.backend.model.limits import MAX_TRANSACTION_STEPS, PAGE_SIZE
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit
 from pando.backend.tools.mutation import MutationRequest, MutationTool, edit_for
 from pando.backend.tools.registry import tools_for
 from pando.backend.tools.requests import Request, read_request
@@ -55,7 +55,7 @@ def _transaction(call: Call, request: TransactionRequest) -> Json:
         receipts = []
         for position, (tool, given) in enumerate(steps):
             if call.cancelled.is_set():
-                raise Refusal("cancelled", "The call was cancelled before its commit.", "Nothing was changed.")
+                raise cancelled_before_commit()
             candidate.receipt = {}
             try:
                 tool.plan(candidate, given)

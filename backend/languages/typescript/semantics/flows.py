@@ -82,6 +82,8 @@ class FlowWalk:
                 *self._signatures(others),
                 *self._indexes(others),
             ]
+        if deeper := self._object_pairs(flows):
+            self.unfinished = deeper[0].site
 
     def _ask(self, method: str, requests: Iterable[Json], shape: Any) -> Callable[..., Any]:
         """Ask what is not yet known, and return a look-up by the values of a request."""
