@@ -7,6 +7,8 @@ from pando.backend.model.refusal import Json
 from pando.widgets.line_list import LineList
 from pando.widgets.runs import Run, clipped, occurrences, spread, text_of
 
+SHIFT_CELLS = 16
+
 
 @dataclass(frozen=True, slots=True)
 class Row:
@@ -50,6 +52,10 @@ class RowList(LineList):
                 self.move_cursor(index, centre=True)
                 return True
         return False
+
+    def action_shift(self, direction: int) -> None:
+        self.shift = max(self.shift + direction * SHIFT_CELLS, 0)
+        self.redraw()
 
     def runs_at(self, index: int, width: int) -> list[Run]:
         row = self.rows[index]

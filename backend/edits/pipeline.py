@@ -33,13 +33,17 @@ _SAID_OF_DRAFTS = ("snapshotId", "semanticStatus", "changedFileCount", "changedP
 
 @dataclass(frozen=True)
 class Edit(Deed):
-    """A deed and its terms. `is_cancelled` is asked just before the commit."""
+    """A deed and its terms. `is_cancelled` is asked just before the commit.
+
+    `on_trial` is given the candidate of a dry run, before that is planned and whether or not it will be refused.
+    """
 
     checked: bool = True
     dry_run: bool = False
     expected_snapshot: int | None = None
     is_cancelled: Callable[[], bool] = bool
     marks: ReadMarks | None = None
+    on_trial: Callable[[Candidate], None] | None = None
 
 
 def run_edit(workspace: Workspace, edit: Edit, plan: Planner) -> Json:
@@ -69,6 +73,8 @@ def begin(workspace: Workspace, edit: Edit) -> Series:
 def continue_with(series: Series, edit: Edit, plan: Planner) -> Json:
     """Plan and check an edit, and commit it with what waits in the series. A refusal leaves the series as it was."""
     candidate = Candidate(series.view, checked=edit.checked)
+    if edit.dry_run and edit.on_trial:
+        edit.on_trial(candidate)
     kept = next(iter(series.receipts), None)
     try:
         plan(candidate)

@@ -19,9 +19,27 @@ class MutationRequest(Request, frozen=True, kw_only=True):
     expected_snapshot_id: Id | None = None
 
 
+class LastTrial:
+    """The person's latest dry run, which the workstation draws in full."""
+
+    candidate: Candidate | None = None
+
+    def hold(self, candidate: Candidate) -> None:
+        self.candidate = candidate
+
+
 def edit_for(call: Call, request: MutationRequest, history_type: HistoryType, operation: str) -> Edit:
     terms = (request.compiler_check, request.dry_run, optional_id(request.expected_snapshot_id))
-    return Edit(call.author, history_type, operation, *terms, call.cancelled.is_set, call.connection.state(ReadMarks))
+    marks, on_trial = call.connection.state(ReadMarks), call.connection.state(LastTrial).hold
+    return Edit(
+        call.author,
+        history_type,
+        operation,
+        *terms,
+        call.cancelled.is_set,
+        marks,
+        on_trial if call.author.is_person else None,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

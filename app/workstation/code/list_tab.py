@@ -2,14 +2,12 @@
 
 from pando.app.workstation.code.messages import Jump, Retitled, Viewpoint
 from pando.app.workstation.host_link import Loader, attempt, tell
-from pando.widgets.dialogs import Prompt
 from pando.widgets.keys import key
 from pando.widgets.row_list import RowList
+from pando.widgets.seeking import Seeking
 
-_SHIFT_CELLS = 16
 
-
-class ListTab(RowList):
+class ListTab(RowList, Seeking):
     """It loads only while it is the tab that shows."""
 
     BINDING_GROUP_TITLE = "Change, References and Problems"
@@ -74,28 +72,13 @@ class ListTab(RowList):
         self.move_cursor(index)
         self.scroll_to(y=index, animate=False, immediate=True)
 
-    def action_shift(self, direction: int) -> None:
-        self.shift = max(self.shift + direction * _SHIFT_CELLS, 0)
-        self.redraw()
-
-    def action_find(self) -> None:
-        def seek(text: str | None) -> None:
-            if text:
-                self.sought = text
-                self.action_seek(1)
-
-        self.app.push_screen(Prompt("Find in this list", "Lower case matches both cases.", self.sought), seek)
-
-    def action_seek(self, direction: int) -> None:
+    def go_to_match(self, direction: int) -> None:
         async def seek() -> None:
             await self.complete()
             if not self.seek(direction):
                 tell(self, f"“{self.sought}” is not in this list.")
 
-        if self.sought:
-            attempt(self, seek)
-        else:
-            self.action_find()
+        attempt(self, seek)
 
     def action_bottom(self) -> None:
         async def go() -> None:

@@ -4,14 +4,15 @@ from pando.app.workstation.code.messages import Jump, Retitled, SourceMoved, Use
 from pando.app.workstation.host_link import Loader, attempt, host_of, tell
 from pando.backend.model.limits import SOURCE_PAGE_LINES
 from pando.backend.model.refusal import Json
-from pando.widgets.dialogs import Prompt
 from pando.widgets.keys import key
+from pando.widgets.seeking import Seeking
 from pando.widgets.source_view import SourceView
 
 
-class SourcePane(SourceView):
+class SourcePane(SourceView, Seeking):
     """The old text stays until the new has come, so that moving through files or snapshots does not flicker."""
 
+    FIND_IN = "this file"
     BINDING_GROUP_TITLE = "Source"
     BINDINGS = [
         key("source-next-word", "l,right,w", "word(1)", "next word", "Go to the next word"),
@@ -20,8 +21,8 @@ class SourcePane(SourceView):
         key("source-references", "r", "uses(False)", "references", "List the references to this name", show=True),
         key("source-callers", "c", "uses(True)", "callers", "List the calls of this name", show=True),
         key("source-find", "slash", "find", "find", "Find text in this file", show=True),
-        key("source-next-match", "n", "seek(False)", "next", "Go to the next match"),
-        key("source-previous-match", "N", "seek(True)", "previous", "Go to the previous match"),
+        key("source-next-match", "n", "seek(1)", "next", "Go to the next match"),
+        key("source-previous-match", "N", "seek(-1)", "previous", "Go to the previous match"),
     ]
 
     def __init__(self) -> None:
@@ -142,17 +143,9 @@ class SourcePane(SourceView):
         if place := self.place:
             self.post_message(UsesWanted(place, only_calls))
 
-    def action_find(self) -> None:
-        def seek(text: str | None) -> None:
-            if text:
-                self.sought = text
-                self.action_seek(False)
-
-        self.app.push_screen(Prompt("Find in this file", "Lower case matches both cases.", self.sought), seek)
-
-    def action_seek(self, backwards: bool) -> None:
+    def go_to_match(self, direction: int) -> None:
         async def seek(snapshot_id: str, place: Json) -> None:
-            asked = {"snapshotId": snapshot_id, "text": self.sought, "backwards": backwards}
+            asked = {"snapshotId": snapshot_id, "text": self.sought, "backwards": direction < 0}
             found = await host_of(self).call("pane-find-text", **asked, **place)
             if not found["count"]:
                 tell(self, f"“{self.sought}” is not in this file.")
@@ -161,8 +154,6 @@ class SourcePane(SourceView):
                 self.place_cursor(found["line"] - 1, centre=True)
                 self.moved()
 
-        if not self.sought:
-            self.action_find()
-        elif (wanted := self._wanted) and (place := self.place):
+        if (wanted := self._wanted) and (place := self.place):
             column = self.column if place["line"] == self.cursor + 1 else place["column"]
             attempt(self, lambda: seek(wanted[0], place | {"column": column}))

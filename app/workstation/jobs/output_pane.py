@@ -9,19 +9,19 @@ from pando.app.workstation.host_link import HostEvent, Loader, attempt, clock_of
 from pando.backend.model.limits import JOB_OUTPUT_TAIL_BYTES, JOB_WINDOW_ROWS, MAX_JOB_OUTPUT_BYTES
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import clip
-from pando.widgets.dialogs import Prompt
 from pando.widgets.job_rows import closing_rows, opening_rows, state_of
 from pando.widgets.keys import key
 from pando.widgets.row_list import Row, RowList
 from pando.widgets.runs import from_wire, occurrences, set_titles, text_of, visible
+from pando.widgets.seeking import Seeking
 
-_SHIFT_CELLS = 16
 _INDENT = [(" ", "")]
 
 
-class OutputPane(RowList):
+class OutputPane(RowList, Seeking):
     """It holds only the rows around those in sight, so its cost does not depend on how much a job prints."""
 
+    FIND_IN = "the output"
     BINDING_GROUP_TITLE = "Job output"
     BINDINGS = [
         key("output-follow", "f", "follow", "follow", "Follow the end, or stay put", show=True),
@@ -181,20 +181,7 @@ class OutputPane(RowList):
         else:
             self._go(None)
 
-    def action_shift(self, direction: int) -> None:
-        self.shift = max(self.shift + direction * _SHIFT_CELLS, 0)
-        self.redraw()
-
-    def action_find(self) -> None:
-        def seek(text: str | None) -> None:
-            if text:
-                self.sought = text
-                self.action_seek(1)
-
-        if self.job:
-            self.app.push_screen(Prompt("Find in the output", "Lower case matches both cases.", self.sought), seek)
-
-    def action_seek(self, direction: int) -> None:
+    def go_to_match(self, direction: int) -> None:
         async def seek(job: Json) -> None:
             where = {"offset": max(self._offset_of(self.cursor), -1), "backward": direction < 0}
             found = await host_of(self).call("pane-job-find", jobId=job["jobId"], text=self.sought, **where)
@@ -203,7 +190,5 @@ class OutputPane(RowList):
             elif self.job and self.job["jobId"] == job["jobId"]:
                 self._go(found["offset"])
 
-        if not self.sought:
-            self.action_find()
-        elif job := self.job:
+        if job := self.job:
             attempt(self, lambda: seek(job))

@@ -1,17 +1,11 @@
 """Writing a doc, in place or in the person's editor."""
 
-import contextlib
-import os
-import shlex
-import subprocess
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 
-from textual.app import SuspendNotSupported
 from textual.dom import DOMNode
 
 from pando.app.pano_files import using
+from pando.app.workstation.editor import EditorFile
 from pando.app.workstation.pano.asking import act
 from pando.backend.model.refusal import Json, Refusal
 from pando.widgets.question import Answer, Question
@@ -32,25 +26,16 @@ class Editing:
 
     def in_editor(self) -> None:
         """The save goes through the dialog, which holds the text for as long as it is refused."""
-        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-        before = self._doc["markdown"].encode()
-        with using(Path(tempfile.gettempdir())):
-            descriptor, name = tempfile.mkstemp(".md", "pano-")
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(before)
-        with contextlib.ExitStack() as suspended:
-            with contextlib.suppress(SuspendNotSupported):
-                suspended.enter_context(self._node.app.suspend())
-            status = subprocess.run(f"{editor} {shlex.quote(name)}", shell=True).returncode
-        with using(Path(name)):
-            after = Path(name).read_bytes()
-            text = after.decode()
-            if after == before or not status:
-                os.unlink(name)
-        if status:
-            hint = "Check $EDITOR." if after == before else f"Your text is in {name}."
-            raise Refusal("editor-failed", f"{editor} ended with status {status}, so nothing was saved.", hint)
-        if after != before:
+        file = EditorFile("doc.md", self._doc["markdown"].encode())
+        try:
+            with using(file.path):
+                text = file.edit(self._node.app).decode()
+        except Refusal:
+            if not file.is_changed:
+                file.discard()
+            raise
+        file.discard()
+        if text != self._doc["markdown"]:
             self._node.app.push_screen(DocEditor(self._doc, self._save, text))
 
     async def _save(self, title: str, markdown: str) -> bool:

@@ -8,18 +8,17 @@ from textual.message import Message
 from pando.app.workstation.host_link import Loader, host_of, tell
 from pando.app.workstation.review.reading import Reading, Toggled
 from pando.backend.model.refusal import Json
-from pando.widgets.dialogs import Prompt
 from pando.widgets.keys import key
 from pando.widgets.review_diff import DiffLayout, split_runs
-from pando.widgets.row_list import RowList
+from pando.widgets.row_list import SHIFT_CELLS, RowList
 from pando.widgets.runs import Run, set_titles, visible
+from pando.widgets.seeking import Seeking
 
-_SHIFT_CELLS = 16
 
-
-class DiffPane(RowList):
+class DiffPane(RowList, Seeking):
     """More of a long file is loaded as its end comes near, and all of it for a search or a jump."""
 
+    FIND_IN = "this diff"
     BINDING_GROUP_TITLE = "Review diff"
     BINDINGS = [
         key("diff-toggle", "space", "toggle_hunk", "reject", "Reject this hunk, or accept it again", show=True),
@@ -196,19 +195,8 @@ class DiffPane(RowList):
         self._pursue({"end": True})
 
     def action_shift(self, direction: int) -> None:
-        self._sideways = max(self._sideways + direction * _SHIFT_CELLS, 0)
+        self._sideways = max(self._sideways + direction * SHIFT_CELLS, 0)
         self.lay_out()
 
-    def action_find(self) -> None:
-        def seek(text: str | None) -> None:
-            if text:
-                self.sought = text
-                self.action_seek(1)
-
-        self.app.push_screen(Prompt("Find in this diff", "Lower case matches both cases.", self.sought), seek)
-
-    def action_seek(self, direction: int) -> None:
-        if self.sought:
-            self._pursue({"match": direction})
-        else:
-            self.action_find()
+    def go_to_match(self, direction: int) -> None:
+        self._pursue({"match": direction})

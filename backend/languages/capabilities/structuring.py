@@ -79,6 +79,10 @@ class Structuring(Capability, ABC):
     module = "structuring"
     purpose = "insert or transform nodes"
 
+    def comments_start(self, node: Node) -> int:
+        """Where the comments begin that lead a node and belong to it; without any, where the node does."""
+        return node.start
+
     @abstractmethod
     def body_of(self, node: Node) -> tuple[Node, int] | None:
         """The list that is this node's body, and the index at which new values begin there."""

@@ -11,6 +11,7 @@ from pando.backend.languages.capabilities.structuring import (
     Swap,
     Tether,
 )
+from pando.backend.languages.typescript.editing.extents import extent_of
 from pando.backend.languages.typescript.structuring.fragments import read_fragment
 from pando.backend.languages.typescript.structuring.placing import placements
 from pando.backend.languages.typescript.structuring.slots import body_of
@@ -23,6 +24,12 @@ from pando.backend.model.syntax import Node, Source
 
 
 class TypeScriptStructuring(Structuring):
+    def comments_start(self, node: Node) -> int:
+        if not node.source.text[node.full_start : node.start].strip():
+            return node.start
+        extent = extent_of(node)
+        return node.start if extent.guard else extent.start
+
     def body_of(self, node: Node) -> tuple[Node, int] | None:
         return body_of(node)
 

@@ -1,0 +1,27 @@
+"""Finding text in a list: the question, and the keys that repeat it."""
+
+from pando.widgets.dialogs import Prompt
+from pando.widgets.line_list import LineList
+
+
+class Seeking(LineList):
+    """`FIND_IN` completes the question's title, and `go_to_match` does the looking."""
+
+    FIND_IN = "this list"
+
+    def go_to_match(self, direction: int) -> None:
+        raise NotImplementedError
+
+    def action_find(self) -> None:
+        def seek(text: str | None) -> None:
+            if text:
+                self.sought = text
+                self.go_to_match(1)
+
+        self.app.push_screen(Prompt(f"Find in {self.FIND_IN}", "Lower case matches both cases.", self.sought), seek)
+
+    def action_seek(self, direction: int) -> None:
+        if self.sought:
+            self.go_to_match(direction)
+        else:
+            self.action_find()
