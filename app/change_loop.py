@@ -38,11 +38,13 @@ class ChangeLoop:
 
 
 @contextlib.contextmanager
-def change_loop(invocation: Invocation) -> Iterator[ChangeLoop]:
+def change_loop(invocation: Invocation, agent: str | None = None) -> Iterator[ChangeLoop]:
     if job := invocation.job():
+        if agent is not None:
+            raise click.UsageError("A job acts as whoever started it, so --name does not apply.")
         yield ChangeLoop(lambda tool, arguments: ask_as_job(job.address, tool, arguments), job.root)
     else:
-        with invocation.client() as client:
+        with invocation.client(agent) as client:
             yield ChangeLoop(client.require, root_here(client.locations.checkout))
 
 

@@ -98,10 +98,10 @@ def test_bad_and_taken_names_are_refused(project):
 
 
 def test_captured_reserved_folders_are_not_writable(project):
-    p = project({**PLAIN, ".pando/state": "x"})
-    assert "reserved" in p.refused("write-entry", new(p, ".pando/more"))["message"]
-    assert "reserved" in p.refused("write-entry", at(p, ".pando/state"), action="delete")["message"]
-    assert "reserved" in p.refused("replace-opaque-values", replacements=[value(p, ".pando/state", "y")])["message"]
+    p = project({**PLAIN, "lib/.pando/state": "x"})
+    assert "reserved" in p.refused("write-entry", new(p, "lib/.pando/more"))["message"]
+    assert "reserved" in p.refused("write-entry", at(p, "lib/.pando/state"), action="delete")["message"]
+    assert "reserved" in p.refused("replace-opaque-values", replacements=[value(p, "lib/.pando/state", "y")])["message"]
 
 
 def test_fields_that_do_not_apply_are_refused(project):

@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 
 MARKER = ".pando~owner"
+# The name at the top of a sibling under which Pando shows its own files.
+ANNEX = ".pando"
 
 _ATTRIBUTE = "user.pando.owner"
 

@@ -51,6 +51,12 @@ JOB_COMMANDS = (
     JobCommand("keep", "[PATH]...", "Turn drafts into a snapshot.", ("change",)),
     JobCommand("commit", "-m MESSAGE [PATH]...", "Hand the changes over for review.", ("change",), needs="changes"),
     JobCommand("revert", "PATH... | --all", "Take changes back.", ("change",)),
+    JobCommand(
+        "tasks",
+        "add TEXT [-c CATEGORY] | list | done N | delete N | clear --done",
+        "Your to-do list, which the person sees. Write the steps down first, and mark each as you go.",
+        ("todo",),
+    ),
     JobCommand("pano", "ACTION ...", "Read and write docs on the board. Also `pando pano`.", ("pano",)),
 )
 

@@ -38,7 +38,7 @@ def write_files(folder, files):
     return folder
 
 
-def tree_of(folder, skip=(".git", "node_modules")):
+def tree_of(folder, skip=(".git", ".pando", "node_modules")):
     """Every path with its type, mode, content or target, and the paths that share its inode."""
     found, inodes = {}, {}
     for parent, folders, files in os.walk(folder):

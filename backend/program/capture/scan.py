@@ -13,7 +13,7 @@ from pando.backend.program.capture.git import GitState, git_state
 from pando.backend.program.capture.ignoring import IgnoreRules
 from pando.backend.program.locations import Locations, check_capturable
 from pando.backend.program.settings import Section, read_section, user_settings_file
-from pando.backend.program.sibling_marks import project_shown_by
+from pando.backend.program.sibling_marks import ANNEX, project_shown_by
 
 _SECRET = re.compile(
     r"\.env(\..*)?(?<!\.example)(?<!\.sample)(?<!\.template)|.*\.(pem|key|p12|pfx|keystore)|id_(rsa|dsa|ecdsa|ed25519)"
@@ -100,7 +100,9 @@ def _judge(scan: Scan, absolute: str, path: str, ignored: IgnoreRules, excluded:
     tracked = path in scan.git.tracked
     if excluded.ignores(absolute, kind == "directory"):
         return None
-    if kind is None:
+    if path == ANNEX:
+        scan.skipped.append((path, "In the sibling this name is Pando's own."))
+    elif kind is None:
         scan.skipped.append((path, "It is a socket, a pipe or a device."))
     elif name == "node_modules" and not tracked and os.path.isdir(absolute):
         scan.dependencies.append(path)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from pando.backend.languages.interface import Surroundings
 from pando.backend.program.workspace import Workspace
+from pando.backend.shell.annex import Annex
 from pando.backend.shell.jobs.confinement import Confinement, job_settings, package_caches, why_bubblewrap_fails
 from pando.backend.shell.jobs.environment import ask_login_shell, job_environment, pnpm_store
 from pando.backend.shell.jobs.process import Process
@@ -69,7 +70,8 @@ class Launcher:
             walls = None
             if job.confined:
                 variables["TMPDIR"] = "/tmp"
-                places = (self._writable(login, network), self._needed(job, login), (own, self._commands))
+                readable = (own, self._commands, self._workspace.service(Annex).root)
+                places = (self._writable(login, network), self._needed(job, login), readable)
                 walls = Confinement(self._locations, sibling, temporary, network, *places)
             yield Process(["bash", "--norc", "-c", "--", command], sibling, variables, walls)
 

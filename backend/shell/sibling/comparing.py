@@ -16,6 +16,7 @@ from pando.backend.program.capture.ignoring import IgnoreRules
 from pando.backend.program.capture.scan import CaptureSettings, is_likely_secret
 from pando.backend.program.drafts import Draft
 from pando.backend.program.settings import read_section, user_settings_file
+from pando.backend.program.sibling_marks import ANNEX
 from pando.backend.program.view import View
 from pando.backend.shell.sibling.tree import KINDS, OWN_PREFIX, Tree
 
@@ -118,7 +119,7 @@ class Comparer:
         return extended(rules[0], ".gitignore"), extended(rules[1], ".pandoignore")
 
     def _ignores(self, path: str, name: str, is_folder: bool, rules: _Rules) -> bool:
-        if _NEVER_DRAFTS.fullmatch(name) or name.startswith(OWN_PREFIX):
+        if _NEVER_DRAFTS.fullmatch(name) or name.startswith(OWN_PREFIX) or path == ANNEX:
             return True
         if not is_folder and not self._takes_secrets and is_likely_secret(name):
             return True

@@ -1,4 +1,4 @@
-"""What the sibling holds besides the snapshot: dependencies, seeded output and a repository.
+"""What the sibling holds besides the snapshot: dependencies, seeded output, a repository and the annex.
 
 Copying these can be slow, so it happens beside edits. Jobs wait for it.
 """
@@ -13,6 +13,7 @@ from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import PERSON, Author
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
+from pando.backend.shell.annex import Annex
 from pando.backend.shell.sibling.packages import Packages
 from pando.backend.shell.sibling.repository import provide_repository
 from pando.backend.shell.sibling.site import Site
@@ -25,6 +26,7 @@ class Furnisher:
     def __init__(self, workspace: Workspace, in_step: Callable[[], tuple[Site, View]]) -> None:
         self._workspace = workspace
         self._in_step = in_step
+        self._annex = workspace.service(Annex)
         self._lock = threading.Lock()
         self._woken = threading.Event()
         self._stopped = False
@@ -101,6 +103,7 @@ class Furnisher:
                         for name in filter(is_scratch, os.listdir(site.files)):
                             tree.erase(name)
                     provide_repository(head, tree)
+                    self._annex.provide(tree)
                     site.announce(tree)
                     packages.provide(head)
                 finally:

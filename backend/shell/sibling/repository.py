@@ -10,6 +10,7 @@ import subprocess
 from pathlib import Path
 
 from pando.backend.program.capture.git import ask_git, git_state
+from pando.backend.program.sibling_marks import ANNEX
 from pando.backend.program.view import View
 from pando.backend.shell.sibling.tree import Tree
 
@@ -69,6 +70,8 @@ def _build(checkout: Path, scratch: Path, commit: str | None, branch: str | None
     for name in _COPIED_FILES:
         with contextlib.suppress(FileNotFoundError):
             shutil.copyfile(theirs / name, own / name)
+    with (own / "info/exclude").open("a") as excluded:
+        excluded.write(f"\n/{ANNEX}\n")
     for name in _COPIED_SETTINGS:
         if value := ask_git(checkout, "config", "--local", name):
             git("config", name, value)
