@@ -16,7 +16,7 @@ from pando.backend.host.wire import encode, messages
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import PERSON, agent_named
 from pando.backend.model.version import VERSION
-from pando.backend.tools.hooks import arrive
+from pando.backend.tools.hooks import arrive, depart
 from pando.backend.tools.registry import call_tool, describe_tools
 from pando.backend.tools.tool import Call, Connection
 
@@ -67,6 +67,7 @@ class Attachment:
             hello = next(incoming, None)
             if hello is None or not (connection := self._greet(hello)):
                 return
+            leaving.callback(depart, connection)
             if hello.get("events"):
                 leaving.callback(self._host.events.subscribe(lambda event: self._send({"event": event})))
             self._send({"welcome": os.getpid(), "progress": self._host.progress})

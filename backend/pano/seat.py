@@ -17,6 +17,7 @@ from pando.backend.pano.board import Board
 from pando.backend.pano.database import board_file
 from pando.backend.pano.members import Member, Writer, note_listening
 from pando.backend.program.workspace import Clock, Workspace
+from pando.backend.store.agents import MESSAGE
 
 if TYPE_CHECKING:
     from pando.backend.pano.downloads import Downloads
@@ -87,13 +88,16 @@ class Seat:
     def wait(self, author: Author, seconds: float, cancelled: threading.Event) -> bool:
         """Whether a task or other news came in time."""
         deadline = time.monotonic() + seconds
-        while not (self.board.tasks.next_for(self.member) or self.board.news.unheard(self.writer(author))):
+        while not self._has_news(author):
             if not author.is_person:
                 note_listening(self._folder, self._clock())
             left = deadline - time.monotonic()
             if left <= 0 or cancelled.wait(min(left, PANO_POLL_SECONDS)):
                 return False
         return True
+
+    def _has_news(self, author: Author) -> bool:
+        return bool(self.board.tasks.next_for(self.member) or self.board.news.unheard(self.writer(author)))
 
     def file_to_wire(self, file: Row, *, with_link: bool = True) -> Json:
         wire = {
@@ -125,8 +129,12 @@ class WorkspaceSeat(Seat):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.locations.home, workspace.locations.folder, workspace.clock)
         self._events = workspace.events
+        self._agents = workspace.store.agents
         self._watching = False
         self._events.subscribe(self._hear)
+
+    def _has_news(self, author: Author) -> bool:
+        return self._agents.has_unread(author.name, MESSAGE) or super()._has_news(author)
 
     def watch(self) -> None:
         """From now on, publish a `pano` event whenever any process changes the board or starts or stops listening."""

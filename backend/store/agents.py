@@ -5,6 +5,9 @@ from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import Author
 from pando.backend.store.database import StoreDatabase
 
+# The kind of the notices that carry the person's messages.
+MESSAGE = "message"
+
 
 class Agents:
     def __init__(self, database: StoreDatabase) -> None:
@@ -12,9 +15,15 @@ class Agents:
 
     def register(self, name: str) -> bool:
         """Whether the name is new."""
-        if is_new := not self._database.value("SELECT 1 FROM agents WHERE name = ?", name):
+        if is_new := not self.knows(name):
             self._database.write("INSERT OR IGNORE INTO agents VALUES (?)", name)
         return is_new
+
+    def knows(self, name: str) -> bool:
+        return bool(self._database.value("SELECT 1 FROM agents WHERE name = ?", name))
+
+    def names(self, limit: int) -> list[str]:
+        return self._database.column("SELECT name FROM agents ORDER BY name LIMIT ?", limit)
 
     def tell(self, name: str, kind: str, message: str) -> None:
         """Queue a notice for one agent. It replaces an unread one of the same kind."""

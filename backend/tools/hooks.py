@@ -8,10 +8,12 @@ from typing import Any
 from pando.backend.context.lua.scripts import ScriptRunner, Scripts
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip
+from pando.backend.tools.pairing.presence import Presence
 from pando.backend.tools.tool import Call, Connection
 
 # By tool and action, the fields in which the person writes to an agent.
 _WRITTEN = {
+    ("message", None): ("text",),
     ("review-comment", None): ("text",),
     ("review-reject", None): ("message",),
     ("review-approve", None): ("message",),
@@ -28,6 +30,8 @@ class _Session:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.is_open = False
+        self.is_over = False
+        self.counted_in: Presence | None = None
 
 
 def arrive(call: Call) -> None:
@@ -37,8 +41,19 @@ def arrive(call: Call) -> None:
         if not session.is_open:
             is_new = agents.register(call.author.name)
             session.is_open = True
-            if call.connection.is_session:
+            if call.connection.is_session and not session.is_over:
+                session.counted_in = call.workspace.service(Presence)
+                session.counted_in.count_session(call.author.name, 1)
                 _notify(call, "hook_session_start" if is_new else "hook_session_restore", {})
+
+
+def depart(connection: Connection) -> None:
+    """The connection has closed, perhaps while its first request still waited for the capture."""
+    session = connection.state(_Session)
+    with session.lock:
+        session.is_over = True
+        if session.counted_in:
+            session.counted_in.count_session(connection.author.name, -1)
 
 
 def with_user_prompt(scripts: ScriptRunner, caller: Connection, tool: str, arguments: Any) -> Any:

@@ -16,6 +16,7 @@ from pando.backend.program.drafts import Drafts
 from pando.backend.tools import catalog
 from pando.backend.tools.filtering import filtered_notices
 from pando.backend.tools.hooks import arrive
+from pando.backend.tools.pairing.presence import Presence
 from pando.backend.tools.passage import pass_through
 from pando.backend.tools.tool import Call, Tool
 
@@ -50,6 +51,16 @@ def find_tool(author: Author, name: str) -> Tool:
 
 def call_tool(call: Call, name: str, arguments: Any) -> Json:
     """The tool's result or its refusal, with whatever the caller has yet to be told. It never raises."""
+    if call.author.is_person:
+        return _answer(call, name, arguments)
+    presence, agent, began = call.workspace.service(Presence), call.author.name, call.workspace.clock()
+    with presence.waiting(agent, name, arguments):
+        reply = _for_agent(call, _answer(call, name, arguments))
+    presence.note_call(agent, name, arguments, reply, began)
+    return reply
+
+
+def _answer(call: Call, name: str, arguments: Any) -> Json:
     workspace, author = call.workspace, call.author
     try:
         if not author.is_person:
@@ -64,7 +75,7 @@ def call_tool(call: Call, name: str, arguments: Any) -> Json:
         logging.getLogger(__name__).exception("%s failed", name)
         hint = f"This is a fault in Pando. The details are in {workspace.locations.log}."
         result = Refusal("internal-error", f"{name} failed: {clip(repr(error), 300)}", hint).to_result()
-    return result if author.is_person else _for_agent(call, name, result)
+    return result
 
 
 def _mentioning_drafts(call: Call, result: Json) -> Json:
@@ -74,10 +85,8 @@ def _mentioning_drafts(call: Call, result: Json) -> Json:
     return _with_notices(call, result, notices)
 
 
-def _for_agent(call: Call, name: str, result: Json) -> Json:
+def _for_agent(call: Call, result: Json) -> Json:
     workspace = call.workspace
-    outcome = {key: result[key] for key in ("status", "refusal", "snapshotId") if key in result}
-    workspace.events.publish("call", author=call.author.name, tool=clip(name, 80), at=workspace.now(), **outcome)
     # Nobody reads the reply to a cancelled call, and notices wait while they could not be filtered.
     is_unfilterable = result.get("status") == "refused" and result.get("refusal", {}).get("code") in _FILTER_TROUBLE
     is_read = call.connection.takes_notices and not call.cancelled.is_set() and not is_unfilterable

@@ -21,7 +21,7 @@ Rank = tuple[int, int]
 
 def find(view: View, text: str) -> list[Json]:
     """The best matches first. Symbols are looked for in the files that are parsed so far."""
-    if re.fullmatch("#?[0-9]+", text) and (found := _by_id(view, parse_id(text.lstrip("#")))):
+    if re.fullmatch("#?[0-9]+", text) and (found := place_with_id(view, parse_id(text.lstrip("#")))):
         return [found]
     matcher = _Matcher(text)
     entries = (entry for entry in view.manifest if entry.kind != "directory")
@@ -83,7 +83,7 @@ def _symbols(view: View, matcher: _Matcher) -> Iterator[tuple[Rank, Json]]:
                     yield (rank[0], rank[1] + is_member), _node(view, each.node, each.name_node, each.kind, full_name)
 
 
-def _by_id(view: View, number: int) -> Json | None:
+def place_with_id(view: View, number: int) -> Json | None:
     if entry := view.manifest.entries.get(DocumentId(number)):
         return _file(entry)
     node = view.find_node(first_declaration_of(number) if is_symbol_id(number) else number)

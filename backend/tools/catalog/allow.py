@@ -5,10 +5,9 @@ from typing import Literal
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import agent_named
 from pando.backend.program.rights import Right, Rights
+from pando.backend.tools.pairing.bounds import MAX_LISTED_AGENTS
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
-
-_MOST_AGENTS = 200
 
 
 class AllowRequest(Request, frozen=True):
@@ -30,7 +29,7 @@ def _allow(call: Call, request: AllowRequest) -> Json:
         rights.set(agent, request.right, None if request.setting == "default" else request.setting == "on")
     agents = [
         {"name": name, **rights.of(name), "ownSettings": sorted(rights.set_for(name))}
-        for name in rights.agents(_MOST_AGENTS)
+        for name in rights.agents(MAX_LISTED_AGENTS)
     ]
     return {"workspace": rights.of(None), "agents": agents}
 

@@ -24,6 +24,7 @@ from pando.backend.review.patches import page_of
 from pando.backend.review.reviews import Reviews
 from pando.backend.review.staging import commit, revert
 from pando.backend.review.unapproved import Unapproved
+from pando.backend.store.agents import MESSAGE
 from pando.backend.tools.forms import require_form
 from pando.backend.tools.requests import Id, Request
 from pando.backend.tools.tool import Call, Tool
@@ -170,7 +171,8 @@ def _review(call: Call, request: ChangeRequest) -> Json:
         raise Refusal("not-found", "You have staged no review.", "Stage one with commit, or give a reviewId.")
 
     def should_stop() -> bool:
-        return call.cancelled.is_set() or agents.has_unread(call.author.name, "review-comment")
+        is_written_to = any(agents.has_unread(call.author.name, kind) for kind in ("review-comment", MESSAGE))
+        return call.cancelled.is_set() or is_written_to
 
     review = reviews.wait(found[0], (request.wait_ms or 0) / 1000, should_stop)
     result, end = reviews.entry(review), request.offset + PAGE_SIZE

@@ -1,0 +1,5 @@
+"""How much of it is kept and listed."""
+
+MAX_ACTIVITY_ENTRIES = 1000
+MAX_LISTED_AGENTS = 200
+MAX_LISTED_MESSAGES = 100
