@@ -152,3 +152,85 @@ def test_the_names_of_parameters_are_no_part_of_a_files_shape(project, name, rea
     candidate = Candidate(opened.view, checked=True)
     plan_rename(candidate, opened.symbol(name).id, "other")
     assert (opened.entry("user.ts").document_id in vet(candidate).recheck) == reaches
+
+
+SMALL_CONFIG = '{"compilerOptions": {"allowJs": true, "module": "esnext", "types": [], "lib": ["es2015"]}}'
+OFFERING = """export const size = 1;
+export function plain() { const local = 1; return { local }; }
+export function self<T>(this: T) { return this; }
+export interface Apple { kind: "a" }
+export interface Melon { kind: "m" }
+"""
+HELD = "export const held ="
+# How `middle.ts` gets at the module that offers `size`, and whether that carries the name on to its own importer.
+PASSAGES = {
+    "by name": (f'import {{ size }} from "./lib"; {HELD} {{ size }};', False),
+    "as a member": (f"{USER} {HELD} {{ size: lib.size, made: lib.plain() }}; export type A = lib.Apple;", False),
+    "through a barrel": (f'import {{ inner }} from "./barrel"; {HELD} {{ size: inner.size }};', False),
+    "through two namespaces": (f'import * as all from "./barrel"; {HELD} {{ size: all.inner.size }};', False),
+    "whole": (f"{USER} {HELD} lib;", True),
+    "spread": (f"{USER} {HELD} {{ ...lib }};", True),
+    "shorthand": (f"{USER} {HELD} {{ lib }}.lib;", True),
+    "operand": (f"{USER} declare const no: null; {HELD} no ?? lib;", True),
+    "typeof": (f"{USER} export declare const held: typeof lib;", True),
+    "import type": ('export declare const held: typeof import("./lib");', True),
+    "loaded later": (f'{HELD} await import("./lib");', True),
+    "exported again": (f"{USER} export {{ lib as held }};", True),
+    "aliased": (f"{USER} import other = lib; {HELD} other;", True),
+    "as this": (f"{USER} {HELD} lib.self();", True),
+    "as this of a barrel": (f'import * as all from "./stars"; {HELD} all.self();', True),
+    "a barrel of stars, whole": (f'import * as all from "./stars"; {HELD} all;', True),
+    "a barrel's namespace": (f'import {{ inner as it }} from "./barrel"; {HELD} it;', True),
+    "a barrel's namespace by member": (f'import * as all from "./stars"; {HELD} all.inner;', True),
+    "a barrel's namespace, renamed": (f'import {{ outer }} from "./stars"; {HELD} outer;', True),
+    "by JavaScript": ('export { held } from "./script";', True),
+    "as a global": (f"{HELD} null! as typeof Offered;", True),
+}
+
+
+def test_renaming_a_value_reaches_only_where_its_module_is_held_whole(project):
+    files = {
+        "tsconfig.json": SMALL_CONFIG,
+        "lib.ts": OFFERING,
+        "barrel.ts": 'export * as inner from "./lib";',
+        "stars.ts": 'export * from "./lib"; export * from "./barrel"; export { inner as outer } from "./barrel";',
+        "script.js": f"{USER} {HELD} lib;",
+    }
+    for number, (middle, _) in enumerate(PASSAGES.values()):
+        files[f"middle{number}.ts"] = middle
+        # The name is put together from parts, so that no rename can find it.
+        files[f"user{number}.ts"] = (
+            f'import {{ held }} from "./middle{number}"; export type It = (typeof held)[`si${{"ze"}}`];'
+        )
+    global_offer = {"global.d.ts": 'export * from "./lib"; export as namespace Offered;'}
+    for extra, names in (({}, list(PASSAGES)[:-1]), (global_offer, ["as a global"])):
+        opened = project(files | extra)
+        candidate = Candidate(opened.view, checked=True)
+        plan_rename(candidate, opened.symbol("size", "lib.ts").id, "extent")
+        for name in names:
+            user = opened.entry(f"user{list(PASSAGES).index(name)}.ts")
+            breaks = state(opened.view, user)[0] != state(candidate.view, user)[0]
+            assert breaks == (user.document_id in candidate.witnesses) == PASSAGES[name][1], name
+        assert opened.rename("size", "extent", "lib.ts")["refusal"]["code"] == "new-diagnostics"
+
+
+def test_names_that_can_reach_types_in_other_ways_are_checked_in_all_dependants(project):
+    middle = """type Overloads<U> = (U extends {} ? (f: () => U) => 0 : 0) extends (f: infer F) => 0 ? F : 0;
+        export declare const pick: Overloads<lib.Apple | lib.Melon>;
+        export namespace space { export const inside = 1; }
+        export const [whole, everything] = [space, globalThis];"""
+    user = """import { pick, whole, everything } from "./middle";
+        export const kind: "a" = pick().kind;
+        export type Both = [(typeof whole)[`in${"side"}`], (typeof everything)[`wi${"de"}`]];"""
+    files = {"lib.ts": OFFERING, "middle.ts": USER + middle, "user.ts": user, "script.ts": "var wide = 1;"}
+    opened = project(files | {"tsconfig.json": SMALL_CONFIG})
+    assert state(opened.view, opened.entry("user.ts"))[0] == []
+    for name, path in (("Apple", "lib.ts"), ("inside", "middle.ts"), ("wide", "script.ts")):
+        refusal = opened.rename(name, "Zebra", path)["refusal"]
+        assert (refusal["code"], refusal["places"][0]["path"]) == ("new-diagnostics", "user.ts"), name
+
+
+def test_a_file_that_only_spells_the_new_name_is_checked(project):
+    user = USER + "// @ts-ignore\nexport const missing = lib.extent;"
+    opened = project({"lib.ts": OFFERING, "user.ts": user, "tsconfig.json": SMALL_CONFIG})
+    assert opened.rename("size", "extent", "lib.ts")["refusal"]["code"] == "binding-changed"

@@ -31,6 +31,10 @@ export const widest = () => pick();
 import { unit } from "./shapes";
 export const text = describe(3) + first.toFixed(4) + widest().width + unit.area() + BUILD;
 """,
+    "whole.ts": 'import * as all from "./index";\nexport const kept = { ...all }, picked = all.pick();\n',
+    "keys.ts": """import { kept } from "./whole";
+export type Kept = (typeof kept)[`spa${"re"}` | `esti${"mate"}` | `un${"it"}`];
+""",
     "globals.d.ts": "declare const BUILD: number;\n",
 }
 EXPRESSIONS = ["0", "7", "'text'", "large", "small", "{ width: 3 }", "null", "[1]", "guess()", "true"]

@@ -46,16 +46,13 @@ class Candidate:
         self.retouched: set[NodeId] = set()
         # True while every step has only respelled, which leaves a checked program's facts as they were.
         self.only_respelled = True
-        self._inward = True
+        # If they are known: the documents besides its own that can tell it from its base, given that no name changes
+        # its meaning.
+        self.witnesses: frozenset[DocumentId] | None = frozenset()
 
     @property
     def changes(self) -> list[tuple[Entry | None, Entry | None]]:
         return self.view.manifest.changes_since(self.base.manifest)
-
-    @property
-    def inward(self) -> bool:
-        """Whether, if it passes the check of its own files, it can affect no other."""
-        return self.only_respelled and self._inward
 
     def fork(self) -> "Candidate":
         """A copy to try something on, which `become` takes up if it works."""
@@ -92,9 +89,11 @@ class Candidate:
                 self.retouched.update(token.id for token, _, _ in each.respelled)
                 if not only_respells:
                     self.retouched.update(_with_replaced_comments(each.old, rewrite.splices[source.document_id]))
-        respelled = self.only_respelled and only_respells
+        respelled, witnesses = self.only_respelled and only_respells, self.witnesses
         self.write(written)
-        self.only_respelled, self._inward = respelled, self._inward and rewrite.inward
+        self.only_respelled = respelled
+        if witnesses is not None and rewrite.witnesses is not None:
+            self.witnesses = witnesses | rewrite.witnesses
         self.moved |= rewrite.moved
         self.cautions += rewrite.cautions
 
@@ -107,7 +106,7 @@ class Candidate:
             if isinstance(held := unstored.get(entry.version_id), Source) and held.path != entry.path:
                 unstored[entry.version_id] = replace(held, path=entry.path)
         self.view = View(view.workspace, view.snapshot_id, manifest, view.generation, False, unstored)
-        self.only_respelled = False
+        self.only_respelled, self.witnesses = False, None
 
     def create(self, path: str, kind: EntryKind, mode: int, content: bytes, language: str | None = None) -> Entry:
         """Add a document. With a language it is managed, and all of its nodes are new."""

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
 from pando.backend.edits.candidate import Candidate
@@ -24,13 +25,18 @@ class Diagnosing(Protocol):
     def diagnostics(self, program: Program, entries: Sequence[Entry]) -> list[Diagnostic]: ...
 
 
-def check(candidate: Candidate, turnover: Turnover, affected: Collection[DocumentId]) -> None:
+def check(
+    candidate: Candidate, turnover: Turnover, affected: Collection[DocumentId], meanwhile: Callable[[], object]
+) -> None:
+    """The search for errors is the compiler's work, so names are compared and `meanwhile` is done beside it."""
     before, after = candidate.base, candidate.view
     languages = after.workspace.languages.used_in(before.manifest, after.manifest)
-    if before.incomplete or after.incomplete:
-        diagnostics = errors_despite_missing(before, after, affected, _added_errors)
-    else:
-        diagnostics = _added_errors(before, after, affected)
+    with ThreadPoolExecutor(1, "check") as beside:
+        rebound, prepared = beside.submit(rebindings, candidate, turnover, affected), beside.submit(meanwhile)
+        if before.incomplete or after.incomplete:
+            diagnostics = errors_despite_missing(before, after, affected, _added_errors)
+        else:
+            diagnostics = _added_errors(before, after, affected)
     if diagnostics:
         first = diagnostics[0].place
         raise Refusal(
@@ -42,7 +48,7 @@ def check(candidate: Candidate, turnover: Turnover, affected: Collection[Documen
         )
     if affected and any(old and not (new and new.language) for old, new in candidate.changes):
         _refuse_stranded_imports(before, after, languages)
-    if places := rebindings(candidate, turnover, affected):
+    if places := rebound.result():
         raise Refusal(
             "binding-changed",
             f"The edit compiles, but {counted(len(places), 'name')} would change meaning. "
@@ -50,6 +56,7 @@ def check(candidate: Candidate, turnover: Turnover, affected: Collection[Documen
             "Choose a name that is not in use there, or rename the other symbol first.",
             places=places,
         )
+    prepared.result()
 
 
 def rebindings(candidate: Candidate, turnover: Turnover, affected: Collection[DocumentId]) -> list[Place]:
@@ -85,9 +92,16 @@ def new_diagnostics(
     if not found:
         return []
     troubled = {after.manifest.by_path[each.path].document_id for each in found}
+    added = _unknown(language, before, after, found, troubled)
     # Code may have brought its old errors along from another changed file.
-    troubled |= {old.document_id for old, _ in after.manifest.changes_since(before.manifest) if old}
-    known = language.diagnostics(before, [entry for key in troubled if (entry := before.manifest.entries.get(key))])
+    changed = {old.document_id for old, _ in after.manifest.changes_since(before.manifest) if old}
+    return _unknown(language, before, after, found, troubled | changed) if added and changed - troubled else added
+
+
+def _unknown(
+    language: Diagnosing, before: View, after: View, found: list[Diagnostic], searched: set[DocumentId]
+) -> list[Diagnostic]:
+    known = language.diagnostics(before, [entry for key in searched if (entry := before.manifest.entries.get(key))])
 
     def at_node(_: View, diagnostic: Diagnostic) -> Hashable:
         return diagnostic.code, diagnostic.node_id or object()

@@ -1,7 +1,7 @@
 """Turning candidates into snapshots."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.turnover import Turnover
 from pando.backend.model.ids import DocumentId, NodeId, SnapshotId, SymbolId, VersionId
 from pando.backend.model.manifest import Delta
+from pando.backend.model.matching import among
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import Author, HistoryType, SemanticStatus, Snapshot
 from pando.backend.model.syntax import Source
@@ -16,6 +17,7 @@ from pando.backend.model.text import clip, printable
 from pando.backend.program.symbols import symbol_declared_by
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
+from pando.backend.store.documents import PackedTree
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,15 @@ class Deed:
 
 @dataclass(frozen=True)
 class Consequences:
-    """`reindex` are the documents whose facts no longer hold, and `carried` the symbol IDs that change hands."""
+    """`reindex` are the documents whose facts no longer hold, and `carried` the symbol IDs that change hands.
+
+    `trees` are those of the new versions that were packed ahead.
+    """
 
     turnover: Turnover
     reindex: Collection[DocumentId]
     carried: dict[NodeId, SymbolId]
+    trees: Mapping[VersionId, PackedTree] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -42,8 +48,7 @@ class _Pending:
     author: Author
     view: View
     delta: Delta
-    turnover: Turnover
-    retouched: frozenset[NodeId]
+    consequences: Consequences
     receipt: Json
 
 
@@ -95,9 +100,7 @@ class Series:
             view = replace(view, manifest=view.manifest.apply(Delta(carried=carried), 0), identity=object())
         stored = receipt | ({"retained": candidate.retained} if candidate.retained else {})
         delta = _delta(candidate, consequences)
-        self._pending.append(
-            _Pending(snapshot, deed.author, view, delta, consequences.turnover, frozenset(candidate.retouched), stored)
-        )
+        self._pending.append(_Pending(snapshot, deed.author, view, delta, consequences, stored))
         self.view = view
         return receipt
 
@@ -134,23 +137,34 @@ def _delta(candidate: Candidate, consequences: Consequences) -> Delta:
 def _store(pending: _Pending, stored: set[VersionId]) -> None:
     view, snapshot = pending.view, pending.snapshot
     workspace, documents = view.workspace, view.workspace.store.documents
-    old_ids = {source.document_id: source.table.ids for source in pending.turnover.old}
-    before = pending.turnover.before.manifest.entries
+    turnover, trees = pending.consequences.turnover, pending.consequences.trees
+    old_ids = {source.document_id: source.table.ids for source in turnover.old}
+    before = turnover.before.manifest.entries
     for entry in pending.delta.written:
         if (held := view.unstored.get(entry.version_id)) is None or entry.version_id in stored:
             continue
         stored.add(entry.version_id)
         documents.add_version(entry.version_id, entry.document_id, view.content(entry))
         if isinstance(held, Source):
-            if (ids := held.table.ids) is old_ids.get(entry.document_id) and pending.retouched:
-                workspace.trees.store_respelled(entry, held, pending.retouched)
-            else:
-                workspace.trees.store(entry, held)
-                documents.add_nodes(entry.document_id, ids[~np.isin(ids, old_ids.get(entry.document_id, []))])
+            tree = trees.get(entry.version_id) or workspace.trees.pack(entry, held)
+            documents.add_tree(entry.version_id, entry.document_id, tree)
+            if (ids := held.table.ids) is not (known := old_ids.get(entry.document_id, ids[:0])):
+                documents.add_nodes(entry.document_id, ids[~among(ids, known)])
         elif entry.language and (old := before.get(entry.document_id)) and old.language:
             workspace.trees.defer(entry, old)
     workspace.store.history.add(snapshot, pending.delta, pending.receipt)
     workspace.tell_head_moved(pending.author, f"made snapshot {snapshot.id} ({snapshot.summary})")
+
+
+def packed_trees(candidate: Candidate, turnover: Turnover) -> dict[VersionId, PackedTree]:
+    view, packed = candidate.view, {}
+    old_ids = {source.document_id: source.table.ids for source in turnover.old}
+    retouched = np.fromiter(candidate.retouched, np.int64)
+    for source in turnover.new:
+        if (entry := view.entry_of(source)).version_id in view.unstored:
+            is_respelled = len(retouched) and source.table.ids is old_ids.get(source.document_id)
+            packed[entry.version_id] = view.workspace.trees.pack(entry, source, retouched if is_respelled else None)
+    return packed
 
 
 def carried_symbols(turnover: Turnover) -> dict[NodeId, SymbolId]:

@@ -11,20 +11,21 @@ import numpy as np
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.checking import check
-from pando.backend.edits.committing import Consequences, Deed, Series, carried_symbols
+from pando.backend.edits.committing import Consequences, Deed, Series, carried_symbols, packed_trees
 from pando.backend.edits.keeping import stage_drafts
 from pando.backend.edits.read_marks import ReadMarks, refuse_if_stale
 from pando.backend.edits.receipts import receipt_of
 from pando.backend.edits.recording import reach_of
 from pando.backend.edits.turnover import Turnover
 from pando.backend.languages.interface import Reach
-from pando.backend.model.ids import DocumentId
+from pando.backend.model.ids import DocumentId, VersionId
 from pando.backend.model.limits import MAX_PREVIEW_DIFF_BYTES
 from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit
 from pando.backend.model.snapshots import SemanticStatus
 from pando.backend.model.text import clip
 from pando.backend.program.diffs import bounded_diff
 from pando.backend.program.workspace import Workspace
+from pando.backend.store.documents import PackedTree
 
 Planner = Callable[[Candidate], None]
 
@@ -81,7 +82,8 @@ def continue_with(series: Series, edit: Edit, plan: Planner) -> Json:
         turnover = Turnover.between(candidate.base, candidate.view)
         if edit.marks:
             refuse_if_stale(edit.marks, edit.author, candidate, turnover, kept)
-        reach = vet(candidate, turnover)
+        trees: dict[VersionId, PackedTree] = {}
+        reach = vet(candidate, turnover, lambda: edit.dry_run or trees.update(packed_trees(candidate, turnover)))
     except Refusal as refusal:
         if kept:
             _mention_drafts(refusal, kept)
@@ -98,7 +100,7 @@ def continue_with(series: Series, edit: Edit, plan: Planner) -> Json:
     if kept:
         receipt["keptDrafts"] = {key: kept[key] for key in _SAID_OF_DRAFTS if key in kept}
     reindex = _reshaped(turnover) if edit.checked and candidate.only_respelled else reach.reindex
-    consequences = Consequences(turnover, reindex, carried_symbols(turnover))
+    consequences = Consequences(turnover, reindex, carried_symbols(turnover), trees)
     receipt = series.add(edit, candidate, consequences, status, receipt)
     series.commit()
     if edit.marks:
@@ -106,13 +108,18 @@ def continue_with(series: Series, edit: Edit, plan: Planner) -> Json:
     return receipt
 
 
-def vet(candidate: Candidate, turnover: Turnover | None = None) -> Reach:
+def vet(candidate: Candidate, turnover: Turnover | None = None, meanwhile: Callable[[], object] = bool) -> Reach:
     """Check a candidate, unless it is unchecked, and say how far its change reaches."""
     turnover = turnover or Turnover.between(candidate.base, candidate.view)
-    own = frozenset(source.document_id for source in turnover.new)
-    reach = Reach(own, own) if candidate.checked and candidate.inward else reach_of(turnover)
+    if candidate.checked and candidate.witnesses is not None:
+        own = frozenset(source.document_id for source in turnover.new)
+        reach = Reach(own | candidate.witnesses, own)
+    else:
+        reach = reach_of(turnover)
     if candidate.checked:
-        check(candidate, turnover, reach.recheck)
+        check(candidate, turnover, reach.recheck, meanwhile)
+    else:
+        meanwhile()
     return reach
 
 

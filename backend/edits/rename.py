@@ -17,7 +17,7 @@ def plan_rename(candidate: Candidate, symbol_id: int, new_name: str) -> None:
     candidate.rewrite(rewrite, only_respells=True)
     if candidate.checked and view is not candidate.base:
         _refuse_captures_in_new_code(candidate, view, {symbol.name, new_name})
-    if not rewrite.inward:
+    if rewrite.witnesses != frozenset():
         candidate.cautions += _skipped_sources(view)
     candidate.summaries.append(f"rename {symbol.name} → {new_name}")
     candidate.receipt |= {

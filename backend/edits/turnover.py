@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pando.backend.model.facts import Declaration
+from pando.backend.model.matching import among
 from pando.backend.model.syntax import Ids, Node, Source
 from pando.backend.program.view import View
 
@@ -36,9 +37,7 @@ class Turnover:
             np.concatenate([np.empty(0, np.int64), *(s.table.ids for s in sources if id(s.table.ids) not in shared)])
             for sources in (old, new)
         )
-        return Turnover(
-            before, after, old, new, new_ids[~np.isin(new_ids, old_ids)], old_ids[~np.isin(old_ids, new_ids)]
-        )
+        return Turnover(before, after, old, new, new_ids[~among(new_ids, old_ids)], old_ids[~among(old_ids, new_ids)])
 
     def created_roots(self) -> list[Node]:
         return _roots(self.new, self.created)
@@ -57,14 +56,14 @@ def _roots(sources: list[Source], ids: Ids) -> list[Node]:
     """The nodes among these whose parents are not."""
     roots = []
     for source in sources if len(ids) else ():
-        among = np.isin(source.table.ids, ids)
-        roots += source.nodes(among & ~(among[source.table.parents] & (source.table.parents >= 0)))
+        held = among(source.table.ids, ids)
+        roots += source.nodes(held & ~(held[source.table.parents] & (source.table.parents >= 0)))
     return roots
 
 
 def _declarations(view: View, sources: list[Source], ids: Ids) -> Iterator[Declaration]:
     for source in sources if len(ids) else ():
         language = view.language(source)
-        for node in source.nodes(np.isin(source.table.ids, ids) & (source.table.sizes > 1)):
+        for node in source.nodes(among(source.table.ids, ids) & (source.table.sizes > 1)):
             if node.row and (declaration := language.declaration_at(node)):
                 yield declaration

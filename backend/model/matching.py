@@ -3,7 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pando.backend.model.syntax import Ids
+from pando.backend.model.syntax import Ids, Mask
+
+
+def among(keys: Ids, others: Ids) -> Mask:
+    """Which keys are among the others. IDs come in ascending runs, on which this is far quicker than `np.isin`."""
+    if not len(others):
+        return np.zeros(len(keys), np.bool_)
+    ordered = np.sort(others, kind="stable")
+    found: Mask = ordered[np.minimum(np.searchsorted(ordered, keys), len(ordered) - 1)] == keys
+    return found
 
 
 def ranks(keys: NDArray[np.integer]) -> Ids:

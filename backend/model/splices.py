@@ -72,7 +72,8 @@ class Rewrite:
     - `reshaped`: nodes that may change their kind, and whose children may change slots.
 
     `same_shape` promises that only comments and plain identifiers change, so that spans shift without a parse.
-    `inward` promises that it only respells names which are no part of any type, so that no other file can tell.
+    `witnesses` promises that it only respells, and that if every name keeps its meaning, no document can tell but
+    these and its own.
     """
 
     splices: Mapping[DocumentId, Sequence[Splice]] = field(default_factory=dict)
@@ -80,5 +81,5 @@ class Rewrite:
     moved: frozenset[NodeId] = frozenset()
     reshaped: frozenset[NodeId] = frozenset()
     same_shape: bool = False
-    inward: bool = False
+    witnesses: frozenset[DocumentId] | None = None
     cautions: tuple[Caution, ...] = ()

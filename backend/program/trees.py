@@ -4,10 +4,8 @@ import itertools
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-
-import numpy as np
 
 from pando.backend.languages.interface import Unparsed
 from pando.backend.languages.registry import Languages
@@ -15,9 +13,11 @@ from pando.backend.model.cache import Cache
 from pando.backend.model.facts import DeclaredNames
 from pando.backend.model.ids import VersionId
 from pando.backend.model.manifest import Entry
+from pando.backend.model.matching import among
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.syntax import Source
+from pando.backend.model.syntax import Ids, Source
 from pando.backend.program.matching.nodes import matched_ids
+from pando.backend.store.documents import PackedTree
 from pando.backend.store.store import Store
 
 _CACHED_NODES = 4_000_000
@@ -82,18 +82,14 @@ class Trees:
                 with self._parsing:
                     self._parse([entry for entry in batch if not self.is_parsed(entry)], language)
 
-    def store(self, entry: Entry, source: Source) -> None:
-        """Store a version's tree, within the caller's transaction."""
-        names = set(self._list_declarations(entry, source).names)
-        self._store.documents.add_tree(entry.version_id, entry.document_id, source.table, names)
-
-    def store_respelled(self, entry: Entry, source: Source, tokens: Collection[int]) -> None:
-        """As `store`, for a version that differs from a stored one only in these tokens, and so in few names."""
-        changed = source.nodes(np.isin(source.table.ids, list(tokens)))
+    def pack(self, entry: Entry, source: Source, respelled: Ids | None = None) -> PackedTree:
+        """A version that differs from a stored one only in `respelled` tokens declares few names that are new."""
+        if respelled is None:
+            return PackedTree.of(source.table, set(self._list_declarations(entry, source).names))
+        changed = source.nodes(among(source.table.ids, respelled))
         around = {each for token in changed for each in token.ancestors() if each.row}
         found = map(self._languages[source.language].declaration_at, around)
-        names = {declaration.name for declaration in found if declaration}
-        self._store.documents.add_tree(entry.version_id, entry.document_id, source.table, names)
+        return PackedTree.of(source.table, {declaration.name for declaration in found if declaration})
 
     def defer(self, entry: Entry, origin: Entry) -> None:
         """Have a version that could not be parsed take over an earlier one's node IDs once it is."""
@@ -135,9 +131,10 @@ class Trees:
             self._numbered(Source(entry.document_id, entry.path, language, text.text, table), origins)
             for entry, text, table in zip(entries, texts, self._languages[language].parse(texts), strict=True)
         ]
+        packed = [self.pack(entry, source) for entry, source in zip(entries, sources, strict=True)]
         with self._store.database.transaction():
-            for entry, source in zip(entries, sources, strict=True):
-                self.store(entry, source)
+            for entry, source, tree in zip(entries, sources, packed, strict=True):
+                documents.add_tree(entry.version_id, entry.document_id, tree)
                 documents.add_nodes(entry.document_id, source.table.ids)
         for entry, source in zip(entries, sources, strict=True):
             self.remember(entry, source)

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +12,20 @@ from pando.backend.model.limits import MIB
 from pando.backend.model.syntax import Ids, SyntaxTable
 from pando.backend.store.database import StoreDatabase
 from pando.backend.store.packing import compress, decompress, pack_table, unpack_table
+
+
+@dataclass(frozen=True)
+class PackedTree:
+    """A tree that is ready to be stored, with the declared `names` to find its document by."""
+
+    root_id: NodeId
+    data: bytes
+    is_incomplete: bool
+    names: set[str]
+
+    @staticmethod
+    def of(table: SyntaxTable, names: set[str]) -> "PackedTree":
+        return PackedTree(NodeId(table.ids.item(0)), pack_table(table), bool(table.predecessors), names)
 
 
 class Documents:
@@ -45,17 +59,15 @@ class Documents:
             database.write("INSERT INTO versions VALUES (?, ?, ?)", version_id, document_id, blob_id)
             database.set_setting("next-id", self._next_id)
 
-    def add_tree(
-        self, version_id: VersionId, document_id: DocumentId, table: SyntaxTable, declared_names: Iterable[str]
-    ) -> None:
+    def add_tree(self, version_id: VersionId, document_id: DocumentId, tree: PackedTree) -> None:
         database = self._database
         with database.transaction():
-            database.write("INSERT INTO trees VALUES (?, ?, ?)", version_id, table.ids.item(0), pack_table(table))
-            if table.predecessors:
+            database.write("INSERT INTO trees VALUES (?, ?, ?)", version_id, tree.root_id, tree.data)
+            if tree.is_incomplete:
                 database.write("INSERT INTO incomplete_versions VALUES (?, ?)", version_id, document_id)
                 self.incomplete = {**self.incomplete, version_id: document_id}
             database.write_many(
-                "INSERT OR IGNORE INTO name_postings VALUES (?, ?)", ((name, document_id) for name in declared_names)
+                "INSERT OR IGNORE INTO name_postings VALUES (?, ?)", ((name, document_id) for name in tree.names)
             )
             database.set_setting("next-id", self._next_id)
 

@@ -1,6 +1,7 @@
 """One running compiler, spoken to in JSON-RPC."""
 
 import contextlib
+import itertools
 import os
 import select
 import subprocess
@@ -46,12 +47,20 @@ def _decoder(shape: Any) -> msgspec.json.Decoder[Any]:
 
 
 class CompilerProcess:
-    """Calls run one at a time. With `with_callbacks`, a call's `files` answers the compiler's questions about disk."""
+    """Calls run one at a time, and one check beside them, for which the compiler has a checker of its own.
+
+    With `with_callbacks`, a call's `files` answers the compiler's questions about disk, so nothing runs beside it.
+    """
 
     def __init__(self, executable: Path, *, with_callbacks: bool = False) -> None:
         self.library = executable.parent
-        self._lock = threading.Lock()
-        self._calls = 0
+        self._asking = threading.Lock()
+        self._checking = self._asking if with_callbacks else threading.Lock()
+        self._sending = threading.Lock()
+        self._arrival = threading.Condition()
+        self._is_being_read = False
+        self._replies: dict[int, _Message] = {}
+        self._numbers = itertools.count(1)
         self._received = bytearray()
         try:
             self._process = subprocess.Popen(
@@ -73,20 +82,18 @@ class CompilerProcess:
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
-        with self._lock:
+        with self._arrival:
+            self._arrival.wait_for(lambda: not self._is_being_read)
             for pipe in (self._input, self._output):
-                with contextlib.suppress(OSError):
+                with self._sending, contextlib.suppress(OSError):
                     pipe.close()
 
     def call(self, method: str, parameters: Json | None, shape: Any = Any, files: Callbacks | None = None) -> Any:
         """The result, decoded as `shape`."""
-        with self._lock:
-            self._calls += 1
+        with self._checking if method == "getSemanticDiagnostics" else self._asking:
             try:
-                self._send({"id": self._calls, "method": method, "params": parameters})
-                while (message := self._receive()).method:
-                    answer = files(message.method, message.params) if files else {"kind": "missing"}
-                    self._send({"id": message.id, "result": answer})
+                self._send({"id": (number := next(self._numbers)), "method": method, "params": parameters})
+                message = self._reply_to(number, files)
             except BaseException as error:
                 # A call that broke off leaves the stream in an unknown state.
                 self._process.kill()
@@ -109,9 +116,28 @@ class CompilerProcess:
 
     def _send(self, message: Json) -> None:
         body = msgspec.json.encode({"jsonrpc": "2.0", **message})
-        self._input.write(b"Content-Length: %d\r\n\r\n" % len(body))
-        self._input.write(body)
-        self._input.flush()
+        with self._sending:
+            self._input.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+            self._input.flush()
+
+    def _reply_to(self, number: int, files: Callbacks | None) -> _Message:
+        """One of those who wait reads for all."""
+        while True:
+            with self._arrival:
+                self._arrival.wait_for(lambda: number in self._replies or not self._is_being_read)
+                if number in self._replies:
+                    return self._replies.pop(number)
+                self._is_being_read = True
+            try:
+                if (message := self._receive()).method:
+                    answer = files(message.method, message.params) if files else {"kind": "missing"}
+                    self._send({"id": message.id, "result": answer})
+                else:
+                    self._replies[message.id] = message
+            finally:
+                with self._arrival:
+                    self._is_being_read = False
+                    self._arrival.notify_all()
 
     def _receive(self) -> _Message:
         while (header_end := self._received.find(b"\r\n\r\n")) < 0:

@@ -37,7 +37,7 @@ def is_looked_up(component: Component, node: Node, name: str) -> bool:
     if not is_member(node):
         if name == "then":
             # `await import(…)` would call it.
-            return _is_exported(component, node) and _may_be_called(component, node)
+            return is_exported(component, node) and _may_be_called(component, node)
         is_commonjs = node.source.path.endswith((".cjs", ".cts")) or b"module.exports" in node.source.text
         return name in _COMMONJS_NAMES and name != component.name and is_commonjs
     if name in _ALWAYS_READ:
@@ -58,9 +58,9 @@ def is_looked_up(component: Component, node: Node, name: str) -> bool:
     return False
 
 
-def _is_exported(component: Component, node: Node) -> bool:
+def is_exported(component: Component, node: Node) -> bool:
     checker = component.session.checker_of(node.source.document_id)
-    exported = _export(checker, _module(checker, node), component.name)
+    exported = _export(checker, module_of(checker, node), component.name)
     return exported is not None and component.holds(exported.keys)
 
 
@@ -103,7 +103,7 @@ def _hidden_exports(component: Component, new_name: str) -> Iterator[Place]:
     )
     for source in program.sources([entry for entry in managed if _STAR_EXPORT.search(program.content(entry))]):
         checker = session.checker_of(source.document_id)
-        module = _module(checker, source.root)
+        module = module_of(checker, source.root)
         shown = _export(checker, module, component.name)
         if shown is None:
             continue
@@ -121,7 +121,7 @@ def _hidden_exports(component: Component, new_name: str) -> Iterator[Place]:
                     )
 
 
-def _module(checker: Checker, node: Node) -> Meaning | None:
+def module_of(checker: Checker, node: Node) -> Meaning | None:
     return checker.meanings("getSymbolOfSourceFile", [{"file": checker.path_of(node.source)}])[0]
 
 

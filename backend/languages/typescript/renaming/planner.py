@@ -13,6 +13,7 @@ from pando.backend.languages.typescript.renaming.coverage import (
     unresolved_importers,
 )
 from pando.backend.languages.typescript.renaming.dynamic import computed_uses, reflections, untied_mentions
+from pando.backend.languages.typescript.renaming.exposure import Exposure, exposure_of
 from pando.backend.languages.typescript.renaming.hazards import refuse_clashes, refuse_runtime_names
 from pando.backend.languages.typescript.renaming.shapes import match_shapes
 from pando.backend.languages.typescript.renaming.untyped import refuse_untyped_uses
@@ -80,7 +81,6 @@ def _vet(component: Component, new_name: str, checked: bool) -> list[Caution]:
         *shapes.cautions,
         *untied_mentions(component, strings=True),
         *reflections(component),
-        *computed_uses(component),
     ]
 
 
@@ -106,12 +106,16 @@ def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool) -> Rew
             splices[mention.source.document_id][mention.start] = Splice(mention.start, mention.end, (new,))
     # A word that is a keyword somewhere may change how its surroundings parse.
     plain = not {symbol.name, new_name} & KEYWORDS.keys()
+    is_parameter = symbol.kind in ("parameter", "type-parameter") and not is_member(symbol.declarations[0].node)
+    exposure = Exposure() if is_parameter else exposure_of(component, new_name) if plain else None
+    if exposure is None or exposure.in_types:
+        cautions += computed_uses(component)
     return Rewrite(
         {document_id: list(changes.values()) for document_id, changes in splices.items()},
         moved=frozenset(moved),
         reshaped=frozenset(reshaped),
         same_shape=plain and not reshaped,
-        inward=symbol.kind in ("parameter", "type-parameter") and not is_member(symbol.declarations[0].node),
+        witnesses=exposure.witnesses if exposure else None,
         cautions=tuple(cautions),
     )
 

@@ -11,7 +11,8 @@ from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.text import decode_loosely
 
-_DIRECTIVE = re.compile(r"<reference\s[^>]*>|@jsx\w*\s+\S+|@ts-(?:no)?check")
+# Apart, since a pattern that begins with fixed text is found many times faster.
+_DIRECTIVES = [re.compile(each) for each in (rb"<reference\s[^>]*>", rb"@jsx\w*\s+\S+", rb"@ts-(?:no)?check")]
 _HIDDEN_MEMBER = re.compile(rb"\bprivate\b|(?<![\w\"'`/])#[A-Za-z_$]")
 _DOC_COMMENT = re.compile(r"^[ \t]*/\*\*(?:[^*]|\*(?!/))*\*/\r?\n", re.MULTILINE)
 # Comparing a file's declarations costs about as much as checking it, so past this many files it gains nothing.
@@ -67,10 +68,14 @@ def _is_sweeping(before: Session, after: Session, changes: list[tuple[Entry | No
     return _loaded_besides_roots(before) != _loaded_besides_roots(after)
 
 
-def _requests(session: Session, entry: Entry) -> set[str]:
+def _requests(session: Session, entry: Entry) -> set[str | bytes]:
     """All that a file says about which other files are loaded, and how."""
     text = decode_loosely(session.program.content(entry))
-    return {*(match[2] for match in SPECIFIER.finditer(text)), *_DIRECTIVE.findall(text)}
+    return {*(match[2] for match in SPECIFIER.finditer(text)), *_directives(session, entry)}
+
+
+def _directives(session: Session, entry: Entry) -> set[bytes]:
+    return {found for pattern in _DIRECTIVES for found in pattern.findall(session.program.content(entry))}
 
 
 def _loaded_besides_roots(session: Session) -> list[set[str]]:
@@ -82,8 +87,7 @@ def _is_sealed(before: Session, after: Session, old: Entry, new: Entry) -> bool:
         is_managed(old)
         and is_managed(new)
         and old.path == new.path
-        and set(_DIRECTIVE.findall(decode_loosely(before.program.content(old))))
-        == set(_DIRECTIVE.findall(decode_loosely(after.program.content(new))))
+        and _directives(before, old) == _directives(after, new)
         and is_sealed(before, after, before.program.source(old), after.program.source(new))
     )
 

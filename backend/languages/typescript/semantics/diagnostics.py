@@ -34,7 +34,7 @@ def _raw_diagnostics(session: Session, entries: Sequence[Entry]) -> Iterator[tup
         own = [layout.path_of(e) for e in entries if is_code(e) and e.document_id in checker.project.owns]
         loaded = set(checker.call("getSourceFileNames")) if data else set()
         imported = [path for entry in data if (path := layout.path_of(entry)) in loaded]
-        for method, files in (("getSyntacticDiagnostics", own + imported), ("getSemanticDiagnostics", own)):
+        for method, files in (("getSemanticDiagnostics", own), ("getSyntacticDiagnostics", own + imported)):
             for raw in (checker.call(method, files=files) if files else None) or ():
                 yield session.entry_at(raw.get("fileName", "")), raw
         strict |= {entry for entry in data if layout.path_of(entry) in loaded and not layout.is_shaped_by(entry)}

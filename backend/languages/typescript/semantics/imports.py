@@ -3,7 +3,8 @@
 import re
 import weakref
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Set
+from dataclasses import dataclass
 
 from pando.backend.languages.typescript.compiler.layout import Layout
 from pando.backend.languages.typescript.compiler.paths import is_code
@@ -24,45 +25,71 @@ _MODULE_SYNTAX = re.compile(r"^\ufeff?(?:import\b(?!\s*\()|export\b)", re.MULTIL
 _COMMONJS = re.compile(r"\bmodule\.exports\b|\bexports\.\w+\s*=|\brequire\(")
 RESOLUTION_MODES = (0, 1, 99)
 
-# By layout and version: the documents that it imports, and whether it may declare globals.
-_Known = dict[VersionId, tuple[frozenset[DocumentId], bool]]
-_known: weakref.WeakKeyDictionary[Layout, _Known] = weakref.WeakKeyDictionary()
+# The head's, a candidate's and one more.
+_KEPT_VERSIONS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class _Imports:
+    """Of one version: where each specifier leads, all of those documents, and whether it may declare globals."""
+
+    resolved: Mapping[str, frozenset[DocumentId]]
+    documents: frozenset[DocumentId]
+    may_declare_globals: bool
+
+
+_known: weakref.WeakKeyDictionary[Layout, dict[DocumentId, dict[VersionId, _Imports]]] = weakref.WeakKeyDictionary()
 
 
 class ImportGraph:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._known = _known.setdefault(session.layout, {})
-        self._code = {entry.document_id: entry for entry in session.program.manifest if is_code(entry)}
-        self._learn([entry for entry in self._code.values() if entry.version_id not in self._known])
+        self._code: dict[DocumentId, _Imports] = {}
+        known, unknown = _known.setdefault(session.layout, {}), []
+        for entry in filter(is_code, session.program.manifest):
+            if found := known.get(entry.document_id, {}).get(entry.version_id):
+                self._code[entry.document_id] = found
+            else:
+                unknown.append(entry)
+        for entry, learnt in self._learn(unknown):
+            self._code[entry.document_id] = learnt
+            versions = [*known.get(entry.document_id, {}).items(), (entry.version_id, learnt)]
+            known[entry.document_id] = dict(versions[-_KEPT_VERSIONS:])
 
     @property
     def documents(self) -> set[DocumentId]:
         return set(self._code)
 
     def imports(self, document_id: DocumentId) -> frozenset[DocumentId]:
-        return self._known[self._code[document_id].version_id][0]
+        return self._code[document_id].documents
+
+    def resolved(self, document_id: DocumentId) -> Mapping[str, frozenset[DocumentId]]:
+        """The documents that each of its specifiers leads to."""
+        return self._code[document_id].resolved
+
+    def importers(self, imported: Set[DocumentId]) -> list[DocumentId]:
+        return [document_id for document_id, each in self._code.items() if not each.documents.isdisjoint(imported)]
 
     def may_declare_globals(self, document_id: DocumentId) -> bool:
-        return document_id in self._code and self._known[self._code[document_id].version_id][1]
+        return document_id in self._code and self._code[document_id].may_declare_globals
 
     def dependants(self, changed: Iterable[DocumentId]) -> set[DocumentId]:
         """These documents and all that can see them: everything, if a global declaration can."""
-        importers = defaultdict(list)
-        for document_id in self._code:
+        reached, importers = set(changed), defaultdict(list)
+        for document_id in self._code if reached else ():
             for imported in self.imports(document_id):
                 importers[imported].append(document_id)
-        reached, pending = set(changed), list(changed)
+        pending = list(reached)
         while pending:
             fresh = [importer for importer in importers[pending.pop()] if importer not in reached]
             reached.update(fresh)
             pending += fresh
         return reached | set(self._code) if any(map(self.may_declare_globals, reached)) else reached
 
-    def _learn(self, entries: list[Entry]) -> None:
+    def _learn(self, entries: list[Entry]) -> Iterator[tuple[Entry, _Imports]]:
         session = self._session
         texts = {entry: decode_loosely(session.program.content(entry)) for entry in entries}
-        imports: dict[Entry, set[DocumentId]] = {entry: set() for entry in entries}
+        resolved: dict[Entry, dict[str, frozenset[DocumentId]]] = {entry: {} for entry in entries}
         for checker in session.checkers:
             asked = [
                 (entry, {"file": session.layout.path_of(entry), "moduleName": name, "mode": mode})
@@ -72,10 +99,11 @@ class ImportGraph:
                 for mode in RESOLUTION_MODES
             ]
             answers = checker.each("getResolvedModule", (request for _, request in asked))
-            for (entry, _), answer in zip(asked, answers, strict=True):
+            for (entry, request), answer in zip(asked, answers, strict=True):
                 if answer and (target := session.entry_at(answer["resolvedFileName"])):
-                    imports[entry].add(target.document_id)
+                    name = str(request["moduleName"])
+                    resolved[entry][name] = resolved[entry].get(name, frozenset()) | {target.document_id}
         for entry, text in texts.items():
             is_module = _MODULE_SYNTAX.search(text) or (entry.language == "js" and _COMMONJS.search(text))
             is_global = not is_module or _GLOBAL_DECLARATION.search(text) is not None
-            self._known[entry.version_id] = (frozenset(imports[entry]), is_global)
+            yield entry, _Imports(resolved[entry], frozenset().union(*resolved[entry].values()), is_global)
