@@ -1,0 +1,165 @@
+"""The graph of one snapshot. A step reads only the documents that can hold its edges."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from pando.backend.browse.graph.documents import DocumentGraph, document_graph
+from pando.backend.browse.graph.records import RECORD_EDGES, Records
+from pando.backend.browse.graph.vertices import (
+    FILE,
+    PACKAGE,
+    SNAPSHOT,
+    SYMBOL_TYPES,
+    Direction,
+    Edge,
+    Vertex,
+    in_order,
+)
+from pando.backend.model.facts import RELATIONSHIP_KINDS, Symbol
+from pando.backend.model.ids import SymbolId, first_declaration_of, is_symbol_id
+from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import Json
+from pando.backend.model.syntax import Node
+from pando.backend.model.text import clip, printable
+from pando.backend.program.symbols import documents_declaring, documents_mentioning, find_symbol
+from pando.backend.program.view import View
+
+# Past this many symbols, asking which documents mention each takes longer than looking through them all.
+_MOST_LOOKED_UP = 200
+
+
+class CodeGraph:
+    """It serves one call. `check` may raise, to end a long wait."""
+
+    def __init__(self, view: View, check: Callable[[], None]) -> None:
+        self.view = view
+        self.check = check
+        self.records = Records(view)
+        self._documents: dict[int, DocumentGraph] = {}
+        self._numbered: dict[int, Vertex | None] = {}
+
+    def vertices(self, types: Collection[str], name: str | None = None) -> list[Vertex]:
+        found = [
+            *(self.records.files.values() if FILE in types else ()),
+            *(self.records.packages.values() if PACKAGE in types else ()),
+            *(self.records.snapshots.values() if SNAPSHOT in types else ()),
+        ]
+        if any(each in types for each in SYMBOL_TYPES.values()):
+            for entry in self.view.manifest.managed if name is None else documents_declaring(self.view, name):
+                found += self._declared_in(entry, name)
+        return in_order(each for each in found if each.is_among(types) and name in (None, each.name))
+
+    def numbered(self, number: int) -> Vertex | None:
+        """The file or symbol that has this ID. A file stands for its module too."""
+        if number not in self._numbered:
+            self._numbered[number] = self._symbol(number) if is_symbol_id(number) else self.records.files.get(number)
+        return self._numbered[number]
+
+    def edges(self, vertices: Sequence[Vertex], direction: Direction, kinds: Collection[str]) -> Iterator[Edge]:
+        """Those that start at these vertices, or that end at them."""
+        ids, types = {each.id for each in vertices}, {each.types[0] for each in vertices}
+        for kind, ends in RECORD_EDGES.items():
+            if kind in kinds and ends[direction] in types:
+                yield from (edge for edge in self.records.edges(kind) if edge.ends(direction)[0].id in ids)
+        in_code = [each for each in vertices if each.entry and each.entry.language]
+        if in_code and any(kind in kinds for kind in RELATIONSHIP_KINDS):
+            yield from self._relationships(in_code, direction, kinds)
+
+    def to_wire(self, vertex: Vertex) -> Json:
+        wire: Json = {"id": vertex.id, "type": vertex.types[0], "name": clip(printable(vertex.name), 256)}
+        if len(vertex.types) > 1:
+            wire["types"] = list(vertex.types)
+        if vertex.path:
+            wire["path"] = vertex.path
+        if vertex.entry and vertex.row:
+            node = Node(self.view.source(vertex.entry), vertex.row)
+            wire["line"] = (self.view.language(node.source).declaration_at(node) or node).line
+        return wire | dict(vertex.details)
+
+    def _document(self, entry: Entry) -> DocumentGraph:
+        self.check()
+        if entry.document_id not in self._documents:
+            self._documents[entry.document_id] = document_graph(self.view, entry)
+        return self._documents[entry.document_id]
+
+    def _declared_in(self, entry: Entry, name: str | None) -> Iterator[Vertex]:
+        document = self._document(entry)
+        for number, vertex in document.symbols.items():
+            if name in (None, vertex.name) and (whole := self._within(document, number)):
+                yield whole
+
+    def _within(self, document: DocumentGraph, number: int) -> Vertex | None:
+        return (None if number in document.merged else document.symbols.get(number)) or self.numbered(number)
+
+    def _symbol(self, number: int) -> Vertex | None:
+        view = self.view
+        for home in view.workspace.store.documents.homes_of(first_declaration_of(number)):
+            if (entry := view.manifest.entries.get(home)) and entry.language:
+                document = self._document(entry)
+                if number in document.symbols and number not in document.merged:
+                    return document.symbols[number]
+        symbol = find_symbol(view, number)
+        return self._of_symbol(symbol) if symbol else None
+
+    def _of_symbol(self, symbol: Symbol) -> Vertex:
+        for each in symbol.declarations:
+            if not each.node.row:
+                return self.records.files[each.node.source.document_id]
+        types = tuple(dict.fromkeys(SYMBOL_TYPES[each.kind] for each in symbol.declarations))
+        entry, row = self.view.entry_of(symbol.source), symbol.declarations[0].node.row
+        return Vertex(str(symbol.id), types, symbol.name, printable(entry.path), entry, row)
+
+    def _relationships(self, vertices: list[Vertex], direction: Direction, kinds: Collection[str]) -> Iterator[Edge]:
+        near = {number: vertex for vertex in vertices for number in self._numbers(vertex, direction)}
+        numbers = np.array(sorted(near), np.int64)
+        is_wanted = np.array([kind in kinds for kind in RELATIONSHIP_KINDS])
+        seen = set()
+        entries = self._homes(near) if direction == "out" else self._mentioning(near)
+        for entry in sorted(set(entries), key=lambda entry: entry.path):
+            document, path = self._document(entry), printable(entry.path)
+            here, there = (document.sources, document.targets)[:: 1 if direction == "out" else -1]
+            chosen = is_wanted[document.kinds] & (numbers.take(numbers.searchsorted(here), mode="clip") == here)
+            columns = (column[chosen].tolist() for column in (here, document.kinds, there, document.lines))
+            for number, code, other, line in zip(*columns, strict=True):
+                if (far := self._within(document, other)) and (key := (near[number].id, code, far.id)) not in seen:
+                    seen.add(key)
+                    source, target = (near[number], far) if direction == "out" else (far, near[number])
+                    yield Edge(source, RELATIONSHIP_KINDS[code], target, path, line)
+
+    def _numbers(self, vertex: Vertex, direction: Direction) -> list[int]:
+        """What stands for a vertex at one end of the documents' edges."""
+        if vertex.row or not vertex.entry:
+            return [int(vertex.id)]
+        root = self.view.source(vertex.entry).root.id
+        if direction == "out":
+            return [vertex.entry.document_id]
+        return [self.view.manifest.symbol_id([root]), *self._merged_into.get(root, ())]
+
+    @cached_property
+    def _merged_into(self) -> dict[int, list[int]]:
+        """The symbols that a node declares together with nodes of other documents, as an augmented module does."""
+        merged: dict[int, list[int]] = {}
+        for entry in self.view.manifest.managed:
+            self.check()
+            for symbol_id, node_id in self.view.facts(entry).merged.tolist():
+                merged.setdefault(node_id, []).append(symbol_id)
+        return merged
+
+    def _homes(self, near: dict[int, Vertex]) -> Iterator[Entry]:
+        for number, vertex in near.items():
+            if vertex.entry:
+                yield vertex.entry
+                if number in self._document(vertex.entry).merged and (symbol := find_symbol(self.view, number)):
+                    yield from (self.view.entry_of(each.node.source) for each in symbol.declarations)
+
+    def _mentioning(self, numbers: Collection[int]) -> Iterable[Entry]:
+        view = self.view
+        if len(numbers) > _MOST_LOOKED_UP:
+            return view.manifest.managed
+        if view.unindexed():
+            symbols = filter(None, (find_symbol(view, number) for number in numbers))
+            return [entry for symbol in symbols for entry in documents_mentioning(view, symbol, self.check)]
+        listed = {each for number in numbers for each in view.workspace.store.facts.mentioning(SymbolId(number))}
+        return [entry for entry in map(view.manifest.entries.get, listed) if entry and entry.language]

@@ -1,0 +1,136 @@
+"""Finding a file, a symbol, a script or a route by the name that someone types."""
+
+import posixpath
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from pando.backend.browse.constructs import Construct, held_in_code, held_in_manifest
+from pando.backend.browse.packages import Packages
+from pando.backend.browse.panes.outlines import outline_of
+from pando.backend.model.facts import Declaration, Symbol
+from pando.backend.model.ids import parse_id
+from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import Place, Refusal
+from pando.backend.model.syntax import Node
+from pando.backend.model.text import clip, printable
+from pando.backend.program.symbols import documents_declaring, require_symbol, symbol_declared_by
+from pando.backend.program.trees import in_batches
+from pando.backend.program.view import View
+
+Check = Callable[[], None]
+
+# Which declarations a bare name means: those of the first rank that has any.
+TOP_LEVEL, IMPORTED, NESTED = range(3)
+
+
+@dataclass(frozen=True, slots=True)
+class Name:
+    """`[HOME#]first.second`, where HOME is a file or a module. A word may begin with `#`, as a private member does."""
+
+    home: str
+    words: tuple[str, ...]
+
+    @staticmethod
+    def read(view: View, text: str) -> "Name":
+        marks = [at for at, character in enumerate(text) if character == "#" and at and text[at - 1] not in ".#"]
+        at = next((at for at in marks if file_at(view, text[:at])), marks[0] if marks else -1)
+        return Name(text[: max(at, 0)], tuple(text[at + 1 :].split(".")))
+
+
+def file_at(view: View, path: str) -> Entry | None:
+    path = posixpath.normpath(path)
+    by_path = view.manifest.by_path
+    return by_path.get(path) or next((e for e in view.manifest if "\\x" in path and printable(e.path) == path), None)
+
+
+def declarations_named(view: View, name: Name, check: Check) -> tuple[int, list[Declaration]]:
+    """Their rank, and the declarations of the last word that lie within ones of the words before it."""
+    home = file_at(view, name.home) if name.home else None
+    ranked: dict[int, list[Declaration]] = {}
+    for entry in documents_declaring(view, name.words[-1], lambda entry: not name.home or entry == home):
+        check()
+        declared, source = view.workspace.trees.declared(entry), view.source(entry)
+        for at in declared.positions.get(name.words[-1], ()):
+            declaration = view.language(source).declaration_at(Node(source, declared.rows.item(at)))
+            if declaration and (rank := _rank(view, declaration, name.words[:-1])) is not None:
+                ranked.setdefault(rank, []).append(declaration)
+    return min(ranked.items(), default=(NESTED, []))
+
+
+def _rank(view: View, declaration: Declaration, qualifiers: tuple[str, ...]) -> int | None:
+    node = declaration.node
+    language, outlined = view.language(node.source), outline_of(view, node.source).around(node)
+    around = [found.name for each in node.ancestors() if each.row and (found := language.declaration_at(each))]
+    if tuple(around[: len(qualifiers)][::-1]) != qualifiers:
+        return None
+    if declaration.kind == "alias":
+        return IMPORTED
+    is_outlined = bool(outlined) and outlined[-1].node == node
+    return NESTED + (not is_outlined) if len(around) > len(qualifiers) or not is_outlined else TOP_LEVEL
+
+
+def symbols_of(view: View, declarations: Sequence[Declaration], check: Check) -> list[Symbol]:
+    symbols = {}
+    for declaration in declarations:
+        check()
+        if symbol := symbol_declared_by(view, declaration.node):
+            symbols[symbol.id] = symbol
+    return list(symbols.values())
+
+
+def one_symbol(view: View, text: str, check: Check) -> Symbol:
+    if text.isascii() and text.isdigit():
+        return require_symbol(view, parse_id(text), "ID")
+    symbols = symbols_of(view, declarations_named(view, Name.read(view, text), check)[1], check)
+    places = [Place(each.source.path, each.declarations[0].line, f"{each.kind} {each.id}") for each in symbols]
+    _require_one(view, "symbol", text, places, "Name one as NAME, Class.member or FILE#NAME, or by its ID.")
+    return symbols[0]
+
+
+def one_file(view: View, path: str) -> Entry:
+    if entry := file_at(view, path):
+        return entry
+    hint = "A new file gets its ID when it is kept."
+    raise Refusal("not-found", f"Snapshot {view.snapshot_id} has no file {clip(path, 200)!r}.", hint)
+
+
+def one_script(view: View, text: str) -> tuple[Entry, Construct]:
+    """`[PACKAGE#]NAME`, the package by its name or folder. Of several, a bare name means the root package's."""
+    packages = Packages.of(view)
+    found = [
+        (entry, script)
+        for entry, package in packages.by_manifest.items()
+        for script in held_in_manifest(packages, package).constructs
+        if script.kind == "package-script"
+        and text in (script.name, f"{package.name}#{script.name}", f"{package.path}#{script.name}")
+    ]
+    found = [(entry, script) for entry, script in found if not entry.folder] or found
+    places = [Place(entry.path, 1, f"script {script.id}") for entry, script in found]
+    _require_one(view, "script", text, places, "Name a script of a package.json as NAME or PACKAGE#NAME.")
+    return found[0]
+
+
+def one_route(view: View, text: str, check: Check) -> tuple[Entry, Construct]:
+    """`[FILE#][METHOD ]PATH`."""
+    home, _, wanted = text.rpartition("#")
+    method, _, path = wanted.strip().partition(" ") if not wanted.startswith("/") else ("", "", wanted)
+    found, only = [], file_at(view, home)
+    for batch in in_batches([entry for entry in view.manifest.managed if not home or entry == only]):
+        check()
+        view.sources(batch)
+        for entry in batch:
+            for each in held_in_code(view, entry).constructs:
+                methods, _, own = each.name.partition(" ")
+                is_path = own.rstrip("/") == (path or method).strip().rstrip("/")
+                if each.kind == "http-route" and is_path and (not path or method.upper() in ("", *methods.split("|"))):
+                    found.append((entry, each))
+    places = [each.node.place(f"{each.name} is {each.id}") for _, each in found if each.node]
+    _require_one(view, "endpoint", text, places, 'Name an HTTP route as /path, "GET /path" or "FILE#GET /path".')
+    return found[0]
+
+
+def _require_one(view: View, noun: str, text: str, places: Sequence[Place], hint: str) -> None:
+    if not places:
+        raise Refusal("not-found", f"Snapshot {view.snapshot_id} has no {noun} {clip(text, 200)!r}.", hint)
+    if len(places) > 1:
+        raise Refusal("ambiguous", f"{clip(text, 200)!r} names {len(places)} {noun}s.", hint, places=places)
