@@ -10,7 +10,7 @@ from pando.backend.browse.panes.outlines import outline_of
 from pando.backend.model.facts import Declaration, Symbol
 from pando.backend.model.ids import parse_id
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Place, Refusal
+from pando.backend.model.refusal import Json, Place, Refusal
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, printable
 from pando.backend.program.symbols import documents_declaring, require_symbol, symbol_declared_by
@@ -87,14 +87,28 @@ def one_symbol(view: View, text: str, check: Check) -> Symbol:
     return symbols[0]
 
 
-def one_file(view: View, path: str) -> Entry:
+def identify(view: View, kind: str, text: str, check: Check) -> Json:
+    """The ID of a `file`, `symbol`, `script` or `endpoint`, with its name and place."""
+    if kind == "symbol":
+        symbol = one_symbol(view, text, check)
+        number, name, path = int(symbol.id), symbol.name, symbol.source.path
+    elif kind == "file":
+        entry = _one_file(view, text)
+        number, name, path = entry.document_id, entry.name, entry.path
+    else:
+        entry, construct = _one_script(view, text) if kind == "script" else _one_route(view, text, check)
+        number, name, path = construct.id, construct.name, entry.path
+    return {"id": str(number), "kind": kind, "name": clip(printable(name), 256), "path": printable(path)}
+
+
+def _one_file(view: View, path: str) -> Entry:
     if entry := file_at(view, path):
         return entry
     hint = "A new file gets its ID when it is kept."
     raise Refusal("not-found", f"Snapshot {view.snapshot_id} has no file {clip(path, 200)!r}.", hint)
 
 
-def one_script(view: View, text: str) -> tuple[Entry, Construct]:
+def _one_script(view: View, text: str) -> tuple[Entry, Construct]:
     """`[PACKAGE#]NAME`, the package by its name or folder. Of several, a bare name means the root package's."""
     packages = Packages.of(view)
     found = [
@@ -110,7 +124,7 @@ def one_script(view: View, text: str) -> tuple[Entry, Construct]:
     return found[0]
 
 
-def one_route(view: View, text: str, check: Check) -> tuple[Entry, Construct]:
+def _one_route(view: View, text: str, check: Check) -> tuple[Entry, Construct]:
     """`[FILE#][METHOD ]PATH`."""
     home, _, wanted = text.rpartition("#")
     method, _, path = wanted.strip().partition(" ") if not wanted.startswith("/") else ("", "", wanted)

@@ -51,11 +51,11 @@ _FORMS = (
 )
 
 
-def methods() -> Json:
+def vocabulary() -> Json:
     return {
         "methods": [{"name": each.name, "usage": each.usage, "description": each.description} for each in _FORMS],
-        "types": list(NODE_TYPES),
-        "kinds": list(EDGE_KINDS),
+        "nodeTypes": list(NODE_TYPES),
+        "edgeKinds": list(EDGE_KINDS),
         "fields": list(FIELDS),
         "operators": list(COMPARISONS),
     }

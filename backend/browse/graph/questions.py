@@ -14,10 +14,6 @@ from pando.backend.model.refusal import Json, Refusal
 Step = tuple[Direction, Edge]
 
 
-def vocabulary() -> Json:
-    return {"nodeTypes": list(NODE_TYPES), "edgeKinds": list(EDGE_KINDS)}
-
-
 def count(graph: CodeGraph, types: Sequence[str]) -> Json:
     wanted = _chosen(types, NODE_TYPES, "node type")
     vertices = graph.vertices(wanted)

@@ -1,0 +1,115 @@
+"""pando graph"""
+
+import sys
+
+import click
+
+from pando.app.change_loop import ask, json_option
+from pando.app.graph_text import limit_option, say_edge, say_fields, say_node, say_truncated
+from pando.app.invocation import Invocation, pass_invocation
+from pando.app.output import print_json, say
+
+_edge_option = click.option("-e", "--edge", "kinds", multiple=True, metavar="KIND", help="Only edges of this kind.")
+
+
+@click.group("graph")
+def command() -> None:
+    """Read the graph of the head's files, symbols, packages and snapshots.
+
+    A node is given by its ID, a file's path from the top of the project, or a symbol's name.
+    """
+
+
+@command.command("types")
+@json_option
+@pass_invocation
+def _types(invocation: Invocation, as_json: bool) -> None:
+    """List the types of node and the kinds of edge."""
+    result = ask(invocation, "graph-types")
+    if as_json:
+        print_json({key: result[key] for key in ("nodeTypes", "edgeKinds")})
+        return
+    for noun, key in (("node", "nodeTypes"), ("edge", "edgeKinds")):
+        for word in result[key]:
+            say_fields(noun, word)
+
+
+@command.command("count")
+@click.argument("types", nargs=-1, metavar="[TYPE]...")
+@json_option
+@pass_invocation
+def _count(invocation: Invocation, types: tuple[str, ...], as_json: bool) -> None:
+    """Count the nodes of each type. For one type, print only the number."""
+    result = ask(invocation, "graph-count", types=types)
+    if as_json:
+        print_json(result)
+    elif len(types) == 1:
+        say_fields(result["total"])
+    else:
+        for pair in (*result["counts"].items(), ("total", result["total"])):
+            say_fields(*pair)
+
+
+@command.command("node")
+@click.argument("name", metavar="ID")
+@json_option
+@pass_invocation
+def _node(invocation: Invocation, name: str, as_json: bool) -> None:
+    """Show a node's fields, and count its edges."""
+    result = ask(invocation, "graph-node", name=name)
+    if as_json:
+        print_json(result)
+        return
+    for field, value in result["node"].items():
+        say_fields(field, ",".join(value) if isinstance(value, list) else value)
+    for direction, counts in result["edgeCounts"].items():
+        for kind, count in counts.items():
+            say_fields(f"{direction} {kind}", count)
+
+
+@command.command("neighbors")
+@click.argument("name", metavar="ID")
+@click.option("--out", "is_out", is_flag=True, help="The edges that start at the node.")
+@click.option("--in", "is_in", is_flag=True, help="The edges that end at the node.")
+@_edge_option
+@click.option("-t", "--type", "types", multiple=True, metavar="TYPE", help="Only neighbors of this type.")
+@click.option("--skip", type=click.IntRange(0, 2**31), default=0, metavar="N", help="Leave out the first N.")
+@limit_option
+@json_option
+@pass_invocation
+def _neighbors(invocation: Invocation, is_out: bool, is_in: bool, skip: int, as_json: bool, **fields: object) -> None:
+    """List a node's edges, each with the node at its other end."""
+    direction = None if is_out == is_in else "out" if is_out else "in"
+    result = ask(invocation, "graph-neighbors", direction=direction, skip=skip, **fields)
+    if as_json:
+        print_json(result)
+        return
+    for edge in result["edges"]:
+        say_edge(edge)
+    if result["truncated"]:
+        shown = len(result["edges"])
+        say_truncated(shown, result["count"], "edges", f"Go on with --skip {skip + shown}.")
+
+
+@command.command("path")
+@click.argument("start", metavar="A")
+@click.argument("end", metavar="B")
+@_edge_option
+@click.option("--directed", is_flag=True, help="Never go against an edge.")
+@json_option
+@pass_invocation
+def _path(invocation: Invocation, as_json: bool, **fields: object) -> None:
+    """Find the shortest way from A to B along the edges or, failing that, also against them. Exit 1 if there is none."""
+    result = ask(invocation, "graph-path", **fields)
+    if as_json:
+        print_json(result)
+    elif result["found"]:
+        say_node(result["from"])
+        for edge in result["edges"]:
+            say_edge(edge)
+        if result["truncated"]:
+            say_truncated(len(result["edges"]), result["length"], "steps", "Go on from the last node.")
+    else:
+        say(f"There is no path from {result['from']['name']} to {result['to']['name']}.", to_errors=True)
+    if not result["found"]:
+        sys.exit(1)

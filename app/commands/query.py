@@ -1,0 +1,83 @@
+"""pando query"""
+
+import os
+import sys
+import unicodedata
+
+import click
+
+from pando.app.change_loop import ask, json_option
+from pando.app.graph_text import limit_option, say_edge, say_fields, say_node, say_truncated
+from pando.app.invocation import Invocation, pass_invocation
+from pando.app.output import print_json, say
+from pando.backend.model.limits import MAX_CHAIN_CHARACTERS
+from pando.backend.model.refusal import Json, Refusal
+
+_LISTS = {"types": "nodeTypes", "kinds": "edgeKinds", "field": "fields", "operator": "operators"}
+_CONTEXT = 60
+
+
+@click.command("query")
+@click.argument("chain", required=False)
+@click.option("--methods", is_flag=True, help="List the methods that a chain may call.")
+@limit_option
+@json_option
+@pass_invocation
+def command(invocation: Invocation, chain: str | None, methods: bool, limit: int | None, as_json: bool) -> None:
+    """Walk the graph with a chain of calls; `-` reads it from standard input.
+
+    \b
+    query 'StartAt("Function", "operate").In("Function", "call").Take(10).Emit()'
+    """
+    if methods == (chain is not None) or (methods and limit):
+        raise click.UsageError("Give either a chain, or --methods alone.")
+    result = ask(invocation, "graph-types") if chain is None else _run(invocation, chain, limit)
+    if as_json:
+        print_json(result)
+    elif methods:
+        _say_methods(result)
+    else:
+        for number, section in enumerate(result["sections"], 1):
+            if "name" in section or len(result["sections"]) > 1:
+                say_fields(f"# {section.get('name', f'section {number}')}")
+            _say_section(section)
+
+
+def _run(invocation: Invocation, chain: str, limit: int | None) -> Json:
+    if chain == "-":
+        chain = os.fsdecode(sys.stdin.buffer.read(4 * MAX_CHAIN_CHARACTERS + 4)).removeprefix("\ufeff")
+    try:
+        return ask(invocation, "graph-query", chain=chain, limit=limit)
+    except Refusal as refusal:
+        if "column" not in refusal.details:
+            raise
+        line, column = chain.split("\n")[refusal.details["line"] - 1], refusal.details["column"] - 1
+        line = "".join(each if each.isprintable() else " " for each in line)
+        before = line[max(column - _CONTEXT, 0) : column]
+        cells = sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in before)
+        pointer = f"  {before}{line[column : column + _CONTEXT]}\n  {' ' * cells}^"
+        raise Refusal(refusal.code, f"{refusal.message}\n{pointer}", refusal.hint) from None
+
+
+def _say_methods(result: Json) -> None:
+    for method in result["methods"]:
+        say(f"{method['usage']:32}{method['description']}")
+    say('\nArguments are strings and whole numbers. ids, types, kinds and values take a [list] too, and "*" is any type or kind.')
+    for parameter, key in _LISTS.items():
+        say(f"{parameter}: {' '.join(result[key])}")
+
+
+def _say_section(section: Json) -> None:
+    if "nodes" not in section:
+        say_fields(section["count"])
+        return
+    for node in section["nodes"]:
+        say_node(node)
+        for edge in node.get("edges", ()):
+            say_edge(edge, "  ")
+        if node.get("edgesTruncated"):
+            say_truncated(len(node["edges"]), node["edgeCount"], "edges", f"See `graph neighbors {node['id']}`.", "  ")
+    if section["truncated"]:
+        say_truncated(len(section["nodes"]), section["count"], "nodes", "Narrow with Where, or page with Skip.")
+    elif not section["nodes"]:
+        say("No nodes.", to_errors=True)

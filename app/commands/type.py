@@ -1,0 +1,24 @@
+"""pando type"""
+
+import click
+
+from pando.app.change_loop import ask, json_option
+from pando.app.invocation import Invocation, pass_invocation
+from pando.app.output import print_json, say
+
+
+@click.command("type")
+@click.argument("name")
+@json_option
+@pass_invocation
+def command(invocation: Invocation, name: str, as_json: bool) -> None:
+    """Print the signature, documentation and members of a symbol of the project or of its dependencies.
+
+    NAME is a name, Class.member, FILE#NAME, MODULE#NAME, a file, a module or a symbol's ID.
+    """
+    result = ask(invocation, "type", name=name)
+    lines = result.pop("lines")
+    if as_json:
+        print_json(result)
+    else:
+        say("\n".join(text for text, _ in lines))

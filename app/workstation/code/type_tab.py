@@ -1,0 +1,39 @@
+"""The Type tab."""
+
+import textwrap
+from collections.abc import Callable
+
+from pando.app.workstation.code.list_tab import ListTab
+from pando.app.workstation.code.messages import Viewpoint
+from pando.app.workstation.host_link import host_of
+from pando.backend.model.refusal import Json
+from pando.widgets.row_list import Row
+
+
+class TypeTab(ListTab):
+    """What `pando type` prints, for the name under the cursor of Source. `place` gives that cursor."""
+
+    def __init__(self, place: Callable[[], Json | None]) -> None:
+        super().__init__("type", "")
+        self._place = place
+
+    def follow(self) -> None:
+        """The cursor may have moved."""
+        if self.viewpoint:
+            self.view(self.viewpoint)
+
+    def on_resize(self) -> None:
+        self.follow()
+
+    async def load(self, viewpoint: Viewpoint) -> None:
+        if not (place := self._place()):
+            self.say("Move to a symbol in Nodes, or to a name in Source, to read its type here.")
+            return
+        result = await host_of(self).call("pane-type", snapshotId=viewpoint.snapshot_id, at=place)
+        self.caption, width = result["symbols"][0]["name"], max(self.size.width - 3, 30)
+        rows = []
+        for text, meaning in result["lines"]:
+            indent = " " * (len(text) - len(text.lstrip()) + 2 * (meaning == "strong" or text.startswith(" ")))
+            wrapped = textwrap.wrap(text, width, subsequent_indent=indent[: width // 2], break_on_hyphens=False)
+            rows += [Row([(f" {line}", meaning)]) for line in wrapped or [""]]
+        self.show_rows(rows, "")
