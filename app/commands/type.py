@@ -2,7 +2,8 @@
 
 import click
 
-from pando.app.change_loop import ask, json_option
+from pando.app.asking import ask
+from pando.app.change_loop import json_option
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
 

@@ -1,0 +1,11 @@
+"""One call to the workspace's host, whether the person makes it or a job does."""
+
+from pando.app.change_loop import change_loop
+from pando.app.invocation import Invocation
+from pando.backend.model.refusal import Json
+
+
+def ask(invocation: Invocation, tool: str, /, **fields: object) -> Json:
+    """Fields that are None are left out."""
+    with change_loop(invocation) as loop:
+        return loop.require(tool, {key: value for key, value in fields.items() if value is not None})
