@@ -54,7 +54,9 @@ def _named(view: View, text: str, check: Check) -> Iterator[Description]:
         return
     name = Name.read(view, text)
     home = file_at(view, name.home) if name.home else None
-    describers = [each for language in view.workspace.languages.used_in(view.manifest) if (each := _describer(language))]
+    describers = [
+        each for language in view.workspace.languages.used_in(view.manifest) if (each := _describer(language))
+    ]
     if name.home and not (home and home.language):
         yield from filter(None, (each.in_module(view, name.home, name.words) for each in describers))
         return
@@ -125,7 +127,10 @@ def _result(view: View, found: Sequence[Description]) -> Json:
 def _to_wire(view: View, description: Description) -> Json:
     wire: Json = {"name": _text(description.name, 256), "path": printable(description.path)}
     if node := description.declaration:
-        wire |= {"path": printable(node.source.path), "line": (view.language(node.source).declaration_at(node) or node).line}
+        wire |= {
+            "path": printable(node.source.path),
+            "line": (view.language(node.source).declaration_at(node) or node).line,
+        }
         if symbol := symbol_declared_by(view, node):
             wire["symbolId"] = str(symbol.id)
     return wire | {

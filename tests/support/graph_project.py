@@ -1,5 +1,9 @@
 """A small project with packages, routes, merged symbols and an installed dependency."""
 
+import pytest
+
+from support.projects import DEFAULT_CONFIG, Project, write_files
+
 FILES = {
     ".gitignore": "node_modules\n",
     "package.json": '{"name": "shop", "version": "1.2.0", "scripts": {"test": "x"}, "dependencies": {"kit": "1"}}',
@@ -21,7 +25,9 @@ export function operate<T extends object>(work: () => T): T { return work(); }
 export function pick(a: string): string;
 export function pick(a: number): number;
 export function pick(a: unknown) { return a; }
-export interface Shape { /** In metres. */ readonly size?: number; area(): number; [key: string]: unknown }
+export interface Shape {
+  /** In metres. */
+  readonly size?: number; area(): number; [key: string]: unknown }
 export const Shape = { unit: 1 };
 export enum Colour { Red, Blue = "b" }
 export type Pair<A = string> = { left: A; right: A };
@@ -56,3 +62,13 @@ export function curl() {}\r
 export function ls() {}""",
     "src/many.ts": "export function hub() {}\n" + "".join(f"export function f{n}() {{ hub(); }}\n" for n in range(120)),
 }
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    """Shared by the tests of a module, which therefore change nothing."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PANDO_HOME", str(tmp_path_factory.mktemp("home")))
+        project = Project(write_files(tmp_path_factory.mktemp("shop"), {"tsconfig.json": DEFAULT_CONFIG, **FILES}))
+    yield project
+    project.close()

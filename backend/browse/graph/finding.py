@@ -28,7 +28,9 @@ def vertex_with_id(graph: CodeGraph, text: str) -> Vertex:
         found = graph.numbered(symbol.id) if symbol else None
     if found is None:
         hint = "Get the ID of a file or a symbol from `uid` or `query`. The others are package:ID and snapshot:ID."
-        raise Refusal("not-found", f"{clip(text, 80)} is no node of the graph of snapshot {graph.view.snapshot_id}.", hint)
+        raise Refusal(
+            "not-found", f"{clip(text, 80)} is no node of the graph of snapshot {graph.view.snapshot_id}.", hint
+        )
     return found
 
 

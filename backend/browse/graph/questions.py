@@ -24,7 +24,10 @@ def count(graph: CodeGraph, types: Sequence[str]) -> Json:
 def node(graph: CodeGraph, name: str) -> Json:
     vertex = vertex_named(graph, name)
     counts = {each: Counter(edge.kind for edge in graph.edges([vertex], each, EDGE_KINDS)) for each in DIRECTIONS}
-    return {"node": graph.to_wire(vertex), "edgeCounts": {key: dict(sorted(each.items())) for key, each in counts.items()}}
+    return {
+        "node": graph.to_wire(vertex),
+        "edgeCounts": {key: dict(sorted(each.items())) for key, each in counts.items()},
+    }
 
 
 def neighbors(
@@ -50,7 +53,12 @@ def path(graph: CodeGraph, start: str, end: str, kinds: Sequence[str], is_direct
         steps = _shortest(graph, source, target, DIRECTIONS, allowed)
     shown = [edge_to_wire(graph, *step) for step in (steps or [])[: MAX_EMITTED_NODES - 1]]
     length = {"length": len(steps), "truncated": len(shown) < len(steps)} if steps is not None else {}
-    return {"found": steps is not None, "from": graph.to_wire(source), "to": graph.to_wire(target), "edges": shown} | length
+    return {
+        "found": steps is not None,
+        "from": graph.to_wire(source),
+        "to": graph.to_wire(target),
+        "edges": shown,
+    } | length
 
 
 def _shortest(

@@ -26,7 +26,9 @@ class TypeScriptDescribing(Describing):
             for find in (global_named, exported_as):
                 for checker in session.checkers:
                     describer = Describer(checker)
-                    if found := [each for symbol in find(checker, name) if (each := describer.describe(symbol, members))]:
+                    if found := [
+                        each for symbol in find(checker, name) if (each := describer.describe(symbol, members))
+                    ]:
                         return found
             return []
 

@@ -1,6 +1,6 @@
 """Putting together a symbol's signatures, documentation and members."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from pando.backend.languages.capabilities.describing import Description, Member
 from pando.backend.languages.typescript.compiler.checker import (
@@ -50,12 +50,24 @@ class Describer:
             members += [Member("", (line,)) for each in types for line in signatures.unnamed(each)]
         named = self._members(symbol, types)
         count, shown = len(members) + len(named), named[: max(MAX_DESCRIBED_MEMBERS - len(members), 0)]
-        for each, target in zip(shown, flags.unaliased(checker, shown), strict=True):
-            members.append(Member(self._name(each), tuple(signatures.of(target, self._name(each))), self._summary(target)))
+        members += self._listed(symbol, name, shown)
         declaration = next(filter(None, map(checker.node_at, symbol.declarations)), None)
         path = self._path(symbol.declarations[0].split(".", 3)[3]) if symbol.declarations else ""
         listed = tuple(members[:MAX_DESCRIBED_MEMBERS])
         return Description(name, tuple(lines), self._documentation(symbol), listed, count, path, declaration)
+
+    def _listed(self, owner: CompilerSymbol, owner_name: str, symbols: Sequence[CompilerSymbol]) -> Iterator[Member]:
+        """Where a name is both a type and a value, the value's members are written after it, as in `Promise.all`."""
+        is_both = owner.flags & _DECLARES_TYPE and owner.flags & _HOLDS_VALUE
+        of_value = self._properties(self._signatures.type_of(owner)) if is_both else []
+        qualified = {(each.name, each.declarations) for each in of_value}
+        for symbol, target in zip(symbols, flags.unaliased(self._checker, symbols), strict=True):
+            name = self._name(symbol)
+            written = f"{owner_name}.{name}" if (symbol.name, symbol.declarations) in qualified else name
+            yield Member(name, tuple(self._signatures.of(target, written)), self._summary(target))
+
+    def _properties(self, type_: CompilerType) -> list[CompilerSymbol]:
+        return list(self._checker.call("getPropertiesOfType", _SYMBOLS, type=type_.id) or ())
 
     def _types(self, symbol: CompilerSymbol) -> list[CompilerType]:
         """Those whose properties are the symbol's members."""
@@ -68,16 +80,16 @@ class Describer:
             parts = self._checker.call("getTypesOfType", list[CompilerType], objectId=type_.id)
             return all(self._has_own_members(symbol, part) for part in parts)
         is_declared = symbol.flags & (flags.CLASS | flags.INTERFACE)
-        return bool(type_.flags & OBJECT_TYPE and (is_declared or not self._checker.call("isArrayLikeType", type=type_.id)))
+        return bool(
+            type_.flags & OBJECT_TYPE and (is_declared or not self._checker.call("isArrayLikeType", type=type_.id))
+        )
 
     def _members(self, symbol: CompilerSymbol, types: Sequence[CompilerType]) -> list[CompilerSymbol]:
-        checker, found = self._checker, list[CompilerSymbol]()
-        for type_ in types:
-            found += checker.call("getPropertiesOfType", _SYMBOLS, type=type_.id) or ()
+        found = [each for type_ in types for each in self._properties(type_)]
         if symbol.flags & (flags.CLASS | flags.FUNCTION):
-            found += checker.call("getPropertiesOfType", _SYMBOLS, type=self._signatures.type_of(symbol).id) or ()
+            found += self._properties(self._signatures.type_of(symbol))
         if symbol.flags & flags.NAMESPACE:
-            exports = checker.call("getExportsOfModule", _SYMBOLS, symbol=symbol.reference) or ()
+            exports = self._checker.call("getExportsOfModule", _SYMBOLS, symbol=symbol.reference) or ()
             found += sorted(exports, key=_position)
         distinct = {(each.name, each.declarations): each for each in found if not each.flags & flags.PROTOTYPE}
         return list(distinct.values())

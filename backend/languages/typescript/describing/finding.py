@@ -63,7 +63,9 @@ def importing(session: Session, module: str) -> Iterator[tuple[Checker, Compiler
         try:
             name = reply["operation"]["createdPrograms"][0]
             number = next(project["handle"] for project in reply["projects"] if project["id"] == name)
-            probing = Checker(Session(process, session.program, session.layout, reply["snapshot"]), checker.project, name, number)
+            probing = Checker(
+                Session(process, session.program, session.layout, reply["snapshot"]), checker.project, name, number
+            )
             if symbol := probing.call("getSymbolAtPosition", _SYMBOL, file=path, position=len(prefix) + 1):
                 yield probing, symbol
                 return

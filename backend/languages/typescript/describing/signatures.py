@@ -40,20 +40,25 @@ class Signatures:
         elif has & (flags.VARIABLE | flags.PROPERTY | flags.ACCESSOR):
             lines.append(f"{prefix}{self._keyword(symbol)}{name}{optional}: {self._text(self.type_of(symbol))}")
         if has & flags.ENUM_MEMBER:
-            constant = self._checker.call("getConstantValue", location=symbol.declarations[0])
+            row, _, file_id, _ = symbol.declarations[0].split(".", 3)
+            constant = self._checker.call("getConstantValue", location=f"{row}.{file_id}")
             lines.append(f"{name} = {json.dumps(constant['value'], ensure_ascii=False)}" if constant else name)
         if has & flags.ENUM:
             lines.append(f"enum {name}")
         elif has & flags.MODULE:
             lines.append(f"module {name}" if name.startswith('"') else f"namespace {name}")
         if has & flags.TYPE_PARAMETER:
-            declared = self._checker.call("typeParameterToDeclaration", type=self.declared_type(symbol).id, flags=_WHOLE)
+            declared = self._checker.call(
+                "typeParameterToDeclaration", type=self.declared_type(symbol).id, flags=_WHOLE
+            )
             lines.append(f"<{self._printed(declared)}>")
         return lines or [f"import {name} (unresolved)" if has & ALIAS else name]
 
     def constructors(self, owner: CompilerSymbol) -> list[str]:
         return [
-            (self._modifiers(each["declaration"]) if "declaration" in each else "") + "constructor" + self._signature(each)
+            (self._modifiers(each["declaration"]) if "declaration" in each else "")
+            + "constructor"
+            + self._signature(each)
             for each in self.listed(self.type_of(owner), CONSTRUCT)
         ]
 
@@ -83,7 +88,11 @@ class Signatures:
         words = ["class" if symbol.flags & flags.CLASS else "interface", name + self._type_parameters(symbol)]
         words += ["extends", ", ".join(map(self._text, bases))] if bases else []
         for node in filter(None, map(checker.node_at, symbol.declarations)):
-            words += [" ".join(each.text.split()) for each in node.listed("heritageClauses") if each.code.startswith(b"implements")]
+            words += [
+                " ".join(each.text.split())
+                for each in node.listed("heritageClauses")
+                if each.code.startswith(b"implements")
+            ]
         return " ".join(words)
 
     def _type_parameters(self, symbol: CompilerSymbol) -> str:
@@ -96,7 +105,7 @@ class Signatures:
             return "readonly " if is_fixed else ""
         if symbol.flags & flags.BLOCK_SCOPED:
             return "const " if is_fixed else "let "
-        return "var " if symbol.declarations and _kind(symbol.declarations[0]) == KIND["VariableDeclaration"] else ""
+        return "var " if KIND["VariableDeclaration"] in map(_kind, symbol.declarations) else ""
 
     def _modifiers(self, handle: str) -> str:
         """Read from the compiler's own tree, which a dependency's file has too."""

@@ -1,0 +1,65 @@
+"""What `type` says about a symbol."""
+
+import pytest
+
+from pando.backend.browse.descriptions import outlined
+from support.graph_project import FILES, shop  # noqa: F401
+from support.workstation import asynchronous, workstation_on
+
+
+def text_of(result):
+    return "\n".join(text for text, _ in result["lines"])
+
+
+@pytest.mark.parametrize(
+    ("name", "pieces"),
+    [
+        ("operate", ["function operate<T extends object>(work: () => T): T\nsrc/core.ts:5", "Runs the", "@param work"]),
+        ("run", ["function operate<"]),
+        ("pick", ["function pick(a: string): string\nfunction pick(a: number): number\nsrc"]),
+        ("Shape", ["interface Shape\nconst Shape:", "readonly size?:", "In metres.", "extra: Colour", "Shape.unit:"]),
+        ("Colour", ['  Red = 0\n  Blue = "b"']),
+        ("Pair", ["type Pair<A = string> = { left: A; right: A; }"]),
+        ("Square", ["class Square extends Base implements Iterable<number>", "private side", "static count: number"]),
+        ("Square.tag", ["protected tag: string\nsrc/core.ts"]),
+        ("Square.constructor", ["constructor(side: number): Square"]),
+        ("src/use.ts#lazy", ["const lazy: () => Clock"]),
+        ("inner", ["const inner: () => {}"]),
+        ("a", ["a: string\n", "---", "a: number\n"]),
+        ("src/many.ts", ["function hub(): void", "… and 21 more members"]),
+        ("Clock", ["class Clock\nnode_modules/clock/index.d.ts\n\nTells the time.", "static utc(): Clock"]),
+        ("Clock.now", ["now(): number"]),
+        ("unused", ["function unused(): void"]),
+        ("@far/away#distance", ["const distance: 7", "Nobody imports it."]),
+        ("@far/away", ["  const distance: 7"]),
+        ("Promise.race", ["race<T", "Creates a Promise"]),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_descriptions(shop, name, pieces):
+    text = text_of(shop.ok("type", name=name))
+    assert [piece for piece in pieces if piece not in text] == [], text
+
+
+def test_unknown_names_are_refused_and_primitives_have_no_members(shop):
+    for name in ("absent", "Clock.absent", "clock#absent", "absent#x", "src/core.ts#map", "#", "..", '"\n\0', "999999"):
+        assert shop.refused("type", name=name)["code"] == "not-found", name
+    assert shop.ok("type", name=shop.symbol_id("Mode"))["symbols"][0]["members"] == []
+
+
+def test_without_a_compiler_the_outline_describes(shop):
+    found = outlined(shop.view, shop.node("src/core.ts", "ClassDeclaration"))
+    assert found.signatures == ("export abstract class Base { … }",)
+    assert [each.signatures for each in found.members] == [('protected tag = "";',), ("abstract draw(): void",)]
+
+
+@asynchronous
+async def test_the_workstation_shows_the_same_text(checkout, shop):
+    async with workstation_on(checkout({"core.ts": FILES["src/core.ts"]}), (200, 40)) as person:
+        await person.sees("core.ts", "#nodes")
+        await person.press("tab", "l", "j", "i")
+        await person.sees("@param work what to run", "#detail")
+        lines = text_of(shop.ok("type", name="operate")).splitlines()
+        assert all(line in person.text("#detail") for line in lines if not line.startswith("src/"))
+        await person.press("escape", "j", "i")
+        await person.sees("function pick(a: number): number", "#detail")
