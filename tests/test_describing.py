@@ -3,8 +3,11 @@
 import pytest
 
 from pando.backend.browse.descriptions import outlined
-from support.graph_project import FILES, shop  # noqa: F401
+from support import graph_project
+from support.graph_project import FILES
 from support.workstation import asynchronous, workstation_on
+
+shop = graph_project.shop
 
 
 def text_of(result):

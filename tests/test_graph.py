@@ -7,7 +7,10 @@ import pytest
 from pando.backend.browse.graph.code_graph import CodeGraph
 from pando.backend.browse.graph.vertices import EDGE_KINDS, NODE_TYPES
 from pando.backend.program.symbols import enclosing_declaration, symbol_declared_by
-from support.graph_project import FILES, shop  # noqa: F401
+from support import graph_project
+from support.graph_project import FILES
+
+shop = graph_project.shop
 
 
 def names(project, chain):

@@ -16,7 +16,7 @@ def test_every_form_in_a_job(project):
     expected = {
         "graph types | grep -c -e 'node.Function' -e 'edge.call'": "2",
         "graph count | grep Class": "Class\t2",
-        f"graph node {operate} | grep -e name -e call": "name\toperate\nin call\t3",
+        f"graph node {operate} | grep -e name -e call": "name\toperate\nout call\t1\nin call\t3",
         "graph neighbors hub --in -e call -t Function --skip 2 -n 1 | cut -f 1,4-": (
             "<-call-\tf2\tsrc/many.ts:4\tat src/many.ts:4\n# truncated: 1 of 120 edges shown. Go on with --skip 3."
         ),
@@ -44,5 +44,5 @@ def test_every_form_in_a_job(project):
 
 
 def test_on_the_command_line(checkout):
-    result = pando("-C", checkout(FILES), "graph", "path", "f1", "operate", "--directed", "--json")
-    assert (result.returncode, json.loads(result.stdout)["found"]) == (1, False)
+    result = pando(checkout(FILES), "graph", "path", "f1", "operate", "--directed", "--json", status=1)
+    assert json.loads(result.stdout)["found"] is False

@@ -78,7 +78,9 @@ def _node(invocation: Invocation, name: str, as_json: bool) -> None:
 @limit_option
 @json_option
 @pass_invocation
-def _neighbors(invocation: Invocation, is_out: bool, is_in: bool, skip: int, as_json: bool, **fields: object) -> None:
+def _neighbors(
+    invocation: Invocation, /, is_out: bool, is_in: bool, skip: int, as_json: bool, **fields: object
+) -> None:
     """List a node's edges, each with the node at its other end."""
     direction = None if is_out == is_in else "out" if is_out else "in"
     result = ask(invocation, "graph-neighbors", direction=direction, skip=skip, **fields)
@@ -99,8 +101,11 @@ def _neighbors(invocation: Invocation, is_out: bool, is_in: bool, skip: int, as_
 @click.option("--directed", is_flag=True, help="Never go against an edge.")
 @json_option
 @pass_invocation
-def _path(invocation: Invocation, as_json: bool, **fields: object) -> None:
-    """Find the shortest way from A to B along the edges or, failing that, also against them. Exit 1 if there is none."""
+def _path(invocation: Invocation, /, as_json: bool, **fields: object) -> None:
+    """Find the shortest way from A to B along the edges or, failing that, also against them.
+
+    The exit status is 1 if there is none.
+    """
     result = ask(invocation, "graph-path", **fields)
     if as_json:
         print_json(result)

@@ -63,9 +63,7 @@ def _run(invocation: Invocation, chain: str, limit: int | None) -> Json:
 def _say_methods(result: Json) -> None:
     for method in result["methods"]:
         say(f"{method['usage']:32}{method['description']}")
-    say(
-        '\nArguments are strings and whole numbers. ids, types, kinds and values take a [list] too, and "*" is any type or kind.'
-    )
+    say('\nArguments are strings and whole numbers. The plural ones take a [list] too, and "*" is any type or kind.')
     for parameter, key in _LISTS.items():
         say(f"{parameter}: {' '.join(result[key])}")
 

@@ -10,7 +10,8 @@ from pando.backend.model.syntax import Node
 from pando.backend.program.trees import in_batches
 from pando.backend.program.view import View
 
-_HOLDERS = ("function", "method", "accessor", "constructor", "class", "interface", "type", "enum", "namespace", "alias")
+HOLDERS = ("function", "method", "accessor", "constructor", "class", "interface", "type", "enum", "namespace", "alias")
+SCOPES = ("namespace", "class")
 
 
 def symbol_declared_by(view: View, node: Node) -> Symbol | None:
@@ -69,9 +70,9 @@ def enclosing_declaration(view: View, node: Node) -> Node:
     declared = view.facts(view.entry_of(node.source)).declared
     for each in (node, *node.ancestors()):
         declaration = language.declaration_at(each) if each.id in declared else None
-        if declaration and declaration.kind in _HOLDERS:
+        if declaration and declaration.kind in HOLDERS:
             # A namespace's variables and a class's fields are not locals.
-            return outermost if declaration.kind in ("namespace", "class") and outermost.row else each
+            return outermost if declaration.kind in SCOPES and outermost.row else each
         if declaration and (declaration.kind == "variable" or each.role == "member"):
             outermost = each
     return outermost

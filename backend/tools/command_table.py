@@ -6,6 +6,7 @@ Each is the command of the same name on Pando's command line, a module of `app/c
 from dataclasses import dataclass
 
 from pando.backend.program.rights import Right
+from pando.backend.shell.jobs.withholding import ALWAYS_WITHHELD, NETWORKING
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,31 @@ _DIFF = """\
     __pando diff "$@"
   fi"""
 
+_WITHHELD = " ".join((*ALWAYS_WITHHELD, *NETWORKING))
+# Whoever throws the answer away only asks whether a command exists, and must not be told of a symbol instead.
+_TYPE = f"""\
+  local word found status=0
+  for word; do
+    case $word in --json | --help | -h) __pando type "$@"; return ;; esac
+  done
+  if [[ $1 == -* || /dev/stdout -ef /dev/null ]]; then
+    (unset -f type; builtin type "$@")
+    return
+  fi
+  for word; do
+    if [[ " {_WITHHELD} " == *" $word "* ]] || builtin type -- "$word" &> /dev/null; then
+      (unset -f type; builtin type -- "$word") || status=1
+    elif found=$(__pando type -- "$word" 2>&1); then
+      printf '%s\\n' "$found"
+    else
+      printf 'bash: type: %s: not found\\n%s\\n' "$word" "$found" >&2
+      status=1
+    fi
+  done
+  return $status"""
+
+_GRAPH_TOOLS = ("graph-types", "graph-count", "graph-node", "graph-neighbors", "graph-path")
+
 JOB_COMMANDS = (
     JobCommand("status", "[PATH]...", "List what has changed, and who changed it.", ("change",)),
     JobCommand("diff", "[PATH]...", "Print the changes as a patch, or compare two files.", ("change",), body=_DIFF),
@@ -57,6 +83,10 @@ JOB_COMMANDS = (
         "Your to-do list, which the person sees. Write the steps down first, and mark each as you go.",
         ("todo",),
     ),
+    JobCommand("graph", "types | count | node ID | neighbors ID | path A B", "Read the code graph.", _GRAPH_TOOLS),
+    JobCommand("query", "'CHAIN' | --methods", "Walk the graph, over several hops.", ("graph-query", "graph-types")),
+    JobCommand("type", "NAME", "Give a symbol's signature, members and documentation.", ("type",), body=_TYPE),
+    JobCommand("uid", "[-n N] | KIND NAME", "Give fresh IDs, or the one that a thing has.", ("uid", "uid-fresh")),
     JobCommand("pano", "ACTION ...", "Read and write docs on the board. Also `pando pano`.", ("pano",)),
 )
 

@@ -1,4 +1,4 @@
-"""Reading a chain of calls, such as `StartAt("Class").Take(3).Emit()`. Its arguments are literals, and nothing is run."""
+"""Reading a chain of calls, such as `StartAt("Class").Take(3).Emit()`. Its arguments are only literals."""
 
 import re
 from collections.abc import Callable

@@ -101,8 +101,8 @@ def _step(call: MethodCall, is_first: bool) -> Callable[[Walk], None]:
     if form is None:
         hint = f"Write {' or '.join(form.usage for form in forms)}."
         raise ChainFault(call.offset, f"{call.name} has the wrong number of arguments.", hint)
-    names = (parameter.rstrip("?") for parameter in form.parameters)
-    return partial(form.run, **{name: _READERS[name](each) for name, each in zip(names, call.arguments, strict=False)})
+    given = (parameter.rstrip("?") for parameter in form.parameters)
+    return partial(form.run, **{name: _READERS[name](each) for name, each in zip(given, call.arguments, strict=False)})
 
 
 def _items(argument: Argument) -> tuple[Argument, ...]:
