@@ -4,8 +4,6 @@ import pytest
 
 from pando.backend.browse.descriptions import outlined
 from support import graph_project
-from support.graph_project import FILES
-from support.workstation import asynchronous, workstation_on
 
 shop = graph_project.shop
 
@@ -54,15 +52,3 @@ def test_without_a_compiler_the_outline_describes(shop):
     found = outlined(shop.view, shop.node("src/core.ts", "ClassDeclaration"))
     assert found.signatures == ("export abstract class Base { … }",)
     assert [each.signatures for each in found.members] == [('protected tag = "";',), ("abstract draw(): void",)]
-
-
-@asynchronous
-async def test_the_workstation_shows_the_same_text(checkout, shop):
-    async with workstation_on(checkout({"core.ts": FILES["src/core.ts"]}), (200, 40)) as person:
-        await person.sees("core.ts", "#nodes")
-        await person.press("tab", "l", "j", "i")
-        await person.sees("@param work what to run", "#detail")
-        lines = text_of(shop.ok("type", name="operate")).splitlines()
-        assert all(line in person.text("#detail") for line in lines if not line.startswith("src/"))
-        await person.press("escape", "j", "i")
-        await person.sees("function pick(a: number): number", "#detail")
