@@ -4,12 +4,12 @@ PROJECT ?= .
 export PROJECT
 BIN := .venv/bin
 
-.PHONY: run test lint format bench soak
+.PHONY: run test lint format bench soak bytecode
 
 run: .venv/installed
 	@$(BIN)/pando "$$PROJECT"
 
-test: lint
+test: lint bytecode
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: .venv/installed build/src/pando
@@ -22,11 +22,15 @@ format: .venv/installed
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
-bench: .venv/installed
+bench: bytecode
 	$(BIN)/python -m benchmarks $(ONLY)
 
-soak: .venv/installed
+soak: bytecode
 	$(BIN)/python -m benchmarks.soak $(ONLY) $(ARGS)
+
+# As an installation would. Where Python may not write bytecode, each process would compile the source again.
+bytecode: .venv/installed
+	@$(BIN)/python -m compileall -q app backend themes widgets
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
