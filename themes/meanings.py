@@ -41,12 +41,15 @@ _NOTES = {
 }
 _MOST_STYLES = 4096
 
+# Those to which a theme can give a colour of their own.
+OWN_MEANINGS = ("muted", "line", *_COLOURS)
+
 
 class Meanings:
     """The styles of one theme, which may be any of Textual's. Without `coloured` they use attributes alone."""
 
     def __init__(self, theme: Theme, coloured: bool = True) -> None:
-        self._theme = theme
+        self.theme = theme
         self._coloured = coloured
         self._mixes = coloured and not theme.ansi
         self._generated = theme.to_color_system().generate()
@@ -109,7 +112,7 @@ class Meanings:
         return Style(color=written) if layer == "ink" else Style(bgcolor=written)
 
     def _own(self, meaning: str) -> Color | None:
-        written = self._theme.variables.get(f"pando-{meaning}")
+        written = self.theme.variables.get(f"pando-{meaning}")
         return Color.parse(written) if written else None
 
     def _colour(self, name: str) -> Color:

@@ -1,6 +1,8 @@
 """Pando's own themes. Their `variables` name the meanings in which they differ from what `meanings` would derive."""
 
-from textual.theme import Theme
+from textual.theme import BUILTIN_THEMES, Theme
+
+from pando.themes.legibility import legible
 
 PANDO_DARK = Theme(
     name="pando-dark",
@@ -48,4 +50,10 @@ PANDO_CONTRAST = Theme(
     variables={"pando-muted": "#d0d0d0", "pando-line": "#b0b0b0"},
 )
 
-THEMES = (PANDO_DARK, PANDO_LIGHT, PANDO_CONTRAST)
+_OWN = {theme.name: theme for theme in (PANDO_DARK, PANDO_LIGHT, PANDO_CONTRAST)}
+BUILT_IN_NAMES = (*_OWN, *sorted(BUILTIN_THEMES))
+
+
+def built_in(name: str) -> Theme:
+    """One of Pando's, or one of Textual's made fit for text."""
+    return _OWN.get(name) or legible(BUILTIN_THEMES[name])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from textual import events
 from textual.binding import ActiveBinding
+from textual.content import Content
 from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Static
@@ -115,6 +116,15 @@ class Offer(_Bar):
 
     def render_line(self, y: int) -> Strip:
         return Pen(self).strip(self.items()[0].runs, self.size.width)
+
+
+class Caption(Static):
+    """A line or two that stay on every screen, such as the demo's."""
+
+    def show(self, label: str, text: str) -> None:
+        self.display = bool(text)
+        if (content := Content.assemble((f" {label} ", "bold reverse"), " ", plain(text))) != self.content:
+            self.update(content)
 
 
 class Alarm(Static):

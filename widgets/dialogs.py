@@ -66,6 +66,12 @@ class Line(Input):
 
 
 class _Choices(RowList, can_focus=False):
+    hears_move: Callable[[Json], None] | None = None
+
+    def moved(self) -> None:
+        if self.hears_move and self.target:
+            self.hears_move(self.target)
+
     @property
     def is_active(self) -> bool:
         return True
@@ -78,7 +84,10 @@ class _Choices(RowList, can_focus=False):
 
 
 class Picker(Dialog[Json]):
-    """`search` gives the rows for what is typed, and a remark. It is dismissed with the chosen row's target."""
+    """`search` gives the rows for what is typed, and a remark. It is dismissed with the chosen row's target.
+
+    The cursor begins on the row whose target is `start`, and `on_move` hears of each other that it comes to.
+    """
 
     BINDINGS = [
         Binding("down,ctrl+n", "step(1)", show=False),
@@ -87,17 +96,29 @@ class Picker(Dialog[Json]):
         Binding("pageup", "step(-10)", show=False),
     ]
 
-    def __init__(self, title: str, placeholder: str, search: Search) -> None:
+    def __init__(
+        self,
+        title: str,
+        placeholder: str,
+        search: Search,
+        *,
+        about: str = "",
+        start: Json | None = None,
+        on_move: Callable[[Json], None] | None = None,
+    ) -> None:
         super().__init__(title, "↑↓ move · enter chooses · esc closes")
-        self._search = search
+        self._search, self._about, self._start = search, about, start
         self._line = Line(placeholder=placeholder)
         self._remark = Static()
         self._shown_for: str | None = None
         self._searching = self._chosen = False
         self.choices = _Choices()
+        self.choices.hears_move = on_move
 
     def compose(self) -> ComposeResult:
         with self.frame:
+            if self._about:
+                yield Static(plain(self._about), classes="about")
             yield from (self._line, self.choices, self._remark)
 
     def on_mount(self) -> None:
@@ -124,6 +145,10 @@ class Picker(Dialog[Json]):
                 rows, remark = [], explanation(refusal.to_wire())
             self._shown_for, self.choices.sought = text, text.strip()
             self.choices.show_rows(rows, "Nothing matches.")
+            if text:
+                self.choices.moved()
+            elif self._start in (targets := [row.target for row in rows]) and self._start:
+                self.choices.place_cursor(targets.index(self._start))
             self._remark.display = bool(remark)
             self._remark.update(plain(remark))
         chosen, self._searching, self._chosen = self._chosen, False, False

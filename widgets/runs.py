@@ -19,7 +19,7 @@ Run = tuple[str, str]
 
 # Controls, the marks that reorder or hide text, and surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
-_MEANINGS: WeakKeyDictionary[App[Any], dict[str, Meanings]] = WeakKeyDictionary()
+_MEANINGS: WeakKeyDictionary[App[Any], Meanings] = WeakKeyDictionary()
 
 
 def visible(text: str) -> str:
@@ -33,10 +33,10 @@ def plain(text: str) -> Content:
 
 
 def meanings_of(app: App[Any]) -> Meanings:
-    known = _MEANINGS.setdefault(app, {})
-    if app.theme not in known:
-        known[app.theme] = Meanings(app.current_theme, coloured=not app.no_color)
-    return known[app.theme]
+    theme = app.current_theme
+    if app not in _MEANINGS or _MEANINGS[app].theme is not theme:
+        _MEANINGS[app] = Meanings(theme, coloured=not app.no_color)
+    return _MEANINGS[app]
 
 
 def from_wire(runs: Iterable[Sequence[str]]) -> list[Run]:

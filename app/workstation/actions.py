@@ -14,6 +14,7 @@ from pando.widgets.row_list import Row
 class Action:
     group: str
     binding: Binding
+    kind: type[DOMNode]
 
     @property
     def name(self) -> str:
@@ -23,7 +24,7 @@ class Action:
 def _declared_by(kind: type) -> Iterator[Action]:
     for binding in vars(kind).get("BINDINGS", ()):
         if isinstance(binding, Binding) and binding.id:
-            yield Action(getattr(kind, "BINDING_GROUP_TITLE", None) or kind.__name__, binding)
+            yield Action(getattr(kind, "BINDING_GROUP_TITLE", None) or kind.__name__, binding, kind)
 
 
 def _first_node_base(kind: type) -> type:
@@ -38,17 +39,20 @@ def all_actions(kind: type[DOMNode] = DOMNode) -> list[Action]:
     return own + [action for subclass in subclasses for action in all_actions(subclass)]
 
 
-def action_rows(nodes: Iterable[DOMNode], keymap: dict[str, str]) -> list[Row]:
-    """The actions of these nodes under their groups. A row's target holds the node to run it on, and the action."""
+def actions_of(nodes: Iterable[DOMNode]) -> Iterator[tuple[Action, DOMNode]]:
+    return ((action, node) for node in nodes for kind in type(node).__mro__ for action in _declared_by(kind))
+
+
+def action_rows(actions: Iterable[tuple[Action, object]], keymap: dict[str, str]) -> list[Row]:
+    """Under their groups, each with the first of its owners. A row's target holds the action and that owner."""
     groups: dict[str, dict[str, Row]] = {}
-    for node in nodes:
-        for action in (action for kind in type(node).__mro__ for action in _declared_by(kind)):
-            keys = spelled(key.strip() for key in keymap.get(action.name, action.binding.key).split(","))
-            row = Row(
-                [(f" {keys:<10} ", "key"), (action.binding.tooltip, "")],
-                aside=[(f" {action.name} ", "muted")],
-                target={"node": node, "action": action.binding.action},
-            )
-            groups.setdefault(action.group, {}).setdefault(action.name, row)
+    for action, owner in actions:
+        keys = spelled(key.strip() for key in keymap.get(action.name, action.binding.key).split(","))
+        row = Row(
+            [(f" {keys:<11} ", "key"), (action.binding.tooltip, "")],
+            aside=[(f" {action.name} ", "muted")],
+            target={"action": action, "owner": owner},
+        )
+        groups.setdefault(action.group, {}).setdefault(action.name, row)
     headed = ([Row([(f" {group}", "strong")], meaning="band"), *rows.values()] for group, rows in groups.items())
     return [row for rows in headed for row in rows]

@@ -4,33 +4,31 @@ import asyncio
 import os
 from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import partial
 from importlib.resources import files
 
 from textual.app import App
-from textual.theme import BUILTIN_THEMES
-from textual.timer import Timer
-from textual.widget import Widget
 
-from pando.app.workstation.actions import action_rows, all_actions
+from pando.app.workstation.actions import all_actions
+from pando.app.workstation.agents.messaging import write_message
+from pando.app.workstation.agents.screen import AgentsScreen
 from pando.app.workstation.host_link import HostEvent, HostLink, Loader, attempt, tell
+from pando.app.workstation.palette import show_help, show_palette
 from pando.app.workstation.running import ask_for_command
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import SCREENS
-from pando.app.workstation.settings import read_settings
+from pando.app.workstation.settings import UserFiles, read_settings
 from pando.app.workstation.status import Status
 from pando.app.workstation.syncing import sync
-from pando.backend.model.refusal import Json, Refusal
+from pando.app.workstation.theming import POLL_SECONDS, Theming
+from pando.backend.model.refusal import Refusal
 from pando.backend.program.locations import Locations
-from pando.themes.palettes import THEMES
-from pando.widgets.bars import Banner, Item, Offer, TopBar
-from pando.widgets.dialogs import Picker, among
+from pando.widgets.bars import Banner, Caption, Item, Offer, TopBar
 from pando.widgets.keys import key
-from pando.widgets.row_list import Row
 from pando.widgets.runs import clipped, explanation, meanings_of
 
 _RECONNECT_SECONDS = 1.0
-_AGENT_IDLE_SECONDS = 15
+# An agent falls idle without any event.
+_STATUS_SECONDS = 5
 
 
 class Workstation(App[None], inherit_bindings=False):
@@ -49,6 +47,7 @@ class Workstation(App[None], inherit_bindings=False):
             for each in SCREENS
         ),
         key("run", "dollar_sign", "run_job", "run", "Run a command on the head, as a job", show=True),
+        key("message", "M", "message", "message", "Write to an agent, with the selected node attached", show=True),
         key("sync", "ctrl+s", "sync", "sync", "Take the checkout's changes in as a snapshot"),
         key("help", "question_mark", "help", "help", "List the keys that apply here", show=True),
         key("commands", "ctrl+p", "commands", "commands", "List every action", show=True),
@@ -57,15 +56,18 @@ class Workstation(App[None], inherit_bindings=False):
         key("quit", "q,ctrl+c", "quit", "quit", "Quit. Agents keep working"),
     ]
 
-    def __init__(self, locations: Locations, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
+    def __init__(
+        self,
+        locations: Locations,
+        clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+        user_files: UserFiles | None = None,
+    ) -> None:
         """Raises a refusal if the user's settings are wrong."""
         super().__init__(ansi_color=True if os.environ.get("NO_COLOR") else None)
         self.no_color = bool(os.environ.get("NO_COLOR"))
-        themes = [*BUILTIN_THEMES, *(theme.name for theme in THEMES)]
-        self.settings = read_settings(themes, {action.name for action in all_actions()})
-        for theme in THEMES:
-            self.register_theme(theme)
-        self.theme = "ansi-dark" if self.no_color else self.settings.theme
+        user_files = user_files or UserFiles.found()
+        self.settings = read_settings(user_files, {action.name for action in all_actions()})
+        self.theming = Theming(self, user_files, self.settings.theme, self._show_status)
         self.animation_level = "none"
         self.locations = locations
         self.clock = clock
@@ -74,9 +76,10 @@ class Workstation(App[None], inherit_bindings=False):
         self._connected = False
         self._opened: list[WorkstationScreen] = []
         self._badges: dict[int, str] = {}
-        self._agent_timer: Timer | None = None
+        self._caption = "", ""
         # A workspace that cannot be opened says so in a progress event, which the banner shows.
         self._head_loader = Loader(self, self._load_head, lambda _: None)
+        self._agents_loader = Loader(self, self._load_agents, lambda _: None)
         self._badge_loader = Loader(self, self._load_badges, lambda _: None)
         self._divergence_loader = Loader(self, self._load_divergence, lambda _: None)
         self._scripts_loader = Loader(self, self._load_scripts, lambda _: None)
@@ -90,6 +93,9 @@ class Workstation(App[None], inherit_bindings=False):
         self.set_keymap(self.settings.keys)
         self.action_open(SCREENS[0].NUMBER)
         self.run_worker(self._connect(0))
+        self.theme_changed_signal.subscribe(self, lambda _: self.theming.repaint())
+        self.set_interval(POLL_SECONDS, self.theming.poll)
+        self.set_interval(_STATUS_SECONDS, self._show_status)
 
     async def on_unmount(self) -> None:
         await asyncio.to_thread(self.host.client.close)
@@ -99,6 +105,9 @@ class Workstation(App[None], inherit_bindings=False):
         if self._connected:
             message.screen.post_message(HostEvent("connected", {}))
         self._show_status()
+
+    def on_resize(self) -> None:
+        self.call_later(self._show_status)
 
     def on_host_event(self, event: HostEvent) -> None:
         if event.kind == "disconnected":
@@ -120,7 +129,9 @@ class Workstation(App[None], inherit_bindings=False):
             if message := event.fields.get("message"):
                 tell(self, message, refused=True)
         elif event.kind == "call":
-            self._note_agent(event.fields)
+            self.status.note_call(event.fields)
+        elif event.kind == "presence":
+            self._agents_loader.request()
         self._hand_on(event)
         self._show_status()
 
@@ -135,6 +146,7 @@ class Workstation(App[None], inherit_bindings=False):
         self._scripts_loader.request()
         self._head_loader.request()
         self._divergence_loader.request()
+        self._agents_loader.request()
         self._hand_on(HostEvent("connected", {}))
 
     def action_run_job(self) -> None:
@@ -143,35 +155,22 @@ class Workstation(App[None], inherit_bindings=False):
     def action_sync(self) -> None:
         attempt(self, lambda: sync(self, {}))
 
+    def action_message(self) -> None:
+        chosen = self.screen.chosen if isinstance(self.screen, AgentsScreen) else None
+        attempt(self, lambda: write_message(self, chosen))
+
     def action_help(self) -> None:
-        focused = self.screen.focused or self.screen
-        rows = action_rows(focused.ancestors_with_self, self.settings.keys)
-        self.push_screen(Picker("Keys", "Type to narrow the list", among(rows)), self._run_chosen)
+        show_help(self, self.settings.keys)
 
     def action_commands(self) -> None:
-        focused = self.screen.focused or self.screen
-        rows = action_rows([*focused.ancestors_with_self, *self.screen.query(Widget)], self.settings.keys)
-        self.push_screen(Picker("Commands", "Type to find an action", among(rows)), self._run_chosen)
+        show_palette(self, self.settings.keys)
 
     def action_pick_theme(self) -> None:
-        def apply(chosen: Json | None) -> None:
-            if chosen:
-                self.theme = chosen["theme"]
-                tell(self, f'To keep it, set theme = "{self.theme}" under [workstation] in config.toml.')
+        self.theming.pick()
 
-        if self.no_color:
-            tell(self, "Themes do not apply while NO_COLOR is set.", refused=True)
-            return
-        names = sorted(self.available_themes, key=lambda name: (not name.startswith("pando"), name))
-        rows = [Row([(f" {'●' if name == self.theme else ' '} {name}", "")], target={"theme": name}) for name in names]
-        self.push_screen(Picker("Themes", "Type to find a theme", among(rows)), apply)
-
-    async def _run_chosen(self, chosen: Json | None) -> None:
-        if chosen:
-            node = chosen["node"]
-            if isinstance(node, Widget) and node.can_focus and isinstance(node.screen, WorkstationScreen):
-                node.screen.bring_forward(node)
-            await self.run_action(chosen["action"], node)
+    def show_caption(self, label: str, text: str) -> None:
+        self._caption = label, text
+        self._show_status()
 
     def _hand_on(self, event: HostEvent) -> None:
         for screen in self._opened:
@@ -219,16 +218,13 @@ class Workstation(App[None], inherit_bindings=False):
             self._badges[screen.NUMBER] = await screen.badge(self.host)
         self._show_status()
 
-    def _note_agent(self, call: Json, active: bool = True) -> None:
-        self.status.agent_call, self.status.agent_is_active = call, active
-        if self._agent_timer:
-            self._agent_timer.stop()
-        if active:
-            self._agent_timer = self.set_timer(_AGENT_IDLE_SECONDS, partial(self._note_agent, call, False))
+    async def _load_agents(self) -> None:
+        self.status.agents = (await self.host.call("pane-agents"))["agents"]
         self._show_status()
 
     def _show_status(self) -> None:
-        title = [(" pando  ", "current"), *clipped([(self.locations.checkout.name, "strong")], 24), ("  ", "")]
+        name = clipped([(self.locations.checkout.name, "strong")], min(max(self.size.width - 72, 8), 24))
+        title = [(" pando  ", "current"), *name, (" ", "")]
         for screen in filter(lambda screen: screen.is_attached, self._opened):
             items = [Item(title)]
             for each in sorted(SCREENS, key=lambda each: each.NUMBER):
@@ -237,8 +233,10 @@ class Workstation(App[None], inherit_bindings=False):
                 pressed = self.settings.keys.get(f"screen-{each.LABEL.lower()}", str(each.NUMBER)).split(",")[0]
                 items.append(Item([*runs, (f"{badge} " if badge else "", f"warning {under}")], pressed))
             for bar in screen.query(TopBar):
-                bar.show(items, self.status.states())
+                bar.show(items, self.status.states(self.clock()))
+            for caption in screen.query(Caption):
+                caption.show(*self._caption)
             for banner in screen.query(Banner):
-                banner.show(self.status.trouble)
+                banner.show(self.status.trouble or self.theming.problem)
             for offer in screen.query(Offer):
                 offer.show(self.status.news, self.settings.keys.get("sync", "ctrl+s").split(",")[0], "sync")

@@ -9,7 +9,7 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from pando.app.workstation.host_link import HostEvent, HostLink, host_of
-from pando.widgets.bars import Banner, KeyBar, Offer, TopBar
+from pando.widgets.bars import Banner, Caption, KeyBar, Offer, TopBar
 from pando.widgets.keys import key
 
 _WIDE_COLUMNS = 100
@@ -47,6 +47,7 @@ class WorkstationScreen(Screen[None], inherit_bindings=False):
 
     def compose(self) -> ComposeResult:
         yield TopBar()
+        yield Caption()
         yield Banner()
         yield Offer()
         yield from self.compose_body()

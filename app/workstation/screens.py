@@ -1,5 +1,6 @@
 """The screens, one to a line. Each is reached by the digit of its `NUMBER`."""
 
+from pando.app.workstation.agents.screen import AgentsScreen
 from pando.app.workstation.code.screen import CodeScreen
 from pando.app.workstation.jobs.screen import JobsScreen
 from pando.app.workstation.pano.screen import PanoScreen
@@ -11,4 +12,5 @@ SCREENS: list[type[WorkstationScreen]] = [
     ReviewScreen,
     PanoScreen,
     JobsScreen,
+    AgentsScreen,
 ]

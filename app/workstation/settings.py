@@ -2,12 +2,15 @@
 
 import difflib
 from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
 
 import msgspec
 
 from pando.backend.model.refusal import Refusal
+from pando.backend.program.locations import data_folder
 from pando.backend.program.settings import Section, read_section, user_settings_file
-from pando.themes.palettes import PANDO_DARK
+from pando.themes.palettes import BUILT_IN_NAMES, PANDO_DARK
 
 
 class WorkstationSettings(Section, frozen=True):
@@ -15,21 +18,38 @@ class WorkstationSettings(Section, frozen=True):
     keys: dict[str, str] = msgspec.field(default_factory=dict)
 
 
-def read_settings(themes: Collection[str], actions: Collection[str]) -> WorkstationSettings:
-    settings = read_section("workstation", WorkstationSettings, user_settings_file())
-    _require(settings.theme, themes, "theme")
+@dataclass(frozen=True)
+class UserFiles:
+    """`choice` remembers the theme that was last picked."""
+
+    settings: Path
+    choice: Path
+
+    @staticmethod
+    def found() -> "UserFiles":
+        return UserFiles(user_settings_file(), data_folder() / "theme.json")
+
+    def theme_files(self) -> list[Path]:
+        """Hidden ones are editors' locks and backups."""
+        try:
+            return [path for path in self.settings.with_name("themes").glob("*.toml") if not path.name.startswith(".")]
+        except OSError:
+            return []
+
+
+def read_settings(files: UserFiles, actions: Collection[str]) -> WorkstationSettings:
+    settings = read_section("workstation", WorkstationSettings, files.settings)
+    _require(files, settings.theme, [*BUILT_IN_NAMES, *(path.stem for path in files.theme_files())], "theme")
     for action, keys in settings.keys.items():
-        _require(action, actions, "action")
+        _require(files, action, actions, "action")
         if not all(key.strip() for key in keys.split(",")):
-            message = f"The keys of {action} in {user_settings_file()} hold an empty one."
+            message = f"The keys of {action} in {files.settings} hold an empty one."
             raise Refusal("invalid-settings", message, 'Separate keys with commas, and write a comma as "comma".')
     return settings
 
 
-def _require(name: str, known: Collection[str], noun: str) -> None:
+def _require(files: UserFiles, name: str, known: Collection[str], noun: str) -> None:
     if name not in known:
         close = difflib.get_close_matches(name, known, 1)
         hint = f"Did you mean {close[0]}?" if close else f"The {noun}s are {', '.join(sorted(known))}."
-        raise Refusal(
-            "invalid-settings", f"{user_settings_file()} names the {noun} {name!r}, which does not exist.", hint
-        )
+        raise Refusal("invalid-settings", f"{files.settings} names the {noun} {name!r}, which does not exist.", hint)

@@ -1,8 +1,10 @@
 """What the top bar and the banner say, as it follows from the host's events."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from pando.backend.model.refusal import Json
+from pando.widgets.agent_rows import state_of
 from pando.widgets.bars import progress_runs
 from pando.widgets.runs import Run, clipped, explanation
 
@@ -11,12 +13,11 @@ _STAGES = {"capture": "capturing", "parse": "parsing", "index": "indexing"}
 
 @dataclass
 class Status:
-    """`lost` is why there is no host, while there is none. `agent_call` is the last call that an agent made."""
+    """`lost` is why there is no host, while there is none. `agents` are as `pane-agents` lists them."""
 
     progress: Json = field(default_factory=lambda: {"stage": "capture", "done": 0, "total": 0})
     head: Json | None = None
-    agent_call: Json | None = None
-    agent_is_active: bool = False
+    agents: list[Json] = field(default_factory=list)
     divergence: Json | None = None
     lost: str = ""
     failure: str = ""
@@ -39,7 +40,13 @@ class Status:
             self.failure = ""
         return failed and not self.failure
 
-    def states(self) -> list[list[Run]]:
+    def note_call(self, call: Json) -> None:
+        for agent in self.agents:
+            if agent["name"] == call["author"]:
+                agent["lastCallAt"] = call["at"]
+                agent["lastEditAt"] = call["at"] if call.get("status") == "applied" else agent["lastEditAt"]
+
+    def states(self, now: datetime) -> list[list[Run]]:
         states = []
         if (label := _STAGES.get(self.progress["stage"])) and not self.lost:
             states.append(progress_runs(label, self.progress["done"], self.progress["total"]))
@@ -48,8 +55,7 @@ class Status:
             if head["parentId"]:
                 verdict = head["semanticStatus"]
                 states.append([(verdict, "checked" if verdict == "checked" else "warning")])
-        if call := self.agent_call:
-            doing = " ● editing" if call.get("status") == "applied" else " ● working"
-            state = (doing, "agent") if self.agent_is_active else (" ○ idle", "muted")
-            states.append([*clipped([(call["author"], "agent")], 20), state])
+        connected = [agent for agent in self.agents if agent["connected"] and not self.lost]
+        for agent in sorted(connected, key=lambda agent: agent["lastCallAt"] or "", reverse=True):
+            states.append([*clipped([(agent["name"], "agent")], 20), (" ", ""), state_of(agent, now)])
         return states

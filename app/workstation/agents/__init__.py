@@ -1,0 +1,1 @@
+"""The Agents screen, and writing to an agent."""

@@ -1,0 +1,108 @@
+"""The Agents screen: who is here, what they are doing, and what they may do."""
+
+from textual.app import ComposeResult
+from textual.containers import Container
+
+from pando.app.workstation.agents.panes import AgentList, CallList, FittedPane, MessageList
+from pando.app.workstation.host_link import HostEvent, Loader, clock_of, tell
+from pando.app.workstation.screen import WorkstationScreen
+from pando.app.workstation.switches import Switches
+from pando.backend.model.refusal import Json
+from pando.widgets.agent_rows import agent_rows, message_rows, todo_rows
+from pando.widgets.keys import key, key_for
+from pando.widgets.runs import plain, set_titles
+
+_EVENTS = ("connected", "presence", "call", "message", "todo")
+# Ages and states go stale without any event.
+_REDRAW_SECONDS = 5
+
+
+class AgentsScreen(WorkstationScreen):
+    NUMBER = 5
+    LABEL = "Agents"
+    AUTO_FOCUS = "#agents"
+    DEFAULT_CSS = """
+    AgentsScreen {
+        #body { height: 1fr; layout: horizontal; }
+        #side { width: 30%; min-width: 40; max-width: 56; }
+        #main { width: 1fr; }
+        #agents { height: auto; min-height: 6; max-height: 40%; }
+        #switches { height: auto; max-height: 30%; }
+        #messages { height: 30%; min-height: 5; }
+        &.-narrow #body { layout: grid; grid-size: 1 2; grid-rows: 12 1fr; }
+        &.-narrow #side { width: 100%; max-width: 100%; layout: grid; grid-size: 2 2; }
+        &.-narrow #side > .pane { height: 100%; max-height: 100%; }
+        &.-narrow #todo { row-span: 2; }
+        &.-narrow #messages { height: 3; min-height: 3; }
+        &.-narrow #messages:focus { height: 70%; }
+    }
+    """
+    BINDING_GROUP_TITLE = "Agents screen"
+    BINDINGS = [key("agents-back", "escape", "back", "back", "Go back to the list of agents")]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.agents = AgentList("Agents", id="agents")
+        self.todo = FittedPane("To-do", id="todo")
+        self.switches = Switches("Switches", id="switches")
+        self.calls = CallList(id="calls")
+        self.messages = MessageList("Messages", id="messages")
+        self.calls.border_title, self.calls.when_empty = "Calls", "Each call appears here, with the size of its reply."
+        self._agents: list[Json] = []
+        self._todo_lists: dict[str, list[Json]] = {}
+        self._messages: list[Json] = []
+        self._loader = Loader(self, self._load, lambda why: tell(self, why, refused=True))
+
+    @property
+    def chosen(self) -> str | None:
+        return self.agents.target["name"] if self.agents.target else None
+
+    def compose_body(self) -> ComposeResult:
+        side = Container(self.agents, self.todo, self.switches, id="side")
+        yield Container(side, Container(self.calls, self.messages, id="main"), id="body")
+
+    def on_mount(self) -> None:
+        self.set_interval(_REDRAW_SECONDS, self._draw)
+
+    def on_host_event(self, event: HostEvent) -> None:
+        self.calls.hear(event)
+        self.switches.hear(event)
+        if event.kind in _EVENTS and self.is_current:
+            self._loader.request()
+
+    def on_screen_resume(self) -> None:
+        self.switches.reload()
+        self._loader.request()
+
+    def on_agent_list_moved(self) -> None:
+        self._loader.request()
+
+    async def _load(self) -> None:
+        self._agents = (await self.host.call("pane-agents"))["agents"]
+        self._draw_agents()
+        self._todo_lists = {each["agent"]: each["items"] for each in (await self.host.call("todo-lists"))["lists"]}
+        if agent := self.chosen:
+            self._messages = (await self.host.call("pane-messages", agent=agent))["messages"]
+            self.calls.show_agent(agent)
+            set_titles(self.calls, title=plain(f"Calls of {agent}"))
+        self._draw()
+
+    def _draw_agents(self) -> None:
+        agents, now = self._agents, clock_of(self)()
+        self.agents.show(
+            lambda width: (row for agent in agents for row in agent_rows(agent, now, width)),
+            "No agent has connected. `pando setup` adds Pando to yours.",
+        )
+
+    def _draw(self) -> None:
+        self._draw_agents()
+        items, messages, now = self._todo_lists.get(self.chosen or "", []), self._messages, clock_of(self)()
+        self.todo.show(lambda width: todo_rows(items, width), "The list that an agent keeps with `tasks` shows here.")
+        set_titles(self.todo, subtitle=f"{sum(each['done'] for each in items)} of {len(items)} done" if items else "")
+        self.messages.show(
+            lambda width: (row for message in messages for row in message_rows(message, now, width)),
+            f"{key_for(self, 'message', 'M')} writes to an agent, with the selected node attached.",
+        )
+
+    def action_back(self) -> None:
+        self.bring_forward(self.agents)

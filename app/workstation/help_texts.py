@@ -1,0 +1,23 @@
+"""What `?` says about the pane that has the focus, by the title of that pane's or its screen's keys."""
+
+HELP = {
+    "History": "Every snapshot, newest first. The cursor only looks; selecting moves the head. "
+    "@ head · ◆ checkout · ! unchecked · ✓ ✗ its jobs passed, failed · ⇄ compared with · +3 folded edits",
+    "Nodes": "The files of the snapshot in view, their declarations, and the IDs that agents use. "
+    "A added · M modified · R moved · ƒ function · ◆ class or enum · ◇ type · • variable",
+    "Source": "The file in the snapshot in view. The margin marks the chosen node, and ✗ a problem. "
+    "The keys act on the name at the cursor.",
+    "Code screen": "The tabs show the snapshot in view: its change, source, references and problems.",
+    "Activity": "Agents' calls and refusals, and everyone's snapshots. "
+    "At the right are the size of each reply and the time that it took.",
+    "Review screen": "Nothing reaches your checkout until you approve it here. "
+    "✓ accepted · ✗ rejected · ± accepted in part. What you reject stays in the head.",
+    "Pano screen": "One board of docs and tasks for all your workspaces. "
+    "Name a workspace with @ in a comment to give its agent a task.",
+    "Jobs screen": "Commands run in the sibling, which shows the head. ● running · ✓ passed · ✗ failed · "
+    "⊘ cancelled · ? lost · @4 its snapshot · * with drafts, or the head moved · ◫ pinned",
+    "Switches": "Allow changes lets an agent stage reviews and run scripts. Network lets its jobs reach out. "
+    "An agent follows the workspace's switch until it has its own.",
+    "Agents screen": "The panes show the agent at the cursor. ● at work · ◌ waiting for you · ○ idle · "
+    "− not connected. A message waits for its agent's next reply.",
+}
