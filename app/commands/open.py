@@ -11,15 +11,19 @@ from pando.backend.host.launching import connect_to_host
 from pando.backend.model.refusal import Refusal
 
 
+def require_terminal() -> None:
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        hint = "Run it in one. For an agent use `pando serve`, and for a script `pando call`."
+        raise Refusal("no-terminal", "The workstation needs a terminal.", hint)
+
+
 @click.command("open")
 @click.argument("project", required=False, type=click.Path(path_type=Path))
 @pass_invocation
 def command(invocation: Invocation, project: Path | None) -> None:
     """Open the workstation, capturing the project on first use."""
     locations = invocation.locations(project)
-    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
-        hint = "Run it in one. For an agent use `pando serve`, and for a script `pando call`."
-        raise Refusal("no-terminal", "The workstation needs a terminal.", hint)
+    require_terminal()
     # The host opens the workspace while this process imports Textual, and stays for as long as it is held.
     with connect_to_host(locations):
         from pando.app.workstation.app import Workstation
