@@ -148,6 +148,11 @@ class LineList(ScrollView, can_focus=True, inherit_bindings=False):
         if self._centre_when_shown or self.has_focus:
             self.place_cursor(self.cursor, centre=self._centre_when_shown)
 
+    def watch_show_vertical_scrollbar(self, shows: bool) -> None:
+        """Textual does not move a hidden scrollbar, and rows often come together with the scroll to their end."""
+        if shows:
+            self.vertical_scrollbar.position = self.scroll_y
+
     def on_show(self) -> None:
         self.on_resize()
 
