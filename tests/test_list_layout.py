@@ -6,8 +6,8 @@ import pytest
 from pando.backend.edits.carrying import carried_ids
 from pando.backend.edits.splicing import splice
 from pando.backend.languages.interface import Unparsed
+from pando.backend.languages.nesting import nested
 from pando.backend.languages.typescript.editing.lists import arrange
-from pando.backend.languages.typescript.editing.nesting import nested
 from pando.backend.languages.typescript.editing.style import style_of
 from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.model.splices import Rewrite

@@ -42,7 +42,7 @@ def resolve(view: View, adoptions: Sequence[Adoption], fragment: Fragment) -> li
         hint = "Adopt the node that holds them, or move the rest afterwards with existingNodeId."
         raise Refusal("limit-exceeded", f"`adopt` takes at most {MAX_ADOPTED_ROOTS} roots in all.", hint)
     attachments = [
-        Attachment(tuple(view.node(key, "adopt.nodeIds") for key in each.node_ids), _destination(each, fragment))
+        Attachment(tuple(view.node(key, "adopt.nodeIds") for key in each.node_ids), _destination(view, each, fragment))
         for each in adoptions
     ]
     _require_apart([root for each in attachments for root in each.roots], "Adopted roots")
@@ -50,7 +50,7 @@ def resolve(view: View, adoptions: Sequence[Adoption], fragment: Fragment) -> li
     return attachments
 
 
-def _destination(adoption: Adoption, fragment: Fragment) -> Node:
+def _destination(view: View, adoption: Adoption, fragment: Fragment) -> Node:
     if adoption.root_index >= len(fragment.roots):
         message = f"rootIndex is {adoption.root_index}, but `code` has {counted(len(fragment.roots), 'root')}."
         raise invalid(message, "Roots count from 0.")
@@ -59,7 +59,7 @@ def _destination(adoption: Adoption, fragment: Fragment) -> Node:
         if index >= len(node.children):
             raise invalid(f"childIndexPath[{depth}] is {index}, which is no child of {node.kind}.", _children(node))
         node = node.children[index]
-    if node.is_list and node.values:
+    if node.is_list and not all(map(structuring_of(view, node.source).is_filler, node.values)):
         hint = "Leave the list empty in `code`, or extend the path to one placeholder in it."
         raise invalid(f"childIndexPath {list(adoption.path)} leads to a list that is not empty.", hint)
     if not node.is_list and not (node.field or is_list_value(node)):

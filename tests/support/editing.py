@@ -36,10 +36,13 @@ def marked_node(source, start, end):
 class Bench:
     """One workspace for many cases, each of which begins by giving one file a new text."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, files=None):
         config = json.loads(DEFAULT_CONFIG)
         config["compilerOptions"]["lib"] = ["es5", "es2015.promise"]
-        files = {"tsconfig.json": json.dumps(config), **{f"case.{suffix}": "" for suffix in ("ts", "tsx", "js")}}
+        files = files or {
+            "tsconfig.json": json.dumps(config),
+            **{f"case.{suffix}": "" for suffix in ("ts", "tsx", "js")},
+        }
         self.project = Project(write_files(folder, files))
 
     def open(self, text, suffix="ts"):

@@ -87,6 +87,10 @@ class Structuring(Capability, ABC):
     def body_of(self, node: Node) -> tuple[Node, int] | None:
         """The list that is this node's body, and the index at which new values begin there."""
 
+    def is_filler(self, node: Node) -> bool:
+        """Whether a value only stands in a list that may not be empty, which then counts as empty."""
+        return False
+
     @abstractmethod
     def fragment(self, slot: Node, code: str, numbering: Numbering) -> Fragment:
         """Read code as values for a list, or as one value in the place of any other node. Refuses all else."""

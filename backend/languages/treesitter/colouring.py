@@ -51,7 +51,7 @@ class DescribedColouring(Colouring):
 
 
 def _comments(source: Source, start: int, end: int) -> list[Span]:
-    return [(start, end, "comment")] if source.text[start:end].strip() else []
+    return [(start, end, "comment")] if source.text[start:end].strip(b", \t\r\n") else []
 
 
 IMPLEMENTATION = DescribedColouring

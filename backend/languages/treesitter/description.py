@@ -26,6 +26,9 @@ VALUE_ROLES = {
 }
 
 
+C_COMMENT = rb"//[^\r\n]*|/\*(?s:.*?)\*/"
+
+
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
@@ -34,8 +37,9 @@ def words(text: str) -> frozenset[str]:
 class Run:
     """Which children of a node make a list: those past the last of kind `after`, up to the first of kind `until`.
 
-    Both are kinds parted by spaces. With `only`, it is instead the first run of those kinds, and absent if empty.
-    `inline` dissolves the node into its parent, so that a function holds its parameters as a list of its own.
+    Both are kinds or fields, parted by spaces. With `only`, it is instead the first run of those kinds, and absent if empty.
+    `inline` dissolves the node into its parent, so that a function holds its parameters as a list of its own; such
+    runs of one role must have one separator.
     `lone_separator` says that a single value must be followed by the separator.
     """
 
@@ -105,8 +109,10 @@ class Description:
     tethers: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # Errors that the grammar lets pass.
     further_flaws: Callable[[Source], list[Flaw]] | None = None
-    # The kind of an expression in parentheses, if the language groups with them.
-    group: str = "parenthesized_expression"
+    # Whether a value must stay at the head of its body, as a docstring does.
+    is_prologue: Callable[[Node], bool] = lambda _: False
+    # How many blank lines part a file's functions and classes, unless the file shows otherwise.
+    blank_lines: int = 1
     indent: bytes = b"    "
     # Where indentation makes the blocks: the statement that stands in one that would be empty.
     filler: bytes = b""
@@ -118,7 +124,31 @@ class Description:
     def run_of(self, parent: str, kind: str) -> Run | None:
         return self.lists.get(f"{parent}/{kind}") or self.lists.get(kind)
 
+    def run_behind(self, sequence: Node) -> Run:
+        """The rule that made a list."""
+        owner = sequence.owner
+        runs = (self.run_of(owner.owner.kind, owner.kind), *(run for run in self.lists.values() if run.inline))
+        return next((run for run in runs if run and run.role == sequence.role), Run(sequence.role))
+
 
 def named(node: Node, kind: str, name: Node | None) -> Declaration | None:
     """The declaration that a node makes, if it has a name. Broken code may have none."""
     return Declaration(node, name.text, kind, name) if name and name.end > name.start else None
+
+
+def first_child(node: Node, *kinds: str) -> Node | None:
+    return next((child for child in node.children if child.kind in kinds), None)
+
+
+def named_by(kind: str, *name_kinds: str) -> Callable[[Node], Declaration | None]:
+    """For a declaration whose name has no field: it is the first child of one of these kinds."""
+    return lambda node: named(node, kind, first_child(node, *name_kinds))
+
+
+def jumps(functions: frozenset[str], loops: frozenset[str], switch: str) -> dict[str, frozenset[str]]:
+    """The tethers that languages in the manner of C share."""
+    return {
+        **dict.fromkeys(words("return_keyword yield_keyword await_keyword co_return_keyword"), functions),
+        **dict.fromkeys(words("continue_keyword"), functions | loops),
+        **dict.fromkeys(words("break_keyword break_builtin"), functions | loops | {switch}),
+    }

@@ -16,9 +16,10 @@ _BLANK = re.compile(rb"(?:\s|\\\r?\n|\xef\xbb\xbf)*")
 
 
 class Grammar:
-    """`load` is the `language` function of a grammar's package."""
+    """`load` is the `language` function of a grammar's package. Nodes of the `trivia` kinds are dropped like comments."""
 
-    def __init__(self, load: Callable[[], object]) -> None:
+    def __init__(self, load: Callable[[], object], trivia: Callable[[str], bool] = lambda _: False) -> None:
+        self._is_trivia = trivia
         self._language = tree_sitter.Language(load())
 
     @cached_property
@@ -43,7 +44,7 @@ class Grammar:
             if start > reached and (parent.kind in strings or not text[reached:start].isspace()):
                 _add_text(parent, text, reached, start, parent.kind in strings)
             reached = start
-            if kind == ERROR or not node.is_extra:
+            if kind == ERROR or not (node.is_extra or self._is_trivia(kind)):
                 branch = Branch(kind if named else _kind(kind, named), start, end, cursor.field_name or "", named)
                 whole = kind in strings and not any(child.type in interpolations for child in node.children)
                 if not whole and cursor.goto_first_child():

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from pando.backend.languages.interface import Binding, Language, Program, Reach, Unparsed
-from pando.backend.languages.treesitter.branches import END_OF_FILE, ERROR, TEXT
+from pando.backend.languages.treesitter.branches import END_OF_FILE, ERROR, TEXT, VALUE
 from pando.backend.languages.treesitter.description import Description, Flaw, named
 from pando.backend.languages.treesitter.tables import table_of
 from pando.backend.model.facts import RELATIONSHIP_CODE, Declaration, Diagnostic, Facts
@@ -31,7 +31,7 @@ class DescribedLanguage(Language):
         self.names = names
         self.title = description.title
         self.node_kinds = frozenset(
-            {*description.reader.kinds, *description.added_kinds, LIST, ERROR, TEXT, END_OF_FILE}
+            {*description.reader.kinds, *description.added_kinds, LIST, ERROR, TEXT, VALUE, END_OF_FILE}
         )
 
     def parse(self, texts: Sequence[Unparsed]) -> list[SyntaxTable]:

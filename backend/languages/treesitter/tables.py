@@ -1,8 +1,10 @@
 """From a reader's tree to a syntax table, with the lists and roles that the description gives it."""
 
+from itertools import groupby
+
 import numpy as np
 
-from pando.backend.languages.treesitter.branches import END_OF_FILE, ERROR, Branch
+from pando.backend.languages.treesitter.branches import END_OF_FILE, ERROR, VALUE, Branch, joined
 from pando.backend.languages.treesitter.description import VALUE_ROLES, Description, Run
 from pando.backend.model.syntax import LIST, VOCABULARY, Offsets, SyntaxTable
 
@@ -34,37 +36,49 @@ def _shape(root: Branch, description: Description) -> None:
     order = [(root, "")]
     for branch, _ in order:
         order += [(child, branch.kind) for child in branch.children if child.children or child.kind in lists]
-    dissolving, dissolvers = set[int](), set[str]()
+    dissolving: dict[int, Branch] = {}
     for branch, parent in reversed(order):
         if branch.kind in regroup:
             regroup[branch.kind](branch)
         run = description.run_of(parent, branch.kind) if branch.kind in lists else None
         if run and _gather(branch, run) and run.inline:
-            dissolving.add(id(branch))
-            dissolvers.add(parent)
-        if branch.kind in dissolvers:
+            dissolving[id(branch)] = branch
+        if any(id(child) in dissolving for child in branch.children):
             parts = (child.children if id(child) in dissolving else (child,) for child in branch.children)
             branch.children = [each for part in parts for each in part]
 
 
 def _gather(branch: Branch, run: Run) -> bool:
     """Put the run's children into a list, if the node has such a run."""
-    kinds = [child.kind for child in branch.children]
+    children = branch.children
     if run.only:
-        only = run.only.split()
-        first = next((index for index, kind in enumerate(kinds) if kind in only), -1)
-        stop = next((index for index in range(first + 1, len(kinds)) if kinds[index] not in only), len(kinds))
+        within = _among(children, run.only)
+        first = stop = within[0] if within else -1
+        while stop in within:
+            stop += 1
     else:
-        after, until = run.after.split(), run.until.split()
-        first = max((index + 1 for index, kind in enumerate(kinds) if kind in after), default=-1 if after else 0)
-        stop = next((index for index in range(max(first, 0), len(kinds)) if kinds[index] in until), len(kinds))
+        first = max((index + 1 for index in _among(children, run.after)), default=-1 if run.after else 0)
+        stop = next((index for index in _among(children, run.until) if index >= first), len(children))
     if first < 0:
         return False
-    values = branch.children[first:stop]
+    values = _between_commas(children[first:stop]) if run.separator == "," else children[first:stop]
     for value in values:
         value.slot, value.named = "", value.kind != run.separator
     branch.children[first:stop] = [Branch(LIST, 0, 0, run.role, children=values)]
     return True
+
+
+def _among(children: list[Branch], labels: str) -> list[int]:
+    wanted = labels.split()
+    return [index for index, child in enumerate(children) if child.kind in wanted or child.slot in wanted]
+
+
+def _between_commas(children: list[Branch]) -> list[Branch]:
+    values = []
+    for is_comma, group in groupby(children, lambda child: child.kind == ","):
+        some = list(group)
+        values += some if is_comma or len(some) == 1 else [joined(VALUE, some)]
+    return values
 
 
 def _flattened(root: Branch, length: int) -> SyntaxTable:

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from pando.backend.languages.capabilities.deleting import Blocker
+from pando.backend.languages.nesting import nested
 from pando.backend.languages.typescript.editing.lists import arrange
-from pando.backend.languages.typescript.editing.nesting import nested
 from pando.backend.languages.typescript.editing.values import Value
 from pando.backend.model.ids import DocumentId, NodeId
 from pando.backend.model.refusal import Caution

@@ -4,7 +4,6 @@
 - `extents`: a list value together with its separator and the comments that travel with it.
 - `lists`: `insert_values`, `remove_values` and `arrange`, for any SyntaxList.
 - `indentation`: old text as a `Kept` piece at another depth.
-- `nesting`: one set of splices out of edits that lie inside each other.
 
 All of them give splices only. The caller's `Rewrite` names the values that it takes out in `removed`, and those
 that come from another list in `moved`.

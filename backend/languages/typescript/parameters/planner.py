@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from pando.backend.languages.capabilities.parameters import NewParameter, ParameterChange, Parameters
 from pando.backend.languages.interface import Program
+from pando.backend.languages.nesting import nested
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.editing.lists import arrange
-from pando.backend.languages.typescript.editing.nesting import nested
 from pando.backend.languages.typescript.parameters.additions import Addition, invalid, placeholder, read_addition
 from pando.backend.languages.typescript.parameters.family import Family, family_of
 from pando.backend.languages.typescript.parameters.positions import Gap, Positions, Slot, parameter_of

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from pando.backend.languages.capabilities.structuring import Fragment, Placement, Refill, Swap
+from pando.backend.languages.nesting import nested
 from pando.backend.languages.typescript.editing.extents import Extent, comments_between, extent_of, extents_of
 from pando.backend.languages.typescript.editing.lists import arrange
-from pando.backend.languages.typescript.editing.nesting import nested
 from pando.backend.languages.typescript.editing.style import indent_at, style_of
 from pando.backend.languages.typescript.editing.values import Item, Marks, Value
 from pando.backend.languages.typescript.structuring.grouping import Attempt, is_too_loose, parenthesised, swaps

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from pando.backend.languages.nesting import nested
 from pando.backend.languages.typescript.editing.extents import extent_of, next_token_start
 from pando.backend.languages.typescript.editing.indentation import reindented
-from pando.backend.languages.typescript.editing.nesting import nested
 from pando.backend.languages.typescript.editing.style import indent_at
 from pando.backend.languages.typescript.editing.values import Value
 from pando.backend.languages.typescript.modules.top_level import statement_of

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 
+from pando.backend.languages.nesting import nested
 from pando.backend.languages.typescript.editing.lists import arrange
-from pando.backend.languages.typescript.editing.nesting import nested
 from pando.backend.languages.typescript.editing.style import Style, style_of
 from pando.backend.languages.typescript.editing.values import Value
 from pando.backend.languages.typescript.modules.mentions import escaped
