@@ -37,7 +37,7 @@ def words(text: str) -> frozenset[str]:
 class Run:
     """Which children of a node make a list: those past the last of kind `after`, up to the first of kind `until`.
 
-    Both are kinds or fields, parted by spaces. With `only`, it is instead the first run of those kinds, and absent if empty.
+    Both are kinds or fields, parted by spaces. With `only`, it is the first run of those kinds, if there is one.
     `inline` dissolves the node into its parent, so that a function holds its parameters as a list of its own; such
     runs of one role must have one separator.
     `lone_separator` says that a single value must be followed by the separator.

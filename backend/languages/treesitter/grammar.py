@@ -16,7 +16,7 @@ _BLANK = re.compile(rb"(?:\s|\\\r?\n|\xef\xbb\xbf)*")
 
 
 class Grammar:
-    """`load` is the `language` function of a grammar's package. Nodes of the `trivia` kinds are dropped like comments."""
+    """`load` is the `language` function of a grammar's package. The `trivia` kinds are dropped like comments."""
 
     def __init__(self, load: Callable[[], object], trivia: Callable[[str], bool] = lambda _: False) -> None:
         self._is_trivia = trivia

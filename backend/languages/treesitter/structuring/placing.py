@@ -9,6 +9,7 @@ from pando.backend.languages.treesitter.description import Description
 from pando.backend.languages.treesitter.structuring.extents import Extent, whole_extents
 from pando.backend.languages.treesitter.structuring.lists import Arrangement, needs_filler
 from pando.backend.languages.treesitter.structuring.writing import Writer
+from pando.backend.model.ids import NodeId
 from pando.backend.model.splices import Rewrite, Splice
 from pando.backend.model.syntax import Node, Source
 
@@ -25,7 +26,7 @@ def _placement(
     description: Description, refills: Sequence[Refill], swap: Swap | None, fresh: Mapping[Node, Extent], forced: bool
 ) -> Placement:
     splices: defaultdict[Source, list[Splice]] = defaultdict(list)
-    homes, lengths, removed = {}, {}, set()
+    homes, lengths, removed = dict[NodeId, NodeId](), dict[NodeId, int](), set[NodeId]()
     for refill in refills:
         sequence, old, new = refill.sequence, set(refill.sequence.values), set(refill.values)
         removed |= {value.id for value in old - new}
