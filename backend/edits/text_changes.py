@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.turnover import Turnover
 from pando.backend.languages.interface import Unparsed
 from pando.backend.languages.registry import language_of, why_opaque
 from pando.backend.model.ids import DocumentId, VersionId
 from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.syntax import Ids, Source
+from pando.backend.model.syntax import Ids, Node, Source
 from pando.backend.program.drafts import Draft
 from pando.backend.program.file_trees import FOLDER_MODE, FileTree
 from pando.backend.program.matching.files import renamed_paths
@@ -54,6 +55,20 @@ def apply_text_changes(candidate: Candidate, changes: Iterable[Draft], lender: V
         candidate.write({entry: lender.unstored.get(entry.version_id) for entry in borrowed.values()})
         in_use = np.append(in_use, _ids_of(lender, borrowed.values()))
     candidate.write({**fresh, **_with_trees(candidate, fresh, before, outgoing, lender, in_use)})
+
+
+def note_intent(candidate: Candidate, before: View) -> None:
+    """Tell the check what new text asks for: a name that is spelled anew may mean another thing, and a member that
+    comes or goes may begin or end an override."""
+    turnover = Turnover.between(before, candidate.view)
+    olds = {source.document_id: source for source in turnover.old}
+    for new in turnover.new:
+        if old := olds.get(new.document_id):
+            rows = old.table.rows_of(new.table.ids[new.table.tokens])
+            pairs = zip(rows[rows >= 0].tolist(), new.table.tokens[rows >= 0].tolist(), strict=True)
+            candidate.repointed.update(Node(new, b).id for a, b in pairs if Node(old, a).code != Node(new, b).code)
+    changed = (*turnover.created_declarations(), *turnover.removed_declarations())
+    candidate.overriding.update(each.node.id for each in changed if each.kind in ("method", "property", "accessor"))
 
 
 def _completed(view: View, changes: Iterable[Draft]) -> dict[str, Draft]:

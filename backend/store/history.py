@@ -4,7 +4,7 @@ from dataclasses import astuple
 
 from pando.backend.model.cache import Cache
 from pando.backend.model.ids import DocumentId, SnapshotId
-from pando.backend.model.manifest import Delta, Manifest
+from pando.backend.model.manifest import Delta, Entry, Manifest
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import Snapshot
 from pando.backend.store.database import StoreDatabase
@@ -86,6 +86,11 @@ class History:
         return self._database.column(
             "SELECT snapshot_id FROM document_changes WHERE document_id = ? ORDER BY 1 DESC", document_id
         )
+
+    def written(self, snapshot_id: SnapshotId, document_id: DocumentId) -> Entry | None:
+        """The entry that this very snapshot wrote for a document."""
+        delta = self._database.value("SELECT delta FROM snapshot_data WHERE snapshot_id = ?", snapshot_id)
+        return next((entry for entry in unpack_delta(delta).written if entry.document_id == document_id), None)
 
     def manifest(self, snapshot_id: SnapshotId) -> Manifest:
         pending: list[tuple[SnapshotId, bytes]] = []

@@ -25,7 +25,7 @@ def change_rows(before: View, after: View, offset: int) -> Json:
     pairs = after.manifest.changes_since(before.manifest)
     rows: list[Json] = []
     while offset < len(pairs) and len(rows) < CHANGE_PAGE_ROWS:
-        rows += _file_rows(before, after, *pairs[offset])
+        rows += file_rows(before, after, *pairs[offset])
         offset += 1
     return {"fileCount": len(pairs), "rows": rows, "nextOffset": offset if offset < len(pairs) else None}
 
@@ -50,7 +50,7 @@ def remarks_on(view: View) -> list[Json]:
     ]
 
 
-def _file_rows(before: View, after: View, old: Entry | None, new: Entry | None) -> list[Json]:
+def file_rows(before: View, after: View, old: Entry | None, new: Entry | None) -> list[Json]:
     entry = new or old
     assert entry
     path = printable(entry.path) + ("/" if entry.kind == "directory" else "")
@@ -68,7 +68,7 @@ def _file_rows(before: View, after: View, old: Entry | None, new: Entry | None) 
         if hidden := [side.why_not for side in (right, left) if side is not None and side.why_not]:
             notes.append(hidden[0])
         else:
-            lines = list(_lines(b"" if left is None else left.text, b"" if right is None else right.text))
+            lines = list(diff_lines(b"" if left is None else left.text, b"" if right is None else right.text))
             header |= {
                 name: sum(line[1] == mark for line in lines) for name, mark in (("added", "+"), ("removed", "-"))
             }
@@ -79,7 +79,7 @@ def _file_rows(before: View, after: View, old: Entry | None, new: Entry | None) 
     return [header, *({"kind": "note", "text": note} for note in notes), *rows]
 
 
-def _lines(old: bytes, new: bytes) -> Iterator[tuple[int, str, int, int]]:
+def diff_lines(old: bytes, new: bytes) -> Iterator[tuple[int, str, int, int]]:
     """Each line of the diff: the number of its hunk, its mark, and where it stands on the two sides."""
     hunk = left = right = 0
     for line in hunks(old, new):

@@ -8,6 +8,7 @@ from functools import lru_cache
 from pando.backend.browse.panes.listing import Listing, listing_of
 from pando.backend.browse.panes.outlines import Outline, outline_of
 from pando.backend.browse.panes.spots import Spot, has_tree
+from pando.backend.model.facts import Declaration
 from pando.backend.model.limits import MAX_NODE_ROWS
 from pando.backend.model.manifest import Entry, Manifest
 from pando.backend.model.refusal import Json, Refusal
@@ -22,9 +23,12 @@ def node_rows(
 ) -> Json:
     """The rows that show when `opened` are open, and so is the way to `spot`. Changes since `before` are marked.
 
+    A file or a declaration that has gone since keeps a row, with the `snapshotId` in which it can be read.
     They are left out if they would be those whose `digest` the caller has `held`.
     """
     way = _way_to(view, spot, syntax) if spot else []
+    if spot and before and not syntax and (spot.node_id or spot.document_id) not in way and _is_gone(view, spot):
+        way = _way_to(before, spot, syntax) or way
     revealed = way[:-1] if way or opened is not None else _only_folders(view.manifest)
     all_open = {*(opened or ()), *revealed}
     digest = str(hash((view.snapshot_id, before.snapshot_id if before else 0, frozenset(all_open), syntax)))
@@ -38,10 +42,14 @@ def node_rows(
     return result | {"rows": listed}
 
 
+def _order(entry: Entry) -> tuple[bool, str]:
+    return entry.kind != "directory", entry.name.casefold()
+
+
 @lru_cache(4)
 def _children(manifest: Manifest) -> dict[str, list[Entry]]:
     children = defaultdict(list)
-    for entry in sorted(manifest, key=lambda entry: (entry.kind != "directory", entry.name.casefold())):
+    for entry in sorted(manifest, key=_order):
         children[entry.folder].append(entry)
     return dict(children)
 
@@ -70,6 +78,10 @@ def _way_to(view: View, spot: Spot, syntax: bool) -> list[int]:
     return way + [each.node.id for each in outline_of(view, node.source).around(node)] if node else way
 
 
+def _is_gone(view: View, spot: Spot) -> bool:
+    return not view.find_node(spot.node_id) if spot.node_id else spot.document_id not in view.manifest.entries
+
+
 def _note(text: str, depth: int) -> Json:
     return {"id": "", "kind": "note", "name": text, "depth": depth}
 
@@ -78,18 +90,22 @@ class _Rows:
     def __init__(self, view: View, before: View | None, opened: set[int], syntax: bool) -> None:
         self._view, self._before, self._opened, self._syntax = view, before, opened, syntax
         self._changes: dict[str, str] = {}
+        self._deleted: defaultdict[str, list[Entry]] = defaultdict(list)
         for old, new in view.manifest.changes_since(before.manifest) if before else ():
             if new:
                 self._changes[new.path] = change_of(old, new)
+            elif old:
+                self._deleted[old.folder].append(old)
             for folder in (entry.folder for entry in (old, new) if entry):
                 while folder:
                     self._changes.setdefault(folder, "modified")
                     folder = folder.rpartition("/")[0]
 
     def under(self, folder: str, depth: int) -> Iterator[Json]:
-        for entry in _children(self._view.manifest).get(folder, ()):
-            is_folder = entry.kind == "directory"
-            is_open = entry.document_id in self._opened if is_folder or entry.language else None
+        entries = _children(self._view.manifest).get(folder, [])
+        for entry in sorted([*entries, *self._deleted[folder]], key=_order) if folder in self._deleted else entries:
+            is_folder, is_here = entry.kind == "directory", entry.document_id in self._view.manifest.entries
+            is_open = entry.document_id in self._opened if is_folder or (entry.language and is_here) else None
             yield {
                 "id": str(entry.document_id),
                 "documentId": str(entry.document_id),
@@ -97,10 +113,15 @@ class _Rows:
                 "name": printable(entry.name),
                 "depth": depth,
                 "open": is_open,
-                "change": self._changes.get(entry.path),
+                **({"change": self._changes.get(entry.path)} if is_here else self._as_deleted),
             }
             if is_open:
                 yield from self.under(entry.path, depth + 1) if is_folder else self._within(entry, depth + 1)
+
+    @property
+    def _as_deleted(self) -> Json:
+        assert self._before
+        return {"change": "deleted", "snapshotId": str(self._before.snapshot_id)}
 
     def _within(self, entry: Entry, depth: int) -> Iterator[Json]:
         try:
@@ -113,19 +134,35 @@ class _Rows:
         listing, changed = listing_of(self._view, entry), entry.path in self._changes
         if self._syntax:
             yield from self._tree(source.root, listing, changed, depth)
-        elif (outline := outline_of(self._view, source)).declarations:
-            yield from self._members(outline, 0, listing, changed, depth)
         else:
-            yield _note("declares nothing", depth)
+            rows = self._members(outline_of(self._view, source), source.root, listing, changed, depth)
+            yield next(rows, _note("declares nothing", depth))
+            yield from rows
 
-    def _members(self, outline: Outline, row: int, listing: Listing, changed: bool, depth: int) -> Iterator[Json]:
-        for declaration in outline.members[row]:
+    def _members(self, outline: Outline, holder: Node, listing: Listing, changed: bool, depth: int) -> Iterator[Json]:
+        for declaration in outline.members.get(holder.row, ()):
             node = declaration.node
             is_open = node.id in self._opened if node.row in outline.members else None
-            described = {"kind": declaration.kind, "name": clip(printable(declaration.name), 200), "open": is_open}
-            yield self._row(node, declaration.name_node or node, listing, changed, depth) | described
+            yield self._declared(declaration, listing, changed, depth) | {"open": is_open}
             if is_open:
-                yield from self._members(outline, node.row, listing, changed, depth + 1)
+                yield from self._members(outline, node, listing, changed, depth + 1)
+        if changed:
+            yield from self._deleted_members(holder, depth)
+
+    def _deleted_members(self, holder: Node, depth: int) -> Iterator[Json]:
+        """Not those that moved, nor those that were replaced with one of the same name."""
+        before, source = self._before, holder.source
+        entry = before and before.manifest.entries.get(source.document_id)
+        if not (before and entry and entry.language and (old := before.source(entry).node(holder.id))):
+            return
+        names = {each.name for each in outline_of(self._view, source).members.get(holder.row, ())}
+        for each in outline_of(before, old.source).members.get(old.row, ()):
+            if each.name not in names and not self._view.find_node(each.node.id):
+                yield self._declared(each, listing_of(before, entry), False, depth) | {"open": None} | self._as_deleted
+
+    def _declared(self, declaration: Declaration, listing: Listing, changed: bool, depth: int) -> Json:
+        row = self._row(declaration.node, declaration.name_node or declaration.node, listing, changed, depth)
+        return row | {"kind": declaration.kind, "name": clip(printable(declaration.name), 200)}
 
     def _tree(self, root: Node, listing: Listing, changed: bool, depth: int) -> Iterator[Json]:
         # A long chain of calls or sums nests deeper than Python may recurse.

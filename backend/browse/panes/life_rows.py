@@ -1,0 +1,65 @@
+"""A life as the workstation shows it: a row for each touch, and the diff of that node alone."""
+
+import itertools
+
+from pando.backend.browse.panes.changes import diff_lines, file_rows, hunk_rows
+from pando.backend.browse.panes.life import Standing, Touch
+from pando.backend.browse.panes.listing import Listing, listing_of
+from pando.backend.model.limits import MAX_FILE_CHANGE_ROWS
+from pando.backend.model.refusal import Json
+from pando.backend.model.text import clip, printable
+from pando.backend.program.counterparts import comment_finder
+from pando.backend.program.diffs import change_of
+from pando.backend.program.view import View
+
+
+def touch_row(touch: Touch) -> Json:
+    standing = touch.after or touch.before
+    assert standing
+    row: Json = {"snapshotId": str(touch.snapshot_id), "deeds": touch.deeds, **_where(standing)}
+    return row | ({"was": _where(touch.before)} if touch.before and touch.after else {})
+
+
+def _where(standing: Standing) -> Json:
+    return {
+        "name": clip(printable(standing.name), 200),
+        "path": printable(standing.entry.path),
+        "documentId": str(standing.entry.document_id),
+        **({"nodeId": str(standing.node_id)} if standing.node_id else {}),
+    }
+
+
+def touch_diff(before: View | None, after: View, touch: Touch) -> list[Json]:
+    """Rows in the form of `change_rows`. A node that only moved is shown whole."""
+    old, new = (each and each.entry for each in (touch.before, touch.after))
+    standing = touch.after or touch.before
+    assert standing
+    if standing.node_id is None:
+        return file_rows(before or after, after, old, new)
+    left, left_start, left_text = _lines_of(before, touch.before)
+    right, right_start, right_text = _lines_of(after, touch.after)
+    lines = [(hunk, mark, a + left_start, b + right_start) for hunk, mark, a, b in diff_lines(left_text, right_text)]
+    if not lines:
+        lines = [(1, " ", 0, right_start + number + 1) for number in range(len(right_text.splitlines()))]
+    header: Json = {"kind": "file", "path": printable(standing.entry.path), "change": change_of(old, new)}
+    header |= {name: sum(line[1] == mark for line in lines) for name, mark in (("added", "+"), ("removed", "-"))}
+    rows = [header | ({"documentId": str(new.document_id), "line": right_start + 1} if new else {})]
+    if old and new and old.path != new.path:
+        rows.append({"kind": "note", "text": f"Moved from {printable(old.path)}."})
+    for _, hunk in itertools.groupby(lines[:MAX_FILE_CHANGE_ROWS], key=lambda line: line[0]):
+        rows += hunk_rows(after, new, left, right, [line[1:] for line in hunk])
+    if (excess := len(lines) - MAX_FILE_CHANGE_ROWS) > 0:
+        rows.append({"kind": "note", "text": f"The last {excess:,} lines of this change are not shown."})
+    return rows
+
+
+def _lines_of(view: View | None, standing: Standing | None) -> tuple[Listing | None, int, bytes]:
+    """The listing, the number of lines above the node, and the whole lines that it and its comments stand on."""
+    node = view and standing and standing.node_id and view.source(standing.entry).node(standing.node_id)
+    if not (view and standing and node):
+        return None, 0, b""
+    source, start = node.source, comment_finder(view.language(node.source))(node)
+    first, last = source.line_of(start), source.line_of(max(node.end - 1, start))
+    end = source.line_starts.item(last) if last < len(source.line_starts) else len(source.text)
+    lines = source.text[source.line_starts.item(first - 1) : end].splitlines()
+    return listing_of(view, standing.entry), first - 1, b"".join(line + b"\n" for line in lines)
