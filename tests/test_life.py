@@ -7,7 +7,8 @@ from support.invariants import assert_facts_match_fresh_ones, assert_trees_match
 TOTAL = "/** Adds up. */\nexport function total(prices: number[]) {\n  return round(prices.length) + FEE;\n}\n"
 FILES = {
     "round.ts": "export const round = (n: number) => n;\nexport const FEE = 1;\nexport const OTHER = 2;\n",
-    "cart.ts": f'import {{ round, FEE }} from "./round.js";\n\n{TOTAL}\nexport class Cart {{\n  size() {{\n    return 1;\n  }}\n}}\n',
+    "cart.ts": f'import {{ round, FEE }} from "./round.js";\n\n{TOTAL}\n'
+    'export class Cart {\n  size() {\n    return 1;\n  }\n}\n',
     "main.ts": 'import { total, Cart } from "./cart.js";\nexport const sum = total([new Cart().size()]);\n',
 }
 

@@ -1,6 +1,5 @@
 """Planning what the person asks for in their own terms: a text from their editor, and a path to move to."""
 
-import contextlib
 import posixpath
 import re
 from dataclasses import dataclass

@@ -68,7 +68,7 @@ def _mentions(view: View, root: Node) -> list[tuple[Node, int]]:
     source, facts = root.source, view.facts(view.entry_of(root.source))
     language = view.language(source)
     within = np.isin(facts.sources, source.table.ids[root.row : root.row + root.size]) & (facts.comment_lines == 0)
-    found = []
+    found: list[tuple[Node, int]] = []
     for node_id, target, via in zip(
         *(each[within].tolist() for each in (facts.sources, facts.targets, facts.vias)), strict=True
     ):

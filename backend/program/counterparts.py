@@ -1,4 +1,4 @@
-"""What a person takes for one piece of code: a declaration with its statement and comments, and whatever replaces it."""
+"""One piece of code to a person: a declaration with its statement and comments, and whatever replaces it."""
 
 import contextlib
 from collections.abc import Callable
@@ -58,4 +58,6 @@ def counterpart(language: Language, node: Node, other: Source) -> Node | None:
     ]
     # Of several overloads, the one that is written most alike is told by its size.
     best = min(found, key=lambda each: (each.kind != own.kind, abs(each.node.size - own.node.size)), default=None)
-    return best and (whole_of(language, best.node) if own.node != node else best.node)
+    if best is None:
+        return None
+    return best.node if node.role == "declaration" else whole_of(language, best.node)

@@ -1,7 +1,7 @@
 """What every tool that changes the program has in common."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pando.backend.edits.candidate import Candidate
@@ -30,15 +30,12 @@ class LastTrial:
 
 def edit_for(call: Call, request: MutationRequest, history_type: HistoryType, operation: str) -> Edit:
     terms = (request.compiler_check, request.dry_run, optional_id(request.expected_snapshot_id))
-    marks, on_trial = call.connection.state(ReadMarks), call.connection.state(LastTrial).hold
-    return Edit(
-        call.author,
-        history_type,
-        operation,
-        *terms,
-        call.cancelled.is_set,
-        marks,
-        on_trial if call.author.is_person else None,
+    edit, state = Edit(call.author, history_type, operation, *terms, call.cancelled.is_set), call.connection.state
+    # The person is shown what an edit would overwrite, and an agent is held to what it has read.
+    return (
+        replace(edit, on_trial=state(LastTrial).hold)
+        if call.author.is_person
+        else replace(edit, marks=state(ReadMarks))
     )
 
 

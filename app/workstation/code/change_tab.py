@@ -1,12 +1,11 @@
 """The Change tab."""
 
-import asyncio
 from collections.abc import Iterator
 from datetime import datetime
 
 from pando.app.workstation.code.list_tab import ListTab
 from pando.app.workstation.code.messages import Viewpoint
-from pando.app.workstation.host_link import Loader, host_of, tell
+from pando.app.workstation.host_link import host_of
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import counted
 from pando.widgets.diff_rows import diff_rows, remark_rows
@@ -21,8 +20,6 @@ class ChangeTab(ListTab):
     def __init__(self) -> None:
         super().__init__("change", "A snapshot's change will appear here.")
         self._rest: tuple[Viewpoint, int] | None = None
-        self._extending = asyncio.Lock()
-        self._extender = Loader(self, self._extend_if_near, lambda why: tell(self, why, refused=True))
 
     async def load(self, viewpoint: Viewpoint) -> None:
         result = await self._page(viewpoint, 0)
@@ -30,26 +27,16 @@ class ChangeTab(ListTab):
         self.show_rows([*_heading(viewpoint, result), *remarks, *diff_rows(result["rows"])])
         self._rest = (viewpoint, result["nextOffset"]) if result["nextOffset"] else None
 
-    async def complete(self) -> None:
-        while self._rest:
-            await self._extend()
+    @property
+    def has_more(self) -> bool:
+        return self._rest is not None
 
-    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        super().watch_scroll_y(old_value, new_value)
-        if self._rest:
-            self._extender.request()
-
-    async def _extend_if_near(self) -> None:
-        if self.scroll_offset.y + 3 * self.size.height > self.count:
-            await self._extend()
-
-    async def _extend(self) -> None:
-        async with self._extending:
-            if rest := self._rest:
-                result = await self._page(*rest)
-                if rest is self._rest:
-                    self.add_rows(list(diff_rows(result["rows"])))
-                    self._rest = (rest[0], result["nextOffset"]) if result["nextOffset"] else None
+    async def extend(self) -> None:
+        if rest := self._rest:
+            result = await self._page(*rest)
+            if rest is self._rest:
+                self.add_rows(list(diff_rows(result["rows"])))
+                self._rest = (rest[0], result["nextOffset"]) if result["nextOffset"] else None
 
     async def _page(self, viewpoint: Viewpoint, offset: int) -> Json:
         snapshots = {"snapshotId": viewpoint.snapshot_id, "againstId": viewpoint.against_id}

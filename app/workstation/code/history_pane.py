@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from pando.app.workstation.code.messages import ChangeWanted, Viewed, Viewpoint
+from pando.app.workstation.code.messages import ChangeWanted, HistoryGrew, Viewed, Viewpoint
 from pando.app.workstation.host_link import HostEvent, Loader, attempt, host_of, tell
 from pando.backend.model.refusal import Json
 from pando.widgets.dialogs import Prompt
@@ -40,6 +40,7 @@ class HistoryPane(HistoryGraph):
         self.border_title = "History"
         self._follows = True
         self._from_start = True
+        self._awaited: int | None = None
         self._loader = Loader(self, self._load, lambda why: self.set_count(self.count, why))
         self._marks_loader = Loader(self, self._load_marks, lambda _: None)
 
@@ -64,7 +65,7 @@ class HistoryPane(HistoryGraph):
     async def _load(self) -> None:
         # After a lost connection even old snapshots are read again, since their annotations may have changed.
         after = None if self._from_start else max(self.entries, default=None)
-        self._from_start, snapshots = False, []
+        is_first, self._from_start, snapshots = self._from_start, False, []
         while True:
             page = await host_of(self).call("pane-history", afterId=after and str(after))
             snapshots += page["snapshots"]
@@ -75,6 +76,15 @@ class HistoryPane(HistoryGraph):
             follows, self.head = self.is_following, int(page["head"])
             self.add(snapshots)
             self._rearrange(self.head if follows else None)
+            self.post_message(HistoryGrew(is_first))
+        if self._awaited:
+            self.go_when_listed(self._awaited)
+
+    def go_when_listed(self, snapshot: int) -> None:
+        """A receipt can come before the event that announces its snapshot."""
+        self._awaited = None if snapshot in self.entries else snapshot
+        if not self._awaited:
+            self.go_to(snapshot)
 
     async def _load_marks(self) -> None:
         self.job_marks = (await host_of(self).call("job-marks"))["marks"]

@@ -1,5 +1,6 @@
 """What the panes of the Code screen tell it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from textual.message import Message
@@ -67,6 +68,33 @@ class UsesWanted(Message):
 class ProblemsFound(Message):
     snapshot_id: str
     places: list[Json]
+
+
+@dataclass
+class Pointed(Message):
+    """The person asks for a `wish`, such as `rename` or `life`, at a place that has a `snapshotId`."""
+
+    wish: str
+    place: Json
+
+
+@dataclass
+class Visit(Message):
+    """From a dialog, show a snapshot: a place in its source, or else its change. Going back calls `reopen`."""
+
+    snapshot: int
+    place: Json | None
+    reopen: Callable[[], object]
+
+
+@dataclass
+class Applied(Message):
+    receipt: Json
+
+
+@dataclass
+class HistoryGrew(Message):
+    from_start: bool
 
 
 class Retitled(Message):

@@ -1,13 +1,14 @@
 """The Nodes pane."""
 
 from pando.app.workstation.code.messages import NodeChosen, UsesWanted, Viewpoint, spot_of
+from pando.app.workstation.code.pointing import Pointing
 from pando.app.workstation.host_link import Loader, host_of, tell
 from pando.backend.model.refusal import Json
 from pando.widgets.keys import key
 from pando.widgets.node_browser import NodeBrowser
 
 
-class NodesPane(NodeBrowser):
+class NodesPane(NodeBrowser, Pointing):
     """What is open is remembered by ID, so it holds from one snapshot to the next.
 
     Rows that were opened only to reveal the source's cursor close again when that moves on.
@@ -43,6 +44,12 @@ class NodesPane(NodeBrowser):
         row = self.current
         return row and {"documentId": row["documentId"], **({"nodeId": row["id"]} if "span" in row else {})}
 
+    @property
+    def pointed_at(self) -> Json | None:
+        if not ((row := self.current) and (spot := self.spot) and self._viewpoint):
+            return None
+        return spot | {"snapshotId": row.get("snapshotId", self._viewpoint.snapshot_id)}
+
     def view(self, viewpoint: Viewpoint) -> None:
         self._viewpoint, self._digest = viewpoint, None
         self._loader.request()
@@ -73,7 +80,7 @@ class NodesPane(NodeBrowser):
         self._digest = result["digest"]
         self.show_rows(result.get("rows", self.rows), target)
         if self.current and not self._to_reveal:
-            self.post_message(NodeChosen(self.current | {"snapshotId": viewpoint.snapshot_id}, by_hand=False))
+            self.post_message(NodeChosen({"snapshotId": viewpoint.snapshot_id} | self.current, by_hand=False))
 
     def _refused(self, why: str) -> None:
         self.rows = []

@@ -1,5 +1,8 @@
 """The Code screen, which ties its panes together."""
 
+from collections.abc import Callable
+from functools import partial
+
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
@@ -7,14 +10,17 @@ from textual.widget import Widget
 from pando.app.workstation.code import messages
 from pando.app.workstation.code.activity_pane import ActivityPane
 from pando.app.workstation.code.detail import Detail, Tab
+from pando.app.workstation.code.editing import Editing
 from pando.app.workstation.code.history_pane import HistoryPane
+from pando.app.workstation.code.life_dialog import LifeDialog
 from pando.app.workstation.code.nodes_pane import NodesPane
-from pando.app.workstation.host_link import HostEvent, clock_of, tell
+from pando.app.workstation.code.proposals import Restore
+from pando.app.workstation.host_link import HostEvent, attempt, clock_of, tell
 from pando.app.workstation.screen import WorkstationScreen
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import counted
 from pando.widgets.dialogs import Picker
-from pando.widgets.keys import key
+from pando.widgets.keys import key, key_for
 from pando.widgets.node_browser import glyph_of
 from pando.widgets.row_list import Row
 
@@ -48,6 +54,7 @@ class CodeScreen(WorkstationScreen):
         key("next-tab", "right_square_bracket", "tab(1)", "tab", "Show the next tab", show=True),
         key("previous-tab", "left_square_bracket", "tab(-1)", "tab", "Show the previous tab"),
         key("problems", "exclamation_mark", "problems", "problems", "List the compiler's diagnostics"),
+        key("edit-resume", "ctrl+e", "resume_edit", "resume", "Return to the edit that was not applied"),
         key("zoom", "z", "zoom", "zoom", "Give this pane the whole screen, or give it back", show=True),
     ]
 
@@ -59,7 +66,8 @@ class CodeScreen(WorkstationScreen):
         self.activity = ActivityPane(clock_of(self))
         self.viewpoint: messages.Viewpoint | None = None
         self._panes = Container(self.history, self.nodes, self.detail, id="panes")
-        self._trail: list[tuple[Widget, Tab, Json | None]] = []
+        self._trail: list[Callable[[], object]] = []
+        self._editing = Editing(self)
         self._must_reload = False
 
     def compose_body(self) -> ComposeResult:
@@ -114,8 +122,66 @@ class CodeScreen(WorkstationScreen):
     def on_problems_found(self, message: messages.ProblemsFound) -> None:
         self.detail.source.show_problems(message.snapshot_id, message.places)
 
-    def _leave_trail(self) -> None:
-        self._trail.append((self.focused or self.history, self.detail.tab, self.detail.source.place))
+    def on_pointed(self, message: messages.Pointed) -> None:
+        async def show_life() -> None:
+            where = {"snapshotId": message.place["snapshotId"], "at": messages.spot_of(message.place)}
+            self._show_life(await self.host.call("pane-subject", **where, wanted="node"))
+
+        if message.wish == "life":
+            attempt(self, show_life)
+        else:
+            self._editing.start(message.wish, message.place)
+
+    def _show_life(self, subject: Json, cursor_on: int | None = None) -> None:
+        def closed(outcome: Json | None) -> None:
+            if not outcome:
+                return
+            snapshot = int(outcome["touch"]["snapshotId"])
+            reopen = partial(self._show_life, subject, snapshot)
+            if "restore" in outcome:
+                self._editing.preview(Restore(self, subject, outcome["touch"], outcome["keepNames"]), reopen)
+            else:
+                self.post_message(messages.Visit(snapshot, outcome["visit"], reopen))
+
+        self.app.push_screen(LifeDialog(subject, self.history, cursor_on), closed)
+
+    def on_history_grew(self, message: messages.HistoryGrew) -> None:
+        for dialog in self.app.screen_stack:
+            if isinstance(dialog, LifeDialog):
+                dialog.reload(from_start=message.from_start)
+
+    def on_visit(self, message: messages.Visit) -> None:
+        self._leave_trail(message.reopen, self.viewpoint.entry.id if self.viewpoint else None)
+        self.history.go_when_listed(message.snapshot)
+        if message.place:
+            self.detail.source.show(str(message.snapshot), message.place)
+            self.nodes.reveal(message.place)
+        self.bring_forward(self.detail.source if message.place else self.detail.change)
+
+    def on_applied(self, message: messages.Applied) -> None:
+        snapshot, undo = message.receipt["snapshotId"], key_for(self, "history-undo", "u")
+        self.history.go_when_listed(int(snapshot))
+        if "nodeId" in message.receipt:
+            self.nodes.reveal(message.receipt)
+        tell(self, f"Applied as snapshot {snapshot}. {undo} in History undoes it.")
+
+    def action_resume_edit(self) -> None:
+        self._editing.resume()
+
+    def _leave_trail(self, then: Callable[[], object] | None = None, snapshot: int | None = None) -> None:
+        pane, tab, place = self.focused or self.history, self.detail.tab, self.detail.source.place
+
+        def go_back() -> None:
+            if snapshot:
+                self.history.go_to(snapshot)
+            if place and place != self.detail.source.place:
+                self._show_place(place)
+            self.detail.show(tab)
+            self.bring_forward(pane)
+            if then:
+                then()
+
+        self._trail.append(go_back)
 
     def _show_place(self, place: Json) -> None:
         if self.viewpoint:
@@ -163,11 +229,7 @@ class CodeScreen(WorkstationScreen):
         if isinstance(focused, Tab | HistoryPane) and focused.back():
             return
         if self._trail:
-            pane, tab, place = self._trail.pop()
-            if place and place != self.detail.source.place:
-                self._show_place(place)
-            self.detail.show(tab)
-            self.bring_forward(pane)
+            self._trail.pop()()
         elif self.has_class("-zoomed"):
             self.action_zoom()
         else:

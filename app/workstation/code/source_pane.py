@@ -1,6 +1,7 @@
 """The Source tab."""
 
 from pando.app.workstation.code.messages import Jump, Retitled, SourceMoved, UsesWanted
+from pando.app.workstation.code.pointing import Pointing
 from pando.app.workstation.host_link import Loader, attempt, host_of, tell
 from pando.backend.model.limits import SOURCE_PAGE_LINES
 from pando.backend.model.refusal import Json
@@ -9,7 +10,7 @@ from pando.widgets.seeking import Seeking
 from pando.widgets.source_view import SourceView
 
 
-class SourcePane(SourceView, Seeking):
+class SourcePane(SourceView, Seeking, Pointing):
     """The old text stays until the new has come, so that moving through files or snapshots does not flicker."""
 
     FIND_IN = "this file"
@@ -41,6 +42,10 @@ class SourcePane(SourceView, Seeking):
     def place(self) -> Json | None:
         line, column = self._destination or (self.cursor + 1, self.word()[0])
         return self._wanted and {"documentId": self._wanted[1], "line": line, "column": column}
+
+    @property
+    def pointed_at(self) -> Json | None:
+        return self._wanted and self.place and self.place | {"snapshotId": self._wanted[0]}
 
     @property
     def caption(self) -> str:

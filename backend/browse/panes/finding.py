@@ -24,12 +24,16 @@ def find(view: View, text: str) -> list[Json]:
     if re.fullmatch("#?[0-9]+", text) and (found := place_with_id(view, parse_id(text.lstrip("#")))):
         return [found]
     matcher = _Matcher(text)
-    entries = (entry for entry in view.manifest if entry.kind != "directory")
-    ranked = ((matcher.rank_path(entry), entry) for entry in entries)
-    files = heapq.nsmallest(MAX_FOUND, ((rank, entry) for rank, entry in ranked if rank), key=lambda pair: pair[0])
+    files = ranked_files((entry for entry in view.manifest if entry.kind != "directory"), text)
     symbols = itertools.islice(_symbols(view, matcher), MAX_FOUND) if text else ()
     matches = [*symbols, *((rank, _file(entry)) for rank, entry in files)]
     return [match for _, match in sorted(matches, key=lambda pair: pair[0])[:MAX_FOUND]]
+
+
+def ranked_files(entries: Iterable[Entry], text: str) -> list[tuple[Rank, Entry]]:
+    matcher = _Matcher(text)
+    ranked = ((matcher.rank_path(entry), entry) for entry in entries)
+    return heapq.nsmallest(MAX_FOUND, ((rank, entry) for rank, entry in ranked if rank), key=lambda pair: pair[0])
 
 
 def find_text(view: View, entry: Entry, text: str, line: int, column: int, backwards: bool) -> Json:

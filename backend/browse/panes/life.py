@@ -82,7 +82,7 @@ class Life:
                     # The life goes on from here, so the nearest snapshots come first and none is read many times.
                     self._absent.clear()
                     self._standings = {key: each for key, each in self._standings.items() if each}
-                    waiting = sorted(self._waiting(), key=lambda each: -abs(each - snapshot_id))  # noqa: B023
+                    waiting = sorted(self._waiting(), key=lambda each: -abs(each - snapshot_id))
                 if time.monotonic() > deadline:
                     break
             return len(waiting)

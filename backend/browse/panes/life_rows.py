@@ -31,7 +31,7 @@ def _where(standing: Standing) -> Json:
 
 def touch_diff(before: View | None, after: View, touch: Touch) -> list[Json]:
     """Rows in the form of `change_rows`. A node that only moved is shown whole."""
-    old, new = (each and each.entry for each in (touch.before, touch.after))
+    old, new = (each.entry if each else None for each in (touch.before, touch.after))
     standing = touch.after or touch.before
     assert standing
     if standing.node_id is None:

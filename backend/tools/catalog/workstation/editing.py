@@ -1,17 +1,20 @@
 """The tools behind the person's own edits. Their planners are imported on first use."""
 
 import base64
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from pando.backend.browse.panes.changes import change_rows
+from pando.backend.browse.panes.finding import ranked_files
 from pando.backend.browse.panes.uses import symbol_at
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.pipeline import run_edit
+from pando.backend.languages.registry import language_of
 from pando.backend.model.ids import parse_id
-from pando.backend.model.limits import MAX_PATH_BYTES, PAGE_SIZE
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.limits import MAX_FIND_CHARACTERS, MAX_PATH_BYTES, PAGE_SIZE
+from pando.backend.model.refusal import Json
+from pando.backend.model.text import printable
 from pando.backend.program.symbols import require_symbol, symbol_declared_by
 from pando.backend.tools.catalog.workstation.reading import Count, DefinitionRequest
 from pando.backend.tools.mutation import LastTrial, MutationRequest, edit_for
@@ -47,13 +50,21 @@ class MoveToRequest(MutationRequest, frozen=True):
 
 
 class TriedPlace(Request, frozen=True):
-    path: str
+    """In the file of this path or ID."""
+
     line: int
+    path: str = ""
+    document_id: Id | None = None
 
 
 class TrialRequest(Request, frozen=True):
     offset: Count = 0
     places: Annotated[tuple[TriedPlace, ...], Meta(max_length=PAGE_SIZE)] = ()
+
+
+class FilesRequest(Request, frozen=True):
+    beside_document_id: Id
+    text: Annotated[str, Meta(max_length=MAX_FIND_CHARACTERS)]
 
 
 def _subject(call: Call, request: SubjectRequest) -> Json:
@@ -103,18 +114,34 @@ def _move_to(call: Call, request: MoveToRequest) -> Json:
 def _trial(call: Call, request: TrialRequest) -> Json:
     from pando.backend.browse.panes.trials import tried_place
 
-    candidate = call.connection.state(LastTrial).candidate
-    if candidate is None:
-        raise Refusal("not-found", "No edit has been tried.", "Make a dry run first.")
+    candidate = call.connection.state(LastTrial).candidate or Candidate(call.workspace.view(), checked=False)
     before, tried = candidate.base, candidate.view
-    places = [tried_place(before, tried, each.path, each.line) for each in request.places]
-    return change_rows(before, tried, request.offset) | {"places": places}
+    paths = (tried.entry(parse_id(each.document_id)).path if each.document_id else each.path for each in request.places)
+    places = [tried_place(before, tried, path, each.line) for path, each in zip(paths, request.places, strict=True)]
+    return change_rows(before, tried, request.offset) | {"snapshotId": str(before.snapshot_id), "places": places}
+
+
+def _forget_trial(call: Call, _: Request) -> Json:
+    call.connection.state(LastTrial).candidate = None
+    return {}
+
+
+def _files(call: Call, request: FilesRequest) -> Json:
+    head = call.workspace.view()
+    beside = head.entry(parse_id(request.beside_document_id), "besideDocumentId")
+    languages = call.workspace.languages
+    own = beside.language and languages[beside.language]
+    entries = (each for each in head.manifest.managed if each != beside and languages[each.language or ""] is own)
+    is_new = bool(language_of(request.text)) and request.text not in head.manifest.by_path
+    return {"paths": [printable(entry.path) for _, entry in ranked_files(entries, request.text)], "isNew": is_new}
 
 
 TOOLS = [
     Tool("pane-subject", "Describe the node or the symbol at a spot.", SubjectRequest, _subject, "person", True),
     Tool("pane-text", "Give a file's or a node's text, to edit.", TextRequest, _text, "person", True),
     Tool("pane-trial", "Give a page of the last dry run's diff, as rows.", TrialRequest, _trial, "person", True),
+    Tool("pane-forget-trial", "Forget the last dry run.", Request, _forget_trial, "person", True),
+    Tool("pane-files", "Find the files that a symbol can move to.", FilesRequest, _files, "person", True),
     Tool("edit-text", "Give a file or a node new text, checked.", EditTextRequest, _edit_text, "person"),
     Tool("move-to", "Move a file or a symbol to a path, making what is missing.", MoveToRequest, _move_to, "person"),
 ]

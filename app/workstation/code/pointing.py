@@ -1,0 +1,31 @@
+"""The keys that act on whatever the cursor of Nodes or of Source is on."""
+
+from pando.app.workstation.code.messages import Pointed
+from pando.app.workstation.host_link import tell
+from pando.backend.model.refusal import Json
+from pando.widgets.keys import key
+from pando.widgets.line_list import LineList
+
+
+class Pointing(LineList):
+    BINDING_GROUP_TITLE = "Nodes and Source"
+    BINDINGS = [
+        key("node-life", "H", "point('life')", "life", "List every snapshot that touched this node or file", show=True),
+        key("edit-node", "e", "point('edit')", "edit", "Edit this node in $EDITOR", show=True),
+        key("edit-file", "E", "point('edit-file')", "edit file", "Edit this whole file in $EDITOR"),
+        key("edit-rename", "R", "point('rename')", "rename", "Rename this symbol or file, and its uses", show=True),
+        key("edit-parameters", "P", "point('parameters')", "parameters", "Change these parameters, and every call"),
+        key("edit-move", "M", "point('move')", "move", "Move this symbol or file, and mend its imports"),
+        key("edit-delete", "D", "point('delete')", "delete", "Delete this symbol and its uses, or this node or file"),
+    ]
+
+    @property
+    def pointed_at(self) -> Json | None:
+        """A place, with the `snapshotId` in which it is shown."""
+        raise NotImplementedError
+
+    def action_point(self, wish: str) -> None:
+        if place := self.pointed_at:
+            self.post_message(Pointed(wish, place))
+        else:
+            tell(self, "Move to a file or a node first.")

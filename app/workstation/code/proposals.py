@@ -1,0 +1,211 @@
+"""An edit that the person is making. Each holds what they have entered, so that a refusal loses none of it."""
+
+import base64
+from dataclasses import dataclass
+
+from textual.dom import DOMNode
+
+from pando.app.workstation.editor import EditorFile
+from pando.app.workstation.host_link import host_of, tell
+from pando.backend.model.refusal import Json, Refusal
+from pando.widgets.dialogs import Picker, Prompt
+from pando.widgets.parameter_dialog import Parameter, ParameterDialog
+from pando.widgets.row_list import Row
+
+
+@dataclass(eq=False)
+class Proposal:
+    """`subject` is as the pane-subject tool describes it. One that `has_input` can be revised, and is kept."""
+
+    node: DOMNode
+    subject: Json
+    has_input = True
+    kept_in = ""
+
+    @property
+    def title(self) -> str:
+        raise NotImplementedError
+
+    def request(self) -> tuple[str, Json]:
+        """The tool, and its arguments."""
+        raise NotImplementedError
+
+    async def ask(self, refused_at: Json | None = None) -> bool:
+        """Ask for the input, starting from what it was. False if the person gives up, or changes nothing."""
+        return True
+
+    def discard(self) -> None:
+        pass
+
+
+class Rename(Proposal):
+    _name = ""
+
+    @property
+    def title(self) -> str:
+        return f"Rename {self.subject['name']} → {self._name}"
+
+    def request(self) -> tuple[str, Json]:
+        return "rename-symbol-and-refs", {"symbolId": self.subject["symbolId"], "newName": self._name}
+
+    async def ask(self, refused_at: Json | None = None) -> bool:
+        old = self.subject["name"]
+        prompt = Prompt(f"Rename {old}", "Every reference follows. You will see a preview.", self._name or old)
+        if (name := (await self.node.app.push_screen_wait(prompt) or "").strip()) in ("", old):
+            return False
+        self._name = name
+        return True
+
+
+class MoveEntry(Proposal):
+    _path = ""
+
+    @property
+    def title(self) -> str:
+        return f"Move {self.subject['path']} → {self._path}"
+
+    def request(self) -> tuple[str, Json]:
+        return "move-to", {"documentId": self.subject["documentId"], "path": self._path}
+
+    async def ask(self, refused_at: Json | None = None) -> bool:
+        old, advice = self.subject["path"], "A new path, or a folder. Imports follow. You will see a preview."
+        prompt = Prompt(f"Move or rename {self.subject['name']}", advice, self._path or old)
+        if (path := (await self.node.app.push_screen_wait(prompt) or "").strip()) in ("", old):
+            return False
+        self._path = path
+        return True
+
+
+class MoveSymbol(Proposal):
+    _path = ""
+
+    @property
+    def title(self) -> str:
+        return f"Move {self.subject['name']} → {self._path}"
+
+    def request(self) -> tuple[str, Json]:
+        return "move-to", {"symbolId": self.subject["symbolId"], "path": self._path}
+
+    async def ask(self, refused_at: Json | None = None) -> bool:
+        title = f"Move {self.subject['name']} from {self.subject['path']} to"
+        picker = Picker(title, "Some letters of a file, or the path of a new one", self._files)
+        if chosen := await self.node.app.push_screen_wait(picker):
+            self._path = chosen["path"]
+        return bool(chosen)
+
+    async def _files(self, text: str) -> tuple[list[Row], str]:
+        host, typed = host_of(self.node), text.strip()
+        found = await host.call("pane-files", text=typed, besideDocumentId=self.subject["documentId"])
+        rows = [Row([(f" {path}", "")], target={"path": path}) for path in found["paths"]]
+        new = [Row([(" + ", "added"), (typed, ""), ("  a new file", "muted")], target={"path": typed})]
+        return [*new, *rows] if found["isNew"] else rows, ""
+
+
+class ChangeParameters(Proposal):
+    _final: list[Parameter] | None = None
+
+    @property
+    def title(self) -> str:
+        return f"Change the parameters of {self.subject['name']}"
+
+    def request(self) -> tuple[str, Json]:
+        final = [
+            {"parameterNodeId": each.node_id}
+            if each.node_id
+            else {"newParameter": each.code, **({"invocationArgument": each.argument} if each.argument else {})}
+            for each in self._final or ()
+            if not each.is_removed
+        ]
+        named = {"callableSymbolId": self.subject["symbolId"], "signatureAnchorNodeId": self.subject["nodeId"]}
+        return "change-callable-parameters-and-invocations", named | {"finalParameters": final}
+
+    async def ask(self, refused_at: Json | None = None) -> bool:
+        own = [Parameter(each["code"], each["nodeId"]) for each in self.subject["parameters"]]
+        dialog = ParameterDialog(f"The parameters of {self.subject['name']}", self._final or own)
+        if (final := await self.node.app.push_screen_wait(dialog)) in (None, own):
+            return False
+        self._final = final
+        return True
+
+
+class Delete(Proposal):
+    has_input = False
+
+    @property
+    def title(self) -> str:
+        return f"Delete {self.subject['name']}"
+
+    def request(self) -> tuple[str, Json]:
+        subject = self.subject
+        if "symbolId" in subject:
+            return "delete-symbol-and-refs", {"symbolIds": [subject["symbolId"]]}
+        if "nodeId" in subject:
+            return "edit-text", {"documentId": subject["documentId"], "nodeId": subject["nodeId"], "contentBase64": ""}
+        entry = {"documentId": subject["documentId"], "expectedDocumentVersionId": subject["versionId"]}
+        return "write-entry", {"action": "delete", **entry}
+
+
+@dataclass(eq=False)
+class Restore(Proposal):
+    touch: Json
+    keep_names: bool
+    has_input = False
+
+    @property
+    def title(self) -> str:
+        when = "before" if self.touch["deeds"] == ["deleted"] else "in"
+        return f"Restore {self.touch['name']} as it was {when} snapshot {self.touch['snapshotId']}"
+
+    def request(self) -> tuple[str, Json]:
+        of = identity_of(self.subject)
+        return "restore", {"of": of, "snapshotId": self.touch["snapshotId"], "keepNames": self.keep_names}
+
+
+class EditText(Proposal):
+    """The text stays in its file until it is applied or discarded, so it outlasts even the workstation."""
+
+    _file: EditorFile | None = None
+    _text = b""
+    _first_line = 1
+    read_in: str | None = None
+
+    @property
+    def title(self) -> str:
+        return f"Edit {self.subject['name']}"
+
+    def request(self) -> tuple[str, Json]:
+        content = base64.b64encode(self._text).decode()
+        return "edit-text", identity_of(self.subject) | {"contentBase64": content, "readInSnapshotId": self.read_in}
+
+    async def ask(self, refused_at: Json | None = None) -> bool:
+        if not (file := self._file):
+            read = await host_of(self.node).call("pane-text", **identity_of(self.subject))
+            self.read_in, self._first_line = read["snapshotId"], read["firstLine"]
+            name = self.subject["path"].rpartition("/")[2][-100:]
+            file = self._file = EditorFile(name, base64.b64decode(read["contentBase64"]))
+        at = refused_at or self.subject
+        line = at.get("line", 1) - self._first_line + 1 if at["path"] == self.subject["path"] else 1
+        try:
+            self._text = file.edit(self.node.app, line)
+        except Refusal:
+            self._keep_if_changed(file)
+            raise
+        if not self._keep_if_changed(file):
+            tell(self.node, "Nothing was changed.")
+        return bool(self._file)
+
+    def _keep_if_changed(self, file: EditorFile) -> bool:
+        if file.is_changed:
+            self._text, self.kept_in = file.read(), str(file.path)
+        else:
+            self.discard()
+        return bool(self._file)
+
+    def discard(self) -> None:
+        if self._file:
+            self._file.discard()
+        self._file, self.kept_in = None, ""
+
+
+def identity_of(subject: Json) -> Json:
+    return {name: subject[name] for name in ("documentId", "nodeId") if name in subject}
