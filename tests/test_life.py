@@ -105,7 +105,11 @@ def test_what_was_deleted_comes_back_with_its_ids_imports_and_line_ends(project)
     restore(opened, file, 1)
     assert opened.text("cart.ts") == first and life(opened, size)[7] == "you added size"
 
-    opened.ok("delete-symbol-and-refs", symbolIds=[opened.symbol_id("total"), opened.symbol_id("FEE")])
+    opened.ok("delete-symbol-and-refs", symbolIds=[opened.symbol_id("total")])
+    opened.rename("FEE", "TIP")
+    restore(opened, total, 1)
+    assert opened.text("cart.ts") == first.replace("FEE", "TIP")
+    opened.ok("delete-symbol-and-refs", symbolIds=[opened.symbol_id("total"), opened.symbol_id("TIP")])
     assert opened.refused("restore", by=None, of=total, snapshotId="1")["code"] == "new-diagnostics"
 
 

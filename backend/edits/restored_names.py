@@ -1,6 +1,7 @@
 """The names in restored code: those that it declares go back, and those that it mentions follow later renames."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -33,51 +34,47 @@ def rename_back(candidate: Candidate, past: View, then: Node, now: Node) -> None
             plan_rename(candidate, symbol.id, old.name)
 
 
-def follow_renames(candidate: Candidate, past: View, then: Node, present: View, now: Node | None) -> None:
-    """Respell each name of the restored node as its symbol is called in `present`, where `now` still stood."""
-    language, spellings = past.language(then.source), defaultdict(set)
-    own, heir = declaration_of(language, then), now and declaration_of(present.language(now.source), now)
+def follow_renames(candidate: Candidate, past: View, roots: Sequence[Node], present: View, now: Node | None) -> None:
+    """Respell each name in restored nodes as its symbol is called in `present`, where `now` stood for the first."""
+    language, spellings = past.language(roots[0].source), defaultdict(set)
+    own, heir = declaration_of(language, roots[0]), now and declaration_of(present.language(now.source), now)
     today: dict[int, Declaration | None] = {own.node.id: heir} if own and heir else {}
-    for token, declaration_id in _mentions(past, then):
+    home = now.source if now else present.source(present.entry(roots[0].source.document_id))
+    for token, alias_id, target_id in (mention for root in roots for mention in _mentions(past, root)):
+        declaration_id = alias_id if alias_id and home.node(alias_id) else target_id
         if declaration_id not in today:
             today[declaration_id] = _declared_as(present, declaration_id)
-        new = today[declaration_id]
-        if not (new and new.name_node) or new.name == language.name_of(token):
-            spellings[token].add(token.code)
-        elif (old := _declared_as(past, declaration_id)) and old.name == language.name_of(token):
-            spellings[token].add(new.name_node.code)
-    splices = defaultdict(list)
+        new, old = today[declaration_id], _declared_as(past, declaration_id)
+        if old and old.name == language.name_of(token) and (new or old.kind != "alias"):
+            spellings[token].add(new.name_node.code if new and new.name_node and new.name != old.name else token.code)
+    splices = []
     # A shorthand that names two symbols, of which one was renamed, is left for the check to point out.
+    source = candidate.view.source(candidate.view.entry_of(home))
     for token, (spelling, *others) in spellings.items():
-        if not others and spelling != token.code and (restored := candidate.view.find_node(token.id)):
-            splices[restored.source.document_id].append(respell(restored, spelling))
+        if not others and spelling != token.code and (restored := source.node(token.id)):
+            splices.append(respell(restored, spelling))
     if splices:
-        candidate.rewrite(Rewrite(splices))
+        candidate.rewrite(Rewrite({source.document_id: splices}))
 
 
 def used_aliases(past: View, then: Node) -> list[Node]:
     """The imports of its file that a node uses, in source order."""
-    language = past.language(then.source)
-    nodes = filter(None, map(then.source.node, {each for _, each in _mentions(past, then)}))
-    found = (each.node for each in map(language.declaration_at, nodes) if each and each.kind == "alias")
-    return sorted((node for node in found if not then.contains(node)), key=lambda node: node.row)
+    nodes = filter(None, map(then.source.node, {alias_id for _, alias_id, _ in _mentions(past, then) if alias_id}))
+    return sorted((node for node in nodes if not then.contains(node)), key=lambda node: node.row)
 
 
-def _mentions(view: View, root: Node) -> list[tuple[Node, int]]:
-    """Each name within a node, with the declaration of what it stands for: the alias, if it goes through one."""
+def _mentions(view: View, root: Node) -> Iterator[tuple[Node, int, int]]:
+    """Each name within a node, with the declarations of the alias that it goes through, or 0, and of its symbol."""
     source, facts = root.source, view.facts(view.entry_of(root.source))
     language = view.language(source)
     within = np.isin(facts.sources, source.table.ids[root.row : root.row + root.size]) & (facts.comment_lines == 0)
-    found: list[tuple[Node, int]] = []
-    for node_id, target, via in zip(
-        *(each[within].tolist() for each in (facts.sources, facts.targets, facts.vias)), strict=True
-    ):
+    columns = (each[within].tolist() for each in (facts.sources, facts.vias, facts.targets))
+    for node_id, via, target in zip(*columns, strict=True):
         node = source.node(node_id)
         declaration = language.declaration_at(node) if node and node.size > 1 else None
         token = declaration.name_node if declaration else node
         if token and token.size == 1:
-            found.append((token, first_declaration_of(via or target)))
-    return found
+            yield token, via and first_declaration_of(via), first_declaration_of(target)
 
 
 def _declared_as(view: View, node_id: int) -> Declaration | None:

@@ -37,8 +37,12 @@ def plan_node_restoration(candidate: Candidate, past: View, then: Node, now: Nod
     renamed = candidate.view
     now = now and renamed.node(now.id)
     restored = _put_back(candidate, past, then, now)
-    _restore_imports(candidate, past, then, restored.source.document_id)
-    follow_renames(candidate, past, then, renamed, now)
+    is_home = restored.source.document_id == then.source.document_id
+    imports = _restore_imports(candidate, past, then) if is_home else []
+    follow_renames(candidate, past, [then, *imports], renamed, now)
+    old, new = (view.source(view.entry_of(restored.source)) for view in (before, candidate.view))
+    if old.text == new.text and np.array_equal(old.table.ids, new.table.ids):
+        candidate.write({before.entry_of(old): None})
     note_intent(candidate, before)
     declaration = declaration_of(past.language(then.source), then)
     candidate.summaries[:] = [f"restore {declaration.name if declaration else then.preview} from {past.snapshot_id}"]
@@ -139,23 +143,21 @@ def _reclaim_ids(candidate: Candidate, document_id: DocumentId, negated_root: No
     return Node(reclaimed, source.table.row_of(negated_root))
 
 
-def _restore_imports(candidate: Candidate, past: View, then: Node, document_id: DocumentId) -> None:
+def _restore_imports(candidate: Candidate, past: View, then: Node) -> list[Node]:
     """A deletion takes along the imports that only the deleted code used."""
-    if document_id != then.source.document_id:
-        return
-    needed = used_aliases(past, then)
+    needed, roots = used_aliases(past, then), []
+    language = past.language(then.source)
     for alias in needed:
-        view = candidate.view
-        source = view.source(view.entry(document_id))
-        language = view.language(source)
-        name = language.name_of(alias)
+        source = candidate.view.source(candidate.view.entry_of(then.source))
         if source.node(alias.id) or any(
-            each.name == name for each in language.declarations(source) if each.kind == "alias"
+            (each.kind, each.name) == ("alias", language.name_of(alias)) for each in language.declarations(source)
         ):
             continue
         root = [each for each in (alias, *alias.ancestors()) if not source.node(each.id)][-1]
         if is_list_value(root):
             _drop_unneeded(candidate, _put_back(candidate, past, root, None), needed)
+            roots.append(root)
+    return roots
 
 
 def _drop_unneeded(candidate: Candidate, root: Node, needed: Sequence[Node]) -> None:

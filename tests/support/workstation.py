@@ -16,6 +16,14 @@ def asynchronous(test):
     return run
 
 
+def is_asking(worker):
+    """Whether it waits for the person to answer a dialog."""
+    awaited = worker._task.get_coro()
+    while awaited and getattr(awaited, "__name__", "") != "push_screen_wait":
+        awaited = getattr(awaited, "cr_await", None)
+    return bool(awaited)
+
+
 class Person:
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
@@ -31,9 +39,10 @@ class Person:
         quiet = 0
         while quiet < 2:
             await self.pilot.pause(0)
-            workers = [worker for worker in self.app.workers if worker.group != "connect"]
+            workers = [worker for worker in self.app.workers if worker.group != "connect" and not is_asking(worker)]
             quiet = 0 if workers else quiet + 1
-            await asyncio.gather(*(worker.wait() for worker in workers), return_exceptions=True)
+            if workers:
+                await asyncio.wait([worker._task for worker in workers], timeout=0.02)
 
     async def press(self, *keys):
         for key in keys:
