@@ -8,7 +8,7 @@ TOTAL = "/** Adds up. */\nexport function total(prices: number[]) {\n  return ro
 FILES = {
     "round.ts": "export const round = (n: number) => n;\nexport const FEE = 1;\nexport const OTHER = 2;\n",
     "cart.ts": f'import {{ round, FEE }} from "./round.js";\n\n{TOTAL}\n'
-    'export class Cart {\n  size() {\n    return 1;\n  }\n}\n',
+    "export class Cart {\n  size() {\n    return 1;\n  }\n}\n",
     "main.ts": 'import { total, Cart } from "./cart.js";\nexport const sum = total([new Cart().size()]);\n',
 }
 
