@@ -1,0 +1,1 @@
+"""Python: structure from its grammar, scopes and imports worked out here, and types from ty."""

@@ -1,0 +1,101 @@
+"""Python behind the language interface."""
+
+import contextlib
+import threading
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from importlib.metadata import version
+
+from pando.backend.languages.interface import Binding, Program, Reach
+from pando.backend.languages.python.project.layout import is_python, is_settings
+from pando.backend.languages.python.project.server import Server
+from pando.backend.languages.python.semantics.analysis import Analysis
+from pando.backend.languages.python.semantics.bindings import bindings_of
+from pando.backend.languages.python.semantics.diagnostics import diagnostics_of
+from pando.backend.languages.python.semantics.facts import facts_of
+from pando.backend.languages.python.semantics.reach import Dependants
+from pando.backend.languages.python.syntax.mentions import STRING_TOKENS, mentions_in
+from pando.backend.languages.python.syntax.reading import spelling
+from pando.backend.languages.python.syntax.scopes import scopes_of
+from pando.backend.languages.treesitter.descriptions.python import DESCRIPTION
+from pando.backend.languages.treesitter.language import DescribedLanguage
+from pando.backend.model.cache import Cache
+from pando.backend.model.facts import Declaration, Diagnostic, Facts
+from pando.backend.model.ids import DocumentId
+from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.syntax import Node, Source
+
+# An edit's base and its candidate, the steps of a transaction, and what the person is looking at.
+_ANALYSES = 4
+
+
+class Python(DescribedLanguage):
+    package = __package__
+
+    def __init__(self) -> None:
+        super().__init__(DESCRIPTION, ["python"])
+        self.server = Server()
+        self._lock = threading.RLock()
+        self._analyses: Cache[object, Analysis] = Cache(_ANALYSES)
+        self._dependants = Dependants()
+        self._compilers = [f"ty@{version('ty')}"]
+
+    @contextlib.contextmanager
+    def analysing(self, program: Program) -> Iterator[Analysis]:
+        """One thread at a time may use an analysis, or several."""
+        with self._lock:
+            analysis = self._analyses.get(program.identity) or Analysis(program, self.server)
+            try:
+                yield self._analyses.put(program.identity, analysis)
+            except BaseException as error:
+                # An answer that was cut short may have left its placeholder behind.
+                if not isinstance(error, Refusal) or error.code.startswith("compiler"):
+                    self._analyses = Cache(_ANALYSES)
+                raise
+
+    def names_among(self, tokens: Sequence[Node]) -> set[str]:
+        strings = [token for token in tokens if token.kind in STRING_TOKENS and token.size == 1]
+        quoted = {each.spelling for string in strings for each in mentions_in(string, text=False)}
+        return quoted | {spelling(token) for token in tokens if token.kind == "identifier"}
+
+    def may_merge(self, declaration: Declaration) -> bool:
+        variable = scopes_of(declaration.node.source).declared_by(declaration)
+        return variable is not None and len(variable.declarations) > 1
+
+    def may_respell(self, source: Source, names: Collection[str]) -> bool:
+        tokens = (token for name in names for token in scopes_of(source).spelled(name))
+        return any(token.owner.owner.kind == "aliased_import" for token in tokens)
+
+    def facts(self, program: Program, source: Source) -> Facts:
+        with self.analysing(program) as analysis:
+            return facts_of(analysis, program, source)
+
+    def diagnostics(self, program: Program, entries: Sequence[Entry]) -> list[Diagnostic]:
+        sources = program.sources([entry for entry in entries if entry.language in self.names])
+        if not sources:
+            return []
+        with self.analysing(program) as analysis:
+            return diagnostics_of(analysis, sources)
+
+    def bindings(self, program: Program, names: Mapping[DocumentId, Collection[str]]) -> dict[int, Binding]:
+        entries = filter(None, map(program.manifest.entries.get, names))
+        if not any(entry.language in self.names for entry in entries):
+            return {}
+        with self.analysing(program) as analysis:
+            return bindings_of(analysis, names)
+
+    def reach(self, before: Program, after: Program) -> Reach:
+        changed = [entry for pair in after.manifest.changes_since(before.manifest) for entry in pair if entry]
+        if not any(is_python(entry) or is_settings(entry) or entry.kind == "symlink" for entry in changed):
+            return Reach()
+        with self.analysing(before) as old, self.analysing(after) as new:
+            return self._dependants.reach(old, new)
+
+    def compilers(self) -> list[str]:
+        return self._compilers
+
+    def close(self) -> None:
+        self.server.close()
+
+
+LANGUAGE = Python

@@ -1,0 +1,1 @@
+"""Where a program's modules are, and the ty that reads them."""

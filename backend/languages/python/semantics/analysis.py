@@ -1,0 +1,92 @@
+"""All that is known about one program's Python."""
+
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
+
+from pando.backend.languages.interface import Program
+from pando.backend.languages.python.project.layout import Layout
+from pando.backend.languages.python.project.modules import Modules
+from pando.backend.languages.python.project.server import Server
+from pando.backend.languages.python.semantics.meanings import Meanings
+from pando.backend.languages.python.semantics.names import Names
+from pando.backend.languages.python.semantics.oracle import Oracle
+from pando.backend.languages.python.semantics.targets import ClassValue, Target
+from pando.backend.languages.python.semantics.values import Values
+from pando.backend.languages.python.syntax.mentions import Mention, mentions_of, statement_of
+from pando.backend.languages.python.syntax.reading import named_expression, spelling
+from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.model.manifest import Entry
+from pando.backend.model.syntax import Node, Source
+
+
+class Analysis:
+    """Its parts remember their answers. Each builds on those before it."""
+
+    def __init__(self, program: Program, server: Server) -> None:
+        self.program = program
+        self.layout = Layout(program)
+        self.modules = Modules(self.layout)
+        self.oracle = Oracle(server, program, self.layout)
+        self.names = Names(program, self.modules, self.oracle)
+        self.values = Values(self.names, self.oracle)
+        self.meanings = Meanings(self.names, self.values, self.oracle)
+        self.entries = [entry for entry in program.manifest.managed if entry.language == "python"]
+        self._mentions: dict[str, list[Mention]] = {}
+
+    def spelling(self, names: Collection[str], among: Iterable[Entry] | None = None) -> list[Source]:
+        """The sources whose text has any of these names."""
+        entries = self.entries if among is None else among
+        return self.program.sources([each for each in entries if _may_spell(self.program.content(each), names)])
+
+    def mentions(self, name: str) -> list[Mention]:
+        """Wherever the program spells it."""
+        if name not in self._mentions:
+            found = [each for source in self.spelling([name]) for each in mentions_of(source, name)]
+            self.meanings.prefetch(found)
+            self._mentions[name] = found
+        return self._mentions[name]
+
+    def references(self, targets: Collection[Target], name: str) -> list[Mention]:
+        """The mentions that lead to any of these, which are spelled `name`: also under names that imports give them."""
+        found, names = [], [name]
+        for spelled in names:
+            for mention in self.mentions(spelled):
+                if any(each in targets for each in self.names.chain(self.meanings.of(mention))):
+                    found.append(mention)
+                    alias = mention.token.owner.owner.child("alias") if mention.role in ("imported", "module") else None
+                    names += [spelling(alias)] if alias and spelling(alias) not in names else []
+        return found
+
+    def variable_of(self, definition: Node) -> Variable | None:
+        """What a `def` or a `class` binds."""
+        name = definition.child("name")
+        scopes = scopes_of(definition.source)
+        return name and scopes.find(scopes.mangled(spelling(name), name), name)
+
+    def descendants(self, classes: Iterable[Node]) -> list[Node]:
+        """These classes, and all that derive from them."""
+        found = list(dict.fromkeys(classes))
+        for class_node in found:
+            found += [each for each in dict.fromkeys(self._heirs(class_node)) if each not in found]
+        return found
+
+    def _heirs(self, class_node: Node) -> Iterator[Node]:
+        variables = [each] if (each := self.variable_of(class_node)) else []
+        for variable in variables:
+            for mention in self.references([variable], variable.declarations[0].name):
+                statement, used = statement_of(mention.token), named_expression(mention.token)
+                if statement.kind == "class_definition" and class_node in self.values.lineage(statement).classes[1:]:
+                    yield statement
+                elif used.field == "right" and used.owner.kind == "assignment":
+                    other = scopes_of(used.source).find(used.owner.children[0].text, used)
+                    if other and other not in variables and ClassValue(class_node) in self.values.held_by([other]):
+                        variables.append(other)
+
+
+def _may_spell(content: bytes, names: Collection[str]) -> bool:
+    if any(name.encode(errors="replace") in content for name in names):
+        return True
+    if content.isascii():
+        return False
+    normalised = unicodedata.normalize("NFKC", content.decode())
+    return any(name in normalised for name in names)

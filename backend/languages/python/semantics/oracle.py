@@ -1,0 +1,159 @@
+"""The questions that take types to answer, put to ty."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TypeVar
+
+from pando.backend.languages.interface import Program
+from pando.backend.languages.lsp.client import Client, Location, Problem
+from pando.backend.languages.lsp.positions import Positions
+from pando.backend.languages.python.project.layout import Layout
+from pando.backend.languages.python.project.server import Server
+from pando.backend.languages.python.semantics.targets import External, Target
+from pando.backend.languages.python.syntax.mentions import Mention
+from pando.backend.languages.python.syntax.reading import last_name, spelling
+from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.model.syntax import Node, Source
+
+T = TypeVar("T")
+
+_BRACKETED = re.compile(r"\[[^][]*\]")
+_VAGUE = re.compile(r"\b(?:Unknown|Any|Never|object|Divergent|ModuleType)\b|@Todo|<Protocol")
+
+
+@dataclass(frozen=True, slots=True)
+class Type:
+    """The project's classes that a value may be, or be an instance of. If `vague`, it may be anything else too."""
+
+    classes: tuple[Node, ...]
+    vague: bool
+
+
+class Oracle:
+    def __init__(self, server: Server, program: Program, layout: Layout) -> None:
+        self._server = server
+        self._program = program
+        self._layout = layout
+        self._definitions: dict[tuple[int, int], list[Target]] = {}
+        self._types: dict[Node, Type] = {}
+        self._members: dict[tuple[str, str], bool] = {}
+
+    def definitions(self, mention: Mention) -> list[Target]:
+        """Imports are followed to their end."""
+        self.prefetch([mention])
+        return self._definitions[mention.token.id, mention.start]
+
+    def prefetch(self, mentions: Iterable[Mention]) -> None:
+        """Ask about many at once."""
+        by_source = defaultdict(list)
+        for mention in mentions:
+            if (mention.token.id, mention.start) not in self._definitions:
+                by_source[mention.source].append(mention)
+        for source, asked in by_source.items():
+            for mention, found in zip(asked, self._located("definition", source, [e.start for e in asked]), strict=True):
+                targets = filter(None, (_target(each, mention) for each in found))
+                self._definitions[mention.token.id, mention.start] = list(dict.fromkeys(targets))
+
+    def type_of(self, expression: Node) -> Type:
+        """ty tells only that of an expression which ends in a name, or begins with a brace."""
+        token = expression if expression.kind == "dictionary" else last_name(expression)
+        if token is None:
+            return Type((), True)
+        if token not in self._types:
+            found = self._located("typeDefinition", token.source, [token.start])[0]
+            said = self._about(token.source, lambda client, path, _: client.hovers(path, [token.start]))[0]
+            said, count = said.partition("\n")[0].partition("(\n")[0], 1
+            while count:
+                said, count = _BRACKETED.subn("", said)
+            owners = [each.owner for each in found if isinstance(each, Node) and each.field == "name"]
+            classes = tuple(each for each in owners if each.kind == "class_definition")
+            self._types[token] = Type(classes, not found or bool(_VAGUE.search(said)))
+        return self._types[token]
+
+    def has_member(self, owner: External, name: str) -> bool:
+        """Whether a library's module, or an instance of its class, has this attribute."""
+        if (owner.name, name) not in self._members:
+            self._members[owner.name, name] = owner.is_importable and self._probe(owner.name.split("."), name)
+        return self._members[owner.name, name]
+
+    def problems(self, sources: list[Source]) -> list[list[Problem]]:
+        def question(client: Client, root: Path) -> list[list[Problem]]:
+            return client.problems([self._open(client, root, source) for source in sources])
+
+        return self._server.ask(self._program, self._layout, question) if sources else []
+
+    def _probe(self, parts: list[str], name: str) -> bool:
+        """Any of the dots may be the one between the module and what is in it."""
+        text, offsets = b"", []
+        for cut in range(1, len(parts) + 1):
+            inside = ".".join([f"m{cut}", *parts[cut:]])
+            use = f"def f{cut}(x: {inside}): x." if parts[cut:] else f"{inside}."
+            text += f"import {'.'.join(parts[:cut])} as m{cut}\n{use}".encode()
+            offsets.append(len(text))
+            text += f"{name}\n".encode()
+
+        def question(client: Client, root: Path) -> bool:
+            path = root / "-probe.py"
+            client.open(path, "python", text)
+            found = [each for some in client.locations("definition", path, offsets) for each in some]
+            return any(not Path(each.path).is_relative_to(root) for each in found)
+
+        return self._server.ask(self._program, self._layout, question)
+
+    def _located(self, method: str, source: Source, offsets: list[int]) -> list[list[Node | Location]]:
+        """Tokens of the project, and locations outside it."""
+
+        def question(client: Client, path: Path, root: Path) -> list[list[Node | Location]]:
+            positions: dict[str, tuple[Source, Positions] | None] = {}
+            answers = client.locations(method, path, offsets)
+            for name in {each.path for found in answers for each in found}:
+                entry = self._layout.files.get(name.removeprefix(f"{root}/"))
+                home = self._program.source(entry) if entry and entry.language == "python" else None
+                positions[name] = home and (home, Positions(home.text, client.encoding))
+            return [
+                [at[0].token_at(each.offset_in(at[1])) if (at := positions[each.path]) else each for each in found]
+                for found in answers
+            ]
+
+        return self._about(source, question)
+
+    def _about(self, source: Source, question: Callable[[Client, Path, Path], T]) -> T:
+        def opened(client: Client, root: Path) -> T:
+            return question(client, self._open(client, root, source), root)
+
+        return self._server.ask(self._program, self._layout, opened)
+
+    def _open(self, client: Client, root: Path, source: Source) -> Path:
+        path = root / self._layout.place_of(source.path)
+        client.open(path, "python", source.text)
+        return path
+
+
+def _target(found: Node | Location, mention: Mention) -> Target | None:
+    """For a name that is called, ty also gives the `__init__` or `__call__` that will run. Those are left out."""
+    if isinstance(found, Location):
+        line = _lines(found.path)[found.line : found.line + 1]
+        is_named = any(mention.spelling.encode() in each for each in line) or found.line == found.character == 0
+        return External(f"{'/'.join(found.path.split('/')[-2:])}#{mention.spelling}") if is_named else None
+    scopes = scopes_of(found.source)
+    # It may point at the `self` of `self.name = value`.
+    if found.field == "object" and (attribute := found.owner.child("attribute")):
+        found = attribute
+    if found.kind != "identifier" or (name := scopes.mangled(spelling(found), found)) != mention.name:
+        return None
+    if found.field != "attribute":
+        return scopes.find(name, found)
+    holder = scopes.receiver_class(found.owner.children[0])
+    return Variable(holder, name) if holder else None
+
+
+@lru_cache(maxsize=64)
+def _lines(path: str) -> list[bytes]:
+    try:
+        return Path(path).read_bytes().splitlines()
+    except OSError:
+        return []

@@ -1,0 +1,1 @@
+"""What one source says by itself."""
