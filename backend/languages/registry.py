@@ -25,7 +25,7 @@ class Listing:
 LISTINGS = {
     "ts": Listing("TypeScript", "typescript.language", ".ts .tsx .mts .cts", semantic=True),
     "js": Listing("JavaScript", "typescript.language", ".js .jsx .mjs .cjs", semantic=True),
-    "python": Listing("Python", "treesitter.descriptions.python", ".py .pyi"),
+    "python": Listing("Python", "python.language", ".py .pyi", semantic=True),
 }
 LANGUAGE_NAMES = tuple(LISTINGS)
 _BY_SUFFIX = {suffix: name for name, listing in LISTINGS.items() for suffix in listing.suffixes.split()}

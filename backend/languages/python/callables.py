@@ -26,7 +26,9 @@ class PythonCallables(Callables):
         flags = {_FLAGS[name] for name in decorated if name in _FLAGS}
         flags |= {"async" for each in function.children if each.kind == "async_keyword"}
         flags |= {"generator" for each in function.descendants("yield") if scopes.scope_at(each) == function}
-        parameters = [_parameter(each, name) for each in function.listed("parameters") if (name := parameter_name(each))]
+        parameters = [
+            _parameter(each, name) for each in function.listed("parameters") if (name := parameter_name(each))
+        ]
         is_bound = class_of(function) and "staticmethod" not in decorated and parameters and not parameters[0].rest
         own = (declaration.child("name") or declaration.children[0]).text
         hidden = "private" if own.startswith("__") else "protected" if own.startswith("_") else "none"

@@ -108,13 +108,18 @@ def _judge(scan: Scan, absolute: str, path: str, ignored: IgnoreRules, excluded:
         scan.dependencies.append(path)
     elif kind == "file" and not tracked and not scan.takes_secrets and is_likely_secret(name):
         scan.skipped.append((path, "It may hold secrets. To take it, set `secrets = true` under [capture]."))
-    elif not tracked and _is_ignored(scan, absolute, folder, kind, ignored):
+    elif not tracked and (_is_ignored(scan, absolute, folder, kind, ignored) or _is_environment(absolute, kind)):
         scan.derived.append(path)
     elif status.st_size > MAX_FILE_BYTES:
         scan.skipped.append((path, f"It is larger than {MAX_FILE_BYTES // MIB} MiB."))
     else:
         return Found(path, kind, status)
     return None
+
+
+def _is_environment(absolute: str, kind: EntryKind) -> bool:
+    """A virtual environment is no part of the project, even where nothing says to ignore it."""
+    return kind == "directory" and os.path.isfile(f"{absolute}/pyvenv.cfg")
 
 
 def _is_ignored(scan: Scan, absolute: str, folder: str, kind: EntryKind, ignored: IgnoreRules) -> bool:

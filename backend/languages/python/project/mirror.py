@@ -50,10 +50,10 @@ class Mirror:
         for place, version in wanted.items():
             if self._written.get(place) != version:
                 path = self.root / place
-                for folder in (self.root / each for each in folders_of(place)):
-                    if not folder.is_dir():
-                        folder.mkdir()
-                        changes[folder] = FileChange.CREATED
+                for holder in (self.root / each for each in folders_of(place)):
+                    if not holder.is_dir():
+                        holder.mkdir()
+                        changes[holder] = FileChange.CREATED
                 path.write_bytes(program.content(layout.files[place]))
                 # ty knows a change by the file's time, and the disk's clock may not have ticked.
                 self._clock += 2_000_000_000

@@ -41,9 +41,8 @@ class Server:
         try:
             client, mirror = self.client, self._mirror
             # Whatever tidies the temporary folder may have taken the mirror.
-            if not (client and mirror and client.connection.alive and (mirror.root / "ty.toml").exists()):
-                client, mirror = self._start(program, layout)
-            elif mirror.settings != layout.settings:
+            is_usable = mirror and mirror.settings == layout.settings and (mirror.root / "ty.toml").exists()
+            if not (client and mirror and client.connection.alive and is_usable):
                 client, mirror = self._start(program, layout)
             elif self._shown is not program.identity:
                 client.files_changed(mirror.show(program, layout))

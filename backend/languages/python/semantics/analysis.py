@@ -29,7 +29,7 @@ class Analysis:
         self.oracle = Oracle(server, program, self.layout)
         self.names = Names(program, self.modules, self.oracle)
         self.values = Values(self.names, self.oracle)
-        self.meanings = Meanings(self.names, self.values, self.oracle)
+        self.meanings = Meanings(self.names, self.values, self.oracle, self._has_typed_dictionaries)
         self.entries = [entry for entry in program.manifest.managed if entry.language == "python"]
         self._mentions: dict[str, list[Mention]] = {}
 
@@ -61,7 +61,7 @@ class Analysis:
         """What a `def` or a `class` binds."""
         name = definition.child("name")
         scopes = scopes_of(definition.source)
-        return name and scopes.find(scopes.mangled(spelling(name), name), name)
+        return scopes.find(scopes.mangled(spelling(name), name), name) if name else None
 
     def descendants(self, classes: Iterable[Node]) -> list[Node]:
         """These classes, and all that derive from them."""
@@ -69,6 +69,9 @@ class Analysis:
         for class_node in found:
             found += [each for each in dict.fromkeys(self._heirs(class_node)) if each not in found]
         return found
+
+    def _has_typed_dictionaries(self) -> bool:
+        return any(b"TypedDict" in self.program.content(entry) for entry in self.entries)
 
     def _heirs(self, class_node: Node) -> Iterator[Node]:
         variables = [each] if (each := self.variable_of(class_node)) else []

@@ -1,6 +1,7 @@
 """What any mention stands for: by the scopes where they tell, and else by ty."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from pando.backend.languages.python.semantics.names import Names
 from pando.backend.languages.python.semantics.oracle import Oracle
@@ -26,7 +27,9 @@ COPIERS = ("replace", "evolve", "_replace")
 
 
 class Meanings:
-    def __init__(self, names: Names, values: Values, oracle: Oracle) -> None:
+    def __init__(self, names: Names, values: Values, oracle: Oracle, may_have_keys: Callable[[], bool]) -> None:
+        """`may_have_keys` says whether the program has a `TypedDict` at all. Most have only plain dictionaries."""
+        self._may_have_keys = cache(may_have_keys)
         self._names = names
         self._values = values
         self._oracle = oracle
@@ -77,7 +80,9 @@ class Meanings:
     def _typed(self, mention: Mention) -> list[Target]:
         if mention.role == "keyword":
             return self._oracle.definitions(mention) or self._fields(mention)
-        if mention.role not in ("attribute", "key"):
+        if mention.role == "key":
+            return self._keys(mention)
+        if mention.role != "attribute":
             return []
         is_plain = mention.token.field == "attribute"
         if is_plain and (found := self._oracle.definitions(mention)):
@@ -90,11 +95,15 @@ class Meanings:
         if mention.receiver is None or (is_plain and not is_mangled):
             return []
         classes = self._values.type_of(mention.receiver).classes
-        if mention.role == "key":
-            classes = tuple(each for each in classes if self.is_kind_of(each, "TypedDict"))
-            if not classes and mention.token.field == "subscript":
-                return self._oracle.definitions(mention)
         return [member for each in classes for member in self._values.members(each, mention.name)[:1]]
+
+    def _keys(self, key: Mention) -> list[Target]:
+        if key.receiver is None or not self._may_have_keys():
+            return []
+        if key.token.field == "subscript":
+            return self._oracle.definitions(key)
+        classes = [each for each in self._values.type_of(key.receiver).classes if self.is_kind_of(each, "TypedDict")]
+        return [member for each in classes for member in self._values.members(each, key.name)[:1]]
 
     def is_kind_of(self, class_node: Node, name: str) -> bool:
         """Whether it derives from a library's class of this name."""

@@ -76,7 +76,9 @@ class Names:
     def source_of(self, module: Module) -> Source | None:
         return self._program.source(module.entry) if module.entry and module.entry.language == "python" else None
 
-    def member(self, module: Module | External, name: str, importer: Source, *, but: Node | None = None) -> list[Target]:
+    def member(
+        self, module: Module | External, name: str, importer: Source, *, but: Node | None = None
+    ) -> list[Target]:
         """`but` is an import that cannot be its own target, as that of a submodule by its package."""
         if isinstance(module, External):
             return [External(f"{module.name}.{name}")]
@@ -150,6 +152,8 @@ def _bound_at(declaration: Declaration) -> int:
 
 def _is_certain(declaration: Declaration, scope: Node, use: Node) -> bool:
     """Whether no branch can lead round the binding to the use."""
-    statement = next((e for e in (declaration.node, *declaration.node.ancestors()) if e.role in ("statement", "member")), scope)
+    statement = next(
+        (e for e in (declaration.node, *declaration.node.ancestors()) if e.role in ("statement", "member")), scope
+    )
     block = statement.parent or scope
     return block.owner == scope or block.contains(use)

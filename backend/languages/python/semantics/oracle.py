@@ -39,6 +39,7 @@ class Oracle:
         self._program = program
         self._layout = layout
         self._definitions: dict[tuple[int, int], list[Target]] = {}
+        self._homes: dict[str, tuple[Source, Positions] | None] = {}
         self._types: dict[Node, Type] = {}
         self._members: dict[tuple[str, str], bool] = {}
 
@@ -54,7 +55,9 @@ class Oracle:
             if (mention.token.id, mention.start) not in self._definitions:
                 by_source[mention.source].append(mention)
         for source, asked in by_source.items():
-            for mention, found in zip(asked, self._located("definition", source, [e.start for e in asked]), strict=True):
+            for mention, found in zip(
+                asked, self._located("definition", source, [e.start for e in asked]), strict=True
+            ):
                 targets = filter(None, (_target(each, mention) for each in found))
                 self._definitions[mention.token.id, mention.start] = list(dict.fromkeys(targets))
 
@@ -108,12 +111,11 @@ class Oracle:
         """Tokens of the project, and locations outside it."""
 
         def question(client: Client, path: Path, root: Path) -> list[list[Node | Location]]:
-            positions: dict[str, tuple[Source, Positions] | None] = {}
-            answers = client.locations(method, path, offsets)
-            for name in {each.path for found in answers for each in found}:
+            positions, answers = self._homes, client.locations(method, path, offsets)
+            for name in {each.path for found in answers for each in found} - positions.keys():
                 entry = self._layout.files.get(name.removeprefix(f"{root}/"))
                 home = self._program.source(entry) if entry and entry.language == "python" else None
-                positions[name] = home and (home, Positions(home.text, client.encoding))
+                positions[name] = (home, Positions(home.text, client.encoding)) if home else None
             return [
                 [at[0].token_at(each.offset_in(at[1])) if (at := positions[each.path]) else each for each in found]
                 for found in answers

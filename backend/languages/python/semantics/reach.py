@@ -59,7 +59,9 @@ class Dependants:
 
     def _imported_by(self, analysis: Analysis, entry: Entry) -> frozenset[str]:
         known = self._imports.get(entry.version_id)
-        return self._imports.put(entry.version_id, _imports(analysis.program.content(entry))) if known is None else known
+        return (
+            self._imports.put(entry.version_id, _imports(analysis.program.content(entry))) if known is None else known
+        )
 
 
 def _imports(text: bytes) -> frozenset[str]:

@@ -93,7 +93,9 @@ class Values:
     def inherited(self, member: Variable) -> list[Target]:
         """What a member overrides, in the project and outside it."""
         owners = self.lineage(member.scope).externals
-        outside = [External(f"{each.name}.{member.name}") for each in owners if self._oracle.has_member(each, member.name)]
+        outside = [
+            External(f"{each.name}.{member.name}") for each in owners if self._oracle.has_member(each, member.name)
+        ]
         return [*self.members(member.scope, member.name, past=True), *outside]
 
     def lineage(self, class_node: Node) -> Lineage:
@@ -111,7 +113,9 @@ class Values:
                     unknown += above.unknown
             # A base that several share comes after the last of them.
             ordered = reversed(dict.fromkeys(reversed(classes)))
-            self._lineages[class_node] = Lineage((class_node, *ordered), tuple(dict.fromkeys(externals)), tuple(unknown))
+            self._lineages[class_node] = Lineage(
+                (class_node, *ordered), tuple(dict.fromkeys(externals)), tuple(unknown)
+            )
         return self._lineages[class_node]
 
     def bases_named_by(self, base: Node) -> list[Value]:

@@ -38,7 +38,15 @@ _VALUES_IN_ANNOTATION = re.compile(rb"\bLiteral\s*\[[^\]]*\]|\\?'[^']*'|\\?\"[^\
 _ACCESSORS = ("getattr", "hasattr", "setattr", "delattr", "object", "spy", "__setattr__", "__getattribute__")
 _KEY_METHODS = ("get", "pop", "setdefault")
 _SELF_NAMING = ("TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasType", "NamedTuple", "TypedDict")
-_TYPE_GROUPS = ("type", "union_type", "binary_operator", "list", "tuple", "parenthesized_expression", "constrained_type")
+_TYPE_GROUPS = (
+    "type",
+    "union_type",
+    "binary_operator",
+    "list",
+    "tuple",
+    "parenthesized_expression",
+    "constrained_type",
+)
 _GENERICS = re.compile(
     r"Optional|Union|Callable|Type|Generic|ClassVar|Final|Annotated|Sequence|Iterable|Iterator|Mapping|List|Dict|Set"
     r"|Tuple|list|dict|set|frozenset|tuple|type"
@@ -156,6 +164,8 @@ def _role_of_word(string: Node) -> tuple[Role, Node | None] | None:
         return "slot", None
     if owner.kind == "subscript" and string.field == "subscript":
         return "key", owner.children[0]
+    if owner.kind == "pair" and string.field == "key":
+        return "key", owner.owner
     if owner.kind == "comparison_operator" and len(parts := owner.children) == 3 and parts[0] == string:
         return ("key", parts[2]) if parts[1].code.endswith(b"in") else None
     called, arguments = callee_name(owner), positional(owner)
@@ -190,7 +200,7 @@ def _is_annotation(string: Node) -> bool:
             return owner.kind != "type_alias_statement" or not owner.children[1].code.startswith(b"(")
         if owner.kind == "generic_type" or (owner.kind == "subscript" and node.field == "subscript"):
             name = last_name(owner.children[0])
-            first = (owner.listed("type-arguments") or [owner.child("subscript")])[0]
+            first = next(iter(owner.listed("type-arguments")), owner.child("subscript"))
             if name is None or name.text == "Literal" or (name.text == "Annotated" and node != first):
                 return False
             in_generic = in_generic or bool(_GENERICS.fullmatch(name.text))

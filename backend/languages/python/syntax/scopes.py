@@ -21,6 +21,7 @@ _NAME_HOLDERS = (
     *("attribute", "list_splat_pattern", "dictionary_splat_pattern"),
     *("type", "generic_type", "constrained_type", "splat_type"),
 )
+_READ_FIELDS = frozenset({"object", "function", "value", "right", "argument", "condition", "subscript", "expression"})
 _SYNTAX = DescribedLanguage(DESCRIPTION, ())
 
 
@@ -66,13 +67,23 @@ def scopes_of(source: Source) -> Scopes:
 
 def declaration_named_by(token: Node) -> Declaration | None:
     """The declaration to which this identifier gives its name."""
-    node, outermost = token, None
-    while True:
-        if (found := _SYNTAX.declaration_at(node)) and found.name_node == token:
-            outermost = found
-        if outermost or (node is not token and node.kind not in _NAME_HOLDERS):
-            return outermost
+    known = token.source.derived(_by_name_row)
+    if token.row not in known:
+        known[token.row] = None if token.field in _READ_FIELDS else _declaration_above(token)
+    return known[token.row]
+
+
+def _by_name_row(_: Source) -> dict[int, Declaration | None]:
+    return {}
+
+
+def _declaration_above(token: Node) -> Declaration | None:
+    node = token
+    while not ((found := _SYNTAX.declaration_at(node)) and found.name_node == token):
+        if node is not token and node.kind not in _NAME_HOLDERS:
+            return None
         node = node.owner
+    return found
 
 
 class Scopes:

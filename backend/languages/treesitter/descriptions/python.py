@@ -42,7 +42,9 @@ def _assignment(node: Node) -> Declaration | None:
 
 def _own_attribute(node: Node, attribute: Node) -> Declaration | None:
     holder = attribute.child("object")
-    return named(node, "property", attribute.child("attribute")) if holder and holder.code == b"self" else None
+    return (
+        named(node, "property", attribute.child("attribute")) if holder and holder.code in (b"self", b"cls") else None
+    )
 
 
 def _is_target(node: Node) -> bool:
@@ -70,6 +72,12 @@ def _dotted_name(node: Node) -> Declaration | None:
         return named(node, "alias", _first_name(node))
     is_capture = node.size == 2 and node.owner.kind in ("case_pattern", "keyword_pattern", "union_pattern")
     return named(node, "variable", _first_name(node)) if is_capture else None
+
+
+def _type_alias(node: Node) -> Declaration | None:
+    """The grammar takes `type(x).y = value` for one too."""
+    name = _first_name(node)
+    return named(node, "type", name) if name and name.start == node.children[1].start else None
 
 
 def _type(node: Node) -> Declaration | None:
@@ -115,7 +123,7 @@ DESCRIPTION = Description(
         "identifier": _identifier,
         "dotted_name": _dotted_name,
         "aliased_import": lambda node: named(node, "alias", node.child("alias")),
-        "type_alias_statement": lambda node: named(node, "type", _first_name(node)),
+        "type_alias_statement": _type_alias,
         "type": _type,
     },
     names=words("identifier"),

@@ -1,0 +1,98 @@
+"""The format of tests/cases/*.toml, and what must hold of a case in any language."""
+
+import posixpath
+import tomllib
+from pathlib import Path
+
+from support.invariants import assert_facts_match_fresh_ones, assert_trees_match_a_fresh_parse
+
+BOM = "\ufeff"
+
+
+def rename(project, operation):
+    return {"symbolId": project.symbol_id(operation["name"], operation["at"]), "newName": operation["to"]}
+
+
+def parameters(project, operation):
+    symbol = project.symbol(operation["name"], operation["at"])
+    anchor = symbol.declarations[0].node
+    existing = anchor.descendants("SyntaxList")
+    existing = next((each.values for each in existing if each.role == "parameters"), [])
+    if constructors := anchor.kind == "ClassDeclaration" and anchor.descendants("Constructor"):
+        existing = constructors[0].listed("parameters")
+    final = [
+        {"parameterNodeId": str(existing[each].id)} if isinstance(each, int) else each for each in operation["final"]
+    ]
+    return {"callableSymbolId": str(symbol.id), "signatureAnchorNodeId": str(anchor.id), "finalParameters": final}
+
+
+def delete(project, operation):
+    return {"symbolIds": [project.symbol_id(operation["name"], operation["at"])]}
+
+
+def move(project, operation):
+    target = project.entry(operation["to"]).document_id
+    return {"symbolId": project.symbol_id(operation["name"], operation["at"]), "targetDocumentId": str(target)}
+
+
+def move_file(project, operation):
+    folder, name = posixpath.split(operation["to"])
+    parent = str(project.entry(folder).document_id) if folder else "root"
+    return {"documentId": str(project.entry(operation["path"]).document_id), "parentDirectoryId": parent, "name": name}
+
+
+OPERATIONS = {
+    "rename": ("rename-symbol-and-refs", rename),
+    "parameters": ("change-callable-parameters-and-invocations", parameters),
+    "delete": ("delete-symbol-and-refs", delete),
+    "move": ("move-symbol", move),
+    "move_file": ("move-entry", move_file),
+}
+
+
+def cases_in(pattern):
+    paths = sorted(Path(__file__).parents[1].glob(f"cases/{pattern}.toml"))
+    return [case | {"file": path.stem} for path in paths for case in tomllib.loads(path.read_text())["case"]]
+
+
+def as_saved(case):
+    files = {}
+    for path, text in case["files"].items():
+        text = text.rstrip("\n") + "\n"
+        if not path.endswith((".json", ".toml")):
+            text = text.replace("\n", "\r\n") if "crlf" in case.get("saved", ()) else text
+            text = BOM + text if "bom" in case.get("saved", ()) else text
+        files[path] = text
+    return files
+
+
+def carry_out(opened, case):
+    """The view after the case's operation, or None if that was refused as the case allows."""
+    opened.workspace.indexer.index_head()
+    key = next(key for key in OPERATIONS if key in case)
+    tool, request = OPERATIONS[key]
+
+    result = opened.call(tool, request(opened, case[key]))
+
+    assert result["status"] in {"either": ("applied", "refused")}.get(case["expect"], [case["expect"]]), result
+    if result["status"] == "refused":
+        assert result["refusal"]["message"] and result["refusal"]["hint"]
+        assert result["refusal"]["code"] == case.get("code", result["refusal"]["code"]), result
+        assert (opened.workspace.head, opened.workspace.store.history.next_id) == (1, 2)
+        return None
+    warned = sorted({warning["code"] for warning in result.get("warnings", ())})
+    assert warned == case.get("warns", warned), result
+    after = opened.view
+    for path, texts in case.get("has", {}).items():
+        for text in texts:
+            assert text in opened.text(path)
+    for path, texts in case.get("lacks", {}).items():
+        for text in texts:
+            assert text not in opened.text(path)
+    for entry in after.manifest.managed:
+        text = opened.text(entry.path)
+        assert text.startswith(BOM) == ("bom" in case.get("saved", ()))
+        assert text.count("\r\n") == (text.count("\n") if "crlf" in case.get("saved", ()) else 0)
+    assert_trees_match_a_fresh_parse(after)
+    assert_facts_match_fresh_ones(after)
+    return after
