@@ -13,6 +13,7 @@ from pando.backend.model.ids import parse_id
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.syntax import Mask, Node, Source
+from pando.backend.program.coverage import require_references
 from pando.backend.program.symbols import documents_mentioning, require_symbol, symbol_declared_by
 from pando.backend.program.view import View
 
@@ -76,6 +77,8 @@ def _link_test(search: Search, name: str, link: Link) -> LinkTest:
     else:
         nodes = [view.node(parse_id(link.node_id or ""), f"where.{name}.nodeId")]
         symbol = _symbol_at(view, nodes[0])
+    if name != "declaration":
+        require_references(nodes[0].source)
     direction = link.direction or ("incoming" if symbol else "outgoing")
     if symbol is None and direction == "incoming":
         raise Refusal(

@@ -7,6 +7,7 @@ from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, printable
+from pando.backend.program.coverage import require_references
 from pando.backend.program.symbols import find_symbol, symbol_declared_by
 from pando.backend.program.view import View
 
@@ -41,15 +42,16 @@ def navigation_of(view: View, node: Node) -> Json:
         for key, holder in holders.items():
             if holder and (symbol := symbol_declared_by(view, holder)):
                 navigation[key]["symbolId"] = str(symbol.id)
-        return navigation | _semantics(view, node)
+        if declared := symbol_declared_by(view, node):
+            navigation["symbolId"] = str(declared.id)
+        return navigation | _uses(view, node)
     except Refusal as refusal:
         return navigation | {"semanticsUnavailable": refusal.message}
 
 
-def _semantics(view: View, node: Node) -> Json:
+def _uses(view: View, node: Node) -> Json:
+    require_references(node.source)
     found: Json = {}
-    if declared := symbol_declared_by(view, node):
-        found["symbolId"] = str(declared.id)
     facts = view.facts(view.entry_of(node.source))
     inside = np.isin(facts.sources, node.source.table.ids[node.row : node.row + node.size])
     local = set(facts.targets[inside & facts.of_kind(["declaration"])].tolist())

@@ -29,7 +29,7 @@ class Row:
 
 @dataclass
 class Page:
-    """`rest` is where the next page starts, or None after the last. `interruption` says why this one was cut short."""
+    """`rest` is where the next page starts, or None after the last. `interruption` says why this one is partial."""
 
     view: View
     query: Query
@@ -74,6 +74,7 @@ def read_page(view: View, query: Query, start: Position, patience: Patience) -> 
             _fill_with_items(page, scan, start)
     except OutOfTime as interruption:
         page.interruption = str(interruption)
+    page.interruption = page.interruption or search.gap
     return page
 
 

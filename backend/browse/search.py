@@ -38,7 +38,10 @@ class Patience:
 
 
 class Search:
-    """One query on one snapshot. `warnings` collects what its answer cannot cover."""
+    """One query on one snapshot. `warnings` collects what its answer cannot cover.
+
+    `gap` says why the answer may lack matches however far it is paged, which makes its outcome partial.
+    """
 
     def __init__(self, view: View, query: Query, patience: Patience) -> None:
         self.view = view
@@ -48,6 +51,7 @@ class Search:
         self.patience = patience
         self.documents = DocumentScope(view, self.scope, folders_hold_files=query.select != "files")
         self.warnings: set[str] = set()
+        self.gap: str | None = None
         self._unparsable: set[str] = set()
 
     def name_test(self, name: NameFilter | None, field_name: str = "where.name") -> NameTest | None:

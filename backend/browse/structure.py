@@ -191,6 +191,12 @@ def _check_kinds(view: View, kinds: Iterable[str], field_name: str) -> None:
     for kind in kinds:
         known = {name for language in view.workspace.languages.used_in(view.manifest) for name in language.node_kinds}
         if known and kind not in known:
-            close = difflib.get_close_matches(kind[:80].title().replace("-", ""), known, 3, 0.5)
+            by_letters = {_letters(name): name for name in sorted(known)}
+            close = [by_letters[each] for each in difflib.get_close_matches(_letters(kind[:80]), by_letters, 3, 0.5)]
             hint = f"Did you mean {' or '.join(close)}?" if close else "Leave it out to see which kinds there are."
             raise Refusal("invalid-request", f"{field_name} {clip(kind, 80)!r} is no kind of node.", hint)
+
+
+def _letters(kind: str) -> str:
+    """Languages spell their kinds in different cases."""
+    return kind.lower().replace("-", "").replace("_", "")

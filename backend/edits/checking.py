@@ -18,6 +18,7 @@ from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Caution, Place, Refusal
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import counted
+from pando.backend.program.coverage import languages_concerned
 from pando.backend.program.view import View
 
 
@@ -30,7 +31,7 @@ def check(
 ) -> None:
     """The search for errors is the compiler's work, so names are compared and `meanwhile` is done beside it."""
     before, after = candidate.base, candidate.view
-    languages = after.workspace.languages.used_in(before.manifest, after.manifest)
+    languages = languages_concerned(before, after)
     with ThreadPoolExecutor(1, "check") as beside:
         rebound, prepared = beside.submit(rebindings, candidate, turnover, affected), beside.submit(meanwhile)
         if before.incomplete or after.incomplete:
@@ -63,7 +64,7 @@ def rebindings(candidate: Candidate, turnover: Turnover, affected: Collection[Do
     """The names that would change meaning unasked. Those that follow a requested override become warnings."""
     before, after = candidate.base, candidate.view
     names = _watched_names(candidate, turnover, affected)
-    languages = after.workspace.languages.used_in(before.manifest, after.manifest)
+    languages = languages_concerned(before, after)
     return [place for each in languages for place in _rebindings(each, turnover, names, candidate)]
 
 
@@ -79,7 +80,7 @@ def _refuse_stranded_imports(before: View, after: View, languages: list[Language
 
 
 def _added_errors(before: View, after: View, affected: Collection[DocumentId]) -> list[Diagnostic]:
-    languages = after.workspace.languages.used_in(before.manifest, after.manifest)
+    languages = languages_concerned(before, after)
     return [found for each in languages for found in new_diagnostics(each, before, after, affected)]
 
 

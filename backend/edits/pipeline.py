@@ -23,6 +23,7 @@ from pando.backend.model.limits import MAX_PREVIEW_DIFF_BYTES
 from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit
 from pando.backend.model.snapshots import SemanticStatus
 from pando.backend.model.text import clip
+from pando.backend.program.coverage import can_be_checked
 from pando.backend.program.diffs import bounded_diff
 from pando.backend.program.workspace import Workspace
 from pando.backend.store.documents import PackedTree
@@ -88,7 +89,8 @@ def continue_with(series: Series, edit: Edit, plan: Planner) -> Json:
         if kept:
             _mention_drafts(refusal, kept)
         raise
-    status: SemanticStatus = "unavailable" if candidate.view.incomplete else "checked" if edit.checked else "unchecked"
+    checked = edit.checked and can_be_checked(candidate.base, candidate.view)
+    status: SemanticStatus = "unavailable" if candidate.view.incomplete else "checked" if checked else "unchecked"
     receipt = receipt_of(candidate, status, previewed=edit.dry_run)
     if edit.dry_run:
         diff, whole = bounded_diff(candidate.base, candidate.view, MAX_PREVIEW_DIFF_BYTES)

@@ -5,6 +5,7 @@ from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import SemanticStatus
 from pando.backend.model.text import printable
+from pando.backend.program.coverage import languages_concerned
 from pando.backend.program.missing import missing_receipt
 
 
@@ -12,7 +13,7 @@ def receipt_of(candidate: Candidate, status: SemanticStatus, *, previewed: bool 
     """It names the head until the candidate is given a snapshot."""
     base, view = candidate.base, candidate.view
     paths = [entry.path for old, new in candidate.changes if (entry := new or old)]
-    languages = view.workspace.languages.used_in(base.manifest, view.manifest)
+    languages = languages_concerned(base, view)
     receipt: Json = {
         "status": "previewed" if previewed else "applied",
         "snapshotId": str(base.snapshot_id),

@@ -12,6 +12,7 @@ from pando.backend.edits.turnover import Turnover
 from pando.backend.languages.interface import Reach
 from pando.backend.model.refusal import Caution, Place, Refusal
 from pando.backend.model.snapshots import SemanticStatus
+from pando.backend.program.coverage import can_be_checked, languages_concerned
 
 _COMPILER_TROUBLE = ("compiler-unavailable", "compiler-failed")
 
@@ -23,7 +24,7 @@ def reach_of(turnover: Turnover) -> Reach:
         return Reach(everything, everything)
     rewritten = frozenset(source.document_id for source in turnover.new)
     reach = Reach(rewritten, rewritten)
-    for language in after.workspace.languages.used_in(before.manifest, after.manifest):
+    for language in languages_concerned(before, after):
         reach |= language.reach(before, after)
     return reach
 
@@ -42,11 +43,11 @@ def survey(candidate: Candidate, *, diagnose: bool = True) -> tuple[Consequences
         consequences = Consequences(turnover, reach.reindex, carried_symbols(turnover))
         if after.incomplete or not diagnose:
             return consequences, "unavailable" if after.incomplete else "unchecked"
-        languages = after.workspace.languages.used_in(before.manifest, after.manifest)
+        languages = languages_concerned(before, after)
         errors = [error for each in languages for error in new_diagnostics(each, before, after, reach.recheck)]
         candidate.cautions += [Caution("new-diagnostics", error.place) for error in errors]
         candidate.receipt["newDiagnosticCount"] = len(errors)
-        return consequences, "unchecked" if errors else "checked"
+        return consequences, "checked" if can_be_checked(before, after) and not errors else "unchecked"
     return consequences, "unavailable"
 
 

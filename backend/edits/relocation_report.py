@@ -4,6 +4,7 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.checking import new_diagnostics
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.program.coverage import languages_concerned
 from pando.backend.program.results import result_page, retain
 
 
@@ -13,7 +14,7 @@ def relocation_report(candidate: Candidate, refusal: Refusal | None) -> Json:
     workspace, places = before.workspace, refusal.places if refusal else ()
     entries = [*(new for _, new in candidate.changes), *(after.manifest.by_path.get(each.path) for each in places)]
     documents = {entry.document_id for entry in entries if entry}
-    languages = workspace.languages.used_in(after.manifest)
+    languages = languages_concerned(before, after)
     blocked = refusal is not None and refusal.code == "new-diagnostics"
     added = [each for language in languages if blocked for each in new_diagnostics(language, before, after, documents)]
     resolved = [each for language in languages for each in new_diagnostics(language, after, before, documents)]

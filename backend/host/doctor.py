@@ -1,12 +1,15 @@
 """Running every module of `checks`. Each has a `SUBJECT` and a function `check` that returns a `Finding`."""
 
+import functools
 import importlib
 import pkgutil
 from dataclasses import dataclass
 from typing import Literal
 
 from pando.backend.host import checks
+from pando.backend.languages.registry import language_of
 from pando.backend.model.refusal import Refusal
+from pando.backend.program.capture.scan import scan_checkout
 from pando.backend.program.locations import Locations
 
 
@@ -21,8 +24,23 @@ class Finding:
     details: tuple[str, ...] = ()
 
 
+@functools.lru_cache(1)
+def languages_in(locations: Locations) -> frozenset[str]:
+    """By the names of the checkout's files. A folder that cannot be captured has none."""
+    try:
+        found = scan_checkout(locations).found
+    except Refusal:
+        return frozenset()
+    return frozenset(name for each in found if each.kind == "file" and (name := language_of(each.path)))
+
+
+def uses_javascript(locations: Locations) -> bool:
+    return not languages_in(locations).isdisjoint(("ts", "js"))
+
+
 def examine(locations: Locations) -> list[Finding]:
     """It captures nothing: a host is asked only about a project that already has a workspace."""
+    languages_in.cache_clear()
     findings = []
     for found in pkgutil.iter_modules(checks.__path__, f"{checks.__name__}."):
         module = importlib.import_module(found.name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from pando.backend.languages.registry import LISTINGS
 from pando.backend.model.facts import RELATIONSHIP_CODE, Declaration, Symbol
 from pando.backend.model.ids import SymbolId, first_declaration_of, is_symbol_id
 from pando.backend.model.manifest import Entry
@@ -96,7 +97,8 @@ def documents_declaring(view: View, name: str, among: Callable[[Entry], bool] = 
 
 def documents_mentioning(view: View, symbol: Symbol, check: Callable[[], None] = lambda: None) -> list[Entry]:
     """The documents whose facts may name this symbol, in path order. `check` may raise, to end a long wait."""
-    waiting = set(view.unindexed())
+    module = LISTINGS[symbol.source.language].module
+    waiting = {entry for entry in view.unindexed() if entry.language and LISTINGS[entry.language].module == module}
     listed = (view.manifest.entries.get(each) for each in view.workspace.store.facts.mentioning(symbol.id))
     found = {entry for entry in listed if entry and entry.language and entry not in waiting}
     found |= {view.entry_of(declaration.node.source) for declaration in symbol.declarations}

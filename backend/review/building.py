@@ -12,6 +12,7 @@ from pando.backend.model.facts import Diagnostic
 from pando.backend.model.limits import MAX_BUILD_DIAGNOSTICS
 from pando.backend.model.refusal import Json, Place, Refusal
 from pando.backend.model.text import counted
+from pando.backend.program.coverage import languages_concerned, structure_only
 from pando.backend.program.file_trees import FileTree
 from pando.backend.program.missing import missing_children, missing_receipt
 from pando.backend.program.view import View
@@ -25,11 +26,13 @@ def build(base: View, work: FileTree, changes: Collection[FileChange], is_cancel
     after = _view_of(with_changes(FileTree(base), changes, work), work.view)
     affected = reach_of(Turnover.between(base, after)).recheck
     errors, compilers, notes = list[Diagnostic](), list[str](), list[str]()
-    for language in base.workspace.languages.used_in(base.manifest, after.manifest):
+    for language in languages_concerned(base, after):
         judge = Judge(base.workspace, language, is_cancelled)
         errors += new_diagnostics(judge, base, after, affected)
         compilers += judge.compilers
         notes += judge.notes
+    if titles := structure_only(new for _, new in after.manifest.changes_since(base.manifest) if new):
+        notes.append(f"Only the syntax of {titles} was checked. Build and test it with the project's own tools.")
     return {
         "status": "failed" if errors else "passed",
         "changedFileCount": len(changes),

@@ -31,12 +31,13 @@ _MOST_LOOKED_UP = 200
 
 
 class CodeGraph:
-    """It serves one call. `check` may raise, to end a long wait."""
+    """It serves one call. `check` may raise, to end a long wait. Edges were sought from the `followed` documents."""
 
     def __init__(self, view: View, check: Callable[[], None]) -> None:
         self.view = view
         self.check = check
         self.records = Records(view)
+        self.followed: set[Entry] = set()
         self._documents: dict[int, DocumentGraph] = {}
         self._numbered: dict[int, Vertex | None] = {}
 
@@ -65,6 +66,8 @@ class CodeGraph:
                 yield from (edge for edge in self.records.edges(kind) if edge.ends(direction)[0].id in ids)
         in_code = [each for each in vertices if each.entry and each.entry.language]
         if in_code and any(kind in kinds for kind in RELATIONSHIP_KINDS):
+            if any(kind in kinds for kind in RELATIONSHIP_KINDS if kind != "declaration"):
+                self.followed.update(each.entry for each in in_code if each.entry)
             yield from self._relationships(in_code, direction, kinds)
 
     def to_wire(self, vertex: Vertex) -> Json:

@@ -11,6 +11,7 @@ from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, printable
+from pando.backend.program.coverage import require_references
 from pando.backend.program.symbols import documents_mentioning, find_symbol, symbol_declared_by
 from pando.backend.program.view import View
 
@@ -35,6 +36,7 @@ def symbol_at(view: View, spot: Spot) -> Symbol:
     for each in named:
         if symbol := symbol_declared_by(view, each):
             return symbol
+    require_references(node.source)
     raise Refusal(
         "not-found",
         f"`{clip(node.preview, 40)}` names nothing that this project declares.",
@@ -49,6 +51,7 @@ def definition_of(view: View, symbol: Symbol) -> Json:
 
 def uses_of(view: View, symbol: Symbol, only_calls: bool) -> Json:
     """One place for each line that uses the symbol."""
+    require_references(symbol.source)
     places: list[Json] = []
     count = 0
     for entry in documents_mentioning(view, symbol):

@@ -17,6 +17,7 @@ from pando.backend.browse.packages import Packages
 from pando.backend.browse.search import Item, Matches, Search, Selection, common_documents
 from pando.backend.browse.selects.nodes import parsed_ahead
 from pando.backend.browse.structure import SUBTREE_FILTERS, scoped_subtrees
+from pando.backend.languages.capabilities.constructs import Constructs as CodeConstructs
 from pando.backend.model.ids import parse_id
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json, Refusal
@@ -75,8 +76,17 @@ class Constructs(_ConstructSelection):
     def candidates(self) -> Sequence[Entry]:
         manifests = self._packages.by_manifest if self._kinds & set(PACKAGE_KINDS) else ()
         sources = self.view.manifest.managed if self._kinds & set(CODE_KINDS) else ()
+        sources = self._searchable(sources)
         homes = None if self._homes is None else self._homes.values()
         return common_documents([], [*manifests, *sources], homes, *(each.roots for each in self._subtrees))
+
+    def _searchable(self, sources: Sequence[Entry]) -> list[Entry]:
+        languages, admits = self.view.workspace.languages, self.search.documents.admits
+        names = {entry.language for entry in sources if entry.language and admits(entry)}
+        lacking = {name for name in names if not languages[name].offers(CodeConstructs)}
+        if titles := ", ".join(sorted({languages[name].title for name in lacking})):
+            self.search.warnings.add(f"Tests and routes in {titles} are not found.")
+        return [entry for entry in sources if entry.language not in lacking]
 
     def prepared(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         return parsed_ahead(self.view, entries)

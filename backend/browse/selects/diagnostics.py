@@ -9,6 +9,7 @@ from pando.backend.model.facts import Diagnostic
 from pando.backend.model.ids import DocumentId, SnapshotId
 from pando.backend.model.limits import MIB
 from pando.backend.model.manifest import Entry
+from pando.backend.program.coverage import structure_only
 from pando.backend.program.workspace import Workspace
 
 _CHECKED_AHEAD_BYTES = 2 * MIB
@@ -32,7 +33,10 @@ class Diagnostics(Selection):
 
     def candidates(self) -> Sequence[Entry]:
         narrowings = (self.search.documents.listed, *(each.roots for each in self._subtrees))
-        return [entry for entry in common_documents(list(self.view.manifest), *narrowings) if entry.kind == "file"]
+        files = [entry for entry in common_documents(list(self.view.manifest), *narrowings) if entry.kind == "file"]
+        if titles := structure_only(filter(self.search.documents.admits, files)):
+            self.search.warnings.add(f"In {titles}, only syntax errors are found.")
+        return files
 
     def prepared(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         view, cache = self.view, self.view.workspace.service(_Checked)

@@ -18,6 +18,7 @@ from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.syntax import Mask, Node, Source
 from pando.backend.model.text import clip, line_excerpt, printable
+from pando.backend.program.coverage import require_references, unfollowed
 from pando.backend.program.symbols import find_symbol, require_symbol, symbol_declared_by
 
 
@@ -41,16 +42,23 @@ class Relationships(SourceSelection):
             if symbol_ids is None
             else [require_symbol(self.view, parse_id(each), "scope.symbolIds") for each in set(symbol_ids)]
         )
+        self._needs_references = bool(self._kinds - {"declaration"}) and set(where.links) != {"declaration"}
+        for symbol in (self._targets or ()) if self._needs_references else ():
+            require_references(symbol.source)
         self._hop = _Hop(search, where.related_to) if where.related_to else None
         self._target_names: dict[int, str | None] = {}
 
     def candidates(self) -> Sequence[Entry]:
-        return self.narrowed(
+        found = self.narrowed(
             *self._filter.narrowings(),
             {entry for link in self._links for entry in link.documents()} if self._links else None,
             None if self._targets is None else mentioning(self.search, self._targets),
             self._hop.documents() if self._hop else None,
         )
+        if self._needs_references:
+            seeds = self._hop.homes() if self._hop else ()
+            self.search.gap = unfollowed([*seeds, *filter(self.search.documents.admits, found)])
+        return found
 
     def matches(self, entry: Entry, pass_number: int) -> Matches:
         source, facts = self.view.source(entry), self.view.facts(entry)
@@ -123,6 +131,10 @@ class _Hop:
             return None
         homes = (self._homes or []) if self._is_outgoing else []
         return {*homes, *mentioning(self._search, list(self._symbols.values()))}
+
+    def homes(self) -> list[Entry]:
+        """The documents of the seeds that may be pointed at."""
+        return [self._search.view.entry_of(symbol.source) for symbol in self._symbols.values()]
 
     def pairs(self, entry: Entry, source: Source, facts: Facts, mask: Mask) -> list[tuple[int, int]]:
         """The position of each masked fact that has a seed, with that seed's ID."""

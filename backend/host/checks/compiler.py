@@ -1,8 +1,8 @@
-"""The pinned TypeScript compiler, which is fetched now if it has not been."""
+"""The pinned TypeScript compiler, which is fetched now if the project needs it."""
 
 import subprocess
 
-from pando.backend.host.doctor import Finding
+from pando.backend.host.doctor import Finding, uses_javascript
 from pando.backend.languages.typescript.compiler.install import compiler_executable
 from pando.backend.program.locations import Locations
 
@@ -10,6 +10,8 @@ SUBJECT = "Compiler"
 
 
 def check(locations: Locations) -> Finding:
+    if not uses_javascript(locations):
+        return Finding(SUBJECT, "ok", "Not needed: this project has no TypeScript or JavaScript")
     path = compiler_executable()
     try:
         done = subprocess.run([path, "--version"], capture_output=True, text=True, check=True, timeout=30)

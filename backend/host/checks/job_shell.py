@@ -2,7 +2,7 @@
 
 import shutil
 
-from pando.backend.host.doctor import Finding
+from pando.backend.host.doctor import Finding, uses_javascript
 from pando.backend.program.locations import Locations
 from pando.backend.shell.jobs.environment import ask_login_shell, job_environment, login_shell
 
@@ -11,7 +11,8 @@ SUBJECT = "Jobs"
 
 def check(locations: Locations) -> Finding:
     login = ask_login_shell()
-    found = {name: shutil.which(name, path=job_environment(login)["PATH"]) for name in ("bash", "node", "npm")}
+    needed = ("bash", "node", "npm") if uses_javascript(locations) else ("bash",)
+    found = {name: shutil.which(name, path=job_environment(login)["PATH"]) for name in needed}
     if not found["bash"]:
         return Finding(SUBJECT, "broken", "Jobs run in bash, which is missing.", "Install bash.")
     if login is None:
@@ -20,4 +21,5 @@ def check(locations: Locations) -> Finding:
     if missing := [name for name, path in found.items() if not path]:
         cure = "Install Node.js, and put it on the PATH in your shell's profile."
         return Finding(SUBJECT, "limited", f"Jobs do not find {' or '.join(missing)}.", cure)
-    return Finding(SUBJECT, "ok", f"bash, with the login environment of {login_shell()}; node at {found['node']}")
+    node = f"; node at {found['node']}" if "node" in found else ""
+    return Finding(SUBJECT, "ok", f"bash, with the login environment of {login_shell()}{node}")

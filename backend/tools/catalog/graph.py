@@ -10,6 +10,7 @@ from msgspec import Meta
 from pando.backend.browse.search import OutOfTime, Patience
 from pando.backend.model.limits import INDEX_WAIT_SECONDS, MAX_EMITTED_NODES, MAX_FRESH_IDS
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.program.coverage import unfollowed
 from pando.backend.tools.catalog.workstation.reading import DefinitionRequest
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
@@ -93,7 +94,8 @@ def _ask(call: Call, request: CountRequest | NameRequest | PathRequest | QueryRe
                 result = questions.neighbors(graph, request.name, request.direction, request.types, request.kinds, page)
             case NameRequest():
                 result = questions.node(graph, request.name)
-        return {"snapshotId": str(graph.view.snapshot_id), **result}
+        gap = unfollowed(graph.followed)
+        return {"snapshotId": str(graph.view.snapshot_id), **result, **({"warnings": [gap]} if gap else {})}
 
 
 def _type(call: Call, request: NameRequest) -> Json:

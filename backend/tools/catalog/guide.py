@@ -4,6 +4,7 @@ from importlib.resources import files
 
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import Author
+from pando.backend.program.coverage import levels
 from pando.backend.tools.registry import tools_for
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
@@ -16,7 +17,8 @@ class GuideRequest(Request, frozen=True):
 def guides() -> dict[str, str]:
     """By topic: the start guide, and the contract of each tool that agents have."""
     contracts = {name: tool.guide.strip() for name, tool in tools_for(Author("agent")).items() if tool.guide}
-    return {"start": files(__package__).joinpath("start.md").read_text("utf-8").strip(), **contracts}
+    start = files(__package__).joinpath("start.md").read_text("utf-8").strip()
+    return {"start": start.replace("{levels}", "\n".join(f"- {line}" for line in levels())), **contracts}
 
 
 def _guide(_: Call, request: GuideRequest) -> Json:
