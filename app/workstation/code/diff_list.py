@@ -13,7 +13,6 @@ from pando.widgets.keys import key
 
 
 class KeyedDialog(Dialog[Json], inherit_bindings=False):
-    DEFAULT_CSS = "KeyedDialog > Vertical.pane { width: 150; max-width: 100%; height: 100%; margin: 1 0 0 0; }"
     BINDING_GROUP_TITLE = "Preview and life"
     BINDINGS = [
         key("dialog-close", "escape,q", "close", "close", "Close it, and change nothing", show=True),
@@ -22,6 +21,7 @@ class KeyedDialog(Dialog[Json], inherit_bindings=False):
 
     def __init__(self, title: str) -> None:
         super().__init__(title, "")
+        self.frame.set_styles("width: 100%; max-width: 150; height: 100%; margin: 0;")
 
     def action_close(self) -> None:
         if not (isinstance(self.focused, DiffList) and self.focused.back()):
