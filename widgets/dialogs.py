@@ -34,17 +34,18 @@ class Dialog(ModalScreen[T]):
 
 
 class Prompt(Dialog[str]):
-    """`on_change` hears the text as it is typed."""
+    """`on_change` hears the text as it is typed. Typing replaces `value`, unless that is to be `amended`."""
 
     def __init__(
-        self, title: str, advice: str, value: str = "", on_change: Callable[[str], None] | None = None
+        self, title: str, advice: str, value: str = "", on_change: Callable[[str], None] | None = None, *, amended: bool = False
     ) -> None:
         super().__init__(title, "enter accepts · esc cancels")
-        self._advice, self._value, self._on_change = advice, value, on_change
+        self._advice, self._line, self._on_change = advice, Line(value), on_change
+        self._line.select_on_focus = not amended
 
     def compose(self) -> ComposeResult:
         with self.frame:
-            yield Line(self._value)
+            yield self._line
             yield Static(plain(self._advice))
 
     def on_input_changed(self, event: Input.Changed) -> None:

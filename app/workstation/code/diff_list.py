@@ -21,7 +21,6 @@ class KeyedDialog(Dialog[Json], inherit_bindings=False):
 
     def __init__(self, title: str) -> None:
         super().__init__(title, "")
-        self.frame.set_styles("width: 100%; max-width: 150; height: 100%; margin: 0;")
 
     def action_close(self) -> None:
         if not (isinstance(self.focused, DiffList) and self.focused.back()):

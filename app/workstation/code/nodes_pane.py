@@ -17,14 +17,14 @@ class NodesPane(NodeBrowser, Pointing):
     BINDING_GROUP_TITLE = "Nodes"
     BINDINGS = [
         key("nodes-view", "enter", "choose", "view", "Read the source here, or open a folder", show=True),
-        key("nodes-open", "l,right", "open", "open", "Open this row, or go into it", show=True),
-        key("nodes-close", "h,left", "close", "close", "Close this row, or go to its parent", show=True),
+        key("nodes-open", "l,right", "open", "open", "Open this row, or go into it"),
+        key("nodes-close", "h,left", "close", "close", "Close this row, or go to its parent"),
         key("nodes-toggle", "space", "toggle_row", "toggle", "Open or close this row"),
         key("nodes-syntax", "x", "syntax", "tree", "Switch between the outline and the full tree", show=True),
         key("nodes-references", "r", "uses(False)", "references", "List the references to this symbol", show=True),
         key("nodes-callers", "c", "uses(True)", "callers", "List the calls of this symbol"),
-        key("nodes-find", "slash", "screen.go_to", "find", "Go to a symbol, a file or an ID", show=True),
-        key("nodes-copy", "y", "copy", "copy ID", "Copy the node's or the document's ID", show=True),
+        key("nodes-find", "slash", "screen.go_to", "find", "Go to a symbol, a file or an ID"),
+        key("nodes-copy", "y", "copy", "copy ID", "Copy the node's or the document's ID"),
     ]
 
     def __init__(self) -> None:

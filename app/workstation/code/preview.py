@@ -20,7 +20,7 @@ from pando.widgets.runs import from_wire, set_titles
 _FROM_THE_CHECK = ("new-diagnostics", "binding-changed", "unsafe-invocation", "matched-by-shape", "load-order")
 _WITHOUT_A_HOST = ("host-lost", "host-stopped", "host-unavailable")
 # These hints speak of requests, which the person does not write.
-_AGENTS_WORDS = ("compilerCheck", "transaction", "browse-code", "invocationArgument", "pando-guide", "write-entry")
+_AGENTS_WORDS = ("compilerCheck", "transaction", "browse-code", "pando-guide", "write-entry")
 
 
 class Preview(KeyedDialog):
@@ -109,7 +109,7 @@ class Preview(KeyedDialog):
             yield from wrapped_rows(
                 message.partition(f" {first['path']}:{first['line']}: ")[0] if first else message, "", width
             )
-            sentences = refusal.hint.split(". ")
+            sentences = refusal.hint.replace("invocationArgument", "argument for the calls").split(". ")
             yield from wrapped_rows(
                 ". ".join(s for s in sentences if not any(w in s for w in _AGENTS_WORDS)), "muted", width
             )

@@ -69,7 +69,7 @@ class MoveEntry(Proposal):
 
     async def ask(self, refused_at: Json | None = None) -> bool:
         old, advice = self.subject["path"], "A new path, or a folder. Imports follow. You will see a preview."
-        prompt = Prompt(f"Move or rename {self.subject['name']}", advice, self._path or old)
+        prompt = Prompt(f"Move or rename {self.subject['name']}", advice, self._path or old, amended=True)
         if (path := (await self.node.app.push_screen_wait(prompt) or "").strip()) in ("", old):
             return False
         self._path = path

@@ -20,8 +20,8 @@ class SourcePane(SourceView, Seeking, Pointing):
         key("source-previous-word", "h,left,b", "word(-1)", "previous word", "Go to the previous word"),
         key("source-definition", "d,enter", "choose", "definition", "Go to this name's definition", show=True),
         key("source-references", "r", "uses(False)", "references", "List the references to this name", show=True),
-        key("source-callers", "c", "uses(True)", "callers", "List the calls of this name", show=True),
-        key("source-find", "slash", "find", "find", "Find text in this file", show=True),
+        key("source-callers", "c", "uses(True)", "callers", "List the calls of this name"),
+        key("source-find", "slash", "find", "find", "Find text in this file"),
         key("source-next-match", "n", "seek(1)", "next", "Go to the next match"),
         key("source-previous-match", "N", "seek(-1)", "previous", "Go to the previous match"),
     ]
