@@ -14,7 +14,7 @@ from pando.widgets.keys import spelled
 from pando.widgets.runs import Pen, Run, plain, spread, width_of
 
 _PROGRESS_CELLS = 12
-_ALWAYS_SHOWN = ("help", "commands")
+_ALWAYS_SHOWN = ("dialog-help", "help", "commands")
 
 
 class Item(NamedTuple):
@@ -69,11 +69,15 @@ class TopBar(_Bar):
 
 
 def _order(active: ActiveBinding) -> tuple[int, int]:
-    """Innermost widget first, and then as declared: remapping a key must not move it to the end."""
+    """Innermost widget first, and then as declared: remapping a key must not move it to the end.
+
+    A dialog's own keys are why it is open, so they come before those of its widgets.
+    """
     declared = [
         getattr(each, "id", None) for kind in type(active.node).__mro__ for each in vars(kind).get("BINDINGS", ())
     ]
-    return -len(active.node.ancestors), [*declared, active.binding.id].index(active.binding.id)
+    depth = len(active.node.ancestors)
+    return depth if active.node.screen.is_modal else -depth, [*declared, active.binding.id].index(active.binding.id)
 
 
 class KeyBar(_Bar):
