@@ -9,7 +9,7 @@ from pando.backend.host.client import HostClient
 
 _CHAINS = {
     "callers of the callers of `dual`": 'StartAt("Variable", "dual").In("*", "call").In("*", "call").Emit()',
-    "what the callers of `pipeArguments` call": 'StartAt("*", "pipeArguments").In("*", "call").Out("*", "call").Emit()',
+    "what the callers of `pipe` call": 'StartAt("Function", "pipe").In("*", "call").Out("*", "call").Emit()',
 }
 
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from pando.backend.browse.descriptions import outlined
 from support import graph_project
 
 shop = graph_project.shop
@@ -19,6 +18,7 @@ def text_of(result):
         ("run", ["function operate<"]),
         ("pick", ["function pick(a: string): string\nfunction pick(a: number): number\nsrc"]),
         ("Shape", ["interface Shape\nconst Shape:", "readonly size?:", "In metres.", "extra: Colour", "Shape.unit:"]),
+        ("Shape.pick", ["function pick(a: string)"]),
         ("Colour", ['  Red = 0\n  Blue = "b"']),
         ("Pair", ["type Pair<A = string> = { left: A; right: A; }"]),
         ("Square", ["class Square extends Base implements Iterable<number>", "private side", "static count: number"]),
@@ -48,7 +48,9 @@ def test_unknown_names_are_refused_and_primitives_have_no_members(shop):
     assert shop.ok("type", name=shop.symbol_id("Mode"))["symbols"][0]["members"] == []
 
 
-def test_without_a_compiler_the_outline_describes(shop):
-    found = outlined(shop.view, shop.node("src/core.ts", "ClassDeclaration"))
-    assert found.signatures == ("export abstract class Base { … }",)
-    assert [each.signatures for each in found.members] == [('protected tag = "";',), ("abstract draw(): void",)]
+def test_without_a_compiler_the_outline_describes(project):
+    shapes = project({"shapes.cpp": "class Box {\n  int area(int scale) { return scale; }\n};\n"})
+    [box] = shapes.ok("type", name="Box")["symbols"]
+    assert box["signatures"][0].startswith("class Box") and box["members"][0]["name"] == "area"
+    assert text_of(shapes.ok("type", name="Box.area")).startswith("int area(int scale)")
+    assert shapes.ok("graph-count", types=["Class"])["total"] == 1

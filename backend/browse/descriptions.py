@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from pando.backend.browse.lookup import IMPORTED, TOP_LEVEL, Check, Name, declarations_named, file_at, symbols_of
+from pando.backend.browse.lookup import Check, Name, Rank, declarations_named, file_at
 from pando.backend.browse.panes.outlines import outline_of
 from pando.backend.languages.capabilities.describing import Describing, Description, Member
 from pando.backend.languages.capabilities.outlining import Outlining
 from pando.backend.languages.interface import Language
 from pando.backend.model import limits
-from pando.backend.model.facts import Declaration
 from pando.backend.model.ids import parse_id
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.syntax import Node
@@ -22,68 +21,49 @@ _HINT = "Name a symbol as NAME, Class.member, FILE#NAME or MODULE#NAME, or by it
 
 
 def describe_name(view: View, text: str, check: Check) -> Json:
-    found = dict[tuple[object, ...], Description]()
-    for each in _named(view, text, check):
-        found.setdefault((each.declaration,) if each.declaration else (each.path, each.signatures), each)
-        if len(found) > limits.MAX_DESCRIPTIONS:
-            break
-    if not found:
-        raise Refusal("not-found", f"Neither the project nor its dependencies declare {clip(text, 200)!r}.", _HINT)
-    return _result(view, list(found.values()))
+    for found in _attempts(view, text, check):
+        if found:
+            return _result(view, found)
+        check()
+    raise Refusal("not-found", f"Neither the project nor its dependencies declare {clip(text, 200)!r}.", _HINT)
 
 
 def describe_node(view: View, node: Node) -> Json:
     """What a name stands for; for any other node, the declaration that it is or is part of."""
     language = view.language(node.source)
     around = (each for each in (node, *node.ancestors()) if language.declaration_at(each))
-    within = outline_of(view, node.source).first_within(node) if node.row and node.size > 1 else None
-    is_statement = within and not language.declaration_at(node)
-    for each in (node, *([within.node] if within and is_statement else ()), *around):
-        if description := _at(view, each, ()):
-            return _result(view, [description])
+    statement = next((each for each in (node, *node.ancestors()) if each.owner.row == 0), node)
+    # The keywords before a variable are not part of its declaration.
+    first = outline_of(view, node.source).first_within(statement) if node.row else None
+    for each in (node, *([first.node] if first and node.row < first.node.row else ()), *around):
+        if found := _at(view, [each]):
+            return _result(view, found)
     raise Refusal("not-found", "There is no symbol here.", "Put the cursor on a name.")
 
 
-def _named(view: View, text: str, check: Check) -> Iterator[Description]:
-    """The first of these that finds any: the project's own names, imports, globals and dependencies, then the rest."""
-    if text.isascii() and text.isdigit():
-        yield from filter(None, [_at(view, require_symbol(view, parse_id(text), "ID").declarations[0].node, ())])
-        return
-    if (entry := file_at(view, text)) and entry.language:
-        yield from filter(None, [_at(view, view.source(entry).root, ())])
-        return
-    name = Name.read(view, text)
+def _attempts(view: View, text: str, check: Check) -> Iterator[list[Description]]:
+    """The readings of a name, likeliest first."""
+    name, file = Name.read(view, text), file_at(view, text)
     home = file_at(view, name.home) if name.home else None
-    describers = [
-        each for language in view.workspace.languages.used_in(view.manifest) if (each := _describer(language))
-    ]
-    if name.home and not (home and home.language):
-        yield from filter(None, (each.in_module(view, name.home, name.words) for each in describers))
-        return
-    rank, whole = declarations_named(view, name, check)
-    head_rank, heads = declarations_named(view, Name(name.home, name.words[:1]), check)
-    attempts = (
-        _declared(view, whole if rank == TOP_LEVEL else [], (), check),
-        _declared(view, heads if head_rank <= IMPORTED else [], name.words[1:], check),
-        filter(None, (_at(view, view.source(each).root, name.words) for each in [home] if each)),
-        (found for each in describers if not home for found in each.outside(view, name.words[0], name.words[1:])),
-        _declared(view, whole, (), check),
-        filter(None, (each.in_module(view, text, ()) for each in describers if not home)),
-    )
-    for attempt in attempts:
-        if first := next(attempt, None):
-            yield first
-            yield from attempt
-            return
-
-
-def _declared(
-    view: View, declarations: Sequence[Declaration], members: Sequence[str], check: Check
-) -> Iterator[Description]:
-    for symbol in symbols_of(view, declarations, check):
-        check()
-        if description := _at(view, symbol.declarations[0].node, members):
-            yield description
+    describers = list(filter(None, map(_describer, view.workspace.languages.used_in(view.manifest))))
+    if text.isascii() and text.isdigit():
+        yield _at(view, [require_symbol(view, parse_id(text), "ID").declarations[0].node])
+    elif file and file.language:
+        yield _at(view, [view.source(file).root])
+    elif name.home and not (home and home.language):
+        yield [found for each in describers if (found := each.in_module(view, name.home, name.words))]
+    else:
+        head, members = name.words[0], name.words[1:]
+        whole = declarations_named(view, name, check)
+        yield _at(view, whole[Rank.TOP_LEVEL])
+        heads = declarations_named(view, Name(name.home, (head,)), check) if members else whole
+        yield from (_at(view, heads[rank], members) for rank in (Rank.TOP_LEVEL, Rank.IMPORTED))
+        if home:
+            yield _at(view, [view.source(home).root], name.words)
+        else:
+            yield [found for each in describers for found in each.outside(view, head, members)]
+        yield from (_at(view, whole[rank]) for rank in (Rank.MEMBER, Rank.LOCAL))
+        yield [found for each in describers if not home and (found := each.in_module(view, text, ()))]
 
 
 def _describer(language: Language) -> Describing | None:
@@ -93,13 +73,20 @@ def _describer(language: Language) -> Describing | None:
         return None
 
 
-def _at(view: View, node: Node, members: Sequence[str]) -> Description | None:
-    if describer := _describer(view.language(node.source)):
-        return describer.at(view, node, members)
-    return None if members else outlined(view, node)
+def _at(view: View, nodes: Sequence[Node], members: Sequence[str] = ()) -> list[Description]:
+    by_language: dict[Language, list[Node]] = {}
+    for node in nodes:
+        by_language.setdefault(view.language(node.source), []).append(node)
+    found = []
+    for language, own in by_language.items():
+        if describer := _describer(language):
+            found += describer.at(view, own, members)
+        elif not members:
+            found += filter(None, (_outlined(view, node) for node in own[: limits.MAX_DESCRIPTIONS + 1]))
+    return found
 
 
-def outlined(view: View, node: Node) -> Description | None:
+def _outlined(view: View, node: Node) -> Description | None:
     """What the syntax alone says of a declaration, for a language that cannot ask a compiler."""
     language = view.language(node.source)
     if (declaration := language.declaration_at(node)) is None:
@@ -136,15 +123,20 @@ def _to_wire(view: View, description: Description) -> Json:
     return wire | {
         "signatures": _some(description.signatures, limits.MAX_DESCRIBED_SIGNATURES, limits.MAX_SIGNATURE_CHARACTERS),
         "documentation": _text(description.documentation, limits.MAX_DOCUMENTATION_CHARACTERS),
-        "members": [
-            {
-                "name": _text(each.name, 256),
-                "signatures": _some(each.signatures, _MEMBER_SIGNATURES, _MEMBER_CHARACTERS),
-                "documentation": _text(" ".join(each.documentation.partition("\n\n")[0].split()), _MEMBER_CHARACTERS),
-            }
-            for each in description.members
-        ],
+        "members": [_member_to_wire(each) for each in description.members],
         "memberCount": description.member_count,
+    }
+
+
+def _member_to_wire(member: Member) -> Json:
+    """Each signature, and the first paragraph of the documentation, on one line."""
+    summary, *signatures = (
+        " ".join(each.split()) for each in (member.documentation.partition("\n\n")[0], *member.signatures)
+    )
+    return {
+        "name": _text(member.name, 256),
+        "signatures": _some(signatures, _MEMBER_SIGNATURES, _MEMBER_CHARACTERS),
+        "documentation": _text(summary, _MEMBER_CHARACTERS),
     }
 
 

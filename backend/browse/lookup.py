@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 
 from pando.backend.browse.constructs import Construct, held_in_code, held_in_manifest
 from pando.backend.browse.packages import Packages
@@ -19,8 +20,14 @@ from pando.backend.program.view import View
 
 Check = Callable[[], None]
 
-# Which declarations a bare name means: those of the first rank that has any.
-TOP_LEVEL, IMPORTED, NESTED = range(3)
+
+class Rank(IntEnum):
+    """A name means the declarations of the first rank that has any."""
+
+    TOP_LEVEL = 0
+    IMPORTED = 1
+    MEMBER = 2
+    LOCAL = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,45 +50,42 @@ def file_at(view: View, path: str) -> Entry | None:
     return by_path.get(path) or next((e for e in view.manifest if "\\x" in path and printable(e.path) == path), None)
 
 
-def declarations_named(view: View, name: Name, check: Check) -> tuple[int, list[Declaration]]:
-    """Their rank, and the declarations of the last word that lie within ones of the words before it."""
+def declarations_named(view: View, name: Name, check: Check) -> list[list[Node]]:
+    """By rank: the declarations of the last word that lie within ones of the words before it."""
     home = file_at(view, name.home) if name.home else None
-    ranked: dict[int, list[Declaration]] = {}
+    ranked: list[list[Node]] = [[] for _ in Rank]
     for entry in documents_declaring(view, name.words[-1], lambda entry: not name.home or entry == home):
         check()
         declared, source = view.workspace.trees.declared(entry), view.source(entry)
         for at in declared.positions.get(name.words[-1], ()):
             declaration = view.language(source).declaration_at(Node(source, declared.rows.item(at)))
             if declaration and (rank := _rank(view, declaration, name.words[:-1])) is not None:
-                ranked.setdefault(rank, []).append(declaration)
-    return min(ranked.items(), default=(NESTED, []))
+                ranked[rank].append(declaration.node)
+    return ranked
 
 
-def _rank(view: View, declaration: Declaration, qualifiers: tuple[str, ...]) -> int | None:
+def _rank(view: View, declaration: Declaration, qualifiers: tuple[str, ...]) -> Rank | None:
     node = declaration.node
-    language, outlined = view.language(node.source), outline_of(view, node.source).around(node)
+    language = view.language(node.source)
     around = [found.name for each in node.ancestors() if each.row and (found := language.declaration_at(each))]
     if tuple(around[: len(qualifiers)][::-1]) != qualifiers:
         return None
     if declaration.kind == "alias":
-        return IMPORTED
-    is_outlined = bool(outlined) and outlined[-1].node == node
-    return NESTED + (not is_outlined) if len(around) > len(qualifiers) or not is_outlined else TOP_LEVEL
-
-
-def symbols_of(view: View, declarations: Sequence[Declaration], check: Check) -> list[Symbol]:
-    symbols = {}
-    for declaration in declarations:
-        check()
-        if symbol := symbol_declared_by(view, declaration.node):
-            symbols[symbol.id] = symbol
-    return list(symbols.values())
+        return Rank.IMPORTED
+    if declaration not in outline_of(view, node.source).around(node)[-1:]:
+        return Rank.LOCAL
+    return Rank.MEMBER if len(around) > len(qualifiers) else Rank.TOP_LEVEL
 
 
 def one_symbol(view: View, text: str, check: Check) -> Symbol:
     if text.isascii() and text.isdigit():
         return require_symbol(view, parse_id(text), "ID")
-    symbols = symbols_of(view, declarations_named(view, Name.read(view, text), check)[1], check)
+    found = {}
+    for node in next(filter(None, declarations_named(view, Name.read(view, text), check)), []):
+        check()
+        if symbol := symbol_declared_by(view, node):
+            found[symbol.id] = symbol
+    symbols = list(found.values())
     places = [Place(each.source.path, each.declarations[0].line, f"{each.kind} {each.id}") for each in symbols]
     _require_one(view, "symbol", text, places, "Name one as NAME, Class.member or FILE#NAME, or by its ID.")
     return symbols[0]

@@ -50,7 +50,7 @@ export class Square extends Base implements Iterable<number> {
 export namespace Tools { export const made = map(); }
 """,
     "src/a more.ts": """\
-import "./core.js";
+import * as Shape from "./core.js";
 declare module "./core.js" { interface Shape { extra: Colour } }
 export function draw() {}
 """,

@@ -47,10 +47,11 @@ class CodeGraph:
             *(self.records.packages.values() if PACKAGE in types else ()),
             *(self.records.snapshots.values() if SNAPSHOT in types else ()),
         ]
+        found = [each for each in found if name in (None, each.name)]
         if any(each in types for each in SYMBOL_TYPES.values()):
             for entry in self.view.manifest.managed if name is None else documents_declaring(self.view, name):
-                found += self._declared_in(entry, name)
-        return in_order(each for each in found if each.is_among(types) and name in (None, each.name))
+                found += self._declared_in(entry, types, name)
+        return in_order(found)
 
     def numbered(self, number: int) -> Vertex | None:
         """The file or symbol that has this ID. A file stands for its module too."""
@@ -87,11 +88,15 @@ class CodeGraph:
             self._documents[entry.document_id] = document_graph(self.view, entry)
         return self._documents[entry.document_id]
 
-    def _declared_in(self, entry: Entry, name: str | None) -> Iterator[Vertex]:
-        document = self._document(entry)
-        for number, vertex in document.symbols.items():
-            if name in (None, vertex.name) and (whole := self._within(document, number)):
-                yield whole
+    def _declared_in(self, entry: Entry, types: Collection[str], name: str | None) -> Iterator[Vertex]:
+        self.check()
+        declared = self.view.workspace.trees.declared(entry)
+        positions = range(len(declared.names)) if name is None else declared.positions.get(name, ())
+        # Most documents that declare a much-used name only import it, and those need no facts.
+        if wanted := [at for at in positions if SYMBOL_TYPES[declared.kinds[at]] in types]:
+            document = self._document(entry)
+            numbers = filter(None, (document.symbol_ids[at] for at in wanted))
+            yield from filter(None, (self._within(document, number) for number in numbers))
 
     def _within(self, document: DocumentGraph, number: int) -> Vertex | None:
         return (None if number in document.merged else document.symbols.get(number)) or self.numbered(number)
@@ -123,7 +128,8 @@ class CodeGraph:
         for entry in sorted(set(entries), key=lambda entry: entry.path):
             document, path = self._document(entry), printable(entry.path)
             here, there = (document.sources, document.targets)[:: 1 if direction == "out" else -1]
-            chosen = is_wanted[document.kinds] & (numbers.take(numbers.searchsorted(here), mode="clip") == here)
+            chosen = np.flatnonzero(is_wanted[document.kinds])
+            chosen = chosen[numbers.take(numbers.searchsorted(here[chosen]), mode="clip") == here[chosen]]
             columns = (column[chosen].tolist() for column in (here, document.kinds, there, document.lines))
             for number, code, other, line in zip(*columns, strict=True):
                 if (far := self._within(document, other)) and (key := (near[number].id, code, far.id)) not in seen:

@@ -21,11 +21,13 @@ _CACHED_EDGES = 1_500_000
 class DocumentGraph:
     """The edges are columns. One that starts at the file has the document's ID as its source.
 
-    `symbols` are those declared here, and `merged` those of them that other documents declare too.
+    `symbols` are those declared here, and `merged` those of them that other documents declare too. `symbol_ids` has
+    one for each of the document's `DeclaredNames`, or 0.
     """
 
     symbols: dict[int, Vertex]
     merged: frozenset[int]
+    symbol_ids: list[int]
     sources: Ids
     kinds: Ids
     targets: Ids
@@ -44,7 +46,8 @@ def document_graph(view: View, entry: Entry) -> DocumentGraph:
     source, facts, declared = view.source(entry), view.facts(entry), view.workspace.trees.declared(entry)
     symbol_ids: list[int] = [facts.declared.get(each, 0) for each in source.table.ids[declared.rows].tolist()]
     columns = _edges(source, facts, declared, symbol_ids)
-    graph = DocumentGraph(_symbols(entry, declared, symbol_ids), frozenset(facts.merged[:, 0].tolist()), *columns)
+    merged = frozenset(facts.merged[:, 0].tolist())
+    graph = DocumentGraph(_symbols(entry, declared, symbol_ids), merged, symbol_ids, *columns)
     return cache.put(key, graph, len(graph.kinds) + 4 * len(graph.symbols) + 20)
 
 

@@ -35,7 +35,7 @@ class Vertex:
         return Vertex(str(entry.document_id), (FILE,), path, path, entry)
 
     def is_among(self, types: Collection[str]) -> bool:
-        return any(each in types for each in self.types)
+        return self.types[0] in types or any(each in types for each in self.types[1:])
 
 
 class Edge(NamedTuple):

@@ -38,8 +38,11 @@ class Describing(Capability, ABC):
     purpose = "describe symbols"
 
     @abstractmethod
-    def at(self, program: Program, node: Node, members: Sequence[str] = ()) -> Description | None:
-        """What a declaration declares, or a name stands for. A file's root stands for its module."""
+    def at(self, program: Program, nodes: Sequence[Node], members: Sequence[str] = ()) -> list[Description]:
+        """What declarations declare, or names stand for. A file's root stands for its module.
+
+        Each symbol comes once, and there need be no more than one past MAX_DESCRIPTIONS.
+        """
 
     @abstractmethod
     def outside(self, program: Program, name: str, members: Sequence[str]) -> list[Description]:

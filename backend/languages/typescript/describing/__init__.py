@@ -1,35 +1,35 @@
 """Describing symbols in the compiler's words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pando.backend.languages.capabilities.describing import Describing, Description
 from pando.backend.languages.interface import Program
+from pando.backend.languages.typescript.compiler.checker import Checker, CompilerSymbol
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.describing.describer import Describer
 from pando.backend.languages.typescript.describing.finding import exported_as, global_named, importing, symbol_at
+from pando.backend.languages.typescript.describing.flags import unaliased
 from pando.backend.languages.typescript.language import TypeScript
+from pando.backend.model.limits import MAX_DESCRIPTIONS
 from pando.backend.model.syntax import Node
 
 
 class TypeScriptDescribing(Describing):
     language: TypeScript
 
-    def at(self, program: Program, node: Node, members: Sequence[str] = ()) -> Description | None:
-        def work(session: Session) -> Description | None:
-            checker = session.checker_of(node.source.document_id)
-            return Describer(checker).describe(symbol_at(checker, node), members)
+    def at(self, program: Program, nodes: Sequence[Node], members: Sequence[str] = ()) -> list[Description]:
+        def work(session: Session) -> list[Description]:
+            places = ((session.checker_of(node.source.document_id), node) for node in nodes)
+            return _described(((checker, symbol_at(checker, node)) for checker, node in places), members)
 
         return self.language.within(program, work)
 
     def outside(self, program: Program, name: str, members: Sequence[str]) -> list[Description]:
         def work(session: Session) -> list[Description]:
             for find in (global_named, exported_as):
-                for checker in session.checkers:
-                    describer = Describer(checker)
-                    if found := [
-                        each for symbol in find(checker, name) if (each := describer.describe(symbol, members))
-                    ]:
-                        return found
+                symbols = ((checker, symbol) for checker in session.checkers for symbol in find(checker, name))
+                if found := _described(symbols, members):
+                    return found
             return []
 
         return self.language.within(program, work)
@@ -37,9 +37,21 @@ class TypeScriptDescribing(Describing):
     def in_module(self, program: Program, module: str, members: Sequence[str]) -> Description | None:
         def work(session: Session) -> Description | None:
             with importing(session, module) as found:
-                return Describer(found[0]).describe(found[1], members) if found else None
+                return next(iter(_described([found] if found else [], members)), None)
 
         return self.language.within(program, work)
+
+
+def _described(symbols: Iterable[tuple[Checker, CompilerSymbol | None]], members: Sequence[str]) -> list[Description]:
+    """Many imports may lead to one symbol, and many programs may hold it."""
+    found: dict[object, Description | None] = {}
+    for checker, symbol in symbols:
+        target = unaliased(checker, [symbol])[0] if symbol else None
+        if target and (key := (target.name, target.declarations[:1])) not in found:
+            found[key] = Describer(checker).describe(symbol, members)
+            if sum(map(bool, found.values())) > MAX_DESCRIPTIONS:
+                break
+    return list(filter(None, found.values()))
 
 
 IMPLEMENTATION = TypeScriptDescribing

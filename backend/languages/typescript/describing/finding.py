@@ -10,7 +10,6 @@ from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.describing.flags import NAMESPACE, TYPE, VALUE, unaliased
 from pando.backend.languages.typescript.syntax.declarations import declaration_at
 from pando.backend.languages.typescript.syntax.names import IDENTIFIERS, STRINGS
-from pando.backend.model.limits import MAX_DESCRIPTIONS
 from pando.backend.model.manifest import Entry
 from pando.backend.model.syntax import Node
 
@@ -45,7 +44,7 @@ def exported_as(checker: Checker, name: str) -> list[CompilerSymbol]:
     ]
     requests = ({"symbol": module.reference, "name": name} for module in modules if module)
     exports = unaliased(checker, [each for each in checker.each("getMemberInModuleExports", requests, _SYMBOL) if each])
-    return list({each.declarations: each for each in exports if each.declarations}.values())[: MAX_DESCRIPTIONS + 1]
+    return [each for each in exports if each.declarations]
 
 
 @contextlib.contextmanager

@@ -13,6 +13,8 @@ CALL, CONSTRUCT = 0, 1
 # No truncation, and aliases by name even where they are not in scope.
 _WHOLE = 0x1 | 0x4000
 _INSIDE_ALIAS = 0x800000
+_MULTILINE = 0x400
+_ONE_LINE = 100
 _MODIFIERS = ("Private", "Protected", "Static", "Abstract")
 _CLASS_MEMBERS = {KIND[each] for each in ("PropertyDeclaration", "MethodDeclaration", "GetAccessor", "SetAccessor")}
 _MODIFIABLE = {*_CLASS_MEMBERS, *(KIND[each] for each in ("Parameter", "Constructor", "ClassDeclaration"))}
@@ -123,7 +125,10 @@ class Signatures:
         return text.removeprefix("abstract ").removeprefix("new ")
 
     def _text(self, type_: CompilerType, more: int = 0) -> str:
-        return str(self._checker.call("typeToString", type=type_.id, flags=_WHOLE | more))
+        text = str(self._checker.call("typeToString", type=type_.id, flags=_WHOLE | more))
+        if len(text) > _ONE_LINE:
+            return str(self._checker.call("typeToString", type=type_.id, flags=_WHOLE | _MULTILINE | more))
+        return text
 
     def _printed(self, encoded: Json) -> str:
         return " ".join(self._checker.session.process.call("printNode", {"data": encoded["data"]}).split())
