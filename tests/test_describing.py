@@ -3,6 +3,8 @@
 import pytest
 
 from support import graph_project
+from support.graph_project import FILES
+from support.workstation import asynchronous, workstation_on
 
 shop = graph_project.shop
 
@@ -49,8 +51,22 @@ def test_unknown_names_are_refused_and_primitives_have_no_members(shop):
 
 
 def test_without_a_compiler_the_outline_describes(project):
-    shapes = project({"shapes.cpp": "class Box {\n  int area(int scale) { return scale; }\n};\n"})
+    shapes = project({"shapes.py": "class Box:\n    def area(self, scale): return scale\n"})
     [box] = shapes.ok("type", name="Box")["symbols"]
     assert box["signatures"][0].startswith("class Box") and box["members"][0]["name"] == "area"
-    assert text_of(shapes.ok("type", name="Box.area")).startswith("int area(int scale)")
+    assert text_of(shapes.ok("type", name="Box.area")).startswith("def area(self, scale)")
     assert shapes.ok("graph-count", types=["Class"])["total"] == 1
+
+
+@asynchronous
+async def test_the_workstation_shows_the_same_text(checkout, shop):
+    async with workstation_on(checkout({"core.ts": FILES["src/core.ts"]}), (200, 40)) as person:
+        await person.sees("core.ts", "#nodes")
+        await person.press("tab", "l", "j", "i")
+        await person.sees("@param work what to run", "#detail")
+        lines = text_of(shop.ok("type", name="operate")).splitlines()
+        assert all(line in person.text("#detail") for line in lines if not line.startswith("src/"))
+        await person.press("j")
+        await person.sees("function pick(a: number): number", "#detail")
+        await person.press("enter", "g", "i")
+        await person.sees("function operate<", "#detail")

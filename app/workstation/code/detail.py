@@ -1,4 +1,4 @@
-"""The pane whose tabs show the change, the source, references and problems."""
+"""The pane whose tabs show the change, the source, references, problems and a type."""
 
 from textual import events
 from textual.app import ComposeResult
@@ -10,6 +10,7 @@ from pando.app.workstation.code.change_tab import ChangeTab
 from pando.app.workstation.code.list_tab import ListTab
 from pando.app.workstation.code.place_tabs import ProblemsTab, ReferencesTab
 from pando.app.workstation.code.source_pane import SourcePane
+from pando.app.workstation.code.type_tab import TypeTab
 from pando.widgets.runs import plain, set_titles
 
 Tab = ListTab | SourcePane
@@ -24,8 +25,8 @@ class Detail(Vertical):
     def __init__(self) -> None:
         super().__init__(id="detail", classes="pane")
         self.change, self.source = ChangeTab(), SourcePane()
-        self.references, self.problems = ReferencesTab(), ProblemsTab()
-        self.tabs: list[Tab] = [self.change, self.source, self.references, self.problems]
+        self.references, self.problems, self.type = ReferencesTab(), ProblemsTab(), TypeTab()
+        self.tabs: list[Tab] = [self.change, self.source, self.references, self.problems, self.type]
         self.tab: Tab = self.change
         self._note, self._noted = Static(), ""
         for widget in (self._note, *self.tabs[1:]):
@@ -45,6 +46,8 @@ class Detail(Vertical):
         self.on_retitled()
 
     def on_retitled(self) -> None:
+        if self.tab is self.type:
+            self.type.follow(self.change.viewpoint, self.source.place)
         labels = [
             Content.styled(label, "bold underline $primary" if tab is self.tab else "not bold $pando-muted")
             for tab, label in zip(self.tabs, self._labels(), strict=True)
@@ -77,7 +80,9 @@ class Detail(Vertical):
             "Source",
             "References",
             "Problems",
+            "Type",
         ]
-        if len(_GAP.join(labels)) > self.size.width - 4:
-            labels[2] = "Refs"
+        for position, short in ((2, "Refs"), (3, "Probs")):
+            if len(_GAP.join(labels)) > self.size.width - 4:
+                labels[position] = short
         return labels

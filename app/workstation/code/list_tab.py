@@ -1,4 +1,4 @@
-"""What the Change, References and Problems tabs share."""
+"""What the Change, References, Problems and Type tabs share."""
 
 from pando.app.workstation.code.messages import Jump, Retitled, Viewpoint
 from pando.app.workstation.code.place_list import PlaceList

@@ -55,6 +55,7 @@ class CodeScreen(WorkstationScreen):
         key("previous-tab", "left_square_bracket", "tab(-1)", "tab", "Show the previous tab"),
         key("problems", "exclamation_mark", "problems", "problems", "List the compiler's diagnostics"),
         key("edit-resume", "ctrl+e", "resume_edit", "resume", "Return to the edit that was not applied"),
+        key("type", "i", "type", "type", "Show the signature, documentation and members of the chosen symbol"),
         key("zoom", "z", "zoom", "zoom", "Give this pane the whole screen, or give it back", show=True),
     ]
 
@@ -101,6 +102,8 @@ class CodeScreen(WorkstationScreen):
             source.show_node(row.get("snapshotId", self.viewpoint.snapshot_id), row, message.by_hand)
             if message.enters:
                 self.bring_forward(source)
+            elif self.detail.tab is self.detail.type:
+                self.detail.on_retitled()
             elif message.by_hand:
                 self.detail.show(source)
         elif self.viewpoint and (place := source.place) and not message.by_hand:
@@ -219,6 +222,14 @@ class CodeScreen(WorkstationScreen):
     def action_problems(self) -> None:
         self._leave_trail()
         self.bring_forward(self.detail.problems)
+
+    def action_type(self) -> None:
+        """From Nodes the focus stays, so that the tab follows the cursor there."""
+        self._leave_trail()
+        if self.focused is self.nodes and not self.has_class("-zoomed"):
+            self.detail.show(self.detail.type)
+        else:
+            self.bring_forward(self.detail.type)
 
     def action_zoom(self) -> None:
         self.toggle_class("-zoomed")

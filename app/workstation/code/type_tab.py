@@ -1,7 +1,6 @@
 """The Type tab."""
 
 import textwrap
-from collections.abc import Callable
 
 from pando.app.workstation.code.list_tab import ListTab
 from pando.app.workstation.code.messages import Viewpoint
@@ -11,22 +10,23 @@ from pando.widgets.row_list import Row
 
 
 class TypeTab(ListTab):
-    """What `pando type` prints, for the name under the cursor of Source. `place` gives that cursor."""
+    """What `pando type` prints, for the name at the cursor of Source."""
 
-    def __init__(self, place: Callable[[], Json | None]) -> None:
+    def __init__(self) -> None:
         super().__init__("type", "")
-        self._place = place
+        self._place: Json | None = None
 
-    def follow(self) -> None:
-        """The cursor may have moved."""
+    def follow(self, viewpoint: Viewpoint | None, place: Json | None) -> None:
+        if viewpoint and (viewpoint, place) != (self.viewpoint, self._place):
+            self._place = place
+            self.view(viewpoint)
+
+    def on_resize(self) -> None:
         if self.viewpoint:
             self.view(self.viewpoint)
 
-    def on_resize(self) -> None:
-        self.follow()
-
     async def load(self, viewpoint: Viewpoint) -> None:
-        if not (place := self._place()):
+        if not (place := self._place):
             self.say("Move to a symbol in Nodes, or to a name in Source, to read its type here.")
             return
         result = await host_of(self).call("pane-type", snapshotId=viewpoint.snapshot_id, at=place)
