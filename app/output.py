@@ -15,6 +15,13 @@ def say(text: str, *, to_errors: bool = False) -> None:
     click.echo(_CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", printable(text)), err=to_errors)
 
 
+def size_text(size: int) -> str:
+    for unit, factor in (("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)):
+        if size >= factor:
+            return f"{size / factor:.1f} {unit}"
+    return f"{size} B"
+
+
 def print_json(value: object) -> None:
     text = json.dumps(value, indent=2, ensure_ascii=False)
     click.echo(re.sub("[\x7f-\x9f\ud800-\udfff]", lambda match: f"\\u{ord(match[0]):04x}", text))

@@ -8,28 +8,13 @@ import pytest
 from pando.backend.tools.catalog.guide import guides
 from pando.backend.tools.registry import all_tools
 from support import outside_server
-from support.guide_project import FILES
+from support.guide_project import FILES, filled
 
 EXAMPLES = [
     pytest.param(tool or topic, request, id=f"{topic}-{number}")
     for topic, text in guides().items()
     for number, (tool, request) in enumerate(re.findall(r"```json *(\S*)\n(.*?)```", text, re.DOTALL))
 ]
-
-
-def resolve(opened, kind, words):
-    first, _, rest = words.partition(" ")
-    if kind == "symbol":
-        return opened.symbol(first).id
-    if kind == "cached":
-        return opened.ok("view", file_path=words)["cache_id"]
-    if kind == "list":
-        lists = opened.symbol(rest).declarations[0].node.descendants("SyntaxList")
-        return next(each.id for each in lists if each.role == first)
-    if kind == "node":
-        sources = opened.view.sources(opened.view.manifest.managed)
-        return next(node.id for each in sources for node in each.root.descendants(first) if node.text.startswith(rest))
-    return getattr(opened.entry(words), f"{kind}_id")
 
 
 @pytest.mark.parametrize(("tool", "request_text"), EXAMPLES)
@@ -40,15 +25,7 @@ def test_example(project, tool, request_text, pando_home):
         (pando_home / "config.toml").write_text("[cache]\nmax_lines = 5\n")
     opened = project(FILES, in_session=True)
 
-    def filled(value):
-        if isinstance(value, dict):
-            return {key: filled(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [filled(item) for item in value]
-        match = isinstance(value, str) and re.fullmatch(r"<(symbol|node|list|document|version|cached) (.*)>", value)
-        return str(resolve(opened, *match.groups())) if match else value
-
-    result = opened.ok(tool, filled(json.loads(request_text)))
+    result = opened.ok(tool, filled(opened, json.loads(request_text)))
 
     for query in result.get("results", ()) if tool == "browse-code" else ():
         assert query["outcome"] == "ok", query

@@ -86,6 +86,11 @@ class Attachment:
             self._host.stop()
             return None
         try:
+            if "vacate" in hello:
+                self._host.refuse_if_in_use(self)
+                if hello["vacate"]:
+                    self._host.stop()
+                return None
             if hello.get("hello") != VERSION:
                 # A front end holds the host with a silent link while it starts. That is no client yet.
                 has_clients = any(each.connection for each in list(self._host.attachments))

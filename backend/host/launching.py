@@ -12,6 +12,7 @@ from pando.backend.host.wire import encode
 from pando.backend.model.limits import HOST_START_SECONDS, MIB
 from pando.backend.model.refusal import Refusal
 from pando.backend.program.locations import Locations, check_capturable
+from pando.backend.program.whereabouts import refuse_if_moved
 
 
 def reach_host(locations: Locations) -> socket.socket | None:
@@ -26,6 +27,7 @@ def launch_host(locations: Locations) -> subprocess.Popen[bytes]:
     """Start a host that outlives this process. If another gets there first, this one just exits."""
     if not locations.store.exists():
         check_capturable(locations.checkout)
+        refuse_if_moved(locations)
     try:
         locations.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with locations.log.open("ab") as log:

@@ -15,11 +15,13 @@ from pando.backend.host.post import Post
 from pando.backend.model.events import Events
 from pando.backend.model.limits import HOST_IDLE_SECONDS
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.text import counted
 from pando.backend.pano.seat import WorkspaceSeat
 from pando.backend.program.locations import Locations
 from pando.backend.program.workspace import Workspace
 from pando.backend.review.journal import Journal
 from pando.backend.review.watching import CheckoutWatcher
+from pando.backend.shell.jobs.service import Jobs
 from pando.backend.shell.sibling.service import Sibling
 
 _FAREWELL_SECONDS = 5
@@ -61,6 +63,18 @@ class Host:
                 self._workspace.service(WorkspaceSeat)
                 self._workspace.indexer.start()
             return self._workspace
+
+    def refuse_if_in_use(self, asker: Attachment) -> None:
+        authors = (each.connection and each.connection.author for each in list(self.attachments) if each is not asker)
+        users = {"you, in another window" if each.is_person else each.name for each in authors if each}
+        if not users and len(self.attachments) > 1:
+            users.add("a `pando serve` or another front end")
+        with contextlib.suppress(OSError):
+            if self._workspace and (count := self._workspace.service(Jobs).running_count):
+                users.add(counted(count, "running job"))
+        if users:
+            hint = "Close the workstation and the agents, and let the jobs end or run `pando stop`."
+            raise Refusal("in-use", f"The workspace is in use by {'; '.join(sorted(users))}.", hint)
 
     def stop(self) -> None:
         self._stopping = True

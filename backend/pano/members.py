@@ -70,6 +70,14 @@ class Members:
         relative = folder.relative_to(self._database.home).as_posix()
         return next(member for member in self.present() if member.folder == relative)
 
+    def follow(self, old: Path, new: Path) -> None:
+        """A workspace whose folder is renamed keeps its name, docs and tasks. One that was removed gives way."""
+        before, after = (folder.relative_to(self._database.home).as_posix() for folder in (old, new))
+        with self._database.changing():
+            if self._database.value("SELECT 1 FROM workspaces WHERE folder = ?", before):
+                self._database.write("UPDATE workspaces SET folder = 'removed/' || id WHERE folder = ?", after)
+                self._database.write("UPDATE workspaces SET folder = ? WHERE folder = ?", after, before)
+
     def with_id(self, member_id: int) -> Member:
         return Member(*self._database.rows("SELECT id, name, folder FROM workspaces WHERE id = ?", member_id)[0])
 

@@ -9,7 +9,8 @@ import stat
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+import uuid
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from pando.backend.languages.interface import Surroundings
@@ -91,6 +92,20 @@ class Dependencies:
                 self._copy_checkout(generation)
         return self._folder / str(generation)
 
+    @contextlib.contextmanager
+    def giving_up_all_but(self, kept: Collection[int]) -> Iterator[list[Path]]:
+        """The folders of other generations and of unfinished copies, for the block to delete.
+
+        The checkout stands in for what is given up, and no lock file is said to agree with that.
+        """
+        with self._copying:
+            for folder in self._folder.glob("*"):
+                if folder.name.isdecimal() and (generation := int(folder.name)) not in kept:
+                    self.set_locks(generation, {})
+                    folder.rename(folder.with_name(f"{generation}.{uuid.uuid4().hex}.partial"))
+                    self._surroundings.pop(generation, None)
+            yield list(self._folder.glob("*.partial"))
+
     def copy(self, origin: Path, destination: Path, *, linking: bool = False) -> None:
         """Raises OSError. With `linking` files share their inodes, so `origin` must not be the checkout's."""
         destination.parent.mkdir(parents=True, exist_ok=True)
@@ -103,7 +118,7 @@ class Dependencies:
         self._copiers.discard(copier)
         if linking and copier.returncode > 0 and complaints:
             # Not every disk has hard links.
-            _erase(destination)
+            erase(destination)
             self.copy(origin, destination)
         elif copier.returncode < 0 or (copier.returncode and complaints):
             raise OSError(f"cp failed on {origin}: {complaints[:1]}")
@@ -184,7 +199,7 @@ class Dependencies:
     @contextlib.contextmanager
     def _filling(self, generation: int) -> Iterator[Path]:
         partial = self._folder / f"{generation}.partial"
-        _erase(partial)
+        erase(partial)
         try:
             partial.mkdir(parents=True)
             yield partial
@@ -192,7 +207,7 @@ class Dependencies:
             self._surroundings.pop(generation, None)
         except OSError:
             if not self._closed:
-                _erase(partial)
+                erase(partial)
             raise
 
     def _copy_checkout(self, generation: int) -> None:
@@ -240,7 +255,7 @@ def _path(stored: str) -> str:
     return os.fsdecode(bytes.fromhex(stored))
 
 
-def _walk(path: Path) -> Iterator[Path]:
+def walk(path: Path) -> Iterator[Path]:
     yield path
     if not path.is_symlink():
         for folder, folders, files in os.walk(path):
@@ -249,7 +264,7 @@ def _walk(path: Path) -> Iterator[Path]:
 
 def _walk_unlocking(copy: Path) -> Iterator[Path]:
     """A folder that was read-only where it came from must not stop the work on its copy."""
-    for path in _walk(copy):
+    for path in walk(copy):
         with contextlib.suppress(OSError):
             mode = path.lstat().st_mode
             if stat.S_ISDIR(mode) and mode & stat.S_IRWXU != stat.S_IRWXU:
@@ -257,7 +272,7 @@ def _walk_unlocking(copy: Path) -> Iterator[Path]:
         yield path
 
 
-def _erase(copy: Path) -> None:
+def erase(copy: Path) -> None:
     for _ in _walk_unlocking(copy):
         pass
     shutil.rmtree(copy, ignore_errors=True)
@@ -266,7 +281,7 @@ def _erase(copy: Path) -> None:
 def _measure(path: Path) -> tuple[int, int]:
     """Bytes and entries, counted no further than the limits."""
     size = count = 0
-    for each in _walk(path):
+    for each in walk(path):
         with contextlib.suppress(OSError):
             size, count = size + each.lstat().st_size, count + 1
         if size > MAX_DERIVED_BYTES or count > MAX_DERIVED_FILES:

@@ -53,6 +53,10 @@ class Locations:
         return self.folder / "host.lock"
 
     @property
+    def store_lock(self) -> Path:
+        return self.folder / "store.lock"
+
+    @property
     def log(self) -> Path:
         return self.folder / "host.log"
 
@@ -97,6 +101,12 @@ def project_holding(folder: Path) -> Path:
 def is_too_broad(folder: Path) -> bool:
     """Whether this is the user's home folder or one that holds it."""
     return Path.home().resolve().is_relative_to(folder)
+
+
+def require_workspace(locations: Locations) -> None:
+    """For what must not capture a project as a side effect."""
+    if not os.path.exists(locations.store):
+        raise Refusal("not-found", f"{locations.checkout} has no workspace.", "Name the project with -C.")
 
 
 def check_capturable(checkout: Path) -> None:

@@ -69,6 +69,10 @@ class TextIndex:
             if self._connection:
                 self._connection.close()
 
+    def clear(self) -> None:
+        with self._lock:
+            self._discard()
+
     def _matching(self, view: View, entries: Sequence[Entry], expression: str) -> list[Entry]:
         connection = self._connection or self._open()
         with connection:

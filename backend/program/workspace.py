@@ -21,6 +21,7 @@ from pando.backend.program.indexer import Indexer
 from pando.backend.program.locations import Locations, check_capturable
 from pando.backend.program.trees import Trees
 from pando.backend.program.view import View
+from pando.backend.program.whereabouts import note_checkout, refuse_if_store_is_lost
 from pando.backend.store.store import Store
 
 T = TypeVar("T")
@@ -47,6 +48,7 @@ class Workspace:
         self._services_lock = threading.RLock()
         with contextlib.ExitStack() as closing:
             self._lock_folder(closing)
+            refuse_if_store_is_lost(locations)
             self.store = Store(locations.store)
             closing.callback(self.store.database.close)
             self.languages = Languages()
@@ -58,6 +60,7 @@ class Workspace:
             if self.store.history.head is None:
                 capture(locations, self.store, self.dependencies, self.events, self.now())
             self.dependencies.start_copying(self.snapshot(self.head).dependency_generation)
+            note_checkout(locations, [entry.path for entry in self.view().manifest if entry.kind == "file"])
             self._closing = closing.pop_all()
 
     def __enter__(self) -> Workspace:
@@ -135,7 +138,7 @@ class Workspace:
             check_capturable(self.locations.checkout)
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            fcntl.flock(closing.enter_context((folder / "store.lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(closing.enter_context(self.locations.store_lock.open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError as error:
             raise Refusal("store-unavailable", f"Another process has {folder} open.", "Run `pando stop`.") from error
         except OSError as error:

@@ -21,6 +21,7 @@ from pando.backend.model.refusal import Refusal
 from pando.backend.program.drafts import Draft
 from pando.backend.program.workspace import Workspace
 from pando.backend.review.checkout_folder import Slot, fingerprint, open_folder, open_slot
+from pando.backend.store.database import StoreDatabase
 
 _SETTING = "approval-journal"
 # It is in the scratch folder from when all the new files are there until that folder is of no more use.
@@ -180,6 +181,10 @@ class Journal:
         for path in {"", *(step.path.rpartition("/")[0] for step in steps)}:
             with _if_there(), open_folder(self._checkout, path) as folder:
                 os.fsync(folder)
+
+
+def has_journal(database: StoreDatabase) -> bool:
+    return bool(database.setting(_SETTING))
 
 
 def _is_file(mark: str | None) -> bool:

@@ -13,6 +13,8 @@ from sqlite_utils import Database
 from pando.backend.model.refusal import Refusal
 from pando.backend.store.migrations import FORMAT_VERSION, migrations
 
+DAMAGE_HINT = "Run `pando verify` to see what is damaged and what can be done."
+
 
 class StoreDatabase:
     """Statements run one at a time. A failure of the disk or the file surfaces as a refusal."""
@@ -24,7 +26,7 @@ class StoreDatabase:
             self._open()
 
     def _open(self) -> None:
-        _refuse_newer_format(self.path)
+        refuse_newer_format(self.path)
         self._connection = sqlite3.connect(self.path, check_same_thread=False, isolation_level=None)
         database = Database(self._connection, execute_plugins=False)
         database.enable_wal()
@@ -55,6 +57,11 @@ class StoreDatabase:
         with self._guarded():
             return self._connection.execute(statement, parameters).fetchall()
 
+    def stream(self, statement: str) -> Iterator[Any]:
+        """Rows that may not fit in memory together. No other thread gets a turn until the last has been taken."""
+        with self._guarded():
+            yield from self._connection.execute(statement)
+
     def column(self, statement: str, *parameters: object) -> list[Any]:
         return [row[0] for row in self.rows(statement, *parameters)]
 
@@ -72,6 +79,15 @@ class StoreDatabase:
         with self.transaction():
             self._connection.executemany(statement, rows)
 
+    def compact(self) -> None:
+        """Give unused pages and the log back to the disk. For a moment that takes room for a second copy."""
+        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        if self.value("PRAGMA freelist_count"):
+            try:
+                self.rows("VACUUM")
+            finally:
+                self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def setting(self, key: str) -> Any:
         stored = self.value("SELECT value FROM settings WHERE key = ?", key)
         return None if stored is None else msgspec.json.decode(stored)
@@ -87,14 +103,20 @@ class StoreDatabase:
             except sqlite3.DatabaseError as error:
                 if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
                     raise
-                raise Refusal(
-                    "store-unavailable",
-                    f"The store {self.path} failed: {error}.",
-                    "Check that its disk has room and that the file is writable and undamaged.",
-                ) from error
+                message = f"The store {self.path} failed: {error}."
+                raise Refusal("store-unavailable", message, _cure(error)) from error
 
 
-def _refuse_newer_format(path: Path) -> None:
+def _cure(error: sqlite3.DatabaseError) -> str:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+        return "Check that the disk has room; `pando gc` may free some. What was acknowledged is safe."
+    if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+        return "Make it and the files beside it writable, check that its disk has room, and run `pando stop`."
+    return "Try again." if code == sqlite3.SQLITE_BUSY else DAMAGE_HINT
+
+
+def refuse_newer_format(path: Path) -> None:
     if not path.exists():
         return
     # Without a log the file alone is the truth, and `immutable` reads it without creating anything beside it.

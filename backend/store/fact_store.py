@@ -1,6 +1,6 @@
 """Semantic facts, by document and epoch. All of it can be computed again."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -47,6 +47,13 @@ class FactStore:
                     "INSERT OR IGNORE INTO symbol_postings VALUES (?, ?)",
                     ((symbol_id, document_id) for symbol_id in symbols if symbol_id),
                 )
+
+    def keep_only(self, keys: Collection[FactsKey]) -> None:
+        """Postings stay, so they still name each document that was ever indexed."""
+        stored = self._database.rows("SELECT document_id, epoch FROM facts")
+        unwanted = [key for key in stored if key not in keys]
+        self._database.write_many("DELETE FROM facts WHERE document_id = ? AND epoch = ?", unwanted)
+        self._keys.difference_update(unwanted)
 
     def mentioning(self, symbol_id: SymbolId) -> list[DocumentId]:
         """The documents whose facts name this symbol in some epoch."""

@@ -38,6 +38,8 @@ class History:
         """Store a snapshot and make it the head."""
         database = self._database
         with database.transaction():
+            # A snapshot that was rolled back may have had this number.
+            self._manifests.forget(snapshot.id)
             depth, checkpoint = 0, None
             if snapshot.parent_id is not None:
                 depth = database.value("SELECT depth + 1 FROM snapshots WHERE id = ?", snapshot.parent_id)

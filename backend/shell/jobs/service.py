@@ -46,6 +46,10 @@ class Jobs:
     def running_count(self) -> int:
         return len(self._runs)
 
+    @property
+    def running_ids(self) -> list[str]:
+        return list(self._runs)
+
     def start(self, command: str, author: Author, timeout_ms: int) -> Job:
         """The job begins once the sibling has its dependencies, and its time counts from then."""
         if "\0" in command:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pando.backend.model.ids import VersionId
 from pando.backend.model.limits import MAX_FILE_BYTES
-from pando.backend.model.manifest import Entry, EntryKind
+from pando.backend.model.manifest import Entry, EntryKind, folders_of
 from pando.backend.program.capture.git import git_state
 from pando.backend.program.capture.ignoring import IgnoreRules
 from pando.backend.program.capture.scan import CaptureSettings, is_likely_secret
@@ -69,8 +69,20 @@ class Comparer:
             self._verdicts[path] = (_stamp(status), entry.version_id, same)
         return same
 
-    def differences(self, view: View) -> Differences:
-        """Each path that differs, in order, with the kind that it now has."""
+    def derived_output(self, view: View) -> list[str]:
+        """The ignored paths, less those that no build is known to bring back: what came from the checkout, what tools
+        keep for themselves, secrets and repositories."""
+        self.differences(view, ignored := list[str]())
+        seeded = {each for path in view.surroundings.mounts for each in (path, *folders_of(path))}
+        return sorted(
+            path
+            for path in set(ignored) - seeded
+            if not (_NEVER_DRAFTS.fullmatch(name := path.rpartition("/")[2]) or is_likely_secret(name))
+            and not self._tree.status(f"{path}/.git")
+        )
+
+    def differences(self, view: View, left_out: list[str] | None = None) -> Differences:
+        """Each path that differs, in order, with the kind that it now has. Ignored ones are added to `left_out`."""
         found: Differences = {}
         missing, only_derived = set(view.manifest.by_path), set[str]()
         pending = [("", (self._inherited, IgnoreRules()), False)]
@@ -87,6 +99,8 @@ class Comparer:
                 ignored = (is_folder or not tracked) and (all_ignored or self._ignores(path, name, is_folder, rules))
                 if ignored and not tracked:
                     only_derived.add(folder)
+                    if left_out is not None:
+                        left_out.append(path)
                     continue
                 try:
                     status = child.stat(follow_symlinks=False)

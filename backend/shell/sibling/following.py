@@ -76,6 +76,9 @@ class Follower:
             self._found, self._found_at = self._comparer.differences(shown), count
         return self._found
 
+    def derived_output(self, shown: View) -> list[str]:
+        return self._comparer.derived_output(shown)
+
     def read(self, paths: Iterable[str]) -> Iterator[Draft]:
         size = 0
         for path in paths:

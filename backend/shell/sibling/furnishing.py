@@ -41,6 +41,12 @@ class Furnisher:
         with self._furnished() as (site, head, packages):
             return site, packages.drifted_locks(head)
 
+    @contextlib.contextmanager
+    def held(self) -> Iterator[Site]:
+        """The complete sibling. For the length of the block no job begins and no install is recorded."""
+        with self._furnished() as (site, _, _):
+            yield site
+
     def after_job(self, author: Author, *, installed: bool) -> None:
         with self._furnished() as (_, head, packages):
             if packages.has_changed(head, fingerprint := packages.fingerprint(head)):

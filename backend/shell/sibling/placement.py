@@ -29,6 +29,11 @@ class Placement:
         self._token = record.read_bytes()
         self.mount_name = f"pando-{self._token.decode()[:12]}"
 
+    @staticmethod
+    def is_recorded(locations: Locations) -> bool:
+        """Whether a folder may bear this workspace's mark. Asking makes nothing."""
+        return (locations.folder / "sibling/owner").exists()
+
     def holds_files(self, folder: Path) -> bool:
         return mark_of(folder) == b"files " + self._token
 

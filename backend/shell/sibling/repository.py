@@ -13,6 +13,7 @@ from pando.backend.program.capture.git import ask_git, git_state
 from pando.backend.program.sibling_marks import ANNEX
 from pando.backend.program.view import View
 from pando.backend.shell.sibling.tree import Tree
+from pando.backend.store.database import StoreDatabase
 
 _SETTING = "sibling-repository"
 _COPIED_FILES = ("info/exclude", "info/attributes", "shallow")
@@ -35,6 +36,11 @@ def provide_repository(view: View, tree: Tree) -> None:
             tree.install(scratch / ".git", ".git")
             exists = True
     database.set_setting(_SETTING, [max(base, built_for), exists])
+
+
+def forget_repository(database: StoreDatabase) -> None:
+    """Have it built again, since the objects that it borrows have moved."""
+    database.set_setting(_SETTING, None)
 
 
 def repository_folder(checkout: Path) -> Path | None:

@@ -86,6 +86,10 @@ class Sibling:
             paths = self._differences()
             return list(self._follower.read(paths)) if paths else []
 
+    def derived_output(self) -> list[str]:
+        with self._changing() as head:
+            return self._follower.derived_output(head)
+
     def written_at(self, paths: Collection[str]) -> dict[str, float]:
         """What is deleted has the time of the nearest folder."""
         with self._lock:

@@ -1,0 +1,32 @@
+"""pando gc"""
+
+import click
+
+from pando.app.invocation import Invocation, pass_invocation
+from pando.app.output import print_json, say, size_text
+from pando.backend.host.freeing import free_room
+
+_LABELS = {
+    "caches": "Caches",
+    "jobOutput": "Old job output",
+    "dependencies": "Unused dependencies",
+    "derivedOutput": "Derived output",
+}
+
+
+@click.command("gc")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@pass_invocation
+def command(invocation: Invocation, as_json: bool) -> None:
+    """Free caches, old job output, unused dependencies and the sibling's derived output. History and drafts stay."""
+    result = free_room(invocation.locations())
+    if as_json:
+        print_json(result)
+        return
+    paths = [*result["derivedPaths"], *["…"] * (result["derivedPathCount"] > len(result["derivedPaths"]))]
+    for kind, label in _LABELS.items():
+        named = f"  {', '.join(paths)}" if kind == "derivedOutput" and paths else ""
+        say(f"{label:20}{size_text(result['freed'][kind]):>10}{named}")
+    for reason in result["skipped"]:
+        say(reason)
+    say(f"Freed {size_text(sum(result['freed'].values()))}. All history and drafts are kept.")

@@ -1,0 +1,32 @@
+"""pando verify"""
+
+import sys
+
+import click
+
+from pando.app.invocation import Invocation, pass_invocation
+from pando.app.output import print_json, say
+from pando.backend.model.text import counted
+
+
+@click.command("verify")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@pass_invocation
+def command(invocation: Invocation, as_json: bool) -> None:
+    """Check the store for damage, changing nothing. It fails if there is any."""
+    from pando.backend.upkeep.verifying import verify
+
+    locations = invocation.locations()
+    result = verify(locations)
+    if as_json:
+        print_json(result)
+        sys.exit(not result["sound"])
+    for line in (*(f"✗ {each['message']}" for each in result["problems"]), *(f"! {gap}" for gap in result["gaps"])):
+        say(line)
+    if result["sound"]:
+        checked = ", ".join(counted(count, noun) for noun, count in result["checked"].items())
+        say(f"The store is sound: checked {checked or 'its tables, which hold no snapshot yet'}.")
+        return
+    say(f"Found {counted(result['problemCount'], 'problem')}. Restore {locations.folder} from a backup.")
+    say("Without one, save what can be read with `pando export`, and start again after `pando remove`.")
+    sys.exit(1)

@@ -1,0 +1,43 @@
+"""Giving a workspace to the place that its checkout was moved to."""
+
+import contextlib
+import os
+
+from pando.backend.model.refusal import Refusal
+from pando.backend.pano.database import BoardDatabase, board_file
+from pando.backend.pano.members import Members
+from pando.backend.program.locations import Locations, require_workspace
+from pando.backend.program.workspace import system_clock
+from pando.backend.shell.sibling.repository import forget_repository
+from pando.backend.store.database import StoreDatabase
+from pando.backend.upkeep.removing import unmounted
+from pando.backend.upkeep.room import delete
+
+
+def check_relocatable(old: Locations, new: Locations) -> None:
+    require_workspace(old)
+    if os.path.isdir(old.checkout):
+        hint = "A workspace follows a checkout that was moved, and not a copy. Move or delete that folder first."
+        raise Refusal("invalid-request", f"{old.checkout} is still there.", hint)
+    if new.store.exists():
+        hint = "To replace it with the old one, delete it first with `pando remove`."
+        raise Refusal("invalid-request", f"{new.checkout} has a workspace of its own.", hint)
+
+
+def relocate(old: Locations, new: Locations) -> None:
+    """Nobody may have the old one open. Its folder is renamed last, and until then the move can be made again."""
+    try:
+        placement = unmounted(old)
+        # The other places have the checkout's name in them. The next host takes the files from here.
+        if placement and (files := placement.files()) and files != placement.backing:
+            placement.move_files(files, placement.backing)
+        with contextlib.closing(StoreDatabase(old.store)) as database:
+            forget_repository(database)
+        delete([new.folder])
+        if board_file(old.home).exists():
+            with contextlib.closing(BoardDatabase(old.home, system_clock)) as board:
+                Members(board).follow(old.folder, new.folder)
+        old.folder.rename(new.folder)
+    except OSError as error:
+        message = f"{old.folder} cannot be moved: {error.strerror}."
+        raise Refusal("store-unavailable", message, "Check that its disk has room and can be written.") from error
