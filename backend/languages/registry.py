@@ -26,6 +26,13 @@ LISTINGS = {
     "ts": Listing("TypeScript", "typescript.language", ".ts .tsx .mts .cts", semantic=True),
     "js": Listing("JavaScript", "typescript.language", ".js .jsx .mjs .cjs", semantic=True),
     "python": Listing("Python", "python.language", ".py .pyi", semantic=True),
+    "java": Listing("Java", "treesitter.descriptions.java", ".java"),
+    "clojure": Listing("Clojure", "treesitter.descriptions.clojure", ".clj .cljc .bb"),
+    "clojurescript": Listing("ClojureScript", "treesitter.descriptions.clojure", ".cljs"),
+    "csharp": Listing("C#", "treesitter.descriptions.csharp", ".cs"),
+    "c": Listing("C", "treesitter.descriptions.c", ".c"),
+    "cpp": Listing("C++", "treesitter.descriptions.cpp", ".cpp .cc .cxx .h .hpp .hh .hxx"),
+    "dart": Listing("Dart", "treesitter.descriptions.dart", ".dart"),
 }
 LANGUAGE_NAMES = tuple(LISTINGS)
 _BY_SUFFIX = {suffix: name for name, listing in LISTINGS.items() for suffix in listing.suffixes.split()}

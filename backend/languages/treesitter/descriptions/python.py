@@ -86,6 +86,11 @@ def _type(node: Node) -> Declaration | None:
     return named(node, "type-parameter", _first_name(node)) if of_alias or node.role == "type-parameter" else None
 
 
+def _is_prologue(statement: Node) -> bool:
+    is_docstring = statement.parent == Node(statement.source, statement.row - 1) and statement.size == 2
+    return statement.kind == "future_import_statement" or (is_docstring and statement.children[0].kind == "string")
+
+
 _DECORATORS = Run("modifiers", only="decorator")
 _NAMES = Run("elements", "import_keyword (", ")", ",")
 _BARE = Run("elements", separator=",", lone_separator=True)
@@ -130,12 +135,14 @@ DESCRIPTION = Description(
     strings=words("string string_content format_specifier"),
     interpolations=words("interpolation format_expression"),
     callables=_FUNCTIONS,
-    comment=rb"#[^\r\n]*|\\(?=\r?\n)",
+    comment=rb"#[^\r\n]*",
     tethers={
         **dict.fromkeys(words("return_keyword yield_keyword await_keyword"), _FUNCTIONS),
         **dict.fromkeys(words("global_keyword nonlocal_keyword"), _FUNCTIONS),
         **dict.fromkeys(words("break_keyword continue_keyword"), _LOOPS | _FUNCTIONS),
     },
     further_flaws=python_flaws,
+    is_prologue=_is_prologue,
+    blank_lines=2,
     filler=b"pass",
 )
