@@ -1,13 +1,13 @@
 # Every target sets up what it needs from Python and npm alone.
 PYTHON ?= python3
-PROJECT ?= .
+PROJECT ?=
 export PROJECT
 BIN := .venv/bin
 
-.PHONY: run test lint format bench soak bytecode
+.PHONY: run test lint format bench soak screenshots bytecode
 
 run: .venv/installed
-	@$(BIN)/pando "$$PROJECT"
+	@if [ -n "$$PROJECT" ]; then $(BIN)/pando open "$$PROJECT"; else $(BIN)/pando demo; fi
 
 test: lint bytecode
 	$(BIN)/pytest -q -n 2 --dist worksteal
@@ -31,6 +31,9 @@ soak: bytecode
 # As an installation would. Where Python may not write bytecode, each process would compile the source again.
 bytecode: .venv/installed
 	@$(BIN)/python -m compileall -q app backend themes widgets
+
+screenshots: .venv/installed
+	PYTHONPATH=tests $(BIN)/python -m support.screenshots screenshots
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -9,6 +9,9 @@ from pando.widgets.row_list import Row
 from pando.widgets.runs import Run, clipped
 
 _NAME_CELLS = 20
+# What follows these, such as the verdict, must stay in sight.
+_SUMMARY_CELLS = 50
+_CALL_CELLS = 40
 
 
 def size_words(size: int) -> str:
@@ -38,7 +41,11 @@ def _deed(entry: Json) -> list[Run]:
     match entry["kind"]:
         case "snapshot":
             verdict = ("✓", "checked") if entry["semanticStatus"] == "checked" else ("! unchecked", "warning")
-            return [(entry["summary"], "strong"), (f"  snapshot {entry['snapshotId']} ", "muted"), verdict]
+            return [
+                *clipped([(entry["summary"], "strong")], _SUMMARY_CELLS),
+                (f"  snapshot {entry['snapshotId']} ", "muted"),
+                verdict,
+            ]
         case "head":
             return [(f"selected snapshot {entry['snapshotId']}", "")]
         case "presence":
@@ -51,7 +58,11 @@ def _deed(entry: Json) -> list[Run]:
             return [("Scripts reloaded", "muted")]
     call = [(entry["tool"], ""), (f" {entry['subject']}".rstrip(), "muted")]
     if "refusal" in entry:
-        return [*clipped(call, 40), ("  ✗ refused: ", "refused"), (entry["refusal"], "")]
+        # A refusal's message ends with its first place, which has a row of its own here.
+        message = entry["refusal"]
+        for place in entry["places"][:1]:
+            message = message.partition(f" {place['path']}:{place['line']}: ")[0]
+        return [*clipped(call, _CALL_CELLS), ("  ✗ refused: ", "refused"), (message, "")]
     return [*call, (f"  {entry['status']}" if entry.get("status") in ("previewed", "partial") else "", "warning")]
 
 

@@ -56,9 +56,12 @@ def todo_rows(items: list[Json], width: int) -> Iterator[Row]:
             yield Row([(f" {' ' if index else mark[0]} ", mark[1]), (line, meaning)])
 
 
-def message_rows(message: Json, now: datetime, width: int) -> Iterator[Row]:
+def message_rows(message: Json, now: datetime, width: int, *, in_one_row: bool) -> Iterator[Row]:
     fate = ("✓ delivered", "checked") if message["delivered"] else ("◌ goes with its next reply", "warning")
     attached = message["attached"]
+    if in_one_row:
+        yield Row([(f" {fate[0][0]} ", fate[1]), (" ".join(message["text"].split("\n")), "")], target=attached)
+        return
     yield Row([(" you ", "person strong"), (f"{age(message['sentAt'], now)}  ", "muted"), fate], target=attached)
     for line in _wrapped(message["text"], width - 4):
         yield Row([(f"   {line}", "")], target=attached)

@@ -37,7 +37,13 @@ class Prompt(Dialog[str]):
     """`on_change` hears the text as it is typed. Typing replaces `value`, unless that is to be `amended`."""
 
     def __init__(
-        self, title: str, advice: str, value: str = "", on_change: Callable[[str], None] | None = None, *, amended: bool = False
+        self,
+        title: str,
+        advice: str,
+        value: str = "",
+        on_change: Callable[[str], None] | None = None,
+        *,
+        amended: bool = False,
     ) -> None:
         super().__init__(title, "enter accepts · esc cancels")
         self._advice, self._line, self._on_change = advice, Line(value), on_change

@@ -145,7 +145,8 @@ class LineList(ScrollView, can_focus=True, inherit_bindings=False):
             self.clicked(offset.x + self.shift - width_of(self.gutter_at(index)))
 
     def on_resize(self) -> None:
-        if self._centre_when_shown or self.has_focus:
+        # A cursor that shows without the focus stays in sight too, when another pane takes the room.
+        if self._centre_when_shown or self.has_focus or self.RESTING:
             self.place_cursor(self.cursor, centre=self._centre_when_shown)
 
     def watch_show_vertical_scrollbar(self, shows: bool) -> None:

@@ -47,7 +47,14 @@ class Workstation(App[None], inherit_bindings=False):
             for each in SCREENS
         ),
         key("run", "dollar_sign", "run_job", "run", "Run a command on the head, as a job", show=True),
-        key("message", "M", "message", "message", "Write to an agent, with the selected node attached", show=True),
+        key(
+            "message",
+            "greater_than_sign",
+            "message",
+            "message",
+            "Write to an agent, with the selected node attached",
+            show=True,
+        ),
         key("sync", "ctrl+s", "sync", "sync", "Take the checkout's changes in as a snapshot"),
         key("help", "question_mark", "help", "help", "List the keys that apply here", show=True),
         key("commands", "ctrl+p", "commands", "commands", "List every action", show=True),

@@ -1,8 +1,8 @@
 """The live feed of calls, snapshots and messages, which the Code and the Agents screen both show."""
 
 from pando.app.workstation.host_link import HostEvent, Loader, host_of, tell
+from pando.backend.model.limits import MAX_ACTIVITY_ENTRIES
 from pando.backend.model.refusal import Json
-from pando.backend.tools.pairing.bounds import MAX_ACTIVITY_ENTRIES
 from pando.widgets.activity_rows import entry_rows
 from pando.widgets.keys import key
 from pando.widgets.row_list import Row, RowList

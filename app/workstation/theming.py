@@ -30,7 +30,7 @@ class Theming:
         self._good: set[str] = set()
         self._read_files()
         self._wanted = self._remembered() or configured
-        self._show(self._wanted)
+        self.show(self._wanted)
 
     @property
     def problem(self) -> str:
@@ -41,7 +41,7 @@ class Theming:
     def poll(self) -> None:
         if self._read_files():
             if not isinstance(self._app.screen, Picker):
-                self._show(self._wanted)
+                self.show(self._wanted)
             self._changed()
 
     def pick(self) -> None:
@@ -67,7 +67,7 @@ class Theming:
         return Row(runs, aside=[note], target={"theme": name})
 
     def _try(self, target: Json) -> None:
-        self._show(target["theme"])
+        self.show(target["theme"])
 
     def _choose(self, target: Json | None) -> None:
         if target:
@@ -77,7 +77,7 @@ class Theming:
                 self._files.choice.write_text(json.dumps({"theme": self._wanted, "configured": self._configured}))
             except OSError as error:
                 tell(self._app, f"The choice cannot be remembered: {error.strerror}.", refused=True)
-        self._show(self._wanted)
+        self.show(self._wanted)
         self._changed()
 
     def _remembered(self) -> str | None:
@@ -88,7 +88,7 @@ class Theming:
                     return name if name in (*BUILT_IN_NAMES, *self._good, *self._problems) else None
         return None
 
-    def _show(self, name: str) -> None:
+    def show(self, name: str) -> None:
         app = self._app
         if app.no_color or name not in self._good:
             name = "ansi-dark" if app.no_color else name if name in BUILT_IN_NAMES else PANDO_DARK.name

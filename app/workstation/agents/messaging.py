@@ -24,7 +24,7 @@ class _Envelope(RowList, can_focus=False):
 class MessageDialog(Writing):
     """`agents` are those to choose from, where None stands for all that are connected."""
 
-    DEFAULT_CSS = "MessageDialog { _Area { height: 6; } _Envelope { height: 2; } }"
+    DEFAULT_CSS = "MessageDialog { _Area { height: 6; margin-top: 1; } _Envelope { height: 2; } }"
     BINDINGS = [
         Binding("enter", "send", show=False, priority=True),
         Binding("ctrl+j,shift+enter", "new_line", show=False, priority=True),

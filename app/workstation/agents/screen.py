@@ -4,7 +4,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from pando.app.workstation.agents.panes import AgentList, CallList, FittedPane, MessageList
-from pando.app.workstation.host_link import HostEvent, Loader, clock_of, tell
+from pando.app.workstation.host_link import HostEvent, HostLink, Loader, clock_of, tell
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.switches import Switches
 from pando.backend.model.refusal import Json
@@ -20,6 +20,7 @@ _REDRAW_SECONDS = 5
 class AgentsScreen(WorkstationScreen):
     NUMBER = 5
     LABEL = "Agents"
+    BADGE_EVENTS = ("presence",)
     AUTO_FOCUS = "#agents"
     DEFAULT_CSS = """
     AgentsScreen {
@@ -52,6 +53,11 @@ class AgentsScreen(WorkstationScreen):
         self._todo_lists: dict[str, list[Json]] = {}
         self._messages: list[Json] = []
         self._loader = Loader(self, self._load, lambda why: tell(self, why, refused=True))
+
+    @classmethod
+    async def badge(cls, host: HostLink) -> str:
+        connected = sum(agent["connected"] for agent in (await host.call("pane-agents"))["agents"])
+        return f"●{connected}" if connected else ""
 
     @property
     def chosen(self) -> str | None:
@@ -100,8 +106,12 @@ class AgentsScreen(WorkstationScreen):
         self.todo.show(lambda width: todo_rows(items, width), "The list that an agent keeps with `tasks` shows here.")
         set_titles(self.todo, subtitle=f"{sum(each['done'] for each in items)} of {len(items)} done" if items else "")
         self.messages.show(
-            lambda width: (row for message in messages for row in message_rows(message, now, width)),
-            f"{key_for(self, 'message', 'M')} writes to an agent, with the selected node attached.",
+            lambda width: (
+                row
+                for message in messages
+                for row in message_rows(message, now, width, in_one_row=self.messages.size.height == 1)
+            ),
+            f"{key_for(self, 'message', 'greater_than_sign')} writes to an agent, with the selected node attached.",
         )
 
     def action_back(self) -> None:

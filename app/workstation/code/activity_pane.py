@@ -5,7 +5,7 @@ from pando.app.workstation.feed import Feed
 
 
 class ActivityPane(Feed):
-    def __init__(self, _clock: object) -> None:
+    def __init__(self) -> None:
         super().__init__(id="activity")
         self.border_title = "Activity"
         self.placeholder = self.when_empty = "Agents' calls appear here. `pando setup` adds Pando to your agent."

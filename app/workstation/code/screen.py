@@ -64,7 +64,7 @@ class CodeScreen(WorkstationScreen):
         self.history = HistoryPane(clock_of(self))
         self.nodes = NodesPane()
         self.detail = Detail()
-        self.activity = ActivityPane(clock_of(self))
+        self.activity = ActivityPane()
         self.viewpoint: messages.Viewpoint | None = None
         self._panes = Container(self.history, self.nodes, self.detail, id="panes")
         self._trail: list[Callable[[], object]] = []

@@ -5,10 +5,10 @@ import threading
 from collections import deque
 from typing import Any
 
+from pando.backend.model.limits import MAX_ACTIVITY_ENTRIES
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import clip, printable
 from pando.backend.program.workspace import Workspace
-from pando.backend.tools.pairing.bounds import MAX_ACTIVITY_ENTRIES
 
 _KEPT = {
     "snapshot": ("author", "snapshotId", "summary", "semanticStatus"),

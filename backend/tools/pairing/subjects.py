@@ -36,6 +36,8 @@ def _words(arguments: Any, result: Json) -> list[str]:
             return [action[:_CHARACTERS], _telling(fields)]
         case {"action": str(action)}:
             return [action[:_CHARACTERS], _telling(arguments)]
+        case {"select": str(snapshot_id)}:
+            return ["select", snapshot_id[:_CHARACTERS]]
         case dict():
             return [_telling(arguments)]
     return []

@@ -7,13 +7,12 @@ from msgspec import Meta
 
 from pando.backend.browse.panes.finding import place_with_id
 from pando.backend.model.ids import parse_id
-from pando.backend.model.limits import MAX_COMMENT_LENGTH
+from pando.backend.model.limits import MAX_COMMENT_LENGTH, MAX_LISTED_AGENTS, MAX_LISTED_MESSAGES
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
 from pando.backend.tools.pairing.activity import Activity
-from pando.backend.tools.pairing.bounds import MAX_LISTED_AGENTS, MAX_LISTED_MESSAGES
 from pando.backend.tools.pairing.messages import last_messages, send_message
 from pando.backend.tools.pairing.presence import Doings, Presence
 from pando.backend.tools.requests import Id, Request, optional_id

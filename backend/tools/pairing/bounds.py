@@ -1,5 +1,0 @@
-"""How much of it is kept and listed."""
-
-MAX_ACTIVITY_ENTRIES = 1000
-MAX_LISTED_AGENTS = 200
-MAX_LISTED_MESSAGES = 100
