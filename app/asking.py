@@ -3,9 +3,11 @@
 from pando.app.change_loop import change_loop
 from pando.app.invocation import Invocation
 from pando.backend.model.refusal import Json
+from pando.backend.model.text import printable
 
 
 def ask(invocation: Invocation, tool: str, /, **fields: object) -> Json:
-    """Fields that are None are left out."""
+    """Fields that are None are left out, and undecodable bytes are spelled as in the host's replies."""
+    given = {key: printable(value) if isinstance(value, str) else value for key, value in fields.items()}
     with change_loop(invocation) as loop:
-        return loop.require(tool, {key: value for key, value in fields.items() if value is not None})
+        return loop.require(tool, {key: value for key, value in given.items() if value is not None})

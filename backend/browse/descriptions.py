@@ -152,7 +152,7 @@ def _some(signatures: Sequence[str], count: int, length: int) -> list[str]:
 def _lines(symbol: Json) -> Iterator[tuple[str, str]]:
     """Each with the meaning that gives it its colour in the workstation."""
     yield from ((each, "strong") for each in symbol["signatures"])
-    place = symbol["path"] + (f":{symbol['line']}" if "line" in symbol else "")
+    place = symbol["path"].replace("\n", "\\n") + (f":{symbol['line']}" if "line" in symbol else "")
     yield place + (f", symbol {symbol['symbolId']}" if "symbolId" in symbol else ""), "muted"
     if symbol["documentation"]:
         yield from (("", ""), (symbol["documentation"], ""))
