@@ -54,7 +54,7 @@ class Script:
 
     async def await_decision(self, review_id: str) -> None:
         await self._say("A review awaits you: press 2 to read it, and a to approve it. 3, 4 and 5 show the rest.")
-        review = {"state": "open"}
+        review: Json = {"state": "open"}
         while review["state"] == "open":
             review = await self._client.call("change", action="review", reviewId=review_id, waitMs=600_000)
             if any(notice["kind"] in ("message", "review-comment") for notice in review.get("notices", ())):

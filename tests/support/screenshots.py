@@ -40,7 +40,7 @@ def picture(strips, paper):
     width, height = strips[0].cell_length * CELL_WIDTH + 2 * MARGIN, len(strips) * CELL_HEIGHT + 2 * MARGIN
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-size="{FONT_SIZE}" '
-        f'font-family="Fira Code, DejaVu Sans Mono, monospace"><rect width="100%" height="100%" rx="10" fill="{paper}"/>'
+        f'font-family="Fira Code, monospace"><rect width="100%" height="100%" rx="10" fill="{paper}"/>'
         f"{''.join(backgrounds)}{''.join(words)}</svg>"
     )
 
