@@ -52,6 +52,9 @@ def is_likely_secret(name: str) -> bool:
 def scan_checkout(locations: Locations) -> Scan:
     """Reads no file's content, so a project past the limits is refused quickly."""
     checkout = locations.checkout
+    if not os.path.isdir(checkout):
+        hint = "The workspace is whole. Put it back, or run `pando relocate` where it is now, or save the work with "
+        raise Refusal("not-found", f"The checkout {checkout} has been moved or deleted.", f"{hint}`pando export`.")
     check_capturable(checkout)
     scan = Scan(git_state(checkout), read_section("capture", CaptureSettings, user_settings_file()).secrets)
     inherited = IgnoreRules()

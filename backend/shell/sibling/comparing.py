@@ -77,7 +77,7 @@ class Comparer:
         return sorted(
             path
             for path in set(ignored) - seeded
-            if not (_NEVER_DRAFTS.fullmatch(name := path.rpartition("/")[2]) or is_likely_secret(name))
+            if not (_is_never_a_draft(path, name := path.rpartition("/")[2]) or is_likely_secret(name))
             and not self._tree.status(f"{path}/.git")
         )
 
@@ -133,11 +133,15 @@ class Comparer:
         return extended(rules[0], ".gitignore"), extended(rules[1], ".pandoignore")
 
     def _ignores(self, path: str, name: str, is_folder: bool, rules: _Rules) -> bool:
-        if _NEVER_DRAFTS.fullmatch(name) or name.startswith(OWN_PREFIX) or path == ANNEX:
+        if _is_never_a_draft(path, name):
             return True
         if not is_folder and not self._takes_secrets and is_likely_secret(name):
             return True
         return any(each.ignores(f"{self._prefix}/{path}", is_folder) for each in rules)
+
+
+def _is_never_a_draft(path: str, name: str) -> bool:
+    return bool(_NEVER_DRAFTS.fullmatch(name)) or name.startswith(OWN_PREFIX) or path == ANNEX
 
 
 def _leave_out_husks(found: Differences, only_derived: set[str], view: View) -> None:

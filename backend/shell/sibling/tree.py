@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import hashlib
 import os
 import shutil
 import stat
@@ -55,7 +56,9 @@ class Tree:
             if wanted.kind == "directory":
                 os.close(self._enter(folder, wanted.path, mode=wanted.mode))
                 return os.lstat(name, dir_fd=folder)
-            scratch = OWN_PREFIX + uuid.uuid4().hex
+            # The same for each write of a name, so that what a crash has left goes when the write is made again.
+            scratch = OWN_PREFIX + hashlib.sha256(os.fsencode(name)).hexdigest()[:32]
+            _erase(folder, scratch)
             try:
                 if wanted.kind == "symlink":
                     os.symlink(wanted.content, os.fsencode(scratch), dir_fd=folder)
