@@ -51,10 +51,10 @@ def test_unknown_names_are_refused_and_primitives_have_no_members(shop):
 
 
 def test_without_a_compiler_the_outline_describes(project):
-    shapes = project({"shapes.py": "class Box:\n    def area(self, scale): return scale\n"})
+    shapes = project({"shapes.cpp": "class Box {\n  int area(int scale) { return scale; }\n};\n"})
     [box] = shapes.ok("type", name="Box")["symbols"]
     assert box["signatures"][0].startswith("class Box") and box["members"][0]["name"] == "area"
-    assert text_of(shapes.ok("type", name="Box.area")).startswith("def area(self, scale)")
+    assert text_of(shapes.ok("type", name="Box.area")).startswith("int area(int scale)")
     assert shapes.ok("graph-count", types=["Class"])["total"] == 1
 
 

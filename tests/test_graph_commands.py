@@ -27,7 +27,7 @@ def test_every_form_in_a_job(project):
         "query 'StartAt(File)' 2>&1 | sed -n 2,3p": "  StartAt(File)\n          ^",
         "query 'StartAt(\"Function\").EmitWithEdges()' | true": "",
         "type operate ls | grep -c -e ^function -e '^ls is /'": "2",
-        "type -t ls; type type; type -t operate || echo no": "file\ntype is a shell builtin\nno",
+        "(set -u; type); type -t ls; type type; type -t operate || echo no": "file\ntype is a shell builtin\nno",
         "type curl 2>&1 | grep -c 'type: curl: not found'; type operate > /dev/null 2>&1; echo $?": "1\n1",
         "type absent 2>&1 | head -1; echo ${PIPESTATUS[0]}": "bash: type: absent: not found\n1",
         "type Clock --json | grep -m 1 path": '      "path": "node_modules/clock/index.d.ts",',

@@ -52,7 +52,7 @@ _TYPE = f"""\
   for word; do
     case $word in --json | --help | -h) __pando type "$@"; return ;; esac
   done
-  if [[ $1 == -* || /dev/stdout -ef /dev/null ]]; then
+  if [[ ${{1-}} == -* || /dev/stdout -ef /dev/null ]]; then
     (unset -f type; builtin type "$@")
     return
   fi
