@@ -2,6 +2,7 @@
 
 from pando.app.change_loop import change_loop
 from pando.app.invocation import Invocation
+from pando.app.output import say
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import printable
 
@@ -10,4 +11,7 @@ def ask(invocation: Invocation, tool: str, /, **fields: object) -> Json:
     """Fields that are None are left out, and undecodable bytes are spelled as in the host's replies."""
     given = {key: printable(value) if isinstance(value, str) else value for key, value in fields.items()}
     with change_loop(invocation) as loop:
-        return loop.require(tool, {key: value for key, value in given.items() if value is not None})
+        result = loop.require(tool, {key: value for key, value in given.items() if value is not None})
+    for warning in result.get("warnings", ()):
+        say(f"warning: {warning}", to_errors=True)
+    return result

@@ -44,5 +44,6 @@ def test_every_form_in_a_job(project):
 
 
 def test_on_the_command_line(checkout):
-    result = pando(checkout(FILES), "graph", "path", "f1", "operate", "--directed", "--json", status=1)
-    assert json.loads(result.stdout)["found"] is False
+    folder = checkout({**FILES, "box.c": "int area(void) { return 1; }\n"})
+    result = pando(folder, "graph", "path", "area", "operate", "--directed", "--json", status=1)
+    assert json.loads(result.stdout)["found"] is False and "warning: References in C are not known" in result.stderr
