@@ -64,6 +64,6 @@ def _roots(sources: list[Source], ids: Ids) -> list[Node]:
 def _declarations(view: View, sources: list[Source], ids: Ids) -> Iterator[Declaration]:
     for source in sources if len(ids) else ():
         language = view.language(source)
-        for node in source.nodes(among(source.table.ids, ids) & (source.table.sizes > 1)):
+        for node in source.nodes(among(source.table.ids, ids)):
             if node.row and (declaration := language.declaration_at(node)):
                 yield declaration

@@ -42,9 +42,14 @@ def _assignment(node: Node) -> Declaration | None:
 
 def _own_attribute(node: Node, attribute: Node) -> Declaration | None:
     holder = attribute.child("object")
-    return (
-        named(node, "property", attribute.child("attribute")) if holder and holder.code in (b"self", b"cls") else None
-    )
+    return named(node, "property", attribute.child("attribute")) if holder and _is_receiver(holder) else None
+
+
+def _is_receiver(node: Node) -> bool:
+    """Whether it is spelled as the first parameter of a method around it."""
+    methods = (each for each in node.ancestors() if each.role == "member")
+    names = (_first_name(first) for method in methods for first in method.listed("parameters")[:1])
+    return node.code in (b"self", b"cls") or any(name and name.code == node.code for name in names)
 
 
 def _is_target(node: Node) -> bool:
