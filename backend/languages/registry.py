@@ -4,6 +4,7 @@ import importlib
 import threading
 from dataclasses import dataclass
 
+from pando.backend.languages.extremes import why_extreme
 from pando.backend.languages.interface import Language
 from pando.backend.model.limits import MAX_SOURCE_BYTES, MIB
 from pando.backend.model.manifest import Manifest
@@ -53,7 +54,7 @@ def why_opaque(content: bytes) -> str | None:
         content.decode()
     except UnicodeDecodeError as error:
         return f"It is not valid UTF-8 at byte {error.start}. Save it as UTF-8 to have it managed."
-    return None
+    return why_extreme(content)
 
 
 class Languages:

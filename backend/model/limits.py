@@ -15,6 +15,9 @@ MAX_PROJECT_ENTRIES = 200_000
 MAX_PROJECT_BYTES = 2048 * MIB
 MAX_FILE_BYTES = 256 * MIB
 MAX_SOURCE_BYTES = 12 * MIB
+MAX_NESTING = 1000
+# Brackets, operators and separators. A line with more is minified code of about a third of a megabyte.
+MAX_LINE_MARKS = 100_000
 MAX_DERIVED_BYTES = 256 * MIB
 MAX_DERIVED_FILES = 50_000
 
@@ -56,6 +59,8 @@ JOB_WINDOW_ROWS = 200
 JOB_SECONDS = 120
 MAX_JOB_SECONDS = 10_800
 JOB_GRACE_SECONDS = 2
+# `gc` leaves output this new, which somebody may be about to read.
+FRESH_OUTPUT_SECONDS = 3600
 
 # A checkout with more folders than this is polled, to leave watches for the person's editor.
 MAX_WATCHED_FOLDERS = 8000

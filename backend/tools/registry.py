@@ -71,6 +71,9 @@ def _answer(call: Call, name: str, arguments: Any) -> Json:
             result = _mentioning_drafts(call, result)
     except Refusal as refusal:
         result = refusal.to_result()
+    except RecursionError:
+        hint = "Flatten the code, or change it as text in the sibling and keep that."
+        result = Refusal("limit-exceeded", f"The code is nested too deeply for {name}.", hint).to_result()
     except Exception as error:
         logging.getLogger(__name__).exception("%s failed", name)
         hint = f"This is a fault in Pando. The details are in {workspace.locations.log}."

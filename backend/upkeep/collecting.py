@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
-from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.limits import FRESH_OUTPUT_SECONDS, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import printable
 from pando.backend.program.locations import Locations
@@ -19,14 +19,11 @@ from pando.backend.shell.sibling.tree import Tree
 from pando.backend.store.lineage import tips
 from pando.backend.upkeep.room import delete, room_of
 
-# Somebody may be about to read output this new.
-_FRESH_OUTPUT_SECONDS = 3600
-
 
 def collect(workspace: Workspace) -> Json:
     """Files go first and the store is compacted last, since compacting takes room."""
     locations, jobs = workspace.locations, workspace.service(Jobs)
-    freed = {"jobOutput": delete(_job_output(locations, _FRESH_OUTPUT_SECONDS, jobs.running_ids))}
+    freed = {"jobOutput": delete(_job_output(locations, FRESH_OUTPUT_SECONDS, jobs.running_ids))}
     freed |= {"caches": room_of(_text_index(locations)), "dependencies": 0, "derivedOutput": 0}
     workspace.service(TextIndex).clear()
     derived, skipped = list[str](), list[str]()

@@ -34,10 +34,11 @@ class TypeScriptCallables(Callables):
 
 
 def _function_of(node: Node) -> Node | None:
-    if node.child("parameters"):
-        return node
-    held = (node.child(field) for field in _HELD_IN.get(node.kind, ()))
-    return next((function for each in held if each and (function := _function_of(each))), None)
+    pending = [node]
+    while pending and not pending[-1].child("parameters"):
+        holder = pending.pop()
+        pending += filter(None, map(holder.child, reversed(_HELD_IN.get(holder.kind, ()))))
+    return pending[-1] if pending else None
 
 
 def _parameter(node: Node) -> ParameterShape:
