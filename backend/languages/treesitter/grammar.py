@@ -16,10 +16,19 @@ _BLANK = re.compile(rb"(?:\s|\\\r?\n|\xef\xbb\xbf)*")
 
 
 class Grammar:
-    """`load` is the `language` function of a grammar's package. The `trivia` kinds are dropped like comments."""
+    """`load` is the `language` function of a grammar's package. The `trivia` kinds are dropped like comments.
 
-    def __init__(self, load: Callable[[], object], trivia: Callable[[str], bool] = lambda _: False) -> None:
+    `hazard` says why a text would crash the grammar, if it would. Such a text is read as one error.
+    """
+
+    def __init__(
+        self,
+        load: Callable[[], object],
+        trivia: Callable[[str], bool] = lambda _: False,
+        hazard: Callable[[bytes], str | None] = lambda _: None,
+    ) -> None:
         self._is_trivia = trivia
+        self._hazard = hazard
         self._language = tree_sitter.Language(load())
 
     @cached_property
@@ -29,6 +38,8 @@ class Grammar:
         return frozenset(_kind(language.node_kind_for_id(n) or "", language.node_kind_is_named(n)) for n in visible)
 
     def read(self, text: bytes, description: Description) -> Branch:
+        if self._hazard(text):
+            return Branch(ERROR, 0, len(text))
         # A stack rather than recursion: a long chain of operators is as deep as it is long.
         cursor = self._parse(text).walk()
         assert cursor.node
@@ -63,6 +74,8 @@ class Grammar:
                 open_[-1].children.append(branch)
 
     def flaws(self, text: bytes) -> list[Flaw]:
+        if hazard := self._hazard(text):
+            return [Flaw(0, len(text), hazard)]
         flaws, pending = [], [self._parse(text).root_node]
         while pending:
             node = pending.pop()

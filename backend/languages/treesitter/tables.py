@@ -51,6 +51,8 @@ def _shape(root: Branch, description: Description) -> None:
 def _gather(branch: Branch, run: Run) -> bool:
     """Put the run's children into a list, if the node has such a run."""
     children = branch.children
+    if any(child.kind == LIST and child.slot == run.role for child in children):
+        return False  # It has taken over from a child that was already gathered.
     if run.only:
         within = _among(children, run.only)
         first = stop = within[0] if within else -1

@@ -4,7 +4,7 @@ import tree_sitter_python
 
 from pando.backend.languages.treesitter.branches import Branch
 from pando.backend.languages.treesitter.description import Description, Run, bracketed, named, words
-from pando.backend.languages.treesitter.descriptions.python_flaws import python_flaws
+from pando.backend.languages.treesitter.descriptions.python_flaws import python_flaws, too_deep
 from pando.backend.languages.treesitter.grammar import Grammar
 from pando.backend.model.facts import Declaration
 from pando.backend.model.syntax import Node
@@ -102,7 +102,7 @@ _BARE = Run("elements", separator=",", lone_separator=True)
 
 DESCRIPTION = Description(
     title="Python",
-    reader=Grammar(tree_sitter_python.language),
+    reader=Grammar(tree_sitter_python.language, hazard=too_deep),
     lists={
         "module": Run("statements", separator=";"),
         "block": Run("statements", separator=";", inline=True),

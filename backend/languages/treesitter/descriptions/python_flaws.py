@@ -10,6 +10,8 @@ from pando.backend.model.syntax import Node, Source
 
 _FILE_NAME = "<managed source>"
 _POSITION = re.compile(r" (?:on|\(detected at) line \d+\)?")
+_INDENT = re.compile(rb"[\r\n\f]((?:[ \t]|\\\r?\n)+)")
+_MOST_INDENTS = 350
 # What the project's Python may know while Pando's does not, by the version that brought it.
 _NEWER = {
     (3, 12): re.compile(rb"\btype\s+\w+\s*[=\[]|\b(?:def|class)\s+\w+\s*\[|\b(?i:r?fr?)[\"']"),
@@ -36,6 +38,11 @@ def python_flaws(source: Source) -> list[Flaw]:
     except (ValueError, RecursionError, MemoryError):
         pass  # A null byte, or nesting past the interpreter's limit: the grammar's word stands.
     return []
+
+
+def too_deep(text: bytes) -> str | None:
+    """The grammar's scanner keeps its open blocks in a fixed buffer, and writes past the end of it."""
+    return "Too many levels of indentation" if len(set(_INDENT.findall(text))) > _MOST_INDENTS else None
 
 
 def _may_be_newer(token: Node) -> bool:

@@ -39,7 +39,8 @@ class Spacing:
         self._neighbours = set(pairwise(each.node for each in old))
         self.newline = newline_of(source)
         leading = [each for each in old if begins_line(each)]
-        self.in_lines = spread or len(leading) * 2 >= len(old) > 0 or sequence.row == 1
+        broken = [b"\n" in gap for gap in self._gaps] or [bool(leading)]
+        self._in_lines = spread or sum(broken) * 2 >= len(broken) or sequence.row == 1
         line = line_before(source.text, owner.start)
         self.outer_indent = indent_after(description, line)
         if leading:
@@ -80,12 +81,17 @@ class Spacing:
         neighbours = new[index - 1 : index + 1]
         if gap is None or (not gap and gap not in self._gaps):
             return self._usual(neighbours)
-        if is_blank(gap) and tuple(neighbours) not in self._neighbours and any(map(self._is_spaced, neighbours)):
+        if not is_blank(gap) or tuple(neighbours) in self._neighbours:
+            return gap
+        if any(map(self._is_spaced, neighbours)):
             return max(gap, self._usual(neighbours), key=lambda each: each.count(b"\n"))
-        return gap
+        return self._usual(neighbours) if self._sequence.role == "modifiers" else gap
 
     def _usual(self, neighbours: Sequence[Node]) -> bytes:
-        if not self.in_lines:
+        if self._sequence.role == "modifiers":
+            is_annotation = neighbours[0].code.startswith((b"@", b"["))
+            return self.line_break if is_annotation and begins_line(self._old[0]) else b" "
+        if not self._in_lines:
             return b" "
         blank_lines = 0
         if any(map(self._is_spaced, neighbours)):
