@@ -76,7 +76,7 @@ def test_declarations_outline_and_colours(mixed, language):
     (read,) = mixed.ok("read-node", nodeIds=[str(first.id)])["nodes"]
     assert read["code"] == first.text and "é" in first.text
     outline = str(mixed.ok("read-node", nodeIds=[str(source.root.id)], detail="outline")["nodes"][0]["outline"])
-    assert "greet" in outline and str(declaration.owner.id if language == "cpp" else declaration.id) in outline
+    assert "greet" in outline and str(declaration.id) in outline
     assert "one" not in outline.replace("None", "")
 
     spans = described.capability(Colouring).spans(source, 0, len(source.text))
@@ -136,7 +136,7 @@ def test_what_needs_references_is_refused_or_partial(mixed):
         "move-entry": {"documentId": document_id, "parentDirectoryId": "root", "name": "Other.java"},
     }.items():
         assert mixed.refused(tool, request)["code"] == "incomplete-coverage", tool
-    assert "incomplete-coverage" in str(mixed.call("delete-symbols-and-refs", symbolIds=[symbol_id]))
+    assert "incomplete-coverage" in str(mixed.call("delete-symbol-and-refs", symbolIds=[symbol_id]))
     assert mixed.workspace.head == 1
 
     for select, query in (
@@ -183,6 +183,7 @@ def test_a_draft_keeps_ids_and_is_reviewed_by_meaning(project):
 
     assert "Only the syntax of Java" in opened.ok("change", action="build")["notes"][0]
     summary = str(person(opened, "show", commit(opened)))
+    print(summary)
     assert "greet → " in summary and "added method Greeter.wave" in summary and ": when" in summary
     edit(opened, {JAVA.path: text.replace("one(", "one((")})
     assert opened.call("change", action="build")["status"] == "failed"

@@ -33,6 +33,9 @@ def place(
             trial.moved -= {root.id for root in fragment.roots} if fragment else set()
             candidate.become(trial)
             return
+    structuring = structuring_of(candidate.view, slot.source)
+    if structuring.opts_out_of_checks(slot.source) and (errors := structuring.syntax_errors(slot.source, None)):
+        refusals[0].hint += f" The file already fails to parse at {errors[0]}. If that is why, edit it as a draft."
     raise refusals[0]
 
 

@@ -3,7 +3,7 @@
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.turnover import Turnover
 from pando.backend.languages.capabilities.renaming import Renaming
-from pando.backend.languages.registry import language_of
+from pando.backend.languages.registry import LISTINGS, language_of
 from pando.backend.model.refusal import Caution, Place, Refusal
 from pando.backend.program.symbols import require_symbol
 from pando.backend.program.view import View
@@ -18,7 +18,7 @@ def plan_rename(candidate: Candidate, symbol_id: int, new_name: str) -> None:
     if candidate.checked and view is not candidate.base:
         _refuse_captures_in_new_code(candidate, view, {symbol.name, new_name})
     if rewrite.witnesses != frozenset():
-        candidate.cautions += _skipped_sources(view)
+        candidate.cautions += _skipped_sources(view, symbol.source.language)
     candidate.summaries.append(f"rename {symbol.name} → {new_name}")
     candidate.receipt |= {
         "symbolId": str(symbol.id),
@@ -28,7 +28,7 @@ def plan_rename(candidate: Candidate, symbol_id: int, new_name: str) -> None:
     }
 
 
-def _skipped_sources(view: View) -> list[Caution]:
+def _skipped_sources(view: View, language: str) -> list[Caution]:
     """Source in the checkout that could not be captured may use the symbol too."""
     workspace = view.workspace
     skipped = workspace.store.history.receipt(workspace.snapshot(workspace.head).base_id).get("skipped", ())
@@ -37,7 +37,7 @@ def _skipped_sources(view: View) -> list[Caution]:
             "skipped-source", Place(each["path"], 1, f"This file was not captured, so not searched. {each['reason']}")
         )
         for each in skipped
-        if language_of(each["path"])
+        if (name := language_of(each["path"])) and LISTINGS[name].module == LISTINGS[language].module
     ]
 
 

@@ -82,7 +82,7 @@ def project_around(folder: Path) -> Path:
             return checkout
         if os.path.exists(Locations.of(each).store) or os.path.exists(each / ".git"):
             return each
-    markers = ("package.json", "tsconfig.json", "pyproject.toml")
+    markers = ("package.json", "tsconfig.json", "pyproject.toml", "pom.xml", "deps.edn", "project.clj", "pubspec.yaml")
     return next((each for each in candidates if any(os.path.exists(each / name) for name in markers)), folder)
 
 

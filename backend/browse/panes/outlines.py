@@ -75,7 +75,9 @@ def _holds(declaration: Declaration, node: Node) -> bool:
 def _belongs(declaration: Declaration, container: Declaration | None) -> bool:
     """Locals are left out, and so are the members of values and types that are only passed or returned."""
     has_members = container is not None and container.kind in _HAVE_MEMBERS
-    if declaration.kind in _NEVER or (declaration.kind in _MEMBERS) != has_members:
+    # Some languages nest types among a class's members.
+    is_member = declaration.kind in _MEMBERS or declaration.node.role == "member"
+    if declaration.kind in _NEVER or is_member != has_members:
         return False
     if container and not has_members and container.kind != "namespace":
         return False

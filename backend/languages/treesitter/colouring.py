@@ -36,7 +36,7 @@ class DescribedColouring(Colouring):
             return "type"
         if kind in description.names:
             return self._meaning_of_name(token)
-        if any(word in kind for word in _CONSTANT_WORDS):
+        if kind == "keyword" or any(word in kind for word in _CONSTANT_WORDS):
             return "constant"
         return "keyword" if token.code.lstrip(b"#@")[:1].isalpha() else "punctuation"
 
@@ -45,6 +45,8 @@ class DescribedColouring(Colouring):
         for each in (owner, owner.owner):
             if (declaration := self.language.declaration_at(each)) and declaration.name_node == name:
                 return _MEANING_OF_DECLARED.get(declaration.kind, "")
+        if name.field == "head":
+            return "keyword" if owner.child("name") else "function"
         if name.role == "type" or owner.kind == "type":
             return "type"
         return "function" if name.source.text.startswith(b"(", name.end) else ""

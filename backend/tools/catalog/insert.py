@@ -41,6 +41,7 @@ counts children from there, punctuation included, down to an empty list or to a 
 ```
 Paths: `try {} finally {}` has its lists at [1,1] and [3,1]. `if (true) {} else {}` has its condition at [2] and its
 lists at [4,1] and [6,1]. The expression `f()` has its arguments at [2]. A wrong path's refusal lists the children.
+In Python a block of just `pass` counts as empty: the blocks of `try` and `if` are at [2] and [3].
 A node that is no list value can be adopted only where it, or a node around it, is replaced.
 
 ## Moving
