@@ -48,7 +48,9 @@ def greet_in(project, path):
     """The declaration of `greet`, and its two statements."""
     source = project.source(path)
     declaration = next(each.node for each in project.view.language(source).declarations(source) if each.name == "greet")
-    return declaration, *next(each for each in declaration.descendants("SyntaxList") if each.role == "statements").values
+    return declaration, *next(
+        each for each in declaration.descendants("SyntaxList") if each.role == "statements"
+    ).values
 
 
 def ids_in(project, path):
@@ -176,17 +178,27 @@ def test_a_new_file_takes_its_language_from_its_name_or_the_request(mixed):
 def test_a_draft_keeps_ids_and_is_reviewed_by_meaning(project):
     opened = project({"tsconfig.json": None, JAVA.path: JAVA.text})
     symbol_id, before = opened.symbol_id("greet"), ids_in(opened, JAVA.path)
-    text = JAVA.text.replace("greet(String name", "hail(long when, String name").replace("\t", "    ")
-    edit(opened, {JAVA.path: text.replace("Greeter() {}", "Greeter() {}\n    void wave() {}")})
+    text = JAVA.text.replace("greet(String name", "hail(long when, String name").replace("Mood", "Temper")
+    edit(opened, {JAVA.path: text.replace("Shape {}", "Shape { void draw(); }").replace("\t", "    ")})
     assert opened.symbol_id("hail") == symbol_id and before <= ids_in(opened, JAVA.path)
     assert opened.workspace.snapshot(opened.workspace.head).semantic_status == "unchecked"
 
     assert "Only the syntax of Java" in opened.ok("change", action="build")["notes"][0]
-    summary = str(person(opened, "show", commit(opened)))
-    print(summary)
-    assert "greet → " in summary and "added method Greeter.wave" in summary and ": when" in summary
+    assert {each["text"] for each in person(opened, "show", commit(opened))["summary"]} >= {
+        "added a parameter to Greeter.hail: when",
+        "added method Greeter.Shape.draw",
+        "renamed Mood → Temper, 0 references",
+    }
     edit(opened, {JAVA.path: text.replace("one(", "one((")})
     assert opened.call("change", action="build")["status"] == "failed"
+
+
+def test_indentation_is_layout_only_while_the_blocks_stay(project):
+    text = "if True:\n    a = 1\n    b = 2\n"
+    opened = project({"tsconfig.json": None, "narrow.py": text, "out.py": text})
+    edit(opened, {"narrow.py": text.replace("    ", "  "), "out.py": text.replace("    b", "b")})
+    files = person(opened, "show", commit(opened))["files"]
+    assert {each["path"]: each["mechanical"] for each in files} == {"narrow.py": True, "out.py": False}
 
 
 def test_a_misparsed_file_stays_readable_and_editable(project):
@@ -211,7 +223,9 @@ def test_an_unused_language_is_not_even_imported(tmp_path):
         print(*(name for name in sys.modules if "tree_sitter_" in name or "typescript" in name or "python" in name))
     """
     folder = write_files(tmp_path / "java", {JAVA.path: JAVA.text, "package.json": "{}"})
-    done = subprocess.run([sys.executable, "-c", script, folder], cwd="tests", capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script, folder], cwd="tests", capture_output=True, text=True, check=True
+    )
     assert {name.partition(".")[0] for name in done.stdout.split()} == {"tree_sitter_java"}
 
 

@@ -14,19 +14,21 @@ from pando.backend.model.manifest import Manifest
 class Listing:
     """`module` lies under this package and has a `LANGUAGE`, or only a `DESCRIPTION` of its structure.
 
-    A `semantic` language knows what names refer to, and its edits are checked.
+    A `semantic` language knows what names refer to, and its edits are checked. In an `offside` one, indentation
+    makes the blocks.
     """
 
     title: str
     module: str
     suffixes: str
     semantic: bool = False
+    offside: bool = False
 
 
 LISTINGS = {
     "ts": Listing("TypeScript", "typescript.language", ".ts .tsx .mts .cts", semantic=True),
     "js": Listing("JavaScript", "typescript.language", ".js .jsx .mjs .cjs", semantic=True),
-    "python": Listing("Python", "python.language", ".py .pyi", semantic=True),
+    "python": Listing("Python", "python.language", ".py .pyi", semantic=True, offside=True),
     "java": Listing("Java", "treesitter.descriptions.java", ".java"),
     "clojure": Listing("Clojure", "treesitter.descriptions.clojure", ".clj .cljc .bb"),
     "clojurescript": Listing("ClojureScript", "treesitter.descriptions.clojure", ".cljs"),

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pando.backend.model.syntax import Source
+from pando.backend.languages.registry import LISTINGS
+from pando.backend.model.syntax import Node, Source
 from pando.backend.review.hunks import Hunk
 
 Respelling = tuple[bytes, bytes]
@@ -21,11 +22,15 @@ _RELATIVE_PATH = re.compile(rb"""(['"])(\.\.?(?:/[^'"]*)?)\1""")
 
 @dataclass(frozen=True)
 class _Stretch:
-    """The tokens of some lines, the words of the comments between them, and the kinds of the nodes that they span."""
+    """The tokens of some lines, the words of the comments between them, and the kinds of the nodes that they span.
+
+    Where indentation makes the blocks, `depths` says how deep in the tree each token lies.
+    """
 
     pieces: list[bytes]
     token_ids: list[int]
     kinds: bytes
+    depths: list[int]
 
 
 @dataclass
@@ -67,7 +72,7 @@ class Mechanics:
 
     def _verdict(self, old: _Stretch, new: _Stretch, paths: tuple[str, str]) -> str:
         # Equal kinds rule out a line break that changes how the same tokens parse.
-        if old.kinds != new.kinds or len(old.pieces) != len(new.pieces):
+        if (old.kinds, old.depths) != (new.kinds, new.depths) or len(old.pieces) != len(new.pieces):
             return ""
         verdict = "format"
         for before, after, was, now in zip(old.pieces, new.pieces, old.token_ids, new.token_ids, strict=True):
@@ -118,4 +123,6 @@ def _stretch(source: Source, start: int, end: int) -> _Stretch:
         pieces += [*words, text[token_start:token_end]]
         ids += [*[0] * len(words), token_id]
         start = token_end
-    return _Stretch(pieces, ids, table.kinds[rows[0] : rows[-1] + 1].tobytes() if len(rows) else b"")
+    nested = rows.tolist() if LISTINGS[source.language].offside else []
+    depths = [sum(1 for _ in Node(source, row).ancestors()) for row in nested]
+    return _Stretch(pieces, ids, table.kinds[rows[0] : rows[-1] + 1].tobytes() if len(rows) else b"", depths)
