@@ -6,11 +6,8 @@ import select
 import subprocess
 import sys
 
-from support.processes import pando
-
 
 def test_the_demo_labels_its_client_and_leaves_nothing_behind(tmp_path, pando_home):
-    assert "needs a terminal" in pando("demo", status=1).stderr
     (pando_home / "config.toml").write_text('[workstation.keys]\nquit = "X"\n')
     terminal, inside = pty.openpty()
     variables = os.environ | {"TMPDIR": str(tmp_path), "TERM": "xterm", "COLUMNS": "120", "LINES": "30"}

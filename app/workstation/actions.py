@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from textual.binding import Binding
 from textual.dom import DOMNode
+from textual.screen import ModalScreen
 
 from pando.widgets.keys import spelled
 from pando.widgets.row_list import Row
@@ -39,18 +40,29 @@ def all_actions(kind: type[DOMNode] = DOMNode) -> list[Action]:
     return own + [action for subclass in subclasses for action in all_actions(subclass)]
 
 
+def screen_actions() -> list[Action]:
+    """All but those that apply only within a dialog."""
+    actions = all_actions()
+    of_dialogs = {action.group for action in actions if issubclass(action.kind, ModalScreen)}
+    return [action for action in actions if action.group not in of_dialogs]
+
+
+def keys_of(action: Action, keymap: dict[str, str]) -> list[str]:
+    return [key.strip() for key in keymap.get(action.name, action.binding.key).split(",")]
+
+
 def actions_of(nodes: Iterable[DOMNode]) -> Iterator[tuple[Action, DOMNode]]:
     return ((action, node) for node in nodes for kind in type(node).__mro__ for action in _declared_by(kind))
 
 
-def action_rows(actions: Iterable[tuple[Action, object]], keymap: dict[str, str]) -> list[Row]:
+def action_rows(actions: Iterable[tuple[Action, object]], keymap: dict[str, str], *, with_ids: bool) -> list[Row]:
     """Under their groups, each with the first of its owners. A row's target holds the action and that owner."""
     groups: dict[str, dict[str, Row]] = {}
     for action, owner in actions:
-        keys = spelled(key.strip() for key in keymap.get(action.name, action.binding.key).split(","))
+        keys = spelled(keys_of(action, keymap))
         row = Row(
             [(f" {keys:<11} ", "key"), (action.binding.tooltip, "")],
-            aside=[(f" {action.name} ", "muted")],
+            aside=[(f" {action.name} ", "muted")] if with_ids else (),
             target={"action": action, "owner": owner},
         )
         groups.setdefault(action.group, {}).setdefault(action.name, row)

@@ -7,7 +7,9 @@ HELP = {
     "A added · M modified · R moved · ƒ function · ◆ class or enum · ◇ type · • variable",
     "Source": "The file in the snapshot in view. The margin marks the chosen node, and ✗ a problem. "
     "The keys act on the name at the cursor.",
-    "Code screen": "The tabs show the snapshot in view: its change, source, references and problems.",
+    "Code screen": "The tabs show the snapshot in view: its change, source, references, problems and types.",
+    "Life of a node": "Every snapshot that touched this node, across renames and moves, with who made it.",
+    "Preview of an edit": "What the edit would change. Nothing has changed yet.",
     "Activity": "Agents' calls and refusals, and everyone's snapshots. "
     "At the right are the size of each reply and the time that it took.",
     "Review screen": "Nothing reaches your checkout until you approve it here. "

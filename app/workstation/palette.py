@@ -1,7 +1,7 @@
 """Help, which lists the actions that apply where the focus is, and the palette, which lists those of every screen."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from textual.app import App
@@ -9,72 +9,76 @@ from textual.dom import DOMNode
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
-from pando.app.workstation.actions import Action, action_rows, actions_of, all_actions
+from pando.app.workstation.actions import Action, action_rows, actions_of, keys_of, screen_actions
 from pando.app.workstation.help_texts import HELP
 from pando.app.workstation.host_link import tell
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import SCREENS
 from pando.backend.model.refusal import Json
 from pando.widgets.dialogs import Picker, among
+from pando.widgets.keys import spelled
 
 # An action on a screen that was not open yet waits at most so long for what it acts on.
 _LOADING_SECONDS = 2
+_POLL_SECONDS = 0.05
+_COLUMNS_FOR_IDS = 100
 
 
 def show_help(app: App[Any], keymap: dict[str, str]) -> None:
     actions = list(actions_of((app.screen.focused or app.screen).ancestors_with_self))
     about = next((HELP[action.group] for action, _ in actions if action.group in HELP), "")
-    _offer(app, Picker("Help", "Type to narrow the list", among(action_rows(actions, keymap)), about=about))
+    _offer(app, "Help", actions, keymap, about)
 
 
 def show_palette(app: App[Any], keymap: dict[str, str]) -> None:
     here = actions_of([*(app.screen.focused or app.screen).ancestors_with_self, *app.screen.query(Widget)])
-    elsewhere = [
-        (action, screen)
-        for screen in SCREENS
-        for action in all_actions()
-        if not isinstance(app.screen, screen) and _belongs(action.kind, screen)
-    ]
-    _offer(app, Picker("Commands", "Type to find an action", among(action_rows([*here, *elsewhere], keymap))))
+    others, actions = [screen for screen in SCREENS if not isinstance(app.screen, screen)], screen_actions()
+    elsewhere = [(action, screen) for screen in others for action in actions if _belongs(action.kind, screen)]
+    _offer(app, "Commands", [*here, *elsewhere], keymap)
 
 
 def _belongs(kind: type[DOMNode], screen: type[WorkstationScreen]) -> bool:
     """A screen's panes are in its package, or are bases of those that are."""
     is_own = kind.__module__.startswith(f"{screen.__module__.rpartition('.')[0]}.")
-    return not issubclass(kind, ModalScreen) and (
-        is_own or any(_belongs(each, screen) for each in kind.__subclasses__())
-    )
+    return is_own or any(_belongs(each, screen) for each in kind.__subclasses__())
 
 
-def _offer(app: App[Any], picker: Picker) -> None:
+def _offer(
+    app: App[Any], title: str, actions: Iterable[tuple[Action, object]], keymap: dict[str, str], about: str = ""
+) -> None:
     def chosen(target: Json | None) -> None:
-        if target:
-            app.run_worker(_run(app, target["action"], target["owner"]))
+        if target and isinstance(target["owner"], DOMNode):
+            _run(target["action"], target["owner"])
+        elif target:
+            app.run_worker(_run_elsewhere(app, target["action"], target["owner"], keymap))
 
-    app.push_screen(picker, chosen)
+    rows = action_rows(actions, keymap, with_ids=app.size.width >= _COLUMNS_FOR_IDS)
+    app.push_screen(Picker(title, "Type to find an action", among(rows), about=about), chosen)
 
 
-async def _run(app: App[Any], action: Action, owner: DOMNode | type[WorkstationScreen]) -> None:
-    node = owner if isinstance(owner, DOMNode) else await _opened(app, action, owner)
-    if node is None:
-        tell(app, "That action does not apply now.", refused=True)
-        return
+def _run(action: Action, node: DOMNode) -> None:
+    _focus(node)
+    node.app.call_next(node.app.run_action, action.binding.action, node)
+
+
+def _focus(node: DOMNode) -> None:
     if isinstance(node, Widget) and node.can_focus and isinstance(node.screen, WorkstationScreen):
         node.screen.bring_forward(node)
-    app.call_next(app.run_action, action.binding.action, node)
 
 
-async def _opened(app: App[Any], action: Action, kind: type[WorkstationScreen]) -> DOMNode | None:
+async def _run_elsewhere(app: App[Any], action: Action, kind: type[WorkstationScreen], keymap: dict[str, str]) -> None:
     await app.switch_mode(str(kind.NUMBER))
     screen = app.screen
-    for _ in range(20 * _LOADING_SECONDS):
-        await asyncio.sleep(0.05)
+    for _ in range(round(_LOADING_SECONDS / _POLL_SECONDS)):
+        await asyncio.sleep(_POLL_SECONDS)
         if not any(screen in worker.node.ancestors_with_self for worker in app.workers):
             break
-    return next(_having(screen, action), None) if app.screen is screen else None
-
-
-def _having(screen: Widget, action: Action) -> Iterator[Widget]:
-    """Those that show come first."""
-    widgets = sorted(screen.walk_children(Widget, with_self=True), key=lambda widget: not widget.display)
-    return (widget for widget in widgets if isinstance(widget, action.kind))
+    owners = [widget for widget in screen.walk_children(Widget, with_self=True) if isinstance(widget, action.kind)]
+    if app.screen is not screen or not (node := max(owners, key=lambda widget: widget.display, default=None)):
+        return
+    if " this " in action.binding.tooltip:
+        # It acts on what is at a cursor, which the person has not seen yet.
+        _focus(node)
+        tell(app, f"{action.binding.tooltip}: choose it, and press {spelled(keys_of(action, keymap)[:1])}.")
+    else:
+        _run(action, node)

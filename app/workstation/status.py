@@ -9,6 +9,8 @@ from pando.widgets.bars import progress_runs
 from pando.widgets.runs import Run, clipped, explanation
 
 _STAGES = {"capture": "capturing", "parse": "parsing", "index": "indexing"}
+# Every edit has a few files indexed again, and a bar for those would only flicker.
+_FEW_FILES = 20
 
 
 @dataclass
@@ -48,7 +50,8 @@ class Status:
 
     def states(self, now: datetime) -> list[list[Run]]:
         states = []
-        if (label := _STAGES.get(self.progress["stage"])) and not self.lost:
+        is_brief = self.progress["stage"] == "index" and self.progress["total"] <= _FEW_FILES
+        if (label := _STAGES.get(self.progress["stage"])) and not (self.lost or is_brief):
             states.append(progress_runs(label, self.progress["done"], self.progress["total"]))
         if head := self.head:
             states.append([("head ", "muted"), (head["snapshotId"], "head")])
