@@ -23,7 +23,7 @@ class Server:
 
     def __init__(self) -> None:
         self.client: Client | None = None
-        self._mirror: Mirror | None = None
+        self.mirror: Mirror | None = None
         self._shown: object = None
         self._closed = False
 
@@ -39,7 +39,7 @@ class Server:
         if self._closed:
             raise Refusal("host-stopped", "The workspace is closing.", "Try again.")
         try:
-            client, mirror = self.client, self._mirror
+            client, mirror = self.client, self.mirror
             # Whatever tidies the temporary folder may have taken the mirror.
             is_usable = mirror and mirror.settings == layout.settings and (mirror.root / "ty.toml").exists()
             if not (client and mirror and client.connection.alive and is_usable):
@@ -55,7 +55,7 @@ class Server:
 
     def _start(self, program: Program, layout: Layout) -> tuple[Client, Mirror]:
         self._stop()
-        self._mirror = mirror = Mirror(layout.settings)
+        self.mirror = mirror = Mirror(layout.settings)
         mirror.show(program, layout)
         # No VIRTUAL_ENV, PYTHONPATH or personal ty.toml: they would make the verdict depend on who started Pando.
         environment = {key: os.environ[key] for key in _INHERITED if key in os.environ}
@@ -66,7 +66,7 @@ class Server:
         return client, mirror
 
     def _stop(self) -> None:
-        client, mirror, self.client, self._mirror = self.client, self._mirror, None, None
+        client, mirror, self.client, self.mirror = self.client, self.mirror, None, None
         if client:
             client.connection.close()
         if mirror:

@@ -36,6 +36,7 @@ _PATH = re.compile(rb"[\w\x80-\xff]+(?:[.:][\w\x80-\xff]+)+")
 # What is no type within a quoted annotation.
 _VALUES_IN_ANNOTATION = re.compile(rb"\bLiteral\s*\[[^\]]*\]|\\?'[^']*'|\\?\"[^\"]*\"")
 _ACCESSORS = ("getattr", "hasattr", "setattr", "delattr", "object", "spy", "__setattr__", "__getattribute__")
+_IMPORTERS = ("patch", "object", "multiple", "dict", "setattr", "delattr", "resolve_name", "import_string", "locate")
 _KEY_METHODS = ("get", "pop", "setdefault")
 _SELF_NAMING = ("TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasType", "NamedTuple", "TypedDict")
 _TYPE_GROUPS = (
@@ -138,7 +139,7 @@ def mentions_in(string: Node, *, text: bool = True) -> Iterator[Mention]:
             words = _WORD.finditer(code, *span)
             yield from _dotted(string, [w for w in words if not any(a <= w.start() < b for a, b in values)], "name")
             return
-        if _PATH.fullmatch(code, *span):
+        if _PATH.fullmatch(code, *span) and (b":" in string.code or callee_name(string.owner) in _IMPORTERS):
             yield from _dotted(string, list(_WORD.finditer(code, *span)), "path")
             return
         if _WORD.fullmatch(code, *span) and (played := _role_of_word(string)):

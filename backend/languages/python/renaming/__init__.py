@@ -1,0 +1,5 @@
+"""Renaming in Python."""
+
+from pando.backend.languages.python.renaming.planner import PythonRenaming
+
+IMPLEMENTATION = PythonRenaming

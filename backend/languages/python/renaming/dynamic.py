@@ -1,0 +1,150 @@
+"""Code that finds a name through a string: `getattr`, `locals()`, `eval`, format fields and the like."""
+
+import re
+from collections.abc import Iterator
+
+from pando.backend.languages.python.renaming.component import Component
+from pando.backend.languages.python.renaming.findings import Finding
+from pando.backend.languages.python.renaming.receivers import escapes_of
+from pando.backend.languages.python.semantics.targets import External
+from pando.backend.languages.python.syntax.mentions import STRING_TOKENS, Mention, mention_at
+from pando.backend.languages.python.syntax.reading import (
+    assigned_value,
+    callee_name,
+    is_docstring,
+    literal,
+    named_expression,
+    positional,
+)
+from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.model.syntax import Node, Source
+
+_ACCESSORS = ("getattr", "hasattr", "setattr", "delattr")
+_LISTERS = ("vars", "dir", "getmembers", "asdict", "fields")
+_GETTERS = ("attrgetter", "methodcaller")
+_EVALUATORS = ("eval", "exec", "timeit")
+_OWN_MODULE = b"sys.modules[__name__]"
+_OPEN_FIELD = re.compile(rb"\{[\w.\[\]]*\.$")
+_AFFIXES = re.compile(r"(\w*)(?:%s|\{\w*\}|$)(\w*)")
+
+
+def dynamic_uses(component: Component, new: str) -> Iterator[Finding]:
+    """A computed look-up is a warning. Together with a string that could be its key, it is a refusal."""
+    name = component.name
+    yield from _in_scopes(component, new)
+    lookups = [*_of_instances(component), *_of_modules(component)]
+    for node, is_certain in lookups:
+        if is_certain:
+            yield Finding("computed-key", node.place(f"`{node.preview}` may reach `{name}` by a computed name"))
+        for spelled in (each for each in (name, new) if _is_built_for(node, each)):
+            yield Finding("runtime-name", node.place(f"`{node.preview}` can build the name `{spelled}`"))
+    if not (component.members or component.globals):
+        return
+    reached_in = {node.source for node, _ in lookups}
+    is_reached = any(is_certain for _, is_certain in lookups)
+    for mention in (each for each in component.loose if each.in_string and not component.targets(each)):
+        if finding := _string(component, mention, is_reached or mention.source in reached_in):
+            yield finding
+
+
+def _string(component: Component, mention: Mention, may_be_looked_up: bool) -> Finding | None:
+    name, token, text = component.name, mention.token, mention.source.text
+    before = text[token.start : mention.start].rpartition(b"\n")[2]
+    if is_docstring(token):
+        is_example = before.lstrip().startswith((b">>>", b"..."))
+        return Finding("untied-mention", mention.place(f"A doctest uses `{name}`")) if is_example else None
+    if component.members and (callee_name(token.owner) in _GETTERS or _OPEN_FIELD.search(before)):
+        return Finding("matched-by-shape", mention.place(f"`{token.preview}` reads `{name}` from a value of any type"))
+    if callee_name(token.owner) in _EVALUATORS:
+        return Finding("runtime-name", mention.place(f"`{token.owner.preview}` runs code that spells `{name}`"))
+    if literal(token) != name or (mention.role == "attribute" and mention.receiver):
+        return None
+    if _may_be_its_key(component, mention):
+        return Finding("matched-by-shape", mention.place(f'"{name}" is a key of a value whose type is not known'))
+    code = "runtime-name" if may_be_looked_up else "untied-mention"
+    return Finding(code, mention.place(f'The string "{name}" may be used to look it up'))
+
+
+def _may_be_its_key(component: Component, mention: Mention) -> bool:
+    analysis, receiver = component.analysis, mention.receiver
+    if not any(analysis.meanings.is_kind_of(each.scope, "TypedDict") for each in component.members):
+        return False
+    return receiver is not None and (receiver.kind == "dictionary" or analysis.values.type_of(receiver).vague)
+
+
+def _builtin_calls(component: Component, source: Source, *names: str) -> Iterator[Node]:
+    for token in (each for name in names for each in scopes_of(source).spelled(name)):
+        used = named_expression(token)
+        if used.field == "function" and all(isinstance(e, External) for e in component.analysis.meanings.ends(used)):
+            yield used.owner
+
+
+def _in_scopes(component: Component, new: str) -> Iterator[Finding]:
+    """`locals()` makes the names of a scope into data, and `eval` reads them."""
+    spelled = re.compile(rb"\b(?:%b|%b)\b" % (component.name.encode(), new.encode()))
+    for variable in component.variables:
+        scopes = scopes_of(variable.source)
+        for call in _builtin_calls(component, variable.source, "locals", "vars", "dir", "eval", "exec"):
+            arguments, scope = positional(call), scopes.scope_at(call)
+            if callee_name(call) in _EVALUATORS:
+                if scopes.find(variable.name, call) == variable and len(arguments) == 1:
+                    code = "runtime-name" if spelled.search(arguments[0].code) else "reflected-name"
+                    is_opaque = code == "runtime-name" or literal(arguments[0]) is None
+                    yield from [Finding(code, call.place(f"`{call.preview}` can see the name"))] * is_opaque
+            elif not arguments and not variable.is_global and _is_local_of(component, variable, scope):
+                yield Finding("runtime-name", call.place(f"`{call.preview}` has the name `{component.name}` as a key"))
+
+
+def _is_local_of(component: Component, variable: Variable, scope: Node) -> bool:
+    """A function's locals include those of the functions around it that it uses."""
+    is_free = variable.scope.contains(scope) and any(scope.contains(each.token) for each in component.held)
+    return scope == variable.scope or (is_free and not variable.is_member)
+
+
+def _of_instances(component: Component) -> Iterator[tuple[Node, bool]]:
+    """Each computed look-up on what may have the member, and whether it is known to."""
+    analysis = component.analysis
+    for source in analysis.spelling([*_ACCESSORS, *_LISTERS, "__dict__"]) if component.members else ():
+        found = [
+            (call, arguments[0])
+            for call in _builtin_calls(component, source, *_ACCESSORS, *_LISTERS)
+            if (arguments := positional(call)) and (len(arguments) == 1 or literal(arguments[1]) is None)
+        ]
+        found += [
+            (e.owner, e.owner.children[0]) for e in scopes_of(source).spelled("__dict__") if e.field == "attribute"
+        ]
+        for node, receiver in found:
+            known = analysis.values.type_of(receiver)
+            if (is_ours := any(each in component.classes for each in known.classes)) or known.vague:
+                yield node, is_ours
+
+
+def _of_modules(component: Component) -> Iterator[tuple[Node, bool]]:
+    for variable in component.globals:
+        source, scopes = variable.source, scopes_of(variable.source)
+        yield from ((call.owner, True) for call in _builtin_calls(component, source, "globals"))
+        for call in _builtin_calls(component, source, "locals", "vars", "dir"):
+            if scopes.scope_at(call).row == 0 and not positional(call):
+                yield call.owner, True
+        yield from ((each.owner, True) for each in source.root.descendants("subscript") if each.code == _OWN_MODULE)
+        yield from ((each.node, False) for each in Variable(source.root, "__getattr__").declarations)
+        yield from ((named_expression(e.token).owner, True) for e in escapes_of(component.analysis, variable))
+    analysis = component.analysis
+    for source in analysis.spelling(["import_module", "__import__"]) if component.globals else ():
+        calls = _builtin_calls(component, source, "getattr")
+        yield from ((call, False) for call in calls if any(literal(each) is None for each in positional(call)[1:2]))
+
+
+def _is_built_for(lookup: Node, name: str) -> bool:
+    """Whether its key is put together from a beginning or an ending that this name has."""
+    keys = positional(lookup)[1:2] or [each for each in [lookup.child("subscript")] if each]
+    for token in [each for key in keys for each in key.descendants("identifier")]:
+        variable = scopes_of(token.source).find(token.text, token) if mention_at(token).role == "name" else None
+        keys += filter(None, (assigned_value(each.node) for each in (variable.declarations if variable else ())))
+    pieces = [each for key in keys for each in key.descendants(*STRING_TOKENS) if each.size == 1 and each != key]
+    for piece in pieces:
+        found = _AFFIXES.fullmatch(literal(piece) or piece.text)
+        for affix in (each for each in (found.groups() if found else ()) if len(each) > 1 and each != name):
+            if name.startswith(affix) or name.endswith(affix):
+                return True
+    return False

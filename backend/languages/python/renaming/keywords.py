@@ -1,0 +1,160 @@
+"""Keyword arguments that may reach a parameter or a field by a way that cannot be followed."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from pando.backend.languages.python.renaming.component import Component
+from pando.backend.languages.python.renaming.conventions import is_field, opaque_decorators
+from pando.backend.languages.python.renaming.findings import Finding
+from pando.backend.languages.python.renaming.fixtures import is_filled_by_pytest
+from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS, COPIERS, callee_of, is_external
+from pando.backend.languages.python.semantics.targets import ClassValue, variables_among
+from pando.backend.languages.python.syntax.mentions import Mention, statement_of
+from pando.backend.languages.python.syntax.reading import (
+    callee_name,
+    class_of,
+    is_dunder,
+    last_name,
+    literal,
+    named_expression,
+    positional,
+    stars_of,
+)
+from pando.backend.model.syntax import Node
+
+_BUILDS_MAPPINGS = ("dict", "update", "OrderedDict", "Namespace", "SimpleNamespace")
+_TESTS_TYPES = ("isinstance", "issubclass", "super")
+
+
+def untied_keywords(component: Component) -> Iterator[Finding]:
+    callables = _Callables(component)
+    if not (callables.functions or callables.classes):
+        return
+    name = component.name
+    for mention in component.loose:
+        if mention.role == "keyword" and not component.targets(mention) and callables.may_receive(mention):
+            message = f"`{name}=` goes to `{mention.token.owner.owner.children[0].preview}`, which may pass it here"
+            yield Finding("matched-by-shape", mention.place(message))
+        elif literal(mention.token) == name and not component.targets(mention) and callables.may_be_keyed(mention):
+            yield Finding("runtime-name", mention.place(f'"{name}" may become the keyword, through `**`'))
+    for splat in callables.splats:
+        yield Finding("computed-key", splat.place(f"`{splat.preview}` may hold the key `{name}`"))
+    yield from _decorated(component)
+
+
+class _Callables:
+    """What takes the keyword: functions, and classes whose constructor does."""
+
+    def __init__(self, component: Component) -> None:
+        self._component = component
+        self._analysis = analysis = component.analysis
+        own = [each.scope for each in component.parameters]
+        self.functions = list(dict.fromkeys(each for function in own for each in component.alternatives(function)))
+        made = [holder for each in own if (holder := class_of(each)) and _name(each) in CONSTRUCTORS]
+        self._records = [each.scope for each in component.members if is_field(component, each)]
+        self.classes = analysis.descendants([*made, *self._records])
+
+    @cached_property
+    def _uses(self) -> list[Mention]:
+        analysis, found = self._analysis, []
+        for definition in (*self.functions, *self.classes):
+            variable = analysis.variable_of(definition)
+            if variable and _name(definition) not in CONSTRUCTORS:
+                found += analysis.references([variable], _name(definition))
+        return [each for each in dict.fromkeys(found) if not analysis.meanings.declared(each)]
+
+    @cached_property
+    def _escapes(self) -> list[Node]:
+        """Where one is used as a value, so that it can be called under any name."""
+        implicit = [each for each in self.functions if each.kind == "lambda" or opaque_decorators(each)]
+        implicit += [each for each in self.functions if is_dunder(_name(each)) and _name(each) not in CONSTRUCTORS]
+        return [*implicit, *(each.token for each in self._uses if _is_value(each))]
+
+    @cached_property
+    def splats(self) -> list[Node]:
+        """The `**mapping` arguments that one of them is called with."""
+        names = {_name(each) for each in (*self.functions, *self.classes)} - {"", *CONSTRUCTORS}
+        sources = {each.source for each in (*self.functions, *self.classes, *(use.token for use in self._uses))}
+        splats = [
+            each
+            for source in sorted({*sources, *self._analysis.spelling(names)}, key=lambda source: source.path)
+            for each in source.root.descendants("dictionary_splat")
+        ]
+        return [each for each in splats if each.role == "argument" and self._is_called_by(each.owner, names)]
+
+    def _is_called_by(self, call: Node, names: set[str]) -> bool:
+        callee, analysis = callee_of(call), self._analysis
+        if callee is None or any(each.children[0].text == self._component.name for each in _keywords(call)):
+            return False
+        if callee_name(call) in COPIERS and self._records:
+            return self._may_copy(call)
+        classes = [each.node for each in analysis.values.of(callee) if isinstance(each, ClassValue)]
+        if any(each in self.classes for each in classes):
+            return True
+        if functions := analysis.meanings.callees(callee):
+            return any(each in self.functions for each in functions)
+        return callee_name(call) in names and not analysis.meanings.ends(callee)
+
+    def _may_copy(self, call: Node) -> bool:
+        copied = next(iter(call.children[0].children if callee_name(call) == "_replace" else positional(call)), None)
+        found = self._analysis.values.type_of(copied) if copied else None
+        return found is not None and (found.vague or any(each in self.classes for each in found.classes))
+
+    def may_receive(self, keyword: Mention) -> bool:
+        call = keyword.token.owner.owner
+        callee, called = callee_of(call), callee_name(call)
+        if callee is None:
+            return any(_name(each) in ("__init_subclass__", *CONSTRUCTORS) for each in self.functions)
+        ends = self._analysis.meanings.ends(callee)
+        if called in COPIERS and self._records:
+            return self._may_copy(call)
+        if called.startswith("assert_") and not variables_among(ends):
+            # A mock stands in for the function, and is asked how it was called.
+            return any(each.in_string for each in self._uses)
+        if is_external(ends):
+            is_handed_over = any(call.contains(each) for each in self._escapes)
+            return is_handed_over or (called in _BUILDS_MAPPINGS and bool(self.splats))
+        token = last_name(callee)
+        is_namesake = token is not None and any(_name(each) == token.text for each in self.functions)
+        return is_namesake or bool(self.splats or self._escapes)
+
+    def may_be_keyed(self, string: Mention) -> bool:
+        """Whether a string that is just the name may be a key of the keywords."""
+        if string.role == "attribute":
+            return False
+        takers = [each for each in self.functions if any(stars_of(one) == 2 for one in each.listed("parameters"))]
+        beside = [statement_of(each) for each in self._escapes if each.kind == "identifier"]
+        return bool(self.splats) or any(each.contains(string.token) for each in (*takers, *beside))
+
+
+def _decorated(component: Component) -> Iterator[Finding]:
+    """A decorator may fill a parameter by name, as those of command lines and web frameworks do."""
+    name, analysis = component.name, component.analysis
+    spelled = re.compile(rb"(?<![\w.])%b\b" % re.escape(name.encode()).replace(b"_", b"[-_]"), re.I)
+    for parameter in component.parameters:
+        for decorator in opaque_decorators(parameter.scope):
+            callee = decorator.child("function") or decorator
+            own = analysis.meanings.callees(callee)
+            is_keyed = any(literal(each) == name for function in own for each in function.descendants("string"))
+            if is_keyed or any(spelled.search(each.code) for each in decorator.listed("arguments")):
+                yield Finding("runtime-name", decorator.place(f"`@{decorator.preview}` names the parameter `{name}`"))
+            elif not is_filled_by_pytest(parameter):
+                yield Finding("reflected-name", decorator.place(f"`@{decorator.preview}` may go by the name `{name}`"))
+
+
+def _name(definition: Node) -> str:
+    name = definition.child("name")
+    return name.text if name else ""
+
+
+def _keywords(call: Node) -> list[Node]:
+    return [each for each in call.listed("arguments") if each.kind == "keyword_argument"]
+
+
+def _is_value(use: Mention) -> bool:
+    if use.in_string or use.role == "imported":
+        return use.role == "attribute" and use.receiver is not None
+    used = named_expression(use.token)
+    is_type = any(each.kind == "type" for each in use.token.ancestors()) or used.owner.kind == "class_definition"
+    return not (is_type or used.field in ("function", "object") or callee_name(used.owner) in _TESTS_TYPES)

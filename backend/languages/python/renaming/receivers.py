@@ -1,0 +1,105 @@
+"""Attributes of the old name on receivers whose type is not known. Any of them may be the one that is renamed."""
+
+import re
+from collections.abc import Iterator
+
+from pando.backend.languages.python.renaming.component import Component
+from pando.backend.languages.python.renaming.findings import Finding
+from pando.backend.languages.python.semantics.analysis import Analysis
+from pando.backend.languages.python.semantics.meanings import is_external
+from pando.backend.languages.python.semantics.targets import External, Value
+from pando.backend.languages.python.syntax.mentions import Mention
+from pando.backend.languages.python.syntax.reading import last_name, named_expression, positional, unwrapped
+from pando.backend.languages.python.syntax.scopes import Variable
+from pando.backend.model.syntax import Node
+
+_LOADS_MODULES = re.compile(rb"import_module|__import__|sys\.modules|module_from_spec|load_module|ModuleType")
+
+
+def untied_attributes(component: Component, new: str) -> Iterator[Finding]:
+    if component.members:
+        yield from _of_instances(component)
+        yield from _probes(component, new)
+    elif component.globals:
+        yield from _of_modules(component)
+
+
+def escapes_of(analysis: Analysis, variable: Variable) -> list[Mention]:
+    """Where the module of a global is used as a value, rather than for an attribute that is spelled out."""
+    module = analysis.names.module_of(variable.source)
+    name = (module.folder or module.place).rpartition("/")[2].partition(".")[0]
+    uses = [each for each in analysis.references([module], name) if each.role in ("name", "attribute")] if name else []
+    return [each for each in uses if not (each.in_string or analysis.meanings.declared(each) or _is_receiver(each))]
+
+
+def _is_receiver(mention: Mention) -> bool:
+    used = named_expression(mention.token)
+    arguments = positional(used.owner)
+    is_accessed = arguments[:1] == [used] and any(each.kind == "string" and each.size == 1 for each in arguments[1:2])
+    return used.field == "object" or used.owner.kind in ("dotted_name", "member_type") or is_accessed
+
+
+def _of_instances(component: Component) -> Iterator[Finding]:
+    analysis, name, held = component.analysis, component.name, set(component.held)
+    has_rivals = any(e.is_member and e.declarations and e not in component.variables for e in component.namesakes)
+    for mention in component.mentions:
+        receiver = mention.receiver
+        if mention.role != "attribute" or receiver is None or (mention in held and not has_rivals):
+            continue
+        targets, values = analysis.meanings.of(mention), analysis.values.of(receiver)
+        if any(isinstance(each, External) for each in values):
+            is_unknown = not mention.in_string and not analysis.oracle.definitions(mention) and _is_deep(values)
+        elif targets:
+            # A union with an unknown type has the members of its known parts.
+            is_plain = is_external(targets) or last_name(receiver) is None or mention.name != name
+            is_unknown = not is_plain and analysis.values.type_of(receiver).vague
+        else:
+            is_unknown = analysis.values.type_of(receiver).vague
+        if is_unknown:
+            code = "untied-mention" if _comes_from_library(analysis, receiver) else "matched-by-shape"
+            message = f"The type of `{receiver.preview}` is not known, so its `{name}` may or may not be this one"
+            yield Finding(code, mention.place(message))
+
+
+def _is_deep(values: list[Value]) -> bool:
+    """What a library's module holds directly is the library's. What its objects hold may be anyone's."""
+    return any(isinstance(each, External) and "." in each.name for each in values)
+
+
+def _comes_from_library(analysis: Analysis, receiver: Node) -> bool:
+    """Whether it is reached from an imported library with nothing of the project's passed in."""
+    root = unwrapped(receiver)
+    while root.kind in ("attribute", "call", "subscript"):
+        if any(each.descendants("identifier") for each in root.listed("arguments")):
+            return False
+        root = unwrapped(root.children[0])
+    ends = analysis.meanings.ends(root)
+    return is_external(ends) and not any(isinstance(e, External) and e.name.startswith("builtins.") for e in ends)
+
+
+def _probes(component: Component, new: str) -> Iterator[Finding]:
+    """`hasattr(value, "new")` may begin to hold."""
+    analysis = component.analysis
+    for mention in analysis.mentions(new):
+        if mention.role == "attribute" and mention.in_string and mention.receiver:
+            found = analysis.values.type_of(mention.receiver)
+            if (found.vague and not analysis.meanings.of(mention)) or set(found.classes) & set(component.classes):
+                yield Finding(
+                    "matched-by-shape", mention.place(f"`{mention.token.owner.preview}` may begin to find it")
+                )
+
+
+def _of_modules(component: Component) -> Iterator[Finding]:
+    analysis, name = component.analysis, component.name
+    untied = [
+        (each, each.receiver)
+        for each in component.loose
+        if each.role == "attribute" and each.receiver and not analysis.meanings.of(each)
+        if analysis.values.type_of(each.receiver).vague
+    ]
+    is_passed = bool(untied) and any(escapes_of(analysis, each) for each in component.globals)
+    for mention, receiver in untied:
+        code = "matched-by-shape" if is_passed or _LOADS_MODULES.search(mention.source.text) else "untied-mention"
+        yield Finding(
+            code, mention.place(f"`{receiver.preview}` is of unknown type, and may be a module with `{name}`")
+        )
