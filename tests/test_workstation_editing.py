@@ -74,7 +74,7 @@ async def test_the_person_edits_and_restores_at_80_by_24(checkout, tmp_path, mon
         await applies(person, 6)
         assert not list(tmp_path.glob("pando-edit-*"))
 
-        await person.answer("M", "lib/sums.ts")
+        await person.answer("m", "lib/sums.ts")
         await applies(person, 7)
         assert person.reading == "lib/sums.ts:2"
         await person.press("H")

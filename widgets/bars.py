@@ -11,6 +11,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from pando.widgets.keys import spelled
+from pando.widgets.retained import Retained
 from pando.widgets.runs import Pen, Run, plain, spread, width_of
 
 _PROGRESS_CELLS = 12
@@ -30,7 +31,7 @@ def progress_runs(label: str, done: int, total: int) -> list[Run]:
     return [(f"{label} ", ""), *bar, (f" {done}/{total}" if total else "", "muted")]
 
 
-class _Bar(Widget):
+class _Bar(Retained):
     ALLOW_SELECT = False
 
     def items(self) -> list[Item]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import PERSON
@@ -138,24 +139,32 @@ class HistoryGraph(LineList):
 
     def runs_at(self, index: int, width: int) -> list[Run]:
         row = self._rows[index]
-        before, after = row.drawn()
         if row.snapshot is None:
-            return [(f" {before}", "muted")]
+            return [(f" {row.drawn()[0]}", "muted")]
         entry = self.entries[row.snapshot]
-        is_head = entry.id == self.head
-        mark = ("@", "head") if is_head else ("◆", "checkout") if entry.id == self.checkout else ("○", "")
-        left = [(f" {before}", "muted"), mark, (after, "muted"), (f"{entry.id} ", "head" if is_head else "muted")]
-        if entry.id == self.compared:
-            left.append(("⇄ ", "warning"))
-        if entry.id == self.checkout:
-            left.append(("checkout ", "checkout"))
-        if folded := self._folded[entry.id]:
-            left.append((f"+{folded} ", "muted"))
-        left += [*clipped(entry.badges, width // 3), (entry.title or entry.summary, "strong" if is_head else "")]
-        right = [(" ", ""), *clipped([author_run(entry.author)], 11 if width >= 42 else 7)]
-        if entry.status != "checked" and entry.parent:
-            right.insert(0, (" !", "warning"))
-        if verdict := self.job_marks.get(str(entry.id)):
-            right.insert(0, (" ✓", "checked") if verdict == "passed" else (" ✗", "refused"))
-        right.append((f" {age(entry.created_at, self._clock()):>3} ", "muted"))
-        return spread(left, right if width - width_of(right) > 12 else [], width)
+        roles = (entry.id == self.head, entry.id == self.checkout, entry.id == self.compared)
+        notes = (self._folded[entry.id], self.job_marks.get(str(entry.id)), age(entry.created_at, self._clock()))
+        return _runs(row, entry, width, *roles, *notes)
+
+
+@lru_cache(512)
+def _runs(
+    row: GraphRow, entry: HistoryEntry, width: int, is_head: bool, is_checkout: bool, is_compared: bool, folded: int, verdict: str | None, old: str
+) -> list[Run]:
+    before, after = row.drawn()
+    mark = ("@", "head") if is_head else ("◆", "checkout") if is_checkout else ("○", "")
+    left = [(f" {before}", "muted"), mark, (after, "muted"), (f"{entry.id} ", "head" if is_head else "muted")]
+    if is_compared:
+        left.append(("⇄ ", "warning"))
+    if is_checkout:
+        left.append(("checkout ", "checkout"))
+    if folded:
+        left.append((f"+{folded} ", "muted"))
+    left += [*clipped(entry.badges, width // 3), (entry.title or entry.summary, "strong" if is_head else "")]
+    right = [(" ", ""), *clipped([author_run(entry.author)], 11 if width >= 42 else 7)]
+    if entry.status != "checked" and entry.parent:
+        right.insert(0, (" !", "warning"))
+    if verdict:
+        right.insert(0, (" ✓", "checked") if verdict == "passed" else (" ✗", "refused"))
+    right.append((f" {old:>3} ", "muted"))
+    return spread(left, right if width - width_of(right) > 12 else [], width)

@@ -1,7 +1,9 @@
 """The base of every pane: any number of rows with a cursor, of which only those in sight are drawn."""
 
+import itertools
 import textwrap
-from typing import NamedTuple
+from collections.abc import Hashable
+from typing import NamedTuple, Self
 
 from textual import events
 from textual.cache import LRUCache
@@ -10,6 +12,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from pando.widgets.keys import key
+from pando.widgets.retained import Retained
 from pando.widgets.runs import Pen, Run, marked, occurrences, text_of, visible, width_of
 
 _MARGIN = 2
@@ -33,7 +36,7 @@ class _Look(NamedTuple):
         return Strip.join([*parts, pen.strip([("›", "muted")], 1, self.under)] if is_cut else parts)
 
 
-class LineList(ScrollView, can_focus=True, inherit_bindings=False):
+class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
     """A subclass says how many rows there are with `set_count`, and what each holds with `runs_at`.
 
     `RESTING` is the meaning of the cursor's row while the focus is elsewhere.
@@ -60,10 +63,11 @@ class LineList(ScrollView, can_focus=True, inherit_bindings=False):
         self.sought = ""
         self.placeholder = ""
         self._centre_when_shown = False
-        self._width = 0
         self._pen: Pen | None = None
-        self._painted: dict[int, _Look] = {}
-        self._strips: LRUCache[_Look, Strip] = LRUCache(512)
+        self._is_redrawing = False
+        self._painted: list[_Look] = []
+        self._awaited: list[_Look] | None = None
+        self._lines: LRUCache[Hashable, Strip] = LRUCache(512)
 
     def runs_at(self, index: int, width: int) -> list[Run]:
         raise NotImplementedError
@@ -162,28 +166,59 @@ class LineList(ScrollView, can_focus=True, inherit_bindings=False):
         return self.has_focus
 
     def redraw(self) -> None:
-        """Paint again the lines that now look different. Textual takes long over each line that it paints."""
-        width, top = self.scrollable_content_region.width, self.scroll_offset.y
-        for y in range(self.size.height):
-            if self._painted.get(y) != self._look_of(top + y, width):
-                self.refresh(Region(0, y, width, 1))
+        """Paint again the lines that look different once the present message is dealt with."""
+        self._awaited = None
+        if not self._is_redrawing:
+            self._is_redrawing = True
+            self.call_next(self._refresh_differences)
+
+    def _refresh_differences(self) -> None:
+        self._is_redrawing = False
+        if self._retained is None or not self.display:
+            # A paint is due anyway, and will look at every line.
+            self.refresh(self.size.region)
+            return
+        looks = self._looks()
+        pairs = enumerate(itertools.zip_longest(looks, self._painted))
+        if regions := [Region(0, y, new.width, 1) for y, (new, old) in pairs if new and new != old]:
+            self.refresh(*regions)
+            self._awaited = looks
+
+    def refresh(self, *regions: Region, repaint: bool = True, layout: bool = False, recompose: bool = False) -> Self:
+        self._awaited = None
+        return super().refresh(*regions, repaint=repaint, layout=layout, recompose=recompose)
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._pen = None
 
-    def render_lines(self, crop: Region) -> list[Strip]:
-        self._width = self.scrollable_content_region.width
-        return super().render_lines(crop)
-
-    def render_line(self, y: int) -> Strip:
-        look = self._painted[y] = self._look_of(self.scroll_offset.y + y, self._width)
+    def fresh_lines(self, crop: Region) -> list[Strip]:
+        """Textual takes long to frame a line, so framed lines are kept by their look, and scrolling only moves them."""
         if self._pen is None:
             self._pen = Pen(self)
-            self._strips.clear()
-        if (strip := self._strips.get(look)) is None:
-            strip = self._strips[look] = look.drawn(self._pen)
-        return strip
+            self._lines.clear()
+        self._painted, self._awaited = self._awaited or self._looks(), None
+        (width, height), top = self.outer_size, self.content_offset.y
+        keys = [
+            (width, self._painted[y - top]) if 0 <= y - top < len(self._painted) else (width, height, y, self.border_title, self.border_subtitle)
+            for y in crop.line_range
+        ]
+        lines = [self._lines.get(key) for key in keys]
+        for is_missing, group in itertools.groupby(range(len(keys)), lambda row: lines[row] is None):
+            if is_missing:
+                rows = list(group)
+                self._styles_cache.set_dirty(stretch := Region(0, crop.y + rows[0], width, len(rows)))
+                for row, line in zip(rows, super().fresh_lines(stretch), strict=True):
+                    lines[row] = self._lines[keys[row]] = line
+        return [line.crop(crop.x, crop.right) for line in lines if line is not None]
+
+    def render_line(self, y: int) -> Strip:
+        assert self._pen
+        return self._painted[y].drawn(self._pen) if y < len(self._painted) else Strip.blank(self.size.width)
+
+    def _looks(self) -> list[_Look]:
+        width, top = self.scrollable_content_region.width, self.scroll_offset.y
+        return [self._look_of(top + y, width) for y in range(self.size.height)]
 
     def _look_of(self, index: int, width: int) -> _Look:
         if not self.count:

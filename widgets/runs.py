@@ -9,6 +9,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from textual.app import App
 from textual.content import Content
+from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -24,6 +25,8 @@ _MEANINGS: WeakKeyDictionary[App[Any], Meanings] = WeakKeyDictionary()
 
 def visible(text: str) -> str:
     """The text on one line, with whatever could command the terminal spelled out."""
+    if text.isascii() and text.isprintable():
+        return text
     return _UNSAFE.sub(lambda match: "    " if match[0] == "\t" else ascii(match[0])[1:-1], text)
 
 
@@ -48,11 +51,12 @@ def explanation(refusal: Json) -> str:
 
 
 def text_of(runs: Iterable[Run]) -> str:
-    return "".join(text for text, _ in runs)
+    return "".join([text for text, _ in runs])
 
 
 def width_of(runs: Iterable[Run]) -> int:
-    return cell_len(visible(text_of(runs)))
+    text = visible(text_of(runs))
+    return len(text) if text.isascii() else cell_len(text)
 
 
 def marked(runs: Iterable[Run], start: int, end: int, meaning: str) -> list[Run]:
@@ -106,8 +110,11 @@ class Pen:
 
 
 def set_titles(widget: Widget, *, title: Content | None = None, subtitle: str | None = None) -> None:
-    """Only what differs is set, since setting a title repaints the whole widget."""
+    """Textual's own setters would repaint the whole widget and all within it, so only the border's line is."""
+    (width, height), (left, top) = widget.outer_size, widget.content_offset
     if title is not None and title.markup != widget.border_title:
-        widget.border_title = title
+        widget._border_title = title
+        widget.refresh(Region(-left, -top, width, 1))
     if subtitle is not None and plain(subtitle).markup != (widget.border_subtitle or ""):
-        widget.border_subtitle = plain(subtitle)
+        widget._border_subtitle = plain(subtitle) if subtitle else None
+        widget.refresh(Region(-left, height - top - 1, width, 1))

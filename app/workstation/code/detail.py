@@ -11,6 +11,7 @@ from pando.app.workstation.code.list_tab import ListTab
 from pando.app.workstation.code.place_tabs import ProblemsTab, ReferencesTab
 from pando.app.workstation.code.source_pane import SourcePane
 from pando.app.workstation.code.type_tab import TypeTab
+from pando.widgets.retained import Retained
 from pando.widgets.runs import plain, set_titles
 
 Tab = ListTab | SourcePane
@@ -19,7 +20,7 @@ _GAP = " ─ "
 _TITLE_INDENT = 3
 
 
-class Detail(Vertical):
+class Detail(Vertical, Retained):
     DEFAULT_CSS = "Detail > Static { padding: 0 1; color: $warning; }"
 
     def __init__(self) -> None:

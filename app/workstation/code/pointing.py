@@ -15,7 +15,7 @@ class Pointing(LineList):
         key("edit-file", "E", "point('edit-file')", "edit file", "Edit this whole file in $EDITOR"),
         key("edit-rename", "R", "point('rename')", "rename", "Rename this symbol or file, and its uses", show=True),
         key("edit-parameters", "P", "point('parameters')", "parameters", "Change these parameters, and every call"),
-        key("edit-move", "M", "point('move')", "move", "Move this symbol or file, and mend its imports"),
+        key("edit-move", "m", "point('move')", "move", "Move this symbol or file, and mend its imports"),
         key("edit-delete", "D", "point('delete')", "delete", "Delete this symbol and its uses, or this node or file"),
     ]
 

@@ -22,7 +22,12 @@ from pando.backend.model.text import counted
 from pando.widgets.dialogs import Picker
 from pando.widgets.keys import key, key_for
 from pando.widgets.node_browser import glyph_of
+from pando.widgets.retained import Retained
 from pando.widgets.row_list import Row
+
+
+class _Panes(Container, Retained):
+    pass
 
 
 class CodeScreen(WorkstationScreen):
@@ -66,7 +71,7 @@ class CodeScreen(WorkstationScreen):
         self.detail = Detail()
         self.activity = ActivityPane()
         self.viewpoint: messages.Viewpoint | None = None
-        self._panes = Container(self.history, self.nodes, self.detail, id="panes")
+        self._panes = _Panes(self.history, self.nodes, self.detail, id="panes")
         self._trail: list[Callable[[], object]] = []
         self._editing = Editing(self)
         self._must_reload = False
