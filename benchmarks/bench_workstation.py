@@ -1,6 +1,5 @@
 """From a key to the next paint, with 10,000 snapshots and in effect's largest file. No terminal is written to."""
 
-import gc
 import random
 import shutil
 import statistics
@@ -13,6 +12,7 @@ from benchmarks.corpora import corpus
 from benchmarks.harness import Report, agent_on, fresh_home, wait_until_indexed
 from benchmarks.watched import Watched
 from pando.app.workstation.code.screen import CodeScreen
+from pando.app.workstation.collecting import calm_collector
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.manifest import Delta
 from pando.backend.program.locations import Locations
@@ -29,7 +29,7 @@ async def run(report: Report) -> None:
         _add_snapshots(locations)
         wait_until_indexed(locations)
         app = Watched(locations)
-        gc.freeze()
+        calm_collector()
         async with app.run_test(size=(160, 48)) as pilot, agent_on(project) as agent:
             code = app.screen
             assert isinstance(code, CodeScreen)

@@ -7,7 +7,6 @@ from textual import events
 from textual.binding import ActiveBinding
 from textual.content import Content
 from textual.strip import Strip
-from textual.widget import Widget
 from textual.widgets import Static
 
 from pando.widgets.keys import spelled

@@ -149,7 +149,15 @@ class HistoryGraph(LineList):
 
 @lru_cache(512)
 def _runs(
-    row: GraphRow, entry: HistoryEntry, width: int, is_head: bool, is_checkout: bool, is_compared: bool, folded: int, verdict: str | None, old: str
+    row: GraphRow,
+    entry: HistoryEntry,
+    width: int,
+    is_head: bool,
+    is_checkout: bool,
+    is_compared: bool,
+    folded: int,
+    verdict: str | None,
+    old: str,
 ) -> list[Run]:
     before, after = row.drawn()
     mark = ("@", "head") if is_head else ("◆", "checkout") if is_checkout else ("○", "")

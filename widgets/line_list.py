@@ -66,7 +66,7 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
         self._pen: Pen | None = None
         self._is_redrawing = False
         self._painted: list[_Look] = []
-        self._awaited: list[_Look] | None = None
+        self._next_looks: list[_Look] | None = None
         self._lines: LRUCache[Hashable, Strip] = LRUCache(512)
 
     def runs_at(self, index: int, width: int) -> list[Run]:
@@ -156,7 +156,18 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
     def watch_show_vertical_scrollbar(self, shows: bool) -> None:
         """Textual does not move a hidden scrollbar, and rows often come together with the scroll to their end."""
         if shows:
-            self.vertical_scrollbar.position = self.scroll_y
+            self._place_scrollbar()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        self._place_scrollbar()
+        if round(old_value) != round(new_value):
+            self.refresh(self.size.region)
+
+    def _place_scrollbar(self) -> None:
+        """It moves by whole cells, since drawing it costs more than all the rows do."""
+        if self.show_vertical_scrollbar:
+            top, step = self.scroll_y, max(self.count / max(self.size.height, 1), 1)
+            self.vertical_scrollbar.position = top if top >= self.max_scroll_y else top // step * step
 
     def on_show(self) -> None:
         self.on_resize()
@@ -167,7 +178,7 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
 
     def redraw(self) -> None:
         """Paint again the lines that look different once the present message is dealt with."""
-        self._awaited = None
+        self._next_looks = None
         if not self._is_redrawing:
             self._is_redrawing = True
             self.call_next(self._refresh_differences)
@@ -182,10 +193,10 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
         pairs = enumerate(itertools.zip_longest(looks, self._painted))
         if regions := [Region(0, y, new.width, 1) for y, (new, old) in pairs if new and new != old]:
             self.refresh(*regions)
-            self._awaited = looks
+            self._next_looks = looks
 
     def refresh(self, *regions: Region, repaint: bool = True, layout: bool = False, recompose: bool = False) -> Self:
-        self._awaited = None
+        self._next_looks = None
         return super().refresh(*regions, repaint=repaint, layout=layout, recompose=recompose)
 
     def notify_style_update(self) -> None:
@@ -197,10 +208,12 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
         if self._pen is None:
             self._pen = Pen(self)
             self._lines.clear()
-        self._painted, self._awaited = self._awaited or self._looks(), None
+        self._painted, self._next_looks = self._next_looks or self._looks(), None
         (width, height), top = self.outer_size, self.content_offset.y
         keys = [
-            (width, self._painted[y - top]) if 0 <= y - top < len(self._painted) else (width, height, y, self.border_title, self.border_subtitle)
+            (width, self._painted[y - top])
+            if 0 <= y - top < len(self._painted)
+            else (width, height, y, self.border_title, self.border_subtitle)
             for y in crop.line_range
         ]
         lines = [self._lines.get(key) for key in keys]

@@ -1,12 +1,12 @@
 """pando open, which is also what `pando` and `pando PROJECT` run."""
 
-import gc
 import sys
 from pathlib import Path
 
 import click
 
 from pando.app.invocation import Invocation, pass_invocation
+from pando.app.workstation.collecting import calm_collector
 from pando.backend.host.launching import connect_to_host
 from pando.backend.model.refusal import Refusal
 
@@ -29,7 +29,6 @@ def command(invocation: Invocation, project: Path | None) -> None:
         from pando.app.workstation.app import Workstation
 
         workstation = Workstation(locations)
-    # What the imports made lives for ever, and walking it would make each full collection a visible pause.
-    gc.freeze()
+    calm_collector()
     workstation.run()
     sys.exit(workstation.return_code)

@@ -11,11 +11,12 @@ from textual.widget import Widget
 from pando.app.workstation.host_link import HostEvent, HostLink, host_of
 from pando.widgets.bars import Banner, Caption, KeyBar, Offer, TopBar
 from pando.widgets.keys import key
+from pando.widgets.retained import Retained
 
 _WIDE_COLUMNS = 100
 
 
-class WorkstationScreen(Screen[None], inherit_bindings=False):
+class WorkstationScreen(Screen[None], Retained, inherit_bindings=False):
     """To add a screen, subclass this in a module of its own and list it in `screens.SCREENS`.
 
     It is made when it is first shown. From then on `on_host_event` gets every event, shown or not, starting with

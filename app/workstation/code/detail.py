@@ -42,8 +42,7 @@ class Detail(Vertical, Retained):
             if self.screen.focused is previous:
                 self.screen.set_focus(tab)
             previous.display = False
-        if isinstance(tab, ListTab):
-            tab.catch_up()
+        tab.catch_up()
         self.on_retitled()
 
     def on_retitled(self) -> None:

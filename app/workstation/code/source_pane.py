@@ -82,7 +82,12 @@ class SourcePane(SourceView, Seeking, Pointing):
         self._wanted, self._destination = (snapshot_id, document_id), destination
         if self._wanted == self._shown:
             self._arrive()
-        self._loader.request()
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """It loads only while it is the tab that shows."""
+        if self.display and self._wanted and (self._wanted != self._shown or self.missing_pages()):
+            self._loader.request()
 
     def _arrive(self) -> None:
         if self._destination:
@@ -114,18 +119,14 @@ class SourcePane(SourceView, Seeking, Pointing):
         self.set_count(0, why)
         self.post_message(Retitled())
 
-    def _load_what_shows(self) -> None:
-        if self._shown and self.missing_pages():
-            self._loader.request()
-
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
-        self._load_what_shows()
+        self.catch_up()
 
     def moved(self) -> None:
         self._destination = None
         self._arrive()
-        self._load_what_shows()
+        self.catch_up()
         if place := self.place:
             self.post_message(SourceMoved(place))
 
