@@ -79,7 +79,7 @@ def test_declarations_outline_and_colours(mixed, language):
     assert read["code"] == first.text and "é" in first.text
     outline = str(mixed.ok("read-node", nodeIds=[str(source.root.id)], detail="outline")["nodes"][0]["outline"])
     assert "greet" in outline and str(declaration.id) in outline
-    assert "one" not in outline.replace("None", "")
+    assert "one" not in outline and "Doc." not in outline
 
     spans = described.capability(Colouring).spans(source, 0, len(source.text))
     meaning_of = {source.text[start:end].decode().strip("\ufeff\r\n\t "): meaning for start, end, meaning in spans}
@@ -95,7 +95,7 @@ def test_insert_wrap_and_reorder_keep_ids_and_the_files_manner(mixed, language):
     unchecked = {"compilerCheck": False} if LISTINGS[language].semantic else {}
 
     receipt = mixed.ok("insert", nodeId=str(declaration.id), position="body-end", code=sample.statement, **unchecked)
-    assert receipt["semanticStatus"] == "unchecked"
+    assert receipt["semanticStatus"] == "unchecked" and "typescript" not in str(receipt["exactCompilerVersions"])
     *_, third = greet_in(mixed, path)
     order = [str(each.id) for each in (third, second, first)]
     permute = {"action": "permute-child-sequence", "nodeId": str(first.parent.id), "childNodeIds": order}

@@ -20,7 +20,7 @@ class DescribedOutlining(Outlining):
     def signature(self, node: Node) -> str:
         text, line, position = node.source.text, bytearray(), node.start
         for each, is_body in _walk(node):
-            if each.start < each.end:
+            if each.start < each.end and each.field != "documentation":
                 line += b" " * (each.start > position)
                 line += "…".encode() if is_body else text[each.start : min(each.end, each.start + 1000)]
                 position = each.end
