@@ -8,7 +8,7 @@ from textual.theme import BUILTIN_THEMES
 
 from pando.backend.model.limits import MAX_SHOWN_LINE_BYTES
 from pando.themes.meanings import Meanings
-from pando.themes.palettes import THEMES
+from pando.themes.palettes import PANDO_CONTRAST, PANDO_DARK, PANDO_LIGHT
 from pando.widgets.lanes import MOST_LANES, lay_out
 
 SOURCE = """\ufeffimport { helper as aid } from "./helper.js";\r
@@ -161,7 +161,7 @@ def brightness(colour):
     return 0.05 + sum(weight * part for weight, part in zip((0.2126, 0.7152, 0.0722), linear, strict=True))
 
 
-@pytest.mark.parametrize("theme", THEMES, ids=lambda theme: theme.name)
+@pytest.mark.parametrize("theme", [PANDO_DARK, PANDO_LIGHT, PANDO_CONTRAST], ids=lambda theme: theme.name)
 def test_text_stands_out_in_each_of_our_themes(theme):
     for meaning in ("muted", "head", "person", "agent", "added", "removed", "modified", "keyword", "type"):
         pair = brightness(Meanings(theme).style(meaning).color), brightness(Color.parse(theme.background))
