@@ -5,6 +5,7 @@ import pytest
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.pipeline import vet
 from pando.backend.edits.rename import plan_rename
+from pando.backend.languages.typescript.compiler import sessions
 from pando.backend.model.splices import Rewrite, Splice
 
 USER = 'import * as lib from "./lib";\n'
@@ -234,3 +235,19 @@ def test_a_file_that_only_spells_the_new_name_is_checked(project):
     user = USER + "// @ts-ignore\nexport const missing = lib.extent;"
     opened = project({"lib.ts": OFFERING, "user.ts": user, "tsconfig.json": SMALL_CONFIG})
     assert opened.rename("size", "extent", "lib.ts")["refusal"]["code"] == "binding-changed"
+
+
+def test_the_types_of_a_large_check_are_dropped_before_the_next(project, monkeypatch):
+    monkeypatch.setattr(sessions, "_MOST_JUDGED_BYTES", len(OFFERING))
+    user = USER + "export const wrong: string = lib.plain().local;"
+    opened = project({"lib.ts": OFFERING, "user.ts": user, "tsconfig.json": SMALL_CONFIG})
+    base, language = opened.view, opened.workspace.languages["ts"]
+
+    def type_count():
+        return language.within(base, lambda session: session.checkers[0].call("getProgramStatistics")["typeCount"])
+
+    known = [state(base, entry) for entry in base.manifest.managed]
+    before = type_count()
+    language.diagnostics(replaced(opened, "lib.ts", "1", "2").view, [opened.entry("lib.ts")])
+    assert type_count() < before
+    assert [state(base, entry) for entry in base.manifest.managed] == known

@@ -116,6 +116,9 @@ class Series:
         if not pending:
             return
         last = pending[-1]
+        for old, new in last.view.manifest.changes_since(self.view.manifest):
+            if old and not (new and new.version_id == old.version_id):
+                workspace.trees.forget(old)
         for entry in (entry for each in pending for entry in each.delta.written):
             if isinstance(held := last.view.unstored.get(entry.version_id), Source) and held.path == entry.path:
                 workspace.trees.remember(entry, held)

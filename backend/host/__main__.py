@@ -1,6 +1,7 @@
 """`python -m pando.backend.host CHECKOUT FOLDER`: the host of one workspace. Clients start it as they need it."""
 
 import fcntl
+import gc
 import logging
 import sys
 import time
@@ -33,6 +34,9 @@ def main() -> None:
         # Imported once the socket is there, so that rivals need not pay for it.
         from pando.backend.host.server import Host
 
+        # Indexing makes objects by the million, and the collector's usual pace would cost it a tenth of its time.
+        gc.freeze()
+        gc.set_threshold(10_000)
         Host(locations, post).run()
 
 

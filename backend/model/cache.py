@@ -30,6 +30,11 @@ class Cache(Generic[K, V]):
         with self._lock:
             self._weight -= self._items.pop(key, (None, 0))[1]
 
+    def discard(self, key: K) -> None:
+        with self._lock:
+            if key in self._items:
+                self._weight -= self._items.pop(key)[1]
+
     def put(self, key: K, value: V, weight: int = 1) -> V:
         with self._lock:
             if key in self._items:

@@ -195,7 +195,7 @@ class Node:
         return isinstance(other, Node) and self.row == other.row and self.id == other.id
 
     def __hash__(self) -> int:
-        return self.id
+        return self.source.table.ids.item(self.row)
 
     @property
     def id(self) -> NodeId:
@@ -263,8 +263,11 @@ class Node:
     @property
     def owner(self) -> Node:
         """The parent, looking through a list. The root owns itself."""
-        parent = self.parent or self
-        return (parent.parent or parent) if parent.is_list else parent
+        table = self.source.table
+        row = max(table.parents.item(self.row), 0)
+        if row and VOCABULARY.names[table.kinds.item(row)] == LIST:
+            row = table.parents.item(row)
+        return Node(self.source, row)
 
     @property
     def children(self) -> list[Node]:

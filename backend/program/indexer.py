@@ -7,12 +7,16 @@ import logging
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TYPE_CHECKING
 
+from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.program.trees import in_batches
 
 if TYPE_CHECKING:
+    from pando.backend.program.view import View
     from pando.backend.program.workspace import Workspace
 
 # Calls tend to come in runs, so the indexer holds back a little after each; but it is never shut out for long.
@@ -60,18 +64,30 @@ class Indexer:
     def index_head(self) -> None:
         """Parse and index all of the head. It stops early if the head moves."""
         view = self._workspace.view()
-        for stage, waiting in (("parse", view.unparsed()), ("index", view.unindexed())):
-            done = 0
-            for batch in in_batches(waiting):
+        # Indexing is by turns the compiler's work and ours, so two workers keep both busy.
+        for stage, waiting, workers in (("parse", view.unparsed(), 1), ("index", view.unindexed(), 2)):
+            batches, done = list(in_batches(waiting)), 0
+            if batches:
                 self._report(stage=stage, done=done, total=len(waiting))
-                for part in [batch] if stage == "parse" else ([entry] for entry in batch):
-                    if not self._wait_for_quiet() or self._workspace.head != view.snapshot_id:
+            with ThreadPoolExecutor(workers, "indexer") as pool:
+                for count in pool.map(partial(self._work_on, view, stage), batches):
+                    if not count:
                         return
-                    view.sources(part)
-                    if stage == "index":
-                        view.facts(part[0])
-                done += len(batch)
+                    self._report(stage=stage, done=(done := done + count), total=len(waiting))
         self._report(stage="ready", done=len(view.manifest.managed), total=len(view.manifest.managed))
+
+    def _work_on(self, view: View, stage: str, batch: list[Entry]) -> int:
+        """The size of the batch, or 0 if it was given up."""
+        for part in [batch] if stage == "parse" else ([entry] for entry in batch):
+            if self._is_past(view) or not self._wait_for_quiet() or self._is_past(view):
+                return 0
+            view.sources(part)
+            if stage == "index":
+                view.facts(part[0])
+        return len(batch)
+
+    def _is_past(self, view: View) -> bool:
+        return self._closed or self._workspace.head != view.snapshot_id
 
     def _report(self, **state: object) -> None:
         self.state = state

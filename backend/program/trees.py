@@ -3,6 +3,7 @@
 import itertools
 import os
 import threading
+import weakref
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -43,6 +44,8 @@ class Trees:
         self._store = store
         self._languages = languages
         self._sources: Cache[tuple[VersionId, str], Source] = Cache(_CACHED_NODES)
+        # Planners tell sources apart by identity, so a version has one for as long as anyone holds it.
+        self._held = weakref.WeakValueDictionary[tuple[VersionId, str], Source]()
         self._declared: Cache[VersionId, DeclaredNames] = Cache(_CACHED_DECLARATIONS)
         self._parsed: set[VersionId] = set()
         self._parsing = threading.Lock()
@@ -53,7 +56,8 @@ class Trees:
         return entry.version_id in self._parsed
 
     def source(self, entry: Entry) -> Source:
-        if source := self._sources.get((entry.version_id, entry.path)):
+        key = (entry.version_id, entry.path)
+        if source := self._sources.get(key) or self._held.get(key):
             return source
         documents = self._store.documents
         if entry.language is None:
@@ -66,7 +70,14 @@ class Trees:
         return self.source(entry)
 
     def remember(self, entry: Entry, source: Source) -> Source:
+        self._held[entry.version_id, entry.path] = source
         return self._sources.put((entry.version_id, entry.path), source, len(source.table))
+
+    def forget(self, entry: Entry) -> None:
+        """Free the memory of a version that was replaced. It is read from the store if it is needed again."""
+        self._sources.discard((entry.version_id, entry.path))
+        self._declared.discard(entry.version_id)
+        self._store.documents.forget(entry.version_id)
 
     def parse(self, entries: Sequence[Entry]) -> None:
         """Give a tree to each of these that has none."""

@@ -104,6 +104,10 @@ class Documents:
             self._contents.put(version_id, content, len(content) + 200)
         return content
 
+    def forget(self, version_id: VersionId) -> None:
+        """Drop a version's bytes from memory."""
+        self._contents.discard(version_id)
+
     def tree(self, version_id: VersionId) -> SyntaxTable | None:
         data = self._database.value("SELECT data FROM trees WHERE version_id = ?", version_id)
         return None if data is None else unpack_table(data)

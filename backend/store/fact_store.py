@@ -16,7 +16,8 @@ FactsKey = tuple[DocumentId, int]
 class FactStore:
     def __init__(self, database: StoreDatabase) -> None:
         self._database = database
-        self._cache: Cache[FactsKey, Facts] = Cache(1_500_000)
+        # One epoch of each document, so that edits do not fill it with those that are past.
+        self._cache: Cache[DocumentId, tuple[FactsKey, Facts]] = Cache(1_500_000)
         self._keys: set[FactsKey] = set()
 
     def has(self, key: FactsKey) -> bool:
@@ -27,12 +28,13 @@ class FactStore:
         return key in self._keys
 
     def get(self, key: FactsKey) -> Facts | None:
-        facts = self._cache.get(key)
-        if facts is None:
-            data = self._database.value("SELECT data FROM facts WHERE document_id = ? AND epoch = ?", *key)
-            if data is not None:
-                facts = unpack_facts(data)
-                self._cache.put(key, facts, len(facts) + 20)
+        if (held := self._cache.get(key[0])) and held[0] == key:
+            return held[1]
+        data = self._database.value("SELECT data FROM facts WHERE document_id = ? AND epoch = ?", *key)
+        if data is None:
+            return None
+        facts = unpack_facts(data)
+        self._cache.put(key[0], (key, facts), len(facts) + 20)
         return facts
 
     def add(self, found: Mapping[FactsKey, Facts]) -> None:

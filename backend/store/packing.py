@@ -90,8 +90,10 @@ def unpack_table(data: bytes) -> SyntaxTable:
 
 
 def pack_facts(facts: Facts) -> bytes:
-    pairs, indexes = np.unique(np.stack([facts.targets, facts.vias], axis=1), axis=0, return_inverse=True)
-    columns = (facts.kinds, _steps(facts.sources), indexes.ravel(), _steps(pairs[:, 0]), pairs[:, 1])
+    # Each pair of target and alias is ranked as one number, which sorts many times faster than rows do.
+    targets, vias = (np.unique(column, return_inverse=True)[1] for column in (facts.targets, facts.vias))
+    _, firsts, indexes = np.unique(targets << 32 | vias, return_index=True, return_inverse=True)
+    columns = (facts.kinds, _steps(facts.sources), indexes, _steps(facts.targets[firsts]), facts.vias[firsts])
     return pack([_pack_numbers(column) for column in (*columns, facts.comment_lines, facts.merged.ravel())])
 
 

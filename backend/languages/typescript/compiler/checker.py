@@ -90,6 +90,7 @@ class Checker:
         self.number = number
         self._scope = {"snapshot": session.snapshot, "project": number}
         self._handles: dict[str, Handles] = {}
+        self._sources: dict[str, Source | None] = {}
         self._earlier: dict[str, tuple[Handles, Program]] = {}
         self._meanings: dict[tuple[object, ...], Meaning] = {}
         self._targets: dict[Meaning, Meaning | None] = {}
@@ -140,34 +141,35 @@ class Checker:
     def node_at(self, handle: str) -> Node | None:
         """The node that a handle in a reply names; None if it is in a comment or outside managed source."""
         row, _, _, path = handle.split(".", 3)
-        entry = self.session.entry_at(path)
-        if entry is None or not entry.language:
-            return None
-        source = self.session.program.source(entry)
-        return self.handles(source, path).node(source, int(row))
+        source = self._source_at(path)
+        return self.handles(source, path).node(source, int(row)) if source else None
+
+    def _source_at(self, path: str) -> Source | None:
+        if path not in self._sources:
+            entry = self.session.entry_at(path)
+            self._sources[path] = self.session.program.source(entry) if entry and entry.language else None
+        return self._sources[path]
 
     def meaning(self, symbol: CompilerSymbol | None) -> Meaning | None:
         """None for a name that the compiler could not resolve, or that has no declaration."""
         if symbol is None or not symbol.declarations:
             return None
         key = (symbol.declarations, symbol.flags, symbol.name)
-        if key not in self._meanings and (merged := self._merged(symbol)):
-            self._meanings[key] = merged
-        if key not in self._meanings:
-            nodes, outside = [], []
-            for handle in symbol.declarations:
-                row, _, _, path = handle.split(".", 3)
-                entry = self.session.entry_at(path)
-                if entry is None or not entry.language:
-                    outside.append(f"{path.removeprefix(self.session.layout.root + '/')}#{row}")
-                elif node := self.node_at(handle):
-                    nodes.append(node)
-            # What only a doc comment declares has no node, and is told apart by its handle.
-            known: list[int | str] = [*(node.id for node in nodes), *outside]
-            keys = frozenset(known or [f"{IN_COMMENT}{handle}" for handle in symbol.declarations])
-            symbol.reference = symbol.reference.copy()
-            self._meanings[key] = Meaning(symbol, tuple(dict.fromkeys(nodes)), tuple(outside), keys)
-        return self._meanings[key]
+        return self._meanings.get(key) or self._meanings.setdefault(key, self._merged(symbol) or self._own(symbol))
+
+    def _own(self, symbol: CompilerSymbol) -> Meaning:
+        nodes, outside = [], []
+        for handle in symbol.declarations:
+            row, _, _, path = handle.split(".", 3)
+            if (source := self._source_at(path)) is None:
+                outside.append(f"{path.removeprefix(self.session.layout.root + '/')}#{row}")
+            elif node := self.handles(source, path).node(source, int(row)):
+                nodes.append(node)
+        # What only a doc comment declares has no node, and is told apart by its handle.
+        known: list[int | str] = [*(node.id for node in nodes), *outside]
+        keys = frozenset(known or [f"{IN_COMMENT}{handle}" for handle in symbol.declarations])
+        symbol.reference = symbol.reference.copy()
+        return Meaning(symbol, tuple(dict.fromkeys(nodes)), tuple(outside), keys)
 
     def _merged(self, symbol: CompilerSymbol) -> Meaning | None:
         """An export that was augmented through a barrel is still handed out without the declarations that it gained."""

@@ -3,7 +3,7 @@
 import os
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -57,6 +57,9 @@ class Layout:
 
     def path_of(self, entry: Entry) -> str:
         return f"{self.root}/{compiler_name(entry.path, entry.language)}"
+
+    def texts_of(self, program: Program, entries: Iterable[Entry]) -> dict[str, str]:
+        return {self.path_of(entry): self.text_of(program, entry) for entry in entries}
 
     def text_of(self, program: Program, entry: Entry) -> str:
         if package := self._descriptions.get(entry.path):

@@ -18,6 +18,9 @@ from pando.backend.model.refusal import Json
 
 # The head and a candidate made from it. Each holds its checkers' types, and a larger heap slows every check.
 _KEPT_SESSIONS = 2
+# A checker's types take some fifty times the room of the code that it judged. Past this, they are dropped before
+# another program is judged.
+_MOST_JUDGED_BYTES = 2_000_000
 
 
 class Session:
@@ -30,6 +33,25 @@ class Session:
         self.snapshot = snapshot
         self.checkers: list[Checker] = []
         self.users = 0
+        self.judged: set[Entry] = set()
+
+    def updated(self, program: Program, texts: dict[str, str]) -> Session:
+        """A new session, in which the compiler reads these files again."""
+        changes = {"fileSystem": {"kind": "layer", "files": texts}, "ensurePrograms": True}
+        reply = self.process.call("updateSnapshot", {"snapshot": self.snapshot, "changes": changes})
+        session = Session(self.process, program, self.layout, reply["snapshot"])
+        differences: Json = (reply.get("changes") or {}).get("changedProjects") or {}
+        for old in self.checkers:
+            checker = Checker(session, old.project, old.name, old.number)
+            difference = differences.get(old.name) or {}
+            checker.inherit(old, [*difference.get("changedFiles", ()), *difference.get("deletedFiles", ())])
+            session.checkers.append(checker)
+        return session
+
+    def release(self) -> None:
+        self.checkers.clear()
+        with contextlib.suppress(CompilerLost):
+            self.process.call("release", {"snapshot": self.snapshot})
 
     def checkers_of(self, document_id: DocumentId) -> list[Checker]:
         """Every project that judges this document. A source file has at least one."""
@@ -73,6 +95,18 @@ def text_changes(layout: Layout, before: Program, after: Program) -> list[Entry]
     return changed
 
 
+def _renewed(session: Session) -> Session:
+    """The same program with new checkers. The compiler makes those only for a change, so one is made and undone."""
+    program, layout = session.program, session.layout
+    owned = ([program.manifest.entries[each] for each in project.owns] for project in layout.projects)
+    texts = layout.texts_of(program, [min(entries, key=lambda entry: entry.size) for entries in owned])
+    between = session.updated(program, {path: f"{text}\n" for path, text in texts.items()})
+    try:
+        return between.updated(program, texts)
+    finally:
+        between.release()
+
+
 class Sessions:
     def __init__(self, checking: Callable[[], CompilerProcess], parsing: Callable[[], CompilerProcess]) -> None:
         self._checking = checking
@@ -97,7 +131,7 @@ class Sessions:
                 session.users -= 1
 
     def _find(self, program: Program) -> Session | None:
-        for session in self._sessions:
+        for session in reversed(self._sessions):
             if session.program.identity is program.identity and session.layout.surroundings == program.surroundings:
                 return session
         return None
@@ -107,18 +141,9 @@ class Sessions:
             changed = text_changes(base.layout, base.program, program)
             if changed is None:
                 continue
-            layout = base.layout
-            layer = {"kind": "layer", "files": {layout.path_of(e): layout.text_of(program, e) for e in changed}}
-            changes = {"fileSystem": layer, "ensurePrograms": True}
-            reply = base.process.call("updateSnapshot", {"snapshot": base.snapshot, "changes": changes})
-            session = Session(base.process, program, layout, reply["snapshot"])
-            differences: Json = (reply.get("changes") or {}).get("changedProjects") or {}
-            for old in base.checkers:
-                checker = Checker(session, old.project, old.name, old.number)
-                difference = differences.get(old.name) or {}
-                checker.inherit(old, [*difference.get("changedFiles", ()), *difference.get("deletedFiles", ())])
-                session.checkers.append(checker)
-            return session
+            if sum(entry.size for entry in base.judged.copy()) > _MOST_JUDGED_BYTES:
+                self._sessions.append(base := _renewed(base))
+            return base.updated(program, base.layout.texts_of(program, changed))
         return None
 
     def _load(self, process: CompilerProcess, program: Program) -> Session:
@@ -136,6 +161,4 @@ class Sessions:
         for session in self._sessions[:-_KEPT_SESSIONS]:
             if not session.users:
                 self._sessions.remove(session)
-                session.checkers.clear()
-                with contextlib.suppress(CompilerLost):
-                    session.process.call("release", {"snapshot": session.snapshot})
+                session.release()

@@ -19,6 +19,7 @@ _SEVERITIES = ("warning", "error", "suggestion", "message")
 
 
 def diagnostics_of(session: Session, entries: Sequence[Entry]) -> list[Diagnostic]:
+    session.judged.update(filter(is_code, entries))
     found: dict[Entry, list[Json]] = {entry: [] for entry in entries}
     for entry, raw in _raw_diagnostics(session, entries):
         if entry in found:

@@ -13,6 +13,7 @@ from pando.backend.model.syntax import Node, Source
 
 _IMPORTS = ("ImportSpecifier", "ImportClause", "NamespaceImport", "ImportEqualsDeclaration")
 _EXPORTS = ("ExportSpecifier", "NamespaceExport", "ExportAssignment")
+_PLAIN = ("Parameter", "TypeParameter", "VariableDeclaration")
 _CALLERS = {
     "CallExpression": ("expression", "call"),
     "TaggedTemplateExpression": ("tag", "call"),
@@ -39,6 +40,7 @@ _QUALIFIED = {
 
 def facts_of(session: Session, source: Source) -> Facts:
     """The union over the projects that judge the source."""
+    session.judged.add(session.program.manifest.entries[source.document_id])
     collector = _Collector(session, source)
     for checker in session.checkers_of(source.document_id):
         collector.collect(checker)
@@ -64,7 +66,7 @@ class _Collector:
         # One batch follows every alias; the look-ups below then come from the checker's memory.
         checker.targets([*in_comments, *(o.meaning for o in occurrences), *(m for o in occurrences for _, m in o.ties)])
 
-        declaring = self._declarations()
+        declaring = self._declarations(occurrences)
         for occurrence in occurrences:
             self._occurrence(occurrence, occurrence.token in declaring)
         for name, meaning in zip(comment_names, in_comments, strict=True):
@@ -105,12 +107,21 @@ class _Collector:
     def _declared_by(self, nodes: Sequence[Node]) -> list[Meaning | None]:
         return self._checker.meanings_of("getSymbolOfDeclarationForChecker", nodes)
 
-    def _declarations(self) -> set[Node]:
+    def _declarations(self, occurrences: list[Occurrence]) -> set[Node]:
         """Add the declarations, and return the tokens that give them their names."""
         found = declarations(self._source)
         names = set()
-        for declaration, meaning in zip(found, self._declared_by([each.node for each in found]), strict=True):
+        # These kinds are most of all declarations, and what their names stand for is known already.
+        meanings = {
+            owner: each.meaning
+            for each in (occurrences if self._source.language == "ts" else ())
+            if each.holder is None and each.token.field == "name" and (owner := each.token.owner).kind in _PLAIN
+        }
+        unknown = [each.node for each in found if not meanings.get(each.node)]
+        meanings.update(zip(unknown, self._declared_by(unknown), strict=True))
+        for declaration in found:
             node = declaration.node
+            meaning = meanings[node]
             if meaning is None or node not in meaning.declarations:
                 continue
             symbol_id = self._manifest.symbol_id(other.id for other in meaning.declarations)
@@ -128,31 +139,31 @@ class _Collector:
 
     def _occurrence(self, occurrence: Occurrence, declares: bool) -> None:
         token, meaning = occurrence.token, occurrence.meaning
+        owner = token.owner
         for tie, tied in occurrence.ties:
             if tie in ("overrides", "implements-member"):
-                self._relate(tie, token.owner, tied)
+                self._relate(tie, owner, tied)
             elif tie != "declares":
                 self._relate("reference", token, tied)
         if meaning is None:
             return
-        if declares and token.owner.kind != "ShorthandPropertyAssignment":
-            if meaning.is_alias and token.owner.kind in ("ImportClause", "ImportEqualsDeclaration"):
+        if declares and owner.kind != "ShorthandPropertyAssignment":
+            if meaning.is_alias and owner.kind in ("ImportClause", "ImportEqualsDeclaration"):
                 self._relate("reference", token, meaning)
             return
         if token.kind in STRINGS and _names_module(token):
             self._relate("module-target", token, meaning)
-            if token.owner.kind == "ExportDeclaration" and token.owner.child("exportClause") is None:
-                self._relate("export", token.owner, meaning)
+            if owner.kind == "ExportDeclaration" and owner.child("exportClause") is None:
+                self._relate("export", owner, meaning)
             return
         self._relate("reference", token, meaning)
-        used = token.owner if _QUALIFIED.get(token.owner.kind) == token.field else token
-        while used.owner.kind in _WRAPPERS and used.field == "expression":
-            used = used.owner
-        user = used.owner
+        used, user = (owner, owner.owner) if _QUALIFIED.get(owner.kind) == token.field else (token, owner)
+        while user.kind in _WRAPPERS and used.field == "expression":
+            used, user = user, user.owner
         slot, kind = _CALLERS.get(user.kind, (None, ""))
-        if slot == used.field:
+        if slot == (field := used.field):
             self._relate(kind, user, meaning)
-        elif user.owner.kind == "HeritageClause" and used.field in ("expression", "typeName"):
+        elif field in ("expression", "typeName") and user.owner.kind == "HeritageClause":
             self._relate(
                 "extends" if user.owner.code.startswith(b"extends") else "implements", user.owner.owner, meaning
             )
@@ -196,6 +207,8 @@ def _names_module(string: Node) -> bool:
 
 
 def _is_exported(declaration: Node) -> bool:
+    if declaration.kind in ("Parameter", "TypeParameter"):
+        return False
     if declaration.owner.kind == "ObjectLiteralExpression":
         literal = declaration.owner
         return literal.field == "right" and literal.owner.children[0].code == b"module.exports"

@@ -1,5 +1,6 @@
 """Restoring the concrete tree: the compiler's nodes, and the tokens in the gaps between them."""
 
+import itertools
 import re
 
 import numpy as np
@@ -24,7 +25,9 @@ _COMMENT = rb"(?://|\A#!)" + _REST_OF_LINE + rb"|/\*(?s:.*?)(?:\*/|\Z)"
 _CONFLICT = rb"(?<![^\r\n])(?:(?:<{7}|>{7}) [^\r\n]*+|(?:={7}|\|{7} )(?s:.*?)(?=[\r\n]>{7} |\Z))"
 _TRIVIA = rb"(?:" + _SPACE + rb"|\xef\xbb\xbf|" + _COMMENT + rb"|" + _CONFLICT + rb")*+"
 TRIVIA = re.compile(_TRIVIA)
-_GAP_TOKEN = re.compile(_TRIVIA + rb"([\w$]+|\.\.\.|=>|\+\+|--|</(?![/*])|[\x00-\x7f]|[\x80-\xff][\x80-\xbf]*|\Z)")
+_GAP_TOKEN = re.compile(
+    rb"(" + _TRIVIA + rb")([\w$]+|\.\.\.|=>|\+\+|--|</(?![/*])|[\x00-\x7f]|[\x80-\xff][\x80-\xbf]*|\Z)"
+)
 _TOKEN_KINDS = {text.encode(): KIND[name] for text, name in (KEYWORDS | PUNCTUATION).items()}
 _MAY_BEGIN_TRIVIA = np.array([byte <= 32 or byte >= 128 or byte in b"/#<>=|" for byte in range(256)])
 _JSX_TEXT = (KIND["JsxText"], KIND["JsxTextAllWhiteSpaces"])
@@ -107,10 +110,12 @@ def _scan_gaps(text: bytes, positions: Ids, ends: Ids) -> tuple[Ids, Ids, Ids]:
     steps -= np.bincount(np.maximum(ends, positions), minlength=len(text) + 1)
     covered = np.cumsum(steps)[:-1] > 0
     blanked = np.where(covered, np.uint8(32), np.frombuffer(text, np.uint8)).tobytes()
-    spans = [span for match in _GAP_TOKEN.finditer(blanked) if (span := match.span(1))[0] < span[1]]
-    kinds = [_TOKEN_KINDS.get(blanked[start:end], KIND["Unknown"]) for start, end in spans]
-    columns = np.array(spans, np.int64).reshape(-1, 2)
-    return np.array(kinds, np.int64), columns[:, 0], columns[:, 1]
+    # Each match begins where the last ended, so the pieces are by turns nothing, trivia and a token.
+    pieces = _GAP_TOKEN.split(blanked)
+    offsets = np.cumsum(np.fromiter(map(len, pieces), np.int64))
+    kinds = np.fromiter(map(_TOKEN_KINDS.get, pieces[2::3], itertools.repeat(KIND["Unknown"])), np.int64)
+    filled = offsets[1::3] < offsets[2::3]
+    return kinds[filled], offsets[1::3][filled], offsets[2::3][filled]
 
 
 def _sizes(parents: Ids) -> Ids:

@@ -1,0 +1,83 @@
+"""The resident memory of all of a workspace's processes, while it is indexed and over a thousand edits."""
+
+import contextlib
+import os
+import random
+import statistics
+import subprocess
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.corpora import corpus
+from benchmarks.harness import Agent, Report, agent_on, fresh_home, wait_until_indexed
+from pando.backend.program.locations import Locations
+
+_EDITS = 1000
+_SAMPLE_SECONDS = 0.5
+# Every hundredth edit renames the hub, every fiftieth is in the largest file, and the rest are spread over the others.
+_RXJS = ("isFunction", "src/internal/util/isFunction.ts"), "src/internal/Observable.ts", "src/internal/operators/"
+_EFFECT = ("dual", "src/Function.ts"), "src/Schema.ts", "src/internal/stm/"
+
+
+async def run(report: Report) -> None:
+    for name, work, most in (("rxjs", _RXJS, 450), ("effect", _EFFECT, 1500)):
+        with fresh_home(project := corpus(name)) as locations, _sampled(locations) as samples:
+            async with agent_on(project) as agent:
+                wait_until_indexed(locations)
+                indexed = len(samples)
+                report.add(f"Memory while {name} is indexed, at its peak", max(samples), "MB", most)
+                await _edit(agent, project, *work)
+                edited = samples[indexed:]
+        report.add(f"Memory over {_EDITS:,} edits of {name}, at its peak", max(edited), "MB", most)
+        # The first quarter is left out, since caches are still filling.
+        quarter = len(edited) // 4
+        second, last = statistics.median(edited[quarter : 2 * quarter]), statistics.median(edited[-quarter:])
+        report.add("The same in their last quarter, as a median", last, "MB", 1.1 * second, "1.1 × the second")
+
+
+async def _edit(agent: Agent, project: Path, hub: tuple[str, str], largest: str, folder: str) -> None:
+    where = {"kind": ["ReturnStatement"], "role": ["statement"]}
+    symbol_id = (await agent.symbol(*hub))["symbolId"]
+    paths = sorted(str(path.relative_to(project)) for path in (project / folder).glob("*.ts"))
+    in_largest = await agent.browse("nodes", scope={"files": [largest]}, where=where)
+    elsewhere = [node for path in paths for node in await agent.browse("nodes", scope={"files": [path]}, where=where)]
+    pick = random.Random(0)
+    for number in range(_EDITS):
+        if number % 100 == 50:
+            await agent.call("rename-symbol-and-refs", symbolId=symbol_id, newName=f"{hub[0]}Take{number}")
+        else:
+            node = pick.choice(in_largest if number % 50 == 25 else elsewhere)
+            await agent.call("insert", nodeId=node["nodeId"], position="before", code=f"const probe{number} = 0")
+
+
+@contextlib.contextmanager
+def _sampled(locations: Locations) -> Iterator[list[float]]:
+    samples: list[float] = []
+    ended = threading.Event()
+
+    def sample() -> None:
+        while not ended.wait(_SAMPLE_SECONDS):
+            samples.append(megabytes(locations))
+
+    sampler = threading.Thread(target=sample)
+    sampler.start()
+    try:
+        yield samples
+    finally:
+        ended.set()
+        sampler.join()
+
+
+def megabytes(locations: Locations) -> float:
+    """Of this process's `pando serve`, the workspace's host, and all that they started."""
+    listing = subprocess.run(["ps", "-Aww", "-o", "pid=,ppid=,rss=,args="], capture_output=True, check=True).stdout
+    rows = [os.fsdecode(line).split(maxsplit=3) for line in listing.splitlines()]
+    ours = {
+        pid
+        for pid, parent, _, command in rows
+        if command.endswith(str(locations.folder)) or (int(parent) == os.getpid() and " serve " in command)
+    }
+    while children := {pid for pid, parent, _, _ in rows if parent in ours} - ours:
+        ours |= children
+    return sum(int(kibibytes) for pid, _, kibibytes, _ in rows if pid in ours) * 1024 / 1e6
