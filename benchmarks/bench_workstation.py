@@ -1,6 +1,9 @@
 """From a key to the next paint, with 10,000 snapshots and in effect's largest file. No terminal is written to."""
 
+import os
+import pty
 import random
+import subprocess
 import shutil
 import statistics
 import tempfile
@@ -9,10 +12,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.corpora import corpus
-from benchmarks.harness import Report, agent_on, fresh_home, wait_until_indexed
+from benchmarks.harness import PANDO, Report, agent_on, fresh_home, wait_until_indexed
 from benchmarks.watched import Watched
 from pando.app.workstation.code.screen import CodeScreen
 from pando.app.workstation.collecting import calm_collector
+from pando.backend.host.launching import stop_host
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.manifest import Delta
 from pando.backend.program.locations import Locations
@@ -26,8 +30,9 @@ async def run(report: Report) -> None:
     with tempfile.TemporaryDirectory() as folder, fresh_home(project := Path(folder)) as locations:
         shutil.copy(largest, project / "largest.ts")
         (project / "small.ts").write_text("export function small() {}\n")
-        _add_snapshots(locations)
+        add_snapshots(locations)
         wait_until_indexed(locations)
+        report.add("Start to the first paint of a snapshot, cold host", _first_paint_seconds(locations), "s", 1)
         app = Watched(locations)
         calm_collector()
         async with app.run_test(size=(160, 48)) as pilot, agent_on(project) as agent:
@@ -57,7 +62,24 @@ async def run(report: Report) -> None:
             report.add(f"Key to paint in a file of {size} KiB, 95th percentile", measured, "ms", 33)
 
 
-def _add_snapshots(locations: Locations) -> None:
+def _first_paint_seconds(locations: Locations) -> float:
+    """On a terminal of its own: the median of three."""
+    times = []
+    for _ in range(3):
+        stop_host(locations)
+        ours, theirs = pty.openpty()
+        started, shown = time.perf_counter(), b""
+        with subprocess.Popen([PANDO, locations.checkout], stdin=theirs, stdout=theirs, stderr=theirs) as process:
+            os.close(theirs)
+            while b"edit 99" not in shown:
+                shown += os.read(ours, 65536)
+            times.append(time.perf_counter() - started)
+            process.kill()
+        os.close(ours)
+    return statistics.median(times)
+
+
+def add_snapshots(locations: Locations) -> None:
     """Empty ones, of which one in twenty starts a branch."""
     chance = random.Random(1)
     with Workspace(locations) as workspace, workspace.store.database.transaction():

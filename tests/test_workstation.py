@@ -69,11 +69,15 @@ async def test_history_is_followed_undone_compared_tagged_and_filtered(checkout)
         assert "+ export function loadUser(id: number): Account {" in person.text("#detail")
         await person.press("escape", "x")
         assert "@ 4 +2 rename" in person.text("#history") and "○ 3" not in person.text("#history")
+        assert "From snapshot 1 to snapshot 4" in person.text("#detail")
+        await person.answer("/", "→ ")
+        assert "rename main → start" in person.text("#detail")
+        await person.press("N", "escape")
 
         await person.press("x", "J")
         await person.answer("t", "stable")
         await person.sees("3 #stable rename", "#history")
-        await person.answer("/", "#stable")
+        await person.answer("F", "#stable")
         assert re.findall(r"[@○◆] (\d)", person.text("#history")) == ["3"]
         await person.press("escape", "y")
         assert re.findall(r"[@○◆] (\d)", person.text("#history")) == ["4", "3", "2", "1"]
@@ -121,6 +125,7 @@ async def test_source_is_read_by_definition_and_reference_with_a_way_back(checko
         assert "error 2322 at line 506" in person.text("#detail")
         await person.press("enter")
         assert "✗506" in person.text("#detail")
+        assert re.findall(r"(\S+) +✗", person.text("#nodes")) == ["src/", "main.ts", "wrong"]
 
         await person.press("shift+tab", "x")
         assert person.code.nodes.current["name"] == "VariableDeclaration"

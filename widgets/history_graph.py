@@ -68,6 +68,7 @@ class HistoryGraph(LineList):
         self.compared: int | None = None
         self.filter = ""
         self.folding = False
+        self.large: set[int] = set()
         self._clock = clock
         self._rows: list[GraphRow] = []
         self._folded: Counter[int] = Counter()
@@ -125,14 +126,22 @@ class HistoryGraph(LineList):
                 self._folded[entry.id] = self._folded[entry.parent] + 1
 
     def _inside_runs(self) -> set[int]:
-        """The snapshots whose only child is by the same author, and that nothing sets apart."""
+        """The small edits whose only child is a small edit by the same author, and that nothing sets apart."""
         children = Counter(entry.parent for entry in self.entries.values())
         pairs = ((self.entries[entry.parent], entry) for entry in self.entries.values() if entry.parent)
         return {
             parent.id
             for parent, child in pairs
-            if children[parent.id] == 1 and parent.author == child.author and not (parent.title or parent.badges)
-        } - {1, self.head, self.checkout, self.compared}
+            if children[parent.id] == 1 and (parent.author, parent.status) == (child.author, child.status)
+            if child.id not in self.large and not (parent.title or parent.badges or str(parent.id) in self.job_marks)
+        } - {1, self.head, self.checkout, self.compared, *self.large}
+
+    def before_run(self, entry: HistoryEntry) -> int | None:
+        """For a row that has others folded into it, the snapshot that the first of them builds on."""
+        before = entry.parent
+        for _ in range(self._folded[entry.id]):
+            before = self.entries[before].parent if before else None
+        return before if before != entry.parent else None
 
     def is_stop(self, index: int) -> bool:
         return self._rows[index].snapshot is not None

@@ -30,6 +30,8 @@ class NodeBrowser(LineList):
     """`rows` are as the pane-nodes tool gives them."""
 
     rows: list[Json] = []
+    # By the ID of a document, the lines that have a problem. A folder has none of its own, but is listed.
+    troubles: dict[str, list[int]] = {}
 
     @property
     def current(self) -> Json | None:
@@ -76,4 +78,7 @@ class NodeBrowser(LineList):
         ]
         right = [(f" #{row['id']}", "muted")] if "span" in row and width >= _ROOM_FOR_NAME else []
         mark = CHANGE_MARKS.get(row.get("change") or "")
+        if (lines := self.troubles.get(row.get("documentId", ""))) is not None and row.get("change") != "deleted":
+            first, _, last, _ = row.get("span", (0,) * 4)
+            right[:0] = [(" ✗", "refused")] if not last or any(first <= line <= last for line in lines) else []
         return spread(left, [*right, (" ", ""), mark or (" ", "")], width)

@@ -89,6 +89,14 @@ class History:
             "SELECT snapshot_id FROM document_changes WHERE document_id = ? ORDER BY 1 DESC", document_id
         )
 
+    def wider_than(self, files: int, after: int, limit: int) -> list[SnapshotId]:
+        """The snapshots after this one that changed more documents than that, oldest first."""
+        return self._database.column(
+            """SELECT snapshot_id FROM document_changes WHERE snapshot_id > ?
+               GROUP BY 1 HAVING count(*) > ? ORDER BY 1 LIMIT ?""",
+            *(after, files, limit),
+        )
+
     def written(self, snapshot_id: SnapshotId, document_id: DocumentId) -> Entry | None:
         """The entry that this very snapshot wrote for a document."""
         delta = self._database.value("SELECT delta FROM snapshot_data WHERE snapshot_id = ?", snapshot_id)

@@ -10,11 +10,13 @@ from pando.widgets.dialogs import Prompt
 from pando.widgets.history_graph import HistoryGraph
 from pando.widgets.keys import key
 from pando.widgets.runs import set_titles
+from pando.widgets.seeking import Seeking
 
 
-class HistoryPane(HistoryGraph):
+class HistoryPane(HistoryGraph, Seeking):
     """While it follows and the cursor is on the head, the cursor goes wherever the head does."""
 
+    FIND_IN = "summaries, authors, labels, tags and IDs"
     BINDING_GROUP_TITLE = "History"
     BINDINGS = [
         key("history-view", "enter,l,right", "choose", "view", "Read this snapshot's change", show=True),
@@ -26,8 +28,11 @@ class HistoryPane(HistoryGraph):
         key("history-title", "T", "annotate('title')", "title", "Give this snapshot a title"),
         key("history-label", "L", "annotate('label')", "label", "Give this snapshot a label"),
         key("history-follow", "f", "follow", "follow", "Follow the head, or stay put", show=True),
-        key("history-filter", "slash", "filter", "find", "Filter by summary, author, label, tag or ID", show=True),
-        key("history-fold", "x", "fold", "fold", "Fold or unfold runs of edits by one author"),
+        key("history-find", "slash", "find", "find", "Find by summary, author, label, tag or ID", show=True),
+        key("history-next-match", "n", "seek(1)", "next", "Go to the next match"),
+        key("history-previous-match", "N", "seek(-1)", "previous", "Go to the previous match"),
+        key("history-filter", "F", "filter", "filter", "Show only the snapshots that match", show=True),
+        key("history-fold", "x", "fold", "fold", "Fold or unfold runs of small edits by one author", show=True),
         key("history-parent", "J", "parent", "parent", "Go to the parent"),
         key("history-child", "K", "child", "child", "Go to the newest child"),
         key("history-head", "at", "head", "head", "Go to the head"),
@@ -72,6 +77,8 @@ class HistoryPane(HistoryGraph):
             if page["exhausted"]:
                 break
             after = int(snapshots[-1]["snapshotId"])
+        if snapshots and self.folding:
+            await self._load_large()
         if snapshots or self.head != int(page["head"]):
             follows, self.head = self.is_following, int(page["head"])
             self.add(snapshots)
@@ -86,6 +93,12 @@ class HistoryPane(HistoryGraph):
         if not self._awaited:
             self.go_to(snapshot)
 
+    async def _load_large(self) -> None:
+        page: Json = {"exhausted": False, "snapshotIds": []}
+        while not page["exhausted"]:
+            page = await host_of(self).call("pane-large", afterId=str(max(self.large)) if self.large else None)
+            self.large.update(map(int, page["snapshotIds"]))
+
     async def _load_marks(self) -> None:
         self.job_marks = (await host_of(self).call("job-marks"))["marks"]
         self.redraw()
@@ -96,18 +109,23 @@ class HistoryPane(HistoryGraph):
 
     def moved(self) -> None:
         notes = [
-            f"/{self.filter}" if self.filter else "",
+            f"only {self.filter}" if self.filter else "",
+            f"/{self.sought}" if self.sought else "",
             f"comparing with {self.compared}" if self.compared else "",
             "folded" if self.folding else "",
             "following" if self.is_following else "",
         ]
         set_titles(self, subtitle=" · ".join(filter(None, notes)))
         if entry := self.current:
-            self.post_message(Viewed(Viewpoint(entry, self.compared if self.compared != entry.id else None)))
+            against = self.compared if self.compared not in (None, entry.id) else self.before_run(entry)
+            self.post_message(Viewed(Viewpoint(entry, against)))
 
     def back(self) -> bool:
-        """Drop the filter or else the comparison, if there is one."""
-        if self.filter:
+        """Drop the search, or else the filter, or else the comparison, if there is one."""
+        if self.sought:
+            self.sought = ""
+            self._rearrange()
+        elif self.filter:
             self._set_filter("")
         elif self.compared:
             self.compared = None
@@ -149,6 +167,12 @@ class HistoryPane(HistoryGraph):
             self.filter = ""
         self._rearrange(self.head if self._follows else None)
 
+    def go_to_match(self, direction: int) -> None:
+        words, here = [*self.sought.lower().split(), *self.filter.lower().split()], self.current.id if self.current else 0
+        found = [entry.id for entry in self.entries.values() if entry.matches(words)][::-direction]
+        beyond = (each for each in found if (here - each) * direction > 0)
+        self._go_or_tell(next(beyond, found[0] if found else None), f"No snapshot matches “{self.sought}”.")
+
     def action_filter(self) -> None:
         before = self.filter
         prompt = Prompt(
@@ -161,8 +185,12 @@ class HistoryPane(HistoryGraph):
         self._rearrange()
 
     def action_fold(self) -> None:
-        self.folding = not self.folding
-        self._rearrange()
+        async def fold() -> None:
+            await self._load_large()
+            self.folding = not self.folding
+            self._rearrange()
+
+        attempt(self, fold)
 
     def action_parent(self) -> None:
         if entry := self.current:

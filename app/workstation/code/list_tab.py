@@ -2,11 +2,12 @@
 
 from pando.app.workstation.code.messages import Jump, Retitled, Viewpoint
 from pando.app.workstation.code.place_list import PlaceList
+from pando.app.workstation.code.pointing import Pointing
 from pando.app.workstation.host_link import Loader
 from pando.backend.model.refusal import Json
 
 
-class ListTab(PlaceList):
+class ListTab(PlaceList, Pointing):
     """It loads only while it is the tab that shows."""
 
     def __init__(self, id: str, placeholder: str) -> None:
@@ -15,6 +16,10 @@ class ListTab(PlaceList):
         self.viewpoint: Viewpoint | None = None
         self.loader = Loader(self, self._load, self.say)
         self._is_stale = False
+
+    @property
+    def pointed_at(self) -> Json | None:
+        return self.target | {"snapshotId": self.viewpoint.snapshot_id} if self.target and self.viewpoint else None
 
     async def load(self, viewpoint: Viewpoint) -> None:
         raise NotImplementedError

@@ -51,8 +51,17 @@ class NodesPane(NodeBrowser, Pointing):
         return spot | {"snapshotId": row.get("snapshotId", self._viewpoint.snapshot_id)}
 
     def view(self, viewpoint: Viewpoint) -> None:
+        if not self._viewpoint or viewpoint.snapshot_id != self._viewpoint.snapshot_id:
+            self.troubles = {}
         self._viewpoint, self._digest = viewpoint, None
         self._loader.request()
+
+    def show_problems(self, snapshot_id: str, places: list[Json]) -> None:
+        if self._viewpoint and snapshot_id == self._viewpoint.snapshot_id:
+            self.troubles = {folder: [] for place in places for folder in place.get("folderIds", ())}
+            for place in filter(lambda place: "documentId" in place, places):
+                self.troubles.setdefault(place["documentId"], []).append(place["line"])
+            self.redraw()
 
     def reveal(self, place: Json) -> None:
         self._to_reveal = spot_of(place)

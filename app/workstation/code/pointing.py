@@ -1,4 +1,4 @@
-"""The keys that act on whatever the cursor of Nodes or of Source is on."""
+"""The keys that act on whatever file, node or line of code the cursor is on."""
 
 from pando.app.workstation.code.messages import Pointed
 from pando.app.workstation.host_link import tell
@@ -8,7 +8,7 @@ from pando.widgets.line_list import LineList
 
 
 class Pointing(LineList):
-    BINDING_GROUP_TITLE = "Nodes and Source"
+    BINDING_GROUP_TITLE = "At a file, a node or a line"
     BINDINGS = [
         key("node-life", "H", "point('life')", "life", "List every snapshot that touched this node or file", show=True),
         key("edit-node", "e", "point('edit')", "edit", "Edit this node in $EDITOR", show=True),
@@ -28,4 +28,4 @@ class Pointing(LineList):
         if place := self.pointed_at:
             self.post_message(Pointed(wish, place))
         else:
-            tell(self, "Move to a file or a node first.")
+            tell(self, "Move to a file, a node or a line of code first.")

@@ -128,7 +128,8 @@ class CodeScreen(WorkstationScreen):
         self.bring_forward(self.detail.references)
 
     def on_problems_found(self, message: messages.ProblemsFound) -> None:
-        self.detail.source.show_problems(message.snapshot_id, message.places)
+        for pane in (self.detail.source, self.nodes):
+            pane.show_problems(message.snapshot_id, message.places)
 
     def on_pointed(self, message: messages.Pointed) -> None:
         async def show_life() -> None:

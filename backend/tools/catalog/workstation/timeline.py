@@ -1,7 +1,7 @@
 """The tools behind the history graph."""
 
 from pando.backend.model.ids import SnapshotId
-from pando.backend.model.limits import HISTORY_PAGE_ROWS
+from pando.backend.model.limits import HISTORY_PAGE_ROWS, MAX_FOLDED_FILES
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
@@ -32,6 +32,12 @@ def _timeline(call: Call, request: TimelineRequest) -> Json:
     }
 
 
+def _large(call: Call, request: TimelineRequest) -> Json:
+    after = optional_id(request.after_id) or 0
+    found = call.workspace.store.history.wider_than(MAX_FOLDED_FILES, after, HISTORY_PAGE_ROWS)
+    return {"snapshotIds": [str(each) for each in found], "exhausted": len(found) < HISTORY_PAGE_ROWS}
+
+
 def _head(call: Call, _: Request) -> Json:
     return call.workspace.snapshot(call.workspace.head).to_wire()
 
@@ -60,6 +66,7 @@ def _redo(call: Call, _: Request) -> Json:
 
 TOOLS = [
     Tool("pane-history", "List every branch's snapshots, oldest first.", TimelineRequest, _timeline, "person", True),
+    Tool("pane-large", "List the snapshots that are too large to fold.", TimelineRequest, _large, "person", True),
     Tool("pane-head", "Describe the head.", Request, _head, "person", True),
     Tool("undo", "Select the head's parent.", Request, _undo, "person"),
     Tool("redo", "Select the child that was undone, or else the newest.", Request, _redo, "person"),
