@@ -3,9 +3,9 @@
 import os
 import pty
 import random
-import subprocess
 import shutil
 import statistics
+import subprocess
 import tempfile
 import time
 from dataclasses import replace

@@ -6,7 +6,6 @@ from typing import Any
 
 from textual.app import App
 from textual.dom import DOMNode
-from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from pando.app.workstation.actions import Action, action_rows, actions_of, keys_of, screen_actions

@@ -168,7 +168,10 @@ class HistoryPane(HistoryGraph, Seeking):
         self._rearrange(self.head if self._follows else None)
 
     def go_to_match(self, direction: int) -> None:
-        words, here = [*self.sought.lower().split(), *self.filter.lower().split()], self.current.id if self.current else 0
+        words, here = (
+            [*self.sought.lower().split(), *self.filter.lower().split()],
+            self.current.id if self.current else 0,
+        )
         found = [entry.id for entry in self.entries.values() if entry.matches(words)][::-direction]
         beyond = (each for each in found if (here - each) * direction > 0)
         self._go_or_tell(next(beyond, found[0] if found else None), f"No snapshot matches “{self.sought}”.")

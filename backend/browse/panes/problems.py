@@ -4,6 +4,7 @@ from pando.backend.browse.panes.listing import listing_of
 from pando.backend.model.cache import Cache
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import MAX_LISTED_PLACES
+from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Json
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
@@ -28,6 +29,7 @@ def _check(view: View) -> Json:
         place = diagnostic.to_wire() | {"column": 0}
         if entry := view.manifest.by_path.get(diagnostic.path):
             column = listing_of(view, entry).position(diagnostic.start)[1]
-            place |= {"documentId": str(entry.document_id), "column": column}
+            folders = [str(view.manifest.by_path[each].document_id) for each in folders_of(entry.path)]
+            place |= {"documentId": str(entry.document_id), "column": column, "folderIds": folders}
         places.append(place)
     return {"places": places, "count": len(found)}
