@@ -130,7 +130,7 @@ async def test_source_is_read_by_definition_and_reference_with_a_way_back(checko
         await person.press("shift+tab", "x")
         assert person.code.nodes.current["name"] == "VariableDeclaration"
         await person.press("l", "j")
-        assert re.search(r"Identifier wrong +#\d+", person.text("#nodes"))
+        assert re.search(r"Identifier wrong +✗ #\d+", person.text("#nodes"))
         await person.press("x")
         assert person.code.nodes.current["name"] == "wrong"
         await person.click("Change 2")

@@ -89,7 +89,7 @@ class HistoryGraph(LineList):
         """Lay the graph out again. A snapshot that is asked for is shown even if it would be left out."""
         current, above = self.current, self.cursor - self.scroll_offset.y
         wanted = cursor_on or (current.id if current else None)
-        self._rows = lay_out(reversed(list(self._edges(cursor_on))))
+        self._rows = lay_out(reversed(list(self._edges(cursor_on if self.filter else wanted))))
         self.set_count(len(self._rows), f"No snapshot matches “{self.filter}”." if self.entries else self.placeholder)
         index = self._index_of(wanted) or 0
         if current and wanted == current.id and self.scroll_offset.y:
@@ -115,6 +115,9 @@ class HistoryGraph(LineList):
             yield from ((entry.id, entry.parent) for entry in self.entries.values())
             return
         words, inner = self.filter.lower().split(), self._inside_runs() if self.folding else set()
+        if kept and kept in inner:
+            # It was asked for by itself, so it stands alone.
+            inner -= {kept, self.entries[kept].parent}
         nearest: dict[int | None, int | None] = {None: None}
         for entry in self.entries.values():
             if entry.id == kept or (entry.matches(words) if words else entry.id not in inner):
@@ -122,7 +125,7 @@ class HistoryGraph(LineList):
                 yield entry.id, nearest[entry.parent]
             else:
                 nearest[entry.id] = nearest[entry.parent]
-            if not words and entry.parent in inner and entry.parent != kept:
+            if not words and entry.parent in inner:
                 self._folded[entry.id] = self._folded[entry.parent] + 1
 
     def _inside_runs(self) -> set[int]:
