@@ -52,6 +52,10 @@ class Invocation:
                     return locations
             raise Refusal("not-found", "The current folder no longer exists.", "Name the project with -C.") from error
 
+    def has_workspace(self) -> bool:
+        """If not, a command that can do without one should not capture the current folder."""
+        return bool(self.job() or self.project or self.locations().store.exists())
+
     def client(self, agent: str | None = None) -> HostClient:
         return HostClient(self.locations(), agent)
 

@@ -23,6 +23,6 @@ def command(invocation: Invocation, as_json: bool) -> None:
         if result["functions"]:
             lines.append(f"In force: {', '.join(result['functions'])}")
         if result["untrustedCount"]:
-            lines.append(".pando.toml names scripts or servers that wait for `pando trust`.")
+            lines.append(".pando.toml names scripts, servers or commands that wait for `pando trust`.")
         say("\n".join([*lines, *(f"{failure['at']}  {failure['message']}" for failure in result["failures"])]))
     sys.exit(any("problem" in file for file in result["files"]))

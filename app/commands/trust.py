@@ -15,13 +15,13 @@ from pando.backend.model.refusal import Json
 @click.option("--json", "as_json", is_flag=True, help="Print JSON. Without --yes or --revoke, nothing changes.")
 @pass_invocation
 def command(invocation: Invocation, yes: bool, revoke: bool, as_json: bool) -> None:
-    """Agree to run the Lua scripts and MCP servers that the project's .pando.toml names."""
+    """Agree to run the Lua scripts, MCP servers, tasks and migrations that the project's .pando.toml names."""
     if yes and revoke:
         raise click.UsageError("Give --yes or --revoke, not both.")
     with invocation.client() as client:
         result = client.require("trust", {"revoke": revoke})
         if not as_json:
-            say("\n".join(map(_line, result["items"])) or ".pando.toml names no scripts and no servers.")
+            say("\n".join(map(_line, result["items"])) or ".pando.toml names nothing to run.")
         if not revoke and not all(item["trusted"] for item in result["items"]) and (yes or not as_json):
             if not yes:
                 click.confirm("Servers run with your rights, and scripts can change any call. Trust these?", abort=True)
@@ -34,7 +34,7 @@ def command(invocation: Invocation, yes: bool, revoke: bool, as_json: bool) -> N
 
 def _line(item: Json) -> str:
     """As JSON, so that no setting can pass for a line of its own."""
-    kind = "script" if "script" in item else "server"
+    kind = next(each for each in ("script", "server", "task", "migration") if each in item)
     rest = {key: value for key, value in item.items() if key not in (kind, "trusted")}
     state = "trusted" if item["trusted"] else "not trusted"
     return f"{state:11}  {kind} {json.dumps(item[kind])} {json.dumps(rest) if rest else ''}".rstrip()

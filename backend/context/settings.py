@@ -9,6 +9,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from pando.backend.context.stored_commands import commands_asked
 from pando.backend.context.trust import Trust
 from pando.backend.model import limits
 from pando.backend.model.refusal import Json, Refusal
@@ -103,6 +104,7 @@ def read_settings(locations: Locations) -> Settings:
     offered = read_section("mcp", GatewaySettings, project).servers
     asked: list[Json] = [{"script": name} for name in read_section("lua", ProjectLuaSettings, project).files]
     asked += [{"server": name, **msgspec.json.decode(msgspec.json.encode(each))} for name, each in offered.items()]
+    asked += commands_asked(locations)
     trusted = Trust(locations).read()
     granted = [item for item in asked if item in trusted]
     scripts = [user.parent / os.path.expanduser(name) for name in lua.files]

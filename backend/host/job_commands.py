@@ -20,10 +20,15 @@ from pando.backend.host.wire import encode, messages
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import Author
 from pando.backend.program.workspace import Workspace
+from pando.backend.shell.annex import DOCS, Annex
 from pando.backend.shell.jobs.records import Job
 from pando.backend.shell.jobs.service import Jobs
+from pando.backend.shell.runs.service import Runs
+from pando.backend.shell.todo import TodoLists
+from pando.backend.tools.catalog.guide import guides
 from pando.backend.tools.command_table import JOB_COMMANDS, JOB_TOOLS
 from pando.backend.tools.registry import call_tool
+from pando.backend.tools.shell_help import shell_help
 from pando.backend.tools.tool import Call, Connection
 
 _MOST_AT_ONCE = 8
@@ -31,6 +36,12 @@ _MOST_AT_ONCE = 8
 
 def offer_commands(workspace: Workspace) -> None:
     workspace.service(Jobs).launcher.startups.append(partial(_startup, workspace))
+    workspace.service(Runs)
+    # A full disk must not keep the workspace shut.
+    with contextlib.suppress(Refusal):
+        workspace.service(TodoLists).render()
+        for topic, text in (guides() | {"commands": f"```text\n{shell_help(None)['text']}\n```"}).items():
+            workspace.service(Annex).write(f"{DOCS}/{topic}.md", f"{text}\n")
 
 
 @contextlib.contextmanager

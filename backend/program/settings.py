@@ -16,7 +16,7 @@ from pando.backend.program.locations import settings_folder
 S = TypeVar("S", bound=msgspec.Struct)
 
 # Their models are in layers that may never be imported, so the names are listed here.
-PROJECT_SECTIONS = ("cache", "lua", "mcp", "search", "sibling")
+PROJECT_SECTIONS = ("cache", "lua", "mcp", "run", "search", "sibling")
 SECTIONS = (*PROJECT_SECTIONS, "capture", "jobs", "workstation")
 
 

@@ -23,7 +23,7 @@ from pando.backend.review.line_merging import conflict_marker_line
 
 def build(base: View, work: FileTree, changes: Collection[FileChange], is_cancelled: Callable[[], bool] = bool) -> Json:
     """The errors that the base would gain by just these changes of `work`."""
-    after = _view_of(with_changes(FileTree(base), changes, work), work.view)
+    after = view_of(with_changes(FileTree(base), changes, work), work.view)
     affected = reach_of(Turnover.between(base, after)).recheck
     errors, compilers, notes = list[Diagnostic](), list[str](), list[str]()
     for language in languages_concerned(base, after):
@@ -78,7 +78,7 @@ def _has_more_markers(change: FileChange) -> bool:
     return conflict_marker_line(old) is None or any(new.count(sign * 7) > old.count(sign * 7) for sign in (b"<", b">"))
 
 
-def _view_of(tree: FileTree, head: View) -> View:
+def view_of(tree: FileTree, head: View) -> View:
     """It is made from the head, whose dependencies it has and for which the compiler is warm."""
     candidate = Candidate(head, checked=False)
     if changes := tree.changes_from(FileTree(head)):

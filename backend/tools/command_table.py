@@ -70,7 +70,11 @@ _TYPE = f"""\
 
 _GRAPH_TOOLS = ("graph-types", "graph-count", "graph-node", "graph-neighbors", "graph-path")
 
+_HELP = """\
+  if [[ $# == 0 || $1 == --* ]] || declare -F -- "$1" >/dev/null; then __pando help "$@"; else builtin help "$@"; fi"""
+
 JOB_COMMANDS = (
+    JobCommand("help", "[COMMAND]", "Print this, or all about one command.", ("shell-help",), body=_HELP),
     JobCommand("status", "[PATH]...", "List what has changed, and who changed it.", ("change",)),
     JobCommand("diff", "[PATH]...", "Print the changes as a patch, or compare two files.", ("change",), body=_DIFF),
     JobCommand("build", "[PATH]...", "Compile what has changed.", ("change",)),
@@ -87,6 +91,15 @@ JOB_COMMANDS = (
     JobCommand("query", "'CHAIN' | --methods", "Walk the graph, over several hops.", ("graph-query", "graph-types")),
     JobCommand("type", "NAME", "Give a symbol's signature, members and documentation.", ("type",), body=_TYPE),
     JobCommand("uid", "[-n N] | KIND NAME", "Give fresh IDs, or the one that a thing has.", ("uid", "uid-fresh")),
+    JobCommand(
+        "run",
+        "script NAME | task NAME | migration NAME | endpoint FILE#EXPORT [--body JSON] | reindex | list",
+        "Run code that the workspace has, as a job of its own. With --detach it does not wait.",
+        ("run-start", "run-work", "runs"),
+        needs="changes",
+    ),
+    JobCommand("extract", "FILE|ID [--text] [-o PATH]", "Read a PDF, DOCX, XLSX, PPTX or HTML file.", ("extract",)),
+    JobCommand("file-stats", "FILE [--json]", "Give a file's size and lines, and describe a CSV's columns.", ()),
     JobCommand("pano", "ACTION ...", "Read and write docs on the board. Also `pando pano`.", ("pano",)),
 )
 

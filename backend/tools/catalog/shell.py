@@ -58,6 +58,7 @@ user's login environment. Use it to build and test; change managed code with the
   At most {MAX_RUNNING_JOBS} run at once.
 - Writing never changes a snapshot. Ignored paths are derived output. Any other file that you write or delete is a
   draft; selecting another snapshot sets drafts aside until you come back.
+- The command `help` lists the commands that Pando adds to bash, and what `.pando/` holds.
 - `git status`, `diff` and `log` work, on a repository of the sibling's own.
 - `watch` does not exist, nor do networking commands until the person allows the network. A `confined` job has no
   network until then either, can write only the sibling and package caches, and has a /tmp of its own.

@@ -1,0 +1,43 @@
+"""pando help"""
+
+import click
+
+from pando.app.change_loop import change_loop, json_option
+from pando.app.invocation import Invocation, pass_invocation
+from pando.app.output import print_json, say
+from pando.backend.model.refusal import Refusal
+
+
+@click.command("help")
+@click.argument("topic", metavar="[COMMAND]", required=False)
+@click.option("--name", help="Say what the agent of this name may use.")
+@json_option
+@pass_invocation
+def command(invocation: Invocation, topic: str | None, name: str | None, as_json: bool) -> None:
+    """Print the sibling's layout, a job's commands and which of them may be used now; or all about one command."""
+    if topic is not None:
+        if name is not None or as_json:
+            raise click.UsageError("--name and --json do not apply to the help of one command.")
+        say(_about(topic))
+        return
+    if name is not None or invocation.has_workspace():
+        with change_loop(invocation, name) as loop:
+            result = loop.require("shell-help", {})
+    else:
+        from pando.backend.tools.shell_help import shell_help
+
+        result = shell_help(None)
+    if as_json:
+        print_json(result)
+    else:
+        say(result["text"] + "\n`pando --help` lists your own commands." * (not invocation.job()))
+
+
+def _about(topic: str) -> str:
+    root = click.get_current_context().find_root()
+    assert isinstance(root.command, click.Group)
+    if topic == root.info_name:
+        return root.get_help()
+    if (found := root.command.get_command(root, topic)) is None:
+        raise Refusal("not-found", f"There is no command {topic[:80]!r}.", "`help` lists them.")
+    return found.get_help(click.Context(found, root, topic))

@@ -1,0 +1,45 @@
+"""pando stage"""
+
+import os
+
+import click
+
+from pando.app.change_loop import json_option
+from pando.app.invocation import Invocation, pass_invocation
+from pando.app.output import print_json, say
+from pando.backend.model.refusal import Json
+from pando.backend.model.text import counted
+
+
+@click.command("stage")
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option("--as", "name", metavar="NAME", help="The name that one file gets.")
+@click.option("--remove", is_flag=True, help="Take back the staged files of these names.")
+@json_option
+@pass_invocation
+def command(invocation: Invocation, files: tuple[str, ...], name: str | None, remove: bool, as_json: bool) -> None:
+    """Hand files to agents, as copies under .pando/stage in the sibling. Without any, list those that are staged."""
+    if (name is not None and (remove or len(files) != 1)) or (remove and not files):
+        raise click.UsageError("--as goes with one file to stage, and --remove needs a name.")
+    if not remove and len({os.path.basename(each) for each in files}) < len(files):
+        raise click.UsageError("Two of these have the same name. Stage one of them with --as.")
+    named = {} if name is None else {"name": name}
+    requests = [{"remove": each} if remove else {"path": os.path.abspath(each), **named} for each in files]
+    results = []
+    with invocation.client() as client:
+        answers = (
+            (client.require("stage", each) for each in requests) if files else client.require("stage", {})["files"]
+        )
+        for answer in answers:
+            results.append(answer)
+            if not as_json:
+                say(f"Removed {answer['path']}." if remove else _line(answer))
+    if as_json:
+        print_json({"files": results})
+    elif not results:
+        say("Nothing is staged.", to_errors=True)
+
+
+def _line(file: Json) -> str:
+    remarks = [f"ID {file['id']}", counted(file["bytes"], "byte"), *["replaced"] * file.get("replaced", False)]
+    return f"{file['path']}  ({', '.join(remarks)})"

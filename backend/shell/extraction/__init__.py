@@ -1,0 +1,1 @@
+"""The text of documents, read by libraries in a child process with limits."""

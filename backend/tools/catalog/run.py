@@ -1,0 +1,75 @@
+"""The tools behind the `run` command. What they need is imported on first use."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from pando.backend.model.limits import MAX_JOB_SECONDS, RUN_SECONDS
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.shell.jobs.service import Jobs
+from pando.backend.shell.runs.service import Runs
+from pando.backend.tools.requests import Request
+from pando.backend.tools.tool import Call, Tool
+
+_Word = Annotated[str, Meta(max_length=65_536)]
+
+
+class WorkRequest(Request, frozen=True):
+    """`folder` is where in the project the command was given."""
+
+    kind: Literal["script", "task", "migration", "endpoint", "reindex"]
+    target: Annotated[str, Meta(max_length=4096)] = ""
+    folder: Annotated[str, Meta(max_length=4096)] = ""
+
+
+class StartRequest(WorkRequest, frozen=True):
+    arguments: Annotated[tuple[_Word, ...], Meta(max_length=1000)] = ()
+    body: str | None = None
+    timeout_seconds: Annotated[int, Meta(ge=1, le=MAX_JOB_SECONDS)] = RUN_SECONDS
+
+    def __post_init__(self) -> None:
+        if self.body is not None and self.kind != "endpoint":
+            raise ValueError("Only an endpoint takes a body")
+        if self.arguments and self.kind in ("endpoint", "reindex"):
+            raise ValueError("Only a script, a task or a migration takes arguments")
+
+
+class RunsRequest(Request, frozen=True):
+    action: Literal["list", "status", "cancel"]
+    run_id: Annotated[str, Meta(pattern=r"^[1-9][0-9]{0,17}\Z")] | None = None
+
+    def __post_init__(self) -> None:
+        if (self.action == "list") != (self.run_id is None):
+            raise ValueError("`runId` goes with `status` and `cancel`, which need it")
+
+
+def _start(call: Call, request: StartRequest) -> Json:
+    from pando.backend.tools.running import command_for
+
+    runs, command = call.workspace.service(Runs), command_for(call, request)
+    return runs.describe(runs.start(request.kind, request.target, command, call.author, request.timeout_seconds * 1000))
+
+
+def _work(call: Call, request: WorkRequest) -> Json:
+    from pando.backend.tools.running import work
+
+    return work(call, request)
+
+
+def _runs(call: Call, request: RunsRequest) -> Json:
+    runs = call.workspace.service(Runs)
+    if request.run_id is None:
+        return {"runs": [runs.describe(each) for each in runs.of(call.author)]}
+    run = runs.get(int(request.run_id))
+    if request.action == "cancel":
+        if run not in runs.of(call.author):
+            raise Refusal("invalid-request", f"Run {run.number} is someone else's.", "`run list` gives your own.")
+        call.workspace.service(Jobs).cancel(run.job_id)
+    return runs.describe(run)
+
+
+TOOLS = [
+    Tool("run-start", "Start a run.", StartRequest, _start, "commands"),
+    Tool("run-work", "Do the host's part of a run, when its job asks.", WorkRequest, _work, "commands"),
+    Tool("runs", "List runs, or look at or cancel one.", RunsRequest, _runs, "commands"),
+]
