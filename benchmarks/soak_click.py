@@ -106,7 +106,7 @@ def _test_results(folder: Path, *only: str) -> Counter[tuple[str, str]]:
     report.unlink(missing_ok=True)
     command = [sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", f"--junitxml={report}", *only]
     environment = os.environ | {"PYTHONPATH": str(folder / "src"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    subprocess.run(command, cwd=folder, env=environment, capture_output=True, stdin=subprocess.DEVNULL)
+    subprocess.run(command, cwd=folder, env=environment, capture_output=True, stdin=subprocess.DEVNULL, timeout=900)
     results: Counter[tuple[str, str]] = Counter()
     for case in ElementTree.parse(report).iter("testcase") if report.exists() else ():
         outcome = next((each.tag for each in case if each.tag in ("failure", "error", "skipped")), "passed")

@@ -4,6 +4,7 @@ import contextlib
 import os
 import posixpath
 import re
+import sys
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -17,12 +18,13 @@ from pando.backend.model.text import decode_loosely
 
 SUFFIXES = (".py", ".pyi", ".pyw")
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
-_SETTINGS_FILES = (*_PROJECT_FILES, "ty.toml", "pytest.ini", "tox.ini")
+_SETTINGS_FILES = (*_PROJECT_FILES, "ty.toml", "pytest.ini", "tox.ini", ".python-version")
 # A folder that `package-dir` gives another name is placed under this one, by that name.
 _RENAMED = "-packages"
 _IN_OLDER_SETTINGS = re.compile(
     r"""^(?:pythonpath|where)\s*=\s*(.+)$|package_dir\s*=\s*(?:=\s*(\S+)|\{\s*["']{2}\s*:\s*["']([^"']+))""", re.M
 )
+_OWN_VERSION = f"3.{min(sys.version_info.minor, 14)}"
 _SEVERITIES = ("ignore", "warn", "error")
 
 
@@ -41,7 +43,7 @@ class Settings:
 
     roots: tuple[str, ...]
     libraries: tuple[str, ...]
-    version: str | None
+    version: str
     rules: tuple[tuple[str, str], ...]
 
 
@@ -63,11 +65,12 @@ class Layout:
         self._own_roots = {folder: list(self._roots_of(folder)) for folder in self._projects}
         roots = [*written, _RENAMED, *(r for each in self._own_roots.values() for r in each), *environment.editable]
         versions = [*_strings(options.get("python-version")), environment.version or ""]
+        versions += re.findall(r"3\.\d+", self._text(".python-version"))[:1]
         versions += re.findall(r"(?:>=|~=|==)\s*(3\.\d+)", str(_table(project, "project").get("requires-python")))
         self.settings = Settings(
             tuple(dict.fromkeys(root for each in roots if (root := "" if each == "." else each) in self.folders)),
             (*environment.libraries, *(os.path.normpath(checkout / each) for each in outside)),
-            next((each for each in versions if re.fullmatch(r"3\.(?:[89]|1[0-4])", each)), None),
+            next((each for each in versions if re.fullmatch(r"3\.(?:[89]|1[0-4])", each)), _OWN_VERSION),
             tuple((rule, level) for rule, level in _table(ty, "rules").items() if level in _SEVERITIES),
         )
 

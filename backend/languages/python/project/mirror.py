@@ -75,7 +75,7 @@ class Mirror:
             'python = "../environment"',
             # Or code for another platform would count as unreachable, and have no types.
             'python-platform = "all"',
-            f"python-version = {written(self.settings.version or '3.14')}",
+            f"python-version = {written(self.settings.version)}",
             "[src]",
             "respect-ignore-files = false",
             f"exclude = {written([f'!**/{name}/' for name in _SKIPPED_BY_DEFAULT])}",
@@ -86,7 +86,7 @@ class Mirror:
 
     def _write_environment(self) -> None:
         """One that only points at the libraries: ty then finds neither Pando's own nor, through it, the checkout."""
-        version, folder = self.settings.version or "3.14", self.folder / "environment"
+        version, folder = self.settings.version, self.folder / "environment"
         packages = folder / f"lib/python{version}/site-packages"
         packages.mkdir(parents=True)
         (folder / "bin").mkdir()

@@ -1,14 +1,22 @@
 """The variables that must keep one name between them, and the places that spell it."""
 
+import itertools
 from collections.abc import Iterator
 from functools import cached_property
 
 from pando.backend.languages.python.renaming.fixtures import fixture_ties, is_filled_by_pytest
 from pando.backend.languages.python.semantics.analysis import Analysis
-from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS
+from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS, callee_of, is_external
 from pando.backend.languages.python.semantics.targets import Target, variables_among
 from pando.backend.languages.python.syntax.mentions import Mention, mention_at, mentions_of
-from pando.backend.languages.python.syntax.reading import FUNCTIONS, class_of, function_of, keyword_parameters, spelling
+from pando.backend.languages.python.syntax.reading import (
+    FUNCTIONS,
+    callee_name,
+    class_of,
+    function_of,
+    keyword_parameters,
+    spelling,
+)
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
 from pando.backend.model.facts import Declaration
 from pando.backend.model.syntax import Node
@@ -25,7 +33,7 @@ class Component:
         self.mentions = mentions_of(variable.source, name) if self.is_local else analysis.mentions(name)
         self._families: dict[Node, list[Node]] = {}
         self._functions: dict[Node, list[Node]] = {}
-        meaning = {mention: self.targets(mention) for mention in self.mentions}
+        self._targets = meaning = {mention: self._resolve(mention) for mention in self.mentions}
         declared = (analysis.meanings.declared(mention) for mention in self.mentions)
         known = variables_among([*(each for found in meaning.values() for each in found), *filter(None, declared)])
         self.namesakes = list(dict.fromkeys(known))
@@ -43,10 +51,15 @@ class Component:
         return self.analysis.meanings.declared(mention) in self.variables
 
     def targets(self, mention: Mention) -> list[Target]:
+        return self._targets[mention]
+
+    def _resolve(self, mention: Mention) -> list[Target]:
         """An attribute that a known class lacks may be its heirs', as in a mixin: that class gets it undeclared."""
         if self.is_local and mention.role not in ("name", "imported"):
             return []
         found = self.analysis.meanings.of(mention)
+        if found and mention.role == "keyword" and not is_external(found):
+            return [*found, *self._of_other_constructors(mention)]
         if found or mention.role != "attribute" or mention.receiver is None:
             return found
         return [Variable(each, mention.name) for each in self.analysis.values.type_of(mention.receiver).classes]
@@ -101,6 +114,24 @@ class Component:
             found = (function_of(each.node) for variable in variables for each in variable.declarations)
             self._functions[function] = list(dict.fromkeys([function, *filter(None, found)]))
         return self._functions[function]
+
+    def _of_other_constructors(self, keyword: Mention) -> Iterator[Variable]:
+        """`cls(…)` may make any heir, and `super().__init__(…)` runs whichever comes next in the heir's order."""
+        analysis, callee = self.analysis, callee_of(keyword.token.owner.owner)
+        ends = variables_among(analysis.meanings.ends(callee)) if callee else []
+        kinds = {each.kind for variable in ends for each in variable.declarations}
+        if callee is None or (kinds & {"class", "function", "method"} and ends[0].name not in CONSTRUCTORS):
+            return
+        is_super = callee.kind == "attribute" and callee_name(callee.children[0]) == "super"
+        if ends and ends[0].name in CONSTRUCTORS and not is_super:
+            return
+        classes = analysis.values.type_of(callee.children[0] if is_super else callee).classes
+        for heir, name in itertools.product(analysis.descendants(classes), CONSTRUCTORS):
+            order = analysis.values.lineage(heir).classes
+            passed = order[: order.index(classes[0]) + 1] if is_super and classes[0] in order else ()
+            for method in [each for each in analysis.values.members(heir, name) if each.scope not in passed][:1]:
+                parameters = (Variable(each.node, keyword.name) for each in method.declarations)
+                yield from filter(takes_keyword, parameters)
 
     def _ties(self, variable: Variable) -> Iterator[Variable]:
         yield from self._twins(variable)

@@ -14,7 +14,7 @@ from pando.backend.languages.python.syntax.reading import (
     named_expression,
 )
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
-from pando.backend.languages.python.syntax.testing import is_collected, is_test_file
+from pando.backend.languages.python.syntax.testing import is_collected, is_fixture, is_test_file
 from pando.backend.languages.treesitter.description import words
 from pando.backend.model.syntax import Node
 
@@ -29,7 +29,10 @@ _OF_TEST_RUNNERS = re.compile(
     r"|(?:setup|teardown)_(?:module|function|class|method)"
 )
 _DISPATCHED = re.compile(r"_?(?:do|visit|depart|on|action|handle|help|complete|validate|clean|watch|key|resolve)_\w+")
-_OF_STREAMS = words("read readline readinto write flush close fileno seek tell isatty send throw")
+_OF_STREAMS = words(
+    "read read1 readline readlines readinto write writelines flush close fileno seek tell isatty readable writable "
+    "seekable truncate"
+)
 _OWN_NAMES = (b"__name__", b"__qualname__")
 
 
@@ -86,13 +89,15 @@ def _called_by_libraries(component: Component, new: str) -> Iterator[Finding]:
     is_unused = all(map(component.declares, component.held))
     bases = [base for each in component.classes for base in library_bases(component, each)]
     for method in methods[:1]:
-        if bases and is_unused and not is_collected(method, old):
-            code = "runtime-name" if _DISPATCHED.fullmatch(old) else "reflected-name"
-            yield Finding(code, method.place(f"Nothing here calls `{old}`, so {bases[0].name} may do so by name"))
-        elif bases and _DISPATCHED.fullmatch(new) and not new.startswith("_"):
-            yield Finding("reflected-name", method.place(f"{bases[0].name} may begin to call `{new}` by name"))
-        if old in _OF_STREAMS:
+        caller = bases[0].name if bases else "a library that is given this object"
+        if is_unused and not is_collected(method, old) and not is_fixture(method) and (bases or old[0] != "_"):
+            is_likely = old in _OF_STREAMS or (bases and _DISPATCHED.fullmatch(old))
+            message = f"Nothing here calls `{old}`, so {caller} may do so by name"
+            yield Finding("runtime-name" if is_likely else "reflected-name", method.place(message))
+        elif old in _OF_STREAMS:
             yield Finding("reflected-name", method.place(f"A library that is given this object may call `{old}`"))
+        elif bases and _DISPATCHED.fullmatch(new):
+            yield Finding("reflected-name", method.place(f"{caller} may begin to call `{new}` by name"))
 
 
 def _reflections(component: Component) -> Iterator[Finding]:

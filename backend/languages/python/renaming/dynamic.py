@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pando.backend.languages.python.renaming.component import Component
 from pando.backend.languages.python.renaming.findings import Finding
 from pando.backend.languages.python.renaming.receivers import escapes_of
+from pando.backend.languages.python.semantics.meanings import is_external
 from pando.backend.languages.python.semantics.targets import External
 from pando.backend.languages.python.syntax.mentions import STRING_TOKENS, Mention, mention_at
 from pando.backend.languages.python.syntax.reading import (
@@ -41,10 +42,14 @@ def dynamic_uses(component: Component, new: str) -> Iterator[Finding]:
     if not (component.members or component.globals):
         return
     reached_in = {node.source for node, _ in lookups}
-    is_reached = any(is_certain for _, is_certain in lookups)
+    is_reached = bool(component.members) and any(is_certain for _, is_certain in lookups)
     for mention in (each for each in component.loose if each.in_string and not component.targets(each)):
         if finding := _string(component, mention, is_reached or mention.source in reached_in):
             yield finding
+    for mention in (each for each in component.loose if each.role == "keyword" and is_reached):
+        callee = mention.token.owner.owner.children[0]
+        if not component.targets(mention) and not is_external(component.analysis.meanings.ends(callee)):
+            yield Finding("runtime-name", mention.place(f"`{name}=` may be stored as the attribute of that name"))
 
 
 def _string(component: Component, mention: Mention, may_be_looked_up: bool) -> Finding | None:
@@ -57,16 +62,20 @@ def _string(component: Component, mention: Mention, may_be_looked_up: bool) -> F
         return Finding("matched-by-shape", mention.place(f"`{token.preview}` reads `{name}` from a value of any type"))
     if callee_name(token.owner) in _EVALUATORS:
         return Finding("runtime-name", mention.place(f"`{token.owner.preview}` runs code that spells `{name}`"))
+    if may_be_looked_up and before.endswith((b"{", b"%(")) and token.kind == "string":
+        return Finding("runtime-name", mention.place(f"`{token.preview}` may be filled with `{name}` by name"))
     if literal(token) != name or (mention.role == "attribute" and mention.receiver):
         return None
     if _may_be_its_key(component, mention):
-        return Finding("matched-by-shape", mention.place(f'"{name}" is a key of a value whose type is not known'))
+        return Finding("matched-by-shape", mention.place(f'"{name}" is a key of a value that may have this member'))
     code = "runtime-name" if may_be_looked_up else "untied-mention"
     return Finding(code, mention.place(f'The string "{name}" may be used to look it up'))
 
 
 def _may_be_its_key(component: Component, mention: Mention) -> bool:
     analysis, receiver = component.analysis, mention.receiver
+    if receiver and set(analysis.values.type_of(receiver).classes) & set(component.classes):
+        return True
     if not any(analysis.meanings.is_kind_of(each.scope, "TypedDict") for each in component.members):
         return False
     return receiver is not None and (receiver.kind == "dictionary" or analysis.values.type_of(receiver).vague)
@@ -87,10 +96,12 @@ def _in_scopes(component: Component, new: str) -> Iterator[Finding]:
         for call in _builtin_calls(component, variable.source, "locals", "vars", "dir", "eval", "exec"):
             arguments, scope = positional(call), scopes.scope_at(call)
             if callee_name(call) in _EVALUATORS:
-                if scopes.find(variable.name, call) == variable and len(arguments) == 1:
-                    code = "runtime-name" if spelled.search(arguments[0].code) else "reflected-name"
-                    is_opaque = code == "runtime-name" or literal(arguments[0]) is None
-                    yield from [Finding(code, call.place(f"`{call.preview}` can see the name"))] * is_opaque
+                if len(arguments) != 1 or scopes.find(variable.name, call) != variable:
+                    continue
+                if spelled.search(arguments[0].code):
+                    yield Finding("runtime-name", call.place(f"`{call.preview}` spells the name"))
+                elif literal(arguments[0]) is None:
+                    yield Finding("reflected-name", call.place(f"`{call.preview}` can see the name"))
             elif not arguments and not variable.is_global and _is_local_of(component, variable, scope):
                 yield Finding("runtime-name", call.place(f"`{call.preview}` has the name `{component.name}` as a key"))
 

@@ -1,19 +1,22 @@
 """Keyword arguments that may reach a parameter or a field by a way that cannot be followed."""
 
 import re
+import sys
 from collections.abc import Iterator
 from functools import cached_property
 
-from pando.backend.languages.python.renaming.component import Component
+from pando.backend.languages.python.renaming.component import Component, takes_keyword
 from pando.backend.languages.python.renaming.conventions import is_field, opaque_decorators
 from pando.backend.languages.python.renaming.findings import Finding
 from pando.backend.languages.python.renaming.fixtures import is_filled_by_pytest
+from pando.backend.languages.python.renaming.receivers import is_partly_unknown
 from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS, COPIERS, callee_of, is_external
-from pando.backend.languages.python.semantics.targets import ClassValue, variables_among
+from pando.backend.languages.python.semantics.targets import ClassValue, External, Target, variables_among
 from pando.backend.languages.python.syntax.mentions import Mention, statement_of
 from pando.backend.languages.python.syntax.reading import (
     callee_name,
     class_of,
+    is_docstring,
     is_dunder,
     last_name,
     literal,
@@ -36,8 +39,14 @@ def untied_keywords(component: Component) -> Iterator[Finding]:
         if mention.role == "keyword" and not component.targets(mention) and callables.may_receive(mention):
             message = f"`{name}=` goes to `{mention.token.owner.owner.children[0].preview}`, which may pass it here"
             yield Finding("matched-by-shape", mention.place(message))
-        elif literal(mention.token) == name and not component.targets(mention) and callables.may_be_keyed(mention):
+        elif mention.in_string and not component.targets(mention) and callables.may_be_keyed(mention):
             yield Finding("runtime-name", mention.place(f'"{name}" may become the keyword, through `**`'))
+    for mention in (each for each in component.mentions if each.role == "keyword" and component.targets(each)):
+        if callables.is_shared(mention):
+            message = f"`{mention.token.owner.owner.children[0].preview}` may be this function or another with `{name}`"
+            yield Finding("matched-by-shape", mention.place(message))
+    for token in callables.handed_over:
+        yield Finding("reflected-name", token.place(f"What is given `{token.text}` may pass `{name}` to it by name"))
     for splat in callables.splats:
         yield Finding("computed-key", splat.place(f"`{splat.preview}` may hold the key `{name}`"))
     yield from _decorated(component)
@@ -119,13 +128,49 @@ class _Callables:
         is_namesake = token is not None and any(_name(each) == token.text for each in self.functions)
         return is_namesake or bool(self.splats or self._escapes)
 
-    def may_be_keyed(self, string: Mention) -> bool:
-        """Whether a string that is just the name may be a key of the keywords."""
-        if string.role == "attribute":
+    def is_shared(self, keyword: Mention) -> bool:
+        """Whether a call that is tied to some functions may also reach others, of which only one side is renamed."""
+        component, analysis, callee = self._component, self._analysis, callee_of(keyword.token.owner.owner)
+        if callee is None or is_external(component.targets(keyword)):
             return False
+        rivals = [each.scope for each in component.namesakes if each not in component.variables and takes_keyword(each)]
+        others = rivals if component.holds(component.targets(keyword)) else self.functions
+        if analysis.meanings.callees(callee):
+            has_namesake = callee.kind == "attribute" and callee.children[-1].text in map(_name, others)
+            return has_namesake and is_partly_unknown(analysis, callee.children[0])
+        if analysis.values.of(callee) or callee_name(keyword.token.owner.owner) in COPIERS:
+            return False
+        variables = filter(None, map(analysis.variable_of, others))
+        uses = (use for each in variables for use in analysis.references([each], each.declarations[0].name))
+        return any(_is_value(each) and not analysis.meanings.declared(each) for each in uses)
+
+    @cached_property
+    def handed_over(self) -> list[Node]:
+        """Where a function is an argument to a library."""
+        tokens = [each for each in self._escapes if each.kind == "identifier" and not self.classes]
+        arguments = [(each, named_expression(each)) for each in tokens]
+        calls = [(token, (used.owner if used.field == "value" else used).owner) for token, used in arguments]
+        called = [(token, call) for token, call in calls if call.kind == "call" and callee_of(call) == call.children[0]]
+        ends = [(token, self._analysis.meanings.ends(call.children[0])) for token, call in called]
+        return [token for token, found in ends if any(map(_is_third_party, found))]
+
+    def may_be_keyed(self, string: Mention) -> bool:
+        """Whether a word in a string may become a key of the keywords."""
+        if string.role == "attribute" or is_docstring(string.token):
+            return False
+        # As in `Thread(target=run, kwargs={"name": 1})` and `path("<int:name>", view)`.
+        if any(statement_of(each).contains(string.token) for each in self._escapes if each.kind == "identifier"):
+            return True
         takers = [each for each in self.functions if any(stars_of(one) == 2 for one in each.listed("parameters"))]
-        beside = [statement_of(each) for each in self._escapes if each.kind == "identifier"]
-        return bool(self.splats) or any(each.contains(string.token) for each in (*takers, *beside))
+        is_key = literal(string.token) == string.spelling
+        return is_key and (bool(self.splats) or any(each.contains(string.token) for each in takers))
+
+
+def _is_third_party(target: Target) -> bool:
+    return isinstance(target, External) and re.split(r"[./]", target.name)[0] not in {
+        *sys.stdlib_module_names,
+        "stdlib",
+    }
 
 
 def _decorated(component: Component) -> Iterator[Finding]:
@@ -157,4 +202,5 @@ def _is_value(use: Mention) -> bool:
         return use.role == "attribute" and use.receiver is not None
     used = named_expression(use.token)
     is_type = any(each.kind == "type" for each in use.token.ancestors()) or used.owner.kind == "class_definition"
+    is_type = is_type or (used.owner.kind == "subscript" and used.field == "value")
     return not (is_type or used.field in ("function", "object") or callee_name(used.owner) in _TESTS_TYPES)

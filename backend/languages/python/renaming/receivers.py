@@ -8,6 +8,7 @@ from pando.backend.languages.python.renaming.findings import Finding
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.meanings import is_external
 from pando.backend.languages.python.semantics.targets import External, Value
+from pando.backend.languages.python.semantics.values import CHOICES
 from pando.backend.languages.python.syntax.mentions import Mention
 from pando.backend.languages.python.syntax.reading import last_name, named_expression, positional, unwrapped
 from pando.backend.languages.python.syntax.scopes import Variable
@@ -41,24 +42,50 @@ def _is_receiver(mention: Mention) -> bool:
 
 def _of_instances(component: Component) -> Iterator[Finding]:
     analysis, name, held = component.analysis, component.name, set(component.held)
-    has_rivals = any(e.is_member and e.declarations and e not in component.variables for e in component.namesakes)
+    rivals = [e for e in component.namesakes if e.is_member and e.declarations and e not in component.variables]
     for mention in component.mentions:
-        receiver = mention.receiver
-        if mention.role != "attribute" or receiver is None or (mention in held and not has_rivals):
+        if mention.role != "attribute" or mention.receiver is None or (mention in held and not rivals):
             continue
-        targets, values = analysis.meanings.of(mention), analysis.values.of(receiver)
-        if any(isinstance(each, External) for each in values):
-            is_unknown = not mention.in_string and not analysis.oracle.definitions(mention) and _is_deep(values)
-        elif targets:
-            # A union with an unknown type has the members of its known parts.
-            is_plain = is_external(targets) or last_name(receiver) is None or mention.name != name
-            is_unknown = not is_plain and analysis.values.type_of(receiver).vague
-        else:
-            is_unknown = analysis.values.type_of(receiver).vague
-        if is_unknown:
-            code = "untied-mention" if _comes_from_library(analysis, receiver) else "matched-by-shape"
-            message = f"The type of `{receiver.preview}` is not known, so its `{name}` may or may not be this one"
+        if code := _doubt(component, mention, mention.receiver, rivals):
+            message = f"It is not known whether `{name}` of `{mention.receiver.preview}` is this one"
             yield Finding(code, mention.place(message))
+    used = {
+        each
+        for mention in component.loose
+        if not analysis.meanings.declared(mention)
+        for each in component.targets(mention)
+    }
+    is_used = not all(map(component.declares, component.held))
+    for rival in rivals if is_used else ():
+        if not any(isinstance(e, Variable) and e.scope in component.family(rival.scope) for e in used):
+            message = f"Nothing uses this other `{name}`, so its class may be standing in for the one that is renamed"
+            yield Finding("untied-mention", rival.declarations[0].node.place(message))
+
+
+def _doubt(component: Component, mention: Mention, receiver: Node, rivals: list[Variable]) -> str | None:
+    """The code of a finding, unless it is certain whose attribute this is."""
+    analysis = component.analysis
+    targets, values = analysis.meanings.of(mention), analysis.values.of(receiver)
+    if any(isinstance(each, External) for each in values):
+        is_unknown = not mention.in_string and _is_deep(values) and not analysis.oracle.definitions(mention)
+        return "untied-mention" if is_unknown else None
+    if targets:
+        is_plain = is_external(targets) or mention.name != mention.spelling
+        return "matched-by-shape" if not is_plain and is_partly_unknown(analysis, receiver) else None
+    found = analysis.values.type_of(receiver)
+    if found.vague:
+        return "untied-mention" if _comes_from_library(analysis, receiver) else "matched-by-shape"
+    if mention.in_string or mention in component.held:
+        return None
+    # A proxy, a metaclass or a mock has attributes that its own class does not declare.
+    has_its_own = any(rival.scope in component.family(each) for each in found.classes for rival in rivals)
+    return None if has_its_own else "matched-by-shape" if found.classes else "untied-mention"
+
+
+def is_partly_unknown(analysis: Analysis, receiver: Node) -> bool:
+    """A union with an unknown type has the members of its known parts."""
+    can_tell = last_name(receiver) is not None or unwrapped(receiver).kind in CHOICES
+    return can_tell and analysis.values.type_of(receiver).vague
 
 
 def _is_deep(values: list[Value]) -> bool:

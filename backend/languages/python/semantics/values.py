@@ -23,6 +23,8 @@ from pando.backend.model.syntax import Node
 
 # How many assignments and attributes are followed to learn one value.
 _DEPTH = 12
+CHOICES = ("boolean_operator", "conditional_expression")
+_LARGEST_CHOICE = 200
 _CLASS_METHODS = ("__new__", "__init_subclass__", "__class_getitem__")
 
 
@@ -78,7 +80,11 @@ class Values:
         if values := self.of(expression):
             classes = tuple(each.node for each in values if isinstance(each, ClassValue))
             return Type(classes, any(isinstance(each, External) for each in values))
-        return self._oracle.type_of(unwrapped(expression))
+        node = unwrapped(expression)
+        if node.kind in CHOICES and node.size < _LARGEST_CHOICE:
+            first, last = self.type_of(node.children[0]), self.type_of(node.children[-1])
+            return Type((*first.classes, *last.classes), first.vague or last.vague)
+        return self._oracle.type_of(node)
 
     def attribute(self, receiver: Value, name: str, at: Node) -> list[Target]:
         if not isinstance(receiver, ClassValue):
