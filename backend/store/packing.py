@@ -14,6 +14,7 @@ from pando.backend.model.facts import Facts
 from pando.backend.model.manifest import Delta, Entry, Manifest
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.syntax import VOCABULARY, Ids, Predecessor, SyntaxTable
+from pando.backend.store.database import DAMAGE_HINT
 
 
 def compress(data: bytes) -> bytes:
@@ -23,10 +24,8 @@ def compress(data: bytes) -> bytes:
 def decompress(data: bytes) -> bytes:
     try:
         return zstandard.decompress(data)
-    except zstandard.ZstdError as error:
-        raise Refusal(
-            "store-unavailable", f"A stored value is damaged: {error}.", "Restore the workspace's folder from a backup."
-        ) from error
+    except (zstandard.ZstdError, TypeError, MemoryError) as error:
+        raise Refusal("store-unavailable", f"A stored value is damaged: {error}.", DAMAGE_HINT) from error
 
 
 def pack(value: object) -> bytes:

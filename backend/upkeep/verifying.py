@@ -26,6 +26,8 @@ _RECORDS = (
     ("reviews", ("staged", "decision", "outline"), msgspec.json.decode),
     ("review_files", ("record",), msgspec.json.decode),
     ("review_comments", ("record",), msgspec.json.decode),
+    ("messages", ("record",), msgspec.json.decode),
+    ("todo_lists", ("record",), msgspec.json.decode),
     ("settings", ("value",), msgspec.json.decode),
 )
 

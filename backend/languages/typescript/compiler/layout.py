@@ -9,7 +9,9 @@ from pathlib import Path
 
 import msgspec
 
+from pando.backend.languages.extremes import is_extreme
 from pando.backend.languages.interface import Program, Surroundings
+from pando.backend.languages.registry import language_of
 from pando.backend.languages.typescript.compiler.configs import (
     DEFAULT_OPTIONS,
     Config,
@@ -64,6 +66,10 @@ class Layout:
     def text_of(self, program: Program, entry: Entry) -> str:
         if package := self._descriptions.get(entry.path):
             return msgspec.json.encode(package.description).decode()
+        if is_extreme(entry):
+            # A module whose value has the type `any`.
+            exporting = "module.exports" if language_of(entry.path) == "js" else "export"
+            return f'// @ts-nocheck\n{exporting} = JSON.parse("");\n'
         if entry in program.incomplete:
             return Padded.of(program.source(entry)).text.decode()
         return decode_loosely(program.content(entry))

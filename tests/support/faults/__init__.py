@@ -1,0 +1,1 @@
+"""The seeded fault suite. tests/test_faults.py runs a slice of it, and `make soak ONLY=faults` the whole."""

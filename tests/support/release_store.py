@@ -1,0 +1,151 @@
+"""A small workspace and Pano as a release writes them, with what they held. Every later release must open them whole.
+
+`PYTHONPATH=tests python -m support.release_store` writes this version's pair of files in tests/releases/.
+"""
+
+import base64
+import contextlib
+import gzip
+import hashlib
+import io
+import json
+import os
+import tarfile
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pando.backend.model.version import VERSION
+from pando.backend.program.sibling_marks import ANNEX, MARKER, mark_of
+from pando.backend.shell.sibling.placement import Placement
+from support.projects import DEFAULT_CONFIG, Project, tree_of, write_files
+from support.reviews import commit, edit, person
+from support.siblings import run, sibling_of
+
+RELEASES = Path(__file__).parent.parent / "releases"
+_FILES = {
+    "tsconfig.json": DEFAULT_CONFIG,
+    ".gitignore": "node_modules\n",
+    "node_modules/dep/index.d.ts": "export declare const dep: number;\n",
+    "src/a.ts": '\ufeffimport { dep } from "dep";\r\nexport function one() {\r\n\treturn dep;\r\n}',
+    "src/b.ts": 'import { one } from "./a";\nexport const spare = 2;\nconsole.log(one() + spare);\n',
+    "tool.py": "def greet(name):\n    return name\n",
+    "naïve name.bin": bytes(range(256)),
+    "run.sh": "echo run\n",
+}
+_STORED = ("pano", "workspaces/*/store.sqlite", "workspaces/*/dependencies", "workspaces/*/jobs/output")
+_STORED += ("workspaces/*/sibling/owner", "workspaces/*/sibling/files")
+# What the data says, as opposed to how a release words and lays out its replies.
+_FACTS = {"id", "head", "name", "path", "line", "title", "label", "tags", "summary", "author", "createdAt", "state"}
+_FACTS |= {"text", "markdown", "comment", "body", "status", "version", "filename", "size", "change", "exitCode"}
+
+
+def clock():
+    return datetime(2026, 1, 1, tzinfo=UTC)
+
+
+def facts_of(reply, key=""):
+    if isinstance(reply, dict):
+        found = {name: facts_of(item, name) for name, item in reply.items() if name not in ("notices", "nextRequest")}
+        return {name: item for name, item in found.items() if item not in (None, [], {})}
+    if isinstance(reply, list):
+        found = [facts_of(item, key) for item in reply]
+        return found if any(found) else []
+    return reply if key in _FACTS or key.endswith(("Id", "Ids")) else None
+
+
+def contents(project, scratch):
+    """Of each snapshot: its export, the IDs of its nodes, and the sibling with the drafts that come with it."""
+
+    def digest(value):
+        return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
+
+    def described(folder):
+        held = {path: each for path, each in tree_of(folder).items() if path not in (ANNEX, MARKER)}
+        return {path: digest(each[:3]) for path, each in held.items() if each[0] != "folder"}
+
+    found, head = {}, project.workspace.head
+    for number in [head, *range(1, project.workspace.store.history.next_id)]:
+        project.ok("history", select=str(number), by=None)
+        project.ok("export", folder=str(folder := Path(tempfile.mkdtemp(dir=scratch), "export")), by=None)
+        nodes = {
+            each.path: digest(each.table.ids.tolist()) for each in project.view.sources(project.view.manifest.managed)
+        }
+        found.setdefault(
+            str(number), {"files": described(folder), "nodes": nodes, "sibling": described(sibling_of(project))}
+        )
+    project.ok("history", select=str(head), by=None)
+    files = project.workspace.locations.home.glob("pano/**/pano-*/*")
+    return found | {"attachments": sorted(digest(each.read_bytes()) for each in files)}
+
+
+def _live(project):
+    """Fill it, and return the requests that read it all back."""
+    sibling, upload = sibling_of(project), {"filename": "notes.txt", "data": base64.b64encode(b"Attached.").decode()}
+    task = project.ok("task", action="create", payload={"title": "Tidy up", "body": "All of it."})["id"]
+    project.ok("task", action="reply", payload={"id": task, "text": "Begun."})
+    doc = project.ok(
+        "pano",
+        action="save",
+        payload={"title": "Plan", "markdown": "- [x] a\n- [ ] [b](notes.txt)\n", "files": [upload]},
+    )
+    project.ok("pano", action="comment", payload={"id": doc["id"], "comment": "Agreed."}, by=None)
+    project.ok("rename-symbol-and-refs", symbolId=project.symbol_id("one"), newName="first")
+    project.ok("history", annotate="2", title="Renamed", label="start", addTags=["kept"])
+    (sibling / "aside.txt").write_text("Set aside with snapshot 2.\n")
+    project.ok("history", select="1")
+    project.ok("delete-symbol-and-refs", symbolIds=[project.symbol_id("spare")])
+    project.ok("history", select="1")
+    edit(project, {"run.sh": None, "added.txt": "Added.\n"})
+    person(project, "approve", commit(project, "Replace the script"))
+    write_files(project.checkout, {"pulled.txt": "Pulled.\n"})
+    project.ok("sync", by=None)
+    project.ok("rename-symbol-and-refs", symbolId=project.symbol_id("one"), newName="single")
+    person(project, "comment", commit(project, "Rename one"), text="Why?", path="src/b.ts", line=1)
+    job = run(project, "echo done; echo Waiting. > waiting.txt")["jobId"]
+    symbols = {"queries": [{"key": "all", "select": "symbols", "scope": {"files": ["src/**"]}}]}
+    return [
+        *(("browse-code", symbols | {"snapshot": str(number)}) for number in range(1, project.workspace.head + 1)),
+        ("history", {}),
+        ("pane-history", {}),
+        ("change", {"action": "status"}),
+        *(("review-show", {"reviewId": review}) for review in ("1", "2")),
+        ("shell", {"action": "read", "jobId": job}),
+        ("pano", {"action": "read", "payload": {"id": doc["id"], "includeComments": True, "includeAttachments": True}}),
+        ("task", {"action": "get", "payload": {"id": task}}),
+    ]
+
+
+def _archive(home):
+    def impersonal(member):
+        member.uid, member.gid, member.uname, member.gname, member.mtime = 0, 0, "", "", 0
+        return None if member.name.endswith(f"/{ANNEX}") else member
+
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w") as archive:
+        for path in (path for pattern in _STORED for path in home.glob(pattern)):
+            archive.add(path, path.relative_to(home), filter=impersonal)
+    return packed.getvalue()
+
+
+def main(scratch):
+    os.environ["PANDO_HOME"] = str(home := write_files(scratch / "home", {"config.toml": '[sibling]\nmode = "folder"'}))
+    checkout = write_files(scratch / "shop", _FILES)
+    (checkout / "run.sh").chmod(0o755)
+    (checkout / "link").symlink_to("src/a.ts")
+    with contextlib.closing(Project(checkout, clock=clock)) as project:
+        replies = [[tool, asked, facts_of(project.ok(tool, asked, by=None))] for tool, asked in _live(project)]
+        held = json.dumps({"replies": replies, "contents": contents(project, scratch)}, separators=(",", ":"))
+    placement = Placement(project.workspace.locations)
+    placement.move_files(placement.files(), placement.backing)
+    # An archive does not carry the mark as an attribute.
+    (placement.backing / MARKER).write_bytes(mark_of(placement.backing))
+    archive = _archive(home)
+    for path in (scratch, Path.home() / "x", Path(__file__).parents[2]):
+        assert bytes(path).removesuffix(b"x") not in archive + held.encode(), f"It holds {path}"
+    (RELEASES / f"{VERSION}.tar.gz").write_bytes(gzip.compress(archive, mtime=0))
+    (RELEASES / f"{VERSION}.json").write_text(held + "\n")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder).resolve())
