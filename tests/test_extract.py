@@ -4,13 +4,16 @@ import json
 import struct
 
 import pytest
+from click.testing import CliRunner
 
+from pando.app.cli import pando
 from pando.backend.host.job_commands import offer_commands
 from pando.backend.model.limits import MAX_DOCUMENT_BYTES
 from pando.backend.model.refusal import Refusal
 from pando.backend.shell.extraction import child, readers
 from support import documents
 from support.siblings import output_of, sibling_of
+from support.workstation import asynchronous, workstation_on
 
 
 def test_each_kind_as_markdown_and_as_text():
@@ -81,3 +84,16 @@ def test_a_staged_file_is_read_in_a_job_and_remembered(project, tmp_path):
     assert "| Größe | Day |" in (sibling_of(opened) / opened.ok("extract", name=staged["id"])["path"]).read_text()
     opened.ok("stage", remove=source.name, by=None)
     assert not list(kept.parent.iterdir())
+
+
+@asynchronous
+async def test_the_person_stages_from_the_workstation_and_the_command_line(checkout, tmp_path):
+    folder = checkout({"notes.txt": "x"})
+    for name in ("a b.csv", "c.csv"):
+        (tmp_path / name).write_text("a")
+    async with workstation_on(folder) as person:
+        await person.answer("ctrl+o", f"'{tmp_path}/a b.csv'")
+        assert "Staged .pando/stage/a b.csv" in person.told
+        CliRunner().invoke(pando, ["-C", str(folder), "stage", str(tmp_path / "c.csv"), "--as", "d.csv"])
+        listed = json.loads(CliRunner().invoke(pando, ["-C", str(folder), "stage", "--json"]).output)
+    assert [each["name"] for each in listed["files"]] == ["a b.csv", "d.csv"]

@@ -34,12 +34,13 @@ export function broken(): never {
 """
 SOURCES = {
     "tsconfig.json": '{"compilerOptions": {"module": "esnext", "target": "esnext", "moduleResolution": "node",'
-    ' "baseUrl": ".", "paths": {"@/*": ["src/*"]}, "noEmit": true, "resolveJsonModule": true}}',
+    ' "baseUrl": ".", "paths": {"@/*": ["src/*"]}, "noEmit": true, "jsx": "react", "jsxFactory": "h",'
+    ' "resolveJsonModule": true}}',
     "src/api.ts": API,
     "src/lib/index.ts": 'export { Shape, Status, twice } from "./parts";\n',
     "src/lib/parts.ts": "export interface Shape {}\nexport const enum Status { Open = 7 }\n"
     "export const twice = (n: number) => n * 2;\n",
-    "src/late.ts": 'export const late = "yes";\n',
+    "src/late.tsx": "const h = (tag: string) => tag;\nexport const late = <yes />;\n",
     "src/data.json": '{"from": "json"}',
 }
 
@@ -143,7 +144,7 @@ def test_scripts_tasks_and_migrations(shell, pando_home):
 def test_an_endpoint_is_called_in_its_source(shell, package):
     skip_without(not shutil.which("node") and "There is no Node.")
     opened = shell(SOURCES | {"package.json": package})
-    command = """cd src; sed -i s/yes/draft/ late.ts; run endpoint api.ts#tickets --body '{"size": 21}'"""
+    command = """cd src; sed -i s/yes/draft/ late.tsx; run endpoint api.ts#tickets --body '{"size": 21}'"""
     result = output_of(opened, command)
     assert json.loads(result) == {"count": 42, "status": 7, "late": "draft", "from": "json", "in": "b"}
     folder = sibling_of(opened) / ".pando/proc/runs/1"
@@ -157,8 +158,12 @@ def test_an_endpoint_is_called_in_its_source(shell, package):
 def test_reindexing_mends_the_graph_and_bad_targets_leave_no_run(shell):
     opened = shell({"a.ts": "export function f() {}\n", "b.ts": 'import { f } from "./a.js";\nf();\n', "c.ts": "f(;"})
     view, entry = opened.view, opened.entry("b.ts")
+    count = len(view.facts(entry))
+    key = (entry.document_id, view.manifest.epoch_of(entry.document_id))
+    opened.workspace.store.facts.replace(key, view.facts(opened.entry("a.ts")))
+    assert len(view.facts(entry)) != count
     assert output_of(opened, "run reindex").startswith("Reindexed 3 files")
-    assert not view.unindexed() and len(view.facts(entry))
+    assert len(view.facts(entry)) == count
     assert [opened.ok("run-work", kind="reindex", target=each)["fileCount"] for each in ("Function", "b.ts")] == [1, 1]
 
     assert opened.refused("run-work", kind="endpoint", target="c.ts#f")["places"][0]["path"] == "c.ts"

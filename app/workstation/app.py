@@ -17,6 +17,7 @@ from pando.app.workstation.running import ask_for_command
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import SCREENS
 from pando.app.workstation.settings import UserFiles, read_settings
+from pando.app.workstation.staging import ask_for_file
 from pando.app.workstation.status import Status
 from pando.app.workstation.syncing import sync
 from pando.app.workstation.theming import POLL_SECONDS, Theming
@@ -55,6 +56,7 @@ class Workstation(App[None], inherit_bindings=False):
             "Write to an agent, with the selected node attached",
             show=True,
         ),
+        key("stage", "ctrl+o", "stage", "stage", "Stage a file: hand it to agents"),
         key("sync", "ctrl+s", "sync", "sync", "Take the checkout's changes in as a snapshot"),
         key("help", "question_mark", "help", "help", "List the keys that apply here", show=True),
         key("commands", "ctrl+p", "commands", "commands", "List every action", show=True),
@@ -159,6 +161,9 @@ class Workstation(App[None], inherit_bindings=False):
     def action_run_job(self) -> None:
         ask_for_command(self)
 
+    def action_stage(self) -> None:
+        ask_for_file(self)
+
     def action_sync(self) -> None:
         attempt(self, lambda: sync(self, {}))
 
@@ -217,7 +222,7 @@ class Workstation(App[None], inherit_bindings=False):
             problems = [file["problem"] for file in scripts["files"] if "problem" in file]
             self.status.script_problem = problems[0] if problems else ""
             if scripts["untrustedCount"]:
-                tell(self, ".pando.toml names scripts or servers. They wait for `pando trust`.")
+                tell(self, ".pando.toml names scripts, servers or commands. They wait for `pando trust`.")
         self._show_status()
 
     async def _load_badges(self) -> None:

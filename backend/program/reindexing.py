@@ -17,7 +17,7 @@ def reindex(view: View, entries: list[Entry], is_cancelled: Callable[[], bool]) 
             if is_cancelled():
                 raise Refusal("cancelled", "Reindexing was cancelled.", "What it had not reached is as it was.")
             facts = view.language(source).facts(view, source)
-            view.workspace.store.facts.add({(entry.document_id, view.manifest.epoch_of(entry.document_id)): facts})
+            view.workspace.store.facts.replace((entry.document_id, view.manifest.epoch_of(entry.document_id)), facts)
             relationships += len(facts)
     return {"snapshotId": str(view.snapshot_id), "fileCount": len(entries), "relationshipCount": relationships}
 

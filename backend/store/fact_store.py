@@ -50,6 +50,12 @@ class FactStore:
                     ((symbol_id, document_id) for symbol_id in symbols if symbol_id),
                 )
 
+    def replace(self, key: FactsKey, facts: Facts) -> None:
+        with self._database.transaction():
+            self._database.write("DELETE FROM facts WHERE document_id = ? AND epoch = ?", *key)
+            self.add({key: facts})
+        self._cache.put(key[0], (key, facts), len(facts) + 20)
+
     def keep_only(self, keys: Collection[FactsKey]) -> None:
         """Postings stay, so they still name each document that was ever indexed."""
         stored = self._database.rows("SELECT document_id, epoch FROM facts")

@@ -25,7 +25,7 @@ from pando.backend.model.refusal import Json, Place, Refusal
 
 _SCRIPTS = [Path(__file__).with_name(name) for name in ("caller.cjs", "caller_hooks.cjs")]
 _ES2022, _AUTOMATIC_JSX = 9, 4
-_JSX_LEFT_AS_IT_IS = (None, 1, 2)
+_JSX_LEFT_AS_IT_IS = (None, 1, 3)
 _DECLARATIONS = re.compile(r"\.d(\.[^./]+)?\.[cm]?ts$")
 _NEEDS_TO_BE_A_MODULE = re.compile(rb"import\.meta\b|^(?:(?:export )?(?:const|let|var) [^=]*= |for )?await\b", re.M)
 _FOR_RUNNING: Json = {

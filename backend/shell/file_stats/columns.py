@@ -94,7 +94,8 @@ class Column:
         if len(self._samples) < _SAMPLES:
             self._samples |= dict.fromkeys(clip(each, _LONGEST_SHOWN) for each in islice(counts, 2 * _SAMPLES))
         if spelling.family in ("number", "date") and not spelling.is_as_written:
-            values, key = [*self._extremes, *counts], Decimal if spelling.family == "number" else str
+            values = [*self._extremes, *counts]
+            key = str if spelling.family == "date" else float if max(map(len, values)) < 16 else Decimal
             self._extremes = [min(values, key=key), max(values, key=key)]
 
     @property
