@@ -23,6 +23,9 @@ class BrokenTheme(Exception):
 
 
 def read_theme(path: Path) -> Theme:
+    # Textual reads a theme's name as a list of names.
+    if "," in path.stem or path.stem != path.stem.strip():
+        raise BrokenTheme(f"{path.name}: a theme's name cannot hold a comma, or begin or end with a space.")
     try:
         if not path.is_file() or path.stat().st_size > _MOST_BYTES:
             raise BrokenTheme(f"{path.name}: it is not a file of at most {_MOST_BYTES // 1024} KiB.")

@@ -37,12 +37,16 @@ async def _play(workstation: Workstation) -> None:
         workstation.show_caption(LABEL, text)
         await asyncio.sleep(len(text) / _CHARACTERS_A_SECOND)
 
-    opening = f"The agent “{NAME}” is no model. Its MCP calls are real, on a throw-away project."
+    opening = f"The agent “{NAME}” follows fixed steps. Its MCP calls are real, on a throw-away project."
     workstation.show_caption(LABEL, opening)
-    async with connected(workstation.locations) as client:
-        try:
+    try:
+        async with connected(workstation.locations) as client:
             script = Script(client, say)
             await script.edit()
             await script.await_decision(await script.hand_in())
-        except (Refusal, MCPError) as error:
-            workstation.show_caption(LABEL, f"The script cannot go on, but you can look around. {error.message}")
+    except* (Refusal, MCPError) as failures:
+        workstation.show_caption(LABEL, f"The script cannot go on, but you can look around. {_first(failures)}")
+
+
+def _first(failure: BaseException) -> BaseException:
+    return _first(failure.exceptions[0]) if isinstance(failure, BaseExceptionGroup) else failure

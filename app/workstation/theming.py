@@ -29,7 +29,7 @@ class Theming:
         self._problems: dict[str, str] = {}
         self._good: set[str] = set()
         self._read_files()
-        self._wanted = self._remembered() or configured
+        self._wanted = self._shown = self._remembered() or configured
         self.show(self._wanted)
 
     @property
@@ -40,8 +40,7 @@ class Theming:
 
     def poll(self) -> None:
         if self._read_files():
-            if not isinstance(self._app.screen, Picker):
-                self.show(self._wanted)
+            self.show(self._shown)
             self._changed()
 
     def pick(self) -> None:
@@ -89,7 +88,7 @@ class Theming:
         return None
 
     def show(self, name: str) -> None:
-        app = self._app
+        app, self._shown = self._app, name
         if app.no_color or name not in self._good:
             name = "ansi-dark" if app.no_color else name if name in BUILT_IN_NAMES else PANDO_DARK.name
             app.register_theme(built_in(name))

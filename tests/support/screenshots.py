@@ -15,7 +15,7 @@ from pando.app.demo.stage import staged_project
 from support.tour import NARROW, WIDE, resize, tour
 
 LOOKS = {"narrow": ("pando-dark", NARROW), "light": ("pando-light", WIDE), "dark": ("pando-dark", WIDE)}
-DIALOGS = ("help", "message", "approval")
+DIALOGS = ("help", "life", "message", "approval")
 # A cell of Fira Code at this size is exactly as wide and as high as its box-drawing characters.
 FONT_SIZE, CELL_WIDTH, CELL_HEIGHT, BASELINE, MARGIN = 19.5, 12, 24, 18, 12
 
@@ -65,7 +65,7 @@ def main(folder):
     os.environ.pop("NO_COLOR", None)
     folder.mkdir(exist_ok=True)
     with staged_project() as locations:
-        asyncio.run(tour(locations, look))
+        asyncio.run(tour(locations, look, detours=[("help", "?"), ("life", "H")]))
     if not shutil.which("rsvg-convert"):
         print("These are SVG files. For PNG, install rsvg-convert and the font Fira Code.")
 

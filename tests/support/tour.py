@@ -14,8 +14,11 @@ async def _without_a_pause(_):
     pass
 
 
-async def tour(locations, look, **options):
-    """By keys alone, up to the approval. `look` is awaited with the person and the name of each view."""
+async def tour(locations, look, detours=(), **options):
+    """By keys alone, up to the approval. `look` is awaited with the person and the name of each view.
+
+    `detours` are the names and keys of dialogs to open from Source.
+    """
     async with Workstation(locations, **options).run_test(size=WIDE) as pilot, connected(locations) as client:
         person, script = Person(pilot), Script(client, _without_a_pause)
         await person.sees("5 Agents ●1")
@@ -28,10 +31,12 @@ async def tour(locations, look, **options):
         await person.press("@")
         await person.answer("o", "discount")
         await look(person, "source")
-        await person.press("?")
-        await look(person, "help")
+        for name, key in detours:
+            await person.press(key)
+            await look(person, name)
+            await person.press("escape")
 
-        await person.press("escape", ">")
+        await person.press(">")
         person.app.focused.insert("Next, round this to whole cents.")
         await look(person, "message")
         await person.press("enter")
