@@ -9,7 +9,7 @@ from pando.backend.host.launching import reach_host
 from pando.backend.host.wire import encode, messages
 from pando.backend.model.limits import HOST_START_SECONDS
 from pando.backend.model.refusal import Refusal
-from pando.backend.program.locations import Locations
+from pando.backend.program.locations import Locations, changing
 
 # A host takes a moment to notice that a client has left.
 _LEAVING_SECONDS = 0.5
@@ -37,11 +37,8 @@ def vacated(locations: Locations) -> Iterator[None]:
     deadline = time.monotonic() + HOST_START_SECONDS
     with contextlib.ExitStack() as held:
         for path in (locations.lock, locations.store_lock):
-            try:
+            with changing(locations.folder):
                 lock = held.enter_context(path.open("ab"))
-            except OSError as error:
-                message = f"{locations.folder} cannot be changed: {error.strerror}."
-                raise Refusal("store-unavailable", message, "Make it writable, and try again.") from error
             while True:
                 with contextlib.suppress(BlockingIOError):
                     fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

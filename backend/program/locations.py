@@ -1,9 +1,11 @@
 """Where a project's workspace lives. Front ends import this, so it stays light."""
 
+import contextlib
 import hashlib
 import os
 import re
 import stat
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -101,6 +103,16 @@ def project_holding(folder: Path) -> Path:
 def is_too_broad(folder: Path) -> bool:
     """Whether this is the user's home folder or one that holds it."""
     return Path.home().resolve().is_relative_to(folder)
+
+
+@contextlib.contextmanager
+def changing(path: Path) -> Iterator[None]:
+    """For work on Pando's own data, whose failures are the disk's."""
+    try:
+        yield
+    except OSError as error:
+        hint = "Check that it can be written and that its disk has room."
+        raise Refusal("store-unavailable", f"{path} cannot be changed: {error.strerror or error}.", hint) from error
 
 
 def require_workspace(locations: Locations) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pando.backend.model.refusal import Refusal
-from pando.backend.program.locations import Locations
+from pando.backend.program.locations import Locations, changing
 
 _RECORD = "checkout.json"
 _WITNESSES = 16
@@ -58,7 +58,7 @@ def refuse_if_store_is_lost(locations: Locations) -> None:
 
 
 def start_afresh(locations: Locations) -> None:
-    with contextlib.suppress(OSError):
+    with changing(locations.folder):
         locations.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     note_checkout(locations, ())
 

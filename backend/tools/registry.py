@@ -1,6 +1,7 @@
 """The one registry of tools, which serves MCP, the command line and the workstation alike."""
 
 import difflib
+import errno
 import importlib
 import logging
 import pkgutil
@@ -71,14 +72,22 @@ def _answer(call: Call, name: str, arguments: Any) -> Json:
             result = _mentioning_drafts(call, result)
     except Refusal as refusal:
         result = refusal.to_result()
-    except RecursionError:
-        hint = "Flatten the code, or change it as text in the sibling and keep that."
-        result = Refusal("limit-exceeded", f"The code is nested too deeply for {name}.", hint).to_result()
     except Exception as error:
-        logging.getLogger(__name__).exception("%s failed", name)
-        hint = f"This is a fault in Pando. The details are in {workspace.locations.log}."
-        result = Refusal("internal-error", f"{name} failed: {clip(repr(error), 300)}", hint).to_result()
+        result = _explained(call, name, error).to_result()
     return result
+
+
+def _explained(call: Call, name: str, error: Exception) -> Refusal:
+    """Deep code and a disk without room can stop any tool at any point. All else is a fault."""
+    if isinstance(error, RecursionError):
+        hint = "Flatten the code, or change it as text in the sibling and keep that."
+        return Refusal("limit-exceeded", f"The code is nested too deeply for {name}.", hint)
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):
+        hint = "Check that the disk has room and can be written; `pando gc` may free some."
+        return Refusal("store-unavailable", f"{name} could not write: {clip(str(error), 300)}.", hint)
+    logging.getLogger(__name__).exception("%s failed", name)
+    hint = f"This is a fault in Pando. The details are in {call.workspace.locations.log}."
+    return Refusal("internal-error", f"{name} failed: {clip(repr(error), 300)}", hint)
 
 
 def _mentioning_drafts(call: Call, result: Json) -> Json:

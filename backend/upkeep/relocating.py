@@ -6,7 +6,7 @@ import os
 from pando.backend.model.refusal import Refusal
 from pando.backend.pano.database import BoardDatabase, board_file
 from pando.backend.pano.members import Members
-from pando.backend.program.locations import Locations, require_workspace
+from pando.backend.program.locations import Locations, changing, require_workspace
 from pando.backend.program.workspace import system_clock
 from pando.backend.shell.sibling.repository import forget_repository
 from pando.backend.store.database import StoreDatabase
@@ -26,7 +26,7 @@ def check_relocatable(old: Locations, new: Locations) -> None:
 
 def relocate(old: Locations, new: Locations) -> None:
     """Nobody may have the old one open. Its folder is renamed last, and until then the move can be made again."""
-    try:
+    with changing(old.folder):
         placement = unmounted(old)
         # The other places have the checkout's name in them. The next host takes the files from here.
         if placement and (files := placement.files()) and files != placement.backing:
@@ -38,6 +38,3 @@ def relocate(old: Locations, new: Locations) -> None:
             with contextlib.closing(BoardDatabase(old.home, system_clock)) as board:
                 Members(board).follow(old.folder, new.folder)
         old.folder.rename(new.folder)
-    except OSError as error:
-        message = f"{old.folder} cannot be moved: {error.strerror}."
-        raise Refusal("store-unavailable", message, "Check that its disk has room and can be written.") from error

@@ -4,7 +4,7 @@ import contextlib
 import os
 
 from pando.backend.model.refusal import Refusal
-from pando.backend.program.locations import Locations
+from pando.backend.program.locations import Locations, changing
 from pando.backend.program.sibling_marks import mount_points
 from pando.backend.review.journal import has_journal
 from pando.backend.shell.sibling.placement import Placement
@@ -47,12 +47,9 @@ def unmounted(locations: Locations) -> Placement | None:
     """Clear the mounts and mount points that a crash has left. None if there has never been a sibling."""
     if not Placement.is_recorded(locations):
         return None
-    try:
+    with changing(locations.folder):
         placement = Placement(locations)
         Builder(locations, placement, lambda: None).clear()
-    except OSError as error:
-        message = f"{locations.folder} cannot be changed: {error.strerror}."
-        raise Refusal("store-unavailable", message, "Make it writable, and try again.") from error
     if left := mount_points(placement.mount_name):
         raise Refusal("in-use", f"{os.fsdecode(left[0])} is still mounted.", "Unmount it.")
     return placement

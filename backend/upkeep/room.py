@@ -7,8 +7,8 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
-from pando.backend.model.refusal import Refusal
 from pando.backend.program.dependencies import erase, walk
+from pando.backend.program.locations import changing
 
 
 def room_of(paths: Iterable[Path]) -> int:
@@ -29,7 +29,7 @@ def delete(paths: Iterable[Path]) -> int:
     listed = list(paths)
     room = room_of(listed)
     for path in listed:
-        try:
+        with changing(path):
             if path.is_dir() and not path.is_symlink():
                 erase(path)
                 # What is left says why.
@@ -37,7 +37,4 @@ def delete(paths: Iterable[Path]) -> int:
                     shutil.rmtree(path)
             else:
                 path.unlink(missing_ok=True)
-        except OSError as error:
-            message = f"{path} cannot be deleted: {error.strerror}."
-            raise Refusal("store-unavailable", message, "Make it writable, and try again.") from error
     return room
