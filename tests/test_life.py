@@ -136,3 +136,14 @@ def test_a_hand_edit_is_checked_keeps_ids_and_overwrites_nobody(project):
     for path in ("/tmp/a.txt", "../a.txt", ".git/a.txt", "cart.ts/a.txt", "cart.ts"):
         opened.refused("move-to", notes, by=None, path=path)
     assert opened.refused("restore", of=total, snapshotId="1")["code"] == "not-found"
+
+
+def test_each_kind_of_value_returns_to_its_list_as_it_was(project):
+    code = "export const a = 1, b = 2\n/** Doc. */\nexport const c = 3 // why\nexport enum E { A, /* b */ B }\n"
+    opened = project({"a.ts": code})
+    for name in ("a", "b", "c", "A", "B"):
+        of = subject(opened, name, "a.ts")
+        deletion = opened.ok("edit-text", of, by=None, contentBase64="")
+        assert opened.text("a.ts") != code
+        restore(opened, of, deletion["snapshotId"])
+        assert opened.text("a.ts") == code

@@ -11,7 +11,7 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.placing import place, rewrite_soundly
 from pando.backend.edits.restored_names import follow_renames, rename_back, used_aliases
 from pando.backend.edits.text_changes import apply_text_changes, note_intent
-from pando.backend.languages.capabilities.structuring import Fragment, Refill, Swap
+from pando.backend.languages.capabilities.structuring import Refill, Swap
 from pando.backend.model.ids import DocumentId, NodeId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Refusal
@@ -66,30 +66,28 @@ def _put_back(candidate: Candidate, past: View, then: Node, now: Node | None) ->
     # The old and the present node share IDs, which a rewrite could not tell apart. So the old ones travel negated.
     table = then.source.table
     stand_in = replace(then.source, document_id=DocumentId(0), table=replace(table, ids=-table.ids))
-    arrival, start = Node(stand_in, then.row), comment_finder(past.language(then.source))(then)
-    fragment = Fragment((arrival,), start, then.end)
+    arrival = Node(stand_in, then.row)
     now = now or _occupant(candidate.view, then)
     if now is None:
         sequence, index = _vacant_place(candidate.view, past, then)
         values = (*sequence.values[:index], arrival, *sequence.values[index:])
-        place(candidate, [Refill(sequence, values)], fragment=fragment)
+        place(candidate, [Refill(sequence, values)])
         return _reclaim_ids(candidate, sequence.source.document_id, arrival.id)
-    if not _splice_exactly(candidate, now, fragment):
+    if not _splice_exactly(candidate, now, arrival):
         if now.parent and is_list_value(now):
             values = tuple(arrival if each == now else each for each in now.parent.values)
-            place(candidate, [Refill(now.parent, values, replaced=now)], fragment=fragment)
+            place(candidate, [Refill(now.parent, values)])
         else:
-            place(candidate, [], Swap(now, arrival), fragment)
+            place(candidate, [], Swap(now, arrival))
     return _reclaim_ids(candidate, now.source.document_id, arrival.id)
 
 
-def _splice_exactly(candidate: Candidate, now: Node, fragment: Fragment) -> bool:
+def _splice_exactly(candidate: Candidate, now: Node, arrival: Node) -> bool:
     """The very bytes, if they fit: at the same indentation, with the same line ends, and in the same shape."""
-    arrival, trial = fragment.roots[0], candidate.fork()
     if _setting(arrival) != _setting(now):
         return False
-    start = comment_finder(candidate.view.language(now.source))(now)
-    splice = Splice(start, now.end, (Kept(arrival.source, fragment.start, fragment.end),))
+    start_of, trial = comment_finder(candidate.view.language(now.source)), candidate.fork()
+    splice = Splice(start_of(now), now.end, (Kept(arrival.source, start_of(arrival), arrival.end),))
     with contextlib.suppress(Refusal):
         changes = {now.source.document_id: [splice]}
         rewrite_soundly(trial, Rewrite(changes, removed=frozenset({now.id}), moved=frozenset({arrival.id})))
