@@ -32,6 +32,7 @@ async def run(report: Report) -> None:
             source = view.source(view.manifest.by_path["busy.ts"])
             of = {"documentId": str(source.document_id), "nodeId": str(source.root.listed("statements")[-1].id)}
             call, page, times = Call(workspace, Connection(PERSON)), {"nextOffset": 0, "waitingCount": 1}, []
+            call_tool(call, "pane-head", {})
             started = time.perf_counter()
             while page["waitingCount"]:
                 page = call_tool(call, "pane-life", {"of": of, "offset": page["nextOffset"]})

@@ -147,3 +147,15 @@ def test_each_kind_of_value_returns_to_its_list_as_it_was(project):
         assert opened.text("a.ts") != code
         restore(opened, of, deletion["snapshotId"])
         assert opened.text("a.ts") == code
+
+
+def test_lives_and_restoration_name_no_language(project):
+    code = "class Cart:\n    limit = 2\n\n    # Counts.\n    def size(self):\n        return 1\n"
+    opened = project({"cart.py": code, "tsconfig.json": None})
+    size, limit = subject(opened, "size", "cart.py"), subject(opened, "limit", "cart.py")
+    edit(opened, size, "Counts", "Adds")
+    opened.ok("edit-text", limit, by=None, contentBase64="")
+    assert life(opened, size) == {1: "you added size", 2: "you edited size"}
+    for of in (size, limit):
+        opened.ok("restore", by=None, of=of, snapshotId="1")
+    assert opened.text("cart.py").split() == code.split()

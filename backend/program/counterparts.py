@@ -11,12 +11,13 @@ from pando.backend.model.syntax import Node, Source
 
 # The rows that modifiers and keywords can take before a statement's declaration begins.
 _LEADING_ROWS = 12
+_STATEMENTS = ("statement", "member")
 
 
 def declaration_of(language: Language, node: Node) -> Declaration | None:
     """What a node declares, or the one declaration that a statement does no more than introduce and end."""
     found, end = language.declaration_at(node) if node.row else None, node.row + node.size
-    if found or node.role != "statement":
+    if found or node.role not in _STATEMENTS:
         return found
     inner = (Node(node.source, row) for row in range(node.row + 1, min(node.row + _LEADING_ROWS, end)))
     first = next(filter(None, map(language.declaration_at, inner)), None)
@@ -25,7 +26,7 @@ def declaration_of(language: Language, node: Node) -> Declaration | None:
 
 def whole_of(language: Language, node: Node) -> Node:
     """The statement of a declaration that has one to itself; otherwise the node."""
-    statement = next((each for each in (node, *node.ancestors()) if each.role == "statement"), node)
+    statement = next((each for each in (node, *node.ancestors()) if each.role in _STATEMENTS), node)
     declaration = declaration_of(language, statement)
     return statement if declaration and declaration.node == node else node
 

@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -67,7 +66,7 @@ class Life:
         self._standings: dict[tuple[VersionId, str], Standing | None] = {}
         self._settled: set[SnapshotId] = set()
         self._absent: set[SnapshotId] = set()
-        self._comment_finders: dict[str, Callable[[Node], int]] = {}
+        self._own_comments: dict[tuple[bytes, bool], bytes] = {}
         self._lock = threading.Lock()
 
     def explore(self, seconds: float = float("inf")) -> int:
@@ -149,9 +148,11 @@ class Life:
     def _described(self, entry: Entry, node: Node) -> Standing:
         source = node.source
         language = self._workspace.languages[source.language]
-        if source.language not in self._comment_finders:
-            self._comment_finders[source.language] = comment_finder(language)
-        form = hash(source.text[self._comment_finders[source.language](node) : node.end])
+        # Which comments are the node's own takes long to tell, and seldom changes.
+        key = (source.text[node.full_start : node.start], node.full_start == 0)
+        if key not in self._own_comments:
+            self._own_comments[key] = source.text[comment_finder(language)(node) : node.start]
+        form = hash((self._own_comments[key], node.code))
         declaration = declaration_of(language, node)
         return Standing(entry, declaration.name if declaration else node.kind, form, node.id, node.owner.id)
 

@@ -13,7 +13,7 @@ from pando.backend.languages.capabilities.structuring import (
     Tether,
 )
 from pando.backend.languages.treesitter.language import DescribedLanguage
-from pando.backend.languages.treesitter.structuring.extents import BODY_ROLES
+from pando.backend.languages.treesitter.structuring.extents import BODY_ROLES, extents_of
 from pando.backend.languages.treesitter.structuring.fragments import read_fragment
 from pando.backend.languages.treesitter.structuring.margins import BOM, newline_of, with_newline
 from pando.backend.languages.treesitter.structuring.placing import placements
@@ -26,6 +26,10 @@ _SHEBANG = re.compile(rb"#![^\r\n]*")
 
 class DescribedStructuring(Structuring):
     language: DescribedLanguage
+
+    def comments_start(self, node: Node) -> int:
+        listed = extents_of(self.language.description, node.parent) if node.parent and node.parent.is_list else []
+        return next((extent.start for extent in listed if extent.node == node), node.start)
 
     def body_of(self, node: Node) -> tuple[Node, int] | None:
         body = (
