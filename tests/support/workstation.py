@@ -41,8 +41,8 @@ class Person:
             await self.pilot.pause(0)
             workers = [worker for worker in self.app.workers if worker.group != "connect" and not is_asking(worker)]
             quiet = 0 if workers else quiet + 1
-            if workers:
-                await asyncio.wait([worker._task for worker in workers], timeout=0.02)
+            while tasks := [each._task for each in workers if not (each._task.done() or is_asking(each))]:
+                await asyncio.wait(tasks, timeout=0.05)
 
     async def press(self, *keys):
         for key in keys:
