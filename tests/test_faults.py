@@ -17,6 +17,7 @@ from pando.backend.model.limits import MAX_FILE_BYTES, MAX_LINE_MARKS, MAX_NESTI
 from pando.backend.model.refusal import Refusal
 from pando.backend.program.locations import Locations
 from pando.backend.store import history
+from pando.backend.store.database import StoreDatabase
 from pando.backend.tools.registry import all_tools
 from pando.backend.upkeep.verifying import verify
 from support.faults.crowd import crowd, directly
@@ -76,6 +77,8 @@ def test_a_read_only_or_full_disk_is_named_and_can_be_verified_and_freed(disk, c
         write_files(locations.folder, {"jobs/output/old/both": bytes(2_000_000)})
         with disk.read_only(), HostClient(locations) as client:
             assert "Read-only file system" in client.call("history", {})["refusal"]["message"]
+            with pytest.raises(Refusal, match="is read-only"):
+                StoreDatabase(locations.store)
             assert verify(locations)["checked"]["snapshot"] == 2
         with disk.full():
             assert verify(locations)["sound"]

@@ -1,5 +1,6 @@
 """One SQLite connection, shared by the host's threads."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,6 +28,9 @@ class StoreDatabase:
 
     def _open(self) -> None:
         refuse_newer_format(self.path)
+        # SQLite would open it, and leave read-only files beside it that go on failing once it is writable again.
+        if self.path.exists() and not os.access(self.path, os.W_OK):
+            raise Refusal("store-unavailable", f"The store {self.path} is read-only.", "Make it writable.")
         self._connection = sqlite3.connect(self.path, check_same_thread=False, isolation_level=None)
         database = Database(self._connection, execute_plugins=False)
         database.enable_wal()

@@ -62,7 +62,7 @@ def call_tool(call: Call, name: str, arguments: Any) -> Json:
 
 
 def _answer(call: Call, name: str, arguments: Any) -> Json:
-    workspace, author = call.workspace, call.author
+    author = call.author
     try:
         if not author.is_person:
             arrive(call)
