@@ -8,6 +8,8 @@ import subprocess
 import pytest
 
 from pando.backend.host.job_commands import offer_commands
+from pando.backend.shell.jobs.records import JobTable
+from pando.backend.shell.jobs.service import Jobs
 from pando.backend.tools.command_table import JOB_COMMANDS, JOB_TOOLS
 from pando.backend.tools.registry import all_tools
 from support.processes import eventually
@@ -99,6 +101,17 @@ def test_to_do_lists_belong_to_agents_and_last(shell):
     assert opened.ok("todo", action="add", text="Next")["items"][-1]["id"] == 4
     text = (sibling_of(opened) / ".pando/session/todo.md").read_text()
     assert text.endswith("- [ ] #1 Theirs\n\n## tester\n\n- [ ] #3 Add the endpoint (api)\n- [ ] #4 Next\n")
+
+
+def test_a_run_that_a_crash_cut_short_is_lost(shell, pando_home):
+    (pando_home / "config.toml").write_text('[run.tasks]\nslow = "sleep 60"\n')
+    opened = shell({})
+    job = opened.workspace.service(Jobs).get(opened.ok("run-start", kind="task", target="slow")["jobId"])
+    opened.reopen()
+    JobTable(opened.workspace.store.database).save(job)
+    opened.workspace.store.database.write("UPDATE runs SET is_settled = 0")
+    offer_commands(opened.workspace)
+    assert (sibling_of(opened) / ".pando/proc/runs/1/status").read_text() == "lost\n"
 
 
 def test_help_and_runs_follow_the_agents_rights(shell):
