@@ -1,0 +1,20 @@
+"""pando completion"""
+
+import click
+from click.shell_completion import BashComplete, FishComplete, ZshComplete
+
+_SHELLS = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}
+
+
+@click.command("completion")
+@click.argument("shell", type=click.Choice(list(_SHELLS)))
+@click.pass_context
+def command(context: click.Context, shell: str) -> None:
+    """Print the script that makes a shell complete Pando's commands. Save it once:
+
+    \b
+    pando completion bash > ~/.local/share/bash-completion/completions/pando
+    pando completion zsh > ~/.zfunc/_pando      # a folder of your fpath
+    pando completion fish > ~/.config/fish/completions/pando.fish
+    """
+    click.echo(_SHELLS[shell](context.find_root().command, {}, "pando", "_PANDO_COMPLETE").source())

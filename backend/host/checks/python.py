@@ -1,0 +1,22 @@
+"""The interpreter, and the SQLite that comes with it."""
+
+import contextlib
+import platform
+import sqlite3
+import sys
+
+from pando.backend.host.doctor import Finding
+from pando.backend.program.locations import Locations
+
+SUBJECT = "Python"
+
+
+def check(locations: Locations) -> Finding:
+    summary = f"{platform.python_version()} at {sys.executable}, with SQLite {sqlite3.sqlite_version}"
+    try:
+        with contextlib.closing(sqlite3.connect(":memory:")) as database:
+            database.execute("CREATE VIRTUAL TABLE probe USING fts5(text, tokenize = 'trigram')")
+    except sqlite3.Error:
+        cure = "Install Pando with a Python whose SQLite is 3.34 or later and has FTS5."
+        return Finding(SUBJECT, "broken", f"{summary}, which cannot index text.", cure)
+    return Finding(SUBJECT, "ok", summary)

@@ -1,0 +1,1 @@
+"""Connecting agents' clients to a project, by changing their own settings files."""
