@@ -6,6 +6,7 @@ import os
 import sys
 
 from pando.backend.context.settings import project_settings_file, read_settings
+from pando.backend.context.stored_commands import RunSettings
 from pando.backend.host.doctor import Finding
 from pando.backend.model.refusal import Refusal
 from pando.backend.program.capture.scan import CaptureSettings
@@ -24,13 +25,14 @@ def check_settings(locations: Locations) -> Finding:
     try:
         untrusted = read_settings(locations).untrusted
         read_section("capture", CaptureSettings, user_settings_file())
+        read_section("run", RunSettings, user_settings_file(), project_settings_file(locations))
         job_settings()
         wanted_mode(locations)
         _read_workstation_settings()
     except Refusal as refusal:
         return Finding("Settings", "broken", refusal.message, refusal.hint)
     if untrusted:
-        summary = "The project names scripts or servers that you have not trusted, so they do not run."
+        summary = "The project names scripts, servers or commands that you have not trusted, so they do not run."
         return Finding("Settings", "limited", summary, "Read them, and run `pando trust`.")
     return Finding("Settings", "ok", " and ".join(files))
 
@@ -46,7 +48,7 @@ def _read_workstation_settings() -> None:
 def check_terminal() -> Finding:
     if not sys.stdout.isatty():
         return Finding(_SUBJECT, "ok", "Not checked: the output goes elsewhere. Only the workstation needs one.")
-    kind, (columns, lines) = os.environ.get("TERM", ""), os.get_terminal_size()
+    kind, (columns, lines) = os.environ.get("TERM", ""), os.get_terminal_size(sys.stdout.fileno())
     if kind in ("", "dumb", "unknown"):
         summary = f"TERM is {kind!r}, so the workstation cannot draw."
         return Finding(_SUBJECT, "limited", summary, "Use a full terminal, with a TERM such as xterm-256color.")

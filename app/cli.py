@@ -5,6 +5,7 @@ import os
 import pkgutil
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,6 +14,9 @@ from pando.app.invocation import Invocation
 from pando.app.output import report_refusal
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.version import VERSION
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 _DEFAULT = "open"
 
@@ -32,6 +36,15 @@ class _Commands(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         names_project = args[0] not in self.list_commands(ctx) and ("/" in args[0] or os.path.isdir(args[0]))
         return super().resolve_command(ctx, [_DEFAULT, *args] if names_project else args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        """By name alone, which imports no command. What begins no command may be a project."""
+        from click.shell_completion import CompletionItem
+
+        if incomplete.startswith("-"):
+            return click.Command.shell_complete(self, ctx, incomplete)
+        names = [CompletionItem(name) for name in self.list_commands(ctx) if name.startswith(incomplete)]
+        return names or [CompletionItem(incomplete, type="dir")]
 
 
 @click.group(

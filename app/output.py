@@ -1,6 +1,7 @@
 """Printing, in such a way that users' text cannot command the terminal."""
 
 import json
+import os
 import re
 
 import click
@@ -11,8 +12,9 @@ from pando.backend.model.text import printable
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def say(text: str, *, to_errors: bool = False) -> None:
-    click.echo(_CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", printable(text)), err=to_errors)
+def say(text: str, *, to_errors: bool = False, colour: str | None = None) -> None:
+    shown = _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", printable(text))
+    click.echo(click.style(shown, fg=colour) if colour and not os.environ.get("NO_COLOR") else shown, err=to_errors)
 
 
 def size_text(size: int) -> str:

@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from pando.app.checks import check_settings, check_terminal
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
 from pando.backend.host.doctor import examine
@@ -17,7 +18,8 @@ _MARKS = {"ok": "✓", "limited": "!", "broken": "✗"}
 @pass_invocation
 def command(invocation: Invocation, as_json: bool) -> None:
     """Check what Pando needs, and say what is enforced on this machine. It fails if Pando cannot work."""
-    findings = examine(invocation.locations())
+    locations = invocation.locations()
+    findings = [*examine(locations), check_settings(locations), check_terminal()]
     if as_json:
         print_json({"checks": [dataclasses.asdict(finding) for finding in findings]})
     width = max(len(finding.subject) for finding in findings)

@@ -12,7 +12,7 @@ from pando.app.output import report_refusal, say
 from pando.backend.host.client import HostClient
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip
-from pando.backend.program.locations import Locations
+from pando.backend.program.locations import Locations, check_capturable
 from pando.backend.upkeep.connecting.clients import CLIENTS, Client
 from pando.backend.upkeep.connecting.files import Change
 from pando.backend.upkeep.connecting.privacy import exclusions, is_tracked
@@ -36,6 +36,7 @@ def command(invocation: Invocation, names: tuple[str, ...], yes: bool, dry_run: 
     if yes and dry_run:
         raise click.UsageError("Give --yes or --dry-run, not both.")
     locations = invocation.locations()
+    check_capturable(locations.checkout)
     target = Target.of(locations, _sibling(locations))
     clients = [CLIENTS[name] for name in dict.fromkeys(names)]
     clients = clients or [client for client in CLIENTS.values() if client.is_installed()]

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import pkgutil
+import subprocess
 from dataclasses import dataclass
 from typing import Literal
 
@@ -38,6 +39,15 @@ def uses_javascript(locations: Locations) -> bool:
     return not languages_in(locations).isdisjoint(("ts", "js"))
 
 
+def version_of(program: str) -> str | None:
+    """None if it is missing or does not run. It runs outside the project, whose settings could choose another."""
+    try:
+        done = subprocess.run([program, "--version"], cwd="/", input=b"", capture_output=True, check=True, timeout=30)
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.decode(errors="replace").strip().partition("\n")[0]
+
+
 def examine(locations: Locations) -> list[Finding]:
     """It captures nothing: a host is asked only about a project that already has a workspace."""
     languages_in.cache_clear()
@@ -48,4 +58,7 @@ def examine(locations: Locations) -> list[Finding]:
             findings.append(module.check(locations))
         except Refusal as refusal:
             findings.append(Finding(module.SUBJECT, "broken", refusal.message, refusal.hint))
+        except OSError as error:
+            cure = "Make that path usable, and run `pando doctor` again."
+            findings.append(Finding(module.SUBJECT, "broken", f"It could not be checked: {error}.", cure))
     return findings

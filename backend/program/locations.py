@@ -47,6 +47,11 @@ class Locations:
         return self.folder.parent.parent
 
     @property
+    def sibling(self) -> Path:
+        """Where it belongs, which is not always where it can be."""
+        return self.checkout.with_name(f"{self.checkout.name}-pando")
+
+    @property
     def store(self) -> Path:
         return self.folder / "store.sqlite"
 

@@ -7,6 +7,7 @@ import sys
 
 from pando.backend.host.doctor import Finding
 from pando.backend.program.locations import Locations
+from pando.backend.program.text_index import TRIGRAM_TABLE
 
 SUBJECT = "Python"
 
@@ -15,8 +16,10 @@ def check(locations: Locations) -> Finding:
     summary = f"{platform.python_version()} at {sys.executable}, with SQLite {sqlite3.sqlite_version}"
     try:
         with contextlib.closing(sqlite3.connect(":memory:")) as database:
-            database.execute("CREATE VIRTUAL TABLE probe USING fts5(text, tokenize = 'trigram')")
+            database.execute(TRIGRAM_TABLE)
+            database.execute("CREATE TABLE probe (id)")
+            database.execute("DELETE FROM probe RETURNING id")
     except sqlite3.Error:
-        cure = "Install Pando with a Python whose SQLite is 3.34 or later and has FTS5."
-        return Finding(SUBJECT, "broken", f"{summary}, which cannot index text.", cure)
+        cure = "Install Pando with a Python whose SQLite is 3.35 or later and has FTS5."
+        return Finding(SUBJECT, "broken", f"{summary}, which lacks what the store needs.", cure)
     return Finding(SUBJECT, "ok", summary)

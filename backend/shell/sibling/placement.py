@@ -19,7 +19,7 @@ class Placement:
 
     def __init__(self, locations: Locations) -> None:
         self.folder = locations.folder / "sibling"
-        self.beside = locations.checkout.with_name(f"{locations.checkout.name}-pando")
+        self.beside = locations.sibling
         self.spare = self.folder / f"{locations.checkout.name[:60]}-pando"
         self.backing = self.folder / "files"
         self.folder.mkdir(exist_ok=True)

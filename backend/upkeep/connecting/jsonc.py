@@ -39,7 +39,9 @@ def rewritten(text: str, wanted: Json, newline: str) -> str:
     unit = (_margin(text, root.last[0]) if root.last else "") or "  "
     writer = _Writer(text, unit, newline, is_flat=bool(root.last) and "\n" not in text[root.start : root.end])
     writer.reconcile(root, wanted)
-    for start, end, replacement in reversed(sorted(writer.splices, key=lambda splice: splice[0])):
+    # Splices at one place keep their order.
+    writer.splices.sort(key=lambda splice: splice[0])
+    for start, end, replacement in reversed(writer.splices):
         text = text[:start] + replacement + text[end:]
     return text
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pando.backend.model.refusal import Refusal
-from pando.backend.program.locations import Locations, check_capturable
+from pando.backend.program.locations import Locations
 
 MODULE = "pando.app"
 
@@ -27,7 +27,6 @@ class Target:
 
     @staticmethod
     def of(locations: Locations, sibling: Path) -> "Target":
-        check_capturable(locations.checkout)
         given = {name: os.environ.get(name) for name in _FOLDER_VARIABLES}
         variables = {name: os.path.abspath(os.path.expanduser(value)) for name, value in given.items() if value}
         target = Target(locations, sibling, _own_command(), variables)
