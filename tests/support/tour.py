@@ -41,6 +41,7 @@ async def tour(locations, look, detours=(), **options):
         await look(person, "message")
         await person.press("enter")
         waiting = asyncio.create_task(script.await_decision(await script.hand_in()))
+        await resize(person, WIDE)
         await person.sees("◌ waiting")
         for name, keys in {"agents": ["5"], "jobs": ["4", "j"], "pano": ["3"], "review": ["2", "enter"]}.items():
             await person.press(*keys)
