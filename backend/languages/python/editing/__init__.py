@@ -1,0 +1,1 @@
+"""What the planners of parameter changes, deletions and moves have in common."""

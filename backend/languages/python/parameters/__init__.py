@@ -1,0 +1,5 @@
+"""Changing parameters in Python."""
+
+from pando.backend.languages.python.parameters.planner import PythonParameters
+
+IMPLEMENTATION = PythonParameters

@@ -1,0 +1,203 @@
+"""The functions that must keep one signature between them, and every place that may call them."""
+
+from dataclasses import dataclass
+
+from pando.backend.languages.python.editing.unseen import unseen_uses
+from pando.backend.languages.python.parameters.forwarding import forwarding_calls, passes_arguments_on
+from pando.backend.languages.python.parameters.signatures import receiver_of
+from pando.backend.languages.python.renaming.component import Component
+from pando.backend.languages.python.renaming.ties import outside_ties
+from pando.backend.languages.python.semantics.analysis import Analysis
+from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS
+from pando.backend.languages.python.semantics.targets import ClassValue, variables_among
+from pando.backend.languages.python.syntax.mentions import Mention, listing_name
+from pando.backend.languages.python.syntax.reading import (
+    callee_name,
+    decorator_names,
+    decorators,
+    function_of,
+    is_dunder,
+    named_expression,
+    positional,
+)
+from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.python.syntax.testing import is_collected
+from pando.backend.model.refusal import Caution
+from pando.backend.model.syntax import Node
+
+# They pass the arguments on as they come.
+_TRANSPARENT = frozenset(
+    "staticmethod classmethod abstractmethod overload override final cache lru_cache contextmanager "
+    "asynccontextmanager deprecated no_type_check".split()
+)
+_ONLY_LOOK = frozenset("isinstance issubclass super raises warns callable cast TypeVar suppress".split())
+_HOLDS_TYPES = ("type", "except_clause", "class_pattern", "delete_statement", "global_statement", "nonlocal_statement")
+_INERT_ATTRIBUTES = frozenset("__name__ __qualname__ __doc__ __module__ cache_clear cache_info".split())
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """`skipped` leading arguments are not the function's own: a receiver, or what `partial` wraps."""
+
+    call: Node
+    function: Node
+    skipped: int = 0
+    is_open: bool = False
+
+
+class Family:
+    """`escapes` are the places from which it may be called with arguments that cannot be seen, each with a reason."""
+
+    def __init__(self, analysis: Analysis, variable: Variable, name: str) -> None:
+        self._analysis = analysis
+        self.functions: list[Node] = []
+        self.invocations: dict[Node, Invocation] = {}
+        self.escapes: dict[Node, str] = {}
+        self.findings: list[Caution] = []
+        self._followed: set[Variable] = set()
+        if variable.is_member and name in CONSTRUCTORS:
+            self._constructor(variable)
+        else:
+            self._callable(variable, name)
+        for function in self.functions:
+            self._inspect(function)
+
+    def _callable(self, variable: Variable, name: str) -> None:
+        analysis, component = self._analysis, Component(self._analysis, variable, name)
+        self._declare(component.variables)
+        self.findings += [Caution(each.code, each.place) for each in outside_ties(component)] + unseen_uses(component)
+        aliased = [] if component.is_local else analysis.references(component.variables, name)
+        for mention in dict.fromkeys([*component.held, *aliased]):
+            if not analysis.meanings.declared(mention):
+                ends = variables_among(analysis.names.ends(component.targets(mention)))
+                own = [e for one in ends for each in one.declarations if (e := function_of(each.node))]
+                function = next(iter(reversed(own or self.functions[:1])))
+                self._use(mention, function, self._receivers_passed(mention, function))
+
+    def _declare(self, variables: list[Variable]) -> None:
+        for declaration in (each for variable in variables for each in variable.declarations):
+            if function := function_of(declaration.node):
+                self.functions += [function] * (function not in self.functions)
+            elif declaration.kind != "alias":
+                self.escapes[declaration.node] = "may be another function under the same name"
+
+    def _constructor(self, variable: Variable) -> None:
+        analysis = self._analysis
+        self._followed.add(variable)
+        heirs = analysis.descendants([variable.scope])
+        served = [each for each in heirs if self._constructor_of(each, variable.name) == variable]
+        variables = {found for each in served for name in CONSTRUCTORS if (found := self._constructor_of(each, name))}
+        own = variable.declarations[-1].node
+        self._declare([variable])
+        self._declare([e for one in Component(analysis, variable, variable.name).twins(variable) for e in [one]])
+        for other in variables - self._followed:
+            self._constructor(other)
+        for mention in analysis.references([variable], variable.name):
+            if not analysis.meanings.declared(mention):
+                self._use(mention, own, self._receivers_passed(mention, own))
+                self._forwarded(named_expression(mention.token).owner, variable.name)
+        for class_node in served:
+            if named := analysis.variable_of(class_node):
+                for mention in analysis.references([named], named.declarations[0].name):
+                    self._use(mention, own, 0, of_class=True)
+                found = unseen_uses(Component(analysis, named, named.declarations[0].name))
+                self.findings += found
+        for holder in dict.fromkeys(each for one in served for each in analysis.values.lineage(one).classes):
+            self._own_class_calls(holder, own, served)
+
+    def _constructor_of(self, class_node: Node, name: str) -> Variable | None:
+        for each in self._analysis.values.lineage(class_node).classes:
+            if Variable(each, name).declarations:
+                return Variable(each, name)
+            if name == "__init__" and {"dataclass", "define"} & set(decorator_names(each)):
+                return None
+        return None
+
+    def _forwarded(self, call: Node, name: str) -> None:
+        """A constructor that hands all its arguments to this one is called as this one is."""
+        method = scopes_of(call.source).scope_at(call)
+        variable = self._analysis.variable_of(method) if call in forwarding_calls(method) else None
+        if variable and variable.is_member and variable.name == name and variable not in self._followed:
+            self._constructor(variable)
+
+    def _own_class_calls(self, holder: Node, function: Node, served: list[Node]) -> None:
+        """`cls(…)` and `type(self)(…)` make an instance of any heir."""
+        for call in holder.descendants("call"):
+            callee = call.children[0]
+            is_own = callee.kind == "call" or callee_name(call) == "__class__"
+            is_own = is_own or scopes_of(call.source).receiver_class(callee) is not None
+            if is_own and ClassValue(holder) in self._analysis.values.of(callee):
+                heirs = self._analysis.descendants([holder])
+                made = [self._constructor_of(each, "__init__") for each in heirs if each not in served]
+                if all(each is None or each in self._followed for each in made):
+                    self.invocations.setdefault(call, Invocation(call, function))
+                else:
+                    self.escapes[call] = "may also make a class with another constructor"
+
+    def _receivers_passed(self, mention: Mention, function: Node) -> int:
+        if not receiver_of(function) or "classmethod" in decorator_names(function):
+            return 0
+        if mention.role == "name" or mention.spelling == "__new__":
+            return 1
+        receivers = self._analysis.values.receivers(mention)
+        return int(any(isinstance(each, ClassValue) and not each.instance for each in receivers))
+
+    def _use(self, mention: Mention, function: Node, skipped: int, *, of_class: bool = False) -> None:
+        if mention.role in ("imported", "module") or self._analysis.meanings.declared(mention):
+            return
+        if mention.in_string:
+            if mention.role == "attribute" and not listing_name(mention.token) and _is_looked_up(mention.token):
+                self.escapes[mention.token.owner] = "reaches it by a string"
+            return
+        used = named_expression(mention.token)
+        while of_class and used.field == "value" and used.owner.kind == "subscript":
+            used = used.owner
+        owner = used.owner
+        if used.field == "function":
+            self.invocations.setdefault(owner, Invocation(owner, function, skipped))
+        elif callee_name(owner) in ("partial", "partialmethod") and positional(owner)[0] == used:
+            wrapped = 1 + skipped * (callee_name(owner) == "partial")
+            self.invocations[owner] = Invocation(owner, function, wrapped, is_open=True)
+        elif alias := _constant_for(used):
+            if alias not in self._followed:
+                self._followed.add(alias)
+                for each in self._analysis.references([alias], alias.name):
+                    self._use(each, function, skipped, of_class=of_class)
+        elif not _is_only_looked_at(used, of_class):
+            self.escapes[used] = "is used as a value"
+
+    def _inspect(self, function: Node) -> None:
+        name = (function.child("name") or function).text
+        if is_dunder(name) and name not in CONSTRUCTORS:
+            self.escapes[function] = "is called by Python itself"
+        elif function.kind != "lambda" and is_collected(function, name):
+            self.escapes[function] = "is called by the test runner"
+        for decorator, called in zip(decorators(function), decorator_names(function), strict=True):
+            if called not in _TRANSPARENT and not passes_arguments_on(self._analysis, decorator):
+                self.escapes[decorator.owner] = "may call it with other arguments"
+
+
+def _is_looked_up(string: Node) -> bool:
+    return string.role == "argument" and callee_name(string.owner) not in ("hasattr", "cast") or b":" in string.code
+
+
+def _constant_for(used: Node) -> Variable | None:
+    """The variable, other than a member, that is given this value and never another."""
+    left = used.owner.children[0]
+    if used.owner.kind != "assignment" or used.field != "right" or left.kind != "identifier":
+        return None
+    variable = scopes_of(used.source).find(left.text, left)
+    is_constant = variable and not variable.is_member and len(variable.declarations) == 1
+    return variable if is_constant and used.owner.owner.kind == "expression_statement" else None
+
+
+def _is_only_looked_at(used: Node, of_class: bool) -> bool:
+    if used.field == "object":
+        return of_class or used.owner.children[-1].text in _INERT_ATTRIBUTES
+    while used.owner.kind in ("tuple", "binary_operator", "as_pattern", "dotted_name") or used.field == "subscript":
+        if used.field == "subscript":
+            return True
+        used = used.owner
+    if used.owner.kind in ("comparison_operator", "class_definition") or callee_name(used.owner) in _ONLY_LOOK:
+        return True
+    return used.owner.kind in _HOLDS_TYPES or any(each.kind == "type" for each in used.ancestors())
