@@ -45,7 +45,6 @@ class Changes:
         self._replaced: set[Node] = set()
         self.removed: set[Node] = set()
         self.moved: set[Node] = set()
-        self.reshaped: set[Node] = set()
         self.cautions: list[Caution] = []
 
     def is_gone(self, node: Node) -> bool:
@@ -112,9 +111,9 @@ class Changes:
         whole = {self._own(each).source: self._refilled(each, splices) for each in changed if each.row == 1}
         for source, splice in whole.items():
             splices[source].insert(0, splice)
-        removed, moved, reshaped = (frozenset(e.id for e in some) for some in (self.removed, self.moved, self.reshaped))
+        removed, moved = (frozenset(each.id for each in some) for some in (self.removed, self.moved))
         by_document = {source.document_id: nested(source, some) for source, some in splices.items()}
-        return Rewrite(by_document, removed, moved, reshaped, cautions=tuple(dict.fromkeys(self.cautions)))
+        return Rewrite(by_document, removed, moved, cautions=tuple(dict.fromkeys(self.cautions)))
 
     def _own(self, node: Node) -> Node:
         """An analysis may have read the same tree through another view, and splices go by the source's identity."""

@@ -1,6 +1,7 @@
 """Adding imports, and removing them without losing what their modules do when they load."""
 
 from collections.abc import Iterable
+from itertools import groupby
 
 from pando.backend.languages.python.editing.changes import Changes, draft, is_draft
 from pando.backend.languages.python.editing.loading import Loading
@@ -23,7 +24,9 @@ from pando.backend.languages.python.syntax.mentions import (
     module_named_by,
 )
 from pando.backend.languages.python.syntax.reading import is_docstring, spelling
-from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.python.syntax.scopes import Variable, declaration_named_by, scopes_of
+from pando.backend.model.facts import Declaration
+from pando.backend.languages.python.project.modules import Module
 from pando.backend.model.syntax import Node, Source
 
 
@@ -54,13 +57,29 @@ class Imports:
         sequence = (before and before.parent) or statements_of(source)
         if not self._is_new(sequence, statement):
             return
-        if before is None and new.kind == "import_from_statement" and self._merge(new, self.head(source)):
+        if before is None and self._merge(new, self.head(source)):
             return
         self._changes.add(sequence, [new], before=before or self._after_head(source))
 
     def add_after(self, anchor: Node, statement: str) -> None:
         if anchor.parent and self._is_new(anchor.parent, statement):
             self._changes.add_after(anchor, draft(statement, "statements"))
+
+    def add_beside(self, anchor: Node, statement: str) -> None:
+        """After another import, or into one of the same run of imports that is from the same module."""
+        [new] = draft(statement, "statements")
+        if anchor.parent and self._is_new(anchor.parent, statement) and not self._merge(new, _run_of(anchor)):
+            self._changes.add_after(anchor, [new])
+
+    def joins(self, anchor: Node, module_name: str) -> bool:
+        return any(_takes_from(each, module_name) for each in _run_of(anchor))
+
+    def of_module(self, source: Source, module: Module) -> list[Declaration]:
+        """The top-level imports that bind a name to this module."""
+        statements = (each for each in statements_of(source).values if each.kind in IMPORTS)
+        tokens = (bound_by(each) for statement in statements for each in statement.listed("elements"))
+        found = filter(None, map(declaration_named_by, tokens))
+        return [each for each in found if self._analysis.names.imported(each) == [module]]
 
     def add_for_typing(self, source: Source, statements: list[str]) -> None:
         guard = next((each for each in statements_of(source).values if is_typing_guard(each)), None)
@@ -80,12 +99,15 @@ class Imports:
         return statements
 
     def remove(self, element: Node) -> None:
-        """If it was the last import of a module that acts when it loads, one of the module itself takes its place."""
+        self.keep_loading(element)
+        self.drop(element)
+
+    def keep_loading(self, element: Node) -> None:
+        """If this is the last import of a module that acts when it loads, put one of the module itself before it."""
         name, source = module_name_of(element), element.source
         if self.must_load(element) and (last := split_name(name)[1]):
             alias = last if is_free(source, last) else f"_{last}"
             self.add(source, module_import(name, alias), before=element.owner)
-        self.drop(element)
 
     def drop(self, element: Node) -> None:
         changes, statement = self._changes, element.owner
@@ -140,14 +162,24 @@ class Imports:
         return next((e for e in self._changes.values(sequence) if e not in head and not is_draft(e)), None)
 
     def _merge(self, new: Node, statements: list[Node]) -> bool:
-        for each in statements:
+        for each in statements if new.kind == "import_from_statement" else ():
             elements = each.child("elements")
-            is_open = each.kind == new.kind and not each.descendants("wildcard_import")
-            if elements and is_open and module_named_by(each) == module_named_by(new):
-                if not self._changes.is_gone(each):
-                    self._changes.add(elements, new.listed("elements"))
-                    return True
+            if elements and _takes_from(each, module_named_by(new)) and not self._changes.is_gone(each):
+                present = {one.code for one in self._changes.values(elements)}
+                self._changes.add(elements, [one for one in new.listed("elements") if one.code not in present])
+                return True
         return False
+
+
+def _takes_from(statement: Node, module_name: str) -> bool:
+    is_open = statement.kind == "import_from_statement" and not statement.descendants("wildcard_import")
+    return is_open and module_named_by(statement) == module_name
+
+
+def _run_of(statement: Node) -> list[Node]:
+    """The imports that stand with this one, with no other code between them."""
+    runs = groupby(statement.parent.values if statement.parent else (), lambda each: each.kind in IMPORTS)
+    return next((run for _, group in runs if statement in (run := list(group))), [])
 
 
 def _variables_in(code: Node) -> list[Variable]:

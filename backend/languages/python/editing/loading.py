@@ -136,12 +136,12 @@ def _is_early(variable: Variable, step: _Step, run: _Run) -> bool:
     return first.start >= run.reached.get(home, len(variable.source.text)) and not step.statement.contains(first)
 
 
-def compare_loading(old: Loading, new: Loading, changed: set[DocumentId]) -> tuple[list[Caution], list[Caution]]:
+def compare_loading(before: Analysis, after: Analysis, changed: set[DocumentId]) -> tuple[list[Caution], list[Caution]]:
     """What would go otherwise, and what might, from each entry point that leads to a changed file.
 
     Any module can be the first to be imported, so a cycle is also looked for from each changed file.
     """
-    concerned = list(changed)
+    old, new, concerned = Loading(before), Loading(after), sorted(changed)
     for each in concerned:
         concerned += sorted({*old.importers.get(each, ()), *new.importers.get(each, ())} - set(concerned))
     certain, possible = dict[Node, str](), dict[Node, str]()

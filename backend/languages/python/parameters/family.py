@@ -89,7 +89,8 @@ class Family:
         variables = {found for each in served for name in CONSTRUCTORS if (found := self._constructor_of(each, name))}
         own = variable.declarations[-1].node
         self._declare([variable])
-        self._declare([e for one in Component(analysis, variable, variable.name).twins(variable) for e in [one]])
+        stubs = Component(analysis, variable, variable.name).alternatives(own)
+        self.functions += [e for e in stubs if e.source.path.endswith(".pyi") and e not in self.functions]
         for other in variables - self._followed:
             self._constructor(other)
         for mention in analysis.references([variable], variable.name):
@@ -100,8 +101,7 @@ class Family:
             if named := analysis.variable_of(class_node):
                 for mention in analysis.references([named], named.declarations[0].name):
                     self._use(mention, own, 0, of_class=True)
-                found = unseen_uses(Component(analysis, named, named.declarations[0].name))
-                self.findings += found
+                self.findings += unseen_uses(Component(analysis, named, named.declarations[0].name))
         for holder in dict.fromkeys(each for one in served for each in analysis.values.lineage(one).classes):
             self._own_class_calls(holder, own, served)
 
