@@ -44,6 +44,9 @@ def plan_move_entry(candidate: Candidate, document_id: int, parent_directory_id:
         references = _apply(candidate, mover.repair_references(before, candidate.view, move))
         obstacles += [*settings.obstacles, *references.obstacles]
         count += settings.count + references.count
+        if candidate.checked and not obstacles:
+            obstacles, cautions = mover.judge_loading(before, candidate.view, move)
+            candidate.cautions += cautions
     if obstacles and candidate.checked:
         hint = "Choose another destination or change the listed places first. With compilerCheck false they only warn."
         raise _refusal(move, obstacles, hint)
@@ -117,6 +120,9 @@ def _apply(candidate: Candidate, repairs: Repairs) -> Repairs:
         )
     if repairs.splices:
         candidate.rewrite(Rewrite(repairs.splices, same_shape=True))
+    if repairs.rewrite:
+        candidate.rewrite(repairs.rewrite)
+    candidate.repointed |= repairs.repointed
     candidate.cautions += repairs.cautions
     return repairs
 

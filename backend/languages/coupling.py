@@ -7,7 +7,7 @@ from pando.backend.model.syntax import Node
 
 
 def coupled(symbols: Sequence[Symbol], sites: Sequence[Iterable[Node]]) -> list[list[Symbol]]:
-    """`sites` has each symbol's declarations and uses. Two are coupled if they share one, or one lies within another."""
+    """`sites` has each symbol's declarations and uses. Two are coupled if they share one, or one holds another."""
     claimants: dict[Node, set[int]] = {}
     for index, nodes in enumerate(sites):
         for node in nodes:

@@ -20,6 +20,8 @@ def parameters(project, operation):
     existing = next((each.values for each in existing if each.role == "parameters"), [])
     if constructors := anchor.kind == "ClassDeclaration" and anchor.descendants("Constructor"):
         existing = constructors[0].listed("parameters")
+    if constructors := [each for each in anchor.listed("members") if b"def __init__(" in each.code]:
+        existing = constructors[0].listed("parameters")
     final = [
         {"parameterNodeId": str(existing[each].id)} if isinstance(each, int) else each for each in operation["final"]
     ]

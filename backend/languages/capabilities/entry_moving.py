@@ -4,21 +4,25 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 
 from pando.backend.languages.interface import Capability, Program
-from pando.backend.model.ids import DocumentId
+from pando.backend.model.ids import DocumentId, NodeId
 from pando.backend.model.refusal import Caution
 from pando.backend.model.relocation import Relocation
-from pando.backend.model.splices import Splice
+from pando.backend.model.splices import Rewrite, Splice
 
 
 @dataclass
 class Repairs:
     """`splices` change only the inside of strings and comments; `contents` are for files without a tree.
+    A language whose references are code gives a `rewrite` instead of splices, and in `repointed` the tokens
+    that now spell another way to the same end.
 
     `obstacles` are what would break and cannot be repaired. They refuse a checked move.
     """
 
     splices: dict[DocumentId, list[Splice]] = field(default_factory=dict)
     contents: dict[DocumentId, bytes] = field(default_factory=dict)
+    rewrite: Rewrite | None = None
+    repointed: set[NodeId] = field(default_factory=set)
     count: int = 0
     cautions: list[Caution] = field(default_factory=list)
     obstacles: list[Caution] = field(default_factory=list)
@@ -35,3 +39,7 @@ class EntryMoving(Capability, ABC):
     @abstractmethod
     def repair_references(self, before: Program, after: Program, move: Relocation) -> Repairs:
         """Make each reference lead where it led. `after` has the new paths and settings, and the old code."""
+
+    def judge_loading(self, before: Program, after: Program, move: Relocation) -> tuple[list[Caution], list[Caution]]:
+        """What would go otherwise while the repaired program loads, and what might. A place alone changes nothing."""
+        return [], []

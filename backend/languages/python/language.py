@@ -3,6 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 
 from pando.backend.languages.interface import Binding, Program, Reach
@@ -14,10 +15,13 @@ from pando.backend.languages.python.semantics.diagnostics import diagnostics_of
 from pando.backend.languages.python.semantics.facts import facts_of
 from pando.backend.languages.python.semantics.reach import Dependants
 from pando.backend.languages.python.syntax.mentions import STRING_TOKENS, mentions_in
+from pando.backend.languages.python.syntax.padding import Padded
 from pando.backend.languages.python.syntax.reading import spelling
 from pando.backend.languages.python.syntax.scopes import scopes_of
+from pando.backend.languages.treesitter.description import Flaw
 from pando.backend.languages.treesitter.descriptions.python import DESCRIPTION
 from pando.backend.languages.treesitter.language import DescribedLanguage
+from pando.backend.languages.treesitter.tables import table_of
 from pando.backend.model.cache import Cache
 from pando.backend.model.facts import Declaration, Diagnostic, Facts
 from pando.backend.model.ids import DocumentId
@@ -52,6 +56,14 @@ class Python(DescribedLanguage):
                 if not isinstance(error, Refusal) or error.code.startswith("compiler"):
                     self._analyses = Cache(_ANALYSES)
                 raise
+
+    def flaws(self, source: Source) -> list[Flaw]:
+        if not source.missing:
+            return super().flaws(source)
+        padded = Padded.of(source)
+        whole = replace(source, text=padded.text, table=table_of(padded.text, self.description))
+        stored = padded.stored_offset
+        return [Flaw(stored(each.start), stored(each.end), each.message) for each in super().flaws(whole)]
 
     def names_among(self, tokens: Sequence[Node]) -> set[str]:
         strings = [token for token in tokens if token.kind in STRING_TOKENS and token.size == 1]

@@ -8,7 +8,7 @@ import numpy as np
 from pando.backend.languages.capabilities.placeholders import Placeholders
 from pando.backend.languages.interface import Unparsed
 from pando.backend.languages.typescript.syntax.padding import Padded
-from pando.backend.model.syntax import MISSING, VOCABULARY, Node, SyntaxTable
+from pando.backend.model.syntax import Node, SyntaxTable
 
 _IMPLICIT_ANY = (7005, 7006, 7008, 7010, 7011, 7019, 7022, 7023, 7031, 7034, 7053, 2347, 2683)
 _UNKNOWN = (2571, 18046, 2698)
@@ -25,20 +25,7 @@ class TypeScriptPlaceholders(Placeholders):
         table: SyntaxTable = self.language.parse([replace(text, text=padded.text)])[0]
         names = np.flatnonzero(padded.ends_placeholder(table.ends) & table.of_kind("Identifier"))
         of_types = (table.of_kind("TypeReference") & (table.sizes == 2))[table.parents[names]]
-        kinds, kept = table.kinds.copy(), np.ones(len(table), np.bool_)
-        kinds[np.where(of_types, table.parents[names], names)] = VOCABULARY.code(MISSING)
-        kept[names[of_types]] = False
-        rows, places = np.flatnonzero(kept), np.concatenate(([0], np.cumsum(kept)))
-        return SyntaxTable(
-            kinds=kinds[rows],
-            roles=table.roles[rows],
-            fields=table.fields[rows],
-            starts=padded.stored(table.starts[rows]).astype(np.int32),
-            ends=padded.stored(table.ends[rows]).astype(np.int32),
-            parents=np.where(rows > 0, places[table.parents[rows]], -1).astype(np.int32),
-            sizes=(places[rows + table.sizes[rows]] - places[rows]).astype(np.int32),
-            ids=table.ids[rows],
-        )
+        return padded.stored_table(table, np.where(of_types, table.parents[names], names), names[of_types])
 
     def consequences(self, missing: Node) -> frozenset[int]:
         is_base = missing.owner.owner.kind == "HeritageClause"

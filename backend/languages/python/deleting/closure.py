@@ -88,7 +88,7 @@ class Closure:
 
     def _shared(self, doomed: set[Variable]) -> Iterator[Blocker]:
         for use in self.uses:
-            targets = variables_among(self._component.targets(use))
+            targets = variables_among(self._analysis.meanings.of(use))
             if any(each.declarations and each not in doomed for each in targets):
                 yield Blocker("shared-reference", use.place(f"`{use.spelling}` here may also be another symbol"))
         for alias in (each for each in self.variables[1:] if any(one.kind == "alias" for one in each.declarations)):

@@ -56,7 +56,9 @@ class _Plan:
         closures = {symbol: _closure(analysis, symbol) for symbol in symbols}
         self._closures = list(filter(None, closures.values()))
         self._blockers = [
-            Blocker("not-deletable", symbol.declarations[0].node.place("A module is a file. Delete it with write-entry"))
+            Blocker(
+                "not-deletable", symbol.declarations[0].node.place("A module is a file. Delete it with write-entry")
+            )
             for symbol, closure in closures.items()
             if closure is None
         ]
@@ -109,7 +111,9 @@ class _Plan:
                 self._blockers.append(Blocker("shifts-others", place))
                 continue
             family = Family(self._analysis, variable, variable.declarations[0].name)
-            rewriting = Rewriting(self._analysis, family, Change(function, old, _without(old, nodes), {}), self._changes)
+            rewriting = Rewriting(
+                self._analysis, family, Change(function, old, _without(old, nodes), {}), self._changes
+            )
             for each in rewriting.obstacles:
                 code = "side-effect" if "an effect" in each.place.message else "shifts-others"
                 self._blockers.append(Blocker(code if each.code == "unsafe-invocation" else each.code, each.place))

@@ -69,7 +69,9 @@ class Pruning:
             changes.drop(token.owner)
         elif owner.kind in ("global_statement", "nonlocal_statement"):
             self._listed_name(node)
-        elif owner.kind == "delete_statement" or (owner.kind == "expression_list" and owner.owner.kind == "delete_statement"):
+        elif owner.kind == "delete_statement" or (
+            owner.kind == "expression_list" and owner.owner.kind == "delete_statement"
+        ):
             self._lose(node)
             is_last = owner.kind == "delete_statement" or changes.values(owner.children[0]) == [node]
             changes.drop(next(e for e in node.ancestors() if e.kind == "delete_statement") if is_last else node)

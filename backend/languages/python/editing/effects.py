@@ -35,7 +35,24 @@ _CONSUMERS = re.compile(
     r"|collections\.(?:deque|Counter|OrderedDict)|functools\.reduce|math\.(?:fsum|prod)"
 )
 _LOUD = ("builtins.print", "builtins.input", "builtins.next", "builtins.exec", "builtins.setattr", "builtins.open")
-_CHANGERS = frozenset("append extend insert add update pop popleft popitem remove discard clear setdefault".split())
+_CHANGERS = (
+    *(
+        "append",
+        "extend",
+        "insert",
+        "add",
+        "update",
+        "pop",
+    ),
+    *(
+        "popleft",
+        "popitem",
+        "remove",
+        "discard",
+        "clear",
+        "setdefault",
+    ),
+)
 _DISPLAYS = ("list", "tuple", "set", "dictionary", "string", "list_comprehension", "set_comprehension")
 _ACCESSORS = ("setter", "getter", "deleter")
 

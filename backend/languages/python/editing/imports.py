@@ -15,6 +15,7 @@ from pando.backend.languages.python.editing.modules import (
     split_name,
 )
 from pando.backend.languages.python.editing.timing import is_for_typing, is_typing_guard, statements_of
+from pando.backend.languages.python.project.modules import Module
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.syntax.mentions import (
     STRING_TOKENS,
@@ -26,7 +27,6 @@ from pando.backend.languages.python.syntax.mentions import (
 from pando.backend.languages.python.syntax.reading import is_docstring, spelling
 from pando.backend.languages.python.syntax.scopes import Variable, declaration_named_by, scopes_of
 from pando.backend.model.facts import Declaration
-from pando.backend.languages.python.project.modules import Module
 from pando.backend.model.syntax import Node, Source
 
 

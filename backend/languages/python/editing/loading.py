@@ -179,7 +179,7 @@ def _misread(then: _Run, now: _Run) -> Iterator[Node]:
 def _histories(run: _Run) -> dict[int, dict[int, int]]:
     """For each statement, how often each value that it reads has been bound or acted on before."""
     counts: dict[int, int] = {}
-    found = {}
+    found: dict[int, dict[int, int]] = {}
     for step in run.steps:
         found[step.statement.id] = {each: counts.get(each, 0) for each in step.values}
         for each in step.binds | (step.values if step.effect is Effect.CERTAIN else set()):

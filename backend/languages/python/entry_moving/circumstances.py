@@ -24,7 +24,9 @@ def check_circumstances(shift: Shift) -> None:
         _own_place(shift, source)
         if (twin := shift.old.modules.twin(old)) and not shift.move.takes(twin.path):
             shift.warn(source.root, f"{twin.path} describes the same module, and stays behind", "companion-left")
-        if is_test_file(source.path) != is_test_file(entry.path) or (old.name == "conftest.py") != (entry.name == "conftest.py"):
+        if is_test_file(source.path) != is_test_file(entry.path) or (old.name == "conftest.py") != (
+            entry.name == "conftest.py"
+        ):
             shift.warn(source.root, f"A test runner treats {entry.name} otherwise than {old.name}", "file-mismatch")
         module = shift.new.modules.of(entry)
         folder, name = posixpath.split(stem_of(module))

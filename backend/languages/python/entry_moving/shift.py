@@ -50,7 +50,7 @@ class Shift:
         if path == source.path and not self.is_moved(module):
             name = written if self.new.modules.find(written, path) == successor else None
         else:
-            name = successor and self._respelled(module, successor, written, path)
+            name = self._respelled(module, successor, written, path) if successor else None
         if not name:
             self.obstruct(at, f"No import could reach what `{written}` stands for")
         return name or written
@@ -58,7 +58,9 @@ class Shift:
     def _respelled(self, module: Module, successor: Module, written: str, path: str) -> str | None:
         if written.startswith("."):
             # Between files that move together, the way is the same.
-            is_inside = self.move.takes(module.place) and is_within(path, self.move.new) and self.move.old != module.place
+            is_inside = (
+                self.move.takes(module.place) and is_within(path, self.move.new) and self.move.old != module.place
+            )
             if is_inside and self.new.modules.find(written, path) == successor:
                 return written
             return name_for(self.new, successor, path, relative=True)

@@ -26,6 +26,7 @@ _PATH_SETTING = re.compile(
 )
 _QUOTED = re.compile(rb'"([^"\n]+)"')
 _ENTRY_POINT = re.compile(rb"""(?:=\s*["']?|["'])([\w.]+)(?=:[\w.]+)""")
+_SUFFIXES = (".py", ".pyi", ".txt", ".md", ".rst", ".json", ".toml", ".yaml", ".yml", ".html", ".log", ".csv", ".db")
 _MOST_PER_FILE = 5
 
 
@@ -89,10 +90,14 @@ def _dotted_string(shift: Shift, string: Node, text: str, is_loaded: bool) -> No
 
     if (new := _DOTTED.sub(respell, text)) != text:
         shift.changes.respell(string, string.code.replace(text.encode(), new.encode(), 1))
+        shift.repairs.repointed.add(string.id)
         shift.repairs.count += 1
-    elif "." in text and _DOTTED.fullmatch(text) and not text.endswith(".py") and not mentions:
-        if _renamed(shift, text, string.source.path):
-            shift.obstruct(string, f"{string.preview} may be the name by which a module that moves is imported")
+    elif "." in text and _is_dotted_name(text) and not mentions and _renamed(shift, text, string.source.path):
+        shift.obstruct(string, f"{string.preview} may be the name by which a module that moves is imported")
+
+
+def _is_dotted_name(text: str) -> bool:
+    return bool(_DOTTED.fullmatch(text)) and not text.endswith(_SUFFIXES)
 
 
 def _listed_submodule(shift: Shift, string: Node, name: str) -> None:
@@ -105,7 +110,7 @@ def _listed_submodule(shift: Shift, string: Node, name: str) -> None:
 
 
 def follow_settings(shift: Shift) -> None:
-    """Entry points are respelled. Any other dotted name of a moved module, in a file that is not Python, is reported."""
+    """Entry points are respelled. Any other name of a moved module, outside Python, is reported."""
     after, names = shift.new.program, {posixpath.basename(stem_of(shift.old.modules.of(e))) for e in shift.moved}
     needles = [each.encode(errors="replace") for each in (*names, posixpath.basename(shift.move.old))]
     for old in shift.old.program.manifest:
@@ -128,6 +133,6 @@ def follow_settings(shift: Shift) -> None:
             Caution("path-mention", Place(entry.path, number, f"This still names `{name}`, and was left as it is"))
             for number, line in lines
             for name in _DOTTED.findall(line)
-            if ("." in name or f"-m {name}" in line) and not name.endswith(".py") and _renamed(shift, name, old.path)
+            if ("." in name or f"-m {name}" in line) and _is_dotted_name(name) and _renamed(shift, name, old.path)
         )
         shift.repairs.cautions += islice(left, _MOST_PER_FILE)

@@ -38,9 +38,9 @@ def disturbance(effects: Effects, old: Sequence[Node], new: Sequence[Node]) -> s
         if each not in kept and effects.of(each):
             return f"`{each.preview}` may have an effect, and would be dropped"
     for one, other in combinations(kept, 2):
-        if old.index(one) > old.index(other) and not (is_constant(value_of(one)) or is_constant(value_of(other))):
-            if effects.of(one) or effects.of(other):
-                return f"`{one.preview}` would run before `{other.preview}`, and one of them may have an effect"
+        trade = old.index(one) > old.index(other) and not (is_constant(value_of(one)) or is_constant(value_of(other)))
+        if trade and (effects.of(one) or effects.of(other)):
+            return f"`{one.preview}` would run before `{other.preview}`, and one of them may have an effect"
     return None
 
 

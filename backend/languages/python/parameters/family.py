@@ -26,13 +26,41 @@ from pando.backend.model.refusal import Caution
 from pando.backend.model.syntax import Node
 
 # They pass the arguments on as they come.
-_TRANSPARENT = frozenset(
-    "staticmethod classmethod abstractmethod overload override final cache lru_cache contextmanager "
-    "asynccontextmanager deprecated no_type_check".split()
+_TRANSPARENT = (
+    *(
+        "staticmethod",
+        "classmethod",
+        "abstractmethod",
+        "overload",
+        "override",
+        "final",
+    ),
+    *(
+        "cache",
+        "lru_cache",
+        "contextmanager",
+        "asynccontextmanager",
+        "deprecated",
+        "no_type_check",
+    ),
 )
-_ONLY_LOOK = frozenset("isinstance issubclass super raises warns callable cast TypeVar suppress".split())
+_ONLY_LOOK = (
+    *(
+        "isinstance",
+        "issubclass",
+        "super",
+        "raises",
+        "warns",
+        "callable",
+    ),
+    *(
+        "cast",
+        "TypeVar",
+        "suppress",
+    ),
+)
 _HOLDS_TYPES = ("type", "except_clause", "class_pattern", "delete_statement", "global_statement", "nonlocal_statement")
-_INERT_ATTRIBUTES = frozenset("__name__ __qualname__ __doc__ __module__ cache_clear cache_info".split())
+_INERT_ATTRIBUTES = ("__name__", "__qualname__", "__doc__", "__module__", "cache_clear", "cache_info")
 
 
 @dataclass(frozen=True)
@@ -69,7 +97,7 @@ class Family:
         aliased = [] if component.is_local else analysis.references(component.variables, name)
         for mention in dict.fromkeys([*component.held, *aliased]):
             if not analysis.meanings.declared(mention):
-                ends = variables_among(analysis.names.ends(component.targets(mention)))
+                ends = variables_among(analysis.names.ends(analysis.meanings.of(mention)))
                 own = [e for one in ends for each in one.declarations if (e := function_of(each.node))]
                 function = next(iter(reversed(own or self.functions[:1])))
                 self._use(mention, function, self._receivers_passed(mention, function))
@@ -178,7 +206,7 @@ class Family:
 
 
 def _is_looked_up(string: Node) -> bool:
-    return string.role == "argument" and callee_name(string.owner) not in ("hasattr", "cast") or b":" in string.code
+    return (string.role == "argument" and callee_name(string.owner) not in ("hasattr", "cast")) or b":" in string.code
 
 
 def _constant_for(used: Node) -> Variable | None:

@@ -17,7 +17,9 @@ def forwarding_calls(function: Node) -> list[Node]:
     splats = {each.owner for each in uses if each.owner.kind in ("list_splat", "dictionary_splat")}
     for call in calls:
         given = call.listed("arguments")
-        is_whole = len(given) >= 2 and set(given[-2:]) <= splats and all(e.code in (b"self", b"cls") for e in given[:-2])
+        is_whole = (
+            len(given) >= 2 and set(given[-2:]) <= splats and all(e.code in (b"self", b"cls") for e in given[:-2])
+        )
         if not is_whole:
             return []
     return calls if len(uses) == 2 * len(calls) else []

@@ -23,7 +23,7 @@ from pando.backend.model.text import clip, counted
 _HINTS = {
     "external-symbol": "Keep the signature, or add only parameters that have a default.",
     "incomplete-coverage": "Change that place first, or in the same transaction.",
-    "unsafe-invocation": "Turn each into a plain call, or put its argument in a variable first; then repeat the change.",
+    "unsafe-invocation": "Turn each into a plain call, or put its argument in a variable first; then try again.",
 }
 _NO_ARGUMENTS = ("keyword_argument", "list_splat", "dictionary_splat")
 
@@ -123,6 +123,8 @@ def _only(code: str, role: str) -> Node | None:
 
 def _require_values(change: Change) -> None:
     for each in change.new.parameters:
-        if is_draft(each.node) and not (stars_of(each.node) or each.node.child("value") or each.node in change.arguments):
+        if is_draft(each.node) and not (
+            stars_of(each.node) or each.node.child("value") or each.node in change.arguments
+        ):
             message = f"`{each.node.preview}` is required, and the calls have no value for it."
             raise _invalid(message, "Give an invocationArgument, or give the parameter a default.")

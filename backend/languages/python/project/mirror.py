@@ -11,6 +11,7 @@ from pathlib import Path
 from pando.backend.languages.interface import Program
 from pando.backend.languages.lsp.client import FileChange
 from pando.backend.languages.python.project.layout import Layout, Settings
+from pando.backend.languages.python.syntax.padding import Padded
 from pando.backend.model.manifest import folders_of
 
 _PREFIX = f"pando-python-{os.getuid()}-"
@@ -54,7 +55,9 @@ class Mirror:
                     if not holder.is_dir():
                         holder.mkdir()
                         changes[holder] = FileChange.CREATED
-                path.write_bytes(program.content(layout.files[place]))
+                entry = layout.files[place]
+                is_whole = entry not in program.incomplete
+                path.write_bytes(program.content(entry) if is_whole else Padded.of(program.source(entry)).text)
                 # ty knows a change by the file's time, and the disk's clock may not have ticked.
                 self._clock += 2_000_000_000
                 os.utime(path, ns=(self._clock, self._clock))

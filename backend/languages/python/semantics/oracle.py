@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
@@ -11,10 +11,12 @@ from typing import TypeVar
 from pando.backend.languages.interface import Program
 from pando.backend.languages.lsp.client import Client, Location, Problem
 from pando.backend.languages.lsp.positions import Positions
+from pando.backend.languages.padding import PLACEHOLDER_NAME
 from pando.backend.languages.python.project.layout import Layout
 from pando.backend.languages.python.project.server import Server
 from pando.backend.languages.python.semantics.targets import External, Target
 from pando.backend.languages.python.syntax.mentions import Mention
+from pando.backend.languages.python.syntax.padding import Padded
 from pando.backend.languages.python.syntax.reading import last_name, spelling
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
 from pando.backend.model.syntax import Node, Source
@@ -68,7 +70,8 @@ class Oracle:
             return Type((), True)
         if token not in self._types:
             found = self._located("typeDefinition", token.source, [token.start])[0]
-            said = self._about(token.source, lambda client, path, _: client.hovers(path, [token.start]))[0]
+            at = token.source.derived(Padded.of).padded_offset(token.start)
+            said = self._about(token.source, lambda client, path, _: client.hovers(path, [at]))[0]
             said, count = said.partition("\n")[0].partition("(\n")[0], 1
             while count:
                 said, count = _BRACKETED.subn("", said)
@@ -87,7 +90,8 @@ class Oracle:
         def question(client: Client, root: Path) -> list[list[Problem]]:
             return client.problems([self._open(client, root, source) for source in sources])
 
-        return self._server.ask(self._program, self._layout, question) if sources else []
+        found = self._server.ask(self._program, self._layout, question) if sources else []
+        return [_stored(source, some) if source.missing else some for source, some in zip(sources, found, strict=True)]
 
     def _probe(self, parts: list[str], name: str) -> bool:
         """Any of the dots may be the one between the module and what is in it."""
@@ -111,13 +115,14 @@ class Oracle:
         """Tokens of the project, and locations outside it."""
 
         def question(client: Client, path: Path, root: Path) -> list[list[Node | Location]]:
-            positions, answers = self._homes, client.locations(method, path, offsets)
+            padded = list(map(source.derived(Padded.of).padded_offset, offsets))
+            positions, answers = self._homes, client.locations(method, path, padded)
             for name in {each.path for found in answers for each in found} - positions.keys():
                 entry = self._layout.files.get(name.removeprefix(f"{root}/"))
                 home = self._program.source(entry) if entry and entry.language == "python" else None
-                positions[name] = (home, Positions(home.text, client.encoding)) if home else None
+                positions[name] = (home, Positions(home.derived(Padded.of).text, client.encoding)) if home else None
             return [
-                [at[0].token_at(each.offset_in(at[1])) if (at := positions[each.path]) else each for each in found]
+                [_token_at(at[0], each.offset_in(at[1])) if (at := positions[each.path]) else each for each in found]
                 for found in answers
             ]
 
@@ -131,8 +136,19 @@ class Oracle:
 
     def _open(self, client: Client, root: Path, source: Source) -> Path:
         path = root / self._layout.place_of(source.path)
-        client.open(path, "python", source.text)
+        client.open(path, "python", source.derived(Padded.of).text)
         return path
+
+
+def _token_at(source: Source, padded_offset: int) -> Node:
+    return source.token_at(source.derived(Padded.of).stored_offset(padded_offset))
+
+
+def _stored(source: Source, problems: list[Problem]) -> list[Problem]:
+    """At the stored offsets, and without those of the placeholders themselves."""
+    stored = source.derived(Padded.of).stored_offset
+    real = (each for each in problems if PLACEHOLDER_NAME not in each.message)
+    return [replace(each, start=stored(each.start), end=stored(each.end)) for each in real]
 
 
 def _target(found: Node | Location, mention: Mention) -> Target | None:

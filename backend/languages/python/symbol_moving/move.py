@@ -45,7 +45,12 @@ class Move:
         if model:
             name = name_like(self.analysis, module, importer, model, writer or importer)
         else:
-            name = name_for(self.analysis, module, importer.path, roots=[importer.path.rpartition("/")[0]] * (not self._is_in_package(importer)))
+            name = name_for(
+                self.analysis,
+                module,
+                importer.path,
+                roots=[importer.path.rpartition("/")[0]] * (not self._is_in_package(importer)),
+            )
         if name is None:
             place = importer.place(0, f"No import here can reach {module.place}")
             hint = "Choose a file that can be imported: each part of its path must be an identifier."
@@ -64,9 +69,9 @@ class Move:
         first = self.variable.declarations[0].node
         if self.name in _OF_THE_MODULE:
             raise not_movable(first, f"`{self.name}` belongs to its module")
-        for each in (self.source, self.target):
-            if self.analysis.modules.twin(self.analysis.program.manifest.entries[each.document_id]):
-                raise not_movable(each.root, "A stub describes this module, and would no longer match it")
+        for source in (self.source, self.target):
+            if self.analysis.modules.twin(self.analysis.program.manifest.entries[source.document_id]):
+                raise not_movable(source.root, "A stub describes this module, and would no longer match it")
         statements, code = statements_of(self.source).values, list[Node]()
         for index, statement in enumerate(statements):
             follows = index and code[-1:] == [statements[index - 1]] and code[-1].kind == "expression_statement"
@@ -83,7 +88,10 @@ class Move:
         if statement.kind in (*DEFINITIONS, "type_alias_statement"):
             return any(each.node == statement for each in self.variable.declarations)
         assignment = statement.children[0]
-        if assignment.kind not in ("assignment", "augmented_assignment") or assignment.children[-1].kind == "assignment":
+        if (
+            assignment.kind not in ("assignment", "augmented_assignment")
+            or assignment.children[-1].kind == "assignment"
+        ):
             return False
         left = assignment.children[0]
         is_defined = self.variable.declarations[0].node.kind in DEFINITIONS

@@ -31,7 +31,7 @@ _OF_THE_FILE = ("__name__", "__file__", "__package__", "__spec__", "__loader__",
 
 
 class Needs:
-    """`local` are the target's own variables that the code uses, and `borrows` whether it uses any of the old file's."""
+    """`local` are the target's own variables that the code uses, and `borrows` whether it uses the old file's."""
 
     def __init__(self, move: Move, *, source_imports_target: bool) -> None:
         self._move, self._analysis = move, move.analysis

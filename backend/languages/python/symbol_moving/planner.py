@@ -44,7 +44,9 @@ def _admit(move: Move) -> None:
     analysis, name, first, target = move.analysis, move.name, move.code[0], move.target
     for place in rebindings(analysis, move.variable):
         move.obstacles.append(Caution("shared-variable", place))
-    for mention in (each for each in mentions_of(target, name) if each.role == "name" or analysis.meanings.declared(each)):
+    for mention in (
+        each for each in mentions_of(target, name) if each.role == "name" or analysis.meanings.declared(each)
+    ):
         declared = analysis.meanings.declared(mention)
         found = [declared] if declared else analysis.meanings.of(mention)
         is_global = not found or any(not isinstance(each, Variable) or each.is_global for each in found)
@@ -52,8 +54,12 @@ def _admit(move: Move) -> None:
             move.obstruct("name-clash", mention.token, f"`{name}` already means something else in {target.path}")
     if analysis.modules.submodule(move.new_module, name, target.path):
         move.obstruct("name-clash", target.root, f"`{name}` is a submodule of this package")
-    if is_fixture(first) and not (target.path.endswith("conftest.py") and move.source.path.startswith(target.path[:-11])):
-        move.obstruct("file-mismatch", first, f"The tests that see the fixture `{name}` may not see it in {target.path}")
+    if is_fixture(first) and not (
+        target.path.endswith("conftest.py") and move.source.path.startswith(target.path[:-11])
+    ):
+        move.obstruct(
+            "file-mismatch", first, f"The tests that see the fixture `{name}` may not see it in {target.path}"
+        )
     elif is_collected(first, name) and not is_test_file(target.path):
         move.obstruct("file-mismatch", first, f"`{name}` would no longer be run as a test")
     for each in escapes_of(analysis, Variable(target.root, name)):

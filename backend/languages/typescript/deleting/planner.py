@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from pando.backend.languages.capabilities.deleting import Deleting, Deletion
+from pando.backend.languages.coupling import coupled
 from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.deleting.changes import Changes
@@ -33,19 +34,8 @@ def _closure(session: Session, symbols: Sequence[Symbol]) -> Closure:
 
 
 def _components(session: Session, symbols: Sequence[Symbol]) -> list[list[Symbol]]:
-    """Two symbols are coupled if they share a declaration or a use, or if one is declared or used within the other."""
-    closures = [_closure(session, [symbol]) for symbol in symbols]
-    claimants: dict[Node, set[int]] = {}
-    for index, closure in enumerate(closures):
-        for node in (*closure.declarations, *closure.uses):
-            claimants.setdefault(node, set()).add(index)
-    groups = [{index} for index in range(len(symbols))]
-    for node, own in claimants.items():
-        coupled = own.union(*(claimants.get(each, ()) for each in node.ancestors()))
-        merged = set[int]().union(*(groups[index] for index in coupled)) if len(coupled) > 1 else set()
-        for index in merged:
-            groups[index] = merged
-    return [[symbols[each] for each in sorted(group)] for index, group in enumerate(groups) if index == min(group)]
+    closures = (_closure(session, [symbol]) for symbol in symbols)
+    return coupled(symbols, [(*each.declarations, *each.uses) for each in closures])
 
 
 def _plan(session: Session, symbols: Sequence[Symbol], checked: bool) -> Deletion:

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from pando.backend.languages.padding import PLACEHOLDER_NAME
 from pando.backend.languages.typescript.compiler.paths import is_code, is_json
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.semantics.settings_errors import option_errors, strict_json_errors
-from pando.backend.languages.typescript.syntax.padding import PLACEHOLDER_NAME, Padded
+from pando.backend.languages.typescript.syntax.padding import Padded
 from pando.backend.languages.typescript.syntax.raw_tree import byte_offsets
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.manifest import Entry
