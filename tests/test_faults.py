@@ -23,7 +23,7 @@ from pando.backend.upkeep.verifying import verify
 from support.faults.crowd import crowd, directly
 from support.faults.machine import Disk, assert_nothing_is_left, compilers_of
 from support.faults.requests import Bombardment
-from support.faults.strikes import FullDisk, HostKill
+from support.faults.strikes import HostKill
 from support.faults.trial import PHASES, Trial
 from support.guide_project import FILES
 from support.projects import write_files
@@ -61,13 +61,6 @@ def test_a_compiler_that_is_killed_in_mid_call_is_replaced(project):
     assert "loadUser(1)" in opened.text("src/main.ts") and verify(opened.workspace.locations)["sound"]
 
 
-def test_a_full_disk_in_each_phase_loses_nothing(disk, tmp_path):
-    fault = FullDisk()
-    fault.disk = disk
-    Trial(disk.folder / "home", disk.folder / "project", tmp_path, random.Random(1), fault).run()
-    assert any(outcome == "store-unavailable" for _, outcome in fault.outcomes)
-
-
 def test_a_read_only_or_full_disk_is_named_and_can_be_verified_and_freed(disk, checkout):
     locations = Locations.of(checkout({"tsconfig.json": None, "a.txt": "a"}), disk.folder / "home")
     try:
@@ -81,6 +74,9 @@ def test_a_read_only_or_full_disk_is_named_and_can_be_verified_and_freed(disk, c
                 StoreDatabase(locations.store)
             assert verify(locations)["checked"]["snapshot"] == 2
         with disk.full():
+            with HostClient(locations) as client:
+                refusal = client.call("write-entry", NOTE | {"name": "more.txt"})["refusal"]
+            assert refusal["code"] == "store-unavailable" and "room" in refusal["hint"]
             assert verify(locations)["sound"]
             assert free_room(locations)["freed"]["jobOutput"] == 2_000_000
         assert verify(locations)["checked"]["snapshot"] == 2

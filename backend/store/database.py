@@ -120,11 +120,19 @@ def _cure(error: sqlite3.DatabaseError) -> str:
     return "Try again." if code == sqlite3.SQLITE_BUSY else DAMAGE_HINT
 
 
+def has_log(path: Path) -> bool:
+    """An empty one is what a failed opening leaves on a full disk."""
+    try:
+        return path.with_name(f"{path.name}-wal").stat().st_size > 0
+    except FileNotFoundError:
+        return False
+
+
 def refuse_newer_format(path: Path) -> None:
     if not path.exists():
         return
     # Without a log the file alone is the truth, and `immutable` reads it without creating anything beside it.
-    mode = "mode=ro" if path.with_name(path.name + "-wal").exists() else "immutable=1"
+    mode = "mode=ro" if has_log(path) else "immutable=1"
     with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True)) as connection:
         found = connection.execute("PRAGMA user_version").fetchone()[0]
     if found > FORMAT_VERSION:

@@ -6,7 +6,7 @@ import sqlite3
 from pathlib import Path
 
 from pando.backend.model.limits import MIB
-from pando.backend.store.database import StoreDatabase, refuse_newer_format
+from pando.backend.store.database import StoreDatabase, has_log, refuse_newer_format
 
 
 class ReadOnlyDatabase(StoreDatabase):
@@ -15,7 +15,7 @@ class ReadOnlyDatabase(StoreDatabase):
     def _open(self) -> None:
         refuse_newer_format(self.path)
         # Reading beside a writer takes the log and its index, which cannot be made where nothing can be written.
-        is_live = self.path.with_name(f"{self.path.name}-wal").exists() or _can_be_written(self.path)
+        is_live = has_log(self.path) or _can_be_written(self.path)
         address = f"{self.path.absolute().as_uri()}?{'mode=ro' if is_live else 'immutable=1'}"
         self._connection = sqlite3.connect(address, uri=True, isolation_level=None)
         self._connection.text_factory = lambda data: data.decode(errors="replace")

@@ -11,7 +11,7 @@ from pando.backend.model.manifest import Delta, Entry, Manifest
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.pano.database import board_file
 from pando.backend.program.locations import Locations, require_workspace
-from pando.backend.store.database import StoreDatabase
+from pando.backend.store.database import DAMAGE_HINT, StoreDatabase
 from pando.backend.store.packing import decompress, unpack, unpack_delta, unpack_facts, unpack_manifest
 from pando.backend.store.reading import ReadOnlyDatabase
 from pando.backend.upkeep.findings import Findings
@@ -40,7 +40,8 @@ def verify(locations: Locations) -> Json:
             _check_file(database, findings, "The store")
             _check_store(database, findings)
     except Refusal as refusal:
-        if refusal.code != "store-unavailable":
+        # A disk that keeps the store from opening is no damage.
+        if refusal.hint != DAMAGE_HINT:
             raise
         findings.add("sqlite", refusal.message)
     if (board := board_file(locations.home)).exists():
