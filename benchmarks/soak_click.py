@@ -96,6 +96,8 @@ class Soak:
             outcome, said = "applied", " ".join([f"{result['occurrenceCount']} places", *warned])
         what = f"{symbol.kind} {symbol.name} ({symbol.source.path})"
         print(f"{time.perf_counter() - started:5.1f} s  {what}: {outcome}: {said}", flush=True)
+        if refusal and refusal["code"] in ("internal-error", "compiler-failed", "compiler-unavailable"):
+            sys.exit("A rename crashed.")
         self.outcomes[group, outcome] += 1
         return outcome == "applied"
 
@@ -129,8 +131,6 @@ def _faults(soak: Soak, wanted: int, before: Path, after: Path) -> Iterator[str]
         print(f"{group.capitalize()}: {', '.join(f'{count} {outcome}' for outcome, count in counts)}", flush=True)
     if sum(count for (_, outcome), count in soak.outcomes.items() if outcome == "applied") < wanted:
         yield "Too few renames could be applied"
-    if any("internal-error" in outcome or "compiler-" in outcome for _, outcome in soak.outcomes):
-        yield "Some renames crashed"
     then, now = _test_results(before), _test_results(after)
     print(f"Tests passed: {_passed(then)} of {then.total()} before, {_passed(now)} of {now.total()} after")
     yield from (f"Test changed: {name} is now {outcome}" for name, outcome in now - then)

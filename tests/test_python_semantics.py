@@ -106,6 +106,14 @@ def test_edits_are_checked_in_the_files_that_they_reach(python_project):
     assert refusal("class_definition", "class Cart", "after", narrowed) == ("new-diagnostics", "main.py")
 
 
+def test_a_missing_import_can_be_added(python_project):
+    project = python_project({**SHOP, "main.py": "print(alone(), os.sep)\n"})
+
+    receipt = insert(project, "main.py", "expression_statement", "print", "before", "import os\nfrom other import alone")
+
+    assert (receipt["status"], errors(project)) == ("applied", [])
+
+
 def test_deleting_a_module_is_refused_while_a_guarded_import_needs_it(python_project):
     project = python_project({"fast.py": "", "spare.py": "", "main.py": "import fast  # type: ignore\n"})
 

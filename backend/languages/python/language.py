@@ -83,11 +83,11 @@ class Python(DescribedLanguage):
             return facts_of(analysis, program, source)
 
     def diagnostics(self, program: Program, entries: Sequence[Entry]) -> list[Diagnostic]:
-        sources = program.sources([entry for entry in entries if entry.language in self.names])
-        if not sources:
+        own = [entry for entry in entries if entry.language in self.names]
+        if not own:
             return []
         with self.analysing(program) as analysis:
-            return diagnostics_of(analysis, sources)
+            return diagnostics_of(analysis, own)
 
     def bindings(self, program: Program, names: Mapping[DocumentId, Collection[str]]) -> dict[int, Binding]:
         entries = filter(None, map(program.manifest.entries.get, names))

@@ -10,7 +10,7 @@ from pando.backend.languages.python.renaming.conventions import is_field, opaque
 from pando.backend.languages.python.renaming.findings import Finding
 from pando.backend.languages.python.renaming.fixtures import is_filled_by_pytest
 from pando.backend.languages.python.renaming.receivers import is_partly_unknown
-from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS, COPIERS, callee_of, is_external
+from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS, COPIERS, callee_of, copied_by, is_external
 from pando.backend.languages.python.semantics.targets import ClassValue, External, Target, variables_among
 from pando.backend.languages.python.syntax.mentions import Mention, statement_of
 from pando.backend.languages.python.syntax.reading import (
@@ -21,7 +21,6 @@ from pando.backend.languages.python.syntax.reading import (
     last_name,
     literal,
     named_expression,
-    positional,
     stars_of,
 )
 from pando.backend.model.syntax import Node
@@ -106,7 +105,7 @@ class _Callables:
         return callee_name(call) in names and not analysis.meanings.ends(callee)
 
     def _may_copy(self, call: Node) -> bool:
-        copied = next(iter(call.children[0].children if callee_name(call) == "_replace" else positional(call)), None)
+        copied = copied_by(call)
         found = self._analysis.values.type_of(copied) if copied else None
         return found is not None and (found.vague or any(each in self.classes for each in found.classes))
 

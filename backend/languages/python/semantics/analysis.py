@@ -1,7 +1,7 @@
 """All that is known about one program's Python."""
 
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator
+from unicodedata import normalize
 
 from pando.backend.languages.interface import Program
 from pando.backend.languages.python.project.layout import Layout
@@ -31,12 +31,13 @@ class Analysis:
         self.values = Values(self.names, self.oracle)
         self.meanings = Meanings(self.names, self.values, self.oracle, self._has_typed_dictionaries)
         self.entries = [entry for entry in program.manifest.managed if entry.language == "python"]
+        self._texts: dict[int, bytes] = {}
         self._mentions: dict[str, list[Mention]] = {}
 
     def spelling(self, names: Collection[str], among: Iterable[Entry] | None = None) -> list[Source]:
         """The sources whose text has any of these names."""
-        entries = self.entries if among is None else among
-        return self.program.sources([each for each in entries if _may_spell(self.program.content(each), names)])
+        entries, spellings = self.entries if among is None else among, [name.encode(errors="replace") for name in names]
+        return self.program.sources([e for e in entries if any(each in self._searchable(e) for each in spellings)])
 
     def mentions(self, name: str) -> list[Mention]:
         """Wherever the program spells it."""
@@ -71,7 +72,7 @@ class Analysis:
         return found
 
     def _has_typed_dictionaries(self) -> bool:
-        return any(b"TypedDict" in self.program.content(entry) for entry in self.entries)
+        return any(b"TypedDict" in self._searchable(entry) for entry in self.entries)
 
     def _heirs(self, class_node: Node) -> Iterator[Node]:
         variables = [each] if (each := self.variable_of(class_node)) else []
@@ -85,11 +86,9 @@ class Analysis:
                     if other and other not in variables and ClassValue(class_node) in self.values.held_by([other]):
                         variables.append(other)
 
-
-def _may_spell(content: bytes, names: Collection[str]) -> bool:
-    if any(name.encode(errors="replace") in content for name in names):
-        return True
-    if content.isascii():
-        return False
-    normalised = unicodedata.normalize("NFKC", content.decode())
-    return any(name in normalised for name in names)
+    def _searchable(self, entry: Entry) -> bytes:
+        """The text, with its identifiers as the interpreter reads them."""
+        if entry.document_id not in self._texts:
+            text = self.program.content(entry)
+            self._texts[entry.document_id] = text if text.isascii() else normalize("NFKC", text.decode()).encode()
+        return self._texts[entry.document_id]

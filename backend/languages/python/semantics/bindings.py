@@ -6,6 +6,7 @@ from pando.backend.languages.interface import Binding
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import Target, keys_of, variables_among
 from pando.backend.languages.python.syntax.mentions import Mention, mentions_of
+from pando.backend.languages.python.syntax.scopes import declaration_named_by
 from pando.backend.model.ids import DocumentId
 
 
@@ -24,6 +25,7 @@ def bindings_of(analysis: Analysis, names: Mapping[DocumentId, Collection[str]])
 
 
 def _ties(analysis: Analysis, mention: Mention) -> list[Target]:
+    """Imports are followed one step, so that one can be added for a name that had none. Each step has its own token."""
     declared = analysis.meanings.declared(mention)
     ties = [declared] if declared else list(analysis.meanings.of(mention))
     for variable in variables_among(ties):
@@ -32,4 +34,5 @@ def _ties(analysis: Analysis, mention: Mention) -> list[Target]:
             ties += analysis.values.inherited(variable)
     if declared and declared.is_global:
         ties += analysis.names.starred(declared.name, declared.source)
-    return analysis.names.chain(ties)
+    declaration = declaration_named_by(mention.token) if declared else None
+    return [*ties, *(analysis.names.imported(declaration) if declaration else ())]

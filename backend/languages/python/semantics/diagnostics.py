@@ -1,24 +1,30 @@
 """ty's findings, and the one fault that it lets pass although an edit can easily make it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pando.backend.languages.lsp.client import Problem
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.syntax.reading import DEFINITIONS, decorator_names
 from pando.backend.model.facts import Diagnostic
+from pando.backend.model.manifest import Entry
 from pando.backend.model.syntax import Source
 
+_DEFINED = re.compile(rb"(?:def|class)[ \t]+([\w\x80-\xff]+)")
 _NOTES = re.compile(r"\n\s*\n.*|\n(?:info|help):.*", re.S)
 
 
-def diagnostics_of(analysis: Analysis, sources: list[Source]) -> list[Diagnostic]:
-    return [
-        _located(source, problem)
-        for source, problems in zip(sources, analysis.oracle.problems(sources), strict=True)
-        for problem in sorted([*problems, *source.derived(_redefinitions)], key=lambda each: (each.start, each.code))
-        if problem.severity in ("error", "warning")
-    ]
+def diagnostics_of(analysis: Analysis, entries: Sequence[Entry]) -> list[Diagnostic]:
+    """A file is parsed only if it may have any."""
+    found = []
+    for entry, reported in zip(entries, analysis.oracle.problems(entries), strict=True):
+        problems = [each for each in reported if each.severity in ("error", "warning")]
+        defined = _DEFINED.findall(analysis.program.content(entry))
+        if problems or len(set(defined)) < len(defined):
+            source = analysis.program.source(entry)
+            problems += source.derived(_redefinitions)
+            found += [_located(source, each) for each in sorted(problems, key=lambda each: (each.start, each.code))]
+    return found
 
 
 def _located(source: Source, problem: Problem) -> Diagnostic:

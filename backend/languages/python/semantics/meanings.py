@@ -135,7 +135,7 @@ class Meanings:
         if callee is None:
             return []
         if callee_name(call) in COPIERS and not self.callees(callee):
-            copied = callee.children[0] if callee_name(call) == "_replace" else next(iter(positional(call)), None)
+            copied = copied_by(call)
             classes = list(self._values.type_of(copied).classes) if copied else []
         else:
             made = [each for each in self._values.of(callee) if isinstance(each, ClassValue) and not each.instance]
@@ -148,6 +148,12 @@ def callee_of(call: Node) -> Node | None:
     if callee_name(call) in _BINDERS and (arguments := positional(call)):
         return arguments[0]
     return call.child("function")
+
+
+def copied_by(call: Node) -> Node | None:
+    """The record that a call of one of the `COPIERS` copies."""
+    is_method = callee_name(call) == "_replace"
+    return call.children[0].child("object") if is_method else next(iter(positional(call)), None)
 
 
 def is_external(targets: Sequence[Target]) -> bool:

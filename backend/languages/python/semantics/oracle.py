@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -19,6 +19,7 @@ from pando.backend.languages.python.syntax.mentions import Mention
 from pando.backend.languages.python.syntax.padding import Padded
 from pando.backend.languages.python.syntax.reading import last_name, spelling
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.model.manifest import Entry
 from pando.backend.model.syntax import Node, Source
 
 T = TypeVar("T")
@@ -42,6 +43,7 @@ class Oracle:
         self._layout = layout
         self._definitions: dict[tuple[int, int], list[Target]] = {}
         self._homes: dict[str, tuple[Source, Positions] | None] = {}
+        self._problems: dict[Entry, list[Problem]] = {}
         self._types: dict[Node, Type] = {}
         self._members: dict[tuple[str, str], bool] = {}
 
@@ -86,12 +88,21 @@ class Oracle:
             self._members[owner.name, name] = owner.is_importable and self._probe(owner.name.split("."), name)
         return self._members[owner.name, name]
 
-    def problems(self, sources: list[Source]) -> list[list[Problem]]:
-        def question(client: Client, root: Path) -> list[list[Problem]]:
-            return client.problems([self._open(client, root, source) for source in sources])
+    def problems(self, entries: Sequence[Entry]) -> list[list[Problem]]:
+        """Remembered, since the result of one edit is what the next is compared with."""
+        unknown = [entry for entry in entries if entry not in self._problems]
+        padded = {entry: self._program.source(entry) for entry in self._program.incomplete if entry in unknown}
 
-        found = self._server.ask(self._program, self._layout, question) if sources else []
-        return [_stored(source, some) if source.missing else some for source, some in zip(sources, found, strict=True)]
+        def text_of(entry: Entry) -> bytes:
+            return padded[entry].derived(Padded.of).text if entry in padded else self._program.content(entry)
+
+        def question(client: Client, root: Path) -> list[list[Problem]]:
+            return client.problems([self._open(client, root, entry.path, text_of(entry)) for entry in unknown])
+
+        found = self._server.ask(self._program, self._layout, question) if unknown else []
+        for entry, some in zip(unknown, found, strict=True):
+            self._problems[entry] = _stored(padded[entry], some) if entry in padded else some
+        return [self._problems[entry] for entry in entries]
 
     def _probe(self, parts: list[str], name: str) -> bool:
         """Any of the dots may be the one between the module and what is in it."""
@@ -130,14 +141,14 @@ class Oracle:
 
     def _about(self, source: Source, question: Callable[[Client, Path, Path], T]) -> T:
         def opened(client: Client, root: Path) -> T:
-            return question(client, self._open(client, root, source), root)
+            return question(client, self._open(client, root, source.path, source.derived(Padded.of).text), root)
 
         return self._server.ask(self._program, self._layout, opened)
 
-    def _open(self, client: Client, root: Path, source: Source) -> Path:
-        path = root / self._layout.place_of(source.path)
-        client.open(path, "python", source.derived(Padded.of).text)
-        return path
+    def _open(self, client: Client, root: Path, path: str, text: bytes) -> Path:
+        mirrored = root / self._layout.place_of(path)
+        client.open(mirrored, "python", text)
+        return mirrored
 
 
 def _token_at(source: Source, padded_offset: int) -> Node:
