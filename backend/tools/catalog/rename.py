@@ -22,6 +22,9 @@ of that type, JSX tags and attributes, names in doc comments, and strings that a
 expanded (`{ port }` becomes `{ port: listenPort }`). Renaming an import's own symbol (kind `alias`) changes one file:
 `import { a as b }`. `newName` is an identifier; a member may be a reserved word, and `#` is optional for a private one.
 
+In Python, keyword arguments, `__all__`, string annotations, `mock.patch` paths, stubs and pytest fixtures follow too.
+A member is not renamed while its name is read from a value of unknown type: annotate the values in `places` first.
+
 The receipt adds `oldName`, `newName` and `occurrenceCount`. Read its `warnings`: they list what was left alone and may
 need an edit. Use `dryRun` to see them and the diff first.
 
@@ -30,6 +33,7 @@ need an edit. Use `dryRun` to see them and the diff first.
 - `reflected-name`: `.name`, a decorator or `eval` may see the name.
 - `unmanaged-mention`: the name is in a file such as `.vue`, `.svelte` or `.astro`.
 - `skipped-source`: a source file could not be captured, so it was not searched.
+- `unknown-base`: a base class is computed or not installed, and may use the member.
 - `unchecked-flow`: the project has too many types to compare them all for members matched by shape.
 
 Refusals list their `places`:
