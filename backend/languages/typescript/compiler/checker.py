@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from pando.backend.languages.typescript.compiler.sessions import Session
 
 IN_COMMENT = "comment#"
+# Few enough that an edit does not wait long behind the indexing of a large file.
+_NAMES_PER_CALL = 2000
 
 ALIAS = 0x200000
 TRANSIENT = 0x2000000
@@ -179,8 +181,9 @@ class Checker:
         return self.meaning(merged) if merged.flags & TRANSIENT else None
 
     def meanings_at(self, locations: Sequence[str]) -> list[Meaning | None]:
-        symbols = self.call("getSymbolsAtLocations", _SYMBOLS, locations=locations) if locations else []
-        return [self.meaning(symbol) for symbol in symbols]
+        parts = (locations[start : start + _NAMES_PER_CALL] for start in range(0, len(locations), _NAMES_PER_CALL))
+        replies = (self.call("getSymbolsAtLocations", _SYMBOLS, locations=part) for part in parts)
+        return [self.meaning(symbol) for symbols in replies for symbol in symbols]
 
     def meanings(self, method: str, requests: Iterable[Json]) -> list[Meaning | None]:
         return [self.meaning(symbol) for symbol in self.each(method, requests, _ONE_SYMBOL)]
