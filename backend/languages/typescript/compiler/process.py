@@ -18,6 +18,8 @@ from pando.backend.model.refusal import Json, Refusal
 
 Callbacks = Callable[[str, Any], Json]
 _CALLBACKS = "--callbacks=readFile,fileExists,directoryExists,getAccessibleEntries,realpath"
+# Go's own 100 doubles the compiler's memory. A fixed limit would instead make a larger project collect without end.
+_HEAP_GROWTH_PERCENT = "70"
 _NULL = msgspec.Raw(b"null")
 
 
@@ -68,6 +70,7 @@ class CompilerProcess:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 cwd="/",
+                env={"GOGC": _HEAP_GROWTH_PERCENT, **os.environ},
             )
         except OSError as error:
             raise CompilerLost(f"could not start: {error.strerror}") from error
