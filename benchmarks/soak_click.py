@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -125,13 +126,13 @@ def _exported(view: View, folder: Path) -> Path:
     return folder
 
 
-def _faults(soak: Soak, wanted: int, before: Path, after: Path) -> Iterator[str]:
+def _faults(soak: Soak, wanted: int, before: Path, after: Path, then: Counter[tuple[str, str]]) -> Iterator[str]:
     for group in dict.fromkeys(group for group, _ in soak.outcomes):
         counts = sorted((outcome, count) for (each, outcome), count in soak.outcomes.items() if each == group)
         print(f"{group.capitalize()}: {', '.join(f'{count} {outcome}' for outcome, count in counts)}", flush=True)
     if sum(count for (_, outcome), count in soak.outcomes.items() if outcome == "applied") < wanted:
         yield "Too few renames could be applied"
-    then, now = _test_results(before), _test_results(after)
+    now = _test_results(after)
     print(f"Tests passed: {_passed(then)} of {then.total()} before, {_passed(now)} of {now.total()} after")
     yield from (f"Test changed: {name} is now {outcome}" for name, outcome in now - then)
     yield from (f"Test lost: {name}" for name, outcome in then - now if outcome == "passed")
@@ -149,12 +150,13 @@ def main() -> None:
     parser.add_argument("--of", nargs="+", choices=list(_GROUPS), default=["functions", "classes", "locals"])
     given = parser.parse_args()
     with fresh_home(click_source()) as locations, tempfile.TemporaryDirectory() as scratch:
-        with Workspace(locations) as workspace:
+        with Workspace(locations) as workspace, ThreadPoolExecutor(1) as meanwhile:
             before = _exported(workspace.view(), Path(scratch, "before"))
+            then = meanwhile.submit(_test_results, before)
             soak = Soak(workspace, given.seed)
             soak.rename(given.renames, given.of)
             after = _exported(workspace.view(), Path(scratch, "after"))
-        faults = list(_faults(soak, given.renames, before, after))
+        faults = list(_faults(soak, given.renames, before, after, then.result()))
     print("\n".join(faults[:60]) or "Nothing broke.")
     sys.exit(bool(faults))
 

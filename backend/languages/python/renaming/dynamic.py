@@ -155,7 +155,9 @@ def _is_built_for(lookup: Node, name: str) -> bool:
     pieces = [each for key in keys for each in key.descendants(*STRING_TOKENS) if each.size == 1 and each != key]
     for piece in pieces:
         found = _AFFIXES.fullmatch(literal(piece) or piece.text)
-        for affix in (each for each in (found.groups() if found else ()) if len(each) > 1 and each != name):
-            if name.startswith(affix) or name.endswith(affix):
+        for affix in (each for each in (found.groups() if found else ()) if each and each != name):
+            rests = {name.removeprefix(affix), name.removesuffix(affix)} - {name}
+            # One letter, or an underscore, fits too many names to mean anything by itself.
+            if rests and (len(affix) > 1 or rests & set(map(literal, lookup.source.root.descendants("string")))):
                 return True
     return False
