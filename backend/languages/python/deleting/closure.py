@@ -53,11 +53,12 @@ class Closure:
 
     def _follows(self, other: Variable) -> bool:
         """Imports are found by where they lead. A member does not take along what it overrides."""
+        paths = {other.source.path, self.variable.source.path}
+        is_twin = len(paths) == 2 and len({each.removesuffix("i") for each in paths}) == 1
         if self.is_parameter or not (other.is_member and self.variable.is_member):
-            return not self.is_parameter and other.source.path.rstrip("i") == self.variable.source.path.rstrip("i")
+            return is_twin and not self.is_parameter
         lineage = self._analysis.values.lineage
         is_protocol = any(b"Protocol" in each.code for each in positional(self.variable.scope))
-        is_twin = other.source.path != self.variable.source.path and other.source.path.endswith(".pyi")
         return is_protocol or is_twin or self.variable.scope in lineage(other.scope).classes
 
     def _is_meant(self, mention: Mention) -> bool:

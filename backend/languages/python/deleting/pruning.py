@@ -1,21 +1,22 @@
 """Taking one declaration or use out of the code around it."""
 
 import ast
+from itertools import takewhile
 
 from pando.backend.languages.capabilities.deleting import Blocker
 from pando.backend.languages.python.editing.changes import Changes
 from pando.backend.languages.python.editing.effects import Effects
 from pando.backend.languages.python.editing.imports import Imports
 from pando.backend.languages.python.editing.modules import IMPORTS
-from pando.backend.languages.python.editing.timing import body_of
+from pando.backend.languages.python.editing.timing import body_of, running
 from pando.backend.languages.python.syntax.mentions import Mention, listing_name
-from pando.backend.languages.python.syntax.reading import DEFINITIONS, is_docstring, named_expression
+from pando.backend.languages.python.syntax.reading import DEFINITIONS, FUNCTIONS, is_docstring, named_expression
 from pando.backend.languages.treesitter.structuring.margins import line_before, newline_of
 from pando.backend.model.splices import Missing
 from pando.backend.model.syntax import Node
 
 _ASSIGNMENTS = ("assignment", "augmented_assignment")
-_CONDITIONAL = ("boolean_operator", "conditional_expression")
+_FALLIBLE = ("call", "subscript", "attribute", "binary_operator")
 _WRAPPERS = ("keyword_argument", "list_splat", "dictionary_splat")
 
 
@@ -184,11 +185,18 @@ class Pruning:
             if node.kind == "list_splat" and not parts and self._acts(node) and node.children[-1] not in self._doomed:
                 self._block("side-effect", node, "may use up an iterator")
             return parts
-        if not self._acts(node):
+        if not (self._acts(node) or self._is_a_trial(node)):
             return []
         if node.kind == "generator_expression" and node.field == "arguments":
             self._block("side-effect", node, "runs only when the deleted code reads it")
         return [node]
+
+    def _is_a_trial(self, node: Node) -> bool:
+        """Within `try` or `with`, whether a value can be worked out at all may be what the code is there to learn."""
+        blocks = takewhile(lambda each: each.kind not in FUNCTIONS, node.ancestors())
+        is_watched = any(each.is_list and each.owner.kind in ("try_statement", "with_statement") for each in blocks)
+        tried = (each for each in running(node) if each.kind in _FALLIBLE and each not in self._doomed)
+        return is_watched and any(tried)
 
     def _lose(self, node: Node) -> None:
         for each in self._remains(node):

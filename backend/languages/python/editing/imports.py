@@ -163,8 +163,8 @@ class Imports:
 
     def _merge(self, new: Node, statements: list[Node]) -> bool:
         for each in statements if new.kind == "import_from_statement" else ():
-            elements = each.child("elements")
-            if elements and _takes_from(each, module_named_by(new)) and not self._changes.is_gone(each):
+            elements, written = each.child("elements"), each.child("module_name")
+            if elements and written and _takes_from(each, module_named_by(new)) and not self._changes.is_gone(written):
                 present = {one.code for one in self._changes.values(elements)}
                 self._changes.add(elements, [one for one in new.listed("elements") if one.code not in present])
                 return True

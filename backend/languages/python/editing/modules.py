@@ -69,7 +69,8 @@ def name_for(
     place = layout.place_of(importer)
     known = sorted(layout.roots_for(place), key=lambda root: -len(root))
     beside = [each for each in reversed(folders_of(place)) if not layout.is_package(each)][:1]
-    for root in (*(each for each in roots if each in known or is_within(place, each)), *known, *beside):
+    preferred = [each for each in roots if each in known or (is_within(place, each) and not layout.is_package(each))]
+    for root in (*preferred, *known, *beside):
         if not is_within(stem, root) or stem == root:
             continue
         parts = stem[len(root) :].lstrip("/").split("/")

@@ -185,6 +185,8 @@ def _dotted_uses(shift: Shift, source: Source) -> None:
         top = new.partition(".")[0]
         if new == dotted(node) or (is_spelled and top != root.name and not _may_bind(shift, source, top)):
             continue
+        if not is_spelled and not _may_bind(shift, source, top):
+            shift.obstruct(node, f"`{node.preview}` would become `{new}`, and `{top}` means something else here")
         shift.replace(node, new)
         variable = scopes_of(source).find(root.name, root.token)
         imports = [each.node for each in variable.declarations] if variable else []

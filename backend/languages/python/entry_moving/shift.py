@@ -36,7 +36,9 @@ class Shift:
 
     def successor(self, module: Module) -> Module | None:
         if module.entry is None:
-            return Module(self.move.of(module.place), None)
+            folder = self.move.of(module.place)
+            package = self.new.layout.files.get(posixpath.join(folder, "__init__.py"))
+            return self.new.modules.of(package) if package else Module(folder, None)
         entry = self.new.program.manifest.entries[module.entry.document_id]
         return self.new.modules.of(entry) if is_python(entry) else None
 

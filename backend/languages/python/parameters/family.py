@@ -1,5 +1,6 @@
 """The functions that must keep one signature between them, and every place that may call them."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from pando.backend.languages.python.editing.unseen import unseen_uses
@@ -132,6 +133,22 @@ class Family:
                 self.findings += unseen_uses(Component(analysis, named, named.declarations[0].name))
         for holder in dict.fromkeys(each for one in served for each in analysis.values.lineage(one).classes):
             self._own_class_calls(holder, own, served)
+        self._cooperative_calls(variable, heirs)
+
+    def _cooperative_calls(self, variable: Variable, heirs: list[Node]) -> None:
+        """Under multiple inheritance, a `super()` can lead here for one heir and elsewhere for another."""
+        values, reached = self._analysis.values, defaultdict[Node, set[bool]](set)
+        for classes in (values.lineage(each).classes for each in heirs):
+            for index, holder in enumerate(classes):
+                later = [
+                    found for each in classes[index + 1 :] if (found := Variable(each, variable.name)).declarations
+                ]
+                own = values.members(holder, variable.name, past=True)
+                reached[holder] |= {later[:1] == [variable], own[:1] == [variable]}
+        for holder in (each for each, outcomes in reached.items() if len(outcomes) > 1):
+            for call in holder.descendants("call"):
+                if callee_name(call) == variable.name and call.code.startswith(b"super("):
+                    self.escapes[call] = "reaches this constructor for some classes only"
 
     def _constructor_of(self, class_node: Node, name: str) -> Variable | None:
         for each in self._analysis.values.lineage(class_node).classes:

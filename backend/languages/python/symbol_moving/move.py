@@ -45,20 +45,12 @@ class Move:
         if model:
             name = name_like(self.analysis, module, importer, model, writer or importer)
         else:
-            name = name_for(
-                self.analysis,
-                module,
-                importer.path,
-                roots=[importer.path.rpartition("/")[0]] * (not self._is_in_package(importer)),
-            )
+            name = name_for(self.analysis, module, importer.path, roots=[importer.path.rpartition("/")[0]])
         if name is None:
             place = importer.place(0, f"No import here can reach {module.place}")
             hint = "Choose a file that can be imported: each part of its path must be an identifier."
             raise Refusal("unresolvable-specifier", f"{place}: {place.message}.", hint, places=[place])
         return name
-
-    def _is_in_package(self, source: Source) -> bool:
-        return self.analysis.layout.is_package(source.path.rpartition("/")[0])
 
     def _model(self, source: Source) -> str | None:
         names = (module_named_by(each) for each in source.root.descendants(IMPORTS[1]))

@@ -91,7 +91,7 @@ class Needs:
         is_type = all(self._is_type(each) for each in mentions)
         if names.ends(ours) == names.ends(theirs):
             self._share(variable, bound, is_type, token)
-        elif bound or not is_free(move.target, name) or (theirs and (not ours or _is_builtin(ours))):
+        elif bound or (theirs and (not ours or _is_builtin(ours) or not is_free(move.target, name))):
             move.obstruct("name-clash", token, f"`{name}` means something else in {move.target.path}")
         elif variable:
             self._carry(variable, is_type, mentions)

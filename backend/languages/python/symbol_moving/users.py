@@ -106,7 +106,7 @@ class Users:
         written += "" if is_plain else f"{'' if written.endswith('.') else '.'}{taken_by(model)}"
         name = move.name_of(move.new_module, source, written)
         first, last = name.partition(".")[0], split_name(name)[1]
-        if is_plain and not model.child("alias") and (is_free(source, first) or written.startswith(f"{first}.")):
+        if is_plain and not model.child("alias") and (is_free(source, first) or written.partition(".")[0] == first):
             move.imports.add_after(statement, f"import {name}")
             return name
         for alias in (each for each in (last, f"{last}_module") if last and is_free(source, each)):
