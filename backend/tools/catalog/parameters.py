@@ -21,7 +21,7 @@ arguments keep their node IDs and comments.
   implementers tied to it, get the same change by position and keep their own parameter names.
 - `finalParameters`: the whole new list. Each entry is `{parameterNodeId}` for one of the anchor's parameters, or
   `{newParameter, invocationArgument?}`. A parameter left out is removed, with its arguments and its `@param` tag.
-  A `this` parameter stays first and need not be listed.
+  A `this` parameter stays first and need not be listed, and so does Python's `self`; its `/` and `*` are entries too.
 
 `invocationArgument` is one expression, written into every call and resolved there. Leave it out only if the new
 parameter is optional, has a default or is a rest. A skipped optional argument before it becomes `undefined`.
