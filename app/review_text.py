@@ -27,7 +27,7 @@ def report_overview(review: Json) -> None:
     report_build(review["build"])
     for job in review["jobs"]:
         ending = f"exit {job['exitCode']}" if "exitCode" in job else job["state"]
-        say(f"$ {job['command']}: {ending}{', not on exactly these files' * (not job['exact'])}")
+        say(f"$ {job['command']}: {ending}{', maybe not on these very files' * (not job['exact'])}")
     for comment in review["comments"]:
         place = ":".join(str(comment[key]) for key in ("path", "line") if key in comment)
         say(f"Comment{f' on {place}' * bool(place)}{' (old)' * (comment.get('side') == 'old')}: {comment['text']}")
@@ -43,6 +43,8 @@ def report_decision(review: Json) -> None:
         if decision["rejectedCount"]:
             say(f"Rejected, and still in the head: {counted(decision['rejectedCount'], 'change')}.")
         report_warnings(decision)
+        if locks := decision.get("lockFiles"):
+            say(f"It changed {', '.join(locks)}, so install the dependencies in the checkout.")
         if git := decision.get("git"):
             say(
                 f"There is no git commit. {git['error']}"

@@ -59,12 +59,18 @@ def test_a_checkout_that_has_moved_on_is_merged(project):
     assert status(opened) == {} and not opened.ok("divergence", by=None)["diverged"]
 
 
-def test_a_merge_that_does_not_compile_is_reported(project):
+def test_a_merge_that_does_not_compile_needs_force(project):
     opened = project({"a.ts": "export const one = 1;\n"})
     opened.rename("one", "uno")
     review = commit(opened)
     (opened.checkout / "b.ts").write_text('export { one } from "./a";\n')
-    assert [each["path"] for each in person(opened, "approve", review)["decision"]["warnings"]] == ["b.ts"]
+    (opened.checkout / "c.ts").write_text('export const broken: number = "by the pull alone";\n')
+    before = tree_of(opened.checkout)
+    refused = opened.refused("review-approve", reviewId=review, by=None)
+    assert (refused["code"], [each["path"] for each in refused["places"]]) == ("new-diagnostics", ["b.ts"])
+    assert tree_of(opened.checkout) == before
+    (opened.checkout / "c.ts").unlink()
+    assert [each["path"] for each in person(opened, "approve", review, force=True)["decision"]["warnings"]] == ["b.ts"]
     assert "first at b.ts:1" in str(opened.ok("change", action="status")["notices"])
 
 

@@ -9,30 +9,11 @@ from pathlib import Path
 from pando.backend.host.client import HostClient
 from pando.backend.program.locations import Locations
 from pando.backend.shell.jobs.confinement import why_bubblewrap_fails
+from support.agent import Agent
 from support.guide_project import FILES
 from support.processes import mcp_client, pando
 from support.projects import tree_of
 from support.siblings import skip_without
-
-
-class Agent:
-    def __init__(self, client):
-        self.client, self.notices = client, []
-
-    async def call(self, tool, /, **arguments):
-        result = (await self.client.call_tool(tool, arguments)).structured_content
-        self.notices += [each for each in result.get("notices", ()) if each["kind"].startswith("review")]
-        return result
-
-    async def run(self, command):
-        job = await self.call("shell", action="start", command=command)
-        while job["state"] == "running":
-            job = await self.call("shell", action="status", jobId=job["jobId"], waitMs=30_000)
-        streams = [
-            await self.call("shell", action="read", jobId=job["jobId"], stream=name) for name in ("stdout", "stderr")
-        ]
-        assert job["exitCode"] == 0, streams
-        return streams[0]["text"]
 
 
 def test_from_an_agents_edits_to_the_checkout(checkout):
@@ -90,7 +71,8 @@ def test_from_an_agents_edits_to_the_checkout(checkout):
             assert pando(folder, "status").stdout == ""
 
             assert (await agent.call("change", action="review"))["state"] == "approved"
-            assert [each["kind"] for each in agent.notices] == ["review-comment", "review-decided"]
+            kinds = [each["kind"] for each in agent.notices if each["kind"].startswith("review")]
+            assert kinds == ["review-comment", "review-decided"]
 
     asyncio.run(story())
 

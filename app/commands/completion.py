@@ -17,4 +17,6 @@ def command(context: click.Context, shell: str) -> None:
     pando completion zsh > ~/.zfunc/_pando      # a folder of your fpath
     pando completion fish > ~/.config/fish/completions/pando.fish
     """
-    click.echo(_SHELLS[shell](context.find_root().command, {}, "pando", "_PANDO_COMPLETE").source())
+    script = _SHELLS[shell](context.find_root().command, {}, "pando", "_PANDO_COMPLETE").source()
+    # Click's own test for zsh holds only while the file is first loaded, so the second Tab would do nothing.
+    click.echo(script.replace("$zsh_eval_context[-1] == loadautofunc", "$funcstack[1] == _pando"))

@@ -87,7 +87,7 @@ def comment(invocation: Invocation, number: int, text: str, at: str | None, old:
 @_review_argument
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @click.option("--reject", multiple=True, metavar="ID", help="Leave out a file (3) or a hunk (3.2). May be repeated.")
-@click.option("--force", is_flag=True, help="Write a partial choice even if it does not build.")
+@click.option("--force", is_flag=True, help="Write a partial choice or a merge even if it does not build.")
 @click.option("--git-commit", is_flag=True, help="Also make a git commit of just these changes.")
 @click.option("--branch", metavar="NAME", help="Make that commit on a new branch.")
 @_branch_option

@@ -72,7 +72,7 @@ class _Dialogue:
             if not self._offer([client.connection(self.target)], "The server", f"Add Pando to {client.title}?"):
                 return True
             if with_rules:
-                say(f"The agent's own tools can go round Pando. Rules {client.effect_of_rules}.")
+                say(f"The agent's own tools can go round Pando.\nThese rules {client.effect_of_rules}.")
                 self._offer(client.rules(self.target), "The rules", "Add these rules?")
         except Refusal as refusal:
             if refusal.code == "no-terminal":

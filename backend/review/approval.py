@@ -11,12 +11,13 @@ from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import PERSON
-from pando.backend.model.text import counted
+from pando.backend.model.text import counted, printable
 from pando.backend.program.capture.checkout import read_checkout
 from pando.backend.program.capture.git import GitState
+from pando.backend.program.dependencies import LOCK_FILES
 from pando.backend.program.file_trees import FileTree
 from pando.backend.program.workspace import Workspace
-from pando.backend.review.building import build, failure
+from pando.backend.review.building import build, build_merge, failure
 from pando.backend.review.choosing import Choice, choose
 from pando.backend.review.divergence import Difference, branch_label
 from pando.backend.review.file_changes import with_changes
@@ -30,7 +31,7 @@ from pando.backend.review.reviews import Reviews
 
 @dataclass(frozen=True)
 class Terms:
-    """`force` lets a partial choice through that does not build, and `any_branch` a checkout that has switched."""
+    """`force` lets through a partial choice or a merge that does not build, and `any_branch` a switched checkout."""
 
     rejections: Collection[str] = ()
     message: str | None = None
@@ -68,6 +69,10 @@ def approve(workspace: Workspace, review_id: int, terms: Terms) -> Json:
         series = Series(workspace)
         plan = _plan(series, review, choice, terms)
         decision["merged"] = bool(plan.found.changes_from(FileTree(workspace.view(review.staged.base_id))))
+        if decision["merged"] and not (terms.force or review.staged.forced):
+            _refuse_broken_merge(workspace, review, plan)
+        if locks := [each.path for each in choice.accepted if each.path.rpartition("/")[2] in LOCK_FILES]:
+            decision["lockFiles"] = [printable(path) for path in locks[:PAGE_SIZE]]
         git = None
         if terms.git_commit:
             git = GitCommit(workspace.locations.checkout, choice.accepted, terms.new_branch, terms.environment)
@@ -96,6 +101,16 @@ def _build_again(workspace: Workspace, review: Review, choice: Choice, terms: Te
     if built["errorCount"] and not terms.force:
         raise failure(built, "What you accepted", "Accept what it needs too, or approve it by force.")
     return {"build": built}
+
+
+def _refuse_broken_merge(workspace: Workspace, review: Review, plan: _Plan) -> None:
+    """The review built on its base, but what was pulled since may use a name that it takes away."""
+    if (built := build_merge(workspace.view(), plan.found, plan.written))["errorCount"]:
+        hint = (
+            f"Run `pando sync`, and ask for a new commit with `pando review request-changes {review.id}`. "
+            "Or approve it by force."
+        )
+        raise failure(built, f"Merged with the checkout's own changes, review {review.id}", hint)
 
 
 def _plan(series: Series, review: Review, choice: Choice, terms: Terms) -> _Plan:

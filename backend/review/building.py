@@ -37,10 +37,24 @@ def build(base: View, work: FileTree, changes: Collection[FileChange], is_cancel
         "status": "failed" if errors else "passed",
         "changedFileCount": len(changes),
         "checkedFileCount": len(affected),
+        **_verdict(errors, compilers),
+        **({"notes": notes} if notes else {}),
+    }
+
+
+def build_merge(head: View, found: FileTree, written: FileTree) -> Json:
+    """The errors that the checkout would gain. Edits wait meanwhile, so the warm compiler judges alone."""
+    after = view_of(written, before := view_of(found, head))
+    affected, languages = reach_of(Turnover.between(before, after)).recheck, list(languages_concerned(before, after))
+    errors = [error for language in languages for error in new_diagnostics(language, before, after, affected)]
+    return _verdict(errors, [name for language in languages for name in language.compilers()])
+
+
+def _verdict(errors: list[Diagnostic], compilers: list[str]) -> Json:
+    return {
         "errorCount": len(errors),
         "diagnostics": [replace(each, node_id=None).to_wire() for each in errors[:MAX_BUILD_DIAGNOSTICS]],
         "exactCompilerVersions": compilers,
-        **({"notes": notes} if notes else {}),
     }
 
 

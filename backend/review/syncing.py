@@ -46,7 +46,12 @@ def sync(
         if is_cancelled():
             raise cancelled_before_commit()
         head = series.last.id
-        series.commit(lambda: _leave_conflicts(workspace, head, merge.conflicts))
+
+        def record() -> None:
+            _leave_conflicts(workspace, head, merge.conflicts)
+            _tell_of_warnings(workspace, receipt)
+
+        series.commit(record)
         if generation:
             workspace.dependencies.start_copying(generation)
         return receipt | {
@@ -69,6 +74,16 @@ def _leave_conflicts(workspace: Workspace, head: SnapshotId, conflicts: list[Con
             "Resolve them in the sibling and keep the result. Markers block commit."
         )
         workspace.store.agents.tell_others(PERSON, "conflicts", message)
+
+
+def _tell_of_warnings(workspace: Workspace, receipt: Json) -> None:
+    if warnings := receipt.get("warnings"):
+        first = warnings[0]
+        message = (
+            f"A sync took the checkout's changes in, and the head now has {counted(receipt['warningCount'], 'warning')}"
+            f", first at {first['path']}:{first['line']}: {clip(first['message'], 300)}"
+        )
+        workspace.store.agents.tell_others(PERSON, "sync-warnings", message)
 
 
 def _switch_refusal(difference: Difference) -> Refusal:

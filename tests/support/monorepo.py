@@ -24,7 +24,14 @@ def _config(*references):
 
 FILES = {
     ".gitignore": "node_modules\ndist\n*.tsbuildinfo\n",
-    "package.json": '{\n  "private": true,\n  "scripts": {\n    "test": "tsc -b packages/cart && node --test test/*.mjs"\n  }\n}\n',
+    "package.json": json.dumps(
+        {
+            "private": True,
+            "scripts": {"test": "tsc -b packages/cart && node --test test/*.mjs"},
+            "devDependencies": {"@shop/cart": "workspace:*"},
+        },
+        indent=2,
+    ),
     "pnpm-workspace.yaml": "packages:\n  - packages/*\n",
     "packages/money/package.json": _package("money"),
     "packages/money/tsconfig.json": _config(),
@@ -54,7 +61,7 @@ export function isEmpty(items: Item[]): boolean {
 """,
     "test/total.mjs": """\
 import assert from "node:assert";
-import { total } from "../packages/cart/dist/index.js";
+import { total } from "@shop/cart";
 
 assert.equal(total([{ name: "tea", cents: 250 }]), "$2.50");
 """,

@@ -79,6 +79,8 @@ class Decision:
             done += (
                 f" No git commit was made: {git['error']}" if "error" in git else f" Committed as {git['commit'][:8]}."
             )
+        if locks := decision.get("lockFiles"):
+            done += f" It changed {', '.join(locks)}, so install the dependencies there."
         if warnings := decision.get("warnings"):
             first = warnings[0]
             done += f" It has {counted(decision['warningCount'], 'warning')}."

@@ -78,6 +78,7 @@ base, which is the checkout as Pando last saw it, and hands the difference over 
 - `commit` refuses added errors. `force` stages them anyway, and marks the review as broken. Nothing gets missing
   children or conflict markers past `build` or `commit`. `changes-not-allowed` means that the person has switched
   commits off; your edits stay.
+- A review shows the person your last run of each command. `keep` drafts before that run, so that it counts as exact.
 - A review never changes. After a comment, edit and commit again: that supersedes your open review.
 - `state` is `open`, `approved`, `changes-requested`, `rejected`, `superseded` or `conflicted`. What is rejected, whole
   or in part (`decision.rejected`), stays in the head until it is reverted. After `conflicted`, resolve the marked

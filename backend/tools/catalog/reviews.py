@@ -79,8 +79,6 @@ class ApproveRequest(ReviewRequest, frozen=True):
     def __post_init__(self) -> None:
         if (self.new_branch or self.environment is not None) and not self.git_commit:
             raise ValueError("`newBranch` and `environment` need `gitCommit`")
-        if self.force and not self.reject:
-            raise ValueError("`force` applies only to a partial choice, made with `reject`")
 
 
 class ConflictsRequest(ReviewRequest, frozen=True):

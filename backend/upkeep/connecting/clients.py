@@ -87,7 +87,7 @@ CLIENTS = {
         lambda: [_claude_state(), Path.home() / ".claude"],
         _claude_listing,
         rules.for_claude_code,
-        "deny the `pando` command and its edit tools in the checkout, and open the sibling to them",
+        "deny the `pando` command and edits of the checkout, and open the sibling",
         "Start it anew in the project; /mcp lists pando.",
         {"type": "stdio"},
     ),
@@ -127,7 +127,7 @@ CLIENTS = {
         lambda: [rules.gemini_folder()],
         lambda checkout: (checkout / ".gemini/settings.json", ("mcpServers",)),
         rules.for_gemini,
-        "deny the `pando` command, in every project, and writes to the checkout by absolute path; open the sibling",
+        "deny the `pando` command everywhere and writes to the checkout's absolute paths, and open the sibling",
         "Start it anew in the project, and trust the folder; /mcp lists pando.",
     ),
 }
