@@ -92,7 +92,6 @@ class Divergence:
         self._database = workspace.store.database
         self._lock = threading.Lock()
         self._known: Json = {"diverged": False}
-        self.close = workspace.events.subscribe(self._hear)
 
     def look(self) -> Difference:
         workspace = self._workspace
@@ -112,8 +111,9 @@ class Divergence:
         if state != known and (state["diverged"] or known["diverged"]):
             self._workspace.events.publish("diverged", **state)
 
-    def _hear(self, event: Json) -> None:
-        if event["kind"] != "call" or not self._known["diverged"]:
+    def tell(self, agent: str) -> None:
+        """Queue the notice, if one is due."""
+        if not self._known["diverged"]:
             return
         workspace = self._workspace
         with self._lock:
@@ -121,8 +121,8 @@ class Divergence:
             base, told = self._database.setting(_TOLD) or (None, [])
             told = told if base == state["baseSnapshotId"] else []
             is_current = state["baseSnapshotId"] == str(workspace.snapshot(workspace.head).base_id)
-            if state["diverged"] and is_current and event["author"] not in told:
+            if state["diverged"] and is_current and agent not in told:
                 message = f"{state['message']} The head does not have that until the person runs `pando sync`."
                 with self._database.transaction():
-                    workspace.store.agents.tell(event["author"], "checkout-diverged", message)
-                    self._database.set_setting(_TOLD, [state["baseSnapshotId"], [*told, event["author"]]])
+                    workspace.store.agents.tell(agent, "checkout-diverged", message)
+                    self._database.set_setting(_TOLD, [state["baseSnapshotId"], [*told, agent]])

@@ -14,6 +14,7 @@ from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip
 from pando.backend.pano.seat import WorkspaceSeat
 from pando.backend.program.drafts import Drafts
+from pando.backend.review.divergence import Divergence
 from pando.backend.tools import catalog
 from pando.backend.tools.filtering import filtered_notices
 from pando.backend.tools.hooks import arrive
@@ -103,6 +104,7 @@ def _for_agent(call: Call, result: Json) -> Json:
     is_unfilterable = result.get("status") == "refused" and result.get("refusal", {}).get("code") in _FILTER_TROUBLE
     is_read = call.connection.takes_notices and not call.cancelled.is_set() and not is_unfilterable
     try:
+        workspace.service(Divergence).tell(call.author.name)
         notices = workspace.store.agents.take_notices(call.author.name) if is_read else []
     except Refusal:
         notices = []
