@@ -24,9 +24,10 @@ from pando.backend.model.syntax import Node
 _INERT = re.compile(
     r"builtins\.(?:len|str|repr|int|float|complex|bool|bytes|abs|round|ord|chr|hex|range|slice|object|type|id|hash"
     r"|isinstance|issubclass|callable|hasattr|getattr|format|super|property|staticmethod|classmethod|\w+Error|Exception)"
-    r"|(?:typing|typing_extensions|abc|enum|dataclasses|functools|operator|math|decimal|fractions|collections)\.[\w.]+"
+    r"|(?:typing|typing_extensions|abc|enum|dataclasses|functools|math|decimal|fractions|collections)\.[\w.]+"
     r"|re\.(?:compile|escape)|logging\.getLogger|contextlib\.(?:async)?contextmanager|pathlib\.\w*Path|struct\.Struct"
     r"|os\.path\.(?:join|dirname|basename|splitext)|threading\.(?:R?Lock|local)|datetime\.(?:timedelta|date)"
+    r"|operator\.(?:\w+getter|methodcaller)"
     r"|contextvars\.ContextVar|weakref\.Weak\w+|sys\.platform\.startswith|pytest\.(?:fixture|param|mark\.\w+)"
 )
 # They do nothing but use up what they are given, which matters if that is an iterator.
@@ -65,7 +66,7 @@ class Effect(IntEnum):
 
 def is_constant(expression: Node) -> bool:
     """Whether its value is the same whenever it is worked out."""
-    return not any(each.kind == "identifier" and each.field != "name" for each in running(expression))
+    return not any(each.kind in ("identifier", "yield") for each in running(expression))
 
 
 class Effects:

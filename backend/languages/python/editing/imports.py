@@ -8,11 +8,13 @@ from pando.backend.languages.python.editing.loading import Loading
 from pando.backend.languages.python.editing.modules import (
     IMPORTS,
     bound_by,
+    joined_name,
     loaded_for,
     module_import,
     module_name_of,
     packages_of,
     split_name,
+    taken_by,
 )
 from pando.backend.languages.python.editing.timing import is_for_typing, is_typing_guard, statements_of
 from pando.backend.languages.python.project.modules import Module
@@ -105,6 +107,8 @@ class Imports:
     def keep_loading(self, element: Node) -> None:
         """If this is the last import of a module that acts when it loads, put one of the module itself before it."""
         name, source = module_name_of(element), element.source
+        if element.owner.kind != "import_statement" and _is_submodule(self._analysis, element):
+            name = joined_name(name, taken_by(element))
         if self.must_load(element) and (last := split_name(name)[1]):
             alias = last if is_free(source, last) else f"_{last}"
             self.add(source, module_import(name, alias), before=element.owner)
@@ -137,7 +141,7 @@ class Imports:
             for element in self._unused(variable):
                 if not self.must_load(element):
                     self.drop(element)
-                elif element.owner.kind != "import_statement" and len(loaded_for(self._analysis, element)) == 1:
+                elif element.owner.kind != "import_statement" and not _is_submodule(self._analysis, element):
                     self.remove(element)
         if guards := [each for each in changes.removed - removed if each.kind == "if_statement"]:
             self.prune(guards)
@@ -169,6 +173,11 @@ class Imports:
                 self._changes.add(elements, [one for one in new.listed("elements") if one.code not in present])
                 return True
         return False
+
+
+def _is_submodule(analysis: Analysis, element: Node) -> bool:
+    declaration = declaration_named_by(bound_by(element))
+    return declaration is not None and any(isinstance(each, Module) for each in analysis.names.imported(declaration))
 
 
 def _takes_from(statement: Node, module_name: str) -> bool:

@@ -147,7 +147,8 @@ def compare_loading(before: Analysis, after: Analysis, changed: set[DocumentId])
     certain, possible = dict[Node, str](), dict[Node, str]()
     for key in (each for each in concerned if each in old.importers and each in new.importers):
         source = old.source(key)
-        is_entry = not old.importers[key] or any(map(is_main_guard, statements_of(source).values))
+        is_outermost = source.path.endswith("__init__.py") and not packages_of(before, source)
+        is_entry = is_outermost or not old.importers[key] or any(map(is_main_guard, statements_of(source).values))
         if not (is_entry or key in changed):
             continue
         then, now = old.run(source, as_script=is_entry), new.run(new.source(key), as_script=is_entry)

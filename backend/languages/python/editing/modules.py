@@ -99,6 +99,10 @@ def split_name(name: str) -> tuple[str, str]:
     return name[: len(name) - len(bare)] + package, last
 
 
+def joined_name(package: str, last: str) -> str:
+    return package + last if package.endswith(".") else f"{package}.{last}"
+
+
 def module_import(name: str, alias: str | None = None) -> str:
     """The statement that binds a module to its last name, or to an alias."""
     package, last = split_name(name)

@@ -5,6 +5,7 @@ from pando.backend.languages.python.editing.imports import is_free
 from pando.backend.languages.python.editing.modules import (
     IMPORTS,
     bound_by,
+    joined_name,
     module_import,
     root_behind,
     split_name,
@@ -49,8 +50,7 @@ def _from_import(shift: Shift, statement: Node, written: Node) -> None:
     for element in (each for each in elements if each.kind != "wildcard_import"):
         for member in shift.old.names.member(module, taken_by(element), source, but=element):
             if isinstance(member, Module) and _parts_from(shift, member, module):
-                full = f"{name}{'' if name.endswith('.') else '.'}{taken_by(element)}"
-                leaving[element] = shift.name_of(member, full, source, element)
+                leaving[element] = shift.name_of(member, joined_name(name, taken_by(element)), source, element)
         _check_submodule(shift, module, element, element in leaving)
     if len(leaving) < len(elements) and (new := shift.name_of(module, name, source, written)) != name:
         shift.replace(written, new)

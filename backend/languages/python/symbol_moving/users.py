@@ -1,7 +1,13 @@
 """Pointing the users of a symbol at its new module."""
 
 from pando.backend.languages.python.editing.imports import is_free
-from pando.backend.languages.python.editing.modules import module_import, module_name_of, split_name, taken_by
+from pando.backend.languages.python.editing.modules import (
+    joined_name,
+    module_import,
+    module_name_of,
+    split_name,
+    taken_by,
+)
 from pando.backend.languages.python.editing.timing import is_for_typing
 from pando.backend.languages.python.project.modules import Module
 from pando.backend.languages.python.symbol_moving.move import Move
@@ -102,8 +108,7 @@ class Users:
                 move.imports.wanted.add(variable)
                 return declaration.name
         is_plain = statement.kind == "import_statement"
-        written = module_name_of(model)
-        written += "" if is_plain else f"{'' if written.endswith('.') else '.'}{taken_by(model)}"
+        written = taken_by(model) if is_plain else joined_name(module_name_of(model), taken_by(model))
         name = move.name_of(move.new_module, source, written)
         first, last = name.partition(".")[0], split_name(name)[1]
         if is_plain and not model.child("alias") and (is_free(source, first) or written.partition(".")[0] == first):
