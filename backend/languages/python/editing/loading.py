@@ -45,6 +45,7 @@ class Loading:
         self.analysis = analysis
         self._effects = Effects(analysis, typed=False)
         self._steps: dict[DocumentId, list[_Step]] = {}
+        self._readings: dict[Node, tuple[_Step, list[Node]]] = {}
 
     def acts(self, source: Source, *, given: Iterable[Source] = ()) -> bool:
         """Whether importing it is known to do something, once the `given` modules are there."""
@@ -96,18 +97,29 @@ class Loading:
         return self._steps[source.document_id]
 
     def _step(self, statement: Node) -> _Step:
-        step, analysis = _Step(statement, self._effects.of(statement), is_main_guard(statement)), self.analysis
-        bodies = [statement]
+        step, bodies = _Step(statement, self._effects.of(statement), is_main_guard(statement)), [statement]
         for body in bodies:
-            for node in running(body):
-                if node.kind in IMPORTS:
-                    step.loads += loaded_by(analysis, node)
-                elif node.kind in ("call", "decorator"):
-                    callees = self._effects.callees(node.children[0 if node.kind == "call" else -1])
-                    bodies += [each for each in dict.fromkeys(map(body_of, callees)) if each not in bodies]
-                elif node.kind == "identifier":
-                    self._name(step, node)
+            own, called = self._reading(body)
+            step.loads += own.loads
+            step.reads |= own.reads
+            step.values |= own.values
+            step.binds |= own.binds
+            bodies += [each for each in called if each not in bodies]
         return step
+
+    def _reading(self, body: Node) -> tuple[_Step, list[Node]]:
+        """What a statement or a function's body does by itself, and the bodies that it calls."""
+        if body not in self._readings:
+            own, callees = _Step(body, Effect.NONE, False), list[Node]()
+            for node in running(body):
+                if node.kind == "identifier":
+                    self._name(own, node)
+                elif node.kind in IMPORTS:
+                    own.loads += loaded_by(self.analysis, node)
+                elif node.kind in ("call", "decorator"):
+                    callees += self._effects.callees(node.children[0 if node.kind == "call" else -1])
+            self._readings[body] = own, list(dict.fromkeys(map(body_of, callees)))
+        return self._readings[body]
 
     def _name(self, step: _Step, token: Node) -> None:
         analysis, mention = self.analysis, mention_at(token)
