@@ -2,6 +2,7 @@
 
 import pytest
 
+from pando.backend.program.symbols import documents_declaring
 from support.browsing import browse, column, refusal_of, result_of
 from support.projects import DEFAULT_CONFIG, Project, write_files
 
@@ -137,6 +138,23 @@ def test_entities_are_packages(shop):
     assert found[0]["metadata"]["version"] == "1.2.0"
     assert column("name", shop, "entities", where={"name": {"matches": "^s"}}) == ["shop"]
     assert column("name", shop, "entities", scope={"entities": [found[2]["entityId"]]}) == ["tools"]
+
+
+def test_a_definition_is_found_without_reading_those_who_import_it(project):
+    importer = 'import { hub } from "./z"; export const used = hub;'
+    opened = project({"a.ts": importer, "b.ts": importer, "z.ts": "export const hub = 1;"})
+
+    def found(**where):
+        items = browse(opened, "symbols", where={"name": {"exact": "hub"}, **where}, limit=1)
+        return [(each["path"], each["kind"]) for each in items]
+
+    assert found() == [("z.ts", "variable"), ("a.ts", "alias"), ("b.ts", "alias")]
+    assert found(kind=["alias"]) == [("a.ts", "alias"), ("b.ts", "alias")]
+    view = opened.workspace.view()
+    assert [entry.path for entry in documents_declaring(view, "hub", with_aliases=False)] == ["z.ts"]
+    [statement] = browse(opened, "nodes", scope={"files": ["b.ts"]}, where={"kind": ["VariableStatement"]})
+    opened.ok("insert", nodeId=statement["nodeId"], position="after", code="function f(hub: 1) {}")
+    assert found() == [("b.ts", "parameter"), ("z.ts", "variable"), ("a.ts", "alias"), ("b.ts", "alias")]
 
 
 def test_symbols_come_once_and_before_aliases(shop):

@@ -51,6 +51,13 @@ def test_every_snapshot_of_a_long_branching_history_reads_back(project):
         view = opened.workspace.view(number)
         assert view.content(view.manifest.by_path["a.ts"]) == b"export const n%d = 1;" % number
     assert opened.workspace.snapshot(count - 2).parent_id == 3
+    assert [tip["snapshotId"] for tip in opened.ok("history")["branchTips"]] == [str(count), str(count - 3)]
+
+    opened.workspace.store.database.write("DELETE FROM snapshot_data WHERE snapshot_id = 50")
+    opened.reopen()
+    for number in (50, 51):
+        with pytest.raises(Refusal, match="missing from the store"):
+            opened.workspace.view(number)
 
 
 def test_no_id_is_reused_on_any_branch_or_after_a_restart(project):

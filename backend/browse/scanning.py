@@ -31,14 +31,16 @@ class Scan:
 
     def stops(self, start: Position = START) -> Iterator[tuple[int, Entry]]:
         """Each pass and document to look at."""
-        selection, entries = self.selection, self._candidates
+        selection = self.selection
         first = selection.view.manifest.entries.get(DocumentId(start.document_id))
         prefix = selection.search.documents.prefix
-        begin = bisect.bisect_left(entries, prefix, key=lambda entry: entry.path)
-        end = bisect.bisect_right(entries, prefix, key=lambda entry: entry.path[: len(prefix)])
-        resumed = bisect.bisect_left(entries, first.path, begin, key=lambda entry: entry.path) if first else begin
         for pass_number in range(start.pass_number, selection.passes):
-            remaining = (entries[at] for at in range(resumed if pass_number == start.pass_number else begin, end))
+            own = selection.candidates_of_pass(pass_number)
+            entries = self._candidates if own is None else own
+            least = max(prefix, first.path) if first and pass_number == start.pass_number else prefix
+            begin = bisect.bisect_left(entries, least, key=lambda entry: entry.path)
+            end = bisect.bisect_right(entries, prefix, key=lambda entry: entry.path[: len(prefix)])
+            remaining = map(entries.__getitem__, range(begin, end))
             for entry in selection.prepared(filter(selection.search.documents.admits, remaining)):
                 yield pass_number, entry
 

@@ -117,6 +117,10 @@ class Selection(ABC):
     def candidates(self) -> Sequence[Entry]:
         """The documents that may hold a match, in path order. The query's scope is applied to them afterwards."""
 
+    def candidates_of_pass(self, pass_number: int) -> Sequence[Entry] | None:
+        """Fewer documents that will do for this pass, if there are such."""
+        return None
+
     @abstractmethod
     def matches(self, entry: Entry, pass_number: int) -> Matches: ...
 

@@ -36,6 +36,10 @@ class Entry:
     opaque_reason: str | None = None
     link_group: int | None = None
 
+    def __hash__(self) -> int:
+        # Queries put thousands in sets, and hashing every field would be most of their work.
+        return self.version_id
+
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2]
@@ -140,13 +144,23 @@ class Manifest:
         return self.epochs.get(document_id, self.common_epoch)
 
     def apply(self, delta: Delta, epoch: int) -> Manifest:
-        entries = {**self.entries, **{entry.document_id: entry for entry in delta.written}}
-        for document_id in delta.removed:
-            del entries[document_id]
-        carried = {**self.carried, **delta.carried} if delta.carried else self.carried
-        if delta.reindex is None:
-            return Manifest(entries, epoch, {}, carried)
-        return Manifest(entries, self.common_epoch, {**self.epochs, **dict.fromkeys(delta.reindex, epoch)}, carried)
+        return self.apply_all([(delta, epoch)])
+
+    def apply_all(self, deltas: Iterable[tuple[Delta, int]]) -> Manifest:
+        """Each delta with its epoch, oldest first."""
+        entries, common_epoch, epochs, carried = dict(self.entries), self.common_epoch, dict(self.epochs), self.carried
+        for delta, epoch in deltas:
+            for entry in delta.written:
+                entries[entry.document_id] = entry
+            for document_id in delta.removed:
+                del entries[document_id]
+            if delta.carried:
+                carried = {**carried, **delta.carried}
+            if delta.reindex is None:
+                common_epoch, epochs = epoch, {}
+            else:
+                epochs.update(dict.fromkeys(delta.reindex, epoch))
+        return Manifest(entries, common_epoch, epochs, carried)
 
     def changes_since(self, older: Manifest) -> list[tuple[Entry | None, Entry | None]]:
         """Each document that differs, as (old entry, new entry), in path order."""

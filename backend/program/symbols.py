@@ -79,7 +79,9 @@ def enclosing_declaration(view: View, node: Node) -> Node:
     return outermost
 
 
-def documents_declaring(view: View, name: str, among: Callable[[Entry], bool] = lambda _: True) -> list[Entry]:
+def documents_declaring(
+    view: View, name: str, among: Callable[[Entry], bool] = lambda _: True, *, with_aliases: bool = True
+) -> list[Entry]:
     """The documents that may declare this name, in path order. Those that have no tree yet are judged by their text."""
     spelled = name.encode(errors="replace")
     unstored = [entry for entry in view.manifest.managed if entry.version_id in view.unstored] if view.unstored else []
@@ -88,7 +90,7 @@ def documents_declaring(view: View, name: str, among: Callable[[Entry], bool] = 
         for entry in filter(among, view.unparsed())
         if spelled in (content := view.content(entry)) or b"\\u" in content
     ]
-    listed = (view.manifest.entries.get(each) for each in view.workspace.store.documents.declaring(name))
+    listed = map(view.manifest.entries.get, view.workspace.store.documents.declaring(name, with_aliases=with_aliases))
     found = {
         entry.path: entry for entry in (*listed, *unstored, *unparsed) if entry and entry.language and among(entry)
     }

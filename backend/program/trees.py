@@ -96,11 +96,11 @@ class Trees:
     def pack(self, entry: Entry, source: Source, respelled: Ids | None = None) -> PackedTree:
         """A version that differs from a stored one only in `respelled` tokens declares few names that are new."""
         if respelled is None:
-            return PackedTree.of(source.table, set(self._list_declarations(entry, source).names))
+            return PackedTree.of(source.table, self._list_declarations(entry, source))
         changed = source.nodes(among(source.table.ids, respelled))
         around = {each for token in changed for each in token.ancestors() if each.row}
         found = map(self._languages[source.language].declaration_at, around)
-        return PackedTree.of(source.table, {declaration.name for declaration in found if declaration})
+        return PackedTree.of(source.table, DeclaredNames.of(list(filter(None, found))))
 
     def defer(self, entry: Entry, origin: Entry) -> None:
         """Have a version that could not be parsed take over an earlier one's node IDs once it is."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pando.backend.model.cache import Cache
+from pando.backend.model.facts import DeclaredNames
 from pando.backend.model.ids import ID_STEP, DocumentId, NodeId, VersionId
 from pando.backend.model.limits import MIB
 from pando.backend.model.syntax import Ids, SyntaxTable
@@ -16,16 +17,19 @@ from pando.backend.store.packing import compress, decompress, pack_table, unpack
 
 @dataclass(frozen=True)
 class PackedTree:
-    """A tree that is ready to be stored, with the declared `names` to find its document by."""
+    """A tree that is ready to be stored, with the declared `names` and `aliases` to find its document by."""
 
     root_id: NodeId
     data: bytes
     is_incomplete: bool
     names: set[str]
+    aliases: set[str]
 
     @staticmethod
-    def of(table: SyntaxTable, names: set[str]) -> "PackedTree":
-        return PackedTree(NodeId(table.ids.item(0)), pack_table(table), bool(table.predecessors), names)
+    def of(table: SyntaxTable, declared: DeclaredNames) -> "PackedTree":
+        names = {name for name, kind in zip(declared.names, declared.kinds, strict=True) if kind != "alias"}
+        aliases = set(declared.names) - names
+        return PackedTree(NodeId(table.ids.item(0)), pack_table(table), bool(table.predecessors), names, aliases)
 
 
 class Documents:
@@ -66,9 +70,9 @@ class Documents:
             if tree.is_incomplete:
                 database.write("INSERT INTO incomplete_versions VALUES (?, ?)", version_id, document_id)
                 self.incomplete = {**self.incomplete, version_id: document_id}
-            database.write_many(
-                "INSERT OR IGNORE INTO name_postings VALUES (?, ?)", ((name, document_id) for name in tree.names)
-            )
+            for table, names in (("name_postings", tree.names), ("alias_postings", tree.aliases)):
+                statement = f"INSERT OR IGNORE INTO {table} VALUES (?, ?)"
+                database.write_many(statement, ((name, document_id) for name in names))
             database.set_setting("next-id", self._next_id)
 
     def add_nodes(self, document_id: DocumentId, ids: Ids) -> None:
@@ -127,10 +131,14 @@ class Documents:
             node_id,
         )
 
-    def declaring(self, name: str) -> list[DocumentId]:
+    def declaring(self, name: str, *, with_aliases: bool = True) -> list[DocumentId]:
         """The documents that declare this name in some parsed version."""
-        return self._database.column("SELECT document_id FROM name_postings WHERE name = ?", name)
+        return self._database.column(
+            """SELECT document_id FROM name_postings WHERE name = ?1
+               UNION SELECT document_id FROM alias_postings WHERE ?2 AND name = ?1""",
+            *(name, with_aliases),
+        )
 
     def declared_names(self) -> list[str]:
         """Every name that some parsed version declares."""
-        return self._database.column("SELECT DISTINCT name FROM name_postings")
+        return self._database.column("SELECT name FROM name_postings UNION SELECT name FROM alias_postings")

@@ -5,9 +5,9 @@ from dataclasses import astuple
 from pando.backend.model.cache import Cache
 from pando.backend.model.ids import DocumentId, SnapshotId
 from pando.backend.model.manifest import Delta, Entry, Manifest
-from pando.backend.model.refusal import Json
+from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import Snapshot
-from pando.backend.store.database import StoreDatabase
+from pando.backend.store.database import DAMAGE_HINT, StoreDatabase
 from pando.backend.store.packing import pack, pack_delta, pack_manifest, unpack, unpack_delta, unpack_manifest
 
 # A snapshot stores its difference from its parent, and this often a whole manifest, which bounds the replay.
@@ -103,23 +103,24 @@ class History:
         return next((entry for entry in unpack_delta(delta).written if entry.document_id == document_id), None)
 
     def manifest(self, snapshot_id: SnapshotId) -> Manifest:
-        pending: list[tuple[SnapshotId, bytes]] = []
-        cursor: SnapshotId | None = snapshot_id
-        manifest = Manifest()
-        while cursor is not None:
-            if known := self._manifests.get(cursor):
-                manifest = known
+        if known := self._manifests.get(snapshot_id):
+            return known
+        line = self._database.rows(
+            """WITH RECURSIVE line (id, delta, checkpoint) AS (
+                 SELECT snapshot_id, delta, checkpoint FROM snapshot_data WHERE snapshot_id = ?
+                 UNION ALL SELECT d.snapshot_id, d.delta, d.checkpoint FROM line JOIN snapshots USING (id)
+                 JOIN snapshot_data AS d ON d.snapshot_id = parent_id WHERE line.checkpoint IS NULL)
+               SELECT * FROM line""",
+            snapshot_id,
+        )
+        manifest, pending = Manifest(), []
+        for each, delta, checkpoint in line:
+            if start := self._manifests.get(each) or (checkpoint and unpack_manifest(checkpoint)):
+                manifest = start
                 break
-            parent_id, delta, checkpoint = self._database.rows(
-                """SELECT parent_id, delta, checkpoint FROM snapshots JOIN snapshot_data ON snapshot_id = id
-                   WHERE id = ?""",
-                cursor,
-            )[0]
-            if checkpoint:
-                manifest = unpack_manifest(checkpoint)
-                break
-            pending.append((cursor, delta))
-            cursor = parent_id
-        for epoch, delta in reversed(pending):
-            manifest = manifest.apply(unpack_delta(delta), epoch)
-        return self._manifests.put(snapshot_id, manifest)
+            pending.append((unpack_delta(delta), each))
+        else:
+            if not line or line[-1][0] != 1:
+                message = f"Part of the history of snapshot {snapshot_id} is missing from the store."
+                raise Refusal("store-unavailable", message, DAMAGE_HINT)
+        return self._manifests.put(snapshot_id, manifest.apply_all(reversed(pending)))

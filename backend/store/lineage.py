@@ -42,9 +42,9 @@ def ancestry(database: StoreDatabase, start: SnapshotId, sieve: Sieve, limit: in
 
 def tips(database: StoreDatabase, start: int, limit: int) -> list[Snapshot]:
     """The snapshots from this one down that have no child."""
-    return _newest(database, "id <= ? AND NOT EXISTS (SELECT 1 FROM snapshots WHERE parent_id = s.id)", start, limit)
+    return _newest(database, "id IN (SELECT snapshot_id FROM branch_tips WHERE snapshot_id <= ?)", start, limit)
 
 
 def _newest(database: StoreDatabase, condition: str, parameter: object, limit: int) -> list[Snapshot]:
-    statement = f"SELECT {SNAPSHOT_COLUMNS} FROM snapshots AS s WHERE {condition} ORDER BY id DESC LIMIT ?"
+    statement = f"SELECT {SNAPSHOT_COLUMNS} FROM snapshots WHERE {condition} ORDER BY id DESC LIMIT ?"
     return [Snapshot(*row) for row in database.rows(statement, parameter, limit)]

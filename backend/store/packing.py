@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
+from functools import lru_cache
+from itertools import starmap
 from typing import Any
 
 import msgspec
@@ -11,6 +13,7 @@ import zstandard
 from numpy.typing import NDArray
 
 from pando.backend.model.facts import Facts
+from pando.backend.model.ids import DocumentId, VersionId
 from pando.backend.model.manifest import Delta, Entry, Manifest
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.syntax import VOCABULARY, Ids, Predecessor, SyntaxTable
@@ -113,7 +116,13 @@ def _pack_entries(entries: Iterable[Entry]) -> list[tuple[object, ...]]:
 
 
 def _unpack_entries(rows: list[Any]) -> tuple[Entry, ...]:
-    return tuple(Entry(document, version, os.fsdecode(path), *rest) for document, version, path, *rest in rows)
+    return tuple(starmap(_unpack_entry, rows))
+
+
+# Manifests agree on nearly every entry. Sharing those saves making them, and comparing them.
+@lru_cache(16_384)
+def _unpack_entry(document_id: DocumentId, version_id: VersionId, path: bytes, *rest: Any) -> Entry:
+    return Entry(document_id, version_id, os.fsdecode(path), *rest)
 
 
 def pack_delta(delta: Delta) -> bytes:

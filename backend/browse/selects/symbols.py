@@ -1,6 +1,7 @@
 """The select `symbols`."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import msgspec
 
@@ -51,14 +52,26 @@ class Symbols(SourceSelection):
         )
 
     def candidates(self) -> Sequence[Entry]:
+        return self._documents(with_aliases="alias" in self._kinds)
+
+    def candidates_of_pass(self, pass_number: int) -> Sequence[Entry] | None:
+        if pass_number == _ALIAS_PASS:
+            return None if "alias" in self._kinds else ()
+        return self._documents(with_aliases=False) if self._name and self._name.exact is not None else None
+
+    def _documents(self, *, with_aliases: bool) -> Sequence[Entry]:
         view, search = self.view, self.search
         declaring = None
         if self._only is not None:
             nodes = (each.node for symbol in self._only.values() for each in symbol.declarations)
             declaring = [view.entry_of(node.source) for node in nodes]
         elif self._name and self._name.exact is not None:
-            declaring = documents_declaring(view, self._name.exact, search.documents.admits)
-        return self.narrowed(declaring, *self._filter.narrowings())
+            declaring = documents_declaring(view, self._name.exact, search.documents.admits, with_aliases=with_aliases)
+        return self.narrowed(declaring, *self._narrowings)
+
+    @cached_property
+    def _narrowings(self) -> list[list[Entry] | None]:
+        return self._filter.narrowings()
 
     def matches(self, entry: Entry, pass_number: int) -> Matches:
         passing = self._passing(entry)
