@@ -38,6 +38,9 @@ def command(invocation: Invocation, project: Path | None, port: int | None, name
     locations = invocation.locations(project)
     # The host captures while this process spends a second on importing MCP, and stays for as long as it is held.
     with connect_to_host(locations):
+        from pando.backend.mcp.loading import load_library
+
+        load_library()
         from pando.backend.mcp.prompting import ProjectBridge
 
         _serve(ProjectBridge(locations, name), locations, port)

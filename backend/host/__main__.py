@@ -31,12 +31,17 @@ def main() -> None:
                     return
                 time.sleep(0.02)
         post = Post(locations, lock)
+        gc.disable()
         # Imported once the socket is there, so that rivals need not pay for it.
         from pando.backend.host.server import Host
+        from pando.backend.tools.registry import all_tools
 
+        # Every client needs them. Now its own start hides the wait, and no indexer competes for the interpreter.
+        all_tools()
         # Indexing makes objects by the million, and the collector's usual pace would cost it a tenth of its time.
         gc.freeze()
         gc.set_threshold(10_000)
+        gc.enable()
         Host(locations, post).run()
 
 
