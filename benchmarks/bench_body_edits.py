@@ -23,12 +23,5 @@ async def run(report: Report) -> None:
 
 
 async def _edit_bodies(agent: Agent, path: str) -> float:
-    """Declares a local before each of the file's first returns, whatever kind of function holds it."""
-    where = {"kind": ["ReturnStatement"], "role": ["statement"]}
-    returns = await agent.browse("nodes", scope={"files": [path]}, where=where)
-    return await median_seconds(
-        lambda run: agent.call(
-            "insert", nodeId=returns[run % len(returns)]["nodeId"], position="before", code=f"const probe{run} = {run}"
-        ),
-        runs=9,
-    )
+    returns = await agent.returns_in(path)
+    return await median_seconds(lambda run: agent.edit_body(returns[run % len(returns)], run), runs=9)

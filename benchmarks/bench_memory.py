@@ -4,13 +4,12 @@ import contextlib
 import os
 import random
 import statistics
-import subprocess
 import threading
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.corpora import corpus
-from benchmarks.harness import Agent, Report, agent_on, fresh_home, wait_until_indexed
+from benchmarks.harness import Agent, Report, agent_on, fresh_home, resident_megabytes, wait_until_indexed
 from pando.backend.program.locations import Locations
 
 _EDITS = 1000
@@ -71,13 +70,8 @@ def _sampled(locations: Locations) -> Iterator[list[float]]:
 
 def megabytes(locations: Locations) -> float:
     """Of this process's `pando serve`, the workspace's host, and all that they started."""
-    listing = subprocess.run(["ps", "-Aww", "-o", "pid=,ppid=,rss=,args="], capture_output=True, check=True).stdout
-    rows = [os.fsdecode(line).split(maxsplit=3) for line in listing.splitlines()]
-    ours = {
-        pid
-        for pid, parent, _, command in rows
-        if command.endswith(str(locations.folder)) or (int(parent) == os.getpid() and " serve " in command)
-    }
-    while children := {pid for pid, parent, _, _ in rows if parent in ours} - ours:
-        ours |= children
-    return sum(int(kibibytes) for pid, _, kibibytes, _ in rows if pid in ours) * 1024 / 1e6
+    return resident_megabytes(
+        lambda parent, command: (
+            command.endswith(str(locations.folder)) or (parent == os.getpid() and " serve " in command)
+        )
+    )

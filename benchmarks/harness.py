@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -70,6 +70,15 @@ class Agent:
     async def symbol(self, name: str, path: str) -> Json:
         return (await self.browse("symbols", scope={"files": [path]}, where={"name": {"exact": name}}))[0]
 
+    async def returns_in(self, path: str) -> list[Json]:
+        """The file's first `return` statements, whatever kind of function holds them."""
+        where = {"kind": ["ReturnStatement"], "role": ["statement"]}
+        return await self.browse("nodes", scope={"files": [path]}, where=where)
+
+    async def edit_body(self, statement: Json, number: int) -> None:
+        """A checked edit that declares a local before this statement."""
+        await self.call("insert", nodeId=statement["nodeId"], position="before", code=f"const probe{number} = {number}")
+
 
 @contextlib.asynccontextmanager
 async def agent_on(project: Path) -> AsyncIterator[Agent]:
@@ -89,12 +98,20 @@ def wait_until_indexed(locations: Locations) -> None:
 
 async def median_seconds(work: Callable[[int], Awaitable[object]], runs: int, warm_ups: int = 1) -> float:
     """`work` gets the number of the run."""
-    times = []
+    return (await medians_by_turns([work], runs, warm_ups))[0]
+
+
+async def medians_by_turns(
+    rivals: Sequence[Callable[[int], Awaitable[object]]], runs: int, warm_ups: int = 1
+) -> list[float]:
+    """The seconds of each. They take turns, so that a change in the machine's pace falls on all alike."""
+    times: list[list[float]] = [[] for _ in rivals]
     for run in range(warm_ups + runs):
-        started = time.perf_counter()
-        await work(run)
-        times.append(time.perf_counter() - started)
-    return statistics.median(times[warm_ups:])
+        for work, taken in zip(rivals, times, strict=True):
+            started = time.perf_counter()
+            await work(run)
+            taken.append(time.perf_counter() - started)
+    return [statistics.median(taken[warm_ups:]) for taken in times]
 
 
 @cache
@@ -106,3 +123,13 @@ def tsc_seconds(project: Path) -> float:
         subprocess.run([compiler_executable()], cwd=project, stdout=subprocess.DEVNULL)
         times.append(time.perf_counter() - started)
     return statistics.median(times)
+
+
+def resident_megabytes(is_wanted: Callable[[int, str], bool]) -> float:
+    """Of the processes that are wanted, by their parent and their command line, and of all that they started."""
+    listing = subprocess.run(["ps", "-Aww", "-o", "pid=,ppid=,rss=,args="], capture_output=True, check=True).stdout
+    rows = [os.fsdecode(line).split(maxsplit=3) for line in listing.splitlines()]
+    found = {pid for pid, parent, _, command in rows if is_wanted(int(parent), command)}
+    while children := {pid for pid, parent, _, _ in rows if parent in found} - found:
+        found |= children
+    return sum(int(kibibytes) for pid, _, kibibytes, _ in rows if pid in found) * 1024 / 1e6

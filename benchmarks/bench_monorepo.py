@@ -1,0 +1,130 @@
+"""Ten copies of effect as one monorepo, against one copy in the same layout.
+
+The complete index of ten takes minutes, so it is awaited for INDEX_SECONDS at most, and judged by its pace.
+"""
+
+import contextlib
+import json
+import os
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.bench_memory import megabytes
+from benchmarks.corpora import corpus
+from benchmarks.harness import Agent, Report, agent_on, fresh_home, median_seconds
+from pando.backend.host.client import HostClient
+from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.refusal import Json
+from pando.backend.program.locations import Locations
+
+_COPIES = 10
+_INDEX_SECONDS = float(os.environ.get("INDEX_SECONDS", 220))
+# Single runs of a capture differ by this much.
+_LINEAR = 1.2 * _COPIES
+_FIRST = "packages/copy0"
+_NAMES = ("dual", "pipeArguments", "hasProperty", "flatMap", "some")
+_EDITED = ("src/Function.ts", "src/Duration.ts")
+
+
+@dataclass(frozen=True)
+class _Figure:
+    """`allowed` is how many times that of one copy the figure of ten may be."""
+
+    value: float
+    unit: str
+    allowed: float | None
+
+
+class _Progress:
+    """When each stage was first and last heard of, and how far it had come."""
+
+    def __init__(self) -> None:
+        self.ready = threading.Event()
+        self.began: dict[str, float] = {}
+        self._latest: dict[str, tuple[float, float]] = {}
+
+    def hear(self, event: Json) -> None:
+        if event["kind"] == "progress" and not self.ready.is_set():
+            self.began.setdefault(event["stage"], time.perf_counter())
+            self._latest[event["stage"]] = time.perf_counter(), event["done"] / max(event["total"], 1)
+            if event["stage"] == "ready":
+                self.ready.set()
+
+    def pace(self, stage: str) -> tuple[float, float]:
+        """The seconds that the whole stage takes at its pace so far, and the share of it that is done."""
+        heard, share = self._latest[stage]
+        return (heard - self.began[stage]) / share, share
+
+
+async def run(report: Report) -> None:
+    (one, _), (ten, share) = await _measure(1), await _measure(_COPIES)
+    report.add(f"Share of {_COPIES} copies of effect that was indexed when the wait ended", 100 * share, "%")
+    for work, figure in ten.items():
+        single, allowed = one[work].value, figure.allowed
+        basis = f"{allowed or 1:g} × {single:.3g} {figure.unit} with one"
+        report.add(f"{work}, {_COPIES} copies", figure.value, figure.unit, allowed and allowed * single, basis)
+
+
+async def _measure(copies: int) -> tuple[dict[str, _Figure], float]:
+    with _monorepo(copies) as project, fresh_home(project) as locations:
+        launched, progress = time.perf_counter(), _Progress()
+        async with agent_on(project) as agent:
+            with HostClient(locations, on_event=progress.hear) as listener:
+                listener.connect()
+                symbol_id = (await agent.symbol("dual", f"{_FIRST}/src/Function.ts"))["symbolId"]
+                figures = {"Launch to first answer": _Figure(time.perf_counter() - launched, "s", _LINEAR)}
+                progress.ready.wait(_INDEX_SECONDS)
+            seconds, share = progress.pace("index")
+            figures["Launch to every tree"] = _Figure(progress.began["index"] - launched, "s", _LINEAR)
+            figures["The index after that, at its pace"] = _Figure(seconds, "s", _LINEAR)
+            return figures | await _calls(agent, locations, symbol_id), share
+
+
+async def _calls(agent: Agent, locations: Locations, symbol_id: str) -> dict[str, _Figure]:
+    async def look_up(run: int, **query: Json) -> None:
+        name = _NAMES[run % len(_NAMES)]
+        if (await agent.browse("symbols", where={"name": {"exact": name}}, **query))[0]["name"] != name:
+            raise RuntimeError(f"{name} was not found")
+
+    async def references(_: int) -> None:
+        if len(await agent.browse("relationships", where={"references": {"symbolId": symbol_id}})) != PAGE_SIZE:
+            raise RuntimeError("dual has no full page of references")
+
+    seconds = {
+        "Symbol look-up in all packages": await median_seconds(look_up, 40, len(_NAMES)),
+        "Symbol look-up in one": await median_seconds(lambda run: look_up(run, scope={"files": [_FIRST]}), 40),
+        "Page of references": await median_seconds(references, 20),
+    }
+    for path in _EDITED:
+        seconds[f"Checked body edit in `{path}`"] = await _edit_bodies(agent, f"{_FIRST}/{path}")
+    figures = {work: _Figure(1000 * each, "ms", 2) for work, each in seconds.items()}
+    return figures | {"Memory afterwards": _Figure(megabytes(locations), "MB", None)}
+
+
+async def _edit_bodies(agent: Agent, path: str) -> float:
+    returns = await agent.returns_in(path)
+    return await median_seconds(lambda run: agent.edit_body(returns[run % len(returns)], run), 9)
+
+
+@contextlib.contextmanager
+def _monorepo(copies: int) -> Iterator[Path]:
+    """No two files are the same, so that nothing is saved by sharing their bytes."""
+    origin = corpus("effect")
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder)
+        (root / "package.json").write_text(json.dumps({"private": True, "workspaces": ["packages/*"]}))
+        shutil.copytree(origin / "node_modules", root / "node_modules", symlinks=True)
+        for number in range(copies):
+            package = root / f"packages/copy{number}"
+            shutil.copytree(origin, package, ignore=shutil.ignore_patterns("node_modules"))
+            described = json.loads((package / "package.json").read_text()) | {"name": package.name}
+            (package / "package.json").write_text(json.dumps(described))
+            for path in package.rglob("*.ts"):
+                with path.open("a") as file:
+                    file.write(f"// {package.name}\n")
+        yield root
