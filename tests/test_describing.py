@@ -50,6 +50,47 @@ def test_unknown_names_are_refused_and_primitives_have_no_members(shop):
     assert shop.ok("type", name=shop.symbol_id("Mode"))["symbols"][0]["members"] == []
 
 
+CARTS = '''\
+"""Carts."""
+from pathlib import Path
+class Base(dict):
+    def draw(self): "Draws."
+class Cart(Base):
+    """Holds things."""
+    def __init__(self, count: int):
+        self.count = count
+    @property
+    def size(self) -> int:
+        """How many."""
+carts = [Cart(1)]
+'''
+
+
+def test_python_is_described_with_inferred_types_documentation_and_libraries(project):
+    carts = project({"shop/__init__.py": "from .carts import Cart\n", "shop/carts.py": CARTS.replace("\n", "\r\n")})
+
+    def described(name):
+        [symbol] = carts.ok("type", name=name)["symbols"]
+        members = {each["name"]: each["signatures"][0] for each in symbol["members"]}
+        return symbol["signatures"][0], symbol["documentation"], members
+
+    members = {
+        "__init__": "def __init__(self, count: int)",
+        "count": "count: int",
+        "size": "@property def size(self) -> int",
+        "draw": "def draw(self)",
+    }
+    assert described("Cart") == described("shop#Cart") == ("class Cart(Base)", "Holds things.", members)
+    assert described("Cart.draw") == ("def draw(self)", "Draws.", {})
+    assert described("carts")[0] == "carts: list[Cart]"
+    _, documentation, offered = described("shop/carts.py")
+    assert (documentation, list(offered)) == ("Carts.", ["Base", "Cart", "carts"])
+    assert "read_text" in described("Path")[2] and "remove and return" in described("Cart.popitem")[1]
+    assert described("len")[0].startswith("def len(") and described("json.dumps") == described("json#dumps")
+    for name in ("Cart.absent", "json.absent", "class", "a-b"):
+        assert carts.refused("type", name=name)["code"] == "not-found"
+
+
 def test_without_a_compiler_the_outline_describes(project):
     shapes = project({"shapes.cpp": "class Box {\n  int area(int scale) { return scale; }\n};\n"})
     [box] = shapes.ok("type", name="Box")["symbols"]
