@@ -35,11 +35,16 @@ def is_draft(entry: Entry) -> bool:
     return entry.version_id < 0
 
 
+def from_the_top(workspace: Workspace, path: str) -> PurePosixPath:
+    """It stays absolute only if it is in neither the checkout nor the sibling."""
+    checkout, given = workspace.locations.checkout, PurePosixPath(path)
+    roots = [root for root in (checkout, f"{checkout}-pando") if given.is_relative_to(root)]
+    return given.relative_to(roots[0]) if roots else given
+
+
 def find_entry(view: View, path: str, field_name: str) -> Entry | None:
     """What a path leads to, through any links; None for the project's own folder."""
-    checkout, given = view.workspace.locations.checkout, PurePosixPath(path)
-    roots = [root for root in (checkout, f"{checkout}-pando") if given.is_relative_to(root)]
-    relative = given.relative_to(roots[0]) if roots else given
+    relative = from_the_top(view.workspace, path)
     resolved = None if relative.is_absolute() else view.manifest.resolve(str(relative), view.content)
     if resolved is None:
         message = f"{field_name} {clip(path, 200)!r} does not lead to anything inside the workspace."
@@ -51,9 +56,12 @@ def find_entry(view: View, path: str, field_name: str) -> Entry | None:
 
 
 def plain_text(view: View, entry: Entry) -> bytes | None:
+    return as_plain_text(view.content(entry), is_source=bool(entry.language))
+
+
+def as_plain_text(content: bytes, *, is_source: bool = False) -> bytes | None:
     """As UTF-8 without a BOM, with LF ending each line. None if it is binary: it holds a NUL and is not source."""
-    content = view.content(entry)
-    if not entry.language:
+    if not is_source:
         is_wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
         if not is_wide and b"\0" in content:
             return None

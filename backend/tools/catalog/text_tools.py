@@ -27,6 +27,7 @@ VIEW_GUIDE = """
 Shows a text file of the workspace with line numbers: the head's, or its draft if the sibling has one (`draft: true`).
 `offset` is the number of lines to skip, and `limit` is 200 unless you give it. A last line says what remains. Lines
 are cut at 2,000 characters. Nothing outside the workspace can be read, nor can ignored files and dependencies.
+The files under `.pando/` can: staged files, the logs of runs, and the guides.
 
 ```json
 {"file_path": "src/user.ts", "offset": 5, "limit": 10}
