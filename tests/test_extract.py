@@ -1,7 +1,10 @@
 """Staging, and `extract`."""
 
+import io
 import json
 import struct
+import sys
+import zipfile
 
 import pytest
 from click.testing import CliRunner
@@ -53,6 +56,23 @@ def test_bad_documents_are_refused_within_limits(monkeypatch):
         child.extract("a.docx", small, as_text=False)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux limits the memory.")
+def test_a_small_document_that_fills_the_memory_is_refused_for_that(monkeypatch):
+    swollen = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(documents.pptx())) as deck, zipfile.ZipFile(swollen, "w") as copy:
+        for name in deck.namelist():
+            copy.writestr(name, b"<r>%s</r>" % (b"<a/>x" * 10**6) if name.endswith("/slide1.xml") else deck.read(name))
+    monkeypatch.setattr(child, "EXTRACT_MEMORY_MIB", 160)
+    with pytest.raises(Refusal, match="takes more than 160 MiB of memory"):
+        child.extract("a.pptx", swollen.getvalue(), as_text=False)
+
+
+def test_a_page_is_read_in_the_encoding_that_it_was_saved_in():
+    pages = ["<p>Größe €".encode(each) for each in ("cp1252", "utf-8", "utf-8-sig", "utf-16")]
+    assert {"".join(readers.html(page, False)).strip() for page in pages} == {"Größe €"}
+    assert "".join(readers.html('<meta charset="windows-1251"><p>Да'.encode("cp1251"), False)).strip() == "Да"
+
+
 def test_a_staged_file_is_read_in_a_job_and_remembered(project, tmp_path):
     opened = project({"page.html": documents.HTML, "a.csv": "a;b\n1;x\n"})
     offer_commands(opened.workspace)
@@ -72,6 +92,12 @@ def test_a_staged_file_is_read_in_a_job_and_remembered(project, tmp_path):
     assert lines == ["# Größe", "**Bold**", "Größe"] and json.loads(stats)["separator"] == ";"
     kept = sibling_of(opened) / f"{staged['path']}.extracted.md"
     assert kept.read_text() == "# Größe\n\n**Bold**\n"
+    assert "**Bold**" in opened.ok("view", file_path=str(kept), offset=2)["text"]
+    assert "file-stats" in opened.ok("view", file_path=".pando/docs/commands.md")["text"]
+    assert "extract" in opened.refused("view", file_path=staged["path"])["hint"]
+    (link := kept.parent.parent / "link").symlink_to(source.parent)
+    for path in (".pando", ".pando/stage", ".pando/../a.csv", ".pando/a\0", link, link / source.name):
+        assert opened.refused("view", file_path=str(path))["code"] == "not-found"
     by_id = opened.ok("extract", name=str(opened.entry("a.csv").document_id))
     assert (sibling_of(opened) / by_id["path"]).read_text() == "a;b\n1;x\n"
     assert opened.refused("extract", name=str(source))["code"] == "not-found"

@@ -1,5 +1,6 @@
 """Turning the user's bytes and names into text that can be sent and shown."""
 
+import contextlib
 import re
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -32,7 +33,7 @@ def decode_loosely(content: bytes) -> str:
     """The text of a file that need not be UTF-8, for looking into. The result is never written back."""
     if content.startswith((b"\xff\xfe", b"\xfe\xff")):
         return content.decode("utf-16", "replace")
-    try:
-        return content.decode()
-    except UnicodeDecodeError:
-        return content.decode("latin-1")
+    for encoding in ("utf-8", "cp1252"):
+        with contextlib.suppress(UnicodeDecodeError):
+            return content.decode(encoding)
+    return content.decode("latin-1")

@@ -1,4 +1,4 @@
-"""`python -m pando.backend.shell.extraction markdown|text NAME < DOCUMENT`: the child that reads a document."""
+"""`python -m pando.backend.shell.extraction markdown|text NAME MIB < DOCUMENT`: the child that reads a document."""
 
 import contextlib
 import io
@@ -7,14 +7,9 @@ import resource
 import sys
 import zipfile
 from collections.abc import Iterator
+from pathlib import Path
 
-from pando.backend.model.limits import (
-    EXTRACT_MEMORY_MIB,
-    EXTRACT_SECONDS,
-    MAX_EXTRACTED_BYTES,
-    MAX_UNPACKED_BYTES,
-    MIB,
-)
+from pando.backend.model.limits import EXTRACT_SECONDS, MAX_EXTRACTED_BYTES, MAX_UNPACKED_BYTES, MIB
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip
 from pando.backend.shell.extraction import readers
@@ -68,32 +63,45 @@ def _joined(blocks: Iterator[str]) -> bytes:
     return bytes(whole.strip(b"\n") + b"\n")
 
 
-def _read(name: str, as_text: bool) -> bytes:
+def _read(name: str, as_text: bool, memory_mib: int) -> bytes:
+    """Libraries that run out of memory may blame the file, or pass over a part of it."""
+    too_much = Refusal("limit-exceeded", f"takes more than {memory_mib} MiB of memory to read.", "Split it.")
     try:
         content = sys.stdin.buffer.read()
-        return _joined(_reader_of(name.lower(), content)(content, as_text))
+        text = _joined(_reader_of(name.lower(), content)(content, as_text))
+        if not _has_reached(memory_mib):
+            return text
     except Refusal:
         raise
     except MemoryError:
         pass
     # The libraries raise all manner of errors at a damaged file.
     except Exception as error:
-        detail = clip(" ".join(str(error).split()).rstrip(".") or type(error).__name__, 200)
-        if "out of memory" not in detail.lower():
-            raise Refusal("unreadable-document", f"is damaged: {detail}.", "Get it again, or save it anew.") from error
-    raise Refusal("limit-exceeded", f"takes more than {EXTRACT_MEMORY_MIB} MiB of memory to read.", "Split it.")
+        with contextlib.suppress(MemoryError):
+            detail = clip(" ".join(str(error).split()).rstrip(".") or type(error).__name__, 200)
+            if "out of memory" not in detail.lower() and not _has_reached(memory_mib):
+                hint = "Get it again, or save it anew."
+                raise Refusal("unreadable-document", f"is damaged: {detail}.", hint) from error
+    raise too_much
+
+
+def _has_reached(memory_mib: int) -> bool:
+    with contextlib.suppress(OSError):
+        peak = re.search(rb"VmPeak:\s*(\d+) kB", Path("/proc/self/status").read_bytes())
+        return peak is not None and int(peak[1]) * 1024 > 0.98 * memory_mib * MIB
+    return False
 
 
 def main() -> None:
+    form, name, memory_mib = sys.argv[1], sys.argv[2], int(sys.argv[3])
     # The limit of time holds even if the parent is gone. macOS refuses the one of memory.
-    for kind, most in ((resource.RLIMIT_CPU, EXTRACT_SECONDS + 5), (resource.RLIMIT_AS, EXTRACT_MEMORY_MIB * MIB)):
+    for kind, most in ((resource.RLIMIT_CPU, EXTRACT_SECONDS + 5), (resource.RLIMIT_AS, memory_mib * MIB)):
         with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(kind, (most, most))
     # openpyxl would load numpy, whose threads alone can take up the limit of memory on a large machine.
     sys.modules["numpy"] = None  # type: ignore[assignment]
-    form, name = sys.argv[1:]
     try:
-        sys.stdout.buffer.write(_read(name, form == "text"))
+        sys.stdout.buffer.write(_read(name, form == "text", memory_mib))
     except Refusal as refusal:
         sys.stdout.buffer.write(f"{refusal.code}\n{refusal.message}\n{refusal.hint}\n".encode(errors="replace"))
         sys.exit(REFUSED)

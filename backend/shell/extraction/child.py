@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable
 
-from pando.backend.model.limits import EXTRACT_SECONDS, MAX_DOCUMENT_BYTES, MIB
+from pando.backend.model.limits import EXTRACT_MEMORY_MIB, EXTRACT_SECONDS, MAX_DOCUMENT_BYTES, MIB
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip, printable
 
@@ -26,7 +26,8 @@ def extract(name: str, content: bytes, *, as_text: bool, is_cancelled: Callable[
     """Markdown, or plain text. The content says what kind of document it is; `name` only helps with text files."""
     require_small(name, len(content))
     name = clip(printable(name), 200)
-    command = [sys.executable, "-E", "-P", "-m", __package__, "text" if as_text else "markdown", name.replace("\0", "")]
+    operands = ["text" if as_text else "markdown", name.replace("\0", ""), str(EXTRACT_MEMORY_MIB)]
+    command = [sys.executable, "-E", "-P", "-m", __package__, *operands]
     with tempfile.TemporaryFile() as given:
         given.write(content)
         given.seek(0)

@@ -38,6 +38,9 @@ def html(content: bytes | str, as_text: bool) -> Iterator[str]:
     import bs4
     import markdownify
 
+    # Without a declaration, the library would guess, and takes Windows-1252 for damaged UTF-8.
+    if isinstance(content, bytes) and not bs4.dammit.EncodingDetector.find_declared_encoding(content, is_html=True):
+        content = decode_loosely(content).removeprefix("\ufeff")
     page = bs4.BeautifulSoup(content, "lxml")
     for unseen in page.select("head, script, style, template, svg"):
         unseen.decompose()
