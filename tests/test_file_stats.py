@@ -103,6 +103,7 @@ def test_odd_tables_say_what_was_made_of_them(batch, monkeypatch):
     assert column("price\n1,5\n2,25\n")["samples"] == ["1.5", "2.25"]
     assert column("1,Ann\n2,Bo\n")["name"] == "column 2" and column("land,2020,2021\nx,1,2\n")["name"] == "2021"
     assert column('a\tb\n"Big" Joe\t1\n', 0)["samples"] == ['"Big" Joe']
+    assert "Line 4 may hold the totals" in column("city,n\nOslo,1\nRome,2\nTotal,3\n")["notes"]
     ragged = column("a,b\n1,2\n3,4\n5,6,7\n")
     assert (ragged["name"], ragged["nulls"]) == ("column 3", 2) and "first at line 4" in ragged["notes"]
     with pytest.raises(Refusal, match="line 3 is not closed"):

@@ -27,6 +27,7 @@ from pando.backend.shell.file_stats.text_files import Measures, lines_of, measur
 _TABLES, _PERHAPS_TABLES = (".csv", ".tsv", ".tab", ".psv"), ("", ".txt", ".dat")
 _BATCH_BYTES, _BYTES_PER_CELL = 16 * MIB, 64
 _CHOICES = {"number": "--decimal point or --decimal comma", "date": "--dates day-first or --dates month-first"}
+_TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt\w*:?|totaa?le?:?", re.IGNORECASE)
 
 _Batch = tuple[list[list[str]], list[int]]
 
@@ -107,6 +108,7 @@ class _Table:
         self._ragged: dict[str, tuple[int, int]] = {}
         self._quoting = csv.QUOTE_MINIMAL
         self._is_strict = True
+        self._last: tuple[list[str], int] = ([], 0)
 
     def read(self) -> None:
         found = self._found
@@ -133,6 +135,7 @@ class _Table:
                 self._widen(max(map(len, rows)))
                 self._count((rows, lines), dict(enumerate(self._columns)))
                 self._found.rows += len(rows)
+                self._last = rows[-1], lines[-1]
         except _StrayQuote as stray:
             self._found.notes.append(f"The row at line {stray.line} has a quote that is part of a value.")
             self._is_strict = False
@@ -215,6 +218,9 @@ class _Table:
             yield f"The table begins at line {layout.top.line}. --header-line names another."
         if not layout.is_header and self._hints.header_line is None:
             yield f"Line {layout.top.line} holds values, so there is no header. --header-line says otherwise."
+        cells, line = self._last
+        if _TOTAL.fullmatch(next(filter(None, map(str.strip, cells)), "")):
+            yield f"Line {line} may hold the totals, and is counted as a row. If so, take it off."
         for how, (first, count) in self._ragged.items():
             yield f"There are {how} cells than in the first row in {counted(count, 'row')}, first at line {first}."
         for column in self._found.columns:
