@@ -45,9 +45,8 @@ class Stage:
             size = _copy(source, scratch)
             with self._lock, self._database.transaction():
                 earlier = self._database.value("SELECT id FROM staged WHERE name = ?", name)
-                row = (name, earlier or self._store.documents.allocate_one(), size)
+                row = (name, earlier or self._store.documents.reserve(1)[0], size)
                 self._database.write("INSERT OR REPLACE INTO staged VALUES (?, ?, ?)", *row)
-                self._database.set_setting("next-id", self._store.documents.allocate_one())
                 self._erase(name)
                 tree.install(scratch, f"{STAGE}/{name}")
                 self._tell_agents()

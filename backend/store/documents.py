@@ -53,6 +53,13 @@ class Documents:
     def allocate_one(self) -> int:
         return int(self.allocate(1)[0])
 
+    def reserve(self, count: int) -> list[int]:
+        """Fresh IDs for what is no version or tree. They are durable at once, or with the caller's transaction."""
+        with self._database.transaction():
+            ids: list[int] = self.allocate(count).tolist()
+            self._database.set_setting("next-id", self._next_id)
+        return ids
+
     def add_version(self, version_id: VersionId, document_id: DocumentId, content: bytes) -> None:
         digest = hashlib.sha256(content).digest()
         database = self._database

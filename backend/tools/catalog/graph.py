@@ -114,11 +114,7 @@ def _type_at(call: Call, request: DefinitionRequest) -> Json:
 
 
 def _fresh(call: Call, request: FreshRequest) -> Json:
-    store = call.workspace.store
-    with store.database.transaction():
-        ids = store.documents.allocate(request.count).tolist()
-        store.database.set_setting("next-id", store.documents.allocate_one())
-    return {"ids": [str(each) for each in ids]}
+    return {"ids": [str(each) for each in call.workspace.store.documents.reserve(request.count)]}
 
 
 def _uid(call: Call, request: UidRequest) -> Json:
