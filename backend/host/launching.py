@@ -11,7 +11,7 @@ import time
 from pando.backend.host.wire import encode
 from pando.backend.model.limits import HOST_START_SECONDS, MIB
 from pando.backend.model.refusal import Refusal
-from pando.backend.program.locations import Locations, check_capturable
+from pando.backend.program.locations import Locations, check_capturable, unusable
 from pando.backend.program.whereabouts import refuse_if_moved
 
 
@@ -38,8 +38,7 @@ def launch_host(locations: Locations) -> subprocess.Popen[bytes]:
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd="/", start_new_session=True
             )
     except OSError as error:
-        hint = "Make it writable, or set PANDO_HOME to a folder that is."
-        raise Refusal("store-unavailable", f"{locations.folder} cannot be used: {error.strerror}.", hint) from error
+        raise unusable(locations.folder, error) from error
     threading.Thread(target=process.wait, name="reaper", daemon=True).start()
     return process
 

@@ -1,12 +1,12 @@
 """Bearer tokens for HTTP. Each is the workspace's signature on an agent's name, or on no name."""
 
-import base64
 import contextlib
 import hmac
 import os
 import secrets
 import tempfile
 
+from pando.backend.model import base64url
 from pando.backend.model.refusal import Refusal
 from pando.backend.program.locations import Locations
 
@@ -32,18 +32,13 @@ class Tokens:
 
     def issue(self, name: str) -> str:
         """An empty name leaves the naming to the client."""
-        return f"pando_{_encode(hmac.digest(self._secret, name.encode(), 'sha256'))}.{_encode(name.encode())}".rstrip(
-            "."
-        )
+        signature = hmac.digest(self._secret, name.encode(), "sha256")
+        return f"pando_{base64url.encode(signature)}.{base64url.encode(name.encode())}".rstrip(".")
 
     def name_in(self, token: str) -> str | None:
         """None if the token is not one of this workspace's."""
         try:
-            name = base64.urlsafe_b64decode(token.partition(".")[2] + "===").decode()
+            name = base64url.decode(token.partition(".")[2]).decode()
         except ValueError:
             return None
         return name if hmac.compare_digest(self.issue(name).encode(), token.encode()) else None
-
-
-def _encode(data: bytes) -> str:
-    return base64.urlsafe_b64encode(data).decode().rstrip("=")

@@ -9,6 +9,7 @@ from pathlib import Path
 from pando.backend.model.limits import PANO_LOCK_SECONDS
 from pando.backend.model.refusal import Refusal
 from pando.backend.pano.migrations import MIGRATIONS
+from pando.backend.program.locations import unusable
 from pando.backend.program.workspace import Clock
 from pando.backend.store.database import StoreDatabase
 
@@ -26,8 +27,7 @@ class BoardDatabase(StoreDatabase):
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
-            hint = "Make it writable, or set PANDO_HOME to a folder that is."
-            raise Refusal("store-unavailable", f"{path.parent} cannot be used: {error.strerror}.", hint) from error
+            raise unusable(path.parent, error) from error
         super().__init__(path)
 
     def _open(self) -> None:

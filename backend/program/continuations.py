@@ -1,12 +1,12 @@
 """Continuations that a client can hold but not forge. They survive a restart."""
 
-import base64
 import hmac
 import secrets
 from typing import Any
 
 import msgspec
 
+from pando.backend.model import base64url
 from pando.backend.model.refusal import Refusal
 from pando.backend.program.workspace import Workspace
 
@@ -24,16 +24,16 @@ class Continuations:
 
     def seal(self, subject: object, position: object) -> str:
         body = msgspec.msgpack.encode(position)
-        return _encode(self._sign(subject, body) + body)
+        return base64url.encode(self._sign(subject, body) + body)
 
     def open(self, subject: object, continuation: str) -> Any:
         """The position that was sealed."""
         try:
-            data = base64.urlsafe_b64decode(continuation + "===")
+            data = base64url.decode(continuation)
         except ValueError:
             data = b""
         signature, body = data[:_SIGNATURE_BYTES], data[_SIGNATURE_BYTES:]
-        if _encode(data) != continuation or not hmac.compare_digest(signature, self._sign(subject, body)):
+        if base64url.encode(data) != continuation or not hmac.compare_digest(signature, self._sign(subject, body)):
             raise Refusal(
                 "invalid-request",
                 "The continuation was not issued for this request.",
@@ -44,7 +44,3 @@ class Continuations:
     def _sign(self, subject: object, body: bytes) -> bytes:
         message = msgspec.msgpack.encode([subject, body], order="sorted")
         return hmac.digest(self._key, message, "sha256")[:_SIGNATURE_BYTES]
-
-
-def _encode(data: bytes) -> str:
-    return base64.urlsafe_b64encode(data).decode().rstrip("=")

@@ -4,8 +4,6 @@ import contextlib
 import hashlib
 import logging
 import os
-import shutil
-import stat
 import subprocess
 import sys
 import threading
@@ -17,6 +15,7 @@ from pando.backend.languages.interface import Surroundings
 from pando.backend.model.limits import MAX_DERIVED_BYTES, MAX_DERIVED_FILES, MIB
 from pando.backend.model.refusal import Json
 from pando.backend.program.capture.scan import Scan, is_likely_secret
+from pando.backend.program.folder_copies import erase, retarget, walk, walk_unlocking
 from pando.backend.program.locations import Locations
 from pando.backend.store.database import StoreDatabase
 
@@ -25,6 +24,11 @@ _COPY = ["cp", "-Rpc"] if sys.platform == "darwin" else ["cp", "-a", "--reflink=
 _LINK = ["cp", "-al"]
 
 LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb")
+# In node_modules: what package managers write about an install, and a client that is generated there.
+INSTALL_RECORDS = (
+    *(".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity", ".yarn-state.yml"),
+    ".prisma/client/index.d.ts",
+)
 
 
 class Dependencies:
@@ -66,8 +70,8 @@ class Dependencies:
         with self._filling(generation) as partial:
             for path in folders:
                 self.copy(files / path, partial / path, linking=linking)
-                for link in filter(Path.is_symlink, _walk_unlocking(partial / path)):
-                    _retarget(link, seen / link.relative_to(partial), seen, partial)
+                for link in filter(Path.is_symlink, walk_unlocking(partial / path)):
+                    retarget(link, seen / link.relative_to(partial), seen, partial)
             for path in map(_path, older["derived"]):
                 if os.path.lexists(older_root / path):
                     self.copy(older_root / path, partial / path, linking=True)
@@ -223,9 +227,9 @@ class Dependencies:
     def _copy_one(self, path: str, partial: Path, *, is_packages: bool, secrets: bool) -> None:
         origin = (self._checkout / path).resolve() if is_packages else self._checkout / path
         self.copy(origin, partial / path)
-        for copied in _walk_unlocking(partial / path):
+        for copied in walk_unlocking(partial / path):
             if copied.is_symlink():
-                _retarget(copied, origin / copied.relative_to(partial / path), self._checkout, partial)
+                retarget(copied, origin / copied.relative_to(partial / path), self._checkout, partial)
             elif not (is_packages or secrets) and is_likely_secret(copied.name) and copied.is_file():
                 copied.unlink()
 
@@ -234,48 +238,12 @@ def lock_digest(content: bytes) -> str:
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
-def _retarget(link: Path, original: Path, root: Path, partial: Path) -> None:
-    """No link of the copy may lead into the `root` that it was copied from, and one that left it must still arrive."""
-    written = os.readlink(link)
-    target = Path(os.path.normpath(original.parent / written))
-    if target.is_relative_to(root):
-        wanted = os.path.relpath(partial / target.relative_to(root), link.parent)
-    else:
-        wanted = str(target) if original.is_relative_to(root) else written
-    if wanted != written:
-        link.unlink()
-        link.symlink_to(wanted)
-
-
 def _stored(path: str) -> str:
     return os.fsencode(path).hex()
 
 
 def _path(stored: str) -> str:
     return os.fsdecode(bytes.fromhex(stored))
-
-
-def walk(path: Path) -> Iterator[Path]:
-    yield path
-    if not path.is_symlink():
-        for folder, folders, files in os.walk(path):
-            yield from (Path(folder, name) for name in (*folders, *files))
-
-
-def _walk_unlocking(copy: Path) -> Iterator[Path]:
-    """A folder that was read-only where it came from must not stop the work on its copy."""
-    for path in walk(copy):
-        with contextlib.suppress(OSError):
-            mode = path.lstat().st_mode
-            if stat.S_ISDIR(mode) and mode & stat.S_IRWXU != stat.S_IRWXU:
-                path.chmod(mode | stat.S_IRWXU)
-        yield path
-
-
-def erase(copy: Path) -> None:
-    for _ in _walk_unlocking(copy):
-        pass
-    shutil.rmtree(copy, ignore_errors=True)
 
 
 def _measure(path: Path) -> tuple[int, int]:

@@ -14,6 +14,8 @@ import platformdirs
 from pando.backend.model.refusal import Refusal
 from pando.backend.program.sibling_marks import project_shown_by
 
+UNWRITABLE_HINT = "Make it writable, or set PANDO_HOME to a folder that is."
+
 
 def data_folder() -> Path:
     home = os.environ.get("PANDO_HOME")
@@ -108,6 +110,11 @@ def project_holding(folder: Path) -> Path:
 def is_too_broad(folder: Path) -> bool:
     """Whether this is the user's home folder or one that holds it."""
     return Path.home().resolve().is_relative_to(folder)
+
+
+def unusable(folder: Path, error: OSError) -> Refusal:
+    """For a folder of Pando's data that cannot be made or opened."""
+    return Refusal("store-unavailable", f"{folder} cannot be used: {error.strerror}.", UNWRITABLE_HINT)
 
 
 @contextlib.contextmanager

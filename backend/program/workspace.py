@@ -18,7 +18,7 @@ from pando.backend.model.snapshots import Author, Snapshot
 from pando.backend.program.capture.first_snapshot import capture
 from pando.backend.program.dependencies import Dependencies
 from pando.backend.program.indexer import Indexer
-from pando.backend.program.locations import Locations, check_capturable
+from pando.backend.program.locations import Locations, check_capturable, unusable
 from pando.backend.program.trees import Trees
 from pando.backend.program.view import View
 from pando.backend.program.whereabouts import note_checkout, refuse_if_store_is_lost
@@ -142,5 +142,4 @@ class Workspace:
         except BlockingIOError as error:
             raise Refusal("store-unavailable", f"Another process has {folder} open.", "Run `pando stop`.") from error
         except OSError as error:
-            hint = "Make it writable, or set PANDO_HOME to a folder that is."
-            raise Refusal("store-unavailable", f"{folder} cannot be used: {error.strerror}.", hint) from error
+            raise unusable(folder, error) from error

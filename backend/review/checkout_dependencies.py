@@ -5,12 +5,12 @@ from pathlib import Path
 
 from pando.backend.model.ids import SnapshotId
 from pando.backend.program.capture.scan import Scan
+from pando.backend.program.dependencies import INSTALL_RECORDS
 from pando.backend.program.workspace import Workspace
 from pando.backend.review.new_base import checkout_generation
 
-# Packages, pnpm's store of them, and what package managers and client generators write about an install.
+# Packages, and pnpm's store of them.
 _PACKAGES = ("[!.@]*", "@*/*", ".pnpm/*")
-_RECORDS = (".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity", ".yarn-state.yml", ".prisma/client/index.d.ts")
 
 
 def dependencies_differ(workspace: Workspace, base_id: SnapshotId, scan: Scan) -> bool:
@@ -35,7 +35,7 @@ def _installed(folder: Path) -> dict[str, object]:
             if not package.is_symlink():
                 status = (package / "package.json").stat()
                 found[name] = (status.st_size, int(status.st_mtime))
-    for name in _RECORDS:
+    for name in INSTALL_RECORDS:
         with contextlib.suppress(OSError):
             if (folder / name).is_file():
                 found[name] = (folder / name).read_bytes()

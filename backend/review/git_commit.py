@@ -15,13 +15,13 @@ from pando.backend.model.limits import GIT_COMMIT_SECONDS
 from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip, printable
+from pando.backend.program.capture.git import REDIRECTIONS
 from pando.backend.program.drafts import Draft
 from pando.backend.review.file_changes import FileChange
 from pando.backend.review.line_merging import is_text, merge_lines
 from pando.backend.review.patches import git_mode
 
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
-_REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _SUBMODULE_MODE = "160000"
 _WITHOUT = "Approve without a git commit, and commit by hand."
 
@@ -43,7 +43,7 @@ class GitCommit:
     ) -> None:
         self._top, self._branch = checkout, branch
         self._variables = {
-            name: value for name, value in (environment or os.environ).items() if name not in _REDIRECTIONS
+            name: value for name, value in (environment or os.environ).items() if name not in REDIRECTIONS
         }
         prefix = self._line("rev-parse", "--show-prefix")
         self._top = Path(self._line("rev-parse", "--show-toplevel"))

@@ -12,6 +12,7 @@ from pando.backend.model.text import clip
 
 Id = Annotated[str, msgspec.Meta(pattern=ID_PATTERN)]
 FolderId = Annotated[str, msgspec.Meta(pattern=FOLDER_ID_PATTERN)]
+Count = Annotated[int, msgspec.Meta(ge=0)]
 
 _DEEPEST = 64
 _SURROGATE = re.compile("[\ud800-\udfff]")

@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
-from pando.backend.program.dependencies import erase, walk
+from pando.backend.program.folder_copies import erase, walk
 from pando.backend.program.locations import changing
 
 

@@ -5,7 +5,7 @@ import shutil
 
 from pando.backend.host.doctor import Finding
 from pando.backend.model.limits import MIB
-from pando.backend.program.locations import Locations
+from pando.backend.program.locations import UNWRITABLE_HINT, Locations
 
 SUBJECT = "Data"
 
@@ -14,8 +14,7 @@ def check(locations: Locations) -> Finding:
     home, sockets = locations.home, locations.socket.parent
     nearest = next(folder for folder in (home, *home.parents) if os.path.exists(folder))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        cure = "Make it writable, or set PANDO_HOME to a folder that is."
-        return Finding(SUBJECT, "broken", f"{home} cannot be written.", cure)
+        return Finding(SUBJECT, "broken", f"{home} cannot be written.", UNWRITABLE_HINT)
     free = shutil.disk_usage(nearest).free // MIB
     summary = f"{home}, with {free / 1024:.1f} GiB free; sockets in {sockets}"
     if free < 1024:

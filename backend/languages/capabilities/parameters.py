@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from pando.backend.languages.interface import Capability, Program
 from pando.backend.model.facts import Symbol
+from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.refusal import Refusal
 from pando.backend.model.splices import Rewrite
 from pando.backend.model.syntax import Node
 
@@ -39,3 +41,24 @@ class Parameters(Capability, ABC):
 
         Unchecked, a place that cannot follow is left alone with a warning.
         """
+
+
+def invalid(message: str, hint: str) -> Refusal:
+    return Refusal("invalid-request", message, hint)
+
+
+def foreign_anchor(symbol: Symbol, anchor: Node) -> Refusal:
+    known = ", ".join(str(each.node.id) for each in symbol.declarations[:PAGE_SIZE])
+    return invalid(f"signatureAnchorNodeId {anchor.id} does not declare `{symbol.name}`.", f"Use one of: {known}.")
+
+
+def not_callable(symbol: Symbol, anchor: Node, constructor: str) -> Refusal:
+    """`constructor` is what a class lacks, in the language's words."""
+    message = f"The {symbol.kind} `{symbol.name}` has no parameter list of its own."
+    hint = "Choose the declaration where the parameters are written."
+    hint = f"Insert {constructor} first." if symbol.kind == "class" else hint
+    return Refusal("not-callable", message, hint, places=[anchor.place(message)])
+
+
+def listed_twice(parameter: Node) -> Refusal:
+    return invalid(f"parameterNodeId {parameter.id} is listed twice.", "List each kept parameter once.")

@@ -1,8 +1,7 @@
 """Colouring from the tokens of the tree."""
 
-import numpy as np
-
 from pando.backend.languages.capabilities.colouring import Colouring, Span
+from pando.backend.languages.token_spans import token_spans
 from pando.backend.languages.treesitter.language import DescribedLanguage
 from pando.backend.model.syntax import Node, Source
 
@@ -17,15 +16,7 @@ class DescribedColouring(Colouring):
     language: DescribedLanguage
 
     def spans(self, source: Source, start: int, end: int) -> list[Span]:
-        table = source.table
-        first, last = np.searchsorted(table.token_starts, np.array([start + 1, end], np.int32)).tolist()
-        spans, reached = [], start
-        for token in (Node(source, row) for row in table.tokens[max(first - 1, 0) : last].tolist()):
-            if token.end > start:
-                spans += _comments(source, reached, token.start)
-                reached = min(token.end, end)
-                spans.append((max(token.start, start), reached, self._meaning(token)))
-        return [span for span in (*spans, *_comments(source, reached, end)) if span[2]]
+        return token_spans(source, start, end, self._meaning, b", \t\r\n")
 
     def _meaning(self, token: Node) -> str:
         """Grammars name their kinds much alike, which spares each description a table."""
@@ -50,10 +41,6 @@ class DescribedColouring(Colouring):
         if name.role == "type" or owner.kind == "type":
             return "type"
         return "function" if name.source.text.startswith(b"(", name.end) else ""
-
-
-def _comments(source: Source, start: int, end: int) -> list[Span]:
-    return [(start, end, "comment")] if source.text[start:end].strip(b", \t\r\n") else []
 
 
 IMPLEMENTATION = DescribedColouring

@@ -1,10 +1,9 @@
-"""Colouring from the compiler's own tokens, which needs no lexing from the start of the file."""
+"""Colouring from the compiler's own tokens."""
 
 from functools import cache
 
-import numpy as np
-
 from pando.backend.languages.capabilities.colouring import Colouring, Span
+from pando.backend.languages.token_spans import token_spans
 from pando.backend.model.syntax import Node, Source
 
 _CONSTANTS = ("NumericLiteral", "BigIntLiteral", "TrueKeyword", "FalseKeyword", "NullKeyword", "UndefinedKeyword")
@@ -27,19 +26,11 @@ _LAST_NAMES = {("PropertyAccessExpression", "name"), ("QualifiedName", "right")}
 
 class TypeScriptColouring(Colouring):
     def spans(self, source: Source, start: int, end: int) -> list[Span]:
-        table = source.table
-        first, last = np.searchsorted(table.token_starts, np.array([start + 1, end], np.int32)).tolist()
-        spans, reached = [], start
-        for row in table.tokens[max(first - 1, 0) : last].tolist():
-            token = Node(source, row)
-            if token.end <= start:
-                continue
-            if source.text[reached : token.start].strip():
-                spans.append((reached, token.start, "comment"))
-            reached = min(token.end, end)
-            if meaning := _meaning_of_name(token) if token.kind == "Identifier" else _meaning_of_kind(token.kind):
-                spans.append((max(token.start, start), reached, meaning))
-        return [*spans, (reached, end, "comment")] if source.text[reached:end].strip() else spans
+        return token_spans(source, start, end, _meaning)
+
+
+def _meaning(token: Node) -> str:
+    return _meaning_of_name(token) if token.kind == "Identifier" else _meaning_of_kind(token.kind)
 
 
 @cache

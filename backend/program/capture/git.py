@@ -5,7 +5,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-_REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class GitState:
 
 def ask_git(checkout: Path, *arguments: str) -> str | None:
     """Git's answer, or None if it has none."""
-    environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTIONS}
+    environment = {name: value for name, value in os.environ.items() if name not in REDIRECTIONS}
     try:
         done = subprocess.run(
             ["git", "-c", "core.fsmonitor=false", "-C", checkout, *arguments],

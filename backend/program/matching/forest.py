@@ -92,9 +92,6 @@ class Forest:
             child += sizes[child]
         return found
 
-    def free_children(self, row: int) -> list[int]:
-        return [child for child in self.children(row) if not self.taken[child]]
-
     def rows_with(self, key: int, within: int | None = None) -> Sequence[int]:
         """The rows of one kind and essence, in order: everywhere, or below a row."""
         rows, first, stop = self._rows_by_key, bisect_left(self._sorted_keys, key), bisect_right(self._sorted_keys, key)

@@ -8,15 +8,13 @@ from pathlib import Path
 
 from pando.backend.model.manifest import Delta
 from pando.backend.model.snapshots import Author, Snapshot
-from pando.backend.program.dependencies import LOCK_FILES, lock_digest
+from pando.backend.program.dependencies import INSTALL_RECORDS, LOCK_FILES, lock_digest
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
 from pando.backend.shell.sibling.site import Site
 from pando.backend.shell.sibling.tree import Tree
 
 _SETTING = "sibling-packages"
-# What package managers write about an install, and a client that is generated into node_modules.
-_RECORDS = (".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity", ".yarn-state.yml", ".prisma/client/index.d.ts")
 
 
 class Packages:
@@ -71,7 +69,7 @@ class Packages:
                     status = None if path.is_symlink() else (path / "package.json").stat()
                     mark = (status.st_size, status.st_mtime_ns) if status else os.readlink(path)
                     digest.update(ascii((folder, name, mark)).encode())
-            for name in _RECORDS:
+            for name in INSTALL_RECORDS:
                 with contextlib.suppress(OSError):
                     digest.update(self._tree.read(f"{folder}/{name}").content)
         return digest.hexdigest()

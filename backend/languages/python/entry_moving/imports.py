@@ -85,7 +85,7 @@ def _plain_import(shift: Shift, element: Node) -> None:
         shift.replace(element.children[0], new)
         return
     old_top, top = name.partition(".")[0], new.partition(".")[0]
-    if old_top == top or _may_bind(shift, source, top):
+    if old_top == top or _may_bind(source, top):
         shift.replace(element, new)
         if old_top != top and "." in name and _still_needs(shift, element, old_top):
             shift.changes.add_after(element.owner, draft(f"import {old_top}", "statements"))
@@ -95,7 +95,7 @@ def _plain_import(shift: Shift, element: Node) -> None:
         shift.obstruct(element, f"`import {new}` would bind `{top}`, which means something else here")
 
 
-def _may_bind(shift: Shift, source: Source, name: str) -> bool:
+def _may_bind(source: Source, name: str) -> bool:
     declarations = Variable(source.root, name).declarations
     plain = [e for e in declarations if e.node.owner.kind == "import_statement" and e.node.kind == "dotted_name"]
     return is_free(source, name) or bool(plain and plain == declarations)
@@ -183,9 +183,9 @@ def _dotted_uses(shift: Shift, source: Source) -> None:
         is_spelled = is_bound_by_path(root) and root_behind(module, dotted(node))
         new = shift.name_of(module, dotted(node) if is_spelled else module.name or dotted(node), source, node)
         top = new.partition(".")[0]
-        if new == dotted(node) or (is_spelled and top != root.name and not _may_bind(shift, source, top)):
+        if new == dotted(node) or (is_spelled and top != root.name and not _may_bind(source, top)):
             continue
-        if not is_spelled and not _may_bind(shift, source, top):
+        if not is_spelled and not _may_bind(source, top):
             shift.obstruct(node, f"`{node.preview}` would become `{new}`, and `{top}` means something else here")
         shift.replace(node, new)
         variable = scopes_of(source).find(root.name, root.token)

@@ -3,7 +3,15 @@
 import keyword
 from collections.abc import Sequence
 
-from pando.backend.languages.capabilities.parameters import NewParameter, ParameterChange, Parameters
+from pando.backend.languages.capabilities.parameters import (
+    NewParameter,
+    ParameterChange,
+    Parameters,
+    foreign_anchor,
+    invalid,
+    listed_twice,
+    not_callable,
+)
 from pando.backend.languages.interface import Program
 from pando.backend.languages.python.editing.changes import Changes, draft, is_draft
 from pando.backend.languages.python.language import Python
@@ -53,10 +61,6 @@ class PythonParameters(Parameters):
         return ParameterChange(changes.rewrite(), rewriting.signature_count, rewriting.invocation_count)
 
 
-def _invalid(message: str, hint: str) -> Refusal:
-    return Refusal("invalid-request", message, hint)
-
-
 def _anchored(symbol: Symbol, anchor: Node, kept: list[Node]) -> tuple[Declaration, Node]:
     """Among a class's constructors, `kept` decides."""
     declarations = list(symbol.declarations)
@@ -64,16 +68,12 @@ def _anchored(symbol: Symbol, anchor: Node, kept: list[Node]) -> tuple[Declarati
         declarations += [one for name in CONSTRUCTORS for one in Variable(each.node, name).declarations[::-1]]
     chosen = [each for each in declarations if anchor in (each.node, function_of(each.node))]
     if not chosen:
-        known = ", ".join(str(each.node.id) for each in symbol.declarations[:20])
-        raise _invalid(f"signatureAnchorNodeId {anchor.id} does not declare `{symbol.name}`.", f"Use one of: {known}.")
+        raise foreign_anchor(symbol, anchor)
     if anchor.kind == "class_definition":
         chosen = [each for each in declarations if each.node != anchor and anchor.contains(each.node)]
     pairs = [(each, function) for each in chosen if (function := function_of(each.node))]
     if not pairs:
-        hint = "Choose the declaration where the parameters are written."
-        message = f"The {symbol.kind} `{symbol.name}` has no parameter list of its own."
-        hint = "Insert an `__init__` first." if symbol.kind == "class" else hint
-        raise Refusal("not-callable", message, hint, places=[anchor.place(message)])
+        raise not_callable(symbol, anchor, "an `__init__`")
     return min(pairs, key=lambda pair: not set(kept) <= set(pair[1].listed("parameters")))
 
 
@@ -85,17 +85,17 @@ def _change(function: Node, final: Sequence[Node | NewParameter]) -> Change:
             nodes.append(_parameter(each))
             arguments |= {nodes[-1]: each.argument.strip()} if each.argument else {}
         elif each in nodes:
-            raise _invalid(f"parameterNodeId {each.id} is listed twice.", "List each kept parameter once.")
+            raise listed_twice(each)
         elif each not in old.nodes:
             known = ", ".join(f"{one.id} (`{one.preview}`)" for one in old.nodes[:20]) or "none"
             message = f"parameterNodeId {each.id} is not one of the anchor's parameters that can move."
-            raise _invalid(message, f"They are: {known}.")
+            raise invalid(message, f"They are: {known}.")
         else:
             nodes.append(each)
     change = Change(function, old, Signature(tuple(nodes)), arguments)
     if flaw := flaw_in(change.written, of_lambda=function.kind == "lambda"):
         hint = "List them in an order that Python allows. `/` and `*` are entries of the list too."
-        raise _invalid(f"finalParameters is not a valid parameter list: {flaw}.", hint)
+        raise invalid(f"finalParameters is not a valid parameter list: {flaw}.", hint)
     return change
 
 
@@ -104,14 +104,14 @@ def _parameter(given: NewParameter) -> Node:
     name = node and parameter_name(node)
     if node is None or node.kind == "tuple_pattern" or (name and keyword.iskeyword(name.text)):
         hint = "Write it as in a `def`, such as `limit: int = 10`, `*args`, `*` or `/`."
-        raise _invalid(f"newParameter `{clip(given.code, 80)}` is not one parameter.", hint)
+        raise invalid(f"newParameter `{clip(given.code, 80)}` is not one parameter.", hint)
     if given.argument is not None:
         if name is None or stars_of(node):
-            raise _invalid(f"`{node.preview}` takes no invocationArgument.", "Leave it out.")
+            raise invalid(f"`{node.preview}` takes no invocationArgument.", "Leave it out.")
         value = _only(given.argument, "arguments")
         if value is None or value.kind in _NO_ARGUMENTS:
             hint = "Write only the value. Pando adds a keyword where one is needed."
-            raise _invalid(f"invocationArgument `{clip(given.argument, 80)}` is not one expression.", hint)
+            raise invalid(f"invocationArgument `{clip(given.argument, 80)}` is not one expression.", hint)
     return node
 
 
@@ -127,4 +127,4 @@ def _require_values(change: Change) -> None:
             stars_of(each.node) or each.node.child("value") or each.node in change.arguments
         ):
             message = f"`{each.node.preview}` is required, and the calls have no value for it."
-            raise _invalid(message, "Give an invocationArgument, or give the parameter a default.")
+            raise invalid(message, "Give an invocationArgument, or give the parameter a default.")

@@ -32,7 +32,7 @@ def read_fragment(description: Description, slot: Node, code: bytes, numbering: 
     if not len(alone.table.tokens):
         hint = "A comment goes in with transform-nodes, as the leading trivia of a node."
         raise Refusal("invalid-request", "`code` holds only comments.", hint)
-    before, after = _surroundings(description, slot, margin)
+    before, after = _surroundings(slot, margin)
     known = len(description.reader.flaws(_context(slot).code))
     refusals = []
     for opening, closing in _brackets(description, slot):
@@ -69,7 +69,7 @@ def _context(slot: Node) -> Node:
     return next((each for each in slot.ancestors() if each.parent and each.parent.row == 1), slot)
 
 
-def _surroundings(description: Description, slot: Node, margin: Margin) -> tuple[bytes, bytes]:
+def _surroundings(slot: Node, margin: Margin) -> tuple[bytes, bytes]:
     """The text on each side of the code, which stands in for all that a list holds."""
     text, context = slot.source.text, _context(slot)
     if slot.row == 1:

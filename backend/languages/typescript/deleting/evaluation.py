@@ -8,6 +8,7 @@ from pando.backend.languages.typescript.compiler.paths import join
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.deleting.changes import Changes
 from pando.backend.languages.typescript.deleting.remains import Remains
+from pando.backend.languages.typescript.modules.top_level import specifier_of
 from pando.backend.languages.typescript.syntax.names import spelling
 from pando.backend.model.syntax import Node, Source
 
@@ -19,13 +20,6 @@ _DECLARATION_FILE = re.compile(r"\.d\.[cm]?ts$")
 # A module whose code cannot be read is known by its declarations, or else by its name.
 Module = Source | frozenset[int | str]
 Loads = Callable[[Node], bool]
-
-
-def specifier_of(link: Node) -> Node | None:
-    reference = link.child("moduleReference")
-    if reference and reference.kind == "ExternalModuleReference":
-        return reference.child("expression")
-    return link.child("moduleSpecifier")
 
 
 def is_type_only(node: Node) -> bool:

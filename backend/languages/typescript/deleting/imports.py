@@ -11,9 +11,9 @@ from pando.backend.languages.typescript.deleting.evaluation import (
     Module,
     is_type_only,
     module_named,
-    specifier_of,
 )
 from pando.backend.languages.typescript.editing.style import style_of
+from pando.backend.languages.typescript.modules.top_level import specifier_of
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.syntax.declarations import has_modifier
 from pando.backend.languages.typescript.syntax.names import spelling, tokens_spelling

@@ -9,7 +9,7 @@ them. A list that the grammar does not allow to be that short (`const ;`, a unio
 """
 
 from bisect import bisect_left
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from pando.backend.languages.typescript.editing.extents import (
@@ -27,18 +27,6 @@ from pando.backend.model.splices import Piece, Splice, insertion
 from pando.backend.model.syntax import MISSING, Node
 
 
-def insert_values(sequence: Node, index: int, values: Sequence[Value], *, hug_next: bool = False) -> list[Splice]:
-    """Put values at this index. Where the gap there has a blank line or a comment, `hug_next` puts them below it."""
-    old = sequence.values
-    return arrange(sequence, [*old[:index], *values, *old[index:]], hug_next=hug_next)
-
-
-def remove_values(sequence: Node, values: Collection[Node]) -> list[Splice]:
-    """Take out these values, with their separators and comments."""
-    gone = set(values)
-    return arrange(sequence, [value for value in sequence.values if value not in gone])
-
-
 def arrange(
     sequence: Node,
     values: Sequence[Value | Extent],
@@ -50,6 +38,7 @@ def arrange(
     """Make the list hold exactly these values: any of its own, in any order, and others.
 
     A node brings the comments of its extent; pass an `Extent` to say otherwise. New code comes without a separator.
+    Where the gap for new values has a blank line or a comment, `hug_next` puts them below it.
     `spread` gives statements a line each. `vacated` is a smaller extent for a value that goes, whose comments stay.
     """
     if list(values) == sequence.values:

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from pando.backend.languages.capabilities.parameters import NewParameter
+from pando.backend.languages.capabilities.parameters import NewParameter, invalid
 from pando.backend.languages.interface import Language, Unparsed
 from pando.backend.languages.typescript.parameters.signatures import is_this, is_variadic, name_of
 from pando.backend.languages.typescript.syntax.concrete_tree import TRIVIA
-from pando.backend.model.refusal import Refusal
 from pando.backend.model.syntax import Node, Source
 from pando.backend.model.text import clip
 
@@ -53,10 +52,6 @@ class Addition:
 
 def _literal_type(value: Node) -> bytes | None:
     return _LITERAL_TYPES.get((value.children[-1] if value.code.startswith(b"-") else value).kind)
-
-
-def invalid(message: str, hint: str) -> Refusal:
-    return Refusal("invalid-request", message, hint)
 
 
 def read_addition(language: Language, new: NewParameter, anchor: Node) -> Addition:

@@ -3,12 +3,19 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from pando.backend.languages.capabilities.parameters import NewParameter, ParameterChange, Parameters
+from pando.backend.languages.capabilities.parameters import (
+    NewParameter,
+    ParameterChange,
+    Parameters,
+    foreign_anchor,
+    invalid,
+    not_callable,
+)
 from pando.backend.languages.interface import Program
 from pando.backend.languages.nesting import nested
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.editing.lists import arrange
-from pando.backend.languages.typescript.parameters.additions import Addition, invalid, placeholder, read_addition
+from pando.backend.languages.typescript.parameters.additions import Addition, placeholder, read_addition
 from pando.backend.languages.typescript.parameters.family import Family, family_of
 from pando.backend.languages.typescript.parameters.positions import Gap, Positions, Slot, parameter_of
 from pando.backend.languages.typescript.parameters.safety import Evaluation, signature_hazards, unseen_callers
@@ -56,13 +63,9 @@ def _anchored(symbol: Symbol, anchor: Node, kept: list[Node]) -> tuple[Node, Nod
         None,
     )
     if declaration is None:
-        known = ", ".join(str(node.id) for node in nodes[:20])
-        raise invalid(f"signatureAnchorNodeId {anchor.id} does not declare `{symbol.name}`.", f"Use one of: {known}.")
+        raise foreign_anchor(symbol, anchor)
     if not (signatures := signatures_of(anchor)):
-        hint = "Choose the declaration where the parameters are written."
-        hint = "Insert a constructor first." if symbol.kind == "class" else hint
-        message = f"The {symbol.kind} `{symbol.name}` has no parameter list of its own."
-        raise Refusal("not-callable", message, hint, places=[anchor.place(message)])
+        raise not_callable(symbol, anchor, "a constructor")
     signatures.sort(key=lambda each: (not set(kept) <= set(each.listed("parameters")), each.child("body") is None))
     return declaration, signatures[0]
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pando.backend.languages.typescript.parameters.additions import Addition, invalid
+from pando.backend.languages.capabilities.parameters import invalid, listed_twice
+from pando.backend.languages.typescript.parameters.additions import Addition
 from pando.backend.languages.typescript.parameters.signatures import is_this, is_variadic, may_be_omitted, positional
 from pando.backend.model.syntax import Node
 
@@ -65,7 +66,7 @@ def _validate(old: list[Node], final: Sequence[Node | Addition]) -> None:
             message = f"parameterNodeId {node.id} is not one of the anchor's positional parameters."
             raise invalid(message, f"Its parameters are: {known}.")
         if kept.count(node) > 1:
-            raise invalid(f"parameterNodeId {node.id} is listed twice.", "List each kept parameter once.")
+            raise listed_twice(node)
     for one, following in pairwise(map(parameter_of, final)):
         if is_variadic(one):
             raise invalid(f"The rest parameter `{one.preview}` must be last.", "Put the others before it.")

@@ -30,7 +30,6 @@ _CHOICES = ("QuestionQuestionToken", "BarBarToken")
 class Signature(msgspec.Struct, frozen=True, gc=False, rename="camel"):
     id: int
     target: int = 0
-    type_parameters: tuple[int, ...] = ()
     parameters: tuple[msgspec.Raw, ...] = ()
 
 

@@ -11,10 +11,8 @@ from pando.backend.model.refusal import Json, Refusal
 from pando.backend.pano import checklists
 from pando.backend.pano.markdown import Item
 from pando.backend.pano.seat import WorkspaceSeat
-from pando.backend.tools.requests import Id, Request
+from pando.backend.tools.requests import Count, Id, Request
 from pando.backend.tools.tool import Call, Tool
-
-Count = Annotated[int, Meta(ge=0)]
 
 
 class CardsRequest(Request, frozen=True):

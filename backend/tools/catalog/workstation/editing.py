@@ -16,9 +16,9 @@ from pando.backend.model.limits import MAX_FIND_CHARACTERS, MAX_PATH_BYTES, PAGE
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import printable
 from pando.backend.program.symbols import require_symbol, symbol_declared_by
-from pando.backend.tools.catalog.workstation.reading import Count, DefinitionRequest
+from pando.backend.tools.catalog.workstation.reading import DefinitionRequest
 from pando.backend.tools.mutation import LastTrial, MutationRequest, edit_for
-from pando.backend.tools.requests import Id, Request, optional_id
+from pando.backend.tools.requests import Count, Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
 from pando.backend.tools.values import from_base64
 

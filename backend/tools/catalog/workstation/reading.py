@@ -16,11 +16,10 @@ from pando.backend.model.limits import MAX_FIND_CHARACTERS, SOURCE_PAGE_LINES
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import printable
 from pando.backend.program.view import View
-from pando.backend.tools.requests import Id, Request, optional_id
+from pando.backend.tools.requests import Count, Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
 
 Line = Annotated[int, Meta(ge=1)]
-Count = Annotated[int, Meta(ge=0)]
 
 
 class SpotRequest(Request, frozen=True):
