@@ -164,3 +164,17 @@ def test_missing_children_are_read_carried_and_filled_through_the_tools(project)
         assert opened.ok("insert", slot, position="fill-child", code=code)["semanticStatus"] == status
     assert "add(2, 5)" in opened.text("main.ts") and "twice = 2 * (1 + 2);" in opened.text("other.ts")
     assert_facts_match_fresh_ones(opened.view)
+
+
+def test_a_file_that_a_deletion_reaches_without_changing_it_is_indexed_again(project):
+    opened = project(
+        {
+            "shapes.ts": "interface Old { size: 1 }\ninterface New { size: 2 }\nexport type Shape = Old | New;\n",
+            "main.ts": 'import type { Shape } from "./shapes";\nexport const sizeOf = (shape: Shape) => shape.size;\n',
+        }
+    )
+    assert_facts_match_fresh_ones(opened.view)
+
+    assert opened.ok(TOOL, symbolIds=ids(opened, "Old"))["changedPaths"] == ["shapes.ts"]
+
+    assert_facts_match_fresh_ones(opened.view)

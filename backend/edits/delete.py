@@ -74,10 +74,7 @@ def plan_deletion(candidate: Candidate, symbol_ids: Sequence[int], *, whole: boo
     if whole:
         _apply(candidate, ready)
     elif trial := _accept(candidate, [], ready):
-        candidate.view, candidate.only_respelled = trial.view, False
-        candidate.moved |= trial.moved
-        candidate.retouched |= trial.retouched
-        candidate.cautions += trial.cautions
+        candidate.become(trial)
     if names := [symbol.name for each in components if each.refusal is None for symbol in each.symbols]:
         candidate.summaries.append(f"delete {', '.join(names[:PAGE_SIZE])}")
     return components
@@ -130,7 +127,7 @@ def _accept(candidate: Candidate, accepted: list[Component], offered: list[Compo
     """Add to `accepted` those offered that pass the check with it, by halves. Returns the last trial that passed."""
     if not offered:
         return None
-    trial = Candidate(candidate.view, checked=candidate.checked)
+    trial = candidate.fork()
     try:
         _apply(trial, [*accepted, *offered])
         if trial.checked:
