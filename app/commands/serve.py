@@ -1,5 +1,6 @@
 """pando serve"""
 
+import contextlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,7 +8,7 @@ import click
 
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import say
-from pando.backend.host.launching import connect_to_host
+from pando.backend.host.launching import connect_to_host, launch_host, reach_host
 from pando.backend.model.snapshots import agent_named
 from pando.backend.program.locations import Locations, data_folder
 
@@ -36,11 +37,16 @@ def command(invocation: Invocation, project: Path | None, port: int | None, name
         _serve(SupervisorBridge(locations, name), locations, port)
         return
     locations = invocation.locations(project)
-    # The host captures while this process spends a second on importing MCP, and stays for as long as it is held.
-    with connect_to_host(locations):
+    # A host stays for as long as it is held. A new one starts and captures while this process imports MCP.
+    with contextlib.ExitStack() as holding:
+        if link := reach_host(locations):
+            holding.enter_context(link)
+        else:
+            launch_host(locations)
         from pando.backend.mcp.loading import load_library
 
         load_library()
+        holding.enter_context(connect_to_host(locations))
         from pando.backend.mcp.prompting import ProjectBridge
 
         _serve(ProjectBridge(locations, name), locations, port)

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from sqlite_utils import Database
 
 from pando.backend.model.refusal import Refusal
-from pando.backend.store.migrations import FORMAT_VERSION, migrations
+from pando.backend.store.migrations import FORMAT_VERSION, migrate
 
 DAMAGE_HINT = "Run `pando verify` to see what is damaged and what can be done."
 
@@ -32,11 +31,9 @@ class StoreDatabase:
         if self.path.exists() and not os.access(self.path, os.W_OK):
             raise Refusal("store-unavailable", f"The store {self.path} is read-only.", "Make it writable.")
         self._connection = sqlite3.connect(self.path, check_same_thread=False, isolation_level=None)
-        database = Database(self._connection, execute_plugins=False)
-        database.enable_wal()
-        database.execute("PRAGMA synchronous = FULL")
-        database.execute("PRAGMA foreign_keys = ON")
-        migrations.apply(database)
+        for setting in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+            self.rows(f"PRAGMA {setting}")
+        migrate(self._connection)
 
     def close(self) -> None:
         with self._lock:
