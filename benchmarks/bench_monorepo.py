@@ -23,7 +23,7 @@ from pando.backend.model.refusal import Json
 from pando.backend.program.locations import Locations
 
 _COPIES = 10
-_INDEX_SECONDS = float(os.environ.get("INDEX_SECONDS", 220))
+_INDEX_SECONDS = float(os.environ.get("INDEX_SECONDS", 170))
 # Single runs of a capture differ by this much.
 _LINEAR = 1.2 * _COPIES
 _FIRST = "packages/copy0"
@@ -44,16 +44,24 @@ class _Progress:
     """When each stage was first and last heard of, and how far it had come."""
 
     def __init__(self) -> None:
-        self.ready = threading.Event()
+        self._parsed, self._ended = threading.Event(), threading.Event()
         self.began: dict[str, float] = {}
         self._latest: dict[str, tuple[float, float]] = {}
 
     def hear(self, event: Json) -> None:
-        if event["kind"] == "progress" and not self.ready.is_set():
+        if event["kind"] == "progress" and not self._ended.is_set():
             self.began.setdefault(event["stage"], time.perf_counter())
             self._latest[event["stage"]] = time.perf_counter(), event["done"] / max(event["total"], 1)
-            if event["stage"] == "ready":
-                self.ready.set()
+            if event["stage"] not in ("capture", "parse"):
+                self._parsed.set()
+            if event["stage"] in ("ready", "failed"):
+                self._ended.set()
+
+    def wait(self) -> None:
+        self._parsed.wait()
+        self._ended.wait(_INDEX_SECONDS)
+        if "failed" in self.began:
+            raise RuntimeError("Indexing failed")
 
     def pace(self, stage: str) -> tuple[float, float]:
         """The seconds that the whole stage takes at its pace so far, and the share of it that is done."""
@@ -78,7 +86,7 @@ async def _measure(copies: int) -> tuple[dict[str, _Figure], float]:
                 listener.connect()
                 symbol_id = (await agent.symbol("dual", f"{_FIRST}/src/Function.ts"))["symbolId"]
                 figures = {"Launch to first answer": _Figure(time.perf_counter() - launched, "s", _LINEAR)}
-                progress.ready.wait(_INDEX_SECONDS)
+                progress.wait()
             seconds, share = progress.pace("index")
             figures["Launch to every tree"] = _Figure(progress.began["index"] - launched, "s", _LINEAR)
             figures["The index after that, at its pace"] = _Figure(seconds, "s", _LINEAR)
