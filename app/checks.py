@@ -1,6 +1,5 @@
 """What `pando doctor` looks at on the workstation's behalf."""
 
-import importlib
 import locale
 import os
 import sys
@@ -38,11 +37,10 @@ def check_settings(locations: Locations) -> Finding:
 
 
 def _read_workstation_settings() -> None:
-    # These import Textual, which `pando --help` should not wait for.
-    from pando.app.workstation import actions, settings
+    # It imports Textual, which `pando --help` should not wait for.
+    from pando.app.workstation import settings
 
-    importlib.import_module("pando.app.workstation.app")
-    settings.read_settings(settings.UserFiles.found(), {action.name for action in actions.all_actions()})
+    settings.read_settings(settings.UserFiles.found())
 
 
 def check_terminal() -> Finding:

@@ -27,7 +27,8 @@ def report_overview(review: Json) -> None:
     report_build(review["build"])
     for job in review["jobs"]:
         ending = f"exit {job['exitCode']}" if "exitCode" in job else job["state"]
-        say(f"$ {job['command']}: {ending}{', maybe not on these very files' * (not job['exact'])}")
+        caveat = ", maybe not on these very files" * (not job["exact"]) if job["check"] else ", not a check"
+        say(f"$ {job['command']}: {ending}{caveat}")
     for comment in review["comments"]:
         place = ":".join(str(comment[key]) for key in ("path", "line") if key in comment)
         say(f"Comment{f' on {place}' * bool(place)}{' (old)' * (comment.get('side') == 'old')}: {comment['text']}")

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from pando.backend.model.limits import MAX_JOB_OUTPUT_BYTES
+from pando.backend.shell.jobs.checks import is_check
 from pando.backend.shell.jobs.confinement import why_bubblewrap_fails
 from pando.backend.shell.jobs.environment import pnpm_store
 from pando.backend.shell.jobs.service import Jobs
@@ -106,9 +107,25 @@ def test_a_gigabyte_of_output_keeps_its_ends_and_takes_no_memory(project):
     assert opened.ok("shell", action="read", jobId=job["jobId"], offset=job["stdoutBytes"] - 5)["text"] == "last\n"
 
 
+def test_only_a_command_whose_exit_code_is_that_of_a_check_counts():
+    checks = (
+        "npm test;  build;  status && build;  cd web && CI=1 pnpm --filter api run test:unit 2>&1;  npx tsc --noEmit;  "
+        "timeout 60 .venv/bin/python -m pytest -q >log;  set -o pipefail; make lint | tail;  ./run-tests.sh;  "
+        "node --test;  uv run ruff check .;  # why\nnpm run build &&\n  echo ok\n;  (cd a && cargo test)"
+    )
+    others = (
+        "tasks done 1;  echo npm test;  cat test.ts;  test -f a;  ls build;  npm test | tail;  npm test || true;  "
+        "npm test; echo done;  npm test\necho done;  npm test &;  true || npm test;  npm install jest;  npm ci;  "
+        "tsc --version;  echo 'a && npm test';  node -e 'test()';  echo 'open;  ruff format;  # npm test;  "
+    )
+    assert [each for each in checks.split(";  ") if not is_check(each)] == []
+    assert [each for each in others.split(";  ") if is_check(each)] == []
+
+
 def test_what_a_job_says_about_its_snapshot(project):
-    opened = project(FILES)
-    first = run(opened, "echo out; sleep 0.1; echo err >&2; grep -q one a.ts")
+    opened = project({**FILES, "test.sh": "grep -q one a.ts\n"})
+    assert run(opened, "cat test.sh")["exitCode"] == 0 and opened.ok("job-marks", by=None) == {"marks": {}}
+    first = run(opened, "echo out; sleep 0.1; echo err >&2; sh test.sh")
     waiting = opened.ok("shell", action="start", command="until grep -q uno a.ts; do sleep 0.02; done; false")
     opened.rename("one", "uno")
     assert opened.ok("shell", action="status", jobId=waiting["jobId"], waitMs=30_000)["headMoved"]
@@ -121,7 +138,7 @@ def test_what_a_job_says_about_its_snapshot(project):
     assert opened.ok("job-output", jobId=first["jobId"], by=None)["text"] == "out\nerr\n"
     page = opened.ok("list-jobs", snapshotId="1", limit=1, by=None)
     rest = opened.ok("list-jobs", snapshotId="1", before=page["jobs"][0]["jobId"], by=None)
-    assert [job["jobId"] for job in page["jobs"] + rest["jobs"]] == [waiting["jobId"], first["jobId"]]
+    assert [job["jobId"] for job in page["jobs"] + rest["jobs"][:-1]] == [waiting["jobId"], first["jobId"]]
     for tool in ("allow", "list-jobs", "rerun-job"):
         assert opened.refused(tool)["code"] == "not-found"
 

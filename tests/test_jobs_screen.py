@@ -14,7 +14,7 @@ from pando.backend.shell.jobs.transcript import Transcript
 from pando.widgets.runs import meanings_of
 from support.workstation import asynchronous, workstation_on
 
-FILES = {"a.ts": "export const one = 1;\n"}
+FILES = {"test.sh": "exit 1\n", "lint.sh": "", "a.ts": "export const one = 1;\n"}
 
 
 async def agent_runs(project, command):
@@ -30,7 +30,7 @@ async def test_jobs_are_started_shown_as_text_pinned_cancelled_and_rerun(checkou
     project = checkout(FILES)
     async with workstation_on(project) as person:
         await person.sees("@ 1", "#history")
-        await person.answer("$", r"printf '\033[31mred\033[0m [/b][bold]x \033]0;title\007 \033[2J\n'; test -e ok")
+        await person.answer("$", r"printf '\033[31mred\033[0m [/b][bold]x \033]0;title\007 \033[2J\n'; sh test.sh")
         await person.sees("✗ exit 1")
         assert r"red [/b][bold]x \x1b]0;title\x07 \x1b[2J" in person.text() and "\x1b" not in person.text()
         red = next(segment for strip in person.strips() for segment in strip if segment.text == "red")
@@ -70,8 +70,8 @@ async def test_long_output_is_followed_scrolled_and_searched_in_a_window_at_80_b
     async with workstation_on(checkout(FILES), (80, 24)) as person:
         await person.press("4")
         await person.sees("No job has run")
-        await person.answer("$", r"seq 1000000; printf '%200s\033[1mNee\033[0mdle\n'; seq -f end%g 500")
-        await person.sees("✓ passed")
+        await person.answer("$", r"seq 1000000; printf '%200s\033[1mNee\033[0mdle\n'; sh lint.sh && seq -f end%g 500")
+        await person.sees("✓ exit 0")
         await person.press("enter")
         pane = person.app.focused
         assert "end500" in person.text() and pane.count <= 2 * JOB_WINDOW_ROWS

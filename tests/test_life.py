@@ -84,6 +84,35 @@ def test_a_life_follows_renames_moves_replacements_and_branches(project):
     assert "did not touch" in opened.refused("restore", by=None, of=heir, snapshotId="3")["message"]
 
 
+def test_what_has_moved_to_another_file_gets_its_imports_and_exports_there(project):
+    own = "const BASE = 2;\nfunction half(n: number) {\n  return round(n) / BASE;\n}\nexport const one = half(2);\n"
+    members = "export class Box {\n  fee() {\n    return FEE;\n  }\n}\n"
+    old = f'import {{ round, FEE }} from "./round.js";\n{own}{members}'
+    opened = project({**FILES, "old.ts": old, "lib/new.ts": "const TWO = 2;\nexport const four = TWO * 2;\n"})
+    half, fee = subject(opened, "half", "old.ts"), subject(opened, "fee", "old.ts")
+    opened.ok("edit-text", fee, by=None, contentBase64="")
+    edit(opened, half, "round(n) / BASE", "n")
+    for name in ("half", "Box"):
+        opened.ok("move-to", by=None, symbolId=opened.symbol_id(name), path="lib/new.ts")
+    half = subject(opened, "half", "lib/new.ts")
+    edit(opened, half, "return n", "return n / TWO")
+    opened.rename("round", "rounded")
+    restore(opened, half, 1)
+    restore(opened, fee, 1)
+    text = opened.text("lib/new.ts")
+    assert 'import { rounded, FEE } from "../round.js";' in text and 'import { BASE } from "../old.js";' in text
+    assert "export function half(n: number) {\n  return rounded(n) / BASE;" in text and text.endswith(members)
+    assert "\nconst TWO" in text and "export const BASE" in opened.text("old.ts")
+    assert subject(opened, "half", "lib/new.ts") == half
+
+    opened = project({"a.py": "import math\n\n\ndef area(r):\n    return math.pi * r\n", "tsconfig.json": None})
+    area = subject(opened, "area", "a.py")
+    opened.ok("edit-text", area, by=None, contentBase64=base64.b64encode(b"def area(r):\n    return r\n").decode())
+    opened.ok("move-to", by=None, symbolId=opened.symbol_id("area"), path="b.py")
+    opened.ok("restore", by=None, of=area, snapshotId="1")
+    assert opened.text("b.py").split() == ["import", "math", "def", "area(r):", "return", "math.pi", "*", "r"]
+
+
 def test_what_was_deleted_comes_back_with_its_ids_imports_and_line_ends(project):
     opened = project({**FILES, "cart.ts": FILES["cart.ts"].replace("\n", "\r\n"), "main.ts": None})
     first, ids = opened.text("cart.ts"), set(opened.source("cart.ts").table.ids.tolist())

@@ -13,7 +13,7 @@ from pando.app.workstation.actions import all_actions
 from pando.app.workstation.app import Workstation
 from pando.app.workstation.key_reference import key_reference
 from pando.app.workstation.screen import WorkstationScreen
-from pando.app.workstation.screens import SCREENS
+from pando.app.workstation.screens import SCREENS, Listing
 from pando.backend.host.client import HostClient
 from pando.backend.host.launching import reach_host, stop_host
 from pando.backend.model.refusal import Refusal
@@ -188,11 +188,11 @@ async def test_files_and_history_are_read_without_a_compiler_at_80_by_24(checkou
 
 
 class Counting(WorkstationScreen):
-    NUMBER, LABEL, BADGE_EVENTS = 7, "Counting", ("snapshot",)
+    NUMBER = 7
     heard = "heard"
 
-    @classmethod
-    async def badge(cls, host):
+    @staticmethod
+    async def badge(host):
         return f"●{(await host.call('history'))['head']}"
 
     def compose_body(self):
@@ -206,7 +206,8 @@ class Counting(WorkstationScreen):
 
 @asynchronous
 async def test_a_lost_host_is_replaced_and_every_screen_hears_of_it(checkout, monkeypatch):
-    monkeypatch.setattr("pando.app.workstation.app.SCREENS", [*SCREENS, Counting])
+    listing = Listing(7, "Counting", f"{__name__}:Counting", Counting.badge, ("snapshot",))
+    monkeypatch.setattr("pando.app.workstation.app.SCREENS", [*SCREENS, listing])
     project = checkout(SHOP)
     async with workstation_on(project) as person:
         await person.sees("7 Counting ●1")

@@ -23,7 +23,7 @@ def state_of(job: Json) -> tuple[str, str, str]:
     """Its mark, its words and their meaning."""
     if job["state"] != "exited":
         return _STATES[job["state"]]
-    return ("✗", f"exit {job['exitCode']}", "refused") if job["exitCode"] else ("✓", "passed", "checked")
+    return ("✗", f"exit {job['exitCode']}", "refused") if job["exitCode"] else ("✓", "exit 0", "checked")
 
 
 def duration(job: Json, now: datetime) -> str:

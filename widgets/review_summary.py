@@ -20,7 +20,7 @@ STATES = {
     "conflicted": ("!", "brought in as conflicts", "warning"),
 }
 _MEANINGS = {"added": ("+", "added"), "removed": ("-", "removed"), "moved": ("→", "moved")}
-_PASSED_JOBS_SHOWN = 3
+_JOBS_SHOWN = 3
 
 
 def entry_runs(entry: Json, now: datetime, width: int) -> list[Run]:
@@ -102,15 +102,20 @@ def _build_rows(build: Json, width: int) -> Iterator[Row]:
 
 
 def _job_rows(jobs: list[Json]) -> Iterator[Row]:
-    if not jobs:
-        yield Row([(" ○ no job has run on it", "muted")])
-    left_out = [job for job in jobs if job.get("exitCode") == 0][_PASSED_JOBS_SHOWN:]
+    """Only a check earns a mark: that `cat` ended well says nothing about the change."""
+    checks, others = ([job for job in jobs if job["check"] == wanted] for wanted in (True, False))
+    if not checks:
+        yield Row([(" ○ no test or other check has run on it", "muted")])
+    left_out = [job for job in checks if job.get("exitCode") == 0][_JOBS_SHOWN:] + others[_JOBS_SHOWN:]
     for job in (job for job in jobs if job not in left_out):
         mark, words, meaning = state_of(job)
-        caveat = "" if job["exact"] or job["state"] == "running" else ", not on exactly this change"
-        yield Row([(f" {mark} ", meaning), (f"{words}{caveat} · ", "muted"), (job["command"], "")], target={"job": job})
+        if not job["check"]:
+            mark, words, meaning = "·", f"{words}, not a check", "muted"
+        elif not (job["exact"] or job["state"] == "running"):
+            words += ", not on exactly this change"
+        yield Row([(f" {mark} ", meaning), (f"{words} · ", "muted"), (job["command"], "")], target={"job": job})
     if left_out:
-        yield Row([(f"   and {counted(len(left_out), 'earlier job')} that passed", "muted")])
+        yield Row([(f"   and {counted(len(left_out), 'earlier job')}, with no failed check", "muted")])
 
 
 def _meaning_rows(review: Json, width: int, unfolded: bool) -> Iterator[Row]:

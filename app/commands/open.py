@@ -1,13 +1,14 @@
 """pando open, which is also what `pando` and `pando PROJECT` run."""
 
+import contextlib
 import sys
 from pathlib import Path
 
 import click
 
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.workstation.collecting import calm_collector
-from pando.backend.host.launching import connect_to_host
+from pando.app.workstation.collecting import calm_collector, pause_collector
+from pando.backend.host.launching import connect_to_host, launch_host, reach_host
 from pando.backend.model.refusal import Refusal
 
 
@@ -24,11 +25,14 @@ def command(invocation: Invocation, project: Path | None) -> None:
     """Open the workstation, capturing the project on first use."""
     locations = invocation.locations(project)
     require_terminal()
-    # The host opens the workspace while this process imports Textual, and stays for as long as it is held.
-    with connect_to_host(locations):
+    pause_collector()
+    # The host starts and opens the workspace while this process imports Textual.
+    with reach_host(locations) or contextlib.nullcontext(launch_host(locations)):
         from pando.app.workstation.app import Workstation
 
         workstation = Workstation(locations)
+    # A host that cannot start is told of in the shell, not in a banner.
+    connect_to_host(locations).close()
     calm_collector()
     workstation.run()
     sys.exit(workstation.return_code)

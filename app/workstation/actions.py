@@ -1,5 +1,6 @@
 """Every action that has a key: for help, for the command palette, for the settings and for the manual."""
 
+import importlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.screen import ModalScreen
 
+from pando.app.workstation.screens import SCREENS
 from pando.widgets.keys import spelled
 from pando.widgets.row_list import Row
 
@@ -32,12 +34,20 @@ def _first_node_base(kind: type) -> type:
     return next(base for base in kind.__bases__ if issubclass(base, DOMNode))
 
 
-def all_actions(kind: type[DOMNode] = DOMNode) -> list[Action]:
-    """Those of every class of Pando's that is imported."""
+def all_actions() -> list[Action]:
+    """This imports the whole workstation."""
+    for module in ("app", "code.editing", "code.life_dialog", "agents.messaging"):
+        importlib.import_module(f"{__package__}.{module}")
+    for listing in SCREENS:
+        listing.load()
+    return _actions_under(DOMNode)
+
+
+def _actions_under(kind: type[DOMNode]) -> list[Action]:
     own = list(_declared_by(kind)) if kind.__module__.startswith("pando.") else []
     # A class with several bases is reached through the first alone.
     subclasses = (each for each in kind.__subclasses__() if _first_node_base(each) is kind)
-    return own + [action for subclass in subclasses for action in all_actions(subclass)]
+    return own + [action for subclass in subclasses for action in _actions_under(subclass)]
 
 
 def screen_actions() -> list[Action]:

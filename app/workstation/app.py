@@ -8,12 +8,8 @@ from importlib.resources import files
 
 from textual.app import App
 
-from pando.app.workstation.actions import all_actions
-from pando.app.workstation.agents.messaging import write_message
-from pando.app.workstation.agents.screen import AgentsScreen
 from pando.app.workstation.host_link import HostEvent, HostLink, Loader, attempt, tell
 from pando.app.workstation.palette import show_help, show_palette
-from pando.app.workstation.running import ask_for_command
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import SCREENS
 from pando.app.workstation.settings import UserFiles, read_settings
@@ -23,7 +19,7 @@ from pando.app.workstation.syncing import sync
 from pando.app.workstation.theming import POLL_SECONDS, Theming
 from pando.backend.model.refusal import Refusal
 from pando.backend.program.locations import Locations
-from pando.widgets.bars import Banner, Caption, Item, Offer, TopBar
+from pando.widgets.bars import Item
 from pando.widgets.keys import key
 from pando.widgets.runs import clipped, explanation, meanings_of
 
@@ -39,11 +35,11 @@ class Workstation(App[None], inherit_bindings=False):
     BINDINGS = [
         *(
             key(
-                f"screen-{each.LABEL.lower()}",
-                str(each.NUMBER),
-                f"open({each.NUMBER})",
-                each.LABEL,
-                f"Open {each.LABEL}",
+                f"screen-{each.label.lower()}",
+                str(each.number),
+                f"open({each.number})",
+                each.label,
+                f"Open {each.label}",
             )
             for each in SCREENS
         ),
@@ -75,8 +71,10 @@ class Workstation(App[None], inherit_bindings=False):
         super().__init__(ansi_color=True if os.environ.get("NO_COLOR") else None)
         self.no_color = bool(os.environ.get("NO_COLOR"))
         user_files = user_files or UserFiles.found()
-        self.settings = read_settings(user_files, {action.name for action in all_actions()})
+        self.settings = read_settings(user_files)
         self.theming = Theming(self, user_files, self.settings.theme, self._show_status)
+        self._styled_with = self.get_css_variables()
+        self.stylesheet.set_variables(self._styled_with)
         self.animation_level = "none"
         self.locations = locations
         self.clock = clock
@@ -93,14 +91,22 @@ class Workstation(App[None], inherit_bindings=False):
         self._divergence_loader = Loader(self, self._load_divergence, lambda _: None)
         self._scripts_loader = Loader(self, self._load_scripts, lambda _: None)
         for screen in SCREENS:
-            self.add_mode(str(screen.NUMBER), screen)
+            self.add_mode(str(screen.number), screen.make)
+        # Before the terminal is cleared, and while the host is still starting.
+        SCREENS[0].load()
 
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return meanings_of(self).variables()
 
+    def refresh_css(self, animate: bool = True) -> None:
+        """Textual parses every stylesheet anew for each screen that opens, though only a theme can change them."""
+        if (variables := self.get_css_variables()) != self._styled_with:
+            self._styled_with = variables
+            super().refresh_css(animate)
+
     def on_mount(self) -> None:
         self.set_keymap(self.settings.keys)
-        self.action_open(SCREENS[0].NUMBER)
+        self.action_open(SCREENS[0].number)
         self.run_worker(self._connect(0))
         self.theme_changed_signal.subscribe(self, lambda _: self.theming.repaint())
         self.set_interval(POLL_SECONDS, self.theming.poll)
@@ -159,6 +165,8 @@ class Workstation(App[None], inherit_bindings=False):
         self._hand_on(HostEvent("connected", {}))
 
     def action_run_job(self) -> None:
+        from pando.app.workstation.running import ask_for_command
+
         ask_for_command(self)
 
     def action_stage(self) -> None:
@@ -168,6 +176,9 @@ class Workstation(App[None], inherit_bindings=False):
         attempt(self, lambda: sync(self, {}))
 
     def action_message(self) -> None:
+        from pando.app.workstation.agents.messaging import write_message
+        from pando.app.workstation.agents.screen import AgentsScreen
+
         chosen = self.screen.chosen if isinstance(self.screen, AgentsScreen) else None
         attempt(self, lambda: write_message(self, chosen))
 
@@ -187,7 +198,7 @@ class Workstation(App[None], inherit_bindings=False):
     def _hand_on(self, event: HostEvent) -> None:
         for screen in self._opened:
             screen.post_message(HostEvent(event.kind, event.fields))
-        if event.kind == "connected" or any(event.kind in screen.BADGE_EVENTS for screen in SCREENS):
+        if event.kind == "connected" or any(event.kind in screen.badge_events for screen in SCREENS):
             self._badge_loader.request()
 
     async def _connect(self, delay: float) -> None:
@@ -227,7 +238,7 @@ class Workstation(App[None], inherit_bindings=False):
 
     async def _load_badges(self) -> None:
         for screen in SCREENS:
-            self._badges[screen.NUMBER] = await screen.badge(self.host)
+            self._badges[screen.number] = await screen.badge(self.host) if screen.badge else ""
         self._show_status()
 
     async def _load_agents(self) -> None:
@@ -237,18 +248,14 @@ class Workstation(App[None], inherit_bindings=False):
     def _show_status(self) -> None:
         name = clipped([(self.locations.checkout.name, "strong")], min(max(self.size.width - 72, 8), 24))
         title = [(" pando  ", "current"), *name, (" ", "")]
-        for screen in filter(lambda screen: screen.is_attached, self._opened):
+        for screen in filter(lambda screen: screen.top_bar.is_attached, self._opened):
             items = [Item(title)]
-            for each in sorted(SCREENS, key=lambda each: each.NUMBER):
-                under, badge = "cursor strong" if isinstance(screen, each) else "", self._badges.get(each.NUMBER)
-                runs = [(f" {each.NUMBER} ", f"muted {under}"), (f"{each.LABEL} ", under)]
-                pressed = self.settings.keys.get(f"screen-{each.LABEL.lower()}", str(each.NUMBER)).split(",")[0]
+            for each in sorted(SCREENS, key=lambda each: each.number):
+                under, badge = "cursor strong" if each.number == screen.NUMBER else "", self._badges.get(each.number)
+                runs = [(f" {each.number} ", f"muted {under}"), (f"{each.label} ", under)]
+                pressed = self.settings.keys.get(f"screen-{each.label.lower()}", str(each.number)).split(",")[0]
                 items.append(Item([*runs, (f"{badge} " if badge else "", f"warning {under}")], pressed))
-            for bar in screen.query(TopBar):
-                bar.show(items, self.status.states(self.clock()))
-            for caption in screen.query(Caption):
-                caption.show(*self._caption)
-            for banner in screen.query(Banner):
-                banner.show(self.status.trouble or self.theming.problem)
-            for offer in screen.query(Offer):
-                offer.show(self.status.news, self.settings.keys.get("sync", "ctrl+s").split(",")[0], "sync")
+            screen.top_bar.show(items, self.status.states(self.clock()))
+            screen.caption.show(*self._caption)
+            screen.banner.show(self.status.trouble or self.theming.problem)
+            screen.offer.show(self.status.news, self.settings.keys.get("sync", "ctrl+s").split(",")[0], "sync")

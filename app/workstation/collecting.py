@@ -5,7 +5,13 @@ import gc
 _YOUNG_COLLECTIONS_BETWEEN_FULL_ONES = 1000
 
 
+def pause_collector() -> None:
+    """Until `calm_collector`. Imports leave no garbage to look for."""
+    gc.disable()
+
+
 def calm_collector() -> None:
     """What the imports made lives for ever, and a full collection walks every snapshot and every drawn line."""
     gc.freeze()
     gc.set_threshold(*gc.get_threshold()[:2], _YOUNG_COLLECTIONS_BETWEEN_FULL_ONES)
+    gc.enable()

@@ -2,7 +2,7 @@
 
 HELP = {
     "History": "Every snapshot, newest first. The cursor only looks; selecting moves the head. "
-    "@ head · ◆ checkout · ! unchecked · ✓ ✗ its jobs passed, failed · ⇄ compared with · +3 folded edits",
+    "@ head · ◆ checkout · ! unchecked · ✓ ✗ its checks passed, failed · ⇄ compared with · +3 folded edits",
     "Nodes": "The files of the snapshot in view, their declarations, and the IDs that agents use. "
     "A added · M modified · R moved · ƒ function · ◆ class or enum · ◇ type · • variable",
     "Source": "The file in the snapshot in view. The margin marks the chosen node, and ✗ a problem. "
@@ -16,7 +16,7 @@ HELP = {
     "✓ accepted · ✗ rejected · ± accepted in part. What you reject stays in the head.",
     "Pano screen": "One board of docs and tasks for all your workspaces. "
     "Name a workspace with @ in a comment to give its agent a task.",
-    "Jobs screen": "Commands run in the sibling, which shows the head. ● running · ✓ passed · ✗ failed · "
+    "Jobs screen": "Commands run in the sibling, which shows the head. ● running · ✓ exit 0 · ✗ failed · "
     "⊘ cancelled · ? lost · @4 its snapshot · * with drafts, or the head moved · ◫ pinned",
     "Switches": "Allow changes lets an agent stage reviews and run scripts. Network lets its jobs reach out. "
     "An agent follows the workspace's switch until it has its own.",

@@ -1,6 +1,5 @@
 """The manual's page of keys. `python -m pando.app.workstation.key_reference docs/keys.md` rewrites it."""
 
-import importlib
 import sys
 from pathlib import Path
 
@@ -17,7 +16,6 @@ _FIRST = ("Everywhere", "Every pane", "Code screen", "History", "Nodes")
 
 
 def key_reference() -> str:
-    importlib.import_module("pando.app.workstation.app")
     groups: dict[str, dict[str, str]] = {group: {} for group in _FIRST}
     for action in sorted(all_actions(), key=lambda action: (action.group, action.name)):
         keys = " ".join(f"`{spelled([key])}`" for key in action.binding.key.split(","))

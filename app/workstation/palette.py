@@ -31,7 +31,7 @@ def show_help(app: App[Any], keymap: dict[str, str]) -> None:
 
 def show_palette(app: App[Any], keymap: dict[str, str]) -> None:
     here = actions_of([*(app.screen.focused or app.screen).ancestors_with_self, *app.screen.query(Widget)])
-    others, actions = [screen for screen in SCREENS if not isinstance(app.screen, screen)], screen_actions()
+    others, actions = [each.load() for each in SCREENS if str(each.number) != app.current_mode], screen_actions()
     elsewhere = [(action, screen) for screen in others for action in actions if _belongs(action.kind, screen)]
     _offer(app, "Commands", [*here, *elsewhere], keymap)
 

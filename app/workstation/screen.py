@@ -24,8 +24,6 @@ class WorkstationScreen(Screen[None], Retained, inherit_bindings=False):
     """
 
     NUMBER: ClassVar[int]
-    LABEL: ClassVar[str]
-    BADGE_EVENTS: ClassVar[tuple[str, ...]] = ()
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE_COLUMNS, "-wide")]
     BINDING_GROUP_TITLE = "Everywhere"
     BINDINGS = [
@@ -37,20 +35,16 @@ class WorkstationScreen(Screen[None], Retained, inherit_bindings=False):
     class Opened(Message):
         screen: "WorkstationScreen"
 
-    @classmethod
-    async def badge(cls, host: HostLink) -> str:
-        """What follows the screen's label in the top bar, such as `●1`. It is asked after each of `BADGE_EVENTS`."""
-        return ""
-
     @property
     def host(self) -> HostLink:
         return host_of(self)
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.top_bar, self.caption, self.banner, self.offer = TopBar(), Caption(), Banner(), Offer()
+
     def compose(self) -> ComposeResult:
-        yield TopBar()
-        yield Caption()
-        yield Banner()
-        yield Offer()
+        yield from (self.top_bar, self.caption, self.banner, self.offer)
         yield from self.compose_body()
         yield KeyBar()
 

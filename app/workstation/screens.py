@@ -1,16 +1,62 @@
-"""The screens, one to a line. Each is reached by the digit of its `NUMBER`."""
+"""The screens, as the top bar knows them. Each is imported when it is first shown, so that the first paint is early."""
 
-from pando.app.workstation.agents.screen import AgentsScreen
-from pando.app.workstation.code.screen import CodeScreen
-from pando.app.workstation.jobs.screen import JobsScreen
-from pando.app.workstation.pano.screen import PanoScreen
-from pando.app.workstation.review.screen import ReviewScreen
-from pando.app.workstation.screen import WorkstationScreen
+import pkgutil
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-SCREENS: list[type[WorkstationScreen]] = [
-    CodeScreen,
-    ReviewScreen,
-    PanoScreen,
-    JobsScreen,
-    AgentsScreen,
-]
+from pando.app.workstation.host_link import HostLink
+from pando.backend.model.refusal import Refusal
+
+if TYPE_CHECKING:
+    from pando.app.workstation.screen import WorkstationScreen
+
+
+@dataclass(frozen=True)
+class Listing:
+    """`where` names its class. `badge` gives what follows the label, and is asked after each of `badge_events`."""
+
+    number: int
+    label: str
+    where: str
+    badge: Callable[[HostLink], Awaitable[str]] | None = None
+    badge_events: tuple[str, ...] = ()
+
+    def load(self) -> type["WorkstationScreen"]:
+        kind: type[WorkstationScreen] = pkgutil.resolve_name(self.where)
+        return kind
+
+    def make(self) -> "WorkstationScreen":
+        return self.load()()
+
+
+def _count(mark: str, count: int) -> str:
+    return f"{mark}{count}" if count else ""
+
+
+async def _open_reviews(host: HostLink) -> str:
+    return _count("●", (await host.call("review-list", limit=1))["openCount"])
+
+
+async def _blocked_tasks(host: HostLink) -> str:
+    """They wait for the person. Trouble with the board is told on the board."""
+    try:
+        return _count("!", (await host.call("pano-state"))["blockedCount"])
+    except Refusal:
+        return ""
+
+
+async def _running_jobs(host: HostLink) -> str:
+    return _count("●", (await host.call("list-jobs", limit=1))["runningCount"])
+
+
+async def _connected_agents(host: HostLink) -> str:
+    return _count("●", sum(agent["connected"] for agent in (await host.call("pane-agents"))["agents"]))
+
+
+CODE = Listing(1, "Code", f"{__package__}.code.screen:CodeScreen")
+REVIEW = Listing(2, "Review", f"{__package__}.review.screen:ReviewScreen", _open_reviews, ("review",))
+PANO = Listing(3, "Pano", f"{__package__}.pano.screen:PanoScreen", _blocked_tasks, ("pano",))
+JOBS = Listing(4, "Jobs", f"{__package__}.jobs.screen:JobsScreen", _running_jobs, ("job",))
+AGENTS = Listing(5, "Agents", f"{__package__}.agents.screen:AgentsScreen", _connected_agents, ("presence",))
+SCREENS = [CODE, REVIEW, PANO, JOBS, AGENTS]

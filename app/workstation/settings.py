@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from pando.app.workstation.actions import all_actions
 from pando.backend.model.refusal import Refusal
 from pando.backend.program.locations import data_folder
 from pando.backend.program.settings import Section, read_section, user_settings_file
@@ -37,9 +38,10 @@ class UserFiles:
             return []
 
 
-def read_settings(files: UserFiles, actions: Collection[str]) -> WorkstationSettings:
+def read_settings(files: UserFiles) -> WorkstationSettings:
     settings = read_section("workstation", WorkstationSettings, files.settings)
     _require(files, settings.theme, [*BUILT_IN_NAMES, *(path.stem for path in files.theme_files())], "theme")
+    actions = {action.name for action in all_actions()} if settings.keys else set()
     for action, keys in settings.keys.items():
         _require(files, action, actions, "action")
         if not all(key.strip() for key in keys.split(",")):

@@ -9,7 +9,7 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.rename import plan_rename
 from pando.backend.languages.interface import Language
 from pando.backend.model.facts import Declaration
-from pando.backend.model.ids import first_declaration_of
+from pando.backend.model.ids import DocumentId, first_declaration_of
 from pando.backend.model.splices import Rewrite, respell
 from pando.backend.model.syntax import Node
 from pando.backend.program.counterparts import declaration_of
@@ -34,12 +34,14 @@ def rename_back(candidate: Candidate, past: View, then: Node, now: Node) -> None
             plan_rename(candidate, symbol.id, old.name)
 
 
-def follow_renames(candidate: Candidate, past: View, roots: Sequence[Node], present: View, now: Node | None) -> None:
+def follow_renames(
+    candidate: Candidate, past: View, roots: Sequence[Node], present: View, now: Node | None, document_id: DocumentId
+) -> None:
     """Respell each name in restored nodes as its symbol is called in `present`, where `now` stood for the first."""
     language, spellings = past.language(roots[0].source), defaultdict(set)
     own, heir = declaration_of(language, roots[0]), now and declaration_of(present.language(now.source), now)
     today: dict[int, Declaration | None] = {own.node.id: heir} if own and heir else {}
-    home = now.source if now else present.source(present.entry(roots[0].source.document_id))
+    home = present.source(present.entry(document_id))
     for token, alias_id, target_id in (mention for root in roots for mention in _mentions(past, root)):
         declaration_id = alias_id if alias_id and home.node(alias_id) else target_id
         if declaration_id not in today:
@@ -61,6 +63,14 @@ def used_aliases(past: View, then: Node) -> list[Node]:
     """The imports of its file that a node uses, in source order."""
     nodes = filter(None, map(then.source.node, {alias_id for _, alias_id, _ in _mentions(past, then) if alias_id}))
     return sorted((node for node in nodes if not then.contains(node)), key=lambda node: node.row)
+
+
+def name_today(present: View, past: View, then: Node, alias: Node) -> str | None:
+    """What an import that a node uses would be called now."""
+    name = past.language(alias.source).name_of(alias)
+    target_id = next(target_id for _, alias_id, target_id in _mentions(past, then) if alias_id == alias.id)
+    old, new = _declared_as(past, target_id), _declared_as(present, target_id)
+    return new.name if old and new and old.name == name else name
 
 
 def _mentions(view: View, root: Node) -> Iterator[tuple[Node, int, int]]:

@@ -9,7 +9,8 @@ import numpy as np
 from pando.backend.edits.adoption import is_list_value
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.placing import place, rewrite_soundly
-from pando.backend.edits.restored_names import follow_renames, rename_back, used_aliases
+from pando.backend.edits.restored_names import follow_renames, name_today, rename_back, used_aliases
+from pando.backend.edits.restoring_moved import outermost, restore_by_way_of
 from pando.backend.edits.text_changes import apply_text_changes, note_intent
 from pando.backend.languages.capabilities.structuring import Refill, Swap
 from pando.backend.model.ids import DocumentId, NodeId
@@ -34,12 +35,7 @@ def plan_node_restoration(candidate: Candidate, past: View, then: Node, now: Nod
     before = candidate.view
     if now and not keep_names:
         rename_back(candidate, past, then, now)
-    renamed = candidate.view
-    now = now and renamed.node(now.id)
-    restored = _put_back(candidate, past, then, now)
-    is_home = restored.source.document_id == then.source.document_id
-    imports = _restore_imports(candidate, past, then) if is_home else []
-    follow_renames(candidate, past, [then, *imports], renamed, now)
+    restored = _restore_wherever(candidate, past, then, now and candidate.view.node(now.id))
     old, new = (view.source(view.entry_of(restored.source)) for view in (before, candidate.view))
     if old.text == new.text and np.array_equal(old.table.ids, new.table.ids):
         candidate.write({before.entry_of(old): None})
@@ -60,6 +56,22 @@ def plan_file_restoration(candidate: Candidate, past: View, then: Entry) -> None
     note_intent(candidate, before)
     candidate.summaries.append(f"restore {path} from {past.snapshot_id}")
     candidate.receipt["documentId"] = str(candidate.view.manifest.by_path[path].document_id)
+
+
+def _restore_wherever(candidate: Candidate, past: View, then: Node, now: Node | None) -> Node:
+    def restore(onto: Candidate) -> Node:
+        present = onto.view
+        standing = now and present.node(now.id)
+        restored = _put_back(onto, past, then, standing)
+        imports = _restore_imports(onto, past, then) if restored.source.document_id == home else []
+        follow_renames(onto, past, [then, *imports], present, standing, restored.source.document_id)
+        return onto.view.node(restored.id)
+
+    home = then.source.document_id
+    anchor = now or (candidate.view.find_node(then.parent.id) if then.parent else None)
+    if anchor and anchor.source.document_id != home and home in candidate.view.manifest.entries:
+        return restore_by_way_of(candidate, home, outermost(anchor), restore, _put_back)
+    return restore(candidate)
 
 
 def _put_back(candidate: Candidate, past: View, then: Node, now: Node | None) -> Node:
@@ -147,9 +159,8 @@ def _restore_imports(candidate: Candidate, past: View, then: Node) -> list[Node]
     language = past.language(then.source)
     for alias in needed:
         source = candidate.view.source(candidate.view.entry_of(then.source))
-        if source.node(alias.id) or any(
-            (each.kind, each.name) == ("alias", language.name_of(alias)) for each in language.declarations(source)
-        ):
+        bound = {each.name for each in language.declarations(source) if each.kind == "alias"}
+        if source.node(alias.id) or name_today(candidate.view, past, then, alias) in bound:
             continue
         root = [each for each in (alias, *alias.ancestors()) if not source.node(each.id)][-1]
         if is_list_value(root):

@@ -91,7 +91,7 @@ def _notes(change: FileChange, *, has_hunks: bool) -> list[str]:
 
 
 def _jobs(workspace: Workspace, review: Review) -> list[Json]:
-    """The last run of each command on the review's snapshot, or on the drafts that became it.
+    """The last run of each command on the review's snapshot, or on the drafts that became it. Checks come first.
 
     It is `exact` if it saw just what the review holds.
     """
@@ -102,6 +102,6 @@ def _jobs(workspace: Workspace, review: Review) -> list[Json]:
     last = {job.command: job for job in reversed(jobs)}
     whole = review.staged.whole
     return [
-        job.to_wire() | {"exact": whole and job.snapshot_id == snapshot.id and job.verdict is not None}
-        for job in sorted(last.values(), key=lambda job: job.started_at, reverse=True)[:PAGE_SIZE]
+        job.to_wire() | {"exact": whole and job.snapshot_id == snapshot.id and job.is_exact, "check": job.is_check}
+        for job in sorted(last.values(), key=lambda job: (job.is_check, job.started_at), reverse=True)[:PAGE_SIZE]
     ]

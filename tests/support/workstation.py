@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import functools
+import gc
+from unittest import mock
 
 from pando.app.workstation.app import Workstation
 from pando.backend.program.locations import Locations
@@ -11,7 +13,12 @@ from pando.backend.program.locations import Locations
 def asynchronous(test):
     @functools.wraps(test)
     def run(*arguments, **fixtures):
-        asyncio.run(test(*arguments, **fixtures))
+        # Each full collection would walk all that earlier tests left, and drawing sets off many.
+        gc.freeze()
+        try:
+            asyncio.run(test(*arguments, **fixtures))
+        finally:
+            gc.unfreeze()
 
     return run
 
@@ -46,7 +53,9 @@ class Person:
 
     async def press(self, *keys):
         for key in keys:
-            await self.pilot.press(key)
+            # The pilot's own `press` polls until the process is idle, twice for each key.
+            with mock.patch("textual.app.wait_for_idle", lambda _: asyncio.sleep(0)):
+                await self.pilot.press(key)
             await self.settle()
 
     async def answer(self, key, text):

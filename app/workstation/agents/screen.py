@@ -4,8 +4,9 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from pando.app.workstation.agents.panes import AgentList, CallList, FittedPane, MessageList
-from pando.app.workstation.host_link import HostEvent, HostLink, Loader, clock_of, tell
+from pando.app.workstation.host_link import HostEvent, Loader, clock_of, tell
 from pando.app.workstation.screen import WorkstationScreen
+from pando.app.workstation.screens import AGENTS
 from pando.app.workstation.switches import Switches
 from pando.backend.model.refusal import Json
 from pando.widgets.agent_rows import agent_rows, message_rows, todo_rows
@@ -18,9 +19,7 @@ _REDRAW_SECONDS = 5
 
 
 class AgentsScreen(WorkstationScreen):
-    NUMBER = 5
-    LABEL = "Agents"
-    BADGE_EVENTS = ("presence",)
+    NUMBER = AGENTS.number
     AUTO_FOCUS = "#agents"
     DEFAULT_CSS = """
     AgentsScreen {
@@ -53,11 +52,6 @@ class AgentsScreen(WorkstationScreen):
         self._todo_lists: dict[str, list[Json]] = {}
         self._messages: list[Json] = []
         self._loader = Loader(self, self._load, lambda why: tell(self, why, refused=True))
-
-    @classmethod
-    async def badge(cls, host: HostLink) -> str:
-        connected = sum(agent["connected"] for agent in (await host.call("pane-agents"))["agents"])
-        return f"●{connected}" if connected else ""
 
     @property
     def chosen(self) -> str | None:

@@ -1,7 +1,8 @@
 """The Code screen, which ties its panes together."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Container
@@ -10,13 +11,11 @@ from textual.widget import Widget
 from pando.app.workstation.code import messages
 from pando.app.workstation.code.activity_pane import ActivityPane
 from pando.app.workstation.code.detail import Detail, Tab
-from pando.app.workstation.code.editing import Editing
 from pando.app.workstation.code.history_pane import HistoryPane
-from pando.app.workstation.code.life_dialog import LifeDialog
 from pando.app.workstation.code.nodes_pane import NodesPane
-from pando.app.workstation.code.proposals import Restore
 from pando.app.workstation.host_link import HostEvent, attempt, clock_of, tell
 from pando.app.workstation.screen import WorkstationScreen
+from pando.app.workstation.screens import CODE
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import counted
 from pando.widgets.dialogs import Picker
@@ -25,14 +24,16 @@ from pando.widgets.node_browser import glyph_of
 from pando.widgets.retained import Retained
 from pando.widgets.row_list import Row
 
+if TYPE_CHECKING:
+    from pando.app.workstation.code.editing import Editing
+
 
 class _Panes(Container, Retained):
     pass
 
 
 class CodeScreen(WorkstationScreen):
-    NUMBER = 1
-    LABEL = "Code"
+    NUMBER = CODE.number
     AUTO_FOCUS = "#history"
     DEFAULT_CSS = """
     CodeScreen {
@@ -73,8 +74,14 @@ class CodeScreen(WorkstationScreen):
         self.viewpoint: messages.Viewpoint | None = None
         self._panes = _Panes(self.history, self.nodes, self.detail, id="panes")
         self._trail: list[Callable[[], object]] = []
-        self._editing = Editing(self)
         self._must_reload = False
+
+    @cached_property
+    def _editing(self) -> "Editing":
+        """It and the dialogs are imported on first use, so that the first paint is early."""
+        from pando.app.workstation.code.editing import Editing
+
+        return Editing(self)
 
     def compose_body(self) -> ComposeResult:
         yield from (self._panes, self.activity)
@@ -142,6 +149,9 @@ class CodeScreen(WorkstationScreen):
             self._editing.start(message.wish, message.place)
 
     def _show_life(self, subject: Json, cursor_on: int | None = None) -> None:
+        from pando.app.workstation.code.life_dialog import LifeDialog
+        from pando.app.workstation.code.proposals import Restore
+
         def closed(outcome: Json | None) -> None:
             if not outcome:
                 return
@@ -155,7 +165,9 @@ class CodeScreen(WorkstationScreen):
         self.app.push_screen(LifeDialog(subject, self.history, cursor_on), closed)
 
     def on_history_grew(self, message: messages.HistoryGrew) -> None:
-        for dialog in self.app.screen_stack:
+        for dialog in self.app.screen_stack[1:]:
+            from pando.app.workstation.code.life_dialog import LifeDialog
+
             if isinstance(dialog, LifeDialog):
                 dialog.reload(from_start=message.from_start)
 

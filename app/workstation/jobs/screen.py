@@ -4,11 +4,12 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
 
-from pando.app.workstation.host_link import HostEvent, HostLink, attempt, clock_of, tell
+from pando.app.workstation.host_link import HostEvent, attempt, clock_of, tell
 from pando.app.workstation.jobs.job_list import JobList
 from pando.app.workstation.jobs.output_pane import OutputPane
 from pando.app.workstation.jobs.sibling_pane import SiblingPane
 from pando.app.workstation.screen import WorkstationScreen
+from pando.app.workstation.screens import JOBS
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import PERSON
 from pando.widgets.keys import key
@@ -18,9 +19,7 @@ _MOST_PINNED = 3
 
 
 class JobsScreen(WorkstationScreen):
-    NUMBER = 4
-    LABEL = "Jobs"
-    BADGE_EVENTS = ("job",)
+    NUMBER = JOBS.number
     AUTO_FOCUS = "#jobs"
     DEFAULT_CSS = """
     JobsScreen {
@@ -54,11 +53,6 @@ class JobsScreen(WorkstationScreen):
         self.sibling = SiblingPane()
         self.outputs = [OutputPane() for _ in range(_MOST_PINNED + 1)]
         self._grid = Container(*self.outputs, id="outputs")
-
-    @classmethod
-    async def badge(cls, host: HostLink) -> str:
-        running = (await host.call("list-jobs", limit=1))["runningCount"]
-        return f"●{running}" if running else ""
 
     def compose_body(self) -> ComposeResult:
         yield Container(Container(self.list, self.sibling, id="side"), self._grid, id="body")

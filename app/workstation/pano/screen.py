@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
 
-from pando.app.workstation.host_link import HostEvent, HostLink, attempt, clock_of
+from pando.app.workstation.host_link import HostEvent, attempt, clock_of
 from pando.app.workstation.pano.asking import act, pick_workspace, tell_handed
 from pando.app.workstation.pano.board_pane import BoardPane
 from pando.app.workstation.pano.doc_actions import Changed
@@ -16,7 +16,8 @@ from pando.app.workstation.pano.links import Followed, jump, open_outside
 from pando.app.workstation.pano.reader import Reader
 from pando.app.workstation.pano.task_panes import TaskList, TaskPane
 from pando.app.workstation.screen import WorkstationScreen
-from pando.backend.model.refusal import Json, Refusal
+from pando.app.workstation.screens import PANO
+from pando.backend.model.refusal import Json
 from pando.widgets.dialogs import Prompt
 from pando.widgets.keys import key
 
@@ -25,9 +26,7 @@ _CHIP = re.compile(r"/workspaces/[0-9]+/(task)s/([1-9][0-9]{0,17})")
 
 
 class PanoScreen(WorkstationScreen):
-    NUMBER = 3
-    LABEL = "Pano"
-    BADGE_EVENTS = ("pano",)
+    NUMBER = PANO.number
     AUTO_FOCUS = "#board"
     DEFAULT_CSS = """
     PanoScreen {
@@ -54,15 +53,6 @@ class PanoScreen(WorkstationScreen):
         self.doc.display = self.open_task.display = False
         self._trail: list[tuple[Reader, str]] = []
         self._is_behind = False
-
-    @classmethod
-    async def badge(cls, host: HostLink) -> str:
-        """Blocked tasks wait for the person. Trouble with the board is told on the board."""
-        try:
-            blocked = (await host.call("pano-state"))["blockedCount"]
-        except Refusal:
-            return ""
-        return f"!{blocked}" if blocked else ""
 
     def compose_body(self) -> ComposeResult:
         yield Container(self.board, self.doc, self.open_task, self.tasks, id="body")

@@ -4,7 +4,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
 
-from pando.app.workstation.host_link import HostEvent, HostLink, Loader, clock_of, tell
+from pando.app.workstation.host_link import HostEvent, Loader, clock_of, tell
 from pando.app.workstation.review.deciding import Decision
 from pando.app.workstation.review.diff_pane import DiffPane
 from pando.app.workstation.review.files_pane import FilesPane
@@ -12,6 +12,7 @@ from pando.app.workstation.review.queue_pane import QueuePane
 from pando.app.workstation.review.reading import Reading, Toggled, Wanted
 from pando.app.workstation.review.summary_pane import SummaryPane
 from pando.app.workstation.screen import WorkstationScreen
+from pando.app.workstation.screens import REVIEW
 from pando.backend.model.refusal import Json
 from pando.widgets.bars import Alarm
 from pando.widgets.keys import key, key_for
@@ -19,9 +20,7 @@ from pando.widgets.review_summary import STATES
 
 
 class ReviewScreen(WorkstationScreen):
-    NUMBER = 2
-    LABEL = "Review"
-    BADGE_EVENTS = ("review",)
+    NUMBER = REVIEW.number
     AUTO_FOCUS = "#queue"
     DEFAULT_CSS = """
     ReviewScreen {
@@ -62,11 +61,6 @@ class ReviewScreen(WorkstationScreen):
         # What was rejected in an open review is kept while another is read.
         self._rejected: dict[str, set[str]] = {}
         self._loader = Loader(self, self._load, lambda why: tell(self, why, refused=True))
-
-    @classmethod
-    async def badge(cls, host: HostLink) -> str:
-        waiting = (await host.call("review-list", limit=1))["openCount"]
-        return f"●{waiting}" if waiting else ""
 
     def compose_body(self) -> ComposeResult:
         yield self._alarm

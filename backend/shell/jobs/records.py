@@ -36,11 +36,15 @@ class Job:
     warnings: tuple[tuple[str, str], ...] = ()
 
     @property
-    def verdict(self) -> bool | None:
-        """Whether its snapshot passed, or None if the job did not run on just that snapshot, or not to its end."""
-        if self.head_moved or self.drafts_present or self.state not in ("exited", "timed-out"):
-            return None
-        return self.exit_code == 0
+    def is_exact(self) -> bool:
+        """Whether it ran on just its snapshot, and to its end."""
+        return not (self.head_moved or self.drafts_present) and self.state in ("exited", "timed-out")
+
+    @property
+    def is_check(self) -> bool:
+        from pando.backend.shell.jobs.checks import is_check
+
+        return is_check(self.command)
 
     def warned(self, code: str, message: str) -> "Job":
         return replace(self, warnings=(*self.warnings, (code, message)))
@@ -87,11 +91,11 @@ class JobTable:
         )
 
     def marks(self) -> dict[SnapshotId, bool]:
-        """Whether a snapshot passed: of each command that has a verdict there, the last run counts."""
+        """Whether a snapshot passed: of each check, the last exact run there counts."""
         last = {
-            (job.snapshot_id, job.command): job.verdict
+            (job.snapshot_id, job.command): job.exit_code == 0
             for job in self._select("ORDER BY number")
-            if job.verdict is not None
+            if job.is_exact and job.is_check
         }
         marks: dict[SnapshotId, bool] = {}
         for (snapshot_id, _), passed in last.items():
