@@ -19,6 +19,9 @@ _HUNK = re.compile(r"@@ -(\d+),\d+ \+(\d+),")
 _WORDS = re.compile(r"\w+|\s+|.")
 _LONGEST_COMPARED_LINE = 400
 
+# The number of its hunk, its mark, and where it stands on the two sides.
+DiffLine = tuple[int, str, int, int]
+
 
 def change_rows(before: View, after: View, offset: int) -> Json:
     """Whole files from the one at `offset` on, until a page is full."""
@@ -69,18 +72,13 @@ def file_rows(before: View, after: View, old: Entry | None, new: Entry | None) -
             notes.append(hidden[0])
         else:
             lines = list(diff_lines(b"" if left is None else left.text, b"" if right is None else right.text))
-            header |= {
-                name: sum(line[1] == mark for line in lines) for name, mark in (("added", "+"), ("removed", "-"))
-            }
-            for _, hunk in itertools.groupby(lines[:MAX_FILE_CHANGE_ROWS], key=lambda line: line[0]):
-                rows += hunk_rows(after, new, left, right, [line[1:] for line in hunk])
-            if len(lines) > MAX_FILE_CHANGE_ROWS:
-                notes.append(f"The last {len(lines) - MAX_FILE_CHANGE_ROWS:,} lines of this change are not shown.")
+            header |= line_counts(lines)
+            rows = diff_rows(after, new, left, right, lines)
+            notes += excess_notes(lines)
     return [header, *({"kind": "note", "text": note} for note in notes), *rows]
 
 
-def diff_lines(old: bytes, new: bytes) -> Iterator[tuple[int, str, int, int]]:
-    """Each line of the diff: the number of its hunk, its mark, and where it stands on the two sides."""
+def diff_lines(old: bytes, new: bytes) -> Iterator[DiffLine]:
     hunk = left = right = 0
     for line in hunks(old, new):
         if header := _HUNK.match(line):
@@ -88,6 +86,22 @@ def diff_lines(old: bytes, new: bytes) -> Iterator[tuple[int, str, int, int]]:
         elif line[0] in " +-":
             yield hunk, line[0], left, right
             left, right = left + (line[0] != "+"), right + (line[0] != "-")
+
+
+def line_counts(lines: list[DiffLine]) -> Json:
+    return {name: sum(line[1] == mark for line in lines) for name, mark in (("added", "+"), ("removed", "-"))}
+
+
+def excess_notes(lines: list[DiffLine]) -> list[str]:
+    excess = len(lines) - MAX_FILE_CHANGE_ROWS
+    return [f"The last {excess:,} lines of this change are not shown."] if excess > 0 else []
+
+
+def diff_rows(
+    after: View, new: Entry | None, left: Listing | None, right: Listing | None, lines: list[DiffLine]
+) -> list[Json]:
+    shown = itertools.groupby(lines[:MAX_FILE_CHANGE_ROWS], key=lambda line: line[0])
+    return [row for _, hunk in shown for row in hunk_rows(after, new, left, right, [line[1:] for line in hunk])]
 
 
 def hunk_rows(

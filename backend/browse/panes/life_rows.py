@@ -1,11 +1,8 @@
 """A life as the workstation shows it: a row for each touch, and the diff of that node alone."""
 
-import itertools
-
-from pando.backend.browse.panes.changes import diff_lines, file_rows, hunk_rows
+from pando.backend.browse.panes.changes import diff_lines, diff_rows, excess_notes, file_rows, line_counts
 from pando.backend.browse.panes.life import Standing, Touch
 from pando.backend.browse.panes.listing import Listing, listing_of
-from pando.backend.model.limits import MAX_FILE_CHANGE_ROWS
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import clip, printable
 from pando.backend.program.counterparts import comment_finder
@@ -42,15 +39,12 @@ def touch_diff(before: View | None, after: View, touch: Touch) -> list[Json]:
     if not lines:
         lines = [(1, " ", 0, right_start + number + 1) for number in range(len(right_text.splitlines()))]
     header: Json = {"kind": "file", "path": printable(standing.entry.path), "change": change_of(old, new)}
-    header |= {name: sum(line[1] == mark for line in lines) for name, mark in (("added", "+"), ("removed", "-"))}
+    header |= line_counts(lines)
     rows = [header | ({"documentId": str(new.document_id), "line": right_start + 1} if new else {})]
     if old and new and old.path != new.path:
         rows.append({"kind": "note", "text": f"Moved from {printable(old.path)}."})
-    for _, hunk in itertools.groupby(lines[:MAX_FILE_CHANGE_ROWS], key=lambda line: line[0]):
-        rows += hunk_rows(after, new, left, right, [line[1:] for line in hunk])
-    if (excess := len(lines) - MAX_FILE_CHANGE_ROWS) > 0:
-        rows.append({"kind": "note", "text": f"The last {excess:,} lines of this change are not shown."})
-    return rows
+    rows += diff_rows(after, new, left, right, lines)
+    return [*rows, *({"kind": "note", "text": note} for note in excess_notes(lines))]
 
 
 def _lines_of(view: View | None, standing: Standing | None) -> tuple[Listing | None, int, bytes]:
