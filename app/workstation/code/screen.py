@@ -11,18 +11,15 @@ from textual.widget import Widget
 from pando.app.workstation.code import messages
 from pando.app.workstation.code.activity_pane import ActivityPane
 from pando.app.workstation.code.detail import Detail, Tab
+from pando.app.workstation.code.finding import place_picker, text_picker
 from pando.app.workstation.code.history_pane import HistoryPane
 from pando.app.workstation.code.nodes_pane import NodesPane
 from pando.app.workstation.host_link import HostEvent, attempt, clock_of, tell
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import CODE
 from pando.backend.model.refusal import Json
-from pando.backend.model.text import counted
-from pando.widgets.dialogs import Picker
 from pando.widgets.keys import key, key_for
-from pando.widgets.node_browser import glyph_of
 from pando.widgets.retained import Retained
-from pando.widgets.row_list import Row
 
 if TYPE_CHECKING:
     from pando.app.workstation.code.editing import Editing
@@ -269,12 +266,6 @@ class CodeScreen(WorkstationScreen):
             tell(self, "There is nothing to go to until the project is captured.")
             return
 
-        async def search(text: str) -> tuple[list[Row], str]:
-            found = await self.host.call("pane-find", snapshotId=viewpoint.snapshot_id, text=text)
-            waiting = found["unparsedCount"]
-            remark = f"Symbols of {counted(waiting, 'file')} not yet parsed are missing." if waiting else ""
-            return [_found_row(place) for place in found["places"]], remark
-
         def go(place: Json | None) -> None:
             if place and place["kind"] == "directory":
                 self.nodes.reveal(place)
@@ -282,33 +273,15 @@ class CodeScreen(WorkstationScreen):
             elif place:
                 self.post_message(messages.Jump(place))
 
-        self.app.push_screen(Picker("Go to", "Some letters of a symbol or a file, or an ID", search), go)
+        self.app.push_screen(place_picker(self.host, viewpoint.snapshot_id), go)
 
     def action_search(self) -> None:
         if not (viewpoint := self.viewpoint):
             tell(self, "There is nothing to search until the project is captured.")
             return
 
-        async def search(text: str) -> tuple[list[Row], str]:
-            if not text:
-                return [], ""
-            found = await self.host.call("pane-search", snapshotId=viewpoint.snapshot_id, pattern=text)
-            remark = f"These are the first {len(found['places'])}, from the newest files." if found["hasMore"] else ""
-            return [_hit_row(place) for place in found["places"]], remark
-
         def go(place: Json | None) -> None:
             if place:
                 self.post_message(messages.Jump(place))
 
-        self.app.push_screen(Picker("Search", "Text, or a /regular expression/", search), go)
-
-
-def _hit_row(place: Json) -> Row:
-    return Row([(f" {place['path']}:{place['line']}  ", "muted"), (place["preview"], "")], target=place)
-
-
-def _found_row(place: Json) -> Row:
-    glyph, meaning = glyph_of(place["kind"])
-    where = f"{place['path']}:{place['line']}" if "line" in place else place["path"]
-    runs = [(f" {glyph or '  '}", meaning), (place["name"], ""), (f"  {where}", "muted")]
-    return Row(runs, aside=[(f" #{place.get('nodeId', place['documentId'])} ", "muted")], target=place)
+        self.app.push_screen(text_picker(self.host, viewpoint.snapshot_id), go)

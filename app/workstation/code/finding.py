@@ -1,0 +1,40 @@
+"""The dialogs that find a place in a snapshot: by a name or an ID, and by text."""
+
+from pando.app.workstation.host_link import HostLink
+from pando.backend.model.refusal import Json
+from pando.backend.model.text import counted
+from pando.widgets.dialogs import Picker
+from pando.widgets.node_browser import glyph_of
+from pando.widgets.row_list import Row
+
+
+def place_picker(host: HostLink, snapshot_id: str) -> Picker:
+    async def search(text: str) -> tuple[list[Row], str]:
+        found = await host.call("pane-find", snapshotId=snapshot_id, text=text)
+        waiting = found["unparsedCount"]
+        remark = f"Symbols of {counted(waiting, 'file')} not yet parsed are missing." if waiting else ""
+        return [_found_row(place) for place in found["places"]], remark
+
+    return Picker("Go to", "Some letters of a symbol or a file, or an ID", search)
+
+
+def text_picker(host: HostLink, snapshot_id: str) -> Picker:
+    async def search(text: str) -> tuple[list[Row], str]:
+        if not text:
+            return [], ""
+        found = await host.call("pane-search", snapshotId=snapshot_id, pattern=text)
+        remark = f"These are the first {len(found['places'])}, from the newest files." if found["hasMore"] else ""
+        return [_hit_row(place) for place in found["places"]], remark
+
+    return Picker("Search", "Text, or a /regular expression/", search)
+
+
+def _hit_row(place: Json) -> Row:
+    return Row([(f" {place['path']}:{place['line']}  ", "muted"), (place["preview"], "")], target=place)
+
+
+def _found_row(place: Json) -> Row:
+    glyph, meaning = glyph_of(place["kind"])
+    where = f"{place['path']}:{place['line']}" if "line" in place else place["path"]
+    runs = [(f" {glyph or '  '}", meaning), (place["name"], ""), (f"  {where}", "muted")]
+    return Row(runs, aside=[(f" #{place.get('nodeId', place['documentId'])} ", "muted")], target=place)
