@@ -1,5 +1,6 @@
 """Asking the person for a line of text, or for one of many choices."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
@@ -16,6 +17,8 @@ from pando.widgets.runs import explanation, plain, text_of, visible
 
 T = TypeVar("T")
 Search = Callable[[str], Awaitable[tuple[list[Row], str]]]
+
+_STALE_SECONDS = 0.5
 
 
 class Dialog(ModalScreen[T]):
@@ -146,10 +149,14 @@ class Picker(Dialog[Json]):
 
     async def _catch_up(self) -> None:
         while (text := self._line.value[:MAX_FIND_CHARACTERS]) != self._shown_for:
+            # The rows for an earlier text would pass for the answer.
+            slow = asyncio.get_running_loop().call_later(_STALE_SECONDS, self.choices.show_rows, [], "Searching…")
             try:
                 rows, remark = await self._search(text)
             except Refusal as refusal:
                 rows, remark = [], explanation(refusal.to_wire())
+            finally:
+                slow.cancel()
             self._shown_for, self.choices.sought = text, text.strip()
             self.choices.show_rows(rows, "Nothing matches.")
             if text:

@@ -10,6 +10,7 @@ from textual.cache import LRUCache
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.timer import Timer
 
 from pando.widgets.keys import key
 from pando.widgets.retained import Retained
@@ -62,6 +63,8 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
         self.shift = 0
         self.sought = ""
         self.placeholder = ""
+        self._waited_seconds = 0
+        self._wait_timer: Timer | None = None
         self._centre_when_shown = False
         self._pen: Pen | None = None
         self._is_redrawing = False
@@ -93,7 +96,12 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
         """Enter, or a double click."""
 
     def set_count(self, count: int, placeholder: str = "") -> None:
-        """`placeholder` is what an empty list says."""
+        """`placeholder` is what an empty list says. One that ends in an ellipsis is a wait, and counts its seconds."""
+        if self._wait_timer and (count or placeholder != self.placeholder):
+            self._wait_timer.stop()
+            self._wait_timer, self._waited_seconds = None, 0
+        if not (count or self._wait_timer) and placeholder.endswith("…") and self.is_running:
+            self._wait_timer = self.set_interval(1, self._count_second)
         self.count, self.placeholder = count, placeholder
         self.cursor = max(min(self.cursor, count - 1), 0)
         self.virtual_size = Size(0, count)
@@ -203,6 +211,10 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
         super().notify_style_update()
         self._pen = None
 
+    def _count_second(self) -> None:
+        self._waited_seconds += 1
+        self.redraw()
+
     def fresh_lines(self, crop: Region) -> list[Strip]:
         """Textual takes long to frame a line, so framed lines are kept by their look, and scrolling only moves them."""
         if self._pen is None:
@@ -235,7 +247,8 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
 
     def _look_of(self, index: int, width: int) -> _Look:
         if not self.count:
-            lines = textwrap.wrap(visible(self.placeholder), max(width - 2, 1))
+            waited = f" {self._waited_seconds} s" if self._waited_seconds else ""
+            lines = textwrap.wrap(visible(self.placeholder) + waited, max(width - 2, 1))
             return _Look(width, tuple((f" {line}", "muted") for line in lines[index : index + 1]))
         if index >= self.count:
             return _Look(width)

@@ -70,6 +70,10 @@ class Person:
         await self.settle()
 
     async def sees(self, text, where=None):
+        await self.painted(text, where)
+        await self.settle()
+
+    async def painted(self, text, where=None):
         """Wait for what another process does. The limit only ends a test that has failed."""
         try:
             async with asyncio.timeout(60):
@@ -78,7 +82,6 @@ class Person:
                     await self._painted.wait()
         except TimeoutError:
             raise AssertionError(f"{text!r} never showed:\n{self.text()}") from None
-        await self.settle()
 
     def strips(self):
         return self.app.screen._compositor.render_strips()

@@ -1,6 +1,5 @@
 """The preview of an edit: what its dry run would change, or why it is refused."""
 
-import time
 from collections.abc import Iterator
 
 from textual.app import ComposeResult
@@ -49,8 +48,7 @@ class Preview(KeyedDialog):
         self._checked = True
         self._is_applying = False
         self._news = ""
-        self._waiting: tuple[str, float] | None = None
-        self._loader = Loader(self, self._try, self._fail)
+        self._loader = Loader(self, self._try, lambda why: self.diff.show_rows([], why))
 
     def compose(self) -> ComposeResult:
         with self.frame:
@@ -58,7 +56,6 @@ class Preview(KeyedDialog):
 
     def on_mount(self) -> None:
         self._loader.request()
-        self.set_interval(1, self._show_wait)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         code = self._refusal.code if self._refusal else ""
@@ -73,17 +70,8 @@ class Preview(KeyedDialog):
 
     def _wait(self, doing: str) -> None:
         self._receipt = self._refusal = self.diff.next_offset = None
-        self._waiting = doing, time.monotonic()
         self.diff.show_rows([], doing)
         self.refresh_bindings()
-
-    def _show_wait(self) -> None:
-        if self._waiting and not self.diff.rows and (seconds := int(time.monotonic() - self._waiting[1])):
-            self.diff.show_rows([], f"{self._waiting[0]} {seconds} s")
-
-    def _fail(self, why: str) -> None:
-        self._waiting = None
-        self.diff.show_rows([], why)
 
     async def _call(self, **terms: object) -> Json:
         tool, arguments = self._proposal.request()
