@@ -20,12 +20,13 @@ from benchmarks.harness import Agent, Report, agent_on, fresh_home, median_secon
 from pando.backend.host.client import HostClient
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json
-from pando.backend.program.locations import Locations
 
 _COPIES = 10
 _INDEX_SECONDS = float(os.environ.get("INDEX_SECONDS", 170))
 # Single runs of a capture differ by this much.
 _LINEAR = 1.2 * _COPIES
+# Enough that a median is not that of the moment in which an unfinished index takes its turn.
+_LOOK_UPS, _EDITS = 300, 21
 _FIRST = "packages/copy0"
 _NAMES = ("dual", "pipeArguments", "hasProperty", "flatMap", "some")
 _EDITED = ("src/Function.ts", "src/Duration.ts")
@@ -90,10 +91,11 @@ async def _measure(copies: int) -> tuple[dict[str, _Figure], float]:
             seconds, share = progress.pace("index")
             figures["Launch to every tree"] = _Figure(progress.began["index"] - launched, "s", _LINEAR)
             figures["The index after that, at its pace"] = _Figure(seconds, "s", _LINEAR)
-            return figures | await _calls(agent, locations, symbol_id), share
+            figures |= await _calls(agent, symbol_id, is_indexed=share == 1)
+            return figures | {"Memory afterwards": _Figure(megabytes(locations), "MB", None)}, share
 
 
-async def _calls(agent: Agent, locations: Locations, symbol_id: str) -> dict[str, _Figure]:
+async def _calls(agent: Agent, symbol_id: str, *, is_indexed: bool) -> dict[str, _Figure]:
     async def look_up(run: int, **query: Json) -> None:
         name = _NAMES[run % len(_NAMES)]
         if (await agent.browse("symbols", where={"name": {"exact": name}}, **query))[0]["name"] != name:
@@ -104,19 +106,20 @@ async def _calls(agent: Agent, locations: Locations, symbol_id: str) -> dict[str
             raise RuntimeError("dual has no full page of references")
 
     seconds = {
-        "Symbol look-up in all packages": await median_seconds(look_up, 40, len(_NAMES)),
-        "Symbol look-up in one": await median_seconds(lambda run: look_up(run, scope={"files": [_FIRST]}), 40),
-        "Page of references": await median_seconds(references, 20),
+        "Symbol look-up in all packages": await median_seconds(look_up, _LOOK_UPS, len(_NAMES)),
+        "Symbol look-up in one": await median_seconds(lambda run: look_up(run, scope={"files": [_FIRST]}), _LOOK_UPS),
     }
     for path in _EDITED:
         seconds[f"Checked body edit in `{path}`"] = await _edit_bodies(agent, f"{_FIRST}/{path}")
     figures = {work: _Figure(1000 * each, "ms", 2) for work, each in seconds.items()}
-    return figures | {"Memory afterwards": _Figure(megabytes(locations), "MB", None)}
+    # Until the index is complete, each page searches the files that it has not reached.
+    page = await median_seconds(references, 20 if is_indexed else 3)
+    return figures | {"Page of references": _Figure(1000 * page, "ms", 2 if is_indexed else None)}
 
 
 async def _edit_bodies(agent: Agent, path: str) -> float:
     returns = await agent.returns_in(path)
-    return await median_seconds(lambda run: agent.edit_body(returns[run % len(returns)], run), 9)
+    return await median_seconds(lambda run: agent.edit_body(returns[run % len(returns)], run), _EDITS)
 
 
 @contextlib.contextmanager
