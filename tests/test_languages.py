@@ -184,10 +184,11 @@ def test_a_draft_keeps_ids_and_is_reviewed_by_meaning(project):
     assert opened.workspace.snapshot(opened.workspace.head).semantic_status == "unchecked"
 
     assert "Only the syntax of Java" in opened.ok("change", action="build")["notes"][0]
-    assert {each["text"] for each in person(opened, "show", commit(opened))["summary"]} >= {
-        "added a parameter to Greeter.hail: when",
-        "added method Greeter.Shape.draw",
-        "renamed Mood → Temper, 0 references",
+    assert {(each["text"], each["mechanical"]) for each in person(opened, "show", commit(opened))["summary"]} >= {
+        ("added a parameter to Greeter.hail: when", False),
+        ("added method Greeter.Shape.draw", False),
+        ("renamed greet → hail, 0 references", False),
+        ("renamed Mood → Temper, 0 references", True),
     }
     edit(opened, {JAVA.path: text.replace("one(", "one((")})
     assert opened.call("change", action="build")["status"] == "failed"

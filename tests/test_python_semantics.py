@@ -106,6 +106,29 @@ def test_edits_are_checked_in_the_files_that_they_reach(python_project):
     assert refusal("class_definition", "class Cart", "after", narrowed) == ("new-diagnostics", "main.py")
 
 
+def test_what_redirects_a_name_without_declaring_it_is_checked(python_project):
+    counting = "n = 0\ndef own():\n    n = 1\n    def inner(): n = 2\n    return n\ndef broken(): n += 1\n"
+    project = python_project(
+        {
+            "counting.py": counting,
+            "lib.py": "__all__ = ['size']\ndef size(): return 1\ndef abs(x): return x\n",
+            "hub.py": "from lib import *\n",
+            "main.py": "from hub import *\nprint(size(), abs(-1), pow(2, 3))\n",
+            "lost.py": "print(size())\n",
+        }
+    )
+    for *edit, code in [
+        ("counting.py", "function_definition", "def own", "body-start", "global n", "binding-changed"),
+        ("counting.py", "function_definition", "def inner", "body-start", "nonlocal n", "binding-changed"),
+        ("hub.py", "import_from_statement", "", "after", "from math import *", "binding-changed"),
+        ("lib.py", "string", "", "after", "'abs'", "binding-changed"),
+        ("counting.py", "function_definition", "def broken", "body-start", "global n", None),
+        ("lost.py", "expression_statement", "", "before", "from lib import *", None),
+        ("main.py", "import_from_statement", "", "after", "from lib import size", None),
+    ]:
+        assert insert(project, *edit).get("refusal", {}).get("code") == code, edit
+
+
 def test_a_missing_import_can_be_added(python_project):
     project = python_project({**SHOP, "main.py": "print(alone(), os.sep)\n"})
 

@@ -63,9 +63,10 @@ def check(
 def rebindings(candidate: Candidate, turnover: Turnover, affected: Collection[DocumentId]) -> list[Place]:
     """The names that would change meaning unasked. Those that follow a requested override become warnings."""
     before, after = candidate.base, candidate.view
-    names = _watched_names(candidate, turnover, affected)
+    unsettled = _unsettled_names(turnover)
+    names = _watched_names(candidate, turnover, affected, unsettled)
     languages = languages_concerned(before, after)
-    return [place for each in languages for place in _rebindings(each, turnover, names, candidate)]
+    return [place for each in languages for place in _rebindings(each, turnover, names, candidate, unsettled)]
 
 
 def _refuse_stranded_imports(before: View, after: View, languages: list[Language]) -> None:
@@ -132,11 +133,18 @@ def _unmatched(
     return left
 
 
+def _unsettled_names(turnover: Turnover) -> set[str]:
+    before, after = turnover.before, turnover.after
+    olds = {(source.document_id, source.language): source for source in turnover.old}
+    pairs = ((old, new) for new in turnover.new if (old := olds.get((new.document_id, new.language))))
+    return {name for old, new in pairs for name in after.language(new).unsettled_names(before, old, after, new)}
+
+
 def _watched_names(
-    candidate: Candidate, turnover: Turnover, affected: Collection[DocumentId]
+    candidate: Candidate, turnover: Turnover, affected: Collection[DocumentId], unsettled: set[str]
 ) -> dict[DocumentId, set[str]]:
-    """Only a name that was respelled, declared, undeclared or moved can change its meaning unasked."""
-    everywhere = set(candidate.watched)
+    """Only a name that was respelled, declared, undeclared, moved or unsettled can change its meaning unasked."""
+    everywhere = candidate.watched | unsettled
     everywhere |= {each.name for each in (*turnover.created_declarations(), *turnover.removed_declarations())}
     names: defaultdict[DocumentId, set[str]] = defaultdict(set)
     for view, sources in ((turnover.before, turnover.old), (turnover.after, turnover.new)):
@@ -152,7 +160,7 @@ def _watched_names(
 
 
 def _rebindings(
-    language: Language, turnover: Turnover, names: dict[DocumentId, set[str]], candidate: Candidate
+    language: Language, turnover: Turnover, names: dict[DocumentId, set[str]], candidate: Candidate, unsettled: set[str]
 ) -> list[Place]:
     before, after = language.bindings(turnover.before, names), language.bindings(turnover.after, names)
     created, removed = set(turnover.created.tolist()), set(turnover.removed.tolist())
@@ -161,8 +169,10 @@ def _rebindings(
         for key, then in before.items()
         if (now := after.get(key)) and then.declarations - removed != now.declarations - created
         if now.token.id not in candidate.repointed and not follows_from_missing(turnover, then, now)
+        # A name that meant nothing may be given a meaning.
+        if then.declarations or now.token.text not in unsettled
     ]
-    if changes and candidate.moved:
+    if changes and (candidate.moved or unsettled):
         changes = without_reroutings(language, turnover, changes)
     places = []
     for then, now in changes:

@@ -153,6 +153,10 @@ class Language(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def unsettled_names(self, before: Program, old: Source, after: Program, new: Source) -> set[str]:
+        """The names that a file's change may give another meaning although it neither declares nor respells them."""
+        return set()
+
     def offers(self, kind: type[Capability]) -> bool:
         return _implementation(self.__class__.__mro__, kind.module) is not None
 

@@ -50,17 +50,20 @@ class _Reader:
         self._olds = _sources(before, [None if each.old.deleted else each.old.path for each in changes])
         self._news = _sources(after, [None if each.new.deleted else each.path for each in changes])
         self._was, self._now = _declared(before, self._olds), _declared(after, self._news)
-        self._renames = _renames(self._was, self._now, _checked_renames(before, after))
+        self._renames, checked = _renames(self._was, self._now), _checked_renames(before, after)
         scopes = {pair: _seen_in(declared) for pair, declared in self._renames.items()}
         moves = {(module_path(each.old.path), module_path(each.path)) for each in changes if each.change == "moved"}
-        self._mechanics = Mechanics(scopes, moves)
+        # Every rename explains the lines that follow it, but only a sure one makes them mechanical.
+        self._explaining = Mechanics(scopes, moves)
+        sure = {pair: scopes[pair] for pair, declared in self._renames.items() if _is_sure(pair, declared, checked)}
+        self._mechanics = Mechanics(sure, moves)
         self.items: list[Json] = []
 
     def file(self, number: int, change: FileChange, authors: list[str]) -> ReviewFile:
         hunks, old, new = hunks_of(change), self._olds.get(number), self._news.get(number)
         verdicts = [""] * len(hunks)
         if old and new:
-            self._mechanics.count(number, old, new)
+            self._explaining.count(number, old, new)
             verdicts = self._mechanics.judge(old, new, hunks)
         same_sort = (change.old.kind, change.old.mode) == (change.new.kind, change.new.mode)
         mechanical = same_sort and all(verdicts) and (bool(hunks) or change.old.content == change.new.content)
@@ -68,9 +71,9 @@ class _Reader:
             self.items.append(_item("moved", f"moved {change.old.path} → {change.path}", [number], mechanical=True))
         if not mechanical:
             parts = [Hunk([step]) for hunk in _thoughtful(hunks, verdicts) for step in hunk.edits]
-            if old and new and len(parts) > 1:
-                parts = _thoughtful(parts, self._mechanics.judge(old, new, parts))
-            self.items.append(self._file_item(number, change, parts))
+            reasons = self._explaining.judge(old, new, parts) if old and new else [""] * len(parts)
+            if not (same_sort and all(reasons) and self._follows_unsure_rename(number)):
+                self.items.append(self._file_item(number, change, _thoughtful(parts, reasons)))
         edits = [step for hunk in hunks for step in hunk.edits]
         counts = (sum(step[4] - step[3] for step in edits), sum(step[2] - step[1] for step in edits))
         paths = (os.fsencode(change.path), os.fsencode(change.old.path))
@@ -93,15 +96,21 @@ class _Reader:
 
     def mechanical_items(self, files: Sequence[ReviewFile]) -> Iterator[Json]:
         for pair, declared in self._renames.items():
-            references = max(self._mechanics.respelled[pair] - len(declared), 0)
+            references = max(self._explaining.respelled[pair] - len(declared), 0)
             text = f"renamed {pair[0].decode()} → {pair[1].decode()}, {counted(references, 'reference')}"
-            yield _item("renamed", text, self._mechanics.files.get(pair, [declared[0].file]), mechanical=True)
+            numbers = self._explaining.files.get(pair, [declared[0].file])
+            yield _item("renamed", text, numbers, mechanical=pair in self._mechanics.renames)
         for verdict, kind, words in (
             ("path", "paths", "updated import paths in"),
             ("format", "format", "changed only the layout in parts of"),
         ):
             if numbers := [each.number for each in files if verdict in each.hunks]:
                 yield _item(kind, f"{words} {counted(len(numbers), 'file')}", numbers, mechanical=True)
+
+    def _follows_unsure_rename(self, number: int) -> bool:
+        return any(
+            number in files for pair, files in self._explaining.files.items() if pair not in self._mechanics.renames
+        )
 
     def _file_item(self, number: int, change: FileChange, hunks: list[Hunk]) -> Json:
         old, new = change.old, change.new
@@ -146,18 +155,21 @@ def _thoughtful(hunks: list[Hunk], verdicts: list[str]) -> list[Hunk]:
     return [hunk for hunk, verdict in zip(hunks, verdicts, strict=True) if not verdict]
 
 
-def _renames(
-    was: dict[NodeId, _Declared], now: dict[NodeId, _Declared], checked: set[str]
-) -> dict[Respelling, list[_Declared]]:
-    """An import that names something else is no rename. Nor is another key in an object, unless a check said so."""
+def _renames(was: dict[NodeId, _Declared], now: dict[NodeId, _Declared]) -> dict[Respelling, list[_Declared]]:
+    """An import that names something else is no rename."""
     found: dict[Respelling, list[_Declared]] = {}
     for key in (key for key in now if key in was):
         old, new = was[key].declaration, now[key].declaration
         if not (old.name_node and new.name_node) or old.name == new.name or new.kind == "alias":
             continue
-        if new.kind not in _MEMBERS or f"rename {old.name} → {new.name}" in checked:
-            found.setdefault((old.name_node.code, new.name_node.code), []).append(now[key])
+        found.setdefault((old.name_node.code, new.name_node.code), []).append(now[key])
     return found
+
+
+def _is_sure(pair: Respelling, declared: list[_Declared], checked: set[str]) -> bool:
+    """A member's name may be data, or begin or end an override, so only a check can vouch for it."""
+    is_checked = f"rename {pair[0].decode()} → {pair[1].decode()}" in checked
+    return is_checked or any(each.declaration.kind not in _MEMBERS for each in declared)
 
 
 def _checked_renames(before: View, after: View) -> set[str]:

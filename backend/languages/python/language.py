@@ -14,6 +14,7 @@ from pando.backend.languages.python.semantics.bindings import bindings_of
 from pando.backend.languages.python.semantics.diagnostics import diagnostics_of
 from pando.backend.languages.python.semantics.facts import facts_of
 from pando.backend.languages.python.semantics.reach import Dependants
+from pando.backend.languages.python.semantics.unsettling import unsettled_names
 from pando.backend.languages.python.syntax.mentions import STRING_TOKENS, mentions_in
 from pando.backend.languages.python.syntax.padding import Padded
 from pando.backend.languages.python.syntax.reading import spelling
@@ -95,6 +96,10 @@ class Python(DescribedLanguage):
             return {}
         with self.analysing(program) as analysis:
             return bindings_of(analysis, names)
+
+    def unsettled_names(self, before: Program, old: Source, after: Program, new: Source) -> set[str]:
+        with self.analysing(before) as then, self.analysing(after) as now:
+            return unsettled_names(then, old, now, new)
 
     def reach(self, before: Program, after: Program) -> Reach:
         changed = [entry for pair in after.manifest.changes_since(before.manifest) for entry in pair if entry]

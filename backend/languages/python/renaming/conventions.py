@@ -56,6 +56,12 @@ def opaque_decorators(definition: Node) -> list[Node]:
     return [expression for expression, name in pairs if name not in _TRANSPARENT]
 
 
+def registrars(component: Component) -> list[Node]:
+    """The decorators that may file it under its name, as those of routes, tasks and commands do."""
+    definitions = (each.node for each in component.declarations if each.node.kind in DEFINITIONS)
+    return [decorator for each in definitions for decorator in opaque_decorators(each)]
+
+
 def is_field(component: Component, member: Variable) -> bool:
     """Whether a decorator or a library's base may make something of this class attribute, by its name."""
     assigned = scopes_of(member.source).lexical_declarations(member)
@@ -105,11 +111,10 @@ def _reflections(component: Component) -> Iterator[Finding]:
     for member in (each for each in component.members if is_field(component, each)):
         message = f"`{name}` is a field, whose name may be printed, stored or parsed"
         yield Finding("reflected-name", member.declarations[0].node.place(message))
-    for definition in (each.node for each in component.declarations if each.node.kind in DEFINITIONS):
-        for decorator in opaque_decorators(definition):
-            yield Finding("reflected-name", decorator.place(f"`@{decorator.preview}` may go by the name `{name}`"))
-        if definition.kind == "class_definition":
-            yield from _class_reflections(component, definition)
+    for decorator in registrars(component):
+        yield Finding("reflected-name", decorator.place(f"`@{decorator.preview}` may go by the name `{name}`"))
+    for definition in (each.node for each in component.declarations if each.node.kind == "class_definition"):
+        yield from _class_reflections(component, definition)
     for mention in (each for each in component.held if not each.in_string):
         used = named_expression(mention.token)
         if used.field == "object" and used.owner.children[-1].code in _OWN_NAMES and _defines(component):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from pando.backend.languages.python.project.layout import is_python
 from pando.backend.languages.python.renaming.component import Component
+from pando.backend.languages.python.renaming.conventions import registrars
 from pando.backend.languages.python.renaming.findings import Finding
 from pando.backend.languages.python.semantics.targets import External
 from pando.backend.languages.python.syntax.exports import star_imports
@@ -67,7 +68,11 @@ def _in_other_file(component: Component, entry: Entry, dotted: re.Pattern[str]) 
     if not (is_code or is_settings or "." in entry.name):
         return
     text = decode_loosely(content)
-    if found := (dotted if is_settings else re.compile(rf"\b{component.name}\b")).search(text):
+    asked = re.compile(rf"""\(\s*["'](?:[\w.]*\.)?{component.name}["']""")
+    if not (is_code or is_settings) and registrars(component) and (found := asked.search(text)):
+        message = f"`{found[0][1:].strip()}` may find it under the name that its decorator took"
+        yield Finding("runtime-name", Place(entry.path, text.count("\n", 0, found.start()) + 1, message))
+    elif found := (dotted if is_settings else re.compile(rf"\b{component.name}\b")).search(text):
         message = f"`{found[0]}` is in a file that is not renamed with it"
         place = Place(entry.path, text.count("\n", 0, found.start()) + 1, message)
         yield Finding("incomplete-coverage" if is_code or is_settings else "unmanaged-mention", place)

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 
 from pando.backend.languages.python.renaming.component import Component
+from pando.backend.languages.python.renaming.conventions import registrars
 from pando.backend.languages.python.renaming.findings import Finding
 from pando.backend.languages.python.renaming.receivers import escapes_of
 from pando.backend.languages.python.semantics.meanings import is_external
 from pando.backend.languages.python.semantics.targets import External
 from pando.backend.languages.python.syntax.mentions import STRING_TOKENS, Mention, mention_at
 from pando.backend.languages.python.syntax.reading import (
+    SEQUENCES,
     assigned_value,
     callee_name,
     is_docstring,
@@ -64,12 +66,28 @@ def _string(component: Component, mention: Mention, may_be_looked_up: bool) -> F
         return Finding("runtime-name", mention.place(f"`{token.owner.preview}` runs code that spells `{name}`"))
     if may_be_looked_up and before.endswith((b"{", b"%(")) and token.kind == "string":
         return Finding("runtime-name", mention.place(f"`{token.preview}` may be filled with `{name}` by name"))
+    if _may_ask_a_registry(component, mention):
+        message = f"`{token.preview}` may find it under the name that its decorator took"
+        return Finding("runtime-name", mention.place(message))
     if literal(token) != name or (mention.role == "attribute" and mention.receiver):
         return None
     if _may_be_its_key(component, mention):
         return Finding("matched-by-shape", mention.place(f'"{name}" is a key of a value that may have this member'))
     code = "runtime-name" if may_be_looked_up else "untied-mention"
     return Finding(code, mention.place(f'The string "{name}" may be used to look it up'))
+
+
+def _may_ask_a_registry(component: Component, mention: Mention) -> bool:
+    """As in `url_for("shop.home")`, `HANDLERS["home"]` and `invoke(cli, ["home"])`."""
+    token, name = mention.token, component.name
+    if not re.fullmatch(rf"(?:[\w.]*\.)?{re.escape(name)}", literal(token) or ""):
+        return False
+    used = token.owner if token.owner.kind in (*SEQUENCES, "keyword_argument") else token
+    if used.field != "subscript" and (used.role != "argument" or callee_name(used.owner) == "print"):
+        return False
+    # A decorator that is given the name does not take the function's.
+    decorators = registrars(component)
+    return bool(decorators) and not any(literal(e) == name for each in decorators for e in each.descendants("string"))
 
 
 def _may_be_its_key(component: Component, mention: Mention) -> bool:

@@ -16,13 +16,16 @@ from pando.backend.languages.python.syntax.mentions import Mention, statement_of
 from pando.backend.languages.python.syntax.reading import (
     callee_name,
     class_of,
+    decorator_names,
     is_docstring,
     is_dunder,
     last_name,
     literal,
     named_expression,
+    positional,
     stars_of,
 )
+from pando.backend.languages.python.syntax.scopes import scopes_of
 from pando.backend.model.syntax import Node
 
 _BUILDS_MAPPINGS = ("dict", "update", "OrderedDict", "Namespace", "SimpleNamespace")
@@ -47,7 +50,10 @@ def untied_keywords(component: Component) -> Iterator[Finding]:
     for token in callables.handed_over:
         yield Finding("reflected-name", token.place(f"What is given `{token.text}` may pass `{name}` to it by name"))
     for splat in callables.splats:
-        yield Finding("computed-key", splat.place(f"`{splat.preview}` may hold the key `{name}`"))
+        if _must_hold(component, splat):
+            yield Finding("runtime-name", splat.place(f"Only `{splat.preview}` can give `{name}` here, by that key"))
+        else:
+            yield Finding("computed-key", splat.place(f"`{splat.preview}` may hold the key `{name}`"))
     yield from _decorated(component)
 
 
@@ -163,6 +169,32 @@ class _Callables:
         takers = [each for each in self.functions if any(stars_of(one) == 2 for one in each.listed("parameters"))]
         is_key = literal(string.token) == string.spelling
         return is_key and (bool(self.splats) or any(each.contains(string.token) for each in takers))
+
+
+def _must_hold(component: Component, splat: Node) -> bool:
+    """Whether the call would fail without the key. Keywords that are only passed on are judged where they are given."""
+    mapping, given = splat.children[-1], positional(splat.owner)
+    variable = scopes_of(splat.source).find(mapping.text, mapping) if mapping.kind == "identifier" else None
+    if variable and any(stars_of(each.node) == 2 for each in variable.declarations):
+        return False
+    return not any(each.kind == "list_splat" for each in given) and any(
+        position >= len(given) for position in _required_positions(component)
+    )
+
+
+def _required_positions(component: Component) -> Iterator[int]:
+    """How many arguments come before it, wherever it has no default."""
+    for parameter in component.parameters:
+        function = parameter.scope
+        has_receiver = class_of(function) is not None and "staticmethod" not in decorator_names(function)
+        for position, each in enumerate(function.listed("parameters")[has_receiver:]):
+            if each == parameter.declarations[0].node and not each.child("value"):
+                yield position
+    for member in (each for each in component.members if is_field(component, each)):
+        statements = (each.children[0] for each in member.scope.listed("members"))
+        for position, field in enumerate(each for each in statements if each.kind == "assignment"):
+            if field.children[0].text == component.name and not field.child("right"):
+                yield position
 
 
 def _is_third_party(target: Target) -> bool:

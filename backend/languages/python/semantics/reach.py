@@ -105,7 +105,9 @@ def _outside(source: Source) -> tuple[list[bytes], bytes]:
 
 
 def _seals(function: Node, body: Node) -> bool:
-    """Not if it can declare a global or an attribute."""
+    """Not if it can declare a global or an attribute, or says what `with` gives."""
+    if (function.child("name") or function).code in (b"__enter__", b"__aenter__"):
+        return False
     if body.descendants("global_statement", "class_definition", "ERROR"):
         return False
     binders = body.descendants("assignment", "augmented_assignment", "for_statement", "as_pattern")

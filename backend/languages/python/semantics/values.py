@@ -19,6 +19,7 @@ from pando.backend.languages.python.syntax.reading import (
     unwrapped,
 )
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.model.facts import Declaration
 from pando.backend.model.syntax import Node
 
 # How many assignments and attributes are followed to learn one value.
@@ -153,6 +154,8 @@ class Values:
                 found.append(ClassValue(node))
             elif declaration.name_node and (holder := scopes_of(node.source).receiver_class(declaration.name_node)):
                 found.append(ClassValue(holder, instance=not _takes_its_class(node.owner)))
+            elif entered := self._entered(declaration, depth):
+                found += entered
             elif value and value.kind == "none" and not variable.is_member and len(variable.declarations) > 1:
                 continue
             # An annotation outranks the value, and anyone may assign to a member.
@@ -162,6 +165,19 @@ class Values:
                 return []
         self._held[variable] = found
         return found
+
+    def _entered(self, declaration: Declaration, depth: int) -> list[Value]:
+        """The `name` of `with Class() as name`, if the class hands out itself."""
+        pattern = declaration.name_node and declaration.name_node.owner
+        while pattern and pattern.kind == "as_pattern_target":
+            pattern = pattern.owner
+        if not (pattern and pattern.kind == "as_pattern" and pattern.owner.kind == "with_item"):
+            return []
+        statement = next(each for each in pattern.ancestors() if each.kind == "with_statement")
+        name = "__aenter__" if statement.code.startswith(b"async") else "__enter__"
+        values = self.of(pattern.children[0], depth) if pattern.children[0].kind == "call" else []
+        methods = [self.members(each.node, name)[:1] if isinstance(each, ClassValue) else [] for each in values]
+        return values if all(found and _returns_itself(found[0]) for found in methods) else []
 
     def _of_call(self, call: Node, depth: int) -> list[Value]:
         callees, arguments = self.of(call.children[0], depth), positional(call)
@@ -183,6 +199,13 @@ class Values:
 def _classes_of(values: list[Value]) -> list[Value]:
     found: list[Value] = [ClassValue(each.node) for each in values if isinstance(each, ClassValue) and each.instance]
     return found if len(found) == len(values) else []
+
+
+def _returns_itself(member: Variable) -> bool:
+    method, *others = (each.node for each in member.declarations)
+    returned = [each.children[-1] for each in method.descendants("return_statement")]
+    is_plain = not (others or decorator_names(method)) and bool(returned)
+    return is_plain and all(scopes_of(member.source).receiver_class(each) == member.scope for each in returned)
 
 
 def _takes_its_class(method: Node) -> bool:
