@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pando.backend.languages.capabilities.callables import Callables
 from pando.backend.languages.capabilities.constructs import Constructs
+from pando.backend.languages.python.project.layout import Layout
 from pando.backend.model.facts import RELATIONSHIP_KINDS
 from support.invariants import assert_facts_match_fresh_ones
 from support.projects import tree_of, write_files
@@ -178,6 +179,16 @@ def test_ty_starts_when_needed_reads_the_projects_environment_and_survives_a_kil
     opened.close()
     assert not connection.alive and not mirror.exists()
     assert tree_of(opened.checkout) == checkout
+
+
+def test_the_environments_of_projects_within_a_repository_are_found(project):
+    packages = [f"{folder}/lib/python3.12/site-packages" for folder in ("api/.venv", "jobs/venv")]
+    files = {"api/pyproject.toml": "", "jobs/requirements.txt": "", **{f"{each}/lib.py": "" for each in packages}}
+    opened = project({"tsconfig.json": None, **files})
+
+    settings = Layout(opened.view).settings
+
+    assert (settings.version, settings.libraries) == ("3.12", tuple(str(opened.checkout / each) for each in packages))
 
 
 def test_an_unchecked_rename_lists_what_a_checked_one_refuses(python_project):

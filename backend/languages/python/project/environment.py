@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,14 +19,29 @@ class Environment:
     editable: tuple[str, ...] = ()
 
 
-def find_environment(checkout: Path, configured: str | None) -> Environment:
-    """`configured` names an environment's folder, or its interpreter."""
+def find_environment(checkout: Path, configured: str | None, projects: Sequence[str]) -> Environment:
+    """`configured` names an environment's folder, or its interpreter.
+
+    Without that or one at the top, the environments in the folders of `projects` are taken together.
+    """
     named = [checkout / configured, (checkout / configured).parent.parent] if configured else []
-    for folder in (*named, *(checkout / name for name in _USUAL_FOLDERS)):
+    if top := _first(checkout, [*named, *(checkout / name for name in _USUAL_FOLDERS)]):
+        return top
+    usual = ([checkout / project / name for name in _USUAL_FOLDERS] for project in projects)
+    found = [environment for folders in usual if (environment := _first(checkout, folders))]
+    return Environment(
+        next((each.version for each in found), None),
+        tuple(folder for each in found for folder in each.libraries),
+        tuple(folder for each in found for folder in each.editable),
+    )
+
+
+def _first(checkout: Path, folders: list[Path]) -> Environment | None:
+    for folder in folders:
         with contextlib.suppress(OSError, ValueError):
             if packages := sorted(folder.glob("lib/python3*/site-packages")):
                 return _read(checkout, packages[-1])
-    return Environment()
+    return None
 
 
 def _read(checkout: Path, packages: Path) -> Environment:
