@@ -14,7 +14,8 @@ from pando.backend.languages.python.semantics.bindings import bindings_of
 from pando.backend.languages.python.semantics.diagnostics import diagnostics_of
 from pando.backend.languages.python.semantics.facts import facts_of
 from pando.backend.languages.python.semantics.reach import Dependants
-from pando.backend.languages.python.semantics.unsettling import unsettled_names
+from pando.backend.languages.python.semantics.unsettling import redirected_names, starred_names
+from pando.backend.languages.python.syntax.exports import star_imports
 from pando.backend.languages.python.syntax.mentions import STRING_TOKENS, mentions_in
 from pando.backend.languages.python.syntax.padding import Padded
 from pando.backend.languages.python.syntax.reading import spelling
@@ -98,8 +99,12 @@ class Python(DescribedLanguage):
             return bindings_of(analysis, names)
 
     def unsettled_names(self, before: Program, old: Source, after: Program, new: Source) -> set[str]:
-        with self.analysing(before) as then, self.analysing(after) as now:
-            return unsettled_names(then, old, now, new)
+        names = redirected_names(old, new)
+        # Most edits need not wait for an analysis, which the search for errors is using.
+        if old.derived(star_imports) or new.derived(star_imports):
+            with self.analysing(before) as then, self.analysing(after) as now:
+                names |= starred_names(then, old, now, new)
+        return names
 
     def reach(self, before: Program, after: Program) -> Reach:
         changed = [entry for pair in after.manifest.changes_since(before.manifest) for entry in pair if entry]

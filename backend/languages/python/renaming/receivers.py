@@ -29,7 +29,7 @@ def escapes_of(analysis: Analysis, variable: Variable) -> list[Mention]:
     """Where the module of a global is used as a value, rather than for an attribute that is spelled out."""
     module = analysis.names.module_of(variable.source)
     name = (module.folder or module.place).rpartition("/")[2].partition(".")[0]
-    uses = [each for each in analysis.references([module], name) if each.role in ("name", "attribute")] if name else []
+    uses = analysis.module_uses(module, name) if name else []
     return [each for each in uses if not (each.in_string or analysis.meanings.declared(each) or _is_receiver(each))]
 
 

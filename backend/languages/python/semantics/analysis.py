@@ -5,7 +5,7 @@ from unicodedata import normalize
 
 from pando.backend.languages.interface import Program
 from pando.backend.languages.python.project.layout import Layout
-from pando.backend.languages.python.project.modules import Modules
+from pando.backend.languages.python.project.modules import Module, Modules
 from pando.backend.languages.python.project.server import Server
 from pando.backend.languages.python.semantics.meanings import Meanings
 from pando.backend.languages.python.semantics.names import Names
@@ -54,8 +54,19 @@ class Analysis:
             for mention in self.mentions(spelled):
                 if any(each in targets for each in self.names.chain(self.meanings.of(mention))):
                     found.append(mention)
-                    alias = mention.token.owner.owner.child("alias") if mention.role in ("imported", "module") else None
-                    names += [spelling(alias)] if alias and spelling(alias) not in names else []
+                    names += [each for each in _alias_given(mention) if each not in names]
+        return found
+
+    def module_uses(self, module: Module, name: str) -> list[Mention]:
+        """Where code names a module. That takes no types, which spares asking ty about every `.text` or `.types`."""
+        found, names = [], [name]
+        for spelled in names:
+            for mention in (each for source in self.spelling([spelled]) for each in mentions_of(source, spelled)):
+                if mention.role in ("imported", "module"):
+                    if module in self.names.chain(self.names.named_in_import(mention)):
+                        names += [each for each in _alias_given(mention) if each not in names]
+                elif mention.role in ("name", "attribute") and module in self.names.chain(self.values.targets(mention)):
+                    found.append(mention)
         return found
 
     def variable_of(self, definition: Node) -> Variable | None:
@@ -92,3 +103,8 @@ class Analysis:
             text = self.program.content(entry)
             self._texts[entry.document_id] = text if text.isascii() else normalize("NFKC", text.decode()).encode()
         return self._texts[entry.document_id]
+
+
+def _alias_given(mention: Mention) -> list[str]:
+    alias = mention.token.owner.owner.child("alias") if mention.role in ("imported", "module") else None
+    return [spelling(alias)] if alias else []

@@ -1,5 +1,6 @@
 """Statements that decide what a name means without declaring it: `global`, `nonlocal`, `import *` and `__all__`."""
 
+import re
 from collections.abc import Iterator
 
 from pando.backend.languages.python.project.modules import Module
@@ -11,19 +12,26 @@ from pando.backend.languages.python.syntax.reading import spelling
 from pando.backend.languages.python.syntax.scopes import scopes_of
 from pando.backend.model.syntax import Source
 
+_STAR = re.compile(rb"\bimport[\s\\]*\*")
 
-def unsettled_names(before: Analysis, old: Source, after: Analysis, new: Source) -> set[str]:
-    """The names that may mean something else because these statements differ between two versions of a file."""
+
+def redirected_names(old: Source, new: Source) -> set[str]:
+    """Those that two versions of a file send to another scope, or hand to `import *`, differently."""
     names = {name for _, name in old.derived(_redirections) ^ new.derived(_redirections)}
     if b"__all__" in old.text or b"__all__" in new.text:
         names |= {name for name in scopes_of(new).identifiers if is_exported(old, name) != is_exported(new, name)}
-    then, now = _starred(before, old), _starred(after, new)
-    if keys_of(then) != keys_of(now):
-        # A library's names cannot be listed, but only those that are spelled where they arrive can matter.
-        receivers = [each for each in after.spelling(["*"]) if each.derived(star_imports)]
-        givers = [*_sources(before, then), *_sources(after, now)]
-        names |= {name for source in (new, *receivers, *givers) for name in _module_names(source)}
     return names
+
+
+def starred_names(before: Analysis, old: Source, after: Analysis, new: Source) -> set[str]:
+    """Those that may come from elsewhere, if the two versions have `import *` of different modules."""
+    then, now = _starred(before, old), _starred(after, new)
+    if keys_of(then) == keys_of(now):
+        return set()
+    # A library's names cannot be listed, but only those that are spelled where they arrive can matter.
+    receivers = after.program.sources([each for each in after.entries if _STAR.search(after.program.content(each))])
+    givers = [*_sources(before, then), *_sources(after, now)]
+    return {name for source in (new, *receivers, *givers) for name in _module_names(source)}
 
 
 def _redirections(source: Source) -> set[tuple[int, str]]:
