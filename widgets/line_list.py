@@ -37,6 +37,13 @@ class _Look(NamedTuple):
         return Strip.join([*parts, pen.strip([("›", "muted")], 1, self.under)] if is_cut else parts)
 
 
+class _Jump(NamedTuple):
+    """The first row in sight before it, and the cursor and that row after it."""
+
+    origin: int
+    end: tuple[int, int]
+
+
 class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
     """A subclass says how many rows there are with `set_count`, and what each holds with `runs_at`.
 
@@ -66,6 +73,7 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
         self._waited_seconds = 0
         self._wait_timer: Timer | None = None
         self._centre_when_shown = False
+        self._jump: _Jump | None = None
         self._pen: Pen | None = None
         self._is_redrawing = False
         self._painted: list[_Look] = []
@@ -116,6 +124,7 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
         if height and not top + margin <= index < top + height - margin:
             nearest = index - margin if index < top + margin else index + margin + 1 - height
             self.scroll_to(y=index - height // 3 if centre else nearest, animate=False, force=True, immediate=True)
+        self._jump = _Jump(top, (index, self.scroll_offset.y)) if centre else None
         self.redraw()
 
     def move_cursor(self, index: int, direction: int = 1, *, centre: bool = False) -> None:
@@ -157,8 +166,12 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
             self.clicked(offset.x + self.shift - width_of(self.gutter_at(index)))
 
     def on_resize(self) -> None:
+        if self._jump and self._jump.end == (self.cursor, self.scroll_offset.y):
+            # A jump often resizes its pane too. Made anew, it ends alike whichever of the two came first.
+            self.scroll_to(y=self._jump.origin, animate=False, force=True, immediate=True)
+            self.place_cursor(self.cursor, centre=True)
         # A cursor that shows without the focus stays in sight too, when another pane takes the room.
-        if self._centre_when_shown or self.has_focus or self.RESTING:
+        elif self._centre_when_shown or self.has_focus or self.RESTING:
             self.place_cursor(self.cursor, centre=self._centre_when_shown)
 
     def watch_show_vertical_scrollbar(self, shows: bool) -> None:
