@@ -112,8 +112,17 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
             self._wait_timer = self.set_interval(1, self._count_second)
         self.count, self.placeholder = count, placeholder
         self.cursor = max(min(self.cursor, count - 1), 0)
-        self.virtual_size = Size(0, count)
+        self._set_extent(Size(0, count))
         self.redraw()
+
+    def _set_extent(self, extent: Size) -> None:
+        """Textual would lay out and paint the whole screen, though only a pane as high as its rows needs that."""
+        if not self.size.height or self.styles.is_auto_height:
+            self.virtual_size = extent
+        elif extent != self.virtual_size:
+            self.set_reactive(LineList.virtual_size, extent)
+            self._scroll_update(extent)
+            self._place_scrollbar()
 
     def place_cursor(self, index: int, *, centre: bool = False) -> None:
         """With `centre`, a row that is out of sight comes to the upper third, and not just to the edge."""
