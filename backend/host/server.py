@@ -102,7 +102,9 @@ class Host:
 
     def _open(self) -> None:
         with contextlib.suppress(Refusal):
-            self.workspace()
+            workspace = self.workspace()
+            # The first call will need them, and the client that started this host is still starting.
+            workspace.languages.used_in(workspace.view().manifest)
 
     def _hear(self, event: Json) -> None:
         if event["kind"] == "progress":

@@ -4,8 +4,8 @@ import asyncio
 import contextlib
 
 import mcp_types as types
-from mcp import MCPError
 from mcp.server.context import CallNext, HandlerResult
+from mcp.shared.exceptions import MCPError
 
 from pando.backend.host.client import HostClient
 from pando.backend.mcp.server import Bridge, Context, client_name
