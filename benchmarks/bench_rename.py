@@ -8,11 +8,19 @@ from benchmarks.harness import Report, agent_on, fresh_home, median_seconds, tsc
 
 async def run(report: Report) -> None:
     await _rename(report, "rxjs", "isFunction", "src/internal/util/isFunction.ts", 1.5, runs=9, first_answer=3)
-    await _rename(report, "effect", "dual", "src/Function.ts", 1.6, runs=3, first_answer=None)
+    await _rename(report, "effect", "dual", "src/Function.ts", 1.6, runs=3, index_ratio=8)
 
 
 async def _rename(
-    report: Report, name: str, symbol: str, path: str, ratio: float, *, runs: int, first_answer: float | None
+    report: Report,
+    name: str,
+    symbol: str,
+    path: str,
+    ratio: float,
+    *,
+    runs: int,
+    first_answer: float | None = None,
+    index_ratio: float | None = None,
 ) -> None:
     project = corpus(name)
     full_check = tsc_seconds(project)
@@ -25,7 +33,8 @@ async def _rename(
                 f"Launch to first answer on {name}, first capture", time.perf_counter() - launched, "s", first_answer
             )
             wait_until_indexed(locations)
-            report.add(f"Launch to complete index of {name}", time.perf_counter() - launched, "s")
+            indexed, most = time.perf_counter() - launched, index_ratio and index_ratio * full_check
+            report.add(f"Launch to complete index of {name}", indexed, "s", most, f"{index_ratio} × tsc")
             seconds = await median_seconds(
                 lambda run: agent.call("rename-symbol-and-refs", symbolId=symbol_id, newName=f"{symbol}Take{run}"), runs
             )
