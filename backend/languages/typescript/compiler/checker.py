@@ -96,6 +96,7 @@ class Checker:
         self._earlier: dict[str, tuple[Handles, Program]] = {}
         self._meanings: dict[tuple[object, ...], Meaning] = {}
         self._targets: dict[Meaning, Meaning | None] = {}
+        self._declared: dict[int, Meaning | None] = {}
         self._constituents: dict[int, list[CompilerType]] = {}
 
     def inherit(self, older: Checker, changed: Iterable[str]) -> None:
@@ -154,10 +155,22 @@ class Checker:
 
     def meaning(self, symbol: CompilerSymbol | None) -> Meaning | None:
         """None for a name that the compiler could not resolve, or that has no declaration."""
-        if symbol is None or not symbol.declarations:
-            return None
-        key = (symbol.declarations, symbol.flags, symbol.name)
-        return self._meanings.get(key) or self._meanings.setdefault(key, self._merged(symbol) or self._own(symbol))
+        return self._understood([symbol])[0]
+
+    def _understood(self, symbols: Sequence[CompilerSymbol | None]) -> list[Meaning | None]:
+        known = self._meanings
+        keys = [(each.declarations, each.flags, each.name) if each and each.declarations else () for each in symbols]
+        new = {key: each for key, each in zip(keys, symbols, strict=True) if each and key and key not in known}
+        # An export that was augmented through a barrel is still handed out without the declarations that it gained.
+        doubtful = [key for key, each in new.items() if each.flags & _AUGMENTABLE and not each.flags & TRANSIENT]
+        merged = self.each("getMergedSymbol", ({"symbol": new[key].reference} for key in doubtful), CompilerSymbol)
+        for key, whole in zip(doubtful, merged, strict=True):
+            if whole.flags & TRANSIENT and (meaning := self.meaning(whole)):
+                known.setdefault(key, meaning)
+        for key, each in new.items():
+            if key not in known:
+                known.setdefault(key, self._own(each))
+        return list(map(known.get, keys))
 
     def _own(self, symbol: CompilerSymbol) -> Meaning:
         nodes, outside = [], []
@@ -173,24 +186,25 @@ class Checker:
         symbol.reference = symbol.reference.copy()
         return Meaning(symbol, tuple(dict.fromkeys(nodes)), tuple(outside), keys)
 
-    def _merged(self, symbol: CompilerSymbol) -> Meaning | None:
-        """An export that was augmented through a barrel is still handed out without the declarations that it gained."""
-        if symbol.flags & TRANSIENT or not symbol.flags & _AUGMENTABLE:
-            return None
-        merged = self.call("getMergedSymbol", CompilerSymbol, symbol=symbol.reference)
-        return self.meaning(merged) if merged.flags & TRANSIENT else None
-
     def meanings_at(self, locations: Sequence[str]) -> list[Meaning | None]:
         parts = (locations[start : start + _NAMES_PER_CALL] for start in range(0, len(locations), _NAMES_PER_CALL))
         replies = (self.call("getSymbolsAtLocations", _SYMBOLS, locations=part) for part in parts)
-        return [self.meaning(symbol) for symbols in replies for symbol in symbols]
+        return [meaning for symbols in replies for meaning in self._understood(symbols)]
 
     def meanings(self, method: str, requests: Iterable[Json]) -> list[Meaning | None]:
-        return [self.meaning(symbol) for symbol in self.each(method, requests, _ONE_SYMBOL)]
+        return self._understood(self.each(method, requests, _ONE_SYMBOL))
 
     def meanings_of(self, method: str, nodes: Sequence[Node]) -> list[Meaning | None]:
         """Ask a method that takes a `location` and gives a symbol, about nodes of one source."""
         return self.meanings(method, ({"location": location} for location in self.locations(nodes)))
+
+    def declared_by(self, nodes: Sequence[Node]) -> list[Meaning | None]:
+        """The symbols that these declarations, of any sources, belong to."""
+        unknown = [node for node in nodes if node.id not in self._declared]
+        requests = ({"location": self.locations([node])[0]} for node in unknown)
+        found = self.meanings("getSymbolOfDeclarationForChecker", requests)
+        self._declared.update(zip((node.id for node in unknown), found, strict=True))
+        return [self._declared[node.id] for node in nodes]
 
     def targets(self, meanings: Sequence[Meaning | None]) -> list[Meaning | None]:
         """Each meaning with its aliases followed to the end."""

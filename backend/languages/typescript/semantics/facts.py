@@ -8,7 +8,8 @@ from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence, resolve
 from pando.backend.languages.typescript.syntax.declarations import declarations, has_modifier
 from pando.backend.languages.typescript.syntax.names import IDENTIFIERS, STRINGS
-from pando.backend.model.facts import RELATIONSHIP_CODE, FactRow, Facts
+from pando.backend.languages.typescript.syntax.type_parameters import plain_type_parameters
+from pando.backend.model.facts import RELATIONSHIP_CODE, Declaration, FactRow, Facts
 from pando.backend.model.syntax import Node, Source
 
 _IMPORTS = ("ImportSpecifier", "ImportClause", "NamespaceImport", "ImportEqualsDeclaration")
@@ -55,12 +56,28 @@ class _Collector:
         self._symbols: dict[Meaning, list[int]] = {}
         self.rows: dict[FactRow, int] = {}
         self.merged: set[tuple[int, int]] = set()
+        self._named = source.table.of_kind(*IDENTIFIERS, *STRINGS) & (source.table.ends > source.table.starts)
+        self._declared = self._settle_type_parameters(declarations(source))
+
+    def _settle_type_parameters(self, declared: list[Declaration]) -> list[Declaration]:
+        """Add what needs no checker, take its tokens out of those to ask about, and return the other declarations."""
+        plain, others = plain_type_parameters(self._source, declared), []
+        for each in declared:
+            if each.name_node is None or (uses := plain.get(each.node)) is None:
+                others.append(each)
+                continue
+            symbol_id = self._manifest.symbol_id([each.node.id])
+            self._add("declaration", each.node, symbol_id)
+            self._named[each.name_node.row] = False
+            for use in uses:
+                self._add("reference", use, symbol_id)
+                self._named[use.row] = False
+        return others
 
     def collect(self, checker: Checker) -> None:
         self._checker = checker
         source = self._source
-        named = source.table.of_kind(*IDENTIFIERS, *STRINGS) & (source.table.ends > source.table.starts)
-        occurrences = resolve(checker, source.nodes(named))
+        occurrences = resolve(checker, source.nodes(self._named))
         comment_names = checker.handles(source).comment_names(source)
         in_comments = checker.meanings_at([name.location for name in comment_names])
         # One batch follows every alias; the look-ups below then come from the checker's memory.
@@ -98,18 +115,14 @@ class _Collector:
             groups: list[Sequence[Node]] = [meaning.declarations]
             flags = meaning.symbol.flags
             if flags & TRANSIENT and flags & MEMBER and len(meaning.declarations) > 1:
-                owns = [self._declared_by([node])[0] for node in meaning.declarations]
-                groups = [own.declarations for own in owns if own]
+                groups = [own.declarations for own in self._checker.declared_by(meaning.declarations) if own]
             ids = {self._manifest.symbol_id(node.id for node in group) for group in groups if group}
             self._symbols[meaning] = sorted(ids)
         return self._symbols[meaning]
 
-    def _declared_by(self, nodes: Sequence[Node]) -> list[Meaning | None]:
-        return self._checker.meanings_of("getSymbolOfDeclarationForChecker", nodes)
-
     def _declarations(self, occurrences: list[Occurrence]) -> set[Node]:
         """Add the declarations, and return the tokens that give them their names."""
-        found = declarations(self._source)
+        found = self._declared
         names = set()
         # These kinds are most of all declarations, and what their names stand for is known already.
         meanings = {
@@ -118,7 +131,8 @@ class _Collector:
             if each.holder is None and each.token.field == "name" and (owner := each.token.owner).kind in _PLAIN
         }
         unknown = [each.node for each in found if not meanings.get(each.node)]
-        meanings.update(zip(unknown, self._declared_by(unknown), strict=True))
+        answers = self._checker.meanings_of("getSymbolOfDeclarationForChecker", unknown)
+        meanings.update(zip(unknown, answers, strict=True))
         for declaration in found:
             node = declaration.node
             meaning = meanings[node]
