@@ -1,5 +1,9 @@
 """What every mutation shares: previews, expected snapshots, stale edits, notices and transactions."""
 
+from pando.backend.model.snapshots import Author
+from pando.backend.tools.registry import call_tool
+from pando.backend.tools.tool import Call, Connection
+
 FILES = {
     "lib.ts": "export function total() {\n  return 1;\n}\nexport function other() {\n  return 2;\n}\n",
     "main.ts": 'import { total } from "./lib";\nexport const n = total();\n',
@@ -67,6 +71,16 @@ def test_deleting_or_respelling_what_another_changed_is_stale(project):
     assert opened.refused("delete-symbol-and-refs", symbolIds=[symbol])["code"] == "stale"
     action = {"action": "replace-token", "nodeId": literal, "token": "4"}
     assert opened.refused("transform-nodes", actions=[action])["code"] == "stale"
+
+
+def test_two_connections_of_one_name_do_not_overwrite_each_other(project):
+    opened = project(FILES)
+    function = node_id(opened, "FunctionDeclaration")
+    opened.ok("read-node", nodeIds=[function])
+    twin = Call(opened.workspace, Connection(Author("tester")))
+    assert call_tool(twin, "insert", replacing(node_id(opened, "NumericLiteral", "1"), "5"))["status"] == "applied"
+    refusal = opened.refused("insert", replacing(function, "export function total() { return 10; }"))
+    assert refusal["code"] == "stale" and "by tester, through another connection," in refusal["message"]
 
 
 def test_what_an_agent_wrote_counts_as_read(project):

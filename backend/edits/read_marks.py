@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,10 +19,14 @@ from pando.backend.program.view import View
 
 @dataclass
 class ReadMarks:
-    """By node or document ID, the snapshot in which it was last `read`, or only `listed` by a search."""
+    """By node or document ID, the snapshot in which it was last `read`, or only `listed` by a search.
+
+    `written` are the connection's own snapshots. Its name would not tell, since two windows of one client share it.
+    """
 
     read: dict[int, SnapshotId] = field(default_factory=dict)
     listed: dict[int, SnapshotId] = field(default_factory=dict)
+    written: set[SnapshotId] = field(default_factory=set)
 
     def note_read(self, snapshot_id: SnapshotId, ids: Iterable[int]) -> None:
         _note(self.read, snapshot_id, ids)
@@ -31,6 +36,7 @@ class ReadMarks:
 
     def note_written(self, snapshot_id: SnapshotId, turnover: Turnover) -> None:
         """An author has read what it wrote."""
+        self.written.add(snapshot_id)
         self.note_read(snapshot_id, [node.id for node in turnover.created_roots()])
 
     def last_seen(self, node: Node) -> SnapshotId | None:
@@ -60,7 +66,7 @@ def refuse_if_stale(
     found = [
         (node, change)
         for node, whole in _overwritten(candidate, turnover)
-        if (seen := marks.last_seen(node)) and (change := _unseen_change(base, author, node, seen, whole, kept))
+        if (change := _unseen_change(marks, author, base, node, whole, kept))
     ]
     if found:
         places = [Place(node.source.path, node.line, f"`{node.preview}` {change}") for node, change in found]
@@ -87,35 +93,43 @@ def _text(view: View, node: Node) -> tuple[bytes, bytes] | None:
 
 
 def _unseen_change(
-    base: View, author: Author, node: Node, seen: SnapshotId, whole: bool, kept: Json | None
+    marks: ReadMarks, author: Author, base: View, node: Node, whole: bool, kept: Json | None
 ) -> str | None:
+    if (seen := marks.last_seen(node)) is None:
+        return None
     then = _text(base.workspace.view(seen), node)
     # A rename may respell a reference that someone added meanwhile: nothing of theirs is lost.
     if then == _text(base, node) or (then is None and not whole):
         return None
     own = False
-    for before, after, writer, where in _steps_since(base, seen, node.source.document_id, kept):
-        if _text(before, node) != _text(after, node):
-            if writer != author.name:
-                who = (
-                    "in the sibling,"
-                    if writer is None
-                    else "by the person"
-                    if writer == PERSON.name
-                    else f"by {writer}"
-                )
-                return f"was changed {who} in {where}"
+    for step in _steps_since(base, seen, node.source.document_id, kept):
+        if _text(step.before, node) != _text(step.after, node):
+            if not (step.writer == author.name if step.is_draft else step.after.snapshot_id in marks.written):
+                return f"was changed {_who(step.writer, author)} in {step.where}"
             own = True
     return None if own else f"differs from snapshot {seen}, in which you read it"
 
 
-def _steps_since(
-    base: View, seen: SnapshotId, document_id: DocumentId, kept: Json | None
-) -> Iterator[tuple[View, View, str | None, str]]:
-    """Each change of a document that was not seen, newest first: before, after, who wrote it if known, and where."""
+def _who(writer: str | None, author: Author) -> str:
+    if writer is None:
+        return "in the sibling,"
+    name = "the person" if writer == PERSON.name else writer
+    return f"by {name}, through another connection," if writer == author.name else f"by {name}"
+
+
+class _Step(NamedTuple):
+    before: View
+    after: View
+    writer: str | None
+    is_draft: bool
+    where: str
+
+
+def _steps_since(base: View, seen: SnapshotId, document_id: DocumentId, kept: Json | None) -> Iterator[_Step]:
+    """Each change of a document that was not seen, newest first."""
     workspace, history = base.workspace, base.workspace.store.history
     if kept:
-        yield workspace.view(base.snapshot_id), base, writer_of(kept, document_id), "a draft"
+        yield _Step(workspace.view(base.snapshot_id), base, writer_of(kept, document_id), True, "a draft")
     unseen = set(history.changes_of(document_id)) - set(history.ancestors(seen))
     child = None
     for snapshot_id in history.ancestors(base.snapshot_id):
@@ -128,5 +142,6 @@ def _steps_since(
             after = workspace.view(child if is_split else snapshot_id)
             is_rest = snapshot.parent_id in unseen and "unapprovedFrom" in history.receipt(snapshot_id)
             if not is_rest:
-                yield workspace.view(snapshot.parent_id or snapshot_id), after, writer, f"snapshot {after.snapshot_id}"
+                before = workspace.view(snapshot.parent_id or snapshot_id)
+                yield _Step(before, after, writer, is_keep, f"snapshot {after.snapshot_id}")
         child = snapshot_id
