@@ -88,6 +88,12 @@ def test_notices_are_filtered_and_wait_for_a_broken_filter(scripted):
     assert [notice["kind"] for notice in opened.ok("view", NOTES)["notices"]] == ["withheld"]
 
 
+@pytest.mark.parametrize("name", ["pando-output", "global-input", "hook_user_prompt"])
+def test_a_filter_that_is_no_function_is_not_passed_over(scripted, name):
+    opened = scripted(f'_G["{name}"] = {{}}')
+    assert opened.refused("view", NOTES)["code"] == "filter-failed" and "not a function" in opened.shown[-1]
+
+
 def test_a_script_that_does_not_load_is_not_quoted(scripted):
     opened = scripted('local hidden = "s3cret\n', files={})
     message = opened.refused("view", NOTES)["message"]
@@ -221,7 +227,12 @@ def test_a_projects_settings_wait_for_trust(project):
 def test_the_examples(project, pando_home):
     (pando_home / "config.toml").write_text(f"[lua]\nfiles = {json.dumps([str(each) for each in EXAMPLES.iterdir()])}")
     key = "AKIA" + "X" * 16
-    opened = project({"keys.txt": f"id = {key}\n" * 400, "deploy/run.sh": "", "CONTRIBUTING.md": f"Use {key}."})
+    armoured = "-----{} RSA PRIVATE KEY-----\n".format
+    files = {"keys.txt": f"id = {key}\n" * 400, "signing.txt": armoured("BEGIN") + "MIIEow\n" * 9 + armoured("END")}
+    opened = project(files | {"deploy/run.sh": "", "CONTRIBUTING.md": f"Use {key}."})
+    assert opened.ok("view", file_path="signing.txt", limit=3)["text"].endswith("[redacted]")
+    echoed = opened.workspace.service(Scripts).run("global-output", {"result": {key: 1}}, "result")
+    assert echoed == {"[redacted]": 1}
 
     summary = opened.ok("view", file_path="keys.txt", limit=400)
     last = opened.ok("cache_read", cache_id=summary["cache_id"], offset=399)["text"]

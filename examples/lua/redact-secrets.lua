@@ -4,6 +4,8 @@ local PATTERNS = {
   "gh[pousr]_" .. ("%w"):rep(20) .. "%w*",
   "%f[%w]sk%-" .. ("[%w_%-]"):rep(20) .. "[%w_%-]*",
   "%-%-%-%-%-BEGIN [%u ]*PRIVATE KEY%-%-%-%-%-.-%-%-%-%-%-END [%u ]*PRIVATE KEY%-%-%-%-%-",
+  -- A key whose end is beyond the reply.
+  "%-%-%-%-%-BEGIN [%u ]*PRIVATE KEY%-%-%-%-%-.*",
 }
 
 local function redact(value)
@@ -12,8 +14,13 @@ local function redact(value)
       value = value:gsub(pattern, "[redacted]")
     end
   elseif type(value) == "table" then
+    local renamed = {}
     for key, item in pairs(value) do
       value[key] = redact(item)
+      if redact(key) ~= key then renamed[key] = redact(key) end
+    end
+    for key, hidden in pairs(renamed) do
+      value[hidden], value[key] = value[key], nil
     end
   end
   return value

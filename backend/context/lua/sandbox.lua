@@ -59,18 +59,27 @@ return function(deny, read_file, write_log, read_config)
     return type(problem) == "string" and problem or "an error that is a " .. type(problem)
   end
 
+  local function no_function(name, value)
+    return name .. " is named like a filter or a hook, but is a " .. type(value) .. " and not a function"
+  end
+
   local function load_script(source, name)
     local environment = new_environment()
     local chunk, problem = load(source, "=" .. name, "t", environment)
     if not chunk then return nil, problem end
     local worked, failure = pcall(chunk)
     if not worked then return nil, described(failure) end
+    for key, value in next, environment do
+      local is_callback = type(key) == "string" and (key:find("%-input$") or key:find("%-output$") or key:find("^hook_"))
+      if is_callback and type(value) ~= "function" then return nil, no_function(key, value) end
+    end
     return environment, nil
   end
 
   local function run(environment, name, make_fields)
     local callback = rawget(environment, name)
-    if type(callback) ~= "function" then return true, nil end
+    if callback == nil then return true, nil end
+    if type(callback) ~= "function" then return false, no_function(name, callback) end
     local worked, value = pcall(callback, (shielded(make_fields)))
     if worked then return true, value end
     return false, described(value)
