@@ -196,9 +196,9 @@ class Dependencies:
     def _copy_in_background(self, generation: int) -> None:
         try:
             self.private_copy(generation)
-        except OSError:
+        except OSError as error:
             if not self._closed:
-                logging.getLogger(__name__).exception("The dependencies could not be copied; the checkout's are used")
+                logging.getLogger(__name__).warning("The checkout's dependencies are used, not a copy: %s", error)
 
     @contextlib.contextmanager
     def _filling(self, generation: int) -> Iterator[Path]:

@@ -93,7 +93,7 @@ class Journal:
                         os.unlink(_READY, dir_fd=scratch)
                 shutil.rmtree(self._checkout / record.scratch)
         except OSError as error:
-            logging.getLogger(__name__).exception("An approval could not be cleared up")
+            logging.getLogger(__name__).warning("An approval could not be cleared up: %s", error)
             message = (
                 f"An approval could not be cleared up: {error}. The files that it replaced are in {record.scratch}."
             )

@@ -72,10 +72,11 @@ class Furnisher:
             try:
                 if not self._paused:
                     self._round(woken)
-            except Exception:
+            except Exception as error:
                 self.pause()
                 if not self._stopped:
-                    logging.getLogger(__name__).exception("The sibling could not be completed")
+                    log, is_bug = logging.getLogger(__name__), not isinstance(error, Refusal | OSError)
+                    log.warning("The sibling could not be completed: %s", error, exc_info=is_bug)
             woken = self._woken.wait(_ROUND_SECONDS)
             self._woken.clear()
 
