@@ -106,6 +106,36 @@ def test_verify_finds_each_kind_of_damage_and_changes_nothing(project, monkeypat
     assert "sqlite: The Pano" in problems(locations)
 
 
+def test_what_a_damaged_store_still_holds_can_be_exported(project, tmp_path):
+    opened = project(FILES)
+    locations = opened.workspace.locations
+    opened.close()
+    with contextlib.closing(sqlite3.connect(locations.store, isolation_level=None)) as connection:
+        connection.execute("UPDATE blobs SET data = 'x' WHERE id = 1")
+    refusal = pando(opened.checkout, "export", tmp_path / "out", status=1)
+    assert "a.ts" in refusal.message and "--skip-damaged" in refusal.hint and not (tmp_path / "out").exists()
+    said = pando(opened.checkout, "export", tmp_path / "out", "--skip-damaged")
+    assert "Wrote 3 files" in said and "Left out 1 damaged file: a.ts." in said
+    written = {each.name: each.read_text() for each in (tmp_path / "out").iterdir()}
+    assert sorted(written) == ["b.ts", "n.txt", "tsconfig.json"] and written["b.ts"] == FILES["b.ts"]
+    pando(opened.checkout, "stop")
+
+
+@pytest.mark.parametrize("deleted", ["store.sqlite*", "store.sqlite-wal"])
+def test_nothing_is_acknowledged_once_the_store_is_deleted(project, tmp_path, deleted):
+    opened = project(FILES)
+    opened.rename("one", "two")
+    symbol_id, locations = opened.symbol_id("two"), opened.workspace.locations
+    for file in locations.folder.glob(deleted):
+        file.unlink()
+    refusal = opened.refused("rename-symbol-and-refs", symbolId=symbol_id, newName="three")
+    assert refusal["code"] == "store-unavailable" and "pando export" in refusal["hint"]
+    opened.ok("export", folder=str(tmp_path / "out"), by=None)
+    assert (tmp_path / "out/a.ts").read_text() == "export const two = 1;\n"
+    for name in () if locations.store.exists() else ("verify", "gc"):
+        assert "missing or empty" in pando(opened.checkout, name, status=1).message
+
+
 def test_none_of_them_captures_a_project(checkout, pando_home):
     folder = checkout(FILES)
     for name in ("verify", "gc", "remove"):

@@ -14,10 +14,14 @@ from pando.backend.model.text import counted
 @click.command("export")
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 @click.option("--snapshot", metavar="ID", help="The snapshot to write, if not the head.")
+@click.option("--skip-damaged", is_flag=True, help="Leave out the files that a damaged store cannot give.")
 @pass_invocation
-def command(invocation: Invocation, folder: Path, snapshot: str | None) -> None:
+def command(invocation: Invocation, folder: Path, snapshot: str | None, skip_damaged: bool) -> None:
     """Write a snapshot's files into a new folder."""
-    request = {"folder": quote_from_bytes(os.fsencode(folder.absolute()))}
+    request = {"folder": quote_from_bytes(os.fsencode(folder.absolute())), "skipDamaged": skip_damaged}
     with invocation.client() as client:
         result = client.require("export", request if snapshot is None else request | {"snapshotId": snapshot})
     say(f"Wrote {counted(result['fileCount'], 'file')} of snapshot {result['snapshotId']} to {folder}.")
+    if count := result["skippedCount"]:
+        more = ", …" if count > len(result["skippedPaths"]) else "."
+        say(f"Left out {counted(count, 'damaged file')}: {', '.join(result['skippedPaths'])}{more}")

@@ -4,9 +4,11 @@ from pando.backend.host.client import HostClient
 from pando.backend.host.vacating import vacated
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.program.locations import Locations, require_workspace
+from pando.backend.program.whereabouts import refuse_if_store_is_lost
 
 
 def free_room(locations: Locations) -> Json:
+    refuse_if_store_is_lost(locations)
     require_workspace(locations)
     try:
         return _through_host(locations)

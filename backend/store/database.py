@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ class StoreDatabase:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = threading.RLock()
+        self._opened: dict[Path, os.stat_result] = {}
         with self._guarded():
             self._open()
 
@@ -34,6 +35,16 @@ class StoreDatabase:
         for setting in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
             self.rows(f"PRAGMA {setting}")
         migrate(self._connection)
+        self._opened = {file: file.stat() for file in (self.path, _log_of(self.path)) if file.exists()}
+
+    def _refuse_if_detached(self) -> None:
+        """SQLite would go on committing to files that no longer have a name."""
+        for file, opened in self._opened.items():
+            with suppress(OSError):
+                if os.path.samestat(file.stat(), opened):
+                    continue
+            hint = "Save the head with `pando export` while this host still holds it. Then run `pando stop`."
+            raise Refusal("store-unavailable", f"{file} was deleted or replaced while it was in use.", hint)
 
     def close(self) -> None:
         with self._lock:
@@ -49,6 +60,7 @@ class StoreDatabase:
             self._connection.execute("BEGIN IMMEDIATE")
             try:
                 yield
+                self._refuse_if_detached()
                 self._connection.execute("COMMIT")
             finally:
                 if self._connection.in_transaction:
@@ -117,10 +129,14 @@ def _cure(error: sqlite3.DatabaseError) -> str:
     return "Try again." if code == sqlite3.SQLITE_BUSY else DAMAGE_HINT
 
 
+def _log_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}-wal")
+
+
 def has_log(path: Path) -> bool:
     """An empty one is what a failed opening leaves on a full disk."""
     try:
-        return path.with_name(f"{path.name}-wal").stat().st_size > 0
+        return _log_of(path).stat().st_size > 0
     except FileNotFoundError:
         return False
 

@@ -11,6 +11,7 @@ from pando.backend.model.manifest import Delta, Entry, Manifest
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.pano.database import board_file
 from pando.backend.program.locations import Locations, require_workspace
+from pando.backend.program.whereabouts import refuse_if_store_is_lost
 from pando.backend.store.database import DAMAGE_HINT, StoreDatabase
 from pando.backend.store.packing import decompress, unpack, unpack_delta, unpack_facts, unpack_manifest
 from pando.backend.store.reading import ReadOnlyDatabase
@@ -33,6 +34,8 @@ _RECORDS = (
 
 
 def verify(locations: Locations) -> Json:
+    if not locations.store.exists():
+        refuse_if_store_is_lost(locations)
     require_workspace(locations)
     findings = Findings()
     try:
