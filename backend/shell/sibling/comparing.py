@@ -5,6 +5,7 @@ import os
 import re
 import stat
 import time
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from pando.backend.program.drafts import Draft
 from pando.backend.program.settings import read_section, user_settings_file
 from pando.backend.program.sibling_marks import ANNEX
 from pando.backend.program.view import View
+from pando.backend.shell.sibling.rescuing import RESCUED_NAME
 from pando.backend.shell.sibling.tree import KINDS, OWN_PREFIX, Tree
 
 # On the coarsest disks, a file written this recently can be written again with no change in its times.
@@ -37,8 +39,9 @@ def as_held_by(view: View, path: str) -> Draft:
 class Comparer:
     """It reads a file only when that file's status has changed. What capture would leave out is no difference."""
 
-    def __init__(self, tree: Tree, checkout: Path) -> None:
+    def __init__(self, tree: Tree, checkout: Path, ignored_until: Mapping[str, int]) -> None:
         self._tree = tree
+        self._ignored_until = ignored_until
         self._prefix = str(checkout)
         self._verdicts: dict[str, tuple[tuple[int, ...], VersionId, bool]] = {}
         self._takes_secrets = read_section("capture", CaptureSettings, user_settings_file()).secrets
@@ -48,6 +51,12 @@ class Comparer:
 
     def written(self, entry: Entry, status: os.stat_result) -> None:
         self._verdicts[entry.path] = (_stamp(status), entry.version_id, True)
+
+    def is_unwritten(self, entry: Entry, status: os.stat_result) -> bool:
+        """Whether this file was last seen to be the entry, and has at most been renamed since."""
+        stamp, version_id, same = self._verdicts.get(entry.path, ((), None, False))
+        same_mode = entry.kind != "file" or stat.S_IMODE(status.st_mode) == entry.mode
+        return same and same_mode and (stamp[:3], version_id) == (_stamp(status)[:3], entry.version_id)
 
     def matches(self, view: View, path: str, status: os.stat_result | None) -> bool:
         entry = view.manifest.by_path.get(path)
@@ -69,25 +78,27 @@ class Comparer:
             self._verdicts[path] = (_stamp(status), entry.version_id, same)
         return same
 
+    def ignored_by_rules(self, view: View) -> list[str]:
+        self.differences(view, ignored := list[str]())
+        return [path for path in ignored if not _is_never_a_draft(path, path.rpartition("/")[2])]
+
     def derived_output(self, view: View) -> list[str]:
         """The ignored paths, less those that no build is known to bring back: what came from the checkout, what tools
         keep for themselves, secrets and repositories."""
-        self.differences(view, ignored := list[str]())
         seeded = {each for path in view.surroundings.mounts for each in (path, *folders_of(path))}
         return sorted(
             path
-            for path in set(ignored) - seeded
-            if not (_is_never_a_draft(path, name := path.rpartition("/")[2]) or is_likely_secret(name))
-            and not self._tree.status(f"{path}/.git")
+            for path in set(self.ignored_by_rules(view)) - seeded
+            if not is_likely_secret(path.rpartition("/")[2]) and not self._tree.status(f"{path}/.git")
         )
 
     def differences(self, view: View, left_out: list[str] | None = None) -> Differences:
         """Each path that differs, in order, with the kind that it now has. Ignored ones are added to `left_out`."""
         found: Differences = {}
         missing, only_derived = set(view.manifest.by_path), set[str]()
-        pending = [("", (self._inherited, IgnoreRules()), False)]
+        pending = [("", (self._inherited, IgnoreRules()), False, 0)]
         while pending:
-            folder, rules, all_ignored = pending.pop()
+            folder, rules, all_ignored, all_ignored_until = pending.pop()
             children = self._children(folder)
             if children is None:
                 missing = {path for path in missing if folder and not path.startswith(f"{folder}/")}
@@ -106,14 +117,26 @@ class Comparer:
                     status = child.stat(follow_symlinks=False)
                 except OSError:
                     continue
+                until = max(self._ignored_until.get(path, 0), all_ignored_until)
+                if until and not tracked:
+                    if is_folder:
+                        only_derived.add(path)
+                    elif self._was_ignored(path, status, all_ignored_until):
+                        only_derived.add(folder)
+                        continue
                 missing.discard(path)
                 kind = KINDS.get(stat.S_IFMT(status.st_mode))
                 if kind and status.st_size <= MAX_FILE_BYTES and not self.matches(view, path, status):
                     found[path] = kind
                 if is_folder:
-                    pending.append((path, rules, ignored))
+                    pending.append((path, rules, ignored, until))
         _leave_out_husks(found, only_derived, view)
         return dict(sorted((found | dict.fromkeys(missing)).items()))
+
+    def _was_ignored(self, path: str, status: os.stat_result, folder_until: int) -> bool:
+        """A file that was moved into the folder later has an old time of writing, but not of status."""
+        written = status.st_mtime_ns
+        return written < self._ignored_until.get(path, 0) or max(written, status.st_ctime_ns) < folder_until
 
     def _children(self, folder: str) -> dict[str, os.DirEntry[str]] | None:
         try:
@@ -141,7 +164,11 @@ class Comparer:
 
 
 def _is_never_a_draft(path: str, name: str) -> bool:
-    return bool(_NEVER_DRAFTS.fullmatch(name)) or name.startswith(OWN_PREFIX) or path == ANNEX
+    return (
+        bool(_NEVER_DRAFTS.fullmatch(name) or RESCUED_NAME.fullmatch(name))
+        or name.startswith(OWN_PREFIX)
+        or path == ANNEX
+    )
 
 
 def _leave_out_husks(found: Differences, only_derived: set[str], view: View) -> None:

@@ -2,11 +2,13 @@
 
 Drafts that must go are stored before any file changes, and the snapshot shown is recorded after the last has. A move
 that was cut short is therefore simply made again, taking for no draft what the first attempt may have written.
+Whatever else is in the way is rescued.
 """
 
 import contextlib
 import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import MAX_PROJECT_BYTES, MIB
@@ -18,6 +20,9 @@ from pando.backend.program.drafts import Draft, Drafts
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
 from pando.backend.shell.sibling.comparing import Comparer, Differences, as_held_by
+from pando.backend.shell.sibling.custody import Custody
+from pando.backend.shell.sibling.once_ignored import OnceIgnored
+from pando.backend.shell.sibling.rescuing import RescuingTree, bring_back, rescued_path
 from pando.backend.shell.sibling.tree import Tree
 
 _SETTING = "sibling-shows"
@@ -31,7 +36,8 @@ class Follower:
         self._database = workspace.store.database
         self._tree = tree
         self._drafts = workspace.service(Drafts)
-        self._comparer = Comparer(tree, workspace.locations.checkout)
+        self._once_ignored = OnceIgnored(self._database, tree)
+        self._comparer = Comparer(tree, workspace.locations.checkout, self._once_ignored.until)
         # `_newest` is the last snapshot that existed when `shown` was reached: any later one is an edit, not a select.
         shown, newest = self._database.setting(_SETTING) or (None, 0)
         self.shown: SnapshotId | None = shown
@@ -47,6 +53,7 @@ class Follower:
         """Say that the tree is about to be a new, empty folder."""
         if workspace.store.database.setting(_SETTING):
             workspace.store.database.set_setting(_SETTING, None)
+        OnceIgnored.start_afresh(workspace.store.database)
 
     def follow(self) -> View:
         """Show the head, and return it."""
@@ -57,17 +64,24 @@ class Follower:
         self._attempted.add(head.snapshot_id)
         if interrupted:
             self._found_at = None
+        returning = self._drafts.set_aside_with(head.snapshot_id)
         if self.shown is None:
-            self.show(head, head.manifest.by_path)
+            vacated = set[str]()
+            with self._rescuing(self._custody(head, {}, interrupted)) as tree:
+                self._show(tree, head, head.manifest.by_path)
         else:
-            self._move(self._workspace.view(self.shown), head, interrupted)
-        self.write(self._drafts.set_aside_with(head.snapshot_id))
+            vacated = self._move(self._workspace.view(self.shown), head, interrupted, returning)
+        if returning:
+            with self._rescuing(self._custody(head, {}, interrupted)) as tree:
+                self.write(returning, tree)
         with self._database.transaction():
             newest = self._workspace.store.history.next_id - 1
             self._drafts.forget_set_aside(head.snapshot_id)
             self._database.set_setting(_SETTING, [head.snapshot_id, newest])
         self.shown, self._newest = head.snapshot_id, newest
         self._attempted.clear()
+        # Any sooner, a move that is made again would take these for drafts.
+        self._bring_back(vacated)
         return head
 
     def differences(self, shown: View) -> Differences:
@@ -89,29 +103,38 @@ class Follower:
                     raise Refusal("limit-exceeded", message, "Delete the output among them, or have git ignore it.")
                 yield draft
 
-    def write(self, drafts: Collection[Draft]) -> None:
+    def write(self, drafts: Collection[Draft], tree: Tree | None = None) -> None:
+        tree = tree or self._tree
         if drafts:
             self._found_at = None
         for path in sorted((draft.path for draft in drafts if draft.deleted), reverse=True):
-            self._tree.remove(path)
+            tree.remove(path)
         for draft in sorted((draft for draft in drafts if not draft.deleted), key=lambda draft: draft.path):
-            self._tree.put(draft)
+            tree.put(draft)
 
-    def show(self, view: View, paths: Collection[str]) -> None:
+    def drop(self, head: View, drafts: Collection[Draft]) -> None:
+        by_path = {draft.path: draft for draft in drafts}
+        self._remember_ignored(head, by_path)
+        with self._rescuing(self._custody(head, by_path, [])) as tree:
+            self._show(tree, head, by_path)
+        self._bring_back(by_path)
+
+    def _show(self, tree: Tree, view: View, paths: Collection[str]) -> None:
         """Make these paths as the snapshot has them."""
         entries, twins = view.manifest.by_path, dict[int | None, str]()
         # A tree without drafts stays so, unless what is ignored changes.
-        if self._found or any(path.endswith("ignore") for path in paths):
+        if self._found or _hold_rules(paths):
             self._found_at = None
         for path in sorted((path for path in paths if path not in entries), reverse=True):
-            self._tree.remove(path)
+            tree.remove(path)
         for entry in (entries[path] for path in sorted(paths) if path in entries):
-            status = self._tree.put(as_held_by(view, entry.path), twins.get(entry.link_group))
+            status = tree.put(as_held_by(view, entry.path), twins.get(entry.link_group))
             self._comparer.written(entry, status)
             if entry.link_group:
                 twins[entry.link_group] = entry.path
 
-    def _move(self, old: View, head: View, interrupted: list[View]) -> None:
+    def _move(self, old: View, head: View, interrupted: list[View], returning: list[Draft]) -> set[str]:
+        """The result is the paths at which derived output may have room again."""
         line = self._workspace.store.history.ancestors(head.snapshot_id, max(head.snapshot_id - self._newest, 0) + 1)
         new = list(itertools.takewhile(lambda each: each > self._newest, line))
         is_edit = line[len(new) : len(new) + 1] == [old.snapshot_id]
@@ -119,21 +142,56 @@ class Follower:
         changed = _differing(old, head)
         touched = changed.union(*(_differing(old, each) for each in passed if each is not head))
         around = touched.union(*map(folders_of, touched))
-        if is_edit and not interrupted and all(self._comparer.matches(old, p, self._tree.status(p)) for p in around):
-            self.show(head, changed)
-            return
-        drafts = {draft.path: draft for draft in self.read(self.differences(old))}
+        drafts: dict[str, Draft] = {}
+        if interrupted or not is_edit or not all(self._comparer.matches(old, p, self._tree.status(p)) for p in around):
+            drafts = {draft.path: draft for draft in self.read(self.differences(old))}
         settled = self._settled(drafts, touched, passed, interrupted)
-        aside = [
-            draft
+        aside = {
+            path: draft
             for path, draft in drafts.items()
             if path not in settled and (not is_edit or _collides(draft, changed, around, head))
-        ]
-        self._drafts.set_aside(old.snapshot_id, aside)
-        self._rescue_what_is_no_draft(old, changed - drafts.keys())
+        }
+        self._drafts.set_aside(old.snapshot_id, aside.values())
         right = {path for path in settled if drafts[path].same_as(as_held_by(head, path))}
-        self.show(head, (changed | settled | {draft.path for draft in aside}) - right)
-        self._tell(old.snapshot_id, [draft.path for draft in aside if draft.kind != "directory"])
+        paths = (changed | settled | aside.keys()) - right
+        self._remember_ignored(old, [*paths, *(draft.path for draft in returning)])
+        stored = {path: drafts[path] for path in (*settled, *aside)}
+        custody = replace(self._custody(old, stored, interrupted), store=self._drafts)
+        with self._rescuing(custody) as tree:
+            self._show(tree, head, paths)
+        self._tell(old.snapshot_id, [path for path, each in (aside | custody.late).items() if each.kind != "directory"])
+        entries = head.manifest.by_path
+        return {path for path in paths | right if path not in entries or entries[path].kind == "directory"}
+
+    def _custody(self, shown: View, drafts: dict[str, Draft], interrupted: list[View]) -> Custody:
+        attempts = [
+            (view, {draft.path: draft for draft in self._drafts.set_aside_with(view.snapshot_id)})
+            for view in interrupted
+        ]
+        return Custody(self._comparer, shown, drafts, attempts)
+
+    @contextlib.contextmanager
+    def _rescuing(self, custody: Custody) -> Iterator[Tree]:
+        tree = RescuingTree(self._tree, custody)
+        try:
+            yield tree
+        finally:
+            if tree.rescued:
+                self._found_at = None
+                named = _named([f"{path} is now {spare}" for path, spare in tree.rescued.items()])
+                message = f"What no snapshot holds, or is still being written, was in the way in the sibling: {named}."
+                self._announce("files-rescued", custody.shown.snapshot_id, message)
+
+    def _remember_ignored(self, shown: View, changing: Iterable[str]) -> None:
+        if _hold_rules(changing):
+            self._once_ignored.forget_what_is_gone()
+            self._once_ignored.add(self._comparer.ignored_by_rules(shown))
+
+    def _bring_back(self, paths: Iterable[str]) -> None:
+        for path in sorted(paths):
+            # What cannot return is safe where it is, and the move is complete without it.
+            with contextlib.suppress(OSError):
+                bring_back(self._tree, rescued_path(path), path, lambda each: self._once_ignored.add([each]))
 
     def _settled(
         self, drafts: dict[str, Draft], touched: set[str], passed: list[View], interrupted: list[View]
@@ -144,21 +202,25 @@ class Follower:
             candidates += self._drafts.set_aside_with(view.snapshot_id)
         return {each.path for each in candidates if each.path in drafts and each.same_as(drafts[each.path])}
 
-    def _rescue_what_is_no_draft(self, old: View, paths: set[str]) -> None:
-        """A file of the snapshot that has grown too large to store, or cannot be read, is renamed and not replaced."""
-        for path in paths & old.manifest.by_path.keys():
-            if (status := self._tree.status(path)) and not self._comparer.matches(old, path, status):
-                self._tree.move_out_of_the_way(path)
-
     def _tell(self, snapshot_id: SnapshotId, paths: list[str]) -> None:
         if paths:
-            named = clip(printable(", ".join(paths[:3])), 300)
             message = (
-                f"The head moved, so {counted(len(paths), 'draft')} ({named}) went aside with snapshot {snapshot_id}. "
-                "Select that snapshot to have them back."
+                f"The head moved, so {counted(len(paths), 'draft')} ({_named(paths)}) went aside with snapshot "
+                f"{snapshot_id}. Select that snapshot to have them back."
             )
-            self._workspace.store.agents.tell_others(PERSON, "drafts-set-aside", message)
-            self._workspace.events.publish("drafts-set-aside", snapshotId=str(snapshot_id), message=message)
+            self._announce("drafts-set-aside", snapshot_id, message)
+
+    def _announce(self, kind: str, snapshot_id: SnapshotId, message: str) -> None:
+        self._workspace.store.agents.tell_others(PERSON, kind, message)
+        self._workspace.events.publish(kind, snapshotId=str(snapshot_id), message=message)
+
+
+def _named(things: list[str]) -> str:
+    return clip(printable(", ".join(things[:3])), 300) + ", …" * (len(things) > 3)
+
+
+def _hold_rules(paths: Iterable[str]) -> bool:
+    return any(path.endswith((".gitignore", ".pandoignore")) for path in paths)
 
 
 def _differing(old: View, new: View) -> set[str]:

@@ -12,7 +12,8 @@ from pathlib import Path
 from pando.backend.program.capture.git import ask_git, git_state
 from pando.backend.program.sibling_marks import ANNEX
 from pando.backend.program.view import View
-from pando.backend.shell.sibling.tree import Tree
+from pando.backend.shell.sibling.rescuing import RESCUED
+from pando.backend.shell.sibling.tree import OWN_PREFIX, Tree
 from pando.backend.store.database import StoreDatabase
 
 _SETTING = "sibling-repository"
@@ -77,7 +78,7 @@ def _build(checkout: Path, scratch: Path, commit: str | None, branch: str | None
         with contextlib.suppress(FileNotFoundError):
             shutil.copyfile(theirs / name, own / name)
     with (own / "info/exclude").open("a") as excluded:
-        excluded.write(f"\n/{ANNEX}\n")
+        excluded.write(f"\n/{ANNEX}\n{OWN_PREFIX}*\n*{RESCUED}\n*{RESCUED}-*\n")
     for name in _COPIED_SETTINGS:
         if value := ask_git(checkout, "config", "--local", name):
             git("config", name, value)

@@ -103,7 +103,7 @@ class Sibling:
     def drop(self, drafts: Collection[Draft]) -> None:
         with self._changing() as head:
             present = set(self._follower.read(draft.path for draft in drafts))
-            self._follower.show(head, [draft.path for draft in drafts if draft in present])
+            self._follower.drop(head, [draft for draft in drafts if draft in present])
 
     def _differences(self) -> Differences:
         with self._lock:

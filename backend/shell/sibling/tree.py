@@ -12,8 +12,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pando.backend.model.limits import MAX_FILE_BYTES
-from pando.backend.model.manifest import EntryKind
+from pando.backend.model.manifest import EntryKind, folders_of
 from pando.backend.program.drafts import Draft
+from pando.backend.shell.sibling.swapping import rename_to_vacant
 
 OWN_PREFIX = ".pando~"
 _STAGING_PREFIX = f"{OWN_PREFIX}staging-"
@@ -67,11 +68,7 @@ class Tree:
                         os.link(twin_name, scratch, src_dir_fd=other, dst_dir_fd=folder, follow_symlinks=False)
                 else:
                     _write_file(folder, scratch, wanted)
-                try:
-                    os.rename(scratch, name, src_dir_fd=folder, dst_dir_fd=folder)
-                except IsADirectoryError:
-                    shutil.rmtree(name, dir_fd=folder)
-                    os.rename(scratch, name, src_dir_fd=folder, dst_dir_fd=folder)
+                self._replace(folder, scratch, wanted.path)
             except OSError:
                 _erase(folder, scratch)
                 raise
@@ -82,7 +79,10 @@ class Tree:
         if status := self.status(path):
             with self._parent(path, making=True) as (folder, name):
                 try:
-                    (os.rmdir if stat.S_ISDIR(status.st_mode) else os.unlink)(name, dir_fd=folder)
+                    if stat.S_ISDIR(status.st_mode):
+                        os.rmdir(name, dir_fd=folder)
+                    else:
+                        self._unlink(folder, path)
                 except OSError as error:
                     if error.errno not in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOENT):
                         raise
@@ -110,11 +110,27 @@ class Tree:
             os.rename(scratch, name, dst_dir_fd=folder)
         self.touched.add(path)
 
-    def move_out_of_the_way(self, path: str) -> None:
-        with self._parent(path, making=True) as (folder, name):
-            spare = f"{name[:200]}.draft-{uuid.uuid4().hex[:6]}"
-            os.rename(name, spare, src_dir_fd=folder, dst_dir_fd=folder)
-        self.touched.add(path)
+    def move(self, origin: str, path: str) -> bool:
+        """False if something is at the path."""
+        with self._parent(origin, making=True) as source, self._parent(path, making=True) as target:
+            self.touched.update((origin, path))
+            return rename_to_vacant(source, target)
+
+    def has_room_for(self, path: str) -> bool:
+        """Whether no file or link stands where one of the path's folders would."""
+        return all(stat.S_ISDIR(status.st_mode) for status in map(self.status, folders_of(path)) if status)
+
+    def _replace(self, folder: int, scratch: str, path: str) -> None:
+        name = path.rpartition("/")[2]
+        try:
+            os.rename(scratch, name, src_dir_fd=folder, dst_dir_fd=folder)
+        except IsADirectoryError:
+            shutil.rmtree(name, dir_fd=folder)
+            os.rename(scratch, name, src_dir_fd=folder, dst_dir_fd=folder)
+
+    def _unlink(self, folder: int, path: str) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(path.rpartition("/")[2], dir_fd=folder)
 
     @contextlib.contextmanager
     def _parent(self, path: str, *, making: bool = False) -> Iterator[tuple[int, str]]:
@@ -142,7 +158,7 @@ class Tree:
         except OSError as error:
             if error.errno not in _ABSENT:
                 raise
-            _erase(parent, name)
+            self._unlink(parent, path)
             os.mkdir(name, dir_fd=parent)
             self.touched.add(path)
             folder = os.open(name, _FOLDER, dir_fd=parent)
