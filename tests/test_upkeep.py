@@ -169,7 +169,8 @@ def test_gc_frees_what_can_be_made_again_and_nothing_else(project, mode):  # noq
 
     assert second["derivedPaths"] == ["dist"] and second["freed"]["derivedOutput"] == 3893 and not second["skipped"]
     assert second["freed"]["dependencies"] and os.listdir(folder / "dependencies") == ["3"]
-    assert tree_of(sibling) == {path: held for path, held in before.items() if not path.startswith("dist")}
+    freed = ("dist", ".pando~packages-2")
+    assert tree_of(sibling) == {path: held for path, held in before.items() if not path.startswith(freed)}
     assert status(opened) == {"draft.txt": "added"} and (sibling / "node_modules/pulled/package.json").exists()
     assert "no longer kept" in opened.refused("shell", action="read", jobId=old_job["jobId"])["message"]
     opened.ok("shell", action="read", jobId=running["jobId"])

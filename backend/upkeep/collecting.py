@@ -14,6 +14,7 @@ from pando.backend.program.workspace import Workspace
 from pando.backend.review.new_base import checkout_generation
 from pando.backend.review.reviews import Reviews
 from pando.backend.shell.jobs.service import Jobs
+from pando.backend.shell.sibling.parking import parked_except
 from pando.backend.shell.sibling.service import Sibling
 from pando.backend.shell.sibling.tree import Tree
 from pando.backend.store.lineage import tips
@@ -32,7 +33,7 @@ def collect(workspace: Workspace) -> Json:
         with workspace.service(Sibling).furnisher.held() as site, workspace.writing:
             if jobs.busy:
                 raise Refusal("in-use", "A job is running.", "Wait for it to end.")
-            freed["dependencies"] = _free_dependencies(workspace)
+            freed["dependencies"] = _free_dependencies(workspace, site.files)
             derived = workspace.service(Sibling).derived_output()
             freed["derivedOutput"] = delete(site.files / path for path in derived)
             tree = Tree(site.files)
@@ -70,7 +71,7 @@ def _job_output(locations: Locations, older_than_seconds: float, running: Collec
     return old
 
 
-def _free_dependencies(workspace: Workspace) -> int:
+def _free_dependencies(workspace: Workspace, sibling: Path) -> int:
     """Those stay on which work may go on: of the head, of each branch's tip, of open reviews, and of their bases."""
     staged = [review.staged for review in workspace.service(Reviews).newest(-1, state="open")]
     snapshots = [
@@ -81,7 +82,7 @@ def _free_dependencies(workspace: Workspace) -> int:
     for base_id in {snapshot.base_id for snapshot in snapshots}:
         used |= {workspace.snapshot(base_id).dependency_generation, checkout_generation(workspace, base_id)}
     with workspace.dependencies.giving_up_all_but(used) as folders:
-        return delete(folders)
+        return delete([*parked_except(sibling, used), *folders])
 
 
 def _compact_store(workspace: Workspace) -> int:

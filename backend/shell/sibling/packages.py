@@ -7,10 +7,12 @@ import stat
 from pathlib import Path
 
 from pando.backend.model.manifest import Delta
+from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import Author, Snapshot
 from pando.backend.program.dependencies import INSTALL_RECORDS, LOCK_FILES, lock_digest
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
+from pando.backend.shell.sibling.parking import Parking
 from pando.backend.shell.sibling.site import Site
 from pando.backend.shell.sibling.tree import Tree
 
@@ -18,7 +20,10 @@ _SETTING = "sibling-packages"
 
 
 class Packages:
-    """One thread at a time may use it. The setting names the generation that the sibling holds, if it is whole."""
+    """One thread at a time may use it.
+
+    The setting names the `generation` that the sibling holds, or during a change the one that it holds `partly`.
+    """
 
     def __init__(self, workspace: Workspace, site: Site, tree: Tree) -> None:
         self._workspace = workspace
@@ -42,18 +47,34 @@ class Packages:
         if not self.are_missing(view):
             return
         held, shared = self._database.setting(_SETTING) or {"seeded": 0}, self._site.mount is not None
-        outdated = self._folders(view) if held["seeded"] else []
         root, packages = self._dependencies.private_copy(view.generation), self._dependencies.packages(view.generation)
-        self._database.set_setting(_SETTING, {"seeded": held["seeded"]})
-        for path in outdated:
-            self._tree.erase(path)
+        self._park(view, held)
+        self._database.set_setting(_SETTING, {"seeded": held["seeded"], "partly": view.generation, "shared": shared})
+        parking = Parking(self._tree, self._dependencies, view.generation)
+        fetched = {path for path in self._places(view) if self._fits(view, path) and parking.fetch(path, shared=shared)}
         for path in view.surroundings.mounts:
             wanted = path in packages or (view.generation > held["seeded"] and not self._tree.status(path))
-            if wanted and os.path.lexists(root / path) and path not in view.manifest.by_path:
+            if wanted and path not in fetched and os.path.lexists(root / path) and self._fits(view, path):
                 with self._tree.scratch() as scratch:
                     self._dependencies.copy(root / path, scratch, linking=shared and path in packages)
                     self._tree.install(scratch, path)
-        self._remember(view.generation, self.fingerprint(view), max(view.generation, held["seeded"]))
+        fingerprint = (fetched and parking.noted()) or self.fingerprint(view)
+        self._remember(view.generation, fingerprint, max(view.generation, held["seeded"]))
+        parking.tidy()
+
+    def _park(self, view: View, held: Json) -> None:
+        generation = held.get("generation", held.get("partly"))
+        if generation is None or not (outdated := self._folders(view)):
+            return
+        parking = Parking(self._tree, self._dependencies, generation)
+        if "fingerprint" in held:
+            parking.note(held["fingerprint"])
+        self._database.set_setting(_SETTING, {"seeded": held["seeded"], "partly": generation, "shared": held["shared"]})
+        for path in outdated:
+            parking.park(path, shared=held["shared"])
+
+    def _fits(self, view: View, path: str) -> bool:
+        return path not in view.manifest.by_path and self._tree.has_room_for(path)
 
     def has_changed(self, view: View, fingerprint: str) -> bool:
         held = self._database.setting(_SETTING) or {}
@@ -113,11 +134,16 @@ class Packages:
                     found[path] = lock_digest(file.content)
         return found
 
-    def _folders(self, view: View) -> list[str]:
+    def _places(self, view: View) -> list[str]:
+        """Where node_modules may be."""
         known = {f"{folder}node_modules" for folder in _package_folders(view)}
-        held = (self._database.setting(_SETTING) or {}).get("generation", view.generation)
-        known.update(self._dependencies.packages(view.generation), self._dependencies.packages(held))
-        statuses = {path: self._tree.status(path) for path in sorted(known) if path not in view.manifest.by_path}
+        held = self._database.setting(_SETTING) or {}
+        generation = held.get("generation", held.get("partly", view.generation))
+        known.update(self._dependencies.packages(view.generation), self._dependencies.packages(generation))
+        return sorted(path for path in known if path not in view.manifest.by_path)
+
+    def _folders(self, view: View) -> list[str]:
+        statuses = {path: self._tree.status(path) for path in self._places(view)}
         return [path for path, status in statuses.items() if status and stat.S_ISDIR(status.st_mode)]
 
     def _remember(self, generation: int, fingerprint: str, seeded: int) -> None:
