@@ -5,6 +5,7 @@ import json
 import os
 import resource
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -200,6 +201,21 @@ def test_confinement(project, checkout, tmp_path):
         ):
             assert run(opened, forbidden)["exitCode"] == 1, forbidden
     assert tree_of(opened.checkout) == before
+
+
+@pytest.mark.parametrize("place", ["main/app", "worktree/app"])
+def test_the_repository_stays_read_only_inside_a_writable_folder(project, tmp_path, pando_home, place):
+    skip_without(why_bubblewrap_fails())
+    around = write_files(tmp_path / "around", {"main/app/notes.txt": ""})
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgSign=false"]
+    for step in (["init"], ["add", "."], ["commit", "-m", "Begin"], ["worktree", "add", "../worktree"]):
+        subprocess.run([*git, *step], cwd=around / "main", check=True, capture_output=True)
+    (pando_home / "config.toml").write_text(f'[jobs]\nwritable = ["{around}", "{around}/main/.git/refs"]\n')
+    paths = f"free main/.git/x main/.git/refs/x {place}/x {place}/../.git"
+    assert (
+        output_of(project(around / place), f"cd {around}; for p in {paths}; do touch $p && echo $p; done; :")
+        == "free\n"
+    )
 
 
 def test_allow_and_doctor(checkout, pando_home):

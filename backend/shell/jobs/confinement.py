@@ -59,10 +59,12 @@ def why_bubblewrap_fails() -> str | None:
 class Confinement:
     """The machine is read-only but for the sibling, `temporary` (seen as /tmp) and `writable`.
 
+    The checkout and its `repository` are read-only even inside `writable`.
     `needed` are paths that must stay readable even if they are in /tmp. `own` are folders of Pando's for this job.
     """
 
     locations: Locations
+    repository: Path
     sibling: Path
     temporary: Path
     network: bool
@@ -76,7 +78,9 @@ class Confinement:
         # The host runs what is there, and a folder that does not exist cannot be protected.
         with contextlib.suppress(OSError):
             compilers.mkdir(parents=True, exist_ok=True)
-        protected = [locations.checkout, compilers, Path(sys.prefix)]
+        # In a worktree or a submodule, .git is a file that says where the repository is.
+        pointers = (folder / ".git" for folder in locations.checkout.parents)
+        protected = [locations.checkout, self.repository, *pointers, compilers, Path(sys.prefix)]
         runtime = map(Path, (*_NEEDED_AT_RUNTIME, "/etc/resolv.conf", *(_DATABASE_SOCKETS if self.network else ())))
         shown = _existing([*_tops_in_temporary(_existing([*protected, *self.needed])), *runtime])
         hidden = _existing([locations.home, settings_folder(), locations.socket.parent, *_default_folders()])

@@ -72,7 +72,7 @@ class Launcher:
                 variables["TMPDIR"] = "/tmp"
                 readable = (own, self._commands, self._workspace.service(Annex).root)
                 places = (self._writable(login, network), self._needed(job, login), readable)
-                walls = Confinement(self._locations, sibling, temporary, network, *places)
+                walls = Confinement(self._locations, self._repository, sibling, temporary, network, *places)
             yield Process(["bash", "--norc", "-c", "--", command], sibling, variables, walls)
 
     def finds(self, program: str) -> bool:
@@ -85,10 +85,10 @@ class Launcher:
             (temporary := folder / "temporary").mkdir()
             needed = (
                 Path.home(),
-                self._repository,
                 *map(Path, (*self._login["PATH"].split(":"), *surroundings.outside)),
             )
-            walls = Confinement(self._locations, folder, temporary, False, (), needed, (surroundings.root,))
+            places = ((), needed, (surroundings.root,))
+            walls = Confinement(self._locations, self._repository, folder, temporary, False, *places)
         return Process(command, folder, self._login, walls)
 
     @cached_property
@@ -129,7 +129,7 @@ class Launcher:
 
     def _needed(self, job: Job, login: dict[str, str]) -> tuple[Path, ...]:
         linked = self._workspace.view(job.snapshot_id).surroundings.outside
-        return (Path.home(), Path(__file__), self._repository, *map(Path, (*login["PATH"].split(":"), *linked)))
+        return (Path.home(), Path(__file__), *map(Path, (*login["PATH"].split(":"), *linked)))
 
     @staticmethod
     def _made(ending: contextlib.ExitStack, folder: Path) -> Path:
