@@ -63,6 +63,15 @@ def test_keep_records_what_it_breaks_and_leaves_secrets_out(project):
     assert_facts_match_fresh_ones(opened.view)
 
 
+def test_a_file_in_place_of_a_folder_is_named_once(project):
+    opened = project({**FILES, "doc/x.txt": "x"})
+    sibling = sibling_of(opened)
+    shutil.rmtree(sibling / "doc")
+    (sibling / "doc").write_text("file")
+    refusal = opened.refused("rename-symbol-and-refs", symbolId=opened.symbol_id("one"), newName="not a name")
+    assert "on top of the drafts (doc, doc/x.txt)" in refusal["hint"]
+
+
 def test_an_edit_and_its_drafts_both_happen_or_neither(project):
     opened = project(FILES)
     sibling = sibling_of(opened)

@@ -12,7 +12,7 @@ from pando.backend.program.missing import missing_receipt
 def receipt_of(candidate: Candidate, status: SemanticStatus, *, previewed: bool = False) -> Json:
     """It names the head until the candidate is given a snapshot."""
     base, view = candidate.base, candidate.view
-    paths = [entry.path for old, new in candidate.changes if (entry := new or old)]
+    paths = list(dict.fromkeys(entry.path for old, new in candidate.changes if (entry := new or old)))
     languages = languages_concerned(base, view)
     receipt: Json = {
         "status": "previewed" if previewed else "applied",
