@@ -143,6 +143,8 @@ class Workstation(App[None], inherit_bindings=False):
             self._scripts_loader.request()
             if message := event.fields.get("message"):
                 tell(self, message, refused=True)
+        elif event.kind == "files-rescued":
+            tell(self, event.fields["message"])
         elif event.kind == "call":
             self.status.note_call(event.fields)
         elif event.kind == "presence":
