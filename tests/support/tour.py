@@ -2,6 +2,7 @@
 
 import asyncio
 
+from benchmarks.harness import wait_until_indexed
 from pando.app.demo.client import connected
 from pando.app.demo.script import Script
 from pando.app.workstation.app import Workstation
@@ -19,11 +20,11 @@ async def tour(locations, look, detours=(), **options):
 
     `detours` are the names and keys of dialogs to open from Source.
     """
+    # A file's nodes get their IDs when it is first parsed. With nobody asking yet, no race decides the order.
+    await asyncio.to_thread(wait_until_indexed, locations)
     async with Workstation(locations, **options).run_test(size=WIDE) as pilot, connected(locations) as client:
         person, script = Person(pilot), Script(client, _without_a_pause)
         await person.sees("5 Agents ●1")
-        # A file's nodes get their IDs when it is first parsed. Once all are, no race decides the order.
-        await person.app.host.call("pane-problems", snapshotId="1")
         await script.edit()
         await person.sees("snapshot 7 ✓", "#activity")
         await person.press("G", "k")
