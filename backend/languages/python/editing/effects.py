@@ -37,23 +37,11 @@ _CONSUMERS = re.compile(
 )
 _LOUD = ("builtins.print", "builtins.input", "builtins.next", "builtins.exec", "builtins.setattr", "builtins.open")
 _CHANGERS = (
-    *(
-        "append",
-        "extend",
-        "insert",
-        "add",
-        "update",
-        "pop",
-    ),
-    *(
-        "popleft",
-        "popitem",
-        "remove",
-        "discard",
-        "clear",
-        "setdefault",
-    ),
+    *("append", "appendleft", "extend", "extendleft", "insert", "add", "update", "setdefault", "sort", "reverse"),
+    *("pop", "popleft", "popitem", "remove", "discard", "clear", "rotate", "__setitem__", "__delitem__", "__setattr__"),
 )
+_SCALARS = ("integer", "float", "string", "concatenated_string", "true", "false", "none", "comparison_operator")
+_MAKE_SCALARS = ("len", "str", "int", "float", "bool", "repr")
 _DISPLAYS = ("list", "tuple", "set", "dictionary", "string", "list_comprehension", "set_comprehension")
 _ACCESSORS = ("setter", "getter", "deleter")
 
@@ -67,6 +55,15 @@ class Effect(IntEnum):
 def is_constant(expression: Node) -> bool:
     """Whether its value is the same whenever it is worked out."""
     return not any(each.kind in ("identifier", "yield") for each in running(expression))
+
+
+def is_scalar(expression: Node) -> bool:
+    """Whether its value cannot be changed in place."""
+    node = unwrapped(expression)
+    if node.kind in ("binary_operator", "unary_operator"):
+        operands = [each for each in node.children if each.field != "operator"]
+        return (all if node.children[1].code == b"*" else any)(map(is_scalar, operands))
+    return node.kind in _SCALARS or callee_name(node) in _MAKE_SCALARS
 
 
 class Effects:
@@ -86,6 +83,15 @@ class Effects:
                 if found is Effect.CERTAIN:
                     break
         return found
+
+    def changes(self, node: Node) -> bool:
+        """Whether this node, its parts and the project's functions aside, may change an existing object."""
+        if node.kind == "augmented_assignment" and node.children[0].kind == "identifier":
+            return not (is_scalar(node.children[-1]) or self._is_fresh(node.children[0]))
+        if node.kind == "call" and (callee_name(node) == "print" or self.callees(node.children[0])):
+            return False
+        kinds = ("call", "assignment", "augmented_assignment", "delete_statement")
+        return node.kind in kinds and self._own(node) is Effect.CERTAIN
 
     def ends(self, expression: Node) -> list[Target]:
         analysis, token = self._analysis, last_name(expression)
@@ -175,8 +181,18 @@ class Effects:
 
     def _store(self, assignment: Node) -> Effect:
         left = assignment.children[0]
+        if assignment.kind == "augmented_assignment" and left.kind == "identifier":
+            return self._in_place(left, unwrapped(assignment.children[-1]))
         holders = [each.children[0] for each in left.descendants("attribute", "subscript")]
         return Effect.NONE if all(map(self._is_fresh, holders)) else Effect.CERTAIN
+
+    def _in_place(self, name: Node, operand: Node) -> Effect:
+        """`+=` and its like change a list, set or dictionary for everyone who holds it."""
+        is_collection = operand.kind in (*_DISPLAYS, "dictionary_comprehension") and not is_scalar(operand)
+        variable = scopes_of(name.source).find(spelling(name), name) if is_collection else None
+        values = [assigned_value(each.node) or each.node for each in variable.declarations] if variable else []
+        is_own = all(each.kind in _DISPLAYS or callee_name(each) in ("list", "set", "dict") for each in values)
+        return Effect.NONE if is_own else Effect.CERTAIN
 
     def _iteration(self, iterable: Node) -> Effect:
         node = unwrapped(iterable)

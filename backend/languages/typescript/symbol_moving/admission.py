@@ -13,8 +13,8 @@ from pando.backend.languages.typescript.modules.top_level import (
     names_declared_by,
     statement_of,
 )
-from pando.backend.languages.typescript.symbol_moving.conduct import expando_owner, is_directive
 from pando.backend.languages.typescript.symbol_moving.move import Move
+from pando.backend.languages.typescript.symbol_moving.shapes import expando_owner, is_directive
 from pando.backend.languages.typescript.syntax.names import tokens_spelling
 from pando.backend.model.facts import Symbol
 from pando.backend.model.refusal import Caution, Place, Refusal

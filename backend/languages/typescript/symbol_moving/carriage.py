@@ -8,10 +8,10 @@ from pando.backend.languages.typescript.editing.indentation import reindented
 from pando.backend.languages.typescript.editing.style import indent_at
 from pando.backend.languages.typescript.editing.values import Value
 from pando.backend.languages.typescript.modules.top_level import statement_of
-from pando.backend.languages.typescript.symbol_moving.conduct import expando_owner
 from pando.backend.languages.typescript.symbol_moving.loading import Loading
 from pando.backend.languages.typescript.symbol_moving.move import Move, is_whole
 from pando.backend.languages.typescript.symbol_moving.needs import export_modifier
+from pando.backend.languages.typescript.symbol_moving.shapes import expando_owner
 from pando.backend.languages.typescript.syntax.declarations import has_modifier
 from pando.backend.model.splices import Kept, Piece, Splice
 from pando.backend.model.syntax import Node
@@ -89,7 +89,7 @@ def _place(move: Move, loading: Loading) -> Node | None:
     ran_first = move.home in loading.order([move.target])
     for unit in loading.units(move.target) if ran_first and not is_hoisted else ():
         theirs = loading.conducts.of(unit)
-        if move.origin in theirs.reads or any(theirs.conflicts_with(ours) for ours in conducts):
+        if move.origin in theirs.reads or any(loading.conducts.conflict(theirs, ours) for ours in conducts):
             earlier = statements[: statements.index(statement_of(unit))]
             return earlier[-1] if earlier else None
     return statements[-1] if statements else None

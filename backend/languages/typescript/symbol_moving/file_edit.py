@@ -10,8 +10,8 @@ from pando.backend.languages.typescript.editing.style import Style, style_of
 from pando.backend.languages.typescript.editing.values import Value
 from pando.backend.languages.typescript.modules.mentions import escaped
 from pando.backend.languages.typescript.modules.top_level import IMPORTS, TopLevel, is_type_only, specifier_of
-from pando.backend.languages.typescript.symbol_moving.conduct import is_directive
 from pando.backend.languages.typescript.symbol_moving.links import Link, braces_for, quoted, statement_for
+from pando.backend.languages.typescript.symbol_moving.shapes import is_directive
 from pando.backend.languages.typescript.syntax.names import spelling
 from pando.backend.model.ids import NodeId
 from pando.backend.model.splices import Splice, insertion

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import accumulate, combinations
 
 from pando.backend.languages.capabilities.symbol_moving import SymbolMove
 from pando.backend.languages.typescript.modules.graph import ModuleGraph, Origin
@@ -56,7 +56,9 @@ class _Comparison:
                 old, new = self._steps(self._before, then), self._steps(self._after, now)
                 self._compare_readiness(root, old, new, set(rest))
                 if is_program:
-                    self._compare_effects(root, old, new)
+                    self._compare_effects(
+                        root, old, new, set(self._before.order([root])) & set(self._after.order([root]))
+                    )
         return list(self._obstacles.values()), list(self._cautions.values())
 
     def _is_program(self, root: DocumentId) -> bool:
@@ -103,31 +105,43 @@ class _Comparison:
         orders = (self._steps(self._before, self._before.order([each])) for each in (self._home, self._target))
         return {(step.key, origin[1]) for steps in orders for step, origin in _early_reads(self._before, steps, set())}
 
-    def _compare_effects(self, root: DocumentId, old: list[_Step], new: list[_Step]) -> None:
+    def _compare_effects(self, root: DocumentId, old: list[_Step], new: list[_Step], lasting: set[Module]) -> None:
+        """The `lasting` modules run on both sides, so whatever runs later may see a change to their objects."""
         position = {step.key: index for index, step in enumerate(new)}
         ran = {step.key for step in old}
-        for steps, others, change in ((old, position, "no longer run"), (new, ran, "newly run")):
+        sides = ((self._before, old, position, "no longer run"), (self._after, new, ran, "newly run"))
+        for side, steps, others, change in sides:
             for step in steps:
                 if step.key in others:
                     continue
-                if step.conduct.is_loud or any(
-                    step.conduct.conflicts_with(each.conduct)
-                    for each in steps
-                    if step.conduct.writes and each.key in others
+                is_shared = any(module in lasting for module, _ in step.conduct.writes)
+                is_lasting = is_shared and step.node and not side.is_vouched_for(step.node.source.document_id)
+                if (
+                    step.conduct.is_loud
+                    or is_lasting
+                    or any(
+                        side.conducts.conflict(step.conduct, each.conduct)
+                        for each in steps
+                        if step.conduct.writes and each.key in others
+                    )
                 ):
                     self._report(self._obstacles, root, step, f"would {change}")
                 elif step.conduct.is_opaque and step.key in self._code:
                     self._report(self._cautions, root, step, f"may have effects, and would {change}")
-        written = {origin for step in old for origin in step.conduct.writes}
+        conducts, displaced = self._before.conducts, _displaced(old, position)
+        written = {origin for step in displaced for origin in step.conduct.writes}
         telling = [
             step
-            for step in old
-            if step.key in position and (step.conduct.is_loud or step.conduct.is_opaque or step.conduct.reads & written)
+            for step in displaced
+            if step.conduct.is_loud
+            or step.conduct.is_opaque
+            or step.conduct.writes
+            or conducts.sees(step.conduct, written)
         ]
         for first, second in combinations(telling, 2):
             if position[first.key] < position[second.key]:
                 continue
-            if first.conduct.conflicts_with(second.conduct):
+            if conducts.conflict(first.conduct, second.conduct):
                 self._report(self._obstacles, root, second, f"would run before {first.name}, not after it")
             elif all(each.conduct.is_loud or each.conduct.is_opaque for each in (first, second)):
                 step = first if first.key in self._code else second
@@ -142,6 +156,14 @@ class _Comparison:
             home = self._home if node.id in self._code else node.source.document_id
             node = self._before.graph.top(home).source.node(node.id) or node
         found.setdefault(step.key, Caution("load-order", node.place(message) if node else Place(start, 1, message)))
+
+
+def _displaced(steps: list[_Step], position: dict[int | str, int]) -> list[_Step]:
+    """The steps that change places with some other."""
+    staying = [step for step in steps if step.key in position]
+    places = [position[step.key] for step in staying]
+    latest, earliest = accumulate(places, max), list(accumulate(places[::-1], min))[::-1]
+    return [step for step, high, low in zip(staying, latest, earliest, strict=True) if high != low]
 
 
 def _early_reads(loading: Loading, steps: list[_Step], later: set[Module]) -> Iterator[tuple[_Step, Origin]]:

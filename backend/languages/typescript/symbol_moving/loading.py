@@ -77,12 +77,15 @@ class Loading:
     def units(self, document_id: DocumentId) -> list[Node]:
         return [unit for statement in self.graph.top(document_id).statements for unit in units_of(statement)]
 
+    def is_vouched_for(self, module: DocumentId) -> bool:
+        package = package_of(self.graph.resolver.layout, self.graph.entry(module).path)
+        return package is not None and package.description.get("sideEffects") is False
+
     def has_effects(self, module: Module, without: Collection[Node] = ()) -> bool:
         """Whether a module's own code may matter to someone who takes no name from it."""
         if isinstance(module, str):
             return True
-        package = package_of(self.graph.resolver.layout, self.graph.entry(module).path)
-        is_vouched_for = package is not None and package.description.get("sideEffects") is False
+        is_vouched_for = self.is_vouched_for(module)
         conducts = (self.conducts.of(unit) for unit in self.units(module) if unit not in without)
         return any(
             each.is_loud or (not is_vouched_for and (each.is_opaque or any(home != module for home, _ in each.writes)))

@@ -12,9 +12,9 @@ from pando.backend.languages.typescript.modules.top_level import (
     statement_of,
     units_of,
 )
-from pando.backend.languages.typescript.symbol_moving.conduct import is_written
 from pando.backend.languages.typescript.symbol_moving.links import Link
 from pando.backend.languages.typescript.symbol_moving.move import Move
+from pando.backend.languages.typescript.symbol_moving.shapes import is_written
 from pando.backend.languages.typescript.syntax.names import spelling
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.refusal import Caution
