@@ -23,7 +23,7 @@ from pando.backend.languages.typescript.symbol_moving.library import (
     only_reads,
 )
 from pando.backend.languages.typescript.symbol_moving.naming import Naming
-from pando.backend.languages.typescript.symbol_moving.ownership import GLOBALS, Owners, Ownership
+from pando.backend.languages.typescript.symbol_moving.ownership import GLOBALS, Calls, Owners, Ownership
 from pando.backend.languages.typescript.symbol_moving.paths import WITHIN, leads
 from pando.backend.languages.typescript.symbol_moving.running import Running
 from pando.backend.languages.typescript.symbol_moving.shapes import (
@@ -35,6 +35,7 @@ from pando.backend.languages.typescript.symbol_moving.shapes import (
     arguments_of,
     callee_of,
     expando_owner,
+    function_around,
     is_directive,
     is_written,
     method_of,
@@ -45,6 +46,8 @@ from pando.backend.languages.typescript.symbol_moving.shapes import (
 from pando.backend.model.syntax import Node
 
 _QUIET_STATEMENTS = (*DECLARATIONS, *IMPORTS, "VariableDeclaration", "ExportDeclaration", "ExportAssignment")
+# Before the name of a member that is not called, so that only its getter or setter runs.
+_ACCESSOR = "accessor "
 _DECLARED_PURE = re.compile(rb"[#@]__PURE__")
 
 
@@ -145,9 +148,9 @@ class Conducts:
         return self._callees[call]
 
     def _assign_changes(self, conduct: Conduct) -> None:
-        calls = {each: frozenset(self._callee(each).functions) for each in conduct.sites}
+        calls = {each: self._callee(each).functions for each in conduct.sites}
         changed = [each for call in calls for each in self._changed_unseen(call)]
-        owners = self._ownership.of(leads([*conduct.changed, *changed], ()), calls)
+        owners = self._ownership.of(leads([*conduct.changed, *changed], ()), Calls(calls))
         conduct.is_loud |= GLOBALS in owners.origins
         conduct.is_opaque |= any(isinstance(module, str) for module, _ in owners.origins - {GLOBALS})
         conduct.writes |= {each for each in owners.origins if each == GLOBALS or not isinstance(each[0], str)}
@@ -177,6 +180,7 @@ class Conducts:
                 for node in unit.descendants(*MEMBERS, "PropertyAssignment", "FunctionDeclaration"):
                     if node != unit and (name := node.child("name")) and node.descendants(*FUNCTIONS, *MEMBERS[:3]):
                         found[name.text].append(node)
+                        found[_ACCESSOR + name.text] += [node] * node.kind.endswith("Accessor")
                 direct = self._scan(unit, is_called=False)
                 for maker in direct.reads if unit.kind == "ClassDeclaration" else direct.calls:
                     for key, bodies in self._members_of(maker).items():
@@ -197,7 +201,7 @@ class Conducts:
                 elif node.kind in ACCESSES:
                     conduct.changed.update([node.children[0]] * is_written(node))
                 elif node.owner.kind == "PropertyAccessExpression" and node.field == "name":
-                    conduct.members.add(node.text)
+                    conduct.members.add(_ACCESSOR * _is_only_named(node.owner, is_called) + node.text)
                 elif is_reference(node) and not self._naming.local(node):
                     self._note(conduct, node, is_called)
                 elif is_reference(node) and self._changes_captured(root, node):
@@ -232,13 +236,24 @@ class Conducts:
                 conduct.writes.add(origin)
             is_base = is_called and user.kind == "HeritageClause"
             is_argument = user.kind in CALLS and not (is_callee or keys)
-            is_callback = is_argument and self._is_function(origin) and self._running.may_call(whole)
+            is_callback = is_argument and self._is_callable(origin) and self._running.may_call(whole)
             if (is_callee and keys[-1:] in ((), (ANY_KEY,), ("call",), ("apply",))) or is_base or is_callback:
                 conduct.calls.add(origin)
+
+    def _is_callable(self, origin: Origin) -> bool:
+        """Whether it is a function, or may be another name for one."""
+        values = (unwrapped(unit.child("initializer") or unit) for unit in self._graph.declarations(origin))
+        return any(each.kind in (*FUNCTIONS, *ACCESSES, "Identifier") for each in values)
 
     def _is_function(self, origin: Origin) -> bool:
         units = self._graph.declarations(origin)
         return any(unwrapped(unit.child("initializer") or unit).kind in FUNCTIONS for unit in units)
+
+
+def _is_only_named(access: Node, is_called: bool) -> bool:
+    """Whether a member is assigned, or is all that a top-level name is given."""
+    is_value = access.field == "initializer" and access.owner.kind == "VariableDeclaration"
+    return is_written(access) or (is_value and not is_called and function_around(access) is None)
 
 
 def _is_declared_pure(unit: Node) -> bool:

@@ -27,10 +27,16 @@ class Naming:
     def __init__(self, graph: ModuleGraph) -> None:
         self.graph = graph
         self._locals: dict[Node, dict[str, list[tuple[Node, Node]]]] = {}
+        self._meant: dict[Node, Node | None] = {}
         self._uses: dict[Node, list[Node]] = {}
 
     def local(self, token: Node) -> Node | None:
         """The declaration of a name, unless that is at the top of a module or nowhere."""
+        if token not in self._meant:
+            self._meant[token] = self._find_local(token)
+        return self._meant[token]
+
+    def _find_local(self, token: Node) -> Node | None:
         statement = statement_of(token)
         if statement not in self._locals:
             found = self._locals[statement] = defaultdict[str, list[tuple[Node, Node]]](list)

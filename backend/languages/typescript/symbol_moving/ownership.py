@@ -3,6 +3,7 @@
 The search goes back through variables, members, results and arguments, whatever the order in which they are assigned.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -31,10 +32,27 @@ from pando.backend.model.syntax import Node
 # The owner of every object that no module declares.
 GLOBALS: Origin = ("", "globalThis")
 _VARIABLES = ("VariableDeclaration", "BindingElement", "Parameter")
-_MOST_LEADS = 3000
+_MOST_LEADS = 600
+_MOST_LEADS_TO_CALLEE = 120
 
-# The calls that some code makes, each with the functions that it is known to run.
-Calls = Mapping[Node, frozenset[Node]]
+
+class Calls:
+    """The calls that some code makes, each with the functions that it is known to run."""
+
+    def __init__(self, functions: Mapping[Node, set[Node]]) -> None:
+        self.functions = functions
+        self._by_callee: defaultdict[Node | str, list[Node]] = defaultdict(list)
+        for call, known in functions.items():
+            name = "super" if callee_of(call).kind == "SuperKeyword" else method_of(call)[1]
+            self._by_callee[name].append(call)
+            for function in known:
+                self._by_callee[function].append(call)
+
+    def reaching(self, function: Node, name: str) -> list[Node]:
+        """Those known to run a function, and those that may because they call a method of its name."""
+        if function.kind == "Constructor":
+            return [each for each in self._by_callee["super"] if not function.contains(each)]
+        return self._by_callee[function] + (self._by_callee[name] if name != ANY_KEY else [])
 
 
 @dataclass
@@ -65,7 +83,7 @@ class Ownership:
     def _search(self, starts: Iterable[Lead], calls: Calls | None, *, ends_at_function: bool) -> Owners:
         owners = Owners()
         pending = [(node, path, calls is not None) for node, path in starts]
-        seen = set(pending)
+        seen, given = set(pending), len(pending)
         for node, path, is_at_hand in pending:
             found = self._static_sources(node, path)
             if node.kind == "Identifier" and not self._naming.local(node):
@@ -74,14 +92,14 @@ class Ownership:
             elif node.kind in (*FUNCTIONS, "MethodDeclaration") and path == (CALLED,) and ends_at_function:
                 owners.functions.add(node)
                 continue
-            elif node.kind in ("Parameter", "ThisKeyword", "SuperKeyword") and path[-1:] != (CALLED,):
+            elif node.kind in ("Parameter", "ThisKeyword", "SuperKeyword") and not ends_at_function:
                 found = [*found, *self._passed(owners, node, path, calls if is_at_hand else None)]
             if node.kind == "Identifier" and node.code == b"arguments":
                 owners.is_unknown = True
             following = [each for lead in found if (each := (*lead, is_at_hand)) not in seen]
             seen.update(following)
             pending += following
-            if len(seen) > _MOST_LEADS:
+            if len(seen) - given > (_MOST_LEADS_TO_CALLEE if ends_at_function else _MOST_LEADS):
                 owners.is_unknown = True
                 break
         return owners
@@ -137,12 +155,8 @@ class Ownership:
         sites = {each.owner: each.field == "expression" for each in uses if each.owner.kind in CALLS}
         if calls is not None:
             # With none at hand, an earlier call made the closure that now runs.
-            sites = {call: is_direct for call, is_direct in sites.items() if call in calls} or sites
-            for call, functions in calls.items():
-                is_super = function.kind == "Constructor" and callee_of(call).kind == "SuperKeyword"
-                is_namesake = method_of(call)[1] == key_declared(binder) != ANY_KEY
-                if function in functions or is_namesake or (is_super and not function.contains(call)):
-                    sites[call] = True
+            sites = {call: is_direct for call, is_direct in sites.items() if call in calls.functions} or sites
+            sites |= dict.fromkeys(calls.reaching(function, key_declared(binder)), True)
             owners.is_unknown |= not sites
         for call, is_direct in sites.items():
             yield from _given(call, node, path) if is_direct else self._given_to_callback(owners, call, node, path)
