@@ -33,12 +33,14 @@ parameter is optional, has a default or is a rest. A skipped optional argument b
                      {"newParameter": "loud: boolean", "invocationArgument": "false"}]}
 ```
 
-The receipt adds `signatureCount` and `invocationCount`. `warnings` list mentions that no type ties to the callable.
+The receipt adds `signatureCount` and `invocationCount`. `warnings` list mentions that no type ties to the callable,
+untyped code that is handed its object or module, and fields that go with a parameter.
 
 Refusals list their `places`:
 
 - `unsafe-invocation`: a use that cannot follow. The callable passed as a value, `call`, `apply`, `bind`, `arguments`,
-  a spread, a computed key, `any`, a member matched only by shape, or effects that would be reordered or dropped.
+  a spread, a computed key, `Object.values`, a dictionary, a decorator, `any`, a member matched only by shape, or
+  effects that would be reordered or dropped.
 - `not-callable`: the anchor has no parameter list of its own.
 - `new-diagnostics`, `binding-changed`: a removed parameter is still used, or a new one hides a name.
 - `external-symbol`, `incomplete-coverage`: a library fixes the signature, or a file that cannot be edited imports it.

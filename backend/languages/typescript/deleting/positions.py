@@ -6,6 +6,7 @@ from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.deleting.changes import Changes
 from pando.backend.languages.typescript.deleting.closure import IMPORT_BINDINGS, Closure, qualified
+from pando.backend.languages.typescript.parameters.construction import inherited_constructions, own_constructions
 from pando.backend.languages.typescript.syntax.declarations import declaration_at, is_member
 from pando.backend.languages.typescript.syntax.effects import is_assignment
 from pando.backend.languages.typescript.syntax.names import tokens_spelling
@@ -53,6 +54,9 @@ class _Position:
             for token in tokens_spelling(self._owner.source, ["arguments"]):
                 if self._owner.contains(token) and token.field != "name" and token.kind == "Identifier":
                     self._block(token, "`arguments` would change")
+            for modifier in self._owner.listed("modifiers"):
+                if modifier.kind == "Decorator":
+                    self._escapes(modifier, "may read its arguments by position")
         if self._is_shared and self._owner not in self._doomed:
             self._escapes(self._owner, "describes other functions")
         calls = list(self._constructions() if self._owner.kind == "Constructor" else self._applications())
@@ -113,6 +117,11 @@ class _Position:
         for use in map(qualified, Closure(session, [named]).uses):
             if use.role == "argument" and use.owner.kind != "Decorator":
                 self._escapes(use, "may be constructed by the code that it is passed to")
+        for use, is_plain in own_constructions(heir):
+            if not is_plain:
+                self._escapes(use.owner, "may construct the class")
+        for use in inherited_constructions(session, heir):
+            self._escapes(use.owner, "is inherited, and may construct the class")
         program = session.program
         entries = [entry for entry in program.manifest.managed if is_managed(entry)]
         for source in program.sources([e for e in entries if any(w in program.content(e) for w in (b"new", b"super"))]):

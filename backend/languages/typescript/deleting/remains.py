@@ -7,7 +7,7 @@ from pando.backend.languages.typescript.deleting.changes import Changes
 from pando.backend.languages.typescript.deleting.closure import Closure
 from pando.backend.languages.typescript.semantics.purity import Purity
 from pando.backend.languages.typescript.syntax.effects import CALLS, effects_in, is_assignment, is_step
-from pando.backend.languages.typescript.syntax.names import STRINGS
+from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
 from pando.backend.model.syntax import Node
 
 ACCESSES = ("PropertyAccessExpression", "ElementAccessExpression")
@@ -71,7 +71,19 @@ class Remains:
 
     def reads_nothing_else(self, element: Node) -> bool:
         """Whether an element of an object pattern runs no getter but a deleted one."""
-        return self._closure.takes_deleted(element) or self.purity.is_plain_element(element)
+        if self.purity.is_plain_element(element):
+            return True
+        return self._closure.takes_deleted(element) and not self._hides_a_getter(spelling(element.children[0]))
+
+    def _hides_a_getter(self, name: str) -> bool:
+        """Whether a getter that stays may stand behind a deleted property of this name."""
+        tokens = (each.token for each in self._closure.occurrences)
+        declared = [token.owner for token in tokens if token.field == "name" and spelling(token) == name]
+        deleted = self._closure.declarations
+        stays = any(node.kind == "GetAccessor" and node not in deleted for node in declared)
+        return stays and any(
+            node.kind in ("PropertySignature", "PropertyDeclaration") for node in deleted & {*declared}
+        )
 
     def forbid_effects(self, *nodes: Node | None) -> None:
         for node in filter(None, nodes):

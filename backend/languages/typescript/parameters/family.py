@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.parameters.construction import inherited_constructions, own_constructions
 from pando.backend.languages.typescript.parameters.signatures import (
     CLASSES,
     FUNCTIONS,
@@ -19,16 +20,11 @@ from pando.backend.languages.typescript.renaming.shapes import dependants_of, ma
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence
 from pando.backend.languages.typescript.syntax.declarations import SYMBOL_KINDS, declaration_at, has_modifier
 from pando.backend.languages.typescript.syntax.names import STRINGS
+from pando.backend.languages.typescript.syntax.uses import COMPARISONS, ONLY_LOOK
 from pando.backend.model.refusal import Caution, Place
 from pando.backend.model.syntax import Node
 
 _NOT_VALUES = ("InterfaceDeclaration", "TypeAliasDeclaration", "ModuleDeclaration")
-_ONLY_LOOK = (
-    *("TypeReference", "TypeQuery", "QualifiedName", "ImportType", "LiteralType", "TypePredicate"),
-    *("TypeOfExpression", "PrefixUnaryExpression", "DeleteExpression", "VoidExpression", "IfStatement"),
-    *("ExpressionStatement", "JsxClosingElement"),
-)
-_COMPARISONS = (b"===", b"!==", b"==", b"!=", b"instanceof", b"in")
 _INDIRECT = (b"call", b"apply", b"bind", b"length")
 _COMMONJS_EXPORT = re.compile(rb"(?:module\.)?exports(?:\.[\w$]+)?")
 _DEFAULT_IMPORTS = ("ImportClause", "ImportEqualsDeclaration", "NamespaceImport")
@@ -62,6 +58,7 @@ class _Search:
         self._followed: set[tuple[int | str, str]] = set()
         self._pending: list[tuple[Node, str]] = []
         self._is_class = False
+        self._heirs_with_constructors: list[Node] = []
 
     def start(self, declaration: Node) -> None:
         self._is_class = any(each.kind == "Constructor" for each in signatures_of(declaration))
@@ -70,6 +67,10 @@ class _Search:
             node, name = self._pending.pop()
             if (node.id, name) not in self._followed:
                 self._follow(Component(self._session, name, [node]))
+        for heir in self._heirs_with_constructors:
+            for use in inherited_constructions(self._session, heir):
+                if use.owner in self.family.calls:
+                    self._block(use.owner, "may also construct a subclass that has its own parameters")
 
     def _enter(self, node: Node) -> None:
         """A function or class that is an expression is reached through whatever holds it."""
@@ -134,12 +135,13 @@ class _Search:
                 self._block(part, "stands for the callable, and has no parameters written here")
 
     def _constructs_itself(self, class_: Node) -> None:
-        for call in class_.descendants("NewExpression"):
-            callee, method = call.child("expression"), enclosing_function(call)
-            if callee and callee.kind == "ThisKeyword" and (method is None or method.owner == class_):
-                self.family.calls[call] = None
-            elif callee and b"this.constructor" in callee.code:
-                self._block(call, "may construct this class or any subclass")
+        for use, is_plain in own_constructions(class_):
+            if is_plain:
+                self.family.calls[use.owner] = None
+            else:
+                self._block(use.owner, "may construct this class or any subclass")
+        for use in inherited_constructions(self._session, class_) if signatures_of(class_) else ():
+            self._block(use.owner, "is inherited, and may construct this class as well as its own")
         for modifier in class_.listed("modifiers"):
             if modifier.kind == "Decorator":
                 self._block(modifier, "receives the class, and may construct it")
@@ -185,7 +187,7 @@ class _Search:
             self._exported_or_passed(user, value)
         elif user.kind == "QualifiedName" and user.owner.kind == "ImportEqualsDeclaration" and slot == "right":
             self._carry(user.owner)
-        elif user.kind not in _ONLY_LOOK and slot != "condition":
+        elif user.kind not in ONLY_LOOK and slot != "condition":
             self._passed(value)
 
     def _passed(self, value: Node) -> None:
@@ -193,7 +195,7 @@ class _Search:
 
     def _operand(self, value: Node, whole: Node) -> None:
         operator = whole.children[1].code
-        if operator in _COMPARISONS or (operator == b"&&" and value.field == "left"):
+        if operator in COMPARISONS or (operator == b"&&" and value.field == "left"):
             return
         if operator in (b"=", b"??=", b"||=") and value.field == "left":
             if whole not in self._carriers:
@@ -224,6 +226,8 @@ class _Search:
         constructors = signatures_of(heir)
         if not constructors and heir not in self._visited:
             self._enter(heir)
+        elif constructors:
+            self._heirs_with_constructors.append(heir)
         for keyword in (each for constructor in constructors for each in constructor.descendants("SuperKeyword")):
             if keyword.owner.kind == "CallExpression" and enclosing_function(keyword) in constructors:
                 self.family.calls[keyword.owner] = None

@@ -16,9 +16,10 @@ from pando.backend.languages.nesting import nested
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.editing.lists import arrange
 from pando.backend.languages.typescript.parameters.additions import Addition, placeholder, read_addition
+from pando.backend.languages.typescript.parameters.callers import callers_through_holders, unseen_callers
 from pando.backend.languages.typescript.parameters.family import Family, family_of
 from pando.backend.languages.typescript.parameters.positions import Gap, Positions, Slot, parameter_of
-from pando.backend.languages.typescript.parameters.safety import Evaluation, signature_hazards, unseen_callers
+from pando.backend.languages.typescript.parameters.safety import Evaluation, lost_fields, signature_hazards
 from pando.backend.languages.typescript.parameters.signatures import is_this, may_be_omitted, positional, signatures_of
 from pando.backend.languages.typescript.parameters.tags import tag_splices
 from pando.backend.languages.typescript.renaming.coverage import (
@@ -100,7 +101,11 @@ class _Plan:
         rewrite = Rewrite(
             {source.document_id: nested(source, splices) for source, splices in self._splices.items() if splices},
             removed=frozenset(node.id for node in self._dropped),
-            cautions=(*(Caution("unsafe-invocation", place) for place in blockers), *cautions),
+            cautions=(
+                *(Caution("unsafe-invocation", place) for place in blockers),
+                *cautions,
+                *lost_fields(self._dropped),
+            ),
         )
         return ParameterChange(rewrite, signatures, calls)
 
@@ -111,7 +116,9 @@ class _Plan:
                 refuse_outside_ties(component)
                 refuse_untraced_importers(component)
                 refuse_untyped_uses(component)
-            self._blockers += unseen_callers(component)
+            evident, conceivable = callers_through_holders(component)
+            self._blockers += [*evident, *unseen_callers(component)]
+            cautions += conceivable
             if component.name != "default":
                 cautions += unmanaged_mentions(component, checked=checked)
                 cautions += untied_mentions(component, strings=False)

@@ -3,20 +3,16 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from pando.backend.languages.typescript.compiler.checker import ANY_TYPE
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.parameters.additions import Addition
 from pando.backend.languages.typescript.parameters.positions import Slot
 from pando.backend.languages.typescript.parameters.signatures import FUNCTIONS, enclosing_function, name_of, positional
-from pando.backend.languages.typescript.renaming.component import Component
-from pando.backend.languages.typescript.renaming.dynamic import keyed_uses
-from pando.backend.languages.typescript.renaming.hazards import is_looked_up
-from pando.backend.languages.typescript.renaming.shapes import dependants_of
 from pando.backend.languages.typescript.semantics.occurrences import is_assignment_target, resolve
 from pando.backend.languages.typescript.semantics.purity import Purity
+from pando.backend.languages.typescript.syntax.declarations import is_member
 from pando.backend.languages.typescript.syntax.effects import has_effects, is_assignment, is_step
 from pando.backend.languages.typescript.syntax.names import spelling, tokens_spelling
-from pando.backend.model.refusal import Place
+from pando.backend.model.refusal import Caution, Place
 from pando.backend.model.syntax import Node
 
 _NEVER_ASSIGNED = ("FunctionDeclaration", "ClassDeclaration", "EnumMember")
@@ -53,8 +49,15 @@ class Evaluation:
                 )
 
     def _acts(self, value: Node) -> bool:
-        evaluated = value.child("initializer") if value.kind == "Parameter" else value
-        return evaluated is not None and has_effects(evaluated, self._purity.is_harmless)
+        if value.kind != "Parameter":
+            return has_effects(value, self._purity.is_harmless)
+        default = value.child("initializer")
+        return self._pattern_acts(value) or (default is not None and self._acts(default))
+
+    def _pattern_acts(self, parameter: Node) -> bool:
+        """A pattern runs getters, iterators and its own default values."""
+        pattern = parameter.child("name")
+        return bool(pattern and pattern.size > 1 and parameter.owner.child("body") and self._acts(pattern))
 
     def _is_fixed(self, value: Node) -> bool:
         """Whether no effect can change what it gives."""
@@ -62,7 +65,7 @@ class Evaluation:
             return True
         if value.kind == "Parameter":
             default = value.child("initializer")
-            return default is None or self._is_fixed(default)
+            return not self._pattern_acts(value) and (default is None or self._is_fixed(default))
         if value.kind in _BUILT_OF and not is_step(value) and (part := value.child(_BUILT_OF[value.kind])):
             return all(map(self._is_fixed, part.values if part.is_list else [part]))
         if value.kind not in ("Identifier", "PropertyAccessExpression", "ShorthandPropertyAssignment"):
@@ -98,6 +101,10 @@ def signature_hazards(
         is_variable = token.field not in ("name", "propertyName") or token.owner.kind == "ShorthandPropertyAssignment"
         if token.code == b"arguments" and is_variable and enclosing_function(token) == signature:
             yield token.place("`arguments` reads the parameters by position")
+    for declaration in (signature, *([signature.owner] if signature.field == "initializer" else ())):
+        for modifier in declaration.listed("modifiers"):
+            if modifier.kind == "Decorator":
+                yield modifier.place(f"`{modifier.preview}` receives the callable, and may read arguments by position")
     names = {name_of(slot.parameter) for slot in slots if isinstance(slot, Addition)}
     for variable in signature.descendants("Parameter", "VariableDeclaration"):
         is_own = variable in slots or (
@@ -128,27 +135,10 @@ def _lost_parameters(
                 yield use.token.place(f"`{use.token.preview}` would be read before it is set")
 
 
-def unseen_callers(component: Component) -> Iterator[Place]:
-    """Calls that reach a member without a reference to it."""
-    for use in keyed_uses(component):
-        if use.field == "expression" and use.owner.kind == "CallExpression":
-            yield use.place(f"`{use.preview}` may call `{component.name}` by a computed key")
-    for member in component.members:
-        if is_looked_up(component, member, component.name):
-            yield member.place(f"`{component.name}` is called by the runtime itself")
-        if member.owner.kind == "ObjectLiteralExpression":
-            checker = component.session.checker_of(member.source.document_id)
-            [wanted] = checker.types_of("getContextualType", [member.owner])
-            requests = ({"type": each.id} for each in checker.constituents([wanted])[0])
-            is_passed = wanted and wanted.flags & ANY_TYPE and member.owner.owner.kind != "BinaryExpression"
-            if is_passed or any(checker.each("getIndexInfosOfType", requests)):
-                yield member.place(
-                    f"`{component.name}` is handed over as `any` or under any key, so its callers are not known"
-                )
-    untied = [each.token.owner for each in component.occurrences if component.members and not each.outer_keys]
-    callees = [each for each in untied if each.field == "expression" and each.owner.kind == "CallExpression"]
-    seeing = {entry.document_id for entry in dependants_of(component)} if callees else set()
-    for callee in callees:
-        is_member_call = callee.kind.endswith("AccessExpression") and spelling(callee.children[0]) != component.name
-        if is_member_call and (callee.source.document_id in seeing or callee.source.language == "js"):
-            yield callee.place(f"`{callee.preview}` may be a call of it, but the type that it reads from is not known")
+def lost_fields(dropped: Sequence[Node]) -> Iterator[Caution]:
+    for node in dropped:
+        if node.kind == "Parameter" and is_member(node):
+            message = (
+                f"`{node.preview}` also declared a field, which code that lists or serialises the object will miss"
+            )
+            yield Caution("removed-field", node.place(message))

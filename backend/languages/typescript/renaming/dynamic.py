@@ -7,7 +7,9 @@ from pando.backend.languages.typescript.compiler.checker import ANY_TYPE, Checke
 from pando.backend.languages.typescript.renaming.component import Component
 from pando.backend.languages.typescript.renaming.shapes import dependants_of, namespace_names
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence
+from pando.backend.languages.typescript.semantics.own_class import base_classes, self_references
 from pando.backend.languages.typescript.syntax.names import STRINGS
+from pando.backend.languages.typescript.syntax.uses import key_read_from, uses_of
 from pando.backend.model.refusal import Caution
 from pando.backend.model.syntax import Node, Source
 
@@ -135,7 +137,28 @@ def reflections(component: Component) -> list[Caution]:
             places.append(node.place(f"The decorator of `{component.name}` may depend on its name"))
         if node.kind == "ClassDeclaration" and (at := node.source.text.find(b"constructor.name")) >= 0:
             places.append(node.source.place(at, "`constructor.name` may now give the new name"))
+        places += [each.place(f"`{each.preview}` may now give the new name") for each in _own_names(component, node)]
         if b"eval(" in node.source.text:
             calls = (call for call in node.source.root.descendants("CallExpression") if call.code.startswith(b"eval("))
             places += [call.place(f"`{call.preview}` may use `{component.name}`") for call in calls]
     return [Caution("reflected-name", place) for place in places]
+
+
+def _own_names(component: Component, declaration: Node) -> Iterator[Node]:
+    """Where a class or function, or a class that it extends, reads its name without spelling it."""
+    value = declaration.child("initializer") or declaration
+    if value != declaration and value.child("name"):
+        return
+    references = []
+    if value.kind in ("ClassDeclaration", "ClassExpression"):
+        classes = (value, *base_classes(component.session, value))
+        references = [each for class_ in classes for each in self_references(class_)]
+    elif value.kind in ("FunctionDeclaration", "FunctionExpression"):
+        references = [each for each in value.descendants("MetaProperty") if each.code.startswith(b"new")]
+    for use in (use for each in references for use in uses_of(each)):
+        # `constructor.name` in a class's own file has its warning already.
+        is_told = (
+            use.source == value.source and value.kind == "ClassDeclaration" and b"constructor.name" in use.owner.code
+        )
+        if key_read_from(use) == "name" and not is_told:
+            yield use.owner

@@ -52,6 +52,19 @@ def exposure_of(component: Component, new_name: str) -> Exposure | None:
     return _Trail(component, offering).follow([component.name, new_name]) if offering else Exposure()
 
 
+def module_holders(component: Component) -> set[DocumentId] | None:
+    """The documents that do more with a module that offers it than pick members. None for a namespace or a global."""
+    offering = set()
+    for node in component.exports:
+        if any(each.kind == "ModuleBlock" for each in node.ancestors()) or not _is_module(component, node):
+            return None
+        if is_exported(component, node):
+            offering.add(node.source.document_id)
+    trail = _Trail(component, offering)
+    trail.follow([])
+    return trail.holders
+
+
 class _Trail:
     def __init__(self, component: Component, offering: set[DocumentId]) -> None:
         self._session = component.session
@@ -59,7 +72,7 @@ class _Trail:
         # Each module that leads to the name, with those of its exports that are such modules in turn. The default
         # export may be one, since the compiler makes it up for a module that has none.
         self._carriers = {document_id: {"default"} for document_id in offering}
-        self._holders: set[DocumentId] = set()
+        self.holders: set[DocumentId] = set()
         self._picked: defaultdict[str, set[DocumentId]] = defaultdict(set)
 
     def follow(self, names: list[str]) -> Exposure:
@@ -67,17 +80,17 @@ class _Trail:
         while grown:
             known = {document_id: set(nested) for document_id, nested in self._carriers.items()}
             entries = [program.manifest.entries[each] for each in self._graph.importers(grown)]
-            self._holders |= {entry.document_id for entry in entries if entry.language != "ts"}
+            self.holders |= {entry.document_id for entry in entries if entry.language != "ts"}
             sources = program.sources([entry for entry in entries if entry.language == "ts"])
-            self._holders |= {source.document_id for source in sources if self._holds_a_carrier(source)}
+            self.holders |= {source.document_id for source in sources if self._holds_a_carrier(source)}
             importers.update(sources)
             grown = {document_id for document_id, nested in self._carriers.items() if nested != known.get(document_id)}
         for document_id in self._carriers:
-            self._holders.update(self._unseen_holders(program.source(program.manifest.entries[document_id])))
+            self.holders.update(self._unseen_holders(program.source(program.manifest.entries[document_id])))
         likely = (source for source in importers if any(may_spell(source.text, name) for name in names))
         naming = {source.document_id for source in likely if tokens_spelling(source, names)}
-        witnesses = naming.union(self._carriers, self._graph.dependants(self._holders))
-        return Exposure(frozenset(witnesses), bool(self._holders))
+        witnesses = naming.union(self._carriers, self._graph.dependants(self.holders))
+        return Exposure(frozenset(witnesses), bool(self.holders))
 
     def _holds_a_carrier(self, source: Source) -> bool:
         """Whether the file has one as a value or a type. What it passes on by re-export is noted instead."""

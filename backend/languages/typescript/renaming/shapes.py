@@ -70,7 +70,7 @@ def _meetings(component: Component, names: list[str], seeing: set[DocumentId]) -
         read.update(unread)
         known = len(component.keys)
         chosen = []
-        for source in _likeliest_first(component, unread):
+        for source in likeliest_first(component, unread):
             values = passed_values(source)
             chosen += [source] if budget > 0 else []
             skipped += [] if budget > 0 else values[:1]
@@ -87,7 +87,7 @@ def _meetings(component: Component, names: list[str], seeing: set[DocumentId]) -
     return [meeting for walk in walks.values() for meeting in walk.meetings], next(iter(skipped), None)
 
 
-def _likeliest_first(component: Component, sources: list[Source]) -> list[Source]:
+def likeliest_first(component: Component, sources: list[Source]) -> list[Source]:
     """Those that use the component, those that name a declaration around such a use, those that spell its name."""
     tokens = [each.token for each in component.occurrences if component.touches(each)]
     using = {token.source.document_id for token in tokens}

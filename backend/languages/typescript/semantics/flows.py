@@ -18,6 +18,7 @@ from pando.backend.model.syntax import Node
 _CONTENTS = ("then", "next", "value", "__@iterator", "__@asyncIterator")
 _CALL, _CONSTRUCT = 0, 1
 _STRING = 0x20
+_NUMBER_OR_SYMBOL = 0x40 | 0x200
 _EXPANSION_DEPTH = 4
 _MOST_REPEATS = 4
 
@@ -38,6 +39,16 @@ class Meeting:
 
 
 @dataclass(frozen=True, slots=True)
+class DictionaryEntry:
+    """A member that is taken as the value of an index signature, or of a key that a mapped type made up."""
+
+    site: Node
+    member: Member
+    between: tuple[CompilerType, CompilerType]
+    taken_as: CompilerType | None
+
+
+@dataclass(frozen=True, slots=True)
 class _Pair:
     site: Node
     given: CompilerType
@@ -53,7 +64,7 @@ class _Index(msgspec.Struct, rename="camel"):
 class FlowWalk:
     """Compares types level by level, so that each level costs a few round trips. `unfinished` is where it gave up."""
 
-    def __init__(self, checker: Checker, names: Sequence[str]) -> None:
+    def __init__(self, checker: Checker, names: Sequence[str], *, with_entries: bool = False) -> None:
         self._checker = checker
         self._names = names
         self._seen: set[tuple[int, int, FlowKind]] = set()
@@ -61,6 +72,8 @@ class FlowWalk:
         self._varying: dict[tuple[str, ...], bool] = {}
         self._repeats: Counter[tuple[Node, int, int]] = Counter()
         self.meetings: list[Meeting] = []
+        self._with_entries = with_entries
+        self.entries: list[DictionaryEntry] = []
         self.unfinished: Node | None = None
 
     def follow(self, flows: Iterable[Flow]) -> None:
@@ -144,6 +157,17 @@ class FlowWalk:
                 survives = pair.kind == "spread" and given.name == wanted.name and (pair.site, given) in survivors
                 if given != wanted and not survives:
                     self.meetings.append(Meeting(pair.site, given, wanted))
+        for pair in pairs if self._with_entries else ():
+            for member in members(pair.given):
+                if named := symbol(pair.wanted.id, member.name):
+                    taken = [] if named.declarations else self._checker.types_of_symbols([named])
+                else:
+                    taken = [*self._dictionary_values(pair.wanted)]
+                self.entries += [DictionaryEntry(pair.site, member, (pair.given, pair.wanted), each) for each in taken]
+
+    def _dictionary_values(self, holder: CompilerType) -> list[CompilerType]:
+        indexes = self._ask("getIndexInfosOfType", [{"type": holder.id}], list[_Index] | None)(holder.id)
+        return [index.value_type for index in indexes or () if not index.key_type.flags & _NUMBER_OR_SYMBOL]
 
     def _arguments(self, pairs: list[_Pair]) -> Iterator[Flow]:
         givens = self._checker.type_arguments([pair.given for pair in pairs])

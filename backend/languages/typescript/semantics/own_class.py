@@ -1,0 +1,58 @@
+"""Where a class is reached without its name: static `this`, `new.target` and `this.constructor`."""
+
+from collections.abc import Iterator
+
+from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.syntax.declarations import has_modifier
+from pando.backend.languages.typescript.syntax.uses import is_only_looked_at, key_read_from, unwrapped, uses_of
+from pando.backend.model.syntax import Node
+
+_CLASSES = ("ClassDeclaration", "ClassExpression")
+_WITH_OWN_THIS = (
+    *("FunctionDeclaration", "FunctionExpression", "MethodDeclaration", "Constructor", "GetAccessor", "SetAccessor"),
+    *("PropertyDeclaration", "ClassStaticBlockDeclaration"),
+)
+
+
+def scope_of_this(node: Node) -> Node:
+    return next((above for above in node.ancestors() if above.kind in _WITH_OWN_THIS), node.source.root)
+
+
+def self_references(class_: Node) -> Iterator[Node]:
+    """Each may stand for a subclass too."""
+    for node in class_.descendants("ThisKeyword", "MetaProperty", "PropertyAccessExpression"):
+        if node.kind == "PropertyAccessExpression":
+            if _is_own_constructor(node) and scope_of_this(node).owner == class_:
+                yield node
+        elif (scope := scope_of_this(node)).owner == class_ and node.field != "name":
+            is_static = scope.kind == "ClassStaticBlockDeclaration" or has_modifier(scope, "StaticKeyword")
+            if is_static if node.kind == "ThisKeyword" else node.code.startswith(b"new"):
+                yield node
+
+
+def _is_own_constructor(access: Node) -> bool:
+    subject = unwrapped(access.children[0]).code if access.children[-1].code == b"constructor" else None
+    return subject in (b"this", b"Object.getPrototypeOf(this)")
+
+
+def may_construct(reference: Node) -> Iterator[Node]:
+    """The uses of a reference that construct the class, or hand it to code that may."""
+    for use in uses_of(reference):
+        key, user = key_read_from(use), use.owner
+        is_for_a_trace = user.kind == "CallExpression" and user.children[0].code.endswith(b".captureStackTrace")
+        is_taken_apart = user.kind == "VariableDeclaration" and user.children[0].size > 1
+        if key == "bind" or not (key is not None or is_only_looked_at(use) or is_for_a_trace or is_taken_apart):
+            yield use
+
+
+def base_classes(session: Session, class_: Node) -> list[Node]:
+    """Those of the project that a class extends, directly or not."""
+    found = [class_]
+    for heir in found:
+        clauses = (each for each in heir.listed("heritageClauses") if each.code.startswith(b"extends"))
+        bases = [base.children[0] for clause in clauses for base in clause.listed("types")]
+        checker = session.checker_of(heir.source.document_id)
+        types = (part for parts in checker.constituents(checker.types_at(bases)) for part in parts)
+        for meaning in filter(None, checker.meanings("getSymbolOfType", ({"objectId": each.id} for each in types))):
+            found += [each for each in meaning.declarations if each.kind in _CLASSES and each not in found]
+    return found[1:]
