@@ -66,7 +66,8 @@ class Dictionaries:
         for checker, some in flows.items():
             held = holders.have_it(checker, [flow.given for flow in some])
             direct = [flow for flow, has_it in zip(some, held, strict=True) if has_it]
-            yield from self._under_any_key(checker, some if holders.is_table else direct, direct)
+            is_inside = holders.component.members or any(_may_be_wrapped(flow.site) for flow in direct)
+            yield from self._under_any_key(checker, some if holders.is_table and is_inside else direct, direct)
             yield from self._untyped(checker, direct)
 
     def _under_any_key(self, checker: Checker, flows: list[Flow], direct: list[Flow]) -> Iterator[Reach]:
@@ -96,6 +97,12 @@ class Dictionaries:
             is_table = self._holders.is_table and flow.given and flow.given.object_flags & _ANONYMOUS
             if not calls and (is_table or reads or _is_indexed_by_callee(checker, wrapped(site))):
                 yield Reach(site, f"is handed to code that may call `{self._name}` by a computed key", is_evident=False)
+
+
+def _may_be_wrapped(value: Node) -> bool:
+    """Whether it may become a part of another value, as opposed to getting a name or being copied."""
+    user = wrapped(value).owner
+    return user.kind not in ("VariableDeclaration", "BinaryExpression", "SpreadAssignment")
 
 
 def _is_indexed_by_callee(checker: Checker, argument: Node) -> bool:

@@ -10,10 +10,13 @@ from pando.backend.languages.typescript.renaming.exposure import module_holders
 from pando.backend.languages.typescript.renaming.shapes import dependants_of, likeliest_first, namespace_names
 from pando.backend.languages.typescript.semantics.flow_sites import CASTS, passed_values
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
+from pando.backend.languages.typescript.syntax.names import tokens_spelling
 from pando.backend.languages.typescript.syntax.uses import unwrapped
 from pando.backend.model.syntax import Node, Source
 
 _IMPORTS = ("ImportSpecifier", "ImportClause", "ImportEqualsDeclaration")
+_EXPORTS = ("ExportSpecifier", "ExportAssignment")
+_TYPE_OF = re.compile(rb"typeof ([\w$]++)(?!\.)")
 _NAMED_TYPES = (*CLASSES, "InterfaceDeclaration")
 
 
@@ -58,7 +61,7 @@ class Holders:
         else:
             names = namespace_names(self.component.session, self._entries)
             found = [each for each in sources if self.among(_may_be_modules(each, names))]
-            words = {b"typeof " + name for name in names} if found else set()
+            words = set()
         seen: set[Source] = set()
         while found:
             seen.update(found)
@@ -69,8 +72,11 @@ class Holders:
                 stored = (each for each in held if self.is_table and each.role != "argument")
                 words.update(word for each in stored for word in _names_around(each))
             words |= _aliases(words, sources)
-            spelled = re.compile(rb"(?:%b)(?![\w$])" % b"|".join(map(re.escape, words)))
-            found = [each for each in sources if words and each not in seen and spelled.search(each.text)]
+            found = [each for each in sources if each not in seen and any(_spells(each, word) for word in words)]
+
+
+def _spells(source: Source, word: bytes) -> bool:
+    return not word or (word in source.text and bool(tokens_spelling(source, [word.decode()])))
 
 
 def _names_around(node: Node) -> Iterator[bytes]:
@@ -84,11 +90,19 @@ def _names_around(node: Node) -> Iterator[bytes]:
         ):
             yield b""
         elif name := above.child("name"):
-            yield from (each.code for each in name.descendants("Identifier"))
+            bound = (each.code for each in name.descendants("Identifier"))
+            yield from (word for word in bound if statement.code.startswith(b"export") or _is_shared(node.source, word))
+
+
+def _is_shared(source: Source, name: bytes) -> bool:
+    """Whether another file may see a name that is declared without `export`."""
+    is_module = any(each.code.startswith((b"import ", b"export ")) for each in source.root.listed("statements"))
+    exported = (token.code for each in source.root.descendants(*_EXPORTS) for token in each.descendants("Identifier"))
+    return not is_module or b"declare global" in source.text or name in exported
 
 
 def _aliases(words: set[bytes], sources: list[Source]) -> set[bytes]:
-    exports = (each for source in sources for each in source.root.descendants("ExportSpecifier", "ExportAssignment"))
+    exports = (each for source in sources for each in source.root.descendants(*_EXPORTS))
     pairs = ((each.child("propertyName") or each.child("expression"), each.child("name")) for each in exports)
     renamed = (new for old, new in pairs if old and old.code in words)
     return {new.code if new and new.code != b"default" else b"" for new in renamed}
@@ -99,8 +113,8 @@ def handed_on(source: Source) -> list[Node]:
 
 
 def _may_be_modules(source: Source, names: set[bytes]) -> list[Node]:
-    """A module first appears under a name that an import gives it, or as the result of loading it."""
-    if b"import(" in source.text or b"require(" in source.text:
+    """A module first appears under a name that an import gives it, as the result of loading it, or as a `typeof`."""
+    if b"import(" in source.text or b"require(" in source.text or not names.isdisjoint(_TYPE_OF.findall(source.text)):
         return handed_on(source)
     names = names | {name.code for each in source.root.descendants(*_IMPORTS) if (name := each.child("name"))}
     return [each for each in handed_on(source) if unwrapped(each).code.rpartition(b".")[2] in names]
