@@ -190,7 +190,8 @@ def test_confinement(project, checkout, tmp_path):
         offline = run(opened, reach_database)
         assert offline["exitCode"] and offline["warnings"][0]["code"] == "no-network"
         opened.ok("allow", right="network", setting="on", by=None)
-        assert output_of(opened, f"{reach_database}; echo x > /tmp/x; cat /tmp/x {opened.checkout}/a.ts")[:3] == "x\ne"
+        write_and_read = f"echo x > /tmp/job-scratch; cat /tmp/job-scratch {opened.checkout}/a.ts"
+        assert output_of(opened, f"{reach_database}; {write_and_read}")[:3] == "x\ne"
         for forbidden in (
             f"echo x > {opened.checkout}/a.ts",
             f"ln -s {opened.checkout} back && touch back/new",
