@@ -102,9 +102,7 @@ class Host:
 
     def _open(self) -> None:
         with contextlib.suppress(Refusal):
-            workspace = self.workspace()
-            # The first call will need them, and the client that started this host is still starting.
-            workspace.languages.used_in(workspace.view().manifest)
+            self.workspace()
 
     def _hear(self, event: Json) -> None:
         if event["kind"] == "progress":
