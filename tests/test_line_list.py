@@ -32,3 +32,14 @@ async def test_a_jump_ends_alike_before_and_after_the_resize_that_comes_with_it(
         await person.press("j")
         await resize(12)
         assert pane.scroll_offset.y == 37
+
+
+def test_a_file_stays_open_while_the_cursor_is_between_its_declarations(project):
+    opened = project({"a.ts": "export const one = 1;\n\nconsole.log(one);\nexport const two = 2;\n"})
+
+    def names(**spot):
+        reveal = {"documentId": str(opened.entry("a.ts").document_id), **spot}
+        rows = opened.ok("pane-nodes", by=None, snapshotId="1", opened=[], reveal=reveal)["rows"]
+        return [row["name"] for row in rows if row["depth"]]
+
+    assert names(line=3) == names(line=1, column=13) == ["one", "two"] and names() == []

@@ -30,6 +30,9 @@ def node_rows(
     if spot and before and not syntax and (spot.node_id or spot.document_id) not in way and _is_gone(view, spot):
         way = _way_to(before, spot, syntax) or way
     revealed = way[:-1] if way or opened is not None else _only_folders(view.manifest)
+    # Between two declarations a file stays open, or its rows would come and go as the cursor passes.
+    if spot and spot.line and way[-1:] == [spot.document_id]:
+        revealed = way
     all_open = {*(opened or ()), *revealed}
     digest = str(hash((view.snapshot_id, before.snapshot_id if before else 0, frozenset(all_open), syntax)))
     result = {"digest": digest, "revealed": [str(each) for each in revealed], "targetId": str(way[-1]) if way else None}
