@@ -102,7 +102,10 @@ class Host:
 
     def _open(self) -> None:
         with contextlib.suppress(Refusal):
-            self.workspace()
+            workspace = self.workspace()
+            # `pando serve` is still starting, and its first call will need them. One who is here already would wait.
+            if not self.attachments:
+                workspace.languages.used_in(workspace.view().manifest)
 
     def _hear(self, event: Json) -> None:
         if event["kind"] == "progress":
