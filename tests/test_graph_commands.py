@@ -29,7 +29,7 @@ def test_every_form_in_a_job(project):
         "type operate ls | grep -c -e ^function -e '^ls is /'": "2",
         "(set -u; type); type -t ls; type type; type -t operate || echo no": "file\ntype is a shell builtin\nno",
         "type curl 2>&1 | grep -c 'type: curl: not found'; type operate > /dev/null 2>&1; echo $?": "1\n1",
-        "type absent 2>&1 | head -1; echo ${PIPESTATUS[0]}": "bash: type: absent: not found\n1",
+        "type absent 2>&1 | sed -n 1p; echo ${PIPESTATUS[0]}": "bash: type: absent: not found\n1",
         "type Clock --json | grep -m 1 path": '      "path": "node_modules/clock/index.d.ts",',
         "{ uid; uid -n 3; } | sort -u | wc -l | tr -d ' '": "4",
         "(cd src; uid file use.ts); uid symbol operate": f"{use}\n{operate}",
