@@ -9,10 +9,13 @@ from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import ClassValue, External, Target, variables_among
 from pando.backend.languages.python.syntax.mentions import mention_at
 from pando.backend.languages.python.syntax.reading import (
+    FUNCTIONS,
     assigned_value,
     callee_name,
     decorator_names,
+    decorators,
     function_of,
+    keyword,
     last_name,
     positional,
     spelling,
@@ -43,6 +46,8 @@ _CHANGERS = (
 _SCALARS = ("integer", "float", "string", "concatenated_string", "true", "false", "none", "comparison_operator")
 _MAKE_SCALARS = ("len", "str", "int", "float", "bool", "repr")
 _DISPLAYS = ("list", "tuple", "set", "dictionary", "string", "list_comprehension", "set_comprehension")
+_SORTERS = ("sorted", "min", "max", "sort")
+_RESUMERS = ("for_in_clause", "for_statement", "list_splat", "with_statement", "await")
 _ACCESSORS = ("setter", "getter", "deleter")
 
 
@@ -64,6 +69,15 @@ def is_scalar(expression: Node) -> bool:
         operands = [each for each in node.children if each.field != "operator"]
         return (all if node.children[1].code == b"*" else any)(map(is_scalar, operands))
     return node.kind in _SCALARS or callee_name(node) in _MAKE_SCALARS
+
+
+def is_changer(node: Node) -> bool:
+    """Whether it names a method that changes a built-in collection."""
+    return node.kind == "attribute" and node.children[-1].text in _CHANGERS
+
+
+def _inner_functions(function: Node) -> list[Node]:
+    return [each for each in running(body_of(function)) if each.kind in FUNCTIONS]
 
 
 class Effects:
@@ -93,12 +107,40 @@ class Effects:
         kinds = ("call", "assignment", "augmented_assignment", "delete_statement")
         return node.kind in kinds and self._own(node) is Effect.CERTAIN
 
+    def is_blind(self, node: Node) -> bool:
+        """Whether this node, its parts aside, may run project code that cannot be told from its names."""
+        if node.kind == "call":
+            callee = node.children[0]
+            if is_changer(callee) or callee_name(node) == "print" or self.callees(callee):
+                return False
+            return node.owner.kind != "decorator" and self._own(node) > Effect.NONE
+        return node.kind in _RESUMERS and self._own(node) > Effect.NONE
+
     def ends(self, expression: Node) -> list[Target]:
         analysis, token = self._analysis, last_name(expression)
         plain = analysis.names.ends(analysis.values.targets(mention_at(token))) if token else []
         return plain or (analysis.meanings.ends(expression) if self._typed else [])
 
     def callees(self, callee: Node) -> list[Node]:
+        """The project's functions that a call runs, with those that their decorators may have put in their place."""
+        functions = self._declared(callee)
+        wrapping = [each for function in functions for one in decorators(function) for each in self.decorating(one)]
+        return functions + [each for one in wrapping for each in _inner_functions(one)]
+
+    def callbacks(self, call: Node) -> list[Node]:
+        """The project's functions that `sorted`, `reduce` or the like is given to run at once."""
+        name = callee_name(call)
+        given = positional(call)[:1] if name == "reduce" else [keyword(call, "key")] if name in _SORTERS else []
+        values = [unwrapped(each) for each in given if each]
+        return [each for one in values for each in ([one] if one.kind == "lambda" else self.callees(one))]
+
+    def decorating(self, expression: Node) -> list[Node]:
+        """The functions that take what is decorated. For a factory, they are those that it makes."""
+        if expression.kind != "call":
+            return self._declared(expression)
+        return [each for one in self._declared(expression.children[0]) for each in _inner_functions(one)]
+
+    def _declared(self, callee: Node) -> list[Node]:
         values, variables = self._analysis.values, variables_among(self.ends(callee))
         for value in values.of(callee):
             if isinstance(value, ClassValue):
@@ -117,7 +159,7 @@ class Effects:
     def _own(self, node: Node) -> Effect:
         match node.kind:
             case "call":
-                return self._call(node.children[0], node)
+                return max([self._call(node.children[0], node), *map(self.of_function, self.callbacks(node))])
             case "decorator":
                 return self._decorator(node.children[-1])
             case "class_definition":
@@ -159,9 +201,7 @@ class Effects:
         if (name := last_name(expression)) and name.text in _ACCESSORS:
             return Effect.NONE
         callee = expression.children[0] if expression.kind == "call" else expression
-        # What a factory returns is what decorates.
-        inner = [e for one in self.callees(callee) if callee != expression for e in one.descendants(one.kind)[1:]]
-        found = max([self._call(callee, None), *map(self.of_function, inner)])
+        found = max([self._call(callee, None), *map(self.of_function, self.decorating(expression))])
         is_registered = callee.kind == "attribute" and variables_among(self.ends(callee.children[0]))
         return Effect.CERTAIN if found and is_registered else found
 
