@@ -8,6 +8,7 @@ from pando.backend.languages.typescript.parameters.holders import Holders
 from pando.backend.languages.typescript.parameters.keyed_reads import keyed_reads
 from pando.backend.languages.typescript.renaming.component import Component
 from pando.backend.languages.typescript.renaming.hazards import is_looked_up
+from pando.backend.languages.typescript.renaming.proxies import proxied
 from pando.backend.languages.typescript.renaming.shapes import dependants_of
 from pando.backend.languages.typescript.syntax.names import spelling
 from pando.backend.model.refusal import Caution, Place
@@ -17,7 +18,7 @@ def callers_through_holders(component: Component) -> tuple[list[Place], list[Cau
     """The places that evidently reach it through its object or module, and warnings of those that may."""
     holders = Holders(component)
     dictionaries = Dictionaries(holders)
-    blockers, cautions = [], []
+    blockers, cautions = [], proxied(component)
     for reach in dict.fromkeys((*keyed_reads(holders), *dictionaries.reaches())):
         place = reach.site.place(f"`{reach.site.preview}` {reach.reason}")
         if reach.is_evident:

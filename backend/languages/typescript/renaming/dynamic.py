@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from pando.backend.languages.typescript.compiler.checker import ANY_TYPE, Checker
 from pando.backend.languages.typescript.renaming.component import Component
+from pando.backend.languages.typescript.renaming.proxies import proxied
 from pando.backend.languages.typescript.renaming.shapes import dependants_of, namespace_names
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence
 from pando.backend.languages.typescript.semantics.own_class import base_classes, self_references
@@ -48,7 +49,7 @@ def computed_uses(component: Component) -> list[Caution]:
     places = [use.place(f"`{use.preview}` {message}") for use in keyed_uses(component)]
     message = f"`{component.name}` is a key of a dictionary, which may be looked up by a computed key"
     places += [entry.place(message) for entry in _dictionary_entries(component)]
-    return [Caution("computed-key", place) for place in places]
+    return [*(Caution("computed-key", place) for place in places), *proxied(component)]
 
 
 def _dictionary_entries(component: Component) -> Iterator[Node]:
