@@ -84,6 +84,9 @@ def test_order_filters_context_and_paging(checkout, project):
     assert grep(opened, r"b\nc", multiline=True) == ["d/new.rb:4:b", "d/new.rb:5:c"]
     assert grep(opened, r"b\sc") == ["No matches."]
     assert grep(opened, "(x", literal_text=True) == ["d/new.rb:7:hit (x"]
+    assert grep(opened, "hit", include="[m[]id.g[!]x]") == ["mid.go:1:hit"]
+    for include in ("*.{go,rs", "[m.go", "![a/b]"):
+        assert "never closed" in opened.refused("grep", {"pattern": "hit", "include": include})["message"]
     for fields in ({"pattern": "(x"}, {"pattern": r"b\nc"}, {"type": "cobol"}, {"output_mode": "count", "after": 1}):
         assert opened.refused("grep", {"pattern": "hit"} | fields)["code"] == "invalid-request"
 

@@ -7,11 +7,20 @@ from pando.backend.model.limits import MAX_GLOB_ALTERNATIVES
 from pando.backend.model.refusal import Refusal
 
 _CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_CLASS = re.compile(r"\[!?\]?[^\]/]{0,255}\]")
 _SPECIAL = re.compile(r"[*?\[{]")
 
 
 def is_glob(pattern: str) -> bool:
     return _SPECIAL.search(pattern) is not None
+
+
+def require_closed(pattern: str, field_name: str) -> None:
+    """Refuse a bracket or brace that is left open, which would otherwise match nothing, and silently."""
+    rest = _CLASS.sub("", pattern)
+    if "[" in rest or rest.count("{") > rest.count("}"):
+        message = f"{field_name} has a `[` or a `{{` that is never closed."
+        raise Refusal("invalid-request", message, "Close it, or write [[] or [{] to match the character itself.")
 
 
 class Glob:

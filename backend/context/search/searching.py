@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal
 
-from pando.backend.browse.globs import Glob
+from pando.backend.browse.globs import Glob, require_closed
 from pando.backend.context.search.candidates import Candidates
 from pando.backend.context.search.file_types import endings_of
 from pando.backend.context.search.patterns import Hit, Pattern
@@ -78,6 +78,7 @@ def _chosen(view: View, search: Search) -> list[Entry]:
         entries = [entry for entry in entries if entry.path.endswith(endings)]
     if search.include:
         wanted = search.include.removeprefix("!")
+        require_closed(wanted, "include")
         glob = Glob(wanted.removeprefix("./").lstrip("/") if "/" in wanted else f"**/{wanted}", "include")
         skipped = len(start.path) + 1 if start else 0
         entries = [
