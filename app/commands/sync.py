@@ -55,7 +55,8 @@ def _sync(client: HostClient, request: Json, *, asking: bool) -> Json:
 def _report(result: Json) -> None:
     if result["synced"]:
         dependencies = ", with new dependencies" * result["dependenciesChanged"]
-        say(f"Synced {counted(result['changedFileCount'], 'path')}{dependencies}. The head is {result['snapshotId']}.")
+        paths = f" {counted(result['changedFileCount'], 'path')}" * bool(result["changedFileCount"])
+        say(f"Synced{paths}{dependencies}. The head is {result['snapshotId']}.")
     else:
         say("The checkout has nothing new.")
     _list(result, "warnings", "warningCount", "warning")
