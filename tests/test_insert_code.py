@@ -274,6 +274,23 @@ def test_adopted_code_keeps_its_meaning(bench, text, wrapper):
     adoption(bench, text, "before", wrapper[0], {wrapper[1]: [0]}, BINDING, checked=True)
 
 
+CHAINS = [
+    ("«a?.b».c", "(_)", (0, 1), BINDING),
+    ("«a?.b.c»()", "(_)", (0, 1), BINDING),
+    ("«a?.b».c", "_ as any", (0, 0), BINDING),
+    ("«a?.b»?.c", "(_)", (0, 1), "(a?.b)?.c"),
+    ("«a?.b.c»", "(_)", (0, 1), "(a?.b.c)"),
+    ("«a?.b».c", "_!", (0, 0), "a?.b!.c"),
+    ("«a?.b».c", "Object(_)", (0, 2, 0), "Object(a?.b).c"),
+]
+
+
+@pytest.mark.parametrize(("chain", "code", "path", "expected"), CHAINS)
+def test_parentheses_may_not_cut_an_optional_chain_short(bench, chain, code, path, expected):
+    text = "export const f = (a: any) => {};".format
+    adoption(bench, text(chain), "replace", code, {path: [0]}, BINDING if expected == BINDING else text(expected), True)
+
+
 def test_what_keeps_its_meaning_may_be_adopted(bench):
     expected = "class A {\n  m() {\n    (async () => {\n      this;\n    });\n  }\n}"
     adoption(bench, "class A {\n  m() {\n    «this;»\n  }\n}", "before", ARROW[0], {ARROW[1]: [0]}, expected, True)

@@ -139,6 +139,8 @@ def refuse_retethered(before: View, candidate: Candidate, roots: Sequence[Node])
 def _means_the_same(before: View, then: Tether, after: View, now: Tether) -> bool:
     if then.holder is None or now.holder is None:
         return then.holder is now.holder
+    if then.is_free and then.holder.id != now.holder.id:
+        return True
     # New code that takes the place of the old holder is its successor.
     succeeds = after.find_node(then.holder.id) is None and before.find_node(now.holder.id) is None
     return then.sense == now.sense and (then.holder.id == now.holder.id or succeeds)

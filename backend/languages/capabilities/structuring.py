@@ -67,12 +67,13 @@ class Placement:
 class Tether:
     """A keyword such as `this` or `return`, and the construct that gives it its meaning: None for the top level.
 
-    Two tethers can only mean the same if their `sense` is equal.
+    Two tethers can only mean the same if their `sense` is equal. One that `is_free` may change its holder.
     """
 
     token: Node
     holder: Node | None
     sense: str = ""
+    is_free: bool = False
 
 
 class Structuring(Capability, ABC):

@@ -1,10 +1,11 @@
-"""The keywords whose meaning comes from where they stand."""
+"""The keywords and operators whose meaning comes from where they stand."""
 
 from collections.abc import Iterator
 
 from pando.backend.languages.capabilities.structuring import Tether
 from pando.backend.languages.typescript.structuring.slots import FUNCTIONS
 from pando.backend.languages.typescript.syntax.declarations import has_modifier
+from pando.backend.languages.typescript.syntax.uses import wrapped
 from pando.backend.model.syntax import Node
 
 _LOOPS = ("ForStatement", "ForInStatement", "ForOfStatement", "WhileStatement", "DoStatement")
@@ -13,8 +14,9 @@ _MEMBERS = ("MethodDeclaration", "Constructor", "GetAccessor", "SetAccessor", *_
 _TYPE_HOLDERS = ("ClassDeclaration", "ClassExpression", "InterfaceDeclaration")
 _KINDS = (
     *("ThisKeyword", "SuperKeyword", "ThisType", "AwaitKeyword", "YieldKeyword", "ReturnKeyword"),
-    *("BreakKeyword", "ContinueKeyword", "MetaProperty"),
+    *("BreakKeyword", "ContinueKeyword", "MetaProperty", "QuestionDotToken"),
 )
+_LINKS = ("PropertyAccessExpression", "ElementAccessExpression", "CallExpression")
 
 
 def tethers(root: Node) -> list[Tether]:
@@ -30,6 +32,8 @@ def _tether(token: Node) -> Tether:
     kind = token.kind
     if kind in ("BreakKeyword", "ContinueKeyword"):
         return _jump(token)
+    if kind == "QuestionDotToken":
+        return _chain(token)
     if kind == "ThisType":
         return Tether(token, next((each for each in token.ancestors() if each.kind in _TYPE_HOLDERS), None))
     if kind == "MetaProperty" and token.code.startswith(b"import"):
@@ -42,6 +46,19 @@ def _tether(token: Node) -> Tether:
         is_static = scope.kind == "ClassStaticBlockDeclaration" or has_modifier(scope, "StaticKeyword")
         return Tether(token, scope.owner, "static" if is_static else "instance")
     return Tether(token, scope)
+
+
+def _chain(token: Node) -> Tether:
+    """`?.` skips the links after it, up to the first parenthesis: `(a?.b).c` throws where `a?.b.c` does not."""
+    link, is_cut = token.owner, False
+    while (outer := wrapped(link)).field == "expression" and outer.owner.kind in _LINKS:
+        if any(each.kind == "QuestionDotToken" for each in outer.owner.children):
+            break
+        while link != outer:
+            link = link.owner
+            is_cut |= link.kind == "ParenthesizedExpression"
+        link = outer.owner
+    return Tether(token, link, "cut short by parentheses" if is_cut else "", is_free=True)
 
 
 def _scopes(node: Node) -> Iterator[Node]:
