@@ -40,9 +40,9 @@ from pando.backend.languages.typescript.symbol_moving.shapes import (
     is_written,
     method_of,
     root_of,
-    unwrapped,
     whole_access,
 )
+from pando.backend.languages.typescript.syntax.uses import unwrapped
 from pando.backend.model.syntax import Node
 
 _QUIET_STATEMENTS = (*DECLARATIONS, *IMPORTS, "VariableDeclaration", "ExportDeclaration", "ExportAssignment")

@@ -8,8 +8,8 @@ from pando.backend.languages.typescript.symbol_moving.shapes import (
     callee_of,
     key_read,
     method_of,
-    unwrapped,
 )
+from pando.backend.languages.typescript.syntax.uses import unwrapped
 from pando.backend.model.syntax import Node
 
 CALLS_LATER = re.compile(

@@ -14,8 +14,9 @@ from pando.backend.languages.typescript.modules.top_level import (
     member_read,
     statement_of,
 )
-from pando.backend.languages.typescript.symbol_moving.shapes import FUNCTIONS, function_around, root_of, unwrapped
+from pando.backend.languages.typescript.symbol_moving.shapes import FUNCTIONS, function_around, root_of
 from pando.backend.languages.typescript.syntax.names import spelling
+from pando.backend.languages.typescript.syntax.uses import unwrapped
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.syntax import Node
 

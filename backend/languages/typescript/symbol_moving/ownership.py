@@ -23,10 +23,10 @@ from pando.backend.languages.typescript.symbol_moving.shapes import (
     method_of,
     this_binder,
     whole_access,
-    wrapped,
 )
 from pando.backend.languages.typescript.symbol_moving.stores import stored_through
 from pando.backend.languages.typescript.symbol_moving.values import declared_values, sources_of
+from pando.backend.languages.typescript.syntax.uses import wrapped
 from pando.backend.model.syntax import Node
 
 # The owner of every object that no module declares.

@@ -4,17 +4,10 @@ from collections.abc import Iterator
 
 from pando.backend.languages.typescript.symbol_moving.library import CALLS_LATER
 from pando.backend.languages.typescript.symbol_moving.naming import Naming
-from pando.backend.languages.typescript.symbol_moving.shapes import (
-    ACCESSES,
-    CALLS,
-    FUNCTIONS,
-    MEMBERS,
-    WRAPPERS,
-    function_around,
-    unwrapped,
-)
+from pando.backend.languages.typescript.symbol_moving.shapes import ACCESSES, CALLS, FUNCTIONS, MEMBERS, function_around
 from pando.backend.languages.typescript.syntax.declarations import has_modifier
 from pando.backend.languages.typescript.syntax.effects import is_assignment
+from pando.backend.languages.typescript.syntax.uses import WRAPPERS, unwrapped
 from pando.backend.model.syntax import Node
 
 _ONLY_LOOKS = ("IfStatement", "TypeOfExpression", "PrefixUnaryExpression", "ReturnStatement")

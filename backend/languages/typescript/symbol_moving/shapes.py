@@ -4,30 +4,15 @@ from pando.backend.languages.typescript.modules.top_level import member_read
 from pando.backend.languages.typescript.semantics.occurrences import is_assignment_target
 from pando.backend.languages.typescript.syntax.effects import is_assignment, is_step
 from pando.backend.languages.typescript.syntax.names import spelling
+from pando.backend.languages.typescript.syntax.uses import WRAPPERS, unwrapped, wrapped
 from pando.backend.model.syntax import Node
 
 FUNCTIONS = ("FunctionDeclaration", "FunctionExpression", "ArrowFunction")
 MEMBERS = ("MethodDeclaration", "GetAccessor", "SetAccessor", "Constructor", "PropertyDeclaration")
 CLASSES = ("ClassDeclaration", "ClassExpression")
-WRAPPERS = (
-    *("ParenthesizedExpression", "AsExpression", "NonNullExpression", "SatisfiesExpression"),
-    *("TypeAssertionExpression", "ExpressionWithTypeArguments"),
-)
 ACCESSES = ("PropertyAccessExpression", "ElementAccessExpression")
 CALLS = ("CallExpression", "NewExpression", "TaggedTemplateExpression", "Decorator")
 ANY_KEY = "*"
-
-
-def unwrapped(node: Node) -> Node:
-    while node.kind in WRAPPERS and (inner := node.child("expression")):
-        node = inner
-    return node
-
-
-def wrapped(node: Node) -> Node:
-    while node.owner.kind in WRAPPERS:
-        node = node.owner
-    return node
 
 
 def whole_access(node: Node) -> tuple[Node, tuple[str, ...]]:

@@ -12,7 +12,6 @@ from pando.backend.languages.typescript.symbol_moving.shapes import (
     CALLS,
     CLASSES,
     FUNCTIONS,
-    WRAPPERS,
     arguments_of,
     callee_of,
     key_declared,
@@ -21,9 +20,9 @@ from pando.backend.languages.typescript.symbol_moving.shapes import (
     results_of,
     root_of,
     this_binder,
-    unwrapped,
 )
 from pando.backend.languages.typescript.symbol_moving.stores import stored_through
+from pando.backend.languages.typescript.syntax.uses import WRAPPERS, unwrapped
 from pando.backend.model.syntax import Node
 
 _CHOICES = (b"||", b"&&", b"??", b"||=", b"&&=", b"??=")

@@ -12,22 +12,22 @@ ONLY_LOOK = (
     *("ExpressionStatement", "JsxClosingElement"),
 )
 COMPARISONS = (b"===", b"!==", b"==", b"!=", b"instanceof", b"in")
-_WRAPPERS = (
+WRAPPERS = (
     *("ParenthesizedExpression", "NonNullExpression", "AsExpression", "SatisfiesExpression"),
-    "TypeAssertionExpression",
+    *("TypeAssertionExpression", "ExpressionWithTypeArguments"),
 )
 
 
 def unwrapped(value: Node) -> Node:
     """Without its parentheses and casts."""
-    while value.kind in _WRAPPERS and (inner := value.child("expression")):
+    while value.kind in WRAPPERS and (inner := value.child("expression")):
         value = inner
     return value
 
 
 def wrapped(value: Node) -> Node:
     """With the parentheses and casts around it."""
-    while value.owner.kind in _WRAPPERS:
+    while value.owner.kind in WRAPPERS:
         value = value.owner
     return value
 
