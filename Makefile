@@ -9,8 +9,9 @@ BIN := .venv/bin
 run: .venv/installed
 	@if [ -n "$$PROJECT" ]; then $(BIN)/pando open "$$PROJECT"; else $(BIN)/pando demo; fi
 
+# Three workers fill two cores: many tests wait for a process of their own.
 test: lint bytecode
-	$(BIN)/pytest -q -n 2 --dist worksteal
+	$(BIN)/pytest -q -n 3 --dist worksteal
 
 lint: .venv/installed build/src/pando
 	$(BIN)/ruff check .
