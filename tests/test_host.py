@@ -27,8 +27,9 @@ def first_symbol(client):
 
 
 def is_running(pid):
+    """Linux calls a process a zombie once its first thread ends, while the others (`l`) still hold its locks."""
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
-    return bool(state) and not state.startswith("Z")
+    return bool(state) and (not state.startswith("Z") or "l" in state)
 
 
 def test_simultaneous_first_clients_share_one_host_and_lose_no_edit(checkout):
