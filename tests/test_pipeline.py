@@ -28,7 +28,8 @@ def test_a_dry_run_is_checked_and_commits_nothing(project):
 
 
 def test_a_long_preview_is_cut(project):
-    preview = project({"a.ts": "export let total = 0;\n" + "total++;\n" * 5000}).rename("total", "sum", dryRun=True)
+    lines = f"total++; // {'long ' * 40}\n" * 200
+    preview = project({"a.ts": "export let total = 0;\n" + lines}).rename("total", "sum", dryRun=True)
     assert preview["diffTruncated"] and len(preview["diff"]) <= 16_384
 
 

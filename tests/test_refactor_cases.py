@@ -1,5 +1,6 @@
 """The cases of tests/cases/, judged by the compiler's command line and by running the program."""
 
+import os
 import subprocess
 
 import pytest
@@ -9,6 +10,8 @@ from pando.backend.program.export import export
 from support.cases import as_saved, carry_out, cases_in
 
 CASES = [case for case in cases_in("*") if not case["file"].startswith("python_")]
+# Hundreds of short runs: the compiler need collect no garbage, and Node need read no certificates.
+BRIEF_RUN = {"capture_output": True, "text": True, "env": {**os.environ, "GOGC": "off", "NODE_EXTRA_CA_CERTS": ""}}
 
 
 def behaviour(view, folder, case):
@@ -16,10 +19,10 @@ def behaviour(view, folder, case):
     export(view, folder)
     own_config = "tsconfig.json" in case["files"]
     how = ["--build"] if own_config and "references" in case["files"]["tsconfig.json"] else ["--outDir", "out"]
-    built = subprocess.run([compiler_executable(), *how], cwd=folder, capture_output=True, text=True).stdout
+    built = subprocess.run([compiler_executable(), *how], cwd=folder, **BRIEF_RUN).stdout
     errors = sorted(word for word in built.split() if word.startswith("TS") and word.endswith(":"))
     main = None if own_config else next(folder.glob("out/main.*js"), None)
-    ran = main and subprocess.run(["node", main], capture_output=True, text=True, timeout=60)
+    ran = main and subprocess.run(["node", main], timeout=60, **BRIEF_RUN)
     return errors, ran and (ran.returncode, ran.stdout)
 
 
