@@ -3,14 +3,17 @@ PYTHON ?= python3
 PROJECT ?=
 export PROJECT
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: run test lint format bench soak screenshots bytecode
+.PHONY: run test pytest lint format bench soak screenshots bytecode
 
 run: .venv/installed
 	@if [ -n "$$PROJECT" ]; then $(BIN)/pando open "$$PROJECT"; else $(BIN)/pando demo; fi
 
+test: lint pytest
+
 # Three workers fill two cores: many tests wait for a process of their own.
-test: lint bytecode
+pytest: bytecode
 	$(BIN)/pytest -q -n 3 --dist worksteal
 
 lint: .venv/installed build/src/pando
@@ -38,7 +41,7 @@ screenshots: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
 # mypy cannot follow the package-dir mapping, so it reads the four folders through links.
