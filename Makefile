@@ -5,7 +5,7 @@ export PROJECT
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: run test pytest lint format bench soak screenshots bytecode
+.PHONY: run test pytest sweep lint format bench soak screenshots bytecode
 
 run: .venv/installed
 	@if [ -n "$$PROJECT" ]; then $(BIN)/pando open "$$PROJECT"; else $(BIN)/pando demo; fi
@@ -14,7 +14,10 @@ test: lint pytest
 
 # Three workers fill two cores: many tests wait for a process of their own.
 pytest: bytecode
-	$(BIN)/pytest -q -n 3 --dist worksteal
+	$(BIN)/pytest -q -n 3 --dist worksteal -m "not sweep"
+
+sweep: bytecode
+	$(BIN)/pytest -q -n 2 -m sweep
 
 lint: .venv/installed build/src/pando
 	$(BIN)/ruff check .

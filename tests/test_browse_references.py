@@ -79,7 +79,7 @@ def untied(view, symbol, names):
     return set(rest)
 
 
-@pytest.mark.parametrize("name", ["rxjs", "zod"])
+@pytest.mark.parametrize("name", ["rxjs", pytest.param("zod", marks=pytest.mark.sweep)])
 def test_references_agree_with_the_compiler(project, tmp_path, name):
     """The compiler answers for a whole family, such as a member with those that override it or fill it in.
 

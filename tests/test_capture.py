@@ -78,7 +78,7 @@ def test_everything_round_trips_exactly(checkout, project, tmp_path):
     assert opened.rename("odd", "even")["changedFileCount"] == 1
 
 
-@pytest.mark.parametrize("name", ["rxjs", "zod", "effect"])
+@pytest.mark.parametrize("name", ["rxjs", "zod", pytest.param("effect", marks=pytest.mark.sweep)])
 def test_real_projects_round_trip_and_are_wholly_managed(project, tmp_path, name):
     folder = tmp_path / name
     shutil.copytree(corpus(name), folder, ignore=shutil.ignore_patterns("node_modules"))

@@ -192,6 +192,7 @@ def symbols_of(view):
     }
 
 
+@pytest.mark.sweep
 def test_prettier_over_rxjs_preserves_every_symbol_id(project, tmp_path):
     shutil.copytree(corpus("rxjs"), tmp_path / "rxjs", symlinks=True)
     opened = project(tmp_path / "rxjs")

@@ -162,6 +162,7 @@ def test_the_index_never_rules_out_a_match():
 
 
 @pytest.mark.skipif(not shutil.which("rg"), reason="needs ripgrep")
+@pytest.mark.sweep
 def test_the_matches_are_ripgreps_on_effect(project, tmp_path):
     # As text, so that nothing is parsed.
     for path in (corpus("effect") / "src").rglob("*.ts"):
