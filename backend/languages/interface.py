@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar
 
-from pando.backend.model.facts import Declaration, Diagnostic, Facts
+from pando.backend.model.facts import Declaration, Diagnostic, Facts, Symbol
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry, Manifest
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Place, Refusal
 from pando.backend.model.syntax import Node, Source, SyntaxTable
 
 
@@ -156,6 +156,13 @@ class Language(ABC):
     def unsettled_names(self, before: Program, old: Source, after: Program, new: Source) -> set[str]:
         """The names that a file's change may give another meaning although it neither declares nor respells them."""
         return set()
+
+    def uncertain_references(self, program: Program, symbol: Symbol) -> list[Place]:
+        """Where this language's files may use the symbol although their facts do not say so, each with the reason.
+
+        A member's name on a value of unknown type is such a place. Any makes an answer about references `partial`.
+        """
+        return []
 
     def offers(self, kind: type[Capability]) -> bool:
         return _implementation(self.__class__.__mro__, kind.module) is not None
