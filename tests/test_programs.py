@@ -44,6 +44,36 @@ def test_a_config_for_an_old_compiler_is_translated(project):
     assert opened.rename("loose", "lax")["changedFileCount"] == 3
 
 
+@pytest.mark.parametrize("folder", ["", "apps/web/"])
+@pytest.mark.parametrize("module", ["esnext", "nodenext"])
+def test_types_entries_are_found_from_the_config_wherever_they_are_installed(project, folder, module):
+    exports = {"./client": {"types": "./dist/client.d.ts"}}
+    types = ["bundler/client", "runner", "env", "./typings/flags"]
+    own = {
+        "tsconfig.json": json.dumps(
+            {"compilerOptions": {"module": module, "types": types, "paths": {"@/*": ["./src/*"]}}, "include": ["src"]}
+        ),
+        "node_modules/runner/index.d.ts": "declare function check(name: string): void;",
+        "typings/flags.d.ts": "declare const FAST: boolean;",
+        "src/a.ts": "export const mode = MODE + VERSION + FAST;",
+        "src/b.ts": 'import { mode } from "@/a"; check(mode);',
+        "unlisted.ts": "check(MODE);",
+    }
+    shared = {
+        "tsconfig.json": None,
+        "node_modules/bundler/package.json": json.dumps({"name": "bundler", "type": "module", "exports": exports}),
+        "node_modules/bundler/dist/client.d.ts": "declare const MODE: string;",
+        "node_modules/@types/env/index.d.ts": "declare const VERSION: string;",
+        "node_modules/@types/other/index.d.ts": "declare const OTHER: string;",
+    }
+    opened = project(shared | {folder + path: text for path, text in own.items()})
+    assert errors(opened) == []
+    call = {"nodeId": str(opened.node(f"{folder}src/b.ts", "ExpressionStatement").id), "position": "after"}
+    assert opened.ok("insert", call, code="check(MODE);")["semanticStatus"] == "checked"
+    assert "OTHER" in opened.refused("insert", call, code="check(OTHER);")["message"]
+    assert "number" in opened.refused("insert", call, code="check(1);")["message"]
+
+
 def test_a_config_may_extend_a_package_or_a_file_outside_the_project(project, tmp_path):
     write_files(tmp_path, {"outer.json": config(noUnusedLocals=True), "node_modules/up/index.d.ts": "export {};"})
     files = {

@@ -22,6 +22,7 @@ from pando.backend.languages.typescript.compiler.configs import (
 from pando.backend.languages.typescript.compiler.packages import Package, find_packages
 from pando.backend.languages.typescript.compiler.paths import compiler_name, is_code, is_json, join, speakable
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
+from pando.backend.languages.typescript.compiler.types_file import TypesFile
 from pando.backend.languages.typescript.syntax.padding import Padded
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
@@ -37,6 +38,16 @@ class Project:
     roots: list[str]
     owns: frozenset[DocumentId]
     config: Config | None = None
+
+    @property
+    def types_file(self) -> TypesFile | None:
+        return TypesFile.of(self.options)
+
+    def to_request(self, roots: list[str]) -> Json:
+        """What makes the compiler load these files with this project's options."""
+        if types := self.types_file:
+            return {"rootFiles": [*roots, types.path], "compilerOptions": types.other_options}
+        return {"rootFiles": roots, "compilerOptions": self.options}
 
 
 class Layout:
@@ -81,6 +92,7 @@ class Layout:
     def file_system(self, program: Program, library: Path) -> Json:
         entries = program.manifest.entries
         files = {path: self.text_of(program, entries[document_id]) for path, document_id in self.documents.items()}
+        files |= {types.path: types.text for project in self.projects if (types := project.types_file)}
         links: Json = {
             f"{self.root}/{speakable(link)}": {"target": f"{self.root}/{speakable(target)}".rstrip("/")}
             for link, target in self.links.items()

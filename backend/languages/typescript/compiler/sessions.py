@@ -148,7 +148,7 @@ class Sessions:
 
     def _load(self, process: CompilerProcess, program: Program) -> Session:
         layout = Layout(self._parsing(), program)
-        programs = [{"rootFiles": project.roots, "compilerOptions": project.options} for project in layout.projects]
+        programs = [project.to_request(project.roots) for project in layout.projects]
         request = {"createPrograms": programs, "fileSystem": layout.file_system(program, process.library)}
         reply = process.call("createSnapshot", request)
         session = Session(process, program, layout, reply["snapshot"])

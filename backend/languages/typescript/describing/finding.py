@@ -56,8 +56,7 @@ def importing(session: Session, module: str) -> Iterator[tuple[Checker, Compiler
         layer = {"kind": "layer", "files": {path: prefix + json.dumps(module)}}
         # Declaration files come along for the modules that they declare.
         roots = [path, *(root for root in checker.project.roots if root.endswith(".d.ts"))]
-        program = {"rootFiles": roots, "compilerOptions": checker.project.options}
-        changes = {"fileSystem": layer, "createPrograms": [program]}
+        changes = {"fileSystem": layer, "createPrograms": [checker.project.to_request(roots)]}
         reply = process.call("updateSnapshot", {"snapshot": session.snapshot, "changes": changes})
         try:
             name = reply["operation"]["createdPrograms"][0]

@@ -25,6 +25,9 @@ def option_errors(checker: Checker, config: Config, loaded: set[str]) -> Iterato
         told_elsewhere = raw.get("fileName") or raw["code"] == NOT_FOUND
         if not (told_elsewhere or borrowed or raw["code"] in _NOT_APPLICABLE):
             yield problem(raw["code"], raw["text"])
+    if types := checker.project.types_file:
+        for raw in checker.call("getSemanticDiagnostics", files=[types.path]) or ():
+            yield problem(raw["code"], raw["text"])
 
 
 def strict_json_errors(content: bytes) -> Iterator[Json]:
