@@ -1,5 +1,7 @@
 """What every mutation shares: previews, expected snapshots, stale edits, notices and transactions."""
 
+import pytest
+
 from pando.backend.model.snapshots import Author
 from pando.backend.tools.registry import call_tool
 from pando.backend.tools.tool import Call, Connection
@@ -100,6 +102,43 @@ def test_edits_that_overwrite_nothing_of_anothers_are_not_stale(project):
     opened.ok("insert", nodeId=node_id(opened, "ReturnStatement", "return total"), position="before", code="total();")
     assert opened.rename("total", "sum")["status"] == "applied"
     opened.ok("insert", replacing(function, "export function sum() { return 0; }"))
+
+
+@pytest.mark.parametrize("editor", ["tester", "rival"])
+@pytest.mark.parametrize("look", ["browse-code", "read-node"])
+def test_an_agents_own_select_makes_nothing_stale(project, editor, look):
+    opened = project(FILES)
+    function = node_id(opened, "FunctionDeclaration")
+    assert opened.rename("total", "sum", by=editor)["snapshotId"] == "2"
+    opened.ok(
+        look, {"nodeIds": [function]} if look == "read-node" else {"queries": [{"key": "s", "select": "symbols"}]}
+    )
+    opened.ok("history", select="1")
+    assert opened.rename("total", "amount")["status"] == "applied"
+    opened.ok("history", select="2")
+    opened.ok("insert", replacing(function, "export function sum() { return 0; }"))
+
+
+def test_an_agents_own_revert_makes_nothing_stale(project):
+    opened = project(FILES)
+    opened.rename("total", "sum")
+    opened.ok("read-node", nodeIds=[node_id(opened, "FunctionDeclaration")])
+    opened.ok("change", action="revert", all=True)
+    assert opened.rename("total", "amount")["status"] == "applied"
+
+
+def test_a_select_does_not_hide_anothers_change(project):
+    opened = project(FILES)
+    function = node_id(opened, "FunctionDeclaration")
+    mine = replacing(function, "export function total() { return 10; }")
+    opened.ok("read-node", nodeIds=[function])
+    opened.ok("insert", replacing(node_id(opened, "NumericLiteral", "1"), "5"), by="rival")
+    opened.rename("other", "another")
+    opened.ok("history", select="2")
+    assert "rival" in opened.refused("insert", mine)["message"]
+    opened.ok("history", select="1")
+    opened.ok("history", select="2", by="rival")
+    assert opened.refused("insert", mine)["code"] == "stale"
 
 
 def test_a_transaction_is_checked_once_at_the_end(project):

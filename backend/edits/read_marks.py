@@ -17,29 +17,36 @@ from pando.backend.model.syntax import Node
 from pando.backend.program.view import View
 
 
+class Reading(NamedTuple):
+    snapshot_id: SnapshotId
+    selects_before: int
+
+
 @dataclass
 class ReadMarks:
     """By node or document ID, the snapshot in which it was last `read`, or only `listed` by a search.
 
     `written` are the connection's own snapshots. Its name would not tell, since two windows of one client share it.
+    `selects` are its own moves of the head, each from one snapshot to another.
     """
 
-    read: dict[int, SnapshotId] = field(default_factory=dict)
-    listed: dict[int, SnapshotId] = field(default_factory=dict)
+    read: dict[int, Reading] = field(default_factory=dict)
+    listed: dict[int, Reading] = field(default_factory=dict)
     written: set[SnapshotId] = field(default_factory=set)
+    selects: list[tuple[SnapshotId, SnapshotId]] = field(default_factory=list)
 
     def note_read(self, snapshot_id: SnapshotId, ids: Iterable[int]) -> None:
-        _note(self.read, snapshot_id, ids)
+        _note(self.read, Reading(snapshot_id, len(self.selects)), ids)
 
     def note_listed(self, snapshot_id: SnapshotId, ids: Iterable[int]) -> None:
-        _note(self.listed, snapshot_id, ids)
+        _note(self.listed, Reading(snapshot_id, len(self.selects)), ids)
 
     def note_written(self, snapshot_id: SnapshotId, turnover: Turnover) -> None:
         """An author has read what it wrote."""
         self.written.add(snapshot_id)
         self.note_read(snapshot_id, [node.id for node in turnover.created_roots()])
 
-    def last_seen(self, node: Node) -> SnapshotId | None:
+    def last_seen(self, node: Node) -> Reading | None:
         """The latest reading that covers the node; failing that of a part of it; failing that, a listing."""
         around = {node.id, node.source.document_id, *(each.id for each in node.ancestors())}
         within = set(node.source.table.ids[node.row : node.row + node.size].tolist())
@@ -49,11 +56,11 @@ class ReadMarks:
         return None
 
 
-def _note(marks: dict[int, SnapshotId], snapshot_id: SnapshotId, ids: Iterable[int]) -> None:
+def _note(marks: dict[int, Reading], reading: Reading, ids: Iterable[int]) -> None:
     for key in ids:
         # The dictionary's order is the order of reading.
         marks.pop(key, None)
-        marks[key] = snapshot_id
+        marks[key] = reading
 
 
 def refuse_if_stale(
@@ -61,7 +68,8 @@ def refuse_if_stale(
 ) -> None:
     """`kept` is the receipt of the drafts that the candidate builds on, if there are any."""
     base = candidate.base
-    if not kept and all(seen == base.snapshot_id for seen in (*marks.read.values(), *marks.listed.values())):
+    readings = (*marks.read.values(), *marks.listed.values())
+    if not kept and all(reading.snapshot_id == base.snapshot_id for reading in readings):
         return
     found = [
         (node, change)
@@ -95,8 +103,20 @@ def _text(view: View, node: Node) -> tuple[bytes, bytes] | None:
 def _unseen_change(
     marks: ReadMarks, author: Author, base: View, node: Node, whole: bool, kept: Json | None
 ) -> str | None:
-    if (seen := marks.last_seen(node)) is None:
+    reading = marks.last_seen(node)
+    if reading is None:
         return None
+    # Whoever selects a snapshot asks for its code. So what was fresh before a select is fresh after it.
+    seen = reading.snapshot_id
+    for left, selected in marks.selects[reading.selects_before :]:
+        if not _change_since(seen, marks, author, base.workspace.view(left), node, whole, None):
+            seen = selected
+    return _change_since(seen, marks, author, base, node, whole, kept)
+
+
+def _change_since(
+    seen: SnapshotId, marks: ReadMarks, author: Author, base: View, node: Node, whole: bool, kept: Json | None
+) -> str | None:
     then = _text(base.workspace.view(seen), node)
     # A rename may respell a reference that someone added meanwhile: nothing of theirs is lost.
     if then == _text(base, node) or (then is None and not whole):

@@ -7,7 +7,8 @@ import msgspec
 from msgspec import Meta
 
 from pando.backend.edits.keeping import keep_drafts
-from pando.backend.model.ids import parse_id
+from pando.backend.edits.read_marks import ReadMarks
+from pando.backend.model.ids import SnapshotId, parse_id
 from pando.backend.model.limits import (
     MAX_BUILD_DIAGNOSTICS,
     MAX_CHANGE_PATHS,
@@ -160,7 +161,10 @@ def _commit(call: Call, request: ChangeRequest) -> Json:
 
 
 def _revert(call: Call, request: ChangeRequest) -> Json:
-    return revert(call.workspace, call.author, request.paths)
+    receipt = revert(call.workspace, call.author, request.paths)
+    if receipt["revertedFileCount"]:
+        call.connection.state(ReadMarks).written.add(SnapshotId(int(receipt["snapshotId"])))
+    return receipt
 
 
 def _review(call: Call, request: ChangeRequest) -> Json:

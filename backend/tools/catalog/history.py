@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from pando.backend.browse.history_pages import described, history_page, receipt_page
+from pando.backend.edits.read_marks import ReadMarks
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_ANNOTATION_LENGTH, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
@@ -159,7 +160,9 @@ class HistoryRequest(Request, frozen=True):
 def _history(call: Call, request: HistoryRequest) -> Json:
     workspace = call.workspace
     if request.select:
-        snapshot = workspace.select(parse_id(request.select), call.author)
+        with workspace.writing:
+            left, snapshot = workspace.head, workspace.select(parse_id(request.select), call.author)
+        call.connection.state(ReadMarks).selects.append((left, snapshot.id))
         return {"head": str(snapshot.id), "selected": described(workspace, [snapshot])[0]}
     if request.annotate:
         annotation = annotate(workspace, parse_id(request.annotate), _facts(request), call.author)
