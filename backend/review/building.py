@@ -25,12 +25,8 @@ def build(base: View, work: FileTree, changes: Collection[FileChange], is_cancel
     """The errors that the base would gain by just these changes of `work`."""
     after = view_of(with_changes(FileTree(base), changes, work), work.view)
     affected = reach_of(Turnover.between(base, after)).recheck
-    errors, compilers, notes = list[Diagnostic](), list[str](), list[str]()
-    for language in languages_concerned(base, after):
-        judge = Judge(base.workspace, language, is_cancelled)
-        errors += new_diagnostics(judge, base, after, affected)
-        compilers += judge.compilers
-        notes += judge.notes
+    judge = Judge(base, after, is_cancelled)
+    errors, compilers, notes = judge.new_errors(affected), judge.compilers, judge.notes
     if titles := structure_only(new for _, new in after.manifest.changes_since(base.manifest) if new):
         notes.append(f"Only the syntax of {titles} was checked. Build and test it with the project's own tools.")
     return {

@@ -3,22 +3,49 @@
 import contextlib
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
+from pando.backend.edits.checking import new_diagnostics
 from pando.backend.languages.capabilities.own_compiling import Errand, OwnCompiling
 from pando.backend.languages.interface import Language, Program
 from pando.backend.model.facts import Diagnostic
+from pando.backend.model.ids import DocumentId
 from pando.backend.model.limits import COMPILER_CALL_SECONDS, MAX_JOB_OUTPUT_BYTES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Refusal
+from pando.backend.program.coverage import languages_concerned
+from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
 from pando.backend.shell.jobs.service import Jobs
 
 
 class Judge:
-    """For one language and one build. `compilers` are those that it asked, and `notes` say why it passed one over."""
+    """For one build.
 
+    `compilers` are those that it asked, and `notes` say why it passed one over. `judged` are the paths that the
+    project's own checkers really checked, also those that have no language in Pando, such as components.
+    """
+
+    def __init__(self, base: View, after: View, is_cancelled: Callable[[], bool]) -> None:
+        self._base = base
+        self._after = after
+        self._is_cancelled = is_cancelled
+        self.compilers: list[str] = []
+        self.notes: list[str] = []
+        self.judged: set[str] = set()
+
+    def new_errors(self, affected: Collection[DocumentId]) -> list[Diagnostic]:
+        errors = []
+        for language in languages_concerned(self._base, self._after):
+            judge = _LanguageJudge(self._base.workspace, language, self._is_cancelled)
+            errors += new_diagnostics(judge, self._base, self._after, affected)
+            self.compilers += judge.compilers
+            self.notes += judge.notes
+        return errors
+
+
+class _LanguageJudge:
     def __init__(self, workspace: Workspace, language: Language, is_cancelled: Callable[[], bool]) -> None:
         self._workspace = workspace
         self._language = language
