@@ -13,9 +13,10 @@ from support.cases import as_saved, carry_out
 
 @pytest.fixture(scope="session")
 def shared_ty():
-    server = Server()
-    yield server
-    server.close()
+    servers = Server(), Server()
+    yield servers
+    for server in servers:
+        server.close()
 
 
 @pytest.fixture
@@ -26,13 +27,13 @@ def python_project(project, shared_ty):
     def open_project(files):
         opened = project({"tsconfig.json": None, **files} if isinstance(files, dict) else files)
         language = opened.workspace.languages["python"]
-        borrowers.append((language, language.server))
-        language.server = shared_ty
+        borrowers.append((language, (language.server, language.annotated_server)))
+        language.server, language.annotated_server = shared_ty
         return opened
 
     yield open_project
     for language, own in borrowers:
-        language.server = own
+        language.server, language.annotated_server = own
 
 
 def behaviour(view, folder, case):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from importlib.metadata import version
 
 from pando.backend.languages.interface import Binding, Program, Reach
+from pando.backend.languages.python.inference.annotated import Readings
 from pando.backend.languages.python.project.layout import is_python, is_settings
 from pando.backend.languages.python.project.server import Server
 from pando.backend.languages.python.semantics.analysis import Analysis
@@ -33,6 +34,7 @@ from pando.backend.model.syntax import Node, Source
 
 # An edit's base and its candidate, the steps of a transaction, and what the person is looking at.
 _ANALYSES = 4
+_READINGS = 100_000
 
 
 class Python(DescribedLanguage):
@@ -41,6 +43,8 @@ class Python(DescribedLanguage):
     def __init__(self) -> None:
         super().__init__(DESCRIPTION, ["python"])
         self.server = Server()
+        self.annotated_server = Server()
+        self._readings: Readings = Cache(_READINGS)
         self._lock = threading.RLock()
         self._analyses: Cache[object, Analysis] = Cache(_ANALYSES)
         self._dependants = Dependants()
@@ -50,7 +54,8 @@ class Python(DescribedLanguage):
     def analysing(self, program: Program) -> Iterator[Analysis]:
         """One thread at a time may use an analysis, or several."""
         with self._lock:
-            analysis = self._analyses.get(program.identity) or Analysis(program, self.server)
+            analysis = self._analyses.get(program.identity)
+            analysis = analysis or Analysis(program, self.server, self.annotated_server, self._readings)
             try:
                 yield self._analyses.put(program.identity, analysis)
             except BaseException as error:
@@ -118,6 +123,7 @@ class Python(DescribedLanguage):
 
     def close(self) -> None:
         self.server.close()
+        self.annotated_server.close()
 
 
 LANGUAGE = Python

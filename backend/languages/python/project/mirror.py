@@ -6,13 +6,14 @@ import os
 import shutil
 import tempfile
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from pando.backend.languages.interface import Program
 from pando.backend.languages.lsp.client import FileChange
 from pando.backend.languages.python.project.layout import Layout, Settings
 from pando.backend.languages.python.syntax.padding import Padded
-from pando.backend.model.manifest import folders_of
+from pando.backend.model.manifest import Entry, folders_of
 
 _PREFIX = f"pando-python-{os.getuid()}-"
 # ty skips these unless it is told not to. Whatever is mirrored was captured, and so is the project's.
@@ -34,10 +35,10 @@ class Mirror:
         (self.root / "ty.toml").write_text(self._configuration(), "utf-8", "replace")
         self._write_environment()
 
-    def show(self, program: Program, layout: Layout) -> dict[Path, FileChange]:
-        """Write only what differs from the program that was shown last."""
+    def show(self, program: Program, layout: Layout, texts: Mapping[str, bytes]) -> dict[Path, FileChange]:
+        """Write only what differs from the program that was shown last. `texts`, by place, stand in for its own."""
         checkout = program.surroundings.checkout
-        wanted = {place: (checkout, entry.version_id) for place, entry in layout.files.items()}
+        wanted = {**{place: (checkout, entry.version_id) for place, entry in layout.files.items()}, **texts}
         changes: dict[Path, FileChange] = {}
         for place in self._written.keys() - wanted.keys():
             (self.root / place).unlink(missing_ok=True)
@@ -55,9 +56,7 @@ class Mirror:
                     if not holder.is_dir():
                         holder.mkdir()
                         changes[holder] = FileChange.CREATED
-                entry = layout.files[place]
-                is_whole = entry not in program.incomplete
-                path.write_bytes(program.content(entry) if is_whole else Padded.of(program.source(entry)).text)
+                path.write_bytes(texts[place] if place in texts else _text_of(program, layout.files[place]))
                 # ty knows a change by the file's time, and the disk's clock may not have ticked.
                 self._clock += 2_000_000_000
                 os.utime(path, ns=(self._clock, self._clock))
@@ -95,6 +94,10 @@ class Mirror:
         (folder / "bin").mkdir()
         (folder / "pyvenv.cfg").write_bytes(os.fsencode(f"home = {folder / 'bin'}\nversion = {version}\n"))
         (packages / "libraries.pth").write_bytes(os.fsencode("\n".join(self.settings.libraries)))
+
+
+def _text_of(program: Program, entry: Entry) -> bytes:
+    return Padded.of(program.source(entry)).text if entry in program.incomplete else program.content(entry)
 
 
 def _remove_abandoned() -> None:

@@ -1,7 +1,7 @@
 """ty, running on a mirror of whichever program was asked about last."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,15 +27,24 @@ class Server:
         self._shown: object = None
         self._closed = False
 
-    def ask(self, program: Program, layout: Layout, question: Callable[[Client, Path], T]) -> T:
-        """The question gets the client, and the folder in which each file is at its place."""
-        return retried(lambda: question(*self._showing(program, layout)))
+    def ask(
+        self,
+        program: Program,
+        layout: Layout,
+        question: Callable[[Client, Path], T],
+        texts: Mapping[str, bytes] | None = None,
+    ) -> T:
+        """The question gets the client, and the folder in which each file is at its place.
+
+        `texts`, by place, stand in for the program's own. One server is always given the same for one program.
+        """
+        return retried(lambda: question(*self._showing(program, layout, texts or {})))
 
     def close(self) -> None:
         self._closed = True
         self._stop()
 
-    def _showing(self, program: Program, layout: Layout) -> tuple[Client, Path]:
+    def _showing(self, program: Program, layout: Layout, texts: Mapping[str, bytes]) -> tuple[Client, Path]:
         if self._closed:
             raise Refusal("host-stopped", "The workspace is closing.", "Try again.")
         try:
@@ -43,9 +52,9 @@ class Server:
             # Whatever tidies the temporary folder may have taken the mirror.
             is_usable = mirror and mirror.settings == layout.settings and (mirror.root / "ty.toml").exists()
             if not (client and mirror and client.connection.alive and is_usable):
-                client, mirror = self._start(program, layout)
+                client, mirror = self._start(program, layout, texts)
             elif self._shown is not program.identity:
-                client.files_changed(mirror.show(program, layout))
+                client.files_changed(mirror.show(program, layout, texts))
         except OSError as error:
             self._stop()
             hint = "Make room in the temporary folder, or install Pando again if ty is gone."
@@ -53,10 +62,10 @@ class Server:
         self._shown = program.identity
         return client, mirror.root
 
-    def _start(self, program: Program, layout: Layout) -> tuple[Client, Mirror]:
+    def _start(self, program: Program, layout: Layout, texts: Mapping[str, bytes]) -> tuple[Client, Mirror]:
         self._stop()
         self.mirror = mirror = Mirror(layout.settings)
-        mirror.show(program, layout)
+        mirror.show(program, layout, texts)
         # No VIRTUAL_ENV, PYTHONPATH or personal ty.toml: they would make the verdict depend on who started Pando.
         environment = {key: os.environ[key] for key in _INHERITED if key in os.environ}
         environment["XDG_CONFIG_HOME"] = str(mirror.folder)

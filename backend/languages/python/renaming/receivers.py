@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from pando.backend.languages.python.inference.annotated import receiver_name
 from pando.backend.languages.python.renaming.component import Component
 from pando.backend.languages.python.renaming.findings import Finding
 from pando.backend.languages.python.semantics.analysis import Analysis
@@ -84,7 +85,8 @@ def _doubt(component: Component, mention: Mention, receiver: Node, rivals: list[
 
 def is_partly_unknown(analysis: Analysis, receiver: Node) -> bool:
     """A union with an unknown type has the members of its known parts."""
-    can_tell = last_name(receiver) is not None or unwrapped(receiver).kind in CHOICES
+    node = unwrapped(receiver)
+    can_tell = last_name(node) is not None or node.kind in CHOICES or receiver_name(node) is not None
     return can_tell and analysis.values.type_of(receiver).vague
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from unicodedata import normalize
 
 from pando.backend.languages.interface import Program
+from pando.backend.languages.python.inference.annotated import AnnotatedProgram, Readings
 from pando.backend.languages.python.project.layout import Layout
 from pando.backend.languages.python.project.modules import Module, Modules
 from pando.backend.languages.python.project.server import Server
@@ -22,11 +23,12 @@ from pando.backend.model.syntax import Node, Source
 class Analysis:
     """Its parts remember their answers. Each builds on those before it."""
 
-    def __init__(self, program: Program, server: Server) -> None:
+    def __init__(self, program: Program, server: Server, annotated_server: Server, readings: Readings) -> None:
         self.program = program
         self.layout = Layout(program)
         self.modules = Modules(self.layout)
-        self.oracle = Oracle(server, program, self.layout)
+        self.annotated = AnnotatedProgram(program, self.layout, self.modules, readings)
+        self.oracle = Oracle(server, annotated_server, program, self.layout, self.annotated)
         self.names = Names(program, self.modules, self.oracle)
         self.values = Values(self.names, self.oracle)
         self.meanings = Meanings(self.names, self.values, self.oracle, self._has_typed_dictionaries)

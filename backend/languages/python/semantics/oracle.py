@@ -2,30 +2,29 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
 
 from pando.backend.languages.interface import Program
 from pando.backend.languages.lsp.client import Client, Location, Problem
-from pando.backend.languages.lsp.positions import Positions
 from pando.backend.languages.padding import PLACEHOLDER_NAME
+from pando.backend.languages.python.inference.annotated import AnnotatedProgram
 from pando.backend.languages.python.project.layout import Layout
 from pando.backend.languages.python.project.server import Server
+from pando.backend.languages.python.semantics.reader import Reader
 from pando.backend.languages.python.semantics.targets import External, Target
 from pando.backend.languages.python.syntax.mentions import Mention
 from pando.backend.languages.python.syntax.padding import Padded
-from pando.backend.languages.python.syntax.reading import last_name, spelling
+from pando.backend.languages.python.syntax.reading import last_name, spelling, unwrapped
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
 from pando.backend.model.manifest import Entry
 from pando.backend.model.syntax import Node, Source
 
-T = TypeVar("T")
-
 _BRACKETED = re.compile(r"\[[^][]*\]")
-_VAGUE = re.compile(r"\b(?:Unknown|Any|Never|object|Divergent|ModuleType)\b|@Todo|<Protocol")
+_VAGUE = re.compile(r"\b(?:Unknown|Any|Never|object|Divergent|ModuleType)\b|@Todo|<Protocol| omitted ")
+_NEVER = "Never"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,12 +36,16 @@ class Type:
 
 
 class Oracle:
-    def __init__(self, server: Server, program: Program, layout: Layout) -> None:
+    """Diagnostics are of the code as it is written. What names mean is read from its annotated copy."""
+
+    def __init__(
+        self, server: Server, annotated_server: Server, program: Program, layout: Layout, annotated: AnnotatedProgram
+    ) -> None:
+        self._readers = (Reader(annotated_server, program, layout, annotated), Reader(server, program, layout, None))
         self._server = server
         self._program = program
         self._layout = layout
         self._definitions: dict[tuple[int, int], list[Target]] = {}
-        self._homes: dict[str, tuple[Source, Positions] | None] = {}
         self._problems: dict[Entry, list[Problem]] = {}
         self._types: dict[Node, Type] = {}
         self._members: dict[tuple[str, str], bool] = {}
@@ -59,28 +62,36 @@ class Oracle:
             if (mention.token.id, mention.start) not in self._definitions:
                 by_source[mention.source].append(mention)
         for source, asked in by_source.items():
-            for mention, found in zip(
-                asked, self._located("definition", source, [e.start for e in asked]), strict=True
-            ):
-                targets = filter(None, (_target(each, mention) for each in found))
-                self._definitions[mention.token.id, mention.start] = list(dict.fromkeys(targets))
+            for reader in self._readers:
+                offsets = [reader.text_of(source).shown_offset(mention.start) for mention in asked]
+                answers = dict(zip(asked, reader.located("definition", source, offsets), strict=True))
+                for mention, found in answers.items():
+                    targets = filter(None, (_target(each, mention) for each in found))
+                    self._definitions[mention.token.id, mention.start] = list(dict.fromkeys(targets))
+                asked = [each for each, found in answers.items() if not found and self._is_unreachable(reader, each)]
+                if not asked:
+                    break
 
     def type_of(self, expression: Node) -> Type:
-        """ty tells only that of an expression which ends in a name, or begins with a brace."""
-        token = expression if expression.kind == "dictionary" else last_name(expression)
-        if token is None:
-            return Type((), True)
-        if token not in self._types:
-            found = self._located("typeDefinition", token.source, [token.start])[0]
-            at = token.source.derived(Padded.of).padded_offset(token.start)
-            said = self._about(token.source, lambda client, path, _: client.hovers(path, [at]))[0]
-            said, count = said.partition("\n")[0].partition("(\n")[0], 1
-            while count:
-                said, count = _BRACKETED.subn("", said)
-            owners = [each.owner for each in found if isinstance(each, Node) and each.field == "name"]
-            classes = tuple(each for each in owners if each.kind == "class_definition")
-            self._types[token] = Type(classes, not found or bool(_VAGUE.search(said)))
-        return self._types[token]
+        """ty tells only that of a receiver, or of an expression which ends in a name or begins with a brace."""
+        node = (None if expression.kind == "dictionary" else last_name(expression)) or unwrapped(expression)
+        if node not in self._types:
+            self._types[node] = Type((), True)
+            for reader in self._readers:
+                offset = reader.offset_of(node)
+                said = _NEVER if offset is None else reader.type_at(node.source, offset)
+                if offset is not None and said != _NEVER:
+                    self._types[node] = _type(said, reader.located("typeDefinition", node.source, [offset])[0])
+                    break
+        return self._types[node]
+
+    def _is_unreachable(self, reader: Reader, mention: Mention) -> bool:
+        """An inferred type can make a condition certain, and ty knows nothing of a branch that is never taken."""
+        call = mention.token.owner.owner
+        subject = mention.receiver or (call.children[0] if mention.role == "keyword" else None)
+        first = next(iter(subject.descendants("identifier")), None) if subject else None
+        offset = reader.offset_of(first) if first else None
+        return offset is not None and reader.type_at(mention.source, offset) == _NEVER
 
     def has_member(self, owner: External, name: str) -> bool:
         """Whether a library's module, or an instance of its class, has this attribute."""
@@ -122,37 +133,20 @@ class Oracle:
 
         return self._server.ask(self._program, self._layout, question)
 
-    def _located(self, method: str, source: Source, offsets: list[int]) -> list[list[Node | Location]]:
-        """Tokens of the project, and locations outside it."""
-
-        def question(client: Client, path: Path, root: Path) -> list[list[Node | Location]]:
-            padded = list(map(source.derived(Padded.of).padded_offset, offsets))
-            positions, answers = self._homes, client.locations(method, path, padded)
-            for name in {each.path for found in answers for each in found} - positions.keys():
-                entry = self._layout.files.get(name.removeprefix(f"{root}/"))
-                home = self._program.source(entry) if entry and entry.language == "python" else None
-                positions[name] = (home, Positions(home.derived(Padded.of).text, client.encoding)) if home else None
-            return [
-                [_token_at(at[0], each.offset_in(at[1])) if (at := positions[each.path]) else each for each in found]
-                for found in answers
-            ]
-
-        return self._about(source, question)
-
-    def _about(self, source: Source, question: Callable[[Client, Path, Path], T]) -> T:
-        def opened(client: Client, root: Path) -> T:
-            return question(client, self._open(client, root, source.path, source.derived(Padded.of).text), root)
-
-        return self._server.ask(self._program, self._layout, opened)
-
     def _open(self, client: Client, root: Path, path: str, text: bytes) -> Path:
         mirrored = root / self._layout.place_of(path)
         client.open(mirrored, "python", text)
         return mirrored
 
 
-def _token_at(source: Source, padded_offset: int) -> Node:
-    return source.token_at(source.derived(Padded.of).stored_offset(padded_offset))
+def _type(said: str, definitions: list[Node | Location]) -> Type:
+    count = 1
+    while count:
+        said, count = _BRACKETED.subn("", said)
+    owners = [each.owner for each in definitions if isinstance(each, Node) and each.field == "name"]
+    classes = tuple(each for each in owners if each.kind == "class_definition")
+    # What is only ever seen to be `None` gets its value somewhere else.
+    return Type(classes, not definitions or said == "None" or bool(_VAGUE.search(said)))
 
 
 def _stored(source: Source, problems: list[Problem]) -> list[Problem]:

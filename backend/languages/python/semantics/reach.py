@@ -2,13 +2,16 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable, Collection
 
 import numpy as np
 
 from pando.backend.languages.interface import Reach
+from pando.backend.languages.python.inference.returns import is_inferred, results_of
 from pando.backend.languages.python.project.layout import is_python
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.syntax.reading import class_of
+from pando.backend.languages.python.syntax.testing import is_fixture
 from pando.backend.model.cache import Cache
 from pando.backend.model.ids import DocumentId, VersionId
 from pando.backend.model.manifest import Entry
@@ -34,19 +37,39 @@ class Dependants:
         changes = after.program.manifest.changes_since(before.program.manifest)
         own = [(old, new) for old, new in changes if any(each and is_python(each) for each in (old, new))]
         if before.layout.settings != after.layout.settings or _places(before) != _places(after):
-            reached = {entry.document_id for entry in after.entries}
-        else:
-            shown = [new for old, new in own if old and new and not _is_sealed(before, old, after, new)]
-            reached = {new.document_id for _, new in own if new and new.language} | self.of(after, shown)
-        return Reach(frozenset(reached), frozenset(reached))
+            everything = frozenset(entry.document_id for entry in after.entries)
+            return Reach(everything, everything)
+        pairs = [(old, new) for old, new in own if old and new]
+        edited = {new.document_id for _, new in own if new and new.language}
+        shown = [new for old, new in pairs if not _is_sealed(before, old, after, new, _outside)]
+        recheck = edited | self.of(after, shown)
+        return Reach(frozenset(recheck), frozenset(recheck | self._retyped(before, after, pairs)))
 
-    def of(self, analysis: Analysis, entries: list[Entry]) -> set[DocumentId]:
-        """The managed documents that import any of these, however indirectly."""
+    def _retyped(self, before: Analysis, after: Analysis, pairs: list[tuple[Entry, Entry]]) -> set[DocumentId]:
+        """The documents in which inferred types may differ. That changes what names mean, but no diagnostic."""
+        shown = [new for old, new in pairs if not _is_sealed(before, old, after, new, _outside_inferred)]
+        if not shown and not any(_may_relink(before, old, after, new) for old, new in pairs):
+            return set()
+        then, now = before.annotated.links, after.annotated.links
+        edited = {new.path for _, new in pairs}
+        relinked = [entry for entry in after.entries if then.get(entry.path) != now[entry.path]]
+        # An edit moves the parameters after it, which no other file can tell.
+        shown += [
+            entry
+            for entry in relinked
+            if entry.path not in edited or entry.path not in then or not then[entry.path].is_like(now[entry.path])
+        ]
+        return {entry.document_id for entry in relinked} | self.of(after, shown, through_fixtures=True)
+
+    def of(self, analysis: Analysis, entries: list[Entry], *, through_fixtures: bool = False) -> set[DocumentId]:
+        """The managed documents that import any of these or, if so asked, use their fixtures, however indirectly."""
         importers = defaultdict(list)
         for entry in analysis.entries if entries else ():
             for name in self._imported_by(analysis, entry):
                 if (module := analysis.modules.find(name, entry.path)) and module.entry:
                     importers[module.entry.document_id].append(entry)
+            for path in analysis.annotated.links[entry.path].providers if through_fixtures else ():
+                importers[analysis.program.manifest.by_path[path].document_id].append(entry)
         found, pending = set[DocumentId](), list(entries)
         while pending:
             entry = pending.pop()
@@ -86,19 +109,35 @@ def _places(analysis: Analysis) -> dict[str, tuple[int, str | None]]:
     return {place: (entry.document_id, entry.language) for place, entry in analysis.layout.files.items()}
 
 
-def _is_sealed(before: Analysis, old: Entry, after: Analysis, new: Entry) -> bool:
-    """Whether only the bodies of functions differ. ty infers no return types, so no other file can tell."""
+def _may_relink(before: Analysis, old: Entry, after: Analysis, new: Entry) -> bool:
+    then, now = before.annotated, after.annotated
+    return then.concerns_pytest(old) or now.concerns_pytest(new) or then.outlines(old) != now.outlines(new)
+
+
+def _is_sealed(before: Analysis, old: Entry, after: Analysis, new: Entry, outside: Callable[[Source], object]) -> bool:
+    """Whether only bodies of functions differ, and no other file can tell."""
     if not (old.language and new.language):
         return False
-    return before.program.source(old).derived(_outside) == after.program.source(new).derived(_outside)
+    return before.program.source(old).derived(outside) == after.program.source(new).derived(outside)
 
 
-def _outside(source: Source) -> tuple[list[bytes], bytes]:
+def _outside_inferred(source: Source) -> object:
+    """In the annotated copy, a body may say what its function returns. A missing child voids all such types."""
+    typing = {function for function in source.derived(results_of) if is_inferred(function) or is_fixture(function)}
+    return _outside(source, typing), bool(source.missing)
+
+
+def _outside(source: Source, unsealed: Collection[Node] = ()) -> tuple[list[bytes], bytes]:
     """The text and the node IDs that are in no sealed body."""
     pieces, reached, kept = [], 0, np.ones(len(source.table), np.bool_)
+    open_until = 0
     for function in source.root.descendants("function_definition"):
         body = function.child("statements")
-        if body and body.start >= reached and _seals(function, body):
+        if not body or body.start < max(reached, open_until):
+            continue
+        if function in unsealed:
+            open_until = body.end
+        elif _seals(function, body):
             pieces += [source.text[reached : body.start], b"yields" * bool(body.descendants("yield"))]
             reached, kept[body.row : body.row + body.size] = body.end, False
     return [*pieces, source.text[reached:]], source.table.ids[kept].tobytes()
