@@ -184,11 +184,12 @@ def test_ty_starts_when_needed_reads_the_projects_environment_and_survives_a_kil
 def test_the_environments_of_projects_within_a_repository_are_found(project):
     packages = [f"{folder}/lib/python3.12/site-packages" for folder in ("api/.venv", "jobs/venv")]
     files = {"api/pyproject.toml": "", "jobs/requirements.txt": "", **{f"{each}/lib.py": "" for each in packages}}
-    opened = project({"tsconfig.json": None, **files})
+    opened = project({"tsconfig.json": None, "api/.venv/pyvenv.cfg": "", "jobs/venv/pyvenv.cfg": "", **files})
 
     settings = Layout(opened.view).settings
 
-    assert (settings.version, settings.libraries) == ("3.12", tuple(str(opened.checkout / each) for each in packages))
+    copy = opened.view.surroundings.root
+    assert (settings.version, settings.libraries) == ("3.12", tuple(str(copy / each) for each in packages))
 
 
 def test_an_unchecked_rename_lists_what_a_checked_one_refuses(python_project):

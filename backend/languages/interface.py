@@ -19,11 +19,25 @@ from pando.backend.model.syntax import Node, Source, SyntaxTable
 
 
 @dataclass(frozen=True)
+class PythonEnvironment:
+    """It is at `path` in the sibling and serves the folder `project`, both relative.
+
+    `origin` is the person's own. `folder` is where to read it: the private copy, or the origin until that is made.
+    """
+
+    path: str
+    project: str
+    origin: Path
+    folder: Path
+
+
+@dataclass(frozen=True)
 class Surroundings:
     """What a program sees on disk besides its snapshot: dependencies and derived output.
 
     Each of `mounts` is a relative path found under `root`. `links` are those of their symbolic links that lead back
     into the project, both ends relative. `outside` are the absolute folders that other links lead to.
+    The paths of `environments` are among the mounts. Of those that serve one folder, the first is used.
     """
 
     checkout: Path
@@ -31,6 +45,7 @@ class Surroundings:
     mounts: tuple[str, ...] = ()
     links: Mapping[str, str] = field(default_factory=dict)
     outside: tuple[str, ...] = ()
+    environments: tuple[PythonEnvironment, ...] = ()
 
 
 class Program(Protocol):

@@ -1,4 +1,4 @@
-"""The private copy of node_modules and of derived output, by generation."""
+"""The private copy of node_modules, of Python environments and of derived output, by generation."""
 
 import contextlib
 import hashlib
@@ -8,14 +8,20 @@ import subprocess
 import sys
 import threading
 import uuid
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from pando.backend.languages.interface import Surroundings
+from pando.backend.languages.interface import PythonEnvironment, Surroundings
+from pando.backend.languages.python.project import environment as python
+from pando.backend.languages.python.project.discovery import discover_environments
+from pando.backend.languages.python.project.environment import Home
+from pando.backend.languages.python.project.relocation import relocate
 from pando.backend.model.limits import MAX_DERIVED_BYTES, MAX_DERIVED_FILES, MIB
-from pando.backend.model.refusal import Json
-from pando.backend.program.capture.scan import Scan, is_likely_secret
-from pando.backend.program.folder_copies import erase, retarget, walk, walk_unlocking
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.program.capture.scan import Scan, is_likely_secret, scan_checkout
+from pando.backend.program.capture.worktrees import is_worktree
+from pando.backend.program.folder_copies import erase, retarget, unshare_outside, walk, walk_unlocking
 from pando.backend.program.locations import Locations
 from pando.backend.store.database import StoreDatabase
 
@@ -23,7 +29,10 @@ from pando.backend.store.database import StoreDatabase
 _COPY = ["cp", "-Rpc"] if sys.platform == "darwin" else ["cp", "-a", "--reflink=auto"]
 _LINK = ["cp", "-al"]
 
-LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb")
+LOCK_FILES = (
+    *("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"),
+    *python.LOCK_FILES,
+)
 # In node_modules: what package managers write about an install, and a client that is generated there.
 INSTALL_RECORDS = (
     *(".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity", ".yarn-state.yml"),
@@ -32,9 +41,13 @@ INSTALL_RECORDS = (
 
 
 class Dependencies:
-    """Until a generation's copy is complete, the checkout stands in for it."""
+    """Until a generation's copy is complete, the checkout stands in for it.
+
+    Each copy of a Python environment is relocated to where it lies, so none of them leads back to the checkout.
+    """
 
     def __init__(self, locations: Locations, database: StoreDatabase) -> None:
+        self._locations = locations
         self._checkout = locations.checkout
         self._folder = locations.folder / "dependencies"
         self._database = database
@@ -50,29 +63,72 @@ class Dependencies:
 
     def record(self, scan: Scan) -> int:
         """Begin a generation with what the checkout has now. Ignored paths past the limit are added to `skipped`."""
-        locks = {}
-        for found in scan.found:
-            if found.kind == "file" and found.path.rpartition("/")[2] in LOCK_FILES:
-                with contextlib.suppress(OSError):
-                    locks[found.path] = lock_digest((self._checkout / found.path).read_bytes())
-        derived = [_stored(path) for path in self._affordable(scan)]
-        return self._add(self._checkout, scan.dependencies, locks, {"derived": derived, "secrets": scan.takes_secrets})
+        rest = {
+            "derived": [_stored(path) for path in self._affordable(scan)],
+            "secrets": scan.takes_secrets,
+            "environments": _stored_environments(self.checkout_environments(scan)),
+        }
+        return self._add(self._checkout, scan.dependencies, self._checkout_locks(scan, LOCK_FILES), rest)
+
+    def checkout_environments(self, scan: Scan) -> list[PythonEnvironment]:
+        """The Python environments that the checkout uses now."""
+        newest = self._database.setting("dependency-generation")
+        earlier = self.surroundings(newest).environments if newest else ()
+        found = discover_environments(self._checkout, [each.path for each in scan.found], scan.environments, earlier)
+        # The person may have started Pando with a sibling's environment active.
+        ours = (self._locations.sibling, self._locations.folder)
+        return [each for each in found if not any(map(each.origin.is_relative_to, ours))]
+
+    def complete_records(self) -> None:
+        """Give the checkout's environments to the generations that were recorded without looking for any."""
+        generations = range(1, self._database.setting("dependency-generation") + 1)
+        lacking = [generation for generation in generations if "environments" not in self._record(generation)]
+        if not lacking:
+            return
+        try:
+            scan = scan_checkout(self._locations)
+        except Refusal:
+            return
+        environments, locks = self.checkout_environments(scan), self._checkout_locks(scan, python.LOCK_FILES)
+        not_derived = {*(each.path for each in environments), *scan.caches, *scan.worktrees}
+        with self._database.transaction():
+            for generation in lacking:
+                record = self._record(generation) | {"environments": _stored_environments(environments)}
+                record["derived"] = [path for path in record["derived"] if _path(path) not in not_derived]
+                self._database.set_setting(f"dependencies-{generation}", record)
+                self.set_locks(generation, self.locks(generation) | locks)
+        self._surroundings.clear()
 
     def record_install(
-        self, previous: int, files: Path, seen: Path, folders: list[str], locks: Mapping[str, str], *, linking: bool
+        self,
+        previous: int,
+        files: Path,
+        seen: Path,
+        folders: list[str],
+        environments: Sequence[PythonEnvironment],
+        locks: Mapping[str, str],
+        *,
+        linking: bool,
     ) -> int:
-        """Make a whole generation of the sibling's node_modules `folders`, which are in `files` and seen in `seen`.
+        """Make a whole generation of the sibling's node_modules `folders` and `environments`.
 
-        Its derived output is that of the `previous` one.
+        They are in `files` and seen in `seen`. Its derived output is that of the `previous` one.
         """
         older, older_root = self._record(previous), self.private_copy(previous)
-        generation = self._add(seen, folders, locks, {"derived": older["derived"], "secrets": older["secrets"]})
+        paths = [environment.path for environment in environments]
+        derived = [path for path in older["derived"] if _path(path) not in paths]
+        rest = {"derived": derived, "secrets": older["secrets"], "environments": _stored_environments(environments)}
+        generation = self._add(seen, folders, locks, rest)
+        private = self._folder / str(generation)
         with self._filling(generation) as partial:
-            for path in folders:
+            for path in (*folders, *paths):
                 self.copy(files / path, partial / path, linking=linking)
                 for link in filter(Path.is_symlink, walk_unlocking(partial / path)):
                     retarget(link, seen / link.relative_to(partial), seen, partial)
-            for path in map(_path, older["derived"]):
+            for path in paths:
+                unshare_outside(partial / path, "site-packages")
+                relocate(partial / path, Home(seen / path, seen), Home(private / path, private))
+            for path in map(_path, derived):
                 if os.path.lexists(older_root / path):
                     self.copy(older_root / path, partial / path, linking=True)
         return generation
@@ -94,6 +150,8 @@ class Dependencies:
         with self._copying:
             if not (self._folder / str(generation)).is_dir():
                 self._copy_checkout(generation)
+            for environment in self._uncopied_environments(generation):
+                self._copy_environment(environment, generation)
         return self._folder / str(generation)
 
     @contextlib.contextmanager
@@ -131,16 +189,19 @@ class Dependencies:
         found = self._surroundings.get(generation)
         if found is None:
             record = self._record(generation)
-            mounts = tuple(map(_path, (*record["dependencies"], *record["derived"])))
             private = self._folder / str(generation)
+            environments = tuple(_environment(stored, private) for stored in record.get("environments", ()))
+            mounts = (*map(_path, (*record["dependencies"], *record["derived"])), *(e.path for e in environments))
             root = private if private.is_dir() or not mounts else self._checkout
             links = {_path(link): _path(target) for link, target in record["links"].items()}
-            found = Surroundings(self._checkout, root, mounts, links, tuple(map(_path, record["outside"])))
+            outside = tuple(map(_path, record["outside"]))
+            found = Surroundings(self._checkout, root, mounts, links, outside, environments)
             found = self._surroundings.setdefault(generation, found)
         return found
 
     def start_copying(self, generation: int) -> None:
-        if self.surroundings(generation).root == self._checkout and self._checkout.is_dir():
+        is_due = self.surroundings(generation).root == self._checkout or self._uncopied_environments(generation)
+        if is_due and self._checkout.is_dir():
             self._thread = threading.Thread(
                 target=self._copy_in_background, args=[generation], name="dependencies", daemon=True
             )
@@ -159,6 +220,14 @@ class Dependencies:
     def _record(self, generation: int) -> Json:
         record: Json = self._database.setting(f"dependencies-{generation}")
         return record
+
+    def _checkout_locks(self, scan: Scan, names: Collection[str]) -> dict[str, str]:
+        locks = {}
+        for found in scan.found:
+            if found.kind == "file" and found.path.rpartition("/")[2] in names:
+                with contextlib.suppress(OSError):
+                    locks[found.path] = lock_digest((self._checkout / found.path).read_bytes())
+        return locks
 
     def _affordable(self, scan: Scan) -> list[str]:
         """The smallest first, so that one huge cache does not crowd out generated code."""
@@ -216,13 +285,36 @@ class Dependencies:
 
     def _copy_checkout(self, generation: int) -> None:
         packages, secrets = self.packages(generation), self._record(generation)["secrets"]
-        mounts = self.surroundings(generation).mounts
-        if not mounts:
+        surroundings = self.surroundings(generation)
+        if not surroundings.mounts:
             return
+        environments = [environment.path for environment in surroundings.environments]
         with self._filling(generation) as partial:
-            for path in mounts:
-                if os.path.lexists(self._checkout / path):
+            for path in surroundings.mounts:
+                if path not in environments and os.path.lexists(self._checkout / path):
                     self._copy_one(path, partial, is_packages=path in packages, secrets=secrets)
+
+    def _uncopied_environments(self, generation: int) -> list[PythonEnvironment]:
+        environments = self.surroundings(generation).environments
+        return [each for each in environments if each.folder == each.origin and python.is_environment(each.origin)]
+
+    def _copy_environment(self, environment: PythonEnvironment, generation: int) -> None:
+        private, path, origin = self._folder / str(generation), environment.path, environment.origin
+        partial = self._folder / f"{generation}.environment.partial"
+        erase(partial)
+        try:
+            self.copy(origin, partial / path)
+            for link in filter(Path.is_symlink, walk_unlocking(partial / path)):
+                retarget(link, origin / link.relative_to(partial / path), origin, partial / path)
+                retarget(link, self._checkout / link.relative_to(partial), self._checkout, partial)
+            relocate(partial / path, Home(origin, self._checkout), Home(private / path, private))
+            erase(private / path)
+            (private / path).parent.mkdir(parents=True, exist_ok=True)
+            (partial / path).rename(private / path)
+            self._surroundings.pop(generation, None)
+        finally:
+            if not self._closed:
+                erase(partial)
 
     def _copy_one(self, path: str, partial: Path, *, is_packages: bool, secrets: bool) -> None:
         origin = (self._checkout / path).resolve() if is_packages else self._checkout / path
@@ -232,6 +324,8 @@ class Dependencies:
                 retarget(copied, origin / copied.relative_to(partial / path), self._checkout, partial)
             elif not (is_packages or secrets) and is_likely_secret(copied.name) and copied.is_file():
                 copied.unlink()
+            elif not is_packages and is_worktree(copied):
+                erase(copied)
 
 
 def lock_digest(content: bytes) -> str:
@@ -244,6 +338,16 @@ def _stored(path: str) -> str:
 
 def _path(stored: str) -> str:
     return os.fsdecode(bytes.fromhex(stored))
+
+
+def _stored_environments(environments: Sequence[PythonEnvironment]) -> list[list[str]]:
+    return [[_stored(each.path), _stored(each.project), _stored(str(each.origin))] for each in environments]
+
+
+def _environment(stored: list[str], private: Path) -> PythonEnvironment:
+    path, project, origin = map(_path, stored)
+    environment = PythonEnvironment(path, project, Path(origin), Path(origin))
+    return replace(environment, folder=private / path) if Home.noted_in(private / path) else environment
 
 
 def _measure(path: Path) -> tuple[int, int]:

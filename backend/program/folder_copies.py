@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import stat
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -29,6 +30,18 @@ def erase(copy: Path) -> None:
     for _ in walk_unlocking(copy):
         pass
     shutil.rmtree(copy, ignore_errors=True)
+
+
+def unshare_outside(copy: Path, shared_name: str) -> None:
+    """Give each file of a copy by hard links an inode of its own, except in the folders of that name."""
+    for folder, folders, files in os.walk(copy):
+        folders[:] = [name for name in folders if name != shared_name]
+        for path in (Path(folder, name) for name in files):
+            status = path.lstat()
+            if stat.S_ISREG(status.st_mode) and status.st_nlink > 1:
+                own = path.with_name(uuid.uuid4().hex)
+                shutil.copy2(path, own)
+                own.replace(path)
 
 
 def retarget(link: Path, original: Path, root: Path, partial: Path) -> None:

@@ -59,6 +59,7 @@ class Workspace:
                 closing.callback(step)
             if self.store.history.head is None:
                 capture(locations, self.store, self.dependencies, self.events, self.now())
+            self.dependencies.complete_records()
             self.dependencies.start_copying(self.snapshot(self.head).dependency_generation)
             note_checkout(locations, [entry.path for entry in self.view().manifest if entry.kind == "file"])
             self._closing = closing.pop_all()

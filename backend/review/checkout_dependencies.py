@@ -1,8 +1,9 @@
-"""Whether the checkout's node_modules are still those that were copied from it."""
+"""Whether the checkout's node_modules and Python environments are still those that were copied from it."""
 
 import contextlib
 from pathlib import Path
 
+from pando.backend.languages.python.project.environment import installed_packages
 from pando.backend.model.ids import SnapshotId
 from pando.backend.program.capture.scan import Scan
 from pando.backend.program.dependencies import INSTALL_RECORDS
@@ -22,6 +23,16 @@ def dependencies_differ(workspace: Workspace, base_id: SnapshotId, scan: Scan) -
             if _installed(checkout / folder):
                 return True
         elif copy != checkout and _installed(checkout / folder) not in ({}, _installed(copy / folder)):
+            return True
+    return _environments_differ(workspace, generation, scan)
+
+
+def _environments_differ(workspace: Workspace, generation: int, scan: Scan) -> bool:
+    checkout = workspace.locations.checkout
+    copies = {each.path: each for each in workspace.dependencies.surroundings(generation).environments}
+    for environment in workspace.dependencies.checkout_environments(scan):
+        installed, copy = installed_packages(environment.origin, checkout), copies.get(environment.path)
+        if installed and (copy is None or installed != installed_packages(copy.folder, checkout)):
             return True
     return False
 

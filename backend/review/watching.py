@@ -7,6 +7,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 
+from pando.backend.languages.python.project.environment import site_packages
 from pando.backend.model.limits import CHECKOUT_POLL_SECONDS, MAX_WATCHED_FOLDERS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.program.capture.git import ask_git
@@ -24,7 +25,10 @@ _WHOLE_TREES = sys.platform == "darwin"
 
 @dataclass(frozen=True)
 class _Plan:
-    """Only folders that capture enters are watched, and the top of each node_modules. `ignored` are paths in them."""
+    """Only folders that capture enters are watched, and those in which packages are installed.
+
+    `ignored` are paths in them.
+    """
 
     folders: frozenset[str] = frozenset()
     git_folder: str | None = None
@@ -104,8 +108,11 @@ class CheckoutWatcher:
         began, self._due = time.thread_time(), False
         difference, checkout = self._divergence.look(), self._workspace.locations.checkout
         scan, self._base_id = difference.checkout.scan, difference.base_id
-        ignored = {*scan.derived, *(path for path, _ in scan.skipped)} - difference.checkout.tree.kinds.keys()
+        ignored = {*scan.derived, *scan.caches, *scan.worktrees, *(path for path, _ in scan.skipped)}
+        ignored -= difference.checkout.tree.kinds.keys()
         folders = {"", *scan.dependencies, *(each.path for each in scan.found if each.kind == "directory")}
+        environments = self._workspace.dependencies.checkout_environments(scan)
+        folders.update(str(site_packages(each.origin) or each.origin) for each in environments)
         readable = (str(checkout / path) for path in folders if os.access(checkout / path, os.R_OK))
         git_folder = ask_git(checkout, "rev-parse", "--absolute-git-dir")
         self._plan = _Plan(frozenset(readable), git_folder, frozenset(str(checkout / path) for path in ignored))

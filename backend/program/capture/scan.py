@@ -6,11 +6,14 @@ import stat
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pando.backend.languages.python.project.bytecode import CACHES, INSTALL_OUTPUT
+from pando.backend.languages.python.project.environment import is_environment
 from pando.backend.model.limits import MAX_FILE_BYTES, MAX_PROJECT_BYTES, MAX_PROJECT_ENTRIES, MIB
-from pando.backend.model.manifest import EntryKind
+from pando.backend.model.manifest import EntryKind, folders_of
 from pando.backend.model.refusal import Refusal
 from pando.backend.program.capture.git import GitState, git_state
 from pando.backend.program.capture.ignoring import IgnoreRules
+from pando.backend.program.capture.worktrees import is_worktree
 from pando.backend.program.locations import Locations, check_capturable
 from pando.backend.program.settings import Section, read_section, user_settings_file
 from pando.backend.program.sibling_marks import ANNEX, project_shown_by
@@ -35,13 +38,20 @@ class Found:
 
 @dataclass
 class Scan:
-    """`dependencies` are the node_modules folders, `derived` the other ignored paths, `skipped` paths with a reason."""
+    """`dependencies` are the node_modules folders, and `environments` Python's.
+
+    `derived` are the other ignored paths, less the `caches` and `worktrees`, which are not copied. `skipped` paths have
+    a reason.
+    """
 
     git: GitState
     takes_secrets: bool
     found: list[Found] = field(default_factory=list)
     dependencies: list[str] = field(default_factory=list)
+    environments: list[str] = field(default_factory=list)
     derived: list[str] = field(default_factory=list)
+    caches: list[str] = field(default_factory=list)
+    worktrees: list[str] = field(default_factory=list)
     skipped: list[tuple[str, str]] = field(default_factory=list)
 
 
@@ -90,7 +100,16 @@ def scan_checkout(locations: Locations) -> Scan:
                 if found.kind == "directory":
                     pending.append((relative, ignored, excluded))
     scan.found.sort(key=lambda found: found.path)
+    _leave_out_holders(scan)
     return scan
+
+
+def _leave_out_holders(scan: Scan) -> None:
+    """A folder that is there only for worktrees, as `.claude/worktrees` is, is no more the project's than they are."""
+    holders = {folder for path in scan.worktrees for folder in folders_of(path)}
+    if holders:
+        needed = {folder for each in scan.found if each.path not in holders for folder in folders_of(each.path)}
+        scan.found = [each for each in scan.found if each.path not in holders or each.path in needed]
 
 
 def _judge(scan: Scan, absolute: str, path: str, ignored: IgnoreRules, excluded: IgnoreRules) -> Found | None:
@@ -109,20 +128,21 @@ def _judge(scan: Scan, absolute: str, path: str, ignored: IgnoreRules, excluded:
         scan.skipped.append((path, "It is a socket, a pipe or a device."))
     elif name == "node_modules" and not tracked and os.path.isdir(absolute):
         scan.dependencies.append(path)
+    elif kind != "file" and not tracked and is_environment(absolute):
+        scan.environments.append(path)
+    elif kind == "directory" and not tracked and is_worktree(absolute):
+        scan.worktrees.append(path)
+    elif not tracked and CACHES.fullmatch(name):
+        scan.caches.append(path)
     elif kind == "file" and not tracked and not scan.takes_secrets and is_likely_secret(name):
         scan.skipped.append((path, "It may hold secrets. To take it, set `secrets = true` under [capture]."))
-    elif not tracked and (_is_ignored(scan, absolute, folder, kind, ignored) or _is_environment(absolute, kind)):
+    elif not tracked and (_is_ignored(scan, absolute, folder, kind, ignored) or INSTALL_OUTPUT.fullmatch(name)):
         scan.derived.append(path)
     elif status.st_size > MAX_FILE_BYTES:
         scan.skipped.append((path, f"It is larger than {MAX_FILE_BYTES // MIB} MiB."))
     else:
         return Found(path, kind, status)
     return None
-
-
-def _is_environment(absolute: str, kind: EntryKind) -> bool:
-    """A virtual environment is no part of the project, even where nothing says to ignore it."""
-    return kind == "directory" and os.path.isfile(f"{absolute}/pyvenv.cfg")
 
 
 def _is_ignored(scan: Scan, absolute: str, folder: str, kind: EntryKind, ignored: IgnoreRules) -> bool:

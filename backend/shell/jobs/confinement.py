@@ -23,6 +23,10 @@ _RUNTIME = Path("/run")
 _NEEDED_AT_RUNTIME = ("/run/current-system", "/run/opengl-driver")
 _DATABASE_SOCKETS = ("/run/postgresql", "/run/mysqld", "/run/redis", "/run/nscd", "/run/systemd/resolve")
 _CACHES = (".npm", ".yarn/berry", ".bun/install/cache", ".cargo/registry", ".m2/repository", "go/pkg/mod")
+_CACHE_VARIABLES = (
+    *("XDG_CACHE_HOME", "npm_config_cache", "NPM_CONFIG_CACHE"),
+    *("UV_CACHE_DIR", "PIP_CACHE_DIR", "POETRY_CACHE_DIR"),
+)
 
 
 class JobSettings(Section, frozen=True):
@@ -59,7 +63,7 @@ def why_bubblewrap_fails() -> str | None:
 class Confinement:
     """The machine is read-only but for the sibling, `temporary` (seen as /tmp) and `writable`.
 
-    The checkout and its `repository` are read-only even inside `writable`.
+    The checkout, its `repository` and the person's own Python `environments` are read-only even inside `writable`.
     `needed` are paths that must stay readable even if they are in /tmp. `own` are folders of Pando's for this job.
     """
 
@@ -71,6 +75,7 @@ class Confinement:
     writable: tuple[Path, ...]
     needed: tuple[Path, ...]
     own: tuple[Path, ...]
+    environments: tuple[Path, ...] = ()
 
     def arguments(self) -> list[str]:
         locations = self.locations
@@ -80,7 +85,7 @@ class Confinement:
             compilers.mkdir(parents=True, exist_ok=True)
         # In a worktree or a submodule, .git is a file that says where the repository is.
         pointers = (folder / ".git" for folder in locations.checkout.parents)
-        protected = [locations.checkout, self.repository, *pointers, compilers, Path(sys.prefix)]
+        protected = [locations.checkout, self.repository, *pointers, compilers, Path(sys.prefix), *self.environments]
         runtime = map(Path, (*_NEEDED_AT_RUNTIME, "/etc/resolv.conf", *(_DATABASE_SOCKETS if self.network else ())))
         shown = _existing([*_tops_in_temporary(_existing([*protected, *self.needed])), *runtime])
         hidden = _existing([locations.home, settings_folder(), locations.socket.parent, *_default_folders()])
@@ -120,7 +125,7 @@ class Confinement:
 
 def package_caches(variables: dict[str, str]) -> list[Path]:
     home = Path.home()
-    named = (variables.get(name) for name in ("XDG_CACHE_HOME", "npm_config_cache", "NPM_CONFIG_CACHE"))
+    named = map(variables.get, _CACHE_VARIABLES)
     return [home / ".cache", *(home / name for name in _CACHES), *(Path(path) for path in named if path)]
 
 

@@ -1,6 +1,7 @@
 """Turning a job into a process: its variables, its shell's start-up, and its confinement."""
 
 import contextlib
+import os
 import shlex
 import shutil
 import threading
@@ -10,8 +11,10 @@ from functools import cached_property
 from pathlib import Path
 
 from pando.backend.languages.interface import Surroundings
+from pando.backend.languages.python.project.environment import base_interpreter
 from pando.backend.program.workspace import Workspace
 from pando.backend.shell.annex import Annex
+from pando.backend.shell.jobs.activation import Activation
 from pando.backend.shell.jobs.confinement import Confinement, job_settings, package_caches, why_bubblewrap_fails
 from pando.backend.shell.jobs.environment import ask_login_shell, job_environment, pnpm_store
 from pando.backend.shell.jobs.process import Process
@@ -59,10 +62,14 @@ class Launcher:
             with self._lock:
                 login = self._login
             withheld = ALWAYS_WITHHELD if network else (*ALWAYS_WITHHELD, *NETWORKING)
-            variables = login | self._variables(job, sibling, login)
-            variables |= {"PATH": path_without(withheld, login["PATH"], self._commands), "BASH_ENV": f"{own}/startup"}
-            additions = [ending.enter_context(startup(job, own)) for startup in self.startups]
-            (own / "startup").write_text("\n".join(["unset BASH_ENV", *additions, ""]))
+            # The sibling has the head's dependencies, which are newer than the job's if it had to wait for an install.
+            surroundings = self._workspace.view().surroundings
+            activation = Activation(surroundings, sibling, own)
+            variables = activation.variables(login) | self._variables(job, sibling, login)
+            variables["PATH"] = path_without(withheld, variables["PATH"], self._commands)
+            variables["BASH_ENV"] = f"{own}/startup"
+            additions = [activation.startup(), *(ending.enter_context(startup(job, own)) for startup in self.startups)]
+            (own / "startup").write_bytes(os.fsencode("\n".join(["unset BASH_ENV", *additions, ""])))
             command = job.command
             if len(command.encode()) > _LONGEST_ARGUMENT:
                 (own / "command").write_text(command, "utf-8")
@@ -70,9 +77,13 @@ class Launcher:
             walls = None
             if job.confined:
                 variables["TMPDIR"] = "/tmp"
+                if not network:
+                    # uv then builds the project from its cache, instead of asking the index first.
+                    variables["UV_OFFLINE"] = "1"
                 readable = (own, self._commands, self._workspace.service(Annex).root)
-                places = (self._writable(login, network), self._needed(job, login), readable)
-                walls = Confinement(self._locations, self._repository, sibling, temporary, network, *places)
+                places = (self._writable(login, network), self._needed(surroundings), readable)
+                originals = tuple(environment.origin for environment in surroundings.environments)
+                walls = Confinement(self._locations, self._repository, sibling, temporary, network, *places, originals)
             yield Process(["bash", "--norc", "-c", "--", command], sibling, variables, walls)
 
     def finds(self, program: str) -> bool:
@@ -83,11 +94,7 @@ class Launcher:
         walls = None
         if self.confines():
             (temporary := folder / "temporary").mkdir()
-            needed = (
-                Path.home(),
-                *map(Path, (*self._login["PATH"].split(":"), *surroundings.outside)),
-            )
-            places = ((), needed, (surroundings.root,))
+            places = ((), self._needed(surroundings), (surroundings.root,))
             walls = Confinement(self._locations, self._repository, folder, temporary, False, *places)
         return Process(command, folder, self._login, walls)
 
@@ -122,14 +129,15 @@ class Launcher:
     def _writable(self, login: dict[str, str], network: bool) -> tuple[Path, ...]:
         store = pnpm_store(self._locations.checkout, login)
         # A job cannot make a cache that has never been used, since the folder around it is read-only.
-        for folder in (store, Path.home() / ".npm", Path.home() / ".cache") if network else ():
+        for folder in (store, Path.home() / ".npm", Path.home() / ".cache") if network else (Path.home() / ".cache",):
             with contextlib.suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
         return (store, *package_caches(login), *(Path(path).expanduser() for path in job_settings().writable))
 
-    def _needed(self, job: Job, login: dict[str, str]) -> tuple[Path, ...]:
-        linked = self._workspace.view(job.snapshot_id).surroundings.outside
-        return (Path.home(), Path(__file__), *map(Path, (*login["PATH"].split(":"), *linked)))
+    def _needed(self, surroundings: Surroundings) -> tuple[Path, ...]:
+        named = map(Path, (*self._login["PATH"].split(":"), *surroundings.outside))
+        pythons = (path for each in surroundings.environments for path in (each.origin, base_interpreter(each.folder)))
+        return (Path.home(), Path(__file__), *named, *filter(None, pythons))
 
     @staticmethod
     def _made(ending: contextlib.ExitStack, folder: Path) -> Path:

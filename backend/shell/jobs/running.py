@@ -81,6 +81,7 @@ class Run:
             self.job = self.job.warned("dependencies-differ", drift_message(drifted))
         if self.cancelled.is_set():
             return replace(self.job, state="cancelled")
+        self._sibling.remove_doubtful_bytecode()
         with self._launcher.launch(self.job, site.path, network=self._network) as process:
             deadline = time.monotonic() + self.job.timeout_ms / 1000
 

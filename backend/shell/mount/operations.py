@@ -18,6 +18,8 @@ DONE, SOME_ARE_OPEN = b".", b"!"
 
 _HIDDEN = b".fuse_hidden"
 _OWN = b".pando~"
+# The folders whose files may share their inodes with the private copy.
+_SHARED = frozenset({b"node_modules", b"site-packages"})
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_TRUNC
 _CHANGING = frozenset(
     {"chmod", "chown", "create", "link", "mkdir", "mknod", "rename", "rmdir", "symlink", "truncate", "unlink", "write"}
@@ -42,7 +44,7 @@ class Operations:
     """It passes calls on to the folder `files`, and adds three things.
 
     It counts changes in `counter`, so that the host need not search for drafts while the count stands. It parts a
-    file in node_modules from the private copy, with which it shares its inode, before the first change. And it keeps
+    file of a package from the private copy, with which it shares its inode, before the first change. And it keeps
     files that were deleted while open in `limbo`, where they cannot stop their folder from being removed.
     """
 
@@ -89,7 +91,7 @@ class Operations:
         parent, _, name = path.encode(ENCODING)[1:].rpartition(b"/")
         folder = os.dup(self._limbo_folder) if name.startswith(_HIDDEN) else open_folder(self._root, parent)
         try:
-            if changing and b"node_modules" in parent.split(b"/"):
+            if changing and not _SHARED.isdisjoint(parent.split(b"/")):
                 self._unshare(folder, name)
         except OSError:
             os.close(folder)
@@ -144,7 +146,7 @@ class Operations:
         file.keep_cache = self._cached.get(path) == stamp
         self._cached[path] = stamp
         # The kernel takes each hard link for a file of its own, and would miss a write through another.
-        file.direct_io = status.st_nlink > 1 and "/node_modules/" not in path
+        file.direct_io = status.st_nlink > 1 and _SHARED.isdisjoint(path.encode(ENCODING).split(b"/"))
         if not file.flags & _WRITING:
             with self._readers_lock:
                 self._readers[file.fh] = path

@@ -9,12 +9,15 @@ from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
+from pando.backend.languages.python.project.bytecode import is_left_by_python
+from pando.backend.languages.python.project.environment import is_environment
 from pando.backend.model.ids import VersionId
 from pando.backend.model.limits import MAX_FILE_BYTES
 from pando.backend.model.manifest import Entry, EntryKind, folders_of
 from pando.backend.program.capture.git import git_state
 from pando.backend.program.capture.ignoring import IgnoreRules
 from pando.backend.program.capture.scan import CaptureSettings, is_likely_secret
+from pando.backend.program.capture.worktrees import is_worktree
 from pando.backend.program.drafts import Draft
 from pando.backend.program.settings import read_section, user_settings_file
 from pando.backend.program.sibling_marks import ANNEX
@@ -96,6 +99,8 @@ class Comparer:
         """Each path that differs, in order, with the kind that it now has. Ignored ones are added to `left_out`."""
         found: Differences = {}
         missing, only_derived = set(view.manifest.by_path), set[str]()
+        # One that is half deleted no longer looks like an environment.
+        environments = {environment.path for environment in view.surroundings.environments}
         pending = [("", (self._inherited, IgnoreRules()), False, 0)]
         while pending:
             folder, rules, all_ignored, all_ignored_until = pending.pop()
@@ -108,7 +113,7 @@ class Comparer:
                 path = f"{folder}/{name}" if folder else name
                 tracked, is_folder = path in missing, child.is_dir(follow_symlinks=False)
                 ignored = (is_folder or not tracked) and (all_ignored or self._ignores(path, name, is_folder, rules))
-                if ignored and not tracked:
+                if not tracked and (ignored or path in environments or _is_no_source(child)):
                     only_derived.add(folder)
                     if left_out is not None:
                         left_out.append(path)
@@ -169,6 +174,11 @@ def _is_never_a_draft(path: str, name: str) -> bool:
         or name.startswith(OWN_PREFIX)
         or path == ANNEX
     )
+
+
+def _is_no_source(new: os.DirEntry[str]) -> bool:
+    """These are left out even where no rule ignores them."""
+    return is_left_by_python(new.name) or (new.is_dir() and (is_environment(new.path) or is_worktree(new.path)))
 
 
 def _leave_out_husks(found: Differences, only_derived: set[str], view: View) -> None:

@@ -19,6 +19,7 @@ from pando.backend.model.text import clip, counted, printable
 from pando.backend.program.drafts import Draft, Drafts
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
+from pando.backend.shell.sibling.bytecode import remove_bytecode
 from pando.backend.shell.sibling.comparing import Comparer, Differences, as_held_by
 from pando.backend.shell.sibling.custody import Custody
 from pando.backend.shell.sibling.once_ignored import OnceIgnored
@@ -107,6 +108,7 @@ class Follower:
         tree = tree or self._tree
         if drafts:
             self._found_at = None
+        remove_bytecode(self._tree, self._workspace.view().manifest, [draft.path for draft in drafts])
         for path in sorted((draft.path for draft in drafts if draft.deleted), reverse=True):
             tree.remove(path)
         for draft in sorted((draft for draft in drafts if not draft.deleted), key=lambda draft: draft.path):
@@ -125,6 +127,7 @@ class Follower:
         # A tree without drafts stays so, unless what is ignored changes.
         if self._found or _hold_rules(paths):
             self._found_at = None
+        remove_bytecode(self._tree, view.manifest, paths)
         for path in sorted((path for path in paths if path not in entries), reverse=True):
             tree.remove(path)
         for entry in (entries[path] for path in sorted(paths) if path in entries):

@@ -31,7 +31,7 @@ class Furnisher:
         self._woken = threading.Event()
         self._stopped = False
         self._paused = False
-        self._last_seen: str | None = None
+        self._last_seen: object = None
         self._told: list[str] = []
         self.busy = False
         self.jobs: set[object] = set()
@@ -49,8 +49,8 @@ class Furnisher:
 
     def after_job(self, author: Author, *, installed: bool) -> None:
         with self._furnished() as (_, head, packages):
-            if packages.has_changed(head, fingerprint := packages.fingerprint(head)):
-                packages.record_install(head, fingerprint, author)
+            if packages.has_changed(head):
+                packages.record_install(head, author)
             elif installed:
                 packages.accept_locks(head)
 
@@ -86,9 +86,9 @@ class Furnisher:
                 self._tell_of_drift(head, packages.drifted_locks(head))
             elif not self.jobs:
                 # An install from the person's own terminal is taken in once it has come to rest.
-                before, self._last_seen = self._last_seen, packages.fingerprint(head)
-                if before == self._last_seen and packages.has_changed(head, before):
-                    packages.record_install(head, before, PERSON)
+                before, self._last_seen = self._last_seen, packages.state(head)
+                if before == self._last_seen and packages.has_changed(head):
+                    packages.record_install(head, PERSON)
 
     def _tell_of_drift(self, head: View, locks: list[str]) -> None:
         if locks and locks != self._told:

@@ -1,17 +1,21 @@
-"""The sibling's node_modules and seeded output: filled from the private copy, and copied back after an install."""
+"""The sibling's dependencies and seeded output: filled from the private copy, and copied back after an install."""
 
 import contextlib
 import hashlib
 import os
+import posixpath
 import stat
 from pathlib import Path
 
+from pando.backend.languages.python.project.discovery import project_folders
 from pando.backend.model.manifest import Delta
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import Author, Snapshot
 from pando.backend.program.dependencies import INSTALL_RECORDS, LOCK_FILES, lock_digest
+from pando.backend.program.folder_copies import unshare_outside
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
+from pando.backend.shell.sibling.environments import Environments
 from pando.backend.shell.sibling.parking import Parking
 from pando.backend.shell.sibling.site import Site
 from pando.backend.shell.sibling.tree import Tree
@@ -23,6 +27,7 @@ class Packages:
     """One thread at a time may use it.
 
     The setting names the `generation` that the sibling holds, or during a change the one that it holds `partly`.
+    Its `path` is where the sibling was then, which Python environments spell out.
     """
 
     def __init__(self, workspace: Workspace, site: Site, tree: Tree) -> None:
@@ -39,6 +44,8 @@ class Packages:
 
     def are_missing(self, view: View) -> bool:
         held = self._database.setting(_SETTING) or {}
+        if view.surroundings.environments and held.get("path") != _digest(self._site.path):
+            return True
         # Without the mount nothing parts a shared file from the private copy before it is written.
         return held.get("generation") != view.generation or (held["shared"] and not self._site.mount)
 
@@ -48,23 +55,37 @@ class Packages:
             return
         held, shared = self._database.setting(_SETTING) or {"seeded": 0}, self._site.mount is not None
         root, packages = self._dependencies.private_copy(view.generation), self._dependencies.packages(view.generation)
+        environments = self._environments(view)
+        copied = [*packages, *(environment.path for environment in view.surroundings.environments)]
+        if "path" not in held:
+            environments.remove_plain_copies()
         self._park(view, held)
         self._database.set_setting(_SETTING, {"seeded": held["seeded"], "partly": view.generation, "shared": shared})
         parking = Parking(self._tree, self._dependencies, view.generation)
-        fetched = {path for path in self._places(view) if self._fits(view, path) and parking.fetch(path, shared=shared)}
+        places = {*self._places(view), *copied, *parking.environments()}
+        fetched = {path for path in places if self._fits(view, path) and parking.fetch(path, shared=shared)}
         for path in view.surroundings.mounts:
-            wanted = path in packages or (view.generation > held["seeded"] and not self._tree.status(path))
+            wanted = path in copied or (view.generation > held["seeded"] and not self._tree.status(path))
             if wanted and path not in fetched and os.path.lexists(root / path) and self._fits(view, path):
                 with self._tree.scratch() as scratch:
-                    self._dependencies.copy(root / path, scratch, linking=shared and path in packages)
+                    self._dependencies.copy(root / path, scratch, linking=shared and path in copied)
+                    if path not in packages:
+                        if path in copied:
+                            unshare_outside(scratch, "site-packages")
+                        environments.relocate_all_in(scratch, path)
                     self._tree.install(scratch, path)
-        fingerprint = (fetched and parking.noted()) or self.fingerprint(view)
+        environments.relocate_moved()
+        fingerprint = (fetched and parking.noted()) or self._fingerprint(view)
         self._remember(view.generation, fingerprint, max(view.generation, held["seeded"]))
         parking.tidy()
 
     def _park(self, view: View, held: Json) -> None:
         generation = held.get("generation", held.get("partly"))
-        if generation is None or not (outdated := self._folders(view)):
+        if generation is None:
+            return
+        environments = [*self._environments(view).present(), *self._dependencies.surroundings(generation).environments]
+        outdated = {*self._folders(view), *(each.path for each in environments if self._fits(view, each.path))}
+        if not (outdated := set(filter(self._tree.status, outdated))):
             return
         parking = Parking(self._tree, self._dependencies, generation)
         if "fingerprint" in held:
@@ -76,12 +97,18 @@ class Packages:
     def _fits(self, view: View, path: str) -> bool:
         return path not in view.manifest.by_path and self._tree.has_room_for(path)
 
-    def has_changed(self, view: View, fingerprint: str) -> bool:
+    def has_changed(self, view: View) -> bool:
         held = self._database.setting(_SETTING) or {}
-        return held.get("generation") == view.generation and held["fingerprint"] != fingerprint
+        if held.get("generation") != view.generation:
+            return False
+        return held["fingerprint"] != self._fingerprint(view) or self._environments(view).differ_from_snapshot()
 
-    def fingerprint(self, view: View) -> str:
+    def state(self, view: View) -> object:
         """It changes when packages come, go or are replaced, but not when a tool writes its cache."""
+        return self._fingerprint(view), self._environments(view).installed()
+
+    def _fingerprint(self, view: View) -> str:
+        """Of the node_modules folders."""
         digest = hashlib.sha256()
         for folder in self._folders(view):
             for name in _package_names(self._tree.root / folder):
@@ -95,11 +122,15 @@ class Packages:
                     digest.update(self._tree.read(f"{folder}/{name}").content)
         return digest.hexdigest()
 
-    def record_install(self, view: View, fingerprint: str, author: Author) -> None:
+    def record_install(self, view: View, author: Author) -> None:
         """Make what is installed a new generation, and a snapshot on the head that is checked with it."""
         workspace, site = self._workspace, self._site
+        fingerprint, environments = self._fingerprint(view), self._environments(view)
+        environments.note_homes()
+        site.announce(self._tree)
+        installed = (self._folders(view), environments.present(), self._locks(view))
         generation = self._dependencies.record_install(
-            view.generation, site.files, site.path, self._folders(view), self._locks(view), linking=bool(site.mount)
+            view.generation, site.files, site.path, *installed, linking=bool(site.mount)
         )
         with workspace.writing:
             parent = workspace.snapshot(workspace.head)
@@ -128,11 +159,15 @@ class Packages:
 
     def _locks(self, view: View) -> dict[str, str]:
         found = {}
-        for path in (f"{folder}{name}" for folder in _package_folders(view) for name in LOCK_FILES):
+        folders = {*_package_folders(view), *project_folders(view.manifest.by_path)}
+        for path in {posixpath.join(folder, name) for folder in folders for name in LOCK_FILES}:
             with contextlib.suppress(OSError):
                 if (file := self._tree.read(path)).kind == "file":
                     found[path] = lock_digest(file.content)
         return found
+
+    def _environments(self, view: View) -> Environments:
+        return Environments(view, self._site, self._tree)
 
     def _places(self, view: View) -> list[str]:
         """Where node_modules may be."""
@@ -148,7 +183,11 @@ class Packages:
 
     def _remember(self, generation: int, fingerprint: str, seeded: int) -> None:
         held = {"generation": generation, "fingerprint": fingerprint, "shared": self._site.mount is not None}
-        self._database.set_setting(_SETTING, held | {"seeded": seeded})
+        self._database.set_setting(_SETTING, held | {"seeded": seeded, "path": _digest(self._site.path)})
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()
 
 
 def _package_folders(view: View) -> set[str]:

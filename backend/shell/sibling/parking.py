@@ -1,10 +1,11 @@
-"""The node_modules of generations that the sibling has left, with whatever was generated or patched in them."""
+"""The dependencies of generations that the sibling has left, with whatever was generated or patched in them."""
 
 import os
 import re
 from collections.abc import Collection
 from pathlib import Path
 
+from pando.backend.languages.python.project.environment import is_environment
 from pando.backend.program.dependencies import Dependencies
 from pando.backend.program.drafts import Draft
 from pando.backend.shell.sibling.tree import OWN_PREFIX, Tree
@@ -44,6 +45,16 @@ class Parking:
         if tree.status(path):
             tree.erase(linked)
         return True
+
+    def environments(self) -> list[str]:
+        """The paths of the parked Python environments. One that was never recorded is among them."""
+        found = []
+        for lot in (self._tree.root / self._own, self._tree.root / self._shared):
+            for folder, folders, _ in os.walk(lot):
+                inside = [name for name in folders if is_environment(f"{folder}/{name}")]
+                found += [os.path.relpath(f"{folder}/{name}", lot) for name in inside]
+                folders[:] = [name for name in folders if name not in (*inside, "node_modules")]
+        return found
 
     def note(self, fingerprint: str) -> None:
         """That of the last recorded install, so that a later one is still noticed when the folders are back."""

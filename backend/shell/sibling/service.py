@@ -13,6 +13,7 @@ from pando.backend.model.snapshots import PERSON
 from pando.backend.program.drafts import Draft, Drafts
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
+from pando.backend.shell.sibling.bytecode import remove_doubtful_bytecode
 from pando.backend.shell.sibling.comparing import Differences
 from pando.backend.shell.sibling.following import Follower
 from pando.backend.shell.sibling.furnishing import Furnisher
@@ -89,6 +90,12 @@ class Sibling:
     def derived_output(self) -> list[str]:
         with self._changing() as head:
             return self._follower.derived_output(head)
+
+    def remove_doubtful_bytecode(self) -> None:
+        """For the start of a job."""
+        drafts = self.paths()
+        with self._changing() as head:
+            remove_doubtful_bytecode(self._tree, head.manifest, drafts)
 
     def written_at(self, paths: Collection[str]) -> dict[str, float]:
         """What is deleted has the time of the nearest folder."""

@@ -1,13 +1,20 @@
-"""A project's virtual environment, as far as reading it tells. Its interpreter is never run."""
+"""A project's Python environment, as far as reading it tells. Its interpreter is never run."""
 
+import ast
 import contextlib
+import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
-_USUAL_FOLDERS = (".venv", "venv", "env", ".env")
+from pando.backend.languages.interface import PythonEnvironment, Surroundings
+
+# In each copy that Pando makes of an environment. It holds the copy's `Home`.
+HOME_FILE = "pando-home.json"
+LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock")
 
 
 @dataclass(frozen=True)
@@ -19,42 +26,136 @@ class Environment:
     editable: tuple[str, ...] = ()
 
 
-def find_environment(checkout: Path, configured: str | None, projects: Sequence[str]) -> Environment:
-    """`configured` names an environment's folder, or its interpreter.
+@dataclass(frozen=True)
+class Home:
+    """Where an environment's files say that it is (`prefix`), and that the project is (`root`)."""
 
-    Without that or one at the top, the environments in the folders of `projects` are taken together.
-    """
-    named = [checkout / configured, (checkout / configured).parent.parent] if configured else []
-    if top := _first(checkout, [*named, *(checkout / name for name in _USUAL_FOLDERS)]):
-        return top
-    usual = ([checkout / project / name for name in _USUAL_FOLDERS] for project in projects)
-    found = [environment for folders in usual if (environment := _first(checkout, folders))]
+    prefix: Path
+    root: Path
+
+    @staticmethod
+    def noted_in(folder: Path) -> "Home | None":
+        with contextlib.suppress(ValueError, TypeError):
+            return Home(*map(Path, json.loads(read_text(folder / HOME_FILE))))
+        return None
+
+    def note(self) -> bytes:
+        return json.dumps([str(self.prefix), str(self.root)]).encode()
+
+
+def is_environment(folder: str | Path) -> bool:
+    return os.path.isfile(f"{folder}/pyvenv.cfg") or is_conda(folder)
+
+
+def is_conda(folder: str | Path) -> bool:
+    return os.path.isdir(f"{folder}/conda-meta")
+
+
+def site_packages(folder: Path) -> Path | None:
+    # conda links python3.1 to python3.12.
+    found = [path for path in folder.glob("lib/p*3*/site-packages") if not path.parent.is_symlink()]
+    return max(found, key=lambda path: (len(path.parent.name), path), default=None)
+
+
+def base_interpreter(folder: Path) -> Path | None:
+    """The prefix of the Python that a virtual environment was made from."""
+    home = re.search(r"^home\s*=\s*(/.*)", read_text(folder / "pyvenv.cfg"), re.MULTILINE)
+    return Path(home[1].strip()).parent if home else None
+
+
+def environments_in_use(surroundings: Surroundings) -> list[PythonEnvironment]:
+    """One for each folder of the project that has any, the top first."""
+    first: dict[str, PythonEnvironment] = {}
+    for environment in surroundings.environments:
+        first.setdefault(environment.project, environment)
+    return [first[project] for project in sorted(first)]
+
+
+def find_environment(surroundings: Surroundings, configured: str | None = None) -> Environment:
+    """What the project's environments offer, taken together. `configured` names one's folder, or its interpreter."""
+    checkout = surroundings.checkout
+    folders = [environment.folder for environment in environments_in_use(surroundings)]
+    for named in (checkout / configured, (checkout / configured).parent.parent) if configured else ():
+        place = Path(os.path.realpath(named))
+        copies = [each.folder for each in surroundings.environments if place in (each.origin, checkout / each.path)]
+        if copies or site_packages(named):
+            folders = copies[:1] or [named]
+            break
+    found = [read_environment(folder, checkout) for folder in folders]
     return Environment(
-        next((each.version for each in found), None),
+        next((each.version for each in found if each.version), None),
         tuple(folder for each in found for folder in each.libraries),
         tuple(folder for each in found for folder in each.editable),
     )
 
 
-def _first(checkout: Path, folders: list[Path]) -> Environment | None:
-    for folder in folders:
-        with contextlib.suppress(OSError, ValueError):
-            if packages := sorted(folder.glob("lib/python3*/site-packages")):
-                return _read(checkout, packages[-1])
+def read_environment(folder: Path, root: Path) -> Environment:
+    """`root` is the project that it was installed for, unless it is a copy, which says so itself."""
+    packages = site_packages(folder)
+    if packages is None:
+        return Environment()
+    home = Home.noted_in(folder) or Home(Path(os.path.realpath(folder)), root)
+    libraries, editable = [str(packages)], []
+    for path in added_folders(packages, home.prefix / packages.relative_to(folder)):
+        if path.is_relative_to(home.prefix):
+            libraries.append(str(folder / path.relative_to(home.prefix)))
+        elif path.is_relative_to(home.root):
+            # The project's own code must come from the snapshot instead.
+            editable.append("/".join(path.relative_to(home.root).parts))
+        else:
+            libraries.append(str(path))
+    base = base_interpreter(folder)
+    if base and re.search(r"(?im)^include-system-site-packages\s*=\s*true", read_text(folder / "pyvenv.cfg")):
+        shared = (f"lib/{packages.parent.name}/site-packages", f"local/lib/{packages.parent.name}/dist-packages")
+        libraries += [str(base / each) for each in (*shared, "lib/python3/dist-packages")]
+    version = re.search(r"3\.\d+", packages.parent.name)
+    return Environment(version[0] if version else None, tuple(filter(os.path.isdir, libraries)), tuple(editable))
+
+
+def added_folders(packages: Path, seen_at: Path) -> Iterator[Path]:
+    """The real folders that editable installs and other .pth files make importable."""
+    for listing in sorted(packages.glob("*.pth")):
+        for line in read_text(listing).splitlines():
+            if line.strip() and "\0" not in line and not line.startswith(("#", "import ", "import\t")):
+                yield Path(os.path.realpath(seen_at / line.strip()))
+    for finder in sorted(packages.glob("__editable___*_finder.py")):
+        mapping = re.search(r"^MAPPING\b.*?= (\{.*\})$", read_text(finder), re.MULTILINE)
+        with contextlib.suppress(ValueError, SyntaxError, TypeError, AttributeError):
+            for name, path in ast.literal_eval(mapping[1] if mapping else "{}").items():
+                if os.path.basename(path) == name:
+                    yield Path(os.path.realpath(path)).parent
+
+
+def editable_source(distribution: Path) -> Path | None:
+    """The project that a .dist-info folder says was installed in place."""
+    with contextlib.suppress(ValueError, KeyError, TypeError):
+        record = json.loads(read_text(distribution / "direct_url.json"))
+        if record["dir_info"]["editable"]:
+            return Path(unquote(urlsplit(record["url"]).path, errors="surrogateescape"))
     return None
 
 
-def _read(checkout: Path, packages: Path) -> Environment:
-    libraries, editable = [str(packages)], []
-    for listing in sorted(packages.glob("*.pth")):
-        for line in os.fsdecode(listing.read_bytes()).splitlines():
-            folder = Path(os.path.realpath(packages / line.strip()))
-            if line.startswith(("#", "import ", "import\t")) or not line.strip() or not os.path.isdir(folder):
-                continue
-            # The checkout's own code must come from the snapshot instead.
-            if folder.is_relative_to(checkout) and not folder.is_relative_to(packages.parents[2].resolve()):
-                editable.append("/".join(folder.relative_to(checkout).parts))
-            else:
-                libraries.append(str(folder))
-    version = re.search(r"3\.\d+", packages.parent.name)
-    return Environment(version[0] if version else None, tuple(libraries), tuple(editable))
+def installed_packages(folder: Path, root: Path) -> dict[str, object]:
+    """It is the same for an environment and its copies, and differs after an install. `root` is as for reading it."""
+    found: dict[str, object] = {path.name: None for path in folder.glob("conda-meta/*.json")}
+    if packages := site_packages(folder):
+        found[""] = (packages.parent.name, read_environment(folder, root).editable)
+        for path in packages.glob("*"):
+            if path.suffix in (".egg-info", ".egg-link", ".egg"):
+                found[path.name] = None
+            elif path.suffix == ".dist-info" and editable_source(path):
+                # `uv run` installs the project again whenever the time of its pyproject.toml has changed.
+                found[path.name] = read_text(path / "entry_points.txt")
+            elif path.suffix == ".dist-info":
+                with contextlib.suppress(OSError):
+                    status = (path / "RECORD").stat()
+                    found[path.name] = (status.st_size, int(status.st_mtime))
+    return found
+
+
+def read_text(path: Path) -> str:
+    """Empty for what is no readable file. A job may have put a pipe there, on which reading would hang."""
+    with contextlib.suppress(OSError):
+        if path.is_file():
+            return os.fsdecode(path.read_bytes())
+    return ""

@@ -18,8 +18,7 @@ from pando.backend.model.text import decode_loosely
 
 SUFFIXES = (".py", ".pyi", ".pyw")
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
-_REQUIREMENTS = ("requirements.txt", "Pipfile")
-_SETTINGS_FILES = (*_PROJECT_FILES, *_REQUIREMENTS, "ty.toml", "pytest.ini", "tox.ini", ".python-version")
+_SETTINGS_FILES = (*_PROJECT_FILES, "ty.toml", "pytest.ini", "tox.ini", ".python-version")
 # A folder that `package-dir` gives another name is placed under this one, by that name.
 _RENAMED = "-packages"
 _IN_OLDER_SETTINGS = re.compile(
@@ -59,8 +58,7 @@ class Layout:
         ty = self._toml("ty.toml") or _table(project, "tool", "ty")
         options = _table(ty, "environment")
         checkout = program.surroundings.checkout
-        homes = {*self._projects, *(entry.folder for entry in manifest if entry.name in _REQUIREMENTS)} - {""}
-        environment = find_environment(checkout, next(iter(_strings(options.get("python"))), None), sorted(homes))
+        environment = find_environment(program.surroundings, next(iter(_strings(options.get("python"))), None))
         self._renamed = sorted(self._renamed_folders(), key=lambda pair: -len(pair[0]))
         written = [posixpath.normpath(each) for key in ("extra-paths", "root") for each in _strings(options.get(key))]
         outside = [each for each in written if each.startswith(("/", "..")) and os.path.isdir(checkout / each)]

@@ -1,0 +1,87 @@
+"""The Python environments in a sibling: finding them, and making each run the sibling's code."""
+
+import contextlib
+import os
+import posixpath
+import stat
+from pathlib import Path
+
+from pando.backend.languages.interface import PythonEnvironment
+from pando.backend.languages.python.project.discovery import preference, project_folders
+from pando.backend.languages.python.project.environment import HOME_FILE, Home, installed_packages, is_environment
+from pando.backend.languages.python.project.relocation import declared_prefix, relocate
+from pando.backend.program.drafts import Draft
+from pando.backend.program.folder_copies import walk
+from pando.backend.program.view import View
+from pando.backend.shell.sibling.site import Site
+from pando.backend.shell.sibling.tree import OWN_PREFIX, Tree
+
+
+class Environments:
+    def __init__(self, view: View, site: Site, tree: Tree) -> None:
+        self._view = view
+        self._checkout = view.surroundings.checkout
+        self._root = site.path
+        self._tree = tree
+
+    def present(self) -> list[PythonEnvironment]:
+        """The snapshot's, then those that have been made in the sibling since."""
+        known = {each.path: each for each in self._view.surroundings.environments}
+        new = []
+        for project in project_folders(self._view.manifest.by_path):
+            with contextlib.suppress(OSError), os.scandir(self._tree.root / project) as children:
+                names = [child.name for child in children if child.is_dir() and not child.name.startswith(OWN_PREFIX)]
+                new += [path for name in names if (path := posixpath.join(project, name)) not in known]
+        for path in sorted(new, key=preference):
+            known[path] = PythonEnvironment(path, posixpath.dirname(path), self._checkout / path, self._root / path)
+        return [environment for path, environment in known.items() if self._is_at(path)]
+
+    def installed(self) -> dict[str, dict[str, object]]:
+        found = {each.path: installed_packages(self._tree.root / each.path, self._root) for each in self.present()}
+        return {path: packages for path, packages in found.items() if packages}
+
+    def differ_from_snapshot(self) -> bool:
+        recorded = {
+            each.path: installed_packages(each.folder, self._checkout)
+            for each in self._view.surroundings.environments
+            if each.path not in self._view.manifest.by_path and self._tree.has_room_for(each.path)
+        }
+        return self.installed() != {path: packages for path, packages in recorded.items() if packages}
+
+    def relocate_all_in(self, scratch: Path, path: str) -> None:
+        """For a copy that is about to be put at `path`. Derived output may hold environments too."""
+        for folder in [scratch] if is_environment(scratch) else filter(is_environment, walk(scratch)):
+            if not folder.is_symlink():
+                place = path / folder.relative_to(scratch)
+                relocate(folder, Home(self._checkout / place, self._checkout), Home(self._root / place, self._root))
+
+    def relocate_moved(self) -> None:
+        """The sibling itself may have moved since they were put there."""
+        for path in (environment.path for environment in self.present()):
+            if Home.noted_in(self._tree.root / path) != Home(self._root / path, self._root):
+                # It is changed under another name, so that no job uses it half done.
+                with self._tree.scratch() as scratch:
+                    self._tree.move(path, scratch.name)
+                    try:
+                        self.relocate_all_in(scratch, path)
+                    finally:
+                        self._tree.install(scratch, path)
+
+    def note_homes(self) -> None:
+        """Have those that were made here say so, in case the sibling moves."""
+        for path in (environment.path for environment in self.present()):
+            self._tree.put(Draft(f"{path}/{HOME_FILE}", "file", 0o644, Home(self._root / path, self._root).note()))
+
+    def remove_plain_copies(self) -> None:
+        """Those that came as derived output were never kept up to date with the checkout's."""
+        for environment in self._view.surroundings.environments:
+            folder = self._tree.root / environment.path
+            is_own = Home.noted_in(folder) or declared_prefix(folder) == self._root / environment.path
+            if self._is_at(environment.path) and not is_own and environment.folder != environment.origin:
+                self._tree.erase(environment.path)
+
+    def _is_at(self, path: str) -> bool:
+        if path in self._view.manifest.by_path or not is_environment(self._tree.root / path):
+            return False
+        status = self._tree.status(path)
+        return status is not None and stat.S_ISDIR(status.st_mode)
