@@ -19,8 +19,11 @@ from pando.backend.shell.sibling.service import Sibling
 
 _ANNOUNCE_SECONDS = 0.1
 _NOT_LAUNCHED = 126
-_OPTIONS = r"(?: +(?:(?:--filter|-F|-C|--dir|--prefix|--cwd|workspace) +\S+|-\S+))*+"
-_INSTALL = re.compile(rf"\b(npm|pnpm|yarn|bun){_OPTIONS} +(install|ci|i|add)\b(?!.*-only\b|.*--dry-run)")
+_OPTIONS = r"(?: +(?:(?:--filter|-F|-C|--dir|--prefix|--cwd|--directory|--project|workspace) +\S+|-\S+))*+"
+_INSTALL = re.compile(
+    rf"\b((npm|pnpm|yarn|bun){_OPTIONS} +(install|ci|i|add)|(uv|poetry|pdm|pipenv){_OPTIONS} +(install|sync|add|remove))"
+    r"\b(?!.*-only\b|.*--(dry-run|no-sync|check|lock)\b)"
+)
 _NO_NETWORK = (
     "This job had no network, not even for a local database. If that is why it failed, "
     "the person can run `pando allow network on`."
