@@ -35,9 +35,10 @@ def collect(workspace: Workspace) -> Json:
                 raise Refusal("in-use", "A job is running.", "Wait for it to end.")
             freed["dependencies"] = _free_dependencies(workspace, site.files)
             derived = workspace.service(Sibling).derived_output()
-            freed["derivedOutput"] = delete(site.files / path for path in derived)
             tree = Tree(site.files)
-            tree.touched.update(derived)
+            for path in derived:
+                tree.touch(path)
+            freed["derivedOutput"] = delete(site.files / path for path in derived)
             site.announce(tree)
     except Refusal as refusal:
         skipped.append(f"Dependencies and derived output were left. {refusal.message}")

@@ -1,6 +1,6 @@
 """`python -m pando.backend.shell.mount FILES POINT STATE NAME`: serve the folder FILES at POINT.
 
-It answers with one byte once it is mounted, and again after each line of changes that the host sends. It unmounts
+It answers with one byte once it is mounted, and again after each line that the host sends. It unmounts
 when its input ends, so it never outlives the host. It must never touch its own mount: that can deadlock beyond SIGKILL.
 """
 
@@ -20,8 +20,8 @@ from typing import Any
 import fuse
 
 from pando.backend.shell.mount.operations import DONE, ENCODING, SOME_ARE_OPEN, Operations
+from pando.backend.shell.mount.replay import UTIME_NOW, UTIME_OMIT, Replay
 
-_NOW, _OMIT = (1 << 30) - 1, (1 << 30) - 2
 # The host reports what it changes, so the kernel may keep names for long. Status is asked again for hard links' sake.
 _CACHING = {"entry_timeout": 86_400, "negative_timeout": 86_400, "attr_timeout": 1}
 
@@ -44,7 +44,7 @@ class _Binding(fuse.FUSE):  # type: ignore[misc]
     def utimens(self, path: bytes, times: Any) -> Any:
         """fusepy would take "now" and "leave as it is" for times in 1970."""
         given = [
-            {_NOW: time.time_ns(), _OMIT: None}.get(each.tv_nsec, each.tv_sec * 10**9 + each.tv_nsec)
+            {UTIME_NOW: time.time_ns(), UTIME_OMIT: None}.get(each.tv_nsec, each.tv_sec * 10**9 + each.tv_nsec)
             for each in (times.contents.actime, times.contents.modtime)
         ]
         return self.operations("utimens", path.decode(ENCODING), *given)
@@ -68,17 +68,32 @@ class _KernelCache:
         self._library.fuse_lowlevel_notify_inval_inode(self._channel, ctypes.c_ulong(node), whole, whole)
 
 
+def _forget(operations: Operations, cache: _KernelCache, changes: list[tuple[str, int, int]]) -> bytes:
+    some_are_open = operations.replaced(path for path, _, _ in changes)
+    for path, folder, node in changes:
+        if node:
+            cache.forget_content(node)
+        cache.forget_name(folder, path.rpartition("/")[2].encode(ENCODING))
+    return SOME_ARE_OPEN if some_are_open else DONE
+
+
+def _calling_thread() -> int:
+    return int(fuse.fuse_get_context()[2])
+
+
 def _obey(operations: Operations, cache: _KernelCache, point: bytes) -> None:
     try:
         os.write(1, DONE)
         for line in sys.stdin.buffer:
-            changes = json.loads(line)
-            some_are_open = operations.replaced(path for path, _, _ in changes)
-            for path, folder, node in changes:
-                if node:
-                    cache.forget_content(node)
-                cache.forget_name(folder, path.rpartition("/")[2].encode(ENCODING))
-            os.write(1, SOME_ARE_OPEN if some_are_open else DONE)
+            answer = DONE
+            match json.loads(line):
+                case ["forget", changes]:
+                    answer = _forget(operations, cache, changes)
+                case ["begin-replay", thread, removed, added]:
+                    operations.replay = Replay(thread, removed, set(added))
+                case ["end-replay"]:
+                    operations.replay = None
+            os.write(1, answer)
     finally:
         subprocess.run([shutil.which("fusermount3") or "fusermount", "-uzq", "--", point])
         with contextlib.suppress(OSError):
@@ -97,7 +112,7 @@ def main() -> None:
     def start_obeying() -> None:
         threading.Thread(target=_obey, args=[operations, _KernelCache(), point], daemon=True).start()
 
-    operations = Operations(files, state + b"/limbo", mmap.mmap(counter, 8), start_obeying)
+    operations = Operations(files, state + b"/limbo", mmap.mmap(counter, 8), start_obeying, _calling_thread)
     options = dict.fromkeys(("auto_unmount", "big_writes", "default_permissions", "use_ino"), True) | _CACHING
     running = {"raw_fi": True, "encoding": ENCODING, "foreground": True, "nothreads": True}
     try:

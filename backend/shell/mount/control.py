@@ -20,6 +20,7 @@ from pathlib import Path
 
 from pando.backend.program.sibling_marks import mount_points
 from pando.backend.shell.mount.operations import ENCODING, SOME_ARE_OPEN
+from pando.backend.shell.mount.replay import Change, added_at_top, replay
 
 _LIBRARY = os.environ.get("FUSE_LIBRARY_PATH", "libfuse.so.2")
 _ANSWER_SECONDS = 20
@@ -122,28 +123,63 @@ class Mount:
             for point in mount_points(self._name):
                 subprocess.run([shutil.which("fusermount3") or "fusermount", "-uzq", "--", point], check=False)
 
-    def forget(self, paths: Collection[str]) -> None:
-        """Return once the kernel holds nothing old for these paths. A mount that cannot promise that is ended."""
+    def announce(self, changes: Collection[Change]) -> None:
+        """Return once the kernel holds nothing old for these paths, and has told their watchers.
+
+        A mount that cannot promise that is ended.
+        """
         with self._lock:
-            if not paths or not self._process or not self.running:
+            if not changes or not self.running:
                 return
-            answer = self._send(paths, with_nodes=False)
-            if answer == SOME_ARE_OPEN:
-                answer = self._send(paths, with_nodes=True)
-            if not answer:
+            # A watcher reads at once, so the old bytes go first.
+            if not (self._forget([change.path for change in changes]) and self._replay(changes)):
                 self.stop()
+
+    def _replay(self, changes: Collection[Change]) -> bool:
+        removed = {
+            _as_served(each.path): (each.before.st_mode, each.before.st_size)
+            for each in changes
+            if each.before and each.removes
+        }
+        added = [_as_served(path) for path in added_at_top(changes)]
+        try:
+            root = os.open(self._point, os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW)
+        except OSError:
+            return False
+        try:
+            # If the mount has just gone, this is a plain folder, in which the calls would take effect.
+            if not os.path.ismount(self._point) or not self._ask(
+                "begin-replay", threading.get_native_id(), removed, added
+            ):
+                return False
+            failed = replay(root, changes)
+        finally:
+            os.close(root)
+        # Where a step failed, the kernel may have kept what the mount pretended. It has also just kept the size of
+        # each new file, and one that was rescued is still being written under its old name.
+        doubtful = {*failed, *added_at_top(changes)}
+        return bool(self._ask("end-replay")) and (not doubtful or self._forget(doubtful))
+
+    def _forget(self, paths: Collection[str]) -> bool:
+        answer = self._send(paths, with_nodes=False)
+        if answer == SOME_ARE_OPEN:
+            answer = self._send(paths, with_nodes=True)
+        return bool(answer)
 
     def _send(self, paths: Collection[str], *, with_nodes: bool) -> bytes:
         """A file that nobody has open leaves the cache with its name, which spares looking up its node."""
-        assert self._process and self._process.stdin
         node_at = functools.cache(lambda path: _node_at(self._point / path))
         changes = [
-            (f"/{os.fsencode(path).decode(ENCODING)}", folder, node_at(path) if with_nodes else 0)
+            (_as_served(path), folder, node_at(path) if with_nodes else 0)
             for path in sorted(paths)
             if (folder := node_at(path.rpartition("/")[0]))
         ]
+        return self._ask("forget", changes)
+
+    def _ask(self, *request: object) -> bytes:
+        assert self._process and self._process.stdin
         with contextlib.suppress(OSError):
-            self._process.stdin.write(json.dumps(changes).encode() + b"\n")
+            self._process.stdin.write(json.dumps(request).encode() + b"\n")
             self._process.stdin.flush()
         return self._answer()
 
@@ -167,6 +203,10 @@ class Mount:
                     return fcntl.flock(counter, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 time.sleep(0.01)
         return None
+
+
+def _as_served(path: str) -> str:
+    return f"/{os.fsencode(path).decode(ENCODING)}"
 
 
 def _allow_many_open_files(process_id: int) -> None:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from pando.backend.shell.mount.beneath import open_folder
+from pando.backend.shell.mount.replay import Replay
 
 ENCODING = "latin-1"
 # The mount's answers. After the second, the host sends the same changes again with their files' node numbers.
@@ -46,23 +47,37 @@ class Operations:
     It counts changes in `counter`, so that the host need not search for drafts while the count stands. It parts a
     file of a package from the private copy, with which it shares its inode, before the first change. And it keeps
     files that were deleted while open in `limbo`, where they cannot stop their folder from being removed.
+
+    During a `replay`, that answers the calls of its thread. `caller` gives the thread of the present call.
     """
 
     use_ns = True
     flag_nullpath_ok = 1
     flag_utime_omit_ok = 1
 
-    def __init__(self, files: bytes, limbo: bytes, counter: mmap.mmap, on_start: Callable[[], None]) -> None:
+    def __init__(
+        self, files: bytes, limbo: bytes, counter: mmap.mmap, on_start: Callable[[], None], caller: Callable[[], int]
+    ) -> None:
         self._files = files
         self._limbo = limbo
         self._root, self._limbo_folder = (os.open(each, os.O_PATH | os.O_DIRECTORY) for each in (files, limbo))
         self._counter = memoryview(counter).cast("Q")
         self._on_start = on_start
+        self._caller = caller
+        self.replay: Replay | None = None
         self._cached: dict[str, tuple[int, ...]] = {}
         self._readers: dict[int, str] = {}
         self._readers_lock = threading.Lock()
 
     def __call__(self, name: str, *arguments: Any) -> Any:
+        replay = self.replay
+        if replay and replay.thread == self._caller():
+            return replay.answer(self._perform, name, *arguments)
+        if replay and name in _CHANGING:
+            replay.overtake(arguments)
+        return self._perform(name, *arguments)
+
+    def _perform(self, name: str, *arguments: Any) -> Any:
         try:
             return getattr(self, name)(*arguments)
         finally:

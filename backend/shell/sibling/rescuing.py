@@ -109,7 +109,7 @@ class RescuingTree(Tree):
         if not (returning and rename_to_vacant(found, (folder, spare.rpartition("/")[2]))):
             spare += f"-{uuid.uuid4().hex[:6]}"
             os.rename(found[1], spare.rpartition("/")[2], src_dir_fd=found[0], dst_dir_fd=folder)
-        self.touched.update((path, spare))
+        self.touched.setdefault(spare, None)
         self.rescued[path] = spare
 
 

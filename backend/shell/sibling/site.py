@@ -11,6 +11,7 @@ from pando.backend.model.refusal import Refusal
 from pando.backend.program.locations import Locations
 from pando.backend.program.settings import Section, read_section, user_settings_file
 from pando.backend.shell.mount.control import Mount, MountFailure, missing_for_fuse, why_mounting_fails
+from pando.backend.shell.mount.replay import Change
 from pando.backend.shell.sibling.placement import Placement
 from pando.backend.shell.sibling.tree import Tree
 
@@ -42,10 +43,10 @@ class Site:
     why_unmounted: str | None = None
 
     def announce(self, tree: Tree) -> None:
-        """Let readers see what has been changed through this tree."""
-        touched, tree.touched = tree.touched, set()
+        """Let readers and watchers know what has been changed through this tree."""
+        touched, tree.touched = tree.touched, {}
         if self.mount:
-            self.mount.forget(touched)
+            self.mount.announce([Change(path, before, tree.status(path)) for path, before in touched.items()])
 
 
 class Builder:

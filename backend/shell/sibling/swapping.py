@@ -29,7 +29,8 @@ def replace_into(origin: End, target: End, slot: End) -> None:
     """Replace the target in one step. What it was is then at `slot`, if the disk can swap or link."""
     os.rename(origin[1], slot[1], src_dir_fd=origin[0], dst_dir_fd=slot[0])
     with contextlib.suppress(FileNotFoundError):
-        if _rename(slot, target, _EXCHANGE):
+        # Watchers hear of the first path leaving, then arriving. The other way round they would take it for deleted.
+        if _rename(target, slot, _EXCHANGE):
             return
     os.rename(slot[1], origin[1], src_dir_fd=slot[0], dst_dir_fd=origin[0])
     with contextlib.suppress(OSError):

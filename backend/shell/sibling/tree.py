@@ -25,11 +25,16 @@ _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
 
 class Tree:
-    """Paths are relative. `touched` collects those that were changed, for whoever has them cached."""
+    """Paths are relative. `touched` has what was at those that were changed, for whoever caches or watches them."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.touched: set[str] = set()
+        self.touched: dict[str, os.stat_result | None] = {}
+
+    def touch(self, path: str) -> None:
+        """Note that this path is about to change."""
+        if path not in self.touched:
+            self.touched[path] = self.status(path)
 
     def status(self, path: str) -> os.stat_result | None:
         with _unless_absent(), self._parent(path) as (folder, name):
@@ -53,7 +58,7 @@ class Tree:
     def put(self, wanted: Draft, twin: str | None = None) -> os.stat_result:
         """Replace whatever is at the path in one step. A file with a `twin` is a hard link to that one."""
         with self._parent(wanted.path, making=True) as (folder, name):
-            self.touched.add(wanted.path)
+            self.touch(wanted.path)
             if wanted.kind == "directory":
                 os.close(self._enter(folder, wanted.path, mode=wanted.mode))
                 return os.lstat(name, dir_fd=folder)
@@ -77,6 +82,7 @@ class Tree:
     def remove(self, path: str) -> None:
         """A folder that still holds something, such as derived output, stays."""
         if status := self.status(path):
+            self.touch(path)
             with self._parent(path, making=True) as (folder, name):
                 try:
                     if stat.S_ISDIR(status.st_mode):
@@ -86,14 +92,13 @@ class Tree:
                 except OSError as error:
                     if error.errno not in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOENT):
                         raise
-            self.touched.add(path)
 
     def erase(self, path: str) -> None:
         """Remove a path with all that it holds."""
         if self.status(path):
+            self.touch(path)
             with self._parent(path, making=True) as (folder, name):
                 _erase(folder, name)
-            self.touched.add(path)
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -107,13 +112,14 @@ class Tree:
     def install(self, scratch: Path, path: str) -> None:
         self.erase(path)
         with self._parent(path, making=True) as (folder, name):
+            self.touch(path)
             os.rename(scratch, name, dst_dir_fd=folder)
-        self.touched.add(path)
 
     def move(self, origin: str, path: str) -> bool:
         """False if something is at the path."""
         with self._parent(origin, making=True) as source, self._parent(path, making=True) as target:
-            self.touched.update((origin, path))
+            self.touch(origin)
+            self.touch(path)
             return rename_to_vacant(source, target)
 
     def has_room_for(self, path: str) -> bool:
@@ -158,9 +164,9 @@ class Tree:
         except OSError as error:
             if error.errno not in _ABSENT:
                 raise
+            self.touch(path)
             self._unlink(parent, path)
             os.mkdir(name, dir_fd=parent)
-            self.touched.add(path)
             folder = os.open(name, _FOLDER, dir_fd=parent)
         present = stat.S_IMODE(os.fstat(folder).st_mode)
         if (wanted := (present if mode is None else mode) | stat.S_IRWXU) != present:
