@@ -98,7 +98,7 @@ class Trees:
         if respelled is None:
             return PackedTree.of(source.table, self._list_declarations(entry, source))
         changed = source.nodes(among(source.table.ids, respelled))
-        around = {each for token in changed for each in token.ancestors() if each.row}
+        around = {each for token in changed for each in (token, *token.ancestors()) if each.row}
         found = map(self._languages[source.language].declaration_at, around)
         return PackedTree.of(source.table, DeclaredNames.of(list(filter(None, found))))
 
