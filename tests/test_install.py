@@ -1,6 +1,7 @@
 """Pando runs outside its repository, installed from a wheel and from a git URL."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -52,3 +53,9 @@ def test_an_installed_pando_is_whole_and_works(origin, checkout, tmp_path):
     found = call("browse-code", queries=[{"key": "one", "select": "symbols", "where": {"name": {"matches": "^one"}}}])
     renamed = call("rename-symbol-and-refs", symbolId=found["results"][0]["items"][0]["symbolId"], newName="two")
     assert renamed["semanticStatus"] == "checked"
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Before Python 3.11.5 such a repeat can end at the wrong place. An atomic group around a plain one is right."""
+    sources = [path for part in PARTS for path in (REPOSITORY / part).rglob("*.py")]
+    assert [path for path in sources if re.search(r"(?<!\\)\)[*+?]\+", path.read_text())] == []

@@ -9,7 +9,7 @@ from pando.backend.model.text import clip
 from pando.backend.program.text_index import TRIGRAM_TABLE
 
 _SHORTEST_TERM = 3
-_STRING = r'"(?:[^"]|"")*+"|[\w\x1a\x80-\U0010ffff]++'
+_STRING = r'"(?>(?:[^"]|"")*)"|[\w\x1a\x80-\U0010ffff]++'
 # A column filter, NEAR's keyword and its distance look like terms and are not.
 _TOKEN = re.compile(
     rf"""(?:{_STRING}|\{{[^{{}}]*\}})\s*: | NEAR(?=\s*\() | ,\s*\d+ | (?P<word>{_STRING}|[()])""", re.VERBOSE

@@ -14,7 +14,7 @@ _ALL_BUT_MARKS = bytes(set(range(256)).difference(_MARKS + b"\r\n"))
 _ALL_BUT_BRACKETS = bytes(set(range(256)).difference(b"()[]{}"))
 _STEPS = bytes.maketrans(b"([{)]}", b"\1\1\1\xff\xff\xff")
 # Strings and comments as most languages write them. A wrong guess only moves the limit a little.
-_PROSE = re.compile(rb"""("|'|`)(?:\\.|(?!\1)[^\\\n])*+\1?|//[^\n]*|^[ \t]*[#*][^\n]*""", re.MULTILINE)
+_PROSE = re.compile(rb"""("|'|`)(?>(?:\\.|(?!\1)[^\\\n])*)\1?|//[^\n]*|^[ \t]*[#*][^\n]*""", re.MULTILINE)
 
 
 def is_extreme(entry: Entry) -> bool:

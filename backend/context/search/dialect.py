@@ -2,7 +2,7 @@
 
 import re
 
-TOKEN = re.compile(r"\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*+\]|\{\d+(?:,\d*)?\}|.", re.DOTALL)
+TOKEN = re.compile(r"\\.|\[\^?\]?(?>(?:\[:\^?\w+:\]|\\.|[^\]\\])*)\]|\{\d+(?:,\d*)?\}|.", re.DOTALL)
 LONG_ESCAPE = re.compile(r"\\[0-9xpPQ]")
 
 _ESCAPE = re.compile(r"\\Q.*?(?:\\E|\Z)|\\u(?:([0-9a-fA-F]{4})|\{([0-9a-fA-F]+)\})|\\.", re.DOTALL)

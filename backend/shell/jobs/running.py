@@ -19,7 +19,7 @@ from pando.backend.shell.sibling.service import Sibling
 
 _ANNOUNCE_SECONDS = 0.1
 _NOT_LAUNCHED = 126
-_OPTIONS = r"(?: +(?:(?:--filter|-F|-C|--dir|--prefix|--cwd|--directory|--project|workspace) +\S+|-\S+))*+"
+_OPTIONS = r"(?>(?: +(?:(?:--filter|-F|-C|--dir|--prefix|--cwd|--directory|--project|workspace) +\S+|-\S+))*)"
 _INSTALL = re.compile(
     rf"\b((npm|pnpm|yarn|bun){_OPTIONS} +(install|ci|i|add)|(uv|poetry|pdm|pipenv){_OPTIONS} +(install|sync|add|remove))"
     r"\b(?!.*-only\b|.*--(dry-run|no-sync|check|lock)\b)"

@@ -7,9 +7,9 @@ from typing import Any
 
 from pando.backend.model.refusal import Json
 
-_TRIVIA = re.compile(r"(?:[ \t\r\n]+|//[^\r\n]*|/\*.*?\*/)*+", re.DOTALL)
-_REMARKS = re.compile(r"(?:[ \t]*(?://[^\r\n]*|/\*.*?\*/))*+(?:[ \t]+(?=[\r\n]))?", re.DOTALL)
-_SCALAR = re.compile(r'"(?:[^"\\]++|\\.)*+"|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null')
+_TRIVIA = re.compile(r"(?>(?:[ \t\r\n]+|//[^\r\n]*|/\*.*?\*/)*)", re.DOTALL)
+_REMARKS = re.compile(r"(?>(?:[ \t]*(?://[^\r\n]*|/\*.*?\*/))*)(?:[ \t]+(?=[\r\n]))?", re.DOTALL)
+_SCALAR = re.compile(r'"(?>(?:[^"\\]++|\\.)*)"|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null')
 _INDENT = re.compile(r"[ \t]*")
 _CLOSERS = {"{": "}", "[": "]"}
 

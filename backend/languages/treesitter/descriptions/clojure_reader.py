@@ -8,8 +8,8 @@ from pando.backend.languages.treesitter.description import Description, Flaw
 _REST = rb"""[^\s,;"@^`~()\[\]{}\\]"""
 _TOKEN = re.compile(
     rb"""(?P<trivia>[\s,]+|\A\xef\xbb\xbf|(?:;|\#!)[^\r\n]*)
-    |(?P<string>"(?:[^"\\]++|\\.)*+")
-    |(?P<regex>\#"(?:[^"\\]++|\\.)*+")
+    |(?P<string>"(?>(?:[^"\\]++|\\.)*)")
+    |(?P<regex>\#"(?>(?:[^"\\]++|\\.)*)")
     |(?P<character>\\.REST*)
     |(?P<opener>[(\[{]|\#[({]|\#\?@?\(|\#:REST*\{)
     |(?P<closer>[)\]}])

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-_TOKEN = re.compile(rb'//[^\n]*|/\*.*?\*/|("(?:[^"\\\n]|\\.)*+")|([][{}:,])', re.DOTALL)
+_TOKEN = re.compile(rb'//[^\n]*|/\*.*?\*/|("(?>(?:[^"\\\n]++|\\.)*)")|([][{}:,])', re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ from pando.backend.model.text import decode_loosely
 # Each word is checked for a boundary after it is found, since a pattern that begins with one scans ten times slower.
 SPECIFIER = re.compile(
     r"(?:from(?<!\wfrom)|import(?<!\wimport)|require(?<!\wrequire)|module(?<!\wmodule))"
-    r"""(?:\s|\(|/\*.*?\*/|//[^\n]*\n)*+(["'`])([^"'`\n]{1,1000})\1""",
+    r"""(?>(?:\s|\(|/\*.*?\*/|//[^\n]*\n)*)(["'`])([^"'`\n]{1,1000})\1""",
     re.DOTALL,
 )
 _GLOBAL_DECLARATION = re.compile(r"declare\s+(?:global|module)\b|export\s+as\s+namespace\b|<reference\s")

@@ -23,7 +23,7 @@ _UNTRUNCATED_AND_QUALIFIED = 1 | 64
 _REFERENCE, _INSTANTIATED = 0x4, 0x40
 _MOST_PARTS = 60
 # Names alone. An object type has members with IDs of their own, and a literal type may or may not widen.
-_NAMED_TYPE = re.compile(r"""(?:import\("[^"]*"\)|[^\W\d][\w$]*+|[<>\[\]|&,() ]|\.(?!\.))*+""")
+_NAMED_TYPE = re.compile(r"""(?>(?:import\("[^"]*"\)|[^\W\d][\w$]*+|[<>\[\]|&,() ]|\.(?!\.))*)""")
 
 
 def is_sealed(before: Session, after: Session, old: Source, new: Source) -> bool:

@@ -19,11 +19,11 @@ from pando.backend.model.syntax import VOCABULARY, Ids, SyntaxTable
 
 _BREAK = rb"\xe2\x80[\xa8\xa9]"
 _SPACE = rb"[ \t\r\n\f\v]++|\xc2[\x85\xa0]|\xe1\x9a\x80|\xe2\x80[\x80-\x8b\xa8\xa9\xaf]|\xe2\x81\x9f|\xe3\x80\x80"
-_REST_OF_LINE = rb"(?:[^\r\n\xe2]++|(?!" + _BREAK + rb")\xe2)*+"
+_REST_OF_LINE = rb"(?>(?:[^\r\n\xe2]++|(?!" + _BREAK + rb")\xe2)*)"
 _COMMENT = rb"(?://|\A#!)" + _REST_OF_LINE + rb"|/\*(?s:.*?)(?:\*/|\Z)"
 # The compiler reads the first side of a merge conflict, and skips the markers and the other sides.
 _CONFLICT = rb"(?<![^\r\n])(?:(?:<{7}|>{7}) [^\r\n]*+|(?:={7}|\|{7} )(?s:.*?)(?=[\r\n]>{7} |\Z))"
-_TRIVIA = rb"(?:" + _SPACE + rb"|\xef\xbb\xbf|" + _COMMENT + rb"|" + _CONFLICT + rb")*+"
+_TRIVIA = rb"(?>(?:" + _SPACE + rb"|\xef\xbb\xbf|" + _COMMENT + rb"|" + _CONFLICT + rb")*)"
 TRIVIA = re.compile(_TRIVIA)
 _GAP_TOKEN = re.compile(
     rb"(" + _TRIVIA + rb")([\w$]+|\.\.\.|=>|\+\+|--|</(?![/*])|[\x00-\x7f]|[\x80-\xff][\x80-\xbf]*|\Z)"
