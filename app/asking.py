@@ -14,4 +14,7 @@ def ask(invocation: Invocation, tool: str, /, **fields: object) -> Json:
         result = loop.require(tool, {key: value for key, value in given.items() if value is not None})
     for warning in result.get("warnings", ()):
         say(f"warning: {warning}", to_errors=True)
+    for place in result.get("uncertain", ()):
+        where = f"{place['path']}:{place['line']}: {place['preview']}" if "line" in place else place["path"]
+        say(f"uncertain: {where}", to_errors=True)
     return result

@@ -68,10 +68,33 @@ def report_build(build: Json) -> None:
         say(f"and {more} more")
     for note in build.get("notes", ()):
         say(note)
+    for line in _unjudged_lines(build):
+        say(line)
     if build["status"] != "unavailable":
-        verdict = f"It adds {counted(build['errorCount'], 'error')}" if build["errorCount"] else "It builds"
-        by = f" by {' and '.join(build['exactCompilerVersions'])}" * bool(build["exactCompilerVersions"])
-        say(f"{verdict}: {counted(build['checkedFileCount'], 'file')} checked{by}.")
+        say(_build_verdict(build))
+
+
+def _build_verdict(build: Json) -> str:
+    checked = f"{counted(build['checkedFileCount'], 'file')} checked"
+    if build["exactCompilerVersions"]:
+        checked += f" by {' and '.join(build['exactCompilerVersions'])}"
+    if build["errorCount"]:
+        return f"It adds {counted(build['errorCount'], 'error')}: {checked}."
+    if build["status"] == "unchecked":
+        rest = f", {checked}" if build["checkedFileCount"] else ""
+        return f"It may not build: {counted(build['unjudgedCount'], 'file')} not judged{rest}."
+    return f"It builds: {checked}." if build["checkedFileCount"] else "There was no code to check."
+
+
+def _unjudged_lines(result: Json) -> list[str]:
+    lines = [f"not judged: {each['path']}: {each['reason']}" for each in result.get("unjudged", ())]
+    more = result.get("unjudgedCount", 0) - len(lines)
+    return [*lines, f"not judged: {more} more"] if more else lines
+
+
+def report_unjudged(receipt: Json) -> None:
+    for line in _unjudged_lines(receipt):
+        say(line, to_errors=True)
 
 
 def report_warnings(receipt: Json) -> None:

@@ -183,7 +183,7 @@ def test_a_draft_keeps_ids_and_is_reviewed_by_meaning(project):
     assert opened.symbol_id("hail") == symbol_id and before <= ids_in(opened, JAVA.path)
     assert opened.workspace.snapshot(opened.workspace.head).semantic_status == "unchecked"
 
-    assert "Only the syntax of Java" in opened.ok("change", action="build")["notes"][0]
+    assert "Only the syntax of Java" in opened.ok("change", action="build")["unjudged"][0]["reason"]
     assert {(each["text"], each["mechanical"]) for each in person(opened, "show", commit(opened))["summary"]} >= {
         ("added a parameter to Greeter.hail: when", False),
         ("added method Greeter.Shape.draw", False),

@@ -88,7 +88,11 @@ def _decision_rows(review: Json, width: int) -> Iterator[Row]:
 
 
 def _build_rows(build: Json, width: int) -> Iterator[Row]:
-    if build["status"] == "passed":
+    if build["status"] == "unchecked":
+        yield Row([(f" ! may not build: {counted(build['unjudgedCount'], 'file')} not judged", "warning strong")])
+    elif build["status"] == "passed" and not build["checkedFileCount"]:
+        yield Row([(" ○ no code to check", "muted")])
+    elif build["status"] == "passed":
         yield Row(
             [(" ✓ ", "checked"), ("builds", ""), (f" · {counted(build['checkedFileCount'], 'file')} checked", "muted")]
         )
@@ -96,6 +100,8 @@ def _build_rows(build: Json, width: int) -> Iterator[Row]:
         yield from _wrapped((" ✗ ", "refused"), f"not built: {build['reason']}", "refused", width)
     else:
         yield Row([(f" ✗ does not build: {counted(build['errorCount'], 'new error')}", "refused strong")])
+    for each in build.get("unjudged", ()):
+        yield from _wrapped(("   ", ""), f"{each['path']}: {each['reason']}", "warning", width)
     for each in build.get("diagnostics", ()):
         text = f"{each['path']}:{each['line']}:{each['column']} {each['message']}"
         yield from _wrapped(("   ", ""), text, "refused", width, {"path": each["path"], "line": each["line"]})

@@ -18,4 +18,4 @@ def command(invocation: Invocation, paths: tuple[str, ...], as_json: bool) -> No
     with change_loop(invocation) as loop:
         result = loop.call("build", paths)
     (print_json if as_json else report_build)(result)
-    sys.exit(result["status"] != "passed")
+    sys.exit(result["status"] == "failed")

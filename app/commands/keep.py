@@ -2,7 +2,7 @@
 
 import click
 
-from pando.app.change_loop import change_loop, json_option, paths_argument, report_warnings
+from pando.app.change_loop import change_loop, json_option, paths_argument, report_unjudged, report_warnings
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
 from pando.backend.model.text import counted
@@ -22,5 +22,6 @@ def command(invocation: Invocation, paths: tuple[str, ...], message: str | None,
     elif result["changedFileCount"]:
         say(f"Kept {counted(result['changedFileCount'], 'path')} as snapshot {result['snapshotId']}.")
         report_warnings(result)
+        report_unjudged(result)
     else:
         say("There are no drafts.")

@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from pando.app.change_loop import report_unjudged
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, report_refusal, say
 from pando.backend.host.client import HostClient
@@ -60,6 +61,7 @@ def _report(result: Json) -> None:
     else:
         say("The checkout has nothing new.")
     _list(result, "warnings", "warningCount", "warning")
+    report_unjudged(result)
     _list(result, "conflicts", "conflictCount", "conflict")
     if result.get("conflictCount"):
         say("Resolve the marked drafts in the sibling, then run `pando keep`.")

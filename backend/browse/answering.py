@@ -38,6 +38,8 @@ def answer(
         sizes.append(len(msgspec.json.encode(reply)))
         if sizes[-1] <= max_bytes:
             return reply
+        if any(page.drop_uncertain() for page in pages if len(page.uncertain.get("uncertain", ())) > len(page.rows)):
+            continue
         # One item stays, or following nextRequest would never end.
         if sum(len(page.rows) for page in pages) <= 1:
             raise Refusal(

@@ -14,7 +14,16 @@ from pando.backend.store import lineage
 from pando.backend.store.lineage import Sieve
 
 _SUBJECT = "history"
-_EFFECTS = ("status", "semanticStatus", "previousSnapshotId", "transactionId", "resultId", "git")
+_EFFECTS = (
+    "status",
+    "semanticStatus",
+    "previousSnapshotId",
+    "transactionId",
+    "resultId",
+    "git",
+    "unjudged",
+    "unjudgedCount",
+)
 
 
 def history_page(workspace: Workspace, sieve: Sieve | None, with_effects: bool, continuation: str | None) -> Json:

@@ -86,6 +86,8 @@ def _link_test(search: Search, name: str, link: Link) -> LinkTest:
             f"where.{name}.nodeId {link.node_id} is a {nodes[0].kind} that declares nothing, so nothing points at it.",
             'Give a declaration or a symbolId, or use direction "outgoing".',
         )
+    if symbol and direction != "outgoing" and name != "declaration":
+        search.sought[symbol.id] = symbol
     within = Subtrees(view, [] if direction == "incoming" else region_of(search, nodes))
     return LinkTest(search, _KINDS[name], None if direction == "outgoing" else symbol, within)
 

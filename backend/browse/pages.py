@@ -1,5 +1,6 @@
 """One page of one query."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -9,6 +10,7 @@ from pando.backend.browse.measures import Census
 from pando.backend.browse.query import Query
 from pando.backend.browse.scanning import Position, Scan
 from pando.backend.browse.search import OutOfTime, Patience, Search
+from pando.backend.browse.uncertainty import Uncertainty, uncertain_uses, unfollowed_files
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json
@@ -38,6 +40,15 @@ class Page:
     facets: Json | None = None
     interruption: str | None = None
     warnings: set[str] = field(default_factory=set)
+    uncertain: Json = field(default_factory=dict)
+
+    def drop_uncertain(self) -> bool:
+        """Shorten the list of uncertain places, if it is longer than one. Their count stays."""
+        listed = self.uncertain.get("uncertain", [])
+        if len(listed) <= 1:
+            return False
+        del listed[len(listed) // 2 :]
+        return True
 
     def drop_last(self) -> None:
         self.rest = self.rows.pop().position
@@ -51,6 +62,7 @@ class Page:
         }
         if self.interruption:
             wire["reason"] = self.interruption
+        wire |= self.uncertain
         if self.warnings:
             wire["warnings"] = sorted(self.warnings)[:3]
         if self.facets is not None:
@@ -72,10 +84,21 @@ def read_page(view: View, query: Query, start: Position, patience: Patience) -> 
             _fill_with_groups(page, census.aggregate(query.aggregate), start)
         else:
             _fill_with_items(page, scan, start)
+        uncertainty = _uncertainty(search)
+        page.interruption, page.uncertain = search.gap or uncertainty.reason, uncertainty.to_wire(view)
     except OutOfTime as interruption:
         page.interruption = str(interruption)
     page.interruption = page.interruption or search.gap
     return page
+
+
+def _uncertainty(search: Search) -> Uncertainty:
+    admits = search.documents.admits
+    if search.seeks_all_uses:
+        return unfollowed_files(search.view, admits)
+    # Not for the deadline: a whole page would be cut short, with nothing left for nextRequest to ask.
+    patience = Patience(math.inf, search.patience.cancelled)
+    return uncertain_uses(search.view, search.sought.values(), patience.check, admits)
 
 
 def _fill_with_groups(page: Page, groups: list[Json], start: Position) -> None:

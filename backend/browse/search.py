@@ -12,6 +12,8 @@ from typing import ClassVar
 from pando.backend.browse.names import NameTest
 from pando.backend.browse.query import NameFilter, Query, Scope, Where
 from pando.backend.browse.scoping import DocumentScope
+from pando.backend.model.facts import Symbol
+from pando.backend.model.ids import SymbolId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.syntax import Node
@@ -40,7 +42,8 @@ class Patience:
 class Search:
     """One query on one snapshot. `warnings` collects what its answer cannot cover.
 
-    `gap` says why the answer may lack matches however far it is paged, which makes its outcome partial.
+    `gap` says why the answer may lack matches however far it is paged, which makes its outcome partial. So may
+    the uses that cannot be followed: of the symbols whose uses are `sought`, or of any if it `seeks_all_uses`.
     """
 
     def __init__(self, view: View, query: Query, patience: Patience) -> None:
@@ -52,6 +55,8 @@ class Search:
         self.documents = DocumentScope(view, self.scope, folders_hold_files=query.select != "files")
         self.warnings: set[str] = set()
         self.gap: str | None = None
+        self.sought: dict[SymbolId, Symbol] = {}
+        self.seeks_all_uses = False
         self._unparsable: set[str] = set()
 
     def name_test(self, name: NameFilter | None, field_name: str = "where.name") -> NameTest | None:

@@ -19,6 +19,7 @@ from pando.backend.model.refusal import Caution, Place, Refusal
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import counted
 from pando.backend.program.coverage import languages_concerned
+from pando.backend.program.unjudged import without_ignored_imports
 from pando.backend.program.view import View
 
 
@@ -91,6 +92,7 @@ def new_diagnostics(
     """The errors of `after` that `before` did not have at the same node, nor with the same words in the same file."""
     entries = [after.manifest.entries[document_id] for document_id in sorted(affected)]
     found = [each for each in language.diagnostics(after, entries) if each.severity == "error"]
+    found = without_ignored_imports(after, found)
     if not found:
         return []
     troubled = {after.manifest.by_path[each.path].document_id for each in found}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.ignored_users import refuse_ignored_users
 from pando.backend.edits.pipeline import vet
 from pando.backend.languages.capabilities.deleting import Blocker, Deleting, Deletion
 from pando.backend.model.facts import Symbol
@@ -103,6 +104,8 @@ def _plan(candidate: Candidate, symbols: Sequence[Symbol]) -> Deletion:
     deletion = deleting.plan(candidate.view, symbols, checked=candidate.checked)
     if deletion.blockers:
         raise Blocked(deletion.blockers)
+    for symbol in symbols:
+        refuse_ignored_users(candidate, symbol)
     return deletion
 
 

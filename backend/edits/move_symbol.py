@@ -1,6 +1,7 @@
 """Planning the move of a top-level symbol to another file."""
 
 from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.ignored_users import refuse_ignored_users
 from pando.backend.languages.capabilities.symbol_moving import SymbolMoving
 from pando.backend.model.refusal import Caution, Refusal
 from pando.backend.model.text import counted, printable
@@ -20,6 +21,7 @@ def plan_move_symbol(candidate: Candidate, symbol_id: int, target_document_id: i
     mover = before.language(symbol.source).capability(SymbolMoving)
     move = mover.plan(before, symbol, before.source(entry))
     _require_none(candidate, symbol.name, list(move.obstacles))
+    refuse_ignored_users(candidate, symbol, under_aliases=False)
     candidate.rewrite(move.rewrite)
     if candidate.checked:
         obstacles, cautions = mover.judge_loading(before, candidate.view, move)

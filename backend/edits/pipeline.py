@@ -12,10 +12,11 @@ import numpy as np
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.checking import check
 from pando.backend.edits.committing import Consequences, Deed, Series, carried_symbols, packed_trees
+from pando.backend.edits.ignored_users import refuse_ignored_importers
 from pando.backend.edits.keeping import stage_drafts
 from pando.backend.edits.read_marks import ReadMarks, refuse_if_stale
 from pando.backend.edits.receipts import receipt_of
-from pando.backend.edits.recording import reach_of
+from pando.backend.edits.recording import note_coverage, reach_of
 from pando.backend.edits.turnover import Turnover
 from pando.backend.languages.interface import Reach
 from pando.backend.model.ids import DocumentId, VersionId
@@ -23,14 +24,20 @@ from pando.backend.model.limits import MAX_PREVIEW_DIFF_BYTES
 from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit
 from pando.backend.model.snapshots import SemanticStatus
 from pando.backend.model.text import clip
-from pando.backend.program.coverage import can_be_checked
 from pando.backend.program.diffs import bounded_diff
 from pando.backend.program.workspace import Workspace
 from pando.backend.store.documents import PackedTree
 
 Planner = Callable[[Candidate], None]
 
-_SAID_OF_DRAFTS = ("snapshotId", "semanticStatus", "changedFileCount", "changedPaths", "newDiagnosticCount")
+_SAID_OF_DRAFTS = (
+    "snapshotId",
+    "semanticStatus",
+    "changedFileCount",
+    "changedPaths",
+    "newDiagnosticCount",
+    "unjudgedCount",
+)
 
 
 @dataclass(frozen=True)
@@ -89,7 +96,7 @@ def continue_with(series: Series, edit: Edit, plan: Planner) -> Json:
         if kept:
             _mention_drafts(refusal, kept)
         raise
-    checked = edit.checked and can_be_checked(candidate.base, candidate.view)
+    checked = edit.checked and note_coverage(candidate)
     status: SemanticStatus = "unavailable" if candidate.view.incomplete else "checked" if checked else "unchecked"
     receipt = receipt_of(candidate, status, previewed=edit.dry_run)
     if edit.dry_run:
@@ -119,6 +126,7 @@ def vet(candidate: Candidate, turnover: Turnover | None = None, meanwhile: Calla
     else:
         reach = reach_of(turnover)
     if candidate.checked:
+        refuse_ignored_importers(candidate.base, candidate.view)
         check(candidate, turnover, reach.recheck, meanwhile)
     else:
         meanwhile()

@@ -12,7 +12,8 @@ from pando.backend.edits.turnover import Turnover
 from pando.backend.languages.interface import Reach
 from pando.backend.model.refusal import Caution, Place, Refusal
 from pando.backend.model.snapshots import SemanticStatus
-from pando.backend.program.coverage import can_be_checked, languages_concerned
+from pando.backend.program.coverage import languages_concerned
+from pando.backend.program.unjudged import unjudged_by, unjudged_to_wire
 
 _COMPILER_TROUBLE = ("compiler-unavailable", "compiler-failed")
 
@@ -27,6 +28,13 @@ def reach_of(turnover: Turnover) -> Reach:
     for language in languages_concerned(before, after):
         reach |= language.reach(before, after)
     return reach
+
+
+def note_coverage(candidate: Candidate) -> bool:
+    """Whether the check judges all that a candidate concerns. If not, its receipt gets the files that are left."""
+    unjudged = unjudged_by(candidate.base, candidate.view)
+    candidate.receipt |= unjudged_to_wire(unjudged)
+    return not unjudged
 
 
 def survey(candidate: Candidate, *, diagnose: bool = True) -> tuple[Consequences, SemanticStatus]:
@@ -47,7 +55,7 @@ def survey(candidate: Candidate, *, diagnose: bool = True) -> tuple[Consequences
         errors = [error for each in languages for error in new_diagnostics(each, before, after, reach.recheck)]
         candidate.cautions += [Caution("new-diagnostics", error.place) for error in errors]
         candidate.receipt["newDiagnosticCount"] = len(errors)
-        return consequences, "checked" if can_be_checked(before, after) and not errors else "unchecked"
+        return consequences, "checked" if note_coverage(candidate) and not errors else "unchecked"
     return consequences, "unavailable"
 
 

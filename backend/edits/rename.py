@@ -1,6 +1,7 @@
 """Planning the rename of a symbol."""
 
 from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.ignored_users import refuse_ignored_users
 from pando.backend.edits.turnover import Turnover
 from pando.backend.languages.capabilities.renaming import Renaming
 from pando.backend.languages.registry import LISTINGS, language_of
@@ -14,6 +15,8 @@ def plan_rename(candidate: Candidate, symbol_id: int, new_name: str) -> None:
     symbol = require_symbol(view, symbol_id)
     renaming = view.language(symbol.source).capability(Renaming)
     rewrite = renaming.plan(view, symbol, new_name, checked=candidate.checked)
+    if rewrite.splices:
+        refuse_ignored_users(candidate, symbol, under_aliases=False)
     candidate.rewrite(rewrite, only_respells=True)
     if candidate.checked and view is not candidate.base:
         _refuse_captures_in_new_code(candidate, view, {symbol.name, new_name})

@@ -69,6 +69,8 @@ class Program(Protocol):
 
     def sources(self, entries: Sequence[Entry]) -> list[Source]: ...
 
+    def known_facts(self, entry: Entry) -> Facts | None: ...
+
 
 @dataclass(frozen=True, slots=True)
 class Unparsed:

@@ -19,12 +19,6 @@ def languages_concerned(before: View, after: View) -> list[Language]:
     return list(dict.fromkeys(after.workspace.languages[name] for name in sorted(names)))
 
 
-def can_be_checked(before: View, after: View) -> bool:
-    """Whether all the source that a change touches is in languages whose semantics are known."""
-    names = before.manifest.languages | after.manifest.languages
-    return all(LISTINGS[name].semantic for name in names) or not structure_only(_changed(before, after))
-
-
 def structure_only(entries: Iterable[Entry]) -> str:
     """The titles of these entries' languages whose references are unknown; empty if there is none."""
     listings = (LISTINGS[name] for name in {entry.language for entry in entries} if name)

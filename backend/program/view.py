@@ -87,14 +87,19 @@ class View:
         self._waiting[state] = waiting
         return waiting
 
-    def facts(self, entry: Entry) -> Facts:
-        """Computed now if the index has not reached this document."""
+    def known_facts(self, entry: Entry) -> Facts | None:
+        """None if the index has not reached this document."""
         key = (entry.document_id, self.manifest.epoch_of(entry.document_id))
-        facts = self.workspace.store.facts.get(key) if self.committed else self._facts.get(entry.document_id)
+        return self.workspace.store.facts.get(key) if self.committed else self._facts.get(entry.document_id)
+
+    def facts(self, entry: Entry) -> Facts:
+        """Computed now if they are not known."""
+        facts = self.known_facts(entry)
         if facts is None:
             source = self.source(entry)
             facts = self.language(source).facts(self, source)
             if self.committed:
+                key = (entry.document_id, self.manifest.epoch_of(entry.document_id))
                 self.workspace.store.facts.add({key: facts})
             else:
                 self._facts[entry.document_id] = facts

@@ -12,9 +12,10 @@ from pando.backend.model.facts import Diagnostic
 from pando.backend.model.limits import MAX_BUILD_DIAGNOSTICS
 from pando.backend.model.refusal import Json, Place, Refusal
 from pando.backend.model.text import counted
-from pando.backend.program.coverage import languages_concerned, structure_only
+from pando.backend.program.coverage import languages_concerned
 from pando.backend.program.file_trees import FileTree
 from pando.backend.program.missing import missing_children, missing_receipt
+from pando.backend.program.unjudged import unjudged_by, unjudged_to_wire, without_ignored_imports
 from pando.backend.program.view import View
 from pando.backend.review.file_changes import FileChange, with_changes
 from pando.backend.review.judging import Judge
@@ -22,19 +23,24 @@ from pando.backend.review.line_merging import conflict_marker_line
 
 
 def build(base: View, work: FileTree, changes: Collection[FileChange], is_cancelled: Callable[[], bool] = bool) -> Json:
-    """The errors that the base would gain by just these changes of `work`."""
+    """The errors that the base would gain by just these changes of `work`.
+
+    With none it has `passed`, or is `unchecked` if some code that the changes concern was not judged.
+    """
     after = view_of(with_changes(FileTree(base), changes, work), work.view)
     affected = reach_of(Turnover.between(base, after)).recheck
     judge = Judge(base, after, is_cancelled)
-    errors, compilers, notes = judge.new_errors(affected), judge.compilers, judge.notes
-    if titles := structure_only(new for _, new in after.manifest.changes_since(base.manifest) if new):
-        notes.append(f"Only the syntax of {titles} was checked. Build and test it with the project's own tools.")
+    errors = without_ignored_imports(after, judge.new_errors(affected))
+    concerned = unjudged_by(base, after)
+    unjudged = {path: reason for path, reason in concerned.items() if path not in judge.judged}
+    reached = {after.manifest.entries[document_id].path for document_id in affected} | concerned.keys()
     return {
-        "status": "failed" if errors else "passed",
+        "status": "failed" if errors else "unchecked" if unjudged else "passed",
         "changedFileCount": len(changes),
-        "checkedFileCount": len(affected),
-        **_verdict(errors, compilers),
-        **({"notes": notes} if notes else {}),
+        "checkedFileCount": len(reached - unjudged.keys()),
+        **unjudged_to_wire(unjudged),
+        **_verdict(errors, judge.compilers),
+        **({"notes": judge.notes} if judge.notes else {}),
     }
 
 

@@ -62,7 +62,7 @@ def commit(
             git_of(workspace, base.snapshot_id)["branch"],
         )
         counts = (len(files), sum(each.added for each in files), sum(each.removed for each in files))
-        staged = Staged(*about, workspace.now(), built["status"] != "passed", built, *counts)
+        staged = Staged(*about, workspace.now(), built["status"] in ("failed", "unavailable"), built, *counts)
         touched: list[Review] = []
 
         def store() -> None:

@@ -8,6 +8,7 @@ from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip, counted, printable
 from pando.backend.program.results import continuation_at, retain
+from pando.backend.program.unjudged import unjudged_by, unjudged_to_wire
 from pando.backend.tools.mutation import MutationRequest, edit_for
 from pando.backend.tools.tool import Call
 
@@ -59,6 +60,10 @@ def _totals(result: BatchResult, dry_run: bool) -> Json:
     if warned := [each for each in result.receipts if "warnings" in each]:
         reply["warnings"] = [warning for each in warned for warning in each["warnings"]][:PAGE_SIZE]
         reply["warningCount"] = sum(each["warningCount"] for each in warned)
+    if reply["semanticStatus"] == "checked" and any("unjudged" in each for each in result.receipts):
+        reply["semanticStatus"] = "unchecked"
+    if len(result.receipts) > 1 and any("unjudged" in each for each in result.receipts):
+        reply |= unjudged_to_wire(unjudged_by(before, after))
     if kept := next((each["keptDrafts"] for each in result.receipts if "keptDrafts" in each), None):
         reply["keptDrafts"] = kept
     return reply | {

@@ -15,10 +15,10 @@ def pages_of(project, request):
 
 
 def browse(project, select, *, snapshot=None, **query):
-    """Every item of a query that must succeed."""
+    """Every item of a query that must succeed. It may have uncertain places besides."""
     request = {"queries": [{"key": "only", "select": select, **query}], **({"snapshot": snapshot} if snapshot else {})}
     results = [reply["results"][0] for reply in pages_of(project, request)]
-    assert [result["outcome"] for result in results] == ["ok"] * len(results), results[-1]
+    assert all(result["outcome"] == ("partial" if "uncertain" in result else "ok") for result in results), results[-1]
     assert [result["exhausted"] for result in results] == [False] * (len(results) - 1) + [True]
     return [item for result in results for item in result["items"]]
 

@@ -37,7 +37,12 @@ class ReferencesTab(ListTab):
             self._asked = (result["declaration"], only_calls)
         symbol, noun = result["symbol"], "call" if only_calls else "reference"
         self.caption = f"{symbol['name']} · symbol {symbol['symbolId']} · {_tally(result, noun)}"
-        self.show_rows(list(_by_file(result["places"], _use_rows)), f"{symbol['name']} has no {noun}s.")
+        rows = list(_by_file(result["places"], _use_rows))
+        if reason := result.get("reason"):
+            self.caption += f" · {result.get('uncertainCount', 'more')} uncertain"
+            rows += wrapped_rows(f"! {reason}", "warning", self.size.width)
+            rows += _by_file(result.get("uncertain", []), _uncertain_rows)
+        self.show_rows(rows, f"{symbol['name']} has no {noun}s.")
         self.cursor = min(1, self.count)
 
 
@@ -58,6 +63,11 @@ class ProblemsTab(ListTab):
         verdict = (f" ✗ {place['severity']} {place['code']}", "refused" if place["severity"] == "error" else "warning")
         yield Row([verdict, (f" at line {place['line']}" if target else "", "muted")], target=target)
         yield from wrapped_rows(place["message"], "", self.size.width, target)
+
+
+def _uncertain_rows(place: Json, target: Json | None) -> Iterator[Row]:
+    line = [(f"{place['line']:>5} ", "muted"), (f"{place['preview']} ", "")] if "line" in place else []
+    yield Row([(" ? ", "warning"), *line, (place["reason"], "muted")], target=target)
 
 
 def _tally(result: Json, noun: str) -> str:

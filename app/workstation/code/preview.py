@@ -123,6 +123,8 @@ class Preview(KeyedDialog):
             yield Row(
                 [mark, (f" · {counted(receipt['changedFileCount'], 'file')} · on snapshot {self._head}", "muted")]
             )
+            for each in receipt.get("unjudged", ()):
+                yield from wrapped_rows(f"Not judged: {each['path']}. {each['reason']}", "warning", width)
             if holes:
                 text = f"It leaves {counted(holes, 'gap')} in the code. Nothing builds until each is filled."
                 yield from wrapped_rows(text, "warning", width)

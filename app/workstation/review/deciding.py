@@ -45,6 +45,9 @@ class Decision:
                 if count
             ]
             lines.append(f"What you rejected ({' and '.join(left)}) stays in the head. The rest is built first.")
+        if count := review["build"].get("unjudgedCount"):
+            named = ", ".join(each["path"] for each in review["build"]["unjudged"][:3]) + (", …" if count > 3 else "")
+            lines.append(f"It may not build: nothing judged {counted(count, 'file')} ({named}).")
         answers = [Answer("y", "Approve")]
         if branch:
             answers += [

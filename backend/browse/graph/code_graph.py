@@ -17,13 +17,15 @@ from pando.backend.browse.graph.vertices import (
     Vertex,
     in_order,
 )
+from pando.backend.browse.uncertainty import Uncertainty, uncertain_uses
 from pando.backend.model.facts import RELATIONSHIP_KINDS, Symbol
 from pando.backend.model.ids import SymbolId, first_declaration_of, is_symbol_id
+from pando.backend.model.limits import MAX_UNCERTAIN_SYMBOLS
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, printable
-from pando.backend.program.symbols import documents_declaring, documents_mentioning, find_symbol
+from pando.backend.program.symbols import documents_declaring, documents_mentioning, find_symbol, symbol_declared_by
 from pando.backend.program.view import View
 
 # Past this many symbols, asking which documents mention each takes longer than looking through them all.
@@ -31,13 +33,17 @@ _MOST_LOOKED_UP = 200
 
 
 class CodeGraph:
-    """It serves one call. `check` may raise, to end a long wait. Edges were sought from the `followed` documents."""
+    """It serves one call. `check` may raise, to end a long wait.
+
+    Edges were sought from the `followed` documents, and edges that use them for the `sought` vertices.
+    """
 
     def __init__(self, view: View, check: Callable[[], None]) -> None:
         self.view = view
         self.check = check
         self.records = Records(view)
         self.followed: set[Entry] = set()
+        self.sought: dict[str, Vertex] = {}
         self._documents: dict[int, DocumentGraph] = {}
         self._numbered: dict[int, Vertex | None] = {}
 
@@ -69,7 +75,16 @@ class CodeGraph:
         if in_code and any(kind in kinds for kind in RELATIONSHIP_KINDS):
             if any(kind in kinds for kind in RELATIONSHIP_KINDS if kind != "declaration"):
                 self.followed.update(each.entry for each in in_code if each.entry)
+                self.sought |= {each.id: each for each in in_code if direction == "in"}
             yield from self._relationships(in_code, direction, kinds)
+
+    def uncertainty(self) -> Uncertainty:
+        """The uses of the sought vertices that no edge stands for."""
+        view, vertices = self.view, list(self.sought.values())[: MAX_UNCERTAIN_SYMBOLS + 1]
+        nodes = (Node(view.source(each.entry), each.row or 0) for each in vertices if each.entry)
+        return uncertain_uses(
+            view, [symbol for node in nodes if (symbol := symbol_declared_by(view, node))], self.check
+        )
 
     def to_wire(self, vertex: Vertex) -> Json:
         wire: Json = {"id": vertex.id, "type": vertex.types[0], "name": clip(printable(vertex.name), 256)}

@@ -45,7 +45,8 @@ def remarks_on(view: View) -> list[Json]:
         if entry.opaque_reason
     ]
     groups = {"Skipped": skipped, "Kept as opaque source": opaque, "Warnings": receipt.get("warnings", [])}
-    counts = {"Warnings": receipt.get("warningCount", 0)}
+    groups["Not judged"] = [{"path": each["path"], "message": each["reason"]} for each in receipt.get("unjudged", ())]
+    counts = {"Warnings": receipt.get("warningCount", 0), "Not judged": receipt.get("unjudgedCount", 0)}
     return [
         {"title": title, "count": counts.get(title) or len(items), "items": items[:MAX_FILE_CHANGE_ROWS]}
         for title, items in groups.items()

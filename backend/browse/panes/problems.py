@@ -6,6 +6,7 @@ from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import MAX_LISTED_PLACES
 from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Json
+from pando.backend.program.unjudged import without_ignored_imports
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
 
@@ -24,6 +25,7 @@ def _check(view: View) -> Json:
     files = [entry for entry in view.manifest if entry.kind == "file"]
     languages = view.workspace.languages.used_in(view.manifest)
     found = [each for language in languages for each in language.diagnostics(view, files)]
+    found = without_ignored_imports(view, found)
     places = []
     for diagnostic in sorted(found, key=lambda each: (each.path, each.start))[:MAX_LISTED_PLACES]:
         place = diagnostic.to_wire() | {"column": 0}

@@ -5,8 +5,9 @@ from collections import defaultdict
 from pando.backend.browse.panes.listing import listing_of
 from pando.backend.browse.panes.outlines import outline_of
 from pando.backend.browse.panes.spots import Spot, place_of
+from pando.backend.browse.uncertainty import uncertain_uses
 from pando.backend.model.facts import RELATIONSHIP_KINDS, Symbol
-from pando.backend.model.limits import MAX_LISTED_PLACES
+from pando.backend.model.limits import MAX_LISTED_PLACES, MAX_LISTED_UNCERTAIN
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.syntax import Node
@@ -66,7 +67,14 @@ def uses_of(view: View, symbol: Symbol, only_calls: bool) -> Json:
             places.append(place | {"line": line, "kind": kind, "within": printable(within), "runs": runs})
     declared = symbol.declarations[0].node
     declaration = {"documentId": str(declared.source.document_id), "nodeId": str(declared.id)}
-    return {"symbol": symbol.to_wire(), "declaration": declaration, "places": places, "count": count}
+    uncertainty = uncertain_uses(view, [symbol])
+    found: Json = {"symbol": symbol.to_wire(), "declaration": declaration, "places": places, "count": count}
+    if uncertainty.reason:
+        found |= {"reason": uncertainty.reason, **uncertainty.to_wire(view, MAX_LISTED_UNCERTAIN)}
+    for wire, uncertain in zip(found.get("uncertain", ()), uncertainty.places, strict=False):
+        if uncertain.line:
+            wire |= {"documentId": str(uncertain.entry.document_id), "column": 0}
+    return found
 
 
 def _uses_by_line(view: View, entry: Entry, symbol: Symbol, only_calls: bool) -> dict[int, list[tuple[str, Node]]]:

@@ -10,6 +10,7 @@ from pando.backend.model.ids import DocumentId, SnapshotId
 from pando.backend.model.limits import MIB
 from pando.backend.model.manifest import Entry
 from pando.backend.program.coverage import structure_only
+from pando.backend.program.unjudged import without_ignored_imports
 from pando.backend.program.workspace import Workspace
 
 _CHECKED_AHEAD_BYTES = 2 * MIB
@@ -64,7 +65,7 @@ class Diagnostics(Selection):
         view = self.view
         found: dict[Entry, list[Diagnostic]] = {entry: [] for entry in entries}
         for language in view.workspace.languages.used_in(view.manifest) if entries else ():
-            for diagnostic in language.diagnostics(view, entries):
+            for diagnostic in without_ignored_imports(view, language.diagnostics(view, entries)):
                 found[view.manifest.by_path[diagnostic.path]].append(diagnostic)
         return found
 

@@ -19,7 +19,7 @@ from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.syntax import Mask, Node, Source
 from pando.backend.model.text import clip, line_excerpt, printable
 from pando.backend.program.coverage import require_references, unfollowed
-from pando.backend.program.symbols import find_symbol, require_symbol, symbol_declared_by
+from pando.backend.program.symbols import documents_declaring, find_symbol, require_symbol, symbol_declared_by
 
 
 class Relationships(SourceSelection):
@@ -45,8 +45,23 @@ class Relationships(SourceSelection):
         self._needs_references = bool(self._kinds - {"declaration"}) and set(where.links) != {"declaration"}
         for symbol in (self._targets or ()) if self._needs_references else ():
             require_references(symbol.source)
+            search.sought[symbol.id] = symbol
         self._hop = _Hop(search, where.related_to) if where.related_to else None
         self._target_names: dict[int, str | None] = {}
+        if self._needs_references and self._hop:
+            search.sought |= {symbol.id: symbol for symbol in self._hop.symbols}
+        elif self._needs_references and self._targets is None and not self._links and self._filter.is_open:
+            self._seek_by_name()
+
+    def _seek_by_name(self) -> None:
+        """An exact name says whose uses are wanted. Otherwise they are everyone's."""
+        view, name = self.view, self._name.exact if self._name else None
+        self.search.seeks_all_uses = name is None
+        for source in view.sources(documents_declaring(view, name, with_aliases=False)) if name else ():
+            for declaration in view.language(source).declarations(source):
+                is_named = declaration.name == name and declaration.kind != "alias"
+                if is_named and (symbol := symbol_declared_by(view, declaration.node)):
+                    self.search.sought[symbol.id] = symbol
 
     def candidates(self) -> Sequence[Entry]:
         found = self.narrowed(
@@ -131,6 +146,11 @@ class _Hop:
             return None
         homes = (self._homes or []) if self._is_outgoing else []
         return {*homes, *mentioning(self._search, list(self._symbols.values()))}
+
+    @property
+    def symbols(self) -> list[Symbol]:
+        """Those of the seeds that may be pointed at."""
+        return list(self._symbols.values())
 
     def homes(self) -> list[Entry]:
         """The documents of the seeds that may be pointed at."""

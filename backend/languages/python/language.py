@@ -47,7 +47,8 @@ class Python(DescribedLanguage):
         self._readings: Readings = Cache(_READINGS)
         self._lock = threading.RLock()
         self._analyses: Cache[object, Analysis] = Cache(_ANALYSES)
-        self._dependants = Dependants()
+        self.dependants = Dependants()
+        self.unjudged_imports: Cache[object, tuple[frozenset[str], bool]] = Cache(50_000)
         self._compilers = [f"ty@{version('ty')}"]
 
     @contextlib.contextmanager
@@ -116,7 +117,7 @@ class Python(DescribedLanguage):
         if not any(is_python(entry) or is_settings(entry) or entry.kind == "symlink" for entry in changed):
             return Reach()
         with self.analysing(before) as old, self.analysing(after) as new:
-            return self._dependants.reach(old, new)
+            return self.dependants.reach(old, new)
 
     def compilers(self) -> list[str]:
         return self._compilers

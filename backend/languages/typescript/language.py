@@ -14,15 +14,16 @@ from pando.backend.languages.typescript.semantics.affected import reach_between
 from pando.backend.languages.typescript.semantics.bindings import bindings_of
 from pando.backend.languages.typescript.semantics.diagnostics import diagnostics_of
 from pando.backend.languages.typescript.semantics.facts import facts_of, is_aliased
+from pando.backend.languages.typescript.semantics.uncertain import uncertain_places, unexplained_tokens
 from pando.backend.languages.typescript.syntax.concrete_tree import concrete_tree
 from pando.backend.languages.typescript.syntax.declarations import declaration_at, declarations, may_merge
 from pando.backend.languages.typescript.syntax.grammar import KIND_NAMES
 from pando.backend.languages.typescript.syntax.names import IDENTIFIERS, STRINGS, spelling, tokens_spelling
 from pando.backend.languages.typescript.syntax.raw_tree import RawTree
-from pando.backend.model.facts import Declaration, Diagnostic, Facts
+from pando.backend.model.facts import Declaration, Diagnostic, Facts, Symbol
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Place, Refusal
 from pando.backend.model.syntax import MISSING, Node, Source, SyntaxTable
 
 T = TypeVar("T")
@@ -110,6 +111,10 @@ class TypeScript(Language):
 
     def bindings(self, program: Program, names: Mapping[DocumentId, Collection[str]]) -> dict[int, Binding]:
         return self.within(program, lambda session: bindings_of(session, names)) if names else {}
+
+    def uncertain_references(self, program: Program, symbol: Symbol) -> list[Place]:
+        tokens = unexplained_tokens(program, symbol)
+        return self.within(program, lambda session: list(uncertain_places(session, symbol, tokens))) if tokens else []
 
     def reach(self, before: Program, after: Program) -> Reach:
         changed = [entry for pair in after.manifest.changes_since(before.manifest) for entry in pair if entry]

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from pando.backend.browse.search import OutOfTime, Patience
+from pando.backend.browse.uncertainty import Uncertainty
 from pando.backend.model.limits import INDEX_WAIT_SECONDS, MAX_EMITTED_NODES, MAX_FRESH_IDS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.program.coverage import unfollowed
@@ -94,8 +95,11 @@ def _ask(call: Call, request: CountRequest | NameRequest | PathRequest | QueryRe
                 result = questions.neighbors(graph, request.name, request.direction, request.types, request.kinds, page)
             case NameRequest():
                 result = questions.node(graph, request.name)
-        gap = unfollowed(graph.followed)
-        return {"snapshotId": str(graph.view.snapshot_id), **result, **({"warnings": [gap]} if gap else {})}
+        # A way that was found is one, whatever other ways there may be.
+        uncertainty = Uncertainty() if result.get("found") else graph.uncertainty()
+        if gaps := [gap for gap in (unfollowed(graph.followed), uncertainty.reason) if gap]:
+            result |= {"outcome": "partial", "warnings": gaps, **uncertainty.to_wire(graph.view)}
+        return {"snapshotId": str(graph.view.snapshot_id), **result}
 
 
 def _type(call: Call, request: NameRequest) -> Json:

@@ -41,7 +41,7 @@ class Dependants:
             return Reach(everything, everything)
         pairs = [(old, new) for old, new in own if old and new]
         edited = {new.document_id for _, new in own if new and new.language}
-        shown = [new for old, new in pairs if not _is_sealed(before, old, after, new, _outside)]
+        shown = [new for old, new in pairs if not looks_the_same(before, old, after, new)]
         recheck = edited | self.of(after, shown)
         return Reach(frozenset(recheck), frozenset(recheck | self._retyped(before, after, pairs)))
 
@@ -83,11 +83,13 @@ class Dependants:
     def _imported_by(self, analysis: Analysis, entry: Entry) -> frozenset[str]:
         known = self._imports.get(entry.version_id)
         return (
-            self._imports.put(entry.version_id, _imports(analysis.program.content(entry))) if known is None else known
+            self._imports.put(entry.version_id, imported_names(analysis.program.content(entry)))
+            if known is None
+            else known
         )
 
 
-def _imports(text: bytes) -> frozenset[str]:
+def imported_names(text: bytes) -> frozenset[str]:
     """The modules that it may name, with their packages."""
     names = [(path or module).replace(b":", b".") for path, module in _IN_STRING.findall(text)]
     # A comment may hold a bracket, and a string may hold what looks like a comment.
@@ -112,6 +114,11 @@ def _places(analysis: Analysis) -> dict[str, tuple[int, str | None]]:
 def _may_relink(before: Analysis, old: Entry, after: Analysis, new: Entry) -> bool:
     then, now = before.annotated, after.annotated
     return then.concerns_pytest(old) or now.concerns_pytest(new) or then.outlines(old) != now.outlines(new)
+
+
+def looks_the_same(before: Analysis, old: Entry, after: Analysis, new: Entry) -> bool:
+    """Whether the files that import this one get the same diagnostics as before."""
+    return _is_sealed(before, old, after, new, _outside)
 
 
 def _is_sealed(before: Analysis, old: Entry, after: Analysis, new: Entry, outside: Callable[[Source], object]) -> bool:

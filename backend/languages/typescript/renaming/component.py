@@ -9,7 +9,7 @@ from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.renaming.comments import Mention, mentions_in_comments
 from pando.backend.languages.typescript.renaming.keyed_strings import members_named_by
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence, resolve
-from pando.backend.languages.typescript.syntax.declarations import declaration_at, is_member
+from pando.backend.languages.typescript.syntax.declarations import is_at_top, is_member
 from pando.backend.languages.typescript.syntax.names import STRINGS, may_spell, tokens_spelling
 from pando.backend.model.syntax import Node, Source
 
@@ -112,8 +112,3 @@ class Component:
             if each.token.kind in STRINGS and not each.outer_keys and each.token.owner.kind not in _NOT_VALUES:
                 each.ties += [("reference", member) for member in members_named_by(checker, each.token)]
                 self.couple(each.outer_keys)
-
-
-def is_at_top(node: Node) -> bool:
-    inner = ("Block", "Parameter", "TypeParameter")
-    return declaration_at(node) is not None and not any(each.kind in inner for each in (node, *node.ancestors()))

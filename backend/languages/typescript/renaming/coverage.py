@@ -8,6 +8,7 @@ from pando.backend.languages.typescript.compiler.paths import is_code, join, spe
 from pando.backend.languages.typescript.renaming.component import Component
 from pando.backend.languages.typescript.semantics.imports import SPECIFIER, ImportGraph
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence
+from pando.backend.languages.typescript.semantics.uncertain import ALIAS_MARKS, unresolved_import
 from pando.backend.languages.typescript.syntax.declarations import has_modifier, is_member
 from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
 from pando.backend.model.ids import DocumentId
@@ -17,7 +18,6 @@ from pando.backend.model.syntax import Node
 from pando.backend.model.text import decode_loosely
 
 _TEMPLATES = (".vue", ".svelte", ".astro", ".mdx")
-_ALIAS_MARKS = ("@/", "~", "$", "#")
 _AMBIENT_VALUES = ("VariableDeclaration", "FunctionDeclaration", "ClassDeclaration", "EnumDeclaration")
 _DECLARATION_FILE = re.compile(r"\.d\.([cm]?)ts$")
 _SCRIPT_FILE = re.compile(r"\.([cm]?)jsx?$")
@@ -99,18 +99,10 @@ def unresolved_importers(component: Component, *, checked: bool) -> list[Caution
     """Imports of the name from modules that the compiler cannot find. One through a bundler's alias is refused."""
     cautions, aliased = [], []
     for each in component.occurrences if component.exports else ():
-        holder = each.token.owner
-        if holder.kind not in ("ImportSpecifier", "ExportSpecifier") or not _may_be_imported(each):
-            continue
-        string = next(filter(None, (node.child("moduleSpecifier") for node in holder.ancestors())), None)
-        if string is None or each.token != (holder.child("propertyName") or holder.child("name")):
-            continue
-        checker = component.session.checker_of(string.source.document_id)
-        [module] = checker.meanings_at(checker.locations([string]))
-        if module is None or not module.declarations:
+        if _may_be_imported(each) and (string := unresolved_import(component.session, each.token)):
             place = each.token.place(f"`{component.name}` may come from {string.preview}, which cannot be resolved")
             cautions.append(Caution("untied-mention", place))
-            aliased += [place] if spelling(string).startswith(_ALIAS_MARKS) else []
+            aliased += [place] if spelling(string).startswith(ALIAS_MARKS) else []
     if aliased and checked:
         raise Refusal(
             "incomplete-coverage",
@@ -176,7 +168,7 @@ def _imports(component: Component, entry: Entry, text: str) -> bool:
             found = session.process.call("resolveModuleName", request | {"moduleName": match[2]}).get("resolvedModule")
             target = session.entry_at(found["resolvedFileName"]) if found else None
             # A bundler's alias is unknown to the compiler, and may lead anywhere in the project.
-            if target.document_id in suppliers if target else not found and match[2].startswith((".", *_ALIAS_MARKS)):
+            if target.document_id in suppliers if target else not found and match[2].startswith((".", *ALIAS_MARKS)):
                 return True
         return False
     finally:

@@ -9,6 +9,7 @@ from pando.backend.languages.typescript.renaming.proxies import proxied
 from pando.backend.languages.typescript.renaming.shapes import dependants_of, namespace_names
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence
 from pando.backend.languages.typescript.semantics.own_class import base_classes, self_references
+from pando.backend.languages.typescript.semantics.uncertain import is_untied
 from pando.backend.languages.typescript.syntax.names import STRINGS
 from pando.backend.languages.typescript.syntax.uses import key_read_from, uses_of
 from pando.backend.model.refusal import Caution
@@ -26,7 +27,7 @@ def untied_mentions(component: Component, *, strings: bool) -> list[Caution]:
         if strings and component.members and not component.touches(each) and _is_key_for_any(component, each):
             message = f"`{token.owner.preview}` was left as it is: its object is taken as `any`"
             cautions.append(Caution("untied-mention", token.place(message)))
-        if each.outer_keys and not (each.meaning and each.meaning.symbol.name == "__index"):
+        if not is_untied(each):
             continue
         if token.kind in STRINGS and (strings or token.field == "argumentExpression"):
             cautions.append(Caution("untied-mention", token.place(f"The string {token.preview} was left as it is")))

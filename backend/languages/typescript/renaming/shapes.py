@@ -7,11 +7,11 @@ from pathlib import Path
 from pando.backend.languages.typescript.compiler.checker import CompilerSymbol
 from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.languages.typescript.renaming.component import Component, is_at_top, sources_spelling
+from pando.backend.languages.typescript.renaming.component import Component, sources_spelling
 from pando.backend.languages.typescript.semantics.flow_sites import flows_in, passed_values
 from pando.backend.languages.typescript.semantics.flows import FlowWalk, Meeting, Member
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
-from pando.backend.languages.typescript.syntax.declarations import declaration_at, is_member
+from pando.backend.languages.typescript.syntax.declarations import declaration_at, is_at_top, is_member
 from pando.backend.languages.typescript.syntax.names import tokens_spelling
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.limits import MAX_FLOW_VALUES

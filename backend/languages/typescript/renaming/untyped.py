@@ -4,6 +4,7 @@ from pando.backend.languages.typescript.compiler.checker import ANY_TYPE
 from pando.backend.languages.typescript.renaming.component import Component
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence
+from pando.backend.languages.typescript.semantics.uncertain import is_untied
 from pando.backend.languages.typescript.syntax.names import STRINGS
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.syntax import MISSING, Node
@@ -36,9 +37,9 @@ def refuse_untyped_uses(component: Component) -> None:
 
 
 def _reads_unknown(occurrence: Occurrence) -> bool:
-    token, meaning = occurrence.token, occurrence.meaning
+    token = occurrence.token
     is_read = token.kind in STRINGS or (token.owner.kind in _READERS and token.field not in ("expression", "left"))
-    return is_read and (not occurrence.outer_keys or (meaning is not None and meaning.symbol.name == "__index"))
+    return is_read and is_untied(occurrence)
 
 
 def _fills_unknown(component: Component, occurrence: Occurrence) -> bool:

@@ -50,6 +50,11 @@ def reach_between(before: Session, after: Session) -> Reach:
     return Reach(reached, reached)
 
 
+def looks_the_same(before: Session, after: Session, old: Entry, new: Entry) -> bool:
+    """Whether the files that import this one get the same diagnostics as before."""
+    return _is_sealed(before, after, old, new) or _declares_the_same(before, after, old, new)
+
+
 def _is_sweeping(before: Session, after: Session, changes: list[tuple[Entry | None, Entry | None]]) -> bool:
     """Whether the options, the packages or the libraries differ."""
     if before.layout.surroundings != after.layout.surroundings:

@@ -107,3 +107,8 @@ def _is_in_parameter(element: Node) -> bool:
     while element.kind == "BindingElement":
         element = element.owner.owner
     return element.kind == "Parameter"
+
+
+def is_at_top(node: Node) -> bool:
+    inner = ("Block", "Parameter", "TypeParameter")
+    return declaration_at(node) is not None and not any(each.kind in inner for each in (node, *node.ancestors()))

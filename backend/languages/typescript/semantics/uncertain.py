@@ -1,0 +1,86 @@
+"""Where a name is read from something whose type is not known, so that it may be any symbol of that name."""
+
+from collections.abc import Iterator
+
+from pando.backend.languages.interface import Program
+from pando.backend.languages.typescript.compiler.paths import is_managed
+from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.semantics.imports import ImportGraph
+from pando.backend.languages.typescript.semantics.occurrences import Occurrence, resolve
+from pando.backend.languages.typescript.syntax.declarations import is_at_top, is_member
+from pando.backend.languages.typescript.syntax.names import STRINGS, may_spell, spelling, tokens_spelling
+from pando.backend.model.facts import Symbol
+from pando.backend.model.refusal import Place
+from pando.backend.model.syntax import Node, Source
+
+ALIAS_MARKS = ("@/", "~", "$", "#")
+_SPECIFIERS = ("ImportSpecifier", "ExportSpecifier")
+
+
+def is_untied(occurrence: Occurrence) -> bool:
+    """Whether the compiler knows no declaration for it, or only an index signature."""
+    meaning = occurrence.meaning
+    return not occurrence.outer_keys or (meaning is not None and meaning.symbol.name == "__index")
+
+
+def unresolved_import(session: Session, token: Node) -> Node | None:
+    """The module specifier, if this token is a name that is imported from a module which cannot be found."""
+    holder = token.owner
+    if holder.kind not in _SPECIFIERS or token != (holder.child("propertyName") or holder.child("name")):
+        return None
+    string = next(filter(None, (node.child("moduleSpecifier") for node in holder.ancestors())), None)
+    if string is None:
+        return None
+    checker = session.checker_of(string.source.document_id)
+    [module] = checker.meanings_at(checker.locations([string]))
+    return None if module and module.declarations else string
+
+
+def unexplained_tokens(program: Program, symbol: Symbol) -> dict[Source, list[Node]]:
+    """The reads and imports of its name that no fact explains. Only these need the compiler."""
+    first, name = symbol.declarations[0], symbol.name
+    if first.name_node is None or name.startswith("#") or not (is_member(first.node) or is_at_top(first.node)):
+        return {}
+    entries = [each for each in program.manifest.managed if is_managed(each) and may_spell(program.content(each), name)]
+    found = {}
+    for entry, source in zip(entries, program.sources(entries), strict=True):
+        tokens = [each for each in tokens_spelling(source, [name]) if _is_read(each) or each.owner.kind in _SPECIFIERS]
+        if tokens and (facts := program.known_facts(entry)):
+            explaining = facts.about(symbol.id) | (facts.of_kind(["reference", "alias"]) & (facts.comment_lines == 0))
+            explained = set(facts.sources[explaining].tolist())
+            tokens = [each for each in tokens if explained.isdisjoint((each.id, *_specifier_ids(each)))]
+        if tokens:
+            found[source] = tokens
+    return found
+
+
+def uncertain_places(session: Session, symbol: Symbol, tokens: dict[Source, list[Node]]) -> Iterator[Place]:
+    """A member may be read from any untyped value; an export only where its module is imported."""
+    member, homes = (
+        is_member(symbol.declarations[0].node),
+        {each.node.source.document_id for each in symbol.declarations},
+    )
+    importers = set() if member else set(ImportGraph(session).importers(homes))
+    for source, found in tokens.items():
+        if member or source.document_id in importers:
+            for each in resolve(session.checker_of(source.document_id), list(filter(_is_read, found))):
+                if is_untied(each):
+                    yield each.token.place("The type that it reads from is not known.")
+        for token in () if member else found:
+            string = unresolved_import(session, token)
+            if string and spelling(string).startswith((".", *ALIAS_MARKS)):
+                yield token.place(f"It comes from {string.preview}, which cannot be resolved.")
+
+
+def _specifier_ids(token: Node) -> list[int]:
+    return [token.owner.id] if token.owner.kind in _SPECIFIERS else []
+
+
+def _is_read(token: Node) -> bool:
+    owner = token.owner
+    if token.kind in STRINGS:
+        return token.field == "argumentExpression"
+    if owner.kind == "BindingElement":
+        is_key = token == (owner.child("propertyName") or owner.child("name"))
+        return is_key and owner.owner.kind == "ObjectBindingPattern"
+    return owner.kind == "PropertyAccessExpression" and token.field == "name"
