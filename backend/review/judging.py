@@ -1,8 +1,6 @@
-"""Who judges a build: the project's own compiler where it has one, and Pando's everywhere else."""
+"""Who judges a build: the project's own checkers and compiler where it has them, and Pando's everywhere else."""
 
-import contextlib
 import tempfile
-import time
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
@@ -11,12 +9,13 @@ from pando.backend.languages.capabilities.own_compiling import Errand, OwnCompil
 from pando.backend.languages.interface import Language, Program
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.ids import DocumentId
-from pando.backend.model.limits import COMPILER_CALL_SECONDS, MAX_JOB_OUTPUT_BYTES
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.text import printable
 from pando.backend.program.coverage import languages_concerned
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
+from pando.backend.review.checkers.sandbox import checker_failed, run_confined
+from pando.backend.review.checkers.verdict import ask_checkers
 from pando.backend.shell.jobs.service import Jobs
 
 
@@ -36,23 +35,32 @@ class Judge:
         self.judged: set[str] = set()
 
     def new_errors(self, affected: Collection[DocumentId]) -> list[Diagnostic]:
-        errors = []
-        for language in languages_concerned(self._base, self._after):
-            judge = _LanguageJudge(self._base.workspace, language, self._is_cancelled)
-            errors += new_diagnostics(judge, self._base, self._after, affected)
-            self.compilers += judge.compilers
+        base, after = self._base, self._after
+        verdict = ask_checkers(base, after, self._is_cancelled)
+        self.compilers, self.notes, self.judged = verdict.titles, verdict.notes, verdict.judged
+        errors = [
+            Diagnostic(each.path, 0, 0, each.line, each.column, each.code, "error", printable(each.message))
+            for each in verdict.errors
+        ]
+        entries = after.manifest.entries
+        # Checkers read JSON, but Pando's compiler is stricter about it.
+        rest = [key for key in affected if entries[key].path not in self.judged or not entries[key].language]
+        for language in languages_concerned(base, after):
+            judge = _LanguageJudge(base.workspace, language, self._is_cancelled)
+            errors += new_diagnostics(judge, base, after, rest)
+            self.compilers += [name for name in judge.compilers if name not in self.compilers]
             self.notes += judge.notes
-        return errors
+        return list({(each.path, each.line, each.column, each.code, each.message): each for each in errors}.values())
 
 
 class _LanguageJudge:
+    """The project's own compiler for the files that it takes, and Pando's for the rest."""
+
     def __init__(self, workspace: Workspace, language: Language, is_cancelled: Callable[[], bool]) -> None:
         self._workspace = workspace
         self._language = language
         self._is_cancelled = is_cancelled
-        self._own: OwnCompiling | None = None
-        with contextlib.suppress(Refusal):
-            self._own = language.capability(OwnCompiling)
+        self._own = language.capability(OwnCompiling) if language.offers(OwnCompiling) else None
         self.compilers: dict[str, None] = {}
         self.notes: dict[str, None] = {}
 
@@ -62,9 +70,7 @@ class _LanguageJudge:
             try:
                 found = self._own.diagnostics(program, self._run(program, errand))
             except (OSError, ValueError) as error:
-                message = f"{errand.compilers[0]} failed: {str(error)[-600:]}"
-                hint = "Check the project's dependencies. force stages a commit that is not built."
-                raise Refusal("compiler-failed", message, hint) from error
+                raise checker_failed(errand.compilers[0], error) from error
             self.compilers |= dict.fromkeys(errand.compilers)
             entries = [entry for entry in entries if entry not in errand.judged]
         if entries:
@@ -78,29 +84,10 @@ class _LanguageJudge:
         return found
 
     def _run(self, program: Program, errand: Errand) -> bytes:
-        streams = {"stdout": bytearray(), "stderr": bytearray()}
-        deadline = time.monotonic() + COMPILER_CALL_SECONDS
-
-        def should_stop() -> bool:
-            is_flood = sum(map(len, streams.values())) > MAX_JOB_OUTPUT_BYTES
-            return is_flood or self._is_cancelled() or time.monotonic() > deadline
-
-        def write(stream: str, data: bytes) -> None:
-            if len(streams[stream]) <= MAX_JOB_OUTPUT_BYTES:
-                streams[stream] += data
-
         with tempfile.TemporaryDirectory(prefix="pando-build-") as folder:
             for name, content in errand.files.items():
                 Path(folder, name).write_bytes(content)
-            launcher = self._workspace.service(Jobs).launcher
-            exit_code = launcher.launch_apart(errand.command, Path(folder).resolve(), program.surroundings).run(
-                write, should_stop
-            )
-        if self._is_cancelled():
-            raise Refusal("cancelled", "The call was cancelled during its build.", "Nothing was changed.")
-        if exit_code != 0:
-            said = streams["stderr"][-2000:].decode(errors="replace").strip()
-            raise OSError(
-                "It took too long, or printed too much." if exit_code is None else said or f"exit {exit_code}"
-            )
-        return bytes(streams["stdout"])
+            place = (Path(folder).resolve(), program.surroundings)
+            output = run_confined(self._workspace, errand.command, *place, self._is_cancelled)
+        output.require_success()
+        return output.stdout.encode()

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.committing import Deed, Series
@@ -22,6 +23,26 @@ from pando.backend.review.records import Review, Staged
 from pando.backend.review.reviews import Reviews
 from pando.backend.review.unapproved import Unapproved
 
+_UNLOCKED_BUILDS = 2
+
+
+@dataclass(frozen=True)
+class _Chosen:
+    """What a commit is about. Its drafts wait in `series`, which is good only until `workspace.writing` is let go."""
+
+    series: Series
+    work: Unapproved
+    tree: FileTree
+    changes: list[FileChange]
+    whole: bool
+
+    def builds_like(self, other: "_Chosen") -> bool:
+        return (
+            self.work.base.snapshot_id == other.work.base.snapshot_id
+            and self.tree.view.generation == other.tree.view.generation
+            and self.changes == other.changes
+        )
+
 
 def commit(
     workspace: Workspace,
@@ -32,47 +53,66 @@ def commit(
     force: bool,
     is_cancelled: Callable[[], bool],
 ) -> Json:
-    """The drafts among the changes are kept together with the review, or not at all."""
+    """The drafts among the changes are kept together with the review, or not at all.
+
+    A build can take minutes, so others may write meanwhile. It counts only if the changes are then still the same.
+    """
     if not workspace.service(Rights).allows(author, "changes"):
         switch = f"pando allow changes on --agent {shlex.quote(author.name)}"
         hint = f"Your edits are kept. Once the person has run `{switch}`, the same commit will work."
         raise Refusal("changes-not-allowed", f"Allow changes is off for {author.name}.", hint)
-    reviews = workspace.service(Reviews)
     with workspace.writing:
-        series, work = Series(workspace), Unapproved.of(workspace)
-        changes, base = work.take(series, author, paths, "commit"), work.base
-        if not changes:
-            raise Refusal(
-                "nothing-to-commit", "Nothing differs from the checkout's last state.", "Make a change first."
-            )
-        tree = FileTree(series.view)
-        refuse_unfinished(tree, changes)
-        built = _build_or_force(work, tree, changes, force, is_cancelled)
-        authors = {path: names or [author.name] for path, names in work.authors(changes).items()}
-        files, outline = explain(base, series.view, changes, authors)
-        if is_cancelled():
-            raise cancelled_before_commit()
-        whole = paths is None or len(changes) == len(Unapproved(base, tree).changes)
-        about = (
-            author,
-            message,
-            base.snapshot_id,
-            series.last.id,
-            whole,
-            git_of(workspace, base.snapshot_id)["branch"],
-        )
-        counts = (len(files), sum(each.added for each in files), sum(each.removed for each in files))
-        staged = Staged(*about, workspace.now(), built["status"] in ("failed", "unavailable"), built, *counts)
-        touched: list[Review] = []
+        chosen = _choose(workspace, author, paths)
+    for _ in range(_UNLOCKED_BUILDS):
+        built = _build_or_force(chosen, force, is_cancelled)
+        with workspace.writing:
+            earlier, chosen = chosen, _choose(workspace, author, paths)
+            if chosen.builds_like(earlier):
+                return _stage(chosen, author, message, built, is_cancelled)
+    # Somebody keeps editing these very files. Now they wait, or the commit might never happen.
+    with workspace.writing:
+        chosen = _choose(workspace, author, paths)
+        return _stage(chosen, author, message, _build_or_force(chosen, force, is_cancelled), is_cancelled)
 
-        def store() -> None:
-            older = reviews.newest(-1, state="open", author=author.name)
-            touched.append(review := reviews.add(staged, files, outline))
-            touched.extend(reviews.decide(each, "superseded", {"supersededBy": str(review.id)}) for each in older)
 
-        series.commit(store)
-        for each in reversed(touched):
-            reviews.announce(each, "staged" if each.state == "open" else "decided")
+def _choose(workspace: Workspace, author: Author, paths: Sequence[str] | None) -> _Chosen:
+    series, work = Series(workspace), Unapproved.of(workspace)
+    changes = work.take(series, author, paths, "commit")
+    if not changes:
+        raise Refusal("nothing-to-commit", "Nothing differs from the checkout's last state.", "Make a change first.")
+    tree = FileTree(series.view)
+    refuse_unfinished(tree, changes)
+    whole = paths is None or len(changes) == len(Unapproved(work.base, tree).changes)
+    return _Chosen(series, work, tree, changes, whole)
+
+
+def _stage(chosen: _Chosen, author: Author, message: str, built: Json, is_cancelled: Callable[[], bool]) -> Json:
+    series, work, changes, base = chosen.series, chosen.work, chosen.changes, chosen.work.base
+    workspace, reviews = series.workspace, series.workspace.service(Reviews)
+    authors = {path: names or [author.name] for path, names in work.authors(changes).items()}
+    files, outline = explain(base, series.view, changes, authors)
+    if is_cancelled():
+        raise cancelled_before_commit()
+    about = (
+        author,
+        message,
+        base.snapshot_id,
+        series.last.id,
+        chosen.whole,
+        git_of(workspace, base.snapshot_id)["branch"],
+    )
+    counts = (len(files), sum(each.added for each in files), sum(each.removed for each in files))
+    staged = Staged(*about, workspace.now(), built["status"] in ("failed", "unavailable"), built, *counts)
+    touched: list[Review] = []
+
+    def store() -> None:
+        older = reviews.newest(-1, state="open", author=author.name)
+        touched.append(review := reviews.add(staged, files, outline))
+        touched.extend(reviews.decide(each, "superseded", {"supersededBy": str(review.id)}) for each in older)
+
+    series.commit(store)
+    for each in reversed(touched):
+        reviews.announce(each, "staged" if each.state == "open" else "decided")
     result = touched[0].to_wire() | {"superseded": [str(each.id) for each in touched[1:]], "build": built}
     return result | ({"warning": forced_warning(built)} if staged.forced else {})
 
@@ -101,11 +141,9 @@ def revert(workspace: Workspace, author: Author, paths: Sequence[str] | None) ->
         return receipt | {"revertedFileCount": len(undone)}
 
 
-def _build_or_force(
-    work: Unapproved, tree: FileTree, changes: list[FileChange], force: bool, is_cancelled: Callable[[], bool]
-) -> Json:
+def _build_or_force(chosen: _Chosen, force: bool, is_cancelled: Callable[[], bool]) -> Json:
     try:
-        built = build(work.base, tree, changes, is_cancelled)
+        built = build(chosen.work.base, chosen.tree, chosen.changes, is_cancelled)
     except Refusal as refusal:
         if not (force and refusal.code.startswith("compiler-")):
             raise

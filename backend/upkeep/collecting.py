@@ -11,6 +11,7 @@ from pando.backend.model.text import printable
 from pando.backend.program.locations import Locations
 from pando.backend.program.text_index import TextIndex
 from pando.backend.program.workspace import Workspace
+from pando.backend.review.checkers.runner import CheckerRunner
 from pando.backend.review.new_base import checkout_generation
 from pando.backend.review.reviews import Reviews
 from pando.backend.shell.jobs.service import Jobs
@@ -27,6 +28,8 @@ def collect(workspace: Workspace) -> Json:
     freed = {"jobOutput": delete(_job_output(locations, FRESH_OUTPUT_SECONDS, jobs.running_ids))}
     freed |= {"caches": room_of(_text_index(locations)), "dependencies": 0, "derivedOutput": 0}
     workspace.service(TextIndex).clear()
+    with workspace.service(CheckerRunner).idle_folders() as folders:
+        freed["caches"] += delete(folders)
     derived, skipped = list[str](), list[str]()
     try:
         # While the sibling is held no job begins, and no install is recorded.
@@ -54,7 +57,7 @@ def collect_closed(locations: Locations) -> dict[str, int]:
     """What can be freed without the store, for a disk so full that it does not open. Nobody may have it open."""
     return {
         "jobOutput": delete(_job_output(locations, 0, ())),
-        "caches": delete(_text_index(locations)),
+        "caches": delete([*_text_index(locations), *locations.folder.glob("checkers")]),
         "dependencies": delete(locations.folder.glob("dependencies/*.partial")),
     }
 

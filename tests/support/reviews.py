@@ -35,3 +35,11 @@ def person(project, tool, review, **fields):
 
 def refusal(project, review, **fields):
     return project.refused("review-approve", reviewId=review, by=None, **fields)
+
+
+def build(project, **fields):
+    return project.ok("change", action="build", **fields)
+
+
+def errors(result):
+    return sorted(((each["path"], each["line"], each["code"]) for each in result["diagnostics"]), key=str)

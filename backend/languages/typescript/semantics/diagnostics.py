@@ -7,6 +7,7 @@ import numpy as np
 from pando.backend.languages.padding import PLACEHOLDER_NAME
 from pando.backend.languages.typescript.compiler.paths import is_code, is_json
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.semantics.components import is_unseen_component
 from pando.backend.languages.typescript.semantics.settings_errors import option_errors, strict_json_errors
 from pando.backend.languages.typescript.syntax.padding import Padded
 from pando.backend.languages.typescript.syntax.raw_tree import byte_offsets
@@ -66,6 +67,8 @@ def locate(session: Session, entry: Entry, raws: list[Json]) -> list[Diagnostic]
         line = int(np.searchsorted(lines, start, "right"))
         column = len(text[lines[line - 1] : start].decode("utf-8-sig", "replace")) + 1
         message = _message(raw).replace(f"{session.layout.root}/", "").replace(PLACEHOLDER_NAME, "(missing)")
+        if is_unseen_component(program.manifest, entry.path, raw["code"], message):
+            continue
         node_id = source.token_at(start).id if source else None
         if start == end and start in missing:
             node_id, message = missing[start].id, f"The {missing[start].role} here is missing since a deletion."

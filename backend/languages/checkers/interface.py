@@ -1,0 +1,84 @@
+"""What describes a checker. It is the project's code, so `review/` runs it, confined, on a tree that it writes out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from pando.backend.languages.interface import Program
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """`commands` run in turn in `folder` of the tree, after `files` are written there by their paths in the project.
+
+    `title` is the checker's name and version. Errors in the `foreign` folders are another invocation's business.
+    `cache_variable` gets a folder that is kept from one build to the next.
+    """
+
+    title: str
+    folder: str
+    commands: tuple[tuple[str, ...], ...]
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    foreign: tuple[str, ...] = ()
+    cache_variable: str | None = None
+
+
+@dataclass(frozen=True)
+class Unusable:
+    """The project uses a checker that cannot be started. `reason` ends the sentence "… was not used, since"."""
+
+    folder: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Output:
+    exit_code: int
+    stdout: str
+    stderr: str
+
+    def require_success(self) -> None:
+        if self.exit_code:
+            raise self.unexpected()
+
+    def unexpected(self) -> ValueError:
+        said = f"{self.stdout.strip()[-300:]}\n{self.stderr.strip()[:600]}".strip()
+        return ValueError(f"It ended with status {self.exit_code} and printed {said or 'nothing.'}")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """An error. Lines and columns count from 1."""
+
+    path: str
+    line: int
+    column: int
+    code: int | str
+    message: str
+
+
+@dataclass(frozen=True)
+class Report:
+    """`judged` are the files that need no other judge. It is not `complete` if an error ended the checking early."""
+
+    findings: list[Finding]
+    judged: list[str] = field(default_factory=list)
+    complete: bool = True
+
+
+class Checker(ABC):
+    """Only a change of dependencies, or of a file that has one of the `suffixes`, can change what it finds."""
+
+    name: str
+    suffixes: tuple[str, ...]
+
+    @abstractmethod
+    def invocations(self, program: Program) -> Iterator[Invocation | Unusable]:
+        """Nothing if the project does not use this checker."""
+
+    @abstractmethod
+    def read(self, outputs: list[Output]) -> Report:
+        """From each command's output, with paths absolute or from the invocation's folder.
+
+        Raises ValueError unless that is what a finished run prints: a crash must not read as "no errors".
+        """

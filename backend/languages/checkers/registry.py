@@ -1,0 +1,7 @@
+"""Every checker that Pando can run."""
+
+from pando.backend.languages.checkers.svelte_check import SvelteCheck
+from pando.backend.languages.checkers.tsc import NativeTsc, VueTsc
+from pando.backend.languages.checkers.vue_syntax import VueSyntax
+
+CHECKERS = (VueSyntax(), VueTsc(), SvelteCheck(), NativeTsc())

@@ -1,0 +1,48 @@
+"""Running the project's code for a build: confined, without the network, and for a limited time."""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from pando.backend.languages.checkers.interface import Output
+from pando.backend.languages.interface import Surroundings
+from pando.backend.model.limits import COMPILER_CALL_SECONDS, MAX_JOB_OUTPUT_BYTES
+from pando.backend.model.refusal import Refusal
+from pando.backend.program.workspace import Workspace
+from pando.backend.shell.jobs.service import Jobs
+
+
+def run_confined(
+    workspace: Workspace,
+    command: Sequence[str],
+    folder: Path,
+    surroundings: Surroundings,
+    is_cancelled: Callable[[], bool],
+) -> Output:
+    """It can write only `folder`. Raises OSError if it does not start, or does not end."""
+    streams = {"stdout": bytearray(), "stderr": bytearray()}
+    deadline = time.monotonic() + COMPILER_CALL_SECONDS
+
+    def is_flood() -> bool:
+        return sum(map(len, streams.values())) > MAX_JOB_OUTPUT_BYTES
+
+    def write(stream: str, data: bytes) -> None:
+        if not is_flood():
+            streams[stream] += data
+
+    process = workspace.service(Jobs).launcher.launch_apart(list(command), folder, surroundings)
+    exit_code = process.run(write, lambda: is_flood() or is_cancelled() or time.monotonic() > deadline)
+    if is_cancelled():
+        raise cancelled()
+    if exit_code is None or is_flood():
+        raise OSError("It took too long, or printed too much.")
+    return Output(exit_code, streams["stdout"].decode(errors="replace"), streams["stderr"].decode(errors="replace"))
+
+
+def cancelled() -> Refusal:
+    return Refusal("cancelled", "The call was cancelled during its build.", "Nothing was changed.")
+
+
+def checker_failed(title: str, reason: object) -> Refusal:
+    hint = "Check the project's dependencies and settings. force stages a commit that is not built."
+    return Refusal("compiler-failed", f"{title} failed. {str(reason)[:1000]}", hint)

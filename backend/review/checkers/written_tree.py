@@ -1,0 +1,75 @@
+"""A state of the project on disk, with its dependencies and derived output, for checkers to run in.
+
+Checkers write where they run, into node_modules too. So the files are written anew for each state, and the packages
+are a copy of their own, which is moved in and out because it is slow to make:
+
+    checkers/packages/GENERATION/…      the copies, between builds
+    checkers/sandbox/tree               the project
+    checkers/sandbox/caches             what checkers keep
+
+A checker may leave links anywhere in `sandbox`, so that is handled through `Tree`, which follows none.
+"""
+
+import contextlib
+import os
+import zlib
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from pando.backend.program.export import export
+from pando.backend.program.folder_copies import erase
+from pando.backend.program.view import View
+from pando.backend.shell.sibling.tree import Tree, is_scratch
+
+TREE = "sandbox/tree"
+
+
+@contextlib.contextmanager
+def written_tree(view: View, folder: Path) -> Iterator[Tree]:
+    """One thread at a time may use a `folder`. Raises OSError."""
+    dependencies, disk = view.workspace.dependencies, Tree(folder)
+    copy, packages = dependencies.private_copy(view.generation), dependencies.packages(view.generation)
+    remove(disk, TREE)
+    export(view, folder / TREE)
+    _date_by_content(view, folder / TREE)
+    lent = {}
+    try:
+        for path in view.surroundings.mounts:
+            place, kept = f"{TREE}/{path}", f"packages/{view.generation}/{path}"
+            if disk.status(place) or not disk.has_room_for(place) or not os.path.lexists(copy / path):
+                continue
+            if disk.status(kept):
+                disk.move(kept, place)
+            else:
+                with disk.scratch() as scratch:
+                    dependencies.copy(copy / path, scratch)
+                    disk.install(scratch, place)
+            if path in packages:
+                lent[place] = kept
+        yield disk
+    finally:
+        for place, kept in lent.items():
+            if disk.status(place):
+                disk.move(place, kept)
+        remove(disk, TREE)
+
+
+def keep_generations(folder: Path, generations: Collection[int]) -> None:
+    """The other copies go, with what a crash has left."""
+    others = [each for each in folder.glob("packages/*") if each.name not in map(str, generations)]
+    for path in (*others, *(each for each in folder.iterdir() if is_scratch(each.name))):
+        erase(path)
+
+
+def remove(disk: Tree, path: str) -> None:
+    erase(disk.root / path)
+    # That leaves a link or a file.
+    disk.erase(path)
+
+
+def _date_by_content(view: View, root: Path) -> None:
+    """mypy's cache trusts a file whose size and second are as before, and two states may be written in one second."""
+    for entry in view.manifest:
+        if entry.kind == "file":
+            seconds = 400_000_000 + zlib.crc32(view.content(entry)) % 1_000_000_000
+            os.utime(root / entry.path, (seconds, seconds))
