@@ -144,7 +144,16 @@ def test_a_component_is_concerned_by_what_it_can_see(project, files):
     assert verdict(insert(opened, total, "body-start", "console.log(prices);")) == []
     assert verdict(insert(opened, total, "after", "export function added(): void {}")) == []
     assert verdict(opened.rename("alone", "single")) == []
+    assert verdict(opened.rename("Cart", "Basket")) == []
     assert verdict(kept(opened, {"src/cart.ts": CART.replace("number[]", "string[]")})) == ["src/App.vue"]
+
+
+def test_a_body_is_hidden_from_a_component_in_javascript_too(project):
+    code = "export class Cart { #size = 0; add() { this.#size += 1; return { size: this.#size }; } }\n"
+    opened = project({"tsconfig.json": None, "cart.js": code, "App.vue": component("import { Cart } from './cart'")})
+    assert verdict(kept(opened, {"cart.js": code.replace("+= 1", "+= 2")})) == []
+    assert verdict(kept(opened, {"cart.js": code.replace("{ size", "{ count")})) == ["App.vue"]
+    assert "App.vue" in result_of(opened, "diagnostics")["warnings"][0]
 
 
 def test_a_batch_is_as_unchecked_as_its_least_checked_edit(project):
@@ -251,8 +260,10 @@ def test_what_would_break_ignored_source_is_refused_without_quoting_it(project, 
 
 
 IMPORTING = {
-    "ts": {"main.ts": "import { key, each } from './keys.js';\neach((one) => one);\n", "keys.ts": SECRET},
-    "py": {"tsconfig.json": None, "main.py": "from keys import *\nprint(key)\n", "keys.py": SECRET},
+    "ts": {"main.ts": "import { key, each } from './keys.js';\neach((one) => one);\n", "keys.ts": SECRET}
+    | {"all.ts": "export * from './keys.js';\n", "user.ts": "import { key } from './all.js';\nconsole.log(key);\n"},
+    "py": {"tsconfig.json": None, "main.py": "from keys import *\nprint(key)\n", "keys.py": SECRET}
+    | {"all.py": "from keys import *\n", "user.py": "from all import key\n"},
 }
 
 

@@ -32,7 +32,7 @@ def reach_of(turnover: Turnover) -> Reach:
 
 def note_coverage(candidate: Candidate) -> bool:
     """Whether the check judges all that a candidate concerns. If not, its receipt gets the files that are left."""
-    unjudged = unjudged_by(candidate.base, candidate.view)
+    unjudged = unjudged_by(candidate.base, candidate.view, candidate.watched if candidate.only_respelled else ())
     candidate.receipt |= unjudged_to_wire(unjudged)
     return not unjudged
 

@@ -11,9 +11,9 @@ import functools
 import re
 import weakref
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from pando.backend.languages.capabilities.unjudged import UnjudgedCode, UnjudgedFile
+from pando.backend.languages.capabilities.unjudged import UnjudgedCode, UnjudgedFile, any_word
 from pando.backend.languages.code_files import Code, code_in
 from pando.backend.languages.interface import Language
 from pando.backend.languages.registry import LISTINGS
@@ -51,8 +51,11 @@ class _Kinds:
         return found
 
 
-def unjudged_by(before: View, after: View) -> dict[str, str]:
-    """By path, why each file that a change concerns was not judged. The changed ones come first."""
+def unjudged_by(before: View, after: View, respelled: Collection[str] = ()) -> dict[str, str]:
+    """By path, why each file that a change concerns was not judged. The changed ones come first.
+
+    If the change is a checked rename and no more, `respelled` are the old and new names.
+    """
     found: dict[str, str] = {}
     for old, new in after.manifest.changes_since(before.manifest):
         if old and new and (old.path, old.version_id) == (new.path, new.version_id):
@@ -62,7 +65,13 @@ def unjudged_by(before: View, after: View) -> dict[str, str]:
     for language in languages_concerned(before, after):
         if language.offers(UnjudgedCode):
             following, files = language.capability(UnjudgedCode), possible_users(after, language)
-            for file in following.affected(before, after, files) if files else ():
+            if before.generation != after.generation:
+                affected = [file for file in files if file.code.family != "template"]
+            else:
+                affected = following.affected(before, after, files) if files else []
+            if respelled and affected and not _any_spells(respelled, files, affected):
+                affected = []
+            for file in affected:
                 found.setdefault(file.entry.path, f"It may use what changed. {why_unfollowed(file)}")
             for path in _ignored_and_newly_used(before, after, following):
                 found.setdefault(path, "The change uses it, and it is in .pandoignore.")
@@ -86,6 +95,12 @@ def possible_users(view: View, language: Language) -> list[UnjudgedFile]:
     files += view.workspace.service(IgnoredSource).files(view)
     families = language.capability(UnjudgedCode).families
     return [file for file in files if file.code.family in families]
+
+
+def unmanaged_code(view: View, entries: Iterable[Entry]) -> list[Entry]:
+    """Those that hold code of no language of Pando's."""
+    kinds = view.workspace.service(_Kinds)
+    return [entry for entry in entries if not entry.opaque_reason and kinds.of(view, entry)]
 
 
 def why_unfollowed(file: UnjudgedFile) -> str:
@@ -117,6 +132,12 @@ def _why_unjudged(view: View, entry: Entry) -> str | None:
         return None if listing.semantic else f"Only the syntax of {listing.title} is checked."
     code = view.workspace.service(_Kinds).of(view, entry)
     return (entry.opaque_reason or f"Pando does not check {code.title}.") if code else None
+
+
+def _any_spells(names: Collection[str], files: list[UnjudgedFile], affected: list[UnjudgedFile]) -> bool:
+    """A component's users count too, though they import no module. They write its property `maxSize` as `max-size`."""
+    spelled = any_word({*names, *(re.sub(r"\B[A-Z]", lambda match: f"-{match[0].lower()}", each) for each in names)})
+    return any(re.search(spelled, file.read()) for file in files if file in affected or not file.is_ignored)
 
 
 def _ignored_and_newly_used(before: View, after: View, following: UnjudgedCode) -> Iterator[str]:

@@ -9,8 +9,9 @@ from pando.backend.model.facts import Diagnostic
 from pando.backend.model.ids import DocumentId, SnapshotId
 from pando.backend.model.limits import MIB
 from pando.backend.model.manifest import Entry
+from pando.backend.model.text import counted, printable
 from pando.backend.program.coverage import structure_only
-from pando.backend.program.unjudged import without_ignored_imports
+from pando.backend.program.unjudged import unmanaged_code, without_ignored_imports
 from pando.backend.program.workspace import Workspace
 
 _CHECKED_AHEAD_BYTES = 2 * MIB
@@ -37,6 +38,9 @@ class Diagnostics(Selection):
         files = [entry for entry in common_documents(list(self.view.manifest), *narrowings) if entry.kind == "file"]
         if titles := structure_only(filter(self.search.documents.admits, files)):
             self.search.warnings.add(f"In {titles}, only syntax errors are found.")
+        if unjudged := unmanaged_code(self.view, filter(self.search.documents.admits, files)):
+            count = counted(len(unjudged), "file")
+            self.search.warnings.add(f"Pando does not check the code of {count}, first {printable(unjudged[0].path)}.")
         return files
 
     def prepared(self, entries: Iterable[Entry]) -> Iterator[Entry]:

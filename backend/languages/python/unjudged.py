@@ -29,6 +29,7 @@ from pando.backend.model.text import decode_loosely
 
 _MEMBERS = ("method", "property", "accessor", "enum-member")
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|\$\{.*?\}", re.DOTALL)
+_STAR_IMPORT = re.compile(rb"\bfrom\s+([\w.]+)\s+import\s*\*")
 _IN_NOTEBOOK = re.compile(r'\\n|(?<!\\)"')
 _COMMENT_LINE = re.compile(r"(?m)(?:^|(?<=\s\s))#.*$")
 # What ty, mypy and pyright call an import that is not found, and a name that is not defined.
@@ -96,13 +97,10 @@ class PythonUnjudgedCode(UnjudgedCode):
         if entry.language != "python":
             return []
         found = []
-        with self.language.analysing(program) as analysis:
-            roots = [*analysis.layout.roots_for(entry.path), *folders_of(entry.path)]
         for statement in program.source(entry).root.descendants("import_statement", "import_from_statement"):
-            meant = (
-                path for name in sorted(imported_names(statement.code)) for path in _files_meant(name, entry, roots)
-            )
-            if path := next((each for each in meant if each in ignored), None):
+            with self.language.analysing(program) as analysis:
+                path = _ignored_path(analysis, entry, statement.code, ignored)
+            if path:
                 lines = range(statement.line, statement.line + statement.code.count(b"\n") + 1)
                 bound = re.findall(r"\w+|\*", re.split(r"\bimport\b", statement.text, maxsplit=1)[-1])
                 found.append(IgnoredImport(path, lines, frozenset(bound) - {"as"}))
@@ -215,6 +213,20 @@ def _callee(function: Node) -> str:
 def _module_name(entry: Entry) -> str:
     name = entry.name.partition(".")[0]
     return entry.folder.rpartition("/")[2] if name == "__init__" else name
+
+
+def _ignored_path(analysis: Analysis, entry: Entry, statement: bytes, ignored: Collection[str]) -> str | None:
+    """The ignored file that a statement imports, or that the module which it imports passes on with a star."""
+    imports = [(entry, name) for name in sorted(imported_names(statement))]
+    for importer, name in imports[:]:
+        if (module := analysis.modules.find(name, importer.path)) and module.entry:
+            starred = _STAR_IMPORT.findall(analysis.program.content(module.entry))
+            imports += [(module.entry, each.decode()) for each in starred]
+    for importer, name in imports:
+        roots = [*analysis.layout.roots_for(importer.path), *folders_of(importer.path)]
+        if path := next((each for each in _files_meant(name, importer, roots) if each in ignored), None):
+            return path
+    return None
 
 
 def _files_meant(name: str, importer: Entry, roots: Sequence[str]) -> Iterator[str]:

@@ -7,7 +7,7 @@ compiler does not know: by a bundler's alias, by a pattern, or not at all where 
 import posixpath
 import re
 import weakref
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pando.backend.languages.capabilities.unjudged import (
@@ -42,8 +42,8 @@ _AUGMENTATION = re.compile(rb"declare\s+(?:global|module)\b")
 _WORD = re.compile(r"[\w$]+")
 # With one of these packages, a component uses exports without importing them.
 _AUTO_IMPORTERS = ("nuxt", "unplugin-auto-import", "unimport", "wxt", "astro-auto-import")
-# The compiler's codes for a module that is not found, and for what then has the type `any` without saying so.
-_NOT_FOUND = ("2307", "2732", "2792", "2882", "7016")
+# The compiler's codes for a module or export that is not found, and for what then has the type `any` without saying so.
+_NOT_FOUND = ("2305", "2307", "2724", "2732", "2792", "2882", "7016")
 _IMPLICIT_ANY = ("7006", "7019", "7031", "2347")
 _MOST_COMPARED = 8
 
@@ -107,8 +107,12 @@ class TypeScriptUnjudgedCode(UnjudgedCode):
         code = code_by_suffix(entry.name)
         if not (is_managed(entry) or (code and code.family == "ts")):
             return []
-        text = decode_loosely(program.content(entry))
-        return self.language.within(program, lambda session: _ignored_imports(session, entry, text, ignored))
+
+        def work(session: Session) -> list[IgnoredImport]:
+            with resolving(session) as resolver:
+                return _ignored_imports(resolver, entry, ignored)
+
+        return self.language.within(program, work)
 
     def follows_from(self, diagnostic: Diagnostic, imports: Sequence[IgnoredImport]) -> bool:
         code = str(diagnostic.code).removeprefix("TS")
@@ -295,19 +299,31 @@ def _pattern_for(entry: Entry, specifier: str) -> str | None:
     return f"(?:.*/)?(?:{endings})"
 
 
-def _ignored_imports(session: Session, entry: Entry, text: str, ignored: Collection[str]) -> list[IgnoredImport]:
-    found = []
-    with resolving(session) as resolver:
-        routes = resolver.routes(entry)
+def _ignored_imports(resolver: Resolver, entry: Entry, ignored: Collection[str]) -> list[IgnoredImport]:
+    """Also of a module that passes an ignored one on with `export *`."""
+    program, found = resolver.session.program, []
+    for path, lines, clause in _paths_imported(resolver, entry, ignored):
+        module = program.manifest.by_path.get(path)
+        if module and is_managed(module) and b"export *" in program.content(module):
+            passed = (each for each, _, how in _paths_imported(resolver, module, ignored) if how.strip() == "*")
+            path = next((each for each in passed if each in ignored), path)
+        if path in ignored:
+            found.append(IgnoredImport(path, lines, frozenset(_WORD.findall(clause)) - {"as", "type", "const"}))
+    return found
+
+
+def _paths_imported(resolver: Resolver, entry: Entry, ignored: Collection[str]) -> Iterator[tuple[str, range, str]]:
+    """The file that each import means, be it captured or ignored, with the import's lines and clause."""
+    program, routes = resolver.session.program, resolver.routes(entry)
+    text = decode_loosely(program.content(entry))
     for match in SPECIFIER.finditer(text):
         specifier = split_query(match[2])[0]
         places = [reached(entry.folder, specifier)] if is_dotted(specifier) else [r.path_for(specifier) for r in routes]
-        meant = (path for place in places if place is not None for path in files_meant(place))
-        path = next((each for each in meant if each in ignored or each in session.program.manifest.by_path), None)
-        if path is not None and path in ignored:
-            lines, clause = _statement(text, match)
-            found.append(IgnoredImport(path, lines, frozenset(_WORD.findall(clause)) - {"as", "type", "const"}))
-    return found
+        for path in (path for place in places if place is not None for path in files_meant(place)):
+            captured = program.manifest.by_path.get(path)
+            if path in ignored or (captured and captured.kind == "file"):
+                yield path, *_statement(text, match)
+                break
 
 
 IMPLEMENTATION = TypeScriptUnjudgedCode

@@ -64,7 +64,8 @@ base, which is the checkout as Pando last saw it, and hands the difference over 
 - `diff` (`paths`, `againstBase`) returns a unified `diff`. Exactly two files are compared with each other, unless
   `againstBase` is true.
 - `build` (`paths`) checks the changes and what depends on them, with the project's own compiler if it has one. Its
-  `status` is `passed` or `failed`, with the first {MAX_BUILD_DIAGNOSTICS} added errors as `diagnostics`.
+  `status` is `passed` or `failed`, with the first {MAX_BUILD_DIAGNOSTICS} added errors as `diagnostics`. It is
+  `unchecked` if nothing judged the files under `unjudged`: build or test those with `shell`.
 - `keep` (`paths`, `message`) makes a snapshot of the drafts, so that reads show them. IDs survive.
 - `commit` (`message`, `paths`, `force`) builds, keeps the drafts and stages a review. It applies nothing.
 - `revert` (`paths` or `all`) restores the base's files and IDs, as a snapshot. Select `previousSnapshotId` to undo it.

@@ -51,8 +51,8 @@ def reach_between(before: Session, after: Session) -> Reach:
 
 
 def looks_the_same(before: Session, after: Session, old: Entry, new: Entry) -> bool:
-    """Whether the files that import this one get the same diagnostics as before."""
-    return _is_sealed(before, after, old, new) or _declares_the_same(before, after, old, new)
+    """Whether it offers the files that import it the same as before, private members aside."""
+    return _is_sealed(before, after, old, new) or _emits_the_same(before, after, old, new)
 
 
 def _is_sweeping(before: Session, after: Session, changes: list[tuple[Entry | None, Entry | None]]) -> bool:
@@ -112,14 +112,19 @@ def _resolved_otherwise(before: Session, after: Session, old: ImportGraph, new: 
 
 
 def _declares_the_same(before: Session, after: Session, old: Entry, new: Entry) -> bool:
+    # Emitted declarations leave out the types of private members, which decide variance and can be read as `a["x"]`.
+    hides = any(_HIDDEN_MEMBER.search(each.program.content(entry)) for each, entry in ((before, old), (after, new)))
+    return not hides and _emits_the_same(before, after, old, new)
+
+
+def _emits_the_same(before: Session, after: Session, old: Entry, new: Entry) -> bool:
     declared = _declarations(before, old)
     return declared is not None and declared == _declarations(after, new)
 
 
 def _declarations(session: Session, entry: Entry) -> list[str] | None:
-    """The file's emitted declarations in each project, or None if they would not tell the whole truth."""
-    # They leave out the types of private members, which decide variance and can be read as `a["x"]`.
-    if not is_managed(entry) or _HIDDEN_MEMBER.search(session.program.content(entry)):
+    """The file's emitted declarations in each project, or None if it has none."""
+    if not is_managed(entry):
         return None
     texts = []
     for checker in session.checkers_of(entry.document_id):
