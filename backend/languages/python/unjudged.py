@@ -34,7 +34,7 @@ _IN_NOTEBOOK = re.compile(r'\\n|(?<!\\)"')
 _COMMENT_LINE = re.compile(r"(?m)(?:^|(?<=\s\s))#.*$")
 # What ty, mypy and pyright call an import that is not found, and a name that is not defined.
 _NOT_FOUND = (
-    *("unresolved-import", "import-not-found", "import-untyped", "import", "attr-defined"),
+    *("unresolved-import", "missing-module-member", "import-not-found", "import-untyped", "import", "attr-defined"),
     *("reportMissingImports", "reportAttributeAccessIssue"),
 )
 _UNDEFINED = ("unresolved-reference", "name-defined", "reportUndefinedVariable")
