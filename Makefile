@@ -5,7 +5,7 @@ export PROJECT
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: run test pytest sweep lint format bench soak screenshots bytecode
+.PHONY: run test pytest sweep fit lint format bench soak screenshots bytecode
 
 run: .venv/installed
 	@if [ -n "$$PROJECT" ]; then $(BIN)/pando open "$$PROJECT"; else $(BIN)/pando demo; fi
@@ -14,10 +14,14 @@ test: lint pytest
 
 # Three workers fill two cores: many tests wait for a process of their own.
 pytest: bytecode
-	$(BIN)/pytest -q -n 3 --dist worksteal -m "not sweep"
+	$(BIN)/pytest -q -n 3 --dist worksteal -m "not sweep and not fit"
 
 sweep: bytecode
 	$(BIN)/pytest -q -n 2 -m sweep
+
+# One at a time, so that the table's seconds mean something. A set-up that cannot run fails.
+fit: bytecode
+	PANDO_TEST_EVERYTHING=1 $(BIN)/pytest -v tests/fit$(if $(ONLY),/test_fit.py::'test_loop[$(ONLY)]')
 
 lint: .venv/installed build/src/pando
 	$(BIN)/ruff check .
