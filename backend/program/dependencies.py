@@ -22,6 +22,7 @@ from pando.backend.model.refusal import Json, Refusal
 from pando.backend.program.capture.scan import Scan, is_likely_secret, scan_checkout
 from pando.backend.program.capture.worktrees import is_worktree
 from pando.backend.program.folder_copies import erase, retarget, unshare_outside, walk, walk_unlocking
+from pando.backend.program.generated_code import copy_generated, generated_files
 from pando.backend.program.locations import Locations
 from pando.backend.store.database import StoreDatabase
 
@@ -63,8 +64,11 @@ class Dependencies:
 
     def record(self, scan: Scan) -> int:
         """Begin a generation with what the checkout has now. Ignored paths past the limit are added to `skipped`."""
+        whole = self._affordable(scan)
+        code_only = [path for path in set(scan.derived) - set(whole) if generated_files(self._checkout, path)]
         rest = {
-            "derived": [_stored(path) for path in self._affordable(scan)],
+            "derived": [_stored(path) for path in sorted([*whole, *code_only])],
+            "codeOnly": [_stored(path) for path in sorted(code_only)],
             "secrets": scan.takes_secrets,
             "environments": _stored_environments(self.checkout_environments(scan)),
         }
@@ -109,15 +113,23 @@ class Dependencies:
         locks: Mapping[str, str],
         *,
         linking: bool,
+        regenerated: Collection[str] = (),
     ) -> int:
         """Make a whole generation of the sibling's node_modules `folders` and `environments`.
 
-        They are in `files` and seen in `seen`. Its derived output is that of the `previous` one.
+        They are in `files` and seen in `seen`. Its derived output is that of the `previous` one, with the sibling's
+        generated code at the `regenerated` paths.
         """
         older, older_root = self._record(previous), self.private_copy(previous)
         paths = [environment.path for environment in environments]
         derived = [path for path in older["derived"] if _path(path) not in paths]
-        rest = {"derived": derived, "secrets": older["secrets"], "environments": _stored_environments(environments)}
+        added = [stored for stored in map(_stored, regenerated) if stored not in derived]
+        rest = {
+            "derived": [*derived, *added],
+            "codeOnly": [*older.get("codeOnly", ()), *added],
+            "secrets": older["secrets"],
+            "environments": _stored_environments(environments),
+        }
         generation = self._add(seen, folders, locks, rest)
         private = self._folder / str(generation)
         with self._filling(generation) as partial:
@@ -131,6 +143,8 @@ class Dependencies:
             for path in map(_path, derived):
                 if os.path.lexists(older_root / path):
                     self.copy(older_root / path, partial / path, linking=True)
+            for path in regenerated:
+                copy_generated(files, partial, path)
         return generation
 
     def packages(self, generation: int) -> list[str]:
@@ -289,9 +303,12 @@ class Dependencies:
         if not surroundings.mounts:
             return
         environments = [environment.path for environment in surroundings.environments]
+        code_only = set(map(_path, self._record(generation).get("codeOnly", ())))
         with self._filling(generation) as partial:
             for path in surroundings.mounts:
-                if path not in environments and os.path.lexists(self._checkout / path):
+                if path in code_only:
+                    copy_generated(self._checkout, partial, path)
+                elif path not in environments and os.path.lexists(self._checkout / path):
                     self._copy_one(path, partial, is_packages=path in packages, secrets=secrets)
 
     def _uncopied_environments(self, generation: int) -> list[PythonEnvironment]:

@@ -97,11 +97,16 @@ def _jobs(workspace: Workspace, review: Review) -> list[Json]:
     """
     table, snapshot = JobTable(workspace.store.database), workspace.snapshot(review.staged.snapshot_id)
     jobs = table.newest(5 * PAGE_SIZE, snapshot.id)
+    # A snapshot that only takes in generated code has the files of its parent.
+    while snapshot.operation == "generate" and snapshot.parent_id:
+        snapshot = workspace.snapshot(snapshot.parent_id)
+        jobs += table.newest(5 * PAGE_SIZE, snapshot.id)
+    same_files = {job.snapshot_id for job in jobs}
     if snapshot.operation == "keep":
         jobs += [job for job in table.newest(5 * PAGE_SIZE, snapshot.parent_id) if job.drafts_present]
     last = {job.command: job for job in reversed(jobs)}
     whole = review.staged.whole
     return [
-        job.to_wire() | {"exact": whole and job.snapshot_id == snapshot.id and job.is_exact, "check": job.is_check}
+        job.to_wire() | {"exact": whole and job.snapshot_id in same_files and job.is_exact, "check": job.is_check}
         for job in sorted(last.values(), key=lambda job: (job.is_check, job.started_at), reverse=True)[:PAGE_SIZE]
     ]

@@ -19,6 +19,9 @@ class Edit(Description, frozen=True, kw_only=True):
 
 
 class Feature(Edit, frozen=True, kw_only=True):
+    """`first` is a command to run as a job before the edit."""
+
+    first: str | None = None
     status: str = "checked"
 
 

@@ -43,6 +43,9 @@ class Loop:
 
     async def add_feature(self):
         for edit in self.setup.feature:
+            if edit.first:
+                job, output = await self._job(edit.first)
+                assert job["exitCode"] == 0, output[-4000:]
             receipt = await self._insert(edit)
             assert (receipt["status"], receipt.get("semanticStatus")) == ("applied", edit.status), (edit.path, receipt)
         await self.find_no_errors()

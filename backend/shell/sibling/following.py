@@ -91,6 +91,9 @@ class Follower:
             self._found, self._found_at = self._comparer.differences(shown), count
         return self._found
 
+    def ignored_paths(self, shown: View) -> list[str]:
+        return self._comparer.ignored_by_rules(shown)
+
     def derived_output(self, shown: View) -> list[str]:
         return self._comparer.derived_output(shown)
 

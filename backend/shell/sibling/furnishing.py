@@ -23,9 +23,12 @@ _ROUND_SECONDS = 3
 
 
 class Furnisher:
-    def __init__(self, workspace: Workspace, in_step: Callable[[], tuple[Site, View]]) -> None:
+    def __init__(
+        self, workspace: Workspace, in_step: Callable[[], tuple[Site, View]], ignored: Callable[[], list[str]]
+    ) -> None:
         self._workspace = workspace
         self._in_step = in_step
+        self._ignored = ignored
         self._annex = workspace.service(Annex)
         self._lock = threading.Lock()
         self._woken = threading.Event()
@@ -49,10 +52,12 @@ class Furnisher:
 
     def after_job(self, author: Author, *, installed: bool) -> None:
         with self._furnished() as (_, head, packages):
-            if packages.has_changed(head):
-                packages.record_install(head, author)
-            elif installed:
+            changed = packages.has_changed(head)
+            if installed and not changed:
                 packages.accept_locks(head)
+            regenerated = packages.regenerated(head, self._ignored())
+            if changed or regenerated:
+                packages.record_install(head, author, regenerated, installed=changed)
 
     def wake(self) -> None:
         self._woken.set()

@@ -5,14 +5,17 @@ import hashlib
 import os
 import posixpath
 import stat
+from collections.abc import Collection
 from pathlib import Path
 
+from pando.backend.languages.capabilities.build_output import BuildOutput
 from pando.backend.languages.python.project.discovery import project_folders
 from pando.backend.model.manifest import Delta
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import Author, Snapshot
 from pando.backend.program.dependencies import INSTALL_RECORDS, LOCK_FILES, lock_digest
 from pando.backend.program.folder_copies import unshare_outside
+from pando.backend.program.generated_code import is_regenerated
 from pando.backend.program.view import View
 from pando.backend.program.workspace import Workspace
 from pando.backend.shell.sibling.environments import Environments
@@ -122,23 +125,36 @@ class Packages:
                     digest.update(self._tree.read(f"{folder}/{name}").content)
         return digest.hexdigest()
 
-    def record_install(self, view: View, author: Author) -> None:
-        """Make what is installed a new generation, and a snapshot on the head that is checked with it."""
+    def regenerated(self, view: View, ignored: Collection[str]) -> list[str]:
+        """The ignored paths at which the sibling has newer generated code than the checker has."""
+        copy = self._dependencies.private_copy(view.generation)
+        paths = {path for path in ignored if is_regenerated(self._tree.root, copy, path)}
+        languages = self._workspace.languages.used_in(view.manifest) if paths else []
+        readers = [language.capability(BuildOutput) for language in languages if language.offers(BuildOutput)]
+        return sorted({path for reader in readers for path in paths - reader.among(view, paths)})
+
+    def record_install(
+        self, view: View, author: Author, regenerated: Collection[str] = (), *, installed: bool = True
+    ) -> None:
+        """Make what is installed and generated a new generation, and a snapshot on the head that is checked with it."""
         workspace, site = self._workspace, self._site
         fingerprint, environments = self._fingerprint(view), self._environments(view)
         environments.note_homes()
         site.announce(self._tree)
-        installed = (self._folders(view), environments.present(), self._locks(view))
+        locks = self._locks(view) if installed else self._dependencies.locks(view.generation)
+        contents = (self._folders(view), environments.present(), locks)
         generation = self._dependencies.record_install(
-            view.generation, site.files, site.path, *installed, linking=bool(site.mount)
+            view.generation, site.files, site.path, *contents, linking=bool(site.mount), regenerated=regenerated
         )
         with workspace.writing:
             parent = workspace.snapshot(workspace.head)
             if parent.dependency_generation != view.generation:
                 return
-            summary = "install dependencies"
+            operation, summary = (
+                ("install", "install dependencies") if installed else ("generate", "update generated code")
+            )
             place, when = (workspace.store.history.next_id, parent.id, parent.base_id), workspace.now()
-            snapshot = Snapshot(*place, "indexing", "install", summary, author.name, when, "unchecked", generation)
+            snapshot = Snapshot(*place, "indexing", operation, summary, author.name, when, "unchecked", generation)
             receipt = {"status": "applied", "snapshotId": str(snapshot.id), "previousSnapshotId": str(parent.id)}
             with self._database.transaction():
                 workspace.store.history.add(snapshot, Delta(reindex=None), receipt | {"changedFileCount": 0})

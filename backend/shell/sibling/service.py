@@ -47,7 +47,7 @@ class Sibling:
         self._found: Differences = {}
         self._search_due = 0.0
         self._returning = self._placement.files() is not None
-        self.furnisher = Furnisher(workspace, self.in_step)
+        self.furnisher = Furnisher(workspace, self.in_step, self._ignored_paths)
         self._builder = Builder(workspace.locations, self._placement, self.furnisher.wake)
         workspace.service(Drafts).layer = self
         self._stop_listening = workspace.events.subscribe(self._hear)
@@ -111,6 +111,10 @@ class Sibling:
         with self._changing() as head:
             present = set(self._follower.read(draft.path for draft in drafts))
             self._follower.drop(head, [draft for draft in drafts if draft in present])
+
+    def _ignored_paths(self) -> list[str]:
+        with self._changing() as head:
+            return self._follower.ignored_paths(head)
 
     def _differences(self) -> Differences:
         with self._lock:

@@ -57,7 +57,7 @@ class Layout:
         self.surroundings = program.surroundings
         self.root = speakable(str(self.surroundings.root))
         self.configs = read_configs(parser, program, filter(is_main_config, program.manifest))
-        self.packages = find_packages(program, self._outputs())
+        self.packages = find_packages(program, self.outputs())
         self._descriptions = {join(package.folder, "package.json"): package for package in self.packages}
         visible = [entry for entry in program.manifest if is_code(entry) or is_json(entry)]
         self.documents = {self.path_of(entry): entry.document_id for entry in visible}
@@ -110,7 +110,8 @@ class Layout:
     def _relative(self, path: str) -> str:
         return f"{path}/".removeprefix(f"{self.root}/").rstrip("/")
 
-    def _outputs(self) -> list[tuple[str, str]]:
+    def outputs(self) -> list[tuple[str, str]]:
+        """Each folder that a config builds into, with the folders that it may build from."""
         pairs = []
         for config in self.configs:
             if config.files:

@@ -21,11 +21,15 @@ _SOURCE_SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"
 
 @dataclass(frozen=True)
 class Package:
-    """`description` is its package.json as the compiler should see it. `untraced` entry points have no known source."""
+    """`description` is its package.json as the compiler should see it.
+
+    `traced` are the paths of the entry points that were led back to source. `untraced` ones have no known source.
+    """
 
     name: str | None
     folder: str
     description: Json
+    traced: tuple[str, ...]
     untraced: tuple[str, ...]
     dependencies: frozenset[str]
 
@@ -54,7 +58,9 @@ def find_packages(program: Program, outputs: Sequence[tuple[str, str]]) -> list[
             groups = [given.get(f"{kind}ependencies") for kind in ("d", "devD", "peerD", "optionalD")]
             needs = frozenset(name for group in groups if isinstance(group, dict) for name in group)
             name = given["name"] if isinstance(given.get("name"), str) else None
-            packages.append(Package(name, entry.folder, description, tuple(tracer.untraced), needs))
+            packages.append(
+                Package(name, entry.folder, description, tuple(tracer.traced), tuple(tracer.untraced), needs)
+            )
     return packages
 
 
@@ -63,6 +69,7 @@ class _Tracer:
         self._folder = folder
         self._code = code
         self._outputs = outputs
+        self.traced: list[str] = []
         self.untraced: list[str] = []
 
     def trace(self, value: Any) -> Any:
@@ -73,6 +80,7 @@ class _Tracer:
             for condition, target in value.items():
                 names_source = isinstance(target, str) and _WRITTEN_BY_HAND.search(target)
                 if names_source and not condition.startswith((".", "#")) and self._exists(self._path(target)):
+                    self.traced += [self._path(other) for other in value.values() if isinstance(other, str)]
                     return target
             return {key: self.trace(item) for key, item in value.items()}
         if not isinstance(value, str) or (not _BUILT.search(value) and "." in posixpath.basename(value)):
@@ -88,6 +96,7 @@ class _Tracer:
             if not self._exists(path):
                 self.untraced.append(value)
             return value
+        self.traced.append(path)
         return "./" + posixpath.relpath(found, self._folder or ".")
 
     def _path(self, target: str) -> str:
