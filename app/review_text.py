@@ -27,7 +27,12 @@ def report_overview(review: Json) -> None:
     report_build(review["build"])
     for job in review["jobs"]:
         ending = f"exit {job['exitCode']}" if "exitCode" in job else job["state"]
-        caveat = ", maybe not on these very files" * (not job["exact"]) if job["check"] else ", not a check"
+        caveat = ""
+        if not job["check"]:
+            caveat = ", not a check"
+        elif not job["exact"]:
+            why = f". {job['whyNotCounted']}." if "whyNotCounted" in job else ""
+            caveat = f", maybe not on these very files{why}"
         say(f"$ {job['command']}: {ending}{caveat}")
     for comment in review["comments"]:
         place = ":".join(str(comment[key]) for key in ("path", "line") if key in comment)

@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 from pando.backend.model.limits import MAX_JOB_OUTPUT_BYTES
-from pando.backend.shell.jobs.checks import is_check
 from pando.backend.shell.jobs.confinement import why_bubblewrap_fails
 from pando.backend.shell.jobs.environment import pnpm_store
 from pando.backend.shell.jobs.service import Jobs
@@ -45,7 +44,7 @@ def test_jobs_run_end_and_leave_no_process(project, confined):
     job = run(opened, "cat a.ts; cat; echo oops >&2; pwd; exit 3")
     assert (job["state"], job["exitCode"], job["snapshotId"], job["confined"]) == ("exited", 3, "1", confined)
     assert (job["stdout"], job["stderr"]) == (f"{FILES['a.ts']}{sibling_of(opened)}\n", "oops\n")
-    assert "pando allow network on" in job["warnings"][0]["message"]
+    assert "warnings" not in job
     assert [event["state"] for event in events if event["kind"] == "job"] == ["running", "exited"]
     assert run(opened, "kill -KILL $$")["exitCode"] == 137
     assert output_of(opened, "echo long #" + "😀" * 60_000) == "long\n"
@@ -106,21 +105,6 @@ def test_a_gigabyte_of_output_keeps_its_ends_and_takes_no_memory(project):
     assert job["stdoutBytes"] < MAX_JOB_OUTPUT_BYTES + 100
     assert abs(job["stdoutBytes"] + job["droppedBytes"] - 10**9) < 100
     assert opened.ok("shell", action="read", jobId=job["jobId"], offset=job["stdoutBytes"] - 5)["text"] == "last\n"
-
-
-def test_only_a_command_whose_exit_code_is_that_of_a_check_counts():
-    checks = (
-        "npm test;  build;  status && build;  cd web && CI=1 pnpm --filter api run test:unit 2>&1;  npx tsc --noEmit;  "
-        "timeout 60 .venv/bin/python -m pytest -q >log;  set -o pipefail; make lint | tail;  ./run-tests.sh;  "
-        "node --test;  uv run ruff check .;  # why\nnpm run build &&\n  echo ok\n;  (cd a && cargo test)"
-    )
-    others = (
-        "tasks done 1;  echo npm test;  cat test.ts;  test -f a;  ls build;  npm test | tail;  npm test || true;  "
-        "npm test; echo done;  npm test\necho done;  npm test &;  true || npm test;  npm install jest;  npm ci;  "
-        "tsc --version;  echo 'a && npm test';  node -e 'test()';  echo 'open;  ruff format;  # npm test;  "
-    )
-    assert [each for each in checks.split(";  ") if not is_check(each)] == []
-    assert [each for each in others.split(";  ") if is_check(each)] == []
 
 
 def test_what_a_job_says_about_its_snapshot(project):

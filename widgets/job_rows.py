@@ -36,7 +36,7 @@ def job_runs(job: Json, now: datetime, width: int, is_pinned: bool = False) -> l
     mark, _, meaning = state_of(job)
     left = [(f" {mark} ", meaning), ("◫ " if is_pinned else "", "key"), (job["command"], "")]
     when = duration(job, now) if job["state"] == "running" else age(job["startedAt"], now)
-    snapshot = f" @{job['snapshotId']}{'*' if job['headMoved'] or job['draftsPresent'] else ''}"
+    snapshot = f" @{job['snapshotId']}{'*' if 'whyNotCounted' in job else ''}"
     right = [(" ", ""), *clipped([author_run(job["author"])], max(6, width // 5)), (f"{snapshot} {when:>3} ", "muted")]
     return spread(left, right if width - width_of(right) > 12 else [], width)
 
@@ -57,9 +57,8 @@ def closing_rows(job: Json, now: datetime, width: int, is_full: bool) -> Iterato
         took = f" · {duration(job, now)}" if "endedAt" in job else ""
         facts = [(f"{took} · snapshot {job['snapshotId']} · ", "muted"), author_run(job["author"])]
         yield Row([(f"{mark} {words}", f"{meaning} strong"), *facts], meaning="band")
-        if job["headMoved"] or job["draftsPresent"]:
-            why = "The head moved meanwhile" if job["headMoved"] else "There were drafts"
-            notes.insert(0, f"{why}, so this says nothing about the snapshot.")
+        if "whyNotCounted" in job:
+            notes.insert(0, f"{job['whyNotCounted']}, so this says nothing about the snapshot.")
     elif is_full:
         notes.append("The output is past its limit. Its end will appear when the job ends.")
     for note in notes:

@@ -119,6 +119,8 @@ def _job_rows(jobs: list[Json]) -> Iterator[Row]:
             mark, words, meaning = "·", f"{words}, not a check", "muted"
         elif not (job["exact"] or job["state"] == "running"):
             words += ", not on exactly this change"
+            if job.get("exitCode") == 0:
+                mark, meaning = "·", "muted"
         yield Row([(f" {mark} ", meaning), (f"{words} · ", "muted"), (job["command"], "")], target={"job": job})
     if left_out:
         yield Row([(f"   and {counted(len(left_out), 'earlier job')}, with no failed check", "muted")])

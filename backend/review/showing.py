@@ -103,7 +103,7 @@ def _jobs(workspace: Workspace, review: Review) -> list[Json]:
         jobs += table.newest(5 * PAGE_SIZE, snapshot.id)
     same_files = {job.snapshot_id for job in jobs}
     if snapshot.operation == "keep":
-        jobs += [job for job in table.newest(5 * PAGE_SIZE, snapshot.parent_id) if job.drafts_present]
+        jobs += [job for job in table.newest(5 * PAGE_SIZE, snapshot.parent_id) if job.drafts_present or job.inexact]
     last = {job.command: job for job in reversed(jobs)}
     whole = review.staged.whole
     return [

@@ -21,7 +21,7 @@ _BASE = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
 _TEMPORARY = (Path("/tmp"), Path("/var/tmp"))
 _RUNTIME = Path("/run")
 _NEEDED_AT_RUNTIME = ("/run/current-system", "/run/opengl-driver")
-_DATABASE_SOCKETS = ("/run/postgresql", "/run/mysqld", "/run/redis", "/run/nscd", "/run/systemd/resolve")
+DATABASE_SOCKETS = ("/run/postgresql", "/run/mysqld", "/run/redis", "/run/nscd", "/run/systemd/resolve")
 _CACHES = (".npm", ".yarn/berry", ".bun/install/cache", ".cargo/registry", ".m2/repository", "go/pkg/mod")
 _CACHE_VARIABLES = (
     *("XDG_CACHE_HOME", "npm_config_cache", "NPM_CONFIG_CACHE"),
@@ -86,7 +86,7 @@ class Confinement:
         # In a worktree or a submodule, .git is a file that says where the repository is.
         pointers = (folder / ".git" for folder in locations.checkout.parents)
         protected = [locations.checkout, self.repository, *pointers, compilers, Path(sys.prefix), *self.environments]
-        runtime = map(Path, (*_NEEDED_AT_RUNTIME, "/etc/resolv.conf", *(_DATABASE_SOCKETS if self.network else ())))
+        runtime = map(Path, (*_NEEDED_AT_RUNTIME, "/etc/resolv.conf", *(DATABASE_SOCKETS if self.network else ())))
         shown = _existing([*_tops_in_temporary(_existing([*protected, *self.needed])), *runtime])
         hidden = _existing([locations.home, settings_folder(), locations.socket.parent, *_default_folders()])
         writable = [path for path in _existing(self.writable) if not _within(path, [*_existing(protected), *hidden])]

@@ -80,6 +80,8 @@ class Launcher:
                 if not network:
                     # uv then builds the project from its cache, instead of asking the index first.
                     variables["UV_OFFLINE"] = "1"
+                    # Its failed connection would read as the reason why `npm test` failed.
+                    variables["npm_config_update_notifier"] = "false"
                 readable = (own, self._commands, self._workspace.service(Annex).root)
                 places = (self._writable(login, network), self._needed(surroundings), readable)
                 originals = tuple(environment.origin for environment in surroundings.environments)

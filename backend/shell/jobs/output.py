@@ -61,6 +61,15 @@ def size_of(path: Path) -> int:
         return 0
 
 
+def last_text(path: Path, size: int) -> str:
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(size_of(path) - size, 0))
+            return file.read().decode(errors="replace")
+    except OSError:
+        return ""
+
+
 def opened_output(path: Path) -> BinaryIO:
     try:
         return open(path, "rb")

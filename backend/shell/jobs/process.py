@@ -12,26 +12,36 @@ from pathlib import Path
 
 from pando.backend.model.limits import JOB_GRACE_SECONDS
 from pando.backend.shell.jobs.confinement import Confinement
+from pando.backend.shell.jobs.network import FailureCounters, Failures
 
 # The job's input is a pipe that only the host holds open. A watcher ends the group when it closes, even by a crash.
 _WATCHED = """exec 3<&0 </dev/null; ( (trap '' TERM; read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & ); exec 3<&-"""
+# The command waits for a line, so that it cannot end before the host has opened its network's counters.
 # One byte before any output shows that confinement was set up and the command is about to run.
-_LAUNCHER = ["/bin/sh", "-c", f'{_WATCHED}; printf .; exec "$@"', "sh"]
+_LAUNCHER = ["/bin/sh", "-c", f'read -r _; {_WATCHED}; printf .; exec "$@"', "sh"]
 _TICK_SECONDS = 0.05
 _DRAIN_SECONDS = 0.5
 
 
 class Process:
-    """Bubblewrap dies with the thread that started it, so one thread makes this and calls `run`."""
+    """Bubblewrap dies with the thread that started it, so one thread makes this and calls `run`.
+
+    Afterwards `failures` has the connections that failed, if it was confined without a network.
+    """
 
     def __init__(self, command: list[str], folder: Path, variables: dict[str, str], walls: Confinement | None) -> None:
         """Raises OSError if the command cannot be launched."""
+        self.failures = Failures()
         # Bubblewrap fails if a mount or a socket that it has listed goes away as it starts.
         for _ in range(3):
             self._launch([*_LAUNCHER, *command], folder, variables, walls)
-            assert self._child.stdout
+            assert self._child.stdin and self._child.stdout
+            self._counters = FailureCounters(self._group) if walls and not walls.network else None
+            with contextlib.suppress(BrokenPipeError):
+                self._child.stdin.write(b"\n")
             if self._child.stdout.read(1):
                 return
+            self._close_counters()
             complaint = self._child.communicate()[1].decode(errors="replace").strip()
         raise OSError(complaint)
 
@@ -53,6 +63,7 @@ class Process:
             finally:
                 self._signal(signal.SIGKILL)
                 child.kill()
+                self._close_counters()
             # What has left the group may hold the pipes open for ever.
             deadline = time.monotonic() + _DRAIN_SECONDS
             while streams.get_map() and (self._pass_on(streams, write) or time.monotonic() < deadline):
@@ -79,6 +90,10 @@ class Process:
                 os.close(writing)
             # Inside bubblewrap the job has a group of its own, led by the first process there.
             self._group: int = json.loads(report.read() or "{}").get("child-pid", self._child.pid)
+
+    def _close_counters(self) -> None:
+        if self._counters:
+            self.failures = self._counters.close()
 
     def _pass_on(self, streams: selectors.BaseSelector, write: Callable[[str, bytes], None]) -> bool:
         if not streams.get_map():

@@ -17,7 +17,10 @@ State = Literal["running", "exited", "cancelled", "timed-out", "lost"]
 
 @dataclass(frozen=True)
 class Job:
-    """`network` says whether it could reach one, allowed or not. `warnings` are codes with messages."""
+    """`network` says whether it could reach one, allowed or not. `warnings` are codes with messages.
+
+    `inexact` says what, other than a move of the head, kept it from running on just its snapshot.
+    """
 
     id: str
     command: str
@@ -34,11 +37,18 @@ class Job:
     network: bool = True
     dropped_bytes: int = 0
     warnings: tuple[tuple[str, str], ...] = ()
+    inexact: str | None = None
+
+    @property
+    def why_not_counted(self) -> str | None:
+        if self.head_moved:
+            return "The head moved meanwhile"
+        return self.inexact or ("There were drafts" if self.drafts_present else None)
 
     @property
     def is_exact(self) -> bool:
         """Whether it ran on just its snapshot, and to its end."""
-        return not (self.head_moved or self.drafts_present) and self.state in ("exited", "timed-out")
+        return not self.why_not_counted and self.state in ("exited", "timed-out")
 
     @property
     def is_check(self) -> bool:
@@ -61,6 +71,7 @@ class Job:
             "endedAt": self.ended_at,
             "headMoved": self.head_moved,
             "draftsPresent": self.drafts_present,
+            "whyNotCounted": self.why_not_counted,
             "confined": self.confined,
             "network": self.network,
             "droppedBytes": self.dropped_bytes or None,

@@ -1,5 +1,6 @@
 """One job, from its start to its final record."""
 
+import contextlib
 import logging
 import re
 import threading
@@ -9,10 +10,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.text import clip, printable
 from pando.backend.program.rights import Rights
 from pando.backend.program.workspace import Workspace
+from pando.backend.shell.jobs.colours import uncoloured
 from pando.backend.shell.jobs.launching import Launcher
-from pando.backend.shell.jobs.output import STREAMS, Spool
+from pando.backend.shell.jobs.network import Failures, lacked_network, withheld_command
+from pando.backend.shell.jobs.output import STREAMS, Spool, last_text
+from pando.backend.shell.jobs.places import place_elsewhere
+from pando.backend.shell.jobs.project_files import ProjectFiles
 from pando.backend.shell.jobs.records import Job
 from pando.backend.shell.sibling.furnishing import drift_message
 from pando.backend.shell.sibling.service import Sibling
@@ -21,13 +27,12 @@ _ANNOUNCE_SECONDS = 0.1
 _NOT_LAUNCHED = 126
 _OPTIONS = r"(?>(?: +(?:(?:--filter|-F|-C|--dir|--prefix|--cwd|--directory|--project|workspace) +\S+|-\S+))*)"
 _INSTALL = re.compile(
-    rf"\b((npm|pnpm|yarn|bun){_OPTIONS} +(install|ci|i|add)|(uv|poetry|pdm|pipenv){_OPTIONS} +(install|sync|add|remove))"
+    rf"\b((npm|pnpm|yarn|bun){_OPTIONS} +(install|ci|i|add)"
+    rf"|(uv|poetry|pdm|pipenv){_OPTIONS} +(install|sync|add|remove))"
     r"\b(?!.*-only\b|.*--(dry-run|no-sync|check|lock)\b)"
 )
-_NO_NETWORK = (
-    "This job had no network, not even for a local database. If that is why it failed, "
-    "the person can run `pando allow network on`."
-)
+# Why a job failed is near the end of its output.
+_EXPLAINING_BYTES = 256 * 1024
 
 
 class Run:
@@ -43,6 +48,8 @@ class Run:
         self._sibling = workspace.service(Sibling)
         self._head_moved = False
         self._announced = (0.0, 0)
+        self._failures = Failures()
+        self._output = output
         self.job = replace(job, network=self._network or not job.confined)
         self.cancelled = threading.Event()
         self.ended = threading.Event()
@@ -67,13 +74,16 @@ class Run:
                 logging.getLogger(__name__).exception("A job failed")
             reason = f"{error.message} {error.hint}" if isinstance(error, Refusal) else str(error)
             self._write("stderr", f"pando: {reason}\n".encode(errors="replace"))
-            ending = replace(self.job, state="exited", exit_code=_NOT_LAUNCHED).warned("not-launched", reason[:500])
+            ending = replace(self.job, state="exited", exit_code=_NOT_LAUNCHED, inexact="It was not launched")
+            ending = ending.warned("not-launched", reason[:500])
         stop_listening()
         for spool in self._spools.values():
             spool.close()
         try:
             ending = replace(ending, head_moved=self._head_moved, dropped_bytes=self._dropped())
-            self._finish(replace(self._take_in_install(ending), ended_at=self._workspace.now()))
+            if all(code != "not-launched" for code, _ in ending.warnings):
+                ending = self._take_in_install(self._with_network_hint(ending))
+            self._finish(replace(ending, ended_at=self._workspace.now()))
         finally:
             furnisher.jobs.discard(self)
             self.ended.set()
@@ -85,33 +95,65 @@ class Run:
         if self.cancelled.is_set():
             return replace(self.job, state="cancelled")
         self._sibling.remove_doubtful_bytecode()
-        with self._launcher.launch(self.job, site.path, network=self._network) as process:
+        manifest = self._workspace.view(self.job.snapshot_id).manifest
+        with contextlib.closing(ProjectFiles(site.files, site.path, manifest, self.job.command)) as files:
+            drafts = files.mattering(self._sibling.paths())
+            elsewhere = place_elsewhere(self.job.command, site.path, manifest.by_path)
+            self.job = replace(self.job, drafts_present=bool(drafts))
+            if elsewhere is not None:
+                self.job = replace(self.job, inexact=f"It ran on {_named([elsewhere])}, which may not be the project")
+            elif drafts:
+                self.job = replace(self.job, inexact=f"There were drafts ({_named(drafts)})")
+            job = self._run_command(site.path, files)
+            if job.state == "cancelled" or job.inexact or self._head_moved:
+                return job
+            return replace(job, inexact=self._changes_meanwhile(files))
+
+    def _run_command(self, sibling: Path, files: ProjectFiles) -> Job:
+        with self._launcher.launch(self.job, sibling, network=self._network) as process:
             deadline = time.monotonic() + self.job.timeout_ms / 1000
 
             def should_stop() -> bool:
                 self._announce_output()
+                files.new_names.collect()
                 return self.cancelled.is_set() or time.monotonic() > deadline
 
             exit_code = process.run(self._write, should_stop)
+        self._failures = process.failures
         if exit_code is None and self.cancelled.is_set():
             return replace(self.job, state="cancelled")
-        job = replace(self.job, state="timed-out" if exit_code is None else "exited", exit_code=exit_code)
-        return job if exit_code == 0 or self._network else job.warned("no-network", self._network_hint())
+        return replace(self.job, state="timed-out" if exit_code is None else "exited", exit_code=exit_code)
 
-    def _network_hint(self) -> str:
-        if self.job.confined:
-            return _NO_NETWORK
-        return "Networking commands were withheld. If this job needs one, the person can run `pando allow network on`."
+    def _changes_meanwhile(self, files: ProjectFiles) -> str | None:
+        try:
+            changed = files.changed(self._sibling.paths(), self._sibling.would_ignore)
+        except Refusal:
+            return "The sibling could not be read afterwards"
+        return f"Files were written while it ran ({_named(changed)})" if changed else None
+
+    def _with_network_hint(self, job: Job) -> Job:
+        if self._network or job.state == "cancelled" or job.exit_code == 0:
+            return job
+        output = uncoloured(last_text(self._output / "both", _EXPLAINING_BYTES))
+        command = withheld_command(output, self._launcher.finds)
+        if command:
+            cause = f"`{command}` is withheld while the network is off."
+        elif job.confined and lacked_network(self._failures, output):
+            cause = "This job needed the network and had none, not even for a local database."
+        else:
+            return job
+        return job.warned("no-network", f"{cause} The person can run `pando allow network on`.")
 
     def _take_in_install(self, job: Job) -> Job:
         """Before the job reads as ended, so that whoever waits for it can use the new package at once."""
-        if any(code == "not-launched" for code, _ in job.warnings):
-            return job
         installed = job.exit_code == 0 and bool(_INSTALL.search(job.command))
         try:
             self._sibling.furnisher.after_job(job.author, installed=installed)
         except Refusal as refusal:
+            job = replace(job, inexact=job.inexact or "Its dependencies could not be compared afterwards")
             return job if refusal.code == "host-stopped" else job.warned(refusal.code, refusal.message)
+        if self._workspace.view().generation != self._workspace.snapshot(job.snapshot_id).dependency_generation:
+            job = replace(job, inexact=job.inexact or "The installed packages changed")
         outdated = ("dependencies-differ",) if installed else ()
         return replace(job, warnings=tuple(each for each in job.warnings if each[0] not in outdated))
 
@@ -131,3 +173,8 @@ class Run:
     def _hear(self, event: Json) -> None:
         if event["kind"] == "head":
             self._head_moved = True
+
+
+def _named(paths: list[str]) -> str:
+    named = ", ".join(clip(printable(path), 100) for path in paths[:3])
+    return f"{named} and {len(paths) - 3} more" if len(paths) > 3 else named

@@ -17,6 +17,8 @@ from pando.backend.model.snapshots import Author
 from pando.backend.program.workspace import Workspace
 from pando.backend.shell.jobs.launching import Launcher
 from pando.backend.shell.jobs.output import STREAMS, read_output, size_of
+from pando.backend.shell.jobs.places import named_output
+from pando.backend.shell.jobs.project_files import matters
 from pando.backend.shell.jobs.records import Job, JobTable
 from pando.backend.shell.jobs.running import Run
 from pando.backend.shell.sibling.service import Sibling
@@ -55,9 +57,12 @@ class Jobs:
         if "\0" in command:
             raise Refusal("invalid-request", "command holds a NUL character.", "Write it as printf '\\0'.")
         workspace, confined = self._workspace, self.launcher.confines()
-        _, head = self._sibling.in_step()
+        site, head = self._sibling.in_step()
         described = (str(uuid.uuid4()), command, author, head.snapshot_id, timeout_ms, workspace.now())
-        job = Job(*described, drafts_present=bool(self._sibling.paths()), confined=confined)
+        # For the first reply. The job looks again as it begins.
+        output = named_output(command, site.path)
+        drafts_present = any(matters(path, head.manifest, output) for path in self._sibling.paths(quickly=True))
+        job = Job(*described, drafts_present=drafts_present, confined=confined)
         with self._lock:
             if self._closed:
                 raise Refusal("host-stopped", "The workspace is closing.", "Try again.")

@@ -81,6 +81,16 @@ class Comparer:
             self._verdicts[path] = (_stamp(status), entry.version_id, same)
         return same
 
+    def would_ignore(self, path: str) -> bool:
+        """Whether a new file at this path would be derived output."""
+        rules, parts = (self._inherited, IgnoreRules()), path.split("/")
+        for depth, name in enumerate(parts):
+            folder = "/".join(parts[:depth])
+            rules = self._rules_in(folder, self._children(folder) or {}, rules)
+            if self._ignores("/".join(parts[: depth + 1]), name, depth + 1 < len(parts), rules):
+                return True
+        return False
+
     def ignored_by_rules(self, view: View) -> list[str]:
         self.differences(view, ignored := list[str]())
         return [path for path in ignored if not _is_never_a_draft(path, path.rpartition("/")[2])]

@@ -97,6 +97,9 @@ class Follower:
     def derived_output(self, shown: View) -> list[str]:
         return self._comparer.derived_output(shown)
 
+    def would_ignore(self, path: str) -> bool:
+        return self._comparer.would_ignore(path)
+
     def read(self, paths: Iterable[str]) -> Iterator[Draft]:
         size = 0
         for path in paths:

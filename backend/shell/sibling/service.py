@@ -97,6 +97,10 @@ class Sibling:
         with self._changing() as head:
             remove_doubtful_bytecode(self._tree, head.manifest, drafts)
 
+    def would_ignore(self, path: str) -> bool:
+        with self._lock:
+            return self._follower.would_ignore(path)
+
     def written_at(self, paths: Collection[str]) -> dict[str, float]:
         """What is deleted has the time of the nearest folder."""
         with self._lock:

@@ -22,6 +22,7 @@ JobId = Annotated[str, Meta(pattern=r"^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a
 Offset = Annotated[int, Meta(ge=0, le=2**53 - 1)]
 
 _READ_BYTES = 8192
+_BESIDE_OUTPUT = ("jobId", "state", "exitCode", "snapshotId", "whyNotCounted", "warnings")
 # The first field of each action is required.
 _FIELDS = {
     "start": ("command", "timeoutMs"),
@@ -51,7 +52,8 @@ user's login environment. Use it to build and test; change managed code with the
 ```
 
 - `state` is `running`, `exited` (with `exitCode`), `cancelled`, `timed-out`, or `lost` after a crash of the host.
-- The result is about `snapshotId` only if `headMoved` and `draftsPresent` are both false. Heed `warnings`.
+- The result is about `snapshotId` unless `whyNotCounted` says otherwise: there were drafts, the head, a file or the
+  packages changed meanwhile, or it ran elsewhere. So edit or install first, then test in a new job. Heed `warnings`.
 - Offsets count bytes. Go on from `nextOffset` until `exhausted`; an offset inside a character is refused. A stream
   keeps {MAX_JOB_OUTPUT_BYTES // MIB} MiB: its beginning and its last {JOB_OUTPUT_TAIL_BYTES // MIB} MiB.
 - A job has no input and no terminal, and what it leaves in the background ends with it. It outlives your connection.
@@ -97,7 +99,7 @@ def _shell(call: Call, request: ShellRequest) -> Json:
     if request.action == "read":
         where = (request.stream or "stdout", request.offset or 0, request.max_bytes or _READ_BYTES)
         wire = job.to_wire()
-        brief = {key: wire[key] for key in ("jobId", "state", "exitCode", "snapshotId", "warnings") if key in wire}
+        brief = {key: wire[key] for key in _BESIDE_OUTPUT if key in wire}
         return brief | jobs.read(job, *where)
     sizes = jobs.sizes(job)
     return job.to_wire() | {"stdoutBytes": sizes["stdout"], "stderrBytes": sizes["stderr"]}
