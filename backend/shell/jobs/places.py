@@ -20,6 +20,8 @@ _BEFORE_A_COMMAND = ("{", "if", "then", "else", "do", "builtin", "command")
 _OUT_OF_SOURCE = ("ctest", "cmake", "make", "ninja", "meson")
 _TOP = "$(git rev-parse --show-toplevel)"
 
+_Folder = tuple[Path | None, str]
+
 
 def place_elsewhere(command: str, sibling: Path, project_paths: Container[str]) -> str | None:
     """A folder or file that a check runs on and that is not the project's, or may not be, as the line spells it."""
@@ -83,8 +85,8 @@ def _arguments(step: Step) -> Iterator[tuple[str, str]]:
 
 def _steps_in_folders(command: str, top: Path) -> Iterator[tuple[Step, Path | None, str]]:
     """Each step with the folder that it runs in, or None if only running tells, and how the line spelled that."""
-    here: tuple[Path | None, str] = (top, ".")
-    previous, subshells, pushed = here, [], []
+    here: _Folder = (top, ".")
+    previous, subshells, pushed = here, list[_Folder](), list[_Folder]()
     for step in steps_of(command.replace(_TOP, str(top)).replace("$(pwd)", "$PWD")):
         for mark in step.joint:
             if mark == "(":
