@@ -7,6 +7,7 @@ from typing import Protocol
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.incomplete import errors_despite_missing, follows_from_missing
+from pando.backend.edits.receipts import ADVICE
 from pando.backend.edits.rerouting import without_reroutings
 from pando.backend.edits.turnover import Turnover
 from pando.backend.languages.capabilities.importing import Importing
@@ -26,6 +27,8 @@ from pando.backend.program.view import View
 class Diagnosing(Protocol):
     def diagnostics(self, program: Program, entries: Sequence[Entry]) -> list[Diagnostic]: ...
 
+    def judge_change(self, before: Program, after: Program, added: Sequence[Diagnostic]) -> list[Diagnostic]: ...
+
 
 def check(
     candidate: Candidate, turnover: Turnover, affected: Collection[DocumentId], meanwhile: Callable[[], object]
@@ -36,9 +39,10 @@ def check(
     with ThreadPoolExecutor(1, "check") as beside:
         rebound, prepared = beside.submit(rebindings, candidate, turnover, affected), beside.submit(meanwhile)
         if before.incomplete or after.incomplete:
-            diagnostics = errors_despite_missing(before, after, affected, _added_errors)
+            added = errors_despite_missing(before, after, affected, all_added_diagnostics)
         else:
-            diagnostics = _added_errors(before, after, affected)
+            added = all_added_diagnostics(before, after, affected)
+    diagnostics = errors_among(added)
     if diagnostics:
         first = diagnostics[0].place
         raise Refusal(
@@ -59,6 +63,7 @@ def check(
             places=places,
         )
     prepared.result()
+    candidate.cautions += advice_among(added)
 
 
 def rebindings(candidate: Candidate, turnover: Turnover, affected: Collection[DocumentId]) -> list[Place]:
@@ -81,37 +86,61 @@ def _refuse_stranded_imports(before: View, after: View, languages: list[Language
         )
 
 
-def _added_errors(before: View, after: View, affected: Collection[DocumentId]) -> list[Diagnostic]:
+def advice_among(diagnostics: Sequence[Diagnostic]) -> list[Caution]:
+    """The warnings, for a receipt. Those that say the same of one file are given once."""
+    first = {(each.path, each.message): each for each in reversed(diagnostics) if each.severity == "warning"}
+    return [Caution(ADVICE, each.place) for each in reversed(first.values())]
+
+
+def errors_among(diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
+    return [each for each in diagnostics if each.severity == "error"]
+
+
+def all_added_diagnostics(before: View, after: View, affected: Collection[DocumentId]) -> list[Diagnostic]:
     languages = languages_concerned(before, after)
-    return [found for each in languages for found in new_diagnostics(each, before, after, affected)]
+    return [found for each in languages for found in _added_diagnostics(each, before, after, affected)]
 
 
 def new_diagnostics(
     language: Diagnosing, before: View, after: View, affected: Collection[DocumentId]
 ) -> list[Diagnostic]:
-    """The errors of `after` that `before` did not have at the same node, nor with the same words in the same file."""
+    """The errors that a change adds."""
+    return errors_among(_added_diagnostics(language, before, after, affected))
+
+
+def _added_diagnostics(
+    language: Diagnosing, before: View, after: View, affected: Collection[DocumentId]
+) -> list[Diagnostic]:
+    """The errors and warnings that `before` did not have at the same node, nor with the same words in the same file."""
     entries = [after.manifest.entries[document_id] for document_id in sorted(affected)]
-    found = [each for each in language.diagnostics(after, entries) if each.severity == "error"]
+    found = [each for each in language.diagnostics(after, entries) if each.severity in ("error", "warning")]
     found = without_ignored_imports(after, found)
-    if not found:
-        return []
     troubled = {after.manifest.by_path[each.path].document_id for each in found}
-    added = _unknown(language, before, after, found, troubled)
+    known = _diagnostics_in(language, before, troubled)
+    added = _unknown(before, known, after, found)
     # Code may have brought its old errors along from another changed file.
     changed = {old.document_id for old, _ in after.manifest.changes_since(before.manifest) if old}
-    return _unknown(language, before, after, found, troubled | changed) if added and changed - troubled else added
+    if added and changed - troubled:
+        known = _diagnostics_in(language, before, troubled | changed)
+        added = _unknown(before, known, after, found)
+    # What a checker already says of a file is no advice when it says it once more.
+    familiar = {(each.path, each.message) for each in known}
+    judged = language.judge_change(before, after, added) if entries else []
+    return [each for each in judged if each.severity == "error" or (each.path, each.message) not in familiar]
 
 
-def _unknown(
-    language: Diagnosing, before: View, after: View, found: list[Diagnostic], searched: set[DocumentId]
-) -> list[Diagnostic]:
-    known = language.diagnostics(before, [entry for key in searched if (entry := before.manifest.entries.get(key))])
+def _diagnostics_in(language: Diagnosing, view: View, documents: set[DocumentId]) -> list[Diagnostic]:
+    entries = [entry for key in documents if (entry := view.manifest.entries.get(key))]
+    return language.diagnostics(view, entries) if entries else []
 
+
+def _unknown(before: View, known: list[Diagnostic], after: View, found: list[Diagnostic]) -> list[Diagnostic]:
     def at_node(_: View, diagnostic: Diagnostic) -> Hashable:
-        return diagnostic.code, diagnostic.node_id or object()
+        return diagnostic.code, diagnostic.severity, diagnostic.node_id or object()
 
     def in_words(view: View, diagnostic: Diagnostic) -> Hashable:
-        return diagnostic.code, view.manifest.by_path[diagnostic.path].document_id, diagnostic.message
+        document_id = view.manifest.by_path[diagnostic.path].document_id
+        return diagnostic.code, diagnostic.severity, document_id, diagnostic.message
 
     for key in (at_node, in_words):
         found, known = _unmatched(found, after, known, before, key), _unmatched(known, before, found, after, key)

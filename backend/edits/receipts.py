@@ -8,6 +8,10 @@ from pando.backend.model.text import printable
 from pando.backend.program.coverage import languages_concerned
 from pando.backend.program.missing import missing_receipt
 
+# The code of a warning that passes on a checker's opinion.
+ADVICE = "advice"
+_MAX_ADVICE = 5
+
 
 def receipt_of(candidate: Candidate, status: SemanticStatus, *, previewed: bool = False) -> Json:
     """It names the head until the candidate is given a snapshot."""
@@ -26,5 +30,7 @@ def receipt_of(candidate: Candidate, status: SemanticStatus, *, previewed: bool 
         **candidate.receipt,
     }
     if cautions := list(dict.fromkeys(candidate.cautions)):
-        receipt |= {"warnings": [caution.to_wire() for caution in cautions[:PAGE_SIZE]], "warningCount": len(cautions)}
+        advice = [each for each in cautions if each.code == ADVICE]
+        shown = [*(each for each in cautions if each.code != ADVICE), *advice[:_MAX_ADVICE]]
+        receipt |= {"warnings": [caution.to_wire() for caution in shown[:PAGE_SIZE]], "warningCount": len(cautions)}
     return receipt

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.checking import new_diagnostics
+from pando.backend.edits.checking import advice_among, all_added_diagnostics, errors_among
 from pando.backend.edits.committing import Consequences, carried_symbols
 from pando.backend.edits.turnover import Turnover
 from pando.backend.languages.interface import Reach
@@ -51,9 +51,10 @@ def survey(candidate: Candidate, *, diagnose: bool = True) -> tuple[Consequences
         consequences = Consequences(turnover, reach.reindex, carried_symbols(turnover))
         if after.incomplete or not diagnose:
             return consequences, "unavailable" if after.incomplete else "unchecked"
-        languages = languages_concerned(before, after)
-        errors = [error for each in languages for error in new_diagnostics(each, before, after, reach.recheck)]
+        added = all_added_diagnostics(before, after, reach.recheck)
+        errors = errors_among(added)
         candidate.cautions += [Caution("new-diagnostics", error.place) for error in errors]
+        candidate.cautions += advice_among(added)
         candidate.receipt["newDiagnosticCount"] = len(errors)
         return consequences, "checked" if note_coverage(candidate) and not errors else "unchecked"
     return consequences, "unavailable"

@@ -170,6 +170,13 @@ class Language(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def judge_change(self, before: Program, after: Program, added: Sequence[Diagnostic]) -> list[Diagnostic]:
+        """The errors and warnings that a change added, with what only a comparison of the two programs can tell.
+
+        A warning about a name that is not found becomes an error, say, if the change took that name away.
+        """
+        return list(added)
+
     def unsettled_names(self, before: Program, old: Source, after: Program, new: Source) -> set[str]:
         """The names that a file's change may give another meaning although it neither declares nor respells them."""
         return set()

@@ -78,6 +78,9 @@ class _LanguageJudge:
             self.compilers |= dict.fromkeys(self._language.compilers())
         return found
 
+    def judge_change(self, before: Program, after: Program, added: Sequence[Diagnostic]) -> list[Diagnostic]:
+        return self._language.judge_change(before, after, added)
+
     def _can_run(self, errand: Errand) -> bool:
         if not (found := self._workspace.service(Jobs).launcher.finds(errand.command[0])):
             self.notes[f"{errand.compilers[0]} was not used, since there is no {errand.command[0]} command."] = None

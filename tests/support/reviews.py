@@ -8,14 +8,14 @@ from pando.backend.program.drafts import Draft
 LINES = "".join(f"line {number}\n" for number in range(1, 41))
 
 
+def draft(path, content):
+    if content is None or isinstance(content, Draft):
+        return content or Draft(path)
+    return Draft(path, "file", 0o644, content if isinstance(content, bytes) else content.encode())
+
+
 def edit(project, files, by="tester"):
     """One unchecked snapshot of whole files: text, bytes, a Draft, or None to delete."""
-
-    def draft(path, content):
-        if content is None or isinstance(content, Draft):
-            return content or Draft(path)
-        return Draft(path, "file", 0o644, content if isinstance(content, bytes) else content.encode())
-
     drafts = [draft(*each) for each in files.items()]
     deed = Edit(Author(by) if by else PERSON, "entry", "write-entry", checked=False)
     run_edit(project.workspace, deed, lambda candidate: apply_text_changes(candidate, drafts))

@@ -7,12 +7,14 @@ from dataclasses import replace
 from importlib.metadata import version
 
 from pando.backend.languages.interface import Binding, Program, Reach
+from pando.backend.languages.python.diagnostics.regressions import Regressions
+from pando.backend.languages.python.diagnostics.report import diagnostics_of
+from pando.backend.languages.python.diagnostics.untyped_uses import untyped_uses
 from pando.backend.languages.python.inference.annotated import Readings
 from pando.backend.languages.python.project.layout import is_python, is_settings
 from pando.backend.languages.python.project.server import Server
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.bindings import bindings_of
-from pando.backend.languages.python.semantics.diagnostics import diagnostics_of
 from pando.backend.languages.python.semantics.facts import facts_of
 from pando.backend.languages.python.semantics.reach import Dependants
 from pando.backend.languages.python.semantics.unsettling import redirected_names, starred_names
@@ -96,6 +98,14 @@ class Python(DescribedLanguage):
             return []
         with self.analysing(program) as analysis:
             return diagnostics_of(analysis, own)
+
+    def judge_change(self, before: Program, after: Program, added: Sequence[Diagnostic]) -> list[Diagnostic]:
+        with self.analysing(before) as old, self.analysing(after) as new:
+            regressions = Regressions(old, new)
+            judged = [replace(each, severity="error") if regressions.is_one(each) else each for each in added]
+            if any(each.severity == "error" for each in judged):
+                return judged
+            return [*untyped_uses(regressions.counterparts), *judged]
 
     def bindings(self, program: Program, names: Mapping[DocumentId, Collection[str]]) -> dict[int, Binding]:
         entries = filter(None, map(program.manifest.entries.get, names))

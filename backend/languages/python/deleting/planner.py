@@ -14,11 +14,12 @@ from pando.backend.languages.python.editing.imports import Imports
 from pando.backend.languages.python.language import Python
 from pando.backend.languages.python.parameters.family import Family
 from pando.backend.languages.python.parameters.rewriting import Rewriting
-from pando.backend.languages.python.parameters.signatures import Change, Kind, Signature, signature_of
+from pando.backend.languages.python.parameters.signatures import Change
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.syntax.mentions import Mention, mentions_of
 from pando.backend.languages.python.syntax.reading import parameter_name, spelling
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.python.syntax.signatures import Kind, Signature, signature_of
 from pando.backend.model.facts import Symbol
 from pando.backend.model.refusal import Caution
 from pando.backend.model.splices import Rewrite

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from pando.backend.languages.python.editing.unseen import unseen_uses
 from pando.backend.languages.python.parameters.forwarding import forwarding_calls, passes_arguments_on
-from pando.backend.languages.python.parameters.signatures import receiver_of
 from pando.backend.languages.python.renaming.component import Component
 from pando.backend.languages.python.renaming.ties import outside_ties
 from pando.backend.languages.python.semantics.analysis import Analysis
@@ -22,6 +21,7 @@ from pando.backend.languages.python.syntax.reading import (
     positional,
 )
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.python.syntax.signatures import receiver_of
 from pando.backend.languages.python.syntax.testing import is_collected
 from pando.backend.model.refusal import Caution
 from pando.backend.model.syntax import Node

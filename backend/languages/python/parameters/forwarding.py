@@ -1,9 +1,9 @@
 """Functions that take `*args, **kwargs` only to pass them on."""
 
-from pando.backend.languages.python.parameters.signatures import Kind, signature_of
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.syntax.reading import FUNCTIONS, callee_name, named_expression, parameter_name
 from pando.backend.languages.python.syntax.scopes import scopes_of
+from pando.backend.languages.python.syntax.signatures import Kind, signature_of
 from pando.backend.model.syntax import Node
 
 

@@ -15,9 +15,10 @@ from pando.backend.languages.python.parameters.calls import (
 from pando.backend.languages.python.parameters.docstrings import docstring_of, revised
 from pando.backend.languages.python.parameters.family import Family, Invocation
 from pando.backend.languages.python.parameters.forwarding import forwarding_calls
-from pando.backend.languages.python.parameters.signatures import Change, Kind, Parameter, followed, signature_of
+from pando.backend.languages.python.parameters.signatures import Change, followed
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.syntax.reading import callee_name, class_of
+from pando.backend.languages.python.syntax.signatures import Kind, Parameter, signature_of
 from pando.backend.model.refusal import Caution
 from pando.backend.model.syntax import Node
 

@@ -3,69 +3,11 @@
 import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
-from functools import cached_property
 
 from pando.backend.languages.python.editing.changes import draft, is_draft
-from pando.backend.languages.python.syntax.reading import class_of, decorator_names, parameter_name, spelling, stars_of
+from pando.backend.languages.python.syntax.reading import decorator_names, parameter_name, stars_of
+from pando.backend.languages.python.syntax.signatures import Kind, Parameter, Signature, receiver_of, signature_of
 from pando.backend.model.syntax import Node
-
-
-class Kind(Enum):
-    POSITIONAL_ONLY = auto()
-    PLAIN = auto()
-    REST = auto()
-    KEYWORD_ONLY = auto()
-    KEYWORDS = auto()
-
-
-@dataclass(frozen=True, slots=True)
-class Parameter:
-    node: Node
-    name: str
-    kind: Kind
-
-    @property
-    def is_positional(self) -> bool:
-        return self.kind in (Kind.POSITIONAL_ONLY, Kind.PLAIN)
-
-    @property
-    def is_named(self) -> bool:
-        return self.kind in (Kind.PLAIN, Kind.KEYWORD_ONLY)
-
-
-@dataclass(frozen=True)
-class Signature:
-    """`nodes` include the `/` and the `*`, but not a method's receiver."""
-
-    nodes: tuple[Node, ...]
-
-    @cached_property
-    def parameters(self) -> list[Parameter]:
-        kind = Kind.POSITIONAL_ONLY if self.separator("/") else Kind.PLAIN
-        found = []
-        for node in self.nodes:
-            if name := parameter_name(node):
-                found.append(Parameter(node, spelling(name), (kind, Kind.REST, Kind.KEYWORDS)[stars_of(node)]))
-            if node.code.startswith((b"*", b"/")):
-                kind = Kind.PLAIN if node.code == b"/" else Kind.KEYWORD_ONLY
-        return found
-
-    @cached_property
-    def positional(self) -> list[Parameter]:
-        return [each for each in self.parameters if each.is_positional]
-
-    def only(self, kind: Kind) -> Node | None:
-        return next((each.node for each in self.parameters if each.kind is kind), None)
-
-    def separator(self, code: str) -> Node | None:
-        return next((each for each in self.nodes if each.text == code), None)
-
-    def named(self, name: str) -> Node | None:
-        return next((each.node for each in self.parameters if each.is_named and each.name == name), None)
-
-    def of(self, node: Node) -> Parameter | None:
-        return next((each for each in self.parameters if each.node == node), None)
 
 
 @dataclass(frozen=True)
@@ -81,18 +23,6 @@ class Change:
     @property
     def written(self) -> list[Node]:
         return [*receiver_of(self.function), *self.new.nodes]
-
-
-def receiver_of(function: Node) -> list[Node]:
-    """The `self` or `cls` of a method."""
-    first = function.listed("parameters")[:1]
-    is_bound = class_of(function) is not None and "staticmethod" not in decorator_names(function)
-    is_new = (function.child("name") or function).code == b"__new__"
-    return [each for each in first if (is_bound or is_new) and not each.code.startswith(b"*")]
-
-
-def signature_of(function: Node) -> Signature:
-    return Signature(tuple(function.listed("parameters")[len(receiver_of(function)) :]))
 
 
 def flaw_in(nodes: Sequence[Node], *, of_lambda: bool = False) -> str | None:

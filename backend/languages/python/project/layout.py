@@ -55,23 +55,24 @@ class Layout:
         manifest = program.manifest
         self._projects = sorted({"", *(entry.folder for entry in manifest if entry.name in _PROJECT_FILES)})
         project = self._toml("pyproject.toml")
-        ty = self._toml("ty.toml") or _table(project, "tool", "ty")
-        options = _table(ty, "environment")
+        ty = self._toml("ty.toml") or table(project, "tool", "ty")
+        options = table(ty, "environment")
         checkout = program.surroundings.checkout
-        environment = find_environment(program.surroundings, next(iter(_strings(options.get("python"))), None))
+        environment = find_environment(program.surroundings, next(iter(strings(options.get("python"))), None))
         self._renamed = sorted(self._renamed_folders(), key=lambda pair: -len(pair[0]))
-        written = [posixpath.normpath(each) for key in ("extra-paths", "root") for each in _strings(options.get(key))]
+        written = [posixpath.normpath(each) for key in ("extra-paths", "root") for each in strings(options.get(key))]
         outside = [each for each in written if each.startswith(("/", "..")) and os.path.isdir(checkout / each)]
         self._own_roots = {folder: list(self._roots_of(folder)) for folder in self._projects}
         roots = [*written, _RENAMED, *(r for each in self._own_roots.values() for r in each), *environment.editable]
-        versions = [*_strings(options.get("python-version")), environment.version or ""]
+        versions = [*strings(options.get("python-version")), environment.version or ""]
         versions += re.findall(r"3\.\d+", self._text(".python-version"))[:1]
-        versions += re.findall(r"(?:>=|~=|==)\s*(3\.\d+)", str(_table(project, "project").get("requires-python")))
+        versions += re.findall(r"(?:>=|~=|==)\s*(3\.\d+)", str(table(project, "project").get("requires-python")))
+        self.is_version_known = any(versions)
         self.settings = Settings(
             tuple(dict.fromkeys(root for each in roots if (root := "" if each == "." else each) in self.folders)),
             (*environment.libraries, *(os.path.normpath(checkout / each) for each in outside)),
             next((each for each in versions if re.fullmatch(r"3\.(?:[89]|1[0-4])", each)), _OWN_VERSION),
-            tuple((rule, level) for rule, level in _table(ty, "rules").items() if level in _SEVERITIES),
+            tuple((rule, level) for rule, level in table(ty, "rules").items() if level in _SEVERITIES),
         )
 
     def place_of(self, path: str) -> str:
@@ -107,17 +108,17 @@ class Layout:
         return list(dict.fromkeys([*(r for folder in around for r in self._own_roots[folder]), *self.settings.roots]))
 
     def _roots_of(self, folder: str) -> Iterator[str]:
-        tool = _table(self._toml(posixpath.join(folder, "pyproject.toml")), "tool")
-        poetry = _table(tool, "poetry").get("packages")
-        wheel = _table(tool, "hatch", "build", "targets", "wheel")
+        tool = table(self._toml(posixpath.join(folder, "pyproject.toml")), "tool")
+        poetry = table(tool, "poetry").get("packages")
+        wheel = table(tool, "hatch", "build", "targets", "wheel")
         written = [
-            *_strings(_table(tool, "setuptools", "package-dir").get("")),
-            *_strings(_table(tool, "setuptools", "packages", "find").get("where")),
+            *strings(table(tool, "setuptools", "package-dir").get("")),
+            *strings(table(tool, "setuptools", "packages", "find").get("where")),
             *(each for package in (poetry if isinstance(poetry, list) else ()) for each in _from(package)),
-            *map(posixpath.dirname, _strings(wheel.get("packages"))),
-            *_strings(_table(tool, "maturin").get("python-source")),
-            *_strings(_table(tool, "pytest").get("pythonpath")),
-            *_strings(_table(tool, "pytest", "ini_options").get("pythonpath")),
+            *map(posixpath.dirname, strings(wheel.get("packages"))),
+            *strings(table(tool, "maturin").get("python-source")),
+            *strings(table(tool, "pytest").get("pythonpath")),
+            *strings(table(tool, "pytest", "ini_options").get("pythonpath")),
         ]
         for name in ("setup.py", "setup.cfg", "pytest.ini", "tox.ini"):
             found = _IN_OLDER_SETTINGS.findall(self._text(posixpath.join(folder, name)))
@@ -131,7 +132,7 @@ class Layout:
     def _renamed_folders(self) -> Iterator[tuple[str, str]]:
         for folder in self._projects:
             project = self._toml(posixpath.join(folder, "pyproject.toml"))
-            for package, written in _table(project, "tool", "setuptools", "package-dir").items():
+            for package, written in table(project, "tool", "setuptools", "package-dir").items():
                 if isinstance(written, str) and all(part.isidentifier() for part in package.split(".")):
                     path = posixpath.normpath(posixpath.join(folder, written))
                     if path not in (".", package.replace(".", "/")):
@@ -147,15 +148,15 @@ class Layout:
         return {}
 
 
-def _table(value: Any, *keys: str) -> dict[str, Any]:
+def table(value: Any, *keys: str) -> dict[str, Any]:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
 
 
-def _strings(value: Any) -> list[str]:
+def strings(value: Any) -> list[str]:
     return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]
 
 
 def _from(package: Any) -> list[str]:
-    return _strings(_table(package).get("from"))
+    return strings(table(package).get("from"))

@@ -16,6 +16,7 @@ from pando.backend.languages.python.semantics.values import Values
 from pando.backend.languages.python.syntax.mentions import Mention, mentions_of, statement_of
 from pando.backend.languages.python.syntax.reading import named_expression, spelling
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.model.facts import Diagnostic
 from pando.backend.model.manifest import Entry
 from pando.backend.model.syntax import Node, Source
 
@@ -33,6 +34,7 @@ class Analysis:
         self.values = Values(self.names, self.oracle)
         self.meanings = Meanings(self.names, self.values, self.oracle, self._has_typed_dictionaries)
         self.entries = [entry for entry in program.manifest.managed if entry.language == "python"]
+        self.diagnostics: dict[Entry, list[Diagnostic]] = {}
         self._texts: dict[int, bytes] = {}
         self._mentions: dict[str, list[Mention]] = {}
 

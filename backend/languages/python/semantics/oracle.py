@@ -46,7 +46,6 @@ class Oracle:
         self._program = program
         self._layout = layout
         self._definitions: dict[tuple[int, int], list[Target]] = {}
-        self._problems: dict[Entry, list[Problem]] = {}
         self._types: dict[Node, Type] = {}
         self._members: dict[tuple[str, str], bool] = {}
 
@@ -100,20 +99,21 @@ class Oracle:
         return self._members[owner.name, name]
 
     def problems(self, entries: Sequence[Entry]) -> list[list[Problem]]:
-        """Remembered, since the result of one edit is what the next is compared with."""
-        unknown = [entry for entry in entries if entry not in self._problems]
-        padded = {entry: self._program.source(entry) for entry in self._program.incomplete if entry in unknown}
+        padded = {entry: self._program.source(entry) for entry in self._program.incomplete if entry in entries}
 
         def text_of(entry: Entry) -> bytes:
             return padded[entry].derived(Padded.of).text if entry in padded else self._program.content(entry)
 
         def question(client: Client, root: Path) -> list[list[Problem]]:
-            return client.problems([self._open(client, root, entry.path, text_of(entry)) for entry in unknown])
+            return client.problems([self._open(client, root, entry.path, text_of(entry)) for entry in entries])
 
-        found = self._server.ask(self._program, self._layout, question) if unknown else []
-        for entry, some in zip(unknown, found, strict=True):
-            self._problems[entry] = _stored(padded[entry], some) if entry in padded else some
-        return [self._problems[entry] for entry in entries]
+        found = self._server.ask(self._program, self._layout, question) if entries else []
+        return [_stored(padded[e], some) if e in padded else some for e, some in zip(entries, found, strict=True)]
+
+    def library_locations(self, token: Node) -> list[Location]:
+        """Where a name is defined, outside the project."""
+        found = self._located("definition", token.source, [token.start])[0]
+        return [each for each in found if isinstance(each, Location)]
 
     def _probe(self, parts: list[str], name: str) -> bool:
         """Any of the dots may be the one between the module and what is in it."""

@@ -1,0 +1,1 @@
+"""Which of ty's findings are errors, and which are only advice."""
