@@ -66,6 +66,14 @@ class Sales(Report):
     name = "sales"
 
 
+class Till:
+    def open(self, key): ...
+
+
+def till():
+    return Till()
+
+
 class Options:
     def __init__(self, **given):
         self.__dict__.update(given)
@@ -93,7 +101,7 @@ from shop import cart, colors, lazy, startup
 from shop.cart import Cart, Line, Options, Row, Sales, Shape, price, supplied
 
 WINDOWS = os.name == "nt"
-print(Cart().total(tax=1), Sales().title(), price(1, "a"), cart.LIMIT, Line(1), Row().key())
+print(Cart().total(tax=1), Sales().title(), price(1, "a"), cart.LIMIT, Line(1), Row().key(), cart.till().open(1))
 """,
 }
 
@@ -175,6 +183,8 @@ REGRESSIONS = [
     ("tax=0):\n        return self.subtotal() + tax", "rate=0):\n        return rate"),
     ("amount: int, unit: str", "unit: str, amount: int"),
     ("count: int", "count: int\n    size: int"),
+    ("def open(", "def unlock("),
+    ("def open(self, key)", "def open(self)"),
     ("def key(self)", "def name(self)"),
     ("def key(self)", "def key(self, prefix)"),
     ("class Sales(Report)", "class Sales(Row)"),

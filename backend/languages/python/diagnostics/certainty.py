@@ -196,11 +196,11 @@ class Certainty:
             family = analysis.descendants([held[0].node]) if callee.code == b"cls" else [held[0].node]
             return len(family) == 1 and self._has_known_constructor(held[0].node)
         ends = analysis.meanings.ends(callee)
-        return len(ends) == 1 and isinstance(ends[0], Variable) and _is_plain_function(ends[0])
+        return len(ends) == 1 and isinstance(ends[0], Variable) and is_plain_function(ends[0])
 
     def _has_known_constructor(self, class_node: Node) -> bool:
         written = self._analysis.values.members(class_node, "__init__")[:1]
-        if not all(map(_is_plain_function, written)):
+        if not all(map(is_plain_function, written)):
             return False
         # A library's base class or metaclass may make a constructor, but leaves one alone that the class itself has.
         is_own = bool(written) and written[0].scope == class_node and not decorator_names(class_node)
@@ -220,7 +220,7 @@ class Certainty:
         return holder is not None and self._namespaces.is_plain_class(holder)
 
 
-def _is_plain_function(variable: Variable) -> bool:
+def is_plain_function(variable: Variable) -> bool:
     """One `def` that no decorator replaces."""
     nodes = [each.node for each in variable.declarations]
     is_one = len(nodes) == 1 and nodes[0].kind == "function_definition" and not variable.source.path.endswith(".pyi")

@@ -1,17 +1,18 @@
-"""What a change of a member may break where ty cannot tell, because the receiver's type is unknown.
+"""What a change of a member may break where ty cannot tell, because no annotation gives the receiver's type.
 
 After `def publish` is deleted from a model, ty has nothing to say of `Post.objects.first().publish()`. It may be
-another class's `publish`, so this is a warning.
+another class's `publish`, so this is a warning. It is an error where Pando's own inference says whose it was.
 """
 
 from collections.abc import Iterator
 
 from pando.backend.languages.lsp.client import Problem
+from pando.backend.languages.python.diagnostics.certainty import is_plain_function
 from pando.backend.languages.python.diagnostics.counterparts import Counterparts
 from pando.backend.languages.python.diagnostics.regressions import outline
 from pando.backend.languages.python.diagnostics.report import located
 from pando.backend.languages.python.semantics.analysis import Analysis
-from pando.backend.languages.python.syntax.mentions import Mention
+from pando.backend.languages.python.syntax.mentions import Mention, mention_at
 from pando.backend.languages.python.syntax.reading import is_dunder, last_name, named_expression, positional, spelling
 from pando.backend.languages.python.syntax.scopes import Variable, declaration_named_by, scopes_of
 from pando.backend.languages.python.syntax.signatures import Kind, signature_of
@@ -20,27 +21,57 @@ from pando.backend.model.syntax import Node, Source
 
 
 def untyped_uses(change: Counterparts) -> list[Diagnostic]:
-    found = []
+    found: list[Diagnostic] = []
     for member in (each for source in change.old_sources for each in source.derived(_members)):
         holder = change.later(member.scope)
         # The uses of a class that is gone are reported where they name it.
         if holder is None:
             continue
-        title = f"`{(holder.child('name') or holder).text}.{member.name}`"
         now = Variable(holder, member.name)
-        if not now.declarations:
-            values = change.after.values
-            if not values.inherited(now):
-                message = f"This may use {title}, which is gone"
-                found += [_warning(each, message) for each in _unresolved(change.after, member.name)]
-            continue
-        old, new = member.declarations[0].node, now.declarations[0].node
-        if old.kind == new.kind == "function_definition" and outline(old) != outline(new):
-            for mention in _unresolved(change.after, member.name):
-                used = named_expression(mention.token)
-                if used.field == "function" and _fits(used.owner, old) and not _fits(used.owner, new):
-                    found.append(_warning(mention, f"This may call {title}, and no longer fits its parameters"))
+        if now.declarations:
+            found += _unfit_calls(change.after, member, now)
+        elif not change.after.values.inherited(now):
+            found += _stranded_uses(change, member, now)
     return found
+
+
+def _stranded_uses(change: Counterparts, old: Variable, gone: Variable) -> Iterator[Diagnostic]:
+    after = change.after
+    uses = [each for each in _uses(after, gone.name) if not after.meanings.of(each)]
+    is_lost = bool(uses) and not _may_get_members_elsewhere(after, gone.scope)
+    earlier = [change.earlier(each.token) if is_lost else None for each in uses]
+    for mention, token in zip(uses, earlier, strict=True):
+        if token and change.before.meanings.of(mention_at(token)) == [old]:
+            yield _diagnostic(mention, "error", f"This uses {_title(gone)}, which is gone")
+        else:
+            yield _diagnostic(mention, "warning", f"This may use {_title(gone)}, which is gone")
+
+
+def _may_get_members_elsewhere(analysis: Analysis, class_node: Node) -> bool:
+    """From `__getattr__`, or from a base class that is computed or not installed."""
+    lineage = analysis.values.lineage(class_node)
+    if lineage.unknown or analysis.values.members(class_node, "__getattr__"):
+        return True
+    has_member = analysis.oracle.has_member
+    return any(not has_member(each, "__init__") or has_member(each, "__getattr__") for each in lineage.externals)
+
+
+def _unfit_calls(after: Analysis, old: Variable, now: Variable) -> Iterator[Diagnostic]:
+    before, method = old.declarations[0].node, now.declarations[0].node
+    if not before.kind == method.kind == "function_definition" or outline(before) == outline(method):
+        return
+    for mention in _uses(after, now.name):
+        callee = named_expression(mention.token)
+        if callee.field != "function" or not _fits(callee.owner, before) or _fits(callee.owner, method):
+            continue
+        # Where the receiver is plain, ty has judged the call, and it may be one that passes `self` itself.
+        if after.values.receivers(mention):
+            continue
+        meant = after.meanings.of(mention)
+        if meant == [now] and is_plain_function(now):
+            yield _diagnostic(mention, "error", f"This call no longer fits the parameters of {_title(now)}")
+        elif not meant or now in meant:
+            yield _diagnostic(mention, "warning", f"This may call {_title(now)}, and no longer fits its parameters")
 
 
 def _members(source: Source) -> list[Variable]:
@@ -52,10 +83,8 @@ def _members(source: Source) -> list[Variable]:
     return list(dict.fromkeys(each for each in variables if each and each.is_member))
 
 
-def _unresolved(analysis: Analysis, name: str) -> Iterator[Mention]:
-    for mention in analysis.mentions(name):
-        if mention.role == "attribute" and not mention.in_string and not analysis.meanings.of(mention):
-            yield mention
+def _uses(analysis: Analysis, name: str) -> list[Mention]:
+    return [each for each in analysis.mentions(name) if each.role == "attribute" and not each.in_string]
 
 
 def _fits(call: Node, method: Node) -> bool:
@@ -75,5 +104,9 @@ def _fits(call: Node, method: Node) -> bool:
     return required <= filled | keywords and filled.isdisjoint(keywords) and "@property" not in outline(method)
 
 
-def _warning(mention: Mention, message: str) -> Diagnostic:
-    return located(mention.source, Problem(mention.start, mention.end, "untyped-use", "warning", message))
+def _title(member: Variable) -> str:
+    return f"`{(member.scope.child('name') or member.scope).text}.{member.name}`"
+
+
+def _diagnostic(mention: Mention, severity: str, message: str) -> Diagnostic:
+    return located(mention.source, Problem(mention.start, mention.end, "untyped-use", severity, message))

@@ -112,7 +112,8 @@ class Oracle:
 
     def library_locations(self, token: Node) -> list[Location]:
         """Where a name is defined, outside the project."""
-        found = self._located("definition", token.source, [token.start])[0]
+        reader = self._readers[-1]
+        found = reader.located("definition", token.source, [reader.text_of(token.source).shown_offset(token.start)])[0]
         return [each for each in found if isinstance(each, Location)]
 
     def _probe(self, parts: list[str], name: str) -> bool:
