@@ -273,6 +273,33 @@ def test_a_use_on_a_value_of_unknown_type_is_named_when_its_member_goes_or_chang
     assert said("False", "False, times=1") == said("swim", "dive") == []
 
 
+def test_a_call_through_a_decorator_is_named_when_it_no_longer_fits(python_project):
+    code = "from functools import cache\n@cache\ndef split(name): ...\nsplit('a')\n"
+
+    receipt = edit(python_project({"main.py": code}), {"main.py": code.replace("(name)", "(name, sign)")})
+
+    assert advice(receipt) == [("main.py", "This call no longer fits the parameters of `split`")]
+
+
+def test_a_member_that_goes_is_missed_unless_it_overrode_an_unknown_one(python_project):
+    code = """\
+from orm import Model, make_base
+class User(make_base()):
+    def count(self): ...
+    def save(self): super().save()
+    def use(self): return self.count(), self.save()
+class Post(Model):
+    def clean(self): ...
+    def use(self): return self.clean()
+"""
+    project = python_project({"main.py": code})
+
+    def status(name):
+        return edit(project, {"main.py": code.replace(f"def {name}", "def other")})["status"]
+
+    assert list(map(status, ("count", "save", "clean"))) == ["refused", "previewed", "previewed"]
+
+
 @pytest.mark.parametrize(
     ("settings", "is_refused"),
     [
@@ -380,5 +407,5 @@ def test_django(python_project, django_environment, tmp_path):
     receipt = edit(project, working[0], dry_run=False)
     assert (receipt["semanticStatus"], len(advice(receipt))) == ("checked", 1)
     assert project.ok("change", action="build")["status"] == "passed"
-    reviews.edit(project, broken[-1])
-    assert project.refused("change", action="commit", message="Rename a field", all=True)["code"] == "new-diagnostics"
+    reviews.edit(project, broken[-1], by=None)
+    assert project.refused("change", action="commit", message="Rename a field", by=None)["code"] == "new-diagnostics"

@@ -13,7 +13,7 @@ from pando.backend.languages.python.diagnostics.regressions import outline
 from pando.backend.languages.python.diagnostics.report import located
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.syntax.mentions import Mention, mention_at
-from pando.backend.languages.python.syntax.reading import is_dunder, last_name, named_expression, positional, spelling
+from pando.backend.languages.python.syntax.reading import decorators, is_dunder, last_name, named_expression, positional, spelling
 from pando.backend.languages.python.syntax.scopes import Variable, declaration_named_by, scopes_of
 from pando.backend.languages.python.syntax.signatures import Kind, signature_of
 from pando.backend.model.facts import Diagnostic
@@ -32,13 +32,16 @@ def untyped_uses(change: Counterparts) -> list[Diagnostic]:
             found += _unfit_calls(change.after, member, now)
         elif not change.after.values.inherited(now):
             found += _stranded_uses(change, member, now)
+    for function in (each for source in change.old_sources for each in source.derived(_decorated)):
+        found += _unfit_decorated_calls(change, function)
     return found
 
 
 def _stranded_uses(change: Counterparts, old: Variable, gone: Variable) -> Iterator[Diagnostic]:
     after = change.after
     uses = [each for each in _uses(after, gone.name) if not after.meanings.of(each)]
-    is_lost = bool(uses) and not _may_get_members_elsewhere(after, gone.scope)
+    was_override = any(b"super(" in each.node.code for each in old.declarations)
+    is_lost = bool(uses) and not was_override and not _may_get_members_elsewhere(after, gone.scope)
     earlier = [change.earlier(each.token) if is_lost else None for each in uses]
     for mention, token in zip(uses, earlier, strict=True):
         if token and change.before.meanings.of(mention_at(token)) == [old]:
@@ -48,9 +51,9 @@ def _stranded_uses(change: Counterparts, old: Variable, gone: Variable) -> Itera
 
 
 def _may_get_members_elsewhere(analysis: Analysis, class_node: Node) -> bool:
-    """From `__getattr__`, or from a base class that is computed or not installed."""
+    """From `__getattr__`, or from a base class that is not installed."""
     lineage = analysis.values.lineage(class_node)
-    if lineage.unknown or analysis.values.members(class_node, "__getattr__"):
+    if analysis.values.members(class_node, "__getattr__"):
         return True
     has_member = analysis.oracle.has_member
     return any(not has_member(each, "__init__") or has_member(each, "__getattr__") for each in lineage.externals)
@@ -70,8 +73,24 @@ def _unfit_calls(after: Analysis, old: Variable, now: Variable) -> Iterator[Diag
         meant = after.meanings.of(mention)
         if meant == [now] and is_plain_function(now):
             yield _diagnostic(mention, "error", f"This call no longer fits the parameters of {_title(now)}")
-        elif not meant or now in meant:
+        elif not meant or (now in meant and is_plain_function(now)):
             yield _diagnostic(mention, "warning", f"This may call {_title(now)}, and no longer fits its parameters")
+
+
+def _unfit_decorated_calls(change: Counterparts, old: Node) -> Iterator[Diagnostic]:
+    """ty takes any call of what most decorators return. If a call fitted the `def`, they probably pass it on."""
+    function = change.later(old)
+    variable = change.after.variable_of(function) if function and outline(old) != outline(function) else None
+    if function is None or variable is None or is_plain_function(variable):
+        return
+    for mention in change.after.references([variable], variable.name):
+        callee = named_expression(mention.token)
+        if callee.field == "function" and _fits(callee.owner, old) and not _fits(callee.owner, function):
+            yield _diagnostic(mention, "warning", f"This call no longer fits the parameters of `{variable.name}`")
+
+
+def _decorated(source: Source) -> list[Node]:
+    return [each for each in source.root.descendants("function_definition") if decorators(each)]
 
 
 def _members(source: Source) -> list[Variable]:
@@ -87,9 +106,9 @@ def _uses(analysis: Analysis, name: str) -> list[Mention]:
     return [each for each in analysis.mentions(name) if each.role == "attribute" and not each.in_string]
 
 
-def _fits(call: Node, method: Node) -> bool:
+def _fits(call: Node, function: Node) -> bool:
     """True also if the call has `*values` or `**options`."""
-    arguments, signature = call.listed("arguments"), signature_of(method)
+    arguments, signature = call.listed("arguments"), signature_of(function)
     if any(each.kind in ("list_splat", "dictionary_splat") for each in arguments):
         return True
     count = len(positional(call))
@@ -101,7 +120,7 @@ def _fits(call: Node, method: Node) -> bool:
         return False
     if not signature.only(Kind.KEYWORDS) and not all(map(signature.named, keywords)):
         return False
-    return required <= filled | keywords and filled.isdisjoint(keywords) and "@property" not in outline(method)
+    return required <= filled | keywords and filled.isdisjoint(keywords) and "@property" not in outline(function)
 
 
 def _title(member: Variable) -> str:
