@@ -20,7 +20,7 @@ from pando.backend.languages.python.diagnostics.namespaces import Namespaces, is
 from pando.backend.languages.python.diagnostics.subjects import WRONG_ARGUMENTS, call_of, node_at
 from pando.backend.languages.python.project.modules import Module
 from pando.backend.languages.python.semantics.analysis import Analysis
-from pando.backend.languages.python.semantics.targets import ClassValue, External, Variable, variables_among
+from pando.backend.languages.python.semantics.targets import ClassValue, External, variables_among
 from pando.backend.languages.python.syntax.mentions import mention_at, module_named_by, statement_of
 from pando.backend.languages.python.syntax.reading import (
     FUNCTIONS,
@@ -33,6 +33,7 @@ from pando.backend.languages.python.syntax.reading import (
     spelling,
     unwrapped,
 )
+from pando.backend.languages.python.syntax.scopes import Variable
 from pando.backend.model.syntax import Node, Source
 
 _BAD_CLASS = ("duplicate-base", "inconsistent-mro", "invalid-dataclass-field-order", "instance-layout-conflict")

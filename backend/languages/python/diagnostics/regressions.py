@@ -8,7 +8,7 @@ from pando.backend.languages.python.diagnostics.counterparts import Counterparts
 from pando.backend.languages.python.diagnostics.guards import is_guarded
 from pando.backend.languages.python.diagnostics.subjects import MISSING_ATTRIBUTE, WRONG_ARGUMENTS, call_of, node_at
 from pando.backend.languages.python.semantics.analysis import Analysis
-from pando.backend.languages.python.semantics.targets import ClassValue, External, Target, Variable, variables_among
+from pando.backend.languages.python.semantics.targets import ClassValue, External, Target, variables_among
 from pando.backend.languages.python.syntax.mentions import mention_at, module_named_by, statement_of
 from pando.backend.languages.python.syntax.reading import (
     class_of,
@@ -18,6 +18,7 @@ from pando.backend.languages.python.syntax.reading import (
     parameter_name,
     stars_of,
 )
+from pando.backend.languages.python.syntax.scopes import Variable
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.syntax import Node
 

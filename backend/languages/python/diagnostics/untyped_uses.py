@@ -13,7 +13,14 @@ from pando.backend.languages.python.diagnostics.regressions import outline
 from pando.backend.languages.python.diagnostics.report import located
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.syntax.mentions import Mention, mention_at
-from pando.backend.languages.python.syntax.reading import decorators, is_dunder, last_name, named_expression, positional, spelling
+from pando.backend.languages.python.syntax.reading import (
+    decorators,
+    is_dunder,
+    last_name,
+    named_expression,
+    positional,
+    spelling,
+)
 from pando.backend.languages.python.syntax.scopes import Variable, declaration_named_by, scopes_of
 from pando.backend.languages.python.syntax.signatures import Kind, signature_of
 from pando.backend.model.facts import Diagnostic
