@@ -3,6 +3,8 @@
 import base64
 import json
 
+import pytest
+
 from support.invariants import assert_facts_match_fresh_ones
 
 
@@ -111,3 +113,22 @@ def test_references_follow_a_changed_config(project):
     assert_facts_match_fresh_ones(p.view)
     p.ok("history", select="1")
     assert used_files() == ["one/v.ts"]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "installed", "codes"),
+    [("catalog:", "5.9.3", []), (">=4.7", "6.0.3", [2882, 7006]), ("^5", None, []), ("latest", None, [2882, 7006])],
+)
+def test_defaults_are_those_of_the_projects_own_typescript(project, wanted, installed, codes):
+    p = project(
+        {
+            "tsconfig.json": None,
+            "node_modules/typescript/package.json": installed and json.dumps({"version": installed}),
+            "app/package.json": json.dumps({"devDependencies": {"typescript": wanted}}),
+            "app/tsconfig.json": "{}",
+            "app/main.css": "",
+            "app/main.ts": 'import "./main.css";\nexport function same(x) { return x; }\n',
+        }
+    )
+    found = p.ok("browse-code", queries=[{"key": "errors", "select": "diagnostics"}])["results"][0]["items"]
+    assert [item["code"] for item in found] == codes

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import msgspec
@@ -12,7 +12,7 @@ from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.packages import read_json
 from pando.backend.languages.typescript.compiler.paths import compiler_name, join, speakable
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
-from pando.backend.model.manifest import Entry
+from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import decode_loosely
 
@@ -55,6 +55,10 @@ class Config:
     references: list[str]
     errors: list[Json]
     reads: frozenset[str]
+
+
+class _Installed(msgspec.Struct):
+    version: str
 
 
 def problem(code: int, text: str, position: int = 0) -> Json:
@@ -139,16 +143,31 @@ def _translate(given: Json, old: bool) -> Json:
 
 
 def _written_for_old_compiler(program: Program, folder: str) -> bool:
-    """Whether the nearest package that depends on TypeScript wants one from before `strict` was the default."""
-    while True:
+    """Whether the project's TypeScript is from before `strict` was the default.
+
+    What is installed comes first, since a request such as `catalog:`, `latest` or `>=4.7` names no version.
+    """
+    folders = [folder, *reversed(folders_of(folder)), ""]
+    versions = [*(_installed_version(program, each) for each in folders), *_wanted_versions(program, folders)]
+    majors = (re.search(r"\d{1,4}", version) for version in versions)
+    return next((int(major[0]) < 6 for major in majors if major), False)
+
+
+def _installed_version(program: Program, folder: str) -> str:
+    description = program.surroundings.root / folder / "node_modules/typescript/package.json"
+    try:
+        return msgspec.json.decode(description.read_bytes(), type=_Installed).version
+    except (OSError, msgspec.DecodeError):
+        return ""
+
+
+def _wanted_versions(program: Program, folders: list[str]) -> Iterator[str]:
+    for folder in folders:
         package = read_json(program, join(folder, "package.json"))
         for group in ("devDependencies", "dependencies", "peerDependencies"):
             wanted = package.get(group)
-            if isinstance(wanted, dict) and (major := re.search(r"\d{1,4}", str(wanted.get("typescript", "")))):
-                return int(major[0]) < 6
-        if not folder:
-            return False
-        folder = folder.rpartition("/")[0]
+            if isinstance(wanted, dict):
+                yield str(wanted.get("typescript", ""))
 
 
 class _ConfigFiles:
