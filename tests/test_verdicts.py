@@ -181,6 +181,7 @@ def test_every_question_about_uses_names_the_uncertain_places(project):
         {
             "cart.ts": CART + "total([]); new Cart().clear(); new Map().clear();\n",
             "loose.ts": uses,
+            "lost.ts": "import { Cart } from '@/cart';\n",
             "App.vue": component("import { total } from './cart'\ntotal([])"),
         }
     )
@@ -192,6 +193,7 @@ def test_every_question_about_uses_names_the_uncertain_places(project):
         True,
     )
     assert (loose["uncertain"][0]["line"], loose["uncertain"][0]["preview"]) == (1, uses.splitlines()[0])
+    assert uncertain(references(opened, "Cart")) == [("lost.ts", 1)]
     assert uncertain(references(opened, "clear", scope={"files": ["cart.ts"]})) == []
     query = {"key": "k", "select": "relationships", "where": {"calls": {"symbolId": opened.symbol_id("clear")}}}
     [small] = pages_of(opened, {"queries": [query], "maxBytes": 1200})
@@ -274,7 +276,7 @@ def test_importing_ignored_source_is_no_error(project, python_project, suffix):
     last = opened.source(f"main.{suffix}").root.listed("statements")[-1]
     good, bad = {
         "ts": ("export * as keys from './keys.js';", "import * as none from './none.js';"),
-        "py": ("import keys", "from main import none"),
+        "py": ("import keys", "from user import none"),
     }[suffix]
     assert verdict(insert(opened, last, "after", good)) == [f"keys.{suffix}"]
     assert opened.refused("insert", nodeId=str(last.id), position="after", code=bad)["code"] == "new-diagnostics"

@@ -25,10 +25,7 @@ def is_untied(occurrence: Occurrence) -> bool:
 
 def unresolved_import(session: Session, token: Node) -> Node | None:
     """The module specifier, if this token is a name that is imported from a module which cannot be found."""
-    holder = token.owner
-    if holder.kind not in _SPECIFIERS or token != (holder.child("propertyName") or holder.child("name")):
-        return None
-    string = next(filter(None, (node.child("moduleSpecifier") for node in holder.ancestors())), None)
+    string = _imported_from(token)
     if string is None:
         return None
     checker = session.checker_of(string.source.document_id)
@@ -46,9 +43,13 @@ def unexplained_tokens(program: Program, symbol: Symbol) -> dict[Source, list[No
     for entry, source in zip(entries, program.sources(entries), strict=True):
         tokens = [each for each in tokens_spelling(source, [name]) if _is_read(each) or each.owner.kind in _SPECIFIERS]
         if tokens and (facts := program.known_facts(entry)):
-            explaining = facts.about(symbol.id) | (facts.of_kind(["reference", "alias"]) & (facts.comment_lines == 0))
-            explained = set(facts.sources[explaining].tolist())
-            tokens = [each for each in tokens if explained.isdisjoint((each.id, *_specifier_ids(each)))]
+            own = set(facts.sources[facts.about(symbol.id)].tolist())
+            tied = set(facts.sources[facts.of_kind(["reference"]) & (facts.comment_lines == 0)].tolist())
+            tokens = [
+                token
+                for token in tokens
+                if (token.id not in tied if _is_read(token) else own.isdisjoint((token.id, token.owner.id)))
+            ]
         if tokens:
             found[source] = tokens
     return found
@@ -56,24 +57,34 @@ def unexplained_tokens(program: Program, symbol: Symbol) -> dict[Source, list[No
 
 def uncertain_places(session: Session, symbol: Symbol, tokens: dict[Source, list[Node]]) -> Iterator[Place]:
     """A member may be read from any untyped value; an export only where its module is imported."""
-    member, homes = (
-        is_member(symbol.declarations[0].node),
-        {each.node.source.document_id for each in symbol.declarations},
-    )
-    importers = set() if member else set(ImportGraph(session).importers(homes))
+    if is_member(symbol.declarations[0].node):
+        for source, found in tokens.items():
+            yield from _untyped_reads(session, source, found)
+        return
+    graph, homes = ImportGraph(session), {each.node.source.document_id for each in symbol.declarations}
     for source, found in tokens.items():
-        if member or source.document_id in importers:
-            for each in resolve(session.checker_of(source.document_id), list(filter(_is_read, found))):
-                if is_untied(each):
-                    yield each.token.place("The type that it reads from is not known.")
-        for token in () if member else found:
-            string = unresolved_import(session, token)
-            if string and spelling(string).startswith((".", *ALIAS_MARKS)):
-                yield token.place(f"It comes from {string.preview}, which cannot be resolved.")
+        if not homes.isdisjoint(graph.imports(source.document_id)):
+            yield from _untyped_reads(session, source, found)
+        for token in found:
+            string = _imported_from(token)
+            specifier = spelling(string) if string else ""
+            is_lost = specifier.startswith((".", *ALIAS_MARKS)) and specifier not in graph.resolved(source.document_id)
+            if is_lost and unresolved_import(session, token):
+                yield token.place(f"It comes from {specifier}, which cannot be resolved.")
 
 
-def _specifier_ids(token: Node) -> list[int]:
-    return [token.owner.id] if token.owner.kind in _SPECIFIERS else []
+def _untyped_reads(session: Session, source: Source, tokens: list[Node]) -> Iterator[Place]:
+    reads = list(filter(_is_read, tokens))
+    for each in resolve(session.checker_of(source.document_id), reads) if reads else ():
+        if is_untied(each):
+            yield each.token.place("The type that it reads from is not known.")
+
+
+def _imported_from(token: Node) -> Node | None:
+    holder = token.owner
+    if holder.kind not in _SPECIFIERS or token != (holder.child("propertyName") or holder.child("name")):
+        return None
+    return next(filter(None, (node.child("moduleSpecifier") for node in holder.ancestors())), None)
 
 
 def _is_read(token: Node) -> bool:
