@@ -23,15 +23,16 @@ from pando.backend.languages.python.syntax.mentions import STRING_TOKENS, mentio
 from pando.backend.languages.python.syntax.padding import Padded
 from pando.backend.languages.python.syntax.reading import spelling
 from pando.backend.languages.python.syntax.scopes import scopes_of
+from pando.backend.languages.python.uncertainty import uncertain_references
 from pando.backend.languages.treesitter.description import Flaw
 from pando.backend.languages.treesitter.descriptions.python import DESCRIPTION
 from pando.backend.languages.treesitter.language import DescribedLanguage
 from pando.backend.languages.treesitter.tables import table_of
 from pando.backend.model.cache import Cache
-from pando.backend.model.facts import Declaration, Diagnostic, Facts
+from pando.backend.model.facts import Declaration, Diagnostic, Facts, Symbol
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Place, Refusal
 from pando.backend.model.syntax import Node, Source
 
 # An edit's base and its candidate, the steps of a transaction, and what the person is looking at.
@@ -121,6 +122,12 @@ class Python(DescribedLanguage):
             with self.analysing(before) as then, self.analysing(after) as now:
                 names |= starred_names(then, old, now, new)
         return names
+
+    def uncertain_references(self, program: Program, symbol: Symbol) -> list[Place]:
+        if program.manifest.entries[symbol.source.document_id].language not in self.names:
+            return []
+        with self.analysing(program) as analysis:
+            return uncertain_references(analysis, symbol)
 
     def reach(self, before: Program, after: Program) -> Reach:
         changed = [entry for pair in after.manifest.changes_since(before.manifest) for entry in pair if entry]

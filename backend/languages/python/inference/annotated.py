@@ -8,9 +8,10 @@ from functools import cached_property
 from typing import TypeVar, cast
 
 from pando.backend.languages.interface import Program
-from pando.backend.languages.python.inference.fixtures import Fixtures, OwnFixture, Provider
+from pando.backend.languages.python.inference.fixtures import Fixtures, OwnFixture, Provider, Request
 from pando.backend.languages.python.inference.hierarchy import ClassOutline, Hierarchy, outlines_in
 from pando.backend.languages.python.inference.insertions import ANY, IMPORTS, ExtendedText, Insertion, type_of
+from pando.backend.languages.python.inference.overrides import inherited_annotations
 from pando.backend.languages.python.inference.plugins import LibraryFixture, alias_of
 from pando.backend.languages.python.inference.pytest_files import PytestFile, concerns_pytest, read_pytest_file
 from pando.backend.languages.python.inference.returns import is_inferred, results_of
@@ -33,21 +34,22 @@ _NAMELESS = ("call", "subscript", "await")
 class Links:
     """All that a file's annotations take from other files.
 
-    `overridden` are pairs of a class and its member. `requests` are the offsets of parameters, with what fills each.
+    `overridden` are pairs of a class and its member. `overloaded` are the members that any class has overloads of.
     """
 
     overridden: frozenset[tuple[str, str]]
-    requests: tuple[tuple[int, tuple[Provider, ...]], ...]
+    overloaded: frozenset[str]
+    requests: tuple[Request, ...]
 
     def is_like(self, other: "Links") -> bool:
         """Whether only offsets differ."""
-        fillers, others = ([providers for _, providers in links.requests] for links in (self, other))
-        return self.overridden == other.overridden and fillers == others
+        fillers, others = ([each.providers for each in links.requests] for links in (self, other))
+        return (self.overridden, self.overloaded) == (other.overridden, other.overloaded) and fillers == others
 
     @property
     def providers(self) -> set[str]:
         """The paths of the project's files that have those fixtures."""
-        return {each.path for _, providers in self.requests for each in providers if isinstance(each, OwnFixture)}
+        return {each.path for request in self.requests for each in request.own_fixtures}
 
 
 class AnnotatedProgram:
@@ -79,7 +81,8 @@ class AnnotatedProgram:
         return {
             path: Links(
                 frozenset((each.name, name) for each in self.outlines(entry) for name in hierarchy.overridden(each)),
-                tuple(fixtures.requests(path).items()),
+                frozenset(name for each in self.outlines(entry) for name in each.members & hierarchy.overloaded),
+                tuple(fixtures.requests(path)),
             )
             for path, entry in self._entries.items()
         }
@@ -121,11 +124,16 @@ class AnnotatedProgram:
                 insertions += result.bindings
         functions = self._pytest_file(source.path).functions if self.concerns_pytest(self._entries[source.path]) else ()
         for fixture in filter(None, (function.fixture for function in functions)):
-            appended.append(f"def {fixture.getter}() -> {fixture.annotation!r}: ...")
+            appended.append(f"def {OwnFixture(source.path, fixture.function).getter}() -> {fixture.annotation!r}: ...")
             insertions += [binding for binding in fixture.bindings if binding not in insertions]
-        for offset, providers in links.requests:
-            types = [self._type_given_by(provider, source.path, appended) for provider in providers]
-            insertions.append((offset, f": {' | '.join(types)!r}"))
+        for request in (each for each in links.requests if each.takes_annotation):
+            types = [self._type_given_by(provider, source.path, appended) for provider in request.providers]
+            insertions.append((request.end, f": {' | '.join(types)!r}"))
+        requested = {request.end for request in links.requests}
+        for insertion, definitions in inherited_annotations(source, links.overloaded):
+            if insertion[0] not in requested:
+                insertions.append(insertion)
+                appended.append(definitions)
         # At one offset, a receiver's bracket opens last. None closes where a returned value does.
         insertions += _receiver_bindings(source)
         if insertions or len(appended) > 1:

@@ -22,18 +22,38 @@ from pando.backend.languages.python.inference.pytest_files import (
 )
 from pando.backend.languages.python.project.modules import Modules
 from pando.backend.languages.python.syntax.testing import is_test_file
+from pando.backend.model.ids import NodeId
 from pando.backend.model.manifest import folders_of
 
 
 @dataclass(frozen=True, slots=True)
 class OwnFixture:
     path: str
-    getter: str
+    function: NodeId
+
+    @property
+    def getter(self) -> str:
+        """The name of a function that its module's annotated copy has, and that returns the fixture's type."""
+        return f"_pando_fixture_{self.function}"
 
 
 # None stands for a value that nothing is known of.
 Provider = OwnFixture | LibraryFixture | None
 _Table = dict[str, list[OwnFixture]]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A parameter, and all that may fill it. `end` is that of its name."""
+
+    name: str
+    end: int
+    takes_annotation: bool
+    providers: tuple[Provider, ...]
+
+    @property
+    def own_fixtures(self) -> list[OwnFixture]:
+        return [each for each in self.providers if isinstance(each, OwnFixture)]
 
 
 class Fixtures:
@@ -59,24 +79,22 @@ class Fixtures:
         for path, file in self._files.items():
             for function in file.functions:
                 if function.fixture:
-                    own = OwnFixture(path, function.fixture.getter)
+                    own = OwnFixture(path, function.fixture.function)
                     self._functions[own] = function
                     if function.classes:
                         self._in_classes[function.classes[0]].append((function.fixture, own))
 
-    def requests(self, path: str) -> dict[int, tuple[Provider, ...]]:
-        """By the offset at which the parameter's annotation belongs. Those that nothing is known of are left out."""
-        found = {}
-        for function in self._files.get(path, PytestFile()).functions:
-            for name, offset in function.requests:
-                if offset is not None and not {name, EVERY_NAME} & function.supplied:
-                    providers = tuple(dict.fromkeys(self._providers(path, function, name)))
+    def requests(self, path: str) -> Iterator[Request]:
+        """Without the parameters that no known fixture fills."""
+        for function in self._files[path].functions if path in self._files else ():
+            for parameter in function.parameters:
+                if not {parameter.name, EVERY_NAME} & function.supplied:
+                    providers = tuple(dict.fromkeys(self._providers(path, function, parameter.name)))
                     if any(providers):
-                        found[offset] = providers
-        return found
+                        yield Request(parameter.name, parameter.end, parameter.takes_annotation, providers)
 
     def _providers(self, path: str, function: Function, name: str) -> Iterator[Provider]:
-        itself = OwnFixture(path, function.fixture.getter) if function.fixture else None
+        itself = OwnFixture(path, function.fixture.function) if function.fixture else None
         nearest = self._nearest(path, function.classes, name, itself)
         further_in = list(self._further_in(path, function, name))
         # A fixture that asks for its own name gets the one that it overrides.
@@ -127,7 +145,7 @@ class Fixtures:
                 for home in self._homes.get(heir, [path]):
                     yield from self._nearest(home, (heir,), name, None)
         elif function.fixture:
-            itself = OwnFixture(path, function.fixture.getter)
+            itself = OwnFixture(path, function.fixture.function)
             public = _public_name(function.fixture.variable, function.fixture)
             for home, fixture in self._everywhere.get(name, ()):
                 tables = self._chain(home, ())
@@ -165,11 +183,11 @@ class Fixtures:
         for path, file in self._files.items():
             for test in file.functions:
                 supplied = (test.supplied | file.supplied) - {EVERY_NAME}
-                asked = [*(name for name, _ in test.requests), *file.used, *always] if supplied else []
+                asked = [*(each.name for each in test.parameters), *file.used, *always] if supplied else []
                 for name in asked:
                     for table in self._chain(path, test.classes) if name not in supplied else ():
                         for fixture in table.get(name, ()):
-                            needed = [each for each, _ in self._functions[fixture].requests]
+                            needed = [each.name for each in self._functions[fixture].parameters]
                             found |= {(fixture, each) for each in needed if each in supplied}
                             asked += [each for each in needed if each not in asked]
         return found
@@ -221,7 +239,7 @@ class Fixtures:
             return self._variables[path]
         file = self._read(path)
         own = [function.fixture for function in file.functions if function.fixture and not function.classes]
-        held = self._variables[path] = [(each.variable, each, OwnFixture(path, each.getter)) for each in own]
+        held = self._variables[path] = [(each.variable, each, OwnFixture(path, each.function)) for each in own]
         defined = {fixture.variable for fixture in own}
         for imported in file.imports:
             home = self._path_of(imported.module, path) if imported.name in self._importable else None

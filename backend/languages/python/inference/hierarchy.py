@@ -16,6 +16,7 @@ _NESTED = _BRACKETS.format(_BRACKETS.format(_BRACKETS.format(_BRACKETS.format("[
 _CLASS = re.compile(rf"^\ufeff?([ \t]*)class[ \t]+(\w+)[ \t]*((?:{_NESTED}[ \t]*)*+):?", re.M)
 _MEMBER = re.compile(r"(?:^([ \t]+)|\A[ \t]*)(?:(?:async[ \t]+)?def[ \t]+(\w+)|(\w+)[ \t]*[:=])", re.M)
 _ATTRIBUTE = re.compile(r"\bself\.(\w+)[ \t]*=(?!=)")
+_OVERLOADED = re.compile(r"\boverload\b.*\s+(?:@.*\s+)*+(?:async[ \t]+)?def[ \t]+(\w+)")
 _RENAMED = re.compile(r"\b([A-Z_]\w*)[ \t]+as[ \t]+(\w+)")
 _ASSIGNED = re.compile(r"^[ \t]*(\w+)[ \t]*=[ \t]*(?:\w+\.)*(_*[A-Z]\w*)(?:\[.*\])?[ \t]*(?:#.*)?\r?$", re.M)
 
@@ -25,6 +26,7 @@ class ClassOutline:
     name: str
     bases: frozenset[str]
     members: frozenset[str]
+    overloaded: frozenset[str] = frozenset()
 
 
 def outlines_in(text: str) -> frozenset[ClassOutline]:
@@ -41,7 +43,8 @@ def outlines_in(text: str) -> frozenset[ClassOutline]:
         depth = next((len(indent) for indent, method, _ in members if method), len(body))
         names = {method or field for indent, method, field in members if method or len(indent) <= depth}
         bases = frozenset(_WORD.findall(header[3]))
-        found.add(ClassOutline(header[2], bases, frozenset([*names, *_ATTRIBUTE.findall(body)])))
+        names.update(_ATTRIBUTE.findall(body))
+        found.add(ClassOutline(header[2], bases, frozenset(names), frozenset(_OVERLOADED.findall(body))))
     return frozenset(found)
 
 
@@ -51,7 +54,9 @@ class Hierarchy:
         self._heirs: defaultdict[str, set[str]] = defaultdict(set)
         self._named: defaultdict[str, list[ClassOutline]] = defaultdict(list)
         self._derived_from: defaultdict[str, list[ClassOutline]] = defaultdict(list)
+        self.overloaded: set[str] = set()
         for outline in outlines:
+            self.overloaded |= outline.overloaded
             self._named[outline.name].append(outline)
             self._bases[outline.name] |= outline.bases
             for base in outline.bases:

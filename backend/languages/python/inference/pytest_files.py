@@ -27,7 +27,14 @@ from pando.backend.languages.python.syntax.reading import (
     unwrapped,
 )
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
-from pando.backend.languages.python.syntax.testing import is_collected, is_fixture, is_test_file
+from pando.backend.languages.python.syntax.testing import (
+    fixture_option,
+    given_name,
+    is_collected,
+    is_fixture,
+    is_test_file,
+)
+from pando.backend.model.ids import NodeId
 from pando.backend.model.syntax import Node, Source
 
 # Stands for the names of a `parametrize` that computes them.
@@ -38,27 +45,35 @@ _PATCH = re.compile(rb"(?:\w+\.)*patch(?:\.object)?")
 
 
 @dataclass(frozen=True, slots=True)
+class Parameter:
+    """`end` is that of its name."""
+
+    name: str
+    end: int
+    takes_annotation: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Function:
     """A test or a fixture. `classes` are those around it, the innermost first.
 
-    `requests` are the names that it asks for, each with the offset at which an annotation belongs, or None if it
-    takes none. `supplied` are the names that `parametrize` gives it.
+    `parameters` are those that pytest fills, and `supplied` the names that `parametrize` gives it.
     """
 
     classes: tuple[str, ...]
-    requests: tuple[tuple[str, int | None], ...]
+    parameters: tuple[Parameter, ...]
     supplied: frozenset[str]
     fixture: "Fixture | None"
 
 
 @dataclass(frozen=True, slots=True)
 class Fixture:
-    """`getter` names a function that is added to its module and returns `annotation`, which needs the `bindings`."""
+    """`annotation` is the type of its value, which holds once the `bindings` are made."""
 
     variable: str
     given_name: str | None
     is_automatic: bool
-    getter: str
+    function: NodeId
     annotation: str
     bindings: tuple[Insertion, ...]
 
@@ -146,7 +161,7 @@ def _function(function: Node) -> Function:
         if not any(keyword(mark, token.text) for mark in drawn):
             # ty would hold what is assigned to it later to the annotation.
             is_plain = parameter == token and len(Variable(function, spelling(token)).declarations) == 1
-            requests.append((spelling(token), token.end if is_plain else None))
+            requests.append(Parameter(spelling(token), token.end, is_plain))
     fixture = _fixture(function) if is_fixture(function) else None
     return Function(tuple(map(_name, classes)), tuple(requests), supplied, fixture)
 
@@ -158,17 +173,15 @@ def _passes_a_mock(mark: Node) -> bool:
 
 
 def _fixture(function: Node) -> Fixture:
-    mark = decorators(function)[decorator_names(function).index("fixture")]
-    named, automatic = keyword(mark, "name"), keyword(mark, "autouse")
+    automatic = fixture_option(function, "autouse")
     written, result = function.child("return_type"), function.source.derived(results_of).get(function)
     provided = provided_type(written.text, is_generator=is_generator(function)) if written else None
     if provided:
         annotation, bindings = ast.unparse(provided), tuple[Insertion, ...]()
     else:
         annotation, bindings = (result.value, result.bindings) if result else (ANY, ())
-    given_name = (literal(named) or "") if named else None
     is_automatic = automatic is not None and automatic.kind != "false"
-    return Fixture(_name(function), given_name, is_automatic, f"_pando_fixture_{function.id}", annotation, bindings)
+    return Fixture(_name(function), given_name(function), is_automatic, function.id, annotation, bindings)
 
 
 def _supplied_to(definition: Node) -> frozenset[str]:

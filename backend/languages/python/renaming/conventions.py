@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pando.backend.languages.python.renaming.component import Component
 from pando.backend.languages.python.renaming.findings import Finding
 from pando.backend.languages.python.renaming.ties import library_bases
+from pando.backend.languages.python.renaming.wrappers import only_wraps
 from pando.backend.languages.python.syntax.reading import (
     DEFINITIONS,
     decorator_names,
@@ -58,6 +59,11 @@ def opaque_decorators(definition: Node) -> list[Node]:
 
 def registrars(component: Component) -> list[Node]:
     """The decorators that may file it under its name, as those of routes, tasks and commands do."""
+    return [each for each in name_readers(component) if not only_wraps(component.analysis, each)]
+
+
+def name_readers(component: Component) -> list[Node]:
+    """The decorators that may read its name, if only to print it."""
     definitions = (each.node for each in component.declarations if each.node.kind in DEFINITIONS)
     return [decorator for each in definitions for decorator in opaque_decorators(each)]
 
@@ -111,7 +117,7 @@ def _reflections(component: Component) -> Iterator[Finding]:
     for member in (each for each in component.members if is_field(component, each)):
         message = f"`{name}` is a field, whose name may be printed, stored or parsed"
         yield Finding("reflected-name", member.declarations[0].node.place(message))
-    for decorator in registrars(component):
+    for decorator in name_readers(component):
         yield Finding("reflected-name", decorator.place(f"`@{decorator.preview}` may go by the name `{name}`"))
     for definition in (each.node for each in component.declarations if each.node.kind == "class_definition"):
         yield from _class_reflections(component, definition)

@@ -4,17 +4,19 @@ import re
 from collections.abc import Iterator
 
 from pando.backend.languages.python.renaming.component import Component
-from pando.backend.languages.python.renaming.conventions import registrars
+from pando.backend.languages.python.renaming.conventions import name_readers, registrars
 from pando.backend.languages.python.renaming.findings import Finding
 from pando.backend.languages.python.renaming.receivers import escapes_of
 from pando.backend.languages.python.semantics.meanings import is_external
 from pando.backend.languages.python.semantics.targets import External
-from pando.backend.languages.python.syntax.mentions import STRING_TOKENS, Mention, mention_at
+from pando.backend.languages.python.syntax.mentions import STRING_TOKENS, Mention, mention_at, statement_of
 from pando.backend.languages.python.syntax.reading import (
     SEQUENCES,
     assigned_value,
     callee_name,
+    decorators,
     is_docstring,
+    keyword,
     literal,
     named_expression,
     positional,
@@ -35,7 +37,13 @@ def dynamic_uses(component: Component, new: str) -> Iterator[Finding]:
     """A computed look-up is a warning. Together with a string that could be its key, it is a refusal."""
     name = component.name
     yield from _in_scopes(component, new)
-    lookups = [*_of_instances(component), *_of_modules(component)]
+    lookups = []
+    for node, is_certain in (*_of_instances(component), *_of_modules(component)):
+        keys = _listed_keys(node)
+        if keys is None:
+            lookups.append((node, is_certain))
+        for spelled in sorted({name, new} & (keys or set())):
+            yield Finding("runtime-name", node.place(f'`{node.preview}` is given the name "{spelled}"'))
     for node, is_certain in lookups:
         if is_certain:
             yield Finding("computed-key", node.place(f"`{node.preview}` may reach `{name}` by a computed name"))
@@ -69,6 +77,9 @@ def _string(component: Component, mention: Mention, may_be_looked_up: bool) -> F
     if _may_ask_a_registry(component, mention):
         message = f"`{token.preview}` may find it under the name that its decorator took"
         return Finding("runtime-name", mention.place(message))
+    if _is_expected_message(component, mention):
+        message = f"`{token.preview}` may be compared with a message in which a decorator puts the name"
+        return Finding("runtime-name", mention.place(message))
     if literal(token) != name or (mention.role == "attribute" and mention.receiver):
         return None
     if _may_be_its_key(component, mention):
@@ -86,8 +97,19 @@ def _may_ask_a_registry(component: Component, mention: Mention) -> bool:
     if used.field != "subscript" and (used.role != "argument" or callee_name(used.owner) == "print"):
         return False
     # A decorator that is given the name does not take the function's.
-    decorators = registrars(component)
-    return bool(decorators) and not any(literal(e) == name for each in decorators for e in each.descendants("string"))
+    filing = registrars(component)
+    return bool(filing) and not any(literal(e) == name for each in filing for e in each.descendants("string"))
+
+
+def _is_expected_message(component: Component, mention: Mention) -> bool:
+    """As in `assert "'close' needs a connection" in str(error)`, if the name is quoted there."""
+    token, text = mention.token, mention.source.text
+    is_quoted = literal(token) != component.name and text[mention.start - 1 : mention.start] in (b"'", b'"', b"`")
+    if not is_quoted or text[mention.end : mention.end + 1] not in (b"'", b'"', b"`"):
+        return False
+    is_pattern = token.owner.kind == "keyword_argument" and token.owner.children[0].code == b"match"
+    is_compared = token.owner.kind == "comparison_operator" and statement_of(token).kind == "assert_statement"
+    return (is_pattern or is_compared) and len(name_readers(component)) > len(registrars(component))
 
 
 def _may_be_its_key(component: Component, mention: Mention) -> bool:
@@ -144,7 +166,9 @@ def _of_instances(component: Component) -> Iterator[tuple[Node, bool]]:
         ]
         for node, receiver in found:
             known = analysis.values.type_of(receiver)
-            if (is_ours := any(each in component.classes for each in known.classes)) or known.vague:
+            if (is_ours := any(each in component.classes for each in known.classes)) or (
+                known.vague and not known.is_module
+            ):
                 yield node, is_ours
 
 
@@ -162,6 +186,29 @@ def _of_modules(component: Component) -> Iterator[tuple[Node, bool]]:
     for source in analysis.spelling(["import_module", "__import__"]) if component.globals else ():
         calls = _builtin_calls(component, source, "getattr")
         yield from ((call, False) for call in calls if any(literal(each) is None for each in positional(call)[1:2]))
+
+
+def _listed_keys(lookup: Node) -> set[str] | None:
+    """All that the name in a `getattr` can be, if a `for` or a `parametrize` spells that out."""
+    key = next(iter(positional(lookup)[1:2]), None) if callee_name(lookup) in _ACCESSORS else None
+    variable = scopes_of(key.source).find(key.text, key) if key and key.kind == "identifier" else None
+    if variable is None or variable.is_global or variable.is_member or len(variable.declarations) != 1:
+        return None
+    tokens = scopes_of(variable.source).spelled(variable.name)
+    if any(each.owner.kind == "augmented_assignment" and variable.scope.contains(each) for each in tokens):
+        return None
+    declaration, values = variable.declarations[0], None
+    if declaration.kind == "parameter":
+        marks = (each for each in decorators(variable.scope) if callee_name(each) == "parametrize")
+        for arguments in (positional(each) for each in marks if not keyword(each, "indirect")):
+            if len(arguments) == 2 and literal(arguments[0]) == variable.name:
+                values = arguments[1]
+    elif declaration.name_node and declaration.name_node.owner.kind in ("for_statement", "for_in_clause"):
+        values = declaration.name_node.owner.child("right")
+    if values is None or values.kind not in SEQUENCES:
+        return None
+    texts = [literal(each) for each in values.listed("elements")]
+    return {text for text in texts if text} if all(text and text.isidentifier() for text in texts) else None
 
 
 def _is_built_for(lookup: Node, name: str) -> bool:

@@ -22,6 +22,10 @@ class Finding:
     place: Place
 
 
+def refuses(finding: Finding) -> bool:
+    return finding.code in _HINTS
+
+
 def judged(findings: Iterable[Finding], *, checked: bool) -> list[Caution]:
     """Unchecked, what would have been refused is a warning too."""
     found = list(dict.fromkeys(findings))

@@ -40,14 +40,18 @@ def fixture_strings(variables: list[Variable], mentions: Iterable[Mention]) -> I
     tests = [each.scope for each in variables if _requests(each)]
     for mention in (each for each in mentions if each.in_string and (providers or tests)):
         call, argument = _call_around(mention.token)
-        called = callee_name(call)
-        if called == "parametrize" and argument in (*positional(call)[:1], *_keywords(call, "argnames", "indirect")):
-            is_ours = any(_decorates(call, each) for each in tests)
-        else:
-            is_ours = False
-            called = called if literal(mention.token) == mention.spelling else ""
-        if is_ours or (called in ("usefixtures", "getfixturevalue") and any(_sees(e, call) for e in providers)):
+        naming = (*positional(call)[:1], *_keywords(call, "argnames", "indirect"))
+        is_supplied = callee_name(call) == "parametrize" and argument in naming
+        is_ours = is_supplied and any(_decorates(call, each) for each in tests)
+        if is_ours or any(asks_for(mention, each) for each in providers):
             yield mention
+
+
+def asks_for(string: Mention, fixture: Variable) -> bool:
+    """Whether it is the name in a `usefixtures` or a `getfixturevalue` that can see this fixture."""
+    call = _call_around(string.token)[0]
+    is_asked = callee_name(call) in ("usefixtures", "getfixturevalue") and literal(string.token) == string.spelling
+    return is_asked and _sees(fixture, call)
 
 
 def fixture_hazards(analysis: Analysis, variables: list[Variable], held: list[Mention], new: str) -> Iterator[Finding]:

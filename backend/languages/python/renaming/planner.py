@@ -4,10 +4,10 @@ import keyword
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from pando.backend.languages.capabilities.renaming import Renaming
 from pando.backend.languages.interface import Program
-from pando.backend.languages.python.language import Python
 from pando.backend.languages.python.renaming.component import Component
 from pando.backend.languages.python.renaming.conventions import conventions
 from pando.backend.languages.python.renaming.coverage import gaps
@@ -28,12 +28,16 @@ from pando.backend.model.refusal import Refusal
 from pando.backend.model.splices import Respelled, Rewrite, Splice, respell
 from pando.backend.model.syntax import Node
 
+# The language imports this package, to share its search for uses that are not certain.
+if TYPE_CHECKING:
+    from pando.backend.languages.python.language import Python
+
 # The grammar reads these as keywords in some places.
 _SOFT_KEYWORDS = frozenset({"match", "case", "type", "_", "print", "exec"})
 
 
 class PythonRenaming(Renaming):
-    language: Python
+    language: "Python"
 
     def plan(self, program: Program, symbol: Symbol, new_name: str, *, checked: bool) -> Rewrite:
         declaration = symbol.declarations[0]

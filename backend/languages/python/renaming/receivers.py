@@ -19,9 +19,15 @@ _LOADS_MODULES = re.compile(rb"import_module|__import__|sys\.modules|module_from
 
 
 def untied_attributes(component: Component, new: str) -> Iterator[Finding]:
+    yield from (finding for _, finding in doubted_attributes(component))
+    if component.members:
+        yield from _stand_ins(component)
+        yield from _probes(component, new)
+
+
+def doubted_attributes(component: Component) -> Iterator[tuple[Mention, Finding]]:
     if component.members:
         yield from _of_instances(component)
-        yield from _probes(component, new)
     elif component.globals:
         yield from _of_modules(component)
 
@@ -41,15 +47,22 @@ def _is_receiver(mention: Mention) -> bool:
     return used.field == "object" or used.owner.kind in ("dotted_name", "member_type") or is_accessed
 
 
-def _of_instances(component: Component) -> Iterator[Finding]:
-    analysis, name, held = component.analysis, component.name, set(component.held)
-    rivals = [e for e in component.namesakes if e.is_member and e.declarations and e not in component.variables]
+def _rivals(component: Component) -> list[Variable]:
+    return [e for e in component.namesakes if e.is_member and e.declarations and e not in component.variables]
+
+
+def _of_instances(component: Component) -> Iterator[tuple[Mention, Finding]]:
+    name, held, rivals = component.name, set(component.held), _rivals(component)
     for mention in component.mentions:
         if mention.role != "attribute" or mention.receiver is None or (mention in held and not rivals):
             continue
         if code := _doubt(component, mention, mention.receiver, rivals):
             message = f"It is not known whether `{name}` of `{mention.receiver.preview}` is this one"
-            yield Finding(code, mention.place(message))
+            yield mention, Finding(code, mention.place(message))
+
+
+def _stand_ins(component: Component) -> Iterator[Finding]:
+    analysis, name = component.analysis, component.name
     used = {
         each
         for mention in component.loose
@@ -57,7 +70,7 @@ def _of_instances(component: Component) -> Iterator[Finding]:
         for each in component.targets(mention)
     }
     is_used = not all(map(component.declares, component.held))
-    for rival in rivals if is_used else ():
+    for rival in _rivals(component) if is_used else ():
         if not any(isinstance(e, Variable) and e.scope in component.family(rival.scope) for e in used):
             message = f"Nothing uses this other `{name}`, so its class may be standing in for the one that is renamed"
             yield Finding("untied-mention", rival.declarations[0].node.place(message))
@@ -118,7 +131,7 @@ def _probes(component: Component, new: str) -> Iterator[Finding]:
                 )
 
 
-def _of_modules(component: Component) -> Iterator[Finding]:
+def _of_modules(component: Component) -> Iterator[tuple[Mention, Finding]]:
     analysis, name = component.analysis, component.name
     untied = [
         (each, each.receiver)
@@ -129,6 +142,5 @@ def _of_modules(component: Component) -> Iterator[Finding]:
     is_passed = bool(untied) and any(escapes_of(analysis, each) for each in component.globals)
     for mention, receiver in untied:
         code = "matched-by-shape" if is_passed or _LOADS_MODULES.search(mention.source.text) else "untied-mention"
-        yield Finding(
-            code, mention.place(f"`{receiver.preview}` is of unknown type, and may be a module with `{name}`")
-        )
+        message = f"`{receiver.preview}` is of unknown type, and may be a module with `{name}`"
+        yield mention, Finding(code, mention.place(message))

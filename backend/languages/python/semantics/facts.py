@@ -19,6 +19,7 @@ def facts_of(analysis: Analysis, program: Program, source: Source) -> Facts:
     analysis.meanings.prefetch(mentions)
     for mention in mentions:
         collector.collect(mention)
+    collector.collect_requests(source)
     return Facts.of(sorted(collector.rows, key=lambda row: (collector.rows[row], row)), [])
 
 
@@ -51,6 +52,16 @@ class _Collector:
             self._relate("construct" if self._is_class(targets) else "call", used.owner, targets)
         elif used.owner.kind == "class_definition" and used.role == "argument":
             self._relate("extends", used.owner, targets)
+
+    def collect_requests(self, source: Source) -> None:
+        """A parameter refers to the fixtures that may fill it, if it spells their function's name."""
+        analysis, entries = self._analysis, self._analysis.program.manifest.by_path
+        for request in analysis.annotated.links[source.path].requests:
+            for fixture in request.own_fixtures:
+                function = analysis.program.source(entries[fixture.path]).node(fixture.function)
+                variable = analysis.variable_of(function) if function else None
+                if variable and variable.name == request.name:
+                    self._relate("reference", source.token_at(request.end - 1), [variable])
 
     def _declaration(self, token: Node, variable: Variable) -> None:
         declaration = declaration_named_by(token)

@@ -29,10 +29,14 @@ _NEVER = "Never"
 
 @dataclass(frozen=True, slots=True)
 class Type:
-    """The project's classes that a value may be, or be an instance of. If `vague`, it may be anything else too."""
+    """The project's classes that a value may be, or be an instance of. If `vague`, it may be anything else too.
+
+    With `is_module` it is some module, and no more is known.
+    """
 
     classes: tuple[Node, ...]
     vague: bool
+    is_module: bool = False
 
 
 class Oracle:
@@ -147,7 +151,7 @@ def _type(said: str, definitions: list[Node | Location]) -> Type:
     owners = [each.owner for each in definitions if isinstance(each, Node) and each.field == "name"]
     classes = tuple(each for each in owners if each.kind == "class_definition")
     # What is only ever seen to be `None` gets its value somewhere else.
-    return Type(classes, not definitions or said == "None" or bool(_VAGUE.search(said)))
+    return Type(classes, not definitions or said == "None" or bool(_VAGUE.search(said)), said == "ModuleType")
 
 
 def _stored(source: Source, problems: list[Problem]) -> list[Problem]:

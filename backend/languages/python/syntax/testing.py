@@ -2,7 +2,15 @@
 
 import re
 
-from pando.backend.languages.python.syntax.reading import FUNCTIONS, class_of, decorator_names, positional
+from pando.backend.languages.python.syntax.reading import (
+    FUNCTIONS,
+    class_of,
+    decorator_names,
+    decorators,
+    keyword,
+    literal,
+    positional,
+)
 from pando.backend.model.syntax import Node
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_test)\.py$")
@@ -14,6 +22,16 @@ def is_test_file(path: str) -> bool:
 
 def is_fixture(node: Node) -> bool:
     return node.kind == "function_definition" and "fixture" in decorator_names(node)
+
+
+def fixture_option(fixture: Node, name: str) -> Node | None:
+    return keyword(decorators(fixture)[decorator_names(fixture).index("fixture")], name)
+
+
+def given_name(fixture: Node) -> str | None:
+    """That of `fixture(name=…)`; empty if it is computed."""
+    named = fixture_option(fixture, "name")
+    return (literal(named) or "") if named else None
 
 
 def is_collected(definition: Node, name: str) -> bool:

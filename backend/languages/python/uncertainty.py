@@ -1,0 +1,64 @@
+"""The places that may use a symbol although the facts do not say so. They are those that stop or qualify its rename."""
+
+from collections.abc import Iterator
+
+from pando.backend.languages.python.renaming.component import Component
+from pando.backend.languages.python.renaming.coverage import gaps
+from pando.backend.languages.python.renaming.dynamic import dynamic_uses
+from pando.backend.languages.python.renaming.findings import refuses
+from pando.backend.languages.python.renaming.fixtures import asks_for
+from pando.backend.languages.python.renaming.keywords import untied_keywords
+from pando.backend.languages.python.renaming.receivers import doubted_attributes
+from pando.backend.languages.python.semantics.analysis import Analysis
+from pando.backend.languages.python.semantics.targets import variables_among
+from pando.backend.languages.python.syntax.reading import spelling
+from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.python.syntax.testing import given_name, is_fixture
+from pando.backend.model.facts import Symbol
+from pando.backend.model.refusal import Place
+
+
+def uncertain_references(analysis: Analysis, symbol: Symbol) -> list[Place]:
+    declaration = symbol.declarations[0]
+    variable = scopes_of(symbol.source).declared_by(declaration)
+    if variable is None or declaration.name_node is None:
+        return []
+    component = Component(analysis, variable, spelling(declaration.name_node))
+    findings = [*untied_keywords(component), *dynamic_uses(component, component.name), *gaps(component)]
+    places = [
+        *(
+            finding.place
+            for mention, finding in doubted_attributes(component)
+            if variable not in analysis.meanings.of(mention)
+        ),
+        *(finding.place for finding in findings if refuses(finding) or finding.code == "unmanaged-mention"),
+        *_through_heirs(component, variable),
+        *_by_pytest(component, variable),
+    ]
+    return sorted(dict.fromkeys(places), key=lambda place: (place.path, place.line))
+
+
+def _through_heirs(component: Component, variable: Variable) -> Iterator[Place]:
+    """A mixin's use of what only its heirs declare, and a keyword to `cls(…)`."""
+    for mention in component.held:
+        known = component.analysis.meanings.of(mention)
+        guessed = [each for each in variables_among(component.targets(mention)) if each not in known]
+        if not component.declares(mention) and any(each == variable or not each.declarations for each in guessed):
+            yield mention.place(f"`{component.name}` here is this one if the class is an heir that has it")
+
+
+def _by_pytest(component: Component, variable: Variable) -> Iterator[Place]:
+    """The strings that name a fixture, and the parameters that ask for it under another name than its function's."""
+    functions = {each.node.id for each in variable.declarations if is_fixture(each.node)}
+    if not functions:
+        return
+    analysis = component.analysis
+    for path, links in analysis.annotated.links.items():
+        for request in links.requests:
+            if request.name != component.name and any(each.function in functions for each in request.own_fixtures):
+                source = analysis.program.source(analysis.program.manifest.by_path[path])
+                yield source.place(request.end, f"pytest may fill `{request.name}` from this fixture")
+    names = {given_name(each.node) or component.name for each in variable.declarations if is_fixture(each.node)}
+    for mention in (each for name in sorted(names) for each in analysis.mentions(name)):
+        if asks_for(mention, variable):
+            yield mention.place(f"`{mention.token.preview}` may ask pytest for this fixture")
