@@ -338,7 +338,7 @@ def test_references_to_a_fixture_a_parameter_and_a_mixins_member(python_project)
     project = python_project(
         {
             "conftest.py": "import pytest\n" + fixture("pet", "1") + fixture("make_stray", "2", '(name="stray")'),
-            "test_it.py": 'def test_it(pet): ...\ndef test_more(stray): ...\ndef test_last(r): r.getfixturevalue("pet")\n',
+            "test_it.py": 'def test_it(pet): ...\ndef test_b(stray): ...\ndef test_c(r): r.getfixturevalue("pet")\n',
             "main.py": """\
 class Mixin:
     def show(self): return self.title

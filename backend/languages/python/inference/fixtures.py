@@ -165,7 +165,7 @@ class Fixtures:
     @cached_property
     def _everywhere(self) -> dict[str, list[tuple[str, OwnFixture]]]:
         """By name: the fixtures that test modules, their classes and conftest.py files hold, each with that file."""
-        found = defaultdict(list)
+        found: defaultdict[str, list[tuple[str, OwnFixture]]] = defaultdict(list)
         for path in self._files:
             for name, fixtures in self._table(path).items() if is_conftest(path) or is_test_file(path) else ():
                 found[name] += [(path, fixture) for fixture in fixtures]
