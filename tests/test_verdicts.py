@@ -127,6 +127,7 @@ USERS = {
     },
     "paths": {"tsconfig.json": ALIASED, "src/App.vue": component("import { total } from '@/cart'\ntotal([])")},
     "bundler's alias": {"src/App.vue": component("import * as cart from '~/cart'\ncart.total([])")},
+    "named alias": {"src/App.vue": component("import { total } from '@src/cart'\ntotal([])")},
     "auto-import": {"package.json": '{"dependencies": {"nuxt": "4"}}', "src/App.vue": component("\ntotal([])")},
 }
 

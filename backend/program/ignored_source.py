@@ -26,6 +26,7 @@ from pando.backend.program.workspace import Workspace
 
 _RULES = ".pandoignore"
 _NOT_SOURCE = (".git", "node_modules", "site-packages", "__pycache__")
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 # On the coarsest disks, a folder written this recently can be written again with no change in its time.
 _SETTLING_NANOSECONDS = 2_000_000_000
 
@@ -79,7 +80,7 @@ class IgnoredSource:
                 found = [(each.name, each.is_dir(follow_symlinks=False)) for each in children if _matters(each)]
         except OSError:
             return []
-        if folder and os.path.isfile(self._checkout / folder / "pyvenv.cfg"):
+        if folder and any(os.path.exists(self._checkout / folder / mark) for mark in _ENVIRONMENT_MARKS):
             found = []
         if time.time_ns() - changed > _SETTLING_NANOSECONDS:
             self._listings.put(folder, (changed, found), len(found) + 1)

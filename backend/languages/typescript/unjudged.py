@@ -34,7 +34,8 @@ from pando.backend.model.manifest import Entry
 from pando.backend.model.relocation import is_dotted, is_within, reached
 from pando.backend.model.text import decode_loosely
 
-_ALIAS = re.compile(r"(?:[@~]{1,2}/|[$#~]|/)(.+)")
+# What follows the mark is the end of a path: `@/cart`, `$lib/cart`, `@stores/cart`, `src/cart`.
+_ALIAS = re.compile(r"(?:[@~]{1,2}/|[$#~/]|@?(?=[\w-]+/))(.+)")
 _LOADED = re.compile(r"""(?:<script\b[^>]*\bsrc\s*=|import\.meta\.glob\w*(?:<[^(]*>)?\(\s*\[?)\s*(["'`])(.+?)\1""")
 _DECLARED = re.compile(r"\b(?:const|let|var|function\*?|class|interface|type|enum|namespace)\s+([\w$]+)")
 _EXPORTED = re.compile(rf"\bexport\s+(?:\w+\s+)*?(?:{_DECLARED.pattern}|(?:const\s*)?\{{([^}}]*)\}})")
