@@ -134,22 +134,27 @@ def with_vue_tsc(project, script):
     return opened
 
 
+FINISHED = "console.log(process.cwd() + '/a.ts');"
+
+
 @pytest.mark.parametrize(
-    "script",
-    [
-        "throw new Error('Broken')",
-        "",
-        "console.log('Usage: vue-tsc')",
-        "console.log(process.cwd() + '/a.ts'); process.exit(2)",
-        "console.log(process.cwd() + '/a.ts'); setInterval(() => {}, 1000)",
-    ],
+    "fault", ["throw new Error('Broken')", "", "console.log('Usage')", f"{FINISHED} process.exit(2)"]
 )
-def test_a_checker_that_does_not_finish_properly_gives_no_pass(project, monkeypatch, script):
-    if "setInterval" in script:
-        monkeypatch.setattr(sandbox, "COMPILER_CALL_SECONDS", 0.5)
-    opened = with_vue_tsc(project, script)
+def test_a_checker_that_does_not_finish_properly_gives_no_pass(project, fault):
+    # One that cannot run here at all holds up no commit, but the build says so.
+    built = with_vue_tsc(project, fault).ok("change", action="commit", message="x")["build"]
+    assert built["status"] == "unchecked" and "vue-tsc does not run here" in built["notes"][0]
+
+    is_changed = "require('fs').readFileSync('a.ts', 'utf8').includes('const')"
+    opened = with_vue_tsc(project, f"if ({is_changed}) {{ {fault} }} else {{ {FINISHED} }}")
     assert opened.refused("change", action="build")["code"] == "compiler-failed"
     assert "NOT BUILT" in opened.ok("change", action="commit", message="x", force=True)["warning"]
+
+
+def test_a_checker_that_hangs_is_ended(project, monkeypatch):
+    monkeypatch.setattr(sandbox, "COMPILER_CALL_SECONDS", 0.5)
+    opened = with_vue_tsc(project, f"{FINISHED} setInterval(() => {{}}, 1000)")
+    assert "too long" in opened.refused("change", action="build")["message"]
 
 
 def test_others_edit_while_a_commit_builds_and_it_stages_only_what_was_built(project, monkeypatch):

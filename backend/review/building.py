@@ -32,7 +32,7 @@ def build(base: View, work: FileTree, changes: Collection[FileChange], is_cancel
     judge = Judge(base, after, is_cancelled)
     errors = without_ignored_imports(after, judge.new_errors(affected))
     concerned = unjudged_by(base, after)
-    unjudged = {path: reason for path, reason in concerned.items() if path not in judge.judged}
+    unjudged = {path: reason for path, reason in concerned.items() if path not in judge.judged} | judge.unjudged
     reached = {after.manifest.entries[document_id].path for document_id in affected} | concerned.keys()
     return {
         "status": "failed" if errors else "unchecked" if unjudged else "passed",

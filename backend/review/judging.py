@@ -24,6 +24,7 @@ class Judge:
 
     `compilers` are those that it asked, and `notes` say why it passed one over. `judged` are the paths that the
     project's own checkers really checked, also those that have no language in Pando, such as components.
+    `unjudged` are those that one of them failed to check, each with the reason.
     """
 
     def __init__(self, base: View, after: View, is_cancelled: Callable[[], bool]) -> None:
@@ -33,11 +34,13 @@ class Judge:
         self.compilers: list[str] = []
         self.notes: list[str] = []
         self.judged: set[str] = set()
+        self.unjudged: dict[str, str] = {}
 
     def new_errors(self, affected: Collection[DocumentId]) -> list[Diagnostic]:
         base, after = self._base, self._after
         verdict = ask_checkers(base, after, self._is_cancelled)
-        self.compilers, self.notes, self.judged = verdict.titles, verdict.notes, verdict.judged
+        self.compilers, self.notes = verdict.titles, verdict.notes
+        self.judged, self.unjudged = verdict.judged, verdict.unjudged
         errors = [
             Diagnostic(each.path, 0, 0, each.line, each.column, each.code, "error", printable(each.message))
             for each in verdict.errors

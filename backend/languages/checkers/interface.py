@@ -12,7 +12,8 @@ class Invocation:
     """`commands` run in turn in `folder` of the tree, after `files` are written there by their paths in the project.
 
     `title` is the checker's name and version. Errors in the `foreign` folders are another invocation's business.
-    `cache_variable` gets a folder that is kept from one build to the next.
+    `cache_variable` gets a folder that is kept from one build to the next. `environment` is the path of the Python
+    environment that has to be in the tree.
     """
 
     title: str
@@ -21,6 +22,11 @@ class Invocation:
     files: Mapping[str, bytes] = field(default_factory=dict)
     foreign: tuple[str, ...] = ()
     cache_variable: str | None = None
+    environment: str | None = None
+
+    @property
+    def needs_node(self) -> bool:
+        return any(command[0] == "node" for command in self.commands)
 
 
 @dataclass(frozen=True)
@@ -42,8 +48,13 @@ class Output:
             raise self.unexpected()
 
     def unexpected(self) -> ValueError:
-        said = f"{self.stdout.strip()[-300:]}\n{self.stderr.strip()[:600]}".strip()
+        said = " ".join(" ".join(_ends(each) for each in (self.stdout, self.stderr)).split())
         return ValueError(f"It ended with status {self.exit_code} and printed {said or 'nothing.'}")
+
+
+def _ends(text: str) -> str:
+    """Node says what went wrong before its stack, and Python after."""
+    return text if len(text) < 500 else f"{text[:250]} … {text[-250:]}"
 
 
 @dataclass(frozen=True)

@@ -20,13 +20,26 @@ from pando.backend.review.checkers.written_tree import TREE, keep_generations, r
 from pando.backend.shell.sibling.tree import Tree
 
 _KEPT_REPORTS = 200
-_IN_FOLDER = ("/bin/sh", "-c", 'cd "$0" && exec env "$@"')
+# The person's search paths may lead into the checkout.
+_IN_FOLDER = ("/bin/sh", "-c", 'cd "$0" && unset PYTHONPATH MYPYPATH NODE_PATH && exec env "$@"')
 
 
 @dataclass(frozen=True)
 class Task:
     checker: Checker
     invocation: Invocation
+
+    @property
+    def place(self) -> tuple[Checker, str]:
+        """What pairs it with the base's runs, whose commands may differ."""
+        return self.checker, self.invocation.folder
+
+
+@dataclass(frozen=True)
+class Crash:
+    """A run that ended without a report."""
+
+    reason: str
 
 
 class CheckerRunner:
@@ -38,11 +51,11 @@ class CheckerRunner:
 
     def reports(
         self, view: View, tasks: Sequence[Task], generations: Collection[int], is_cancelled: Callable[[], bool]
-    ) -> list[Report]:
+    ) -> list[Report | Crash]:
         """With paths from the project's folder. The packages of `generations` stay ready for the next call."""
         state = _digest_of(view)
         files = [self._folder / "reports" / _digest((state, task.invocation)) for task in tasks]
-        reports = [_stored(file) for file in files]
+        reports: list[Report | Crash | None] = [_stored(file) for file in files]
         if None in reports:
             try:
                 with self._turn(is_cancelled):
@@ -50,10 +63,11 @@ class CheckerRunner:
                     reports = [_stored(file) for file in files]
                     missing = [index for index, report in enumerate(reports) if report is None]
                     keep_generations(self._folder, generations)
-                    with written_tree(view, self._folder) as disk:
+                    with written_tree(view, self._folder, [tasks[index].invocation for index in missing]) as disk:
                         for index in missing:
-                            reports[index] = self._run(view, disk, tasks[index], is_cancelled)
-                            files[index].write_bytes(msgspec.json.encode(reports[index]))
+                            reports[index] = report = self._run(view, disk, tasks[index], is_cancelled)
+                            if isinstance(report, Report):
+                                files[index].write_bytes(msgspec.json.encode(report))
                     self._forget_old_reports()
             except OSError as error:
                 raise checker_failed("Writing out the project for its checkers", error) from error
@@ -82,7 +96,7 @@ class CheckerRunner:
         finally:
             self._lock.release()
 
-    def _run(self, view: View, disk: Tree, task: Task, is_cancelled: Callable[[], bool]) -> Report:
+    def _run(self, view: View, disk: Tree, task: Task, is_cancelled: Callable[[], bool]) -> Report | Crash:
         invocation, root, sandbox = task.invocation, self._folder / TREE, self._folder / "sandbox"
         for path, content in invocation.files.items():
             disk.put(Draft(f"{TREE}/{path}", "file", 0o644, content))
@@ -97,8 +111,10 @@ class CheckerRunner:
                 whole = (*_IN_FOLDER, str(root / invocation.folder), *variables, *command)
                 outputs.append(run_confined(view.workspace, whole, sandbox, view.surroundings, is_cancelled))
             return _in_project(task.checker.read(outputs), root, invocation)
-        except (OSError, ValueError) as error:
-            raise checker_failed(invocation.title, str(error).replace(f"{root}/", "")) from error
+        except ValueError as error:
+            return Crash(str(error).replace(f"{root}/", ""))
+        except OSError as error:
+            raise checker_failed(invocation.title, error) from error
 
     def _forget_old_reports(self) -> None:
         for file in sorted((self._folder / "reports").iterdir(), key=os.path.getmtime)[:-_KEPT_REPORTS]:

@@ -2,59 +2,60 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from pando.backend.languages.checkers.interface import Checker, Finding, Report, Unusable
 from pando.backend.languages.checkers.registry import CHECKERS
-from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip, printable
 from pando.backend.program.view import View
 from pando.backend.review.checkers.comparison import Comparison
-from pando.backend.review.checkers.runner import CheckerRunner, Task
+from pando.backend.review.checkers.runner import CheckerRunner, Crash, Task
+from pando.backend.review.checkers.sandbox import checker_failed
 from pando.backend.shell.jobs.service import Jobs
+
+Runs = list[tuple[Task, Report | Crash]]
 
 
 @dataclass
 class Verdict:
-    """`errors` are those that the base did not have. `judged` are the paths that need no other judge."""
+    """`errors` are those that the base did not have. `judged` are the paths that need no other judge.
+
+    `unjudged` are the changed paths that a checker should have judged and could not, each with the reason.
+    """
 
     errors: list[Finding] = field(default_factory=list)
     judged: set[str] = field(default_factory=set)
+    unjudged: dict[str, str] = field(default_factory=dict)
     titles: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
 def ask_checkers(base: View, after: View, is_cancelled: Callable[[], bool]) -> Verdict:
-    """Refuses with compiler-failed if one crashes on `after`. The base is checked only where `after` has errors."""
+    """Refuses with compiler-failed if a checker hangs, or if the change makes one crash."""
     comparison, verdict = Comparison(base, after), Verdict()
     runner, generations = after.workspace.service(CheckerRunner), (base.generation, after.generation)
+
+    def run(view: View, tasks: list[Task]) -> Runs:
+        return list(zip(tasks, runner.reports(view, tasks, generations, is_cancelled), strict=True))
+
     concerned = [
         checker
         for checker in CHECKERS
         if base.generation != after.generation or any(p.endswith(checker.suffixes) for p in comparison.changed_paths)
     ]
     tasks, old_tasks = _tasks(after, concerned, verdict.notes), _tasks(base, concerned, [])
-    reports = runner.reports(after, tasks, generations, is_cancelled) if tasks else []
-    verdict.titles = list(dict.fromkeys(task.invocation.title for task in tasks))
+    found = run(after, tasks)
+    troubled = {task.place for task, report in found if isinstance(report, Crash) or report.findings}
+    # The base is checked only where there is something to compare, and in the folders that may have moved there.
+    clean, failing = {task.place for task in tasks} - troubled, {checker for checker, _ in troubled}
+    known = run(base, [task for task in old_tasks if task.checker in failing and task.place not in clean])
     for checker in concerned:
-        found = [(task, report) for task, report in zip(tasks, reports, strict=True) if task.checker is checker]
-        earlier = [task for task in old_tasks if task.checker is checker]
-        if earlier and not found and not list(checker.invocations(after)):
+        if any(task.checker is checker for task in old_tasks) and not any(checker.invocations(after)):
             verdict.notes.append(f"{checker.name} was not used, since this change stops the project from using it.")
-        clean = {task.invocation.folder for task, _ in found} - {
-            task.invocation.folder for task, report in found if report.findings
-        }
-        known: list[tuple[Task, Report]] = []
-        if any(report.findings for _, report in found):
-            earlier = [task for task in earlier if task.invocation.folder not in clean]
-            try:
-                known = list(zip(earlier, runner.reports(base, earlier, generations, is_cancelled), strict=True))
-            except Refusal as refusal:
-                # The change may be the repair.
-                if refusal.code != "compiler-failed":
-                    raise
-        _weigh(verdict, comparison, found, known)
+        own_found, own_known = ([each for each in runs if each[0].checker is checker] for runs in (found, known))
+        _weigh(verdict, comparison, own_found, own_known)
     verdict.judged &= after.manifest.by_path.keys()
-    verdict.notes = list(dict.fromkeys(verdict.notes))
+    verdict.titles, verdict.notes = list(dict.fromkeys(verdict.titles)), list(dict.fromkeys(verdict.notes))
     return verdict
 
 
@@ -64,42 +65,50 @@ def _tasks(view: View, checkers: Iterable[Checker], notes: list[str]) -> list[Ta
         for each in checker.invocations(view):
             if isinstance(each, Unusable):
                 notes.append(f"{_named(checker, each.folder)} was not used, since {each.reason}.")
-            elif each.commands[-1][0] == "node" and not view.workspace.service(Jobs).launcher.finds("node"):
+            elif each.needs_node and not view.workspace.service(Jobs).launcher.finds("node"):
                 notes.append(f"{_named(checker, each.folder)} was not used, since there is no node command.")
             else:
                 tasks.append(Task(checker, each))
     return tasks
 
 
-def _weigh(
-    verdict: Verdict, comparison: Comparison, found: list[tuple[Task, Report]], known: list[tuple[Task, Report]]
-) -> None:
+def _weigh(verdict: Verdict, comparison: Comparison, found: Runs, known: Runs) -> None:
     """For one checker. Its runs are taken together, since several may see one file."""
-    added = comparison.added(_findings(known), _findings(found))
-    counted = set[Finding]()
+    added, counted = comparison.added(_findings(known), _findings(found)), set[Finding]()
     for task, report in found:
-        name = _named(task.checker, task.invocation.folder)
-        before = [each for old, each in known if old.invocation.folder == task.invocation.folder]
+        before = [each for old, each in known if old.place == task.place]
+        if isinstance(report, Crash):
+            if not any(isinstance(each, Crash) for each in before):
+                raise checker_failed(task.invocation.title, report.reason)
+            _fall_short(verdict, comparison, task, "does not run here, with or without this change", report.reason)
+            continue
+        verdict.titles.append(task.invocation.title)
         own = set(added).intersection(report.findings)
-        if not (before and all(each.complete for each in before)):
-            # The base may have had them, unseen.
-            unsure = {each for each in own if not comparison.is_on_written_line(each)}
-        else:
-            unsure = set()
+        # Where the base was not checked through, it may have had an error unseen.
+        is_comparable = before and all(isinstance(each, Report) and each.complete for each in before)
+        unsure = set() if is_comparable else {each for each in own if not comparison.is_on_written_line(each)}
         counted |= own - unsure
         if unsure:
-            verdict.notes.append(
-                f"{name} could not check the base, so its errors on unchanged lines were not counted. {_first(unsure)}"
-            )
-        elif not (report.complete or own):
-            verdict.notes.append(f"{name} stopped early at an error that the base has too. {_first(report.findings)}")
+            what = "could not check the base, so its errors on unchanged lines were not counted"
+            _fall_short(verdict, comparison, task, what, _first(unsure))
         elif report.complete:
             verdict.judged.update(report.judged)
+        elif not own:
+            _fall_short(verdict, comparison, task, "stops at an error that the base has too", _first(report.findings))
     verdict.errors += [each for each in added if each in counted]
 
 
-def _findings(reports: list[tuple[Task, Report]]) -> list[Finding]:
-    return list(dict.fromkeys(each for _, report in reports for each in report.findings))
+def _fall_short(verdict: Verdict, comparison: Comparison, task: Task, what: str, detail: str) -> None:
+    """The build must not pass, so some changed path is named even if none is in the checker's folder."""
+    reason = f"{_named(task.checker, task.invocation.folder)} {what}."
+    verdict.notes.append(f"{reason} {printable(clip(detail, 1000))}")
+    read = [path for path in comparison.changed_paths if path.endswith(task.checker.suffixes)]
+    inside = [path for path in read if Path(path).is_relative_to(task.invocation.folder)]
+    verdict.unjudged |= dict.fromkeys(sorted(inside or read or comparison.changed_paths), reason)
+
+
+def _findings(runs: Runs) -> list[Finding]:
+    return list(dict.fromkeys(each for _, report in runs if isinstance(report, Report) for each in report.findings))
 
 
 def _named(checker: Checker, folder: str) -> str:
@@ -108,4 +117,4 @@ def _named(checker: Checker, folder: str) -> str:
 
 def _first(findings: Iterable[Finding]) -> str:
     first = min(findings, key=lambda each: (each.path, each.line, each.column))
-    return printable(f"{first.path}:{first.line}: {clip(first.message, 200)}")
+    return f"{first.path}:{first.line}: {clip(first.message, 200)}"

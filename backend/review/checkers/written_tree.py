@@ -16,6 +16,9 @@ import zlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from pando.backend.languages.checkers.interface import Invocation
+from pando.backend.languages.python.project.environment import Home
+from pando.backend.languages.python.project.relocation import relocate
 from pando.backend.program.export import export
 from pando.backend.program.folder_copies import erase
 from pando.backend.program.view import View
@@ -25,33 +28,45 @@ TREE = "sandbox/tree"
 
 
 @contextlib.contextmanager
-def written_tree(view: View, folder: Path) -> Iterator[Tree]:
-    """One thread at a time may use a `folder`. Raises OSError."""
+def written_tree(view: View, folder: Path, invocations: Collection[Invocation]) -> Iterator[Tree]:
+    """It has only the dependencies that `invocations` need. One thread at a time may use a `folder`. Raises OSError."""
     dependencies, disk = view.workspace.dependencies, Tree(folder)
     copy, packages = dependencies.private_copy(view.generation), dependencies.packages(view.generation)
+    environments = {each.path for each in view.surroundings.environments}
+    unneeded = environments - {each.environment for each in invocations}
+    if not any(each.needs_node for each in invocations):
+        unneeded.update(packages)
     remove(disk, TREE)
     export(view, folder / TREE)
     _date_by_content(view, folder / TREE)
     lent = {}
     try:
-        for path in view.surroundings.mounts:
+        for path in (each for each in view.surroundings.mounts if each not in unneeded):
             place, kept = f"{TREE}/{path}", f"packages/{view.generation}/{path}"
             if disk.status(place) or not disk.has_room_for(place) or not os.path.lexists(copy / path):
                 continue
-            if disk.status(kept):
+            if disk.status(kept) and _is_in_place(folder, kept, place):
                 disk.move(kept, place)
             else:
                 with disk.scratch() as scratch:
                     dependencies.copy(copy / path, scratch)
+                    if path in environments:
+                        relocate(scratch, Home(copy / path, copy), Home(folder / place, folder / TREE))
                     disk.install(scratch, place)
-            if path in packages:
+            if path in packages or path in environments:
                 lent[place] = kept
         yield disk
     finally:
         for place, kept in lent.items():
             if disk.status(place):
+                remove(disk, kept)
                 disk.move(place, kept)
         remove(disk, TREE)
+
+
+def _is_in_place(folder: Path, kept: str, place: str) -> bool:
+    """An environment spells out its path, which changes when the workspace moves."""
+    return Home.noted_in(folder / kept) in (None, Home(folder / place, folder / TREE))
 
 
 def keep_generations(folder: Path, generations: Collection[int]) -> None:

@@ -63,7 +63,7 @@ base, which is the checkout as Pando last saw it, and hands the difference over 
 - `status` (`paths`) lists the changed `files`, {STATUS_PAGE_FILES} to a page, with `authors` and `draft`.
 - `diff` (`paths`, `againstBase`) returns a unified `diff`. Exactly two files are compared with each other, unless
   `againstBase` is true.
-- `build` (`paths`) checks the changes and what depends on them, with the project's own compiler if it has one. Its
+- `build` (`paths`) checks the changes and what depends on them, with the project's own checkers if it has any. Its
   `status` is `passed` or `failed`, with the first {MAX_BUILD_DIAGNOSTICS} added errors as `diagnostics`. It is
   `unchecked` if nothing judged the files under `unjudged`: build or test those with `shell`.
 - `keep` (`paths`, `message`) makes a snapshot of the drafts, so that reads show them. IDs survive.
