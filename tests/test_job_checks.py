@@ -133,10 +133,11 @@ def test_what_others_write_meanwhile_spoils_a_job(project):
 @pytest.mark.usefixtures("mode")
 def test_caches_and_reports_spoil_no_job(project):
     leaves = ".coverage tsconfig.tsbuildinfo coverage.xml htmlcov/index.js dist/app.js lib/.mypy_cache/a.json"
-    script = f"for f in {leaves} generated/a.py; do mkdir -p $(dirname $f); date +%N > $f; done\n"
+    script = f"for f in {leaves} generated/a.ts; do mkdir -p $(dirname $f); date +%N > $f; done\n"
     script += "touch vite.config.ts.timestamp-1-a.mjs scratch.db; rm vite.config.ts.timestamp-* scratch.db\n"
-    opened = project(FILES | {"lib/shop.py": "TOTAL = 2\n", "build.sh": script, "tsconfig.tsbuildinfo": ""})
+    more = {"lib/shop.py": "TOTAL = 2\n", "build.sh": script, "tsconfig.tsbuildinfo": "", "index.ts": ""}
+    opened = project(FILES | more)
     for _ in range(2):
         job = run(opened, f"sh build.sh && {PYTEST} --junitxml=ci/run.xml > printed.txt")
         assert (job["exitCode"], job["draftsPresent"], job.get("whyNotCounted")) == (0, False, None)
-    assert marks(opened) == {"1": "passed"}
+        assert marks(opened)[job["snapshotId"]] == "passed"

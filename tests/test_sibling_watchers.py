@@ -1,8 +1,11 @@
 """File watchers hear of every change that a move of the head makes, in both modes."""
 
 import contextlib
+import ctypes
 import os
 import shutil
+import struct
+import sys
 import threading
 
 import pytest
@@ -83,6 +86,19 @@ def test_a_watcher_hears_of_edits_selects_syncs_and_reverts(project, mode):  # n
         watcher.hears(deleted=["swap", "link"], added=["swap", "src/old"])
     assert (sibling / "swap").read_text() == "a file\n"
     assert opened.workspace.service(Drafts).paths() == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads inotify's events")
+def test_the_last_event_of_an_edit_says_that_the_file_is_there(project):
+    modified, moved_from, moved_to, deleted = 0x2, 0x40, 0x80, 0x200
+    opened, library = project(FILES), ctypes.CDLL(None)
+    folder = os.fsencode(sibling_of(opened) / "src")
+    with open(library.inotify_init1(os.O_NONBLOCK), "rb") as events:
+        library.inotify_add_watch(events.fileno(), folder, modified | moved_from | moved_to | deleted)
+        opened.rename("one", "uno")
+        heard = events.read()
+    _, kind, _, _ = struct.unpack_from("iIII", heard, heard.rindex(b"a.ts\0") - 16)
+    assert kind in (modified, moved_to)
 
 
 def test_a_reader_that_never_rests_leaves_nothing_stale(project):

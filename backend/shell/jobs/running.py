@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from pando.backend.model.ids import SnapshotId
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip, printable
 from pando.backend.program.rights import Rights
@@ -31,6 +32,7 @@ _INSTALL = re.compile(
     rf"|(uv|poetry|pdm|pipenv){_OPTIONS} +(install|sync|add|remove))"
     r"\b(?!.*-only\b|.*--(dry-run|no-sync|check|lock)\b)"
 )
+_UNINSTALL = re.compile(rf"\b(npm|pnpm|yarn|bun|pip3?){_OPTIONS} +(uninstall|remove|rm)\b")
 # Why a job failed is near the end of its output.
 _EXPLAINING_BYTES = 256 * 1024
 
@@ -152,10 +154,16 @@ class Run:
         except Refusal as refusal:
             job = replace(job, inexact=job.inexact or "Its dependencies could not be compared afterwards")
             return job if refusal.code == "host-stopped" else job.warned(refusal.code, refusal.message)
-        if self._workspace.view().generation != self._workspace.snapshot(job.snapshot_id).dependency_generation:
+        # What a job installs and removes again leaves no trace.
+        if self._has_installed_since(job.snapshot_id) or _UNINSTALL.search(job.command):
             job = replace(job, inexact=job.inexact or "The installed packages changed")
         outdated = ("dependencies-differ",) if installed else ()
         return replace(job, warnings=tuple(each for each in job.warnings if each[0] not in outdated))
+
+    def _has_installed_since(self, snapshot_id: SnapshotId) -> bool:
+        head = self._workspace.head
+        line = self._workspace.store.history.ancestors(head, max(head - snapshot_id, 0))
+        return any(self._workspace.snapshot(each).operation == "install" for each in line if each > snapshot_id)
 
     def _write(self, stream: str, data: bytes) -> None:
         self._spools[stream].write(data)

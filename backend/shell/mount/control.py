@@ -142,19 +142,9 @@ class Mount:
             if each.before and each.removes
         }
         added = [_as_served(path) for path in added_at_top(changes)]
-        try:
-            root = os.open(self._point, os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW)
-        except OSError:
+        if not self._ask("begin-replay", threading.get_native_id(), removed, added):
             return False
-        try:
-            # If the mount has just gone, this is a plain folder, in which the calls would take effect.
-            if not os.path.ismount(self._point) or not self._ask(
-                "begin-replay", threading.get_native_id(), removed, added
-            ):
-                return False
-            failed = replay(root, changes)
-        finally:
-            os.close(root)
+        failed = replay(self._point, changes)
         # Where a step failed, the kernel may have kept what the mount pretended. It has also just kept the size of
         # each new file, and one that was rescued is still being written under its old name.
         doubtful = {*failed, *added_at_top(changes)}

@@ -15,6 +15,7 @@ import os
 import stat
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from pando.backend.shell.mount.beneath import open_folder
@@ -22,6 +23,7 @@ from pando.backend.shell.mount.beneath import open_folder
 UTIME_NOW, UTIME_OMIT = (1 << 30) - 1, (1 << 30) - 2
 
 _NO_FOLLOW = 0x100
+_PLAYING_ALONG = errno.EALREADY
 # Setting both times would be reported as IN_ATTRIB. This is IN_MODIFY.
 _ONLY_MODIFIED = (ctypes.c_long * 4)(0, UTIME_OMIT, 0, UTIME_NOW)
 _LIBRARY = ctypes.CDLL(None, use_errno=True)
@@ -57,8 +59,28 @@ def added_at_top(changes: Collection[Change]) -> set[str]:
     return {path for path in added if path.rpartition("/")[0] not in added}
 
 
-def replay(root: int, changes: Collection[Change]) -> list[str]:
-    """Repeat changes in the mount that is open as `root`. It returns the paths where somebody else came first."""
+def replay(point: Path, changes: Collection[Change]) -> list[str]:
+    """Repeat changes in the mount at `point`. It returns the paths where somebody else came first."""
+    try:
+        root = os.open(point, os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW)
+    except OSError:
+        return []
+    try:
+        return _repeat(root, changes) if _plays_along(root) else []
+    finally:
+        os.close(root)
+
+
+def _plays_along(root: int) -> bool:
+    """If the mount has just gone, or does not know this thread, the calls would take effect."""
+    try:
+        os.fstatvfs(root)
+    except OSError as error:
+        return error.errno == _PLAYING_ALONG
+    return False
+
+
+def _repeat(root: int, changes: Collection[Change]) -> list[str]:
     ordered = sorted(changes, key=lambda change: change.path)
     added = added_at_top(changes)
     steps = [(_remove, change.path, change.before) for change in reversed(ordered) if change.removes]
@@ -144,6 +166,8 @@ class Replay:
                 self.added.discard(path)
                 arguments[-1].flags = os.O_RDONLY
                 really("open", path, arguments[-1])
+            case "statfs":
+                raise OSError(_PLAYING_ALONG, "This thread is replaying")
             case "utimens":
                 pass
             case _:
