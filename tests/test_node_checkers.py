@@ -57,7 +57,8 @@ def test_vue_in_a_monorepo(project, checkout):
     }
     edit(opened, correct)
     built = build(opened)
-    assert built["status"] == "passed" and "vue-tsc 3.4.5 (the project's own)" in built["exactCompilerVersions"]
+    assert "vue-tsc 3.4.5 (the project's own)" in built["exactCompilerVersions"]
+    assert (built["status"], [each["path"] for each in built["unjudged"]]) == ("unchecked", ["app/attic/Loose.vue"])
 
     # The library's built types are the base's, and vue-tsc says nothing of a component that does not parse.
     edit(opened, {"lib/src/index.ts": 'export const price = "1";\n', "app/src/Junk.vue": "@@@ junk\n"})
@@ -98,7 +99,7 @@ def test_the_projects_own_typescript(project, checkout, version):
     files = {
         "package.json": '{"scripts": {"build": "tsc -b && vite build"}}',
         "tsconfig.json": '{"files": [], "references": [{"path": "./tsconfig.app.json"}]}',
-        "tsconfig.app.json": json.dumps({"compilerOptions": OPTIONS | {"types": ["kit/client"]}, "include": ["src"]}),
+        "tsconfig.app.json": json.dumps({"compilerOptions": OPTIONS | {"types": ["kit/client"], "composite": True}, "include": ["src"]}),
         "src/a.ts": "export const a = 1;\n",
         "src/b.ts": 'import { a } from "./a";\nexport const b: number = a;\nexport const old: 1 = 2;\n',
     }
@@ -110,6 +111,8 @@ def test_the_projects_own_typescript(project, checkout, version):
     built = build(opened)
     assert errors(built) == [("src/b.ts", 2, 2322)]
     assert built["exactCompilerVersions"] == [f"typescript {version} (the project's own)"]
+    edit(opened, {"src/a.ts": "export const Hidden = class { private n = 1; };\n", "src/b.ts": None})
+    assert errors(build(opened)) == [("src/a.ts", 1, 4094)]
 
 
 def test_importing_a_component_is_no_error_where_nothing_can_read_it(project):

@@ -61,6 +61,10 @@ class NodeProject:
     def depends_on(self, name: str) -> bool:
         return name in self._table("dependencies") or name in self._table("devDependencies")
 
+    def has_packages_below(self) -> bool:
+        folders = (entry.folder for entry in self.program.manifest if entry.name == "package.json")
+        return any(folder != self.folder and Path(folder).is_relative_to(self.folder) for folder in folders)
+
     def text(self, path: str) -> bytes | None:
         """Of a file of the project, by its path from this folder."""
         entry = self.program.manifest.by_path.get(posixpath.normpath(posixpath.join(self.folder, path)))

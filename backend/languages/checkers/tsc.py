@@ -76,7 +76,11 @@ def _calls(project: NodeProject, name: str, *, by_default: bool) -> list[Argumen
     """One for each config that the project's scripts check."""
     scripted = [each for each in project.calls(name) if _NO_CHECK.isdisjoint(each)]
     if not scripted and by_default and (config := project.text("tsconfig.json")) is not None:
-        scripted = [("--build",) if _REFERENCES.search(config) else ("--noEmit",)]
+        if _REFERENCES.search(config):
+            scripted = [("--build",)]
+        elif not project.has_packages_below():
+            # Above other packages, a config is often only there to be extended.
+            scripted = [("--noEmit",)]
     calls: dict[Arguments, Arguments] = {}
     for call in scripted:
         call = without_options(call, _DISPLAY)

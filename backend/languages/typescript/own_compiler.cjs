@@ -65,6 +65,8 @@ function errorsOf(project) {
   const ts = require(project.compiler);
   const host = { ...files, onUnRecoverableConfigFileDiagnostic() {} };
   const { options } = ts.getParsedCommandLineOfConfigFile(absolute(project.config), {}, host);
+  // It implies the errors of writing declarations, which still count without it.
+  if (options.composite) options.declaration = true;
   // Other packages of the project are read from their source, which these would forbid.
   for (const name of ["composite", "incremental", "tsBuildInfoFile", "rootDir", "noCheck"]) delete options[name];
   const service = ts.createLanguageService({
