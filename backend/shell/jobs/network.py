@@ -18,7 +18,9 @@ from pando.backend.shell.jobs.withholding import NETWORKING
 _UNREACHABLE = re.compile(
     r"\b(ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|getaddrinfo|gaierror|UnknownHost\w*|Connect(ion)?(Error|Exception))\b"
     r"|(?i:unreachable|name resolution|no such host|not known|dns error|(not|n't|to) (resolve|connect|reach|download)"
-    r"|(fetch|download|connection) failed|failed to fetch|network (error|request|connect)|bad address|offline)"
+    r"|(fetch|download|connection) failed|failed to fetch|network (error|request|connect)|bad address|offline"
+    # The last is all that pip says when it does not retry.
+    r"|unknown host|from versions: none)"
 )
 _REFUSED = re.compile(r"ECONNREFUSED|(?i:connection refused|(not|n't|to) connect|fetch failed)")
 _LOCAL_PORT = re.compile(r"(?:127\.0\.0\.1|localhost|::1)\W{1,4}(?:port\W{1,2})?(\d{2,5})\b")
