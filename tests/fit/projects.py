@@ -63,7 +63,7 @@ def user_variables(setup: Setup, home: Path) -> dict[str, str]:
 
 def make_checkout(name: str, setup: Setup, folder: Path, variables: dict[str, str]) -> Path:
     # A virtual environment holds its own path, so `install` makes it in the copy.
-    shutil.copytree(template(name, setup, variables), folder, symlinks=True)
+    subprocess.run(["cp", "-a", template(name, setup, variables), folder], check=True)
     run(folder, f"git init -q -b main\n{setup.install}\ngit add -A && git commit -qm Start", variables)
     return folder
 

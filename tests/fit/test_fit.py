@@ -15,6 +15,7 @@ from pando.backend.languages.typescript.compiler.install import compiler_executa
 from pando.backend.shell.jobs.confinement import why_bubblewrap_fails
 from support.agent import Agent
 from support.processes import mcp_client
+from support.siblings import skip_without
 
 
 async def run_steps(setup, checkout, variables, row):
@@ -34,8 +35,7 @@ async def run_steps(setup, checkout, variables, row):
     "name", [pytest.param(name, marks=() if setup.quick else pytest.mark.fit) for name, setup in SETUPS.items()]
 )
 def test_loop(name, tmp_path, monkeypatch, record_property):
-    if (reason := why_bubblewrap_fails()) and not os.environ.get("PANDO_TEST_EVERYTHING"):
-        pytest.skip(reason)
+    skip_without(why_bubblewrap_fails())
     setup = SETUPS[name]
     monkeypatch.setenv("PANDO_TSC", str(compiler_executable()))
     variables = user_variables(setup, tmp_path / "home")
