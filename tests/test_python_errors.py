@@ -262,15 +262,17 @@ def test_advice_is_only_what_the_edit_added_and_little(python_project):
 
 
 def test_a_use_on_a_value_of_unknown_type_is_named_when_its_member_goes_or_changes(python_project):
-    duck = "class Duck:\n    def speak(self, loud=False): ...\n    def swim(self): ...\n"
-    project = python_project({"duck.py": duck, "main.py": "def hear(animal):\n    animal.speak(loud=True)\n"})
+    duck = "class Duck:\n    def speak(self, loud=False): ...\n    def swim(self): ...\n    count = 1\n"
+    main = "def hear(animal):\n    animal.speak(loud=True)\n    [].count(1)\n"
+    project = python_project({"duck.py": duck, "main.py": main, "pond.py": "from zoo import current\ncurrent.swim()\n"})
 
     def said(old, new):
         return advice(edit(project, {"duck.py": duck.replace(old, new)}))
 
     assert said("speak", "quack") == [("main.py", "This may use `Duck.speak`, which is gone")]
     assert said("loud", "volume") == [("main.py", "This may call `Duck.speak`, and no longer fits its parameters")]
-    assert said("False", "False, times=1") == said("swim", "dive") == []
+    assert said("swim", "dive") == [("pond.py", "This may use `Duck.swim`, which is gone")]
+    assert said("False", "False, times=1") == said("count", "number") == []
 
 
 def test_a_call_through_a_decorator_is_named_when_it_no_longer_fits(python_project):
@@ -284,7 +286,7 @@ def test_a_call_through_a_decorator_is_named_when_it_no_longer_fits(python_proje
 def test_a_member_that_goes_is_missed_unless_it_overrode_an_unknown_one(python_project):
     code = """\
 from orm import Model, make_base
-class User(make_base()):
+class User(make_base(), object):
     def count(self): ...
     def save(self): super().save()
     def use(self): return self.count(), self.save()

@@ -33,7 +33,8 @@ from pando.backend.languages.python.syntax.reading import (
     spelling,
     unwrapped,
 )
-from pando.backend.languages.python.syntax.scopes import Variable
+from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.model.manifest import Entry
 from pando.backend.model.syntax import Node, Source
 
 _BAD_CLASS = ("duplicate-base", "inconsistent-mro", "invalid-dataclass-field-order", "instance-layout-conflict")
@@ -155,7 +156,7 @@ class Certainty:
             is_lacking = message.startswith("Module ") and libraries.standard_module_lacks(held[0], name)
             return is_lacking and not self._namespaces.is_assigned_from_outside(name)
         # Asking ty for a type takes time, and a Django project has thousands of findings about a library's.
-        if not held and self._class_names.isdisjoint(re.findall(r"\w+", message.partition(" has no ")[0])):
+        if not held and not any(map(self._names_plain_class, re.findall(r"\w+", message.partition(" has no ")[0]))):
             return False
         if any(isinstance(each, ClassValue) and each.past for each in held):
             return False
@@ -180,10 +181,20 @@ class Certainty:
         is_local = bool(values) and not any(each.is_global or each.is_member for each in variables)
         return is_local and all(each and each.kind in _LITERALS for each in values)
 
+    def _names_plain_class(self, name: str) -> bool:
+        sources = self._analysis.program.sources(self._files_by_class.get(name, []))
+        owners = (
+            token.owner for source in sources for token in scopes_of(source).spelled(name) if token.field == "name"
+        )
+        return any(each.kind == "class_definition" and self._namespaces.is_plain_class(each) for each in owners)
+
     @cached_property
-    def _class_names(self) -> set[str]:
-        texts = map(self._analysis.program.content, self._analysis.entries)
-        return {name.decode() for text in texts for name in _CLASS_NAME.findall(text)}
+    def _files_by_class(self) -> dict[str, list[Entry]]:
+        found: dict[str, list[Entry]] = {}
+        for entry in self._analysis.entries:
+            for name in set(_CLASS_NAME.findall(self._analysis.program.content(entry))):
+                found.setdefault(name.decode(), []).append(entry)
+        return found
 
     def _has_known_signature(self, call: Node | None) -> bool:
         if call is None or any(each.kind in ("list_splat", "dictionary_splat") for each in call.listed("arguments")):

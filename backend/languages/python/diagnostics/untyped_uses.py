@@ -9,9 +9,12 @@ from collections.abc import Iterator
 from pando.backend.languages.lsp.client import Problem
 from pando.backend.languages.python.diagnostics.certainty import is_plain_function
 from pando.backend.languages.python.diagnostics.counterparts import Counterparts
+from pando.backend.languages.python.diagnostics.namespaces import is_standard
 from pando.backend.languages.python.diagnostics.regressions import outline
 from pando.backend.languages.python.diagnostics.report import located
 from pando.backend.languages.python.semantics.analysis import Analysis
+from pando.backend.languages.python.semantics.meanings import is_external
+from pando.backend.languages.python.semantics.targets import ClassValue
 from pando.backend.languages.python.syntax.mentions import Mention, mention_at
 from pando.backend.languages.python.syntax.reading import (
     decorators,
@@ -46,7 +49,7 @@ def untyped_uses(change: Counterparts) -> list[Diagnostic]:
 
 def _stranded_uses(change: Counterparts, old: Variable, gone: Variable) -> Iterator[Diagnostic]:
     after = change.after
-    uses = [each for each in _uses(after, gone.name) if not after.meanings.of(each)]
+    uses = [each for each in _uses(after, gone.name) if _is_unknown(after, each)]
     was_override = any(b"super(" in each.node.code for each in old.declarations)
     is_lost = bool(uses) and not was_override and not _may_get_members_elsewhere(after, gone.scope)
     earlier = [change.earlier(each.token) if is_lost else None for each in uses]
@@ -63,7 +66,8 @@ def _may_get_members_elsewhere(analysis: Analysis, class_node: Node) -> bool:
     if analysis.values.members(class_node, "__getattr__"):
         return True
     has_member = analysis.oracle.has_member
-    return any(not has_member(each, "__init__") or has_member(each, "__getattr__") for each in lineage.externals)
+    bases = (each for each in lineage.externals if not is_standard(each.name))
+    return any(not has_member(each, "__init__") or has_member(each, "__getattr__") for each in bases)
 
 
 def _unfit_calls(after: Analysis, old: Variable, now: Variable) -> Iterator[Diagnostic]:
@@ -75,12 +79,12 @@ def _unfit_calls(after: Analysis, old: Variable, now: Variable) -> Iterator[Diag
         if callee.field != "function" or not _fits(callee.owner, before) or _fits(callee.owner, method):
             continue
         # Where the receiver is plain, ty has judged the call, and it may be one that passes `self` itself.
-        if after.values.receivers(mention):
+        if any(isinstance(each, ClassValue) for each in after.values.receivers(mention)):
             continue
         meant = after.meanings.of(mention)
         if meant == [now] and is_plain_function(now):
             yield _diagnostic(mention, "error", f"This call no longer fits the parameters of {_title(now)}")
-        elif not meant or (now in meant and is_plain_function(now)):
+        elif _is_unknown(after, mention) or (now in meant and is_plain_function(now)):
             yield _diagnostic(mention, "warning", f"This may call {_title(now)}, and no longer fits its parameters")
 
 
@@ -107,6 +111,12 @@ def _members(source: Source) -> list[Variable]:
     declarations = (declaration_named_by(name) for name in names if name and not is_dunder(name.text))
     variables = (scopes.declared_by(each) for each in declarations if each)
     return list(dict.fromkeys(each for each in variables if each and each.is_member))
+
+
+def _is_unknown(analysis: Analysis, mention: Mention) -> bool:
+    """Also on a library's value that may be anything, such as a proxy for the current user."""
+    meant = analysis.meanings.of(mention)
+    return not meant or (is_external(meant) and not analysis.oracle.definitions(mention))
 
 
 def _uses(analysis: Analysis, name: str) -> list[Mention]:
