@@ -97,7 +97,8 @@ class Dependencies:
         not_derived = {*(each.path for each in environments), *scan.caches, *scan.worktrees}
         with self._database.transaction():
             for generation in lacking:
-                record = self._record(generation) | {"environments": _stored_environments(environments)}
+                record = self._record(generation)
+                record["environments"] = _stored_environments(environments)
                 record["derived"] = [path for path in record["derived"] if _path(path) not in not_derived]
                 self._database.set_setting(f"dependencies-{generation}", record)
                 self.set_locks(generation, self.locks(generation) | locks)

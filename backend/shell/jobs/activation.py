@@ -5,12 +5,11 @@ import shlex
 from pathlib import Path
 
 from pando.backend.languages.interface import PythonEnvironment, Surroundings
-from pando.backend.languages.python.project.environment import environments_in_use, is_conda
+from pando.backend.languages.python.project.environment import environments_in_use, installed_elsewhere, is_conda
 
-_OF_ANOTHER_ENVIRONMENT = (
-    *("VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT", "CONDA_PREFIX", "CONDA_DEFAULT_ENV", "CONDA_SHLVL"),
-    *("UV_PROJECT_ENVIRONMENT", "PYTHONPYCACHEPREFIX"),
-)
+_OF_AN_ACTIVATION = ("VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT", "CONDA_PREFIX", "CONDA_DEFAULT_ENV", "CONDA_SHLVL")
+# They would put an environment, or bytecode, where Pando does not look after it.
+_LEADING_ELSEWHERE = ("UV_PROJECT_ENVIRONMENT", "PYTHONPYCACHEPREFIX")
 _FOR_INSTALLERS = {
     # An environment that a job makes must be in the sibling, where it is recorded.
     "POETRY_VIRTUALENVS_IN_PROJECT": "true",
@@ -25,6 +24,7 @@ python=$(command -v python)
 other=$(PATH={rest} command -v pip3 || PATH={rest} command -v pip) && exec "$other" --python "$python" "$@"
 exec uv pip "$@"
 """
+_CONDA_HOOKS = 'for _hook in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do [ ! -f "$_hook" ] || . "$_hook"; done'
 _FOLLOW_CD = """\
 _pando_activate() {{
   local wanted=
@@ -55,15 +55,14 @@ class Activation:
         self._active = self._used[0] if self._used and (len(self._used) == 1 or not self._used[0].project) else None
 
     def variables(self, inherited: dict[str, str]) -> dict[str, str]:
-        variables = inherited | _FOR_INSTALLERS
-        if "PYTHONPATH" in variables:
-            variables["PYTHONPATH"] = ":".join(map(self._in_sibling, variables["PYTHONPATH"].split(":")))
-        if not self._used:
-            return variables
-        variables = {name: value for name, value in variables.items() if name not in _OF_ANOTHER_ENVIRONMENT}
         originals = {str(each.origin / "bin") for each in self._surroundings.environments}
-        rest = ":".join(each for each in inherited["PATH"].split(":") if os.path.realpath(each) not in originals)
-        variables["PATH"] = ":".join([*self._programs(rest), rest])
+        rest = [each for each in inherited["PATH"].split(":") if os.path.realpath(each) not in originals]
+        left_out = (*_LEADING_ELSEWHERE, *(_OF_AN_ACTIVATION if self._used else ()))
+        variables = {name: value for name, value in inherited.items() if name not in left_out} | _FOR_INSTALLERS
+        if imported := self._python_path(inherited, rest):
+            variables["PYTHONPATH"] = ":".join(imported)
+        if self._used:
+            variables["PATH"] = ":".join([*self._programs(":".join(rest)), *rest])
         if self._active:
             variables[self._variable(self._active)] = str(self._sibling / self._active.path)
             if "UV_PROJECT_ENVIRONMENT" in inherited:
@@ -71,15 +70,22 @@ class Activation:
         return variables | self._conda_names(inherited)
 
     def startup(self) -> str:
-        """Bash source that changes the environment with the folder, in a repository of several Python projects."""
-        if len(self._used) < 2:
-            return ""
-        cases = [
-            f"    {shlex.quote(f'{self._sibling / each.project}/')}*) wanted={self._assignment(each)} ;;"
-            for each in reversed(self._used)
-        ]
-        active = self._assignment(self._active) if self._active else ""
-        return _FOLLOW_CD.format(cases="\n".join(cases), active=active, pip=shlex.quote(str(self._pip)))
+        """Bash source. In a repository of several Python projects, it changes the environment with the folder."""
+        lines = [_CONDA_HOOKS] if self._active and is_conda(self._sibling / self._active.path) else []
+        if len(self._used) > 1:
+            cases = "\n".join(
+                f"    {shlex.quote(f'{self._sibling / each.project}/')}*) wanted={self._assignment(each)} ;;"
+                for each in reversed(self._used)
+            )
+            active = self._assignment(self._active) if self._active else ""
+            lines.append(_FOLLOW_CD.format(cases=cases, active=active, pip=shlex.quote(str(self._pip))))
+        return "\n".join(lines)
+
+    def _python_path(self, inherited: dict[str, str], programs: list[str]) -> list[str]:
+        """A Python that is not copied, such as the system's, may have the checkout installed. This comes before it."""
+        written = [self._in_sibling(each) for each in inherited.get("PYTHONPATH", "").split(":") if each]
+        installed = installed_elsewhere(self._surroundings.checkout, map(Path, filter(os.path.isabs, programs)))
+        return [*written, *(str(self._sibling / folder) for folder in installed)]
 
     def _programs(self, rest: str) -> list[str]:
         self._pip.mkdir()

@@ -10,6 +10,7 @@ from pando.backend.languages.interface import PythonEnvironment
 from pando.backend.languages.python.project.discovery import preference, project_folders
 from pando.backend.languages.python.project.environment import HOME_FILE, Home, installed_packages, is_environment
 from pando.backend.languages.python.project.relocation import declared_prefix, relocate
+from pando.backend.languages.python.project.uv_installs import renewed_records
 from pando.backend.program.drafts import Draft
 from pando.backend.program.folder_copies import walk
 from pando.backend.program.view import View
@@ -25,7 +26,7 @@ class Environments:
         self._tree = tree
 
     def present(self) -> list[PythonEnvironment]:
-        """The snapshot's, then those that have been made in the sibling since."""
+        """The snapshot's, and those that have been made in the sibling since. The preferred ones come first."""
         known = {each.path: each for each in self._view.surroundings.environments}
         new = []
         for project in project_folders(self._view.manifest.by_path):
@@ -34,7 +35,9 @@ class Environments:
                 new += [path for name in names if (path := posixpath.join(project, name)) not in known]
         for path in sorted(new, key=preference):
             known[path] = PythonEnvironment(path, posixpath.dirname(path), self._checkout / path, self._root / path)
-        return [environment for path, environment in known.items() if self._is_at(path)]
+        # uv and Poetry go on to use a .venv that they have made, whatever else there is.
+        first = [path for path in new if posixpath.basename(path) == ".venv"]
+        return [known[path] for path in dict.fromkeys([*first, *known]) if self._is_at(path)]
 
     def installed(self) -> dict[str, dict[str, object]]:
         found = {each.path: installed_packages(self._tree.root / each.path, self._root) for each in self.present()}
@@ -66,6 +69,12 @@ class Environments:
                         self.relocate_all_in(scratch, path)
                     finally:
                         self._tree.install(scratch, path)
+
+    def spare_rebuilds(self) -> None:
+        for environment in self.present():
+            for path, content in renewed_records(self._tree.root / environment.path, self._checkout, self._root):
+                if not path.parent.is_symlink():
+                    self._tree.put(Draft(str(path.relative_to(self._tree.root)), "file", 0o644, content))
 
     def note_homes(self) -> None:
         """Have those that were made here say so, in case the sibling moves."""

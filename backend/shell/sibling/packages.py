@@ -78,6 +78,7 @@ class Packages:
                         environments.relocate_all_in(scratch, path)
                     self._tree.install(scratch, path)
         environments.relocate_moved()
+        environments.spare_rebuilds()
         fingerprint = (fetched and parking.noted()) or self._fingerprint(view)
         self._remember(view.generation, fingerprint, max(view.generation, held["seeded"]))
         parking.tidy()

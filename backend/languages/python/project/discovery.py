@@ -32,13 +32,14 @@ from pando.backend.languages.python.project.environment import (
 
 _USUAL_NAMES = (".venv", "venv", "env", ".env", ".conda")
 _CONDA_FILES = ("environment.yml", "environment.yaml")
-_PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile", "manage.py", *_CONDA_FILES)
+_PROJECT_FILE = re.compile(r"pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|Pipfile|manage\.py|environment\.ya?ml")
 _CONDA_ROOTS = ("miniforge3", "mambaforge", "miniconda3", "anaconda3", "micromamba", ".local/share/mamba", ".conda")
 
 
 def project_folders(paths: Iterable[str]) -> list[str]:
     """The top, and the folders that hold a Python project."""
-    return sorted({"", *(posixpath.dirname(path) for path in paths if posixpath.basename(path) in _PROJECT_FILES)})
+    parts = (path.rpartition("/") for path in paths)
+    return sorted({"", *(folder for folder, _, name in parts if _PROJECT_FILE.fullmatch(name))})
 
 
 def preference(path: str) -> tuple[str, int, str]:
@@ -63,7 +64,7 @@ def discover_environments(
     def add(project: str, candidates: Iterable[Path]) -> None:
         origin = next((Path(os.path.realpath(each)) for each in candidates if _can_be_copied(each, checkout)), None)
         if origin and all(each.origin != origin for each in found):
-            place = _free_place(checkout, project, origin, {each.path for each in found})
+            place = _free_place(checkout, project, origin, {*paths, *(each.path for each in found)})
             found.append(PythonEnvironment(place, project, origin, origin))
 
     configured = [Path(os.path.realpath(each)) for each in _named_for_ty(checkout)]
@@ -92,7 +93,7 @@ def _can_be_copied(folder: Path, checkout: Path) -> bool:
 
 def _free_place(checkout: Path, project: str, origin: Path, taken: Collection[str]) -> str:
     place = posixpath.join(project, ".conda" if is_conda(origin) else ".venv")
-    while place in taken or os.path.lexists(checkout / place):
+    while place in taken or (os.path.lexists(checkout / place) and Path(os.path.realpath(checkout / place)) != origin):
         place += "-copy"
     return place
 
@@ -106,11 +107,13 @@ def _named_for_ty(checkout: Path) -> list[Path]:
 def _kept_by_tools(project: Path) -> Iterator[Path]:
     if (named := os.environ.get("UV_PROJECT_ENVIRONMENT")) and os.path.exists(project / "uv.lock"):
         yield project / named
-    # A link that git tracks, and the places of pixi and direnv.
+    # A link that git tracks, one in .pandoignore, and the places of pixi and direnv.
     yield from (project / name for name in (*_USUAL_NAMES, ".pixi/envs/default"))
     yield from sorted(project.glob(".direnv/python-*"))
     yield from _of_poetry(project)
     yield from _of_conda(project)
+    pyenv = next(iter(_paths_in("PYENV_ROOT")), Path.home() / ".pyenv")
+    yield from (pyenv / "versions" / name for name in read_text(project / ".python-version").split()[:1])
     # Pipenv and virtualenvwrapper note the project in the environment.
     usual = (platformdirs.user_data_path("virtualenvs"), Path.home() / ".virtualenvs")
     for home in (*_paths_in("WORKON_HOME"), *usual):

@@ -5,7 +5,7 @@ import contextlib
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -15,6 +15,8 @@ from pando.backend.languages.interface import PythonEnvironment, Surroundings
 # In each copy that Pando makes of an environment. It holds the copy's `Home`.
 HOME_FILE = "pando-home.json"
 LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock")
+# The last two are behind the shims of pyenv, and of asdf and mise.
+_PACKAGES_BESIDE_PROGRAMS = tuple(f"{each}lib/python*/*-packages" for each in ("", "versions/*/", "installs/python/*/"))
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ def read_environment(folder: Path, root: Path) -> Environment:
         return Environment()
     home = Home.noted_in(folder) or Home(Path(os.path.realpath(folder)), root)
     libraries, editable = [str(packages)], []
-    for path in added_folders(packages, home.prefix / packages.relative_to(folder)):
+    for path in _added_folders(packages, home.prefix / packages.relative_to(folder)):
         if path.is_relative_to(home.prefix):
             libraries.append(str(folder / path.relative_to(home.prefix)))
         elif path.is_relative_to(home.root):
@@ -112,7 +114,17 @@ def read_environment(folder: Path, root: Path) -> Environment:
     return Environment(version[0] if version else None, tuple(filter(os.path.isdir, libraries)), tuple(editable))
 
 
-def added_folders(packages: Path, seen_at: Path) -> Iterator[Path]:
+def installed_elsewhere(root: Path, programs: Iterable[Path]) -> list[str]:
+    """The folders of the project that the Pythons behind these folders of the PATH import in place, relative."""
+    found = []
+    for prefix in dict.fromkeys([*(folder.parent for folder in programs), Path.home() / ".local"]):
+        for packages in (path for pattern in _PACKAGES_BESIDE_PROGRAMS for path in prefix.glob(pattern)):
+            added = (path for path in _added_folders(packages, packages) if not path.is_relative_to(packages))
+            found += ["/".join(path.relative_to(root).parts) for path in added if path.is_relative_to(root)]
+    return list(dict.fromkeys(found))
+
+
+def _added_folders(packages: Path, seen_at: Path) -> Iterator[Path]:
     """The real folders that editable installs and other .pth files make importable."""
     for listing in sorted(packages.glob("*.pth")):
         for line in read_text(listing).splitlines():
