@@ -84,6 +84,29 @@ def test_pips_finder_and_scripts_are_relocated_whatever_the_path(project, tmp_pa
     assert sorted(opened.view.manifest.by_path) == ["pyproject.toml", "shop", "shop/__init__.py"]
 
 
+def test_a_project_that_was_copied_with_its_environment_runs_its_own_code(project, tmp_path):
+    sh(write_files(tmp_path / "first", SHOP), "uv sync -q; cp -a . ../second")
+    opened = project(tmp_path / "second")
+    write(opened, "src/shop/__init__.py", NEW)
+
+    assert output_of(opened, "shop") == "new\n" and not opened.ok("sync", by=None)["synced"]
+
+
+def test_an_environment_arrives_once_the_snapshot_leaves_its_place_free(project, tmp_path):
+    checkout = write_files(tmp_path / "shop", {"a.py": "", ".venv/kept": ""})
+    sh(checkout, f"git init -q; git add .; {VENV} ../elsewhere")
+    opened = project(checkout)
+    # As where an agent kept the files of an environment, which the first release took for drafts.
+    record = opened.workspace.store.database.setting("dependencies-1")
+    record["environments"] = [[b".venv".hex(), "", bytes(tmp_path / "elsewhere").hex()]]
+    opened.workspace.store.database.set_setting("dependencies-1", record)
+    opened.reopen()
+    write_files(sibling_of(opened), {".venv/__pycache__/left.pyc": ""})
+
+    opened.ok("write-entry", action="delete", documentId=str(opened.entry(".venv").document_id), recursive=True)
+    assert output_of(opened, "command -v python") == f"{sibling_of(opened)}/.venv/bin/python\n"
+
+
 @pytest.mark.usefixtures("walls")
 def test_installs_become_snapshots_and_leave_the_persons_environment_alone(project, tmp_path):
     checkout = write_files(tmp_path / "shop", {"pyproject.toml": '[project]\nname = "shop"\nversion = "1"\n', **USES})
@@ -116,7 +139,8 @@ def test_an_environment_that_a_job_makes_is_no_draft_and_follows_the_sibling(pro
     extra = wheel(checkout, "extra")
     opened = project(checkout)
 
-    output_of(opened, f"{sys.executable} -m venv backend/py && backend/py/bin/pip install --no-index {extra.name}")
+    install = f"uv pip install --python backend/py {extra.name}"
+    output_of(opened, f"{VENV} backend/py && {install}")
     output_of(opened, "python -c 'import uses' && mkdir shop.egg-info .tox && touch shop.egg-info/a .tox/a .coverage")
     assert (opened.workspace.head, drafts(opened)) == (2, []) and checker_finds(opened)
 
@@ -127,7 +151,9 @@ def test_an_environment_that_a_job_makes_is_no_draft_and_follows_the_sibling(pro
     write_files(beside, {"other": ""})
     opened.reopen()
     assert sibling_of(opened) != beside
-    assert f" from {sibling_of(opened)}/backend/py/" in output_of(opened, "backend/py/bin/pip --version")
+    assert (
+        sh(sibling_of(opened), ". backend/py/bin/activate; echo $VIRTUAL_ENV") == f"{sibling_of(opened)}/backend/py\n"
+    )
     assert opened.workspace.head == 2
 
 
@@ -234,7 +260,7 @@ def test_a_workspace_that_was_recorded_without_environments_gets_them(project, t
     sh(checkout, "uv venv -q; uv pip install -qe .")
     # The first release took an environment for derived output, or skipped it for its size.
     record, held = database.setting("dependencies-1"), database.setting("sibling-packages")
-    del record["environments"], held["path"]
+    del record["environments"], held["placement"]
     if was_copied:
         record["derived"] = [b".venv".hex()]
         for place in (files, opened.workspace.locations.folder / "dependencies/1"):

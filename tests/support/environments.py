@@ -53,8 +53,8 @@ def installers():
 
     def build(folder):
         pinned = ["uv==0.13.15", "poetry==2.5.3", "pip==25.2"]
-        subprocess.run([sys.executable, "-m", "venv", folder / "first"], check=True)
-        subprocess.run([folder / "first/bin/pip", "install", "-q", "--target", folder / "lib", *pinned], check=True)
+        install = ["-m", "pip", "install", "-q", "--no-compile", "--target", folder / "lib", *pinned]
+        subprocess.run([sys.executable, *install], check=True)
         (folder / "bin").mkdir()
         (folder / "bin/uv").symlink_to("../lib/bin/uv")
         for name in ("poetry", "pip"):

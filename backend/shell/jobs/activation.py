@@ -21,8 +21,9 @@ _FOR_INSTALLERS = {
 _PIP = """\
 #!/bin/sh
 python=$(command -v python)
-other=$(PATH={rest} command -v pip3 || PATH={rest} command -v pip) && exec "$other" --python "$python" "$@"
-exec uv pip "$@"
+other=$(PATH={rest} command -v python3) && "$other" -Ic 'import pip' 2>/dev/null &&
+  exec "$other" -Im pip --python "$python" "$@"
+exec uv pip "$@" --python "$python"
 """
 _CONDA_HOOKS = 'for _hook in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do [ ! -f "$_hook" ] || . "$_hook"; done'
 _FOLLOW_CD = """\

@@ -8,8 +8,14 @@ from pathlib import Path
 
 from pando.backend.languages.interface import PythonEnvironment
 from pando.backend.languages.python.project.discovery import preference, project_folders
-from pando.backend.languages.python.project.environment import HOME_FILE, Home, installed_packages, is_environment
-from pando.backend.languages.python.project.relocation import declared_prefix, relocate
+from pando.backend.languages.python.project.environment import (
+    HOME_FILE,
+    Home,
+    declared_prefix,
+    installed_packages,
+    is_environment,
+)
+from pando.backend.languages.python.project.relocation import relocate
 from pando.backend.languages.python.project.uv_installs import renewed_records
 from pando.backend.program.drafts import Draft
 from pando.backend.program.folder_copies import walk
@@ -82,12 +88,16 @@ class Environments:
             self._tree.put(Draft(f"{path}/{HOME_FILE}", "file", 0o644, Home(self._root / path, self._root).note()))
 
     def remove_plain_copies(self) -> None:
-        """Those that came as derived output were never kept up to date with the checkout's."""
-        for environment in self._view.surroundings.environments:
-            folder = self._tree.root / environment.path
-            is_own = Home.noted_in(folder) or declared_prefix(folder) == self._root / environment.path
-            if self._is_at(environment.path) and not is_own and environment.folder != environment.origin:
-                self._tree.erase(environment.path)
+        """Those that came as derived output or as files of a snapshot lead to the checkout, and are out of date."""
+        copied = [each.path for each in self._view.surroundings.environments if each.folder != each.origin]
+        for project in project_folders(self._view.manifest.by_path):
+            of_tox = (self._tree.root / project).glob(".[tn]ox/*/pyvenv.cfg")
+            copied += [str(path.parent.relative_to(self._tree.root)) for path in of_tox]
+        for path in copied:
+            folder, prefix = self._tree.root / path, declared_prefix(self._tree.root / path)
+            is_own = Home.noted_in(folder) or (prefix and prefix.is_relative_to(self._root))
+            if not is_own and path not in self._view.manifest.by_path:
+                self._tree.erase(path)
 
     def _is_at(self, path: str) -> bool:
         if path in self._view.manifest.by_path or not is_environment(self._tree.root / path):

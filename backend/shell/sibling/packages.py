@@ -30,7 +30,7 @@ class Packages:
     """One thread at a time may use it.
 
     The setting names the `generation` that the sibling holds, or during a change the one that it holds `partly`.
-    Its `path` is where the sibling was then, which Python environments spell out.
+    When its `placement` no longer holds, the Python environments must be put in order again.
     """
 
     def __init__(self, workspace: Workspace, site: Site, tree: Tree) -> None:
@@ -47,7 +47,7 @@ class Packages:
 
     def are_missing(self, view: View) -> bool:
         held = self._database.setting(_SETTING) or {}
-        if view.surroundings.environments and held.get("path") != _digest(self._site.path):
+        if view.surroundings.environments and held.get("placement") != self._placement(view):
             return True
         # Without the mount nothing parts a shared file from the private copy before it is written.
         return held.get("generation") != view.generation or (held["shared"] and not self._site.mount)
@@ -60,7 +60,7 @@ class Packages:
         root, packages = self._dependencies.private_copy(view.generation), self._dependencies.packages(view.generation)
         environments = self._environments(view)
         copied = [*packages, *(environment.path for environment in view.surroundings.environments)]
-        if "path" not in held:
+        if held.get("placement") != self._placement(view):
             environments.remove_plain_copies()
         self._park(view, held)
         self._database.set_setting(_SETTING, {"seeded": held["seeded"], "partly": view.generation, "shared": shared})
@@ -80,7 +80,7 @@ class Packages:
         environments.relocate_moved()
         environments.spare_rebuilds()
         fingerprint = (fetched and parking.noted()) or self._fingerprint(view)
-        self._remember(view.generation, fingerprint, max(view.generation, held["seeded"]))
+        self._remember(view, view.generation, fingerprint, max(view.generation, held["seeded"]))
         parking.tidy()
 
     def _park(self, view: View, held: Json) -> None:
@@ -160,7 +160,7 @@ class Packages:
             with self._database.transaction():
                 workspace.store.history.add(snapshot, Delta(reindex=None), receipt | {"changedFileCount": 0})
                 workspace.tell_head_moved(author, f"made snapshot {snapshot.id} ({summary})")
-                self._remember(generation, fingerprint, generation)
+                self._remember(view, generation, fingerprint, generation)
             workspace.events.publish("snapshot", **snapshot.to_wire())
             workspace.events.publish("head", snapshotId=str(snapshot.id), author=author.name)
 
@@ -183,6 +183,11 @@ class Packages:
                     found[path] = lock_digest(file.content)
         return found
 
+    def _placement(self, view: View) -> str:
+        """Where the sibling is, and which environments' places are taken by the snapshot's own files."""
+        taken = [each.path for each in view.surroundings.environments if each.path in view.manifest.by_path]
+        return ascii((str(self._site.path), taken))
+
     def _environments(self, view: View) -> Environments:
         return Environments(view, self._site, self._tree)
 
@@ -198,13 +203,9 @@ class Packages:
         statuses = {path: self._tree.status(path) for path in self._places(view)}
         return [path for path, status in statuses.items() if status and stat.S_ISDIR(status.st_mode)]
 
-    def _remember(self, generation: int, fingerprint: str, seeded: int) -> None:
+    def _remember(self, view: View, generation: int, fingerprint: str, seeded: int) -> None:
         held = {"generation": generation, "fingerprint": fingerprint, "shared": self._site.mount is not None}
-        self._database.set_setting(_SETTING, held | {"seeded": seeded, "path": _digest(self._site.path)})
-
-
-def _digest(path: Path) -> str:
-    return hashlib.sha256(os.fsencode(path)).hexdigest()
+        self._database.set_setting(_SETTING, held | {"seeded": seeded, "placement": self._placement(view)})
 
 
 def _package_folders(view: View) -> set[str]:

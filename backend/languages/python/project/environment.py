@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,6 +66,25 @@ def base_interpreter(folder: Path) -> Path | None:
     return Path(home[1].strip()).parent if home else None
 
 
+def declared_prefix(folder: Path) -> Path | None:
+    """Where a virtual environment was made, which is not where it is if its project was copied or renamed."""
+    for value in re.findall(r"^\s*(?:export )?VIRTUAL_ENV=(['\"]?/.*)$", read_text(folder / "bin/activate"), re.M):
+        with contextlib.suppress(ValueError):
+            return Path(shlex.split(value)[0])
+    return None
+
+
+def former_home(folder: Path, home: Home) -> Home:
+    """After `cp -r shop shop2`, the environment in shop2 still names shop, and runs the code that is there."""
+    prefix, packages = declared_prefix(folder) or home.prefix, site_packages(folder)
+    if packages and prefix != home.prefix and home.prefix.is_relative_to(home.root):
+        root = Path(*prefix.parts[: -len(home.prefix.relative_to(home.root).parts)])
+        sources = filter(None, map(editable_source, packages.glob("*.dist-info")))
+        if any(each.is_relative_to(root) and os.path.isdir(home.root / each.relative_to(root)) for each in sources):
+            return Home(prefix, root)
+    return Home(prefix, home.root)
+
+
 def environments_in_use(surroundings: Surroundings) -> list[PythonEnvironment]:
     """One for each folder of the project that has any, the top first."""
     first: dict[str, PythonEnvironment] = {}
@@ -97,13 +117,14 @@ def read_environment(folder: Path, root: Path) -> Environment:
     if packages is None:
         return Environment()
     home = Home.noted_in(folder) or Home(Path(os.path.realpath(folder)), root)
+    former = former_home(folder, home)
     libraries, editable = [str(packages)], []
     for path in _added_folders(packages, home.prefix / packages.relative_to(folder)):
-        if path.is_relative_to(home.prefix):
-            libraries.append(str(folder / path.relative_to(home.prefix)))
-        elif path.is_relative_to(home.root):
+        if (inside := _relative(path, home.prefix, former.prefix)) is not None:
+            libraries.append(str(folder / inside))
+        elif (inside := _relative(path, home.root, former.root)) is not None:
             # The project's own code must come from the snapshot instead.
-            editable.append("/".join(path.relative_to(home.root).parts))
+            editable.append(inside)
         else:
             libraries.append(str(path))
     base = base_interpreter(folder)
@@ -120,22 +141,31 @@ def installed_elsewhere(root: Path, programs: Iterable[Path]) -> list[str]:
     for prefix in dict.fromkeys([*(folder.parent for folder in programs), Path.home() / ".local"]):
         for packages in (path for pattern in _PACKAGES_BESIDE_PROGRAMS for path in prefix.glob(pattern)):
             added = (path for path in _added_folders(packages, packages) if not path.is_relative_to(packages))
-            found += ["/".join(path.relative_to(root).parts) for path in added if path.is_relative_to(root)]
-    return list(dict.fromkeys(found))
+            found += [_relative(path, root) for path in added]
+    return [folder for folder in dict.fromkeys(found) if folder is not None]
+
+
+def _relative(path: Path, *folders: Path) -> str | None:
+    """The path within the first of these folders that holds it, as it is written or through links."""
+    for spelling in (path, Path(os.path.realpath(path))):
+        for folder in folders:
+            if spelling.is_relative_to(folder):
+                return "/".join(spelling.relative_to(folder).parts)
+    return None
 
 
 def _added_folders(packages: Path, seen_at: Path) -> Iterator[Path]:
-    """The real folders that editable installs and other .pth files make importable."""
+    """The folders that editable installs and other .pth files make importable."""
     for listing in sorted(packages.glob("*.pth")):
         for line in read_text(listing).splitlines():
             if line.strip() and "\0" not in line and not line.startswith(("#", "import ", "import\t")):
-                yield Path(os.path.realpath(seen_at / line.strip()))
+                yield Path(os.path.normpath(seen_at / line.strip()))
     for finder in sorted(packages.glob("__editable___*_finder.py")):
         mapping = re.search(r"^MAPPING\b.*?= (\{.*\})$", read_text(finder), re.MULTILINE)
         with contextlib.suppress(ValueError, SyntaxError, TypeError, AttributeError):
             for name, path in ast.literal_eval(mapping[1] if mapping else "{}").items():
                 if os.path.basename(path) == name:
-                    yield Path(os.path.realpath(path)).parent
+                    yield Path(path).parent
 
 
 def editable_source(distribution: Path) -> Path | None:

@@ -9,7 +9,6 @@ Each kind of file quotes a path in its own way. A file is replaced and never wri
 link to another copy. No symbolic link is followed, since a job may have made it lead to the person's own environment.
 """
 
-import contextlib
 import json
 import os
 import re
@@ -22,7 +21,9 @@ from pando.backend.languages.python.project.bytecode import bytecode_of
 from pando.backend.languages.python.project.environment import (
     HOME_FILE,
     Home,
+    declared_prefix,
     editable_source,
+    former_home,
     read_text,
     site_packages,
 )
@@ -44,8 +45,8 @@ def relocate(folder: Path, old: Home, new: Home) -> None:
     old = Home.noted_in(folder) or old
     moves = {str(old.root): str(new.root), str(old.prefix): str(new.prefix)}
     moves |= _other_spellings(folder, moves)
-    if prefix := declared_prefix(folder):
-        moves[str(prefix)] = str(new.prefix)
+    former = former_home(folder, old)
+    moves |= {str(former.root): str(new.root), str(former.prefix): str(new.prefix)}
     for path in _path_bearing_files(folder):
         text = read_text(path)
         if "\0" not in text and (moved := _rewritten(path, text, moves)) != text:
@@ -53,14 +54,6 @@ def relocate(folder: Path, old: Home, new: Home) -> None:
             for cached in bytecode_of(path):
                 cached.unlink()
     _replace(folder / HOME_FILE, new.note(), 0o644)
-
-
-def declared_prefix(folder: Path) -> Path | None:
-    """Where a virtual environment was made, which is not where it is if its project was copied or renamed."""
-    for value in re.findall(r"^\s*(?:export )?VIRTUAL_ENV=(['\"]?/.*)$", read_text(folder / "bin/activate"), re.M):
-        with contextlib.suppress(ValueError):
-            return Path(shlex.split(value)[0])
-    return None
 
 
 def _other_spellings(folder: Path, moves: Moves) -> Moves:
