@@ -103,7 +103,9 @@ def test_an_environment_arrives_once_the_snapshot_leaves_its_place_free(project,
     opened.reopen()
     write_files(sibling_of(opened), {".venv/__pycache__/left.pyc": ""})
 
-    opened.ok("write-entry", action="delete", documentId=str(opened.entry(".venv").document_id), recursive=True)
+    for entry in map(opened.entry, (".venv/kept", ".venv")):
+        named = {"documentId": str(entry.document_id), "expectedDocumentVersionId": str(entry.version_id)}
+        opened.ok("write-entry", named, action="delete")
     assert output_of(opened, "command -v python") == f"{sibling_of(opened)}/.venv/bin/python\n"
 
 
@@ -151,9 +153,8 @@ def test_an_environment_that_a_job_makes_is_no_draft_and_follows_the_sibling(pro
     write_files(beside, {"other": ""})
     opened.reopen()
     assert sibling_of(opened) != beside
-    assert (
-        sh(sibling_of(opened), ". backend/py/bin/activate; echo $VIRTUAL_ENV") == f"{sibling_of(opened)}/backend/py\n"
-    )
+    active = sh(sibling_of(opened), ". backend/py/bin/activate; echo $VIRTUAL_ENV")
+    assert active == f"{sibling_of(opened)}/backend/py\n"
     assert opened.workspace.head == 2
 
 

@@ -131,7 +131,10 @@ class Launcher:
     def _writable(self, login: dict[str, str], network: bool) -> tuple[Path, ...]:
         store = pnpm_store(self._locations.checkout, login)
         # A job cannot make a cache that has never been used, since the folder around it is read-only.
-        for folder in (store, Path.home() / ".npm", Path.home() / ".cache") if network else (Path.home() / ".cache",):
+        for_installs = (store, Path.home() / ".npm", Path.home() / ".cache") if network else ()
+        # uv needs its cache even to run a command.
+        of_uv = Path(login.get("UV_CACHE_DIR") or login.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        for folder in filter(Path.is_absolute, (of_uv, *for_installs)):
             with contextlib.suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
         return (store, *package_caches(login), *(Path(path).expanduser() for path in job_settings().writable))
