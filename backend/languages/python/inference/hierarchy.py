@@ -11,12 +11,12 @@ from dataclasses import dataclass
 
 _WORD = re.compile(r"\w+")
 # The bases, with any comments, end at the colon that is outside their brackets.
-_BRACKETS = r"[(\[](?:[^()\[\]#]|#.*+|{})*+[)\]]"
+_BRACKETS = r"[(\[](?>(?:[^()\[\]#]|#.*+|{})*)[)\]]"
 _NESTED = _BRACKETS.format(_BRACKETS.format(_BRACKETS.format(_BRACKETS.format("[(\\[]"))))
-_CLASS = re.compile(rf"^\ufeff?([ \t]*)class[ \t]+(\w+)[ \t]*((?:{_NESTED}[ \t]*)*+):?", re.M)
+_CLASS = re.compile(rf"^\ufeff?([ \t]*)class[ \t]+(\w+)[ \t]*((?>(?:{_NESTED}[ \t]*)*)):?", re.M)
 _MEMBER = re.compile(r"(?:^([ \t]+)|\A[ \t]*)(?:(?:async[ \t]+)?def[ \t]+(\w+)|(\w+)[ \t]*[:=])", re.M)
 _ATTRIBUTE = re.compile(r"\bself\.(\w+)[ \t]*=(?!=)")
-_OVERLOADED = re.compile(r"\boverload\b.*\s+(?:@.*\s+)*+(?:async[ \t]+)?def[ \t]+(\w+)")
+_OVERLOADED = re.compile(r"\boverload\b.*\s+(?>(?:@.*\s+)*)(?:async[ \t]+)?def[ \t]+(\w+)")
 _RENAMED = re.compile(r"\b([A-Z_]\w*)[ \t]+as[ \t]+(\w+)")
 _ASSIGNED = re.compile(r"^[ \t]*(\w+)[ \t]*=[ \t]*(?:\w+\.)*(_*[A-Z]\w*)(?:\[.*\])?[ \t]*(?:#.*)?\r?$", re.M)
 
