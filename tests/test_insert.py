@@ -319,3 +319,18 @@ def test_edits_that_nothing_can_repair_do_not_use_up_the_search(project, monkeyp
     edits += [at(root, "body-start", f"{number};") for number in range(10)]
     edits += [at(use, "before", "later();"), at(root, "body-end", "function later() {}")]
     assert opened.call("insert", edits=edits)["refusedIndices"] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("position", "code", "expected"),
+    [
+        ("after", "export const b = 2;", "export const a = 1;\nexport const b = 2;\n"),
+        ("before", "export const b = 2;", "export const b = 2;\nexport const a = 1;\n"),
+        ("replace", "export const a = 2;", "export const a = 2;\n"),
+        ("after", "b = 2", "export const a = 1, b = 2;\n"),
+    ],
+)
+def test_statements_at_a_variable_go_beside_its_statement(project, position, code, expected):
+    opened = project({"a.ts": "export const a = 1;\n"})
+    opened.ok("insert", **at(opened.symbol("a").declarations[0].node, position, code))
+    assert opened.text("a.ts") == expected

@@ -99,7 +99,9 @@ def test_the_projects_own_typescript(project, checkout, version):
     files = {
         "package.json": '{"scripts": {"build": "tsc -b && vite build"}}',
         "tsconfig.json": '{"files": [], "references": [{"path": "./tsconfig.app.json"}]}',
-        "tsconfig.app.json": json.dumps({"compilerOptions": OPTIONS | {"types": ["kit/client"], "composite": True}, "include": ["src"]}),
+        "tsconfig.app.json": json.dumps(
+            {"compilerOptions": OPTIONS | {"types": ["kit/client"], "composite": True}, "include": ["src"]}
+        ),
         "src/a.ts": "export const a = 1;\n",
         "src/b.ts": 'import { a } from "./a";\nexport const b: number = a;\nexport const old: 1 = 2;\n',
     }

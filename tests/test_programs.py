@@ -9,7 +9,8 @@ from support.projects import write_files
 
 def errors(opened):
     view = opened.view
-    return [(each.path, each.code) for each in opened.workspace.languages["ts"].diagnostics(view, list(view.manifest))]
+    found = opened.workspace.languages["ts"].diagnostics(view, list(view.manifest))
+    return [(each.path, each.code) for each in found if each.severity == "error"]
 
 
 def config(**options):
@@ -96,6 +97,23 @@ def test_each_config_judges_its_own_files_and_lends_options_to_strays(project):
         "tight/b.ts": loose,
     }
     assert errors(project(files)) == [("tight/b.ts", 7006)]
+
+
+def test_a_file_that_no_config_lists_is_not_held_to_the_configs_style(project):
+    loose = "export function f(untyped) { const unused = untyped; }\n"
+    options = {"strict": True, "noUnusedLocals": True}
+    files = {
+        "tsconfig.json": json.dumps({"compilerOptions": options, "include": ["src"]}),
+        "tsconfig.test.json": json.dumps({"compilerOptions": options, "include": ["test"]}),
+        "src/a.ts": "export const a = 1;\n",
+        "test/listed.ts": loose,
+        "scripts/stray.ts": loose + "nowhere();\n",
+    }
+    assert sorted(errors(project(files))) == [
+        ("scripts/stray.ts", 2304),
+        ("test/listed.ts", 6133),
+        ("test/listed.ts", 7006),
+    ]
 
 
 def test_a_broken_config_or_an_old_error_does_not_block_edits(project):

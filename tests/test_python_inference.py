@@ -360,3 +360,13 @@ def paint(anything): anything.draw(width=2)
     assert answer("title", "main.py") == (set(), {("main.py", 2)})
     assert answer("width", "main.py") == ({("main.py", 6)}, {("main.py", 7)})
     assert answer("Page", "main.py") == ({("main.py", 6)}, set())
+
+
+def test_a_template_can_name_a_parameter_only_as_a_keyword(python_project):
+    files = {
+        "a.py": "def join(names, glue):\n    return glue.join(names)\n",
+        "a.html": "{{ post.names }}\n{{ join(post.names, glue=',') }}\n",
+    }
+    opened = python_project(files)
+    assert not uncertain(opened, opened.symbol("names"))
+    assert uncertain(opened, opened.symbol("glue"))

@@ -16,8 +16,10 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.effects import Effect
 from pando.backend.edits.placing import misfit, place, structuring_of
 from pando.backend.languages.capabilities.structuring import Fragment, Refill, Swap
+from pando.backend.model.refusal import Refusal
 from pando.backend.model.syntax import MISSING, Node
 from pando.backend.model.text import counted
+from pando.backend.program.counterparts import whole_of
 from pando.backend.program.view import View
 
 _MEMBERS = ("method", "property", "accessor")
@@ -42,7 +44,14 @@ def plan_insert(
     slot, replaced = target.slot, target.replaced
     if position == "fill-child" and not code.strip():
         raise invalid("fill-child needs `code`.", "To drop a list's value, replace its missingNodeId with empty code.")
-    fragment = _fragment(candidate, target, code, adoptions)
+    try:
+        fragment = _fragment(candidate, target, code, adoptions)
+    except Refusal:
+        # A variable's node is `a = 1`, not `const a = 1;`. Code that does not fit the first is meant for the second.
+        statement = whole_of(before.language(node.source), node)
+        if statement == node or position not in ("before", "after", "replace"):
+            raise
+        return plan_insert(candidate, statement, position, code, adoptions)
     new = fragment.roots if fragment else ()
     if position == "fill-child" and len(new) > 1:
         raise misfit(node.place(f"`code` is more than the one value of the missing {node.role}"))

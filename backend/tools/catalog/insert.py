@@ -28,6 +28,7 @@ IDs and comments.
 | `replace` | any other child: condition, expression, type, operator, body | exactly one value |
 | `fill-child` | with `role` and `predecessorNodeId`, as in `missingChildren` | exactly one value |
 
+At a variable that has its statement to itself, `code` may also be statements.
 A replaced node's comments stay, unless `code` brings its own. Code that does not parse, or would reach out of its
 place, is refused even with `compilerCheck: false`. A member that you add or remove may begin or end an override:
 `warnings` list the uses that now reach another member.

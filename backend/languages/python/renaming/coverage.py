@@ -68,11 +68,13 @@ def _in_other_file(component: Component, entry: Entry, dotted: re.Pattern[str]) 
     if not (is_code or is_settings or "." in entry.name):
         return
     text = decode_loosely(content)
+    # Another file can name a parameter only as a keyword.
+    named = re.compile(rf"\b{component.name}\b" + ("" if component.globals or component.members else r"(?=\s*=)"))
     asked = re.compile(rf"""\(\s*["'](?:[\w.]*\.)?{component.name}["']""")
     if not (is_code or is_settings) and registrars(component) and (found := asked.search(text)):
         message = f"`{found[0][1:].strip()}` may find it under the name that its decorator took"
         yield Finding("runtime-name", Place(entry.path, text.count("\n", 0, found.start()) + 1, message))
-    elif found := (dotted if is_settings else re.compile(rf"\b{component.name}\b")).search(text):
+    elif found := (dotted if is_settings else named).search(text):
         message = f"`{found[0]}` is in a file that is not renamed with it"
         place = Place(entry.path, text.count("\n", 0, found.start()) + 1, message)
         yield Finding("incomplete-coverage" if is_code or is_settings else "unmanaged-mention", place)

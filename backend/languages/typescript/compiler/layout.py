@@ -64,6 +64,7 @@ class Layout:
         listed = {path for config in self.configs for path in config.files}
         strays = [entry for entry in visible if is_code(entry) and self.path_of(entry) not in listed]
         variants = self._variants(parser, program, strays, listed)
+        self.unlisted = set(map(self.path_of, strays)).difference(*(variant.files for variant in variants))
         self._config_files = {path for config in (*self.configs, *variants) for path in config.reads}
         self.projects = self._projects(strays, variants)
         self.links = self._links(program)

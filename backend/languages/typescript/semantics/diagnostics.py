@@ -18,6 +18,8 @@ from pando.backend.model.syntax import line_starts
 from pando.backend.model.text import decode_loosely
 
 _SEVERITIES = ("warning", "error", "suggestion", "message")
+# The complaints of `noImplicitAny` and its like.
+_IMPLICIT_CODES = range(7005, 7058)
 
 
 def diagnostics_of(session: Session, entries: Sequence[Entry]) -> list[Diagnostic]:
@@ -73,6 +75,10 @@ def locate(session: Session, entry: Entry, raws: list[Json]) -> list[Diagnostic]
         if start == end and start in missing:
             node_id, message = missing[start].id, f"The {missing[start].role} here is missing since a deletion."
         severity = _SEVERITIES[raw["category"]]
+        # The project's compiler never sees a file that no config lists, so nobody has held it to the config's style.
+        is_style = raw["code"] in _IMPLICIT_CODES or raw.get("reportsUnnecessary")
+        if is_style and session.layout.path_of(entry) in session.layout.unlisted:
+            severity = "warning"
         located.add(Diagnostic(entry.path, start, end, line, column, raw["code"], severity, message, node_id))
     return sorted(located, key=lambda diagnostic: (diagnostic.start, diagnostic.code, diagnostic.message))
 
