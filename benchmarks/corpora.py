@@ -4,7 +4,6 @@ import fcntl
 import json
 import shutil
 import subprocess
-import tarfile
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -60,8 +59,7 @@ def corpus(name: str) -> Path:
     def build(folder: Path) -> None:
         npm(folder, "pack", PACKAGES[name])
         archive = next(folder.glob("*.tgz"))
-        with tarfile.open(archive) as package:
-            package.extractall(folder, filter="data")
+        subprocess.run(["tar", "xzf", archive], cwd=folder, check=True)
         described = json.loads((folder / "package/package.json").read_text())
         (folder / "package/src").rename(folder / "src")
         shutil.rmtree(folder / "package")

@@ -7,7 +7,6 @@ import random
 import re
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from collections import Counter
@@ -43,10 +42,8 @@ def click_source() -> Path:
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             options = ["--quiet", "--no-deps", "--no-binary", "click", "--dest", scratch]
             subprocess.run([sys.executable, "-m", "pip", "download", *options, _PACKAGE], check=True)
-            with tarfile.open(next(Path(scratch).glob("*.tar.gz"))) as archive:
-                archive.extractall(Path(scratch, "unpacked"), filter="data")
-            for each in next(Path(scratch, "unpacked").iterdir()).iterdir():
-                each.rename(folder / each.name)
+            archive = next(Path(scratch).glob("*.tar.gz"))
+            subprocess.run(["tar", "xzf", archive, "--strip-components=1"], cwd=folder, check=True)
 
     return cached(_PACKAGE.replace("==", "-"), build)
 

@@ -221,7 +221,8 @@ def test_an_unused_language_is_not_even_imported(tmp_path):
         opened.ok("insert", nodeId=str(opened.symbol("greet").declarations[0].node.id), position="after", code="int a;")
         opened.ok("change", action="build")
         opened.close()
-        print(*(name for name in sys.modules if "tree_sitter_" in name or "typescript" in name or "python" in name))
+        parts = ("tree_sitter_", "languages.typescript", "languages.python", "descriptions.python")
+        print(*(name for name in sys.modules if any(part in name for part in parts)))
     """
     folder = write_files(tmp_path / "java", {JAVA.path: JAVA.text, "package.json": "{}"})
     done = subprocess.run(

@@ -368,5 +368,5 @@ def test_a_template_can_name_a_parameter_only_as_a_keyword(python_project):
         "a.html": "{{ post.names }}\n{{ join(post.names, glue=',') }}\n",
     }
     opened = python_project(files)
-    assert not uncertain(opened, opened.symbol("names"))
-    assert uncertain(opened, opened.symbol("glue"))
+    assert "warnings" not in opened.rename("names", "parts")
+    assert [each["path"] for each in opened.rename("glue", "separator")["warnings"]] == ["a.html"]

@@ -13,10 +13,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from pando.backend.languages.interface import PythonEnvironment, Surroundings
-from pando.backend.languages.python.project import environment as python
-from pando.backend.languages.python.project.discovery import discover_environments
-from pando.backend.languages.python.project.environment import Home
-from pando.backend.languages.python.project.relocation import relocate
+from pando.backend.languages.packages import python_environment as python
+from pando.backend.languages.packages.find_environments import discover_environments
+from pando.backend.languages.packages.python_environment import Home
+from pando.backend.languages.packages.relocate_environment import relocate
 from pando.backend.model.limits import MAX_DERIVED_BYTES, MAX_DERIVED_FILES, MIB
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.program.capture.scan import Scan, is_likely_secret, scan_checkout

@@ -13,7 +13,7 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
-from pando.backend.languages.python.project.environment import is_environment
+from pando.backend.languages.packages.python_environment import is_environment
 from pando.backend.model.limits import MAX_DERIVED_FILES
 from pando.backend.program.capture.worktrees import is_worktree
 

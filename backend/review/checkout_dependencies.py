@@ -3,7 +3,7 @@
 import contextlib
 from pathlib import Path
 
-from pando.backend.languages.python.project.environment import installed_packages
+from pando.backend.languages.packages.python_environment import installed_packages
 from pando.backend.model.ids import SnapshotId
 from pando.backend.program.capture.scan import Scan
 from pando.backend.program.dependencies import INSTALL_RECORDS

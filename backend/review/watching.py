@@ -7,7 +7,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 
-from pando.backend.languages.python.project.environment import site_packages
+from pando.backend.languages.packages.python_environment import site_packages
 from pando.backend.model.limits import CHECKOUT_POLL_SECONDS, MAX_WATCHED_FOLDERS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.program.capture.git import ask_git

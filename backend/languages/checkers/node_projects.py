@@ -11,7 +11,7 @@ from typing import Any
 from pando.backend.languages.checkers.command_lines import Arguments, calls_of
 from pando.backend.languages.checkers.interface import Invocation
 from pando.backend.languages.interface import Program
-from pando.backend.languages.typescript.compiler.packages import find_packages, read_json
+from pando.backend.languages.packages.npm_packages import find_packages, read_json
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import clip
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from pando.backend.languages.checkers.command_lines import Arguments, calls_of, operands
 from pando.backend.languages.checkers.task_files import command_lines, is_task_file
 from pando.backend.languages.interface import Program
-from pando.backend.languages.python.project.environment import environments_in_use, site_packages
+from pando.backend.languages.packages.python_environment import environments_in_use, site_packages
 from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import clip, decode_loosely

@@ -31,7 +31,7 @@ def uncertain_references(analysis: Analysis, symbol: Symbol) -> list[Place]:
             for mention, finding in doubted_attributes(component)
             if variable not in analysis.meanings.of(mention)
         ),
-        *(finding.place for finding in findings if refuses(finding) or finding.code == "unmanaged-mention"),
+        *(finding.place for finding in findings if refuses(finding)),
         *_through_heirs(component, variable),
         *_by_pytest(component, variable),
     ]

@@ -6,8 +6,8 @@ import stat
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pando.backend.languages.python.project.bytecode import CACHES, INSTALL_OUTPUT
-from pando.backend.languages.python.project.environment import is_environment
+from pando.backend.languages.packages.python_bytecode import CACHES, INSTALL_OUTPUT
+from pando.backend.languages.packages.python_environment import is_environment
 from pando.backend.model.limits import MAX_FILE_BYTES, MAX_PROJECT_BYTES, MAX_PROJECT_ENTRIES, MIB
 from pando.backend.model.manifest import EntryKind, folders_of
 from pando.backend.model.refusal import Refusal

@@ -17,8 +17,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from pando.backend.languages.checkers.interface import Invocation
-from pando.backend.languages.python.project.environment import Home
-from pando.backend.languages.python.project.relocation import relocate
+from pando.backend.languages.packages.python_environment import Home
+from pando.backend.languages.packages.relocate_environment import relocate
 from pando.backend.program.export import export
 from pando.backend.program.folder_copies import erase
 from pando.backend.program.view import View

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 from pando.backend.languages.interface import PythonEnvironment, Surroundings
-from pando.backend.languages.python.project.environment import environments_in_use, installed_elsewhere, is_conda
+from pando.backend.languages.packages.python_environment import environments_in_use, installed_elsewhere, is_conda
 
 _OF_AN_ACTIVATION = ("VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT", "CONDA_PREFIX", "CONDA_DEFAULT_ENV", "CONDA_SHLVL")
 # They would put an environment, or bytecode, where Pando does not look after it.

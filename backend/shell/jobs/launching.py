@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pando.backend.languages.interface import Surroundings
-from pando.backend.languages.python.project.environment import base_interpreter
+from pando.backend.languages.packages.python_environment import base_interpreter
 from pando.backend.program.workspace import Workspace
 from pando.backend.shell.annex import Annex
 from pando.backend.shell.jobs.activation import Activation

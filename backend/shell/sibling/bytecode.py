@@ -9,7 +9,7 @@ import os
 import posixpath
 from collections.abc import Iterable
 
-from pando.backend.languages.python.project.bytecode import CACHE_FOLDER, bytecode_of, source_name
+from pando.backend.languages.packages.python_bytecode import CACHE_FOLDER, bytecode_of, source_name
 from pando.backend.model.manifest import Manifest
 from pando.backend.shell.sibling.tree import Tree
 

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from pando.backend.languages.python.project.bytecode import is_left_by_python
-from pando.backend.languages.python.project.environment import is_environment
+from pando.backend.languages.packages.python_bytecode import is_left_by_python
+from pando.backend.languages.packages.python_environment import is_environment
 from pando.backend.model.ids import VersionId
 from pando.backend.model.limits import MAX_FILE_BYTES
 from pando.backend.model.manifest import Entry, EntryKind, folders_of

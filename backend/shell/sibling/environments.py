@@ -7,16 +7,16 @@ import stat
 from pathlib import Path
 
 from pando.backend.languages.interface import PythonEnvironment
-from pando.backend.languages.python.project.discovery import preference, project_folders
-from pando.backend.languages.python.project.environment import (
+from pando.backend.languages.packages.find_environments import preference, project_folders
+from pando.backend.languages.packages.python_environment import (
     HOME_FILE,
     Home,
     declared_prefix,
     installed_packages,
     is_environment,
 )
-from pando.backend.languages.python.project.relocation import relocate
-from pando.backend.languages.python.project.uv_installs import renewed_records
+from pando.backend.languages.packages.relocate_environment import relocate
+from pando.backend.languages.packages.uv_installs import renewed_records
 from pando.backend.program.drafts import Draft
 from pando.backend.program.folder_copies import walk
 from pando.backend.program.view import View

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from pando.backend.languages.capabilities.build_output import BuildOutput
-from pando.backend.languages.python.project.discovery import project_folders
+from pando.backend.languages.packages.find_environments import project_folders
 from pando.backend.model.manifest import Delta
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import Author, Snapshot

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from pando.backend.languages.python.project.environment import is_environment
+from pando.backend.languages.packages.python_environment import is_environment
 from pando.backend.program.dependencies import Dependencies
 from pando.backend.program.drafts import Draft
 from pando.backend.shell.sibling.tree import OWN_PREFIX, Tree

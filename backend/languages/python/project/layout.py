@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any
 
 from pando.backend.languages.interface import Program
-from pando.backend.languages.python.project.environment import find_environment
+from pando.backend.languages.packages.python_environment import find_environment
 from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.model.text import decode_loosely
 

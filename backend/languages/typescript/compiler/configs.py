@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import msgspec
 
 from pando.backend.languages.interface import Program
-from pando.backend.languages.typescript.compiler.packages import read_json
+from pando.backend.languages.packages.npm_packages import read_json
 from pando.backend.languages.typescript.compiler.paths import compiler_name, join, speakable
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
 from pando.backend.model.manifest import Entry, folders_of

@@ -11,6 +11,7 @@ import msgspec
 
 from pando.backend.languages.extremes import is_extreme
 from pando.backend.languages.interface import Program, Surroundings
+from pando.backend.languages.packages.npm_packages import Package, find_packages
 from pando.backend.languages.registry import language_of
 from pando.backend.languages.typescript.compiler.configs import (
     DEFAULT_OPTIONS,
@@ -19,7 +20,6 @@ from pando.backend.languages.typescript.compiler.configs import (
     is_variant_config,
     read_configs,
 )
-from pando.backend.languages.typescript.compiler.packages import Package, find_packages
 from pando.backend.languages.typescript.compiler.paths import compiler_name, is_code, is_json, join, speakable
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
 from pando.backend.languages.typescript.compiler.types_file import TypesFile

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from pando.backend.languages.packages.npm_packages import Package
 from pando.backend.languages.typescript.compiler.layout import Layout
-from pando.backend.languages.typescript.compiler.packages import Package
 from pando.backend.model.refusal import Json
 from pando.backend.model.relocation import is_within, reached
 

@@ -1,5 +1,6 @@
 """The tools behind the panes that show one snapshot."""
 
+import contextlib
 from typing import Annotated
 
 from msgspec import Meta
@@ -13,8 +14,9 @@ from pando.backend.browse.panes.spots import Spot
 from pando.backend.browse.panes.uses import definition_of, symbol_at, uses_of
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_FIND_CHARACTERS, SOURCE_PAGE_LINES
-from pando.backend.model.refusal import Json
+from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import printable
+from pando.backend.program.trees import in_batches
 from pando.backend.program.view import View
 from pando.backend.tools.requests import Count, Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
@@ -133,6 +135,9 @@ def _problems(call: Call, request: SnapshotRequest) -> Json:
 
 def _find(call: Call, request: FindRequest) -> Json:
     view = request.view(call)
+    # A small project is then searched whole, even just after its capture. Files are found without a compiler too.
+    with contextlib.suppress(Refusal):
+        call.workspace.trees.parse(next(in_batches(view.unparsed()), []))
     return {"places": find(view, request.text.strip()), "unparsedCount": len(view.unparsed())}
 
 

@@ -21,7 +21,7 @@ from typing import Any
 import platformdirs
 
 from pando.backend.languages.interface import PythonEnvironment
-from pando.backend.languages.python.project.environment import (
+from pando.backend.languages.packages.python_environment import (
     HOME_FILE,
     is_conda,
     is_environment,

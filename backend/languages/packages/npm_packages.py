@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from pando.backend.languages.interface import Program
-from pando.backend.languages.typescript.compiler.paths import is_code, join
+from pando.backend.languages.registry import language_of
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import decode_loosely
 
@@ -47,7 +47,9 @@ def read_json(program: Program, path: str) -> Json:
 
 def find_packages(program: Program, outputs: Sequence[tuple[str, str]]) -> list[Package]:
     """`outputs` pairs each folder that a config builds into with the folder that it builds from."""
-    code = {entry.path for entry in program.manifest if is_code(entry)}
+    code = {
+        entry.path for entry in program.manifest if entry.kind == "file" and language_of(entry.path) in ("ts", "js")
+    }
     packages = []
     for entry in program.manifest:
         if entry.name == "package.json" and (given := read_json(program, entry.path)):
@@ -100,7 +102,7 @@ class _Tracer:
         return "./" + posixpath.relpath(found, self._folder or ".")
 
     def _path(self, target: str) -> str:
-        return posixpath.normpath(join(self._folder, target))
+        return posixpath.normpath(posixpath.join(self._folder, target))
 
     def _exists(self, path: str) -> bool:
         before, wildcard, after = path.partition("*")
@@ -112,10 +114,10 @@ class _Tracer:
         stem = _BUILT.sub("", path)
         for built, written in self._outputs:
             if stem.startswith(f"{built}/"):
-                yield join(written, stem[len(built) + 1 :])
+                yield posixpath.join(written, stem[len(built) + 1 :])
         yield stem
         if not self._exists(path):
-            parts = stem.removeprefix(join(self._folder, "")).split("/")
+            parts = stem.removeprefix(posixpath.join(self._folder, "")).split("/")
             for skipped in range(min(len(parts), 4)):
                 for source_folder in ("src/", "source/", "lib/", ""):
-                    yield join(self._folder, source_folder + "/".join(parts[skipped:]))
+                    yield posixpath.join(self._folder, source_folder + "/".join(parts[skipped:]))

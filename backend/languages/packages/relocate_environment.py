@@ -17,8 +17,8 @@ import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from pando.backend.languages.python.project.bytecode import bytecode_of
-from pando.backend.languages.python.project.environment import (
+from pando.backend.languages.packages.python_bytecode import bytecode_of
+from pando.backend.languages.packages.python_environment import (
     HOME_FILE,
     Home,
     declared_prefix,

@@ -12,7 +12,7 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-from pando.backend.languages.python.project.environment import editable_source, read_text, site_packages
+from pando.backend.languages.packages.python_environment import editable_source, read_text, site_packages
 
 _BUILD_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _CURRENT_FOLDER, _STATX_BTIME, _BTIME_OFFSET = -100, 0x800, 80
