@@ -14,7 +14,7 @@ from pando.app.output import say
 from pando.backend.host.wire import encode, messages
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import counted, printable
-from pando.backend.program.sibling_marks import project_shown_by
+from pando.backend.workspace.sibling_marks import project_shown_by
 
 paths_argument = click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]...")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -8,7 +8,7 @@ import click
 
 from pando.backend.host.client import HostClient
 from pando.backend.model.refusal import Refusal
-from pando.backend.program.locations import Locations, project_around, project_holding
+from pando.backend.workspace.locations import Locations, project_around, project_holding
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pando.backend.model.limits import MAX_DOC_FILE_BYTES, MAX_NAME_BYTES
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.pano.rules import check_file_size, check_filename
+from pando.backend.pano.validation import check_file_size, check_filename
 
 
 @contextlib.contextmanager

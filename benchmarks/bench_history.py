@@ -11,13 +11,13 @@ from pathlib import Path
 from benchmarks.corpora import corpus
 from benchmarks.harness import Agent, Report, agent_on, fresh_home, medians_by_turns, wait_until_indexed
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.committing import Consequences, Deed, Series
+from pando.backend.edits.commit import Consequences, SnapshotBatch, SnapshotMeta
+from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.edits.receipts import receipt_of
-from pando.backend.edits.turnover import Turnover
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import PERSON
-from pando.backend.program.locations import Locations
-from pando.backend.program.workspace import Workspace
+from pando.backend.workspace.locations import Locations
+from pando.backend.workspace.workspace import Workspace
 
 _FEW, _MANY = 10, 10_000
 _RUNS = 31
@@ -107,7 +107,7 @@ def _project(folder: Path) -> Path:
 def _make_history(locations: Locations, snapshots: int) -> None:
     """Each snapshot stores what an edit does: a version, its tree and facts, and a receipt. None is checked."""
     with Workspace(locations) as workspace:
-        series = Series(workspace)
+        series = SnapshotBatch(workspace)
         facts = {path: series.view.facts(series.view.manifest.by_path[path]) for path in _CHANGED}
         for number in range(2, snapshots + 1):
             candidate = Candidate(series.view, checked=False)
@@ -115,9 +115,9 @@ def _make_history(locations: Locations, snapshots: int) -> None:
             source = series.view.source(entry)
             text = source.text[: -len(_COUNTER % number)] + _COUNTER % number
             candidate.write({candidate.revise(entry, len(text)): replace(source, text=text)})
-            consequences = Consequences(Turnover.between(candidate.base, candidate.view), [entry.document_id], {})
+            consequences = Consequences(NodeChanges.between(candidate.base, candidate.view), [entry.document_id], {})
             receipt = receipt_of(candidate, "unchecked")
-            series.add(Deed(PERSON, "node", "insert"), candidate, consequences, "unchecked", receipt)
+            series.add(SnapshotMeta(PERSON, "node", "insert"), candidate, consequences, "unchecked", receipt)
             if number % _COMMITTED_TOGETHER == 0 or number == snapshots:
                 series.commit()
         with workspace.store.database.transaction():

@@ -5,11 +5,11 @@ import time
 
 from benchmarks.corpora import corpus
 from benchmarks.harness import Report, fresh_home
+from pando.backend.checkout.divergence import Difference
+from pando.backend.edits.apply.whole_files import apply_text_changes
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.text_changes import apply_text_changes
-from pando.backend.program.drafts import Draft
-from pando.backend.program.workspace import Workspace
-from pando.backend.review.divergence import Difference
+from pando.backend.workspace.drafts import Draft
+from pando.backend.workspace.workspace import Workspace
 
 
 async def run(report: Report) -> None:

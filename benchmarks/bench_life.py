@@ -7,13 +7,13 @@ from pathlib import Path
 from benchmarks.bench_workstation import add_snapshots
 from benchmarks.harness import Report, fresh_home
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.committing import Consequences, Deed, Series
-from pando.backend.edits.turnover import Turnover
+from pando.backend.edits.commit import Consequences, SnapshotBatch, SnapshotMeta
+from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.splices import Rewrite, respell
-from pando.backend.program.workspace import Workspace
 from pando.backend.tools.registry import call_tool
 from pando.backend.tools.tool import Call, Connection
+from pando.backend.workspace.workspace import Workspace
 
 _FUNCTIONS = 100
 _EDITS = 1000
@@ -43,11 +43,11 @@ async def run(report: Report) -> None:
 
 
 def _edit(workspace: Workspace, number: int) -> None:
-    series = Series(workspace)
+    series = SnapshotBatch(workspace)
     candidate = Candidate(series.view, checked=False)
     source = series.view.source(series.view.manifest.by_path["busy.ts"])
     literal = source.root.descendants("NumericLiteral")[number % _FUNCTIONS]
     candidate.rewrite(Rewrite({source.document_id: [respell(literal, b"%d" % (number + 1))]}, same_shape=True))
-    consequences = Consequences(Turnover.between(candidate.base, candidate.view), (), {})
-    series.add(Deed(PERSON, "node", "edit"), candidate, consequences, "unchecked", {})
+    consequences = Consequences(NodeChanges.between(candidate.base, candidate.view), (), {})
+    series.add(SnapshotMeta(PERSON, "node", "edit"), candidate, consequences, "unchecked", {})
     series.commit()

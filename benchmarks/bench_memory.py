@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.corpora import corpus
 from benchmarks.harness import Agent, Report, agent_on, fresh_home, resident_megabytes, wait_until_indexed
-from pando.backend.program.locations import Locations
+from pando.backend.workspace.locations import Locations
 
 _EDITS = 1000
 _SAMPLE_SECONDS = 0.5

@@ -20,6 +20,7 @@ from benchmarks.harness import Agent, Report, agent_on, fresh_home, median_secon
 from pando.backend.host.client import HostClient
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.events import Event, Progress
 
 _COPIES = 10
 _INDEX_SECONDS = float(os.environ.get("INDEX_SECONDS", 170))
@@ -49,13 +50,13 @@ class _Progress:
         self.began: dict[str, float] = {}
         self._latest: dict[str, tuple[float, float]] = {}
 
-    def hear(self, event: Json) -> None:
-        if event["kind"] == "progress" and not self._ended.is_set():
-            self.began.setdefault(event["stage"], time.perf_counter())
-            self._latest[event["stage"]] = time.perf_counter(), event["done"] / max(event["total"], 1)
-            if event["stage"] not in ("capture", "parse"):
+    def hear(self, event: Event) -> None:
+        if isinstance(event, Progress) and not self._ended.is_set():
+            self.began.setdefault(event.stage, time.perf_counter())
+            self._latest[event.stage] = time.perf_counter(), event.done / max(event.total, 1)
+            if event.stage not in ("capture", "parse"):
                 self._parsed.set()
-            if event["stage"] in ("ready", "failed"):
+            if event.stage in ("ready", "failed"):
                 self._ended.set()
 
     def wait(self) -> None:

@@ -16,7 +16,7 @@ from pando.backend.model.limits import MAX_MARKDOWN_BYTES
 from pando.backend.pano.board import Board
 from pando.backend.pano.docs import Draft
 from pando.backend.pano.members import Writer
-from pando.backend.program.workspace import system_clock
+from pando.backend.workspace.workspace import system_clock
 
 _DOCS = 1000
 _RUNS = 3

@@ -27,7 +27,7 @@ from benchmarks.harness import (
     wait_until_indexed,
 )
 from benchmarks.serena import COMMAND, Serena, serena_home, serena_on
-from pando.backend.host.launching import stop_host
+from pando.backend.host.launcher import stop_host
 from pando.backend.languages.typescript.compiler.install import compiler_executable
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json

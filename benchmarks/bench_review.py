@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.harness import Report, agent_on, fresh_home, median_seconds, wait_until_indexed
 from pando.backend.host.client import HostClient
-from pando.backend.host.launching import stop_host
+from pando.backend.host.launcher import stop_host
 from pando.backend.model.refusal import Json
 
 _FILES = 500

@@ -12,8 +12,8 @@ from benchmarks.corpora import corpus
 from benchmarks.harness import Agent, Report, agent_on, fresh_home, median_seconds, wait_until_indexed
 from benchmarks.zod_suite import zod_with_tests
 from pando.backend.host.client import HostClient
-from pando.backend.program.locations import Locations
-from pando.backend.shell.mount.control import missing_for_fuse
+from pando.backend.sibling.fuse.control import missing_for_fuse
+from pando.backend.workspace.locations import Locations
 
 _WARM_UP = "node_modules/.bin/vitest run src/v3/tests/nan.test.ts"
 _SHARDS = 6

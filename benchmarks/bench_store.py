@@ -6,7 +6,7 @@ from contextlib import closing
 
 from benchmarks.corpora import corpus
 from benchmarks.harness import Agent, Report, agent_on, fresh_home, wait_until_indexed
-from pando.backend.program.locations import Locations
+from pando.backend.workspace.locations import Locations
 
 _KIB = 1024
 _EDITS = 5

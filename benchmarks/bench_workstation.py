@@ -15,12 +15,12 @@ from benchmarks.corpora import corpus
 from benchmarks.harness import PANDO, Report, agent_on, fresh_home, wait_until_indexed
 from benchmarks.watched import Watched
 from pando.app.workstation.code.screen import CodeScreen
-from pando.app.workstation.collecting import calm_collector
-from pando.backend.host.launching import stop_host
+from pando.app.workstation.gc_tuning import calm_collector
+from pando.backend.host.launcher import stop_host
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.manifest import Delta
-from pando.backend.program.locations import Locations
-from pando.backend.program.workspace import Workspace
+from pando.backend.workspace.locations import Locations
+from pando.backend.workspace.workspace import Workspace
 
 _SNAPSHOTS = 10_000
 

@@ -17,10 +17,11 @@ from typing import Any
 from mcp import Client, StdioServerParameters
 
 from pando.backend.host.client import HostClient
-from pando.backend.host.launching import stop_host
+from pando.backend.host.launcher import stop_host
 from pando.backend.languages.typescript.compiler.install import compiler_executable
 from pando.backend.model.refusal import Json
-from pando.backend.program.locations import Locations
+from pando.backend.model.replies.base import to_wire
+from pando.backend.workspace.locations import Locations
 
 PANDO = str(Path(sys.executable).with_name("pando"))
 
@@ -90,7 +91,9 @@ async def agent_on(project: Path) -> AsyncIterator[Agent]:
 
 def wait_until_indexed(locations: Locations) -> None:
     ready = threading.Event()
-    with HostClient(locations, on_event=lambda event: ready.set() if event.get("stage") == "ready" else None) as client:
+    with HostClient(
+        locations, on_event=lambda event: ready.set() if to_wire(event).get("stage") == "ready" else None
+    ) as client:
         client.connect()
         if not ready.wait(1800):
             raise RuntimeError("The index was never ready")

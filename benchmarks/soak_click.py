@@ -19,12 +19,12 @@ from benchmarks.corpora import cached
 from benchmarks.harness import fresh_home
 from pando.backend.model.facts import Declaration, Symbol
 from pando.backend.model.snapshots import Author
-from pando.backend.program.export import export
-from pando.backend.program.symbols import symbol_declared_by
-from pando.backend.program.view import View
-from pando.backend.program.workspace import Workspace
 from pando.backend.tools.registry import call_tool
 from pando.backend.tools.tool import Call, Connection
+from pando.backend.workspace.export import export
+from pando.backend.workspace.index.symbols import symbol_declared_by
+from pando.backend.workspace.view import View
+from pando.backend.workspace.workspace import Workspace
 
 _PACKAGE = "click==8.5.1"
 _GROUPS = {

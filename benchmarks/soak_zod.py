@@ -21,12 +21,12 @@ from pando.backend.model.facts import Symbol
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import Author
 from pando.backend.model.syntax import Node
-from pando.backend.program.export import export
-from pando.backend.program.symbols import symbol_declared_by
-from pando.backend.program.view import View
-from pando.backend.program.workspace import Workspace
 from pando.backend.tools.registry import call_tool
 from pando.backend.tools.tool import Call, Connection
+from pando.backend.workspace.export import export
+from pando.backend.workspace.index.symbols import symbol_declared_by
+from pando.backend.workspace.view import View
+from pando.backend.workspace.workspace import Workspace
 
 _COUNTED_KINDS = ("function", "class", "interface", "type", "enum", "variable")
 _DEEP_COMPARISONS = (b".toEqual", b".toStrictEqual", b".toMatchObject")

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from textual import events
 
 from pando.app.workstation.app import Workstation
-from pando.backend.program.locations import Locations
+from pando.backend.workspace.locations import Locations
 
 _KEY_REPEAT_SECONDS = 0.033
 

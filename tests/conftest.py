@@ -2,8 +2,8 @@ import itertools
 
 import pytest
 
-from pando.backend.host.launching import stop_host
-from pando.backend.program.locations import Locations
+from pando.backend.host.launcher import stop_host
+from pando.backend.workspace.locations import Locations
 
 pytest.register_assert_rewrite("support")
 

@@ -6,7 +6,7 @@ from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import PERSON
 from pando.widgets.history_graph import author_run
 from pando.widgets.row_list import Row
-from pando.widgets.runs import Run, clipped
+from pando.widgets.styled_text import Run, clipped
 
 _NAME_CELLS = 20
 # What follows these, such as the verdict, must stay in sight.

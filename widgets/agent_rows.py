@@ -10,7 +10,7 @@ from pando.widgets.activity_rows import size_words
 from pando.widgets.history_graph import age
 from pando.widgets.node_browser import glyph_of
 from pando.widgets.row_list import Row
-from pando.widgets.runs import Run, clipped, spread, visible
+from pando.widgets.styled_text import Run, clipped, spread, visible
 
 IDLE_SECONDS = 15
 

@@ -9,9 +9,9 @@ from textual.content import Content
 from textual.strip import Strip
 from textual.widgets import Static
 
+from pando.widgets.cached_widget import Retained
 from pando.widgets.keys import spelled
-from pando.widgets.retained import Retained
-from pando.widgets.runs import Pen, Run, plain, spread, width_of
+from pando.widgets.styled_text import Pen, Run, plain, spread, width_of
 
 _PROGRESS_CELLS = 12
 _ALWAYS_SHOWN = ("dialog-help", "help", "commands")

@@ -13,7 +13,7 @@ from textual.widgets import Input, Static
 from pando.backend.model.limits import MAX_FIND_CHARACTERS
 from pando.backend.model.refusal import Json, Refusal
 from pando.widgets.row_list import Row, RowList
-from pando.widgets.runs import explanation, plain, text_of, visible
+from pando.widgets.styled_text import plain, text_of, visible
 
 T = TypeVar("T")
 Search = Callable[[str], Awaitable[tuple[list[Row], str]]]
@@ -154,7 +154,7 @@ class Picker(Dialog[Json]):
             try:
                 rows, remark = await self._search(text)
             except Refusal as refusal:
-                rows, remark = [], explanation(refusal.to_wire())
+                rows, remark = [], refusal.explanation
             finally:
                 slow.cancel()
             self._shown_for, self.choices.sought = text, text.strip()

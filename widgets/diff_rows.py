@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pando.backend.model.refusal import Json
 from pando.widgets.node_browser import CHANGE_MARKS
 from pando.widgets.row_list import Row
-from pando.widgets.runs import from_wire, marked
+from pando.widgets.styled_text import from_wire, marked
 
 _SIDES = {"+": "added", "-": "removed"}
 

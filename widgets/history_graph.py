@@ -10,7 +10,7 @@ from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import PERSON
 from pando.widgets.lanes import GraphRow, lay_out
 from pando.widgets.line_list import LineList
-from pando.widgets.runs import Run, clipped, spread, width_of
+from pando.widgets.styled_text import Run, clipped, spread, width_of
 
 _AGES = ((365 * 86400, "y"), (7 * 86400, "w"), (86400, "d"), (3600, "h"), (60, "m"))
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from pando.backend.model.refusal import Json
 from pando.widgets.history_graph import age, author_run
 from pando.widgets.row_list import Row
-from pando.widgets.runs import Run, clipped, spread, visible, width_of
+from pando.widgets.styled_text import Run, clipped, spread, visible, width_of
 
 _STATES = {
     "running": ("●", "running", "current"),

@@ -12,9 +12,9 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.timer import Timer
 
+from pando.widgets.cached_widget import Retained
 from pando.widgets.keys import key
-from pando.widgets.retained import Retained
-from pando.widgets.runs import Pen, Run, marked, occurrences, text_of, visible, width_of
+from pando.widgets.styled_text import Pen, Run, marked, occurrences, text_of, visible, width_of
 
 _MARGIN = 2
 

@@ -10,7 +10,7 @@ from rich.cells import cell_len, chop_cells
 
 from pando.backend.model.refusal import Json
 from pando.widgets.row_list import Row
-from pando.widgets.runs import Run, clipped, visible, width_of
+from pando.widgets.styled_text import Run, clipped, visible, width_of
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -2,7 +2,7 @@
 
 from pando.backend.model.refusal import Json
 from pando.widgets.line_list import LineList
-from pando.widgets.runs import Run, spread
+from pando.widgets.styled_text import Run, spread
 
 _GLYPHS = {
     **dict.fromkeys(("function", "method", "constructor", "accessor"), ("ƒ ", "function")),

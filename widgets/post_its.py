@@ -12,7 +12,7 @@ from pando.widgets.history_graph import age, author_run
 from pando.widgets.keys import key
 from pando.widgets.line_list import LineList
 from pando.widgets.markdown_rows import box_run, chip_spans, spans_of, wrapped
-from pando.widgets.runs import Run, spread, width_of
+from pando.widgets.styled_text import Run, spread, width_of
 
 _NARROWEST = 36
 _BODY = 6

@@ -10,7 +10,7 @@ from textual.widgets import Static
 
 from pando.widgets.dialogs import Dialog
 from pando.widgets.row_list import Row, RowList
-from pando.widgets.runs import plain
+from pando.widgets.styled_text import plain
 
 
 class Answer(NamedTuple):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import counted
 from pando.widgets.row_list import Row
-from pando.widgets.runs import Run, clipped, from_wire, marked, visible, width_of
+from pando.widgets.styled_text import Run, clipped, from_wire, marked, visible, width_of
 
 _SIDES = {"+": "added", "-": "removed"}
 _MECHANICAL = {"rename": "follows a rename", "path": "follows a move", "format": "changes only the layout"}

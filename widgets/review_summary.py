@@ -9,7 +9,7 @@ from pando.backend.model.text import counted
 from pando.widgets.history_graph import age, author_run
 from pando.widgets.job_rows import state_of
 from pando.widgets.row_list import Row
-from pando.widgets.runs import Run, clipped, spread, visible, width_of
+from pando.widgets.styled_text import Run, clipped, spread, visible, width_of
 
 STATES = {
     "open": ("●", "open", "current"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pando.backend.model.refusal import Json
 from pando.widgets.line_list import LineList
-from pando.widgets.runs import Run, clipped, occurrences, spread, text_of
+from pando.widgets.styled_text import Run, clipped, occurrences, spread, text_of
 
 SHIFT_CELLS = 16
 

@@ -6,7 +6,7 @@ import click
 
 from pando.app.commands.open import require_terminal
 from pando.app.invocation import Invocation, pass_invocation
-from pando.backend.host.launching import connect_to_host
+from pando.backend.host.launcher import connect_to_host
 
 
 @click.command("demo")
@@ -15,7 +15,7 @@ def command(invocation: Invocation) -> None:
     """Watch a scripted client work on a small throw-away project."""
     import asyncio
 
-    from pando.app.demo.stage import staged_project
+    from pando.app.demo.temporary_project import staged_project
     from pando.app.workstation.settings import UserFiles
 
     if invocation.project:

@@ -5,10 +5,10 @@ import sys
 
 import click
 
-from pando.app.checks import check_settings, check_terminal
+from pando.app.doctor_checks import check_settings, check_terminal
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
-from pando.backend.host.doctor import examine
+from pando.backend.host.doctor.run import examine
 
 _MARKS = {"ok": "✓", "limited": "!", "broken": "✗"}
 

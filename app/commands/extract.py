@@ -10,11 +10,11 @@ import click
 from pando.app.change_loop import change_loop
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import say
+from pando.backend.attachments.extract.child import extract, require_small
 from pando.backend.model.limits import MAX_DOCUMENT_BYTES
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import printable
-from pando.backend.program.sibling_marks import ANNEX
-from pando.backend.shell.extraction.child import extract, require_small
+from pando.backend.workspace.sibling_marks import ANNEX
 
 
 @click.command("extract")

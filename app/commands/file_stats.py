@@ -11,9 +11,9 @@ import click
 
 from pando.app.change_loop import json_option
 from pando.app.output import print_json, say
+from pando.backend.attachments.file_stats.describe import Description, Hints, describe
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip, counted
-from pando.backend.shell.file_stats.describing import Description, Hints, describe
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 _SHOWN_FREQUENCIES = 5

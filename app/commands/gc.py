@@ -4,7 +4,7 @@ import click
 
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say, size_text
-from pando.backend.host.freeing import free_room
+from pando.backend.host.gc import free_room
 
 _LABELS = {
     "caches": "Caches",

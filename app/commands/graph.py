@@ -4,9 +4,9 @@ import sys
 
 import click
 
-from pando.app.asking import ask
 from pando.app.change_loop import json_option
 from pando.app.graph_text import limit_option, say_edge, say_fields, say_node, say_truncated
+from pando.app.host_call import ask
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
 

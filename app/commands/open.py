@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.workstation.collecting import calm_collector, pause_collector
-from pando.backend.host.launching import connect_to_host, launch_host, reach_host
+from pando.app.workstation.gc_tuning import calm_collector, pause_collector
+from pando.backend.host.launcher import connect_to_host, launch_host, reach_host
 from pando.backend.model.refusal import Refusal
 
 

@@ -19,7 +19,7 @@ from pando.backend.model.limits import MAX_MARKDOWN_BYTES
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import counted
-from pando.backend.pano.rules import Color
+from pando.backend.pano.validation import Color
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -103,7 +103,7 @@ def command(invocation: Invocation, name: str | None) -> None:
         context.obj = _Pano(context.with_resource(invocation.client(name)).call)
         return
     # The board belongs to no project, so the current folder is not captured for its sake.
-    from pando.backend.tools.account import AccountClient
+    from pando.backend.tools.pano_without_host import AccountClient
 
     client = AccountClient(locations.home, PERSON, serves_links=False)
     context.call_on_close(client.close)

@@ -4,7 +4,7 @@ import click
 
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
-from pando.backend.model.prompt_list import INSTRUCTIONS, PROMPTS
+from pando.backend.model.prompts import INSTRUCTIONS, PROMPTS
 
 
 @click.command("prompt")

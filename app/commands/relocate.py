@@ -6,10 +6,10 @@ import click
 
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import say
-from pando.backend.host.vacating import vacated
+from pando.backend.host.exclusive import vacated
 from pando.backend.model.refusal import Refusal
-from pando.backend.program.locations import check_capturable
-from pando.backend.program.whereabouts import former_place, start_afresh
+from pando.backend.workspace.locations import check_capturable
+from pando.backend.workspace.moved_checkout import former_place, start_afresh
 
 
 @click.command("relocate")
@@ -18,7 +18,7 @@ from pando.backend.program.whereabouts import former_place, start_afresh
 @pass_invocation
 def command(invocation: Invocation, former: Path | None, fresh: bool) -> None:
     """Carry a workspace over to this checkout, which was moved here from OLD_PATH."""
-    from pando.backend.upkeep.relocating import check_relocatable, relocate
+    from pando.backend.maintenance.relocate import check_relocatable, relocate
 
     if fresh and former:
         raise click.UsageError("Give OLD_PATH or --fresh, not both.")

@@ -4,9 +4,9 @@ import click
 
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import say, size_text
-from pando.backend.host.vacating import refuse_if_in_use, vacated
+from pando.backend.host.exclusive import refuse_if_in_use, vacated
 from pando.backend.model.text import counted
-from pando.backend.program.locations import require_workspace
+from pando.backend.workspace.locations import require_workspace
 
 
 @click.command("remove")
@@ -14,7 +14,7 @@ from pando.backend.program.locations import require_workspace
 @pass_invocation
 def command(invocation: Invocation, yes: bool) -> None:
     """Delete the workspace, with its history, drafts and sibling. The checkout stays as it is."""
-    from pando.backend.upkeep.removing import holdings, remove
+    from pando.backend.maintenance.remove import holdings, remove
 
     locations = invocation.locations()
     if not locations.folder.is_dir():

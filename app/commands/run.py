@@ -9,9 +9,9 @@ from pathlib import Path
 import click
 
 from pando.app.change_loop import ChangeLoop, change_loop, in_project, json_option
-from pando.app.following import follow
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
+from pando.app.run_output import follow
 from pando.backend.model.limits import MAX_BODY_BYTES, MAX_JOB_SECONDS, RUN_SECONDS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import counted, printable

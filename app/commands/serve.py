@@ -8,9 +8,9 @@ import click
 
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import say
-from pando.backend.host.launching import connect_to_host, launch_host, reach_host
+from pando.backend.host.launcher import connect_to_host, launch_host, reach_host
 from pando.backend.model.snapshots import agent_named
-from pando.backend.program.locations import Locations, data_folder
+from pando.backend.workspace.locations import Locations, data_folder
 
 if TYPE_CHECKING:
     from pando.backend.mcp.server import Bridge
@@ -47,7 +47,7 @@ def command(invocation: Invocation, project: Path | None, port: int | None, name
 
         load_library()
         holding.enter_context(connect_to_host(locations))
-        from pando.backend.mcp.prompting import ProjectBridge
+        from pando.backend.mcp.prompts import ProjectBridge
 
         _serve(ProjectBridge(locations, name), locations, port)
 

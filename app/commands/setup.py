@@ -9,14 +9,14 @@ import click
 
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import report_refusal, say
+from pando.backend.agents.clients.clients import CLIENTS, Client
+from pando.backend.agents.clients.files import Change
+from pando.backend.agents.clients.git_exclude import exclusions, is_tracked
+from pando.backend.agents.clients.target import Target
 from pando.backend.host.client import HostClient
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip
-from pando.backend.program.locations import Locations, check_capturable
-from pando.backend.upkeep.connecting.clients import CLIENTS, Client
-from pando.backend.upkeep.connecting.files import Change
-from pando.backend.upkeep.connecting.privacy import exclusions, is_tracked
-from pando.backend.upkeep.connecting.target import Target
+from pando.backend.workspace.locations import Locations, check_capturable
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _SHOWN_CHARACTERS = 2000
@@ -73,7 +73,7 @@ class _Dialogue:
                 return True
             if with_rules:
                 say(f"The agent's own tools can go round Pando.\nThese rules {client.effect_of_rules}.")
-                self._offer(client.rules(self.target), "The rules", "Add these rules?")
+                self._offer(client.permissions(self.target), "The rules", "Add these rules?")
         except Refusal as refusal:
             if refusal.code == "no-terminal":
                 raise

@@ -4,7 +4,7 @@ import click
 
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import say
-from pando.backend.host.launching import stop_host
+from pando.backend.host.launcher import stop_host
 
 
 @click.command("stop")

@@ -4,7 +4,7 @@ import click
 
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import say
-from pando.backend.host.launching import connect_to_host
+from pando.backend.host.launcher import connect_to_host
 from pando.backend.mcp.tokens import Tokens
 from pando.backend.model.snapshots import agent_named
 

@@ -2,8 +2,8 @@
 
 import click
 
-from pando.app.asking import ask
 from pando.app.change_loop import change_loop, in_project, json_option
+from pando.app.host_call import ask
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
 from pando.backend.model.limits import MAX_FRESH_IDS

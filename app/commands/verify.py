@@ -14,7 +14,7 @@ from pando.backend.model.text import counted
 @pass_invocation
 def command(invocation: Invocation, as_json: bool) -> None:
     """Check the store for damage, changing nothing. It fails if there is any."""
-    from pando.backend.upkeep.verifying import verify
+    from pando.backend.maintenance.verify import verify
 
     locations = invocation.locations()
     result = verify(locations)

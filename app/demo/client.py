@@ -9,7 +9,7 @@ from typing import Any
 from mcp import Client, StdioServerParameters, stdio_client
 
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.program.locations import Locations
+from pando.backend.workspace.locations import Locations
 
 NAME = "script"
 

@@ -36,7 +36,7 @@ def _first_node_base(kind: type) -> type:
 
 def all_actions() -> list[Action]:
     """This imports the whole workstation."""
-    for module in ("app", "code.editing", "code.life_dialog", "agents.messaging"):
+    for module in ("app", "code.edit_actions", "code.node_history_dialog", "agents.send_message"):
         importlib.import_module(f"{__package__}.{module}")
     for listing in SCREENS:
         listing.load()

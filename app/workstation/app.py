@@ -13,15 +13,28 @@ from pando.app.workstation.palette import show_help, show_palette
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import SCREENS
 from pando.app.workstation.settings import UserFiles, read_settings
-from pando.app.workstation.staging import ask_for_file
+from pando.app.workstation.stage_file import ask_for_file
 from pando.app.workstation.status import Status
-from pando.app.workstation.syncing import sync
-from pando.app.workstation.theming import POLL_SECONDS, Theming
+from pando.app.workstation.sync import sync
+from pando.app.workstation.theme_choice import POLL_SECONDS, Theming
 from pando.backend.model.refusal import Refusal
-from pando.backend.program.locations import Locations
+from pando.backend.model.replies.events import (
+    CallEnded,
+    Connected,
+    Disconnected,
+    Diverged,
+    Event,
+    HeadMoved,
+    PresenceChanged,
+    Progress,
+    ScriptFailed,
+    ScriptsReloaded,
+    SiblingChanged,
+)
+from pando.backend.workspace.locations import Locations
 from pando.widgets.bars import Item
 from pando.widgets.keys import key
-from pando.widgets.runs import clipped, explanation, meanings_of
+from pando.widgets.styled_text import clipped, meanings_of
 
 _RECONNECT_SECONDS = 1.0
 # An agent falls idle without any event.
@@ -118,36 +131,37 @@ class Workstation(App[None], inherit_bindings=False):
     def on_workstation_screen_opened(self, message: WorkstationScreen.Opened) -> None:
         self._opened.append(message.screen)
         if self._connected:
-            message.screen.post_message(HostEvent("connected", {}))
+            message.screen.post_message(HostEvent(Connected()))
         self._show_status()
 
     def on_resize(self) -> None:
         self.call_later(self._show_status)
 
-    def on_host_event(self, event: HostEvent) -> None:
-        if event.kind == "disconnected":
+    def on_host_event(self, message: HostEvent) -> None:
+        event = message.event
+        if isinstance(event, Disconnected):
             self._connected = False
             self._tell_lost("The host is gone. Every snapshot is safe. Reconnecting…")
             self.run_worker(self._connect(_RECONNECT_SECONDS), group="connect", exclusive=True)
         elif not self._connected:
             self._connected, self.status.lost, self.host.client.starts_host = True, "", True
             self._reload()
-        if event.kind == "progress":
-            if self.status.note_progress(event.fields):
+        if isinstance(event, Progress):
+            if self.status.note_progress(event):
                 self._reload()
-        elif event.kind == "head":
+        elif isinstance(event, HeadMoved):
             self._head_loader.request()
-        elif event.kind == "diverged":
-            self.status.divergence = event.fields
-        elif event.kind in ("script-failed", "scripts-reloaded"):
+        elif isinstance(event, Diverged):
+            self.status.divergence = event.divergence
+        elif isinstance(event, ScriptFailed | ScriptsReloaded):
             self._scripts_loader.request()
-            if message := event.fields.get("message"):
-                tell(self, message, refused=True)
-        elif event.kind == "files-rescued":
-            tell(self, event.fields["message"])
-        elif event.kind == "call":
-            self.status.note_call(event.fields)
-        elif event.kind == "presence":
+            if isinstance(event, ScriptFailed):
+                tell(self, event.message, refused=True)
+        elif isinstance(event, SiblingChanged) and event.what == "files-rescued":
+            tell(self, event.message)
+        elif isinstance(event, CallEnded):
+            self.status.note_call(event)
+        elif isinstance(event, PresenceChanged):
             self._agents_loader.request()
         self._hand_on(event)
         self._show_status()
@@ -164,10 +178,10 @@ class Workstation(App[None], inherit_bindings=False):
         self._head_loader.request()
         self._divergence_loader.request()
         self._agents_loader.request()
-        self._hand_on(HostEvent("connected", {}))
+        self._hand_on(Connected())
 
     def action_run_job(self) -> None:
-        from pando.app.workstation.running import ask_for_command
+        from pando.app.workstation.start_job import ask_for_command
 
         ask_for_command(self)
 
@@ -178,8 +192,8 @@ class Workstation(App[None], inherit_bindings=False):
         attempt(self, lambda: sync(self, {}))
 
     def action_message(self) -> None:
-        from pando.app.workstation.agents.messaging import write_message
         from pando.app.workstation.agents.screen import AgentsScreen
+        from pando.app.workstation.agents.send_message import write_message
 
         chosen = self.screen.chosen if isinstance(self.screen, AgentsScreen) else None
         attempt(self, lambda: write_message(self, chosen))
@@ -197,10 +211,10 @@ class Workstation(App[None], inherit_bindings=False):
         self._caption = label, text
         self._show_status()
 
-    def _hand_on(self, event: HostEvent) -> None:
+    def _hand_on(self, event: Event) -> None:
         for screen in self._opened:
-            screen.post_message(HostEvent(event.kind, event.fields))
-        if event.kind == "connected" or any(event.kind in screen.badge_events for screen in SCREENS):
+            screen.post_message(HostEvent(event))
+        if isinstance(event, Connected) or any(isinstance(event, screen.badge_events) for screen in SCREENS):
             self._badge_loader.request()
 
     async def _connect(self, delay: float) -> None:
@@ -209,7 +223,7 @@ class Workstation(App[None], inherit_bindings=False):
             try:
                 return await self.host.connect()
             except Refusal as refusal:
-                self._tell_lost(f"{explanation(refusal.to_wire())} Trying again…")
+                self._tell_lost(f"{refusal.explanation} Trying again…")
                 delay = min(2 * delay + _RECONNECT_SECONDS, 10) if self.host.client.starts_host else _RECONNECT_SECONDS
 
     def _tell_lost(self, why: str) -> None:
@@ -230,7 +244,7 @@ class Workstation(App[None], inherit_bindings=False):
         try:
             scripts = await self.host.call("scripts")
         except Refusal as refusal:
-            self.status.script_problem = explanation(refusal.to_wire()) if refusal.code == "invalid-settings" else ""
+            self.status.script_problem = refusal.explanation if refusal.code == "invalid-settings" else ""
         else:
             problems = [file["problem"] for file in scripts["files"] if "problem" in file]
             self.status.script_problem = problems[0] if problems else ""

@@ -1,8 +1,9 @@
 """The live feed of calls, snapshots and messages, which the Code and the Agents screen both show."""
 
-from pando.app.workstation.host_link import HostEvent, Loader, host_of, tell
+from pando.app.workstation.host_link import Loader, host_of, tell
 from pando.backend.model.limits import MAX_ACTIVITY_ENTRIES
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.events import ActivityChanged, Connected, Event
 from pando.widgets.activity_rows import entry_rows
 from pando.widgets.keys import key
 from pando.widgets.row_list import Row, RowList
@@ -29,11 +30,11 @@ class Feed(RowList):
     def show_snapshot(self, snapshot_id: str) -> None:
         raise NotImplementedError
 
-    def hear(self, event: HostEvent) -> None:
-        if event.kind == "connected":
+    def hear(self, event: Event) -> None:
+        if isinstance(event, Connected):
             self._loader.request()
-        elif event.kind == "activity":
-            self._take([event.fields["entry"]])
+        elif isinstance(event, ActivityChanged):
+            self._take([event.entry])
 
     def show_agent(self, agent: str) -> None:
         if agent != self.agent:

@@ -11,29 +11,31 @@ from textual.message import Message
 
 from pando.backend.host.client import HostClient
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.program.locations import Locations
-from pando.widgets.runs import explanation, visible
+from pando.backend.model.replies.base import R, read_reply
+from pando.backend.model.replies.events import Event, HostStopped
+from pando.backend.workspace.locations import Locations
+from pando.widgets.styled_text import visible
 
 
 @dataclass
 class HostEvent(Message, bubble=False):
-    """One of the host's events. `connected` and `disconnected` say that events may have been missed."""
-
-    kind: str
-    fields: Json
+    event: Event
 
 
 class HostLink:
     def __init__(self, locations: Locations, hear: Callable[[HostEvent], object]) -> None:
-        def pass_on(event: Json) -> None:
-            if event["kind"] == "stopped":
+        def pass_on(event: Event) -> None:
+            if isinstance(event, HostStopped):
                 self.client.starts_host = False
-            hear(HostEvent(event["kind"], event))
+            hear(HostEvent(event))
 
         self.client = HostClient(locations, on_event=pass_on)
 
     async def connect(self) -> None:
         await asyncio.to_thread(self.client.connect)
+
+    async def ask(self, tool: str, reply: type[R], /, **arguments: Any) -> R:
+        return read_reply(reply, await self.call(tool, **arguments))
 
     async def call(self, tool: str, /, **arguments: Any) -> Json:
         """The result of a tool, called as the person. A refusal is raised. Arguments that are None are left out."""
@@ -76,7 +78,7 @@ def attempt(node: DOMNode, work: Callable[[], Awaitable[object]]) -> None:
         try:
             await work()
         except Refusal as refusal:
-            tell(node, explanation(refusal.to_wire()), refused=True)
+            tell(node, refusal.explanation, refused=True)
 
     node.run_worker(run())
 
@@ -107,6 +109,6 @@ class Loader:
                 except Refusal as refusal:
                     # The banner tells of a lost host, and what is on the screen stays there to be read.
                     if refusal.code not in ("host-lost", "host-stopped", "host-unavailable"):
-                        self._refused(explanation(refusal.to_wire()))
+                        self._refused(refusal.explanation)
         finally:
             self._running = False

@@ -9,9 +9,10 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from pando.app.workstation.host_link import HostEvent, HostLink, host_of
+from pando.backend.model.replies.events import Event
 from pando.widgets.bars import Banner, Caption, KeyBar, Offer, TopBar
+from pando.widgets.cached_widget import Retained
 from pando.widgets.keys import key
-from pando.widgets.retained import Retained
 
 _WIDE_COLUMNS = 100
 
@@ -54,7 +55,10 @@ class WorkstationScreen(Screen[None], Retained, inherit_bindings=False):
     def on_mount(self) -> None:
         self.app.post_message(self.Opened(self))
 
-    def on_host_event(self, event: HostEvent) -> None:
+    def on_host_event(self, message: HostEvent) -> None:
+        self.hear(message.event)
+
+    def hear(self, event: Event) -> None:
         pass
 
     def action_next_pane(self, direction: int) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from pando.app.workstation.host_link import HostLink
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.events import Event, JobChanged, PanoChanged, PresenceChanged, ReviewChanged
 
 if TYPE_CHECKING:
     from pando.app.workstation.screen import WorkstationScreen
@@ -20,7 +21,7 @@ class Listing:
     label: str
     where: str
     badge: Callable[[HostLink], Awaitable[str]] | None = None
-    badge_events: tuple[str, ...] = ()
+    badge_events: tuple[type[Event], ...] = ()
 
     def load(self) -> type["WorkstationScreen"]:
         kind: type[WorkstationScreen] = pkgutil.resolve_name(self.where)
@@ -55,8 +56,8 @@ async def _connected_agents(host: HostLink) -> str:
 
 
 CODE = Listing(1, "Code", f"{__package__}.code.screen:CodeScreen")
-REVIEW = Listing(2, "Review", f"{__package__}.review.screen:ReviewScreen", _open_reviews, ("review",))
-PANO = Listing(3, "Pano", f"{__package__}.pano.screen:PanoScreen", _blocked_tasks, ("pano",))
-JOBS = Listing(4, "Jobs", f"{__package__}.jobs.screen:JobsScreen", _running_jobs, ("job",))
-AGENTS = Listing(5, "Agents", f"{__package__}.agents.screen:AgentsScreen", _connected_agents, ("presence",))
+REVIEW = Listing(2, "Review", f"{__package__}.review.screen:ReviewScreen", _open_reviews, (ReviewChanged,))
+PANO = Listing(3, "Pano", f"{__package__}.pano.screen:PanoScreen", _blocked_tasks, (PanoChanged,))
+JOBS = Listing(4, "Jobs", f"{__package__}.jobs.screen:JobsScreen", _running_jobs, (JobChanged,))
+AGENTS = Listing(5, "Agents", f"{__package__}.agents.screen:AgentsScreen", _connected_agents, (PresenceChanged,))
 SCREENS = [CODE, REVIEW, PANO, JOBS, AGENTS]

@@ -9,8 +9,8 @@ import msgspec
 
 from pando.app.workstation.actions import all_actions
 from pando.backend.model.refusal import Refusal
-from pando.backend.program.locations import data_folder
-from pando.backend.program.settings import Section, read_section, user_settings_file
+from pando.backend.workspace.locations import data_folder
+from pando.backend.workspace.settings import Section, read_section, user_settings_file
 from pando.themes.palettes import BUILT_IN_NAMES, PANDO_DARK
 
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.events import CallEnded, Progress
 from pando.widgets.agent_rows import state_of
 from pando.widgets.bars import progress_runs
-from pando.widgets.runs import Run, clipped, explanation
+from pando.widgets.styled_text import Run, clipped
 
 _STAGES = {"capture": "capturing", "parse": "parsing", "index": "indexing"}
 # Every edit has a few files indexed again, and a bar for those would only flicker.
@@ -17,7 +18,7 @@ _FEW_FILES = 20
 class Status:
     """`lost` is why there is no host, while there is none. `agents` are as `pane-agents` lists them."""
 
-    progress: Json = field(default_factory=lambda: {"stage": "capture", "done": 0, "total": 0})
+    progress: Progress = field(default_factory=lambda: Progress("capture", 0, 0))
     head: Json | None = None
     agents: list[Json] = field(default_factory=list)
     divergence: Json | None = None
@@ -33,26 +34,26 @@ class Status:
     def news(self) -> str:
         return self.divergence["message"] if self.divergence and self.divergence["diverged"] else ""
 
-    def note_progress(self, progress: Json) -> bool:
+    def note_progress(self, progress: Progress) -> bool:
         """Whether a failure has just been overcome. A mere new attempt does not count."""
-        self.progress, stage, failed = progress, progress["stage"], bool(self.failure)
+        self.progress, stage, failed = progress, progress.stage, bool(self.failure)
         if stage == "failed":
-            self.failure = explanation(progress["refusal"])
-        elif stage in ("index", "ready") or (stage == "parse" and progress["done"]):
+            self.failure = progress.failure
+        elif stage in ("index", "ready") or (stage == "parse" and progress.done):
             self.failure = ""
         return failed and not self.failure
 
-    def note_call(self, call: Json) -> None:
+    def note_call(self, call: CallEnded) -> None:
         for agent in self.agents:
-            if agent["name"] == call["author"]:
-                agent["lastCallAt"] = call["at"]
-                agent["lastEditAt"] = call["at"] if call.get("status") == "applied" else agent["lastEditAt"]
+            if agent["name"] == call.author:
+                agent["lastCallAt"] = call.at
+                agent["lastEditAt"] = call.at if call.status == "applied" else agent["lastEditAt"]
 
     def states(self, now: datetime) -> list[list[Run]]:
         states = []
-        is_brief = self.progress["stage"] == "index" and self.progress["total"] <= _FEW_FILES
-        if (label := _STAGES.get(self.progress["stage"])) and not (self.lost or is_brief):
-            states.append(progress_runs(label, self.progress["done"], self.progress["total"]))
+        is_brief = self.progress.stage == "index" and self.progress.total <= _FEW_FILES
+        if (label := _STAGES.get(self.progress.stage)) and not (self.lost or is_brief):
+            states.append(progress_runs(label, self.progress.done, self.progress.total))
         if head := self.head:
             states.append([("head ", "muted"), (head["snapshotId"], "head")])
             if head["parentId"]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from pando.app.workstation.host_link import HostEvent, Loader, attempt, host_of, tell
+from pando.app.workstation.host_link import Loader, attempt, host_of, tell
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.events import Connected, Event, PresenceChanged, RightsChanged
 from pando.widgets.keys import key
 from pando.widgets.row_list import Row, RowList
-from pando.widgets.runs import Run
+from pando.widgets.styled_text import Run
 
 _RIGHTS = {"network": "Network", "changes": "Allow changes"}
 
@@ -14,7 +15,7 @@ _RIGHTS = {"network": "Network", "changes": "Allow changes"}
 class Switches(RowList):
     """A subclass may set other rows around them, and load those too upon its `EVENTS`."""
 
-    EVENTS: tuple[str, ...] = ("connected", "rights", "presence")
+    EVENTS: tuple[type[Event], ...] = (Connected, RightsChanged, PresenceChanged)
     BINDING_GROUP_TITLE = "Switches"
     BINDINGS = [
         key("switch-toggle", "space,enter", "choose", "switch", "Turn this switch on or off", show=True),
@@ -27,8 +28,8 @@ class Switches(RowList):
         self.loaders = [Loader(self, self._load_rights, lambda why: self.set_count(0, why))]
         self._rights: Json | None = None
 
-    def hear(self, event: HostEvent) -> None:
-        if event.kind in self.EVENTS:
+    def hear(self, event: Event) -> None:
+        if isinstance(event, self.EVENTS):
             self.reload()
 
     def reload(self) -> None:

@@ -14,7 +14,7 @@ from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip
-from pando.backend.program.view import View
+from pando.backend.workspace.view import View
 
 PACKAGE_KINDS = ("package", "package-script", "package-dependency")
 CODE_KINDS = ("test-suite", "test-case", "http-route")

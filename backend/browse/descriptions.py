@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
+from pando.backend.browse.file_outline import outline_of
 from pando.backend.browse.lookup import Check, Name, Rank, declarations_named, file_at
-from pando.backend.browse.panes.outlines import outline_of
-from pando.backend.languages.capabilities.describing import Describing, Description, Member
-from pando.backend.languages.capabilities.outlining import Outlining
+from pando.backend.languages.capabilities.describe import Describing, Description, Member
+from pando.backend.languages.capabilities.outline import Outlining
 from pando.backend.languages.interface import Language
 from pando.backend.model import limits
 from pando.backend.model.ids import parse_id
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, counted, printable
-from pando.backend.program.symbols import require_symbol, symbol_declared_by
-from pando.backend.program.view import View
+from pando.backend.workspace.index.symbols import require_symbol, symbol_declared_by
+from pando.backend.workspace.view import View
 
 _MEMBER_SIGNATURES = 3
 _MEMBER_CHARACTERS = 300

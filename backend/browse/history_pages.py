@@ -8,10 +8,10 @@ from pando.backend.model.ids import LARGEST_ID
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import Snapshot
-from pando.backend.program.continuations import Continuations
-from pando.backend.program.workspace import Workspace
 from pando.backend.store import lineage
 from pando.backend.store.lineage import Sieve
+from pando.backend.workspace.continuations import Continuations
+from pando.backend.workspace.workspace import Workspace
 
 _SUBJECT = "history"
 _EFFECTS = (

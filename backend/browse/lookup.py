@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from pando.backend.browse.constructs import Construct, held_in_code, held_in_manifest
+from pando.backend.browse.file_outline import outline_of
 from pando.backend.browse.packages import Packages
-from pando.backend.browse.panes.outlines import outline_of
 from pando.backend.model.facts import Declaration, Symbol
 from pando.backend.model.ids import parse_id
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json, Place, Refusal
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, printable
-from pando.backend.program.symbols import documents_declaring, require_symbol, symbol_declared_by
-from pando.backend.program.trees import in_batches
-from pando.backend.program.view import View
+from pando.backend.workspace.index.symbols import documents_declaring, require_symbol, symbol_declared_by
+from pando.backend.workspace.index.syntax_trees import in_batches
+from pando.backend.workspace.view import View
 
 Check = Callable[[], None]
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from pando.backend.languages.capabilities.outlining import Outlining
+from pando.backend.languages.capabilities.outline import Outlining
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, printable
-from pando.backend.program.coverage import require_references
-from pando.backend.program.symbols import find_symbol, symbol_declared_by
-from pando.backend.program.view import View
+from pando.backend.workspace.index.symbols import find_symbol, symbol_declared_by
+from pando.backend.workspace.language_support import require_references
+from pando.backend.workspace.view import View
 
 _COMMENT_LENGTH = 1000
 _USES = ("call", "construct", "extends", "implements", "import", "module-target", "reference")

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from pando.backend.languages.capabilities.outlining import Outlining
+from pando.backend.languages.capabilities.outline import Outlining
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, printable

@@ -11,8 +11,8 @@ from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import MAX_SOURCE_BYTES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.text import clip, decode_loosely, printable
-from pando.backend.program.view import View
-from pando.backend.program.workspace import Workspace
+from pando.backend.workspace.view import View
+from pando.backend.workspace.workspace import Workspace
 
 _DEPENDENCY_GROUPS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _REQUIREMENT = re.compile(r"\s*([\w.-]+)\s*(.*)", re.DOTALL)

@@ -11,7 +11,7 @@ import msgspec
 from pando.backend.model.limits import REGEX_SECONDS
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip, printable
-from pando.backend.program.workspace import Workspace
+from pando.backend.workspace.workspace import Workspace
 
 _FLAGS = "dgimsuvy"
 _Worker = subprocess.Popen[bytes]

@@ -12,9 +12,9 @@ from pando.backend.model.limits import MAX_UNCERTAIN_SYMBOLS, PAGE_SIZE
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip, counted, decode_loosely, line_excerpt, printable
-from pando.backend.program.unjudged import possible_users, why_unfollowed
-from pando.backend.program.view import View
-from pando.backend.program.workspace import Workspace
+from pando.backend.workspace.unjudged import possible_users, why_unfollowed
+from pando.backend.workspace.view import View
+from pando.backend.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pando.backend.context.settings import settings_of
 from pando.backend.context.working_files import find_entry, plain_text
 from pando.backend.model.limits import MAX_AGENTS_FILE_BYTES, PAGE_SIZE
-from pando.backend.model.prompt_list import HOW_TO_WORK
+from pando.backend.model.prompts import HOW_TO_WORK
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip, counted, printable
 from pando.backend.pano.database import board_file
-from pando.backend.pano.seat import WorkspaceSeat
-from pando.backend.program.rights import Rights
-from pando.backend.program.workspace import Workspace
+from pando.backend.pano.session import WorkspaceSeat
+from pando.backend.workspace.rights import Rights
+from pando.backend.workspace.workspace import Workspace
 
 _OPEN = ("ongoing", "blocked", "notstarted")
 # For each capability, what an agent is told if it has it, and if it does not.

@@ -10,11 +10,11 @@ import msgspec
 from pando.backend.context.lua.scripts import Scripts
 from pando.backend.context.prompt_sections import SECTIONS, Occasion
 from pando.backend.model.limits import MAX_PROMPT_BYTES
-from pando.backend.model.prompt_list import PROMPTS
+from pando.backend.model.prompts import PROMPTS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip
-from pando.backend.program.workspace import Workspace
+from pando.backend.workspace.workspace import Workspace
 
 T = TypeVar("T")
 

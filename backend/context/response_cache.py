@@ -7,8 +7,8 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
-from pando.backend.context.numbering import check_offset, fitting, lines_of, numbered, with_remainder
-from pando.backend.context.search.patterns import Pattern
+from pando.backend.context.grep.patterns import Pattern
+from pando.backend.context.numbered_lines import check_offset, fitting, lines_of, numbered, with_remainder
 from pando.backend.context.settings import CacheSettings
 from pando.backend.model import limits
 from pando.backend.model.cache import Cache

@@ -13,9 +13,9 @@ from pando.backend.context.stored_commands import commands_asked
 from pando.backend.context.trust import Trust
 from pando.backend.model import limits
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.program.locations import Locations
-from pando.backend.program.settings import Section, read_section, user_settings_file
-from pando.backend.program.workspace import Workspace
+from pando.backend.workspace.locations import Locations
+from pando.backend.workspace.settings import Section, read_section, user_settings_file
+from pando.backend.workspace.workspace import Workspace
 
 OWN_SERVER = "pando"
 FALLBACK_SERVER = "global"

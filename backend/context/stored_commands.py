@@ -9,8 +9,8 @@ from msgspec import Meta
 from pando.backend.context.trust import Trust
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip
-from pando.backend.program.locations import Locations
-from pando.backend.program.settings import Section, read_section, user_settings_file
+from pando.backend.workspace.locations import Locations
+from pando.backend.workspace.settings import Section, read_section, user_settings_file
 
 _Command = Annotated[str, Meta(pattern=r"\S", max_length=65_536)]
 

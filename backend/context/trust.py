@@ -6,7 +6,7 @@ import tempfile
 import msgspec
 
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.program.locations import Locations
+from pando.backend.workspace.locations import Locations
 
 
 class Trust:

@@ -6,9 +6,9 @@ from pando.backend.model.ids import DocumentId, VersionId
 from pando.backend.model.manifest import Entry, Manifest
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip, decode_loosely
-from pando.backend.program.drafts import Drafts
-from pando.backend.program.view import View
-from pando.backend.program.workspace import Workspace
+from pando.backend.workspace.drafts import Drafts
+from pando.backend.workspace.view import View
+from pando.backend.workspace.workspace import Workspace
 
 _BOM = b"\xef\xbb\xbf"
 

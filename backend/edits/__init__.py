@@ -1,1 +1,1 @@
-"""Planners and the one edit pipeline."""
+"""The one pipeline by which the program changes, and its planners."""

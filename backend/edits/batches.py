@@ -10,16 +10,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.checking import rebindings
-from pando.backend.edits.committing import Series
-from pando.backend.edits.effects import Effect, describe
+from pando.backend.edits.check.check import rebindings
+from pando.backend.edits.check.report_only import reach_of
+from pando.backend.edits.commit import SnapshotBatch
+from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.edits.pipeline import Edit, begin, continue_with, vet
-from pando.backend.edits.recording import reach_of
-from pando.backend.edits.turnover import Turnover
+from pando.backend.edits.planners.structural_receipt import Effect, describe
 from pando.backend.model.limits import MAX_FRUITLESS_TRIALS, MAX_GROUP_TRIALS
 from pando.backend.model.refusal import Json, Place, Refusal
-from pando.backend.program.view import View
-from pando.backend.program.workspace import Workspace
+from pando.backend.workspace.view import View
+from pando.backend.workspace.workspace import Workspace
 
 Step = Callable[[Candidate], Effect]
 # The path, the message and the text of the line, which tell a problem apart while lines shift.
@@ -81,7 +81,7 @@ def plan_all(candidate: Candidate, steps: Sequence[Step]) -> None:
 
 
 class _Batch:
-    def __init__(self, series: Series, edit: Edit, steps: Sequence[Step]) -> None:
+    def __init__(self, series: SnapshotBatch, edit: Edit, steps: Sequence[Step]) -> None:
         self.view = series.view
         self._series = series
         self.outcomes: dict[int, Outcome] = {}
@@ -193,7 +193,7 @@ class _Batch:
 
     def _all_problems(self, candidate: Candidate) -> set[_Problem]:
         """With the changes of binding, which a check that finds an error does not go on to look for."""
-        turnover = Turnover.between(candidate.base, candidate.view)
+        turnover = NodeChanges.between(candidate.base, candidate.view)
         places = rebindings(candidate, turnover, reach_of(turnover).recheck)
         return self._problems(candidate) | {_problem(candidate.view, place) for place in places}
 

@@ -7,17 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from pando.backend.edits.carrying import carried_ids, shifted
-from pando.backend.edits.splicing import Spliced, splice
-from pando.backend.edits.vacancies import Vacancy, tree_with, vacancies_in
+from pando.backend.edits.apply.carry_ids import carried_ids, shifted
+from pando.backend.edits.apply.missing_children import Vacancy, tree_with, vacancies_in
+from pando.backend.edits.apply.splices import Spliced, splice
 from pando.backend.languages.interface import Unparsed
 from pando.backend.languages.registry import why_opaque
 from pando.backend.model.ids import DocumentId, NodeId, VersionId
 from pando.backend.model.manifest import Delta, Entry, EntryKind
-from pando.backend.model.refusal import Caution, Json, Refusal
+from pando.backend.model.refusal import EditWarning, Json, Refusal
 from pando.backend.model.splices import Rewrite, Splice
 from pando.backend.model.syntax import Ids, Node, Source, SyntaxTable
-from pando.backend.program.view import View
+from pando.backend.workspace.view import View
 
 
 class Candidate:
@@ -35,7 +35,7 @@ class Candidate:
         self.receipt: Json = {}
         # Whole lists that the snapshot's stored receipt has, and the reply does not.
         self.retained: Json = {}
-        self.cautions: list[Caution] = []
+        self.cautions: list[EditWarning] = []
         self.moved: set[NodeId] = set()
         self.watched: set[str] = set()
         # Names that were asked to mean something else.

@@ -1,7 +1,7 @@
 """The one way in which the program changes: plan, parse, check, commit.
 
 A checked edit goes through `run_edit`. What must come in whatever it breaks (keeping.py, review/new_base.py) uses the
-same candidates and `Series`, with the check of recording.py.
+same candidates and `SnapshotBatch`, with the check of recording.py.
 """
 
 from collections.abc import Callable
@@ -9,24 +9,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pando.backend.diff.lines import bounded_diff
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.checking import check
-from pando.backend.edits.committing import Consequences, Deed, Series, carried_symbols, packed_trees
-from pando.backend.edits.ignored_users import refuse_ignored_importers
-from pando.backend.edits.keeping import stage_drafts
-from pando.backend.edits.read_marks import ReadMarks, refuse_if_stale
+from pando.backend.edits.check.check import check
+from pando.backend.edits.check.ignored_source import refuse_ignored_importers
+from pando.backend.edits.check.report_only import note_coverage, reach_of
+from pando.backend.edits.check.stale_reads import ReadMarks, refuse_if_stale
+from pando.backend.edits.commit import Consequences, SnapshotBatch, SnapshotMeta, carried_symbols, packed_trees
+from pando.backend.edits.keep_drafts import stage_drafts
+from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.edits.receipts import receipt_of
-from pando.backend.edits.recording import note_coverage, reach_of
-from pando.backend.edits.turnover import Turnover
 from pando.backend.languages.interface import Reach
 from pando.backend.model.ids import DocumentId, VersionId
 from pando.backend.model.limits import MAX_PREVIEW_DIFF_BYTES
 from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit
 from pando.backend.model.snapshots import SemanticStatus
 from pando.backend.model.text import clip
-from pando.backend.program.diffs import bounded_diff
-from pando.backend.program.workspace import Workspace
 from pando.backend.store.documents import PackedTree
+from pando.backend.workspace.workspace import Workspace
 
 Planner = Callable[[Candidate], None]
 
@@ -41,7 +41,7 @@ _SAID_OF_DRAFTS = (
 
 
 @dataclass(frozen=True)
-class Edit(Deed):
+class Edit(SnapshotMeta):
     """A deed and its terms. `is_cancelled` is asked just before the commit.
 
     `on_trial` is given the candidate of a dry run, before that is planned and whether or not it will be refused.
@@ -64,9 +64,9 @@ def run_edit(workspace: Workspace, edit: Edit, plan: Planner) -> Json:
         return continue_with(begin(workspace, edit), edit, plan)
 
 
-def begin(workspace: Workspace, edit: Edit) -> Series:
+def begin(workspace: Workspace, edit: Edit) -> SnapshotBatch:
     """A series on the head, if that is the one that the edit expects, in which the drafts wait to be kept."""
-    series = Series(workspace)
+    series = SnapshotBatch(workspace)
     head = series.view.snapshot_id
     if edit.expected_snapshot not in (None, head):
         raise Refusal(
@@ -79,7 +79,7 @@ def begin(workspace: Workspace, edit: Edit) -> Series:
     return series
 
 
-def continue_with(series: Series, edit: Edit, plan: Planner) -> Json:
+def continue_with(series: SnapshotBatch, edit: Edit, plan: Planner) -> Json:
     """Plan and check an edit, and commit it with what waits in the series. A refusal leaves the series as it was."""
     candidate = Candidate(series.view, checked=edit.checked)
     if edit.dry_run and edit.on_trial:
@@ -87,7 +87,7 @@ def continue_with(series: Series, edit: Edit, plan: Planner) -> Json:
     kept = next(iter(series.receipts), None)
     try:
         plan(candidate)
-        turnover = Turnover.between(candidate.base, candidate.view)
+        turnover = NodeChanges.between(candidate.base, candidate.view)
         if edit.marks:
             refuse_if_stale(edit.marks, edit.author, candidate, turnover, kept)
         trees: dict[VersionId, PackedTree] = {}
@@ -117,9 +117,9 @@ def continue_with(series: Series, edit: Edit, plan: Planner) -> Json:
     return receipt
 
 
-def vet(candidate: Candidate, turnover: Turnover | None = None, meanwhile: Callable[[], object] = bool) -> Reach:
+def vet(candidate: Candidate, turnover: NodeChanges | None = None, meanwhile: Callable[[], object] = bool) -> Reach:
     """Check a candidate, unless it is unchecked, and say how far its change reaches."""
-    turnover = turnover or Turnover.between(candidate.base, candidate.view)
+    turnover = turnover or NodeChanges.between(candidate.base, candidate.view)
     if candidate.checked and candidate.witnesses is not None:
         own = frozenset(source.document_id for source in turnover.new)
         reach = Reach(own | candidate.witnesses, own)
@@ -141,7 +141,7 @@ def _mention_drafts(refusal: Refusal, kept: Json) -> None:
     )
 
 
-def _reshaped(turnover: Turnover) -> set[DocumentId]:
+def _reshaped(turnover: NodeChanges) -> set[DocumentId]:
     """Facts hold IDs only, so after a checked respelling they still hold wherever the nodes are the same."""
     old = {source.document_id: source.table.ids for source in turnover.old}
     return {new.document_id for new in turnover.new if not np.array_equal(new.table.ids, old[new.document_id])}

@@ -5,8 +5,8 @@ from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import SemanticStatus
 from pando.backend.model.text import printable
-from pando.backend.program.coverage import languages_concerned
-from pando.backend.program.missing import missing_receipt
+from pando.backend.workspace.language_support import languages_concerned
+from pando.backend.workspace.missing_children import missing_receipt
 
 # The code of a warning that passes on a checker's opinion.
 ADVICE = "advice"

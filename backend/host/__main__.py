@@ -7,9 +7,9 @@ import sys
 import time
 from pathlib import Path
 
-from pando.backend.host.launching import reach_host
-from pando.backend.host.post import Post
-from pando.backend.program.locations import Locations
+from pando.backend.host.launcher import reach_host
+from pando.backend.host.lock_and_socket import HostLock
+from pando.backend.workspace.locations import Locations
 
 _PREDECESSOR_SECONDS = 30
 
@@ -30,7 +30,7 @@ def main() -> None:
                 if rival or time.monotonic() > deadline:
                     return
                 time.sleep(0.02)
-        post = Post(locations, lock)
+        post = HostLock(locations, lock)
         gc.disable()
         # Imported once the socket is there, so that rivals need not pay for it.
         from pando.backend.host.server import Host

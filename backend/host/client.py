@@ -7,16 +7,18 @@ import itertools
 import socket
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, InvalidStateError
 from typing import Any
 
-from pando.backend.host.launching import connect_to_host, reach_host
+from pando.backend.host.launcher import connect_to_host, reach_host
 from pando.backend.host.wire import encode, messages
+from pando.backend.model.events import Listener
 from pando.backend.model.limits import HOST_START_SECONDS, MAX_REQUEST_BYTES, MIB
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.events import Disconnected, read_event
 from pando.backend.model.version import VERSION
-from pando.backend.program.locations import Locations
+from pando.backend.workspace.locations import Locations
 
 _LOST = Refusal(
     "host-lost",
@@ -29,7 +31,7 @@ class HostClient:
     """Any thread may call. It connects on first use, and again after the host has gone.
 
     `agent` is the name to act under; None is the person. `on_event` gets the workspace's events in a thread of the
-    client's own, beginning with the current `progress`, and `{"kind": "disconnected"}` when the host goes.
+    client's own, beginning with the current `Progress`, and `Disconnected` when the host goes.
     `is_session` is for an agent's MCP connection. With `starts_host` off, it only joins a host that runs.
     """
 
@@ -37,7 +39,7 @@ class HostClient:
         self,
         locations: Locations,
         agent: str | None = None,
-        on_event: Callable[[Json], None] | None = None,
+        on_event: Listener | None = None,
         *,
         is_session: bool = False,
     ) -> None:
@@ -74,7 +76,7 @@ class HostClient:
                     raise Refusal.from_wire(greeting["refusal"])
                 if greeting:
                     self._link, self._waiting, self.host_pid = link, {}, greeting["welcome"]
-                    first = {"event": {"kind": "progress", **greeting["progress"]}}
+                    first = {"event": greeting["progress"]}
                     arguments = (link, itertools.chain([first], incoming), self._waiting)
                     threading.Thread(target=self._receive, args=arguments, name="host", daemon=True).start()
                 elif time.monotonic() > deadline:
@@ -155,7 +157,7 @@ class HostClient:
                 if "event" not in message:
                     _settle(waiting.pop(message["id"]), message["result"])
                 elif self._on_event:
-                    self._on_event(message["event"])
+                    self._on_event(read_event(message["event"]))
         finally:
             with self._lock:
                 lost = self._link is link
@@ -165,7 +167,7 @@ class HostClient:
             for future in unanswered:
                 _settle(future, _LOST.to_result())
             if lost and self._on_event:
-                self._on_event({"kind": "disconnected"})
+                self._on_event(Disconnected())
 
 
 def _incoming(link: socket.socket) -> Iterator[Json]:

@@ -16,20 +16,20 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from pando.backend.agents.todo import TodoLists
 from pando.backend.host.wire import encode, messages
+from pando.backend.jobs.records import Job
+from pando.backend.jobs.runs.service import Runs
+from pando.backend.jobs.service import Jobs
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import Author
-from pando.backend.program.workspace import Workspace
-from pando.backend.shell.annex import DOCS, Annex
-from pando.backend.shell.jobs.records import Job
-from pando.backend.shell.jobs.service import Jobs
-from pando.backend.shell.runs.service import Runs
-from pando.backend.shell.todo import TodoLists
+from pando.backend.sibling.dot_pando import DOCS, Annex
 from pando.backend.tools.catalog.guide import guides
 from pando.backend.tools.command_table import JOB_COMMANDS, JOB_TOOLS
 from pando.backend.tools.registry import call_tool
 from pando.backend.tools.shell_help import shell_help
 from pando.backend.tools.tool import Call, Connection
+from pando.backend.workspace.workspace import Workspace
 
 _MOST_AT_ONCE = 8
 

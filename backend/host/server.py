@@ -9,32 +9,33 @@ import socket
 import threading
 import time
 
-from pando.backend.host.attachment import Attachment
+from pando.backend.checkout.journal import Journal
+from pando.backend.checkout.watcher import CheckoutWatcher
+from pando.backend.host.connection import ClientConnection
 from pando.backend.host.job_commands import offer_commands
-from pando.backend.host.post import Post
+from pando.backend.host.lock_and_socket import HostLock
+from pando.backend.jobs.service import Jobs
 from pando.backend.model.events import Events
 from pando.backend.model.limits import HOST_IDLE_SECONDS
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.events import Event, Progress
 from pando.backend.model.text import counted
-from pando.backend.pano.seat import WorkspaceSeat
-from pando.backend.program.locations import Locations
-from pando.backend.program.workspace import Workspace
-from pando.backend.review.journal import Journal
-from pando.backend.review.watching import CheckoutWatcher
-from pando.backend.shell.jobs.service import Jobs
-from pando.backend.shell.sibling.service import Sibling
+from pando.backend.pano.session import WorkspaceSeat
+from pando.backend.sibling.service import Sibling
+from pando.backend.workspace.locations import Locations
+from pando.backend.workspace.workspace import Workspace
 
 _FAREWELL_SECONDS = 5
 _LONGEST_CLOSING_SECONDS = 30
 
 
 class Host:
-    def __init__(self, locations: Locations, post: Post) -> None:
+    def __init__(self, locations: Locations, lock: HostLock) -> None:
         self.locations = locations
         self.events = Events()
-        self.progress: Json = {"stage": "capture", "done": 0, "total": 0}
-        self.attachments: set[Attachment] = set()
-        self._post = post
+        self.progress = Progress("capture", 0, 0)
+        self.connections: set[ClientConnection] = set()
+        self._lock = lock
         self._workspace: Workspace | None = None
         self._opening = threading.Lock()
         self._stopping = False
@@ -44,13 +45,13 @@ class Host:
     def workspace(self) -> Workspace:
         """Waits for the capture. If opening was refused it is tried again, since the cause may have been mended."""
         with self._opening:
-            if self._stopping or not self._post.is_held:
+            if self._stopping or not self._lock.is_held:
                 raise Refusal("host-stopped", "The workspace is closing.", "Try again.")
             if self._workspace is None:
                 try:
                     self._workspace = Workspace(self.locations, events=self.events)
                 except Refusal as refusal:
-                    self.events.publish("progress", stage="failed", done=0, total=0, refusal=refusal.to_wire())
+                    self.events.publish(Progress("failed", 0, 0, refusal.explanation))
                     raise
                 # An approval that cannot be taken back now is tried again before the next.
                 with contextlib.suppress(Refusal):
@@ -64,10 +65,10 @@ class Host:
                 self._workspace.indexer.start()
             return self._workspace
 
-    def refuse_if_in_use(self, asker: Attachment) -> None:
-        authors = (each.connection and each.connection.author for each in list(self.attachments) if each is not asker)
+    def refuse_if_in_use(self, asker: ClientConnection) -> None:
+        authors = (each.connection and each.connection.author for each in list(self.connections) if each is not asker)
         users = {"you, in another window" if each.is_person else each.name for each in authors if each}
-        if not users and len(self.attachments) > 1:
+        if not users and len(self.connections) > 1:
             users.add("a `pando serve` or another front end")
         with contextlib.suppress(OSError):
             if self._workspace and (count := self._workspace.service(Jobs).running_count):
@@ -86,17 +87,17 @@ class Host:
         threading.Thread(target=self._open, name="open", daemon=True).start()
         needed_at = time.monotonic()
         while not self._stopping and time.monotonic() - needed_at < HOST_IDLE_SECONDS:
-            listener = self._post.listener
+            listener = self._lock.listener
             is_called = listener in select.select([listener, self._woken], [], [], 0.5)[0]
-            if not self._post.is_held:
+            if not self._lock.is_held:
                 break
             if is_called:
-                attachment = Attachment(self, listener.accept()[0])
-                self.attachments.add(attachment)
-                attachment.start()
+                connection = ClientConnection(self, listener.accept()[0])
+                self.connections.add(connection)
+                connection.start()
                 needed_at = time.monotonic()
-            self._post.stay_reachable()
-            if self.attachments or self._opening.locked() or (self._workspace and self._workspace.busy):
+            self._lock.stay_reachable()
+            if self.connections or self._opening.locked() or (self._workspace and self._workspace.busy):
                 needed_at = time.monotonic()
         self._close()
 
@@ -104,12 +105,12 @@ class Host:
         with contextlib.suppress(Refusal):
             workspace = self.workspace()
             # `pando serve` is still starting, and its first call will need them. One who is here already would wait.
-            if not self.attachments:
+            if not self.connections:
                 workspace.languages.used_in(workspace.view().manifest)
 
-    def _hear(self, event: Json) -> None:
-        if event["kind"] == "progress":
-            self.progress = {key: value for key, value in event.items() if key != "kind"}
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, Progress):
+            self.progress = event
 
     def _close(self) -> None:
         self._stopping = True
@@ -117,13 +118,13 @@ class Host:
         deadline = threading.Timer(_LONGEST_CLOSING_SECONDS, os._exit, [1])
         deadline.daemon = True
         deadline.start()
-        self._post.leave()
+        self._lock.leave()
         if workspace := self._workspace:
             # An edit under way may finish and be acknowledged. One that takes too long is dropped whole.
             workspace.writing.acquire(timeout=_FAREWELL_SECONDS)
             workspace.close()
-        for attachment in list(self.attachments):
-            attachment.flush()
+        for connection in list(self.connections):
+            connection.flush()
         logging.shutdown()
         # Threads may still be in a capture or a call. Neither has committed anything.
         os._exit(0)

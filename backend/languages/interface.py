@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-import importlib
-import importlib.util
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -99,9 +96,8 @@ class Reach:
 
 
 class Capability:
-    """A family of operations. A language offers it with `IMPLEMENTATION` in the module of this name."""
+    """A family of operations. A language offers it by listing a subclass in its `capabilities.py`."""
 
-    module: ClassVar[str]
     purpose: ClassVar[str]
 
     def __init__(self, language: Any) -> None:
@@ -115,7 +111,6 @@ class Language(ABC):
     """One per workspace, shared by its threads. It starts nothing until it is first asked for something."""
 
     title: str
-    package: ClassVar[str]
     node_kinds: frozenset[str]
 
     @abstractmethod
@@ -168,6 +163,10 @@ class Language(ABC):
         """The name and version of whatever judges this language, for receipts."""
 
     @abstractmethod
+    def capabilities(self) -> Sequence[type[Capability]]:
+        """Of two for the same family, the first counts."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
     def judge_change(self, before: Program, after: Program, added: Sequence[Diagnostic]) -> list[Diagnostic]:
@@ -189,24 +188,11 @@ class Language(ABC):
         return []
 
     def offers(self, kind: type[Capability]) -> bool:
-        return _implementation(self.__class__.__mro__, kind.module) is not None
+        return any(issubclass(offered, kind) for offered in self.capabilities())
 
     def capability(self, kind: type[C]) -> C:
-        found = _implementation(self.__class__.__mro__, kind.module)
-        if found is None:
-            raise Refusal(
-                "incomplete-coverage",
-                f"Pando cannot {kind.purpose} in {self.title}.",
-                "Make the change with insert or transform-nodes.",
-            )
-        implementation: C = found(self)
-        return implementation
-
-
-@functools.cache
-def _implementation(lineage: tuple[type, ...], module: str) -> Any:
-    """From the language's own package, or else from that of a language which it extends."""
-    names = (f"{vars(each)['package']}.{module}" for each in lineage if "package" in vars(each))
-    return next(
-        (importlib.import_module(name).IMPLEMENTATION for name in names if importlib.util.find_spec(name)), None
-    )
+        for offered in self.capabilities():
+            if issubclass(offered, kind):
+                return offered(self)
+        hint = "Make the change with insert or transform-nodes."
+        raise Refusal("incomplete-coverage", f"Pando cannot {kind.purpose} in {self.title}.", hint)

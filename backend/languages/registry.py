@@ -4,8 +4,8 @@ import importlib
 import threading
 from dataclasses import dataclass
 
-from pando.backend.languages.extremes import why_extreme
 from pando.backend.languages.interface import Language
+from pando.backend.languages.size_guard import why_extreme
 from pando.backend.model.limits import MAX_SOURCE_BYTES, MIB
 from pando.backend.model.manifest import Manifest
 
@@ -29,13 +29,13 @@ LISTINGS = {
     "ts": Listing("TypeScript", "typescript.language", ".ts .tsx .mts .cts", semantic=True),
     "js": Listing("JavaScript", "typescript.language", ".js .jsx .mjs .cjs", semantic=True),
     "python": Listing("Python", "python.language", ".py .pyi", semantic=True, offside=True),
-    "java": Listing("Java", "treesitter.descriptions.java", ".java"),
-    "clojure": Listing("Clojure", "treesitter.descriptions.clojure", ".clj .cljc .bb"),
-    "clojurescript": Listing("ClojureScript", "treesitter.descriptions.clojure", ".cljs"),
-    "csharp": Listing("C#", "treesitter.descriptions.csharp", ".cs"),
-    "c": Listing("C", "treesitter.descriptions.c", ".c"),
-    "cpp": Listing("C++", "treesitter.descriptions.cpp", ".cpp .cc .cxx .h .hpp .hh .hxx"),
-    "dart": Listing("Dart", "treesitter.descriptions.dart", ".dart"),
+    "java": Listing("Java", "treesitter.grammars.java", ".java"),
+    "clojure": Listing("Clojure", "treesitter.grammars.clojure", ".clj .cljc .bb"),
+    "clojurescript": Listing("ClojureScript", "treesitter.grammars.clojure", ".cljs"),
+    "csharp": Listing("C#", "treesitter.grammars.csharp", ".cs"),
+    "c": Listing("C", "treesitter.grammars.c", ".c"),
+    "cpp": Listing("C++", "treesitter.grammars.cpp", ".cpp .cc .cxx .h .hpp .hh .hxx"),
+    "dart": Listing("Dart", "treesitter.grammars.dart", ".dart"),
 }
 LANGUAGE_NAMES = tuple(LISTINGS)
 _BY_SUFFIX = {suffix: name for name, listing in LISTINGS.items() for suffix in listing.suffixes.split()}

@@ -12,12 +12,13 @@ from mcp.server.lowlevel.server import Server
 
 from pando.backend.host.client import HostClient
 from pando.backend.model.limits import MAX_AGENT_NAME
-from pando.backend.model.prompt_list import HOW_TO_WORK
+from pando.backend.model.prompts import HOW_TO_WORK
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.events import Event, Progress
 from pando.backend.model.snapshots import agent_named
 from pando.backend.model.text import printable
 from pando.backend.model.version import VERSION
-from pando.backend.program.locations import Locations
+from pando.backend.workspace.locations import Locations
 
 Context = ServerRequestContext[Any]
 
@@ -43,7 +44,7 @@ class Bridge:
         self.name = name
         self._locations = locations
         self._clients: dict[str, Backend] = {}
-        self._progress: Json = {"stage": "capture", "done": 0, "total": 0}
+        self._progress = Progress("capture", 0, 0)
         self.server: Server[Any] = Server(
             "pando", version=VERSION, instructions=self.INSTRUCTIONS, on_list_tools=self._list, on_call_tool=self._call
         )
@@ -62,8 +63,8 @@ class Bridge:
     def _connect(self, name: str) -> Backend:
         return HostClient(self._locations, name, self._hear, is_session=True)
 
-    def _hear(self, event: Json) -> None:
-        if event["kind"] == "progress":
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, Progress):
             self._progress = event
 
     async def _list(self, context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
@@ -79,8 +80,8 @@ class Bridge:
             for tick in itertools.count(1):
                 if (await asyncio.wait([answer], timeout=_PROGRESS_SECONDS))[0]:
                     break
-                if doing := _STAGES.get(self._progress["stage"]):
-                    message = f"{doing}: {self._progress['done']} of {self._progress['total']} files"
+                if doing := _STAGES.get(self._progress.stage):
+                    message = f"{doing}: {self._progress.done} of {self._progress.total} files"
                     await context.session.report_progress(tick, None, message)
             result = answer.result()
             return _outside_result(result) if request.name == "mcp_call_tool" else _tool_result(result)

@@ -5,9 +5,9 @@ from pathlib import Path
 from pando.backend.mcp.server import Backend, Bridge
 from pando.backend.model.snapshots import agent_named
 from pando.backend.pano.database import BoardDatabase
-from pando.backend.program.locations import Locations
-from pando.backend.program.workspace import system_clock
-from pando.backend.tools.account import AccountClient
+from pando.backend.tools.pano_without_host import AccountClient
+from pando.backend.workspace.locations import Locations
+from pando.backend.workspace.workspace import system_clock
 
 
 def supervisor_locations(home: Path) -> Locations:

@@ -8,7 +8,7 @@ import tempfile
 
 from pando.backend.model import base64url
 from pando.backend.model.refusal import Refusal
-from pando.backend.program.locations import Locations
+from pando.backend.workspace.locations import Locations
 
 
 class Tokens:

@@ -1,15 +1,15 @@
-"""What the workspace tells its front ends as it happens."""
+"""Passing a workspace's events to whoever listens. `replies/events.py` has their kinds."""
 
 import logging
 from collections.abc import Callable
 
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.events import Event
 
-Listener = Callable[[Json], None]
+Listener = Callable[[Event], None]
 
 
 class Events:
-    """Each event is a JSON object with a `kind`; docs/architecture.md lists them. Listeners must not block."""
+    """Listeners must not block."""
 
     def __init__(self) -> None:
         self._listeners: list[Listener] = []
@@ -19,13 +19,10 @@ class Events:
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
-    def publish(self, kind: str, **fields: object) -> None:
+    def publish(self, event: Event) -> None:
         for listener in list(self._listeners):
             try:
-                listener({"kind": kind, **fields})
+                listener(event)
             except Exception:
                 # The change is already committed: a faulty listener must not turn it into a failure.
-                logging.getLogger(__name__).exception("A listener failed on a %s event", kind)
-
-    def progress(self, stage: str, done: int, total: int) -> None:
-        self.publish("progress", stage=stage, done=done, total=total)
+                logging.getLogger(__name__).exception("A listener failed on %s", type(event).__name__)

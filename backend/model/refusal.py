@@ -48,6 +48,10 @@ class Refusal(Exception):
         self.places = tuple(places)
         self.details = dict(details or {})
 
+    @property
+    def explanation(self) -> str:
+        return f"{self.message} {self.hint}"
+
     def to_wire(self) -> Json:
         wire: Json = {"code": self.code, "message": self.message, "hint": self.hint, **self.details}
         if self.places:
@@ -69,7 +73,7 @@ def cancelled_before_commit() -> Refusal:
 
 
 @dataclass(frozen=True, slots=True)
-class Caution:
+class EditWarning:
     """Something that an applied change could not vouch for. Receipts list these under `warnings`."""
 
     code: str

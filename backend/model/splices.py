@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pando.backend.model.ids import DocumentId, NodeId
-from pando.backend.model.refusal import Caution
+from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node, Source
 
 
@@ -82,4 +82,4 @@ class Rewrite:
     reshaped: frozenset[NodeId] = frozenset()
     same_shape: bool = False
     witnesses: frozenset[DocumentId] | None = None
-    cautions: tuple[Caution, ...] = ()
+    cautions: tuple[EditWarning, ...] = ()

@@ -8,16 +8,16 @@ import msgspec
 
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip
-from pando.backend.pano import checklists, rules
+from pando.backend.pano import checklists, validation
 from pando.backend.pano.database import BoardDatabase
 from pando.backend.pano.docs import Docs, conflict
 from pando.backend.pano.files import Files
 from pando.backend.pano.markdown import Chip, Item, mentioned_names, outline_of
 from pando.backend.pano.members import Member, Members, Writer
-from pando.backend.pano.news import News
+from pando.backend.pano.notices import News
 from pando.backend.pano.tasks import Tasks
 from pando.backend.pano.threads import Thread
-from pando.backend.program.workspace import Clock
+from pando.backend.workspace.workspace import Clock
 
 
 class Board:
@@ -52,7 +52,7 @@ class Board:
 
     def comment(self, by: Writer, doc_id: int, text: str) -> tuple[int, list[int]]:
         """The comment's ID, and those of the tasks that its mentions made."""
-        names = mentioned_names(rules.checked_comment(text))
+        names = mentioned_names(validation.checked_comment(text))
         mentioned = [each for each in self.members.present() if each.name.lower() in names and each != by.workspace]
         with self.database.changing():
             doc = self.docs.get(doc_id)

@@ -9,9 +9,9 @@ from pathlib import Path
 from pando.backend.model.limits import PANO_LOCK_SECONDS
 from pando.backend.model.refusal import Refusal
 from pando.backend.pano.migrations import MIGRATIONS
-from pando.backend.program.locations import unusable
-from pando.backend.program.workspace import Clock
 from pando.backend.store.database import StoreDatabase
+from pando.backend.workspace.locations import unusable
+from pando.backend.workspace.workspace import Clock
 
 
 def board_file(home: Path) -> Path:

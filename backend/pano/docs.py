@@ -8,7 +8,7 @@ import msgspec
 
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip
-from pando.backend.pano import rules
+from pando.backend.pano import validation
 from pando.backend.pano.checklists import following_tasks
 from pando.backend.pano.database import BoardDatabase
 from pando.backend.pano.files import Files
@@ -22,9 +22,9 @@ class Draft:
 
     title: str
     markdown: str
-    color: rules.Color | None = None
+    color: validation.Color | None = None
     ttl_days: int | None = None
-    uploads: Sequence[rules.Upload] = ()
+    uploads: Sequence[validation.Upload] = ()
 
 
 def conflict(doc: Row) -> Refusal:
@@ -78,13 +78,13 @@ class Docs:
             markdown = change(doc)
             # A chip that followed its task may have taken a full doc a few bytes past the limit.
             if len(markdown.encode()) > len(doc["markdown"].encode()):
-                rules.checked_markdown(markdown)
+                validation.checked_markdown(markdown)
             self._write(by, doc, Draft(doc["title"], markdown))
             return self.get(doc_id)
 
-    def attach(self, doc_id: int, uploads: Sequence[rules.Upload]) -> Row:
+    def attach(self, doc_id: int, uploads: Sequence[validation.Upload]) -> Row:
         self.get(doc_id)
-        rules.check_file_count(len(self._files.of(doc_id)) + len(uploads))
+        validation.check_file_count(len(self._files.of(doc_id)) + len(uploads))
         with self._files.uploaded(doc_id, uploads, linked=False) as file_ids, self._database.changing():
             doc = self.get(doc_id)
             self._files.adopt(doc_id, file_ids)
@@ -127,10 +127,10 @@ class Docs:
             return int(self._database.value("SELECT last_doc_id FROM account"))
 
     def _check(self, draft: Draft) -> None:
-        rules.checked_title(draft.title)
-        rules.life_in_days(draft.ttl_days, None)
+        validation.checked_title(draft.title)
+        validation.life_in_days(draft.ttl_days, None)
         # Parsed here, and remembered, so that other hosts do not wait for it.
-        outline_of(rules.checked_markdown(draft.markdown))
+        outline_of(validation.checked_markdown(draft.markdown))
         names = [upload.filename for upload in draft.uploads]
         linked = linked_names(draft.markdown) if names else set()
         for name in names:
@@ -141,7 +141,7 @@ class Docs:
                 raise Refusal("invalid-request", f"The markdown does not link {name}.", hint)
 
     def _write(self, by: Writer, doc: Row, draft: Draft) -> None:
-        database, days = self._database, rules.life_in_days(draft.ttl_days, doc["ttl_days"])
+        database, days = self._database, validation.life_in_days(draft.ttl_days, doc["ttl_days"])
         database.write(
             """UPDATE docs SET version = version + 1, title = ?, color = ?, ttl_days = ?, updated_at = ?, expires_at = ?
             WHERE id = ?""",

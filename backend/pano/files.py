@@ -8,8 +8,8 @@ from sqlite3 import Row
 from pando.backend.model.limits import MAX_DOC_FILES
 from pando.backend.model.refusal import Refusal
 from pando.backend.pano.database import BoardDatabase
-from pando.backend.pano.rules import Upload, check_file_count
 from pando.backend.pano.storage import Storage, chosen_storage, open_storage
+from pando.backend.pano.validation import Upload, check_file_count
 
 # How long an upload may take before it counts as abandoned, and how long a failed removal waits.
 _GRACE_HOURS = 1

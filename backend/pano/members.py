@@ -13,8 +13,8 @@ from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import clip
 from pando.backend.pano.database import BoardDatabase
-from pando.backend.pano.rules import SUPERVISOR
-from pando.backend.program.locations import Locations
+from pando.backend.pano.validation import SUPERVISOR
+from pando.backend.workspace.locations import Locations
 
 SUPERVISOR_FOLDER = "pano"
 _HEARTBEAT = "listening"

@@ -5,11 +5,11 @@ from sqlite3 import Row
 from pando.backend.model.limits import MAX_TASK_LINKS, MAX_TITLE_CHARACTERS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip
-from pando.backend.pano import rules
+from pando.backend.pano import validation
 from pando.backend.pano.database import BoardDatabase
 from pando.backend.pano.docs import Docs
 from pando.backend.pano.members import Member, Members, Writer
-from pando.backend.pano.news import NEW_TASK, News
+from pando.backend.pano.notices import NEW_TASK, News
 from pando.backend.pano.threads import Thread
 
 _BRIEF = "id, assignee_id, title, status, worker, created_at, updated_at, workspace_id, agent"
@@ -31,7 +31,7 @@ class Tasks:
         task_id: int | None = self._database.value(query, member.id)
         return task_id
 
-    def count(self, status: rules.Status) -> int:
+    def count(self, status: validation.Status) -> int:
         return int(self._database.value("SELECT count(*) FROM tasks WHERE status = ?", status))
 
     def newest(self, member: Member | None, status: str | None, before: int | None, limit: int) -> list[Row]:
@@ -59,10 +59,10 @@ class Tasks:
                 query = f"INSERT OR IGNORE INTO task_work SELECT id, ?, ?, ? {ongoing}"
                 self._database.write(query, kind, target, clip(summary, MAX_TITLE_CHARACTERS), member.id)
 
-    def set_status(self, by: Writer, task_id: int, status: rules.Status) -> None:
+    def set_status(self, by: Writer, task_id: int, status: validation.Status) -> None:
         with self._database.changing():
             task = self.get(task_id)
-            if by.workspace and by.workspace.name != rules.SUPERVISOR and by.workspace.id not in _parties(task):
+            if by.workspace and by.workspace.name != validation.SUPERVISOR and by.workspace.id not in _parties(task):
                 message = f"Task {task_id} was neither given to this workspace nor made by it."
                 raise Refusal("not-allowed", message, "Reply to it, and leave its status to its workspace.")
             if status != task["status"]:
@@ -77,7 +77,7 @@ class Tasks:
             task = self.get(task_id)
             self._database.write("UPDATE tasks SET updated_at = ? WHERE id = ?", self._database.now(), task_id)
             self._tell(by, task, "task-reply", f"{by} replied to task {task_id}: {clip(text, 300)}")
-            return self._replies.add(by, task_id, rules.checked_comment(text, "reply"))
+            return self._replies.add(by, task_id, validation.checked_comment(text, "reply"))
 
     def brief(self, task: Row) -> Json:
         return {

@@ -1,1 +1,1 @@
-"""The change loop: from the head to the checkout, and back."""
+"""From the head to a review, and from a review to its approval."""

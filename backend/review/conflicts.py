@@ -1,10 +1,10 @@
 """The way on for a review that conflicts with the checkout."""
 
+from pando.backend.checkout.sync import sync
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.program.workspace import Workspace
-from pando.backend.review.approval import Terms, approve
+from pando.backend.review.approve import ApprovalOptions, approve
 from pando.backend.review.reviews import Reviews
-from pando.backend.review.syncing import sync
+from pando.backend.workspace.workspace import Workspace
 
 
 def bring_conflicts_in(workspace: Workspace, review_id: int, *, any_branch: bool) -> Json:
@@ -12,7 +12,7 @@ def bring_conflicts_in(workspace: Workspace, review_id: int, *, any_branch: bool
     reviews = workspace.service(Reviews)
     with workspace.writing:
         try:
-            approve(workspace, review_id, Terms(any_branch=any_branch, dry_run=True))
+            approve(workspace, review_id, ApprovalOptions(any_branch=any_branch, dry_run=True))
         except Refusal as refusal:
             if refusal.code != "conflict":
                 raise

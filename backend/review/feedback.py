@@ -4,9 +4,9 @@ from typing import Literal
 
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip, counted, printable
-from pando.backend.program.workspace import Workspace
 from pando.backend.review.records import Review
 from pando.backend.review.reviews import Reviews
+from pando.backend.workspace.workspace import Workspace
 
 
 def comment(workspace: Workspace, review_id: int, text: str, path: str | None, line: int | None, side: str) -> Json:

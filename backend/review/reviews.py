@@ -10,12 +10,13 @@ from dataclasses import replace
 
 import msgspec
 
+from pando.backend.diff.file_changes import FileChange
 from pando.backend.model.limits import MAX_REVIEW_COMMENTS
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.program.file_trees import FileTree
-from pando.backend.program.workspace import Workspace
-from pando.backend.review.file_changes import FileChange
+from pando.backend.model.replies.events import ReviewChanged
 from pando.backend.review.records import Review, ReviewFile, Staged, State
+from pando.backend.workspace.file_trees import FileTree
+from pando.backend.workspace.workspace import Workspace
 
 _encode = msgspec.json.encode
 
@@ -124,7 +125,7 @@ class Reviews:
     def announce(self, review: Review, what: str) -> None:
         with self._changed:
             self._changed.notify_all()
-        self._workspace.events.publish("review", what=what, openCount=self.open_count(), **self.entry(review))
+        self._workspace.events.publish(ReviewChanged(what, str(review.id), review.to_wire()["title"]))
 
     def wait(self, review: Review, seconds: float, should_stop: Callable[[], bool]) -> Review:
         """Until it is decided or gets another comment."""

@@ -12,7 +12,7 @@ from pando.backend.model.ids import ID_STEP, DocumentId, NodeId, VersionId
 from pando.backend.model.limits import MIB
 from pando.backend.model.syntax import Ids, SyntaxTable
 from pando.backend.store.database import StoreDatabase
-from pando.backend.store.packing import compress, decompress, pack_table, unpack_table
+from pando.backend.store.formats import compress, decompress, pack_table, unpack_table
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pando.backend.model.cache import Cache
 from pando.backend.model.facts import Facts
 from pando.backend.model.ids import DocumentId, SymbolId
 from pando.backend.store.database import StoreDatabase
-from pando.backend.store.packing import pack_facts, unpack_facts
+from pando.backend.store.formats import pack_facts, unpack_facts
 
 FactsKey = tuple[DocumentId, int]
 

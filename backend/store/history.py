@@ -8,7 +8,7 @@ from pando.backend.model.manifest import Delta, Entry, Manifest
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import Snapshot
 from pando.backend.store.database import DAMAGE_HINT, StoreDatabase
-from pando.backend.store.packing import pack, pack_delta, pack_manifest, unpack, unpack_delta, unpack_manifest
+from pando.backend.store.formats import pack, pack_delta, pack_manifest, unpack, unpack_delta, unpack_manifest
 
 # A snapshot stores its difference from its parent, and this often a whole manifest, which bounds the replay.
 CHECKPOINT_INTERVAL = 128

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from pando.backend.edits.batches import BatchResult, Outcome, Step, run_batch
-from pando.backend.edits.effects import as_preview, first_pages, listings
+from pando.backend.edits.planners.structural_receipt import as_preview, first_pages, listings
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip, counted, printable
-from pando.backend.program.results import continuation_at, retain
-from pando.backend.program.unjudged import unjudged_by, unjudged_to_wire
 from pando.backend.tools.mutation import MutationRequest, edit_for
 from pando.backend.tools.tool import Call
+from pando.backend.workspace.retained_results import continuation_at, retain
+from pando.backend.workspace.unjudged import unjudged_by, unjudged_to_wire
 
 _PLACES_SHOWN = 3
 _LONGEST_MESSAGE = 600

@@ -5,8 +5,8 @@ Each is the command of the same name on Pando's command line, a module of `app/c
 
 from dataclasses import dataclass
 
-from pando.backend.program.rights import Right
-from pando.backend.shell.jobs.withholding import ALWAYS_WITHHELD, NETWORKING
+from pando.backend.jobs.restricted_path import ALWAYS_WITHHELD, NETWORKING
+from pando.backend.workspace.rights import Right
 
 
 @dataclass(frozen=True)

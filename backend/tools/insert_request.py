@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from pando.backend.edits.adoption import Adoption, invalid
 from pando.backend.edits.batches import Step
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.effects import Effect
-from pando.backend.edits.fill_child import plan_fill_child
-from pando.backend.edits.insert import plan_insert, plan_relocation
-from pando.backend.edits.new_file import plan_new_file
+from pando.backend.edits.planners.fill_child import plan_fill_child
+from pando.backend.edits.planners.insert import plan_insert, plan_relocation
+from pando.backend.edits.planners.move_node import Adoption, invalid
+from pando.backend.edits.planners.new_file import plan_new_file
+from pando.backend.edits.planners.structural_receipt import Effect
 from pando.backend.languages.registry import LANGUAGE_NAMES
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_ADOPTED_ROOTS, MAX_BATCH_EDITS, MAX_NAME_BYTES, MAX_NEW_CODE_BYTES, MIB

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.check.stale_reads import ReadMarks
 from pando.backend.edits.pipeline import Edit, run_edit
-from pando.backend.edits.read_marks import ReadMarks
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import HistoryType
 from pando.backend.tools.requests import Id, Request, optional_id

@@ -8,19 +8,19 @@ import pkgutil
 from functools import cache
 from typing import Any
 
+from pando.backend.agents.presence import Presence
+from pando.backend.checkout.divergence import Divergence
 from pando.backend.context.lua.scripts import Scripts
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip
-from pando.backend.pano.seat import WorkspaceSeat
-from pando.backend.program.drafts import Drafts
-from pando.backend.review.divergence import Divergence
+from pando.backend.pano.session import WorkspaceSeat
 from pando.backend.tools import catalog
-from pando.backend.tools.filtering import filtered_notices
-from pando.backend.tools.hooks import arrive
-from pando.backend.tools.pairing.presence import Presence
-from pando.backend.tools.passage import pass_through
+from pando.backend.tools.middleware.chain import pass_through
+from pando.backend.tools.middleware.lua_filters import filtered_notices
+from pando.backend.tools.middleware.lua_hooks import arrive
 from pando.backend.tools.tool import Call, Tool
+from pando.backend.workspace.drafts import Drafts
 
 _FILTER_TROUBLE = ("filter-failed", "invalid-settings")
 

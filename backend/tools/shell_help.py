@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from pando.backend.model.refusal import Json
-from pando.backend.program.rights import Right
 from pando.backend.tools.command_table import JOB_COMMANDS
+from pando.backend.workspace.rights import Right
 
 _LAYOUT = {
     ".": "The head's files. What you write here is a draft, until `keep` or `commit`.",

@@ -10,9 +10,9 @@ from typing import Any, Literal, TypeVar
 
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import Author
-from pando.backend.program.workspace import Workspace
 from pando.backend.tools.requests import Request
 from pando.backend.tools.schemas import advertised_schema
+from pando.backend.workspace.workspace import Workspace
 
 T = TypeVar("T")
 

@@ -11,8 +11,8 @@ import pytest
 from fit.descriptions import SETUPS
 from fit.loop import Loop
 from fit.projects import make_checkout, user_variables, versions
+from pando.backend.jobs.sandbox import why_bubblewrap_fails
 from pando.backend.languages.typescript.compiler.install import compiler_executable
-from pando.backend.shell.jobs.confinement import why_bubblewrap_fails
 from support.agent import Agent
 from support.processes import mcp_client
 from support.siblings import skip_without

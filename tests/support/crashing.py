@@ -7,9 +7,9 @@ import sys
 import traceback
 from pathlib import Path
 
-from pando.backend.program.drafts import Draft
-from pando.backend.review.journal import Journal
+from pando.backend.checkout.journal import Journal
 from pando.backend.tools.registry import all_tools
+from pando.backend.workspace.drafts import Draft
 from support.projects import Project, tree_of, write_files
 from support.reviews import commit, edit, person, status
 

@@ -6,11 +6,11 @@ import stat
 from pathlib import Path
 
 from pando.backend.model.snapshots import PERSON, Author
-from pando.backend.program.locations import Locations
-from pando.backend.program.symbols import documents_declaring, symbol_declared_by
-from pando.backend.program.workspace import Workspace
 from pando.backend.tools.registry import call_tool
 from pando.backend.tools.tool import Call, Connection
+from pando.backend.workspace.index.symbols import documents_declaring, symbol_declared_by
+from pando.backend.workspace.locations import Locations
+from pando.backend.workspace.workspace import Workspace
 
 DEFAULT_CONFIG = json.dumps(
     {

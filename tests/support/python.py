@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from pando.backend.languages.python.project.server import Server
-from pando.backend.program.export import export
+from pando.backend.workspace.export import export
 from support.cases import as_saved, carry_out
 
 

@@ -1,7 +1,7 @@
 """Random structural edits, and what must hold after each."""
 
-from pando.backend.languages.capabilities.structuring import Structuring
-from pando.backend.languages.typescript.editing.extents import comments_between
+from pando.backend.languages.capabilities.structure import Structuring
+from pando.backend.languages.typescript.formatting.extents import comments_between
 
 _CODE = {
     "statements": ["p(1)", "// new\nlet q = 1;", "[p] = q", "if (p) {\n  q(`\n`); // new\n}", "(p)", "}"],

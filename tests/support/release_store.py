@@ -16,8 +16,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from pando.backend.model.version import VERSION
-from pando.backend.program.sibling_marks import ANNEX, MARKER, mark_of
-from pando.backend.shell.sibling.placement import Placement
+from pando.backend.sibling.placement import Placement
+from pando.backend.workspace.sibling_marks import ANNEX, MARKER, mark_of
 from support.projects import DEFAULT_CONFIG, Project, tree_of, write_files
 from support.reviews import commit, edit, person
 from support.siblings import run, sibling_of

@@ -1,9 +1,9 @@
 """Driving the change loop of an in-process project."""
 
+from pando.backend.edits.apply.whole_files import apply_text_changes
 from pando.backend.edits.pipeline import Edit, run_edit
-from pando.backend.edits.text_changes import apply_text_changes
 from pando.backend.model.snapshots import PERSON, Author
-from pando.backend.program.drafts import Draft
+from pando.backend.workspace.drafts import Draft
 
 LINES = "".join(f"line {number}\n" for number in range(1, 41))
 

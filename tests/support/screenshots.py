@@ -11,7 +11,7 @@ from pathlib import Path
 
 from rich.cells import cell_len
 
-from pando.app.demo.stage import staged_project
+from pando.app.demo.temporary_project import staged_project
 from support.tour import NARROW, WIDE, resize, tour
 
 LOOKS = {"narrow": ("pando-dark", NARROW), "light": ("pando-light", WIDE), "dark": ("pando-dark", WIDE)}

@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from pando.backend.shell.mount.control import missing_for_fuse
-from pando.backend.shell.sibling.service import Sibling
+from pando.backend.sibling.fuse.control import missing_for_fuse
+from pando.backend.sibling.service import Sibling
 
 
 def skip_without(reason):

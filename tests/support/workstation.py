@@ -7,7 +7,8 @@ import gc
 from unittest import mock
 
 from pando.app.workstation.app import Workstation
-from pando.backend.program.locations import Locations
+from pando.backend.host.client import HostClient
+from pando.backend.workspace.locations import Locations
 
 
 def asynchronous(test):
@@ -110,3 +111,14 @@ async def workstation_on(project, size=(150, 30), **options):
     async with Workstation(Locations.of(project)).run_test(size=size, **options) as pilot:
         await pilot.pause(0)
         yield Person(pilot)
+
+
+async def rename(project, name, to, by="helper"):
+    def work():
+        with HostClient(Locations.of(project), by) as agent:
+            query = {"key": "found", "select": "symbols", "where": {"name": {"exact": name}}}
+            items = agent.require("browse-code", {"queries": [query]})["results"][0]["items"]
+            symbol = next(item for item in items if item["kind"] != "alias")
+            return agent.call("rename-symbol-and-refs", {"symbolId": symbol["symbolId"], "newName": to})
+
+    return await asyncio.to_thread(work)

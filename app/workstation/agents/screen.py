@@ -4,16 +4,17 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from pando.app.workstation.agents.panes import AgentList, CallList, FittedPane, MessageList
-from pando.app.workstation.host_link import HostEvent, Loader, clock_of, tell
+from pando.app.workstation.host_link import Loader, clock_of, tell
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import AGENTS
 from pando.app.workstation.switches import Switches
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.events import CallEnded, Connected, Event, MessageSent, PresenceChanged, TodoChanged
 from pando.widgets.agent_rows import agent_rows, message_rows, todo_rows
 from pando.widgets.keys import key, key_for
-from pando.widgets.runs import plain, set_titles
+from pando.widgets.styled_text import plain, set_titles
 
-_EVENTS = ("connected", "presence", "call", "message", "todo")
+_EVENTS = (Connected, PresenceChanged, CallEnded, MessageSent, TodoChanged)
 # Ages and states go stale without any event.
 _REDRAW_SECONDS = 5
 
@@ -64,10 +65,10 @@ class AgentsScreen(WorkstationScreen):
     def on_mount(self) -> None:
         self.set_interval(_REDRAW_SECONDS, self._draw)
 
-    def on_host_event(self, event: HostEvent) -> None:
+    def hear(self, event: Event) -> None:
         self.calls.hear(event)
         self.switches.hear(event)
-        if event.kind in _EVENTS and self.is_current:
+        if isinstance(event, _EVENTS) and self.is_current:
             self._loader.request()
 
     def on_screen_resume(self) -> None:

@@ -11,7 +11,7 @@ from pando.backend.model.text import counted
 from pando.widgets.diff_rows import diff_rows, remark_rows
 from pando.widgets.history_graph import author_run
 from pando.widgets.row_list import Row
-from pando.widgets.runs import Run
+from pando.widgets.styled_text import Run
 
 
 class ChangeTab(ListTab):

@@ -11,8 +11,8 @@ from pando.app.workstation.code.list_tab import ListTab
 from pando.app.workstation.code.place_tabs import ProblemsTab, ReferencesTab
 from pando.app.workstation.code.source_pane import SourcePane
 from pando.app.workstation.code.type_tab import TypeTab
-from pando.widgets.retained import Retained
-from pando.widgets.runs import plain, set_titles
+from pando.widgets.cached_widget import Retained
+from pando.widgets.styled_text import plain, set_titles
 
 Tab = ListTab | SourcePane
 

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from datetime import datetime
 
 from pando.app.workstation.code.messages import ChangeWanted, HistoryGrew, Viewed, Viewpoint
-from pando.app.workstation.host_link import HostEvent, Loader, attempt, host_of, tell
+from pando.app.workstation.host_link import Loader, attempt, host_of, tell
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.events import Annotated, Connected, Event, HeadMoved, JobChanged, SnapshotAdded
 from pando.widgets.dialogs import Prompt
+from pando.widgets.find_bar import Seeking
 from pando.widgets.history_graph import HistoryGraph
 from pando.widgets.keys import key
-from pando.widgets.runs import set_titles
-from pando.widgets.seeking import Seeking
+from pando.widgets.styled_text import set_titles
 
 
 class HistoryPane(HistoryGraph, Seeking):
@@ -52,14 +54,14 @@ class HistoryPane(HistoryGraph, Seeking):
     def on_mount(self) -> None:
         self.set_interval(20, self.redraw)
 
-    def hear(self, event: HostEvent) -> None:
-        self._from_start |= event.kind == "connected"
-        if event.kind == "connected" or (event.kind == "job" and event.fields["state"] != "running"):
+    def hear(self, event: Event) -> None:
+        self._from_start |= isinstance(event, Connected)
+        if isinstance(event, Connected) or (isinstance(event, JobChanged) and event.job["state"] != "running"):
             self._marks_loader.request()
-        if event.kind in ("connected", "snapshot", "head"):
+        if isinstance(event, Connected | SnapshotAdded | HeadMoved):
             self._loader.request()
-        elif event.kind == "annotation" and (entry := self.entries.get(int(event.fields["snapshotId"]))):
-            self.entries[entry.id] = entry.annotated(event.fields)
+        elif isinstance(event, Annotated) and (entry := self.entries.get(int(event.snapshot_id))):
+            self.entries[entry.id] = entry.annotated(to_wire(event))
             self._rearrange()
 
     @property

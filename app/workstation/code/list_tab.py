@@ -1,8 +1,8 @@
 """What the Change, References, Problems and Type tabs share."""
 
+from pando.app.workstation.code.cursor_keys import Pointing
 from pando.app.workstation.code.messages import Jump, Retitled, Viewpoint
 from pando.app.workstation.code.place_list import PlaceList
-from pando.app.workstation.code.pointing import Pointing
 from pando.app.workstation.host_link import Loader
 from pando.backend.model.refusal import Json
 

@@ -1,7 +1,7 @@
 """The Nodes pane."""
 
+from pando.app.workstation.code.cursor_keys import Pointing
 from pando.app.workstation.code.messages import NodeChosen, UsesWanted, Viewpoint, spot_of
-from pando.app.workstation.code.pointing import Pointing
 from pando.app.workstation.host_link import Loader, host_of, tell
 from pando.backend.model.refusal import Json
 from pando.widgets.keys import key

@@ -11,7 +11,7 @@ from pando.backend.model.text import counted
 from pando.widgets.diff_rows import wrapped_rows
 from pando.widgets.keys import key_for
 from pando.widgets.row_list import Row
-from pando.widgets.runs import from_wire
+from pando.widgets.styled_text import from_wire
 
 
 class ReferencesTab(ListTab):

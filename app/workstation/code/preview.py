@@ -15,7 +15,7 @@ from pando.widgets.diff_rows import diff_rows, wrapped_rows
 from pando.widgets.keys import key
 from pando.widgets.question import Answer, Question
 from pando.widgets.row_list import Row
-from pando.widgets.runs import from_wire, set_titles
+from pando.widgets.styled_text import from_wire, set_titles
 
 _FROM_THE_CHECK = ("new-diagnostics", "binding-changed", "unsafe-invocation", "matched-by-shape", "load-order")
 _WITHOUT_A_HOST = ("host-lost", "host-stopped", "host-unavailable")

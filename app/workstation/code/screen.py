@@ -11,18 +11,19 @@ from textual.widget import Widget
 from pando.app.workstation.code import messages
 from pando.app.workstation.code.activity_pane import ActivityPane
 from pando.app.workstation.code.detail import Detail, Tab
-from pando.app.workstation.code.finding import place_picker, text_picker
+from pando.app.workstation.code.find_dialogs import place_picker, text_picker
 from pando.app.workstation.code.history_pane import HistoryPane
 from pando.app.workstation.code.nodes_pane import NodesPane
-from pando.app.workstation.host_link import HostEvent, attempt, clock_of, tell
+from pando.app.workstation.host_link import attempt, clock_of, tell
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import CODE
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.events import Connected, Event
+from pando.widgets.cached_widget import Retained
 from pando.widgets.keys import key, key_for
-from pando.widgets.retained import Retained
 
 if TYPE_CHECKING:
-    from pando.app.workstation.code.editing import Editing
+    from pando.app.workstation.code.edit_actions import Editing
 
 
 class _Panes(Container, Retained):
@@ -76,15 +77,15 @@ class CodeScreen(WorkstationScreen):
     @cached_property
     def _editing(self) -> "Editing":
         """It and the dialogs are imported on first use, so that the first paint is early."""
-        from pando.app.workstation.code.editing import Editing
+        from pando.app.workstation.code.edit_actions import Editing
 
         return Editing(self)
 
     def compose_body(self) -> ComposeResult:
         yield from (self._panes, self.activity)
 
-    def on_host_event(self, event: HostEvent) -> None:
-        self._must_reload |= event.kind == "connected"
+    def hear(self, event: Event) -> None:
+        self._must_reload |= isinstance(event, Connected)
         self.history.hear(event)
         self.activity.hear(event)
 
@@ -146,7 +147,7 @@ class CodeScreen(WorkstationScreen):
             self._editing.start(message.wish, message.place)
 
     def _show_life(self, subject: Json, cursor_on: int | None = None) -> None:
-        from pando.app.workstation.code.life_dialog import LifeDialog
+        from pando.app.workstation.code.node_history_dialog import LifeDialog
         from pando.app.workstation.code.proposals import Restore
 
         def closed(outcome: Json | None) -> None:
@@ -163,7 +164,7 @@ class CodeScreen(WorkstationScreen):
 
     def on_history_grew(self, message: messages.HistoryGrew) -> None:
         for dialog in self.app.screen_stack[1:]:
-            from pando.app.workstation.code.life_dialog import LifeDialog
+            from pando.app.workstation.code.node_history_dialog import LifeDialog
 
             if isinstance(dialog, LifeDialog):
                 dialog.reload(from_start=message.from_start)

@@ -1,12 +1,12 @@
 """The Source tab."""
 
+from pando.app.workstation.code.cursor_keys import Pointing
 from pando.app.workstation.code.messages import Jump, Retitled, SourceMoved, UsesWanted
-from pando.app.workstation.code.pointing import Pointing
 from pando.app.workstation.host_link import Loader, attempt, host_of, tell
 from pando.backend.model.limits import SOURCE_PAGE_LINES
 from pando.backend.model.refusal import Json
+from pando.widgets.find_bar import Seeking
 from pando.widgets.keys import key
-from pando.widgets.seeking import Seeking
 from pando.widgets.source_view import SourceView
 
 

@@ -5,13 +5,14 @@ from datetime import datetime
 
 from textual.message import Message
 
-from pando.app.workstation.host_link import HostEvent, Loader, host_of
+from pando.app.workstation.host_link import Loader, host_of
 from pando.backend.model.limits import MAX_KEPT_JOBS
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.events import Connected, Event, JobChanged
 from pando.widgets.job_rows import job_runs
 from pando.widgets.keys import key, key_for
 from pando.widgets.line_list import LineList
-from pando.widgets.runs import Run, set_titles
+from pando.widgets.styled_text import Run, set_titles
 
 
 class JobList(LineList):
@@ -46,11 +47,11 @@ class JobList(LineList):
     def current(self) -> Json | None:
         return self.jobs[self.cursor] if self.jobs else None
 
-    def hear(self, event: HostEvent) -> None:
-        if event.kind == "connected":
+    def hear(self, event: Event) -> None:
+        if isinstance(event, Connected):
             self._loader.request()
-        elif event.kind == "job":
-            self._note(event.fields)
+        elif isinstance(event, JobChanged):
+            self._note(event.job)
 
     def go_to(self, job: Json) -> None:
         """No event may have told of it yet, and the list may not be loaded."""

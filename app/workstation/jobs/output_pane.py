@@ -5,15 +5,16 @@ import bisect
 from rich.cells import cell_len
 from textual.content import Content
 
-from pando.app.workstation.host_link import HostEvent, Loader, attempt, clock_of, host_of, tell
+from pando.app.workstation.host_link import Loader, attempt, clock_of, host_of, tell
 from pando.backend.model.limits import JOB_OUTPUT_TAIL_BYTES, JOB_WINDOW_ROWS, MAX_JOB_OUTPUT_BYTES
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.events import Connected, Event, JobChanged, JobPrinted
 from pando.backend.model.text import clip
+from pando.widgets.find_bar import Seeking
 from pando.widgets.job_rows import closing_rows, opening_rows, state_of
 from pando.widgets.keys import key
 from pando.widgets.row_list import Row, RowList
-from pando.widgets.runs import from_wire, occurrences, set_titles, text_of, visible
-from pando.widgets.seeking import Seeking
+from pando.widgets.styled_text import from_wire, occurrences, set_titles, text_of, visible
 
 _INDENT = [(" ", "")]
 
@@ -55,9 +56,11 @@ class OutputPane(RowList, Seeking):
             self.job = None
             self._say(self.placeholder)
 
-    def hear(self, event: HostEvent) -> None:
-        is_mine = self.job and event.fields.get("jobId") == self.job["jobId"]
-        if event.kind == "connected" or (is_mine and (event.kind == "job" or self.follows or self._is_near_edge(1))):
+    def hear(self, event: Event) -> None:
+        shown = self.job and self.job["jobId"]
+        has_changed = isinstance(event, JobChanged) and event.job["jobId"] == shown
+        has_printed = isinstance(event, JobPrinted) and event.job_id == shown
+        if isinstance(event, Connected) or has_changed or (has_printed and (self.follows or self._is_near_edge(1))):
             self.reload()
 
     def reload(self) -> None:

@@ -4,13 +4,14 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
 
-from pando.app.workstation.host_link import HostEvent, attempt, clock_of, tell
+from pando.app.workstation.host_link import attempt, clock_of, tell
 from pando.app.workstation.jobs.job_list import JobList
 from pando.app.workstation.jobs.output_pane import OutputPane
 from pando.app.workstation.jobs.sibling_pane import SiblingPane
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import JOBS
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.events import Event
 from pando.backend.model.snapshots import PERSON
 from pando.widgets.keys import key
 from pando.widgets.question import Answer, Question
@@ -60,7 +61,7 @@ class JobsScreen(WorkstationScreen):
     def on_mount(self) -> None:
         self.on_job_list_moved()
 
-    def on_host_event(self, event: HostEvent) -> None:
+    def hear(self, event: Event) -> None:
         self.list.hear(event)
         self.sibling.hear(event)
         for pane in self.outputs:

@@ -7,16 +7,17 @@ from pathlib import Path
 from pando.app.workstation.host_link import Loader, host_of, tell
 from pando.app.workstation.switches import Switches
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.events import HeadMoved, JobChanged, SiblingChanged
 from pando.backend.model.text import counted
 from pando.widgets.keys import key
 from pando.widgets.row_list import Row
-from pando.widgets.runs import set_titles
+from pando.widgets.styled_text import set_titles
 
 _MODES = {"fuse": "FUSE mount", "folder": "real folder"}
 
 
 class SiblingPane(Switches):
-    EVENTS = (*Switches.EVENTS, "head", "job", "drafts-set-aside", "dependencies-differ", "sibling-behind")
+    EVENTS = (*Switches.EVENTS, HeadMoved, JobChanged, SiblingChanged)
     BINDING_GROUP_TITLE = "Sibling"
     BINDINGS = [key("sibling-copy", "y", "copy", "copy path", "Copy the sibling's path", show=True)]
 

@@ -12,7 +12,7 @@ from pando.backend.model.text import counted
 from pando.widgets.dialogs import Prompt
 from pando.widgets.keys import key, key_for
 from pando.widgets.post_its import PostIts
-from pando.widgets.runs import set_titles
+from pando.widgets.styled_text import set_titles
 
 # Enough for any terminal, so that the first paint waits for no more.
 _FIRST_CARDS = 60

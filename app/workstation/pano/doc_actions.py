@@ -10,17 +10,17 @@ from textual.message import Message
 
 from pando.app.pano_files import file_to_send
 from pando.app.workstation.host_link import attempt, host_of, tell
-from pando.app.workstation.pano.asking import act, pick, pick_workspace, tell_handed
-from pando.app.workstation.pano.editing import Editing
+from pando.app.workstation.pano.calls import act, pick, pick_workspace, tell_handed
+from pando.app.workstation.pano.doc_editor import Editing
 from pando.app.workstation.pano.links import Followed
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.pano.rules import Color
+from pando.backend.pano.validation import Color
 from pando.widgets.dialogs import Prompt
 from pando.widgets.keys import key
 from pando.widgets.line_list import LineList
 from pando.widgets.question import Answer, Question
 from pando.widgets.row_list import Row
-from pando.widgets.writing import Composer
+from pando.widgets.text_dialogs import Composer
 
 
 @dataclass

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from pando.app.pano_files import using
 from pando.app.workstation.host_link import attempt, host_of, tell
-from pando.app.workstation.pano.asking import act, pick
+from pando.app.workstation.pano.calls import act, pick
 from pando.app.workstation.pano.doc_actions import DocActions
 from pando.app.workstation.pano.links import open_outside
 from pando.app.workstation.pano.reader import Reader, heading_rows
@@ -20,7 +20,7 @@ from pando.widgets.keys import key, key_for
 from pando.widgets.markdown_rows import box_run, wrapped
 from pando.widgets.post_its import progress_of
 from pando.widgets.row_list import Row
-from pando.widgets.runs import plain, set_titles, spread, text_of
+from pando.widgets.styled_text import plain, set_titles, spread, text_of
 
 
 class DocPane(Reader, DocActions):

@@ -15,7 +15,7 @@ from pando.app.workstation.host_link import host_of, tell
 from pando.app.workstation.review.screen import ReviewScreen
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import PERSON
-from pando.backend.pano.rules import SUPERVISOR
+from pando.backend.pano.validation import SUPERVISOR
 
 
 @dataclass

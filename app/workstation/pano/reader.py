@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from pando.app.workstation.host_link import Loader, attempt, clock_of, tell
-from pando.app.workstation.pano.asking import pick
+from pando.app.workstation.pano.calls import pick
 from pando.app.workstation.pano.links import Followed
 from pando.backend.model.refusal import Json
 from pando.backend.pano.markdown import outline_of

@@ -6,18 +6,19 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
 
-from pando.app.workstation.host_link import HostEvent, attempt, clock_of
-from pando.app.workstation.pano.asking import act, pick_workspace, tell_handed
+from pando.app.workstation.host_link import attempt, clock_of
 from pando.app.workstation.pano.board_pane import BoardPane
+from pando.app.workstation.pano.calls import act, pick_workspace, tell_handed
 from pando.app.workstation.pano.doc_actions import Changed
+from pando.app.workstation.pano.doc_editor import Editing
 from pando.app.workstation.pano.doc_pane import DocPane
-from pando.app.workstation.pano.editing import Editing
 from pando.app.workstation.pano.links import Followed, jump, open_outside
 from pando.app.workstation.pano.reader import Reader
 from pando.app.workstation.pano.task_panes import TaskList, TaskPane
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import PANO
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.events import Connected, Event, PanoChanged
 from pando.widgets.dialogs import Prompt
 from pando.widgets.keys import key
 
@@ -57,8 +58,8 @@ class PanoScreen(WorkstationScreen):
     def compose_body(self) -> ComposeResult:
         yield Container(self.board, self.doc, self.open_task, self.tasks, id="body")
 
-    def on_host_event(self, event: HostEvent) -> None:
-        if event.kind in ("connected", "pano"):
+    def hear(self, event: Event) -> None:
+        if isinstance(event, Connected | PanoChanged):
             self._reload()
 
     def on_screen_resume(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pando.app.workstation.host_link import Loader, attempt
-from pando.app.workstation.pano.asking import act, listening_run, pick
+from pando.app.workstation.pano.calls import act, listening_run, pick
 from pando.app.workstation.pano.doc_actions import Changed
 from pando.app.workstation.pano.links import Followed
 from pando.app.workstation.pano.reader import Reader, heading_rows
@@ -14,8 +14,8 @@ from pando.widgets.keys import key, key_for
 from pando.widgets.line_list import LineList
 from pando.widgets.markdown_rows import STATUSES, wrapped
 from pando.widgets.row_list import Row, RowList
-from pando.widgets.runs import plain, set_titles
-from pando.widgets.writing import Composer
+from pando.widgets.styled_text import plain, set_titles
+from pando.widgets.text_dialogs import Composer
 
 _MOST_OF_A_STATUS = 500
 _ORDER = ("blocked", "ongoing", "notstarted", "completed")

@@ -6,13 +6,13 @@ from textual.content import Content
 from textual.message import Message
 
 from pando.app.workstation.host_link import Loader, host_of, tell
-from pando.app.workstation.review.reading import Reading, Toggled
+from pando.app.workstation.review.state import Reading, Toggled
 from pando.backend.model.refusal import Json
+from pando.widgets.find_bar import Seeking
 from pando.widgets.keys import key
 from pando.widgets.review_diff import DiffLayout, split_runs
 from pando.widgets.row_list import SHIFT_CELLS, RowList
-from pando.widgets.runs import Run, set_titles, visible
-from pando.widgets.seeking import Seeking
+from pando.widgets.styled_text import Run, set_titles, visible
 
 
 class DiffPane(RowList, Seeking):

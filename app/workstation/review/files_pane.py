@@ -1,13 +1,13 @@
 """A review's files."""
 
-from pando.app.workstation.review.reading import Reading, Toggled, Wanted
+from pando.app.workstation.review.state import Reading, Toggled, Wanted
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import counted
 from pando.widgets.keys import key
 from pando.widgets.line_list import LineList
 from pando.widgets.node_browser import CHANGE_MARKS
 from pando.widgets.review_summary import counts_of
-from pando.widgets.runs import Run, set_titles, spread, width_of
+from pando.widgets.styled_text import Run, set_titles, spread, width_of
 
 
 class FilesPane(LineList):

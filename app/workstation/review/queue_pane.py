@@ -5,12 +5,13 @@ from datetime import datetime
 
 from textual.message import Message
 
-from pando.app.workstation.host_link import HostEvent, Loader, host_of
+from pando.app.workstation.host_link import Loader, host_of
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.events import Connected, Event, ReviewChanged
 from pando.widgets.keys import key
 from pando.widgets.line_list import LineList
 from pando.widgets.review_summary import entry_runs
-from pando.widgets.runs import Run, set_titles
+from pando.widgets.styled_text import Run, set_titles
 
 _CLOSED_SHOWN = 100
 
@@ -39,8 +40,8 @@ class QueuePane(LineList):
     def current(self) -> Json | None:
         return self.entries[self.cursor] if self.entries else None
 
-    def hear(self, event: HostEvent) -> None:
-        if event.kind in ("connected", "review"):
+    def hear(self, event: Event) -> None:
+        if isinstance(event, Connected | ReviewChanged):
             self._loader.request()
 
     def go_to(self, review_id: str) -> None:

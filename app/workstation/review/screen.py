@@ -4,16 +4,17 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
 
-from pando.app.workstation.host_link import HostEvent, Loader, clock_of, tell
-from pando.app.workstation.review.deciding import Decision
+from pando.app.workstation.host_link import Loader, clock_of, tell
+from pando.app.workstation.review.decision import Decision
 from pando.app.workstation.review.diff_pane import DiffPane
 from pando.app.workstation.review.files_pane import FilesPane
 from pando.app.workstation.review.queue_pane import QueuePane
-from pando.app.workstation.review.reading import Reading, Toggled, Wanted
+from pando.app.workstation.review.state import Reading, Toggled, Wanted
 from pando.app.workstation.review.summary_pane import SummaryPane
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import REVIEW
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.events import Event, JobChanged
 from pando.widgets.bars import Alarm
 from pando.widgets.keys import key, key_for
 from pando.widgets.review_summary import STATES
@@ -67,9 +68,9 @@ class ReviewScreen(WorkstationScreen):
         side, main = Container(self.queue, self.files, id="side"), Container(self.summary, self.diff, id="main")
         yield Container(side, main, id="body")
 
-    def on_host_event(self, event: HostEvent) -> None:
+    def hear(self, event: Event) -> None:
         self.queue.hear(event)
-        if event.kind == "job":
+        if isinstance(event, JobChanged):
             self._loader.request()
 
     def on_queue_pane_moved(self) -> None:

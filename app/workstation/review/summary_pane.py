@@ -2,12 +2,12 @@
 
 from textual.content import Content
 
-from pando.app.workstation.review.reading import Reading, Wanted
-from pando.app.workstation.running import show_job
+from pando.app.workstation.review.state import Reading, Wanted
+from pando.app.workstation.start_job import show_job
 from pando.widgets.keys import key
 from pando.widgets.review_summary import summary_rows
 from pando.widgets.row_list import RowList
-from pando.widgets.runs import set_titles
+from pando.widgets.styled_text import set_titles
 
 
 class SummaryPane(RowList):

@@ -25,8 +25,13 @@ from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, printable
-from pando.backend.program.symbols import documents_declaring, documents_mentioning, find_symbol, symbol_declared_by
-from pando.backend.program.view import View
+from pando.backend.workspace.index.symbols import (
+    documents_declaring,
+    documents_mentioning,
+    find_symbol,
+    symbol_declared_by,
+)
+from pando.backend.workspace.view import View
 
 # Past this many symbols, asking which documents mention each takes longer than looking through them all.
 _MOST_LOOKED_UP = 200

@@ -10,9 +10,9 @@ from pando.backend.model.facts import DeclaredNames, Facts
 from pando.backend.model.manifest import Entry
 from pando.backend.model.syntax import Ids, Node, Source
 from pando.backend.model.text import printable
-from pando.backend.program.symbols import HOLDERS, SCOPES
-from pando.backend.program.view import View
-from pando.backend.program.workspace import Workspace
+from pando.backend.workspace.index.symbols import HOLDERS, SCOPES
+from pando.backend.workspace.view import View
+from pando.backend.workspace.workspace import Workspace
 
 _CACHED_EDGES = 1_500_000
 

@@ -7,9 +7,9 @@ from functools import partial
 
 from pando.backend.browse.graph.chain import Argument, ChainFault, MethodCall, parse_chain
 from pando.backend.browse.graph.code_graph import CodeGraph
-from pando.backend.browse.graph.finding import is_graph_id
+from pando.backend.browse.graph.find_vertex import is_graph_id
 from pando.backend.browse.graph.vertices import EDGE_KINDS, NODE_TYPES
-from pando.backend.browse.graph.walking import COMPARISONS, FIELDS, Walk
+from pando.backend.browse.graph.walk import COMPARISONS, FIELDS, Walk
 from pando.backend.model.limits import MAX_CHAIN_SECTIONS, MAX_EMITTED_EDGES
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import clip

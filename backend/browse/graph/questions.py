@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from pando.backend.browse.graph.code_graph import CodeGraph
-from pando.backend.browse.graph.finding import vertex_named
+from pando.backend.browse.graph.find_vertex import vertex_named
 from pando.backend.browse.graph.methods import known_word
 from pando.backend.browse.graph.vertices import EDGE_KINDS, NODE_TYPES, SNAPSHOT, Direction, Edge, Vertex
-from pando.backend.browse.graph.walking import DIRECTIONS, edge_to_wire, edges_around
+from pando.backend.browse.graph.walk import DIRECTIONS, edge_to_wire, edges_around
 from pando.backend.model.limits import MAX_EMITTED_NODES
 from pando.backend.model.refusal import Json, Refusal
 

@@ -7,7 +7,7 @@ from pando.backend.browse.graph.vertices import PACKAGE, SNAPSHOT, Edge, Vertex
 from pando.backend.browse.packages import Packages
 from pando.backend.model.manifest import Entry
 from pando.backend.model.snapshots import Snapshot
-from pando.backend.program.view import View
+from pando.backend.workspace.view import View
 
 # The types at the two ends of each kind of edge.
 RECORD_EDGES = {

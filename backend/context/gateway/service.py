@@ -19,7 +19,7 @@ from pando.backend.context.settings import LiveSettings
 from pando.backend.model.limits import MAX_OUTSIDE_REPLY_BYTES, MIB, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip
-from pando.backend.program.workspace import Workspace
+from pando.backend.workspace.workspace import Workspace
 
 T = TypeVar("T")
 

@@ -9,13 +9,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from pando.backend.context.lua.loading import Loaded, load
+from pando.backend.context.lua.loader import Loaded, load
 from pando.backend.context.lua.processes import ScriptError
 from pando.backend.context.settings import FALLBACK_SERVER, FollowedSettings, LiveSettings, Settings, Stamp, stamp_of
+from pando.backend.model.events import Listener
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.events import ScriptFailed, ScriptsReloaded
 from pando.backend.model.text import printable
-from pando.backend.program.workspace import Workspace
+from pando.backend.workspace.workspace import Workspace
 
 _HINT = "Only the person can mend the script. `pando scripts` shows them the error."
 
@@ -23,9 +25,7 @@ _HINT = "Only the person can mend the script. `pando scripts` shows them the err
 class ScriptRunner:
     """Each use checks the files, so no call runs an outdated filter. The watcher shows errors on saving."""
 
-    def __init__(
-        self, project: Path, settings: FollowedSettings, now: Callable[[], Any], publish: Callable[..., None]
-    ) -> None:
+    def __init__(self, project: Path, settings: FollowedSettings, now: Callable[[], Any], publish: Listener) -> None:
         self._project, self._settings, self._now, self._publish = project, settings, now, publish
         self._lock = threading.Lock()
         self._known: tuple[Settings | None, list[Stamp], Loaded] = (None, [], Loaded())
@@ -100,11 +100,11 @@ class ScriptRunner:
             if before.broken.get(path) != problem:
                 self._show(describe_broken(loaded, path))
         if before.broken.keys() - loaded.broken.keys() or (before.pool and before.scripts != loaded.scripts):
-            self._publish("scripts-reloaded")
+            self._publish(ScriptsReloaded())
 
     def _show(self, message: str) -> None:
         logging.getLogger(__name__).warning("%s", message)
-        self._publish("script-failed", message=message)
+        self._publish(ScriptFailed(message))
 
     def _watch(self, paths: tuple[Path, ...]) -> None:
         for _, stop in self._watchers:

@@ -7,7 +7,6 @@ from pando.backend.languages.interface import Capability, Program
 
 
 class BuildOutput(Capability, ABC):
-    module = "build_output"
     purpose = "tell build output from generated code"
 
     @abstractmethod

@@ -29,7 +29,6 @@ class CallableShape:
 
 
 class Callables(Capability, ABC):
-    module = "callables"
     purpose = "read signatures"
 
     @abstractmethod

@@ -19,7 +19,6 @@ class CodeConstruct:
 
 
 class Constructs(Capability, ABC):
-    module = "constructs"
     purpose = "find tests and routes"
 
     @abstractmethod

@@ -30,7 +30,6 @@ class ParameterChange:
 
 
 class Parameters(Capability, ABC):
-    module = "parameters"
     purpose = "change parameters"
 
     @abstractmethod

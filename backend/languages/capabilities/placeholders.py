@@ -8,7 +8,6 @@ from pando.backend.model.syntax import Node, SyntaxTable
 
 
 class Placeholders(Capability, ABC):
-    module = "placeholders"
     purpose = "keep missing children"
 
     @abstractmethod

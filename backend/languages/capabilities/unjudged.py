@@ -39,7 +39,6 @@ class IgnoredImport:
 class UnjudgedCode(Capability, ABC):
     """The files are read as text, so each answer has too many rather than too few."""
 
-    module = "unjudged"
     purpose = "follow uses into other files"
     families: ClassVar[tuple[Family, ...]]
 

@@ -1,7 +1,7 @@
 """The signatures that Python's definitions spell out."""
 
 from pando.backend.languages.capabilities.callables import Callables, CallableShape, ParameterShape
-from pando.backend.languages.python.syntax.reading import (
+from pando.backend.languages.python.syntax.nodes import (
     class_of,
     decorator_names,
     function_of,
@@ -43,6 +43,3 @@ class PythonCallables(Callables):
 def _parameter(node: Node, name: Node) -> ParameterShape:
     has_default = node.child("value") is not None
     return ParameterShape(spelling(name), has_default, stars_of(node) > 0, has_default, node.child("type"))
-
-
-IMPLEMENTATION = PythonCallables

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pando.backend.languages.capabilities.constructs import CodeConstruct, Constructs
-from pando.backend.languages.python.syntax.reading import (
+from pando.backend.languages.python.syntax.nodes import (
     DEFINITIONS,
     callee_name,
     decorator_names,
@@ -12,7 +12,7 @@ from pando.backend.languages.python.syntax.reading import (
     literal,
     positional,
 )
-from pando.backend.languages.python.syntax.testing import is_collected
+from pando.backend.languages.python.syntax.test_names import is_collected
 from pando.backend.model.syntax import Node, Source
 
 _METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
@@ -41,6 +41,3 @@ def _constructs(definition: Node) -> Iterator[CodeConstruct]:
             methods = [each for string in (listed.descendants("string") if listed else ()) if (each := literal(string))]
             method = ",".join(methods) or ("get" if called == "route" else called)
             yield CodeConstruct(call, "http-route", f"{method.upper()} {path}")
-
-
-IMPLEMENTATION = PythonConstructs

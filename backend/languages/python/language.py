@@ -6,26 +6,26 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 
-from pando.backend.languages.interface import Binding, Program, Reach
+from pando.backend.languages.interface import Binding, Capability, Program, Reach
 from pando.backend.languages.python.diagnostics.regressions import Regressions
 from pando.backend.languages.python.diagnostics.report import diagnostics_of
 from pando.backend.languages.python.diagnostics.untyped_uses import untyped_uses
 from pando.backend.languages.python.inference.annotated import Readings
 from pando.backend.languages.python.project.layout import is_python, is_settings
 from pando.backend.languages.python.project.server import Server
+from pando.backend.languages.python.semantics.affected import Dependants
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.bindings import bindings_of
 from pando.backend.languages.python.semantics.facts import facts_of
-from pando.backend.languages.python.semantics.reach import Dependants
-from pando.backend.languages.python.semantics.unsettling import redirected_names, starred_names
+from pando.backend.languages.python.semantics.indirect_bindings import redirected_names, starred_names
 from pando.backend.languages.python.syntax.exports import star_imports
 from pando.backend.languages.python.syntax.mentions import STRING_TOKENS, mentions_in
+from pando.backend.languages.python.syntax.nodes import spelling
 from pando.backend.languages.python.syntax.padding import Padded
-from pando.backend.languages.python.syntax.reading import spelling
 from pando.backend.languages.python.syntax.scopes import scopes_of
 from pando.backend.languages.python.uncertainty import uncertain_references
 from pando.backend.languages.treesitter.description import Flaw
-from pando.backend.languages.treesitter.descriptions.python import DESCRIPTION
+from pando.backend.languages.treesitter.grammars.python import DESCRIPTION
 from pando.backend.languages.treesitter.language import DescribedLanguage
 from pando.backend.languages.treesitter.tables import table_of
 from pando.backend.model.cache import Cache
@@ -41,8 +41,6 @@ _READINGS = 100_000
 
 
 class Python(DescribedLanguage):
-    package = __package__
-
     def __init__(self) -> None:
         super().__init__(DESCRIPTION, ["python"])
         self.server = Server()
@@ -138,6 +136,12 @@ class Python(DescribedLanguage):
 
     def compilers(self) -> list[str]:
         return self._compilers
+
+    def capabilities(self) -> Sequence[type[Capability]]:
+        # A first answer needs none of the planners, and should not wait for their import.
+        from pando.backend.languages.python.capabilities import CAPABILITIES
+
+        return CAPABILITIES
 
     def close(self) -> None:
         self.server.close()

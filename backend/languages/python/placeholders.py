@@ -25,6 +25,3 @@ class PythonPlaceholders(Placeholders):
     def consequences(self, missing: Node) -> frozenset[int]:
         """ty keeps quiet about whatever an unknown value flows into."""
         return frozenset()
-
-
-IMPLEMENTATION = PythonPlaceholders

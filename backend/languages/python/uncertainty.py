@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from pando.backend.languages.python.renaming.component import Component
-from pando.backend.languages.python.renaming.coverage import gaps
-from pando.backend.languages.python.renaming.dynamic import dynamic_uses
-from pando.backend.languages.python.renaming.findings import refuses
-from pando.backend.languages.python.renaming.fixtures import asks_for
-from pando.backend.languages.python.renaming.keywords import untied_keywords
-from pando.backend.languages.python.renaming.receivers import doubted_attributes
+from pando.backend.languages.python.rename.coverage import gaps
+from pando.backend.languages.python.rename.dynamic import dynamic_uses
+from pando.backend.languages.python.rename.findings import refuses
+from pando.backend.languages.python.rename.fixtures import asks_for
+from pando.backend.languages.python.rename.keywords import untied_keywords
+from pando.backend.languages.python.rename.linked_symbols import Component
+from pando.backend.languages.python.rename.unknown_receivers import doubted_attributes
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import variables_among
-from pando.backend.languages.python.syntax.reading import spelling
+from pando.backend.languages.python.syntax.nodes import spelling
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
-from pando.backend.languages.python.syntax.testing import given_name, is_fixture
+from pando.backend.languages.python.syntax.test_names import given_name, is_fixture
 from pando.backend.model.facts import Symbol
 from pando.backend.model.refusal import Place
 

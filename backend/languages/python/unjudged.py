@@ -19,8 +19,8 @@ from pando.backend.languages.capabilities.unjudged import (
 from pando.backend.languages.interface import Program
 from pando.backend.languages.python.language import Python
 from pando.backend.languages.python.project.layout import is_python
+from pando.backend.languages.python.semantics.affected import imported_names, looks_the_same
 from pando.backend.languages.python.semantics.analysis import Analysis
-from pando.backend.languages.python.semantics.reach import imported_names, looks_the_same
 from pando.backend.model.cache import Cache
 from pando.backend.model.facts import Declaration, Diagnostic, Symbol
 from pando.backend.model.manifest import Entry, folders_of
@@ -236,6 +236,3 @@ def _files_meant(name: str, importer: Entry, roots: Sequence[str]) -> Iterator[s
     for root in roots:
         place = posixpath.join(root, *bare.split(".")).rstrip("/")
         yield from (f"{place}.py", f"{place}/__init__.py", f"{place}.pyi")
-
-
-IMPLEMENTATION = PythonUnjudgedCode

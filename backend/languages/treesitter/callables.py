@@ -57,6 +57,3 @@ def _type_of(node: Node) -> Node | None:
     return next(
         (child for child in node.children if child.role == "type" or child.kind.endswith("type_identifier")), None
     )
-
-
-IMPLEMENTATION = DescribedCallables

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from pando.backend.languages.interface import Binding, Language, Program, Reach, Unparsed
+from pando.backend.languages.interface import Binding, Capability, Language, Program, Reach, Unparsed
 from pando.backend.languages.treesitter.branches import END_OF_FILE, ERROR, TEXT, VALUE
 from pando.backend.languages.treesitter.description import Description, Flaw, named
 from pando.backend.languages.treesitter.tables import table_of
@@ -19,12 +19,9 @@ _AS_MEMBER = {"function": "method", "variable": "property"}
 class DescribedLanguage(Language):
     """`names` are those of the registry that it serves.
 
-    To add semantics, subclass it in a package of its own, set `package`, override `facts`, `diagnostics`, `bindings`,
-    `reach`, `compilers` and the three `may_` methods, and list it in the registry as `semantic`. A capability that
-    the new package lacks is inherited from this one.
+    To add semantics, subclass it in a package of its own, override `facts`, `diagnostics`, `bindings`, `reach`,
+    `compilers`, `capabilities` and the three `may_` methods, and list it in the registry as `semantic`.
     """
-
-    package = __package__
 
     def __init__(self, description: Description, names: Collection[str]) -> None:
         self.description = description
@@ -109,6 +106,12 @@ class DescribedLanguage(Language):
 
     def compilers(self) -> list[str]:
         return []
+
+    def capabilities(self) -> Sequence[type[Capability]]:
+        # A first answer needs none of the planners, and should not wait for their import.
+        from pando.backend.languages.treesitter.capabilities import CAPABILITIES
+
+        return CAPABILITIES
 
     def close(self) -> None:
         """It holds no process."""

@@ -31,6 +31,3 @@ def _overlap(first: str, second: str) -> bool:
 def _lies_beside_its_source(program: Program, path: str) -> bool:
     source = _DECLARATIONS.sub(r"\1", path)
     return source != path and any(name in program.manifest.by_path for name in (source, f"{source}x"))
-
-
-IMPLEMENTATION = TypeScriptBuildOutput

@@ -50,6 +50,3 @@ def _parameter(node: Node) -> ParameterShape:
         has_initializer=has_initializer,
         type=node.child("type"),
     )
-
-
-IMPLEMENTATION = TypeScriptCallables

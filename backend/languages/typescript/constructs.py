@@ -138,6 +138,3 @@ def _joined(*parts: str) -> str:
 
 def _route(node: Node, method: str, path: str) -> CodeConstruct:
     return CodeConstruct(node, "http-route", f"{method.upper()} {path}")
-
-
-IMPLEMENTATION = TypeScriptConstructs

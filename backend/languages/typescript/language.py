@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from pando.backend.languages.interface import Binding, Language, Program, Reach, Unparsed
+from pando.backend.languages.interface import Binding, Capability, Language, Program, Reach, Unparsed
 from pando.backend.languages.typescript.compiler.install import VERSION, compiler_executable
 from pando.backend.languages.typescript.compiler.paths import compiler_name, is_code, is_json
 from pando.backend.languages.typescript.compiler.process import CompilerLost, CompilerProcess
@@ -33,7 +33,6 @@ class TypeScript(Language):
     """Two compiler processes: one parses and reads configs, so that a long check in the other holds up no read."""
 
     title = "TypeScript and JavaScript"
-    package = __package__
     node_kinds = frozenset({*KIND_NAMES, MISSING})
 
     def __init__(self) -> None:
@@ -124,6 +123,12 @@ class TypeScript(Language):
 
     def compilers(self) -> list[str]:
         return [f"typescript@{VERSION}"]
+
+    def capabilities(self) -> Sequence[type[Capability]]:
+        # A first answer needs none of the planners, and should not wait for their import.
+        from pando.backend.languages.typescript.capabilities import CAPABILITIES
+
+        return CAPABILITIES
 
     def close(self) -> None:
         with self._lock:

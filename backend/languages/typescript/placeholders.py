@@ -30,6 +30,3 @@ class TypeScriptPlaceholders(Placeholders):
     def consequences(self, missing: Node) -> frozenset[int]:
         is_base = missing.owner.owner.kind == "HeritageClause"
         return _CONSEQUENCES.union(_UNINHERITED) if is_base else _CONSEQUENCES
-
-
-IMPLEMENTATION = TypeScriptPlaceholders

@@ -25,13 +25,13 @@ from pando.backend.languages.typescript.compiler.paths import is_code, is_json, 
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.modules.endings import files_meant, is_declaration_file, stem
-from pando.backend.languages.typescript.modules.resolving import Resolver, resolving, split_query
+from pando.backend.languages.typescript.modules.resolve import Resolver, resolving, split_query
 from pando.backend.languages.typescript.semantics.affected import looks_the_same
 from pando.backend.languages.typescript.semantics.imports import SPECIFIER, ImportGraph
 from pando.backend.languages.typescript.syntax.declarations import has_modifier, is_at_top, is_member
 from pando.backend.model.facts import Diagnostic, Symbol
 from pando.backend.model.manifest import Entry
-from pando.backend.model.relocation import is_dotted, is_within, reached
+from pando.backend.model.paths import is_dotted, is_within, reached
 from pando.backend.model.text import decode_loosely
 
 # What follows the mark is the end of a path: `@/cart`, `$lib/cart`, `@stores/cart`, `src/cart`.
@@ -325,6 +325,3 @@ def _paths_imported(resolver: Resolver, entry: Entry, ignored: Collection[str]) 
             if path in ignored or (captured and captured.kind == "file"):
                 yield path, *_statement(text, match)
                 break
-
-
-IMPLEMENTATION = TypeScriptUnjudgedCode

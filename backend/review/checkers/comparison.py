@@ -11,9 +11,9 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 
+from pando.backend.diff.lines import line_groups
 from pando.backend.languages.checkers.interface import Finding
-from pando.backend.program.diffs import line_groups
-from pando.backend.program.view import View
+from pando.backend.workspace.view import View
 
 _WORD = re.compile(r"([\w$]+)")
 _LINE_NUMBER = re.compile(r"\bline \d+")

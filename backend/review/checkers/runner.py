@@ -12,12 +12,12 @@ from pathlib import Path
 import msgspec
 
 from pando.backend.languages.checkers.interface import Checker, Invocation, Report
-from pando.backend.program.drafts import Draft
-from pando.backend.program.view import View
-from pando.backend.program.workspace import Workspace
 from pando.backend.review.checkers.sandbox import cancelled, checker_failed, run_confined
-from pando.backend.review.checkers.written_tree import TREE, keep_generations, remove, written_tree
-from pando.backend.shell.sibling.tree import Tree
+from pando.backend.review.checkers.tree_on_disk import TREE, keep_generations, remove, written_tree
+from pando.backend.sibling.tree import Tree
+from pando.backend.workspace.drafts import Draft
+from pando.backend.workspace.view import View
+from pando.backend.workspace.workspace import Workspace
 
 _KEPT_REPORTS = 200
 # The person's search paths may lead into the checkout.

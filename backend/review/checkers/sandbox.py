@@ -4,12 +4,12 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from pando.backend.jobs.service import Jobs
 from pando.backend.languages.checkers.interface import Output
 from pando.backend.languages.interface import Surroundings
 from pando.backend.model.limits import COMPILER_CALL_SECONDS, MAX_JOB_OUTPUT_BYTES
 from pando.backend.model.refusal import Refusal
-from pando.backend.program.workspace import Workspace
-from pando.backend.shell.jobs.service import Jobs
+from pando.backend.workspace.workspace import Workspace
 
 
 def run_confined(

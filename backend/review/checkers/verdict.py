@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pando.backend.jobs.service import Jobs
 from pando.backend.languages.checkers.interface import Checker, Finding, Report, Unusable
 from pando.backend.languages.checkers.registry import CHECKERS
 from pando.backend.model.text import clip, printable
-from pando.backend.program.view import View
 from pando.backend.review.checkers.comparison import Comparison
 from pando.backend.review.checkers.runner import CheckerRunner, Crash, Task
 from pando.backend.review.checkers.sandbox import checker_failed
-from pando.backend.shell.jobs.service import Jobs
+from pando.backend.workspace.view import View
 
 Runs = list[tuple[Task, Report | Crash]]
 

@@ -5,9 +5,9 @@ from typing import Literal
 from pando.backend.model.limits import MAX_LISTED_AGENTS
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import agent_named
-from pando.backend.program.rights import Right, Rights
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
+from pando.backend.workspace.rights import Right, Rights
 
 
 class AllowRequest(Request, frozen=True):

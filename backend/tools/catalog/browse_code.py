@@ -6,9 +6,9 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
-from pando.backend.browse.answering import answer
-from pando.backend.browse.query import Query
-from pando.backend.browse.search import Patience
+from pando.backend.browse.query.context import Patience
+from pando.backend.browse.query.request import Query
+from pando.backend.browse.query.run import answer
 from pando.backend.model.limits import DEFAULT_BROWSE_BYTES, INDEX_WAIT_SECONDS, MAX_BROWSE_BYTES, MAX_QUERIES
 from pando.backend.model.refusal import Json
 from pando.backend.tools.requests import Id, Request, optional_id

@@ -6,8 +6,10 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from pando.backend.edits.keeping import keep_drafts
-from pando.backend.edits.read_marks import ReadMarks
+from pando.backend.diff.file_changes import FileChange, project_path
+from pando.backend.diff.unified import page_of
+from pando.backend.edits.check.stale_reads import ReadMarks
+from pando.backend.edits.keep_drafts import keep_drafts
 from pando.backend.model.ids import SnapshotId, parse_id
 from pando.backend.model.limits import (
     MAX_BUILD_DIAGNOSTICS,
@@ -19,12 +21,10 @@ from pando.backend.model.limits import (
     STATUS_PAGE_FILES,
 )
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.review.building import build, refuse_unfinished
-from pando.backend.review.file_changes import FileChange, project_path
-from pando.backend.review.patches import page_of
+from pando.backend.review.build import build, refuse_unfinished
+from pando.backend.review.change_set import Unapproved
+from pando.backend.review.commit_and_revert import commit, revert
 from pando.backend.review.reviews import Reviews
-from pando.backend.review.staging import commit, revert
-from pando.backend.review.unapproved import Unapproved
 from pando.backend.store.agents import MESSAGE
 from pando.backend.tools.forms import require_form
 from pando.backend.tools.requests import Id, Request

@@ -5,17 +5,17 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.delete import Component, plan_deletion
 from pando.backend.edits.pipeline import run_edit
+from pando.backend.edits.planners.delete import Component, plan_deletion
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.program.missing import missing_children
-from pando.backend.program.results import continuation_at, result_page, retain
-from pando.backend.program.view import View
 from pando.backend.tools.mutation import MutationRequest, MutationTool, edit_for
 from pando.backend.tools.requests import Id, Request
 from pando.backend.tools.tool import Call
+from pando.backend.workspace.missing_children import missing_children
+from pando.backend.workspace.retained_results import continuation_at, result_page, retain
+from pando.backend.workspace.view import View
 
 NAME = "delete-symbol-and-refs"
 

@@ -7,9 +7,9 @@ from urllib.parse import unquote_to_bytes
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import printable
-from pando.backend.program.export import export
 from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
+from pando.backend.workspace.export import export
 
 
 class ExportRequest(Request, frozen=True):

@@ -10,7 +10,7 @@ class GcRequest(Request, frozen=True):
 
 
 def _gc(call: Call, _: GcRequest) -> Json:
-    from pando.backend.upkeep.collecting import collect
+    from pando.backend.maintenance.gc import collect
 
     return collect(call.workspace)
 

@@ -7,14 +7,14 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from pando.backend.browse.search import OutOfTime, Patience
+from pando.backend.browse.query.context import OutOfTime, Patience
 from pando.backend.browse.uncertainty import Uncertainty
 from pando.backend.model.limits import INDEX_WAIT_SECONDS, MAX_EMITTED_NODES, MAX_FRESH_IDS
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.program.coverage import unfollowed
-from pando.backend.tools.catalog.workstation.reading import DefinitionRequest
+from pando.backend.tools.catalog.workstation.code_panes import DefinitionRequest
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
+from pando.backend.workspace.language_support import unfollowed
 
 Text = Annotated[str, Meta(min_length=1, max_length=4096)]
 Words = Annotated[tuple[Text, ...], Meta(max_length=50)]

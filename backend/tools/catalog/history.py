@@ -8,19 +8,19 @@ import msgspec
 from msgspec import Meta
 
 from pando.backend.browse.history_pages import described, history_page, receipt_page
-from pando.backend.edits.read_marks import ReadMarks
+from pando.backend.edits.check.stale_reads import ReadMarks
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_ANNOTATION_LENGTH, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import HistoryType
 from pando.backend.model.text import clip
-from pando.backend.program.annotating import annotate
-from pando.backend.program.results import result_page
 from pando.backend.store.annotations import Fact
 from pando.backend.store.lineage import Sieve
 from pando.backend.tools.forms import require_form
 from pando.backend.tools.requests import Id, Request
 from pando.backend.tools.tool import Call, Tool
+from pando.backend.workspace.annotations import annotate
+from pando.backend.workspace.retained_results import result_page
 
 GUIDE = """
 Every change is a snapshot, and snapshots never change. A request does one of four things.

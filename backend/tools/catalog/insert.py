@@ -2,9 +2,9 @@
 
 from pando.backend.edits.batches import plan_all
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.effects import as_preview
 from pando.backend.edits.pipeline import run_edit
-from pando.backend.edits.relocation_report import relocation_report
+from pando.backend.edits.planners.move_node_report import relocation_report
+from pando.backend.edits.planners.structural_receipt import as_preview
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.tools.batch_replies import batch_reply
 from pando.backend.tools.insert_request import InsertRequest, steps_of

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from pando.backend.jobs.service import Jobs
 from pando.backend.model.limits import MIB, PAGE_SIZE
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import printable
-from pando.backend.shell.jobs.service import Jobs
-from pando.backend.shell.sibling.service import Sibling
+from pando.backend.sibling.service import Sibling
 from pando.backend.tools.catalog.shell import JobId, Offset
 from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool

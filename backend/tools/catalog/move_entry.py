@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.move_entry import plan_move_entry
+from pando.backend.edits.planners.move_entry import plan_move_entry
 from pando.backend.model.ids import parse_id
 from pando.backend.tools.mutation import MutationRequest, atomic_mutation
 from pando.backend.tools.requests import FolderId, Id

@@ -1,7 +1,7 @@
 """The move-symbol tool."""
 
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.move_symbol import plan_move_symbol
+from pando.backend.edits.planners.move_symbol import plan_move_symbol
 from pando.backend.model.ids import parse_id
 from pando.backend.tools.mutation import MutationRequest, atomic_mutation
 from pando.backend.tools.requests import Id

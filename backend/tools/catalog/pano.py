@@ -10,9 +10,9 @@ from msgspec import Meta
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_DOC_OPS
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.pano import rules
+from pando.backend.pano import validation
 from pando.backend.pano.docs import Draft, replaced_once
-from pando.backend.tools.actions import Actions, Visit
+from pando.backend.tools.pano_actions import Actions, Visit
 from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Tool
 
@@ -36,7 +36,7 @@ class Save(Request, frozen=True):
     markdown: str
     id: Id | None = None
     version: Positive | None = None
-    color: rules.Color | None = None
+    color: validation.Color | None = None
     ttl_days: Positive | None = None
     files: tuple[File, ...] = ()
 
@@ -84,9 +84,9 @@ class Attach(OfDoc, frozen=True):
     files: Annotated[tuple[File, ...], Meta(min_length=1)]
 
 
-def _uploads(sent: tuple[File, ...]) -> list[rules.Upload]:
-    rules.check_file_count(len(sent))
-    return [rules.upload_of(file.filename, file.mime_type, file.data) for file in sent]
+def _uploads(sent: tuple[File, ...]) -> list[validation.Upload]:
+    validation.check_file_count(len(sent))
+    return [validation.upload_of(file.filename, file.mime_type, file.data) for file in sent]
 
 
 def _described(visit: Visit, doc: Row, stored: list[Row], *, attachments: bool = False) -> Json:

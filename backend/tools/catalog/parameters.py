@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.parameters import plan_parameters
+from pando.backend.edits.planners.parameters import plan_parameters
 from pando.backend.languages.capabilities.parameters import NewParameter
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_PARAMETER_CHARACTERS, MAX_PARAMETERS

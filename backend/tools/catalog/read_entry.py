@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from pando.backend.browse.entry_reading import Encoding, describe_entry, read_bytes, read_children
+from pando.backend.browse.read_entry import Encoding, describe_entry, read_bytes, read_children
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import DEFAULT_READ_BYTES, MAX_ENTRY_READ_BYTES, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal

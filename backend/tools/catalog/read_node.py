@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from pando.backend.browse.node_reading import Detail, NodeReader
+from pando.backend.browse.read_node import Detail, NodeReader
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import DEFAULT_READ_BYTES, MAX_NODE_READ_BYTES, PAGE_SIZE
 from pando.backend.model.refusal import Json

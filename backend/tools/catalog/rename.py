@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.rename import plan_rename
+from pando.backend.edits.planners.rename import plan_rename
 from pando.backend.model.ids import parse_id
 from pando.backend.tools.mutation import MutationRequest, atomic_mutation
 from pando.backend.tools.requests import Id

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.entry_writing import Replacement, expected_entry, replace_values, written_item
+from pando.backend.edits.planners.write_entry import Replacement, expected_entry, replace_values, written_item
 from pando.backend.model.ids import parse_id
 from pando.backend.model.refusal import Refusal
 from pando.backend.tools.mutation import MutationRequest, atomic_mutation

@@ -7,12 +7,12 @@ from msgspec import Meta
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_COMMENT_LENGTH, MAX_PROJECT_ENTRIES
 from pando.backend.model.refusal import Json
-from pando.backend.review.approval import Terms, approve
+from pando.backend.review.approve import ApprovalOptions, approve
 from pando.backend.review.conflicts import bring_conflicts_in
 from pando.backend.review.feedback import comment, turn_down
+from pando.backend.review.pages import file_page, file_rows, overview
 from pando.backend.review.records import Review, State
 from pando.backend.review.reviews import Reviews
-from pando.backend.review.showing import file_page, file_rows, overview
 from pando.backend.tools.catalog.change import ProjectPath
 from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
@@ -119,7 +119,7 @@ def _reject(call: Call, request: RejectRequest) -> Json:
 
 def _approve(call: Call, request: ApproveRequest) -> Json:
     git = (request.git_commit, request.new_branch, request.environment)
-    terms = Terms(request.reject, request.message, request.force, request.any_branch, *git, request.dry_run)
+    terms = ApprovalOptions(request.reject, request.message, request.force, request.any_branch, *git, request.dry_run)
     return approve(call.workspace, request.number, terms)
 
 

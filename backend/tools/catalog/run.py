@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from pando.backend.jobs.runs.service import Runs
+from pando.backend.jobs.service import Jobs
 from pando.backend.model.limits import MAX_JOB_SECONDS, RUN_SECONDS
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.shell.jobs.service import Jobs
-from pando.backend.shell.runs.service import Runs
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
 
@@ -44,14 +44,14 @@ class RunsRequest(Request, frozen=True):
 
 
 def _start(call: Call, request: StartRequest) -> Json:
-    from pando.backend.tools.running import command_for
+    from pando.backend.tools.run_kinds import command_for
 
     runs, command = call.workspace.service(Runs), command_for(call, request)
     return runs.describe(runs.start(request.kind, request.target, command, call.author, request.timeout_seconds * 1000))
 
 
 def _work(call: Call, request: WorkRequest) -> Json:
-    from pando.backend.tools.running import work
+    from pando.backend.tools.run_kinds import work
 
     return work(call, request)
 

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from pando.backend.jobs.service import Jobs
 from pando.backend.model.limits import (
     JOB_GRACE_SECONDS,
     JOB_OUTPUT_TAIL_BYTES,
@@ -14,7 +15,6 @@ from pando.backend.model.limits import (
     MIB,
 )
 from pando.backend.model.refusal import Json
-from pando.backend.shell.jobs.service import Jobs
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
 

@@ -3,10 +3,10 @@
 from typing import get_args
 
 from pando.backend.model.refusal import Json
-from pando.backend.program.rights import Right, Rights
 from pando.backend.tools.requests import Request
 from pando.backend.tools.shell_help import shell_help
 from pando.backend.tools.tool import Call, Tool
+from pando.backend.workspace.rights import Right, Rights
 
 
 def _help(call: Call, _: Request) -> Json:

@@ -6,10 +6,10 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from pando.backend.attachments.extract.child import require_small
+from pando.backend.attachments.staged_files import Stage
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip, printable
-from pando.backend.shell.extraction.child import require_small
-from pando.backend.shell.stage import Stage
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
 

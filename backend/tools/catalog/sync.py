@@ -1,8 +1,8 @@
 """Taking the checkout's changes in, and asking whether there are any. When that happens is the person's to decide."""
 
+from pando.backend.checkout.divergence import Divergence
+from pando.backend.checkout.sync import sync
 from pando.backend.model.refusal import Json
-from pando.backend.review.divergence import Divergence
-from pando.backend.review.syncing import sync
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
 

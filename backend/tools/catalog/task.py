@@ -8,8 +8,8 @@ from msgspec import Meta
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_LISTED_TASKS, MAX_TASK_WAIT_SECONDS, PAGE_SIZE, TASK_WAIT_SECONDS
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.pano import rules
-from pando.backend.tools.actions import Actions, Visit
+from pando.backend.pano import validation
+from pando.backend.tools.pano_actions import Actions, Visit
 from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Tool
 
@@ -25,7 +25,7 @@ class Get(Request, frozen=True):
 
 
 class List(Request, frozen=True):
-    status: rules.Status | None = None
+    status: validation.Status | None = None
     workspace: str | None = None
     before: Id | None = None
     limit: Annotated[int, Meta(ge=1, le=MAX_LISTED_TASKS)] = PAGE_SIZE
@@ -43,7 +43,7 @@ class Create(Request, frozen=True):
 
 class UpdateStatus(Request, frozen=True):
     id: Id
-    status: rules.Status
+    status: validation.Status
 
 
 class Reply(Request, frozen=True):
@@ -61,7 +61,7 @@ def _get(visit: Visit, payload: Get) -> Json:
 def _list(visit: Visit, payload: List) -> Json:
     board, own = visit.board, visit.writer.workspace
     if payload.workspace is None:
-        member = own if own and own.name != rules.SUPERVISOR else None
+        member = own if own and own.name != validation.SUPERVISOR else None
     else:
         member = board.members.named(payload.workspace)
     workspaces = [board.members.to_wire(each) for each in board.members.present()]
@@ -78,7 +78,11 @@ def _wait(visit: Visit, payload: Wait) -> Json:
 
 
 def _create(visit: Visit, payload: Create) -> Json:
-    tasks, title, body = visit.board.tasks, rules.checked_title(payload.title), rules.checked_markdown(payload.body)
+    tasks, title, body = (
+        visit.board.tasks,
+        validation.checked_title(payload.title),
+        validation.checked_markdown(payload.body),
+    )
     member = visit.seat.member if payload.workspace is None else visit.board.members.named(payload.workspace)
     return tasks.brief(tasks.get(tasks.create(visit.writer, member, title, body)))
 

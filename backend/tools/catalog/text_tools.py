@@ -4,13 +4,13 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from pando.backend.context.grep.patterns import compiled
+from pando.backend.context.grep.results import places, report
+from pando.backend.context.grep.search import Mode, Search, search_page
 from pando.backend.context.response_cache import ResponseCache
-from pando.backend.context.search.patterns import compiled
-from pando.backend.context.search.reporting import places, report
-from pando.backend.context.search.searching import Mode, Search, search_page
-from pando.backend.context.viewing import view_file
+from pando.backend.context.view_file import view_file
 from pando.backend.context.working_files import working_view
-from pando.backend.edits.read_marks import ReadMarks
+from pando.backend.edits.check.stale_reads import ReadMarks
 from pando.backend.model import limits
 from pando.backend.model.ids import parse_id
 from pando.backend.model.refusal import Json

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from pando.backend.agents.todo import TodoList, TodoLists
 from pando.backend.model.limits import MAX_TODO_CATEGORY_CHARACTERS, MAX_TODO_CHARACTERS, MAX_TODO_ITEMS
 from pando.backend.model.refusal import Json
-from pando.backend.shell.todo import TodoList, TodoLists
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.effects import as_preview
 from pando.backend.edits.pipeline import run_edit
+from pando.backend.edits.planners.structural_receipt import as_preview
 from pando.backend.model.limits import MAX_TRANSACTION_STEPS, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit
 from pando.backend.tools.mutation import MutationRequest, MutationTool, edit_for

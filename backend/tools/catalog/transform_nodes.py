@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from pando.backend.edits.batches import Step, plan_all
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.transform import plan_permutation, plan_token, plan_trivia
+from pando.backend.edits.planners.transform import plan_permutation, plan_token, plan_trivia
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_BATCH_EDITS, MAX_PERMUTED_VALUES, PAGE_SIZE
 from pando.backend.model.refusal import Json

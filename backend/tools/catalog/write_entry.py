@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from pando.backend.edits import entry_writing
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.entry_names import destination
-from pando.backend.edits.entry_writing import Replacement
+from pando.backend.edits.planners import write_entry
+from pando.backend.edits.planners.entry_names import destination
+from pando.backend.edits.planners.write_entry import Replacement
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_NAME_BYTES
 from pando.backend.model.manifest import Entry
@@ -85,17 +85,17 @@ class WriteEntryRequest(MutationRequest, frozen=True):
 def _plan(candidate: Candidate, request: WriteEntryRequest) -> None:
     if request.document_id and request.expected_document_version_id:
         ids = parse_id(request.document_id), parse_id(request.expected_document_version_id)
-        entry = entry_writing.expected_entry(candidate.view, *ids)
+        entry = write_entry.expected_entry(candidate.view, *ids)
         if request.action == "delete":
-            entry_writing.delete_entry(candidate, entry)
+            write_entry.delete_entry(candidate, entry)
         else:
             if not entry.language and entry.kind == "file":
-                entry_writing.refuse_source_name(entry.path)
-            (entry,) = entry_writing.replace_values(candidate, [Replacement(entry, _content(request))])
+                write_entry.refuse_source_name(entry.path)
+            (entry,) = write_entry.replace_values(candidate, [Replacement(entry, _content(request))])
     else:
         entry = _create(candidate, request)
     candidate.summaries.append(f"{request.action} {entry.path}")
-    candidate.receipt |= entry_writing.written_item(entry)
+    candidate.receipt |= write_entry.written_item(entry)
     if request.action == "delete":
         del candidate.receipt["documentVersionId"]
 
@@ -106,12 +106,12 @@ def _create(candidate: Candidate, request: WriteEntryRequest) -> Entry:
     path = destination(candidate.view, request.parent_directory_id, request.name)
     mode = int(request.mode, 8) if request.mode else None
     if request.target_document_id:
-        return entry_writing.create_hardlink(candidate, path, mode, parse_id(request.target_document_id))
+        return write_entry.create_hardlink(candidate, path, mode, parse_id(request.target_document_id))
     if request.target_base64 is not None:
-        return entry_writing.create_symlink(candidate, path, mode, from_base64(request.target_base64, "targetBase64"))
+        return write_entry.create_symlink(candidate, path, mode, from_base64(request.target_base64, "targetBase64"))
     if request.kind == "directory":
-        return entry_writing.create_directory(candidate, path, mode)
-    return entry_writing.create_file(candidate, path, mode, _content(request))
+        return write_entry.create_directory(candidate, path, mode)
+    return write_entry.create_file(candidate, path, mode, _content(request))
 
 
 def _check_kind(request: WriteEntryRequest) -> None:

@@ -1,1 +1,1 @@
-"""The seeded fault suite. tests/test_faults.py runs a slice of it, and `make soak ONLY=faults` the whole."""
+"""The seeded fault suite. test_faults.py runs a slice of it, and `make soak ONLY=faults` the whole."""

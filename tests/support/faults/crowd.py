@@ -4,9 +4,9 @@ import asyncio
 import contextlib
 
 from pando.backend.host.client import HostClient
-from pando.backend.host.launching import stop_host
-from pando.backend.program.locations import Locations
-from pando.backend.upkeep.verifying import verify
+from pando.backend.host.launcher import stop_host
+from pando.backend.maintenance.verify import verify
+from pando.backend.workspace.locations import Locations
 from support.faults.machine import assert_no_traceback, processes_of
 from support.processes import eventually, mcp_client
 from support.projects import DEFAULT_CONFIG, write_files

@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from pando.backend.program.sibling_marks import mount_points
+from pando.backend.workspace.sibling_marks import mount_points
 from support.processes import eventually
 
 

@@ -7,7 +7,7 @@ import threading
 import time
 from collections import Counter
 
-from pando.backend.host.launching import stop_host
+from pando.backend.host.launcher import stop_host
 from support.faults.machine import compilers_of
 from support.processes import eventually
 

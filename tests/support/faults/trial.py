@@ -5,9 +5,9 @@ import shutil
 from pathlib import Path
 
 from pando.backend.host.client import HostClient
-from pando.backend.host.launching import stop_host
-from pando.backend.program.locations import Locations
-from pando.backend.upkeep.verifying import verify
+from pando.backend.host.launcher import stop_host
+from pando.backend.maintenance.verify import verify
+from pando.backend.workspace.locations import Locations
 from support.faults.machine import assert_no_traceback
 from support.projects import DEFAULT_CONFIG, tree_of, write_files
 

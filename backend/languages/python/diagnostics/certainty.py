@@ -15,14 +15,14 @@ from functools import cached_property
 
 from pando.backend.languages.lsp.client import Problem
 from pando.backend.languages.python.diagnostics import libraries
+from pando.backend.languages.python.diagnostics.finding_nodes import WRONG_ARGUMENTS, call_of, node_at
 from pando.backend.languages.python.diagnostics.guards import is_guarded, is_silenced
 from pando.backend.languages.python.diagnostics.namespaces import Namespaces, is_assignment_target
-from pando.backend.languages.python.diagnostics.subjects import WRONG_ARGUMENTS, call_of, node_at
 from pando.backend.languages.python.project.modules import Module
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import ClassValue, External, variables_among
 from pando.backend.languages.python.syntax.mentions import mention_at, module_named_by, statement_of
-from pando.backend.languages.python.syntax.reading import (
+from pando.backend.languages.python.syntax.nodes import (
     FUNCTIONS,
     assigned_value,
     decorator_names,

@@ -5,7 +5,7 @@ import re
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import variables_among
 from pando.backend.languages.python.syntax.mentions import mention_at
-from pando.backend.languages.python.syntax.reading import assigned_value, callee_name, positional
+from pando.backend.languages.python.syntax.nodes import assigned_value, callee_name, positional
 from pando.backend.model.syntax import Node
 
 _EXPECTING = re.compile(r"raises|suppress|assert_?raises\w*", re.I)

@@ -12,7 +12,7 @@ from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import External
 from pando.backend.languages.python.syntax.exports import star_imports
 from pando.backend.languages.python.syntax.mentions import mentions_of, module_named_by
-from pando.backend.languages.python.syntax.reading import (
+from pando.backend.languages.python.syntax.nodes import (
     callee_name,
     decorator_names,
     keyword,
@@ -20,7 +20,7 @@ from pando.backend.languages.python.syntax.reading import (
     spelling,
 )
 from pando.backend.languages.python.syntax.scopes import declaration_named_by, scopes_of
-from pando.backend.languages.python.syntax.testing import is_test_file
+from pando.backend.languages.python.syntax.test_names import is_test_file
 from pando.backend.model.manifest import folders_of
 from pando.backend.model.syntax import Node, Source
 from pando.backend.model.text import decode_loosely

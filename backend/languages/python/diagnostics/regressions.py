@@ -4,13 +4,18 @@
 But if the model had `def slug` until this edit, the edit broke the call.
 """
 
-from pando.backend.languages.python.diagnostics.counterparts import Counterparts
+from pando.backend.languages.python.diagnostics.before_and_after import Counterparts
+from pando.backend.languages.python.diagnostics.finding_nodes import (
+    MISSING_ATTRIBUTE,
+    WRONG_ARGUMENTS,
+    call_of,
+    node_at,
+)
 from pando.backend.languages.python.diagnostics.guards import is_guarded
-from pando.backend.languages.python.diagnostics.subjects import MISSING_ATTRIBUTE, WRONG_ARGUMENTS, call_of, node_at
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import ClassValue, External, Target, variables_among
 from pando.backend.languages.python.syntax.mentions import mention_at, module_named_by, statement_of
-from pando.backend.languages.python.syntax.reading import (
+from pando.backend.languages.python.syntax.nodes import (
     class_of,
     decorator_names,
     dotted,

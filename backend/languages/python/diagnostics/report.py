@@ -13,7 +13,7 @@ from pando.backend.languages.python.diagnostics.certainty import Certainty
 from pando.backend.languages.python.diagnostics.guards import is_for_one_platform
 from pando.backend.languages.python.diagnostics.ty_settings import TySettings
 from pando.backend.languages.python.semantics.analysis import Analysis
-from pando.backend.languages.python.syntax.reading import DEFINITIONS, decorator_names
+from pando.backend.languages.python.syntax.nodes import DEFINITIONS, decorator_names
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.manifest import Entry
 from pando.backend.model.syntax import Source

@@ -7,8 +7,8 @@ another class's `publish`, so this is a warning. It is an error where Pando's ow
 from collections.abc import Iterator
 
 from pando.backend.languages.lsp.client import Problem
+from pando.backend.languages.python.diagnostics.before_and_after import Counterparts
 from pando.backend.languages.python.diagnostics.certainty import is_plain_function
-from pando.backend.languages.python.diagnostics.counterparts import Counterparts
 from pando.backend.languages.python.diagnostics.namespaces import is_standard
 from pando.backend.languages.python.diagnostics.regressions import outline
 from pando.backend.languages.python.diagnostics.report import located
@@ -16,7 +16,7 @@ from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.meanings import is_external
 from pando.backend.languages.python.semantics.targets import ClassValue
 from pando.backend.languages.python.syntax.mentions import Mention, mention_at
-from pando.backend.languages.python.syntax.reading import (
+from pando.backend.languages.python.syntax.nodes import (
     decorators,
     is_dunder,
     last_name,

@@ -17,8 +17,8 @@ from pando.backend.languages.python.inference.pytest_files import PytestFile, co
 from pando.backend.languages.python.inference.returns import is_inferred, results_of
 from pando.backend.languages.python.project.layout import Layout
 from pando.backend.languages.python.project.modules import Modules
+from pando.backend.languages.python.syntax.nodes import callee_name, class_of, wrapped
 from pando.backend.languages.python.syntax.padding import Padded
-from pando.backend.languages.python.syntax.reading import callee_name, class_of, wrapped
 from pando.backend.model.cache import Cache
 from pando.backend.model.manifest import Entry
 from pando.backend.model.syntax import Node, Source

@@ -21,7 +21,7 @@ from pando.backend.languages.python.inference.pytest_files import (
     is_conftest,
 )
 from pando.backend.languages.python.project.modules import Modules
-from pando.backend.languages.python.syntax.testing import is_test_file
+from pando.backend.languages.python.syntax.test_names import is_test_file
 from pando.backend.model.ids import NodeId
 from pando.backend.model.manifest import folders_of
 

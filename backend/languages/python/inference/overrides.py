@@ -6,7 +6,7 @@ ty is asked for that too: a generic function takes the base's method and returns
 from collections.abc import Collection, Iterator
 
 from pando.backend.languages.python.inference.insertions import ANY, TYPING, Insertion, type_of
-from pando.backend.languages.python.syntax.reading import decorator_names, is_dunder, last_name, positional, spelling
+from pando.backend.languages.python.syntax.nodes import decorator_names, is_dunder, last_name, positional, spelling
 from pando.backend.languages.python.syntax.scopes import Variable
 from pando.backend.model.syntax import Node, Source
 

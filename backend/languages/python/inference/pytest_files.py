@@ -10,7 +10,7 @@ from pando.backend.languages.python.inference.insertions import ANY, Insertion
 from pando.backend.languages.python.inference.plugins import provided_type
 from pando.backend.languages.python.inference.returns import is_generator, results_of
 from pando.backend.languages.python.syntax.mentions import listing_name, module_named_by
-from pando.backend.languages.python.syntax.reading import (
+from pando.backend.languages.python.syntax.nodes import (
     FUNCTIONS,
     SEQUENCES,
     callee_name,
@@ -27,7 +27,7 @@ from pando.backend.languages.python.syntax.reading import (
     unwrapped,
 )
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
-from pando.backend.languages.python.syntax.testing import (
+from pando.backend.languages.python.syntax.test_names import (
     fixture_option,
     given_name,
     is_collected,

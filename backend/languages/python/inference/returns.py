@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from pando.backend.languages.python.inference.insertions import ANY, TYPING, Insertion, type_of
-from pando.backend.languages.python.syntax.reading import decorator_names, parameter_name
+from pando.backend.languages.python.syntax.nodes import decorator_names, parameter_name
 from pando.backend.languages.python.syntax.scopes import scopes_of
 from pando.backend.model.syntax import Node, Source
 

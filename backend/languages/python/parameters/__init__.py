@@ -1,5 +1,1 @@
 """Changing parameters in Python."""
-
-from pando.backend.languages.python.parameters.planner import PythonParameters
-
-IMPLEMENTATION = PythonParameters

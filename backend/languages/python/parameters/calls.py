@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from pando.backend.languages.python.editing.changes import draft, is_draft
-from pando.backend.languages.python.editing.effects import Effects, is_constant
+from pando.backend.languages.python.edit.changes import draft, is_draft
+from pando.backend.languages.python.effects.expressions import Effects, is_constant
 from pando.backend.languages.python.parameters.signatures import Change
-from pando.backend.languages.python.syntax.reading import spelling
+from pando.backend.languages.python.syntax.nodes import spelling
 from pando.backend.languages.python.syntax.signatures import Kind, Parameter
 from pando.backend.model.syntax import Node
 

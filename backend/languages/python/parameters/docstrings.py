@@ -4,7 +4,7 @@ import re
 from itertools import groupby, pairwise
 
 from pando.backend.languages.python.parameters.signatures import Change
-from pando.backend.languages.python.syntax.reading import is_docstring, literal_span
+from pando.backend.languages.python.syntax.nodes import is_docstring, literal_span
 from pando.backend.model.syntax import Node
 
 _FIELD = re.compile(r"[:@](?:param|parameter|arg|argument|key|keyword|type)\s+(?:[^:]*\s)?[\\*]*(\w+)\s*:")

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from pando.backend.languages.python.editing.unseen import unseen_uses
-from pando.backend.languages.python.parameters.forwarding import forwarding_calls, passes_arguments_on
-from pando.backend.languages.python.renaming.component import Component
-from pando.backend.languages.python.renaming.ties import outside_ties
+from pando.backend.languages.python.edit.dynamic_uses import unseen_uses
+from pando.backend.languages.python.parameters.forwarded_arguments import forwarding_calls, passes_arguments_on
+from pando.backend.languages.python.rename.linked_symbols import Component
+from pando.backend.languages.python.rename.name_conflicts import outside_ties
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS
 from pando.backend.languages.python.semantics.targets import ClassValue, variables_among
 from pando.backend.languages.python.syntax.mentions import Mention, listing_name
-from pando.backend.languages.python.syntax.reading import (
+from pando.backend.languages.python.syntax.nodes import (
     callee_name,
     decorator_names,
     decorators,
@@ -22,8 +22,8 @@ from pando.backend.languages.python.syntax.reading import (
 )
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
 from pando.backend.languages.python.syntax.signatures import receiver_of
-from pando.backend.languages.python.syntax.testing import is_collected
-from pando.backend.model.refusal import Caution
+from pando.backend.languages.python.syntax.test_names import is_collected
+from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node
 
 # They pass the arguments on as they come.
@@ -82,7 +82,7 @@ class Family:
         self.functions: list[Node] = []
         self.invocations: dict[Node, Invocation] = {}
         self.escapes: dict[Node, str] = {}
-        self.findings: list[Caution] = []
+        self.findings: list[EditWarning] = []
         self._followed: set[Variable] = set()
         if variable.is_member and name in CONSTRUCTORS:
             self._constructor(variable)
@@ -94,7 +94,9 @@ class Family:
     def _callable(self, variable: Variable, name: str) -> None:
         analysis, component = self._analysis, Component(self._analysis, variable, name)
         self._declare(component.variables)
-        self.findings += [Caution(each.code, each.place) for each in outside_ties(component)] + unseen_uses(component)
+        self.findings += [EditWarning(each.code, each.place) for each in outside_ties(component)] + unseen_uses(
+            component
+        )
         aliased = [] if component.is_local else analysis.references(component.variables, name)
         for mention in dict.fromkeys([*component.held, *aliased]):
             if not analysis.meanings.declared(mention):

@@ -13,16 +13,16 @@ from pando.backend.languages.capabilities.parameters import (
     not_callable,
 )
 from pando.backend.languages.interface import Program
-from pando.backend.languages.python.editing.changes import Changes, draft, is_draft
+from pando.backend.languages.python.edit.changes import Changes, draft, is_draft
 from pando.backend.languages.python.language import Python
 from pando.backend.languages.python.parameters.family import Family
-from pando.backend.languages.python.parameters.rewriting import Rewriting
+from pando.backend.languages.python.parameters.rewrite import Rewriting
 from pando.backend.languages.python.parameters.signatures import Change, flaw_in
 from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS
-from pando.backend.languages.python.syntax.reading import function_of, parameter_name, stars_of
+from pando.backend.languages.python.syntax.nodes import function_of, parameter_name, stars_of
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
 from pando.backend.languages.python.syntax.signatures import Signature, receiver_of, signature_of
-from pando.backend.languages.treesitter.descriptions.python import DESCRIPTION
+from pando.backend.languages.treesitter.grammars.python import DESCRIPTION
 from pando.backend.model.facts import Declaration, Symbol
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.splices import Rewrite

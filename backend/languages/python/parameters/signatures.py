@@ -4,8 +4,8 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pando.backend.languages.python.editing.changes import draft, is_draft
-from pando.backend.languages.python.syntax.reading import decorator_names, parameter_name, stars_of
+from pando.backend.languages.python.edit.changes import draft, is_draft
+from pando.backend.languages.python.syntax.nodes import decorator_names, parameter_name, stars_of
 from pando.backend.languages.python.syntax.signatures import Kind, Parameter, Signature, receiver_of, signature_of
 from pando.backend.model.syntax import Node
 

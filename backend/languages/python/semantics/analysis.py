@@ -10,11 +10,11 @@ from pando.backend.languages.python.project.modules import Module, Modules
 from pando.backend.languages.python.project.server import Server
 from pando.backend.languages.python.semantics.meanings import Meanings
 from pando.backend.languages.python.semantics.names import Names
-from pando.backend.languages.python.semantics.oracle import Oracle
 from pando.backend.languages.python.semantics.targets import ClassValue, Target
+from pando.backend.languages.python.semantics.ty_queries import Oracle
 from pando.backend.languages.python.semantics.values import Values
 from pando.backend.languages.python.syntax.mentions import Mention, mentions_of, statement_of
-from pando.backend.languages.python.syntax.reading import named_expression, spelling
+from pando.backend.languages.python.syntax.nodes import named_expression, spelling
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.manifest import Entry

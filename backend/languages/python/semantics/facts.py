@@ -6,7 +6,7 @@ from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.names import is_alias
 from pando.backend.languages.python.semantics.targets import Target, variables_among
 from pando.backend.languages.python.syntax.mentions import Mention, all_mentions, listing_name
-from pando.backend.languages.python.syntax.reading import named_expression
+from pando.backend.languages.python.syntax.nodes import named_expression
 from pando.backend.languages.python.syntax.scopes import Variable, declaration_named_by
 from pando.backend.model.facts import RELATIONSHIP_CODE, FactRow, Facts
 from pando.backend.model.syntax import Node, Source

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from pando.backend.languages.python.semantics.names import Names
-from pando.backend.languages.python.semantics.oracle import Oracle
 from pando.backend.languages.python.semantics.targets import ClassValue, External, Target, variables_among
+from pando.backend.languages.python.semantics.ty_queries import Oracle
 from pando.backend.languages.python.semantics.values import Values
 from pando.backend.languages.python.syntax.mentions import Mention, mention_at
-from pando.backend.languages.python.syntax.reading import (
+from pando.backend.languages.python.syntax.nodes import (
     callee_name,
     function_of,
     keyword_parameters,

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from pando.backend.languages.interface import Program
 from pando.backend.languages.python.project.modules import Module, Modules
-from pando.backend.languages.python.semantics.oracle import Oracle
 from pando.backend.languages.python.semantics.targets import External, Target
+from pando.backend.languages.python.semantics.ty_queries import Oracle
 from pando.backend.languages.python.syntax.exports import is_exported, star_imports
 from pando.backend.languages.python.syntax.mentions import Mention, module_named_by, statement_of
-from pando.backend.languages.python.syntax.reading import FUNCTIONS, dotted
+from pando.backend.languages.python.syntax.nodes import FUNCTIONS, dotted
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
 from pando.backend.model.facts import Declaration
 from pando.backend.model.syntax import Node, Source

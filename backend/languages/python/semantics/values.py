@@ -7,10 +7,10 @@ forgets what a decorator wraps. So it is asked only what cannot be read off here
 from dataclasses import dataclass
 
 from pando.backend.languages.python.semantics.names import Names
-from pando.backend.languages.python.semantics.oracle import Oracle, Type
 from pando.backend.languages.python.semantics.targets import ClassValue, External, Target, Value
+from pando.backend.languages.python.semantics.ty_queries import Oracle, Type
 from pando.backend.languages.python.syntax.mentions import Mention, mention_at
-from pando.backend.languages.python.syntax.reading import (
+from pando.backend.languages.python.syntax.nodes import (
     assigned_value,
     callee_name,
     decorator_names,

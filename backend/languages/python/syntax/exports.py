@@ -1,7 +1,7 @@
 """What a module hands to `import *`."""
 
 from pando.backend.languages.python.syntax.mentions import listing_name
-from pando.backend.languages.python.syntax.reading import literal
+from pando.backend.languages.python.syntax.nodes import literal
 from pando.backend.languages.python.syntax.scopes import scopes_of
 from pando.backend.model.syntax import Node, Source
 

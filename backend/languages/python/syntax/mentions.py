@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from pando.backend.languages.python.syntax.reading import (
+from pando.backend.languages.python.syntax.nodes import (
     SEQUENCES,
     callee_name,
     dotted,

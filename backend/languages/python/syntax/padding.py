@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pando.backend.languages.padding import PLACEHOLDER_NAME, Padding
+from pando.backend.languages.shared.padding import PLACEHOLDER_NAME, Padding
 
 
 class Padded(Padding):

@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from pando.backend.languages.python.syntax.reading import FUNCTIONS, class_of, decorator_names, parameter_name, spelling
-from pando.backend.languages.treesitter.descriptions.python import DESCRIPTION
+from pando.backend.languages.python.syntax.nodes import FUNCTIONS, class_of, decorator_names, parameter_name, spelling
+from pando.backend.languages.treesitter.grammars.python import DESCRIPTION
 from pando.backend.languages.treesitter.language import DescribedLanguage
 from pando.backend.model.facts import Declaration
 from pando.backend.model.syntax import Node, Source

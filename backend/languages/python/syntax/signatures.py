@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
-from pando.backend.languages.python.syntax.reading import class_of, decorator_names, parameter_name, spelling, stars_of
+from pando.backend.languages.python.syntax.nodes import class_of, decorator_names, parameter_name, spelling, stars_of
 from pando.backend.model.syntax import Node
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import msgspec
 
-from pando.backend.languages.extremes import is_extreme
 from pando.backend.languages.interface import Program, Surroundings
 from pando.backend.languages.packages.npm_packages import Package, find_packages
 from pando.backend.languages.registry import language_of
+from pando.backend.languages.size_guard import is_extreme
 from pando.backend.languages.typescript.compiler.configs import (
     DEFAULT_OPTIONS,
     Config,

@@ -9,8 +9,8 @@ import numpy as np
 
 from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.modules.mentions import Mention, all_mentions
-from pando.backend.languages.typescript.modules.resolving import Resolver, Target
-from pando.backend.languages.typescript.modules.routes import offered_by
+from pando.backend.languages.typescript.modules.path_aliases import offered_by
+from pando.backend.languages.typescript.modules.resolve import Resolver, Target
 from pando.backend.languages.typescript.modules.top_level import (
     NAMESPACE,
     Alias,

@@ -6,15 +6,15 @@ from pando.backend.languages.typescript.compiler.checker import ANY_TYPE
 from pando.backend.languages.typescript.parameters.dictionaries import Dictionaries
 from pando.backend.languages.typescript.parameters.holders import Holders
 from pando.backend.languages.typescript.parameters.keyed_reads import keyed_reads
-from pando.backend.languages.typescript.renaming.component import Component
-from pando.backend.languages.typescript.renaming.hazards import is_looked_up
-from pando.backend.languages.typescript.renaming.proxies import proxied
-from pando.backend.languages.typescript.renaming.shapes import dependants_of
+from pando.backend.languages.typescript.rename.hazards import is_looked_up
+from pando.backend.languages.typescript.rename.linked_symbols import Component
+from pando.backend.languages.typescript.rename.proxies import proxied
+from pando.backend.languages.typescript.rename.shapes import dependants_of
 from pando.backend.languages.typescript.syntax.names import spelling
-from pando.backend.model.refusal import Caution, Place
+from pando.backend.model.refusal import EditWarning, Place
 
 
-def callers_through_holders(component: Component) -> tuple[list[Place], list[Caution]]:
+def callers_through_holders(component: Component) -> tuple[list[Place], list[EditWarning]]:
     """The places that evidently reach it through its object or module, and warnings of those that may."""
     holders = Holders(component)
     dictionaries = Dictionaries(holders)
@@ -24,10 +24,10 @@ def callers_through_holders(component: Component) -> tuple[list[Place], list[Cau
         if reach.is_evident:
             blockers.append(place)
         else:
-            cautions.append(Caution("computed-key", place))
+            cautions.append(EditWarning("computed-key", place))
     if dictionaries.unfinished and holders.is_table:
         message = f"Not every type could be compared, here for one: `{component.name}` may be in a dictionary"
-        cautions.append(Caution("unchecked-flow", dictionaries.unfinished.place(message)))
+        cautions.append(EditWarning("unchecked-flow", dictionaries.unfinished.place(message)))
     return blockers, cautions
 
 

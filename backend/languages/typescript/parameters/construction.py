@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.languages.typescript.renaming.component import sources_spelling
+from pando.backend.languages.typescript.rename.linked_symbols import sources_spelling
 from pando.backend.languages.typescript.semantics.own_class import (
     base_classes,
     may_construct,

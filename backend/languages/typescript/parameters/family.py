@@ -15,13 +15,13 @@ from pando.backend.languages.typescript.parameters.signatures import (
     enclosing_function,
     signatures_of,
 )
-from pando.backend.languages.typescript.renaming.component import Component
-from pando.backend.languages.typescript.renaming.shapes import dependants_of, match_shapes
+from pando.backend.languages.typescript.rename.linked_symbols import Component
+from pando.backend.languages.typescript.rename.shapes import dependants_of, match_shapes
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence
 from pando.backend.languages.typescript.syntax.declarations import SYMBOL_KINDS, declaration_at, has_modifier
 from pando.backend.languages.typescript.syntax.names import STRINGS
 from pando.backend.languages.typescript.syntax.uses import COMPARISONS, ONLY_LOOK
-from pando.backend.model.refusal import Caution, Place
+from pando.backend.model.refusal import EditWarning, Place
 from pando.backend.model.syntax import Node
 
 _NOT_VALUES = ("InterfaceDeclaration", "TypeAliasDeclaration", "ModuleDeclaration")
@@ -38,7 +38,7 @@ class Family:
     signatures: dict[Node, None] = field(default_factory=dict)
     calls: dict[Node, None] = field(default_factory=dict)
     blockers: list[Place] = field(default_factory=list)
-    cautions: list[Caution] = field(default_factory=list)
+    cautions: list[EditWarning] = field(default_factory=list)
 
 
 def family_of(session: Session, declaration: Node) -> Family:

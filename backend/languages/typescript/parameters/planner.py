@@ -12,9 +12,9 @@ from pando.backend.languages.capabilities.parameters import (
     not_callable,
 )
 from pando.backend.languages.interface import Program
-from pando.backend.languages.nesting import nested
+from pando.backend.languages.shared.nested_splices import nested
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.languages.typescript.editing.lists import arrange
+from pando.backend.languages.typescript.formatting.lists import arrange
 from pando.backend.languages.typescript.parameters.additions import Addition, placeholder, read_addition
 from pando.backend.languages.typescript.parameters.callers import callers_through_holders, unseen_callers
 from pando.backend.languages.typescript.parameters.family import Family, family_of
@@ -22,16 +22,16 @@ from pando.backend.languages.typescript.parameters.positions import Gap, Positio
 from pando.backend.languages.typescript.parameters.safety import Evaluation, lost_fields, signature_hazards
 from pando.backend.languages.typescript.parameters.signatures import is_this, may_be_omitted, positional, signatures_of
 from pando.backend.languages.typescript.parameters.tags import tag_splices
-from pando.backend.languages.typescript.renaming.coverage import (
+from pando.backend.languages.typescript.rename.coverage import (
     refuse_outside_ties,
     refuse_untraced_importers,
     unmanaged_mentions,
 )
-from pando.backend.languages.typescript.renaming.dynamic import untied_mentions
-from pando.backend.languages.typescript.renaming.untyped import refuse_untyped_uses
+from pando.backend.languages.typescript.rename.dynamic import untied_mentions
+from pando.backend.languages.typescript.rename.untyped import refuse_untyped_uses
 from pando.backend.languages.typescript.syntax.doc_comments import comments_about
 from pando.backend.model.facts import Symbol
-from pando.backend.model.refusal import Caution, Place, Refusal
+from pando.backend.model.refusal import EditWarning, Place, Refusal
 from pando.backend.model.splices import Rewrite, Splice, insertion
 from pando.backend.model.syntax import Node, Source
 from pando.backend.model.text import counted
@@ -102,14 +102,14 @@ class _Plan:
             {source.document_id: nested(source, splices) for source, splices in self._splices.items() if splices},
             removed=frozenset(node.id for node in self._dropped),
             cautions=(
-                *(Caution("unsafe-invocation", place) for place in blockers),
+                *(EditWarning("unsafe-invocation", place) for place in blockers),
                 *cautions,
                 *lost_fields(self._dropped),
             ),
         )
         return ParameterChange(rewrite, signatures, calls)
 
-    def _coverage(self, checked: bool) -> list[Caution]:
+    def _coverage(self, checked: bool) -> list[EditWarning]:
         cautions = list(self._family.cautions)
         for component in self._family.components:
             if checked:

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.effects.expressions import has_effects, is_assignment, is_step
+from pando.backend.languages.typescript.effects.purity import Purity
 from pando.backend.languages.typescript.parameters.additions import Addition
 from pando.backend.languages.typescript.parameters.positions import Slot
 from pando.backend.languages.typescript.parameters.signatures import FUNCTIONS, enclosing_function, name_of, positional
 from pando.backend.languages.typescript.semantics.occurrences import is_assignment_target, resolve
-from pando.backend.languages.typescript.semantics.purity import Purity
 from pando.backend.languages.typescript.syntax.declarations import is_member
-from pando.backend.languages.typescript.syntax.effects import has_effects, is_assignment, is_step
 from pando.backend.languages.typescript.syntax.names import spelling, tokens_spelling
-from pando.backend.model.refusal import Caution, Place
+from pando.backend.model.refusal import EditWarning, Place
 from pando.backend.model.syntax import Node
 
 _NEVER_ASSIGNED = ("FunctionDeclaration", "ClassDeclaration", "EnumMember")
@@ -135,10 +135,10 @@ def _lost_parameters(
                 yield use.token.place(f"`{use.token.preview}` would be read before it is set")
 
 
-def lost_fields(dropped: Sequence[Node]) -> Iterator[Caution]:
+def lost_fields(dropped: Sequence[Node]) -> Iterator[EditWarning]:
     for node in dropped:
         if node.kind == "Parameter" and is_member(node):
             message = (
                 f"`{node.preview}` also declared a field, which code that lists or serialises the object will miss"
             )
-            yield Caution("removed-field", node.place(message))
+            yield EditWarning("removed-field", node.place(message))

@@ -5,8 +5,8 @@ import re
 from pando.backend.languages.interface import Reach
 from pando.backend.languages.typescript.compiler.paths import is_code, is_json, is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.semantics.body_only_change import is_sealed
 from pando.backend.languages.typescript.semantics.imports import SPECIFIER, ImportGraph
-from pando.backend.languages.typescript.semantics.sealing import is_sealed
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.text import decode_loosely

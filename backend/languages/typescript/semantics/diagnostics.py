@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from pando.backend.languages.padding import PLACEHOLDER_NAME
+from pando.backend.languages.shared.padding import PLACEHOLDER_NAME
 from pando.backend.languages.typescript.compiler.paths import is_code, is_json
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.semantics.components import is_unseen_component

@@ -9,7 +9,7 @@ import numpy as np
 
 from pando.backend.languages.typescript.syntax.grammar import KIND, KIND_CODES
 from pando.backend.languages.typescript.syntax.raw_tree import RawTree, inherited
-from pando.backend.model.matching import pair_in_order
+from pando.backend.model.id_arrays import pair_in_order
 from pando.backend.model.syntax import LIST, MISSING, VOCABULARY, Node, Source
 
 _TAGS = range(KIND["JSDocUnknownTag"], KIND["JSDocImportTag"] + 1)

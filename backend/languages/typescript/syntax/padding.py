@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pando.backend.languages.padding import PLACEHOLDER_NAME, Padding
+from pando.backend.languages.shared.padding import PLACEHOLDER_NAME, Padding
 from pando.backend.languages.typescript.syntax.grammar import KIND
 from pando.backend.languages.typescript.syntax.raw_tree import RawTree
 from pando.backend.model.syntax import Mask, Source

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from pando.backend.languages.typescript.syntax.grammar import FIELDS, KIND, KIND_NAMES, LIST_KIND, MOST_FIELDS
-from pando.backend.model.matching import ranks
+from pando.backend.model.id_arrays import ranks
 from pando.backend.model.syntax import Ids, Mask
 
 _REPARSED = 8

@@ -10,7 +10,7 @@ from pando.backend.model.limits import BOARD_PAGE_CARDS, MAX_TITLE_CHARACTERS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.pano import checklists
 from pando.backend.pano.markdown import Item
-from pando.backend.pano.seat import WorkspaceSeat
+from pando.backend.pano.session import WorkspaceSeat
 from pando.backend.tools.requests import Count, Id, Request
 from pando.backend.tools.tool import Call, Tool
 

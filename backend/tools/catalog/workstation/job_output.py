@@ -6,12 +6,12 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from pando.backend.jobs.output import opened_output
+from pando.backend.jobs.records import Job
+from pando.backend.jobs.service import Jobs
+from pando.backend.jobs.transcript import Transcript
 from pando.backend.model.limits import MAX_FIND_CHARACTERS
 from pando.backend.model.refusal import Json
-from pando.backend.shell.jobs.output import opened_output
-from pando.backend.shell.jobs.records import Job
-from pando.backend.shell.jobs.service import Jobs
-from pando.backend.shell.jobs.transcript import Transcript
 from pando.backend.tools.catalog.shell import JobId, Offset
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool

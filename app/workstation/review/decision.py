@@ -1,0 +1,142 @@
+"""Approving, turning down and commenting. Each is bound to the review that was in sight when its key was pressed."""
+
+import os
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from textual.dom import DOMNode
+
+from pando.app.workstation.host_link import attempt, host_of, tell
+from pando.app.workstation.questions import ask, offer
+from pando.app.workstation.review.state import Reading
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.text import counted
+from pando.widgets.dialogs import Prompt
+from pando.widgets.question import Answer, Question
+
+_OVERRULINGS = {
+    "branch-switched": (
+        "anyBranch",
+        "Approve on another branch?",
+        Answer("w", "Write it to this branch"),
+    ),
+    "new-diagnostics": ("force", "Approve what does not build?", Answer("f", "Force it")),
+}
+
+
+class Decision:
+    def __init__(self, node: DOMNode, reading: Reading) -> None:
+        self._node, self._review, self._id = node, reading.review, reading.id
+        self._is_open, self._rejected = reading.is_open, sorted(reading.rejected)
+
+    def approve(self) -> None:
+        if not self._is_open:
+            # The host says why not.
+            attempt(self._node, lambda: self._call("review-approve", dryRun=True))
+            return
+        review, branch = self._review, self._review["branch"]
+        whole = sum("." not in part for part in self._rejected)
+        lines = [review["title"], f"It writes {counted(review['fileCount'] - whole, 'file')} to the checkout."]
+        if self._rejected:
+            left = [
+                counted(count, noun)
+                for count, noun in ((whole, "file"), (len(self._rejected) - whole, "hunk"))
+                if count
+            ]
+            lines.append(f"What you rejected ({' and '.join(left)}) stays in the head. The rest is built first.")
+        if count := review["build"].get("unjudgedCount"):
+            named = ", ".join(each["path"] for each in review["build"]["unjudged"][:3]) + (", …" if count > 3 else "")
+            lines.append(f"It may not build: nothing judged {counted(count, 'file')} ({named}).")
+        answers = [Answer("y", "Approve")]
+        if branch:
+            answers += [
+                Answer("c", "Approve, and git commit on the current branch"),
+                Answer("b", "Approve, and git commit on a new branch…"),
+            ]
+        answers.insert(0 if review["forced"] else len(answers), Answer("n", "Not yet"))
+        ask(
+            self._node, Question(f"Approve review {self._id}?", lines, answers, review["warning"] or ""), self._answered
+        )
+
+    async def _answered(self, key: str) -> None:
+        git = {"gitCommit": True, "environment": dict(os.environ)}
+        if key == "b":
+            self._write(
+                "New branch", "Its name. The commit goes there.", lambda name: self._approve(git | {"newBranch": name})
+            )
+        elif key != "n":
+            await self._approve(git if key == "c" else {})
+
+    async def _approve(self, terms: Json) -> None:
+        tell(self._node, "Building what you accepted…" if self._rejected else "Approving…")
+        try:
+            decision = (await self._call("review-approve", reject=self._rejected, **terms))["decision"]
+        except Refusal as refusal:
+            self._node.app.clear_notifications()
+            self._overrule(refusal, terms)
+            return
+        done, git = f"Approved. The checkout has {counted(decision['fileCount'], 'changed file')}", decision.get("git")
+        done += ", merged with its own changes." if decision["merged"] else "."
+        if git:
+            done += (
+                f" No git commit was made: {git['error']}" if "error" in git else f" Committed as {git['commit'][:8]}."
+            )
+        if locks := decision.get("lockFiles"):
+            done += f" It changed {', '.join(locks)}, so install the dependencies there."
+        if warnings := decision.get("warnings"):
+            first = warnings[0]
+            done += f" It has {counted(decision['warningCount'], 'warning')}."
+            done += f" {first['path']}:{first['line']}: {first['message']}"
+        tell(self._node, done, refused=bool(warnings or (git and "error" in git)))
+
+    def _overrule(self, refusal: Refusal, terms: Json) -> None:
+        if refusal.code == "conflict":
+            answer = Answer("m", "Bring the conflicts in as marked drafts")
+            offer(self._node, refusal, "The checkout conflicts", answer, lambda: self._bring_conflicts(terms))
+        elif refusal.code in _OVERRULINGS:
+            field, title, answer = _OVERRULINGS[refusal.code]
+            offer(self._node, refusal, title, answer, lambda: self._approve(terms | {field: True}))
+        else:
+            raise refusal
+
+    async def _bring_conflicts(self, terms: Json) -> None:
+        await self._call("review-conflicts", anyBranch=terms.get("anyBranch"))
+        tell(self._node, "The conflicts are marked drafts in the sibling, to resolve and commit again.")
+
+    def turn_down(self, *, request_changes: bool) -> None:
+        async def send(message: str) -> None:
+            await self._call("review-reject", requestChanges=request_changes, message=message or None)
+            tell(self._node, f"{'Requested changes to' if request_changes else 'Rejected'} review {self._id}.")
+
+        title = f"Request changes to review {self._id}" if request_changes else f"Reject review {self._id}"
+        comments = counted(len(self._review["comments"]), "comment")
+        effect = f"It has {comments}." if request_changes else "Its changes stay in the head until they are reverted."
+        self._write(title, f"A message for {self._review['author']}, or none. {effect}", send, may_be_empty=True)
+
+    def comment(self, place: Json) -> None:
+        where = place.get("path", f"review {self._id}") + (f":{place['line']}" if "line" in place else "")
+        title = f"Comment on {where}" + " as it was" * (place.get("side") == "old")
+        advice = f"It goes to {self._review['author']} at once."
+        self._write(title, advice, lambda text: self._call("review-comment", text=text, **place))
+
+    def _write(
+        self,
+        title: str,
+        advice: str,
+        send: Callable[[str], Awaitable[object]],
+        draft: str = "",
+        may_be_empty: bool = False,
+    ) -> None:
+        """Text that is refused comes back with the reason, so that it is not lost."""
+
+        async def written(text: str) -> None:
+            try:
+                if text.strip() or may_be_empty:
+                    await send(text.strip())
+            except Refusal as refusal:
+                self._write(title, refusal.explanation, send, text, may_be_empty)
+
+        ask(self._node, Prompt(title, advice, draft), written)
+
+    async def _call(self, tool: str, **arguments: Any) -> Json:
+        return await host_of(self._node).call(tool, reviewId=self._id, **arguments)

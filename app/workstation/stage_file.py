@@ -1,0 +1,30 @@
+"""Handing a file to agents, from any screen."""
+
+import contextlib
+import os
+import shlex
+from typing import Any
+from urllib.parse import unquote
+
+from textual.app import App
+
+from pando.app.workstation.host_link import host_of, tell
+from pando.app.workstation.questions import ask
+from pando.widgets.dialogs import Prompt
+
+
+def ask_for_file(app: App[Any]) -> None:
+    async def stage(typed: str) -> None:
+        if typed.strip():
+            file = await host_of(app).call("stage", path=_path_meant(typed.strip()))
+            tell(app, f"{'Replaced' if file['replaced'] else 'Staged'} {file['path']}. Agents are told.")
+
+    ask(app, Prompt("Stage a file", "Type its path, or drop it here. Agents get a copy in .pando/stage."), stage)
+
+
+def _path_meant(typed: str) -> str:
+    """Terminals quote a dropped file for the shell, or give it as an address."""
+    spellings = [unquote(typed.removeprefix("file://"))] if typed.startswith("file:///") else [typed]
+    with contextlib.suppress(ValueError):
+        spellings += words if len(words := shlex.split(typed)) == 1 else []
+    return next((each for each in spellings if os.path.exists(os.path.expanduser(each))), spellings[0])

@@ -1,0 +1,103 @@
+"""Each client's rules that keep an agent's own tools off the checkout and off Pando's command line.
+
+The command is denied whole. It acts as the person, `review` and `allow` are also reached through `call`, `-C` and the
+workstation, and an agent has all that it needs over MCP.
+"""
+
+import json
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import tomlkit
+
+from pando.backend.agents.clients.files import Change
+from pando.backend.agents.clients.formats import include, table
+from pando.backend.agents.clients.target import MODULE, Target
+from pando.backend.model.refusal import Json
+from pando.backend.workspace.settings import user_settings_file
+
+_USE_THE_TOOLS = "The pando command is the person's. Use the tools of the pando MCP server."
+
+
+def gemini_folder() -> Path:
+    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
+
+
+def for_claude_code(target: Target) -> list[Change]:
+    def change(data: Json) -> None:
+        permissions = table(data, "permissions")
+        commands = [f"Bash({shlex.quote(name)}{rest})" for name in target.programs for rest in ("", " *")]
+        # One slash would start from the project, and Edit stands for every tool that writes.
+        files = [f"Edit(/{pattern})" for pattern in _guarded(target)]
+        include(permissions, "deny", *files, *commands, "Bash(*/bin/pando *)", f"Bash(* -m {MODULE}*)")
+        include(permissions, "additionalDirectories", str(target.sibling))
+
+    return [Change.of_data(target.checkout / ".claude/settings.local.json", change)]
+
+
+def for_codex(target: Target) -> list[Change]:
+    patterns = ([target.programs], [["python", "python3", sys.executable], "-m", MODULE])
+    rules = "".join(
+        f"prefix_rule(\n    pattern = {json.dumps(pattern, ensure_ascii=False)},\n"
+        f'    decision = "forbidden",\n    justification = "{_USE_THE_TOOLS}",\n)\n'
+        for pattern in patterns
+    )
+    return [
+        Change.of_data(target.checkout / ".codex/config.toml", lambda data: data.update(sandbox_mode="read-only")),
+        Change.of_block(target.checkout / ".codex/rules/pando.rules", rules),
+    ]
+
+
+def for_cursor(target: Target) -> list[Change]:
+    def change(data: Json) -> None:
+        permissions = table(data, "permissions")
+        include(permissions, "allow", f"Write({_glob(target.sibling)}/**)")
+        files = [f"Write({pattern})" for pattern in _guarded(target)]
+        include(permissions, "deny", *files, *(f"Shell({name})" for name in target.programs))
+
+    return [Change.of_data(target.checkout / ".cursor/cli.json", change)]
+
+
+def for_vs_code(target: Target) -> list[Change]:
+    def change(data: Json) -> None:
+        table(data, "chat.tools.terminal.autoApprove")[r"/(^|[\s\/])pando(\.app)?(\s|$)/"] = False
+        table(data, "chat.tools.edits.autoApprove")[f"{_glob(target.checkout)}/**"] = False
+
+    return [Change.of_data(target.checkout / ".vscode/settings.json", change)]
+
+
+def for_gemini(target: Target) -> list[Change]:
+    """It reads no policies from a project, so they go in the user's folder and hold wherever it runs."""
+    # Patterns are matched against the arguments as JSON.
+    checkout = re.escape(json.dumps(f"{target.checkout}/", ensure_ascii=False)[:-1])
+    elsewhere = f"Write in {target.sibling}, by absolute path, or use the tools of the pando MCP server."
+    rules = (
+        ("run_shell_command", {"commandPrefix": [shlex.quote(name) for name in target.programs]}, _USE_THE_TOOLS),
+        ("run_shell_command", {"commandRegex": rf".*(/bin/pando| -m {re.escape(MODULE)})[ \x22]"}, _USE_THE_TOOLS),
+        (["write_file", "replace"], {"argsPattern": f'"file_path":{checkout}'}, elsewhere),
+    )
+    policy = [
+        {"toolName": tool, **condition, "decision": "deny", "priority": 990, "denyMessage": message}
+        for tool, condition, message in rules
+    ]
+    return [
+        Change.of_data(
+            target.checkout / ".gemini/settings.json",
+            lambda data: include(table(data, "context"), "includeDirectories", str(target.sibling)),
+        ),
+        Change.of_block(
+            gemini_folder() / f"policies/pando-{target.locations.folder.name}.toml", tomlkit.dumps({"rule": policy})
+        ),
+    ]
+
+
+def _guarded(target: Target) -> list[str]:
+    return [f"{_glob(target.checkout)}/**", _glob(user_settings_file())]
+
+
+def _glob(path: Path) -> str:
+    """The clients escape differently, but all let ? stand for one character."""
+    return re.sub(r"[][{}()*!\\]", "?", str(path))

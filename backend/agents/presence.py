@@ -1,0 +1,88 @@
+"""Who is connected, and what each agent has been doing. Use `workspace.service(Presence)`."""
+
+import contextlib
+import json
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from pando.backend.agents.activity import Activity
+from pando.backend.agents.call_summary import Reading, awaited_by, reading_in, subject_of
+from pando.backend.model.refusal import Json
+from pando.backend.model.replies.events import CallEnded, PresenceChanged
+from pando.backend.model.text import clip, printable
+from pando.backend.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class AgentStats:
+    sessions: int = 0
+    waits: tuple[str, ...] = ()
+    calls: int = 0
+    refusals: int = 0
+    reply_bytes: int = 0
+    last_call_at: str | None = None
+    last_edit_at: str | None = None
+    reading: Reading | None = None
+    read_at: str | None = None
+
+
+class Presence:
+    """A `presence` event says that an agent came, went, or began or ceased to wait. `call` follows each call."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._lock = threading.Lock()
+        self._doings: dict[str, AgentStats] = defaultdict(AgentStats)
+        workspace.service(Activity)
+
+    def by_agent(self) -> dict[str, AgentStats]:
+        with self._lock:
+            return dict(self._doings)
+
+    def count_session(self, name: str, change: int) -> None:
+        with self._lock:
+            self._doings[name] = replace(self._doings[name], sessions=self._doings[name].sessions + change)
+        self._workspace.events.publish(PresenceChanged(name, change))
+
+    @contextlib.contextmanager
+    def waiting(self, name: str, tool: str, arguments: Any) -> Iterator[None]:
+        """Around any call."""
+        if not (awaited := awaited_by(tool, arguments)):
+            yield
+            return
+        self._note_wait(name, awaited, begins=True)
+        try:
+            yield
+        finally:
+            self._note_wait(name, awaited, begins=False)
+
+    def _note_wait(self, name: str, awaited: str, *, begins: bool) -> None:
+        with self._lock:
+            waits = list(self._doings[name].waits)
+            (waits.append if begins else waits.remove)(awaited)
+            self._doings[name] = replace(self._doings[name], waits=tuple(waits))
+        self._workspace.events.publish(PresenceChanged(name, 0))
+
+    def note_call(self, name: str, tool: str, arguments: Any, reply: Json, began: datetime) -> None:
+        now, reading = self._workspace.now(), reading_in(reply)
+        size = len(json.dumps(reply, ensure_ascii=False, separators=(",", ":")).encode(errors="replace"))
+        with self._lock:
+            old = self._doings[name]
+            self._doings[name] = replace(
+                old,
+                calls=old.calls + 1,
+                refusals=old.refusals + (reply.get("status") == "refused"),
+                reply_bytes=old.reply_bytes + size,
+                last_call_at=now,
+                last_edit_at=now if reply.get("status") in ("applied", "partial") else old.last_edit_at,
+                reading=reading or old.reading,
+                read_at=now if reading else old.read_at,
+            )
+        milliseconds = max(round((self._workspace.clock() - began).total_seconds() * 1000), 0)
+        call = CallEnded(name, printable(clip(tool, 80)), now, subject_of(arguments, reply), size, milliseconds)
+        call.status, call.refusal, call.snapshot_id = map(reply.get, ("status", "refusal", "snapshotId"))
+        self._workspace.events.publish(call)

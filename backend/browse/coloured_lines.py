@@ -1,0 +1,114 @@
+"""A file as numbered lines of coloured runs. The cost follows the lines that are asked for."""
+
+import contextlib
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from pando.backend.browse.lexer_colours import Run, lexed
+from pando.backend.languages.capabilities.colours import Colouring
+from pando.backend.model.cache import Cache
+from pando.backend.model.ids import VersionId
+from pando.backend.model.limits import MAX_SHOWN_LINE_BYTES, MAX_SOURCE_BYTES, MIB
+from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.syntax import Node, Offsets, Source, line_starts
+from pando.backend.model.text import decode_loosely
+from pando.backend.workspace.view import View
+from pando.backend.workspace.workspace import Workspace
+
+_BOM = "\ufeff".encode()
+
+
+class Listing:
+    """`text` is UTF-8 whatever the file's encoding. A file that is not shown has no text, and a `why_not`.
+
+    Lines count from 1. Columns count characters from 0.
+    """
+
+    def __init__(self, view: View, entry: Entry, parsed: bool) -> None:
+        self._name = entry.name
+        self._coloured: tuple[Colouring, Source] | None = None
+        self.text, self.why_not = _text_of(view, entry)
+        if parsed:
+            source = view.source(entry)
+            with contextlib.suppress(Refusal):
+                self._coloured = (view.language(source).capability(Colouring), source)
+
+    @cached_property
+    def _starts(self) -> Offsets:
+        starts = line_starts(self.text)
+        starts[0] = len(_BOM) if self.text.startswith(_BOM) else 0
+        return starts
+
+    def __len__(self) -> int:
+        return len(self._starts) - (self._starts.item(-1) == len(self.text))
+
+    def position(self, offset: int) -> tuple[int, int]:
+        line = max(int(np.searchsorted(self._starts, np.int32(offset), "right")), 1)
+        start = self._starts.item(line - 1)
+        return line, len(self.text[start : min(offset, start + MAX_SHOWN_LINE_BYTES)].decode(errors="ignore"))
+
+    def offset(self, line: int, column: int) -> int:
+        start, end, _ = self._bounds(min(line, len(self._starts)))
+        return start + len(self.text[start:end].decode()[:column].encode())
+
+    def span(self, node: Node) -> list[int]:
+        return [*self.position(node.start), *self.position(node.end)]
+
+    def lines(self, numbers: Sequence[int]) -> list[list[Run]]:
+        bounds = [self._bounds(number) for number in numbers]
+        if self._coloured:
+            lines = [_runs(*self._coloured, start, end) for start, end, _ in bounds]
+        else:
+            lines = lexed(self._name, [self.text[start:end].decode() for start, end, _ in bounds])
+        return [
+            [*runs, (f" … {left_out:,} more bytes", "muted")] if left_out else runs
+            for runs, (_, _, left_out) in zip(lines, bounds, strict=True)
+        ]
+
+    def _bounds(self, line: int) -> tuple[int, int, int]:
+        """Where the shown part of a line starts and ends, and how many bytes are left out."""
+        start = self._starts.item(line - 1)
+        end = self._starts.item(line) if line < len(self._starts) else len(self.text)
+        while end > start and self.text[end - 1] in b"\r\n":
+            end -= 1
+        cut = min(end, start + MAX_SHOWN_LINE_BYTES)
+        while cut < end and self.text[cut] & 0xC0 == 0x80:
+            cut -= 1
+        return start, cut, end - cut
+
+
+class _Listings:
+    def __init__(self, _: Workspace) -> None:
+        self.cache: Cache[tuple[VersionId, str, bool], Listing] = Cache(16 * MIB)
+
+
+def listing_of(view: View, entry: Entry) -> Listing:
+    """It never waits for the compiler: a file that has no tree yet is coloured by a lexer."""
+    parsed = entry.language is not None and view.workspace.trees.is_parsed(entry)
+    cache, key = view.workspace.service(_Listings).cache, (entry.version_id, entry.path, parsed)
+    listing = cache.get(key)
+    if listing is None:
+        listing = Listing(view, entry, parsed)
+        cache.put(key, listing, len(listing.text) + 1000)
+    return listing
+
+
+def _text_of(view: View, entry: Entry) -> tuple[bytes, str | None]:
+    if entry.size > MAX_SOURCE_BYTES:
+        return b"", f"A file of {entry.size:,} bytes is too large to show."
+    content = view.content(entry)
+    if entry.language:
+        return content, None
+    text = decode_loosely(content)
+    return (b"", f"A binary file of {entry.size:,} bytes.") if "\0" in text[:8000] else (text.encode(), None)
+
+
+def _runs(colouring: Colouring, source: Source, start: int, end: int) -> list[Run]:
+    runs = []
+    for first, last, meaning in [*colouring.spans(source, start, end), (end, end, "")]:
+        runs += [(source.text[start:first].decode(), ""), (source.text[first:last].decode(), meaning)]
+        start = last
+    return [run for run in runs if run[0]]

@@ -1,0 +1,1 @@
+"""The `browse-code` queries: reading a request, filtering, selecting and paging."""

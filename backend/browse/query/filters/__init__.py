@@ -1,0 +1,1 @@
+"""One module for each part of a query's `scope` and `where`."""

@@ -1,0 +1,1 @@
+"""Differences between lines, files and trees, and three-way merges of them."""

@@ -1,0 +1,1 @@
+"""Carrying a planned rewrite out: new bytes, new trees, and the IDs that survive."""

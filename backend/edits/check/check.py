@@ -1,0 +1,235 @@
+"""The proof that a candidate broke nothing: no new diagnostic, and every surviving name means what it meant."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol
+
+from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.check.alias_changes import without_reroutings
+from pando.backend.edits.check.missing_children import errors_despite_missing, follows_from_missing
+from pando.backend.edits.node_changes import NodeChanges
+from pando.backend.edits.receipts import ADVICE
+from pando.backend.languages.capabilities.broken_imports import Importing
+from pando.backend.languages.interface import Binding, Language, Program
+from pando.backend.model.facts import Diagnostic
+from pando.backend.model.ids import DocumentId
+from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import EditWarning, Place, Refusal
+from pando.backend.model.syntax import Node
+from pando.backend.model.text import counted
+from pando.backend.workspace.language_support import languages_concerned
+from pando.backend.workspace.unjudged import without_ignored_imports
+from pando.backend.workspace.view import View
+
+
+class Diagnosing(Protocol):
+    def diagnostics(self, program: Program, entries: Sequence[Entry]) -> list[Diagnostic]: ...
+
+    def judge_change(self, before: Program, after: Program, added: Sequence[Diagnostic]) -> list[Diagnostic]: ...
+
+
+def check(
+    candidate: Candidate, turnover: NodeChanges, affected: Collection[DocumentId], meanwhile: Callable[[], object]
+) -> None:
+    """The search for errors is the compiler's work, so names are compared and `meanwhile` is done beside it."""
+    before, after = candidate.base, candidate.view
+    languages = languages_concerned(before, after)
+    with ThreadPoolExecutor(1, "check") as beside:
+        rebound, prepared = beside.submit(rebindings, candidate, turnover, affected), beside.submit(meanwhile)
+        if before.incomplete or after.incomplete:
+            added = errors_despite_missing(before, after, affected, all_added_diagnostics)
+        else:
+            added = all_added_diagnostics(before, after, affected)
+    diagnostics = errors_among(added)
+    if diagnostics:
+        first = diagnostics[0].place
+        raise Refusal(
+            "new-diagnostics",
+            f"The edit would add {counted(len(diagnostics), 'error')}. {first}: {first.message}",
+            "Correct the edit, or make it together with its repairs in one transaction.",
+            places=[diagnostic.place for diagnostic in diagnostics],
+            details={"diagnostics": [diagnostic.to_wire() for diagnostic in diagnostics[:PAGE_SIZE]]},
+        )
+    if affected and any(old and not (new and new.language) for old, new in candidate.changes):
+        _refuse_stranded_imports(before, after, languages)
+    if places := rebound.result():
+        raise Refusal(
+            "binding-changed",
+            f"The edit compiles, but {counted(len(places), 'name')} would change meaning. "
+            f"{places[0]}: {places[0].message}",
+            "Choose a name that is not in use there, or rename the other symbol first.",
+            places=places,
+        )
+    prepared.result()
+    candidate.cautions += advice_among(added)
+
+
+def rebindings(candidate: Candidate, turnover: NodeChanges, affected: Collection[DocumentId]) -> list[Place]:
+    """The names that would change meaning unasked. Those that follow a requested override become warnings."""
+    before, after = candidate.base, candidate.view
+    unsettled = _unsettled_names(turnover)
+    names = _watched_names(candidate, turnover, affected, unsettled)
+    languages = languages_concerned(before, after)
+    return [place for each in languages for place in _rebindings(each, turnover, names, candidate, unsettled)]
+
+
+def _refuse_stranded_imports(before: View, after: View, languages: list[Language]) -> None:
+    following = [each.capability(Importing) for each in languages if each.offers(Importing)]
+    if places := [place for each in following for place in each.stranded(before, after)]:
+        raise Refusal(
+            "binding-changed",
+            f"The edit would break {counted(len(places), 'import')}. {places[0]}: {places[0].message}.",
+            "Remove or correct those imports first, or in the same transaction.",
+            places=places,
+        )
+
+
+def advice_among(diagnostics: Sequence[Diagnostic]) -> list[EditWarning]:
+    """The warnings, for a receipt. Those that say the same of one file are given once."""
+    first = {(each.path, each.message): each for each in reversed(diagnostics) if each.severity == "warning"}
+    return [EditWarning(ADVICE, each.place) for each in reversed(first.values())]
+
+
+def errors_among(diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
+    return [each for each in diagnostics if each.severity == "error"]
+
+
+def all_added_diagnostics(before: View, after: View, affected: Collection[DocumentId]) -> list[Diagnostic]:
+    languages = languages_concerned(before, after)
+    return [found for each in languages for found in _added_diagnostics(each, before, after, affected)]
+
+
+def new_diagnostics(
+    language: Diagnosing, before: View, after: View, affected: Collection[DocumentId]
+) -> list[Diagnostic]:
+    """The errors that a change adds."""
+    return errors_among(_added_diagnostics(language, before, after, affected))
+
+
+def _added_diagnostics(
+    language: Diagnosing, before: View, after: View, affected: Collection[DocumentId]
+) -> list[Diagnostic]:
+    """The errors and warnings that `before` did not have at the same node, nor with the same words in the same file."""
+    entries = [after.manifest.entries[document_id] for document_id in sorted(affected)]
+    found = [each for each in language.diagnostics(after, entries) if each.severity in ("error", "warning")]
+    found = without_ignored_imports(after, found)
+    troubled = {after.manifest.by_path[each.path].document_id for each in found}
+    known = _diagnostics_in(language, before, troubled)
+    added = _unknown(before, known, after, found)
+    # Code may have brought its old errors along from another changed file.
+    changed = {old.document_id for old, _ in after.manifest.changes_since(before.manifest) if old}
+    if added and changed - troubled:
+        known = _diagnostics_in(language, before, troubled | changed)
+        added = _unknown(before, known, after, found)
+    # What a checker already says of a file is no advice when it says it once more.
+    familiar = {(each.path, each.message) for each in known}
+    judged = language.judge_change(before, after, added) if entries else []
+    return [each for each in judged if each.severity == "error" or (each.path, each.message) not in familiar]
+
+
+def _diagnostics_in(language: Diagnosing, view: View, documents: set[DocumentId]) -> list[Diagnostic]:
+    entries = [entry for key in documents if (entry := view.manifest.entries.get(key))]
+    return language.diagnostics(view, entries) if entries else []
+
+
+def _unknown(before: View, known: list[Diagnostic], after: View, found: list[Diagnostic]) -> list[Diagnostic]:
+    def at_node(_: View, diagnostic: Diagnostic) -> Hashable:
+        return diagnostic.code, diagnostic.severity, diagnostic.node_id or object()
+
+    def in_words(view: View, diagnostic: Diagnostic) -> Hashable:
+        document_id = view.manifest.by_path[diagnostic.path].document_id
+        return diagnostic.code, diagnostic.severity, document_id, diagnostic.message
+
+    for key in (at_node, in_words):
+        found, known = _unmatched(found, after, known, before, key), _unmatched(known, before, found, after, key)
+    return sorted(found, key=lambda diagnostic: (diagnostic.path, diagnostic.start))
+
+
+def _unmatched(
+    ours: list[Diagnostic],
+    view: View,
+    theirs: list[Diagnostic],
+    other: View,
+    key: Callable[[View, Diagnostic], Hashable],
+) -> list[Diagnostic]:
+    available = Counter(key(other, diagnostic) for diagnostic in theirs)
+    left = []
+    for diagnostic in ours:
+        wanted = key(view, diagnostic)
+        available[wanted] -= 1
+        if available[wanted] < 0:
+            left.append(diagnostic)
+    return left
+
+
+def _unsettled_names(turnover: NodeChanges) -> set[str]:
+    before, after = turnover.before, turnover.after
+    olds = {(source.document_id, source.language): source for source in turnover.old}
+    pairs = ((old, new) for new in turnover.new if (old := olds.get((new.document_id, new.language))))
+    return {name for old, new in pairs for name in after.language(new).unsettled_names(before, old, after, new)}
+
+
+def _watched_names(
+    candidate: Candidate, turnover: NodeChanges, affected: Collection[DocumentId], unsettled: set[str]
+) -> dict[DocumentId, set[str]]:
+    """Only a name that was respelled, declared, undeclared, moved or unsettled can change its meaning unasked."""
+    everywhere = candidate.watched | unsettled
+    everywhere |= {each.name for each in (*turnover.created_declarations(), *turnover.removed_declarations())}
+    names: defaultdict[DocumentId, set[str]] = defaultdict(set)
+    for view, sources in ((turnover.before, turnover.old), (turnover.after, turnover.new)):
+        for source in sources:
+            language = view.language(source)
+            for root in filter(None, map(source.node, candidate.moved)):
+                nodes = [Node(source, row) for row in range(root.row, root.row + root.size)]
+                names[source.document_id] |= language.names_among(nodes)
+                everywhere |= {found.name for node in nodes if (found := language.declaration_at(node))}
+    for document_id in (*affected, *(source.document_id for source in turnover.old)) if everywhere else ():
+        names[document_id] |= everywhere
+    return names
+
+
+def _rebindings(
+    language: Language,
+    turnover: NodeChanges,
+    names: dict[DocumentId, set[str]],
+    candidate: Candidate,
+    unsettled: set[str],
+) -> list[Place]:
+    before, after = language.bindings(turnover.before, names), language.bindings(turnover.after, names)
+    created, removed = set(turnover.created.tolist()), set(turnover.removed.tolist())
+    changes = [
+        (then, now)
+        for key, then in before.items()
+        if (now := after.get(key)) and then.declarations - removed != now.declarations - created
+        if now.token.id not in candidate.repointed and not follows_from_missing(turnover, then, now)
+        # A name that meant nothing may be given a meaning.
+        if then.declarations or now.token.text not in unsettled
+    ]
+    if changes and (candidate.moved or unsettled):
+        changes = without_reroutings(language, turnover, changes)
+    places = []
+    for then, now in changes:
+        place = now.token.place(_describe(turnover, then, now))
+        if candidate.overriding.isdisjoint(then.declarations ^ now.declarations):
+            places.append(place)
+        else:
+            candidate.cautions.append(EditWarning("override", place))
+    return sorted(set(places), key=lambda place: (place.path, place.line, place.message))
+
+
+def _describe(turnover: NodeChanges, then: Binding, now: Binding) -> str:
+    name = now.token.preview
+    if gained := now.declarations - then.declarations:
+        verb = "also be tied to" if then.declarations and then.declarations <= now.declarations else "refer instead to"
+        return f"`{name}` would {verb} {_whereabouts(turnover.after, gained)}"
+    return f"`{name}` would no longer be tied to {_whereabouts(turnover.before, then.declarations - now.declarations)}"
+
+
+def _whereabouts(view: View, declarations: frozenset[int | str]) -> str:
+    first = min(declarations, key=str)
+    node = view.find_node(first) if isinstance(first, int) else None
+    if node is None:
+        return f"a declaration in {str(first).partition('#')[0].rpartition('/')[2]}"
+    return f"`{node.preview}` ({node.source.path}:{node.line})"

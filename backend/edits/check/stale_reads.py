@@ -1,0 +1,167 @@
+"""What one connection has read, so that its edits do not overwrite what it has not seen."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.keep_drafts import writer_of
+from pando.backend.edits.node_changes import NodeChanges
+from pando.backend.model.ids import DocumentId, SnapshotId
+from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.refusal import Json, Place, Refusal
+from pando.backend.model.snapshots import PERSON, Author
+from pando.backend.model.syntax import Node
+from pando.backend.workspace.view import View
+
+
+class Reading(NamedTuple):
+    snapshot_id: SnapshotId
+    selects_before: int
+
+
+@dataclass
+class ReadMarks:
+    """By node or document ID, the snapshot in which it was last `read`, or only `listed` by a search.
+
+    `written` are the connection's own snapshots. Its name would not tell, since two windows of one client share it.
+    `selects` are its own moves of the head, each from one snapshot to another.
+    """
+
+    read: dict[int, Reading] = field(default_factory=dict)
+    listed: dict[int, Reading] = field(default_factory=dict)
+    written: set[SnapshotId] = field(default_factory=set)
+    selects: list[tuple[SnapshotId, SnapshotId]] = field(default_factory=list)
+
+    def note_read(self, snapshot_id: SnapshotId, ids: Iterable[int]) -> None:
+        _note(self.read, Reading(snapshot_id, len(self.selects)), ids)
+
+    def note_listed(self, snapshot_id: SnapshotId, ids: Iterable[int]) -> None:
+        _note(self.listed, Reading(snapshot_id, len(self.selects)), ids)
+
+    def note_written(self, snapshot_id: SnapshotId, turnover: NodeChanges) -> None:
+        """An author has read what it wrote."""
+        self.written.add(snapshot_id)
+        self.note_read(snapshot_id, [node.id for node in turnover.created_roots()])
+
+    def last_seen(self, node: Node) -> Reading | None:
+        """The latest reading that covers the node; failing that of a part of it; failing that, a listing."""
+        around = {node.id, node.source.document_id, *(each.id for each in node.ancestors())}
+        within = set(node.source.table.ids[node.row : node.row + node.size].tolist())
+        for marks, ids in ((self.read, around), (self.read, within), (self.listed, around | within)):
+            if latest := next((key for key in reversed(list(marks)) if key in ids), None):
+                return marks[latest]
+        return None
+
+
+def _note(marks: dict[int, Reading], reading: Reading, ids: Iterable[int]) -> None:
+    for key in ids:
+        # The dictionary's order is the order of reading.
+        marks.pop(key, None)
+        marks[key] = reading
+
+
+def refuse_if_stale(
+    marks: ReadMarks, author: Author, candidate: Candidate, turnover: NodeChanges, kept: Json | None
+) -> None:
+    """`kept` is the receipt of the drafts that the candidate builds on, if there are any."""
+    base = candidate.base
+    readings = (*marks.read.values(), *marks.listed.values())
+    if not kept and all(reading.snapshot_id == base.snapshot_id for reading in readings):
+        return
+    found = [
+        (node, change)
+        for node, whole in _overwritten(candidate, turnover)
+        if (change := _unseen_change(marks, author, base, node, whole, kept))
+    ]
+    if found:
+        places = [Place(node.source.path, node.line, f"`{node.preview}` {change}") for node, change in found]
+        raise Refusal(
+            "stale",
+            f"The edit would overwrite code that changed after you read it. {places[0]}: {places[0].message}.",
+            "Read the code of these nodes again with read-node, then repeat the edit if it still applies.",
+            places=places,
+            details={"nodeIds": [str(node.id) for node, _ in found[:PAGE_SIZE]]},
+        )
+
+
+def _overwritten(candidate: Candidate, turnover: NodeChanges) -> Iterator[tuple[Node, bool]]:
+    """Each node whose text the edit takes away, and whether the node itself goes."""
+    yield from ((node, True) for node in turnover.removed_roots() if node.role != "separator" and node.end > node.start)
+    for source in turnover.old:
+        yield from ((node, False) for node in source.nodes(np.isin(source.table.ids, list(candidate.retouched))))
+
+
+def _text(view: View, node: Node) -> tuple[bytes, bytes] | None:
+    """A node's comments and code in some snapshot."""
+    there = view.find_node(node.id)
+    return (there.source.text[there.full_start : there.start].strip(), there.code) if there else None
+
+
+def _unseen_change(
+    marks: ReadMarks, author: Author, base: View, node: Node, whole: bool, kept: Json | None
+) -> str | None:
+    reading = marks.last_seen(node)
+    if reading is None:
+        return None
+    # Whoever selects a snapshot asks for its code. So what was fresh before a select is fresh after it.
+    seen = reading.snapshot_id
+    for left, selected in marks.selects[reading.selects_before :]:
+        if not _change_since(seen, marks, author, base.workspace.view(left), node, whole, None):
+            seen = selected
+    return _change_since(seen, marks, author, base, node, whole, kept)
+
+
+def _change_since(
+    seen: SnapshotId, marks: ReadMarks, author: Author, base: View, node: Node, whole: bool, kept: Json | None
+) -> str | None:
+    then = _text(base.workspace.view(seen), node)
+    # A rename may respell a reference that someone added meanwhile: nothing of theirs is lost.
+    if then == _text(base, node) or (then is None and not whole):
+        return None
+    own = False
+    for step in _steps_since(base, seen, node.source.document_id, kept):
+        if _text(step.before, node) != _text(step.after, node):
+            if not (step.writer == author.name if step.is_draft else step.after.snapshot_id in marks.written):
+                return f"was changed {_who(step.writer, author)} in {step.where}"
+            own = True
+    return None if own else f"differs from snapshot {seen}, in which you read it"
+
+
+def _who(writer: str | None, author: Author) -> str:
+    if writer is None:
+        return "in the sibling,"
+    name = "the person" if writer == PERSON.name else writer
+    return f"by {name}, through another connection," if writer == author.name else f"by {name}"
+
+
+class _Step(NamedTuple):
+    before: View
+    after: View
+    writer: str | None
+    is_draft: bool
+    where: str
+
+
+def _steps_since(base: View, seen: SnapshotId, document_id: DocumentId, kept: Json | None) -> Iterator[_Step]:
+    """Each change of a document that was not seen, newest first."""
+    workspace, history = base.workspace, base.workspace.store.history
+    if kept:
+        yield _Step(workspace.view(base.snapshot_id), base, writer_of(kept, document_id), True, "a draft")
+    unseen = set(history.changes_of(document_id)) - set(history.ancestors(seen))
+    child = None
+    for snapshot_id in history.ancestors(base.snapshot_id):
+        if snapshot_id in unseen:
+            snapshot = workspace.snapshot(snapshot_id)
+            is_keep = snapshot.type == "compatibility"
+            writer = writer_of(history.receipt(snapshot_id), document_id) if is_keep else snapshot.author
+            # A new base takes the unapproved work out, and its child puts it back: together they are one change.
+            is_split = snapshot.base_id == snapshot_id and child and "unapprovedFrom" in history.receipt(child)
+            after = workspace.view(child if is_split else snapshot_id)
+            is_rest = snapshot.parent_id in unseen and "unapprovedFrom" in history.receipt(snapshot_id)
+            if not is_rest:
+                before = workspace.view(snapshot.parent_id or snapshot_id)
+                yield _Step(before, after, writer, is_keep, f"snapshot {after.snapshot_id}")
+        child = snapshot_id

@@ -1,0 +1,186 @@
+"""Turning candidates into snapshots."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.node_changes import NodeChanges
+from pando.backend.model.id_arrays import among
+from pando.backend.model.ids import DocumentId, NodeId, SnapshotId, SymbolId, VersionId
+from pando.backend.model.manifest import Delta
+from pando.backend.model.refusal import Json
+from pando.backend.model.replies.events import HeadMoved, SnapshotAdded
+from pando.backend.model.snapshots import Author, HistoryType, SemanticStatus, Snapshot
+from pando.backend.model.syntax import Source
+from pando.backend.model.text import clip, printable
+from pando.backend.store.documents import PackedTree
+from pando.backend.workspace.index.symbols import symbol_declared_by
+from pando.backend.workspace.view import View
+from pando.backend.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class SnapshotMeta:
+    """Who makes which kind of snapshot."""
+
+    author: Author
+    type: HistoryType
+    operation: str
+
+
+@dataclass(frozen=True)
+class Consequences:
+    """`reindex` are the documents whose facts no longer hold, and `carried` the symbol IDs that change hands.
+
+    `trees` are those of the new versions that were packed ahead.
+    """
+
+    turnover: NodeChanges
+    reindex: Collection[DocumentId]
+    carried: dict[NodeId, SymbolId]
+    trees: Mapping[VersionId, PackedTree] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Pending:
+    snapshot: Snapshot
+    author: Author
+    view: View
+    delta: Delta
+    consequences: Consequences
+    receipt: Json
+
+
+class SnapshotBatch:
+    """Snapshots in a row on the head, which happen together or not at all. Hold `workspace.writing` while it lives.
+
+    `view` is the state that the next one builds on. Nothing is written before `commit`, after which more may be added.
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.view = workspace.view()
+        self._pending: list[_Pending] = []
+
+    @property
+    def last(self) -> Snapshot:
+        """The snapshot that `view` is, or will be."""
+        return self._pending[-1].snapshot if self._pending else self.workspace.snapshot(self.view.snapshot_id)
+
+    @property
+    def receipts(self) -> list[Json]:
+        """Of the snapshots that are not committed yet, as they will be stored."""
+        return [each.receipt for each in self._pending]
+
+    def add(
+        self,
+        deed: SnapshotMeta,
+        candidate: Candidate,
+        consequences: Consequences,
+        status: SemanticStatus,
+        receipt: Json,
+        *,
+        is_base: bool = False,
+    ) -> Json:
+        """Queue a candidate that was planned on `view`, and return its receipt with its place in history."""
+        assert candidate.base is self.view
+        view, parent = candidate.view, self.last
+        snapshot_id = SnapshotId(self.workspace.store.history.next_id + len(self._pending))
+        summary = clip(printable("; ".join(candidate.summaries) or deed.operation), 200)
+        described = (deed.type, deed.operation, summary, deed.author.name, self.workspace.now(), status)
+        base_id = snapshot_id if is_base else parent.base_id
+        snapshot = Snapshot(snapshot_id, parent.id, base_id, *described, view.generation)
+        receipt = receipt | {
+            "snapshotId": str(snapshot_id),
+            "previousSnapshotId": str(parent.id),
+            "transactionId": str(snapshot_id),
+        }
+        if carried := consequences.carried:
+            view = replace(view, manifest=view.manifest.apply(Delta(carried=carried), 0), identity=object())
+        stored = receipt | ({"retained": candidate.retained} if candidate.retained else {})
+        delta = _delta(candidate, consequences)
+        self._pending.append(_Pending(snapshot, deed.author, view, delta, consequences, stored))
+        self.view = view
+        return receipt
+
+    def commit(self, also: Callable[[], None] = lambda: None) -> None:
+        """Versions, snapshots, receipts, notices and what `also` writes go in one transaction. Then events go out."""
+        workspace, pending, stored = self.workspace, self._pending, set[VersionId]()
+        # If the store fails, all that waited is dropped.
+        self._pending, self.view = [], workspace.view()
+        with workspace.store.database.transaction():
+            for each in pending:
+                _store(each, stored)
+            also()
+        if not pending:
+            return
+        last = pending[-1]
+        for old, new in last.view.manifest.changes_since(self.view.manifest):
+            if old and not (new and new.version_id == old.version_id):
+                workspace.trees.forget(old)
+        for entry in (entry for each in pending for entry in each.delta.written):
+            if isinstance(held := last.view.unstored.get(entry.version_id), Source) and held.path == entry.path:
+                workspace.trees.remember(entry, held)
+        workspace.adopt_candidate(last.snapshot, last.view)
+        self.view = workspace.view()
+        for each in pending:
+            workspace.events.publish(SnapshotAdded.of(each.snapshot))
+        workspace.events.publish(HeadMoved(str(last.snapshot.id), last.author.name))
+
+
+def _delta(candidate: Candidate, consequences: Consequences) -> Delta:
+    changes, reindex = candidate.changes, consequences.reindex
+    written = tuple(new for _, new in changes if new)
+    removed = tuple(old.document_id for old, new in changes if old and not new)
+    everything = len(reindex) > 1 and all(entry.document_id in reindex for entry in candidate.view.manifest.managed)
+    return Delta(written, removed, None if everything else tuple(sorted(reindex)), consequences.carried)
+
+
+def _store(pending: _Pending, stored: set[VersionId]) -> None:
+    view, snapshot = pending.view, pending.snapshot
+    workspace, documents = view.workspace, view.workspace.store.documents
+    turnover, trees = pending.consequences.turnover, pending.consequences.trees
+    old_ids = {source.document_id: source.table.ids for source in turnover.old}
+    before = turnover.before.manifest.entries
+    for entry in pending.delta.written:
+        if (held := view.unstored.get(entry.version_id)) is None or entry.version_id in stored:
+            continue
+        stored.add(entry.version_id)
+        documents.add_version(entry.version_id, entry.document_id, view.content(entry))
+        if isinstance(held, Source):
+            tree = trees.get(entry.version_id) or workspace.trees.pack(entry, held)
+            documents.add_tree(entry.version_id, entry.document_id, tree)
+            if (ids := held.table.ids) is not (known := old_ids.get(entry.document_id, ids[:0])):
+                documents.add_nodes(entry.document_id, ids[~among(ids, known)])
+        elif entry.language and (old := before.get(entry.document_id)) and old.language:
+            workspace.trees.defer(entry, old)
+    workspace.store.history.add(snapshot, pending.delta, pending.receipt)
+    workspace.tell_head_moved(pending.author, f"made snapshot {snapshot.id} ({snapshot.summary})")
+
+
+def packed_trees(candidate: Candidate, turnover: NodeChanges) -> dict[VersionId, PackedTree]:
+    view, packed = candidate.view, {}
+    old_ids = {source.document_id: source.table.ids for source in turnover.old}
+    retouched = np.fromiter(candidate.retouched, np.int64)
+    for source in turnover.new:
+        if (entry := view.entry_of(source)).version_id in view.unstored:
+            is_respelled = len(retouched) and source.table.ids is old_ids.get(source.document_id)
+            packed[entry.version_id] = view.workspace.trees.pack(entry, source, retouched if is_respelled else None)
+    return packed
+
+
+def carried_symbols(turnover: NodeChanges) -> dict[NodeId, SymbolId]:
+    """A symbol whose oldest declaration goes hands its ID to those that stay."""
+    before, removed = turnover.before, set(turnover.removed.tolist())
+    carried: dict[NodeId, SymbolId] = {}
+    for declaration in turnover.removed_declarations():
+        # Asking costs the file's facts, so it is not done for what cannot have a second declaration.
+        if not before.language(declaration.node.source).may_merge(declaration):
+            continue
+        if symbol := symbol_declared_by(before, declaration.node):
+            staying = [each.node.id for each in symbol.declarations if each.node.id not in removed]
+            if staying and before.manifest.symbol_id(staying) != symbol.id:
+                carried |= dict.fromkeys(staying, symbol.id)
+    return carried

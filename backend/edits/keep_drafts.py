@@ -1,0 +1,99 @@
+"""Keeping drafts: a snapshot of what has been written in the sibling."""
+
+import posixpath
+from collections.abc import Collection
+
+from pando.backend.edits.apply.whole_files import apply_text_changes
+from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.check.report_only import survey
+from pando.backend.edits.commit import SnapshotBatch, SnapshotMeta
+from pando.backend.edits.receipts import receipt_of
+from pando.backend.model.limits import MAX_PROJECT_BYTES, MAX_PROJECT_ENTRIES, MIB
+from pando.backend.model.manifest import folders_of
+from pando.backend.model.paths import is_within
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.snapshots import Author
+from pando.backend.model.text import clip, counted
+from pando.backend.workspace.drafts import Draft, Drafts
+from pando.backend.workspace.view import View
+from pando.backend.workspace.workspace import Workspace
+
+
+def keep_drafts(
+    workspace: Workspace, author: Author, paths: Collection[str] | None = None, *, message: str | None = None
+) -> Json:
+    """Make a `compatibility` snapshot of the drafts, or of those at or below `paths`, and return its receipt.
+
+    With no drafts nothing is made, and the receipt names the head with a `changedFileCount` of 0. Paths of which none
+    has a draft are refused, as is one that the project lacks; what the drafts break never is.
+    """
+    with workspace.writing:
+        series = SnapshotBatch(workspace)
+        receipt = stage_drafts(series, author, paths, message=message)
+        series.commit()
+        return receipt or receipt_of(Candidate(series.view, checked=False), series.last.semantic_status)
+
+
+def stage_drafts(
+    series: SnapshotBatch, author: Author, paths: Collection[str] | None = None, *, message: str | None = None
+) -> Json | None:
+    """As `keep_drafts`, but as the first snapshot of a series, so that it happens only with what follows."""
+    drafts = series.workspace.service(Drafts)
+    chosen = drafts.read() if paths is None else _chosen(series.view, drafts.read(), paths)
+    if not chosen:
+        return None
+    _require_within_limits(series.view, chosen)
+    candidate = Candidate(series.view, checked=False)
+    apply_text_changes(candidate, chosen)
+    entries = [entry for old, new in candidate.changes if (entry := new or old)]
+    if not entries:
+        return None
+    files = [entry for entry in entries if entry.kind != "directory"] or entries
+    candidate.summaries.append(message or f"keep {files[0].path if len(files) == 1 else counted(len(files), 'file')}")
+    writers = drafts.writers([entry.path for entry in files])
+    known = [
+        {"documentId": str(entry.document_id), "author": writers[entry.path]}
+        for entry in files
+        if entry.path in writers
+    ]
+    consequences, status = survey(candidate)
+    deed = SnapshotMeta(author, "compatibility", "keep")
+    receipt = series.add(deed, candidate, consequences, status, receipt_of(candidate, status) | {"writers": known})
+    # The list has no bound, so only the stored receipt holds it.
+    return {key: value for key, value in receipt.items() if key != "writers"}
+
+
+def writer_of(receipt: Json, document_id: int) -> str | None:
+    """By a keep's stored receipt, whose job wrote a document. None if it was written in some other way."""
+    writers = receipt["writers"]
+    return next((each["author"] for each in writers if each["documentId"] == str(document_id)), None)
+
+
+def _require_within_limits(view: View, drafts: list[Draft]) -> None:
+    sizes = {entry.path: entry.size for entry in view.manifest} | {each.path: len(each.content) for each in drafts}
+    if (
+        len(sizes) - sum(each.deleted for each in drafts) > MAX_PROJECT_ENTRIES
+        or sum(sizes.values()) > MAX_PROJECT_BYTES
+    ):
+        raise Refusal(
+            "limit-exceeded",
+            f"The drafts take the project past {MAX_PROJECT_ENTRIES:,} entries or {MAX_PROJECT_BYTES // MIB} MiB.",
+            "Delete generated files in the sibling, or list them in its .gitignore.",
+        )
+
+
+def _chosen(view: View, drafts: list[Draft], paths: Collection[str]) -> list[Draft]:
+    chosen: dict[str, Draft] = {}
+    bare: list[str] = []
+    for path in paths:
+        folder = "" if (normal := posixpath.normpath(path)) == "." else normal
+        within = {draft.path: draft for draft in drafts if is_within(draft.path, folder)}
+        if folder and not within:
+            bare.append(folder)
+        chosen |= within
+    # A shell's `src/*` names unchanged files too.
+    if wrong := [path for path in bare if not chosen or path not in view.manifest.by_path]:
+        hint = "List the drafts with status. Ignored files and likely secrets are never drafts."
+        raise Refusal("not-found", f"{clip(wrong[0], 200)} has no draft.", hint)
+    folders = {folder for path in chosen for folder in folders_of(path)}
+    return [draft for draft in drafts if draft.path in chosen or (draft.path in folders and draft.kind == "directory")]

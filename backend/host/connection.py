@@ -1,0 +1,148 @@
+"""The host's side of one client's connection."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import os
+import queue
+import socket
+import threading
+from typing import Protocol
+
+from pando.backend.context.prompts import compose
+from pando.backend.context.settings import has_servers
+from pando.backend.host.wire import encode, messages
+from pando.backend.model.events import Events
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.events import HostStopped, Progress
+from pando.backend.model.snapshots import PERSON, agent_named
+from pando.backend.model.version import VERSION
+from pando.backend.tools.middleware.lua_hooks import arrive, depart
+from pando.backend.tools.registry import call_tool, describe_tools
+from pando.backend.tools.tool import Call, Connection
+from pando.backend.workspace.locations import Locations
+from pando.backend.workspace.workspace import Workspace
+
+# A client this far behind has stopped reading. It is dropped, and catches up by connecting again.
+_MOST_UNSENT = 10_000
+
+
+class Host(Protocol):
+    """What a connection needs of the server."""
+
+    locations: Locations
+    events: Events
+    progress: Progress
+    connections: set[ClientConnection]
+
+    def workspace(self) -> Workspace: ...
+
+    def refuse_if_in_use(self, asker: ClientConnection) -> None: ...
+
+    def stop(self) -> None: ...
+
+
+class ClientConnection:
+    """Each call runs in a thread of its own, so a slow one holds up no other."""
+
+    def __init__(self, host: Host, link: socket.socket) -> None:
+        self._host = host
+        self._link = link
+        self._unsent: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._running: dict[object, threading.Event] = {}
+        self._writer = threading.Thread(target=self._write, name="send", daemon=True)
+        self.connection: Connection | None = None
+
+    def start(self) -> None:
+        self._writer.start()
+        threading.Thread(target=self._read, name="receive", daemon=True).start()
+
+    def flush(self) -> None:
+        self._unsent.put(None)
+        self._writer.join(1)
+
+    def _send(self, message: Json) -> None:
+        if self._unsent.qsize() > _MOST_UNSENT:
+            with contextlib.suppress(OSError):
+                self._link.shutdown(socket.SHUT_RDWR)
+        else:
+            self._unsent.put(encode(message))
+
+    def _write(self) -> None:
+        with contextlib.suppress(OSError):
+            while (data := self._unsent.get()) is not None:
+                self._link.sendall(data)
+
+    def _read(self) -> None:
+        with contextlib.ExitStack() as leaving:
+            leaving.callback(self._host.connections.discard, self)
+            leaving.enter_context(self._link)
+            leaving.callback(self.flush)
+            incoming = messages(leaving.enter_context(self._link.makefile("rb")))
+            hello = next(incoming, None)
+            if hello is None or not (connection := self._greet(hello)):
+                return
+            leaving.callback(depart, connection)
+            if hello.get("events"):
+                leaving.callback(self._host.events.subscribe(lambda event: self._send({"event": to_wire(event)})))
+            self._send({"welcome": os.getpid(), "progress": to_wire(self._host.progress)})
+            for message in incoming:
+                if "cancel" in message:
+                    self._running.get(message["cancel"], threading.Event()).set()
+                else:
+                    self._running[message.get("id")] = threading.Event()
+                    threading.Thread(target=self._answer, args=[connection, message], name="call", daemon=True).start()
+            for cancelled in list(self._running.values()):
+                cancelled.set()
+
+    def _greet(self, hello: Json) -> Connection | None:
+        if hello.get("stop"):
+            self._host.events.publish(HostStopped())
+            self._host.stop()
+            return None
+        try:
+            if "vacate" in hello:
+                self._host.refuse_if_in_use(self)
+                if hello["vacate"]:
+                    self._host.stop()
+                return None
+            if hello.get("hello") != VERSION:
+                # A front end holds the host with a silent link while it starts. That is no client yet.
+                has_clients = any(each.connection for each in list(self._host.connections))
+                if not has_clients and not self._host.workspace().busy:
+                    # The client finds the connection closed, and starts a host of its own version.
+                    self._host.stop()
+                    return None
+                message = f"Pando {VERSION} is serving this workspace to others."
+                raise Refusal("host-unavailable", message, "Close its clients or run `pando stop`, then try again.")
+            name = hello.get("agent")
+            self.connection = Connection(
+                PERSON if name is None else agent_named(str(name)), is_session=bool(hello.get("session"))
+            )
+        except Refusal as refusal:
+            self._send(refusal.to_result())
+        return self.connection
+
+    def _answer(self, connection: Connection, message: Json) -> None:
+        number = message.get("id")
+        try:
+            if message.get("ask") == "tools":
+                result = {"tools": describe_tools(connection.author, has_servers=has_servers(self._host.locations))}
+            elif message.get("ask") == "prompt":
+                workspace, asked = self._host.workspace(), (str(message.get("name")), str(message.get("client")))
+                if connection.is_session:
+                    arrive(Call(workspace, connection))
+                result = compose(workspace, *asked, connection.author, connection.identity)
+            else:
+                call = Call(self._host.workspace(), connection, self._running[number])
+                result = call_tool(call, str(message.get("tool")), message.get("arguments"))
+            self._send({"id": number, "result": result})
+        except Exception as error:
+            if not isinstance(error, Refusal):
+                logging.getLogger(__name__).exception("A request failed")
+                error = Refusal("internal-error", repr(error), f"The details are in {self._host.locations.log}.")
+            self._send({"id": number, "result": error.to_result()})
+        finally:
+            self._running.pop(number, None)

@@ -1,0 +1,31 @@
+"""What is enforced on jobs here, and what is not."""
+
+from pando.backend.host.doctor.finding import Finding
+from pando.backend.jobs.sandbox import job_settings, why_bubblewrap_fails
+from pando.backend.workspace.locations import Locations
+from pando.backend.workspace.settings import user_settings_file
+
+SUBJECT = "Confinement"
+
+_CONFINED = (
+    "Enforced: no network until you allow it; the checkout and the rest of the machine are read-only,",
+    "  but for the sibling and package caches; Pando's data and your socket are out of reach.",
+    "Not enforced: jobs can read your other files, keys included, and use any amount of CPU, memory and disk.",
+    "  An agent's own shell, outside Pando, is not confined at all.",
+)
+_UNCONFINED = (
+    "Enforced: nothing. Networking commands and `watch` are only left off the PATH.",
+    "Not enforced: a job can use the network, write the checkout, read Pando's data and act as you on its socket.",
+)
+
+
+def check(locations: Locations) -> Finding:
+    settings = job_settings()
+    if not settings.confine:
+        cure = f"Remove `confine = false` from {user_settings_file()}."
+        return Finding(SUBJECT, "limited", "Jobs are not confined: your settings say so.", cure, _UNCONFINED)
+    if reason := why_bubblewrap_fails():
+        cure = "On Linux, install bubblewrap and let it use user namespaces; then run `pando stop`."
+        return Finding(SUBJECT, "limited", f"Jobs are not confined: {reason}.", cure, _UNCONFINED)
+    widened = [f"Your settings also let jobs write {path}." for path in settings.writable]
+    return Finding(SUBJECT, "ok", "Jobs are confined by bubblewrap.", details=(*_CONFINED, *widened))

@@ -1,0 +1,28 @@
+"""`gc` through the host, and around it when the disk is too full for the store to open."""
+
+from pando.backend.host.client import HostClient
+from pando.backend.host.exclusive import vacated
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.workspace.locations import Locations, require_workspace
+from pando.backend.workspace.moved_checkout import refuse_if_store_is_lost
+
+
+def free_room(locations: Locations) -> Json:
+    refuse_if_store_is_lost(locations)
+    require_workspace(locations)
+    try:
+        return _through_host(locations)
+    except Refusal as refusal:
+        if refusal.code not in ("store-unavailable", "host-unavailable"):
+            raise
+    from pando.backend.maintenance.gc import collect_closed
+
+    with vacated(locations):
+        first = collect_closed(locations)
+    result = _through_host(locations)
+    return result | {"freed": {kind: size + first.get(kind, 0) for kind, size in result["freed"].items()}}
+
+
+def _through_host(locations: Locations) -> Json:
+    with HostClient(locations) as client:
+        return client.require("gc", {})

@@ -1,0 +1,189 @@
+"""One job, from its start to its final record."""
+
+import contextlib
+import logging
+import re
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from pando.backend.jobs.colours import uncoloured
+from pando.backend.jobs.command_folders import place_elsewhere
+from pando.backend.jobs.launcher import Launcher
+from pando.backend.jobs.network_hint import Failures, lacked_network, withheld_command
+from pando.backend.jobs.output import STREAMS, Spool, last_text
+from pando.backend.jobs.project_files import ProjectFiles
+from pando.backend.jobs.records import Job
+from pando.backend.model.ids import SnapshotId
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.events import Event, HeadMoved, JobPrinted
+from pando.backend.model.text import clip, printable
+from pando.backend.sibling.extras import drift_message
+from pando.backend.sibling.service import Sibling
+from pando.backend.workspace.rights import Rights
+from pando.backend.workspace.workspace import Workspace
+
+_ANNOUNCE_SECONDS = 0.1
+_NOT_LAUNCHED = 126
+_OPTIONS = r"(?>(?: +(?:(?:--filter|-F|-C|--dir|--prefix|--cwd|--directory|--project|workspace) +\S+|-\S+))*)"
+_INSTALL = re.compile(
+    rf"\b((npm|pnpm|yarn|bun){_OPTIONS} +(install|ci|i|add)"
+    rf"|(uv|poetry|pdm|pipenv){_OPTIONS} +(install|sync|add|remove))"
+    r"\b(?!.*-only\b|.*--(dry-run|no-sync|check|lock)\b)"
+)
+_UNINSTALL = re.compile(rf"\b(npm|pnpm|yarn|bun|pip3?){_OPTIONS} +(uninstall|remove|rm)\b")
+# Why a job failed is near the end of its output.
+_EXPLAINING_BYTES = 256 * 1024
+
+
+class Run:
+    """`job` is the latest record, and `finish` gets the last one."""
+
+    def __init__(
+        self, workspace: Workspace, launcher: Launcher, job: Job, output: Path, finish: Callable[[Job], None]
+    ) -> None:
+        self._workspace = workspace
+        self._launcher = launcher
+        self._finish = finish
+        self._network = workspace.service(Rights).allows(job.author, "network")
+        self._sibling = workspace.service(Sibling)
+        self._head_moved = False
+        self._announced = (0.0, 0)
+        self._failures = Failures()
+        self._output = output
+        self.job = replace(job, network=self._network or not job.confined)
+        self.cancelled = threading.Event()
+        self.ended = threading.Event()
+        output.mkdir(parents=True)
+        self._spools = {stream: Spool(output / stream) for stream in STREAMS}
+
+    def start(self) -> None:
+        stop_listening = self._workspace.events.subscribe(self._hear)
+        self._head_moved = self._workspace.head != self.job.snapshot_id
+        threading.Thread(target=self._run, args=[stop_listening], name="job", daemon=True).start()
+
+    def now(self) -> Job:
+        return replace(self.job, head_moved=self._head_moved, dropped_bytes=self._dropped())
+
+    def _run(self, stop_listening: Callable[[], None]) -> None:
+        furnisher = self._sibling.furnisher
+        furnisher.jobs.add(self)
+        try:
+            ending = self._execute()
+        except Exception as error:
+            if not isinstance(error, Refusal | OSError):
+                logging.getLogger(__name__).exception("A job failed")
+            reason = f"{error.message} {error.hint}" if isinstance(error, Refusal) else str(error)
+            self._write("stderr", f"pando: {reason}\n".encode(errors="replace"))
+            ending = replace(self.job, state="exited", exit_code=_NOT_LAUNCHED, inexact="It was not launched")
+            ending = ending.warned("not-launched", reason[:500])
+        stop_listening()
+        for spool in self._spools.values():
+            spool.close()
+        try:
+            ending = replace(ending, head_moved=self._head_moved, dropped_bytes=self._dropped())
+            if all(code != "not-launched" for code, _ in ending.warnings):
+                ending = self._take_in_install(self._with_network_hint(ending))
+            self._finish(replace(ending, ended_at=self._workspace.now()))
+        finally:
+            furnisher.jobs.discard(self)
+            self.ended.set()
+
+    def _execute(self) -> Job:
+        site, drifted = self._sibling.furnisher.ready()
+        if drifted:
+            self.job = self.job.warned("dependencies-differ", drift_message(drifted))
+        if self.cancelled.is_set():
+            return replace(self.job, state="cancelled")
+        self._sibling.remove_doubtful_bytecode()
+        manifest = self._workspace.view(self.job.snapshot_id).manifest
+        with contextlib.closing(ProjectFiles(site.files, site.path, manifest, self.job.command)) as files:
+            drafts = files.mattering(self._sibling.paths())
+            elsewhere = place_elsewhere(self.job.command, site.path, manifest.by_path)
+            self.job = replace(self.job, drafts_present=bool(drafts))
+            if elsewhere is not None:
+                self.job = replace(self.job, inexact=f"It ran on {_named([elsewhere])}, which may not be the project")
+            elif drafts:
+                self.job = replace(self.job, inexact=f"There were drafts ({_named(drafts)})")
+            job = self._run_command(site.path, files)
+            if job.state == "cancelled" or job.inexact or self._head_moved:
+                return job
+            return replace(job, inexact=self._changes_meanwhile(files))
+
+    def _run_command(self, sibling: Path, files: ProjectFiles) -> Job:
+        with self._launcher.launch(self.job, sibling, network=self._network) as process:
+            deadline = time.monotonic() + self.job.timeout_ms / 1000
+
+            def should_stop() -> bool:
+                self._announce_output()
+                files.new_names.collect()
+                return self.cancelled.is_set() or time.monotonic() > deadline
+
+            exit_code = process.run(self._write, should_stop)
+        self._failures = process.failures
+        if exit_code is None and self.cancelled.is_set():
+            return replace(self.job, state="cancelled")
+        return replace(self.job, state="timed-out" if exit_code is None else "exited", exit_code=exit_code)
+
+    def _changes_meanwhile(self, files: ProjectFiles) -> str | None:
+        try:
+            changed = files.changed(self._sibling.paths(), self._sibling.would_ignore)
+        except Refusal:
+            return "The sibling could not be read afterwards"
+        return f"Files were written while it ran ({_named(changed)})" if changed else None
+
+    def _with_network_hint(self, job: Job) -> Job:
+        if self._network or job.state == "cancelled" or job.exit_code == 0:
+            return job
+        output = uncoloured(last_text(self._output / "both", _EXPLAINING_BYTES))
+        command = withheld_command(output, self._launcher.finds)
+        if command:
+            cause = f"`{command}` is withheld while the network is off."
+        elif job.confined and lacked_network(self._failures, output):
+            cause = "This job needed the network and had none, not even for a local database."
+        else:
+            return job
+        return job.warned("no-network", f"{cause} The person can run `pando allow network on`.")
+
+    def _take_in_install(self, job: Job) -> Job:
+        """Before the job reads as ended, so that whoever waits for it can use the new package at once."""
+        installed = job.exit_code == 0 and bool(_INSTALL.search(job.command))
+        try:
+            self._sibling.furnisher.after_job(job.author, installed=installed)
+        except Refusal as refusal:
+            job = replace(job, inexact=job.inexact or "Its dependencies could not be compared afterwards")
+            return job if refusal.code == "host-stopped" else job.warned(refusal.code, refusal.message)
+        # What a job installs and removes again leaves no trace.
+        if self._has_installed_since(job.snapshot_id) or _UNINSTALL.search(job.command):
+            job = replace(job, inexact=job.inexact or "The installed packages changed")
+        outdated = ("dependencies-differ",) if installed else ()
+        return replace(job, warnings=tuple(each for each in job.warnings if each[0] not in outdated))
+
+    def _has_installed_since(self, snapshot_id: SnapshotId) -> bool:
+        head = self._workspace.head
+        line = self._workspace.store.history.ancestors(head, max(head - snapshot_id, 0))
+        return any(self._workspace.snapshot(each).operation == "install" for each in line if each > snapshot_id)
+
+    def _write(self, stream: str, data: bytes) -> None:
+        self._spools[stream].write(data)
+        self._spools["both"].write(data)
+
+    def _dropped(self) -> int:
+        return self._spools["stdout"].dropped + self._spools["stderr"].dropped
+
+    def _announce_output(self) -> None:
+        (at, size), now = self._announced, time.monotonic()
+        if self._spools["both"].size != size and now - at > _ANNOUNCE_SECONDS:
+            self._announced = (now, self._spools["both"].size)
+            self._workspace.events.publish(JobPrinted(self.job.id, self._announced[1]))
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, HeadMoved):
+            self._head_moved = True
+
+
+def _named(paths: list[str]) -> str:
+    named = ", ".join(clip(printable(path), 100) for path in paths[:3])
+    return f"{named} and {len(paths) - 3} more" if len(paths) > 3 else named

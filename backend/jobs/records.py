@@ -1,0 +1,129 @@
+"""What is known of a job, and the table that keeps it."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import msgspec
+
+from pando.backend.model.ids import SnapshotId
+from pando.backend.model.limits import MAX_KEPT_JOBS
+from pando.backend.model.refusal import Json
+from pando.backend.model.snapshots import Author
+from pando.backend.model.text import clip
+from pando.backend.store.database import StoreDatabase
+
+State = Literal["running", "exited", "cancelled", "timed-out", "lost"]
+
+
+@dataclass(frozen=True)
+class Job:
+    """`network` says whether it could reach one, allowed or not. `warnings` are codes with messages.
+
+    `inexact` says what, other than a move of the head, kept it from running on just its snapshot.
+    """
+
+    id: str
+    command: str
+    author: Author
+    snapshot_id: SnapshotId
+    timeout_ms: int
+    started_at: str
+    state: State = "running"
+    ended_at: str | None = None
+    exit_code: int | None = None
+    head_moved: bool = False
+    drafts_present: bool = False
+    confined: bool = False
+    network: bool = True
+    dropped_bytes: int = 0
+    warnings: tuple[tuple[str, str], ...] = ()
+    inexact: str | None = None
+
+    @property
+    def why_not_counted(self) -> str | None:
+        if self.head_moved:
+            return "The head moved meanwhile"
+        return self.inexact or ("There were drafts" if self.drafts_present else None)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it ran on just its snapshot, and to its end."""
+        return not self.why_not_counted and self.state in ("exited", "timed-out")
+
+    @property
+    def is_check(self) -> bool:
+        from pando.backend.jobs.is_check import is_check
+
+        return is_check(self.command)
+
+    def warned(self, code: str, message: str) -> "Job":
+        return replace(self, warnings=(*self.warnings, (code, message)))
+
+    def to_wire(self) -> Json:
+        wire = {
+            "jobId": self.id,
+            "state": self.state,
+            "exitCode": self.exit_code,
+            "snapshotId": str(self.snapshot_id),
+            "command": clip(self.command, 200),
+            "author": self.author.name,
+            "startedAt": self.started_at,
+            "endedAt": self.ended_at,
+            "headMoved": self.head_moved,
+            "draftsPresent": self.drafts_present,
+            "whyNotCounted": self.why_not_counted,
+            "confined": self.confined,
+            "network": self.network,
+            "droppedBytes": self.dropped_bytes or None,
+            "warnings": [{"code": code, "message": message} for code, message in self.warnings] or None,
+        }
+        return {key: value for key, value in wire.items() if value is not None}
+
+
+class JobTable:
+    def __init__(self, database: StoreDatabase) -> None:
+        self._database = database
+
+    def save(self, job: Job) -> None:
+        self._database.write(
+            """INSERT INTO jobs (id, snapshot_id, state, record) VALUES (?, ?, ?, ?)
+               ON CONFLICT (id) DO UPDATE SET state = excluded.state, record = excluded.record""",
+            *(job.id, job.snapshot_id, job.state, msgspec.json.encode(job)),
+        )
+
+    def get(self, job_id: str) -> Job | None:
+        return next(iter(self._select("WHERE id = ?", job_id)), None)
+
+    def newest(self, limit: int, snapshot_id: int | None = None, before: str | None = None) -> list[Job]:
+        return self._select(
+            """WHERE (?1 IS NULL OR snapshot_id = ?1)
+               AND (?2 IS NULL OR number < (SELECT number FROM jobs WHERE id = ?2)) ORDER BY number DESC LIMIT ?3""",
+            *(snapshot_id, before, limit),
+        )
+
+    def marks(self) -> dict[SnapshotId, bool]:
+        """Whether a snapshot passed: of each check, the last exact run there counts."""
+        last = {
+            (job.snapshot_id, job.command): job.exit_code == 0
+            for job in self._select("ORDER BY number")
+            if job.is_exact and job.is_check
+        }
+        marks: dict[SnapshotId, bool] = {}
+        for (snapshot_id, _), passed in last.items():
+            marks[snapshot_id] = marks.get(snapshot_id, True) and passed
+        return marks
+
+    def mark_lost(self) -> None:
+        for job in self._select("WHERE state = 'running'"):
+            self.save(replace(job, state="lost"))
+
+    def prune(self) -> list[str]:
+        """Forget the oldest jobs past the limit, and return the IDs of the rest, newest first."""
+        self._database.write(
+            "DELETE FROM jobs WHERE state != 'running' AND number <= (SELECT max(number) FROM jobs) - ?", MAX_KEPT_JOBS
+        )
+        return self._database.column("SELECT id FROM jobs ORDER BY number DESC")
+
+    def _select(self, clauses: str, *parameters: object) -> list[Job]:
+        records = self._database.column(f"SELECT record FROM jobs {clauses}", *parameters)
+        return [msgspec.json.decode(record, type=Job) for record in records]

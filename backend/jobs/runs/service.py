@@ -1,0 +1,125 @@
+"""A workspace's runs. Use `workspace.service(Runs)`."""
+
+import contextlib
+import threading
+from dataclasses import dataclass
+
+from pando.backend.jobs.output import size_of
+from pando.backend.jobs.records import Job
+from pando.backend.jobs.service import Jobs
+from pando.backend.model.limits import MAX_KEPT_RUNS, RUN_ERROR_BYTES
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.events import Event, JobChanged
+from pando.backend.model.snapshots import Author
+from pando.backend.model.text import clip, printable
+from pando.backend.sibling.dot_pando import RUNS, Annex
+from pando.backend.workspace.workspace import Workspace
+
+# The last two are for the command that waits for the run, which keeps the streams apart.
+_LIVE_FILES = {"log": "both", ".stdout": "stdout", ".stderr": "stderr"}
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    number: int
+    job_id: str
+    kind: str
+    target: str
+
+    @property
+    def folder(self) -> str:
+        return f"{RUNS}/{self.number}"
+
+
+class Runs:
+    def __init__(self, workspace: Workspace) -> None:
+        self._database = workspace.store.database
+        self._jobs = workspace.service(Jobs)
+        self._annex = workspace.service(Annex)
+        self._lock = threading.Lock()
+        workspace.events.subscribe(self._hear)
+        # Those that were running when an earlier host ended.
+        for run in self._select("WHERE NOT is_settled"):
+            self._settle(run)
+
+    def start(self, kind: str, target: str, command: str, author: Author, timeout_ms: int) -> RunRecord:
+        job = self._jobs.start(command, author, timeout_ms)
+        try:
+            with self._lock:
+                row = (job.id, author.name, kind, clip(target, 200))
+                number = self._database.write("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, 0)", *row)
+                run = self.get(number)
+                for name, stream in _LIVE_FILES.items():
+                    self._annex.share(f"{run.folder}/{name}", self._jobs.output_file(job, stream))
+                self._annex.write(f"{run.folder}/status", "running\n")
+                self._make_room()
+        except Refusal:
+            self._jobs.cancel(job.id)
+            raise
+        self._settle(run)
+        return run
+
+    def get(self, number: int) -> RunRecord:
+        if not (found := self._select("WHERE number = ?", number)):
+            raise Refusal("not-found", f"There is no run {number}.", "`run list` gives the numbers.")
+        return found[0]
+
+    def of(self, author: Author) -> list[RunRecord]:
+        """Oldest first. The person gets everyone's."""
+        return self._select("WHERE (? OR agent = ?) AND job_id IN (SELECT id FROM jobs)", author.is_person, author.name)
+
+    def describe(self, run: RunRecord) -> Json:
+        """If it says that the run has ended, its folder is complete."""
+        job = self._jobs.get(run.job_id)
+        if job.state != "running":
+            self._settle(run)
+        about = {"runId": str(run.number), "kind": run.kind, "target": run.target, "runStatus": _status(job)}
+        return about | {"folder": printable(str(self._annex.root / run.folder))} | job.to_wire()
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, JobChanged) and event.job["state"] != "running":
+            for run in self._select("WHERE job_id = ?", event.job["jobId"]):
+                self._settle(run)
+
+    def _settle(self, run: RunRecord) -> None:
+        """The status is written last, so whoever sees that it has ended finds the rest."""
+        with self._lock, contextlib.suppress(Refusal):
+            job = self._jobs.get(run.job_id)
+            if job.state == "running" or not self._select("WHERE number = ? AND NOT is_settled", run.number):
+                return
+            if _status(job) != "succeeded":
+                self._annex.write(f"{run.folder}/error", self._error_of(job))
+            elif size_of(output := self._jobs.output_file(job, "stdout")):
+                self._annex.share(f"{run.folder}/output", output)
+            self._annex.write(f"{run.folder}/status", f"{_status(job)}\n")
+            self._database.write("UPDATE runs SET is_settled = 1 WHERE number = ?", run.number)
+
+    def _error_of(self, job: Job) -> str:
+        """The end of what it complained of. Many test runners complain on their output."""
+        said = b""
+        for path in (self._jobs.output_file(job, stream) for stream in ("stderr", "stdout")):
+            if not said.strip() and (size := size_of(path)):
+                with path.open("rb") as file:
+                    file.seek(max(size - RUN_ERROR_BYTES, 0))
+                    said = file.read()
+        endings = {"cancelled": "It was cancelled.", "timed-out": "It ran out of time.", "lost": "Its host ended."}
+        ending = endings.get(job.state, f"It ended with exit code {job.exit_code}.")
+        return f"{said.decode(errors='replace').rstrip()}\n{ending}\n".lstrip("\n")
+
+    def _make_room(self) -> None:
+        """A folder goes with its job's output too, which it would otherwise keep on the disk."""
+        ended = self._select("WHERE is_settled")
+        for position, run in enumerate(reversed(ended), 1):
+            job = self._jobs.table.get(run.job_id)
+            if position >= MAX_KEPT_RUNS or not job or not self._jobs.output_file(job, "both").exists():
+                self._database.write("DELETE FROM runs WHERE number = ?", run.number)
+                with self._annex.opened() as tree:
+                    tree.erase(run.folder)
+
+    def _select(self, clauses: str, *parameters: object) -> list[RunRecord]:
+        statement = f"SELECT number, job_id, kind, target FROM runs {clauses} ORDER BY number"
+        return [RunRecord(*row) for row in self._database.rows(statement, *parameters)]
+
+
+def _status(job: Job) -> str:
+    return job.state if job.state != "exited" else "failed" if job.exit_code else "succeeded"

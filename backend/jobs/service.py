@@ -1,0 +1,146 @@
+"""A workspace's jobs. Use `workspace.service(Jobs)`.
+
+A `job` event carries a job's record when it starts and when it ends. `job-output` says, at most ten times a second,
+that there is more to read.
+"""
+
+import shutil
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+
+from pando.backend.jobs.command_folders import named_output
+from pando.backend.jobs.job import Run
+from pando.backend.jobs.launcher import Launcher
+from pando.backend.jobs.output import STREAMS, read_output, size_of
+from pando.backend.jobs.project_files import matters
+from pando.backend.jobs.records import Job, JobTable
+from pando.backend.model.limits import JOB_GRACE_SECONDS, MAX_KEPT_OUTPUT_BYTES, MAX_RUNNING_JOBS
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.events import JobChanged
+from pando.backend.model.snapshots import Author
+from pando.backend.sibling.service import Sibling
+from pando.backend.workspace.workspace import Workspace
+
+_ENDING_SECONDS = JOB_GRACE_SECONDS + 8
+
+
+class Jobs:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        # Services close in reverse order, and jobs must end before their sibling goes.
+        self._sibling = workspace.service(Sibling)
+        self._output = workspace.locations.folder / "jobs/output"
+        self._runs: dict[str, Run] = {}
+        self._sizes: dict[str, int] = {}
+        self._lock = threading.Lock()
+        self._closed = False
+        self.launcher = Launcher(workspace, workspace.locations.folder / "jobs")
+        self.table = JobTable(workspace.store.database)
+        self.table.mark_lost()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._runs)
+
+    @property
+    def running_count(self) -> int:
+        return len(self._runs)
+
+    @property
+    def running_ids(self) -> list[str]:
+        return list(self._runs)
+
+    def start(self, command: str, author: Author, timeout_ms: int) -> Job:
+        """The job begins once the sibling has its dependencies, and its time counts from then."""
+        if "\0" in command:
+            raise Refusal("invalid-request", "command holds a NUL character.", "Write it as printf '\\0'.")
+        workspace, confined = self._workspace, self.launcher.confines()
+        site, head = self._sibling.in_step()
+        described = (str(uuid.uuid4()), command, author, head.snapshot_id, timeout_ms, workspace.now())
+        # For the first reply. The job looks again as it begins.
+        output = named_output(command, site.path)
+        drafts_present = any(matters(path, head.manifest, output) for path in self._sibling.paths(quickly=True))
+        job = Job(*described, drafts_present=drafts_present, confined=confined)
+        with self._lock:
+            if self._closed:
+                raise Refusal("host-stopped", "The workspace is closing.", "Try again.")
+            if len(self._runs) >= MAX_RUNNING_JOBS:
+                message = f"{MAX_RUNNING_JOBS} jobs are running."
+                raise Refusal("limit-exceeded", message, "Wait for one to end, or cancel one.")
+            try:
+                run = Run(workspace, self.launcher, job, self._output / job.id, self._finish)
+            except OSError as error:
+                message = f"The job's output cannot be kept: {error.strerror}."
+                raise Refusal("store-unavailable", message, "Check that the disk has room.") from error
+            self.table.save(job := run.job)
+            self._runs[job.id] = run
+            workspace.events.publish(JobChanged(job.to_wire()))
+            run.start()
+        return job
+
+    def get(self, job_id: str) -> Job:
+        run = self._runs.get(job_id)
+        job = run.now() if run else self.table.get(job_id)
+        if job is None:
+            raise Refusal("not-found", f"There is no job {job_id}.", "Use the jobId that start returned.")
+        return job
+
+    def wait(self, job_id: str, seconds: float, is_cancelled: Callable[[], bool] = bool) -> Job:
+        run, deadline = self._runs.get(job_id), time.monotonic() + seconds
+        while run and not is_cancelled() and (left := deadline - time.monotonic()) > 0:
+            if run.ended.wait(min(left, 0.2)):
+                break
+        return self.get(job_id)
+
+    def cancel(self, job_id: str) -> Job:
+        """A job that has ended stays as it is."""
+        if run := self._runs.get(job_id):
+            run.cancelled.set()
+        return self.wait(job_id, _ENDING_SECONDS)
+
+    def output_file(self, job: Job, stream: str) -> Path:
+        return self._output / job.id / stream
+
+    def read(self, job: Job, stream: str, offset: int, most: int) -> Json:
+        return read_output(self.output_file(job, stream), offset, most, finished=job.state != "running")
+
+    def sizes(self, job: Job) -> dict[str, int]:
+        return {stream: size_of(self.output_file(job, stream)) for stream in STREAMS}
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed, runs = True, list(self._runs.values())
+        for run in runs:
+            run.cancelled.set()
+        self._sibling.refuse_further_work()
+        deadline = time.monotonic() + _ENDING_SECONDS
+        for run in runs:
+            run.ended.wait(max(deadline - time.monotonic(), 0))
+        self.launcher.close()
+
+    def _finish(self, job: Job) -> None:
+        try:
+            self.table.save(job)
+        except Refusal:
+            # The store has failed, and the next host will find the job lost.
+            self._runs.pop(job.id)
+            raise
+        with self._lock:
+            self._runs.pop(job.id)
+            self._workspace.events.publish(JobChanged(job.to_wire()))
+            self._make_room()
+
+    def _make_room(self) -> None:
+        kept, total = set(self._runs), 0
+        for job_id in self.table.prune():
+            if job_id not in self._runs and job_id not in self._sizes:
+                self._sizes[job_id] = sum(size_of(self._output / job_id / stream) for stream in STREAMS)
+            total += self._sizes.get(job_id, 0)
+            if total <= MAX_KEPT_OUTPUT_BYTES:
+                kept.add(job_id)
+        for folder in self._output.iterdir():
+            if folder.name not in kept:
+                shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""Deleting symbols in Python."""

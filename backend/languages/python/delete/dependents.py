@@ -1,0 +1,127 @@
+"""What goes with a symbol, and what would take its place."""
+
+from collections.abc import Iterator
+
+from pando.backend.languages.capabilities.delete import Blocker
+from pando.backend.languages.python.edit.dynamic_uses import unseen_uses
+from pando.backend.languages.python.rename.conventions import is_field
+from pando.backend.languages.python.rename.linked_symbols import Component
+from pando.backend.languages.python.rename.name_conflicts import outside_ties
+from pando.backend.languages.python.semantics.analysis import Analysis
+from pando.backend.languages.python.semantics.targets import ClassValue, variables_among
+from pando.backend.languages.python.syntax.mentions import Mention, mention_at
+from pando.backend.languages.python.syntax.nodes import (
+    assigned_value,
+    callee_name,
+    is_dunder,
+    named_expression,
+    positional,
+)
+from pando.backend.languages.python.syntax.scopes import Variable
+from pando.backend.languages.python.syntax.test_names import is_fixture
+from pando.backend.model.facts import Declaration
+from pando.backend.model.refusal import EditWarning
+from pando.backend.model.syntax import Node
+
+# The interpreter only stores these.
+_PLAIN_DUNDERS = ("__version__", "__author__", "__license__", "__copyright__")
+
+
+class Closure:
+    """`variables` are the symbol's own, those that override or implement it, and the imports that pass it on."""
+
+    def __init__(self, analysis: Analysis, variable: Variable, name: str) -> None:
+        self._analysis = analysis
+        self.variable = variable
+        self.is_parameter = variable.declarations[0].kind == "parameter"
+        self._component = component = Component(analysis, variable, name)
+        self.variables = [variable, *(each for each in component.variables if each != variable and self._follows(each))]
+        mentions = [each for each in component.held if self._is_meant(each)]
+        if not (component.is_local or self.is_parameter):
+            mentions += analysis.references(self.variables, name)
+        for mention in mentions:
+            element = mention.token.owner.owner
+            alias = element.child("alias") if mention.role == "imported" else None
+            passed = analysis.meanings.declared(mention) or (alias and analysis.meanings.declared(mention_at(alias)))
+            self.variables += [passed] if passed and passed not in self.variables else []
+        named = (each for each in dict.fromkeys(mentions) if each.role not in ("imported", "module"))
+        self.uses = [each for each in named if not analysis.meanings.declared(each)]
+
+    @property
+    def declarations(self) -> list[Declaration]:
+        return [each for variable in self.variables for each in variable.declarations]
+
+    def _follows(self, other: Variable) -> bool:
+        """Imports are found by where they lead. A member does not take along what it overrides."""
+        paths = {other.source.path, self.variable.source.path}
+        is_twin = len(paths) == 2 and len({each.removesuffix("i") for each in paths}) == 1
+        if self.is_parameter or not (other.is_member and self.variable.is_member):
+            return is_twin and not self.is_parameter
+        lineage = self._analysis.values.lineage
+        is_protocol = any(b"Protocol" in each.code for each in positional(self.variable.scope))
+        return is_protocol or is_twin or self.variable.scope in lineage(other.scope).classes
+
+    def _is_meant(self, mention: Mention) -> bool:
+        targets = self._component.targets(mention)
+        return any(each in self.variables or not each.declarations for each in variables_among(targets))
+
+    def blockers(self, doomed: set[Variable]) -> Iterator[Blocker]:
+        analysis, variable = self._analysis, self.variable
+        node, name = variable.declarations[0].node, variable.name
+        if self.is_parameter:
+            return
+        for member in (each for each in self.variables if each.is_member):
+            if any(each not in doomed for each in analysis.values.inherited(member)):
+                place = member.declarations[0].node.place(f"An inherited `{name}` would take its place")
+                yield Blocker("uncovers-declaration", place)
+        if is_dunder(name) and name not in _PLAIN_DUNDERS and node.owner.kind != "import_from_statement":
+            yield Blocker("uncovers-declaration", node.place(f"Python would do without `{name}`, in its own way"))
+        for each in (each for each in self.variables if each.is_global):
+            if any(one not in doomed for one in analysis.names.starred(each.name, each.source)):
+                place = each.declarations[0].node.place(f"`import *` would bring in another `{each.name}`")
+                yield Blocker("uncovers-declaration", place)
+        if is_fixture(node) and any(not each.is_global for each in self._component.variables):
+            yield Blocker("required-here", node.place(f"Tests ask for the fixture `{name}`"))
+        yield from self._shared(doomed)
+        yield from self._shifted()
+        ties = outside_ties(self._component)
+        yield from (Blocker(each.code, each.place) for each in ties if each.code == "external-symbol")
+
+    def _shared(self, doomed: set[Variable]) -> Iterator[Blocker]:
+        for use in self.uses:
+            targets = variables_among(self._analysis.meanings.of(use))
+            if any(each.declarations and each not in doomed for each in targets):
+                yield Blocker("shared-reference", use.place(f"`{use.spelling}` here may also be another symbol"))
+        for alias in (each for each in self.variables[1:] if any(one.kind == "alias" for one in each.declarations)):
+            for each in alias.declarations:
+                if doomed.isdisjoint(self._analysis.names.chain(self._analysis.names.imported(each))):
+                    yield Blocker("shared-reference", each.node.place(f"`{each.name}` is also given another value"))
+
+    def _shifted(self) -> Iterator[Blocker]:
+        """The fields of a record are its parameters, and `auto()` counts the members before it."""
+        analysis, variable = self._analysis, self.variable
+        if not (variable.is_member and is_field(self._component, variable)):
+            return
+        node = variable.declarations[0].node
+        siblings = [e for one in variable.scope.listed("members") for e in one.children[:1] if e.kind == "assignment"]
+        for later in (each for each in siblings if each.row > node.row):
+            if (value := assigned_value(later)) and callee_name(value) == "auto":
+                yield Blocker("shifts-others", later.place(f"`{later.preview}` would get another value"))
+        if not node.child("type") or b"ClassVar" in node.code:
+            return
+        position = sum(each.row < node.row and each.child("type") is not None for each in siblings)
+        for heir in analysis.descendants([variable.scope]):
+            named = analysis.variable_of(heir)
+            for use in analysis.references([named], named.name) if named else ():
+                used = named_expression(use.token)
+                given = positional(used.owner) if used.field == "function" else []
+                is_filled = len(given) > position or any(each.kind == "list_splat" for each in given)
+                if is_filled and ClassValue(heir) in analysis.values.of(used):
+                    yield Blocker("shifts-others", use.place(f"`{used.owner.preview}` fills the fields by position"))
+
+    def unseen(self) -> list[EditWarning]:
+        return [] if self.is_parameter else unseen_uses(self._component)
+
+    @property
+    def sites(self) -> list[Node]:
+        return [*(each.node for each in self.declarations), *(each.token for each in self.uses)]

@@ -1,0 +1,206 @@
+"""Adding imports, and removing them without losing what their modules do when they load."""
+
+from collections.abc import Iterable
+from itertools import groupby
+
+from pando.backend.languages.python.edit.changes import Changes, draft, is_draft
+from pando.backend.languages.python.edit.modules import (
+    IMPORTS,
+    bound_by,
+    joined_name,
+    loaded_for,
+    module_import,
+    module_name_of,
+    packages_of,
+    split_name,
+    taken_by,
+)
+from pando.backend.languages.python.effects.module_order import Loading
+from pando.backend.languages.python.effects.timing import is_for_typing, is_typing_guard, statements_of
+from pando.backend.languages.python.project.modules import Module
+from pando.backend.languages.python.semantics.analysis import Analysis
+from pando.backend.languages.python.syntax.mentions import (
+    STRING_TOKENS,
+    mention_at,
+    mentions_in,
+    mentions_of,
+    module_named_by,
+)
+from pando.backend.languages.python.syntax.nodes import is_docstring, spelling
+from pando.backend.languages.python.syntax.scopes import Variable, declaration_named_by, scopes_of
+from pando.backend.model.facts import Declaration
+from pando.backend.model.syntax import Node, Source
+
+
+def is_free(source: Source, name: str) -> bool:
+    """Whether a file neither binds nor reads a plain name of this spelling."""
+    return not any(
+        each.role == "name" or (each.role in ("module", "imported") and _binds(each.token))
+        for each in mentions_of(source, name)
+    )
+
+
+def _binds(token: Node) -> bool:
+    return token.owner.role == "element" and bound_by(token.owner) == token
+
+
+class Imports:
+    def __init__(self, analysis: Analysis, changes: Changes) -> None:
+        self._analysis = analysis
+        self._changes = changes
+        self.loading = Loading(analysis)
+        # Imports that nothing old may use any more, but new code does.
+        self.wanted: set[Variable] = set()
+        self._added: set[tuple[int, str]] = set()
+
+    def add(self, source: Source, statement: str, *, before: Node | None = None) -> None:
+        """By default it goes after the file's first imports, or into one of them that is from the same module."""
+        [new] = draft(statement, "statements")
+        sequence = (before and before.parent) or statements_of(source)
+        if not self._is_new(sequence, statement):
+            return
+        if before is None and self._merge(new, self.head(source)):
+            return
+        self._changes.add(sequence, [new], before=before or self._after_head(source))
+
+    def add_after(self, anchor: Node, statement: str) -> None:
+        if anchor.parent and self._is_new(anchor.parent, statement):
+            self._changes.add_after(anchor, draft(statement, "statements"))
+
+    def add_beside(self, anchor: Node, statement: str) -> None:
+        """After another import, or into one of the same run of imports that is from the same module."""
+        [new] = draft(statement, "statements")
+        if anchor.parent and self._is_new(anchor.parent, statement) and not self._merge(new, _run_of(anchor)):
+            self._changes.add_after(anchor, [new])
+
+    def joins(self, anchor: Node, module_name: str) -> bool:
+        return any(_takes_from(each, module_name) for each in _run_of(anchor))
+
+    def of_module(self, source: Source, module: Module) -> list[Declaration]:
+        """The top-level imports that bind a name to this module."""
+        statements = (each for each in statements_of(source).values if each.kind in IMPORTS)
+        tokens = (bound_by(each) for statement in statements for each in statement.listed("elements"))
+        found = filter(None, map(declaration_named_by, tokens))
+        return [each for each in found if self._analysis.names.imported(each) == [module]]
+
+    def add_for_typing(self, source: Source, statements: list[str]) -> None:
+        guard = next((each for each in statements_of(source).values if is_typing_guard(each)), None)
+        if guard and (block := guard.child("statements")):
+            self._changes.add(block, draft("\n".join(statements), "statements"))
+            return
+        if not Variable(source.root, "TYPE_CHECKING").declarations:
+            self.add(source, "from typing import TYPE_CHECKING")
+        self.add(source, "\n    ".join(["if TYPE_CHECKING:", *statements]))
+
+    def head(self, source: Source) -> list[Node]:
+        """The docstring and the imports with which a file begins."""
+        statements = statements_of(source).values
+        for index, each in enumerate(statements):
+            if each.kind not in (*IMPORTS, "future_import_statement") and (index or not is_docstring(each.children[0])):
+                return statements[:index]
+        return statements
+
+    def remove(self, element: Node) -> None:
+        self.keep_loading(element)
+        self.drop(element)
+
+    def keep_loading(self, element: Node) -> None:
+        """If this is the last import of a module that acts when it loads, put one of the module itself before it."""
+        name, source = module_name_of(element), element.source
+        if element.owner.kind != "import_statement" and _is_submodule(self._analysis, element):
+            name = joined_name(name, taken_by(element))
+        if self.must_load(element) and (last := split_name(name)[1]):
+            alias = last if is_free(source, last) else f"_{last}"
+            self.add(source, module_import(name, alias), before=element.owner)
+
+    def drop(self, element: Node) -> None:
+        changes, statement = self._changes, element.owner
+        changes.drop(element)
+        if element.parent and not changes.values(element.parent):
+            changes.drop(statement)
+            guard = statement.owner
+            is_bare = is_typing_guard(guard) and not guard.child("alternative")
+            if is_bare and statement.parent and not changes.values(statement.parent):
+                changes.drop(guard)
+
+    def must_load(self, element: Node) -> bool:
+        """Whether something would be lost, or happen later, without this element of an import."""
+        analysis, source, statement = self._analysis, element.source, element.owner
+        if is_for_typing(element):
+            return False
+        earlier = [e for e in statements_of(source).values if e.kind in IMPORTS and e.row < statement.row]
+        others = [each for one in (*earlier, statement) for each in one.listed("elements") if each != element]
+        given = [each for one in others if not self._changes.has_left(one) for each in loaded_for(analysis, one)]
+        given += packages_of(analysis, source)
+        return any(self.loading.acts(each, given=given) for each in loaded_for(analysis, element))
+
+    def prune(self, code: Iterable[Node]) -> None:
+        """Remove the imports that only this code used, which is gone or has left its file."""
+        changes, removed = self._changes, set(self._changes.removed)
+        for variable in dict.fromkeys(each for node in code for each in _variables_in(node)):
+            for element in self._unused(variable):
+                if not self.must_load(element):
+                    self.drop(element)
+                elif element.owner.kind != "import_statement" and not _is_submodule(self._analysis, element):
+                    self.remove(element)
+        if guards := [each for each in changes.removed - removed if each.kind == "if_statement"]:
+            self.prune(guards)
+
+    def _unused(self, variable: Variable) -> list[Node]:
+        analysis, changes, declarations = self._analysis, self._changes, variable.declarations
+        if variable in self.wanted or not all(map(_is_plain_import, (each.node for each in declarations))):
+            return []
+        mentions = analysis.references([variable], variable.name) if declarations else []
+        if any(not changes.has_left(e.token) and analysis.meanings.declared(e) != variable for e in mentions):
+            return []
+        return [each.node for each in declarations if not changes.has_left(each.node)]
+
+    def _is_new(self, sequence: Node, statement: str) -> bool:
+        is_new = (sequence.id, statement) not in self._added
+        self._added.add((sequence.id, statement))
+        return is_new
+
+    def _after_head(self, source: Source) -> Node | None:
+        """Imports also come before the code that has arrived."""
+        head, sequence = self.head(source), statements_of(source)
+        return next((e for e in self._changes.values(sequence) if e not in head and not is_draft(e)), None)
+
+    def _merge(self, new: Node, statements: list[Node]) -> bool:
+        for each in statements if new.kind == "import_from_statement" else ():
+            elements, written = each.child("elements"), each.child("module_name")
+            if elements and written and _takes_from(each, module_named_by(new)) and not self._changes.is_gone(written):
+                present = {one.code for one in self._changes.values(elements)}
+                self._changes.add(elements, [one for one in new.listed("elements") if one.code not in present])
+                return True
+        return False
+
+
+def _is_submodule(analysis: Analysis, element: Node) -> bool:
+    declaration = declaration_named_by(bound_by(element))
+    return declaration is not None and any(isinstance(each, Module) for each in analysis.names.imported(declaration))
+
+
+def _takes_from(statement: Node, module_name: str) -> bool:
+    is_open = statement.kind == "import_from_statement" and not statement.descendants("wildcard_import")
+    return is_open and module_named_by(statement) == module_name
+
+
+def _run_of(statement: Node) -> list[Node]:
+    """The imports that stand with this one, with no other code between them."""
+    runs = groupby(statement.parent.values if statement.parent else (), lambda each: each.kind in IMPORTS)
+    return next((run for _, group in runs if statement in (run := list(group))), [])
+
+
+def _variables_in(code: Node) -> list[Variable]:
+    mentions = [mention_at(each) for each in code.descendants("identifier")]
+    mentions += [e for one in code.descendants(*STRING_TOKENS) if one.size == 1 for e in mentions_in(one, text=False)]
+    scopes = scopes_of(code.source)
+    return [found for each in mentions if each.role == "name" and (found := scopes.find(each.name, each.token))]
+
+
+def _is_plain_import(element: Node) -> bool:
+    """Not one that tests whether a module is there, nor `name as name`, which is meant for others."""
+    statement, alias = element.owner, element.child("alias")
+    if statement.kind not in IMPORTS or (alias and spelling(alias) == element.children[0].text):
+        return False
+    return statement.owner.kind not in ("try_statement", "except_clause")

@@ -1,0 +1,1 @@
+"""What Python code does when it runs, and in which order modules load."""

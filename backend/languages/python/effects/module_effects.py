@@ -1,0 +1,182 @@
+"""What each top-level statement of a module does, and the code that it leaves to be run by a later one."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from pando.backend.languages.python.edit.modules import IMPORTS, loaded_by
+from pando.backend.languages.python.effects.expressions import Effect, Effects, is_changer, is_scalar
+from pando.backend.languages.python.effects.timing import body_of, is_main_guard, running, statements_of
+from pando.backend.languages.python.semantics.analysis import Analysis
+from pando.backend.languages.python.semantics.targets import variables_among
+from pando.backend.languages.python.syntax.mentions import mention_at
+from pando.backend.languages.python.syntax.nodes import FUNCTIONS, assigned_value, callee_name, class_of
+from pando.backend.languages.python.syntax.scopes import Variable, declaration_named_by, scopes_of
+from pando.backend.model.ids import DocumentId
+from pando.backend.model.syntax import Node, Source
+
+_STORES = ("assignment", "augmented_assignment")
+
+
+@dataclass
+class Touch:
+    """The state that code meets. Variables go by the ID of their first declaration."""
+
+    # The variables that it reads or binds, other than functions and classes.
+    values: set[int] = field(default_factory=set)
+    binds: set[int] = field(default_factory=set)
+    attributes: set[int] = field(default_factory=set)
+    # The `values` and the `attributes` of classes that may hold an object, and whether it changes any object.
+    objects: set[int] = field(default_factory=set)
+    changes: bool = False
+    # The names by which it calls what cannot be followed: empty for an iteration, or for a callee with no name.
+    blind_calls: set[str] = field(default_factory=set)
+
+    def absorb(self, other: "Touch") -> None:
+        self.values |= other.values
+        self.binds |= other.binds
+        self.attributes |= other.attributes
+        self.objects |= other.objects
+        self.changes |= other.changes
+        self.blind_calls |= other.blind_calls
+
+
+@dataclass
+class Reading:
+    """Code that `loads` modules, then `reads` globals. It makes or names the `waiting` code without running it."""
+
+    loads: list[Source] = field(default_factory=list)
+    reads: dict[Variable, Node] = field(default_factory=dict)
+    touch: Touch = field(default_factory=Touch)
+    waiting: list[Node] = field(default_factory=list)
+
+
+@dataclass
+class Step:
+    statement: Node
+    effect: Effect
+    is_guarded: bool
+    does: Reading
+
+
+class Steps:
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+        self._effects = Effects(analysis, typed=False)
+        self._steps: dict[DocumentId, list[Step]] = {}
+        self._own: dict[Node, tuple[Reading, list[Node]]] = {}
+        self._woken: dict[Node, Reading] = {}
+
+    def of(self, source: Source) -> list[Step]:
+        if source.document_id not in self._steps:
+            statements = [] if source.path.endswith(".pyi") else statements_of(source).values
+            steps = (Step(e, self._effects.of(e), is_main_guard(e), self._with_callees(e)) for e in statements)
+            self._steps[source.document_id] = [
+                each for each in steps if each.effect or each.does.loads or each.does.reads or each.does.touch.binds
+            ]
+        return self._steps[source.document_id]
+
+    def woken(self, waiting: Node) -> Reading:
+        """What waiting code does once it runs: a function, a method's name, a generator or the like of `a.append`."""
+        if waiting not in self._woken:
+            code = waiting.owner if waiting.kind == "identifier" else waiting
+            self._woken[waiting] = self._with_callees(body_of(code) if code.kind in FUNCTIONS else code)
+            self._woken[waiting].touch.changes |= is_changer(waiting)
+        return self._woken[waiting]
+
+    def _with_callees(self, code: Node) -> Reading:
+        whole, bodies = Reading(), [code]
+        for body in bodies:
+            own, called = self._alone(body)
+            whole.loads += own.loads
+            whole.reads |= own.reads
+            whole.touch.absorb(own.touch)
+            whole.waiting += own.waiting
+            bodies += [each for each in called if each not in bodies]
+        return whole
+
+    def _alone(self, body: Node) -> tuple[Reading, list[Node]]:
+        """What a statement or a function's body does by itself, and the bodies that it calls."""
+        if body not in self._own:
+            own, callees, effects = Reading(), list[Node](), self._effects
+            for node in running(body):
+                own.touch.changes = own.touch.changes or effects.changes(node)
+                if effects.is_blind(node):
+                    own.touch.blind_calls.add(callee_name(node))
+                if node.kind == "identifier":
+                    self._name(own, node)
+                elif node.kind in IMPORTS:
+                    own.loads += loaded_by(self._analysis, node)
+                elif node.kind == "call":
+                    callees += [*effects.callees(node.children[0]), *effects.callbacks(node)]
+                elif node.kind == "decorator":
+                    callees += effects.decorating(node.children[-1])
+                elif node.kind == "function_definition" and class_of(node):
+                    own.waiting.append(node.child("name") or node)
+                elif node.kind in (*FUNCTIONS, "generator_expression") or (
+                    is_changer(node) and node.field != "function"
+                ):
+                    own.waiting.append(node)
+            own.waiting += [each for each in callees if each.code.startswith(b"async") or each.descendants("yield")]
+            defaults = [each.child("value") for function in callees for each in function.listed("parameters")]
+            named = [each for each in defaults if each and each.kind in ("identifier", "attribute")]
+            self._own[body] = own, list(dict.fromkeys([*map(body_of, callees), *named]))
+        return self._own[body]
+
+    def _name(self, reading: Reading, token: Node) -> None:
+        analysis, mention, touch = self._analysis, mention_at(token), reading.touch
+        is_stored = token.field == "attribute" and token.owner.field == "left" and token.owner.owner.kind in _STORES
+        if is_stored and not scopes_of(token.source).receiver_class(token.owner.children[0]):
+            touch.binds.update(_values(variables_among(analysis.names.ends(analysis.values.targets(mention)))))
+        if mention.role == "imported":
+            targets = analysis.names.named_in_import(mention)
+        elif declaration_named_by(token) or (token.field == "left" and token.owner.kind == "augmented_assignment"):
+            bound = analysis.values.targets(mention) if mention.role == "name" else []
+            variables = [each for each in variables_among(bound) if each.is_global or _is_of_class(each)]
+            touch.binds.update(_values(variables))
+            if token.owner.kind == "augmented_assignment":
+                touch.objects.update(_objects(variables_among(analysis.names.ends(variables))))
+            return
+        else:
+            targets = analysis.values.targets(mention) if mention.role in ("name", "attribute") else []
+        variables = [each for each in variables_among(targets) if each.is_global and each.declarations]
+        reading.reads |= dict.fromkeys(variables, token) if len(targets) == 1 else {}
+        if mention.role != "imported":
+            ends = variables_among(analysis.names.ends(variables))
+            attributes = list(filter(_is_of_class, variables_among(targets)))
+            touch.values.update(_values(ends))
+            touch.attributes.update(_values(attributes))
+            touch.objects.update(_objects([*ends, *attributes]))
+            if not _is_called(token):
+                reading.waiting += self._effects.callees(token.owner if token.field == "attribute" else token)
+            classes = (e.node for one in ends for e in one.declarations if e.node.kind == "class_definition")
+            reading.waiting += [each for one in classes for each in self._methods(one)]
+
+    def _methods(self, class_node: Node) -> Iterator[Node]:
+        """The name of each."""
+        for each in self._analysis.values.lineage(class_node).classes:
+            methods = (one for one in each.descendants("function_definition") if class_of(one) == each)
+            yield from filter(None, (one.child("name") for one in methods))
+
+
+def _is_called(token: Node) -> bool:
+    callee = token.owner if token.field == "attribute" else token
+    return callee.field == "function" or callee.owner.kind == "decorator"
+
+
+def _values(variables: Iterable[Variable]) -> Iterator[int]:
+    return (
+        first.node.id
+        for each in variables
+        for first in each.declarations[:1]
+        if first.kind == "variable" or _is_of_class(each)
+    )
+
+
+def _objects(variables: Iterable[Variable]) -> Iterator[int]:
+    return _values(e for e in variables if not all(is_scalar(assigned_value(d.node) or d.node) for d in e.declarations))
+
+
+def _is_of_class(variable: Variable) -> bool:
+    """Whether a class's own body gives it a value, which all instances then share."""
+    declarations = scopes_of(variable.source).lexical_declarations(variable) if variable.is_member else []
+    return any((value := assigned_value(each.node)) and value.kind not in FUNCTIONS for each in declarations)

@@ -1,0 +1,130 @@
+"""What happens while modules are imported, and how that differs between two programs."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from pando.backend.languages.python.edit.modules import IMPORTS, loaded_by, packages_of
+from pando.backend.languages.python.effects.expressions import Effect
+from pando.backend.languages.python.effects.module_effects import Step, Steps
+from pando.backend.languages.python.effects.module_state import History, histories
+from pando.backend.languages.python.effects.timing import is_main_guard, statements_of
+from pando.backend.languages.python.semantics.analysis import Analysis
+from pando.backend.languages.python.syntax.scopes import Variable
+from pando.backend.model.ids import DocumentId
+from pando.backend.model.refusal import EditWarning
+from pando.backend.model.syntax import Node, Source
+
+
+@dataclass
+class _Run:
+    """`early` has each name that is read before it is bound, and `reached` where each unfinished module is."""
+
+    steps: list[Step] = field(default_factory=list)
+    early: dict[int, Node] = field(default_factory=dict)
+    started: set[DocumentId] = field(default_factory=set)
+    reached: dict[DocumentId, int] = field(default_factory=dict)
+
+
+class Loading:
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+        self._steps = Steps(analysis)
+
+    def acts(self, source: Source, *, given: Iterable[Source] = ()) -> bool:
+        """Whether importing it is known to do something, once the `given` modules are there."""
+        run = _Run()
+        for each in given:
+            self._load(each, run)
+        done = len(run.steps)
+        self._load(source, run)
+        return any(step.effect is Effect.CERTAIN for step in run.steps[done:])
+
+    def run(self, source: Source, *, as_script: bool = False) -> _Run:
+        run = _Run()
+        self._load(source, run, as_script)
+        return run
+
+    def histories(self, run: _Run) -> dict[int, History]:
+        return histories(self._steps, run.steps)
+
+    @cached_property
+    def importers(self) -> dict[DocumentId, set[DocumentId]]:
+        found: dict[DocumentId, set[DocumentId]] = {each.document_id: set() for each in self.analysis.entries}
+        for source in self.analysis.program.sources(self.analysis.entries):
+            statements = source.root.descendants(*IMPORTS)
+            loaded = [each for one in statements for each in loaded_by(self.analysis, one)]
+            for each in (*packages_of(self.analysis, source), *loaded):
+                found[each.document_id] |= {source.document_id} - {each.document_id}
+        return found
+
+    def source(self, document_id: DocumentId) -> Source:
+        return self.analysis.program.source(self.analysis.program.manifest.entries[document_id])
+
+    def _load(self, source: Source, run: _Run, as_script: bool = False) -> None:
+        if source.document_id in run.started:
+            return
+        for package in packages_of(self.analysis, source)[-1:]:
+            self._load(package, run)
+        if source.document_id in run.started:
+            return
+        run.started.add(source.document_id)
+        for step in (each for each in self._steps.of(source) if as_script or not each.is_guarded):
+            run.reached[source.document_id] = step.statement.start
+            for module in step.does.loads:
+                self._load(module, run)
+            run.early |= {token.id: token for each, token in step.does.reads.items() if _is_early(each, step, run)}
+            run.steps.append(step)
+        run.reached.pop(source.document_id, None)
+
+
+def _is_early(variable: Variable, step: Step, run: _Run) -> bool:
+    home, first = variable.source.document_id, variable.declarations[0].node
+    if home not in run.started:
+        return True
+    return first.start >= run.reached.get(home, len(variable.source.text)) and not step.statement.contains(first)
+
+
+def compare_loading(
+    before: Analysis, after: Analysis, changed: set[DocumentId]
+) -> tuple[list[EditWarning], list[EditWarning]]:
+    """What would go otherwise, and what might, from each entry point that leads to a changed file.
+
+    Any module can be the first to be imported, so a cycle is also looked for from each changed file.
+    """
+    old, new, concerned = Loading(before), Loading(after), sorted(changed)
+    for each in concerned:
+        concerned += sorted({*old.importers.get(each, ()), *new.importers.get(each, ())} - set(concerned))
+    certain, possible = dict[Node, str](), dict[Node, str]()
+    for key in (each for each in concerned if each in old.importers and each in new.importers):
+        source = old.source(key)
+        is_outermost = source.path.endswith("__init__.py") and not packages_of(before, source)
+        is_entry = is_outermost or not old.importers[key] or any(map(is_main_guard, statements_of(source).values))
+        if not (is_entry or key in changed):
+            continue
+        then, now = old.run(source, as_script=is_entry), new.run(new.source(key), as_script=is_entry)
+        when = f"when {source.path} is loaded first"
+        for token in (token for key, token in now.early.items() if key not in then.early):
+            certain.setdefault(token, f"`{token.text}` would be read before it is there, {when}: an import cycle")
+        for level, found in ((Effect.CERTAIN, certain), (Effect.UNKNOWN, possible)) if is_entry else ():
+            for statement, fate in _reordered(then, now, level):
+                found.setdefault(statement, f"`{statement.preview}` would {fate}, {when}")
+        for statement in _misread(old.histories(then), new.histories(now), now) if is_entry else ():
+            certain.setdefault(statement, f"`{statement.preview}` would read a value at another state, {when}")
+    obstacles, cautions = (
+        [EditWarning("load-order", e.place(text)) for e, text in d.items()] for d in (certain, possible)
+    )
+    return obstacles, cautions
+
+
+def _reordered(then: _Run, now: _Run, level: Effect) -> Iterator[tuple[Node, str]]:
+    old, new = ({e.statement.id: e.statement for e in run.steps if e.effect >= level} for run in (then, now))
+    yield from ((each, "no longer run") for key, each in old.items() if key not in new)
+    yield from ((each, "begin to run") for key, each in new.items() if key not in old)
+    pairs = zip((key for key in old if key in new), (key for key in new if key in old), strict=True)
+    yield from [(new[other], f"run before `{old[one].preview}`") for one, other in pairs if one != other][:1]
+
+
+def _misread(then: dict[int, History], now: dict[int, History], run: _Run) -> Iterator[Node]:
+    statements = (step.statement for step in run.steps)
+    return (each for each in statements if then.get(each.id, now[each.id]) != now[each.id])

@@ -1,0 +1,72 @@
+"""The state in which each top-level statement finds the values that it reads."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from pando.backend.languages.python.effects.expressions import Effect
+from pando.backend.languages.python.effects.module_effects import Step, Steps, Touch
+from pando.backend.languages.python.syntax.nodes import is_dunder
+from pando.backend.model.syntax import Node
+
+History = tuple[dict[int, int], set[int]]
+
+
+class _Heap:
+    """By variable: the variables whose objects it may hold, and the waiting code that it may carry."""
+
+    def __init__(self, steps: Steps) -> None:
+        self._steps = steps
+        self.held = defaultdict[int, set[int]](set)
+        self.carried = defaultdict[int, set[Node]](set)
+
+    def reach(self, objects: set[int]) -> set[int]:
+        reached, pending = set(objects), list(objects)
+        for each in pending:
+            pending += self.held[each] - reached
+            reached |= self.held[each]
+        return reached
+
+    def run(self, step: Step) -> tuple[Touch, set[Node]]:
+        """A call that cannot be followed is taken to run all the waiting code that the statement can reach."""
+        touch, waiting, woken = Touch(), set(step.does.waiting), set[Node]()
+        touch.absorb(step.does.touch)
+        while touch.blind_calls:
+            reachable = waiting.union(*(self.carried[each] for each in self.reach(touch.objects)))
+            fresh = [each for each in reachable - woken if _answers_to(each, touch.blind_calls)]
+            if not fresh:
+                break
+            woken.update(fresh)
+            for reading in map(self._steps.woken, fresh):
+                touch.absorb(reading.touch)
+                waiting.update(reading.waiting)
+        return touch, waiting
+
+
+def _answers_to(code: Node, names: set[str]) -> bool:
+    """What waits as a method's name runs only if it is called by that name, or by the runtime."""
+    return code.kind != "identifier" or code.text in names or is_dunder(code.text)
+
+
+def histories(steps: Steps, run: Iterable[Step]) -> dict[int, History]:
+    """For each statement, how often each value that it reads has been bound or acted on before.
+
+    With that go the statements that have changed an object which it reads, under whatever name.
+    """
+    heap, counts, changers = _Heap(steps), dict[int, int](), defaultdict[int, set[int]](set)
+    found: dict[int, History] = {}
+    for step in run:
+        touch, waiting = heap.run(step)
+        reached = heap.reach(touch.objects)
+        changed = reached if touch.changes else set()
+        history = {each: counts.get(each, 0) for each in touch.values | touch.attributes}
+        found[step.statement.id] = history, {changer for each in reached for changer in changers[each]}
+        for each in touch.binds | (step.does.touch.values if step.effect is Effect.CERTAIN else set()):
+            counts[each] = counts.get(each, 0) + 1
+        for each in changed:
+            changers[each].add(step.statement.id)
+        # The names that one assignment binds may be one object, or an object and a closure over it.
+        together = touch.binds if step.statement.kind == "expression_statement" else set()
+        for each in touch.binds | changed:
+            heap.held[each] |= touch.objects | together
+            heap.carried[each] |= waiting
+    return found

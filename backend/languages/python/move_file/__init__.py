@@ -1,0 +1,1 @@
+"""Following a moved file or folder in Python."""

@@ -1,0 +1,46 @@
+"""`PythonEntryMoving`, by which the rest of Pando reaches this folder."""
+
+from pando.backend.languages.capabilities.move_file import EntryMoving, Repairs
+from pando.backend.languages.interface import Program
+from pando.backend.languages.python.effects.module_order import compare_loading
+from pando.backend.languages.python.language import Python
+from pando.backend.languages.python.move_file.imports import follow_imports
+from pando.backend.languages.python.move_file.module_names import Shift
+from pando.backend.languages.python.move_file.own_location import check_circumstances
+from pando.backend.languages.python.move_file.strings import follow_settings, follow_strings, moved_paths
+from pando.backend.model.paths import Relocation
+from pando.backend.model.refusal import EditWarning
+
+
+class PythonEntryMoving(EntryMoving):
+    language: Python
+
+    def repair_settings(self, before: Program, move: Relocation) -> Repairs:
+        return moved_paths(before, move)
+
+    def repair_references(self, before: Program, after: Program, move: Relocation) -> Repairs:
+        if not _concerns_python(before, after, move):
+            return Repairs()
+        with self.language.analysing(before) as old, self.language.analysing(after) as new:
+            shift = Shift(old, new, after, move)
+            for source in shift.concerned:
+                follow_imports(shift, source)
+                follow_strings(shift, source)
+            follow_settings(shift)
+            check_circumstances(shift)
+            shift.repairs.rewrite = shift.changes.rewrite()
+            return shift.repairs
+
+    def judge_loading(
+        self, before: Program, after: Program, move: Relocation
+    ) -> tuple[list[EditWarning], list[EditWarning]]:
+        if not _concerns_python(before, after, move):
+            return [], []
+        changed = {new.document_id for _, new in after.manifest.changes_since(before.manifest) if new}
+        with self.language.analysing(before) as old, self.language.analysing(after) as new:
+            return compare_loading(old, new, changed)
+
+
+def _concerns_python(before: Program, after: Program, move: Relocation) -> bool:
+    moved = (each for each in before.manifest if move.takes(each.path))
+    return any("python" in (each.language, after.manifest.entries[each.document_id].language) for each in moved)

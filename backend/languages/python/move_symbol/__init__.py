@@ -1,0 +1,1 @@
+"""Moving a top-level definition to another module."""

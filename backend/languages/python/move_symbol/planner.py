@@ -1,0 +1,131 @@
+"""Planning a move: what must hold first, where the code goes, and what its old file keeps."""
+
+from pando.backend.languages.capabilities.move_symbol import SymbolMove
+from pando.backend.languages.interface import Program
+from pando.backend.languages.python.edit.changes import Changes, draft
+from pando.backend.languages.python.edit.dynamic_uses import LIKELY, unseen_uses
+from pando.backend.languages.python.edit.modules import IMPORTS
+from pando.backend.languages.python.effects.expressions import Effect, Effects
+from pando.backend.languages.python.effects.timing import is_main_guard, is_typing_guard, statements_of, top_statement
+from pando.backend.languages.python.move_symbol.importers import Users
+from pando.backend.languages.python.move_symbol.imports import Needs
+from pando.backend.languages.python.move_symbol.move import Move, is_only_a_type, not_movable
+from pando.backend.languages.python.move_symbol.rebound_names import rebindings
+from pando.backend.languages.python.rename.linked_symbols import Component
+from pando.backend.languages.python.rename.unknown_receivers import escapes_of
+from pando.backend.languages.python.semantics.analysis import Analysis
+from pando.backend.languages.python.syntax.mentions import mentions_of
+from pando.backend.languages.python.syntax.nodes import assigned_value
+from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.python.syntax.test_names import is_collected, is_fixture, is_test_file
+from pando.backend.model.facts import Symbol
+from pando.backend.model.refusal import EditWarning, Place
+from pando.backend.model.syntax import Node, Source
+
+
+def plan_move(analysis: Analysis, program: Program, symbol: Symbol, target: Source) -> SymbolMove:
+    declaration = symbol.declarations[0]
+    variable = scopes_of(symbol.source).declared_by(declaration)
+    if variable is None or not variable.is_global or declaration.kind == "alias":
+        raise not_movable(declaration.node, f"The {symbol.kind} `{symbol.name}` is not defined at the top level")
+    move = Move(analysis, Changes(program), variable, target)
+    _admit(move)
+    users = Users(move)
+    reasons = [*users.stuck, *_reasons_to_stay_visible(move, users)]
+    is_cyclic = bool(reasons or users.remaining) or target.document_id in move.imports.loading.run(move.source).started
+    needs = Needs(move, source_imports_target=is_cyclic)
+    _leave(move, users, needs, reasons)
+    move.changes.add(statements_of(target), move.code, before=_place(move, needs))
+    move.imports.prune([*move.code, *sorted(move.changes.removed, key=lambda each: (each.source.path, each.row))])
+    return SymbolMove(move.changes.rewrite(), frozenset(each.id for each in move.code), tuple(move.obstacles))
+
+
+def _admit(move: Move) -> None:
+    analysis, name, first, target = move.analysis, move.name, move.code[0], move.target
+    for place in rebindings(analysis, move.variable):
+        move.obstacles.append(EditWarning("shared-variable", place))
+    for mention in (
+        each for each in mentions_of(target, name) if each.role == "name" or analysis.meanings.declared(each)
+    ):
+        declared = analysis.meanings.declared(mention)
+        found = [declared] if declared else analysis.meanings.of(mention)
+        is_global = not found or any(not isinstance(each, Variable) or each.is_global for each in found)
+        if is_global and analysis.names.ends(found) != [move.variable]:
+            move.obstruct("name-clash", mention.token, f"`{name}` already means something else in {target.path}")
+    if analysis.modules.submodule(move.new_module, name, target.path):
+        move.obstruct("name-clash", target.root, f"`{name}` is a submodule of this package")
+    if is_fixture(first) and not (
+        target.path.endswith("conftest.py") and move.source.path.startswith(target.path[:-11])
+    ):
+        move.obstruct(
+            "file-mismatch", first, f"The tests that see the fixture `{name}` may not see it in {target.path}"
+        )
+    elif is_collected(first, name) and not is_test_file(target.path):
+        move.obstruct("file-mismatch", first, f"`{name}` would no longer be run as a test")
+    for each in escapes_of(analysis, Variable(target.root, name)):
+        message = f"`{each.spelling}` is used as an object, and would gain the attribute `{name}`"
+        move.changes.cautions.append(EditWarning("namespace-changed", each.place(message)))
+    for source in analysis.spelling(["pickle", "__module__"]) if first.kind != "expression_statement" else ():
+        for token in [*scopes_of(source).spelled("__module__"), *scopes_of(source).spelled("pickle")][:1]:
+            message = f"`{token.text}` can tell that `{name}` is in another module"
+            move.changes.cautions.append(EditWarning("reflected-name", token.place(message)))
+
+
+def _reasons_to_stay_visible(move: Move, users: Users) -> list[Place]:
+    """Why the old module must still have the name, although no code of its own may use it."""
+    analysis, first = move.analysis, move.code[0]
+    unseen = unseen_uses(Component(analysis, move.variable, move.name))
+    reasons = [each.place for each in unseen if each.code in (*LIKELY, "computed-key")]
+    if move.source.path.endswith("__init__.py") and (users.listings or not move.name.startswith("_")):
+        reasons.append(first.place(f"`{move.name}` is part of what the package offers"))
+    for listing in users.listings:
+        borrowed = [each for each in analysis.mentions("__all__") if each.role != "name"]
+        is_borrowed = any(Variable(move.source.root, "__all__") in analysis.meanings.of(each) for each in borrowed)
+        if is_borrowed or listing.owner.kind not in ("list", "tuple"):
+            reasons.append(listing.place("This `__all__` cannot do without it"))
+    return reasons
+
+
+def _leave(move: Move, users: Users, needs: Needs, reasons: list[Place]) -> None:
+    changes, imports, name = move.changes, move.imports, move.name
+    if not reasons:
+        for listing in users.listings:
+            changes.drop(listing)
+        users.replace_stars()
+    _list_in_target(move, users)
+    if not (reasons or users.remaining):
+        return
+    # `name as name` tells linters and type checkers that it is there for others.
+    taken = f"{name} as {name}" if reasons and not users.listings else name
+    statement = f"from {move.name_of(move.new_module, move.source)} import {taken}"
+    if needs.borrows and not reasons and all(is_only_a_type(each, move.source) for each in users.remaining):
+        imports.add_for_typing(move.source, [statement])
+    else:
+        effects = Effects(move.analysis, typed=False)
+        acts = any(effects.of(each) is Effect.CERTAIN for each in move.code) or imports.loading.acts(move.target)
+        imports.add(move.source, statement, before=move.code[0] if acts else None)
+    for reason in reasons:
+        message = f"{reason.message}, so {move.source.path} still passes `{name}` on"
+        changes.cautions.append(EditWarning("re-exported", Place(reason.path, reason.line, message)))
+
+
+def _list_in_target(move: Move, users: Users) -> None:
+    """It joins the target's `__all__` if it was in the old one, or if the target passed it on by `import *`."""
+    declarations = Variable(move.target.root, "__all__").declarations
+    value = assigned_value(declarations[0].node) if declarations else None
+    elements = value.child("elements") if value and value.kind in ("list", "tuple") else None
+    if elements and users.listings and all(each.text[1:-1] != move.name for each in elements.values):
+        move.changes.add(elements, draft(users.listings[0].text, "elements"))
+
+
+def _place(move: Move, needs: Needs) -> Node | None:
+    """Before the target's first use of it, but after what it needs there; or else last, short of a main guard."""
+    statements = statements_of(move.target).values
+    own = [top_statement(each.node) for variable in needs.local for each in variable.declarations]
+    preamble = [each for each in statements if each.kind in IMPORTS or is_typing_guard(each)]
+    references = move.analysis.references([move.variable], move.name)
+    users = [top_statement(e.token) for e in references if e.source.document_id == move.target.document_id]
+    users = [each for each in users if each not in preamble and not each.code.startswith(b"__all__")]
+    first = min((each.row for each in (*users, *filter(is_main_guard, statements))), default=None)
+    floor = max((each.row for each in own), default=0)
+    return next((each for each in statements if first and each.row >= first and each.row > floor), None)

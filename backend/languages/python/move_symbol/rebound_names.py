@@ -1,0 +1,30 @@
+"""`from module import name` copies a value, so a name that is bound again later cannot be shared that way."""
+
+from collections.abc import Iterator
+
+from pando.backend.languages.python.semantics.analysis import Analysis
+from pando.backend.languages.python.syntax.mentions import Mention
+from pando.backend.languages.python.syntax.nodes import callee_name, named_expression
+from pando.backend.languages.python.syntax.scopes import Variable
+from pando.backend.model.refusal import Place
+
+_PATCHERS = ("patch", "object", "setattr", "delattr", "spy")
+
+
+def rebindings(analysis: Analysis, variable: Variable) -> Iterator[Place]:
+    """Where a global gets another value from within a function or from another module."""
+    for mention in analysis.mentions(variable.name):
+        if _rebinds(mention) and variable in analysis.meanings.of(mention):
+            yield mention.place(f"`{variable.name}` is given another value here, which an import of it would not see")
+
+
+def _rebinds(mention: Mention) -> bool:
+    if mention.in_string:
+        return mention.role == "attribute" and callee_name(mention.token.owner) in _PATCHERS
+    used = named_expression(mention.token)
+    if used.owner.kind in ("global_statement", "delete_statement"):
+        return True
+    while used.owner.kind in ("pattern_list", "tuple_pattern"):
+        used = used.owner
+    is_stored = used.field == "left" and used.owner.kind in ("assignment", "augmented_assignment", "for_statement")
+    return mention.role == "attribute" and is_stored

@@ -1,0 +1,237 @@
+"""Keyword arguments that may reach a parameter or a field by a way that cannot be followed."""
+
+import re
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+
+from pando.backend.languages.python.rename.conventions import is_field, opaque_decorators
+from pando.backend.languages.python.rename.findings import Finding
+from pando.backend.languages.python.rename.fixtures import is_filled_by_pytest
+from pando.backend.languages.python.rename.linked_symbols import Component, takes_keyword
+from pando.backend.languages.python.rename.unknown_receivers import is_partly_unknown
+from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS, COPIERS, callee_of, copied_by, is_external
+from pando.backend.languages.python.semantics.targets import ClassValue, External, Target, variables_among
+from pando.backend.languages.python.syntax.mentions import Mention, statement_of
+from pando.backend.languages.python.syntax.nodes import (
+    callee_name,
+    class_of,
+    decorator_names,
+    is_docstring,
+    is_dunder,
+    last_name,
+    literal,
+    named_expression,
+    positional,
+    stars_of,
+)
+from pando.backend.languages.python.syntax.scopes import scopes_of
+from pando.backend.model.syntax import Node
+
+_BUILDS_MAPPINGS = ("dict", "update", "OrderedDict", "Namespace", "SimpleNamespace")
+_TESTS_TYPES = ("isinstance", "issubclass", "super")
+
+
+def untied_keywords(component: Component) -> Iterator[Finding]:
+    callables = _Callables(component)
+    if not (callables.functions or callables.classes):
+        return
+    name = component.name
+    for mention in component.loose:
+        if mention.role == "keyword" and not component.targets(mention) and callables.may_receive(mention):
+            message = f"`{name}=` goes to `{mention.token.owner.owner.children[0].preview}`, which may pass it here"
+            yield Finding("matched-by-shape", mention.place(message))
+        elif mention.in_string and not component.targets(mention) and callables.may_be_keyed(mention):
+            yield Finding("runtime-name", mention.place(f'"{name}" may become the keyword, through `**`'))
+    for mention in (each for each in component.mentions if each.role == "keyword" and component.targets(each)):
+        if callables.is_shared(mention):
+            message = f"`{mention.token.owner.owner.children[0].preview}` may be this function or another with `{name}`"
+            yield Finding("matched-by-shape", mention.place(message))
+    for token in callables.handed_over:
+        yield Finding("reflected-name", token.place(f"What is given `{token.text}` may pass `{name}` to it by name"))
+    for splat in callables.splats:
+        if _must_hold(component, splat):
+            yield Finding("runtime-name", splat.place(f"Only `{splat.preview}` can give `{name}` here, by that key"))
+        else:
+            yield Finding("computed-key", splat.place(f"`{splat.preview}` may hold the key `{name}`"))
+    yield from _decorated(component)
+
+
+class _Callables:
+    """What takes the keyword: functions, and classes whose constructor does."""
+
+    def __init__(self, component: Component) -> None:
+        self._component = component
+        self._analysis = analysis = component.analysis
+        own = [each.scope for each in component.parameters]
+        self.functions = list(dict.fromkeys(each for function in own for each in component.alternatives(function)))
+        made = [holder for each in own if (holder := class_of(each)) and _name(each) in CONSTRUCTORS]
+        self._records = [each.scope for each in component.members if is_field(component, each)]
+        self.classes = analysis.descendants([*made, *self._records])
+
+    @cached_property
+    def _uses(self) -> list[Mention]:
+        analysis, found = self._analysis, []
+        for definition in (*self.functions, *self.classes):
+            variable = analysis.variable_of(definition)
+            if variable and _name(definition) not in CONSTRUCTORS:
+                found += analysis.references([variable], _name(definition))
+        return [each for each in dict.fromkeys(found) if not analysis.meanings.declared(each)]
+
+    @cached_property
+    def _escapes(self) -> list[Node]:
+        """Where one is used as a value, so that it can be called under any name."""
+        implicit = [each for each in self.functions if each.kind == "lambda" or opaque_decorators(each)]
+        implicit += [each for each in self.functions if is_dunder(_name(each)) and _name(each) not in CONSTRUCTORS]
+        return [*implicit, *(each.token for each in self._uses if _is_value(each))]
+
+    @cached_property
+    def splats(self) -> list[Node]:
+        """The `**mapping` arguments that one of them is called with."""
+        names = {_name(each) for each in (*self.functions, *self.classes)} - {"", *CONSTRUCTORS}
+        sources = {each.source for each in (*self.functions, *self.classes, *(use.token for use in self._uses))}
+        splats = [
+            each
+            for source in sorted({*sources, *self._analysis.spelling(names)}, key=lambda source: source.path)
+            for each in source.root.descendants("dictionary_splat")
+        ]
+        return [each for each in splats if each.role == "argument" and self._is_called_by(each.owner, names)]
+
+    def _is_called_by(self, call: Node, names: set[str]) -> bool:
+        callee, analysis = callee_of(call), self._analysis
+        if callee is None or any(each.children[0].text == self._component.name for each in _keywords(call)):
+            return False
+        if callee_name(call) in COPIERS and self._records:
+            return self._may_copy(call)
+        classes = [each.node for each in analysis.values.of(callee) if isinstance(each, ClassValue)]
+        if any(each in self.classes for each in classes):
+            return True
+        if functions := analysis.meanings.callees(callee):
+            return any(each in self.functions for each in functions)
+        return callee_name(call) in names and not analysis.meanings.ends(callee)
+
+    def _may_copy(self, call: Node) -> bool:
+        copied = copied_by(call)
+        found = self._analysis.values.type_of(copied) if copied else None
+        return found is not None and (found.vague or any(each in self.classes for each in found.classes))
+
+    def may_receive(self, keyword: Mention) -> bool:
+        call = keyword.token.owner.owner
+        callee, called = callee_of(call), callee_name(call)
+        if callee is None:
+            return any(_name(each) in ("__init_subclass__", *CONSTRUCTORS) for each in self.functions)
+        ends = self._analysis.meanings.ends(callee)
+        if called in COPIERS and self._records:
+            return self._may_copy(call)
+        if called.startswith("assert_") and not variables_among(ends):
+            # A mock stands in for the function, and is asked how it was called.
+            return any(each.in_string for each in self._uses)
+        if is_external(ends):
+            is_handed_over = any(call.contains(each) for each in self._escapes)
+            return is_handed_over or (called in _BUILDS_MAPPINGS and bool(self.splats))
+        token = last_name(callee)
+        is_namesake = token is not None and any(_name(each) == token.text for each in self.functions)
+        return is_namesake or bool(self.splats or self._escapes)
+
+    def is_shared(self, keyword: Mention) -> bool:
+        """Whether a call that is tied to some functions may also reach others, of which only one side is renamed."""
+        component, analysis, callee = self._component, self._analysis, callee_of(keyword.token.owner.owner)
+        if callee is None or is_external(component.targets(keyword)):
+            return False
+        rivals = [each.scope for each in component.namesakes if each not in component.variables and takes_keyword(each)]
+        others = rivals if component.holds(component.targets(keyword)) else self.functions
+        if analysis.meanings.callees(callee):
+            has_namesake = callee.kind == "attribute" and callee.children[-1].text in map(_name, others)
+            return has_namesake and is_partly_unknown(analysis, callee.children[0])
+        if analysis.values.of(callee) or callee_name(keyword.token.owner.owner) in COPIERS:
+            return False
+        variables = filter(None, map(analysis.variable_of, others))
+        uses = (use for each in variables for use in analysis.references([each], each.declarations[0].name))
+        return any(_is_value(each) and not analysis.meanings.declared(each) for each in uses)
+
+    @cached_property
+    def handed_over(self) -> list[Node]:
+        """Where a function is an argument to a library."""
+        tokens = [each for each in self._escapes if each.kind == "identifier" and not self.classes]
+        arguments = [(each, named_expression(each)) for each in tokens]
+        calls = [(token, (used.owner if used.field == "value" else used).owner) for token, used in arguments]
+        called = [(token, call) for token, call in calls if call.kind == "call" and callee_of(call) == call.children[0]]
+        ends = [(token, self._analysis.meanings.ends(call.children[0])) for token, call in called]
+        return [token for token, found in ends if any(map(_is_third_party, found))]
+
+    def may_be_keyed(self, string: Mention) -> bool:
+        """Whether a word in a string may become a key of the keywords."""
+        if string.role == "attribute" or is_docstring(string.token):
+            return False
+        # As in `Thread(target=run, kwargs={"name": 1})` and `path("<int:name>", view)`.
+        if any(statement_of(each).contains(string.token) for each in self._escapes if each.kind == "identifier"):
+            return True
+        takers = [each for each in self.functions if any(stars_of(one) == 2 for one in each.listed("parameters"))]
+        is_key = literal(string.token) == string.spelling
+        return is_key and (bool(self.splats) or any(each.contains(string.token) for each in takers))
+
+
+def _must_hold(component: Component, splat: Node) -> bool:
+    """Whether the call would fail without the key. Keywords that are only passed on are judged where they are given."""
+    mapping, given = splat.children[-1], positional(splat.owner)
+    variable = scopes_of(splat.source).find(mapping.text, mapping) if mapping.kind == "identifier" else None
+    if variable and any(stars_of(each.node) == 2 for each in variable.declarations):
+        return False
+    return not any(each.kind == "list_splat" for each in given) and any(
+        position >= len(given) for position in _required_positions(component)
+    )
+
+
+def _required_positions(component: Component) -> Iterator[int]:
+    """How many arguments come before it, wherever it has no default."""
+    for parameter in component.parameters:
+        function = parameter.scope
+        has_receiver = class_of(function) is not None and "staticmethod" not in decorator_names(function)
+        for position, each in enumerate(function.listed("parameters")[has_receiver:]):
+            if each == parameter.declarations[0].node and not each.child("value"):
+                yield position
+    for member in (each for each in component.members if is_field(component, each)):
+        statements = (each.children[0] for each in member.scope.listed("members"))
+        for position, field in enumerate(each for each in statements if each.kind == "assignment"):
+            if field.children[0].text == component.name and not field.child("right"):
+                yield position
+
+
+def _is_third_party(target: Target) -> bool:
+    return isinstance(target, External) and re.split(r"[./]", target.name)[0] not in {
+        *sys.stdlib_module_names,
+        "stdlib",
+    }
+
+
+def _decorated(component: Component) -> Iterator[Finding]:
+    """A decorator may fill a parameter by name, as those of command lines and web frameworks do."""
+    name, analysis = component.name, component.analysis
+    spelled = re.compile(rb"(?<![\w.])%b\b" % re.escape(name.encode()).replace(b"_", b"[-_]"), re.I)
+    for parameter in component.parameters:
+        for decorator in opaque_decorators(parameter.scope):
+            callee = decorator.child("function") or decorator
+            own = analysis.meanings.callees(callee)
+            is_keyed = any(literal(each) == name for function in own for each in function.descendants("string"))
+            if is_keyed or any(spelled.search(each.code) for each in decorator.listed("arguments")):
+                yield Finding("runtime-name", decorator.place(f"`@{decorator.preview}` names the parameter `{name}`"))
+            elif not is_filled_by_pytest(parameter):
+                yield Finding("reflected-name", decorator.place(f"`@{decorator.preview}` may go by the name `{name}`"))
+
+
+def _name(definition: Node) -> str:
+    name = definition.child("name")
+    return name.text if name else ""
+
+
+def _keywords(call: Node) -> list[Node]:
+    return [each for each in call.listed("arguments") if each.kind == "keyword_argument"]
+
+
+def _is_value(use: Mention) -> bool:
+    if use.in_string or use.role == "imported":
+        return use.role == "attribute" and use.receiver is not None
+    used = named_expression(use.token)
+    is_type = any(each.kind == "type" for each in use.token.ancestors()) or used.owner.kind == "class_definition"
+    is_type = is_type or (used.owner.kind == "subscript" and used.field == "value")
+    return not (is_type or used.field in ("function", "object") or callee_name(used.owner) in _TESTS_TYPES)

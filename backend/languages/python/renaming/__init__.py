@@ -1,5 +1,0 @@
-"""Renaming in Python."""
-
-from pando.backend.languages.python.renaming.planner import PythonRenaming
-
-IMPLEMENTATION = PythonRenaming

@@ -1,0 +1,187 @@
+"""The questions that take types to answer, put to ty."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from pando.backend.languages.interface import Program
+from pando.backend.languages.lsp.client import Client, Location, Problem
+from pando.backend.languages.python.inference.annotated import AnnotatedProgram
+from pando.backend.languages.python.project.layout import Layout
+from pando.backend.languages.python.project.server import Server
+from pando.backend.languages.python.semantics.targets import External, Target
+from pando.backend.languages.python.semantics.ty_reader import Reader
+from pando.backend.languages.python.syntax.mentions import Mention
+from pando.backend.languages.python.syntax.nodes import last_name, spelling, unwrapped
+from pando.backend.languages.python.syntax.padding import Padded
+from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.shared.padding import PLACEHOLDER_NAME
+from pando.backend.model.manifest import Entry
+from pando.backend.model.syntax import Node, Source
+
+_BRACKETED = re.compile(r"\[[^][]*\]")
+_VAGUE = re.compile(r"\b(?:Unknown|Any|Never|object|Divergent|ModuleType)\b|@Todo|<Protocol| omitted ")
+_NEVER = "Never"
+
+
+@dataclass(frozen=True, slots=True)
+class Type:
+    """The project's classes that a value may be, or be an instance of. If `vague`, it may be anything else too.
+
+    With `is_module` it is some module, and no more is known.
+    """
+
+    classes: tuple[Node, ...]
+    vague: bool
+    is_module: bool = False
+
+
+class Oracle:
+    """Diagnostics are of the code as it is written. What names mean is read from its annotated copy."""
+
+    def __init__(
+        self, server: Server, annotated_server: Server, program: Program, layout: Layout, annotated: AnnotatedProgram
+    ) -> None:
+        self._readers = (Reader(annotated_server, program, layout, annotated), Reader(server, program, layout, None))
+        self._server = server
+        self._program = program
+        self._layout = layout
+        self._definitions: dict[tuple[int, int], list[Target]] = {}
+        self._types: dict[Node, Type] = {}
+        self._members: dict[tuple[str, str], bool] = {}
+
+    def definitions(self, mention: Mention) -> list[Target]:
+        """Imports are followed to their end."""
+        self.prefetch([mention])
+        return self._definitions[mention.token.id, mention.start]
+
+    def prefetch(self, mentions: Iterable[Mention]) -> None:
+        """Ask about many at once."""
+        by_source = defaultdict(list)
+        for mention in mentions:
+            if (mention.token.id, mention.start) not in self._definitions:
+                by_source[mention.source].append(mention)
+        for source, asked in by_source.items():
+            for reader in self._readers:
+                offsets = [reader.text_of(source).shown_offset(mention.start) for mention in asked]
+                answers = dict(zip(asked, reader.located("definition", source, offsets), strict=True))
+                for mention, found in answers.items():
+                    targets = filter(None, (_target(each, mention) for each in found))
+                    self._definitions[mention.token.id, mention.start] = list(dict.fromkeys(targets))
+                asked = [each for each, found in answers.items() if not found and self._is_unreachable(reader, each)]
+                if not asked:
+                    break
+
+    def type_of(self, expression: Node) -> Type:
+        """ty tells only that of a receiver, or of an expression which ends in a name or begins with a brace."""
+        node = (None if expression.kind == "dictionary" else last_name(expression)) or unwrapped(expression)
+        if node not in self._types:
+            self._types[node] = Type((), True)
+            for reader in self._readers:
+                offset = reader.offset_of(node)
+                said = _NEVER if offset is None else reader.type_at(node.source, offset)
+                if offset is not None and said != _NEVER:
+                    self._types[node] = _type(said, reader.located("typeDefinition", node.source, [offset])[0])
+                    break
+        return self._types[node]
+
+    def _is_unreachable(self, reader: Reader, mention: Mention) -> bool:
+        """An inferred type can make a condition certain, and ty knows nothing of a branch that is never taken."""
+        call = mention.token.owner.owner
+        subject = mention.receiver or (call.children[0] if mention.role == "keyword" else None)
+        first = next(iter(subject.descendants("identifier")), None) if subject else None
+        offset = reader.offset_of(first) if first else None
+        return offset is not None and reader.type_at(mention.source, offset) == _NEVER
+
+    def has_member(self, owner: External, name: str) -> bool:
+        """Whether a library's module, or an instance of its class, has this attribute."""
+        if (owner.name, name) not in self._members:
+            self._members[owner.name, name] = owner.is_importable and self._probe(owner.name.split("."), name)
+        return self._members[owner.name, name]
+
+    def problems(self, entries: Sequence[Entry]) -> list[list[Problem]]:
+        padded = {entry: self._program.source(entry) for entry in self._program.incomplete if entry in entries}
+
+        def text_of(entry: Entry) -> bytes:
+            return padded[entry].derived(Padded.of).text if entry in padded else self._program.content(entry)
+
+        def question(client: Client, root: Path) -> list[list[Problem]]:
+            return client.problems([self._open(client, root, entry.path, text_of(entry)) for entry in entries])
+
+        found = self._server.ask(self._program, self._layout, question) if entries else []
+        return [_stored(padded[e], some) if e in padded else some for e, some in zip(entries, found, strict=True)]
+
+    def library_locations(self, token: Node) -> list[Location]:
+        """Where a name is defined, outside the project."""
+        reader = self._readers[-1]
+        found = reader.located("definition", token.source, [reader.text_of(token.source).shown_offset(token.start)])[0]
+        return [each for each in found if isinstance(each, Location)]
+
+    def _probe(self, parts: list[str], name: str) -> bool:
+        """Any of the dots may be the one between the module and what is in it."""
+        text, offsets = b"", []
+        for cut in range(1, len(parts) + 1):
+            inside = ".".join([f"m{cut}", *parts[cut:]])
+            use = f"def f{cut}(x: {inside}): x." if parts[cut:] else f"{inside}."
+            text += f"import {'.'.join(parts[:cut])} as m{cut}\n{use}".encode()
+            offsets.append(len(text))
+            text += f"{name}\n".encode()
+
+        def question(client: Client, root: Path) -> bool:
+            path = root / "-probe.py"
+            client.open(path, "python", text)
+            found = [each for some in client.locations("definition", path, offsets) for each in some]
+            return any(not Path(each.path).is_relative_to(root) for each in found)
+
+        return self._server.ask(self._program, self._layout, question)
+
+    def _open(self, client: Client, root: Path, path: str, text: bytes) -> Path:
+        mirrored = root / self._layout.place_of(path)
+        client.open(mirrored, "python", text)
+        return mirrored
+
+
+def _type(said: str, definitions: list[Node | Location]) -> Type:
+    count = 1
+    while count:
+        said, count = _BRACKETED.subn("", said)
+    owners = [each.owner for each in definitions if isinstance(each, Node) and each.field == "name"]
+    classes = tuple(each for each in owners if each.kind == "class_definition")
+    # What is only ever seen to be `None` gets its value somewhere else.
+    return Type(classes, not definitions or said == "None" or bool(_VAGUE.search(said)), said == "ModuleType")
+
+
+def _stored(source: Source, problems: list[Problem]) -> list[Problem]:
+    """At the stored offsets, and without those of the placeholders themselves."""
+    stored = source.derived(Padded.of).stored_offset
+    real = (each for each in problems if PLACEHOLDER_NAME not in each.message)
+    return [replace(each, start=stored(each.start), end=stored(each.end)) for each in real]
+
+
+def _target(found: Node | Location, mention: Mention) -> Target | None:
+    """For a name that is called, ty also gives the `__init__` or `__call__` that will run. Those are left out."""
+    if isinstance(found, Location):
+        line = _lines(found.path)[found.line : found.line + 1]
+        is_named = any(mention.spelling.encode() in each for each in line) or found.line == found.character == 0
+        return External(f"{'/'.join(found.path.split('/')[-2:])}#{mention.spelling}") if is_named else None
+    scopes = scopes_of(found.source)
+    # It may point at the `self` of `self.name = value`.
+    if found.field == "object" and (attribute := found.owner.child("attribute")):
+        found = attribute
+    if found.kind != "identifier" or (name := scopes.mangled(spelling(found), found)) != mention.name:
+        return None
+    if found.field != "attribute":
+        return scopes.find(name, found)
+    holder = scopes.receiver_class(found.owner.children[0])
+    return Variable(holder, name) if holder else None
+
+
+@lru_cache(maxsize=64)
+def _lines(path: str) -> list[bytes]:
+    try:
+        return Path(path).read_bytes().splitlines()
+    except OSError:
+        return []

@@ -1,0 +1,1 @@
+"""Inserting, moving and transforming the nodes of a described language."""

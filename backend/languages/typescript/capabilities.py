@@ -1,0 +1,40 @@
+"""What Pando can do in TypeScript and JavaScript, beyond parsing and checking."""
+
+from pando.backend.languages.interface import Capability
+from pando.backend.languages.typescript.broken_imports import TypeScriptImporting
+from pando.backend.languages.typescript.build_output import TypeScriptBuildOutput
+from pando.backend.languages.typescript.call_function import TypeScriptCalling
+from pando.backend.languages.typescript.callables import TypeScriptCallables
+from pando.backend.languages.typescript.colours import TypeScriptColouring
+from pando.backend.languages.typescript.constructs import TypeScriptConstructs
+from pando.backend.languages.typescript.delete.planner import TypeScriptDeleting
+from pando.backend.languages.typescript.describe.capability import TypeScriptDescribing
+from pando.backend.languages.typescript.move_file.capability import TypeScriptEntryMoving
+from pando.backend.languages.typescript.move_symbol.capability import TypeScriptSymbolMoving
+from pando.backend.languages.typescript.outline import TypeScriptOutlining
+from pando.backend.languages.typescript.own_compiler import TypeScriptOwnCompiling
+from pando.backend.languages.typescript.parameters.planner import TypeScriptParameters
+from pando.backend.languages.typescript.placeholders import TypeScriptPlaceholders
+from pando.backend.languages.typescript.rename.planner import TypeScriptRenaming
+from pando.backend.languages.typescript.structure.capability import TypeScriptStructuring
+from pando.backend.languages.typescript.unjudged import TypeScriptUnjudgedCode
+
+CAPABILITIES: tuple[type[Capability], ...] = (
+    TypeScriptBuildOutput,
+    TypeScriptCallables,
+    TypeScriptCalling,
+    TypeScriptColouring,
+    TypeScriptConstructs,
+    TypeScriptDeleting,
+    TypeScriptDescribing,
+    TypeScriptEntryMoving,
+    TypeScriptImporting,
+    TypeScriptOutlining,
+    TypeScriptOwnCompiling,
+    TypeScriptParameters,
+    TypeScriptPlaceholders,
+    TypeScriptRenaming,
+    TypeScriptStructuring,
+    TypeScriptSymbolMoving,
+    TypeScriptUnjudgedCode,
+)

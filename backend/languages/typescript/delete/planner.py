@@ -1,0 +1,71 @@
+"""Grouping symbols into components, and planning the deletion of some."""
+
+from collections.abc import Sequence
+
+from pando.backend.languages.capabilities.delete import Deleting, Deletion
+from pando.backend.languages.interface import Program
+from pando.backend.languages.shared.delete_groups import coupled
+from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.delete.changes import Changes
+from pando.backend.languages.typescript.delete.comments import tidy_comments
+from pando.backend.languages.typescript.delete.dependents import Closure
+from pando.backend.languages.typescript.delete.evaluation import Evaluation
+from pando.backend.languages.typescript.delete.imports import BINDINGS, Imports
+from pando.backend.languages.typescript.delete.positions import arguments_of
+from pando.backend.languages.typescript.delete.preconditions import check_coverage, check_ties, warn_of_untied
+from pando.backend.languages.typescript.delete.remove_code import Pruning
+from pando.backend.model.facts import Symbol
+from pando.backend.model.splices import Rewrite
+from pando.backend.model.syntax import Node
+
+
+class TypeScriptDeleting(Deleting):
+    def components(self, program: Program, symbols: Sequence[Symbol]) -> list[list[Symbol]]:
+        groups: list[list[Symbol]] = self.language.within(program, lambda session: _components(session, symbols))
+        return groups
+
+    def plan(self, program: Program, symbols: Sequence[Symbol], *, checked: bool) -> Deletion:
+        deletion: Deletion = self.language.within(program, lambda session: _plan(session, symbols, checked))
+        return deletion
+
+
+def _closure(session: Session, symbols: Sequence[Symbol]) -> Closure:
+    return Closure(session, [each.node for symbol in symbols for each in symbol.declarations if each.node.row])
+
+
+def _components(session: Session, symbols: Sequence[Symbol]) -> list[list[Symbol]]:
+    closures = (_closure(session, [symbol]) for symbol in symbols)
+    return coupled(symbols, [(*each.declarations, *each.uses) for each in closures])
+
+
+def _plan(session: Session, symbols: Sequence[Symbol], checked: bool) -> Deletion:
+    closure, changes = _closure(session, symbols), Changes()
+    for node in (each.node for symbol in symbols for each in symbol.declarations if each.node.row == 0):
+        changes.block("not-deletable", node, "A module is a file. Delete it with write-entry")
+    bindings = {node for node in closure.declarations if node.kind in BINDINGS}
+    doomed = closure.declarations - bindings
+    doomed |= arguments_of(session, doomed, changes)
+    pruning = Pruning(session, closure, doomed, changes)
+    uses = [use for use in closure.uses if not any(each in bindings for each in use.ancestors())]
+    for site in sorted((*doomed, *uses), key=_position):
+        pruning.prune(site)
+
+    imports = Imports(session, bindings, Evaluation(session, pruning.remains, changes), changes)
+    sources = changes.sources | {node.source.document_id: node.source for node in bindings}
+    for source in sources.values():
+        imports.tidy(source)
+    for source in sources.values():
+        imports.keep_a_module(source)
+    tidy_comments(session, closure, changes)
+    check_ties(session, closure, changes)
+    warn_of_untied(closure, changes)
+    for symbol in symbols:
+        check_coverage(session, symbol, changes, checked=checked)
+    blockers = tuple(sorted(changes.blockers, key=lambda each: (each.place.path, each.place.line, each.place.message)))
+    return Deletion(
+        Rewrite() if blockers else changes.rewrite(), blockers, len(closure.declarations), len(closure.uses)
+    )
+
+
+def _position(node: Node) -> tuple[str, int]:
+    return node.source.path, node.row

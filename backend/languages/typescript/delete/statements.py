@@ -1,0 +1,126 @@
+"""Statements that a deletion leaves with nothing to do but keep an effect."""
+
+from pando.backend.languages.typescript.delete.changes import Changes
+from pando.backend.languages.typescript.delete.kept_effects import Remains, is_short_circuit
+from pando.backend.languages.typescript.formatting.style import style_of
+from pando.backend.model.splices import Piece, Splice, keep
+from pando.backend.model.syntax import Node
+
+_BODIES = ("statement", "thenStatement", "elseStatement")
+_NO_STATEMENT_BEGINS = (b"{", b"function", b"class", b"let", b"async")
+
+
+def is_statement(node: Node) -> bool:
+    return node.role == "statement" or node.field in _BODIES
+
+
+def is_emptied(node: Node, doomed: set[Node]) -> bool:
+    """Whether a node is doomed, or holds only what is."""
+    if node in doomed:
+        return True
+    if node.kind in ("VariableDeclaration", "BindingElement"):
+        name = node.child("name")
+        parts = [each for each in name.listed("elements") if each.size > 1] if name else []
+    elif node.kind == "VariableStatement":
+        parts = node.descendants("VariableDeclarationList")[0].listed("declarations")
+    else:
+        body = node.child("body") if node.kind == "ModuleDeclaration" else None
+        parts = [body] if body else []
+    return bool(parts) and all(is_emptied(each, doomed) for each in parts)
+
+
+class Statements:
+    def __init__(self, doomed: set[Node], remains: Remains, changes: Changes) -> None:
+        self._doomed = doomed
+        self._remains = remains
+        self._changes = changes
+        self._kept: dict[Node, list[Node] | None] = {}
+
+    def take(self, statement: Node) -> None:
+        """Replace the statement with what must stay of it, unless it stays whole."""
+        kept, changes = self.kept_from(statement), self._changes
+        if kept is None:
+            return
+        written = [_as_statement(each) for each in kept]
+        if statement.role == "statement":
+            changes.substitute(statement, written, kept)
+        elif statement.field == "elseStatement" and not kept:
+            then, keyword = statement.owner.children[-3:-1]
+            changes.splice(statement.source, Splice(then.end, statement.end), keyword, statement)
+        elif statement.kind == "Block":
+            return
+        elif len(kept) == 1:
+            changes.replace(statement, *written[0], keeping=kept)
+        else:
+            end = b"" if style_of(statement.source).semicolons else b";"
+            inner = [piece for pieces in written for piece in (b" ", *pieces, end)]
+            changes.replace(statement, b"{", *inner, b" }" if kept else b"}", keeping=kept)
+
+    def kept_from(self, statement: Node) -> list[Node] | None:
+        """The expressions that must stay of a statement that goes; None for one that stays."""
+        if statement not in self._kept:
+            self._kept[statement] = self._judge(statement)
+        return self._kept[statement]
+
+    def guard_pattern(self, declaration: Node) -> None:
+        """A pattern reads its value's properties, and runs the defaults of those that it does not find."""
+        name = declaration.child("name")
+        for element in name.listed("elements") if name else ():
+            self.guard_element(element)
+
+    def guard_element(self, element: Node) -> None:
+        remains, pattern = self._remains, element.owner
+        if element.size == 1:
+            return
+        is_array = pattern.kind == "ArrayBindingPattern"
+        if not (remains.purity.is_harmless(pattern) if is_array else remains.reads_nothing_else(element)):
+            remains.block(element)
+        remains.forbid_effects(element.child("propertyName"), element.child("initializer"))
+        self.guard_pattern(element)
+
+    def _judge(self, statement: Node) -> list[Node] | None:
+        kind, remains, expression = statement.kind, self._remains, statement.child("expression")
+        if is_emptied(statement, self._doomed):
+            return self._of_declaration(statement)
+        if kind == "Block":
+            inner = statement.listed("statements")
+            return [] if inner and all(self.kept_from(each) == [] for each in inner) else None
+        if expression is None:
+            return None
+        if kind == "IfStatement":
+            branches = [each for each in statement.children if each.field in _BODIES]
+            return remains.kept_from(expression) if all(self.kept_from(each) == [] for each in branches) else None
+        if kind != "ExpressionStatement":
+            return None
+        if remains.is_use(expression):
+            return remains.kept_from(expression)
+        if is_short_circuit(expression) and not expression.children[1].code.endswith(b"="):
+            left, _, right = expression.children
+            if remains.is_use(right):
+                remains.forbid_effects(right)
+                return remains.kept_from(left)
+        return None
+
+    def _of_declaration(self, statement: Node) -> list[Node]:
+        remains = self._remains
+        if statement.kind == "ExportAssignment":
+            return [
+                part for each in statement.children if each.field == "expression" for part in remains.kept_from(each)
+            ]
+        if statement.kind != "VariableStatement":
+            remains.forbid_effects(statement)
+            return []
+        variables, kept = statement.descendants("VariableDeclarationList")[0], []
+        if variables.children[0].code in (b"using", b"await"):
+            remains.block(variables)
+        for declaration in variables.listed("declarations"):
+            self.guard_pattern(declaration)
+            if value := declaration.child("initializer"):
+                kept += remains.kept_from(value)
+        return kept
+
+
+def _as_statement(expression: Node) -> tuple[Piece, ...]:
+    first = expression.source.token_at(expression.start)
+    pieces = (b"(", keep(expression), b")") if first.code in _NO_STATEMENT_BEGINS else (keep(expression),)
+    return (*pieces, style_of(expression.source).semicolon)

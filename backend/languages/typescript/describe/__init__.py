@@ -1,0 +1,1 @@
+"""Describing symbols in the compiler's words."""

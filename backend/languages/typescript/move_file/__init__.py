@@ -1,0 +1,1 @@
+"""Making specifiers and settings follow a moved file."""

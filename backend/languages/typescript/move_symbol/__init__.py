@@ -1,0 +1,1 @@
+"""Moving a top-level declaration to another module."""

@@ -1,0 +1,164 @@
+"""Which other files can tell that a value was renamed, given that every name still stands for what it did.
+
+The name of a variable or function enters a type only as a member of its module. So it is enough to follow the modules
+that offer it, and to find the files that do more with one than to pick a member by name.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pando.backend.languages.typescript.compiler.checker import CompilerSymbol
+from pando.backend.languages.typescript.rename.hazards import is_exported, module_of
+from pando.backend.languages.typescript.rename.linked_symbols import Component
+from pando.backend.languages.typescript.semantics.imports import ImportGraph
+from pando.backend.languages.typescript.semantics.jsx import implied_names
+from pando.backend.languages.typescript.syntax.declarations import SYMBOL_KINDS
+from pando.backend.languages.typescript.syntax.names import STRINGS, may_spell, spelling, tokens_spelling
+from pando.backend.model.ids import DocumentId
+from pando.backend.model.syntax import Node, Source
+
+# Not classes or types: the compiler orders the members of a union by their names, and a type can depend on that order.
+_VALUES = ("variable", "function", "parameter", "alias")
+_IMPORTS = ("ImportSpecifier", "ImportClause", "NamespaceImport")
+_SCOPES = (
+    *("FunctionDeclaration", "FunctionExpression", "ArrowFunction", "MethodDeclaration", "Constructor"),
+    *("GetAccessor", "SetAccessor", "ModuleBlock", "SourceFile"),
+)
+_PICKERS = {("PropertyAccessExpression", "expression"): "name", ("QualifiedName", "left"): "right"}
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """`witnesses` are the documents that can tell. `in_types` says whether one of them holds a module with the name."""
+
+    witnesses: frozenset[DocumentId] = frozenset()
+    in_types: bool = False
+
+
+def exposure_of(component: Component, new_name: str) -> Exposure | None:
+    """None where the name can get into types in other ways, as that of a member or a global does."""
+    offering = set()
+    for node in component.declarations:
+        if node.source.language != "ts" or SYMBOL_KINDS.get(node.kind) not in _VALUES or node in component.members:
+            return None
+        if node.kind in _IMPORTS and not any(each.kind == "ModuleBlock" for each in node.ancestors()):
+            continue
+        scope = next(each for each in node.ancestors() if each.kind in _SCOPES)
+        if scope.kind == "ModuleBlock" or (scope.row == 0 and not _is_module(component, node)):
+            return None
+        if scope.row == 0 and is_exported(component, node):
+            offering.add(node.source.document_id)
+    return _Trail(component, offering).follow([component.name, new_name]) if offering else Exposure()
+
+
+def module_holders(component: Component) -> set[DocumentId] | None:
+    """The documents that do more with a module that offers it than pick members. None for a namespace or a global."""
+    offering = set()
+    for node in component.exports:
+        if any(each.kind == "ModuleBlock" for each in node.ancestors()) or not _is_module(component, node):
+            return None
+        if is_exported(component, node):
+            offering.add(node.source.document_id)
+    trail = _Trail(component, offering)
+    trail.follow([])
+    return trail.holders
+
+
+class _Trail:
+    def __init__(self, component: Component, offering: set[DocumentId]) -> None:
+        self._session = component.session
+        self._graph = ImportGraph(self._session)
+        # Each module that leads to the name, with those of its exports that are such modules in turn. The default
+        # export may be one, since the compiler makes it up for a module that has none.
+        self._carriers = {document_id: {"default"} for document_id in offering}
+        self.holders: set[DocumentId] = set()
+        self._picked: defaultdict[str, set[DocumentId]] = defaultdict(set)
+
+    def follow(self, names: list[str]) -> Exposure:
+        program, grown, importers = self._session.program, set(self._carriers), set[Source]()
+        while grown:
+            known = {document_id: set(nested) for document_id, nested in self._carriers.items()}
+            entries = [program.manifest.entries[each] for each in self._graph.importers(grown)]
+            self.holders |= {entry.document_id for entry in entries if entry.language != "ts"}
+            sources = program.sources([entry for entry in entries if entry.language == "ts"])
+            self.holders |= {source.document_id for source in sources if self._holds_a_carrier(source)}
+            importers.update(sources)
+            grown = {document_id for document_id, nested in self._carriers.items() if nested != known.get(document_id)}
+        for document_id in self._carriers:
+            self.holders.update(self._unseen_holders(program.source(program.manifest.entries[document_id])))
+        likely = (source for source in importers if any(may_spell(source.text, name) for name in names))
+        naming = {source.document_id for source in likely if tokens_spelling(source, names)}
+        witnesses = naming.union(self._carriers, self._graph.dependants(self.holders))
+        return Exposure(frozenset(witnesses), bool(self.holders))
+
+    def _holds_a_carrier(self, source: Source) -> bool:
+        """Whether the file has one as a value or a type. What it passes on by re-export is noted instead."""
+        resolved = self._graph.resolved(source.document_id)
+        specifiers = [specifier for specifier, targets in resolved.items() if not targets.isdisjoint(self._carriers)]
+        nested = {name for each in self._graph.imports(source.document_id) for name in self._carriers.get(each, ())}
+        bound: set[str] = set()
+        for string in tokens_spelling(source, specifiers):
+            statement = string.owner
+            if statement.owner.row:
+                return True
+            if statement.kind == "ImportDeclaration":
+                bound.update(_module_names(statement, nested))
+            elif statement.kind == "ExportDeclaration":
+                passed = set(_module_names(statement, nested)) if statement.child("exportClause") else nested
+                if passed:
+                    self._carriers.setdefault(source.document_id, {"default"}).update(passed)
+            elif statement.kind == "ModuleDeclaration":
+                # An augmentation has the module's exports in scope.
+                bound |= nested - {"default"}
+            else:
+                return True
+        if not bound:
+            return False
+        checkers = self._session.checkers_of(source.document_id) if source.path.endswith("x") else ()
+        return any(bound & implied_names(checker, source.text) for checker in checkers) or any(
+            _is_a_use(token) and not self._picks_a_member(token, nested) for token in tokens_spelling(source, bound)
+        )
+
+    def _picks_a_member(self, module: Node, nested: set[str]) -> bool:
+        while (slot := _PICKERS.get((module.owner.kind, module.field))) and (member := module.owner.child(slot)):
+            if (name := spelling(member)) not in nested:
+                if slot == "name":
+                    self._picked[name].add(member.source.document_id)
+                return True
+            module = module.owner
+        return False
+
+    def _unseen_holders(self, carrier: Source) -> Iterator[DocumentId]:
+        """`export as namespace` makes a module global, and `module.f()` hands it to an `f` that declares `this`."""
+        if carrier.root.descendants("NamespaceExportDeclaration"):
+            yield carrier.document_id
+        for checker in self._session.checkers_of(carrier.document_id) if self._picked else ():
+            module = checker.call("getSymbolOfSourceFile", CompilerSymbol, file=checker.path_of(carrier))
+            requests = ({"symbol": module.reference, "name": name} for name in self._picked)
+            members = list(filter(None, checker.each("getMemberInModuleExports", requests, CompilerSymbol | None)))
+            parts = checker.constituents(checker.types_of_symbols(members))
+            asked = [(member.name, part.id) for member, some in zip(members, parts, strict=True) for part in some]
+            found = checker.each("getSignaturesOfType", ({"type": type_id, "kind": 0} for _, type_id in asked))
+            for (name, _), signatures in zip(asked, found, strict=True):
+                if any("thisParameter" in signature for signature in signatures or ()):
+                    yield from self._picked[name]
+
+
+def _is_module(component: Component, node: Node) -> bool:
+    return all(module_of(checker, node) for checker in component.session.checkers_of(node.source.document_id))
+
+
+def _module_names(statement: Node, nested: set[str]) -> Iterator[str]:
+    """The names that an import or export gives to its module, or to one of that module's `nested` ones."""
+    for node in statement.descendants(*_IMPORTS, "NamespaceExport", "ExportSpecifier"):
+        name = node.child("name")
+        if name and (not node.kind.endswith("Specifier") or spelling(node.child("propertyName") or name) in nested):
+            yield spelling(name)
+
+
+def _is_a_use(token: Node) -> bool:
+    if token.owner.kind in ("ShorthandPropertyAssignment", "ExportSpecifier"):
+        return True
+    is_member = token.owner.kind == "QualifiedName" and token.field == "right"
+    return not (is_member or token.kind in STRINGS or token.field in ("name", "propertyName"))

@@ -1,0 +1,114 @@
+"""Everything that must be spelled alike: a symbol, the members tied to it, and the aliases that pass it on."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from pando.backend.languages.typescript.compiler.checker import Checker
+from pando.backend.languages.typescript.compiler.paths import is_managed
+from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.rename.comments import Mention, mentions_in_comments
+from pando.backend.languages.typescript.rename.keyed_strings import members_named_by
+from pando.backend.languages.typescript.semantics.occurrences import Occurrence, resolve
+from pando.backend.languages.typescript.syntax.declarations import is_at_top, is_member
+from pando.backend.languages.typescript.syntax.names import STRINGS, may_spell, tokens_spelling
+from pando.backend.model.syntax import Node, Source
+
+Key = int | str
+_NOT_VALUES = ("LiteralType", "ImportDeclaration", "ExportDeclaration", "ExternalModuleReference")
+
+
+def sources_spelling(session: Session, name: str) -> list[Source]:
+    program = session.program
+    return program.sources(
+        [each for each in program.manifest if is_managed(each) and may_spell(program.content(each), name)]
+    )
+
+
+class Component:
+    """`occurrences` and `mentions` are all that spell the name, whether or not they belong to `keys`.
+
+    Of its `declarations`, `members` make a property, and `exports` may be offered by a module or namespace.
+    """
+
+    def __init__(self, session: Session, name: str, declarations: Collection[Node]) -> None:
+        self.session = session
+        self.name = name
+        self.keys: set[Key] = set()
+        self.occurrences: list[Occurrence] = []
+        self.mentions: list[Mention] = []
+        self.declarations: list[Node] = []
+        self.members: list[Node] = []
+        self.exports: list[Node] = []
+        self._nodes = set(declarations)
+        self._follows: defaultdict[Key, set[Key]] = defaultdict(set)
+        self.sources = sources_spelling(session, name)
+        judged = []
+        for source in self.sources:
+            for checker in session.checkers_of(source.document_id):
+                judged.append((checker, self._read(checker, source)))
+        self._reach(node.id for node in declarations)
+        if self.members:
+            for checker, occurrences in judged:
+                self._tie_strings(checker, occurrences)
+
+    def holds(self, keys: frozenset[Key]) -> bool:
+        return not self.keys.isdisjoint(keys)
+
+    def touches(self, occurrence: Occurrence) -> bool:
+        return self.holds(occurrence.own_keys) or self.holds(occurrence.outer_keys)
+
+    def untied_declarations(self) -> list[Node]:
+        return [node for node in self._nodes if node.id not in self.keys]
+
+    def couple(self, together: frozenset[Key]) -> None:
+        if len(together) > 1:
+            hub = next(iter(together))
+            self._follows[hub] |= together
+            for key in together:
+                self._follows[key].add(hub)
+            if self.holds(together) and not together <= self.keys:
+                self._reach(together)
+
+    def _reach(self, keys: Iterable[Key]) -> None:
+        pending = list(keys)
+        self.keys.update(pending)
+        while pending:
+            fresh = self._follows[pending.pop()] - self.keys
+            self.keys |= fresh
+            pending += fresh
+        held = (node for node in self._nodes if node.id in self.keys)
+        self.declarations = sorted(held, key=lambda node: (node.source.path, node.row))
+        self.members = [node for node in self.declarations if is_member(node)]
+        self.exports = [node for node in self.declarations if not is_member(node) and is_at_top(node)]
+
+    def _follow(self, leaders: frozenset[Key], followers: frozenset[Key]) -> None:
+        for key in leaders:
+            self._follows[key] |= followers
+
+    def _read(self, checker: Checker, source: Source) -> list[Occurrence]:
+        found = resolve(checker, tokens_spelling(source, [self.name]))
+        self.occurrences += found
+        for each in found:
+            meanings = (each.meaning, *(meaning for _, meaning in each.ties))
+            self._nodes.update(node for meaning in meanings if meaning for node in meaning.declarations)
+            self.couple(each.outer_keys)
+            self.couple(each.own_keys)
+            # `import { a }` follows its source, but its source does not follow it: it can say `a as b`.
+            if each.split and each.token.owner.kind in ("ImportSpecifier", "ExportSpecifier"):
+                self._follow(each.outer_keys, each.own_keys)
+        for mention in mentions_in_comments(checker, source, self.name):
+            self.mentions.append(mention)
+            self._follow(mention.follows, mention.keys)
+        # An import of a default export that repeats the declaration's name keeps repeating it.
+        defaults = [each for each in found if each.token.owner.kind in ("ImportClause", "ImportEqualsDeclaration")]
+        defaults = [each for each in defaults if each.token.field == "name"]
+        for occurrence, target in zip(defaults, checker.targets([each.meaning for each in defaults]), strict=True):
+            if target:
+                self._follow(target.keys, occurrence.own_keys)
+        return found
+
+    def _tie_strings(self, checker: Checker, occurrences: list[Occurrence]) -> None:
+        for each in occurrences:
+            if each.token.kind in STRINGS and not each.outer_keys and each.token.owner.kind not in _NOT_VALUES:
+                each.ties += [("reference", member) for member in members_named_by(checker, each.token)]
+                self.couple(each.outer_keys)

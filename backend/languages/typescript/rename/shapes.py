@@ -1,0 +1,190 @@
+"""Members that are matched with those of a component by shape alone, which no reference ties to it."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pando.backend.languages.typescript.compiler.checker import CompilerSymbol
+from pando.backend.languages.typescript.compiler.paths import is_managed
+from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.rename.linked_symbols import Component, sources_spelling
+from pando.backend.languages.typescript.semantics.flow_sites import flows_in, passed_values
+from pando.backend.languages.typescript.semantics.flows import FlowWalk, Meeting, Member
+from pando.backend.languages.typescript.semantics.imports import ImportGraph
+from pando.backend.languages.typescript.syntax.declarations import declaration_at, is_at_top, is_member
+from pando.backend.languages.typescript.syntax.names import tokens_spelling
+from pando.backend.model.ids import DocumentId
+from pando.backend.model.limits import MAX_FLOW_VALUES
+from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import EditWarning, Place
+from pando.backend.model.syntax import Node, Source
+
+# Two patterns, since one that begins with fixed text is found many times faster.
+_NAMESPACE_NAMES = (re.compile(rb"\* ?as ([\w$]+)"), re.compile(rb"namespace ([\w$]+)"))
+_VALUE_MODULE = 0x200
+_LOADED_NAME = re.compile(rb"(?:const|let|var|import) ([\w$]+) ?= ?(?:await import|require)\(")
+
+
+@dataclass
+class Shapes:
+    """`conflicts` are the places where a member of the component and another one are taken for each other."""
+
+    conflicts: list[Place] = field(default_factory=list)
+    cautions: list[EditWarning] = field(default_factory=list)
+
+
+def match_shapes(component: Component, new_name: str | None = None) -> Shapes:
+    """The members of a literal that is written right where it is passed join the component instead."""
+    session, shapes = component.session, Shapes()
+    names = [component.name, *([new_name] if new_name else [])]
+    if component.name.startswith("#") or not (component.members or component.exports):
+        return shapes
+    spelled = {component.name: component.sources} | {name: sources_spelling(session, name) for name in names[1:]}
+    written = {name: _written_as_type(sources, name) for name, sources in spelled.items()}
+    new_tokens = [token for name in names[1:] for source in spelled[name] for token in tokens_spelling(source, [name])]
+    rivals = _namesakes(component, new_tokens).union(*written.values())
+    if component.members and _libraries_declare(session, names):
+        rivals |= {node.source.document_id for node in component.declarations}
+    if not rivals:
+        return shapes
+    meetings, unfinished = _meetings(component, names, ImportGraph(session).dependants(rivals))
+    for meeting in meetings:
+        for ours, other in ((meeting.given, meeting.wanted), (meeting.wanted, meeting.given)):
+            is_untied = not component.holds(other.keys) if other.keys else bool(written[other.name])
+            if ours.name == component.name and component.holds(ours.keys) and is_untied:
+                shapes.conflicts.append(meeting.site.place(_describe(component, meeting.site, other)))
+    shapes.conflicts = sorted(set(shapes.conflicts), key=lambda place: (place.path, place.line, place.message))
+    if unfinished:
+        message = f"Not every type could be compared, here for one: a `{component.name}` matched by shape may be missed"
+        shapes.cautions.append(EditWarning("unchecked-flow", unfinished.place(message)))
+    return shapes
+
+
+def _meetings(component: Component, names: list[str], seeing: set[DocumentId]) -> tuple[list[Meeting], Node | None]:
+    """The meetings in the files that see both the component and a namesake, and a place that was not reached."""
+    walks = {checker: FlowWalk(checker, names) for checker in component.session.checkers}
+    read: set[Source] = set()
+    skipped: list[Node] = []
+    budget = MAX_FLOW_VALUES
+    while unread := [source for source in _exposed_sources(component, seeing) if source not in read]:
+        read.update(unread)
+        known = len(component.keys)
+        chosen = []
+        for source in likeliest_first(component, unread):
+            values = passed_values(source)
+            chosen += [source] if budget > 0 else []
+            skipped += [] if budget > 0 else values[:1]
+            budget -= len(values)
+        for checker, walk in walks.items():
+            own = (source for source in chosen if source.document_id in checker.project.owns)
+            walk.follow([flow for source in own for flow in flows_in(checker, source)])
+            for meeting in filter(_is_in_place, walk.meetings):
+                if meeting.given.name == meeting.wanted.name == component.name:
+                    component.couple(meeting.given.keys | meeting.wanted.keys)
+        if len(component.keys) == known:
+            break
+    skipped += [walk.unfinished for walk in walks.values() if walk.unfinished]
+    return [meeting for walk in walks.values() for meeting in walk.meetings], next(iter(skipped), None)
+
+
+def likeliest_first(component: Component, sources: list[Source]) -> list[Source]:
+    """Those that use the component, those that name a declaration around such a use, those that spell its name."""
+    tokens = [each.token for each in component.occurrences if component.touches(each)]
+    using = {token.source.document_id for token in tokens}
+    around = (declaration_at(above) for token in tokens for above in token.ancestors() if above.row)
+    holders = {each.name.encode() for each in around if each and len(each.name) > 3}
+    name = component.name.encode()
+    return sorted(
+        sources,
+        key=lambda each: (each.document_id not in using, -sum(word in each.text for word in (name, *holders))),
+    )
+
+
+def _is_in_place(meeting: Meeting) -> bool:
+    site = meeting.site
+    if site.kind not in ("ObjectLiteralExpression", "JsxAttributes") or not (
+        meeting.given.keys and meeting.wanted.keys
+    ):
+        return False
+    inside = set(site.source.table.ids[site.row : site.row + site.size].tolist())
+    return meeting.given.keys <= inside or meeting.wanted.keys <= inside
+
+
+def _describe(component: Component, site: Node, other: Member) -> str:
+    declared = next((node for node in component.untied_declarations() if node.id in other.keys), None)
+    where = f" at {declared.source.path}:{declared.line}" if declared else ""
+    if other.name == component.name:
+        return f"`{site.preview}` matches `{other.name}` by shape alone with another `{other.name}`{where}"
+    return f"`{site.preview}` would match the renamed member with an existing `{other.name}`"
+
+
+def _written_as_type(sources: list[Source], name: str) -> set[DocumentId]:
+    """The documents with a type such as `Record<"size", number>`, whose member has no declaration."""
+    quoted = (f'"{name}"'.encode(), f"'{name}'".encode())
+    quoting = (source for source in sources if any(each in source.text for each in quoted))
+    tokens = (token for source in quoting for token in tokens_spelling(source, [name]))
+    return {token.source.document_id for token in tokens if token.owner.kind == "LiteralType"}
+
+
+def _namesakes(component: Component, new_tokens: list[Node]) -> set[DocumentId]:
+    """The documents with another member of either name. Without one no flow can matter, and none is followed."""
+    nodes = component.untied_declarations()
+    homes = {each.source.document_id for each in component.mentions if not component.holds(each.keys) and each.keys}
+    named = (token.owner for token in new_tokens if token.field == "name")
+    nodes += [node.owner if node.field == "left" else node for node in named]
+    # Two modules are hardly ever taken for each other, but one may be taken for an interface.
+    with_exports = bool(component.members)
+    rivals = (node for node in nodes if is_member(node) or (with_exports and is_at_top(node)))
+    return (homes if with_exports else set()) | {node.source.document_id for node in rivals}
+
+
+def _libraries_declare(session: Session, names: list[str]) -> bool:
+    patterns = [re.compile(re.escape(name.encode()) + rb"""["']?\??\s*[:(<]""") for name in names]
+    for path in {path for checker in session.checkers for path in checker.call("getSourceFileNames")}:
+        entry = session.entry_at(path)
+        if entry and entry.language:
+            continue
+        try:
+            content = session.program.content(entry) if entry else Path(path).read_bytes()
+        except OSError:
+            return True
+        if any(pattern.search(content) for pattern in patterns):
+            return True
+    return False
+
+
+def dependants_of(component: Component) -> list[Entry]:
+    session = component.session
+    seen_by = ImportGraph(session).dependants({node.source.document_id for node in component.declarations})
+    return [entry for entry in session.program.manifest if entry.document_id in seen_by and is_managed(entry)]
+
+
+def namespace_names(session: Session, entries: list[Entry]) -> set[bytes]:
+    """The names under which these files may hold a whole module or namespace."""
+    contents = list(map(session.program.content, entries))
+    loading = (content for content in contents if b"require(" in content or b"await import(" in content)
+    names = {name for pattern in _NAMESPACE_NAMES for content in contents for name in pattern.findall(content)}
+    return names | {name for content in loading for name in _LOADED_NAME.findall(content)}
+
+
+def _exposed_sources(component: Component, among: set[DocumentId]) -> list[Source]:
+    """An export is a member only where its module is passed around whole."""
+    entries = dependants_of(component)
+    sources = component.session.program.sources([entry for entry in entries if entry.document_id in among])
+    if component.members:
+        return sources
+    names = namespace_names(component.session, entries)
+
+    return [source for source in sources if _passes_module(component.session, source, names)]
+
+
+def _passes_module(session: Session, source: Source, names: set[bytes]) -> bool:
+    cast = (each.children[0] for each in source.root.descendants("AsExpression"))
+    values = [*passed_values(source), *cast]
+    if any(source.text.startswith((b"await import(", b"import(", b"require("), value.start) for value in values):
+        return True
+    checker = session.checker_of(source.document_id)
+    named = [value for value in values if value.kind == "Identifier" and value.code in names]
+    types = {each.id for each in checker.types_at(named) if each}
+    symbols = checker.each("getSymbolOfType", ({"objectId": each} for each in types), CompilerSymbol | None)
+    return any(symbol and symbol.flags & _VALUE_MODULE for symbol in symbols)

@@ -1,0 +1,1 @@
+"""Inserting, moving and transforming nodes of TypeScript and JavaScript."""

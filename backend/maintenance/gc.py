@@ -1,0 +1,99 @@
+"""Freeing what can be made again. No snapshot, draft or review is touched."""
+
+import contextlib
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+from pando.backend.checkout.new_base import checkout_generation
+from pando.backend.jobs.service import Jobs
+from pando.backend.maintenance.disk_usage import delete, room_of
+from pando.backend.model.limits import FRESH_OUTPUT_SECONDS, PAGE_SIZE
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.text import printable
+from pando.backend.review.checkers.runner import CheckerRunner
+from pando.backend.review.reviews import Reviews
+from pando.backend.sibling.old_dependencies import parked_except
+from pando.backend.sibling.service import Sibling
+from pando.backend.sibling.tree import Tree
+from pando.backend.store.lineage import tips
+from pando.backend.workspace.index.trigrams import TextIndex
+from pando.backend.workspace.locations import Locations
+from pando.backend.workspace.workspace import Workspace
+
+
+def collect(workspace: Workspace) -> Json:
+    """Files go first and the store is compacted last, since compacting takes room."""
+    locations, jobs = workspace.locations, workspace.service(Jobs)
+    freed = {"jobOutput": delete(_job_output(locations, FRESH_OUTPUT_SECONDS, jobs.running_ids))}
+    freed |= {"caches": room_of(_text_index(locations)), "dependencies": 0, "derivedOutput": 0}
+    workspace.service(TextIndex).clear()
+    with workspace.service(CheckerRunner).idle_folders() as folders:
+        freed["caches"] += delete(folders)
+    derived, skipped = list[str](), list[str]()
+    try:
+        # While the sibling is held no job begins, and no install is recorded.
+        with workspace.service(Sibling).furnisher.held() as site, workspace.writing:
+            if jobs.busy:
+                raise Refusal("in-use", "A job is running.", "Wait for it to end.")
+            freed["dependencies"] = _free_dependencies(workspace, site.files)
+            derived = workspace.service(Sibling).derived_output()
+            tree = Tree(site.files)
+            for path in derived:
+                tree.touch(path)
+            freed["derivedOutput"] = delete(site.files / path for path in derived)
+            site.announce(tree)
+    except Refusal as refusal:
+        skipped.append(f"Dependencies and derived output were left. {refusal.message}")
+    try:
+        freed["caches"] += _compact_store(workspace)
+    except Refusal as refusal:
+        skipped.append(f"The store was not compacted. {refusal.message}")
+    listed = [printable(path) for path in derived[:PAGE_SIZE]]
+    return {"freed": freed, "derivedPaths": listed, "derivedPathCount": len(derived), "skipped": skipped}
+
+
+def collect_closed(locations: Locations) -> dict[str, int]:
+    """What can be freed without the store, for a disk so full that it does not open. Nobody may have it open."""
+    return {
+        "jobOutput": delete(_job_output(locations, 0, ())),
+        "caches": delete([*_text_index(locations), *locations.folder.glob("checkers")]),
+        "dependencies": delete(locations.folder.glob("dependencies/*.partial")),
+    }
+
+
+def _text_index(locations: Locations) -> list[Path]:
+    return list(locations.folder.glob("text-index.sqlite*"))
+
+
+def _job_output(locations: Locations, older_than_seconds: float, running: Collection[str]) -> list[Path]:
+    old, limit = [], time.time() - older_than_seconds
+    for folder in locations.folder.glob("jobs/output/*"):
+        with contextlib.suppress(OSError):
+            if folder.name not in running and all(each.stat().st_mtime < limit for each in (folder, *folder.iterdir())):
+                old.append(folder)
+    return old
+
+
+def _free_dependencies(workspace: Workspace, sibling: Path) -> int:
+    """Those stay on which work may go on: of the head, of each branch's tip, of open reviews, and of their bases."""
+    staged = [review.staged for review in workspace.service(Reviews).newest(-1, state="open")]
+    snapshots = [
+        *tips(workspace.store.database, workspace.store.history.next_id, -1),
+        *map(workspace.snapshot, (workspace.head, *(each.snapshot_id for each in staged))),
+    ]
+    used = {snapshot.dependency_generation for snapshot in snapshots}
+    for base_id in {snapshot.base_id for snapshot in snapshots}:
+        used |= {workspace.snapshot(base_id).dependency_generation, checkout_generation(workspace, base_id)}
+    with workspace.dependencies.giving_up_all_but(used) as folders:
+        return delete([*parked_except(sibling, used), *folders])
+
+
+def _compact_store(workspace: Workspace) -> int:
+    database, folder = workspace.store.database, workspace.locations.folder
+    before = room_of(folder.glob(f"{database.path.name}*"))
+    with workspace.writing:
+        manifest = workspace.view().manifest
+        workspace.store.facts.keep_only({(each.document_id, manifest.epoch_of(each.document_id)) for each in manifest})
+    database.compact()
+    return max(before - room_of(folder.glob(f"{database.path.name}*")), 0)

@@ -1,0 +1,129 @@
+"""Checking a store for damage. It only reads, and needs no host, since a damaged store may not open in one."""
+
+import contextlib
+import hashlib
+from collections import defaultdict
+
+import msgspec
+
+from pando.backend.maintenance.findings import Findings
+from pando.backend.maintenance.tree_checks import check_trees
+from pando.backend.model.ids import VersionId
+from pando.backend.model.manifest import Delta, Entry, Manifest
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.pano.database import board_file
+from pando.backend.store.database import DAMAGE_HINT, StoreDatabase
+from pando.backend.store.formats import decompress, unpack, unpack_delta, unpack_facts, unpack_manifest
+from pando.backend.store.read_only import ReadOnlyDatabase
+from pando.backend.workspace.locations import Locations, require_workspace
+from pando.backend.workspace.moved_checkout import refuse_if_store_is_lost
+
+_RECORDS = (
+    ("drafts", ("content",), decompress),
+    ("facts", ("data",), unpack_facts),
+    ("results", ("items",), unpack),
+    ("snapshot_data", ("receipt",), unpack),
+    ("jobs", ("record",), msgspec.json.decode),
+    ("reviews", ("staged", "decision", "outline"), msgspec.json.decode),
+    ("review_files", ("record",), msgspec.json.decode),
+    ("review_comments", ("record",), msgspec.json.decode),
+    ("messages", ("record",), msgspec.json.decode),
+    ("todo_lists", ("record",), msgspec.json.decode),
+    ("settings", ("value",), msgspec.json.decode),
+)
+
+
+def verify(locations: Locations) -> Json:
+    if not locations.store.exists():
+        refuse_if_store_is_lost(locations)
+    require_workspace(locations)
+    findings = Findings()
+    try:
+        with contextlib.closing(ReadOnlyDatabase(locations.store)) as database:
+            _check_file(database, findings, "The store")
+            _check_store(database, findings)
+    except Refusal as refusal:
+        # A disk that keeps the store from opening is no damage.
+        if refusal.hint != DAMAGE_HINT:
+            raise
+        findings.add("sqlite", refusal.message)
+    if (board := board_file(locations.home)).exists():
+        with findings.reading("sqlite", "The Pano"), contextlib.closing(ReadOnlyDatabase(board)) as database:
+            _check_file(database, findings, "The Pano")
+    return findings.to_wire()
+
+
+def _check_file(database: StoreDatabase, findings: Findings, subject: str) -> None:
+    with findings.reading("sqlite", subject):
+        for complaint in database.column("PRAGMA integrity_check"):
+            if complaint != "ok":
+                findings.add("sqlite", f"{subject} fails SQLite's check: {' '.join(complaint.split())}")
+        for table, _, parent, _ in database.rows("PRAGMA foreign_key_check"):
+            findings.add("sqlite", f"{subject} has a row of {table} whose row of {parent} is missing.")
+
+
+def _check_store(database: StoreDatabase, findings: Findings) -> None:
+    if not database.value("SELECT count(*) FROM sqlite_master"):
+        findings.add("sqlite", "The store is empty.")
+        return
+    entries: dict[VersionId, Entry] = {}
+    with findings.reading("history", "The history"):
+        _check_history(database, findings, entries)
+    with findings.reading("contents", "The table of contents"):
+        whole = _check_contents(database, findings, entries)
+        with findings.reading("trees", "The table of trees"):
+            check_trees(database, findings, whole)
+    for table, columns, decode in _RECORDS:
+        for column in columns:
+            with findings.reading("records", f"A record of {table}"):
+                for (data,) in database.stream(f"SELECT {column} FROM {table} WHERE {column} IS NOT NULL"):
+                    findings.checked["record"] += 1
+                    decode(data)
+
+
+def _check_history(database: StoreDatabase, findings: Findings, entries: dict[VersionId, Entry]) -> None:
+    """Replay every snapshot from the first, and note in `entries` each version that one holds."""
+    rows = database.rows("SELECT id, parent_id, base_id FROM snapshots ORDER BY id")
+    known, children = {row[0] for row in rows}, defaultdict(list)
+    for number, (snapshot_id, parent_id, base_id) in enumerate(rows, 1):
+        children[parent_id].append(snapshot_id)
+        if (parent_id is None) != (number == 1) or (parent_id or 0) >= snapshot_id or base_id not in known:
+            findings.add("history", f"Snapshot {snapshot_id} has an impossible parent or base.")
+    if lost := sorted(set(range(1, len(rows) + 1)) - known):
+        findings.add("history", f"Snapshot {lost[0]} is missing.")
+    if known and database.value("SELECT snapshot_id FROM heads WHERE name = 'main'") not in known:
+        findings.add("history", "The head is no snapshot.")
+    pending = [(first, Manifest()) for first in children[None]]
+    while pending:
+        snapshot_id, before = pending.pop()
+        findings.checked["snapshot"] += 1
+        with findings.reading("history", f"Snapshot {snapshot_id}"):
+            statement = "SELECT delta, checkpoint FROM snapshot_data WHERE snapshot_id = ?"
+            packed, checkpoint = database.rows(statement, snapshot_id)[0]
+            delta: Delta = unpack_delta(packed)
+            manifest = before.apply(delta, snapshot_id)
+            entries |= {entry.version_id: entry for entry in delta.written if entry.version_id not in entries}
+            pending += [(child, manifest) for child in children[snapshot_id]]
+            if checkpoint and unpack_manifest(checkpoint).entries != manifest.entries:
+                findings.add("history", f"The list of files of snapshot {snapshot_id} is not what its changes give.")
+
+
+def _check_contents(database: StoreDatabase, findings: Findings, entries: dict[VersionId, Entry]) -> list[Entry]:
+    """The entries whose bytes are as they were stored."""
+    versions = {row[0]: row[1:] for row in database.rows("SELECT id, document_id, blob_id FROM versions")}
+    sizes: dict[int, int] = {}
+    for blob_id, digest, data in database.stream("SELECT id, digest, data FROM blobs"):
+        with contextlib.suppress(Refusal):
+            if hashlib.sha256(content := decompress(data)).digest() == digest:
+                sizes[blob_id] = len(content)
+    whole = []
+    for entry in entries.values():
+        findings.checked["version"] += 1
+        document_id, blob_id = versions.get(entry.version_id, (None, None))
+        if document_id == entry.document_id and sizes.get(blob_id) == entry.size:
+            whole.append(entry)
+        else:
+            findings.add("contents", f"The bytes of {entry.path} (version {entry.version_id}) are damaged or missing.")
+    if max(versions, default=-1) >= (database.setting("next-id") or 0):
+        findings.add("history", "The counter of IDs is behind those in use.")
+    return whole

@@ -1,0 +1,1 @@
+"""What the host sends to its front ends, as structs that both sides import. docs/front-ends.md is made from them."""

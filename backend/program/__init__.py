@@ -1,1 +1,0 @@
-"""Capture, the workspace, identity and the semantic index."""

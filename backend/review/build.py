@@ -1,0 +1,102 @@
+"""Building changes: the files that they touch and all that depends on those, against the base."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+from pando.backend.diff.file_changes import FileChange, with_changes
+from pando.backend.diff.merge_lines import conflict_marker_line
+from pando.backend.edits.apply.whole_files import apply_text_changes
+from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.check.check import new_diagnostics
+from pando.backend.edits.check.report_only import reach_of
+from pando.backend.edits.node_changes import NodeChanges
+from pando.backend.model.facts import Diagnostic
+from pando.backend.model.limits import MAX_BUILD_DIAGNOSTICS
+from pando.backend.model.refusal import Json, Place, Refusal
+from pando.backend.model.text import counted
+from pando.backend.review.project_compiler import Judge
+from pando.backend.workspace.file_trees import FileTree
+from pando.backend.workspace.language_support import languages_concerned
+from pando.backend.workspace.missing_children import missing_children, missing_receipt
+from pando.backend.workspace.unjudged import unjudged_by, unjudged_to_wire, without_ignored_imports
+from pando.backend.workspace.view import View
+
+
+def build(base: View, work: FileTree, changes: Collection[FileChange], is_cancelled: Callable[[], bool] = bool) -> Json:
+    """The errors that the base would gain by just these changes of `work`.
+
+    With none it has `passed`, or is `unchecked` if some code that the changes concern was not judged.
+    """
+    after = view_of(with_changes(FileTree(base), changes, work), work.view)
+    affected = reach_of(NodeChanges.between(base, after)).recheck
+    judge = Judge(base, after, is_cancelled)
+    errors = without_ignored_imports(after, judge.new_errors(affected))
+    concerned = unjudged_by(base, after)
+    unjudged = {path: reason for path, reason in concerned.items() if path not in judge.judged} | judge.unjudged
+    reached = {after.manifest.entries[document_id].path for document_id in affected} | concerned.keys()
+    return {
+        "status": "failed" if errors else "unchecked" if unjudged else "passed",
+        "changedFileCount": len(changes),
+        "checkedFileCount": len(reached - unjudged.keys()),
+        **unjudged_to_wire(unjudged),
+        **_verdict(errors, judge.compilers),
+        **({"notes": judge.notes} if judge.notes else {}),
+    }
+
+
+def build_merge(head: View, found: FileTree, written: FileTree) -> Json:
+    """The errors that the checkout would gain. Edits wait meanwhile, so the warm compiler judges alone."""
+    after = view_of(written, before := view_of(found, head))
+    affected, languages = reach_of(NodeChanges.between(before, after)).recheck, list(languages_concerned(before, after))
+    errors = [error for language in languages for error in new_diagnostics(language, before, after, affected)]
+    return _verdict(errors, [name for language in languages for name in language.compilers()])
+
+
+def _verdict(errors: list[Diagnostic], compilers: list[str]) -> Json:
+    return {
+        "errorCount": len(errors),
+        "diagnostics": [replace(each, node_id=None).to_wire() for each in errors[:MAX_BUILD_DIAGNOSTICS]],
+        "exactCompilerVersions": compilers,
+    }
+
+
+def refuse_unfinished(work: FileTree, changes: Collection[FileChange]) -> None:
+    """Neither a missing child nor a conflict marker is a program, so not even force gets them past."""
+    if missing := [each for each in missing_children(work.view) if each.place.path not in work.changes]:
+        first = missing[0].place
+        raise Refusal(
+            "missing-children",
+            f"A deletion left {counted(len(missing), 'required place')} empty. {first}: {first.message}.",
+            'Fill each with insert, placement "fill-child", or delete what holds it.',
+            places=[each.place for each in missing],
+            details=missing_receipt(work.view),
+        )
+    places = [
+        Place(each.path, line, "A conflict is marked here.")
+        for each in changes
+        if (line := conflict_marker_line(each.new.content)) and _has_more_markers(each)
+    ]
+    if places:
+        message = f"There are conflict markers in {counted(len(places), 'file')}, first at {places[0]}."
+        raise Refusal("conflict-markers", message, "Resolve each conflict, and remove its markers.", places=places)
+
+
+def failure(result: Json, subject: str, hint: str) -> Refusal:
+    places = [Place(each["path"], each["line"], each["message"]) for each in result["diagnostics"]]
+    message = f"{subject} would add {counted(result['errorCount'], 'error')}. {places[0]}: {places[0].message}"
+    details = {key: result[key] for key in ("diagnostics", "errorCount", "exactCompilerVersions")}
+    return Refusal("new-diagnostics", message, hint, places=places, details=details)
+
+
+def _has_more_markers(change: FileChange) -> bool:
+    """A file about conflicts may have had some all along."""
+    old, new = change.old.content, change.new.content
+    return conflict_marker_line(old) is None or any(new.count(sign * 7) > old.count(sign * 7) for sign in (b"<", b">"))
+
+
+def view_of(tree: FileTree, head: View) -> View:
+    """It is made from the head, whose dependencies it has and for which the compiler is warm."""
+    candidate = Candidate(head, checked=False)
+    if changes := tree.changes_from(FileTree(head)):
+        apply_text_changes(candidate, changes, tree.view)
+    return candidate.view

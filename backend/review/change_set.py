@@ -1,0 +1,133 @@
+"""The change set: the head and its drafts against the base, and who wrote it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from pando.backend.checkout.new_base import base_of
+from pando.backend.diff.file_changes import FileChange, changes_between, chosen_by, places_of, project_path
+from pando.backend.edits.commit import SnapshotBatch
+from pando.backend.edits.keep_drafts import stage_drafts
+from pando.backend.model.ids import DocumentId, SnapshotId
+from pando.backend.model.refusal import Json, Place, Refusal
+from pando.backend.model.snapshots import Author
+from pando.backend.model.text import clip, counted
+from pando.backend.workspace.drafts import Drafts
+from pando.backend.workspace.file_trees import FileTree
+from pando.backend.workspace.view import View
+from pando.backend.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Unapproved:
+    """`tree` is the head with its drafts."""
+
+    base: View
+    tree: FileTree
+
+    @staticmethod
+    def of(workspace: Workspace) -> "Unapproved":
+        while True:
+            head, drafts = workspace.view(), workspace.service(Drafts).read()
+            if head.snapshot_id == workspace.head:
+                return Unapproved(base_of(workspace, head.snapshot_id), FileTree(head).changed(drafts))
+
+    @cached_property
+    def changes(self) -> list[FileChange]:
+        return changes_between(FileTree(self.base), self.tree)
+
+    def at(self, paths: Sequence[str] | None, *, must_differ: bool = False) -> list[FileChange]:
+        """The changes at or below these paths of a request, or all of them.
+
+        With `must_differ` there has to be one. Not each path needs one, since a shell's `src/*` names many without.
+        """
+        if paths is None:
+            return self.changes
+        plain = [project_path(path) for path in paths]
+        changed = {place for each in self.changes for path in each.paths for place in places_of(path)}
+        hint = "List the changed files with status."
+        for path in plain:
+            if path and path not in changed and path not in self.tree.kinds:
+                raise Refusal("not-found", f"{clip(path, 200)} is not in the project.", hint)
+        if must_differ and "" not in plain and changed.isdisjoint(plain):
+            message = f"{clip(plain[0], 200)} has not changed." if len(plain) == 1 else "None of these has changed."
+            raise Refusal("not-found", message, hint)
+        return chosen_by(self.changes, plain)
+
+    def authors(self, changes: Collection[FileChange]) -> dict[str, list[str]]:
+        """By path. A draft that no one job can have written has no author until someone keeps it."""
+        head = self.tree.view
+        sides = (self.base.manifest.by_path, head.manifest.by_path)
+        documents = {
+            each.path: {side[path].document_id for side in sides for path in each.paths if path in side}
+            for each in changes
+        }
+        kept = _authors_of(head.workspace, head.snapshot_id, set[DocumentId]().union(*documents.values()))
+        drafted = [path for each in changes for path in each.paths if path in self.tree.changes]
+        writers = head.workspace.service(Drafts).writers(drafted)
+        return {
+            each.path: sorted(
+                {writers[path] for path in each.paths if path in writers}.union(
+                    *map(kept.__getitem__, documents[each.path])
+                )
+            )
+            for each in changes
+        }
+
+    def take(self, series: SnapshotBatch, author: Author, paths: Sequence[str] | None, deed: str) -> list[FileChange]:
+        """Stage the drafts of what a commit or a revert is about, and return its changes as they then are."""
+        chosen = self.at(paths, must_differ=True)
+        if paths is None and not author.is_person:
+            self._refuse_others_work(chosen, author, deed)
+        named = None if paths is None else {path for each in chosen for path in each.paths}
+        if named is None:
+            stage_drafts(series, author)
+        else:
+            operands = {project_path(path) for path in paths or ()}
+            stage_drafts(
+                series, author, [each for each in self.tree.changes if each in named or operands & places_of(each)]
+            )
+        changes = changes_between(FileTree(self.base), FileTree(series.view))
+        return [each for each in changes if named is None or named & each.paths]
+
+    def to_wire(self) -> Json:
+        return {"snapshotId": str(self.tree.view.snapshot_id), "baseSnapshotId": str(self.base.snapshot_id)}
+
+    def _refuse_others_work(self, changes: Collection[FileChange], author: Author, deed: str) -> None:
+        places = [
+            Place(path, 1, f"Changed by {', '.join('the person' if name == 'you' else name for name in others)}.")
+            for path, names in self.authors(changes).items()
+            if (others := [name for name in names if name != author.name])
+        ]
+        if places:
+            message = f"Someone else has changed {counted(len(places), 'file')}, such as {places[0].path}."
+            hint = f"Name the paths to {deed}. status shows who changed what."
+            raise Refusal("others-changes", message, hint, places=places)
+
+
+def _authors_of(workspace: Workspace, last: SnapshotId, documents: set[DocumentId]) -> dict[DocumentId, set[str]]:
+    """Back to where each document last equalled its base, across the syncs and approvals that carried it along."""
+    history = workspace.store.history
+    authors: dict[DocumentId, set[str]] = {key: set() for key in documents}
+    touched: dict[SnapshotId, set[DocumentId]] = {}
+    for key in documents:
+        for snapshot_id in history.changes_of(key):
+            touched.setdefault(snapshot_id, set()).add(key)
+    pending, snapshot, is_carried = set(documents), workspace.snapshot(last), False
+    while pending and snapshot.parent_id and snapshot.id != snapshot.base_id:
+        here, previous = touched.get(snapshot.id, set()) & pending, int(snapshot.parent_id)
+        if snapshot.operation == "unapproved":
+            pending, previous = here, int(history.receipt(snapshot.id)["unapprovedFrom"])
+            is_carried = True
+        elif snapshot.operation == "revert":
+            pending -= here
+            # What was reverted, and then approved from an earlier review, differs again because of the revert.
+            for key in here if is_carried else ():
+                authors[key] = authors[key] or {snapshot.author}
+        elif here:
+            listed = history.receipt(snapshot.id)["writers"] if snapshot.operation == "keep" else ()
+            writers = {int(each["documentId"]): each["author"] for each in listed}
+            for key in here:
+                authors[key].add(writers.get(key, snapshot.author))
+        snapshot = workspace.snapshot(previous)
+    return authors

@@ -1,0 +1,99 @@
+"""Who judges a build: the project's own checkers and compiler where it has them, and Pando's everywhere else."""
+
+import tempfile
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+
+from pando.backend.edits.check.check import new_diagnostics
+from pando.backend.jobs.service import Jobs
+from pando.backend.languages.capabilities.own_compiler import CompilerRun, OwnCompiling
+from pando.backend.languages.interface import Language, Program
+from pando.backend.model.facts import Diagnostic
+from pando.backend.model.ids import DocumentId
+from pando.backend.model.manifest import Entry
+from pando.backend.model.text import printable
+from pando.backend.review.checkers.sandbox import checker_failed, run_confined
+from pando.backend.review.checkers.verdict import ask_checkers
+from pando.backend.workspace.language_support import languages_concerned
+from pando.backend.workspace.view import View
+from pando.backend.workspace.workspace import Workspace
+
+
+class Judge:
+    """For one build.
+
+    `compilers` are those that it asked, and `notes` say why it passed one over. `judged` are the paths that the
+    project's own checkers really checked, also those that have no language in Pando, such as components.
+    `unjudged` are those that one of them failed to check, each with the reason.
+    """
+
+    def __init__(self, base: View, after: View, is_cancelled: Callable[[], bool]) -> None:
+        self._base = base
+        self._after = after
+        self._is_cancelled = is_cancelled
+        self.compilers: list[str] = []
+        self.notes: list[str] = []
+        self.judged: set[str] = set()
+        self.unjudged: dict[str, str] = {}
+
+    def new_errors(self, affected: Collection[DocumentId]) -> list[Diagnostic]:
+        base, after = self._base, self._after
+        verdict = ask_checkers(base, after, self._is_cancelled)
+        self.compilers, self.notes = verdict.titles, verdict.notes
+        self.judged, self.unjudged = verdict.judged, verdict.unjudged
+        errors = [
+            Diagnostic(each.path, 0, 0, each.line, each.column, each.code, "error", printable(each.message))
+            for each in verdict.errors
+        ]
+        entries = after.manifest.entries
+        # Checkers read JSON, but Pando's compiler is stricter about it.
+        rest = [key for key in affected if entries[key].path not in self.judged or not entries[key].language]
+        for language in languages_concerned(base, after):
+            judge = _LanguageJudge(base.workspace, language, self._is_cancelled)
+            errors += new_diagnostics(judge, base, after, rest)
+            self.compilers += [name for name in judge.compilers if name not in self.compilers]
+            self.notes += judge.notes
+        return list({(each.path, each.line, each.column, each.code, each.message): each for each in errors}.values())
+
+
+class _LanguageJudge:
+    """The project's own compiler for the files that it takes, and Pando's for the rest."""
+
+    def __init__(self, workspace: Workspace, language: Language, is_cancelled: Callable[[], bool]) -> None:
+        self._workspace = workspace
+        self._language = language
+        self._is_cancelled = is_cancelled
+        self._own = language.capability(OwnCompiling) if language.offers(OwnCompiling) else None
+        self.compilers: dict[str, None] = {}
+        self.notes: dict[str, None] = {}
+
+    def diagnostics(self, program: Program, entries: Sequence[Entry]) -> list[Diagnostic]:
+        found = []
+        if self._own and (errand := self._own.errand(program, entries)) and self._can_run(errand):
+            try:
+                found = self._own.diagnostics(program, self._run(program, errand))
+            except (OSError, ValueError) as error:
+                raise checker_failed(errand.compilers[0], error) from error
+            self.compilers |= dict.fromkeys(errand.compilers)
+            entries = [entry for entry in entries if entry not in errand.judged]
+        if entries:
+            found += self._language.diagnostics(program, entries)
+            self.compilers |= dict.fromkeys(self._language.compilers())
+        return found
+
+    def judge_change(self, before: Program, after: Program, added: Sequence[Diagnostic]) -> list[Diagnostic]:
+        return self._language.judge_change(before, after, added)
+
+    def _can_run(self, errand: CompilerRun) -> bool:
+        if not (found := self._workspace.service(Jobs).launcher.finds(errand.command[0])):
+            self.notes[f"{errand.compilers[0]} was not used, since there is no {errand.command[0]} command."] = None
+        return found
+
+    def _run(self, program: Program, errand: CompilerRun) -> bytes:
+        with tempfile.TemporaryDirectory(prefix="pando-build-") as folder:
+            for name, content in errand.files.items():
+                Path(folder, name).write_bytes(content)
+            place = (Path(folder).resolve(), program.surroundings)
+            output = run_confined(self._workspace, errand.command, *place, self._is_cancelled)
+        output.require_success()
+        return output.stdout.encode()

@@ -1,0 +1,217 @@
+"""What a change means, read from the IDs of its declarations, so that it holds however the change was made."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from pando.backend.browse.file_outline import outline_of
+from pando.backend.diff.file_changes import FileChange
+from pando.backend.diff.hunks import Hunk, hunks_of
+from pando.backend.languages.capabilities.callables import Callables
+from pando.backend.model.facts import Declaration
+from pando.backend.model.ids import NodeId
+from pando.backend.model.limits import MAX_SUMMARY_ITEMS, PAGE_SIZE
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.syntax import Source
+from pando.backend.model.text import clip, counted, printable
+from pando.backend.review.mechanical_hunks import Mechanics, Respelling, module_path
+from pando.backend.review.records import ReviewFile
+from pando.backend.workspace.view import View
+
+_MEMBERS = ("property", "method", "accessor")
+
+
+@dataclass(frozen=True, slots=True)
+class _Declared:
+    """`title` is its name with its containers', or None if it is too local for an outline."""
+
+    declaration: Declaration
+    file: int
+    title: str | None
+    container: NodeId | None
+
+
+def explain(
+    before: View, after: View, changes: Sequence[FileChange], authors: Mapping[str, list[str]]
+) -> tuple[list[ReviewFile], Json]:
+    """A review's files, and its summary: what needs thought comes first."""
+    reader = _Reader(before, after, changes)
+    files = [reader.file(number, change, authors.get(change.path, [])) for number, change in enumerate(changes, 1)]
+    items = [*reader.declaration_items(), *reader.items, *reader.mechanical_items(files)]
+    # Each sort has its share, so that neither can crowd the other out.
+    sorts = [[item for item in items if item["mechanical"] is flag][:MAX_SUMMARY_ITEMS] for flag in (False, True)]
+    return files, {"summary": [*sorts[0], *sorts[1]], "summaryCount": len(items)}
+
+
+class _Reader:
+    def __init__(self, before: View, after: View, changes: Sequence[FileChange]) -> None:
+        self._before, self._after = before, after
+        self._olds = _sources(before, [None if each.old.deleted else each.old.path for each in changes])
+        self._news = _sources(after, [None if each.new.deleted else each.path for each in changes])
+        self._was, self._now = _declared(before, self._olds), _declared(after, self._news)
+        self._renames, checked = _renames(self._was, self._now), _checked_renames(before, after)
+        scopes = {pair: _seen_in(declared) for pair, declared in self._renames.items()}
+        moves = {(module_path(each.old.path), module_path(each.path)) for each in changes if each.change == "moved"}
+        # Every rename explains the lines that follow it, but only a sure one makes them mechanical.
+        self._explaining = Mechanics(scopes, moves)
+        sure = {pair: scopes[pair] for pair, declared in self._renames.items() if _is_sure(pair, declared, checked)}
+        self._mechanics = Mechanics(sure, moves)
+        self.items: list[Json] = []
+
+    def file(self, number: int, change: FileChange, authors: list[str]) -> ReviewFile:
+        hunks, old, new = hunks_of(change), self._olds.get(number), self._news.get(number)
+        verdicts = [""] * len(hunks)
+        if old and new:
+            self._explaining.count(number, old, new)
+            verdicts = self._mechanics.judge(old, new, hunks)
+        same_sort = (change.old.kind, change.old.mode) == (change.new.kind, change.new.mode)
+        mechanical = same_sort and all(verdicts) and (bool(hunks) or change.old.content == change.new.content)
+        if change.change == "moved":
+            self.items.append(_item("moved", f"moved {change.old.path} → {change.path}", [number], mechanical=True))
+        if not mechanical:
+            parts = [Hunk([step]) for hunk in _thoughtful(hunks, verdicts) for step in hunk.edits]
+            reasons = self._explaining.judge(old, new, parts) if old and new else [""] * len(parts)
+            if not (same_sort and all(reasons) and self._follows_unsure_rename(number)):
+                self.items.append(self._file_item(number, change, _thoughtful(parts, reasons)))
+        edits = [step for hunk in hunks for step in hunk.edits]
+        counts = (sum(step[4] - step[3] for step in edits), sum(step[2] - step[1] for step in edits))
+        paths = (os.fsencode(change.path), os.fsencode(change.old.path))
+        kind = change.new.kind or change.old.kind or ""
+        return ReviewFile(number, *paths, change.change, kind, *counts, mechanical, verdicts, authors)
+
+    def declaration_items(self) -> Iterator[Json]:
+        for key, now in self._now.items():
+            was = self._was.get(key)
+            if now.title and was:
+                yield from self._parameter_items(was, now)
+                if was.file != now.file and now.container is None:
+                    yield _item(
+                        "moved", f"moved {now.title} to {now.declaration.node.source.path}", [was.file, now.file]
+                    )
+        for kind, these, others in (("added", self._now, self._was), ("removed", self._was, self._now)):
+            for key, each in these.items():
+                if each.title and key not in others and (each.container is None or each.container in others):
+                    yield _item(kind, f"{kind} {each.declaration.kind} {each.title}", [each.file])
+
+    def mechanical_items(self, files: Sequence[ReviewFile]) -> Iterator[Json]:
+        for pair, declared in self._renames.items():
+            references = max(self._explaining.respelled[pair] - len(declared), 0)
+            text = f"renamed {pair[0].decode()} → {pair[1].decode()}, {counted(references, 'reference')}"
+            numbers = self._explaining.files.get(pair, [declared[0].file])
+            yield _item("renamed", text, numbers, mechanical=pair in self._mechanics.renames)
+        for verdict, kind, words in (
+            ("path", "paths", "updated import paths in"),
+            ("format", "format", "changed only the layout in parts of"),
+        ):
+            if numbers := [each.number for each in files if verdict in each.hunks]:
+                yield _item(kind, f"{words} {counted(len(numbers), 'file')}", numbers, mechanical=True)
+
+    def _follows_unsure_rename(self, number: int) -> bool:
+        return any(
+            number in files for pair, files in self._explaining.files.items() if pair not in self._mechanics.renames
+        )
+
+    def _file_item(self, number: int, change: FileChange, hunks: list[Hunk]) -> Json:
+        old, new = change.old, change.new
+        if old.deleted or new.deleted:
+            return _item("file", f"{change.change} {change.path}", [number])
+        if (old.kind, old.mode) != (new.kind, new.mode):
+            return _item(
+                "file", f"changed {change.path} from {old.kind} {old.mode:o} to {new.kind} {new.mode:o}", [number]
+            )
+        names: dict[str, None] = {}
+        if source := self._news.get(number):
+            outline, starts = outline_of(self._after, source), source.line_starts
+            for line in (step[3] for hunk in hunks for step in hunk.edits):
+                end = starts.item(line + 1) if line + 1 < len(starts) else len(source.text)
+                start = starts.item(min(line, len(starts) - 1))
+                around = outline.around(source.token_at(max(start + len(source.text[start:end].rstrip()) - 2, start)))
+                if around and around[-1].node.id in self._was:
+                    names[".".join(each.name for each in around)] = None
+        listed = ", ".join(list(names)[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
+        return _item("changed", f"changed {listed} in {change.path}" if names else f"changed {change.path}", [number])
+
+    def _parameter_items(self, was: _Declared, now: _Declared) -> Iterator[Json]:
+        old, new = _parameters(self._before, was.declaration), _parameters(self._after, now.declaration)
+        if old is None or new is None or old == new:
+            return
+        old = [next((each for each in new if (name.encode(), each.encode()) in self._renames), name) for name in old]
+        added, removed = [name for name in new if name not in old], [name for name in old if name not in new]
+        for verb, names, link in (("added", added, "to"), ("removed", removed, "from")):
+            if names:
+                some = "a parameter" if len(names) == 1 else counted(len(names), "parameter")
+                yield _item("parameters", f"{verb} {some} {link} {now.title}: {', '.join(names)}", [now.file])
+        if not added and not removed and old != new:
+            yield _item("parameters", f"changed the parameters of {now.title}", [now.file])
+
+
+def _item(kind: str, text: str, files: Sequence[int], *, mechanical: bool = False) -> Json:
+    listed = {"fileIds": [str(number) for number in files[:PAGE_SIZE]], "fileCount": len(files)}
+    return {"kind": kind, "text": clip(printable(text), 300), "mechanical": mechanical, **listed}
+
+
+def _thoughtful(hunks: list[Hunk], verdicts: list[str]) -> list[Hunk]:
+    return [hunk for hunk, verdict in zip(hunks, verdicts, strict=True) if not verdict]
+
+
+def _renames(was: dict[NodeId, _Declared], now: dict[NodeId, _Declared]) -> dict[Respelling, list[_Declared]]:
+    """An import that names something else is no rename."""
+    found: dict[Respelling, list[_Declared]] = {}
+    for key in (key for key in now if key in was):
+        old, new = was[key].declaration, now[key].declaration
+        if not (old.name_node and new.name_node) or old.name == new.name or new.kind == "alias":
+            continue
+        found.setdefault((old.name_node.code, new.name_node.code), []).append(now[key])
+    return found
+
+
+def _is_sure(pair: Respelling, declared: list[_Declared], checked: set[str]) -> bool:
+    """A member's name may be data, or begin or end an override, so only a check can vouch for it."""
+    is_checked = f"rename {pair[0].decode()} → {pair[1].decode()}" in checked
+    return is_checked or any(each.declaration.kind not in _MEMBERS for each in declared)
+
+
+def _checked_renames(before: View, after: View) -> set[str]:
+    """The summaries of the checked refactorings since the base."""
+    workspace = after.workspace
+    line = workspace.store.history.ancestors(after.snapshot_id, after.snapshot_id - before.snapshot_id + 1)
+    snapshots = (workspace.snapshot(key) for key in line if key > before.snapshot_id)
+    checked = (each for each in snapshots if (each.type, each.semantic_status) == ("semantic", "checked"))
+    return {part for each in checked for part in each.summary.split("; ")}
+
+
+def _seen_in(declared: list[_Declared]) -> set[str] | None:
+    if any(each.title or each.declaration.kind in _MEMBERS for each in declared):
+        return None
+    return {each.declaration.node.source.path for each in declared}
+
+
+def _sources(view: View, paths: Sequence[str | None]) -> dict[int, Source]:
+    """By file number. With no compiler to parse them, files are explained as plain text."""
+    entries = {number: view.manifest.by_path[path] for number, path in enumerate(paths, 1) if path}
+    managed = {number: entry for number, entry in entries.items() if entry.language}
+    with contextlib.suppress(Refusal):
+        return dict(zip(managed, view.sources(list(managed.values())), strict=True))
+    return {}
+
+
+def _declared(view: View, sources: dict[int, Source]) -> dict[NodeId, _Declared]:
+    found: dict[NodeId, _Declared] = {}
+    for number, source in sources.items():
+        found |= {
+            each.node.id: _Declared(each, number, None, None) for each in view.language(source).declarations(source)
+        }
+        outline = outline_of(view, source)
+        for each in outline.declarations:
+            chain = outline.around(each.node)
+            container = chain[-2].node.id if len(chain) > 1 else None
+            found[each.node.id] = _Declared(each, number, ".".join(link.name for link in chain), container)
+    return found
+
+
+def _parameters(view: View, declaration: Declaration) -> list[str] | None:
+    with contextlib.suppress(Refusal):
+        if shape := view.language(declaration.node.source).capability(Callables).shape(declaration.node):
+            return [each.name or "a pattern" for each in shape.parameters]
+    return None

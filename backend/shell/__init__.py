@@ -1,1 +1,0 @@
-"""The sibling folder, and the shell jobs that run in it."""

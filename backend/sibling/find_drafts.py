@@ -1,0 +1,212 @@
+"""Finding the paths at which the sibling differs from a snapshot."""
+
+import contextlib
+import os
+import re
+import stat
+import time
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+
+from pando.backend.languages.packages.python_bytecode import is_left_by_python
+from pando.backend.languages.packages.python_environment import is_environment
+from pando.backend.model.ids import VersionId
+from pando.backend.model.limits import MAX_FILE_BYTES
+from pando.backend.model.manifest import Entry, EntryKind, folders_of
+from pando.backend.sibling.safe_replace import RESCUED_NAME
+from pando.backend.sibling.tree import KINDS, OWN_PREFIX, Tree
+from pando.backend.workspace.capture.git import git_state
+from pando.backend.workspace.capture.gitignore import IgnoreRules
+from pando.backend.workspace.capture.scan import CaptureSettings, is_likely_secret
+from pando.backend.workspace.capture.worktrees import is_worktree
+from pando.backend.workspace.drafts import Draft
+from pando.backend.workspace.settings import read_section, user_settings_file
+from pando.backend.workspace.sibling_marks import ANNEX
+from pando.backend.workspace.view import View
+
+# On the coarsest disks, a file written this recently can be written again with no change in its times.
+_SETTLING_NANOSECONDS = 2_000_000_000
+# Besides the folders of tools, these are what editors keep next to a file that is open.
+_NEVER_DRAFTS = re.compile(r"\.git|node_modules|\.pnpm-store|\.DS_Store|\..+\.sw[m-px]|\.#.+|#.+#|.+~")
+
+Differences = dict[str, EntryKind | None]
+_Rules = tuple[IgnoreRules, IgnoreRules]
+
+
+def as_held_by(view: View, path: str) -> Draft:
+    entry = view.manifest.by_path.get(path)
+    return Draft(path) if entry is None else Draft(path, entry.kind, entry.mode, view.content(entry))
+
+
+class Comparer:
+    """It reads a file only when that file's status has changed. What capture would leave out is no difference."""
+
+    def __init__(self, tree: Tree, checkout: Path, ignored_until: Mapping[str, int]) -> None:
+        self._tree = tree
+        self._ignored_until = ignored_until
+        self._prefix = str(checkout)
+        self._verdicts: dict[str, tuple[tuple[int, ...], VersionId, bool]] = {}
+        self._takes_secrets = read_section("capture", CaptureSettings, user_settings_file()).secrets
+        self._inherited = IgnoreRules()
+        for path, folder in git_state(checkout).excludes:
+            self._inherited = self._inherited.with_file(path, str(folder).rstrip("/"))
+
+    def written(self, entry: Entry, status: os.stat_result) -> None:
+        self._verdicts[entry.path] = (_stamp(status), entry.version_id, True)
+
+    def is_unwritten(self, entry: Entry, status: os.stat_result) -> bool:
+        """Whether this file was last seen to be the entry, and has at most been renamed since."""
+        stamp, version_id, same = self._verdicts.get(entry.path, ((), None, False))
+        same_mode = entry.kind != "file" or stat.S_IMODE(status.st_mode) == entry.mode
+        return same and same_mode and (stamp[:3], version_id) == (_stamp(status)[:3], entry.version_id)
+
+    def matches(self, view: View, path: str, status: os.stat_result | None) -> bool:
+        entry = view.manifest.by_path.get(path)
+        if entry is None or status is None:
+            return entry is None and status is None
+        if KINDS.get(stat.S_IFMT(status.st_mode)) != entry.kind:
+            return False
+        if entry.kind == "directory":
+            return True
+        if entry.kind == "file" and (status.st_size, stat.S_IMODE(status.st_mode)) != (entry.size, entry.mode):
+            return False
+        known = self._verdicts.get(path)
+        if known and known[:2] == (_stamp(status), entry.version_id):
+            return known[2]
+        same = False
+        with contextlib.suppress(OSError):
+            same = self._tree.read(path).content == view.content(entry)
+        if time.time_ns() - status.st_ctime_ns > _SETTLING_NANOSECONDS:
+            self._verdicts[path] = (_stamp(status), entry.version_id, same)
+        return same
+
+    def would_ignore(self, path: str) -> bool:
+        """Whether a new file at this path would be derived output."""
+        rules, parts = (self._inherited, IgnoreRules()), path.split("/")
+        for depth, name in enumerate(parts):
+            folder = "/".join(parts[:depth])
+            rules = self._rules_in(folder, self._children(folder) or {}, rules)
+            if self._ignores("/".join(parts[: depth + 1]), name, depth + 1 < len(parts), rules):
+                return True
+        return False
+
+    def ignored_by_rules(self, view: View) -> list[str]:
+        self.differences(view, ignored := list[str]())
+        return [path for path in ignored if not _is_never_a_draft(path, path.rpartition("/")[2])]
+
+    def derived_output(self, view: View) -> list[str]:
+        """The ignored paths, less those that no build is known to bring back: what came from the checkout, what tools
+        keep for themselves, secrets and repositories."""
+        seeded = {each for path in view.surroundings.mounts for each in (path, *folders_of(path))}
+        return sorted(
+            path
+            for path in set(self.ignored_by_rules(view)) - seeded
+            if not is_likely_secret(path.rpartition("/")[2]) and not self._tree.status(f"{path}/.git")
+        )
+
+    def differences(self, view: View, left_out: list[str] | None = None) -> Differences:
+        """Each path that differs, in order, with the kind that it now has. Ignored ones are added to `left_out`."""
+        found: Differences = {}
+        missing, only_derived = set(view.manifest.by_path), set[str]()
+        # One that is half deleted no longer looks like an environment.
+        environments = {environment.path for environment in view.surroundings.environments}
+        pending = [("", (self._inherited, IgnoreRules()), False, 0)]
+        while pending:
+            folder, rules, all_ignored, all_ignored_until = pending.pop()
+            children = self._children(folder)
+            if children is None:
+                missing = {path for path in missing if folder and not path.startswith(f"{folder}/")}
+                continue
+            rules = self._rules_in(folder, children, rules)
+            for name, child in children.items():
+                path = f"{folder}/{name}" if folder else name
+                tracked, is_folder = path in missing, child.is_dir(follow_symlinks=False)
+                ignored = (is_folder or not tracked) and (all_ignored or self._ignores(path, name, is_folder, rules))
+                if not tracked and (ignored or path in environments or _is_no_source(child)):
+                    only_derived.add(folder)
+                    if left_out is not None:
+                        left_out.append(path)
+                    continue
+                try:
+                    status = child.stat(follow_symlinks=False)
+                except OSError:
+                    continue
+                until = max(self._ignored_until.get(path, 0), all_ignored_until)
+                if until and not tracked:
+                    if is_folder:
+                        only_derived.add(path)
+                    elif self._was_ignored(path, status, all_ignored_until):
+                        only_derived.add(folder)
+                        continue
+                missing.discard(path)
+                kind = KINDS.get(stat.S_IFMT(status.st_mode))
+                if kind and status.st_size <= MAX_FILE_BYTES and not self.matches(view, path, status):
+                    found[path] = kind
+                if is_folder:
+                    pending.append((path, rules, ignored, until))
+        _leave_out_husks(found, only_derived, view)
+        return dict(sorted((found | dict.fromkeys(missing)).items()))
+
+    def _was_ignored(self, path: str, status: os.stat_result, folder_until: int) -> bool:
+        """A file that was moved into the folder later has an old time of writing, but not of status."""
+        written = status.st_mtime_ns
+        return written < self._ignored_until.get(path, 0) or max(written, status.st_ctime_ns) < folder_until
+
+    def _children(self, folder: str) -> dict[str, os.DirEntry[str]] | None:
+        try:
+            with os.scandir(f"{self._tree.root}/{folder}") as children:
+                return {child.name: child for child in children}
+        except OSError:
+            return None
+
+    def _rules_in(self, folder: str, children: dict[str, os.DirEntry[str]], rules: _Rules) -> _Rules:
+        def extended(inherited: IgnoreRules, name: str) -> IgnoreRules:
+            with contextlib.suppress(OSError):
+                if name in children and (file := self._tree.read(f"{folder}/{name}".lstrip("/"))).kind == "file":
+                    added = _parsed(file.content, f"{self._prefix}/{folder}".rstrip("/"))
+                    return IgnoreRules((*inherited.rules, *added.rules))
+            return inherited
+
+        return extended(rules[0], ".gitignore"), extended(rules[1], ".pandoignore")
+
+    def _ignores(self, path: str, name: str, is_folder: bool, rules: _Rules) -> bool:
+        if _is_never_a_draft(path, name):
+            return True
+        if not is_folder and not self._takes_secrets and is_likely_secret(name):
+            return True
+        return any(each.ignores(f"{self._prefix}/{path}", is_folder) for each in rules)
+
+
+def _is_never_a_draft(path: str, name: str) -> bool:
+    return (
+        bool(_NEVER_DRAFTS.fullmatch(name) or RESCUED_NAME.fullmatch(name))
+        or name.startswith(OWN_PREFIX)
+        or path == ANNEX
+    )
+
+
+def _is_no_source(new: os.DirEntry[str]) -> bool:
+    """These are left out even where no rule ignores them."""
+    return is_left_by_python(new.name) or (new.is_dir() and (is_environment(new.path) or is_worktree(new.path)))
+
+
+def _leave_out_husks(found: Differences, only_derived: set[str], view: View) -> None:
+    """A new folder that is there only for the sake of derived output is no draft."""
+    needed: set[str] = set()
+    for path in sorted(found, reverse=True):
+        folder = path.rpartition("/")[0]
+        if path in only_derived and path not in needed and path not in view.manifest.by_path:
+            del found[path]
+            only_derived.add(folder)
+        else:
+            needed.add(folder)
+
+
+@lru_cache(1024)
+def _parsed(content: bytes, folder: str) -> IgnoreRules:
+    return IgnoreRules().with_text(content, folder)
+
+
+def _stamp(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

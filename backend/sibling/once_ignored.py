@@ -1,0 +1,34 @@
+"""Remembering what was ignored, so that a head with other rules does not make drafts of it."""
+
+import os
+import time
+from collections.abc import Collection
+
+from pando.backend.sibling.tree import Tree
+from pando.backend.store.database import StoreDatabase
+
+_SETTING = "sibling-once-ignored"
+
+
+class OnceIgnored:
+    """`until` has the time, in nanoseconds, up to which what was written at or below a path is derived output."""
+
+    def __init__(self, database: StoreDatabase, tree: Tree) -> None:
+        self._database = database
+        self._tree = tree
+        stored = database.setting(_SETTING) or {}
+        self.until: dict[str, int] = {os.fsdecode(bytes.fromhex(path)): until for path, until in stored.items()}
+
+    @staticmethod
+    def start_afresh(database: StoreDatabase) -> None:
+        if database.setting(_SETTING):
+            database.set_setting(_SETTING, None)
+
+    def add(self, paths: Collection[str]) -> None:
+        if paths:
+            self.until.update(dict.fromkeys(paths, time.time_ns()))
+            self._database.set_setting(_SETTING, {os.fsencode(path).hex(): each for path, each in self.until.items()})
+
+    def forget_what_is_gone(self) -> None:
+        for path in [path for path in self.until if not self._tree.status(path)]:
+            del self.until[path]

@@ -1,0 +1,220 @@
+"""The sibling's dependencies and seeded output: filled from the private copy, and copied back after an install."""
+
+import contextlib
+import hashlib
+import os
+import posixpath
+import stat
+from collections.abc import Collection
+from pathlib import Path
+
+from pando.backend.languages.capabilities.build_output import BuildOutput
+from pando.backend.languages.packages.find_environments import project_folders
+from pando.backend.model.manifest import Delta
+from pando.backend.model.refusal import Json
+from pando.backend.model.replies.events import HeadMoved, SnapshotAdded
+from pando.backend.model.snapshots import Author, Snapshot
+from pando.backend.sibling.old_dependencies import Parking
+from pando.backend.sibling.python_environments import Environments
+from pando.backend.sibling.setup import Site
+from pando.backend.sibling.tree import Tree
+from pando.backend.workspace.dependencies import INSTALL_RECORDS, LOCK_FILES, lock_digest
+from pando.backend.workspace.folder_copies import unshare_outside
+from pando.backend.workspace.generated_code import is_regenerated
+from pando.backend.workspace.view import View
+from pando.backend.workspace.workspace import Workspace
+
+_SETTING = "sibling-packages"
+
+
+class Packages:
+    """One thread at a time may use it.
+
+    The setting names the `generation` that the sibling holds, or during a change the one that it holds `partly`.
+    When its `placement` no longer holds, the Python environments must be put in order again.
+    """
+
+    def __init__(self, workspace: Workspace, site: Site, tree: Tree) -> None:
+        self._workspace = workspace
+        self._database = workspace.store.database
+        self._dependencies = workspace.dependencies
+        self._site = site
+        self._tree = tree
+
+    @staticmethod
+    def start_afresh(workspace: Workspace) -> None:
+        if workspace.store.database.setting(_SETTING):
+            workspace.store.database.set_setting(_SETTING, None)
+
+    def are_missing(self, view: View) -> bool:
+        held = self._database.setting(_SETTING) or {}
+        if view.surroundings.environments and held.get("placement") != self._placement(view):
+            return True
+        # Without the mount nothing parts a shared file from the private copy before it is written.
+        return held.get("generation") != view.generation or (held["shared"] and not self._site.mount)
+
+    def provide(self, view: View) -> None:
+        """Give the sibling a snapshot's dependencies. Derived output is seeded once, and never over what is there."""
+        if not self.are_missing(view):
+            return
+        held, shared = self._database.setting(_SETTING) or {"seeded": 0}, self._site.mount is not None
+        root, packages = self._dependencies.private_copy(view.generation), self._dependencies.packages(view.generation)
+        environments = self._environments(view)
+        copied = [*packages, *(environment.path for environment in view.surroundings.environments)]
+        if held.get("placement") != self._placement(view):
+            environments.remove_plain_copies()
+        self._park(view, held)
+        self._database.set_setting(_SETTING, {"seeded": held["seeded"], "partly": view.generation, "shared": shared})
+        parking = Parking(self._tree, self._dependencies, view.generation)
+        places = {*self._places(view), *copied, *parking.environments()}
+        fetched = {path for path in places if self._fits(view, path) and parking.fetch(path, shared=shared)}
+        for path in view.surroundings.mounts:
+            wanted = path in copied or (view.generation > held["seeded"] and not self._tree.status(path))
+            if wanted and path not in fetched and os.path.lexists(root / path) and self._fits(view, path):
+                with self._tree.scratch() as scratch:
+                    self._dependencies.copy(root / path, scratch, linking=shared and path in copied)
+                    if path not in packages:
+                        if path in copied:
+                            unshare_outside(scratch, "site-packages")
+                        environments.relocate_all_in(scratch, path)
+                    self._tree.install(scratch, path)
+        environments.relocate_moved()
+        environments.spare_rebuilds()
+        fingerprint = (fetched and parking.noted()) or self._fingerprint(view)
+        self._remember(view, view.generation, fingerprint, max(view.generation, held["seeded"]))
+        parking.tidy()
+
+    def _park(self, view: View, held: Json) -> None:
+        generation = held.get("generation", held.get("partly"))
+        if generation is None:
+            return
+        environments = [*self._environments(view).present(), *self._dependencies.surroundings(generation).environments]
+        outdated = {*self._folders(view), *(each.path for each in environments if self._fits(view, each.path))}
+        if not (outdated := set(filter(self._tree.status, outdated))):
+            return
+        parking = Parking(self._tree, self._dependencies, generation)
+        if "fingerprint" in held:
+            parking.note(held["fingerprint"])
+        self._database.set_setting(_SETTING, {"seeded": held["seeded"], "partly": generation, "shared": held["shared"]})
+        for path in outdated:
+            parking.park(path, shared=held["shared"])
+
+    def _fits(self, view: View, path: str) -> bool:
+        return path not in view.manifest.by_path and self._tree.has_room_for(path)
+
+    def has_changed(self, view: View) -> bool:
+        held = self._database.setting(_SETTING) or {}
+        if held.get("generation") != view.generation:
+            return False
+        return held["fingerprint"] != self._fingerprint(view) or self._environments(view).differ_from_snapshot()
+
+    def state(self, view: View) -> object:
+        """It changes when packages come, go or are replaced, but not when a tool writes its cache."""
+        return self._fingerprint(view), self._environments(view).installed()
+
+    def _fingerprint(self, view: View) -> str:
+        """Of the node_modules folders."""
+        digest = hashlib.sha256()
+        for folder in self._folders(view):
+            for name in _package_names(self._tree.root / folder):
+                path = self._tree.root / folder / name
+                with contextlib.suppress(OSError):
+                    status = None if path.is_symlink() else (path / "package.json").stat()
+                    mark = (status.st_size, status.st_mtime_ns) if status else os.readlink(path)
+                    digest.update(ascii((folder, name, mark)).encode())
+            for name in INSTALL_RECORDS:
+                with contextlib.suppress(OSError):
+                    digest.update(self._tree.read(f"{folder}/{name}").content)
+        return digest.hexdigest()
+
+    def regenerated(self, view: View, ignored: Collection[str]) -> list[str]:
+        """The ignored paths at which the sibling has newer generated code than the checker has."""
+        copy = self._dependencies.private_copy(view.generation)
+        paths = {path for path in ignored if is_regenerated(self._tree.root, copy, path)}
+        languages = self._workspace.languages.used_in(view.manifest) if paths else []
+        readers = [language.capability(BuildOutput) for language in languages if language.offers(BuildOutput)]
+        return sorted({path for reader in readers for path in paths - reader.among(view, paths)})
+
+    def record_install(
+        self, view: View, author: Author, regenerated: Collection[str] = (), *, installed: bool = True
+    ) -> None:
+        """Make what is installed and generated a new generation, and a snapshot on the head that is checked with it."""
+        workspace, site = self._workspace, self._site
+        fingerprint, environments = self._fingerprint(view), self._environments(view)
+        environments.note_homes()
+        site.announce(self._tree)
+        locks = self._locks(view) if installed else self._dependencies.locks(view.generation)
+        contents = (self._folders(view), environments.present(), locks)
+        generation = self._dependencies.record_install(
+            view.generation, site.files, site.path, *contents, linking=bool(site.mount), regenerated=regenerated
+        )
+        with workspace.writing:
+            parent = workspace.snapshot(workspace.head)
+            if parent.dependency_generation != view.generation:
+                return
+            operation, summary = (
+                ("install", "install dependencies") if installed else ("generate", "update generated code")
+            )
+            place, when = (workspace.store.history.next_id, parent.id, parent.base_id), workspace.now()
+            snapshot = Snapshot(*place, "indexing", operation, summary, author.name, when, "unchecked", generation)
+            receipt = {"status": "applied", "snapshotId": str(snapshot.id), "previousSnapshotId": str(parent.id)}
+            with self._database.transaction():
+                workspace.store.history.add(snapshot, Delta(reindex=None), receipt | {"changedFileCount": 0})
+                workspace.tell_head_moved(author, f"made snapshot {snapshot.id} ({summary})")
+                self._remember(view, generation, fingerprint, generation)
+            workspace.events.publish(SnapshotAdded.of(snapshot))
+            workspace.events.publish(HeadMoved(str(snapshot.id), author.name))
+
+    def accept_locks(self, view: View) -> None:
+        """A package manager has found nothing to do, so the lock files agree with what is installed."""
+        self._dependencies.set_locks(view.generation, self._locks(view))
+
+    def drifted_locks(self, view: View) -> list[str]:
+        """The lock files, drafts included, that are not those with which the dependencies were installed."""
+        installed = self._dependencies.locks(view.generation)
+        locks = self._locks(view)
+        return sorted(path for path in locks if path in view.manifest.by_path and installed.get(path) != locks[path])
+
+    def _locks(self, view: View) -> dict[str, str]:
+        found = {}
+        folders = {*_package_folders(view), *project_folders(view.manifest.by_path)}
+        for path in {posixpath.join(folder, name) for folder in folders for name in LOCK_FILES}:
+            with contextlib.suppress(OSError):
+                if (file := self._tree.read(path)).kind == "file":
+                    found[path] = lock_digest(file.content)
+        return found
+
+    def _placement(self, view: View) -> str:
+        """Where the sibling is, and which environments' places are taken by the snapshot's own files."""
+        taken = [each.path for each in view.surroundings.environments if each.path in view.manifest.by_path]
+        return ascii((str(self._site.path), taken))
+
+    def _environments(self, view: View) -> Environments:
+        return Environments(view, self._site, self._tree)
+
+    def _places(self, view: View) -> list[str]:
+        """Where node_modules may be."""
+        known = {f"{folder}node_modules" for folder in _package_folders(view)}
+        held = self._database.setting(_SETTING) or {}
+        generation = held.get("generation", held.get("partly", view.generation))
+        known.update(self._dependencies.packages(view.generation), self._dependencies.packages(generation))
+        return sorted(path for path in known if path not in view.manifest.by_path)
+
+    def _folders(self, view: View) -> list[str]:
+        statuses = {path: self._tree.status(path) for path in self._places(view)}
+        return [path for path, status in statuses.items() if status and stat.S_ISDIR(status.st_mode)]
+
+    def _remember(self, view: View, generation: int, fingerprint: str, seeded: int) -> None:
+        held = {"generation": generation, "fingerprint": fingerprint, "shared": self._site.mount is not None}
+        self._database.set_setting(_SETTING, held | {"seeded": seeded, "placement": self._placement(view)})
+
+
+def _package_folders(view: View) -> set[str]:
+    """Each ends in a slash, unless it is the root."""
+    described = (path for path in view.manifest.by_path if path.endswith("/package.json"))
+    return {"", *(path.removesuffix("package.json") for path in described if "node_modules/" not in path)}
+
+
+def _package_names(folder: Path) -> list[str]:
+    found = (*folder.glob("[!.@]*"), *folder.glob("@*/*"))
+    return sorted(str(path.relative_to(folder)) for path in found)

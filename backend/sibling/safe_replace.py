@@ -1,0 +1,150 @@
+"""Changing the sibling's files while others write them, and destroying only what the store holds."""
+
+import contextlib
+import fcntl
+import hashlib
+import os
+import re
+import signal
+import stat
+import sys
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Protocol
+
+from pando.backend.sibling.atomic_rename import End, rename_to_vacant, replace_into
+from pando.backend.sibling.tree import OWN_PREFIX, Tree
+from pando.backend.workspace.drafts import Draft
+
+RESCUED = ".pando-rescued"
+RESCUED_NAME = re.compile(rf".+{re.escape(RESCUED)}(-[0-9a-f]{{6}})?", re.DOTALL)
+_SLOT = f"{OWN_PREFIX}displaced"
+# For saves that are under way, in all of one move. The mount also hears of a close only after it has returned.
+_PATIENCE_SECONDS = 0.25
+
+
+class Custodian(Protocol):
+    def secures(self, path: str, status: os.stat_result, read: Callable[[], Draft]) -> bool:
+        """Whether the store holds what was found at this path, if need be from now on."""
+
+    def is_project_file(self, path: str) -> bool: ...
+
+
+class RescuingTree(Tree):
+    """What is in the way and not in the store gets another name, which `rescued` has by its path.
+
+    A file is looked at before it is taken from its path, so that a crash strands nothing, and again afterwards, when no
+    further save can reach it.
+    """
+
+    def __init__(self, tree: Tree, custodian: Custodian) -> None:
+        super().__init__(tree.root)
+        self.touched = tree.touched
+        self.rescued: dict[str, str] = {}
+        self._custodian = custodian
+        self._patience = _PATIENCE_SECONDS
+        self.erase(_SLOT)
+
+    def _replace(self, folder: int, scratch: str, path: str) -> None:
+        place = (folder, path.rpartition("/")[2])
+        while not rename_to_vacant((folder, scratch), place):
+            if self._is_expendable(place, path):
+                with self._parent(_SLOT) as slot:
+                    replace_into((folder, scratch), place, slot)
+                    self._look_again(slot, folder, path)
+                return
+
+    def _unlink(self, folder: int, path: str) -> None:
+        place = (folder, path.rpartition("/")[2])
+        if self._is_expendable(place, path):
+            with self._parent(_SLOT) as slot, contextlib.suppress(FileNotFoundError):
+                os.rename(place[1], _SLOT, src_dir_fd=folder, dst_dir_fd=slot[0])
+                self._look_again(slot, folder, path)
+
+    def _is_expendable(self, place: End, path: str) -> bool:
+        """If not, the path is vacant afterwards."""
+        folder, name = place
+        with contextlib.suppress(FileNotFoundError):
+            status = os.lstat(name, dir_fd=folder)
+            if stat.S_ISDIR(status.st_mode):
+                try:
+                    os.rmdir(name, dir_fd=folder)
+                except OSError:
+                    self._rescue(place, folder, path, returning=True)
+            elif self._custodian.secures(path, status, lambda: self.read(path)):
+                return True
+            else:
+                self._rescue(place, folder, path, returning=not self._custodian.is_project_file(path))
+        return False
+
+    def _look_again(self, slot: End, folder: int, path: str) -> None:
+        secured = False
+        try:
+            if not self._stays_open(slot):
+                status = os.lstat(_SLOT, dir_fd=slot[0])
+                secured = not stat.S_ISDIR(status.st_mode) and self._custodian.secures(
+                    path, status, lambda: replace(self.read(_SLOT), path=path)
+                )
+        except FileNotFoundError:
+            pass
+        finally:
+            with contextlib.suppress(FileNotFoundError):
+                if secured:
+                    os.unlink(_SLOT, dir_fd=slot[0])
+                else:
+                    self._rescue(slot, folder, path, returning=False)
+
+    def _stays_open(self, slot: End) -> bool:
+        while _is_open_for_writing(slot):
+            if self._patience <= 0:
+                return True
+            time.sleep(pause := 0.005)
+            self._patience -= pause
+        return False
+
+    def _rescue(self, found: End, folder: int, path: str, *, returning: bool) -> None:
+        spare = rescued_path(path)
+        if not (returning and rename_to_vacant(found, (folder, spare.rpartition("/")[2]))):
+            spare += f"-{uuid.uuid4().hex[:6]}"
+            os.rename(found[1], spare.rpartition("/")[2], src_dir_fd=found[0], dst_dir_fd=folder)
+        self.touched.setdefault(spare, None)
+        self.rescued[path] = spare
+
+
+def rescued_path(path: str) -> str:
+    """Where derived output waits while the head needs its path."""
+    folder, slash, name = path.rpartition("/")
+    if len(spelling := os.fsencode(name)) > 200:
+        name = name[:40] + hashlib.sha256(spelling).hexdigest()[:16]
+    return f"{folder}{slash}{name}{RESCUED}"
+
+
+def bring_back(tree: Tree, spare: str, path: str, before_moving: Callable[[str], None]) -> None:
+    """Undo a rescue as far as there is room. A folder is merged into one that has its path."""
+    if not (waiting := tree.status(spare)):
+        return
+    if not (present := tree.status(path)):
+        before_moving(path)
+        tree.move(spare, path)
+    elif stat.S_ISDIR(waiting.st_mode) and stat.S_ISDIR(present.st_mode):
+        for name in os.listdir(tree.root / spare):
+            bring_back(tree, f"{spare}/{name}", f"{path}/{name}", before_moving)
+        tree.remove(spare)
+
+
+def _is_open_for_writing(place: End) -> bool:
+    """Linux refuses a lease on such a file. Other systems do not tell."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            file = os.open(place[1], os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=place[0])
+            try:
+                # A lease that is broken sends a signal, and the usual one would end the host.
+                fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+                fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+            except BlockingIOError:
+                return True
+            finally:
+                os.close(file)
+    return False

@@ -1,0 +1,159 @@
+"""The tools behind the panes that show one snapshot."""
+
+import contextlib
+from typing import Annotated
+
+from msgspec import Meta
+
+from pando.backend.browse.coloured_lines import listing_of
+from pando.backend.browse.position import Spot
+from pando.backend.model.ids import parse_id
+from pando.backend.model.limits import MAX_FIND_CHARACTERS, SOURCE_PAGE_LINES
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.text import printable
+from pando.backend.panes.diff_rows import change_rows, remarks_on
+from pando.backend.panes.find import find, find_text
+from pando.backend.panes.node_rows import node_rows
+from pando.backend.panes.problems import problems_of
+from pando.backend.panes.uses import definition_of, symbol_at, uses_of
+from pando.backend.tools.requests import Count, Id, Request, optional_id
+from pando.backend.tools.tool import Call, Tool
+from pando.backend.workspace.index.syntax_trees import in_batches
+from pando.backend.workspace.view import View
+
+Line = Annotated[int, Meta(ge=1)]
+
+
+class SpotRequest(Request, frozen=True):
+    document_id: Id
+    node_id: Id | None = None
+    line: Line | None = None
+    column: Count = 0
+
+    @property
+    def spot(self) -> Spot:
+        return Spot(parse_id(self.document_id), optional_id(self.node_id), self.line, self.column)
+
+
+class SnapshotRequest(Request, frozen=True):
+    snapshot_id: Id
+
+    def view(self, call: Call) -> View:
+        return call.workspace.view(parse_id(self.snapshot_id))
+
+
+class ComparingRequest(SnapshotRequest, frozen=True):
+    against_id: Id | None = None
+
+    def before(self, call: Call) -> View | None:
+        """The snapshot to compare with: the one named, or else the parent."""
+        other = optional_id(self.against_id) or call.workspace.snapshot(parse_id(self.snapshot_id)).parent_id
+        return call.workspace.view(other, "againstId") if other else None
+
+
+class ChangeRequest(ComparingRequest, frozen=True):
+    offset: Count = 0
+
+
+class NodesRequest(ComparingRequest, frozen=True):
+    opened: list[Id] | None = None
+    syntax: bool = False
+    reveal: SpotRequest | None = None
+    held_digest: str | None = None
+
+
+class SourceRequest(SnapshotRequest, frozen=True):
+    document_id: Id
+    page: Count = 0
+
+
+class DefinitionRequest(SnapshotRequest, frozen=True):
+    at: SpotRequest
+
+
+class UsesRequest(DefinitionRequest, frozen=True):
+    only_calls: bool = False
+
+
+class FindRequest(SnapshotRequest, frozen=True):
+    text: Annotated[str, Meta(max_length=MAX_FIND_CHARACTERS)]
+
+
+class FindTextRequest(SnapshotRequest, frozen=True):
+    document_id: Id
+    text: Annotated[str, Meta(min_length=1, max_length=MAX_FIND_CHARACTERS)]
+    line: Line = 1
+    column: Count = 0
+    backwards: bool = False
+
+
+def _change(call: Call, request: ChangeRequest) -> Json:
+    view, before = request.view(call), request.before(call)
+    result = change_rows(before, view, request.offset) if before else {"rows": [], "nextOffset": None}
+    if request.offset or request.against_id:
+        return result
+    git = call.workspace.store.history.receipt(view.snapshot_id).get("git")
+    return result | {"remarks": remarks_on(view), "git": git}
+
+
+def _nodes(call: Call, request: NodesRequest) -> Json:
+    opened = None if request.opened is None else [parse_id(each) for each in request.opened]
+    spot = request.reveal.spot if request.reveal else None
+    return node_rows(request.view(call), request.before(call), opened, request.syntax, spot, request.held_digest)
+
+
+def _source(call: Call, request: SourceRequest) -> Json:
+    view = request.view(call)
+    entry = view.entry(parse_id(request.document_id))
+    listing, first = listing_of(view, entry), request.page * SOURCE_PAGE_LINES + 1
+    notes = [
+        entry.opaque_reason and f"Opaque source. {entry.opaque_reason}",
+        entry.kind == "symlink" and "A symbolic link to:",
+        listing.why_not,
+    ]
+    return {
+        "path": printable(entry.path),
+        "lineCount": len(listing),
+        "lines": listing.lines(range(first, min(first + SOURCE_PAGE_LINES, len(listing) + 1))),
+        "note": " ".join(note for note in notes if note),
+    }
+
+
+def _definition(call: Call, request: DefinitionRequest) -> Json:
+    view = request.view(call)
+    return definition_of(view, symbol_at(view, request.at.spot))
+
+
+def _uses(call: Call, request: UsesRequest) -> Json:
+    view = request.view(call)
+    return uses_of(view, symbol_at(view, request.at.spot), request.only_calls)
+
+
+def _problems(call: Call, request: SnapshotRequest) -> Json:
+    return problems_of(request.view(call))
+
+
+def _find(call: Call, request: FindRequest) -> Json:
+    view = request.view(call)
+    # A small project is then searched whole, even just after its capture. Files are found without a compiler too.
+    with contextlib.suppress(Refusal):
+        call.workspace.trees.parse(next(in_batches(view.unparsed()), []))
+    return {"places": find(view, request.text.strip()), "unparsedCount": len(view.unparsed())}
+
+
+def _find_text(call: Call, request: FindTextRequest) -> Json:
+    view = request.view(call)
+    entry = view.entry(parse_id(request.document_id))
+    return find_text(view, entry, request.text, request.line, request.column, request.backwards)
+
+
+TOOLS = [
+    Tool("pane-change", "Give a page of a snapshot's diff, as rows.", ChangeRequest, _change, "person", True),
+    Tool("pane-nodes", "List the node browser's open rows.", NodesRequest, _nodes, "person", True),
+    Tool("pane-source", "Give a page of a file's coloured lines.", SourceRequest, _source, "person", True),
+    Tool("pane-definition", "Find where a name is declared.", DefinitionRequest, _definition, "person", True),
+    Tool("pane-uses", "List the lines that use or call a symbol.", UsesRequest, _uses, "person", True),
+    Tool("pane-problems", "List a snapshot's diagnostics.", SnapshotRequest, _problems, "person", True),
+    Tool("pane-find", "Find symbols and files by name, or anything by ID.", FindRequest, _find, "person", True),
+    Tool("pane-find-text", "Find the next occurrence of text in a file.", FindTextRequest, _find_text, "person", True),
+]

@@ -1,0 +1,1 @@
+"""What each call passes through on its way to a tool and back."""

@@ -1,0 +1,46 @@
+"""What stands between a caller and a tool: hooks, filters and the response cache."""
+
+from typing import Any
+
+from pando.backend.context.lua.scripts import Scripts
+from pando.backend.context.response_cache import ResponseCache
+from pando.backend.context.settings import OWN_SERVER, settings_of
+from pando.backend.model.refusal import Json
+from pando.backend.tools.middleware.lua_filters import filtered
+from pando.backend.tools.middleware.lua_hooks import note_finish, with_user_prompt
+from pando.backend.tools.middleware.read_marks import note_reading
+from pando.backend.tools.mutation import MutationTool
+from pando.backend.tools.requests import Request, read_request
+from pando.backend.tools.tool import Call, Tool
+
+# Besides the mutations, these keep their own replies within bounds that the caller chooses.
+_SELF_BOUNDING = frozenset({"browse-code", "read-node", "read-entry", "history", "shell", "pando-guide", "cache_read"})
+_OF_RECEIPTS = ("applied", "partial", "previewed", "refused")
+
+
+def pass_through(call: Call, tool: Tool, arguments: Any) -> Json:
+    def read(given: Any) -> tuple[Json, Request]:
+        return given, read_request(tool.request, given, tool.name)
+
+    def run(valid: tuple[Json, Request]) -> Json:
+        given, request = valid
+        with call.workspace.indexer.giving_way():
+            result = tool.handler(call, request)
+        if not call.author.is_person and result.get("status") != "refused":
+            if tool.read_only:
+                note_reading(call, tool.name, given, result)
+            note_finish(call, tool.name, given, result)
+        return result
+
+    scripts = call.workspace.service(Scripts)
+    if call.author.is_person:
+        arguments = with_user_prompt(scripts, call.connection, tool.name, arguments)
+    # A broken filter must not lock the person out, and an outside call is filtered under its own server's name.
+    if tool.audience == "person" or tool.name == "mcp_call_tool":
+        result = run(read(arguments))
+    else:
+        result = filtered(scripts, call.connection, OWN_SERVER, tool.name, arguments, read, run)
+    is_bounded = tool.name in _SELF_BOUNDING or isinstance(tool, MutationTool) or result.get("status") in _OF_RECEIPTS
+    if is_bounded or not call.connection.is_session:
+        return result
+    return call.connection.state(ResponseCache).shortened(result, settings_of(call.workspace).cache)

@@ -1,0 +1,1 @@
+"""A project's store, open for use: capture, views, drafts, identity and the index."""

@@ -1,0 +1,63 @@
+"""The first snapshot of a workspace."""
+
+import stat
+from collections import Counter
+from dataclasses import replace
+
+from pando.backend.languages.registry import language_of, why_opaque
+from pando.backend.model.events import Events
+from pando.backend.model.ids import DocumentId, SnapshotId, VersionId
+from pando.backend.model.manifest import Delta, Entry
+from pando.backend.model.refusal import Json
+from pando.backend.model.replies.events import Progress
+from pando.backend.model.snapshots import PERSON, Snapshot
+from pando.backend.model.text import counted, printable
+from pando.backend.store.store import Store
+from pando.backend.workspace.capture.scan import Scan, scan_checkout
+from pando.backend.workspace.capture.stable_read import read_found
+from pando.backend.workspace.dependencies import Dependencies
+from pando.backend.workspace.locations import Locations
+
+
+def capture(locations: Locations, store: Store, dependencies: Dependencies, events: Events, now: str) -> None:
+    """One transaction, so a capture that is killed leaves nothing and simply starts again. Trees come later."""
+    events.publish(Progress("capture", 0, 0))
+    scan = scan_checkout(locations)
+    with store.database.transaction():
+        entries = _store_entries(locations, store, events, scan)
+        generation = dependencies.record(scan)
+        files = sum(entry.kind != "directory" for entry in entries)
+        first = SnapshotId(1)
+        summary = f"capture {counted(files, 'file')}"
+        snapshot = Snapshot(
+            first, None, first, "discovery", "capture", summary, PERSON.name, now, "unchecked", generation
+        )
+        receipt: Json = {
+            "changedFileCount": files,
+            "git": {"commit": scan.git.commit, "branch": scan.git.branch and printable(scan.git.branch)},
+            "skipped": [{"path": printable(path), "reason": reason} for path, reason in sorted(scan.skipped)],
+        }
+        store.history.add(snapshot, Delta(tuple(entries), reindex=None), receipt)
+
+
+def _store_entries(locations: Locations, store: Store, events: Events, scan: Scan) -> list[Entry]:
+    entries = []
+    groups: dict[tuple[int, int], int] = {}
+    for done, found in enumerate(scan.found):
+        if done % 100 == 0:
+            events.publish(Progress("capture", done, len(scan.found)))
+        try:
+            content, status = read_found(locations.checkout, found)
+        except OSError as error:
+            scan.skipped.append((found.path, f"It cannot be read: {error.strerror}."))
+            continue
+        document_id, version_id = DocumentId(store.documents.allocate_one()), VersionId(store.documents.allocate_one())
+        store.documents.add_version(version_id, document_id, content)
+        language = language_of(found.path) if found.kind == "file" else None
+        reason = why_opaque(content) if language else None
+        linked = found.kind == "file" and status.st_nlink > 1
+        group = groups.setdefault((status.st_dev, status.st_ino), document_id) if linked else None
+        described = (found.kind, stat.S_IMODE(status.st_mode), len(content), None if reason else language, reason)
+        entries.append(Entry(document_id, version_id, found.path, *described, group))
+    members = Counter(entry.link_group for entry in entries)
+    return [replace(entry, link_group=None) if members[entry.link_group] == 1 else entry for entry in entries]

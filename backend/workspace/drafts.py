@@ -1,0 +1,117 @@
+"""Drafts: what has been written, added or deleted in the sibling, and is neither ignored nor in the head.
+
+Use `workspace.service(Drafts)`. To keep drafts, hold `workspace.writing`, `read` them, and commit a snapshot with
+their kinds, modes and bytes. Nothing else is needed: on the `head` event, or at the next start after a crash, the
+sibling drops each draft that equals its path in any of the new snapshots, even if a later one changes that path again.
+A file that was written once more meanwhile stays a draft. If the new head changes such a path too, the draft is set
+aside with the snapshot that it was written on.
+
+No method may be called inside a store transaction.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
+
+from pando.backend.model.ids import SnapshotId
+from pando.backend.model.manifest import EntryKind
+from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.text import clip, counted, printable
+from pando.backend.store.formats import compress, decompress
+from pando.backend.workspace.draft_authors import JobSpans
+
+if TYPE_CHECKING:
+    from pando.backend.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """What a path now holds. `kind` is None if it was deleted, `content` is a file's bytes or a link's target.
+
+    A new or deleted folder is a draft, and so is each entry in it. A folder's mode alone makes no draft.
+    """
+
+    path: str
+    kind: EntryKind | None = None
+    mode: int = 0
+    content: bytes = field(default=b"", repr=False)
+
+    @property
+    def deleted(self) -> bool:
+        return self.kind is None
+
+    def same_as(self, other: Draft) -> bool:
+        same_mode = self.kind != "file" or self.mode == other.mode
+        return self.kind == other.kind and same_mode and self.content == other.content
+
+
+class DraftLayer(Protocol):
+    """The sibling, as `Drafts` needs it."""
+
+    def paths(self, *, quickly: bool = False) -> list[str]: ...
+
+    def read(self) -> list[Draft]: ...
+
+    def written_at(self, paths: Collection[str]) -> dict[str, float]: ...
+
+    def write(self, drafts: Collection[Draft]) -> None: ...
+
+    def drop(self, drafts: Collection[Draft]) -> None: ...
+
+
+class Drafts:
+    """A workspace without a sibling has no drafts. A host opens one; a test calls `shell.sibling.service.Sibling`."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._database = workspace.store.database
+        self.layer: DraftLayer | None = None
+        self._jobs = JobSpans(workspace.events, self._database)
+
+    def paths(self) -> list[str]:
+        """The paths of the head's drafts in order, less the folders. It is cheaper than `read`."""
+        return self.layer.paths() if self.layer else []
+
+    def read(self) -> list[Draft]:
+        """The head's drafts in path order, so a folder comes before what it holds."""
+        return self.layer.read() if self.layer else []
+
+    def writers(self, paths: Collection[str]) -> dict[str, str]:
+        """Whose job wrote each of these drafts. One that was written while no job ran, or several did, is left out."""
+        times = self.layer.written_at(paths) if self.layer else {}
+        return {path: name for path, time in times.items() if (name := self._jobs.only_author_at(time))}
+
+    def write(self, drafts: Collection[Draft]) -> None:
+        """Put drafts in the sibling, over whatever is at their paths. Missing folders are made."""
+        if self.layer is None:
+            raise Refusal("sibling-unavailable", "There is no sibling to hold drafts.", "Run `pando doctor`.")
+        self.layer.write(drafts)
+
+    def drop(self, drafts: Collection[Draft]) -> None:
+        """Show the head's own version of these paths again, except where a draft has changed since it was read."""
+        if self.layer:
+            self.layer.drop(drafts)
+
+    def notices(self) -> list[Json]:
+        """For a read of the head. In a large project that is not mounted, it may be a moment behind."""
+        paths = self.layer.paths(quickly=True) if self.layer else []
+        if not paths:
+            return []
+        named = ", ".join(clip(printable(path), 100) for path in paths[:3]) + (", …" if len(paths) > 3 else "")
+        message = f"The sibling has {counted(len(paths), 'draft')} that this snapshot does not hold: {named}."
+        return [{"kind": "drafts-waiting", "message": message}]
+
+    def set_aside_with(self, snapshot_id: SnapshotId) -> list[Draft]:
+        """The drafts that come back when this snapshot is selected."""
+        rows = self._database.rows("SELECT path, kind, mode, content FROM drafts WHERE snapshot_id = ?", snapshot_id)
+        return [Draft(os.fsdecode(path), kind, mode, decompress(content)) for path, kind, mode, content in rows]
+
+    def set_aside(self, snapshot_id: SnapshotId, drafts: Iterable[Draft]) -> None:
+        rows = [(snapshot_id, os.fsencode(each.path), each.kind, each.mode, compress(each.content)) for each in drafts]
+        if rows:
+            self._database.write_many("INSERT OR REPLACE INTO drafts VALUES (?, ?, ?, ?, ?)", rows)
+
+    def forget_set_aside(self, snapshot_id: SnapshotId) -> None:
+        self._database.write("DELETE FROM drafts WHERE snapshot_id = ?", snapshot_id)

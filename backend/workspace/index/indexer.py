@@ -1,0 +1,133 @@
+"""Parsing and indexing the head in the background, giving way to calls."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TYPE_CHECKING
+
+from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.events import Event, HeadMoved, Progress, Stage
+from pando.backend.workspace.index.syntax_trees import in_batches
+
+if TYPE_CHECKING:
+    from pando.backend.workspace.view import View
+    from pando.backend.workspace.workspace import Workspace
+
+# Calls tend to come in runs, so the indexer holds back a little after each; but it is never shut out for long.
+_QUIET_SECONDS = 0.15
+_LONGEST_PAUSE_SECONDS = 3.0
+
+
+class Indexer:
+    """Nothing depends on it: whoever needs a tree or facts that are not there yet computes them."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._changed = threading.Condition()
+        self._wanted = True
+        self._closed = False
+        self._calls = 0
+        self._last_call = 0.0
+        self._thread = threading.Thread(target=self._run, name="indexer", daemon=True)
+        self.state = Progress("parse", 0, 0)
+
+    def start(self) -> None:
+        self._workspace.events.subscribe(self._hear)
+        self._thread.start()
+
+    def stop(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+
+    def join(self) -> None:
+        if self._thread.is_alive():
+            self._thread.join()
+
+    @contextlib.contextmanager
+    def giving_way(self) -> Iterator[None]:
+        with self._changed:
+            self._calls += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._calls -= 1
+                self._last_call = time.monotonic()
+
+    def index_head(self) -> None:
+        """Parse and index all of the head. It stops early if the head moves."""
+        view = self._workspace.view()
+        # Indexing is by turns the compiler's work and ours, so two workers keep both busy.
+        stages: tuple[tuple[Stage, list[Entry], int], ...] = (
+            ("parse", view.unparsed(), 1),
+            ("index", view.unindexed(), 2),
+        )
+        for stage, waiting, workers in stages:
+            batches, done = list(in_batches(waiting)), 0
+            if batches:
+                self._report(Progress(stage, done, len(waiting)))
+            with ThreadPoolExecutor(workers, "indexer") as pool:
+                for count in pool.map(partial(self._work_on, view, stage), batches):
+                    if not count:
+                        return
+                    done += count
+                    self._report(Progress(stage, done, len(waiting)))
+        self._report(Progress("ready", len(view.manifest.managed), len(view.manifest.managed)))
+
+    def _work_on(self, view: View, stage: str, batch: list[Entry]) -> int:
+        """The size of the batch, or 0 if it was given up."""
+        for part in [batch] if stage == "parse" else ([entry] for entry in batch):
+            if self._is_past(view) or not self._wait_for_quiet() or self._is_past(view):
+                return 0
+            view.sources(part)
+            if stage == "index":
+                view.facts(part[0])
+        return len(batch)
+
+    def _is_past(self, view: View) -> bool:
+        return self._closed or self._workspace.head != view.snapshot_id
+
+    def _report(self, state: Progress) -> None:
+        self.state = state
+        self._workspace.events.publish(state)
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, HeadMoved):
+            with self._changed:
+                self._wanted = True
+                self._changed.notify_all()
+
+    def _wait_for_quiet(self) -> bool:
+        deadline = time.monotonic() + _LONGEST_PAUSE_SECONDS
+        with self._changed:
+            while not self._closed and time.monotonic() < deadline:
+                if not self._calls and time.monotonic() - self._last_call > _QUIET_SECONDS:
+                    break
+                self._changed.wait(_QUIET_SECONDS / 2)
+            return not self._closed
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._wanted or self._closed)
+                if self._closed:
+                    return
+                self._wanted = False
+            try:
+                self.index_head()
+            except Exception as error:
+                if self._closed:
+                    return
+                logging.getLogger(__name__).warning("Indexing failed", exc_info=not isinstance(error, Refusal))
+                refusal = (
+                    error if isinstance(error, Refusal) else Refusal("internal-error", repr(error), "See host.log.")
+                )
+                self._report(Progress("failed", 0, 0, refusal.explanation))

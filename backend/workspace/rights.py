@@ -1,0 +1,50 @@
+"""The person's switches. Use `workspace.service(Rights)`."""
+
+from typing import Literal
+
+from pando.backend.model.replies.events import RightsChanged
+from pando.backend.model.snapshots import Author
+from pando.backend.workspace.workspace import Workspace
+
+Right = Literal["changes", "network"]
+
+_UNLESS_SET: dict[Right, bool] = {"changes": True, "network": False}
+_WORKSPACE = ""
+
+
+class Rights:
+    """An agent has the workspace's rights except where the person has set its own."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._database = workspace.store.database
+
+    def allows(self, author: Author, right: Right) -> bool:
+        """The person may always make changes. The person's jobs have the workspace's network."""
+        if author.is_person:
+            return right == "changes" or self.of(None)[right]
+        return self.of(author.name)[right]
+
+    def of(self, agent: str | None) -> dict[Right, bool]:
+        """An agent's rights, or with None the workspace's."""
+        return _UNLESS_SET | self.set_for(None) | self.set_for(agent)
+
+    def set_for(self, agent: str | None) -> dict[Right, bool]:
+        rows = self._database.rows("SELECT name, allowed FROM rights WHERE agent = ?", agent or _WORKSPACE)
+        return {name: bool(allowed) for name, allowed in rows}
+
+    def agents(self, limit: int) -> list[str]:
+        """Those with rights of their own first, and then the others that have connected."""
+        return self._database.column(
+            """SELECT name FROM (SELECT agent AS name, 0 AS rank FROM rights UNION SELECT name, 1 FROM agents)
+               WHERE name != '' GROUP BY name ORDER BY min(rank), name LIMIT ?""",
+            limit,
+        )
+
+    def set(self, agent: str | None, right: Right, allowed: bool | None) -> None:
+        """None takes the setting back. Jobs that are running keep what they started with."""
+        with self._database.transaction():
+            self._database.write("DELETE FROM rights WHERE agent = ? AND name = ?", agent or _WORKSPACE, right)
+            if allowed is not None:
+                self._database.write("INSERT INTO rights VALUES (?, ?, ?)", agent or _WORKSPACE, right, allowed)
+        self._workspace.events.publish(RightsChanged())

@@ -1,0 +1,44 @@
+"""What each release stored still opens whole. These files never change once their version is released."""
+
+import json
+import subprocess
+
+import pytest
+
+from pando.backend.maintenance.relocate import relocate
+from pando.backend.maintenance.verify import verify
+from pando.backend.model.version import VERSION
+from pando.backend.workspace.locations import Locations
+from support.release_store import RELEASES, clock, contents, facts_of
+from support.reviews import person
+
+
+def within(found, wanted):
+    """What was found, less the fields that a later release has added."""
+    if isinstance(found, dict) and isinstance(wanted, dict):
+        return {key: within(found.get(key), item) for key, item in wanted.items()}
+    if isinstance(found, list) and isinstance(wanted, list) and len(found) == len(wanted):
+        return list(map(within, found, wanted))
+    return found
+
+
+@pytest.mark.parametrize("version", sorted({VERSION, *(path.stem for path in RELEASES.glob("*.json"))}))
+def test_a_stored_workspace_opens_whole_and_work_goes_on(version, project, pando_home, tmp_path):
+    held = json.loads((RELEASES / f"{version}.json").read_text())
+    subprocess.run(["tar", "-xpzf", RELEASES / f"{version}.tar.gz", "-C", pando_home], check=True)
+    (pando_home / "config.toml").write_text('[sibling]\nmode = "folder"\n')
+    locations = Locations.of(tmp_path / "shop")
+    relocate(Locations(tmp_path / "gone", next(pando_home.glob("workspaces/*"))), locations)
+    opened = project(locations.checkout, clock=clock)
+
+    assert contents(opened, tmp_path) == held["contents"]
+    for tool, request, wanted in held["replies"]:
+        assert within(facts_of(opened.ok(tool, request, by=None)), wanted) == wanted, (tool, request)
+
+    base = opened.workspace.snapshot(opened.workspace.head).base_id
+    opened.ok("export", folder=str(tmp_path / "base"), snapshotId=str(base), by=None)
+    (tmp_path / "base").rename(locations.checkout)
+    person(opened, "approve", "2")
+    assert "single" in (locations.checkout / "src/a.ts").read_text()
+    assert opened.rename("single", "later")["semanticStatus"] == "checked"
+    assert verify(locations)["sound"]

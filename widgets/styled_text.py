@@ -1,0 +1,115 @@
+"""Text to draw, as runs with a meaning. All of users' text passes through here, and so stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from rich.cells import cell_len, set_cell_size
+from rich.segment import Segment
+from textual.app import App
+from textual.content import Content
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from pando.themes.meanings import Meanings
+
+Run = tuple[str, str]
+
+# Controls, the marks that reorder or hide text, and surrogates.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
+_MEANINGS: WeakKeyDictionary[App[Any], Meanings] = WeakKeyDictionary()
+
+
+def visible(text: str) -> str:
+    """The text on one line, with whatever could command the terminal spelled out."""
+    if text.isascii() and text.isprintable():
+        return text
+    return _UNSAFE.sub(lambda match: "    " if match[0] == "\t" else ascii(match[0])[1:-1], text)
+
+
+def plain(text: str) -> Content:
+    """For Textual's own widgets and for border titles, which would read a string as markup."""
+    return Content(visible(text))
+
+
+def meanings_of(app: App[Any]) -> Meanings:
+    theme = app.current_theme
+    if app not in _MEANINGS or _MEANINGS[app].theme is not theme:
+        _MEANINGS[app] = Meanings(theme, coloured=not app.no_color)
+    return _MEANINGS[app]
+
+
+def from_wire(runs: Iterable[Sequence[str]]) -> list[Run]:
+    return [(text, meaning) for text, meaning in runs]
+
+
+def text_of(runs: Iterable[Run]) -> str:
+    return "".join([text for text, _ in runs])
+
+
+def width_of(runs: Iterable[Run]) -> int:
+    text = visible(text_of(runs))
+    return len(text) if text.isascii() else cell_len(text)
+
+
+def marked(runs: Iterable[Run], start: int, end: int, meaning: str) -> list[Run]:
+    """The runs with one more meaning between two columns."""
+    result, column = [], 0
+    for text, own in runs:
+        first, last = max(start - column, 0), max(end - column, 0)
+        parts = ((text[:first], own), (text[first:last], f"{own} {meaning}"), (text[last:], own))
+        result += [part for part in parts if part[0]]
+        column += len(text)
+    return result
+
+
+def occurrences(text: str, wanted: str) -> list[re.Match[str]]:
+    """Lower case matches both cases."""
+    return list(re.finditer(re.escape(wanted), text, re.IGNORECASE if wanted == wanted.lower() else 0))
+
+
+def clipped(runs: Sequence[Run], width: int) -> list[Run]:
+    if width_of(runs) <= width:
+        return list(runs)
+    result: list[Run] = []
+    for text, meaning in runs if width > 0 else ():
+        text = visible(text)
+        if cell_len(text) >= width:
+            return [*result, (set_cell_size(text, width - 1) + "…", meaning)]
+        result.append((text, meaning))
+        width -= cell_len(text)
+    return result
+
+
+def spread(left: Sequence[Run], right: Sequence[Run], width: int) -> list[Run]:
+    """`right` against the right edge, and as much of `left` as then fits."""
+    room = width - width_of(right)
+    left = clipped(left, room)
+    return [*left, (" " * (room - width_of(left)), ""), *right]
+
+
+class Pen:
+    """Draws runs on a widget's background, in the theme of the moment at which it was made."""
+
+    def __init__(self, widget: Widget) -> None:
+        self._meanings, self._base = meanings_of(widget.app), widget.rich_style
+
+    def strip(self, runs: Iterable[Run], width: int, under: str = "", skip: int = 0) -> Strip:
+        """Exactly `width` cells, from cell `skip` on. `under` are meanings of the whole line."""
+        style = self._meanings.style
+        base = self._base + style(under)
+        strip = Strip([Segment(visible(text), base + style(meaning)) for text, meaning in runs])
+        return strip.crop_extend(skip, skip + width, base)
+
+
+def set_titles(widget: Widget, *, title: Content | None = None, subtitle: str | None = None) -> None:
+    """Textual's own setters would repaint the whole widget and all within it, so only the border's line is."""
+    (width, height), (left, top) = widget.outer_size, widget.content_offset
+    if title is not None and title.markup != widget.border_title:
+        widget._border_title = title
+        widget.refresh(Region(-left, -top, width, 1))
+    if subtitle is not None and plain(subtitle).markup != (widget.border_subtitle or ""):
+        widget._border_subtitle = plain(subtitle) if subtitle else None
+        widget.refresh(Region(-left, height - top - 1, width, 1))
