@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import Reply
 from pando.backend.model.snapshots import Author
 from pando.backend.tools.requests import Request
 from pando.backend.tools.schemas import advertised_schema
@@ -64,7 +65,7 @@ class Tool:
     name: str
     description: str
     request: type[Request]
-    handler: Callable[[Call, Any], Json]
+    handler: Callable[[Call, Any], Reply | Json]
     audience: Literal["everyone", "commands", "person"] = "everyone"
     read_only: bool = False
     destructive: bool = False

@@ -6,6 +6,7 @@ from pando.backend.context.lua.scripts import Scripts
 from pando.backend.context.response_cache import ResponseCache
 from pando.backend.context.settings import OWN_SERVER, settings_of
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import Reply, to_wire
 from pando.backend.tools.middleware.lua_filters import filtered
 from pando.backend.tools.middleware.lua_hooks import note_finish, with_user_prompt
 from pando.backend.tools.middleware.read_marks import note_reading
@@ -25,7 +26,8 @@ def pass_through(call: Call, tool: Tool, arguments: Any) -> Json:
     def run(valid: tuple[Json, Request]) -> Json:
         given, request = valid
         with call.workspace.indexer.giving_way():
-            result = tool.handler(call, request)
+            reply = tool.handler(call, request)
+        result = to_wire(reply) if isinstance(reply, Reply) else reply
         if not call.author.is_person and result.get("status") != "refused":
             if tool.read_only:
                 note_reading(call, tool.name, given, result)
