@@ -20,8 +20,10 @@ sweep: bytecode
 	$(BIN)/pytest -q -n 2 -m sweep
 
 # One at a time, so that the table's seconds mean something. A set-up that cannot run fails.
+# A job cannot write the folder that holds its checkout, so that must not be the one that its own pytest uses.
 fit: bytecode
-	PANDO_TEST_EVERYTHING=1 $(BIN)/pytest -v tests/fit$(if $(ONLY),/test_fit.py::'test_loop[$(ONLY)]')
+	PANDO_TEST_EVERYTHING=1 $(BIN)/pytest -v --basetemp="$${TMPDIR:-/tmp}/pando-fit-$$(id -u)" \
+		tests/fit$(if $(ONLY),/test_fit.py::'test_loop[$(ONLY)]')
 
 lint: .venv/installed build/src/pando
 	$(BIN)/ruff check .

@@ -22,7 +22,6 @@ class Feature(Edit, frozen=True, kw_only=True):
     """`first` is a command to run as a job before the edit."""
 
     first: str | None = None
-    status: str = "checked"
 
 
 class Mistake(Edit, frozen=True, kw_only=True):
@@ -41,7 +40,8 @@ class Rename(Description, frozen=True, kw_only=True):
 class Setup(Description, frozen=True, kw_only=True):
     """`scaffold`, `files` and `prepare` make the project once, in that order. `install` runs in each copy of it.
 
-    `checkers` must judge at commit, and `packages` are those whose versions the table gives.
+    `checkers` must judge at commit, and nothing can judge the files in `unjudged`. `packages` are those whose versions
+    the table gives.
     """
 
     quick: bool = False
@@ -52,6 +52,7 @@ class Setup(Description, frozen=True, kw_only=True):
     install: str = ""
     packages: list[str]
     checkers: list[str] = []
+    unjudged: list[str] = []
     test: str
     build: str
     feature: list[Feature]

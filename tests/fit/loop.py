@@ -47,10 +47,9 @@ class Loop:
                 job, output = await self._job(edit.first)
                 assert job["exitCode"] == 0, output[-4000:]
             receipt = await self._insert(edit)
-            assert (receipt["status"], receipt.get("semanticStatus")) == ("applied", edit.status), (edit.path, receipt)
+            assert (receipt["status"], receipt.get("semanticStatus")) == ("applied", "checked"), (edit.path, receipt)
         await self.find_no_errors()
-        statuses = [edit.status for edit in self.setup.feature]
-        return ", ".join(f"{statuses.count(status)} {status}" for status in sorted(set(statuses)))
+        return f"{len(self.setup.feature)} checked"
 
     async def rename(self):
         for rename in self.setup.rename:
@@ -98,14 +97,16 @@ class Loop:
 
     async def commit(self):
         build = await self.agent.call("change", action="build")
-        assert (build["status"], build.get("errorCount")) == ("passed", 0), build
+        status = "unchecked" if self.setup.unjudged else "passed"
+        assert (build["status"], build.get("errorCount")) == (status, 0), build
+        assert [each["path"] for each in build.get("unjudged", ())] == self.setup.unjudged, build
         staged = await self.agent.call("change", action="commit", message="Show prices")
         assert "reviewId" in staged, staged
         self.review_id = staged["reviewId"]
         build = call(self.checkout, "review-show", {"reviewId": self.review_id})["build"]
         judges = ", ".join(build["exactCompilerVersions"])
-        assert build["status"] == "passed" and all(name in judges.lower() for name in self.setup.checkers), build
-        return judges
+        assert build["status"] == status and all(name in judges.lower() for name in self.setup.checkers), build
+        return "; not judged: ".join([judges, *self.setup.unjudged])
 
     async def approve(self):
         assert self.review_id, "There is no review"
