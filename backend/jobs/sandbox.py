@@ -87,7 +87,8 @@ class Confinement:
         pointers = (folder / ".git" for folder in locations.checkout.parents)
         protected = [locations.checkout, self.repository, *pointers, compilers, Path(sys.prefix), *self.environments]
         runtime = map(Path, (*_NEEDED_AT_RUNTIME, "/etc/resolv.conf", *(DATABASE_SOCKETS if self.network else ())))
-        shown = _existing([*_tops_in_temporary(_existing([*protected, *self.needed])), *runtime])
+        needed = _existing([*protected, Path(sys.base_prefix), *self.needed])
+        shown = _existing([*_tops_in_temporary(needed), *runtime])
         hidden = _existing([locations.home, settings_folder(), locations.socket.parent, *_default_folders()])
         writable = [path for path in _existing(self.writable) if not _within(path, [*_existing(protected), *hidden])]
         mounts = [

@@ -31,7 +31,9 @@ class BoardDatabase(StoreDatabase):
         super().__init__(path)
 
     def _open(self) -> None:
-        self._connection = sqlite3.connect(self.path, PANO_LOCK_SECONDS, check_same_thread=False, isolation_level=None)
+        self._connection = sqlite3.connect(
+            self.path, timeout=PANO_LOCK_SECONDS, check_same_thread=False, isolation_level=None
+        )
         self._connection.row_factory = sqlite3.Row
         try:
             self.rows("PRAGMA synchronous = FULL")

@@ -33,7 +33,7 @@ async def test_an_agent_renames_while_the_person_watches(tmp_path):
     stages = set()
 
     def note_stage(message):
-        stages.add(getattr(message, "fields", {}).get("stage"))
+        stages.add(getattr(getattr(message, "event", None), "stage", None))
 
     async with workstation_on(project, (180, 30), message_hook=note_stage) as person:
         await person.sees("@ 1 checkout capture", "#history")

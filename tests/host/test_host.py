@@ -14,6 +14,7 @@ from pando.backend.host.client import HostClient
 from pando.backend.host.launcher import reach_host, stop_host
 from pando.backend.host.wire import encode, messages
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.events import Progress
 from pando.backend.workspace.locations import Locations
 from support.processes import call, eventually, pando
@@ -52,7 +53,7 @@ def test_simultaneous_first_clients_share_one_host_and_lose_no_edit(checkout):
 
 def test_after_a_kill_the_client_reconnects_and_the_children_are_gone(checkout):
     events = []
-    with HostClient(Locations.of(checkout(FILES)), "agent", events.append) as client:
+    with HostClient(Locations.of(checkout(FILES)), "agent", lambda event: events.append(to_wire(event))) as client:
         symbol = first_symbol(client)
         client.require("rename-symbol-and-refs", {"symbolId": symbol["symbolId"], "newName": "two"})
         assert [event["author"] for event in events if event["kind"] == "snapshot"] == ["agent"]

@@ -15,6 +15,8 @@ from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import SCREENS, Listing
 from pando.backend.host.launcher import reach_host, stop_host
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.events import Connected, SnapshotAdded
 from pando.backend.workspace.locations import Locations
 from support.paths import REPOSITORY
 from support.processes import pando
@@ -186,15 +188,15 @@ class Counting(WorkstationScreen):
     def compose_body(self):
         yield Static()
 
-    def on_host_event(self, event):
-        if event.kind in ("connected", "snapshot"):
-            self.heard += f" {event.kind}"
+    def hear(self, event):
+        if isinstance(event, Connected | SnapshotAdded):
+            self.heard += f" {to_wire(event)['kind']}"
             self.query(Static).last().update(self.heard)
 
 
 @asynchronous
 async def test_a_lost_host_is_replaced_and_every_screen_hears_of_it(checkout, monkeypatch):
-    listing = Listing(7, "Counting", f"{__name__}:Counting", Counting.badge, ("snapshot",))
+    listing = Listing(7, "Counting", f"{__name__}:Counting", Counting.badge, (SnapshotAdded,))
     monkeypatch.setattr("pando.app.workstation.app.SCREENS", [*SCREENS, listing])
     project = checkout(SHOP)
     async with workstation_on(project) as person:

@@ -145,7 +145,7 @@ WORKING = [
 BROKEN = [
     "print(undefined)",
     "def f():\n    print(late)\n    late = 1\nf()",
-    "def f(user: User): ...",
+    "def f(user: User): ...\nf.__annotations__",
     "return 1",
     "import shop.carts",
     "import plugins.taxes",
@@ -290,7 +290,7 @@ class User(make_base(), object):
     def count(self): ...
     def save(self): super().save()
     def use(self): return self.count(), self.save()
-class HostLock(Model):
+class Post(Model):
     def clean(self): ...
     def use(self): return self.clean()
 """
@@ -335,7 +335,7 @@ class Author(models.Model):
         return self.name[:1]
 
 
-class HostLock(models.Model):
+class Post(models.Model):
     author = models.ForeignKey(Author, models.CASCADE)
     title = models.CharField(max_length=50)
     created = models.DateTimeField(auto_now_add=True)
@@ -356,9 +356,9 @@ DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memor
 settings.configure(INSTALLED_APPS=["blog"], DATABASES=DATABASES)
 django.setup()
 call_command("migrate", run_syncdb=True)
-from blog.models import Author, HostLock
+from blog.models import Author, Post
 
-post = HostLock(author=Author.objects.create(name="n"), title="t")
+post = Post(author=Author.objects.create(name="n"), title="t")
 post.save()
 print(post.probe(), post.created)
 """,
@@ -370,7 +370,7 @@ WORKING_IN_A_MODEL = [
     "return self.author.post_set.count() + self.author_id + self.id",
     "return self.created.year, len(self.title), self.title + '!', self.get_state_display()",
     "from django.core import mail; return lambda: mail.outbox",
-    "return HostLock.DoesNotExist, self._meta.db_table",
+    "return Post.DoesNotExist, self._meta.db_table",
     "self.title = 'new'; self.save(update_fields=['title'])",
 ]
 BROKEN_IN_A_MODEL = [
