@@ -1,0 +1,139 @@
+"""Jobs, runs, the sibling and the person's switches."""
+
+from typing import Literal
+
+from pando.backend.model.replies.base import Reply
+
+JobState = Literal["running", "exited", "cancelled", "timed-out", "lost"]
+JobMark = Literal["passed", "failed"]
+Right = Literal["changes", "network"]
+
+
+class JobWarning(Reply):
+    code: str
+    message: str
+
+
+class JobRecord(Reply, kw_only=True):
+    """`network` says whether it could reach one. With `whyNotCounted`, its result says nothing about the snapshot."""
+
+    job_id: str
+    state: JobState
+    exit_code: int | None = None
+    snapshot_id: str
+    command: str
+    author: str
+    started_at: str
+    ended_at: str = ""
+    head_moved: bool
+    drafts_present: bool
+    why_not_counted: str = ""
+    confined: bool
+    network: bool
+    dropped_bytes: int = 0
+    warnings: list[JobWarning] = []
+
+
+class JobPage(Reply):
+    """Newest first."""
+
+    jobs: list[JobRecord]
+    exhausted: bool
+    running_count: int
+
+
+class JobMarks(Reply):
+    """By snapshot ID, whether the checks that ran there passed."""
+
+    marks: dict[str, JobMark]
+
+
+class JobWindow(Reply):
+    """A stretch of a job's output. Each row is its offset, and its runs of text with their meanings."""
+
+    job: JobRecord
+    rows: list[tuple[int, list[tuple[str, str]]]]
+    at_start: bool
+    at_end: bool
+    total_bytes: int
+
+
+class JobMatch(Reply):
+    """The offset of the row that was found, or null."""
+
+    offset: int | None
+
+
+class RunState(JobRecord):
+    """A run with its job. `runStatus` is the job's state, with `succeeded` or `failed` for `exited`."""
+
+    run_id: str
+    kind: str
+    target: str
+    run_status: str
+    folder: str
+
+
+class RunList(Reply):
+    runs: list[RunState]
+
+
+class Reindexed(Reply):
+    snapshot_id: str
+    file_count: int
+    relationship_count: int
+
+
+class EndpointCall(Reply):
+    """What a run's job needs to call a function: it writes `files`, and runs `command` on `script`, one of them."""
+
+    command: list[str]
+    script: str
+    files: dict[str, str]
+
+
+class SiblingState(Reply):
+    """`whyElsewhere` says why it is not beside the checkout, and `whyUnmounted` why it is a real folder."""
+
+    path: str
+    mode: Literal["fuse", "folder"]
+    draft_count: int
+    drafts: list[str]
+    differing_lock_files: list[str]
+    why_elsewhere: str = ""
+    why_unmounted: str = ""
+
+
+class Allowed(Reply):
+    changes: bool
+    network: bool
+
+    def allows(self, right: Right) -> bool:
+        return self.changes if right == "changes" else self.network
+
+
+class AgentAllowed(Allowed):
+    """`ownSettings` are the switches in which it does not follow the workspace."""
+
+    name: str
+    own_settings: list[Right]
+
+
+class SwitchSettings(Reply):
+    workspace: Allowed
+    agents: list[AgentAllowed]
+
+
+class ShellCommand(Reply):
+    name: str
+    operands: str
+    summary: str
+    available: bool
+
+
+class ShellHelp(Reply):
+    """`layout` says what each folder of the sibling is for, and `text` is what `help` prints."""
+
+    layout: dict[str, str]
+    commands: list[ShellCommand]
+    text: str
