@@ -1,0 +1,27 @@
+"""The reports of `gc` and `verify`."""
+
+from pando.backend.model.replies.base import Reply
+
+
+class Collected(Reply):
+    """`freed` has the bytes of `jobOutput`, `caches`, `dependencies` and `derivedOutput`."""
+
+    freed: dict[str, int]
+    derived_paths: list[str]
+    derived_path_count: int
+    skipped: list[str]
+
+
+class Damage(Reply):
+    check: str
+    message: str
+
+
+class Verification(Reply):
+    """`checked` counts what was looked at, by its noun. `gaps` say what could not be, through no fault of the store."""
+
+    sound: bool
+    checked: dict[str, int]
+    problems: list[Damage]
+    problem_count: int
+    gaps: list[str]
