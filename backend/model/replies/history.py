@@ -1,0 +1,66 @@
+"""Snapshots and the moves of the head."""
+
+from pando.backend.model.replies.base import Reply
+from pando.backend.model.snapshots import HistoryType, SemanticStatus, Snapshot
+
+
+class SnapshotSummary(Reply, eq=False):
+    """`pane-head` gives one without its annotation. `tagCount` is there if some tags are left out."""
+
+    snapshot_id: str
+    parent_id: str | None
+    type: HistoryType
+    operation: str
+    summary: str
+    author: str
+    created_at: str
+    semantic_status: SemanticStatus
+    title: str = ""
+    label: str = ""
+    tags: list[str] = []
+    tag_count: int = 0
+    base_id: str = ""
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> "SnapshotSummary":
+        parent_id = None if snapshot.parent_id is None else str(snapshot.parent_id)
+        described = (snapshot.type, snapshot.operation, snapshot.summary, snapshot.author, snapshot.created_at)
+        return cls(str(snapshot.id), parent_id, *described, snapshot.semantic_status)
+
+    @property
+    def id(self) -> int:
+        return int(self.snapshot_id)
+
+    @property
+    def parent(self) -> int | None:
+        return int(self.parent_id) if self.parent_id else None
+
+
+class Timeline(Reply):
+    head: str
+    snapshots: list[SnapshotSummary]
+    exhausted: bool
+
+
+class LargeSnapshots(Reply):
+    snapshot_ids: list[str]
+    exhausted: bool
+
+
+class Selected(Reply):
+    head: str
+    selected: SnapshotSummary
+
+
+class HeadStep(Reply):
+    """`summary` is that of the snapshot that was undone or redone."""
+
+    head: str
+    summary: str
+
+
+class Exported(Reply):
+    snapshot_id: str
+    file_count: int
+    skipped_count: int
+    skipped_paths: list[str]
