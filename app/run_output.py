@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from pando.app.change_loop import ChangeLoop
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.jobs import RunState
 
 _TICK_SECONDS = 0.05
 # A host that has crashed writes no status, so it is asked now and then.
@@ -18,24 +19,25 @@ _COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\xc2[\x80-\x9f]")
 
 
-def follow(loop: ChangeLoop, run: Json, *, quietly: bool) -> Json:
+def follow(loop: ChangeLoop, run: RunState, *, quietly: bool) -> RunState:
     """The run as it has ended. Whatever stops this command, short of SIGKILL, cancels the run."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    folder, asked = Path(run["folder"]), time.monotonic()
+    folder, asked = Path(run.folder), time.monotonic()
     try:
         with (folder / ".stdout").open("rb") as output, (folder / ".stderr").open("rb") as errors:
             while True:
                 if not quietly:
                     _pass_on(errors, sys.stderr)
                     _pass_on(output, sys.stdout)
-                if run["runStatus"] != "running":
+                if run.run_status != "running":
                     return run
                 time.sleep(_TICK_SECONDS)
                 if not _says_running(folder) or time.monotonic() > asked + _ASK_SECONDS:
-                    run, asked = loop.require("runs", {"action": "status", "runId": run["runId"]}), time.monotonic()
+                    run = read_reply(RunState, loop.require("runs", {"action": "status", "runId": run.run_id}))
+                    asked = time.monotonic()
     finally:
-        if run["runStatus"] == "running":
-            loop.require("runs", {"action": "cancel", "runId": run["runId"]})
+        if run.run_status == "running":
+            loop.require("runs", {"action": "cancel", "runId": run.run_id})
 
 
 def _says_running(folder: Path) -> bool:

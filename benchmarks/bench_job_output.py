@@ -8,6 +8,8 @@ from pathlib import Path
 from benchmarks.harness import Report, fresh_home, wait_until_indexed
 from benchmarks.watched import Watched
 from pando.app.workstation.jobs.screen import JobsScreen
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.jobs import JobRecord
 
 _PRINT = r"yes $'\e[32m✓\e[0m a test with an ordinary name passed \e[2m12ms\e[0m' | head -c "
 
@@ -33,12 +35,12 @@ async def _measure(report: Report, app: Watched) -> None:
         before = {name: _resident_mebibytes(pid) for name, pid in processes.items()}
 
         job = await app.host.call("shell", action="start", command=f"{_PRINT}1000000000", timeoutMs=600_000)
-        screen.list.go_to(job)
+        screen.list.go_to(read_reply(JobRecord, job))
         slowest, most = 0.0, dict(before)
-        while screen.list.jobs[0]["state"] == "running":
+        while screen.list.jobs[0].state == "running":
             slowest = max(slowest, await app.key_milliseconds(["j", "k"] * 10, lambda: screen.sibling.cursor))
             most = {name: max(most[name], _resident_mebibytes(pid)) for name, pid in processes.items()}
-        assert screen.list.jobs[0]["exitCode"] == 0 and screen.list.jobs[0]["droppedBytes"] > 9e8
+        assert screen.list.jobs[0].exit_code == 0 and screen.list.jobs[0].dropped_bytes > 9e8
         report.add("Key to paint while a job prints 1 GB, worst 95th percentile of 20 keys", slowest, "ms", 100)
         for name in processes:
             report.add(f"Growth of the {name}'s memory meanwhile", most[name] - before[name], "MiB", 32)

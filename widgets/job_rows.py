@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 from datetime import datetime
 
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.jobs import JobRecord
 from pando.widgets.history_graph import age, author_run
 from pando.widgets.row_list import Row
 from pando.widgets.styled_text import Run, clipped, spread, visible, width_of
@@ -19,46 +19,46 @@ _OWN_WORDS = {"no-network": "The network was off. Its switch is in the Sibling p
 _MOST_COMMAND_ROWS = 20
 
 
-def state_of(job: Json) -> tuple[str, str, str]:
+def state_of(job: JobRecord) -> tuple[str, str, str]:
     """Its mark, its words and their meaning."""
-    if job["state"] != "exited":
-        return _STATES[job["state"]]
-    return ("✗", f"exit {job['exitCode']}", "refused") if job["exitCode"] else ("✓", "exit 0", "checked")
+    if job.state != "exited":
+        return _STATES[job.state]
+    return ("✗", f"exit {job.exit_code}", "refused") if job.exit_code else ("✓", "exit 0", "checked")
 
 
-def duration(job: Json, now: datetime) -> str:
-    end = datetime.fromisoformat(job["endedAt"]) if "endedAt" in job else now
-    minutes, seconds = divmod(max((end - datetime.fromisoformat(job["startedAt"])).total_seconds(), 0), 60)
-    return f"{minutes:.0f}m {int(seconds):02}s" if minutes else f"{seconds:.{int('endedAt' in job)}f}s"
+def duration(job: JobRecord, now: datetime) -> str:
+    end = datetime.fromisoformat(job.ended_at) if job.ended_at else now
+    minutes, seconds = divmod(max((end - datetime.fromisoformat(job.started_at)).total_seconds(), 0), 60)
+    return f"{minutes:.0f}m {int(seconds):02}s" if minutes else f"{seconds:.{1 if job.ended_at else 0}f}s"
 
 
-def job_runs(job: Json, now: datetime, width: int, is_pinned: bool = False) -> list[Run]:
+def job_runs(job: JobRecord, now: datetime, width: int, is_pinned: bool = False) -> list[Run]:
     mark, _, meaning = state_of(job)
-    left = [(f" {mark} ", meaning), ("◫ " if is_pinned else "", "key"), (job["command"], "")]
-    when = duration(job, now) if job["state"] == "running" else age(job["startedAt"], now)
-    snapshot = f" @{job['snapshotId']}{'*' if 'whyNotCounted' in job else ''}"
-    right = [(" ", ""), *clipped([author_run(job["author"])], max(6, width // 5)), (f"{snapshot} {when:>3} ", "muted")]
+    left = [(f" {mark} ", meaning), ("◫ " if is_pinned else "", "key"), (job.command, "")]
+    when = duration(job, now) if job.state == "running" else age(job.started_at, now)
+    snapshot = f" @{job.snapshot_id}{'*' if job.why_not_counted else ''}"
+    right = [(" ", ""), *clipped([author_run(job.author)], max(6, width // 5)), (f"{snapshot} {when:>3} ", "muted")]
     return spread(left, right if width - width_of(right) > 12 else [], width)
 
 
-def opening_rows(job: Json, width: int) -> Iterator[Row]:
-    lines = [part for line in job["command"].split("\n") for part in textwrap.wrap(visible(line), max(width - 4, 10))]
+def opening_rows(job: JobRecord, width: int) -> Iterator[Row]:
+    lines = [part for line in job.command.split("\n") for part in textwrap.wrap(visible(line), max(width - 4, 10))]
     for index, line in enumerate(lines[:_MOST_COMMAND_ROWS]):
         yield Row([("  " if index else "$ ", "key"), (line, "strong")])
     if len(lines) > _MOST_COMMAND_ROWS:
         yield Row([("  …", "muted")])
 
 
-def closing_rows(job: Json, now: datetime, width: int, is_full: bool) -> Iterator[Row]:
+def closing_rows(job: JobRecord, now: datetime, width: int, is_full: bool) -> Iterator[Row]:
     """How it ended, and whatever qualifies that."""
-    notes = [_OWN_WORDS.get(warning["code"], warning["message"]) for warning in job.get("warnings", ())]
-    if job["state"] != "running":
+    notes = [_OWN_WORDS.get(warning.code, warning.message) for warning in job.warnings]
+    if job.state != "running":
         mark, words, meaning = state_of(job)
-        took = f" · {duration(job, now)}" if "endedAt" in job else ""
-        facts = [(f"{took} · snapshot {job['snapshotId']} · ", "muted"), author_run(job["author"])]
+        took = f" · {duration(job, now)}" if job.ended_at else ""
+        facts = [(f"{took} · snapshot {job.snapshot_id} · ", "muted"), author_run(job.author)]
         yield Row([(f"{mark} {words}", f"{meaning} strong"), *facts], meaning="band")
-        if "whyNotCounted" in job:
-            notes.insert(0, f"{job['whyNotCounted']}, so this says nothing about the snapshot.")
+        if job.why_not_counted:
+            notes.insert(0, f"{job.why_not_counted}, so this says nothing about the snapshot.")
     elif is_full:
         notes.append("The output is past its limit. Its end will appear when the job ends.")
     for note in notes:

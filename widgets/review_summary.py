@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.jobs import JobRecord
 from pando.backend.model.text import counted
 from pando.widgets.history_graph import age, author_run
 from pando.widgets.job_rows import state_of
@@ -114,7 +116,7 @@ def _job_rows(jobs: list[Json]) -> Iterator[Row]:
         yield Row([(" ○ no test or other check has run on it", "muted")])
     left_out = [job for job in checks if job.get("exitCode") == 0][_JOBS_SHOWN:] + others[_JOBS_SHOWN:]
     for job in (job for job in jobs if job not in left_out):
-        mark, words, meaning = state_of(job)
+        mark, words, meaning = state_of(read_reply(JobRecord, job))
         if not job["check"]:
             mark, words, meaning = "·", f"{words}, not a check", "muted"
         elif not (job["exact"] or job["state"] == "running"):

@@ -4,8 +4,10 @@ import click
 
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.jobs import AgentAllowed, Right, SwitchSettings
 
-_RIGHTS = ("changes", "network")
+_RIGHTS: tuple[Right, ...] = ("changes", "network")
 
 
 @click.command("allow")
@@ -27,8 +29,12 @@ def command(invocation: Invocation, right: str | None, setting: str | None, agen
     if as_json:
         print_json(result)
         return
-    rows = [{"name": "The workspace", "ownSettings": (), **result["workspace"]}, *result["agents"]]
-    width = max(len(row["name"]) for row in rows)
-    for row in rows:
-        cells = (f"{name} {'on' if row[name] else 'off'}{' (own)' * (name in row['ownSettings'])}" for name in _RIGHTS)
-        say(f"{row['name']:{width}}  {'  '.join(f'{cell:17}' for cell in cells)}".rstrip())
+    switches = read_reply(SwitchSettings, result)
+    workspace = AgentAllowed(switches.workspace.changes, switches.workspace.network, "The workspace", [])
+    width = max(len(row.name) for row in (workspace, *switches.agents))
+    for row in (workspace, *switches.agents):
+        cells = (
+            f"{name} {'on' if row.allows(name) else 'off'}{' (own)' if name in row.own_settings else ''}"
+            for name in _RIGHTS
+        )
+        say(f"{row.name:{width}}  {'  '.join(f'{cell:17}' for cell in cells)}".rstrip())

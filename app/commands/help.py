@@ -6,6 +6,8 @@ from pando.app.change_loop import change_loop, json_option
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.base import read_reply, to_wire
+from pando.backend.model.replies.jobs import ShellHelp
 
 
 @click.command("help")
@@ -26,11 +28,12 @@ def command(invocation: Invocation, topic: str | None, name: str | None, as_json
     else:
         from pando.backend.tools.shell_help import shell_help
 
-        result = shell_help(None)
+        result = to_wire(shell_help(None))
     if as_json:
         print_json(result)
     else:
-        say(result["text"] + "\n`pando --help` lists your own commands." * (not invocation.job()))
+        text = read_reply(ShellHelp, result).text
+        say(text if invocation.job() else f"{text}\n`pando --help` lists your own commands.")
 
 
 def _about(topic: str) -> str:

@@ -14,6 +14,8 @@ from pando.app.output import print_json, say
 from pando.app.run_output import follow
 from pando.backend.model.limits import MAX_BODY_BYTES, MAX_JOB_SECONDS, RUN_SECONDS
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import read_reply, to_wire
+from pando.backend.model.replies.jobs import EndpointCall, Reindexed, RunList, RunState
 from pando.backend.model.text import counted, printable
 
 _KINDS = ("script", "task", "migration", "endpoint", "reindex", "list", "cancel")
@@ -64,13 +66,14 @@ def command(
         raise click.UsageError("--here is for a run's own job.")
     with change_loop(invocation) as loop:
         if not starts:
-            _list(loop.require("runs", {"action": kind} | ({"runId": target} if target else {})), as_json)
+            _list(loop.require("runs", {"action": kind} | ({"runId": target} if target else {})), kind, as_json)
             return
         request = _request(loop, kind, target or "")
         if here:
             sys.exit(_work(loop, request))
         options = {"arguments": arguments or None, "body": _body(body), "timeoutSeconds": timeout}
-        run = loop.require("run-start", request | {key: each for key, each in options.items() if each is not None})
+        request |= {key: value for key, value in options.items() if value is not None}
+        run = read_reply(RunState, loop.require("run-start", request))
         if not detach:
             run = follow(loop, run, quietly=as_json)
     _report(run, as_json, detach)
@@ -89,26 +92,28 @@ def _body(given: str | None) -> str | None:
         raise Refusal("invalid-request", "The body is not UTF-8, or too large.", "Give JSON in UTF-8.") from error
 
 
-def _report(run: Json, as_json: bool, detached: bool) -> None:
+def _report(run: RunState, as_json: bool, detached: bool) -> None:
     if as_json:
-        print_json(run)
+        print_json(to_wire(run))
     elif detached:
-        say(run["runId"])
+        say(run.run_id)
     else:
-        for warning in run.get("warnings", ()):
-            say(warning["message"], to_errors=True)
-        say(f"Run {run['runId']} {run['runStatus']}: .pando/proc/runs/{run['runId']}", to_errors=True)
+        for warning in run.warnings:
+            say(warning.message, to_errors=True)
+        say(f"Run {run.run_id} {run.run_status}: .pando/proc/runs/{run.run_id}", to_errors=True)
     if not detached:
-        sys.exit(run.get("exitCode", 124 if run["runStatus"] == "timed-out" else 1))
+        otherwise = 124 if run.run_status == "timed-out" else 1
+        sys.exit(otherwise if run.exit_code is None else run.exit_code)
 
 
-def _list(answer: Json, as_json: bool) -> None:
+def _list(answer: Json, action: str, as_json: bool) -> None:
     if as_json:
         print_json(answer)
         return
-    for run in (runs := answer.get("runs", [answer])):
-        what = " ".join(f"{run['kind']} {run['target']}".split())
-        say(f"{run['runId']:<4} {run['runStatus']:<10} {run['startedAt'][:19]}Z  {what}  ({run['author']})")
+    runs = read_reply(RunList, answer).runs if action == "list" else [read_reply(RunState, answer)]
+    for run in runs:
+        what = " ".join(f"{run.kind} {run.target}".split())
+        say(f"{run.run_id:<4} {run.run_status:<10} {run.started_at[:19]}Z  {what}  ({run.author})")
     if not runs:
         say("No runs.", to_errors=True)
 
@@ -116,15 +121,17 @@ def _list(answer: Json, as_json: bool) -> None:
 def _work(loop: ChangeLoop, request: Json) -> int:
     answer = loop.require("run-work", request)
     if request["kind"] == "reindex":
-        files, found = counted(answer["fileCount"], "file"), counted(answer["relationshipCount"], "relationship")
-        say(f"Reindexed {files} of snapshot {answer['snapshotId']}, with {found}.")
+        done = read_reply(Reindexed, answer)
+        files, found = counted(done.file_count, "file"), counted(done.relationship_count, "relationship")
+        say(f"Reindexed {files} of snapshot {done.snapshot_id}, with {found}.")
         return 0
+    call = read_reply(EndpointCall, answer)
     with tempfile.TemporaryDirectory(prefix="pando-call-") as folder:
-        for name, text in answer["files"].items():
+        for name, text in call.files.items():
             Path(folder, name).write_text(text, "utf-8")
         # What the code prints is its log, so that the output is the result alone.
         result = os.dup(1)
-        words = [*answer["command"], str(Path(folder, answer["script"])), str(result)]
+        words = [*call.command, str(Path(folder, call.script)), str(result)]
         try:
             return subprocess.run(words, cwd=loop.root, stdout=sys.stderr, pass_fds=[result]).returncode
         except FileNotFoundError as error:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from pando.app.workstation.host_link import HostLink
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import Event, JobChanged, PanoChanged, PresenceChanged, ReviewChanged
+from pando.backend.model.replies.jobs import JobPage
 
 if TYPE_CHECKING:
     from pando.app.workstation.screen import WorkstationScreen
@@ -48,7 +49,7 @@ async def _blocked_tasks(host: HostLink) -> str:
 
 
 async def _running_jobs(host: HostLink) -> str:
-    return _count("●", (await host.call("list-jobs", limit=1))["runningCount"])
+    return _count("●", (await host.ask("list-jobs", JobPage, limit=1)).running_count)
 
 
 async def _connected_agents(host: HostLink) -> str:

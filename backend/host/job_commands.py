@@ -40,7 +40,7 @@ def offer_commands(workspace: Workspace) -> None:
     # A full disk must not keep the workspace shut.
     with contextlib.suppress(Refusal):
         workspace.service(TodoLists).render()
-        for topic, text in (guides() | {"commands": f"```text\n{shell_help(None)['text']}\n```"}).items():
+        for topic, text in (guides() | {"commands": f"```text\n{shell_help(None).text}\n```"}).items():
             workspace.service(Annex).write(f"{DOCS}/{topic}.md", f"{text}\n")
 
 

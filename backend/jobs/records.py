@@ -1,18 +1,15 @@
 """What is known of a job, and the table that keeps it."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import msgspec
 
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import MAX_KEPT_JOBS
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.jobs import JobMark, JobRecord, JobState, JobWarning
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip
 from pando.backend.store.database import StoreDatabase
-
-State = Literal["running", "exited", "cancelled", "timed-out", "lost"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class Job:
     snapshot_id: SnapshotId
     timeout_ms: int
     started_at: str
-    state: State = "running"
+    state: JobState = "running"
     ended_at: str | None = None
     exit_code: int | None = None
     head_moved: bool = False
@@ -59,25 +56,24 @@ class Job:
     def warned(self, code: str, message: str) -> "Job":
         return replace(self, warnings=(*self.warnings, (code, message)))
 
-    def to_wire(self) -> Json:
-        wire = {
-            "jobId": self.id,
-            "state": self.state,
-            "exitCode": self.exit_code,
-            "snapshotId": str(self.snapshot_id),
-            "command": clip(self.command, 200),
-            "author": self.author.name,
-            "startedAt": self.started_at,
-            "endedAt": self.ended_at,
-            "headMoved": self.head_moved,
-            "draftsPresent": self.drafts_present,
-            "whyNotCounted": self.why_not_counted,
-            "confined": self.confined,
-            "network": self.network,
-            "droppedBytes": self.dropped_bytes or None,
-            "warnings": [{"code": code, "message": message} for code, message in self.warnings] or None,
-        }
-        return {key: value for key, value in wire.items() if value is not None}
+    def to_reply(self) -> JobRecord:
+        return JobRecord(
+            job_id=self.id,
+            state=self.state,
+            exit_code=self.exit_code,
+            snapshot_id=str(self.snapshot_id),
+            command=clip(self.command, 200),
+            author=self.author.name,
+            started_at=self.started_at,
+            ended_at=self.ended_at or "",
+            head_moved=self.head_moved,
+            drafts_present=self.drafts_present,
+            why_not_counted=self.why_not_counted or "",
+            confined=self.confined,
+            network=self.network,
+            dropped_bytes=self.dropped_bytes,
+            warnings=[JobWarning(*warning) for warning in self.warnings],
+        )
 
 
 class JobTable:
@@ -101,17 +97,12 @@ class JobTable:
             *(snapshot_id, before, limit),
         )
 
-    def marks(self) -> dict[SnapshotId, bool]:
+    def marks(self) -> dict[str, JobMark]:
         """Whether a snapshot passed: of each check, the last exact run there counts."""
-        last = {
-            (job.snapshot_id, job.command): job.exit_code == 0
-            for job in self._select("ORDER BY number")
-            if job.is_exact and job.is_check
-        }
-        marks: dict[SnapshotId, bool] = {}
-        for (snapshot_id, _), passed in last.items():
-            marks[snapshot_id] = marks.get(snapshot_id, True) and passed
-        return marks
+        checks = (job for job in self._select("ORDER BY number") if job.is_exact and job.is_check)
+        last = {(job.snapshot_id, job.command): job for job in checks}.values()
+        failed = {job.snapshot_id for job in last if job.exit_code != 0}
+        return {str(job.snapshot_id): "failed" if job.snapshot_id in failed else "passed" for job in last}
 
     def mark_lost(self) -> None:
         for job in self._select("WHERE state = 'running'"):

@@ -77,7 +77,7 @@ class Jobs:
                 raise Refusal("store-unavailable", message, "Check that the disk has room.") from error
             self.table.save(job := run.job)
             self._runs[job.id] = run
-            workspace.events.publish(JobChanged(job.to_wire()))
+            workspace.events.publish(JobChanged(job.to_reply()))
             run.start()
         return job
 
@@ -107,9 +107,6 @@ class Jobs:
     def read(self, job: Job, stream: str, offset: int, most: int) -> Json:
         return read_output(self.output_file(job, stream), offset, most, finished=job.state != "running")
 
-    def sizes(self, job: Job) -> dict[str, int]:
-        return {stream: size_of(self.output_file(job, stream)) for stream in STREAMS}
-
     def close(self) -> None:
         with self._lock:
             self._closed, runs = True, list(self._runs.values())
@@ -130,7 +127,7 @@ class Jobs:
             raise
         with self._lock:
             self._runs.pop(job.id)
-            self._workspace.events.publish(JobChanged(job.to_wire()))
+            self._workspace.events.publish(JobChanged(job.to_reply()))
             self._make_room()
 
     def _make_room(self) -> None:

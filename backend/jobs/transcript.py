@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from pando.backend.jobs.colours import Painter, uncoloured
 from pando.backend.model.limits import JOB_WINDOW_ROWS
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.jobs import OutputWindow
 
 _BLOCK = 1024
 _SEARCHED_AT_ONCE = 128 * _BLOCK
@@ -25,7 +25,7 @@ class Transcript:
         self._descriptor = file.fileno()
         self.size = os.fstat(self._descriptor).st_size
 
-    def window(self, offset: int | None) -> Json:
+    def window(self, offset: int | None) -> OutputWindow:
         """The rows before and after an offset, or the last ones."""
         at, reach = self.size if offset is None else min(offset, self.size), 8 * _BLOCK
         while True:
@@ -37,13 +37,9 @@ class Transcript:
             reach *= 2
         first, last = max(middle - JOB_WINDOW_ROWS, 0), middle + JOB_WINDOW_ROWS
         painter, lead = Painter(), min(first, _LEAD_ROWS)
-        painted = [[begins, painter.runs_of(_decoded(row))] for begins, row in rows[first - lead : last]]
-        return {
-            "rows": painted[lead:],
-            "atStart": not start and not first,
-            "atEnd": end == self.size and last >= len(rows),
-            "totalBytes": self.size,
-        }
+        painted = [(begins, painter.runs_of(_decoded(row))) for begins, row in rows[first - lead : last]]
+        at_start, at_end = not start and not first, end == self.size and last >= len(rows)
+        return OutputWindow(painted[lead:], at_start, at_end, self.size)
 
     def find(self, text: str, offset: int, *, backward: bool) -> int | None:
         """The next row from the one at `offset` that holds the text, round the ends. Lower case matches both cases."""

@@ -8,6 +8,7 @@ from pando.backend.diff.hunks import hunks_of
 from pando.backend.jobs.records import JobTable
 from pando.backend.model.limits import PAGE_SIZE, REVIEW_PAGE_FILES, REVIEW_PAGE_LINES
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import to_wire
 from pando.backend.model.text import printable
 from pando.backend.panes.diff_rows import hunk_rows
 from pando.backend.review.commit_and_revert import forced_warning
@@ -107,6 +108,7 @@ def _jobs(workspace: Workspace, review: Review) -> list[Json]:
     last = {job.command: job for job in reversed(jobs)}
     whole = review.staged.whole
     return [
-        job.to_wire() | {"exact": whole and job.snapshot_id in same_files and job.is_exact, "check": job.is_check}
+        to_wire(job.to_reply())
+        | {"exact": whole and job.snapshot_id in same_files and job.is_exact, "check": job.is_check}
         for job in sorted(last.values(), key=lambda job: (job.is_check, job.started_at), reverse=True)[:PAGE_SIZE]
     ]

@@ -6,7 +6,7 @@ Each is the command of the same name on Pando's command line, a module of `app/c
 from dataclasses import dataclass
 
 from pando.backend.jobs.restricted_path import ALWAYS_WITHHELD, NETWORKING
-from pando.backend.workspace.rights import Right
+from pando.backend.model.replies.jobs import Right
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,9 @@
 """What `help` prints."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.jobs import Right, ShellCommand, ShellHelp
 from pando.backend.tools.command_table import JOB_COMMANDS
-from pando.backend.workspace.rights import Right
 
 _LAYOUT = {
     ".": "The head's files. What you write here is a draft, until `keep` or `commit`.",
@@ -16,23 +15,23 @@ _LAYOUT = {
 _CLOSING = "`help COMMAND` says more. Everything else is ordinary bash, except that there is no `watch`."
 
 
-def shell_help(rights: Mapping[Right, bool] | None) -> Json:
-    """Without `rights` it is for anyone, and says which commands need one."""
+def shell_help(allows: Callable[[Right], bool] | None) -> ShellHelp:
+    """Without `allows` it is for anyone, and says which commands need a right."""
     lines = ["Layout", *(f"  {path:<24}{purpose}" for path, purpose in _LAYOUT.items()), "", "Commands"]
     commands = []
-    for each in JOB_COMMANDS:
-        is_available = not (each.needs and rights and not rights[each.needs])
-        remark = f" It needs Allow {each.needs}." * bool(each.needs and rights is None)
-        remark += f" NOT AVAILABLE: Allow {each.needs} is off." * (not is_available)
-        lines += [f"  {each.name} {each.operands}".rstrip(), f"      {each.summary}{remark}"]
-        commands.append(
-            {"name": each.name, "operands": each.operands, "summary": each.summary, "available": is_available}
-        )
+    for command in JOB_COMMANDS:
+        is_available, remark = True, ""
+        if command.needs and not allows:
+            remark = f" It needs Allow {command.needs}."
+        elif command.needs and allows and not allows(command.needs):
+            is_available, remark = False, f" NOT AVAILABLE: Allow {command.needs} is off."
+        lines += [f"  {command.name} {command.operands}".rstrip(), f"      {command.summary}{remark}"]
+        commands.append(ShellCommand(command.name, command.operands, command.summary, is_available))
     lines += ["", _CLOSING]
-    if rights:
-        barred = ", ".join(str(each["name"]) for each in commands if not each["available"])
+    if allows:
+        barred = ", ".join(command.name for command in commands if not command.available)
         lines.append(f"You may use all of these{f' but {barred}' if barred else ''} now.")
         lines.append(
-            "The network is allowed." if rights["network"] else "The network and its commands are not allowed."
+            "The network is allowed." if allows("network") else "The network and its commands are not allowed."
         )
-    return {"layout": _LAYOUT, "commands": commands, "text": "\n".join(lines)}
+    return ShellHelp(_LAYOUT, commands, "\n".join(lines))

@@ -29,13 +29,14 @@ class JobSpans:
         return authors.pop() if len(authors) == 1 else None
 
     def _hear(self, event: Event) -> None:
-        if isinstance(event, JobChanged):
-            now = time.time()
-            author, start, _ = self._spans.get(event.job["jobId"], (event.job["author"], now - _TICK_SECONDS, now))
-            self._spans[event.job["jobId"]] = (author, start, math.inf if event.job["state"] == "running" else now)
-            if len(self._spans) > MAX_KEPT_JOBS:
-                del self._spans[next(iter(self._spans))]
-            if event.job["state"] != "running":
-                ended = {key: span for key, span in self._spans.items() if span[2] < math.inf}
-                with contextlib.suppress(Refusal):
-                    self._database.set_setting(_SETTING, ended)
+        if not isinstance(event, JobChanged):
+            return
+        job, now = event.job, time.time()
+        author, start, _ = self._spans.get(job.job_id, (job.author, now - _TICK_SECONDS, now))
+        self._spans[job.job_id] = (author, start, math.inf if job.state == "running" else now)
+        if len(self._spans) > MAX_KEPT_JOBS:
+            del self._spans[next(iter(self._spans))]
+        if job.state != "running":
+            ended = {key: span for key, span in self._spans.items() if span[2] < math.inf}
+            with contextlib.suppress(Refusal):
+                self._database.set_setting(_SETTING, ended)

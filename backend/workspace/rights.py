@@ -1,14 +1,10 @@
 """The person's switches. Use `workspace.service(Rights)`."""
 
-from typing import Literal
-
 from pando.backend.model.replies.events import RightsChanged
+from pando.backend.model.replies.jobs import Allowed, Right
 from pando.backend.model.snapshots import Author
 from pando.backend.workspace.workspace import Workspace
 
-Right = Literal["changes", "network"]
-
-_UNLESS_SET: dict[Right, bool] = {"changes": True, "network": False}
 _WORKSPACE = ""
 
 
@@ -22,12 +18,13 @@ class Rights:
     def allows(self, author: Author, right: Right) -> bool:
         """The person may always make changes. The person's jobs have the workspace's network."""
         if author.is_person:
-            return right == "changes" or self.of(None)[right]
-        return self.of(author.name)[right]
+            return right == "changes" or self.of(None).network
+        return self.of(author.name).allows(right)
 
-    def of(self, agent: str | None) -> dict[Right, bool]:
+    def of(self, agent: str | None) -> Allowed:
         """An agent's rights, or with None the workspace's."""
-        return _UNLESS_SET | self.set_for(None) | self.set_for(agent)
+        settings = self.set_for(None) | self.set_for(agent)
+        return Allowed(changes=settings.get("changes", True), network=settings.get("network", False))
 
     def set_for(self, agent: str | None) -> dict[Right, bool]:
         rows = self._database.rows("SELECT name, allowed FROM rights WHERE agent = ?", agent or _WORKSPACE)

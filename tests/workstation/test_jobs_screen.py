@@ -55,7 +55,7 @@ async def test_jobs_are_started_shown_as_text_pinned_cancelled_and_rerun(checkou
         await person.press("4", "j", "r")
         jobs = person.app.screen.list
         assert [job["author"] for job in jobs.jobs] == ["you", "helper", "you"]
-        assert jobs.pinned == [jobs.current["jobId"]] == [jobs.jobs[0]["jobId"]]
+        assert jobs.pinned == [jobs.current.job_id] == [jobs.jobs[0].job_id]
 
         await person.press("shift+tab", "space", "j", "j", "j", "space")
         await person.sees("helper (own)")
@@ -116,7 +116,7 @@ def test_every_window_cuts_the_output_into_the_same_rows(tmp_path):
     with open(tmp_path / "output", "rb") as file:
         transcript, rows = Transcript(file), {}
         for offset in [*range(0, transcript.size, 30_011), None]:
-            for begins, runs in transcript.window(offset)["rows"]:
+            for begins, runs in transcript.window(offset).rows:
                 assert rows.setdefault(begins, runs) == runs
         assert "".join(text for begins in sorted(rows) for text, _ in rows[begins]) == "".join(lines)
         holding = [begins for begins in sorted(rows) if rows[begins] and "aaaaaa" in rows[begins][0][0]]

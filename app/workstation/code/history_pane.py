@@ -56,7 +56,7 @@ class HistoryPane(HistoryGraph, Seeking):
 
     def hear(self, event: Event) -> None:
         self._from_start |= isinstance(event, Connected)
-        if isinstance(event, Connected) or (isinstance(event, JobChanged) and event.job["state"] != "running"):
+        if isinstance(event, Connected) or (isinstance(event, JobChanged) and event.job.state != "running"):
             self._marks_loader.request()
         if isinstance(event, Connected | SnapshotAdded | HeadMoved):
             self._loader.request()

@@ -7,8 +7,8 @@ from textual.message import Message
 
 from pando.app.workstation.host_link import Loader, host_of
 from pando.backend.model.limits import MAX_KEPT_JOBS
-from pando.backend.model.refusal import Json
 from pando.backend.model.replies.events import Connected, Event, JobChanged
+from pando.backend.model.replies.jobs import JobPage, JobRecord
 from pando.widgets.job_rows import job_runs
 from pando.widgets.keys import key, key_for
 from pando.widgets.line_list import LineList
@@ -16,7 +16,7 @@ from pando.widgets.styled_text import Run, set_titles
 
 
 class JobList(LineList):
-    """Newest first. The cursor stays on its job, except on the first row, where it takes each new one."""
+    """Newest first. The cursor stays on its job, except on the first row, where it takes old new one."""
 
     BINDING_GROUP_TITLE = "Job list"
     BINDINGS = [
@@ -33,10 +33,10 @@ class JobList(LineList):
     def __init__(self, clock: Callable[[], datetime]) -> None:
         super().__init__(id="jobs", classes="pane")
         self.border_title = "Jobs"
-        self.jobs: list[Json] = []
+        self.jobs: list[JobRecord] = []
         self.pinned: list[str] = []
         self._clock = clock
-        self._heard: list[Json] | None = None
+        self._heard: list[JobRecord] | None = None
         self._is_loaded = self._was_sent = False
         self._loader = Loader(self, self._load, lambda why: self.set_count(self.count, why))
 
@@ -44,7 +44,7 @@ class JobList(LineList):
         self.set_interval(1, self._tick)
 
     @property
-    def current(self) -> Json | None:
+    def current(self) -> JobRecord | None:
         return self.jobs[self.cursor] if self.jobs else None
 
     def hear(self, event: Event) -> None:
@@ -53,28 +53,30 @@ class JobList(LineList):
         elif isinstance(event, JobChanged):
             self._note(event.job)
 
-    def go_to(self, job: Json) -> None:
+    def go_to(self, job: JobRecord) -> None:
         """No event may have told of it yet, and the list may not be loaded."""
         self._was_sent = not self._is_loaded
-        if self._index_of(job["jobId"]) is None:
+        if self._index_of(job.job_id) is None:
             self._note(job)
-        self.move_cursor(self._index_of(job["jobId"]) or 0)
+        self.move_cursor(self._index_of(job.job_id) or 0)
 
     def _index_of(self, job_id: str | None) -> int | None:
-        return next((index for index, job in enumerate(self.jobs) if job["jobId"] == job_id), None)
+        return next((index for index, job in enumerate(self.jobs) if job.job_id == job_id), None)
 
-    def _note(self, job: Json) -> None:
+    def _note(self, job: JobRecord) -> None:
         if self._heard is not None:
             self._heard.append(job)
         self._show(_with(self.jobs, job))
 
     async def _load(self) -> None:
-        self._heard, jobs = [], list[Json]()
+        self._heard, jobs = [], list[JobRecord]()
         try:
             while True:
-                page = await host_of(self).call("list-jobs", before=jobs[-1]["jobId"] if jobs else None, limit=500)
-                jobs += page["jobs"]
-                if page["exhausted"]:
+                page = await host_of(self).ask(
+                    "list-jobs", JobPage, before=jobs[-1].job_id if jobs else None, limit=500
+                )
+                jobs += page.jobs
+                if page.exhausted:
                     break
             for job in self._heard:
                 jobs = _with(jobs, job)
@@ -83,16 +85,16 @@ class JobList(LineList):
         self._show(jobs)
         self._is_loaded, self._was_sent = True, False
 
-    def _show(self, jobs: list[Json]) -> None:
+    def _show(self, jobs: list[JobRecord]) -> None:
         is_being_read = bool(self.jobs) and self.screen.is_current and not self.has_focus
         stays_on = (
-            self.jobs[self.cursor]["jobId"] if self.cursor or is_being_read or (self._was_sent and self.jobs) else None
+            self.jobs[self.cursor].job_id if self.cursor or is_being_read or (self._was_sent and self.jobs) else None
         )
         self.jobs = jobs
         self.set_count(len(jobs), f"No job has run. {key_for(self, 'run', 'dollar_sign')} starts one, as agents can.")
         if (index := self._index_of(stays_on) or 0) != self.cursor:
             self.place_cursor(index)
-        running = sum(job["state"] == "running" for job in jobs)
+        running = sum(job.state == "running" for job in jobs)
         set_titles(self, subtitle=f"{running} running" if running else "")
         self.moved()
 
@@ -102,7 +104,7 @@ class JobList(LineList):
 
     def runs_at(self, index: int, width: int) -> list[Run]:
         job = self.jobs[index]
-        return job_runs(job, self._clock(), width, job["jobId"] in self.pinned)
+        return job_runs(job, self._clock(), width, job.job_id in self.pinned)
 
     def moved(self) -> None:
         self.post_message(self.Moved())
@@ -111,8 +113,8 @@ class JobList(LineList):
         self.post_message(self.Entered())
 
 
-def _with(jobs: list[Json], job: Json) -> list[Json]:
+def _with(jobs: list[JobRecord], job: JobRecord) -> list[JobRecord]:
     """A record that has ended is final, in whichever order replies and events come."""
-    if all(each["jobId"] != job["jobId"] for each in jobs):
+    if all(old.job_id != job.job_id for old in jobs):
         return [job, *jobs[: MAX_KEPT_JOBS - 1]]
-    return [job if each["jobId"] == job["jobId"] and each["state"] == "running" else each for each in jobs]
+    return [job if old.job_id == job.job_id and old.state == "running" else old for old in jobs]

@@ -10,8 +10,8 @@ from pando.app.workstation.jobs.output_pane import OutputPane
 from pando.app.workstation.jobs.sibling_pane import SiblingPane
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import JOBS
-from pando.backend.model.refusal import Json
 from pando.backend.model.replies.events import Event
+from pando.backend.model.replies.jobs import JobRecord
 from pando.backend.model.snapshots import PERSON
 from pando.widgets.keys import key
 from pando.widgets.question import Answer, Question
@@ -72,16 +72,16 @@ class JobsScreen(WorkstationScreen):
         for pane in self.outputs:
             pane.reload()
 
-    def show_job(self, job: Json) -> None:
+    def show_job(self, job: JobRecord) -> None:
         self.list.go_to(job)
         self.bring_forward(self.list)
 
     def on_job_list_moved(self) -> None:
         """The pinned jobs, and that at the cursor. A job that shows already keeps its pane, and so its place."""
-        listed = {job["jobId"]: job for job in self.list.jobs}
-        current = [self.list.current["jobId"]] if self.list.current else []
+        listed = {job.job_id: job for job in self.list.jobs}
+        current = [self.list.current.job_id] if self.list.current else []
         wanted = [job_id for job_id in dict.fromkeys([*self.list.pinned, *current]) if job_id in listed]
-        kept = {pane.job["jobId"]: pane for pane in self.outputs if pane.job and pane.job["jobId"] in wanted}
+        kept = {pane.job.job_id: pane for pane in self.outputs if pane.job and pane.job.job_id in wanted}
         new = (listed[job_id] for job_id in wanted if job_id not in kept)
         for pane in self.outputs:
             if pane not in kept.values():
@@ -95,7 +95,7 @@ class JobsScreen(WorkstationScreen):
             self.bring_forward(self._output)
 
     @property
-    def _job(self) -> Json | None:
+    def _job(self) -> JobRecord | None:
         """The job that keys act on."""
         job = self.focused.job if isinstance(self.focused, OutputPane) else self.list.current
         if not job:
@@ -104,8 +104,8 @@ class JobsScreen(WorkstationScreen):
 
     @property
     def _output(self) -> OutputPane:
-        job_id = self.list.current and self.list.current["jobId"]
-        return next((pane for pane in self.outputs if pane.job and pane.job["jobId"] == job_id), self.outputs[0])
+        job_id = self.list.current and self.list.current.job_id
+        return next((pane for pane in self.outputs if pane.job and pane.job.job_id == job_id), self.outputs[0])
 
     def on_job_list_entered(self) -> None:
         self.bring_forward(self._output)
@@ -137,10 +137,10 @@ class JobsScreen(WorkstationScreen):
     def action_pin(self) -> None:
         if not (job := self._job):
             return
-        if job["jobId"] in self.list.pinned:
-            self.list.pinned.remove(job["jobId"])
+        if job.job_id in self.list.pinned:
+            self.list.pinned.remove(job.job_id)
         elif len(self.list.pinned) < _MOST_PINNED:
-            self.list.pinned.append(job["jobId"])
+            self.list.pinned.append(job.job_id)
         else:
             tell(self, f"{_MOST_PINNED} jobs are pinned. Let one go first.", refused=True)
         self.list.redraw()
@@ -148,13 +148,13 @@ class JobsScreen(WorkstationScreen):
 
     def action_rerun(self) -> None:
         async def rerun(job_id: str) -> None:
-            started = await self.host.call("rerun-job", jobId=job_id)
-            self.list.pinned = [started["jobId"] if each == job_id else each for each in self.list.pinned]
+            started = await self.host.ask("rerun-job", JobRecord, jobId=job_id)
+            self.list.pinned = [started.job_id if each == job_id else each for each in self.list.pinned]
             self.list.go_to(started)
             self.list.moved()
 
         if job := self._job:
-            attempt(self, lambda: rerun(job["jobId"]))
+            attempt(self, lambda: rerun(job.job_id))
 
     def action_cancel(self) -> None:
         if not (job := self._job):
@@ -162,13 +162,13 @@ class JobsScreen(WorkstationScreen):
 
         def cancel(answer: str | None) -> None:
             if answer == "y":
-                attempt(self, lambda: self.host.call("shell", action="cancel", jobId=job["jobId"]))
+                attempt(self, lambda: self.host.call("shell", action="cancel", jobId=job.job_id))
 
-        if job["state"] != "running":
+        if job.state != "running":
             tell(self, "This job has ended.")
-        elif job["author"] == PERSON.name:
+        elif job.author == PERSON.name:
             cancel("y")
         else:
-            lines = [f"{job['author']} started it and may be waiting for it.", f"$ {job['command']}"]
+            lines = [f"{job.author} started it and may be waiting for it.", f"$ {job.command}"]
             answers = [Answer("y", "Cancel it"), Answer("n", "Let it run")]
             self.app.push_screen(Question("Cancel this job?", lines, answers), cancel)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pando.app.workstation.host_link import Loader, host_of, tell
 from pando.app.workstation.switches import Switches
-from pando.backend.model.refusal import Json
 from pando.backend.model.replies.events import HeadMoved, JobChanged, SiblingChanged
+from pando.backend.model.replies.jobs import SiblingState
 from pando.backend.model.text import counted
 from pando.widgets.keys import key
 from pando.widgets.row_list import Row
@@ -23,7 +23,7 @@ class SiblingPane(Switches):
 
     def __init__(self) -> None:
         super().__init__("Sibling", id="sibling")
-        self._sibling: Json | None = None
+        self._sibling: SiblingState | None = None
         self._trouble = "Getting the sibling ready…"
         # The sibling may take long over its dependencies, and the switches do not wait for it.
         self.loaders.append(Loader(self, self._load_sibling, self._say))
@@ -32,8 +32,8 @@ class SiblingPane(Switches):
         self.draw()
 
     async def _load_sibling(self) -> None:
-        self._sibling = sibling = await host_of(self).call("sibling")
-        set_titles(self, subtitle=_MODES[sibling["mode"]])
+        self._sibling = sibling = await host_of(self).ask("sibling", SiblingState)
+        set_titles(self, subtitle=_MODES[sibling.mode])
         self._say("")
 
     def _say(self, trouble: str) -> None:
@@ -45,21 +45,23 @@ class SiblingPane(Switches):
 
     def _sibling_rows(self) -> Iterator[Row]:
         if self._sibling:
-            path, room = self._sibling["path"], max(self.size.width - 2, 10)
+            path, room = self._sibling.path, max(self.size.width - 2, 10)
             if Path(path).parent == host_of(self).client.locations.checkout.parent:
                 path = f"../{Path(path).name}"
             yield Row([(f" {path if len(path) <= room else '…' + path[1 - room :]}", "folder")])
-            if drafts := self._sibling["draftCount"]:
-                yield Row([(f" {counted(drafts, 'draft')}: ", "warning"), (", ".join(self._sibling["drafts"]), "")])
+            if drafts := self._sibling.draft_count:
+                yield Row([(f" {counted(drafts, 'draft')}: ", "warning"), (", ".join(self._sibling.drafts), "")])
 
     def _note_rows(self) -> Iterator[Row]:
-        sibling = self._sibling or {}
-        locks = [f"{path} differs from what is installed." for path in sibling.get("differingLockFiles", ())]
-        for note in (self._trouble, *locks, sibling.get("whyElsewhere", ""), sibling.get("whyUnmounted", "")):
+        notes = [self._trouble]
+        if sibling := self._sibling:
+            notes += [f"{path} differs from what is installed." for path in sibling.differing_lock_files]
+            notes += [sibling.why_elsewhere, sibling.why_unmounted]
+        for note in notes:
             for line in textwrap.wrap(note, max(self.size.width - 3, 10)):
                 yield Row([(f" {line}", "muted")], target={})
 
     def action_copy(self) -> None:
         if self._sibling:
-            self.app.copy_to_clipboard(self._sibling["path"])
-            tell(self, f"Copied {self._sibling['path']}.")
+            self.app.copy_to_clipboard(self._sibling.path)
+            tell(self, f"Copied {self._sibling.path}.")

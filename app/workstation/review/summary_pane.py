@@ -4,6 +4,8 @@ from textual.content import Content
 
 from pando.app.workstation.review.state import Reading, Wanted
 from pando.app.workstation.start_job import show_job
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.jobs import JobRecord
 from pando.widgets.keys import key
 from pando.widgets.review_summary import summary_rows
 from pando.widgets.row_list import RowList
@@ -42,7 +44,7 @@ class SummaryPane(RowList):
         if not (target := self.target):
             return
         if "job" in target:
-            self.run_worker(show_job(self.app, target["job"]))
+            self.run_worker(show_job(self.app, read_reply(JobRecord, target["job"])))
         elif "folds" in target:
             self.call_next(self.run_action, "screen.fold")
         else:

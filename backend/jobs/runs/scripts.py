@@ -28,8 +28,9 @@ def script_command(workspace: Workspace, folder: str, name: str, arguments: Sequ
         raise Refusal("not-found", f"There is no script {clip(name, 80)!r}.", hint)
     locked = (each for prefix in prefixes for lock, each in _MANAGERS.items() if tree.status(prefix + lock))
     manager = next(filter(workspace.service(Jobs).launcher.finds, locked), "npm")
-    words = [manager, "run", "--silent", name, *["--"] * (manager == "npm" and bool(arguments)), *arguments]
-    return f"cd {shlex.quote(f'./{home}')} && " * bool(home) + shlex.join(words)
+    separator = ["--"] if manager == "npm" and arguments else []
+    command = shlex.join([manager, "run", "--silent", name, *separator, *arguments])
+    return f"cd {shlex.quote(f'./{home}')} && {command}" if home else command
 
 
 def _scripts_in(tree: Tree, path: str) -> list[str]:

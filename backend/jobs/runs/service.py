@@ -4,12 +4,15 @@ import contextlib
 import threading
 from dataclasses import dataclass
 
-from pando.backend.jobs.output import size_of
+from msgspec.structs import asdict
+
+from pando.backend.jobs.output import last_text, size_of
 from pando.backend.jobs.records import Job
 from pando.backend.jobs.service import Jobs
 from pando.backend.model.limits import MAX_KEPT_RUNS, RUN_ERROR_BYTES
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import Event, JobChanged
+from pando.backend.model.replies.jobs import RunState
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip, printable
 from pando.backend.sibling.dot_pando import RUNS, Annex
@@ -68,17 +71,17 @@ class Runs:
         """Oldest first. The person gets everyone's."""
         return self._select("WHERE (? OR agent = ?) AND job_id IN (SELECT id FROM jobs)", author.is_person, author.name)
 
-    def describe(self, run: RunRecord) -> Json:
+    def describe(self, run: RunRecord) -> RunState:
         """If it says that the run has ended, its folder is complete."""
         job = self._jobs.get(run.job_id)
         if job.state != "running":
             self._settle(run)
-        about = {"runId": str(run.number), "kind": run.kind, "target": run.target, "runStatus": _status(job)}
-        return about | {"folder": printable(str(self._annex.root / run.folder))} | job.to_wire()
+        folder = printable(str(self._annex.root / run.folder))
+        return RunState(str(run.number), run.kind, run.target, _status(job), folder, **asdict(job.to_reply()))
 
     def _hear(self, event: Event) -> None:
-        if isinstance(event, JobChanged) and event.job["state"] != "running":
-            for run in self._select("WHERE job_id = ?", event.job["jobId"]):
+        if isinstance(event, JobChanged) and event.job.state != "running":
+            for run in self._select("WHERE job_id = ?", event.job.job_id):
                 self._settle(run)
 
     def _settle(self, run: RunRecord) -> None:
@@ -96,15 +99,13 @@ class Runs:
 
     def _error_of(self, job: Job) -> str:
         """The end of what it complained of. Many test runners complain on their output."""
-        said = b""
-        for path in (self._jobs.output_file(job, stream) for stream in ("stderr", "stdout")):
-            if not said.strip() and (size := size_of(path)):
-                with path.open("rb") as file:
-                    file.seek(max(size - RUN_ERROR_BYTES, 0))
-                    said = file.read()
+        errors, output = (
+            last_text(self._jobs.output_file(job, name), RUN_ERROR_BYTES) for name in ("stderr", "stdout")
+        )
+        said = errors if errors.strip() else output
         endings = {"cancelled": "It was cancelled.", "timed-out": "It ran out of time.", "lost": "Its host ended."}
         ending = endings.get(job.state, f"It ended with exit code {job.exit_code}.")
-        return f"{said.decode(errors='replace').rstrip()}\n{ending}\n".lstrip("\n")
+        return f"{said.rstrip()}\n{ending}\n".lstrip("\n")
 
     def _make_room(self) -> None:
         """A folder goes with its job's output too, which it would otherwise keep on the disk."""
@@ -122,4 +123,6 @@ class Runs:
 
 
 def _status(job: Job) -> str:
-    return job.state if job.state != "exited" else "failed" if job.exit_code else "succeeded"
+    if job.state != "exited":
+        return job.state
+    return "failed" if job.exit_code else "succeeded"

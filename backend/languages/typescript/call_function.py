@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from pando.backend.languages.capabilities.call_function import Caller, Calling
+from pando.backend.languages.capabilities.call_function import Calling
 from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.checker import Checker
 from pando.backend.languages.typescript.compiler.paths import is_managed
@@ -22,6 +22,7 @@ from pando.backend.languages.typescript.modules.resolve import COMMONJS, ES_MODU
 from pando.backend.languages.typescript.semantics.diagnostics import locate
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json, Place, Refusal
+from pando.backend.model.replies.jobs import EndpointCall
 
 _SCRIPTS = [Path(__file__).with_name(name) for name in ("caller.cjs", "caller_hooks.cjs")]
 _ES2022, _AUTOMATIC_JSX = 9, 4
@@ -42,13 +43,13 @@ _Imports = dict[Entry, dict[str, str]]
 class TypeScriptCalling(Calling):
     language: TypeScript
 
-    def caller(self, program: Program, entry: Entry, name: str) -> Caller:
+    def caller(self, program: Program, entry: Entry, name: str) -> EndpointCall:
         if not _runs(entry):
             raise Refusal("invalid-request", f"{entry.path} only declares.", "Name the file that has the function.")
         modules = self.language.within(program, lambda session: _modules(session, entry))
         plan = json.dumps({"entry": entry.path, "name": name, "modules": modules})
         files = {script.name: script.read_text("utf-8") for script in _SCRIPTS} | {"plan.json": plan}
-        return Caller(["node", "--enable-source-maps"], _SCRIPTS[0].name, files)
+        return EndpointCall(["node", "--enable-source-maps"], _SCRIPTS[0].name, files)
 
 
 def _runs(entry: Entry) -> bool:

@@ -6,6 +6,7 @@ import msgspec
 
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import Reply
+from pando.backend.model.replies.jobs import JobRecord
 from pando.backend.model.snapshots import SemanticStatus, Snapshot
 
 
@@ -93,7 +94,7 @@ class RightsChanged(Event, tag="rights"):
 class JobChanged(Event, tag="job"):
     """A job started or ended."""
 
-    job: Json
+    job: JobRecord
 
 
 class JobPrinted(Event, tag="job-output"):

@@ -48,14 +48,17 @@ class JobMarks(Reply):
     marks: dict[str, JobMark]
 
 
-class JobWindow(Reply):
+class OutputWindow(Reply):
     """A stretch of a job's output. Each row is its offset, and its runs of text with their meanings."""
 
-    job: JobRecord
     rows: list[tuple[int, list[tuple[str, str]]]]
     at_start: bool
     at_end: bool
     total_bytes: int
+
+
+class JobWindow(OutputWindow):
+    job: JobRecord
 
 
 class JobMatch(Reply):
@@ -85,7 +88,10 @@ class Reindexed(Reply):
 
 
 class EndpointCall(Reply):
-    """What a run's job needs to call a function: it writes `files`, and runs `command` on `script`, one of them."""
+    """Put `files` into a folder. At the top of the sibling, run `command` with that folder's `script` and a descriptor.
+
+    It reads the argument as JSON from its input, where nothing means none, and writes the result to the descriptor.
+    """
 
     command: list[str]
     script: str

@@ -2,12 +2,14 @@
 
 from typing import Literal
 
+from msgspec.structs import asdict
+
 from pando.backend.model.limits import MAX_LISTED_AGENTS
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.jobs import AgentAllowed, Right, SwitchSettings
 from pando.backend.model.snapshots import agent_named
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
-from pando.backend.workspace.rights import Right, Rights
+from pando.backend.workspace.rights import Rights
 
 
 class AllowRequest(Request, frozen=True):
@@ -22,16 +24,16 @@ class AllowRequest(Request, frozen=True):
             raise ValueError("Give `right` and `setting` together, or no field at all")
 
 
-def _allow(call: Call, request: AllowRequest) -> Json:
+def _allow(call: Call, request: AllowRequest) -> SwitchSettings:
     rights = call.workspace.service(Rights)
     if request.right:
         agent = None if request.agent is None else agent_named(request.agent).name
         rights.set(agent, request.right, None if request.setting == "default" else request.setting == "on")
     agents = [
-        {"name": name, **rights.of(name), "ownSettings": sorted(rights.set_for(name))}
+        AgentAllowed(name=name, own_settings=sorted(rights.set_for(name)), **asdict(rights.of(name)))
         for name in rights.agents(MAX_LISTED_AGENTS)
     ]
-    return {"workspace": rights.of(None), "agents": agents}
+    return SwitchSettings(rights.of(None), agents)
 
 
 TOOLS = [Tool("allow", "Show or set what agents and jobs may do.", AllowRequest, _allow, audience="person")]

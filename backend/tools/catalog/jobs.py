@@ -7,6 +7,8 @@ from msgspec import Meta
 from pando.backend.jobs.service import Jobs
 from pando.backend.model.limits import MIB, PAGE_SIZE
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.jobs import JobMarks, JobPage, JobRecord, SiblingState
 from pando.backend.model.text import printable
 from pando.backend.sibling.service import Sibling
 from pando.backend.tools.catalog.shell import JobId, Offset
@@ -34,7 +36,7 @@ class OutputRequest(Request, frozen=True):
     max_bytes: Annotated[int, Meta(ge=4, le=MIB)] = 65_536
 
 
-def _list(call: Call, request: ListRequest) -> Json:
+def _list(call: Call, request: ListRequest) -> JobPage:
     jobs, snapshot_id = call.workspace.service(Jobs), optional_id(request.snapshot_id)
     if snapshot_id:
         call.workspace.snapshot(snapshot_id)
@@ -42,40 +44,38 @@ def _list(call: Call, request: ListRequest) -> Json:
         jobs.get(request.before)
     found = jobs.table.newest(request.limit + 1, snapshot_id, request.before)
     latest = [jobs.get(job.id) if job.state == "running" else job for job in found[: request.limit]]
-    listed = [job.to_wire() for job in latest]
-    return {"jobs": listed, "exhausted": len(found) <= request.limit, "runningCount": jobs.running_count}
+    return JobPage([job.to_reply() for job in latest], len(found) <= request.limit, jobs.running_count)
 
 
-def _marks(call: Call, request: Request) -> Json:
-    marks = call.workspace.service(Jobs).table.marks()
-    return {"marks": {str(snapshot_id): "passed" if passed else "failed" for snapshot_id, passed in marks.items()}}
+def _marks(call: Call, request: Request) -> JobMarks:
+    return JobMarks(call.workspace.service(Jobs).table.marks())
 
 
 def _output(call: Call, request: OutputRequest) -> Json:
     jobs = call.workspace.service(Jobs)
     job = jobs.get(request.job_id)
-    return job.to_wire() | jobs.read(job, "both", request.offset, request.max_bytes)
+    return to_wire(job.to_reply()) | jobs.read(job, "both", request.offset, request.max_bytes)
 
 
-def _rerun(call: Call, request: JobRequest) -> Json:
+def _rerun(call: Call, request: JobRequest) -> JobRecord:
     jobs = call.workspace.service(Jobs)
     earlier = jobs.get(request.job_id)
-    return jobs.start(earlier.command, call.author, earlier.timeout_ms).to_wire()
+    return jobs.start(earlier.command, call.author, earlier.timeout_ms).to_reply()
 
 
-def _sibling(call: Call, request: Request) -> Json:
+def _sibling(call: Call, request: Request) -> SiblingState:
     sibling = call.workspace.service(Sibling)
     site, drifted = sibling.furnisher.ready()
     drafts = sibling.paths()
-    reasons = {"whyElsewhere": site.why_elsewhere, "whyUnmounted": site.why_unmounted}
-    return {
-        "path": printable(str(site.path)),
-        "mode": "fuse" if site.mount else "folder",
-        "draftCount": len(drafts),
-        "drafts": [printable(path) for path in drafts[:PAGE_SIZE]],
-        "differingLockFiles": [printable(path) for path in drifted[:PAGE_SIZE]],
-        **{key: printable(reason) for key, reason in reasons.items() if reason},
-    }
+    return SiblingState(
+        path=printable(str(site.path)),
+        mode="fuse" if site.mount else "folder",
+        draft_count=len(drafts),
+        drafts=[printable(path) for path in drafts[:PAGE_SIZE]],
+        differing_lock_files=[printable(path) for path in drifted[:PAGE_SIZE]],
+        why_elsewhere=printable(site.why_elsewhere or ""),
+        why_unmounted=printable(site.why_unmounted or ""),
+    )
 
 
 TOOLS = [

@@ -1,5 +1,6 @@
 """The tools behind the `run` command. What they need is imported on first use."""
 
+import shlex
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -7,9 +8,11 @@ from msgspec import Meta
 from pando.backend.jobs.runs.service import Runs
 from pando.backend.jobs.service import Jobs
 from pando.backend.model.limits import MAX_JOB_SECONDS, RUN_SECONDS
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.jobs import EndpointCall, Reindexed, RunList, RunState
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
+from pando.backend.workspace.rights import Rights
 
 _Word = Annotated[str, Meta(max_length=65_536)]
 
@@ -43,23 +46,33 @@ class RunsRequest(Request, frozen=True):
             raise ValueError("`runId` goes with `status` and `cancel`, which need it")
 
 
-def _start(call: Call, request: StartRequest) -> Json:
+def _require_right(call: Call) -> None:
+    if not call.workspace.service(Rights).allows(call.author, "changes"):
+        switch = f"pando allow changes on --agent {shlex.quote(call.author.name)}"
+        message = f"Allow changes is off for {call.author.name}, and stored code has effects."
+        raise Refusal("changes-not-allowed", message, f"It runs once the person has run `{switch}`.")
+
+
+def _start(call: Call, request: StartRequest) -> RunState:
     from pando.backend.tools.run_kinds import command_for
 
-    runs, command = call.workspace.service(Runs), command_for(call, request)
+    _require_right(call)
+    runs = call.workspace.service(Runs)
+    command = command_for(call.workspace, request.kind, request.target, request.folder, request.arguments, request.body)
     return runs.describe(runs.start(request.kind, request.target, command, call.author, request.timeout_seconds * 1000))
 
 
-def _work(call: Call, request: WorkRequest) -> Json:
+def _work(call: Call, request: WorkRequest) -> Reindexed | EndpointCall:
     from pando.backend.tools.run_kinds import work
 
-    return work(call, request)
+    _require_right(call)
+    return work(call, request.kind, request.target, request.folder)
 
 
-def _runs(call: Call, request: RunsRequest) -> Json:
+def _runs(call: Call, request: RunsRequest) -> RunList | RunState:
     runs = call.workspace.service(Runs)
     if request.run_id is None:
-        return {"runs": [runs.describe(each) for each in runs.of(call.author)]}
+        return RunList([runs.describe(run) for run in runs.of(call.author)])
     run = runs.get(int(request.run_id))
     if request.action == "cancel":
         if run not in runs.of(call.author):

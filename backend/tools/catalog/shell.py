@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from pando.backend.jobs.output import size_of
 from pando.backend.jobs.service import Jobs
 from pando.backend.model.limits import (
     JOB_GRACE_SECONDS,
@@ -15,6 +16,8 @@ from pando.backend.model.limits import (
     MIB,
 )
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.jobs import JobRecord
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
 
@@ -88,21 +91,19 @@ class ShellRequest(Request, frozen=True):
             raise ValueError(f"`{stray[0]}` does not apply to `{self.action}`")
 
 
-def _shell(call: Call, request: ShellRequest) -> Json:
+def _shell(call: Call, request: ShellRequest) -> JobRecord | Json:
     jobs, job_id = call.workspace.service(Jobs), request.job_id or ""
     if request.command:
-        return jobs.start(request.command, call.author, request.timeout_ms or JOB_SECONDS * 1000).to_wire()
+        return jobs.start(request.command, call.author, request.timeout_ms or JOB_SECONDS * 1000).to_reply()
     if request.action == "cancel":
         job = jobs.cancel(job_id)
     else:
         job = jobs.wait(job_id, (request.wait_ms or 0) / 1000, call.cancelled.is_set)
+    record = to_wire(job.to_reply())
     if request.action == "read":
-        where = (request.stream or "stdout", request.offset or 0, request.max_bytes or _READ_BYTES)
-        wire = job.to_wire()
-        brief = {key: wire[key] for key in _BESIDE_OUTPUT if key in wire}
-        return brief | jobs.read(job, *where)
-    sizes = jobs.sizes(job)
-    return job.to_wire() | {"stdoutBytes": sizes["stdout"], "stderrBytes": sizes["stderr"]}
+        output = jobs.read(job, request.stream or "stdout", request.offset or 0, request.max_bytes or _READ_BYTES)
+        return {key: record[key] for key in _BESIDE_OUTPUT if key in record} | output
+    return record | {f"{stream}Bytes": size_of(jobs.output_file(job, stream)) for stream in ("stdout", "stderr")}
 
 
 TOOLS = [

@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable
 
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.jobs import Reindexed
 from pando.backend.model.text import clip
 from pando.backend.workspace.index.syntax_trees import in_batches
 from pando.backend.workspace.view import View
 
 
-def reindex(view: View, entries: list[Entry], is_cancelled: Callable[[], bool]) -> Json:
+def reindex(view: View, entries: list[Entry], is_cancelled: Callable[[], bool]) -> Reindexed:
     relationships = 0
     for batch in in_batches(entries):
         for entry, source in zip(batch, view.sources(batch), strict=True):
@@ -19,7 +20,7 @@ def reindex(view: View, entries: list[Entry], is_cancelled: Callable[[], bool]) 
             facts = view.language(source).facts(view, source)
             view.workspace.store.facts.replace((entry.document_id, view.manifest.epoch_of(entry.document_id)), facts)
             relationships += len(facts)
-    return {"snapshotId": str(view.snapshot_id), "fileCount": len(entries), "relationshipCount": relationships}
+    return Reindexed(str(view.snapshot_id), len(entries), relationships)
 
 
 def sources_meant(view: View, target: str, folder: str) -> list[Entry]:

@@ -1,17 +1,15 @@
 """The tools behind the Jobs screen's output panes."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import asdict, replace
 
 from pando.backend.jobs.output import opened_output
-from pando.backend.jobs.records import Job
 from pando.backend.jobs.service import Jobs
 from pando.backend.jobs.transcript import Transcript
 from pando.backend.model.limits import MAX_FIND_CHARACTERS
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.jobs import JobMatch, JobWindow
 from pando.backend.tools.catalog.shell import JobId, Offset
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
@@ -33,23 +31,19 @@ class FindRequest(Request, frozen=True):
     backward: bool = False
 
 
-@contextmanager
-def _transcript(call: Call, job_id: str) -> Iterator[tuple[Job, Transcript]]:
+def _window(call: Call, request: WindowRequest) -> JobWindow:
     jobs = call.workspace.service(Jobs)
     # The record is read first, so that one which has ended comes with all of its output.
-    job = jobs.get(job_id)
+    job = jobs.get(request.job_id)
     with opened_output(jobs.output_file(job, "both")) as file:
-        yield job, Transcript(file)
+        window = Transcript(file).window(request.offset)
+    return JobWindow(job=replace(job.to_reply(), command=job.command), **asdict(window))
 
 
-def _window(call: Call, request: WindowRequest) -> Json:
-    with _transcript(call, request.job_id) as (job, transcript):
-        return {"job": job.to_wire() | {"command": job.command}, **transcript.window(request.offset)}
-
-
-def _find(call: Call, request: FindRequest) -> Json:
-    with _transcript(call, request.job_id) as (_, transcript):
-        return {"offset": transcript.find(request.text, request.offset, backward=request.backward)}
+def _find(call: Call, request: FindRequest) -> JobMatch:
+    jobs = call.workspace.service(Jobs)
+    with opened_output(jobs.output_file(jobs.get(request.job_id), "both")) as file:
+        return JobMatch(Transcript(file).find(request.text, request.offset, backward=request.backward))
 
 
 TOOLS = [
