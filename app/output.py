@@ -6,6 +6,7 @@ import re
 
 import click
 
+from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import printable
 
@@ -31,6 +32,6 @@ def print_json(value: object) -> None:
 
 def report_refusal(refusal: Refusal) -> None:
     say(f"pando: {refusal.message}", to_errors=True)
-    for place in refusal.to_wire().get("places", ()):
-        say(f"  {place['path']}:{place['line']}: {place['message']}", to_errors=True)
+    for place in refusal.places[:PAGE_SIZE]:
+        say(f"  {place}: {place.message}", to_errors=True)
     say(refusal.hint, to_errors=True)

@@ -117,7 +117,7 @@ def _make_history(locations: Locations, snapshots: int) -> None:
             candidate.write({candidate.revise(entry, len(text)): replace(source, text=text)})
             consequences = Consequences(NodeChanges.between(candidate.base, candidate.view), [entry.document_id], {})
             receipt = receipt_of(candidate, "unchecked")
-            series.add(SnapshotMeta(PERSON, "node", "insert"), candidate, consequences, "unchecked", receipt)
+            series.add(SnapshotMeta(PERSON, "node", "insert"), candidate, consequences, receipt)
             if number % _COMMITTED_TOGETHER == 0 or number == snapshots:
                 series.commit()
         with workspace.store.database.transaction():

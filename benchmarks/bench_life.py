@@ -9,6 +9,7 @@ from benchmarks.harness import Report, fresh_home
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.commit import Consequences, SnapshotBatch, SnapshotMeta
 from pando.backend.edits.node_changes import NodeChanges
+from pando.backend.edits.receipts import receipt_of
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.splices import Rewrite, respell
 from pando.backend.tools.registry import call_tool
@@ -49,5 +50,5 @@ def _edit(workspace: Workspace, number: int) -> None:
     literal = source.root.descendants("NumericLiteral")[number % _FUNCTIONS]
     candidate.rewrite(Rewrite({source.document_id: [respell(literal, b"%d" % (number + 1))]}, same_shape=True))
     consequences = Consequences(NodeChanges.between(candidate.base, candidate.view), (), {})
-    series.add(SnapshotMeta(PERSON, "node", "edit"), candidate, consequences, "unchecked", {})
+    series.add(SnapshotMeta(PERSON, "node", "edit"), candidate, consequences, receipt_of(candidate, "unchecked"))
     series.commit()

@@ -2,21 +2,22 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from typing import Any
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
+from typing_extensions import TypeVar
 
 from pando.backend.model.limits import MAX_FIND_CHARACTERS
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
 from pando.widgets.row_list import Row, RowList
 from pando.widgets.styled_text import plain, text_of, visible
 
-T = TypeVar("T")
-Search = Callable[[str], Awaitable[tuple[list[Row], str]]]
+T = TypeVar("T", default=Any)
+Search = Callable[[str], Awaitable[tuple[list[Row[T]], str]]]
 
 _STALE_SECONDS = 0.5
 
@@ -75,8 +76,8 @@ class Line(Input):
         return visible(value)
 
 
-class _Choices(RowList, can_focus=False):
-    hears_move: Callable[[Json], None] | None = None
+class _Choices(RowList[T], can_focus=False):
+    hears_move: Callable[[T], None] | None = None
 
     def moved(self) -> None:
         if self.hears_move and self.target:
@@ -93,7 +94,7 @@ class _Choices(RowList, can_focus=False):
         self.screen.dismiss(self.target)
 
 
-class Picker(Dialog[Json]):
+class Picker(Dialog[T]):
     """`search` gives the rows for what is typed, and a remark. It is dismissed with the chosen row's target.
 
     The cursor begins on the row whose target is `start`, and `on_move` hears of each other that it comes to.
@@ -110,11 +111,11 @@ class Picker(Dialog[Json]):
         self,
         title: str,
         placeholder: str,
-        search: Search,
+        search: Search[T],
         *,
         about: str = "",
-        start: Json | None = None,
-        on_move: Callable[[Json], None] | None = None,
+        start: T | None = None,
+        on_move: Callable[[T], None] | None = None,
     ) -> None:
         super().__init__(title, "↑↓ move · enter chooses · esc closes")
         self._search, self._about, self._start = search, about, start
@@ -122,7 +123,7 @@ class Picker(Dialog[Json]):
         self._remark = Static()
         self._shown_for: str | None = None
         self._searching = self._chosen = False
-        self.choices = _Choices()
+        self.choices = _Choices[T]()
         self.choices.hears_move = on_move
 
     def compose(self) -> ComposeResult:
@@ -170,10 +171,10 @@ class Picker(Dialog[Json]):
             self.dismiss(self.choices.target)
 
 
-def among(rows: list[Row]) -> Search:
+def among(rows: list[Row[T]]) -> Search[T]:
     """A search for the rows that hold every word typed."""
 
-    async def search(text: str) -> tuple[list[Row], str]:
+    async def search(text: str) -> tuple[list[Row[T]], str]:
         words = text.lower().split()
         found = [row for row in rows if all(word in text_of([*row.runs, *row.aside]).lower() for word in words)]
         return [row for row in found if row.target or not words], ""

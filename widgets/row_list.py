@@ -2,45 +2,49 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Generic
 
-from pando.backend.model.refusal import Json
+from typing_extensions import TypeVar
+
 from pando.widgets.line_list import LineList
 from pando.widgets.styled_text import Run, clipped, occurrences, spread, text_of
 
 SHIFT_CELLS = 16
 
+Target = TypeVar("Target", covariant=True, default=Any)
+
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class Row(Generic[Target]):
     """`aside` stands at the right edge, `meaning` is that of the whole line, and `target` is for the list's owner."""
 
     runs: Sequence[Run]
     gutter: Sequence[Run] = ()
     aside: Sequence[Run] = ()
     meaning: str = ""
-    target: Json | None = None
+    target: Target | None = None
     is_heading: bool = False
 
 
-class RowList(LineList):
+class RowList(LineList, Generic[Target]):
     RESTING = ""
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
-        self.rows: list[Row] = []
+        self.rows: list[Row[Target]] = []
 
     @property
-    def target(self) -> Json | None:
+    def target(self) -> Target | None:
         return self.rows[self.cursor].target if self.rows else None
 
-    def show_rows(self, rows: list[Row], placeholder: str = "") -> None:
+    def show_rows(self, rows: list[Row[Target]], placeholder: str = "") -> None:
         self.rows, self.shift = rows, 0
         self.set_count(len(rows), placeholder)
         self.scroll_to(y=0, animate=False, force=True, immediate=True)
         self.cursor = next((index for index in range(len(rows)) if self.is_stop(index)), 0)
         self.redraw()
 
-    def add_rows(self, rows: list[Row]) -> None:
+    def add_rows(self, rows: list[Row[Target]]) -> None:
         self.rows += rows
         self.set_count(len(self.rows))
 

@@ -9,6 +9,7 @@ from pando.backend.edits.commit import SnapshotBatch, SnapshotMeta
 from pando.backend.edits.receipts import receipt_of
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.receipts import GitPosition, Provenance, Receipt
 from pando.backend.model.snapshots import SemanticStatus
 from pando.backend.model.text import counted, printable
 from pando.backend.workspace.capture.git import GitState
@@ -21,7 +22,7 @@ from pando.backend.workspace.workspace import Workspace
 class NewBase:
     """`checkout` is the checkout's exact tree, and `head` the tree that the head is to have, unapproved work included.
 
-    `generation` is that of the checkout's dependencies, if they are new. `receipt` goes into the base's.
+    `generation` is that of the checkout's dependencies, if they are new. `review_id` is the approved review's.
     """
 
     checkout: FileTree
@@ -29,7 +30,7 @@ class NewBase:
     git: GitState
     summary: str
     generation: int | None = None
-    receipt: Json | None = None
+    review_id: str = ""
 
 
 def base_of(workspace: Workspace, snapshot_id: int | None = None) -> View:
@@ -50,18 +51,18 @@ def git_wire(git: GitState) -> Json:
 def checkout_generation(workspace: Workspace, base_id: SnapshotId) -> int:
     """The generation of dependencies that was last copied from the checkout. The head may have installed others."""
     first = workspace.snapshot(base_id).dependency_generation
-    generation: int = workspace.store.history.receipt(base_id).get("checkoutGeneration", first)
-    return generation
+    copied = workspace.store.history.provenance(base_id).checkout_generation
+    return first if copied is None else copied
 
 
-def stage_new_base(series: SnapshotBatch, deed: SnapshotMeta, new: NewBase) -> Json:
+def stage_new_base(series: SnapshotBatch, deed: SnapshotMeta, new: NewBase) -> Receipt:
     """Add the base to a series and, if `new.head` differs from it, a snapshot with the rest. The caller commits.
 
-    History stays a line: the base's parent is the old head. The rest has the operation `unapproved`, and its receipt
-    names that old head as `unapprovedFrom`, where the authors of its changes are to be found. Drafts that are not
-    staged earlier in the series stay drafts, or are set aside if the head's file changes under them.
+    History stays a line: the base's parent is the old head. The rest has the operation `unapproved`, and its
+    provenance names that old head as `unapproved_from`, where the authors of its changes are to be found. Drafts that
+    are not staged earlier in the series stay drafts, or are set aside if the head's file changes under them.
 
-    The result is the receipt of the whole move from the old head to the new, with `baseSnapshotId`.
+    The result is the receipt of the whole move from the old head to the new. The base is then `series.last.base_id`.
     """
     workspace, old_head, previous = series.workspace, series.view, series.last
     generation = new.generation or old_head.generation
@@ -76,24 +77,26 @@ def stage_new_base(series: SnapshotBatch, deed: SnapshotMeta, new: NewBase) -> J
         status = previous.semantic_status
     first = _leading_to(old_head, base, generation) if has_rest else whole.fork()
     first.summaries.append(new.summary)
-    known = {"checkoutGeneration": new.generation or checkout_generation(workspace, previous.base_id)}
-    first.receipt |= {**(new.receipt or {}), **known, "git": git_wire(new.git)}
+    known = new.generation or checkout_generation(workspace, previous.base_id)
+    git = GitPosition(new.git.commit, new.git.branch and printable(new.git.branch))
+    provenance = Provenance(git, checkout_generation=known, review_id=new.review_id)
     first_status: SemanticStatus = status
     if has_rest:
         consequences, first_status = survey(first, diagnose=False)
-    series.add(deed, first, consequences, first_status, receipt_of(first, first_status), is_base=True)
-    base_id = series.last.id
+    series.add(deed, first, consequences, receipt_of(first, first_status), provenance, is_base=True)
 
     if has_rest:
         rest = _leading_to(series.view, head, generation)
         consequences, _ = survey(rest, diagnose=False)
         files = sum(entry.kind != "directory" for pair in rest.changes if (entry := pair[1] or pair[0]))
         rest.summaries.append(f"unapproved work in {counted(files, 'file')}")
-        rest.cautions, rest.receipt = whole.cautions, whole.receipt | {"unapprovedFrom": str(previous.id)}
-        series.add(replace(deed, operation="unapproved"), rest, consequences, status, receipt_of(rest, status))
-    last = str(series.last.id)
-    place = {"snapshotId": last, "transactionId": last, "previousSnapshotId": str(previous.id)}
-    return receipt_of(whole, status) | place | {"baseSnapshotId": str(base_id), "git": git_wire(new.git)}
+        rest.warnings, rest.findings = whole.warnings, whole.findings
+        provenance = Provenance(unapproved_from=str(previous.id))
+        series.add(replace(deed, operation="unapproved"), rest, consequences, receipt_of(rest, status), provenance)
+    receipt = receipt_of(whole, status)
+    receipt.snapshot_id = receipt.transaction_id = str(series.last.id)
+    receipt.previous_snapshot_id = str(previous.id)
+    return receipt
 
 
 def _with_files(start: View, tree: FileTree, lender: View) -> View:

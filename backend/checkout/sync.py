@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from pando.backend.checkout.divergence import Difference, branch_label
-from pando.backend.checkout.new_base import NewBase, stage_new_base
+from pando.backend.checkout.new_base import NewBase, git_wire, stage_new_base
 from pando.backend.diff.merge_trees import Conflict, conflict_refusal, merge_trees
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.commit import SnapshotBatch, SnapshotMeta
@@ -12,6 +12,8 @@ from pando.backend.edits.receipts import receipt_of
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.receipts import Receipt
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import clip, counted, printable
 from pando.backend.workspace.drafts import Drafts
@@ -32,7 +34,11 @@ def sync(
         checkout = difference.checkout
         if not difference.diverged:
             unchanged = receipt_of(Candidate(series.view, checked=False), series.last.semantic_status)
-            return unchanged | {"synced": False, "baseSnapshotId": str(difference.base_id), **_skipped(difference)}
+            return to_wire(unchanged) | {
+                "synced": False,
+                "baseSnapshotId": str(difference.base_id),
+                **_skipped(difference),
+            }
         if difference.branch_switched and not switch:
             raise _switch_refusal(difference)
         kept = stage_drafts(series, PERSON)
@@ -54,12 +60,14 @@ def sync(
         series.commit(record)
         if generation:
             workspace.dependencies.start_copying(generation)
-        return receipt | {
+        return to_wire(receipt) | {
+            "baseSnapshotId": str(series.last.base_id),
+            "git": git_wire(new.git),
             "synced": True,
             "dependenciesChanged": difference.dependencies,
             "conflicts": [each.to_wire() for each in merge.conflicts[:PAGE_SIZE]],
             "conflictCount": len(merge.conflicts),
-            **({"keptSnapshotId": kept["snapshotId"]} if kept else {}),
+            **({"keptSnapshotId": kept.snapshot_id} if kept else {}),
             **_skipped(difference),
         }
 
@@ -76,12 +84,12 @@ def _leave_conflicts(workspace: Workspace, head: SnapshotId, conflicts: list[Con
         workspace.store.agents.tell_others(PERSON, "conflicts", message)
 
 
-def _tell_of_warnings(workspace: Workspace, receipt: Json) -> None:
-    if warnings := receipt.get("warnings"):
+def _tell_of_warnings(workspace: Workspace, receipt: Receipt) -> None:
+    if warnings := receipt.warnings:
         first = warnings[0]
         message = (
-            f"A sync took the checkout's changes in, and the head now has {counted(receipt['warningCount'], 'warning')}"
-            f", first at {first['path']}:{first['line']}: {clip(first['message'], 300)}"
+            f"A sync took the checkout's changes in, and the head now has {counted(receipt.warning_count, 'warning')}"
+            f", first at {first.path}:{first.line}: {clip(first.message, 300)}"
         )
         workspace.store.agents.tell_others(PERSON, "sync-warnings", message)
 

@@ -2,6 +2,13 @@
 
 An edit that the check refuses may only be waiting for later ones, as a call waits for its function. Then it is
 published together with the fewest of them that make it pass, and whatever else fails leaves it alone.
+
+    [insert `helper();`, insert `const x = 1;`, insert `function helper() {}`]
+    -> steps 0 and 2 in one snapshot, then step 1 in another
+
+The steps between wait only if the code comes out the same as in request order. A problem that is still there with
+every later step applied is *lasting*: no search is made for it, and a step that brings one never joins a group. Lines
+shift between trials, so a problem is known by the text of its line. Each trial is a check, so their number is bounded.
 """
 
 import contextlib
@@ -14,10 +21,11 @@ from pando.backend.edits.check.check import rebindings
 from pando.backend.edits.check.report_only import reach_of
 from pando.backend.edits.commit import SnapshotBatch
 from pando.backend.edits.node_changes import NodeChanges
-from pando.backend.edits.pipeline import Edit, begin, continue_with, vet
+from pando.backend.edits.pipeline import Edit, EditResult, begin, continue_with, vet
 from pando.backend.edits.planners.structural_receipt import Effect, describe
 from pando.backend.model.limits import MAX_FRUITLESS_TRIALS, MAX_GROUP_TRIALS
-from pando.backend.model.refusal import Json, Place, Refusal
+from pando.backend.model.refusal import Place, Refusal
+from pando.backend.model.replies.receipts import Receipt
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
@@ -38,34 +46,34 @@ class Outcome:
     refusal: Refusal | None = None
     effect: Effect | None = None
     group: tuple[int, ...] = ()
-    receipt: Json | None = None
+    receipt: Receipt | None = None
 
 
 @dataclass(frozen=True)
 class BatchResult:
-    """`outcomes` are in request order, and `receipts` in the order of their snapshots."""
+    """`outcomes` are in request order, and `results` in the order of their snapshots."""
 
     before: View
     after: View
     outcomes: list[Outcome]
-    receipts: list[Json]
+    results: list[EditResult]
 
 
 def run_batch(workspace: Workspace, edit: Edit, steps: Sequence[Step]) -> BatchResult:
     """A dry run goes the same way on candidates, and has one receipt for all that would apply."""
     with workspace.writing:
-        series = begin(workspace, edit)
-        before, first = series.view, series.last.id
-        batch = _Batch(series, edit, steps)
+        snapshots = begin(workspace, edit)
+        before, first = snapshots.view, snapshots.last.id
+        batch = _Batch(snapshots, edit, steps)
         batch.run()
         outcomes = [batch.outcomes[index] for index in range(len(steps))]
-        if edit.dry_run and batch.receipts:
-            accepted = [steps[index] for index, each in batch.outcomes.items() if each.effect]
-            preview = continue_with(series, edit, lambda candidate: plan_all(candidate, accepted))
+        accepted = [steps[index] for index, outcome in batch.outcomes.items() if outcome.effect]
+        if edit.dry_run and accepted:
+            preview = continue_with(snapshots, edit, lambda candidate: plan_all(candidate, accepted))
             return BatchResult(before, before, outcomes, [preview])
         if not before.committed and workspace.head != before.snapshot_id:
             before = workspace.view(first)
-        return BatchResult(before, batch.view, outcomes, batch.receipts)
+        return BatchResult(before, batch.view, outcomes, batch.results)
 
 
 def plan_all(candidate: Candidate, steps: Sequence[Step]) -> None:
@@ -81,11 +89,11 @@ def plan_all(candidate: Candidate, steps: Sequence[Step]) -> None:
 
 
 class _Batch:
-    def __init__(self, series: SnapshotBatch, edit: Edit, steps: Sequence[Step]) -> None:
-        self.view = series.view
-        self._series = series
+    def __init__(self, snapshots: SnapshotBatch, edit: Edit, steps: Sequence[Step]) -> None:
+        self.view = snapshots.view
+        self._snapshots = snapshots
         self.outcomes: dict[int, Outcome] = {}
-        self.receipts: list[Json] = []
+        self.results: list[EditResult] = []
         self._edit = edit
         self._steps = steps
         self._trials = MAX_GROUP_TRIALS
@@ -114,15 +122,15 @@ class _Batch:
             effects.extend(self._steps[index](candidate) for index in group)
             describe(candidate, candidate.base, effects)
 
-        receipt: Json = {}
+        receipt = None
         if self._edit.dry_run:
-            plan(candidate := self._candidate([]))
+            candidate = self._candidate([])
+            plan(candidate)
             vet(candidate)
             self.view = candidate.view
         else:
-            receipt = continue_with(self._series, self._edit, plan)
-            self.view = self._series.view
-        self.receipts.append(receipt)
+            self.results.append(continue_with(self._snapshots, self._edit, plan))
+            self.view, receipt = self._snapshots.view, self.results[-1].receipt
         for index, effect in zip(group, effects, strict=True):
             self.outcomes[index] = Outcome(None, effect, tuple(group), receipt)
 
@@ -145,13 +153,15 @@ class _Batch:
                 self._steps[index](trial)
             except Refusal:
                 continue
-            if (left := self._problems(trial)) & self._lasting:
+            left = self._problems(trial)
+            if left & self._lasting:
                 # The fault may lie with a step between, which this one only brings to light.
                 if needed != group and problems - left and self._passes([*needed, index]):
                     return [*needed, index]
                 continue
             group.append(index)
-            needed += [index] * (_messages(left) != _messages(problems))
+            if _messages(left) != _messages(problems):
+                needed.append(index)
             candidate, problems = trial, left
             if not problems:
                 return needed if self._may_go_first(needed, group, candidate) else group
@@ -175,7 +185,8 @@ class _Batch:
         candidate = Candidate(self.view, checked=self._edit.checked)
         for index in group:
             with contextlib.suppress(Refusal) if leniently else contextlib.nullcontext():
-                self._steps[index](trial := candidate.fork())
+                trial = candidate.fork()
+                self._steps[index](trial)
                 candidate = trial
         return candidate
 
@@ -193,8 +204,8 @@ class _Batch:
 
     def _all_problems(self, candidate: Candidate) -> set[_Problem]:
         """With the changes of binding, which a check that finds an error does not go on to look for."""
-        turnover = NodeChanges.between(candidate.base, candidate.view)
-        places = rebindings(candidate, turnover, reach_of(turnover).recheck)
+        node_changes = NodeChanges.between(candidate.base, candidate.view)
+        places = rebindings(candidate, node_changes, reach_of(node_changes).recheck)
         return self._problems(candidate) | {_problem(candidate.view, place) for place in places}
 
 

@@ -3,7 +3,7 @@
 import copy
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -20,10 +20,19 @@ from pando.backend.model.syntax import Ids, Node, Source, SyntaxTable
 from pando.backend.workspace.view import View
 
 
+@dataclass(frozen=True)
+class CheckFindings:
+    """What the check says for the receipt. `unjudged` gives the reason by path. Only `survey` counts new errors."""
+
+    unjudged: Mapping[str, str] = field(default_factory=dict)
+    new_error_count: int | None = None
+    compiler_failed: bool = False
+
+
 class Candidate:
     """Planners change it step by step, and read each step's result from `view`. `base` is where it started.
 
-    `checked` says whether the result will be checked. `summaries`, `receipt` and `cautions` are what planners have to
+    `checked` says whether the result will be checked. `summaries`, `receipt` and `warnings` are what planners have to
     say. `moved` and `watched` tell the check which subtrees got another parent, and which names to follow.
     """
 
@@ -32,10 +41,12 @@ class Candidate:
         self.view = base
         self.checked = checked
         self.summaries: list[str] = []
+        # The fields that the tool adds to the common `Receipt`, in wire form. Only agents read them.
         self.receipt: Json = {}
+        self.findings = CheckFindings()
         # Whole lists that the snapshot's stored receipt has, and the reply does not.
         self.retained: Json = {}
-        self.cautions: list[EditWarning] = []
+        self.warnings: list[EditWarning] = []
         self.moved: set[NodeId] = set()
         self.watched: set[str] = set()
         # Names that were asked to mean something else.
@@ -53,6 +64,11 @@ class Candidate:
     @property
     def changes(self) -> list[tuple[Entry | None, Entry | None]]:
         return self.view.manifest.changes_since(self.base.manifest)
+
+    @property
+    def changed_entries(self) -> list[Entry]:
+        """Each as it will be, or as it was if it goes."""
+        return [entry for old, new in self.changes if (entry := new or old)]
 
     def fork(self) -> "Candidate":
         """A copy to try something on, which `become` takes up if it works."""
@@ -95,7 +111,7 @@ class Candidate:
         if witnesses is not None and rewrite.witnesses is not None:
             self.witnesses = witnesses | rewrite.witnesses
         self.moved |= rewrite.moved
-        self.cautions += rewrite.cautions
+        self.warnings += rewrite.cautions
 
     def write(self, written: Mapping[Entry, Source | bytes | None], removed: Iterable[DocumentId] = ()) -> None:
         """Put entries in place, each with its content, or with None if its version is not new; and remove others."""

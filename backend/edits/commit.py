@@ -1,8 +1,18 @@
-"""Turning candidates into snapshots."""
+"""Turning candidates into snapshots, several in one transaction.
+
+    snapshots.add(keep, drafts, ...)      # the head is 7, so this will be 8
+    snapshots.add(rename, renamed, ...)   # 9, planned on `snapshots.view`
+    snapshots.commit()                    # both are stored, or neither
+
+A queued snapshot already has its number, which holds only while `workspace.writing` is held. Its view is not yet the
+store's: it still has the head's `snapshot_id`, and carries its new versions in `unstored`. Caches and events follow
+the transaction, so that nobody hears of a snapshot that a failure rolled back.
+"""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 
+import msgspec
 import numpy as np
 
 from pando.backend.edits.candidate import Candidate
@@ -11,8 +21,10 @@ from pando.backend.model.id_arrays import among
 from pando.backend.model.ids import DocumentId, NodeId, SnapshotId, SymbolId, VersionId
 from pando.backend.model.manifest import Delta
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.events import HeadMoved, SnapshotAdded
-from pando.backend.model.snapshots import Author, HistoryType, SemanticStatus, Snapshot
+from pando.backend.model.replies.receipts import Provenance, Receipt
+from pando.backend.model.snapshots import Author, HistoryType, Snapshot
 from pando.backend.model.syntax import Source
 from pando.backend.model.text import clip, printable
 from pando.backend.store.documents import PackedTree
@@ -37,20 +49,22 @@ class Consequences:
     `trees` are those of the new versions that were packed ahead.
     """
 
-    turnover: NodeChanges
+    node_changes: NodeChanges
     reindex: Collection[DocumentId]
     carried: dict[NodeId, SymbolId]
     trees: Mapping[VersionId, PackedTree] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class _Pending:
+class PendingSnapshot:
     snapshot: Snapshot
     author: Author
     view: View
     delta: Delta
     consequences: Consequences
-    receipt: Json
+    receipt: Receipt
+    provenance: Provenance
+    stored_receipt: Json
 
 
 class SnapshotBatch:
@@ -62,57 +76,55 @@ class SnapshotBatch:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.view = workspace.view()
-        self._pending: list[_Pending] = []
+        self.pending: list[PendingSnapshot] = []
 
     @property
     def last(self) -> Snapshot:
         """The snapshot that `view` is, or will be."""
-        return self._pending[-1].snapshot if self._pending else self.workspace.snapshot(self.view.snapshot_id)
-
-    @property
-    def receipts(self) -> list[Json]:
-        """Of the snapshots that are not committed yet, as they will be stored."""
-        return [each.receipt for each in self._pending]
+        return self.pending[-1].snapshot if self.pending else self.workspace.snapshot(self.view.snapshot_id)
 
     def add(
         self,
-        deed: SnapshotMeta,
+        meta: SnapshotMeta,
         candidate: Candidate,
         consequences: Consequences,
-        status: SemanticStatus,
-        receipt: Json,
+        receipt: Receipt,
+        provenance: Provenance | None = None,
         *,
         is_base: bool = False,
-    ) -> Json:
+    ) -> Receipt:
         """Queue a candidate that was planned on `view`, and return its receipt with its place in history."""
         assert candidate.base is self.view
         view, parent = candidate.view, self.last
-        snapshot_id = SnapshotId(self.workspace.store.history.next_id + len(self._pending))
-        summary = clip(printable("; ".join(candidate.summaries) or deed.operation), 200)
-        described = (deed.type, deed.operation, summary, deed.author.name, self.workspace.now(), status)
+        snapshot_id = SnapshotId(self.workspace.store.history.next_id + len(self.pending))
+        summary = clip(printable("; ".join(candidate.summaries) or meta.operation), 200)
+        described = (meta.type, meta.operation, summary, meta.author.name, self.workspace.now())
         base_id = snapshot_id if is_base else parent.base_id
-        snapshot = Snapshot(snapshot_id, parent.id, base_id, *described, view.generation)
-        receipt = receipt | {
-            "snapshotId": str(snapshot_id),
-            "previousSnapshotId": str(parent.id),
-            "transactionId": str(snapshot_id),
-        }
+        snapshot = Snapshot(snapshot_id, parent.id, base_id, *described, receipt.semantic_status, view.generation)
+        receipt = msgspec.structs.replace(
+            receipt, snapshot_id=str(snapshot_id), previous_snapshot_id=str(parent.id), transaction_id=str(snapshot_id)
+        )
         if carried := consequences.carried:
             view = replace(view, manifest=view.manifest.apply(Delta(carried=carried), 0), identity=object())
-        stored = receipt | ({"retained": candidate.retained} if candidate.retained else {})
+        provenance = provenance or Provenance()
+        stored = to_wire(receipt) | candidate.receipt | to_wire(provenance)
+        if candidate.retained:
+            stored["retained"] = candidate.retained
         delta = _delta(candidate, consequences)
-        self._pending.append(_Pending(snapshot, deed.author, view, delta, consequences, stored))
+        self.pending.append(
+            PendingSnapshot(snapshot, meta.author, view, delta, consequences, receipt, provenance, stored)
+        )
         self.view = view
         return receipt
 
     def commit(self, also: Callable[[], None] = lambda: None) -> None:
         """Versions, snapshots, receipts, notices and what `also` writes go in one transaction. Then events go out."""
-        workspace, pending, stored = self.workspace, self._pending, set[VersionId]()
+        workspace, pending, stored = self.workspace, self.pending, set[VersionId]()
         # If the store fails, all that waited is dropped.
-        self._pending, self.view = [], workspace.view()
+        self.pending, self.view = [], workspace.view()
         with workspace.store.database.transaction():
-            for each in pending:
-                _store(each, stored)
+            for queued in pending:
+                _store(queued, stored)
             also()
         if not pending:
             return
@@ -120,13 +132,13 @@ class SnapshotBatch:
         for old, new in last.view.manifest.changes_since(self.view.manifest):
             if old and not (new and new.version_id == old.version_id):
                 workspace.trees.forget(old)
-        for entry in (entry for each in pending for entry in each.delta.written):
+        for entry in (entry for queued in pending for entry in queued.delta.written):
             if isinstance(held := last.view.unstored.get(entry.version_id), Source) and held.path == entry.path:
                 workspace.trees.remember(entry, held)
         workspace.adopt_candidate(last.snapshot, last.view)
         self.view = workspace.view()
-        for each in pending:
-            workspace.events.publish(SnapshotAdded.of(each.snapshot))
+        for queued in pending:
+            workspace.events.publish(SnapshotAdded.of(queued.snapshot))
         workspace.events.publish(HeadMoved(str(last.snapshot.id), last.author.name))
 
 
@@ -138,12 +150,12 @@ def _delta(candidate: Candidate, consequences: Consequences) -> Delta:
     return Delta(written, removed, None if everything else tuple(sorted(reindex)), consequences.carried)
 
 
-def _store(pending: _Pending, stored: set[VersionId]) -> None:
+def _store(pending: PendingSnapshot, stored: set[VersionId]) -> None:
     view, snapshot = pending.view, pending.snapshot
     workspace, documents = view.workspace, view.workspace.store.documents
-    turnover, trees = pending.consequences.turnover, pending.consequences.trees
-    old_ids = {source.document_id: source.table.ids for source in turnover.old}
-    before = turnover.before.manifest.entries
+    node_changes, trees = pending.consequences.node_changes, pending.consequences.trees
+    old_ids = {source.document_id: source.table.ids for source in node_changes.old}
+    before = node_changes.before.manifest.entries
     for entry in pending.delta.written:
         if (held := view.unstored.get(entry.version_id)) is None or entry.version_id in stored:
             continue
@@ -156,26 +168,26 @@ def _store(pending: _Pending, stored: set[VersionId]) -> None:
                 documents.add_nodes(entry.document_id, ids[~among(ids, known)])
         elif entry.language and (old := before.get(entry.document_id)) and old.language:
             workspace.trees.defer(entry, old)
-    workspace.store.history.add(snapshot, pending.delta, pending.receipt)
+    workspace.store.history.add(snapshot, pending.delta, pending.stored_receipt)
     workspace.tell_head_moved(pending.author, f"made snapshot {snapshot.id} ({snapshot.summary})")
 
 
-def packed_trees(candidate: Candidate, turnover: NodeChanges) -> dict[VersionId, PackedTree]:
+def packed_trees(candidate: Candidate, node_changes: NodeChanges) -> dict[VersionId, PackedTree]:
     view, packed = candidate.view, {}
-    old_ids = {source.document_id: source.table.ids for source in turnover.old}
+    old_ids = {source.document_id: source.table.ids for source in node_changes.old}
     retouched = np.fromiter(candidate.retouched, np.int64)
-    for source in turnover.new:
+    for source in node_changes.new:
         if (entry := view.entry_of(source)).version_id in view.unstored:
             is_respelled = len(retouched) and source.table.ids is old_ids.get(source.document_id)
             packed[entry.version_id] = view.workspace.trees.pack(entry, source, retouched if is_respelled else None)
     return packed
 
 
-def carried_symbols(turnover: NodeChanges) -> dict[NodeId, SymbolId]:
+def carried_symbols(node_changes: NodeChanges) -> dict[NodeId, SymbolId]:
     """A symbol whose oldest declaration goes hands its ID to those that stay."""
-    before, removed = turnover.before, set(turnover.removed.tolist())
+    before, removed = node_changes.before, set(node_changes.removed.tolist())
     carried: dict[NodeId, SymbolId] = {}
-    for declaration in turnover.removed_declarations():
+    for declaration in node_changes.removed_declarations():
         # Asking costs the file's facts, so it is not done for what cannot have a second declaration.
         if not before.language(declaration.node.source).may_merge(declaration):
             continue

@@ -11,7 +11,8 @@ from pando.backend.edits.receipts import receipt_of
 from pando.backend.model.limits import MAX_PROJECT_BYTES, MAX_PROJECT_ENTRIES, MIB
 from pando.backend.model.manifest import folders_of
 from pando.backend.model.paths import is_within
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.receipts import DraftWriter, Provenance, Receipt
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip, counted
 from pando.backend.workspace.drafts import Draft, Drafts
@@ -21,52 +22,40 @@ from pando.backend.workspace.workspace import Workspace
 
 def keep_drafts(
     workspace: Workspace, author: Author, paths: Collection[str] | None = None, *, message: str | None = None
-) -> Json:
+) -> Receipt:
     """Make a `compatibility` snapshot of the drafts, or of those at or below `paths`, and return its receipt.
 
     With no drafts nothing is made, and the receipt names the head with a `changedFileCount` of 0. Paths of which none
     has a draft are refused, as is one that the project lacks; what the drafts break never is.
     """
     with workspace.writing:
-        series = SnapshotBatch(workspace)
-        receipt = stage_drafts(series, author, paths, message=message)
-        series.commit()
-        return receipt or receipt_of(Candidate(series.view, checked=False), series.last.semantic_status)
+        snapshots = SnapshotBatch(workspace)
+        receipt = stage_drafts(snapshots, author, paths, message=message)
+        snapshots.commit()
+        return receipt or receipt_of(Candidate(snapshots.view, checked=False), snapshots.last.semantic_status)
 
 
 def stage_drafts(
-    series: SnapshotBatch, author: Author, paths: Collection[str] | None = None, *, message: str | None = None
-) -> Json | None:
-    """As `keep_drafts`, but as the first snapshot of a series, so that it happens only with what follows."""
-    drafts = series.workspace.service(Drafts)
-    chosen = drafts.read() if paths is None else _chosen(series.view, drafts.read(), paths)
+    snapshots: SnapshotBatch, author: Author, paths: Collection[str] | None = None, *, message: str | None = None
+) -> Receipt | None:
+    """As `keep_drafts`, but as the first snapshot of a batch, so that it happens only with what follows."""
+    drafts = snapshots.workspace.service(Drafts)
+    chosen = drafts.read() if paths is None else _chosen(snapshots.view, drafts.read(), paths)
     if not chosen:
         return None
-    _require_within_limits(series.view, chosen)
-    candidate = Candidate(series.view, checked=False)
+    _require_within_limits(snapshots.view, chosen)
+    candidate = Candidate(snapshots.view, checked=False)
     apply_text_changes(candidate, chosen)
-    entries = [entry for old, new in candidate.changes if (entry := new or old)]
+    entries = candidate.changed_entries
     if not entries:
         return None
     files = [entry for entry in entries if entry.kind != "directory"] or entries
     candidate.summaries.append(message or f"keep {files[0].path if len(files) == 1 else counted(len(files), 'file')}")
     writers = drafts.writers([entry.path for entry in files])
-    known = [
-        {"documentId": str(entry.document_id), "author": writers[entry.path]}
-        for entry in files
-        if entry.path in writers
-    ]
+    known = [DraftWriter(str(entry.document_id), writers[entry.path]) for entry in files if entry.path in writers]
     consequences, status = survey(candidate)
-    deed = SnapshotMeta(author, "compatibility", "keep")
-    receipt = series.add(deed, candidate, consequences, status, receipt_of(candidate, status) | {"writers": known})
-    # The list has no bound, so only the stored receipt holds it.
-    return {key: value for key, value in receipt.items() if key != "writers"}
-
-
-def writer_of(receipt: Json, document_id: int) -> str | None:
-    """By a keep's stored receipt, whose job wrote a document. None if it was written in some other way."""
-    writers = receipt["writers"]
-    return next((each["author"] for each in writers if each["documentId"] == str(document_id)), None)
+    meta = SnapshotMeta(author, "compatibility", "keep")
+    return snapshots.add(meta, candidate, consequences, receipt_of(candidate, status), Provenance(writers=known))
 
 
 def _require_within_limits(view: View, drafts: list[Draft]) -> None:

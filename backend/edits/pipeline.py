@@ -1,12 +1,19 @@
 """The one way in which the program changes: plan, parse, check, commit.
 
-A checked edit goes through `run_edit`. What must come in whatever it breaks (keeping.py, review/new_base.py) uses the
-same candidates and `SnapshotBatch`, with the check of recording.py.
+    run_edit(workspace, edit, plan)   # the head is 7, and the sibling has a draft
+    -> {"snapshotId": "9", "previousSnapshotId": "8", "keptDrafts": {"snapshotId": "8", ...}, ...}
+
+The edit is planned on top of the drafts, but they are kept only if it commits: a refusal, a dry run and an edit that
+changes nothing all leave the head at 7. Trees are packed while the compiler checks, so that work must write nothing.
+
+What must come in whatever it breaks (keep_drafts.py, checkout/new_base.py) uses the same candidates and
+`SnapshotBatch`, with the check of check/report_only.py.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from pando.backend.diff.lines import bounded_diff
@@ -23,6 +30,8 @@ from pando.backend.languages.interface import Reach
 from pando.backend.model.ids import DocumentId, VersionId
 from pando.backend.model.limits import MAX_PREVIEW_DIFF_BYTES
 from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.receipts import KeptDrafts, Receipt
 from pando.backend.model.snapshots import SemanticStatus
 from pando.backend.model.text import clip
 from pando.backend.store.documents import PackedTree
@@ -30,19 +39,10 @@ from pando.backend.workspace.workspace import Workspace
 
 Planner = Callable[[Candidate], None]
 
-_SAID_OF_DRAFTS = (
-    "snapshotId",
-    "semanticStatus",
-    "changedFileCount",
-    "changedPaths",
-    "newDiagnosticCount",
-    "unjudgedCount",
-)
-
 
 @dataclass(frozen=True)
 class Edit(SnapshotMeta):
-    """A deed and its terms. `is_cancelled` is asked just before the commit.
+    """Who makes an edit, and how. `is_cancelled` is asked just before the commit.
 
     `on_trial` is given the candidate of a dry run, before that is planned and whether or not it will be refused.
     """
@@ -55,19 +55,28 @@ class Edit(SnapshotMeta):
     on_trial: Callable[[Candidate], None] | None = None
 
 
+@dataclass(frozen=True)
+class EditResult:
+    receipt: Receipt
+    tool_fields: Json
+
+    def to_wire(self) -> Json:
+        return to_wire(self.receipt) | self.tool_fields
+
+
 def run_edit(workspace: Workspace, edit: Edit, plan: Planner) -> Json:
     """Keep the drafts, make one snapshot on them and return its receipt; or raise a refusal and change nothing.
 
     An edit that is previewed, or that changes nothing, keeps nothing either.
     """
     with workspace.writing:
-        return continue_with(begin(workspace, edit), edit, plan)
+        return continue_with(begin(workspace, edit), edit, plan).to_wire()
 
 
 def begin(workspace: Workspace, edit: Edit) -> SnapshotBatch:
-    """A series on the head, if that is the one that the edit expects, in which the drafts wait to be kept."""
-    series = SnapshotBatch(workspace)
-    head = series.view.snapshot_id
+    """A batch on the head, if that is the one that the edit expects, in which the drafts wait to be kept."""
+    snapshots = SnapshotBatch(workspace)
+    head = snapshots.view.snapshot_id
     if edit.expected_snapshot not in (None, head):
         raise Refusal(
             "stale",
@@ -75,73 +84,75 @@ def begin(workspace: Workspace, edit: Edit) -> SnapshotBatch:
             "Read the code again at the head, then repeat the edit.",
             details={"head": str(head)},
         )
-    stage_drafts(series, edit.author)
-    return series
+    stage_drafts(snapshots, edit.author)
+    return snapshots
 
 
-def continue_with(series: SnapshotBatch, edit: Edit, plan: Planner) -> Json:
-    """Plan and check an edit, and commit it with what waits in the series. A refusal leaves the series as it was."""
-    candidate = Candidate(series.view, checked=edit.checked)
+def continue_with(snapshots: SnapshotBatch, edit: Edit, plan: Planner) -> EditResult:
+    """Plan and check an edit, and commit it with what waits in the batch. A refusal leaves the batch as it was."""
+    candidate = Candidate(snapshots.view, checked=edit.checked)
     if edit.dry_run and edit.on_trial:
         edit.on_trial(candidate)
-    kept = next(iter(series.receipts), None)
+    kept = snapshots.pending[0] if snapshots.pending else None
     try:
         plan(candidate)
-        turnover = NodeChanges.between(candidate.base, candidate.view)
+        node_changes = NodeChanges.between(candidate.base, candidate.view)
         if edit.marks:
-            refuse_if_stale(edit.marks, edit.author, candidate, turnover, kept)
+            refuse_if_stale(edit.marks, edit.author, candidate, node_changes, kept.provenance if kept else None)
         trees: dict[VersionId, PackedTree] = {}
-        reach = vet(candidate, turnover, lambda: edit.dry_run or trees.update(packed_trees(candidate, turnover)))
+        reach = vet(
+            candidate, node_changes, lambda: edit.dry_run or trees.update(packed_trees(candidate, node_changes))
+        )
     except Refusal as refusal:
         if kept:
-            _mention_drafts(refusal, kept)
+            _mention_drafts(refusal, kept.receipt)
         raise
     checked = edit.checked and note_coverage(candidate)
     status: SemanticStatus = "unavailable" if candidate.view.incomplete else "checked" if checked else "unchecked"
-    receipt = receipt_of(candidate, status, previewed=edit.dry_run)
+    receipt = receipt_of(candidate, status)
     if edit.dry_run:
-        diff, whole = bounded_diff(candidate.base, candidate.view, MAX_PREVIEW_DIFF_BYTES)
-        return receipt | {"diff": diff, "diffTruncated": not whole}
-    if not candidate.changes:
-        return receipt
+        receipt.diff, whole = bounded_diff(candidate.base, candidate.view, MAX_PREVIEW_DIFF_BYTES)
+        receipt.status, receipt.diff_truncated = "previewed", not whole
+    if edit.dry_run or not candidate.changes:
+        return EditResult(receipt, candidate.receipt)
     if edit.is_cancelled():
         raise cancelled_before_commit()
     if kept:
-        receipt["keptDrafts"] = {key: kept[key] for key in _SAID_OF_DRAFTS if key in kept}
-    reindex = _reshaped(turnover) if edit.checked and candidate.only_respelled else reach.reindex
-    consequences = Consequences(turnover, reindex, carried_symbols(turnover), trees)
-    receipt = series.add(edit, candidate, consequences, status, receipt)
-    series.commit()
+        receipt.kept_drafts = msgspec.convert(kept.receipt, KeptDrafts, from_attributes=True)
+    reindex = _reshaped(node_changes) if edit.checked and candidate.only_respelled else reach.reindex
+    consequences = Consequences(node_changes, reindex, carried_symbols(node_changes), trees)
+    receipt = snapshots.add(edit, candidate, consequences, receipt)
+    snapshots.commit()
     if edit.marks:
-        edit.marks.note_written(series.view.snapshot_id, turnover)
-    return receipt
+        edit.marks.note_written(snapshots.view.snapshot_id, node_changes)
+    return EditResult(receipt, candidate.receipt)
 
 
-def vet(candidate: Candidate, turnover: NodeChanges | None = None, meanwhile: Callable[[], object] = bool) -> Reach:
+def vet(candidate: Candidate, node_changes: NodeChanges | None = None, meanwhile: Callable[[], object] = bool) -> Reach:
     """Check a candidate, unless it is unchecked, and say how far its change reaches."""
-    turnover = turnover or NodeChanges.between(candidate.base, candidate.view)
+    node_changes = node_changes or NodeChanges.between(candidate.base, candidate.view)
     if candidate.checked and candidate.witnesses is not None:
-        own = frozenset(source.document_id for source in turnover.new)
+        own = frozenset(source.document_id for source in node_changes.new)
         reach = Reach(own | candidate.witnesses, own)
     else:
-        reach = reach_of(turnover)
+        reach = reach_of(node_changes)
     if candidate.checked:
         refuse_ignored_importers(candidate.base, candidate.view)
-        check(candidate, turnover, reach.recheck, meanwhile)
+        check(candidate, node_changes, reach.recheck, meanwhile)
     else:
         meanwhile()
     return reach
 
 
-def _mention_drafts(refusal: Refusal, kept: Json) -> None:
+def _mention_drafts(refusal: Refusal, kept: Receipt) -> None:
     """Reads do not show drafts, so without this a refusal could speak of code that its reader cannot find."""
-    named = clip(", ".join(kept["changedPaths"][:3]), 200) + ", …" * (kept["changedFileCount"] > 3)
+    named = clip(", ".join(kept.changed_paths[:3]), 200) + (", …" if kept.changed_file_count > 3 else "")
     refusal.hint += (
         f' The edit was tried on top of the drafts ({named}). To read them, keep them: change, action "keep".'
     )
 
 
-def _reshaped(turnover: NodeChanges) -> set[DocumentId]:
+def _reshaped(node_changes: NodeChanges) -> set[DocumentId]:
     """Facts hold IDs only, so after a checked respelling they still hold wherever the nodes are the same."""
-    old = {source.document_id: source.table.ids for source in turnover.old}
-    return {new.document_id for new in turnover.new if not np.array_equal(new.table.ids, old[new.document_id])}
+    old = {source.document_id: source.table.ids for source in node_changes.old}
+    return {new.document_id for new in node_changes.new if not np.array_equal(new.table.ids, old[new.document_id])}

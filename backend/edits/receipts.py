@@ -1,36 +1,46 @@
 """What every receipt says of a candidate."""
 
+from collections.abc import Iterable
+from itertools import islice
+
 from pando.backend.edits.candidate import Candidate
 from pando.backend.model.limits import PAGE_SIZE
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.receipts import PathReason, Receipt, ReportedWarning
 from pando.backend.model.snapshots import SemanticStatus
 from pando.backend.model.text import printable
 from pando.backend.workspace.language_support import languages_concerned
-from pando.backend.workspace.missing_children import missing_receipt
+from pando.backend.workspace.missing_children import missing_children
 
 # The code of a warning that passes on a checker's opinion.
 ADVICE = "advice"
 _MAX_ADVICE = 5
 
 
-def receipt_of(candidate: Candidate, status: SemanticStatus, *, previewed: bool = False) -> Json:
+def receipt_of(candidate: Candidate, status: SemanticStatus) -> Receipt:
     """It names the head until the candidate is given a snapshot."""
-    base, view = candidate.base, candidate.view
-    paths = list(dict.fromkeys(entry.path for old, new in candidate.changes if (entry := new or old)))
-    languages = languages_concerned(base, view)
-    receipt: Json = {
-        "status": "previewed" if previewed else "applied",
-        "snapshotId": str(base.snapshot_id),
-        "previousSnapshotId": str(base.snapshot_id),
-        "semanticStatus": status,
-        "changedFileCount": len(paths),
-        "changedPaths": [printable(path) for path in paths[:PAGE_SIZE]],
-        "exactCompilerVersions": [name for language in languages for name in language.compilers()],
-        **missing_receipt(view),
-        **candidate.receipt,
-    }
-    if cautions := list(dict.fromkeys(candidate.cautions)):
-        advice = [each for each in cautions if each.code == ADVICE]
-        shown = [*(each for each in cautions if each.code != ADVICE), *advice[:_MAX_ADVICE]]
-        receipt |= {"warnings": [caution.to_wire() for caution in shown[:PAGE_SIZE]], "warningCount": len(cautions)}
-    return receipt
+    base, view, findings = candidate.base, candidate.view, candidate.findings
+    paths = list(dict.fromkeys(entry.path for entry in candidate.changed_entries))
+    languages = () if findings.compiler_failed else languages_concerned(base, view)
+    missing, warnings = missing_children(view), list(dict.fromkeys(candidate.warnings))
+    advice = [warning for warning in warnings if warning.code == ADVICE]
+    shown = [*(warning for warning in warnings if warning.code != ADVICE), *advice[:_MAX_ADVICE]]
+    return Receipt(
+        status="applied",
+        snapshot_id=str(base.snapshot_id),
+        previous_snapshot_id=str(base.snapshot_id),
+        semantic_status=status,
+        changed_file_count=len(paths),
+        changed_paths=[printable(path) for path in paths[:PAGE_SIZE]],
+        exact_compiler_versions=[name for language in languages for name in language.compilers()],
+        missing_children=[child.reported for child in missing[:PAGE_SIZE]],
+        missing_child_count=len(missing),
+        new_diagnostic_count=findings.new_error_count,
+        warnings=[ReportedWarning.of(warning) for warning in shown[:PAGE_SIZE]],
+        warning_count=len(warnings),
+        unjudged=first_reasons(findings.unjudged.items()),
+        unjudged_count=len(findings.unjudged),
+    )
+
+
+def first_reasons(reasons: Iterable[tuple[str, str]]) -> list[PathReason]:
+    return [PathReason(printable(path), reason) for path, reason in islice(reasons, PAGE_SIZE)]

@@ -1,8 +1,11 @@
 """The one way in which Pando says no."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+import msgspec
 
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.text import printable
@@ -29,7 +32,8 @@ class Refusal(Exception):
     """A request was not carried out, and nothing changed.
 
     `code` is a stable kebab-case word, `message` says why and `hint` says what to try. `details` are further
-    fields of the refusal object, already in wire form.
+    fields of the refusal object, already in wire form. One that came over the wire may have fewer `places` than its
+    `place_count`.
     """
 
     def __init__(
@@ -46,6 +50,7 @@ class Refusal(Exception):
         self.message = printable(message)
         self.hint = printable(hint)
         self.places = tuple(places)
+        self.place_count = len(places)
         self.details = dict(details or {})
 
     @property
@@ -56,13 +61,18 @@ class Refusal(Exception):
         wire: Json = {"code": self.code, "message": self.message, "hint": self.hint, **self.details}
         if self.places:
             wire["places"] = [place.to_wire() for place in self.places[:PAGE_SIZE]]
-            wire["placeCount"] = len(self.places)
+            wire["placeCount"] = self.place_count
         return wire
 
     @staticmethod
     def from_wire(wire: Json) -> "Refusal":
         details = {key: value for key, value in wire.items() if key not in ("code", "message", "hint")}
-        return Refusal(wire["code"], wire["message"], wire["hint"], details=details)
+        refusal = Refusal(wire["code"], wire["message"], wire["hint"], details=details)
+        # An output filter may have given them any shape.
+        with contextlib.suppress(msgspec.ValidationError):
+            refusal.places = msgspec.convert(wire.get("places", ()), tuple[Place, ...])
+            refusal.place_count = msgspec.convert(wire.get("placeCount", len(refusal.places)), int)
+        return refusal
 
     def to_result(self) -> Json:
         return {"status": "refused", "refusal": self.to_wire()}
@@ -78,6 +88,3 @@ class EditWarning:
 
     code: str
     place: Place
-
-    def to_wire(self) -> Json:
-        return {"code": self.code, **self.place.to_wire()}

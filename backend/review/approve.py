@@ -16,6 +16,8 @@ from pando.backend.edits.keep_drafts import stage_drafts
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.receipts import Caveats
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import counted, printable
 from pando.backend.review.build import build, build_merge, failure
@@ -178,12 +180,12 @@ def _carry_out(
         plan.head,
         state,
         f"approve review {review.id}: {review.to_wire()['title']}",
-        receipt={"reviewId": str(review.id)},
+        review_id=str(review.id),
     )
     receipt = stage_new_base(series, SnapshotMeta(PERSON, "history", "approve"), new)
-    decision = decision | {key: receipt[key] for key in ("snapshotId", "baseSnapshotId")}
+    decision = decision | {"snapshotId": receipt.snapshot_id, "baseSnapshotId": str(series.last.base_id)}
     # Changes that merge line by line may still not compile together.
-    decision |= {key: receipt[key] for key in ("warnings", "warningCount") if key in receipt}
+    decision |= to_wire(Caveats(warnings=receipt.warnings, warning_count=receipt.warning_count))
 
     def record() -> None:
         reviews.decide(review, "approved", decision, _notice(review, decision))

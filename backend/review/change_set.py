@@ -117,7 +117,7 @@ def _authors_of(workspace: Workspace, last: SnapshotId, documents: set[DocumentI
     while pending and snapshot.parent_id and snapshot.id != snapshot.base_id:
         here, previous = touched.get(snapshot.id, set()) & pending, int(snapshot.parent_id)
         if snapshot.operation == "unapproved":
-            pending, previous = here, int(history.receipt(snapshot.id)["unapprovedFrom"])
+            pending, previous = here, int(history.provenance(snapshot.id).unapproved_from)
             is_carried = True
         elif snapshot.operation == "revert":
             pending -= here
@@ -125,8 +125,8 @@ def _authors_of(workspace: Workspace, last: SnapshotId, documents: set[DocumentI
             for key in here if is_carried else ():
                 authors[key] = authors[key] or {snapshot.author}
         elif here:
-            listed = history.receipt(snapshot.id)["writers"] if snapshot.operation == "keep" else ()
-            writers = {int(each["documentId"]): each["author"] for each in listed}
+            listed = history.provenance(snapshot.id).writers if snapshot.operation == "keep" else ()
+            writers = {int(writer.document_id): writer.author for writer in listed or ()}
             for key in here:
                 authors[key].add(writers.get(key, snapshot.author))
         snapshot = workspace.snapshot(previous)

@@ -12,6 +12,7 @@ from pando.backend.edits.check.report_only import survey
 from pando.backend.edits.commit import SnapshotBatch, SnapshotMeta
 from pando.backend.edits.receipts import receipt_of
 from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit
+from pando.backend.model.replies.base import to_wire
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import counted
 from pando.backend.review.build import build, failure, refuse_unfinished
@@ -129,7 +130,8 @@ def revert(workspace: Workspace, author: Author, paths: Sequence[str] | None) ->
         series, work = SnapshotBatch(workspace), Unapproved.of(workspace)
         undone = [FileChange(each.new, each.old) for each in work.take(series, author, paths, "revert")]
         head, candidate = FileTree(series.view), Candidate(series.view, checked=False)
-        receipt = receipt_of(candidate, series.last.semantic_status) | {"snapshotId": str(series.last.id)}
+        receipt = receipt_of(candidate, series.last.semantic_status)
+        receipt.snapshot_id = str(series.last.id)
         if undone:
             apply_text_changes(candidate, with_changes(head, undone, FileTree(work.base)).changes_from(head), work.base)
             candidate.summaries.append(f"revert {undone[0].path if len(undone) == 1 else counted(len(undone), 'file')}")
@@ -138,11 +140,10 @@ def revert(workspace: Workspace, author: Author, paths: Sequence[str] | None) ->
                 SnapshotMeta(author, "history", "revert"),
                 candidate,
                 consequences,
-                status,
                 receipt_of(candidate, status),
             )
         series.commit()
-        return receipt | {"revertedFileCount": len(undone)}
+        return to_wire(receipt) | {"revertedFileCount": len(undone)}
 
 
 def _build_or_force(chosen: _Chosen, force: bool, is_cancelled: Callable[[], bool]) -> Json:

@@ -6,6 +6,8 @@ from pando.backend.model.cache import Cache
 from pando.backend.model.ids import DocumentId, SnapshotId
 from pando.backend.model.manifest import Delta, Entry, Manifest
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.receipts import Caveats, Provenance
 from pando.backend.model.snapshots import Snapshot
 from pando.backend.store.database import DAMAGE_HINT, StoreDatabase
 from pando.backend.store.formats import pack, pack_delta, pack_manifest, unpack, unpack_delta, unpack_manifest
@@ -82,6 +84,12 @@ class History:
             self._database.value("SELECT receipt FROM snapshot_data WHERE snapshot_id = ?", snapshot_id)
         )
         return receipt
+
+    def provenance(self, snapshot_id: SnapshotId) -> Provenance:
+        return read_reply(Provenance, self.receipt(snapshot_id))
+
+    def caveats(self, snapshot_id: SnapshotId) -> Caveats:
+        return read_reply(Caveats, self.receipt(snapshot_id))
 
     def changes_of(self, document_id: DocumentId) -> list[SnapshotId]:
         """The snapshots, on any branch, that wrote or removed this document, newest first."""

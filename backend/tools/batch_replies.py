@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 
+import msgspec
+
 from pando.backend.edits.batches import BatchResult, Outcome, Step, run_batch
 from pando.backend.edits.planners.structural_receipt import as_preview, first_pages, listings
+from pando.backend.edits.receipts import first_reasons
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import to_wire
 from pando.backend.model.text import clip, counted, printable
 from pando.backend.tools.mutation import MutationRequest, edit_for
 from pando.backend.tools.tool import Call
 from pando.backend.workspace.retained_results import continuation_at, retain
-from pando.backend.workspace.unjudged import unjudged_by, unjudged_to_wire
+from pando.backend.workspace.unjudged import unjudged_by
 
 _PLACES_SHOWN = 3
 _LONGEST_MESSAGE = 600
@@ -21,8 +25,8 @@ def batch_reply(call: Call, request: MutationRequest, operation: str, steps: Seq
     result = run_batch(call.workspace, edit_for(call, request, "node", operation), steps)
     outcomes = [_outcome(index, each, request.dry_run) for index, each in enumerate(result.outcomes)]
     refusals = [each.refusal for each in result.outcomes if each.refusal]
-    reply = _totals(result, request.dry_run) if result.receipts else _all_refused(result, refusals)
-    if refusals and result.receipts and not request.dry_run:
+    reply = _totals(result, request.dry_run) if result.results else _all_refused(result, refusals)
+    if refusals and result.results and not request.dry_run:
         reply["status"] = "partial"
 
     fields = {"steps": outcomes}
@@ -48,30 +52,31 @@ def batch_reply(call: Call, request: MutationRequest, operation: str, steps: Seq
 
 def _totals(result: BatchResult, dry_run: bool) -> Json:
     """The last receipt, with what it says of the change widened to the whole batch."""
-    reply = dict(result.receipts[-1])
+    last, receipts = result.results[-1], [each.receipt for each in result.results]
     if dry_run:
-        return as_preview(reply)
+        return as_preview(last.to_wire())
     before, after = result.before, result.after
     paths = [printable(new.path) for _, new in after.manifest.changes_since(before.manifest) if new]
-    reply |= first_pages(listings(before, after, [each.effect for each in result.outcomes if each.effect]))
+    published = [receipt.transaction_id for receipt in receipts if receipt.transaction_id]
+    total = msgspec.structs.replace(
+        last.receipt,
+        previous_snapshot_id=str(before.snapshot_id),
+        transaction_id=published[-1] if published else "",
+        changed_file_count=len(paths),
+        changed_paths=paths[:PAGE_SIZE],
+        warnings=[warning for receipt in receipts for warning in receipt.warnings][:PAGE_SIZE],
+        warning_count=sum(receipt.warning_count for receipt in receipts),
+        kept_drafts=next((receipt.kept_drafts for receipt in receipts if receipt.kept_drafts), None),
+    )
+    if len(receipts) > 1 and any(receipt.unjudged for receipt in receipts):
+        if total.semantic_status == "checked":
+            total.semantic_status = "unchecked"
+        if unjudged := unjudged_by(before, after):
+            total.unjudged, total.unjudged_count = first_reasons(unjudged.items()), len(unjudged)
+    effects = [outcome.effect for outcome in result.outcomes if outcome.effect]
+    reply = to_wire(total) | last.tool_fields | first_pages(listings(before, after, effects))
     del reply["edits"], reply["totals"]["edits"]
-    if published := [each["transactionId"] for each in result.receipts if "transactionId" in each]:
-        reply["transactionId"] = published[-1]
-    if warned := [each for each in result.receipts if "warnings" in each]:
-        reply["warnings"] = [warning for each in warned for warning in each["warnings"]][:PAGE_SIZE]
-        reply["warningCount"] = sum(each["warningCount"] for each in warned)
-    if reply["semanticStatus"] == "checked" and any("unjudged" in each for each in result.receipts):
-        reply["semanticStatus"] = "unchecked"
-    if len(result.receipts) > 1 and any("unjudged" in each for each in result.receipts):
-        reply |= unjudged_to_wire(unjudged_by(before, after))
-    if kept := next((each["keptDrafts"] for each in result.receipts if "keptDrafts" in each), None):
-        reply["keptDrafts"] = kept
-    return reply | {
-        "previousSnapshotId": str(before.snapshot_id),
-        "snapshotCount": len(published),
-        "changedFileCount": len(paths),
-        "changedPaths": paths[:PAGE_SIZE],
-    }
+    return reply | {"snapshotCount": len(published)}
 
 
 def _all_refused(result: BatchResult, refusals: list[Refusal]) -> Json:
@@ -93,7 +98,9 @@ def _outcome(index: int, outcome: Outcome, dry_run: bool) -> Json:
         brief = {"code": refusal.code, "message": clip(refusal.message, _LONGEST_MESSAGE), "hint": refusal.hint}
         return wire | {"status": "refused", "refusal": brief | ({"places": places} if places else {})}
     if outcome.receipt and outcome.effect:
-        wire |= {key: outcome.receipt[key] for key in ("snapshotId", "transactionId") if key in outcome.receipt}
+        wire["snapshotId"] = outcome.receipt.snapshot_id
+        if outcome.receipt.transaction_id:
+            wire["transactionId"] = outcome.receipt.transaction_id
         wire |= {key: ids for key, ids in outcome.effect.to_wire().items() if key == "insertedNodeIds"}
     if len(outcome.group) > 1:
         wire |= {"group": outcome.group[0], "groupSize": len(outcome.group)}

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Place
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.receipts import ReportedMissingChild
 from pando.backend.model.syntax import Node, Predecessor
 from pando.backend.model.text import printable
 from pando.backend.workspace.view import View
@@ -20,15 +22,14 @@ class MissingChild:
     def place(self) -> Place:
         return self.node.place(f"The {self.node.role} that was `{self.predecessor.label}` is missing")
 
+    @property
+    def reported(self) -> ReportedMissingChild:
+        node, former_id = self.node, str(self.predecessor.node_id)
+        where = (printable(node.source.path), node.line)
+        return ReportedMissingChild(str(node.owner.id), node.role, former_id, str(node.id), *where)
+
     def to_wire(self, *, with_history: bool = False) -> Json:
-        wire: Json = {
-            "nodeId": str(self.node.owner.id),
-            "role": self.node.role,
-            "predecessorNodeId": str(self.predecessor.node_id),
-            "missingNodeId": str(self.node.id),
-            "path": printable(self.node.source.path),
-            "line": self.node.line,
-        }
+        wire = to_wire(self.reported)
         if with_history:
             wire |= {"formerKind": self.predecessor.kind, "formerLabel": self.predecessor.label}
         return wire

@@ -8,6 +8,7 @@ import pytest
 from benchmarks.corpora import corpus, npm_packages
 from pando.backend.edits.keep_drafts import keep_drafts
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.base import to_wire
 from pando.backend.model.snapshots import PERSON, Author
 from pando.backend.workspace.drafts import Drafts
 from support.invariants import assert_facts_match_fresh_ones, assert_trees_match_a_fresh_parse
@@ -39,18 +40,18 @@ def operations(opened):
 def test_keep_records_what_it_breaks_and_leaves_secrets_out(project):
     opened = project(FILES)
     one, sibling = opened.symbol_id("one"), sibling_of(opened)
-    assert keep_drafts(opened.workspace, PERSON)["changedFileCount"] == 0 and opened.workspace.head == 1
+    assert to_wire(keep_drafts(opened.workspace, PERSON))["changedFileCount"] == 0 and opened.workspace.head == 1
     broken = "export function one(n: number) {\n  return n;\n}\n"
     write_files(sibling, {"src/a.ts": broken, "lib/c.ts": "export {};\n", ".env": "KEY=1", "lib/id_rsa": "key"})
     (sibling / "notes.txt").unlink()
 
     with pytest.raises(Refusal, match="has no draft"):
         keep_drafts(opened.workspace, TESTER, ["lib", ".env"])
-    receipt = keep_drafts(opened.workspace, TESTER, ["./lib/c.ts"])
+    receipt = to_wire(keep_drafts(opened.workspace, TESTER, ["./lib/c.ts"]))
     assert (receipt["changedPaths"], receipt["semanticStatus"]) == (["lib", "lib/c.ts"], "checked")
     assert waiting(opened) == ["notes.txt", "src/a.ts"]
 
-    receipt = keep_drafts(opened.workspace, TESTER)
+    receipt = to_wire(keep_drafts(opened.workspace, TESTER))
     assert (receipt["snapshotId"], receipt["semanticStatus"], receipt["newDiagnosticCount"]) == ("3", "unchecked", 1)
     assert [(each["code"], each["path"], each["line"]) for each in receipt["warnings"]] == [
         ("new-diagnostics", "src/b.ts", 2)
@@ -149,7 +150,7 @@ def test_text_over_a_missing_child_ends_it(project):
     total = opened.symbol_id("sum")
     assert opened.ok("delete-symbol-and-refs", symbolIds=[opened.symbol_id("gone")])["missingChildren"]
     write_files(sibling_of(opened), {"a.ts": "export const sum = 1 + 2;\n"})
-    assert keep_drafts(opened.workspace, PERSON)["semanticStatus"] == "checked"
+    assert to_wire(keep_drafts(opened.workspace, PERSON))["semanticStatus"] == "checked"
     assert not opened.view.incomplete and opened.symbol_id("sum") == total
 
 
@@ -170,7 +171,7 @@ def test_without_a_compiler_drafts_are_kept_and_their_ids_come_back_with_it(proj
         opened.reopen()
         for number in "23":
             write_files(sibling_of(opened), {"src/a.ts": FILES["src/a.ts"].replace("1", number), "n.ts": number})
-            receipt = keep_drafts(opened.workspace, PERSON)
+            receipt = to_wire(keep_drafts(opened.workspace, PERSON))
             assert (receipt["semanticStatus"], receipt["warnings"][0]["code"]) == (
                 "unavailable",
                 "compiler-unavailable",
@@ -201,7 +202,7 @@ def test_prettier_over_rxjs_preserves_every_symbol_id(project, tmp_path):
     style = ["--no-semi", "--print-width=60", "--arrow-parens=avoid", "--use-tabs", "--log-level=warn"]
     subprocess.run([prettier, "--write", *style, "src"], cwd=sibling_of(opened), check=True, timeout=120)
 
-    receipt = keep_drafts(opened.workspace, TESTER)
+    receipt = to_wire(keep_drafts(opened.workspace, TESTER))
     assert receipt["changedFileCount"] > 240
     assert symbols_of(opened.view) == before and sum(map(len, before.values())) > 5000
     assert opened.symbol_id("operate") == operate

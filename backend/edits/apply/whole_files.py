@@ -60,14 +60,14 @@ def apply_text_changes(candidate: Candidate, changes: Iterable[Draft], lender: V
 def note_intent(candidate: Candidate, before: View) -> None:
     """Tell the check what new text asks for: a name that is spelled anew may mean another thing, and a member that
     comes or goes may begin or end an override."""
-    turnover = NodeChanges.between(before, candidate.view)
-    olds = {source.document_id: source for source in turnover.old}
-    for new in turnover.new:
+    node_changes = NodeChanges.between(before, candidate.view)
+    olds = {source.document_id: source for source in node_changes.old}
+    for new in node_changes.new:
         if old := olds.get(new.document_id):
             rows = old.table.rows_of(new.table.ids[new.table.tokens])
             pairs = zip(rows[rows >= 0].tolist(), new.table.tokens[rows >= 0].tolist(), strict=True)
             candidate.repointed.update(Node(new, b).id for a, b in pairs if Node(old, a).code != Node(new, b).code)
-    changed = (*turnover.created_declarations(), *turnover.removed_declarations())
+    changed = (*node_changes.created_declarations(), *node_changes.removed_declarations())
     candidate.overriding.update(each.node.id for each in changed if each.kind in ("method", "property", "accessor"))
 
 

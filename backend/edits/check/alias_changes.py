@@ -11,15 +11,15 @@ from pando.backend.workspace.view import View
 Change = tuple[Binding, Binding]
 
 
-def without_reroutings(language: Language, turnover: NodeChanges, changes: list[Change]) -> list[Change]:
+def without_reroutings(language: Language, node_changes: NodeChanges, changes: list[Change]) -> list[Change]:
     """The changes of binding that remain once every alias is followed to its end."""
     try:
         mover = language.capability(SymbolMoving)
     except Refusal:
         return changes
-    old = _follower(mover, turnover.before, [then for then, _ in changes])
-    new = _follower(mover, turnover.after, [now for _, now in changes])
-    created, removed = set(turnover.created.tolist()), set(turnover.removed.tolist())
+    old = _follower(mover, node_changes.before, [then for then, _ in changes])
+    new = _follower(mover, node_changes.after, [now for _, now in changes])
+    created, removed = set(node_changes.created.tolist()), set(node_changes.removed.tolist())
     return [(then, now) for then, now in changes if old(then) - removed != new(now) - created]
 
 

@@ -31,13 +31,13 @@ class Diagnosing(Protocol):
 
 
 def check(
-    candidate: Candidate, turnover: NodeChanges, affected: Collection[DocumentId], meanwhile: Callable[[], object]
+    candidate: Candidate, node_changes: NodeChanges, affected: Collection[DocumentId], meanwhile: Callable[[], object]
 ) -> None:
     """The search for errors is the compiler's work, so names are compared and `meanwhile` is done beside it."""
     before, after = candidate.base, candidate.view
     languages = languages_concerned(before, after)
     with ThreadPoolExecutor(1, "check") as beside:
-        rebound, prepared = beside.submit(rebindings, candidate, turnover, affected), beside.submit(meanwhile)
+        rebound, prepared = beside.submit(rebindings, candidate, node_changes, affected), beside.submit(meanwhile)
         if before.incomplete or after.incomplete:
             added = errors_despite_missing(before, after, affected, all_added_diagnostics)
         else:
@@ -63,16 +63,16 @@ def check(
             places=places,
         )
     prepared.result()
-    candidate.cautions += advice_among(added)
+    candidate.warnings += advice_among(added)
 
 
-def rebindings(candidate: Candidate, turnover: NodeChanges, affected: Collection[DocumentId]) -> list[Place]:
+def rebindings(candidate: Candidate, node_changes: NodeChanges, affected: Collection[DocumentId]) -> list[Place]:
     """The names that would change meaning unasked. Those that follow a requested override become warnings."""
     before, after = candidate.base, candidate.view
-    unsettled = _unsettled_names(turnover)
-    names = _watched_names(candidate, turnover, affected, unsettled)
+    unsettled = _unsettled_names(node_changes)
+    names = _watched_names(candidate, node_changes, affected, unsettled)
     languages = languages_concerned(before, after)
-    return [place for each in languages for place in _rebindings(each, turnover, names, candidate, unsettled)]
+    return [place for each in languages for place in _rebindings(each, node_changes, names, candidate, unsettled)]
 
 
 def _refuse_stranded_imports(before: View, after: View, languages: list[Language]) -> None:
@@ -164,67 +164,69 @@ def _unmatched(
     return left
 
 
-def _unsettled_names(turnover: NodeChanges) -> set[str]:
-    before, after = turnover.before, turnover.after
-    olds = {(source.document_id, source.language): source for source in turnover.old}
-    pairs = ((old, new) for new in turnover.new if (old := olds.get((new.document_id, new.language))))
+def _unsettled_names(node_changes: NodeChanges) -> set[str]:
+    before, after = node_changes.before, node_changes.after
+    olds = {(source.document_id, source.language): source for source in node_changes.old}
+    pairs = ((old, new) for new in node_changes.new if (old := olds.get((new.document_id, new.language))))
     return {name for old, new in pairs for name in after.language(new).unsettled_names(before, old, after, new)}
 
 
 def _watched_names(
-    candidate: Candidate, turnover: NodeChanges, affected: Collection[DocumentId], unsettled: set[str]
+    candidate: Candidate, node_changes: NodeChanges, affected: Collection[DocumentId], unsettled: set[str]
 ) -> dict[DocumentId, set[str]]:
     """Only a name that was respelled, declared, undeclared, moved or unsettled can change its meaning unasked."""
     everywhere = candidate.watched | unsettled
-    everywhere |= {each.name for each in (*turnover.created_declarations(), *turnover.removed_declarations())}
+    everywhere |= {each.name for each in (*node_changes.created_declarations(), *node_changes.removed_declarations())}
     names: defaultdict[DocumentId, set[str]] = defaultdict(set)
-    for view, sources in ((turnover.before, turnover.old), (turnover.after, turnover.new)):
+    for view, sources in ((node_changes.before, node_changes.old), (node_changes.after, node_changes.new)):
         for source in sources:
             language = view.language(source)
             for root in filter(None, map(source.node, candidate.moved)):
                 nodes = [Node(source, row) for row in range(root.row, root.row + root.size)]
                 names[source.document_id] |= language.names_among(nodes)
                 everywhere |= {found.name for node in nodes if (found := language.declaration_at(node))}
-    for document_id in (*affected, *(source.document_id for source in turnover.old)) if everywhere else ():
+    for document_id in (*affected, *(source.document_id for source in node_changes.old)) if everywhere else ():
         names[document_id] |= everywhere
     return names
 
 
 def _rebindings(
     language: Language,
-    turnover: NodeChanges,
+    node_changes: NodeChanges,
     names: dict[DocumentId, set[str]],
     candidate: Candidate,
     unsettled: set[str],
 ) -> list[Place]:
-    before, after = language.bindings(turnover.before, names), language.bindings(turnover.after, names)
-    created, removed = set(turnover.created.tolist()), set(turnover.removed.tolist())
+    before, after = language.bindings(node_changes.before, names), language.bindings(node_changes.after, names)
+    created, removed = set(node_changes.created.tolist()), set(node_changes.removed.tolist())
     changes = [
         (then, now)
         for key, then in before.items()
         if (now := after.get(key)) and then.declarations - removed != now.declarations - created
-        if now.token.id not in candidate.repointed and not follows_from_missing(turnover, then, now)
+        if now.token.id not in candidate.repointed and not follows_from_missing(node_changes, then, now)
         # A name that meant nothing may be given a meaning.
         if then.declarations or now.token.text not in unsettled
     ]
     if changes and (candidate.moved or unsettled):
-        changes = without_reroutings(language, turnover, changes)
+        changes = without_reroutings(language, node_changes, changes)
     places = []
     for then, now in changes:
-        place = now.token.place(_describe(turnover, then, now))
+        place = now.token.place(_describe(node_changes, then, now))
         if candidate.overriding.isdisjoint(then.declarations ^ now.declarations):
             places.append(place)
         else:
-            candidate.cautions.append(EditWarning("override", place))
+            candidate.warnings.append(EditWarning("override", place))
     return sorted(set(places), key=lambda place: (place.path, place.line, place.message))
 
 
-def _describe(turnover: NodeChanges, then: Binding, now: Binding) -> str:
+def _describe(node_changes: NodeChanges, then: Binding, now: Binding) -> str:
     name = now.token.preview
     if gained := now.declarations - then.declarations:
         verb = "also be tied to" if then.declarations and then.declarations <= now.declarations else "refer instead to"
-        return f"`{name}` would {verb} {_whereabouts(turnover.after, gained)}"
-    return f"`{name}` would no longer be tied to {_whereabouts(turnover.before, then.declarations - now.declarations)}"
+        return f"`{name}` would {verb} {_whereabouts(node_changes.after, gained)}"
+    return (
+        f"`{name}` would no longer be tied to {_whereabouts(node_changes.before, then.declarations - now.declarations)}"
+    )
 
 
 def _whereabouts(view: View, declarations: frozenset[int | str]) -> str:

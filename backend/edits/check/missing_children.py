@@ -37,9 +37,11 @@ def errors_despite_missing(
     return errors
 
 
-def follows_from_missing(turnover: NodeChanges, then: Binding, now: Binding) -> bool:
+def follows_from_missing(node_changes: NodeChanges, then: Binding, now: Binding) -> bool:
     """A member of a value is tied to less while the value is missing, and to more once it is back."""
-    before, after = ({node.id for each in sources for node in each.missing} for sources in (turnover.old, turnover.new))
+    before, after = (
+        {node.id for each in sources for node in each.missing} for sources in (node_changes.old, node_changes.new)
+    )
     lost, gained = now.declarations <= then.declarations, then.declarations <= now.declarations
     return (lost and bool(after - before)) or (gained and bool(before - after))
 

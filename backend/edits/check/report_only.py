@@ -2,10 +2,11 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.candidate import Candidate, CheckFindings
 from pando.backend.edits.check.check import advice_among, all_added_diagnostics, errors_among
 from pando.backend.edits.commit import Consequences, carried_symbols
 from pando.backend.edits.node_changes import NodeChanges
@@ -13,17 +14,17 @@ from pando.backend.languages.interface import Reach
 from pando.backend.model.refusal import EditWarning, Place, Refusal
 from pando.backend.model.snapshots import SemanticStatus
 from pando.backend.workspace.language_support import languages_concerned
-from pando.backend.workspace.unjudged import unjudged_by, unjudged_to_wire
+from pando.backend.workspace.unjudged import unjudged_by
 
 _COMPILER_TROUBLE = ("compiler-unavailable", "compiler-failed")
 
 
-def reach_of(turnover: NodeChanges) -> Reach:
-    before, after = turnover.before, turnover.after
+def reach_of(node_changes: NodeChanges) -> Reach:
+    before, after = node_changes.before, node_changes.after
     if before.generation != after.generation:
         everything = frozenset(entry.document_id for entry in after.manifest.managed)
         return Reach(everything, everything)
-    rewritten = frozenset(source.document_id for source in turnover.new)
+    rewritten = frozenset(source.document_id for source in node_changes.new)
     reach = Reach(rewritten, rewritten)
     for language in languages_concerned(before, after):
         reach |= language.reach(before, after)
@@ -33,12 +34,12 @@ def reach_of(turnover: NodeChanges) -> Reach:
 def note_coverage(candidate: Candidate) -> bool:
     """Whether the check judges all that a candidate concerns. If not, its receipt gets the files that are left."""
     unjudged = unjudged_by(candidate.base, candidate.view, candidate.watched if candidate.only_respelled else ())
-    candidate.receipt |= unjudged_to_wire(unjudged)
+    candidate.findings = replace(candidate.findings, unjudged=unjudged)
     return not unjudged
 
 
 def survey(candidate: Candidate, *, diagnose: bool = True) -> tuple[Consequences, SemanticStatus]:
-    """What follows from a candidate. The errors that it adds become its cautions, and then it is `unchecked`.
+    """What follows from a candidate. The errors that it adds become its warnings, and then it is `unchecked`.
 
     With no compiler to ask it is `unavailable`, and no fact is taken to hold any longer.
     """
@@ -47,15 +48,15 @@ def survey(candidate: Candidate, *, diagnose: bool = True) -> tuple[Consequences
     everything = [entry.document_id for entry in after.manifest.managed]
     consequences = Consequences(NodeChanges(before, after, [], [], nothing, nothing), everything, {})
     with _noting_compiler_trouble(candidate):
-        reach = reach_of(turnover := NodeChanges.between(before, after))
-        consequences = Consequences(turnover, reach.reindex, carried_symbols(turnover))
+        reach = reach_of(node_changes := NodeChanges.between(before, after))
+        consequences = Consequences(node_changes, reach.reindex, carried_symbols(node_changes))
         if after.incomplete or not diagnose:
             return consequences, "unavailable" if after.incomplete else "unchecked"
         added = all_added_diagnostics(before, after, reach.recheck)
         errors = errors_among(added)
-        candidate.cautions += [EditWarning("new-diagnostics", error.place) for error in errors]
-        candidate.cautions += advice_among(added)
-        candidate.receipt["newDiagnosticCount"] = len(errors)
+        candidate.warnings += [EditWarning("new-diagnostics", error.place) for error in errors]
+        candidate.warnings += advice_among(added)
+        candidate.findings = CheckFindings(new_error_count=len(errors))
         return consequences, "checked" if note_coverage(candidate) and not errors else "unchecked"
     return consequences, "unavailable"
 
@@ -67,6 +68,6 @@ def _noting_compiler_trouble(candidate: Candidate) -> Iterator[None]:
     except Refusal as refusal:
         if refusal.code not in _COMPILER_TROUBLE:
             raise
-        path = next((entry.path for old, new in candidate.changes if (entry := new or old)), "")
-        candidate.cautions.append(EditWarning(refusal.code, Place(path, 1, f"Nothing was checked. {refusal.message}")))
-        candidate.receipt["exactCompilerVersions"] = []
+        path = next((entry.path for entry in candidate.changed_entries), "")
+        candidate.warnings.append(EditWarning(refusal.code, Place(path, 1, f"Nothing was checked. {refusal.message}")))
+        candidate.findings = replace(candidate.findings, compiler_failed=True)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.keep_drafts import writer_of
 from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.model.ids import DocumentId, SnapshotId
 from pando.backend.model.limits import PAGE_SIZE
-from pando.backend.model.refusal import Json, Place, Refusal
+from pando.backend.model.refusal import Place, Refusal
+from pando.backend.model.replies.receipts import Provenance
 from pando.backend.model.snapshots import PERSON, Author
 from pando.backend.model.syntax import Node
 from pando.backend.workspace.view import View
@@ -41,10 +41,10 @@ class ReadMarks:
     def note_listed(self, snapshot_id: SnapshotId, ids: Iterable[int]) -> None:
         _note(self.listed, Reading(snapshot_id, len(self.selects)), ids)
 
-    def note_written(self, snapshot_id: SnapshotId, turnover: NodeChanges) -> None:
+    def note_written(self, snapshot_id: SnapshotId, node_changes: NodeChanges) -> None:
         """An author has read what it wrote."""
         self.written.add(snapshot_id)
-        self.note_read(snapshot_id, [node.id for node in turnover.created_roots()])
+        self.note_read(snapshot_id, [node.id for node in node_changes.created_roots()])
 
     def last_seen(self, node: Node) -> Reading | None:
         """The latest reading that covers the node; failing that of a part of it; failing that, a listing."""
@@ -64,16 +64,16 @@ def _note(marks: dict[int, Reading], reading: Reading, ids: Iterable[int]) -> No
 
 
 def refuse_if_stale(
-    marks: ReadMarks, author: Author, candidate: Candidate, turnover: NodeChanges, kept: Json | None
+    marks: ReadMarks, author: Author, candidate: Candidate, node_changes: NodeChanges, kept: Provenance | None
 ) -> None:
-    """`kept` is the receipt of the drafts that the candidate builds on, if there are any."""
+    """`kept` is that of the drafts that the candidate builds on, if there are any."""
     base = candidate.base
     readings = (*marks.read.values(), *marks.listed.values())
     if not kept and all(reading.snapshot_id == base.snapshot_id for reading in readings):
         return
     found = [
         (node, change)
-        for node, whole in _overwritten(candidate, turnover)
+        for node, whole in _overwritten(candidate, node_changes)
         if (change := _unseen_change(marks, author, base, node, whole, kept))
     ]
     if found:
@@ -87,10 +87,12 @@ def refuse_if_stale(
         )
 
 
-def _overwritten(candidate: Candidate, turnover: NodeChanges) -> Iterator[tuple[Node, bool]]:
+def _overwritten(candidate: Candidate, node_changes: NodeChanges) -> Iterator[tuple[Node, bool]]:
     """Each node whose text the edit takes away, and whether the node itself goes."""
-    yield from ((node, True) for node in turnover.removed_roots() if node.role != "separator" and node.end > node.start)
-    for source in turnover.old:
+    yield from (
+        (node, True) for node in node_changes.removed_roots() if node.role != "separator" and node.end > node.start
+    )
+    for source in node_changes.old:
         yield from ((node, False) for node in source.nodes(np.isin(source.table.ids, list(candidate.retouched))))
 
 
@@ -101,7 +103,7 @@ def _text(view: View, node: Node) -> tuple[bytes, bytes] | None:
 
 
 def _unseen_change(
-    marks: ReadMarks, author: Author, base: View, node: Node, whole: bool, kept: Json | None
+    marks: ReadMarks, author: Author, base: View, node: Node, whole: bool, kept: Provenance | None
 ) -> str | None:
     reading = marks.last_seen(node)
     if reading is None:
@@ -115,7 +117,7 @@ def _unseen_change(
 
 
 def _change_since(
-    seen: SnapshotId, marks: ReadMarks, author: Author, base: View, node: Node, whole: bool, kept: Json | None
+    seen: SnapshotId, marks: ReadMarks, author: Author, base: View, node: Node, whole: bool, kept: Provenance | None
 ) -> str | None:
     then = _text(base.workspace.view(seen), node)
     # A rename may respell a reference that someone added meanwhile: nothing of theirs is lost.
@@ -145,22 +147,22 @@ class _Step(NamedTuple):
     where: str
 
 
-def _steps_since(base: View, seen: SnapshotId, document_id: DocumentId, kept: Json | None) -> Iterator[_Step]:
+def _steps_since(base: View, seen: SnapshotId, document_id: DocumentId, kept: Provenance | None) -> Iterator[_Step]:
     """Each change of a document that was not seen, newest first."""
     workspace, history = base.workspace, base.workspace.store.history
     if kept:
-        yield _Step(workspace.view(base.snapshot_id), base, writer_of(kept, document_id), True, "a draft")
+        yield _Step(workspace.view(base.snapshot_id), base, kept.writer_of(document_id), True, "a draft")
     unseen = set(history.changes_of(document_id)) - set(history.ancestors(seen))
     child = None
     for snapshot_id in history.ancestors(base.snapshot_id):
         if snapshot_id in unseen:
             snapshot = workspace.snapshot(snapshot_id)
             is_keep = snapshot.type == "compatibility"
-            writer = writer_of(history.receipt(snapshot_id), document_id) if is_keep else snapshot.author
+            writer = history.provenance(snapshot_id).writer_of(document_id) if is_keep else snapshot.author
             # A new base takes the unapproved work out, and its child puts it back: together they are one change.
-            is_split = snapshot.base_id == snapshot_id and child and "unapprovedFrom" in history.receipt(child)
+            is_split = snapshot.base_id == snapshot_id and child and history.provenance(child).unapproved_from
             after = workspace.view(child if is_split else snapshot_id)
-            is_rest = snapshot.parent_id in unseen and "unapprovedFrom" in history.receipt(snapshot_id)
+            is_rest = snapshot.parent_id in unseen and history.provenance(snapshot_id).unapproved_from
             if not is_rest:
                 before = workspace.view(snapshot.parent_id or snapshot_id)
                 yield _Step(before, after, writer, is_keep, f"snapshot {after.snapshot_id}")

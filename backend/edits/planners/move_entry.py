@@ -45,13 +45,13 @@ def plan_move_entry(candidate: Candidate, document_id: int, parent_directory_id:
         obstacles += [*settings.obstacles, *references.obstacles]
         count += settings.count + references.count
         if candidate.checked and not obstacles:
-            obstacles, cautions = mover.judge_loading(before, candidate.view, move)
-            candidate.cautions += cautions
+            obstacles, warnings = mover.judge_loading(before, candidate.view, move)
+            candidate.warnings += warnings
     if obstacles and candidate.checked:
         hint = "Choose another destination or change the listed places first. With compilerCheck false they only warn."
         raise _refusal(move, obstacles, hint)
 
-    candidate.cautions += [*obstacles, *leftover_mentions(candidate.view, move)]
+    candidate.warnings += [*obstacles, *leftover_mentions(candidate.view, move)]
     candidate.summaries.append(f"move {move.old} → {move.new}")
     candidate.receipt |= {
         "documentId": str(entry.document_id),
@@ -123,7 +123,7 @@ def _apply(candidate: Candidate, repairs: Repairs) -> Repairs:
     if repairs.rewrite:
         candidate.rewrite(repairs.rewrite)
     candidate.repointed |= repairs.repointed
-    candidate.cautions += repairs.cautions
+    candidate.warnings += repairs.cautions
     return repairs
 
 

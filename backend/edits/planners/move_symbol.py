@@ -24,9 +24,9 @@ def plan_move_symbol(candidate: Candidate, symbol_id: int, target_document_id: i
     refuse_ignored_users(candidate, symbol, under_aliases=False)
     candidate.rewrite(move.rewrite)
     if candidate.checked:
-        obstacles, cautions = mover.judge_loading(before, candidate.view, move)
+        obstacles, warnings = mover.judge_loading(before, candidate.view, move)
         _require_none(candidate, symbol.name, obstacles)
-        candidate.cautions += cautions
+        candidate.warnings += warnings
 
     candidate.summaries.append(f"move {symbol.name} → {entry.path}")
     candidate.receipt |= {
@@ -45,4 +45,4 @@ def _require_none(candidate: Candidate, name: str, obstacles: list[EditWarning])
             "Choose another file, or first move what it depends on. compilerCheck false moves it regardless.",
             places=[obstacle.place for obstacle in obstacles],
         )
-    candidate.cautions += obstacles
+    candidate.warnings += obstacles

@@ -51,7 +51,7 @@ def leftover_mentions(view: View, move: Relocation) -> list[EditWarning]:
     """Text that still spells the old path, from the root or from a folder above it: scripts, docs, build settings."""
     name = os.fsencode(posixpath.basename(move.old))
     pattern = re.compile(rb"(?<![\w-])" + re.escape(name) + rb"(?![\w-]|\.\w)")
-    cautions = []
+    warnings = []
     for entry in view.manifest:
         if entry.kind != "file" or entry.size > MAX_SOURCE_BYTES:
             continue
@@ -61,10 +61,10 @@ def leftover_mentions(view: View, move: Relocation) -> list[EditWarning]:
         found = (match for match in pattern.finditer(content) if _names(entry, match, move))
         for _, match in zip(range(_MENTIONS_PER_FILE), found, strict=False):
             message = f"This still names {clip(printable(move.old), 200)}, and was left as it is"
-            cautions.append(
+            warnings.append(
                 EditWarning("path-mention", Place(entry.path, content.count(b"\n", 0, match.end()) + 1, message))
             )
-    return cautions
+    return warnings
 
 
 def _names(entry: Entry, match: re.Match[bytes], move: Relocation) -> bool:

@@ -21,7 +21,7 @@ def plan_rename(candidate: Candidate, symbol_id: int, new_name: str) -> None:
     if candidate.checked and view is not candidate.base:
         _refuse_captures_in_new_code(candidate, view, {symbol.name, new_name})
     if rewrite.witnesses != frozenset():
-        candidate.cautions += _skipped_sources(view, symbol.source.language)
+        candidate.warnings += _skipped_sources(view, symbol.source.language)
     candidate.summaries.append(f"rename {symbol.name} → {new_name}")
     candidate.receipt |= {
         "symbolId": str(symbol.id),
@@ -34,13 +34,13 @@ def plan_rename(candidate: Candidate, symbol_id: int, new_name: str) -> None:
 def _skipped_sources(view: View, language: str) -> list[EditWarning]:
     """Source in the checkout that could not be captured may use the symbol too."""
     workspace = view.workspace
-    skipped = workspace.store.history.receipt(workspace.snapshot(workspace.head).base_id).get("skipped", ())
+    skipped = workspace.store.history.provenance(workspace.snapshot(workspace.head).base_id).skipped or ()
     return [
         EditWarning(
-            "skipped-source", Place(each["path"], 1, f"This file was not captured, so not searched. {each['reason']}")
+            "skipped-source", Place(each.path, 1, f"This file was not captured, so not searched. {each.reason}")
         )
         for each in skipped
-        if (name := language_of(each["path"])) and LISTINGS[name].module == LISTINGS[language].module
+        if (name := language_of(each.path)) and LISTINGS[name].module == LISTINGS[language].module
     ]
 
 

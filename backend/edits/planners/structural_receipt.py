@@ -37,17 +37,17 @@ def _decimal(ids: Iterable[int]) -> list[str]:
 
 def listings(before: View, after: View, effects: Sequence[Effect]) -> Json:
     """Each list of a receipt, whole."""
-    turnover = NodeChanges.between(before, after)
+    node_changes = NodeChanges.between(before, after)
     roots = (after.find_node(key) for effect in effects for key in effect.moved)
     moved = [key for root in roots if root for key in root.source.table.ids[root.row : root.row + root.size].tolist()]
     changed = dict.fromkeys(key for effect in effects for key in effect.changed if after.find_node(key))
     return {
-        "createdNodeIds": _decimal(turnover.created.tolist()),
+        "createdNodeIds": _decimal(node_changes.created.tolist()),
         "changedNodeIds": _decimal(changed),
         "removedSelectionRootNodeIds": _decimal(key for effect in effects for key in effect.removed),
         "movedNodeIds": _decimal(moved),
-        "affectedDocumentIds": _decimal(source.document_id for source in turnover.new),
-        "documents": [_document(after, source) for source in turnover.new],
+        "affectedDocumentIds": _decimal(source.document_id for source in node_changes.new),
+        "documents": [_document(after, source) for source in node_changes.new],
         "edits": [effect.to_wire() for effect in effects],
     }
 

@@ -39,7 +39,7 @@ def plan_trivia(candidate: Candidate, node_id: int, trivia: str) -> Effect:
     before = node.source.text[node.full_start : node.start]
     if trivia.endswith("\n") and b"\n" in before and (indent := before.rpartition(b"\n")[2]).isspace():
         message = f"`{node.preview}` lost its indentation. To keep it, put {indent.decode()!r} after each line break"
-        candidate.cautions.append(EditWarning("unindented", candidate.view.node(node_id).place(message)))
+        candidate.warnings.append(EditWarning("unindented", candidate.view.node(node_id).place(message)))
     candidate.summaries.append(f"change the trivia before {node.preview}")
     return Effect("replace-leading-trivia", node.id, node.source.path, (node.id,))
 

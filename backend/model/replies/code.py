@@ -76,8 +76,8 @@ class NodeRow(Reply):
     name: str
     depth: int
     document_id: str = ""
-    open: bool | None | UnsetType = UNSET
-    change: str | None | UnsetType = UNSET
+    open: bool | UnsetType | None = UNSET
+    change: str | UnsetType | None = UNSET
     snapshot_id: str = ""
     span: list[int] = []
     at: tuple[int, int] | None = None

@@ -77,7 +77,7 @@ class KeptDrafts(Reply):
     unjudged_count: int = 0
 
 
-class Receipt(Caveats, kw_only=True):
+class Receipt(Caveats):
     """Of a change. It names the head if no snapshot was made. A mutation tool adds fields of its own."""
 
     status: Literal["applied", "partial", "previewed"]
@@ -94,6 +94,8 @@ class Receipt(Caveats, kw_only=True):
     transaction_id: str = ""
     document_id: str = ""
     node_id: str = ""
+    diff: str | None = None
+    diff_truncated: bool | None = None
 
 
 class DraftWriter(Reply):

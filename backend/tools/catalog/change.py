@@ -21,6 +21,8 @@ from pando.backend.model.limits import (
     STATUS_PAGE_FILES,
 )
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import Reply
+from pando.backend.model.replies.receipts import Receipt
 from pando.backend.review.build import build, refuse_unfinished
 from pando.backend.review.change_set import Unapproved
 from pando.backend.review.commit_and_revert import commit, revert
@@ -151,7 +153,7 @@ def _build(call: Call, request: ChangeRequest) -> Json:
     return work.to_wire() | build(work.base, work.tree, changes, call.cancelled.is_set)
 
 
-def _keep(call: Call, request: ChangeRequest) -> Json:
+def _keep(call: Call, request: ChangeRequest) -> Receipt:
     paths = request.paths and [project_path(path) for path in request.paths]
     return keep_drafts(call.workspace, call.author, paths, message=request.message)
 
@@ -188,7 +190,7 @@ def _review(call: Call, request: ChangeRequest) -> Json:
     return result | ({"decision": review.decision} if review.decision else {})
 
 
-_ACTIONS: dict[str, Callable[[Call, ChangeRequest], Json]] = {
+_ACTIONS: dict[str, Callable[[Call, ChangeRequest], Reply | Json]] = {
     "status": _status,
     "diff": _diff,
     "build": _build,

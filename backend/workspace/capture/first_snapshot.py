@@ -8,8 +8,9 @@ from pando.backend.languages.registry import language_of, why_opaque
 from pando.backend.model.events import Events
 from pando.backend.model.ids import DocumentId, SnapshotId, VersionId
 from pando.backend.model.manifest import Delta, Entry
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.events import Progress
+from pando.backend.model.replies.receipts import GitPosition, PathReason, Provenance
 from pando.backend.model.snapshots import PERSON, Snapshot
 from pando.backend.model.text import counted, printable
 from pando.backend.store.store import Store
@@ -32,11 +33,9 @@ def capture(locations: Locations, store: Store, dependencies: Dependencies, even
         snapshot = Snapshot(
             first, None, first, "discovery", "capture", summary, PERSON.name, now, "unchecked", generation
         )
-        receipt: Json = {
-            "changedFileCount": files,
-            "git": {"commit": scan.git.commit, "branch": scan.git.branch and printable(scan.git.branch)},
-            "skipped": [{"path": printable(path), "reason": reason} for path, reason in sorted(scan.skipped)],
-        }
+        skipped = [PathReason(printable(path), reason) for path, reason in sorted(scan.skipped)]
+        git = GitPosition(scan.git.commit, scan.git.branch and printable(scan.git.branch))
+        receipt = {"changedFileCount": files} | to_wire(Provenance(git, skipped))
         store.history.add(snapshot, Delta(tuple(entries), reindex=None), receipt)
 
 

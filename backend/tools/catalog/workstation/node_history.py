@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.keep_drafts import writer_of
 from pando.backend.edits.pipeline import run_edit
 from pando.backend.model.cache import Cache
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import LIFE_PAGE_ROWS, LIFE_PAGE_SECONDS
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.receipts import Provenance
 from pando.backend.tools.mutation import MutationRequest, edit_for
 from pando.backend.tools.requests import Count, Id, Request
 from pando.backend.tools.tool import Call, Tool
@@ -74,8 +74,8 @@ def _life(call: Call, request: LifeRequest) -> Json:
     touches, rows = life.touches[request.offset : request.offset + LIFE_PAGE_ROWS], []
     for touch in touches:
         row, snapshot = touch_row(touch), workspace.snapshot(touch.snapshot_id)
-        receipt = workspace.store.history.receipt(snapshot.id) if snapshot.operation == "keep" else {}
-        writer = writer_of(receipt, int(row["documentId"])) if "writers" in receipt else None
+        provenance = workspace.store.history.provenance(snapshot.id) if snapshot.operation == "keep" else Provenance()
+        writer = provenance.writer_of(int(row["documentId"]))
         rows.append(row | {"author": writer or snapshot.author})
     following = request.offset + len(touches)
     return {"touches": rows, "nextOffset": following, "waitingCount": waiting + len(life.touches) - following}
