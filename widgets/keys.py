@@ -1,12 +1,17 @@
 """Declaring a key, and spelling one for the person."""
 
 from collections.abc import Iterable
+from typing import Protocol, cast
 
 from textual.binding import Binding
+from textual.dom import DOMNode
 from textual.keys import format_key
-from textual.widget import Widget
 
 _NAMES = {"escape": "esc", "enter": "enter", "pageup": "pgup", "pagedown": "pgdn"}
+
+
+class _Remapped(Protocol):
+    user_keys: dict[str, str]
 
 
 def key(name: str, keys: str, action: str, label: str, tooltip: str, *, show: bool = False) -> Binding:
@@ -18,6 +23,11 @@ def spelled(keys: Iterable[str]) -> str:
     return " ".join(_NAMES.get(each) or format_key(each).replace("ctrl+", "^") for each in dict.fromkeys(keys))
 
 
-def key_for(widget: Widget, name: str, default: str) -> str:
-    """The first key of an action as the person has it, for a sentence that names it."""
-    return spelled([widget.app._keymap.get(name, default).split(",")[0]])
+def first_key(node: DOMNode, name: str, default: str) -> str:
+    """The first key of an action as the person has it."""
+    return cast(_Remapped, node.app).user_keys.get(name, default).split(",")[0].strip()
+
+
+def key_for(node: DOMNode, name: str, default: str) -> str:
+    """The same, for a sentence that names it."""
+    return spelled([first_key(node, name, default)])

@@ -77,7 +77,7 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
         self._pen: Pen | None = None
         self._is_redrawing = False
         self._painted: list[_Look] = []
-        self._next_looks: list[_Look] | None = None
+        self._painted_at = Size()
         self._lines: LRUCache[Hashable, Strip] = LRUCache(512)
 
     def runs_at(self, index: int, width: int) -> list[Run]:
@@ -116,12 +116,14 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
         self.redraw()
 
     def _set_extent(self, extent: Size) -> None:
-        """Textual would lay out and paint the whole screen, though only a pane as high as its rows needs that."""
-        if not self.size.height or self.styles.is_auto_height:
+        """Textual lays the whole screen out anew, which is needed only if the pane or its scrollbar changes."""
+        height = self.size.height
+        if not height or self.styles.is_auto_height or (extent.height > height) != self.show_vertical_scrollbar:
             self.virtual_size = extent
-        elif extent != self.virtual_size:
+        else:
             self.set_reactive(LineList.virtual_size, extent)
-            self._scroll_update(extent)
+        if height:
+            self.scroll_y = min(self.scroll_y, self.max_scroll_y)
             self._place_scrollbar()
 
     def place_cursor(self, index: int, *, centre: bool = False) -> None:
@@ -197,6 +199,7 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
         """It moves by whole cells, since drawing it costs more than all the rows do."""
         if self.show_vertical_scrollbar:
             top, step = self.scroll_y, max(self.count / max(self.size.height, 1), 1)
+            self.vertical_scrollbar.window_virtual_size = self.count
             self.vertical_scrollbar.position = top if top >= self.max_scroll_y else top // step * step
 
     def on_show(self) -> None:
@@ -208,30 +211,34 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
 
     def redraw(self) -> None:
         """Paint again the lines that look different once the present message is dealt with."""
-        self._next_looks = None
         if not self._is_redrawing:
             self._is_redrawing = True
             self.call_next(self._refresh_differences)
 
     def _refresh_differences(self) -> None:
         self._is_redrawing = False
-        if self._retained is None or not self.display:
+        if not self._painted or not self.display or self._painted_at != self.outer_size:
             # A paint is due anyway, and will look at every line.
             self.refresh(self.size.region)
             return
         looks = self._looks()
         pairs = enumerate(itertools.zip_longest(looks, self._painted))
         if regions := [Region(0, y, new.width, 1) for y, (new, old) in pairs if new and new != old]:
-            self.refresh(*regions)
-            self._next_looks = looks
+            self._painted = looks
+            super().refresh(*regions)
 
     def refresh(self, *regions: Region, repaint: bool = True, layout: bool = False, recompose: bool = False) -> Self:
-        self._next_looks = None
-        return super().refresh(*regions, repaint=repaint, layout=layout, recompose=recompose)
+        """Textual frames again only the lines that it was told of, so no other line's look may change."""
+        if repaint:
+            self._painted = []
+        return super().refresh(
+            *([self.size.region] if regions else []), repaint=repaint, layout=layout, recompose=recompose
+        )
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._pen = None
+        self.refresh()
 
     def _count_second(self) -> None:
         self._waited_seconds += 1
@@ -242,7 +249,8 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
         if self._pen is None:
             self._pen = Pen(self)
             self._lines.clear()
-        self._painted, self._next_looks = self._next_looks or self._looks(), None
+        if not self._painted or self._painted_at != self.outer_size:
+            self._painted, self._painted_at = self._looks(), self.outer_size
         (width, height), top = self.outer_size, self.content_offset.y
         keys = [
             (width, self._painted[y - top])
@@ -254,7 +262,7 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
         for is_missing, group in itertools.groupby(range(len(keys)), lambda row: lines[row] is None):
             if is_missing:
                 rows = list(group)
-                self._styles_cache.set_dirty(stretch := Region(0, crop.y + rows[0], width, len(rows)))
+                stretch = Region(0, crop.y + rows[0], width, len(rows))
                 for row, line in zip(rows, super().fresh_lines(stretch), strict=True):
                     lines[row] = self._lines[keys[row]] = line
         return [line.crop(crop.x, crop.right) for line in lines if line is not None]

@@ -9,7 +9,6 @@ from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from textual.app import App
 from textual.content import Content
-from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -105,11 +104,8 @@ class Pen:
 
 
 def set_titles(widget: Widget, *, title: Content | None = None, subtitle: str | None = None) -> None:
-    """Textual's own setters would repaint the whole widget and all within it, so only the border's line is."""
-    (width, height), (left, top) = widget.outer_size, widget.content_offset
+    """Each setter repaints the widget, so a title that is as it was is left alone."""
     if title is not None and title.markup != widget.border_title:
-        widget._border_title = title
-        widget.refresh(Region(-left, -top, width, 1))
+        widget.border_title = title
     if subtitle is not None and plain(subtitle).markup != (widget.border_subtitle or ""):
-        widget._border_subtitle = plain(subtitle) if subtitle else None
-        widget.refresh(Region(-left, height - top - 1, width, 1))
+        widget.border_subtitle = plain(subtitle) if subtitle else None

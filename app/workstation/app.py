@@ -33,7 +33,7 @@ from pando.backend.model.replies.events import (
 )
 from pando.backend.workspace.locations import Locations
 from pando.widgets.bars import Item
-from pando.widgets.keys import key
+from pando.widgets.keys import first_key, key
 from pando.widgets.styled_text import clipped, meanings_of
 
 _RECONNECT_SECONDS = 1.0
@@ -84,8 +84,9 @@ class Workstation(App[None], inherit_bindings=False):
         super().__init__(ansi_color=True if os.environ.get("NO_COLOR") else None)
         self.no_color = bool(os.environ.get("NO_COLOR"))
         user_files = user_files or UserFiles.found()
-        self.settings = read_settings(user_files)
-        self.theming = Theming(self, user_files, self.settings.theme, self._show_status)
+        settings = read_settings(user_files)
+        self.user_keys = settings.keys
+        self.theming = Theming(self, user_files, settings.theme, self._show_status)
         self._styled_with = self.get_css_variables()
         self.stylesheet.set_variables(self._styled_with)
         self.animation_level = "none"
@@ -118,7 +119,7 @@ class Workstation(App[None], inherit_bindings=False):
             super().refresh_css(animate)
 
     def on_mount(self) -> None:
-        self.set_keymap(self.settings.keys)
+        self.set_keymap(self.user_keys)
         self.action_open(SCREENS[0].number)
         self.run_worker(self._connect(0))
         self.theme_changed_signal.subscribe(self, lambda _: self.theming.repaint())
@@ -199,10 +200,10 @@ class Workstation(App[None], inherit_bindings=False):
         attempt(self, lambda: write_message(self, chosen))
 
     def action_help(self) -> None:
-        show_help(self, self.settings.keys)
+        show_help(self, self.user_keys)
 
     def action_commands(self) -> None:
-        show_palette(self, self.settings.keys)
+        show_palette(self, self.user_keys)
 
     def action_pick_theme(self) -> None:
         self.theming.pick()
@@ -227,7 +228,7 @@ class Workstation(App[None], inherit_bindings=False):
                 delay = min(2 * delay + _RECONNECT_SECONDS, 10) if self.host.client.starts_host else _RECONNECT_SECONDS
 
     def _tell_lost(self, why: str) -> None:
-        pressed = self.settings.keys.get("reload", "ctrl+r").split(",")[0]
+        pressed = first_key(self, "reload", "ctrl+r")
         stopped = f"The host was stopped. Every snapshot is safe. Press {pressed} to start it."
         self.status.lost = why if self.host.client.starts_host else stopped
         self._show_status()
@@ -269,9 +270,9 @@ class Workstation(App[None], inherit_bindings=False):
             for each in sorted(SCREENS, key=lambda each: each.number):
                 under, badge = "cursor strong" if each.number == screen.NUMBER else "", self._badges.get(each.number)
                 runs = [(f" {each.number} ", f"muted {under}"), (f"{each.label} ", under)]
-                pressed = self.settings.keys.get(f"screen-{each.label.lower()}", str(each.number)).split(",")[0]
+                pressed = first_key(self, f"screen-{each.label.lower()}", str(each.number))
                 items.append(Item([*runs, (f"{badge} " if badge else "", f"warning {under}")], pressed))
             screen.top_bar.show(items, self.status.states(self.clock()))
             screen.caption.show(*self._caption)
             screen.banner.show(self.status.trouble or self.theming.problem)
-            screen.offer.show(self.status.news, self.settings.keys.get("sync", "ctrl+s").split(",")[0], "sync")
+            screen.offer.show(self.status.news, first_key(self, "sync", "ctrl+s"), "sync")
