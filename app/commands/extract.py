@@ -14,7 +14,7 @@ from pando.backend.attachments.extract.child import extract, require_small
 from pando.backend.model.limits import MAX_DOCUMENT_BYTES
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import printable
-from pando.backend.workspace.sibling_marks import ANNEX
+from pando.backend.workspace.sibling_marks import DOT_PANDO
 
 
 @click.command("extract")
@@ -46,9 +46,9 @@ def command(invocation: Invocation, file: str, as_text: bool, output: Path | Non
 
 def _remembered(invocation: Invocation, file: str, as_text: bool) -> str:
     with change_loop(invocation) as loop:
-        stage = os.path.realpath(loop.root / ANNEX / "stage")
+        stage = os.path.realpath(loop.root / DOT_PANDO / "stage")
         if file != "-" and not os.path.exists(file):
-            request = {"name": printable(file).removeprefix(f"{ANNEX}/stage/")}
+            request = {"name": printable(file).removeprefix(f"{DOT_PANDO}/stage/")}
         elif os.path.dirname(os.path.realpath(file)) == stage:
             request = {"name": os.path.basename(os.path.realpath(file))}
         else:

@@ -13,7 +13,7 @@ import msgspec
 from pando.backend.model.limits import MAX_SHOWN_TODO_LISTS, MAX_TODO_ITEMS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.events import TodoChanged
-from pando.backend.sibling.dot_pando import TODO, Annex
+from pando.backend.sibling.dot_pando import TODO, DotPando
 from pando.backend.workspace.workspace import Workspace
 
 
@@ -89,7 +89,7 @@ class TodoLists:
         """The sibling is shared, so its one file has a section for each list."""
         with self._lock:
             sections = [_section(each) for each in self.latest()] or ['Nothing yet. `tasks add "TEXT"` adds a step.\n']
-            self._workspace.service(Annex).write(TODO, "\n".join(["# To do\n", *sections]))
+            self._workspace.service(DotPando).write(TODO, "\n".join(["# To do\n", *sections]))
 
 
 def _section(todo: TodoList) -> str:

@@ -13,8 +13,8 @@ from pando.backend.model.limits import MAX_KEPT_EXTRACTIONS, MAX_STAGED_BYTES, M
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import clip, printable
-from pando.backend.sibling.dot_pando import EXTRACTED, STAGE, Annex
-from pando.backend.workspace.sibling_marks import ANNEX
+from pando.backend.sibling.dot_pando import EXTRACTED, STAGE, DotPando
+from pando.backend.workspace.sibling_marks import DOT_PANDO
 from pando.backend.workspace.workspace import Workspace
 
 _MARKDOWN, _TEXT = ".extracted.md", ".extracted.txt"
@@ -25,13 +25,14 @@ class Stage:
     def __init__(self, workspace: Workspace) -> None:
         self._store = workspace.store
         self._database = workspace.store.database
-        self._annex = workspace.service(Annex)
+        self._dot_pando = workspace.service(DotPando)
         self._lock = threading.Lock()
 
     def files(self) -> list[Json]:
         rows = self._database.rows("SELECT name, id, size FROM staged ORDER BY name")
         return [
-            {"name": name, "id": str(id_), "path": f"{ANNEX}/{STAGE}/{name}", "bytes": size} for name, id_, size in rows
+            {"name": name, "id": str(id_), "path": f"{DOT_PANDO}/{STAGE}/{name}", "bytes": size}
+            for name, id_, size in rows
         ]
 
     def find(self, name_or_id: str) -> Json | None:
@@ -41,7 +42,7 @@ class Stage:
     def add(self, source: Path, name: str) -> Json:
         """A copy. It takes the place, and the ID, of an earlier file of that name."""
         self._check(name)
-        with self._annex.opened() as tree, tree.scratch() as scratch:
+        with self._dot_pando.opened() as tree, tree.scratch() as scratch:
             size = _copy(source, scratch)
             with self._lock, self._database.transaction():
                 earlier = self._database.value("SELECT id FROM staged WHERE name = ?", name)
@@ -65,7 +66,7 @@ class Stage:
         """The result is kept beside the file."""
         require_small(file["name"], file["bytes"])
         path = f"{STAGE}/{file['name']}"
-        with self._annex.opened() as tree:
+        with self._dot_pando.opened() as tree:
             if (held := tree.read(path)).kind != "file":
                 raise Refusal("not-found", f"{file['path']} is gone.", "The person can stage it again.")
             kept = path + (_TEXT if as_text else _MARKDOWN)
@@ -74,7 +75,7 @@ class Stage:
                 with self._lock:
                     if tree.read(path) != held:
                         raise Refusal("stale", f"{file['path']} was replaced as it was read.", "Try again.")
-                    self._annex.write(kept, text)
+                    self._dot_pando.write(kept, text)
         return self._result(kept, was_kept)
 
     def extract_other(self, name: str, content: bytes, as_text: bool, is_cancelled: Callable[[], bool]) -> Json:
@@ -82,8 +83,8 @@ class Stage:
         digest = hashlib.sha256(Path(name).suffix.lower().encode() + b"\0" + content).hexdigest()[:32]
         kept = f"{EXTRACTED}/{digest}{'.txt' if as_text else '.md'}"
         if not (was_kept := self._holds(kept)):
-            self._annex.write(kept, extract(name, content, as_text=as_text, is_cancelled=is_cancelled))
-            with self._lock, self._annex.opened() as tree:
+            self._dot_pando.write(kept, extract(name, content, as_text=as_text, is_cancelled=is_cancelled))
+            with self._lock, self._dot_pando.opened() as tree:
                 paths = [*(each for each in self._database.setting("extractions") or () if each != kept), kept]
                 for old in paths[:-MAX_KEPT_EXTRACTIONS]:
                     tree.erase(old)
@@ -91,14 +92,18 @@ class Stage:
         return self._result(kept, was_kept)
 
     def _result(self, kept: str, was_kept: bool) -> Json:
-        return {"path": f"{ANNEX}/{kept}", "file": printable(str(self._annex.root / kept)), "remembered": was_kept}
+        return {
+            "path": f"{DOT_PANDO}/{kept}",
+            "file": printable(str(self._dot_pando.root / kept)),
+            "remembered": was_kept,
+        }
 
     def _holds(self, path: str) -> bool:
-        with self._annex.opened() as tree:
+        with self._dot_pando.opened() as tree:
             return (status := tree.status(path)) is not None and stat.S_ISREG(status.st_mode)
 
     def _erase(self, name: str) -> None:
-        with self._annex.opened() as tree:
+        with self._dot_pando.opened() as tree:
             for suffix in (_MARKDOWN, _TEXT, ""):
                 tree.erase(f"{STAGE}/{name}{suffix}")
 
@@ -114,7 +119,9 @@ class Stage:
     def _tell_agents(self) -> None:
         """It replaces an unread notice, so it names all the files."""
         named = clip(", ".join(f"{each['name']} (ID {each['id']})" for each in self.files()), 600) or "nothing"
-        message = f"The person changed {ANNEX}/{STAGE}/, which now holds {named}. In shell, see extract and file-stats."
+        message = (
+            f"The person changed {DOT_PANDO}/{STAGE}/, which now holds {named}. In shell, see extract and file-stats."
+        )
         self._store.agents.tell_others(PERSON, "staged", message)
 
 

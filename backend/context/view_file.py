@@ -15,16 +15,16 @@ from pando.backend.context.working_files import (
 from pando.backend.model.limits import MAX_TEXT_REPLY_BYTES, MAX_VALUE_BYTES, MAX_VIEW_LINE_CHARACTERS, MIB
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip, printable
-from pando.backend.sibling.dot_pando import Annex
+from pando.backend.sibling.dot_pando import DotPando
 from pando.backend.sibling.tree import Tree
 from pando.backend.workspace.drafts import Draft
-from pando.backend.workspace.sibling_marks import ANNEX
+from pando.backend.workspace.sibling_marks import DOT_PANDO
 from pando.backend.workspace.workspace import Workspace
 
 
 def view_file(workspace: Workspace, path: str, offset: int, limit: int) -> Json:
     relative = from_the_top(workspace, path)
-    if relative.parts[:1] == (ANNEX,):
+    if relative.parts[:1] == (DOT_PANDO,):
         text = _annex_text(workspace, relative)
         return {"text": _page(text, offset, limit), "path": printable(str(relative))}
     view = working_view(workspace)
@@ -42,14 +42,18 @@ def view_file(workspace: Workspace, path: str, offset: int, limit: int) -> Json:
 
 def _annex_text(workspace: Workspace, path: PurePosixPath) -> bytes:
     """No link is followed, since a job may have planted it."""
-    tree, inside, shown = Tree(workspace.service(Annex).root), "/".join(path.parts[1:]), clip(printable(str(path)), 200)
+    tree, inside, shown = (
+        Tree(workspace.service(DotPando).root),
+        "/".join(path.parts[1:]),
+        clip(printable(str(path)), 200),
+    )
     found = Draft(inside)
     with contextlib.suppress(OSError, ValueError):
         if status := tree.status(inside):
             _require_small(shown, status.st_size, "Read a part of it with shell.")
             found = tree.read(inside)
     if found.kind != "file":
-        raise Refusal("not-found", f"There is no file at {shown}.", f"List them with shell: find {ANNEX}/ -type f")
+        raise Refusal("not-found", f"There is no file at {shown}.", f"List them with shell: find {DOT_PANDO}/ -type f")
     if (text := as_plain_text(found.content)) is None:
         raise Refusal("invalid-encoding", f"{shown} is a binary file.", "In shell, `extract` reads documents.")
     return text

@@ -23,7 +23,7 @@ from pando.backend.jobs.runs.service import Runs
 from pando.backend.jobs.service import Jobs
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import Author
-from pando.backend.sibling.dot_pando import DOCS, Annex
+from pando.backend.sibling.dot_pando import DOCS, DotPando
 from pando.backend.tools.catalog.guide import guides
 from pando.backend.tools.command_table import JOB_COMMANDS, JOB_TOOLS
 from pando.backend.tools.registry import call_tool
@@ -41,7 +41,7 @@ def offer_commands(workspace: Workspace) -> None:
     with contextlib.suppress(Refusal):
         workspace.service(TodoLists).render()
         for topic, text in (guides() | {"commands": f"```text\n{shell_help(None).text}\n```"}).items():
-            workspace.service(Annex).write(f"{DOCS}/{topic}.md", f"{text}\n")
+            workspace.service(DotPando).write(f"{DOCS}/{topic}.md", f"{text}\n")
 
 
 @contextlib.contextmanager

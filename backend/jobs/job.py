@@ -38,7 +38,7 @@ _UNINSTALL = re.compile(rf"\b(npm|pnpm|yarn|bun|pip3?){_OPTIONS} +(uninstall|rem
 _EXPLAINING_BYTES = 256 * 1024
 
 
-class Run:
+class RunningJob:
     """`job` is the latest record, and `finish` gets the last one."""
 
     def __init__(
@@ -68,8 +68,8 @@ class Run:
         return replace(self.job, head_moved=self._head_moved, dropped_bytes=self._dropped())
 
     def _run(self, stop_listening: Callable[[], None]) -> None:
-        furnisher = self._sibling.furnisher
-        furnisher.jobs.add(self)
+        extras = self._sibling.extras
+        extras.jobs.add(self)
         try:
             ending = self._execute()
         except Exception as error:
@@ -88,26 +88,26 @@ class Run:
                 ending = self._take_in_install(self._with_network_hint(ending))
             self._finish(replace(ending, ended_at=self._workspace.now()))
         finally:
-            furnisher.jobs.discard(self)
+            extras.jobs.discard(self)
             self.ended.set()
 
     def _execute(self) -> Job:
-        site, drifted = self._sibling.furnisher.ready()
+        location, drifted = self._sibling.extras.ready()
         if drifted:
             self.job = self.job.warned("dependencies-differ", drift_message(drifted))
         if self.cancelled.is_set():
             return replace(self.job, state="cancelled")
         self._sibling.remove_doubtful_bytecode()
         manifest = self._workspace.view(self.job.snapshot_id).manifest
-        with contextlib.closing(ProjectFiles(site.files, site.path, manifest, self.job.command)) as files:
+        with contextlib.closing(ProjectFiles(location.files, location.path, manifest, self.job.command)) as files:
             drafts = files.mattering(self._sibling.paths())
-            elsewhere = place_elsewhere(self.job.command, site.path, manifest.by_path)
+            elsewhere = place_elsewhere(self.job.command, location.path, manifest.by_path)
             self.job = replace(self.job, drafts_present=bool(drafts))
             if elsewhere is not None:
                 self.job = replace(self.job, inexact=f"It ran on {_named([elsewhere])}, which may not be the project")
             elif drafts:
                 self.job = replace(self.job, inexact=f"There were drafts ({_named(drafts)})")
-            job = self._run_command(site.path, files)
+            job = self._run_command(location.path, files)
             if job.state == "cancelled" or job.inexact or self._head_moved:
                 return job
             return replace(job, inexact=self._changes_meanwhile(files))
@@ -151,7 +151,7 @@ class Run:
         """Before the job reads as ended, so that whoever waits for it can use the new package at once."""
         installed = job.exit_code == 0 and bool(_INSTALL.search(job.command))
         try:
-            self._sibling.furnisher.after_job(job.author, installed=installed)
+            self._sibling.extras.after_job(job.author, installed=installed)
         except Refusal as refusal:
             job = replace(job, inexact=job.inexact or "Its dependencies could not be compared afterwards")
             return job if refusal.code == "host-stopped" else job.warned(refusal.code, refusal.message)

@@ -18,7 +18,7 @@ from pando.backend.jobs.restricted_path import ALWAYS_WITHHELD, NETWORKING, path
 from pando.backend.jobs.sandbox import Confinement, job_settings, package_caches, why_bubblewrap_fails
 from pando.backend.languages.interface import Surroundings
 from pando.backend.languages.packages.python_environment import base_interpreter
-from pando.backend.sibling.dot_pando import Annex
+from pando.backend.sibling.dot_pando import DotPando
 from pando.backend.sibling.repository import repository_folder
 from pando.backend.workspace.workspace import Workspace
 
@@ -74,7 +74,7 @@ class Launcher:
             if len(command.encode()) > _LONGEST_ARGUMENT:
                 (own / "command").write_text(command, "utf-8")
                 command = f'eval "$(<{shlex.quote(str(own / "command"))})"'
-            walls = None
+            confinement = None
             if job.confined:
                 variables["TMPDIR"] = "/tmp"
                 if not network:
@@ -82,23 +82,25 @@ class Launcher:
                     variables["UV_OFFLINE"] = "1"
                     # Its failed connection would read as the reason why `npm test` failed.
                     variables["npm_config_update_notifier"] = "false"
-                readable = (own, self._commands, self._workspace.service(Annex).root)
+                readable = (own, self._commands, self._workspace.service(DotPando).root)
                 places = (self._writable(login, network), self._needed(surroundings), readable)
                 originals = tuple(environment.origin for environment in surroundings.environments)
-                walls = Confinement(self._locations, self._repository, sibling, temporary, network, *places, originals)
-            yield Process(["bash", "--norc", "-c", "--", command], sibling, variables, walls)
+                confinement = Confinement(
+                    self._locations, self._repository, sibling, temporary, network, *places, originals
+                )
+            yield Process(["bash", "--norc", "-c", "--", command], sibling, variables, confinement)
 
     def finds(self, program: str) -> bool:
         return shutil.which(program, path=self._login["PATH"]) is not None
 
     def launch_apart(self, command: list[str], folder: Path, surroundings: Surroundings) -> Process:
         """The project's code, run as no job: it reads the dependencies, writes only `folder` and has no network."""
-        walls = None
+        confinement = None
         if self.confines():
             (temporary := folder / "temporary").mkdir()
             places = ((), self._needed(surroundings), (surroundings.root,))
-            walls = Confinement(self._locations, self._repository, folder, temporary, False, *places)
-        return Process(command, folder, self._login, walls)
+            confinement = Confinement(self._locations, self._repository, folder, temporary, False, *places)
+        return Process(command, folder, self._login, confinement)
 
     @cached_property
     def _login(self) -> dict[str, str]:

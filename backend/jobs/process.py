@@ -29,14 +29,16 @@ class Process:
     Afterwards `failures` has the connections that failed, if it was confined without a network.
     """
 
-    def __init__(self, command: list[str], folder: Path, variables: dict[str, str], walls: Confinement | None) -> None:
+    def __init__(
+        self, command: list[str], folder: Path, variables: dict[str, str], confinement: Confinement | None
+    ) -> None:
         """Raises OSError if the command cannot be launched."""
         self.failures = Failures()
         # Bubblewrap fails if a mount or a socket that it has listed goes away as it starts.
         for _ in range(3):
-            self._launch([*_LAUNCHER, *command], folder, variables, walls)
+            self._launch([*_LAUNCHER, *command], folder, variables, confinement)
             assert self._child.stdin and self._child.stdout
-            self._counters = FailureCounters(self._group) if walls and not walls.network else None
+            self._counters = FailureCounters(self._group) if confinement and not confinement.network else None
             with contextlib.suppress(BrokenPipeError):
                 self._child.stdin.write(b"\n")
             if self._child.stdout.read(1):
@@ -71,19 +73,21 @@ class Process:
                     break
         return None if kill_at else child.returncode if child.returncode >= 0 else 128 - child.returncode
 
-    def _launch(self, command: list[str], folder: Path, variables: dict[str, str], walls: Confinement | None) -> None:
+    def _launch(
+        self, command: list[str], folder: Path, variables: dict[str, str], confinement: Confinement | None
+    ) -> None:
         reading, writing = os.pipe()
         with open(reading, "rb") as report:
             try:
                 self._child = subprocess.Popen(
-                    [*walls.arguments(), "--info-fd", str(writing), *command] if walls else command,
+                    [*confinement.arguments(), "--info-fd", str(writing), *command] if confinement else command,
                     bufsize=0,
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
-                    cwd="/" if walls else folder,
+                    cwd="/" if confinement else folder,
                     env=variables,
-                    pass_fds=[writing] if walls else [],
+                    pass_fds=[writing] if confinement else [],
                     start_new_session=True,
                 )
             finally:

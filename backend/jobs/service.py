@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pando.backend.jobs.command_folders import named_output
-from pando.backend.jobs.job import Run
+from pando.backend.jobs.job import RunningJob
 from pando.backend.jobs.launcher import Launcher
 from pando.backend.jobs.output import STREAMS, read_output, size_of
 from pando.backend.jobs.project_files import matters
@@ -33,7 +33,7 @@ class Jobs:
         # Services close in reverse order, and jobs must end before their sibling goes.
         self._sibling = workspace.service(Sibling)
         self._output = workspace.locations.folder / "jobs/output"
-        self._runs: dict[str, Run] = {}
+        self._runs: dict[str, RunningJob] = {}
         self._sizes: dict[str, int] = {}
         self._lock = threading.Lock()
         self._closed = False
@@ -58,10 +58,10 @@ class Jobs:
         if "\0" in command:
             raise Refusal("invalid-request", "command holds a NUL character.", "Write it as printf '\\0'.")
         workspace, confined = self._workspace, self.launcher.confines()
-        site, head = self._sibling.in_step()
+        location, head = self._sibling.in_step()
         described = (str(uuid.uuid4()), command, author, head.snapshot_id, timeout_ms, workspace.now())
         # For the first reply. The job looks again as it begins.
-        output = named_output(command, site.path)
+        output = named_output(command, location.path)
         drafts_present = any(matters(path, head.manifest, output) for path in self._sibling.paths(quickly=True))
         job = Job(*described, drafts_present=drafts_present, confined=confined)
         with self._lock:
@@ -71,7 +71,7 @@ class Jobs:
                 message = f"{MAX_RUNNING_JOBS} jobs are running."
                 raise Refusal("limit-exceeded", message, "Wait for one to end, or cancel one.")
             try:
-                run = Run(workspace, self.launcher, job, self._output / job.id, self._finish)
+                run = RunningJob(workspace, self.launcher, job, self._output / job.id, self._finish)
             except OSError as error:
                 message = f"The job's output cannot be kept: {error.strerror}."
                 raise Refusal("store-unavailable", message, "Check that the disk has room.") from error

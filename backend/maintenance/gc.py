@@ -13,7 +13,7 @@ from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import printable
 from pando.backend.review.checkers.runner import CheckerRunner
 from pando.backend.review.reviews import Reviews
-from pando.backend.sibling.old_dependencies import parked_except
+from pando.backend.sibling.old_dependencies import old_dependencies_except
 from pando.backend.sibling.service import Sibling
 from pando.backend.sibling.tree import Tree
 from pando.backend.store.lineage import tips
@@ -33,7 +33,7 @@ def collect(workspace: Workspace) -> Json:
     derived, skipped = list[str](), list[str]()
     try:
         # While the sibling is held no job begins, and no install is recorded.
-        with workspace.service(Sibling).furnisher.held() as site, workspace.writing:
+        with workspace.service(Sibling).extras.held() as site, workspace.writing:
             if jobs.busy:
                 raise Refusal("in-use", "A job is running.", "Wait for it to end.")
             freed["dependencies"] = _free_dependencies(workspace, site.files)
@@ -86,7 +86,7 @@ def _free_dependencies(workspace: Workspace, sibling: Path) -> int:
     for base_id in {snapshot.base_id for snapshot in snapshots}:
         used |= {workspace.snapshot(base_id).dependency_generation, checkout_generation(workspace, base_id)}
     with workspace.dependencies.giving_up_all_but(used) as folders:
-        return delete([*parked_except(sibling, used), *folders])
+        return delete([*old_dependencies_except(sibling, used), *folders])
 
 
 def _compact_store(workspace: Workspace) -> int:

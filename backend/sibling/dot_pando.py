@@ -1,4 +1,4 @@
-"""What the sibling shows as `.pando`. Use `workspace.service(Annex)`.
+"""What the sibling shows as `.pando`. Use `workspace.service(DotPando)`.
 
 It is a folder of the host's, and `.pando` is a link to it. So it is the same in both modes, no cache of a mount stands
 before a growing log, confined jobs can only read it, and a formatter or packer that walks the project passes it by.
@@ -12,13 +12,13 @@ from pathlib import Path
 from pando.backend.model.refusal import Refusal
 from pando.backend.sibling.tree import Tree
 from pando.backend.workspace.drafts import Draft
-from pando.backend.workspace.sibling_marks import ANNEX
+from pando.backend.workspace.sibling_marks import DOT_PANDO
 from pando.backend.workspace.workspace import Workspace
 
 RUNS, TODO, STAGE, EXTRACTED, DOCS = "proc/runs", "session/todo.md", "stage", "session/extracted", "docs"
 
 
-class Annex:
+class DotPando:
     """Paths are relative to it. A job that is not confined can write there, so no link in it is followed."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -29,7 +29,7 @@ class Annex:
         tree = self._tree()
         for folder in (RUNS, TODO.partition("/")[0], STAGE, DOCS):
             tree.put(Draft(folder, "directory", 0o755))
-        link = Draft(ANNEX, "symlink", 0o777, os.fsencode(self.root))
+        link = Draft(DOT_PANDO, "symlink", 0o777, os.fsencode(self.root))
         if not _holds(sibling, link):
             sibling.put(link)
 
@@ -38,7 +38,7 @@ class Annex:
         try:
             yield self._tree()
         except OSError as error:
-            message = f"{ANNEX} cannot be written: {error.strerror}."
+            message = f"{DOT_PANDO} cannot be written: {error.strerror}."
             raise Refusal("store-unavailable", message, f"Check that the disk of {self.root} has room.") from error
 
     def write(self, path: str, text: str) -> None:

@@ -1,4 +1,4 @@
-"""What the sibling holds besides the snapshot: dependencies, seeded output, a repository and the annex.
+"""What the sibling holds besides the snapshot: dependencies, seeded output, a repository and `.pando`.
 
 Copying these can be slow, so it happens beside edits. Jobs wait for it.
 """
@@ -12,10 +12,10 @@ from collections.abc import Callable, Iterator
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import SiblingChanged
 from pando.backend.model.snapshots import PERSON, Author
-from pando.backend.sibling.dot_pando import Annex
+from pando.backend.sibling.dot_pando import DotPando
 from pando.backend.sibling.packages import Packages
 from pando.backend.sibling.repository import provide_repository
-from pando.backend.sibling.setup import Site
+from pando.backend.sibling.setup import SiblingLocation
 from pando.backend.sibling.tree import Tree, is_scratch
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
@@ -23,14 +23,17 @@ from pando.backend.workspace.workspace import Workspace
 _ROUND_SECONDS = 3
 
 
-class Furnisher:
+class Extras:
     def __init__(
-        self, workspace: Workspace, in_step: Callable[[], tuple[Site, View]], ignored: Callable[[], list[str]]
+        self,
+        workspace: Workspace,
+        in_step: Callable[[], tuple[SiblingLocation, View]],
+        ignored: Callable[[], list[str]],
     ) -> None:
         self._workspace = workspace
         self._in_step = in_step
         self._ignored = ignored
-        self._annex = workspace.service(Annex)
+        self._dot_pando = workspace.service(DotPando)
         self._lock = threading.Lock()
         self._woken = threading.Event()
         self._stopped = False
@@ -40,19 +43,19 @@ class Furnisher:
         self.busy = False
         self.jobs: set[object] = set()
 
-    def ready(self) -> tuple[Site, list[str]]:
+    def ready(self) -> tuple[SiblingLocation, list[str]]:
         """Wait until the sibling is complete. It comes with the lock files that differ from what is installed."""
-        with self._furnished() as (site, head, packages):
-            return site, packages.drifted_locks(head)
+        with self._completed() as (location, head, packages):
+            return location, packages.drifted_locks(head)
 
     @contextlib.contextmanager
-    def held(self) -> Iterator[Site]:
+    def held(self) -> Iterator[SiblingLocation]:
         """The complete sibling. For the length of the block no job begins and no install is recorded."""
-        with self._furnished() as (site, _, _):
-            yield site
+        with self._completed() as (location, _, _):
+            yield location
 
     def after_job(self, author: Author, *, installed: bool) -> None:
-        with self._furnished() as (_, head, packages):
+        with self._completed() as (_, head, packages):
             changed = packages.has_changed(head)
             if installed and not changed:
                 packages.accept_locks(head)
@@ -87,7 +90,7 @@ class Furnisher:
             self._woken.clear()
 
     def _round(self, woken: bool) -> None:
-        with self._furnished() as (_, head, packages):
+        with self._completed() as (_, head, packages):
             if woken:
                 self._tell_of_drift(packages.drifted_locks(head))
             elif not self.jobs:
@@ -104,26 +107,26 @@ class Furnisher:
         self._told = locks
 
     @contextlib.contextmanager
-    def _furnished(self) -> Iterator[tuple[Site, View, Packages]]:
+    def _completed(self) -> Iterator[tuple[SiblingLocation, View, Packages]]:
         with self._lock:
-            site, head = self._in_step()
-            tree = Tree(site.files)
-            packages = Packages(self._workspace, site, tree)
+            location, head = self._in_step()
+            tree = Tree(location.files)
+            packages = Packages(self._workspace, location, tree)
             try:
                 try:
                     self.busy = packages.are_missing(head)
                     if self.busy:
-                        for name in filter(is_scratch, os.listdir(site.files)):
+                        for name in filter(is_scratch, os.listdir(location.files)):
                             tree.erase(name)
                     provide_repository(head, tree)
-                    self._annex.provide(tree)
-                    site.announce(tree)
+                    self._dot_pando.provide(tree)
+                    location.announce(tree)
                     packages.provide(head)
                 finally:
                     self.busy = False
-                    site.announce(tree)
+                    location.announce(tree)
                 self._paused = False
-                yield site, head, packages
+                yield location, head, packages
             except OSError as error:
                 message = f"The sibling's dependencies cannot be copied: {error}."
                 raise Refusal("sibling-unavailable", message, "Check that the disk has room.") from error

@@ -22,7 +22,7 @@ from pando.backend.workspace.capture.scan import CaptureSettings, is_likely_secr
 from pando.backend.workspace.capture.worktrees import is_worktree
 from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.settings import read_section, user_settings_file
-from pando.backend.workspace.sibling_marks import ANNEX
+from pando.backend.workspace.sibling_marks import DOT_PANDO
 from pando.backend.workspace.view import View
 
 # On the coarsest disks, a file written this recently can be written again with no change in its times.
@@ -39,7 +39,7 @@ def as_held_by(view: View, path: str) -> Draft:
     return Draft(path) if entry is None else Draft(path, entry.kind, entry.mode, view.content(entry))
 
 
-class Comparer:
+class DraftFinder:
     """It reads a file only when that file's status has changed. What capture would leave out is no difference."""
 
     def __init__(self, tree: Tree, checkout: Path, ignored_until: Mapping[str, int]) -> None:
@@ -145,7 +145,7 @@ class Comparer:
                     found[path] = kind
                 if is_folder:
                     pending.append((path, rules, ignored, until))
-        _leave_out_husks(found, only_derived, view)
+        _drop_output_folders(found, only_derived, view)
         return dict(sorted((found | dict.fromkeys(missing)).items()))
 
     def _was_ignored(self, path: str, status: os.stat_result, folder_until: int) -> bool:
@@ -182,7 +182,7 @@ def _is_never_a_draft(path: str, name: str) -> bool:
     return (
         bool(_NEVER_DRAFTS.fullmatch(name) or RESCUED_NAME.fullmatch(name))
         or name.startswith(OWN_PREFIX)
-        or path == ANNEX
+        or path == DOT_PANDO
     )
 
 
@@ -191,7 +191,7 @@ def _is_no_source(new: os.DirEntry[str]) -> bool:
     return is_left_by_python(new.name) or (new.is_dir() and (is_environment(new.path) or is_worktree(new.path)))
 
 
-def _leave_out_husks(found: Differences, only_derived: set[str], view: View) -> None:
+def _drop_output_folders(found: Differences, only_derived: set[str], view: View) -> None:
     """A new folder that is there only for the sake of derived output is no draft."""
     needed: set[str] = set()
     for path in sorted(found, reverse=True):

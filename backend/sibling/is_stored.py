@@ -4,19 +4,19 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pando.backend.sibling.find_drafts import Comparer, as_held_by
+from pando.backend.sibling.find_drafts import DraftFinder, as_held_by
 from pando.backend.workspace.drafts import Draft, Drafts
 from pando.backend.workspace.view import View
 
 
 @dataclass
-class Custody:
+class StoredFiles:
     """The tree is expected to show `shown` with `drafts`, or whatever a move to one of `interrupted` has written.
 
     A project file that was saved since is set aside with `shown` in `store`, if there is one, and listed in `late`.
     """
 
-    comparer: Comparer
+    finder: DraftFinder
     shown: View
     drafts: Mapping[str, Draft] = field(default_factory=dict)
     interrupted: Sequence[tuple[View, Mapping[str, Draft]]] = ()
@@ -26,9 +26,9 @@ class Custody:
     def is_project_file(self, path: str) -> bool:
         return path in self.drafts or path in self.shown.manifest.by_path
 
-    def secures(self, path: str, status: os.stat_result, read: Callable[[], Draft]) -> bool:
+    def ensure_stored(self, path: str, status: os.stat_result, read: Callable[[], Draft]) -> bool:
         draft, entry = self.late.get(path) or self.drafts.get(path), self.shown.manifest.by_path.get(path)
-        if not draft and entry and self.comparer.is_unwritten(entry, status):
+        if not draft and entry and self.finder.is_unwritten(entry, status):
             return True
         try:
             found = read()

@@ -11,10 +11,10 @@ from pando.backend.workspace.dependencies import Dependencies
 from pando.backend.workspace.drafts import Draft
 
 _PREFIX = f"{OWN_PREFIX}packages-"
-_LOT = re.compile(rf"{re.escape(_PREFIX)}(\d+)(-shared)?")
+_NAME = re.compile(rf"{re.escape(_PREFIX)}(\d+)(-shared)?")
 
 
-class Parking:
+class OldDependencies:
     """A folder is `shared` if it was behind a mount, where its files may be those of the private copy."""
 
     def __init__(self, tree: Tree, dependencies: Dependencies, generation: int) -> None:
@@ -24,13 +24,13 @@ class Parking:
         self._shared = f"{self._own}-shared"
         self._record = f"{self._own}/{OWN_PREFIX}fingerprint"
 
-    def park(self, path: str, *, shared: bool) -> None:
+    def put_away(self, path: str, *, shared: bool) -> None:
         place = f"{self._shared if shared else self._own}/{path}"
         self._tree.erase(place)
         self._tree.move(path, place)
 
-    def fetch(self, path: str, *, shared: bool) -> bool:
-        """Put a folder back, if it is parked."""
+    def restore(self, path: str, *, shared: bool) -> bool:
+        """Put a folder back, if it was put away."""
         tree, own, linked = self._tree, f"{self._own}/{path}", f"{self._shared}/{path}"
         if tree.status(own):
             tree.move(own, path)
@@ -47,34 +47,34 @@ class Parking:
         return True
 
     def environments(self) -> list[str]:
-        """The paths of the parked Python environments. One that was never recorded is among them."""
+        """The paths of the Python environments that were put away. One that was never recorded is among them."""
         found = []
-        for lot in (self._tree.root / self._own, self._tree.root / self._shared):
-            for folder, folders, _ in os.walk(lot):
+        for top in (self._tree.root / self._own, self._tree.root / self._shared):
+            for folder, folders, _ in os.walk(top):
                 inside = [name for name in folders if is_environment(f"{folder}/{name}")]
-                found += [os.path.relpath(f"{folder}/{name}", lot) for name in inside]
+                found += [os.path.relpath(f"{folder}/{name}", top) for name in inside]
                 folders[:] = [name for name in folders if name not in (*inside, "node_modules")]
         return found
 
-    def note(self, fingerprint: str) -> None:
+    def save_fingerprint(self, fingerprint: str) -> None:
         """That of the last recorded install, so that a later one is still noticed when the folders are back."""
         self._tree.put(Draft(self._record, "file", 0o600, fingerprint.encode()))
 
-    def noted(self) -> str:
+    def saved_fingerprint(self) -> str:
         return self._tree.read(self._record).content.decode(errors="replace")
 
     def tidy(self) -> None:
         """Remove what holds no folder any more."""
         self._tree.erase(self._record)
-        for lot in (self._own, self._shared):
-            if self._tree.status(lot) and _is_hollow(self._tree.root / lot):
-                self._tree.erase(lot)
+        for top in (self._own, self._shared):
+            if self._tree.status(top) and _has_no_files(self._tree.root / top):
+                self._tree.erase(top)
 
 
-def parked_except(files: Path, generations: Collection[int]) -> list[Path]:
-    lots = filter(None, map(_LOT.fullmatch, os.listdir(files)))
-    return [files / lot[0] for lot in lots if int(lot[1]) not in generations]
+def old_dependencies_except(files: Path, generations: Collection[int]) -> list[Path]:
+    matches = filter(None, map(_NAME.fullmatch, os.listdir(files)))
+    return [files / match[0] for match in matches if int(match[1]) not in generations]
 
 
-def _is_hollow(folder: Path) -> bool:
+def _has_no_files(folder: Path) -> bool:
     return not any(files for _, _, files in os.walk(folder))

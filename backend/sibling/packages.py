@@ -14,9 +14,9 @@ from pando.backend.model.manifest import Delta
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.events import HeadMoved, SnapshotAdded
 from pando.backend.model.snapshots import Author, Snapshot
-from pando.backend.sibling.old_dependencies import Parking
+from pando.backend.sibling.old_dependencies import OldDependencies
 from pando.backend.sibling.python_environments import Environments
-from pando.backend.sibling.setup import Site
+from pando.backend.sibling.setup import SiblingLocation
 from pando.backend.sibling.tree import Tree
 from pando.backend.workspace.dependencies import INSTALL_RECORDS, LOCK_FILES, lock_digest
 from pando.backend.workspace.folder_copies import unshare_outside
@@ -34,11 +34,11 @@ class Packages:
     When its `placement` no longer holds, the Python environments must be put in order again.
     """
 
-    def __init__(self, workspace: Workspace, site: Site, tree: Tree) -> None:
+    def __init__(self, workspace: Workspace, location: SiblingLocation, tree: Tree) -> None:
         self._workspace = workspace
         self._database = workspace.store.database
         self._dependencies = workspace.dependencies
-        self._site = site
+        self._location = location
         self._tree = tree
 
     @staticmethod
@@ -51,26 +51,26 @@ class Packages:
         if view.surroundings.environments and held.get("placement") != self._placement(view):
             return True
         # Without the mount nothing parts a shared file from the private copy before it is written.
-        return held.get("generation") != view.generation or (held["shared"] and not self._site.mount)
+        return held.get("generation") != view.generation or (held["shared"] and not self._location.mount)
 
     def provide(self, view: View) -> None:
         """Give the sibling a snapshot's dependencies. Derived output is seeded once, and never over what is there."""
         if not self.are_missing(view):
             return
-        held, shared = self._database.setting(_SETTING) or {"seeded": 0}, self._site.mount is not None
+        held, shared = self._database.setting(_SETTING) or {"seeded": 0}, self._location.mount is not None
         root, packages = self._dependencies.private_copy(view.generation), self._dependencies.packages(view.generation)
         environments = self._environments(view)
         copied = [*packages, *(environment.path for environment in view.surroundings.environments)]
         if held.get("placement") != self._placement(view):
             environments.remove_plain_copies()
-        self._park(view, held)
+        self._put_away_outdated(view, held)
         self._database.set_setting(_SETTING, {"seeded": held["seeded"], "partly": view.generation, "shared": shared})
-        parking = Parking(self._tree, self._dependencies, view.generation)
-        places = {*self._places(view), *copied, *parking.environments()}
-        fetched = {path for path in places if self._fits(view, path) and parking.fetch(path, shared=shared)}
+        old = OldDependencies(self._tree, self._dependencies, view.generation)
+        places = {*self._places(view), *copied, *old.environments()}
+        restored = {path for path in places if self._fits(view, path) and old.restore(path, shared=shared)}
         for path in view.surroundings.mounts:
             wanted = path in copied or (view.generation > held["seeded"] and not self._tree.status(path))
-            if wanted and path not in fetched and os.path.lexists(root / path) and self._fits(view, path):
+            if wanted and path not in restored and os.path.lexists(root / path) and self._fits(view, path):
                 with self._tree.scratch() as scratch:
                     self._dependencies.copy(root / path, scratch, linking=shared and path in copied)
                     if path not in packages:
@@ -80,11 +80,11 @@ class Packages:
                     self._tree.install(scratch, path)
         environments.relocate_moved()
         environments.spare_rebuilds()
-        fingerprint = (fetched and parking.noted()) or self._fingerprint(view)
+        fingerprint = (restored and old.saved_fingerprint()) or self._fingerprint(view)
         self._remember(view, view.generation, fingerprint, max(view.generation, held["seeded"]))
-        parking.tidy()
+        old.tidy()
 
-    def _park(self, view: View, held: Json) -> None:
+    def _put_away_outdated(self, view: View, held: Json) -> None:
         generation = held.get("generation", held.get("partly"))
         if generation is None:
             return
@@ -92,12 +92,12 @@ class Packages:
         outdated = {*self._folders(view), *(each.path for each in environments if self._fits(view, each.path))}
         if not (outdated := set(filter(self._tree.status, outdated))):
             return
-        parking = Parking(self._tree, self._dependencies, generation)
+        old = OldDependencies(self._tree, self._dependencies, generation)
         if "fingerprint" in held:
-            parking.note(held["fingerprint"])
+            old.save_fingerprint(held["fingerprint"])
         self._database.set_setting(_SETTING, {"seeded": held["seeded"], "partly": generation, "shared": held["shared"]})
         for path in outdated:
-            parking.park(path, shared=held["shared"])
+            old.put_away(path, shared=held["shared"])
 
     def _fits(self, view: View, path: str) -> bool:
         return path not in view.manifest.by_path and self._tree.has_room_for(path)
@@ -139,14 +139,19 @@ class Packages:
         self, view: View, author: Author, regenerated: Collection[str] = (), *, installed: bool = True
     ) -> None:
         """Make what is installed and generated a new generation, and a snapshot on the head that is checked with it."""
-        workspace, site = self._workspace, self._site
+        workspace, location = self._workspace, self._location
         fingerprint, environments = self._fingerprint(view), self._environments(view)
         environments.note_homes()
-        site.announce(self._tree)
+        location.announce(self._tree)
         locks = self._locks(view) if installed else self._dependencies.locks(view.generation)
         contents = (self._folders(view), environments.present(), locks)
         generation = self._dependencies.record_install(
-            view.generation, site.files, site.path, *contents, linking=bool(site.mount), regenerated=regenerated
+            view.generation,
+            location.files,
+            location.path,
+            *contents,
+            linking=bool(location.mount),
+            regenerated=regenerated,
         )
         with workspace.writing:
             parent = workspace.snapshot(workspace.head)
@@ -187,10 +192,10 @@ class Packages:
     def _placement(self, view: View) -> str:
         """Where the sibling is, and which environments' places are taken by the snapshot's own files."""
         taken = [each.path for each in view.surroundings.environments if each.path in view.manifest.by_path]
-        return ascii((str(self._site.path), taken))
+        return ascii((str(self._location.path), taken))
 
     def _environments(self, view: View) -> Environments:
-        return Environments(view, self._site, self._tree)
+        return Environments(view, self._location, self._tree)
 
     def _places(self, view: View) -> list[str]:
         """Where node_modules may be."""
@@ -205,7 +210,7 @@ class Packages:
         return [path for path, status in statuses.items() if status and stat.S_ISDIR(status.st_mode)]
 
     def _remember(self, view: View, generation: int, fingerprint: str, seeded: int) -> None:
-        held = {"generation": generation, "fingerprint": fingerprint, "shared": self._site.mount is not None}
+        held = {"generation": generation, "fingerprint": fingerprint, "shared": self._location.mount is not None}
         self._database.set_setting(_SETTING, held | {"seeded": seeded, "placement": self._placement(view)})
 
 

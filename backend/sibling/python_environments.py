@@ -17,7 +17,7 @@ from pando.backend.languages.packages.python_environment import (
 )
 from pando.backend.languages.packages.relocate_environment import relocate
 from pando.backend.languages.packages.uv_installs import renewed_records
-from pando.backend.sibling.setup import Site
+from pando.backend.sibling.setup import SiblingLocation
 from pando.backend.sibling.tree import OWN_PREFIX, Tree
 from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.folder_copies import walk
@@ -25,10 +25,10 @@ from pando.backend.workspace.view import View
 
 
 class Environments:
-    def __init__(self, view: View, site: Site, tree: Tree) -> None:
+    def __init__(self, view: View, location: SiblingLocation, tree: Tree) -> None:
         self._view = view
         self._checkout = view.surroundings.checkout
-        self._root = site.path
+        self._root = location.path
         self._tree = tree
 
     def present(self) -> list[PythonEnvironment]:

@@ -13,7 +13,7 @@ from pando.backend.sibling.safe_replace import RESCUED
 from pando.backend.sibling.tree import OWN_PREFIX, Tree
 from pando.backend.store.database import StoreDatabase
 from pando.backend.workspace.capture.git import ask_git, git_state
-from pando.backend.workspace.sibling_marks import ANNEX
+from pando.backend.workspace.sibling_marks import DOT_PANDO
 from pando.backend.workspace.view import View
 
 _SETTING = "sibling-repository"
@@ -78,7 +78,7 @@ def _build(checkout: Path, scratch: Path, commit: str | None, branch: str | None
         with contextlib.suppress(FileNotFoundError):
             shutil.copyfile(theirs / name, own / name)
     with (own / "info/exclude").open("a") as excluded:
-        excluded.write(f"\n/{ANNEX}\n{OWN_PREFIX}*\n*{RESCUED}\n*{RESCUED}-*\n")
+        excluded.write(f"\n/{DOT_PANDO}\n{OWN_PREFIX}*\n*{RESCUED}\n*{RESCUED}-*\n")
     for name in _COPIED_SETTINGS:
         if value := ask_git(checkout, "config", "--local", name):
             git("config", name, value)

@@ -20,50 +20,50 @@ from pando.backend.workspace.drafts import Draft
 
 RESCUED = ".pando-rescued"
 RESCUED_NAME = re.compile(rf".+{re.escape(RESCUED)}(-[0-9a-f]{{6}})?", re.DOTALL)
-_SLOT = f"{OWN_PREFIX}displaced"
+_DISPLACED = f"{OWN_PREFIX}displaced"
 # For saves that are under way, in all of one move. The mount also hears of a close only after it has returned.
-_PATIENCE_SECONDS = 0.25
+_WAIT_SECONDS = 0.25
 
 
-class Custodian(Protocol):
-    def secures(self, path: str, status: os.stat_result, read: Callable[[], Draft]) -> bool:
+class StoredFiles(Protocol):
+    def ensure_stored(self, path: str, status: os.stat_result, read: Callable[[], Draft]) -> bool:
         """Whether the store holds what was found at this path, if need be from now on."""
 
     def is_project_file(self, path: str) -> bool: ...
 
 
-class RescuingTree(Tree):
+class SafeTree(Tree):
     """What is in the way and not in the store gets another name, which `rescued` has by its path.
 
     A file is looked at before it is taken from its path, so that a crash strands nothing, and again afterwards, when no
     further save can reach it.
     """
 
-    def __init__(self, tree: Tree, custodian: Custodian) -> None:
+    def __init__(self, tree: Tree, stored_files: StoredFiles) -> None:
         super().__init__(tree.root)
         self.touched = tree.touched
         self.rescued: dict[str, str] = {}
-        self._custodian = custodian
-        self._patience = _PATIENCE_SECONDS
-        self.erase(_SLOT)
+        self._stored_files = stored_files
+        self._wait_left = _WAIT_SECONDS
+        self.erase(_DISPLACED)
 
     def _replace(self, folder: int, scratch: str, path: str) -> None:
         place = (folder, path.rpartition("/")[2])
         while not rename_to_vacant((folder, scratch), place):
-            if self._is_expendable(place, path):
-                with self._parent(_SLOT) as slot:
-                    replace_into((folder, scratch), place, slot)
-                    self._look_again(slot, folder, path)
+            if self._may_be_destroyed(place, path):
+                with self._parent(_DISPLACED) as displaced:
+                    replace_into((folder, scratch), place, displaced)
+                    self._check_again(displaced, folder, path)
                 return
 
     def _unlink(self, folder: int, path: str) -> None:
         place = (folder, path.rpartition("/")[2])
-        if self._is_expendable(place, path):
-            with self._parent(_SLOT) as slot, contextlib.suppress(FileNotFoundError):
-                os.rename(place[1], _SLOT, src_dir_fd=folder, dst_dir_fd=slot[0])
-                self._look_again(slot, folder, path)
+        if self._may_be_destroyed(place, path):
+            with self._parent(_DISPLACED) as displaced, contextlib.suppress(FileNotFoundError):
+                os.rename(place[1], _DISPLACED, src_dir_fd=folder, dst_dir_fd=displaced[0])
+                self._check_again(displaced, folder, path)
 
-    def _is_expendable(self, place: End, path: str) -> bool:
+    def _may_be_destroyed(self, place: End, path: str) -> bool:
         """If not, the path is vacant afterwards."""
         folder, name = place
         with contextlib.suppress(FileNotFoundError):
@@ -72,39 +72,39 @@ class RescuingTree(Tree):
                 try:
                     os.rmdir(name, dir_fd=folder)
                 except OSError:
-                    self._rescue(place, folder, path, returning=True)
-            elif self._custodian.secures(path, status, lambda: self.read(path)):
+                    self._move_aside(place, folder, path, returning=True)
+            elif self._stored_files.ensure_stored(path, status, lambda: self.read(path)):
                 return True
             else:
-                self._rescue(place, folder, path, returning=not self._custodian.is_project_file(path))
+                self._move_aside(place, folder, path, returning=not self._stored_files.is_project_file(path))
         return False
 
-    def _look_again(self, slot: End, folder: int, path: str) -> None:
-        secured = False
+    def _check_again(self, displaced: End, folder: int, path: str) -> None:
+        is_stored = False
         try:
-            if not self._stays_open(slot):
-                status = os.lstat(_SLOT, dir_fd=slot[0])
-                secured = not stat.S_ISDIR(status.st_mode) and self._custodian.secures(
-                    path, status, lambda: replace(self.read(_SLOT), path=path)
+            if not self._stays_open(displaced):
+                status = os.lstat(_DISPLACED, dir_fd=displaced[0])
+                is_stored = not stat.S_ISDIR(status.st_mode) and self._stored_files.ensure_stored(
+                    path, status, lambda: replace(self.read(_DISPLACED), path=path)
                 )
         except FileNotFoundError:
             pass
         finally:
             with contextlib.suppress(FileNotFoundError):
-                if secured:
-                    os.unlink(_SLOT, dir_fd=slot[0])
+                if is_stored:
+                    os.unlink(_DISPLACED, dir_fd=displaced[0])
                 else:
-                    self._rescue(slot, folder, path, returning=False)
+                    self._move_aside(displaced, folder, path, returning=False)
 
-    def _stays_open(self, slot: End) -> bool:
-        while _is_open_for_writing(slot):
-            if self._patience <= 0:
+    def _stays_open(self, displaced: End) -> bool:
+        while _is_open_for_writing(displaced):
+            if self._wait_left <= 0:
                 return True
             time.sleep(pause := 0.005)
-            self._patience -= pause
+            self._wait_left -= pause
         return False
 
-    def _rescue(self, found: End, folder: int, path: str, *, returning: bool) -> None:
+    def _move_aside(self, found: End, folder: int, path: str, *, returning: bool) -> None:
         spare = rescued_path(path)
         if not (returning and rename_to_vacant(found, (folder, spare.rpartition("/")[2]))):
             spare += f"-{uuid.uuid4().hex[:6]}"

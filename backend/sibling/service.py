@@ -12,13 +12,13 @@ from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import Event, HeadMoved, SiblingChanged
 from pando.backend.model.snapshots import PERSON
 from pando.backend.sibling.bytecode import remove_doubtful_bytecode
-from pando.backend.sibling.extras import Furnisher
+from pando.backend.sibling.extras import Extras
 from pando.backend.sibling.find_drafts import Differences
 from pando.backend.sibling.packages import Packages
 from pando.backend.sibling.placement import Placement
-from pando.backend.sibling.setup import Builder, Site
+from pando.backend.sibling.setup import Builder, SiblingLocation
 from pando.backend.sibling.tree import Tree
-from pando.backend.sibling.update import Follower
+from pando.backend.sibling.update import Updater
 from pando.backend.workspace.drafts import Draft, Drafts
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
@@ -26,16 +26,16 @@ from pando.backend.workspace.workspace import Workspace
 # A search for drafts that takes longer than this is not repeated for every read, but gets this share of the time.
 _QUICK_SECONDS = 0.01
 _SHARE = 0.02
-_PATIENCE_SECONDS = 0.3
+_WAIT_SECONDS = 0.3
 
 
 class Sibling:
     """`workspace.service(Sibling)` opens it in the background. From then on it follows the head.
 
-    Locks are taken in this order: the furnisher's, `workspace.writing`, the sibling's, the store's.
+    Locks are taken in this order: the extras's, `workspace.writing`, the sibling's, the store's.
     """
 
-    _follower: Follower
+    _updater: Updater
     _tree: Tree
 
     def __init__(self, workspace: Workspace) -> None:
@@ -43,13 +43,13 @@ class Sibling:
         self._head_at_start = workspace.head
         self._lock = threading.RLock()
         self._placement = Placement(workspace.locations)
-        self._site: Site | None = None
+        self._location: SiblingLocation | None = None
         self._closed = False
         self._found: Differences = {}
         self._search_due = 0.0
         self._returning = self._placement.files() is not None
-        self.furnisher = Furnisher(workspace, self.in_step, self._ignored_paths)
-        self._builder = Builder(workspace.locations, self._placement, self.furnisher.wake)
+        self.extras = Extras(workspace, self.in_step, self._ignored_paths)
+        self._builder = Builder(workspace.locations, self._placement, self.extras.wake)
         workspace.service(Drafts).layer = self
         self._stop_listening = workspace.events.subscribe(self._hear)
         begun = threading.Event()
@@ -59,18 +59,18 @@ class Sibling:
 
     @property
     def busy(self) -> bool:
-        return self.furnisher.busy
+        return self.extras.busy
 
-    def in_step(self) -> tuple[Site, View]:
+    def in_step(self) -> tuple[SiblingLocation, View]:
         """The sibling and the head, which its files now show. One that failed, died or was deleted is made anew."""
         with self._changing() as head:
-            assert self._site
-            return self._site, head
+            assert self._location
+            return self._location, head
 
     def refuse_further_work(self) -> None:
         """The first half of closing: nobody is kept waiting for a copy, but the files stay in sight."""
         self._closed = True
-        self.furnisher.stop()
+        self.extras.stop()
 
     def close(self) -> None:
         self._stop_listening()
@@ -86,11 +86,11 @@ class Sibling:
     def read(self) -> list[Draft]:
         with self._lock:
             paths = self._differences()
-            return list(self._follower.read(paths)) if paths else []
+            return list(self._updater.read(paths)) if paths else []
 
     def derived_output(self) -> list[str]:
         with self._changing() as head:
-            return self._follower.derived_output(head)
+            return self._updater.derived_output(head)
 
     def remove_doubtful_bytecode(self) -> None:
         """For the start of a job."""
@@ -100,7 +100,7 @@ class Sibling:
 
     def would_ignore(self, path: str) -> bool:
         with self._lock:
-            return self._follower.would_ignore(path)
+            return self._updater.would_ignore(path)
 
     def written_at(self, paths: Collection[str]) -> dict[str, float]:
         """What is deleted has the time of the nearest folder."""
@@ -110,29 +110,29 @@ class Sibling:
 
     def write(self, drafts: Collection[Draft]) -> None:
         with self._changing():
-            self._follower.write(drafts)
+            self._updater.write(drafts)
 
     def drop(self, drafts: Collection[Draft]) -> None:
         with self._changing() as head:
-            present = set(self._follower.read(draft.path for draft in drafts))
-            self._follower.drop(head, [draft for draft in drafts if draft in present])
+            present = set(self._updater.read(draft.path for draft in drafts))
+            self._updater.drop(head, [draft for draft in drafts if draft in present])
 
     def _ignored_paths(self) -> list[str]:
         with self._changing() as head:
-            return self._follower.ignored_paths(head)
+            return self._updater.ignored_paths(head)
 
     def _differences(self) -> Differences:
         with self._lock:
             # A sibling that cannot be opened shows no drafts, and must not stop the edits that ask for them.
-            if self._site is None:
+            if self._location is None:
                 return {}
             with self._changing() as head:
-                self._found = self._follower.differences(head)
+                self._found = self._updater.differences(head)
             return self._found
 
     def _recent_differences(self) -> Differences:
         # A sibling that is being made for the first time has no drafts to wait for.
-        patience = _PATIENCE_SECONDS if self._returning or self._site else 0
+        patience = _WAIT_SECONDS if self._returning or self._location else 0
         if time.monotonic() >= self._search_due and self._lock.acquire(timeout=patience):
             began = time.thread_time()
             try:
@@ -149,13 +149,13 @@ class Sibling:
             with self._lock:
                 self._found, self._search_due = {}, 0
                 try:
-                    if self._site:
+                    if self._location:
                         self.in_step()
                 except Refusal as refusal:
                     message = f"The sibling does not show the head. {refusal.message} {refusal.hint}"
                     self._workspace.events.publish(SiblingChanged("sibling-behind", message))
                     self._workspace.store.agents.tell_others(PERSON, "sibling-behind", message)
-            self.furnisher.wake()
+            self.extras.wake()
 
     def _run(self, begun: threading.Event) -> None:
         try:
@@ -164,8 +164,8 @@ class Sibling:
                 self.in_step()
         except Refusal as refusal:
             logging.getLogger(__name__).warning("The sibling could not be opened: %s", refusal.message)
-            self.furnisher.pause()
-        self.furnisher.run()
+            self.extras.pause()
+        self.extras.run()
 
     @contextlib.contextmanager
     def _changing(self) -> Iterator[View]:
@@ -173,26 +173,30 @@ class Sibling:
             if self._closed:
                 raise Refusal("host-stopped", "The workspace is closing.", "Try again.")
             try:
-                site = self._site
-                if not site or not self._placement.holds_files(site.files) or (site.mount and not site.mount.running):
-                    self._site = None
-                    self._site = site = self._builder.build(self._fill, self._start_afresh)
-                    if site.mount:
-                        self._follower.count_changes = site.mount.count_changes
+                location = self._location
+                if (
+                    not location
+                    or not self._placement.holds_files(location.files)
+                    or (location.mount and not location.mount.running)
+                ):
+                    self._location = None
+                    self._location = location = self._builder.build(self._fill, self._start_afresh)
+                    if location.mount:
+                        self._updater.count_changes = location.mount.count_changes
                 try:
-                    yield self._follower.follow()
+                    yield self._updater.follow()
                 finally:
-                    site.announce(self._tree)
+                    location.announce(self._tree)
             except OSError as error:
                 hint = "Check that its disk has room, and run `pando doctor`."
                 raise Refusal("sibling-unavailable", f"The sibling cannot be written: {error}.", hint) from error
 
     def _fill(self, files: Path) -> None:
         self._tree = Tree(files)
-        self._follower = Follower(self._workspace, self._tree, self._head_at_start)
-        self._head_at_start = self._follower.follow().snapshot_id
+        self._updater = Updater(self._workspace, self._tree, self._head_at_start)
+        self._head_at_start = self._updater.follow().snapshot_id
         self._tree.touched.clear()
 
     def _start_afresh(self) -> None:
-        Follower.start_afresh(self._workspace)
+        Updater.start_afresh(self._workspace)
         Packages.start_afresh(self._workspace)

@@ -33,7 +33,7 @@ def refuse_if_forced(mode: str, why_unmounted: str) -> None:
 
 
 @dataclass(frozen=True)
-class Site:
+class SiblingLocation:
     """People and jobs use `path`; Pando writes `files`, which is the same folder unless there is a `mount`."""
 
     path: Path
@@ -55,7 +55,7 @@ class Builder:
         self._placement = placement
         self._mount = Mount(placement.backing, placement.folder, placement.mount_name, on_unmount)
 
-    def build(self, fill: Callable[[Path], None], on_new_files: Callable[[], None]) -> Site:
+    def build(self, fill: Callable[[Path], None], on_new_files: Callable[[], None]) -> SiblingLocation:
         """`fill` brings the folder of files up to date. `on_new_files` is called before an empty one is made."""
         mode = wanted_mode(self._locations)
         self.clear()
@@ -70,7 +70,7 @@ class Builder:
             refuse_if_forced(mode, reason)
         path, obstacle = self._claim(lambda place: self._bring_files(place, on_new_files))
         fill(path)
-        return Site(path, path, None, obstacle, reason)
+        return SiblingLocation(path, path, None, obstacle, reason)
 
     def clear(self) -> None:
         """Leave no mount and no mount point. The files stay."""
@@ -79,7 +79,7 @@ class Builder:
             with contextlib.suppress(OSError):
                 self._placement.remove_mount_point(place)
 
-    def _mounted(self, fill: Callable[[Path], None], on_new_files: Callable[[], None]) -> Site:
+    def _mounted(self, fill: Callable[[Path], None], on_new_files: Callable[[], None]) -> SiblingLocation:
         placement = self._placement
         # A real folder that an editor may have open is not moved for a mount that then fails.
         if placement.files() not in (None, placement.backing) and (reason := why_mounting_fails(placement.folder)):
@@ -88,7 +88,7 @@ class Builder:
         fill(placement.backing)
         path, obstacle = self._claim(placement.make_mount_point)
         self._mount.start(path)
-        return Site(path, placement.backing, self._mount, obstacle)
+        return SiblingLocation(path, placement.backing, self._mount, obstacle)
 
     def _claim(self, take: Callable[[Path], None]) -> tuple[Path, str | None]:
         beside, spare = self._placement.beside, self._placement.spare

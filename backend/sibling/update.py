@@ -18,10 +18,10 @@ from pando.backend.model.replies.events import SiblingChanged, SiblingNews
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import clip, counted, printable
 from pando.backend.sibling.bytecode import remove_bytecode
-from pando.backend.sibling.find_drafts import Comparer, Differences, as_held_by
-from pando.backend.sibling.is_stored import Custody
+from pando.backend.sibling.find_drafts import Differences, DraftFinder, as_held_by
+from pando.backend.sibling.is_stored import StoredFiles
 from pando.backend.sibling.once_ignored import OnceIgnored
-from pando.backend.sibling.safe_replace import RescuingTree, bring_back, rescued_path
+from pando.backend.sibling.safe_replace import SafeTree, bring_back, rescued_path
 from pando.backend.sibling.tree import Tree
 from pando.backend.workspace.drafts import Draft, Drafts
 from pando.backend.workspace.view import View
@@ -30,7 +30,7 @@ from pando.backend.workspace.workspace import Workspace
 _SETTING = "sibling-shows"
 
 
-class Follower:
+class Updater:
     """One thread at a time may use it."""
 
     def __init__(self, workspace: Workspace, tree: Tree, head_at_start: SnapshotId) -> None:
@@ -39,7 +39,7 @@ class Follower:
         self._tree = tree
         self._drafts = workspace.service(Drafts)
         self._once_ignored = OnceIgnored(self._database, tree)
-        self._comparer = Comparer(tree, workspace.locations.checkout, self._once_ignored.until)
+        self.finder = DraftFinder(tree, workspace.locations.checkout, self._once_ignored.until)
         # `_newest` is the last snapshot that existed when `shown` was reached: any later one is an edit, not a select.
         shown, newest = self._database.setting(_SETTING) or (None, 0)
         self.shown: SnapshotId | None = shown
@@ -69,12 +69,12 @@ class Follower:
         returning = self._drafts.set_aside_with(head.snapshot_id)
         if self.shown is None:
             vacated = set[str]()
-            with self._rescuing(self._custody(head, {}, interrupted)) as tree:
+            with self._safe_tree(self._stored_files(head, {}, interrupted)) as tree:
                 self._show(tree, head, head.manifest.by_path)
         else:
             vacated = self._move(self._workspace.view(self.shown), head, interrupted, returning)
         if returning:
-            with self._rescuing(self._custody(head, {}, interrupted)) as tree:
+            with self._safe_tree(self._stored_files(head, {}, interrupted)) as tree:
                 self.write(returning, tree)
         with self._database.transaction():
             newest = self._workspace.store.history.next_id - 1
@@ -89,17 +89,17 @@ class Follower:
     def differences(self, shown: View) -> Differences:
         count = self.count_changes()
         if count is None or count != self._found_at:
-            self._found, self._found_at = self._comparer.differences(shown), count
+            self._found, self._found_at = self.finder.differences(shown), count
         return self._found
 
     def ignored_paths(self, shown: View) -> list[str]:
-        return self._comparer.ignored_by_rules(shown)
+        return self.finder.ignored_by_rules(shown)
 
     def derived_output(self, shown: View) -> list[str]:
-        return self._comparer.derived_output(shown)
+        return self.finder.derived_output(shown)
 
     def would_ignore(self, path: str) -> bool:
-        return self._comparer.would_ignore(path)
+        return self.finder.would_ignore(path)
 
     def read(self, paths: Iterable[str]) -> Iterator[Draft]:
         size = 0
@@ -124,7 +124,7 @@ class Follower:
     def drop(self, head: View, drafts: Collection[Draft]) -> None:
         by_path = {draft.path: draft for draft in drafts}
         self._remember_ignored(head, by_path)
-        with self._rescuing(self._custody(head, by_path, [])) as tree:
+        with self._safe_tree(self._stored_files(head, by_path, [])) as tree:
             self._show(tree, head, by_path)
         self._bring_back(by_path)
 
@@ -139,7 +139,7 @@ class Follower:
             tree.remove(path)
         for entry in (entries[path] for path in sorted(paths) if path in entries):
             status = tree.put(as_held_by(view, entry.path), twins.get(entry.link_group))
-            self._comparer.written(entry, status)
+            self.finder.written(entry, status)
             if entry.link_group:
                 twins[entry.link_group] = entry.path
 
@@ -153,7 +153,7 @@ class Follower:
         touched = changed.union(*(_differing(old, each) for each in passed if each is not head))
         around = touched.union(*map(folders_of, touched))
         drafts: dict[str, Draft] = {}
-        if interrupted or not is_edit or not all(self._comparer.matches(old, p, self._tree.status(p)) for p in around):
+        if interrupted or not is_edit or not all(self.finder.matches(old, p, self._tree.status(p)) for p in around):
             drafts = {draft.path: draft for draft in self.read(self.differences(old))}
         settled = self._settled(drafts, touched, passed, interrupted)
         aside = {
@@ -166,23 +166,25 @@ class Follower:
         paths = (changed | settled | aside.keys()) - right
         self._remember_ignored(old, [*paths, *(draft.path for draft in returning)])
         stored = {path: drafts[path] for path in (*settled, *aside)}
-        custody = replace(self._custody(old, stored, interrupted), store=self._drafts)
-        with self._rescuing(custody) as tree:
+        stored_files = replace(self._stored_files(old, stored, interrupted), store=self._drafts)
+        with self._safe_tree(stored_files) as tree:
             self._show(tree, head, paths)
-        self._tell(old.snapshot_id, [path for path, each in (aside | custody.late).items() if each.kind != "directory"])
+        self._tell(
+            old.snapshot_id, [path for path, each in (aside | stored_files.late).items() if each.kind != "directory"]
+        )
         entries = head.manifest.by_path
         return {path for path in paths | right if path not in entries or entries[path].kind == "directory"}
 
-    def _custody(self, shown: View, drafts: dict[str, Draft], interrupted: list[View]) -> Custody:
+    def _stored_files(self, shown: View, drafts: dict[str, Draft], interrupted: list[View]) -> StoredFiles:
         attempts = [
             (view, {draft.path: draft for draft in self._drafts.set_aside_with(view.snapshot_id)})
             for view in interrupted
         ]
-        return Custody(self._comparer, shown, drafts, attempts)
+        return StoredFiles(self.finder, shown, drafts, attempts)
 
     @contextlib.contextmanager
-    def _rescuing(self, custody: Custody) -> Iterator[Tree]:
-        tree = RescuingTree(self._tree, custody)
+    def _safe_tree(self, stored_files: StoredFiles) -> Iterator[Tree]:
+        tree = SafeTree(self._tree, stored_files)
         try:
             yield tree
         finally:
@@ -195,7 +197,7 @@ class Follower:
     def _remember_ignored(self, shown: View, changing: Iterable[str]) -> None:
         if _hold_rules(changing):
             self._once_ignored.forget_what_is_gone()
-            self._once_ignored.add(self._comparer.ignored_by_rules(shown))
+            self._once_ignored.add(self.finder.ignored_by_rules(shown))
 
     def _bring_back(self, paths: Iterable[str]) -> None:
         for path in sorted(paths):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 MARKER = ".pando~owner"
 # The name at the top of a sibling under which Pando shows its own files.
-ANNEX = ".pando"
+DOT_PANDO = ".pando"
 
 _ATTRIBUTE = "user.pando.owner"
 

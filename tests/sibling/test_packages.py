@@ -6,7 +6,7 @@ import pytest
 
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import PERSON
-from pando.backend.sibling.old_dependencies import Parking, parked_except
+from pando.backend.sibling.old_dependencies import OldDependencies, old_dependencies_except
 from pando.backend.sibling.service import Sibling
 from support.projects import write_files
 from support.siblings import mode, sibling_of  # noqa: F401
@@ -18,7 +18,7 @@ PATCHES = {"node_modules/.generated/client.js": "generated", "node_modules/old/i
 
 def install(opened, name):
     write_files(sibling_of(opened), {f"node_modules/{name}/package.json": "{}"})
-    opened.workspace.service(Sibling).furnisher.after_job(PERSON, installed=True)
+    opened.workspace.service(Sibling).extras.after_job(PERSON, installed=True)
 
 
 @pytest.fixture
@@ -38,18 +38,18 @@ def shown(opened, snapshot):
 def test_patches_return_with_their_install_even_in_another_mode(patched, pando_home):
     assert shown(patched, "1") == {"node_modules/old/index.js": "original"}
     files = patched.workspace.service(Sibling).in_step()[0].files
-    assert parked_except(files, [1]) and not parked_except(files, [2])
+    assert old_dependencies_except(files, [1]) and not old_dependencies_except(files, [2])
     (pando_home / "config.toml").write_text('[sibling]\nmode = "folder"\n')
     patched.reopen()
     assert shown(patched, "2") == PATCHES
     assert (sibling_of(patched) / "node_modules/new/package.json").stat().st_nlink == 1
-    patched.workspace.service(Sibling).furnisher.after_job(PERSON, installed=False)
-    assert patched.workspace.head == 2 and not parked_except(sibling_of(patched), [1])
+    patched.workspace.service(Sibling).extras.after_job(PERSON, installed=False)
+    assert patched.workspace.head == 2 and not old_dependencies_except(sibling_of(patched), [1])
 
 
-@pytest.mark.parametrize("step", ["park", "fetch"])
+@pytest.mark.parametrize("step", ["put_away", "restore"])
 def test_a_change_of_packages_that_is_cut_short_loses_no_patch(patched, monkeypatch, step):
-    whole = getattr(Parking, step)
+    whole = getattr(OldDependencies, step)
 
     def failing_afterwards(*arguments, **options):
         whole(*arguments, **options)
@@ -59,7 +59,7 @@ def test_a_change_of_packages_that_is_cut_short_loses_no_patch(patched, monkeypa
         shown(patched, "1")
     # The failure may strike the copy in the background instead of this call.
     with monkeypatch.context() as broken, contextlib.suppress(Refusal):
-        broken.setattr(Parking, step, failing_afterwards)
+        broken.setattr(OldDependencies, step, failing_afterwards)
         shown(patched, "1" if step == "park" else "2")
     assert shown(patched, "1") == {"node_modules/old/index.js": "original"}
     assert shown(patched, "2") == PATCHES

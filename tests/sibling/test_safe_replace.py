@@ -99,7 +99,7 @@ def test_a_save_during_a_select_goes_aside_too(project, monkeypatch, moment):
     opened = project({"changed.txt": "1", "drafted.txt": "1"})
     rewrite(opened, "changed.txt", "2")
     sibling = write_files(sibling_of(opened), {"drafted.txt": "early", "new.txt": "early"})
-    is_expendable = safe_replace.RescuingTree._is_expendable
+    is_expendable = safe_replace.SafeTree._may_be_destroyed
 
     def saving_meanwhile(tree, place, path):
         if moment == "before the first look":
@@ -109,7 +109,7 @@ def test_a_save_during_a_select_goes_aside_too(project, monkeypatch, moment):
         return verdict
 
     with monkeypatch.context() as patched:
-        patched.setattr(safe_replace.RescuingTree, "_is_expendable", saving_meanwhile)
+        patched.setattr(safe_replace.SafeTree, "_may_be_destroyed", saving_meanwhile)
         if moment == "with plain renames":
             patched.setattr(atomic_rename, "_RENAME", None)
         select(opened, 1)
@@ -120,7 +120,7 @@ def test_a_save_during_a_select_goes_aside_too(project, monkeypatch, moment):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells that a file is open")
 def test_a_draft_that_is_held_open_keeps_its_later_writes(project, monkeypatch):
-    monkeypatch.setattr(safe_replace, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(safe_replace, "_WAIT_SECONDS", 0)
     opened = project({"a.txt": "a"})
     sibling = sibling_of(opened)
     create(opened, "b.txt")

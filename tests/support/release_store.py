@@ -17,7 +17,7 @@ from pathlib import Path
 
 from pando.backend.model.version import VERSION
 from pando.backend.sibling.placement import Placement
-from pando.backend.workspace.sibling_marks import ANNEX, MARKER, mark_of
+from pando.backend.workspace.sibling_marks import DOT_PANDO, MARKER, mark_of
 from support.projects import DEFAULT_CONFIG, Project, tree_of, write_files
 from support.reviews import commit, edit, person
 from support.siblings import run, sibling_of
@@ -61,7 +61,7 @@ def contents(project, scratch):
         return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
 
     def described(folder):
-        held = {path: each for path, each in tree_of(folder).items() if path not in (ANNEX, MARKER)}
+        held = {path: each for path, each in tree_of(folder).items() if path not in (DOT_PANDO, MARKER)}
         return {path: digest(each[:3]) for path, each in held.items() if each[0] != "folder"}
 
     found, head = {}, project.workspace.head
@@ -119,7 +119,7 @@ def _live(project):
 def _archive(home):
     def impersonal(member):
         member.uid, member.gid, member.uname, member.gname, member.mtime = 0, 0, "", "", 0
-        return None if member.name.endswith(f"/{ANNEX}") else member
+        return None if member.name.endswith(f"/{DOT_PANDO}") else member
 
     with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w") as archive:
         for path in (path for pattern in _STORED for path in home.glob(pattern)):

@@ -23,7 +23,7 @@ def mode(request, pando_home):
 
 def sibling_of(project):
     """The path of a `Project`'s sibling, which is opened if need be, once it is complete."""
-    return project.workspace.service(Sibling).furnisher.ready()[0].path
+    return project.workspace.service(Sibling).extras.ready()[0].path
 
 
 def run(project, command, **options):

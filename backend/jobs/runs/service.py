@@ -15,7 +15,7 @@ from pando.backend.model.replies.events import Event, JobChanged
 from pando.backend.model.replies.jobs import RunState
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip, printable
-from pando.backend.sibling.dot_pando import RUNS, Annex
+from pando.backend.sibling.dot_pando import RUNS, DotPando
 from pando.backend.workspace.workspace import Workspace
 
 # The last two are for the command that waits for the run, which keeps the streams apart.
@@ -38,7 +38,7 @@ class Runs:
     def __init__(self, workspace: Workspace) -> None:
         self._database = workspace.store.database
         self._jobs = workspace.service(Jobs)
-        self._annex = workspace.service(Annex)
+        self._dot_pando = workspace.service(DotPando)
         self._lock = threading.Lock()
         workspace.events.subscribe(self._hear)
         # Those that were running when an earlier host ended.
@@ -53,8 +53,8 @@ class Runs:
                 number = self._database.write("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, 0)", *row)
                 run = self.get(number)
                 for name, stream in _LIVE_FILES.items():
-                    self._annex.share(f"{run.folder}/{name}", self._jobs.output_file(job, stream))
-                self._annex.write(f"{run.folder}/status", "running\n")
+                    self._dot_pando.share(f"{run.folder}/{name}", self._jobs.output_file(job, stream))
+                self._dot_pando.write(f"{run.folder}/status", "running\n")
                 self._make_room()
         except Refusal:
             self._jobs.cancel(job.id)
@@ -76,7 +76,7 @@ class Runs:
         job = self._jobs.get(run.job_id)
         if job.state != "running":
             self._settle(run)
-        folder = printable(str(self._annex.root / run.folder))
+        folder = printable(str(self._dot_pando.root / run.folder))
         return RunState(str(run.number), run.kind, run.target, _status(job), folder, **asdict(job.to_reply()))
 
     def _hear(self, event: Event) -> None:
@@ -91,10 +91,10 @@ class Runs:
             if job.state == "running" or not self._select("WHERE number = ? AND NOT is_settled", run.number):
                 return
             if _status(job) != "succeeded":
-                self._annex.write(f"{run.folder}/error", self._error_of(job))
+                self._dot_pando.write(f"{run.folder}/error", self._error_of(job))
             elif size_of(output := self._jobs.output_file(job, "stdout")):
-                self._annex.share(f"{run.folder}/output", output)
-            self._annex.write(f"{run.folder}/status", f"{_status(job)}\n")
+                self._dot_pando.share(f"{run.folder}/output", output)
+            self._dot_pando.write(f"{run.folder}/status", f"{_status(job)}\n")
             self._database.write("UPDATE runs SET is_settled = 1 WHERE number = ?", run.number)
 
     def _error_of(self, job: Job) -> str:
@@ -114,7 +114,7 @@ class Runs:
             job = self._jobs.table.get(run.job_id)
             if position >= MAX_KEPT_RUNS or not job or not self._jobs.output_file(job, "both").exists():
                 self._database.write("DELETE FROM runs WHERE number = ?", run.number)
-                with self._annex.opened() as tree:
+                with self._dot_pando.opened() as tree:
                     tree.erase(run.folder)
 
     def _select(self, clauses: str, *parameters: object) -> list[RunRecord]:

@@ -65,16 +65,16 @@ def _rerun(call: Call, request: JobRequest) -> JobRecord:
 
 def _sibling(call: Call, request: Request) -> SiblingState:
     sibling = call.workspace.service(Sibling)
-    site, drifted = sibling.furnisher.ready()
+    location, drifted = sibling.extras.ready()
     drafts = sibling.paths()
     return SiblingState(
-        path=printable(str(site.path)),
-        mode="fuse" if site.mount else "folder",
+        path=printable(str(location.path)),
+        mode="fuse" if location.mount else "folder",
         draft_count=len(drafts),
         drafts=[printable(path) for path in drafts[:PAGE_SIZE]],
         differing_lock_files=[printable(path) for path in drifted[:PAGE_SIZE]],
-        why_elsewhere=printable(site.why_elsewhere or ""),
-        why_unmounted=printable(site.why_unmounted or ""),
+        why_elsewhere=printable(location.why_elsewhere or ""),
+        why_unmounted=printable(location.why_unmounted or ""),
     )
 
 

@@ -16,7 +16,7 @@ from pando.backend.workspace.capture.gitignore import IgnoreRules
 from pando.backend.workspace.capture.worktrees import is_worktree
 from pando.backend.workspace.locations import Locations, check_capturable
 from pando.backend.workspace.settings import Section, read_section, user_settings_file
-from pando.backend.workspace.sibling_marks import ANNEX, project_shown_by
+from pando.backend.workspace.sibling_marks import DOT_PANDO, project_shown_by
 
 _SECRET = re.compile(
     r"\.env(\..*)?(?<!\.example)(?<!\.sample)(?<!\.template)|.*\.(pem|key|p12|pfx|keystore)|id_(rsa|dsa|ecdsa|ed25519)"
@@ -122,7 +122,7 @@ def _judge(scan: Scan, absolute: str, path: str, ignored: IgnoreRules, excluded:
     tracked = path in scan.git.tracked
     if excluded.ignores(absolute, kind == "directory"):
         return None
-    if path == ANNEX:
+    if path == DOT_PANDO:
         scan.skipped.append((path, "In the sibling this name is Pando's own."))
     elif kind is None:
         scan.skipped.append((path, "It is a socket, a pipe or a device."))
