@@ -55,7 +55,7 @@ def test_a_change_of_packages_that_is_cut_short_loses_no_patch(patched, monkeypa
         whole(*arguments, **options)
         raise OSError(28, "No space left on device")
 
-    if step == "fetch":
+    if step == "restore":
         shown(patched, "1")
     # The failure may strike the copy in the background instead of this call.
     with monkeypatch.context() as broken, contextlib.suppress(Refusal):
