@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.agents import ActivityEntry
 from pando.backend.model.snapshots import PERSON
 from pando.widgets.history_graph import author_run
 from pando.widgets.row_list import Row
@@ -24,51 +24,50 @@ def time_of_day(moment: str) -> str:
     return f"{datetime.fromisoformat(moment).astimezone():%H:%M:%S}"
 
 
-def entry_rows(entry: Json, *, with_author: bool) -> list[Row]:
+def entry_rows(entry: ActivityEntry, *, with_author: bool) -> list[Row[ActivityEntry]]:
     """The first row leads to the entry. The others are the places of a refusal."""
-    author = PERSON.name if entry["kind"] == "message" else entry.get("author") or entry.get("agent", "lua")
-    start: list[Run] = [(f" {time_of_day(entry['at'])} ", "muted")]
+    author = PERSON.name if entry.kind == "message" else entry.author or entry.agent or "lua"
+    start: list[Run] = [(f" {time_of_day(entry.at)} ", "muted")]
     if with_author:
         start += [*clipped([author_run(author)], _NAME_CELLS), ("  ", "")]
-    places = [
-        Row([(f"{'':12}{each['path']}:{each['line']} ", ""), (str(each["message"]), "muted")])
-        for each in entry.get("places", ())
+    places: list[Row[ActivityEntry]] = [
+        Row([(f"{'':12}{place.path}:{place.line} ", ""), (place.message, "muted")]) for place in entry.places or ()
     ]
-    return [Row([*start, *_deed(entry)], aside=_cost(entry), target=entry), *places]
+    return [Row([*start, *_what_happened(entry)], aside=_cost(entry), target=entry), *places]
 
 
-def _deed(entry: Json) -> list[Run]:
-    match entry["kind"]:
+def _what_happened(entry: ActivityEntry) -> list[Run]:
+    match entry.kind:
         case "snapshot":
-            verdict = ("✓", "checked") if entry["semanticStatus"] == "checked" else ("! unchecked", "warning")
+            verdict = ("✓", "checked") if entry.semantic_status == "checked" else ("! unchecked", "warning")
             return [
-                *clipped([(entry["summary"], "strong")], _SUMMARY_CELLS),
-                (f"  snapshot {entry['snapshotId']} ", "muted"),
+                *clipped([(entry.summary, "strong")], _SUMMARY_CELLS),
+                (f"  snapshot {entry.snapshot_id} ", "muted"),
                 verdict,
             ]
         case "head":
-            return [(f"selected snapshot {entry['snapshotId']}", "")]
+            return [(f"selected snapshot {entry.snapshot_id}", "")]
         case "presence":
-            return [("connected" if entry["sessionChange"] > 0 else "left", "muted")]
+            return [("connected" if entry.session_change > 0 else "left", "muted")]
         case "message":
-            return [(f"to {entry['agent']}: ", "muted"), (" ".join(entry["text"].split("\n")), "person")]
+            return [(f"to {entry.agent}: ", "muted"), (" ".join(entry.text.split("\n")), "person")]
         case "script-failed":
-            return [("✗ ", "refused"), (entry["message"], "")]
+            return [("✗ ", "refused"), (entry.message, "")]
         case "scripts-reloaded":
             return [("Scripts reloaded", "muted")]
-    call = [(entry["tool"], ""), (f" {entry['subject']}".rstrip(), "muted")]
-    if "refusal" in entry:
+    call = [(entry.tool, ""), (f" {entry.subject}".rstrip(), "muted")]
+    if entry.refusal is not None:
         # A refusal's message ends with its first place, which has a row of its own here.
-        message = entry["refusal"]
-        for place in entry["places"][:1]:
-            message = message.partition(f" {place['path']}:{place['line']}: ")[0]
+        message = entry.refusal
+        for place in (entry.places or [])[:1]:
+            message = message.partition(f" {place.path}:{place.line}: ")[0]
         return [*clipped(call, _CALL_CELLS), ("  ✗ refused: ", "refused"), (message, "")]
-    return [*call, (f"  {entry['status']}" if entry.get("status") in ("previewed", "partial") else "", "warning")]
+    return [*call, (f"  {entry.status}" if entry.status in ("previewed", "partial") else "", "warning")]
 
 
-def _cost(entry: Json) -> list[Run]:
-    if "replyBytes" not in entry:
+def _cost(entry: ActivityEntry) -> list[Run]:
+    if entry.reply_bytes is None or entry.milliseconds is None:
         return []
-    took = entry["milliseconds"]
-    duration = f"{took} ms" if took < 1000 else f"{took / 1000:.{int(took < 100_000)}f} s"
-    return [(f" {size_words(entry['replyBytes']):>8} {duration:>6} ", "muted")]
+    took = entry.milliseconds
+    duration = f"{took} ms" if took < 1000 else f"{took / 1000:.{1 if took < 100_000 else 0}f} s"
+    return [(f" {size_words(entry.reply_bytes):>8} {duration:>6} ", "muted")]

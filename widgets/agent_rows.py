@@ -4,7 +4,8 @@ import textwrap
 from collections.abc import Iterator
 from datetime import datetime
 
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.agents import AgentMessage, AgentState, TodoItem
+from pando.backend.model.replies.code import Found
 from pando.backend.model.text import counted
 from pando.widgets.activity_rows import size_words
 from pando.widgets.history_graph import age
@@ -15,58 +16,58 @@ from pando.widgets.styled_text import Run, clipped, spread, visible
 IDLE_SECONDS = 15
 
 
-def state_of(agent: Json, now: datetime) -> Run:
+def state_of(agent: AgentState, now: datetime) -> Run:
     def is_recent(moment: str | None) -> bool:
         return moment is not None and (now - datetime.fromisoformat(moment)).total_seconds() < IDLE_SECONDS
 
-    if agent["waitingFor"]:
+    if agent.waiting_for:
         return "◌ waiting", "warning"
-    if not agent["connected"]:
+    if not agent.connected:
         return "− away", "muted"
-    if is_recent(agent["lastCallAt"]):
-        return "● editing" if is_recent(agent["lastEditAt"]) else "● working", "agent"
+    if is_recent(agent.last_call_at):
+        return "● editing" if is_recent(agent.last_edit_at) else "● working", "agent"
     return "○ idle", "muted"
 
 
-def place_runs(place: Json) -> list[Run]:
-    if "line" not in place:
-        return [(place["path"], "folder")]
-    return [glyph_of(place["kind"]), (place["name"], ""), (f" {place['path']}:{place['line']}", "muted")]
+def place_runs(place: Found) -> list[Run]:
+    if not place.line:
+        return [(place.path, "folder")]
+    return [glyph_of(place.kind), (place.name, ""), (f" {place.path}:{place.line}", "muted")]
 
 
-def agent_rows(agent: Json, now: datetime, width: int) -> Iterator[Row]:
+def agent_rows(agent: AgentState, now: datetime, width: int) -> Iterator[Row]:
     words, meaning = state_of(agent, now)
-    yield Row(spread([(f" {agent['name']}", "agent strong")], [(f" {words} ", meaning)], width), target=agent)
-    if agent["waitingFor"]:
-        yield Row([(f"   for {agent['waitingFor']}", "warning")])
-    if read := agent["lastRead"]:
-        what = [("   read ", "muted"), *place_runs(read), (f" +{read['more']}" if read["more"] else "", "muted")]
-        yield Row(spread(what, [(f" {age(read['at'], now)} ", "muted")], width))
-    if agent["callCount"]:
-        refused = f" · {agent['refusalCount']} refused" if agent["refusalCount"] else ""
-        tally = f"   {counted(agent['callCount'], 'call')}{refused} · {size_words(agent['replyBytes'])}"
+    yield Row(spread([(f" {agent.name}", "agent strong")], [(f" {words} ", meaning)], width), target=agent)
+    if agent.waiting_for:
+        yield Row([(f"   for {agent.waiting_for}", "warning")])
+    if read := agent.last_read:
+        what = [("   read ", "muted"), *place_runs(read), (f" +{read.more}" if read.more else "", "muted")]
+        yield Row(spread(what, [(f" {age(read.at, now)} ", "muted")], width))
+    if agent.call_count:
+        refused = f" · {agent.refusal_count} refused" if agent.refusal_count else ""
+        tally = f"   {counted(agent.call_count, 'call')}{refused} · {size_words(agent.reply_bytes)}"
         yield Row(clipped([(tally, "muted")], width))
 
 
-def todo_rows(items: list[Json], width: int) -> Iterator[Row]:
+def todo_rows(items: list[TodoItem], width: int) -> Iterator[Row]:
     for item in items:
-        mark, meaning = (("✓", "checked"), "muted") if item["done"] else (("○", "muted"), "")
-        text = f"{item['category']}: {item['text']}" if item.get("category") else item["text"]
+        mark, meaning = (("✓", "checked"), "muted") if item.done else (("○", "muted"), "")
+        text = f"{item.category}: {item.text}" if item.category else item.text
         for index, line in enumerate(_wrapped(text, width - 4)):
             yield Row([(f" {' ' if index else mark[0]} ", mark[1]), (line, meaning)])
 
 
-def message_rows(message: Json, now: datetime, width: int, *, in_one_row: bool) -> Iterator[Row]:
-    fate = ("✓ delivered", "checked") if message["delivered"] else ("◌ goes with its next reply", "warning")
-    attached = message["attached"]
-    if in_one_row:
-        yield Row([(f" {fate[0][0]} ", fate[1]), (" ".join(message["text"].split("\n")), "")], target=attached)
-        return
-    yield Row([(" you ", "person strong"), (f"{age(message['sentAt'], now)}  ", "muted"), fate], target=attached)
-    for line in _wrapped(message["text"], width - 4):
-        yield Row([(f"   {line}", "")], target=attached)
-    if attached:
-        yield Row(clipped([("   ↳ ", "muted"), *place_runs(attached)], width), target=attached)
+def message_rows(messages: list[AgentMessage], now: datetime, width: int, *, in_one_row: bool) -> Iterator[Row]:
+    for message in messages:
+        words, meaning = ("✓ delivered", "checked") if message.delivered else ("◌ goes with its next reply", "warning")
+        if in_one_row:
+            lines = [[(f" {words[0]} ", meaning), (message.text.replace("\n", " "), "")]]
+        else:
+            lines = [[(" you ", "person strong"), (f"{age(message.sent_at, now)}  ", "muted"), (words, meaning)]]
+            lines += ([(f"   {line}", "")] for line in _wrapped(message.text, width - 4))
+            if message.attached:
+                lines.append(clipped([("   ↳ ", "muted"), *place_runs(message.attached)], width))
+        yield from (Row(line, target=message.attached) for line in lines)
 
 
 def _wrapped(text: str, width: int) -> list[str]:

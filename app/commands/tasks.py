@@ -7,7 +7,8 @@ import click
 from pando.app.change_loop import change_loop, json_option
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.agents import Todo, TodoItem, Todos
+from pando.backend.model.replies.base import read_reply, to_wire
 
 _numbers_argument = click.argument("numbers", nargs=-1, required=True, type=int, metavar="NUMBER...")
 
@@ -17,13 +18,10 @@ class _Owner:
     invocation: Invocation
     agent: str | None
 
-    def ask(self, action: str, **fields: object) -> Json:
+    def ask(self, action: str, **fields: object) -> Todo:
         with change_loop(self.invocation, self.agent) as loop:
-            return loop.require("todo", {"action": action} | {key: each for key, each in fields.items() if each})
-
-    def lists(self) -> Json:
-        with change_loop(self.invocation) as loop:
-            return loop.require("todo-lists", {})
+            request = {"action": action} | {key: value for key, value in fields.items() if value}
+            return read_reply(Todo, loop.require("todo", request))
 
 
 @click.group("tasks", invoke_without_command=True)
@@ -45,7 +43,7 @@ def command(invocation: Invocation, name: str | None) -> None:
 def _add(owner: _Owner, words: tuple[str, ...], category: str | None, as_json: bool) -> None:
     """Add a task."""
     todo = owner.ask("add", text=" ".join(words), category=category)
-    _show(todo, as_json, todo["items"][-1:])
+    _show(todo, as_json, todo.items[-1:])
 
 
 @command.command("list")
@@ -55,12 +53,14 @@ def _list(owner: _Owner, as_json: bool) -> None:
     """List the tasks. The person gets everyone's."""
     if owner.agent is not None or owner.invocation.job():
         _show(owner.ask("list"), as_json)
-    elif as_json:
-        print_json(owner.lists())
-    elif lists := owner.lists()["lists"]:
-        say("\n\n".join("\n".join([each["agent"], *map(_line, each["items"])]) for each in lists))
+        return
+    with change_loop(owner.invocation) as loop:
+        reply = loop.require("todo-lists", {})
+    if as_json:
+        print_json(reply)
     else:
-        say("No tasks.", to_errors=True)
+        sections = ["\n".join([todo.agent, *map(_line, todo.items)]) for todo in read_reply(Todos, reply).lists]
+        say("\n\n".join(sections) or "No tasks.", to_errors=not sections)
 
 
 @command.command("done")
@@ -71,7 +71,7 @@ def _list(owner: _Owner, as_json: bool) -> None:
 def _done(owner: _Owner, numbers: tuple[int, ...], undo: bool, as_json: bool) -> None:
     """Mark tasks as done."""
     todo = owner.ask("reopen" if undo else "done", ids=numbers)
-    _show(todo, as_json, [item for item in todo["items"] if item["id"] in numbers])
+    _show(todo, as_json, [item for item in todo.items if item.id in numbers])
 
 
 @command.command("delete")
@@ -95,13 +95,13 @@ def _clear(owner: _Owner, done: bool, everything: bool, as_json: bool) -> None:
     _show(owner.ask("clear-done" if done else "clear-all"), as_json)
 
 
-def _show(todo: Json, as_json: bool, only: list[Json] | None = None) -> None:
+def _show(todo: Todo, as_json: bool, only: list[TodoItem] | None = None) -> None:
     if as_json:
-        print_json(todo)
+        print_json(to_wire(todo))
     else:
-        say("\n".join(map(_line, only or todo["items"])) or "No tasks.", to_errors=not todo["items"])
+        say("\n".join(map(_line, only or todo.items)) or "No tasks.", to_errors=not todo.items)
 
 
-def _line(item: Json) -> str:
-    category = f"  ({item['category']})" if "category" in item else ""
-    return f"{item['id']:<3} [{'x' if item['done'] else ' '}] {item['text']}{category}"
+def _line(item: TodoItem) -> str:
+    category = f"  ({item.category})" if item.category else ""
+    return f"{item.id:<3} [{'x' if item.done else ' '}] {item.text}{category}"

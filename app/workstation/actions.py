@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 from textual.binding import Binding
 from textual.dom import DOMNode
@@ -11,6 +12,8 @@ from textual.screen import ModalScreen
 from pando.app.workstation.screens import SCREENS
 from pando.widgets.keys import spelled
 from pando.widgets.row_list import Row
+
+Owner = TypeVar("Owner")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +68,9 @@ def actions_of(nodes: Iterable[DOMNode]) -> Iterator[tuple[Action, DOMNode]]:
     return ((action, node) for node in nodes for kind in type(node).__mro__ for action in _declared_by(kind))
 
 
-def action_rows(actions: Iterable[tuple[Action, object]], keymap: dict[str, str], *, with_ids: bool) -> list[Row]:
+def action_rows(
+    actions: Iterable[tuple[Action, Owner]], keymap: dict[str, str], *, with_ids: bool
+) -> list[Row[tuple[Action, Owner]]]:
     """Under their groups, each with the first of its owners. A row's target holds the action and that owner."""
     groups: dict[str, dict[str, Row]] = {}
     for action, owner in actions:
@@ -73,7 +78,7 @@ def action_rows(actions: Iterable[tuple[Action, object]], keymap: dict[str, str]
         row = Row(
             [(f" {keys:<11} ", "key"), (action.binding.tooltip, "")],
             aside=[(f" {action.name} ", "muted")] if with_ids else (),
-            target={"action": action, "owner": owner},
+            target=(action, owner),
         )
         groups.setdefault(action.group, {}).setdefault(action.name, row)
     headed = ([Row([(f" {group}", "strong")], meaning="band"), *rows.values()] for group, rows in groups.items())

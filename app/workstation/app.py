@@ -2,22 +2,25 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from importlib.resources import files
 
 from textual.app import App
+from textual.binding import Binding
 
 from pando.app.workstation.host_link import HostEvent, HostLink, Loader, attempt, tell
 from pando.app.workstation.palette import show_help, show_palette
 from pando.app.workstation.screen import WorkstationScreen
-from pando.app.workstation.screens import SCREENS
+from pando.app.workstation.screens import SCREENS, Listing
 from pando.app.workstation.settings import UserFiles, read_settings
 from pando.app.workstation.stage_file import ask_for_file
 from pando.app.workstation.status import Status
 from pando.app.workstation.sync import sync
 from pando.app.workstation.theme_choice import POLL_SECONDS, Theming
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.agents import AgentStates
+from pando.backend.model.replies.checkout import Divergence
 from pando.backend.model.replies.events import (
     CallEnded,
     Connected,
@@ -31,6 +34,8 @@ from pando.backend.model.replies.events import (
     ScriptsReloaded,
     SiblingChanged,
 )
+from pando.backend.model.replies.history import SnapshotSummary
+from pando.backend.model.replies.scripts import ScriptsState
 from pando.backend.workspace.locations import Locations
 from pando.widgets.bars import Item
 from pando.widgets.keys import first_key, key
@@ -41,21 +46,17 @@ _RECONNECT_SECONDS = 1.0
 _STATUS_SECONDS = 5
 
 
+def _key_to_open(screen: Listing) -> Binding:
+    name = f"screen-{screen.label.lower()}"
+    return key(name, str(screen.number), f"open({screen.number})", screen.label, f"Open {screen.label}")
+
+
 class Workstation(App[None], inherit_bindings=False):
     CSS = (files("pando.themes") / "workstation.tcss").read_text()
     ENABLE_COMMAND_PALETTE = False
     BINDING_GROUP_TITLE = "Everywhere"
     BINDINGS = [
-        *(
-            key(
-                f"screen-{each.label.lower()}",
-                str(each.number),
-                f"open({each.number})",
-                each.label,
-                f"Open {each.label}",
-            )
-            for each in SCREENS
-        ),
+        *map(_key_to_open, SCREENS),
         key("run", "dollar_sign", "run_job", "run", "Run a command on the head, as a job", show=True),
         key(
             "message",
@@ -98,12 +99,11 @@ class Workstation(App[None], inherit_bindings=False):
         self._opened: list[WorkstationScreen] = []
         self._badges: dict[int, str] = {}
         self._caption = "", ""
-        # A workspace that cannot be opened says so in a progress event, which the banner shows.
-        self._head_loader = Loader(self, self._load_head, lambda _: None)
-        self._agents_loader = Loader(self, self._load_agents, lambda _: None)
-        self._badge_loader = Loader(self, self._load_badges, lambda _: None)
-        self._divergence_loader = Loader(self, self._load_divergence, lambda _: None)
-        self._scripts_loader = Loader(self, self._load_scripts, lambda _: None)
+        self._head_loader = self._status_loader(self._load_head)
+        self._agents_loader = self._status_loader(self._load_agents)
+        self._badge_loader = self._status_loader(self._load_badges)
+        self._divergence_loader = self._status_loader(self._load_divergence)
+        self._scripts_loader = self._status_loader(self._load_scripts)
         for screen in SCREENS:
             self.add_mode(str(screen.number), screen.make)
         # Before the terminal is cleared, and while the host is still starting.
@@ -113,7 +113,7 @@ class Workstation(App[None], inherit_bindings=False):
         return meanings_of(self).variables()
 
     def refresh_css(self, animate: bool = True) -> None:
-        """Textual parses every stylesheet anew for each screen that opens, though only a theme can change them."""
+        """Textual parses every stylesheet anew for listing screen that opens, though only a theme can change them."""
         if (variables := self.get_css_variables()) != self._styled_with:
             self._styled_with = variables
             super().refresh_css(animate)
@@ -233,44 +233,49 @@ class Workstation(App[None], inherit_bindings=False):
         self.status.lost = why if self.host.client.starts_host else stopped
         self._show_status()
 
+    def _status_loader(self, load: Callable[[], Awaitable[None]]) -> Loader:
+        async def load_and_show() -> None:
+            await load()
+            self._show_status()
+
+        # A workspace that cannot be opened says so in a progress event, which the banner shows.
+        return Loader(self, load_and_show, lambda _: None)
+
     async def _load_head(self) -> None:
-        self.status.head = await self.host.call("pane-head")
-        self._show_status()
+        self.status.head = await self.host.ask("pane-head", SnapshotSummary)
 
     async def _load_divergence(self) -> None:
-        self.status.divergence = await self.host.call("divergence")
-        self._show_status()
+        self.status.divergence = await self.host.ask("divergence", Divergence)
 
     async def _load_scripts(self) -> None:
         try:
-            scripts = await self.host.call("scripts")
+            scripts = await self.host.ask("scripts", ScriptsState)
         except Refusal as refusal:
             self.status.script_problem = refusal.explanation if refusal.code == "invalid-settings" else ""
         else:
-            problems = [file["problem"] for file in scripts["files"] if "problem" in file]
-            self.status.script_problem = problems[0] if problems else ""
-            if scripts["untrustedCount"]:
+            self.status.script_problem = next((file.problem for file in scripts.files if file.problem), "")
+            if scripts.untrusted_count:
                 tell(self, ".pando.toml names scripts, servers or commands. They wait for `pando trust`.")
-        self._show_status()
 
     async def _load_badges(self) -> None:
         for screen in SCREENS:
             self._badges[screen.number] = await screen.badge(self.host) if screen.badge else ""
-        self._show_status()
 
     async def _load_agents(self) -> None:
-        self.status.agents = (await self.host.call("pane-agents"))["agents"]
-        self._show_status()
+        self.status.agents = (await self.host.ask("pane-agents", AgentStates)).agents
 
     def _show_status(self) -> None:
         name = clipped([(self.locations.checkout.name, "strong")], min(max(self.size.width - 72, 8), 24))
         title = [(" pando  ", "current"), *name, (" ", "")]
         for screen in filter(lambda screen: screen.top_bar.is_attached, self._opened):
             items = [Item(title)]
-            for each in sorted(SCREENS, key=lambda each: each.number):
-                under, badge = "cursor strong" if each.number == screen.NUMBER else "", self._badges.get(each.number)
-                runs = [(f" {each.number} ", f"muted {under}"), (f"{each.label} ", under)]
-                pressed = first_key(self, f"screen-{each.label.lower()}", str(each.number))
+            for listing in SCREENS:
+                under, badge = (
+                    "cursor strong" if listing.number == screen.NUMBER else "",
+                    self._badges.get(listing.number),
+                )
+                runs = [(f" {listing.number} ", f"muted {under}"), (f"{listing.label} ", under)]
+                pressed = first_key(self, f"screen-{listing.label.lower()}", str(listing.number))
                 items.append(Item([*runs, (f"{badge} " if badge else "", f"warning {under}")], pressed))
             screen.top_bar.show(items, self.status.states(self.clock()))
             screen.caption.show(*self._caption)

@@ -2,14 +2,14 @@
 
 from pando.app.workstation.host_link import Loader, host_of, tell
 from pando.backend.model.limits import MAX_ACTIVITY_ENTRIES
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.agents import ActivityEntries, ActivityEntry
 from pando.backend.model.replies.events import ActivityChanged, Connected, Event
 from pando.widgets.activity_rows import entry_rows
 from pando.widgets.keys import key
 from pando.widgets.row_list import Row, RowList
 
 
-class Feed(RowList):
+class Feed(RowList[ActivityEntry]):
     """It follows its end unless the person is reading further up. With `agent` it shows only what concerns that one."""
 
     BINDING_GROUP_TITLE = "Activity"
@@ -24,7 +24,7 @@ class Feed(RowList):
         self.agent: str | None = None
         self.when_empty = ""
         # A new host counts from 1 again, so an entry is known by its time too.
-        self._entries: dict[tuple[str, int], tuple[Json, list[Row]]] = {}
+        self._entries: dict[tuple[str, int], tuple[ActivityEntry, list[Row[ActivityEntry]]]] = {}
         self._loader = Loader(self, self._load, lambda _: None)
 
     def show_snapshot(self, snapshot_id: str) -> None:
@@ -42,14 +42,14 @@ class Feed(RowList):
             self._take([entry for entry, _ in self._entries.values()])
 
     async def _load(self) -> None:
-        self._take((await host_of(self).call("pane-activity"))["entries"])
+        self._take((await host_of(self).ask("pane-activity", ActivityEntries)).entries)
 
-    def _take(self, entries: list[Json]) -> None:
+    def _take(self, entries: list[ActivityEntry]) -> None:
         reading = self.target if self.has_focus and any(row.target for row in self.rows[self.cursor + 1 :]) else None
         for entry in entries:
-            is_shown = self.agent is None or self.agent == entry.get("author", entry.get("agent"))
+            is_shown = self.agent is None or self.agent == (entry.author or entry.agent)
             rows = entry_rows(entry, with_author=self.agent is None) if is_shown else []
-            self._entries[entry["at"], entry["number"]] = entry, rows
+            self._entries[entry.at, entry.number] = entry, rows
         self._entries = dict(sorted(self._entries.items())[-MAX_ACTIVITY_ENTRIES:])
         self.rows = [row for _, rows in self._entries.values() for row in rows]
         self.set_count(len(self.rows), self.when_empty)
@@ -72,8 +72,9 @@ class Feed(RowList):
             self._follow()
 
     def action_choose(self) -> None:
-        entry = self.target or {}
-        if text := entry.get("refusal", entry.get("message", entry.get("text"))):
-            tell(self, text, refused="text" not in entry)
-        elif str(entry.get("snapshotId")).isdecimal():
-            self.show_snapshot(entry["snapshotId"])
+        if not (entry := self.target):
+            return
+        if text := entry.refusal or entry.message or entry.text:
+            tell(self, text, refused=not entry.text)
+        elif str(entry.snapshot_id).isdecimal():
+            self.show_snapshot(str(entry.snapshot_id))

@@ -13,7 +13,6 @@ from pando.app.workstation.help_texts import HELP
 from pando.app.workstation.host_link import tell
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import SCREENS
-from pando.backend.model.refusal import Json
 from pando.widgets.dialogs import Picker, among
 from pando.widgets.keys import spelled
 
@@ -21,6 +20,9 @@ from pando.widgets.keys import spelled
 _LOADING_SECONDS = 2
 _POLL_SECONDS = 0.05
 _COLUMNS_FOR_IDS = 100
+
+# An action with the widget that it acts on, or with the class of another screen.
+_Choice = tuple[Action, DOMNode | type[WorkstationScreen]]
 
 
 def show_help(app: App[Any], keymap: dict[str, str]) -> None:
@@ -42,14 +44,13 @@ def _belongs(kind: type[DOMNode], screen: type[WorkstationScreen]) -> bool:
     return is_own or any(_belongs(each, screen) for each in kind.__subclasses__())
 
 
-def _offer(
-    app: App[Any], title: str, actions: Iterable[tuple[Action, object]], keymap: dict[str, str], about: str = ""
-) -> None:
-    def chosen(target: Json | None) -> None:
-        if target and isinstance(target["owner"], DOMNode):
-            _run(target["action"], target["owner"])
-        elif target:
-            app.run_worker(_run_elsewhere(app, target["action"], target["owner"], keymap))
+def _offer(app: App[Any], title: str, actions: Iterable[_Choice], keymap: dict[str, str], about: str = "") -> None:
+    def chosen(choice: _Choice | None) -> None:
+        match choice:
+            case action, DOMNode() as node:
+                _run(action, node)
+            case action, type() as screen:
+                app.run_worker(_run_elsewhere(app, action, screen, keymap))
 
     rows = action_rows(actions, keymap, with_ids=app.size.width >= _COLUMNS_FOR_IDS)
     app.push_screen(Picker(title, "Type to find an action", among(rows), about=about), chosen)

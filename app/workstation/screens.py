@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING
 
 from pando.app.workstation.host_link import HostLink
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.agents import AgentStates
 from pando.backend.model.replies.events import Event, JobChanged, PanoChanged, PresenceChanged, ReviewChanged
 from pando.backend.model.replies.jobs import JobPage
+from pando.backend.model.replies.pano import PanoState
+from pando.backend.model.replies.review import ReviewList
 
 if TYPE_CHECKING:
     from pando.app.workstation.screen import WorkstationScreen
@@ -37,13 +40,13 @@ def _count(mark: str, count: int) -> str:
 
 
 async def _open_reviews(host: HostLink) -> str:
-    return _count("●", (await host.call("review-list", limit=1))["openCount"])
+    return _count("●", (await host.ask("review-list", ReviewList, limit=1)).open_count)
 
 
 async def _blocked_tasks(host: HostLink) -> str:
     """They wait for the person. Trouble with the board is told on the board."""
     try:
-        return _count("!", (await host.call("pano-state"))["blockedCount"])
+        return _count("!", (await host.ask("pano-state", PanoState)).blocked_count)
     except Refusal:
         return ""
 
@@ -53,7 +56,7 @@ async def _running_jobs(host: HostLink) -> str:
 
 
 async def _connected_agents(host: HostLink) -> str:
-    return _count("●", sum(agent["connected"] for agent in (await host.call("pane-agents"))["agents"]))
+    return _count("●", sum(agent.connected for agent in (await host.ask("pane-agents", AgentStates)).agents))
 
 
 CODE = Listing(1, "Code", f"{__package__}.code.screen:CodeScreen")

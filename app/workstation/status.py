@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.agents import AgentState
+from pando.backend.model.replies.checkout import Divergence
 from pando.backend.model.replies.events import CallEnded, Progress
+from pando.backend.model.replies.history import SnapshotSummary
 from pando.widgets.agent_rows import state_of
 from pando.widgets.bars import progress_runs
 from pando.widgets.styled_text import Run, clipped
@@ -16,12 +18,12 @@ _FEW_FILES = 20
 
 @dataclass
 class Status:
-    """`lost` is why there is no host, while there is none. `agents` are as `pane-agents` lists them."""
+    """`lost` is why there is no host, while there is none."""
 
     progress: Progress = field(default_factory=lambda: Progress("capture", 0, 0))
-    head: Json | None = None
-    agents: list[Json] = field(default_factory=list)
-    divergence: Json | None = None
+    head: SnapshotSummary | None = None
+    agents: list[AgentState] = field(default_factory=list)
+    divergence: Divergence | None = None
     lost: str = ""
     failure: str = ""
     script_problem: str = ""
@@ -32,7 +34,7 @@ class Status:
 
     @property
     def news(self) -> str:
-        return self.divergence["message"] if self.divergence and self.divergence["diverged"] else ""
+        return self.divergence.message if self.divergence and self.divergence.diverged else ""
 
     def note_progress(self, progress: Progress) -> bool:
         """Whether a failure has just been overcome. A mere new attempt does not count."""
@@ -45,9 +47,10 @@ class Status:
 
     def note_call(self, call: CallEnded) -> None:
         for agent in self.agents:
-            if agent["name"] == call.author:
-                agent["lastCallAt"] = call.at
-                agent["lastEditAt"] = call.at if call.status == "applied" else agent["lastEditAt"]
+            if agent.name == call.author:
+                agent.last_call_at = call.at
+                if call.status == "applied":
+                    agent.last_edit_at = call.at
 
     def states(self, now: datetime) -> list[list[Run]]:
         states = []
@@ -55,11 +58,11 @@ class Status:
         if (label := _STAGES.get(self.progress.stage)) and not (self.lost or is_brief):
             states.append(progress_runs(label, self.progress.done, self.progress.total))
         if head := self.head:
-            states.append([("head ", "muted"), (head["snapshotId"], "head")])
-            if head["parentId"]:
-                verdict = head["semanticStatus"]
+            states.append([("head ", "muted"), (head.snapshot_id, "head")])
+            if head.parent_id:
+                verdict = head.semantic_status
                 states.append([(verdict, "checked" if verdict == "checked" else "warning")])
-        connected = [agent for agent in self.agents if agent["connected"] and not self.lost]
-        for agent in sorted(connected, key=lambda agent: agent["lastCallAt"] or "", reverse=True):
-            states.append([*clipped([(agent["name"], "agent")], 20), (" ", ""), state_of(agent, now)])
+        connected = [agent for agent in self.agents if agent.connected and not self.lost]
+        for agent in sorted(connected, key=lambda agent: agent.last_call_at or "", reverse=True):
+            states.append([*clipped([(agent.name, "agent")], 20), (" ", ""), state_of(agent, now)])
         return states

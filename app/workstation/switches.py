@@ -1,18 +1,27 @@
 """The switches that say what agents and their jobs may do."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from pando.app.workstation.host_link import Loader, attempt, host_of, tell
-from pando.backend.model.refusal import Json
 from pando.backend.model.replies.events import Connected, Event, PresenceChanged, RightsChanged
+from pando.backend.model.replies.jobs import Right, SwitchSettings
 from pando.widgets.keys import key
 from pando.widgets.row_list import Row, RowList
 from pando.widgets.styled_text import Run
 
-_RIGHTS = {"network": "Network", "changes": "Allow changes"}
+_RIGHTS: dict[Right, str] = {"network": "Network", "changes": "Allow changes"}
 
 
-class Switches(RowList):
+class Switch(NamedTuple):
+    """Without an `agent` it is the workspace's."""
+
+    right: Right
+    agent: str | None
+    is_on: bool
+
+
+class Switches(RowList[Switch]):
     """A subclass may set other rows around them, and load those too upon its `EVENTS`."""
 
     EVENTS: tuple[type[Event], ...] = (Connected, RightsChanged, PresenceChanged)
@@ -26,7 +35,7 @@ class Switches(RowList):
         super().__init__(id=id, classes="pane")
         self.border_title = title
         self.loaders = [Loader(self, self._load_rights, lambda why: self.set_count(0, why))]
-        self._rights: Json | None = None
+        self._rights: SwitchSettings | None = None
 
     def hear(self, event: Event) -> None:
         if isinstance(event, self.EVENTS):
@@ -37,43 +46,42 @@ class Switches(RowList):
             loader.request()
 
     async def _load_rights(self) -> None:
-        self._rights = await host_of(self).call("allow")
+        self._rights = await host_of(self).ask("allow", SwitchSettings)
         self.draw()
 
     def all_rows(self) -> Iterator[Row]:
         if not (rights := self._rights):
             return
         for right, label in _RIGHTS.items():
-            target = {"right": right, "agent": None}
-            yield Row([(f" {label}", "")], aside=_switch(rights["workspace"][right]), target=target)
-            for agent in rights["agents"]:
-                name = [(f"   {agent['name']}", "agent"), (" (own)" if right in agent["ownSettings"] else "", "muted")]
-                yield Row(name, aside=_switch(agent[right]), target=target | {"agent": agent["name"]})
+            yield _row([(f" {label}", "")], Switch(right, None, rights.workspace.allows(right)))
+            for agent in rights.agents:
+                name = [(f"   {agent.name}", "agent"), (" (own)" if right in agent.own_settings else "", "muted")]
+                yield _row(name, Switch(right, agent.name, agent.allows(right)))
 
     def draw(self) -> None:
-        target, self.rows = self.target, list(self.all_rows())
+        old, self.rows = self.target, list(self.all_rows())
         self.set_count(len(self.rows))
-        stops = [index for index, row in enumerate(self.rows) if row.target]
-        self.cursor = next((index for index in stops if self.rows[index].target == target), stops[0] if stops else 0)
+        stops = {(row.target.right, row.target.agent): index for index, row in enumerate(self.rows) if row.target}
+        first = min(stops.values(), default=0)
+        self.cursor = stops.get((old.right, old.agent), first) if old else first
         self.refresh()
 
     def is_stop(self, index: int) -> bool:
         return self.rows[index].target is not None
 
     def action_choose(self) -> None:
-        if (target := self.target) and self._rights:
-            own = (each for each in self._rights["agents"] if each["name"] == target["agent"])
-            self._set(target, "off" if next(own, self._rights["workspace"])[target["right"]] else "on")
+        if switch := self.target:
+            self._set(switch, "off" if switch.is_on else "on")
 
     def action_default(self) -> None:
-        if (target := self.target) and target["agent"]:
-            self._set(target, "default")
+        if self.target and self.target.agent:
+            self._set(self.target, "default")
         else:
             tell(self, "Only an agent's switch can follow the workspace's.")
 
-    def _set(self, target: Json, setting: str) -> None:
-        attempt(self, lambda: host_of(self).call("allow", setting=setting, **target))
+    def _set(self, switch: Switch, setting: str) -> None:
+        attempt(self, lambda: host_of(self).call("allow", right=switch.right, agent=switch.agent, setting=setting))
 
 
-def _switch(is_on: bool) -> list[Run]:
-    return [(" ● on  ", "checked") if is_on else (" ○ off ", "muted")]
+def _row(name: list[Run], switch: Switch) -> Row[Switch]:
+    return Row(name, aside=[(" ● on  ", "checked") if switch.is_on else (" ○ off ", "muted")], target=switch)

@@ -11,7 +11,6 @@ from textual.widget import Widget
 
 from pando.app.workstation.host_link import tell
 from pando.app.workstation.settings import UserFiles
-from pando.backend.model.refusal import Json
 from pando.themes.palettes import BUILT_IN_NAMES, PANDO_DARK, built_in
 from pando.themes.theme_files import BrokenTheme, read_theme
 from pando.widgets.dialogs import Picker, among
@@ -49,7 +48,7 @@ class Theming:
             return
         names = dict.fromkeys([*sorted({*self._good, *self._problems}), *BUILT_IN_NAMES])
         search = among([self._row(name) for name in names])
-        picker = Picker("Themes", "Type to find a theme", search, start={"theme": self._wanted}, on_move=self._try)
+        picker = Picker("Themes", "Type to find a theme", search, start=self._wanted, on_move=self.show)
         picker.add_class("-aside")
         self._app.push_screen(picker, self._choose)
 
@@ -60,17 +59,16 @@ class Theming:
                 widget.notify_style_update()
                 widget.refresh()
 
-    def _row(self, name: str) -> Row:
+    def _row(self, name: str) -> Row[str]:
         runs = [(f" {'●' if name == self._wanted else ' '} {name}", "")]
-        note = (" ✗ broken ", "refused") if name in self._problems else (" yours " * (name in self._good), "muted")
-        return Row(runs, aside=[note], target={"theme": name})
+        note = (
+            (" ✗ broken ", "refused") if name in self._problems else (" yours " if name in self._good else "", "muted")
+        )
+        return Row(runs, aside=[note], target=name)
 
-    def _try(self, target: Json) -> None:
-        self.show(target["theme"])
-
-    def _choose(self, target: Json | None) -> None:
-        if target:
-            self._wanted = target["theme"]
+    def _choose(self, name: str | None) -> None:
+        if name:
+            self._wanted = name
             try:
                 self._files.choice.parent.mkdir(parents=True, exist_ok=True)
                 self._files.choice.write_text(json.dumps({"theme": self._wanted, "configured": self._configured}))
@@ -89,8 +87,11 @@ class Theming:
 
     def show(self, name: str) -> None:
         app, self._shown = self._app, name
-        if app.no_color or name not in self._good:
-            name = "ansi-dark" if app.no_color else name if name in BUILT_IN_NAMES else PANDO_DARK.name
+        if app.no_color:
+            name = "ansi-dark"
+        elif name not in (*self._good, *BUILT_IN_NAMES):
+            name = PANDO_DARK.name
+        if app.no_color or self._shown not in self._good:
             app.register_theme(built_in(name))
         if name == app.theme:
             app.mutate_reactive(App.theme)

@@ -3,24 +3,27 @@
 import itertools
 import threading
 from collections import deque
-from typing import Any
+
+from msgspec.structs import replace
 
 from pando.backend.model.limits import MAX_ACTIVITY_ENTRIES
-from pando.backend.model.refusal import Json
-from pando.backend.model.replies.base import to_wire
-from pando.backend.model.replies.events import ActivityChanged, Event
+from pando.backend.model.replies.agents import ActivityEntry, RefusedAt
+from pando.backend.model.replies.base import read_reply, to_wire
+from pando.backend.model.replies.events import (
+    ActivityChanged,
+    CallEnded,
+    Event,
+    HeadMoved,
+    MessageSent,
+    PresenceChanged,
+    ScriptFailed,
+    ScriptsReloaded,
+    SnapshotAdded,
+)
 from pando.backend.model.text import clip, printable
 from pando.backend.workspace.workspace import Workspace
 
-_KEPT = {
-    "snapshot": ("author", "snapshotId", "summary", "semanticStatus"),
-    "head": ("author", "snapshotId"),
-    "call": ("author", "tool", "subject", "status", "snapshotId", "replyBytes", "milliseconds"),
-    "presence": ("agent", "sessionChange"),
-    "message": ("agent", "text"),
-    "script-failed": ("message",),
-    "scripts-reloaded": (),
-}
+_KEPT = (SnapshotAdded, HeadMoved, CallEnded, PresenceChanged, MessageSent, ScriptFailed, ScriptsReloaded)
 _CHARACTERS = 500
 _PLACES = 3
 # An edit's snapshot is looked for among so many of the last entries, since others may have come in between.
@@ -33,57 +36,61 @@ class Activity:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._lock = threading.RLock()
-        self._entries: deque[Json] = deque(maxlen=MAX_ACTIVITY_ENTRIES)
+        self._entries: deque[ActivityEntry] = deque(maxlen=MAX_ACTIVITY_ENTRIES)
         self._numbers = itertools.count(1)
         self._newest_snapshot: str | None = None
         self._is_watched = False
         workspace.events.subscribe(self._hear)
 
-    def watch(self) -> list[Json]:
+    def watch(self) -> list[ActivityEntry]:
         with self._lock:
             self._is_watched = True
-            return [dict(entry) for entry in self._entries]
+            return [replace(entry) for entry in self._entries]
 
     def _hear(self, event: Event) -> None:
-        if event.__struct_config__.tag in _KEPT:
+        if isinstance(event, _KEPT):
             with self._lock:
-                if (entry := self._enter(to_wire(event))) and self._is_watched:
-                    self._workspace.events.publish(ActivityChanged(dict(entry)))
+                if (entry := self._enter(event)) and self._is_watched:
+                    self._workspace.events.publish(ActivityChanged(replace(entry)))
 
-    def _enter(self, event: Json) -> Json | None:
+    def _enter(self, event: Event) -> ActivityEntry | None:
         """An edit is one entry: its snapshot, which also stands for the move of the head and for the call."""
-        kind, snapshot_id = event["kind"], event.get("snapshotId")
-        if kind == "snapshot":
-            self._newest_snapshot = snapshot_id
-        elif kind == "head":
-            is_of_edit, self._newest_snapshot = snapshot_id == self._newest_snapshot, None
-            if is_of_edit:
+        match event:
+            case SnapshotAdded():
+                self._newest_snapshot = event.snapshot_id
+            case HeadMoved():
+                is_of_edit, self._newest_snapshot = event.snapshot_id == self._newest_snapshot, None
+                if is_of_edit:
+                    return None
+            case PresenceChanged(session_change=0):
                 return None
-        elif kind == "presence" and not event["sessionChange"]:
-            return None
-        elif kind == "call" and event.get("status") == "applied":
-            for entry in itertools.islice(reversed(self._entries), _LOOKED_BACK):
-                if entry["kind"] == "snapshot" and entry["snapshotId"] == snapshot_id and "replyBytes" not in entry:
-                    entry.update(replyBytes=event["replyBytes"], milliseconds=event["milliseconds"])
-                    return entry
-        entry = {"kind": kind, "number": next(self._numbers), "at": self._workspace.now()}
-        entry |= {name: _brief(event[name]) for name in _KEPT[kind] if name in event}
-        self._entries.append(entry | _refusal_in(event))
-        return self._entries[-1]
+            case CallEnded(status="applied"):
+                for entry in itertools.islice(reversed(self._entries), _LOOKED_BACK):
+                    if (entry.kind, entry.snapshot_id, entry.reply_bytes) == ("snapshot", event.snapshot_id, None):
+                        entry.reply_bytes, entry.milliseconds = event.reply_bytes, event.milliseconds
+                        return entry
+        fields = {name: _brief(value) for name, value in to_wire(event).items()}
+        entry = read_reply(
+            ActivityEntry, fields | {"number": next(self._numbers), "at": self._workspace.now(), "refusal": None}
+        )
+        if isinstance(event, CallEnded) and isinstance(event.refusal, dict):
+            entry.refusal, entry.places = _text(event.refusal.get("message", "")), _places(event.refusal.get("places"))
+        self._entries.append(entry)
+        return entry
 
 
-def _brief(value: Any) -> int | str:
-    return value if isinstance(value, int) else printable(clip(str(value), _CHARACTERS))
+def _text(value: object) -> str:
+    return printable(clip(str(value), _CHARACTERS))
 
 
-def _refusal_in(event: Json) -> Json:
-    """An output filter may have given it any shape."""
-    if not isinstance(refusal := event.get("refusal"), dict):
-        return {}
-    places = refusal["places"][:_PLACES] if isinstance(refusal.get("places"), list) else []
-    shown = [
-        {name: _brief(each.get(name, "")) for name in ("path", "line", "message")}
-        for each in places
-        if isinstance(each, dict)
+def _brief(value: object) -> int | str:
+    return int(value) if isinstance(value, int) else _text(value)
+
+
+def _places(places: object) -> list[RefusedAt]:
+    """An output filter may have given them any shape."""
+    return [
+        RefusedAt(_text(place.get("path", "")), _brief(place.get("line", "")), _text(place.get("message", "")))
+        for place in (places[:_PLACES] if isinstance(places, list) else ())
+        if isinstance(place, dict)
     ]
-    return {"refusal": str(_brief(refusal.get("message", ""))), "places": shown}

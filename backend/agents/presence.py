@@ -5,7 +5,7 @@ import json
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -17,17 +17,17 @@ from pando.backend.model.text import clip, printable
 from pando.backend.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class AgentStats:
     sessions: int = 0
-    waits: tuple[str, ...] = ()
+    waits: list[str] = field(default_factory=list)
     calls: int = 0
     refusals: int = 0
     reply_bytes: int = 0
     last_call_at: str | None = None
     last_edit_at: str | None = None
     reading: Reading | None = None
-    read_at: str | None = None
+    read_at: str = ""
 
 
 class Presence:
@@ -36,16 +36,16 @@ class Presence:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._lock = threading.Lock()
-        self._doings: dict[str, AgentStats] = defaultdict(AgentStats)
+        self._stats: dict[str, AgentStats] = defaultdict(AgentStats)
         workspace.service(Activity)
 
     def by_agent(self) -> dict[str, AgentStats]:
         with self._lock:
-            return dict(self._doings)
+            return {name: replace(stats, waits=list(stats.waits)) for name, stats in self._stats.items()}
 
     def count_session(self, name: str, change: int) -> None:
         with self._lock:
-            self._doings[name] = replace(self._doings[name], sessions=self._doings[name].sessions + change)
+            self._stats[name].sessions += change
         self._workspace.events.publish(PresenceChanged(name, change))
 
     @contextlib.contextmanager
@@ -62,26 +62,26 @@ class Presence:
 
     def _note_wait(self, name: str, awaited: str, *, begins: bool) -> None:
         with self._lock:
-            waits = list(self._doings[name].waits)
-            (waits.append if begins else waits.remove)(awaited)
-            self._doings[name] = replace(self._doings[name], waits=tuple(waits))
+            if begins:
+                self._stats[name].waits.append(awaited)
+            else:
+                self._stats[name].waits.remove(awaited)
         self._workspace.events.publish(PresenceChanged(name, 0))
 
     def note_call(self, name: str, tool: str, arguments: Any, reply: Json, began: datetime) -> None:
         now, reading = self._workspace.now(), reading_in(reply)
         size = len(json.dumps(reply, ensure_ascii=False, separators=(",", ":")).encode(errors="replace"))
         with self._lock:
-            old = self._doings[name]
-            self._doings[name] = replace(
-                old,
-                calls=old.calls + 1,
-                refusals=old.refusals + (reply.get("status") == "refused"),
-                reply_bytes=old.reply_bytes + size,
-                last_call_at=now,
-                last_edit_at=now if reply.get("status") in ("applied", "partial") else old.last_edit_at,
-                reading=reading or old.reading,
-                read_at=now if reading else old.read_at,
-            )
+            stats = self._stats[name]
+            stats.calls += 1
+            stats.reply_bytes += size
+            stats.last_call_at = now
+            if reply.get("status") == "refused":
+                stats.refusals += 1
+            elif reply.get("status") in ("applied", "partial"):
+                stats.last_edit_at = now
+            if reading:
+                stats.reading, stats.read_at = reading, now
         milliseconds = max(round((self._workspace.clock() - began).total_seconds() * 1000), 0)
         call = CallEnded(name, printable(clip(tool, 80)), now, subject_of(arguments, reply), size, milliseconds)
         call.status, call.refusal, call.snapshot_id = map(reply.get, ("status", "refusal", "snapshotId"))

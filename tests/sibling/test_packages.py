@@ -60,6 +60,6 @@ def test_a_change_of_packages_that_is_cut_short_loses_no_patch(patched, monkeypa
     # The failure may strike the copy in the background instead of this call.
     with monkeypatch.context() as broken, contextlib.suppress(Refusal):
         broken.setattr(OldDependencies, step, failing_afterwards)
-        shown(patched, "1" if step == "park" else "2")
+        shown(patched, "1" if step == "put_away" else "2")
     assert shown(patched, "1") == {"node_modules/old/index.js": "original"}
     assert shown(patched, "2") == PATCHES

@@ -8,13 +8,13 @@ from textual.message import Message
 from pando.app.workstation.feed import Feed
 from pando.app.workstation.host_link import attempt, tell
 from pando.app.workstation.pano.links import jump
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.agents import AgentState, Attachment
 from pando.backend.model.snapshots import PERSON
 from pando.widgets.keys import key
-from pando.widgets.row_list import Row, RowList
+from pando.widgets.row_list import Row, RowList, Target
 
 
-class FittedPane(RowList):
+class FittedPane(RowList[Target]):
     """Rows that are made anew for each width. With `FOLLOWS` it shows its end while the focus is elsewhere."""
 
     FOLLOWS = False
@@ -35,7 +35,7 @@ class FittedPane(RowList):
         self.show(self._rows_for, self.placeholder)
 
 
-class AgentList(FittedPane):
+class AgentList(FittedPane[AgentState]):
     """The cursor stays on its agent when the order changes."""
 
     RESTING = "resting"
@@ -46,11 +46,9 @@ class AgentList(FittedPane):
         pass
 
     def show(self, rows_for: Callable[[int], Iterable[Row]], placeholder: str) -> None:
-        name = self.target and self.target["name"]
+        name = self.target and self.target.name
         super().show(rows_for, placeholder)
-        self.cursor = next(
-            (index for index, row in enumerate(self.rows) if row.target and row.target["name"] == name), 0
-        )
+        self.cursor = next((index for index, row in enumerate(self.rows) if row.target and row.target.name == name), 0)
         self.redraw()
 
     def is_stop(self, index: int) -> bool:
@@ -60,10 +58,12 @@ class AgentList(FittedPane):
         self.post_message(self.Moved())
 
     def action_choose(self) -> None:
-        _go_to(self, self.target and self.target["lastRead"], "This agent has read no code since the host started.")
+        _go_to(
+            self, self.target.last_read if self.target else None, "This agent has read no code since the host started."
+        )
 
 
-class MessageList(FittedPane):
+class MessageList(FittedPane[Attachment]):
     FOLLOWS = True
     BINDING_GROUP_TITLE = "Messages"
     BINDINGS = [key("message-view", "enter", "choose", "attached", "Go to what this message attached", show=True)]
@@ -77,8 +77,8 @@ class CallList(Feed):
         attempt(self, lambda: jump(self, "snapshot", snapshot_id, PERSON.name))
 
 
-def _go_to(pane: DOMNode, place: Json | None, otherwise: str) -> None:
+def _go_to(pane: DOMNode, place: Attachment | None, otherwise: str) -> None:
     if place:
-        attempt(pane, lambda: jump(pane, "node", place.get("nodeId") or place["documentId"], PERSON.name))
+        attempt(pane, lambda: jump(pane, "node", place.node_id or place.document_id, PERSON.name))
     else:
         tell(pane, otherwise)

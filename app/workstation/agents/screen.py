@@ -8,7 +8,7 @@ from pando.app.workstation.host_link import Loader, clock_of, tell
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import AGENTS
 from pando.app.workstation.switches import Switches
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.agents import AgentMessage, AgentMessages, AgentState, AgentStates, TodoItem, Todos
 from pando.backend.model.replies.events import CallEnded, Connected, Event, MessageSent, PresenceChanged, TodoChanged
 from pando.widgets.agent_rows import agent_rows, message_rows, todo_rows
 from pando.widgets.keys import key, key_for
@@ -44,19 +44,19 @@ class AgentsScreen(WorkstationScreen):
     def __init__(self) -> None:
         super().__init__()
         self.agents = AgentList("Agents", id="agents")
-        self.todo = FittedPane("To-do", id="todo")
+        self.todo = FittedPane[None]("To-do", id="todo")
         self.switches = Switches("Switches", id="switches")
         self.calls = CallList(id="calls")
         self.messages = MessageList("Messages", id="messages")
         self.calls.border_title, self.calls.when_empty = "Calls", "Each call appears here, with the size of its reply."
-        self._agents: list[Json] = []
-        self._todo_lists: dict[str, list[Json]] = {}
-        self._messages: list[Json] = []
+        self._agents: list[AgentState] = []
+        self._todo_lists: dict[str, list[TodoItem]] = {}
+        self._messages: list[AgentMessage] = []
         self._loader = Loader(self, self._load, lambda why: tell(self, why, refused=True))
 
     @property
     def chosen(self) -> str | None:
-        return self.agents.target["name"] if self.agents.target else None
+        return self.agents.target.name if self.agents.target else None
 
     def compose_body(self) -> ComposeResult:
         side = Container(self.agents, self.todo, self.switches, id="side")
@@ -79,11 +79,11 @@ class AgentsScreen(WorkstationScreen):
         self._loader.request()
 
     async def _load(self) -> None:
-        self._agents = (await self.host.call("pane-agents"))["agents"]
+        self._agents = (await self.host.ask("pane-agents", AgentStates)).agents
         self._draw_agents()
-        self._todo_lists = {each["agent"]: each["items"] for each in (await self.host.call("todo-lists"))["lists"]}
+        self._todo_lists = {todo.agent: todo.items for todo in (await self.host.ask("todo-lists", Todos)).lists}
         if agent := self.chosen:
-            self._messages = (await self.host.call("pane-messages", agent=agent))["messages"]
+            self._messages = (await self.host.ask("pane-messages", AgentMessages, agent=agent)).messages
             self.calls.show_agent(agent)
             set_titles(self.calls, title=plain(f"Calls of {agent}"))
         self._draw()
@@ -99,13 +99,9 @@ class AgentsScreen(WorkstationScreen):
         self._draw_agents()
         items, messages, now = self._todo_lists.get(self.chosen or "", []), self._messages, clock_of(self)()
         self.todo.show(lambda width: todo_rows(items, width), "The list that an agent keeps with `tasks` shows here.")
-        set_titles(self.todo, subtitle=f"{sum(each['done'] for each in items)} of {len(items)} done" if items else "")
+        set_titles(self.todo, subtitle=f"{sum(item.done for item in items)} of {len(items)} done" if items else "")
         self.messages.show(
-            lambda width: (
-                row
-                for message in messages
-                for row in message_rows(message, now, width, in_one_row=self.messages.size.height == 1)
-            ),
+            lambda width: message_rows(messages, now, width, in_one_row=self.messages.size.height == 1),
             f"{key_for(self, 'message', 'greater_than_sign')} writes to an agent, with the selected node attached.",
         )
 

@@ -24,6 +24,7 @@ class SiblingPane(Switches):
     def __init__(self) -> None:
         super().__init__("Sibling", id="sibling")
         self._sibling: SiblingState | None = None
+        self._first_note = 0
         self._trouble = "Getting the sibling ready…"
         # The sibling may take long over its dependencies, and the switches do not wait for it.
         self.loaders.append(Loader(self, self._load_sibling, self._say))
@@ -41,7 +42,13 @@ class SiblingPane(Switches):
         self.draw()
 
     def all_rows(self) -> Iterator[Row]:
-        yield from (*self._sibling_rows(), *super().all_rows(), *self._note_rows())
+        above = [*self._sibling_rows(), *super().all_rows()]
+        self._first_note = len(above)
+        yield from (*above, *self._note_rows())
+
+    def is_stop(self, index: int) -> bool:
+        """The cursor goes through the notes too, or a small pane could not show them."""
+        return index >= self._first_note or super().is_stop(index)
 
     def _sibling_rows(self) -> Iterator[Row]:
         if self._sibling:
@@ -59,7 +66,7 @@ class SiblingPane(Switches):
             notes += [sibling.why_elsewhere, sibling.why_unmounted]
         for note in notes:
             for line in textwrap.wrap(note, max(self.size.width - 3, 10)):
-                yield Row([(f" {line}", "muted")], target={})
+                yield Row([(f" {line}", "muted")])
 
     def action_copy(self) -> None:
         if self._sibling:

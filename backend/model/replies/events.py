@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.agents import ActivityEntry, TodoItem
 from pando.backend.model.replies.base import Reply
 from pando.backend.model.replies.jobs import JobRecord
 from pando.backend.model.snapshots import SemanticStatus, Snapshot
@@ -74,7 +75,7 @@ class PresenceChanged(Event, tag="presence"):
 
 
 class ActivityChanged(Event, tag="activity"):
-    entry: Json
+    entry: ActivityEntry
 
 
 class MessageSent(Event, tag="message"):
@@ -84,7 +85,7 @@ class MessageSent(Event, tag="message"):
 
 class TodoChanged(Event, tag="todo"):
     agent: str
-    items: list[Json]
+    items: list[TodoItem]
 
 
 class RightsChanged(Event, tag="rights"):

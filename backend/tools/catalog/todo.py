@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from pando.backend.agents.todo import TodoList, TodoLists
+from pando.backend.agents.todo import TodoLists
 from pando.backend.model.limits import MAX_TODO_CATEGORY_CHARACTERS, MAX_TODO_CHARACTERS, MAX_TODO_ITEMS
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.agents import Todo, Todos
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
 
@@ -32,21 +32,25 @@ def _one_line(text: str | None) -> str:
     return " ".join((text or "").split())
 
 
-def _todo(call: Call, request: TodoRequest) -> Json:
-    def changed(todo: TodoList) -> TodoList:
-        if request.action == "add":
-            return todo.adding(_one_line(request.text), _one_line(request.category) or None)
-        if request.action in ("done", "reopen"):
-            return todo.marking(request.ids, done=request.action == "done")
-        cleared = [item.id for item in todo.items if item.done or request.action == "clear-all"]
-        return todo.without(request.ids or cleared)
-
+def _todo(call: Call, request: TodoRequest) -> Todo:
     lists, agent = call.workspace.service(TodoLists), call.author.name
-    return (lists.of(agent) if request.action == "list" else lists.change(agent, changed)).to_wire()
+    if request.action == "list":
+        return Todo(agent, lists.of(agent).items)
+    with lists.changing(agent) as todo:
+        if request.action == "add":
+            todo.add(_one_line(request.text), _one_line(request.category) or None)
+        elif request.action in ("done", "reopen"):
+            for item in todo.numbered(request.ids):
+                item.done = request.action == "done"
+        else:
+            cleared = [item for item in todo.items if item.done or request.action == "clear-all"]
+            for item in todo.numbered(request.ids) or cleared:
+                todo.items.remove(item)
+    return Todo(agent, todo.items)
 
 
-def _lists(call: Call, _: Request) -> Json:
-    return {"lists": [each.to_wire() for each in call.workspace.service(TodoLists).latest()]}
+def _lists(call: Call, _: Request) -> Todos:
+    return Todos([Todo(todo.agent, todo.items) for todo in call.workspace.service(TodoLists).latest()])
 
 
 TOOLS = [

@@ -3,14 +3,25 @@
 import contextlib
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, to_builtins
+from msgspec.structs import asdict
 
 from pando.backend.agents.activity import Activity
 from pando.backend.agents.messages import last_messages, send_message
 from pando.backend.agents.presence import AgentStats, Presence
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_COMMENT_LENGTH, MAX_LISTED_AGENTS, MAX_LISTED_MESSAGES
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.agents import (
+    ActivityEntries,
+    AgentMessages,
+    AgentState,
+    AgentStates,
+    Attachment,
+    LastRead,
+    Recipients,
+)
+from pando.backend.model.replies.base import read_reply
 from pando.backend.model.text import clip
 from pando.backend.panes.find import place_with_id
 from pando.backend.tools.requests import Id, Request, optional_id
@@ -38,55 +49,54 @@ class MessageRequest(Request, frozen=True):
             raise ValueError("`snapshotId` says where `attachedId` is, and does not apply without it")
 
 
-def _agents(call: Call, _: Request) -> Json:
-    """Those that are connected come first."""
-    doings = dict.fromkeys(call.workspace.store.agents.names(MAX_LISTED_AGENTS), AgentStats())
-    doings |= call.workspace.service(Presence).by_agent()
-    names = sorted(doings, key=lambda name: (not doings[name].sessions, not doings[name].calls, name))
-    return {"agents": [_agent(call.workspace, name, doings[name]) for name in names[:MAX_LISTED_AGENTS]]}
+def _agents(call: Call, _: Request) -> AgentStates:
+    stats = dict.fromkeys(call.workspace.store.agents.names(MAX_LISTED_AGENTS), AgentStats())
+    stats |= call.workspace.service(Presence).by_agent()
+    names = sorted(stats, key=lambda name: (not stats[name].sessions, not stats[name].calls, name))
+    return AgentStates([_agent(call.workspace, name, stats[name]) for name in names[:MAX_LISTED_AGENTS]])
 
 
-def _agent(workspace: Workspace, name: str, doings: AgentStats) -> Json:
-    return {
-        "name": name,
-        "connected": doings.sessions > 0,
-        "waitingFor": doings.waits[-1] if doings.waits else None,
-        "callCount": doings.calls,
-        "refusalCount": doings.refusals,
-        "replyBytes": doings.reply_bytes,
-        "lastCallAt": doings.last_call_at,
-        "lastEditAt": doings.last_edit_at,
-        "lastRead": _last_read(workspace, doings),
-    }
+def _agent(workspace: Workspace, name: str, stats: AgentStats) -> AgentState:
+    return AgentState(
+        name=name,
+        connected=stats.sessions > 0,
+        waiting_for=stats.waits[-1] if stats.waits else None,
+        call_count=stats.calls,
+        refusal_count=stats.refusals,
+        reply_bytes=stats.reply_bytes,
+        last_call_at=stats.last_call_at,
+        last_edit_at=stats.last_edit_at,
+        last_read=_last_read(workspace, stats),
+    )
 
 
-def _last_read(workspace: Workspace, doings: AgentStats) -> Json | None:
-    if reading := doings.reading:
+def _last_read(workspace: Workspace, stats: AgentStats) -> LastRead | None:
+    if reading := stats.reading:
         # The IDs are those of the reply, which an output filter may have rewritten.
         with contextlib.suppress(Refusal, ValueError):
             place = _place(workspace.view(parse_id(reading.snapshot_id)), reading.read_id)
-            return place | {"more": reading.more, "at": doings.read_at}
+            return LastRead(**asdict(place), more=reading.more, at=stats.read_at)
     return None
 
 
-def _messages(call: Call, request: AgentRequest) -> Json:
-    return {"messages": last_messages(call.workspace, request.agent, MAX_LISTED_MESSAGES)}
+def _messages(call: Call, request: AgentRequest) -> AgentMessages:
+    return AgentMessages(last_messages(call.workspace, request.agent, MAX_LISTED_MESSAGES))
 
 
-def _place(view: View, wanted: str) -> Json:
+def _place(view: View, wanted: str) -> Attachment:
     if place := place_with_id(view, parse_id(wanted)):
-        return place | {"snapshotId": str(view.snapshot_id)}
+        return read_reply(Attachment, to_builtins(place) | {"snapshotId": str(view.snapshot_id)})
     raise Refusal("not-found", f"{wanted} is nothing in snapshot {view.snapshot_id}.", "Attach a node or a document.")
 
 
-def _activity(call: Call, _: Request) -> Json:
-    return {"entries": call.workspace.service(Activity).watch()}
+def _activity(call: Call, _: Request) -> ActivityEntries:
+    return ActivityEntries(call.workspace.service(Activity).watch())
 
 
-def _message(call: Call, request: MessageRequest) -> Json:
+def _message(call: Call, request: MessageRequest) -> Recipients:
     workspace = call.workspace
     if request.agent is None:
-        agents = sorted(name for name, doings in workspace.service(Presence).by_agent().items() if doings.sessions)
+        agents = sorted(name for name, stats in workspace.service(Presence).by_agent().items() if stats.sessions)
         if not agents:
             raise Refusal("not-found", "No agent is connected.", "Name one, and the message waits for it.")
     elif workspace.store.agents.knows(request.agent):
@@ -96,7 +106,7 @@ def _message(call: Call, request: MessageRequest) -> Json:
         raise Refusal("not-found", message, "The Agents screen and `pando allow` list them.")
     view = workspace.view(optional_id(request.snapshot_id))
     send_message(workspace, agents, request.text, _place(view, request.attached_id) if request.attached_id else None)
-    return {"agents": agents}
+    return Recipients(agents)
 
 
 TOOLS = [
