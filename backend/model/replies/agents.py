@@ -81,7 +81,7 @@ class RefusedAt(Reply):
 
 
 class ActivityEntry(Reply):
-    """An event of this `kind`, with those of its fields that are worth keeping. An edit's snapshot has its call's cost."""
+    """An event of this `kind`, with the fields that are worth keeping. An edit's snapshot has its call's cost."""
 
     kind: Literal["snapshot", "head", "call", "presence", "message", "script-failed", "scripts-reloaded"]
     number: int
