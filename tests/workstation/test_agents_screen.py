@@ -72,7 +72,7 @@ async def test_an_agent_is_watched_and_written_to_and_its_text_stays_text_on_eve
         await sees("Allow changes lets an agent")
 
         await person.press("escape", "ctrl+p")
-        offered = {row.target["action"].name for row in person.app.screen.choices.rows if row.target}
+        offered = {row.target[0].name for row in person.app.screen.choices.rows if row.target}
         assert offered == {action.name for action in screen_actions()}
         person.app.focused.value = "review-approve"
         await person.press("enter")
