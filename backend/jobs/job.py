@@ -13,7 +13,7 @@ from pando.backend.jobs.colours import uncoloured
 from pando.backend.jobs.command_folders import place_elsewhere
 from pando.backend.jobs.launcher import Launcher
 from pando.backend.jobs.network_hint import Failures, lacked_network, withheld_command
-from pando.backend.jobs.output import STREAMS, Spool, last_text
+from pando.backend.jobs.output import STREAMS, OutputFile, last_text
 from pando.backend.jobs.project_files import ProjectFiles
 from pando.backend.jobs.records import Job
 from pando.backend.model.ids import SnapshotId
@@ -57,7 +57,7 @@ class RunningJob:
         self.cancelled = threading.Event()
         self.ended = threading.Event()
         output.mkdir(parents=True)
-        self._spools = {stream: Spool(output / stream) for stream in STREAMS}
+        self._files = {stream: OutputFile(output / stream) for stream in STREAMS}
 
     def start(self) -> None:
         stop_listening = self._workspace.events.subscribe(self._hear)
@@ -80,8 +80,8 @@ class RunningJob:
             ending = replace(self.job, state="exited", exit_code=_NOT_LAUNCHED, inexact="It was not launched")
             ending = ending.warned("not-launched", reason[:500])
         stop_listening()
-        for spool in self._spools.values():
-            spool.close()
+        for file in self._files.values():
+            file.close()
         try:
             ending = replace(ending, head_moved=self._head_moved, dropped_bytes=self._dropped())
             if all(code != "not-launched" for code, _ in ending.warnings):
@@ -167,16 +167,16 @@ class RunningJob:
         return any(self._workspace.snapshot(each).operation == "install" for each in line if each > snapshot_id)
 
     def _write(self, stream: str, data: bytes) -> None:
-        self._spools[stream].write(data)
-        self._spools["both"].write(data)
+        self._files[stream].write(data)
+        self._files["both"].write(data)
 
     def _dropped(self) -> int:
-        return self._spools["stdout"].dropped + self._spools["stderr"].dropped
+        return self._files["stdout"].dropped + self._files["stderr"].dropped
 
     def _announce_output(self) -> None:
         (at, size), now = self._announced, time.monotonic()
-        if self._spools["both"].size != size and now - at > _ANNOUNCE_SECONDS:
-            self._announced = (now, self._spools["both"].size)
+        if self._files["both"].size != size and now - at > _ANNOUNCE_SECONDS:
+            self._announced = (now, self._files["both"].size)
             self._workspace.events.publish(JobPrinted(self.job.id, self._announced[1]))
 
     def _hear(self, event: Event) -> None:

@@ -97,7 +97,8 @@ class Launcher:
         """The project's code, run as no job: it reads the dependencies, writes only `folder` and has no network."""
         confinement = None
         if self.confines():
-            (temporary := folder / "temporary").mkdir()
+            temporary = folder / "temporary"
+            temporary.mkdir()
             places = ((), self._needed(surroundings), (surroundings.root,))
             confinement = Confinement(self._locations, self._repository, folder, temporary, False, *places)
         return Process(command, folder, self._login, confinement)

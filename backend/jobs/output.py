@@ -14,7 +14,7 @@ STREAMS = ("stdout", "stderr", "both")
 _Decoder = codecs.getincrementaldecoder("utf-8")
 
 
-class Spool:
+class OutputFile:
     """It only grows, so offsets hold. Past the cap the latest output waits in memory, and is added at the end."""
 
     def __init__(self, path: Path) -> None:

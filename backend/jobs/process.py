@@ -71,7 +71,9 @@ class Process:
             while streams.get_map() and (self._pass_on(streams, write) or time.monotonic() < deadline):
                 if time.monotonic() > deadline + JOB_GRACE_SECONDS:
                     break
-        return None if kill_at else child.returncode if child.returncode >= 0 else 128 - child.returncode
+        if kill_at:
+            return None
+        return child.returncode if child.returncode >= 0 else 128 - child.returncode
 
     def _launch(
         self, command: list[str], folder: Path, variables: dict[str, str], confinement: Confinement | None

@@ -1,4 +1,15 @@
-"""What a job may see and write, as arguments for bubblewrap."""
+"""What a job may see and write, as arguments for bubblewrap.
+
+The whole machine is mounted read-only, and the exceptions are laid over it, outermost first. In short:
+
+    --ro-bind / /  --bind <job's own> /tmp  --tmpfs /run  --bind ~/.cache ~/.cache  --ro-bind shop shop
+    --tmpfs <Pando's data>  --bind shop-pando shop-pando  --chdir shop-pando
+
+Read-only is not enough in two cases. A socket can still be connected to, so the folders of sockets are replaced, and
+other listening ones are covered with /dev/null. And a writable cache may hold the checkout or the compiler that the
+host runs, so those are mounted read-only again inside it. Since /tmp is replaced, an interpreter or a checkout that
+lies there must be mounted back in.
+"""
 
 import contextlib
 import os

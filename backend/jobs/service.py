@@ -75,7 +75,8 @@ class Jobs:
             except OSError as error:
                 message = f"The job's output cannot be kept: {error.strerror}."
                 raise Refusal("store-unavailable", message, "Check that the disk has room.") from error
-            self.table.save(job := run.job)
+            job = run.job
+            self.table.save(job)
             self._runs[job.id] = run
             workspace.events.publish(JobChanged(job.to_reply()))
             run.start()

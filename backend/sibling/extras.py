@@ -10,13 +10,13 @@ import threading
 from collections.abc import Callable, Iterator
 
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.replies.events import SiblingChanged
 from pando.backend.model.snapshots import PERSON, Author
 from pando.backend.sibling.dot_pando import DotPando
 from pando.backend.sibling.packages import Packages
 from pando.backend.sibling.repository import provide_repository
 from pando.backend.sibling.setup import SiblingLocation
 from pando.backend.sibling.tree import Tree, is_scratch
+from pando.backend.sibling.update import tell_news
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
@@ -101,9 +101,7 @@ class Extras:
 
     def _tell_of_drift(self, locks: list[str]) -> None:
         if locks and locks != self._told:
-            message = drift_message(locks)
-            self._workspace.store.agents.tell_others(PERSON, "dependencies-differ", message)
-            self._workspace.events.publish(SiblingChanged("dependencies-differ", message))
+            tell_news(self._workspace, "dependencies-differ", drift_message(locks))
         self._told = locks
 
     @contextlib.contextmanager

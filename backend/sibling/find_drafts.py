@@ -1,4 +1,14 @@
-"""Finding the paths at which the sibling differs from a snapshot."""
+"""Finding the paths at which the sibling differs from a snapshot.
+
+What capture would leave out is no difference: ignored paths, secrets, environments and editors' swap files. Nor is a
+new folder that holds only such things. After `rm b.ts; touch c.ts; mkdir out; touch out/x.log`, with `*.log` ignored:
+
+    {"b.ts": None, "c.ts": "file"}
+
+A file is read only if its status has changed. But two writes within one tick of the disk's clock can leave the same
+status, so what was read of a young file is not remembered. The ignore rules are the sibling's own files, which change
+with the head; output that was written while it was ignored stays output (see `once_ignored`).
+"""
 
 import contextlib
 import os
@@ -14,7 +24,6 @@ from pando.backend.languages.packages.python_environment import is_environment
 from pando.backend.model.ids import VersionId
 from pando.backend.model.limits import MAX_FILE_BYTES
 from pando.backend.model.manifest import Entry, EntryKind, folders_of
-from pando.backend.sibling.safe_replace import RESCUED_NAME
 from pando.backend.sibling.tree import KINDS, OWN_PREFIX, Tree
 from pando.backend.workspace.capture.git import git_state
 from pando.backend.workspace.capture.gitignore import IgnoreRules
@@ -25,6 +34,8 @@ from pando.backend.workspace.settings import read_section, user_settings_file
 from pando.backend.workspace.sibling_marks import DOT_PANDO
 from pando.backend.workspace.view import View
 
+RESCUED = ".pando-rescued"
+_RESCUED_NAME = re.compile(rf".+{re.escape(RESCUED)}(-[0-9a-f]{{6}})?", re.DOTALL)
 # On the coarsest disks, a file written this recently can be written again with no change in its times.
 _SETTLING_NANOSECONDS = 2_000_000_000
 # Besides the folders of tools, these are what editors keep next to a file that is open.
@@ -40,8 +51,6 @@ def as_held_by(view: View, path: str) -> Draft:
 
 
 class DraftFinder:
-    """It reads a file only when that file's status has changed. What capture would leave out is no difference."""
-
     def __init__(self, tree: Tree, checkout: Path, ignored_until: Mapping[str, int]) -> None:
         self._tree = tree
         self._ignored_until = ignored_until
@@ -92,7 +101,8 @@ class DraftFinder:
         return False
 
     def ignored_by_rules(self, view: View) -> list[str]:
-        self.differences(view, ignored := list[str]())
+        ignored: list[str] = []
+        self.differences(view, ignored)
         return [path for path in ignored if not _is_never_a_draft(path, path.rpartition("/")[2])]
 
     def derived_output(self, view: View) -> list[str]:
@@ -180,7 +190,7 @@ class DraftFinder:
 
 def _is_never_a_draft(path: str, name: str) -> bool:
     return (
-        bool(_NEVER_DRAFTS.fullmatch(name) or RESCUED_NAME.fullmatch(name))
+        bool(_NEVER_DRAFTS.fullmatch(name) or _RESCUED_NAME.fullmatch(name))
         or name.startswith(OWN_PREFIX)
         or path == DOT_PANDO
     )

@@ -27,6 +27,7 @@ class StoredFiles:
         return path in self.drafts or path in self.shown.manifest.by_path
 
     def ensure_stored(self, path: str, status: os.stat_result, read: Callable[[], Draft]) -> bool:
+        """Whether the store holds what was found at this path, if need be from now on."""
         draft, entry = self.late.get(path) or self.drafts.get(path), self.shown.manifest.by_path.get(path)
         if not draft and entry and self.finder.is_unwritten(entry, status):
             return True

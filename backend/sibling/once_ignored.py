@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pando.backend.sibling.tree import Tree
 from pando.backend.store.database import StoreDatabase
 
-_SETTING = "sibling-once-ignored"
+IGNORED_SETTING = "sibling-once-ignored"
 
 
 class OnceIgnored:
@@ -16,18 +16,15 @@ class OnceIgnored:
     def __init__(self, database: StoreDatabase, tree: Tree) -> None:
         self._database = database
         self._tree = tree
-        stored = database.setting(_SETTING) or {}
+        stored = database.setting(IGNORED_SETTING) or {}
         self.until: dict[str, int] = {os.fsdecode(bytes.fromhex(path)): until for path, until in stored.items()}
-
-    @staticmethod
-    def start_afresh(database: StoreDatabase) -> None:
-        if database.setting(_SETTING):
-            database.set_setting(_SETTING, None)
 
     def add(self, paths: Collection[str]) -> None:
         if paths:
             self.until.update(dict.fromkeys(paths, time.time_ns()))
-            self._database.set_setting(_SETTING, {os.fsencode(path).hex(): each for path, each in self.until.items()})
+            self._database.set_setting(
+                IGNORED_SETTING, {os.fsencode(path).hex(): each for path, each in self.until.items()}
+            )
 
     def forget_what_is_gone(self) -> None:
         for path in [path for path in self.until if not self._tree.status(path)]:

@@ -8,10 +8,11 @@ import stat
 from collections.abc import Collection
 from pathlib import Path
 
+import msgspec
+
 from pando.backend.languages.capabilities.build_output import BuildOutput
 from pando.backend.languages.packages.find_environments import project_folders
 from pando.backend.model.manifest import Delta
-from pando.backend.model.refusal import Json
 from pando.backend.model.replies.events import HeadMoved, SnapshotAdded
 from pando.backend.model.snapshots import Author, Snapshot
 from pando.backend.sibling.old_dependencies import OldDependencies
@@ -24,15 +25,29 @@ from pando.backend.workspace.generated_code import is_regenerated
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
-_SETTING = "sibling-packages"
+PACKAGES_SETTING = "sibling-packages"
+
+
+class _Held(msgspec.Struct, omit_defaults=True, kw_only=True):
+    """The `generation` that the sibling holds, or during a change the one that it holds `partly`.
+
+    When its `placement` no longer holds, the Python environments must be put in order again.
+    """
+
+    seeded: int
+    shared: bool
+    generation: int | None = None
+    partly: int | None = None
+    fingerprint: str = ""
+    placement: str = ""
+
+    @property
+    def any_generation(self) -> int | None:
+        return self.partly if self.generation is None else self.generation
 
 
 class Packages:
-    """One thread at a time may use it.
-
-    The setting names the `generation` that the sibling holds, or during a change the one that it holds `partly`.
-    When its `placement` no longer holds, the Python environments must be put in order again.
-    """
+    """One thread at a time may use it."""
 
     def __init__(self, workspace: Workspace, location: SiblingLocation, tree: Tree) -> None:
         self._workspace = workspace
@@ -41,35 +56,30 @@ class Packages:
         self._location = location
         self._tree = tree
 
-    @staticmethod
-    def start_afresh(workspace: Workspace) -> None:
-        if workspace.store.database.setting(_SETTING):
-            workspace.store.database.set_setting(_SETTING, None)
-
     def are_missing(self, view: View) -> bool:
-        held = self._database.setting(_SETTING) or {}
-        if view.surroundings.environments and held.get("placement") != self._placement(view):
+        held = self._held()
+        if view.surroundings.environments and held.placement != self._placement(view):
             return True
         # Without the mount nothing parts a shared file from the private copy before it is written.
-        return held.get("generation") != view.generation or (held["shared"] and not self._location.mount)
+        return held.generation != view.generation or (held.shared and not self._location.mount)
 
     def provide(self, view: View) -> None:
         """Give the sibling a snapshot's dependencies. Derived output is seeded once, and never over what is there."""
         if not self.are_missing(view):
             return
-        held, shared = self._database.setting(_SETTING) or {"seeded": 0}, self._location.mount is not None
+        held, shared = self._held(), self._location.mount is not None
         root, packages = self._dependencies.private_copy(view.generation), self._dependencies.packages(view.generation)
         environments = self._environments(view)
         copied = [*packages, *(environment.path for environment in view.surroundings.environments)]
-        if held.get("placement") != self._placement(view):
+        if held.placement != self._placement(view):
             environments.remove_plain_copies()
         self._put_away_outdated(view, held)
-        self._database.set_setting(_SETTING, {"seeded": held["seeded"], "partly": view.generation, "shared": shared})
+        self._database.set_setting(PACKAGES_SETTING, _Held(seeded=held.seeded, partly=view.generation, shared=shared))
         old = OldDependencies(self._tree, self._dependencies, view.generation)
         places = {*self._places(view), *copied, *old.environments()}
         restored = {path for path in places if self._fits(view, path) and old.restore(path, shared=shared)}
         for path in view.surroundings.mounts:
-            wanted = path in copied or (view.generation > held["seeded"] and not self._tree.status(path))
+            wanted = path in copied or (view.generation > held.seeded and not self._tree.status(path))
             if wanted and path not in restored and os.path.lexists(root / path) and self._fits(view, path):
                 with self._tree.scratch() as scratch:
                     self._dependencies.copy(root / path, scratch, linking=shared and path in copied)
@@ -81,32 +91,33 @@ class Packages:
         environments.relocate_moved()
         environments.spare_rebuilds()
         fingerprint = (restored and old.saved_fingerprint()) or self._fingerprint(view)
-        self._remember(view, view.generation, fingerprint, max(view.generation, held["seeded"]))
+        self._remember(view, view.generation, fingerprint, max(view.generation, held.seeded))
         old.tidy()
 
-    def _put_away_outdated(self, view: View, held: Json) -> None:
-        generation = held.get("generation", held.get("partly"))
+    def _put_away_outdated(self, view: View, held: _Held) -> None:
+        generation = held.any_generation
         if generation is None:
             return
         environments = [*self._environments(view).present(), *self._dependencies.surroundings(generation).environments]
         outdated = {*self._folders(view), *(each.path for each in environments if self._fits(view, each.path))}
-        if not (outdated := set(filter(self._tree.status, outdated))):
+        outdated = set(filter(self._tree.status, outdated))
+        if not outdated:
             return
         old = OldDependencies(self._tree, self._dependencies, generation)
-        if "fingerprint" in held:
-            old.save_fingerprint(held["fingerprint"])
-        self._database.set_setting(_SETTING, {"seeded": held["seeded"], "partly": generation, "shared": held["shared"]})
+        if held.fingerprint:
+            old.save_fingerprint(held.fingerprint)
+        self._database.set_setting(PACKAGES_SETTING, _Held(seeded=held.seeded, partly=generation, shared=held.shared))
         for path in outdated:
-            old.put_away(path, shared=held["shared"])
+            old.put_away(path, shared=held.shared)
 
     def _fits(self, view: View, path: str) -> bool:
         return path not in view.manifest.by_path and self._tree.has_room_for(path)
 
     def has_changed(self, view: View) -> bool:
-        held = self._database.setting(_SETTING) or {}
-        if held.get("generation") != view.generation:
+        held = self._held()
+        if held.generation != view.generation:
             return False
-        return held["fingerprint"] != self._fingerprint(view) or self._environments(view).differ_from_snapshot()
+        return held.fingerprint != self._fingerprint(view) or self._environments(view).differ_from_snapshot()
 
     def state(self, view: View) -> object:
         """It changes when packages come, go or are replaced, but not when a tool writes its cache."""
@@ -200,9 +211,9 @@ class Packages:
     def _places(self, view: View) -> list[str]:
         """Where node_modules may be."""
         known = {f"{folder}node_modules" for folder in _package_folders(view)}
-        held = self._database.setting(_SETTING) or {}
-        generation = held.get("generation", held.get("partly", view.generation))
-        known.update(self._dependencies.packages(view.generation), self._dependencies.packages(generation))
+        for generation in {view.generation, self._held().any_generation}:
+            if generation is not None:
+                known.update(self._dependencies.packages(generation))
         return sorted(path for path in known if path not in view.manifest.by_path)
 
     def _folders(self, view: View) -> list[str]:
@@ -210,8 +221,13 @@ class Packages:
         return [path for path, status in statuses.items() if status and stat.S_ISDIR(status.st_mode)]
 
     def _remember(self, view: View, generation: int, fingerprint: str, seeded: int) -> None:
-        held = {"generation": generation, "fingerprint": fingerprint, "shared": self._location.mount is not None}
-        self._database.set_setting(_SETTING, held | {"seeded": seeded, "placement": self._placement(view)})
+        shared, placement = self._location.mount is not None, self._placement(view)
+        held = _Held(seeded=seeded, shared=shared, generation=generation, fingerprint=fingerprint, placement=placement)
+        self._database.set_setting(PACKAGES_SETTING, held)
+
+    def _held(self) -> _Held:
+        stored = self._database.setting(PACKAGES_SETTING)
+        return msgspec.convert(stored, _Held) if stored else _Held(seeded=0, shared=False)
 
 
 def _package_folders(view: View) -> set[str]:

@@ -9,7 +9,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from pando.backend.sibling.safe_replace import RESCUED
+from pando.backend.sibling.find_drafts import RESCUED
 from pando.backend.sibling.tree import OWN_PREFIX, Tree
 from pando.backend.store.database import StoreDatabase
 from pando.backend.workspace.capture.git import ask_git, git_state
@@ -17,6 +17,7 @@ from pando.backend.workspace.sibling_marks import DOT_PANDO
 from pando.backend.workspace.view import View
 
 _SETTING = "sibling-repository"
+_NO_HOOKS = ("-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null")
 _COPIED_FILES = ("info/exclude", "info/attributes", "shallow")
 _COPIED_SETTINGS = ("user.name", "user.email", "core.autocrlf", "core.eol", "core.filemode", "core.excludesFile")
 
@@ -54,16 +55,7 @@ def _build(checkout: Path, scratch: Path, commit: str | None, branch: str | None
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
 
     def git(*arguments: str, given: str = "") -> str:
-        command = [
-            "git",
-            "-c",
-            "core.fsmonitor=false",
-            "-c",
-            "core.hooksPath=/dev/null",
-            "-C",
-            str(scratch),
-            *arguments,
-        ]
+        command = ["git", *_NO_HOOKS, "-C", str(scratch), *arguments]
         done = subprocess.run(
             command, input=os.fsencode(given), env=environment, capture_output=True, check=True, timeout=60
         )

@@ -1,10 +1,19 @@
-"""Changing the sibling's files while others write them, and destroying only what the store holds."""
+"""Changing the sibling's files while others write them, and destroying only what the store holds.
+
+An editor can save between any look at a file and its replacement. So a file is checked twice: before it is taken from
+its path, so that a crash strands nothing, and again once it has been swapped out, when no further save can reach it.
+One that is still open for writing is waited for briefly, and then kept.
+
+What is in the way and not in the store is renamed:
+
+    `dist/` is ignored output, and the head has a file `dist`    dist.pando-rescued/, which returns when there is room
+    a job holds `a.ts` open and the head changes it              a.ts.pando-rescued-3fa9c1, which stays
+"""
 
 import contextlib
 import fcntl
 import hashlib
 import os
-import re
 import signal
 import stat
 import sys
@@ -12,32 +21,19 @@ import time
 import uuid
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Protocol
 
 from pando.backend.sibling.atomic_rename import End, rename_to_vacant, replace_into
+from pando.backend.sibling.find_drafts import RESCUED
+from pando.backend.sibling.is_stored import StoredFiles
 from pando.backend.sibling.tree import OWN_PREFIX, Tree
-from pando.backend.workspace.drafts import Draft
 
-RESCUED = ".pando-rescued"
-RESCUED_NAME = re.compile(rf".+{re.escape(RESCUED)}(-[0-9a-f]{{6}})?", re.DOTALL)
 _DISPLACED = f"{OWN_PREFIX}displaced"
 # For saves that are under way, in all of one move. The mount also hears of a close only after it has returned.
 _WAIT_SECONDS = 0.25
 
 
-class StoredFiles(Protocol):
-    def ensure_stored(self, path: str, status: os.stat_result, read: Callable[[], Draft]) -> bool:
-        """Whether the store holds what was found at this path, if need be from now on."""
-
-    def is_project_file(self, path: str) -> bool: ...
-
-
 class SafeTree(Tree):
-    """What is in the way and not in the store gets another name, which `rescued` has by its path.
-
-    A file is looked at before it is taken from its path, so that a crash strands nothing, and again afterwards, when no
-    further save can reach it.
-    """
+    """`rescued` has the new name of each path that was in the way."""
 
     def __init__(self, tree: Tree, stored_files: StoredFiles) -> None:
         super().__init__(tree.root)

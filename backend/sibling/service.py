@@ -9,16 +9,16 @@ from pathlib import Path
 
 from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.replies.events import Event, HeadMoved, SiblingChanged
-from pando.backend.model.snapshots import PERSON
+from pando.backend.model.replies.events import Event, HeadMoved
 from pando.backend.sibling.bytecode import remove_doubtful_bytecode
 from pando.backend.sibling.extras import Extras
 from pando.backend.sibling.find_drafts import Differences
-from pando.backend.sibling.packages import Packages
+from pando.backend.sibling.once_ignored import IGNORED_SETTING
+from pando.backend.sibling.packages import PACKAGES_SETTING
 from pando.backend.sibling.placement import Placement
 from pando.backend.sibling.setup import Builder, SiblingLocation
 from pando.backend.sibling.tree import Tree
-from pando.backend.sibling.update import Updater
+from pando.backend.sibling.update import SHOWN_SETTING, Updater, tell_news
 from pando.backend.workspace.drafts import Draft, Drafts
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
@@ -32,7 +32,7 @@ _WAIT_SECONDS = 0.3
 class Sibling:
     """`workspace.service(Sibling)` opens it in the background. From then on it follows the head.
 
-    Locks are taken in this order: the extras's, `workspace.writing`, the sibling's, the store's.
+    Locks are taken in this order: that of the extras, `workspace.writing`, the sibling's, the store's.
     """
 
     _updater: Updater
@@ -90,7 +90,7 @@ class Sibling:
 
     def derived_output(self) -> list[str]:
         with self._changing() as head:
-            return self._updater.derived_output(head)
+            return self._updater.finder.derived_output(head)
 
     def remove_doubtful_bytecode(self) -> None:
         """For the start of a job."""
@@ -100,7 +100,7 @@ class Sibling:
 
     def would_ignore(self, path: str) -> bool:
         with self._lock:
-            return self._updater.would_ignore(path)
+            return self._updater.finder.would_ignore(path)
 
     def written_at(self, paths: Collection[str]) -> dict[str, float]:
         """What is deleted has the time of the nearest folder."""
@@ -119,7 +119,7 @@ class Sibling:
 
     def _ignored_paths(self) -> list[str]:
         with self._changing() as head:
-            return self._updater.ignored_paths(head)
+            return self._updater.finder.ignored_by_rules(head)
 
     def _differences(self) -> Differences:
         with self._lock:
@@ -132,8 +132,8 @@ class Sibling:
 
     def _recent_differences(self) -> Differences:
         # A sibling that is being made for the first time has no drafts to wait for.
-        patience = _WAIT_SECONDS if self._returning or self._location else 0
-        if time.monotonic() >= self._search_due and self._lock.acquire(timeout=patience):
+        wait = _WAIT_SECONDS if self._returning or self._location else 0
+        if time.monotonic() >= self._search_due and self._lock.acquire(timeout=wait):
             began = time.thread_time()
             try:
                 with contextlib.suppress(Refusal):
@@ -153,8 +153,7 @@ class Sibling:
                         self.in_step()
                 except Refusal as refusal:
                     message = f"The sibling does not show the head. {refusal.message} {refusal.hint}"
-                    self._workspace.events.publish(SiblingChanged("sibling-behind", message))
-                    self._workspace.store.agents.tell_others(PERSON, "sibling-behind", message)
+                    tell_news(self._workspace, "sibling-behind", message)
             self.extras.wake()
 
     def _run(self, begun: threading.Event) -> None:
@@ -184,7 +183,7 @@ class Sibling:
                     if location.mount:
                         self._updater.count_changes = location.mount.count_changes
                 try:
-                    yield self._updater.follow()
+                    yield self._updater.show_head()
                 finally:
                     location.announce(self._tree)
             except OSError as error:
@@ -194,9 +193,11 @@ class Sibling:
     def _fill(self, files: Path) -> None:
         self._tree = Tree(files)
         self._updater = Updater(self._workspace, self._tree, self._head_at_start)
-        self._head_at_start = self._updater.follow().snapshot_id
+        self._head_at_start = self._updater.show_head().snapshot_id
         self._tree.touched.clear()
 
     def _start_afresh(self) -> None:
-        Updater.start_afresh(self._workspace)
-        Packages.start_afresh(self._workspace)
+        """The files are about to be a new, empty folder."""
+        database = self._workspace.store.database
+        for name in filter(database.setting, (SHOWN_SETTING, IGNORED_SETTING, PACKAGES_SETTING)):
+            database.set_setting(name, None)

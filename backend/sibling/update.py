@@ -1,8 +1,14 @@
 """Bringing the sibling's files from the snapshot that they show to the head, without losing a draft.
 
-Drafts that must go are stored before any file changes, and the snapshot shown is recorded after the last has. A move
-that was cut short is therefore simply made again, taking for no draft what the first attempt may have written.
-Whatever else is in the way is rescued.
+An edit leaves the drafts in place, except those that it would overwrite. Selecting another snapshot sets them all aside
+with the one that is left. With a draft of b.ts on snapshot 4:
+
+    an edit of a.ts makes 5    a.ts is rewritten, and b.ts stays a draft
+    then 2 is selected         b.ts is stored with 5, and comes back when 5 is selected
+
+The host may die at any point. So drafts that must go are stored before any file changes, and the snapshot shown is
+recorded after the last has. An update that was cut short is simply made again, and must then take for no draft what
+the first attempt may have written. Whatever else is in the way gets another name: see `safe_replace`.
 """
 
 import contextlib
@@ -27,7 +33,7 @@ from pando.backend.workspace.drafts import Draft, Drafts
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
-_SETTING = "sibling-shows"
+SHOWN_SETTING = "sibling-shows"
 
 
 class Updater:
@@ -41,7 +47,7 @@ class Updater:
         self._once_ignored = OnceIgnored(self._database, tree)
         self.finder = DraftFinder(tree, workspace.locations.checkout, self._once_ignored.until)
         # `_newest` is the last snapshot that existed when `shown` was reached: any later one is an edit, not a select.
-        shown, newest = self._database.setting(_SETTING) or (None, 0)
+        shown, newest = self._database.setting(SHOWN_SETTING) or (None, 0)
         self.shown: SnapshotId | None = shown
         self._newest: int = newest
         self._attempted = set() if head_at_start == shown else {head_at_start}
@@ -50,14 +56,7 @@ class Updater:
         # A mount knows whether anything has been written, which spares most searches for drafts.
         self.count_changes: Callable[[], bytes | None] = lambda: None
 
-    @staticmethod
-    def start_afresh(workspace: Workspace) -> None:
-        """Say that the tree is about to be a new, empty folder."""
-        if workspace.store.database.setting(_SETTING):
-            workspace.store.database.set_setting(_SETTING, None)
-        OnceIgnored.start_afresh(workspace.store.database)
-
-    def follow(self) -> View:
+    def show_head(self) -> View:
         """Show the head, and return it."""
         head = self._workspace.view()
         if head.snapshot_id == self.shown and not self._attempted:
@@ -79,7 +78,7 @@ class Updater:
         with self._database.transaction():
             newest = self._workspace.store.history.next_id - 1
             self._drafts.forget_set_aside(head.snapshot_id)
-            self._database.set_setting(_SETTING, [head.snapshot_id, newest])
+            self._database.set_setting(SHOWN_SETTING, [head.snapshot_id, newest])
         self.shown, self._newest = head.snapshot_id, newest
         self._attempted.clear()
         # Any sooner, a move that is made again would take these for drafts.
@@ -91,15 +90,6 @@ class Updater:
         if count is None or count != self._found_at:
             self._found, self._found_at = self.finder.differences(shown), count
         return self._found
-
-    def ignored_paths(self, shown: View) -> list[str]:
-        return self.finder.ignored_by_rules(shown)
-
-    def derived_output(self, shown: View) -> list[str]:
-        return self.finder.derived_output(shown)
-
-    def would_ignore(self, path: str) -> bool:
-        return self.finder.would_ignore(path)
 
     def read(self, paths: Iterable[str]) -> Iterator[Draft]:
         size = 0
@@ -132,7 +122,7 @@ class Updater:
         """Make these paths as the snapshot has them."""
         entries, twins = view.manifest.by_path, dict[int | None, str]()
         # A tree without drafts stays so, unless what is ignored changes.
-        if self._found or _hold_rules(paths):
+        if self._found or _has_ignore_file(paths):
             self._found_at = None
         remove_bytecode(self._tree, view.manifest, paths)
         for path in sorted((path for path in paths if path not in entries), reverse=True):
@@ -155,7 +145,7 @@ class Updater:
         drafts: dict[str, Draft] = {}
         if interrupted or not is_edit or not all(self.finder.matches(old, p, self._tree.status(p)) for p in around):
             drafts = {draft.path: draft for draft in self.read(self.differences(old))}
-        settled = self._settled(drafts, touched, passed, interrupted)
+        settled = self._already_stored(drafts, touched, passed, interrupted)
         aside = {
             path: draft
             for path, draft in drafts.items()
@@ -169,7 +159,7 @@ class Updater:
         stored_files = replace(self._stored_files(old, stored, interrupted), store=self._drafts)
         with self._safe_tree(stored_files) as tree:
             self._show(tree, head, paths)
-        self._tell(
+        self._tell_set_aside(
             old.snapshot_id, [path for path, each in (aside | stored_files.late).items() if each.kind != "directory"]
         )
         entries = head.manifest.by_path
@@ -192,10 +182,10 @@ class Updater:
                 self._found_at = None
                 named = _named([f"{path} is now {spare}" for path, spare in tree.rescued.items()])
                 message = f"What no snapshot holds, or is still being written, was in the way in the sibling: {named}."
-                self._announce("files-rescued", message)
+                tell_news(self._workspace, "files-rescued", message)
 
     def _remember_ignored(self, shown: View, changing: Iterable[str]) -> None:
-        if _hold_rules(changing):
+        if _has_ignore_file(changing):
             self._once_ignored.forget_what_is_gone()
             self._once_ignored.add(self.finder.ignored_by_rules(shown))
 
@@ -205,7 +195,7 @@ class Updater:
             with contextlib.suppress(OSError):
                 bring_back(self._tree, rescued_path(path), path, lambda each: self._once_ignored.add([each]))
 
-    def _settled(
+    def _already_stored(
         self, drafts: dict[str, Draft], touched: set[str], passed: list[View], interrupted: list[View]
     ) -> set[str]:
         """The drafts that the store holds already: they were kept, or an attempt that was cut short wrote them."""
@@ -214,24 +204,25 @@ class Updater:
             candidates += self._drafts.set_aside_with(view.snapshot_id)
         return {each.path for each in candidates if each.path in drafts and each.same_as(drafts[each.path])}
 
-    def _tell(self, snapshot_id: SnapshotId, paths: list[str]) -> None:
+    def _tell_set_aside(self, snapshot_id: SnapshotId, paths: list[str]) -> None:
         if paths:
             message = (
                 f"The head moved, so {counted(len(paths), 'draft')} ({_named(paths)}) went aside with snapshot "
                 f"{snapshot_id}. Select that snapshot to have them back."
             )
-            self._announce("drafts-set-aside", message)
+            tell_news(self._workspace, "drafts-set-aside", message)
 
-    def _announce(self, kind: SiblingNews, message: str) -> None:
-        self._workspace.store.agents.tell_others(PERSON, kind, message)
-        self._workspace.events.publish(SiblingChanged(kind, message))
+
+def tell_news(workspace: Workspace, kind: SiblingNews, message: str) -> None:
+    workspace.store.agents.tell_others(PERSON, kind, message)
+    workspace.events.publish(SiblingChanged(kind, message))
 
 
 def _named(things: list[str]) -> str:
-    return clip(printable(", ".join(things[:3])), 300) + ", …" * (len(things) > 3)
+    return clip(printable(", ".join(things[:3])), 300) + (", …" if len(things) > 3 else "")
 
 
-def _hold_rules(paths: Iterable[str]) -> bool:
+def _has_ignore_file(paths: Iterable[str]) -> bool:
     return any(path.endswith((".gitignore", ".pandoignore")) for path in paths)
 
 
