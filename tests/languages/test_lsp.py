@@ -5,8 +5,9 @@ import sys
 import pytest
 from ty import find_ty_bin
 
+from pando.backend.languages.json_rpc import ServerLost
 from pando.backend.languages.lsp.client import Client
-from pando.backend.languages.lsp.connection import Connection, Launch, ServerLost
+from pando.backend.languages.lsp.connection import Connection, Launch
 from pando.backend.languages.lsp.positions import Positions
 from pando.backend.model.refusal import Refusal
 

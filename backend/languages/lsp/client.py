@@ -1,18 +1,16 @@
 """One initialised language server, asked in paths and byte offsets."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import unquote_to_bytes, urlsplit
 
-from pando.backend.languages.lsp.connection import Connection, Launch, ServerLost
+from pando.backend.languages.lsp.connection import Connection, Launch
 from pando.backend.languages.lsp.positions import ENCODINGS, Positions
 from pando.backend.model.refusal import Json
-
-T = TypeVar("T")
 
 _SEVERITIES = {1: "error", 2: "warning", 3: "information", 4: "hint"}
 _CAPABILITIES = {
@@ -112,14 +110,6 @@ class Client:
             [_problem(each, self._open[path][1]) for each in report["items"]]
             for path, report in zip(paths, reports, strict=True)
         ]
-
-
-def retried(attempt: Callable[[], T]) -> T:
-    """Once more if the server is lost meanwhile. An attempt starts a server where it finds none alive."""
-    try:
-        return attempt()
-    except ServerLost:
-        return attempt()
 
 
 def _location(wire: Json) -> Location:

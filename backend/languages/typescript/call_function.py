@@ -100,18 +100,11 @@ def _options(given: Json, module: int) -> Json:
 
 
 def _emitted(checker: Checker, entries: list[Entry], module: int) -> Iterator[tuple[Entry, str]]:
-    session, process = checker.session, checker.session.process
-    by_name = {session.layout.path_of(entry): entry for entry in entries}
+    by_name = {checker.snapshot.layout.path_of(entry): entry for entry in entries}
     _refuse_bad_syntax(checker, by_name)
     program = {"rootFiles": list(by_name), "compilerOptions": _options(checker.project.options, module)}
-    reply = process.call("updateSnapshot", {"snapshot": session.snapshot, "changes": {"createPrograms": [program]}})
-    try:
-        (name,) = reply["operation"]["createdPrograms"]
-        project = next(each["handle"] for each in reply["projects"] if each["id"] == name)
-        request = {"snapshot": reply["snapshot"], "project": project, "files": list(by_name)}
-        outputs = process.call("getJavaScriptEmit", request)["outputFiles"]
-    finally:
-        process.call("release", {"snapshot": reply["snapshot"]})
+    with checker.scratch_program(program) as emitter:
+        outputs = emitter.call("getJavaScriptEmit", files=list(by_name))["outputFiles"]
     maps = {each["fileName"]: each["text"] for each in outputs if each["fileName"].endswith(".map")}
     for each in outputs:
         if entry := each["fileName"] not in maps and by_name.get(each["sourceFileName"]):
@@ -124,6 +117,6 @@ def _emitted(checker: Checker, entries: list[Entry], module: int) -> Iterator[tu
 def _refuse_bad_syntax(checker: Checker, by_name: dict[str, Entry]) -> None:
     """The compiler would emit its guess at what was meant."""
     for error in checker.call("getSyntacticDiagnostics", files=list(by_name)) or ():
-        for found in locate(checker.session, by_name[error["fileName"]], [error]):
+        for found in locate(checker.snapshot, by_name[error["fileName"]], [error]):
             place = Place(found.path, found.line, found.message)
             raise Refusal("invalid-syntax", f"{place}: {found.message}", "Correct it, and run again.", places=[place])

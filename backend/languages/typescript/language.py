@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from pando.backend.languages.interface import Binding, Capability, Language, Program, Reach, Unparsed
+from pando.backend.languages.json_rpc import retried
 from pando.backend.languages.typescript.compiler.install import VERSION, compiler_executable
 from pando.backend.languages.typescript.compiler.paths import compiler_name, is_code, is_json
-from pando.backend.languages.typescript.compiler.process import CompilerLost, CompilerProcess
+from pando.backend.languages.typescript.compiler.process import CompilerProcess
 from pando.backend.languages.typescript.compiler.sessions import Session, Sessions
 from pando.backend.languages.typescript.semantics.affected import reach_between
 from pando.backend.languages.typescript.semantics.bindings import bindings_of
@@ -49,11 +50,11 @@ class TypeScript(Language):
             with self._sessions.use(program) as session:
                 return work(session)
 
-        return _twice(attempt)
+        return retried(attempt)
 
     def with_parser(self, work: Callable[[CompilerProcess], T]) -> T:
         """Do some work that needs no program, and once more if the compiler is lost meanwhile."""
-        return _twice(lambda: work(self._process("parsing")))
+        return retried(lambda: work(self._process("parsing")))
 
     def parse(self, texts: Sequence[Unparsed]) -> list[SyntaxTable]:
         def attempt(process: CompilerProcess) -> list[RawTree]:
@@ -147,13 +148,6 @@ class TypeScript(Language):
                 self._executable = self._executable or compiler_executable()
                 process = self._processes[job] = CompilerProcess(self._executable, with_callbacks=job == "parsing")
             return process
-
-
-def _twice(attempt: Callable[[], T]) -> T:
-    try:
-        return attempt()
-    except CompilerLost:
-        return attempt()
 
 
 LANGUAGE = TypeScript

@@ -8,7 +8,8 @@ from typing import TypeVar
 from ty import find_ty_bin
 
 from pando.backend.languages.interface import Program
-from pando.backend.languages.lsp.client import Client, retried
+from pando.backend.languages.json_rpc import retried
+from pando.backend.languages.lsp.client import Client
 from pando.backend.languages.lsp.connection import Launch
 from pando.backend.languages.python.project.layout import Layout
 from pando.backend.languages.python.project.mirror import Mirror

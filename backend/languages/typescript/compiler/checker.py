@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
 from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.layout import Project
+from pando.backend.languages.typescript.compiler.snapshot import CompilerSnapshot
 from pando.backend.languages.typescript.syntax.handles import Handles, is_respelling
 from pando.backend.languages.typescript.syntax.padding import stored_raw_tree
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node, Source
-
-if TYPE_CHECKING:
-    from pando.backend.languages.typescript.compiler.sessions import Session
 
 IN_COMMENT = "comment#"
 # Few enough that an edit does not wait long behind the indexing of a large file.
@@ -85,12 +84,12 @@ _TYPES = list[CompilerType] | None
 class Checker:
     """`call` and `each` reach any method of the compiler's API; the rest are the common questions."""
 
-    def __init__(self, session: Session, project: Project, name: str, number: int) -> None:
-        self.session = session
+    def __init__(self, snapshot: CompilerSnapshot, project: Project, name: str, number: int) -> None:
+        self.snapshot = snapshot
         self.project = project
         self.name = name
         self.number = number
-        self._scope = {"snapshot": session.snapshot, "project": number}
+        self._scope = {"snapshot": snapshot.number, "project": number}
         self._handles: dict[str, Handles] = {}
         self._sources: dict[str, Source | None] = {}
         self._earlier: dict[str, tuple[Handles, Program]] = {}
@@ -104,18 +103,33 @@ class Checker:
         stale = {path.lower() for path in changed}
         for path, handles in older._handles.copy().items():
             if path.lower() in stale:
-                self._earlier[path] = (handles, older.session.program)
+                self._earlier[path] = (handles, older.snapshot.program)
             else:
                 self._handles[path] = handles
 
+    @contextlib.contextmanager
+    def scratch_program(self, request: Json, files: dict[str, str] | None = None) -> Iterator[Checker]:
+        """The checker of one more program, which lasts for the block and also sees these files."""
+        base = self.snapshot
+        changes: Json = {"fileSystem": {"kind": "layer", "files": files}} if files else {}
+        changes["createPrograms"] = [request]
+        reply = base.process.call("updateSnapshot", {"snapshot": base.number, "changes": changes})
+        try:
+            (name,) = reply["operation"]["createdPrograms"]
+            number = next(project["handle"] for project in reply["projects"] if project["id"] == name)
+            snapshot = CompilerSnapshot(base.process, base.program, base.layout, reply["snapshot"])
+            yield Checker(snapshot, self.project, name, number)
+        finally:
+            base.process.call("release", {"snapshot": reply["snapshot"]})
+
     def call(self, method: str, shape: Any = Any, /, **parameters: Any) -> Any:
-        return self.session.process.call(method, self._scope | parameters, shape)
+        return self.snapshot.process.call(method, self._scope | parameters, shape)
 
     def each(self, method: str, requests: Iterable[Json], shape: Any = Any) -> list[Any]:
-        return self.session.process.batch(((method, self._scope | request) for request in requests), shape)
+        return self.snapshot.process.batch(((method, self._scope | request) for request in requests), shape)
 
     def path_of(self, source: Source) -> str:
-        return self.session.layout.path_of(self.session.program.manifest.entries[source.document_id])
+        return self.snapshot.layout.path_of(self.snapshot.program.manifest.entries[source.document_id])
 
     def handles(self, source: Source, path: str | None = None) -> Handles:
         path = path or self.path_of(source)
@@ -149,8 +163,8 @@ class Checker:
 
     def _source_at(self, path: str) -> Source | None:
         if path not in self._sources:
-            entry = self.session.entry_at(path)
-            self._sources[path] = self.session.program.source(entry) if entry and entry.language else None
+            entry = self.snapshot.entry_at(path)
+            self._sources[path] = self.snapshot.program.source(entry) if entry and entry.language else None
         return self._sources[path]
 
     def meaning(self, symbol: CompilerSymbol | None) -> Meaning | None:
@@ -177,7 +191,7 @@ class Checker:
         for handle in symbol.declarations:
             row, _, _, path = handle.split(".", 3)
             if (source := self._source_at(path)) is None:
-                outside.append(f"{path.removeprefix(self.session.layout.root + '/')}#{row}")
+                outside.append(f"{path.removeprefix(self.snapshot.layout.root + '/')}#{row}")
             elif node := self.handles(source, path).node(source, int(row)):
                 nodes.append(node)
         # What only a doc comment declares has no node, and is told apart by its handle.

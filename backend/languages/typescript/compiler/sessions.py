@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections.abc import Callable, Iterator
-from functools import cached_property
 
 from pando.backend.languages.interface import Program
+from pando.backend.languages.json_rpc import ServerLost
 from pando.backend.languages.typescript.compiler.checker import Checker
 from pando.backend.languages.typescript.compiler.layout import Layout
 from pando.backend.languages.typescript.compiler.paths import is_code, is_json
-from pando.backend.languages.typescript.compiler.process import CompilerLost, CompilerProcess
+from pando.backend.languages.typescript.compiler.process import CompilerProcess
+from pando.backend.languages.typescript.compiler.snapshot import CompilerSnapshot
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json
@@ -23,14 +24,11 @@ _KEPT_SESSIONS = 2
 _MOST_JUDGED_BYTES = 2_000_000
 
 
-class Session:
+class Session(CompilerSnapshot):
     """One program as the compiler sees it, with a checker for each of its projects."""
 
-    def __init__(self, process: CompilerProcess, program: Program, layout: Layout, snapshot: int) -> None:
-        self.process = process
-        self.program = program
-        self.layout = layout
-        self.snapshot = snapshot
+    def __init__(self, process: CompilerProcess, program: Program, layout: Layout, number: int) -> None:
+        super().__init__(process, program, layout, number)
         self.checkers: list[Checker] = []
         self.users = 0
         self.judged: set[Entry] = set()
@@ -38,7 +36,7 @@ class Session:
     def updated(self, program: Program, texts: dict[str, str]) -> Session:
         """A new session, in which the compiler reads these files again."""
         changes = {"fileSystem": {"kind": "layer", "files": texts}, "ensurePrograms": True}
-        reply = self.process.call("updateSnapshot", {"snapshot": self.snapshot, "changes": changes})
+        reply = self.process.call("updateSnapshot", {"snapshot": self.number, "changes": changes})
         session = Session(self.process, program, self.layout, reply["snapshot"])
         differences: Json = (reply.get("changes") or {}).get("changedProjects") or {}
         for old in self.checkers:
@@ -50,8 +48,8 @@ class Session:
 
     def release(self) -> None:
         self.checkers.clear()
-        with contextlib.suppress(CompilerLost):
-            self.process.call("release", {"snapshot": self.snapshot})
+        with contextlib.suppress(ServerLost):
+            self.process.call("release", {"snapshot": self.number})
 
     def checkers_of(self, document_id: DocumentId) -> list[Checker]:
         """Every project that judges this document. A source file has at least one."""
@@ -59,22 +57,6 @@ class Session:
 
     def checker_of(self, document_id: DocumentId) -> Checker:
         return next(checker for checker in self.checkers if document_id in checker.project.owns)
-
-    def entry_at(self, path: str) -> Entry | None:
-        """The document that the compiler knows by this path, also through a link."""
-        layout, manifest = self.layout, self.program.manifest
-        document_id = layout.documents.get(path) or self._folded.get(path)
-        if document_id:
-            return manifest.entries[document_id]
-        if layout.links and path.startswith(f"{layout.root}/"):
-            entry = manifest.by_path.get(manifest.resolve(path[len(layout.root) + 1 :], self.program.content) or "")
-            return entry if entry and entry.kind == "file" else None
-        return None
-
-    @cached_property
-    def _folded(self) -> dict[str, DocumentId]:
-        # On a disk that ignores case, handles carry paths in lower case.
-        return {path.lower(): document_id for path, document_id in self.layout.documents.items()}
 
 
 def text_changes(layout: Layout, before: Program, after: Program) -> list[Entry] | None:

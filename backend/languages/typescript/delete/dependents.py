@@ -7,11 +7,7 @@ from pando.backend.languages.typescript.compiler.checker import Meaning
 from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
-from pando.backend.languages.typescript.semantics.occurrences import (
-    Occurrence,
-    is_assignment_target,
-    resolve,
-)
+from pando.backend.languages.typescript.semantics.occurrences import Occurrence, is_assignment_target, resolve
 from pando.backend.languages.typescript.syntax.declarations import SYMBOL_KINDS, declaration_at, has_modifier, is_member
 from pando.backend.languages.typescript.syntax.names import STRINGS, may_spell, spelling, tokens_spelling
 from pando.backend.model.ids import DocumentId

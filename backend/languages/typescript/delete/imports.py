@@ -5,13 +5,7 @@ from collections.abc import Set
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.delete.changes import Changes
 from pando.backend.languages.typescript.delete.dependents import occurrences_of
-from pando.backend.languages.typescript.delete.evaluation import (
-    LINKS,
-    Evaluation,
-    Module,
-    is_type_only,
-    module_named,
-)
+from pando.backend.languages.typescript.delete.evaluation import LINKS, Evaluation, Module, is_type_only, module_named
 from pando.backend.languages.typescript.formatting.style import style_of
 from pando.backend.languages.typescript.modules.top_level import specifier_of
 from pando.backend.languages.typescript.semantics.imports import ImportGraph

@@ -105,8 +105,8 @@ class Describer:
         return symbol.name
 
     def _path(self, path: str) -> str:
-        session = self._checker.session
-        return path.removeprefix(f"{session.process.library}/").removeprefix(f"{session.layout.root}/")
+        snapshot = self._checker.snapshot
+        return path.removeprefix(f"{snapshot.process.library}/").removeprefix(f"{snapshot.layout.root}/")
 
     def _summary(self, symbol: CompilerSymbol) -> str:
         return str(self._checker.call("getDocumentationComment", symbol=symbol.reference) or "").strip()

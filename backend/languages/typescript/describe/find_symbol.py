@@ -37,7 +37,7 @@ def global_named(checker: Checker, name: str) -> list[CompilerSymbol]:
 
 def exported_as(checker: Checker, name: str) -> list[CompilerSymbol]:
     """By the modules that the program has loaded from outside the project."""
-    files = [path for path in checker.call("getSourceFileNames") if not checker.session.entry_at(path)]
+    files = [path for path in checker.call("getSourceFileNames") if not checker.snapshot.entry_at(path)]
     modules = [
         *checker.each("getSymbolOfSourceFile", ({"file": path} for path in files), _SYMBOL),
         *(checker.call("getAmbientModules", list[CompilerSymbol] | None) or ()),
@@ -50,25 +50,15 @@ def exported_as(checker: Checker, name: str) -> list[CompilerSymbol]:
 @contextlib.contextmanager
 def importing(session: Session, module: str) -> Iterator[tuple[Checker, CompilerSymbol] | None]:
     """A module's symbol, in a program that lasts for the block and has one more file, which imports it."""
-    process, prefix = session.process, "import * as probe from "
+    prefix = "import * as probe from "
     for checker, entry in _importers(session, module):
         path = f"{session.layout.path_of(entry).rpartition('/')[0]}/{_PROBE}"
-        layer = {"kind": "layer", "files": {path: prefix + json.dumps(module)}}
         # Declaration files come along for the modules that they declare.
         roots = [path, *(root for root in checker.project.roots if root.endswith(".d.ts"))]
-        changes = {"fileSystem": layer, "createPrograms": [checker.project.to_request(roots)]}
-        reply = process.call("updateSnapshot", {"snapshot": session.snapshot, "changes": changes})
-        try:
-            name = reply["operation"]["createdPrograms"][0]
-            number = next(project["handle"] for project in reply["projects"] if project["id"] == name)
-            probing = Checker(
-                Session(process, session.program, session.layout, reply["snapshot"]), checker.project, name, number
-            )
+        with checker.scratch_program(checker.project.to_request(roots), {path: prefix + json.dumps(module)}) as probing:
             if symbol := probing.call("getSymbolAtPosition", _SYMBOL, file=path, position=len(prefix) + 1):
                 yield probing, symbol
                 return
-        finally:
-            process.call("release", {"snapshot": reply["snapshot"]})
     yield None
 
 

@@ -131,7 +131,7 @@ class Signatures:
         return text
 
     def _printed(self, encoded: Json) -> str:
-        return " ".join(self._checker.session.process.call("printNode", {"data": encoded["data"]}).split())
+        return " ".join(self._checker.snapshot.process.call("printNode", {"data": encoded["data"]}).split())
 
 
 def _kind(handle: str) -> int:

@@ -11,12 +11,7 @@ from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.modules.mentions import Mention, all_mentions
 from pando.backend.languages.typescript.modules.path_aliases import offered_by
 from pando.backend.languages.typescript.modules.resolve import Resolver, Target
-from pando.backend.languages.typescript.modules.top_level import (
-    NAMESPACE,
-    Alias,
-    TopLevel,
-    specifier_of,
-)
+from pando.backend.languages.typescript.modules.top_level import NAMESPACE, Alias, TopLevel, specifier_of
 from pando.backend.languages.typescript.syntax.names import spelling
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry

@@ -114,7 +114,7 @@ class Resolver:
 
     def _request(self, handle: int, folder: str, mode: int, specifier: str) -> Json:
         return {
-            "snapshot": self.session.snapshot,
+            "snapshot": self.session.number,
             "resolver": handle,
             "containingDirectory": f"{self.layout.root}/{speakable(folder)}".rstrip("/"),
             "resolutionMode": mode,

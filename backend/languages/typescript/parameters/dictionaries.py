@@ -4,12 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pando.backend.languages.typescript.compiler.checker import (
-    ANY_TYPE,
-    INSTANTIABLE_TYPE,
-    Checker,
-    CompilerType,
-)
+from pando.backend.languages.typescript.compiler.checker import ANY_TYPE, INSTANTIABLE_TYPE, Checker, CompilerType
 from pando.backend.languages.typescript.parameters.holders import Holders, handed_on
 from pando.backend.languages.typescript.parameters.signatures import name_of, positional
 from pando.backend.languages.typescript.semantics.flow_sites import Flow, flows_in

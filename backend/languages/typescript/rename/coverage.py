@@ -164,7 +164,7 @@ def _imports(component: Component, entry: Entry, text: str) -> bool:
                 and component.name not in re.findall(r"[\w$]+", clause)
             ):
                 continue
-            request = {"snapshot": session.snapshot, "resolver": resolver, "containingDirectory": folder}
+            request = {"snapshot": session.number, "resolver": resolver, "containingDirectory": folder}
             found = session.process.call("resolveModuleName", request | {"moduleName": match[2]}).get("resolvedModule")
             target = session.entry_at(found["resolvedFileName"]) if found else None
             # A bundler's alias is unknown to the compiler, and may lead anywhere in the project.

@@ -7,6 +7,7 @@ import numpy as np
 from pando.backend.languages.shared.padding import PLACEHOLDER_NAME
 from pando.backend.languages.typescript.compiler.paths import is_code, is_json
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.compiler.snapshot import CompilerSnapshot
 from pando.backend.languages.typescript.semantics.components import is_unseen_component
 from pando.backend.languages.typescript.semantics.settings_errors import option_errors, strict_json_errors
 from pando.backend.languages.typescript.syntax.padding import Padded
@@ -54,7 +55,7 @@ def _raw_diagnostics(session: Session, entries: Sequence[Entry]) -> Iterator[tup
             yield entry or session.program.manifest.entries[config.entry.document_id], placed
 
 
-def locate(session: Session, entry: Entry, raws: list[Json]) -> list[Diagnostic]:
+def locate(session: CompilerSnapshot, entry: Entry, raws: list[Json]) -> list[Diagnostic]:
     program = session.program
     source = program.source(entry) if entry.language else None
     text = source.text if source else decode_loosely(program.content(entry)).encode()

@@ -205,7 +205,7 @@ class FlowWalk:
         return self._varying[given.declarations]
 
     def _is_outside(self, symbol: CompilerSymbol) -> bool:
-        return self._checker.session.entry_at(symbol.declarations[0].split(".", 3)[3]) is None
+        return self._checker.snapshot.entry_at(symbol.declarations[0].split(".", 3)[3]) is None
 
     def _signatures(self, pairs: list[_Pair]) -> Iterator[Flow]:
         """Results flow along, and arguments the other way. Of overloads, the last is the most general."""

@@ -1,0 +1,35 @@
+"""One state of the files that the compiler holds."""
+
+from functools import cached_property
+
+from pando.backend.languages.interface import Program
+from pando.backend.languages.typescript.compiler.layout import Layout
+from pando.backend.languages.typescript.compiler.process import CompilerProcess
+from pando.backend.model.ids import DocumentId
+from pando.backend.model.manifest import Entry
+
+
+class CompilerSnapshot:
+    """`number` is the compiler's name for it."""
+
+    def __init__(self, process: CompilerProcess, program: Program, layout: Layout, number: int) -> None:
+        self.process = process
+        self.program = program
+        self.layout = layout
+        self.number = number
+
+    def entry_at(self, path: str) -> Entry | None:
+        """The document that the compiler knows by this path, also through a link."""
+        layout, manifest = self.layout, self.program.manifest
+        document_id = layout.documents.get(path) or self._folded.get(path)
+        if document_id:
+            return manifest.entries[document_id]
+        if layout.links and path.startswith(f"{layout.root}/"):
+            entry = manifest.by_path.get(manifest.resolve(path[len(layout.root) + 1 :], self.program.content) or "")
+            return entry if entry and entry.kind == "file" else None
+        return None
+
+    @cached_property
+    def _folded(self) -> dict[str, DocumentId]:
+        # On a disk that ignores case, handles carry paths in lower case.
+        return {path.lower(): document_id for path, document_id in self.layout.documents.items()}
