@@ -71,16 +71,7 @@ class NodeProject:
         return self.program.content(entry) if entry and entry.kind != "directory" else None
 
     def installed(self, name: str) -> Installed | None:
-        """The one that Node would find from here."""
-        for around in (Path(self.folder), *Path(self.folder).parents):
-            package = around / "node_modules" / name
-            try:
-                description = json.loads((self.program.surroundings.root / package / "package.json").read_bytes())
-            except (OSError, ValueError):
-                continue
-            if isinstance(description, dict):
-                return Installed(name, os.path.relpath(package, self.folder or "."), description)
-        return None
+        return installed_package(self.program, self.folder, name)
 
     def invocation(self, title: str, *commands: Arguments, files: dict[str, bytes] | None = None) -> Invocation:
         """The project's other packages are read from their source, since their built output is that of the base."""
@@ -103,6 +94,19 @@ def node_projects(program: Program) -> Iterator[NodeProject]:
     for entry in program.manifest:
         if entry.name == "package.json" and "node_modules/" not in entry.path:
             yield NodeProject(program, entry.folder, read_json(program, entry.path))
+
+
+def installed_package(program: Program, folder: str, name: str) -> Installed | None:
+    """The one that Node would find from this folder."""
+    for around in (Path(folder), *Path(folder).parents):
+        package = around / "node_modules" / name
+        try:
+            description = json.loads((program.surroundings.root / package / "package.json").read_bytes())
+        except (OSError, ValueError):
+            continue
+        if isinstance(description, dict):
+            return Installed(name, os.path.relpath(package, folder or "."), description)
+    return None
 
 
 def script_command(name: str, *arguments: str) -> Arguments:

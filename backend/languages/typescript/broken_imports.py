@@ -16,8 +16,7 @@ class TypeScriptImporting(Importing):
     language: TypeScript
 
     def stranded(self, before: Program, after: Program) -> list[Place]:
-        within = self.language.within
-        return within(before, lambda old: within(after, lambda new: list(_stranded(old, new))))
+        return self.language.within_both(before, after, lambda old, new: list(_stranded(old, new)))
 
 
 def _stranded(before: Session, after: Session) -> Iterator[Place]:

@@ -18,7 +18,7 @@ from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.modules.graph import ModuleGraph
-from pando.backend.languages.typescript.modules.resolve import COMMONJS, ES_MODULE, Resolver, resolving
+from pando.backend.languages.typescript.modules.resolve import COMMONJS, ES_MODULE, Resolver
 from pando.backend.languages.typescript.semantics.diagnostics import locate
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json, Place, Refusal
@@ -57,12 +57,12 @@ def _runs(entry: Entry) -> bool:
 
 
 def _modules(session: Session, entry: Entry) -> Json:
-    with resolving(session) as resolver:
-        imports = _imports_from(ModuleGraph(resolver), entry)
-        groups: defaultdict[Checker, list[Entry]] = defaultdict(list)
-        for each in imports:
-            groups[session.checker_of(each.document_id)].append(each)
-        module = _module_kind(resolver, entry, imports)
+    graph = ModuleGraph(session)
+    imports = _imports_from(graph, entry)
+    groups: defaultdict[Checker, list[Entry]] = defaultdict(list)
+    for each in imports:
+        groups[session.checker_of(each.document_id)].append(each)
+    module = _module_kind(graph.resolver, entry, imports)
     return {
         each.path: {"code": code, "imports": imports[each]}
         for checker, entries in groups.items()
@@ -76,7 +76,7 @@ def _imports_from(graph: ModuleGraph, entry: Entry) -> _Imports:
     pending = [entry]
     while pending:
         if (each := pending.pop()) not in found:
-            targets = ((mention.text, graph.targets.get(mention)) for mention in graph.mentions_in[each.document_id])
+            targets = ((mention.text, target) for mention, target in graph.mentions_in(each.document_id).items())
             files = {text: target.entry for text, target in targets if target and target.entry}
             found[each] = {text: file.path for text, file in files.items() if not _DECLARATIONS.search(file.path)}
             pending += filter(_runs, files.values())

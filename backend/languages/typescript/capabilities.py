@@ -9,8 +9,8 @@ from pando.backend.languages.typescript.colours import TypeScriptColouring
 from pando.backend.languages.typescript.constructs import TypeScriptConstructs
 from pando.backend.languages.typescript.delete.planner import TypeScriptDeleting
 from pando.backend.languages.typescript.describe.capability import TypeScriptDescribing
-from pando.backend.languages.typescript.move_file.capability import TypeScriptEntryMoving
-from pando.backend.languages.typescript.move_symbol.capability import TypeScriptSymbolMoving
+from pando.backend.languages.typescript.move_file.planner import TypeScriptEntryMoving
+from pando.backend.languages.typescript.move_symbol.planner import TypeScriptSymbolMoving
 from pando.backend.languages.typescript.outline import TypeScriptOutlining
 from pando.backend.languages.typescript.own_compiler import TypeScriptOwnCompiling
 from pando.backend.languages.typescript.parameters.planner import TypeScriptParameters

@@ -52,6 +52,9 @@ class TypeScript(Language):
 
         return retried(attempt)
 
+    def within_both(self, before: Program, after: Program, work: Callable[[Session, Session], T]) -> T:
+        return self.within(before, lambda old: self.within(after, lambda new: work(old, new)))
+
     def with_parser(self, work: Callable[[CompilerProcess], T]) -> T:
         """Do some work that needs no program, and once more if the compiler is lost meanwhile."""
         return retried(lambda: work(self._process("parsing")))
@@ -120,7 +123,7 @@ class TypeScript(Language):
         changed = [entry for pair in after.manifest.changes_since(before.manifest) for entry in pair if entry]
         if not any(is_code(entry) or is_json(entry) or entry.kind == "symlink" for entry in changed):
             return Reach()
-        return self.within(before, lambda old: self.within(after, lambda new: reach_between(old, new)))
+        return self.within_both(before, after, reach_between)
 
     def compilers(self) -> list[str]:
         return [f"typescript@{VERSION}"]

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from pando.backend.languages.capabilities.own_compiler import CompilerRun, OwnCompiling
+from pando.backend.languages.checkers.node_projects import installed_package
 from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.paths import is_code
 from pando.backend.languages.typescript.compiler.sessions import Session
@@ -16,6 +17,7 @@ from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.semantics.diagnostics import locate
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.manifest import Entry
+from pando.backend.model.paths import reached
 from pando.backend.model.refusal import Json
 
 _SCRIPT = Path(__file__).with_name("own_compiler.cjs")
@@ -59,7 +61,7 @@ def _errand(session: Session, entries: Sequence[Entry]) -> CompilerRun | None:
     projects, judged, versions = [], set[Entry](), set[str]()
     for project in layout.projects:
         own = [entry for entry in entries if is_code(entry) and entry.document_id in project.owns]
-        if own and project.config and (compiler := _compiler_for(surroundings.root, project.config.entry.folder)):
+        if own and project.config and (compiler := _compiler_for(program, project.config.entry.folder)):
             about = {"compiler": str(compiler[0]), "config": relative(layout.path_of(project.config.entry))}
             checked = [relative(layout.path_of(entry)) for entry in own]
             projects.append(about | {"roots": [relative(path) for path in project.roots], "checked": checked})
@@ -76,14 +78,10 @@ def _errand(session: Session, entries: Sequence[Entry]) -> CompilerRun | None:
     return CompilerRun(["node", _SCRIPT.name, "request.json"], files, frozenset(judged), sorted(versions))
 
 
-def _compiler_for(root: Path, folder: str) -> tuple[Path, str] | None:
+def _compiler_for(program: Program, folder: str) -> tuple[Path, str] | None:
     """The nearest one's script and version."""
-    for around in (Path(folder), *Path(folder).parents):
-        package = root / around / "node_modules/typescript"
-        try:
-            version = str(json.loads((package / "package.json").read_bytes())["version"])
-        except (OSError, ValueError, KeyError, TypeError):
-            continue
-        script = package / "lib/typescript.js"
-        return (script, version) if _SCRIPTABLE.fullmatch(version) and script.is_file() else None
-    return None
+    package = installed_package(program, folder, "typescript")
+    if package is None or not _SCRIPTABLE.fullmatch(package.version):
+        return None
+    script = program.surroundings.root / reached(folder, package.path) / "lib/typescript.js"
+    return (script, package.version) if script.is_file() else None

@@ -25,7 +25,7 @@ from pando.backend.languages.typescript.compiler.paths import is_code, is_json, 
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.modules.endings import files_meant, is_declaration_file, stem
-from pando.backend.languages.typescript.modules.resolve import Resolver, resolving, split_query
+from pando.backend.languages.typescript.modules.resolve import Resolver, split_query
 from pando.backend.languages.typescript.semantics.affected import looks_the_same
 from pando.backend.languages.typescript.semantics.imports import SPECIFIER, ImportGraph
 from pando.backend.languages.typescript.syntax.declarations import has_modifier, is_at_top, is_member
@@ -88,7 +88,7 @@ class TypeScriptUnjudgedCode(UnjudgedCode):
                 return found if visible == changes else _seeing(then, now, visible, found)
             return found
 
-        return self.language.within(before, lambda then: self.language.within(after, lambda now: work(then, now)))
+        return self.language.within_both(before, after, work)
 
     def uses(
         self, program: Program, symbol: Symbol, files: Sequence[UnjudgedFile], *, under_aliases: bool
@@ -109,11 +109,7 @@ class TypeScriptUnjudgedCode(UnjudgedCode):
         if not (is_managed(entry) or (code and code.family == "ts")):
             return []
 
-        def work(session: Session) -> list[IgnoredImport]:
-            with resolving(session) as resolver:
-                return _ignored_imports(resolver, entry, ignored)
-
-        return self.language.within(program, work)
+        return self.language.within(program, lambda session: _ignored_imports(Resolver(session), entry, ignored))
 
     def follows_from(self, diagnostic: Diagnostic, imports: Sequence[IgnoredImport]) -> bool:
         code = str(diagnostic.code).removeprefix("TS")
@@ -247,8 +243,7 @@ def _imports_from(session: Session, file: UnjudgedFile, paths: Collection[str]) 
 def _imports(session: Session, file: UnjudgedFile) -> list[_Import]:
     known = _known.setdefault(session.layout, {})
     if file.key not in known:
-        with resolving(session) as resolver:
-            known[file.key] = _read_imports(resolver, file.entry, file.read())
+        known[file.key] = _read_imports(Resolver(session), file.entry, file.read())
         if file.code.family == "template":
             # As in Angular, where it sees the members of the component beside it.
             known[file.key].append(_Import(f"{posixpath.splitext(file.entry.path)[0]}.ts", None, None, range(1, 2)))

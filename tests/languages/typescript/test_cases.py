@@ -8,6 +8,7 @@ import pytest
 from pando.backend.languages.typescript.compiler.install import compiler_executable
 from pando.backend.workspace.export import export
 from support.cases import as_saved, carry_out, cases_in
+from support.projects import write_files
 
 CASES = [case for case in cases_in("*") if not case["file"].startswith("python_")]
 # Hundreds of short runs: the compiler need collect no garbage, and Node need read no certificates.
@@ -17,6 +18,7 @@ BRIEF_RUN = {"capture_output": True, "text": True, "env": {**os.environ, "GOGC":
 def behaviour(view, folder, case):
     """The codes of the compiler's errors, and what `main` prints."""
     export(view, folder)
+    write_files(folder, {path: text for path, text in case["files"].items() if path.startswith("node_modules/")})
     own_config = "tsconfig.json" in case["files"]
     how = ["--build"] if own_config and "references" in case["files"]["tsconfig.json"] else ["--outDir", "out"]
     built = subprocess.run([compiler_executable(), *how], cwd=folder, **BRIEF_RUN).stdout

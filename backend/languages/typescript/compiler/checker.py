@@ -205,6 +205,9 @@ class Checker:
         replies = (self.call("getSymbolsAtLocations", _SYMBOLS, locations=part) for part in parts)
         return [meaning for symbols in replies for meaning in self._understood(symbols)]
 
+    def meanings_of_names(self, nodes: Sequence[Node]) -> list[Meaning | None]:
+        return self.meanings_at(self.locations(nodes))
+
     def meanings(self, method: str, requests: Iterable[Json]) -> list[Meaning | None]:
         return self._understood(self.each(method, requests, _ONE_SYMBOL))
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import msgspec
 
+from pando.backend.languages.checkers.node_projects import installed_package
 from pando.backend.languages.interface import Program
 from pando.backend.languages.packages.npm_packages import read_json
 from pando.backend.languages.typescript.compiler.paths import compiler_name, join, speakable
@@ -55,10 +56,6 @@ class Config:
     references: list[str]
     errors: list[Json]
     reads: frozenset[str]
-
-
-class _Installed(msgspec.Struct):
-    version: str
 
 
 def problem(code: int, text: str, position: int = 0) -> Json:
@@ -148,17 +145,10 @@ def _written_for_old_compiler(program: Program, folder: str) -> bool:
     What is installed comes first, since a request such as `catalog:`, `latest` or `>=4.7` names no version.
     """
     folders = [folder, *reversed(folders_of(folder)), ""]
-    versions = [*(_installed_version(program, each) for each in folders), *_wanted_versions(program, folders)]
+    installed = installed_package(program, folder, "typescript")
+    versions = [installed.version if installed else "", *_wanted_versions(program, folders)]
     majors = (re.search(r"\d{1,4}", version) for version in versions)
     return next((int(major[0]) < 6 for major in majors if major), False)
-
-
-def _installed_version(program: Program, folder: str) -> str:
-    description = program.surroundings.root / folder / "node_modules/typescript/package.json"
-    try:
-        return msgspec.json.decode(description.read_bytes(), type=_Installed).version
-    except (OSError, msgspec.DecodeError):
-        return ""
 
 
 def _wanted_versions(program: Program, folders: list[str]) -> Iterator[str]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 from pando.backend.languages.interface import Program
 from pando.backend.languages.json_rpc import ServerLost
-from pando.backend.languages.typescript.compiler.checker import Checker
+from pando.backend.languages.typescript.compiler.checker import Checker, Meaning
 from pando.backend.languages.typescript.compiler.layout import Layout
 from pando.backend.languages.typescript.compiler.paths import is_code, is_json
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
@@ -16,6 +16,7 @@ from pando.backend.languages.typescript.compiler.snapshot import CompilerSnapsho
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json
+from pando.backend.model.syntax import Node
 
 # The head and a candidate made from it. Each holds its checkers' types, and a larger heap slows every check.
 _KEPT_SESSIONS = 2
@@ -32,6 +33,8 @@ class Session(CompilerSnapshot):
         self.checkers: list[Checker] = []
         self.users = 0
         self.judged: set[Entry] = set()
+        # The compiler's module resolvers, by the `id` of their options.
+        self.resolvers: dict[int, int] = {}
 
     def updated(self, program: Program, texts: dict[str, str]) -> Session:
         """A new session, in which the compiler reads these files again."""
@@ -49,6 +52,7 @@ class Session(CompilerSnapshot):
     def release(self) -> None:
         self.checkers.clear()
         with contextlib.suppress(ServerLost):
+            self.process.batch(("releaseModuleResolver", {"resolver": handle}) for handle in self.resolvers.values())
             self.process.call("release", {"snapshot": self.number})
 
     def checkers_of(self, document_id: DocumentId) -> list[Checker]:
@@ -57,6 +61,13 @@ class Session(CompilerSnapshot):
 
     def checker_of(self, document_id: DocumentId) -> Checker:
         return next(checker for checker in self.checkers if document_id in checker.project.owns)
+
+    def checker_at(self, node: Node) -> Checker:
+        return self.checker_of(node.source.document_id)
+
+    def meaning_at(self, node: Node) -> Meaning | None:
+        """What a name or a module specifier stands for."""
+        return self.checker_at(node).meanings_of_names([node])[0]
 
 
 def text_changes(layout: Layout, before: Program, after: Program) -> list[Entry] | None:

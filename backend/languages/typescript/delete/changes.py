@@ -20,7 +20,7 @@ class Changes:
         self.reshaped: set[NodeId] = set()
         self.sources: dict[DocumentId, Source] = {}
         self._removed: set[NodeId] = set()
-        self._moved: set[NodeId] = set()
+        self._moved: dict[NodeId, Node] = {}
         self._lists: defaultdict[Node, dict[Node, Sequence[Value]]] = defaultdict(dict)
         self._endings: dict[Node, Value] = {}
         self._splices: defaultdict[DocumentId, list[Splice]] = defaultdict(list)
@@ -49,6 +49,9 @@ class Changes:
         named = (each.id for each in (node, *node.ancestors()) if each.id in self._removed or each.id in self._moved)
         return next(named, None) in self._removed
 
+    def is_wholly_gone(self, node: Node) -> bool:
+        return self.is_gone(node) and not any(map(node.contains, self._moved.values()))
+
     def successors(self, value: Node) -> Sequence[Value]:
         """What stands where a list's value stood."""
         return self._lists.get(value.parent or value, {}).get(value, [value])
@@ -70,4 +73,4 @@ class Changes:
     def _note(self, source: Source, removed: Iterable[Node], keeping: Iterable[Node]) -> None:
         self.sources[source.document_id] = source
         self._removed.update(node.id for node in removed)
-        self._moved.update(node.id for node in keeping)
+        self._moved.update((node.id, node) for node in keeping)

@@ -8,7 +8,13 @@ from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence, is_assignment_target, resolve
-from pando.backend.languages.typescript.syntax.declarations import SYMBOL_KINDS, declaration_at, has_modifier, is_member
+from pando.backend.languages.typescript.syntax.declarations import (
+    SYMBOL_KINDS,
+    declaration_at,
+    has_modifier,
+    is_commonjs_export,
+    is_member,
+)
 from pando.backend.languages.typescript.syntax.names import STRINGS, may_spell, spelling, tokens_spelling
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.syntax import Node, Source
@@ -172,7 +178,6 @@ def _passing_on(token: Node) -> Node | None:
     while name.owner.kind == "QualifiedName":
         name = name.owner
     owner = name.owner
-    if owner.kind == "BinaryExpression" and name.field == "right" and owner.owner.kind == "ExpressionStatement":
-        is_export = owner.code.startswith((b"exports.", b"module.exports")) and owner.children[1].code == b"="
-        return owner if is_export else None
+    if name.field == "right" and owner.owner.kind == "ExpressionStatement" and is_commonjs_export(owner):
+        return owner
     return owner if owner.kind in ("ExportAssignment", "ImportEqualsDeclaration") else None

@@ -9,7 +9,6 @@ from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.delete.changes import Changes
 from pando.backend.languages.typescript.delete.comments import tidy_comments
 from pando.backend.languages.typescript.delete.dependents import Closure
-from pando.backend.languages.typescript.delete.evaluation import Evaluation
 from pando.backend.languages.typescript.delete.imports import BINDINGS, Imports
 from pando.backend.languages.typescript.delete.positions import arguments_of
 from pando.backend.languages.typescript.delete.preconditions import check_coverage, check_ties, warn_of_untied
@@ -50,7 +49,7 @@ def _plan(session: Session, symbols: Sequence[Symbol], checked: bool) -> Deletio
     for site in sorted((*doomed, *uses), key=_position):
         pruning.prune(site)
 
-    imports = Imports(session, bindings, Evaluation(session, pruning.remains, changes), changes)
+    imports = Imports(session, bindings, changes)
     sources = changes.sources | {node.source.document_id: node.source for node in bindings}
     for source in sources.values():
         imports.tidy(source)

@@ -5,7 +5,6 @@ from pando.backend.languages.typescript.compiler.checker import Meaning
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.delete.changes import Changes
 from pando.backend.languages.typescript.delete.dependents import Closure, is_local, qualified
-from pando.backend.languages.typescript.delete.evaluation import module_named
 from pando.backend.languages.typescript.rename.coverage import refuse_untraced_importers, unmanaged_mentions
 from pando.backend.languages.typescript.rename.linked_symbols import Component
 from pando.backend.languages.typescript.syntax.declarations import declaration_at, has_modifier, is_member
@@ -44,7 +43,7 @@ def _check_star_exports(session: Session, closure: Closure, node: Node, changes:
     checker = session.checker_of(node.source.document_id)
     for star in statement.owner.listed("statements"):
         specifier = star.child("moduleSpecifier") if star.kind == "ExportDeclaration" else None
-        module = module_named(session, specifier) if specifier and not star.child("exportClause") else None
+        module = session.meaning_at(specifier) if specifier and not star.child("exportClause") else None
         asked = [{"symbol": module.symbol.reference, "name": declaration.name}] if module else []
         for hidden in checker.meanings("getMemberInModuleExports", asked):
             if hidden and declaration.name != "default" and not closure.holds(hidden):

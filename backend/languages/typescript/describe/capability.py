@@ -1,4 +1,4 @@
-"""`TypeScriptDescribing`, by which the rest of Pando reaches this folder."""
+"""Describing the symbol at a node, under a global name or in a module, each symbol once."""
 
 from collections.abc import Iterable, Sequence
 

@@ -8,6 +8,7 @@ from pando.backend.languages.typescript.compiler.checker import Checker, Compile
 from pando.backend.languages.typescript.compiler.paths import is_code
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.describe.flags import NAMESPACE, TYPE, VALUE, unaliased
+from pando.backend.languages.typescript.modules.path_aliases import package_name
 from pando.backend.languages.typescript.syntax.declarations import declaration_at
 from pando.backend.languages.typescript.syntax.names import IDENTIFIERS, STRINGS
 from pando.backend.model.manifest import Entry
@@ -65,7 +66,7 @@ def importing(session: Session, module: str) -> Iterator[tuple[Checker, Compiler
 def _importers(session: Session, module: str) -> list[tuple[Checker, Entry]]:
     """Where to import from: the top, and each package whose manifest mentions the module's package."""
     program = session.program
-    package = "/".join(module.split("/")[: 1 + module.startswith("@")]).lstrip("@")
+    package = package_name(module).lstrip("@")
     spellings = [f'{each}"'.encode() for each in (package, package.replace("/", "__"))]
     manifests = (entry for entry in program.manifest if entry.name == "package.json" and entry.kind == "file")
     folders = [entry.folder for entry in manifests if any(each in program.content(entry) for each in spellings)]

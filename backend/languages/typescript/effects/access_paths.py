@@ -1,4 +1,4 @@
-"""Naming an object by the way to it from an expression: `(a, ("b", CALLED))` is what `a.b()` gives."""
+"""NameUses an object by the way to it from an expression: `(a, ("b", CALLED))` is what `a.b()` gives."""
 
 from collections.abc import Iterable, Iterator
 

@@ -22,7 +22,7 @@ from pando.backend.languages.typescript.effects.call_syntax import (
     this_binder,
     whole_access,
 )
-from pando.backend.languages.typescript.effects.name_uses import Naming
+from pando.backend.languages.typescript.effects.name_uses import NameUses
 from pando.backend.languages.typescript.effects.value_sources import declared_values, sources_of
 from pando.backend.languages.typescript.modules.graph import Origin
 from pando.backend.languages.typescript.modules.top_level import NAMESPACE
@@ -65,7 +65,7 @@ class Owners:
 
 
 class Ownership:
-    def __init__(self, naming: Naming) -> None:
+    def __init__(self, naming: NameUses) -> None:
         self._naming = naming
         self._sources: dict[Lead, list[Lead]] = {}
 

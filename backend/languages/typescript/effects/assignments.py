@@ -12,14 +12,14 @@ from pando.backend.languages.typescript.effects.call_syntax import (
     is_written,
     whole_access,
 )
-from pando.backend.languages.typescript.effects.name_uses import Naming
+from pando.backend.languages.typescript.effects.name_uses import NameUses
 from pando.backend.languages.typescript.semantics.occurrences import is_assignment_target
 from pando.backend.model.syntax import Node
 
 _LOOPS = ("ForOfStatement", "ForInStatement")
 
 
-def stored_through(naming: Naming, uses: Iterable[Node], path: Path) -> Iterator[Lead]:
+def stored_through(naming: NameUses, uses: Iterable[Node], path: Path) -> Iterator[Lead]:
     """The values that these uses of a variable may put at a path, also by way of another name for its object."""
     pending = [(use, path, True) for use in uses]
     seen: set[Lead] = set()
@@ -57,7 +57,7 @@ def _assigned(target: Node, path: Path) -> Iterator[Lead]:
         yield from leads([holder.child("right") or holder.child("expression")], WITHIN)
 
 
-def _aliases(naming: Naming, value: Node, path: Path) -> Iterator[Lead]:
+def _aliases(naming: NameUses, value: Node, path: Path) -> Iterator[Lead]:
     """The variables and parameters that are given this value or a part of it, each with what is left of the path."""
     user, binder, rest = value.owner, None, None
     if user.kind == "VariableDeclaration":

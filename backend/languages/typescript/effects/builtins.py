@@ -22,6 +22,11 @@ QUIET_GLOBALS = re.compile(
     r"Object|Symbol|(?:Weak)?(?:Map|Set|Ref)|\w*Array(?:Buffer)?|Math|JSON|Date|RegExp|String|Number|Boolean|BigInt|Intl"
     r"|\w*Error|Promise|Proxy|Reflect|DataView|URL\w*|Text(?:En|De)coder|parse(?:Int|Float)|is(?:NaN|Finite)|require"
 )
+NODE_MODULES = re.compile(
+    r"node:.*|(?:assert|async_hooks|buffer|child_process|cluster|console|crypto|dgram|diagnostics_channel|dns|events|fs"
+    r"|http[2s]?|inspector|module|net|os|path|perf_hooks|process|punycode|querystring|readline|repl|stream"
+    r"|string_decoder|timers|tls|tty|url|util|v8|vm|worker_threads|zlib)(?:/\w+)?"
+)
 CONSTANTS = ("undefined", "NaN", "Infinity")
 MUTATORS = re.compile(
     r"push|pop|shift|unshift|splice|sort|reverse|fill|copyWithin|set(?:[A-Z]\w*)?|add|append|delete|clear|next"

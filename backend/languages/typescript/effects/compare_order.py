@@ -1,13 +1,15 @@
 """Comparing what happens while modules load, before and after a move, from each place where loading can begin."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, combinations
+from itertools import combinations
 
 from pando.backend.languages.capabilities.move_symbol import SymbolMove
+from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.effects.aliases import GLOBALS
 from pando.backend.languages.typescript.effects.module_effects import ModuleEffects
-from pando.backend.languages.typescript.effects.module_order import Loading, Module
+from pando.backend.languages.typescript.effects.module_order import Loading, Module, displaced
 from pando.backend.languages.typescript.modules.graph import ModuleGraph, Origin
 from pando.backend.languages.typescript.modules.top_level import is_erased, names_declared_by
 from pando.backend.model.ids import DocumentId
@@ -17,11 +19,11 @@ from pando.backend.model.syntax import Node
 
 @dataclass(frozen=True, slots=True)
 class _Step:
-    """A top-level statement or declarator, or with no `node` a dependency that is imported for its effects."""
+    """A top-level statement or declarator, or with no `node` a module that cannot be read."""
 
     key: int | str
     node: Node | None
-    conduct: ModuleEffects
+    effects: ModuleEffects
 
     @property
     def name(self) -> str:
@@ -29,21 +31,20 @@ class _Step:
             f"`{self.node.preview}`" if self.node else f"The import of {str(self.key).rpartition('node_modules/')[2]}"
         )
 
+    def may_affect(self, other: "_Step") -> bool:
+        if self.node is None and GLOBALS in other.effects.reads:
+            return True
+        return all(step.effects.is_loud or step.effects.is_opaque for step in (self, other))
 
-def compare_loading(
-    old: ModuleGraph, new: ModuleGraph, move: SymbolMove
-) -> tuple[list[EditWarning], list[EditWarning]]:
-    return _Comparison(Loading(old), Loading(new), move).run()
 
-
-class _Comparison:
-    def __init__(self, before: Loading, after: Loading, move: SymbolMove) -> None:
-        self._before = before
-        self._after = after
+class LoadComparison:
+    def __init__(self, old: Session, new: Session, move: SymbolMove) -> None:
+        self._before = Loading(ModuleGraph(old))
+        self._after = Loading(ModuleGraph(new))
         self._code = move.code
         self._home, self._target = (
             next(each for each in move.rewrite.splices if side.graph.top(each).source.node(min(move.code)))
-            for side in (before, after)
+            for side in (self._before, self._after)
         )
         self._obstacles: dict[object, EditWarning] = {}
         self._cautions: dict[object, EditWarning] = {}
@@ -51,16 +52,16 @@ class _Comparison:
     def run(self) -> tuple[list[EditWarning], list[EditWarning]]:
         compared = set()
         for root in sorted(self._before.roots | self._after.roots):
-            then, now, rest = self._differing(self._before.order([root]), self._after.order([root]))
+            before, after = self._before.order([root]), self._after.order([root])
+            then, now, rest = self._differing(before, after)
             is_program = self._is_program(root)
             if (then or now) and (key := (tuple(then), tuple(now), tuple(rest), is_program)) not in compared:
                 compared.add(key)
-                old, new = self._steps(self._before, then), self._steps(self._after, now)
+                loud = self._before.imported_for_effects({*before, *after})
+                old, new = self._steps(self._before, then, loud), self._steps(self._after, now, loud)
                 self._compare_readiness(root, old, new, set(rest))
                 if is_program:
-                    self._compare_effects(
-                        root, old, new, set(self._before.order([root])) & set(self._after.order([root]))
-                    )
+                    self._compare_effects(root, old, new, set(before) & set(after))
         return list(self._obstacles.values()), list(self._cautions.values())
 
     def _is_program(self, root: DocumentId) -> bool:
@@ -69,7 +70,7 @@ class _Comparison:
         if root in before.graph.entry_points or (root in before.roots & self._after.roots and root != self._target):
             return True
         staying = (unit for unit in before.units(root) if unit.id not in self._code)
-        return any(before.conducts.of(unit).is_loud for unit in staying)
+        return any(before.analysis.of(unit).is_loud for unit in staying)
 
     def _differing(self, then: list[Module], now: list[Module]) -> tuple[list[Module], list[Module], list[Module]]:
         """Both orders without the beginning and the end that they share, and that end."""
@@ -84,13 +85,13 @@ class _Comparison:
         return then[: len(then) - last], now[: len(now) - last], now[len(now) - last :]
 
     @staticmethod
-    def _steps(loading: Loading, modules: list[Module]) -> list[_Step]:
+    def _steps(loading: Loading, modules: list[Module], loud: Collection[Module] = ()) -> list[_Step]:
         steps = []
         for module in modules:
             if isinstance(module, str):
-                steps.append(_Step(module, None, ModuleEffects(is_loud=True)))
+                steps.append(_Step(module, None, ModuleEffects(is_loud=module in loud, is_opaque=True)))
             else:
-                steps += [_Step(unit.id, unit, loading.conducts.of(unit)) for unit in loading.units(module)]
+                steps += [_Step(unit.id, unit, loading.analysis.of(unit)) for unit in loading.units(module)]
         return steps
 
     def _compare_readiness(self, root: DocumentId, old: list[_Step], new: list[_Step], rest: set[Module]) -> None:
@@ -116,36 +117,31 @@ class _Comparison:
             for step in steps:
                 if step.key in others:
                     continue
-                is_shared = any(module in lasting for module, _ in step.conduct.writes)
+                is_shared = any(module in lasting for module, _ in step.effects.writes)
                 is_lasting = is_shared and step.node and not side.is_vouched_for(step.node.source.document_id)
-                if (
-                    step.conduct.is_loud
-                    or is_lasting
-                    or any(
-                        side.conducts.conflict(step.conduct, each.conduct)
-                        for each in steps
-                        if step.conduct.writes and each.key in others
-                    )
-                ):
+                staying = (other.effects for other in steps if step.effects.writes and other.key in others)
+                if step.effects.is_loud or is_lasting or any(side.analysis.conflict(step.effects, e) for e in staying):
                     self._report(self._obstacles, root, step, f"would {change}")
-                elif step.conduct.is_opaque and step.key in self._code:
+                elif step.effects.is_opaque and (step.key in self._code or step.node is None):
                     self._report(self._cautions, root, step, f"may have effects, and would {change}")
-        conducts, displaced = self._before.conducts, _displaced(old, position)
-        written = {origin for step in displaced for origin in step.conduct.writes}
+        analysis, keys = self._before.analysis, set(displaced([step.key for step in old], list(position)))
+        shifted = [step for step in old if step.key in keys]
+        # A module that cannot be read may set any global.
+        written = {origin for step in shifted for origin in (step.effects.writes if step.node else [GLOBALS])}
         telling = [
             step
-            for step in displaced
-            if step.conduct.is_loud
-            or step.conduct.is_opaque
-            or step.conduct.writes
-            or conducts.sees(step.conduct, written)
+            for step in shifted
+            if step.effects.is_loud
+            or step.effects.is_opaque
+            or step.effects.writes
+            or analysis.sees(step.effects, written)
         ]
         for first, second in combinations(telling, 2):
             if position[first.key] < position[second.key]:
                 continue
-            if conducts.conflict(first.conduct, second.conduct):
+            if analysis.conflict(first.effects, second.effects):
                 self._report(self._obstacles, root, second, f"would run before {first.name}, not after it")
-            elif all(each.conduct.is_loud or each.conduct.is_opaque for each in (first, second)):
+            elif first.may_affect(second) or second.may_affect(first):
                 step = first if first.key in self._code else second
                 self._report(self._cautions, root, step, "may have effects, and would run at another moment")
 
@@ -160,14 +156,6 @@ class _Comparison:
         found.setdefault(step.key, EditWarning("load-order", node.place(message) if node else Place(start, 1, message)))
 
 
-def _displaced(steps: list[_Step], position: dict[int | str, int]) -> list[_Step]:
-    """The steps that change places with some other."""
-    staying = [step for step in steps if step.key in position]
-    places = [position[step.key] for step in staying]
-    latest, earliest = accumulate(places, max), list(accumulate(places[::-1], min))[::-1]
-    return [step for step, high, low in zip(staying, latest, earliest, strict=True) if high != low]
-
-
 def _early_reads(loading: Loading, steps: list[_Step], later: set[Module]) -> Iterator[tuple[_Step, Origin]]:
     """The reads of declarations that have yet to run. A function is ready once its module's imports are."""
     waiting: dict[Origin, int] = {}
@@ -176,7 +164,7 @@ def _early_reads(loading: Loading, steps: list[_Step], later: set[Module]) -> It
             for name in names_declared_by(step.node):
                 waiting.setdefault((step.node.source.document_id, name), index)
     for index, step in enumerate(steps):
-        for origin in step.conduct.reads:
+        for origin in step.effects.reads:
             if waiting.get(origin, -1) > index or origin[0] in later:
                 units = loading.graph.declarations(origin)
                 is_own = step.node is not None and step.node.source.document_id == origin[0]

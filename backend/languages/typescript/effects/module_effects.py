@@ -32,8 +32,8 @@ from pando.backend.languages.typescript.effects.call_syntax import (
     root_of,
     whole_access,
 )
-from pando.backend.languages.typescript.effects.name_uses import Naming
-from pando.backend.languages.typescript.effects.timing import Running
+from pando.backend.languages.typescript.effects.name_uses import NameUses
+from pando.backend.languages.typescript.effects.timing import Timing
 from pando.backend.languages.typescript.modules.graph import ModuleGraph, Origin
 from pando.backend.languages.typescript.modules.top_level import (
     DECLARATIONS,
@@ -42,6 +42,7 @@ from pando.backend.languages.typescript.modules.top_level import (
     is_reference,
     names_declared_by,
 )
+from pando.backend.languages.typescript.syntax.declarations import is_commonjs_export
 from pando.backend.languages.typescript.syntax.uses import unwrapped
 from pando.backend.model.syntax import Node
 
@@ -78,11 +79,11 @@ class ModuleEffects:
         self.is_opaque |= other.is_opaque
 
 
-class Conducts:
+class EffectAnalysis:
     def __init__(self, graph: ModuleGraph) -> None:
         self._graph = graph
-        self._naming = Naming(graph)
-        self._running = Running(self._naming)
+        self._naming = NameUses(graph)
+        self._timing = Timing(self._naming)
         self._ownership = Ownership(self._naming)
         self._direct: dict[tuple[Node, bool], ModuleEffects] = {}
         self._whole: dict[Node, ModuleEffects] = {}
@@ -106,38 +107,38 @@ class Conducts:
         return self._held[origin]
 
     def of(self, unit: Node) -> ModuleEffects:
-        """The conduct of a top-level statement or declarator."""
+        """The effects of a top-level statement or declarator."""
         if unit not in self._whole:
-            self._whole[unit] = conduct = ModuleEffects()
+            self._whole[unit] = effects = ModuleEffects()
             if not (is_erased(unit) or unit.kind in (*IMPORTS, "ExportDeclaration", "EmptyStatement")):
-                conduct.absorb(self._scan(unit, is_called=False))
-                self._follow_calls(conduct)
-                self._assign_changes(conduct)
+                effects.absorb(self._scan(unit, is_called=False))
+                self._follow_calls(effects)
+                self._assign_changes(effects)
                 owner = expando_owner(unit)
                 own = {(unit.source.document_id, name) for name in ([owner] if owner else names_declared_by(unit))}
                 declares = unit.kind in _QUIET_STATEMENTS or is_directive(unit)
                 extends_own = owner is not None and owner in self._graph.top(unit.source.document_id).declared
-                conduct.is_loud |= not (declares or extends_own)
+                effects.is_loud |= not (declares or extends_own)
                 if declares:
-                    conduct.writes -= own
-                    conduct.reads -= own
-                if declares and _is_declared_pure(unit):
-                    conduct.writes, conduct.is_loud, conduct.is_opaque = set(), False, False
+                    effects.writes -= own
+                    effects.reads -= own
+                if (declares and _is_declared_pure(unit)) or _only_exports(unit):
+                    effects.writes, effects.is_loud, effects.is_opaque = set(), False, False
         return self._whole[unit]
 
-    def _follow_calls(self, conduct: ModuleEffects) -> None:
+    def _follow_calls(self, effects: ModuleEffects) -> None:
         done: set[Node] = set()
         while True:
-            bodies = {body for origin in conduct.calls for body in self._graph.declarations(origin)}
-            callees = [self._callee(each) for each in conduct.sites]
+            bodies = {body for origin in effects.calls for body in self._graph.declarations(origin)}
+            callees = [self._callee(each) for each in effects.sites]
             bodies.update(function for each in callees for function in each.functions)
-            for origin in conduct.reads.union(*(each.origins for each in callees)) if conduct.members else ():
+            for origin in effects.reads.union(*(each.origins for each in callees)) if effects.members else ():
                 offered = self._members_of(origin)
-                bodies.update(body for name in conduct.members.intersection(offered) for body in offered[name])
+                bodies.update(body for name in effects.members.intersection(offered) for body in offered[name])
             if bodies <= done:
                 return
             for body in bodies - done:
-                conduct.absorb(self._scan(body, is_called=True))
+                effects.absorb(self._scan(body, is_called=True))
             done |= bodies
 
     def _callee(self, call: Node) -> Owners:
@@ -147,19 +148,19 @@ class Conducts:
             self._callees[call] = self._ownership.of_callee(callee)
         return self._callees[call]
 
-    def _assign_changes(self, conduct: ModuleEffects) -> None:
-        calls = {each: self._callee(each).functions for each in conduct.sites}
+    def _assign_changes(self, effects: ModuleEffects) -> None:
+        calls = {each: self._callee(each).functions for each in effects.sites}
         changed = [each for call in calls for each in self._changed_unseen(call)]
-        owners = self._ownership.of(leads([*conduct.changed, *changed], ()), Calls(calls))
-        conduct.is_loud |= GLOBALS in owners.origins
-        conduct.is_opaque |= any(isinstance(module, str) for module, _ in owners.origins - {GLOBALS})
-        conduct.writes |= {each for each in owners.origins if each == GLOBALS or not isinstance(each[0], str)}
+        owners = self._ownership.of(leads([*effects.changed, *changed], ()), Calls(calls))
+        effects.is_loud |= GLOBALS in owners.origins
+        effects.is_opaque |= any(isinstance(module, str) for module, _ in owners.origins - {GLOBALS})
+        effects.writes |= {each for each in owners.origins if each == GLOBALS or not isinstance(each[0], str)}
         if owners.is_unknown:
-            read = [each for each in conduct.reads - {GLOBALS} if not self._is_function(each)]
-            conduct.writes.update(read, *(self._held_by(each).origins - {GLOBALS} for each in read))
+            read = [each for each in effects.reads - {GLOBALS} if not self._is_function(each)]
+            effects.writes.update(read, *(self._held_by(each).origins - {GLOBALS} for each in read))
         for call, functions in calls.items():
             if functions & self._keeps_state:
-                conduct.writes |= self._callee(call).origins - {GLOBALS}
+                effects.writes |= self._callee(call).origins - {GLOBALS}
 
     def _changed_unseen(self, call: Node) -> list[Node]:
         """A call that is made for its effect, of code that cannot be read, may change whatever it is given."""
@@ -190,20 +191,20 @@ class Conducts:
 
     def _scan(self, root: Node, *, is_called: bool) -> ModuleEffects:
         if (root, is_called) not in self._direct:
-            self._direct[root, is_called] = conduct = ModuleEffects()
+            self._direct[root, is_called] = effects = ModuleEffects()
             erased = self._graph.top(root.source.document_id).in_types
-            for node in self._running.evaluated(root, is_called):
+            for node in self._timing.evaluated(root, is_called):
                 if erased[node.row]:
                     continue
                 if node.kind in CALLS:
-                    conduct.sites.add(node)
-                    conduct.changed.update(filter(None, [object_changed(node)]))
+                    effects.sites.add(node)
+                    effects.changed.update(filter(None, [object_changed(node)]))
                 elif node.kind in ACCESSES:
-                    conduct.changed.update([node.children[0]] * is_written(node))
+                    effects.changed.update([node.children[0]] * is_written(node))
                 elif node.owner.kind == "PropertyAccessExpression" and node.field == "name":
-                    conduct.members.add(_ACCESSOR * _is_only_named(node.owner, is_called) + node.text)
+                    effects.members.add(_ACCESSOR * _is_only_named(node.owner, is_called) + node.text)
                 elif is_reference(node) and not self._naming.local(node):
-                    self._note(conduct, node, is_called)
+                    self._note(effects, node, is_called)
                 elif is_reference(node) and self._changes_captured(root, node):
                     self._keeps_state.add(root)
         return self._direct[root, is_called]
@@ -216,7 +217,7 @@ class Conducts:
         changed = object_changed(whole.owner) if whole.owner.kind in CALLS else None
         return is_written(whole) or (changed is not None and changed.contains(token))
 
-    def _note(self, conduct: ModuleEffects, token: Node, is_called: bool) -> None:
+    def _note(self, effects: ModuleEffects, token: Node, is_called: bool) -> None:
         origin, used = self._naming.origin(token)
         whole, keys = whole_access(used)
         user = whole.owner
@@ -224,21 +225,21 @@ class Conducts:
         is_assigned = not keys and is_written(whole)
         if origin is None:
             is_quiet = QUIET_GLOBALS.fullmatch(token.text) or token.text in CONSTANTS
-            conduct.is_loud |= is_assigned or (is_callee and bool(LOUD_GLOBALS.fullmatch(token.text)))
-            conduct.is_opaque |= is_callee and not is_quiet
-            conduct.reads.update([GLOBALS] * (not is_quiet))
-            conduct.writes.update([GLOBALS] * is_assigned)
+            effects.is_loud |= is_assigned or (is_callee and bool(LOUD_GLOBALS.fullmatch(token.text)))
+            effects.is_opaque |= is_callee and not is_quiet
+            effects.reads.update([GLOBALS] * (not is_quiet))
+            effects.writes.update([GLOBALS] * is_assigned)
         elif isinstance(origin[0], str):
-            conduct.is_opaque |= is_callee or is_assigned
+            effects.is_opaque |= is_callee or is_assigned
         else:
-            conduct.reads.add(origin)
+            effects.reads.add(origin)
             if is_assigned:
-                conduct.writes.add(origin)
+                effects.writes.add(origin)
             is_base = is_called and user.kind == "HeritageClause"
             is_argument = user.kind in CALLS and not (is_callee or keys)
-            is_callback = is_argument and self._is_callable(origin) and self._running.may_call(whole)
+            is_callback = is_argument and self._is_callable(origin) and self._timing.may_call(whole)
             if (is_callee and keys[-1:] in ((), (ANY_KEY,), ("call",), ("apply",))) or is_base or is_callback:
-                conduct.calls.add(origin)
+                effects.calls.add(origin)
 
     def _is_callable(self, origin: Origin) -> bool:
         """Whether it is a function, or may be another name for one."""
@@ -259,3 +260,9 @@ def _is_only_named(access: Node, is_called: bool) -> bool:
 def _is_declared_pure(unit: Node) -> bool:
     value = unit.child("initializer")
     return value is not None and _DECLARED_PURE.search(unit.source.text, value.full_start, value.start) is not None
+
+
+def _only_exports(statement: Node) -> bool:
+    """CommonJS exports by assignment, which nobody notices who takes nothing from the module."""
+    is_export = statement.kind == "ExpressionStatement" and is_commonjs_export(statement.children[0])
+    return is_export and not statement.descendants(*CALLS)

@@ -24,7 +24,7 @@ _BINDERS = ("Parameter", "VariableDeclaration", "BindingElement", "FunctionDecla
 _BLOCKS = ("Block", "ModuleBlock", "CaseBlock", "CatchClause", "ForStatement", "ForInStatement", "ForOfStatement")
 
 
-class Naming:
+class NameUses:
     def __init__(self, graph: ModuleGraph) -> None:
         self.graph = graph
         self._locals: dict[Node, dict[str, list[tuple[Node, Node]]]] = {}

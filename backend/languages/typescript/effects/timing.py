@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pando.backend.languages.typescript.effects.builtins import CALLS_LATER
 from pando.backend.languages.typescript.effects.call_syntax import ACCESSES, CALLS, FUNCTIONS, MEMBERS, function_around
 from pando.backend.languages.typescript.effects.expressions import is_assignment
-from pando.backend.languages.typescript.effects.name_uses import Naming
+from pando.backend.languages.typescript.effects.name_uses import NameUses
 from pando.backend.languages.typescript.syntax.declarations import has_modifier
 from pando.backend.languages.typescript.syntax.uses import WRAPPERS, unwrapped
 from pando.backend.model.syntax import Node
@@ -15,8 +15,8 @@ _DEEPEST_HANDOVER = 4
 _TELLING = ("Identifier", *ACCESSES, *CALLS)
 
 
-class Running:
-    def __init__(self, naming: Naming) -> None:
+class Timing:
+    def __init__(self, naming: NameUses) -> None:
         self._naming = naming
 
     def evaluated(self, root: Node, is_called: bool) -> Iterator[Node]:

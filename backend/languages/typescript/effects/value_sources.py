@@ -20,7 +20,7 @@ from pando.backend.languages.typescript.effects.call_syntax import (
     root_of,
     this_binder,
 )
-from pando.backend.languages.typescript.effects.name_uses import Naming
+from pando.backend.languages.typescript.effects.name_uses import NameUses
 from pando.backend.languages.typescript.modules.top_level import is_reference
 from pando.backend.languages.typescript.syntax.uses import WRAPPERS, unwrapped
 from pando.backend.model.syntax import Node
@@ -28,7 +28,7 @@ from pando.backend.model.syntax import Node
 _CHOICES = (b"||", b"&&", b"??", b"||=", b"&&=", b"??=")
 
 
-def sources_of(naming: Naming, node: Node, path: Path) -> Iterator[Lead]:
+def sources_of(naming: NameUses, node: Node, path: Path) -> Iterator[Lead]:
     """Nothing for a value that is made on the spot. Names and `this` are not followed here."""
     kind = node.kind
     if kind in (*WRAPPERS, "AwaitExpression", "ExportAssignment"):
@@ -73,7 +73,7 @@ def declared_values(binder: Node, path: Path) -> Iterator[Lead]:
         yield from leads([loop.child("expression")] * (loop.kind == "ForOfStatement"), joined((ANY_KEY,), path))
 
 
-def _members(naming: Naming, holder: Node, path: Path) -> Iterator[Lead]:
+def _members(naming: NameUses, holder: Node, path: Path) -> Iterator[Lead]:
     """A class stands for its instances too."""
     members = holder.listed("properties") or holder.listed("members")
     fields = [each for one in members if one.kind == "Constructor" for each in one.listed("parameters")]
@@ -95,7 +95,7 @@ def _members(naming: Naming, holder: Node, path: Path) -> Iterator[Lead]:
     yield from stored_through(naming, selves, path)
 
 
-def _captured(naming: Naming, function: Node) -> Iterator[Node]:
+def _captured(naming: NameUses, function: Node) -> Iterator[Node]:
     binders = (naming.local(each) for each in function.descendants("Identifier") if is_reference(each))
     return (each for each in binders if each and not function.contains(each))
 
@@ -105,7 +105,7 @@ def _bases(holder: Node) -> list[Node]:
     return [base for each in clauses for base in each.listed("types")]
 
 
-def _returned(naming: Naming, call: Node, path: Path) -> Iterator[Lead]:
+def _returned(naming: NameUses, call: Node, path: Path) -> Iterator[Lead]:
     callee, arguments = callee_of(call), arguments_of(call)
     receiver, method = method_of(call)
     root, named = root_of(callee), naming.value_named(callee)

@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from pando.backend.languages.typescript.compiler.paths import is_managed
-from pando.backend.languages.typescript.modules.mentions import Mention, all_mentions
+from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.modules.mentions import Mention, all_mentions, mentions_in
 from pando.backend.languages.typescript.modules.path_aliases import offered_by
 from pando.backend.languages.typescript.modules.resolve import Resolver, Target
 from pando.backend.languages.typescript.modules.top_level import NAMESPACE, Alias, TopLevel, specifier_of
@@ -26,21 +27,36 @@ Origin = tuple[DocumentId | str, str]
 
 
 class ModuleGraph:
-    def __init__(self, resolver: Resolver) -> None:
-        self.resolver = resolver
-        self.program = resolver.session.program
-        self.mentions = all_mentions(self.program)
-        modules = [mention for mention in self.mentions if mention.is_module]
-        found = resolver.resolve([(each.entry, each.kind, each.text) for each in modules])
-        self.targets: dict[Mention, Target | None] = dict(zip(modules, found, strict=True))
-        self._by_token = {mention.token: target for mention, target in self.targets.items()}
+    """Only `targets`, and what rests on it, reads the whole project."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.resolver = Resolver(session)
+        self.program = session.program
+        self._by_token: dict[Node | None, Target | None] = {}
         self._tops: dict[DocumentId, TopLevel] = {}
-        self.mentions_in: defaultdict[DocumentId, list[Mention]] = defaultdict(list)
-        self.mentions_of: defaultdict[int | str, list[Mention]] = defaultdict(list)
-        for mention in self.mentions:
-            self.mentions_in[mention.entry.document_id].append(mention)
-            if target := self.targets.get(mention):
-                self.mentions_of[target.identity].append(mention)
+
+    @cached_property
+    def targets(self) -> dict[Mention, Target | None]:
+        """Every mention, with the module that it leads to."""
+        return self._resolve(all_mentions(self.program))
+
+    @cached_property
+    def mentions_of(self) -> defaultdict[int | str, list[Mention]]:
+        found = defaultdict(list)
+        for mention, target in self.targets.items():
+            if target:
+                found[target.identity].append(mention)
+        return found
+
+    def mentions_in(self, document_id: DocumentId) -> dict[Mention, Target | None]:
+        return self._resolve(mentions_in(self.entry(document_id), self.top(document_id).source))
+
+    def _resolve(self, mentions: list[Mention]) -> dict[Mention, Target | None]:
+        modules = [mention for mention in mentions if mention.is_module]
+        found = self.resolver.resolve([(mention.entry, mention.kind, mention.text) for mention in modules])
+        self._by_token.update(zip((mention.token for mention in modules), found, strict=True))
+        return dict.fromkeys(mentions) | dict(zip(modules, found, strict=True))
 
     def entry(self, document_id: DocumentId) -> Entry:
         return self.program.manifest.entries[document_id]
@@ -51,6 +67,8 @@ class ModuleGraph:
         return self._tops[document_id]
 
     def target(self, specifier: Node) -> Target | None:
+        if specifier not in self._by_token:
+            self.mentions_in(specifier.source.document_id)
         return self._by_token.get(specifier)
 
     def module(self, specifier: Node) -> DocumentId | str:

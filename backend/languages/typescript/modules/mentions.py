@@ -71,17 +71,20 @@ def escaped(text: str, quote: bytes) -> bytes:
 
 def all_mentions(program: Program) -> list[Mention]:
     managed = [entry for entry in program.manifest if is_managed(entry)]
-    found: list[Mention] = []
-    for entry, source in zip(managed, program.sources(managed), strict=True):
-        known = source.derived(_by_entry)
-        if entry not in known:
-            known[entry] = [*_in_code(entry, source), *_in_comments(entry, source)]
-        found += known[entry]
+    sources = zip(managed, program.sources(managed), strict=True)
+    found = [mention for entry, source in sources for mention in mentions_in(entry, source)]
     for entry in program.manifest:
         is_readable = entry.kind == "file" and not entry.language and entry.size <= MAX_SOURCE_BYTES
         if is_readable and (is_code(entry) or entry.name.endswith((*_TEMPLATES, *_STYLES))):
             found += _in_text(entry, as_utf8(program.content(entry)))
     return found
+
+
+def mentions_in(entry: Entry, source: Source) -> list[Mention]:
+    known = source.derived(_by_entry)
+    if entry not in known:
+        known[entry] = [*_in_code(entry, source), *_in_comments(entry, source)]
+    return known[entry]
 
 
 def _by_entry(_: Source) -> dict[Entry, list[Mention]]:

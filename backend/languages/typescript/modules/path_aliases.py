@@ -73,3 +73,8 @@ def offered_by(package: Package) -> list[Route]:
         for key, value in exports.items()
         for each in strings_in(value)
     ]
+
+
+def package_name(specifier: str) -> str:
+    """`@scope/kit/sub` gives `@scope/kit`."""
+    return "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])

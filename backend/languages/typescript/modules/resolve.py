@@ -1,8 +1,7 @@
 """What a specifier leads to from a given file: the compiler's answer, or a bundler's where it has none."""
 
-import contextlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pando.backend.languages.typescript.compiler.configs import DEFAULT_OPTIONS
@@ -48,7 +47,7 @@ class Resolver:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.layout = session.layout
-        self._handles: dict[int, int] = {}
+        self._handles = session.resolvers
         self._routes: dict[tuple[int, str | None], list[Route]] = {}
         self._answers: dict[tuple[int, str, int, str], str | None] = {}
         self._formats: dict[str, int] = {}
@@ -95,9 +94,6 @@ class Resolver:
 
     def file_meant(self, path: str) -> Target | None:
         return next(filter(None, map(self._file_at, files_meant(path))), None)
-
-    def close(self) -> None:
-        self.session.process.batch(("releaseModuleResolver", {"resolver": each}) for each in self._handles.values())
 
     def _handle(self, entry: Entry) -> int:
         options = self.options(entry)
@@ -147,9 +143,3 @@ class Resolver:
 
 def format_named_by(path: str) -> int | None:
     return ES_MODULE if path.endswith((".mts", ".mjs")) else COMMONJS if path.endswith((".cts", ".cjs")) else None
-
-
-@contextlib.contextmanager
-def resolving(session: Session) -> Iterator[Resolver]:
-    with contextlib.closing(Resolver(session)) as resolver:
-        yield resolver

@@ -84,12 +84,12 @@ def _own_statement(move: Move, declarator: Node, needs_modifier: bool) -> tuple[
 def _place(move: Move, loading: Loading) -> Node | None:
     """The statement that the code is to follow: the last, unless the target's own code depends on its having run."""
     statements = move.new.statements
-    conducts = [loading.conducts.of(unit) for unit in move.units]
+    moved = [loading.analysis.of(unit) for unit in move.units]
     is_hoisted = all(unit.kind == "FunctionDeclaration" for unit in move.units)
     ran_first = move.home in loading.order([move.target])
     for unit in loading.units(move.target) if ran_first and not is_hoisted else ():
-        theirs = loading.conducts.of(unit)
-        if move.origin in theirs.reads or any(loading.conducts.conflict(theirs, ours) for ours in conducts):
+        theirs = loading.analysis.of(unit)
+        if move.origin in theirs.reads or any(loading.analysis.conflict(theirs, ours) for ours in moved):
             earlier = statements[: statements.index(statement_of(unit))]
             return earlier[-1] if earlier else None
     return statements[-1] if statements else None

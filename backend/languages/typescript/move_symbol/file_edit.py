@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from pando.backend.languages.shared.nested_splices import nested
 from pando.backend.languages.typescript.effects.call_syntax import is_directive
+from pando.backend.languages.typescript.effects.module_order import bare_import
 from pando.backend.languages.typescript.formatting.lists import arrange
 from pando.backend.languages.typescript.formatting.style import Style, style_of
 from pando.backend.languages.typescript.formatting.values import Value
 from pando.backend.languages.typescript.modules.mentions import escaped
 from pando.backend.languages.typescript.modules.top_level import IMPORTS, TopLevel, is_type_only, specifier_of
-from pando.backend.languages.typescript.move_symbol.links import Link, braces_for, quoted, statement_for
+from pando.backend.languages.typescript.move_symbol.links import Link, braces_for, statement_for
 from pando.backend.languages.typescript.syntax.names import spelling
 from pando.backend.model.ids import NodeId
 from pando.backend.model.splices import Splice, insertion
@@ -64,13 +65,17 @@ class FileEdit:
         parts = _parts(statement)
         return statement in self.dropped or (bool(parts) and self.dropped.issuperset(parts))
 
+    def place_of(self, link: Link) -> Node | None:
+        """The statement that a link joins or follows; None for the file's start."""
+        return self._host(link) or link.after or self.last_import
+
     def finish(self, travelling: Collection[Node]) -> list[Splice]:
         """`travelling` nodes leave this file but live on."""
         merged, fresh = self._sort_links()
         values: list[Value] = [*fresh[None], *self.additions[None]]
         for statement in self.top.statements:
-            if statement in self.for_effects and (token := specifier_of(statement)):
-                values.append(b"import " + quoted(spelling(token), self.style) + self.style.semicolon)
+            if statement in self.for_effects:
+                values.append(bare_import(statement))
             if self.is_emptied(statement):
                 self.removed |= {statement.id} - {node.id for node in travelling}
             else:

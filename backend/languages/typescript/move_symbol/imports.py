@@ -46,7 +46,7 @@ def supply_needs(move: Move) -> list[str]:
                 move.edit(move.home).dropped.add(alias.node)
         elif move.new.binds(name):
             raise move.clash(tokens[0], f"`{name}` is a global here, and something else in the target")
-    for mention in graph.mentions_in[move.home]:
+    for mention in graph.mentions_in(move.home):
         if move.travels(move.home, mention.start) and (text := _carried_specifier(move, mention)) != mention.text:
             move.inner.append(Splice(mention.start, mention.end, (escaped(text, mention.quote),)))
             if mention.token:
@@ -144,7 +144,7 @@ def _supply_import(move: Move, alias: Alias, tokens: list[Node]) -> None:
     elif origin[0] == move.target and origin[1] != "default":
         rename_uses(move, tokens, origin[1])
     elif not _is_supplied(move, alias.local, origin, as_type=alias.is_type or _only_in_types(move, tokens)):
-        mention = next(each for each in graph.mentions_in[move.home] if each.token == alias.specifier)
+        mention = next(each for each in graph.mentions_in(move.home) if each.token == alias.specifier)
         link = Link("import", _carried_specifier(move, mention), alias.name, alias.local, alias.is_type, alias)
         move.edit(move.target).links.append(link)
 
@@ -187,6 +187,5 @@ def _carried_specifier(move: Move, mention: Mention) -> str:
 
 
 def _has_habit(move: Move) -> bool:
-    graph = move.graph
-    targets = (graph.targets.get(mention) for mention in graph.mentions_in[move.target] if mention.kind == "import")
-    return any(target and target.entry and target.entry.language for target in targets)
+    mentions = move.graph.mentions_in(move.target).items()
+    return any(mention.kind == "import" and to and to.entry and to.entry.language for mention, to in mentions)

@@ -74,7 +74,7 @@ class Move:
         source = top.source
         tokens = [each for each in tokens_spelling(source, names) if each.kind == "Identifier" and is_reference(each)]
         found = defaultdict(list)
-        for occurrence in resolve(self.graph.resolver.session.checker_of(source.document_id), tokens):
+        for occurrence in resolve(self.graph.session.checker_of(source.document_id), tokens):
             name, meaning = spelling(occurrence.token), occurrence.meaning
             inner = [each for each in (meaning.declarations if meaning else ()) if source.root.contains(each)]
             is_specifier = occurrence.token.owner.kind == "ExportSpecifier"
@@ -105,14 +105,11 @@ class Move:
 
     def _habit(self, importer: DocumentId) -> Manner:
         graph = self.graph
-        for mentions in (graph.mentions_in[importer], graph.mentions_in[self.home], graph.mentions):
+        for mentions in (graph.mentions_in(importer), graph.mentions_in(self.home), graph.targets):
             manners = [
-                Manner.of(each.text, target, may_cross=False)
-                for each in mentions
-                if each.kind == "import"
-                and (target := graph.targets.get(each))
-                and target.entry
-                and is_managed(target.entry)
+                Manner.of(mention.text, target, may_cross=False)
+                for mention, target in mentions.items()
+                if mention.kind == "import" and target and target.entry and is_managed(target.entry)
             ]
             if manners:
                 votes = Counter((is_dotted(each.model), each.ending) for each in manners)

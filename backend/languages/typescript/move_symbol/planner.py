@@ -1,13 +1,19 @@
 """The steps of a symbol's move, in order."""
 
-from pando.backend.languages.capabilities.move_symbol import SymbolMove
-from pando.backend.languages.typescript.effects.module_order import Loading, Module
+from collections.abc import Sequence
+
+from pando.backend.languages.capabilities.move_symbol import SymbolMove, SymbolMoving
+from pando.backend.languages.interface import Program
+from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.effects.compare_order import LoadComparison
+from pando.backend.languages.typescript.effects.module_order import Loading
+from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.modules.graph import ModuleGraph
 from pando.backend.languages.typescript.modules.top_level import IMPORTS, NAMESPACE
 from pando.backend.languages.typescript.move_symbol.cut_and_paste import carry, with_inner_splices
-from pando.backend.languages.typescript.move_symbol.file_edit import FileEdit
 from pando.backend.languages.typescript.move_symbol.importers import members_taken, redirect_importers
 from pando.backend.languages.typescript.move_symbol.imports import forbid_assignments, supply_needs, wants_type_import
+from pando.backend.languages.typescript.move_symbol.kept_imports import keep_imports_for_effects
 from pando.backend.languages.typescript.move_symbol.links import Link
 from pando.backend.languages.typescript.move_symbol.move import Move
 from pando.backend.languages.typescript.move_symbol.preconditions import admit, units_of_symbol
@@ -16,12 +22,38 @@ from pando.backend.model.facts import Symbol
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.refusal import EditWarning, Place
 from pando.backend.model.splices import Rewrite
-from pando.backend.model.syntax import Source
+from pando.backend.model.syntax import Node, Source
 
 _FORCED_MODULES = 3
 
 
-def plan_move(graph: ModuleGraph, symbol: Symbol, target: Source) -> SymbolMove:
+class TypeScriptSymbolMoving(SymbolMoving):
+    language: TypeScript
+
+    def plan(self, program: Program, symbol: Symbol, target: Source) -> SymbolMove:
+        return self.language.within(program, lambda session: _plan(ModuleGraph(session), symbol, target))
+
+    def judge_loading(
+        self, before: Program, after: Program, move: SymbolMove
+    ) -> tuple[list[EditWarning], list[EditWarning]]:
+        return self.language.within_both(before, after, lambda old, new: LoadComparison(old, new, move).run())
+
+    def alias_ends(self, program: Program, declarations: Sequence[Node]) -> dict[int | str, frozenset[int | str]]:
+        def follow(session: Session) -> dict[int | str, frozenset[int | str]]:
+            ends: dict[int | str, frozenset[int | str]] = {}
+            for node in declarations:
+                checker = session.checker_of(node.source.document_id)
+                [alias] = checker.declared_by([node])
+                if alias and alias.is_alias:
+                    [end] = checker.targets([alias])
+                    # What the compiler cannot find is known only by its name.
+                    ends[node.id] = end.keys if end else frozenset([f"unresolved#{alias.symbol.name}"])
+            return ends
+
+        return self.language.within(program, follow)
+
+
+def _plan(graph: ModuleGraph, symbol: Symbol, target: Source) -> SymbolMove:
     name, units = units_of_symbol(graph, symbol)
     move = Move(graph, symbol.source.document_id, target.document_id, name, units)
     admit(move)
@@ -37,8 +69,7 @@ def plan_move(graph: ModuleGraph, symbol: Symbol, target: Source) -> SymbolMove:
         _judge_new_export(move, move.target, move.exported_as)
     roots = carry(move, loading, is_exported=is_exported)
     _keep_modules(move, is_exported=is_exported, home_exports=bool(newly_exported))
-    for edit in move.edits.values():
-        _keep_effects(move, loading, edit)
+    keep_imports_for_effects(move, loading)
 
     splices = {document_id: edit.finish([*roots, *units]) for document_id, edit in move.edits.items()}
     splices[move.target] = with_inner_splices(move, splices[move.target])
@@ -144,22 +175,3 @@ def _keep_modules(move: Move, *, is_exported: bool, home_exports: bool) -> None:
             edit.additions[edit.top.statements[-1] if edit.top.statements else None].append(
                 b"export {}" + edit.style.semicolon
             )
-
-
-def _keep_effects(move: Move, loading: Loading, edit: FileEdit) -> None:
-    """An import that no longer runs its module stays as a bare one, if that module or one behind it has effects."""
-    graph, document_id = move.graph, edit.source.document_id
-    surviving = set(graph.loading_statements(document_id, edit.dropped | edit.replaced))
-    earlier: list[Module] = []
-    for statement in graph.loading_statements(document_id):
-        module = loading.loaded_by(statement)
-        if module is None:
-            continue
-        if statement not in surviving:
-            already = loading.order(earlier, [document_id])
-            lost = loading.order([module], [document_id, *already])
-            is_replaced = module == move.target and any(not link.is_type for link in edit.links)
-            if is_replaced or not any(loading.has_effects(each, move.units) for each in lost):
-                continue
-            edit.for_effects.add(statement)
-        earlier.append(module)

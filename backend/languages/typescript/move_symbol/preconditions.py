@@ -91,7 +91,7 @@ def _require_module(graph: ModuleGraph, top: TopLevel) -> None:
     ):
         node = (assignments or top.statements or [source.root])[0]
         raise _unmovable(node, "This file is CommonJS", "Convert it to import and export first, or use insert.")
-    checker = graph.resolver.session.checker_of(source.document_id)
+    checker = graph.session.checker_of(source.document_id)
     if top.statements and not has_syntax and checker.meanings_at(checker.locations([source.root])) == [None]:
         raise _unmovable(top.statements[0], "This file is a script, whose names are global", "Add `export {}` first.")
 

@@ -1,4 +1,4 @@
-"""`TypeScriptStructuring`, by which the rest of Pando reaches this folder."""
+"""What insert and transform-nodes ask of TypeScript, each question led to the module that answers it."""
 
 from collections.abc import Iterator, Sequence
 

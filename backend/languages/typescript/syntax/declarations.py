@@ -112,3 +112,9 @@ def _is_in_parameter(element: Node) -> bool:
 def is_at_top(node: Node) -> bool:
     inner = ("Block", "Parameter", "TypeParameter")
     return declaration_at(node) is not None and not any(each.kind in inner for each in (node, *node.ancestors()))
+
+
+def is_commonjs_export(node: Node) -> bool:
+    """Whether this is an assignment such as `exports.a = …` or `module.exports = …`."""
+    is_plain = node.kind == "BinaryExpression" and node.children[1].code == b"="
+    return is_plain and node.code.startswith((b"exports.", b"module.exports"))

@@ -1,4 +1,4 @@
-"""Respelling every specifier and relative path that a move would lead astray."""
+"""Following a moved file: respelling every specifier and relative path that the move would lead astray."""
 
 import posixpath
 import re
@@ -6,12 +6,15 @@ from collections import defaultdict
 from dataclasses import replace
 from urllib.parse import quote, unquote
 
-from pando.backend.languages.capabilities.move_file import Repairs
+from pando.backend.languages.capabilities.move_file import EntryMoving, Repairs
+from pando.backend.languages.interface import Program
+from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.modules.endings import ending_of, spelled, stem
 from pando.backend.languages.typescript.modules.mentions import Mention, all_mentions, as_utf8, escaped, wide_encoding
 from pando.backend.languages.typescript.modules.resolve import Resolver, Target, split_query
 from pando.backend.languages.typescript.modules.specifiers import Manner, crosses_packages, is_same, spell
-from pando.backend.model.ids import DocumentId
+from pando.backend.languages.typescript.move_file.module_format import judge_circumstances
+from pando.backend.languages.typescript.move_file.settings import repair_settings
 from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.model.paths import Relocation, is_dotted, is_within, reached, way, written_like
 from pando.backend.model.refusal import EditWarning
@@ -22,8 +25,18 @@ _PATTERN_START = re.compile(r"[*?{\[]|\$\{")
 _ALIAS_LIKE = re.compile(r"(?:[@~#]|[$#~]\w+)?/(.+)")
 
 
-def repair_references(old: Resolver, new: Resolver, move: Relocation, repairs: Repairs) -> set[DocumentId]:
-    """Returns the documents that some file imports."""
+class TypeScriptEntryMoving(EntryMoving):
+    language: TypeScript
+
+    def repair_settings(self, before: Program, move: Relocation) -> Repairs:
+        return self.language.within(before, lambda session: repair_settings(session, move))
+
+    def repair_references(self, before: Program, after: Program, move: Relocation) -> Repairs:
+        return self.language.within_both(before, after, lambda old, new: _repair(Resolver(old), Resolver(new), move))
+
+
+def _repair(old: Resolver, new: Resolver, move: Relocation) -> Repairs:
+    repairs = Repairs()
     follower = _Follower(old, new, move, repairs)
     mentions = all_mentions(old.session.program)
     modules = [mention for mention in mentions if mention.is_module]
@@ -40,7 +53,9 @@ def repair_references(old: Resolver, new: Resolver, move: Relocation, repairs: R
         elif not mention.is_module:
             follower.follow_path(mention)
     follower.finish()
-    return {target.entry.document_id for target in then if target and target.entry}
+    imported = {target.entry.document_id for target in then if target and target.entry}
+    judge_circumstances(old, new, imported, repairs)
+    return repairs
 
 
 class _Follower:
