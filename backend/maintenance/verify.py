@@ -12,6 +12,7 @@ from pando.backend.model.ids import VersionId
 from pando.backend.model.manifest import Delta, Entry, Manifest
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.pano.database import board_file
+from pando.backend.pano.schema import BOARD_SCHEMA
 from pando.backend.store.database import DAMAGE_HINT, StoreDatabase
 from pando.backend.store.formats import decompress, unpack, unpack_delta, unpack_facts, unpack_manifest
 from pando.backend.store.read_only import ReadOnlyDatabase
@@ -48,7 +49,10 @@ def verify(locations: Locations) -> Json:
             raise
         findings.add("sqlite", refusal.message)
     if (board := board_file(locations.home)).exists():
-        with findings.reading("sqlite", "The Pano"), contextlib.closing(ReadOnlyDatabase(board)) as database:
+        with (
+            findings.reading("sqlite", "The Pano"),
+            contextlib.closing(ReadOnlyDatabase(board, BOARD_SCHEMA)) as database,
+        ):
             _check_file(database, findings, "The Pano")
     return findings.to_wire()
 

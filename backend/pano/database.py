@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pando.backend.model.limits import PANO_LOCK_SECONDS
 from pando.backend.model.refusal import Refusal
-from pando.backend.pano.migrations import MIGRATIONS
+from pando.backend.pano.schema import BOARD_SCHEMA
 from pando.backend.store.database import StoreDatabase
 from pando.backend.workspace.locations import unusable
 from pando.backend.workspace.workspace import Clock
@@ -28,7 +28,7 @@ class BoardDatabase(StoreDatabase):
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise unusable(path.parent, error) from error
-        super().__init__(path)
+        super().__init__(path, BOARD_SCHEMA)
 
     def _open(self) -> None:
         self._connection = sqlite3.connect(
@@ -38,28 +38,16 @@ class BoardDatabase(StoreDatabase):
         try:
             self.rows("PRAGMA synchronous = FULL")
             self.rows("PRAGMA foreign_keys = ON")
-            if self._format() < len(MIGRATIONS):
-                with self.transaction():
-                    # Asked again under the lock: another host may have got here first.
-                    for statement in (each for step in MIGRATIONS[self._format() :] for each in step):
-                        self.rows(statement)
-                    self.rows(f"PRAGMA user_version = {len(MIGRATIONS)}")
+            self._migrate()
         except Refusal:
             self._connection.close()
             raise
-
-    def _format(self) -> int:
-        found: int = self.value("PRAGMA user_version")
-        if found > len(MIGRATIONS):
-            message = f"The Pano {self.path} has format {found}, and this Pando reads formats up to {len(MIGRATIONS)}."
-            raise Refusal("newer-store", message, "Upgrade Pando. The Pano was not touched.")
-        return found
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         with super().transaction():
             # A newer Pando may have upgraded the file since it was opened.
-            self._format()
+            self._schema.format_of(self._connection, self.path)
             yield
 
     @contextmanager
@@ -78,7 +66,7 @@ class BoardDatabase(StoreDatabase):
                 return
             self._connection.execute("BEGIN")
             try:
-                self._format()
+                self._schema.format_of(self._connection, self.path)
                 yield
             finally:
                 self._connection.rollback()

@@ -11,7 +11,8 @@ from typing import Any
 import msgspec
 
 from pando.backend.model.refusal import Refusal
-from pando.backend.store.migrations import FORMAT_VERSION, migrate
+from pando.backend.store.migrations import Schema
+from pando.backend.store.schema import STORE_SCHEMA
 
 DAMAGE_HINT = "Run `pando verify` to see what is damaged and what can be done."
 
@@ -19,23 +20,35 @@ DAMAGE_HINT = "Run `pando verify` to see what is damaged and what can be done."
 class StoreDatabase:
     """Statements run one at a time. A failure of the disk or the file surfaces as a refusal."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, schema: Schema = STORE_SCHEMA) -> None:
+        self.path, self._schema = path, schema
         self._lock = threading.RLock()
         self._opened: dict[Path, os.stat_result] = {}
         with self._guarded():
             self._open()
 
     def _open(self) -> None:
-        refuse_newer_format(self.path)
+        self._refuse_newer_file()
         # SQLite would open it, and leave read-only files beside it that go on failing once it is writable again.
         if self.path.exists() and not os.access(self.path, os.W_OK):
             raise Refusal("store-unavailable", f"The store {self.path} is read-only.", "Make it writable.")
         self._connection = sqlite3.connect(self.path, check_same_thread=False, isolation_level=None)
         for setting in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
             self.rows(f"PRAGMA {setting}")
-        migrate(self._connection)
+        self._migrate()
         self._opened = {file: file.stat() for file in (self.path, _log_of(self.path)) if file.exists()}
+
+    def _refuse_newer_file(self) -> None:
+        if self.path.exists():
+            # Without a log the file alone is the truth, and `immutable` reads it without creating anything beside it.
+            mode = "mode=ro" if has_log(self.path) else "immutable=1"
+            with closing(sqlite3.connect(f"{self.path.absolute().as_uri()}?{mode}", uri=True)) as connection:
+                self._schema.format_of(connection, self.path)
+
+    def _migrate(self) -> None:
+        if self._schema.format_of(self._connection, self.path) < self._schema.newest:
+            with self.transaction():
+                self._schema.migrate(self._connection, self.path)
 
     def _refuse_if_detached(self) -> None:
         """SQLite would go on committing to files that no longer have a name."""
@@ -139,18 +152,3 @@ def has_log(path: Path) -> bool:
         return _log_of(path).stat().st_size > 0
     except FileNotFoundError:
         return False
-
-
-def refuse_newer_format(path: Path) -> None:
-    if not path.exists():
-        return
-    # Without a log the file alone is the truth, and `immutable` reads it without creating anything beside it.
-    mode = "mode=ro" if has_log(path) else "immutable=1"
-    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True)) as connection:
-        found = connection.execute("PRAGMA user_version").fetchone()[0]
-    if found > FORMAT_VERSION:
-        raise Refusal(
-            "newer-store",
-            f"The store {path} has format {found}, and this Pando reads formats up to {FORMAT_VERSION}.",
-            "Upgrade Pando. The store was not touched.",
-        )

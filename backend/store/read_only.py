@@ -6,14 +6,14 @@ import sqlite3
 from pathlib import Path
 
 from pando.backend.model.limits import MIB
-from pando.backend.store.database import StoreDatabase, has_log, refuse_newer_format
+from pando.backend.store.database import StoreDatabase, has_log
 
 
 class ReadOnlyDatabase(StoreDatabase):
     """Every read sees the state of the first, whatever a host writes meanwhile. The store's bytes never change."""
 
     def _open(self) -> None:
-        refuse_newer_format(self.path)
+        self._refuse_newer_file()
         # Reading beside a writer takes the log and its index, which cannot be made where nothing can be written.
         is_live = has_log(self.path) or _can_be_written(self.path)
         address = f"{self.path.absolute().as_uri()}?{'mode=ro' if is_live else 'immutable=1'}"

@@ -7,7 +7,7 @@ import pytest
 
 from pando.backend.model.refusal import Refusal
 from pando.backend.store.history import CHECKPOINT_INTERVAL
-from pando.backend.store.migrations import FORMAT_VERSION
+from pando.backend.store.schema import STORE_SCHEMA
 from pando.backend.workspace.workspace import Workspace
 from support.projects import tree_of
 
@@ -17,8 +17,8 @@ def test_a_store_of_a_newer_format_is_refused_untouched(project):
     opened.close()
     locations = opened.workspace.locations
     with closing(sqlite3.connect(locations.store)) as connection:
-        assert connection.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION,)
-        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
+        assert connection.execute("PRAGMA user_version").fetchone() == (STORE_SCHEMA.newest,)
+        connection.execute(f"PRAGMA user_version = {STORE_SCHEMA.newest + 1}")
     before = tree_of(locations.folder)
     with pytest.raises(Refusal, match="Pando reads formats up to"):
         Workspace(locations)

@@ -1,0 +1,51 @@
+"""Migrations are made whole or not at all, and format 1 stays what was released."""
+
+import sqlite3
+import tarfile
+from contextlib import closing
+
+import pytest
+
+from pando.backend.pano.schema import BOARD_SCHEMA
+from pando.backend.store.database import StoreDatabase
+from pando.backend.store.migrations import Schema
+from pando.backend.store.schema import STORE_SCHEMA
+from support.paths import TESTS
+
+FIRST = ("CREATE TABLE notes (text)", "INSERT INTO notes VALUES ('a')")
+
+
+def read(path, query, *formats):
+    with closing(StoreDatabase(path, Schema("store", formats))) as database:
+        return database.rows(query)
+
+
+def test_steps_of_sql_and_of_python_run_once_and_in_order(tmp_path):
+    second = ("ALTER TABLE notes ADD size", lambda connection: connection.execute("UPDATE notes SET size = 1"))
+    assert read(tmp_path / "a", "SELECT * FROM notes", FIRST) == [("a",)]
+    for _ in range(2):
+        assert read(tmp_path / "a", "SELECT * FROM notes", FIRST, second) == [("a", 1)]
+
+
+def test_a_migration_that_fails_leaves_the_old_format(tmp_path):
+    read(tmp_path / "a", "SELECT 1", FIRST)
+    with pytest.raises(ZeroDivisionError):
+        read(tmp_path / "a", "SELECT 1", FIRST, ("DELETE FROM notes",), (lambda _: 1 / 0,))
+    assert read(tmp_path / "a", "SELECT * FROM notes", FIRST) == [("a",)]
+
+
+@pytest.mark.parametrize(("name", "schema"), [("store.sqlite", STORE_SCHEMA), ("board.sqlite", BOARD_SCHEMA)])
+def test_format_1_is_what_was_released(tmp_path, name, schema):
+    def described(path):
+        with closing(sqlite3.connect(path)) as connection:
+            rows = connection.execute("SELECT sql FROM sqlite_master WHERE sql NOT LIKE '%_sqlite_migrations%'")
+            found = {" ".join(sql.split()) for (sql,) in rows}
+            if schema is STORE_SCHEMA:
+                found.update(connection.execute("SELECT migration_set, name FROM _sqlite_migrations"))
+            return found
+
+    with tarfile.open(TESTS / "releases/0.1.0.tar.gz") as archive:
+        member = next(path for path in archive.getnames() if path.endswith(name))
+        (tmp_path / "released").write_bytes(archive.extractfile(member).read())
+    read(tmp_path / "new", "SELECT 1", schema.formats[0])
+    assert described(tmp_path / "new") == described(tmp_path / "released")
