@@ -1,49 +1,68 @@
-"""Rules in the syntax of .gitignore, stacked folder by folder."""
+"""Rules in the syntax of .gitignore, stacked folder by folder.
+
+pathspec makes `build` match all that lies below a `build` too, whereas git judges each path by itself. So patterns
+and paths both get an ending that only a whole path can have: its kind (`d` or `f`) and a NUL. RE2 then matches a
+file's patterns in one pass, whose time is linear whatever they are.
+"""
 
 from __future__ import annotations
 
+import codecs
+import contextlib
 import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
+import re2
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-# pathspec ends a pattern with this, so that it also matches all that lies below a matching folder.
-_OR_BELOW = "(?:(?P<ps_d>/)|$)"
+from pando.backend.model.limits import MIB
 
 
-@dataclass(frozen=True, slots=True)
-class _Rule:
-    """`folder` is what the pattern is relative to. It ends in a slash unless it is empty."""
+class _RuleFile:
+    """`folder` is what its patterns are relative to. It ends in a slash unless it is empty."""
 
-    folder: str
-    pattern: re.Pattern[str]
-    only_folders: bool
-    ignores: bool
+    def __init__(self, content: bytes, folder: str) -> None:
+        options = re2.Options()
+        # As in git, a name is bytes.
+        options.encoding = re2.Options.Encoding.LATIN1
+        options.dot_nl, options.log_errors, options.max_mem = True, False, 256 * MIB
+        self.folder = folder
+        self._patterns = re2.Set.SearchSet(options)
+        self._verdicts: list[bool] = []
+        for line in content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").split(b"\n"):
+            with contextlib.suppress(ValueError, re2.error):
+                regex, ignores = GitIgnoreSpecPattern.pattern_to_regex(_with_ending(line))
+                if line and ignores is not None:
+                    self._patterns.Add(regex)
+                    self._verdicts.append(ignores)
+        self._patterns.Compile()
+
+    def verdict(self, path: str, is_folder: bool) -> bool | None:
+        """That of the last pattern that matches."""
+        matches = self._patterns.Match(os.fsencode(path[len(self.folder) :]) + (b"d\0" if is_folder else b"f\0"))
+        return self._verdicts[max(matches)] if matches else None
+
+
+def _with_ending(line: bytes) -> bytes:
+    pattern = line.rstrip(b" ")
+    if pattern != line and pattern.endswith(b"\\"):
+        pattern += b" "
+    kind = b"d" if pattern.endswith(b"/") else b"?"
+    pattern = pattern.removesuffix(b"/")
+    if pattern.endswith(b"/**"):
+        pattern += b"/*"
+    return pattern + kind + b"\0"
 
 
 @dataclass(frozen=True)
 class IgnoreRules:
-    """The last rule that matches wins.
+    """The last rule that matches wins. Whoever walks a tree does not enter an ignored folder."""
 
-    As in git, a path is judged by its own name alone: whoever walks a tree does not enter an ignored folder.
-    """
-
-    rules: tuple[_Rule, ...] = ()
+    rules: tuple[_RuleFile, ...] = ()
 
     def with_text(self, content: bytes, folder: str) -> IgnoreRules:
-        added = []
-        for line in re.split(r"\r?\n", os.fsdecode(content).removeprefix("\ufeff")):
-            only_folders = line.rstrip(" ").endswith("/")
-            try:
-                read = GitIgnoreSpecPattern(line.rstrip(" ")[:-1] if only_folders else line)
-            except (ValueError, re.error):
-                continue
-            if read.include is not None and read.regex:
-                pattern = re.compile(read.regex.pattern.replace(_OR_BELOW, "$"), re.DOTALL)
-                added.append(_Rule(f"{folder}/" if folder else "", pattern, only_folders, read.include))
-        return IgnoreRules((*self.rules, *added))
+        return IgnoreRules((*self.rules, _RuleFile(content, f"{folder}/" if folder else "")))
 
     def with_file(self, path: Path, folder: str) -> IgnoreRules:
         try:
@@ -52,8 +71,7 @@ class IgnoreRules:
             return self
 
     def ignores(self, path: str, is_folder: bool) -> bool:
-        for rule in reversed(self.rules):
-            applies = path.startswith(rule.folder) and (is_folder or not rule.only_folders)
-            if applies and rule.pattern.search(path[len(rule.folder) :]):
-                return rule.ignores
+        for file in reversed(self.rules):
+            if path.startswith(file.folder) and (verdict := file.verdict(path, is_folder)) is not None:
+                return verdict
         return False
