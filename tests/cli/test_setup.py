@@ -17,10 +17,10 @@ from click.testing import CliRunner
 
 from pando.app.cli import pando as command_line
 from pando.app.doctor_checks import check_settings, check_terminal
-from pando.backend.agents.clients import jsonc
 from pando.backend.agents.clients.files import Change
 from pando.backend.agents.clients.formats import include, merged, table
 from pando.backend.host.doctor import clients, node
+from pando.backend.model import jsonc
 from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.locations import Locations
 from support.processes import PANDO, pando

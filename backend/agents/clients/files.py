@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pando.backend.agents.clients.formats import data_of, merged, newline_of
+from pando.backend.agents.clients.rewrite_jsonc import with_last_line_ended
 from pando.backend.model.limits import MAX_CLIENT_SETTINGS_BYTES, MIB
 from pando.backend.model.refusal import Json, Refusal
 
@@ -34,7 +35,7 @@ class Change:
             newline = newline_of(text)
             if f"\n{block}" in f"\n{text}\n".replace("\r\n", "\n"):
                 return text
-            return text + newline * bool(text.rpartition("\n")[2]) + block.replace("\n", newline)
+            return with_last_line_ended(text, newline) + block.replace("\n", newline)
 
         return Change(path, rewrite)
 
@@ -44,14 +45,15 @@ class Change:
             old = _content(self.path).decode("utf-8-sig")
             new = self.rewrite(old)
         target = os.path.realpath(self.path)
-        name = str(self.path) + f" (leads to {target})" * (target != str(self.path))
+        name = target if target == str(self.path) else f"{self.path} (leads to {target})"
         before = name if os.path.exists(target) else "/dev/null"
         return list(difflib.unified_diff(old.splitlines(), new.splitlines(), before, name, n=2, lineterm=""))
 
     def write(self) -> None:
         with _refusing(self.path):
             old = _content(self.path)
-            new = codecs.BOM_UTF8 * old.startswith(codecs.BOM_UTF8) + self.rewrite(old.decode("utf-8-sig")).encode()
+            encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
+            new = self.rewrite(old.decode(encoding)).encode(encoding)
             if new != old:
                 _replace(Path(os.path.realpath(self.path)), new)
 

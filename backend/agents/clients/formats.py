@@ -11,7 +11,8 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
-from pando.backend.agents.clients import jsonc
+from pando.backend.agents.clients.rewrite_jsonc import rewritten
+from pando.backend.model import jsonc
 from pando.backend.model.refusal import Json
 
 
@@ -47,7 +48,7 @@ def merged(path: Path, text: str, change: Callable[[Json], None]) -> str:
     change(wanted)
     if wanted == data:
         return text
-    result = (_toml_rewritten if path.suffix == ".toml" else jsonc.rewritten)(text, wanted, newline_of(text))
+    result = (_toml_rewritten if path.suffix == ".toml" else rewritten)(text, wanted, newline_of(text))
     try:
         if data_of(path, result) == wanted:
             return result

@@ -10,7 +10,7 @@ from pando.backend.languages.typescript.compiler.paths import is_json
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.modules.endings import ending_of, files_meant, spelled, stem
 from pando.backend.languages.typescript.modules.path_aliases import package_of, strings_in
-from pando.backend.languages.typescript.move_file.json_strings import JsonString, json_strings
+from pando.backend.model.jsonc import JsonString, json_strings
 from pando.backend.model.manifest import Entry
 from pando.backend.model.paths import Relocation, is_dotted, is_within, reached, way, written_like
 from pando.backend.model.refusal import EditWarning, Place
