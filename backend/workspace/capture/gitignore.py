@@ -26,7 +26,7 @@ class _RuleFile:
         options = re2.Options()
         # As in git, a name is bytes.
         options.encoding = re2.Options.Encoding.LATIN1
-        options.dot_nl, options.log_errors, options.max_mem = True, False, 256 * MIB
+        options.dot_nl, options.log_errors, options.max_mem = True, False, 64 * MIB
         self.folder = folder
         self._patterns = re2.Set.SearchSet(options)
         self._verdicts: list[bool] = []
