@@ -1,14 +1,19 @@
-"""Drawing markdown. The host has found the blocks, so each is laid out by itself, when it is needed."""
+"""Drawing markdown. The host has found the blocks, so width is laid out by itself, when it is needed."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich.cells import cell_len, chop_cells
 
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.pano import (
+    Block,
+    DocFile,
+    References,
+    TaskChip,
+)
 from pando.widgets.row_list import Row
 from pando.widgets.styled_text import Run, clipped, visible, width_of
 
@@ -33,6 +38,15 @@ _STRETCH = re.compile(r".{1,4000}(?:\Z|(?<=\n))|.{1,4000}(?<= )|.{1,4000}", re.D
 Span = tuple[str, str, str]
 
 
+class LineTarget(NamedTuple):
+    """What a line offers. Each of its `links` comes with the cells that it takes, and `origin` wrote them."""
+
+    links: Sequence[tuple[str, int, int]] = ()
+    origin: str = ""
+    item: Block | None = None
+    file: DocFile | None = None
+
+
 @cache
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
@@ -40,7 +54,7 @@ def _parser() -> "MarkdownIt":
     return MarkdownIt("commonmark").enable("strikethrough")
 
 
-def spans_of(text: str, references: Json, meaning: str = "") -> list[Span]:
+def spans_of(text: str, references: References, meaning: str = "") -> list[Span]:
     if not _MARKUP.search(text):
         return [(text, meaning, "")]
     spans: list[Span] = []
@@ -82,22 +96,21 @@ def wrapped(spans: Iterable[Span], width: int) -> Iterator[list[Span]]:
     yield line
 
 
-def box_run(item: Json) -> Run:
-    return ("[x] ", "checked") if item["done"] else ("[ ] ", "strong")
+def box_run(item: Block) -> Run:
+    return ("[x] ", "checked") if item.done else ("[ ] ", "strong")
 
 
-def chip_spans(item: Json, chip: Json) -> list[Span]:
-    glyph, words, meaning = STATUSES.get(chip["status"], ("?", "Unknown", "muted"))
-    if chip["status"] == "completed" and not item["done"]:
+def chip_spans(item: Block, chip: TaskChip) -> list[Span]:
+    glyph, words, meaning = STATUSES.get(chip.status, ("?", "Unknown", "muted"))
+    if chip.status == "completed" and not item.done:
         words, meaning = f"{words} · not ticked", "warning"
-    link = f"pando://task/{chip['taskId']}"
-    by_hand = [(" (by hand)", "muted", link)] if chip["manual"] else []
-    return [(f"@{chip['workspace']}", "agent", link), (f" {glyph} {words}", meaning, link), *by_hand]
+    link = f"pando://task/{chip.task_id}"
+    by_hand = [(" (by hand)", "muted", link)] if chip.manual else []
+    return [(f"@{chip.workspace}", "agent", link), (f" {glyph} {words}", meaning, link), *by_hand]
 
 
-def block_rows(block: Json, references: Json, width: int) -> Iterator[Row]:
-    """A row's target has its `links`, each with the cells that it takes, and the `item` that it is a line of."""
-    kind, margin = block["kind"], block.get("margin", "")[-max(width // 2, 1) :]
+def block_rows(block: Block, references: References, width: int, origin: str) -> Iterator[Row[LineTarget]]:
+    kind, margin = block.kind, block.margin[-max(width // 2, 1) :]
     first: list[Run] = [(f" {margin}", "muted"), *([box_run(block)] if kind == "item" else [])]
     later: list[Run] = [(f" {re.sub('[^▎]', ' ', margin)}".ljust(width_of(first)), "muted")]
     room = max(width - width_of(first) - 1, _NARROWEST)
@@ -108,12 +121,12 @@ def block_rows(block: Json, references: Json, width: int) -> Iterator[Row]:
             if link:
                 links.append((link, column, end))
             column = end
-        target = {"links": links, **({"item": block} if kind == "item" else {})}
+        target = LineTarget(links, origin, block if kind == "item" else None)
         yield Row([*(later if number else first), *(span[:2] for span in line)], target=target)
 
 
-def _lines(block: Json, references: Json, room: int) -> Iterator[list[Span]]:
-    kind, text = block["kind"], block["text"]
+def _lines(block: Block, references: References, room: int) -> Iterator[list[Span]]:
+    kind, text = block.kind, block.text
     if kind == "code":
         for line in text.split("\n"):
             for piece in chop_cells(visible(line), room - 2) or [""]:
@@ -121,17 +134,17 @@ def _lines(block: Json, references: Json, room: int) -> Iterator[list[Span]]:
     elif kind == "rule":
         yield [("─" * room, "muted", "")]
     elif kind == "table":
-        yield from _table_lines(block["rows"], references, room)
+        yield from _table_lines(block.rows, references, room)
     else:
-        meaning = (
-            ("current" if block["level"] < 3 else "strong") if kind == "heading" else "muted" * block.get("done", 0)
-        )
-        spans = (span for each in _STRETCH.finditer(text) for span in spans_of(each[0], references, meaning))
-        chips = (span for chip in block.get("chips", ()) for span in ((" → ", "muted", ""), *chip_spans(block, chip)))
+        meaning = "muted" if block.done else ""
+        if kind == "heading":
+            meaning = "current" if block.level < 3 else "strong"
+        spans = (span for stretch in _STRETCH.finditer(text) for span in spans_of(stretch[0], references, meaning))
+        chips = (span for chip in block.chips for span in ((" → ", "muted", ""), *chip_spans(block, chip)))
         yield from wrapped(chain(spans, chips), room)
 
 
-def _table_lines(rows: list[list[str]], references: Json, room: int) -> Iterator[list[Span]]:
+def _table_lines(rows: list[list[str]], references: References, room: int) -> Iterator[list[Span]]:
     """Columns are sized by the first rows, so that a long table shows at once. A cell that does not fit wraps."""
 
     def cells(row: list[str]) -> list[list[Span]]:
@@ -140,19 +153,17 @@ def _table_lines(rows: list[list[str]], references: Json, room: int) -> Iterator
     sample = [[width_of(span[:2] for span in cell) for cell in cells(row)] for row in rows[:50]]
     widths = [max(*column, 2) for column in zip(*sample, strict=True)]
     most = max(room, 2)
-    while most > _NARROWEST and sum(min(each, most) + 3 for each in widths) - 3 > room:
+    while most > _NARROWEST and sum(min(width, most) + 3 for width in widths) - 3 > room:
         most -= 1
-    widths = [min(each, most) for each in widths]
+    widths = [min(width, most) for width in widths]
     for row in rows:
-        columns = [list(wrapped(cell, each)) for cell, each in zip(cells(row), widths, strict=True)]
+        columns = [list(wrapped(cell, width)) for cell, width in zip(cells(row), widths, strict=True)]
         for number in range(max(map(len, columns))):
             line: list[Span] = []
-            for column, each in zip(columns, widths, strict=True):
+            for column, width in zip(columns, widths, strict=True):
                 spans = column[number] if number < len(column) else []
-                line += [*spans, (" " * (each - width_of(span[:2] for span in spans)), "", ""), (" │ ", "muted", "")]
+                line += [*spans, (" " * (width - width_of(span[:2] for span in spans)), "", ""), (" │ ", "muted", "")]
             yield line[:-1]
         if row is rows[0]:
-            yield [
-                (text, meaning, "")
-                for text, meaning in clipped([("─┼─".join("─" * each for each in widths), "muted")], room)
-            ]
+            rule = "─┼─".join("─" * width for width in widths)
+            yield [(*run, "") for run in clipped([(rule, "muted")], room)]

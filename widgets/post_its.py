@@ -6,7 +6,11 @@ from itertools import islice
 
 from textual import events
 
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.pano import (
+    Block,
+    Card,
+    Doc,
+)
 from pando.backend.model.text import counted
 from pando.widgets.history_graph import age, author_run
 from pando.widgets.keys import key
@@ -19,11 +23,11 @@ _BODY = 6
 # A title, the body, a foot and a gap.
 _HEIGHT = _BODY + 3
 
-_Line = tuple[list[Run], Json | None]
+_Line = tuple[list[Run], Block | None]
 
 
-def progress_of(doc: Json) -> list[Run]:
-    done, total = doc["checklistDone"], doc["checklistTotal"]
+def progress_of(doc: Doc) -> list[Run]:
+    done, total = doc.checklist_done, doc.checklist_total
     filled = 5 * done // total if total else 0
     return [("■" * filled, "checked"), ("□" * (5 - filled), "muted"), (f" {done}/{total} ", "")] if total else []
 
@@ -42,7 +46,7 @@ class PostIts(LineList):
 
     def __init__(self, clock: Callable[[], datetime], *, id: str, classes: str) -> None:
         super().__init__(id=id, classes=classes)
-        self.cards: list[Json] = []
+        self.cards: list[Card] = []
         self.columns, self.column = 1, 0
         self._card_width = _NARROWEST
         self._clock = clock
@@ -53,11 +57,11 @@ class PostIts(LineList):
         return min(self.cursor // _HEIGHT * self.columns + self.column, len(self.cards) - 1)
 
     @property
-    def current(self) -> Json | None:
+    def current(self) -> Card | None:
         return self.cards[self.position] if self.cards else None
 
     @property
-    def item(self) -> Json | None:
+    def item(self) -> Block | None:
         return self._item_at(self.position, self.cursor % _HEIGHT) if self.cards else None
 
     @property
@@ -65,22 +69,24 @@ class PostIts(LineList):
         """The cursor marks one card, and not the whole line."""
         return False
 
-    def show(self, cards: list[Json], placeholder: str, wanted: str | None = None) -> None:
+    def show(self, cards: list[Card], placeholder: str, wanted: str | None = None) -> None:
         """The cursor stays on its card and its item, unless another card is `wanted`."""
         current, item, line = self.current, self.item, self.cursor % _HEIGHT
         before, cursor = self.position, self.cursor
-        wanted = wanted or (current["id"] if current else None)
+        wanted = wanted or (current.id if current else None)
         width = self.size.width - 2
         self.columns = max(width // _NARROWEST, 1)
         self._card_width = max(width // self.columns - 1, 12)
         self.cards, self._bodies = cards, {}
         self.set_count(-(-len(cards) // self.columns) * _HEIGHT, placeholder)
-        position = next((at for at, card in enumerate(cards) if card["id"] == wanted), min(before, len(cards) - 1))
+        position = next((at for at, card in enumerate(cards) if card.id == wanted), min(before, len(cards) - 1))
         if cards:
-            lines = sorted(range(_HEIGHT), key=lambda each: abs(each - line)) if item else ()
-            same = (each for each in lines if item and (self._item_at(position, each) or {}).get("key") == item["key"])
+            lines = {at: self._item_at(position, at) for at in range(_HEIGHT)}
+            same = [at for at, other in lines.items() if item and other and other.key == item.key]
             self.column = max(position, 0) % self.columns
-            self.cursor = max(position, 0) // self.columns * _HEIGHT + next(same, 0)
+            self.cursor = max(position, 0) // self.columns * _HEIGHT + min(
+                same, key=lambda at: abs(at - line), default=0
+            )
             if self.cursor != cursor:
                 self.place_cursor(self.cursor)
         self.redraw()
@@ -126,7 +132,7 @@ class PostIts(LineList):
         if column < self.columns and (position := row * self.columns + column) < len(self.cards):
             self.column, item = column, self._item_at(position, line)
             self.place_cursor(row * _HEIGHT + (line if item else 0))
-            if item and 0 <= cell - 2 - len(item.get("margin", "")) < 3:
+            if item and 0 <= cell - 2 - len(item.margin) < 3:
                 self.action_tick()
             elif event.chain > 1:
                 self.action_choose()
@@ -144,43 +150,43 @@ class PostIts(LineList):
     def _card_line(self, position: int, line: int) -> list[Run]:
         card, width = self.cards[position], self._card_width
         is_current = position == self.position
-        paper, right = f"note-{card['color']}", [(" ", "")]
+        paper, right = f"note-{card.color}", [(" ", "")]
         if line == 0:
-            paper, left, right = f"flap-{card['color']}", [(card["title"], "strong")], [(f" #{card['id']} ", "")]
+            paper, left, right = f"flap-{card.color}", [(card.title, "strong")], [(f" #{card.id} ", "")]
         elif line <= _BODY:
             body = self._body(position)
             left = body[line - 1][0] if line <= len(body) else []
         else:
-            counts = [counted(card[f"{noun}Count"], noun) for noun in ("comment", "file") if card[f"{noun}Count"]]
             left = progress_of(card)
-            right = [author_run(card["author"][:16]), (f" {age(card['updatedAt'], self._clock())} ", "muted")]
-            for each in counts:
-                left += [(f"{each} ", "muted")] if width_of([*left, *right]) + len(each) + 3 <= width else []
+            right = [author_run(card.author[:16]), (f" {age(card.updated_at, self._clock())} ", "muted")]
+            for count, noun in ((card.comment_count, "comment"), (card.file_count, "file")):
+                if count and width_of([*left, *right]) + len(counted(count, noun)) + 3 <= width:
+                    left.append((f"{counted(count, noun)} ", "muted"))
         has_cursor = is_current and self.has_focus and line == self.cursor % _HEIGHT
         edge = ("▶ " if has_cursor else "▌ " if is_current else "  ", "")
         marked = " underline" if has_cursor else ""
         runs = spread([edge, *((text, meaning + marked) for text, meaning in left)], right, width)
         return [(text, f"{paper} {meaning}") for text, meaning in runs]
 
-    def _item_at(self, position: int, line: int) -> Json | None:
+    def _item_at(self, position: int, line: int) -> Block | None:
         body = self._body(position)
         return body[line - 1][1] if 1 <= line <= len(body) else None
 
     def _body(self, position: int) -> list[_Line]:
         if position not in self._bodies:
-            lines = (line for block in self.cards[position]["preview"] for line in self._block_lines(block))
+            lines = (line for block in self.cards[position].preview for line in self._block_lines(block))
             self._bodies[position] = list(islice(lines, _BODY))
         return self._bodies[position]
 
-    def _block_lines(self, block: Json) -> Iterator[_Line]:
-        margin = (block.get("margin", ""), "muted")
-        if block["kind"] == "code":
-            yield [margin, (block["text"].partition("\n")[0], "string")], None
+    def _block_lines(self, block: Block) -> Iterator[_Line]:
+        margin = (block.margin, "muted")
+        if block.kind == "code":
+            yield [margin, (block.text.partition("\n")[0], "string")], None
             return
-        spans = spans_of(block["text"], {}, "strong" if block["kind"] == "heading" else "muted" * block.get("done", 0))
-        if block["kind"] == "item":
+        spans = spans_of(block.text, {}, "strong" if block.kind == "heading" else "muted" if block.done else "")
+        if block.kind == "item":
             yield [margin, box_run(block), *((text.replace("\n", " "), meaning) for text, meaning, _ in spans)], block
-            for chip in block.get("chips", ()):
+            for chip in block.chips:
                 yield [(" ", ""), *(span[:2] for span in chip_spans(block, chip))], None
             return
         for number, line in enumerate(islice(wrapped(spans, max(self._card_width - 3 - len(margin[0]), 8)), 2)):

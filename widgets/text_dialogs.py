@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable
+from typing import NamedTuple
 
 from rich.text import Text
 from textual import events
@@ -10,7 +11,10 @@ from textual.binding import Binding
 from textual.widgets import Static, TextArea
 from textual.widgets.text_area import Document
 
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.pano import (
+    BoardWorkspace,
+)
 from pando.widgets.dialogs import Dialog, Line
 from pando.widgets.question import Answer, Question
 from pando.widgets.styled_text import plain, visible
@@ -91,27 +95,35 @@ class Writing(Dialog[None]):
             self.run_worker(run())
 
 
+class DocText(NamedTuple):
+    """A new doc has no `id` and no `version`."""
+
+    title: str
+    markdown: str = ""
+    id: str | None = None
+    version: int | None = None
+
+
 class DocEditor(Writing):
     """`save` takes the title and the markdown. With `unsaved`, a text from elsewhere, it tries to save at once."""
 
     DEFAULT_CSS = "DocEditor _Area { height: 1fr; }"
 
-    def __init__(self, doc: Json, save: Callable[[str, str], Awaitable[bool]], unsaved: str | None = None) -> None:
-        heading = f"Doc {doc['id']}" if "id" in doc else "New doc"
-        super().__init__(
-            heading, "^s saves · tab changes field · esc cancels", doc["markdown"] if unsaved is None else unsaved
-        )
+    def __init__(self, doc: DocText, save: Callable[[str, str], Awaitable[bool]], unsaved: str | None = None) -> None:
+        heading = f"Doc {doc.id}" if doc.id else "New doc"
+        text = doc.markdown if unsaved is None else unsaved
+        super().__init__(heading, "^s saves · tab changes field · esc cancels", text)
         self._doc, self._save, self._unsaved = doc, save, unsaved
         self._first = self.area.text
         self.frame.styles.height = "85%"
-        self.line = Line(doc["title"], "Title")
+        self.line = Line(doc.title, "Title")
 
     def compose(self) -> ComposeResult:
         with self.frame:
             yield from (self.line, self.area, self.trouble)
 
     def on_mount(self) -> None:
-        self.set_focus(self.area if self._doc["title"] else self.line)
+        self.set_focus(self.area if self._doc.title else self.line)
         if self._unsaved is not None:
             self.action_send()
 
@@ -120,11 +132,11 @@ class DocEditor(Writing):
 
     @property
     def is_changed(self) -> bool:
-        return (self.line.value, self.area.text) != (visible(self._doc["title"]), self._doc["markdown"])
+        return (self.line.value, self.area.text) != (visible(self._doc.title), self._doc.markdown)
 
     async def send(self) -> bool:
         # What was not touched here goes back exactly as it came.
-        title = self._doc["title"] if self.line.value == visible(self._doc["title"]) else self.line.value
+        title = self._doc.title if self.line.value == visible(self._doc.title) else self.line.value
         is_as_it_came = self._unsaved is not None and self.area.text == self._first
         return await self._save(title, (self._unsaved or "") if is_as_it_came else self.area.text)
 
@@ -139,7 +151,7 @@ class Composer(Writing):
         Binding("tab", "complete", show=False, priority=True),
     ]
 
-    def __init__(self, title: str, post: Callable[[str], Awaitable[object]], workspaces: list[Json]) -> None:
+    def __init__(self, title: str, post: Callable[[str], Awaitable[object]], workspaces: list[BoardWorkspace]) -> None:
         super().__init__(title, "enter sends · ^j adds a line · esc cancels")
         self._post, self._workspaces = post, workspaces
         self._suggestions = Static()
@@ -154,15 +166,15 @@ class Composer(Writing):
     def on_text_area_selection_changed(self) -> None:
         self._suggest()
 
-    def _matching(self) -> tuple[str, list[Json]]:
+    def _matching(self) -> tuple[str, list[BoardWorkspace]]:
         row, column = self.area.cursor_location
         if not (typed := _BEING_TYPED.search(self.area.document.get_line(row)[:column])):
             return "", []
-        return typed[1], [each for each in self._workspaces if each["workspace"].lower().startswith(typed[1].lower())]
+        return typed[1], [each for each in self._workspaces if each.workspace.lower().startswith(typed[1].lower())]
 
     def _suggest(self) -> None:
         found = self._matching()[1][:_SUGGESTED]
-        names = "  ".join(f"@{each['workspace']}{'' if each['listening'] else ' (not listening)'}" for each in found)
+        names = "  ".join(f"@{each.workspace}{'' if each.listening else ' (not listening)'}" for each in found)
         advice = "Name a workspace with @ to give its agent a task." if self._workspaces else ""
         self._suggestions.update(plain(f"tab completes: {names}" if found else advice))
 
@@ -170,7 +182,7 @@ class Composer(Writing):
         (typed, found), (row, column) = self._matching(), self.area.cursor_location
         if found:
             self.area.replace(
-                f"{found[0]['workspace']} ", (row, column - len(typed)), (row, column), maintain_selection_offset=False
+                f"{found[0].workspace} ", (row, column - len(typed)), (row, column), maintain_selection_offset=False
             )
 
     def action_new_line(self) -> None:

@@ -17,9 +17,17 @@ from pando.app.output import print_json, say
 from pando.app.pano_files import Folder, file_to_send, read_up_to
 from pando.backend.model.limits import MAX_MARKDOWN_BYTES
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import read_reply, to_wire
+from pando.backend.model.replies.pano import (
+    Color,
+    CommentedDoc,
+    Doc,
+    DocFile,
+    ReadDoc,
+    ReadFile,
+)
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import counted
-from pando.backend.pano.validation import Color
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -114,8 +122,9 @@ def _files_option(purpose: str, *, required: bool = False) -> Callable[[F], F]:
     return click.option("--file", "paths", type=Path, metavar="PATH", multiple=True, required=required, help=purpose)
 
 
-def _saved(doc: Json) -> tuple[Json, str]:
-    return doc, f"id: {doc['id']}\nversion: {doc['version']}"
+def _saved(raw: Json) -> tuple[Json, str]:
+    doc = read_reply(Doc, raw)
+    return raw, f"id: {doc.id}\nversion: {doc.version}"
 
 
 @_action("save")
@@ -157,44 +166,42 @@ def _edit(
 @click.option("--out", type=Path, metavar="DIR", help="Write the doc and its files into DIR/ID.")
 def _read(pano: _Pano, doc_id: str, comments: bool, attachments: bool, out: Path | None) -> tuple[Json, str]:
     """Print a doc, or write it into a folder."""
-    doc = pano.ask("read", id=doc_id, includeComments=comments, includeAttachments=attachments)
-    after = doc.pop("commentsAfter", None)
+    raw = pano.ask("read", id=doc_id, includeComments=comments, includeAttachments=attachments)
+    after = raw.pop("commentsAfter", None)
     while after:
-        page = pano.ask("read", id=doc_id, includeComments=True, commentsAfter=after)
-        doc["comments"] += page["comments"]
-        after = page.get("commentsAfter")
-    lines = [f"version: {doc['version']}", *(map(str, _write_out(pano, doc, out)) if out else _shown(doc))]
-    return doc, "\n".join(lines)
+        page = read_reply(ReadDoc, pano.ask("read", id=doc_id, includeComments=True, commentsAfter=after))
+        raw["comments"] += map(to_wire, page.comments or ())
+        after = page.comments_after
+    doc = read_reply(ReadDoc, raw)
+    lines = map(str, _write_out(pano, doc, out)) if out else _shown(doc)
+    return raw, "\n".join([f"version: {doc.version}", *lines])
 
 
-def _shown(doc: Json) -> list[str]:
-    lines = [f"title: {doc['title']}"]
-    for noun in ("file", "attachment"):
-        for file in doc.get(f"{noun}s", ()):
-            lines.append(f"{noun}: {file['filename']} ({counted(file['size'], 'byte')}) {file.get('url', '')}".rstrip())
-    lines += ["", doc["markdown"].removesuffix("\n")]
-    for comment in doc.get("comments", ()):
-        lines += ["", f"--- {comment['author']}, {comment['createdAt']}", comment["comment"]]
+def _shown(doc: ReadDoc) -> list[str]:
+    lines = [f"title: {doc.title}"]
+    for noun, files in (("file", doc.files), ("attachment", doc.attachments or [])):
+        lines += [f"{noun}: {file.filename} ({counted(file.size, 'byte')}) {file.url}".rstrip() for file in files]
+    lines += ["", doc.markdown.removesuffix("\n")]
+    for comment in doc.comments or ():
+        lines += ["", f"--- {comment.author}, {comment.created_at}", comment.text]
     return [line.replace("\r\n", "\n") for line in lines]
 
 
-def _write_out(pano: _Pano, doc: Json, out: Path) -> list[Path]:
-    def content(file: Json) -> bytes:
-        return base64.b64decode(pano.ask("read", id=doc["id"], fileId=file["id"])["file"]["data"])
+def _write_out(pano: _Pano, doc: ReadDoc, out: Path) -> list[Path]:
+    def content(file: DocFile) -> bytes:
+        return base64.b64decode(read_reply(ReadFile, pano.ask("read", id=doc.id, fileId=file.id)).file.data or "")
 
-    name = f"{doc['id']}.md"
-    folder = Folder(
-        out / doc["id"], (name, "attachments" * bool(doc.get("attachments")), "comments.json" * ("comments" in doc))
-    )
-    written = [folder.write(name, doc["markdown"].encode())]
-    written += [folder.add(file["filename"], content(file)) for file in doc["files"]]
-    if doc.get("attachments"):
+    name = f"{doc.id}.md"
+    reserved = (name, "attachments" if doc.attachments else "", "" if doc.comments is None else "comments.json")
+    folder = Folder(out / doc.id, reserved)
+    written = [folder.write(name, doc.markdown.encode())]
+    written += [folder.add(file.filename, content(file)) for file in doc.files]
+    if doc.attachments:
         attached = Folder(folder.path / "attachments")
-        written += [attached.add(file["filename"], content(file)) for file in doc["attachments"]]
-    if "comments" in doc:
-        written.append(
-            folder.write("comments.json", json.dumps(doc["comments"], indent=2, ensure_ascii=False).encode())
-        )
+        written += [attached.add(file.filename, content(file)) for file in doc.attachments]
+    if doc.comments is not None:
+        text = json.dumps(list(map(to_wire, doc.comments)), indent=2, ensure_ascii=False)
+        written.append(folder.write("comments.json", text.encode()))
     return written
 
 
@@ -203,12 +210,11 @@ def _write_out(pano: _Pano, doc: Json, out: Path) -> list[Path]:
 @click.argument("text", type=_Text(may_mention=True))
 def _comment(pano: _Pano, doc_id: str, text: str) -> tuple[Json, str]:
     """Comment on a doc. Each workspace named as @name gets a task."""
-    doc = pano.ask("comment", id=doc_id, comment=text)
-    tasks = (
-        f"task: {task['id']} for {task['workspace']}{'' if task['listening'] else ', where no agent is listening'}"
-        for task in doc["tasks"]
-    )
-    return doc, "\n".join([f"id: {doc['id']}", *tasks])
+    raw = pano.ask("comment", id=doc_id, comment=text)
+    doc = read_reply(CommentedDoc, raw)
+    unheard = ", where no agent is listening"
+    tasks = (f"task: {task.id} for {task.workspace}{'' if task.listening else unheard}" for task in doc.tasks)
+    return raw, "\n".join([f"id: {doc.id}", *tasks])
 
 
 @_action("attach")
@@ -216,8 +222,8 @@ def _comment(pano: _Pano, doc_id: str, text: str) -> tuple[Json, str]:
 @_files_option("May be repeated.", required=True)
 def _attach(pano: _Pano, doc_id: str, paths: tuple[Path, ...]) -> tuple[Json, str]:
     """Add files that need no link."""
-    doc = pano.ask("attach", id=doc_id, files=[file_to_send(path) for path in paths])
-    return doc, f"id: {doc['id']}"
+    raw = pano.ask("attach", id=doc_id, files=[file_to_send(path) for path in paths])
+    return raw, f"id: {read_reply(Doc, raw).id}"
 
 
 @_action("delete")

@@ -5,6 +5,7 @@ import click
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
 from pando.backend.model.prompts import INSTRUCTIONS, PROMPTS
+from pando.backend.model.replies.base import to_wire
 
 
 @click.command("prompt")
@@ -18,6 +19,6 @@ def command(invocation: Invocation, prompt: str, client_name: str, name: str | N
     with invocation.client(name or client_name or "agent") as client:
         result = client.prompt(prompt, client_name)
     if as_json:
-        print_json(result)
+        print_json(to_wire(result))
     else:
-        say(result["text"])
+        say(result.text)

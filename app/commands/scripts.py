@@ -6,6 +6,8 @@ import click
 
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.scripts import ScriptsState
 
 
 @click.command("scripts")
@@ -14,15 +16,16 @@ from pando.app.output import print_json, say
 def command(invocation: Invocation, as_json: bool) -> None:
     """List the Lua scripts, their filters and hooks, and their latest failures. It fails if one does not load."""
     with invocation.client() as client:
-        result = client.require("scripts", {})
+        raw = client.require("scripts", {})
+    result = read_reply(ScriptsState, raw)
     if as_json:
-        print_json(result)
+        print_json(raw)
     else:
-        lines = [f"✗ {file['problem']}" if "problem" in file else f"✓ {file['path']}" for file in result["files"]]
+        lines = [f"✗ {file.problem}" if file.problem else f"✓ {file.path}" for file in result.files]
         lines = lines or ["No scripts are in force. Name some under [lua] in the settings."]
-        if result["functions"]:
-            lines.append(f"In force: {', '.join(result['functions'])}")
-        if result["untrustedCount"]:
+        if result.functions:
+            lines.append(f"In force: {', '.join(result.functions)}")
+        if result.untrusted_count:
             lines.append(".pando.toml names scripts, servers or commands that wait for `pando trust`.")
-        say("\n".join([*lines, *(f"{failure['at']}  {failure['message']}" for failure in result["failures"])]))
-    sys.exit(any("problem" in file for file in result["files"]))
+        say("\n".join([*lines, *(f"{failure.at}  {failure.message}" for failure in result.failures)]))
+    sys.exit(any(file.problem for file in result.files))

@@ -15,6 +15,8 @@ from pando.backend.agents.clients.git_exclude import exclusions, is_tracked
 from pando.backend.agents.clients.target import Target
 from pando.backend.host.client import HostClient
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.jobs import SiblingState
 from pando.backend.model.text import clip
 from pando.backend.workspace.locations import Locations, check_capturable
 
@@ -55,7 +57,7 @@ def _sibling(locations: Locations) -> Path:
     """Where it is, or will be. Setting up captures nothing."""
     if locations.store.exists():
         with HostClient(locations) as client:
-            return Path(client.require("sibling", {})["path"])
+            return Path(read_reply(SiblingState, client.require("sibling", {})).path)
     return locations.sibling
 
 

@@ -7,6 +7,8 @@ import click
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.scripts import TrustState
 
 
 @click.command("trust")
@@ -19,17 +21,18 @@ def command(invocation: Invocation, yes: bool, revoke: bool, as_json: bool) -> N
     if yes and revoke:
         raise click.UsageError("Give --yes or --revoke, not both.")
     with invocation.client() as client:
-        result = client.require("trust", {"revoke": revoke})
+        raw = client.require("trust", {"revoke": revoke})
+        result = read_reply(TrustState, raw)
         if not as_json:
-            say("\n".join(map(_line, result["items"])) or ".pando.toml names nothing to run.")
-        if not revoke and not all(item["trusted"] for item in result["items"]) and (yes or not as_json):
+            say("\n".join(map(_line, result.items)) or ".pando.toml names nothing to run.")
+        if not revoke and not all(item["trusted"] for item in result.items) and (yes or not as_json):
             if not yes:
                 click.confirm("Servers run with your rights, and scripts can change any call. Trust these?", abort=True)
-            result = client.require("trust", {"grant": result["digest"]})
+            raw = client.require("trust", {"grant": result.digest})
             if not as_json:
                 say("Trusted.")
     if as_json:
-        print_json(result)
+        print_json(raw)
 
 
 def _line(item: Json) -> str:

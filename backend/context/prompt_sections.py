@@ -11,7 +11,7 @@ from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip, counted, printable
 from pando.backend.pano.database import board_file
-from pando.backend.pano.session import WorkspaceSeat
+from pando.backend.pano.session import WorkspaceBoardSession
 from pando.backend.workspace.rights import Rights
 from pando.backend.workspace.workspace import Workspace
 
@@ -72,9 +72,11 @@ def _agents_file(occasion: Occasion) -> str:
 def _open_tasks(occasion: Occasion) -> str:
     if not board_file(occasion.workspace.locations.home).exists():
         return ""
-    seat = occasion.workspace.service(WorkspaceSeat)
+    session = occasion.workspace.service(WorkspaceBoardSession)
     try:
-        found = [task for state in _OPEN for task in seat.board.tasks.newest(seat.member, state, None, PAGE_SIZE + 1)]
+        found = [
+            task for state in _OPEN for task in session.board.tasks.newest(session.member, state, None, PAGE_SIZE + 1)
+        ]
     except Refusal as refusal:
         return f"The tasks cannot be read. {refusal.message}"
     lines = [f"- {task['id']} ({task['status']}): {task['title']}" for task in found[:PAGE_SIZE]]

@@ -12,6 +12,7 @@ from pando.backend.context.prompt_sections import SECTIONS, Occasion
 from pando.backend.model.limits import MAX_PROMPT_BYTES
 from pando.backend.model.prompts import PROMPTS
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.scripts import ComposedPrompt
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip
 from pando.backend.workspace.workspace import Workspace
@@ -53,7 +54,7 @@ class _Hooks:
         return changed
 
 
-def compose(workspace: Workspace, prompt: str, client: str, agent: Author, identity: Json) -> Json:
+def compose(workspace: Workspace, prompt: str, client: str, agent: Author, identity: Json) -> ComposedPrompt:
     """`client` is the name that the MCP client gives itself, and `identity` says to the hooks who is asking."""
     if prompt not in PROMPTS:
         raise Refusal("not-found", f"There is no prompt {clip(prompt, 80)!r}.", f"There are {', '.join(PROMPTS)}.")
@@ -76,4 +77,4 @@ def compose(workspace: Workspace, prompt: str, client: str, agent: Author, ident
     text = hooks.field("system_prompt", "system_prompt", whole, str)
     if len(text.encode()) > MAX_PROMPT_BYTES:
         raise scripts.failure("hook_system_prompt", f"the hooks made a prompt of more than {MAX_PROMPT_BYTES:,} bytes")
-    return {"text": text, "template": template, "sections": [section.name for section in sections if section.content]}
+    return ComposedPrompt(text, template, [section.name for section in sections if section.content])

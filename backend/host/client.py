@@ -16,7 +16,9 @@ from pando.backend.host.wire import encode, messages
 from pando.backend.model.events import Listener
 from pando.backend.model.limits import HOST_START_SECONDS, MAX_REQUEST_BYTES, MIB
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.events import Disconnected, read_event
+from pando.backend.model.replies.scripts import ComposedPrompt
 from pando.backend.model.version import VERSION
 from pando.backend.workspace.locations import Locations
 
@@ -109,8 +111,8 @@ class HostClient:
         tools: list[Json] = self._ask({"ask": "tools"})["tools"]
         return tools
 
-    def prompt(self, name: str, client_name: str) -> Json:
-        return self._ask({"ask": "prompt", "name": name, "client": client_name})
+    def prompt(self, name: str, client_name: str) -> ComposedPrompt:
+        return read_reply(ComposedPrompt, self._ask({"ask": "prompt", "name": name, "client": client_name}))
 
     def _ask(self, question: Json) -> Json:
         result = self._request(question).result()

@@ -134,7 +134,7 @@ class ClientConnection:
                 workspace, asked = self._host.workspace(), (str(message.get("name")), str(message.get("client")))
                 if connection.is_session:
                     arrive(Call(workspace, connection))
-                result = compose(workspace, *asked, connection.author, connection.identity)
+                result = to_wire(compose(workspace, *asked, connection.author, connection.identity))
             else:
                 call = Call(self._host.workspace(), connection, self._running[number])
                 result = call_tool(call, str(message.get("tool")), message.get("arguments"))

@@ -2,12 +2,14 @@
 
 from pando.backend.host.client import HostClient
 from pando.backend.host.exclusive import vacated
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.maintenance import Collected
 from pando.backend.workspace.locations import Locations, require_workspace
 from pando.backend.workspace.moved_checkout import refuse_if_store_is_lost
 
 
-def free_room(locations: Locations) -> Json:
+def free_room(locations: Locations) -> Collected:
     refuse_if_store_is_lost(locations)
     require_workspace(locations)
     try:
@@ -20,9 +22,10 @@ def free_room(locations: Locations) -> Json:
     with vacated(locations):
         first = collect_closed(locations)
     result = _through_host(locations)
-    return result | {"freed": {kind: size + first.get(kind, 0) for kind, size in result["freed"].items()}}
+    result.freed = {kind: size + first.get(kind, 0) for kind, size in result.freed.items()}
+    return result
 
 
-def _through_host(locations: Locations) -> Json:
+def _through_host(locations: Locations) -> Collected:
     with HostClient(locations) as client:
-        return client.require("gc", {})
+        return read_reply(Collected, client.require("gc", {}))

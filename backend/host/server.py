@@ -20,7 +20,7 @@ from pando.backend.model.limits import HOST_IDLE_SECONDS
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import Event, Progress
 from pando.backend.model.text import counted
-from pando.backend.pano.session import WorkspaceSeat
+from pando.backend.pano.session import WorkspaceBoardSession
 from pando.backend.sibling.service import Sibling
 from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.workspace import Workspace
@@ -61,7 +61,7 @@ class Host:
                     self._workspace.service(Sibling)
                     offer_commands(self._workspace)
                 self._workspace.service(CheckoutWatcher)
-                self._workspace.service(WorkspaceSeat)
+                self._workspace.service(WorkspaceBoardSession)
                 self._workspace.indexer.start()
             return self._workspace
 

@@ -9,7 +9,8 @@ from pando.backend.checkout.new_base import checkout_generation
 from pando.backend.jobs.service import Jobs
 from pando.backend.maintenance.disk_usage import delete, room_of
 from pando.backend.model.limits import FRESH_OUTPUT_SECONDS, PAGE_SIZE
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.maintenance import Collected
 from pando.backend.model.text import printable
 from pando.backend.review.checkers.runner import CheckerRunner
 from pando.backend.review.reviews import Reviews
@@ -22,7 +23,7 @@ from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.workspace import Workspace
 
 
-def collect(workspace: Workspace) -> Json:
+def collect(workspace: Workspace) -> Collected:
     """Files go first and the store is compacted last, since compacting takes room."""
     locations, jobs = workspace.locations, workspace.service(Jobs)
     freed = {"jobOutput": delete(_job_output(locations, FRESH_OUTPUT_SECONDS, jobs.running_ids))}
@@ -50,7 +51,7 @@ def collect(workspace: Workspace) -> Json:
     except Refusal as refusal:
         skipped.append(f"The store was not compacted. {refusal.message}")
     listed = [printable(path) for path in derived[:PAGE_SIZE]]
-    return {"freed": freed, "derivedPaths": listed, "derivedPathCount": len(derived), "skipped": skipped}
+    return Collected(freed, listed, len(derived), skipped)
 
 
 def collect_closed(locations: Locations) -> dict[str, int]:

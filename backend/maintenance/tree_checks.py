@@ -37,10 +37,11 @@ def check_trees(database: StoreDatabase, findings: Findings, entries: list[Entry
                 except Refusal as refusal:
                     unparsed[entry.language] = refusal.message
                     continue
-                findings.checked["tree"] += 1
+                findings.count("tree")
                 if not all(np.array_equal(getattr(table, column), getattr(fresh, column)) for column in _SHAPE):
                     findings.add("trees", f"{subject} does not match its bytes.")
-    findings.gaps += [f"Some trees were not held against their bytes. {why}" for why in sorted({*unparsed.values()})]
+    for why in sorted(set(unparsed.values())):
+        findings.report.gaps.append(f"Some trees were not held against their bytes. {why}")
 
 
 def _parsed(language: Language, text: Unparsed, stored: SyntaxTable) -> SyntaxTable:

@@ -10,7 +10,8 @@ from pando.backend.maintenance.findings import Findings
 from pando.backend.maintenance.tree_checks import check_trees
 from pando.backend.model.ids import VersionId
 from pando.backend.model.manifest import Delta, Entry, Manifest
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.maintenance import Verification
 from pando.backend.pano.database import board_file
 from pando.backend.pano.schema import BOARD_SCHEMA
 from pando.backend.store.database import DAMAGE_HINT, StoreDatabase
@@ -34,7 +35,7 @@ _RECORDS = (
 )
 
 
-def verify(locations: Locations) -> Json:
+def verify(locations: Locations) -> Verification:
     if not locations.store.exists():
         refuse_if_store_is_lost(locations)
     require_workspace(locations)
@@ -54,7 +55,7 @@ def verify(locations: Locations) -> Json:
             contextlib.closing(ReadOnlyDatabase(board, BOARD_SCHEMA)) as database,
         ):
             _check_file(database, findings, "The Pano")
-    return findings.to_wire()
+    return findings.report
 
 
 def _check_file(database: StoreDatabase, findings: Findings, subject: str) -> None:
@@ -81,7 +82,7 @@ def _check_store(database: StoreDatabase, findings: Findings) -> None:
         for column in columns:
             with findings.reading("records", f"A record of {table}"):
                 for (data,) in database.stream(f"SELECT {column} FROM {table} WHERE {column} IS NOT NULL"):
-                    findings.checked["record"] += 1
+                    findings.count("record")
                     decode(data)
 
 
@@ -100,7 +101,7 @@ def _check_history(database: StoreDatabase, findings: Findings, entries: dict[Ve
     pending = [(first, Manifest()) for first in children[None]]
     while pending:
         snapshot_id, before = pending.pop()
-        findings.checked["snapshot"] += 1
+        findings.count("snapshot")
         with findings.reading("history", f"Snapshot {snapshot_id}"):
             statement = "SELECT delta, checkpoint FROM snapshot_data WHERE snapshot_id = ?"
             packed, checkpoint = database.rows(statement, snapshot_id)[0]
@@ -122,7 +123,7 @@ def _check_contents(database: StoreDatabase, findings: Findings, entries: dict[V
                 sizes[blob_id] = len(content)
     whole = []
     for entry in entries.values():
-        findings.checked["version"] += 1
+        findings.count("version")
         document_id, blob_id = versions.get(entry.version_id, (None, None))
         if document_id == entry.document_id and sizes.get(blob_id) == entry.size:
             whole.append(entry)

@@ -49,5 +49,4 @@ class ProjectBridge(Bridge):
     async def _composed(self, context: Context, name: str) -> str:
         client = self._client(context)
         assert isinstance(client, HostClient)
-        text: str = (await asyncio.to_thread(client.prompt, name, client_name(context)))["text"]
-        return text
+        return (await asyncio.to_thread(client.prompt, name, client_name(context))).text

@@ -5,16 +5,24 @@ from pathlib import Path
 from sqlite3 import Row
 
 import msgspec
+from msgspec.structs import asdict
 
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.pano import (
+    Block,
+    Card,
+    Cards,
+    DocComment,
+    Outline,
+)
 from pando.backend.model.text import clip
 from pando.backend.pano import checklists, validation
 from pando.backend.pano.database import BoardDatabase
 from pando.backend.pano.docs import Docs, conflict
 from pando.backend.pano.files import Files
-from pando.backend.pano.markdown import Chip, Item, mentioned_names, outline_of
+from pando.backend.pano.markdown import Chip, Item, mentioned_names, parse_doc
 from pando.backend.pano.members import Member, Members, Writer
-from pando.backend.pano.notices import News
+from pando.backend.pano.notices import Notices
 from pando.backend.pano.tasks import Tasks
 from pando.backend.pano.threads import Thread
 from pando.backend.workspace.workspace import Clock
@@ -27,16 +35,16 @@ class Board:
         self.database = database = BoardDatabase(home, clock)
         self.members = Members(database)
         self.files = Files(database)
-        self.news = News(database)
+        self.notices = Notices(database)
         self.docs = Docs(database, self.members, self.files)
-        self.tasks = Tasks(database, self.members, self.docs, self.news)
-        self.comments = Thread(database, self.members, "comments", "doc_id", "comment")
+        self.tasks = Tasks(database, self.members, self.docs, self.notices)
+        self.comments = Thread(database, self.members, "comments", "doc_id", DocComment)
 
     def tidy(self) -> None:
         self.docs.delete_expired()
         self.files.remove_discarded()
 
-    def cards(self, wanted: str, offset: int, limit: int) -> Json:
+    def cards(self, wanted: str, offset: int, limit: int) -> Cards:
         """The person's docs first, and in each group the newest. A title must hold every word that is wanted."""
         database, words = self.database, wanted.casefold().split()
         with database.reading():
@@ -44,11 +52,11 @@ class Board:
             titles = database.rows(query, database.now())
             found = [doc_id for doc_id, title in titles if all(word in title.casefold() for word in words)]
             cards = [self._card(doc_id) for doc_id in found[offset : offset + limit]]
-        return {"cards": cards, "count": len(found), "total": len(titles)}
+        return Cards(cards, len(found), len(titles))
 
-    def outline(self, doc_id: int) -> Json:
-        stored: Json = msgspec.json.decode(self.database.value("SELECT outline FROM texts WHERE doc_id = ?", doc_id))
-        return stored
+    def outline(self, doc_id: int) -> Outline:
+        stored = self.database.value("SELECT outline FROM texts WHERE doc_id = ?", doc_id)
+        return msgspec.json.decode(stored, type=Outline)
 
     def comment(self, by: Writer, doc_id: int, text: str) -> tuple[int, list[int]]:
         """The comment's ID, and those of the tasks that its mentions made."""
@@ -66,7 +74,7 @@ class Board:
                 self.tasks.link_doc(task_id, doc_id, "mentions")
             if doc["workspace_id"] not in (None, *(member.id for member in mentioned)):
                 message = f"{by} commented on doc {doc_id} ({doc['title']}): {clip(text, 300)}"
-                self.news.tell(doc["workspace_id"], by, "pano-comment", message, doc_id=doc_id)
+                self.notices.tell(doc["workspace_id"], by, "pano-comment", message, doc_id=doc_id)
             return self.comments.add(by, doc_id, text), task_ids
 
     def turn_into_task(self, doc_id: int, member: Member) -> int:
@@ -83,10 +91,9 @@ class Board:
         """The person's change to the item that they saw. In a newer version it is found again by its text."""
 
         def changed(doc: Row) -> str:
-            items = outline_of(doc["markdown"]).items
-            found = [
-                item for item in (items[index : index + 1] if version == doc["version"] else items) if item.key == key
-            ]
+            items = parse_doc(doc["markdown"]).items
+            candidates = items[index : index + 1] if version == doc["version"] else items
+            found = [item for item in candidates if item.key == key]
             if len(found) != 1:
                 raise conflict(doc)
             return change(doc, found[0])
@@ -102,11 +109,14 @@ class Board:
         task_id = self.tasks.create(Writer(), member, item.label.strip() or doc["title"], body)
         return checklists.with_chip(doc["markdown"], item, Chip(0, 0, member.name, member.id, task_id, "notstarted"))
 
-    def _card(self, doc_id: int) -> Json:
-        doc = self.database.rows("SELECT * FROM docs WHERE id = ?", doc_id)[0]
-        files = self.database.value("SELECT count(*) FROM files WHERE doc_id = ?", doc_id)
-        counts = {"commentCount": self.comments.count(doc_id), "fileCount": files}
-        return {**self.docs.to_wire(doc), **counts, "preview": msgspec.json.decode(doc["preview"])}
+    def _card(self, doc_id: int) -> Card:
+        doc = self.database.row("SELECT * FROM docs WHERE id = ?", doc_id)
+        return Card(
+            **asdict(self.docs.describe(doc)),
+            comment_count=self.comments.count(doc_id),
+            file_count=self.database.value("SELECT count(*) FROM files WHERE doc_id = ?", doc_id),
+            preview=msgspec.json.decode(doc["preview"], type=list[Block]),
+        )
 
 
 def _named(doc: Row) -> str:

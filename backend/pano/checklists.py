@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from pando.backend.pano.markdown import Chip, Item, outline_of
+from pando.backend.pano.markdown import Chip, Item, parse_doc
 
 _Splice = tuple[int, int, str]
 
@@ -14,7 +14,7 @@ def ticked(markdown: str, item: Item, done: bool) -> str:
 
 def with_chip(markdown: str, item: Item, chip: Chip) -> str:
     """The item as open work for this task, in place of any that it had."""
-    chip = replace(chip, is_manual=any(each.is_manual for each in item.chips))
+    chip = replace(chip, is_manual=any(old.is_manual for old in item.chips))
     box = [] if chip.is_manual else _box(item, False)
     return _spliced(
         markdown, [*box, *((old.start, old.end, "") for old in item.chips), (item.end, item.end, chip.written())]
@@ -32,13 +32,17 @@ def following_tasks(markdown: str, status_of: Callable[[Chip], str | None]) -> s
     from a read before the status changed does not undo the tick.
     """
     splices = []
-    for item in outline_of(markdown).items:
+    for item in parse_doc(markdown).items:
         chips = [replace(chip, status=status_of(chip) or chip.status) for chip in item.chips]
         splices += [_retitled(markdown, new) for old, new in zip(item.chips, chips, strict=True) if new != old]
-        was, now = (all(chip.status == "completed" for chip in each) for each in (item.chips, chips))
+        was, now = _are_completed(item.chips), _are_completed(chips)
         if was != now and not any(chip.is_manual for chip in chips):
             splices += _box(item, now)
     return _spliced(markdown, splices)
+
+
+def _are_completed(chips: Iterable[Chip]) -> bool:
+    return all(chip.status == "completed" for chip in chips)
 
 
 def _box(item: Item, done: bool) -> list[_Splice]:

@@ -6,13 +6,17 @@ from sqlite3 import Row
 
 import msgspec
 
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.pano import (
+    Color,
+    Doc,
+)
 from pando.backend.model.text import clip
 from pando.backend.pano import validation
 from pando.backend.pano.checklists import following_tasks
 from pando.backend.pano.database import BoardDatabase
 from pando.backend.pano.files import Files
-from pando.backend.pano.markdown import Chip, linked_names, outline_of
+from pando.backend.pano.markdown import Chip, linked_names, parse_doc
 from pando.backend.pano.members import Members, Writer
 
 
@@ -22,7 +26,7 @@ class Draft:
 
     title: str
     markdown: str
-    color: validation.Color | None = None
+    color: Color | None = None
     ttl_days: int | None = None
     uploads: Sequence[validation.Upload] = ()
 
@@ -49,7 +53,7 @@ class Docs:
 
     def get(self, doc_id: int, version: int | None = None) -> Row:
         query = "SELECT docs.*, markdown FROM docs JOIN texts ON doc_id = id WHERE id = ? AND expires_at > ?"
-        doc: Row | None = next(iter(self._database.rows(query, doc_id, self._database.now())), None)
+        doc: Row | None = self._database.row(query, doc_id, self._database.now())
         if doc is None:
             raise Refusal("not-found", f"There is no doc {doc_id}.", "It may have been deleted, or have expired.")
         if version not in (None, doc["version"]):
@@ -95,7 +99,8 @@ class Docs:
             self._database.write("DELETE FROM docs WHERE id = ?", self.get(doc_id)["id"])
 
     def delete_expired(self) -> None:
-        if self._database.value("SELECT 1 FROM docs WHERE expires_at <= ? LIMIT 1", now := self._database.now()):
+        now = self._database.now()
+        if self._database.value("SELECT 1 FROM docs WHERE expires_at <= ? LIMIT 1", now):
             with self._database.changing():
                 self._database.write("DELETE FROM docs WHERE expires_at <= ?", now)
 
@@ -105,20 +110,10 @@ class Docs:
         for doc_id, markdown in self._database.rows(query, task_id, "assigns"):
             self._store_text(doc_id, markdown)
 
-    def to_wire(self, doc: Row) -> Json:
-        return {
-            "id": str(doc["id"]),
-            "version": doc["version"],
-            "title": doc["title"],
-            "color": doc["color"],
-            "checklistDone": doc["checklist_done"],
-            "checklistTotal": doc["checklist_total"],
-            **self._members.writer_of(doc),
-            "ttlDays": doc["ttl_days"],
-            "createdAt": doc["created_at"],
-            "updatedAt": doc["updated_at"],
-            "expiresAt": doc["expires_at"],
-        }
+    def describe(self, doc: Row) -> Doc:
+        """Each of its fields but the author is a column."""
+        columns = {name: doc[name] for name in Doc.__struct_fields__ if name not in ("id", "author")}
+        return Doc(id=str(doc["id"]), author=self._members.author_of(doc), **columns)
 
     def _new_id(self) -> int:
         """Taken before the doc exists, since its files are stored under it."""
@@ -130,7 +125,7 @@ class Docs:
         validation.checked_title(draft.title)
         validation.life_in_days(draft.ttl_days, None)
         # Parsed here, and remembered, so that other hosts do not wait for it.
-        outline_of(validation.checked_markdown(draft.markdown))
+        parse_doc(validation.checked_markdown(draft.markdown))
         names = [upload.filename for upload in draft.uploads]
         linked = linked_names(draft.markdown) if names else set()
         for name in names:
@@ -170,10 +165,10 @@ class Docs:
 
         database.write("DELETE FROM task_docs WHERE doc_id = ? AND relation = 'assigns'", doc_id)
         markdown = following_tasks(markdown, status_of)
-        outline, encode = outline_of(markdown), msgspec.json.encode
+        parsed, encode = parse_doc(markdown), msgspec.json.encode
         query = "UPDATE texts SET markdown = ?, outline = ? WHERE doc_id = ?"
-        database.write(query, markdown, encode(outline.to_wire()), doc_id)
+        database.write(query, markdown, encode(parsed.outline), doc_id)
         database.write(
             "UPDATE docs SET checklist_done = ?, checklist_total = ?, preview = ? WHERE id = ?",
-            *(sum(item.is_done for item in outline.items), len(outline.items), encode(outline.preview()), doc_id),
+            *(sum(item.is_done for item in parsed.items), len(parsed.items), encode(parsed.preview()), doc_id),
         )

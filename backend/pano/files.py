@@ -7,6 +7,9 @@ from sqlite3 import Row
 
 from pando.backend.model.limits import MAX_DOC_FILES
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.pano import (
+    DocFile,
+)
 from pando.backend.pano.database import BoardDatabase
 from pando.backend.pano.storage import Storage, chosen_storage, open_storage
 from pando.backend.pano.validation import Upload, check_file_count
@@ -25,7 +28,8 @@ class Files:
 
     def with_secret(self, secret: str) -> Row | None:
         query = "SELECT files.* FROM files JOIN docs ON docs.id = doc_id WHERE secret = ? AND expires_at > ?"
-        return next(iter(self._database.rows(query, secret, self._database.now())), None)
+        file: Row | None = self._database.row(query, secret, self._database.now())
+        return file
 
     def content(self, file: Row) -> bytes:
         return self._storage(file["storage"]).get(_key(file["folder"], file["id"]))
@@ -43,10 +47,10 @@ class Files:
             file_ids = [
                 database.write(
                     "INSERT INTO files VALUES (NULL, NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    *(each.filename, each.mime_type, len(each.content), linked, secrets.token_urlsafe(32)),
+                    *(upload.filename, upload.mime_type, len(upload.content), linked, secrets.token_urlsafe(32)),
                     *(name, folder, database.now(hours=_GRACE_HOURS)),
                 )
-                for each in uploads
+                for upload in uploads
             ]
         try:
             for file_id, upload in zip(file_ids, uploads, strict=True):
@@ -84,6 +88,10 @@ class Files:
         if name not in self._storages:
             self._storages[name] = open_storage(name, self._database.home)
         return self._storages[name]
+
+
+def describe_file(file: Row, url: str = "", data: str | None = None, linked: bool | None = None) -> DocFile:
+    return DocFile(str(file["id"]), file["filename"], file["mime_type"], file["size"], url, data, linked)
 
 
 def _key(folder: str, file_id: int) -> str:

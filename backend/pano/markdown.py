@@ -8,10 +8,17 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
+from msgspec.structs import replace
+
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.pano import (
+    Block,
+    Outline,
+    TaskChip,
+)
 from pando.backend.model.text import clip
 
 if TYPE_CHECKING:
@@ -46,7 +53,7 @@ class Chip:
     is_manual: bool = False
 
     def written(self) -> str:
-        title = self.status + " manual" * self.is_manual
+        title = f"{self.status} manual" if self.is_manual else self.status
         return f' → [@{self.name}](/workspaces/{self.workspace_id}/tasks/{self.task_id} "{title}")'
 
 
@@ -66,20 +73,13 @@ class Item:
         return zlib.crc32(self.label.encode())
 
 
-@dataclass(frozen=True, slots=True)
-class Outline:
-    """`blocks` are for drawing. Each has a `kind` and a `text`, whose inline markdown is left for whoever shows it."""
-
-    blocks: list[Json]
+class ParsedDoc(NamedTuple):
+    outline: Outline
     items: list[Item]
-    references: Json
 
-    def to_wire(self) -> Json:
-        return {"blocks": self.blocks, "references": self.references}
-
-    def preview(self) -> list[Json]:
-        shown = [block for block in self.blocks if block["kind"] not in ("gap", "rule", "table")][:_PREVIEW_BLOCKS]
-        return [block | {"text": clip(block["text"], _PREVIEW_CHARACTERS)} for block in shown]
+    def preview(self) -> list[Block]:
+        shown = [block for block in self.outline.blocks if block.kind not in ("gap", "rule", "table")]
+        return [replace(block, text=clip(block.text, _PREVIEW_CHARACTERS)) for block in shown[:_PREVIEW_BLOCKS]]
 
 
 @cache
@@ -91,8 +91,9 @@ def _parser(*, inline: bool) -> MarkdownIt:
 
 
 @lru_cache(maxsize=4)
-def outline_of(markdown: str) -> Outline:
-    return _Outliner(markdown).outline
+def parse_doc(markdown: str) -> ParsedDoc:
+    outliner = _Outliner(markdown)
+    return ParsedDoc(outliner.outline, outliner.items)
 
 
 def linked_names(markdown: str) -> set[str]:
@@ -122,6 +123,11 @@ def _without_chips(text: str) -> str:
     return _CHIP.sub(lambda match: "" if match["task"] else match[0], text) if "/tasks/" in text else text
 
 
+def _chip_of(match: re.Match[str]) -> Chip:
+    ids = int(match["workspace"]), int(match["task"])
+    return Chip(*match.span(), match["name"], *ids, match["status"] or "", bool(match["manual"]))
+
+
 class _Outliner:
     def __init__(self, markdown: str) -> None:
         self._markdown = markdown
@@ -133,12 +139,13 @@ class _Outliner:
         environment: Json = {}
         tokens = _parser(inline=False).parse(markdown.removeprefix("\ufeff"), environment)
         references = {
-            name: {"href": each["href"], "title": ""} for name, each in environment.get("references", {}).items()
+            name: {"href": link["href"], "title": ""} for name, link in environment.get("references", {}).items()
         }
-        self.outline = Outline([], [], references)
+        self.outline = Outline([], references)
+        self.items: list[Item] = []
         for position, token in enumerate(tokens):
             if token.level == 0 and token.nesting >= 0 and self.outline.blocks:
-                self._add("gap", "")
+                self._add(Block("gap", ""))
             self._follow_containers(token)
             self._read(token, tokens[max(position - 2, 0) : position])
 
@@ -158,55 +165,41 @@ class _Outliner:
             del self._first[-1], self._later[-1]
 
     def _read(self, token: Token, before: list[Token]) -> None:
-        opened = [each.type for each in before]
+        opened = [earlier.type for earlier in before]
         if token.type in ("fence", "code_block", "html_block"):
-            self._add("code", token.content.removesuffix("\n"))
+            self._add(Block("code", token.content.removesuffix("\n")))
         elif token.type == "hr":
-            self._add("rule", "")
+            self._add(Block("rule", ""))
         elif token.type == "table_open":
-            self._add("table", "", rows=[])
+            self._add(Block("table", ""))
         elif token.type == "tr_open":
-            self.outline.blocks[-1]["rows"].append([])
+            self.outline.blocks[-1].rows.append([])
         elif token.type != "inline":
             return
         elif opened[-1] in ("th_open", "td_open"):
-            self.outline.blocks[-1]["rows"][-1].append(token.content)
+            self.outline.blocks[-1].rows[-1].append(token.content)
         elif opened[-1] == "heading_open":
-            self._add("heading", token.content, level=int(before[-1].tag[1]))
+            self._add(Block("heading", token.content, level=int(before[-1].tag[1])))
         elif opened == ["list_item_open", "paragraph_open"] and (box := _BOX.match(token.content)) and token.map:
             self._add_item(token.content[box.end() :], *token.map)
         else:
-            self._add("paragraph", token.content)
+            self._add(Block("paragraph", token.content))
 
     def _add_item(self, text: str, first_line: int, end_line: int) -> None:
         # Only list and quote markers can stand before the box on its line.
         markdown = self._markdown
         mark = markdown.index("[", self._starts[first_line]) + 1
         end = mark + len(markdown[mark : self._starts[end_line]].rstrip())
-        chips = tuple(
-            Chip(
-                *each.span(),
-                each["name"],
-                int(each["workspace"]),
-                int(each["task"]),
-                each["status"] or "",
-                bool(each["manual"]),
-            )
-            for each in (_CHIP.finditer(markdown, mark, end) if "/tasks/" in text else ())
-            if each["task"]
-        )
+        matches = _CHIP.finditer(markdown, mark, end) if "/tasks/" in text else ()
+        chips = tuple(_chip_of(match) for match in matches if match["task"])
         item = Item(_without_chips(text), markdown[mark] != " ", mark, end, chips)
-        drawn = [
-            {"workspace": each.name, "taskId": str(each.task_id), "status": each.status, "manual": each.is_manual}
-            for each in chips
-        ]
+        drawn = [TaskChip(chip.name, str(chip.task_id), chip.status, chip.is_manual) for chip in chips]
         if self._first[-1] == "• ":
             self._first[-1] = ""
-        fields: Json = {"index": len(self.outline.items), "key": item.key, "done": item.is_done}
-        self._add("item", item.label, **fields, **({"chips": drawn} if drawn else {}))
-        self.outline.items.append(item)
+        self._add(Block("item", item.label, index=len(self.items), key=item.key, done=item.is_done, chips=drawn))
+        self.items.append(item)
 
-    def _add(self, kind: str, text: str, **fields: object) -> None:
-        margin = "".join(self._first)
-        self.outline.blocks.append({"kind": kind, "text": text, **({"margin": margin} if margin else {}), **fields})
+    def _add(self, block: Block) -> None:
+        block.margin = "".join(self._first)
+        self.outline.blocks.append(block)
         self._first = list(self._later)

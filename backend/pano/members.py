@@ -9,7 +9,10 @@ from pathlib import Path
 from sqlite3 import Row
 
 from pando.backend.model.limits import PAGE_SIZE, PANO_LISTENING_SECONDS
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.pano import (
+    BoardWorkspace,
+)
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import clip
 from pando.backend.pano.database import BoardDatabase
@@ -79,7 +82,7 @@ class Members:
                 self._database.write("UPDATE workspaces SET folder = ? WHERE folder = ?", after, before)
 
     def with_id(self, member_id: int) -> Member:
-        return Member(*self._database.rows("SELECT id, name, folder FROM workspaces WHERE id = ?", member_id)[0])
+        return Member(*self._database.row("SELECT id, name, folder FROM workspaces WHERE id = ?", member_id))
 
     def named(self, name: str) -> Member:
         members = self.present()
@@ -96,13 +99,14 @@ class Members:
             return False
         return self._database.clock().timestamp() - heard < PANO_LISTENING_SECONDS
 
-    def to_wire(self, member: Member) -> Json:
-        return {"workspace": member.name, "workspaceId": str(member.id), "listening": self.is_listening(member)}
+    def describe(self, member: Member) -> BoardWorkspace:
+        return BoardWorkspace(member.name, str(member.id), self.is_listening(member))
 
-    def writer_of(self, row: Row) -> Json:
-        if row["workspace_id"] is None:
-            return {"author": PERSON.name}
-        return {"author": self.with_id(row["workspace_id"]).name, "agent": row["agent"]}
+    def describe_present(self) -> list[BoardWorkspace]:
+        return [self.describe(member) for member in self.present()]
+
+    def author_of(self, row: Row) -> str:
+        return PERSON.name if row["workspace_id"] is None else self.with_id(row["workspace_id"]).name
 
     def _captured(self) -> list[str]:
         """Oldest first, so that of two projects with one name the earlier keeps it."""

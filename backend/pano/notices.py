@@ -10,7 +10,7 @@ from pando.backend.pano.members import Writer
 NEW_TASK = "new-task"
 
 
-class News:
+class Notices:
     def __init__(self, database: BoardDatabase) -> None:
         self._database = database
 

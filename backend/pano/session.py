@@ -1,4 +1,4 @@
-"""One process's place at the board."""
+"""One process's use of the board."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from pando.backend.pano.downloads import Downloads
 
 
-class Seat:
+class BoardSession:
     """`folder` is that of its workspace. The board is opened, and the listener started, only when they are needed.
 
     A process that is about to end hands out no links: it has `serves_links` off.
@@ -66,7 +66,7 @@ class Seat:
                 self._board.database.close()
 
     @contextlib.contextmanager
-    def visit(self) -> Iterator[Board]:
+    def using_board(self) -> Iterator[Board]:
         """The board for one call, after which whatever has expired or was dropped is cleared away."""
         board = self.board
         try:
@@ -82,7 +82,7 @@ class Seat:
         """Trouble with the board is for its own tools to report, and does not spoil the replies of others."""
         note_listening(self._folder, self._clock())
         try:
-            return self.board.news.take(self.writer(agent)) if board_file(self._home).exists() else []
+            return self.board.notices.take(self.writer(agent)) if board_file(self._home).exists() else []
         except Refusal:
             return []
 
@@ -98,18 +98,11 @@ class Seat:
         return True
 
     def _has_news(self, author: Author) -> bool:
-        return bool(self.board.tasks.next_for(self.member) or self.board.news.unheard(self.writer(author)))
+        return bool(self.board.tasks.next_for(self.member) or self.board.notices.unheard(self.writer(author)))
 
-    def file_to_wire(self, file: Row, *, with_link: bool = True) -> Json:
-        wire = {
-            "id": str(file["id"]),
-            "filename": file["filename"],
-            "mimeType": file["mime_type"],
-            "size": file["size"],
-        }
-        return wire | {"url": self._link(file)} if with_link and self._serves_links else wire
-
-    def _link(self, file: Row) -> str:
+    def link(self, file: Row) -> str:
+        if not self._serves_links:
+            return ""
         from pando.backend.pano.downloads import Downloads
 
         database = self.board.database
@@ -124,7 +117,7 @@ class Seat:
         return self._downloads.link(file["secret"])
 
 
-class WorkspaceSeat(Seat):
+class WorkspaceBoardSession(BoardSession):
     """A workspace's service. It links the workspace's work to its ongoing tasks."""
 
     def __init__(self, workspace: Workspace) -> None:

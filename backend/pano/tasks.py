@@ -2,26 +2,37 @@
 
 from sqlite3 import Row
 
+from msgspec.structs import asdict
+
 from pando.backend.model.limits import MAX_TASK_LINKS, MAX_TITLE_CHARACTERS
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.pano import (
+    LinkedDoc,
+    LinkedWork,
+    Post,
+    Task,
+    TaskLinks,
+    TaskStatus,
+    WholeTask,
+)
 from pando.backend.model.text import clip
 from pando.backend.pano import validation
 from pando.backend.pano.database import BoardDatabase
 from pando.backend.pano.docs import Docs
 from pando.backend.pano.members import Member, Members, Writer
-from pando.backend.pano.notices import NEW_TASK, News
+from pando.backend.pano.notices import NEW_TASK, Notices
 from pando.backend.pano.threads import Thread
 
 _BRIEF = "id, assignee_id, title, status, worker, created_at, updated_at, workspace_id, agent"
 
 
 class Tasks:
-    def __init__(self, database: BoardDatabase, members: Members, docs: Docs, news: News) -> None:
-        self._database, self._members, self._docs, self._news = database, members, docs, news
-        self._replies = Thread(database, members, "replies", "task_id", "text")
+    def __init__(self, database: BoardDatabase, members: Members, docs: Docs, notices: Notices) -> None:
+        self._database, self._members, self._docs, self._notices = database, members, docs, notices
+        self._replies = Thread(database, members, "replies", "task_id", Post)
 
     def get(self, task_id: int) -> Row:
-        task: Row | None = next(iter(self._database.rows("SELECT * FROM tasks WHERE id = ?", task_id)), None)
+        task: Row | None = self._database.row("SELECT * FROM tasks WHERE id = ?", task_id)
         if task is None:
             raise Refusal("not-found", f"There is no task {task_id}.", "List the tasks.")
         return task
@@ -31,7 +42,7 @@ class Tasks:
         task_id: int | None = self._database.value(query, member.id)
         return task_id
 
-    def count(self, status: validation.Status) -> int:
+    def count(self, status: TaskStatus) -> int:
         return int(self._database.value("SELECT count(*) FROM tasks WHERE status = ?", status))
 
     def newest(self, member: Member | None, status: str | None, before: int | None, limit: int) -> list[Row]:
@@ -45,7 +56,7 @@ class Tasks:
             query = "INSERT INTO tasks VALUES (NULL, ?, ?, 'notstarted', NULL, ?, ?, ?, ?, ?)"
             task_id = database.write(query, member.id, title, database.now(), database.now(), *by.columns, body)
             message = f"{by} gave this workspace task {task_id}: {title}. Read it with the task tool's get."
-            self._news.tell(member.id, by, NEW_TASK, message, task_id=task_id)
+            self._notices.tell(member.id, by, NEW_TASK, message, task_id=task_id)
         return task_id
 
     def link_doc(self, task_id: int, doc_id: int, relation: str) -> None:
@@ -59,7 +70,7 @@ class Tasks:
                 query = f"INSERT OR IGNORE INTO task_work SELECT id, ?, ?, ? {ongoing}"
                 self._database.write(query, kind, target, clip(summary, MAX_TITLE_CHARACTERS), member.id)
 
-    def set_status(self, by: Writer, task_id: int, status: validation.Status) -> None:
+    def set_status(self, by: Writer, task_id: int, status: TaskStatus) -> None:
         with self._database.changing():
             task = self.get(task_id)
             if by.workspace and by.workspace.name != validation.SUPERVISOR and by.workspace.id not in _parties(task):
@@ -79,46 +90,44 @@ class Tasks:
             self._tell(by, task, "task-reply", f"{by} replied to task {task_id}: {clip(text, 300)}")
             return self._replies.add(by, task_id, validation.checked_comment(text, "reply"))
 
-    def brief(self, task: Row) -> Json:
-        return {
-            "id": str(task["id"]),
-            "title": task["title"],
-            "status": task["status"],
-            **self._members.to_wire(self._members.with_id(task["assignee_id"])),
-            **self._members.writer_of(task),
-            "createdAt": task["created_at"],
-            "updatedAt": task["updated_at"],
-            "replyCount": self._replies.count(task["id"]),
-        }
+    def describe(self, task: Row) -> Task:
+        return Task(
+            **asdict(self._members.describe(self._members.with_id(task["assignee_id"]))),
+            id=str(task["id"]),
+            title=task["title"],
+            status=task["status"],
+            author=self._members.author_of(task),
+            agent=task["agent"],
+            created_at=task["created_at"],
+            updated_at=task["updated_at"],
+            reply_count=self._replies.count(task["id"]),
+        )
 
-    def whole(self, task_id: int, replies_after: int = 0) -> Json:
+    def brief(self, task_id: int) -> Task:
+        return self.describe(self.get(task_id))
+
+    def whole(self, task_id: int, replies_after: int = 0) -> WholeTask:
         with self._database.reading():
             task = self.get(task_id)
-            links = {
-                "pano": self._docs_of(task_id),
-                **{f"{kind}s": self._work(task_id, kind) for kind in ("snapshot", "review")},
-            }
-            return {
-                **self.brief(task),
-                "body": task["body"],
-                "links": links,
-                **self._replies.page(task_id, replies_after),
-            }
+            links = TaskLinks(self._docs_of(task_id), self._work(task_id, "snapshot"), self._work(task_id, "review"))
+            replies, after = self._replies.page(task_id, replies_after)
+            brief = asdict(self.describe(task))
+        return WholeTask(**brief, body=task["body"], links=links, replies=replies, replies_after=after)
 
-    def _docs_of(self, task_id: int) -> list[Json]:
+    def _docs_of(self, task_id: int) -> list[LinkedDoc]:
         query = """SELECT id, title, group_concat(relation) FROM task_docs JOIN docs ON id = doc_id
             WHERE task_id = ? AND expires_at > ? GROUP BY id ORDER BY id DESC LIMIT ?"""
         rows = reversed(self._database.rows(query, task_id, self._database.now(), MAX_TASK_LINKS))
-        return [{"id": str(doc_id), "title": title, "relations": sorted(how.split(","))} for doc_id, title, how in rows]
+        return [LinkedDoc(str(doc_id), title, sorted(how.split(","))) for doc_id, title, how in rows]
 
-    def _work(self, task_id: int, kind: str) -> list[Json]:
+    def _work(self, task_id: int, kind: str) -> list[LinkedWork]:
         query = "SELECT target, summary FROM task_work WHERE task_id = ? AND kind = ? ORDER BY rowid DESC LIMIT ?"
         rows = reversed(self._database.rows(query, task_id, kind, MAX_TASK_LINKS))
-        return [{"id": target, "summary": summary} for target, summary in rows]
+        return [LinkedWork(target, summary) for target, summary in rows]
 
     def _tell(self, by: Writer, task: Row, kind: str, message: str) -> None:
         for workspace_id in _parties(task):
-            self._news.tell(workspace_id, by, kind, message, task_id=task["id"])
+            self._notices.tell(workspace_id, by, kind, message, task_id=task["id"])
 
 
 def _parties(task: Row) -> set[int]:

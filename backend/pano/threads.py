@@ -1,23 +1,27 @@
 """The comments of a doc and the replies to a task."""
 
 from dataclasses import dataclass
-from sqlite3 import Row
+from typing import Generic, TypeVar
 
 from pando.backend.model.limits import THREAD_PAGE_BYTES, THREAD_PAGE_ENTRIES
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.pano import (
+    Post,
+)
 from pando.backend.pano.database import BoardDatabase
 from pando.backend.pano.members import Members, Writer
 
+P = TypeVar("P", bound=Post)
+
 
 @dataclass(frozen=True, slots=True)
-class Thread:
-    """`table` also names the entries on the wire, and `field` their text."""
+class Thread(Generic[P]):
+    """`owner` is the column of `table` that names the doc or the task."""
 
     database: BoardDatabase
     members: Members
     table: str
     owner: str
-    field: str
+    kind: type[P]
 
     def add(self, by: Writer, owner_id: int, text: str) -> int:
         query = f"INSERT INTO {self.table} VALUES (NULL, ?, ?, ?, ?, ?)"
@@ -26,22 +30,15 @@ class Thread:
     def count(self, owner_id: int) -> int:
         return int(self.database.value(f"SELECT count(*) FROM {self.table} WHERE {self.owner} = ?", owner_id))
 
-    def page(self, owner_id: int, after: int) -> Json:
-        """Oldest first. While more follow, `<table>After` is what to ask with."""
+    def page(self, owner_id: int, after: int) -> tuple[list[P], str | None]:
+        """Oldest first, and while more follow, the ID to ask after."""
         query = f"SELECT * FROM {self.table} WHERE {self.owner} = ? AND id > ? ORDER BY id LIMIT ?"
         rows, room = self.database.rows(query, owner_id, after, THREAD_PAGE_ENTRIES + 1), THREAD_PAGE_BYTES
-        entries = []
+        posts = []
         for row in rows[:THREAD_PAGE_ENTRIES]:
-            if (room := room - len(row["text"].encode())) < 0:
+            room -= len(row["text"].encode())
+            if room < 0:
                 break
-            entries.append(self._to_wire(row))
-        more = {f"{self.table}After": entries[-1]["id"]} if len(entries) < len(rows) else {}
-        return {self.table: entries, **more}
-
-    def _to_wire(self, row: Row) -> Json:
-        return {
-            "id": str(row["id"]),
-            **self.members.writer_of(row),
-            self.field: row["text"],
-            "createdAt": row["created_at"],
-        }
+            author = self.members.author_of(row)
+            posts.append(self.kind(str(row["id"]), author, row["text"], row["created_at"], row["agent"]))
+        return posts, posts[-1].id if len(posts) < len(rows) else None

@@ -5,14 +5,10 @@ import mimetypes
 import os
 import re
 from dataclasses import dataclass
-from typing import Literal
 
 from pando.backend.model import limits
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip
-
-Color = Literal["yellow", "pink", "green", "blue", "orange", "purple", "amber"]
-Status = Literal["notstarted", "ongoing", "blocked", "completed"]
 
 SUPERVISOR = "supervisor"
 

@@ -83,6 +83,10 @@ class StoreDatabase:
         with self._guarded():
             return self._connection.execute(statement, parameters).fetchall()
 
+    def row(self, statement: str, *parameters: object) -> Any:
+        """The first row, or None."""
+        return next(iter(self.rows(statement, *parameters)), None)
+
     def stream(self, statement: str) -> Iterator[Any]:
         """Rows that may not fit in memory together. No other thread gets a turn until the last has been taken."""
         with self._guarded():

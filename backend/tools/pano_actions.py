@@ -1,4 +1,4 @@
-"""Tools of the Pano, which take an action and its payload. They need a seat at the board, and no project."""
+"""Tools of the Pano, which take an action and its payload. They need the board, and no project."""
 
 import re
 import threading
@@ -7,25 +7,26 @@ from dataclasses import dataclass
 from typing import Any
 
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import Reply
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip
 from pando.backend.pano.board import Board
 from pando.backend.pano.members import Writer
-from pando.backend.pano.session import Seat, WorkspaceSeat
+from pando.backend.pano.session import BoardSession, WorkspaceBoardSession
 from pando.backend.tools.requests import Request, read_request
 from pando.backend.tools.tool import Call
 
 
 @dataclass(frozen=True)
-class Visit:
-    seat: Seat
+class BoardCall:
+    session: BoardSession
     board: Board
     author: Author
     cancelled: threading.Event
 
     @property
     def writer(self) -> Writer:
-        return self.seat.writer(self.author)
+        return self.session.writer(self.author)
 
 
 class _Help(Request, frozen=True):
@@ -38,12 +39,12 @@ class Actions:
 
     name: str
     guide: str
-    table: Mapping[str, tuple[type[Request], Callable[[Visit, Any], Json]]]
+    table: Mapping[str, tuple[type[Request], Callable[[BoardCall, Any], Reply | Json]]]
 
-    def __call__(self, call: Call, request: Any) -> Json:
-        return self.answer(call.workspace.service(WorkspaceSeat), call.author, call.cancelled, request)
+    def __call__(self, call: Call, request: Any) -> Reply | Json:
+        return self.answer(call.workspace.service(WorkspaceBoardSession), call.author, call.cancelled, request)
 
-    def answer(self, seat: Seat, author: Author, cancelled: threading.Event, request: Any) -> Json:
+    def answer(self, session: BoardSession, author: Author, cancelled: threading.Event, request: Any) -> Reply | Json:
         model, handler = (_Help, None) if request.action == "help" else self.table[request.action]
         try:
             payload: Any = read_request(model, request.payload or {}, self.name)
@@ -52,8 +53,8 @@ class Actions:
             raise Refusal(refusal.code, refusal.message, refusal.hint.partition("Call pando-guide")[0] + hint) from None
         if handler is None:
             return self._help(payload.topic)
-        with seat.visit() as board:
-            return handler(Visit(seat, board, author, cancelled), payload)
+        with session.using_board() as board:
+            return handler(BoardCall(session, board, author, cancelled), payload)
 
     def _help(self, topic: str | None) -> Json:
         opening, *parts = re.split(r"^## (\w+)\n", self.guide, flags=re.MULTILINE)

@@ -11,16 +11,17 @@ from typing import Any
 from pando.backend.context.lua.scripts import ScriptRunner
 from pando.backend.context.settings import OWN_SERVER, FollowedSettings
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import Reply, to_wire
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip
 from pando.backend.pano.members import SUPERVISOR_FOLDER
-from pando.backend.pano.session import Seat
+from pando.backend.pano.session import BoardSession
 from pando.backend.tools.catalog import pano, task
 from pando.backend.tools.middleware.lua_filters import filtered, filtered_notices
 from pando.backend.tools.middleware.lua_hooks import with_user_prompt
 from pando.backend.tools.pano_actions import Actions
 from pando.backend.tools.requests import read_request
-from pando.backend.tools.tool import Connection, Tool
+from pando.backend.tools.tool import Connection
 from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.workspace import system_clock
 
@@ -31,7 +32,7 @@ class AccountClient:
     """It is called as a host's client is."""
 
     def __init__(self, home: Path, author: Author, *, serves_links: bool = True) -> None:
-        self._seat = Seat(home, home / SUPERVISOR_FOLDER, system_clock, serves_links=serves_links)
+        self._session = BoardSession(home, home / SUPERVISOR_FOLDER, system_clock, serves_links=serves_links)
         self._author, self._connection = author, Connection(author)
         # With no project, only the person's own scripts apply, and their failures are only logged.
         nowhere = Locations(home / SUPERVISOR_FOLDER, home / SUPERVISOR_FOLDER)
@@ -39,7 +40,7 @@ class AccountClient:
 
     def close(self) -> None:
         self._scripts.close()
-        self._seat.close()
+        self._session.close()
 
     def tools(self) -> list[Json]:
         return [tool.describe() for tool in _TOOLS.values()]
@@ -63,8 +64,13 @@ class AccountClient:
                 raise Refusal("not-found", f"There is no tool {clip(name, 80)!r}.", "The tools are pano and task.")
             if self._author.is_person:
                 arguments = with_user_prompt(self._scripts, self._connection, name, arguments)
-            read = partial(_read, tool)
-            answer = partial(tool.handler.answer, self._seat, self._author, cancelled)
+            actions = tool.handler
+
+            def answer(request: Any) -> Json:
+                reply = actions.answer(self._session, self._author, cancelled, request)
+                return to_wire(reply) if isinstance(reply, Reply) else reply
+
+            read = partial(read_request, tool.request, tool=name)
             result = filtered(self._scripts, self._connection, OWN_SERVER, name, arguments, read, answer)
         except Refusal as refusal:
             result = refusal.to_result()
@@ -73,10 +79,6 @@ class AccountClient:
             result = Refusal(
                 "internal-error", f"{name} failed: {clip(repr(error), 300)}", "This is a fault in Pando."
             ).to_result()
-        notices = [] if self._author.is_person or cancelled.is_set() else self._seat.notices(self._author)
+        notices = [] if self._author.is_person or cancelled.is_set() else self._session.notices(self._author)
         notices = filtered_notices(self._scripts, self._connection, notices)
         return result | {"notices": notices} if notices else result
-
-
-def _read(tool: Tool, arguments: Any) -> Any:
-    return read_request(tool.request, arguments, tool.name)

@@ -14,7 +14,7 @@ from pando.backend.context.lua.scripts import Scripts
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip
-from pando.backend.pano.session import WorkspaceSeat
+from pando.backend.pano.session import WorkspaceBoardSession
 from pando.backend.tools import catalog
 from pando.backend.tools.middleware.chain import pass_through
 from pando.backend.tools.middleware.lua_filters import filtered_notices
@@ -109,7 +109,7 @@ def _for_agent(call: Call, result: Json) -> Json:
     except Refusal:
         notices = []
     if is_read:
-        notices += workspace.service(WorkspaceSeat).notices(call.author)
+        notices += workspace.service(WorkspaceBoardSession).notices(call.author)
     return _with_notices(call, result, notices)
 
 

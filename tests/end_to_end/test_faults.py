@@ -58,7 +58,7 @@ def test_a_compiler_that_is_killed_in_mid_call_is_replaced(project):
         os.kill(process_id, signal.SIGSTOP)
     threading.Timer(0.2, lambda: [os.kill(process_id, signal.SIGKILL) for process_id in compilers]).start()
     assert compilers and opened.rename("findUser", "loadUser")["semanticStatus"] == "checked"
-    assert "loadUser(1)" in opened.text("src/main.ts") and verify(opened.workspace.locations)["sound"]
+    assert "loadUser(1)" in opened.text("src/main.ts") and verify(opened.workspace.locations).sound
 
 
 def test_a_read_only_or_full_disk_is_named_and_can_be_verified_and_freed(disk, checkout):
@@ -72,14 +72,14 @@ def test_a_read_only_or_full_disk_is_named_and_can_be_verified_and_freed(disk, c
             assert "Read-only file system" in client.call("history", {})["refusal"]["message"]
             with pytest.raises(Refusal, match="is read-only"):
                 StoreDatabase(locations.store)
-            assert verify(locations)["checked"]["snapshot"] == 2
+            assert verify(locations).checked["snapshot"] == 2
         with disk.full():
             with HostClient(locations) as client:
                 refusal = client.call("write-entry", NOTE | {"name": "more.txt"})["refusal"]
             assert refusal["code"] == "store-unavailable" and "room" in refusal["hint"]
-            assert verify(locations)["sound"]
-            assert free_room(locations)["freed"]["jobOutput"] == 2_000_000
-        assert verify(locations)["checked"]["snapshot"] == 2
+            assert verify(locations).sound
+            assert free_room(locations).freed["jobOutput"] == 2_000_000
+        assert verify(locations).checked["snapshot"] == 2
     finally:
         stop_host(locations)
 

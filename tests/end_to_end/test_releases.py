@@ -41,4 +41,4 @@ def test_a_stored_workspace_opens_whole_and_work_goes_on(version, project, pando
     person(opened, "approve", "2")
     assert "single" in (locations.checkout / "src/a.ts").read_text()
     assert opened.rename("single", "later")["semanticStatus"] == "checked"
-    assert verify(locations)["sound"]
+    assert verify(locations).sound

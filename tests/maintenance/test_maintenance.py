@@ -64,7 +64,7 @@ def pando(project, *arguments, status=0, answer=None):
 
 
 def problems(locations):
-    return "\n".join(f"{each['check']}: {each['message']}" for each in verify(locations)["problems"])
+    return "\n".join(f"{each.check}: {each.message}" for each in verify(locations).problems)
 
 
 def test_verify_finds_each_kind_of_damage_and_changes_nothing(project, monkeypatch):
@@ -178,7 +178,7 @@ def test_gc_frees_what_can_be_made_again_and_nothing_else(project, mode):  # noq
     assert found[0]["items"] and opened.ok("browse-code", search)["results"] == found
     opened.ok("history", select="1")
     assert output_of(opened, "cat a.ts node_modules/dep/package.json") == FILES["a.ts"] + "{}"
-    assert verify(opened.workspace.locations)["sound"]
+    assert verify(opened.workspace.locations).sound
 
 
 def test_remove_asks_waits_for_users_and_leaves_only_the_checkout(checkout, mode, tmp_path, pando_home):  # noqa: F811

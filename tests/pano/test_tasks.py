@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pando.backend.pano.checklists import ticked
-from pando.backend.pano.markdown import outline_of
+from pando.backend.pano.markdown import parse_doc
 from support.processes import eventually
 
 GUIDE = {"topic": "start"}
@@ -26,14 +26,14 @@ GUIDE = {"topic": "start"}
 )
 def test_ticking_changes_that_box_alone(marked):
     markdown, boxes = marked.replace("§", " "), [at for at, character in enumerate(marked) if character == "§"]
-    changed = [ticked(markdown, item, True) for item in outline_of(markdown).items]
+    changed = [ticked(markdown, item, True) for item in parse_doc(markdown).items]
     assert changed == [markdown[:at] + "x" + markdown[at + 1 :] for at in boxes]
-    assert [item.is_done for item in outline_of(marked.replace("§", "X")).items] == [True] * len(boxes)
+    assert [item.is_done for item in parse_doc(marked.replace("§", "X")).items] == [True] * len(boxes)
 
 
 def test_a_tick_finds_its_item_in_a_doc_that_has_changed(web):
     doc = web.save("- [ ] a\n- [ ] b\n")
-    seen = {"id": doc["id"], "version": 1, "index": 1, "key": outline_of("- [ ] b").items[0].key, "done": True}
+    seen = {"id": doc["id"], "version": 1, "index": 1, "key": parse_doc("- [ ] b").items[0].key, "done": True}
     web.save("- [ ] new\n- [ ] a\n- [ ] b\n", id=doc["id"], version=1)
     assert web.ok("pano-item", seen, by=None)["version"] == 3
     assert web.markdown(doc) == "- [ ] new\n- [ ] a\n- [x] b\n"

@@ -7,7 +7,12 @@ from pando.app.workstation.host_link import Loader, host_of
 from pando.app.workstation.pano.doc_actions import DocActions
 from pando.app.workstation.pano.links import Followed
 from pando.backend.model.limits import MAX_TITLE_CHARACTERS
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.pano import (
+    Block,
+    Card,
+    Cards,
+    Doc,
+)
 from pando.backend.model.text import counted
 from pando.widgets.dialogs import Prompt
 from pando.widgets.keys import key, key_for
@@ -35,23 +40,23 @@ class BoardPane(DocActions, PostIts):
     def on_mount(self) -> None:
         self.set_interval(20, self.redraw)
 
-    def subject(self) -> tuple[Json | None, Json | None]:
+    def subject(self) -> tuple[Doc | None, Block | None]:
         return self.current, self.item
 
     async def _load(self) -> None:
         wanted, self.wanted = self.wanted, None
-        cards: list[Json] = []
+        cards: list[Card] = []
         while True:
             limit = None if cards or self.cards else _FIRST_CARDS
-            page = await host_of(self).call("pano-cards", title=self.filter, offset=len(cards), limit=limit)
-            cards = [*cards, *page["cards"]]
-            is_whole = len(cards) >= page["count"] or not page["cards"]
+            page = await host_of(self).ask("pano-cards", Cards, title=self.filter, offset=len(cards), limit=limit)
+            cards = [*cards, *page.cards]
+            is_whole = len(cards) >= page.count or not page.cards
             # The first pages show at once, unless that would take the cursor off its card.
             if is_whole or len(cards) >= len(self.cards):
                 empty = f"No docs yet. {key_for(self, 'pano-new', 'n')} writes one, and agents post theirs here."
-                self.show(cards, "No title matches." if page["total"] else empty, wanted)
-                wanted, total = None, counted(page["total"], "doc")
-                set_titles(self, subtitle=f"/{self.filter} · {page['count']} of {total}" if self.filter else total)
+                self.show(cards, "No title matches." if page.total else empty, wanted)
+                wanted, total = None, counted(page.total, "doc")
+                set_titles(self, subtitle=f"/{self.filter} · {page.count} of {total}" if self.filter else total)
             if is_whole:
                 return
 
@@ -64,4 +69,4 @@ class BoardPane(DocActions, PostIts):
 
     def action_choose(self) -> None:
         if self.current:
-            self.post_message(Followed(f"pando://doc/{self.current['id']}"))
+            self.post_message(Followed(f"pando://doc/{self.current.id}"))

@@ -5,35 +5,36 @@ from collections.abc import Sequence
 from textual.dom import DOMNode
 
 from pando.app.workstation.host_link import host_of, tell
-from pando.backend.model.refusal import Json
-from pando.widgets.dialogs import Picker, among
+from pando.backend.model.replies.base import R
+from pando.backend.model.replies.pano import (
+    AssignedDoc,
+    BoardWorkspace,
+    PanoState,
+    Task,
+)
+from pando.widgets.dialogs import Picker, T, among
 from pando.widgets.row_list import Row
 
 
-async def act(node: DOMNode, tool: str, action: str, **payload: object) -> Json:
+async def act(node: DOMNode, tool: str, action: str, reply: type[R], /, **payload: object) -> R:
     sent = {name: value for name, value in payload.items() if value is not None}
-    return await host_of(node).call(tool, action=action, payload=sent)
+    return await host_of(node).ask(tool, reply, action=action, payload=sent)
 
 
-async def pick(node: DOMNode, title: str, rows: Sequence[Row]) -> Json | None:
-    return await node.app.push_screen_wait(Picker(title, "Type to narrow the list", among(list(rows))))
+async def pick(node: DOMNode, title: str, rows: list[Row[T]]) -> T | None:
+    return await node.app.push_screen_wait(Picker(title, "Type to narrow the list", among(rows)))
 
 
 async def pick_workspace(node: DOMNode, title: str) -> str | None:
-    rows = [
-        Row([(f" @{each['workspace']}", "agent"), listening_run(each)], target=each)
-        for each in (await host_of(node).call("pano-state"))["workspaces"]
-    ]
-    chosen = await pick(node, title, rows)
-    return chosen["workspace"] if chosen else None
+    found = (await host_of(node).ask("pano-state", PanoState)).workspaces
+    rows = [Row([(f" @{each.workspace}", "agent"), listening_run(each)], target=each.workspace) for each in found]
+    return await pick(node, title, rows)
 
 
-def listening_run(workspace: Json) -> tuple[str, str]:
-    return ("  an agent is listening", "checked") if workspace["listening"] else ("  no agent is listening", "warning")
+def listening_run(workspace: BoardWorkspace) -> tuple[str, str]:
+    return ("  an agent is listening", "checked") if workspace.listening else ("  no agent is listening", "warning")
 
 
-def tell_handed(node: DOMNode, tasks: Sequence[Json]) -> None:
+def tell_assigned(node: DOMNode, tasks: Sequence[Task | AssignedDoc]) -> None:
     unheard = " No agent is listening there: the next one to connect will hear of it."
-    tell(
-        node, " ".join(f"@{each['workspace']} has a new task.{'' if each['listening'] else unheard}" for each in tasks)
-    )
+    tell(node, " ".join(f"@{task.workspace} has a new task.{'' if task.listening else unheard}" for task in tasks))

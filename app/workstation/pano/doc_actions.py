@@ -10,17 +10,27 @@ from textual.message import Message
 
 from pando.app.pano_files import file_to_send
 from pando.app.workstation.host_link import attempt, host_of, tell
-from pando.app.workstation.pano.calls import act, pick, pick_workspace, tell_handed
+from pando.app.workstation.pano.calls import act, pick, pick_workspace, tell_assigned
 from pando.app.workstation.pano.doc_editor import Editing
 from pando.app.workstation.pano.links import Followed
-from pando.backend.model.refusal import Json, Refusal
-from pando.backend.pano.validation import Color
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.base import R, Reply
+from pando.backend.model.replies.pano import (
+    AssignedDoc,
+    Block,
+    Color,
+    CommentedDoc,
+    Doc,
+    PanoState,
+    ReadDoc,
+    Task,
+)
 from pando.widgets.dialogs import Prompt
 from pando.widgets.keys import key
 from pando.widgets.line_list import LineList
 from pando.widgets.question import Answer, Question
 from pando.widgets.row_list import Row
-from pando.widgets.text_dialogs import Composer
+from pando.widgets.text_dialogs import Composer, DocText
 
 
 @dataclass
@@ -46,11 +56,11 @@ class DocActions(LineList):
         key("doc-delete", "D", "delete", "delete", "Delete the doc"),
     ]
 
-    def subject(self) -> tuple[Json | None, Json | None]:
+    def subject(self) -> tuple[Doc | None, Block | None]:
         """The doc, and the item at the cursor."""
         raise NotImplementedError
 
-    def _with_doc(self, work: Callable[[Json], Awaitable[object]]) -> None:
+    def _with_doc(self, work: Callable[[Doc], Awaitable[object]]) -> None:
         async def run() -> None:
             if (doc := self.subject()[0]) is None:
                 raise Refusal("not-found", "There is no doc here.", "Write a new one.")
@@ -61,96 +71,92 @@ class DocActions(LineList):
 
         attempt(self, run)
 
-    def _with_item(self, work: Callable[[Json, Json], Awaitable[object]]) -> None:
+    def _with_item(self, work: Callable[[Doc, Block], Awaitable[object]]) -> None:
         if item := self.subject()[1]:
             self._with_doc(lambda doc: work(doc, item))
         else:
             tell(self, "Move to a checklist item first.", refused=True)
 
-    async def _change(self, doc: Json, item: Json, **change: object) -> Json:
-        which = {"id": doc["id"], "version": doc["version"], "index": item["index"], "key": item["key"]}
-        return await host_of(self).call("pano-item", **which, **change)
+    async def _change(self, doc: Doc, item: Block, reply: type[R], **change: object) -> R:
+        which = {"id": doc.id, "version": doc.version, "index": item.index, "key": item.key}
+        return await host_of(self).ask("pano-item", reply, **which, **change)
 
-    async def _save_with(self, doc: Json, **fields: object) -> None:
-        read = await act(self, "pano", "read", id=doc["id"])
-        await act(
-            self, "pano", "save", **{name: read[name] for name in ("id", "version", "title", "markdown")}, **fields
-        )
+    async def _read(self, doc: Doc) -> DocText:
+        read = await act(self, "pano", "read", ReadDoc, id=doc.id)
+        return DocText(read.title, read.markdown, read.id, read.version)
+
+    async def _save_with(self, doc: Doc, **fields: object) -> None:
+        await act(self, "pano", "save", Reply, **(await self._read(doc))._asdict(), **fields)
 
     def action_tick(self) -> None:
-        self._with_item(lambda doc, item: self._change(doc, item, done=not item["done"]))
+        self._with_item(lambda doc, item: self._change(doc, item, Doc, done=not item.done))
 
     def action_menu(self) -> None:
-        async def offer(doc: Json, item: Json) -> None:
-            answers = [Answer("a", "Assign to a workspace"), Answer("x", "Untick" if item["done"] else "Tick")]
-            chip = item.get("chips", [{}])[-1]
+        async def offer(doc: Doc, item: Block) -> None:
+            answers = [Answer("a", "Assign to a workspace"), Answer("x", "Untick" if item.done else "Tick")]
+            chip = item.chips[-1] if item.chips else None
             if chip:
-                answers += [Answer("h", "Tick with its task" if chip["manual"] else "Tick by hand")]
-                answers += [Answer("o", f"Open task {chip['taskId']}")]
-            answer = await self.app.push_screen_wait(Question("Item", [item["text"][:300]], answers))
+                answers += [Answer("h", "Tick with its task" if chip.manual else "Tick by hand")]
+                answers += [Answer("o", f"Open task {chip.task_id}")]
+            answer = await self.app.push_screen_wait(Question("Item", [item.text[:300]], answers))
             if answer == "a" and (name := await pick_workspace(self, "Assign to")):
-                tell_handed(self, [await self._change(doc, item, assignTo=name)])
+                tell_assigned(self, [await self._change(doc, item, AssignedDoc, assignTo=name)])
             elif answer == "x":
-                await self._change(doc, item, done=not item["done"])
-            elif answer == "h":
-                await self._change(doc, item, manual=not chip["manual"])
-            elif answer == "o":
-                self.post_message(Followed(f"pando://task/{chip['taskId']}"))
+                await self._change(doc, item, Doc, done=not item.done)
+            elif answer == "h" and chip:
+                await self._change(doc, item, Doc, manual=not chip.manual)
+            elif answer == "o" and chip:
+                self.post_message(Followed(f"pando://task/{chip.task_id}"))
 
         self._with_item(offer)
 
     def action_write(self, in_editor: bool) -> None:
-        async def write(doc: Json) -> None:
-            editing = Editing(self, await act(self, "pano", "read", id=doc["id"]), lambda _: self._saved())
+        async def write(doc: Doc) -> None:
+            editing = Editing(self, await self._read(doc), lambda _: self.post_message(Changed()))
             editing.in_editor() if in_editor else editing.in_place()
 
         self._with_doc(write)
 
-    def _saved(self) -> None:
-        self.post_message(Changed())
-
     def action_comment(self) -> None:
-        async def compose(doc: Json) -> None:
+        async def compose(doc: Doc) -> None:
             async def post(text: str) -> None:
-                if tasks := (await act(self, "pano", "comment", id=doc["id"], comment=text))["tasks"]:
-                    tell_handed(self, tasks)
+                if tasks := (await act(self, "pano", "comment", CommentedDoc, id=doc.id, comment=text)).tasks:
+                    tell_assigned(self, tasks)
 
-            workspaces = (await host_of(self).call("pano-state"))["workspaces"]
-            await self.app.push_screen_wait(Composer(f"Comment on {doc['title']}", post, workspaces))
+            workspaces = (await host_of(self).ask("pano-state", PanoState)).workspaces
+            await self.app.push_screen_wait(Composer(f"Comment on {doc.title}", post, workspaces))
 
         self._with_doc(compose)
 
     def action_attach(self) -> None:
-        async def attach(doc: Json) -> None:
+        async def attach(doc: Doc) -> None:
             if typed := await self.app.push_screen_wait(Prompt("Attach", "The path of a file of up to 2 MiB.")):
                 path = Path(os.path.expanduser(typed))
                 if os.path.exists(path) and not os.path.isfile(path):
                     raise Refusal("invalid-request", f"{path} is not a file.", "Check the path.")
-                await act(self, "pano", "attach", id=doc["id"], files=[file_to_send(path)])
+                await act(self, "pano", "attach", Reply, id=doc.id, files=[file_to_send(path)])
                 tell(self, f"Attached {path.name}.")
 
         self._with_doc(attach)
 
     def action_to_task(self) -> None:
-        async def turn(doc: Json) -> None:
+        async def turn(doc: Doc) -> None:
             if name := await pick_workspace(self, "Turn into a task in"):
-                tell_handed(self, [await host_of(self).call("pano-to-task", id=doc["id"], workspace=name)])
+                tell_assigned(self, [await host_of(self).ask("pano-to-task", Task, id=doc.id, workspace=name)])
 
         self._with_doc(turn)
 
     def action_paint(self) -> None:
-        async def paint(doc: Json) -> None:
-            rows = [
-                Row([(" ", ""), (f" {name:8}", f"flap-{name}")], target={"color": name}) for name in get_args(Color)
-            ]
-            if chosen := await pick(self, "Colour", rows):
-                await self._save_with(doc, **chosen)
+        async def paint(doc: Doc) -> None:
+            rows = [Row([(" ", ""), (f" {name:8}", f"flap-{name}")], target=name) for name in get_args(Color)]
+            if color := await pick(self, "Colour", rows):
+                await self._save_with(doc, color=color)
 
         self._with_doc(paint)
 
     def action_life(self) -> None:
-        async def prolong(doc: Json) -> None:
-            prompt = Prompt("Life", "The doc is deleted so many days after its last save.", str(doc["ttlDays"]))
+        async def prolong(doc: Doc) -> None:
+            prompt = Prompt("Life", "The doc is deleted so many days after its last save.", str(doc.ttl_days))
             if typed := (await self.app.push_screen_wait(prompt) or "").strip():
                 await self._save_with(doc, ttlDays=int(typed) if typed.isdecimal() and len(typed) < 10 else typed)
 
@@ -158,14 +164,14 @@ class DocActions(LineList):
 
     def action_copy(self) -> None:
         if doc := self.subject()[0]:
-            self.app.copy_to_clipboard(doc["id"])
-            tell(self, f"Copied {doc['id']}.")
+            self.app.copy_to_clipboard(doc.id)
+            tell(self, f"Copied {doc.id}.")
 
     def action_delete(self) -> None:
-        async def delete(doc: Json) -> None:
-            lines = [f"“{doc['title']}” goes for good, with its comments and files."]
+        async def delete(doc: Doc) -> None:
+            lines = [f"“{doc.title}” goes for good, with its comments and files."]
             answers = [Answer("k", "Keep it"), Answer("d", "Delete it")]
             if await self.app.push_screen_wait(Question("Delete?", lines, answers)) == "d":
-                await act(self, "pano", "delete", id=doc["id"])
+                await act(self, "pano", "delete", Reply, id=doc.id)
 
         self._with_doc(delete)

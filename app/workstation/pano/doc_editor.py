@@ -7,26 +7,29 @@ from textual.dom import DOMNode
 from pando.app.pano_files import using
 from pando.app.workstation.editor import EditorFile
 from pando.app.workstation.pano.calls import act
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.pano import (
+    Doc,
+)
 from pando.widgets.question import Answer, Question
-from pando.widgets.text_dialogs import DocEditor, survives_editing
+from pando.widgets.text_dialogs import DocEditor, DocText, survives_editing
 
 
 class Editing:
-    """`doc` is what was read, or has just a `title` and `markdown` if it is new. `saved` hears of the result."""
+    """`saved` hears of the result."""
 
-    def __init__(self, node: DOMNode, doc: Json, saved: Callable[[Json], None]) -> None:
+    def __init__(self, node: DOMNode, doc: DocText, saved: Callable[[Doc], object]) -> None:
         self._node, self._doc, self._saved = node, doc, saved
 
     def in_place(self) -> None:
-        if not survives_editing(self._doc["markdown"]):
+        if not survives_editing(self._doc.markdown):
             message = "This doc mixes kinds of line end, which writing in place would change."
             raise Refusal("invalid-request", message, "Open it in your editor.")
         self._node.app.push_screen(DocEditor(self._doc, self._save))
 
     def in_editor(self) -> None:
         """The save goes through the dialog, which holds the text for as long as it is refused."""
-        file = EditorFile("doc.md", self._doc["markdown"].encode())
+        file = EditorFile("doc.md", self._doc.markdown.encode())
         try:
             with using(file.path):
                 text = file.edit(self._node.app).decode()
@@ -35,14 +38,14 @@ class Editing:
                 file.discard()
             raise
         file.discard()
-        if text != self._doc["markdown"]:
+        if text != self._doc.markdown:
             self._node.app.push_screen(DocEditor(self._doc, self._save, text))
 
     async def _save(self, title: str, markdown: str) -> bool:
-        which = {name: self._doc.get(name) for name in ("id", "version")}
+        which = {"id": self._doc.id, "version": self._doc.version}
         while True:
             try:
-                self._saved(await act(self._node, "pano", "save", title=title, markdown=markdown, **which))
+                self._saved(await act(self._node, "pano", "save", Doc, title=title, markdown=markdown, **which))
                 return True
             except Refusal as refusal:
                 if refusal.code not in ("stale", "not-found"):

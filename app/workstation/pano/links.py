@@ -14,6 +14,7 @@ from pando.app.workstation.code.screen import CodeScreen
 from pando.app.workstation.host_link import host_of, tell
 from pando.app.workstation.review.screen import ReviewScreen
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.pano import PanoState
 from pando.backend.model.snapshots import PERSON
 from pando.backend.pano.validation import SUPERVISOR
 
@@ -29,7 +30,7 @@ class Followed(Message):
 async def jump(node: DOMNode, kind: str, number: str, origin: str) -> None:
     """Snapshots, nodes and reviews count anew in each workspace, so a link means those of the one that wrote it."""
     app, host = node.app, host_of(node)
-    if origin not in (PERSON.name, SUPERVISOR, (await host.call("pano-state"))["workspace"]):
+    if origin not in (PERSON.name, SUPERVISOR, (await host.ask("pano-state", PanoState)).workspace):
         raise Refusal("not-found", f"That {kind} is in the workspace {origin}.", "Follow the link from there.")
     missing = Refusal("not-found", f"This workspace has no {kind} {number}.", "The link may be for another one.")
     code = app.get_screen_stack(str(CodeScreen.NUMBER))[0]

@@ -4,22 +4,29 @@ import asyncio
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import Generic, TypeVar
 
 from pando.app.workstation.host_link import Loader, attempt, clock_of, tell
 from pando.app.workstation.pano.calls import pick
 from pando.app.workstation.pano.links import Followed
-from pando.backend.model.refusal import Json
-from pando.backend.pano.markdown import outline_of
+from pando.backend.model.replies.pano import (
+    OpenDoc,
+    Post,
+    WholeTask,
+)
+from pando.backend.pano.markdown import parse_doc
 from pando.widgets.history_graph import age, author_run
 from pando.widgets.keys import key
-from pando.widgets.markdown_rows import block_rows
+from pando.widgets.markdown_rows import LineTarget, block_rows
 from pando.widgets.row_list import Row, RowList
 
 _ROWS_AT_A_TIME = 150
 _WIDEST = 120
 
+Shown = TypeVar("Shown", OpenDoc, WholeTask)
 
-class Reader(RowList):
+
+class Reader(RowList[LineTarget], Generic[Shown]):
     """The rows in sight are laid out first, and the rest between paints."""
 
     BINDING_GROUP_TITLE = "Open doc or task"
@@ -32,15 +39,19 @@ class Reader(RowList):
     def __init__(self, *, id: str) -> None:
         super().__init__(id=id, classes="pane")
         self.wanted: str | None = None
-        self.shown: Json | None = None
+        self.shown: Shown | None = None
         self.loader = Loader(self, self._load, self._refused)
         self._laid_out_for = 0
         self._layouts = 0
 
-    async def fetch(self, wanted: str) -> Json:
+    @property
+    def line(self) -> LineTarget:
+        return self.target or LineTarget()
+
+    async def fetch(self, wanted: str) -> Shown:
         raise NotImplementedError
 
-    def rows_of(self, shown: Json, width: int) -> Iterator[Row]:
+    def rows_of(self, shown: Shown, width: int) -> Iterator[Row[LineTarget]]:
         raise NotImplementedError
 
     def open(self, wanted: str) -> None:
@@ -55,14 +66,16 @@ class Reader(RowList):
         self.show_rows([], why)
 
     async def _load(self) -> None:
-        if (wanted := self.wanted) and (fetched := await self.fetch(wanted)) != self.shown and wanted == self.wanted:
-            self.run_worker(self._lay_out(fetched))
+        if wanted := self.wanted:
+            fetched = await self.fetch(wanted)
+            if fetched != self.shown and wanted == self.wanted:
+                self.run_worker(self._lay_out(fetched))
 
     def on_resize(self) -> None:
         if self.shown and self.size.width != self._laid_out_for:
             self.run_worker(self._lay_out(self.shown))
 
-    async def _lay_out(self, shown: Json) -> None:
+    async def _lay_out(self, shown: Shown) -> None:
         self._layouts += 1
         turn, self._laid_out_for = self._layouts, self.size.width
         coming, rows = self.rows_of(shown, min((self.size.width or _WIDEST) - 1, _WIDEST)), list[Row]()
@@ -76,59 +89,57 @@ class Reader(RowList):
                 return
             await asyncio.sleep(0.005)
 
-    def _replace_rows(self, shown: Json, rows: list[Row]) -> None:
+    def _replace_rows(self, shown: Shown, rows: list[Row[LineTarget]]) -> None:
         """The cursor stays on its item, so that a change by someone else never redirects a tick."""
-        item = (self.target or {}).get("item") if rows is not self.rows else None
+        item = self.line.item if rows is not self.rows else None
         self.shown, self.rows = shown, rows
         self.set_count(len(rows))
-        keys = enumerate((row.target or {}).get("item", {}).get("key") for row in rows) if item else ()
-        if item and (same := [index for index, each in keys if each == item["key"]]):
-            nearest = min(same, key=lambda index: abs(index - self.cursor))
+        if item:
+            keys = (row.target and row.target.item and row.target.item.key for row in rows)
+            same = [index for index, key in enumerate(keys) if key == item.key]
+            nearest = min(same, key=lambda index: abs(index - self.cursor), default=self.cursor)
             if nearest != self.cursor:
                 self.place_cursor(nearest)
 
-    def markdown_rows(self, outline: Json, width: int, origin: str) -> Iterator[Row]:
-        for block in outline["blocks"]:
-            for row in block_rows(block, outline["references"], width):
-                yield replace(row, target={**(row.target or {}), "origin": origin})
-
-    def text_rows(self, text: str, width: int, origin: str) -> Iterator[Row]:
+    def text_rows(self, text: str, width: int, origin: str) -> Iterator[Row[LineTarget]]:
         """The boxes in a comment or a task are no items of a doc."""
-        for row in self.markdown_rows(outline_of(text).to_wire(), width, origin):
-            yield replace(row, target={name: value for name, value in (row.target or {}).items() if name != "item"})
+        outline = parse_doc(text).outline
+        for block in outline.blocks:
+            for row in block_rows(block, outline.references, width, origin):
+                yield replace(row, target=row.target and row.target._replace(item=None))
 
-    def thread_rows(self, entries: Iterable[Json], field: str, width: int) -> Iterator[Row]:
-        for entry in entries:
-            agent = f" ({entry['agent']})" if entry.get("agent") else ""
-            when = age(entry["createdAt"], clock_of(self)())
-            yield Row([(" ", ""), author_run(entry["author"]), (f"{agent} · {when}", "muted")])
-            yield from self.text_rows(entry[field], width, entry["author"])
+    def thread_rows(self, posts: Iterable[Post], width: int) -> Iterator[Row[LineTarget]]:
+        for post in posts:
+            agent = f" ({post.agent})" if post.agent else ""
+            when = age(post.created_at, clock_of(self)())
+            yield Row([(" ", ""), author_run(post.author), (f"{agent} · {when}", "muted")])
+            yield from self.text_rows(post.text, width, post.author)
             yield Row([])
 
     def action_leap(self, direction: int) -> None:
-        rows = range(self.cursor + direction, self.count if direction > 0 else -1, direction)
-        for index in rows:
-            if any((self.rows[index].target or {}).get(name) for name in ("item", "links", "file")):
+        for index in range(self.cursor + direction, self.count if direction > 0 else -1, direction):
+            target = self.rows[index].target
+            if target and (target.item or target.links or target.file):
                 self.move_cursor(index)
                 return
 
     def action_choose(self) -> None:
-        async def choose(target: Json) -> None:
-            rows = [Row([(f" {link}", "")], target={"link": link}) for link in links]
-            if chosen := rows[0].target if len(rows) == 1 else await pick(self, "Follow", rows):
-                self.follow(chosen["link"], target["origin"])
+        links, origin = list(dict.fromkeys(link for link, _, _ in self.line.links)), self.line.origin
 
-        target = self.target or {}
-        if links := dict.fromkeys(link for link, _, _ in target.get("links", ())):
-            attempt(self, lambda: choose(target))
+        async def choose() -> None:
+            rows = [Row([(f" {link}", "")], target=link) for link in links]
+            if link := links[0] if len(links) == 1 else await pick(self, "Follow", rows):
+                self.follow(link, origin)
+
+        if links:
+            attempt(self, choose)
         else:
             tell(self, "This line has no link.", refused=True)
 
     def clicked(self, column: int) -> None:
-        target = self.target or {}
-        for link, start, end in target.get("links", ()):
+        for link, start, end in self.line.links:
             if start <= column < end:
-                self.follow(link, target["origin"])
+                self.follow(link, self.line.origin)
 
     def follow(self, link: str, origin: str) -> None:
         self.post_message(Followed(link, origin))

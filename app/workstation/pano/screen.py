@@ -8,19 +8,22 @@ from textual.widget import Widget
 
 from pando.app.workstation.host_link import attempt, clock_of
 from pando.app.workstation.pano.board_pane import BoardPane
-from pando.app.workstation.pano.calls import act, pick_workspace, tell_handed
+from pando.app.workstation.pano.calls import act, pick_workspace, tell_assigned
 from pando.app.workstation.pano.doc_actions import Changed
 from pando.app.workstation.pano.doc_editor import Editing
 from pando.app.workstation.pano.doc_pane import DocPane
 from pando.app.workstation.pano.links import Followed, jump, open_outside
-from pando.app.workstation.pano.reader import Reader
 from pando.app.workstation.pano.task_panes import TaskList, TaskPane
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import PANO
-from pando.backend.model.refusal import Json
 from pando.backend.model.replies.events import Connected, Event, PanoChanged
+from pando.backend.model.replies.pano import (
+    Doc,
+    Task,
+)
 from pando.widgets.dialogs import Prompt
 from pando.widgets.keys import key
+from pando.widgets.text_dialogs import DocText
 
 _LINK = re.compile(r"pando://(doc|task|snapshot|node|symbol|review)/([1-9][0-9]{0,17})/?")
 _CHIP = re.compile(r"/workspaces/[0-9]+/(task)s/([1-9][0-9]{0,17})")
@@ -52,7 +55,7 @@ class PanoScreen(WorkstationScreen):
         self.board, self.tasks = BoardPane(clock_of(self)), TaskList()
         self.doc, self.open_task = DocPane(id="doc"), TaskPane(id="task")
         self.doc.display = self.open_task.display = False
-        self._trail: list[tuple[Reader, str]] = []
+        self._trail: list[tuple[DocPane | TaskPane, str]] = []
         self._is_behind = False
 
     def compose_body(self) -> ComposeResult:
@@ -107,7 +110,7 @@ class PanoScreen(WorkstationScreen):
         """An action on a doc or a task that is out of sight would surprise, so its pane is shown first."""
         if pane is self.board:
             self._trail.clear()
-        elif isinstance(pane, Reader) and pane.wanted and not pane.display:
+        elif isinstance(pane, DocPane | TaskPane) and pane.wanted and not pane.display:
             self._trail.append((pane, pane.wanted))
         self._show()
         if pane.display:
@@ -122,15 +125,15 @@ class PanoScreen(WorkstationScreen):
         self._show()
 
     def action_new(self, in_editor: bool) -> None:
-        def saved(doc: Json) -> None:
+        def saved(doc: Doc) -> None:
             self.bring_forward(self.board)
-            self.post_message(Changed(doc["id"]))
+            self.post_message(Changed(doc.id))
 
         async def write() -> None:
             if not in_editor:
-                Editing(self, {"title": "", "markdown": ""}, saved).in_place()
+                Editing(self, DocText(""), saved).in_place()
             elif title := await self.app.push_screen_wait(Prompt("New doc", "Its title.")):
-                Editing(self, {"title": title, "markdown": ""}, saved).in_editor()
+                Editing(self, DocText(title), saved).in_editor()
 
         attempt(self, write)
 
@@ -138,6 +141,6 @@ class PanoScreen(WorkstationScreen):
         async def create() -> None:
             name = await pick_workspace(self, "New task for")
             if name and (title := await self.app.push_screen_wait(Prompt(f"New task for @{name}", "What to do."))):
-                tell_handed(self, [await act(self, "task", "create", title=title, workspace=name)])
+                tell_assigned(self, [await act(self, "task", "create", Task, title=title, workspace=name)])
 
         attempt(self, create)

@@ -16,6 +16,7 @@ from pando.backend.model.events import Listener
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.events import ScriptFailed, ScriptsReloaded
+from pando.backend.model.replies.scripts import ScriptFailure
 from pando.backend.model.text import printable
 from pando.backend.workspace.workspace import Workspace
 
@@ -31,7 +32,7 @@ class ScriptRunner:
         self._known: tuple[Settings | None, list[Stamp], Loaded] = (None, [], Loaded())
         self._watchers: list[tuple[threading.Thread, threading.Event]] = []
         self._closed = False
-        self.failures: deque[Json] = deque(maxlen=PAGE_SIZE)
+        self.failures: deque[ScriptFailure] = deque(maxlen=PAGE_SIZE)
 
     def loaded(self) -> Loaded:
         settings = self._settings.current()
@@ -61,8 +62,8 @@ class ScriptRunner:
 
     def failure(self, function: str, problem: str) -> Refusal:
         """Show a problem to the person. The refusal gives only its place, since the rest may quote a secret."""
-        self.failures.append({"at": self._now(), "message": printable(f"{function} failed: {problem}")})
-        self._show(self.failures[-1]["message"])
+        self.failures.append(ScriptFailure(self._now(), printable(f"{function} failed: {problem}")))
+        self._show(self.failures[-1].message)
         places = (_place(each.name, problem) for each in self._known[2].scripts.values())
         how = next((f"failed at {place}" for place in places if place), "failed")
         how = "timed out" if problem.startswith("timed out after") else how

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from pando.backend.host.client import HostClient
 from pando.backend.host.doctor.finding import Finding
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.jobs import SiblingState
 from pando.backend.sibling.extras import drift_message
 from pando.backend.sibling.fuse.control import why_mounting_fails
 from pando.backend.sibling.setup import FUSE_CURE, refuse_if_forced, wanted_mode
@@ -19,16 +21,16 @@ def check(locations: Locations) -> Finding:
     if not locations.store.exists():
         return _predict(locations)
     with HostClient(locations) as client:
-        sibling = client.require("sibling", {})
-    summary = f"{sibling['path']}, in {_MODES[sibling['mode']]}"
+        sibling = read_reply(SiblingState, client.require("sibling", {}))
+    summary = f"{sibling.path}, in {_MODES[sibling.mode]}"
     problems = []
-    if reason := sibling.get("whyUnmounted"):
+    if reason := sibling.why_unmounted:
         problems.append((f"It is not mounted: {reason}.", FUSE_CURE))
-    if reason := sibling.get("whyElsewhere"):
+    if reason := sibling.why_elsewhere:
         problems.append(
             (f"It is not beside the checkout: {reason}.", "Make that path free and writable, then run `pando stop`.")
         )
-    if locks := sibling["differingLockFiles"]:
+    if locks := sibling.differing_lock_files:
         problems.append((drift_message(locks), "Run `pando allow network on`, and your package manager in a job."))
     if not problems:
         return Finding(SUBJECT, "ok", summary)

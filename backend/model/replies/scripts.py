@@ -28,3 +28,11 @@ class TrustState(Reply):
 
     items: list[Json]
     digest: str
+
+
+class ComposedPrompt(Reply):
+    """A prompt as the hooks left it, with the names of its template and its sections."""
+
+    text: str
+    template: str
+    sections: list[str]

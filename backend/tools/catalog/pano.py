@@ -6,13 +6,23 @@ from sqlite3 import Row
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
+from msgspec.structs import asdict
 
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_DOC_OPS
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.pano import (
+    Color,
+    CommentedDoc,
+    DocFile,
+    ReadDoc,
+    ReadFile,
+    SavedDoc,
+)
 from pando.backend.pano import validation
 from pando.backend.pano.docs import Draft, replaced_once
-from pando.backend.tools.pano_actions import Actions, Visit
+from pando.backend.pano.files import describe_file
+from pando.backend.tools.pano_actions import Actions, BoardCall
 from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Tool
 
@@ -36,7 +46,7 @@ class Save(Request, frozen=True):
     markdown: str
     id: Id | None = None
     version: Positive | None = None
-    color: validation.Color | None = None
+    color: Color | None = None
     ttl_days: Positive | None = None
     files: tuple[File, ...] = ()
 
@@ -89,24 +99,27 @@ def _uploads(sent: tuple[File, ...]) -> list[validation.Upload]:
     return [validation.upload_of(file.filename, file.mime_type, file.data) for file in sent]
 
 
-def _described(visit: Visit, doc: Row, stored: list[Row], *, attachments: bool = False) -> Json:
-    linked, attached = ([file for file in stored if file["is_linked"] == wanted] for wanted in (True, False))
-    return {
-        **visit.board.docs.to_wire(doc),
-        "commentCount": visit.board.comments.count(doc["id"]),
-        "attachmentCount": len(attached),
-        "files": [visit.seat.file_to_wire(file) for file in linked],
-        **({"attachments": [visit.seat.file_to_wire(file) for file in attached]} if attachments else {}),
-    }
+def _described(call: BoardCall, doc: Row, stored: list[Row], *, attachments: bool = False) -> SavedDoc:
+    def with_links(files: list[Row]) -> list[DocFile]:
+        return [describe_file(file, url=call.session.link(file)) for file in files]
+
+    attached = [file for file in stored if not file["is_linked"]]
+    return SavedDoc(
+        **asdict(call.board.docs.describe(doc)),
+        comment_count=call.board.comments.count(doc["id"]),
+        attachment_count=len(attached),
+        files=with_links([file for file in stored if file["is_linked"]]),
+        attachments=with_links(attached) if attachments else None,
+    )
 
 
-def _save(visit: Visit, payload: Save) -> Json:
+def _save(call: BoardCall, payload: Save) -> SavedDoc:
     draft = Draft(payload.title, payload.markdown, payload.color, payload.ttl_days, _uploads(payload.files))
-    doc = visit.board.docs.save(visit.writer, draft, optional_id(payload.id), payload.version)
-    return _described(visit, doc, visit.board.files.of(doc["id"]))
+    doc = call.board.docs.save(call.writer, draft, optional_id(payload.id), payload.version)
+    return _described(call, doc, call.board.files.of(doc["id"]))
 
 
-def _edit(visit: Visit, payload: Edit) -> Json:
+def _edit(call: BoardCall, payload: Edit) -> SavedDoc:
     def change(doc: Row) -> str:
         markdown: str = doc["markdown"]
         for number, op in enumerate(payload.ops, 1):
@@ -118,42 +131,42 @@ def _edit(visit: Visit, payload: Edit) -> Json:
                 markdown += ("\r\n" if "\r\n" in markdown else "\n") + op.text
         return markdown
 
-    doc = visit.board.docs.edit(visit.writer, parse_id(payload.id), payload.version, change)
-    return _described(visit, doc, visit.board.files.of(doc["id"]))
+    doc = call.board.docs.edit(call.writer, parse_id(payload.id), payload.version, change)
+    return _described(call, doc, call.board.files.of(doc["id"]))
 
 
-def _read(visit: Visit, payload: Read) -> Json:
-    board = visit.board
+def _read(call: BoardCall, payload: Read) -> ReadDoc | ReadFile:
+    board = call.board
     with board.database.reading():
         doc = board.docs.get(parse_id(payload.id))
         stored = board.files.of(doc["id"])
         after = optional_id(payload.comments_after) or 0
-        comments = board.comments.page(doc["id"], after) if payload.include_comments else {}
+        comments, more = board.comments.page(doc["id"], after) if payload.include_comments else (None, None)
     if payload.file_id is None:
-        described = _described(visit, doc, stored, attachments=payload.include_attachments)
-        return {**described, "markdown": doc["markdown"], **comments}
+        described = _described(call, doc, stored, attachments=payload.include_attachments)
+        return ReadDoc(**asdict(described), markdown=doc["markdown"], comments=comments, comments_after=more)
     file = next((file for file in stored if file["id"] == parse_id(payload.file_id)), None)
     if file is None:
         raise Refusal("not-found", f"Doc {doc['id']} has no file {parse_id(payload.file_id)}.", "Read the doc again.")
     data = base64.b64encode(board.files.content(file)).decode()
-    return {**board.docs.to_wire(doc), "file": visit.seat.file_to_wire(file, with_link=False) | {"data": data}}
+    return ReadFile(**asdict(board.docs.describe(doc)), file=describe_file(file, data=data))
 
 
-def _comment(visit: Visit, payload: Comment) -> Json:
-    board = visit.board
+def _comment(call: BoardCall, payload: Comment) -> CommentedDoc:
+    board = call.board
     doc = board.docs.get(parse_id(payload.id))
-    comment_id, task_ids = board.comment(visit.writer, doc["id"], payload.comment)
-    tasks = [board.tasks.brief(board.tasks.get(task_id)) for task_id in task_ids]
-    return {**board.docs.to_wire(doc), "commentId": str(comment_id), "tasks": tasks}
+    comment_id, task_ids = board.comment(call.writer, doc["id"], payload.comment)
+    tasks = [board.tasks.brief(task_id) for task_id in task_ids]
+    return CommentedDoc(**asdict(board.docs.describe(doc)), comment_id=str(comment_id), tasks=tasks)
 
 
-def _attach(visit: Visit, payload: Attach) -> Json:
-    doc = visit.board.docs.attach(parse_id(payload.id), _uploads(payload.files))
-    return _described(visit, doc, visit.board.files.of(doc["id"]), attachments=True)
+def _attach(call: BoardCall, payload: Attach) -> SavedDoc:
+    doc = call.board.docs.attach(parse_id(payload.id), _uploads(payload.files))
+    return _described(call, doc, call.board.files.of(doc["id"]), attachments=True)
 
 
-def _delete(visit: Visit, payload: OfDoc) -> Json:
-    visit.board.docs.delete(parse_id(payload.id))
+def _delete(call: BoardCall, payload: OfDoc) -> Json:
+    call.board.docs.delete(parse_id(payload.id))
     return {"id": payload.id, "deleted": True}
 
 

@@ -7,7 +7,8 @@ import msgspec
 from pando.backend.context.lua.scripts import Scripts, describe_broken
 from pando.backend.context.settings import settings_of
 from pando.backend.context.trust import Trust
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.scripts import ScriptFile, ScriptsState, TrustState
 from pando.backend.model.text import printable
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
@@ -24,7 +25,7 @@ class TrustRequest(Request, frozen=True):
             raise ValueError("Give `grant` or `revoke`, not both")
 
 
-def _trust(call: Call, request: TrustRequest) -> Json:
+def _trust(call: Call, request: TrustRequest) -> TrustState:
     trust = Trust(call.workspace.locations)
     if request.revoke:
         trust.write([])
@@ -35,21 +36,20 @@ def _trust(call: Call, request: TrustRequest) -> Json:
             raise Refusal("stale", ".pando.toml has changed since it was shown.", "Run `pando trust` again.")
         trust.write(asked)
     untrusted = settings_of(call.workspace).untrusted
-    return {"items": [item | {"trusted": item not in untrusted} for item in asked], "digest": digest}
+    return TrustState([item | {"trusted": item not in untrusted} for item in asked], digest)
 
 
-def _scripts(call: Call, _: Request) -> Json:
+def _scripts(call: Call, _: Request) -> ScriptsState:
     scripts, settings = call.workspace.service(Scripts), settings_of(call.workspace)
     loaded = scripts.loaded()
     files = [
-        {"path": printable(str(path))} | ({"problem": describe_broken(loaded, path)} if path in loaded.broken else {})
+        ScriptFile(printable(str(path)), describe_broken(loaded, path) if path in loaded.broken else "")
         for path in settings.scripts
     ]
     active = sorted(
         name for name in loaded.functions if name.startswith("hook_") or name.endswith(("-input", "-output"))
     )
-    failures = list(scripts.failures)
-    return {"files": files, "functions": active, "failures": failures, "untrustedCount": len(settings.untrusted)}
+    return ScriptsState(files, active, list(scripts.failures), len(settings.untrusted))
 
 
 TOOLS = [

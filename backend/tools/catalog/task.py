@@ -8,8 +8,15 @@ from msgspec import Meta
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_LISTED_TASKS, MAX_TASK_WAIT_SECONDS, PAGE_SIZE, TASK_WAIT_SECONDS
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.pano import (
+    Task,
+    TaskPage,
+    TaskStatus,
+    WholeTask,
+)
 from pando.backend.pano import validation
-from pando.backend.tools.pano_actions import Actions, Visit
+from pando.backend.tools.pano_actions import Actions, BoardCall
 from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Tool
 
@@ -25,7 +32,7 @@ class Get(Request, frozen=True):
 
 
 class List(Request, frozen=True):
-    status: validation.Status | None = None
+    status: TaskStatus | None = None
     workspace: str | None = None
     before: Id | None = None
     limit: Annotated[int, Meta(ge=1, le=MAX_LISTED_TASKS)] = PAGE_SIZE
@@ -43,7 +50,7 @@ class Create(Request, frozen=True):
 
 class UpdateStatus(Request, frozen=True):
     id: Id
-    status: validation.Status
+    status: TaskStatus
 
 
 class Reply(Request, frozen=True):
@@ -51,52 +58,46 @@ class Reply(Request, frozen=True):
     text: str
 
 
-def _get(visit: Visit, payload: Get) -> Json:
-    task_id = optional_id(payload.id) or visit.board.tasks.next_for(visit.seat.member)
+def _get(call: BoardCall, payload: Get) -> WholeTask:
+    task_id = optional_id(payload.id) or call.board.tasks.next_for(call.session.member)
     if task_id is None:
         raise Refusal("not-found", "This workspace has no task that is not started.", "Use wait, or list the others.")
-    return visit.board.tasks.whole(task_id, optional_id(payload.replies_after) or 0)
+    return call.board.tasks.whole(task_id, optional_id(payload.replies_after) or 0)
 
 
-def _list(visit: Visit, payload: List) -> Json:
-    board, own = visit.board, visit.writer.workspace
+def _list(call: BoardCall, payload: List) -> TaskPage:
+    board, own = call.board, call.writer.workspace
     if payload.workspace is None:
         member = own if own and own.name != validation.SUPERVISOR else None
     else:
         member = board.members.named(payload.workspace)
-    workspaces = [board.members.to_wire(each) for each in board.members.present()]
+    workspaces = board.members.describe_present()
     with board.database.reading():
         found = board.tasks.newest(member, payload.status, optional_id(payload.before), payload.limit + 1)
-        tasks = [board.tasks.brief(task) for task in found[: payload.limit]]
-    return {"tasks": tasks, "exhausted": len(found) <= payload.limit, "workspaces": workspaces}
+        tasks = [board.tasks.describe(task) for task in found[: payload.limit]]
+    return TaskPage(tasks, len(found) <= payload.limit, workspaces)
 
 
-def _wait(visit: Visit, payload: Wait) -> Json:
-    came = visit.seat.wait(visit.author, payload.wait_ms / 1000, visit.cancelled)
-    task_id = visit.board.tasks.next_for(visit.seat.member) if came else None
-    return {"timedOut": not came, **({"task": visit.board.tasks.whole(task_id)} if task_id else {})}
+def _wait(call: BoardCall, payload: Wait) -> Json:
+    came = call.session.wait(call.author, payload.wait_ms / 1000, call.cancelled)
+    task_id = call.board.tasks.next_for(call.session.member) if came else None
+    return {"timedOut": not came, **({"task": to_wire(call.board.tasks.whole(task_id))} if task_id else {})}
 
 
-def _create(visit: Visit, payload: Create) -> Json:
-    tasks, title, body = (
-        visit.board.tasks,
-        validation.checked_title(payload.title),
-        validation.checked_markdown(payload.body),
-    )
-    member = visit.seat.member if payload.workspace is None else visit.board.members.named(payload.workspace)
-    return tasks.brief(tasks.get(tasks.create(visit.writer, member, title, body)))
+def _create(call: BoardCall, payload: Create) -> Task:
+    title, body = validation.checked_title(payload.title), validation.checked_markdown(payload.body)
+    member = call.session.member if payload.workspace is None else call.board.members.named(payload.workspace)
+    return call.board.tasks.brief(call.board.tasks.create(call.writer, member, title, body))
 
 
-def _update_status(visit: Visit, payload: UpdateStatus) -> Json:
-    tasks, task_id = visit.board.tasks, parse_id(payload.id)
-    tasks.set_status(visit.writer, task_id, payload.status)
-    return tasks.brief(tasks.get(task_id))
+def _update_status(call: BoardCall, payload: UpdateStatus) -> Task:
+    call.board.tasks.set_status(call.writer, parse_id(payload.id), payload.status)
+    return call.board.tasks.brief(parse_id(payload.id))
 
 
-def _reply(visit: Visit, payload: Reply) -> Json:
-    tasks, task_id = visit.board.tasks, parse_id(payload.id)
-    reply_id = tasks.reply(visit.writer, task_id, payload.text)
-    return tasks.brief(tasks.get(task_id)) | {"replyId": str(reply_id)}
+def _reply(call: BoardCall, payload: Reply) -> Json:
+    reply_id = call.board.tasks.reply(call.writer, parse_id(payload.id), payload.text)
+    return to_wire(call.board.tasks.brief(parse_id(payload.id))) | {"replyId": str(reply_id)}
 
 
 _ACTIONS = Actions(

@@ -89,6 +89,6 @@ async def crowd(checkout, connect, rounds):
         assert sorted(lines) == sorted(f"{n} {turn}" for n in range(AGENTS) for turn in range(1, rounds + 1))
     finally:
         stop_host(locations)
-    assert verify(locations)["sound"]
+    assert verify(locations).sound
     assert_no_traceback(locations)
     return last

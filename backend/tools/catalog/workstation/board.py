@@ -4,13 +4,23 @@ from sqlite3 import Row
 from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import asdict
 
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import BOARD_PAGE_CARDS, MAX_TITLE_CHARACTERS
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.pano import (
+    AssignedDoc,
+    Cards,
+    Doc,
+    OpenDoc,
+    PanoState,
+    Task,
+)
 from pando.backend.pano import checklists
+from pando.backend.pano.files import describe_file
 from pando.backend.pano.markdown import Item
-from pando.backend.pano.session import WorkspaceSeat
+from pando.backend.pano.session import WorkspaceBoardSession
 from pando.backend.tools.requests import Count, Id, Request
 from pando.backend.tools.tool import Call, Tool
 
@@ -42,34 +52,34 @@ class ToTaskRequest(DocRequest, frozen=True):
     workspace: str
 
 
-def _state(call: Call, _: Request) -> Json:
-    seat = call.workspace.service(WorkspaceSeat)
-    seat.watch()
-    with seat.visit() as board:
-        return {
-            "workspace": seat.member.name,
-            "workspaces": [board.members.to_wire(member) for member in board.members.present()],
-            "blockedCount": board.tasks.count("blocked"),
-        }
+def _state(call: Call, _: Request) -> PanoState:
+    session = call.workspace.service(WorkspaceBoardSession)
+    session.watch()
+    with session.using_board() as board:
+        return PanoState(session.member.name, board.members.describe_present(), board.tasks.count("blocked"))
 
 
-def _cards(call: Call, request: CardsRequest) -> Json:
-    return call.workspace.service(WorkspaceSeat).board.cards(request.title, request.offset, request.limit)
+def _cards(call: Call, request: CardsRequest) -> Cards:
+    return call.workspace.service(WorkspaceBoardSession).board.cards(request.title, request.offset, request.limit)
 
 
-def _doc(call: Call, request: DocRequest) -> Json:
-    seat = call.workspace.service(WorkspaceSeat)
-    board = seat.board
+def _doc(call: Call, request: DocRequest) -> OpenDoc:
+    board = call.workspace.service(WorkspaceBoardSession).board
     with board.database.reading():
         doc = board.docs.get(parse_id(request.id))
-        stored, outline = board.files.of(doc["id"]), board.outline(doc["id"])
-        wire = {**board.docs.to_wire(doc), "markdown": doc["markdown"], **board.comments.page(doc["id"], 0)}
-    files = [seat.file_to_wire(file, with_link=False) | {"linked": bool(file["is_linked"])} for file in stored]
-    return {**wire, **outline, "files": files}
+        comments, after = board.comments.page(doc["id"], 0)
+        return OpenDoc(
+            **asdict(board.docs.describe(doc)),
+            **asdict(board.outline(doc["id"])),
+            markdown=doc["markdown"],
+            comments=comments,
+            comments_after=after,
+            files=[describe_file(file, linked=bool(file["is_linked"])) for file in board.files.of(doc["id"])],
+        )
 
 
-def _item(call: Call, request: ItemRequest) -> Json:
-    with call.workspace.service(WorkspaceSeat).visit() as board:
+def _item(call: Call, request: ItemRequest) -> Doc | AssignedDoc:
+    with call.workspace.service(WorkspaceBoardSession).using_board() as board:
         member = None if request.assign_to is None else board.members.named(request.assign_to)
 
         def change(doc: Row, item: Item) -> str:
@@ -82,13 +92,14 @@ def _item(call: Call, request: ItemRequest) -> Json:
             return checklists.with_manual(doc["markdown"], item, request.manual)
 
         doc = board.change_item(parse_id(request.id), request.version, request.index, request.key, change)
-        return board.docs.to_wire(doc) | (board.members.to_wire(member) if member else {})
+        described = board.docs.describe(doc)
+        return AssignedDoc(**asdict(described), **asdict(board.members.describe(member))) if member else described
 
 
-def _to_task(call: Call, request: ToTaskRequest) -> Json:
-    with call.workspace.service(WorkspaceSeat).visit() as board:
+def _to_task(call: Call, request: ToTaskRequest) -> Task:
+    with call.workspace.service(WorkspaceBoardSession).using_board() as board:
         task_id = board.turn_into_task(parse_id(request.id), board.members.named(request.workspace))
-        return board.tasks.brief(board.tasks.get(task_id))
+        return board.tasks.brief(task_id)
 
 
 TOOLS = [
