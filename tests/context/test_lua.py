@@ -242,4 +242,4 @@ def test_the_examples(project, pando_home):
     for tool, fields in [("view", {"file_path": "./deploy/run.sh"}), ("grep", {"pattern": "x", "path": "deploy"})]:
         assert opened.refused(tool, fields)["code"] == "denied" and opened.ok(tool, fields, by=None)
     prompt = compose(opened.workspace, "instructions", "", Author("tester"), {})
-    assert prompt["text"].endswith("## Contributing\n\nUse [redacted].")
+    assert prompt.text.endswith("## Contributing\n\nUse [redacted].")

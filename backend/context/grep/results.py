@@ -10,7 +10,8 @@ from pando.backend.context.grep.patterns import Hit
 from pando.backend.context.grep.search import FileHits, Page, Search
 from pando.backend.context.working_files import is_draft
 from pando.backend.model.limits import MAX_FOUND_LINE_BYTES, MAX_TEXT_REPLY_BYTES, MAX_VALUE_BYTES, MIB
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.code import SearchHit
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import counted, line_excerpt, printable
 from pando.backend.workspace.view import View
@@ -75,15 +76,15 @@ def report(view: View, search: Search, page: Page, before: int, after: int) -> R
     return Report("\n\n".join([body, *notes]), node_ids)
 
 
-def places(page: Page) -> list[Json]:
+def places(page: Page) -> list[SearchHit]:
     return [
-        {
-            "documentId": str(found.entry.document_id),
-            "path": printable(found.entry.path),
-            "line": hit.line,
-            "column": len(found.text[hit.start : hit.at].decode(errors="ignore")),
-            "preview": line_excerpt(found.text, hit.start, hit.at),
-        }
+        SearchHit(
+            document_id=str(found.entry.document_id),
+            path=printable(found.entry.path),
+            line=hit.line,
+            column=len(found.text[hit.start : hit.at].decode(errors="ignore")),
+            preview=line_excerpt(found.text, hit.start, hit.at),
+        )
         for found in page.files
         for hit in found.hits
     ]

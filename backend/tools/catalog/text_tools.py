@@ -14,6 +14,7 @@ from pando.backend.edits.check.stale_reads import ReadMarks
 from pando.backend.model import limits
 from pando.backend.model.ids import parse_id
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.code import SearchHits
 from pando.backend.tools.requests import Id, Request
 from pando.backend.tools.tool import Call, Tool
 
@@ -133,14 +134,14 @@ def _cache_read(call: Call, request: CacheReadRequest) -> Json:
     return {"text": cache.matching(*window, compiled(request.pattern), request.context_lines)}
 
 
-def _pane_search(call: Call, request: PaneSearchRequest) -> Json:
+def _pane_search(call: Call, request: PaneSearchRequest) -> SearchHits:
     """Text between slashes is a regular expression. Lower case matches both cases."""
     text = request.pattern
     is_regex = len(text) > 2 and text[0] == text[-1] == "/"
     source = text[1:-1] if is_regex else "".join(f"\\{c}" if c.isascii() and not c.isalnum() else c for c in text)
-    search = Search(compiled("(?i)" * (text == text.lower()) + source), limits.SEARCH_PAGE_HITS)
+    search = Search(compiled(f"(?i){source}" if text == text.lower() else source), limits.SEARCH_PAGE_HITS)
     page = search_page(call.workspace.view(parse_id(request.snapshot_id)), search, call.cancelled)
-    return {"places": places(page), "hasMore": page.has_more}
+    return SearchHits(places(page), page.has_more)
 
 
 TOOLS = [

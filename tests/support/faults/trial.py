@@ -138,7 +138,7 @@ class Trial:
         _assert_same(self._exported(), self.head, "The head")
         _assert_same(files_in(self._sibling()), self.head | (drafts or {}), "The sibling")
         report = verify(self.locations)
-        assert report["sound"] and not report["gaps"], report
+        assert report.sound and not report.gaps, report
 
     def _sibling(self):
         return Path(self.client.require("sibling", {})["path"])
