@@ -4,6 +4,8 @@ from pando.app.change_loop import change_loop
 from pando.app.invocation import Invocation
 from pando.app.output import say
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.graph import Gaps
 from pando.backend.model.text import printable
 
 
@@ -12,9 +14,11 @@ def ask(invocation: Invocation, tool: str, /, **fields: object) -> Json:
     given = {key: printable(value) if isinstance(value, str) else value for key, value in fields.items()}
     with change_loop(invocation) as loop:
         result = loop.require(tool, {key: value for key, value in given.items() if value is not None})
-    for warning in result.get("warnings", ()):
+    gaps = read_reply(Gaps, result)
+    for warning in gaps.warnings:
         say(f"warning: {warning}", to_errors=True)
-    for place in result.get("uncertain", ()):
-        where = f"{place['path']}:{place['line']}: {place['preview']}" if "line" in place else place["path"]
-        say(f"uncertain: {where}", to_errors=True)
+    for use in gaps.uncertain:
+        say(
+            f"uncertain: {use.path}:{use.line}: {use.preview}" if use.line else f"uncertain: {use.path}", to_errors=True
+        )
     return result

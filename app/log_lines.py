@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.history import SnapshotSummary
 from pando.backend.model.text import clip
 
 
-def log_lines(entries: Iterable[Json], head: str) -> Iterator[str]:
+def log_lines(entries: Iterable[SnapshotSummary], head: str) -> Iterator[str]:
     """`entries` are newest first. Each lane runs down to the snapshot that it waits for."""
     lanes: list[str | None] = []
     for entry in entries:
-        own, parent = entry["snapshotId"], entry["parentId"]
+        own, parent = entry.snapshot_id, entry.parent_id
         if own not in lanes and None not in lanes:
             lanes.append(None)
         lane = lanes.index(own if own in lanes else None)
@@ -34,15 +34,15 @@ def _joining(lanes: list[str | None], left: int, right: int) -> str:
     return "".join(cells).rstrip()
 
 
-def _described(entry: Json) -> str:
-    time = datetime.fromisoformat(entry["createdAt"]).astimezone()
-    words = [entry["snapshotId"], f"{time:%Y-%m-%d %H:%M}", entry["author"], entry["summary"]]
-    if "title" in entry:
-        words.append(f'"{clip(entry["title"], 120)}"')
-    if "label" in entry:
-        words.append(f"({clip(entry['label'], 60)})")
-    words += [f"#{clip(tag, 60)}" for tag in entry.get("tags", ())]
-    if entry["semanticStatus"] != "checked" and entry["parentId"]:
-        words.append(f"[{entry['semanticStatus']}]")
+def _described(entry: SnapshotSummary) -> str:
+    time = datetime.fromisoformat(entry.created_at).astimezone()
+    words = [entry.snapshot_id, f"{time:%Y-%m-%d %H:%M}", entry.author, entry.summary]
+    if entry.title:
+        words.append(f'"{clip(entry.title, 120)}"')
+    if entry.label:
+        words.append(f"({clip(entry.label, 60)})")
+    words += [f"#{clip(tag, 60)}" for tag in entry.tags]
+    if entry.semantic_status != "checked" and entry.parent_id:
+        words.append(f"[{entry.semantic_status}]")
     # A line break in someone's words must not pass for another snapshot.
     return "  ".join(" ".join(word.split()) for word in words)

@@ -12,6 +12,12 @@ class Seeking(LineList):
     def go_to_match(self, direction: int) -> None:
         raise NotImplementedError
 
+    def back(self) -> bool:
+        """Drop the search, if there is one."""
+        was_seeking, self.sought = bool(self.sought), ""
+        self.redraw()
+        return was_seeking
+
     def action_find(self) -> None:
         def seek(text: str | None) -> None:
             if text:

@@ -15,36 +15,14 @@ from pando.widgets.styled_text import Run, clipped, spread, width_of
 _AGES = ((365 * 86400, "y"), (7 * 86400, "w"), (86400, "d"), (3600, "h"), (60, "m"))
 
 
-@dataclass(frozen=True, slots=True)
-class HistoryEntry:
-    id: int
-    parent: int | None
-    summary: str
-    author: str
-    created_at: str
-    status: str
-    title: str = ""
-    label: str = ""
-    tags: tuple[str, ...] = ()
+def badges_of(entry: SnapshotSummary) -> list[Run]:
+    return [(f"{badge} ", "label") for badge in (entry.label, *(f"#{tag}" for tag in entry.tags)) if badge]
 
-    @staticmethod
-    def from_wire(wire: Json) -> "HistoryEntry":
-        parent = int(wire["parentId"]) if wire["parentId"] else None
-        described = (wire["summary"], wire["author"], wire["createdAt"], wire["semanticStatus"])
-        entry = HistoryEntry(int(wire["snapshotId"]), parent, *described)
-        return entry.annotated(wire) if wire.keys() & {"title", "label", "tags"} else entry
 
-    def annotated(self, wire: Json) -> "HistoryEntry":
-        return replace(self, title=wire.get("title", ""), label=wire.get("label", ""), tags=tuple(wire.get("tags", ())))
-
-    @property
-    def badges(self) -> list[Run]:
-        return [*([(f"{self.label} ", "label")] if self.label else []), *((f"#{tag} ", "label") for tag in self.tags)]
-
-    def matches(self, words: list[str]) -> bool:
-        tags = (f"#{tag}" for tag in self.tags)
-        text = " ".join((str(self.id), self.summary, self.author, self.title, self.label, *tags)).lower()
-        return all(word in text for word in words)
+def matches(entry: SnapshotSummary, words: list[str]) -> bool:
+    tags = (f"#{tag}" for tag in entry.tags)
+    text = " ".join((entry.snapshot_id, entry.summary, entry.author, entry.title, entry.label, *tags)).lower()
+    return all(word in text for word in words)
 
 
 def author_run(name: str) -> Run:
@@ -61,8 +39,8 @@ class HistoryGraph(LineList):
 
     def __init__(self, clock: Callable[[], datetime], *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
-        self.entries: dict[int, HistoryEntry] = {}
-        self.job_marks: dict[str, str] = {}
+        self.entries: dict[int, SnapshotSummary] = {}
+        self.job_marks: dict[str, JobMark] = {}
         self.head = 0
         self.checkout = 0
         self.compared: int | None = None
@@ -74,16 +52,15 @@ class HistoryGraph(LineList):
         self._folded: Counter[int] = Counter()
 
     @property
-    def current(self) -> HistoryEntry | None:
+    def current(self) -> SnapshotSummary | None:
         snapshot = self._rows[self.cursor].snapshot if self._rows else None
         return None if snapshot is None else self.entries[snapshot]
 
-    def add(self, snapshots: Iterable[Json]) -> None:
+    def add(self, snapshots: Iterable[SnapshotSummary]) -> None:
         """Oldest first. Call `lay_out_again` afterwards."""
-        for wire in snapshots:
-            entry = HistoryEntry.from_wire(wire)
+        for entry in snapshots:
             self.entries[entry.id] = entry
-            self.checkout = max(self.checkout, int(wire["baseId"]))
+            self.checkout = max(self.checkout, int(entry.base_id))
 
     def lay_out_again(self, cursor_on: int | None = None) -> None:
         """Lay the graph out again. A snapshot that is asked for is shown even if it would be left out."""
@@ -120,7 +97,7 @@ class HistoryGraph(LineList):
             inner -= {kept, self.entries[kept].parent}
         nearest: dict[int | None, int | None] = {None: None}
         for entry in self.entries.values():
-            if entry.id == kept or (entry.matches(words) if words else entry.id not in inner):
+            if entry.id == kept or (matches(entry, words) if words else entry.id not in inner):
                 nearest[entry.id] = entry.id
                 yield entry.id, nearest[entry.parent]
             else:
@@ -135,11 +112,11 @@ class HistoryGraph(LineList):
         return {
             parent.id
             for parent, child in pairs
-            if children[parent.id] == 1 and (parent.author, parent.status) == (child.author, child.status)
-            if child.id not in self.large and not (parent.title or parent.badges or str(parent.id) in self.job_marks)
+            if children[parent.id] == 1 and (parent.author, parent.semantic_status) == (child.author, child.semantic_status)
+            if child.id not in self.large and not (parent.title or badges_of(parent) or parent.snapshot_id in self.job_marks)
         } - {1, self.head, self.checkout, self.compared, *self.large}
 
-    def before_run(self, entry: HistoryEntry) -> int | None:
+    def before_run(self, entry: SnapshotSummary) -> int | None:
         """For a row that has others folded into it, the snapshot that the first of them builds on."""
         before = entry.parent
         for _ in range(self._folded[entry.id]):
@@ -155,14 +132,14 @@ class HistoryGraph(LineList):
             return [(f" {row.drawn()[0]}", "muted")]
         entry = self.entries[row.snapshot]
         roles = (entry.id == self.head, entry.id == self.checkout, entry.id == self.compared)
-        notes = (self._folded[entry.id], self.job_marks.get(str(entry.id)), age(entry.created_at, self._clock()))
+        notes = (self._folded[entry.id], self.job_marks.get(entry.snapshot_id), age(entry.created_at, self._clock()))
         return _runs(row, entry, width, *roles, *notes)
 
 
 @lru_cache(512)
 def _runs(
     row: GraphRow,
-    entry: HistoryEntry,
+    entry: SnapshotSummary,
     width: int,
     is_head: bool,
     is_checkout: bool,
@@ -180,9 +157,9 @@ def _runs(
         left.append(("checkout ", "checkout"))
     if folded:
         left.append((f"+{folded} ", "muted"))
-    left += [*clipped(entry.badges, width // 3), (entry.title or entry.summary, "strong" if is_head else "")]
+    left += [*clipped(badges_of(entry), width // 3), (entry.title or entry.summary, "strong" if is_head else "")]
     right = [(" ", ""), *clipped([author_run(entry.author)], 11 if width >= 42 else 7)]
-    if entry.status != "checked" and entry.parent:
+    if entry.semantic_status != "checked" and entry.parent:
         right.insert(0, (" !", "warning"))
     if verdict:
         right.insert(0, (" ✓", "checked") if verdict == "passed" else (" ✗", "refused"))

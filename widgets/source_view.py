@@ -22,10 +22,6 @@ class SourceView(LineList):
         self.marks_span = False
         self.troubled_lines: Collection[int] = ()
 
-    def add_page(self, page: int, lines: list[list[list[str]]]) -> None:
-        self.pages[page] = [from_wire(line) for line in lines]
-        self.redraw()
-
     def missing_pages(self) -> list[int]:
         """Those of the rows in sight and of a screenful on either side."""
         top, height = self.scroll_offset.y, self.size.height

@@ -8,6 +8,8 @@ import click
 
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import say
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.history import Exported
 from pando.backend.model.text import counted
 
 
@@ -20,8 +22,9 @@ def command(invocation: Invocation, folder: Path, snapshot: str | None, skip_dam
     """Write a snapshot's files into a new folder."""
     request = {"folder": quote_from_bytes(os.fsencode(folder.absolute())), "skipDamaged": skip_damaged}
     with invocation.client() as client:
-        result = client.require("export", request if snapshot is None else request | {"snapshotId": snapshot})
-    say(f"Wrote {counted(result['fileCount'], 'file')} of snapshot {result['snapshotId']} to {folder}.")
-    if count := result["skippedCount"]:
-        more = ", …" if count > len(result["skippedPaths"]) else "."
-        say(f"Left out {counted(count, 'damaged file')}: {', '.join(result['skippedPaths'])}{more}")
+        raw = client.require("export", request if snapshot is None else request | {"snapshotId": snapshot})
+    result = read_reply(Exported, raw)
+    say(f"Wrote {counted(result.file_count, 'file')} of snapshot {result.snapshot_id} to {folder}.")
+    if count := result.skipped_count:
+        more = ", …" if count > len(result.skipped_paths) else "."
+        say(f"Left out {counted(count, 'damaged file')}: {', '.join(result.skipped_paths)}{more}")

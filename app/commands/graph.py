@@ -9,6 +9,8 @@ from pando.app.graph_text import limit_option, say_edge, say_fields, say_node, s
 from pando.app.host_call import ask
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
+from pando.backend.model.replies.base import read_reply, to_wire
+from pando.backend.model.replies.graph import GraphPath, GraphVocabulary, Neighbors, NodeCounts, NodeDetails
 
 _edge_option = click.option("-e", "--edge", "kinds", multiple=True, metavar="KIND", help="Only edges of this kind.")
 
@@ -30,8 +32,9 @@ def _types(invocation: Invocation, as_json: bool) -> None:
     if as_json:
         print_json({key: result[key] for key in ("nodeTypes", "edgeKinds")})
         return
-    for noun, key in (("node", "nodeTypes"), ("edge", "edgeKinds")):
-        for word in result[key]:
+    vocabulary = read_reply(GraphVocabulary, result)
+    for noun, words in (("node", vocabulary.node_types), ("edge", vocabulary.edge_kinds)):
+        for word in words:
             say_fields(noun, word)
 
 
@@ -42,12 +45,13 @@ def _types(invocation: Invocation, as_json: bool) -> None:
 def _count(invocation: Invocation, types: tuple[str, ...], as_json: bool) -> None:
     """Count the nodes of each type. For one type, print only the number."""
     result = ask(invocation, "graph-count", types=types)
+    counted = read_reply(NodeCounts, result)
     if as_json:
         print_json(result)
     elif len(types) == 1:
-        say_fields(result["total"])
+        say_fields(counted.total)
     else:
-        for pair in (*result["counts"].items(), ("total", result["total"])):
+        for pair in (*counted.counts.items(), ("total", counted.total)):
             say_fields(*pair)
 
 
@@ -61,9 +65,10 @@ def _node(invocation: Invocation, name: str, as_json: bool) -> None:
     if as_json:
         print_json(result)
         return
-    for field, value in result["node"].items():
+    details = read_reply(NodeDetails, result)
+    for field, value in to_wire(details.node).items():
         say_fields(field, ",".join(value) if isinstance(value, list) else value)
-    for direction, counts in result["edgeCounts"].items():
+    for direction, counts in details.edge_counts.items():
         for kind, count in counts.items():
             say_fields(f"{direction} {kind}", count)
 
@@ -87,11 +92,11 @@ def _neighbors(
     if as_json:
         print_json(result)
         return
-    for edge in result["edges"]:
+    page = read_reply(Neighbors, result)
+    for edge in page.edges:
         say_edge(edge)
-    if result["truncated"]:
-        shown = len(result["edges"])
-        say_truncated(shown, result["count"], "edges", f"Go on with --skip {skip + shown}.")
+    if page.truncated:
+        say_truncated(len(page.edges), page.count, "edges", f"Go on with --skip {skip + len(page.edges)}.")
 
 
 @command.command("path")
@@ -107,15 +112,16 @@ def _path(invocation: Invocation, /, as_json: bool, **fields: object) -> None:
     The exit status is 1 if there is none.
     """
     result = ask(invocation, "graph-path", **fields)
+    way = read_reply(GraphPath, result)
     if as_json:
         print_json(result)
-    elif result["found"]:
-        say_node(result["from"])
-        for edge in result["edges"]:
+    elif way.found:
+        say_node(way.start)
+        for edge in way.edges:
             say_edge(edge)
-        if result["truncated"]:
-            say_truncated(len(result["edges"]), result["length"], "steps", "Go on from the last node.")
+        if way.truncated:
+            say_truncated(len(way.edges), way.length or 0, "steps", "Go on from the last node.")
     else:
-        say(f"There is no path from {result['from']['name']} to {result['to']['name']}.", to_errors=True)
-    if not result["found"]:
+        say(f"There is no path from {way.start.name} to {way.end.name}.", to_errors=True)
+    if not way.found:
         sys.exit(1)

@@ -6,7 +6,8 @@ from pando.app.invocation import Invocation, pass_invocation
 from pando.app.log_lines import log_lines
 from pando.app.output import print_json, say
 from pando.backend.host.client import HostClient
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import read_reply, to_wire
+from pando.backend.model.replies.history import SnapshotSummary, Timeline
 
 
 @click.command("log")
@@ -19,18 +20,18 @@ def command(invocation: Invocation, limit: int | None, as_json: bool) -> None:
         head, snapshots = _every_branch(client)
     entries = snapshots[::-1][:limit]
     if as_json:
-        parents = {entry["parentId"] for entry in entries}
-        tips = [entry for entry in entries if entry["snapshotId"] not in parents]
-        print_json({"head": head, "entries": entries, "branchTips": tips})
+        parents = {entry.parent_id for entry in entries}
+        tips = [to_wire(entry) for entry in entries if entry.snapshot_id not in parents]
+        print_json({"head": head, "entries": list(map(to_wire, entries)), "branchTips": tips})
     else:
         say("\n".join(log_lines(entries, head)))
 
 
-def _every_branch(client: HostClient) -> tuple[str, list[Json]]:
+def _every_branch(client: HostClient) -> tuple[str, list[SnapshotSummary]]:
     """The head, and the snapshots from the oldest on."""
-    page = client.require("pane-history", {})
-    snapshots = page["snapshots"]
-    while not page["exhausted"]:
-        page = client.require("pane-history", {"afterId": snapshots[-1]["snapshotId"]})
-        snapshots += page["snapshots"]
-    return page["head"], snapshots
+    page = read_reply(Timeline, client.require("pane-history", {}))
+    snapshots = page.snapshots
+    while not page.exhausted:
+        page = read_reply(Timeline, client.require("pane-history", {"afterId": snapshots[-1].snapshot_id}))
+        snapshots += page.snapshots
+    return page.head, snapshots

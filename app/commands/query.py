@@ -13,8 +13,9 @@ from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
 from pando.backend.model.limits import MAX_CHAIN_CHARACTERS
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.graph import GraphVocabulary, QueryAnswer, QuerySection
 
-_LISTS = {"types": "nodeTypes", "kinds": "edgeKinds", "field": "fields", "operator": "operators"}
 _CONTEXT = 60
 
 
@@ -36,11 +37,12 @@ def command(invocation: Invocation, chain: str | None, methods: bool, limit: int
     if as_json:
         print_json(result)
     elif methods:
-        _say_methods(result)
+        _say_methods(read_reply(GraphVocabulary, result))
     else:
-        for number, section in enumerate(result["sections"], 1):
-            if "name" in section or len(result["sections"]) > 1:
-                say_fields(f"# {section.get('name', f'section {number}')}")
+        sections = read_reply(QueryAnswer, result).sections
+        for number, section in enumerate(sections, 1):
+            if section.name or len(sections) > 1:
+                say_fields(f"# {section.name or f'section {number}'}")
             _say_section(section)
 
 
@@ -60,25 +62,27 @@ def _run(invocation: Invocation, chain: str, limit: int | None) -> Json:
         raise Refusal(refusal.code, f"{refusal.message}\n{pointer}", refusal.hint) from None
 
 
-def _say_methods(result: Json) -> None:
-    for method in result["methods"]:
-        say(f"{method['usage']:32}{method['description']}")
+def _say_methods(known: GraphVocabulary) -> None:
+    for method in known.methods:
+        say(f"{method.usage:32}{method.description}")
     say('\nArguments are strings and whole numbers. The plural ones take a [list] too, and "*" is any type or kind.')
-    for parameter, key in _LISTS.items():
-        say(f"{parameter}: {' '.join(result[key])}")
+    lists = {"types": known.node_types, "kinds": known.edge_kinds, "field": known.fields, "operator": known.operators}
+    for parameter, words in lists.items():
+        say(f"{parameter}: {' '.join(words)}")
 
 
-def _say_section(section: Json) -> None:
-    if "nodes" not in section:
-        say_fields(section["count"])
+def _say_section(section: QuerySection) -> None:
+    if section.nodes is None:
+        say_fields(section.count)
         return
-    for node in section["nodes"]:
+    for node in section.nodes:
         say_node(node)
-        for edge in node.get("edges", ()):
+        edges = node.edges or []
+        for edge in edges:
             say_edge(edge, "  ")
-        if node.get("edgesTruncated"):
-            say_truncated(len(node["edges"]), node["edgeCount"], "edges", f"See `graph neighbors {node['id']}`.", "  ")
-    if section["truncated"]:
-        say_truncated(len(section["nodes"]), section["count"], "nodes", "Narrow with Where, or page with Skip.")
-    elif not section["nodes"]:
+        if node.edges_truncated:
+            say_truncated(len(edges), node.edge_count or 0, "edges", f"See `graph neighbors {node.id}`.", "  ")
+    if section.truncated:
+        say_truncated(len(section.nodes), section.count, "nodes", "Narrow with Where, or page with Skip.")
+    elif not section.nodes:
         say("No nodes.", to_errors=True)

@@ -4,6 +4,8 @@ import click
 
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import say
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.history import Selected
 
 
 @click.command("select")
@@ -12,4 +14,5 @@ from pando.app.output import say
 def command(invocation: Invocation, snapshot: str) -> None:
     """Make a snapshot the head. The next edit branches from it."""
     with invocation.client() as client:
-        say(f"The head is snapshot {client.require('history', {'select': snapshot})['head']}.")
+        selected = read_reply(Selected, client.require("history", {"select": snapshot}))
+    say(f"The head is snapshot {selected.head}.")

@@ -6,6 +6,8 @@ from pando.app.change_loop import json_option
 from pando.app.host_call import ask
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.graph import TypeDescription
 
 
 @click.command("type")
@@ -18,8 +20,7 @@ def command(invocation: Invocation, name: str, as_json: bool) -> None:
     NAME is a name, Class.member, FILE#NAME, MODULE#NAME, a file, a module or a symbol's ID.
     """
     result = ask(invocation, "type", name=name)
-    lines = result.pop("lines")
     if as_json:
-        print_json(result)
+        print_json({key: value for key, value in result.items() if key != "lines"})
     else:
-        say("\n".join(text for text, _ in lines))
+        say("\n".join(text for text, _ in read_reply(TypeDescription, result).lines))

@@ -7,6 +7,8 @@ from pando.app.host_call import ask
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
 from pando.backend.model.limits import MAX_FRESH_IDS
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.graph import FreshIds, Identified
 
 
 @click.command("uid")
@@ -29,4 +31,4 @@ def command(invocation: Invocation, kind: str | None, name: str | None, count: i
     if as_json:
         print_json(result)
     else:
-        say("\n".join(result["ids"]) if kind is None else result["id"])
+        say("\n".join(read_reply(FreshIds, result).ids) if kind is None else read_reply(Identified, result).id)

@@ -9,7 +9,8 @@ from pando.backend.languages.capabilities.outline import Outlining
 from pando.backend.languages.interface import Language
 from pando.backend.model import limits
 from pando.backend.model.ids import parse_id
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.graph import DescribedMember, DescribedSymbol, TypeDescription
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, counted, printable
 from pando.backend.workspace.index.symbols import require_symbol, symbol_declared_by
@@ -20,7 +21,7 @@ _MEMBER_CHARACTERS = 300
 _HINT = "Name a symbol as NAME, Class.member, FILE#NAME or MODULE#NAME, or by its ID."
 
 
-def describe_name(view: View, text: str, check: Check) -> Json:
+def describe_name(view: View, text: str, check: Check) -> TypeDescription:
     for found in _attempts(view, text, check):
         if found:
             return _result(view, found)
@@ -28,7 +29,7 @@ def describe_name(view: View, text: str, check: Check) -> Json:
     raise Refusal("not-found", f"Neither the project nor its dependencies declare {clip(text, 200)!r}.", _HINT)
 
 
-def describe_node(view: View, node: Node) -> Json:
+def describe_node(view: View, node: Node) -> TypeDescription:
     """What a name stands for; for any other node, the declaration that it is or is part of."""
     language = view.language(node.source)
     around = (each for each in (node, *node.ancestors()) if language.declaration_at(each))
@@ -98,46 +99,39 @@ def _outlined(view: View, node: Node) -> Description | None:
     return Description(declaration.name, (heading,), "", members, len(parts), node.source.path, node)
 
 
-def _result(view: View, found: Sequence[Description]) -> Json:
-    symbols = [_to_wire(view, each) for each in found[: limits.MAX_DESCRIPTIONS]]
+def _result(view: View, found: Sequence[Description]) -> TypeDescription:
+    symbols = [_described(view, description) for description in found[: limits.MAX_DESCRIPTIONS]]
     lines = [line for symbol in symbols for line in (("", ""), ("---", "muted"), ("", ""), *_lines(symbol))][3:]
     if is_cut := len(symbols) < len(found):
         lines += [("", ""), ("More symbols have this name. Choose one with FILE#NAME or Class.member.", "warning")]
-    return {
-        "snapshotId": str(view.snapshot_id),
-        "symbols": symbols,
-        "truncated": is_cut,
-        "lines": [[part, meaning] for text, meaning in lines for part in text.splitlines() or [""]],
-    }
+    split = [[part, meaning] for text, meaning in lines for part in text.splitlines() or [""]]
+    return TypeDescription(str(view.snapshot_id), symbols, is_cut, split)
 
 
-def _to_wire(view: View, description: Description) -> Json:
-    wire: Json = {"name": _text(description.name, 256), "path": printable(description.path)}
+def _described(view: View, description: Description) -> DescribedSymbol:
+    described = DescribedSymbol(
+        name=_text(description.name, 256),
+        path=printable(description.path),
+        signatures=_some(description.signatures, limits.MAX_DESCRIBED_SIGNATURES, limits.MAX_SIGNATURE_CHARACTERS),
+        documentation=_text(description.documentation, limits.MAX_DOCUMENTATION_CHARACTERS),
+        members=[_described_member(member) for member in description.members],
+        member_count=description.member_count,
+    )
     if node := description.declaration:
-        wire |= {
-            "path": printable(node.source.path),
-            "line": (view.language(node.source).declaration_at(node) or node).line,
-        }
+        described.path = printable(node.source.path)
+        described.line = (view.language(node.source).declaration_at(node) or node).line
         if symbol := symbol_declared_by(view, node):
-            wire["symbolId"] = str(symbol.id)
-    return wire | {
-        "signatures": _some(description.signatures, limits.MAX_DESCRIBED_SIGNATURES, limits.MAX_SIGNATURE_CHARACTERS),
-        "documentation": _text(description.documentation, limits.MAX_DOCUMENTATION_CHARACTERS),
-        "members": [_member_to_wire(each) for each in description.members],
-        "memberCount": description.member_count,
-    }
+            described.symbol_id = str(symbol.id)
+    return described
 
 
-def _member_to_wire(member: Member) -> Json:
+def _described_member(member: Member) -> DescribedMember:
     """Each signature, and the first paragraph of the documentation, on one line."""
     summary, *signatures = (
         " ".join(each.split()) for each in (member.documentation.partition("\n\n")[0], *member.signatures)
     )
-    return {
-        "name": _text(member.name, 256),
-        "signatures": _some(signatures, _MEMBER_SIGNATURES, _MEMBER_CHARACTERS),
-        "documentation": _text(summary, _MEMBER_CHARACTERS),
-    }
+    shown = _some(signatures, _MEMBER_SIGNATURES, _MEMBER_CHARACTERS)
+    return DescribedMember(_text(member.name, 256), shown, _text(summary, _MEMBER_CHARACTERS))
 
 
 def _text(text: str, length: int) -> str:
@@ -149,18 +143,18 @@ def _some(signatures: Sequence[str], count: int, length: int) -> list[str]:
     return [*(_text(each, length) for each in signatures[:count]), *more]
 
 
-def _lines(symbol: Json) -> Iterator[tuple[str, str]]:
+def _lines(symbol: DescribedSymbol) -> Iterator[tuple[str, str]]:
     """Each with the meaning that gives it its colour in the workstation."""
-    yield from ((each, "strong") for each in symbol["signatures"])
-    place = symbol["path"].replace("\n", "\\n") + (f":{symbol['line']}" if "line" in symbol else "")
-    yield place + (f", symbol {symbol['symbolId']}" if "symbolId" in symbol else ""), "muted"
-    if symbol["documentation"]:
-        yield from (("", ""), (symbol["documentation"], ""))
-    if symbol["members"]:
+    yield from ((each, "strong") for each in symbol.signatures)
+    place = symbol.path.replace("\n", "\\n") + (f":{symbol.line}" if symbol.line else "")
+    yield place + (f", symbol {symbol.symbol_id}" if symbol.symbol_id else ""), "muted"
+    if symbol.documentation:
+        yield from (("", ""), (symbol.documentation, ""))
+    if symbol.members:
         yield from (("", ""), ("Members:", "strong"))
-    for member in symbol["members"]:
-        yield from ((f"  {each}", "") for each in member["signatures"])
-        if member["documentation"]:
-            yield f"      {member['documentation']}", "muted"
-    if more := symbol["memberCount"] - len(symbol["members"]):
+    for member in symbol.members:
+        yield from ((f"  {each}", "") for each in member.signatures)
+        if member.documentation:
+            yield f"      {member.documentation}", "muted"
+    if more := symbol.member_count - len(symbol.members):
         yield f"  … and {counted(more, 'more member')}. Ask for one as NAME.member.", "warning"

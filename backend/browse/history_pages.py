@@ -7,6 +7,8 @@ import msgspec
 from pando.backend.model.ids import LARGEST_ID
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.history import SnapshotSummary
 from pando.backend.model.snapshots import Snapshot
 from pando.backend.store import lineage
 from pando.backend.store.lineage import Sieve
@@ -14,16 +16,7 @@ from pando.backend.workspace.continuations import Continuations
 from pando.backend.workspace.workspace import Workspace
 
 _SUBJECT = "history"
-_EFFECTS = (
-    "status",
-    "semanticStatus",
-    "previousSnapshotId",
-    "transactionId",
-    "resultId",
-    "git",
-    "unjudged",
-    "unjudgedCount",
-)
+_EFFECTS = ("status", "semanticStatus", "previousSnapshotId", "transactionId", "resultId", "git", "unjudged")
 
 
 def history_page(workspace: Workspace, sieve: Sieve | None, with_effects: bool, continuation: str | None) -> Json:
@@ -44,24 +37,24 @@ def history_page(workspace: Workspace, sieve: Sieve | None, with_effects: bool, 
     tips = lineage.tips(database, tips_start, PAGE_SIZE + 1)
     page: Json = {
         "head": str(head),
-        "entries": described(workspace, entries[:PAGE_SIZE]),
-        "branchTips": described(workspace, tips[:PAGE_SIZE]),
+        "entries": list(map(to_wire, summaries_of(workspace, entries[:PAGE_SIZE]))),
+        "branchTips": list(map(to_wire, summaries_of(workspace, tips[:PAGE_SIZE]))),
         "exhausted": len(entries) <= PAGE_SIZE,
     }
     for entry, snapshot in zip(page["entries"], entries if with_effects else (), strict=False):
         entry["effects"] = _effects(workspace.store.history.receipt(snapshot.id))
-    terms = (sieve, with_effects)
+    carried = (sieve, with_effects)
     if len(entries) > PAGE_SIZE:
-        page["continuation"] = continuations.seal(_SUBJECT, (entries[-1].id, tips_start, *terms))
+        page["continuation"] = continuations.seal(_SUBJECT, (entries[-1].id, tips_start, *carried))
     if len(tips) > PAGE_SIZE:
         # No snapshot has the ID 0, so these pages have no entries.
-        page["branchTipsContinuation"] = continuations.seal(_SUBJECT, (0, tips[-1].id, *terms))
+        page["branchTipsContinuation"] = continuations.seal(_SUBJECT, (0, tips[-1].id, *carried))
     return page
 
 
-def described(workspace: Workspace, snapshots: Sequence[Snapshot]) -> list[Json]:
+def summaries_of(workspace: Workspace, snapshots: Sequence[Snapshot]) -> list[SnapshotSummary]:
     annotations = workspace.store.annotations.of(snapshot.id for snapshot in snapshots)
-    return [snapshot.to_wire() | annotations[snapshot.id].to_wire() for snapshot in snapshots]
+    return [annotations[snapshot.id].summary_of(snapshot) for snapshot in snapshots]
 
 
 def receipt_page(

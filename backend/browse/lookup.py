@@ -11,7 +11,9 @@ from pando.backend.browse.packages import Packages
 from pando.backend.model.facts import Declaration, Symbol
 from pando.backend.model.ids import parse_id
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Json, Place, Refusal
+from pando.backend.model.refusal import Place, Refusal
+from pando.backend.model.replies.code import SymbolSummary
+from pando.backend.model.replies.graph import Identified
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, printable
 from pando.backend.workspace.index.symbols import documents_declaring, require_symbol, symbol_declared_by
@@ -91,7 +93,7 @@ def one_symbol(view: View, text: str, check: Check) -> Symbol:
     return symbols[0]
 
 
-def identify(view: View, kind: str, text: str, check: Check) -> Json:
+def identify(view: View, kind: str, text: str, check: Check) -> Identified:
     """The ID of a `file`, `symbol`, `script` or `endpoint`, with its name and place."""
     if kind == "symbol":
         symbol = one_symbol(view, text, check)
@@ -102,7 +104,13 @@ def identify(view: View, kind: str, text: str, check: Check) -> Json:
     else:
         entry, construct = _one_script(view, text) if kind == "script" else _one_route(view, text, check)
         number, name, path = construct.id, construct.name, entry.path
-    return {"id": str(number), "kind": kind, "name": clip(printable(name), 256), "path": printable(path)}
+    return Identified(str(view.snapshot_id), str(number), kind, clip(printable(name), 256), printable(path))
+
+
+def summary_of(symbol: Symbol) -> SymbolSummary:
+    name, path = clip(printable(symbol.name), 512), printable(symbol.source.path)
+    node_ids = [str(declaration.node.id) for declaration in symbol.declarations]
+    return SymbolSummary(str(symbol.id), name, symbol.kind, path, symbol.declarations[0].line, node_ids)
 
 
 def _one_file(view: View, path: str) -> Entry:

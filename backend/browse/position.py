@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pando.backend.browse.coloured_lines import listing_of
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.code import Definition
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import printable
 from pando.backend.workspace.view import View
@@ -35,7 +35,7 @@ def has_tree(view: View, entry: Entry) -> bool:
     return bool(entry.language) and (workspace.trees.is_parsed(entry) or workspace.indexer.state.stage != "failed")
 
 
-def place_of(view: View, node: Node) -> Json:
+def place_of(view: View, node: Node) -> Definition:
     entry = view.entry_of(node.source)
     line, column = listing_of(view, entry).position(node.start)
-    return {"documentId": str(entry.document_id), "path": printable(entry.path), "line": line, "column": column}
+    return Definition(str(entry.document_id), line=line, column=column, path=printable(entry.path))

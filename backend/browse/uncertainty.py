@@ -10,7 +10,8 @@ from pando.backend.model.facts import Symbol
 from pando.backend.model.ids import SnapshotId, SymbolId
 from pando.backend.model.limits import MAX_UNCERTAIN_SYMBOLS, PAGE_SIZE
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.code import UncertainUse
 from pando.backend.model.text import clip, counted, decode_loosely, line_excerpt, printable
 from pando.backend.workspace.unjudged import possible_users, why_unfollowed
 from pando.backend.workspace.view import View
@@ -25,13 +26,13 @@ class UncertainPlace:
     line: int | None
     reason: str
 
-    def to_wire(self, view: View) -> Json:
-        wire: Json = {"path": printable(self.entry.path)}
+    def reported(self, view: View) -> UncertainUse:
+        use = UncertainUse(printable(self.entry.path), clip(printable(self.reason), 160))
         if self.line:
             lines = re.split(r"\r\n?|\n", decode_loosely(view.content(self.entry)), maxsplit=self.line)
             text = "".join(lines[self.line - 1 : self.line]).encode(errors="replace")
-            wire |= {"line": self.line, "preview": line_excerpt(text, 0, 0)}
-        return wire | {"reason": clip(printable(self.reason), 160)}
+            use.line, use.preview = self.line, line_excerpt(text, 0, 0)
+        return use
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,8 @@ class Uncertainty:
             f"There may be more uses, at {counted(len(self.places), 'place')} that Pando cannot follow, first {where}."
         )
 
-    def to_wire(self, view: View, most: int = PAGE_SIZE) -> Json:
-        listed = [place.to_wire(view) for place in self.places[:most]]
-        return {"uncertain": listed, "uncertainCount": len(self.places)} if self.places else {}
+    def listed(self, view: View, most: int = PAGE_SIZE) -> list[UncertainUse]:
+        return [place.reported(view) for place in self.places[:most]]
 
 
 class _Known(Cache[tuple[SnapshotId, SymbolId, tuple[object, ...]], list[UncertainPlace]]):

@@ -138,16 +138,6 @@ class Symbol:
     def source(self) -> Source:
         return self.declarations[0].node.source
 
-    def to_wire(self) -> Json:
-        return {
-            "symbolId": str(self.id),
-            "name": clip(printable(self.name), 512),
-            "kind": self.kind,
-            "path": printable(self.source.path),
-            "line": self.declarations[0].line,
-            "declarationNodeIds": [str(declaration.node.id) for declaration in self.declarations],
-        }
-
 
 @dataclass(frozen=True, slots=True)
 class Diagnostic:

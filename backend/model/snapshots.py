@@ -1,11 +1,11 @@
-"""Snapshots, their authors and the events that announce them."""
+"""Snapshots and their authors."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import MAX_AGENT_NAME
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
 
 HistoryType = Literal["semantic", "node", "entry", "opaque", "indexing", "history", "compatibility", "discovery"]
 SemanticStatus = Literal["checked", "unchecked", "unavailable"]
@@ -43,15 +43,3 @@ class Snapshot:
     created_at: str
     semantic_status: SemanticStatus
     dependency_generation: int
-
-    def to_wire(self) -> Json:
-        return {
-            "snapshotId": str(self.id),
-            "parentId": None if self.parent_id is None else str(self.parent_id),
-            "type": self.type,
-            "operation": self.operation,
-            "summary": self.summary,
-            "author": self.author,
-            "createdAt": self.created_at,
-            "semanticStatus": self.semantic_status,
-        }

@@ -11,7 +11,7 @@ from pando.backend.browse.position import place_of
 from pando.backend.model.ids import DocumentId, first_declaration_of, is_symbol_id, parse_id
 from pando.backend.model.limits import MAX_FOUND
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.code import Found, TextMatch
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, printable
 from pando.backend.workspace.view import View
@@ -19,7 +19,7 @@ from pando.backend.workspace.view import View
 Rank = tuple[int, int]
 
 
-def find(view: View, text: str) -> list[Json]:
+def find(view: View, text: str) -> list[Found]:
     """The best matches first. Symbols are looked for in the files that are parsed so far."""
     if re.fullmatch("#?[0-9]+", text) and (found := place_with_id(view, parse_id(text.lstrip("#")))):
         return [found]
@@ -36,18 +36,18 @@ def ranked_files(entries: Iterable[Entry], text: str) -> list[tuple[Rank, Entry]
     return heapq.nsmallest(MAX_FOUND, ((rank, entry) for rank, entry in ranked if rank), key=lambda pair: pair[0])
 
 
-def find_text(view: View, entry: Entry, text: str, line: int, column: int, backwards: bool) -> Json:
+def find_text(view: View, entry: Entry, text: str, line: int, column: int, backwards: bool) -> TextMatch:
     """The next occurrence after a position, or the one before it, going round the ends. Lower case matches both."""
     listing = listing_of(view, entry)
     content, offset = listing.text.decode(), len(listing.text[: listing.offset(line, column)].decode())
     pattern = re.compile(re.escape(text), re.IGNORECASE if text == text.lower() else 0)
     starts = [match.start() for match in pattern.finditer(content)]
     if not starts:
-        return {"count": 0}
+        return TextMatch(0)
     passed = sum(start < offset + (not backwards) for start in starts)
     index = (passed - backwards) % len(starts)
     line, column = listing.position(len(content[: starts[index]].encode()))
-    return {"count": len(starts), "number": index + 1, "line": line, "column": column}
+    return TextMatch(len(starts), index + 1, line, column)
 
 
 class _Matcher:
@@ -72,7 +72,7 @@ class _Matcher:
         return heapq.nsmallest(count, ((rank, name) for name in names if (rank := self.rank(name))))
 
 
-def _symbols(view: View, matcher: _Matcher) -> Iterator[tuple[Rank, Json]]:
+def _symbols(view: View, matcher: _Matcher) -> Iterator[tuple[Rank, Found]]:
     documents, trees = view.workspace.store.documents, view.workspace.trees
     # Most declared names are those of locals, which no outline lists.
     for rank, name in matcher.best(documents.declared_names(), 4 * MAX_FOUND):
@@ -87,7 +87,7 @@ def _symbols(view: View, matcher: _Matcher) -> Iterator[tuple[Rank, Json]]:
                     yield (rank[0], rank[1] + is_member), _node(view, each.node, each.name_node, each.kind, full_name)
 
 
-def place_with_id(view: View, number: int) -> Json | None:
+def place_with_id(view: View, number: int) -> Found | None:
     if entry := view.manifest.entries.get(DocumentId(number)):
         return _file(entry)
     node = view.find_node(first_declaration_of(number) if is_symbol_id(number) else number)
@@ -98,11 +98,10 @@ def place_with_id(view: View, number: int) -> Json | None:
     return None if is_symbol_id(number) else _node(view, node, None, "syntax", f"{node.kind} {node.preview}")
 
 
-def _node(view: View, node: Node, name_node: Node | None, kind: str, name: str) -> Json:
-    described = {"nodeId": str(node.id), "kind": kind, "name": clip(printable(name), 200)}
-    return place_of(view, name_node or node) | described
+def _node(view: View, node: Node, name_node: Node | None, kind: str, name: str) -> Found:
+    at, name = place_of(view, name_node or node), clip(printable(name), 200)
+    return Found(at.document_id, str(node.id), at.line, at.column, path=at.path, kind=kind, name=name)
 
 
-def _file(entry: Entry) -> Json:
-    names = {"name": printable(entry.name), "path": printable(entry.path)}
-    return {"documentId": str(entry.document_id), "kind": entry.kind, **names}
+def _file(entry: Entry) -> Found:
+    return Found(str(entry.document_id), path=printable(entry.path), kind=entry.kind, name=printable(entry.name))

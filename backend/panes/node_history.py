@@ -1,4 +1,4 @@
-"""The life of a node or a file: every snapshot, on any branch, that touched it."""
+"""The history of a node or a file: every snapshot, on any branch, that touched it."""
 
 import threading
 import time
@@ -14,7 +14,7 @@ from pando.backend.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class NodeState:
     """How the subject stands in one snapshot. `form` differs where its text does. A file has no `node_id`."""
 
     entry: Entry
@@ -27,11 +27,18 @@ class Standing:
 @dataclass(frozen=True, slots=True)
 class Touch:
     snapshot_id: SnapshotId
-    before: Standing | None
-    after: Standing | None
+    before: NodeState | None
+    after: NodeState | None
 
     @property
-    def deeds(self) -> list[str]:
+    def state(self) -> NodeState:
+        """What the snapshot made of the subject or, if it deleted it, what it was just before."""
+        state = self.after or self.before
+        assert state
+        return state
+
+    @property
+    def actions(self) -> list[str]:
         """Empty if the snapshot left the subject as it was."""
         old, new = self.before, self.after
         if not (old and new):
@@ -45,10 +52,10 @@ class Touch:
             "renamed": old.name != new.name,
             "edited": old.form != new.form and (is_file or old.name == new.name),
         }
-        return [deed for deed, happened in done.items() if happened]
+        return [action for action, happened in done.items() if happened]
 
 
-class Life:
+class NodeHistory:
     """Only snapshots that wrote a file which has held the subject are looked at, a few at a time and each once.
 
     A declaration that was replaced with one of the same name lives on in it, so `node_ids` can grow. `touches` only
@@ -63,7 +70,7 @@ class Life:
         self._parents: dict[SnapshotId, SnapshotId | None] = {}
         self._changes: dict[DocumentId, set[SnapshotId]] = {}
         self._entries: dict[tuple[DocumentId, SnapshotId], Entry | None] = {}
-        self._standings: dict[tuple[VersionId, str], Standing | None] = {}
+        self._states: dict[tuple[VersionId, str], NodeState | None] = {}
         self._settled: set[SnapshotId] = set()
         self._absent: set[SnapshotId] = set()
         self._own_comments: dict[tuple[bytes, bool], bytes] = {}
@@ -78,9 +85,9 @@ class Life:
                 snapshot_id, known = waiting.pop(), len(self.node_ids)
                 self._examine(snapshot_id)
                 if len(self.node_ids) > known:
-                    # The life goes on from here, so the nearest snapshots come first and none is read many times.
+                    # The history goes on from here, so the nearest snapshots come first and none is read many times.
                     self._absent.clear()
-                    self._standings = {key: each for key, each in self._standings.items() if each}
+                    self._states = {key: each for key, each in self._states.items() if each}
                     waiting = sorted(self._waiting(), key=lambda each: -abs(each - snapshot_id))
                 if time.monotonic() > deadline:
                     break
@@ -98,7 +105,7 @@ class Life:
 
     def _examine(self, snapshot_id: SnapshotId) -> None:
         parent_id = self._parents[snapshot_id]
-        before, after = self._standing_in(parent_id), self._standing_in(snapshot_id)
+        before, after = self._state_in(parent_id), self._state_in(snapshot_id)
         if not (before or after):
             self._absent.add(snapshot_id)
             return
@@ -107,12 +114,12 @@ class Life:
         elif after and not before:
             before = self._counterpart(after, parent_id)
         self._settled.add(snapshot_id)
-        if (touch := Touch(snapshot_id, before, after)).deeds:
+        if (touch := Touch(snapshot_id, before, after)).actions:
             self.touches.append(touch)
 
-    def _standing_in(self, snapshot_id: SnapshotId | None) -> Standing | None:
+    def _state_in(self, snapshot_id: SnapshotId | None) -> NodeState | None:
         entries = filter(None, (self._entry_in(snapshot_id, home) for home in self._homes))
-        return next(filter(None, map(self._standing_of, entries)), None)
+        return next(filter(None, map(self._state_of, entries)), None)
 
     def _entry_in(self, snapshot_id: SnapshotId | None, document_id: DocumentId) -> Entry | None:
         """From the last change to the document, which is far quicker than building the snapshot's manifest."""
@@ -126,15 +133,15 @@ class Life:
         self._entries.update(dict.fromkeys(passed, entry))
         return entry
 
-    def _standing_of(self, entry: Entry) -> Standing | None:
+    def _state_of(self, entry: Entry) -> NodeState | None:
         if not self.node_ids:
-            return Standing(entry, entry.name, hash((entry.version_id, entry.mode)))
+            return NodeState(entry, entry.name, hash((entry.version_id, entry.mode)))
         key = (entry.version_id, entry.path)
-        if key not in self._standings:
+        if key not in self._states:
             source = self._source(entry)
             found = source.nodes(np.isin(source.table.ids, self.node_ids)) if source else []
-            self._standings[key] = self._described(entry, found[0]) if found else None
-        return self._standings[key]
+            self._states[key] = self._described(entry, found[0]) if found else None
+        return self._states[key]
 
     def _source(self, entry: Entry) -> Source | None:
         """Old versions are read past the cache of trees, which agents need for the head."""
@@ -145,7 +152,7 @@ class Life:
             return self._workspace.trees.source(entry)
         return Source(entry.document_id, entry.path, entry.language, documents.content(entry.version_id), table)
 
-    def _described(self, entry: Entry, node: Node) -> Standing:
+    def _described(self, entry: Entry, node: Node) -> NodeState:
         source = node.source
         language = self._workspace.languages[source.language]
         # Which comments are the node's own takes long to tell, and seldom changes.
@@ -154,9 +161,9 @@ class Life:
             self._own_comments[key] = source.text[comment_finder(language)(node) : node.start]
         form = hash((self._own_comments[key], node.code))
         declaration = declaration_of(language, node)
-        return Standing(entry, declaration.name if declaration else node.kind, form, node.id, node.owner.id)
+        return NodeState(entry, declaration.name if declaration else node.kind, form, node.id, node.owner.id)
 
-    def _counterpart(self, known: Standing, snapshot_id: SnapshotId | None) -> Standing | None:
+    def _counterpart(self, known: NodeState, snapshot_id: SnapshotId | None) -> NodeState | None:
         entry = self._entry_in(snapshot_id, known.entry.document_id) if known.node_id else None
         if not (known.node_id and entry and (own := self._source(known.entry)) and (other := self._source(entry))):
             return None

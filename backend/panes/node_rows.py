@@ -12,7 +12,8 @@ from pando.backend.diff.lines import change_of
 from pando.backend.model.facts import Declaration
 from pando.backend.model.limits import MAX_NODE_ROWS
 from pando.backend.model.manifest import Entry, Manifest
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.code import NodeRow, NodeRows
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, printable
 from pando.backend.workspace.view import View
@@ -20,7 +21,7 @@ from pando.backend.workspace.view import View
 
 def node_rows(
     view: View, before: View | None, opened: Collection[int] | None, syntax: bool, spot: Spot | None, held: str | None
-) -> Json:
+) -> NodeRows:
     """The rows that show when `opened` are open, and so is the way to `spot`. Changes since `before` are marked.
 
     A file or a declaration that has gone since keeps a row, with the `snapshotId` in which it can be read.
@@ -35,14 +36,13 @@ def node_rows(
         revealed = way
     all_open = {*(opened or ()), *revealed}
     digest = str(hash((view.snapshot_id, before.snapshot_id if before else 0, frozenset(all_open), syntax)))
-    result = {"digest": digest, "revealed": [str(each) for each in revealed], "targetId": str(way[-1]) if way else None}
-    if digest == held:
-        return result
-    rows = _Rows(view, before, all_open, syntax).under("", 0)
-    listed = list(itertools.islice(rows, MAX_NODE_ROWS))
-    if next(rows, None):
-        listed.append(_note(f"Only {MAX_NODE_ROWS:,} rows are shown. Close a folder, or find by name.", 0))
-    return result | {"rows": listed}
+    result = NodeRows(digest, [str(key) for key in revealed], str(way[-1]) if way else None)
+    if digest != held:
+        rows = _Rows(view, before, all_open, syntax).under("", 0)
+        result.rows = list(itertools.islice(rows, MAX_NODE_ROWS))
+        if next(rows, None):
+            result.rows.append(_note(f"Only {MAX_NODE_ROWS:,} rows are shown. Close a folder, or find by name.", 0))
+    return result
 
 
 def _order(entry: Entry) -> tuple[bool, str]:
@@ -75,7 +75,8 @@ def _way_to(view: View, spot: Spot, syntax: bool) -> list[int]:
         return []
     way: list[int] = [entry.document_id]
     while folder := view.manifest.by_path.get(entry.folder):
-        way.insert(0, (entry := folder).document_id)
+        way.insert(0, folder.document_id)
+        entry = folder
     if node and syntax:
         return way + [each.id for each in [node, *node.ancestors()][-2::-1]]
     return way + [each.node.id for each in outline_of(view, node.source).around(node)] if node else way
@@ -85,8 +86,18 @@ def _is_gone(view: View, spot: Spot) -> bool:
     return not view.find_node(spot.node_id) if spot.node_id else spot.document_id not in view.manifest.entries
 
 
-def _note(text: str, depth: int) -> Json:
-    return {"id": "", "kind": "note", "name": text, "depth": depth}
+def _note(text: str, depth: int) -> NodeRow:
+    return NodeRow("", "note", text, depth)
+
+
+def _declared_row(declaration: Declaration, listing: Listing, depth: int) -> NodeRow:
+    name, start = clip(printable(declaration.name), 200), (declaration.name_node or declaration.node).start
+    return _node_row(declaration.node, declaration.kind, name, start, listing, depth)
+
+
+def _node_row(node: Node, kind: str, name: str, name_start: int, listing: Listing, depth: int) -> NodeRow:
+    span, at = listing.span(node), listing.position(name_start)
+    return NodeRow(str(node.id), kind, name, depth, str(node.source.document_id), open=None, span=span, at=at)
 
 
 class _Rows:
@@ -104,29 +115,23 @@ class _Rows:
                     self._changes.setdefault(folder, "modified")
                     folder = folder.rpartition("/")[0]
 
-    def under(self, folder: str, depth: int) -> Iterator[Json]:
+    def under(self, folder: str, depth: int) -> Iterator[NodeRow]:
         entries = _children(self._view.manifest).get(folder, [])
         for entry in sorted([*entries, *self._deleted[folder]], key=_order) if folder in self._deleted else entries:
             is_folder, is_here = entry.kind == "directory", entry.document_id in self._view.manifest.entries
             is_open = entry.document_id in self._opened if is_folder or (entry.language and is_here) else None
-            yield {
-                "id": str(entry.document_id),
-                "documentId": str(entry.document_id),
-                "kind": "opaque" if entry.opaque_reason else entry.kind,
-                "name": printable(entry.name),
-                "depth": depth,
-                "open": is_open,
-                **({"change": self._changes.get(entry.path)} if is_here else self._as_deleted),
-            }
+            key, kind = str(entry.document_id), "opaque" if entry.opaque_reason else entry.kind
+            row = NodeRow(key, kind, printable(entry.name), depth, key, is_open, self._changes.get(entry.path))
+            yield row if is_here else self._as_deleted(row)
             if is_open:
                 yield from self.under(entry.path, depth + 1) if is_folder else self._within(entry, depth + 1)
 
-    @property
-    def _as_deleted(self) -> Json:
+    def _as_deleted(self, row: NodeRow) -> NodeRow:
         assert self._before
-        return {"change": "deleted", "snapshotId": str(self._before.snapshot_id)}
+        row.change, row.snapshot_id = "deleted", str(self._before.snapshot_id)
+        return row
 
-    def _within(self, entry: Entry, depth: int) -> Iterator[Json]:
+    def _within(self, entry: Entry, depth: int) -> Iterator[NodeRow]:
         try:
             source = self._view.source(entry) if has_tree(self._view, entry) else None
         except Refusal:
@@ -134,63 +139,51 @@ class _Rows:
         if source is None:
             yield _note("needs the compiler", depth)
             return
-        listing, changed = listing_of(self._view, entry), entry.path in self._changes
+        listing = listing_of(self._view, entry)
         if self._syntax:
-            yield from self._tree(source.root, listing, changed, depth)
+            yield from self._tree(source.root, listing, depth)
         else:
-            rows = self._members(outline_of(self._view, source), source.root, listing, changed, depth)
+            rows = self._members(outline_of(self._view, source), source.root, listing, depth)
             yield next(rows, _note("declares nothing", depth))
             yield from rows
 
-    def _members(self, outline: Outline, holder: Node, listing: Listing, changed: bool, depth: int) -> Iterator[Json]:
+    def _members(self, outline: Outline, holder: Node, listing: Listing, depth: int) -> Iterator[NodeRow]:
         for declaration in outline.members.get(holder.row, ()):
-            node = declaration.node
-            is_open = node.id in self._opened if node.row in outline.members else None
-            yield self._declared(declaration, listing, changed, depth) | {"open": is_open}
-            if is_open:
-                yield from self._members(outline, node, listing, changed, depth + 1)
-        if changed:
+            node, row = declaration.node, _declared_row(declaration, listing, depth)
+            row.open = node.id in self._opened if node.row in outline.members else None
+            row.change = self._change_of(node)
+            yield row
+            if row.open:
+                yield from self._members(outline, node, listing, depth + 1)
+        if holder.source.path in self._changes:
             yield from self._deleted_members(holder, depth)
 
-    def _deleted_members(self, holder: Node, depth: int) -> Iterator[Json]:
+    def _deleted_members(self, holder: Node, depth: int) -> Iterator[NodeRow]:
         """Not those that moved, nor those that were replaced with one of the same name."""
         before, source = self._before, holder.source
         entry = before and before.manifest.entries.get(source.document_id)
         if not (before and entry and entry.language and (old := before.source(entry).node(holder.id))):
             return
-        names = {each.name for each in outline_of(self._view, source).members.get(holder.row, ())}
-        for each in outline_of(before, old.source).members.get(old.row, ()):
-            if each.name not in names and not self._view.find_node(each.node.id):
-                yield self._declared(each, listing_of(before, entry), False, depth) | {"open": None} | self._as_deleted
+        names = {member.name for member in outline_of(self._view, source).members.get(holder.row, ())}
+        for member in outline_of(before, old.source).members.get(old.row, ()):
+            if member.name not in names and not self._view.find_node(member.node.id):
+                yield self._as_deleted(_declared_row(member, listing_of(before, entry), depth))
 
-    def _declared(self, declaration: Declaration, listing: Listing, changed: bool, depth: int) -> Json:
-        row = self._row(declaration.node, declaration.name_node or declaration.node, listing, changed, depth)
-        return row | {"kind": declaration.kind, "name": clip(printable(declaration.name), 200)}
-
-    def _tree(self, root: Node, listing: Listing, changed: bool, depth: int) -> Iterator[Json]:
+    def _tree(self, root: Node, listing: Listing, depth: int) -> Iterator[NodeRow]:
         # A long chain of calls or sums nests deeper than Python may recurse.
         pending = [(child, depth) for child in reversed(root.children)]
         while pending:
             node, depth = pending.pop()
-            is_open = node.id in self._opened if node.size > 1 else None
-            detail = node.role if node.is_list else node.preview
-            described = {"kind": "syntax", "name": node.kind, "detail": detail, "open": is_open}
-            yield self._row(node, node, listing, changed, depth) | described
-            if is_open:
+            row = _node_row(node, "syntax", node.kind, node.start, listing, depth)
+            row.open = node.id in self._opened if node.size > 1 else None
+            row.change, row.detail = self._change_of(node), node.role if node.is_list else node.preview
+            yield row
+            if row.open:
                 pending += [(child, depth + 1) for child in reversed(node.children)]
 
-    def _row(self, node: Node, name: Node, listing: Listing, changed: bool, depth: int) -> Json:
-        return {
-            "id": str(node.id),
-            "documentId": str(node.source.document_id),
-            "depth": depth,
-            "span": listing.span(node),
-            "at": listing.position(name.start),
-            "change": self._change_of(node) if changed else None,
-        }
-
     def _change_of(self, node: Node) -> str | None:
-        assert self._before
+        if not (self._before and node.source.path in self._changes):
+            return None
         entry = self._before.manifest.entries.get(node.source.document_id)
         if entry and entry.language and (old := self._before.source(entry).node(node.id)):
             return None if old.code == node.code else "modified"

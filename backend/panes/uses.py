@@ -4,12 +4,14 @@ from collections import defaultdict
 
 from pando.backend.browse.coloured_lines import listing_of
 from pando.backend.browse.file_outline import outline_of
+from pando.backend.browse.lookup import summary_of
 from pando.backend.browse.position import Spot, place_of
 from pando.backend.browse.uncertainty import uncertain_uses
 from pando.backend.model.facts import RELATIONSHIP_KINDS, Symbol
 from pando.backend.model.limits import MAX_LISTED_PLACES, MAX_LISTED_UNCERTAIN
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.code import CodeSpot, Definition, Use, Uses
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, printable
 from pando.backend.workspace.index.symbols import documents_mentioning, find_symbol, symbol_declared_by
@@ -45,15 +47,15 @@ def symbol_at(view: View, spot: Spot) -> Symbol:
     )
 
 
-def definition_of(view: View, symbol: Symbol) -> Json:
+def definition_of(view: View, symbol: Symbol) -> Definition:
     declaration = symbol.declarations[0]
     return place_of(view, declaration.name_node or declaration.node)
 
 
-def uses_of(view: View, symbol: Symbol, only_calls: bool) -> Json:
+def uses_of(view: View, symbol: Symbol, only_calls: bool) -> Uses:
     """One place for each line that uses the symbol."""
     require_references(symbol.source)
-    places: list[Json] = []
+    places: list[Use] = []
     count = 0
     for entry in documents_mentioning(view, symbol):
         by_line = _uses_by_line(view, entry, symbol, only_calls)
@@ -62,19 +64,17 @@ def uses_of(view: View, symbol: Symbol, only_calls: bool) -> Json:
         for line, runs in zip(lines, listing_of(view, entry).lines(lines), strict=True):
             kind, node = min(by_line[line], key=lambda use: (*_TELLING, use[0]).index(use[0]))
             within = outline_of(view, node.source).name_around(node) if kind in (*_CALLS, "reference") else ""
-            place = place_of(view, node)
-            place["column"] = place["column"] if place["line"] == line else 0
-            places.append(place | {"line": line, "kind": kind, "within": printable(within), "runs": runs})
-    declared = symbol.declarations[0].node
-    declaration = {"documentId": str(declared.source.document_id), "nodeId": str(declared.id)}
-    uncertainty = uncertain_uses(view, [symbol])
-    found: Json = {"symbol": symbol.to_wire(), "declaration": declaration, "places": places, "count": count}
-    if uncertainty.reason:
-        found |= {"reason": uncertainty.reason, **uncertainty.to_wire(view, MAX_LISTED_UNCERTAIN)}
-    for wire, uncertain in zip(found.get("uncertain", ()), uncertainty.places, strict=False):
-        if uncertain.line:
-            wire |= {"documentId": str(uncertain.entry.document_id), "column": 0}
-    return found
+            at = place_of(view, node)
+            column = at.column if at.line == line else 0
+            use = Use(at.document_id, "", line, column, path=at.path, kind=kind, within=printable(within), runs=runs)
+            places.append(use)
+    declared, uncertainty = symbol.declarations[0].node, uncertain_uses(view, [symbol])
+    uncertain = uncertainty.listed(view, MAX_LISTED_UNCERTAIN)
+    for listed, place in zip(uncertain, uncertainty.places, strict=False):
+        if place.line:
+            listed.document_id, listed.column = str(place.entry.document_id), 0
+    declaration, reason = CodeSpot(str(declared.source.document_id), str(declared.id)), uncertainty.reason or ""
+    return Uses(summary_of(symbol), declaration, places, count, reason, uncertain, len(uncertainty.places))
 
 
 def _uses_by_line(view: View, entry: Entry, symbol: Symbol, only_calls: bool) -> dict[int, list[tuple[str, Node]]]:

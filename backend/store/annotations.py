@@ -9,7 +9,8 @@ import msgspec
 
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import MAX_ANNOTATION_LENGTH
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.history import SnapshotSummary
+from pando.backend.model.snapshots import Snapshot
 from pando.backend.store.database import StoreDatabase
 
 Fact = tuple[Literal["title", "label", "add-tag", "remove-tag"], str]
@@ -31,12 +32,13 @@ class Annotation:
             return replace(self, tags=tuple(tag for tag in self.tags if tag != value))
         return self if value in self.tags else replace(self, tags=(*self.tags, value))
 
-    def to_wire(self) -> Json:
-        """For a listing: what is unset is left out, and so are tags past a total length, which `tagCount` shows."""
+    def summary_of(self, snapshot: Snapshot) -> SnapshotSummary:
+        """For a listing: tags past a total length are left out, which `tag_count` shows."""
+        summary = SnapshotSummary.of(snapshot)
         shown = sum(length <= MAX_ANNOTATION_LENGTH for length in accumulate(map(len, self.tags)))
-        wire = {"title": self.title, "label": self.label, "tags": list(self.tags[:shown])}
-        counts = {"tagCount": len(self.tags)} if shown < len(self.tags) else {}
-        return {key: value for key, value in wire.items() if value} | counts
+        summary.title, summary.label, summary.tags = self.title or "", self.label or "", list(self.tags[:shown])
+        summary.tag_count = len(self.tags) if shown < len(self.tags) else 0
+        return summary
 
 
 class Annotations:

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 
 from pando.backend.model.limits import MAX_TAGS
-from pando.backend.model.refusal import Json, Refusal
-from pando.backend.model.replies.base import read_reply
+from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import Annotated
+from pando.backend.model.replies.history import WholeAnnotation
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip
 from pando.backend.store.annotations import Fact
 from pando.backend.workspace.workspace import Workspace
 
 
-def annotate(workspace: Workspace, snapshot_id: int, facts: Sequence[Fact], author: Author) -> Json:
+def annotate(workspace: Workspace, snapshot_id: int, facts: Sequence[Fact], author: Author) -> WholeAnnotation:
     """Record all of the facts or none, and return the whole annotation."""
     snapshot, annotations = workspace.snapshot(snapshot_id, "annotate"), workspace.store.annotations
     with workspace.store.database.transaction():
@@ -33,8 +33,7 @@ def annotate(workspace: Workspace, snapshot_id: int, facts: Sequence[Fact], auth
             message = f"Snapshot {snapshot.id} would have more than {MAX_TAGS} tags."
             raise Refusal("limit-exceeded", message, "Retire some with removeTags.")
         annotations.add(snapshot.id, news, author.name, workspace.now())
-    wire = {"snapshotId": str(snapshot.id), **annotation.to_wire(), "tags": list(annotation.tags)}
-    wire.pop("tagCount", None)
+    whole = WholeAnnotation(str(snapshot.id), list(annotation.tags), annotation.title or "", annotation.label or "")
     if news:
-        workspace.events.publish(read_reply(Annotated, wire | {"author": author.name}))
-    return wire
+        workspace.events.publish(Annotated(whole.snapshot_id, author.name, whole.title, whole.label, whole.tags))
+    return whole

@@ -88,12 +88,12 @@ async def test_source_is_read_by_definition_and_reference_with_a_way_back(checko
         assert person.reading == "src/main.ts:3" and "ƒ main" in person.text("#nodes")
 
         await person.press("enter", "j", "h")
-        assert person.code.detail.source.place["column"] == 9
+        assert person.code.detail.source.place.column == 9
         await person.click("id;")
-        assert person.code.detail.source.place["column"] == 20
+        assert person.code.detail.source.place.column == 20
         await person.press("h", "h")
         await person.press("d")
-        assert person.reading == "src/user.ts:5" and person.code.nodes.current["name"] == "getUser"
+        assert person.reading == "src/user.ts:5" and person.code.nodes.current.name == "getUser"
         await person.press("c")
         assert "1 call" in person.text("#detail")
         await person.press("escape", "r")
@@ -110,7 +110,7 @@ async def test_source_is_read_by_definition_and_reference_with_a_way_back(checko
         await person.answer("/", "WRONG")
         assert "not in this file" in person.told
         await person.answer("/", "wrong")
-        assert "export const wrong" in person.text("#detail") and person.code.nodes.current["name"] == "wrong"
+        assert "export const wrong" in person.text("#detail") and person.code.nodes.current.name == "wrong"
         await person.press("!")
         assert "error 2322 at line 506" in person.text("#detail")
         await person.press("enter")
@@ -118,11 +118,11 @@ async def test_source_is_read_by_definition_and_reference_with_a_way_back(checko
         assert re.findall(r"(\S+) +✗", person.text("#nodes")) == ["src/", "main.ts", "wrong"]
 
         await person.press("shift+tab", "x")
-        assert person.code.nodes.current["name"] == "VariableDeclaration"
+        assert person.code.nodes.current.name == "VariableDeclaration"
         await person.press("l", "j")
         assert re.search(r"Identifier wrong +✗ #\d+", person.text("#nodes"))
         await person.press("x")
-        assert person.code.nodes.current["name"] == "wrong"
+        assert person.code.nodes.current.name == "wrong"
         await person.click("Change 2")
         assert "rename getUser → loadUser" in person.text("#detail")
 

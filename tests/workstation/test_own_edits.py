@@ -92,10 +92,10 @@ async def test_the_person_edits_and_restores_at_80_by_24(checkout, tmp_path, mon
         await person.press("D")
         await applies(person, 9)
         await person.press("shift+tab", "G")
-        while person.code.nodes.current["name"] != "spare":
+        while person.code.nodes.current.name != "spare":
             assert person.code.nodes.cursor
             await person.press("k")
-        assert person.code.nodes.current["change"] == "deleted"
+        assert person.code.nodes.current.change == "deleted"
         await person.press("H", "r")
         assert "+ export const spare = 1;" in person.text()
         await applies(person, 10)

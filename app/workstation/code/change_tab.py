@@ -23,9 +23,9 @@ class ChangeTab(ListTab):
 
     async def load(self, viewpoint: Viewpoint) -> None:
         result = await self._page(viewpoint, 0)
-        remarks = remark_rows(result.get("remarks", []), self.size.width)
-        self.show_rows([*_heading(viewpoint, result), *remarks, *diff_rows(result["rows"])])
-        self._rest = (viewpoint, result["nextOffset"]) if result["nextOffset"] else None
+        remarks = remark_rows(result.remarks or [], self.size.width)
+        self.show_rows([*_heading(viewpoint, result), *remarks, *diff_rows(result.rows)])
+        self._rest = (viewpoint, result.next_offset) if result.next_offset else None
 
     @property
     def has_more(self) -> bool:
@@ -35,31 +35,31 @@ class ChangeTab(ListTab):
         if rest := self._rest:
             result = await self._page(*rest)
             if rest is self._rest:
-                self.add_rows(list(diff_rows(result["rows"])))
-                self._rest = (rest[0], result["nextOffset"]) if result["nextOffset"] else None
+                self.add_rows(list(diff_rows(result.rows)))
+                self._rest = (rest[0], result.next_offset) if result.next_offset else None
 
-    async def _page(self, viewpoint: Viewpoint, offset: int) -> Json:
+    async def _page(self, viewpoint: Viewpoint, offset: int) -> ChangePage:
         snapshots = {"snapshotId": viewpoint.snapshot_id, "againstId": viewpoint.against_id}
-        return await host_of(self).call("pane-change", **snapshots, offset=offset)
+        return await host_of(self).ask("pane-change", ChangePage, **snapshots, offset=offset)
 
 
-def _heading(viewpoint: Viewpoint, result: Json) -> Iterator[Row]:
-    entry, files = viewpoint.entry, counted(result.get("fileCount", 0), "file")
+def _heading(viewpoint: Viewpoint, result: ChangePage) -> Iterator[Row]:
+    entry, files = viewpoint.entry, counted(result.file_count or 0, "file")
     if viewpoint.against:
         yield Row([(f" From snapshot {viewpoint.against} to snapshot {entry.id}", "strong")])
-        yield Row([(f" {files}" if result["fileCount"] else " They hold the same files.", "muted")])
+        yield Row([(f" {files}" if result.file_count else " They hold the same files.", "muted")])
         return
-    yield Row([(" ", ""), *entry.badges, (entry.title or entry.summary, "strong")])
+    yield Row([(" ", ""), *badges_of(entry), (entry.title or entry.summary, "strong")])
     if entry.title:
         yield Row([(f" {entry.summary}", "")])
     facts: list[Run] = [author_run(entry.author)]
     if entry.parent:
         facts += [
             (files, "muted"),
-            ("✓ checked", "checked") if entry.status == "checked" else (f"! {entry.status}", "warning"),
+            ("✓ checked", "checked") if entry.semantic_status == "checked" else (f"! {entry.semantic_status}", "warning"),
         ]
-    if (git := result.get("git")) and git["commit"]:
-        facts.append((f"git {git['branch'] or 'detached'} {git['commit'][:8]}", "muted"))
+    if (git := result.git) and git.commit:
+        facts.append((f"git {git.branch or 'detached'} {git.commit[:8]}", "muted"))
     facts.append((f"{datetime.fromisoformat(entry.created_at).astimezone():%d %b %H:%M}", "muted"))
     yield Row([(" ", ""), *[run for fact in facts for run in ((" · ", "muted"), fact)][1:]])
     if not entry.parent:

@@ -7,7 +7,7 @@ from pando.widgets.keys import key
 from pando.widgets.line_list import LineList
 
 
-class Pointing(LineList):
+class CursorKeys(LineList):
     BINDING_GROUP_TITLE = "At a file, a node or a line"
     BINDINGS = [
         key("node-life", "H", "point('life')", "life", "List every snapshot that touched this node or file", show=True),
@@ -20,12 +20,12 @@ class Pointing(LineList):
     ]
 
     @property
-    def pointed_at(self) -> Json | None:
-        """A place, with the `snapshotId` in which it is shown."""
+    def pointed_at(self) -> tuple[str, CodeSpot] | None:
+        """The ID of the snapshot that is shown, and the place in it."""
         raise NotImplementedError
 
-    def action_point(self, wish: str) -> None:
-        if place := self.pointed_at:
-            self.post_message(Pointed(wish, place))
+    def action_point(self, action: str) -> None:
+        if pointed := self.pointed_at:
+            self.post_message(Pointed(action, *pointed))
         else:
             tell(self, "Move to a file, a node or a line of code first.")

@@ -1,5 +1,6 @@
-"""What the preview of an edit and the life of a node share: a large dialog with a key bar, and a diff in it."""
+"""What the preview of an edit and the history of a node share: a large dialog with a key bar, and a diff in it."""
 
+from typing import TypeVar
 from dataclasses import dataclass
 
 from textual.message import Message
@@ -12,7 +13,10 @@ from pando.widgets.diff_rows import diff_rows
 from pando.widgets.keys import key
 
 
-class KeyedDialog(Dialog[Json], inherit_bindings=False):
+T = TypeVar("T")
+
+
+class KeyedDialog(Dialog[T], inherit_bindings=False):
     BINDING_GROUP_TITLE = "Preview and life"
     BINDINGS = [
         key("dialog-close", "escape,q", "close", "close", "Close it, and change nothing", show=True),
@@ -32,7 +36,7 @@ class DiffList(PlaceList):
 
     @dataclass
     class Chosen(Message):
-        target: Json
+        target: CodeSpot
 
     next_offset: int | None = None
 
@@ -41,10 +45,10 @@ class DiffList(PlaceList):
         return self.next_offset is not None
 
     async def extend(self) -> None:
-        rows, page = self.rows, await host_of(self).call("pane-trial", offset=self.next_offset)
+        rows, page = self.rows, await host_of(self).ask("pane-trial", Trial, offset=self.next_offset)
         if rows is self.rows:
-            self.next_offset = page["nextOffset"]
-            self.add_rows(list(diff_rows(page["rows"])))
+            self.next_offset = page.next_offset
+            self.add_rows(list(diff_rows(page.rows)))
 
-    def choose(self, target: Json) -> None:
+    def choose(self, target: CodeSpot) -> None:
         self.post_message(self.Chosen(target))

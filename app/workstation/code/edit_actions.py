@@ -5,23 +5,23 @@ from collections.abc import Callable
 from textual.widget import Widget
 
 from pando.app.workstation.code import proposals
-from pando.app.workstation.code.messages import Applied, Visit, spot_of
-from pando.app.workstation.code.preview import Preview
+from pando.app.workstation.code.messages import Applied, Pointed, Visit
+from pando.app.workstation.code.preview import Discard, GoTo, Preview, Revise
 from pando.app.workstation.code.proposals import Proposal
 from pando.app.workstation.host_link import attempt, host_of, tell
 from pando.backend.model.refusal import Json, Refusal
 from pando.widgets.keys import key_for
 
 
-class Editing:
+class EditFlow:
     """What was entered and not applied is kept, and the same key on the same subject goes on with it."""
 
     def __init__(self, owner: Widget) -> None:
         self._owner = owner
         self._kept: dict[tuple[type, str], Proposal] = {}
 
-    def start(self, wish: str, place: Json) -> None:
-        attempt(self._owner, lambda: self._start(wish, place))
+    def start(self, pointed: Pointed) -> None:
+        attempt(self._owner, lambda: self._start(pointed))
 
     def resume(self) -> None:
         if self._kept:
@@ -32,17 +32,18 @@ class Editing:
     def preview(self, proposal: Proposal, cancelled: Callable[[], object] = bool) -> None:
         attempt(self._owner, lambda: self._review(proposal, cancelled))
 
-    async def _start(self, wish: str, place: Json) -> None:
-        at = {"documentId": place["documentId"]} if wish == "edit-file" else spot_of(place)
-        wanted = "node" if wish.startswith("edit") else "symbol"
-        subject = await host_of(self._owner).call("pane-subject", snapshotId=place["snapshotId"], at=at, wanted=wanted)
-        proposal = _kind_of(wish, subject)(self._owner, subject)
+    async def _start(self, pointed: Pointed) -> None:
+        action, place, host = pointed.action, pointed.place, host_of(self._owner)
+        at = to_wire(CodeSpot(place.document_id) if action == "edit-file" else place)
+        wanted = "node" if action.startswith("edit") else "symbol"
+        subject = await host.ask("pane-subject", Subject, snapshotId=pointed.snapshot_id, at=at, wanted=wanted)
+        proposal = _kind_of(action, subject)(self._owner, subject)
         proposal = self._kept.get(_key_of(proposal), proposal)
-        proposal.subject = subject | {"line": place.get("line", 1)}
+        proposal.subject, proposal.line = subject, place.line or 1
         if await self._ask(proposal):
             await self._review(proposal)
 
-    async def _ask(self, proposal: Proposal, refused_at: Json | None = None) -> bool:
+    async def _ask(self, proposal: Proposal, refused_at: Place | None = None) -> bool:
         try:
             return await proposal.ask(refused_at)
         finally:
@@ -55,23 +56,21 @@ class Editing:
     async def _review(self, proposal: Proposal, cancelled: Callable[[], object] = bool) -> None:
         owner = self._owner
         self._keep(proposal)
-        outcome = await owner.app.push_screen_wait(Preview(proposal)) or {}
-        if "revise" in outcome:
-            if await self._ask(proposal, outcome["revise"]):
-                self.preview(proposal)
-        elif "visit" in outcome:
-            owner.post_message(
-                Visit(outcome["snapshotId"], outcome["visit"], lambda: self.preview(proposal, cancelled))
-            )
-        elif "applied" in outcome:
-            self._forget(proposal)
-            owner.post_message(Applied(outcome["applied"]))
-        elif "discard" in outcome:
-            self._forget(proposal)
-        elif proposal.has_input:
-            tell(owner, f"Nothing was changed. {key_for(owner, 'edit-resume', 'ctrl+e')} returns to this edit.")
-        else:
-            cancelled()
+        match await owner.app.push_screen_wait(Preview(proposal)):
+            case Revise(refused_at):
+                if await self._ask(proposal, refused_at):
+                    self.preview(proposal)
+            case GoTo(snapshot, place):
+                owner.post_message(Visit(snapshot, place, lambda: self.preview(proposal, cancelled)))
+            case Receipt() as receipt:
+                self._forget(proposal)
+                owner.post_message(Applied(receipt))
+            case Discard():
+                self._forget(proposal)
+            case None if proposal.has_input:
+                tell(owner, f"Nothing was changed. {key_for(owner, 'edit-resume', 'ctrl+e')} returns to this edit.")
+            case None:
+                cancelled()
 
     def _keep(self, proposal: Proposal) -> None:
         if proposal.has_input:
@@ -84,21 +83,21 @@ class Editing:
 
 
 def _key_of(proposal: Proposal) -> tuple[type, str]:
-    return type(proposal), proposal.subject.get("nodeId") or proposal.subject["documentId"]
+    return type(proposal), proposal.subject.node_id or proposal.subject.document_id
 
 
-def _kind_of(wish: str, subject: Json) -> type[Proposal]:
-    if wish.startswith("edit"):
+def _kind_of(action: str, subject: Subject) -> type[Proposal]:
+    if action.startswith("edit"):
         return proposals.EditText
-    if wish == "delete":
+    if action == "delete":
         return proposals.Delete
-    if wish == "parameters":
-        if "parameters" not in subject:
+    if action == "parameters":
+        if subject.parameters is None:
             hint = "Put the cursor on a function, a method, or a class with a constructor."
-            raise Refusal("not-callable", f"{subject['name']} has no parameters to change.", hint)
+            raise Refusal("not-callable", f"{subject.name} has no parameters to change.", hint)
         return proposals.ChangeParameters
-    if "nodeId" not in subject:
+    if not subject.node_id:
         return proposals.MoveEntry
-    if "symbolId" not in subject:
-        raise Refusal("not-applicable", f"`{subject['name']}` declares nothing.", f"Choose a name or a file to {wish}.")
-    return proposals.Rename if wish == "rename" else proposals.MoveSymbol
+    if not subject.symbol_id:
+        raise Refusal("not-applicable", f"`{subject.name}` declares nothing.", f"Choose a name or a file to {action}.")
+    return proposals.Rename if action == "rename" else proposals.MoveSymbol

@@ -8,33 +8,33 @@ from pando.widgets.node_browser import glyph_of
 from pando.widgets.row_list import Row
 
 
-def place_picker(host: HostLink, snapshot_id: str) -> Picker:
-    async def search(text: str) -> tuple[list[Row], str]:
-        found = await host.call("pane-find", snapshotId=snapshot_id, text=text)
-        waiting = found["unparsedCount"]
+def place_picker(host: HostLink, snapshot_id: str) -> Picker[Found]:
+    async def search(text: str) -> tuple[list[Row[Found]], str]:
+        found = await host.ask("pane-find", FoundPlaces, snapshotId=snapshot_id, text=text)
+        waiting = found.unparsed_count
         remark = f"Symbols of {counted(waiting, 'file')} not yet parsed are missing." if waiting else ""
-        return [_found_row(place) for place in found["places"]], remark
+        return [_found_row(place) for place in found.places], remark
 
     return Picker("Go to", "Some letters of a symbol or a file, or an ID", search)
 
 
-def text_picker(host: HostLink, snapshot_id: str) -> Picker:
-    async def search(text: str) -> tuple[list[Row], str]:
+def text_picker(host: HostLink, snapshot_id: str) -> Picker[SearchHit]:
+    async def search(text: str) -> tuple[list[Row[SearchHit]], str]:
         if not text:
             return [], ""
-        found = await host.call("pane-search", snapshotId=snapshot_id, pattern=text)
-        remark = f"These are the first {len(found['places'])}, from the newest files." if found["hasMore"] else ""
-        return [_hit_row(place) for place in found["places"]], remark
+        found = await host.ask("pane-search", SearchHits, snapshotId=snapshot_id, pattern=text)
+        remark = f"These are the first {len(found.places)}, from the newest files." if found.has_more else ""
+        return [_hit_row(place) for place in found.places], remark
 
     return Picker("Search", "Text, or a /regular expression/", search)
 
 
-def _hit_row(place: Json) -> Row:
-    return Row([(f" {place['path']}:{place['line']}  ", "muted"), (place["preview"], "")], target=place)
+def _hit_row(place: SearchHit) -> Row[SearchHit]:
+    return Row([(f" {place.path}:{place.line}  ", "muted"), (place.preview, "")], target=place)
 
 
-def _found_row(place: Json) -> Row:
-    glyph, meaning = glyph_of(place["kind"])
-    where = f"{place['path']}:{place['line']}" if "line" in place else place["path"]
-    runs = [(f" {glyph or '  '}", meaning), (place["name"], ""), (f"  {where}", "muted")]
-    return Row(runs, aside=[(f" #{place.get('nodeId', place['documentId'])} ", "muted")], target=place)
+def _found_row(place: Found) -> Row[Found]:
+    glyph, meaning = glyph_of(place.kind)
+    where = f"{place.path}:{place.line}" if place.line else place.path
+    runs = [(f" {glyph or '  '}", meaning), (place.name, ""), (f"  {where}", "muted")]
+    return Row(runs, aside=[(f" #{place.node_id or place.document_id} ", "muted")], target=place)

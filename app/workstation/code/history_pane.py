@@ -1,5 +1,6 @@
 """The History pane."""
 
+from msgspec.structs import replace
 from collections.abc import Callable
 from datetime import datetime
 
@@ -61,7 +62,7 @@ class HistoryPane(HistoryGraph, Seeking):
         if isinstance(event, Connected | SnapshotAdded | HeadMoved):
             self._loader.request()
         elif isinstance(event, Annotated) and (entry := self.entries.get(int(event.snapshot_id))):
-            self.entries[entry.id] = entry.annotated(to_wire(event))
+            self.entries[entry.id] = replace(entry, title=event.title, label=event.label, tags=event.tags)
             self._rearrange()
 
     @property
@@ -74,15 +75,15 @@ class HistoryPane(HistoryGraph, Seeking):
         after = None if self._from_start else max(self.entries, default=None)
         is_first, self._from_start, snapshots = self._from_start, False, []
         while True:
-            page = await host_of(self).call("pane-history", afterId=after and str(after))
-            snapshots += page["snapshots"]
-            if page["exhausted"]:
+            page = await host_of(self).ask("pane-history", Timeline, afterId=after and str(after))
+            snapshots += page.snapshots
+            if page.exhausted:
                 break
-            after = int(snapshots[-1]["snapshotId"])
+            after = snapshots[-1].id
         if snapshots and self.folding:
             await self._load_large()
-        if snapshots or self.head != int(page["head"]):
-            follows, self.head = self.is_following, int(page["head"])
+        if snapshots or self.head != int(page.head):
+            follows, self.head = self.is_following, int(page.head)
             self.add(snapshots)
             self._rearrange(self.head if follows else None)
             self.post_message(HistoryGrew(is_first))
@@ -96,13 +97,13 @@ class HistoryPane(HistoryGraph, Seeking):
             self.go_to(snapshot)
 
     async def _load_large(self) -> None:
-        page: Json = {"exhausted": False, "snapshotIds": []}
-        while not page["exhausted"]:
-            page = await host_of(self).call("pane-large", afterId=str(max(self.large)) if self.large else None)
-            self.large.update(map(int, page["snapshotIds"]))
+        page = LargeSnapshots([], exhausted=False)
+        while not page.exhausted:
+            page = await host_of(self).ask("pane-large", LargeSnapshots, afterId=str(max(self.large)) if self.large else None)
+            self.large.update(map(int, page.snapshot_ids))
 
     async def _load_marks(self) -> None:
-        self.job_marks = (await host_of(self).call("job-marks"))["marks"]
+        self.job_marks = (await host_of(self).ask("job-marks", JobMarks)).marks
         self.redraw()
 
     def _rearrange(self, cursor_on: int | None = None) -> None:
@@ -124,8 +125,7 @@ class HistoryPane(HistoryGraph, Seeking):
 
     def back(self) -> bool:
         """Drop the search, or else the filter, or else the comparison, if there is one."""
-        if self.sought:
-            self.sought = ""
+        if super().back():
             self._rearrange()
         elif self.filter:
             self._set_filter("")
@@ -151,10 +151,10 @@ class HistoryPane(HistoryGraph, Seeking):
 
     def action_travel(self, tool: str) -> None:
         async def travel() -> None:
-            result = await host_of(self).call(tool)
-            tell(self, f"{'Undid' if tool == 'undo' else 'Redid'} “{result['summary']}”. The head is {result['head']}.")
-            if int(result["head"]) in self.entries:
-                self.go_to(int(result["head"]))
+            result = await host_of(self).ask(tool, HeadStep)
+            tell(self, f"{'Undid' if tool == 'undo' else 'Redid'} “{result.summary}”. The head is {result.head}.")
+            if int(result.head) in self.entries:
+                self.go_to(int(result.head))
 
         attempt(self, travel)
 
@@ -170,11 +170,8 @@ class HistoryPane(HistoryGraph, Seeking):
         self._rearrange(self.head if self._follows else None)
 
     def go_to_match(self, direction: int) -> None:
-        words, here = (
-            [*self.sought.lower().split(), *self.filter.lower().split()],
-            self.current.id if self.current else 0,
-        )
-        found = [entry.id for entry in self.entries.values() if entry.matches(words)][::-direction]
+        words, here = f"{self.sought} {self.filter}".lower().split(), self.current.id if self.current else 0
+        found = [entry.id for entry in self.entries.values() if matches(entry, words)][::-direction]
         beyond = (each for each in found if (here - each) * direction > 0)
         self._go_or_tell(next(beyond, found[0] if found else None), f"No snapshot matches “{self.sought}”.")
 

@@ -1,13 +1,13 @@
 """What the Change, References, Problems and Type tabs share."""
 
-from pando.app.workstation.code.cursor_keys import Pointing
+from pando.app.workstation.code.cursor_keys import CursorKeys
 from pando.app.workstation.code.messages import Jump, Retitled, Viewpoint
 from pando.app.workstation.code.place_list import PlaceList
 from pando.app.workstation.host_link import Loader
 from pando.backend.model.refusal import Json
 
 
-class ListTab(PlaceList, Pointing):
+class ListTab(PlaceList, CursorKeys):
     """It loads only while it is the tab that shows."""
 
     def __init__(self, id: str, placeholder: str) -> None:
@@ -18,8 +18,8 @@ class ListTab(PlaceList, Pointing):
         self._is_stale = False
 
     @property
-    def pointed_at(self) -> Json | None:
-        return self.target | {"snapshotId": self.viewpoint.snapshot_id} if self.target and self.viewpoint else None
+    def pointed_at(self) -> tuple[str, CodeSpot] | None:
+        return (self.viewpoint.snapshot_id, self.target) if self.target and self.viewpoint else None
 
     async def load(self, viewpoint: Viewpoint) -> None:
         raise NotImplementedError
@@ -43,5 +43,5 @@ class ListTab(PlaceList, Pointing):
         self.show_rows([], text)
         self.post_message(Retitled())
 
-    def choose(self, target: Json) -> None:
+    def choose(self, target: CodeSpot) -> None:
         self.post_message(Jump(target))

@@ -6,19 +6,18 @@ from dataclasses import dataclass
 from textual.message import Message
 
 from pando.backend.model.refusal import Json
-from pando.widgets.history_graph import HistoryEntry
 
 
 @dataclass(frozen=True, slots=True)
 class Viewpoint:
     """The snapshot that the panes show, and the one that it is compared with if that is not its parent."""
 
-    entry: HistoryEntry
+    entry: SnapshotSummary
     against: int | None = None
 
     @property
     def snapshot_id(self) -> str:
-        return str(self.entry.id)
+        return self.entry.snapshot_id
 
     @property
     def against_id(self) -> str | None:
@@ -41,41 +40,42 @@ class ChangeWanted(Message):
 class NodeChosen(Message):
     """The node browser's cursor is on another row, or its row was loaded again."""
 
-    row: Json
+    row: NodeRow
     by_hand: bool
     enters: bool = False
 
 
 @dataclass
 class SourceMoved(Message):
-    place: Json
+    place: CodeSpot
 
 
 @dataclass
 class Jump(Message):
-    """Show a place in the source, with a way back. It has a `documentId`, and may have a `line` and a `column`."""
+    """Show a place in the source, with a way back."""
 
-    place: Json
+    place: CodeSpot
 
 
 @dataclass
 class UsesWanted(Message):
-    at: Json
+    at: CodeSpot
     only_calls: bool
 
 
 @dataclass
 class ProblemsFound(Message):
     snapshot_id: str
-    places: list[Json]
+    places: list[Problem]
 
 
 @dataclass
 class Pointed(Message):
-    """The person asks for a `wish`, such as `rename` or `life`, at a place that has a `snapshotId`."""
+    """The person asks for an `action`, such as `rename` or `life`, at a place in a snapshot."""
 
-    wish: str
-    place: Json
+    action: str
+    snapshot_id: str
+    place: CodeSpot
 
 
 @dataclass
@@ -83,13 +83,13 @@ class Visit(Message):
     """From a dialog, show a snapshot: a place in its source, or else its change. Going back calls `reopen`."""
 
     snapshot: int
-    place: Json | None
+    place: CodeSpot | None
     reopen: Callable[[], object]
 
 
 @dataclass
 class Applied(Message):
-    receipt: Json
+    receipt: Receipt
 
 
 @dataclass
@@ -99,8 +99,3 @@ class HistoryGrew(Message):
 
 class Retitled(Message):
     """A tab's caption has changed."""
-
-
-def spot_of(place: Json) -> Json:
-    """A place as the tools take it."""
-    return {name: place[name] for name in ("documentId", "nodeId", "line", "column") if name in place}

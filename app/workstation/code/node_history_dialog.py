@@ -1,4 +1,4 @@
-"""The life of a node or a file: the snapshots that touched it, and what each did to it."""
+"""The history of a node or a file: the snapshots that touched it, and what each did to it."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,6 @@ from textual.message import Message
 from pando.app.workstation.code.diff_list import DiffList, KeyedDialog
 from pando.app.workstation.code.proposals import identity_of
 from pando.app.workstation.host_link import Loader, clock_of, host_of
-from pando.backend.model.refusal import Json
 from pando.backend.model.text import counted
 from pando.widgets.bars import KeyBar
 from pando.widgets.diff_rows import diff_rows
@@ -19,6 +18,16 @@ from pando.widgets.row_list import Row
 from pando.widgets.styled_text import Run, clipped, set_titles, spread
 
 _MEANINGS = {"added": "added", "deleted": "removed", "moved": "moved", "renamed": "moved"}
+
+
+@dataclass(frozen=True)
+class TouchChosen:
+    """To restore what the touch made, or else to see it: at a `place` in the source, or as its snapshot's change."""
+
+    touch: TouchRow
+    place: CodeSpot | None = None
+    restores: bool = False
+    keeps_names: bool = False
 
 
 class TouchList(LineList):
@@ -34,26 +43,24 @@ class TouchList(LineList):
     def __init__(self, history: HistoryGraph) -> None:
         super().__init__()
         self.placeholder = "Looking through the history…"
-        self.touches: list[Json] = []
+        self.touches: list[TouchRow] = []
         self._history = history
         self._on_line: set[int] = set()
         self._newest_on_line = 0
 
     @property
-    def current(self) -> Json | None:
+    def current(self) -> TouchRow | None:
         return self.touches[self.cursor] if self.touches else None
 
-    def show(self, found: dict[int, Json], cursor_on: int | None) -> None:
+    def show(self, found: dict[int, TouchRow], cursor_on: int | None) -> None:
         entries, snapshot = self._history.entries, self._history.head or None
         self._on_line = set()
         while snapshot:
             self._on_line.add(snapshot)
             snapshot = entries[snapshot].parent
         ids = sorted(found.keys() & entries.keys(), reverse=True)
-        self.touches, self._newest_on_line = (
-            [found[each] for each in ids],
-            max(self._on_line.intersection(ids), default=0),
-        )
+        self.touches = [found[snapshot_id] for snapshot_id in ids]
+        self._newest_on_line = max(self._on_line.intersection(ids), default=0)
         self.set_count(len(ids), self.placeholder)
         wanted = cursor_on or self._newest_on_line
         self.place_cursor(ids.index(wanted) if wanted in ids else 0)
@@ -66,28 +73,26 @@ class TouchList(LineList):
 
     def runs_at(self, index: int, width: int) -> list[Run]:
         touch = self.touches[index]
-        entry, deeds = self._history.entries[int(touch["snapshotId"])], touch["deeds"]
+        entry, actions = self._history.entries[int(touch.snapshot_id)], touch.deeds
         is_on_line = entry.id in self._on_line
         mark = (" @ ", "head") if entry.id == self._newest_on_line else (" ● ", "") if is_on_line else (" ○ ", "muted")
-        deed = ", ".join(deeds) if entry.parent else "captured"
-        left = [mark, (f"{entry.id:>{len(self.touches[0]['snapshotId'])}} ", "muted")]
-        left += [(f"{deed:<8} ", _MEANINGS.get(deeds[0], "modified")), *entry.badges]
+        done = ", ".join(actions) if entry.parent else "captured"
+        left = [mark, (f"{entry.id:>{len(self.touches[0].snapshot_id)}} ", "muted")]
+        left += [(f"{done:<8} ", _MEANINGS.get(actions[0], "modified")), *badges_of(entry)]
         left.append((entry.title or entry.summary, "" if is_on_line else "muted"))
         right = [
             ("" if is_on_line else " other branch", "muted"),
             (" ", ""),
-            *clipped([author_run(touch["author"])], 16),
+            *clipped([author_run(touch.author)], 16),
         ]
         return spread(left, [*right, (f" {age(entry.created_at, clock_of(self)()):>3} ", "muted")], width)
 
 
-class LifeDialog(KeyedDialog):
-    """It is dismissed with the `touch` at the cursor, and the wish to `restore` it or to `visit` a place in it."""
-
+class NodeHistoryDialog(KeyedDialog[TouchChosen]):
     DEFAULT_CSS = """
-    LifeDialog TouchList { height: 1; max-height: 35%; }
-    LifeDialog DiffList { border-top: solid $pando-line; }
-    LifeDialog DiffList:focus { border-top: solid $primary; }
+    NodeHistoryDialog TouchList { height: 1; max-height: 35%; }
+    NodeHistoryDialog DiffList { border-top: solid $pando-line; }
+    NodeHistoryDialog DiffList:focus { border-top: solid $primary; }
     """
     BINDING_GROUP_TITLE = "Life of a node"
     BINDINGS = [
@@ -96,13 +101,13 @@ class LifeDialog(KeyedDialog):
         key("life-pane", "tab,shift+tab", "app.focus_next", "pane", "Go to the diff, or back", show=True),
     ]
 
-    def __init__(self, subject: Json, history: HistoryGraph, cursor_on: int | None = None) -> None:
-        super().__init__(f"The life of {subject['name']}")
+    def __init__(self, subject: Subject, history: HistoryGraph, cursor_on: int | None = None) -> None:
+        super().__init__(f"The life of {subject.name}")
         self._subject, self._cursor_on = subject, cursor_on
         self.touches, self.diff = TouchList(history), DiffList(None, "")
-        self._found: dict[int, Json] = {}
+        self._found: dict[int, TouchRow] = {}
         self._offset = 0
-        self._shown: Json | None = None
+        self._shown: TouchRow | None = None
         self._loader = Loader(self, self._load, lambda why: self.diff.show_rows([], why))
         self._diff_loader = Loader(self, self._load_diff, lambda why: self.diff.show_rows([], why))
 
@@ -118,12 +123,12 @@ class LifeDialog(KeyedDialog):
         self._loader.request()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return "nodeId" in self._subject or (action, parameters) != ("restore", (True,))
+        return bool(self._subject.node_id) or (action, parameters) != ("restore", (True,))
 
     async def _load(self) -> None:
-        page = await host_of(self).call("pane-life", of=identity_of(self._subject), offset=self._offset)
-        self._offset, waiting = page["nextOffset"], page["waitingCount"]
-        self._found |= {int(each["snapshotId"]): each for each in page["touches"]}
+        page = await host_of(self).ask("pane-life", TouchPage, of=identity_of(self._subject), offset=self._offset)
+        self._offset, waiting = page.next_offset, page.waiting_count
+        self._found |= {int(each.snapshot_id): each for each in page.touches}
         self.touches.styles.height = max(len(self._found), 1)
         self.touches.show(self._found, self._cursor_on)
         progress = f" · {waiting:,} still to look at" if waiting else ""
@@ -134,23 +139,24 @@ class LifeDialog(KeyedDialog):
     async def _load_diff(self) -> None:
         if (touch := self.touches.current) and touch != self._shown:
             of = identity_of(self._subject)
-            rows = (await host_of(self).call("pane-life-change", of=of, snapshotId=touch["snapshotId"]))["rows"]
-            was = touch.get("was", touch)["name"]
-            renamed = [Row([(f" {was} → {touch['name']}", "strong")])] if was != touch["name"] else []
-            self.diff.show_rows([*renamed, *diff_rows(rows)])
+            change = await host_of(self).ask("pane-life-change", TouchDiff, of=of, snapshotId=touch.snapshot_id)
+            was = (touch.was or touch).name
+            renamed = [Row([(f" {was} → {touch.name}", "strong")])] if was != touch.name else []
+            self.diff.show_rows([*renamed, *diff_rows(change.rows)])
             self._shown = touch
 
     def on_touch_list_moved(self, message: TouchList.Moved) -> None:
         if touch := self.touches.current:
-            self._cursor_on = int(touch["snapshotId"])
+            self._cursor_on = int(touch.snapshot_id)
             if message.enters:
-                self.dismiss({"touch": touch, "visit": None})
+                self.dismiss(TouchChosen(touch))
             else:
                 self._diff_loader.request()
 
     def on_diff_list_chosen(self, message: DiffList.Chosen) -> None:
-        self.dismiss({"touch": self._shown, "visit": message.target})
+        if self._shown:
+            self.dismiss(TouchChosen(self._shown, message.target))
 
     def action_restore(self, keep_names: bool) -> None:
         if touch := self.touches.current:
-            self.dismiss({"touch": touch, "restore": True, "keepNames": keep_names})
+            self.dismiss(TouchChosen(touch, restores=True, keeps_names=keep_names))

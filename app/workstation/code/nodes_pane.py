@@ -1,14 +1,15 @@
 """The Nodes pane."""
 
-from pando.app.workstation.code.cursor_keys import Pointing
-from pando.app.workstation.code.messages import NodeChosen, UsesWanted, Viewpoint, spot_of
+from msgspec.structs import replace
+from pando.app.workstation.code.cursor_keys import CursorKeys
+from pando.app.workstation.code.messages import NodeChosen, UsesWanted, Viewpoint
 from pando.app.workstation.host_link import Loader, host_of, tell
 from pando.backend.model.refusal import Json
 from pando.widgets.keys import key
 from pando.widgets.node_browser import NodeBrowser
 
 
-class NodesPane(NodeBrowser, Pointing):
+class NodesPane(NodeBrowser, CursorKeys):
     """What is open is remembered by ID, so it holds from one snapshot to the next.
 
     Rows that were opened only to reveal the source's cursor close again when that moves on.
@@ -36,19 +37,19 @@ class NodesPane(NodeBrowser, Pointing):
         self._opened: set[str] = set()
         self._revealed: set[str] = set()
         self._digest: str | None = None
-        self._to_reveal: Json | None = None
+        self._to_reveal: CodeSpot | None = None
         self._loader = Loader(self, self._load, self._refused)
 
     @property
-    def spot(self) -> Json | None:
+    def spot(self) -> CodeSpot | None:
         row = self.current
-        return row and {"documentId": row["documentId"], **({"nodeId": row["id"]} if "span" in row else {})}
+        return CodeSpot(row.document_id, row.id if row.span else "") if row else None
 
     @property
-    def pointed_at(self) -> Json | None:
+    def pointed_at(self) -> tuple[str, CodeSpot] | None:
         if not ((row := self.current) and (spot := self.spot) and self._viewpoint):
             return None
-        return spot | {"snapshotId": row.get("snapshotId", self._viewpoint.snapshot_id)}
+        return row.snapshot_id or self._viewpoint.snapshot_id, spot
 
     def view(self, viewpoint: Viewpoint) -> None:
         if not self._viewpoint or viewpoint.snapshot_id != self._viewpoint.snapshot_id:
@@ -56,40 +57,43 @@ class NodesPane(NodeBrowser, Pointing):
         self._viewpoint, self._digest = viewpoint, None
         self._loader.request()
 
-    def show_problems(self, snapshot_id: str, places: list[Json]) -> None:
+    def show_problems(self, snapshot_id: str, places: list[Problem]) -> None:
         if self._viewpoint and snapshot_id == self._viewpoint.snapshot_id:
-            self.troubles = {folder: [] for place in places for folder in place.get("folderIds", ())}
-            for place in filter(lambda place: "documentId" in place, places):
-                self.troubles.setdefault(place["documentId"], []).append(place["line"])
+            self.troubles = {folder: [] for place in places for folder in place.folder_ids or ()}
+            for place in filter(lambda place: place.document_id, places):
+                self.troubles.setdefault(place.document_id, []).append(place.line)
             self.redraw()
 
-    def reveal(self, place: Json) -> None:
-        self._to_reveal = spot_of(place)
+    def reveal(self, place: CodeSpot) -> None:
+        self._to_reveal = place.spot
         self._loader.request()
 
     async def _load(self) -> None:
         if not (viewpoint := self._viewpoint):
             return
         asked, spot, self._to_reveal = self._to_reveal, self.spot, None
-        result = await host_of(self).call(
+        revealed = asked or spot
+        result = await host_of(self).ask(
             "pane-nodes",
+            NodeRows,
             snapshotId=viewpoint.snapshot_id,
             againstId=viewpoint.against_id,
             opened=sorted(self._opened if asked else self._opened | self._revealed) if self.rows else None,
             syntax=self.syntax,
-            reveal=asked or spot,
+            reveal=to_wire(revealed) if revealed else None,
             heldDigest=self._digest if self.rows else None,
         )
         # If the cursor was moved by hand meanwhile, it stays where it was put.
-        target = result["targetId"] if spot == self.spot else None
+        target = result.target_id if spot == self.spot else None
         if not self.rows:
-            self._opened = set(result["revealed"])
+            self._opened = set(result.revealed)
         elif target:
-            self._revealed = set(result["revealed"]) | (set() if asked else self._revealed)
-        self._digest = result["digest"]
-        self.show_rows(result.get("rows", self.rows), target)
+            self._revealed = set(result.revealed) | (set() if asked else self._revealed)
+        self._digest = result.digest
+        self.show_rows(self.rows if result.rows is None else result.rows, target)
         if self.current and not self._to_reveal:
-            self.post_message(NodeChosen({"snapshotId": viewpoint.snapshot_id} | self.current, by_hand=False))
+            row = replace(self.current, snapshot_id=self.current.snapshot_id or viewpoint.snapshot_id)
+            self.post_message(NodeChosen(row, by_hand=False))
 
     def _refused(self, why: str) -> None:
         self.rows = []
@@ -105,30 +109,30 @@ class NodesPane(NodeBrowser, Pointing):
             self.action_toggle_row()
 
     def action_choose(self) -> None:
-        if self.current and self.current["kind"] == "directory":
+        if self.current and self.current.kind == "directory":
             self.action_toggle_row()
         elif self.current:
             self.post_message(NodeChosen(self.current, by_hand=True, enters=True))
 
     def action_toggle_row(self) -> None:
-        if (row := self.current) and row["open"] is not None:
-            row["open"] = not row["open"]
-            self._opened = self._opened | self._revealed | {row["id"]}
+        if (row := self.current) and row.open is not None:
+            row.open = not row.open
+            self._opened = self._opened | self._revealed | {row.id}
             self._revealed = set()
-            if not row["open"]:
-                self._opened.remove(row["id"])
+            if not row.open:
+                self._opened.remove(row.id)
             self._loader.request()
 
     def action_open(self) -> None:
-        if (row := self.current) and row["open"] is False:
+        if (row := self.current) and row.open is False:
             self.action_toggle_row()
-        elif row and row["open"]:
+        elif row and row.open:
             self.action_step(1)
         else:
             self.action_choose()
 
     def action_close(self) -> None:
-        if self.current and self.current["open"]:
+        if self.current and self.current.open:
             self.action_toggle_row()
         elif parents := self.lineage()[1:]:
             self.move_cursor(parents[0])
@@ -136,7 +140,7 @@ class NodesPane(NodeBrowser, Pointing):
     def action_syntax(self) -> None:
         self.syntax = not self.syntax
         self.border_subtitle = "full tree" if self.syntax else ""
-        if self.current and self.current["open"] is False and self.current["kind"] == "file":
+        if self.current and self.current.open is False and self.current.kind == "file":
             self.action_toggle_row()
         self._loader.request()
 
@@ -146,5 +150,5 @@ class NodesPane(NodeBrowser, Pointing):
 
     def action_copy(self) -> None:
         if row := self.current:
-            self.app.copy_to_clipboard(row["id"])
-            tell(self, f"Copied {row['id']}.")
+            self.app.copy_to_clipboard(row.id)
+            tell(self, f"Copied {row.id}.")

@@ -9,7 +9,7 @@ from pando.widgets.keys import key
 from pando.widgets.row_list import RowList
 
 
-class PlaceList(RowList, Seeking):
+class PlaceList(RowList[CodeSpot], Seeking):
     """While it `has_more`, `extend` is called as the end of the list comes near."""
 
     BINDING_GROUP_TITLE = "Lists of changes and places"
@@ -37,7 +37,7 @@ class PlaceList(RowList, Seeking):
     async def extend(self) -> None:
         """Add the next page of rows."""
 
-    def choose(self, target: Json) -> None:
+    def choose(self, target: CodeSpot) -> None:
         raise NotImplementedError
 
     async def complete(self) -> None:
@@ -54,11 +54,6 @@ class PlaceList(RowList, Seeking):
         async with self._extending:
             if self.has_more and self.scroll_offset.y + 3 * self.size.height > self.count:
                 await self.extend()
-
-    def back(self) -> bool:
-        was_seeking, self.sought = bool(self.sought), ""
-        self.redraw()
-        return was_seeking
 
     def action_choose(self) -> None:
         if self.target:

@@ -1,10 +1,11 @@
 """The References and Problems tabs."""
 
+from typing import TypeVar
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 
 from pando.app.workstation.code.list_tab import ListTab
-from pando.app.workstation.code.messages import ProblemsFound, Viewpoint, spot_of
+from pando.app.workstation.code.messages import ProblemsFound, Viewpoint
 from pando.app.workstation.host_link import host_of
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import counted
@@ -13,15 +14,17 @@ from pando.widgets.keys import key_for
 from pando.widgets.row_list import Row
 from pando.widgets.styled_text import from_wire
 
+Listed = TypeVar("Listed", Use, UncertainUse, Problem)
+
 
 class ReferencesTab(ListTab):
     """It stays with its symbol from one snapshot to the next, whatever that is called there."""
 
     def __init__(self) -> None:
         super().__init__("references", "")
-        self._asked: tuple[Json, bool] | None = None
+        self._asked: tuple[CodeSpot, bool] | None = None
 
-    def ask(self, at: Json, only_calls: bool) -> None:
+    def ask(self, at: CodeSpot, only_calls: bool) -> None:
         self._asked = (at, only_calls)
         self.say("Looking…")
         self.loader.request()
@@ -31,18 +34,18 @@ class ReferencesTab(ListTab):
             pressed = key_for(self, "source-references", "r")
             self.say(f"Press {pressed} on a name in Source to list its references here.")
             return
-        at, only_calls = asked
-        result = await host_of(self).call("pane-uses", snapshotId=viewpoint.snapshot_id, at=at, onlyCalls=only_calls)
+        at, only_calls = to_wire(asked[0]), asked[1]
+        result = await host_of(self).ask("pane-uses", Uses, snapshotId=viewpoint.snapshot_id, at=at, onlyCalls=only_calls)
         if asked is self._asked:
-            self._asked = (result["declaration"], only_calls)
-        symbol, noun = result["symbol"], "call" if only_calls else "reference"
-        self.caption = f"{symbol['name']} · symbol {symbol['symbolId']} · {_tally(result, noun)}"
-        rows = list(_by_file(result["places"], _use_rows))
-        if reason := result.get("reason"):
-            self.caption += f" · {result.get('uncertainCount', 'more')} uncertain"
-            rows += wrapped_rows(f"! {reason}", "warning", self.size.width)
-            rows += _by_file(result.get("uncertain", []), _uncertain_rows)
-        self.show_rows(rows, f"{symbol['name']} has no {noun}s.")
+            self._asked = (result.declaration, only_calls)
+        symbol, noun = result.symbol, "call" if only_calls else "reference"
+        self.caption = f"{symbol.name} · symbol {symbol.symbol_id} · {_tally(result, noun)}"
+        rows = list(_by_file(result.places, _use_rows))
+        if result.reason:
+            self.caption += f" · {result.uncertain_count or 'more'} uncertain"
+            rows += wrapped_rows(f"! {result.reason}", "warning", self.size.width)
+            rows += _by_file(result.uncertain, _uncertain_rows)
+        self.show_rows(rows, f"{symbol.name} has no {noun}s.")
         self.cursor = min(1, self.count)
 
 
@@ -52,40 +55,39 @@ class ProblemsTab(ListTab):
 
     async def load(self, viewpoint: Viewpoint) -> None:
         self.say(f"Checking snapshot {viewpoint.snapshot_id}…")
-        result = await host_of(self).call("pane-problems", snapshotId=viewpoint.snapshot_id)
+        result = await host_of(self).ask("pane-problems", Problems, snapshotId=viewpoint.snapshot_id)
         self.caption = _tally(result, "problem")
-        rows = list(_by_file(result["places"], self._rows_of))
+        rows = list(_by_file(result.places, self._rows_of))
         self.show_rows(rows, f"The compiler finds no problem in snapshot {viewpoint.snapshot_id}.")
         self.cursor = min(1, self.count)
-        self.post_message(ProblemsFound(viewpoint.snapshot_id, result["places"]))
+        self.post_message(ProblemsFound(viewpoint.snapshot_id, result.places))
 
-    def _rows_of(self, place: Json, target: Json | None) -> Iterator[Row]:
-        verdict = (f" ✗ {place['severity']} {place['code']}", "refused" if place["severity"] == "error" else "warning")
-        yield Row([verdict, (f" at line {place['line']}" if target else "", "muted")], target=target)
-        yield from wrapped_rows(place["message"], "", self.size.width, target)
-
-
-def _uncertain_rows(place: Json, target: Json | None) -> Iterator[Row]:
-    line = [(f"{place['line']:>5} ", "muted"), (f"{place['preview']} ", "")] if "line" in place else []
-    yield Row([(" ? ", "warning"), *line, (place["reason"], "muted")], target=target)
+    def _rows_of(self, place: Problem, target: CodeSpot | None) -> Iterator[Row]:
+        verdict = (f" ✗ {place.severity} {place.code}", "refused" if place.severity == "error" else "warning")
+        yield Row([verdict, (f" at line {place.line}" if target else "", "muted")], target=target)
+        yield from wrapped_rows(place.message, "", self.size.width, target)
 
 
-def _tally(result: Json, noun: str) -> str:
-    shown = len(result["places"])
-    return counted(result["count"], noun) + (f", {shown} shown" if shown < result["count"] else "")
+def _uncertain_rows(place: UncertainUse, target: CodeSpot | None) -> Iterator[Row]:
+    line = [(f"{place.line:>5} ", "muted"), (f"{place.preview} ", "")] if place.line else []
+    yield Row([(" ? ", "warning"), *line, (place.reason, "muted")], target=target)
 
 
-def _by_file(places: list[Json], rows_of: Callable[[Json, Json | None], Iterable[Row]]) -> Iterator[Row]:
-    for path, group in itertools.groupby(places, key=lambda place: place["path"]):
+def _tally(result: Uses | Problems, noun: str) -> str:
+    shown = len(result.places)
+    return counted(result.count, noun) + (f", {shown} shown" if shown < result.count else "")
+
+
+def _by_file(places: list[Listed], rows_of: Callable[[Listed, CodeSpot | None], Iterable[Row]]) -> Iterator[Row]:
+    for path, group in itertools.groupby(places, key=lambda place: place.path):
         for position, place in enumerate(group):
-            target = spot_of(place) if "documentId" in place else None
             if not position:
-                yield Row([(f" {path or 'The project'}", "strong")], meaning="band", target=target, is_heading=True)
-            yield from rows_of(place, target)
+                yield Row([(f" {path or 'The project'}", "strong")], meaning="band", target=place.spot, is_heading=True)
+            yield from rows_of(place, place.spot)
 
 
-def _use_rows(place: Json, target: Json | None) -> Iterator[Row]:
-    runs = list(itertools.dropwhile(lambda run: run[0].isspace(), from_wire(place["runs"])))
+def _use_rows(place: Use, target: CodeSpot | None) -> Iterator[Row]:
+    runs = list(itertools.dropwhile(lambda run: run[0].isspace(), place.runs))
     runs[:1] = [(text.lstrip(), meaning) for text, meaning in runs[:1]]
-    aside = place["within"].rpartition(".")[2] or place["kind"]
-    yield Row(runs, [(f"{place['line']:>5}  ", "muted")], [(f" {aside} ", "muted")], target=target)
+    aside = place.within.rpartition(".")[2] or place.kind
+    yield Row(runs, [(f"{place.line:>5}  ", "muted")], [(f" {aside} ", "muted")], target=target)

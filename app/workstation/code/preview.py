@@ -1,5 +1,6 @@
 """The preview of an edit: what its dry run would change, or why it is refused."""
 
+from typing import NamedTuple
 from collections.abc import Iterator
 
 from textual.app import ComposeResult
@@ -23,11 +24,27 @@ _WITHOUT_A_HOST = ("host-lost", "host-stopped", "host-unavailable")
 _AGENTS_WORDS = ("compilerCheck", "transaction", "browse-code", "pando-guide", "write-entry")
 
 
-class Preview(KeyedDialog):
-    """It applies only what it shows: if the head has moved since, it shows the edit on the new head instead.
+class Revise(NamedTuple):
+    refused_at: Place | None
 
-    It is dismissed with `applied` and the receipt, or with the wish to `revise`, `discard` or `visit` a place.
-    """
+
+class GoTo(NamedTuple):
+    snapshot: int
+    place: CodeSpot
+
+
+class Discard:
+    pass
+
+
+class _TriedSpot(CodeSpot, kw_only=True):
+    """What is nearest to a `place` of the dry run in the program as it is. A file that is not there has no ID."""
+
+    place: Place
+
+
+class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
+    """It applies only what it shows: if the head has moved since, it shows the edit on the new head instead."""
 
     BINDING_GROUP_TITLE = "Preview of an edit"
     BINDINGS = [
@@ -42,7 +59,7 @@ class Preview(KeyedDialog):
         super().__init__(proposal.title)
         self._proposal = proposal
         self.diff = DiffList(None, "Checking…")
-        self._receipt: Json | None = None
+        self._receipt: Receipt | None = None
         self._refusal: Refusal | None = None
         self._head: str | None = None
         self._checked = True
@@ -60,7 +77,7 @@ class Preview(KeyedDialog):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         code = self._refusal.code if self._refusal else ""
         return {
-            "apply": bool(self._receipt and self._receipt["changedFileCount"]),
+            "apply": bool(self._receipt and self._receipt.changed_file_count),
             "revise": self._proposal.has_input and not self._is_applying,
             "discard": self._proposal.has_input and not self._is_applying,
             "overwrite": code == "changed-meanwhile",
@@ -73,9 +90,9 @@ class Preview(KeyedDialog):
         self.diff.show_rows([], doing)
         self.refresh_bindings()
 
-    async def _call(self, **terms: object) -> Json:
+    async def _call(self, **options: object) -> Receipt:
         tool, arguments = self._proposal.request()
-        return await host_of(self).call(tool, **arguments, **terms, compilerCheck=self._checked)
+        return await host_of(self).ask(tool, Receipt, **arguments, **options, compilerCheck=self._checked)
 
     async def _try(self) -> None:
         host, receipt, refusal = host_of(self), None, None
@@ -85,16 +102,17 @@ class Preview(KeyedDialog):
             receipt = await self._call(dryRun=True)
         except Refusal as error:
             refusal = error
-        places = refusal.details.get("places", []) if refusal else _remarks(receipt or {})
-        trial: Json = {"rows": [], "places": [], "nextOffset": None}
+        places = list(refusal.places) if refusal else _remarks(receipt) if receipt else []
+        trial = Trial(0, [], None, snapshot_id="", places=[])
         if not (refusal and refusal.code in _WITHOUT_A_HOST):
-            trial = await host.call("pane-trial", places=[{"path": p["path"], "line": p["line"]} for p in places])
-        self._receipt, self._refusal, self.diff.next_offset = receipt, refusal, trial["nextOffset"]
-        self._head = trial.get("snapshotId")
-        placed = [place | found for place, found in zip(places, trial["places"], strict=False)]
-        self.diff.show_rows([*self._verdict(), *self._place_rows(placed), *diff_rows(trial["rows"])])
-        if refusal:
-            self.diff.cursor = next((n for n, row in enumerate(self.diff.rows) if "path" in (row.target or ())), 0)
+            asked = [{"path": place.path, "line": place.line} for place in places]
+            trial = await host.ask("pane-trial", Trial, places=asked)
+        self._receipt, self._refusal, self.diff.next_offset = receipt, refusal, trial.next_offset
+        self._head = trial.snapshot_id or None
+        verdict, placed = list(self._verdict()), self._place_rows(list(zip(places, trial.places, strict=False)))
+        self.diff.show_rows([*verdict, *placed, *diff_rows(trial.rows)])
+        if refusal and trial.places:
+            self.diff.cursor = len(verdict)
         kept_in = self._proposal.kept_in
         set_titles(self.frame, subtitle=f"your text is in {kept_in}" if kept_in else "")
         self.refresh_bindings()
@@ -105,57 +123,49 @@ class Preview(KeyedDialog):
             yield Row([(f" ! {self._news}", "warning strong")])
         if refusal := self._refusal:
             yield Row([(" ✗ Refused", "refused strong"), (" · nothing was changed", "muted")])
-            message, first = refusal.message, next(iter(refusal.details.get("places", ())), None)
-            yield from wrapped_rows(
-                message.partition(f" {first['path']}:{first['line']}: ")[0] if first else message, "", width
-            )
+            message = refusal.message.partition(f" {refusal.places[0]}: ")[0] if refusal.places else refusal.message
+            yield from wrapped_rows(message, "", width)
             sentences = refusal.hint.replace("invocationArgument", "argument for the calls").split(". ")
-            yield from wrapped_rows(
-                ". ".join(s for s in sentences if not any(w in s for w in _AGENTS_WORDS)), "muted", width
-            )
-        elif (receipt := self._receipt) and receipt["changedFileCount"]:
-            holes = receipt.get("missingChildCount", 0)
-            mark = (
-                (" ✓ Checked", "checked strong")
-                if receipt["semanticStatus"] == "checked"
-                else (" ! Not checked", "warning strong")
-            )
-            yield Row(
-                [mark, (f" · {counted(receipt['changedFileCount'], 'file')} · on snapshot {self._head}", "muted")]
-            )
-            for each in receipt.get("unjudged", ()):
-                yield from wrapped_rows(f"Not judged: {each['path']}. {each['reason']}", "warning", width)
-            if holes:
-                text = f"It leaves {counted(holes, 'gap')} in the code. Nothing builds until each is filled."
+            plain = (sentence for sentence in sentences if not any(word in sentence for word in _AGENTS_WORDS))
+            yield from wrapped_rows(". ".join(plain), "muted", width)
+        elif (receipt := self._receipt) and receipt.changed_file_count:
+            is_checked, files = receipt.semantic_status == "checked", counted(receipt.changed_file_count, "file")
+            mark = (" ✓ Checked", "checked strong") if is_checked else (" ! Not checked", "warning strong")
+            yield Row([mark, (f" · {files} · on snapshot {self._head}", "muted")])
+            for file in receipt.unjudged:
+                yield from wrapped_rows(f"Not judged: {file.path}. {file.reason}", "warning", width)
+            if gaps := receipt.missing_child_count:
+                text = f"It leaves {counted(gaps, 'gap')} in the code. Nothing builds until each is filled."
                 yield from wrapped_rows(text, "warning", width)
         else:
             yield Row([(" This would change nothing.", "strong")])
         yield Row([])
 
-    def _place_rows(self, places: list[Json]) -> Iterator[Row]:
+    def _place_rows(self, places: list[tuple[Place, TriedLine]]) -> Iterator[Row]:
         mark = (" ✗ ", "refused") if self._refusal else (" ! ", "warning")
-        for place in places:
-            target = {**place.get("target", {}), "path": place["path"], "triedLine": place["line"]}
-            yield Row([mark, (f"{place['path']}:{place['line']}", "strong")], target=target, is_heading=True)
-            yield from wrapped_rows(place["message"], "", self.diff.size.width, target)
-            if "runs" in place:
-                yield Row(from_wire(place["runs"]), [(f"{place['line']:>5}   ", "muted")], target=target)
-        counts = self._refusal.details if self._refusal else self._receipt or {}
-        total = counts.get("placeCount", 0) + counts.get("warningCount", 0) + counts.get("missingChildCount", 0)
+        for place, tried in places:
+            nearest = tried.target or CodeSpot("")
+            target = _TriedSpot(nearest.document_id, line=nearest.line, place=place)
+            yield Row([mark, (str(place), "strong")], target=target, is_heading=True)
+            yield from wrapped_rows(place.message, "", self.diff.size.width, target)
+            if tried.runs is not None:
+                yield Row(tried.runs, [(f"{place.line:>5}   ", "muted")], target=target)
+        total = self._refusal.place_count if self._refusal else 0
+        if self._receipt:
+            total = self._receipt.warning_count + self._receipt.missing_child_count
         if total > len(places):
             yield Row([(f"   and {total - len(places)} more", "muted")])
         if places:
             yield Row([])
 
     def on_diff_list_chosen(self, message: DiffList.Chosen) -> None:
-        async def visit(target: Json) -> None:
-            if "path" not in target:
-                asked = [{"documentId": target["documentId"], "line": target["line"]}]
-                target = (await host_of(self).call("pane-trial", places=asked))["places"][0].get("target", {})
-            if "documentId" in target:
-                self.dismiss({"visit": target, "snapshotId": int(self._head or 0)})
-            else:
+        async def visit(target: CodeSpot) -> None:
+            if not isinstance(target, _TriedSpot):
+                asked = [{"documentId": target.document_id, "line": target.line}]
+                target = (await host_of(self).ask("pane-trial", Trial, places=asked)).places[0].target or CodeSpot("")
+            if not target.document_id:
                 raise Refusal("not-found", "That file is not there yet.", "The edit would make it.")
+            self.dismiss(GoTo(int(self._head or 0), target.spot))
 
         attempt(self, lambda: visit(message.target))
 
@@ -164,13 +174,12 @@ class Preview(KeyedDialog):
             try:
                 receipt = await self._call(expectedSnapshotId=self._head)
             except Refusal as refusal:
-                moved = (
-                    f"The head moved to {refusal.details.get('head')}, so nothing was applied. This is the edit there."
-                )
-                self._news = moved if "head" in refusal.details else refusal.message
+                self._news = refusal.message
+                if head := refusal.details.get("head"):
+                    self._news = f"The head moved to {head}, so nothing was applied. This is the edit there."
                 self._loader.request()
             else:
-                self.dismiss({"applied": receipt})
+                self.dismiss(receipt)
             finally:
                 self._is_applying = False
 
@@ -179,9 +188,8 @@ class Preview(KeyedDialog):
         self.run_worker(apply())
 
     def action_revise(self) -> None:
-        target = self.diff.target or {}
-        line = target.get("triedLine")
-        self.dismiss({"revise": {"path": target["path"], "line": line} if line else None})
+        target = self.diff.target
+        self.dismiss(Revise(target.place if isinstance(target, _TriedSpot) and target.place.line else None))
 
     def action_overwrite(self) -> None:
         if isinstance(self._proposal, EditText):
@@ -195,7 +203,7 @@ class Preview(KeyedDialog):
     def action_discard(self) -> None:
         def discard(answer: str | None) -> None:
             if answer == "d":
-                self.dismiss({"discard": True})
+                self.dismiss(Discard())
 
         if self._proposal.kept_in:
             answers = [Answer("k", "Keep it"), Answer("d", "Discard it")]
@@ -204,6 +212,7 @@ class Preview(KeyedDialog):
             discard("d")
 
 
-def _remarks(receipt: Json) -> list[Json]:
-    gaps = [each | {"message": f"The {each['role']} will be missing."} for each in receipt.get("missingChildren", ())]
-    return [*receipt.get("warnings", ()), *gaps][:PAGE_SIZE]
+def _remarks(receipt: Receipt) -> list[Place]:
+    places = [Place(warning.path, warning.line, warning.message) for warning in receipt.warnings]
+    places += [Place(gap.path, gap.line, f"The {gap.role} will be missing.") for gap in receipt.missing_children]
+    return places[:PAGE_SIZE]

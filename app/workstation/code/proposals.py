@@ -15,10 +15,11 @@ from pando.widgets.row_list import Row
 
 @dataclass(eq=False)
 class Proposal:
-    """`subject` is as the pane-subject tool describes it. One that `has_input` can be revised, and is kept."""
+    """One that `has_input` can be revised, and is kept. `line` is where the cursor was."""
 
     node: DOMNode
-    subject: Json
+    subject: Subject
+    line = 1
     has_input = True
     kept_in = ""
 
@@ -30,7 +31,7 @@ class Proposal:
         """The tool, and its arguments."""
         raise NotImplementedError
 
-    async def ask(self, refused_at: Json | None = None) -> bool:
+    async def ask(self, refused_at: Place | None = None) -> bool:
         """Ask for the input, starting from what it was. False if the person gives up, or changes nothing."""
         return True
 
@@ -43,13 +44,13 @@ class Rename(Proposal):
 
     @property
     def title(self) -> str:
-        return f"Rename {self.subject['name']} → {self._name}"
+        return f"Rename {self.subject.name} → {self._name}"
 
     def request(self) -> tuple[str, Json]:
-        return "rename-symbol-and-refs", {"symbolId": self.subject["symbolId"], "newName": self._name}
+        return "rename-symbol-and-refs", {"symbolId": self.subject.symbol_id, "newName": self._name}
 
-    async def ask(self, refused_at: Json | None = None) -> bool:
-        old = self.subject["name"]
+    async def ask(self, refused_at: Place | None = None) -> bool:
+        old = self.subject.name
         prompt = Prompt(f"Rename {old}", "Every reference follows. You will see a preview.", self._name or old)
         if (name := (await self.node.app.push_screen_wait(prompt) or "").strip()) in ("", old):
             return False
@@ -62,14 +63,14 @@ class MoveEntry(Proposal):
 
     @property
     def title(self) -> str:
-        return f"Move {self.subject['path']} → {self._path}"
+        return f"Move {self.subject.path} → {self._path}"
 
     def request(self) -> tuple[str, Json]:
-        return "move-to", {"documentId": self.subject["documentId"], "path": self._path}
+        return "move-to", {"documentId": self.subject.document_id, "path": self._path}
 
-    async def ask(self, refused_at: Json | None = None) -> bool:
-        old, advice = self.subject["path"], "A new path, or a folder. Imports follow. You will see a preview."
-        prompt = Prompt(f"Move or rename {self.subject['name']}", advice, self._path or old, amended=True)
+    async def ask(self, refused_at: Place | None = None) -> bool:
+        old, advice = self.subject.path, "A new path, or a folder. Imports follow. You will see a preview."
+        prompt = Prompt(f"Move or rename {self.subject.name}", advice, self._path or old, amended=True)
         if (path := (await self.node.app.push_screen_wait(prompt) or "").strip()) in ("", old):
             return False
         self._path = path
@@ -81,24 +82,24 @@ class MoveSymbol(Proposal):
 
     @property
     def title(self) -> str:
-        return f"Move {self.subject['name']} → {self._path}"
+        return f"Move {self.subject.name} → {self._path}"
 
     def request(self) -> tuple[str, Json]:
-        return "move-to", {"symbolId": self.subject["symbolId"], "path": self._path}
+        return "move-to", {"symbolId": self.subject.symbol_id, "path": self._path}
 
-    async def ask(self, refused_at: Json | None = None) -> bool:
-        title = f"Move {self.subject['name']} from {self.subject['path']} to"
+    async def ask(self, refused_at: Place | None = None) -> bool:
+        title = f"Move {self.subject.name} from {self.subject.path} to"
         picker = Picker(title, "Some letters of a file, or the path of a new one", self._files)
         if chosen := await self.node.app.push_screen_wait(picker):
-            self._path = chosen["path"]
+            self._path = chosen
         return bool(chosen)
 
-    async def _files(self, text: str) -> tuple[list[Row], str]:
+    async def _files(self, text: str) -> tuple[list[Row[str]], str]:
         host, typed = host_of(self.node), text.strip()
-        found = await host.call("pane-files", text=typed, besideDocumentId=self.subject["documentId"])
-        rows = [Row([(f" {path}", "")], target={"path": path}) for path in found["paths"]]
-        new = [Row([(" + ", "added"), (typed, ""), ("  a new file", "muted")], target={"path": typed})]
-        return [*new, *rows] if found["isNew"] else rows, ""
+        found = await host.ask("pane-files", MoveTargets, text=typed, besideDocumentId=self.subject.document_id)
+        rows = [Row([(f" {path}", "")], target=path) for path in found.paths]
+        new = [Row([(" + ", "added"), (typed, ""), ("  a new file", "muted")], target=typed)]
+        return [*new, *rows] if found.is_new else rows, ""
 
 
 class ChangeParameters(Proposal):
@@ -106,7 +107,7 @@ class ChangeParameters(Proposal):
 
     @property
     def title(self) -> str:
-        return f"Change the parameters of {self.subject['name']}"
+        return f"Change the parameters of {self.subject.name}"
 
     def request(self) -> tuple[str, Json]:
         final = [
@@ -116,12 +117,12 @@ class ChangeParameters(Proposal):
             for each in self._final or ()
             if not each.is_removed
         ]
-        named = {"callableSymbolId": self.subject["symbolId"], "signatureAnchorNodeId": self.subject["nodeId"]}
+        named = {"callableSymbolId": self.subject.symbol_id, "signatureAnchorNodeId": self.subject.node_id}
         return "change-callable-parameters-and-invocations", named | {"finalParameters": final}
 
-    async def ask(self, refused_at: Json | None = None) -> bool:
-        own = [Parameter(each["code"], each["nodeId"]) for each in self.subject["parameters"]]
-        dialog = ParameterDialog(f"The parameters of {self.subject['name']}", self._final or own)
+    async def ask(self, refused_at: Place | None = None) -> bool:
+        own = [Parameter(given.code, given.node_id) for given in self.subject.parameters or ()]
+        dialog = ParameterDialog(f"The parameters of {self.subject.name}", self._final or own)
         if (final := await self.node.app.push_screen_wait(dialog)) in (None, own):
             return False
         self._final = final
@@ -133,32 +134,32 @@ class Delete(Proposal):
 
     @property
     def title(self) -> str:
-        return f"Delete {self.subject['name']}"
+        return f"Delete {self.subject.name}"
 
     def request(self) -> tuple[str, Json]:
         subject = self.subject
-        if "symbolId" in subject:
-            return "delete-symbol-and-refs", {"symbolIds": [subject["symbolId"]]}
-        if "nodeId" in subject:
-            return "edit-text", {"documentId": subject["documentId"], "nodeId": subject["nodeId"], "contentBase64": ""}
-        entry = {"documentId": subject["documentId"], "expectedDocumentVersionId": subject["versionId"]}
+        if subject.symbol_id:
+            return "delete-symbol-and-refs", {"symbolIds": [subject.symbol_id]}
+        if subject.node_id:
+            return "edit-text", {"documentId": subject.document_id, "nodeId": subject.node_id, "contentBase64": ""}
+        entry = {"documentId": subject.document_id, "expectedDocumentVersionId": subject.version_id}
         return "write-entry", {"action": "delete", **entry}
 
 
 @dataclass(eq=False)
 class Restore(Proposal):
-    touch: Json
+    touch: TouchRow
     keep_names: bool
     has_input = False
 
     @property
     def title(self) -> str:
-        when = "before" if self.touch["deeds"] == ["deleted"] else "in"
-        return f"Restore {self.touch['name']} as it was {when} snapshot {self.touch['snapshotId']}"
+        when = "before" if self.touch.deeds == ["deleted"] else "in"
+        return f"Restore {self.touch.name} as it was {when} snapshot {self.touch.snapshot_id}"
 
     def request(self) -> tuple[str, Json]:
         of = identity_of(self.subject)
-        return "restore", {"of": of, "snapshotId": self.touch["snapshotId"], "keepNames": self.keep_names}
+        return "restore", {"of": of, "snapshotId": self.touch.snapshot_id, "keepNames": self.keep_names}
 
 
 class EditText(Proposal):
@@ -171,20 +172,20 @@ class EditText(Proposal):
 
     @property
     def title(self) -> str:
-        return f"Edit {self.subject['name']}"
+        return f"Edit {self.subject.name}"
 
     def request(self) -> tuple[str, Json]:
         content = base64.b64encode(self._text).decode()
         return "edit-text", identity_of(self.subject) | {"contentBase64": content, "readInSnapshotId": self.read_in}
 
-    async def ask(self, refused_at: Json | None = None) -> bool:
+    async def ask(self, refused_at: Place | None = None) -> bool:
         if not (file := self._file):
-            read = await host_of(self.node).call("pane-text", **identity_of(self.subject))
-            self.read_in, self._first_line = read["snapshotId"], read["firstLine"]
-            name = self.subject["path"].rpartition("/")[2][-100:]
-            file = self._file = EditorFile(name, base64.b64decode(read["contentBase64"]))
-        at = refused_at or self.subject
-        line = at.get("line", 1) - self._first_line + 1 if at["path"] == self.subject["path"] else 1
+            read = await host_of(self.node).ask("pane-text", EditableText, **identity_of(self.subject))
+            self.read_in, self._first_line = read.snapshot_id, read.first_line
+            name = self.subject.path.rpartition("/")[2][-100:]
+            file = self._file = EditorFile(name, base64.b64decode(read.content_base64))
+        at = refused_at or Place(self.subject.path, self.line, "")
+        line = at.line - self._first_line + 1 if at.path == self.subject.path else 1
         try:
             self._text = file.edit(self.node.app, line)
         except Refusal:
@@ -207,5 +208,5 @@ class EditText(Proposal):
         self._file, self.kept_in = None, ""
 
 
-def identity_of(subject: Json) -> Json:
-    return {name: subject[name] for name in ("documentId", "nodeId") if name in subject}
+def identity_of(subject: Subject) -> Json:
+    return to_wire(CodeSpot(subject.document_id, subject.node_id))

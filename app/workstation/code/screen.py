@@ -23,7 +23,7 @@ from pando.widgets.cached_widget import Retained
 from pando.widgets.keys import key, key_for
 
 if TYPE_CHECKING:
-    from pando.app.workstation.code.edit_actions import Editing
+    from pando.app.workstation.code.edit_actions import EditFlow
 
 
 class _Panes(Container, Retained):
@@ -75,11 +75,11 @@ class CodeScreen(WorkstationScreen):
         self._must_reload = False
 
     @cached_property
-    def _editing(self) -> "Editing":
+    def _editing(self) -> "EditFlow":
         """It and the dialogs are imported on first use, so that the first paint is early."""
-        from pando.app.workstation.code.edit_actions import Editing
+        from pando.app.workstation.code.edit_actions import EditFlow
 
-        return Editing(self)
+        return EditFlow(self)
 
     def compose_body(self) -> ComposeResult:
         yield from (self._panes, self.activity)
@@ -108,8 +108,8 @@ class CodeScreen(WorkstationScreen):
 
     def on_node_chosen(self, message: messages.NodeChosen) -> None:
         row, source = message.row, self.detail.source
-        if self.viewpoint and row["kind"] != "directory":
-            source.show_node(row.get("snapshotId", self.viewpoint.snapshot_id), row, message.by_hand)
+        if self.viewpoint and row.kind != "directory":
+            source.show_node(row.snapshot_id or self.viewpoint.snapshot_id, row, message.by_hand)
             if message.enters:
                 self.bring_forward(source)
             elif self.detail.tab is self.detail.type:
@@ -137,36 +137,36 @@ class CodeScreen(WorkstationScreen):
             pane.show_problems(message.snapshot_id, message.places)
 
     def on_pointed(self, message: messages.Pointed) -> None:
-        async def show_life() -> None:
-            where = {"snapshotId": message.place["snapshotId"], "at": messages.spot_of(message.place)}
-            self._show_life(await self.host.call("pane-subject", **where, wanted="node"))
+        async def show_node_history() -> None:
+            where = {"snapshotId": message.snapshot_id, "at": to_wire(message.place)}
+            self._show_node_history(await self.host.ask("pane-subject", Subject, **where, wanted="node"))
 
-        if message.wish == "life":
-            attempt(self, show_life)
+        if message.action == "life":
+            attempt(self, show_node_history)
         else:
-            self._editing.start(message.wish, message.place)
+            self._editing.start(message)
 
-    def _show_life(self, subject: Json, cursor_on: int | None = None) -> None:
-        from pando.app.workstation.code.node_history_dialog import LifeDialog
+    def _show_node_history(self, subject: Subject, cursor_on: int | None = None) -> None:
+        from pando.app.workstation.code.node_history_dialog import NodeHistoryDialog, TouchChosen
         from pando.app.workstation.code.proposals import Restore
 
-        def closed(outcome: Json | None) -> None:
+        def closed(outcome: TouchChosen | None) -> None:
             if not outcome:
                 return
-            snapshot = int(outcome["touch"]["snapshotId"])
-            reopen = partial(self._show_life, subject, snapshot)
-            if "restore" in outcome:
-                self._editing.preview(Restore(self, subject, outcome["touch"], outcome["keepNames"]), reopen)
+            snapshot = int(outcome.touch.snapshot_id)
+            reopen = partial(self._show_node_history, subject, snapshot)
+            if outcome.restores:
+                self._editing.preview(Restore(self, subject, outcome.touch, outcome.keeps_names), reopen)
             else:
-                self.post_message(messages.Visit(snapshot, outcome["visit"], reopen))
+                self.post_message(messages.Visit(snapshot, outcome.place, reopen))
 
-        self.app.push_screen(LifeDialog(subject, self.history, cursor_on), closed)
+        self.app.push_screen(NodeHistoryDialog(subject, self.history, cursor_on), closed)
 
     def on_history_grew(self, message: messages.HistoryGrew) -> None:
         for dialog in self.app.screen_stack[1:]:
-            from pando.app.workstation.code.node_history_dialog import LifeDialog
+            from pando.app.workstation.code.node_history_dialog import NodeHistoryDialog
 
-            if isinstance(dialog, LifeDialog):
+            if isinstance(dialog, NodeHistoryDialog):
                 dialog.reload(from_start=message.from_start)
 
     def on_visit(self, message: messages.Visit) -> None:
@@ -178,10 +178,10 @@ class CodeScreen(WorkstationScreen):
         self.bring_forward(self.detail.source if message.place else self.detail.change)
 
     def on_applied(self, message: messages.Applied) -> None:
-        snapshot, undo = message.receipt["snapshotId"], key_for(self, "history-undo", "u")
+        snapshot, undo = message.receipt.snapshot_id, key_for(self, "history-undo", "u")
         self.history.go_when_listed(int(snapshot))
-        if "nodeId" in message.receipt:
-            self.nodes.reveal(message.receipt)
+        if message.receipt.node_id:
+            self.nodes.reveal(CodeSpot(message.receipt.document_id, message.receipt.node_id))
         tell(self, f"Applied as snapshot {snapshot}. {undo} in History undoes it.")
 
     def action_resume_edit(self) -> None:
@@ -202,7 +202,7 @@ class CodeScreen(WorkstationScreen):
 
         self._trail.append(go_back)
 
-    def _show_place(self, place: Json) -> None:
+    def _show_place(self, place: CodeSpot) -> None:
         if self.viewpoint:
             self.detail.source.show(self.viewpoint.snapshot_id, place)
             self.nodes.reveal(place)
@@ -222,7 +222,7 @@ class CodeScreen(WorkstationScreen):
         if pane is self.history:
             self._trail.clear()
             self.detail.show(self.detail.change)
-        elif pane is self.nodes and (row := self.nodes.current) and row["kind"] != "directory":
+        elif pane is self.nodes and (row := self.nodes.current) and row.kind != "directory":
             self.detail.show(self.detail.source)
         self.bring_forward(pane)
 
@@ -267,8 +267,8 @@ class CodeScreen(WorkstationScreen):
             tell(self, "There is nothing to go to until the project is captured.")
             return
 
-        def go(place: Json | None) -> None:
-            if place and place["kind"] == "directory":
+        def go(place: Found | None) -> None:
+            if place and place.kind == "directory":
                 self.nodes.reveal(place)
                 self.bring_forward(self.nodes)
             elif place:
@@ -281,7 +281,7 @@ class CodeScreen(WorkstationScreen):
             tell(self, "There is nothing to search until the project is captured.")
             return
 
-        def go(place: Json | None) -> None:
+        def go(place: SearchHit | None) -> None:
             if place:
                 self.post_message(messages.Jump(place))
 

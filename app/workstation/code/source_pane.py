@@ -1,6 +1,6 @@
 """The Source tab."""
 
-from pando.app.workstation.code.cursor_keys import Pointing
+from pando.app.workstation.code.cursor_keys import CursorKeys
 from pando.app.workstation.code.messages import Jump, Retitled, SourceMoved, UsesWanted
 from pando.app.workstation.host_link import Loader, attempt, host_of, tell
 from pando.backend.model.limits import SOURCE_PAGE_LINES
@@ -10,7 +10,7 @@ from pando.widgets.keys import key
 from pando.widgets.source_view import SourceView
 
 
-class SourcePane(SourceView, Seeking, Pointing):
+class SourcePane(SourceView, Seeking, CursorKeys):
     """The old text stays until the new has come, so that moving through files or snapshots does not flicker."""
 
     FIND_IN = "this file"
@@ -33,50 +33,50 @@ class SourcePane(SourceView, Seeking, Pointing):
         self._shown: tuple[str, str] | None = None
         self._wanted: tuple[str, str] | None = None
         self._destination: tuple[int, int] | None = None
-        self._anchor: Json | None = None
-        self._problems: tuple[str, list[Json]] = ("", [])
+        self._anchor: NodeRow | None = None
+        self._problems: tuple[str, list[Problem]] = ("", [])
         self._matches = ""
         self._loader = Loader(self, self._load, self._refused)
 
     @property
-    def place(self) -> Json | None:
+    def place(self) -> CodeSpot | None:
         line, column = self._destination or (self.cursor + 1, self.word()[0])
-        return self._wanted and {"documentId": self._wanted[1], "line": line, "column": column}
+        return CodeSpot(self._wanted[1], line=line, column=column) if self._wanted else None
 
     @property
-    def pointed_at(self) -> Json | None:
-        return self._wanted and self.place and self.place | {"snapshotId": self._wanted[0]}
+    def pointed_at(self) -> tuple[str, CodeSpot] | None:
+        return (self._wanted[0], self.place) if self._wanted and self.place else None
 
     @property
     def caption(self) -> str:
-        problem = next((each["message"] for each in self._own_problems() if each["line"] == self.cursor + 1), "")
+        problem = next((problem.message for problem in self._own_problems() if problem.line == self.cursor + 1), "")
         return problem.partition("\n")[0] or " · ".join(filter(None, (self._matches, self.path)))
 
-    def show(self, snapshot_id: str, place: Json) -> None:
+    def show(self, snapshot_id: str, place: CodeSpot) -> None:
         self._anchor = None
-        self._want(snapshot_id, place["documentId"], (place.get("line", 1), place.get("column", 0)))
+        self._want(snapshot_id, place.document_id, (place.line or 1, place.column or 0))
 
-    def show_node(self, snapshot_id: str, row: Json, by_hand: bool) -> None:
+    def show_node(self, snapshot_id: str, row: NodeRow, by_hand: bool) -> None:
         """A row that was only loaded again leaves the cursor where it is within that node."""
         anchor, place, self._anchor = self._anchor, self.place, row
-        self.span, self.marks_span = row.get("span"), row["kind"] == "syntax"
-        line, column = row.get("at", (1, 0))
+        self.span, self.marks_span = row.span or None, row.kind == "syntax"
+        line, column = row.at or (1, 0)
         if place and not by_hand:
-            if anchor and anchor["id"] == row["id"]:
-                line, column = max(place["line"] + line - anchor.get("at", (1, 0))[0], 1), place["column"]
-            elif place["documentId"] == row["documentId"]:
-                line, column = place["line"], place["column"]
-        if by_hand or not place or (self._wanted, line) != ((snapshot_id, row["documentId"]), place["line"]):
-            self._want(snapshot_id, row["documentId"], (line, column))
+            if anchor and anchor.id == row.id:
+                line, column = max(place.line + line - (anchor.at or (1, 0))[0], 1), place.column or 0
+            elif place.document_id == row.document_id:
+                line, column = place.line, place.column or 0
+        if by_hand or not place or (self._wanted, line) != ((snapshot_id, row.document_id), place.line):
+            self._want(snapshot_id, row.document_id, (line, column))
         self.redraw()
 
-    def show_problems(self, snapshot_id: str, places: list[Json]) -> None:
+    def show_problems(self, snapshot_id: str, places: list[Problem]) -> None:
         self._problems = (snapshot_id, places)
-        self.troubled_lines = {each["line"] for each in self._own_problems()}
+        self.troubled_lines = {problem.line for problem in self._own_problems()}
 
-    def _own_problems(self) -> list[Json]:
+    def _own_problems(self) -> list[Problem]:
         snapshot_id, places = self._problems
-        return [each for each in places if (snapshot_id, each.get("documentId")) == self._shown]
+        return [problem for problem in places if (snapshot_id, problem.document_id) == self._shown]
 
     def _want(self, snapshot_id: str, document_id: str, destination: tuple[int, int]) -> None:
         self._wanted, self._destination = (snapshot_id, document_id), destination
@@ -104,13 +104,14 @@ class SourcePane(SourceView, Seeking, Pointing):
                 page = missing[0]
             else:
                 return
-            result = await host_of(self).call("pane-source", snapshotId=wanted[0], documentId=wanted[1], page=page)
+            result = await host_of(self).ask("pane-source", SourcePage, snapshotId=wanted[0], documentId=wanted[1], page=page)
             if wanted != self._shown:
                 self._shown, self.pages, self._matches = wanted, {}, ""
-                self.path, self.note = result["path"], result["note"]
-                self.set_count(result["lineCount"], "" if self.note else "This file is empty.")
+                self.path, self.note = result.path, result.note
+                self.set_count(result.line_count, "" if self.note else "This file is empty.")
                 self.show_problems(*self._problems)
-            self.add_page(page, result["lines"])
+            self.pages[page] = result.lines
+            self.redraw()
             if wanted == self._wanted:
                 self._arrive()
 
@@ -139,27 +140,29 @@ class SourcePane(SourceView, Seeking, Pointing):
         self.step_word(direction)
 
     def action_choose(self) -> None:
-        async def jump(snapshot_id: str, place: Json) -> None:
-            self.post_message(Jump(await host_of(self).call("pane-definition", snapshotId=snapshot_id, at=place)))
+        async def jump(snapshot_id: str, place: CodeSpot) -> None:
+            found = await host_of(self).ask("pane-definition", Definition, snapshotId=snapshot_id, at=to_wire(place))
+            self.post_message(Jump(found))
 
-        if (wanted := self._wanted) and (place := self.place):
-            attempt(self, lambda: jump(wanted[0], place))
+        if pointed := self.pointed_at:
+            attempt(self, lambda: jump(*pointed))
 
     def action_uses(self, only_calls: bool) -> None:
         if place := self.place:
             self.post_message(UsesWanted(place, only_calls))
 
     def go_to_match(self, direction: int) -> None:
-        async def seek(snapshot_id: str, place: Json) -> None:
+        async def seek(snapshot_id: str, place: CodeSpot) -> None:
             asked = {"snapshotId": snapshot_id, "text": self.sought, "backwards": direction < 0}
-            found = await host_of(self).call("pane-find-text", **asked, **place)
-            if not found["count"]:
+            found = await host_of(self).ask("pane-find-text", TextMatch, **asked, **to_wire(place))
+            if not found.count:
                 tell(self, f"“{self.sought}” is not in this file.")
-            elif self._shown == (snapshot_id, place["documentId"]):
-                self._matches, self.column = f"match {found['number']} of {found['count']}", found["column"]
-                self.place_cursor(found["line"] - 1, centre=True)
+            elif self._shown == (snapshot_id, place.document_id):
+                self._matches, self.column = f"match {found.number} of {found.count}", found.column or 0
+                self.place_cursor(found.line - 1, centre=True)
                 self.moved()
 
         if (wanted := self._wanted) and (place := self.place):
-            column = self.column if place["line"] == self.cursor + 1 else place["column"]
-            attempt(self, lambda: seek(wanted[0], place | {"column": column}))
+            if place.line == self.cursor + 1:
+                place.column = self.column
+            attempt(self, lambda: seek(wanted[0], place))

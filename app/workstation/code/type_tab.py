@@ -14,9 +14,9 @@ class TypeTab(ListTab):
 
     def __init__(self) -> None:
         super().__init__("type", "")
-        self._place: Json | None = None
+        self._place: CodeSpot | None = None
 
-    def follow(self, viewpoint: Viewpoint | None, place: Json | None) -> None:
+    def follow(self, viewpoint: Viewpoint | None, place: CodeSpot | None) -> None:
         if viewpoint and (viewpoint, place) != (self.viewpoint, self._place):
             self._place = place
             self.view(viewpoint)
@@ -29,10 +29,10 @@ class TypeTab(ListTab):
         if not (place := self._place):
             self.say("Move to a symbol in Nodes, or to a name in Source, to read its type here.")
             return
-        result = await host_of(self).call("pane-type", snapshotId=viewpoint.snapshot_id, at=place)
-        self.caption, width = result["symbols"][0]["name"], max(self.size.width - 3, 30)
-        rows = []
-        for text, meaning in result["lines"]:
+        result = await host_of(self).ask("pane-type", TypeDescription, snapshotId=viewpoint.snapshot_id, at=to_wire(place))
+        self.caption, width = result.symbols[0].name, max(self.size.width - 3, 30)
+        rows: list[Row] = []
+        for text, meaning in result.lines:
             indent = " " * (len(text) - len(text.lstrip()) + 2 * (meaning == "strong" or text.startswith(" ")))
             wrapped = textwrap.wrap(text, width, subsequent_indent=indent[: width // 2], break_on_hyphens=False)
             rows += [Row([(f" {line}", meaning)]) for line in wrapped or [""]]

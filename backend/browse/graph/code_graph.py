@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
+import msgspec
 import numpy as np
 
 from pando.backend.browse.graph.documents import DocumentGraph, document_graph
@@ -22,7 +23,7 @@ from pando.backend.model.facts import RELATIONSHIP_KINDS, Symbol
 from pando.backend.model.ids import SymbolId, first_declaration_of, is_symbol_id
 from pando.backend.model.limits import MAX_UNCERTAIN_SYMBOLS
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.graph import GraphNode
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, printable
 from pando.backend.workspace.index.symbols import (
@@ -91,16 +92,14 @@ class CodeGraph:
             view, [symbol for node in nodes if (symbol := symbol_declared_by(view, node))], self.check
         )
 
-    def to_wire(self, vertex: Vertex) -> Json:
-        wire: Json = {"id": vertex.id, "type": vertex.types[0], "name": clip(printable(vertex.name), 256)}
+    def node_of(self, vertex: Vertex) -> GraphNode:
+        node = GraphNode(vertex.id, vertex.types[0], clip(printable(vertex.name), 256), path=vertex.path)
         if len(vertex.types) > 1:
-            wire["types"] = list(vertex.types)
-        if vertex.path:
-            wire["path"] = vertex.path
+            node.types = list(vertex.types)
         if vertex.entry and vertex.row:
-            node = Node(self.view.source(vertex.entry), vertex.row)
-            wire["line"] = (self.view.language(node.source).declaration_at(node) or node).line
-        return wire | dict(vertex.details)
+            syntax = Node(self.view.source(vertex.entry), vertex.row)
+            node.line = (self.view.language(syntax.source).declaration_at(syntax) or syntax).line
+        return msgspec.structs.replace(node, **vertex.details)
 
     def _document(self, entry: Entry) -> DocumentGraph:
         self.check()

@@ -11,7 +11,7 @@ from pando.backend.browse.graph.find_vertex import is_graph_id
 from pando.backend.browse.graph.vertices import EDGE_KINDS, NODE_TYPES
 from pando.backend.browse.graph.walk import COMPARISONS, FIELDS, Walk
 from pando.backend.model.limits import MAX_CHAIN_SECTIONS, MAX_EMITTED_EDGES
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.graph import GraphVocabulary, QueryAnswer, QueryMethod
 from pando.backend.model.text import clip
 
 
@@ -51,18 +51,13 @@ _FORMS = (
 )
 
 
-def vocabulary() -> Json:
-    return {
-        "methods": [{"name": each.name, "usage": each.usage, "description": each.description} for each in _FORMS],
-        "nodeTypes": list(NODE_TYPES),
-        "edgeKinds": list(EDGE_KINDS),
-        "fields": list(FIELDS),
-        "operators": list(COMPARISONS),
-    }
+def vocabulary() -> GraphVocabulary:
+    methods = [QueryMethod(form.name, form.usage, form.description) for form in _FORMS]
+    return GraphVocabulary(methods, list(NODE_TYPES), list(EDGE_KINDS), list(FIELDS), list(COMPARISONS))
 
 
-def run_chain(graph: CodeGraph, chain: str, limit: int) -> list[Json]:
-    """Its sections. A chain that does not end by emitting has `Emit()` added."""
+def run_chain(graph: CodeGraph, chain: str, limit: int) -> QueryAnswer:
+    """A chain that does not end by emitting has `Emit()` added."""
     try:
         calls = parse_chain(chain)
         if not calls[-1].name.startswith("Emit"):
@@ -75,7 +70,7 @@ def run_chain(graph: CodeGraph, chain: str, limit: int) -> list[Json]:
     walk = Walk(graph, limit)
     for step in steps:
         step(walk)
-    return walk.sections
+    return QueryAnswer(str(graph.view.snapshot_id), walk.sections)
 
 
 def known_word(word: str, known: Collection[str], noun: str) -> str:

@@ -7,41 +7,42 @@ from pando.backend.browse.graph.code_graph import CodeGraph
 from pando.backend.browse.graph.find_vertex import vertex_named
 from pando.backend.browse.graph.methods import known_word
 from pando.backend.browse.graph.vertices import EDGE_KINDS, NODE_TYPES, SNAPSHOT, Direction, Edge, Vertex
-from pando.backend.browse.graph.walk import DIRECTIONS, edge_to_wire, edges_around
+from pando.backend.browse.graph.walk import DIRECTIONS, edges_around, reported_edge
 from pando.backend.model.limits import MAX_EMITTED_NODES
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.graph import GraphPath, Neighbors, NodeCounts, NodeDetails
 
 Step = tuple[Direction, Edge]
 
 
-def count(graph: CodeGraph, types: Sequence[str]) -> Json:
+def count(graph: CodeGraph, types: Sequence[str]) -> NodeCounts:
     wanted = _chosen(types, NODE_TYPES, "node type")
     vertices = graph.vertices(wanted)
     counts = Counter(each for vertex in vertices for each in vertex.types)
-    return {"counts": {each: counts[each] for each in wanted}, "total": len(vertices)}
+    return NodeCounts(str(graph.view.snapshot_id), {name: counts[name] for name in wanted}, len(vertices))
 
 
-def node(graph: CodeGraph, name: str) -> Json:
+def node(graph: CodeGraph, name: str) -> NodeDetails:
     vertex = vertex_named(graph, name)
-    counts = {each: Counter(edge.kind for edge in graph.edges([vertex], each, EDGE_KINDS)) for each in DIRECTIONS}
-    return {
-        "node": graph.to_wire(vertex),
-        "edgeCounts": {key: dict(sorted(each.items())) for key, each in counts.items()},
+    counts: dict[str, dict[str, int]] = {
+        direction: dict(Counter(sorted(edge.kind for edge in graph.edges([vertex], direction, EDGE_KINDS))))
+        for direction in DIRECTIONS
     }
+    return NodeDetails(str(graph.view.snapshot_id), graph.node_of(vertex), counts)
 
 
 def neighbors(
     graph: CodeGraph, name: str, direction: Direction | None, types: Sequence[str], kinds: Sequence[str], page: slice
-) -> Json:
+) -> Neighbors:
     types, kinds = _chosen(types, NODE_TYPES, "node type"), _chosen(kinds, EDGE_KINDS, "edge kind")
     vertex = vertex_named(graph, name)
     around = edges_around(graph, [vertex], [direction] if direction else DIRECTIONS, kinds)[vertex.id]
     steps = [(way, edge) for way, edge in around if edge.ends(way)[1].is_among(types)]
-    edges = [edge_to_wire(graph, *step) for step in steps[page]]
-    return {"node": graph.to_wire(vertex), "edges": edges, "count": len(steps), "truncated": page.stop < len(steps)}
+    edges = [reported_edge(graph, *step) for step in steps[page]]
+    return Neighbors(str(graph.view.snapshot_id), graph.node_of(vertex), edges, len(steps), page.stop < len(steps))
 
 
-def path(graph: CodeGraph, start: str, end: str, kinds: Sequence[str], is_directed: bool) -> Json:
+def path(graph: CodeGraph, start: str, end: str, kinds: Sequence[str], is_directed: bool) -> GraphPath:
     """The shortest way along the edges or, where there is none, the shortest that also goes against some."""
     allowed = _chosen(kinds, EDGE_KINDS, "edge kind")
     source, target = vertex_named(graph, start), vertex_named(graph, end)
@@ -51,14 +52,11 @@ def path(graph: CodeGraph, start: str, end: str, kinds: Sequence[str], is_direct
     steps = _shortest(graph, source, target, ["out"], allowed)
     if steps is None and not is_directed:
         steps = _shortest(graph, source, target, DIRECTIONS, allowed)
-    shown = [edge_to_wire(graph, *step) for step in (steps or [])[: MAX_EMITTED_NODES - 1]]
-    length = {"length": len(steps), "truncated": len(shown) < len(steps)} if steps is not None else {}
-    return {
-        "found": steps is not None,
-        "from": graph.to_wire(source),
-        "to": graph.to_wire(target),
-        "edges": shown,
-    } | length
+    shown = [reported_edge(graph, *step) for step in (steps or [])[: MAX_EMITTED_NODES - 1]]
+    way = GraphPath(str(graph.view.snapshot_id), steps is not None, graph.node_of(source), graph.node_of(target), shown)
+    if steps is not None:
+        way.length, way.truncated = len(steps), len(shown) < len(steps)
+    return way
 
 
 def _shortest(

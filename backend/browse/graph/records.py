@@ -49,7 +49,7 @@ class Records:
                 f"snapshot:{each.id}",
                 (SNAPSHOT,),
                 each.summary,
-                details={"author": each.author, "operation": each.operation, "createdAt": each.created_at},
+                details={"author": each.author, "operation": each.operation, "created_at": each.created_at},
             )
             for each in self._history
         }

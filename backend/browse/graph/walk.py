@@ -7,7 +7,7 @@ from pando.backend.browse.graph.code_graph import CodeGraph
 from pando.backend.browse.graph.find_vertex import vertex_with_id
 from pando.backend.browse.graph.vertices import EDGE_KINDS, NODE_TYPES, Direction, Edge, Vertex, in_order, position
 from pando.backend.model.limits import MAX_EMITTED_EDGES
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.graph import GraphEdge, QuerySection
 
 FIELDS = ("id", "type", "name", "path", "version", "author", "operation", "createdAt")
 COMPARISONS: dict[str, Callable[[str, str], bool]] = {
@@ -28,7 +28,7 @@ class Walk:
         self._graph = graph
         self._limit = limit
         self._vertices: list[Vertex] = []
-        self.sections: list[Json] = []
+        self.sections: list[QuerySection] = []
 
     def start_at(self, types: Collection[str], name: str | None = None) -> None:
         self._vertices = self._graph.vertices(types, name)
@@ -62,21 +62,20 @@ class Walk:
     def take(self, count: int) -> None:
         self._vertices = self._vertices[:count]
 
-    def emit_count(self, section: str | None = None) -> None:
-        self.sections.append({**({"name": section} if section else {}), "count": len(self._vertices)})
+    def emit_count(self, section: str = "") -> None:
+        self.sections.append(QuerySection(name=section, count=len(self._vertices)))
 
-    def emit(self, section: str | None = None) -> None:
-        self.emit_count(section)
-        nodes = [self._graph.to_wire(each) for each in self._vertices[: self._limit]]
-        self.sections[-1] |= {"nodes": nodes, "truncated": len(nodes) < len(self._vertices)}
+    def emit(self, section: str = "") -> None:
+        count, nodes = len(self._vertices), [self._graph.node_of(vertex) for vertex in self._vertices[: self._limit]]
+        self.sections.append(QuerySection(name=section, count=count, nodes=nodes, truncated=len(nodes) < count))
 
-    def emit_with_edges(self, section: str | None = None) -> None:
+    def emit_with_edges(self, section: str = "") -> None:
         self.emit(section)
         around = edges_around(self._graph, self._vertices[: self._limit], DIRECTIONS, EDGE_KINDS)
-        for node in self.sections[-1]["nodes"]:
-            edges = around[node["id"]]
-            shown = [edge_to_wire(self._graph, *each) for each in edges[:MAX_EMITTED_EDGES]]
-            node |= {"edges": shown, "edgeCount": len(edges), "edgesTruncated": len(shown) < len(edges)}
+        for node in self.sections[-1].nodes or ():
+            edges = around[node.id]
+            node.edges = [reported_edge(self._graph, *step) for step in edges[:MAX_EMITTED_EDGES]]
+            node.edge_count, node.edges_truncated = len(edges), len(node.edges) < len(edges)
 
     def _step(self, direction: Direction, types: Collection[str], kinds: Collection[str]) -> None:
         reached = (edge.ends(direction)[1] for edge in self._graph.edges(self._vertices, direction, kinds))
@@ -96,13 +95,14 @@ def edges_around(
     return around
 
 
-def edge_to_wire(graph: CodeGraph, direction: Direction, edge: Edge) -> Json:
-    wire = {"direction": direction, "kind": edge.kind, "node": graph.to_wire(edge.ends(direction)[1])}
-    return wire | ({"path": edge.path, "line": edge.line} if edge.line else {})
+def reported_edge(graph: CodeGraph, direction: Direction, edge: Edge) -> GraphEdge:
+    far_end = graph.node_of(edge.ends(direction)[1])
+    return GraphEdge(direction, edge.kind, far_end, edge.path if edge.line else "", edge.line)
 
 
 def _field(vertex: Vertex, field: str) -> Sequence[str]:
     if field == "type":
         return vertex.types
-    value = {"id": vertex.id, "name": vertex.name, "path": vertex.path, **vertex.details}.get(field)
+    values = {"id": vertex.id, "name": vertex.name, "path": vertex.path, **vertex.details}
+    value = values.get("created_at" if field == "createdAt" else field)
     return [value] if value else []

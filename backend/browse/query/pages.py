@@ -14,6 +14,8 @@ from pando.backend.browse.uncertainty import Uncertainty, uncertain_uses, unfoll
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.code import UncertainUse
 from pando.backend.workspace.view import View
 
 # How many documents a full page looks through to learn whether it is the last.
@@ -40,15 +42,8 @@ class Page:
     facets: Json | None = None
     interruption: str | None = None
     warnings: set[str] = field(default_factory=set)
-    uncertain: Json = field(default_factory=dict)
-
-    def drop_uncertain(self) -> bool:
-        """Shorten the list of uncertain places, if it is longer than one. Their count stays."""
-        listed = self.uncertain.get("uncertain", [])
-        if len(listed) <= 1:
-            return False
-        del listed[len(listed) // 2 :]
-        return True
+    uncertain: list[UncertainUse] = field(default_factory=list)
+    uncertain_count: int = 0
 
     def drop_last(self) -> None:
         self.rest = self.rows.pop().position
@@ -62,7 +57,8 @@ class Page:
         }
         if self.interruption:
             wire["reason"] = self.interruption
-        wire |= self.uncertain
+        if self.uncertain:
+            wire |= {"uncertain": list(map(to_wire, self.uncertain)), "uncertainCount": self.uncertain_count}
         if self.warnings:
             wire["warnings"] = sorted(self.warnings)[:3]
         if self.facets is not None:
@@ -85,7 +81,8 @@ def read_page(view: View, query: Query, start: Position, patience: Patience) -> 
         else:
             _fill_with_items(page, scan, start)
         uncertainty = _uncertainty(search)
-        page.interruption, page.uncertain = search.gap or uncertainty.reason, uncertainty.to_wire(view)
+        page.interruption = search.gap or uncertainty.reason
+        page.uncertain, page.uncertain_count = uncertainty.listed(view), len(uncertainty.places)
     except OutOfTime as interruption:
         page.interruption = str(interruption)
     page.interruption = page.interruption or search.gap

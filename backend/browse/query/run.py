@@ -38,7 +38,9 @@ def answer(
         sizes.append(len(msgspec.json.encode(reply)))
         if sizes[-1] <= max_bytes:
             return reply
-        if any(page.drop_uncertain() for page in pages if len(page.uncertain.get("uncertain", ())) > len(page.rows)):
+        # A long list of uncertain places is halved before any item goes. Their count stays.
+        if long := next((page.uncertain for page in pages if len(page.uncertain) > max(len(page.rows), 1)), None):
+            del long[len(long) // 2 :]
             continue
         # One item stays, or following nextRequest would never end.
         if sum(len(page.rows) for page in pages) <= 1:

@@ -52,6 +52,13 @@ class Selected(Reply):
     selected: SnapshotSummary
 
 
+class WholeAnnotation(Reply):
+    snapshot_id: str
+    tags: list[str]
+    title: str = ""
+    label: str = ""
+
+
 class HeadStep(Reply):
     """`summary` is that of the snapshot that was undone or redone."""
 

@@ -5,7 +5,8 @@ from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
 from pando.backend.model.limits import PAGE_SIZE
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.history import Exported
 from pando.backend.model.text import printable
 from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
@@ -20,18 +21,14 @@ class ExportRequest(Request, frozen=True):
     skip_damaged: bool = False
 
 
-def _export(call: Call, request: ExportRequest) -> Json:
+def _export(call: Call, request: ExportRequest) -> Exported:
     folder = os.fsdecode(unquote_to_bytes(request.folder))
     if not folder.startswith("/") or "\0" in folder:
         raise Refusal("invalid-request", "folder is not an absolute path.", "Give the whole path.")
     view = call.workspace.view(optional_id(request.snapshot_id))
     skipped = export(view, Path(folder), skip_damaged=request.skip_damaged)
-    return {
-        "snapshotId": str(view.snapshot_id),
-        "fileCount": sum(entry.kind != "directory" for entry in view.manifest) - len(skipped),
-        "skippedCount": len(skipped),
-        "skippedPaths": [printable(path) for path in skipped[:PAGE_SIZE]],
-    }
+    written = sum(entry.kind != "directory" for entry in view.manifest) - len(skipped)
+    return Exported(str(view.snapshot_id), written, len(skipped), [printable(path) for path in skipped[:PAGE_SIZE]])
 
 
 TOOLS = [Tool("export", "Write a snapshot's files into a new folder.", ExportRequest, _export, audience="person")]

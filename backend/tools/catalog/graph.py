@@ -10,19 +10,27 @@ from msgspec import Meta
 from pando.backend.browse.query.context import OutOfTime, Patience
 from pando.backend.browse.uncertainty import Uncertainty
 from pando.backend.model.limits import INDEX_WAIT_SECONDS, MAX_EMITTED_NODES, MAX_FRESH_IDS
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.graph import (
+    FreshIds,
+    GraphPath,
+    GraphVocabulary,
+    Identified,
+    Neighbors,
+    NodeCounts,
+    NodeDetails,
+    QueryAnswer,
+    TypeDescription,
+)
 from pando.backend.tools.catalog.workstation.code_panes import DefinitionRequest
-from pando.backend.tools.requests import Request
+from pando.backend.tools.requests import Count, Request
 from pando.backend.tools.tool import Call, Tool
 from pando.backend.workspace.language_support import unfollowed
 
 Text = Annotated[str, Meta(min_length=1, max_length=4096)]
 Words = Annotated[tuple[Text, ...], Meta(max_length=50)]
 Limit = Annotated[int, Meta(ge=1)]
-
-
-class EmptyRequest(Request, frozen=True):
-    pass
+Answer = QueryAnswer | NodeCounts | GraphPath | Neighbors | NodeDetails
 
 
 class NameRequest(Request, frozen=True):
@@ -37,7 +45,7 @@ class NeighborsRequest(NameRequest, frozen=True):
     direction: Literal["out", "in"] | None = None
     types: Words = ()
     kinds: Words = ()
-    skip: Annotated[int, Meta(ge=0)] = 0
+    skip: Count = 0
     limit: Limit = MAX_EMITTED_NODES
 
 
@@ -71,21 +79,21 @@ def _patience(call: Call) -> Iterator[Callable[[], None]]:
         raise Refusal("limit-exceeded", message, "Try again: what was indexed meanwhile is kept.") from None
 
 
-def _vocabulary(_: Call, __: EmptyRequest) -> Json:
+def _vocabulary(_: Call, __: Request) -> GraphVocabulary:
     from pando.backend.browse.graph.methods import vocabulary
 
     return vocabulary()
 
 
-def _ask(call: Call, request: CountRequest | NameRequest | PathRequest | QueryRequest) -> Json:
+def _ask(call: Call, request: CountRequest | NameRequest | PathRequest | QueryRequest) -> Answer:
     from pando.backend.browse.graph import code_graph, methods, questions
 
     with _patience(call) as check:
         graph = code_graph.CodeGraph(call.workspace.view(), check)
-        result: Json
+        result: Answer
         match request:
             case QueryRequest():
-                result = {"sections": methods.run_chain(graph, request.chain, min(request.limit, MAX_EMITTED_NODES))}
+                result = methods.run_chain(graph, request.chain, min(request.limit, MAX_EMITTED_NODES))
             case CountRequest():
                 result = questions.count(graph, request.types)
             case PathRequest():
@@ -96,20 +104,21 @@ def _ask(call: Call, request: CountRequest | NameRequest | PathRequest | QueryRe
             case NameRequest():
                 result = questions.node(graph, request.name)
         # A way that was found is one, whatever other ways there may be.
-        uncertainty = Uncertainty() if result.get("found") else graph.uncertainty()
+        uncertainty = Uncertainty() if isinstance(result, GraphPath) and result.found else graph.uncertainty()
         if gaps := [gap for gap in (unfollowed(graph.followed), uncertainty.reason) if gap]:
-            result |= {"outcome": "partial", "warnings": gaps, **uncertainty.to_wire(graph.view)}
-        return {"snapshotId": str(graph.view.snapshot_id), **result}
+            result.outcome, result.warnings = "partial", gaps
+            result.uncertain, result.uncertain_count = uncertainty.listed(graph.view), len(uncertainty.places)
+        return result
 
 
-def _type(call: Call, request: NameRequest) -> Json:
+def _type(call: Call, request: NameRequest) -> TypeDescription:
     from pando.backend.browse.descriptions import describe_name
 
     with _patience(call) as check:
         return describe_name(call.workspace.view(), request.name, check)
 
 
-def _type_at(call: Call, request: DefinitionRequest) -> Json:
+def _type_at(call: Call, request: DefinitionRequest) -> TypeDescription:
     from pando.backend.browse.descriptions import describe_node
 
     view = request.view(call)
@@ -117,20 +126,19 @@ def _type_at(call: Call, request: DefinitionRequest) -> Json:
     return describe_node(view, node or view.source(entry).root)
 
 
-def _fresh(call: Call, request: FreshRequest) -> Json:
-    return {"ids": [str(each) for each in call.workspace.store.documents.reserve(request.count)]}
+def _fresh(call: Call, request: FreshRequest) -> FreshIds:
+    return FreshIds([str(each) for each in call.workspace.store.documents.reserve(request.count)])
 
 
-def _uid(call: Call, request: UidRequest) -> Json:
+def _uid(call: Call, request: UidRequest) -> Identified:
     from pando.backend.browse.lookup import identify
 
     with _patience(call) as check:
-        view = call.workspace.view()
-        return {"snapshotId": str(view.snapshot_id), **identify(view, request.kind, request.name, check)}
+        return identify(call.workspace.view(), request.kind, request.name, check)
 
 
 TOOLS = [
-    Tool("graph-types", "List the graph's types, edges and methods.", EmptyRequest, _vocabulary, "commands", True),
+    Tool("graph-types", "List the graph's types, edges and methods.", Request, _vocabulary, "commands", True),
     Tool("graph-count", "Count the graph's nodes by type.", CountRequest, _ask, "commands", True),
     Tool("graph-node", "Give a node and count its edges.", NameRequest, _ask, "commands", True),
     Tool("graph-neighbors", "List a node's edges.", NeighborsRequest, _ask, "commands", True),

@@ -7,17 +7,19 @@ from typing import Annotated, Literal, get_args
 import msgspec
 from msgspec import Meta
 
-from pando.backend.browse.history_pages import described, history_page, receipt_page
+from pando.backend.browse.history_pages import history_page, receipt_page, summaries_of
 from pando.backend.edits.check.stale_reads import ReadMarks
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_ANNOTATION_LENGTH, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.history import Selected
 from pando.backend.model.snapshots import HistoryType
 from pando.backend.model.text import clip
 from pando.backend.store.annotations import Fact
 from pando.backend.store.lineage import Sieve
 from pando.backend.tools.forms import require_form
-from pando.backend.tools.requests import Id, Request
+from pando.backend.tools.requests import Count, Id, Request
 from pando.backend.tools.tool import Call, Tool
 from pando.backend.workspace.annotations import annotate
 from pando.backend.workspace.retained_results import result_page
@@ -114,7 +116,7 @@ class ResultPage(Request, frozen=True):
     field: Literal[ReceiptField, MoveField, "outcomes", "effects", "steps"]
     snapshot_id: Id | None = None
     transaction_id: Id | None = None
-    offset: Annotated[int, Meta(ge=0)] | None = None
+    offset: Count | None = None
     result_id: Annotated[str, Meta(pattern=r"^result_[0-9a-f-]{36}\Z")] | None = None
     continuation: Annotated[str, Meta(min_length=1)] | None = None
     limit: Annotated[int, Meta(ge=1, le=PAGE_SIZE)] = PAGE_SIZE
@@ -157,16 +159,16 @@ class HistoryRequest(Request, frozen=True):
             raise ValueError("`annotate` needs `title`, `label`, `addTags` or `removeTags`")
 
 
-def _history(call: Call, request: HistoryRequest) -> Json:
+def _history(call: Call, request: HistoryRequest) -> Selected | Json:
     workspace = call.workspace
     if request.select:
         with workspace.writing:
             left, snapshot = workspace.head, workspace.select(parse_id(request.select), call.author)
         call.connection.state(ReadMarks).selects.append((left, snapshot.id))
-        return {"head": str(snapshot.id), "selected": described(workspace, [snapshot])[0]}
+        return Selected(str(snapshot.id), summaries_of(workspace, [snapshot])[0])
     if request.annotate:
         annotation = annotate(workspace, parse_id(request.annotate), _facts(request), call.author)
-        return {"head": str(workspace.head), "annotation": annotation}
+        return {"head": str(workspace.head), "annotation": to_wire(annotation)}
     if request.result_page:
         return _result_page(call, request.result_page)
     sieve = _sieve(request.filter) if request.filter else None

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import msgspec
 
+from pando.backend.browse.lookup import summary_of
 from pando.backend.browse.query.context import NOTHING, Item, Matches, Search
 from pando.backend.browse.query.filters.relationships import LinkTest, link_tests
 from pando.backend.browse.query.filters.signature import SignatureTest
@@ -14,6 +15,7 @@ from pando.backend.model.facts import SYMBOL_KINDS, Facts, Symbol
 from pando.backend.model.ids import NodeId, parse_id
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.manifest import Entry
+from pando.backend.model.replies.base import to_wire
 from pando.backend.model.syntax import Node, Source
 from pando.backend.model.text import printable
 from pando.backend.workspace.index.symbols import (
@@ -151,4 +153,4 @@ class Symbols(SourceSelection):
             | {"line": each.line, "preview": each.node.preview}
             for each in (symbol.declarations[:PAGE_SIZE] if "metadata" in (self.search.query.include or ()) else ())
         ]
-        return Item(symbol.to_wire() | {"kind": kind}, node, {"declarations": declarations})
+        return Item(to_wire(summary_of(symbol)) | {"kind": kind}, node, {"declarations": declarations})

@@ -10,6 +10,7 @@ from pando.backend.browse.position import Spot
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_FIND_CHARACTERS, SOURCE_PAGE_LINES
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.code import Definition, FoundPlaces, NodeRows, Problems, SourcePage, TextMatch, Uses
 from pando.backend.model.text import printable
 from pando.backend.panes.diff_rows import change_rows, remarks_on
 from pando.backend.panes.find import find, find_text
@@ -96,13 +97,13 @@ def _change(call: Call, request: ChangeRequest) -> Json:
     return result | {"remarks": remarks_on(view), "git": git}
 
 
-def _nodes(call: Call, request: NodesRequest) -> Json:
+def _nodes(call: Call, request: NodesRequest) -> NodeRows:
     opened = None if request.opened is None else [parse_id(each) for each in request.opened]
     spot = request.reveal.spot if request.reveal else None
     return node_rows(request.view(call), request.before(call), opened, request.syntax, spot, request.held_digest)
 
 
-def _source(call: Call, request: SourceRequest) -> Json:
+def _source(call: Call, request: SourceRequest) -> SourcePage:
     view = request.view(call)
     entry = view.entry(parse_id(request.document_id))
     listing, first = listing_of(view, entry), request.page * SOURCE_PAGE_LINES + 1
@@ -111,37 +112,33 @@ def _source(call: Call, request: SourceRequest) -> Json:
         entry.kind == "symlink" and "A symbolic link to:",
         listing.why_not,
     ]
-    return {
-        "path": printable(entry.path),
-        "lineCount": len(listing),
-        "lines": listing.lines(range(first, min(first + SOURCE_PAGE_LINES, len(listing) + 1))),
-        "note": " ".join(note for note in notes if note),
-    }
+    lines = listing.lines(range(first, min(first + SOURCE_PAGE_LINES, len(listing) + 1)))
+    return SourcePage(printable(entry.path), len(listing), lines, " ".join(note for note in notes if note))
 
 
-def _definition(call: Call, request: DefinitionRequest) -> Json:
+def _definition(call: Call, request: DefinitionRequest) -> Definition:
     view = request.view(call)
     return definition_of(view, symbol_at(view, request.at.spot))
 
 
-def _uses(call: Call, request: UsesRequest) -> Json:
+def _uses(call: Call, request: UsesRequest) -> Uses:
     view = request.view(call)
     return uses_of(view, symbol_at(view, request.at.spot), request.only_calls)
 
 
-def _problems(call: Call, request: SnapshotRequest) -> Json:
+def _problems(call: Call, request: SnapshotRequest) -> Problems:
     return problems_of(request.view(call))
 
 
-def _find(call: Call, request: FindRequest) -> Json:
+def _find(call: Call, request: FindRequest) -> FoundPlaces:
     view = request.view(call)
     # A small project is then searched whole, even just after its capture. Files are found without a compiler too.
     with contextlib.suppress(Refusal):
         call.workspace.trees.parse(next(in_batches(view.unparsed()), []))
-    return {"places": find(view, request.text.strip()), "unparsedCount": len(view.unparsed())}
+    return FoundPlaces(find(view, request.text.strip()), len(view.unparsed()))
 
 
-def _find_text(call: Call, request: FindTextRequest) -> Json:
+def _find_text(call: Call, request: FindTextRequest) -> TextMatch:
     view = request.view(call)
     entry = view.entry(parse_id(request.document_id))
     return find_text(view, entry, request.text, request.line, request.column, request.backwards)

@@ -11,6 +11,8 @@ from pando.backend.languages.registry import language_of
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_FIND_CHARACTERS, MAX_PATH_BYTES, PAGE_SIZE
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.code import EditableText, MoveTargets, Subject
 from pando.backend.model.text import printable
 from pando.backend.panes.diff_rows import change_rows
 from pando.backend.panes.find import ranked_files
@@ -67,7 +69,7 @@ class FilesRequest(Request, frozen=True):
     text: Annotated[str, Meta(max_length=MAX_FIND_CHARACTERS)]
 
 
-def _subject(call: Call, request: SubjectRequest) -> Json:
+def _subject(call: Call, request: SubjectRequest) -> Subject:
     """A symbol is described as it is at the head, where edits are made. A row that declares none is just a node."""
     from pando.backend.panes.edit_target import described, described_symbol, node_at
 
@@ -83,13 +85,13 @@ def _subject(call: Call, request: SubjectRequest) -> Json:
     return described_symbol(head, require_symbol(head, symbol.id, symbol.name), node and head.find_node(node.id))
 
 
-def _text(call: Call, request: TextRequest) -> Json:
+def _text(call: Call, request: TextRequest) -> EditableText:
     from pando.backend.edits.planners.text_edit import Passage
 
     head = call.workspace.view()
     passage = Passage.of(head, parse_id(request.document_id), optional_id(request.node_id))
     content = base64.b64encode(passage.text).decode()
-    return {"snapshotId": str(head.snapshot_id), "contentBase64": content, "firstLine": passage.first_line}
+    return EditableText(str(head.snapshot_id), content, passage.first_line)
 
 
 def _edit_text(call: Call, request: EditTextRequest) -> Json:
@@ -117,7 +119,9 @@ def _trial(call: Call, request: TrialRequest) -> Json:
     candidate = call.connection.state(LastTrial).candidate or Candidate(call.workspace.view(), checked=False)
     before, tried = candidate.base, candidate.view
     paths = (tried.entry(parse_id(each.document_id)).path if each.document_id else each.path for each in request.places)
-    places = [tried_place(before, tried, path, each.line) for path, each in zip(paths, request.places, strict=True)]
+    places = [
+        to_wire(tried_place(before, tried, path, each.line)) for path, each in zip(paths, request.places, strict=True)
+    ]
     return change_rows(before, tried, request.offset) | {"snapshotId": str(before.snapshot_id), "places": places}
 
 
@@ -126,14 +130,14 @@ def _forget_trial(call: Call, _: Request) -> Json:
     return {}
 
 
-def _files(call: Call, request: FilesRequest) -> Json:
+def _files(call: Call, request: FilesRequest) -> MoveTargets:
     head = call.workspace.view()
     beside = head.entry(parse_id(request.beside_document_id), "besideDocumentId")
     languages = call.workspace.languages
     own = beside.language and languages[beside.language]
     entries = (each for each in head.manifest.managed if each != beside and languages[each.language or ""] is own)
     is_new = bool(language_of(request.text)) and request.text not in head.manifest.by_path
-    return {"paths": [printable(entry.path) for _, entry in ranked_files(entries, request.text)], "isNew": is_new}
+    return MoveTargets([printable(entry.path) for _, entry in ranked_files(entries, request.text)], is_new)
 
 
 TOOLS = [

@@ -1,8 +1,10 @@
 """The tools behind the history graph."""
 
+from pando.backend.browse.history_pages import summaries_of
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import HISTORY_PAGE_ROWS, MAX_FOLDED_FILES
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.history import HeadStep, LargeSnapshots, SnapshotSummary, Timeline
 from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
 
@@ -17,32 +19,28 @@ class _Undone:
     tip: SnapshotId | None = None
 
 
-def _timeline(call: Call, request: TimelineRequest) -> Json:
+def _timeline(call: Call, request: TimelineRequest) -> Timeline:
     workspace = call.workspace
     # The head is read first, so that it is always among the snapshots.
     head = workspace.head
     snapshots = workspace.store.history.since(optional_id(request.after_id) or 0, HISTORY_PAGE_ROWS)
-    annotations = workspace.store.annotations.of(each.id for each in snapshots)
-    return {
-        "head": str(head),
-        "snapshots": [
-            each.to_wire() | annotations[each.id].to_wire() | {"baseId": str(each.base_id)} for each in snapshots
-        ],
-        "exhausted": len(snapshots) < HISTORY_PAGE_ROWS,
-    }
+    summaries = summaries_of(workspace, snapshots)
+    for summary, snapshot in zip(summaries, snapshots, strict=True):
+        summary.base_id = str(snapshot.base_id)
+    return Timeline(str(head), summaries, len(snapshots) < HISTORY_PAGE_ROWS)
 
 
-def _large(call: Call, request: TimelineRequest) -> Json:
+def _large(call: Call, request: TimelineRequest) -> LargeSnapshots:
     after = optional_id(request.after_id) or 0
     found = call.workspace.store.history.wider_than(MAX_FOLDED_FILES, after, HISTORY_PAGE_ROWS)
-    return {"snapshotIds": [str(each) for each in found], "exhausted": len(found) < HISTORY_PAGE_ROWS}
+    return LargeSnapshots([str(each) for each in found], len(found) < HISTORY_PAGE_ROWS)
 
 
-def _head(call: Call, _: Request) -> Json:
-    return call.workspace.snapshot(call.workspace.head).to_wire()
+def _head(call: Call, _: Request) -> SnapshotSummary:
+    return SnapshotSummary.of(call.workspace.snapshot(call.workspace.head))
 
 
-def _undo(call: Call, _: Request) -> Json:
+def _undo(call: Call, _: Request) -> HeadStep:
     workspace, undone = call.workspace, call.connection.state(_Undone)
     with workspace.writing:
         head = workspace.snapshot(workspace.head)
@@ -50,10 +48,10 @@ def _undo(call: Call, _: Request) -> Json:
             raise Refusal("not-found", "There is nothing to undo.", "The head is the first snapshot.")
         if undone.tip is None or head.id not in workspace.store.history.ancestors(undone.tip):
             undone.tip = head.id
-        return {"head": str(workspace.select(head.parent_id, call.author).id), "summary": head.summary}
+        return HeadStep(str(workspace.select(head.parent_id, call.author).id), head.summary)
 
 
-def _redo(call: Call, _: Request) -> Json:
+def _redo(call: Call, _: Request) -> HeadStep:
     workspace, tip = call.workspace, call.connection.state(_Undone).tip
     with workspace.writing:
         children = workspace.store.history.children(workspace.head)
@@ -61,7 +59,7 @@ def _redo(call: Call, _: Request) -> Json:
             raise Refusal("not-found", "There is nothing to redo.", "No snapshot builds on the head.")
         way_back = set(workspace.store.history.ancestors(tip)) if tip else set()
         child = workspace.select(max(children, key=lambda each: (each in way_back, each)), call.author)
-        return {"head": str(child.id), "summary": child.summary}
+        return HeadStep(str(child.id), child.summary)
 
 
 TOOLS = [
