@@ -6,7 +6,8 @@ from typing import get_args
 from pando.app.log_lines import log_lines
 from pando.backend.edits.pipeline import Edit, run_edit
 from pando.backend.model.manifest import Delta
-from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.base import read_reply, to_wire
+from pando.backend.model.replies.history import SnapshotSummary
 from pando.backend.model.snapshots import PERSON, HistoryType
 from pando.backend.tools.catalog.history import MoveField, ReceiptField
 from pando.backend.workspace.retained_results import continuation_at, retain
@@ -208,6 +209,7 @@ def test_the_graph_joins_branches_at_their_parent():
     parents = {7: 2, 6: 4, 5: 2, 4: 3, 3: 2, 2: 1, 1: None}
     common = {"createdAt": "2026-01-01T00:00:00.000Z", "author": "you", "summary": "", "semanticStatus": "checked"}
     entries = [common | {"snapshotId": str(n), "parentId": parent and str(parent)} for n, parent in parents.items()]
+    entries = [read_reply(SnapshotSummary, entry | {"type": "node", "operation": "insert"}) for entry in entries]
     drawn = [line.partition("  20")[0] for line in log_lines(entries, "6")]
     assert drawn == ["○ 7", "│ @ 6", "│ │ ○ 5", "├─│─╯", "│ ○ 4", "│ ○ 3", "├─╯", "○ 2", "◆ 1"]
 
