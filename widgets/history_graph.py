@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
 
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.history import SnapshotSummary
+from pando.backend.model.replies.jobs import JobMark
 from pando.backend.model.snapshots import PERSON
 from pando.widgets.lanes import GraphRow, lay_out
 from pando.widgets.line_list import LineList
@@ -112,8 +112,10 @@ class HistoryGraph(LineList):
         return {
             parent.id
             for parent, child in pairs
-            if children[parent.id] == 1 and (parent.author, parent.semantic_status) == (child.author, child.semantic_status)
-            if child.id not in self.large and not (parent.title or badges_of(parent) or parent.snapshot_id in self.job_marks)
+            if children[parent.id] == 1
+            and (parent.author, parent.semantic_status) == (child.author, child.semantic_status)
+            if child.id not in self.large
+            and not (parent.title or badges_of(parent) or parent.snapshot_id in self.job_marks)
         } - {1, self.head, self.checkout, self.compared, *self.large}
 
     def before_run(self, entry: SnapshotSummary) -> int | None:

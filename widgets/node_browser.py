@@ -1,6 +1,6 @@
 """The node browser: folders, files and their nodes, each with its ID."""
 
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.code import NodeRow
 from pando.widgets.line_list import LineList
 from pando.widgets.styled_text import Run, spread
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from pando.backend.model.limits import SOURCE_PAGE_LINES
 from pando.widgets.line_list import LineList
-from pando.widgets.styled_text import Run, from_wire, marked, text_of, width_of
+from pando.widgets.styled_text import Run, marked, text_of, width_of
 
 _WORD = re.compile(r"[\w$]+|[^\s\w$]")
 _NAME = re.compile(r"[\w$]+")

@@ -6,10 +6,9 @@ from datetime import datetime
 from pando.app.workstation.code.list_tab import ListTab
 from pando.app.workstation.code.messages import Viewpoint
 from pando.app.workstation.host_link import host_of
-from pando.backend.model.refusal import Json
 from pando.backend.model.text import counted
 from pando.widgets.diff_rows import diff_rows, remark_rows
-from pando.widgets.history_graph import author_run
+from pando.widgets.history_graph import author_run, badges_of
 from pando.widgets.row_list import Row
 from pando.widgets.styled_text import Run
 
@@ -56,7 +55,9 @@ def _heading(viewpoint: Viewpoint, result: ChangePage) -> Iterator[Row]:
     if entry.parent:
         facts += [
             (files, "muted"),
-            ("✓ checked", "checked") if entry.semantic_status == "checked" else (f"! {entry.semantic_status}", "warning"),
+            ("✓ checked", "checked")
+            if entry.semantic_status == "checked"
+            else (f"! {entry.semantic_status}", "warning"),
         ]
     if (git := result.git) and git.commit:
         facts.append((f"git {git.branch or 'detached'} {git.commit[:8]}", "muted"))

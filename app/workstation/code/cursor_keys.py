@@ -2,7 +2,7 @@
 
 from pando.app.workstation.code.messages import Pointed
 from pando.app.workstation.host_link import tell
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.code import CodeSpot
 from pando.widgets.keys import key
 from pando.widgets.line_list import LineList
 

@@ -1,17 +1,16 @@
 """What the preview of an edit and the history of a node share: a large dialog with a key bar, and a diff in it."""
 
-from typing import TypeVar
 from dataclasses import dataclass
+from typing import TypeVar
 
 from textual.message import Message
 
 from pando.app.workstation.code.place_list import PlaceList
 from pando.app.workstation.host_link import host_of
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.code import CodeSpot
 from pando.widgets.dialogs import Dialog
 from pando.widgets.diff_rows import diff_rows
 from pando.widgets.keys import key
-
 
 T = TypeVar("T")
 

@@ -9,7 +9,10 @@ from pando.app.workstation.code.messages import Applied, Pointed, Visit
 from pando.app.workstation.code.preview import Discard, GoTo, Preview, Revise
 from pando.app.workstation.code.proposals import Proposal
 from pando.app.workstation.host_link import attempt, host_of, tell
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Place, Refusal
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.code import CodeSpot, Subject
+from pando.backend.model.replies.receipts import Receipt
 from pando.widgets.keys import key_for
 
 

@@ -1,7 +1,7 @@
 """The dialogs that find a place in a snapshot: by a name or an ID, and by text."""
 
 from pando.app.workstation.host_link import HostLink
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.code import Found, FoundPlaces, SearchHit, SearchHits
 from pando.backend.model.text import counted
 from pando.widgets.dialogs import Picker
 from pando.widgets.node_browser import glyph_of

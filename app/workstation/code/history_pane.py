@@ -1,17 +1,19 @@
 """The History pane."""
 
-from msgspec.structs import replace
 from collections.abc import Callable
 from datetime import datetime
+
+from msgspec.structs import replace
 
 from pando.app.workstation.code.messages import ChangeWanted, HistoryGrew, Viewed, Viewpoint
 from pando.app.workstation.host_link import Loader, attempt, host_of, tell
 from pando.backend.model.refusal import Json
-from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.events import Annotated, Connected, Event, HeadMoved, JobChanged, SnapshotAdded
+from pando.backend.model.replies.history import HeadStep, LargeSnapshots, Timeline
+from pando.backend.model.replies.jobs import JobMarks
 from pando.widgets.dialogs import Prompt
 from pando.widgets.find_bar import Seeking
-from pando.widgets.history_graph import HistoryGraph
+from pando.widgets.history_graph import HistoryGraph, matches
 from pando.widgets.keys import key
 from pando.widgets.styled_text import set_titles
 
@@ -99,7 +101,9 @@ class HistoryPane(HistoryGraph, Seeking):
     async def _load_large(self) -> None:
         page = LargeSnapshots([], exhausted=False)
         while not page.exhausted:
-            page = await host_of(self).ask("pane-large", LargeSnapshots, afterId=str(max(self.large)) if self.large else None)
+            page = await host_of(self).ask(
+                "pane-large", LargeSnapshots, afterId=str(max(self.large)) if self.large else None
+            )
             self.large.update(map(int, page.snapshot_ids))
 
     async def _load_marks(self) -> None:

@@ -4,7 +4,7 @@ from pando.app.workstation.code.cursor_keys import CursorKeys
 from pando.app.workstation.code.messages import Jump, Retitled, Viewpoint
 from pando.app.workstation.code.place_list import PlaceList
 from pando.app.workstation.host_link import Loader
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.code import CodeSpot
 
 
 class ListTab(PlaceList, CursorKeys):

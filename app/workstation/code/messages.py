@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from textual.message import Message
 
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.code import CodeSpot, NodeRow, Problem
+from pando.backend.model.replies.history import SnapshotSummary
+from pando.backend.model.replies.receipts import Receipt
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,12 @@
 """The Nodes pane."""
 
 from msgspec.structs import replace
+
 from pando.app.workstation.code.cursor_keys import CursorKeys
 from pando.app.workstation.code.messages import NodeChosen, UsesWanted, Viewpoint
 from pando.app.workstation.host_link import Loader, host_of, tell
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.code import CodeSpot, NodeRows, Problem
 from pando.widgets.keys import key
 from pando.widgets.node_browser import NodeBrowser
 

@@ -3,7 +3,7 @@
 import asyncio
 
 from pando.app.workstation.host_link import Loader, attempt, tell
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.code import CodeSpot
 from pando.widgets.find_bar import Seeking
 from pando.widgets.keys import key
 from pando.widgets.row_list import RowList

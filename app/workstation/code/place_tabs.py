@@ -1,18 +1,18 @@
 """The References and Problems tabs."""
 
-from typing import TypeVar
 import itertools
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from pando.app.workstation.code.list_tab import ListTab
 from pando.app.workstation.code.messages import ProblemsFound, Viewpoint
 from pando.app.workstation.host_link import host_of
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.code import CodeSpot, Problem, Problems, UncertainUse, Use, Uses
 from pando.backend.model.text import counted
 from pando.widgets.diff_rows import wrapped_rows
 from pando.widgets.keys import key_for
 from pando.widgets.row_list import Row
-from pando.widgets.styled_text import from_wire
 
 Listed = TypeVar("Listed", Use, UncertainUse, Problem)
 
@@ -35,7 +35,9 @@ class ReferencesTab(ListTab):
             self.say(f"Press {pressed} on a name in Source to list its references here.")
             return
         at, only_calls = to_wire(asked[0]), asked[1]
-        result = await host_of(self).ask("pane-uses", Uses, snapshotId=viewpoint.snapshot_id, at=at, onlyCalls=only_calls)
+        result = await host_of(self).ask(
+            "pane-uses", Uses, snapshotId=viewpoint.snapshot_id, at=at, onlyCalls=only_calls
+        )
         if asked is self._asked:
             self._asked = (result.declaration, only_calls)
         symbol, noun = result.symbol, "call" if only_calls else "reference"

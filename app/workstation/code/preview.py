@@ -1,7 +1,7 @@
 """The preview of an edit: what its dry run would change, or why it is refused."""
 
-from typing import NamedTuple
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from textual.app import ComposeResult
 
@@ -9,14 +9,16 @@ from pando.app.workstation.code.diff_list import DiffList, KeyedDialog
 from pando.app.workstation.code.proposals import EditText, Proposal
 from pando.app.workstation.host_link import Loader, attempt, host_of
 from pando.backend.model.limits import PAGE_SIZE
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Place, Refusal
+from pando.backend.model.replies.code import CodeSpot, TriedLine
+from pando.backend.model.replies.receipts import Receipt
 from pando.backend.model.text import counted
 from pando.widgets.bars import KeyBar
 from pando.widgets.diff_rows import diff_rows, wrapped_rows
 from pando.widgets.keys import key
 from pando.widgets.question import Answer, Question
 from pando.widgets.row_list import Row
-from pando.widgets.styled_text import from_wire, set_titles
+from pando.widgets.styled_text import set_titles
 
 _FROM_THE_CHECK = ("new-diagnostics", "binding-changed", "unsafe-invocation", "matched-by-shape", "load-order")
 _WITHOUT_A_HOST = ("host-lost", "host-stopped", "host-unavailable")

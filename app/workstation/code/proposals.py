@@ -7,7 +7,9 @@ from textual.dom import DOMNode
 
 from pando.app.workstation.editor import EditorFile
 from pando.app.workstation.host_link import host_of, tell
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Place, Refusal
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.code import CodeSpot, EditableText, MoveTargets, Subject, TouchRow
 from pando.widgets.dialogs import Picker, Prompt
 from pando.widgets.parameter_dialog import Parameter, ParameterDialog
 from pando.widgets.row_list import Row

@@ -17,7 +17,8 @@ from pando.app.workstation.code.nodes_pane import NodesPane
 from pando.app.workstation.host_link import attempt, clock_of, tell
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import CODE
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.code import CodeSpot, Found, SearchHit, Subject
 from pando.backend.model.replies.events import Connected, Event
 from pando.widgets.cached_widget import Retained
 from pando.widgets.keys import key, key_for

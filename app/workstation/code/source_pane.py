@@ -4,7 +4,8 @@ from pando.app.workstation.code.cursor_keys import CursorKeys
 from pando.app.workstation.code.messages import Jump, Retitled, SourceMoved, UsesWanted
 from pando.app.workstation.host_link import Loader, attempt, host_of, tell
 from pando.backend.model.limits import SOURCE_PAGE_LINES
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.code import CodeSpot, Definition, NodeRow, Problem, SourcePage, TextMatch
 from pando.widgets.find_bar import Seeking
 from pando.widgets.keys import key
 from pando.widgets.source_view import SourceView
@@ -104,7 +105,9 @@ class SourcePane(SourceView, Seeking, CursorKeys):
                 page = missing[0]
             else:
                 return
-            result = await host_of(self).ask("pane-source", SourcePage, snapshotId=wanted[0], documentId=wanted[1], page=page)
+            result = await host_of(self).ask(
+                "pane-source", SourcePage, snapshotId=wanted[0], documentId=wanted[1], page=page
+            )
             if wanted != self._shown:
                 self._shown, self.pages, self._matches = wanted, {}, ""
                 self.path, self.note = result.path, result.note

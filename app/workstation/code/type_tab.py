@@ -5,7 +5,9 @@ import textwrap
 from pando.app.workstation.code.list_tab import ListTab
 from pando.app.workstation.code.messages import Viewpoint
 from pando.app.workstation.host_link import host_of
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.code import CodeSpot
+from pando.backend.model.replies.graph import TypeDescription
 from pando.widgets.row_list import Row
 
 
@@ -29,7 +31,9 @@ class TypeTab(ListTab):
         if not (place := self._place):
             self.say("Move to a symbol in Nodes, or to a name in Source, to read its type here.")
             return
-        result = await host_of(self).ask("pane-type", TypeDescription, snapshotId=viewpoint.snapshot_id, at=to_wire(place))
+        result = await host_of(self).ask(
+            "pane-type", TypeDescription, snapshotId=viewpoint.snapshot_id, at=to_wire(place)
+        )
         self.caption, width = result.symbols[0].name, max(self.size.width - 3, 30)
         rows: list[Row] = []
         for text, meaning in result.lines:
