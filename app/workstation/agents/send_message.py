@@ -101,6 +101,6 @@ async def _selected_place(app: App[Any]) -> Attachment | None:
     assert isinstance(code, CodeScreen)
     if not (code.viewpoint and (spot := code.nodes.spot)):
         return None
-    snapshot_id, wanted = code.viewpoint.snapshot_id, spot.get("nodeId", spot["documentId"])
+    snapshot_id, wanted = code.viewpoint.snapshot_id, spot.node_id or spot.document_id
     found = (await host_of(app).ask("pane-find", FoundPlaces, snapshotId=snapshot_id, text=f"#{wanted}")).places
     return Attachment(**asdict(found[0]), snapshot_id=snapshot_id) if found and found[0].kind != "directory" else None

@@ -6,6 +6,7 @@ from datetime import datetime
 from pando.app.workstation.code.list_tab import ListTab
 from pando.app.workstation.code.messages import Viewpoint
 from pando.app.workstation.host_link import host_of
+from pando.backend.model.replies.code import ChangePage
 from pando.backend.model.text import counted
 from pando.widgets.diff_rows import diff_rows, remark_rows
 from pando.widgets.history_graph import author_run, badges_of

@@ -7,7 +7,7 @@ from textual.message import Message
 
 from pando.app.workstation.code.place_list import PlaceList
 from pando.app.workstation.host_link import host_of
-from pando.backend.model.replies.code import CodeSpot
+from pando.backend.model.replies.code import CodeSpot, Trial
 from pando.widgets.dialogs import Dialog
 from pando.widgets.diff_rows import diff_rows
 from pando.widgets.keys import key

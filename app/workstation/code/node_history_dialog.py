@@ -8,7 +8,7 @@ from textual.message import Message
 from pando.app.workstation.code.diff_list import DiffList, KeyedDialog
 from pando.app.workstation.code.proposals import identity_of
 from pando.app.workstation.host_link import Loader, clock_of, host_of
-from pando.backend.model.replies.code import CodeSpot, Subject, TouchPage, TouchRow
+from pando.backend.model.replies.code import CodeSpot, Subject, TouchDiff, TouchPage, TouchRow
 from pando.backend.model.text import counted
 from pando.widgets.bars import KeyBar
 from pando.widgets.diff_rows import diff_rows

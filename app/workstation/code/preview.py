@@ -10,7 +10,7 @@ from pando.app.workstation.code.proposals import EditText, Proposal
 from pando.app.workstation.host_link import Loader, attempt, host_of
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Place, Refusal
-from pando.backend.model.replies.code import CodeSpot, TriedLine
+from pando.backend.model.replies.code import CodeSpot, Trial, TriedLine
 from pando.backend.model.replies.receipts import Receipt
 from pando.backend.model.text import counted
 from pando.widgets.bars import KeyBar

@@ -168,8 +168,7 @@ class OutputPane(RowList, Seeking):
         self.reload()
 
     def back(self) -> bool:
-        was_seeking, self.sought = bool(self.sought), ""
-        self.redraw()
+        was_seeking = super().back()
         self._retitle()
         return was_seeking
 

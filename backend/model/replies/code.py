@@ -3,7 +3,8 @@
 from msgspec import UNSET, UnsetType
 
 from pando.backend.model.replies.base import Reply
-from pando.backend.model.replies.receipts import ReportedDiagnostic
+from pando.backend.model.replies.diffs import ChangeRows, DiffRow
+from pando.backend.model.replies.receipts import GitPosition, ReportedDiagnostic
 
 
 class CodeSpot(Reply):
@@ -192,6 +193,38 @@ class TriedLine(Reply):
     target: CodeSpot | None = None
 
 
+class Trial(ChangeRows):
+    """A page of the last dry run's diff, on a snapshot, with the lines that were asked for."""
+
+    snapshot_id: str
+    places: list[TriedLine]
+
+
+class Remark(Reply):
+    path: str
+    message: str
+    line: int | None = None
+    code: str = ""
+
+
+class RemarkGroup(Reply):
+    """What a snapshot skipped, or could not vouch for."""
+
+    title: str
+    count: int
+    items: list[Remark]
+
+
+class ChangePage(Reply):
+    """The first snapshot has no `fileCount`. Only the first page of a snapshot's own change has `remarks` and `git`."""
+
+    rows: list[DiffRow]
+    next_offset: int | None
+    file_count: int | None = None
+    remarks: list[RemarkGroup] | None = None
+    git: GitPosition | UnsetType | None = UNSET
+
+
 class NamedAt(Reply):
     """What a node or a file is called in some snapshot, and where it is."""
 
@@ -216,3 +249,7 @@ class TouchPage(Reply):
     touches: list[TouchRow]
     next_offset: int
     waiting_count: int
+
+
+class TouchDiff(Reply):
+    rows: list[DiffRow]
