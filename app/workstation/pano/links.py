@@ -14,6 +14,8 @@ from pando.app.workstation.code.screen import CodeScreen
 from pando.app.workstation.host_link import host_of, tell
 from pando.app.workstation.review.screen import ReviewScreen
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.code import Found
 from pando.backend.model.replies.pano import PanoState
 from pando.backend.model.snapshots import PERSON
 from pando.backend.pano.validation import SUPERVISOR
@@ -53,7 +55,7 @@ async def jump(node: DOMNode, kind: str, number: str, origin: str) -> None:
             raise missing
         await app.switch_mode(str(CodeScreen.NUMBER))
         code.history.go_to(int(head))
-        code.history.post_message(Jump(found[0]))
+        code.history.post_message(Jump(read_reply(Found, found[0])))
 
 
 def open_outside(node: DOMNode, url: str) -> None:
