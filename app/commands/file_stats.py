@@ -84,7 +84,7 @@ def _opened(file: str) -> Iterator[IO[bytes]]:
 
 def _lines(found: Description) -> Iterator[str]:
     measures, layout = found.measures, found.layout
-    encoding = f", {measures.encoding.removesuffix('-sig')}" if measures.encoding else ""
+    encoding = f", {measures.encoding}" if measures.encoding else ""
     yield f"{counted(measures.bytes, 'byte')}, {counted(measures.lines, 'line')}{encoding}"
     if layout:
         separator = next((name for name, each in _SEPARATORS.items() if each == layout.separator), layout.separator)

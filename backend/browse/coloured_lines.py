@@ -9,12 +9,12 @@ import numpy as np
 from pando.backend.browse.lexer_colours import Run, lexed
 from pando.backend.languages.capabilities.colours import Colouring
 from pando.backend.model.cache import Cache
+from pando.backend.model.content import decode_text, is_binary
 from pando.backend.model.ids import VersionId
 from pando.backend.model.limits import MAX_SHOWN_LINE_BYTES, MAX_SOURCE_BYTES, MIB
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.syntax import Node, Offsets, Source, line_starts
-from pando.backend.model.text import decode_loosely
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
@@ -102,8 +102,9 @@ def _text_of(view: View, entry: Entry) -> tuple[bytes, str | None]:
     content = view.content(entry)
     if entry.language:
         return content, None
-    text = decode_loosely(content)
-    return (b"", f"A binary file of {entry.size:,} bytes.") if "\0" in text[:8000] else (text.encode(), None)
+    if is_binary(content):
+        return b"", f"A binary file of {entry.size:,} bytes."
+    return decode_text(content).encode(), None
 
 
 def _runs(colouring: Colouring, source: Source, start: int, end: int) -> list[Run]:

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pando.backend.model.cache import Cache
+from pando.backend.model.content import decode_text
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import MAX_SOURCE_BYTES
 from pando.backend.model.manifest import Entry
-from pando.backend.model.text import clip, decode_loosely, printable
+from pando.backend.model.text import clip, printable
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
@@ -62,7 +63,7 @@ class _PackagesCache(Cache[SnapshotId, Packages]):
 
 
 def _read(view: View, entry: Entry) -> Package:
-    text = decode_loosely(view.content(entry)).removeprefix("\ufeff") if entry.size <= MAX_SOURCE_BYTES else ""
+    text = decode_text(view.content(entry)) if entry.size <= MAX_SOURCE_BYTES else ""
     try:
         project, dependencies = _READERS[entry.name](text)
     except (ValueError, RecursionError):

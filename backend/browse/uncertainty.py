@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from pando.backend.languages.capabilities.unjudged import UnjudgedCode, UnjudgedFile
 from pando.backend.model.cache import Cache
+from pando.backend.model.content import decode_text
 from pando.backend.model.facts import Symbol
 from pando.backend.model.ids import SnapshotId, SymbolId
 from pando.backend.model.limits import MAX_UNCERTAIN_SYMBOLS, PAGE_SIZE
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.code import UncertainUse
-from pando.backend.model.text import clip, counted, decode_loosely, line_excerpt, printable
+from pando.backend.model.text import clip, counted, line_excerpt, printable
 from pando.backend.workspace.unjudged import possible_users, why_unfollowed
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
@@ -29,7 +30,7 @@ class UncertainPlace:
     def reported(self, view: View) -> UncertainUse:
         use = UncertainUse(printable(self.entry.path), clip(printable(self.reason), 160))
         if self.line:
-            lines = re.split(r"\r\n?|\n", decode_loosely(view.content(self.entry)), maxsplit=self.line)
+            lines = re.split(r"\r\n?|\n", decode_text(view.content(self.entry)), maxsplit=self.line)
             text = "".join(lines[self.line - 1 : self.line]).encode(errors="replace")
             use.line, use.preview = self.line, line_excerpt(text, 0, 0)
         return use

@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pando.backend.diff.file_changes import FileChange
-from pando.backend.diff.merge_lines import is_text, merge_lines
+from pando.backend.diff.merge_lines import merge_lines
 from pando.backend.diff.unified import git_mode
+from pando.backend.model.content import is_binary
 from pando.backend.model.limits import GIT_COMMIT_SECONDS
 from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Json, Refusal
@@ -141,7 +142,7 @@ class GitCommit:
             if base.name in (ours.name, theirs.name):
                 return _Blob(mode, theirs.name if ours.name == base.name else ours.name)
             texts = [self._git("cat-file", "blob", each.name) for each in (base, ours, theirs)]
-            if all(map(is_text, texts)) and not (merged := merge_lines(*texts)).marked:
+            if not any(map(is_binary, texts)) and not (merged := merge_lines(*texts)).marked:
                 return _Blob(mode, self._line("hash-object", "-w", "--stdin", "--no-filters", given=merged.content))
         message = (
             f"The review's change to {path} cannot be told apart from your own uncommitted one. Nothing was written."

@@ -12,6 +12,7 @@ from pando.backend.context.working_files import (
     plain_text,
     working_view,
 )
+from pando.backend.model.content import split_lines
 from pando.backend.model.limits import MAX_TEXT_REPLY_BYTES, MAX_VALUE_BYTES, MAX_VIEW_LINE_CHARACTERS, MIB
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip, printable
@@ -65,10 +66,12 @@ def _require_small(path: str, size: int, hint: str) -> None:
 
 
 def _page(text: bytes, offset: int, limit: int) -> str:
-    lines = text.splitlines()
+    lines = split_lines(text)
     check_offset(offset, lines)
     wanted = enumerate(lines[offset : offset + limit], offset)
-    rows = fitting((numbered(index, _shortened(line.decode())) for index, line in wanted), MAX_TEXT_REPLY_BYTES)
+    rows = fitting(
+        (numbered(index, _shortened(line.decode().removesuffix("\n"))) for index, line in wanted), MAX_TEXT_REPLY_BYTES
+    )
     return with_remainder(rows, offset + len(rows), len(lines))
 
 

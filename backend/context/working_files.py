@@ -2,10 +2,11 @@
 
 from pathlib import PurePosixPath
 
+from pando.backend.model.content import decode_text, is_binary
 from pando.backend.model.ids import DocumentId, VersionId
 from pando.backend.model.manifest import Entry, Manifest
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.text import clip, decode_loosely
+from pando.backend.model.text import clip
 from pando.backend.workspace.drafts import Drafts
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
@@ -60,14 +61,11 @@ def plain_text(view: View, entry: Entry) -> bytes | None:
 
 
 def as_plain_text(content: bytes, *, is_source: bool = False) -> bytes | None:
-    """As UTF-8 without a BOM, with LF ending each line. None if it is binary: it holds a NUL and is not source."""
+    """As UTF-8 without a BOM, with LF ending each line. None if it is binary, which source never is."""
     if not is_source:
-        is_wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-        if not is_wide and b"\0" in content:
+        if is_binary(content):
             return None
-        content = content if content.isascii() else decode_loosely(content).encode()
-        if is_wide and b"\0" in content:
-            return None
+        content = content if content.isascii() else decode_text(content).encode()
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return content.removeprefix(_BOM)

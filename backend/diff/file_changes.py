@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from pando.backend.diff.lines import Change
-from pando.backend.model.manifest import folders_of
+from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.diffs import Change
 from pando.backend.model.text import clip, printable
 from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.file_trees import FileTree
@@ -38,6 +38,12 @@ class FileChange:
     def to_wire(self) -> Json:
         wire = {"path": printable(self.path), "change": self.change, "kind": self.new.kind or self.old.kind}
         return wire | ({"oldPath": printable(self.old.path)} if self.change == "moved" else {})
+
+
+def change_of(old: Entry | None, new: Entry | None) -> Change:
+    if old is None or new is None:
+        return "added" if old is None else "deleted"
+    return "modified" if old.path == new.path else "moved"
 
 
 def changes_between(before: FileTree, after: FileTree) -> list[FileChange]:

@@ -1,103 +1,80 @@
-"""The difference between two states of the program, as text."""
+"""The one line diff. It is git's own algorithm, by way of libgit2, so its counts are those of `git diff --numstat`."""
 
-import difflib
-import io
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from pando.backend.model.manifest import Entry
-from pando.backend.model.text import printable
-from pando.backend.workspace.view import View
-
-Change = Literal["added", "modified", "deleted", "moved"]
-Opcode = tuple[str, int, int, int, int]
+from pando.backend.model.replies.diffs import LineMark
 
 _CONTEXT = 3
-# Matching lines takes quadratic time at worst. Past this many differing lines, they are shown as one replacement.
-_MOST_MATCHED_LINES = 20_000
 
 
-def change_of(old: Entry | None, new: Entry | None) -> Change:
-    if old is None or new is None:
-        return "added" if old is None else "deleted"
-    return "modified" if old.path == new.path else "moved"
+class LineEdit(NamedTuple):
+    """A slice of the old lines, and the slice of the new ones that takes its place."""
+
+    old_start: int
+    old_end: int
+    new_start: int
+    new_end: int
 
 
-def file_diff(before: View, after: View, old: Entry | None, new: Entry | None) -> str:
-    """One entry's change in unified form."""
-    header = [f"--- {_label('a', old)}\n", f"+++ {_label('b', new)}\n"]
-    if old and new and old.mode != new.mode:
-        header.append(f"mode {old.mode:04o} -> {new.mode:04o}\n")
-    return "".join([*header, *hunks(before.content(old) if old else b"", after.content(new) if new else b"")])
+class DiffLine(NamedTuple):
+    """Where a line stands on the two sides, from 1. On a side that lacks it, that is where it would be."""
+
+    mark: LineMark
+    old: int
+    new: int
 
 
-def bounded_diff(before: View, after: View, limit: int) -> tuple[str, bool]:
-    """The diff of all that changed, cut to about `limit` bytes, and whether it is whole."""
-    text = b""
-    for old, new in after.manifest.changes_since(before.manifest):
-        text += file_diff(before, after, old, new).encode()
-        if len(text) > limit:
-            return text[:limit].decode(errors="ignore"), False
-    return text.decode(), True
+@dataclass(frozen=True, slots=True)
+class Hunk:
+    """Edits that lie close together. `span` covers them with their context."""
+
+    edits: list[LineEdit]
+    span: LineEdit
+
+    def lines(self) -> Iterator[DiffLine]:
+        old, new = self.span.old_start, self.span.new_start
+        for edit in self.edits:
+            yield from _context(old, new, edit.old_start - old)
+            yield from (DiffLine("-", line + 1, edit.new_start + 1) for line in range(edit.old_start, edit.old_end))
+            yield from (DiffLine("+", edit.old_end + 1, line + 1) for line in range(edit.new_start, edit.new_end))
+            old, new = edit.old_end, edit.new_end
+        yield from _context(old, new, self.span.old_end - old)
 
 
-def hunks(old: bytes, new: bytes) -> Iterator[str]:
-    if old == new:
-        return
-    if b"\0" in old[:8000] or b"\0" in new[:8000]:
-        yield f"Binary content differs ({len(old)} -> {len(new)} bytes)\n"
-        return
-    # In a patch a carriage return alone ends no line.
-    left, right = io.BytesIO(old).readlines(), io.BytesIO(new).readlines()
-    for group in line_groups(left, right):
-        (_, first_left, _, first_right, _), (_, _, last_left, _, last_right) = group[0], group[-1]
-        yield f"@@ -{_range(first_left, last_left)} +{_range(first_right, last_right)} @@\n"
-        for operation, left_start, left_end, right_start, right_end in group:
-            yield from _marked(" " if operation == "equal" else "-", left[left_start:left_end])
-            if operation != "equal":
-                yield from _marked("+", right[right_start:right_end])
+def find_hunks(old: Sequence[bytes], new: Sequence[bytes]) -> list[Hunk]:
+    groups: list[list[LineEdit]] = []
+    for edit in _edits(old, new):
+        if not groups or edit.old_start - groups[-1][-1].old_end > 2 * _CONTEXT:
+            groups.append([])
+        groups[-1].append(edit)
+    return [Hunk(edits, _span(edits[0], edits[-1], len(old))) for edits in groups]
 
 
-def line_groups(left: list[bytes], right: list[bytes]) -> list[list[Opcode]]:
-    """The steps of each hunk, context included."""
-    return [list(group) for group in _Lines(left, right).get_grouped_opcodes(_CONTEXT)]
+def _edits(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[LineEdit]:
+    # Imported here, so that a host does not wait for it to start.
+    from pygit2 import Patch
+    from pygit2.enums import DiffOption
+
+    # Git ends lines at LF alone. Each line gets one, after a sign of whether it had one.
+    texts = [b"".join(map(_terminated, lines)) for lines in (old, new)]
+    flags = DiffOption.FORCE_TEXT | DiffOption.INDENT_HEURISTIC
+    for hunk in Patch.create_from(texts[0], texts[1], flag=flags, context_lines=0).hunks:
+        # An empty range is named by the line before it.
+        old_start = hunk.old_start - 1 if hunk.old_lines else hunk.old_start
+        new_start = hunk.new_start - 1 if hunk.new_lines else hunk.new_start
+        yield LineEdit(old_start, old_start + hunk.old_lines, new_start, new_start + hunk.new_lines)
 
 
-class _Lines(difflib.SequenceMatcher[bytes]):
-    """Matches only the lines between the common beginning and the common end."""
-
-    def __init__(self, left: list[bytes], right: list[bytes]) -> None:
-        super().__init__(None, [], [])
-        shortest = min(len(left), len(right))
-        head = next((n for n in range(shortest) if left[n] != right[n]), shortest)
-        tail = next((n for n in range(shortest - head) if left[-1 - n] != right[-1 - n]), shortest - head)
-        inner = left[head : len(left) - tail], right[head : len(right) - tail]
-        matched = (
-            difflib.SequenceMatcher(None, *inner).get_matching_blocks() if len(inner[0]) < _MOST_MATCHED_LINES else []
-        )
-        blocks = [(0, 0, head), *((a + head, b + head, size) for a, b, size in matched)]
-        blocks.append((len(left) - tail, len(right) - tail, tail))
-        self._blocks = [difflib.Match(*block) for block in blocks if block[2]] + [
-            difflib.Match(len(left), len(right), 0)
-        ]
-
-    def get_matching_blocks(self) -> list[difflib.Match]:
-        return self._blocks
+def _terminated(line: bytes) -> bytes:
+    return line[:-1] + b" \n" if line.endswith(b"\n") else line + b"\t\n"
 
 
-def _label(side: str, entry: Entry | None) -> str:
-    return f"{side}/{printable(entry.path)}".replace("\n", "\\n") if entry else "/dev/null"
+def _span(first: LineEdit, last: LineEdit, old_length: int) -> LineEdit:
+    above, below = min(_CONTEXT, first.old_start), min(_CONTEXT, old_length - last.old_end)
+    return LineEdit(first.old_start - above, last.old_end + below, first.new_start - above, last.new_end + below)
 
 
-def _range(start: int, end: int) -> str:
-    return f"{start + (end > start)},{end - start}"
-
-
-def _marked(mark: str, lines: list[bytes]) -> Iterator[str]:
-    for line in lines:
-        text = mark + line.decode(errors="backslashreplace")
-        yield (
-            text
-            if text.endswith("\n")
-            else text + ("\n" if text.endswith("\r") else "\n\\ No newline at end of file\n")
-        )
+def _context(old: int, new: int, count: int) -> Iterator[DiffLine]:
+    return (DiffLine(" ", old + step, new + step) for step in range(1, count + 1))

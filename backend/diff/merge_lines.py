@@ -7,6 +7,15 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from pando.backend.model.content import (
+    ascii_compatible,
+    comparable,
+    encoded_like,
+    is_binary,
+    split_lines,
+    wide_encoding,
+)
+
 _OURS, _THEIRS = "pando", "checkout"
 _MARKED = re.compile(rb"^(?:\xef\xbb\xbf)?<{7}(?: .*)?\r?$|^={7}\r?$|^>{7}(?: .*)?\r?$", re.MULTILINE)
 _MOST_COUNTED_CONFLICTS = 127
@@ -21,42 +30,38 @@ class MergedText:
     marked: bytes | None = None
 
 
-def is_text(content: bytes) -> bool:
-    return b"\0" not in content
-
-
-def has_conflict_markers(content: bytes) -> bool:
-    return conflict_marker_line(content) is not None
-
-
 def conflict_marker_line(content: bytes) -> int | None:
     """The line of the first marker that opens or closes a conflict. A row of = alone also underlines headings."""
-    if not (b"<<<<<<<" in content or b">>>>>>>" in content) or not is_text(content):
+    content = ascii_compatible(content)
+    if not (b"<<<<<<<" in content or b">>>>>>>" in content) or is_binary(content):
         return None
     markers = list(_MARKED.finditer(content))
-    signs = b"".join(each[0].removeprefix(b"\xef\xbb\xbf")[:1] for each in markers)
+    signs = b"".join(marker[0].removeprefix(b"\xef\xbb\xbf")[:1] for marker in markers)
     whole = re.search(rb"<=+>", signs)
-    own = (each for each in markers if each[0].split()[1:] in ([_OURS.encode()], [_THEIRS.encode()]))
+    own = (marker for marker in markers if marker[0].split()[1:] in ([_OURS.encode()], [_THEIRS.encode()]))
     first = markers[whole.start()] if whole else next(own, None)
     return content.count(b"\n", 0, first.start()) + 1 if first else None
 
 
 def merge_lines(base: bytes, ours: bytes, theirs: bytes) -> MergedText:
-    """Bytes and line ends stay as they are, except that a side which converted all line ends has its way."""
+    """Bytes stay as they are, except that a side which converted the line ends or the encoding has its way."""
+    model = theirs if wide_encoding(ours) == wide_encoding(base) else ours
+    base, ours, theirs = comparable(base, ours, theirs)
     ends = [_line_end(text) for text in (base, ours, theirs)]
     if all(ends) and len(set(ends)) > 1:
         wanted = ends[2] if ends[1] == ends[0] else ends[1]
         base, ours, theirs = (text.replace(b"\r\n", b"\n").replace(b"\n", wanted) for text in (base, ours, theirs))
     try:
-        return _by_git(base, ours, theirs)
+        merged = _by_git(base, ours, theirs)
     except (OSError, subprocess.SubprocessError):
-        return _by_ends(base, ours, theirs)
+        merged = _by_ends(base, ours, theirs)
+    return MergedText(encoded_like(merged.content, model), merged.marked and encoded_like(merged.marked, model))
 
 
 def marked(ours: bytes, theirs: bytes) -> bytes:
     """Two whole texts between markers."""
     end = _line_end(ours) or _line_end(theirs) or b"\n"
-    ours, theirs = (text + end * (not text.endswith(b"\n") and text != b"") for text in (ours, theirs))
+    ours, theirs = (text + end if text and not text.endswith(b"\n") else text for text in (ours, theirs))
     return b"<<<<<<< %s%s%s=======%s%s>>>>>>> %s%s" % (_OURS.encode(), end, ours, end, theirs, _THEIRS.encode(), end)
 
 
@@ -93,7 +98,7 @@ def _merge_file(folder: str, *options: str) -> tuple[bytes, int]:
 
 def _by_ends(base: bytes, ours: bytes, theirs: bytes) -> MergedText:
     """Each side is taken to have replaced one stretch: all that lies between its first and its last change."""
-    lines, mine, other = (text.splitlines(keepends=True) for text in (base, ours, theirs))
+    lines, mine, other = map(split_lines, (base, ours, theirs))
     for first, second in ((mine, other), (other, mine)):
         after_first, before_second = _shared_ends(lines, first)[1], _shared_ends(lines, second)[0]
         if len(lines) - after_first < before_second:

@@ -1,10 +1,21 @@
-"""Merging whole trees three ways. *Ours* is Pando's side, and *theirs* the checkout's."""
+"""Merging whole trees three ways. *Ours* is Pando's side, and *theirs* the checkout's.
+
+    base    a.ts: one, two            ours    b.ts: ONE, two  (moved and edited)
+    theirs  a.ts: one, two, three     result  b.ts: ONE, two, three
+
+Traps:
+- A move is not a deletion and an addition. Document IDs tell moves, or else content, and the other side's edit follows.
+- A path can be a file on one side and a folder on the other, so folders are settled last, from what they must hold.
+- The merged tree never has markers: where lines conflict it has ours. The markers are in each `Conflict.drafts`,
+  which a sync lays over the tree only if the person asks.
+"""
 
 import os
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from pando.backend.diff.merge_lines import conflict_marker_line, has_conflict_markers, is_text, marked, merge_lines
+from pando.backend.diff.merge_lines import conflict_marker_line, marked, merge_lines
+from pando.backend.model.content import comparable, encoded_like, is_binary
 from pando.backend.model.limits import MAX_NAME_BYTES, PAGE_SIZE
 from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Json, Place, Refusal
@@ -12,8 +23,6 @@ from pando.backend.model.text import counted, printable
 from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.file_trees import FOLDER_MODE, FileTree
 from pando.backend.workspace.identity.files import renamed_paths
-
-__all__ = ["Conflict", "Merge", "conflict_marker_line", "conflict_refusal", "has_conflict_markers", "merge_trees"]
 
 _REASONS = {
     "content": "Both sides changed the same lines",
@@ -146,7 +155,8 @@ class _Merger:
         """The changed file stays, so that it keeps its IDs if it is chosen."""
         changed, kind = (theirs, "delete-modify") if ours.deleted else (ours, "modify-delete")
         if _is_text(changed):
-            draft = replace(changed, content=marked(ours.content, theirs.content))
+            text = marked(*comparable(ours.content, theirs.content))
+            draft = replace(changed, content=encoded_like(text, changed.content))
             self._conflicts[changed.path] = Conflict(changed.path, kind, (draft,))
         else:
             mine, other = ("It was deleted." if each.deleted else "It is there." for each in (ours, theirs))
@@ -200,4 +210,4 @@ def _as_folder(draft: Draft) -> Draft:
 
 
 def _is_text(draft: Draft) -> bool:
-    return draft.kind == "file" and is_text(draft.content)
+    return draft.kind == "file" and not is_binary(draft.content)

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from pando.backend.diff.lines import bounded_diff
+from pando.backend.diff.unified import bounded_diff
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.check import check
 from pando.backend.edits.check.ignored_source import refuse_ignored_importers

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pando.backend.languages.registry import LISTINGS, language_of
-from pando.backend.model.text import decode_loosely
+from pando.backend.model.content import decode_text, is_binary
 
 # Whose modules a file can import. A template imports nothing, and is handed objects of either language.
 Family = Literal["ts", "python", "template"]
@@ -71,7 +71,7 @@ def code_in(name: str, read: Callable[[], bytes]) -> Code | None:
     if code := code_by_suffix(name):
         return code
     if name.endswith(_HTML):
-        text = decode_loosely(read())
+        text = decode_text(read())
         if _TEMPLATE_TAG.search(text):
             return Code("a template", "template")
         return Code("HTML with a script", "ts") if _INLINE_SCRIPT.search(text) else None
@@ -80,10 +80,11 @@ def code_in(name: str, read: Callable[[], bytes]) -> Code | None:
         return None
     if not titles and "." in name[1:] and not name.endswith((".cgi", ".command", ".in")):
         return None
-    start = read()[:2000]
+    content = read()
     # Compiled and packed files share suffixes with rare languages, as gettext's `.mo` does with Modelica.
-    if b"\0" in start and not start.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if is_binary(content):
         return None
+    start = content[:2000]
     if start.startswith((b"#!/", b"#! /")):
         line = start.partition(b"\n")[0].decode(errors="replace")
         known = (code for words, code in _INTERPRETERS.items() if re.search(rf"\b(?:{words})[\d.]*\b", line))

@@ -1,6 +1,5 @@
 """Turning the user's bytes and names into text that can be sent and shown."""
 
-import contextlib
 import re
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -27,13 +26,3 @@ def line_excerpt(content: bytes, line_start: int, offset: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
-
-
-def decode_loosely(content: bytes) -> str:
-    """The text of a file that need not be UTF-8, for looking into. The result is never written back."""
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return content.decode("utf-16", "replace")
-    for encoding in ("utf-8", "cp1252"):
-        with contextlib.suppress(UnicodeDecodeError):
-            return content.decode(encoding)
-    return content.decode("latin-1")

@@ -8,14 +8,15 @@ from collections.abc import Iterator
 from pando.backend.browse.coloured_lines import Listing, listing_of
 from pando.backend.browse.file_outline import outline_of
 from pando.backend.browse.lexer_colours import Run
-from pando.backend.diff.lines import change_of, hunks
+from pando.backend.diff.file_changes import change_of
+from pando.backend.diff.lines import find_hunks
+from pando.backend.model.content import split_lines
 from pando.backend.model.limits import CHANGE_PAGE_ROWS, MAX_FILE_CHANGE_ROWS
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import printable
 from pando.backend.workspace.view import View
 
-_HUNK = re.compile(r"@@ -(\d+),\d+ \+(\d+),")
 _WORDS = re.compile(r"\w+|\s+|.")
 _LONGEST_COMPARED_LINE = 400
 
@@ -80,13 +81,9 @@ def file_rows(before: View, after: View, old: Entry | None, new: Entry | None) -
 
 
 def diff_lines(old: bytes, new: bytes) -> Iterator[DiffLine]:
-    hunk = left = right = 0
-    for line in hunks(old, new):
-        if header := _HUNK.match(line):
-            hunk, left, right = hunk + 1, int(header[1]), int(header[2])
-        elif line[0] in " +-":
-            yield hunk, line[0], left, right
-            left, right = left + (line[0] != "+"), right + (line[0] != "-")
+    for number, hunk in enumerate(find_hunks(split_lines(old), split_lines(new)), 1):
+        for line in hunk.lines():
+            yield number, *line
 
 
 def line_counts(lines: list[DiffLine]) -> Json:

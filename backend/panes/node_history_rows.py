@@ -1,7 +1,7 @@
 """A node's history as the workstation shows it: a row for each touch, and the diff of that node alone."""
 
 from pando.backend.browse.coloured_lines import Listing, listing_of
-from pando.backend.diff.lines import change_of
+from pando.backend.diff.file_changes import change_of
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.code import NamedAt, TouchRow
 from pando.backend.model.replies.receipts import Provenance

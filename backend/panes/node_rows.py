@@ -8,7 +8,7 @@ from functools import lru_cache
 from pando.backend.browse.coloured_lines import Listing, listing_of
 from pando.backend.browse.file_outline import Outline, outline_of
 from pando.backend.browse.position import Spot, has_tree
-from pando.backend.diff.lines import change_of
+from pando.backend.diff.file_changes import change_of
 from pando.backend.model.facts import Declaration
 from pando.backend.model.limits import MAX_NODE_ROWS
 from pando.backend.model.manifest import Entry, Manifest

@@ -10,6 +10,7 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.check import new_diagnostics
 from pando.backend.edits.check.report_only import reach_of
 from pando.backend.edits.node_changes import NodeChanges
+from pando.backend.model.content import comparable
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.limits import MAX_BUILD_DIAGNOSTICS
 from pando.backend.model.refusal import Json, Place, Refusal
@@ -90,7 +91,7 @@ def failure(result: Json, subject: str, hint: str) -> Refusal:
 
 def _has_more_markers(change: FileChange) -> bool:
     """A file about conflicts may have had some all along."""
-    old, new = change.old.content, change.new.content
+    old, new = comparable(change.old.content, change.new.content)
     return conflict_marker_line(old) is None or any(new.count(sign * 7) > old.count(sign * 7) for sign in (b"<", b">"))
 
 

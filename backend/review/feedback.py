@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from pando.backend.model.content import ascii_compatible, split_lines
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip, counted, printable
 from pando.backend.review.records import Review
@@ -21,7 +22,7 @@ def comment(workspace: Workspace, review_id: int, text: str, path: str | None, l
         record, where = record | {"fileId": str(file.number), "path": path}, f" on {path}"
         if line is not None:
             change = reviews.change(review, file)
-            lines = (change.old if side == "old" else change.new).content.splitlines()
+            lines = split_lines(ascii_compatible((change.old if side == "old" else change.new).content))
             if line > len(lines):
                 message = f"The {side} text of {path} has {counted(len(lines), 'line')}."
                 raise Refusal("not-found", message, "Name one of them, or the other side for a line that was removed.")

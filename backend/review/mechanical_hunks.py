@@ -1,6 +1,5 @@
 """Telling the hunks that only follow from a rename, a move or a new layout from those that need thought."""
 
-import itertools
 import os
 import posixpath
 import re
@@ -10,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pando.backend.diff.hunks import Hunk
+from pando.backend.diff.lines import LineEdit
 from pando.backend.languages.registry import LISTINGS
 from pando.backend.model.syntax import Node, Source
 
@@ -60,13 +59,13 @@ class Mechanics:
         for pair in found:
             self.files.setdefault(pair, []).append(number)
 
-    def judge(self, old: Source, new: Source, hunks: list[Hunk]) -> list[str]:
-        """For each hunk "rename", "path", "format", or "" if it is not mechanical."""
-        starts = [[0, *itertools.accumulate(map(len, each.text.splitlines(keepends=True)))] for each in (old, new)]
+    def judge(self, old: Source, new: Source, hunks: list[list[LineEdit]]) -> list[str]:
+        """For the edits of each hunk "rename", "path", "format", or "" if they are not mechanical."""
+        old_starts, new_starts = ([*source.line_starts.tolist(), len(source.text)] for source in (old, new))
         verdicts = []
-        for hunk in hunks:
-            (_, a, _, c, _), (_, _, b, _, d) = hunk.edits[0], hunk.edits[-1]
-            before, after = _stretch(old, starts[0][a], starts[0][b]), _stretch(new, starts[1][c], starts[1][d])
+        for edits in hunks:
+            before = _stretch(old, old_starts[edits[0].old_start], old_starts[edits[-1].old_end])
+            after = _stretch(new, new_starts[edits[0].new_start], new_starts[edits[-1].new_end])
             verdicts.append(self._verdict(before, after, (old.path, new.path)))
         return verdicts
 

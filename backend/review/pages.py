@@ -1,11 +1,14 @@
 """A review as the person reads it. Opening one reads only what commit stored, and a file is drawn when asked for."""
 
 import itertools
+from collections.abc import Iterator
+from dataclasses import replace
 
 from pando.backend.browse.coloured_lines import listing_of
 from pando.backend.diff.file_changes import FileChange
-from pando.backend.diff.hunks import hunks_of
+from pando.backend.diff.hunks import has_lines, hunks_of
 from pando.backend.jobs.records import JobTable
+from pando.backend.model.content import comparable, wide_encoding
 from pando.backend.model.limits import PAGE_SIZE, REVIEW_PAGE_FILES, REVIEW_PAGE_LINES
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import to_wire
@@ -45,6 +48,9 @@ def file_rows(workspace: Workspace, review: Review, file: ReviewFile, offset: in
     old = None if change.old.deleted else before.manifest.by_path[change.old.path]
     new = None if change.new.deleted else after.manifest.by_path[change.path]
     hunks = hunks_of(change)
+    # An earlier version, with another diff, may have staged it.
+    if len(hunks) != len(file.hunks):
+        file = replace(file, hunks=[""] * len(hunks))
     left, right = (
         listing_of(view, entry) if entry and hunks else None for view, entry in ((before, old), (after, new))
     )
@@ -62,33 +68,47 @@ def file_rows(workspace: Workspace, review: Review, file: ReviewFile, offset: in
         )
     return file.to_wire() | {
         "documentId": new and str(new.document_id),
-        "notes": _notes(change, has_hunks=bool(hunks)),
+        "notes": _notes(change),
         "hunks": shown,
         "nextOffset": offset + REVIEW_PAGE_LINES if len(page) > REVIEW_PAGE_LINES else None,
     }
 
 
-def _notes(change: FileChange, *, has_hunks: bool) -> list[str]:
+def _notes(change: FileChange) -> list[str]:
     """What the lines do not show."""
     old, new = change.old, change.new
     both = not old.deleted and not new.deleted
-    endings = [b"\r\n" in each.content for each in (old, new)]
-    last = [each.content[-1:] in b"\r\n" for each in (old, new)]
-    notes = {
-        f"Moved from {printable(old.path)}.": change.change == "moved",
-        f"It was a {old.kind}.": both and old.kind != new.kind,
-        f"Mode {old.mode:04o} → {new.mode:04o}.": both and old.kind == new.kind and old.mode != new.mode,
-        "It is executable.": old.deleted and new.kind == "file" and new.mode & 0o111,
-        "A symbolic link; its text is where it leads.": "symlink" in (old.kind, new.kind),
-        "A folder.": "directory" in (old.kind, new.kind),
-        f"Binary or too large to show: {len(old.content):,} → {len(new.content):,} bytes.": not has_hunks
-        and old.content != new.content,
-        f"Lines now end in {'CRLF' if endings[1] else 'LF'}.": both and has_hunks and endings[0] != endings[1],
-        f"The last line {'now has its' if last[1] else 'has no'} line end.": has_hunks
-        and not new.deleted
-        and last[0] != last[1],
-    }
-    return [note for note, applies in notes.items() if applies]
+    notes = []
+    if change.change == "moved":
+        notes.append(f"Moved from {printable(old.path)}.")
+    if both and old.kind != new.kind:
+        notes.append(f"It was a {old.kind}.")
+    elif both and old.mode != new.mode:
+        notes.append(f"Mode {old.mode:04o} → {new.mode:04o}.")
+    if old.deleted and new.kind == "file" and new.mode & 0o111:
+        notes.append("It is executable.")
+    if "symlink" in (old.kind, new.kind):
+        notes.append("A symbolic link; its text is where it leads.")
+    if "directory" in (old.kind, new.kind):
+        notes.append("A folder.")
+    if old.content == new.content:
+        return notes
+    if not has_lines(change):
+        return [*notes, f"Binary or too large to show: {len(old.content):,} → {len(new.content):,} bytes."]
+    return notes if new.deleted else [*notes, *_text_notes(old, new)]
+
+
+def _text_notes(old: Draft, new: Draft) -> Iterator[str]:
+    before, after = comparable(old.content, new.content)
+    if encoding := wide_encoding(new.content):
+        was_so = old.deleted or wide_encoding(old.content) == encoding
+        yield f"It is {'in' if was_so else 'now in'} {encoding.upper()}."
+    elif encoding := wide_encoding(old.content):
+        yield f"It is no longer in {encoding.upper()}."
+    if not old.deleted and (b"\r\n" in before) != (is_crlf := b"\r\n" in after):
+        yield f"Lines now end in {'CRLF' if is_crlf else 'LF'}."
+    if (before[-1:] in b"\r\n") != (is_ended := after[-1:] in b"\r\n"):
+        yield f"The last line {'now has its' if is_ended else 'has no'} line end."
 
 
 def _jobs(workspace: Workspace, review: Review) -> list[Json]:

@@ -23,28 +23,34 @@ def choose(reviews: Reviews, review: Review, rejections: Collection[str]) -> Cho
     """A rejection is a file's ID, such as "3", or a hunk's, such as "3.2"."""
     files, left_out = reviews.files(review), dict[int, set[int]]()
     for rejection in rejections:
-        number, hunk = (int(part or 0) for part in rejection.partition(".")[::2])
-        if number > len(files) or hunk > len(files[number - 1].hunks):
-            raise Refusal(
-                "not-found", f"Review {review.id} has no file or hunk {rejection}.", "Use the IDs that it shows."
-            )
-        left_out.setdefault(number, set()).add(hunk)
+        number, hunk_number = (int(part or 0) for part in rejection.partition(".")[::2])
+        if number > len(files):
+            raise _not_found(review, rejection)
+        left_out.setdefault(number, set()).add(hunk_number)
     choice = Choice([], [])
     for file in files:
-        change, hunks = reviews.change(review, file), left_out.get(file.number, set())
+        change, numbers = reviews.change(review, file), left_out.get(file.number, set())
         named = {"fileId": str(file.number), "path": printable(file.path)}
+        hunks = hunks_of(change) if any(numbers) else []
+        if max(numbers, default=0) > len(hunks):
+            raise _not_found(review, f"{file.number}.{max(numbers)}")
         # The one hunk of a file that comes, goes or changes its kind is the file.
-        if 0 in hunks or (hunks and change.old.kind != change.new.kind):
+        if 0 in numbers or (numbers and change.old.kind != change.new.kind):
             choice.rejected.append(named)
             continue
-        if hunks:
-            lines = [each.edits[0][3] + 1 for each in hunks_of(change)]
-            choice.rejected.extend(
-                named | {"hunkId": f"{file.number}.{n}", "line": lines[n - 1]} for n in sorted(hunks)
-            )
-            change = replace(change, new=replace(change.new, content=content_without(change, hunks)))
+        if numbers:
+            rejected = {number: hunks[number - 1] for number in sorted(numbers)}
+            for number, hunk in rejected.items():
+                choice.rejected.append(
+                    named | {"hunkId": f"{file.number}.{number}", "line": hunk.edits[0].new_start + 1}
+                )
+            change = replace(change, new=replace(change.new, content=content_without(change, rejected.values())))
         if change.old != change.new:
             choice.accepted.append(change)
     if not choice.accepted:
         raise Refusal("invalid-request", "Everything in the review is rejected.", "Reject the review instead.")
     return choice
+
+
+def _not_found(review: Review, rejection: str) -> Refusal:
+    return Refusal("not-found", f"Review {review.id} has no file or hunk {rejection}.", "Use the IDs that it shows.")

@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pando.backend.diff.lines import Change
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.diffs import Change
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip, printable
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from pando.backend.browse.file_outline import outline_of
 from pando.backend.diff.file_changes import FileChange
-from pando.backend.diff.hunks import Hunk, hunks_of
+from pando.backend.diff.hunks import hunks_of
+from pando.backend.diff.lines import LineEdit
 from pando.backend.languages.capabilities.callables import Callables
 from pando.backend.model.facts import Declaration
 from pando.backend.model.ids import NodeId
@@ -64,21 +65,23 @@ class _Reader:
         verdicts = [""] * len(hunks)
         if old and new:
             self._explaining.count(number, old, new)
-            verdicts = self._mechanics.judge(old, new, hunks)
+            verdicts = self._mechanics.judge(old, new, [hunk.edits for hunk in hunks])
         same_sort = (change.old.kind, change.old.mode) == (change.new.kind, change.new.mode)
         mechanical = same_sort and all(verdicts) and (bool(hunks) or change.old.content == change.new.content)
         if change.change == "moved":
             self.items.append(_item("moved", f"moved {change.old.path} → {change.path}", [number], mechanical=True))
         if not mechanical:
-            parts = [Hunk([step]) for hunk in _thoughtful(hunks, verdicts) for step in hunk.edits]
-            reasons = self._explaining.judge(old, new, parts) if old and new else [""] * len(parts)
-            if not (same_sort and all(reasons) and self._follows_unsure_rename(number)):
-                self.items.append(self._file_item(number, change, _thoughtful(parts, reasons)))
-        edits = [step for hunk in hunks for step in hunk.edits]
-        counts = (sum(step[4] - step[3] for step in edits), sum(step[2] - step[1] for step in edits))
+            edits = [edit for hunk, verdict in zip(hunks, verdicts, strict=True) if not verdict for edit in hunk.edits]
+            if old and new:
+                reasons = self._explaining.judge(old, new, [[edit] for edit in edits])
+                edits = [edit for edit, reason in zip(edits, reasons, strict=True) if not reason]
+            if edits or not (same_sort and self._follows_unsure_rename(number)):
+                self.items.append(self._file_item(number, change, edits))
+        added = sum(edit.new_end - edit.new_start for hunk in hunks for edit in hunk.edits)
+        removed = sum(edit.old_end - edit.old_start for hunk in hunks for edit in hunk.edits)
         paths = (os.fsencode(change.path), os.fsencode(change.old.path))
         kind = change.new.kind or change.old.kind or ""
-        return ReviewFile(number, *paths, change.change, kind, *counts, mechanical, verdicts, authors)
+        return ReviewFile(number, *paths, change.change, kind, added, removed, mechanical, verdicts, authors)
 
     def declaration_items(self) -> Iterator[Json]:
         for key, now in self._now.items():
@@ -112,7 +115,7 @@ class _Reader:
             number in files for pair, files in self._explaining.files.items() if pair not in self._mechanics.renames
         )
 
-    def _file_item(self, number: int, change: FileChange, hunks: list[Hunk]) -> Json:
+    def _file_item(self, number: int, change: FileChange, edits: list[LineEdit]) -> Json:
         old, new = change.old, change.new
         if old.deleted or new.deleted:
             return _item("file", f"{change.change} {change.path}", [number])
@@ -123,7 +126,7 @@ class _Reader:
         names: dict[str, None] = {}
         if source := self._news.get(number):
             outline, starts = outline_of(self._after, source), source.line_starts
-            for line in (step[3] for hunk in hunks for step in hunk.edits):
+            for line in (edit.new_start for edit in edits):
                 end = starts.item(line + 1) if line + 1 < len(starts) else len(source.text)
                 start = starts.item(min(line, len(starts) - 1))
                 around = outline.around(source.token_at(max(start + len(source.text[start:end].rstrip()) - 2, start)))
@@ -149,10 +152,6 @@ class _Reader:
 def _item(kind: str, text: str, files: Sequence[int], *, mechanical: bool = False) -> Json:
     listed = {"fileIds": [str(number) for number in files[:PAGE_SIZE]], "fileCount": len(files)}
     return {"kind": kind, "text": clip(printable(text), 300), "mechanical": mechanical, **listed}
-
-
-def _thoughtful(hunks: list[Hunk], verdicts: list[str]) -> list[Hunk]:
-    return [hunk for hunk, verdict in zip(hunks, verdicts, strict=True) if not verdict]
 
 
 def _renames(was: dict[NodeId, _Declared], now: dict[NodeId, _Declared]) -> dict[Respelling, list[_Declared]]:

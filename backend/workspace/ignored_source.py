@@ -16,10 +16,10 @@ from pathlib import Path
 from pando.backend.languages.capabilities.unjudged import UnjudgedFile
 from pando.backend.languages.code_files import code_by_suffix, code_in
 from pando.backend.model.cache import Cache
+from pando.backend.model.content import decode_text
 from pando.backend.model.ids import DocumentId, VersionId
 from pando.backend.model.limits import MAX_SOURCE_BYTES
 from pando.backend.model.manifest import Entry
-from pando.backend.model.text import decode_loosely
 from pando.backend.workspace.capture.gitignore import IgnoreRules
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
@@ -99,7 +99,7 @@ class IgnoredSource:
             return None
         entry = Entry(DocumentId(0), VersionId(0), path, "file", stat.S_IMODE(status.st_mode), status.st_size)
         key = (str(location), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        return UnjudgedFile(entry, code, key, lambda: decode_loosely(_content(location, 4 * MAX_SOURCE_BYTES)), True)
+        return UnjudgedFile(entry, code, key, lambda: decode_text(_content(location, 4 * MAX_SOURCE_BYTES)), True)
 
 
 def _matters(child: os.DirEntry[str]) -> bool:

@@ -18,12 +18,13 @@ from pando.backend.languages.code_files import Code, code_in
 from pando.backend.languages.interface import Language
 from pando.backend.languages.registry import LISTINGS
 from pando.backend.model.cache import Cache
+from pando.backend.model.content import decode_text
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.ids import VersionId
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.manifest import Entry, Manifest
 from pando.backend.model.refusal import Json
-from pando.backend.model.text import decode_loosely, printable
+from pando.backend.model.text import printable
 from pando.backend.workspace.ignored_source import IgnoredSource
 from pando.backend.workspace.language_support import languages_concerned
 from pando.backend.workspace.view import View
@@ -152,4 +153,4 @@ def _ignored_and_newly_used(before: View, after: View, following: UnjudgedCode) 
 
 
 def _text(view: View, entry: Entry) -> str:
-    return decode_loosely(view.content(entry))
+    return decode_text(view.content(entry))

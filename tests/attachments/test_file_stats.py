@@ -127,3 +127,10 @@ def test_counts_stay_exact_past_the_memory_for_values_and_then_say_that_they_are
     ids, pairs, _ = stats(content, counted_bytes=10_000, hashed_values=3000)[0]["columns"]
     assert "distinct" in ids["approximate"] and 4500 < ids["distinct"] <= 6000
     assert (ids["unique"], pairs["unique"]) == (None, False)
+
+
+def test_the_whole_file_decides_its_encoding_and_dropped_nuls_are_told_of():
+    late = column(("name\n" + f"{'a' * 99}\n" * 11_000 + "Zoë\n").encode("cp1252"))
+    assert late["samples"][-1] == "Zoë" and "Western European" in late["notes"]
+    assert "--encoding utf-16-le" in stats(CLEAN.encode("utf-16-le"))[1]
+    assert stats(bytes(100))[1] == "It is not text."

@@ -11,7 +11,7 @@ import pytest
 
 from pando.backend.checkout import watcher
 from pando.backend.checkout.new_base import base_of, git_of
-from pando.backend.diff.merge_trees import has_conflict_markers
+from pando.backend.diff.merge_lines import conflict_marker_line
 from pando.backend.edits.keep_drafts import keep_drafts
 from pando.backend.model.replies.events import Diverged
 from pando.backend.model.snapshots import PERSON
@@ -135,7 +135,7 @@ def test_conflicts_change_nothing_until_they_are_asked_in_as_drafts(project, tmp
     assert "conflicts" in [notice["kind"] for notice in opened.ok("history")["notices"]]
     marked = (sibling / "src/a.ts").read_text()
     assert "<<<<<<< pando\n  return 10;\n=======\n  return 11;\n>>>>>>> checkout\n" in marked
-    assert has_conflict_markers(marked.encode()) and opened.text("src/a.ts") == A.replace("1", "10").replace("2", "22")
+    assert conflict_marker_line(marked.encode()) and opened.text("src/a.ts") == A.replace("1", "10").replace("2", "22")
 
     write_files(sibling, {"src/a.ts": A.replace("1", "12").replace("2;\n}\n\n", "1;\n}\n\n").replace("n 2", "n 22")})
     keep_drafts(opened.workspace, PERSON)

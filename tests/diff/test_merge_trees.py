@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from pando.backend.diff.merge_lines import merge_lines
-from pando.backend.diff.merge_trees import has_conflict_markers, merge_trees
+from pando.backend.diff.merge_lines import conflict_marker_line, merge_lines
+from pando.backend.diff.merge_trees import merge_trees
 from pando.backend.model.manifest import folders_of
 from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.file_trees import FileTree
@@ -98,7 +98,7 @@ def files_of(tree):
     for draft in (tree[path] for path, kind in tree.kinds.items() if kind != "directory"):
         mode = "link" if draft.kind == "symlink" else draft.mode
         value = draft.content if mode == 0o644 else (mode, draft.content)
-        files[draft.path] = MARKED if has_conflict_markers(draft.content) else value
+        files[draft.path] = MARKED if conflict_marker_line(draft.content) else value
     return files
 
 
@@ -148,6 +148,6 @@ def test_lines_merge_with_and_without_git(monkeypatch, tmp_path, with_git):
 
 def test_markers_are_told_from_text_that_resembles_them():
     for text in (b"<<<<<<< HEAD\na\n=======\nb\n>>>>>>> topic", b"a\r\n>>>>>>> checkout\r\n", b"<<<<<<< pando\n"):
-        assert has_conflict_markers(text)
+        assert conflict_marker_line(text)
     for text in (b"Title\n=======\n", b"'<<<<<<< pando'\n", b">>>>>>> quoted mail\n", b"\0\n<<<<<<< pando\n"):
-        assert not has_conflict_markers(text)
+        assert not conflict_marker_line(text)

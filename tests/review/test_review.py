@@ -172,3 +172,44 @@ def test_files_as_people_save_them_are_shown_and_written_exactly(project):
     assert person(opened, "file", review, fileId="5")["notes"]
     person(opened, "approve", review)
     assert all((opened.checkout / path).read_bytes() == text.replace(b"one", b"two") for path, text in texts.items())
+
+
+def changed_lines(opened, review):
+    hunks = person(opened, "file", review, fileId="1")["hunks"]
+    rows = [row for hunk in hunks for row in hunk["rows"] if row["mark"] != " "]
+    return [row["mark"] + "".join(text for text, _ in row["runs"]) for row in rows]
+
+
+@pytest.mark.parametrize(("position", "is_text"), [(7_000, False), (10_500, True), (40_000, True)])
+def test_every_tool_agrees_on_whether_a_nul_makes_a_file_binary(project, position, is_text):
+    rest = "filler...\n" * (position // 10) + "\0\n"
+    opened = project({"a.dat": f"one\n{rest}"})
+    edit(opened, {"a.dat": f"two\n{rest}"})
+    assert ("-one\n+two\n" in opened.ok("change", action="diff")["diff"]) == is_text
+    assert changed_lines(opened, commit(opened)) == (["-one", "+two"] if is_text else [])
+    assert ("text" in opened.call("view", file_path="a.dat")) == is_text
+
+
+@pytest.mark.parametrize(("old", "new"), [("utf-16-le",) * 2, ("utf-16-be",) * 2, ("utf-8", "utf-16-le")])
+def test_utf16_is_text_in_a_review_and_can_be_approved_by_hunk(project, old, new):
+    text = f"\ufeffone\n{LINES}上 one\n".replace("\n", "\r\n")
+    opened = project({"a.txt": text.encode(old)})
+    edit(opened, {"a.txt": text.replace("one", "twö").encode(new)})
+    review = commit(opened)
+    assert changed_lines(opened, review) == ["-one", "+twö", "-上 one", "+上 twö"]
+    assert "+上 twö\r\n" in opened.ok("change", action="diff")["diff"]
+    assert person(opened, "comment", review, text="Why?", path="a.txt", line=42)["code"] == "上 twö"
+    person(opened, "approve", review, reject=["1.1"])
+    assert (opened.checkout / "a.txt").read_bytes() == text.replace("上 one", "上 twö").encode(new)
+
+
+def test_a_review_whose_hunks_an_earlier_version_cut_otherwise_is_read_and_approved(project):
+    opened = project({"a.txt": f"one\n{LINES}one\n"})
+    edit(opened, {"a.txt": f"two\n{LINES}two\n"})
+    review, database = commit(opened), opened.workspace.store.database
+    record = database.value("SELECT record FROM review_files")
+    database.write("UPDATE review_files SET record = ?", record.replace(b'"hunks":["",""]', b'"hunks":[""]'))
+    assert person(opened, "show", review)["files"][0]["hunkCount"] == 1
+    assert person(opened, "file", review, fileId="1")["hunkCount"] == 2
+    person(opened, "approve", review, reject=["1.2"])
+    assert (opened.checkout / "a.txt").read_text() == f"two\n{LINES}one\n"

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from pando.backend.attachments.extract import readers
 from pando.backend.attachments.extract.child import REFUSED
+from pando.backend.model.content import is_binary
 from pando.backend.model.limits import EXTRACT_SECONDS, MAX_EXTRACTED_BYTES, MAX_UNPACKED_BYTES, MIB
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip
@@ -34,7 +35,7 @@ def _reader_of(name: str, content: bytes) -> readers.Reader:
         return readers.html
     if name.endswith(_BINARY_SUFFIXES):
         raise ValueError(f"it does not begin as a {name.rpartition('.')[2].upper()} file does")
-    if b"\0" in content[:8192] and not content.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if is_binary(content):
         raise Refusal("unreadable-document", "is no document that can be read.", _KINDS)
     return readers.plain
 

@@ -8,8 +8,8 @@ import io
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from pando.backend.model.content import decode_text
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.text import decode_loosely
 
 Reader = Callable[[bytes, bool], Iterator[str]]
 
@@ -17,7 +17,7 @@ ENCRYPTED = Refusal("unreadable-document", "is encrypted.", "Save a copy without
 
 
 def plain(content: bytes, as_text: bool) -> Iterator[str]:
-    yield decode_loosely(content).removeprefix("\ufeff")
+    yield decode_text(content)
 
 
 def pdf(content: bytes, as_text: bool) -> Iterator[str]:
@@ -40,7 +40,7 @@ def html(content: bytes | str, as_text: bool) -> Iterator[str]:
 
     # Without a declaration, the library would guess, and takes Windows-1252 for damaged UTF-8.
     if isinstance(content, bytes) and not bs4.dammit.EncodingDetector.find_declared_encoding(content, is_html=True):
-        content = decode_loosely(content).removeprefix("\ufeff")
+        content = decode_text(content)
     page = bs4.BeautifulSoup(content, "lxml")
     for unseen in page.select("head, script, style, template, svg"):
         unseen.decompose()

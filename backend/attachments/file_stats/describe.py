@@ -89,7 +89,9 @@ def describe(file: IO[bytes], name: str, hints: Hints) -> Description:
                 _Table(text, layout, hints, found).read()
         finally:
             text.detach()
-    if measures.encoding in ("cp1252", "latin-1") and not hints.encoding:
+    if measures.is_padded:
+        found.notes.append("Its NUL bytes were left out. If it is UTF-16 without a mark, give --encoding utf-16-le.")
+    elif measures.encoding in ("cp1252", "latin-1") and not hints.encoding:
         found.notes.append("It is not UTF-8, and was read as Western European. --encoding names another.")
     return found
 

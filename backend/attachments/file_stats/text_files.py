@@ -1,6 +1,7 @@
 """A first pass over any file: its size, its lines and its encoding."""
 
 import codecs
+import contextlib
 import io
 import re
 from collections.abc import Iterator
@@ -8,12 +9,8 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import IO
 
+from pando.backend.model.content import is_binary, possible_encodings, wide_encoding
 from pando.backend.model.limits import MIB
-
-_MARKS = (
-    *((mark, "utf-32") for mark in (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)),
-    *((mark, "utf-16") for mark in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)),
-)
 
 
 @dataclass(frozen=True)
@@ -24,19 +21,22 @@ class Measures:
     lines: int
     longest_line: int
     encoding: str | None
+    is_padded: bool = False
 
 
 def measure(file: IO[bytes], encoding: str | None) -> Measures:
     """Raises UnicodeError if it is not in the encoding that is given."""
     file.seek(0)
-    head, size = file.read(4096), file.seek(0, io.SEEK_END)
-    for each in [encoding] if encoding else _likely_encodings(head):
-        try:
-            return Measures(size, *_count_lines(file, each), each)
-        except UnicodeError:
-            if encoding:
-                raise
-    return Measures(size, *_count_lines(file, "latin-1"), None if b"\0" in head else "latin-1")
+    head, size = file.read(MIB), file.seek(0, io.SEEK_END)
+    if encoding:
+        return Measures(size, *_count_lines(file, encoding), encoding)
+    # The head may end within a character, so a wide encoding is left for the whole file to prove.
+    has_nuls = not wide_encoding(head) and is_binary(head)
+    if not has_nuls or _is_padded(head):
+        for candidate in possible_encodings(head):
+            with contextlib.suppress(UnicodeError):
+                return Measures(size, *_count_lines(file, candidate), candidate, has_nuls)
+    return Measures(size, *_count_lines(file, "latin-1"), None)
 
 
 def lines_of(text: IO[str]) -> Iterator[str]:
@@ -46,17 +46,9 @@ def lines_of(text: IO[str]) -> Iterator[str]:
         yield "\n" if line.startswith("```") else line.replace("\0", "")
 
 
-def _likely_encodings(head: bytes) -> list[str]:
-    if marked := [name for mark, name in _MARKS if head.startswith(mark)]:
-        return marked[:1]
-    if b"\0" not in head:
-        return ["utf-8-sig", "cp1252"]
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    is_wide = max(even, odd) > len(head) // 4 and min(even, odd) < len(head) // 50 + 1
-    if is_wide:
-        return ["utf-16-be" if even > odd else "utf-16-le"]
-    # Exports of fixed width pad their text so.
-    return ["utf-8-sig"] if even + odd < len(head) // 4 and not re.search(rb"[\x01-\x08]", head) else []
+def _is_padded(head: bytes) -> bool:
+    """Exports of fixed width pad their text with NULs, and hold no other control character."""
+    return head.count(0) <= len(head) // 2 and not re.search(rb"[\x01-\x08]", head)
 
 
 def _count_lines(file: IO[bytes], encoding: str) -> tuple[int, int]:
@@ -66,7 +58,7 @@ def _count_lines(file: IO[bytes], encoding: str) -> tuple[int, int]:
     file.seek(0)
     while True:
         block = file.read(MIB)
-        text = decoder.decode(block, not block)
+        text = decoder.decode(block, not block).removeprefix("\ufeff")
         lines += (endings := text.count("\n"))
         longest = max(longest, open_line + (text.find("\n") if endings else len(text)))
         open_line = len(text) - text.rfind("\n") - 1 if endings else open_line + len(text)

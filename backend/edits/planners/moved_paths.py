@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 
+from pando.backend.model.content import ascii_compatible, is_binary
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.limits import MAX_SOURCE_BYTES
 from pando.backend.model.manifest import Entry
@@ -55,8 +56,8 @@ def leftover_mentions(view: View, move: Relocation) -> list[EditWarning]:
     for entry in view.manifest:
         if entry.kind != "file" or entry.size > MAX_SOURCE_BYTES:
             continue
-        content = view.content(entry)
-        if name not in content or b"\0" in content[:2000]:
+        content = ascii_compatible(view.content(entry))
+        if name not in content or is_binary(content):
             continue
         found = (match for match in pattern.finditer(content) if _names(entry, match, move))
         for _, match in zip(range(_MENTIONS_PER_FILE), found, strict=False):

@@ -12,9 +12,10 @@ from pando.backend.languages.checkers.command_lines import Arguments, calls_of, 
 from pando.backend.languages.checkers.task_files import command_lines, is_task_file
 from pando.backend.languages.interface import Program
 from pando.backend.languages.packages.python_environment import environments_in_use, site_packages
+from pando.backend.model.content import decode_text
 from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.model.refusal import Json
-from pando.backend.model.text import clip, decode_loosely
+from pando.backend.model.text import clip
 
 SUFFIXES = (".py", ".pyi", ".toml", ".ini", ".cfg", "py.typed", "pyrightconfig.json", "baseline.json")
 NOT_INSTALLED = "it is not installed in the project's Python environment"
@@ -50,7 +51,7 @@ def environment_of(program: Program, folder: str) -> Environment | None:
 
 
 def text_of(program: Program, entry: Entry) -> str:
-    return decode_loosely(program.content(entry)) if entry.kind == "file" else ""
+    return decode_text(program.content(entry)) if entry.kind == "file" else ""
 
 
 def tool_table(program: Program, entry: Entry, name: str) -> Json | None:

@@ -10,8 +10,8 @@ import msgspec
 
 from pando.backend.languages.interface import Program
 from pando.backend.languages.registry import language_of
+from pando.backend.model.content import decode_text
 from pando.backend.model.refusal import Json
-from pando.backend.model.text import decode_loosely
 
 _ENTRY_FIELDS = ("types", "typings", "main", "module", "exports", "imports")
 _BUILT = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
@@ -40,7 +40,7 @@ def read_json(program: Program, path: str) -> Json:
     if entry is None or entry.kind != "file":
         return {}
     try:
-        return msgspec.json.decode(decode_loosely(program.content(entry)).removeprefix("\ufeff"), type=dict)
+        return msgspec.json.decode(decode_text(program.content(entry)), type=dict)
     except (msgspec.DecodeError, RecursionError):
         return {}
 

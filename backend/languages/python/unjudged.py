@@ -22,10 +22,10 @@ from pando.backend.languages.python.project.layout import is_python
 from pando.backend.languages.python.semantics.affected import imported_names, looks_the_same
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.model.cache import Cache
+from pando.backend.model.content import decode_text
 from pando.backend.model.facts import Declaration, Diagnostic, Symbol
 from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.model.syntax import Node
-from pando.backend.model.text import decode_loosely
 
 _MEMBERS = ("method", "property", "accessor", "enum-member")
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|\$\{.*?\}", re.DOTALL)
@@ -76,9 +76,7 @@ class PythonUnjudgedCode(UnjudgedCode):
         names = {_called_name(first)}
         if under_aliases and seeing and first.kind not in _MEMBERS:
             imports = (
-                decode_loosely(program.content(entry))
-                for entry in program.manifest.managed
-                if entry.name == "__init__.py"
+                decode_text(program.content(entry)) for entry in program.manifest.managed if entry.name == "__init__.py"
             )
             names |= {alias for text in imports for alias in re.findall(rf"{any_word(names)}\s+as\s+(\w+)", text)}
         found = {file: _lines_using(first, names, file) for file in seeing}

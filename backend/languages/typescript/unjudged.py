@@ -29,10 +29,10 @@ from pando.backend.languages.typescript.modules.resolve import Resolver, split_q
 from pando.backend.languages.typescript.semantics.affected import looks_the_same
 from pando.backend.languages.typescript.semantics.imports import SPECIFIER, ImportGraph
 from pando.backend.languages.typescript.syntax.declarations import has_modifier, is_at_top, is_member
+from pando.backend.model.content import decode_text
 from pando.backend.model.facts import Diagnostic, Symbol
 from pando.backend.model.manifest import Entry
 from pando.backend.model.paths import is_dotted, is_within, reached
-from pando.backend.model.text import decode_loosely
 
 # What follows the mark is the end of a path: `@/cart`, `$lib/cart`, `@stores/cart`, `src/cart`.
 _ALIAS = re.compile(r"(?:[@~]{1,2}/|[$#~/]|@?(?=[\w-]+/))(.+)")
@@ -190,7 +190,7 @@ def _is_default(symbol: Symbol) -> bool:
 
 def _aliases(session: Session, name: str, suppliers: Iterable[Entry]) -> set[str]:
     contents = (session.program.content(entry) for entry in suppliers)
-    texts = (decode_loosely(content) for content in contents if name.encode() in content)
+    texts = (decode_text(content) for content in contents if name.encode() in content)
     return {alias for text in texts for alias in re.findall(rf"{any_word([name])}\s+as\s+([\w$]+)\s*[,}}]", text)}
 
 
@@ -222,9 +222,9 @@ def _names_without_import(session: Session, suppliers: Sequence[Entry]) -> set[s
     for entry in filter(is_code, suppliers):
         if graph.may_declare_globals(entry.document_id):
             pattern = _DECLARED.pattern if _declares_globals(session, entry) else f"(?m)^{_DECLARED.pattern}"
-            names.update(re.findall(pattern, decode_loosely(session.program.content(entry))))
+            names.update(re.findall(pattern, decode_text(session.program.content(entry))))
         elif any(is_within(entry.path, folder) for folder in automatic):
-            text = decode_loosely(session.program.content(entry))
+            text = decode_text(session.program.content(entry))
             names.update(word for groups in _EXPORTED.findall(text) for word in _WORD.findall(" ".join(groups)))
             # A default export goes by its file's name: `use-cart.ts` gives `useCart`.
             if "export default" in text:
@@ -311,7 +311,7 @@ def _ignored_imports(resolver: Resolver, entry: Entry, ignored: Collection[str])
 def _paths_imported(resolver: Resolver, entry: Entry, ignored: Collection[str]) -> Iterator[tuple[str, range, str]]:
     """The file that each import means, be it captured or ignored, with the import's lines and clause."""
     program, routes = resolver.session.program, resolver.routes(entry)
-    text = decode_loosely(program.content(entry))
+    text = decode_text(program.content(entry))
     for match in SPECIFIER.finditer(text):
         specifier = split_query(match[2])[0]
         places = [reached(entry.folder, specifier)] if is_dotted(specifier) else [r.path_for(specifier) for r in routes]

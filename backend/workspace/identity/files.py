@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Mapping
 
+from pando.backend.model.content import ascii_compatible, is_binary
 from pando.backend.workspace.drafts import Draft
 
 _WORD = re.compile(rb"[\w\x80-\xff]+")
@@ -55,8 +56,8 @@ def _alike(olds: Mapping[str, Draft], news: Mapping[str, Draft]) -> dict[str, st
 
 def _phrases(draft: Draft) -> set[int]:
     """Each two words in a row, which formatting leaves as they are."""
-    content = draft.content[:_COMPARED_BYTES]
-    words = _WORD.findall(content) if draft.kind == "file" and b"\0" not in content else []
+    content = ascii_compatible(draft.content)[:_COMPARED_BYTES]
+    words = _WORD.findall(content) if draft.kind == "file" and not is_binary(content) else []
     return set(map(hash, itertools.pairwise(words)))
 
 

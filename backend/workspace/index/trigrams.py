@@ -10,11 +10,11 @@ import sqlite3
 import threading
 from collections.abc import Sequence
 
+from pando.backend.model.content import decode_text, is_binary
 from pando.backend.model.ids import VersionId
 from pando.backend.model.limits import MAX_SOURCE_BYTES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.text import decode_loosely
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
@@ -35,8 +35,8 @@ def is_indexable(entry: Entry) -> bool:
 
 def searchable_text(view: View, entry: Entry) -> str:
     """A binary file has none."""
-    text = decode_loosely(view.content(entry))
-    return "" if not entry.language and "\0" in text[:8000] else text
+    content, is_source = view.content(entry), bool(entry.language)
+    return decode_text(content, is_source=is_source) if is_source or not is_binary(content) else ""
 
 
 class TextIndex:

@@ -18,10 +18,11 @@ from pando.backend.browse.query.context import Item, Matches, Search, Selection,
 from pando.backend.browse.query.filters.structure import SUBTREE_FILTERS, scoped_subtrees
 from pando.backend.browse.query.selects.nodes import parsed_ahead
 from pando.backend.languages.capabilities.constructs import Constructs as CodeConstructs
+from pando.backend.model.content import decode_text
 from pando.backend.model.ids import parse_id
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.model.text import clip, decode_loosely, printable
+from pando.backend.model.text import clip, printable
 
 
 class _ConstructSelection(Selection):
@@ -54,7 +55,7 @@ class _ConstructSelection(Selection):
     def _place(self, entry: Entry, construct: Construct) -> Json:
         if construct.node:
             return {"path": printable(entry.path), "line": construct.node.line}
-        text, offset = decode_loosely(self.view.content(entry)), 0
+        text, offset = decode_text(self.view.content(entry)), 0
         for key in construct.keys:
             written = re.compile(rf"""(?<![\w.-]){re.escape(key)}(?:"\s*:|\s*[]=<>~!;\[]|["']\s*[],])""")
             if match := written.search(text, offset):

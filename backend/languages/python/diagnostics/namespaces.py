@@ -21,9 +21,9 @@ from pando.backend.languages.python.syntax.nodes import (
 )
 from pando.backend.languages.python.syntax.scopes import declaration_named_by, scopes_of
 from pando.backend.languages.python.syntax.test_names import is_test_file
+from pando.backend.model.content import decode_text
 from pando.backend.model.manifest import folders_of
 from pando.backend.model.syntax import Node, Source
-from pando.backend.model.text import decode_loosely
 
 # Writing to a module's names, as against reading one: `globals()[name]()` adds none.
 WRITES_GLOBALS = re.compile(
@@ -125,7 +125,7 @@ class Namespaces:
         for folder in ["", *folders_of(path)]:
             for name in (".gitignore", ".pandoignore"):
                 entry = program.manifest.by_path.get(posixpath.join(folder, name))
-                text = decode_loosely(program.content(entry)) if entry and entry.kind == "file" else ""
+                text = decode_text(program.content(entry)) if entry and entry.kind == "file" else ""
                 if ignores(text.splitlines(), path.removeprefix(f"{folder}/")):
                     return True
         return False

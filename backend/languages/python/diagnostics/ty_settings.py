@@ -9,8 +9,8 @@ from pathspec import GitIgnoreSpec
 from pando.backend.languages.interface import Program
 from pando.backend.languages.lsp.client import Problem
 from pando.backend.languages.python.project.layout import strings, table
+from pando.backend.model.content import decode_text
 from pando.backend.model.manifest import folders_of
-from pando.backend.model.text import decode_loosely
 
 
 class TySettings:
@@ -41,7 +41,7 @@ class TySettings:
         if entry is None or entry.kind != "file":
             return None
         try:
-            return tomllib.loads(decode_loosely(self._program.content(entry)))
+            return tomllib.loads(decode_text(self._program.content(entry)))
         except tomllib.TOMLDecodeError:
             return None
 

@@ -12,6 +12,7 @@ from pando.backend.languages.python.move_file.module_names import Shift
 from pando.backend.languages.python.project.layout import is_settings
 from pando.backend.languages.python.syntax.mentions import listing_name, mentions_in
 from pando.backend.languages.python.syntax.nodes import callee_name, is_docstring, keyword, literal, positional
+from pando.backend.model.content import is_binary
 from pando.backend.model.limits import MAX_SOURCE_BYTES
 from pando.backend.model.paths import Relocation, reached, way, written_like
 from pando.backend.model.refusal import EditWarning, Place
@@ -118,7 +119,7 @@ def follow_settings(shift: Shift) -> None:
         if entry.kind != "file" or entry.language or entry.size > MAX_SOURCE_BYTES:
             continue
         content = after.content(entry)
-        if b"\0" in content[:2000] or not any(each in content for each in needles):
+        if not any(each in content for each in needles) or is_binary(content):
             continue
 
         def respell(found: re.Match[bytes], importer: str = old.path) -> bytes:

@@ -13,8 +13,8 @@ from typing import Any
 
 from pando.backend.languages.interface import Program
 from pando.backend.languages.packages.python_environment import find_environment
+from pando.backend.model.content import decode_text
 from pando.backend.model.manifest import Entry, folders_of
-from pando.backend.model.text import decode_loosely
 
 SUFFIXES = (".py", ".pyi", ".pyw")
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -140,7 +140,7 @@ class Layout:
 
     def _text(self, path: str) -> str:
         entry = self._program.manifest.by_path.get(path)
-        return decode_loosely(self._program.content(entry)).lstrip("\ufeff") if entry and entry.kind == "file" else ""
+        return decode_text(self._program.content(entry)) if entry and entry.kind == "file" else ""
 
     def _toml(self, path: str) -> dict[str, Any]:
         with contextlib.suppress(tomllib.TOMLDecodeError):

@@ -12,10 +12,10 @@ from pando.backend.languages.python.syntax.exports import star_imports
 from pando.backend.languages.python.syntax.mentions import module_named_by
 from pando.backend.languages.python.syntax.nodes import is_docstring
 from pando.backend.languages.treesitter.branches import ERROR
+from pando.backend.model.content import decode_text
 from pando.backend.model.limits import MAX_SOURCE_BYTES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Place
-from pando.backend.model.text import decode_loosely
 
 _OTHER_CODE = (".pyx", ".pxd", ".pyw", ".wsgi", ".tac")
 _TEMPLATES = (".ipynb", ".html", ".jinja", ".jinja2", ".j2", ".mako")
@@ -67,7 +67,7 @@ def _in_other_file(component: Component, entry: Entry, dotted: re.Pattern[str]) 
     is_code = is_code or (content.startswith(b"#!") and b"python" in content[:200].partition(b"\n")[0])
     if not (is_code or is_settings or "." in entry.name):
         return
-    text = decode_loosely(content)
+    text = decode_text(content)
     # Another file can name a parameter only as a keyword.
     named = re.compile(rf"\b{component.name}\b" + ("" if component.globals or component.members else r"(?=\s*=)"))
     asked = re.compile(rf"""\(\s*["'](?:[\w.]*\.)?{component.name}["']""")

@@ -13,9 +13,9 @@ from pando.backend.languages.interface import Program
 from pando.backend.languages.packages.npm_packages import read_json
 from pando.backend.languages.typescript.compiler.paths import compiler_name, join, speakable
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
+from pando.backend.model.content import decode_text
 from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.model.refusal import Json
-from pando.backend.model.text import decode_loosely
 
 _ES5, _ES2015, _ESNEXT = 1, 2, 99
 _COMMONJS, _AMD, _UMD, _SYSTEM, _PRESERVE = 1, 2, 3, 4, 200
@@ -224,10 +224,10 @@ class _ConfigFiles:
             return None
         if entry := self._entries.get(path):
             self.read.add(entry.path)
-            return decode_loosely(self._program.content(entry)).removeprefix("\ufeff")
+            return decode_text(self._program.content(entry))
         try:
             with open(self._on_disk(path) or "", "rb") as file:
-                return decode_loosely(file.read()).removeprefix("\ufeff")
+                return decode_text(file.read())
         except OSError:
             return None
 

@@ -24,10 +24,10 @@ from pando.backend.languages.typescript.compiler.paths import compiler_name, is_
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
 from pando.backend.languages.typescript.compiler.types_file import TypesFile
 from pando.backend.languages.typescript.syntax.padding import Padded
+from pando.backend.model.content import decode_text
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json
-from pando.backend.model.text import decode_loosely
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Layout:
             return f'// @ts-nocheck\n{exporting} = JSON.parse("");\n'
         if entry in program.incomplete:
             return Padded.of(program.source(entry)).text.decode()
-        return decode_loosely(program.content(entry))
+        return decode_text(program.content(entry), is_source=bool(entry.language))
 
     def is_shaped_by(self, entry: Entry) -> bool:
         """Whether a change to this entry's content calls for a new layout."""

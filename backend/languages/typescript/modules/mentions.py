@@ -10,6 +10,7 @@ from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.paths import is_code, is_managed
 from pando.backend.languages.typescript.semantics.imports import SPECIFIER
 from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
+from pando.backend.model.content import ascii_compatible
 from pando.backend.model.limits import MAX_SOURCE_BYTES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Place
@@ -76,7 +77,7 @@ def all_mentions(program: Program) -> list[Mention]:
     for entry in program.manifest:
         is_readable = entry.kind == "file" and not entry.language and entry.size <= MAX_SOURCE_BYTES
         if is_readable and (is_code(entry) or entry.name.endswith((*_TEMPLATES, *_STYLES))):
-            found += _in_text(entry, as_utf8(program.content(entry)))
+            found += _in_text(entry, ascii_compatible(program.content(entry)))
     return found
 
 
@@ -90,16 +91,6 @@ def mentions_in(entry: Entry, source: Source) -> list[Mention]:
 def _by_entry(_: Source) -> dict[Entry, list[Mention]]:
     """A source outlasts a change of its entry's mode."""
     return {}
-
-
-def wide_encoding(content: bytes) -> str | None:
-    return {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(content[:2]) if len(content) % 2 == 0 else None
-
-
-def as_utf8(content: bytes) -> bytes:
-    """The bytes in which the offsets of an unmanaged file's mentions count."""
-    encoding = wide_encoding(content)
-    return content.decode(encoding, "surrogatepass").encode(errors="surrogatepass") if encoding else content
 
 
 def loading_calls(source: Source) -> Iterator[tuple[Kind, Node]]:

@@ -10,11 +10,12 @@ from pando.backend.languages.capabilities.move_file import EntryMoving, Repairs
 from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.modules.endings import ending_of, spelled, stem
-from pando.backend.languages.typescript.modules.mentions import Mention, all_mentions, as_utf8, escaped, wide_encoding
+from pando.backend.languages.typescript.modules.mentions import Mention, all_mentions, escaped
 from pando.backend.languages.typescript.modules.resolve import Resolver, Target, split_query
 from pando.backend.languages.typescript.modules.specifiers import Manner, crosses_packages, is_same, spell
 from pando.backend.languages.typescript.move_file.module_format import judge_circumstances
 from pando.backend.languages.typescript.move_file.settings import repair_settings
+from pando.backend.model.content import ascii_compatible, encoded_like
 from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.model.paths import Relocation, is_dotted, is_within, reached, way, written_like
 from pando.backend.model.refusal import EditWarning
@@ -147,12 +148,10 @@ class _Follower:
                 self._repairs.splices[entry.document_id] = list(splices)
                 continue
             content = self._old.session.program.content(entry)
-            text = bytearray(as_utf8(content))
+            text = bytearray(ascii_compatible(content))
             for splice in sorted(splices, key=lambda splice: -splice.start):
                 text[splice.start : splice.end] = splices[splice]
-            if encoding := wide_encoding(content):
-                text = bytearray(text.decode(errors="surrogatepass").encode(encoding, "surrogatepass"))
-            self._repairs.contents[entry.document_id] = bytes(text)
+            self._repairs.contents[entry.document_id] = encoded_like(bytes(text), content)
 
     def _keep_leading_to(self, mention: Mention, path: str) -> None:
         folder = self.moved(mention.entry).folder

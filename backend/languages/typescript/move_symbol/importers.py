@@ -4,13 +4,14 @@ import re
 from dataclasses import replace
 
 from pando.backend.languages.typescript.modules.endings import spelled
-from pando.backend.languages.typescript.modules.mentions import Mention, as_utf8
+from pando.backend.languages.typescript.modules.mentions import Mention
 from pando.backend.languages.typescript.modules.top_level import NAMESPACE, Alias, is_type_only, member_read
 from pando.backend.languages.typescript.move_symbol.imports import rename_uses
 from pando.backend.languages.typescript.move_symbol.links import Link
 from pando.backend.languages.typescript.move_symbol.move import Move
 from pando.backend.languages.typescript.syntax.grammar import RESERVED_WORDS
 from pando.backend.languages.typescript.syntax.names import may_spell, spelling
+from pando.backend.model.content import ascii_compatible
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.refusal import EditWarning, Place
 from pando.backend.model.splices import respell
@@ -77,7 +78,7 @@ def _drop_targets_aliases(move: Move) -> None:
 def _redirect(move: Move, mention: Mention) -> bool:
     token, importer = mention.token, mention.entry.document_id
     if token is None:
-        text = as_utf8(move.graph.program.content(mention.entry))
+        text = ascii_compatible(move.graph.program.content(mention.entry))
         takes_all = "default" in move.offered or re.search(rb"(?:import|export)\s*\*", text)
         return not takes_all and not any(may_spell(text, name) for name in move.offered)
     if mention.kind == "mock":

@@ -11,11 +11,11 @@ from pando.backend.languages.typescript.semantics.occurrences import Occurrence
 from pando.backend.languages.typescript.semantics.uncertain import ALIAS_MARKS, unresolved_import
 from pando.backend.languages.typescript.syntax.declarations import has_modifier, is_member
 from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
+from pando.backend.model.content import decode_text
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import EditWarning, Place, Refusal
 from pando.backend.model.syntax import Node
-from pando.backend.model.text import decode_loosely
 
 _TEMPLATES = (".vue", ".svelte", ".astro", ".mdx")
 _AMBIENT_VALUES = ("VariableDeclaration", "FunctionDeclaration", "ClassDeclaration", "EnumDeclaration")
@@ -127,7 +127,7 @@ def unmanaged_mentions(component: Component, *, checked: bool) -> list[EditWarni
     for entry in session.program.manifest:
         if entry.kind != "file" or entry.language or not (is_code(entry) or entry.name.endswith(_TEMPLATES)):
             continue
-        text = decode_loosely(session.program.content(entry))
+        text = decode_text(session.program.content(entry))
         if match := word.search(text):
             line = text.count("\n", 0, match.start()) + 1
             if component.exports and _imports(component, entry, text):

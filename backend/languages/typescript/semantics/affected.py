@@ -7,9 +7,9 @@ from pando.backend.languages.typescript.compiler.paths import is_code, is_json, 
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.semantics.body_only_change import is_sealed
 from pando.backend.languages.typescript.semantics.imports import SPECIFIER, ImportGraph
+from pando.backend.model.content import decode_text
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
-from pando.backend.model.text import decode_loosely
 
 # Apart, since a pattern that begins with fixed text is found many times faster.
 _DIRECTIVES = [re.compile(each) for each in (rb"<reference\s[^>]*>", rb"@jsx\w*\s+\S+", rb"@ts-(?:no)?check")]
@@ -75,7 +75,7 @@ def _is_sweeping(before: Session, after: Session, changes: list[tuple[Entry | No
 
 def _requests(session: Session, entry: Entry) -> set[str | bytes]:
     """All that a file says about which other files are loaded, and how."""
-    text = decode_loosely(session.program.content(entry))
+    text = decode_text(session.program.content(entry), is_source=bool(entry.language))
     return {*(match[2] for match in SPECIFIER.finditer(text)), *_directives(session, entry)}
 
 

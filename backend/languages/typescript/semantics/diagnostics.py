@@ -12,11 +12,11 @@ from pando.backend.languages.typescript.semantics.components import is_unseen_co
 from pando.backend.languages.typescript.semantics.settings_errors import option_errors, strict_json_errors
 from pando.backend.languages.typescript.syntax.padding import Padded
 from pando.backend.languages.typescript.syntax.raw_tree import byte_offsets
+from pando.backend.model.content import decode_text
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import line_starts
-from pando.backend.model.text import decode_loosely
 
 _SEVERITIES = ("warning", "error", "suggestion", "message")
 # The complaints of `noImplicitAny` and its like.
@@ -58,7 +58,7 @@ def _raw_diagnostics(session: Session, entries: Sequence[Entry]) -> Iterator[tup
 def locate(session: CompilerSnapshot, entry: Entry, raws: list[Json]) -> list[Diagnostic]:
     program = session.program
     source = program.source(entry) if entry.language else None
-    text = source.text if source else decode_loosely(program.content(entry)).encode()
+    text = source.text if source else decode_text(program.content(entry)).encode()
     offsets, lines = byte_offsets(text), line_starts(text)
     missing = {node.start: node for node in source.missing} if source else {}
     if source and missing:

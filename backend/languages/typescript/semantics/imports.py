@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pando.backend.languages.typescript.compiler.layout import Layout
 from pando.backend.languages.typescript.compiler.paths import is_code
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.model.content import decode_text
 from pando.backend.model.ids import DocumentId, VersionId
 from pando.backend.model.manifest import Entry
-from pando.backend.model.text import decode_loosely
 
 # Read from the text, so that no tree is needed and imports in doc comments count. A false match resolves to nothing.
 # Each word is checked for a boundary after it is found, since a pattern that begins with one scans ten times slower.
@@ -88,7 +88,9 @@ class ImportGraph:
 
     def _learn(self, entries: list[Entry]) -> Iterator[tuple[Entry, _Imports]]:
         session = self._session
-        texts = {entry: decode_loosely(session.program.content(entry)) for entry in entries}
+        texts = {
+            entry: decode_text(session.program.content(entry), is_source=bool(entry.language)) for entry in entries
+        }
         resolved: dict[Entry, dict[str, frozenset[DocumentId]]] = {entry: {} for entry in entries}
         for checker in session.checkers:
             asked = [

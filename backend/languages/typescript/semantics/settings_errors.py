@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from pando.backend.languages.typescript.compiler.checker import Checker
 from pando.backend.languages.typescript.compiler.configs import NOT_FOUND, Config, problem
+from pando.backend.model.content import decode_text
 from pando.backend.model.refusal import Json
-from pando.backend.model.text import decode_loosely
 
 _UNPARSABLE, _OUTSIDE_ROOT_DIR, _NO_GLOBAL_TYPE = 5014, 6059, 2318
 # These are about emitting, or follow from the options that Pando drops because it emits nothing.
@@ -32,9 +32,9 @@ def option_errors(checker: Checker, config: Config, loaded: set[str]) -> Iterato
 
 def strict_json_errors(content: bytes) -> Iterator[Json]:
     """The compiler lets comments and trailing commas pass, on which the program would fail when it runs."""
-    text = decode_loosely(content)
+    text = decode_text(content)
     try:
-        json.loads(text.replace("\ufeff", " ", text.startswith("\ufeff")), parse_int=str, parse_constant=_refuse)
+        json.loads(text, parse_int=str, parse_constant=_refuse)
     except (ValueError, RecursionError) as error:
         position = len(text[: getattr(error, "pos", 0)].encode("utf-16-le")) // 2
         yield problem(_UNPARSABLE, f"This is not valid JSON: {getattr(error, 'msg', error)}.", position)
