@@ -1,8 +1,16 @@
 """Writing the checkout so that it ends wholly old or wholly new, and nobody's edit is overwritten.
 
-The journal is stored first. New files are then made in a scratch folder of the checkout. Each old file is moved there
-and only then compared with what was expected, and the new one is put in its place only if that is still free. The
-write counts once `settle` is stored. Until then `finish`, at once or at the next start, moves the old files back.
+The journal is stored first, and the new files are made in a scratch folder of the checkout. To replace `a.ts`:
+
+    a.ts   →  0.old     and only then compared with what was expected, so that a late edit is seen
+    0.new  →  a.ts      only if that name is still free
+
+The write counts once `settle` is stored. Until then `finish`, at once or at the next start, moves the old files back.
+
+Traps:
+- The process can die between any two calls, also within `finish`, so each step of that must be safe to do again.
+- An editor may still hold the old file open. What it writes there is kept, as `NAME.before-approval`.
+- A folder may become a link meanwhile, so nothing is reached by its whole path.
 """
 
 import contextlib
@@ -17,16 +25,16 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from pando.backend.checkout.no_follow import Slot, fingerprint, open_folder, open_slot
+from pando.backend.checkout.slots import Slot, fingerprint, open_slot
 from pando.backend.model.refusal import Refusal
 from pando.backend.store.database import StoreDatabase
 from pando.backend.workspace.drafts import Draft
+from pando.backend.workspace.no_follow import ABSENT, open_folder, unless_absent
 from pando.backend.workspace.workspace import Workspace
 
 _SETTING = "approval-journal"
 # It is in the scratch folder from when all the new files are there until that folder is of no more use.
 _READY = "ready"
-_NOT_THERE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
 
 @dataclass(frozen=True)
@@ -64,7 +72,7 @@ class Journal:
             _Step(n, os.fsencode(new.path), fingerprint(old), fingerprint(new), old.mode)
             for n, (old, new) in enumerate(pairs)
         ]
-        if bad := [each.path for each in steps if {"", ".", "..", ".git"} & set(each.path.lower().split("/"))]:
+        if bad := [step.path for step in steps if {"", ".", "..", ".git"} & set(step.path.lower().split("/"))]:
             raise Refusal("invalid-request", f"{bad[0]} is not a path that Pando writes.", "Reject that file.")
         if not steps:
             return
@@ -135,15 +143,19 @@ class Journal:
     def _take_back(self, scratch: int, steps: list[_Step]) -> None:
         for step in steps:
             if step.new == "directory":
-                with _if_there(), open_folder(self._checkout, step.path) as folder:
+                with unless_absent(), open_folder(self._checkout, step.path) as folder:
                     os.fchmod(folder, step.old_mode if step.old == "directory" else os.fstat(folder).st_mode | 0o700)
         for step in reversed(steps):
             if step.new and step.old != step.new:
-                with _if_there(), open_slot(self._checkout, step.path) as slot:
+                with unless_absent(), open_slot(self._checkout, step.path) as slot:
                     _withdraw(slot, scratch, step)
         for step in steps:
             if step.old == "directory":
-                with _if_there(), contextlib.suppress(FileExistsError), open_slot(self._checkout, step.path) as slot:
+                with (
+                    unless_absent(),
+                    contextlib.suppress(FileExistsError),
+                    open_slot(self._checkout, step.path) as slot,
+                ):
                     os.mkdir(slot.name, dir_fd=slot.folder)
                     with open_folder(self._checkout, step.path) as folder:
                         os.fchmod(folder, step.old_mode)
@@ -154,7 +166,7 @@ class Journal:
         old = Slot(scratch, f"{step.number}.old")
         if old.status() is None:
             return
-        with _if_there(), open_slot(self._checkout, step.path) as slot:
+        with unless_absent(), open_slot(self._checkout, step.path) as slot:
             with contextlib.suppress(FileExistsError):
                 old.move_if_free(slot)
             if old.status() is None or old.is_same_as(slot):
@@ -172,14 +184,16 @@ class Journal:
         around, _, name = path.rpartition("/")
         stem = os.fsdecode(os.fsencode(name)[:200])
         for place in (around, ""):
-            with _if_there(), open_folder(self._checkout, place) as folder:
-                names = (f"{stem}.before-approval{f'-{number}' if number else ''}" for number in itertools.count())
-                old.rename(next(slot for each in names if (slot := Slot(folder, each)).status() is None))
+            with unless_absent(), open_folder(self._checkout, place) as folder:
+                slot, numbers = Slot(folder, f"{stem}.before-approval"), itertools.count(1)
+                while slot.status():
+                    slot = Slot(folder, f"{stem}.before-approval-{next(numbers)}")
+                old.rename(slot)
                 return
 
     def _flush(self, steps: list[_Step]) -> None:
         for path in {"", *(step.path.rpartition("/")[0] for step in steps)}:
-            with _if_there(), open_folder(self._checkout, path) as folder:
+            with unless_absent(), open_folder(self._checkout, path) as folder:
                 os.fsync(folder)
 
 
@@ -228,20 +242,11 @@ def _withdraw(slot: Slot, scratch: int, step: _Step) -> None:
 
 
 @contextlib.contextmanager
-def _if_there() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in _NOT_THERE:
-            raise
-
-
-@contextlib.contextmanager
 def _explaining(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if isinstance(error, FileExistsError) or error.errno in (*_NOT_THERE, errno.ENOTEMPTY):
+        if isinstance(error, FileExistsError) or error.errno in (*ABSENT, errno.ENOTEMPTY):
             message = f"{path} in the checkout is not as expected, so nothing was written."
             hint = "If it was just edited, approve again. If an ignored file or a link is in the way, move it."
             raise Refusal("checkout-changed", message, hint) from error

@@ -17,6 +17,7 @@ from pando.backend.panes.diff_rows import hunk_rows
 from pando.backend.review.commit_and_revert import forced_warning
 from pando.backend.review.records import Review, ReviewFile
 from pando.backend.review.reviews import Reviews
+from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.workspace import Workspace
 
 

@@ -15,13 +15,11 @@ from pando.backend.model.limits import MAX_FILE_BYTES
 from pando.backend.model.manifest import EntryKind, folders_of
 from pando.backend.sibling.atomic_rename import rename_to_vacant
 from pando.backend.workspace.drafts import Draft
+from pando.backend.workspace.no_follow import ABSENT, open_child, open_folder, unless_absent
 
 OWN_PREFIX = ".pando~"
 _STAGING_PREFIX = f"{OWN_PREFIX}staging-"
 KINDS: dict[int, EntryKind] = {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "symlink"}
-
-_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
-_ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
 
 class Tree:
@@ -37,13 +35,13 @@ class Tree:
             self.touched[path] = self.status(path)
 
     def status(self, path: str) -> os.stat_result | None:
-        with _unless_absent(), self._parent(path) as (folder, name):
+        with unless_absent(), self._parent(path) as (folder, name):
             return os.lstat(name, dir_fd=folder)
         return None
 
     def read(self, path: str) -> Draft:
         """Raises OSError for what no snapshot could hold: an unreadable or huge file, a pipe, a socket."""
-        with _unless_absent(), self._parent(path) as (folder, name):
+        with unless_absent(), self._parent(path) as (folder, name):
             status = os.lstat(name, dir_fd=folder)
             kind, mode = KINDS.get(stat.S_IFMT(status.st_mode)), stat.S_IMODE(status.st_mode)
             if kind is None or status.st_size > MAX_FILE_BYTES:
@@ -143,31 +141,20 @@ class Tree:
         *folders, name = path.split("/")
         if not {"", ".", ".."}.isdisjoint([*folders, name]):
             raise ValueError(f"{path!r} is no path in the sibling")
-        folder = os.open(self.root, _FOLDER)
-        try:
-            for depth, part in enumerate(folders, 1):
-                outer = folder
-                if making:
-                    folder = self._enter(outer, "/".join(folders[:depth]))
-                else:
-                    folder = os.open(part, _FOLDER, dir_fd=outer)
-                os.close(outer)
+        with open_folder(self.root, "/".join(folders), self._enter if making else open_child) as folder:
             yield folder, name
-        finally:
-            os.close(folder)
 
     def _enter(self, parent: int, path: str, mode: int | None = None) -> int:
         """Open a folder that can be written, making it in place of anything else."""
-        name = path.rpartition("/")[2]
         try:
-            folder = os.open(name, _FOLDER, dir_fd=parent)
+            folder = open_child(parent, path)
         except OSError as error:
-            if error.errno not in _ABSENT:
+            if error.errno not in ABSENT:
                 raise
             self.touch(path)
             self._unlink(parent, path)
-            os.mkdir(name, dir_fd=parent)
-            folder = os.open(name, _FOLDER, dir_fd=parent)
+            os.mkdir(path.rpartition("/")[2], dir_fd=parent)
+            folder = open_child(parent, path)
         present = stat.S_IMODE(os.fstat(folder).st_mode)
         if (wanted := (present if mode is None else mode) | stat.S_IRWXU) != present:
             os.fchmod(folder, wanted)
@@ -195,12 +182,3 @@ def _erase(folder: int, name: str) -> None:
             shutil.rmtree(name, dir_fd=folder)
         else:
             os.unlink(name, dir_fd=folder)
-
-
-@contextlib.contextmanager
-def _unless_absent() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in _ABSENT:
-            raise

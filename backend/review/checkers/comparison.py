@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 
-from pando.backend.diff.lines import line_groups
+from pando.backend.diff.lines import find_hunks
 from pando.backend.languages.checkers.interface import Finding
 from pando.backend.workspace.view import View
 
@@ -82,8 +82,11 @@ class Comparison:
         for old, new in self._changes:
             if old and new and old.kind == new.kind == "file":
                 left, right = self._base.content(old).splitlines(), self._after.content(new).splitlines()
-                steps = (step for group in line_groups(left, right) for step in group if step[0] != "equal")
-                edits[new.path] = (left, right, [(range(*step[1:3]), range(*step[3:])) for step in steps])
+                found = (edit for hunk in find_hunks(left, right) for edit in hunk.edits)
+                stretches = [
+                    (range(edit.old_start, edit.old_end), range(edit.new_start, edit.new_end)) for edit in found
+                ]
+                edits[new.path] = (left, right, stretches)
         return edits
 
     @cached_property

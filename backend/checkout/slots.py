@@ -1,4 +1,4 @@
-"""Reaching into the checkout by folder descriptors, so that no symbolic link is ever followed."""
+"""A name in an open folder of the checkout, and what a journal does with one. No link is followed."""
 
 import contextlib
 import errno
@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pando.backend.workspace.drafts import Draft
+from pando.backend.workspace.no_follow import open_folder
 
-_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EMLINK, errno.ENOSYS)
 
 
@@ -26,8 +26,6 @@ def fingerprint(draft: Draft) -> str | None:
 
 @dataclass(frozen=True, slots=True)
 class Slot:
-    """A name in an open folder."""
-
     folder: int
     name: str
 
@@ -76,19 +74,6 @@ class Slot:
     def is_same_as(self, other: "Slot") -> bool:
         mine, theirs = self.status(), other.status()
         return bool(mine and theirs and os.path.samestat(mine, theirs))
-
-
-@contextlib.contextmanager
-def open_folder(checkout: Path, path: str) -> Iterator[int]:
-    """Raises OSError if any part of the path is a link."""
-    folder = os.open(checkout, _FOLDER)
-    try:
-        for name in filter(None, path.split("/")):
-            outer, folder = folder, os.open(name, _FOLDER, dir_fd=folder)
-            os.close(outer)
-        yield folder
-    finally:
-        os.close(folder)
 
 
 @contextlib.contextmanager
