@@ -7,13 +7,11 @@ One that is kept elsewhere gets a place in the project, so that the sibling can 
 """
 
 import base64
-import contextlib
 import hashlib
 import os
 import posixpath
 import re
 import sys
-import tomllib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -29,6 +27,7 @@ from pando.backend.languages.packages.python_environment import (
     read_text,
     site_packages,
 )
+from pando.backend.languages.packages.settings_files import parse_toml, table
 
 _USUAL_NAMES = (".venv", "venv", "env", ".env", ".conda")
 _CONDA_FILES = ("environment.yml", "environment.yaml")
@@ -99,8 +98,8 @@ def _free_place(checkout: Path, project: str, origin: Path, taken: Collection[st
 
 
 def _named_for_ty(checkout: Path) -> list[Path]:
-    settings = _toml(checkout / "ty.toml") or _value(_toml(checkout / "pyproject.toml"), "tool", "ty")
-    named = _value(settings, "environment", "python")
+    settings = _toml(checkout / "ty.toml") or table(_toml(checkout / "pyproject.toml"), "tool", "ty")
+    named = table(settings, "environment").get("python")
     return [checkout / named, (checkout / named).parent.parent] if isinstance(named, str) and "\0" not in named else []
 
 
@@ -123,9 +122,9 @@ def _kept_by_tools(project: Path) -> Iterator[Path]:
 
 def _of_poetry(project: Path) -> list[Path]:
     settings = _toml(project / "pyproject.toml")
-    if _value(settings, "tool", "poetry") is None and not os.path.exists(project / "poetry.lock"):
+    if "poetry" not in table(settings, "tool") and not os.path.exists(project / "poetry.lock"):
         return []
-    name = _value(settings, "project", "name") or _value(settings, "tool", "poetry", "name") or "non-package-mode"
+    name = table(settings, "project").get("name") or table(settings, "tool", "poetry").get("name") or "non-package-mode"
     digest = base64.urlsafe_b64encode(hashlib.sha256(os.fsencode(project)).digest()).decode()
     stem = f"{re.sub(r'[-_.]+', '-', str(name)).lower()[:42]}-{digest[:8]}"
     personal = Path(os.environ.get("POETRY_CONFIG_DIR") or platformdirs.user_config_path("pypoetry"))
@@ -133,12 +132,13 @@ def _of_poetry(project: Path) -> list[Path]:
 
     def setting(*keys: str) -> str:
         variable = "_".join(("poetry", *keys)).upper().replace("-", "_")
-        return str(next(filter(None, (os.environ.get(variable), *(_value(each, *keys) for each in files))), ""))
+        written = (table(file, *keys[:-1]).get(keys[-1]) for file in files)
+        return os.environ.get(variable) or str(next(filter(None, written), ""))
 
     cache = setting("cache-dir") or str(platformdirs.user_cache_path("pypoetry"))
     written = setting("virtualenvs", "path") or "{cache-dir}/virtualenvs"
     home = project / os.path.expanduser(written.replace("{cache-dir}", cache))
-    if chosen := _value(_toml(home / "envs.toml"), stem, "minor"):
+    if chosen := table(_toml(home / "envs.toml"), stem).get("minor"):
         return [home / f"{stem}-py{chosen}"]
     # Without `poetry env use`, Poetry goes by the Python on the PATH. The last one installed into is most likely that.
     made = [folder for folder in home.glob("*-py3*") if folder.name.startswith(f"{stem}-py")]
@@ -170,13 +170,5 @@ def _paths_in(variable: str) -> list[Path]:
     return [Path(os.path.expanduser(each)) for each in os.environ.get(variable, "").split(os.pathsep) if each]
 
 
-def _toml(path: Path) -> dict[str, Any]:
-    with contextlib.suppress(tomllib.TOMLDecodeError):
-        return tomllib.loads(read_text(path))
-    return {}
-
-
-def _value(table: Any, *keys: str) -> Any:
-    for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
-    return table
+def _toml(path: Path) -> dict[str, Any] | None:
+    return parse_toml(read_text(path))

@@ -9,11 +9,12 @@ from typing import Any
 import msgspec
 
 from pando.backend.languages.interface import Program
+from pando.backend.languages.packages.settings_files import table, text_at
 from pando.backend.languages.registry import language_of
-from pando.backend.model.content import decode_text
 from pando.backend.model.refusal import Json
 
 _ENTRY_FIELDS = ("types", "typings", "main", "module", "exports", "imports")
+_DEPENDENCY_FIELDS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _BUILT = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _WRITTEN_BY_HAND = re.compile(r"(?<!\.d)\.[cm]?tsx?$")
 _SOURCE_SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", "/index.ts", "/index.tsx")
@@ -36,11 +37,8 @@ class Package:
 
 def read_json(program: Program, path: str) -> Json:
     """The object in a JSON file of the program; empty if there is none."""
-    entry = program.manifest.by_path.get(path)
-    if entry is None or entry.kind != "file":
-        return {}
     try:
-        return msgspec.json.decode(decode_text(program.content(entry)), type=dict)
+        return msgspec.json.decode(text_at(program, path), type=dict)
     except (msgspec.DecodeError, RecursionError):
         return {}
 
@@ -57,8 +55,7 @@ def find_packages(program: Program, outputs: Sequence[tuple[str, str]]) -> list[
             description = given | {field: tracer.trace(given[field]) for field in _ENTRY_FIELDS if field in given}
             if description != given:
                 description.pop("typesVersions", None)
-            groups = [given.get(f"{kind}ependencies") for kind in ("d", "devD", "peerD", "optionalD")]
-            needs = frozenset(name for group in groups if isinstance(group, dict) for name in group)
+            needs = frozenset(name for group in _DEPENDENCY_FIELDS for name in table(given, group))
             name = given["name"] if isinstance(given.get("name"), str) else None
             packages.append(
                 Package(name, entry.folder, description, tuple(tracer.traced), tuple(tracer.untraced), needs)

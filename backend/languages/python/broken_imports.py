@@ -2,13 +2,13 @@
 
 from pando.backend.languages.capabilities.broken_imports import Importing
 from pando.backend.languages.interface import Program
+from pando.backend.languages.python.diagnostics.before_and_after import find_node
 from pando.backend.languages.python.language import Python
-from pando.backend.languages.python.project.modules import Module
+from pando.backend.languages.python.project.modules import Module, short_name
 from pando.backend.languages.python.semantics.analysis import Analysis
-from pando.backend.languages.python.syntax.mentions import Mention, mention_at
+from pando.backend.languages.python.syntax.mentions import mention_at
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Place
-from pando.backend.model.syntax import Node
 
 
 class PythonImporting(Importing):
@@ -25,16 +25,11 @@ class PythonImporting(Importing):
 
 def _stranded(before: Analysis, after: Analysis, gone: Entry) -> list[Place]:
     module = before.modules.of(gone)
-    name = (module.folder or module.place).rpartition("/")[2].partition(".")[0]
+    name = short_name(module.place)
     return [
         token.place(f"`{name}` would no longer lead to {gone.path}, nor anywhere else")
         for mention in before.mentions(name)
         if mention.role in ("module", "imported") and module in before.meanings.of(mention)
-        if (token := _survivor(after, mention))
+        if (token := find_node(mention.token, after))
         if not any(isinstance(each, Module) for each in after.meanings.of(mention_at(token)))
     ]
-
-
-def _survivor(after: Analysis, mention: Mention) -> Node | None:
-    entry = after.program.manifest.entries.get(mention.source.document_id)
-    return after.program.source(entry).node(mention.token.id) if entry and entry.language else None

@@ -6,8 +6,8 @@ from pando.backend.languages.python.callables import PythonCallables
 from pando.backend.languages.python.constructs import PythonConstructs
 from pando.backend.languages.python.delete.planner import PythonDeleting
 from pando.backend.languages.python.describe import PythonDescribing
-from pando.backend.languages.python.move_file.capability import PythonEntryMoving
-from pando.backend.languages.python.move_symbol.capability import PythonSymbolMoving
+from pando.backend.languages.python.move_file.planner import PythonEntryMoving
+from pando.backend.languages.python.move_symbol.planner import PythonSymbolMoving
 from pando.backend.languages.python.parameters.planner import PythonParameters
 from pando.backend.languages.python.placeholders import PythonPlaceholders
 from pando.backend.languages.python.rename.planner import PythonRenaming

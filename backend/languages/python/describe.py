@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import keyword
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -18,15 +17,13 @@ from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.names import is_alias
 from pando.backend.languages.python.semantics.targets import External, Target
 from pando.backend.languages.python.syntax.mentions import mention_at
-from pando.backend.languages.python.syntax.nodes import decorators
-from pando.backend.languages.python.syntax.padding import Padded
-from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.python.syntax.nodes import DEFINITIONS, decorators, is_name
+from pando.backend.languages.python.syntax.scopes import Variable, scopes_of, variable_declared_by
 from pando.backend.model.limits import MAX_DESCRIBED_MEMBERS, MAX_DESCRIPTIONS
 from pando.backend.model.syntax import Node
 
 _PROBE = "-probe.py"
 _RULE = re.compile(r"\n-{20,}\n")
-_DEFINITIONS = ("function_definition", "class_definition")
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +76,7 @@ class _Describer:
         if node.row == 0:
             return [self._names.module_of(node.source)]
         if declaration := self._language.declaration_at(node):
-            return [variable] if (variable := scopes_of(node.source).declared_by(declaration)) else []
+            return [variable] if (variable := variable_declared_by(declaration)) else []
         return self._analysis.meanings.of(mention_at(node)) if node.kind == "identifier" else []
 
     def describe(self, targets: Iterable[Target], members: Sequence[str]) -> list[Description]:
@@ -134,22 +131,15 @@ class _Describer:
         return tuple(map(self._summary, variables[:MAX_DESCRIBED_MEMBERS])), len(variables)
 
     def _summary(self, variable: Variable) -> Member:
-        first, source = variable.declarations[0], variable.source
-        padded = source.derived(Padded.of)
-
-        def question(client: Client, root: Path) -> str:
-            path = root / self._analysis.layout.place_of(source.path)
-            client.open(path, "python", padded.text)
-            return client.hovers(path, [padded.padded_offset((first.name_node or first.node).start)])[0]
-
-        hover = _Hover.read(self._language.server.ask(self._analysis.program, self._analysis.layout, question))
-        written = tuple(_heading(each.node) for each in variable.declarations if each.node.kind in _DEFINITIONS)
+        first = variable.declarations[0]
+        hover = _Hover.read(self._analysis.ty.hover(first.name_node or first.node))
+        written = tuple(_heading(each.node) for each in variable.declarations if each.node.kind in DEFINITIONS)
         return Member(first.name, written or hover.signatures(first.name), hover.documentation)
 
     def _external(self, dotted: str) -> Description | None:
         """Any of the dots may be the one between the module and what is in it."""
         parts = dotted.split(".")
-        if not all(each.isidentifier() and not keyword.iskeyword(each) for each in parts):
+        if not all(map(is_name, parts)):
             return None
 
         def question(client: Client, root: Path) -> Description | None:

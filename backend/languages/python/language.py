@@ -15,14 +15,13 @@ from pando.backend.languages.python.project.layout import is_python, is_settings
 from pando.backend.languages.python.project.server import Server
 from pando.backend.languages.python.semantics.affected import Dependants
 from pando.backend.languages.python.semantics.analysis import Analysis
-from pando.backend.languages.python.semantics.bindings import bindings_of
+from pando.backend.languages.python.semantics.bindings import bindings_of, redirected_names, starred_names
 from pando.backend.languages.python.semantics.facts import facts_of
-from pando.backend.languages.python.semantics.indirect_bindings import redirected_names, starred_names
 from pando.backend.languages.python.syntax.exports import star_imports
 from pando.backend.languages.python.syntax.mentions import STRING_TOKENS, mentions_in
 from pando.backend.languages.python.syntax.nodes import spelling
-from pando.backend.languages.python.syntax.padding import Padded
-from pando.backend.languages.python.syntax.scopes import scopes_of
+from pando.backend.languages.python.syntax.padding import padded_text
+from pando.backend.languages.python.syntax.scopes import scopes_of, variable_declared_by
 from pando.backend.languages.python.uncertainty import uncertain_references
 from pando.backend.languages.treesitter.description import Flaw
 from pando.backend.languages.treesitter.grammars.python import DESCRIPTION
@@ -69,7 +68,7 @@ class Python(DescribedLanguage):
     def flaws(self, source: Source) -> list[Flaw]:
         if not source.missing:
             return super().flaws(source)
-        padded = Padded.of(source)
+        padded = padded_text(source)
         whole = replace(source, text=padded.text, table=table_of(padded.text, self.description))
         stored = padded.stored_offset
         return [Flaw(stored(each.start), stored(each.end), each.message) for each in super().flaws(whole)]
@@ -80,7 +79,7 @@ class Python(DescribedLanguage):
         return quoted | {spelling(token) for token in tokens if token.kind == "identifier"}
 
     def may_merge(self, declaration: Declaration) -> bool:
-        variable = scopes_of(declaration.node.source).declared_by(declaration)
+        variable = variable_declared_by(declaration)
         return variable is not None and len(variable.declarations) > 1
 
     def may_respell(self, source: Source, names: Collection[str]) -> bool:

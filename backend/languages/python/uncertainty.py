@@ -2,35 +2,42 @@
 
 from collections.abc import Iterator
 
-from pando.backend.languages.python.rename.coverage import gaps
+from pando.backend.languages.python.rename.coverage import coverage_gaps
 from pando.backend.languages.python.rename.dynamic import dynamic_uses
 from pando.backend.languages.python.rename.findings import refuses
 from pando.backend.languages.python.rename.fixtures import asks_for
 from pando.backend.languages.python.rename.keywords import untied_keywords
 from pando.backend.languages.python.rename.linked_symbols import Component
-from pando.backend.languages.python.rename.unknown_receivers import doubted_attributes
+from pando.backend.languages.python.rename.unknown_receivers import doubted_attributes, untied_attributes
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import variables_among
 from pando.backend.languages.python.syntax.nodes import spelling
-from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.python.syntax.scopes import Variable, variable_declared_by
 from pando.backend.languages.python.syntax.test_names import given_name, is_fixture
 from pando.backend.model.facts import Symbol
-from pando.backend.model.refusal import Place
+from pando.backend.model.refusal import EditWarning, Place
+
+# The codes of the places that may well be uses. The others are only worth a look.
+LIKELY = ("matched-by-shape", "runtime-name", "incomplete-coverage")
+# No code spells it, so nothing is found about the name that a rename would give.
+_NO_NAME = "\0"
+
+
+def unseen_uses(component: Component) -> list[EditWarning]:
+    """For the planners other than that of renames."""
+    found = (*untied_attributes(component, _NO_NAME), *dynamic_uses(component, _NO_NAME), *coverage_gaps(component))
+    return list(dict.fromkeys(found))
 
 
 def uncertain_references(analysis: Analysis, symbol: Symbol) -> list[Place]:
     declaration = symbol.declarations[0]
-    variable = scopes_of(symbol.source).declared_by(declaration)
+    variable = variable_declared_by(declaration)
     if variable is None or declaration.name_node is None:
         return []
     component = Component(analysis, variable, spelling(declaration.name_node))
-    findings = [*untied_keywords(component), *dynamic_uses(component, component.name), *gaps(component)]
+    findings = [*untied_keywords(component), *dynamic_uses(component, component.name), *coverage_gaps(component)]
     places = [
-        *(
-            finding.place
-            for mention, finding in doubted_attributes(component)
-            if variable not in analysis.meanings.of(mention)
-        ),
+        *(finding.place for use, finding in doubted_attributes(component) if variable not in analysis.meanings.of(use)),
         *(finding.place for finding in findings if refuses(finding)),
         *_through_heirs(component, variable),
         *_by_pytest(component, variable),

@@ -17,12 +17,16 @@ from pando.backend.languages.capabilities.unjudged import (
     only_adds_declarations,
 )
 from pando.backend.languages.interface import Program
+from pando.backend.languages.packages.settings_files import text_at
+from pando.backend.languages.python.edit.modules import IMPORTS
 from pando.backend.languages.python.language import Python
 from pando.backend.languages.python.project.layout import is_python
+from pando.backend.languages.python.project.modules import short_name
 from pando.backend.languages.python.semantics.affected import imported_names, looks_the_same
 from pando.backend.languages.python.semantics.analysis import Analysis
+from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS
+from pando.backend.languages.python.syntax.nodes import FUNCTIONS, class_of, defined_name, enclosing
 from pando.backend.model.cache import Cache
-from pando.backend.model.content import decode_text
 from pando.backend.model.facts import Declaration, Diagnostic, Symbol
 from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.model.syntax import Node
@@ -68,15 +72,17 @@ class PythonUnjudgedCode(UnjudgedCode):
         homes = [entries[each.node.source.document_id] for each in symbol.declarations]
         if not first.node.row:
             importers = self.importers(program, homes, files)
-            return {file: lines_matching(any_word([_module_name(homes[0])]), _code(file)) or [1] for file in importers}
+            return {
+                file: lines_matching(any_word([short_name(homes[0].path)]), _code(file)) or [1] for file in importers
+            }
         if _is_local(first):
             return {}
         with self.language.analysing(program) as analysis:
             seeing = self._seeing(analysis, homes, files)
-        names = {_called_name(first)}
+        names = {first.name}
         if under_aliases and seeing and first.kind not in _MEMBERS:
             imports = (
-                decode_text(program.content(entry)) for entry in program.manifest.managed if entry.name == "__init__.py"
+                text_at(program, entry.path) for entry in program.manifest.managed if entry.name == "__init__.py"
             )
             names |= {alias for text in imports for alias in re.findall(rf"{any_word(names)}\s+as\s+(\w+)", text)}
         found = {file: _lines_using(first, names, file) for file in seeing}
@@ -95,7 +101,7 @@ class PythonUnjudgedCode(UnjudgedCode):
         if entry.language != "python":
             return []
         found = []
-        for statement in program.source(entry).root.descendants("import_statement", "import_from_statement"):
+        for statement in program.source(entry).root.descendants(*IMPORTS):
             with self.language.analysing(program) as analysis:
                 path = _ignored_path(analysis, entry, statement.code, ignored)
             if path:
@@ -132,7 +138,7 @@ class PythonUnjudgedCode(UnjudgedCode):
         found: set[int] = {module.entry.document_id for module in modules.values() if module and module.entry}
         if changes_path:
             unknown = {name.rpartition(".")[2] for name, module in modules.items() if module is None}
-            found |= {entry.document_id for entry in analysis.entries if _module_name(entry) in unknown}
+            found |= {entry.document_id for entry in analysis.entries if short_name(entry.path) in unknown}
         return found
 
     def _headers(self, program: Program, entries: Sequence[Entry | None]) -> set[tuple[str, bytes]]:
@@ -169,7 +175,7 @@ def _code(file: UnjudgedFile) -> str:
 def _lines_using(declaration: Declaration, names: set[str], file: UnjudgedFile) -> list[int]:
     text, word = _code(file), any_word(names)
     if declaration.kind == "parameter":
-        function = next(filter(_is_function, declaration.node.ancestors()), declaration.node)
+        function = enclosing(declaration.node, *FUNCTIONS) or declaration.node
         is_called = re.search(any_word([_callee(function)]), text)
         return lines_matching(rf"[(,]\s*{word}\s*=(?!=)", text) if is_called else []
     if declaration.kind in _MEMBERS:
@@ -187,30 +193,15 @@ def _in_template(declaration: Declaration) -> str | None:
     return any_word([declaration.name]) if is_decorated else None
 
 
-def _is_function(node: Node) -> bool:
-    return node.kind in ("function_definition", "lambda")
-
-
 def _is_local(declaration: Declaration) -> bool:
-    depth = sum(map(_is_function, declaration.node.ancestors()))
+    depth = sum(ancestor.kind in FUNCTIONS for ancestor in declaration.node.ancestors())
     return declaration.kind not in _MEMBERS and depth > (1 if declaration.kind == "parameter" else 0)
-
-
-def _called_name(declaration: Declaration) -> str:
-    return _callee(declaration.node) if declaration.kind == "constructor" else declaration.name
 
 
 def _callee(function: Node) -> str:
     """The name by which a function is called: for a constructor, its class's."""
-    name = function.child("name")
-    if name and name.text in ("__init__", "__new__"):
-        name = next((each.child("name") for each in function.ancestors() if each.kind == "class_definition"), name)
-    return name.text if name else ""
-
-
-def _module_name(entry: Entry) -> str:
-    name = entry.name.partition(".")[0]
-    return entry.folder.rpartition("/")[2] if name == "__init__" else name
+    holder = class_of(function) if defined_name(function) in CONSTRUCTORS else None
+    return defined_name(holder or function)
 
 
 def _ignored_path(analysis: Analysis, entry: Entry, statement: bytes, ignored: Collection[str]) -> str | None:

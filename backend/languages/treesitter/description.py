@@ -106,7 +106,7 @@ class Description:
     regroup: Mapping[str, Callable[[Branch], None]] = field(default_factory=dict)
     added_kinds: frozenset[str] = frozenset()
     # By the kind of a keyword such as `return`: the kinds of which the nearest gives it its meaning.
-    tethers: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    context_keywords: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # Errors that the grammar lets pass.
     further_flaws: Callable[[Source], list[Flaw]] | None = None
     # Whether a value must stay at the head of its body, as a docstring does.
@@ -146,7 +146,7 @@ def named_by(kind: str, *name_kinds: str) -> Callable[[Node], Declaration | None
 
 
 def jumps(functions: frozenset[str], loops: frozenset[str], switch: str) -> dict[str, frozenset[str]]:
-    """The tethers that languages in the manner of C share."""
+    """The context keywords that languages in the manner of C share."""
     return {
         **dict.fromkeys(words("return_keyword yield_keyword await_keyword co_return_keyword"), functions),
         **dict.fromkeys(words("continue_keyword"), functions | loops),

@@ -89,14 +89,8 @@ class DescribedLanguage(Language):
 
     def diagnostics(self, program: Program, entries: Sequence[Entry]) -> list[Diagnostic]:
         sources = program.sources([entry for entry in entries if entry.language in self.names])
-        return [self._diagnostic(source, flaw) for source in sources for flaw in self.flaws(source)]
-
-    def _diagnostic(self, source: Source, flaw: Flaw) -> Diagnostic:
-        line = source.line_of(flaw.start)
-        column = len(source.text[source.line_starts[line - 1] : flaw.start].decode("utf-8-sig", "ignore")) + 1
         severity = "warning" if self.description.has_macros else "error"
-        where = (source.path, flaw.start, flaw.end, line, column)
-        return Diagnostic(*where, SYNTAX_ERROR_CODE, severity, flaw.message, source.token_at(flaw.start).id)
+        return [diagnostic_at(each, flaw, SYNTAX_ERROR_CODE, severity) for each in sources for flaw in self.flaws(each)]
 
     def bindings(self, program: Program, names: Mapping[DocumentId, Collection[str]]) -> dict[int, Binding]:
         return {}
@@ -115,3 +109,10 @@ class DescribedLanguage(Language):
 
     def close(self) -> None:
         """It holds no process."""
+
+
+def diagnostic_at(source: Source, flaw: Flaw, code: int | str, severity: str) -> Diagnostic:
+    line = source.line_of(flaw.start)
+    column = len(source.text[source.line_starts[line - 1] : flaw.start].decode("utf-8-sig", "ignore")) + 1
+    where = (source.path, flaw.start, flaw.end, line, column)
+    return Diagnostic(*where, code, severity, flaw.message, source.token_at(flaw.start).id)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from pando.backend.languages.capabilities.delete import Blocker
-from pando.backend.languages.python.edit.dynamic_uses import unseen_uses
 from pando.backend.languages.python.rename.conventions import is_field
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.name_conflicts import outside_ties
@@ -19,6 +18,7 @@ from pando.backend.languages.python.syntax.nodes import (
 )
 from pando.backend.languages.python.syntax.scopes import Variable
 from pando.backend.languages.python.syntax.test_names import is_fixture
+from pando.backend.languages.python.uncertainty import unseen_uses
 from pando.backend.model.facts import Declaration
 from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node
@@ -27,7 +27,7 @@ from pando.backend.model.syntax import Node
 _PLAIN_DUNDERS = ("__version__", "__author__", "__license__", "__copyright__")
 
 
-class Closure:
+class Dependents:
     """`variables` are the symbol's own, those that override or implement it, and the imports that pass it on."""
 
     def __init__(self, analysis: Analysis, variable: Variable, name: str) -> None:
@@ -111,8 +111,7 @@ class Closure:
             return
         position = sum(each.row < node.row and each.child("type") is not None for each in siblings)
         for heir in analysis.descendants([variable.scope]):
-            named = analysis.variable_of(heir)
-            for use in analysis.references([named], named.name) if named else ():
+            for use in analysis.references_to(heir):
                 used = named_expression(use.token)
                 given = positional(used.owner) if used.field == "function" else []
                 is_filled = len(given) > position or any(each.kind == "list_splat" for each in given)

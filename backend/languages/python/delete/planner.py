@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pando.backend.languages.capabilities.delete import Blocker, Deleting, Deletion
 from pando.backend.languages.interface import Program
-from pando.backend.languages.python.delete.dependents import Closure
+from pando.backend.languages.python.delete.dependents import Dependents
 from pando.backend.languages.python.delete.remove_code import Pruning, whole_use
 from pando.backend.languages.python.edit.changes import Changes, draft
 from pando.backend.languages.python.edit.imports import Imports
@@ -17,7 +17,7 @@ from pando.backend.languages.python.parameters.signatures import Change
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.syntax.mentions import Mention, mentions_of
 from pando.backend.languages.python.syntax.nodes import parameter_name, spelling
-from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.python.syntax.scopes import Variable, variable_declared_by, variable_given
 from pando.backend.languages.python.syntax.signatures import Kind, Signature, signature_of
 from pando.backend.languages.shared.delete_groups import coupled
 from pando.backend.model.facts import Symbol
@@ -31,50 +31,50 @@ class PythonDeleting(Deleting):
 
     def components(self, program: Program, symbols: Sequence[Symbol]) -> list[list[Symbol]]:
         with self.language.analysing(program) as analysis:
-            closures = [_closure(analysis, symbol) for symbol in symbols]
-        return coupled(symbols, [_claimed(each) if each else [] for each in closures])
+            groups = [_dependents(analysis, symbol) for symbol in symbols]
+        return coupled(symbols, [_claimed(each) if each else [] for each in groups])
 
     def plan(self, program: Program, symbols: Sequence[Symbol], *, checked: bool) -> Deletion:
         with self.language.analysing(program) as analysis:
             return _Plan(analysis, Changes(program), symbols).finish(checked)
 
 
-def _closure(analysis: Analysis, symbol: Symbol) -> Closure | None:
+def _dependents(analysis: Analysis, symbol: Symbol) -> Dependents | None:
     declaration = symbol.declarations[0]
-    variable = scopes_of(symbol.source).declared_by(declaration)
-    return Closure(analysis, variable, declaration.name) if variable else None
+    variable = variable_declared_by(declaration)
+    return Dependents(analysis, variable, declaration.name) if variable else None
 
 
-def _claimed(closure: Closure) -> list[Node]:
+def _claimed(group: Dependents) -> list[Node]:
     """The parameters of one function go together, since they share its calls."""
-    parameters = closure.variable.scope.child("parameters") if closure.is_parameter else None
-    return [*closure.sites, *filter(None, [parameters])]
+    parameters = group.variable.scope.child("parameters") if group.is_parameter else None
+    return [*group.sites, *filter(None, [parameters])]
 
 
 class _Plan:
     def __init__(self, analysis: Analysis, changes: Changes, symbols: Sequence[Symbol]) -> None:
         self._analysis, self._changes = analysis, changes
-        closures = {symbol: _closure(analysis, symbol) for symbol in symbols}
-        self._closures = list(filter(None, closures.values()))
+        groups = {symbol: _dependents(analysis, symbol) for symbol in symbols}
+        self._groups = list(filter(None, groups.values()))
         self._blockers = [
             Blocker(
                 "not-deletable", symbol.declarations[0].node.place("A module is a file. Delete it with write-entry")
             )
-            for symbol, closure in closures.items()
-            if closure is None
+            for symbol, group in groups.items()
+            if group is None
         ]
-        self._declarations = {each.node: each for closure in self._closures for each in closure.declarations}
-        self._uses = {each for one in self._closures for each in one.uses if not one.is_parameter}
+        self._declarations = {each.node: each for group in self._groups for each in group.declarations}
+        self._uses = {each for one in self._groups for each in one.uses if not one.is_parameter}
 
     def finish(self, checked: bool) -> Deletion:
         changes, imports = self._changes, Imports(self._analysis, self._changes)
         self._parameters()
         self._prune(imports)
         imports.prune(sorted(changes.removed, key=_position))
-        doomed = {each for closure in self._closures for each in closure.variables}
-        for closure in self._closures:
-            self._blockers += closure.blockers(doomed)
-            for each in closure.unseen():
+        doomed = {each for group in self._groups for each in group.variables}
+        for group in self._groups:
+            self._blockers += group.blockers(doomed)
+            for each in group.unseen():
                 if each.code == "incomplete-coverage" and checked:
                     self._blockers.append(Blocker(each.code, each.place))
                 else:
@@ -100,13 +100,13 @@ class _Plan:
 
     def _parameters(self) -> None:
         by_function = defaultdict(list)
-        for closure in (each for each in self._closures if each.is_parameter):
-            node = closure.variable.declarations[0].node
+        for group in (each for each in self._groups if each.is_parameter):
+            node = group.variable.declarations[0].node
             if not any(each in self._declarations for each in node.ancestors()):
                 by_function[node.owner].append(node)
         for function, nodes in by_function.items():
             old = signature_of(function)
-            variable = self._analysis.variable_of(function) or _holder_of(function)
+            variable = self._analysis.variable_of(function) or variable_given(function)
             if variable is None or not set(nodes) <= set(old.nodes):
                 place = nodes[0].place(f"`{nodes[0].preview}` is filled by calls that cannot be rewritten")
                 self._blockers.append(Blocker("shifts-others", place))
@@ -129,13 +129,6 @@ class _Plan:
         self._declarations |= {each.node: each for each in variable.declarations}
         named = (each for each in mentions_of(parameter.source, name) if each.role == "name")
         self._uses |= {each for each in named if variable in meanings.of(each) and not meanings.declared(each)}
-
-
-def _holder_of(function: Node) -> Variable | None:
-    """The variable that a lambda is assigned to."""
-    left = function.owner.children[0]
-    is_assigned = function.owner.kind == "assignment" and left.kind == "identifier"
-    return scopes_of(function.source).find(spelling(left), left) if is_assigned else None
 
 
 def _without(old: Signature, nodes: list[Node]) -> Signature:

@@ -10,12 +10,18 @@ from pando.backend.languages.python.edit.modules import IMPORTS
 from pando.backend.languages.python.effects.expressions import Effects
 from pando.backend.languages.python.effects.timing import body_of, running
 from pando.backend.languages.python.syntax.mentions import Mention, listing_name
-from pando.backend.languages.python.syntax.nodes import DEFINITIONS, FUNCTIONS, is_docstring, named_expression
+from pando.backend.languages.python.syntax.nodes import (
+    ASSIGNMENTS,
+    DEFINITIONS,
+    FUNCTIONS,
+    is_annotation,
+    is_docstring,
+    named_expression,
+)
 from pando.backend.languages.treesitter.structure.indentation import line_before, newline_of
 from pando.backend.model.splices import Missing
 from pando.backend.model.syntax import Node
 
-_ASSIGNMENTS = ("assignment", "augmented_assignment")
 _FALLIBLE = ("call", "subscript", "attribute", "binary_operator")
 _WRAPPERS = ("keyword_argument", "list_splat", "dictionary_splat")
 
@@ -78,7 +84,7 @@ class Pruning:
             changes.drop(next(e for e in node.ancestors() if e.kind == "delete_statement") if is_last else node)
         elif owner.kind == "expression_statement" and len(owner.children) == 1:
             self._statement(owner, self._remains(node))
-        elif owner.kind in _ASSIGNMENTS and node.field == "left":
+        elif owner.kind in ASSIGNMENTS and node.field == "left":
             self._assignment(owner)
         elif owner.kind == "decorator":
             self._lose(node)
@@ -117,7 +123,7 @@ class Pruning:
         node = node.owner if node.owner.kind == "type" and node.owner.owner.kind == "union_type" else node
         union = node.owner
         is_union = union.kind in ("binary_operator", "union_type") and union.children[1].code == b"|"
-        if not (is_union and any(each.kind == "type" for each in union.ancestors())):
+        if not (is_union and is_annotation(union)):
             return False
         other = union.children[2 if node == union.children[0] else 0]
         if other in self._doomed:
@@ -170,8 +176,8 @@ class Pruning:
         joint = b"; " if indent.strip() else newline_of(statement.source) + indent
         parts: list[bytes | Node] = []
         for each in remains:
-            parts += [joint * bool(parts), *((each,) if _stands_alone(each) else (b"(", each, b")"))]
-        self._changes.replace(statement, *parts)
+            parts += [joint, each] if _stands_alone(each) else [joint, b"(", each, b")"]
+        self._changes.replace(statement, *parts[1:])
 
     def _remains(self, node: Node) -> list[Node]:
         """The outermost parts of an expression that may have an effect of their own."""

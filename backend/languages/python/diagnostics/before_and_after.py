@@ -1,5 +1,6 @@
 """The same code before and after a change."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from pando.backend.languages.python.semantics.analysis import Analysis
@@ -12,10 +13,10 @@ class Counterparts:
         self.after = after
 
     def earlier(self, node: Node) -> Node | None:
-        return _find(node, self.before, self.old_sources)
+        return find_node(node, self.before, self.old_sources)
 
     def later(self, node: Node) -> Node | None:
-        return _find(node, self.after, self._new_sources)
+        return find_node(node, self.after, self._new_sources)
 
     @cached_property
     def old_sources(self) -> list[Source]:
@@ -32,8 +33,8 @@ def _changed(own: Analysis, other: Analysis) -> list[Source]:
     return own.program.sources([entry for _, entry in changes if entry and entry.language == "python"])
 
 
-def _find(node: Node, analysis: Analysis, changed: list[Source]) -> Node | None:
-    """In its own file, or in another that changed, since it may have moved."""
+def find_node(node: Node, analysis: Analysis, changed: Iterable[Source] = ()) -> Node | None:
+    """The same node in this program: in its own file, or in another that `changed`, since it may have moved."""
     entry = analysis.program.manifest.entries.get(node.source.document_id)
     own = [analysis.program.source(entry)] if entry and entry.language == "python" else []
     return next(filter(None, (source.node(node.id) for source in (*own, *changed))), None)

@@ -8,17 +8,22 @@ ty judges by declared types, and much of Python is made while it runs. It says t
 
 So a finding counts only where the text shows all that there is to know: every name of the module or the class, or
 the very function that a call runs. Whatever is in doubt is not certain, including each rule that is not named here.
+
+The traps are names that come from elsewhere (`namespaces.py`), code that expects to fail or is for another system
+(`guards.py`), and annotations that are never evaluated.
 """
 
 import re
 from functools import cached_property
+from itertools import pairwise
 
 from pando.backend.languages.lsp.client import Problem
 from pando.backend.languages.python.diagnostics import libraries
-from pando.backend.languages.python.diagnostics.finding_nodes import WRONG_ARGUMENTS, call_of, node_at
+from pando.backend.languages.python.diagnostics.finding_nodes import WRONG_ARGUMENTS, call_of, module_at, node_at
 from pando.backend.languages.python.diagnostics.guards import is_guarded, is_silenced
-from pando.backend.languages.python.diagnostics.namespaces import Namespaces, is_assignment_target
-from pando.backend.languages.python.project.modules import Module
+from pando.backend.languages.python.diagnostics.namespaces import Namespaces
+from pando.backend.languages.python.effects.timing import postpones_annotations
+from pando.backend.languages.python.project.modules import Module, prefixes_of
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import ClassValue, External, variables_among
 from pando.backend.languages.python.syntax.mentions import mention_at, module_named_by, statement_of
@@ -26,7 +31,9 @@ from pando.backend.languages.python.syntax.nodes import (
     FUNCTIONS,
     assigned_value,
     decorator_names,
-    dotted,
+    enclosing,
+    has_splat,
+    is_assignment_target,
     is_dunder,
     keyword,
     last_name,
@@ -44,7 +51,6 @@ _LITERALS = (
     *("list_comprehension", "set_comprehension", "dictionary_comprehension"),
 )
 _CLASS_NAME = re.compile(rb"\bclass[ \t]+([\w\x80-\xff]+)")
-_POSTPONED = re.compile(rb"^from __future__ import [^#\n]*\bannotations\b", re.M)
 
 
 class Certainty:
@@ -87,9 +93,9 @@ class Certainty:
         annotation = next((e for e in (node, *node.ancestors()) if e.field in ("type", "return_type")), None)
         if annotation is None:
             return True
-        if _POSTPONED.search(node.source.text) or int(self._analysis.layout.settings.version.split(".")[1]) >= 14:
+        if postpones_annotations(node.source) or int(self._analysis.layout.settings.version.split(".")[1]) >= 14:
             return False
-        scope = next((each for each in annotation.ancestors() if each.kind in (*FUNCTIONS, "class_definition")), None)
+        scope = enclosing(annotation, *FUNCTIONS, "class_definition")
         return not (annotation.owner.kind == "assignment" and scope and scope.kind in FUNCTIONS)
 
     def _is_undefined(self, node: Node) -> bool:
@@ -108,18 +114,14 @@ class Certainty:
 
     def _is_missing_module(self, node: Node) -> bool:
         """A library that is not installed may be optional, or be one that only the docs or the deployment need."""
-        statement, modules, path = statement_of(node), self._analysis.modules, node.source.path
-        name = dotted(node) if statement.kind == "import_statement" else module_named_by(statement)
+        name, modules, path = module_at(node), self._analysis.modules, node.source.path
         # Pando also looks beside a script, as the interpreter does and ty does not.
         if modules.find(name, path):
             return False
-        dots = name[: len(name) - len(name.lstrip("."))]
-        parts = name[len(dots) :].split(".")
-        for count in reversed(range(0 if dots else 1, len(parts))):
-            package = modules.find(dots + ".".join(parts[:count]), path)
-            if package:
-                return self._lacks(package, parts[count])
-        return bool(dots)
+        for outer, inner in reversed(list(pairwise(prefixes_of(name)))):
+            if package := modules.find(outer, path):
+                return self._lacks(package, inner.rpartition(".")[2])
+        return name.startswith(".")
 
     def _is_missing_import(self, node: Node) -> bool:
         statement, names = statement_of(node), self._analysis.names
@@ -197,7 +199,7 @@ class Certainty:
         return found
 
     def _has_known_signature(self, call: Node | None) -> bool:
-        if call is None or any(each.kind in ("list_splat", "dictionary_splat") for each in call.listed("arguments")):
+        if call is None or has_splat(call):
             return False
         callee, analysis = call.children[0], self._analysis
         held, token = analysis.values.of(callee), last_name(callee)

@@ -1,5 +1,7 @@
 """The code that one of ty's findings is about. ty gives only a range."""
 
+from pando.backend.languages.python.syntax.mentions import module_named_by, statement_of
+from pando.backend.languages.python.syntax.nodes import dotted, enclosing
 from pando.backend.model.syntax import Node, Source
 
 MISSING_ATTRIBUTE = ("missing-attribute", "missing-union-attribute")
@@ -22,4 +24,10 @@ def call_of(node: Node, code: str) -> Node | None:
     """Some findings mark the call, and the others one of its arguments. None for a call that is not written."""
     if code in ("missing-argument", "no-matching-overload", "not-callable", "abstract-class-instantiation"):
         return node if node.kind == "call" else None
-    return next((each for each in node.ancestors() if each.kind == "call"), None)
+    return enclosing(node, "call")
+
+
+def module_at(node: Node) -> str:
+    """The name of the module that is not found."""
+    statement = statement_of(node)
+    return dotted(node) if statement.kind == "import_statement" else module_named_by(statement)

@@ -6,6 +6,7 @@ from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import variables_among
 from pando.backend.languages.python.syntax.mentions import mention_at
 from pando.backend.languages.python.syntax.nodes import assigned_value, callee_name, positional
+from pando.backend.languages.treesitter.description import first_child
 from pando.backend.model.syntax import Node
 
 _EXPECTING = re.compile(r"raises|suppress|assert_?raises\w*", re.I)
@@ -72,7 +73,7 @@ def _awaits(outer: Node, inner: Node, exception: str) -> bool:
 
 
 def _caught_by(handler: Node) -> set[str]:
-    colon = next((each for each in handler.children if each.kind == ":"), handler)
+    colon = first_child(handler, ":") or handler
     return {each.text for each in handler.descendants("identifier") if each.end <= colon.start} or {"BaseException"}
 
 

@@ -1,11 +1,13 @@
 """What is certain of an installed library, from reading the file in which ty finds something."""
 
+import contextlib
 import re
 import sys
 from pathlib import Path
 
 from pando.backend.languages.lsp.client import Location
-from pando.backend.languages.python.diagnostics.namespaces import WRITES_GLOBALS, is_standard
+from pando.backend.languages.python.diagnostics.namespaces import WRITES_GLOBALS
+from pando.backend.languages.python.project.modules import is_standard
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import External
 from pando.backend.model.syntax import Node
@@ -22,10 +24,10 @@ def lacks_name(analysis: Analysis, module: External, module_token: Node, name: s
     """A library's stubs may be out of date, so only its source counts."""
     if is_standard(module.name):
         return standard_module_lacks(module, name)
-    home = _only_source(analysis, module_token)
-    if home is None:
+    found = _only_source(analysis, module_token)
+    if found is None:
         return False
-    text = _read(home)
+    home, text = found
     is_open = WRITES_GLOBALS.search(text) or b"import *" in text or name.encode() in text
     return not is_open and not any(Path(home.path).parent.glob(f"{name}.*"))
 
@@ -34,23 +36,19 @@ def has_known_signature(analysis: Analysis, callee: External, token: Node) -> bo
     """True of the standard library, and of a function that stands undecorated at the top of its module."""
     if is_standard(callee.name):
         return True
-    home = _only_source(analysis, token)
-    if home is None:
+    found = _only_source(analysis, token)
+    if found is None:
         return False
-    lines = _read(home).splitlines()
+    home, lines = found[0], found[1].splitlines()
     above = b"".join(lines[home.line - 1 : home.line]).strip()
     is_function = re.match(rb"(?:async )?def ", b"".join(lines[home.line : home.line + 1])) is not None
     return is_function and (not above or above.startswith(b"#"))
 
 
-def _only_source(analysis: Analysis, token: Node) -> Location | None:
-    found = analysis.oracle.library_locations(token)
-    return found[0] if len(found) == 1 and found[0].path.endswith(".py") else None
-
-
-def _read(location: Location) -> bytes:
-    try:
-        return Path(location.path).read_bytes()
-    except OSError:
-        # As if anything could be in it.
-        return b"import *"
+def _only_source(analysis: Analysis, token: Node) -> tuple[Location, bytes] | None:
+    """The one file of source that defines a name, if it can be read."""
+    found = analysis.ty.library_locations(token)
+    with contextlib.suppress(OSError):
+        if len(found) == 1 and found[0].path.endswith(".py"):
+            return found[0], Path(found[0].path).read_bytes()
+    return None

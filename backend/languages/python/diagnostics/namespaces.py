@@ -2,26 +2,27 @@
 
 import posixpath
 import re
-import sys
 from functools import cached_property
 from pathlib import Path
 
+from pando.backend.languages.packages.settings_files import text_at
 from pando.backend.languages.python.diagnostics.ty_settings import ignores
-from pando.backend.languages.python.project.modules import Module
+from pando.backend.languages.python.project.modules import Module, is_standard
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import External
-from pando.backend.languages.python.syntax.exports import star_imports
-from pando.backend.languages.python.syntax.mentions import mentions_of, module_named_by
 from pando.backend.languages.python.syntax.nodes import (
     callee_name,
     decorator_names,
+    defined_name,
+    enclosing,
+    is_assignment_target,
     keyword,
     named_expression,
     spelling,
 )
-from pando.backend.languages.python.syntax.scopes import declaration_named_by, scopes_of
+from pando.backend.languages.python.syntax.scopes import declaration_named_by, variable_declared_by
 from pando.backend.languages.python.syntax.test_names import is_test_file
-from pando.backend.model.content import decode_text
+from pando.backend.languages.shared.memo import memoized
 from pando.backend.model.manifest import folders_of
 from pando.backend.model.syntax import Node, Source
 
@@ -44,15 +45,12 @@ class Namespaces:
 
     def __init__(self, analysis: Analysis) -> None:
         self._analysis = analysis
-        self._closed: dict[Node, bool] = {}
-        self._assigned: dict[str, bool] = {}
 
     def is_closed_module(self, source: Source, seen: frozenset[str] = frozenset()) -> bool:
         if source.path.endswith(".pyi") or WRITES_GLOBALS.search(source.text):
             return False
         names = self._analysis.names
-        for statement in source.derived(star_imports):
-            module = names.module(module_named_by(statement), source)
+        for module in names.starred_modules(source):
             if isinstance(module, External):
                 if not is_standard(module.name):
                     return False
@@ -90,12 +88,10 @@ class Namespaces:
         family = self._analysis.descendants([class_node])
         return all(self._is_closed_class(each) and not self._analysis.values.members(each, name) for each in family)
 
+    @memoized
     def is_assigned_from_outside(self, name: str) -> bool:
         """Whether anything does `thing.name = value` or `setattr(thing, "name", value)`, other than to its `self`."""
-        if name not in self._assigned:
-            mentions = (each for source in self._analysis.spelling([name]) for each in mentions_of(source, name))
-            self._assigned[name] = any(_assigns_from_outside(each.token) for each in mentions)
-        return self._assigned[name]
+        return any(_assigns_from_outside(mention.token) for mention in self._analysis.spelled(name))
 
     def may_be_builtin(self, name: str) -> bool:
         """Whether the project may add it to `builtins`."""
@@ -121,29 +117,26 @@ class Namespaces:
         return self._analysis.spelling(["builtin"])
 
     def _is_ignored(self, path: str) -> bool:
-        program = self._analysis.program
         for folder in ["", *folders_of(path)]:
             for name in (".gitignore", ".pandoignore"):
-                entry = program.manifest.by_path.get(posixpath.join(folder, name))
-                text = decode_text(program.content(entry)) if entry and entry.kind == "file" else ""
+                text = text_at(self._analysis.program, posixpath.join(folder, name))
                 if ignores(text.splitlines(), path.removeprefix(f"{folder}/")):
                     return True
         return False
 
+    @memoized
     def _is_closed_class(self, class_node: Node) -> bool:
-        if class_node not in self._closed:
-            classes = self._analysis.values.lineage(class_node).classes
-            self._closed[class_node] = (
-                self.is_plain_class(class_node)
-                and not any(_WRITES_ATTRIBUTES.search(each.code) for each in classes)
-                and not self._is_mixin(class_node)
-                and not self._is_handed_over(class_node)
-            )
-        return self._closed[class_node]
+        classes = self._analysis.values.lineage(class_node).classes
+        return (
+            self.is_plain_class(class_node)
+            and not any(_WRITES_ATTRIBUTES.search(each.code) for each in classes)
+            and not self._is_mixin(class_node)
+            and not self._is_handed_over(class_node)
+        )
 
     def _is_mixin(self, class_node: Node) -> bool:
         """A mixin uses what its future siblings have. It says so by its name, or by calling a base that it lacks."""
-        if "mixin" in (class_node.child("name") or class_node).text.lower():
+        if "mixin" in defined_name(class_node).lower():
             return True
         values = self._analysis.values
         if values.lineage(class_node).externals:
@@ -154,8 +147,7 @@ class Namespaces:
 
     def _is_handed_over(self, class_node: Node) -> bool:
         """A function that gets the class may add to it, as a decorator may: `map_imperatively(User, table)`."""
-        variable = self._analysis.variable_of(class_node)
-        for mention in self._analysis.references([variable], variable.name) if variable else ():
+        for mention in self._analysis.references_to(class_node):
             holder = named_expression(mention.token)
             is_argument = holder.owner.kind == "call" and holder.field != "function"
             is_inspected = callee_name(holder.owner) in _ONLY_INSPECTING or is_test_file(mention.source.path)
@@ -164,22 +156,11 @@ class Namespaces:
         return False
 
 
-def is_standard(module: str) -> bool:
-    return module.partition(".")[0] in sys.stdlib_module_names
-
-
 def _assigns_from_outside(token: Node) -> bool:
     if token.kind != "identifier":
-        call = next((each for each in token.ancestors() if each.kind == "call"), None)
+        call = enclosing(token, "call")
         return call is not None and callee_name(call) in ("setattr", "__setattr__", "object")
     if token.field != "attribute" or not is_assignment_target(token.owner):
         return False
     declaration = declaration_named_by(token)
-    return declaration is None or scopes_of(token.source).declared_by(declaration) is None
-
-
-def is_assignment_target(node: Node) -> bool:
-    while node.owner.kind in ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list"):
-        node = node.owner
-    is_left = node.field == "left" and node.owner.kind in ("assignment", "for_statement")
-    return is_left or node.owner.kind == "as_pattern_target"
+    return declaration is None or variable_declared_by(declaration) is None

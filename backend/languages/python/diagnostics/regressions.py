@@ -9,21 +9,20 @@ from pando.backend.languages.python.diagnostics.finding_nodes import (
     MISSING_ATTRIBUTE,
     WRONG_ARGUMENTS,
     call_of,
+    module_at,
     node_at,
 )
 from pando.backend.languages.python.diagnostics.guards import is_guarded
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import ClassValue, External, Target, variables_among
-from pando.backend.languages.python.syntax.mentions import mention_at, module_named_by, statement_of
+from pando.backend.languages.python.syntax.mentions import mention_at, statement_of
 from pando.backend.languages.python.syntax.nodes import (
     class_of,
     decorator_names,
-    dotted,
     last_name,
-    parameter_name,
-    stars_of,
 )
 from pando.backend.languages.python.syntax.scopes import Variable
+from pando.backend.languages.python.syntax.signatures import parameter_outline
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.syntax import Node
 
@@ -69,8 +68,7 @@ class Regressions:
         return any(not isinstance(each, External) for each in self._before.meanings.of(mention_at(old)))
 
     def _lost_its_module(self, node: Node) -> bool:
-        statement = statement_of(node)
-        name = dotted(node) if statement.kind == "import_statement" else module_named_by(statement)
+        statement, name = statement_of(node), module_at(node)
         importer = (self.counterparts.earlier(statement) or statement).source.path
         was_there = self._before.modules.find(name, importer) is not None
         return was_there and self._after.modules.find(name, node.source.path) is None
@@ -123,12 +121,8 @@ def _signatures(analysis: Analysis, callee: Node) -> list[list[str]]:
 
 def outline(function: Node) -> list[str]:
     """What of a `def` decides whether a call fits: `def f(a: int, *, b=1)` gives `a`, `*` and `b=`."""
-    found = [f"@{name}" for name in decorator_names(function) if name in _BINDING_DECORATORS]
-    for parameter in function.listed("parameters"):
-        name = parameter_name(parameter)
-        default = "=" if parameter.child("value") else ""
-        found.append("*" * stars_of(parameter) + name.text + default if name else parameter.text)
-    return found
+    binding = [f"@{name}" for name in decorator_names(function) if name in _BINDING_DECORATORS]
+    return [*binding, *map(parameter_outline, function.listed("parameters"))]
 
 
 def _fields(class_node: Node) -> list[str]:

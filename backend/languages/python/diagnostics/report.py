@@ -14,6 +14,8 @@ from pando.backend.languages.python.diagnostics.guards import is_for_one_platfor
 from pando.backend.languages.python.diagnostics.ty_settings import TySettings
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.syntax.nodes import DEFINITIONS, decorator_names
+from pando.backend.languages.treesitter.description import Flaw
+from pando.backend.languages.treesitter.language import diagnostic_at
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.manifest import Entry
 from pando.backend.model.syntax import Source
@@ -27,7 +29,7 @@ def diagnostics_of(analysis: Analysis, entries: Sequence[Entry]) -> list[Diagnos
     known = analysis.diagnostics
     fresh = [entry for entry in entries if entry not in known]
     certainty, settings = Certainty(analysis), TySettings(analysis.program)
-    for entry, reported in zip(fresh, analysis.oracle.problems(fresh), strict=True):
+    for entry, reported in zip(fresh, analysis.ty.problems(fresh), strict=True):
         problems = [each for each in reported if each.severity in ("error", "warning")]
         defined = _DEFINED.findall(analysis.program.content(entry))
         found = []
@@ -37,7 +39,7 @@ def diagnostics_of(analysis: Analysis, entries: Sequence[Entry]) -> list[Diagnos
             for problem in problems:
                 is_error = _is_error(analysis, source, problem, certainty, settings)
                 found.append(located(source, replace(problem, severity="error" if is_error else "warning")))
-            found += [located(source, each) for each in source.derived(_redefinitions)]
+            found += [located(source, each) for each in _redefinitions(source)]
         known[entry] = sorted(found, key=lambda each: (each.start, each.code))
     return [each for entry in entries for each in known[entry]]
 
@@ -52,18 +54,11 @@ def _is_error(analysis: Analysis, source: Source, problem: Problem, certainty: C
 
 
 def located(source: Source, problem: Problem) -> Diagnostic:
-    line = source.line_of(problem.start)
-    column = len(source.text[source.line_starts[line - 1] : problem.start].decode("utf-8-sig", "ignore")) + 1
-    where = (source.path, problem.start, problem.end, line, column)
     message = " ".join(_NOTES.sub("", problem.message).split())
-    return Diagnostic(*where, problem.code, problem.severity, message, source.token_at(problem.start).id)
+    return diagnostic_at(source, Flaw(problem.start, problem.end, message), problem.code, problem.severity)
 
 
-def _redefinitions(source: Source) -> list[Problem]:
-    return list(_replacing(source))
-
-
-def _replacing(source: Source) -> Iterator[Problem]:
+def _redefinitions(source: Source) -> Iterator[Problem]:
     """A definition that replaces one of the same block, which nothing between them has used."""
     latest: dict[tuple[int, bytes], int] = {}
     for definition in source.root.descendants(*DEFINITIONS):

@@ -1,15 +1,14 @@
 """Whether the project runs ty itself, and what that would reject."""
 
 import posixpath
-import tomllib
 from typing import Any
 
 from pathspec import GitIgnoreSpec
 
 from pando.backend.languages.interface import Program
 from pando.backend.languages.lsp.client import Problem
-from pando.backend.languages.python.project.layout import strings, table
-from pando.backend.model.content import decode_text
+from pando.backend.languages.packages.settings_files import parse_toml, strings, table, text_at
+from pando.backend.languages.shared.memo import memoized
 from pando.backend.model.manifest import folders_of
 
 
@@ -18,32 +17,23 @@ class TySettings:
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._by_folder: dict[str, dict[str, Any] | None] = {}
 
     def rejects(self, path: str, problem: Problem) -> bool:
         for folder in reversed(["", *folders_of(path)]):
-            if folder not in self._by_folder:
-                self._by_folder[folder] = self._read(folder)
-            settings = self._by_folder[folder]
+            settings = self._read(folder)
             if settings is not None:
                 return _rejects(settings, path.removeprefix(f"{folder}/"), problem)
         return False
 
+    @memoized
     def _read(self, folder: str) -> dict[str, Any] | None:
-        settings = self._toml(posixpath.join(folder, "ty.toml"))
+        path = posixpath.join(folder, "ty.toml")
+        settings = parse_toml(text_at(self._program, path)) if path in self._program.manifest.by_path else None
         if settings is None:
-            settings = table(self._toml(posixpath.join(folder, "pyproject.toml")), "tool").get("ty")
+            project = parse_toml(text_at(self._program, posixpath.join(folder, "pyproject.toml")))
+            settings = table(project, "tool").get("ty")
         # To say where the environment is does not mean that the project runs ty: Pando reads that too.
         return settings if isinstance(settings, dict) and set(settings) != {"environment"} else None
-
-    def _toml(self, path: str) -> dict[str, Any] | None:
-        entry = self._program.manifest.by_path.get(path)
-        if entry is None or entry.kind != "file":
-            return None
-        try:
-            return tomllib.loads(decode_text(self._program.content(entry)))
-        except tomllib.TOMLDecodeError:
-            return None
 
 
 def _rejects(settings: dict[str, Any], path: str, problem: Problem) -> bool:

@@ -9,20 +9,22 @@ from collections.abc import Iterator
 from pando.backend.languages.lsp.client import Problem
 from pando.backend.languages.python.diagnostics.before_and_after import Counterparts
 from pando.backend.languages.python.diagnostics.certainty import is_plain_function
-from pando.backend.languages.python.diagnostics.namespaces import is_standard
 from pando.backend.languages.python.diagnostics.regressions import outline
 from pando.backend.languages.python.diagnostics.report import located
+from pando.backend.languages.python.project.modules import is_standard
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.meanings import is_external
 from pando.backend.languages.python.semantics.targets import ClassValue
 from pando.backend.languages.python.syntax.mentions import Mention, mention_at
 from pando.backend.languages.python.syntax.nodes import (
     decorators,
+    defined_name,
+    has_splat,
     is_dunder,
+    keyword_of,
     last_name,
     named_expression,
     positional,
-    spelling,
 )
 from pando.backend.languages.python.syntax.scopes import Variable, declaration_named_by, scopes_of
 from pando.backend.languages.python.syntax.signatures import Kind, signature_of
@@ -65,7 +67,7 @@ def _may_get_members_elsewhere(analysis: Analysis, class_node: Node) -> bool:
     lineage = analysis.values.lineage(class_node)
     if analysis.values.members(class_node, "__getattr__"):
         return True
-    has_member = analysis.oracle.has_member
+    has_member = analysis.ty.has_member
     bases = (each for each in lineage.externals if not is_standard(each.name))
     return any(not has_member(each, "__init__") or has_member(each, "__getattr__") for each in bases)
 
@@ -116,7 +118,7 @@ def _members(source: Source) -> list[Variable]:
 def _is_unknown(analysis: Analysis, mention: Mention) -> bool:
     """Also on a library's value that may be anything, such as a proxy for the current user."""
     meant = analysis.meanings.of(mention)
-    return not meant or (is_external(meant) and not analysis.oracle.definitions(mention))
+    return not meant or (is_external(meant) and not analysis.ty.definitions(mention))
 
 
 def _uses(analysis: Analysis, name: str) -> list[Mention]:
@@ -125,11 +127,11 @@ def _uses(analysis: Analysis, name: str) -> list[Mention]:
 
 def _fits(call: Node, function: Node) -> bool:
     """True also if the call has `*values` or `**options`."""
-    arguments, signature = call.listed("arguments"), signature_of(function)
-    if any(each.kind in ("list_splat", "dictionary_splat") for each in arguments):
+    signature = signature_of(function)
+    if has_splat(call):
         return True
     count = len(positional(call))
-    keywords = {spelling(each.children[0]) for each in arguments if each.kind == "keyword_argument"}
+    keywords = set(filter(None, map(keyword_of, call.listed("arguments"))))
     filled = {each.name for each in signature.positional[:count]}
     named = [each for each in signature.parameters if each.is_named or each.is_positional]
     required = {each.name for each in named if not each.node.child("value")}
@@ -141,7 +143,7 @@ def _fits(call: Node, function: Node) -> bool:
 
 
 def _title(member: Variable) -> str:
-    return f"`{(member.scope.child('name') or member.scope).text}.{member.name}`"
+    return f"`{defined_name(member.scope)}.{member.name}`"
 
 
 def _diagnostic(mention: Mention, severity: str, message: str) -> Diagnostic:

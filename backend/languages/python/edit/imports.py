@@ -6,15 +6,16 @@ from itertools import groupby
 from pando.backend.languages.python.edit.changes import Changes, draft, is_draft
 from pando.backend.languages.python.edit.modules import (
     IMPORTS,
-    bound_by,
     joined_name,
+    libraries_of,
     loaded_for,
     module_import,
     module_name_of,
     packages_of,
     split_name,
-    taken_by,
 )
+from pando.backend.languages.python.effects.expressions import Effect
+from pando.backend.languages.python.effects.module_effects import Step
 from pando.backend.languages.python.effects.module_order import Loading
 from pando.backend.languages.python.effects.timing import is_for_typing, is_typing_guard, statements_of
 from pando.backend.languages.python.project.modules import Module
@@ -26,7 +27,7 @@ from pando.backend.languages.python.syntax.mentions import (
     mentions_of,
     module_named_by,
 )
-from pando.backend.languages.python.syntax.nodes import is_docstring, spelling
+from pando.backend.languages.python.syntax.nodes import bound_by, is_docstring, spelling, taken_by
 from pando.backend.languages.python.syntax.scopes import Variable, declaration_named_by, scopes_of
 from pando.backend.model.facts import Declaration
 from pando.backend.model.syntax import Node, Source
@@ -100,16 +101,16 @@ class Imports:
                 return statements[:index]
         return statements
 
-    def remove(self, element: Node) -> None:
-        self.keep_loading(element)
+    def remove(self, element: Node, *, for_libraries: bool = True) -> None:
+        self.keep_loading(element, for_libraries=for_libraries)
         self.drop(element)
 
-    def keep_loading(self, element: Node) -> None:
+    def keep_loading(self, element: Node, *, for_libraries: bool = True) -> None:
         """If this is the last import of a module that acts when it loads, put one of the module itself before it."""
         name, source = module_name_of(element), element.source
         if element.owner.kind != "import_statement" and _is_submodule(self._analysis, element):
             name = joined_name(name, taken_by(element))
-        if self.must_load(element) and (last := split_name(name)[1]):
+        if self.must_load(element, for_libraries=for_libraries) and (last := split_name(name)[1]):
             alias = last if is_free(source, last) else f"_{last}"
             self.add(source, module_import(name, alias), before=element.owner)
 
@@ -123,16 +124,25 @@ class Imports:
             if is_bare and statement.parent and not changes.values(statement.parent):
                 changes.drop(guard)
 
-    def must_load(self, element: Node) -> bool:
-        """Whether something would be lost, or happen later, without this element of an import."""
+    def must_load(self, element: Node, *, for_libraries: bool = True) -> bool:
+        """Whether something would be lost, or happen later, without this element. That includes loading a library."""
         analysis, source, statement = self._analysis, element.source, element.owner
         if is_for_typing(element):
             return False
         earlier = [e for e in statements_of(source).values if e.kind in IMPORTS and e.row < statement.row]
-        others = [each for one in (*earlier, statement) for each in one.listed("elements") if each != element]
-        given = [each for one in others if not self._changes.has_left(one) for each in loaded_for(analysis, one)]
-        given += packages_of(analysis, source)
-        return any(self.loading.acts(each, given=given) for each in loaded_for(analysis, element))
+        elements = (each for one in (*earlier, statement) for each in one.listed("elements"))
+        others = [other for other in elements if other != element and not self._changes.has_left(other)]
+        given = [
+            *(module for other in others for module in loaded_for(analysis, other)),
+            *packages_of(analysis, source),
+        ]
+        done, added = self.loading.further_steps(given, loaded_for(analysis, element))
+        lost = self._libraries([element], added) - self._libraries(others, done)
+        return any(step.effect is Effect.CERTAIN for step in added) or (for_libraries and bool(lost))
+
+    def _libraries(self, elements: list[Node], steps: list[Step]) -> set[str]:
+        direct = {name for element in elements for name in libraries_of(self._analysis, element)}
+        return direct.union(*(step.does.libraries for step in steps))
 
     def prune(self, code: Iterable[Node]) -> None:
         """Remove the imports that only this code used, which is gone or has left its file."""
@@ -176,6 +186,8 @@ class Imports:
 
 
 def _is_submodule(analysis: Analysis, element: Node) -> bool:
+    if joined_name(module_name_of(element), taken_by(element)) in libraries_of(analysis, element):
+        return True
     declaration = declaration_named_by(bound_by(element))
     return declaration is not None and any(isinstance(each, Module) for each in analysis.names.imported(declaration))
 

@@ -1,27 +1,21 @@
 """The modules that an import loads, and the name by which a file can import one."""
 
-import keyword
 import posixpath
+import sys
 from collections.abc import Iterable
 
-from pando.backend.languages.python.project.modules import Module
+from pando.backend.languages.python.project.modules import Module, library_file, prefixes_of
 from pando.backend.languages.python.semantics.analysis import Analysis
+from pando.backend.languages.python.semantics.targets import Target
 from pando.backend.languages.python.syntax.mentions import module_named_by
-from pando.backend.languages.python.syntax.nodes import dotted
+from pando.backend.languages.python.syntax.nodes import is_name, taken_by
 from pando.backend.model.manifest import folders_of
 from pando.backend.model.paths import is_within
 from pando.backend.model.syntax import Node, Source
 
 IMPORTS = ("import_statement", "import_from_statement")
-
-
-def taken_by(element: Node) -> str:
-    """What an element of an import names, before any `as`."""
-    return dotted(element.child("name") or element)
-
-
-def bound_by(element: Node) -> Node:
-    return element.child("alias") or element.children[0]
+# The modules outside the project that are known to do nothing when they load.
+_INERT = {*sys.stdlib_module_names, "typing_extensions"} - {"this", "antigravity", "readline", "rlcompleter"}
 
 
 def module_name_of(element: Node) -> str:
@@ -32,15 +26,24 @@ def loaded_for(analysis: Analysis, element: Node) -> list[Source]:
     """The project's modules that one element of an import runs, short of the packages around them."""
     source, name = element.source, module_name_of(element)
     module = analysis.modules.find(name, source.path)
-    modules = [module]
+    modules: list[Target] = [module] if module else []
     if module and element.owner.kind != "import_statement" and element.kind != "wildcard_import":
-        members = analysis.names.member(module, taken_by(element), source, but=element)
-        modules += [each for each in members if isinstance(each, Module)]
-    return [found for each in modules if each and (found := analysis.names.source_of(each))]
+        modules += analysis.names.member(module, taken_by(element), source, but=element)
+    return list(filter(None, map(analysis.names.source_of, modules)))
 
 
 def loaded_by(analysis: Analysis, statement: Node) -> list[Source]:
     return list(dict.fromkeys(each for one in statement.listed("elements") for each in loaded_for(analysis, one)))
+
+
+def libraries_of(analysis: Analysis, element: Node) -> list[str]:
+    """The library's modules that one element of an import runs, the outermost first. Any of them may act."""
+    name = module_name_of(element)
+    if name.startswith(".") or name.partition(".")[0] in _INERT or analysis.modules.find(name, element.source.path):
+        return []
+    inner = joined_name(name, taken_by(element))
+    is_submodule = element.owner.kind != "import_statement" and library_file(analysis.layout.settings.libraries, inner)
+    return prefixes_of(inner if is_submodule else name)
 
 
 def packages_of(analysis: Analysis, source: Source) -> list[Source]:
@@ -79,8 +82,7 @@ def name_for(
         names = [("." * (len(own) - shared + 1), parts[shared:])] if relative and shared else []
         for dots, words in (*names, ("", parts)):
             name = dots + ".".join(words)
-            is_valid = all(each.isidentifier() and not keyword.iskeyword(each) for each in words)
-            if is_valid and analysis.modules.find(name, importer) == module:
+            if all(map(is_name, words)) and analysis.modules.find(name, importer) == module:
                 return name
     return None
 

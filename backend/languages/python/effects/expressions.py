@@ -14,14 +14,13 @@ from pando.backend.languages.python.syntax.nodes import (
     callee_name,
     decorator_names,
     decorators,
-    function_of,
+    defined_name,
     keyword,
     last_name,
     positional,
-    spelling,
     unwrapped,
 )
-from pando.backend.languages.python.syntax.scopes import scopes_of
+from pando.backend.languages.python.syntax.scopes import scopes_of, variable_at
 from pando.backend.model.syntax import Node
 
 _INERT = re.compile(
@@ -141,12 +140,8 @@ class Effects:
         return [each for one in self._declared(expression.children[0]) for each in _inner_functions(one)]
 
     def _declared(self, callee: Node) -> list[Node]:
-        values, variables = self._analysis.values, variables_among(self.ends(callee))
-        for value in values.of(callee):
-            if isinstance(value, ClassValue):
-                names = ("__call__",) if value.instance else ("__new__", "__init__", "__post_init__")
-                variables += [each for name in names for each in values.members(value.node, name)[:1]]
-        return [function for each in variables for one in each.declarations if (function := function_of(one.node))]
+        special = self._analysis.values.special_methods(callee, ("__new__", "__init__", "__post_init__"))
+        return [function for each in (*variables_among(self.ends(callee)), *special) for function in each.functions]
 
     def of_function(self, function: Node) -> Effect:
         if function not in self._functions:
@@ -209,9 +204,8 @@ class Effects:
         values = self._analysis.values
         hooks = values.members(class_node, "__init_subclass__", past=True)
         functions = [each.node for hook in hooks for each in hook.declarations if each.kind == "method"]
-        for argument in (each for one in values.lineage(class_node).classes for each in one.listed("arguments")):
-            if argument.kind == "keyword_argument" and argument.children[0].code == b"metaclass":
-                functions += self.callees(argument.children[-1])
+        for metaclass in filter(None, (keyword(each, "metaclass") for each in values.lineage(class_node).classes)):
+            functions += self.callees(metaclass)
         return max(map(self.of_function, functions), default=Effect.NONE)
 
     def _property(self, attribute: Node) -> Effect:
@@ -229,7 +223,7 @@ class Effects:
     def _in_place(self, name: Node, operand: Node) -> Effect:
         """`+=` and its like change a list, set or dictionary for everyone who holds it."""
         is_collection = operand.kind in (*_DISPLAYS, "dictionary_comprehension") and not is_scalar(operand)
-        variable = scopes_of(name.source).find(spelling(name), name) if is_collection else None
+        variable = variable_at(name) if is_collection else None
         values = [assigned_value(each.node) or each.node for each in variable.declarations] if variable else []
         is_own = all(each.kind in _DISPLAYS or callee_name(each) in ("list", "set", "dict") for each in values)
         return Effect.NONE if is_own else Effect.CERTAIN
@@ -242,11 +236,10 @@ class Effects:
 
     def _is_fresh(self, holder: Node) -> bool:
         """Whether it was made by the function at hand, so that changing it is that function's own business."""
-        scopes = scopes_of(holder.source)
-        variable = scopes.find(spelling(holder), holder) if holder.kind == "identifier" else None
+        scopes, variable = scopes_of(holder.source), variable_at(holder)
         if variable is None or variable.is_global or variable.scope != scopes.scope_at(holder):
             return False
         if scopes.receiver_class(holder):
-            return (variable.scope.child("name") or holder).code in (b"__init__", b"__post_init__")
+            return defined_name(variable.scope) in ("__init__", "__post_init__")
         values = [assigned_value(each.node) or each.node for each in variable.declarations]
         return all(each.kind in (*_DISPLAYS, "function_definition") for each in values)

@@ -3,22 +3,21 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from pando.backend.languages.python.edit.modules import IMPORTS, loaded_by
+from pando.backend.languages.python.edit.modules import IMPORTS, libraries_of, loaded_by
 from pando.backend.languages.python.effects.expressions import Effect, Effects, is_changer, is_scalar
 from pando.backend.languages.python.effects.timing import body_of, is_main_guard, running, statements_of
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import variables_among
 from pando.backend.languages.python.syntax.mentions import mention_at
-from pando.backend.languages.python.syntax.nodes import FUNCTIONS, assigned_value, callee_name, class_of
+from pando.backend.languages.python.syntax.nodes import ASSIGNMENTS, FUNCTIONS, assigned_value, callee_name, class_of
 from pando.backend.languages.python.syntax.scopes import Variable, declaration_named_by, scopes_of
+from pando.backend.languages.shared.memo import memoized
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.syntax import Node, Source
 
-_STORES = ("assignment", "augmented_assignment")
-
 
 @dataclass
-class Touch:
+class StateAccess:
     """The state that code meets. Variables go by the ID of their first declaration."""
 
     # The variables that it reads or binds, other than functions and classes.
@@ -31,7 +30,7 @@ class Touch:
     # The names by which it calls what cannot be followed: empty for an iteration, or for a callee with no name.
     blind_calls: set[str] = field(default_factory=set)
 
-    def absorb(self, other: "Touch") -> None:
+    def absorb(self, other: "StateAccess") -> None:
         self.values |= other.values
         self.binds |= other.binds
         self.attributes |= other.attributes
@@ -41,12 +40,13 @@ class Touch:
 
 
 @dataclass
-class Reading:
-    """Code that `loads` modules, then `reads` globals. It makes or names the `waiting` code without running it."""
+class CodeEffects:
+    """Code that `loads` modules and `libraries`, then `reads` globals. It only makes or names the `waiting` code."""
 
     loads: list[Source] = field(default_factory=list)
+    libraries: list[str] = field(default_factory=list)
     reads: dict[Variable, Node] = field(default_factory=dict)
-    touch: Touch = field(default_factory=Touch)
+    state: StateAccess = field(default_factory=StateAccess)
     waiting: list[Node] = field(default_factory=list)
 
 
@@ -55,7 +55,11 @@ class Step:
     statement: Node
     effect: Effect
     is_guarded: bool
-    does: Reading
+    does: CodeEffects
+
+    @property
+    def matters(self) -> bool:
+        return any((self.effect, self.does.loads, self.does.libraries, self.does.reads, self.does.state.binds))
 
 
 class Steps:
@@ -63,78 +67,75 @@ class Steps:
         self._analysis = analysis
         self._effects = Effects(analysis, typed=False)
         self._steps: dict[DocumentId, list[Step]] = {}
-        self._own: dict[Node, tuple[Reading, list[Node]]] = {}
-        self._woken: dict[Node, Reading] = {}
 
     def of(self, source: Source) -> list[Step]:
         if source.document_id not in self._steps:
             statements = [] if source.path.endswith(".pyi") else statements_of(source).values
             steps = (Step(e, self._effects.of(e), is_main_guard(e), self._with_callees(e)) for e in statements)
-            self._steps[source.document_id] = [
-                each for each in steps if each.effect or each.does.loads or each.does.reads or each.does.touch.binds
-            ]
+            self._steps[source.document_id] = [step for step in steps if step.matters]
         return self._steps[source.document_id]
 
-    def woken(self, waiting: Node) -> Reading:
+    @memoized
+    def when_run(self, waiting: Node) -> CodeEffects:
         """What waiting code does once it runs: a function, a method's name, a generator or the like of `a.append`."""
-        if waiting not in self._woken:
-            code = waiting.owner if waiting.kind == "identifier" else waiting
-            self._woken[waiting] = self._with_callees(body_of(code) if code.kind in FUNCTIONS else code)
-            self._woken[waiting].touch.changes |= is_changer(waiting)
-        return self._woken[waiting]
+        code = waiting.owner if waiting.kind == "identifier" else waiting
+        reading = self._with_callees(body_of(code) if code.kind in FUNCTIONS else code)
+        reading.state.changes |= is_changer(waiting)
+        return reading
 
-    def _with_callees(self, code: Node) -> Reading:
-        whole, bodies = Reading(), [code]
+    def _with_callees(self, code: Node) -> CodeEffects:
+        whole, bodies = CodeEffects(), [code]
         for body in bodies:
             own, called = self._alone(body)
             whole.loads += own.loads
+            whole.libraries += own.libraries
             whole.reads |= own.reads
-            whole.touch.absorb(own.touch)
+            whole.state.absorb(own.state)
             whole.waiting += own.waiting
             bodies += [each for each in called if each not in bodies]
         return whole
 
-    def _alone(self, body: Node) -> tuple[Reading, list[Node]]:
+    @memoized
+    def _alone(self, body: Node) -> tuple[CodeEffects, list[Node]]:
         """What a statement or a function's body does by itself, and the bodies that it calls."""
-        if body not in self._own:
-            own, callees, effects = Reading(), list[Node](), self._effects
-            for node in running(body):
-                own.touch.changes = own.touch.changes or effects.changes(node)
-                if effects.is_blind(node):
-                    own.touch.blind_calls.add(callee_name(node))
-                if node.kind == "identifier":
-                    self._name(own, node)
-                elif node.kind in IMPORTS:
-                    own.loads += loaded_by(self._analysis, node)
-                elif node.kind == "call":
-                    callees += [*effects.callees(node.children[0]), *effects.callbacks(node)]
-                elif node.kind == "decorator":
-                    callees += effects.decorating(node.children[-1])
-                elif node.kind == "function_definition" and class_of(node):
-                    own.waiting.append(node.child("name") or node)
-                elif node.kind in (*FUNCTIONS, "generator_expression") or (
-                    is_changer(node) and node.field != "function"
-                ):
-                    own.waiting.append(node)
-            own.waiting += [each for each in callees if each.code.startswith(b"async") or each.descendants("yield")]
-            defaults = [each.child("value") for function in callees for each in function.listed("parameters")]
-            named = [each for each in defaults if each and each.kind in ("identifier", "attribute")]
-            self._own[body] = own, list(dict.fromkeys([*map(body_of, callees), *named]))
-        return self._own[body]
+        own, callees, effects = CodeEffects(), list[Node](), self._effects
+        for node in running(body):
+            own.state.changes = own.state.changes or effects.changes(node)
+            if effects.is_blind(node):
+                own.state.blind_calls.add(callee_name(node))
+            if node.kind == "identifier":
+                self._name(own, node)
+            elif node.kind in IMPORTS:
+                own.loads += loaded_by(self._analysis, node)
+                own.libraries += [
+                    name for each in node.listed("elements") for name in libraries_of(self._analysis, each)
+                ]
+            elif node.kind == "call":
+                callees += [*effects.callees(node.children[0]), *effects.callbacks(node)]
+            elif node.kind == "decorator":
+                callees += effects.decorating(node.children[-1])
+            elif node.kind == "function_definition" and class_of(node):
+                own.waiting.append(node.child("name") or node)
+            elif node.kind in (*FUNCTIONS, "generator_expression") or (is_changer(node) and node.field != "function"):
+                own.waiting.append(node)
+        own.waiting += [each for each in callees if each.code.startswith(b"async") or each.descendants("yield")]
+        defaults = [each.child("value") for function in callees for each in function.listed("parameters")]
+        named = [each for each in defaults if each and each.kind in ("identifier", "attribute")]
+        return own, list(dict.fromkeys([*map(body_of, callees), *named]))
 
-    def _name(self, reading: Reading, token: Node) -> None:
-        analysis, mention, touch = self._analysis, mention_at(token), reading.touch
-        is_stored = token.field == "attribute" and token.owner.field == "left" and token.owner.owner.kind in _STORES
+    def _name(self, reading: CodeEffects, token: Node) -> None:
+        analysis, mention, state = self._analysis, mention_at(token), reading.state
+        is_stored = token.field == "attribute" and token.owner.field == "left" and token.owner.owner.kind in ASSIGNMENTS
         if is_stored and not scopes_of(token.source).receiver_class(token.owner.children[0]):
-            touch.binds.update(_values(variables_among(analysis.names.ends(analysis.values.targets(mention)))))
+            state.binds.update(_values(variables_among(analysis.names.ends(analysis.values.targets(mention)))))
         if mention.role == "imported":
             targets = analysis.names.named_in_import(mention)
         elif declaration_named_by(token) or (token.field == "left" and token.owner.kind == "augmented_assignment"):
             bound = analysis.values.targets(mention) if mention.role == "name" else []
             variables = [each for each in variables_among(bound) if each.is_global or _is_of_class(each)]
-            touch.binds.update(_values(variables))
+            state.binds.update(_values(variables))
             if token.owner.kind == "augmented_assignment":
-                touch.objects.update(_objects(variables_among(analysis.names.ends(variables))))
+                state.objects.update(_objects(variables_among(analysis.names.ends(variables))))
             return
         else:
             targets = analysis.values.targets(mention) if mention.role in ("name", "attribute") else []
@@ -143,9 +144,9 @@ class Steps:
         if mention.role != "imported":
             ends = variables_among(analysis.names.ends(variables))
             attributes = list(filter(_is_of_class, variables_among(targets)))
-            touch.values.update(_values(ends))
-            touch.attributes.update(_values(attributes))
-            touch.objects.update(_objects([*ends, *attributes]))
+            state.values.update(_values(ends))
+            state.attributes.update(_values(attributes))
+            state.objects.update(_objects([*ends, *attributes]))
             if not _is_called(token):
                 reading.waiting += self._effects.callees(token.owner if token.field == "attribute" else token)
             classes = (e.node for one in ends for e in one.declarations if e.node.kind == "class_definition")

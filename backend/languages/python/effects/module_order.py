@@ -1,4 +1,14 @@
-"""What happens while modules are imported, and how that differs between two programs."""
+"""What happens while modules are imported, and how that differs between two programs.
+
+Nothing is run. The top-level statements are walked in the interpreter's order, from each entry point, before and after
+an edit. If main.py's only import of `log` is replaced, and log.py has `print("ready")` at its top, the result is:
+
+    load-order: `print("ready")` would no longer run, when main.py is loaded first
+
+The traps: a package's `__init__.py` runs before its submodules; a module in a cycle is only half there; and a statement
+may keep its place but find a value in another state. What a library does on loading is not known, so a change in when
+it loads is only a warning.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -31,14 +41,19 @@ class Loading:
         self.analysis = analysis
         self._steps = Steps(analysis)
 
-    def acts(self, source: Source, *, given: Iterable[Source] = ()) -> bool:
-        """Whether importing it is known to do something, once the `given` modules are there."""
+    def acts(self, source: Source) -> bool:
+        """Whether importing it is known to do something."""
+        return any(step.effect is Effect.CERTAIN for step in self.run(source).steps)
+
+    def further_steps(self, given: Iterable[Source], sources: Iterable[Source]) -> tuple[list[Step], list[Step]]:
+        """What runs when the `given` modules are imported, and what these then add."""
         run = _Run()
-        for each in given:
-            self._load(each, run)
+        for source in given:
+            self._load(source, run)
         done = len(run.steps)
-        self._load(source, run)
-        return any(step.effect is Effect.CERTAIN for step in run.steps[done:])
+        for source in sources:
+            self._load(source, run)
+        return run.steps[:done], run.steps[done:]
 
     def run(self, source: Source, *, as_script: bool = False) -> _Run:
         run = _Run()
@@ -109,12 +124,37 @@ def compare_loading(
         for level, found in ((Effect.CERTAIN, certain), (Effect.UNKNOWN, possible)) if is_entry else ():
             for statement, fate in _reordered(then, now, level):
                 found.setdefault(statement, f"`{statement.preview}` would {fate}, {when}")
+        for statement, message in _moved_libraries(then, now) if is_entry else ():
+            possible.setdefault(statement, f"{message}, {when}")
         for statement in _misread(old.histories(then), new.histories(now), now) if is_entry else ():
             certain.setdefault(statement, f"`{statement.preview}` would read a value at another state, {when}")
-    obstacles, cautions = (
-        [EditWarning("load-order", e.place(text)) for e, text in d.items()] for d in (certain, possible)
-    )
-    return obstacles, cautions
+    return _warnings(certain), _warnings(possible)
+
+
+def _warnings(messages: dict[Node, str]) -> list[EditWarning]:
+    return [EditWarning("load-order", node.place(message)) for node, message in messages.items()]
+
+
+def _moved_libraries(then: _Run, now: _Run) -> Iterator[tuple[Node, str]]:
+    """Those that load between other effects than before. Their order among themselves is not compared."""
+    old, new = _library_loads(then), _library_loads(now)
+    for name, (statement, effects) in (old | new).items():
+        if name not in new:
+            yield statement, f"The library `{name}` would no longer load"
+        elif name not in old and any(step.effect is Effect.CERTAIN for step in then.steps):
+            yield statement, f"The library `{name}` would begin to load"
+        elif name in old and old[name][1] != effects:
+            yield statement, f"The library `{name}` would load at another moment"
+
+
+def _library_loads(run: _Run) -> dict[str, tuple[Node, int]]:
+    """The statement that first loads each, and how many statements have acted before it."""
+    found, effects = dict[str, tuple[Node, int]](), 0
+    for step in run.steps:
+        for name in step.does.libraries:
+            found.setdefault(name, (step.statement, effects))
+        effects += step.effect is Effect.CERTAIN
+    return found
 
 
 def _reordered(then: _Run, now: _Run, level: Effect) -> Iterator[tuple[Node, str]]:

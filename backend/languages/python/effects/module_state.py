@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from pando.backend.languages.python.effects.expressions import Effect
-from pando.backend.languages.python.effects.module_effects import Step, Steps, Touch
+from pando.backend.languages.python.effects.module_effects import StateAccess, Step, Steps
 from pando.backend.languages.python.syntax.nodes import is_dunder
+from pando.backend.languages.shared.graphs import reachable
 from pando.backend.model.syntax import Node
 
 History = tuple[dict[int, int], set[int]]
@@ -20,26 +21,22 @@ class _Heap:
         self.carried = defaultdict[int, set[Node]](set)
 
     def reach(self, objects: set[int]) -> set[int]:
-        reached, pending = set(objects), list(objects)
-        for each in pending:
-            pending += self.held[each] - reached
-            reached |= self.held[each]
-        return reached
+        return objects | reachable(objects, self.held)
 
-    def run(self, step: Step) -> tuple[Touch, set[Node]]:
+    def run(self, step: Step) -> tuple[StateAccess, set[Node]]:
         """A call that cannot be followed is taken to run all the waiting code that the statement can reach."""
-        touch, waiting, woken = Touch(), set(step.does.waiting), set[Node]()
-        touch.absorb(step.does.touch)
-        while touch.blind_calls:
-            reachable = waiting.union(*(self.carried[each] for each in self.reach(touch.objects)))
-            fresh = [each for each in reachable - woken if _answers_to(each, touch.blind_calls)]
+        state, waiting, called = StateAccess(), set(step.does.waiting), set[Node]()
+        state.absorb(step.does.state)
+        while state.blind_calls:
+            at_hand = waiting.union(*(self.carried[each] for each in self.reach(state.objects)))
+            fresh = [each for each in at_hand - called if _answers_to(each, state.blind_calls)]
             if not fresh:
                 break
-            woken.update(fresh)
-            for reading in map(self._steps.woken, fresh):
-                touch.absorb(reading.touch)
+            called.update(fresh)
+            for reading in map(self._steps.when_run, fresh):
+                state.absorb(reading.state)
                 waiting.update(reading.waiting)
-        return touch, waiting
+        return state, waiting
 
 
 def _answers_to(code: Node, names: set[str]) -> bool:
@@ -55,18 +52,18 @@ def histories(steps: Steps, run: Iterable[Step]) -> dict[int, History]:
     heap, counts, changers = _Heap(steps), dict[int, int](), defaultdict[int, set[int]](set)
     found: dict[int, History] = {}
     for step in run:
-        touch, waiting = heap.run(step)
-        reached = heap.reach(touch.objects)
-        changed = reached if touch.changes else set()
-        history = {each: counts.get(each, 0) for each in touch.values | touch.attributes}
+        state, waiting = heap.run(step)
+        reached = heap.reach(state.objects)
+        changed = reached if state.changes else set()
+        history = {each: counts.get(each, 0) for each in state.values | state.attributes}
         found[step.statement.id] = history, {changer for each in reached for changer in changers[each]}
-        for each in touch.binds | (step.does.touch.values if step.effect is Effect.CERTAIN else set()):
+        for each in state.binds | (step.does.state.values if step.effect is Effect.CERTAIN else set()):
             counts[each] = counts.get(each, 0) + 1
         for each in changed:
             changers[each].add(step.statement.id)
         # The names that one assignment binds may be one object, or an object and a closure over it.
-        together = touch.binds if step.statement.kind == "expression_statement" else set()
-        for each in touch.binds | changed:
-            heap.held[each] |= touch.objects | together
+        together = state.binds if step.statement.kind == "expression_statement" else set()
+        for each in state.binds | changed:
+            heap.held[each] |= state.objects | together
             heap.carried[each] |= waiting
     return found

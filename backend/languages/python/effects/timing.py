@@ -40,10 +40,6 @@ def _postpones(source: Source) -> bool:
     return any(b"annotations" in each.code for each in source.root.descendants("future_import_statement"))
 
 
-def is_annotation(node: Node) -> bool:
-    return any(each.kind == "type" for each in node.ancestors())
-
-
 def running(root: Node) -> Iterator[Node]:
     """The nodes that run when this one does, in source order: not the bodies of the functions that it defines."""
     source, row, stop = root.source, root.row, root.row + root.size

@@ -1,6 +1,5 @@
 """The copy of a program that has the inferred annotations."""
 
-import keyword
 import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,15 +9,23 @@ from typing import TypeVar, cast
 from pando.backend.languages.interface import Program
 from pando.backend.languages.python.inference.fixtures import Fixtures, OwnFixture, Provider, Request
 from pando.backend.languages.python.inference.hierarchy import ClassOutline, Hierarchy, outlines_in
-from pando.backend.languages.python.inference.insertions import ANY, IMPORTS, ExtendedText, Insertion, type_of
+from pando.backend.languages.python.inference.inserted_names import ANY, IMPORTS, type_of
 from pando.backend.languages.python.inference.overrides import inherited_annotations
 from pando.backend.languages.python.inference.plugins import LibraryFixture, alias_of
 from pando.backend.languages.python.inference.pytest_files import PytestFile, concerns_pytest, read_pytest_file
 from pando.backend.languages.python.inference.returns import is_inferred, results_of
 from pando.backend.languages.python.project.layout import Layout
 from pando.backend.languages.python.project.modules import Modules
-from pando.backend.languages.python.syntax.nodes import callee_name, class_of, wrapped
-from pando.backend.languages.python.syntax.padding import Padded
+from pando.backend.languages.python.syntax.nodes import (
+    callee_name,
+    class_of,
+    defined_name,
+    is_annotation,
+    is_name,
+    wrapped,
+)
+from pando.backend.languages.python.syntax.padding import ExtendedText, Insertion, padded_text
+from pando.backend.languages.treesitter.description import first_child
 from pando.backend.model.cache import Cache
 from pando.backend.model.manifest import Entry
 from pando.backend.model.syntax import Node, Source
@@ -94,7 +101,7 @@ class AnnotatedProgram:
         return self._read(key, lambda: self._annotate(self._program.source(entry), links))
 
     def outlines(self, entry: Entry) -> frozenset[ClassOutline]:
-        return self._read(("outlines", entry.version_id), lambda: outlines_in(self._program.content(entry).decode()))
+        return self._read(("outlines", entry.version_id), lambda: outlines_in(self._program.content(entry)))
 
     def concerns_pytest(self, entry: Entry) -> bool:
         key = ("concerns", entry.version_id, entry.path)
@@ -118,8 +125,10 @@ class AnnotatedProgram:
         for function, result in source.derived(results_of).items():
             if is_inferred(function):
                 holder = class_of(function)
-                is_overridden = holder is not None and (_name(holder), _name(function)) in links.overridden
-                colon = next((child for child in function.children if child.kind == ":"), function)
+                is_overridden = (
+                    holder is not None and (defined_name(holder), defined_name(function)) in links.overridden
+                )
+                colon = first_child(function, ":") or function
                 insertions += [(colon.start, f' -> "{result.annotation(is_overridden=is_overridden)}"')]
                 insertions += result.bindings
         functions = self._pytest_file(source.path).functions if self.concerns_pytest(self._entries[source.path]) else ()
@@ -154,20 +163,15 @@ class AnnotatedProgram:
     def _module_of(self, path: str) -> str:
         """Its name from the top or, past a folder such as `web-shop`, from there."""
         parts = posixpath.splitext(self._importable_place(path))[0].split("/")
-        first = max((index + 1 for index, part in enumerate(parts) if not _is_name(part)), default=0)
+        first = max((index + 1 for index, part in enumerate(parts) if not is_name(part)), default=0)
         return ".".join(parts[first:]).removesuffix(".__init__")
 
     def _importable_place(self, path: str) -> str:
         """Where its own place gives it no name from the top, it may share one: then a copy beside it is imported."""
         place = self._layout.place_of(path)
-        if place.endswith(".py") and all(map(_is_name, place.removesuffix(".py").split("/"))):
+        if place.endswith(".py") and all(map(is_name, place.removesuffix(".py").split("/"))):
             return place
         return posixpath.join(posixpath.dirname(place), f"_pando_copy_{self._entries[path].document_id}.py")
-
-
-def padded_text(source: Source) -> ExtendedText:
-    """With nothing inserted but the placeholders of missing children."""
-    return ExtendedText(source.text, [(node.start, Padded.placeholder.decode()) for node in source.missing])
 
 
 def receiver_name(expression: Node) -> str | None:
@@ -177,9 +181,7 @@ def receiver_name(expression: Node) -> str | None:
     """
     if expression.kind not in _NAMELESS or wrapped(expression).field != "object" or callee_name(expression) == "super":
         return None
-    if any(ancestor.kind == "type" for ancestor in expression.ancestors()):
-        return None
-    return f"_pando_receiver_{expression.row}_"
+    return None if is_annotation(expression) else f"_pando_receiver_{expression.row}_"
 
 
 def _receiver_bindings(source: Source) -> Iterator[Insertion]:
@@ -187,11 +189,3 @@ def _receiver_bindings(source: Source) -> Iterator[Insertion]:
         if name := receiver_name(node):
             yield node.start, f"({name} := "
             yield node.end, ")"
-
-
-def _name(definition: Node) -> str:
-    return (definition.child("name") or definition).text
-
-
-def _is_name(part: str) -> bool:
-    return part.isidentifier() and not keyword.iskeyword(part)

@@ -13,15 +13,10 @@ from functools import cached_property
 
 from pando.backend.languages.python.inference.hierarchy import Hierarchy
 from pando.backend.languages.python.inference.plugins import LibraryFixture, library_fixtures
-from pando.backend.languages.python.inference.pytest_files import (
-    EVERY_NAME,
-    Fixture,
-    Function,
-    PytestFile,
-    is_conftest,
-)
+from pando.backend.languages.python.inference.pytest_files import EVERY_NAME, Fixture, Function, PytestFile
 from pando.backend.languages.python.project.modules import Modules
-from pando.backend.languages.python.syntax.test_names import is_test_file
+from pando.backend.languages.python.syntax.test_names import conftest_serves, is_test_file, is_test_module
+from pando.backend.languages.shared.memo import memoized
 from pando.backend.model.ids import NodeId
 from pando.backend.model.manifest import folders_of
 
@@ -72,8 +67,6 @@ class Fixtures:
         self._libraries = libraries
         self._hierarchy = hierarchy
         self._variables: dict[str, list[tuple[str, Fixture, OwnFixture]]] = {}
-        self._tables: dict[str, _Table] = {}
-        self._chains: dict[tuple[str, tuple[str, ...]], list[_Table]] = {}
         self._functions: dict[OwnFixture, Function] = {}
         self._in_classes: defaultdict[str, list[tuple[Fixture, OwnFixture]]] = defaultdict(list)
         for path, file in self._files.items():
@@ -98,7 +91,7 @@ class Fixtures:
         nearest = self._nearest(path, function.classes, name, itself)
         further_in = list(self._further_in(path, function, name))
         # A fixture that asks for its own name gets the one that it overrides.
-        if itself and function.fixture and _public_name(function.fixture.variable, function.fixture) == name:
+        if itself and function.fixture and function.fixture.name == name:
             further_in = []
         yield from (*nearest, *further_in)
         if (itself, name) in self._replaced or self._is_supplied_widely(path, name):
@@ -117,12 +110,11 @@ class Fixtures:
         # A module that is not listed may be a plugin through an entry point or an option, or none at all.
         return [fixture for fixture in self._unlisted.get(name, ()) if fixture != but]
 
+    @memoized
     def _chain(self, path: str, classes: tuple[str, ...]) -> list[_Table]:
-        if (path, classes) not in self._chains:
-            conftests = [posixpath.join(folder, "conftest.py") for folder in reversed(["", *folders_of(path)])]
-            tables = [table for name in classes for table in self._class_tables(path, name)]
-            self._chains[path, classes] = [*tables, *map(self._table, [path, *conftests]), self._listed]
-        return self._chains[path, classes]
+        conftests = [posixpath.join(folder, "conftest.py") for folder in reversed(["", *folders_of(path)])]
+        tables = [table for name in classes for table in self._class_tables(path, name)]
+        return [*tables, *map(self._table, [path, *conftests]), self._listed]
 
     def _class_tables(self, path: str, name: str) -> list[_Table]:
         if not self._in_classes:
@@ -146,11 +138,11 @@ class Fixtures:
                     yield from self._nearest(home, (heir,), name, None)
         elif function.fixture:
             itself = OwnFixture(path, function.fixture.function)
-            public = _public_name(function.fixture.variable, function.fixture)
+            public = function.fixture.name
             for home, fixture in self._everywhere.get(name, ()):
                 tables = self._chain(home, ())
                 is_seen = any(itself in table.get(public, ()) for table in tables)
-                if is_seen or not (is_conftest(path) or is_test_file(path)):
+                if is_seen or not is_test_module(path):
                     yield fixture
 
     @cached_property
@@ -167,19 +159,18 @@ class Fixtures:
         """By name: the fixtures that test modules, their classes and conftest.py files hold, each with that file."""
         found: defaultdict[str, list[tuple[str, OwnFixture]]] = defaultdict(list)
         for path in self._files:
-            for name, fixtures in self._table(path).items() if is_conftest(path) or is_test_file(path) else ():
+            for name, fixtures in self._table(path).items() if is_test_module(path) else ():
                 found[name] += [(path, fixture) for fixture in fixtures]
         for fixtures_of_class in self._in_classes.values():
             for fixture, own in fixtures_of_class:
-                found[_public_name(fixture.variable, fixture)].append((own.path, own))
+                found[fixture.name].append((own.path, own))
         return found
 
     @cached_property
     def _replaced(self) -> set[tuple[OwnFixture | None, str]]:
         """The parameters of fixtures that get the value of some test's `parametrize`."""
         found: set[tuple[OwnFixture | None, str]] = set()
-        automatic = [(f.fixture.variable, f.fixture) for f in self._functions.values() if f.fixture]
-        always = [_public_name(variable, fixture) for variable, fixture in automatic if fixture.is_automatic]
+        always = [each.fixture.name for each in self._functions.values() if each.fixture and each.fixture.is_automatic]
         for path, file in self._files.items():
             for test in file.functions:
                 supplied = (test.supplied | file.supplied) - {EVERY_NAME}
@@ -195,7 +186,7 @@ class Fixtures:
     def _is_supplied_widely(self, path: str, name: str) -> bool:
         """A hook acts on the tests of its module or folder. A mark in a variable may be imported elsewhere."""
         for home, supplied in self._loose_marks:
-            is_near = home == path or (is_conftest(home) and path.startswith(home.removesuffix("conftest.py")))
+            is_near = home == path or conftest_serves(home, path)
             is_shared = not is_test_file(home) or home in self._imported_paths(path)
             if (EVERY_NAME in supplied and is_near) or (name in supplied and (is_near or is_shared)):
                 return True
@@ -224,14 +215,13 @@ class Fixtures:
         for fixture in library_fixtures(self._libraries, outside):
             found[fixture.name].append(fixture)
         for path in self._files:
-            for name, fixtures in () if is_conftest(path) or is_test_file(path) else self._table(path).items():
+            for name, fixtures in () if is_test_module(path) else self._table(path).items():
                 found[name] += fixtures
         return found
 
+    @memoized
     def _table(self, path: str) -> _Table:
-        if path not in self._tables:
-            self._tables[path] = _table_of(self._held(path))
-        return self._tables[path]
+        return _table_of(self._held(path))
 
     def _held(self, path: str) -> list[tuple[str, Fixture, OwnFixture]]:
         """The variables of a module that hold fixtures, its own or imported ones."""
@@ -261,12 +251,8 @@ class Fixtures:
         return module.entry.path if module and module.entry else None
 
 
-def _public_name(variable: str, fixture: Fixture) -> str:
-    return variable if fixture.given_name is None else fixture.given_name
-
-
 def _table_of(held: list[tuple[str, Fixture, OwnFixture]]) -> _Table:
     table: _Table = {}
     for variable, fixture, provider in held:
-        table.setdefault(_public_name(variable, fixture), []).append(provider)
+        table.setdefault(variable if fixture.given_name is None else fixture.given_name, []).append(provider)
     return table

@@ -6,8 +6,11 @@ It finds too much rather than too little: classes of one name count as one.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
+from unicodedata import normalize
+
+from pando.backend.languages.shared.graphs import reachable
 
 _WORD = re.compile(r"\w+")
 # The bases, with any comments, end at the colon that is outside their brackets.
@@ -29,8 +32,9 @@ class ClassOutline:
     overloaded: frozenset[str] = frozenset()
 
 
-def outlines_in(text: str) -> frozenset[ClassOutline]:
+def outlines_in(content: bytes) -> frozenset[ClassOutline]:
     """Another name for a class counts as an heir without members."""
+    text = normalize("NFKC", content.decode())
     aliases = [*((alias, name) for name, alias in _RENAMED.findall(text)), *_ASSIGNED.findall(text)]
     found = {ClassOutline(alias, frozenset([name]), frozenset()) for alias, name in aliases}
     headers = list(_CLASS.finditer(text))
@@ -64,10 +68,10 @@ class Hierarchy:
                 self._derived_from[base].append(outline)
 
     def ancestors(self, name: str) -> set[str]:
-        return _reached({name}, self._bases)
+        return reachable([name], self._bases)
 
     def descendants(self, name: str) -> set[str]:
-        return _reached({name}, self._heirs)
+        return reachable([name], self._heirs)
 
     def overridden(self, outline: ClassOutline) -> frozenset[str]:
         """Its members that an heir may have from elsewhere: from itself, or from a mixin."""
@@ -78,16 +82,6 @@ class Hierarchy:
         family = {outline.name, *self.descendants(outline.name)}
         heirs = [heir for name in family for heir in self._derived_from.get(name, ()) if heir != outline]
         bases = {base for heir in heirs for base in heir.bases} - family
-        mixins = (bases | _reached(bases, self._bases)) - self.ancestors(outline.name)
+        mixins = (bases | reachable(bases, self._bases)) - self.ancestors(outline.name)
         others = [*heirs, *(mixin for name in mixins for mixin in self._named.get(name, ()))]
         return frozenset(name for other in others for name in outline.members & other.members)
-
-
-def _reached(names: set[str], edges: Mapping[str, set[str]]) -> set[str]:
-    """Those that are one step away or more."""
-    found, pending = set[str](), list(names)
-    while pending:
-        new = edges.get(pending.pop(), set()) - found
-        found |= new
-        pending += new
-    return found

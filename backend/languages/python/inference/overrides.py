@@ -5,8 +5,16 @@ ty is asked for that too: a generic function takes the base's method and returns
 
 from collections.abc import Collection, Iterator
 
-from pando.backend.languages.python.inference.insertions import ANY, TYPING, Insertion, type_of
-from pando.backend.languages.python.syntax.nodes import decorator_names, is_dunder, last_name, positional, spelling
+from pando.backend.languages.python.inference.inserted_names import ANY, TYPING, type_of
+from pando.backend.languages.python.syntax.nodes import (
+    decorator_names,
+    defined_name,
+    is_dunder,
+    last_name,
+    positional,
+    spelling,
+)
+from pando.backend.languages.python.syntax.padding import Insertion
 from pando.backend.languages.python.syntax.scopes import Variable
 from pando.backend.model.syntax import Node, Source
 
@@ -20,7 +28,7 @@ def inherited_annotations(source: Source, overloaded: Collection[str]) -> Iterat
         if len(bases) != 1 or last_name(bases[0]) is None or bases[0].code == b"object" or b"\n" in bases[0].code:
             continue
         for method in (each for each in class_node.listed("members") if each.kind == "function_definition"):
-            name = (method.child("name") or method).text
+            name = defined_name(method)
             # Of overloads, ty would take only the first.
             if is_dunder(name) or name in overloaded or set(decorator_names(method)) - {"override"}:
                 continue

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from pando.backend.languages.python.inference.insertions import ANY
+from pando.backend.languages.python.inference.inserted_names import ANY
+from pando.backend.languages.python.project.modules import library_file
 
 _GENERATORS = re.compile(r"Generator|Iterator|Iterable|Yield")
 _DEFINES_FIXTURES = re.compile(rb"@[\w.]*fixture\b|fixture\(")
@@ -59,7 +60,7 @@ def _scan(folders: tuple[str, ...], listed: frozenset[str], _changed: tuple[int,
     plugins = sorted({*listed, *_registered(folders)})
     imported = [module for plugin in plugins for module in _imported_by(folders, plugin)]
     for module in dict.fromkeys([*own, *plugins, *imported]):
-        path = _file_of(folders, module)
+        path = library_file(folders, module)
         tree = _parse(path, _DEFINES_FIXTURES) if path else None
         found += _fixtures_in(tree, module) if tree else ()
     return tuple(found)
@@ -74,15 +75,6 @@ def _registered(folders: tuple[str, ...]) -> Iterator[str]:
         yield from (point.value.partition(":")[0].strip() for point in points)
 
 
-def _file_of(folders: tuple[str, ...], module: str) -> Path | None:
-    parts = module.split(".")
-    if not all(part.isidentifier() for part in parts):
-        return None
-    stems = [Path(folder, *parts) for folder in folders]
-    paths = (path for stem in stems for path in (stem / "__init__.py", stem.with_suffix(".py")))
-    return next(filter(os.path.isfile, paths), None)
-
-
 def _parse(path: Path, wanted: re.Pattern[bytes] | None = None) -> ast.Module | None:
     try:
         text = path.read_bytes()
@@ -93,7 +85,7 @@ def _parse(path: Path, wanted: re.Pattern[bytes] | None = None) -> ast.Module | 
 
 def _imported_by(folders: tuple[str, ...], plugin: str) -> Iterator[str]:
     """The modules of its own package from which a plugin takes names, as it may its fixtures."""
-    path = _file_of(folders, plugin)
+    path = library_file(folders, plugin)
     tree = _parse(path) if path else None
     parts = [*plugin.split("."), "__init__"] if path and path.stem == "__init__" else plugin.split(".")
     for statement in tree.body if tree else ():

@@ -1,22 +1,22 @@
 """What one source means to pytest: its fixtures, the parameters that ask for them, and what `parametrize` supplies."""
 
 import ast
-import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pando.backend.languages.python.inference.insertions import ANY, Insertion
+from pando.backend.languages.python.inference.inserted_names import ANY
 from pando.backend.languages.python.inference.plugins import provided_type
 from pando.backend.languages.python.inference.returns import is_generator, results_of
 from pando.backend.languages.python.syntax.mentions import listing_name, module_named_by
 from pando.backend.languages.python.syntax.nodes import (
     FUNCTIONS,
     SEQUENCES,
+    bound_by,
     callee_name,
-    decorator_names,
     decorators,
-    dotted,
+    defined_name,
+    enclosing,
     keyword,
     literal,
     named_expression,
@@ -24,13 +24,17 @@ from pando.backend.languages.python.syntax.nodes import (
     positional,
     spelling,
     stars_of,
+    taken_by,
     unwrapped,
 )
+from pando.backend.languages.python.syntax.padding import Insertion
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.python.syntax.signatures import signature_of
 from pando.backend.languages.python.syntax.test_names import (
     fixture_option,
     given_name,
     is_collected,
+    is_conftest,
     is_fixture,
     is_test_file,
 )
@@ -77,6 +81,11 @@ class Fixture:
     annotation: str
     bindings: tuple[Insertion, ...]
 
+    @property
+    def name(self) -> str:
+        """That by which tests ask for it."""
+        return self.variable if self.given_name is None else self.given_name
+
 
 @dataclass(frozen=True, slots=True)
 class Import:
@@ -102,10 +111,6 @@ class PytestFile:
     used: frozenset[str] = frozenset()
 
 
-def is_conftest(path: str) -> bool:
-    return posixpath.basename(path) == "conftest.py"
-
-
 def concerns_pytest(path: str, text: bytes) -> bool:
     """Told without parsing."""
     return is_conftest(path) or bool(
@@ -117,12 +122,8 @@ def read_pytest_file(source: Source) -> PytestFile:
     if source.missing:
         return PytestFile()
     scopes = scopes_of(source)
-    definitions = [
-        function
-        for function in source.root.descendants("function_definition")
-        if not any(scope.kind in FUNCTIONS for scope in scopes.chain(function))
-    ]
-    functions = [each for each in definitions if is_fixture(each) or is_collected(each, _name(each))]
+    definitions = [each for each in source.root.descendants("function_definition") if not enclosing(each, *FUNCTIONS)]
+    functions = [each for each in definitions if is_fixture(each) or is_collected(each, defined_name(each))]
     tokens = [token for name in ("parametrize", "usefixtures") for token in scopes.spelled(name)]
     calls = [named_expression(token).owner for token in tokens]
     marks = [call for call in calls if callee_name(call) == "parametrize" and call.owner.kind != "decorator"]
@@ -130,7 +131,7 @@ def read_pytest_file(source: Source) -> PytestFile:
     strings = source.root.descendants("string") if scopes.spelled("pytest_plugins") else []
     return PytestFile(
         tuple(map(_function, functions)),
-        tuple((_name(each), _supplied_to(each)) for each in source.root.descendants("class_definition")),
+        tuple((defined_name(each), _supplied_to(each)) for each in source.root.descendants("class_definition")),
         tuple(_imports(source)),
         tuple(name for each in strings if listing_name(each) == "pytest_plugins" and (name := literal(each))),
         frozenset(name for call in marks for name in _supplied_by(call)),
@@ -138,17 +139,11 @@ def read_pytest_file(source: Source) -> PytestFile:
     )
 
 
-def _name(definition: Node) -> str:
-    return spelling(definition.child("name") or definition)
-
-
 def _function(function: Node) -> Function:
     classes = [each for each in function.ancestors() if each.kind == "class_definition"]
     marks = [mark for definition in (function, *classes) for mark in decorators(definition) if mark.kind == "call"]
     supplied = frozenset(name for definition in (function, *classes) for name in _supplied_to(definition))
-    parameters = function.listed("parameters")
-    if classes and "staticmethod" not in decorator_names(function):
-        parameters = parameters[1:]
+    parameters = signature_of(function).nodes
     # `mock.patch` fills the first parameters, and Hypothesis those that it names or else the last.
     parameters = parameters[sum(map(_passes_a_mock, marks)) :]
     drawn = [mark for mark in marks if callee_name(mark) == "given"]
@@ -163,7 +158,7 @@ def _function(function: Node) -> Function:
             is_plain = parameter == token and len(Variable(function, spelling(token)).declarations) == 1
             requests.append(Parameter(spelling(token), token.end, is_plain))
     fixture = _fixture(function) if is_fixture(function) else None
-    return Function(tuple(map(_name, classes)), tuple(requests), supplied, fixture)
+    return Function(tuple(map(defined_name, classes)), tuple(requests), supplied, fixture)
 
 
 def _passes_a_mock(mark: Node) -> bool:
@@ -181,7 +176,7 @@ def _fixture(function: Node) -> Fixture:
     else:
         annotation, bindings = (result.value, result.bindings) if result else (ANY, ())
     is_automatic = automatic is not None and automatic.kind != "false"
-    return Fixture(_name(function), given_name(function), is_automatic, function.id, annotation, bindings)
+    return Fixture(defined_name(function), given_name(function), is_automatic, function.id, annotation, bindings)
 
 
 def _supplied_to(definition: Node) -> frozenset[str]:
@@ -213,6 +208,4 @@ def _imports(source: Source) -> Iterator[Import]:
             yield Import(module, "*", "*")
             continue
         for element in statement.listed("elements"):
-            name = dotted(element.child("name") or element)
-            alias = element.child("alias")
-            yield Import(module, name, spelling(alias) if alias else name)
+            yield Import(module, taken_by(element), spelling(bound_by(element)))

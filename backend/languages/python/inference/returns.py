@@ -3,9 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from pando.backend.languages.python.inference.insertions import ANY, TYPING, Insertion, type_of
+from pando.backend.languages.python.inference.inserted_names import ANY, TYPING, type_of
 from pando.backend.languages.python.syntax.nodes import decorator_names, parameter_name
+from pando.backend.languages.python.syntax.padding import Insertion
 from pando.backend.languages.python.syntax.scopes import scopes_of
+from pando.backend.languages.treesitter.description import first_child
 from pando.backend.model.syntax import Node, Source
 
 # Another function answers the calls of these.
@@ -54,7 +56,7 @@ def _result(function: Node, exits: list[Node]) -> Result | None:
         return None
     yields = [node for node in exits if node.kind == "yield"]
     # `global` is put before the statement, so that must be a simple one.
-    if any(node.owner.kind != "expression_statement" or _is_yield_from(node) for node in yields):
+    if any(node.owner.kind != "expression_statement" or first_child(node, "from_keyword") for node in yields):
         return None
     types, bindings = [], list[Insertion]()
     for node in yields or exits:
@@ -72,13 +74,9 @@ def _result(function: Node, exits: list[Node]) -> Result | None:
         types.append("None")
     generator = None
     if yields:
-        is_async = any(child.kind == "async_keyword" for child in function.children)
+        is_async = first_child(function, "async_keyword")
         generator = f"{TYPING}.AsyncGenerator[{{}}, {ANY}]" if is_async else f"{TYPING}.Generator[{{}}, {ANY}, {ANY}]"
     return Result(" | ".join(dict.fromkeys(types)), tuple(bindings), generator)
-
-
-def _is_yield_from(node: Node) -> bool:
-    return any(child.kind == "from_keyword" for child in node.children)
 
 
 def _always_leaves(holder: Node) -> bool:

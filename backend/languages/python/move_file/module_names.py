@@ -8,7 +8,7 @@ from pando.backend.languages.interface import Program
 from pando.backend.languages.python.edit.changes import Changes
 from pando.backend.languages.python.edit.modules import name_for, root_behind, stem_of
 from pando.backend.languages.python.project.layout import is_python
-from pando.backend.languages.python.project.modules import Module
+from pando.backend.languages.python.project.modules import Module, short_name
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.model.manifest import Entry
 from pando.backend.model.paths import Relocation, is_within
@@ -16,7 +16,7 @@ from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node, Source
 
 
-class Shift:
+class MovePlan:
     """Sources and nodes are those of the `old` program. The `new` one has the same code at the new paths."""
 
     def __init__(self, old: Analysis, new: Analysis, after: Program, move: Relocation) -> None:
@@ -27,7 +27,7 @@ class Shift:
     @cached_property
     def concerned(self) -> list[Source]:
         """The files that move, and those that may name either end of the move."""
-        names = {_last_name(path) for path in (self.move.old, self.move.new)}
+        names = {short_name(path) for path in (self.move.old, self.move.new)}
         sources = {e.document_id: e for e in (*self.old.program.sources(self.moved), *self.old.spelling(names))}
         return [each for each in sources.values() if self.entry_of(each).language == "python"]
 
@@ -80,8 +80,3 @@ class Shift:
     def replace(self, node: Node, text: str) -> None:
         self.changes.replace(node, text.encode())
         self.repairs.count += 1
-
-
-def _last_name(path: str) -> str:
-    folder, name = posixpath.split(path)
-    return posixpath.basename(folder) if name.startswith("__init__.") else name.partition(".")[0]

@@ -8,7 +8,7 @@ from pando.backend.languages.capabilities.move_file import Repairs
 from pando.backend.languages.interface import Program
 from pando.backend.languages.python.edit.modules import name_for, root_behind, stem_of
 from pando.backend.languages.python.move_file.imports import is_bound_by_path
-from pando.backend.languages.python.move_file.module_names import Shift
+from pando.backend.languages.python.move_file.module_names import MovePlan
 from pando.backend.languages.python.project.layout import is_settings
 from pando.backend.languages.python.syntax.mentions import listing_name, mentions_in
 from pando.backend.languages.python.syntax.nodes import callee_name, is_docstring, keyword, literal, positional
@@ -50,71 +50,71 @@ def moved_paths(before: Program, move: Relocation) -> Repairs:
     return repairs
 
 
-def _renamed(shift: Shift, name: str, importer: str) -> str | None:
+def _renamed(plan: MovePlan, name: str, importer: str) -> str | None:
     """A dotted path that begins with a module which moves, as it will be."""
     parts = name.split(".")
     for length in range(len(parts), 0, -1):
         written = ".".join(parts[:length])
-        if module := shift.old.modules.find(written, importer):
-            successor, roots = shift.successor(module), root_behind(module, written)
-            if not (successor and shift.is_moved(module)) or any(map(shift.move.takes, roots)):
+        if module := plan.old.modules.find(written, importer):
+            successor, roots = plan.successor(module), root_behind(module, written)
+            if not (successor and plan.is_moved(module)) or any(map(plan.move.takes, roots)):
                 return None
-            new = name_for(shift.new, successor, shift.move.of(importer), roots=roots)
+            new = name_for(plan.new, successor, plan.move.of(importer), roots=roots)
             return new and ".".join([new, *parts[length:]])
     return None
 
 
-def follow_strings(shift: Shift, source: Source) -> None:
+def follow_strings(plan: MovePlan, source: Source) -> None:
     for string in (each for each in source.root.descendants("string") if not is_docstring(each)):
         call, text = string.owner, literal(string)
         is_loaded = callee_name(call) in _LOADERS and positional(call)[:1] == [string]
-        if is_loaded and (text is None or (text.startswith(".") and shift.move.takes(source.path))):
-            shift.warn(string, f"`{call.preview}` may name a module that moves", "computed-specifier")
+        if is_loaded and (text is None or (text.startswith(".") and plan.move.takes(source.path))):
+            plan.warn(string, f"`{call.preview}` may name a module that moves", "computed-specifier")
         elif is_loaded and text and text.startswith(".") and (keyword(call, "package") or positional(call)[1:]):
-            module = shift.old.modules.find(text, source.path)
-            if module and shift.is_moved(module):
-                shift.obstruct(string, f"`{call.preview}` names a module that moves, from its package")
+            module = plan.old.modules.find(text, source.path)
+            if module and plan.is_moved(module):
+                plan.obstruct(string, f"`{call.preview}` names a module that moves, from its package")
         elif text and listing_name(string) == "__all__":
-            _listed_submodule(shift, string, text)
+            _listed_submodule(plan, string, text)
         elif text:
-            _dotted_string(shift, string, text, is_loaded or call.code.startswith(b"sys.modules"))
+            _dotted_string(plan, string, text, is_loaded or call.code.startswith(b"sys.modules"))
 
 
-def _dotted_string(shift: Shift, string: Node, text: str, is_loaded: bool) -> None:
+def _dotted_string(plan: MovePlan, string: Node, text: str, is_loaded: bool) -> None:
     mentions = list(mentions_in(string, text=False))
     names_modules = is_loaded or any(each.role == "path" for each in mentions)
     roots = {each.spelling for each in mentions if each.role == "name" and is_bound_by_path(each)}
 
     def respell(found: re.Match[str]) -> str:
         is_meant = found[0].partition(".")[0] in roots or (names_modules and found.start() == 0)
-        return (is_meant and _renamed(shift, found[0], string.source.path)) or found[0]
+        return (is_meant and _renamed(plan, found[0], string.source.path)) or found[0]
 
     if (new := _DOTTED.sub(respell, text)) != text:
-        shift.changes.respell(string, string.code.replace(text.encode(), new.encode(), 1))
-        shift.repairs.repointed.add(string.id)
-        shift.repairs.count += 1
-    elif "." in text and _is_dotted_name(text) and not mentions and _renamed(shift, text, string.source.path):
-        shift.obstruct(string, f"{string.preview} may be the name by which a module that moves is imported")
+        plan.changes.respell(string, string.code.replace(text.encode(), new.encode(), 1))
+        plan.repairs.repointed.add(string.id)
+        plan.repairs.count += 1
+    elif "." in text and _is_dotted_name(text) and not mentions and _renamed(plan, text, string.source.path):
+        plan.obstruct(string, f"{string.preview} may be the name by which a module that moves is imported")
 
 
 def _is_dotted_name(text: str) -> bool:
     return bool(_DOTTED.fullmatch(text)) and not text.endswith(_SUFFIXES)
 
 
-def _listed_submodule(shift: Shift, string: Node, name: str) -> None:
+def _listed_submodule(plan: MovePlan, string: Node, name: str) -> None:
     source = string.source
-    submodule = shift.old.modules.submodule(shift.old.names.module_of(source), name, source.path)
-    if submodule and shift.old.meanings.of(next(mentions_in(string))) == [submodule]:
-        package = shift.new.modules.of(shift.entry_of(source))
-        if shift.new.modules.submodule(package, name, source.path) != shift.successor(submodule):
-            shift.obstruct(string, f"`__all__` lists the submodule `{name}`, which `import *` would no longer find")
+    submodule = plan.old.modules.submodule(plan.old.names.module_of(source), name, source.path)
+    if submodule and plan.old.meanings.of(next(mentions_in(string))) == [submodule]:
+        package = plan.new.modules.of(plan.entry_of(source))
+        if plan.new.modules.submodule(package, name, source.path) != plan.successor(submodule):
+            plan.obstruct(string, f"`__all__` lists the submodule `{name}`, which `import *` would no longer find")
 
 
-def follow_settings(shift: Shift) -> None:
+def follow_settings(plan: MovePlan) -> None:
     """Entry points are respelled. Any other name of a moved module, outside Python, is reported."""
-    after, names = shift.new.program, {posixpath.basename(stem_of(shift.old.modules.of(e))) for e in shift.moved}
-    needles = [each.encode(errors="replace") for each in (*names, posixpath.basename(shift.move.old))]
-    for old in shift.old.program.manifest:
+    after, names = plan.new.program, {posixpath.basename(stem_of(plan.old.modules.of(e))) for e in plan.moved}
+    needles = [each.encode(errors="replace") for each in (*names, posixpath.basename(plan.move.old))]
+    for old in plan.old.program.manifest:
         entry = after.manifest.entries[old.document_id]
         if entry.kind != "file" or entry.language or entry.size > MAX_SOURCE_BYTES:
             continue
@@ -123,17 +123,17 @@ def follow_settings(shift: Shift) -> None:
             continue
 
         def respell(found: re.Match[bytes], importer: str = old.path) -> bytes:
-            new = _renamed(shift, found[1].decode(), importer)
-            shift.repairs.count += new is not None
+            new = _renamed(plan, found[1].decode(), importer)
+            plan.repairs.count += new is not None
             return found[0].removesuffix(found[1]) + new.encode() if new else found[0]
 
         if is_settings(entry) and (text := _ENTRY_POINT.sub(respell, content)) != content:
-            shift.repairs.contents[entry.document_id] = content = text
+            plan.repairs.contents[entry.document_id] = content = text
         lines = enumerate(content.decode(errors="replace").splitlines(), 1)
         left = (
             EditWarning("path-mention", Place(entry.path, number, f"This still names `{name}`, and was left as it is"))
             for number, line in lines
             for name in _DOTTED.findall(line)
-            if ("." in name or f"-m {name}" in line) and _is_dotted_name(name) and _renamed(shift, name, old.path)
+            if ("." in name or f"-m {name}" in line) and _is_dotted_name(name) and _renamed(plan, name, old.path)
         )
-        shift.repairs.cautions += islice(left, _MOST_PER_FILE)
+        plan.repairs.cautions += islice(left, _MOST_PER_FILE)

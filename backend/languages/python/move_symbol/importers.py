@@ -1,20 +1,13 @@
 """Pointing the users of a symbol at its new module."""
 
 from pando.backend.languages.python.edit.imports import is_free
-from pando.backend.languages.python.edit.modules import (
-    joined_name,
-    module_import,
-    module_name_of,
-    split_name,
-    taken_by,
-)
+from pando.backend.languages.python.edit.modules import joined_name, module_import, module_name_of, split_name
 from pando.backend.languages.python.effects.timing import is_for_typing
 from pando.backend.languages.python.move_symbol.move import Move
-from pando.backend.languages.python.project.modules import Module
 from pando.backend.languages.python.syntax.exports import is_exported, star_imports
 from pando.backend.languages.python.syntax.mentions import Mention, listing_name, module_named_by
-from pando.backend.languages.python.syntax.nodes import spelling
-from pando.backend.languages.python.syntax.scopes import scopes_of
+from pando.backend.languages.python.syntax.nodes import spelling, taken_by
+from pando.backend.languages.python.syntax.scopes import scopes_of, variable_at
 from pando.backend.model.refusal import Place
 from pando.backend.model.syntax import Node, Source
 
@@ -38,7 +31,7 @@ class Users:
             module = names.module(module_name_of(element), use.source)
             if module == move.old_module:
                 self._import(element)
-            elif home := self._source_of(module):
+            elif home := names.source_of(module):
                 self._starred.append(home)
         elif use.role == "attribute":
             receivers = self._analysis.values.receivers(use)
@@ -47,7 +40,7 @@ class Users:
             elif not receivers or move.old_module in receivers:
                 self.stuck.append(use.place(f"`{use.token.owner.preview}` reaches it through its old module"))
             else:
-                self._starred += filter(None, map(self._source_of, receivers))
+                self._starred += filter(None, map(names.source_of, receivers))
         elif use.source.document_id != move.source.document_id:
             self._starred.append(use.source)
         elif use.in_string and listing_name(use.token) == "__all__":
@@ -55,29 +48,27 @@ class Users:
         elif not move.travels(use.token):
             self.remaining.append(use)
 
-    def _source_of(self, module: object) -> Source | None:
-        return self._analysis.names.source_of(module) if isinstance(module, Module) else None
-
     def _import(self, element: Node) -> None:
+        """Nearly every module loads some library, so that keeps no import of the old one. Losing it gives a warning."""
         move, imports, statement, source = self._move, self._move.imports, element.owner, element.source
         is_target = source.document_id == move.target.document_id
         if is_target and (alias := element.child("alias")) and spelling(alias) != move.name:
             self._unalias(element, alias)
         if is_target or (move.travels(element) and not element.child("alias")):
-            imports.remove(element)
+            imports.remove(element, for_libraries=False)
             return
         model, written = module_named_by(statement), statement.child("module_name")
         name = move.name_of(move.new_module, source, model)
         if written and statement.listed("elements") == [element] and not imports.joins(statement, name):
-            imports.keep_loading(element)
+            imports.keep_loading(element, for_libraries=False)
             self._changes.replace(written, name.encode())
         else:
-            imports.remove(element)
+            imports.remove(element, for_libraries=False)
             imports.add_beside(statement, f"from {name} import {element.text}")
 
     def _unalias(self, element: Node, alias: Node) -> None:
         """In its new file it goes by its own name."""
-        move, variable = self._move, scopes_of(alias.source).find(spelling(alias), alias)
+        move, variable = self._move, variable_at(alias)
         for use in self._analysis.references([variable], spelling(alias)) if variable else ():
             if use.in_string or use.source.document_id != alias.source.document_id:
                 move.obstruct("name-clash", use.token, f"`{alias.text}` is passed on from {move.target.path}")
@@ -90,7 +81,7 @@ class Users:
             self._changes.replace(token.owner, token)
             return
         root = receiver.descendants("identifier")[0]
-        variable = scopes_of(source).find(spelling(root), root)
+        variable = variable_at(root)
         elements = [each.node for each in variable.declarations if each.kind == "alias"] if variable else []
         spelled = self._module_in(source, token, elements[-1]) if elements else None
         if spelled is None or receiver.descendants("call"):
@@ -134,5 +125,5 @@ class Users:
                     if scopes_of(source).find(move.name, source.root) is None:
                         name = move.name_of(move.new_module, source, written)
                         move.imports.add_after(statement, f"from {name} import {move.name}")
-                elif (home := self._source_of(module)) and all(e.document_id != home.document_id for e in sources):
+                elif (home := names.source_of(module)) and all(e.document_id != home.document_id for e in sources):
                     sources.append(home)

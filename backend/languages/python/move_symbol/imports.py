@@ -4,25 +4,15 @@ from collections import defaultdict
 
 from pando.backend.languages.python.edit.changes import draft
 from pando.backend.languages.python.edit.imports import is_free
-from pando.backend.languages.python.edit.modules import (
-    IMPORTS,
-    module_import,
-    module_name_of,
-    taken_by,
-)
-from pando.backend.languages.python.effects.timing import (
-    is_annotation,
-    is_for_typing,
-    postpones_annotations,
-    statements_of,
-)
+from pando.backend.languages.python.edit.modules import IMPORTS, module_import, module_name_of
+from pando.backend.languages.python.effects.timing import is_for_typing, postpones_annotations, statements_of
 from pando.backend.languages.python.move_symbol.move import Move, is_only_a_type
 from pando.backend.languages.python.move_symbol.rebound_names import rebindings
 from pando.backend.languages.python.project.modules import Module
 from pando.backend.languages.python.semantics.targets import External, Target, variables_among
 from pando.backend.languages.python.syntax.exports import star_imports
 from pando.backend.languages.python.syntax.mentions import Mention, all_mentions, module_named_by
-from pando.backend.languages.python.syntax.nodes import is_docstring, named_expression
+from pando.backend.languages.python.syntax.nodes import is_annotation, is_docstring, named_expression, taken_by
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
 from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node
@@ -30,7 +20,7 @@ from pando.backend.model.syntax import Node
 _OF_THE_FILE = ("__name__", "__file__", "__package__", "__spec__", "__loader__", "__path__", "__doc__", "globals")
 
 
-class Needs:
+class NeededImports:
     """`local` are the target's own variables that the code uses, and `borrows` whether it uses the old file's."""
 
     def __init__(self, move: Move, *, source_imports_target: bool) -> None:
@@ -163,7 +153,7 @@ class Needs:
         for statement in reversed(star_imports(move.source)):
             written = module_named_by(statement)
             module = names.module(written, move.source)
-            if isinstance(module, External) and self._analysis.oracle.has_member(module, name):
+            if isinstance(module, External) and self._analysis.ty.has_member(module, name):
                 return written
             if isinstance(module, Module) and names.member(module, name, move.source):
                 return move.name_of(module, move.target, written, move.source)

@@ -4,12 +4,12 @@ from functools import cached_property
 
 from pando.backend.languages.python.edit.changes import Changes
 from pando.backend.languages.python.edit.imports import Imports
-from pando.backend.languages.python.edit.modules import IMPORTS, name_for, name_like
-from pando.backend.languages.python.effects.timing import is_annotation, postpones_annotations, statements_of
+from pando.backend.languages.python.edit.modules import name_for, name_like
+from pando.backend.languages.python.effects.timing import postpones_annotations, statements_of
 from pando.backend.languages.python.project.modules import Module
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.syntax.mentions import Mention, listing_name, module_named_by
-from pando.backend.languages.python.syntax.nodes import DEFINITIONS, is_docstring
+from pando.backend.languages.python.syntax.nodes import ASSIGNMENTS, DEFINITIONS, enclosing, is_annotation, is_docstring
 from pando.backend.languages.python.syntax.scopes import Variable
 from pando.backend.model.refusal import EditWarning, Refusal
 from pando.backend.model.syntax import Node, Source
@@ -53,7 +53,7 @@ class Move:
         return name
 
     def _model(self, source: Source) -> str | None:
-        names = (module_named_by(each) for each in source.root.descendants(IMPORTS[1]))
+        names = (module_named_by(each) for each in source.root.descendants("import_from_statement"))
         return next((each for each in names if self.analysis.modules.find(each, source.path)), None)
 
     def _code(self) -> list[Node]:
@@ -71,7 +71,7 @@ class Move:
             code += [statement] if is_note or self._is_own(statement) else []
         for each in self.variable.declarations:
             if each.node.owner.kind == "assignment" or not {each.node, each.node.owner} & set(code):
-                if any(one.kind == "function_definition" for one in each.node.ancestors()) and code:
+                if enclosing(each.node, "function_definition") and code:
                     continue
                 raise not_movable(each.node, f"`{self.name}` is not bound here by a top-level statement of its own")
         return code
@@ -80,10 +80,7 @@ class Move:
         if statement.kind in (*DEFINITIONS, "type_alias_statement"):
             return any(each.node == statement for each in self.variable.declarations)
         assignment = statement.children[0]
-        if (
-            assignment.kind not in ("assignment", "augmented_assignment")
-            or assignment.children[-1].kind == "assignment"
-        ):
+        if assignment.kind not in ASSIGNMENTS or assignment.children[-1].kind == "assignment":
             return False
         left = assignment.children[0]
         is_defined = self.variable.declarations[0].node.kind in DEFINITIONS

@@ -1,65 +1,86 @@
 """Planning a move: what must hold first, where the code goes, and what its old file keeps."""
 
-from pando.backend.languages.capabilities.move_symbol import SymbolMove
+from collections.abc import Sequence
+
+from pando.backend.languages.capabilities.move_symbol import SymbolMove, SymbolMoving
 from pando.backend.languages.interface import Program
 from pando.backend.languages.python.edit.changes import Changes, draft
-from pando.backend.languages.python.edit.dynamic_uses import LIKELY, unseen_uses
 from pando.backend.languages.python.edit.modules import IMPORTS
 from pando.backend.languages.python.effects.expressions import Effect, Effects
+from pando.backend.languages.python.effects.module_order import compare_loading
 from pando.backend.languages.python.effects.timing import is_main_guard, is_typing_guard, statements_of, top_statement
+from pando.backend.languages.python.language import Python
 from pando.backend.languages.python.move_symbol.importers import Users
-from pando.backend.languages.python.move_symbol.imports import Needs
+from pando.backend.languages.python.move_symbol.imports import NeededImports
 from pando.backend.languages.python.move_symbol.move import Move, is_only_a_type, not_movable
 from pando.backend.languages.python.move_symbol.rebound_names import rebindings
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.unknown_receivers import escapes_of
 from pando.backend.languages.python.semantics.analysis import Analysis
+from pando.backend.languages.python.semantics.targets import keys_of
 from pando.backend.languages.python.syntax.mentions import mentions_of
 from pando.backend.languages.python.syntax.nodes import assigned_value
-from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
-from pando.backend.languages.python.syntax.test_names import is_collected, is_fixture, is_test_file
+from pando.backend.languages.python.syntax.scopes import Variable, scopes_of, variable_declared_by
+from pando.backend.languages.python.syntax.test_names import conftest_serves, is_collected, is_fixture, is_test_file
+from pando.backend.languages.python.uncertainty import LIKELY, unseen_uses
 from pando.backend.model.facts import Symbol
 from pando.backend.model.refusal import EditWarning, Place
 from pando.backend.model.syntax import Node, Source
 
 
-def plan_move(analysis: Analysis, program: Program, symbol: Symbol, target: Source) -> SymbolMove:
+class PythonSymbolMoving(SymbolMoving):
+    language: Python
+
+    def plan(self, program: Program, symbol: Symbol, target: Source) -> SymbolMove:
+        with self.language.analysing(program) as analysis:
+            return _plan(analysis, program, symbol, target)
+
+    def judge_loading(
+        self, before: Program, after: Program, move: SymbolMove
+    ) -> tuple[list[EditWarning], list[EditWarning]]:
+        with self.language.analysing(before) as old, self.language.analysing(after) as new:
+            return compare_loading(old, new, set(move.rewrite.splices))
+
+    def alias_ends(self, program: Program, declarations: Sequence[Node]) -> dict[int | str, frozenset[int | str]]:
+        with self.language.analysing(program) as analysis:
+            names, found = analysis.names, filter(None, map(self.language.declaration_at, declarations))
+            return {each.node.id: keys_of(names.ends(names.imported(each))) for each in found if each.kind == "alias"}
+
+
+def _plan(analysis: Analysis, program: Program, symbol: Symbol, target: Source) -> SymbolMove:
     declaration = symbol.declarations[0]
-    variable = scopes_of(symbol.source).declared_by(declaration)
+    variable = variable_declared_by(declaration)
     if variable is None or not variable.is_global or declaration.kind == "alias":
         raise not_movable(declaration.node, f"The {symbol.kind} `{symbol.name}` is not defined at the top level")
     move = Move(analysis, Changes(program), variable, target)
-    _admit(move)
+    _check_preconditions(move)
     users = Users(move)
     reasons = [*users.stuck, *_reasons_to_stay_visible(move, users)]
     is_cyclic = bool(reasons or users.remaining) or target.document_id in move.imports.loading.run(move.source).started
-    needs = Needs(move, source_imports_target=is_cyclic)
-    _leave(move, users, needs, reasons)
+    needs = NeededImports(move, source_imports_target=is_cyclic)
+    _update_old_module(move, users, needs, reasons)
     move.changes.add(statements_of(target), move.code, before=_place(move, needs))
     move.imports.prune([*move.code, *sorted(move.changes.removed, key=lambda each: (each.source.path, each.row))])
     return SymbolMove(move.changes.rewrite(), frozenset(each.id for each in move.code), tuple(move.obstacles))
 
 
-def _admit(move: Move) -> None:
+def _check_preconditions(move: Move) -> None:
     analysis, name, first, target = move.analysis, move.name, move.code[0], move.target
     for place in rebindings(analysis, move.variable):
         move.obstacles.append(EditWarning("shared-variable", place))
-    for mention in (
-        each for each in mentions_of(target, name) if each.role == "name" or analysis.meanings.declared(each)
-    ):
+    for mention in mentions_of(target, name):
         declared = analysis.meanings.declared(mention)
+        if not declared and mention.role != "name":
+            continue
         found = [declared] if declared else analysis.meanings.of(mention)
         is_global = not found or any(not isinstance(each, Variable) or each.is_global for each in found)
         if is_global and analysis.names.ends(found) != [move.variable]:
             move.obstruct("name-clash", mention.token, f"`{name}` already means something else in {target.path}")
     if analysis.modules.submodule(move.new_module, name, target.path):
         move.obstruct("name-clash", target.root, f"`{name}` is a submodule of this package")
-    if is_fixture(first) and not (
-        target.path.endswith("conftest.py") and move.source.path.startswith(target.path[:-11])
-    ):
-        move.obstruct(
-            "file-mismatch", first, f"The tests that see the fixture `{name}` may not see it in {target.path}"
-        )
+    if is_fixture(first) and not conftest_serves(target.path, move.source.path):
+        message = f"The tests that see the fixture `{name}` may not see it in {target.path}"
+        move.obstruct("file-mismatch", first, message)
     elif is_collected(first, name) and not is_test_file(target.path):
         move.obstruct("file-mismatch", first, f"`{name}` would no longer be run as a test")
     for each in escapes_of(analysis, Variable(target.root, name)):
@@ -86,7 +107,7 @@ def _reasons_to_stay_visible(move: Move, users: Users) -> list[Place]:
     return reasons
 
 
-def _leave(move: Move, users: Users, needs: Needs, reasons: list[Place]) -> None:
+def _update_old_module(move: Move, users: Users, needs: NeededImports, reasons: list[Place]) -> None:
     changes, imports, name = move.changes, move.imports, move.name
     if not reasons:
         for listing in users.listings:
@@ -118,7 +139,7 @@ def _list_in_target(move: Move, users: Users) -> None:
         move.changes.add(elements, draft(users.listings[0].text, "elements"))
 
 
-def _place(move: Move, needs: Needs) -> Node | None:
+def _place(move: Move, needs: NeededImports) -> Node | None:
     """Before the target's first use of it, but after what it needs there; or else last, short of a main guard."""
     statements = statements_of(move.target).values
     own = [top_statement(each.node) for variable in needs.local for each in variable.declarations]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.syntax.mentions import Mention
-from pando.backend.languages.python.syntax.nodes import callee_name, named_expression
+from pando.backend.languages.python.syntax.nodes import callee_name, is_assignment_target, named_expression
 from pando.backend.languages.python.syntax.scopes import Variable
 from pando.backend.model.refusal import Place
 
@@ -24,7 +24,5 @@ def _rebinds(mention: Mention) -> bool:
     used = named_expression(mention.token)
     if used.owner.kind in ("global_statement", "delete_statement"):
         return True
-    while used.owner.kind in ("pattern_list", "tuple_pattern"):
-        used = used.owner
-    is_stored = used.field == "left" and used.owner.kind in ("assignment", "augmented_assignment", "for_statement")
-    return mention.role == "attribute" and is_stored
+    is_augmented = used.field == "left" and used.owner.kind == "augmented_assignment"
+    return mention.role == "attribute" and (is_augmented or is_assignment_target(used))

@@ -7,7 +7,7 @@ from itertools import combinations
 from pando.backend.languages.python.edit.changes import draft, is_draft
 from pando.backend.languages.python.effects.expressions import Effects, is_constant
 from pando.backend.languages.python.parameters.signatures import Change
-from pando.backend.languages.python.syntax.nodes import spelling
+from pando.backend.languages.python.syntax.nodes import keyword_of
 from pando.backend.languages.python.syntax.signatures import Kind, Parameter
 from pando.backend.model.syntax import Node
 
@@ -24,15 +24,11 @@ class Argument:
     keyword: str | None = None
 
 
-def keyword_of(argument: Node) -> str | None:
-    return spelling(argument.children[0]) if argument.kind == "keyword_argument" else None
-
-
 def value_of(argument: Node) -> Node:
     return argument.children[-1] if argument.kind == "keyword_argument" else argument
 
 
-def disturbance(effects: Effects, old: Sequence[Node], new: Sequence[Node]) -> str | None:
+def lost_or_reordered(effects: Effects, old: Sequence[Node], new: Sequence[Node]) -> str | None:
     """What would be lost or seen otherwise, if expressions that ran in one order ran in another."""
     kept = [each for each in new if each in old]
     for each in old:
@@ -75,14 +71,14 @@ class Call:
     def rewritten(self, effects: Effects) -> list[Argument]:
         self._check()
         arguments = self._arguments(len(self._change.new.positional))
-        if problem := disturbance(effects, self._given, [each.node for each in arguments]):
+        if problem := lost_or_reordered(effects, self._given, [each.node for each in arguments]):
             # Keywords can keep the order in which the arguments run.
             for most in reversed(range(len(self._change.new.positional))):
                 try:
                     arguments = self._arguments(most)
                 except UnsafeError:
                     break
-                if not disturbance(effects, self._given, [each.node for each in arguments]):
+                if not lost_or_reordered(effects, self._given, [each.node for each in arguments]):
                     return arguments
             raise UnsafeError(problem)
         return arguments

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from pando.backend.languages.python.edit.dynamic_uses import unseen_uses
 from pando.backend.languages.python.parameters.forwarded_arguments import forwarding_calls, passes_arguments_on
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.name_conflicts import outside_ties
@@ -15,51 +14,27 @@ from pando.backend.languages.python.syntax.nodes import (
     callee_name,
     decorator_names,
     decorators,
+    defined_name,
     function_of,
+    is_annotation,
     is_dunder,
     named_expression,
     positional,
 )
-from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.python.syntax.scopes import Variable, scopes_of, variable_given
 from pando.backend.languages.python.syntax.signatures import receiver_of
 from pando.backend.languages.python.syntax.test_names import is_collected
+from pando.backend.languages.python.uncertainty import unseen_uses
+from pando.backend.languages.treesitter.description import words
 from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node
 
 # They pass the arguments on as they come.
-_TRANSPARENT = (
-    *(
-        "staticmethod",
-        "classmethod",
-        "abstractmethod",
-        "overload",
-        "override",
-        "final",
-    ),
-    *(
-        "cache",
-        "lru_cache",
-        "contextmanager",
-        "asynccontextmanager",
-        "deprecated",
-        "no_type_check",
-    ),
+_TRANSPARENT = words(
+    "staticmethod classmethod abstractmethod overload override final cache lru_cache contextmanager "
+    "asynccontextmanager deprecated no_type_check"
 )
-_ONLY_LOOK = (
-    *(
-        "isinstance",
-        "issubclass",
-        "super",
-        "raises",
-        "warns",
-        "callable",
-    ),
-    *(
-        "cast",
-        "TypeVar",
-        "suppress",
-    ),
-)
+_ONLY_LOOK = words("isinstance issubclass super raises warns callable cast TypeVar suppress")
 _HOLDS_TYPES = ("type", "except_clause", "class_pattern", "delete_statement", "global_statement", "nonlocal_statement")
 _INERT_ATTRIBUTES = ("__name__", "__qualname__", "__doc__", "__module__", "cache_clear", "cache_info")
 
@@ -94,21 +69,20 @@ class Family:
     def _callable(self, variable: Variable, name: str) -> None:
         analysis, component = self._analysis, Component(self._analysis, variable, name)
         self._declare(component.variables)
-        self.findings += [EditWarning(each.code, each.place) for each in outside_ties(component)] + unseen_uses(
-            component
-        )
+        self.findings += [*outside_ties(component), *unseen_uses(component)]
         aliased = [] if component.is_local else analysis.references(component.variables, name)
         for mention in dict.fromkeys([*component.held, *aliased]):
             if not analysis.meanings.declared(mention):
                 ends = variables_among(analysis.names.ends(analysis.meanings.of(mention)))
-                own = [e for one in ends for each in one.declarations if (e := function_of(each.node))]
+                own = [function for end in ends for function in end.functions]
                 function = next(iter(reversed(own or self.functions[:1])))
                 self._use(mention, function, self._receivers_passed(mention, function))
 
     def _declare(self, variables: list[Variable]) -> None:
         for declaration in (each for variable in variables for each in variable.declarations):
             if function := function_of(declaration.node):
-                self.functions += [function] * (function not in self.functions)
+                if function not in self.functions:
+                    self.functions.append(function)
             elif declaration.kind != "alias":
                 self.escapes[declaration.node] = "may be another function under the same name"
 
@@ -130,7 +104,7 @@ class Family:
                 self._forwarded(named_expression(mention.token).owner, variable.name)
         for class_node in served:
             if named := analysis.variable_of(class_node):
-                for mention in analysis.references([named], named.declarations[0].name):
+                for mention in analysis.references_to(class_node):
                     self._use(mention, own, 0, of_class=True)
                 self.findings += unseen_uses(Component(analysis, named, named.declarations[0].name))
         for holder in dict.fromkeys(each for one in served for each in analysis.values.lineage(one).classes):
@@ -203,7 +177,7 @@ class Family:
         if used.field == "function":
             self.invocations.setdefault(owner, Invocation(owner, function, skipped))
         elif callee_name(owner) in ("partial", "partialmethod") and positional(owner)[0] == used:
-            wrapped = 1 + skipped * (callee_name(owner) == "partial")
+            wrapped = 1 + skipped if callee_name(owner) == "partial" else 1
             self.invocations[owner] = Invocation(owner, function, wrapped, is_open=True)
         elif alias := _constant_for(used):
             if alias not in self._followed:
@@ -214,7 +188,7 @@ class Family:
             self.escapes[used] = "is used as a value"
 
     def _inspect(self, function: Node) -> None:
-        name = (function.child("name") or function).text
+        name = defined_name(function)
         if is_dunder(name) and name not in CONSTRUCTORS:
             self.escapes[function] = "is called by Python itself"
         elif function.kind != "lambda" and is_collected(function, name):
@@ -230,10 +204,7 @@ def _is_looked_up(string: Node) -> bool:
 
 def _constant_for(used: Node) -> Variable | None:
     """The variable, other than a member, that is given this value and never another."""
-    left = used.owner.children[0]
-    if used.owner.kind != "assignment" or used.field != "right" or left.kind != "identifier":
-        return None
-    variable = scopes_of(used.source).find(left.text, left)
+    variable = variable_given(used)
     is_constant = variable and not variable.is_member and len(variable.declarations) == 1
     return variable if is_constant and used.owner.owner.kind == "expression_statement" else None
 
@@ -247,4 +218,4 @@ def _is_only_looked_at(used: Node, of_class: bool) -> bool:
         used = used.owner
     if used.owner.kind in ("comparison_operator", "class_definition") or callee_name(used.owner) in _ONLY_LOOK:
         return True
-    return used.owner.kind in _HOLDS_TYPES or any(each.kind == "type" for each in used.ancestors())
+    return used.owner.kind in _HOLDS_TYPES or is_annotation(used)

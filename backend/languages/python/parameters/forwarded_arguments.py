@@ -1,28 +1,37 @@
 """Functions that take `*args, **kwargs` only to pass them on."""
 
+from pando.backend.languages.python.effects.timing import body_of
 from pando.backend.languages.python.semantics.analysis import Analysis
-from pando.backend.languages.python.syntax.nodes import FUNCTIONS, callee_name, named_expression, parameter_name
-from pando.backend.languages.python.syntax.scopes import scopes_of
-from pando.backend.languages.python.syntax.signatures import Kind, signature_of
+from pando.backend.languages.python.syntax.nodes import FUNCTIONS, callee_name, named_expression
+from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.python.syntax.signatures import Kind, Parameter, signature_of
 from pando.backend.model.syntax import Node
+
+
+def _catch_all(function: Node) -> list[Parameter]:
+    """Its `*args` and `**kwargs`, if it has both and no other parameter."""
+    parameters = signature_of(function).parameters if function.kind in FUNCTIONS else []
+    return parameters if [each.kind for each in parameters] == [Kind.REST, Kind.KEYWORDS] else []
+
+
+def ignores_arguments(function: Node) -> bool:
+    """Whether it has only `*args, **kwargs`, and does nothing with them."""
+    parameters, words = _catch_all(function), {each.text for each in body_of(function).descendants("identifier")}
+    return bool(parameters) and words.isdisjoint(each.name for each in parameters)
 
 
 def forwarding_calls(function: Node) -> list[Node]:
     """The calls that get all of a function's arguments and no others. None, if it does anything else with them."""
-    parameters = signature_of(function).parameters if function.kind in FUNCTIONS else []
-    if [each.kind for each in parameters] != [Kind.REST, Kind.KEYWORDS]:
-        return []
-    uses = [use for each in parameters for use in _uses(function, each.node)]
+    variables = [Variable(function, parameter.name) for parameter in _catch_all(function)]
+    uses = [use for variable in variables for use in variable.reads]
     calls = list(dict.fromkeys(each.owner.owner for each in uses))
     splats = {each.owner for each in uses if each.owner.kind in ("list_splat", "dictionary_splat")}
     for call in calls:
         given = call.listed("arguments")
-        is_whole = (
-            len(given) >= 2 and set(given[-2:]) <= splats and all(e.code in (b"self", b"cls") for e in given[:-2])
-        )
-        if not is_whole:
+        if len(splats.intersection(given[-2:])) < 2 or any(each.code not in (b"self", b"cls") for each in given[:-2]):
             return []
-    return calls if len(uses) == 2 * len(calls) else []
+    is_rebound = any(len(variable.declarations) > 1 for variable in variables)
+    return calls if len(uses) == 2 * len(calls) and not is_rebound else []
 
 
 def passes_arguments_on(analysis: Analysis, decorator: Node) -> bool:
@@ -37,9 +46,10 @@ def passes_arguments_on(analysis: Analysis, decorator: Node) -> bool:
 
 def _only_wraps(decorator: Node) -> bool:
     parameters = signature_of(decorator).positional
-    if not parameters or decorator.owner.kind == "class_definition":
+    wrapped = Variable(decorator, parameters[0].name) if parameters else None
+    if wrapped is None or len(wrapped.declarations) > 1 or decorator.owner.kind == "class_definition":
         return False
-    for use in map(named_expression, _uses(decorator, parameters[0].node)):
+    for use in map(named_expression, wrapped.reads):
         if use.field == "function":
             is_harmless = use.owner in forwarding_calls(scopes_of(use.source).scope_at(use))
         else:
@@ -48,9 +58,3 @@ def _only_wraps(decorator: Node) -> bool:
         if not is_harmless:
             return False
     return True
-
-
-def _uses(function: Node, parameter: Node) -> list[Node]:
-    name, scopes = parameter_name(parameter) or parameter, scopes_of(function.source)
-    tokens = (e for e in scopes.spelled(name.text) if e != name and e.field not in ("attribute", "name"))
-    return [each for each in tokens if (found := scopes.find(name.text, each)) and found.scope == function]

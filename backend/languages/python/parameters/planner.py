@@ -20,7 +20,7 @@ from pando.backend.languages.python.parameters.rewrite import Rewriting
 from pando.backend.languages.python.parameters.signatures import Change, flaw_in
 from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS
 from pando.backend.languages.python.syntax.nodes import function_of, parameter_name, stars_of
-from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.python.syntax.scopes import Variable, variable_declared_by
 from pando.backend.languages.python.syntax.signatures import Signature, receiver_of, signature_of
 from pando.backend.languages.treesitter.grammars.python import DESCRIPTION
 from pando.backend.model.facts import Declaration, Symbol
@@ -45,7 +45,7 @@ class PythonParameters(Parameters):
     ) -> ParameterChange:
         declaration, function = _anchored(symbol, anchor, [each for each in final if isinstance(each, Node)])
         change = _change(function, final)
-        variable = scopes_of(function.source).declared_by(declaration)
+        variable = variable_declared_by(declaration)
         if change.new.nodes == change.old.nodes or variable is None:
             return ParameterChange(Rewrite(), 0, 0)
         with self.language.analysing(program) as analysis:

@@ -1,24 +1,17 @@
 """Carrying a change of one signature to its whole family and their calls."""
 
 from pando.backend.languages.python.edit.changes import Changes, draft, is_draft
-from pando.backend.languages.python.edit.dynamic_uses import LIKELY
 from pando.backend.languages.python.effects.expressions import Effects
 from pando.backend.languages.python.effects.timing import body_of, running
-from pando.backend.languages.python.parameters.calls import (
-    Argument,
-    Call,
-    UnsafeError,
-    disturbance,
-    keyword_of,
-    value_of,
-)
-from pando.backend.languages.python.parameters.docstrings import docstring_of, revised
+from pando.backend.languages.python.parameters.calls import Argument, Call, UnsafeError, lost_or_reordered, value_of
 from pando.backend.languages.python.parameters.family import Family, Invocation
-from pando.backend.languages.python.parameters.forwarded_arguments import forwarding_calls
+from pando.backend.languages.python.parameters.forwarded_arguments import forwarding_calls, ignores_arguments
 from pando.backend.languages.python.parameters.signatures import Change, followed
 from pando.backend.languages.python.semantics.analysis import Analysis
-from pando.backend.languages.python.syntax.nodes import callee_name, class_of
+from pando.backend.languages.python.syntax.docstrings import Docstring, docstrings_of
+from pando.backend.languages.python.syntax.nodes import callee_name, class_of, keyword_of
 from pando.backend.languages.python.syntax.signatures import Kind, Parameter, signature_of
+from pando.backend.languages.python.uncertainty import LIKELY
 from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node
 
@@ -39,7 +32,7 @@ class Rewriting:
         self.signature_count = sum(map(self._signature, self.followers.values()))
         self.invocation_count = sum(map(self._call, family.invocations.values()))
         for node, reason in () if self._is_compatible else family.escapes.items():
-            self._obstruct(node, reason)
+            self._refuse(node, reason)
         for each in () if self._is_compatible else family.findings:
             if each.code in (*LIKELY, "external-symbol"):
                 code = each.code if each.code in ("external-symbol", "incomplete-coverage") else "unsafe-invocation"
@@ -53,7 +46,7 @@ class Rewriting:
         except UnsafeError:
             return False
 
-    def _obstruct(self, node: Node, reason: str, joint: str = " ") -> None:
+    def _refuse(self, node: Node, reason: str, joint: str = " ") -> None:
         self.obstacles.append(EditWarning("unsafe-invocation", node.place(f"`{node.preview}`{joint}{reason}")))
 
     def _follow(self, function: Node) -> None:
@@ -61,26 +54,26 @@ class Rewriting:
         is_related = all(each in self._family.invocations or callee_name(each) == "__new__" for each in calls)
         if calls and is_related:
             self._forwarding.update(calls)
-        elif _takes_anything(function):
+        elif ignores_arguments(function):
             return
         elif own.only(Kind.REST) and len(own.positional) < len(self._anchor.old.positional):
             if not self._is_compatible:
-                self._obstruct(function, "takes positions that change through `*`")
+                self._refuse(function, "takes positions that change through `*`")
         elif change := followed(self._anchor, function):
             self.followers[function] = change
         else:
-            self._obstruct(function, "has parameters that do not fit the new list")
+            self._refuse(function, "has parameters that do not fit the new list")
 
     def _signature(self, change: Change) -> bool:
         function, changes = change.function, self._changes
         if change.old.nodes == change.new.nodes:
             return False
         old, new = ([e for node in one.nodes if (e := node.child("value"))] for one in (change.old, change.new))
-        if problem := disturbance(self._effects, old, new):
-            self._obstruct(function, problem, ": ")
+        if problem := lost_or_reordered(self._effects, old, new):
+            self._refuse(function, problem, ": ")
         for node in running(body_of(function)):
             if callee_name(node) in ("locals", "vars") and not node.listed("arguments"):
-                self._obstruct(node, "has the parameters as its keys")
+                self._refuse(node, "has the parameters as its keys")
         if sequence := function.child("parameters"):
             changes.arrange(sequence, change.written)
             if function.kind == "lambda" and not change.written:
@@ -88,11 +81,10 @@ class Rewriting:
         else:
             end = function.children[0].end
             changes.splice(function, end, end, b" " + b", ".join(each.code for each in change.written))
-        holder = class_of(function) if (function.child("name") or function).code == b"__init__" else None
         is_overload = function != [each for each in self.followers if class_of(each) == class_of(function)][-1]
-        for docstring in filter(None, map(docstring_of, [function, *([holder] if holder and not is_overload else [])])):
-            if (text := revised(docstring, change)) != docstring.code:
-                changes.respell(docstring, text)
+        for string in docstrings_of(function, with_class=not is_overload):
+            if (text := Docstring(string, change.old.names).rearranged(change.new.names)) != string.code:
+                changes.respell(string, text)
         return True
 
     def _is_shared(self, change: Change, parameter: Parameter) -> bool:
@@ -119,7 +111,7 @@ class Rewriting:
             reading = Call(change, given[skipped:], invocation.is_open, lambda each: self._is_shared(change, each))
             arguments = [*map(Argument, given[:skipped]), *reading.rewritten(self._effects)]
         except UnsafeError as error:
-            self._obstruct(call, str(error), ": ")
+            self._refuse(call, str(error), ": ")
             return False
         if arguments == [Argument(each, keyword_of(each)) for each in given]:
             return False
@@ -132,8 +124,8 @@ class Rewriting:
             # A generator that is the only argument shares the call's parentheses.
             parts: list[bytes | Node] = []
             for each in arguments:
-                parts += [b", " * bool(parts) + _label(each), each.node.code if is_draft(each.node) else each.node]
-            changes.replace(sequence, b"(", *parts, b")")
+                parts += [b", ", _label(each), each.node.code if is_draft(each.node) else each.node]
+            changes.replace(sequence, b"(", *parts[1:], b")")
             return
         values = []
         for each in arguments:
@@ -149,11 +141,3 @@ class Rewriting:
 
 def _label(argument: Argument) -> bytes:
     return f"{argument.keyword}=".encode() if argument.keyword else b""
-
-
-def _takes_anything(function: Node) -> bool:
-    """Whether it has only `*args, **kwargs`, and ignores them."""
-    parameters = signature_of(function).parameters
-    words = {each.text for each in body_of(function).descendants("identifier")}
-    is_open = [each.kind for each in parameters] == [Kind.REST, Kind.KEYWORDS]
-    return is_open and words.isdisjoint(each.name for each in parameters)

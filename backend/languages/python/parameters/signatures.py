@@ -5,8 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pando.backend.languages.python.edit.changes import draft, is_draft
-from pando.backend.languages.python.syntax.nodes import decorator_names, parameter_name, stars_of
-from pando.backend.languages.python.syntax.signatures import Kind, Parameter, Signature, receiver_of, signature_of
+from pando.backend.languages.python.syntax.nodes import decorator_names, stars_of
+from pando.backend.languages.python.syntax.signatures import (
+    Kind,
+    Parameter,
+    Signature,
+    parameter_outline,
+    receiver_of,
+    signature_of,
+)
 from pando.backend.model.syntax import Node
 
 
@@ -27,21 +34,13 @@ class Change:
 
 def flaw_in(nodes: Sequence[Node], *, of_lambda: bool = False) -> str | None:
     """Why these cannot be a parameter list. Their annotations and defaults may be newer than this interpreter."""
-    outlines = [_outline(each, of_lambda) for each in nodes]
+    outlines = [parameter_outline(each, ": int", "0") for each in nodes]
     try:
         code = f"lambda {', '.join(outlines)}: 0" if of_lambda else f"def f({', '.join(outlines)}): pass"
         compile(ast.parse(code), "", "exec")
     except SyntaxError as error:
         return error.msg
     return None
-
-
-def _outline(node: Node, annotated: bool) -> str:
-    name = parameter_name(node)
-    if name is None:
-        return node.text
-    annotation = ": int" * (annotated and node.child("type") is not None)
-    return "*" * stars_of(node) + name.text + annotation + "=0" * (node.child("value") is not None)
 
 
 def followed(anchor: Change, function: Node) -> Change | None:

@@ -1,11 +1,9 @@
 """From a project's settings to the folders in which its imports are looked up."""
 
-import contextlib
 import os
 import posixpath
 import re
 import sys
-import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +11,7 @@ from typing import Any
 
 from pando.backend.languages.interface import Program
 from pando.backend.languages.packages.python_environment import find_environment
-from pando.backend.model.content import decode_text
+from pando.backend.languages.packages.settings_files import parse_toml, strings, table, text_at
 from pando.backend.model.manifest import Entry, folders_of
 
 SUFFIXES = (".py", ".pyi", ".pyw")
@@ -65,7 +63,7 @@ class Layout:
         self._own_roots = {folder: list(self._roots_of(folder)) for folder in self._projects}
         roots = [*written, _RENAMED, *(r for each in self._own_roots.values() for r in each), *environment.editable]
         versions = [*strings(options.get("python-version")), environment.version or ""]
-        versions += re.findall(r"3\.\d+", self._text(".python-version"))[:1]
+        versions += re.findall(r"3\.\d+", text_at(self._program, ".python-version"))[:1]
         versions += re.findall(r"(?:>=|~=|==)\s*(3\.\d+)", str(table(project, "project").get("requires-python")))
         self.is_version_known = any(versions)
         self.settings = Settings(
@@ -108,20 +106,20 @@ class Layout:
         return list(dict.fromkeys([*(r for folder in around for r in self._own_roots[folder]), *self.settings.roots]))
 
     def _roots_of(self, folder: str) -> Iterator[str]:
-        tool = table(self._toml(posixpath.join(folder, "pyproject.toml")), "tool")
+        tool = table(self._toml(folder, "pyproject.toml"), "tool")
         poetry = table(tool, "poetry").get("packages")
         wheel = table(tool, "hatch", "build", "targets", "wheel")
         written = [
             *strings(table(tool, "setuptools", "package-dir").get("")),
             *strings(table(tool, "setuptools", "packages", "find").get("where")),
-            *(each for package in (poetry if isinstance(poetry, list) else ()) for each in _from(package)),
+            *strings([table(package).get("from") for package in poetry] if isinstance(poetry, list) else []),
             *map(posixpath.dirname, strings(wheel.get("packages"))),
             *strings(table(tool, "maturin").get("python-source")),
             *strings(table(tool, "pytest").get("pythonpath")),
             *strings(table(tool, "pytest", "ini_options").get("pythonpath")),
         ]
         for name in ("setup.py", "setup.cfg", "pytest.ini", "tox.ini"):
-            found = _IN_OLDER_SETTINGS.findall(self._text(posixpath.join(folder, name)))
+            found = _IN_OLDER_SETTINGS.findall(text_at(self._program, posixpath.join(folder, name)))
             written += [each for groups in found for each in "".join(groups).split()]
         if not self.is_package(posixpath.join(folder, "src")):
             written.append("src")
@@ -131,32 +129,12 @@ class Layout:
 
     def _renamed_folders(self) -> Iterator[tuple[str, str]]:
         for folder in self._projects:
-            project = self._toml(posixpath.join(folder, "pyproject.toml"))
-            for package, written in table(project, "tool", "setuptools", "package-dir").items():
+            setuptools = table(self._toml(folder, "pyproject.toml"), "tool", "setuptools")
+            for package, written in table(setuptools, "package-dir").items():
                 if isinstance(written, str) and all(part.isidentifier() for part in package.split(".")):
                     path = posixpath.normpath(posixpath.join(folder, written))
                     if path not in (".", package.replace(".", "/")):
                         yield f"{path}/", f"{_RENAMED}/{package.replace('.', '/')}/"
 
-    def _text(self, path: str) -> str:
-        entry = self._program.manifest.by_path.get(path)
-        return decode_text(self._program.content(entry)) if entry and entry.kind == "file" else ""
-
-    def _toml(self, path: str) -> dict[str, Any]:
-        with contextlib.suppress(tomllib.TOMLDecodeError):
-            return tomllib.loads(self._text(path))
-        return {}
-
-
-def table(value: Any, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def strings(value: Any) -> list[str]:
-    return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, str)]
-
-
-def _from(package: Any) -> list[str]:
-    return strings(table(package).get("from"))
+    def _toml(self, *path: str) -> dict[str, Any] | None:
+        return parse_toml(text_at(self._program, posixpath.join(*path)))

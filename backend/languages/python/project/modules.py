@@ -1,8 +1,10 @@
 """Which file an import leads to."""
 
+import os
 import posixpath
 import sys
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from pando.backend.languages.python.project.layout import Layout
 from pando.backend.model.manifest import Entry, folders_of
@@ -59,7 +61,7 @@ class Modules:
             return self._at(posixpath.join(around[-level], *bare.split(".")), "") if level <= len(around) else None
         roots = self._layout.roots_for(place)
         # A script, or a test that pytest collects, also imports from the folder that it or its package is in.
-        if bare.partition(".")[0] not in sys.stdlib_module_names:
+        if not is_standard(bare):
             plain = [folder for folder in reversed(around) if not self._layout.is_package(folder)]
             roots = [*(plain[:1] if plain[:1] == around[-1:] else ()), *roots, *plain, around[-1]]
         found = [module for root in roots if (module := self._at(posixpath.join(root, *bare.split(".")), name))]
@@ -72,3 +74,29 @@ class Modules:
             if entry := self._layout.files.get(place):
                 return Module(self._layout.place_of(entry.path), entry, name)
         return Module(stem, None, name) if stem in self._layout.folders else None
+
+
+def short_name(path: str) -> str:
+    """The last part of a module's name: `cart` for `shop/cart.py` and for `shop/cart/__init__.py`."""
+    folder, name = posixpath.split(path)
+    return posixpath.basename(folder) if name.startswith("__init__.") else name.partition(".")[0]
+
+
+def is_standard(module: str) -> bool:
+    return module.partition(".")[0] in sys.stdlib_module_names
+
+
+def prefixes_of(name: str) -> list[str]:
+    """The packages of a module, and then itself: `.`, `.a` and `.a.b` for `.a.b`."""
+    dots = name[: len(name) - len(name.lstrip("."))]
+    parts = name[len(dots) :].split(".")
+    return [prefix for count in range(len(parts) + 1) if (prefix := dots + ".".join(parts[:count]))]
+
+
+def library_file(folders: tuple[str, ...], module: str) -> Path | None:
+    parts = module.split(".")
+    if not all(part.isidentifier() for part in parts):
+        return None
+    stems = [Path(folder, *parts) for folder in folders]
+    paths = (path for stem in stems for path in (stem / "__init__.py", stem.with_suffix(".py")))
+    return next(filter(os.path.isfile, paths), None)

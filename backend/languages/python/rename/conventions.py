@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterator
 
 from pando.backend.languages.python.rename.decorators import only_wraps
-from pando.backend.languages.python.rename.findings import Finding
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.name_conflicts import library_bases
 from pando.backend.languages.python.syntax.nodes import (
     DEFINITIONS,
     decorator_names,
     decorators,
+    defined_name,
     is_dunder,
     named_expression,
 )
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
-from pando.backend.languages.python.syntax.test_names import is_collected, is_fixture, is_test_file
+from pando.backend.languages.python.syntax.test_names import is_collected, is_fixture, is_test_module
 from pando.backend.languages.treesitter.description import words
+from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node
 
 # They neither read the name of what they decorate, nor those of its parameters.
@@ -37,17 +38,17 @@ _OF_STREAMS = words(
 _OWN_NAMES = (b"__name__", b"__qualname__")
 
 
-def conventions(component: Component, new: str) -> Iterator[Finding]:
+def conventions(component: Component, new: str) -> Iterator[EditWarning]:
     old = component.name
     for variable in component.variables:
         for declaration in variable.declarations[:1]:
             node = declaration.node
             for name in (old, new):
                 if looker := _looked_up_by(component, variable, name):
-                    yield Finding("runtime-name", node.place(f"`{name}` is a name that {looker} looks up"))
+                    yield EditWarning("runtime-name", node.place(f"`{name}` is a name that {looker} looks up"))
             if node.kind in DEFINITIONS and is_collected(node, old) != is_collected(node, new):
                 verb = "no longer" if is_collected(node, old) else "begin to"
-                yield Finding("runtime-name", node.place(f"As `{new}`, it would {verb} be run as a test"))
+                yield EditWarning("runtime-name", node.place(f"As `{new}`, it would {verb} be run as a test"))
     yield from _called_by_libraries(component, new)
     yield from _reflections(component)
 
@@ -64,8 +65,7 @@ def registrars(component: Component) -> list[Node]:
 
 def name_readers(component: Component) -> list[Node]:
     """The decorators that may read its name, if only to print it."""
-    definitions = (each.node for each in component.declarations if each.node.kind in DEFINITIONS)
-    return [decorator for each in definitions for decorator in opaque_decorators(each)]
+    return [decorator for each in component.declarations for decorator in opaque_decorators(each.node)]
 
 
 def is_field(component: Component, member: Variable) -> bool:
@@ -87,14 +87,12 @@ def _looked_up_by(component: Component, variable: Variable, name: str) -> str | 
         return "the compiler"
     if variable.is_member and name == "keys" and component.analysis.values.members(scope, "__getitem__"):
         return "`dict()` and `**`"
-    is_hook = variable.declarations[0].kind == "parameter" and (scope.child("name") or scope).code.startswith(
-        b"pytest_"
-    )
-    is_placed = (variable.is_global or variable.is_member) and (is_test_file(path) or path.endswith("conftest.py"))
+    is_hook = variable.declarations[0].kind == "parameter" and defined_name(scope).startswith("pytest_")
+    is_placed = (variable.is_global or variable.is_member) and is_test_module(path)
     return "the test runner" if is_hook or (is_placed and _OF_TEST_RUNNERS.fullmatch(name)) else None
 
 
-def _called_by_libraries(component: Component, new: str) -> Iterator[Finding]:
+def _called_by_libraries(component: Component, new: str) -> Iterator[EditWarning]:
     """A method that the project never calls is there for someone who does."""
     old = component.name
     methods = [each.node for each in component.declarations if each.kind == "method"]
@@ -105,38 +103,38 @@ def _called_by_libraries(component: Component, new: str) -> Iterator[Finding]:
         if is_unused and not is_collected(method, old) and not is_fixture(method) and (bases or old[0] != "_"):
             is_likely = old in _OF_STREAMS or (bases and _DISPATCHED.fullmatch(old))
             message = f"Nothing here calls `{old}`, so {caller} may do so by name"
-            yield Finding("runtime-name" if is_likely else "reflected-name", method.place(message))
+            yield EditWarning("runtime-name" if is_likely else "reflected-name", method.place(message))
         elif old in _OF_STREAMS:
-            yield Finding("reflected-name", method.place(f"A library that is given this object may call `{old}`"))
+            yield EditWarning("reflected-name", method.place(f"A library that is given this object may call `{old}`"))
         elif bases and _DISPATCHED.fullmatch(new):
-            yield Finding("reflected-name", method.place(f"{caller} may begin to call `{new}` by name"))
+            yield EditWarning("reflected-name", method.place(f"{caller} may begin to call `{new}` by name"))
 
 
-def _reflections(component: Component) -> Iterator[Finding]:
+def _reflections(component: Component) -> Iterator[EditWarning]:
     name = component.name
     for member in (each for each in component.members if is_field(component, each)):
         message = f"`{name}` is a field, whose name may be printed, stored or parsed"
-        yield Finding("reflected-name", member.declarations[0].node.place(message))
+        yield EditWarning("reflected-name", member.declarations[0].node.place(message))
     for decorator in name_readers(component):
-        yield Finding("reflected-name", decorator.place(f"`@{decorator.preview}` may go by the name `{name}`"))
+        yield EditWarning("reflected-name", decorator.place(f"`@{decorator.preview}` may go by the name `{name}`"))
     for definition in (each.node for each in component.declarations if each.node.kind == "class_definition"):
         yield from _class_reflections(component, definition)
     for mention in (each for each in component.held if not each.in_string):
         used = named_expression(mention.token)
         if used.field == "object" and used.owner.children[-1].code in _OWN_NAMES and _defines(component):
-            yield Finding("reflected-name", mention.place(f"`{used.owner.preview}` reads the name"))
+            yield EditWarning("reflected-name", mention.place(f"`{used.owner.preview}` reads the name"))
 
 
 def _defines(component: Component) -> bool:
     return any(each.node.kind in DEFINITIONS for each in component.declarations)
 
 
-def _class_reflections(component: Component, class_node: Node) -> Iterator[Finding]:
+def _class_reflections(component: Component, class_node: Node) -> Iterator[EditWarning]:
     bases = library_bases(component, class_node)
     if bases or "dataclass" in decorator_names(class_node):
         shower = bases[0].name if bases else "A dataclass"
-        yield Finding("reflected-name", class_node.place(f"{shower} may print or store the name of its class"))
+        yield EditWarning("reflected-name", class_node.place(f"{shower} may print or store the name of its class"))
     for holder in component.analysis.values.lineage(class_node).classes:
         for attribute in holder.descendants("attribute"):
             if attribute.children[-1].code in _OWN_NAMES and re.search(rb"\b(?:cls|type|__class__)\b", attribute.code):
-                yield Finding("reflected-name", attribute.place(f"`{attribute.preview}` may read the name"))
+                yield EditWarning("reflected-name", attribute.place(f"`{attribute.preview}` may read the name"))

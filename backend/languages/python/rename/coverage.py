@@ -4,31 +4,29 @@ import re
 from collections.abc import Iterator
 
 from pando.backend.languages.python.project.layout import is_python
+from pando.backend.languages.python.project.modules import short_name
 from pando.backend.languages.python.rename.conventions import registrars
-from pando.backend.languages.python.rename.findings import Finding
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.semantics.targets import External
-from pando.backend.languages.python.syntax.exports import star_imports
-from pando.backend.languages.python.syntax.mentions import module_named_by
 from pando.backend.languages.python.syntax.nodes import is_docstring
 from pando.backend.languages.treesitter.branches import ERROR
 from pando.backend.model.content import decode_text
 from pando.backend.model.limits import MAX_SOURCE_BYTES
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Place
+from pando.backend.model.refusal import EditWarning, Place
 
 _OTHER_CODE = (".pyx", ".pxd", ".pyw", ".wsgi", ".tac")
 _TEMPLATES = (".ipynb", ".html", ".jinja", ".jinja2", ".j2", ".mako")
 _SETTINGS = (".toml", ".cfg", ".ini", ".yaml", ".yml", ".conf", ".sh", "Procfile", "Dockerfile", "Makefile")
 
 
-def gaps(component: Component) -> Iterator[Finding]:
+def coverage_gaps(component: Component) -> Iterator[EditWarning]:
     for source in dict.fromkeys(each.source for each in component.mentions):
         for error in source.root.descendants(ERROR):
             scope = component.variables[0].scope
             if not component.is_local or scope.contains(error) or error.contains(scope):
                 message = f"This code cannot be read, in a file that spells `{component.name}`"
-                yield Finding("incomplete-coverage", error.place(message))
+                yield EditWarning("incomplete-coverage", error.place(message))
     if component.is_local:
         return
     modules = _module_names(component)
@@ -42,15 +40,14 @@ def gaps(component: Component) -> Iterator[Finding]:
         if dotted.search(mention.token.text) and not component.targets(mention):
             is_path = len(mention.token.text.split("=")[-1].split()) == 1 and mention.token.kind == "string"
             message = f"`{mention.token.preview}` may be the path by which it is imported"
-            yield Finding("runtime-name" if is_path else "untied-mention", mention.place(message))
+            yield EditWarning("runtime-name" if is_path else "untied-mention", mention.place(message))
     yield from _unresolved_importers(component, modules)
 
 
 def _module_names(component: Component) -> set[str]:
     """The last part of the name of each module through which it can be reached."""
     sources = {each.source for each in (*component.globals, *component.members)}
-    modules = (component.analysis.names.module_of(source) for source in sources)
-    return {(each.folder or each.place).rpartition("/")[2].partition(".")[0] for each in modules} - {""}
+    return {short_name(component.analysis.layout.place_of(source.path)) for source in sources} - {""}
 
 
 def _owners(component: Component) -> str:
@@ -58,7 +55,7 @@ def _owners(component: Component) -> str:
     return rf"(?:\w+[.:])*(?:{'|'.join(sorted(names))})\." if names and not component.globals else ""
 
 
-def _in_other_file(component: Component, entry: Entry, dotted: re.Pattern[str]) -> Iterator[Finding]:
+def _in_other_file(component: Component, entry: Entry, dotted: re.Pattern[str]) -> Iterator[EditWarning]:
     is_code = is_python(entry) or entry.name.endswith(_OTHER_CODE)
     is_settings = entry.name.endswith(_SETTINGS)
     if not (is_code or is_settings or entry.name.endswith(_TEMPLATES) or "." not in entry.name):
@@ -73,22 +70,23 @@ def _in_other_file(component: Component, entry: Entry, dotted: re.Pattern[str]) 
     asked = re.compile(rf"""\(\s*["'](?:[\w.]*\.)?{component.name}["']""")
     if not (is_code or is_settings) and registrars(component) and (found := asked.search(text)):
         message = f"`{found[0][1:].strip()}` may find it under the name that its decorator took"
-        yield Finding("runtime-name", Place(entry.path, text.count("\n", 0, found.start()) + 1, message))
+        yield EditWarning("runtime-name", Place(entry.path, text.count("\n", 0, found.start()) + 1, message))
     elif found := (dotted if is_settings else named).search(text):
         message = f"`{found[0]}` is in a file that is not renamed with it"
         place = Place(entry.path, text.count("\n", 0, found.start()) + 1, message)
-        yield Finding("incomplete-coverage" if is_code or is_settings else "unmanaged-mention", place)
+        yield EditWarning("incomplete-coverage" if is_code or is_settings else "unmanaged-mention", place)
 
 
-def _unresolved_importers(component: Component, modules: set[str]) -> Iterator[Finding]:
+def _unresolved_importers(component: Component, modules: set[str]) -> Iterator[EditWarning]:
     """An import that nothing here resolves may still find the module, through `sys.path`."""
     analysis, name = component.analysis, component.name
     for mention in (each for each in component.loose if not each.in_string and component.globals):
         owners = [e.name.rpartition(".")[0] for e in component.targets(mention) if isinstance(e, External)]
         if mention.role == "name" and not component.targets(mention):
-            stars = (analysis.names.module(module_named_by(e), mention.source) for e in star_imports(mention.source))
-            owners = [each.name for each in stars if isinstance(each, External)]
+            owners = [
+                each.name for each in analysis.names.starred_modules(mention.source) if isinstance(each, External)
+            ]
         for owner in (each for each in owners if each.rstrip("#").rpartition(".")[2] in modules):
-            if not analysis.oracle.has_member(External(owner), name):
+            if not analysis.ty.has_member(External(owner), name):
                 message = f"`{owner.rstrip('#')}` cannot be resolved, and may be the module that has `{name}`"
-                yield Finding("incomplete-coverage", mention.place(message))
+                yield EditWarning("incomplete-coverage", mention.place(message))

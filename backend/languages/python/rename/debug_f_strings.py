@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from pando.backend.languages.python.rename.findings import Finding
+from pando.backend.model.refusal import EditWarning
 from pando.backend.model.splices import Splice, insertion, respell
 from pando.backend.model.syntax import Node
 
@@ -14,7 +14,7 @@ _UNQUOTABLE = re.compile(rb"""["'{}\\\r\n#]""")
 class Labels:
     splices: list[tuple[Node, Splice]] = field(default_factory=list)
     removed: list[Node] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[EditWarning] = field(default_factory=list)
 
 
 def keep_labels(tokens: list[Node]) -> Labels:
@@ -31,7 +31,7 @@ def _keep_label(labels: Labels, hole: Node, sign: Node, following: Node) -> None
     text = hole.source.text
     label, before = text[hole.start + 1 : following.start], hole.source.token_at(hole.start - 1)
     if hole.kind != "interpolation" or _UNQUOTABLE.search(label) or before.code.endswith(b"\\"):
-        labels.findings.append(Finding("runtime-name", hole.place(f"`{hole.preview}` prints the name")))
+        labels.findings.append(EditWarning("runtime-name", hole.place(f"`{hole.preview}` prints the name")))
         return
     # Text that follows text is one token with it.
     is_text = before.kind == "string_content"
@@ -39,4 +39,6 @@ def _keep_label(labels: Labels, hole: Node, sign: Node, following: Node) -> None
     conversion = (b"!r",) if following.kind == "}" else ()
     labels.splices += [(hole, written), (hole, Splice(sign.full_start, following.start, conversion))]
     labels.removed.append(sign)
-    labels.findings.append(Finding("reflected-name", hole.place(f"`{hole.preview}` keeps the old name as its label")))
+    labels.findings.append(
+        EditWarning("reflected-name", hole.place(f"`{hole.preview}` keeps the old name as its label"))
+    )

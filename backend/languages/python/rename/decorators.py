@@ -18,13 +18,14 @@ from pando.backend.languages.python.syntax.nodes import (
     class_of,
     decorator_names,
     decorators,
+    enclosing,
     parameter_name,
     positional,
     spelling,
     stars_of,
     wrapped,
 )
-from pando.backend.languages.python.syntax.scopes import Variable, declaration_named_by, scopes_of
+from pando.backend.languages.python.syntax.scopes import Variable, variable_given
 from pando.backend.model.syntax import Node
 
 _COPIERS = ("wraps", "update_wrapper")
@@ -47,7 +48,7 @@ def _only_wraps(analysis: Analysis, function: Node) -> bool:
     if any(set(decorator_names(each)) - {"wraps"} for each in inner):
         return False
     variables = [Variable(function, spelling(token)), *filter(None, map(analysis.variable_of, inner))]
-    return all(_is_kept(analysis, use) for variable in variables for use in _reads(variable))
+    return all(_is_kept(analysis, use) for variable in variables for use in variable.reads)
 
 
 def _is_kept(analysis: Analysis, use: Node) -> bool:
@@ -68,18 +69,18 @@ def _applied(call: Node) -> Node:
 
 
 def _ends_in_errors(analysis: Analysis, value: Node, depth: int) -> bool:
-    if any(each.kind == "raise_statement" for each in value.ancestors()):
+    if enclosing(value, "raise_statement"):
         return True
     owner = value.owner
-    if owner.kind == "assignment" and value.field == "right" and owner.children[0].kind == "identifier":
-        holders = [scopes_of(value.source).find(spelling(owner.children[0]), owner)]
+    if owner.kind == "assignment":
+        holders = [variable_given(value)]
     elif owner.kind == "call" and value in positional(owner):
         holders = [_parameter_given(function, owner, value) for function in _callees(analysis, owner)]
     else:
         return False
     variables = [each for each in holders if each and not (each.is_global or each.is_member)]
     is_followed = depth > 0 and bool(holders) and len(variables) == len(holders)
-    return is_followed and all(_ends_in_errors(analysis, use, depth - 1) for each in variables for use in _reads(each))
+    return is_followed and all(_ends_in_errors(analysis, use, depth - 1) for each in variables for use in each.reads)
 
 
 def _callees(analysis: Analysis, call: Node) -> list[Node]:
@@ -99,9 +100,3 @@ def _parameter_given(function: Node, call: Node, argument: Node) -> Variable | N
         return None
     token = parameter_name(parameters[index])
     return Variable(function, spelling(token)) if token else None
-
-
-def _reads(variable: Variable) -> list[Node]:
-    scopes = scopes_of(variable.source)
-    tokens = (each for each in scopes.spelled(variable.name) if each.field not in ("attribute", "name"))
-    return [each for each in tokens if scopes.find(variable.name, each) == variable and not declaration_named_by(each)]

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from pando.backend.languages.python.rename.conventions import name_readers, registrars
-from pando.backend.languages.python.rename.findings import Finding
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.unknown_receivers import escapes_of
 from pando.backend.languages.python.semantics.meanings import is_external
@@ -21,7 +20,8 @@ from pando.backend.languages.python.syntax.nodes import (
     named_expression,
     positional,
 )
-from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.python.syntax.scopes import Variable, scopes_of, variable_at
+from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node, Source
 
 _ACCESSORS = ("getattr", "hasattr", "setattr", "delattr")
@@ -33,7 +33,7 @@ _OPEN_FIELD = re.compile(rb"\{[\w.\[\]]*\.$")
 _AFFIXES = re.compile(r"(\w*)(?:%s|\{\w*\}|$)(\w*)")
 
 
-def dynamic_uses(component: Component, new: str) -> Iterator[Finding]:
+def dynamic_uses(component: Component, new: str) -> Iterator[EditWarning]:
     """A computed look-up is a warning. Together with a string that could be its key, it is a refusal."""
     name = component.name
     yield from _in_scopes(component, new)
@@ -43,12 +43,12 @@ def dynamic_uses(component: Component, new: str) -> Iterator[Finding]:
         if keys is None:
             lookups.append((node, is_certain))
         for spelled in sorted({name, new} & (keys or set())):
-            yield Finding("runtime-name", node.place(f'`{node.preview}` is given the name "{spelled}"'))
+            yield EditWarning("runtime-name", node.place(f'`{node.preview}` is given the name "{spelled}"'))
     for node, is_certain in lookups:
         if is_certain:
-            yield Finding("computed-key", node.place(f"`{node.preview}` may reach `{name}` by a computed name"))
+            yield EditWarning("computed-key", node.place(f"`{node.preview}` may reach `{name}` by a computed name"))
         for spelled in (each for each in (name, new) if _is_built_for(node, each)):
-            yield Finding("runtime-name", node.place(f"`{node.preview}` can build the name `{spelled}`"))
+            yield EditWarning("runtime-name", node.place(f"`{node.preview}` can build the name `{spelled}`"))
     if not (component.members or component.globals):
         return
     reached_in = {node.source for node, _ in lookups}
@@ -59,33 +59,35 @@ def dynamic_uses(component: Component, new: str) -> Iterator[Finding]:
     for mention in (each for each in component.loose if each.role == "keyword" and is_reached):
         callee = mention.token.owner.owner.children[0]
         if not component.targets(mention) and not is_external(component.analysis.meanings.ends(callee)):
-            yield Finding("runtime-name", mention.place(f"`{name}=` may be stored as the attribute of that name"))
+            yield EditWarning("runtime-name", mention.place(f"`{name}=` may be stored as the attribute of that name"))
 
 
-def _string(component: Component, mention: Mention, may_be_looked_up: bool) -> Finding | None:
+def _string(component: Component, mention: Mention, may_be_looked_up: bool) -> EditWarning | None:
     name, token, text = component.name, mention.token, mention.source.text
     before = text[token.start : mention.start].rpartition(b"\n")[2]
     if is_docstring(token):
         is_example = before.lstrip().startswith((b">>>", b"..."))
-        return Finding("untied-mention", mention.place(f"A doctest uses `{name}`")) if is_example else None
+        return EditWarning("untied-mention", mention.place(f"A doctest uses `{name}`")) if is_example else None
     if component.members and (callee_name(token.owner) in _GETTERS or _OPEN_FIELD.search(before)):
-        return Finding("matched-by-shape", mention.place(f"`{token.preview}` reads `{name}` from a value of any type"))
+        return EditWarning(
+            "matched-by-shape", mention.place(f"`{token.preview}` reads `{name}` from a value of any type")
+        )
     if callee_name(token.owner) in _EVALUATORS:
-        return Finding("runtime-name", mention.place(f"`{token.owner.preview}` runs code that spells `{name}`"))
+        return EditWarning("runtime-name", mention.place(f"`{token.owner.preview}` runs code that spells `{name}`"))
     if may_be_looked_up and before.endswith((b"{", b"%(")) and token.kind == "string":
-        return Finding("runtime-name", mention.place(f"`{token.preview}` may be filled with `{name}` by name"))
+        return EditWarning("runtime-name", mention.place(f"`{token.preview}` may be filled with `{name}` by name"))
     if _may_ask_a_registry(component, mention):
         message = f"`{token.preview}` may find it under the name that its decorator took"
-        return Finding("runtime-name", mention.place(message))
+        return EditWarning("runtime-name", mention.place(message))
     if _is_expected_message(component, mention):
         message = f"`{token.preview}` may be compared with a message in which a decorator puts the name"
-        return Finding("runtime-name", mention.place(message))
+        return EditWarning("runtime-name", mention.place(message))
     if literal(token) != name or (mention.role == "attribute" and mention.receiver):
         return None
     if _may_be_its_key(component, mention):
-        return Finding("matched-by-shape", mention.place(f'"{name}" is a key of a value that may have this member'))
+        return EditWarning("matched-by-shape", mention.place(f'"{name}" is a key of a value that may have this member'))
     code = "runtime-name" if may_be_looked_up else "untied-mention"
-    return Finding(code, mention.place(f'The string "{name}" may be used to look it up'))
+    return EditWarning(code, mention.place(f'The string "{name}" may be used to look it up'))
 
 
 def _may_ask_a_registry(component: Component, mention: Mention) -> bool:
@@ -128,7 +130,7 @@ def _builtin_calls(component: Component, source: Source, *names: str) -> Iterato
             yield used.owner
 
 
-def _in_scopes(component: Component, new: str) -> Iterator[Finding]:
+def _in_scopes(component: Component, new: str) -> Iterator[EditWarning]:
     """`locals()` makes the names of a scope into data, and `eval` reads them."""
     spelled = re.compile(rb"\b(?:%b|%b)\b" % (component.name.encode(), new.encode()))
     for variable in component.variables:
@@ -139,11 +141,13 @@ def _in_scopes(component: Component, new: str) -> Iterator[Finding]:
                 if len(arguments) != 1 or scopes.find(variable.name, call) != variable:
                     continue
                 if spelled.search(arguments[0].code):
-                    yield Finding("runtime-name", call.place(f"`{call.preview}` spells the name"))
+                    yield EditWarning("runtime-name", call.place(f"`{call.preview}` spells the name"))
                 elif literal(arguments[0]) is None:
-                    yield Finding("reflected-name", call.place(f"`{call.preview}` can see the name"))
+                    yield EditWarning("reflected-name", call.place(f"`{call.preview}` can see the name"))
             elif not arguments and not variable.is_global and _is_local_of(component, variable, scope):
-                yield Finding("runtime-name", call.place(f"`{call.preview}` has the name `{component.name}` as a key"))
+                yield EditWarning(
+                    "runtime-name", call.place(f"`{call.preview}` has the name `{component.name}` as a key")
+                )
 
 
 def _is_local_of(component: Component, variable: Variable, scope: Node) -> bool:
@@ -166,9 +170,8 @@ def _of_instances(component: Component) -> Iterator[tuple[Node, bool]]:
         ]
         for node, receiver in found:
             known = analysis.values.type_of(receiver)
-            if (is_ours := any(each in component.classes for each in known.classes)) or (
-                known.vague and not known.is_module
-            ):
+            is_ours = any(each in component.classes for each in known.classes)
+            if is_ours or (known.vague and not known.is_module):
                 yield node, is_ours
 
 
@@ -191,7 +194,7 @@ def _of_modules(component: Component) -> Iterator[tuple[Node, bool]]:
 def _listed_keys(lookup: Node) -> set[str] | None:
     """All that the name in a `getattr` can be, if a `for` or a `parametrize` spells that out."""
     key = next(iter(positional(lookup)[1:2]), None) if callee_name(lookup) in _ACCESSORS else None
-    variable = scopes_of(key.source).find(key.text, key) if key and key.kind == "identifier" else None
+    variable = variable_at(key) if key else None
     if variable is None or variable.is_global or variable.is_member or len(variable.declarations) != 1:
         return None
     tokens = scopes_of(variable.source).spelled(variable.name)
@@ -215,7 +218,7 @@ def _is_built_for(lookup: Node, name: str) -> bool:
     """Whether its key is put together from a beginning or an ending that this name has."""
     keys = positional(lookup)[1:2] or [each for each in [lookup.child("subscript")] if each]
     for token in [each for key in keys for each in key.descendants("identifier")]:
-        variable = scopes_of(token.source).find(token.text, token) if mention_at(token).role == "name" else None
+        variable = variable_at(token) if mention_at(token).role == "name" else None
         keys += filter(None, (assigned_value(each.node) for each in (variable.declarations if variable else ())))
     pieces = [each for key in keys for each in key.descendants(*STRING_TOKENS) if each.size == 1 and each != key]
     for piece in pieces:

@@ -1,9 +1,8 @@
-"""What the search for hazards reports."""
+"""Which hazards stop a checked rename: those whose code is that of a refusal. Any other is a warning."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-from pando.backend.model.refusal import EditWarning, Place, Refusal
+from pando.backend.model.refusal import EditWarning, Refusal
 
 _HINTS = {
     "binding-changed": "Choose a name that is not in use there, or rename the other symbol first.",
@@ -14,23 +13,15 @@ _HINTS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
-    """One whose code is that of a refusal stops a checked rename. Any other is a warning."""
-
-    code: str
-    place: Place
-
-
-def refuses(finding: Finding) -> bool:
+def refuses(finding: EditWarning) -> bool:
     return finding.code in _HINTS
 
 
-def judged(findings: Iterable[Finding], *, checked: bool) -> list[EditWarning]:
+def judged(findings: Iterable[EditWarning], *, checked: bool) -> list[EditWarning]:
     """Unchecked, what would have been refused is a warning too."""
     found = list(dict.fromkeys(findings))
     for code, hint in _HINTS.items():
         if checked and (places := [each.place for each in found if each.code == code]):
             message = f"The rename could change what the program does. {places[0]}: {places[0].message}."
             raise Refusal(code, message, hint, places=places)
-    return [EditWarning(each.code, each.place) for each in found]
+    return found

@@ -1,9 +1,7 @@
 """pytest fills a test's parameters by name: from fixtures, and from `parametrize`."""
 
-import posixpath
 from collections.abc import Iterable, Iterator
 
-from pando.backend.languages.python.rename.findings import Finding
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.names import is_alias
 from pando.backend.languages.python.syntax.mentions import Mention
@@ -11,13 +9,21 @@ from pando.backend.languages.python.syntax.nodes import (
     callee_name,
     decorator_names,
     decorators,
+    defined_name,
     keyword,
     literal,
     positional,
 )
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
-from pando.backend.languages.python.syntax.test_names import is_collected, is_fixture, is_test_file
+from pando.backend.languages.python.syntax.test_names import (
+    conftest_serves,
+    given_name,
+    is_collected,
+    is_fixture,
+    is_test_module,
+)
 from pando.backend.languages.treesitter.description import words
+from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node
 
 _PYTESTS_OWN = words(
@@ -40,9 +46,9 @@ def fixture_strings(variables: list[Variable], mentions: Iterable[Mention]) -> I
     tests = [each.scope for each in variables if _requests(each)]
     for mention in (each for each in mentions if each.in_string and (providers or tests)):
         call, argument = _call_around(mention.token)
-        naming = (*positional(call)[:1], *_keywords(call, "argnames", "indirect"))
+        naming = (*positional(call)[:1], keyword(call, "argnames"), keyword(call, "indirect"))
         is_supplied = callee_name(call) == "parametrize" and argument in naming
-        is_ours = is_supplied and any(_decorates(call, each) for each in tests)
+        is_ours = is_supplied and any(call in decorators(each) for each in tests)
         if is_ours or any(asks_for(mention, each) for each in providers):
             yield mention
 
@@ -54,25 +60,31 @@ def asks_for(string: Mention, fixture: Variable) -> bool:
     return is_asked and _sees(fixture, call)
 
 
-def fixture_hazards(analysis: Analysis, variables: list[Variable], held: list[Mention], new: str) -> Iterator[Finding]:
+def fixture_hazards(
+    analysis: Analysis, variables: list[Variable], held: list[Mention], new: str
+) -> Iterator[EditWarning]:
     providers, requests = [each for each in variables if _provides(each)], [e for e in variables if _requests(e)]
     filled = [_call_around(each.token)[0] for each in held if each.in_string]
     for request in requests:
-        is_parametrised = any(_decorates(call, request.scope) for call in filled)
+        is_parametrised = any(call in decorators(request.scope) for call in filled)
         # `mock.patch` passes its mocks by position.
         is_mock = {"patch", "object"} & set(decorator_names(request.scope)) and request.name not in _PYTESTS_OWN
         if not (providers or is_parametrised or is_mock):
             token = request.declarations[0].node
-            yield Finding("external-symbol", token.place(f"pytest fills `{request.name}` from outside, by that name"))
+            yield EditWarning(
+                "external-symbol", token.place(f"pytest fills `{request.name}` from outside, by that name")
+            )
     for variable in (*providers, *requests):
         for name in {new, *([variable.name] if providers else ())} & _PYTESTS_OWN:
-            yield Finding("runtime-name", variable.declarations[0].node.place(f"`{name}` is one of pytest's fixtures"))
+            yield EditWarning(
+                "runtime-name", variable.declarations[0].node.place(f"`{name}` is one of pytest's fixtures")
+            )
     for mention in analysis.mentions(new) if providers or requests else ():
         other = analysis.meanings.declared(mention)
         if other is None or other in variables or not (_provides(other) or (providers and _requests(other))):
             continue
         if any(_overlap(each, other) for each in (*providers, *requests)):
-            yield Finding("binding-changed", mention.place(f"pytest would take `{new}` here for the same fixture"))
+            yield EditWarning("binding-changed", mention.place(f"pytest would take `{new}` here for the same fixture"))
 
 
 def is_filled_by_pytest(variable: Variable) -> bool:
@@ -81,24 +93,16 @@ def is_filled_by_pytest(variable: Variable) -> bool:
 
 def _provides(variable: Variable) -> bool:
     """A fixture that goes by its function's name, or an import that may bring one into a test module."""
-    is_in_tests = variable.is_global and (is_test_file(variable.source.path) or _is_conftest(variable))
+    is_in_tests = variable.is_global and is_test_module(variable.source.path)
     if is_in_tests and is_alias(variable):
-        return _is_imported_fixture(variable)
-    functions = [each.node for each in variable.declarations if is_fixture(each.node)]
-    return any(not any(keyword(call, "name") for call in decorators(function)) for function in functions)
-
-
-def _is_imported_fixture(variable: Variable) -> bool:
-    """Nothing in the module uses it, so it is there for pytest."""
-    scopes = scopes_of(variable.source)
-    uses = [each for each in scopes.spelled(variable.name) if scopes.find(variable.name, each) == variable]
-    return len(uses) <= len(variable.declarations)
+        # If nothing in the module uses it, it is there for pytest.
+        return not variable.reads
+    return any(is_fixture(function) and given_name(function) is None for function in variable.functions)
 
 
 def _requests(variable: Variable) -> bool:
     function = variable.scope
-    name = function.child("name") if function.kind == "function_definition" else None
-    if name is None or not (is_fixture(function) or is_collected(function, name.text)):
+    if not (is_fixture(function) or is_collected(function, defined_name(function))):
         return False
     first = variable.declarations[0] if variable.declarations else None
     if first is None or first.kind != "parameter" or first.node.child("value") or first.node.code.startswith(b"*"):
@@ -106,16 +110,10 @@ def _requests(variable: Variable) -> bool:
     return not (first.name_node and scopes_of(function.source).receiver_class(first.name_node))
 
 
-def _is_conftest(variable: Variable) -> bool:
-    return posixpath.basename(variable.source.path) == "conftest.py"
-
-
 def _sees(provider: Variable, node: Node) -> bool:
     """A fixture in any other module can only be a plugin's, which all tests see."""
     path = provider.source.path
-    if _is_conftest(provider):
-        return node.source.path.startswith(path.removesuffix("conftest.py"))
-    return node.source.path == path or not is_test_file(path)
+    return node.source.path == path or conftest_serves(path, node.source.path) or not is_test_module(path)
 
 
 def _overlap(one: Variable, other: Variable) -> bool:
@@ -126,11 +124,3 @@ def _overlap(one: Variable, other: Variable) -> bool:
 def _call_around(string: Node) -> tuple[Node, Node]:
     argument = next((each for each in (string, *string.ancestors()) if each.role == "argument"), string)
     return argument.owner, argument.child("value") or argument
-
-
-def _keywords(call: Node, *names: str) -> list[Node | None]:
-    return [keyword(call, name) for name in names]
-
-
-def _decorates(call: Node, function: Node) -> bool:
-    return call in decorators(function)

@@ -1,12 +1,11 @@
 """Keyword arguments that may reach a parameter or a field by a way that cannot be followed."""
 
 import re
-import sys
 from collections.abc import Iterator
 from functools import cached_property
 
+from pando.backend.languages.python.project.modules import is_standard
 from pando.backend.languages.python.rename.conventions import is_field, opaque_decorators
-from pando.backend.languages.python.rename.findings import Finding
 from pando.backend.languages.python.rename.fixtures import is_filled_by_pytest
 from pando.backend.languages.python.rename.linked_symbols import Component, takes_keyword
 from pando.backend.languages.python.rename.unknown_receivers import is_partly_unknown
@@ -16,9 +15,11 @@ from pando.backend.languages.python.syntax.mentions import Mention, statement_of
 from pando.backend.languages.python.syntax.nodes import (
     callee_name,
     class_of,
-    decorator_names,
+    defined_name,
+    is_annotation,
     is_docstring,
     is_dunder,
+    keyword_of,
     last_name,
     literal,
     named_expression,
@@ -26,13 +27,15 @@ from pando.backend.languages.python.syntax.nodes import (
     stars_of,
 )
 from pando.backend.languages.python.syntax.scopes import scopes_of
+from pando.backend.languages.python.syntax.signatures import signature_of
+from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node
 
 _BUILDS_MAPPINGS = ("dict", "update", "OrderedDict", "Namespace", "SimpleNamespace")
 _TESTS_TYPES = ("isinstance", "issubclass", "super")
 
 
-def untied_keywords(component: Component) -> Iterator[Finding]:
+def untied_keywords(component: Component) -> Iterator[EditWarning]:
     callables = _Callables(component)
     if not (callables.functions or callables.classes):
         return
@@ -40,20 +43,24 @@ def untied_keywords(component: Component) -> Iterator[Finding]:
     for mention in component.loose:
         if mention.role == "keyword" and not component.targets(mention) and callables.may_receive(mention):
             message = f"`{name}=` goes to `{mention.token.owner.owner.children[0].preview}`, which may pass it here"
-            yield Finding("matched-by-shape", mention.place(message))
+            yield EditWarning("matched-by-shape", mention.place(message))
         elif mention.in_string and not component.targets(mention) and callables.may_be_keyed(mention):
-            yield Finding("runtime-name", mention.place(f'"{name}" may become the keyword, through `**`'))
+            yield EditWarning("runtime-name", mention.place(f'"{name}" may become the keyword, through `**`'))
     for mention in (each for each in component.mentions if each.role == "keyword" and component.targets(each)):
         if callables.is_shared(mention):
             message = f"`{mention.token.owner.owner.children[0].preview}` may be this function or another with `{name}`"
-            yield Finding("matched-by-shape", mention.place(message))
+            yield EditWarning("matched-by-shape", mention.place(message))
     for token in callables.handed_over:
-        yield Finding("reflected-name", token.place(f"What is given `{token.text}` may pass `{name}` to it by name"))
+        yield EditWarning(
+            "reflected-name", token.place(f"What is given `{token.text}` may pass `{name}` to it by name")
+        )
     for splat in callables.splats:
         if _must_hold(component, splat):
-            yield Finding("runtime-name", splat.place(f"Only `{splat.preview}` can give `{name}` here, by that key"))
+            yield EditWarning(
+                "runtime-name", splat.place(f"Only `{splat.preview}` can give `{name}` here, by that key")
+            )
         else:
-            yield Finding("computed-key", splat.place(f"`{splat.preview}` may hold the key `{name}`"))
+            yield EditWarning("computed-key", splat.place(f"`{splat.preview}` may hold the key `{name}`"))
     yield from _decorated(component)
 
 
@@ -65,30 +72,29 @@ class _Callables:
         self._analysis = analysis = component.analysis
         own = [each.scope for each in component.parameters]
         self.functions = list(dict.fromkeys(each for function in own for each in component.alternatives(function)))
-        made = [holder for each in own if (holder := class_of(each)) and _name(each) in CONSTRUCTORS]
+        made = [holder for each in own if (holder := class_of(each)) and defined_name(each) in CONSTRUCTORS]
         self._records = [each.scope for each in component.members if is_field(component, each)]
         self.classes = analysis.descendants([*made, *self._records])
 
     @cached_property
     def _uses(self) -> list[Mention]:
-        analysis, found = self._analysis, []
-        for definition in (*self.functions, *self.classes):
-            variable = analysis.variable_of(definition)
-            if variable and _name(definition) not in CONSTRUCTORS:
-                found += analysis.references([variable], _name(definition))
-        return [each for each in dict.fromkeys(found) if not analysis.meanings.declared(each)]
+        named = (each for each in (*self.functions, *self.classes) if defined_name(each) not in CONSTRUCTORS)
+        found = dict.fromkeys(use for definition in named for use in self._analysis.references_to(definition))
+        return [use for use in found if not self._analysis.meanings.declared(use)]
 
     @cached_property
     def _escapes(self) -> list[Node]:
         """Where one is used as a value, so that it can be called under any name."""
         implicit = [each for each in self.functions if each.kind == "lambda" or opaque_decorators(each)]
-        implicit += [each for each in self.functions if is_dunder(_name(each)) and _name(each) not in CONSTRUCTORS]
+        implicit += [
+            each for each in self.functions if is_dunder(defined_name(each)) and defined_name(each) not in CONSTRUCTORS
+        ]
         return [*implicit, *(each.token for each in self._uses if _is_value(each))]
 
     @cached_property
     def splats(self) -> list[Node]:
         """The `**mapping` arguments that one of them is called with."""
-        names = {_name(each) for each in (*self.functions, *self.classes)} - {"", *CONSTRUCTORS}
+        names = {defined_name(each) for each in (*self.functions, *self.classes)} - {"", *CONSTRUCTORS}
         sources = {each.source for each in (*self.functions, *self.classes, *(use.token for use in self._uses))}
         splats = [
             each
@@ -99,7 +105,7 @@ class _Callables:
 
     def _is_called_by(self, call: Node, names: set[str]) -> bool:
         callee, analysis = callee_of(call), self._analysis
-        if callee is None or any(each.children[0].text == self._component.name for each in _keywords(call)):
+        if callee is None or self._component.name in map(keyword_of, call.listed("arguments")):
             return False
         if callee_name(call) in COPIERS and self._records:
             return self._may_copy(call)
@@ -119,7 +125,7 @@ class _Callables:
         call = keyword.token.owner.owner
         callee, called = callee_of(call), callee_name(call)
         if callee is None:
-            return any(_name(each) in ("__init_subclass__", *CONSTRUCTORS) for each in self.functions)
+            return any(defined_name(each) in ("__init_subclass__", *CONSTRUCTORS) for each in self.functions)
         ends = self._analysis.meanings.ends(callee)
         if called in COPIERS and self._records:
             return self._may_copy(call)
@@ -130,7 +136,7 @@ class _Callables:
             is_handed_over = any(call.contains(each) for each in self._escapes)
             return is_handed_over or (called in _BUILDS_MAPPINGS and bool(self.splats))
         token = last_name(callee)
-        is_namesake = token is not None and any(_name(each) == token.text for each in self.functions)
+        is_namesake = token is not None and any(defined_name(each) == token.text for each in self.functions)
         return is_namesake or bool(self.splats or self._escapes)
 
     def is_shared(self, keyword: Mention) -> bool:
@@ -141,12 +147,11 @@ class _Callables:
         rivals = [each.scope for each in component.namesakes if each not in component.variables and takes_keyword(each)]
         others = rivals if component.holds(component.targets(keyword)) else self.functions
         if analysis.meanings.callees(callee):
-            has_namesake = callee.kind == "attribute" and callee.children[-1].text in map(_name, others)
+            has_namesake = callee.kind == "attribute" and callee.children[-1].text in map(defined_name, others)
             return has_namesake and is_partly_unknown(analysis, callee.children[0])
         if analysis.values.of(callee) or callee_name(keyword.token.owner.owner) in COPIERS:
             return False
-        variables = filter(None, map(analysis.variable_of, others))
-        uses = (use for each in variables for use in analysis.references([each], each.declarations[0].name))
+        uses = (use for function in others for use in analysis.references_to(function))
         return any(_is_value(each) and not analysis.meanings.declared(each) for each in uses)
 
     @cached_property
@@ -185,9 +190,7 @@ def _must_hold(component: Component, splat: Node) -> bool:
 def _required_positions(component: Component) -> Iterator[int]:
     """How many arguments come before it, wherever it has no default."""
     for parameter in component.parameters:
-        function = parameter.scope
-        has_receiver = class_of(function) is not None and "staticmethod" not in decorator_names(function)
-        for position, each in enumerate(function.listed("parameters")[has_receiver:]):
+        for position, each in enumerate(signature_of(parameter.scope).nodes):
             if each == parameter.declarations[0].node and not each.child("value"):
                 yield position
     for member in (each for each in component.members if is_field(component, each)):
@@ -198,13 +201,12 @@ def _required_positions(component: Component) -> Iterator[int]:
 
 
 def _is_third_party(target: Target) -> bool:
-    return isinstance(target, External) and re.split(r"[./]", target.name)[0] not in {
-        *sys.stdlib_module_names,
-        "stdlib",
-    }
+    """ty finds the standard library in a folder named `stdlib`."""
+    top = target.name.partition("/")[0]
+    return isinstance(target, External) and not (is_standard(top) or top == "stdlib")
 
 
-def _decorated(component: Component) -> Iterator[Finding]:
+def _decorated(component: Component) -> Iterator[EditWarning]:
     """A decorator may fill a parameter by name, as those of command lines and web frameworks do."""
     name, analysis = component.name, component.analysis
     spelled = re.compile(rb"(?<![\w.])%b\b" % re.escape(name.encode()).replace(b"_", b"[-_]"), re.I)
@@ -214,24 +216,19 @@ def _decorated(component: Component) -> Iterator[Finding]:
             own = analysis.meanings.callees(callee)
             is_keyed = any(literal(each) == name for function in own for each in function.descendants("string"))
             if is_keyed or any(spelled.search(each.code) for each in decorator.listed("arguments")):
-                yield Finding("runtime-name", decorator.place(f"`@{decorator.preview}` names the parameter `{name}`"))
+                yield EditWarning(
+                    "runtime-name", decorator.place(f"`@{decorator.preview}` names the parameter `{name}`")
+                )
             elif not is_filled_by_pytest(parameter):
-                yield Finding("reflected-name", decorator.place(f"`@{decorator.preview}` may go by the name `{name}`"))
-
-
-def _name(definition: Node) -> str:
-    name = definition.child("name")
-    return name.text if name else ""
-
-
-def _keywords(call: Node) -> list[Node]:
-    return [each for each in call.listed("arguments") if each.kind == "keyword_argument"]
+                yield EditWarning(
+                    "reflected-name", decorator.place(f"`@{decorator.preview}` may go by the name `{name}`")
+                )
 
 
 def _is_value(use: Mention) -> bool:
     if use.in_string or use.role == "imported":
         return use.role == "attribute" and use.receiver is not None
     used = named_expression(use.token)
-    is_type = any(each.kind == "type" for each in use.token.ancestors()) or used.owner.kind == "class_definition"
+    is_type = is_annotation(use.token) or used.owner.kind == "class_definition"
     is_type = is_type or (used.owner.kind == "subscript" and used.field == "value")
     return not (is_type or used.field in ("function", "object") or callee_name(used.owner) in _TESTS_TYPES)

@@ -1,4 +1,14 @@
-"""The variables that must keep one name between them, and the places that spell it."""
+"""The variables that must keep one name between them, and the places that spell it.
+
+    class Shape:          def area(self): ...
+    class Disc(Shape):    def area(self): ...
+
+From either `area`, the `Component` has both, and holds each `.area` that leads to one. It grows until nothing more is
+tied to it: overrides, protocols, stubs, fixtures, imports without `as`, and all that one mention may stand for.
+
+The traps: two classes that do not know each other share a name once a third derives from both; a constructor overrides
+nothing; and a mention that leads nowhere is `loose`, which does not make it safe. The other modules here judge those.
+"""
 
 import itertools
 from collections.abc import Iterator
@@ -13,11 +23,12 @@ from pando.backend.languages.python.syntax.nodes import (
     FUNCTIONS,
     callee_name,
     class_of,
-    function_of,
+    defined_name,
     keyword_parameters,
     spelling,
 )
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.shared.memo import memoized
 from pando.backend.model.facts import Declaration
 from pando.backend.model.syntax import Node
 
@@ -31,8 +42,6 @@ class Component:
         self.variables = [variable]
         self.is_local = not (variable.is_global or variable.is_member or takes_keyword(variable))
         self.mentions = mentions_of(variable.source, name) if self.is_local else analysis.mentions(name)
-        self._families: dict[Node, list[Node]] = {}
-        self._functions: dict[Node, list[Node]] = {}
         self._targets = meaning = {mention: self._resolve(mention) for mention in self.mentions}
         declared = (analysis.meanings.declared(mention) for mention in self.mentions)
         known = variables_among([*(each for found in meaning.values() for each in found), *filter(None, declared)])
@@ -92,28 +101,25 @@ class Component:
         """Those whose instances may have the member, with all their bases."""
         return list(dict.fromkeys(each for member in self.members for each in self.family(member.scope)))
 
+    @memoized
     def family(self, class_node: Node) -> list[Node]:
         """The classes that can share an instance with this one."""
-        if class_node not in self._families:
-            lineages = map(self.analysis.values.lineage, self.analysis.descendants([class_node]))
-            self._families[class_node] = list(dict.fromkeys(each for found in lineages for each in found.classes))
-        return self._families[class_node]
+        lineages = map(self.analysis.values.lineage, self.analysis.descendants([class_node]))
+        return list(dict.fromkeys(each for found in lineages for each in found.classes))
 
+    @memoized
     def alternatives(self, function: Node) -> list[Node]:
         """The functions that one call may reach: overloads, overrides and stubs. A constructor overrides nothing."""
-        if function not in self._functions:
-            variable, holder = self.analysis.variable_of(function), class_of(function)
-            variables = [variable] if variable else []
-            if variable and holder and variable.name in CONSTRUCTORS:
-                (other,) = set(CONSTRUCTORS) - {variable.name}
-                heirs = self.analysis.descendants([holder])
-                variables += [each for heir in heirs for each in self.analysis.values.members(heir, other)[:1]]
-                variables += self._twins(variable)
-            elif variable and (variable.is_member or variable.is_global) and not is_filled_by_pytest(variable):
-                variables = Component(self.analysis, variable, spelling(function.child("name") or function)).variables
-            found = (function_of(each.node) for variable in variables for each in variable.declarations)
-            self._functions[function] = list(dict.fromkeys([function, *filter(None, found)]))
-        return self._functions[function]
+        variable, holder = self.analysis.variable_of(function), class_of(function)
+        variables = [variable] if variable else []
+        if variable and holder and variable.name in CONSTRUCTORS:
+            (other,) = set(CONSTRUCTORS) - {variable.name}
+            heirs = self.analysis.descendants([holder])
+            variables += [each for heir in heirs for each in self.analysis.values.members(heir, other)[:1]]
+            variables += self._twins(variable)
+        elif variable and (variable.is_member or variable.is_global) and not is_filled_by_pytest(variable):
+            variables = Component(self.analysis, variable, defined_name(function)).variables
+        return list(dict.fromkeys([function, *(other for variable in variables for other in variable.functions)]))
 
     def _of_other_constructors(self, keyword: Mention) -> Iterator[Variable]:
         """`cls(…)` may make any heir, and `super().__init__(…)` runs whichever comes next in the heir's order."""

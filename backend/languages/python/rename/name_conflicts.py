@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from pando.backend.languages.python.rename.findings import Finding
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.semantics.targets import External
-from pando.backend.languages.python.syntax.nodes import is_dunder
+from pando.backend.languages.python.syntax.nodes import defined_name, is_dunder
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node
 
 # They give a class no members by which they would call it.
@@ -18,48 +18,52 @@ def library_bases(component: Component, class_node: Node) -> list[External]:
     return [e for e in component.analysis.values.lineage(class_node).externals if not _INERT_BASES.fullmatch(e.name)]
 
 
-def outside_ties(component: Component) -> Iterator[Finding]:
+def outside_ties(component: Component) -> Iterator[EditWarning]:
     analysis, name = component.analysis, component.name
     for mention in component.held:
         outside = [each for each in component.targets(mention) if isinstance(each, External)]
         if outside and mention.role not in ("imported", "module"):
-            yield Finding("external-symbol", mention.place(f"`{name}` here may also be {_said(outside[0])}"))
+            yield EditWarning("external-symbol", mention.place(f"`{name}` here may also be {_said(outside[0])}"))
     for class_node in component.classes:
         for base in library_bases(component, class_node):
-            if analysis.oracle.has_member(base, name):
-                yield Finding("external-symbol", class_node.place(f"`{name}` is also a member of the base {base.name}"))
-            elif not analysis.oracle.has_member(base, "__init__"):
+            if analysis.ty.has_member(base, name):
+                yield EditWarning(
+                    "external-symbol", class_node.place(f"`{name}` is also a member of the base {base.name}")
+                )
+            elif not analysis.ty.has_member(base, "__init__"):
                 message = f"The base {base.name} is not installed, so it is not known whether it uses `{name}`"
-                yield Finding("unknown-base", class_node.place(message))
+                yield EditWarning("unknown-base", class_node.place(message))
         for computed in analysis.values.lineage(class_node).unknown:
             message = f"The base `{computed.preview}` is computed, so it is not known whether it uses `{name}`"
-            yield Finding("unknown-base", computed.place(message))
+            yield EditWarning("unknown-base", computed.place(message))
     for declaration in component.declarations:
         entry = analysis.program.manifest.entries[declaration.node.source.document_id]
         is_described = entry.path.endswith(".pyi") and declaration.kind not in ("alias", "type-parameter", "type")
         if is_described and not analysis.modules.twin(entry) and not name.startswith("_"):
             message = f"A stub only describes `{name}`, and its module is not in the project"
-            yield Finding("external-symbol", declaration.node.place(message))
+            yield EditWarning("external-symbol", declaration.node.place(message))
 
 
-def clashes(component: Component, new: str) -> Iterator[Finding]:
+def clashes(component: Component, new: str) -> Iterator[EditWarning]:
     analysis = component.analysis
     for class_node in component.classes:
         for taken in Variable(class_node, new).declarations[:1]:
-            yield Finding("binding-changed", taken.node.place(f"`{new}` is already a member of the same instances"))
+            yield EditWarning("binding-changed", taken.node.place(f"`{new}` is already a member of the same instances"))
         for base in library_bases(component, class_node):
-            if analysis.oracle.has_member(base, new):
-                yield Finding("binding-changed", class_node.place(f"`{new}` would override a member of {base.name}"))
+            if analysis.ty.has_member(base, new):
+                yield EditWarning(
+                    "binding-changed", class_node.place(f"`{new}` would override a member of {base.name}")
+                )
     for variable in component.globals:
         module = analysis.names.module_of(variable.source)
         # Importing a submodule sets the package's attribute of its name.
         submodule = analysis.modules.submodule(module, new, variable.source.path)
         if submodule and submodule not in analysis.names.chain([variable]):
-            yield Finding("binding-changed", variable.declarations[0].node.place(f"`{new}` is also a submodule"))
+            yield EditWarning("binding-changed", variable.declarations[0].node.place(f"`{new}` is also a submodule"))
     yield from _mangled_names(component, new)
 
 
-def _mangled_names(component: Component, new: str) -> Iterator[Finding]:
+def _mangled_names(component: Component, new: str) -> Iterator[EditWarning]:
     """The interpreter spells `__name` in class `C` as `_C__name`, and code may do so too."""
     analysis, old = component.analysis, component.name
     spellings = {re.escape(each.name) + r"\b" for each in component.variables if each.name != old}
@@ -68,16 +72,18 @@ def _mangled_names(component: Component, new: str) -> Iterator[Finding]:
     for pattern in spellings:
         for source in analysis.spelling([pattern.removesuffix(r"\b")]):
             for found in re.finditer(rb"(?<!\w)" + pattern.encode(), source.text):
-                yield Finding("runtime-name", source.place(found.start(), "The name is spelled here in mangled form"))
+                yield EditWarning(
+                    "runtime-name", source.place(found.start(), "The name is spelled here in mangled form")
+                )
     for class_node in classes:
         private = [
             name for name in scopes_of(class_node.source).identifiers if name[:2] == "__" and not is_dunder(name)
         ]
         for other in component.family(class_node) if private else ():
-            name = other.child("name")
-            if other not in classes and name and name.text.lstrip("_") in (old.lstrip("_"), new.lstrip("_")):
-                yield Finding(
-                    "binding-changed", other.place(f"The classes share private names if both are `{name.text}`")
+            name = defined_name(other)
+            if other not in classes and name.lstrip("_") in (old.lstrip("_"), new.lstrip("_")):
+                yield EditWarning(
+                    "binding-changed", other.place(f"The classes share private names if both are `{name}`")
                 )
 
 

@@ -4,44 +4,41 @@ import keyword
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from pando.backend.languages.capabilities.rename import Renaming
 from pando.backend.languages.interface import Program
+from pando.backend.languages.python.language import Python
 from pando.backend.languages.python.rename.conventions import conventions
-from pando.backend.languages.python.rename.coverage import gaps
+from pando.backend.languages.python.rename.coverage import coverage_gaps
 from pando.backend.languages.python.rename.debug_f_strings import keep_labels
-from pando.backend.languages.python.rename.docstrings import documented
 from pando.backend.languages.python.rename.dynamic import dynamic_uses
-from pando.backend.languages.python.rename.findings import Finding, judged
+from pando.backend.languages.python.rename.findings import judged
 from pando.backend.languages.python.rename.fixtures import fixture_hazards, fixture_strings
 from pando.backend.languages.python.rename.keywords import untied_keywords
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.name_conflicts import clashes, outside_ties
 from pando.backend.languages.python.rename.unknown_receivers import untied_attributes
+from pando.backend.languages.python.syntax.docstrings import Docstring, docstrings_of
 from pando.backend.languages.python.syntax.mentions import Mention
 from pando.backend.languages.python.syntax.nodes import spelling
-from pando.backend.languages.python.syntax.scopes import scopes_of
+from pando.backend.languages.python.syntax.scopes import variable_declared_by
+from pando.backend.languages.python.syntax.signatures import signature_of
 from pando.backend.model.facts import Symbol
 from pando.backend.model.ids import DocumentId
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import EditWarning, Refusal
 from pando.backend.model.splices import Respelled, Rewrite, Splice, respell
 from pando.backend.model.syntax import Node
-
-# The language imports this package, to share its search for uses that are not certain.
-if TYPE_CHECKING:
-    from pando.backend.languages.python.language import Python
 
 # The grammar reads these as keywords in some places.
 _SOFT_KEYWORDS = frozenset({"match", "case", "type", "_", "print", "exec"})
 
 
 class PythonRenaming(Renaming):
-    language: "Python"
+    language: Python
 
     def plan(self, program: Program, symbol: Symbol, new_name: str, *, checked: bool) -> Rewrite:
         declaration = symbol.declarations[0]
-        variable = scopes_of(symbol.source).declared_by(declaration)
+        variable = variable_declared_by(declaration)
         if variable is None or declaration.name_node is None:
             message = f"The {symbol.kind} `{symbol.name}` has no name of its own to change."
             raise Refusal("not-renamable", message, "Move a module with move-entry.")
@@ -62,7 +59,7 @@ def _require_valid(name: str) -> None:
         raise Refusal("invalid-name", f"Python would read newName `{name}` as `{normal}`.", "Write it that way.")
 
 
-def _hazards(component: Component, new_name: str) -> Iterator[Finding]:
+def _hazards(component: Component, new_name: str) -> Iterator[EditWarning]:
     """What the check of the result could not see."""
     yield from outside_ties(component)
     yield from clashes(component, new_name)
@@ -71,12 +68,12 @@ def _hazards(component: Component, new_name: str) -> Iterator[Finding]:
     yield from untied_attributes(component, new_name)
     yield from untied_keywords(component)
     yield from dynamic_uses(component, new_name)
-    yield from gaps(component)
+    yield from coverage_gaps(component)
 
 
 def _rewrite(component: Component, new_name: str, checked: bool) -> Rewrite:
     component.held += fixture_strings(component.variables, component.mentions)
-    component.held += documented(component)
+    component.held += _documented(component)
     by_token: defaultdict[Node, list[Mention]] = defaultdict(list)
     for mention in sorted(set(component.held), key=lambda each: (each.source.path, each.start)):
         by_token[mention.token].append(mention)
@@ -101,6 +98,14 @@ def _rewrite(component: Component, new_name: str, checked: bool) -> Rewrite:
         witnesses=_witnesses(component, new_name),
         cautions=tuple(cautions),
     )
+
+
+def _documented(component: Component) -> Iterator[Mention]:
+    """A parameter's entries in docstrings."""
+    for function in (each.node.owner for each in component.declarations if each.kind == "parameter"):
+        for string in docstrings_of(function):
+            offsets = Docstring(string, signature_of(function).names).names
+            yield from (each for each in component.mentions if each.token == string and each.start in offsets)
 
 
 def _witnesses(component: Component, new_name: str) -> frozenset[DocumentId] | None:

@@ -4,28 +4,29 @@ import re
 from collections.abc import Iterator
 
 from pando.backend.languages.python.inference.annotated import receiver_name
-from pando.backend.languages.python.rename.findings import Finding
+from pando.backend.languages.python.project.modules import short_name
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.meanings import is_external
-from pando.backend.languages.python.semantics.targets import External, Value
+from pando.backend.languages.python.semantics.targets import External, Value, variables_among
 from pando.backend.languages.python.semantics.values import CHOICES
 from pando.backend.languages.python.syntax.mentions import Mention
 from pando.backend.languages.python.syntax.nodes import last_name, named_expression, positional, unwrapped
 from pando.backend.languages.python.syntax.scopes import Variable
+from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node
 
 _LOADS_MODULES = re.compile(rb"import_module|__import__|sys\.modules|module_from_spec|load_module|ModuleType")
 
 
-def untied_attributes(component: Component, new: str) -> Iterator[Finding]:
+def untied_attributes(component: Component, new: str) -> Iterator[EditWarning]:
     yield from (finding for _, finding in doubted_attributes(component))
     if component.members:
         yield from _stand_ins(component)
         yield from _probes(component, new)
 
 
-def doubted_attributes(component: Component) -> Iterator[tuple[Mention, Finding]]:
+def doubted_attributes(component: Component) -> Iterator[tuple[Mention, EditWarning]]:
     if component.members:
         yield from _of_instances(component)
     elif component.globals:
@@ -35,7 +36,7 @@ def doubted_attributes(component: Component) -> Iterator[tuple[Mention, Finding]
 def escapes_of(analysis: Analysis, variable: Variable) -> list[Mention]:
     """Where the module of a global is used as a value, rather than for an attribute that is spelled out."""
     module = analysis.names.module_of(variable.source)
-    name = (module.folder or module.place).rpartition("/")[2].partition(".")[0]
+    name = short_name(module.place)
     uses = analysis.module_uses(module, name) if name else []
     return [each for each in uses if not (each.in_string or analysis.meanings.declared(each) or _is_receiver(each))]
 
@@ -51,29 +52,25 @@ def _rivals(component: Component) -> list[Variable]:
     return [e for e in component.namesakes if e.is_member and e.declarations and e not in component.variables]
 
 
-def _of_instances(component: Component) -> Iterator[tuple[Mention, Finding]]:
+def _of_instances(component: Component) -> Iterator[tuple[Mention, EditWarning]]:
     name, held, rivals = component.name, set(component.held), _rivals(component)
     for mention in component.mentions:
         if mention.role != "attribute" or mention.receiver is None or (mention in held and not rivals):
             continue
         if code := _doubt(component, mention, mention.receiver, rivals):
             message = f"It is not known whether `{name}` of `{mention.receiver.preview}` is this one"
-            yield mention, Finding(code, mention.place(message))
+            yield mention, EditWarning(code, mention.place(message))
 
 
-def _stand_ins(component: Component) -> Iterator[Finding]:
+def _stand_ins(component: Component) -> Iterator[EditWarning]:
     analysis, name = component.analysis, component.name
-    used = {
-        each
-        for mention in component.loose
-        if not analysis.meanings.declared(mention)
-        for each in component.targets(mention)
-    }
+    uses = (mention for mention in component.loose if not analysis.meanings.declared(mention))
+    used = variables_among(target for use in uses for target in component.targets(use))
     is_used = not all(map(component.declares, component.held))
     for rival in _rivals(component) if is_used else ():
-        if not any(isinstance(e, Variable) and e.scope in component.family(rival.scope) for e in used):
+        if not any(variable.scope in component.family(rival.scope) for variable in used):
             message = f"Nothing uses this other `{name}`, so its class may be standing in for the one that is renamed"
-            yield Finding("untied-mention", rival.declarations[0].node.place(message))
+            yield EditWarning("untied-mention", rival.declarations[0].node.place(message))
 
 
 def _doubt(component: Component, mention: Mention, receiver: Node, rivals: list[Variable]) -> str | None:
@@ -81,7 +78,7 @@ def _doubt(component: Component, mention: Mention, receiver: Node, rivals: list[
     analysis = component.analysis
     targets, values = analysis.meanings.of(mention), analysis.values.of(receiver)
     if any(isinstance(each, External) for each in values):
-        is_unknown = not mention.in_string and _is_deep(values) and not analysis.oracle.definitions(mention)
+        is_unknown = not mention.in_string and _is_deep(values) and not analysis.ty.definitions(mention)
         return "untied-mention" if is_unknown else None
     if targets:
         is_plain = is_external(targets) or mention.name != mention.spelling
@@ -119,19 +116,18 @@ def _comes_from_library(analysis: Analysis, receiver: Node) -> bool:
     return is_external(ends) and not any(isinstance(e, External) and e.name.startswith("builtins.") for e in ends)
 
 
-def _probes(component: Component, new: str) -> Iterator[Finding]:
+def _probes(component: Component, new: str) -> Iterator[EditWarning]:
     """`hasattr(value, "new")` may begin to hold."""
     analysis = component.analysis
     for mention in analysis.mentions(new):
         if mention.role == "attribute" and mention.in_string and mention.receiver:
             found = analysis.values.type_of(mention.receiver)
             if (found.vague and not analysis.meanings.of(mention)) or set(found.classes) & set(component.classes):
-                yield Finding(
-                    "matched-by-shape", mention.place(f"`{mention.token.owner.preview}` may begin to find it")
-                )
+                message = f"`{mention.token.owner.preview}` may begin to find it"
+                yield EditWarning("matched-by-shape", mention.place(message))
 
 
-def _of_modules(component: Component) -> Iterator[tuple[Mention, Finding]]:
+def _of_modules(component: Component) -> Iterator[tuple[Mention, EditWarning]]:
     analysis, name = component.analysis, component.name
     untied = [
         (each, each.receiver)
@@ -143,4 +139,4 @@ def _of_modules(component: Component) -> Iterator[tuple[Mention, Finding]]:
     for mention, receiver in untied:
         code = "matched-by-shape" if is_passed or _LOADS_MODULES.search(mention.source.text) else "untied-mention"
         message = f"`{receiver.preview}` is of unknown type, and may be a module with `{name}`"
-        yield mention, Finding(code, mention.place(message))
+        yield mention, EditWarning(code, mention.place(message))

@@ -9,9 +9,11 @@ import numpy as np
 from pando.backend.languages.interface import Reach
 from pando.backend.languages.python.inference.returns import is_inferred, results_of
 from pando.backend.languages.python.project.layout import is_python
+from pando.backend.languages.python.project.modules import prefixes_of
 from pando.backend.languages.python.semantics.analysis import Analysis
-from pando.backend.languages.python.syntax.nodes import class_of
+from pando.backend.languages.python.syntax.nodes import class_of, defined_name
 from pando.backend.languages.python.syntax.test_names import is_fixture
+from pando.backend.languages.shared.graphs import reachable
 from pando.backend.model.cache import Cache
 from pando.backend.model.ids import DocumentId, VersionId
 from pando.backend.model.manifest import Entry
@@ -63,30 +65,23 @@ class Dependants:
 
     def of(self, analysis: Analysis, entries: list[Entry], *, through_fixtures: bool = False) -> set[DocumentId]:
         """The managed documents that import any of these or, if so asked, use their fixtures, however indirectly."""
-        importers = defaultdict(list)
+        importers = defaultdict[DocumentId, set[DocumentId]](set)
         for entry in analysis.entries if entries else ():
-            for name in self._imported_by(analysis, entry):
-                if (module := analysis.modules.find(name, entry.path)) and module.entry:
-                    importers[module.entry.document_id].append(entry)
-            for path in analysis.annotated.links[entry.path].providers if through_fixtures else ():
-                importers[analysis.program.manifest.by_path[path].document_id].append(entry)
-        found, pending = set[DocumentId](), list(entries)
-        while pending:
-            entry = pending.pop()
-            twin = analysis.modules.twin(entry)
-            for importer in (*importers[entry.document_id], *([twin] if twin and twin.language else ())):
-                if importer.document_id not in found:
-                    found.add(importer.document_id)
-                    pending.append(importer)
-        return found
+            modules = (analysis.modules.find(name, entry.path) for name in self._imported_by(analysis, entry))
+            used = [analysis.modules.twin(entry), *(module.entry for module in modules if module)]
+            if through_fixtures:
+                used += [
+                    analysis.program.manifest.by_path[path] for path in analysis.annotated.links[entry.path].providers
+                ]
+            for other in filter(None, used):
+                importers[other.document_id].add(entry.document_id)
+        return reachable((entry.document_id for entry in entries), importers)
 
     def _imported_by(self, analysis: Analysis, entry: Entry) -> frozenset[str]:
         known = self._imports.get(entry.version_id)
-        return (
-            self._imports.put(entry.version_id, imported_names(analysis.program.content(entry)))
-            if known is None
-            else known
-        )
+        if known is None:
+            known = self._imports.put(entry.version_id, imported_names(analysis.program.content(entry)))
+        return known
 
 
 def imported_names(text: bytes) -> frozenset[str]:
@@ -99,12 +94,7 @@ def imported_names(text: bytes) -> frozenset[str]:
             module = b"".join(_WORD.findall(written))
             joint = b"" if module.endswith(b".") else b"."
             names += [module, *(module + joint + word for word in _WORD.findall(rest))]
-    found = set()
-    for name in {each.decode(errors="replace") for each in names}:
-        dots = name[: len(name) - len(name.lstrip("."))]
-        parts = name[len(dots) :].split(".")
-        found |= {dots + ".".join(parts[:count]) for count in range(len(parts) + 1)}
-    return frozenset(found - {""})
+    return frozenset(prefix for name in set(names) for prefix in prefixes_of(name.decode(errors="replace")))
 
 
 def _places(analysis: Analysis) -> dict[str, tuple[int, str | None]]:
@@ -145,14 +135,14 @@ def _outside(source: Source, unsealed: Collection[Node] = ()) -> tuple[list[byte
         if function in unsealed:
             open_until = body.end
         elif _seals(function, body):
-            pieces += [source.text[reached : body.start], b"yields" * bool(body.descendants("yield"))]
+            pieces += [source.text[reached : body.start], b"yields" if body.descendants("yield") else b""]
             reached, kept[body.row : body.row + body.size] = body.end, False
     return [*pieces, source.text[reached:]], source.table.ids[kept].tobytes()
 
 
 def _seals(function: Node, body: Node) -> bool:
     """Not if it can declare a global or an attribute, or says what `with` gives."""
-    if (function.child("name") or function).code in (b"__enter__", b"__aenter__"):
+    if defined_name(function) in ("__enter__", "__aenter__"):
         return False
     if body.descendants("global_statement", "class_definition", "ERROR"):
         return False

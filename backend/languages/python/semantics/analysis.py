@@ -11,12 +11,14 @@ from pando.backend.languages.python.project.server import Server
 from pando.backend.languages.python.semantics.meanings import Meanings
 from pando.backend.languages.python.semantics.names import Names
 from pando.backend.languages.python.semantics.targets import ClassValue, Target
-from pando.backend.languages.python.semantics.ty_queries import Oracle
+from pando.backend.languages.python.semantics.ty_queries import TyQueries
 from pando.backend.languages.python.semantics.values import Values
 from pando.backend.languages.python.syntax.mentions import Mention, mentions_of, statement_of
-from pando.backend.languages.python.syntax.nodes import named_expression, spelling
-from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.python.syntax.nodes import defined_name, named_expression, spelling
+from pando.backend.languages.python.syntax.scopes import Variable, scopes_of, variable_given
+from pando.backend.languages.shared.memo import memoized
 from pando.backend.model.facts import Diagnostic
+from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.syntax import Node, Source
 
@@ -29,27 +31,29 @@ class Analysis:
         self.layout = Layout(program)
         self.modules = Modules(self.layout)
         self.annotated = AnnotatedProgram(program, self.layout, self.modules, readings)
-        self.oracle = Oracle(server, annotated_server, program, self.layout, self.annotated)
-        self.names = Names(program, self.modules, self.oracle)
-        self.values = Values(self.names, self.oracle)
-        self.meanings = Meanings(self.names, self.values, self.oracle, self._has_typed_dictionaries)
+        self.ty = TyQueries(server, annotated_server, program, self.layout, self.annotated)
+        self.names = Names(program, self.modules, self.ty)
+        self.values = Values(self.names, self.ty)
+        self.meanings = Meanings(self.names, self.values, self.ty, self._has_typed_dictionaries)
         self.entries = [entry for entry in program.manifest.managed if entry.language == "python"]
         self.diagnostics: dict[Entry, list[Diagnostic]] = {}
-        self._texts: dict[int, bytes] = {}
-        self._mentions: dict[str, list[Mention]] = {}
 
     def spelling(self, names: Collection[str], among: Iterable[Entry] | None = None) -> list[Source]:
         """The sources whose text has any of these names."""
-        entries, spellings = self.entries if among is None else among, [name.encode(errors="replace") for name in names]
-        return self.program.sources([e for e in entries if any(each in self._searchable(e) for each in spellings)])
+        spellings = [name.encode(errors="replace") for name in names]
+        texts = ((entry, self._searchable(entry.document_id)) for entry in (self.entries if among is None else among))
+        return self.program.sources([entry for entry, text in texts if any(name in text for name in spellings)])
 
+    @memoized
     def mentions(self, name: str) -> list[Mention]:
         """Wherever the program spells it."""
-        if name not in self._mentions:
-            found = [each for source in self.spelling([name]) for each in mentions_of(source, name)]
-            self.meanings.prefetch(found)
-            self._mentions[name] = found
-        return self._mentions[name]
+        found = self.spelled(name)
+        self.meanings.prefetch(found)
+        return found
+
+    def spelled(self, name: str) -> list[Mention]:
+        """The same, for a caller that will not ask ty what they mean."""
+        return [mention for source in self.spelling([name]) for mention in mentions_of(source, name)]
 
     def references(self, targets: Collection[Target], name: str) -> list[Mention]:
         """The mentions that lead to any of these, which are spelled `name`: also under names that imports give them."""
@@ -65,7 +69,7 @@ class Analysis:
         """Where code names a module. That takes no types, which spares asking ty about every `.text` or `.types`."""
         found, names = [], [name]
         for spelled in names:
-            for mention in (each for source in self.spelling([spelled]) for each in mentions_of(source, spelled)):
+            for mention in self.spelled(spelled):
                 if mention.role in ("imported", "module"):
                     if module in self.names.chain(self.names.named_in_import(mention)):
                         names += [each for each in _alias_given(mention) if each not in names]
@@ -79,6 +83,11 @@ class Analysis:
         scopes = scopes_of(definition.source)
         return scopes.find(scopes.mangled(spelling(name), name), name) if name else None
 
+    def references_to(self, definition: Node) -> list[Mention]:
+        """Those of a `def` or a `class`."""
+        variable = self.variable_of(definition)
+        return self.references([variable], defined_name(definition)) if variable else []
+
     def descendants(self, classes: Iterable[Node]) -> list[Node]:
         """These classes, and all that derive from them."""
         found = list(dict.fromkeys(classes))
@@ -87,26 +96,23 @@ class Analysis:
         return found
 
     def _has_typed_dictionaries(self) -> bool:
-        return any(b"TypedDict" in self._searchable(entry) for entry in self.entries)
+        return any(b"TypedDict" in self._searchable(entry.document_id) for entry in self.entries)
 
     def _heirs(self, class_node: Node) -> Iterator[Node]:
-        variables = [each] if (each := self.variable_of(class_node)) else []
+        variables = list(filter(None, [self.variable_of(class_node)]))
         for variable in variables:
             for mention in self.references([variable], variable.declarations[0].name):
-                statement, used = statement_of(mention.token), named_expression(mention.token)
+                statement, alias = statement_of(mention.token), variable_given(named_expression(mention.token))
                 if statement.kind == "class_definition" and class_node in self.values.lineage(statement).classes[1:]:
                     yield statement
-                elif used.field == "right" and used.owner.kind == "assignment":
-                    other = scopes_of(used.source).find(used.owner.children[0].text, used)
-                    if other and other not in variables and ClassValue(class_node) in self.values.held_by([other]):
-                        variables.append(other)
+                elif alias and alias not in variables and ClassValue(class_node) in self.values.held_by([alias]):
+                    variables.append(alias)
 
-    def _searchable(self, entry: Entry) -> bytes:
+    @memoized
+    def _searchable(self, document_id: DocumentId) -> bytes:
         """The text, with its identifiers as the interpreter reads them."""
-        if entry.document_id not in self._texts:
-            text = self.program.content(entry)
-            self._texts[entry.document_id] = text if text.isascii() else normalize("NFKC", text.decode()).encode()
-        return self._texts[entry.document_id]
+        text = self.program.content(self.program.manifest.entries[document_id])
+        return text if text.isascii() else normalize("NFKC", text.decode()).encode()
 
 
 def _alias_given(mention: Mention) -> list[str]:

@@ -1,13 +1,13 @@
 """A source's relationships, from what its names stand for."""
 
 from pando.backend.languages.interface import Program
-from pando.backend.languages.python.project.modules import Module
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.names import is_alias
 from pando.backend.languages.python.semantics.targets import Target, variables_among
 from pando.backend.languages.python.syntax.mentions import Mention, all_mentions, listing_name
 from pando.backend.languages.python.syntax.nodes import named_expression
 from pando.backend.languages.python.syntax.scopes import Variable, declaration_named_by
+from pando.backend.languages.shared.memo import memoized
 from pando.backend.model.facts import RELATIONSHIP_CODE, FactRow, Facts
 from pando.backend.model.syntax import Node, Source
 
@@ -27,7 +27,6 @@ class _Collector:
     def __init__(self, analysis: Analysis, program: Program) -> None:
         self._analysis = analysis
         self._manifest = program.manifest
-        self._symbols: dict[Target, int] = {}
         self.rows: dict[FactRow, int] = {}
 
     def collect(self, mention: Mention) -> None:
@@ -88,11 +87,10 @@ class _Collector:
     def _add(self, kind: str, node: Node, target: int, via: int = 0) -> None:
         self.rows[RELATIONSHIP_CODE[kind], node.id, target, via, 0] = node.row
 
+    @memoized
     def _symbol(self, target: Target) -> int:
         """0 for what has no declaration in the project."""
-        if target not in self._symbols:
-            nodes = [each.node for each in target.declarations] if isinstance(target, Variable) else []
-            if isinstance(target, Module) and (source := self._analysis.names.source_of(target)):
-                nodes = [source.root]
-            self._symbols[target] = self._manifest.symbol_id(node.id for node in nodes) if nodes else 0
-        return self._symbols[target]
+        nodes = [each.node for each in target.declarations] if isinstance(target, Variable) else []
+        if source := self._analysis.names.source_of(target):
+            nodes = [source.root]
+        return self._manifest.symbol_id(node.id for node in nodes) if nodes else 0

@@ -1,22 +1,32 @@
-"""What any mention stands for: by the scopes where they tell, and else by ty."""
+"""What any mention stands for: by the scopes where they tell, and else by ty.
 
-from collections.abc import Callable, Sequence
+    cart = Cart()
+    cart.total(), load().total()
+
+The first `total` is `Cart`'s member, read from the tree. For the second ty is asked, and no target means "not known",
+never "something else".
+
+The tree comes first because ty is slow to ask, knows no private names, and sees nothing in a branch that it takes to be
+unreachable. An answer is one step only: it may be an import, which `ends` follows. A keyword may name a parameter, or
+the field of a record whose constructor is not written anywhere.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from pando.backend.languages.python.semantics.names import Names
 from pando.backend.languages.python.semantics.targets import ClassValue, External, Target, variables_among
-from pando.backend.languages.python.semantics.ty_queries import Oracle
+from pando.backend.languages.python.semantics.ty_queries import TyQueries
 from pando.backend.languages.python.semantics.values import Values
 from pando.backend.languages.python.syntax.mentions import Mention, mention_at
 from pando.backend.languages.python.syntax.nodes import (
     callee_name,
-    function_of,
     keyword_parameters,
     last_name,
     positional,
     spelling,
 )
-from pando.backend.languages.python.syntax.scopes import Variable, declaration_named_by, scopes_of
+from pando.backend.languages.python.syntax.scopes import Variable, declaration_named_by, scopes_of, variable_declared_by
 from pando.backend.model.syntax import Node
 
 CONSTRUCTORS = ("__init__", "__new__")
@@ -27,12 +37,12 @@ COPIERS = ("replace", "evolve", "_replace")
 
 
 class Meanings:
-    def __init__(self, names: Names, values: Values, oracle: Oracle, may_have_keys: Callable[[], bool]) -> None:
+    def __init__(self, names: Names, values: Values, ty: TyQueries, may_have_keys: Callable[[], bool]) -> None:
         """`may_have_keys` says whether the program has a `TypedDict` at all. Most have only plain dictionaries."""
         self._may_have_keys = cache(may_have_keys)
         self._names = names
         self._values = values
-        self._oracle = oracle
+        self._ty = ty
         self._known: dict[tuple[int, int], list[Target]] = {}
 
     def of(self, mention: Mention) -> list[Target]:
@@ -46,12 +56,12 @@ class Meanings:
         """Ask ty in one go for what `of` would ask it one by one."""
         for role in ("attribute", "keyword"):
             asked = [each for each in mentions if each.role == role and not each.in_string]
-            self._oracle.prefetch([each for each in asked if not self._plain(each)])
+            self._ty.prefetch([each for each in asked if not self._plain(each)])
 
     def declared(self, mention: Mention) -> Variable | None:
         """The variable that it binds, if it is the name of a declaration."""
         declaration = None if mention.in_string else declaration_named_by(mention.token)
-        return scopes_of(mention.source).declared_by(declaration) if declaration else None
+        return variable_declared_by(declaration) if declaration else None
 
     def ends(self, expression: Node) -> list[Target]:
         """What an expression that ends in a name stands for, past all imports."""
@@ -60,12 +70,8 @@ class Meanings:
 
     def callees(self, callee: Node) -> list[Node]:
         """The functions of the project that calling this runs: overloads too, and the constructors of a class."""
-        variables = variables_among(self.ends(callee))
-        for value in self._values.of(callee):
-            if isinstance(value, ClassValue):
-                methods = ("__call__",) if value.instance else CONSTRUCTORS
-                variables += [each for name in methods for each in self._values.members(value.node, name)[:1]]
-        return [function for each in variables for one in each.declarations if (function := function_of(one.node))]
+        variables = [*variables_among(self.ends(callee)), *self._values.special_methods(callee, CONSTRUCTORS)]
+        return [function for variable in variables for function in variable.functions]
 
     def _plain(self, mention: Mention) -> list[Target]:
         if mention.role in ("name", "path", "attribute"):
@@ -79,13 +85,13 @@ class Meanings:
 
     def _typed(self, mention: Mention) -> list[Target]:
         if mention.role == "keyword":
-            return self._oracle.definitions(mention) or self._fields(mention)
+            return self._ty.definitions(mention) or self._fields(mention)
         if mention.role == "key":
             return self._keys(mention)
         if mention.role != "attribute":
             return []
         is_plain = mention.token.field == "attribute"
-        if is_plain and (found := self._oracle.definitions(mention)):
+        if is_plain and (found := self._ty.definitions(mention)):
             return found
         if mention.name != mention.spelling:
             # A private name is its class's, whatever the receiver.
@@ -94,16 +100,18 @@ class Meanings:
         is_mangled = mention.name.startswith("_") and "__" in mention.name[1:-2]
         if mention.receiver is None or (is_plain and not is_mangled):
             return []
-        classes = self._values.type_of(mention.receiver).classes
-        return [member for each in classes for member in self._values.members(each, mention.name)[:1]]
+        return self._member_of(self._values.type_of(mention.receiver).classes, mention.name)
+
+    def _member_of(self, classes: Iterable[Node], name: str) -> list[Target]:
+        return [member for class_node in classes for member in self._values.members(class_node, name)[:1]]
 
     def _keys(self, key: Mention) -> list[Target]:
         if key.receiver is None or not self._may_have_keys():
             return []
         if key.token.field == "subscript":
-            return self._oracle.definitions(key)
+            return self._ty.definitions(key)
         classes = [each for each in self._values.type_of(key.receiver).classes if self.is_kind_of(each, "TypedDict")]
-        return [member for each in classes for member in self._values.members(each, key.name)[:1]]
+        return self._member_of(classes, key.name)
 
     def is_kind_of(self, class_node: Node, name: str) -> bool:
         """Whether it derives from a library's class of this name."""
@@ -140,7 +148,7 @@ class Meanings:
         else:
             made = [each for each in self._values.of(callee) if isinstance(each, ClassValue) and not each.instance]
             classes = [each.node for each in made if not self._values.members(each.node, "__init__")]
-        return [member for each in classes for member in self._values.members(each, keyword.name)[:1]]
+        return self._member_of(classes, keyword.name)
 
 
 def callee_of(call: Node) -> Node | None:

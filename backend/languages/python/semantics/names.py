@@ -5,12 +5,13 @@ from collections.abc import Iterable
 
 from pando.backend.languages.interface import Program
 from pando.backend.languages.python.project.modules import Module, Modules
-from pando.backend.languages.python.semantics.targets import External, Target
-from pando.backend.languages.python.semantics.ty_queries import Oracle
+from pando.backend.languages.python.semantics.targets import External, Target, Value
+from pando.backend.languages.python.semantics.ty_queries import TyQueries
 from pando.backend.languages.python.syntax.exports import is_exported, star_imports
 from pando.backend.languages.python.syntax.mentions import Mention, module_named_by, statement_of
-from pando.backend.languages.python.syntax.nodes import FUNCTIONS, dotted
+from pando.backend.languages.python.syntax.nodes import FUNCTIONS, dotted, taken_by
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.shared.memo import memoized
 from pando.backend.model.facts import Declaration
 from pando.backend.model.syntax import Node, Source
 
@@ -18,11 +19,10 @@ _BUILTINS = frozenset(dir(builtins)) - {"_"} | {"exit", "quit", "help", "Windows
 
 
 class Names:
-    def __init__(self, program: Program, modules: Modules, oracle: Oracle) -> None:
+    def __init__(self, program: Program, modules: Modules, ty: TyQueries) -> None:
         self._program = program
         self._modules = modules
-        self._oracle = oracle
-        self._steps: dict[Variable, list[Target]] = {}
+        self._ty = ty
 
     def lookup(self, mention: Mention) -> list[Target]:
         """In a class or a module, a name that is not bound yet is looked for further out; then it may be either."""
@@ -57,10 +57,9 @@ class Names:
         """What a source's `import *` statements bring in under this name."""
         found: list[Target] = []
         seen |= {source.document_id}
-        for statement in source.derived(star_imports):
-            module = self.module(module_named_by(statement), source)
+        for module in self.starred_modules(source):
             if isinstance(module, External):
-                is_there = not name.startswith("_") and self._oracle.has_member(module, name)
+                is_there = not name.startswith("_") and self._ty.has_member(module, name)
                 found += [External(f"{module.name}.{name}")] if is_there else []
             elif (home := self.source_of(module)) and home.document_id not in seen and is_exported(home, name):
                 variable = scopes_of(home).find(name, home.root)
@@ -73,8 +72,13 @@ class Names:
     def module_of(self, source: Source) -> Module:
         return self._modules.of(self._program.manifest.entries[source.document_id])
 
-    def source_of(self, module: Module) -> Source | None:
-        return self._program.source(module.entry) if module.entry and module.entry.language == "python" else None
+    def source_of(self, target: Target | Value) -> Source | None:
+        """None for anything but a managed module of the project."""
+        entry = target.entry if isinstance(target, Module) else None
+        return self._program.source(entry) if entry and entry.language == "python" else None
+
+    def starred_modules(self, source: Source) -> list[Module | External]:
+        return [self.module(module_named_by(statement), source) for statement in source.derived(star_imports)]
 
     def member(
         self, module: Module | External, name: str, importer: Source, *, but: Node | None = None
@@ -107,7 +111,7 @@ class Names:
         if declaration.kind != "alias":
             return []
         node, source = declaration.node, declaration.node.source
-        taken = dotted(node.child("name") or node)
+        taken = taken_by(node)
         if node.owner.kind != "import_statement":
             return self.member(self.module(module_named_by(node.owner), source), taken, source, but=node)
         return [self.module(taken if node.kind == "aliased_import" else taken.partition(".")[0], source)]
@@ -117,10 +121,12 @@ class Names:
         found = list(dict.fromkeys(targets))
         for target in found:
             if isinstance(target, Variable):
-                if target not in self._steps:
-                    self._steps[target] = [each for one in target.declarations for each in self.imported(one)]
-                found += [each for each in dict.fromkeys(self._steps[target]) if each not in found]
+                found += [each for each in self._imported_into(target) if each not in found]
         return found
+
+    @memoized
+    def _imported_into(self, variable: Variable) -> list[Target]:
+        return list(dict.fromkeys(each for one in variable.declarations for each in self.imported(one)))
 
     def ends(self, targets: Iterable[Target]) -> list[Target]:
         """The chain without the variables that only imports bind."""
@@ -152,8 +158,7 @@ def _bound_at(declaration: Declaration) -> int:
 
 def _is_certain(declaration: Declaration, scope: Node, use: Node) -> bool:
     """Whether no branch can lead round the binding to the use."""
-    statement = next(
-        (e for e in (declaration.node, *declaration.node.ancestors()) if e.role in ("statement", "member")), scope
-    )
+    node = declaration.node
+    statement = node if node.role in ("statement", "member") else statement_of(node)
     block = statement.parent or scope
     return block.owner == scope or block.contains(use)

@@ -13,14 +13,15 @@ from pando.backend.languages.python.inference.annotated import AnnotatedProgram
 from pando.backend.languages.python.project.layout import Layout
 from pando.backend.languages.python.project.server import Server
 from pando.backend.languages.python.semantics.targets import External, Target
-from pando.backend.languages.python.semantics.ty_reader import Reader
+from pando.backend.languages.python.semantics.ty_reader import TyReader
 from pando.backend.languages.python.syntax.mentions import Mention
 from pando.backend.languages.python.syntax.nodes import last_name, spelling, unwrapped
-from pando.backend.languages.python.syntax.padding import Padded
+from pando.backend.languages.python.syntax.padding import ExtendedText, padded_text
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.shared.memo import memoized
 from pando.backend.languages.shared.padding import PLACEHOLDER_NAME
 from pando.backend.model.manifest import Entry
-from pando.backend.model.syntax import Node, Source
+from pando.backend.model.syntax import Node
 
 _BRACKETED = re.compile(r"\[[^][]*\]")
 _VAGUE = re.compile(r"\b(?:Unknown|Any|Never|object|Divergent|ModuleType)\b|@Todo|<Protocol| omitted ")
@@ -39,19 +40,18 @@ class Type:
     is_module: bool = False
 
 
-class Oracle:
+class TyQueries:
     """Diagnostics are of the code as it is written. What names mean is read from its annotated copy."""
 
     def __init__(
         self, server: Server, annotated_server: Server, program: Program, layout: Layout, annotated: AnnotatedProgram
     ) -> None:
-        self._readers = (Reader(annotated_server, program, layout, annotated), Reader(server, program, layout, None))
+        self._as_written = TyReader(server, program, layout, None)
+        self._readers = (TyReader(annotated_server, program, layout, annotated), self._as_written)
         self._server = server
         self._program = program
         self._layout = layout
         self._definitions: dict[tuple[int, int], list[Target]] = {}
-        self._types: dict[Node, Type] = {}
-        self._members: dict[tuple[str, str], bool] = {}
 
     def definitions(self, mention: Mention) -> list[Target]:
         """Imports are followed to their end."""
@@ -78,17 +78,17 @@ class Oracle:
     def type_of(self, expression: Node) -> Type:
         """ty tells only that of a receiver, or of an expression which ends in a name or begins with a brace."""
         node = (None if expression.kind == "dictionary" else last_name(expression)) or unwrapped(expression)
-        if node not in self._types:
-            self._types[node] = Type((), True)
-            for reader in self._readers:
-                offset = reader.offset_of(node)
-                said = _NEVER if offset is None else reader.type_at(node.source, offset)
-                if offset is not None and said != _NEVER:
-                    self._types[node] = _type(said, reader.located("typeDefinition", node.source, [offset])[0])
-                    break
-        return self._types[node]
+        return self._type_at(node)
 
-    def _is_unreachable(self, reader: Reader, mention: Mention) -> bool:
+    @memoized
+    def _type_at(self, node: Node) -> Type:
+        for reader in self._readers:
+            offset = reader.offset_of(node)
+            if offset is not None and (said := reader.type_at(node.source, offset)) != _NEVER:
+                return _type(said, reader.located("typeDefinition", node.source, [offset])[0])
+        return Type((), True)
+
+    def _is_unreachable(self, reader: TyReader, mention: Mention) -> bool:
         """An inferred type can make a condition certain, and ty knows nothing of a branch that is never taken."""
         call = mention.token.owner.owner
         subject = mention.receiver or (call.children[0] if mention.role == "keyword" else None)
@@ -96,27 +96,31 @@ class Oracle:
         offset = reader.offset_of(first) if first else None
         return offset is not None and reader.type_at(mention.source, offset) == _NEVER
 
+    @memoized
     def has_member(self, owner: External, name: str) -> bool:
         """Whether a library's module, or an instance of its class, has this attribute."""
-        if (owner.name, name) not in self._members:
-            self._members[owner.name, name] = owner.is_importable and self._probe(owner.name.split("."), name)
-        return self._members[owner.name, name]
+        return owner.is_importable and self._probe(owner.name.split("."), name)
+
+    def hover(self, node: Node) -> str:
+        """What ty says of a name in the code as it is written."""
+        return self._as_written.hover(node.source, self._as_written.text_of(node.source).shown_offset(node.start))
 
     def problems(self, entries: Sequence[Entry]) -> list[list[Problem]]:
-        padded = {entry: self._program.source(entry) for entry in self._program.incomplete if entry in entries}
-
-        def text_of(entry: Entry) -> bytes:
-            return padded[entry].derived(Padded.of).text if entry in padded else self._program.content(entry)
+        program = self._program
+        padded = {entry: padded_text(program.source(entry)) for entry in program.incomplete if entry in entries}
 
         def question(client: Client, root: Path) -> list[list[Problem]]:
-            return client.problems([self._open(client, root, entry.path, text_of(entry)) for entry in entries])
+            paths = [root / self._layout.place_of(entry.path) for entry in entries]
+            for entry, path in zip(entries, paths, strict=True):
+                client.open(path, "python", padded[entry].text if entry in padded else program.content(entry))
+            return client.problems(paths)
 
-        found = self._server.ask(self._program, self._layout, question) if entries else []
+        found = self._server.ask(program, self._layout, question) if entries else []
         return [_stored(padded[e], some) if e in padded else some for e, some in zip(entries, found, strict=True)]
 
     def library_locations(self, token: Node) -> list[Location]:
         """Where a name is defined, outside the project."""
-        reader = self._readers[-1]
+        reader = self._as_written
         found = reader.located("definition", token.source, [reader.text_of(token.source).shown_offset(token.start)])[0]
         return [each for each in found if isinstance(each, Location)]
 
@@ -138,11 +142,6 @@ class Oracle:
 
         return self._server.ask(self._program, self._layout, question)
 
-    def _open(self, client: Client, root: Path, path: str, text: bytes) -> Path:
-        mirrored = root / self._layout.place_of(path)
-        client.open(mirrored, "python", text)
-        return mirrored
-
 
 def _type(said: str, definitions: list[Node | Location]) -> Type:
     count = 1
@@ -154,9 +153,9 @@ def _type(said: str, definitions: list[Node | Location]) -> Type:
     return Type(classes, not definitions or said == "None" or bool(_VAGUE.search(said)), said == "ModuleType")
 
 
-def _stored(source: Source, problems: list[Problem]) -> list[Problem]:
+def _stored(padded: ExtendedText, problems: list[Problem]) -> list[Problem]:
     """At the stored offsets, and without those of the placeholders themselves."""
-    stored = source.derived(Padded.of).stored_offset
+    stored = padded.stored_offset
     real = (each for each in problems if PLACEHOLDER_NAME not in each.message)
     return [replace(each, start=stored(each.start), end=stored(each.end)) for each in real]
 

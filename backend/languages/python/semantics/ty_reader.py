@@ -7,16 +7,17 @@ from typing import TypeVar
 from pando.backend.languages.interface import Program
 from pando.backend.languages.lsp.client import Client, Location
 from pando.backend.languages.lsp.positions import Positions
-from pando.backend.languages.python.inference.annotated import AnnotatedProgram, padded_text, receiver_name
-from pando.backend.languages.python.inference.insertions import ExtendedText
+from pando.backend.languages.python.inference.annotated import AnnotatedProgram, receiver_name
 from pando.backend.languages.python.project.layout import Layout
 from pando.backend.languages.python.project.server import Server
+from pando.backend.languages.python.syntax.padding import ExtendedText, padded_text
+from pando.backend.languages.shared.memo import memoized
 from pando.backend.model.syntax import Node, Source
 
 T = TypeVar("T")
 
 
-class Reader:
+class TyReader:
     """Its questions take offsets in the text that ty is shown."""
 
     def __init__(self, server: Server, program: Program, layout: Layout, annotated: AnnotatedProgram | None) -> None:
@@ -26,7 +27,6 @@ class Reader:
         self._annotated = annotated
         self._texts: dict[int, ExtendedText] = {}
         self._homes: dict[str, tuple[Source, Positions] | None] = {}
-        self._said: dict[tuple[int, int], str] = {}
 
     def text_of(self, source: Source) -> ExtendedText:
         if source.document_id not in self._texts:
@@ -44,12 +44,12 @@ class Reader:
         found = text.text.rfind(name.encode(), 0, offset) if name else -1
         return found if found >= 0 else None
 
+    @memoized
+    def hover(self, source: Source, offset: int) -> str:
+        return self._about(source, lambda client, path, _: client.hovers(path, [offset]))[0]
+
     def type_at(self, source: Source, offset: int) -> str:
-        """The first line of what ty writes."""
-        if (source.document_id, offset) not in self._said:
-            said = self._about(source, lambda client, path, _: client.hovers(path, [offset]))[0]
-            self._said[source.document_id, offset] = said.partition("\n")[0]
-        return self._said[source.document_id, offset]
+        return self.hover(source, offset).partition("\n")[0]
 
     def located(self, method: str, source: Source, offsets: list[int]) -> list[list[Node | Location]]:
         """Tokens of the project, and locations outside it."""

@@ -4,16 +4,18 @@ ty takes an attribute in a branch for another Python version to be unreachable, 
 forgets what a decorator wraps. So it is asked only what cannot be read off here.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pando.backend.languages.python.semantics.names import Names
 from pando.backend.languages.python.semantics.targets import ClassValue, External, Target, Value
-from pando.backend.languages.python.semantics.ty_queries import Oracle, Type
+from pando.backend.languages.python.semantics.ty_queries import Type, TyQueries
 from pando.backend.languages.python.syntax.mentions import Mention, mention_at
 from pando.backend.languages.python.syntax.nodes import (
     assigned_value,
     callee_name,
     decorator_names,
+    defined_name,
     last_name,
     positional,
     unwrapped,
@@ -42,9 +44,9 @@ class Lineage:
 
 
 class Values:
-    def __init__(self, names: Names, oracle: Oracle) -> None:
+    def __init__(self, names: Names, ty: TyQueries) -> None:
         self._names = names
-        self._oracle = oracle
+        self._ty = ty
         self._lineages: dict[Node, Lineage] = {}
         self._held: dict[Variable, list[Value]] = {}
 
@@ -85,7 +87,7 @@ class Values:
         if node.kind in CHOICES and node.size < _LARGEST_CHOICE:
             first, last = self.type_of(node.children[0]), self.type_of(node.children[-1])
             return Type((*first.classes, *last.classes), first.vague or last.vague)
-        return self._oracle.type_of(node)
+        return self._ty.type_of(node)
 
     def attribute(self, receiver: Value, name: str, at: Node) -> list[Target]:
         if not isinstance(receiver, ClassValue):
@@ -97,12 +99,17 @@ class Values:
         variables = (Variable(each, name) for each in self.lineage(class_node).classes[past:])
         return [variable for variable in variables if variable.declarations]
 
+    def special_methods(self, callee: Node, constructors: Sequence[str]) -> Iterator[Variable]:
+        """What calling it runs: these `constructors` if it is a class, and `__call__` if it is an instance."""
+        for value in self.of(callee):
+            if isinstance(value, ClassValue):
+                for name in ("__call__",) if value.instance else constructors:
+                    yield from self.members(value.node, name)[:1]
+
     def inherited(self, member: Variable) -> list[Target]:
         """What a member overrides, in the project and outside it."""
         owners = self.lineage(member.scope).externals
-        outside = [
-            External(f"{each.name}.{member.name}") for each in owners if self._oracle.has_member(each, member.name)
-        ]
+        outside = [External(f"{each.name}.{member.name}") for each in owners if self._ty.has_member(each, member.name)]
         return [*self.members(member.scope, member.name, past=True), *outside]
 
     def lineage(self, class_node: Node) -> Lineage:
@@ -132,7 +139,7 @@ class Values:
         if node.kind == "call":
             # Such as `with_metaclass(Meta, Base)`.
             return [each for argument in positional(node) for each in self.of(argument) if isinstance(each, ClassValue)]
-        return self.of(node) or [ClassValue(each) for each in self._oracle.type_of(node).classes]
+        return self.of(node) or [ClassValue(each) for each in self._ty.type_of(node).classes]
 
     def held_by(self, targets: list[Target], depth: int = _DEPTH) -> list[Value]:
         found: list[Value] = []
@@ -209,5 +216,4 @@ def _returns_itself(member: Variable) -> bool:
 
 
 def _takes_its_class(method: Node) -> bool:
-    name = (method.child("name") or method).text
-    return "classmethod" in decorator_names(method) or name in _CLASS_METHODS
+    return "classmethod" in decorator_names(method) or defined_name(method) in _CLASS_METHODS

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from keyword import iskeyword
 
 from pando.backend.model.syntax import Node
 
 FUNCTIONS = ("function_definition", "lambda")
 DEFINITIONS = ("function_definition", "class_definition")
+ASSIGNMENTS = ("assignment", "augmented_assignment")
 SEQUENCES = ("list", "tuple", "set", "expression_list")
 _LITERAL = re.compile(rb"([rRuU]?)(\"\"\"|'''|\"|')(.*)\2", re.S)
 
@@ -17,8 +19,26 @@ def spelling(token: Node) -> str:
     return text if text.isascii() else unicodedata.normalize("NFKC", text)
 
 
+def is_name(word: str) -> bool:
+    return word.isidentifier() and not iskeyword(word)
+
+
 def is_dunder(name: str) -> bool:
     return len(name) > 4 and name.startswith("__") and name.endswith("__")
+
+
+def defined_name(definition: Node) -> str:
+    """That of a `def` or a `class`. A lambda has none."""
+    name = definition.child("name")
+    return spelling(name) if name else ""
+
+
+def enclosing(node: Node, *kinds: str) -> Node | None:
+    return next((ancestor for ancestor in node.ancestors() if ancestor.kind in kinds), None)
+
+
+def is_annotation(node: Node) -> bool:
+    return enclosing(node, "type") is not None
 
 
 def unwrapped(node: Node) -> Node:
@@ -59,10 +79,18 @@ def positional(call: Node) -> list[Node]:
     return [each for each in call.listed("arguments") if each.kind not in ("keyword_argument", "dictionary_splat")]
 
 
+def has_splat(call: Node) -> bool:
+    return any(argument.kind in ("list_splat", "dictionary_splat") for argument in call.listed("arguments"))
+
+
 def keyword(call: Node, name: str) -> Node | None:
     """The value of a keyword argument."""
     given = (each for each in call.listed("arguments") if each.kind == "keyword_argument")
     return next((each.child("value") for each in given if each.children[0].text == name), None)
+
+
+def keyword_of(argument: Node) -> str | None:
+    return spelling(argument.children[0]) if argument.kind == "keyword_argument" else None
 
 
 def literal_span(node: Node) -> tuple[int, int] | None:
@@ -124,10 +152,26 @@ def function_of(declaration: Node) -> Node | None:
 
 def class_of(function: Node) -> Node | None:
     """The class of a method."""
-    holder = next((each for each in function.ancestors() if each.kind in (*FUNCTIONS, "class_definition")), None)
+    holder = enclosing(function, *FUNCTIONS, "class_definition")
     return holder if holder and holder.kind == "class_definition" else None
 
 
 def dotted(node: Node) -> str:
     """A module's name as an import writes it, without blanks."""
     return "".join(spelling(each) for each in node.descendants("identifier", "."))
+
+
+def taken_by(element: Node) -> str:
+    """What an element of an import names, before any `as`."""
+    return dotted(element.child("name") or element)
+
+
+def bound_by(element: Node) -> Node:
+    return element.child("alias") or element.children[0]
+
+
+def is_assignment_target(node: Node) -> bool:
+    while node.owner.kind in ("pattern_list", "tuple_pattern", "list_pattern", "tuple", "list"):
+        node = node.owner
+    is_left = node.field == "left" and node.owner.kind in ("assignment", "for_statement")
+    return is_left or node.owner.kind == "as_pattern_target"

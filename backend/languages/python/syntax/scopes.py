@@ -1,14 +1,33 @@
-"""Python's lexical scoping, for one source. A name's bindings are worked out when it is first asked about."""
+"""Python's lexical scoping, for one source. A name's bindings are worked out when it is first asked about.
+
+    size = 1
+    class Box: size = 2; double = lambda self: size * 2
+
+`find("size", …)` in the lambda gives the module's `Variable`, since a function does not see the class around it.
+
+The other traps: one assignment, `+=` or `del` makes a name local in the whole function; `global` and `nonlocal` hand
+bindings to another scope; a comprehension's first iterable and its `:=` belong to the scope outside; and `__name` in
+class `C` is `_C__name`. Whether a name is bound yet at a given line is for `semantics/names.py` to say.
+"""
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
-from pando.backend.languages.python.syntax.nodes import FUNCTIONS, class_of, decorator_names, parameter_name, spelling
+from pando.backend.languages.python.syntax.nodes import (
+    FUNCTIONS,
+    class_of,
+    decorator_names,
+    function_of,
+    parameter_name,
+    spelling,
+)
+from pando.backend.languages.shared.memo import memoized
 from pando.backend.languages.treesitter.grammars.python import DESCRIPTION
 from pando.backend.languages.treesitter.language import DescribedLanguage
 from pando.backend.model.facts import Declaration
@@ -45,6 +64,19 @@ class Variable:
         return scopes_of(self.source).declarations(self)
 
     @property
+    def functions(self) -> list[Node]:
+        """The `def`s and lambdas that are bound to it."""
+        return list(filter(None, (function_of(declaration.node) for declaration in self.declarations)))
+
+    @property
+    def reads(self) -> list[Node]:
+        """The plain names that use it without declaring it."""
+        tokens = (
+            token for token in scopes_of(self.source).spelled(self.name) if token.field not in ("attribute", "name")
+        )
+        return [token for token in tokens if variable_at(token) == self and not declaration_named_by(token)]
+
+    @property
     def is_global(self) -> bool:
         return self.scope.row == 0
 
@@ -65,16 +97,27 @@ def scopes_of(source: Source) -> Scopes:
     return source.derived(Scopes)
 
 
+def variable_at(node: Node) -> Variable | None:
+    """What a plain name stands for in its file. None for any other expression."""
+    return scopes_of(node.source).find(spelling(node), node) if node.kind == "identifier" else None
+
+
+def variable_given(value: Node) -> Variable | None:
+    """The `name` of `name = value`."""
+    return variable_at(value.owner.children[0]) if value.owner.kind == "assignment" and value.field == "right" else None
+
+
+def variable_declared_by(declaration: Declaration) -> Variable | None:
+    return scopes_of(declaration.node.source).declared_by(declaration)
+
+
 def declaration_named_by(token: Node) -> Declaration | None:
     """The declaration to which this identifier gives its name."""
-    known = token.source.derived(_by_name_row)
-    if token.row not in known:
-        known[token.row] = None if token.field in _READ_FIELDS else _declaration_above(token)
-    return known[token.row]
+    return None if token.field in _READ_FIELDS else token.source.derived(_declarations_by_row)(token.row)
 
 
-def _by_name_row(_: Source) -> dict[int, Declaration | None]:
-    return {}
+def _declarations_by_row(source: Source) -> Callable[[int], Declaration | None]:
+    return cache(lambda row: _declaration_above(Node(source, row)))
 
 
 def _declaration_above(token: Node) -> Declaration | None:
@@ -91,8 +134,6 @@ class Scopes:
         self._source = source
         self._scope_rows = np.zeros(len(source.table), np.int32)
         self._parents: dict[int, int] = {}
-        self._sites: dict[str, _Sites] = {}
-        self._attributes: dict[str, dict[int, list[Declaration]]] = {}
         for node in source.root.descendants(*FUNCTIONS, *COMPREHENSIONS, "class_definition", "type_alias_statement"):
             self._enter(node)
 
@@ -199,9 +240,8 @@ class Scopes:
         tokens = [(each, token) for each in (name, *private) for token in self.spelled(each)]
         return [token for each, token in tokens if self.mangled(each, token) == name]
 
+    @memoized
     def _sites_of(self, name: str) -> _Sites:
-        if name in self._sites:
-            return self._sites[name]
         sites, tokens = _Sites(), [each for each in self._tokens(name) if each.field != "attribute"]
         for token in tokens:
             if token.owner.kind in ("global_statement", "nonlocal_statement"):
@@ -215,7 +255,6 @@ class Scopes:
                 scopes = [each for each in scopes if each.kind not in COMPREHENSIONS]
             sites.bound.setdefault(scopes[0].row, []).extend([declaration] if declaration else [])
         self._redirect(sites)
-        self._sites[name] = sites
         return sites
 
     def _redirect(self, sites: _Sites) -> None:
@@ -229,15 +268,14 @@ class Scopes:
             if declarations:
                 sites.bound[home] = sorted([*sites.bound.get(home, ()), *declarations], key=lambda d: d.node.row)
 
+    @memoized
     def _attributes_of(self, name: str) -> dict[int, list[Declaration]]:
-        if name not in self._attributes:
-            found = defaultdict(list)
-            for token in self._tokens(name):
-                declaration = declaration_named_by(token) if token.field == "attribute" else None
-                if declaration and (variable := self.declared_by(declaration)):
-                    found[variable.scope.row].append(declaration)
-            self._attributes[name] = dict(found)
-        return self._attributes[name]
+        found = defaultdict(list)
+        for token in self._tokens(name):
+            declaration = declaration_named_by(token) if token.field == "attribute" else None
+            if declaration and (variable := self.declared_by(declaration)):
+                found[variable.scope.row].append(declaration)
+        return found
 
 
 def _type_parameters(node: Node) -> Node | None:

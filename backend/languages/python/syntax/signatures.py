@@ -4,7 +4,14 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
-from pando.backend.languages.python.syntax.nodes import class_of, decorator_names, parameter_name, spelling, stars_of
+from pando.backend.languages.python.syntax.nodes import (
+    class_of,
+    decorator_names,
+    defined_name,
+    parameter_name,
+    spelling,
+    stars_of,
+)
 from pando.backend.model.syntax import Node
 
 
@@ -52,6 +59,10 @@ class Signature:
     def positional(self) -> list[Parameter]:
         return [each for each in self.parameters if each.is_positional]
 
+    @property
+    def names(self) -> list[str]:
+        return [parameter.name for parameter in self.parameters]
+
     def only(self, kind: Kind) -> Node | None:
         return next((each.node for each in self.parameters if each.kind is kind), None)
 
@@ -69,9 +80,18 @@ def receiver_of(function: Node) -> list[Node]:
     """The `self` or `cls` of a method."""
     first = function.listed("parameters")[:1]
     is_bound = class_of(function) is not None and "staticmethod" not in decorator_names(function)
-    is_new = (function.child("name") or function).code == b"__new__"
+    is_new = defined_name(function) == "__new__"
     return [each for each in first if (is_bound or is_new) and not each.code.startswith(b"*")]
 
 
 def signature_of(function: Node) -> Signature:
     return Signature(tuple(function.listed("parameters")[len(receiver_of(function)) :]))
+
+
+def parameter_outline(parameter: Node, annotation: str = "", default: str = "") -> str:
+    """The parameter with these stand-ins for any annotation and default that it has: `b: int = 1` gives `b=`."""
+    name = parameter_name(parameter)
+    if name is None:
+        return parameter.text
+    head = "*" * stars_of(parameter) + name.text + (annotation if parameter.child("type") else "")
+    return f"{head}={default}" if parameter.child("value") else head

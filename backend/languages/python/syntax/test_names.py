@@ -1,5 +1,6 @@
 """What pytest and unittest make of names."""
 
+import posixpath
 import re
 
 from pando.backend.languages.python.syntax.nodes import (
@@ -7,6 +8,7 @@ from pando.backend.languages.python.syntax.nodes import (
     class_of,
     decorator_names,
     decorators,
+    enclosing,
     keyword,
     literal,
     positional,
@@ -18,6 +20,20 @@ _TEST_FILE = re.compile(r"(?:^|/)(?:test[^/]*|[^/]*_test)\.py$")
 
 def is_test_file(path: str) -> bool:
     return _TEST_FILE.search(path) is not None
+
+
+def is_conftest(path: str) -> bool:
+    return posixpath.basename(path) == "conftest.py"
+
+
+def conftest_serves(path: str, user: str) -> bool:
+    """Whether the first is a conftest.py beside or above the second."""
+    return is_conftest(path) and user.startswith(path.removesuffix("conftest.py"))
+
+
+def is_test_module(path: str) -> bool:
+    """Whether pytest loads it of its own accord."""
+    return is_test_file(path) or is_conftest(path)
 
 
 def is_fixture(node: Node) -> bool:
@@ -36,7 +52,7 @@ def given_name(fixture: Node) -> str | None:
 
 def is_collected(definition: Node, name: str) -> bool:
     """Whether a function or a class would be run as a test under this name."""
-    if any(each.kind in FUNCTIONS for each in definition.ancestors()) or is_fixture(definition):
+    if enclosing(definition, *FUNCTIONS) or is_fixture(definition):
         return False
     in_tests, holder = is_test_file(definition.source.path), class_of(definition)
     if definition.kind == "class_definition":

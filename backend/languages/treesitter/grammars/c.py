@@ -30,11 +30,8 @@ def _finish(holder: Branch) -> None:
     """The grammar leaves the `;` of `struct S {};` and the `:` of `public:` beside what they end."""
 
     def kind_of(first: Branch, second: Branch) -> str | None:
-        is_ended = (first.kind in _TYPES and second.kind == ";") or (first.kind, second.kind) == (
-            "access_specifier",
-            ":",
-        )
-        return first.kind if is_ended else None
+        ending = ";" if first.kind in _TYPES else ":" if first.kind == "access_specifier" else None
+        return first.kind if second.kind == ending else None
 
     attach(holder, kind_of)
 
@@ -110,6 +107,6 @@ DESCRIPTION = Description(
     strings=words("string_literal char_literal raw_string_literal system_lib_string"),
     callables=_FUNCTIONS,
     comment=C_COMMENT,
-    tethers=jumps(_FUNCTIONS, _LOOPS, "switch_statement"),
+    context_keywords=jumps(_FUNCTIONS, _LOOPS, "switch_statement"),
     has_macros=True,
 )

@@ -88,6 +88,6 @@ DESCRIPTION = Description(
     interpolations=words("interpolation"),
     callables=_FUNCTIONS,
     comment=C_COMMENT,
-    tethers=jumps(_FUNCTIONS, _LOOPS, "switch_statement"),
+    context_keywords=jumps(_FUNCTIONS, _LOOPS, "switch_statement"),
     has_macros=True,
 )

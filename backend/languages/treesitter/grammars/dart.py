@@ -128,7 +128,7 @@ DESCRIPTION = Description(
     interpolations=words("template_substitution"),
     callables=_FUNCTIONS,
     comment=C_COMMENT,
-    tethers=jumps(_FUNCTIONS, _LOOPS, "switch_statement"),
+    context_keywords=jumps(_FUNCTIONS, _LOOPS, "switch_statement"),
     is_prologue=lambda node: node.kind in ("script_tag", "library_name", "part_of_directive"),
     indent=b"  ",
 )

@@ -65,6 +65,6 @@ DESCRIPTION = Description(
     strings=words("string_literal character_literal"),
     callables=_FUNCTIONS,
     comment=C_COMMENT,
-    tethers=jumps(_FUNCTIONS, _LOOPS, "switch_expression"),
+    context_keywords=jumps(_FUNCTIONS, _LOOPS, "switch_expression"),
     is_prologue=lambda node: node.kind in ("package_declaration", "explicit_constructor_invocation"),
 )

@@ -141,7 +141,7 @@ DESCRIPTION = Description(
     interpolations=words("interpolation format_expression"),
     callables=_FUNCTIONS,
     comment=rb"#[^\r\n]*",
-    tethers={
+    context_keywords={
         **dict.fromkeys(words("return_keyword yield_keyword await_keyword"), _FUNCTIONS),
         **dict.fromkeys(words("global_keyword nonlocal_keyword"), _FUNCTIONS),
         **dict.fromkeys(words("break_keyword continue_keyword"), _LOOPS | _FUNCTIONS),

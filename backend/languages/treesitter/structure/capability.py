@@ -1,4 +1,4 @@
-"""`DescribedStructuring`, by which the rest of Pando reaches this folder."""
+"""Structural edits of a described language: bodies, new code, comments, and keywords that depend on their place."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -71,7 +71,7 @@ class DescribedStructuring(Structuring):
             hint = "Send white space and complete comments only. Code goes in with insert."
             raise Refusal("syntax-error", "`trivia` holds something other than white space and comments.", hint)
         if start == 0:
-            start = len(BOM) * source.text.startswith(BOM)
+            start = len(BOM) if source.text.startswith(BOM) else 0
             if (shebang := _SHEBANG.match(source.text, start, end)) and not text.startswith(b"#!"):
                 start, text = shebang.end(), newline + text.removeprefix(newline)
         return Splice(start, end, (text,))
@@ -84,7 +84,7 @@ class DescribedStructuring(Structuring):
         return True
 
     def tethers(self, root: Node) -> list[ContextKeyword]:
-        holders = self.language.description.tethers
+        holders = self.language.description.context_keywords
         return [
             ContextKeyword(token, next((each for each in token.ancestors() if each.kind in holders[token.kind]), None))
             for token in root.descendants(*holders)

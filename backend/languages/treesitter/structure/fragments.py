@@ -1,4 +1,14 @@
-"""Reading new code. It is parsed where it is to go, so that no language needs a frame for each kind of slot."""
+"""Reading new code. It is parsed where it is to go, so that no language needs a frame for each kind of slot.
+
+    slot: the `2` of `total = 2 * rate`        code: `a + b`
+
+`total = a + b * rate` has no node for just the code, so `total = (a + b) * rate` is tried. The `Fragment` is the
+`a + b` of that tree, cut out so that only its nodes get IDs.
+
+The traps: only the top-level statement around the slot is parsed, and errors that it had already do not count against
+the code; the code is indented for the place, but never within a string; and code that was copied from a file has no
+indentation on its first line and all of it on the others.
+"""
 
 from dataclasses import replace
 
@@ -48,9 +58,9 @@ def read_fragment(description: Description, slot: Node, code: bytes, numbering: 
         if flaws:
             hint = "Send complete code of the kind that this place takes. If it is valid, write it as a draft."
             refusals.append(Refusal("syntax-error", f"`code` would not parse there: {flaws[0].message}.", hint))
-        elif (found := _find(slot, source, start, end + len(closing) * slot.is_list)) and _spares_strings(
-            description, found, alone
-        ):
+            continue
+        found = _find(slot, source, start, end + len(closing) if slot.is_list else end)
+        if found and _spares_strings(description, found, alone):
             apart = replace(source, table=numbering(_subtable(found)))
             return Fragment(tuple(Node(apart, 1).values if slot.is_list else [Node(apart, 1)]), start, end)
     if refusals:
@@ -80,7 +90,7 @@ def _surroundings(slot: Node, margin: Margin) -> tuple[bytes, bytes]:
         return text[context.start : slot.full_start] + margin.newline + inner, margin.newline + after
     if slot.is_list and (closer_of(slot) or slot.role == "modifiers"):
         return before + b" ", margin.newline + indent_of(line_before(text, slot.start)) + after.lstrip()
-    return before + b" " * slot.is_list, after
+    return before + b" " if slot.is_list else before, after
 
 
 def _brackets(description: Description, slot: Node) -> list[tuple[bytes, bytes]]:
@@ -122,12 +132,9 @@ def _find(slot: Node, source: Source, start: int, end: int) -> Node | None:
     ]
     if slot.is_list:
         return next((each for each in reversed(spanning) if each.is_list and each.role == slot.role), None)
+    owners = (slot.owner.kind, "parenthesized_expression")
     fitting = [each for each in spanning if not each.is_list and each.field]
-    return next((each for each in reversed(fitting) if each.owner.kind == slot.owner.kind or _is_grouped(each)), None)
-
-
-def _is_grouped(node: Node) -> bool:
-    return node.owner.kind == "parenthesized_expression"
+    return next((each for each in reversed(fitting) if each.owner.kind in owners), None)
 
 
 def _spares_strings(description: Description, found: Node, alone: Source) -> bool:

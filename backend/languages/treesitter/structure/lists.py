@@ -37,7 +37,7 @@ class Arrangement:
         gaps = self._spacing.gaps([each.node for each in self._new], hug_next=self._refill.hug_next)
         if not self._new:
             return self._emptied(gaps[0])
-        (start, opening), leads = self._opening(), self._bequeath()
+        (start, opening), leads = self._opening(), self._pass_on_comments()
         writer = Writer(self._description, self._sequence.source, start)
         writer.text(opening + gaps[0].lstrip())
         neighbours = set(pairwise(each.node for each in self._old))
@@ -61,7 +61,7 @@ class Arrangement:
                 known = {each.node: each for each in extents_of(self._description, home)} | known
         return [known.get(each) or Extent.bare(each) for each in self._refill.values]
 
-    def _bequeath(self) -> dict[Node, bytes]:
+    def _pass_on_comments(self) -> dict[Node, bytes]:
         """A replaced value's comments go to its successors where those bring none. Returns what leads which."""
         replaced = next((each for each in self._old if each.node == self._refill.replaced), None)
         old = set(self._old)
@@ -104,7 +104,7 @@ class Arrangement:
             return self._old[0].start, b""
         if sequence.row == 1:
             is_open = self._text.removeprefix(BOM)[-1:] not in (b"", b"\n")
-            return len(self._text), spacing.newline * is_open
+            return len(self._text), spacing.newline if is_open else b""
         limit = self._old[0].start if self._old else self._following()
         start = sequence.full_start + len(self._text[sequence.full_start : limit].rstrip())
         if self._spread or start > sequence.full_start:
@@ -117,7 +117,7 @@ class Arrangement:
         end = self._old[-1].stop if self._old else self._opening()[0]
         rest = self._text[end:following]
         if self._sequence.row == 1:
-            return end, spacing.newline * (not self._old)
+            return end, b"" if self._old else spacing.newline
         hangs = self._spread and self._closer is not None and not self._description.aligns
         if (ends_in_comment or hangs) and b"\n" not in rest and following < len(self._text):
             return end + len(rest) - len(rest.lstrip()), spacing.newline + spacing.outer_indent

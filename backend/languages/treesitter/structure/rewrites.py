@@ -48,9 +48,14 @@ def _placement(
 def _swapped(description: Description, old: Node, new: Extent, is_new: bool, grouped: bool) -> Splice:
     writer = Writer(description, old.source, old.start)
     margin, text = writer.margin, old.source.text
-    writer.text(b"(" if grouped else b" " * text[old.start - 1 : old.start].isalnum())
+    writer.text(b"(" if grouped else _space_beside(text[old.start - 1 : old.start]))
     writer.code(new, is_new=is_new)
     ends_line = not grouped and text[old.end : old.end + 1] in (b"\r", b"\n", b"")
-    writer.text((margin.newline + margin.indent) * (new.ends_in_comment and not ends_line))
-    writer.text(b")" if grouped else b" " * text[old.end : old.end + 1].isalnum())
+    if new.ends_in_comment and not ends_line:
+        writer.text(margin.newline + margin.indent)
+    writer.text(b")" if grouped else _space_beside(text[old.end : old.end + 1]))
     return writer.splice(old.end)
+
+
+def _space_beside(character: bytes) -> bytes:
+    return b" " if character.isalnum() else b""

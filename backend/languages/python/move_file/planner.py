@@ -1,11 +1,11 @@
-"""`PythonEntryMoving`, by which the rest of Pando reaches this folder."""
+"""Planning the move of a file or a folder: repairing what names it, and judging how modules then load."""
 
 from pando.backend.languages.capabilities.move_file import EntryMoving, Repairs
 from pando.backend.languages.interface import Program
 from pando.backend.languages.python.effects.module_order import compare_loading
 from pando.backend.languages.python.language import Python
 from pando.backend.languages.python.move_file.imports import follow_imports
-from pando.backend.languages.python.move_file.module_names import Shift
+from pando.backend.languages.python.move_file.module_names import MovePlan
 from pando.backend.languages.python.move_file.own_location import check_circumstances
 from pando.backend.languages.python.move_file.strings import follow_settings, follow_strings, moved_paths
 from pando.backend.model.paths import Relocation
@@ -22,14 +22,14 @@ class PythonEntryMoving(EntryMoving):
         if not _concerns_python(before, after, move):
             return Repairs()
         with self.language.analysing(before) as old, self.language.analysing(after) as new:
-            shift = Shift(old, new, after, move)
-            for source in shift.concerned:
-                follow_imports(shift, source)
-                follow_strings(shift, source)
-            follow_settings(shift)
-            check_circumstances(shift)
-            shift.repairs.rewrite = shift.changes.rewrite()
-            return shift.repairs
+            plan = MovePlan(old, new, after, move)
+            for source in plan.concerned:
+                follow_imports(plan, source)
+                follow_strings(plan, source)
+            follow_settings(plan)
+            check_circumstances(plan)
+            plan.repairs.rewrite = plan.changes.rewrite()
+            return plan.repairs
 
     def judge_loading(
         self, before: Program, after: Program, move: Relocation
