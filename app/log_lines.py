@@ -5,33 +5,21 @@ from datetime import datetime
 
 from pando.backend.model.replies.history import SnapshotSummary
 from pando.backend.model.text import clip
+from pando.widgets.lanes import lay_out
 
 
 def log_lines(entries: Iterable[SnapshotSummary], head: str) -> Iterator[str]:
-    """`entries` are newest first. Each lane runs down to the snapshot that it waits for."""
-    lanes: list[str | None] = []
-    for entry in entries:
-        own, parent = entry.snapshot_id, entry.parent_id
-        if own not in lanes and None not in lanes:
-            lanes.append(None)
-        lane = lanes.index(own if own in lanes else None)
-        marks = ["│" if waiting else " " for waiting in lanes]
-        marks[lane] = "@" if own == head else "○" if parent else "◆"
-        yield f"{' '.join(marks)} {_described(entry)}"
-        if parent and parent in lanes:
-            left, right = sorted((lane, lanes.index(parent)))
-            yield _joining(lanes, left, right)
-            lanes[left], lanes[right] = parent, None
+    """`entries` are newest first."""
+    by_id = {entry.id: entry for entry in entries}
+    for row in lay_out((entry.id, entry.parent) for entry in by_id.values()):
+        marks = ["│" if row.busy >> lane & 1 else " " for lane in range(row.busy.bit_length())]
+        if row.snapshot is None:
+            joined = "─".join(["├", *marks[row.lane + 1 : row.joining], "╯"]).replace(" ", "─")
+            yield " ".join([*marks[: row.lane], joined, *marks[row.joining + 1 :]])
         else:
-            lanes[lane] = parent
-        while lanes and lanes[-1] is None:
-            lanes.pop()
-
-
-def _joining(lanes: list[str | None], left: int, right: int) -> str:
-    cells = [("│" if waiting else " ") + " " for waiting in lanes]
-    cells[left : right + 1] = ["├─", *("│─" if waiting else "──" for waiting in lanes[left + 1 : right]), "╯ "]
-    return "".join(cells).rstrip()
+            entry = by_id[row.snapshot]
+            marks[row.lane] = "@" if entry.snapshot_id == head else "○" if entry.parent else "◆"
+            yield f"{' '.join(marks)} {_described(entry)}"
 
 
 def _described(entry: SnapshotSummary) -> str:

@@ -1,7 +1,19 @@
 """Finding text in a list: the question, and the keys that repeat it."""
 
+from textual.binding import Binding
+
 from pando.widgets.dialogs import Prompt
+from pando.widgets.keys import key
 from pando.widgets.line_list import LineList
+
+
+def find_keys(prefix: str, tooltip: str, *, show: bool = False) -> list[Binding]:
+    """Each list has action IDs of its own, which begin with `prefix`."""
+    return [
+        key(f"{prefix}-find", "slash", "find", "find", tooltip, show=show),
+        key(f"{prefix}-next-match", "n", "seek(1)", "next", "Go to the next match"),
+        key(f"{prefix}-previous-match", "N", "seek(-1)", "previous", "Go to the previous match"),
+    ]
 
 
 class Seeking(LineList):

@@ -8,7 +8,7 @@ import click
 from pando.app.change_loop import ask_as_job
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, invalid
 
 
 @click.command("call")
@@ -21,9 +21,7 @@ def command(invocation: Invocation, tool: str, arguments: str, name: str | None)
     try:
         request = json.loads(sys.stdin.buffer.read() if arguments == "-" else arguments)
     except (ValueError, RecursionError) as error:
-        result = Refusal(
-            "invalid-request", f"The arguments are not JSON: {error}.", "Pass one JSON object."
-        ).to_result()
+        result = invalid(f"The arguments are not JSON: {error}.", "Pass one JSON object.").to_result()
     else:
         result = _call(invocation, name, tool, request)
     print_json(result)

@@ -57,7 +57,7 @@ def _run(invocation: Invocation, chain: str, limit: int | None) -> Json:
         line, column = chain.split("\n")[refusal.details["line"] - 1], refusal.details["column"] - 1
         line = "".join(each if each.isprintable() else " " for each in line)
         before = line[max(column - _CONTEXT, 0) : column]
-        cells = sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in before)
+        cells = sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in before)
         pointer = f"  {before}{line[column : column + _CONTEXT]}\n  {' ' * cells}^"
         raise Refusal(refusal.code, f"{refusal.message}\n{pointer}", refusal.hint) from None
 

@@ -25,9 +25,8 @@ def command(invocation: Invocation, kind: str | None, name: str | None, count: i
         raise click.UsageError(f"`uid {kind}` takes a name, and no -n.")
     else:
         with change_loop(invocation) as loop:
-            result = loop.require(
-                "uid", {"kind": kind, "name": in_project(loop.root, name) if kind == "file" else name}
-            )
+            name = in_project(loop.root, name) if kind == "file" else name
+            result = loop.require("uid", {"kind": kind, "name": name})
     if as_json:
         print_json(result)
     else:

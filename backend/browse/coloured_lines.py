@@ -80,15 +80,15 @@ class Listing:
         return start, cut, end - cut
 
 
-class _Listings:
+class _Listings(Cache[tuple[VersionId, str, bool], Listing]):
     def __init__(self, _: Workspace) -> None:
-        self.cache: Cache[tuple[VersionId, str, bool], Listing] = Cache(16 * MIB)
+        super().__init__(16 * MIB)
 
 
 def listing_of(view: View, entry: Entry) -> Listing:
     """It never waits for the compiler: a file that has no tree yet is coloured by a lexer."""
     parsed = entry.language is not None and view.workspace.trees.is_parsed(entry)
-    cache, key = view.workspace.service(_Listings).cache, (entry.version_id, entry.path, parsed)
+    cache, key = view.workspace.service(_Listings), (entry.version_id, entry.path, parsed)
     listing = cache.get(key)
     if listing is None:
         listing = Listing(view, entry, parsed)

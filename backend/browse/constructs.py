@@ -38,7 +38,7 @@ class Construct:
 
 
 @dataclass(frozen=True, slots=True)
-class Tie:
+class ConstructLink:
     """`written` is the construct whose text makes the relationship."""
 
     kind: str
@@ -48,13 +48,13 @@ class Tie:
 
 
 @dataclass
-class Holdings:
+class DocumentConstructs:
     constructs: list[Construct] = field(default_factory=list)
-    ties: list[Tie] = field(default_factory=list)
+    links: list[ConstructLink] = field(default_factory=list)
 
 
-def held_in_code(view: View, entry: Entry) -> Holdings:
-    source, held = view.source(entry), Holdings()
+def held_in_code(view: View, entry: Entry) -> DocumentConstructs:
+    source, held = view.source(entry), DocumentConstructs()
     open_tests: list[tuple[Node, Construct]] = []
     language = view.language(source)
     for found in language.capability(Constructs).find(source) if language.offers(Constructs) else ():
@@ -64,12 +64,12 @@ def held_in_code(view: View, entry: Entry) -> Holdings:
         construct = Construct(found.node.id, found.kind, found.name, details, found.node)
         held.constructs.append(construct)
         if found.kind != "http-route":
-            held.ties += [Tie("contains", parent, construct, construct) for _, parent in open_tests[-1:]]
+            held.links += [ConstructLink("contains", parent, construct, construct) for _, parent in open_tests[-1:]]
             open_tests.append((found.node, construct))
     return held
 
 
-def held_in_manifest(packages: Packages, package: Package) -> Holdings:
+def held_in_manifest(packages: Packages, package: Package) -> DocumentConstructs:
     own = _whole(package)
     scripts = {
         name: _part(package, "package-script", "scripts", name, {"command": clip(command, 300)})
@@ -80,14 +80,14 @@ def held_in_manifest(packages: Packages, package: Package) -> Holdings:
         for group, listed in package.dependencies.items()
         for name, version in listed.items()
     ]
-    ties = [Tie("contains", own, part, part) for part in (*scripts.values(), *dependencies)]
+    links = [ConstructLink("contains", own, part, part) for part in (*scripts.values(), *dependencies)]
     for dependency in dependencies:
         sibling = packages.by_name.get(dependency.name)
-        ties.append(Tie("depends-on", own, _whole(sibling) if sibling else dependency, dependency))
+        links.append(ConstructLink("depends-on", own, _whole(sibling) if sibling else dependency, dependency))
     for name, script in scripts.items():
         called = dict.fromkeys(_SCRIPT_RUN.findall(package.scripts[name]))
-        ties += [Tie("runs", script, scripts[other], script) for other in called if other in scripts]
-    return Holdings([own, *scripts.values(), *dependencies], ties)
+        links += [ConstructLink("runs", script, scripts[other], script) for other in called if other in scripts]
+    return DocumentConstructs([own, *scripts.values(), *dependencies], links)
 
 
 def _whole(package: Package) -> Construct:

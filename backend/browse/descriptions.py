@@ -46,7 +46,8 @@ def _attempts(view: View, text: str, check: Check) -> Iterator[list[Description]
     """The readings of a name, likeliest first."""
     name, file = Name.read(view, text), file_at(view, text)
     home = file_at(view, name.home) if name.home else None
-    describers = list(filter(None, map(_describer, view.workspace.languages.used_in(view.manifest))))
+    languages = view.workspace.languages.used_in(view.manifest)
+    describers = [language.capability(Describing) for language in languages if language.offers(Describing)]
     if text.isascii() and text.isdigit():
         yield _at(view, [require_symbol(view, parse_id(text), "ID").declarations[0].node])
     elif file and file.language:
@@ -67,21 +68,14 @@ def _attempts(view: View, text: str, check: Check) -> Iterator[list[Description]
         yield [found for each in describers if not home and (found := each.in_module(view, text, ()))]
 
 
-def _describer(language: Language) -> Describing | None:
-    try:
-        return language.capability(Describing)
-    except Refusal:
-        return None
-
-
 def _at(view: View, nodes: Sequence[Node], members: Sequence[str] = ()) -> list[Description]:
     by_language: dict[Language, list[Node]] = {}
     for node in nodes:
         by_language.setdefault(view.language(node.source), []).append(node)
     found = []
     for language, own in by_language.items():
-        if describer := _describer(language):
-            found += describer.at(view, own, members)
+        if language.offers(Describing):
+            found += language.capability(Describing).at(view, own, members)
         elif not members:
             found += filter(None, (_outlined(view, node) for node in own[: limits.MAX_DESCRIPTIONS + 1]))
     return found

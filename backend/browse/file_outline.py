@@ -44,13 +44,13 @@ class Outline:
         return ".".join(declaration.name for declaration in self.around(node))
 
 
-class _Outlines:
+class _Outlines(Cache[tuple[VersionId, str], Outline]):
     def __init__(self, _: Workspace) -> None:
-        self.cache: Cache[tuple[VersionId, str], Outline] = Cache(_CACHED_NODES)
+        super().__init__(_CACHED_NODES)
 
 
 def outline_of(view: View, source: Source) -> Outline:
-    cache, key = view.workspace.service(_Outlines).cache, (view.entry_of(source).version_id, source.path)
+    cache, key = view.workspace.service(_Outlines), (view.entry_of(source).version_id, source.path)
     return cache.get(key) or cache.put(key, _outline(view.language(source).declarations(source)), len(source.table))
 
 

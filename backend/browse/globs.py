@@ -4,7 +4,7 @@ import fnmatch
 import re
 
 from pando.backend.model.limits import MAX_GLOB_ALTERNATIVES
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 
 _CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _CLASS = re.compile(r"\[!?\]?[^\]/]{0,255}\]")
@@ -20,7 +20,7 @@ def require_closed(pattern: str, field_name: str) -> None:
     rest = _CLASS.sub("", pattern)
     if "[" in rest or rest.count("{") > rest.count("}"):
         message = f"{field_name} has a `[` or a `{{` that is never closed."
-        raise Refusal("invalid-request", message, "Close it, or write [[] or [{] to match the character itself.")
+        raise invalid(message, "Close it, or write [[] or [{] to match the character itself.")
 
 
 class Glob:

@@ -6,7 +6,7 @@ import msgspec
 
 from pando.backend.model.ids import LARGEST_ID
 from pando.backend.model.limits import PAGE_SIZE
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, invalid
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.history import SnapshotSummary
 from pando.backend.model.snapshots import Snapshot
@@ -28,9 +28,7 @@ def history_page(workspace: Workspace, sieve: Sieve | None, with_effects: bool, 
         issued_for = msgspec.convert(sealed, Sieve)
         if sieve not in (None, issued_for):
             message = "The continuation was issued for another filter."
-            raise Refusal(
-                "invalid-request", message, "Leave out the filter to go on, or the continuation to start over."
-            )
+            raise invalid(message, "Leave out the filter to go on, or the continuation to start over.")
         sieve, with_effects = issued_for, with_effects or had_effects
     sieve, database = sieve or Sieve(), workspace.store.database
     entries = lineage.ancestry(database, start, sieve, PAGE_SIZE + 1)

@@ -51,13 +51,12 @@ def navigation_of(view: View, node: Node) -> Json:
 
 def _uses(view: View, node: Node) -> Json:
     require_references(node.source)
-    found: Json = {}
     facts = view.facts(view.entry_of(node.source))
     inside = np.isin(facts.sources, node.source.table.ids[node.row : node.row + node.size])
     local = set(facts.targets[inside & facts.of_kind(["declaration"])].tolist())
     used = facts.targets[inside & facts.of_kind(_USES) & (facts.comment_lines == 0)].tolist()
     targets = [target for target in dict.fromkeys(used) if target not in local]
-    found["uses"] = [
+    uses = [
         {
             "symbolId": str(symbol.id),
             "name": clip(printable(symbol.name), 512),
@@ -69,4 +68,4 @@ def _uses(view: View, node: Node) -> Json:
         for target in targets[:PAGE_SIZE]
         if (symbol := find_symbol(view, target))
     ]
-    return found | ({"useCount": len(targets)} if len(targets) > PAGE_SIZE else {})
+    return {"uses": uses} | ({"useCount": len(targets)} if len(targets) > PAGE_SIZE else {})

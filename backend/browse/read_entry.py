@@ -6,7 +6,7 @@ from typing import Literal
 
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, invalid
 from pando.backend.model.text import printable
 from pando.backend.workspace.view import View
 
@@ -39,7 +39,7 @@ def read_children(view: View, folder: str, after_document_id: int | None, limit:
         after = view.entry(after_document_id, "afterDocumentId")
         if after.folder != folder:
             message = f"afterDocumentId {after_document_id} is {after.path}, which is not in this directory."
-            raise Refusal("invalid-request", message, "Send the nextRequest of the page before, unchanged.")
+            raise invalid(message, "Send the nextRequest of the page before, unchanged.")
         first = bisect.bisect_right(children, after.path, key=lambda entry: entry.path)
     page = [describe_entry(view, entry) for entry in children[first : first + limit]]
     return {"children": page, "childCount": len(children), "exhausted": first + limit >= len(children)}
@@ -49,7 +49,7 @@ def read_bytes(view: View, entry: Entry, offset: int, length: int, encoding: Enc
     content = view.content(entry)
     if offset > len(content):
         message = f"offset is past the end of {entry.path}, which has {len(content)} bytes."
-        raise Refusal("invalid-request", message, f"Give an offset from 0 to {len(content)}.")
+        raise invalid(message, f"Give an offset from 0 to {len(content)}.")
     part = content[offset : offset + length]
     page: Json = {"offset": offset, **_encoded(part, offset, encoding), "exhausted": offset + length >= len(content)}
     if entry.link_group:

@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from pando.backend.browse.navigation import navigation_of
-from pando.backend.browse.outlines import outline_of
+from pando.backend.browse.node_outline import node_outline
 from pando.backend.languages.capabilities.outline import Outlining
 from pando.backend.model.limits import MAX_NODE_READ_BYTES, MIB, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
@@ -70,7 +70,7 @@ class NodeReader:
                 return head | code
         length = {"byteLength": node.end - node.start}
         outlining = self.view.language(node.source).capability(Outlining)
-        return head | length | outline_of(outlining, node, room - _size(length))
+        return head | length | node_outline(outlining, node, room - _size(length))
 
     def _page(self, items: list[Json], rest: Sequence[Node]) -> Json:
         page = {"snapshotId": str(self.view.snapshot_id), "nodes": items}

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from pando.backend.model.limits import REGEX_SECONDS
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.text import clip, printable
 from pando.backend.workspace.workspace import Workspace
 
@@ -31,7 +31,7 @@ class Regexes:
         """Whether the pattern matches somewhere in each text, and how much of the processor time that took."""
         if not set(flags) <= set(_FLAGS) or len(set(flags)) < len(flags) or {"u", "v"} <= set(flags):
             message = f"{field_name}.flags {clip(flags, 20)!r} are not flags of a JavaScript regular expression."
-            raise Refusal("invalid-request", message, f"Use each of {_FLAGS} at most once, and not u with v.")
+            raise invalid(message, f"Use each of {_FLAGS} at most once, and not u with v.")
         reply = self._exchange(msgspec.json.encode([seconds, pattern, flags, [printable(text) for text in texts]]))
         if not reply:
             raise Refusal(
@@ -42,7 +42,7 @@ class Regexes:
         answer, spent = msgspec.json.decode(reply)
         if isinstance(answer, str):
             message = f"{field_name}.matches is not a JavaScript regular expression: {clip(answer, 200)}."
-            raise Refusal("invalid-request", message, "Escape punctuation with a backslash, or use `exact`.")
+            raise invalid(message, "Escape punctuation with a backslash, or use `exact`.")
         return answer, spent
 
     def close(self) -> None:

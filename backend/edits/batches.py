@@ -21,7 +21,7 @@ from pando.backend.edits.check.check import rebindings
 from pando.backend.edits.check.report_only import reach_of
 from pando.backend.edits.commit import SnapshotBatch
 from pando.backend.edits.node_changes import NodeChanges
-from pando.backend.edits.pipeline import Edit, EditResult, begin, continue_with, vet
+from pando.backend.edits.pipeline import Edit, EditResult, begin, check_candidate, continue_with
 from pando.backend.edits.planners.structural_receipt import Effect, describe
 from pando.backend.model.limits import MAX_FRUITLESS_TRIALS, MAX_GROUP_TRIALS
 from pando.backend.model.refusal import Place, Refusal
@@ -83,8 +83,9 @@ def plan_all(candidate: Candidate, steps: Sequence[Step]) -> None:
         try:
             effects.append(step(candidate))
         except Refusal as refusal:
-            details = {**refusal.details, "index": index} if len(steps) > 1 else refusal.details
-            raise Refusal(refusal.code, refusal.message, refusal.hint, places=refusal.places, details=details) from None
+            if len(steps) > 1:
+                refusal.details["index"] = index
+            raise
     describe(candidate, before, effects)
 
 
@@ -126,7 +127,7 @@ class _Batch:
         if self._edit.dry_run:
             candidate = self._candidate([])
             plan(candidate)
-            vet(candidate)
+            check_candidate(candidate)
             self.view = candidate.view
         else:
             self.results.append(continue_with(self._snapshots, self._edit, plan))
@@ -195,7 +196,7 @@ class _Batch:
         if self._trials < 0 or self._edit.is_cancelled():
             raise Refusal("limit-exceeded", "The search for edits that belong together was given up.", "")
         try:
-            vet(candidate)
+            check_candidate(candidate)
         except Refusal as refusal:
             if refusal.code not in _REPAIRABLE:
                 raise

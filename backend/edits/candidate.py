@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from pando.backend.edits.apply.carry_ids import carried_ids, shifted
-from pando.backend.edits.apply.missing_children import Vacancy, tree_with, vacancies_in
+from pando.backend.edits.apply.missing_children import EmptySlot, empty_slots_in, tree_with
 from pando.backend.edits.apply.splices import Spliced, splice
 from pando.backend.languages.interface import Unparsed
 from pando.backend.languages.registry import why_opaque
@@ -72,12 +72,14 @@ class Candidate:
 
     def fork(self) -> "Candidate":
         """A copy to try something on, which `become` takes up if it works."""
-        twin = copy.copy(self)
-        vars(twin).update({k: v.copy() for k, v in vars(self).items() if isinstance(v, list | set | dict)})
-        return twin
+        trial = copy.copy(self)
+        vars(trial).update(
+            {key: held.copy() for key, held in vars(self).items() if isinstance(held, list | set | dict)}
+        )
+        return trial
 
-    def become(self, twin: "Candidate") -> None:
-        vars(self).update(vars(twin))
+    def become(self, trial: "Candidate") -> None:
+        vars(self).update(vars(trial))
 
     def rewrite(self, rewrite: Rewrite, *, only_respells: bool = False) -> None:
         """Splice managed documents. Nodes keep their IDs, and a result that is not of the planned shape is refused."""
@@ -85,26 +87,26 @@ class Candidate:
         sources = view.sources([view.entry(document_id) for document_id in rewrite.splices])
         results = [splice(source, rewrite.splices[source.document_id]) for source in sources]
         regroups = rewrite.removed or rewrite.moved
-        results = [each for each in results if each.text != each.old.text or each.touched or regroups]
-        texts = [Unparsed(each.old.path, each.old.language, bytes(each.text)) for each in results]
-        vacancies = [vacancies_in(each, rewrite) for each in results]
-        if rewrite.same_shape and not any(vacancies):
-            tables = [shifted(each) for each in results]
+        results = [result for result in results if result.text != result.old.text or result.touched or regroups]
+        texts = [Unparsed(result.old.path, result.old.language, bytes(result.text)) for result in results]
+        slots = [empty_slots_in(result, rewrite) for result in results]
+        if rewrite.same_shape and not any(slots):
+            tables = [shifted(result) for result in results]
         else:
             tables = [
-                self._carried(each, table, missing, rewrite)
-                for each, table, missing in zip(results, self.parse(texts), vacancies, strict=True)
+                self._carried(result, table, missing, rewrite)
+                for result, table, missing in zip(results, self.parse(texts), slots, strict=True)
             ]
         written: dict[Entry, Source | bytes] = {}
-        for each, text, table in zip(results, texts, tables, strict=True):
-            if text.text != each.old.text or not np.array_equal(table.ids, each.old.table.ids):
-                source = replace(each.old, text=text.text, table=table)
+        for result, text, table in zip(results, texts, tables, strict=True):
+            if text.text != result.old.text or not np.array_equal(table.ids, result.old.table.ids):
+                source = replace(result.old, text=text.text, table=table)
                 # An editor that saves a file parts it from its hard links too.
                 written[replace(self.revise(view.entry_of(source), len(source.text)), link_group=None)] = source
-                self._watch_respelled(each, source)
-                self.retouched.update(token.id for token, _, _ in each.respelled)
+                self._watch_respelled(result, source)
+                self.retouched.update(token.id for token, _, _ in result.respelled)
                 if not only_respells:
-                    self.retouched.update(_with_replaced_comments(each.old, rewrite.splices[source.document_id]))
+                    self.retouched.update(_with_replaced_comments(result.old, rewrite.splices[source.document_id]))
         respelled, witnesses = self.only_respelled and only_respells, self.witnesses
         self.write(written)
         self.only_respelled = respelled
@@ -128,12 +130,13 @@ class Candidate:
         """Add a document. With a language it is managed, and all of its nodes are new."""
         document_id, version_id = self.view.workspace.store.documents.allocate(2).tolist()
         entry = Entry(document_id, version_id, path, kind, mode, len(content), language)
-        held: Source | bytes = content
-        if language:
-            table = self.parse([Unparsed(path, language, content)])[0]
-            held = Source(document_id, path, language, content, self.with_ids(table, table.ids))
-        self.write({entry: held})
+        self.write({entry: self.new_source(entry, language, content) if language else content})
         return entry
+
+    def new_source(self, entry: Entry, language: str, content: bytes) -> Source:
+        """All of its nodes are new."""
+        table = self.parse([Unparsed(entry.path, language, content)])[0]
+        return Source(entry.document_id, entry.path, language, content, self.with_ids(table, table.ids))
 
     def revise(self, entry: Entry, size: int) -> Entry:
         """The entry of a new version of this document, to pass to `write`."""
@@ -154,7 +157,7 @@ class Candidate:
         ids[ids == 0] = self.view.workspace.store.documents.allocate(int((ids == 0).sum()))
         return replace(table, ids=ids)
 
-    def _carried(self, spliced: Spliced, table: SyntaxTable, missing: list[Vacancy], rewrite: Rewrite) -> SyntaxTable:
+    def _carried(self, spliced: Spliced, table: SyntaxTable, missing: list[EmptySlot], rewrite: Rewrite) -> SyntaxTable:
         if missing:
             table = tree_with(self.view.language(spliced.old), spliced, missing, rewrite)
             return self.with_ids(table, table.ids)

@@ -100,7 +100,7 @@ def continue_with(snapshots: SnapshotBatch, edit: Edit, plan: Planner) -> EditRe
         if edit.marks:
             refuse_if_stale(edit.marks, edit.author, candidate, node_changes, kept.provenance if kept else None)
         trees: dict[VersionId, PackedTree] = {}
-        reach = vet(
+        reach = check_candidate(
             candidate, node_changes, lambda: edit.dry_run or trees.update(packed_trees(candidate, node_changes))
         )
     except Refusal as refusal:
@@ -128,7 +128,9 @@ def continue_with(snapshots: SnapshotBatch, edit: Edit, plan: Planner) -> EditRe
     return EditResult(receipt, candidate.receipt)
 
 
-def vet(candidate: Candidate, node_changes: NodeChanges | None = None, meanwhile: Callable[[], object] = bool) -> Reach:
+def check_candidate(
+    candidate: Candidate, node_changes: NodeChanges | None = None, meanwhile: Callable[[], object] = bool
+) -> Reach:
     """Check a candidate, unless it is unchecked, and say how far its change reaches."""
     node_changes = node_changes or NodeChanges.between(candidate.base, candidate.view)
     if candidate.checked and candidate.witnesses is not None:

@@ -78,6 +78,10 @@ class Refusal(Exception):
         return {"status": "refused", "refusal": self.to_wire()}
 
 
+def invalid(message: str, hint: str) -> Refusal:
+    return Refusal("invalid-request", message, hint)
+
+
 def cancelled_before_commit() -> Refusal:
     return Refusal("cancelled", "The call was cancelled before its commit.", "Nothing was changed.")
 

@@ -3,6 +3,7 @@
 import heapq
 import itertools
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 
 from pando.backend.browse.coloured_lines import listing_of
@@ -44,8 +45,7 @@ def find_text(view: View, entry: Entry, text: str, line: int, column: int, backw
     starts = [match.start() for match in pattern.finditer(content)]
     if not starts:
         return TextMatch(0)
-    passed = sum(start < offset + (not backwards) for start in starts)
-    index = (passed - backwards) % len(starts)
+    index = (bisect_left(starts, offset) - 1 if backwards else bisect_right(starts, offset)) % len(starts)
     line, column = listing.position(len(content[: starts[index]].encode()))
     return TextMatch(len(starts), index + 1, line, column)
 

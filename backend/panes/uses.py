@@ -20,7 +20,7 @@ from pando.backend.workspace.view import View
 
 _CALLS = ("call", "construct")
 # Where a line holds several kinds of use, the first of these describes it.
-_TELLING = ("declaration", *_CALLS, "extends", "implements", "import", "export", "overrides", "implements-member")
+_BY_PRIORITY = ("declaration", *_CALLS, "extends", "implements", "import", "export", "overrides", "implements-member")
 
 
 def symbol_at(view: View, spot: Spot) -> Symbol:
@@ -62,7 +62,7 @@ def uses_of(view: View, symbol: Symbol, only_calls: bool) -> Uses:
         count += len(by_line)
         lines = sorted(by_line)[: MAX_LISTED_PLACES - len(places)]
         for line, runs in zip(lines, listing_of(view, entry).lines(lines), strict=True):
-            kind, node = min(by_line[line], key=lambda use: (*_TELLING, use[0]).index(use[0]))
+            kind, node = min(by_line[line], key=lambda use: (*_BY_PRIORITY, use[0]).index(use[0]))
             within = outline_of(view, node.source).name_around(node) if kind in (*_CALLS, "reference") else ""
             at = place_of(view, node)
             column = at.column if at.line == line else 0

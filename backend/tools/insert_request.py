@@ -9,18 +9,17 @@ from pando.backend.edits.batches import Step
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.planners.fill_child import plan_fill_child
 from pando.backend.edits.planners.insert import plan_insert, plan_relocation
-from pando.backend.edits.planners.move_node import Adoption, invalid
+from pando.backend.edits.planners.move_node import Adoption
 from pando.backend.edits.planners.new_file import plan_new_file
 from pando.backend.edits.planners.structural_receipt import Effect
 from pando.backend.languages.registry import LANGUAGE_NAMES
 from pando.backend.model.ids import parse_id
-from pando.backend.model.limits import MAX_ADOPTED_ROOTS, MAX_BATCH_EDITS, MAX_NAME_BYTES, MAX_NEW_CODE_BYTES, MIB
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.limits import MAX_ADOPTED_ROOTS, MAX_BATCH_EDITS, MAX_NEW_CODE_BYTES, MIB
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.tools.mutation import MutationRequest
-from pando.backend.tools.requests import FolderId, Id, Request
+from pando.backend.tools.requests import Count, EntryName, FolderId, Id, Mode, Request
 
 Position = Literal["before", "after", "body-start", "body-end", "replace", "fill-child"]
-Index = Annotated[int, Meta(ge=0)]
 _SOME = Meta(min_length=1, max_length=MAX_ADOPTED_ROOTS)
 
 # The fields that each form needs, and those that it may have besides.
@@ -34,8 +33,8 @@ _FORM_FIELDS = {name for form in _FORMS for names in form for name in names}
 
 
 class Destination(Request, frozen=True):
-    root_index: Index
-    child_index_path: Annotated[list[Index], _SOME]
+    root_index: Count
+    child_index_path: Annotated[list[Count], _SOME]
 
 
 class Adopt(Request, frozen=True):
@@ -45,6 +44,11 @@ class Adopt(Request, frozen=True):
     def __post_init__(self) -> None:
         if len(set(self.node_ids)) < len(self.node_ids):
             raise ValueError("`nodeIds` names a node twice")
+
+    @property
+    def adoption(self) -> Adoption:
+        destination = self.destination
+        return Adoption(tuple(map(parse_id, self.node_ids)), destination.root_index, destination.child_index_path)
 
 
 class InsertEdit(Request, frozen=True):
@@ -66,12 +70,12 @@ class InsertRequest(MutationRequest, frozen=True):
     edits: Annotated[list[InsertEdit], Meta(min_length=1, max_length=MAX_BATCH_EDITS)] | None = None
     create_new_file: bool = False
     parent_directory_id: FolderId | None = None
-    name: Annotated[str, Meta(min_length=1, max_length=MAX_NAME_BYTES)] | None = None
-    mode: Annotated[str, Meta(pattern=r"^[0-7]{4}\Z")] | None = None
+    name: EntryName | None = None
+    mode: Mode | None = None
     language: Annotated[str, Meta(extra_json_schema={"enum": list(LANGUAGE_NAMES)})] | None = None
     existing_node_id: Id | None = None
     target_sequence_id: Id | None = None
-    target_index: Index | None = None
+    target_index: Count | None = None
 
     def __post_init__(self) -> None:
         names = zip(self.__struct_fields__, self.__struct_encode_fields__, strict=True)
@@ -119,12 +123,7 @@ def _new_file(request: InsertRequest, folder: str, name: str) -> Step:
 
 
 def _plan_edit(candidate: Candidate, edit: InsertEdit) -> Effect:
-    adoptions = tuple(
-        Adoption(
-            tuple(map(parse_id, each.node_ids)), each.destination.root_index, tuple(each.destination.child_index_path)
-        )
-        for each in edit.adopt or ()
-    )
+    adoptions = tuple(adopt.adoption for adopt in edit.adopt or ())
     node_id = parse_id(edit.node_id)
     if edit.position == "fill-child":
         if edit.role is None or edit.predecessor_node_id is None:

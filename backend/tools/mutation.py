@@ -29,14 +29,12 @@ class LastTrial:
 
 
 def edit_for(call: Call, request: MutationRequest, history_type: HistoryType, operation: str) -> Edit:
-    terms = (request.compiler_check, request.dry_run, optional_id(request.expected_snapshot_id))
-    edit, state = Edit(call.author, history_type, operation, *terms, call.cancelled.is_set), call.connection.state
+    options = (request.compiler_check, request.dry_run, optional_id(request.expected_snapshot_id))
+    edit, state = Edit(call.author, history_type, operation, *options, call.cancelled.is_set), call.connection.state
     # The person is shown what an edit would overwrite, and an agent is held to what it has read.
-    return (
-        replace(edit, on_trial=state(LastTrial).hold)
-        if call.author.is_person
-        else replace(edit, marks=state(ReadMarks))
-    )
+    if call.author.is_person:
+        return replace(edit, on_trial=state(LastTrial).hold)
+    return replace(edit, marks=state(ReadMarks))
 
 
 @dataclass(frozen=True, kw_only=True)

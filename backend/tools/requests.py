@@ -7,12 +7,16 @@ from typing import Annotated, Any, ClassVar, TypeVar
 import msgspec
 
 from pando.backend.model.ids import FOLDER_ID_PATTERN, ID_PATTERN, parse_id
+from pando.backend.model.limits import MAX_NAME_BYTES
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip
 
 Id = Annotated[str, msgspec.Meta(pattern=ID_PATTERN)]
 FolderId = Annotated[str, msgspec.Meta(pattern=FOLDER_ID_PATTERN)]
 Count = Annotated[int, msgspec.Meta(ge=0)]
+EntryName = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_NAME_BYTES)]
+Mode = Annotated[str, msgspec.Meta(pattern=r"^[0-7]{4}\Z")]
+ResultId = Annotated[str, msgspec.Meta(pattern=r"^result_[0-9a-f-]{36}\Z")]
 
 _DEEPEST = 64
 _SURROGATE = re.compile("[\ud800-\udfff]")

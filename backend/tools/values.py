@@ -3,7 +3,7 @@
 import base64
 
 from pando.backend.model.limits import MAX_VALUE_BYTES, MIB
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 
 
 def from_base64(text: str, field_name: str) -> bytes:
@@ -15,7 +15,7 @@ def from_base64(text: str, field_name: str) -> bytes:
         content = None
     if content is None or base64.b64encode(content).decode() != text:
         hint = "Use the standard alphabet with + and /, padded with =, and with no spaces or line breaks."
-        raise Refusal("invalid-request", f"{field_name} is not canonical base64.", hint)
+        raise invalid(f"{field_name} is not canonical base64.", hint)
     return content
 
 

@@ -54,12 +54,8 @@ def _heading(viewpoint: Viewpoint, result: ChangePage) -> Iterator[Row]:
         yield Row([(f" {entry.summary}", "")])
     facts: list[Run] = [author_run(entry.author)]
     if entry.parent:
-        facts += [
-            (files, "muted"),
-            ("✓ checked", "checked")
-            if entry.semantic_status == "checked"
-            else (f"! {entry.semantic_status}", "warning"),
-        ]
+        status = entry.semantic_status
+        facts += [(files, "muted"), ("✓ checked", "checked") if status == "checked" else (f"! {status}", "warning")]
     if (git := result.git) and git.commit:
         facts.append((f"git {git.branch or 'detached'} {git.commit[:8]}", "muted"))
     facts.append((f"{datetime.fromisoformat(entry.created_at).astimezone():%d %b %H:%M}", "muted"))

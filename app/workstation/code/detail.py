@@ -73,15 +73,9 @@ class Detail(Vertical, Retained):
             edge += len(label) + len(_GAP)
 
     def _labels(self) -> list[str]:
-        viewpoint = self.change.viewpoint
-        which = f" {viewpoint.against}→{viewpoint.entry.id}" if viewpoint and viewpoint.against else ""
-        labels = [
-            f"Change{which or (f' {viewpoint.entry.id}' if viewpoint else '')}",
-            "Source",
-            "References",
-            "Problems",
-            "Type",
-        ]
+        labels = ["Change", "Source", "References", "Problems", "Type"]
+        if viewpoint := self.change.viewpoint:
+            labels[0] += f" {viewpoint.against}→{viewpoint.entry.id}" if viewpoint.against else f" {viewpoint.entry.id}"
         for position, short in ((2, "Refs"), (3, "Probs")):
             if len(_GAP.join(labels)) > self.size.width - 4:
                 labels[position] = short

@@ -12,7 +12,7 @@ from pando.backend.model.replies.events import Annotated, Connected, Event, Head
 from pando.backend.model.replies.history import HeadStep, LargeSnapshots, Timeline
 from pando.backend.model.replies.jobs import JobMarks
 from pando.widgets.dialogs import Prompt
-from pando.widgets.find_bar import Seeking
+from pando.widgets.find_bar import Seeking, find_keys
 from pando.widgets.history_graph import HistoryGraph, matches
 from pando.widgets.keys import key
 from pando.widgets.styled_text import set_titles
@@ -33,9 +33,7 @@ class HistoryPane(HistoryGraph, Seeking):
         key("history-title", "T", "annotate('title')", "title", "Give this snapshot a title"),
         key("history-label", "L", "annotate('label')", "label", "Give this snapshot a label"),
         key("history-follow", "f", "follow", "follow", "Follow the head, or stay put", show=True),
-        key("history-find", "slash", "find", "find", "Find by summary, author, label, tag or ID", show=True),
-        key("history-next-match", "n", "seek(1)", "next", "Go to the next match"),
-        key("history-previous-match", "N", "seek(-1)", "previous", "Go to the previous match"),
+        *find_keys("history", "Find by summary, author, label, tag or ID", show=True),
         key("history-filter", "F", "filter", "filter", "Show only the snapshots that match", show=True),
         key("history-fold", "x", "fold", "fold", "Fold or unfold runs of small edits by one author", show=True),
         key("history-parent", "J", "parent", "parent", "Go to the parent"),
@@ -223,9 +221,8 @@ class HistoryPane(HistoryGraph, Seeking):
 
     def action_tag(self) -> None:
         if entry := self.current:
-            advice = (
-                f"Naming one that it has removes it: {', '.join(entry.tags)}" if entry.tags else "It has no tags yet."
-            )
+            tags = ", ".join(entry.tags)
+            advice = f"Naming one that it has removes it: {tags}" if tags else "It has no tags yet."
             prompt = Prompt(f"Tag snapshot {entry.id}", advice)
             self._ask(entry.id, prompt, lambda tag: {"removeTags" if tag in entry.tags else "addTags": [tag]})
 

@@ -81,11 +81,7 @@ class TouchList(LineList):
         left = [mark, (f"{entry.id:>{len(self.touches[0].snapshot_id)}} ", "muted")]
         left += [(f"{done:<8} ", _MEANINGS.get(actions[0], "modified")), *badges_of(entry)]
         left.append((entry.title or entry.summary, "" if is_on_line else "muted"))
-        right = [
-            ("" if is_on_line else " other branch", "muted"),
-            (" ", ""),
-            *clipped([author_run(touch.author)], 16),
-        ]
+        right = [("" if is_on_line else " other branch", "muted"), (" ", ""), *clipped([author_run(touch.author)], 16)]
         return spread(left, [*right, (f" {age(entry.created_at, clock_of(self)()):>3} ", "muted")], width)
 
 

@@ -4,7 +4,7 @@ import asyncio
 
 from pando.app.workstation.host_link import Loader, attempt, tell
 from pando.backend.model.replies.code import CodeSpot
-from pando.widgets.find_bar import Seeking
+from pando.widgets.find_bar import Seeking, find_keys
 from pando.widgets.keys import key
 from pando.widgets.row_list import RowList
 
@@ -19,9 +19,7 @@ class PlaceList(RowList[CodeSpot], Seeking):
         key("list-previous-file", "K", "heading(-1)", "previous file", "Go to the previous file", show=True),
         key("list-right", "l,right", "shift(1)", "right", "Scroll right"),
         key("list-left", "h,left", "shift(-1)", "left", "Scroll left"),
-        key("list-find", "slash", "find", "find", "Find text in this list", show=True),
-        key("list-next-match", "n", "seek(1)", "next", "Go to the next match"),
-        key("list-previous-match", "N", "seek(-1)", "previous", "Go to the previous match"),
+        *find_keys("list", "Find text in this list", show=True),
     ]
 
     def __init__(self, id: str | None, placeholder: str) -> None:

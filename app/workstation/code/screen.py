@@ -18,7 +18,7 @@ from pando.app.workstation.host_link import attempt, clock_of, tell
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import CODE
 from pando.backend.model.replies.base import to_wire
-from pando.backend.model.replies.code import CodeSpot, Found, SearchHit, Subject
+from pando.backend.model.replies.code import CodeSpot, Found, Subject
 from pando.backend.model.replies.events import Connected, Event
 from pando.widgets.cached_widget import Retained
 from pando.widgets.keys import key, key_for
@@ -264,26 +264,20 @@ class CodeScreen(WorkstationScreen):
             self._enter(self.nodes if focused is self.detail.source else self.history)
 
     def action_go_to(self) -> None:
-        if not (viewpoint := self.viewpoint):
+        if self.viewpoint:
+            self.app.push_screen(place_picker(self.host, self.viewpoint.snapshot_id), self._go_to_picked)
+        else:
             tell(self, "There is nothing to go to until the project is captured.")
-            return
-
-        def go(place: Found | None) -> None:
-            if place and place.kind == "directory":
-                self.nodes.reveal(place)
-                self.bring_forward(self.nodes)
-            elif place:
-                self.post_message(messages.Jump(place))
-
-        self.app.push_screen(place_picker(self.host, viewpoint.snapshot_id), go)
 
     def action_search(self) -> None:
-        if not (viewpoint := self.viewpoint):
+        if self.viewpoint:
+            self.app.push_screen(text_picker(self.host, self.viewpoint.snapshot_id), self._go_to_picked)
+        else:
             tell(self, "There is nothing to search until the project is captured.")
-            return
 
-        def go(place: SearchHit | None) -> None:
-            if place:
-                self.post_message(messages.Jump(place))
-
-        self.app.push_screen(text_picker(self.host, viewpoint.snapshot_id), go)
+    def _go_to_picked(self, place: CodeSpot | None) -> None:
+        if isinstance(place, Found) and place.kind == "directory":
+            self.nodes.reveal(place)
+            self.bring_forward(self.nodes)
+        elif place:
+            self.post_message(messages.Jump(place))

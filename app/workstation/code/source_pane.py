@@ -6,7 +6,7 @@ from pando.app.workstation.host_link import Loader, attempt, host_of, tell
 from pando.backend.model.limits import SOURCE_PAGE_LINES
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.code import CodeSpot, Definition, NodeRow, Problem, SourcePage, TextMatch
-from pando.widgets.find_bar import Seeking
+from pando.widgets.find_bar import Seeking, find_keys
 from pando.widgets.keys import key
 from pando.widgets.source_view import SourceView
 
@@ -22,9 +22,7 @@ class SourcePane(SourceView, Seeking, CursorKeys):
         key("source-definition", "d,enter", "choose", "definition", "Go to this name's definition", show=True),
         key("source-references", "r", "uses(False)", "references", "List the references to this name", show=True),
         key("source-callers", "c", "uses(True)", "callers", "List the calls of this name"),
-        key("source-find", "slash", "find", "find", "Find text in this file"),
-        key("source-next-match", "n", "seek(1)", "next", "Go to the next match"),
-        key("source-previous-match", "N", "seek(-1)", "previous", "Go to the previous match"),
+        *find_keys("source", "Find text in this file"),
     ]
 
     def __init__(self) -> None:

@@ -10,7 +10,7 @@ from pando.backend.model.limits import JOB_OUTPUT_TAIL_BYTES, JOB_WINDOW_ROWS, M
 from pando.backend.model.replies.events import Connected, Event, JobChanged, JobPrinted
 from pando.backend.model.replies.jobs import JobMatch, JobRecord, JobWindow
 from pando.backend.model.text import clip
-from pando.widgets.find_bar import Seeking
+from pando.widgets.find_bar import Seeking, find_keys
 from pando.widgets.job_rows import closing_rows, opening_rows, state_of
 from pando.widgets.keys import key
 from pando.widgets.row_list import Row, RowList
@@ -26,9 +26,7 @@ class OutputPane(RowList, Seeking):
     BINDING_GROUP_TITLE = "Job output"
     BINDINGS = [
         key("output-follow", "f", "follow", "follow", "Follow the end, or stay put", show=True),
-        key("output-find", "slash", "find", "find", "Find text in the whole output", show=True),
-        key("output-next-match", "n", "seek(1)", "next", "Go to the next match"),
-        key("output-previous-match", "N", "seek(-1)", "previous", "Go to the previous match"),
+        *find_keys("output", "Find text in the whole output", show=True),
         key("output-right", "l,right", "shift(1)", "right", "Scroll right"),
         key("output-left", "h,left", "shift(-1)", "left", "Scroll left"),
     ]

@@ -8,7 +8,7 @@ from textual.message import Message
 from pando.app.workstation.host_link import Loader, host_of, tell
 from pando.app.workstation.review.state import Reading, Toggled
 from pando.backend.model.refusal import Json
-from pando.widgets.find_bar import Seeking
+from pando.widgets.find_bar import Seeking, find_keys
 from pando.widgets.keys import key
 from pando.widgets.review_diff import DiffLayout, split_runs
 from pando.widgets.row_list import SHIFT_CELLS, RowList
@@ -25,9 +25,7 @@ class DiffPane(RowList, Seeking):
         key("diff-next-hunk", "right_square_bracket", "hunk(1)", "hunk", "Go to the next hunk, in any file", show=True),
         key("diff-previous-hunk", "left_square_bracket", "hunk(-1)", "hunk", "Go to the previous hunk"),
         key("diff-fold", "enter", "choose", "unfold", "Unfold this mechanical hunk, or fold it"),
-        key("diff-find", "slash", "find", "find", "Find text in this file's diff"),
-        key("diff-next-match", "n", "seek(1)", "next", "Go to the next match"),
-        key("diff-previous-match", "N", "seek(-1)", "previous", "Go to the previous match"),
+        *find_keys("diff", "Find text in this file's diff"),
         key("diff-right", "l,right", "shift(1)", "right", "Scroll right"),
         key("diff-left", "h,left", "shift(-1)", "left", "Scroll left"),
     ]

@@ -9,7 +9,7 @@ from pando.backend.browse.graph.methods import known_word
 from pando.backend.browse.graph.vertices import EDGE_KINDS, NODE_TYPES, SNAPSHOT, Direction, Edge, Vertex
 from pando.backend.browse.graph.walk import DIRECTIONS, edges_around, reported_edge
 from pando.backend.model.limits import MAX_EMITTED_NODES
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import invalid
 from pando.backend.model.replies.graph import GraphPath, Neighbors, NodeCounts, NodeDetails
 
 Step = tuple[Direction, Edge]
@@ -87,4 +87,4 @@ def _chosen(words: Sequence[str], known: Sequence[str], noun: str) -> list[str]:
     try:
         return [known_word(word, known, noun) for word in words] or list(known)
     except LookupError as error:
-        raise Refusal("invalid-request", *error.args) from None
+        raise invalid(*error.args) from None

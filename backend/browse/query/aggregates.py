@@ -17,19 +17,19 @@ Group = tuple[str | None, ...]
 
 
 @dataclass(frozen=True)
-class Census:
+class MatchCounts:
     """How many matches of each kind each document holds."""
 
     view: View
     counts: Counter[tuple[Entry, str]]
 
     @staticmethod
-    def of(scan: Scan) -> "Census":
+    def of(scan: Scan) -> "MatchCounts":
         counts: Counter[tuple[Entry, str]] = Counter()
         for pass_number, entry in scan.stops():
             for kind, count in Counter(scan.matches(pass_number, entry).kinds).items():
                 counts[entry, kind] += count
-        return Census(scan.selection.view, counts)
+        return MatchCounts(scan.selection.view, counts)
 
     def aggregate(self, aggregate: Aggregate) -> list[Json]:
         dimensions = list(dict.fromkeys(aggregate.group_by or ()))

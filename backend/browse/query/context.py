@@ -15,7 +15,7 @@ from pando.backend.browse.query.request import NameFilter, Query, Scope, Where
 from pando.backend.model.facts import Symbol
 from pando.backend.model.ids import SymbolId
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, invalid
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip
 from pando.backend.workspace.view import View
@@ -26,16 +26,16 @@ class OutOfTime(Exception):
 
 
 @dataclass(frozen=True)
-class Patience:
-    """`deadline` is on the monotonic clock."""
+class Deadline:
+    """`ends_at` is on the monotonic clock."""
 
-    deadline: float
+    ends_at: float
     cancelled: threading.Event
 
     def check(self) -> None:
         if self.cancelled.is_set():
             raise OutOfTime("The call was cancelled.")
-        if time.monotonic() > self.deadline:
+        if time.monotonic() > self.ends_at:
             raise OutOfTime("Time ran out while the project was being indexed. Send nextRequest to go on.")
 
 
@@ -46,12 +46,12 @@ class Search:
     the uses that cannot be followed: of the symbols whose uses are `sought`, or of any if it `seeks_all_uses`.
     """
 
-    def __init__(self, view: View, query: Query, patience: Patience) -> None:
+    def __init__(self, view: View, query: Query, deadline: Deadline) -> None:
         self.view = view
         self.query = query
         self.scope = query.scope or Scope()
         self.where = query.where or Where()
-        self.patience = patience
+        self.deadline = deadline
         self.documents = DocumentScope(view, self.scope, folders_hold_files=query.select != "files")
         self.warnings: set[str] = set()
         self.gap: str | None = None
@@ -70,7 +70,7 @@ class Search:
         for kind in wanted or ():
             if kind not in known:
                 message = f"{field_name} {clip(kind, 80)!r} is no kind of {self.query.select}."
-                raise Refusal("invalid-request", message, f"The kinds are {', '.join(known)}.")
+                raise invalid(message, f"The kinds are {', '.join(known)}.")
         return known if wanted is None else wanted
 
     def can_parse(self, entry: Entry) -> bool:

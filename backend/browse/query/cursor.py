@@ -45,5 +45,5 @@ class Scan:
                 yield pass_number, entry
 
     def matches(self, pass_number: int, entry: Entry) -> Matches:
-        self.selection.search.patience.check()
+        self.selection.search.deadline.check()
         return self.selection.matches(entry, pass_number)

@@ -4,8 +4,8 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field
 
-from pando.backend.browse.query.aggregates import Census
-from pando.backend.browse.query.context import OutOfTime, Patience, Search
+from pando.backend.browse.query.aggregates import MatchCounts
+from pando.backend.browse.query.context import Deadline, OutOfTime, Search
 from pando.backend.browse.query.cursor import Position, Scan
 from pando.backend.browse.query.includes import enriched
 from pando.backend.browse.query.request import Query
@@ -64,20 +64,22 @@ class Page:
         if self.facets is not None:
             wire["facets"] = self.facets
         if self.query.include_view_summary:
-            wire["viewSummary"] = Census(self.view, Counter(row.origin for row in self.rows if row.origin)).summary()
+            wire["viewSummary"] = MatchCounts(
+                self.view, Counter(row.origin for row in self.rows if row.origin)
+            ).summary()
         return wire
 
 
-def read_page(view: View, query: Query, start: Position, patience: Patience) -> Page:
-    search = Search(view, query, patience)
+def read_page(view: View, query: Query, start: Position, deadline: Deadline) -> Page:
+    search = Search(view, query, deadline)
     page = Page(view, query, start, warnings=search.warnings)
     try:
         scan = Scan(SELECTIONS[query.select](search))
         if query.aggregate or query.facets:
-            census = Census.of(scan)
-            page.facets = census.facets(query.facets) if query.facets else None
+            counts = MatchCounts.of(scan)
+            page.facets = counts.facets(query.facets) if query.facets else None
         if query.aggregate:
-            _fill_with_groups(page, census.aggregate(query.aggregate), start)
+            _fill_with_groups(page, counts.aggregate(query.aggregate), start)
         else:
             _fill_with_items(page, scan, start)
         uncertainty = _uncertainty(search)
@@ -94,8 +96,8 @@ def _uncertainty(search: Search) -> Uncertainty:
     if search.seeks_all_uses:
         return unfollowed_files(search.view, admits)
     # Not for the deadline: a whole page would be cut short, with nothing left for nextRequest to ask.
-    patience = Patience(math.inf, search.patience.cancelled)
-    return uncertain_uses(search.view, search.sought.values(), patience.check, admits)
+    unlimited = Deadline(math.inf, search.deadline.cancelled)
+    return uncertain_uses(search.view, search.sought.values(), unlimited.check, admits)
 
 
 def _fill_with_groups(page: Page, groups: list[Json], start: Position) -> None:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import msgspec
 
-from pando.backend.browse.query.context import Patience
+from pando.backend.browse.query.context import Deadline
 from pando.backend.browse.query.cursor import START, Position
 from pando.backend.browse.query.pages import Page, read_page
 from pando.backend.browse.query.request import Query
 from pando.backend.browse.query.validate import check_applicable
 from pando.backend.model.limits import DEFAULT_BROWSE_BYTES, MAX_BROWSE_BYTES
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, invalid
 from pando.backend.workspace.continuations import Continuations
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
@@ -24,13 +24,13 @@ class _Resumption:
 
 
 def answer(
-    workspace: Workspace, queries: Sequence[Query], snapshot_id: int | None, max_bytes: int, patience: Patience
+    workspace: Workspace, queries: Sequence[Query], snapshot_id: int | None, max_bytes: int, deadline: Deadline
 ) -> Json:
     """Without a `snapshot_id`, the snapshot is the one that the first continuation pins, or else the head."""
     starts = [_resumption(workspace, query, queries[:position]) for position, query in enumerate(queries)]
     pinned = (start.snapshot_id for start in starts if isinstance(start, _Resumption) and start.snapshot_id)
     view = workspace.view(snapshot_id or next(pinned, None), "snapshot")
-    outcomes = [_outcome(view, query, start, patience) for query, start in zip(queries, starts, strict=True)]
+    outcomes = [_outcome(view, query, start, deadline) for query, start in zip(queries, starts, strict=True)]
     pages = [outcome for outcome in outcomes if isinstance(outcome, Page)]
     sizes = []
     while True:
@@ -60,7 +60,7 @@ def _subject(query: Query) -> object:
 
 def _resumption(workspace: Workspace, query: Query, earlier: Sequence[Query]) -> _Resumption | Refusal:
     if any(other.key == query.key for other in earlier):
-        return Refusal("invalid-request", f"key {query.key!r} is used twice.", "Give each query a key of its own.")
+        return invalid(f"key {query.key!r} is used twice.", "Give each query a key of its own.")
     try:
         check_applicable(query)
         if query.continuation is None:
@@ -71,17 +71,16 @@ def _resumption(workspace: Workspace, query: Query, earlier: Sequence[Query]) ->
     return _Resumption(snapshot_id, Position(*position))
 
 
-def _outcome(view: View, query: Query, start: _Resumption | Refusal, patience: Patience) -> Page | Refusal:
+def _outcome(view: View, query: Query, start: _Resumption | Refusal, deadline: Deadline) -> Page | Refusal:
     if isinstance(start, Refusal):
         return start
     if start.snapshot_id not in (None, view.snapshot_id):
-        return Refusal(
-            "invalid-request",
+        return invalid(
             f"The continuation is of snapshot {start.snapshot_id}, and this call reads snapshot {view.snapshot_id}.",
             f'Send it with snapshot "{start.snapshot_id}", or leave it out to start over.',
         )
     try:
-        return read_page(view, query, start.position, patience)
+        return read_page(view, query, start.position, deadline)
     except Refusal as refusal:
         return refusal
 

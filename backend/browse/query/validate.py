@@ -9,7 +9,7 @@ from pando.backend.browse.query.selects.nodes import Nodes
 from pando.backend.browse.query.selects.relationships import Relationships
 from pando.backend.browse.query.selects.symbols import Symbols
 from pando.backend.browse.query.selects.text_matches import TextMatches
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import invalid
 
 SELECTIONS: dict[str, type[Selection]] = {
     "entities": Entities,
@@ -38,11 +38,11 @@ def check_applicable(query: Query) -> None:
     for part, label in parts:
         if part not in _UNIVERSAL and part not in SELECTIONS[query.select].accepts:
             selects = ", ".join(name for name, selection in SELECTIONS.items() if part in selection.accepts)
-            raise _invalid(
+            raise invalid(
                 f'{label} does not apply to select "{query.select}".', f"Leave it out. It applies to {selects}."
             )
     if where.region and not _has_region(query, scope, where):
-        raise _invalid(
+        raise invalid(
             "where.region has no node to be a region of.",
             'Give scope.nodeIds, or a relationship predicate or relatedTo with direction "outgoing".',
         )
@@ -60,14 +60,10 @@ def _has_region(query: Query, scope: Scope, where: Where) -> bool:
 def _check_aggregate(query: Query, aggregate: Aggregate) -> None:
     for name, value in (("includeViewSummary", query.include_view_summary), ("include", query.include)):
         if value:
-            raise _invalid(f"{name} describes items, which aggregate replaces.", "Ask for each in a query of its own.")
+            raise invalid(f"{name} describes items, which aggregate replaces.", "Ask for each in a query of its own.")
     for measure in aggregate.measures:
         if measure.op == "count" and measure.field is not None:
-            raise _invalid("aggregate.measures has a field for count, which takes none.", "Leave `field` out.")
+            raise invalid("aggregate.measures has a field for count, which takes none.", "Leave `field` out.")
         if measure.op != "count" and (query.select, measure.field) != ("files", "byteLength"):
             message = f'aggregate.measures "{measure.op}" works only on field "byteLength" of select "files".'
-            raise _invalid(message, "Give that field and select, or use count.")
-
-
-def _invalid(message: str, hint: str) -> Refusal:
-    return Refusal("invalid-request", message, hint)
+            raise invalid(message, "Give that field and select, or use count.")

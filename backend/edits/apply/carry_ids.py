@@ -1,4 +1,13 @@
-"""Carrying node IDs from old trees to a new one, and proving that the new one has the planned shape."""
+"""Carrying node IDs from old trees to a new one, and proving that the new one has the planned shape.
+
+    f(a, b)   with `, c` put after `b`      -> f(a, b, c)   the call, its list, `a` and `b` keep their IDs
+    a * b     with `x + y` in place of `a`  -> x + y * b    refused as `shape-changed`, so parentheses are tried
+
+Nothing is guessed from likeness. A kept token is found at its shifted offset, and its parents follow upwards; a node
+with no token, such as an empty list, is known by its slot. Then each match must have its old kind, parent and slot,
+unless the plan lists it as moved or reshaped. That catches text which parses but changes its neighbours: an open
+comment, two tokens that fuse, a lost semicolon. `shifted` proves nothing, so it is only for a plain respelling.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -15,7 +24,7 @@ from pando.backend.model.syntax import Ids, Mask, Node, Source, SyntaxTable
 def shifted(spliced: Spliced) -> SyntaxTable:
     """The old table at its new offsets, for a rewrite that changed only spellings and comments."""
     table = spliced.old.table
-    moves = [(each.start, each.end, each.at, each.at + each.end - each.start) for each in spliced.stretches]
+    moves = [(kept.start, kept.end, kept.at, kept.at + kept.end - kept.start) for kept in spliced.stretches]
     moves += [(token.start, token.end, start, end) for token, start, end in spliced.respelled]
     old_starts, old_ends, new_starts, new_ends = np.array(sorted(moves), np.int64).T
     by_start = np.searchsorted(old_starts, table.starts, "right") - 1
@@ -27,7 +36,7 @@ def shifted(spliced: Spliced) -> SyntaxTable:
 
 
 def carried_ids(spliced: Spliced, new: SyntaxTable, rewrite: Rewrite, missing: Mapping[int, Node] | None = None) -> Ids:
-    """An ID for each row of the new table, or 0 where the node is new. A result of another shape is refused.
+    """An ID for stretch row of the new table, or 0 where the node is new. A result of another shape is refused.
 
     `missing` has the old missing children by their new rows.
     """
@@ -47,8 +56,8 @@ class _Matcher:
         self._new = new
         drawn_on = [
             spliced.old,
-            *(each.source for each in spliced.stretches),
-            *(t.source for t, _, _ in spliced.respelled),
+            *(stretch.source for stretch in spliced.stretches),
+            *(token.source for token, _, _ in spliced.respelled),
             *(node.source for node in missing.values()),
         ]
         self._bases: dict[Source, int] = {}
@@ -76,13 +85,13 @@ class _Matcher:
             self.origins[row] = node.row + self._bases[node.source]
 
     def match_tokens(self) -> None:
-        for each in self._spliced.stretches:
-            table = each.source.table
-            first, stop = np.searchsorted(table.token_starts, [each.start, each.end])
+        for stretch in self._spliced.stretches:
+            table = stretch.source.table
+            first, stop = np.searchsorted(table.token_starts, [stretch.start, stretch.end])
             rows: Ids = table.tokens[first:stop].astype(np.int64)
-            rows = rows[table.ends[rows] <= each.end]
-            shift = np.int64(each.at - each.start)
-            self._pin(rows + self._bases[each.source], table.starts[rows] + shift, table.ends[rows] + shift)
+            rows = rows[table.ends[rows] <= stretch.end]
+            shift = np.int64(stretch.at - stretch.start)
+            self._pin(rows + self._bases[stretch.source], table.starts[rows] + shift, table.ends[rows] + shift)
         if self._spliced.respelled:
             pins = [
                 (token.row + self._bases[token.source], start, end) for token, start, end in self._spliced.respelled
@@ -100,7 +109,8 @@ class _Matcher:
 
     def match_upwards(self) -> None:
         frontier = np.flatnonzero(self.origins >= 0)
-        while len(frontier := frontier[~self._detached[self.origins[frontier]] & (frontier > 0)]):
+        while len(frontier):
+            frontier = frontier[~self._detached[self.origins[frontier]] & (frontier > 0)]
             parents, old_parents = self._new.parents[frontier], self._parents[self.origins[frontier]]
             unmatched = self.origins[parents] < 0
             self.origins[parents[unmatched]] = old_parents[unmatched]

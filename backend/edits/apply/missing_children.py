@@ -17,7 +17,7 @@ _CONTINUING = tuple(bytes([each]) for each in b",;:)]}")
 
 
 @dataclass(frozen=True, slots=True)
-class Vacancy:
+class EmptySlot:
     """A missing child at an offset of the new text. `node` is the old missing child, or what a new one replaces."""
 
     at: int
@@ -25,28 +25,28 @@ class Vacancy:
     predecessor: Predecessor
 
 
-def vacancies_in(spliced: Spliced, rewrite: Rewrite) -> list[Vacancy]:
-    found = [Vacancy(at, node, Predecessor.of(node)) for node, at in spliced.emptied]
+def empty_slots_in(spliced: Spliced, rewrite: Rewrite) -> list[EmptySlot]:
+    found = [EmptySlot(at, node, Predecessor.of(node)) for node, at in spliced.emptied]
     for source in dict.fromkeys([spliced.old, *(piece.source for piece, _, _ in spliced.touched)]):
         for node, predecessor in zip(source.missing, source.table.predecessors, strict=True):
             if not _is_removed(node, rewrite) and (at := _new_offset(spliced, node, rewrite)) is not None:
-                found.append(Vacancy(at, node, predecessor))
-    return sorted(found, key=lambda vacancy: vacancy.at)
+                found.append(EmptySlot(at, node, predecessor))
+    return sorted(found, key=lambda slot: slot.at)
 
 
-def tree_with(language: Language, spliced: Spliced, vacancies: list[Vacancy], rewrite: Rewrite) -> SyntaxTable:
+def tree_with(language: Language, spliced: Spliced, slots: list[EmptySlot], rewrite: Rewrite) -> SyntaxTable:
     """The new text's tree with its missing children. Its IDs are the carried ones, and 0 for what is new."""
     text = Unparsed(spliced.old.path, spliced.old.language, bytes(spliced.text))
-    table = language.capability(Placeholders).parse(text, [vacancy.at for vacancy in vacancies])
+    table = language.capability(Placeholders).parse(text, [slot.at for slot in slots])
     rows = np.flatnonzero(table.of_kind(MISSING)).tolist()
-    if len(rows) != len(vacancies):
+    if len(rows) != len(slots):
         offsets = table.starts[rows].tolist()
-        lost = next((each for each in vacancies if each.at not in offsets), vacancies[0])
+        lost = next((each for each in slots if each.at not in offsets), slots[0])
         place = lost.node.place(f"the missing {lost.node.role} would lose its place")
         message = f"The edit would change code that it does not name: {place.message} at {place}."
         raise Refusal("shape-changed", message, "Fill the missing child first.", places=[place])
-    pins = {row: each.node for row, each in zip(rows, vacancies, strict=True) if not _is_removed(each.node, rewrite)}
-    predecessors = tuple(vacancy.predecessor for vacancy in vacancies)
+    pins = {row: each.node for row, each in zip(rows, slots, strict=True) if not _is_removed(each.node, rewrite)}
+    predecessors = tuple(slot.predecessor for slot in slots)
     return replace(table, ids=carried_ids(spliced, table, rewrite, pins), predecessors=predecessors)
 
 

@@ -5,18 +5,16 @@ from collections.abc import Callable
 from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.languages.capabilities.move_symbol import SymbolMoving
 from pando.backend.languages.interface import Binding, Language
-from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.view import View
 
 Change = tuple[Binding, Binding]
 
 
-def without_reroutings(language: Language, node_changes: NodeChanges, changes: list[Change]) -> list[Change]:
+def without_alias_changes(language: Language, node_changes: NodeChanges, changes: list[Change]) -> list[Change]:
     """The changes of binding that remain once every alias is followed to its end."""
-    try:
-        mover = language.capability(SymbolMoving)
-    except Refusal:
+    if not language.offers(SymbolMoving):
         return changes
+    mover = language.capability(SymbolMoving)
     old = _follower(mover, node_changes.before, [then for then, _ in changes])
     new = _follower(mover, node_changes.after, [now for _, now in changes])
     created, removed = set(node_changes.created.tolist()), set(node_changes.removed.tolist())

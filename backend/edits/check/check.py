@@ -1,4 +1,14 @@
-"""The proof that a candidate broke nothing: no new diagnostic, and every surviving name means what it meant."""
+"""The proof that a candidate broke nothing: no new diagnostic, and every surviving name means what it meant.
+
+    const limit = 1; function f(max: number) { return max + limit; }     rename `limit` to `max`
+    -> it compiles, but is refused as `binding-changed`: the second operand would refer to the parameter
+
+Errors that were there before do not count, though their lines shift and their words may name what was renamed. So one
+is matched first by its node, then by its words in the same file, and each old error excuses only one new one.
+
+A binding is the set of declarations that a token stands for, less those that the edit created or removed. Comparing
+every name would cost a whole index, so only those that `_watched_names` gives are compared.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
@@ -6,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.check.alias_changes import without_reroutings
+from pando.backend.edits.check.alias_changes import without_alias_changes
 from pando.backend.edits.check.missing_children import errors_despite_missing, follows_from_missing
 from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.edits.receipts import ADVICE
@@ -72,7 +82,9 @@ def rebindings(candidate: Candidate, node_changes: NodeChanges, affected: Collec
     unsettled = _unsettled_names(node_changes)
     names = _watched_names(candidate, node_changes, affected, unsettled)
     languages = languages_concerned(before, after)
-    return [place for each in languages for place in _rebindings(each, node_changes, names, candidate, unsettled)]
+    return [
+        place for language in languages for place in _rebindings(language, node_changes, names, candidate, unsettled)
+    ]
 
 
 def _refuse_stranded_imports(before: View, after: View, languages: list[Language]) -> None:
@@ -98,7 +110,7 @@ def errors_among(diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
 
 def all_added_diagnostics(before: View, after: View, affected: Collection[DocumentId]) -> list[Diagnostic]:
     languages = languages_concerned(before, after)
-    return [found for each in languages for found in _added_diagnostics(each, before, after, affected)]
+    return [found for language in languages for found in _added_diagnostics(language, before, after, affected)]
 
 
 def new_diagnostics(
@@ -199,16 +211,17 @@ def _rebindings(
 ) -> list[Place]:
     before, after = language.bindings(node_changes.before, names), language.bindings(node_changes.after, names)
     created, removed = set(node_changes.created.tolist()), set(node_changes.removed.tolist())
-    changes = [
-        (then, now)
-        for key, then in before.items()
-        if (now := after.get(key)) and then.declarations - removed != now.declarations - created
-        if now.token.id not in candidate.repointed and not follows_from_missing(node_changes, then, now)
+    changes = []
+    for key, then in before.items():
+        now = after.get(key)
+        if now is None or then.declarations - removed == now.declarations - created:
+            continue
         # A name that meant nothing may be given a meaning.
-        if then.declarations or now.token.text not in unsettled
-    ]
+        is_allowed = now.token.id in candidate.repointed or (not then.declarations and now.token.text in unsettled)
+        if not is_allowed and not follows_from_missing(node_changes, then, now):
+            changes.append((then, now))
     if changes and (candidate.moved or unsettled):
-        changes = without_reroutings(language, node_changes, changes)
+        changes = without_alias_changes(language, node_changes, changes)
     places = []
     for then, now in changes:
         place = now.token.place(_describe(node_changes, then, now))
@@ -224,9 +237,8 @@ def _describe(node_changes: NodeChanges, then: Binding, now: Binding) -> str:
     if gained := now.declarations - then.declarations:
         verb = "also be tied to" if then.declarations and then.declarations <= now.declarations else "refer instead to"
         return f"`{name}` would {verb} {_whereabouts(node_changes.after, gained)}"
-    return (
-        f"`{name}` would no longer be tied to {_whereabouts(node_changes.before, then.declarations - now.declarations)}"
-    )
+    lost = then.declarations - now.declarations
+    return f"`{name}` would no longer be tied to {_whereabouts(node_changes.before, lost)}"
 
 
 def _whereabouts(view: View, declarations: frozenset[int | str]) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.ignored_source import refuse_ignored_users
-from pando.backend.edits.pipeline import vet
+from pando.backend.edits.pipeline import check_candidate
 from pando.backend.languages.capabilities.delete import Blocker, Deleting, Deletion
 from pando.backend.model.facts import Symbol
 from pando.backend.model.limits import PAGE_SIZE
@@ -56,8 +56,8 @@ class Component:
             reason = {"code": refusal.code, "message": refusal.message, "hint": refusal.hint}
             return wire | reason | {"blockerCount": len(self.blockers)}
         assert self.deletion
-        counts = (self.deletion.declaration_count, self.deletion.reference_count)
-        return wire | dict(zip(("declarationCount", "referenceCount"), counts, strict=True))
+        wire["declarationCount"] = self.deletion.declaration_count
+        return wire | {"referenceCount": self.deletion.reference_count}
 
 
 def plan_deletion(candidate: Candidate, symbol_ids: Sequence[int], *, whole: bool) -> list[Component]:
@@ -68,7 +68,10 @@ def plan_deletion(candidate: Candidate, symbol_ids: Sequence[int], *, whole: boo
     components = _components(candidate, symbol_ids)
     for component in components:
         if component.refusal is None:
-            _plan_alone(candidate, component)
+            try:
+                component.deletion = _plan(candidate, component.symbols)
+            except Blocked as blocked:
+                component.refusal = blocked
         if whole and component.refusal:
             raise component.refusal
     ready = [each for each in components if each.refusal is None]
@@ -109,13 +112,6 @@ def _plan(candidate: Candidate, symbols: Sequence[Symbol]) -> Deletion:
     return deletion
 
 
-def _plan_alone(candidate: Candidate, component: Component) -> None:
-    try:
-        component.deletion = _plan(candidate, component.symbols)
-    except Blocked as blocked:
-        component.refusal = blocked
-
-
 def _apply(candidate: Candidate, components: Sequence[Component]) -> None:
     """Components are planned together, since they may share an import or a list."""
     by_language = defaultdict(list)
@@ -134,7 +130,7 @@ def _accept(candidate: Candidate, accepted: list[Component], offered: list[Compo
     try:
         _apply(trial, [*accepted, *offered])
         if trial.checked:
-            vet(trial)
+            check_candidate(trial)
     except Refusal as refusal:
         if refusal.code not in _OWN_FAULTS:
             raise

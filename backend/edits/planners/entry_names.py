@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_LINKS_FOLLOWED, MAX_NAME_BYTES, MAX_PATH_BYTES
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.workspace.view import View
 
 # HFS+ skips these code points. NTFS drops trailing dots and spaces, and knows short names and `name:stream`.
@@ -50,8 +50,7 @@ def destination(view: View, parent_directory_id: str, name: str, *, moving: Entr
 
 def require_writable(path: str) -> None:
     if reserved := next(filter(None, map(_reserved, path.split("/"))), None):
-        raise Refusal(
-            "invalid-request",
+        raise invalid(
             f"{path} cannot be written: the name {reserved} is reserved, in any spelling that a disk takes for it.",
             "Install dependencies with the shell tool." if reserved == "node_modules" else "Choose another name.",
         )
@@ -86,7 +85,7 @@ def _check_name(name: str) -> None:
         problem, hint = f"is longer than {MAX_NAME_BYTES} bytes", "Shorten it."
     else:
         return
-    raise Refusal("invalid-request", f"name {name[:80]!r} {problem}.", hint)
+    raise invalid(f"name {name[:80]!r} {problem}.", hint)
 
 
 def _folder(view: View, parent_directory_id: str) -> str:
@@ -95,7 +94,7 @@ def _folder(view: View, parent_directory_id: str) -> str:
     parent = view.entry(parse_id(parent_directory_id), "parentDirectoryId")
     if parent.kind != "directory":
         message = f"parentDirectoryId {parent_directory_id} is the {parent.kind} {parent.path}, not a directory."
-        raise Refusal("invalid-request", message, 'Give "root", or the documentId of a directory itself.')
+        raise invalid(message, 'Give "root", or the documentId of a directory itself.')
     return parent.path
 
 

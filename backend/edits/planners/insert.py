@@ -6,9 +6,8 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.planners.move_node import (
     Adoption,
     attach,
-    invalid,
     is_list_value,
-    refuse_retethered,
+    refuse_rebound_keywords,
     require_movable,
     resolve,
     without,
@@ -16,7 +15,7 @@ from pando.backend.edits.planners.move_node import (
 from pando.backend.edits.planners.structural_receipt import Effect
 from pando.backend.edits.planners.try_placements import misfit, place, structuring_of
 from pando.backend.languages.capabilities.structure import Fragment, Refill, Swap
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.syntax import MISSING, Node
 from pando.backend.model.text import counted
 from pando.backend.workspace.declaration_extent import whole_of
@@ -70,7 +69,7 @@ def plan_insert(
     place(candidate, list(refills.values()), None if slot.is_list else Swap(slot, new[0]), fragment)
     for attachment in attachments:
         attach(candidate, attachment)
-    refuse_retethered(before, candidate, adopted)
+    refuse_rebound_keywords(before, candidate, adopted)
 
     candidate.summaries.append(_summary(node, position, new, adopted))
     parents = [each.id for each in (slot if slot.is_list else slot.owner, *refills)]
@@ -138,7 +137,7 @@ def plan_relocation(candidate: Candidate, node_id: int, sequence_id: int, index:
         raise invalid(message, f"Use 0 to {len(target.values)}.")
     refills[sequence] = replace(target, values=(*target.values[:index], node, *target.values[index:]))
     place(candidate, [refills.pop(sequence), *refills.values()])
-    refuse_retethered(before, candidate, [node])
+    refuse_rebound_keywords(before, candidate, [node])
     candidate.summaries.append(f"move {node.preview}")
     changed = (*(each.id for each in refills), sequence.id)
     return Effect("relocate", node.id, sequence.source.path, changed, moved=(node.id,))

@@ -8,6 +8,7 @@ from pando.backend.edits.apply.carry_ids import carried_ids
 from pando.backend.edits.apply.splices import splice
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.planners.entry_names import destination, require_contained_links
+from pando.backend.edits.planners.move_symbol import blocked_move
 from pando.backend.edits.planners.moved_paths import leftover_mentions, retargeted_links, strayed_links
 from pando.backend.languages.capabilities.move_file import EntryMoving, Repairs
 from pando.backend.languages.interface import Unparsed
@@ -15,10 +16,10 @@ from pando.backend.languages.registry import language_of, why_opaque
 from pando.backend.model.limits import MAX_PATH_BYTES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.paths import Relocation
-from pando.backend.model.refusal import EditWarning, Place, Refusal
+from pando.backend.model.refusal import EditWarning, Place, Refusal, invalid
 from pando.backend.model.splices import Rewrite
 from pando.backend.model.syntax import Source
-from pando.backend.model.text import counted, printable
+from pando.backend.model.text import printable
 from pando.backend.workspace.view import View
 
 
@@ -37,7 +38,7 @@ def plan_move_entry(candidate: Candidate, document_id: int, parent_directory_id:
     _apply(candidate, Repairs(contents=links))
     require_contained_links(before, candidate.view)
     if strayed := strayed_links(before, candidate.view, move):
-        raise _refusal(move, strayed, "Remove or retarget the listed links first.")
+        raise blocked_move(move.old, strayed, "Remove or retarget the listed links first.")
     count = len(links)
     for mover in movers:
         settings = _apply(candidate, mover.repair_settings(before, move))
@@ -49,7 +50,7 @@ def plan_move_entry(candidate: Candidate, document_id: int, parent_directory_id:
             candidate.warnings += warnings
     if obstacles and candidate.checked:
         hint = "Choose another destination or change the listed places first. With compilerCheck false they only warn."
-        raise _refusal(move, obstacles, hint)
+        raise blocked_move(move.old, obstacles, hint)
 
     candidate.warnings += [*obstacles, *leftover_mentions(candidate.view, move)]
     candidate.summaries.append(f"move {move.old} → {move.new}")
@@ -65,9 +66,9 @@ def plan_move_entry(candidate: Candidate, document_id: int, parent_directory_id:
 def _destination(view: View, entry: Entry, parent_directory_id: str, name: str) -> str:
     path = destination(view, parent_directory_id, name, moving=entry)
     if path.startswith(f"{entry.path}/"):
-        raise Refusal("invalid-request", f"{entry.path} cannot move into itself.", "Choose a folder outside it.")
+        raise invalid(f"{entry.path} cannot move into itself.", "Choose a folder outside it.")
     if path == entry.path:
-        raise Refusal("invalid-request", f"{path} is already there.", "Give another folder or another name.")
+        raise invalid(f"{path} is already there.", "Give another folder or another name.")
     return path
 
 
@@ -125,9 +126,3 @@ def _apply(candidate: Candidate, repairs: Repairs) -> Repairs:
     candidate.repointed |= repairs.repointed
     candidate.warnings += repairs.cautions
     return repairs
-
-
-def _refusal(move: Relocation, obstacles: list[EditWarning], hint: str) -> Refusal:
-    first = obstacles[0]
-    message = f"Moving {move.old} would break {counted(len(obstacles), 'place')}. {first.place}: {first.place.message}."
-    return Refusal(first.code, message, hint, places=[obstacle.place for obstacle in obstacles])

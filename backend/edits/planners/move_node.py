@@ -8,7 +8,7 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.planners.try_placements import place, structuring_of
 from pando.backend.languages.capabilities.structure import ContextKeyword, Fragment, Refill, Swap
 from pando.backend.model.limits import MAX_ADOPTED_ROOTS
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import counted
 from pando.backend.workspace.view import View
@@ -20,17 +20,13 @@ class Adoption:
 
     node_ids: tuple[int, ...]
     root_index: int
-    path: tuple[int, ...]
+    path: list[int]
 
 
 @dataclass(frozen=True)
 class Attachment:
     roots: tuple[Node, ...]
     destination: Node
-
-
-def invalid(message: str, hint: str) -> Refusal:
-    return Refusal("invalid-request", message, hint)
 
 
 def is_list_value(node: Node) -> bool:
@@ -61,10 +57,10 @@ def _destination(view: View, adoption: Adoption, fragment: Fragment) -> Node:
         node = node.children[index]
     if node.is_list and not all(map(structuring_of(view, node.source).is_filler, node.values)):
         hint = "Leave the list empty in `code`, or extend the path to one placeholder in it."
-        raise invalid(f"childIndexPath {list(adoption.path)} leads to a list that is not empty.", hint)
+        raise invalid(f"childIndexPath {adoption.path} leads to a list that is not empty.", hint)
     if not node.is_list and not (node.field or is_list_value(node)):
         raise invalid(
-            f"childIndexPath {list(adoption.path)} leads to `{node.preview}`, which is no slot.", _children(node.owner)
+            f"childIndexPath {adoption.path} leads to `{node.preview}`, which is no slot.", _children(node.owner)
         )
     if not node.is_list and len(adoption.node_ids) > 1:
         raise invalid(f"The placeholder `{node.preview}` takes one root.", "Several roots need an empty list.")
@@ -118,7 +114,7 @@ def attach(candidate: Candidate, attachment: Attachment) -> None:
         place(candidate, [], Swap(destination, attachment.roots[0]))
 
 
-def refuse_retethered(before: View, candidate: Candidate, roots: Sequence[Node]) -> None:
+def refuse_rebound_keywords(before: View, candidate: Candidate, roots: Sequence[Node]) -> None:
     """The check follows names. This follows the keywords, whose meaning no name carries."""
     after, places = candidate.view, []
     for root in roots if candidate.checked else ():
@@ -146,6 +142,6 @@ def _means_the_same(before: View, then: ContextKeyword, after: View, now: Contex
     return then.sense == now.sense and (then.holder.id == now.holder.id or succeeds)
 
 
-def _holder(tether: ContextKeyword) -> str:
-    sense = f" ({tether.sense})" if tether.sense else ""
-    return f"`{tether.holder.preview}`{sense}" if tether.holder else "the top level"
+def _holder(keyword: ContextKeyword) -> str:
+    sense = f" ({keyword.sense})" if keyword.sense else ""
+    return f"`{keyword.holder.preview}`{sense}" if keyword.holder else "the top level"

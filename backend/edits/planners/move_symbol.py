@@ -3,7 +3,7 @@
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.ignored_source import refuse_ignored_users
 from pando.backend.languages.capabilities.move_symbol import SymbolMoving
-from pando.backend.model.refusal import EditWarning, Refusal
+from pando.backend.model.refusal import EditWarning, Refusal, invalid
 from pando.backend.model.text import counted, printable
 from pando.backend.workspace.index.symbols import require_symbol
 
@@ -14,9 +14,9 @@ def plan_move_symbol(candidate: Candidate, symbol_id: int, target_document_id: i
     entry = before.entry(target_document_id, "targetDocumentId")
     if not entry.language or before.workspace.languages[entry.language] is not before.language(symbol.source):
         message = f"{entry.path} is not a managed source file in the language of {symbol.source.path}."
-        raise Refusal("invalid-request", message, "Choose a source file, or first create one with write-entry.")
+        raise invalid(message, "Choose a source file, or first create one with write-entry.")
     if entry.document_id == symbol.source.document_id:
-        raise Refusal("invalid-request", f"`{symbol.name}` is already in {entry.path}.", "Choose another file.")
+        raise invalid(f"`{symbol.name}` is already in {entry.path}.", "Choose another file.")
 
     mover = before.language(symbol.source).capability(SymbolMoving)
     move = mover.plan(before, symbol, before.source(entry))
@@ -38,11 +38,12 @@ def plan_move_symbol(candidate: Candidate, symbol_id: int, target_document_id: i
 
 def _require_none(candidate: Candidate, name: str, obstacles: list[EditWarning]) -> None:
     if obstacles and candidate.checked:
-        first = obstacles[0]
-        raise Refusal(
-            first.code,
-            f"Moving `{name}` would break {counted(len(obstacles), 'place')}. {first.place}: {first.place.message}.",
-            "Choose another file, or first move what it depends on. compilerCheck false moves it regardless.",
-            places=[obstacle.place for obstacle in obstacles],
-        )
+        hint = "Choose another file, or first move what it depends on. compilerCheck false moves it regardless."
+        raise blocked_move(f"`{name}`", obstacles, hint)
     candidate.warnings += obstacles
+
+
+def blocked_move(what: str, obstacles: list[EditWarning], hint: str) -> Refusal:
+    first = obstacles[0]
+    message = f"Moving {what} would break {counted(len(obstacles), 'place')}. {first.place}: {first.place.message}."
+    return Refusal(first.code, message, hint, places=[obstacle.place for obstacle in obstacles])

@@ -2,11 +2,11 @@
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.planners.entry_names import destination
-from pando.backend.edits.planners.move_node import invalid
 from pando.backend.edits.planners.structural_receipt import Effect
 from pando.backend.edits.planners.try_placements import refuse_syntax_errors
 from pando.backend.edits.planners.write_entry import create_file
 from pando.backend.languages.registry import language_of
+from pando.backend.model.refusal import invalid
 
 
 def plan_new_file(

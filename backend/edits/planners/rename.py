@@ -37,10 +37,10 @@ def _skipped_sources(view: View, language: str) -> list[EditWarning]:
     skipped = workspace.store.history.provenance(workspace.snapshot(workspace.head).base_id).skipped or ()
     return [
         EditWarning(
-            "skipped-source", Place(each.path, 1, f"This file was not captured, so not searched. {each.reason}")
+            "skipped-source", Place(file.path, 1, f"This file was not captured, so not searched. {file.reason}")
         )
-        for each in skipped
-        if (name := language_of(each.path)) and LISTINGS[name].module == LISTINGS[language].module
+        for file in skipped
+        if (name := language_of(file.path)) and LISTINGS[name].module == LISTINGS[language].module
     ]
 
 

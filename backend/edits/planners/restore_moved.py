@@ -35,7 +35,7 @@ def restore_by_way_of(
         restored = restore(trial)
         _return_to_place(trial, holder, _move(trial, outermost(restored), target))
         arrived = trial.view.node(restored.id)
-        if _outfit(trial.view, arrived) <= _outfit(candidate.view, in_place):
+        if _imports_and_code(trial.view, arrived) <= _imports_and_code(candidate.view, in_place):
             return in_place
         # Its neighbours were exported while it was away, and other files followed it there and back.
         for statement, exported in _differing(before, trial.view, target):
@@ -68,7 +68,7 @@ def _return_to_place(trial: Candidate, holder: Node, arrived: Node) -> None:
         place(trial, [Refill(arrived.parent, tuple(values))])
 
 
-def _outfit(view: View, node: Node) -> set[str | bytes]:
+def _imports_and_code(view: View, node: Node) -> set[str | bytes]:
     """The names that its file imports, and its own code, which a move may have made an export."""
     declarations = view.language(node.source).declarations(node.source)
     return {b"".join(outermost(node).code.split()), *(each.name for each in declarations if each.kind == "alias")}

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.node_changes import NodeChanges
+from pando.backend.edits.planners.write_entry import written_item
 from pando.backend.model.ids import NodeId
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json
-from pando.backend.model.syntax import Source
 from pando.backend.model.text import printable
 from pando.backend.workspace.view import View
 
@@ -41,13 +41,14 @@ def listings(before: View, after: View, effects: Sequence[Effect]) -> Json:
     roots = (after.find_node(key) for effect in effects for key in effect.moved)
     moved = [key for root in roots if root for key in root.source.table.ids[root.row : root.row + root.size].tolist()]
     changed = dict.fromkeys(key for effect in effects for key in effect.changed if after.find_node(key))
+    documents = [written_item(after.entry_of(new)) | {"rootNodeId": str(new.root.id)} for new in node_changes.new]
     return {
         "createdNodeIds": _decimal(node_changes.created.tolist()),
         "changedNodeIds": _decimal(changed),
         "removedSelectionRootNodeIds": _decimal(key for effect in effects for key in effect.removed),
         "movedNodeIds": _decimal(moved),
         "affectedDocumentIds": _decimal(source.document_id for source in node_changes.new),
-        "documents": [_document(after, source) for source in node_changes.new],
+        "documents": documents,
         "edits": [effect.to_wire() for effect in effects],
     }
 
@@ -67,12 +68,3 @@ def first_pages(lists: Json) -> Json:
 def as_preview(receipt: Json) -> Json:
     """Without the IDs that a dry run made up, which will never name anything."""
     return {key: value for key, value in receipt.items() if key not in ("createdNodeIds", "documents", "edits")}
-
-
-def _document(view: View, source: Source) -> Json:
-    return {
-        "documentId": str(source.document_id),
-        "documentVersionId": str(view.entry_of(source).version_id),
-        "path": printable(source.path),
-        "rootNodeId": str(source.root.id),
-    }

@@ -1,4 +1,4 @@
-"""Planning what the person asks for in their own terms: a text from their editor, and a path to move to."""
+"""Planning what the person asks for in their own way: a text from their editor, and a path to move to."""
 
 import posixpath
 import re
@@ -9,15 +9,14 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.planners.entry_names import destination, require_writable
 from pando.backend.edits.planners.insert import plan_insert
 from pando.backend.edits.planners.move_entry import plan_move_entry
-from pando.backend.edits.planners.move_node import invalid
 from pando.backend.edits.planners.move_symbol import plan_move_symbol
 from pando.backend.edits.planners.new_file import plan_new_file
 from pando.backend.edits.planners.try_placements import refuse_syntax_errors
-from pando.backend.edits.planners.write_entry import Replacement, create_directory, replace_values
+from pando.backend.edits.planners.write_entry import create_directory, replace_values
 from pando.backend.languages.registry import why_opaque
 from pando.backend.model.limits import MAX_VALUE_BYTES, MIB
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.syntax import Node
 from pando.backend.workspace.declaration_extent import comment_finder, declaration_of
 from pando.backend.workspace.drafts import Draft
@@ -25,7 +24,7 @@ from pando.backend.workspace.view import View
 
 
 @dataclass(frozen=True)
-class Passage:
+class EditedText:
     """A file, or a node with its comments and its indentation, as it goes to an editor."""
 
     entry: Entry
@@ -35,7 +34,7 @@ class Passage:
     node: Node | None = None
 
     @staticmethod
-    def of(view: View, document_id: int, node_id: int | None) -> "Passage":
+    def of(view: View, document_id: int, node_id: int | None) -> "EditedText":
         if node_id is None:
             entry = view.entry(document_id)
             if entry.kind != "file":
@@ -43,12 +42,12 @@ class Passage:
             if entry.size > MAX_VALUE_BYTES:
                 message = f"{entry.path} is larger than {MAX_VALUE_BYTES // MIB} MiB."
                 raise Refusal("limit-exceeded", message, "Edit it in the sibling folder.")
-            return Passage(entry, view.content(entry), 0, entry.size)
+            return EditedText(entry, view.content(entry), 0, entry.size)
         node = view.node(node_id)
         source, start = node.source, comment_finder(view.language(node.source))(node)
         line_start = source.line_starts.item(source.line_of(start) - 1)
         start = start if source.text[line_start:start].strip() else line_start
-        return Passage(view.entry_of(source), source.text, start, node.end, node)
+        return EditedText(view.entry_of(source), source.text, start, node.end, node)
 
     @property
     def text(self) -> bytes:
@@ -71,25 +70,27 @@ class Passage:
         return self.content[: self.start] + text + self.content[self.end :]
 
 
-def plan_text(candidate: Candidate, document_id: int, node_id: int | None, text: bytes, seen: Passage | None) -> None:
-    """Nodes keep their IDs by tree matching. A passage that is no longer as it was `seen` is not overwritten."""
+def plan_text(
+    candidate: Candidate, document_id: int, node_id: int | None, text: bytes, seen: EditedText | None
+) -> None:
+    """Nodes keep their IDs by tree matching. Text that is no longer as it was `seen` is not overwritten."""
     before = candidate.view
-    passage = Passage.of(before, document_id, node_id)
-    entry, node = passage.entry, passage.node
+    edited = EditedText.of(before, document_id, node_id)
+    entry, node = edited.entry, edited.node
     declaration = node and declaration_of(before.language(node.source), node)
     name = declaration.name if declaration else node.preview if node else entry.path
-    if seen and seen.text != passage.text:
+    if seen and seen.text != edited.text:
         message = f"{name} was changed while you edited it."
         raise Refusal("changed-meanwhile", message, "Your text would undo that change.")
     require_writable(entry.path)
     if node and not text.strip():
         plan_insert(candidate, node, "replace", "")
         return
-    content = passage.replaced_with(text)
+    content = edited.replaced_with(text)
     if not entry.language:
-        replace_values(candidate, [Replacement(entry, content)])
+        replace_values(candidate, {entry: content})
     elif reason := why_opaque(content):
-        raise Refusal("invalid-request", f"{entry.path} could no longer be managed. {reason}", "Change the text.")
+        raise invalid(f"{entry.path} could no longer be managed. {reason}", "Change the text.")
     else:
         apply_text_changes(candidate, [Draft(entry.path, "file", entry.mode, content)])
         _refuse_bad_syntax(candidate.view, before, entry)
@@ -111,19 +112,19 @@ def plan_entry_to_path(candidate: Candidate, document_id: int, path: str) -> Non
     entry, there = candidate.view.entry(document_id), candidate.view.manifest.by_path.get(path)
     if path.endswith("/") or (there and there.kind == "directory" and there != entry):
         path = posixpath.join(path, entry.name)
-    plan_move_entry(candidate, document_id, *_made_way_to(candidate, path))
+    plan_move_entry(candidate, document_id, *_with_folders_made(candidate, path))
 
 
 def plan_symbol_to_path(candidate: Candidate, symbol_id: int, path: str) -> None:
     """A file that is not there is made."""
     if path not in candidate.view.manifest.by_path:
-        created = plan_new_file(candidate, *_made_way_to(candidate, path), "", 0o644, None)
+        created = plan_new_file(candidate, *_with_folders_made(candidate, path), "", 0o644, None)
         path = created.path
         candidate.summaries.pop()
     plan_move_symbol(candidate, symbol_id, candidate.view.manifest.by_path[path].document_id)
 
 
-def _made_way_to(candidate: Candidate, path: str) -> tuple[str, str]:
+def _with_folders_made(candidate: Candidate, path: str) -> tuple[str, str]:
     """The folder's ID and the name, for a path from the project's root. Missing folders are made."""
     if path.startswith("/"):
         raise invalid(f"{path} is an absolute path.", "Give a path from the project's root.")

@@ -3,11 +3,10 @@
 import numpy as np
 
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.planners.move_node import invalid
 from pando.backend.edits.planners.structural_receipt import Effect
 from pando.backend.edits.planners.try_placements import place, rewrite_soundly, structuring_of
 from pando.backend.languages.capabilities.structure import Refill
-from pando.backend.model.refusal import EditWarning, Refusal
+from pando.backend.model.refusal import EditWarning, Refusal, invalid
 from pando.backend.model.splices import Rewrite, Splice, respell
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, counted
@@ -64,7 +63,7 @@ def plan_permutation(candidate: Candidate, node_id: int, child_ids: list[int]) -
     sequence = next((each for each in lists if any(value.id in child_ids for value in each.values)), lists[0])
     values: dict[int, Node] = {value.id: value for value in sequence.values}
     if sorted(child_ids) != sorted(values):
-        listed = ", ".join(map(str, list(values)[:20])) + ", …" * (len(values) > 20)
+        listed = ", ".join(map(str, list(values)[:20])) + (", …" if len(values) > 20 else "")
         message = f"childNodeIds must name each of the list's {counted(len(values), 'value')} once, and nothing else."
         raise invalid(message, f"Separators do not count. The values are: {listed or 'none'}.")
     place(candidate, [Refill(sequence, tuple(values[key] for key in child_ids))])

@@ -1,27 +1,20 @@
 """Creating, replacing and deleting entries as wholes."""
 
 import stat
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.planners.entry_names import require_contained_links, require_writable
-from pando.backend.languages.interface import Unparsed
 from pando.backend.languages.registry import language_of, why_opaque
 from pando.backend.model.limits import MAX_PATH_BYTES
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, invalid
 from pando.backend.model.syntax import Source
 from pando.backend.model.text import counted, printable
 from pando.backend.workspace.view import View
 
 _LINK_MODE = 0o777
-
-
-@dataclass(frozen=True, slots=True)
-class Replacement:
-    entry: Entry
-    content: bytes
 
 
 def expected_entry(view: View, document_id: int, version_id: int, prefix: str = "") -> Entry:
@@ -63,7 +56,7 @@ def create_file(
         refuse_source_name(path)
     if mode and mode & (stat.S_ISUID | stat.S_ISGID):
         message = f"mode {mode:04o} would let the file run with its owner's rights."
-        raise Refusal("invalid-request", message, f"Use {mode & 0o777:04o}.")
+        raise invalid(message, f"Use {mode & 0o777:04o}.")
     return candidate.create(path, "file", 0o644 if mode is None else mode, content, language)
 
 
@@ -74,9 +67,9 @@ def create_directory(candidate: Candidate, path: str, mode: int | None) -> Entry
 def create_symlink(candidate: Candidate, path: str, mode: int | None, target: bytes) -> Entry:
     if not 1 <= len(target) <= MAX_PATH_BYTES or b"\0" in target:
         message = f"targetBase64 must decode to 1 to {MAX_PATH_BYTES} bytes with no NUL."
-        raise Refusal("invalid-request", message, "Encode a path relative to the link's folder.")
+        raise invalid(message, "Encode a path relative to the link's folder.")
     if mode not in (None, _LINK_MODE):
-        raise Refusal("invalid-request", "The mode of a symlink is always 0777.", "Leave mode out.")
+        raise invalid("The mode of a symlink is always 0777.", "Leave mode out.")
     before = candidate.view
     entry = candidate.create(path, "symlink", _LINK_MODE, target)
     view = candidate.view
@@ -96,7 +89,7 @@ def create_hardlink(candidate: Candidate, path: str, mode: int | None, target_id
     refuse_source_name(path)
     if mode not in (None, target.mode):
         message = f"A hard link shares its mode with {target.path}, which has {target.mode:04o}."
-        raise Refusal("invalid-request", message, "Leave mode out.")
+        raise invalid(message, "Leave mode out.")
     entry = candidate.create(path, "file", target.mode, candidate.view.content(target))
     # The target's own ID may still name a group that it once left.
     group = target.link_group or entry.document_id
@@ -104,20 +97,20 @@ def create_hardlink(candidate: Candidate, path: str, mode: int | None, target_id
     return entry
 
 
-def replace_values(candidate: Candidate, replacements: Sequence[Replacement]) -> list[Entry]:
+def replace_values(candidate: Candidate, replacements: Mapping[Entry, bytes]) -> list[Entry]:
     """Give files, and their hard links, new content. Returns the new entry of each file that was named."""
     view = candidate.view
     contents: dict[Entry, bytes] = {}
-    for each in replacements:
-        _require_opaque_file(each.entry)
-        for twin in (each.entry, *_twins(view, each.entry)):
-            _require_opaque_file(twin)
-            require_writable(twin.path)
-            if contents.setdefault(twin, each.content) != each.content:
-                message = f"{each.entry.path} is a hard link of another file here, and their contents differ."
-                raise Refusal("invalid-request", message, "Name one of them: both get its content.")
-    candidate.write(dict(_revised(candidate, *pair) for pair in contents.items() if view.content(pair[0]) != pair[1]))
-    return [candidate.view.entry(each.entry.document_id) for each in replacements]
+    for entry, content in replacements.items():
+        _require_opaque_file(entry)
+        for link in (entry, *_hard_links(view, entry)):
+            _require_opaque_file(link)
+            require_writable(link.path)
+            if contents.setdefault(link, content) != content:
+                message = f"{entry.path} is a hard link of another file here, and their contents differ."
+                raise invalid(message, "Name one of them: both get its content.")
+    candidate.write(dict(_revised(candidate, old, new) for old, new in contents.items() if view.content(old) != new))
+    return [candidate.view.entry(entry.document_id) for entry in replacements]
 
 
 def delete_entry(candidate: Candidate, entry: Entry) -> None:
@@ -125,8 +118,8 @@ def delete_entry(candidate: Candidate, entry: Entry) -> None:
     if held := sum(each.folder == entry.path for each in before.manifest):
         message = f"{entry.path} is not empty: it holds {counted(held, 'item')}."
         raise Refusal("not-empty", message, "Delete what it holds first, in one transaction if need be.")
-    twins = _twins(before, entry)
-    candidate.write({replace(twins[0], link_group=None): None} if len(twins) == 1 else {}, [entry.document_id])
+    links = _hard_links(before, entry)
+    candidate.write({replace(links[0], link_group=None): None} if len(links) == 1 else {}, [entry.document_id])
     if entry.kind == "symlink":
         require_contained_links(before, candidate.view)
 
@@ -137,12 +130,10 @@ def _revised(candidate: Candidate, entry: Entry, content: bytes) -> tuple[Entry,
     reason = why_opaque(content) if language else None
     if language is None or reason:
         return replace(revised, opaque_reason=reason), content
-    table = candidate.parse([Unparsed(entry.path, language, content)])[0]
-    source = Source(entry.document_id, entry.path, language, content, candidate.with_ids(table, table.ids))
-    return replace(revised, language=language, opaque_reason=None), source
+    return replace(revised, language=language, opaque_reason=None), candidate.new_source(entry, language, content)
 
 
-def _twins(view: View, entry: Entry) -> list[Entry]:
+def _hard_links(view: View, entry: Entry) -> list[Entry]:
     if entry.link_group is None:
         return []
     return [each for each in view.manifest if each.link_group == entry.link_group and each != entry]
@@ -154,4 +145,4 @@ def _require_opaque_file(entry: Entry) -> None:
         raise Refusal("managed-source", message, "Change it by node, with insert or another structural tool.")
     if entry.kind != "file":
         hint = "Name a regular file. To change a link's target, delete the link and create it again."
-        raise Refusal("invalid-request", f"{entry.path} is a {entry.kind}, not a regular file.", hint)
+        raise invalid(f"{entry.path} is a {entry.kind}, not a regular file.", hint)

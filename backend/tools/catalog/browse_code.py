@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
-from pando.backend.browse.query.context import Patience
+from pando.backend.browse.query.context import Deadline
 from pando.backend.browse.query.request import Query
 from pando.backend.browse.query.run import answer
 from pando.backend.model.limits import DEFAULT_BROWSE_BYTES, INDEX_WAIT_SECONDS, MAX_BROWSE_BYTES, MAX_QUERIES
@@ -26,8 +26,8 @@ class BrowseRequest(Request, frozen=True):
 
 
 def _browse(call: Call, request: BrowseRequest) -> Json:
-    patience = Patience(time.monotonic() + INDEX_WAIT_SECONDS, call.cancelled)
-    return answer(call.workspace, request.queries, optional_id(request.snapshot), request.max_bytes, patience)
+    deadline = Deadline(time.monotonic() + INDEX_WAIT_SECONDS, call.cancelled)
+    return answer(call.workspace, request.queries, optional_id(request.snapshot), request.max_bytes, deadline)
 
 
 TOOLS = [

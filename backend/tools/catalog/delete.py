@@ -9,9 +9,9 @@ from pando.backend.edits.pipeline import run_edit
 from pando.backend.edits.planners.delete import Component, plan_deletion
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import PAGE_SIZE
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, invalid
 from pando.backend.tools.mutation import MutationRequest, MutationTool, edit_for
-from pando.backend.tools.requests import Id, Request
+from pando.backend.tools.requests import Id, Request, ResultId
 from pando.backend.tools.tool import Call
 from pando.backend.workspace.missing_children import missing_children
 from pando.backend.workspace.retained_results import continuation_at, result_page, retain
@@ -83,7 +83,7 @@ Field = Literal["appliedComponents", "refusedComponents", "missingChildren", "bl
 class Page(Request, frozen=True):
     limit: Annotated[int, Meta(ge=1, le=PAGE_SIZE)] = PAGE_SIZE
     continuation: Annotated[str, Meta(min_length=1, max_length=4096)] | None = None
-    result_id: Annotated[str, Meta(pattern=r"^result_[0-9a-f-]{36}\Z")] | None = None
+    result_id: ResultId | None = None
     field: Field | None = None
 
 
@@ -162,7 +162,7 @@ def _continue(call: Call, request: DeleteRequest, page: Page) -> Json:
 
 def _plan(candidate: Candidate, request: DeleteRequest) -> None:
     if request.symbol_ids is None or request.page:
-        raise Refusal("invalid-request", "A step's result has no pages.", "Send `symbolIds` without `page`.")
+        raise invalid("A step's result has no pages.", "Send `symbolIds` without `page`.")
     components = plan_deletion(candidate, list(map(parse_id, request.symbol_ids)), whole=True)
     candidate.receipt |= {"appliedComponents": [each.to_wire() for each in components[:PAGE_SIZE]]}
 

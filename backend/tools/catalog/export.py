@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
 from pando.backend.model.limits import PAGE_SIZE
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import invalid
 from pando.backend.model.replies.history import Exported
 from pando.backend.model.text import printable
 from pando.backend.tools.requests import Id, Request, optional_id
@@ -24,7 +24,7 @@ class ExportRequest(Request, frozen=True):
 def _export(call: Call, request: ExportRequest) -> Exported:
     folder = os.fsdecode(unquote_to_bytes(request.folder))
     if not folder.startswith("/") or "\0" in folder:
-        raise Refusal("invalid-request", "folder is not an absolute path.", "Give the whole path.")
+        raise invalid("folder is not an absolute path.", "Give the whole path.")
     view = call.workspace.view(optional_id(request.snapshot_id))
     skipped = export(view, Path(folder), skip_damaged=request.skip_damaged)
     written = sum(entry.kind != "directory" for entry in view.manifest) - len(skipped)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from pando.backend.browse.query.context import OutOfTime, Patience
+from pando.backend.browse.query.context import Deadline, OutOfTime
 from pando.backend.browse.uncertainty import Uncertainty
 from pando.backend.model.limits import INDEX_WAIT_SECONDS, MAX_EMITTED_NODES, MAX_FRESH_IDS
 from pando.backend.model.refusal import Refusal
@@ -70,10 +70,10 @@ class UidRequest(NameRequest, frozen=True):
 
 
 @contextlib.contextmanager
-def _patience(call: Call) -> Iterator[Callable[[], None]]:
+def _deadline(call: Call) -> Iterator[Callable[[], None]]:
     """What to call now and then, so that a cancelled or endless call ends."""
     try:
-        yield Patience(time.monotonic() + INDEX_WAIT_SECONDS, call.cancelled).check
+        yield Deadline(time.monotonic() + INDEX_WAIT_SECONDS, call.cancelled).check
     except OutOfTime:
         message = f"There was no answer within {INDEX_WAIT_SECONDS} s."
         raise Refusal("limit-exceeded", message, "Try again: what was indexed meanwhile is kept.") from None
@@ -88,7 +88,7 @@ def _vocabulary(_: Call, __: Request) -> GraphVocabulary:
 def _ask(call: Call, request: CountRequest | NameRequest | PathRequest | QueryRequest) -> Answer:
     from pando.backend.browse.graph import code_graph, methods, questions
 
-    with _patience(call) as check:
+    with _deadline(call) as check:
         graph = code_graph.CodeGraph(call.workspace.view(), check)
         result: Answer
         match request:
@@ -114,7 +114,7 @@ def _ask(call: Call, request: CountRequest | NameRequest | PathRequest | QueryRe
 def _type(call: Call, request: NameRequest) -> TypeDescription:
     from pando.backend.browse.descriptions import describe_name
 
-    with _patience(call) as check:
+    with _deadline(call) as check:
         return describe_name(call.workspace.view(), request.name, check)
 
 
@@ -133,7 +133,7 @@ def _fresh(call: Call, request: FreshRequest) -> FreshIds:
 def _uid(call: Call, request: UidRequest) -> Identified:
     from pando.backend.browse.lookup import identify
 
-    with _patience(call) as check:
+    with _deadline(call) as check:
         return identify(call.workspace.view(), request.kind, request.name, check)
 
 

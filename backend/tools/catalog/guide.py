@@ -2,7 +2,7 @@
 
 from importlib.resources import files
 
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, invalid
 from pando.backend.model.snapshots import Author
 from pando.backend.tools.registry import tools_for
 from pando.backend.tools.requests import Request
@@ -25,7 +25,7 @@ def _guide(_: Call, request: GuideRequest) -> Json:
     topics = guides()
     if request.topic not in topics:
         hint = f"The topics are {', '.join(topics)}."
-        raise Refusal("invalid-request", f"There is no topic {request.topic[:80]!r}.", hint)
+        raise invalid(f"There is no topic {request.topic[:80]!r}.", hint)
     return {"topic": request.topic, "text": topics[request.topic]}
 
 

@@ -11,7 +11,7 @@ from pando.backend.browse.history_pages import history_page, receipt_page, summa
 from pando.backend.edits.check.stale_reads import ReadMarks
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_ANNOTATION_LENGTH, PAGE_SIZE
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, invalid
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.history import Selected
 from pando.backend.model.snapshots import HistoryType
@@ -19,7 +19,7 @@ from pando.backend.model.text import clip
 from pando.backend.store.annotations import Fact
 from pando.backend.store.lineage import Sieve
 from pando.backend.tools.forms import require_form
-from pando.backend.tools.requests import Count, Id, Request
+from pando.backend.tools.requests import Count, Id, Request, ResultId
 from pando.backend.tools.tool import Call, Tool
 from pando.backend.workspace.annotations import annotate
 from pando.backend.workspace.retained_results import result_page
@@ -117,7 +117,7 @@ class ResultPage(Request, frozen=True):
     snapshot_id: Id | None = None
     transaction_id: Id | None = None
     offset: Count | None = None
-    result_id: Annotated[str, Meta(pattern=r"^result_[0-9a-f-]{36}\Z")] | None = None
+    result_id: ResultId | None = None
     continuation: Annotated[str, Meta(min_length=1)] | None = None
     limit: Annotated[int, Meta(ge=1, le=PAGE_SIZE)] = PAGE_SIZE
 
@@ -210,7 +210,7 @@ def _utc(text: str | None, field_name: str) -> str | None:
         moment = None
     if moment is None or not _TIME.fullmatch(text.upper()):
         message = f"filter.{field_name} {clip(text, 60)!r} is not a date and time with a zone."
-        raise Refusal("invalid-request", message, 'Write it as "2026-01-31T12:00:00Z", or with an offset as +01:00.')
+        raise invalid(message, 'Write it as "2026-01-31T12:00:00Z", or with an offset as +01:00.')
     moment = min(max(moment, datetime.min.replace(tzinfo=UTC)), datetime.max.replace(tzinfo=UTC))
     return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")
 

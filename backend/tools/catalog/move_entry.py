@@ -1,14 +1,10 @@
 """The move-entry tool."""
 
-from typing import Annotated
-
-from msgspec import Meta
-
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.planners.move_entry import plan_move_entry
 from pando.backend.model.ids import parse_id
 from pando.backend.tools.mutation import MutationRequest, atomic_mutation
-from pando.backend.tools.requests import FolderId, Id
+from pando.backend.tools.requests import EntryName, FolderId, Id
 
 GUIDE = """
 Moves or renames a file, folder or link, in one snapshot. Every document, node and symbol keeps its ID.
@@ -43,7 +39,7 @@ docs. The receipt adds `documentId`, `oldPath`, `path`, `movedEntryCount` and `u
 class MoveEntryRequest(MutationRequest, frozen=True):
     document_id: Id
     parent_directory_id: FolderId
-    name: Annotated[str, Meta(min_length=1, max_length=255)]
+    name: EntryName
 
 
 def _plan(candidate: Candidate, request: MoveEntryRequest) -> None:

@@ -8,8 +8,8 @@ from msgspec import Meta
 from pando.backend.browse.read_entry import Encoding, describe_entry, read_bytes, read_children
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import DEFAULT_READ_BYTES, MAX_ENTRY_READ_BYTES, PAGE_SIZE
-from pando.backend.model.refusal import Json, Refusal
-from pando.backend.tools.requests import FolderId, Id, Request, optional_id
+from pando.backend.model.refusal import Json, invalid
+from pando.backend.tools.requests import Count, FolderId, Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
 
 GUIDE = """
@@ -41,7 +41,7 @@ A **symlink** gives the bytes of its target in the same way, and is never follow
 class ReadEntryRequest(Request, frozen=True):
     document_id: FolderId
     snapshot_id: Id | None = None
-    offset: Annotated[int, Meta(ge=0)] = 0
+    offset: Count = 0
     max_bytes: Annotated[int, Meta(ge=1, le=MAX_ENTRY_READ_BYTES)] = DEFAULT_READ_BYTES
     encoding: Encoding = "auto"
     limit: Annotated[int, Meta(ge=1, le=PAGE_SIZE)] | None = None
@@ -68,7 +68,7 @@ def _read_entry(call: Call, request: ReadEntryRequest) -> Json:
 
 def _refuse_any(given: Json, field_names: tuple[str, ...], kind: str, hint: str) -> None:
     if stray := next((name for name in field_names if name in given), None):
-        raise Refusal("invalid-request", f"{stray} does not apply: documentId {given['documentId']} is a {kind}.", hint)
+        raise invalid(f"{stray} does not apply: documentId {given['documentId']} is a {kind}.", hint)
 
 
 TOOLS = [

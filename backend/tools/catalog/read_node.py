@@ -11,7 +11,7 @@ from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import DEFAULT_READ_BYTES, MAX_NODE_READ_BYTES, PAGE_SIZE
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node
-from pando.backend.tools.requests import Id, Request, optional_id
+from pando.backend.tools.requests import Count, Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
 
 GUIDE = """
@@ -61,7 +61,7 @@ class ReadNodeRequest(Request, frozen=True):
     node_ids: Annotated[list[Id], Meta(min_length=1, max_length=PAGE_SIZE)]
     snapshot_id: Id | None = None
     detail: Detail = "auto"
-    max_bytes: Annotated[int, Meta(ge=0)] = DEFAULT_READ_BYTES
+    max_bytes: Count = DEFAULT_READ_BYTES
     include_missing_child_history: bool = False
     include_navigation: bool = False
 

@@ -5,9 +5,10 @@ from typing import Annotated
 from msgspec import Meta
 
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.planners.write_entry import Replacement, expected_entry, replace_values, written_item
+from pando.backend.edits.planners.write_entry import expected_entry, replace_values, written_item
 from pando.backend.model.ids import parse_id
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import invalid
 from pando.backend.tools.mutation import MutationRequest, atomic_mutation
 from pando.backend.tools.requests import Id, Request
 from pando.backend.tools.values import from_base64
@@ -41,14 +42,14 @@ class ReplaceOpaqueValuesRequest(MutationRequest, frozen=True):
 
 
 def _plan(candidate: Candidate, request: ReplaceOpaqueValuesRequest) -> None:
-    replacements: list[Replacement] = []
+    replacements: dict[Entry, bytes] = {}
     for position, value in enumerate(request.replacements):
         prefix = f"replacements[{position}]."
         ids = parse_id(value.document_id), parse_id(value.expected_document_version_id)
         entry = expected_entry(candidate.view, *ids, prefix)
-        if any(earlier.entry == entry for earlier in replacements):
-            raise Refusal("invalid-request", f"{prefix}documentId names {entry.path} again.", "Name each file once.")
-        replacements.append(Replacement(entry, from_base64(value.content_base64, f"{prefix}contentBase64")))
+        if entry in replacements:
+            raise invalid(f"{prefix}documentId names {entry.path} again.", "Name each file once.")
+        replacements[entry] = from_base64(value.content_base64, f"{prefix}contentBase64")
     entries = replace_values(candidate, replacements)
     candidate.summaries.append(f"replace {', '.join(entry.path for entry in entries)}")
     candidate.receipt["replacements"] = [written_item(entry) for entry in entries]

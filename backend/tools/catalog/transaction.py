@@ -1,5 +1,7 @@
 """The transaction tool."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 from msgspec import Meta
@@ -8,7 +10,7 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.pipeline import run_edit
 from pando.backend.edits.planners.structural_receipt import as_preview
 from pando.backend.model.limits import MAX_TRANSACTION_STEPS, PAGE_SIZE
-from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit
+from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit, invalid
 from pando.backend.tools.mutation import MutationRequest, MutationTool, edit_for
 from pando.backend.tools.registry import tools_for
 from pando.backend.tools.requests import Request, read_request
@@ -46,10 +48,8 @@ def _transaction(call: Call, request: TransactionRequest) -> Json:
     tools = {name: tool for name, tool in tools_for(call.author).items() if isinstance(tool, MutationTool)}
     steps = []
     for position, step in enumerate(request.steps):
-        try:
+        with _at_step(position):
             steps.append(_read_step(tools, step, request))
-        except Refusal as refusal:
-            raise _at_step(position, refusal) from refusal
 
     def plan(candidate: Candidate) -> None:
         receipts = []
@@ -57,10 +57,8 @@ def _transaction(call: Call, request: TransactionRequest) -> Json:
             if call.cancelled.is_set():
                 raise cancelled_before_commit()
             candidate.receipt = {}
-            try:
+            with _at_step(position):
                 tool.plan(candidate, given)
-            except Refusal as refusal:
-                raise _at_step(position, refusal) from refusal
             receipt = as_preview(candidate.receipt) if request.dry_run else candidate.receipt
             receipts.append({"tool": tool.name, **receipt})
         candidate.receipt = {"stepCount": len(steps), "steps": receipts[:PAGE_SIZE]}
@@ -71,23 +69,27 @@ def _transaction(call: Call, request: TransactionRequest) -> Json:
 def _read_step(tools: dict[str, MutationTool], step: Step, whole: TransactionRequest) -> tuple[MutationTool, Request]:
     if step.tool not in tools:
         hint = f"A step is one of {', '.join(sorted(tools))}."
-        raise Refusal("invalid-request", f"{step.tool[:80]!r} cannot be a step.", hint)
-    terms = {
+        raise invalid(f"{step.tool[:80]!r} cannot be a step.", hint)
+    shared = {
         "compilerCheck": whole.compiler_check,
         "dryRun": whole.dry_run,
         "expectedSnapshotId": whole.expected_snapshot_id,
     }
-    for name, value in terms.items():
+    for name, value in shared.items():
         if step.arguments.get(name, value) != value:
-            raise Refusal("invalid-request", f"A step cannot have its own `{name}`.", "Set it on the transaction.")
+            raise invalid(f"A step cannot have its own `{name}`.", "Set it on the transaction.")
     return tools[step.tool], read_request(tools[step.tool].request, step.arguments, step.tool)
 
 
-def _at_step(position: int, refusal: Refusal) -> Refusal:
-    details = {**refusal.details, "step": position}
-    message = f"Step {position}: {refusal.message}"
-    hint = refusal.hint + " An earlier step may have removed it." * (position > 0 and refusal.code == "not-found")
-    return Refusal(refusal.code, message, hint, places=refusal.places, details=details)
+@contextlib.contextmanager
+def _at_step(position: int) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        refusal.message, refusal.details["step"] = f"Step {position}: {refusal.message}", position
+        if position and refusal.code == "not-found":
+            refusal.hint += " An earlier step may have removed it."
+        raise
 
 
 TOOLS = [

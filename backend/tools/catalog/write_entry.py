@@ -1,20 +1,16 @@
 """The write-entry tool."""
 
-from typing import Annotated, Literal
-
-from msgspec import Meta
+from typing import Literal
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.planners import write_entry
 from pando.backend.edits.planners.entry_names import destination
-from pando.backend.edits.planners.write_entry import Replacement
 from pando.backend.model.ids import parse_id
-from pando.backend.model.limits import MAX_NAME_BYTES
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import invalid
 from pando.backend.tools.forms import require_form
 from pando.backend.tools.mutation import MutationRequest, atomic_mutation
-from pando.backend.tools.requests import FolderId, Id
+from pando.backend.tools.requests import EntryName, FolderId, Id, Mode
 from pando.backend.tools.values import from_base64, from_text
 
 GUIDE = """
@@ -61,13 +57,13 @@ _EXISTING = ("documentId", "expectedDocumentVersionId")
 class WriteEntryRequest(MutationRequest, frozen=True):
     action: Literal["create", "replace", "delete"] = "create"
     parent_directory_id: FolderId | None = None
-    name: Annotated[str, Meta(min_length=1, max_length=MAX_NAME_BYTES)] | None = None
+    name: EntryName | None = None
     kind: Literal["file", "directory", "symlink", "hardlink"] | None = None
     text: str | None = None
     content_base64: str | None = None
     target_base64: str | None = None
     target_document_id: Id | None = None
-    mode: Annotated[str, Meta(pattern=r"^[0-7]{4}\Z")] | None = None
+    mode: Mode | None = None
     document_id: Id | None = None
     expected_document_version_id: Id | None = None
 
@@ -91,7 +87,7 @@ def _plan(candidate: Candidate, request: WriteEntryRequest) -> None:
         else:
             if not entry.language and entry.kind == "file":
                 write_entry.refuse_source_name(entry.path)
-            (entry,) = write_entry.replace_values(candidate, [Replacement(entry, _content(request))])
+            (entry,) = write_entry.replace_values(candidate, {entry: _content(request)})
     else:
         entry = _create(candidate, request)
     candidate.summaries.append(f"{request.action} {entry.path}")
@@ -124,11 +120,11 @@ def _check_kind(request: WriteEntryRequest) -> None:
         ("targetDocumentId", request.target_document_id, "hardlink"),
     ):
         if value is not None and kind != request.kind:
-            raise Refusal("invalid-request", f"{field_name} does not apply to a {request.kind}.", hint)
+            raise invalid(f"{field_name} does not apply to a {request.kind}.", hint)
         if value is None and kind == request.kind != "file":
-            raise Refusal("invalid-request", f"A {kind} needs {field_name}.", hint)
+            raise invalid(f"A {kind} needs {field_name}.", hint)
     if request.text is not None and request.content_base64 is not None:
-        raise Refusal("invalid-request", "Both text and contentBase64 are given.", hint)
+        raise invalid("Both text and contentBase64 are given.", hint)
 
 
 def _content(request: WriteEntryRequest) -> bytes:

@@ -3,7 +3,7 @@
 import pytest
 
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.pipeline import vet
+from pando.backend.edits.pipeline import check_candidate
 from pando.backend.edits.planners.rename import plan_rename
 from pando.backend.languages.typescript.compiler import sessions
 from pando.backend.model.splices import Rewrite, Splice
@@ -152,7 +152,7 @@ def test_the_names_of_parameters_are_no_part_of_a_files_shape(project, name, rea
     opened = project({"lib.ts": library, "user.ts": USER + "new lib.Box(1);"})
     candidate = Candidate(opened.view, checked=True)
     plan_rename(candidate, opened.symbol(name).id, "other")
-    assert (opened.entry("user.ts").document_id in vet(candidate).recheck) == reaches
+    assert (opened.entry("user.ts").document_id in check_candidate(candidate).recheck) == reaches
 
 
 SMALL_CONFIG = '{"compilerOptions": {"allowJs": true, "module": "esnext", "types": [], "lib": ["es2015"]}}'

@@ -4,7 +4,7 @@ import re
 import sqlite3
 from contextlib import closing
 
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import invalid
 from pando.backend.model.text import clip
 from pando.backend.workspace.index.trigrams import TRIGRAM_TABLE
 
@@ -34,7 +34,7 @@ def wanted_terms(expression: str) -> list[str]:
             term = word[1:-1].replace('""', '"') if word.startswith('"') else word
             if len(term) < _SHORTEST_TERM:
                 message = f"ftsQuery has the term {term!r}, and a term needs {_SHORTEST_TERM} characters to match."
-                raise Refusal("invalid-request", message, f"Lengthen it with the text around it. {_HINT}")
+                raise invalid(message, f"Lengthen it with the text around it. {_HINT}")
             if negated_at is None:
                 terms.append(term)
     return terms
@@ -43,11 +43,11 @@ def wanted_terms(expression: str) -> list[str]:
 def _check_syntax(expression: str) -> None:
     # SQLite would read the first as a command of its own, and would ignore what follows the second.
     if expression.startswith("*") or "\0" in expression:
-        raise Refusal("invalid-request", "ftsQuery may neither begin with * nor hold a NUL.", _HINT)
+        raise invalid("ftsQuery may neither begin with * nor hold a NUL.", _HINT)
     with closing(sqlite3.connect(":memory:")) as connection:
         connection.execute(TRIGRAM_TABLE)
         try:
             connection.execute("SELECT 1 FROM trigrams WHERE trigrams MATCH ?", (expression,)).fetchall()
         except sqlite3.OperationalError as error:
             reason = clip(str(error).removeprefix("fts5: "), 200)
-            raise Refusal("invalid-request", f"ftsQuery is not an FTS5 expression: {reason}.", _HINT) from error
+            raise invalid(f"ftsQuery is not an FTS5 expression: {reason}.", _HINT) from error

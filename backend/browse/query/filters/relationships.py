@@ -11,7 +11,7 @@ from pando.backend.browse.query.request import Link
 from pando.backend.model.facts import Facts, Symbol
 from pando.backend.model.ids import parse_id
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import invalid
 from pando.backend.model.syntax import Mask, Node, Source
 from pando.backend.workspace.index.symbols import documents_mentioning, require_symbol, symbol_declared_by
 from pando.backend.workspace.language_support import require_references
@@ -65,7 +65,7 @@ def link_tests(search: Search) -> list[LinkTest]:
 
 
 def mentioning(search: Search, symbols: Sequence[Symbol]) -> set[Entry]:
-    return {entry for symbol in symbols for entry in documents_mentioning(search.view, symbol, search.patience.check)}
+    return {entry for symbol in symbols for entry in documents_mentioning(search.view, symbol, search.deadline.check)}
 
 
 def _link_test(search: Search, name: str, link: Link) -> LinkTest:
@@ -81,8 +81,7 @@ def _link_test(search: Search, name: str, link: Link) -> LinkTest:
         require_references(nodes[0].source)
     direction = link.direction or ("incoming" if symbol else "outgoing")
     if symbol is None and direction == "incoming":
-        raise Refusal(
-            "invalid-request",
+        raise invalid(
             f"where.{name}.nodeId {link.node_id} is a {nodes[0].kind} that declares nothing, so nothing points at it.",
             'Give a declaration or a symbolId, or use direction "outgoing".',
         )

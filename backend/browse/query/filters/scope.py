@@ -7,7 +7,7 @@ from pando.backend.browse.packages import Packages
 from pando.backend.browse.query.request import Scope
 from pando.backend.languages.registry import LANGUAGE_NAMES
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.text import clip, printable
 from pando.backend.workspace.view import View
 
@@ -33,7 +33,7 @@ class DocumentScope:
         for language in scope.languages or ():
             if language not in LANGUAGE_NAMES:
                 message = f"scope.languages {clip(language, 80)!r} is no managed language."
-                raise Refusal("invalid-request", message, f"The languages are {', '.join(LANGUAGE_NAMES)}.")
+                raise invalid(message, f"The languages are {', '.join(LANGUAGE_NAMES)}.")
         self._packages = None if scope.entities is None else Packages.of(view)
         self._manifests = {manifest for entity in scope.entities or () for manifest in self._entity(entity)}
 
@@ -81,5 +81,5 @@ def _relative(pattern: str) -> str:
     names = pattern.split("/")
     if pattern.startswith("/") or ".." in names:
         message = f"scope.files {clip(pattern, 80)!r} is not a path within the project."
-        raise Refusal("invalid-request", message, "Give it from the project's root, such as src/index.ts or src/**.")
+        raise invalid(message, "Give it from the project's root, such as src/index.ts or src/**.")
     return "/".join(name for name in names if name not in ("", "."))

@@ -13,7 +13,7 @@ from pando.backend.browse.query.request import NodePredicate, Range, Where
 from pando.backend.model.id_arrays import ranks
 from pando.backend.model.ids import LARGEST_ID, parse_id
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import invalid
 from pando.backend.model.syntax import VOCABULARY, Ids, Mask, Node, Source, SyntaxTable
 from pando.backend.model.text import clip
 from pando.backend.workspace.index.symbols import documents_declaring, require_symbol
@@ -60,7 +60,7 @@ def scoped_subtrees(search: Search, *, with_symbols: bool = True) -> list[Subtre
     if scope.symbol_ids is not None and with_symbols:
         groups.append([])
         for symbol_id in set(scope.symbol_ids):
-            search.patience.check()
+            search.deadline.check()
             groups[-1] += [
                 each.node for each in require_symbol(view, parse_id(symbol_id), "scope.symbolIds").declarations
             ]
@@ -194,7 +194,7 @@ def _check_kinds(view: View, kinds: Iterable[str], field_name: str) -> None:
             by_letters = {_letters(name): name for name in sorted(known)}
             close = [by_letters[each] for each in difflib.get_close_matches(_letters(kind[:80]), by_letters, 3, 0.5)]
             hint = f"Did you mean {' or '.join(close)}?" if close else "Leave it out to see which kinds there are."
-            raise Refusal("invalid-request", f"{field_name} {clip(kind, 80)!r} is no kind of node.", hint)
+            raise invalid(f"{field_name} {clip(kind, 80)!r} is no kind of node.", hint)
 
 
 def _letters(kind: str) -> str:

@@ -8,8 +8,8 @@ from pando.backend.browse.constructs import (
     PACKAGE_KINDS,
     RELATIONSHIP_KINDS,
     Construct,
-    Holdings,
-    Tie,
+    ConstructLink,
+    DocumentConstructs,
     held_in_code,
     held_in_manifest,
 )
@@ -21,7 +21,7 @@ from pando.backend.languages.capabilities.constructs import Constructs as CodeCo
 from pando.backend.model.content import decode_text
 from pando.backend.model.ids import parse_id
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, invalid
 from pando.backend.model.text import clip, printable
 
 
@@ -29,13 +29,13 @@ class _ConstructSelection(Selection):
     def __init__(self, search: Search) -> None:
         super().__init__(search)
         self._packages = Packages.of(self.view)
-        self._held: dict[Entry, Holdings] = {}
+        self._held: dict[Entry, DocumentConstructs] = {}
         construct_ids = search.scope.construct_ids
         self._homes = (
             None if construct_ids is None else {each: self._home(each) for each in map(parse_id, construct_ids)}
         )
 
-    def _holdings(self, entry: Entry) -> Holdings:
+    def _constructs_in(self, entry: Entry) -> DocumentConstructs:
         if entry not in self._held:
             package = self._packages.by_manifest.get(entry)
             self._held[entry] = held_in_manifest(self._packages, package) if package else held_in_code(self.view, entry)
@@ -44,7 +44,7 @@ class _ConstructSelection(Selection):
     def _home(self, construct_id: int) -> Entry:
         view, node = self.view, self.view.find_node(construct_id)
         for entry in [view.entry_of(node.source)] if node else self._packages.by_manifest:
-            if any(construct.id == construct_id for construct in self._holdings(entry).constructs):
+            if any(construct.id == construct_id for construct in self._constructs_in(entry).constructs):
                 return entry
         what, details = f"is no construct of snapshot {view.snapshot_id}", {}
         if node is None and (removed_in := view.removal_of(construct_id)):
@@ -95,7 +95,7 @@ class Constructs(_ConstructSelection):
     def matches(self, entry: Entry, pass_number: int) -> Matches:
         found = [
             each
-            for each in self._holdings(entry).constructs
+            for each in self._constructs_in(entry).constructs
             if each.kind in self._kinds and (self._homes is None or each.id in self._homes)
         ]
         for roots in (subtrees.roots[entry] for subtrees in self._subtrees):
@@ -123,7 +123,7 @@ class ConstructRelationships(_ConstructSelection):
         super().__init__(search)
         if self._homes is None:
             message = 'select "construct-relationships" needs scope.constructIds.'
-            raise Refusal("invalid-request", message, 'Get construct IDs from select "constructs".')
+            raise invalid(message, 'Get construct IDs from select "constructs".')
         self._seeds = self._homes
         self._kinds = search.among(
             search.where.construct_relationship_kinds, RELATIONSHIP_KINDS, "where.constructRelationshipKinds"
@@ -137,26 +137,26 @@ class ConstructRelationships(_ConstructSelection):
     def matches(self, entry: Entry, pass_number: int) -> Matches:
         direction = self.search.where.construct_relationship_direction
         found = [
-            tie
-            for tie in self._holdings(entry).ties
-            if tie.kind in self._kinds
+            link
+            for link in self._constructs_in(entry).links
+            if link.kind in self._kinds
             and (
-                (direction != "incoming" and tie.source.id in self._seeds)
-                or (direction != "outgoing" and tie.target.id in self._seeds)
+                (direction != "incoming" and link.source.id in self._seeds)
+                or (direction != "outgoing" and link.target.id in self._seeds)
             )
         ]
-        return Matches([tie.kind for tie in found], lambda at: self._item(entry, found[at]))
+        return Matches([link.kind for link in found], lambda at: self._item(entry, found[at]))
 
-    def _item(self, entry: Entry, tie: Tie) -> Item:
+    def _item(self, entry: Entry, link: ConstructLink) -> Item:
         wire = {
-            "kind": tie.kind,
-            "sourceConstructId": str(tie.source.id),
-            "sourceName": _name(tie.source),
-            "targetConstructId": str(tie.target.id),
-            "targetName": _name(tie.target),
+            "kind": link.kind,
+            "sourceConstructId": str(link.source.id),
+            "sourceName": _name(link.source),
+            "targetConstructId": str(link.target.id),
+            "targetName": _name(link.target),
         }
-        kinds = {"sourceKind": tie.source.kind, "targetKind": tie.target.kind}
-        return Item(wire | self._place(entry, tie.written), None, kinds)
+        kinds = {"sourceKind": link.source.kind, "targetKind": link.target.kind}
+        return Item(wire | self._place(entry, link.written), None, kinds)
 
 
 def _name(construct: Construct) -> str:

@@ -54,7 +54,7 @@ class Diagnostics(Selection):
     def prepared(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         view, cache = self.view, self.view.workspace.service(_Checked)
         for batch in growing_batches(entries, _CHECKED_AHEAD_BYTES):
-            self.search.patience.check()
+            self.search.deadline.check()
             known = {entry: cache.get((view.snapshot_id, entry.document_id)) for entry in batch}
             fresh = self._check([entry for entry, found in known.items() if found is None])
             for entry, found in fresh.items():

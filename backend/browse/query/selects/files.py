@@ -7,7 +7,7 @@ from pando.backend.browse.packages import Packages
 from pando.backend.browse.query.context import NOTHING, Item, Matches, Search, Selection
 from pando.backend.model.ids import parse_id
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, invalid
 from pando.backend.model.text import printable
 
 _FIRST_BATCH = 64
@@ -47,7 +47,7 @@ class Files(Selection):
         entry = self.view.entry(parse_id(directory), "scope.directory")
         if entry.kind != "directory":
             message = f"scope.directory {directory} is the {entry.kind} {entry.path}, not a directory."
-            raise Refusal("invalid-request", message, 'Give the documentId of a directory, or "root".')
+            raise invalid(message, 'Give the documentId of a directory, or "root".')
         return entry.path
 
     def _item(self, entry: Entry) -> Item:

@@ -180,7 +180,7 @@ class _Hop:
     def _find_declaring_seeds(self) -> None:
         view, seeds = self._search.view, list[Node]()
         for entry in view.manifest.managed if self._homes is None else self._homes:
-            self._search.patience.check()
+            self._search.deadline.check()
             source = view.source(entry)
             declaring = np.zeros(len(source.table), np.bool_)
             declaring[0] = declaring[view.workspace.trees.declared(entry).rows] = True
@@ -192,7 +192,7 @@ class _Hop:
                     "Narrow it with name, kind or nodeIds.",
                 )
         for seed in seeds:
-            self._search.patience.check()
+            self._search.deadline.check()
             if symbol := symbol_declared_by(view, seed):
                 self._symbols[symbol.id] = symbol
                 self._seeds_by_symbol[symbol.id].append(seed.id)

@@ -132,7 +132,7 @@ class Symbols(SourceSelection):
         """The symbols at the far end of a predicate's relationships."""
         view, found = self.view, list[Symbol | None]()
         for entry in link.documents():
-            self.search.patience.check()
+            self.search.deadline.check()
             facts, source = view.facts(entry), view.source(entry)
             incoming = facts.sources[link.incoming(facts) & (facts.comment_lines == 0)]
             holders = {
@@ -141,7 +141,7 @@ class Symbols(SourceSelection):
             found += [symbol_declared_by(view, holder) for holder in holders]
             targets = set(facts.targets[link.outgoing(entry, source, facts)].tolist())
             for target in targets:
-                self.search.patience.check()
+                self.search.deadline.check()
                 found.append(find_symbol(view, target))
         return {symbol.id: symbol for symbol in found if symbol}
 

@@ -9,7 +9,7 @@ from pando.backend.browse.query.context import Item, Matches, Search, Selection,
 from pando.backend.browse.query.filters.full_text import wanted_terms
 from pando.backend.model.limits import MAX_SOURCE_BYTES, MIB
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, invalid
 from pando.backend.model.syntax import line_starts
 from pando.backend.model.text import line_excerpt, printable
 from pando.backend.workspace.index.trigrams import TextIndex, is_indexable, searchable_text
@@ -26,10 +26,10 @@ class TextMatches(Selection):
     def __init__(self, search: Search) -> None:
         super().__init__(search)
         if search.query.fts_query is None:
-            raise Refusal("invalid-request", 'select "text-matches" needs ftsQuery.', "Give the text to look for.")
+            raise invalid('select "text-matches" needs ftsQuery.', "Give the text to look for.")
         if search.scope.files is None and search.scope.entities is None:
             message = 'select "text-matches" needs scope.files or scope.entities.'
-            raise Refusal("invalid-request", message, 'To search everything, give scope.files ["**"].')
+            raise invalid(message, 'To search everything, give scope.files ["**"].')
         self._expression = search.query.fts_query
         terms = "|".join(map(re.escape, dict.fromkeys(wanted_terms(self._expression))))
         # It looks ahead for the term, so that a term of several lines hides none on its later lines.
@@ -42,7 +42,7 @@ class TextMatches(Selection):
     def prepared(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         index = self.view.workspace.service(TextIndex)
         for batch in growing_batches(entries, _INDEXED_AHEAD_BYTES):
-            self.search.patience.check()
+            self.search.deadline.check()
             for entry in batch:
                 if not is_indexable(entry):
                     warning = f"{printable(entry.path)} was not searched: it is over {MAX_SOURCE_BYTES // MIB} MiB."

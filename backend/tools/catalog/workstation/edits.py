@@ -86,20 +86,20 @@ def _subject(call: Call, request: SubjectRequest) -> Subject:
 
 
 def _text(call: Call, request: TextRequest) -> EditableText:
-    from pando.backend.edits.planners.text_edit import Passage
+    from pando.backend.edits.planners.text_edit import EditedText
 
     head = call.workspace.view()
-    passage = Passage.of(head, parse_id(request.document_id), optional_id(request.node_id))
-    content = base64.b64encode(passage.text).decode()
-    return EditableText(str(head.snapshot_id), content, passage.first_line)
+    edited = EditedText.of(head, parse_id(request.document_id), optional_id(request.node_id))
+    content = base64.b64encode(edited.text).decode()
+    return EditableText(str(head.snapshot_id), content, edited.first_line)
 
 
 def _edit_text(call: Call, request: EditTextRequest) -> Json:
-    from pando.backend.edits.planners.text_edit import Passage, plan_text
+    from pando.backend.edits.planners.text_edit import EditedText, plan_text
 
     ids = parse_id(request.document_id), optional_id(request.node_id)
     read_in, text = optional_id(request.read_in_snapshot_id), from_base64(request.content_base64, "contentBase64")
-    seen = Passage.of(call.workspace.view(read_in, "readInSnapshotId"), *ids) if read_in else None
+    seen = EditedText.of(call.workspace.view(read_in, "readInSnapshotId"), *ids) if read_in else None
     edit = edit_for(call, request, "node" if request.node_id else "entry", "edit-text")
     return run_edit(call.workspace, edit, lambda candidate: plan_text(candidate, *ids, text, seen))
 

@@ -12,7 +12,7 @@ _DEEPEST = 4
 _FRAME_BYTES = len('"outline":"","outlineOmittedCount":9999999,')
 
 
-def outline_of(outlining: Outlining, node: Node, budget: int) -> Json:
+def node_outline(outlining: Outlining, node: Node, budget: int) -> Json:
     """Shallow parts come before deep ones, and a nested list is given whole or not at all. The first line always is."""
     title = clip(printable(node.source.path), 240).replace("\n", "\\n") if node.row == 0 else outlining.signature(node)
     lines = {node.row: _line(node, 0, title)}
