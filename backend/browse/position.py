@@ -32,7 +32,7 @@ class Spot:
 def has_tree(view: View, entry: Entry) -> bool:
     """False also while the compiler is known to be missing, so that moving the cursor does not fetch it again."""
     workspace = view.workspace
-    return bool(entry.language) and (workspace.trees.is_parsed(entry) or workspace.indexer.state.stage != "failed")
+    return bool(entry.language) and (workspace.trees.is_parsed(entry) or not workspace.indexing_failed)
 
 
 def place_of(view: View, node: Node) -> Definition:

@@ -7,7 +7,7 @@ from pando.backend.checkout.new_base import checkout_generation
 from pando.backend.languages.packages.python_environment import installed_packages
 from pando.backend.model.ids import SnapshotId
 from pando.backend.workspace.capture.scan import Scan
-from pando.backend.workspace.dependencies import INSTALL_RECORDS
+from pando.backend.workspace.lock_files import INSTALL_RECORDS
 from pando.backend.workspace.workspace import Workspace
 
 # Packages, and pnpm's store of them.
@@ -17,7 +17,10 @@ _PACKAGES = ("[!.@]*", "@*/*", ".pnpm/*")
 def dependencies_differ(workspace: Workspace, base_id: SnapshotId, scan: Scan) -> bool:
     """A checkout that has none does not differ: the copy is there so that they may be deleted."""
     generation, checkout = checkout_generation(workspace, base_id), workspace.locations.checkout
-    copy, copied = workspace.dependencies.surroundings(generation).root, workspace.dependencies.packages(generation)
+    copy, copied = (
+        workspace.dependencies.surroundings(generation).root,
+        workspace.dependencies.generations[generation].packages,
+    )
     for folder in scan.dependencies:
         if folder not in copied:
             if _installed(checkout / folder):
@@ -30,7 +33,7 @@ def dependencies_differ(workspace: Workspace, base_id: SnapshotId, scan: Scan) -
 def _environments_differ(workspace: Workspace, generation: int, scan: Scan) -> bool:
     checkout = workspace.locations.checkout
     copies = {each.path: each for each in workspace.dependencies.surroundings(generation).environments}
-    for environment in workspace.dependencies.checkout_environments(scan):
+    for environment in workspace.dependencies.generations.checkout_environments(scan):
         installed, copy = installed_packages(environment.origin, checkout), copies.get(environment.path)
         if installed and (copy is None or installed != installed_packages(copy.folder, checkout)):
             return True

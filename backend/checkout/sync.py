@@ -46,7 +46,7 @@ def sync(
         if merge.conflicts and not conflicts:
             hint = "Bring the conflicts in as marked drafts with `pando sync --conflicts`, or revert those files first."
             raise conflict_refusal(merge.conflicts, hint)
-        generation = workspace.dependencies.record(checkout.scan) if difference.dependencies else None
+        generation = workspace.dependencies.generations.record(checkout.scan) if difference.dependencies else None
         new = NewBase(checkout.tree, merge.tree, checkout.scan.git, _summary(difference), generation)
         receipt = stage_new_base(series, SnapshotMeta(PERSON, "discovery", "sync"), new)
         if is_cancelled():

@@ -112,7 +112,7 @@ class CheckoutWatcher:
         ignored = {*scan.derived, *scan.caches, *scan.worktrees, *(path for path, _ in scan.skipped)}
         ignored -= difference.checkout.tree.kinds.keys()
         folders = {"", *scan.dependencies, *(each.path for each in scan.found if each.kind == "directory")}
-        environments = self._workspace.dependencies.checkout_environments(scan)
+        environments = self._workspace.dependencies.generations.checkout_environments(scan)
         folders.update(str(site_packages(each.origin) or each.origin) for each in environments)
         readable = (str(checkout / path) for path in folders if os.access(checkout / path, os.R_OK))
         git_folder = ask_git(checkout, "rev-parse", "--absolute-git-dir")

@@ -15,6 +15,7 @@ from pando.backend.model import limits
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.settings import Section, read_section, user_settings_file
+from pando.backend.workspace.view import WorkspaceReader
 from pando.backend.workspace.workspace import Workspace
 
 OWN_SERVER = "pando"
@@ -157,5 +158,5 @@ class LiveSettings(FollowedSettings):
         super().__init__(workspace.locations)
 
 
-def settings_of(workspace: Workspace) -> Settings:
+def settings_of(workspace: WorkspaceReader) -> Settings:
     return workspace.service(LiveSettings).current()

@@ -8,7 +8,7 @@ from pando.backend.model.manifest import Entry, Manifest
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip
 from pando.backend.workspace.drafts import Drafts
-from pando.backend.workspace.view import View
+from pando.backend.workspace.view import View, WorkspaceReader
 from pando.backend.workspace.workspace import Workspace
 
 _BOM = b"\xef\xbb\xbf"
@@ -36,7 +36,7 @@ def is_draft(entry: Entry) -> bool:
     return entry.version_id < 0
 
 
-def from_the_top(workspace: Workspace, path: str) -> PurePosixPath:
+def from_the_top(workspace: WorkspaceReader, path: str) -> PurePosixPath:
     """It stays absolute only if it is in neither the checkout nor the sibling."""
     checkout, given = workspace.locations.checkout, PurePosixPath(path)
     roots = [root for root in (checkout, f"{checkout}-pando") if given.is_relative_to(root)]

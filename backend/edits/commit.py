@@ -169,7 +169,7 @@ def _store(pending: PendingSnapshot, stored: set[VersionId]) -> None:
         elif entry.language and (old := before.get(entry.document_id)) and old.language:
             workspace.trees.defer(entry, old)
     workspace.store.history.add(snapshot, pending.delta, pending.stored_receipt)
-    workspace.tell_head_moved(pending.author, f"made snapshot {snapshot.id} ({snapshot.summary})")
+    workspace.store.agents.tell_head_moved(pending.author, f"made snapshot {snapshot.id} ({snapshot.summary})")
 
 
 def packed_trees(candidate: Candidate, node_changes: NodeChanges) -> dict[VersionId, PackedTree]:

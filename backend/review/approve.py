@@ -26,8 +26,8 @@ from pando.backend.review.records import Review
 from pando.backend.review.reviews import Reviews
 from pando.backend.workspace.capture.checkout import read_checkout
 from pando.backend.workspace.capture.git import GitState
-from pando.backend.workspace.dependencies import LOCK_FILES
 from pando.backend.workspace.file_trees import FileTree
+from pando.backend.workspace.lock_files import LOCK_FILES
 from pando.backend.workspace.workspace import Workspace
 
 

@@ -14,7 +14,7 @@ from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip, counted
 from pando.backend.workspace.drafts import Drafts
 from pando.backend.workspace.file_trees import FileTree
-from pando.backend.workspace.view import View
+from pando.backend.workspace.view import View, WorkspaceReader
 from pando.backend.workspace.workspace import Workspace
 
 
@@ -105,7 +105,7 @@ class Unapproved:
             raise Refusal("others-changes", message, hint, places=places)
 
 
-def _authors_of(workspace: Workspace, last: SnapshotId, documents: set[DocumentId]) -> dict[DocumentId, set[str]]:
+def _authors_of(workspace: WorkspaceReader, last: SnapshotId, documents: set[DocumentId]) -> dict[DocumentId, set[str]]:
     """Back to where each document last equalled its base, across the syncs and approvals that carried it along."""
     history = workspace.store.history
     authors: dict[DocumentId, set[str]] = {key: set() for key in documents}

@@ -15,8 +15,7 @@ from pando.backend.model.text import printable
 from pando.backend.review.checkers.sandbox import checker_failed, run_confined
 from pando.backend.review.checkers.verdict import ask_checkers
 from pando.backend.workspace.language_support import languages_concerned
-from pando.backend.workspace.view import View
-from pando.backend.workspace.workspace import Workspace
+from pando.backend.workspace.view import View, WorkspaceReader
 
 
 class Judge:
@@ -59,7 +58,7 @@ class Judge:
 class _LanguageJudge:
     """The project's own compiler for the files that it takes, and Pando's for the rest."""
 
-    def __init__(self, workspace: Workspace, language: Language, is_cancelled: Callable[[], bool]) -> None:
+    def __init__(self, workspace: WorkspaceReader, language: Language, is_cancelled: Callable[[], bool]) -> None:
         self._workspace = workspace
         self._language = language
         self._is_cancelled = is_cancelled

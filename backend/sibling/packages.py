@@ -19,9 +19,9 @@ from pando.backend.sibling.old_dependencies import OldDependencies
 from pando.backend.sibling.python_environments import Environments
 from pando.backend.sibling.setup import SiblingLocation
 from pando.backend.sibling.tree import Tree
-from pando.backend.workspace.dependencies import INSTALL_RECORDS, LOCK_FILES, lock_digest
 from pando.backend.workspace.folder_copies import unshare_outside
 from pando.backend.workspace.generated_code import is_regenerated
+from pando.backend.workspace.lock_files import INSTALL_RECORDS, LOCK_FILES, lock_digest
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
@@ -68,7 +68,10 @@ class Packages:
         if not self.are_missing(view):
             return
         held, shared = self._held(), self._location.mount is not None
-        root, packages = self._dependencies.private_copy(view.generation), self._dependencies.packages(view.generation)
+        root, packages = (
+            self._dependencies.private_copy(view.generation),
+            self._dependencies.generations[view.generation].packages,
+        )
         environments = self._environments(view)
         copied = [*packages, *(environment.path for environment in view.surroundings.environments)]
         if held.placement != self._placement(view):
@@ -154,7 +157,7 @@ class Packages:
         fingerprint, environments = self._fingerprint(view), self._environments(view)
         environments.note_homes()
         location.announce(self._tree)
-        locks = self._locks(view) if installed else self._dependencies.locks(view.generation)
+        locks = self._locks(view) if installed else self._dependencies.generations[view.generation].locks
         contents = (self._folders(view), environments.present(), locks)
         generation = self._dependencies.record_install(
             view.generation,
@@ -176,18 +179,18 @@ class Packages:
             receipt = {"status": "applied", "snapshotId": str(snapshot.id), "previousSnapshotId": str(parent.id)}
             with self._database.transaction():
                 workspace.store.history.add(snapshot, Delta(reindex=None), receipt | {"changedFileCount": 0})
-                workspace.tell_head_moved(author, f"made snapshot {snapshot.id} ({summary})")
+                workspace.store.agents.tell_head_moved(author, f"made snapshot {snapshot.id} ({summary})")
                 self._remember(view, generation, fingerprint, generation)
             workspace.events.publish(SnapshotAdded.of(snapshot))
             workspace.events.publish(HeadMoved(str(snapshot.id), author.name))
 
     def accept_locks(self, view: View) -> None:
         """A package manager has found nothing to do, so the lock files agree with what is installed."""
-        self._dependencies.set_locks(view.generation, self._locks(view))
+        self._dependencies.generations.set_locks(view.generation, self._locks(view))
 
     def drifted_locks(self, view: View) -> list[str]:
         """The lock files, drafts included, that are not those with which the dependencies were installed."""
-        installed = self._dependencies.locks(view.generation)
+        installed = self._dependencies.generations[view.generation].locks
         locks = self._locks(view)
         return sorted(path for path in locks if path in view.manifest.by_path and installed.get(path) != locks[path])
 
@@ -213,7 +216,7 @@ class Packages:
         known = {f"{folder}node_modules" for folder in _package_folders(view)}
         for generation in {view.generation, self._held().any_generation}:
             if generation is not None:
-                known.update(self._dependencies.packages(generation))
+                known.update(self._dependencies.generations[generation].packages)
         return sorted(path for path in known if path not in view.manifest.by_path)
 
     def _folders(self, view: View) -> list[str]:

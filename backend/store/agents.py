@@ -38,6 +38,10 @@ class Agents:
             *(kind, message, None if author.is_person else author.name),
         )
 
+    def tell_head_moved(self, author: Author, action: str) -> None:
+        who = "The person" if author.is_person else author.name
+        self.tell_others(author, "head-moved", f"{who} {action}. It is now the head, and edits build on it.")
+
     def send(self, name: str, kind: str, message: str) -> None:
         """Queue a notice for one agent that no other replaces. They are handed over in order, a page to a reply."""
         self._database.write("INSERT INTO letters VALUES (NULL, ?, ?, ?)", name, kind, message)

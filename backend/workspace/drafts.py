@@ -14,7 +14,7 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.manifest import EntryKind
@@ -22,9 +22,7 @@ from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip, counted, printable
 from pando.backend.store.formats import compress, decompress
 from pando.backend.workspace.draft_authors import JobSpans
-
-if TYPE_CHECKING:
-    from pando.backend.workspace.workspace import Workspace
+from pando.backend.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +61,7 @@ class DraftLayer(Protocol):
 
 
 class Drafts:
-    """A workspace without a sibling has no drafts. A host opens one; a test calls `shell.sibling.service.Sibling`."""
+    """A workspace without a sibling has no drafts. A host opens one; a test calls `sibling.service.Sibling`."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._database = workspace.store.database

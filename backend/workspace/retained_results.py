@@ -7,10 +7,10 @@ from typing import Any
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.store.formats import pack, unpack
 from pando.backend.workspace.continuations import Continuations
-from pando.backend.workspace.workspace import Workspace
+from pando.backend.workspace.view import WorkspaceReader
 
 
-def retain(workspace: Workspace, operation: str, fields: Mapping[str, Sequence[Any]]) -> str:
+def retain(workspace: WorkspaceReader, operation: str, fields: Mapping[str, Sequence[Any]]) -> str:
     """Keep these lists for good, and return their resultId."""
     result_id = f"result_{uuid.uuid4()}"
     rows = [(result_id, field, operation, pack(items)) for field, items in fields.items()]
@@ -18,12 +18,12 @@ def retain(workspace: Workspace, operation: str, fields: Mapping[str, Sequence[A
     return result_id
 
 
-def continuation_at(workspace: Workspace, result_id: str, field: str, offset: int) -> str:
+def continuation_at(workspace: WorkspaceReader, result_id: str, field: str, offset: int) -> str:
     return workspace.service(Continuations).seal([result_id, field], offset)
 
 
 def result_page(
-    workspace: Workspace, operation: str, result_id: str, field: str, continuation: str | None, limit: int
+    workspace: WorkspaceReader, operation: str, result_id: str, field: str, continuation: str | None, limit: int
 ) -> Json:
     stored = workspace.store.database.value(
         "SELECT items FROM results WHERE id = ? AND field = ? AND operation = ?", result_id, field, operation

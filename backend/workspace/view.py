@@ -5,24 +5,51 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any, Protocol, TypeVar
 
 from pando.backend.languages.interface import Language, Surroundings
+from pando.backend.languages.registry import Languages
 from pando.backend.model.facts import Facts
 from pando.backend.model.ids import DocumentId, SnapshotId, VersionId, is_symbol_id
 from pando.backend.model.manifest import Entry, Manifest
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.snapshots import Snapshot
 from pando.backend.model.syntax import Node, Source
+from pando.backend.store.store import Store
+from pando.backend.workspace.dependencies import Dependencies
+from pando.backend.workspace.index.syntax_trees import Trees
+from pando.backend.workspace.locations import Locations
 
-if TYPE_CHECKING:
-    from pando.backend.workspace.workspace import Workspace
+T = TypeVar("T")
+
+
+class WorkspaceReader(Protocol):
+    """What a view, and whoever holds one, can use of its `Workspace`. Moving the head is no part of it."""
+
+    locations: Locations
+    store: Store
+    languages: Languages
+    trees: Trees
+    dependencies: Dependencies
+
+    @property
+    def head(self) -> SnapshotId: ...
+
+    @property
+    def indexing_failed(self) -> bool: ...
+
+    def service(self, kind: Callable[[Any], T]) -> T: ...
+
+    def snapshot(self, snapshot_id: int, field_name: str = ...) -> Snapshot: ...
+
+    def view(self, snapshot_id: int | None = ..., field_name: str = ...) -> View: ...
 
 
 @dataclass(frozen=True, eq=False)
 class View:
     """A snapshot or, with `committed` false, a candidate built on that snapshot, whose new versions are `unstored`."""
 
-    workspace: Workspace
+    workspace: WorkspaceReader
     snapshot_id: SnapshotId
     manifest: Manifest
     generation: int

@@ -55,12 +55,12 @@ class Workspace:
             self.languages = Languages()
             self.trees = Trees(self.store, self.languages)
             self.dependencies = Dependencies(locations, self.store.database)
-            self.indexer = Indexer(self)
+            self.indexer = Indexer(self.events, self.view)
             for step in (self.indexer.join, self.languages.close, self.indexer.stop, self.dependencies.close):
                 closing.callback(step)
             if self.store.history.head is None:
-                capture(locations, self.store, self.dependencies, self.events, self.now())
-            self.dependencies.complete_records()
+                capture(locations, self.store, self.dependencies.generations, self.events, self.now())
+            self.dependencies.generations.complete_records()
             self.dependencies.start_copying(self.snapshot(self.head).dependency_generation)
             note_checkout(locations, [entry.path for entry in self.view().manifest if entry.kind == "file"])
             self._closing = closing.pop_all()
@@ -88,6 +88,10 @@ class Workspace:
     def busy(self) -> bool:
         """Whether work is going on that should outlive the last client. A service says so with its own `busy`."""
         return self.dependencies.copying or any(getattr(each, "busy", False) for each in list(self._services.values()))
+
+    @property
+    def indexing_failed(self) -> bool:
+        return self.indexer.state.stage == "failed"
 
     def now(self) -> str:
         return self.clock().astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
@@ -126,13 +130,9 @@ class Workspace:
             if snapshot.id != previous:
                 with self.store.database.transaction():
                     self.store.history.move_head(snapshot.id)
-                    self.tell_head_moved(author, f"selected snapshot {snapshot.id} ({snapshot.summary})")
+                    self.store.agents.tell_head_moved(author, f"selected snapshot {snapshot.id} ({snapshot.summary})")
                 self.events.publish(HeadMoved(str(snapshot.id), author.name))
             return snapshot
-
-    def tell_head_moved(self, author: Author, deed: str) -> None:
-        who = "The person" if author.is_person else author.name
-        self.store.agents.tell_others(author, "head-moved", f"{who} {deed}. It is now the head, and edits build on it.")
 
     def _lock_folder(self, closing: contextlib.ExitStack) -> None:
         folder = self.locations.folder

@@ -8,7 +8,7 @@ import pytest
 
 from pando.backend.jobs.sandbox import why_bubblewrap_fails
 from pando.backend.sibling.service import Sibling
-from pando.backend.workspace import dependencies
+from pando.backend.workspace import generations
 from support.environments import SHOP, installers, machine, sh, wheel  # noqa: F401
 from support.projects import tree_of, write_files
 from support.siblings import mode, output_of, run, sibling_of, skip_without  # noqa: F401
@@ -53,7 +53,7 @@ USES = {"uses.py": "import extra\nwrong: str = extra.answer()\n"}
 
 @pytest.mark.usefixtures("walls")
 def test_every_way_of_running_runs_the_siblings_code(project, tmp_path, monkeypatch):
-    monkeypatch.setattr(dependencies, "MAX_DERIVED_BYTES", 1000)
+    monkeypatch.setattr(generations, "MAX_DERIVED_BYTES", 1000)
     checkout = write_files(tmp_path / "shop", SHOP)
     sh(checkout, "uv sync -q; .venv/bin/shop; uv cache clean -q")
     before = tree_of(checkout)

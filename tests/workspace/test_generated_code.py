@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pando.backend.workspace import dependencies
+from pando.backend.workspace import generations
 from support.projects import write_files
 from support.siblings import mode, output_of, sibling_of  # noqa: F401
 
@@ -78,7 +78,7 @@ def test_the_siblings_older_code_does_not_replace_what_a_sync_brought(project):
 
 
 def test_code_is_taken_from_a_folder_that_is_too_large_to_copy(project, monkeypatch):
-    monkeypatch.setattr(dependencies, "MAX_DERIVED_BYTES", 1000)
+    monkeypatch.setattr(generations, "MAX_DERIVED_BYTES", 1000)
     opened = project(FILES | {".kit/cache/pack.bin": bytes(2000)})
     assert not (sibling_of(opened) / ".kit/cache").exists()
     assert errors(opened) == []

@@ -9,11 +9,11 @@ from pando.backend.languages.checkers.interface import Output
 from pando.backend.languages.interface import Surroundings
 from pando.backend.model.limits import COMPILER_CALL_SECONDS, MAX_JOB_OUTPUT_BYTES
 from pando.backend.model.refusal import Refusal
-from pando.backend.workspace.workspace import Workspace
+from pando.backend.workspace.view import WorkspaceReader
 
 
 def run_confined(
-    workspace: Workspace,
+    workspace: WorkspaceReader,
     command: Sequence[str],
     folder: Path,
     surroundings: Surroundings,

@@ -31,7 +31,7 @@ TREE = "sandbox/tree"
 def written_tree(view: View, folder: Path, invocations: Collection[Invocation]) -> Iterator[Tree]:
     """It has only the dependencies that `invocations` need. One thread at a time may use a `folder`. Raises OSError."""
     dependencies, disk = view.workspace.dependencies, Tree(folder)
-    copy, packages = dependencies.private_copy(view.generation), dependencies.packages(view.generation)
+    copy, packages = dependencies.private_copy(view.generation), dependencies.generations[view.generation].packages
     environments = {each.path for each in view.surroundings.environments}
     unneeded = environments - {each.environment for each in invocations}
     if not any(each.needs_node for each in invocations):

@@ -16,17 +16,17 @@ from pando.backend.model.text import counted, printable
 from pando.backend.store.store import Store
 from pando.backend.workspace.capture.scan import Scan, scan_checkout
 from pando.backend.workspace.capture.stable_read import read_found
-from pando.backend.workspace.dependencies import Dependencies
+from pando.backend.workspace.generations import Generations
 from pando.backend.workspace.locations import Locations
 
 
-def capture(locations: Locations, store: Store, dependencies: Dependencies, events: Events, now: str) -> None:
+def capture(locations: Locations, store: Store, generations: Generations, events: Events, now: str) -> None:
     """One transaction, so a capture that is killed leaves nothing and simply starts again. Trees come later."""
     events.publish(Progress("capture", 0, 0))
     scan = scan_checkout(locations)
     with store.database.transaction():
         entries = _store_entries(locations, store, events, scan)
-        generation = dependencies.record(scan)
+        generation = generations.record(scan)
         files = sum(entry.kind != "directory" for entry in entries)
         first = SnapshotId(1)
         summary = f"capture {counted(files, 'file')}"

@@ -1,24 +1,19 @@
 """Parsing and indexing the head in the background, giving way to calls."""
 
-from __future__ import annotations
-
 import contextlib
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TYPE_CHECKING
 
+from pando.backend.model.events import Events
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import Event, HeadMoved, Progress, Stage
 from pando.backend.workspace.index.syntax_trees import in_batches
-
-if TYPE_CHECKING:
-    from pando.backend.workspace.view import View
-    from pando.backend.workspace.workspace import Workspace
+from pando.backend.workspace.view import View
 
 # Calls tend to come in runs, so the indexer holds back a little after each; but it is never shut out for long.
 _QUIET_SECONDS = 0.15
@@ -28,8 +23,8 @@ _LONGEST_PAUSE_SECONDS = 3.0
 class Indexer:
     """Nothing depends on it: whoever needs a tree or facts that are not there yet computes them."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, events: Events, head: Callable[[], View]) -> None:
+        self._events, self._head = events, head
         self._changed = threading.Condition()
         self._wanted = True
         self._closed = False
@@ -39,7 +34,7 @@ class Indexer:
         self.state = Progress("parse", 0, 0)
 
     def start(self) -> None:
-        self._workspace.events.subscribe(self._hear)
+        self._events.subscribe(self._hear)
         self._thread.start()
 
     def stop(self) -> None:
@@ -64,7 +59,7 @@ class Indexer:
 
     def index_head(self) -> None:
         """Parse and index all of the head. It stops early if the head moves."""
-        view = self._workspace.view()
+        view = self._head()
         # Indexing is by turns the compiler's work and ours, so two workers keep both busy.
         stages: tuple[tuple[Stage, list[Entry], int], ...] = (
             ("parse", view.unparsed(), 1),
@@ -93,11 +88,11 @@ class Indexer:
         return len(batch)
 
     def _is_past(self, view: View) -> bool:
-        return self._closed or self._workspace.head != view.snapshot_id
+        return self._closed or self._head().snapshot_id != view.snapshot_id
 
     def _report(self, state: Progress) -> None:
         self.state = state
-        self._workspace.events.publish(state)
+        self._events.publish(state)
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, HeadMoved):
@@ -127,7 +122,5 @@ class Indexer:
                 if self._closed:
                     return
                 logging.getLogger(__name__).warning("Indexing failed", exc_info=not isinstance(error, Refusal))
-                refusal = (
-                    error if isinstance(error, Refusal) else Refusal("internal-error", repr(error), "See host.log.")
-                )
-                self._report(Progress("failed", 0, 0, refusal.explanation))
+                why = error.explanation if isinstance(error, Refusal) else f"{error!r} See host.log."
+                self._report(Progress("failed", 0, 0, why))

@@ -9,7 +9,7 @@ from pando.backend.browse.regexes import Regexes
 from pando.backend.model.facts import DeclaredNames
 from pando.backend.model.limits import REGEX_SECONDS
 from pando.backend.model.syntax import Mask
-from pando.backend.workspace.workspace import Workspace
+from pando.backend.workspace.view import WorkspaceReader
 
 _NAMES_AT_ONCE = 2000
 _SECONDS_PER_NAME = 0.0001
@@ -18,7 +18,7 @@ _SECONDS_PER_NAME = 0.0001
 class NameTest:
     """A malformed regular expression is refused at once, even if there is no name to try it on."""
 
-    def __init__(self, workspace: Workspace, name: NameFilter, field_name: str) -> None:
+    def __init__(self, workspace: WorkspaceReader, name: NameFilter, field_name: str) -> None:
         self.exact = name.exact
         self._filter = name
         self._field_name = field_name
