@@ -1,12 +1,12 @@
 """A node's history as the workstation shows it: a row for each touch, and the diff of that node alone."""
 
 from pando.backend.browse.coloured_lines import Listing, listing_of
-from pando.backend.diff.file_changes import change_of
-from pando.backend.model.refusal import Json
+from pando.backend.diff.lines import DiffLine
 from pando.backend.model.replies.code import NamedAt, TouchRow
+from pando.backend.model.replies.diffs import DiffRow
 from pando.backend.model.replies.receipts import Provenance
 from pando.backend.model.text import clip, printable
-from pando.backend.panes.diff_rows import diff_lines, diff_rows, excess_notes, file_rows, line_counts
+from pando.backend.panes.diff_rows import diff_rows, excess_notes, file_header, file_rows, line_counts, lines_by_hunk
 from pando.backend.panes.node_history import NodeState, Touch
 from pando.backend.workspace.declaration_extent import comment_finder
 from pando.backend.workspace.view import View
@@ -26,24 +26,23 @@ def _where(state: NodeState) -> tuple[str, str, str, str]:
     return name, printable(entry.path), str(entry.document_id), str(state.node_id or "")
 
 
-def touch_diff(before: View | None, after: View, touch: Touch) -> list[Json]:
+def touch_diff(before: View | None, after: View, touch: Touch) -> list[DiffRow]:
     """Rows in the form of `change_rows`. A node that only moved is shown whole."""
     old, new = (each.entry if each else None for each in (touch.before, touch.after))
-    state = touch.state
-    if state.node_id is None:
+    if touch.state.node_id is None:
         return file_rows(before or after, after, old, new)
     left, left_start, left_text = _lines_of(before, touch.before)
     right, right_start, right_text = _lines_of(after, touch.after)
-    lines = [(hunk, mark, a + left_start, b + right_start) for hunk, mark, a, b in diff_lines(left_text, right_text)]
-    if not lines:
-        lines = [(1, " ", 0, right_start + number + 1) for number in range(len(right_text.splitlines()))]
-    header: Json = {"kind": "file", "path": printable(state.entry.path), "change": change_of(old, new)}
-    header |= line_counts(lines)
-    rows = [header | ({"documentId": str(new.document_id), "line": right_start + 1} if new else {})]
-    if old and new and old.path != new.path:
-        rows.append({"kind": "note", "text": f"Moved from {printable(old.path)}."})
-    rows += diff_rows(after, new, left, right, lines)
-    return [*rows, *({"kind": "note", "text": note} for note in excess_notes(lines))]
+    hunks = [
+        [DiffLine(line.mark, line.old + left_start, line.new + right_start) for line in hunk]
+        for hunk in lines_by_hunk(left_text, right_text)
+    ]
+    if not hunks and right_text:
+        hunks = [[DiffLine(" ", 0, right_start + number + 1) for number in range(len(right_text.splitlines()))]]
+    header, notes = file_header(old, new)
+    header.line = right_start + 1 if new else None
+    header.added, header.removed = line_counts(hunks)
+    return [header, *notes, *diff_rows(after, new, left, right, hunks), *excess_notes(hunks)]
 
 
 def _lines_of(view: View | None, state: NodeState | None) -> tuple[Listing | None, int, bytes]:

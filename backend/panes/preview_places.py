@@ -1,8 +1,10 @@
 """The places of a dry run's refusal or warnings, as the person can go to them."""
 
+import itertools
+
 from pando.backend.browse.coloured_lines import listing_of
 from pando.backend.model.replies.code import CodeSpot, TriedLine
-from pando.backend.panes.diff_rows import diff_lines
+from pando.backend.panes.diff_rows import lines_by_hunk
 from pando.backend.workspace.view import View
 
 
@@ -17,7 +19,7 @@ def tried_place(before: View, tried: View, path: str, line: int) -> TriedLine:
     if old is None:
         return TriedLine(runs)
     nearest = line
-    for _, mark, left, right in diff_lines(listing_of(before, old).text, listing.text):
+    for mark, left, right in itertools.chain(*lines_by_hunk(listing_of(before, old).text, listing.text)):
         if mark != "-" and right <= line:
             nearest = left + line - right if mark == " " else left - 1
     return TriedLine(runs, CodeSpot(str(old.document_id), line=max(nearest, 1)))

@@ -60,12 +60,13 @@ def file_rows(workspace: Workspace, review: Review, file: ReviewFile, offset: in
     shown = []
     for number, group in itertools.groupby(page[:REVIEW_PAGE_LINES], key=lambda each: each[0]):
         _, places, lines = zip(*group, strict=True)
-        header, *rows = hunk_rows(after, new, left, right, list(lines))
+        header, drawn = hunk_rows(after, new, left, right, list(lines))
+        rows = [to_wire(row) for row in drawn]
         for row, (mark, old_line, new_line) in zip(rows, lines, strict=True):
             row |= {"oldLine": None if mark == "+" else old_line, "newLine": None if mark == "-" else new_line}
         described = {"hunkId": f"{file.number}.{number + 1}", "mechanical": file.hunks[number] or None}
         shown.append(
-            described | {"within": header["within"], "line": header["line"], "continued": places[0] > 0, "rows": rows}
+            described | {"within": header.within, "line": header.line, "continued": places[0] > 0, "rows": rows}
         )
     return file.to_wire() | {
         "documentId": new and str(new.document_id),

@@ -4,13 +4,23 @@ import contextlib
 from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import asdict
 
 from pando.backend.browse.coloured_lines import listing_of
 from pando.backend.browse.position import Spot
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_FIND_CHARACTERS, SOURCE_PAGE_LINES
-from pando.backend.model.refusal import Json, Refusal
-from pando.backend.model.replies.code import Definition, FoundPlaces, NodeRows, Problems, SourcePage, TextMatch, Uses
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.code import (
+    ChangePage,
+    Definition,
+    FoundPlaces,
+    NodeRows,
+    Problems,
+    SourcePage,
+    TextMatch,
+    Uses,
+)
 from pando.backend.model.text import printable
 from pando.backend.panes.diff_rows import change_rows, remarks_on
 from pando.backend.panes.find import find, find_text
@@ -88,13 +98,12 @@ class FindTextRequest(SnapshotRequest, frozen=True):
     backwards: bool = False
 
 
-def _change(call: Call, request: ChangeRequest) -> Json:
+def _change(call: Call, request: ChangeRequest) -> ChangePage:
     view, before = request.view(call), request.before(call)
-    result = change_rows(before, view, request.offset) if before else {"rows": [], "nextOffset": None}
-    if request.offset or request.against_id:
-        return result
-    git = call.workspace.store.history.receipt(view.snapshot_id).get("git")
-    return result | {"remarks": remarks_on(view), "git": git}
+    page = ChangePage(**asdict(change_rows(before, view, request.offset))) if before else ChangePage([], None)
+    if not (request.offset or request.against_id):
+        page.remarks, page.git = remarks_on(view), call.workspace.store.history.provenance(view.snapshot_id).git
+    return page
 
 
 def _nodes(call: Call, request: NodesRequest) -> NodeRows:

@@ -4,6 +4,7 @@ import base64
 from typing import Annotated, Literal
 
 from msgspec import Meta
+from msgspec.structs import asdict
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.pipeline import run_edit
@@ -11,8 +12,7 @@ from pando.backend.languages.registry import language_of
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_FIND_CHARACTERS, MAX_PATH_BYTES, PAGE_SIZE
 from pando.backend.model.refusal import Json
-from pando.backend.model.replies.base import to_wire
-from pando.backend.model.replies.code import EditableText, MoveTargets, Subject
+from pando.backend.model.replies.code import EditableText, MoveTargets, Subject, Trial
 from pando.backend.model.text import printable
 from pando.backend.panes.diff_rows import change_rows
 from pando.backend.panes.find import ranked_files
@@ -113,16 +113,16 @@ def _move_to(call: Call, request: MoveToRequest) -> Json:
     return run_edit(call.workspace, edit, lambda candidate: move(candidate, moved_id, request.path))
 
 
-def _trial(call: Call, request: TrialRequest) -> Json:
+def _trial(call: Call, request: TrialRequest) -> Trial:
     from pando.backend.panes.preview_places import tried_place
 
     candidate = call.connection.state(LastTrial).candidate or Candidate(call.workspace.view(), checked=False)
     before, tried = candidate.base, candidate.view
     paths = (tried.entry(parse_id(each.document_id)).path if each.document_id else each.path for each in request.places)
-    places = [
-        to_wire(tried_place(before, tried, path, each.line)) for path, each in zip(paths, request.places, strict=True)
-    ]
-    return change_rows(before, tried, request.offset) | {"snapshotId": str(before.snapshot_id), "places": places}
+    places = [tried_place(before, tried, path, each.line) for path, each in zip(paths, request.places, strict=True)]
+    return Trial(
+        **asdict(change_rows(before, tried, request.offset)), snapshot_id=str(before.snapshot_id), places=places
+    )
 
 
 def _forget_trial(call: Call, _: Request) -> Json:

@@ -10,7 +10,7 @@ from pando.backend.model.cache import Cache
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import LIFE_PAGE_ROWS, LIFE_PAGE_SECONDS
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.model.replies.code import TouchPage
+from pando.backend.model.replies.code import TouchDiff, TouchPage
 from pando.backend.tools.mutation import MutationRequest, edit_for
 from pando.backend.tools.requests import Count, Id, Request
 from pando.backend.tools.tool import Call, Tool
@@ -76,13 +76,13 @@ def _touches(call: Call, request: TouchesRequest) -> TouchPage:
     return TouchPage(rows, following, waiting + len(history.touches) - following)
 
 
-def _change(call: Call, request: TouchRequest) -> Json:
+def _change(call: Call, request: TouchRequest) -> TouchDiff:
     from pando.backend.panes.node_history_rows import touch_diff
 
     workspace, touch = call.workspace, _touch(_history_of(call, request.of), request.snapshot_id)
     parent_id = workspace.snapshot(touch.snapshot_id).parent_id
     before = workspace.view(parent_id) if parent_id else None
-    return {"rows": touch_diff(before, workspace.view(touch.snapshot_id), touch)}
+    return TouchDiff(touch_diff(before, workspace.view(touch.snapshot_id), touch))
 
 
 def _restore(call: Call, request: RestoreRequest) -> Json:
