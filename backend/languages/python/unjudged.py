@@ -71,10 +71,8 @@ class PythonUnjudgedCode(UnjudgedCode):
         first, entries = symbol.declarations[0], program.manifest.entries
         homes = [entries[each.node.source.document_id] for each in symbol.declarations]
         if not first.node.row:
-            importers = self.importers(program, homes, files)
-            return {
-                file: lines_matching(any_word([short_name(homes[0].path)]), _code(file)) or [1] for file in importers
-            }
+            word = any_word([short_name(homes[0].path)])
+            return {file: lines_matching(word, _code(file)) or [1] for file in self.importers(program, homes, files)}
         if _is_local(first):
             return {}
         with self.language.analysing(program) as analysis:

@@ -23,9 +23,9 @@ _FRAMES = {"arguments": "f({})", "parameters": "def f({}): pass", "statements": 
 _numbers = itertools.count(1)
 
 
-def draft(code: str, role: str, frame: str | None = None) -> list[Node]:
+def draft(code: str, role: str) -> list[Node]:
     """New values for a list of this role. Their IDs only tell them apart, and they are written as plain text."""
-    text = (frame or _FRAMES[role]).format(code).encode()
+    text = _FRAMES[role].format(code).encode()
     table = table_of(text, DESCRIPTION)
     ids = -np.fromiter(itertools.islice(_numbers, len(table)), np.int64)
     root = Source(_DRAFT, "", "python", text, replace(table, ids=ids)).root

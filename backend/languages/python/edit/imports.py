@@ -132,10 +132,7 @@ class Imports:
         earlier = [e for e in statements_of(source).values if e.kind in IMPORTS and e.row < statement.row]
         elements = (each for one in (*earlier, statement) for each in one.listed("elements"))
         others = [other for other in elements if other != element and not self._changes.has_left(other)]
-        given = [
-            *(module for other in others for module in loaded_for(analysis, other)),
-            *packages_of(analysis, source),
-        ]
+        given = [module for other in others for module in loaded_for(analysis, other)] + packages_of(analysis, source)
         done, added = self.loading.further_steps(given, loaded_for(analysis, element))
         lost = self._libraries([element], added) - self._libraries(others, done)
         return any(step.effect is Effect.CERTAIN for step in added) or (for_libraries and bool(lost))

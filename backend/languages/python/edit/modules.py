@@ -32,8 +32,8 @@ def loaded_for(analysis: Analysis, element: Node) -> list[Source]:
     return list(filter(None, map(analysis.names.source_of, modules)))
 
 
-def loaded_by(analysis: Analysis, statement: Node) -> list[Source]:
-    return list(dict.fromkeys(each for one in statement.listed("elements") for each in loaded_for(analysis, one)))
+def import_elements(source: Source) -> list[Node]:
+    return [element for statement in source.root.descendants(*IMPORTS) for element in statement.listed("elements")]
 
 
 def libraries_of(analysis: Analysis, element: Node) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from pando.backend.languages.python.edit.modules import IMPORTS, libraries_of, loaded_by
+from pando.backend.languages.python.edit.modules import IMPORTS, libraries_of, loaded_for
 from pando.backend.languages.python.effects.expressions import Effect, Effects, is_changer, is_scalar
 from pando.backend.languages.python.effects.timing import body_of, is_main_guard, running, statements_of
 from pando.backend.languages.python.semantics.analysis import Analysis
@@ -106,10 +106,9 @@ class Steps:
             if node.kind == "identifier":
                 self._name(own, node)
             elif node.kind in IMPORTS:
-                own.loads += loaded_by(self._analysis, node)
-                own.libraries += [
-                    name for each in node.listed("elements") for name in libraries_of(self._analysis, each)
-                ]
+                for element in node.listed("elements"):
+                    own.loads += loaded_for(self._analysis, element)
+                    own.libraries += libraries_of(self._analysis, element)
             elif node.kind == "call":
                 callees += [*effects.callees(node.children[0]), *effects.callbacks(node)]
             elif node.kind == "decorator":

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from pando.backend.languages.python.edit.modules import IMPORTS, loaded_by, packages_of
+from pando.backend.languages.python.edit.modules import import_elements, loaded_for, packages_of
 from pando.backend.languages.python.effects.expressions import Effect
 from pando.backend.languages.python.effects.module_effects import Step, Steps
 from pando.backend.languages.python.effects.module_state import History, histories
@@ -67,8 +67,7 @@ class Loading:
     def importers(self) -> dict[DocumentId, set[DocumentId]]:
         found: dict[DocumentId, set[DocumentId]] = {each.document_id: set() for each in self.analysis.entries}
         for source in self.analysis.program.sources(self.analysis.entries):
-            statements = source.root.descendants(*IMPORTS)
-            loaded = [each for one in statements for each in loaded_by(self.analysis, one)]
+            loaded = [module for element in import_elements(source) for module in loaded_for(self.analysis, element)]
             for each in (*packages_of(self.analysis, source), *loaded):
                 found[each.document_id] |= {source.document_id} - {each.document_id}
         return found

@@ -125,9 +125,7 @@ class AnnotatedProgram:
         for function, result in source.derived(results_of).items():
             if is_inferred(function):
                 holder = class_of(function)
-                is_overridden = (
-                    holder is not None and (defined_name(holder), defined_name(function)) in links.overridden
-                )
+                is_overridden = (holder and defined_name(holder), defined_name(function)) in links.overridden
                 colon = first_child(function, ":") or function
                 insertions += [(colon.start, f' -> "{result.annotation(is_overridden=is_overridden)}"')]
                 insertions += result.bindings

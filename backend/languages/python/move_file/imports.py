@@ -2,7 +2,14 @@
 
 from pando.backend.languages.python.edit.changes import draft
 from pando.backend.languages.python.edit.imports import is_free
-from pando.backend.languages.python.edit.modules import IMPORTS, joined_name, module_import, root_behind, split_name
+from pando.backend.languages.python.edit.modules import (
+    IMPORTS,
+    import_elements,
+    joined_name,
+    module_import,
+    root_behind,
+    split_name,
+)
 from pando.backend.languages.python.move_file.module_names import MovePlan
 from pando.backend.languages.python.project.modules import Module, short_name
 from pando.backend.languages.python.syntax.mentions import Mention, mention_at, mentions_of, module_named_by
@@ -166,8 +173,7 @@ def _is_path_import(element: Node) -> bool:
 
 
 def _dotted_uses(plan: MovePlan, source: Source) -> None:
-    elements = (each for statement in source.root.descendants(*IMPORTS) for each in statement.listed("elements"))
-    names = {bound_by(each).text for each in elements if each.kind != "wildcard_import"}
+    names = {bound_by(each).text for each in import_elements(source) if each.kind != "wildcard_import"}
     added: set[str] = set()
     for root in (each for name in sorted(names) for each in mentions_of(source, name) if each.role == "name"):
         found = None if root.in_string else _moved_prefix(plan, root)

@@ -53,7 +53,7 @@ class Users:
         move, imports, statement, source = self._move, self._move.imports, element.owner, element.source
         is_target = source.document_id == move.target.document_id
         if is_target and (alias := element.child("alias")) and spelling(alias) != move.name:
-            self._unalias(element, alias)
+            self._unalias(alias)
         if is_target or (move.travels(element) and not element.child("alias")):
             imports.remove(element, for_libraries=False)
             return
@@ -66,7 +66,7 @@ class Users:
             imports.remove(element, for_libraries=False)
             imports.add_beside(statement, f"from {name} import {element.text}")
 
-    def _unalias(self, element: Node, alias: Node) -> None:
+    def _unalias(self, alias: Node) -> None:
         """In its new file it goes by its own name."""
         move, variable = self._move, variable_at(alias)
         for use in self._analysis.references([variable], spelling(alias)) if variable else ():

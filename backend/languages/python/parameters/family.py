@@ -7,7 +7,7 @@ from pando.backend.languages.python.parameters.forwarded_arguments import forwar
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.name_conflicts import outside_ties
 from pando.backend.languages.python.semantics.analysis import Analysis
-from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS
+from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS, is_called_by_python
 from pando.backend.languages.python.semantics.targets import ClassValue, variables_among
 from pando.backend.languages.python.syntax.mentions import Mention, listing_name
 from pando.backend.languages.python.syntax.nodes import (
@@ -17,7 +17,6 @@ from pando.backend.languages.python.syntax.nodes import (
     defined_name,
     function_of,
     is_annotation,
-    is_dunder,
     named_expression,
     positional,
 )
@@ -188,10 +187,9 @@ class Family:
             self.escapes[used] = "is used as a value"
 
     def _inspect(self, function: Node) -> None:
-        name = defined_name(function)
-        if is_dunder(name) and name not in CONSTRUCTORS:
+        if is_called_by_python(function):
             self.escapes[function] = "is called by Python itself"
-        elif function.kind != "lambda" and is_collected(function, name):
+        elif is_collected(function, defined_name(function)):
             self.escapes[function] = "is called by the test runner"
         for decorator, called in zip(decorators(function), decorator_names(function), strict=True):
             if called not in _TRANSPARENT and not passes_arguments_on(self._analysis, decorator):

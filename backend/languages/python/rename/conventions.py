@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pando.backend.languages.python.rename.decorators import only_wraps
+from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.name_conflicts import library_bases
 from pando.backend.languages.python.syntax.nodes import (
@@ -45,10 +46,10 @@ def conventions(component: Component, new: str) -> Iterator[EditWarning]:
             node = declaration.node
             for name in (old, new):
                 if looker := _looked_up_by(component, variable, name):
-                    yield EditWarning("runtime-name", node.place(f"`{name}` is a name that {looker} looks up"))
+                    yield hazard("runtime-name", node, f"`{name}` is a name that {looker} looks up")
             if node.kind in DEFINITIONS and is_collected(node, old) != is_collected(node, new):
                 verb = "no longer" if is_collected(node, old) else "begin to"
-                yield EditWarning("runtime-name", node.place(f"As `{new}`, it would {verb} be run as a test"))
+                yield hazard("runtime-name", node, f"As `{new}`, it would {verb} be run as a test")
     yield from _called_by_libraries(component, new)
     yield from _reflections(component)
 
@@ -103,26 +104,26 @@ def _called_by_libraries(component: Component, new: str) -> Iterator[EditWarning
         if is_unused and not is_collected(method, old) and not is_fixture(method) and (bases or old[0] != "_"):
             is_likely = old in _OF_STREAMS or (bases and _DISPATCHED.fullmatch(old))
             message = f"Nothing here calls `{old}`, so {caller} may do so by name"
-            yield EditWarning("runtime-name" if is_likely else "reflected-name", method.place(message))
+            yield hazard("runtime-name" if is_likely else "reflected-name", method, message)
         elif old in _OF_STREAMS:
-            yield EditWarning("reflected-name", method.place(f"A library that is given this object may call `{old}`"))
+            yield hazard("reflected-name", method, f"A library that is given this object may call `{old}`")
         elif bases and _DISPATCHED.fullmatch(new):
-            yield EditWarning("reflected-name", method.place(f"{caller} may begin to call `{new}` by name"))
+            yield hazard("reflected-name", method, f"{caller} may begin to call `{new}` by name")
 
 
 def _reflections(component: Component) -> Iterator[EditWarning]:
     name = component.name
     for member in (each for each in component.members if is_field(component, each)):
         message = f"`{name}` is a field, whose name may be printed, stored or parsed"
-        yield EditWarning("reflected-name", member.declarations[0].node.place(message))
+        yield hazard("reflected-name", member.declarations[0].node, message)
     for decorator in name_readers(component):
-        yield EditWarning("reflected-name", decorator.place(f"`@{decorator.preview}` may go by the name `{name}`"))
+        yield hazard("reflected-name", decorator, f"`@{decorator.preview}` may go by the name `{name}`")
     for definition in (each.node for each in component.declarations if each.node.kind == "class_definition"):
         yield from _class_reflections(component, definition)
     for mention in (each for each in component.held if not each.in_string):
         used = named_expression(mention.token)
         if used.field == "object" and used.owner.children[-1].code in _OWN_NAMES and _defines(component):
-            yield EditWarning("reflected-name", mention.place(f"`{used.owner.preview}` reads the name"))
+            yield hazard("reflected-name", mention, f"`{used.owner.preview}` reads the name")
 
 
 def _defines(component: Component) -> bool:
@@ -133,8 +134,8 @@ def _class_reflections(component: Component, class_node: Node) -> Iterator[EditW
     bases = library_bases(component, class_node)
     if bases or "dataclass" in decorator_names(class_node):
         shower = bases[0].name if bases else "A dataclass"
-        yield EditWarning("reflected-name", class_node.place(f"{shower} may print or store the name of its class"))
+        yield hazard("reflected-name", class_node, f"{shower} may print or store the name of its class")
     for holder in component.analysis.values.lineage(class_node).classes:
         for attribute in holder.descendants("attribute"):
             if attribute.children[-1].code in _OWN_NAMES and re.search(rb"\b(?:cls|type|__class__)\b", attribute.code):
-                yield EditWarning("reflected-name", attribute.place(f"`{attribute.preview}` may read the name"))
+                yield hazard("reflected-name", attribute, f"`{attribute.preview}` may read the name")

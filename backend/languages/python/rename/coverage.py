@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pando.backend.languages.python.project.layout import is_python
 from pando.backend.languages.python.project.modules import short_name
 from pando.backend.languages.python.rename.conventions import registrars
+from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.semantics.targets import External
 from pando.backend.languages.python.syntax.nodes import is_docstring
@@ -26,7 +27,7 @@ def coverage_gaps(component: Component) -> Iterator[EditWarning]:
             scope = component.variables[0].scope
             if not component.is_local or scope.contains(error) or error.contains(scope):
                 message = f"This code cannot be read, in a file that spells `{component.name}`"
-                yield EditWarning("incomplete-coverage", error.place(message))
+                yield hazard("incomplete-coverage", error, message)
     if component.is_local:
         return
     modules = _module_names(component)
@@ -40,7 +41,7 @@ def coverage_gaps(component: Component) -> Iterator[EditWarning]:
         if dotted.search(mention.token.text) and not component.targets(mention):
             is_path = len(mention.token.text.split("=")[-1].split()) == 1 and mention.token.kind == "string"
             message = f"`{mention.token.preview}` may be the path by which it is imported"
-            yield EditWarning("runtime-name" if is_path else "untied-mention", mention.place(message))
+            yield hazard("runtime-name" if is_path else "untied-mention", mention, message)
     yield from _unresolved_importers(component, modules)
 
 
@@ -89,4 +90,4 @@ def _unresolved_importers(component: Component, modules: set[str]) -> Iterator[E
         for owner in (each for each in owners if each.rstrip("#").rpartition(".")[2] in modules):
             if not analysis.ty.has_member(External(owner), name):
                 message = f"`{owner.rstrip('#')}` cannot be resolved, and may be the module that has `{name}`"
-                yield EditWarning("incomplete-coverage", mention.place(message))
+                yield hazard("incomplete-coverage", mention, message)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.model.refusal import EditWarning
 from pando.backend.model.splices import Splice, insertion, respell
 from pando.backend.model.syntax import Node
@@ -31,7 +32,7 @@ def _keep_label(labels: Labels, hole: Node, sign: Node, following: Node) -> None
     text = hole.source.text
     label, before = text[hole.start + 1 : following.start], hole.source.token_at(hole.start - 1)
     if hole.kind != "interpolation" or _UNQUOTABLE.search(label) or before.code.endswith(b"\\"):
-        labels.findings.append(EditWarning("runtime-name", hole.place(f"`{hole.preview}` prints the name")))
+        labels.findings.append(hazard("runtime-name", hole, f"`{hole.preview}` prints the name"))
         return
     # Text that follows text is one token with it.
     is_text = before.kind == "string_content"
@@ -39,6 +40,4 @@ def _keep_label(labels: Labels, hole: Node, sign: Node, following: Node) -> None
     conversion = (b"!r",) if following.kind == "}" else ()
     labels.splices += [(hole, written), (hole, Splice(sign.full_start, following.start, conversion))]
     labels.removed.append(sign)
-    labels.findings.append(
-        EditWarning("reflected-name", hole.place(f"`{hole.preview}` keeps the old name as its label"))
-    )
+    labels.findings.append(hazard("reflected-name", hole, f"`{hole.preview}` keeps the old name as its label"))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pando.backend.languages.python.rename.conventions import name_readers, registrars
+from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.unknown_receivers import escapes_of
 from pando.backend.languages.python.semantics.meanings import is_external
@@ -43,12 +44,12 @@ def dynamic_uses(component: Component, new: str) -> Iterator[EditWarning]:
         if keys is None:
             lookups.append((node, is_certain))
         for spelled in sorted({name, new} & (keys or set())):
-            yield EditWarning("runtime-name", node.place(f'`{node.preview}` is given the name "{spelled}"'))
+            yield hazard("runtime-name", node, f'`{node.preview}` is given the name "{spelled}"')
     for node, is_certain in lookups:
         if is_certain:
-            yield EditWarning("computed-key", node.place(f"`{node.preview}` may reach `{name}` by a computed name"))
+            yield hazard("computed-key", node, f"`{node.preview}` may reach `{name}` by a computed name")
         for spelled in (each for each in (name, new) if _is_built_for(node, each)):
-            yield EditWarning("runtime-name", node.place(f"`{node.preview}` can build the name `{spelled}`"))
+            yield hazard("runtime-name", node, f"`{node.preview}` can build the name `{spelled}`")
     if not (component.members or component.globals):
         return
     reached_in = {node.source for node, _ in lookups}
@@ -59,7 +60,7 @@ def dynamic_uses(component: Component, new: str) -> Iterator[EditWarning]:
     for mention in (each for each in component.loose if each.role == "keyword" and is_reached):
         callee = mention.token.owner.owner.children[0]
         if not component.targets(mention) and not is_external(component.analysis.meanings.ends(callee)):
-            yield EditWarning("runtime-name", mention.place(f"`{name}=` may be stored as the attribute of that name"))
+            yield hazard("runtime-name", mention, f"`{name}=` may be stored as the attribute of that name")
 
 
 def _string(component: Component, mention: Mention, may_be_looked_up: bool) -> EditWarning | None:
@@ -67,27 +68,25 @@ def _string(component: Component, mention: Mention, may_be_looked_up: bool) -> E
     before = text[token.start : mention.start].rpartition(b"\n")[2]
     if is_docstring(token):
         is_example = before.lstrip().startswith((b">>>", b"..."))
-        return EditWarning("untied-mention", mention.place(f"A doctest uses `{name}`")) if is_example else None
+        return hazard("untied-mention", mention, f"A doctest uses `{name}`") if is_example else None
     if component.members and (callee_name(token.owner) in _GETTERS or _OPEN_FIELD.search(before)):
-        return EditWarning(
-            "matched-by-shape", mention.place(f"`{token.preview}` reads `{name}` from a value of any type")
-        )
+        return hazard("matched-by-shape", mention, f"`{token.preview}` reads `{name}` from a value of any type")
     if callee_name(token.owner) in _EVALUATORS:
-        return EditWarning("runtime-name", mention.place(f"`{token.owner.preview}` runs code that spells `{name}`"))
+        return hazard("runtime-name", mention, f"`{token.owner.preview}` runs code that spells `{name}`")
     if may_be_looked_up and before.endswith((b"{", b"%(")) and token.kind == "string":
-        return EditWarning("runtime-name", mention.place(f"`{token.preview}` may be filled with `{name}` by name"))
+        return hazard("runtime-name", mention, f"`{token.preview}` may be filled with `{name}` by name")
     if _may_ask_a_registry(component, mention):
         message = f"`{token.preview}` may find it under the name that its decorator took"
-        return EditWarning("runtime-name", mention.place(message))
+        return hazard("runtime-name", mention, message)
     if _is_expected_message(component, mention):
         message = f"`{token.preview}` may be compared with a message in which a decorator puts the name"
-        return EditWarning("runtime-name", mention.place(message))
+        return hazard("runtime-name", mention, message)
     if literal(token) != name or (mention.role == "attribute" and mention.receiver):
         return None
     if _may_be_its_key(component, mention):
-        return EditWarning("matched-by-shape", mention.place(f'"{name}" is a key of a value that may have this member'))
+        return hazard("matched-by-shape", mention, f'"{name}" is a key of a value that may have this member')
     code = "runtime-name" if may_be_looked_up else "untied-mention"
-    return EditWarning(code, mention.place(f'The string "{name}" may be used to look it up'))
+    return hazard(code, mention, f'The string "{name}" may be used to look it up')
 
 
 def _may_ask_a_registry(component: Component, mention: Mention) -> bool:
@@ -141,13 +140,11 @@ def _in_scopes(component: Component, new: str) -> Iterator[EditWarning]:
                 if len(arguments) != 1 or scopes.find(variable.name, call) != variable:
                     continue
                 if spelled.search(arguments[0].code):
-                    yield EditWarning("runtime-name", call.place(f"`{call.preview}` spells the name"))
+                    yield hazard("runtime-name", call, f"`{call.preview}` spells the name")
                 elif literal(arguments[0]) is None:
-                    yield EditWarning("reflected-name", call.place(f"`{call.preview}` can see the name"))
+                    yield hazard("reflected-name", call, f"`{call.preview}` can see the name")
             elif not arguments and not variable.is_global and _is_local_of(component, variable, scope):
-                yield EditWarning(
-                    "runtime-name", call.place(f"`{call.preview}` has the name `{component.name}` as a key")
-                )
+                yield hazard("runtime-name", call, f"`{call.preview}` has the name `{component.name}` as a key")
 
 
 def _is_local_of(component: Component, variable: Variable, scope: Node) -> bool:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 
+from pando.backend.languages.python.syntax.mentions import Mention
 from pando.backend.model.refusal import EditWarning, Refusal
+from pando.backend.model.syntax import Node
 
 _HINTS = {
     "binding-changed": "Choose a name that is not in use there, or rename the other symbol first.",
@@ -11,6 +13,10 @@ _HINTS = {
     "matched-by-shape": "Annotate that value with its type, so that it is either renamed too or known to be another.",
     "incomplete-coverage": "Change that place first, or in the same transaction.",
 }
+
+
+def hazard(code: str, at: Node | Mention, message: str) -> EditWarning:
+    return EditWarning(code, at.place(message))
 
 
 def refuses(finding: EditWarning) -> bool:

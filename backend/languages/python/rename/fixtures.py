@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.names import is_alias
 from pando.backend.languages.python.syntax.mentions import Mention
@@ -71,20 +72,16 @@ def fixture_hazards(
         is_mock = {"patch", "object"} & set(decorator_names(request.scope)) and request.name not in _PYTESTS_OWN
         if not (providers or is_parametrised or is_mock):
             token = request.declarations[0].node
-            yield EditWarning(
-                "external-symbol", token.place(f"pytest fills `{request.name}` from outside, by that name")
-            )
+            yield hazard("external-symbol", token, f"pytest fills `{request.name}` from outside, by that name")
     for variable in (*providers, *requests):
         for name in {new, *([variable.name] if providers else ())} & _PYTESTS_OWN:
-            yield EditWarning(
-                "runtime-name", variable.declarations[0].node.place(f"`{name}` is one of pytest's fixtures")
-            )
+            yield hazard("runtime-name", variable.declarations[0].node, f"`{name}` is one of pytest's fixtures")
     for mention in analysis.mentions(new) if providers or requests else ():
         other = analysis.meanings.declared(mention)
         if other is None or other in variables or not (_provides(other) or (providers and _requests(other))):
             continue
         if any(_overlap(each, other) for each in (*providers, *requests)):
-            yield EditWarning("binding-changed", mention.place(f"pytest would take `{new}` here for the same fixture"))
+            yield hazard("binding-changed", mention, f"pytest would take `{new}` here for the same fixture")
 
 
 def is_filled_by_pytest(variable: Variable) -> bool:

@@ -6,10 +6,18 @@ from functools import cached_property
 
 from pando.backend.languages.python.project.modules import is_standard
 from pando.backend.languages.python.rename.conventions import is_field, opaque_decorators
+from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.fixtures import is_filled_by_pytest
 from pando.backend.languages.python.rename.linked_symbols import Component, takes_keyword
 from pando.backend.languages.python.rename.unknown_receivers import is_partly_unknown
-from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS, COPIERS, callee_of, copied_by, is_external
+from pando.backend.languages.python.semantics.meanings import (
+    CONSTRUCTORS,
+    COPIERS,
+    callee_of,
+    copied_by,
+    is_called_by_python,
+    is_external,
+)
 from pando.backend.languages.python.semantics.targets import ClassValue, External, Target, variables_among
 from pando.backend.languages.python.syntax.mentions import Mention, statement_of
 from pando.backend.languages.python.syntax.nodes import (
@@ -18,7 +26,6 @@ from pando.backend.languages.python.syntax.nodes import (
     defined_name,
     is_annotation,
     is_docstring,
-    is_dunder,
     keyword_of,
     last_name,
     literal,
@@ -43,24 +50,20 @@ def untied_keywords(component: Component) -> Iterator[EditWarning]:
     for mention in component.loose:
         if mention.role == "keyword" and not component.targets(mention) and callables.may_receive(mention):
             message = f"`{name}=` goes to `{mention.token.owner.owner.children[0].preview}`, which may pass it here"
-            yield EditWarning("matched-by-shape", mention.place(message))
+            yield hazard("matched-by-shape", mention, message)
         elif mention.in_string and not component.targets(mention) and callables.may_be_keyed(mention):
-            yield EditWarning("runtime-name", mention.place(f'"{name}" may become the keyword, through `**`'))
+            yield hazard("runtime-name", mention, f'"{name}" may become the keyword, through `**`')
     for mention in (each for each in component.mentions if each.role == "keyword" and component.targets(each)):
         if callables.is_shared(mention):
             message = f"`{mention.token.owner.owner.children[0].preview}` may be this function or another with `{name}`"
-            yield EditWarning("matched-by-shape", mention.place(message))
+            yield hazard("matched-by-shape", mention, message)
     for token in callables.handed_over:
-        yield EditWarning(
-            "reflected-name", token.place(f"What is given `{token.text}` may pass `{name}` to it by name")
-        )
+        yield hazard("reflected-name", token, f"What is given `{token.text}` may pass `{name}` to it by name")
     for splat in callables.splats:
         if _must_hold(component, splat):
-            yield EditWarning(
-                "runtime-name", splat.place(f"Only `{splat.preview}` can give `{name}` here, by that key")
-            )
+            yield hazard("runtime-name", splat, f"Only `{splat.preview}` can give `{name}` here, by that key")
         else:
-            yield EditWarning("computed-key", splat.place(f"`{splat.preview}` may hold the key `{name}`"))
+            yield hazard("computed-key", splat, f"`{splat.preview}` may hold the key `{name}`")
     yield from _decorated(component)
 
 
@@ -86,9 +89,7 @@ class _Callables:
     def _escapes(self) -> list[Node]:
         """Where one is used as a value, so that it can be called under any name."""
         implicit = [each for each in self.functions if each.kind == "lambda" or opaque_decorators(each)]
-        implicit += [
-            each for each in self.functions if is_dunder(defined_name(each)) and defined_name(each) not in CONSTRUCTORS
-        ]
+        implicit += filter(is_called_by_python, self.functions)
         return [*implicit, *(each.token for each in self._uses if _is_value(each))]
 
     @cached_property
@@ -216,13 +217,9 @@ def _decorated(component: Component) -> Iterator[EditWarning]:
             own = analysis.meanings.callees(callee)
             is_keyed = any(literal(each) == name for function in own for each in function.descendants("string"))
             if is_keyed or any(spelled.search(each.code) for each in decorator.listed("arguments")):
-                yield EditWarning(
-                    "runtime-name", decorator.place(f"`@{decorator.preview}` names the parameter `{name}`")
-                )
+                yield hazard("runtime-name", decorator, f"`@{decorator.preview}` names the parameter `{name}`")
             elif not is_filled_by_pytest(parameter):
-                yield EditWarning(
-                    "reflected-name", decorator.place(f"`@{decorator.preview}` may go by the name `{name}`")
-                )
+                yield hazard("reflected-name", decorator, f"`@{decorator.preview}` may go by the name `{name}`")
 
 
 def _is_value(use: Mention) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.semantics.targets import External
 from pando.backend.languages.python.syntax.nodes import defined_name, is_dunder
@@ -23,43 +24,39 @@ def outside_ties(component: Component) -> Iterator[EditWarning]:
     for mention in component.held:
         outside = [each for each in component.targets(mention) if isinstance(each, External)]
         if outside and mention.role not in ("imported", "module"):
-            yield EditWarning("external-symbol", mention.place(f"`{name}` here may also be {_said(outside[0])}"))
+            yield hazard("external-symbol", mention, f"`{name}` here may also be {_said(outside[0])}")
     for class_node in component.classes:
         for base in library_bases(component, class_node):
             if analysis.ty.has_member(base, name):
-                yield EditWarning(
-                    "external-symbol", class_node.place(f"`{name}` is also a member of the base {base.name}")
-                )
+                yield hazard("external-symbol", class_node, f"`{name}` is also a member of the base {base.name}")
             elif not analysis.ty.has_member(base, "__init__"):
                 message = f"The base {base.name} is not installed, so it is not known whether it uses `{name}`"
-                yield EditWarning("unknown-base", class_node.place(message))
+                yield hazard("unknown-base", class_node, message)
         for computed in analysis.values.lineage(class_node).unknown:
             message = f"The base `{computed.preview}` is computed, so it is not known whether it uses `{name}`"
-            yield EditWarning("unknown-base", computed.place(message))
+            yield hazard("unknown-base", computed, message)
     for declaration in component.declarations:
         entry = analysis.program.manifest.entries[declaration.node.source.document_id]
         is_described = entry.path.endswith(".pyi") and declaration.kind not in ("alias", "type-parameter", "type")
         if is_described and not analysis.modules.twin(entry) and not name.startswith("_"):
             message = f"A stub only describes `{name}`, and its module is not in the project"
-            yield EditWarning("external-symbol", declaration.node.place(message))
+            yield hazard("external-symbol", declaration.node, message)
 
 
 def clashes(component: Component, new: str) -> Iterator[EditWarning]:
     analysis = component.analysis
     for class_node in component.classes:
         for taken in Variable(class_node, new).declarations[:1]:
-            yield EditWarning("binding-changed", taken.node.place(f"`{new}` is already a member of the same instances"))
+            yield hazard("binding-changed", taken.node, f"`{new}` is already a member of the same instances")
         for base in library_bases(component, class_node):
             if analysis.ty.has_member(base, new):
-                yield EditWarning(
-                    "binding-changed", class_node.place(f"`{new}` would override a member of {base.name}")
-                )
+                yield hazard("binding-changed", class_node, f"`{new}` would override a member of {base.name}")
     for variable in component.globals:
         module = analysis.names.module_of(variable.source)
         # Importing a submodule sets the package's attribute of its name.
         submodule = analysis.modules.submodule(module, new, variable.source.path)
         if submodule and submodule not in analysis.names.chain([variable]):
-            yield EditWarning("binding-changed", variable.declarations[0].node.place(f"`{new}` is also a submodule"))
+            yield hazard("binding-changed", variable.declarations[0].node, f"`{new}` is also a submodule")
     yield from _mangled_names(component, new)
 
 
@@ -82,9 +79,7 @@ def _mangled_names(component: Component, new: str) -> Iterator[EditWarning]:
         for other in component.family(class_node) if private else ():
             name = defined_name(other)
             if other not in classes and name.lstrip("_") in (old.lstrip("_"), new.lstrip("_")):
-                yield EditWarning(
-                    "binding-changed", other.place(f"The classes share private names if both are `{name}`")
-                )
+                yield hazard("binding-changed", other, f"The classes share private names if both are `{name}`")
 
 
 def _said(outside: External) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from pando.backend.languages.python.inference.annotated import receiver_name
 from pando.backend.languages.python.project.modules import short_name
+from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.meanings import is_external
@@ -59,7 +60,7 @@ def _of_instances(component: Component) -> Iterator[tuple[Mention, EditWarning]]
             continue
         if code := _doubt(component, mention, mention.receiver, rivals):
             message = f"It is not known whether `{name}` of `{mention.receiver.preview}` is this one"
-            yield mention, EditWarning(code, mention.place(message))
+            yield mention, hazard(code, mention, message)
 
 
 def _stand_ins(component: Component) -> Iterator[EditWarning]:
@@ -70,7 +71,7 @@ def _stand_ins(component: Component) -> Iterator[EditWarning]:
     for rival in _rivals(component) if is_used else ():
         if not any(variable.scope in component.family(rival.scope) for variable in used):
             message = f"Nothing uses this other `{name}`, so its class may be standing in for the one that is renamed"
-            yield EditWarning("untied-mention", rival.declarations[0].node.place(message))
+            yield hazard("untied-mention", rival.declarations[0].node, message)
 
 
 def _doubt(component: Component, mention: Mention, receiver: Node, rivals: list[Variable]) -> str | None:
@@ -124,7 +125,7 @@ def _probes(component: Component, new: str) -> Iterator[EditWarning]:
             found = analysis.values.type_of(mention.receiver)
             if (found.vague and not analysis.meanings.of(mention)) or set(found.classes) & set(component.classes):
                 message = f"`{mention.token.owner.preview}` may begin to find it"
-                yield EditWarning("matched-by-shape", mention.place(message))
+                yield hazard("matched-by-shape", mention, message)
 
 
 def _of_modules(component: Component) -> Iterator[tuple[Mention, EditWarning]]:
@@ -139,4 +140,4 @@ def _of_modules(component: Component) -> Iterator[tuple[Mention, EditWarning]]:
     for mention, receiver in untied:
         code = "matched-by-shape" if is_passed or _LOADS_MODULES.search(mention.source.text) else "untied-mention"
         message = f"`{receiver.preview}` is of unknown type, and may be a module with `{name}`"
-        yield mention, EditWarning(code, mention.place(message))
+        yield mention, hazard(code, mention, message)

@@ -70,9 +70,7 @@ class Dependants:
             modules = (analysis.modules.find(name, entry.path) for name in self._imported_by(analysis, entry))
             used = [analysis.modules.twin(entry), *(module.entry for module in modules if module)]
             if through_fixtures:
-                used += [
-                    analysis.program.manifest.by_path[path] for path in analysis.annotated.links[entry.path].providers
-                ]
+                used += map(analysis.program.manifest.by_path.get, analysis.annotated.links[entry.path].providers)
             for other in filter(None, used):
                 importers[other.document_id].add(entry.document_id)
         return reachable((entry.document_id for entry in entries), importers)

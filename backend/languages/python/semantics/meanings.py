@@ -21,6 +21,8 @@ from pando.backend.languages.python.semantics.values import Values
 from pando.backend.languages.python.syntax.mentions import Mention, mention_at
 from pando.backend.languages.python.syntax.nodes import (
     callee_name,
+    defined_name,
+    is_dunder,
     keyword_parameters,
     last_name,
     positional,
@@ -166,3 +168,8 @@ def copied_by(call: Node) -> Node | None:
 
 def is_external(targets: Sequence[Target]) -> bool:
     return bool(targets) and all(isinstance(each, External) for each in targets)
+
+
+def is_called_by_python(function: Node) -> bool:
+    """A special method, other than a constructor."""
+    return is_dunder(defined_name(function)) and defined_name(function) not in CONSTRUCTORS

@@ -81,11 +81,6 @@ class Mention:
             return self.spelling
         return scopes_of(self.source).mangled(self.spelling, self.token)
 
-    @property
-    def parts(self) -> list["Mention"]:
-        """The dotted name that ends here."""
-        return [*(self.previous.parts if self.previous else ()), self]
-
     def place(self, message: str) -> Place:
         return self.source.place(self.start, message)
 

@@ -71,10 +71,8 @@ class Variable:
     @property
     def reads(self) -> list[Node]:
         """The plain names that use it without declaring it."""
-        tokens = (
-            token for token in scopes_of(self.source).spelled(self.name) if token.field not in ("attribute", "name")
-        )
-        return [token for token in tokens if variable_at(token) == self and not declaration_named_by(token)]
+        names = (each for each in scopes_of(self.source).spelled(self.name) if each.field not in ("attribute", "name"))
+        return [name for name in names if variable_at(name) == self and not declaration_named_by(name)]
 
     @property
     def is_global(self) -> bool:
@@ -187,14 +185,11 @@ class Scopes:
         prefix = spelling(holder).lstrip("_") if holder else ""
         return f"_{prefix}{name}" if prefix else name
 
-    def find(self, name: str, at: Node, *, past: Node | None = None) -> Variable | None:
-        """What a plain name, already mangled, stands for in this code; None if nothing in the file binds it.
-
-        With `past`, it is looked up as if that scope did not bind it.
-        """
+    def find(self, name: str, at: Node) -> Variable | None:
+        """What a plain name, already mangled, stands for in this code; None if nothing in the file binds it."""
         sites, sees_class = self._sites_of(name), True
         for scope in self.chain(at):
-            if scope != past and (sees_class or scope.kind != "class_definition"):
+            if sees_class or scope.kind != "class_definition":
                 redirection = sites.redirected.get(scope.row)
                 if redirection == "global_statement":
                     return Variable(self._source.root, name) if 0 in sites.bound else None
