@@ -171,7 +171,7 @@ def test_ty_starts_when_needed_reads_the_projects_environment_and_survives_a_kil
     # Pando's own environment has msgspec, and the project's has not.
     assert errors(opened) == [("code/parts.py", 3, "division-by-zero"), ("main.py", 1, "import-not-found")]
     assert opened.rename("begin", "start")["refusal"]["code"] == "binding-changed"
-    os.kill(server.client.connection.process_id, signal.SIGKILL)
+    os.kill(server.client.connection._process.pid, signal.SIGKILL)
     assert opened.rename("begin", "ignite")["status"] == "applied"
     assert "Motor().ignite()" in opened.text("main.py")
 
