@@ -20,14 +20,10 @@ def size_words(size: int) -> str:
     return f"{size / 1e3:.1f} KB" if size < 999_950 else f"{size / 1e6:.1f} MB"
 
 
-def time_of_day(moment: str) -> str:
-    return f"{datetime.fromisoformat(moment).astimezone():%H:%M:%S}"
-
-
 def entry_rows(entry: ActivityEntry, *, with_author: bool) -> list[Row[ActivityEntry]]:
     """The first row leads to the entry. The others are the places of a refusal."""
     author = PERSON.name if entry.kind == "message" else entry.author or entry.agent or "lua"
-    start: list[Run] = [(f" {time_of_day(entry.at)} ", "muted")]
+    start: list[Run] = [(f" {datetime.fromisoformat(entry.at).astimezone():%H:%M:%S} ", "muted")]
     if with_author:
         start += [*clipped([author_run(author)], _NAME_CELLS), ("  ", "")]
     places: list[Row[ActivityEntry]] = [

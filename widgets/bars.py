@@ -36,6 +36,9 @@ class _Bar(Retained):
     def items(self) -> list[Item]:
         raise NotImplementedError
 
+    def render_line(self, y: int) -> Strip:
+        return Pen(self).strip([run for item in self.items() for run in item.runs], self.size.width)
+
     def on_click(self, event: events.Click) -> None:
         edge = 0
         for item in self.items():
@@ -90,17 +93,13 @@ class KeyBar(_Bar):
         shown: dict[str | None, Item] = {}
         for key, (_, binding, _, _) in sorted(self.screen.active_bindings.items(), key=lambda item: _order(item[1])):
             if binding.show:
-                shown.setdefault(
-                    binding.id, Item([(f" {spelled([key])}", "key"), (f" {binding.description} ", "muted")], key)
-                )
+                runs = [(f" {spelled([key])}", "key"), (f" {binding.description} ", "muted")]
+                shown.setdefault(binding.id, Item(runs, key))
         last = [shown.pop(name) for name in _ALWAYS_SHOWN if name in shown]
         first = list(shown.values())
         while first and sum(width_of(item.runs) for item in (*first, *last)) > self.size.width:
             first.pop()
         return [*first, *last]
-
-    def render_line(self, y: int) -> Strip:
-        return Pen(self).strip([run for item in self.items() for run in item.runs], self.size.width)
 
 
 class Offer(_Bar):
@@ -117,9 +116,6 @@ class Offer(_Bar):
         text, key, label = self._shown
         action = [(f" {spelled([key])}", "key"), (f" {label} ", "")]
         return [Item(spread([(" ! ", "warning strong"), (text, "")], action, self.size.width), key)]
-
-    def render_line(self, y: int) -> Strip:
-        return Pen(self).strip(self.items()[0].runs, self.size.width)
 
 
 class Caption(Static):

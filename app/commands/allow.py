@@ -33,8 +33,8 @@ def command(invocation: Invocation, right: str | None, setting: str | None, agen
     workspace = AgentAllowed(switches.workspace.changes, switches.workspace.network, "The workspace", [])
     width = max(len(row.name) for row in (workspace, *switches.agents))
     for row in (workspace, *switches.agents):
-        cells = (
-            f"{name} {'on' if row.allows(name) else 'off'}{' (own)' if name in row.own_settings else ''}"
-            for name in _RIGHTS
-        )
-        say(f"{row.name:{width}}  {'  '.join(f'{cell:17}' for cell in cells)}".rstrip())
+        say(f"{row.name:{width}}  {'  '.join(f'{_cell(row, name):17}' for name in _RIGHTS)}".rstrip())
+
+
+def _cell(row: AgentAllowed, right: Right) -> str:
+    return f"{right} {'on' if row.allows(right) else 'off'}{' (own)' if right in row.own_settings else ''}"

@@ -45,9 +45,8 @@ class ScriptedClient:
             job = await self.call("shell", action="status", jobId=job["jobId"], waitMs=30_000)
 
     async def _browse(self, name: str, **query: Any) -> list[Json]:
-        items: list[Json] = (await self.call("browse-code", queries=[{"key": "found", **query}]))["results"][0].get(
-            "items"
-        )
+        reply = await self.call("browse-code", queries=[{"key": "found", **query}])
+        items: list[Json] = reply["results"][0].get("items")
         if not items:
             raise Refusal("not-found", f"{name} is not as the script expects it.", "")
         return items

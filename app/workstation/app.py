@@ -271,10 +271,8 @@ class Workstation(App[None], inherit_bindings=False):
         for screen in filter(lambda screen: screen.top_bar.is_attached, self._opened):
             items = [Item(title)]
             for listing in SCREENS:
-                under, badge = (
-                    "cursor strong" if listing.number == screen.NUMBER else "",
-                    self._badges.get(listing.number),
-                )
+                under = "cursor strong" if listing.number == screen.NUMBER else ""
+                badge = self._badges.get(listing.number)
                 runs = [(f" {listing.number} ", f"muted {under}"), (f"{listing.label} ", under)]
                 pressed = first_key(self, f"screen-{listing.label.lower()}", str(listing.number))
                 items.append(Item([*runs, (f"{badge} " if badge else "", f"warning {under}")], pressed))

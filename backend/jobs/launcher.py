@@ -1,4 +1,4 @@
-"""Turning a job into a process: its variables, its shell's start-up, and its confinement."""
+"""Turning a job into a process: its variables, its shell's start-up, and its sandbox."""
 
 import contextlib
 import os
@@ -25,7 +25,7 @@ from pando.backend.workspace.workspace import Workspace
 Startup = Callable[[Job, Path], AbstractContextManager[str]]
 """Adds to a job's top-level shell. It is entered before the job starts, and left when the job has ended.
 
-It gets the job, which names its author, and a folder of the job's own that stays readable under confinement and whose
+It gets the job, which names its author, and a folder of the job's own that stays readable in the sandbox and whose
 path is short enough for a socket. It yields bash source. Functions defined there are not exported, so the scripts that
 the job runs get the real commands of the same names.
 """
@@ -74,7 +74,7 @@ class Launcher:
             if len(command.encode()) > _LONGEST_ARGUMENT:
                 (own / "command").write_text(command, "utf-8")
                 command = f'eval "$(<{shlex.quote(str(own / "command"))})"'
-            confinement = None
+            sandbox = None
             if job.confined:
                 variables["TMPDIR"] = "/tmp"
                 if not network:
@@ -85,23 +85,23 @@ class Launcher:
                 readable = (own, self._commands, self._workspace.service(DotPando).root)
                 places = (self._writable(login, network), self._needed(surroundings), readable)
                 originals = tuple(environment.origin for environment in surroundings.environments)
-                confinement = Confinement(
+                sandbox = Confinement(
                     self._locations, self._repository, sibling, temporary, network, *places, originals
                 )
-            yield Process(["bash", "--norc", "-c", "--", command], sibling, variables, confinement)
+            yield Process(["bash", "--norc", "-c", "--", command], sibling, variables, sandbox)
 
     def finds(self, program: str) -> bool:
         return shutil.which(program, path=self._login["PATH"]) is not None
 
     def launch_apart(self, command: list[str], folder: Path, surroundings: Surroundings) -> Process:
         """The project's code, run as no job: it reads the dependencies, writes only `folder` and has no network."""
-        confinement = None
+        sandbox = None
         if self.confines():
             temporary = folder / "temporary"
             temporary.mkdir()
             places = ((), self._needed(surroundings), (surroundings.root,))
-            confinement = Confinement(self._locations, self._repository, folder, temporary, False, *places)
-        return Process(command, folder, self._login, confinement)
+            sandbox = Confinement(self._locations, self._repository, folder, temporary, False, *places)
+        return Process(command, folder, self._login, sandbox)
 
     @cached_property
     def _login(self) -> dict[str, str]:

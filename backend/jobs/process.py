@@ -30,15 +30,15 @@ class Process:
     """
 
     def __init__(
-        self, command: list[str], folder: Path, variables: dict[str, str], confinement: Confinement | None
+        self, command: list[str], folder: Path, variables: dict[str, str], sandbox: Confinement | None
     ) -> None:
         """Raises OSError if the command cannot be launched."""
         self.failures = Failures()
         # Bubblewrap fails if a mount or a socket that it has listed goes away as it starts.
         for _ in range(3):
-            self._launch([*_LAUNCHER, *command], folder, variables, confinement)
+            self._launch([*_LAUNCHER, *command], folder, variables, sandbox)
             assert self._child.stdin and self._child.stdout
-            self._counters = FailureCounters(self._group) if confinement and not confinement.network else None
+            self._counters = FailureCounters(self._group) if sandbox and not sandbox.network else None
             with contextlib.suppress(BrokenPipeError):
                 self._child.stdin.write(b"\n")
             if self._child.stdout.read(1):
@@ -75,21 +75,19 @@ class Process:
             return None
         return child.returncode if child.returncode >= 0 else 128 - child.returncode
 
-    def _launch(
-        self, command: list[str], folder: Path, variables: dict[str, str], confinement: Confinement | None
-    ) -> None:
+    def _launch(self, command: list[str], folder: Path, variables: dict[str, str], sandbox: Confinement | None) -> None:
         reading, writing = os.pipe()
         with open(reading, "rb") as report:
             try:
                 self._child = subprocess.Popen(
-                    [*confinement.arguments(), "--info-fd", str(writing), *command] if confinement else command,
+                    [*sandbox.arguments(), "--info-fd", str(writing), *command] if sandbox else command,
                     bufsize=0,
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
-                    cwd="/" if confinement else folder,
+                    cwd="/" if sandbox else folder,
                     env=variables,
-                    pass_fds=[writing] if confinement else [],
+                    pass_fds=[writing] if sandbox else [],
                     start_new_session=True,
                 )
             finally:

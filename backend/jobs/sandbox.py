@@ -14,7 +14,6 @@ lies there must be mounted back in.
 import contextlib
 import os
 import shutil
-import stat
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -129,7 +128,7 @@ class Confinement:
         return [
             path
             for path in _existing(found)
-            if _is_socket(path)
+            if path.is_socket()
             and not _within(path, [*hidden, self.sibling, Path("/dev")])
             and (_within(path, visible) or not _within(path, [*_TEMPORARY, _RUNTIME]))
         ]
@@ -152,12 +151,6 @@ def _existing(paths: Iterable[Path]) -> list[Path]:
 
 def _within(path: Path, folders: Iterable[Path]) -> bool:
     return any(path.is_relative_to(folder) for folder in folders)
-
-
-def _is_socket(path: Path) -> bool:
-    with contextlib.suppress(OSError):
-        return stat.S_ISSOCK(path.stat().st_mode)
-    return False
 
 
 def _tops_in_temporary(paths: list[Path]) -> list[Path]:

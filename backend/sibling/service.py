@@ -173,11 +173,7 @@ class Sibling:
                 raise Refusal("host-stopped", "The workspace is closing.", "Try again.")
             try:
                 location = self._location
-                if (
-                    not location
-                    or not self._placement.holds_files(location.files)
-                    or (location.mount and not location.mount.running)
-                ):
+                if not (location and self._is_intact(location)):
                     self._location = None
                     self._location = location = self._builder.build(self._fill, self._start_afresh)
                     if location.mount:
@@ -189,6 +185,9 @@ class Sibling:
             except OSError as error:
                 hint = "Check that its disk has room, and run `pando doctor`."
                 raise Refusal("sibling-unavailable", f"The sibling cannot be written: {error}.", hint) from error
+
+    def _is_intact(self, location: SiblingLocation) -> bool:
+        return self._placement.holds_files(location.files) and (not location.mount or location.mount.running)
 
     def _fill(self, files: Path) -> None:
         self._tree = Tree(files)

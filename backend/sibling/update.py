@@ -159,9 +159,7 @@ class Updater:
         stored_files = replace(self._stored_files(old, stored, interrupted), store=self._drafts)
         with self._safe_tree(stored_files) as tree:
             self._show(tree, head, paths)
-        self._tell_set_aside(
-            old.snapshot_id, [path for path, each in (aside | stored_files.late).items() if each.kind != "directory"]
-        )
+        self._tell_set_aside(old.snapshot_id, (aside | stored_files.late).values())
         entries = head.manifest.by_path
         return {path for path in paths | right if path not in entries or entries[path].kind == "directory"}
 
@@ -204,8 +202,8 @@ class Updater:
             candidates += self._drafts.set_aside_with(view.snapshot_id)
         return {each.path for each in candidates if each.path in drafts and each.same_as(drafts[each.path])}
 
-    def _tell_set_aside(self, snapshot_id: SnapshotId, paths: list[str]) -> None:
-        if paths:
+    def _tell_set_aside(self, snapshot_id: SnapshotId, drafts: Iterable[Draft]) -> None:
+        if paths := [draft.path for draft in drafts if draft.kind != "directory"]:
             message = (
                 f"The head moved, so {counted(len(paths), 'draft')} ({_named(paths)}) went aside with snapshot "
                 f"{snapshot_id}. Select that snapshot to have them back."

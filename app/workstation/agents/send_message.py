@@ -55,12 +55,9 @@ class MessageDialog(Writing):
         attached: list[Run] = [("nothing: select a node on the Code screen first", "muted")]
         if self._place:
             attached = [("[x] " if self._attaches else "[ ] ", "key"), *clipped(place_runs(self._place), 200)]
-        self._header.show_rows(
-            [
-                Row(to, aside=[(" shift+tab ", "key")] if len(self._agents) > 1 else ()),
-                Row([(" Attach  ", "muted"), *attached], aside=[(" tab ", "key")] if self._place else ()),
-            ]
-        )
+        to_row = Row[None](to, aside=[(" shift+tab ", "key")] if len(self._agents) > 1 else ())
+        attach_row = Row[None]([(" Attach  ", "muted"), *attached], aside=[(" tab ", "key")] if self._place else ())
+        self._header.show_rows([to_row, attach_row])
 
     def action_attach(self) -> None:
         self._attaches = not self._attaches
@@ -76,9 +73,8 @@ class MessageDialog(Writing):
     async def send(self) -> bool:
         agent, place = self._agents[0], self._place if self._attaches else None
         attached = {"attachedId": place.node_id or place.document_id, "snapshotId": place.snapshot_id} if place else {}
-        sent = await host_of(self).ask(
-            "message", Recipients, text=self.area.text, agent=agent and agent.name, **attached
-        )
+        name = agent.name if agent else None
+        sent = await host_of(self).ask("message", Recipients, text=self.area.text, agent=name, **attached)
         tell(self, f"Sent to {', '.join(sent.agents)}. It goes with the next reply.")
         return True
 

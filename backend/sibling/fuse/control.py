@@ -23,6 +23,7 @@ from pando.backend.sibling.fuse.operations import ENCODING, SOME_ARE_OPEN
 from pando.backend.workspace.sibling_marks import mount_points
 
 _LIBRARY = os.environ.get("FUSE_LIBRARY_PATH", "libfuse.so.2")
+_C_LIBRARY = ctypes.CDLL(None)
 _ANSWER_SECONDS = 20
 _CURRENT_FOLDER = -100
 
@@ -207,15 +208,10 @@ def _allow_many_open_files(process_id: int) -> None:
             resource.prlimit(process_id, resource.RLIMIT_NOFILE, (most, most))
 
 
-@functools.cache
-def _c_library() -> ctypes.CDLL:
-    return ctypes.CDLL(None)
-
-
 def _node_at(path: Path) -> int:
     """The kernel's number for a mounted file, or 0. The library hides it, but a file handle begins with it."""
     handle = ctypes.create_string_buffer(struct.pack("I", 128), 136)
-    if _c_library().name_to_handle_at(_CURRENT_FOLDER, os.fsencode(path), handle, ctypes.byref(ctypes.c_int()), 0):
+    if _C_LIBRARY.name_to_handle_at(_CURRENT_FOLDER, os.fsencode(path), handle, ctypes.byref(ctypes.c_int()), 0):
         return 0
     high, low = struct.unpack_from("II", handle, 8)
     return int(high << 32 | low)

@@ -15,13 +15,9 @@ _HOW = struct.pack("QQQ", _PASSING, 0, _NO_SYMLINKS | _BENEATH)
 
 def open_folder(root: int, path: bytes) -> int:
     """A descriptor, for the caller to close, that serves only to name things in the folder."""
-    if not (path and _has_openat2()):
-        return walk_to_folder(root, path)
-    folder = _openat2(root, path)
-    if folder < 0:
-        # A path that is too long for one call, say. The walk also gives the error that a caller expects.
-        return walk_to_folder(root, path)
-    return folder
+    folder = _openat2(root, path) if path and _has_openat2() else -1
+    # The call fails for a path that is too long, say. The walk also gives the error that a caller expects.
+    return folder if folder >= 0 else walk_to_folder(root, path)
 
 
 def walk_to_folder(root: int, path: bytes) -> int:
