@@ -55,8 +55,8 @@ class MessageDialog(Writing):
         attached: list[Run] = [("nothing: select a node on the Code screen first", "muted")]
         if self._place:
             attached = [("[x] " if self._attaches else "[ ] ", "key"), *clipped(place_runs(self._place), 200)]
-        to_row = Row[None](to, aside=[(" shift+tab ", "key")] if len(self._agents) > 1 else ())
-        attach_row = Row[None]([(" Attach  ", "muted"), *attached], aside=[(" tab ", "key")] if self._place else ())
+        to_row: Row = Row(to, aside=[(" shift+tab ", "key")] if len(self._agents) > 1 else ())
+        attach_row: Row = Row([(" Attach  ", "muted"), *attached], aside=[(" tab ", "key")] if self._place else ())
         self._header.show_rows([to_row, attach_row])
 
     def action_attach(self) -> None:

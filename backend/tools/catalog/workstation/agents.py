@@ -3,7 +3,7 @@
 import contextlib
 from typing import Annotated
 
-from msgspec import Meta, to_builtins
+from msgspec import Meta
 from msgspec.structs import asdict
 
 from pando.backend.agents.activity import Activity
@@ -21,7 +21,6 @@ from pando.backend.model.replies.agents import (
     LastRead,
     Recipients,
 )
-from pando.backend.model.replies.base import read_reply
 from pando.backend.model.text import clip
 from pando.backend.panes.find import place_with_id
 from pando.backend.tools.requests import Id, Request, optional_id
@@ -85,7 +84,7 @@ def _messages(call: Call, request: AgentRequest) -> AgentMessages:
 
 def _place(view: View, wanted: str) -> Attachment:
     if place := place_with_id(view, parse_id(wanted)):
-        return read_reply(Attachment, to_builtins(place) | {"snapshotId": str(view.snapshot_id)})
+        return Attachment(**asdict(place), snapshot_id=str(view.snapshot_id))
     raise Refusal("not-found", f"{wanted} is nothing in snapshot {view.snapshot_id}.", "Attach a node or a document.")
 
 
