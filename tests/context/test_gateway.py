@@ -1,5 +1,7 @@
 """Outside servers: the tests' own, and npm's filesystem server."""
 
+import asyncio
+import contextlib
 import functools
 import json
 import os
@@ -7,6 +9,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 
@@ -83,19 +86,38 @@ def test_null_parameters_are_none(project, pando_home):
     assert opened.ok("mcp_call_tool", request | {"parameters": None}) == opened.ok("mcp_call_tool", request)
 
 
-def test_a_server_that_hangs_or_crashes_affects_nothing_else(project, pando_home):
-    servers = outside_server.settings(timeout_seconds=1) + outside_server.settings("steady")
+def test_a_server_that_hangs_or_crashes_affects_nothing_else(project, pando_home, tmp_path, monkeypatch):
+    servers = outside_server.settings(timeout_seconds=333) + outside_server.settings("steady")
     (pando_home / "config.toml").write_text(servers)
-    opened = project({})
+    opened, expiries, timeout = project({}), [], asyncio.timeout
+
+    def expirable(seconds):
+        limit = timeout(seconds)
+        if seconds == 333:
+            expiries.append(functools.partial(asyncio.get_running_loop().call_soon_threadsafe, limit.reschedule, 0))
+        return limit
+
+    @contextlib.contextmanager
+    def timing_out(tool):
+        """The block runs once the server has the call, whose time is up when the block ends."""
+        with ThreadPoolExecutor() as pool:
+            call = pool.submit(outside, opened, tool, mark=str(tmp_path / tool))
+            try:
+                eventually((tmp_path / tool).exists)
+                yield call
+            finally:
+                expiries[-1]()
+            assert call.result()["refusal"]["code"] == "timed-out"
+
+    monkeypatch.setattr(asyncio, "timeout", expirable)
     pids = [text_of(outside(opened, "pid"))]
     steady = text_of(outside(opened, "pid", "steady"))
 
-    assert outside(opened, "hang")["refusal"]["code"] == "timed-out"
+    with mock.patch("pando.backend.context.gateway.outside_server._PROBE_SECONDS", 600), timing_out("hang") as hung:
+        assert not hung.done()
     assert text_of(outside(opened, "pid")) == pids[0]
-    with ThreadPoolExecutor() as pool:
-        frozen = pool.submit(outside, opened, "freeze")
+    with timing_out("freeze") as frozen:
         assert text_of(outside(opened, "pid", "steady")) == steady and opened.ok("history") and not frozen.done()
-        assert frozen.result()["refusal"]["code"] == "timed-out"
     pids.append(text_of(outside(opened, "pid")))
     assert outside(opened, "crash")["refusal"]["code"] == "server-unavailable"
     pids.append(text_of(outside(opened, "pid")))

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import json
-import threading
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -173,21 +173,29 @@ def test_every_hang_ends_at_its_limit_while_other_calls_answer(scripted):
     branches = "\n".join(f"if call.parameters.file_path == '{name}' then {code} end" for name, code in runaways.items())
     source = f'_G["pando-input"] = function(call)\n{branches}\nend'
     opened = scripted(source, "timeout_seconds = 0.5\nmemory_mib = 16\n", {"notes.txt": "here"})
+    config = opened.script.with_name("config.toml")
     for name in runaways:
+        if name == "memory":
+            # The rest end by themselves, however long they take.
+            config.write_text(config.read_text().replace("0.5", "3600"))
         assert opened.refused("view", file_path=name)["code"] == "filter-failed", name
     assert ["timed out" in message for message in opened.shown[:7]] == [True] * 6 + [False]
     assert "memory" in opened.shown[6]
 
-    config = opened.script.with_name("config.toml")
-    config.write_text(config.read_text().replace("0.5", "2"))
     opened.ok("view", NOTES)
+    processes = opened.workspace.service(Scripts).loaded().pool
+    child = processes._idle._child
     with ThreadPoolExecutor() as pool:
-        hanging, answered = pool.submit(opened.refused, "view", file_path="loop"), 0
-        while not hanging.done() and answered < 200:
-            opened.ok("view", NOTES)
-            answered += 1
-            threading.Event().wait(0.01)
-        assert answered > 5 and "timed out" in hanging.result()["message"]
+        hanging = pool.submit(opened.refused, "view", file_path="loop")
+        try:
+            eventually(lambda: processes._idle is None)
+            for _ in range(6):
+                pool.submit(opened.ok, "view", NOTES).result(60)
+            assert not hanging.done()
+        finally:
+            # As its timer would, after the hour.
+            child.send_signal(signal.SIGALRM)
+        assert "timed out" in hanging.result()["message"]
 
 
 def test_reloading_keeps_the_last_good_script(scripted):

@@ -3,13 +3,14 @@
 import asyncio
 import json
 import os
+import sys
 
 from mcp import Client, StdioServerParameters
 from mcp_types import Implementation
 
 from support import outside_server
 from support.guide_project import FILES
-from support.processes import PANDO, call, pando
+from support.processes import call, pando
 
 COMPOSING = """
 function hook_provider_select(p) if p.client_name == "terse" then p.template = "plain" return p end end
@@ -28,6 +29,13 @@ function hook_user_prompt(p)
 end
 function hook_agent_response_finish(f) f.notice = f.finish_reason .. ":" .. f.content return f end
 """
+# `pando`, without the limit after which a handshake falls back on the fixed instructions.
+PATIENT = """
+from pando.app import cli
+from pando.backend.mcp import prompts
+prompts._HANDSHAKE_SECONDS = 600
+cli.main()
+"""
 
 
 def test_a_session_over_mcp(checkout, pando_home):
@@ -45,7 +53,9 @@ def test_a_session_over_mcp(checkout, pando_home):
     assert terse["text"].startswith("Hello.\n\nPando") and "may use the network" in terse["text"]
 
     async def connect(mode, greeting):
-        server = StdioServerParameters(command=PANDO, args=["serve", str(folder)], env=dict(os.environ))
+        server = StdioServerParameters(
+            command=sys.executable, args=["-P", "-c", PATIENT, "serve", str(folder)], env=dict(os.environ)
+        )
         async with Client(server, mode=mode, client_info=Implementation(name="claude-code", version="1")) as client:
             assert "<project_rules>\nUse tabs.\n</project_rules>" in client.instructions
             assert client.instructions.endswith("For claude-code")

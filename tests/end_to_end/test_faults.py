@@ -6,7 +6,7 @@ import os
 import random
 import signal
 import sqlite3
-import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -21,11 +21,12 @@ from pando.backend.store.database import StoreDatabase
 from pando.backend.tools.registry import all_tools
 from pando.backend.workspace.locations import Locations
 from support.faults.crowd import crowd, directly
-from support.faults.machine import Disk, assert_nothing_is_left, compilers_of
+from support.faults.machine import Disk, assert_nothing_is_left, compilers_stopped, has_unread_input
 from support.faults.requests import Bombardment
 from support.faults.strikes import HostKill
 from support.faults.trial import PHASES, Trial
 from support.guide_project import FILES
+from support.processes import eventually
 from support.projects import write_files
 from support.reviews import commit, edit
 from support.siblings import sibling_of, skip_without
@@ -52,12 +53,12 @@ def test_a_kill_of_the_host_in_each_phase_loses_nothing(tmp_path, monkeypatch):
 def test_a_compiler_that_is_killed_in_mid_call_is_replaced(project):
     opened = project(FILES)
     opened.rename("getUser", "findUser")
-    compilers = list(compilers_of(os.getpid()))
-    # Stopped, they cannot answer before they are killed.
-    for process_id in compilers:
-        os.kill(process_id, signal.SIGSTOP)
-    threading.Timer(0.2, lambda: [os.kill(process_id, signal.SIGKILL) for process_id in compilers]).start()
-    assert compilers and opened.rename("findUser", "loadUser")["semanticStatus"] == "checked"
+    with ThreadPoolExecutor() as pool, compilers_stopped(os.getpid()) as compilers:
+        renaming = pool.submit(opened.rename, "findUser", "loadUser")
+        eventually(lambda: any(map(has_unread_input, compilers)))
+        for process_id in compilers:
+            os.kill(process_id, signal.SIGKILL)
+    assert renaming.result()["semanticStatus"] == "checked"
     assert "loadUser(1)" in opened.text("src/main.ts") and verify(opened.workspace.locations).sound
 
 

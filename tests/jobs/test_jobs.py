@@ -39,7 +39,7 @@ def processes_named(word):
     return found
 
 
-def test_jobs_run_end_and_leave_no_process(project, confined):
+def test_jobs_run_end_and_leave_no_process(project, confined, monkeypatch):
     opened, events = project(FILES), []
     opened.workspace.events.subscribe(lambda event: events.append(to_wire(event)))
     job = run(opened, "cat a.ts; cat; echo oops >&2; pwd; exit 3")
@@ -54,6 +54,9 @@ def test_jobs_run_end_and_leave_no_process(project, confined):
     sleeper = f"(exec -a {name} sleep 600) &"
     assert output_of(opened, f"{sleeper} echo done") == "done\n"
     stubborn = opened.ok("shell", action="start", command=f"trap '' TERM; {sleeper} wait", timeoutMs=1000)["jobId"]
+    assert opened.ok("shell", action="status", jobId=stubborn, waitMs=30_000)["state"] == "timed-out"
+    eventually(lambda: not processes_named(name))
+    monkeypatch.setattr("pando.backend.jobs.process.JOB_GRACE_SECONDS", 600)
     polite = opened.ok("shell", action="start", command=f"trap 'echo bye; exit' TERM; {sleeper} echo up; wait")["jobId"]
     eventually(lambda: opened.ok("shell", action="read", jobId=polite)["text"] and processes_named(name))
     assert opened.workspace.busy
@@ -61,7 +64,6 @@ def test_jobs_run_end_and_leave_no_process(project, confined):
         cancelled = opened.ok("shell", action="cancel", jobId=polite)
         assert cancelled["state"] == "cancelled" and "exitCode" not in cancelled
     assert opened.ok("shell", action="read", jobId=polite)["text"] == "up\nbye\n"
-    assert opened.ok("shell", action="status", jobId=stubborn, waitMs=30_000)["state"] == "timed-out"
     eventually(lambda: not processes_named(name))
 
 
@@ -111,7 +113,7 @@ def test_a_gigabyte_of_output_keeps_its_ends_and_takes_no_memory(project):
 def test_what_a_job_says_about_its_snapshot(project):
     opened = project({**FILES, "test.sh": "grep -q one a.ts\n"})
     assert run(opened, "cat test.sh")["exitCode"] == 0 and opened.ok("job-marks", by=None) == {"marks": {}}
-    first = run(opened, "echo out; sleep 0.1; echo err >&2; sh test.sh")
+    first = run(opened, "echo out; echo err >&2; sh test.sh")
     waiting = opened.ok("shell", action="start", command="until grep -q uno a.ts; do sleep 0.02; done; false")
     opened.rename("one", "uno")
     assert opened.ok("shell", action="status", jobId=waiting["jobId"], waitMs=30_000)["headMoved"]

@@ -17,6 +17,7 @@ from benchmarks.corpora import corpus, npm_packages
 from pando.backend.host.client import HostClient
 from pando.backend.model.replies.events import CallEnded
 from pando.backend.workspace.locations import Locations
+from support.faults.machine import compilers_stopped
 from support.paths import TESTS
 from support.processes import PANDO, mcp_client, pando
 
@@ -91,7 +92,6 @@ def test_progress_while_indexing_and_cancellation(tmp_path):
             found = await client.call_tool("browse-code", {"queries": [find]})
             assert json.loads(found.content[0].text) == found.structured_content
             request = {"symbolId": found.structured_content["results"][0]["items"][0]["symbolId"]}
-            # Each step costs the compiler some work, so the call is still planning when it is cancelled.
             steps = [
                 {"tool": "rename-symbol-and-refs", "arguments": request | {"newName": f"n{n}"}} for n in range(200)
             ]
@@ -106,8 +106,15 @@ def test_progress_while_indexing_and_cancellation(tmp_path):
 
             with HostClient(Locations.of(folder), on_event=watch) as person:
                 person.connect()
-                with pytest.raises(TimeoutError):
-                    await asyncio.wait_for(client.call_tool("transaction", {"steps": steps}), 0.5)
+                # It cannot end before it is cancelled. Each listing follows what was sent before it to the host.
+                with compilers_stopped(person.host_pid):
+                    call = asyncio.create_task(client.call_tool("transaction", {"steps": steps}))
+                    await asyncio.sleep(0)
+                    await client.list_tools()
+                    call.cancel()
+                    with pytest.raises(asyncio.CancelledError):
+                        await call
+                    await client.list_tools()
                 await asyncio.wait_for(ended.wait(), 120)
                 assert outcomes == ["cancelled"] and person.require("history", {})["head"] == "1"
 

@@ -17,8 +17,10 @@ PIXEL = {"type": "image", "data": "aGk=", "mimeType": "image/png"}
 def called(name, arguments):
     if name == "crash":
         os._exit(3)
+    if "mark" in arguments:
+        open(arguments["mark"], "w").close()
     if name == "freeze":
-        time.sleep(120)
+        time.sleep(600)
     content = [{"type": "text", "text": str(os.getpid()) if name == "pid" else arguments.get("text", "")}]
     return None if name == "hang" else {"content": content + [PIXEL] * (name == "picture"), "isError": name == "fail"}
 

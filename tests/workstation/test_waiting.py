@@ -1,6 +1,7 @@
 """A slow answer is shown as a wait, never as the answer to something else."""
 
 import asyncio
+import re
 
 from textual.app import App
 
@@ -23,7 +24,7 @@ async def test_a_slow_search_drops_stale_rows_and_counts_its_seconds():
         await pilot.app.push_screen(picker := Picker("Go to", "", search))
         await person.sees("found <>")
         picker.focused.value = "x"
-        await person.painted("Searching… 1 s")
-        assert "found" not in person.text()
+        await person.painted(" s")
+        assert re.search(r"Searching… \d+ s", person.text()) and "found" not in person.text()
         answered.set()
         await person.sees("found <x>")

@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import select
+import signal
 import subprocess
 from pathlib import Path
 
@@ -25,12 +27,32 @@ def compilers_of(parent):
     return map(int, subprocess.run(["pgrep", "-P", str(parent), "tsc"], capture_output=True).stdout.split())
 
 
+@contextlib.contextmanager
+def compilers_stopped(parent):
+    """They answer nothing until the block ends."""
+    compilers = list(compilers_of(parent))
+    assert compilers
+    for process_id in compilers:
+        os.kill(process_id, signal.SIGSTOP)
+    try:
+        yield compilers
+    finally:
+        for process_id in compilers:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(process_id, signal.SIGCONT)
+
+
+def has_unread_input(process_id):
+    with open(os.open(f"/proc/{process_id}/fd/0", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        return bool(select.select([pipe], [], [], 0)[0])
+
+
 def assert_nothing_is_left(root):
     def left():
         return [*processes_of(root).values(), *(p for p in mount_points("pando-") if p.startswith(bytes(root) + b"/"))]
 
     with contextlib.suppress(AssertionError):
-        eventually(lambda: not left(), 20)
+        eventually(lambda: not left())
     assert not left(), left()
 
 
