@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+import msgspec
+
 from pando.backend.languages.interface import Program
 
 
@@ -93,3 +95,13 @@ class Checker(ABC):
 
         Raises ValueError unless that is what a finished run prints: a crash must not read as "no errors".
         """
+
+
+class Position(msgspec.Struct, frozen=True):
+    """As language servers count, from 0."""
+
+    line: int = 0
+    character: int = 0
+
+    def finding(self, path: str, code: int | str, message: str) -> Finding:
+        return Finding(path, self.line + 1, self.character + 1, code, " ".join(message.split()))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import msgspec
 
 from pando.backend.languages.checkers.command_lines import Arguments, without_options
-from pando.backend.languages.checkers.interface import Checker, Finding, Invocation, Output, Report, Unusable
+from pando.backend.languages.checkers.interface import Checker, Invocation, Output, Position, Report, Unusable
 from pando.backend.languages.checkers.node_projects import installed_package
 from pando.backend.languages.checkers.python_projects import (
     SUFFIXES,
@@ -26,13 +26,8 @@ _FLAGS = ("-w", "--watch", "--outputjson", "--warnings", "--stats", "--verbose",
 _NO_CHECK = frozenset({"--verifytypes", "--createstub", "--version", "--writebaseline"})
 
 
-class _Position(msgspec.Struct):
-    line: int = 0
-    character: int = 0
-
-
 class _Range(msgspec.Struct):
-    start: _Position = msgspec.field(default_factory=_Position)
+    start: Position = msgspec.field(default_factory=Position)
 
 
 class _Problem(msgspec.Struct):
@@ -41,10 +36,6 @@ class _Problem(msgspec.Struct):
     message: str
     range: _Range = msgspec.field(default_factory=_Range)
     rule: str = "pyright"
-
-    def finding(self) -> Finding:
-        start = self.range.start
-        return Finding(self.file, start.line + 1, start.character + 1, self.rule, " ".join(self.message.split()))
 
 
 class _Summary(msgspec.Struct, rename="camel"):
@@ -90,7 +81,8 @@ class Pyright(Checker):
             result = msgspec.json.decode(output.stdout, type=_Result)
         except msgspec.DecodeError as error:
             raise output.unexpected() from error
-        findings = [each.finding() for each in result.general_diagnostics if each.severity == "error"]
+        errors = (problem for problem in result.general_diagnostics if problem.severity == "error")
+        findings = [error.range.start.finding(error.file, error.rule, error.message) for error in errors]
         # basedpyright may fail on warnings alone.
         statuses = (1,) if findings else (0, 1) if result.summary.warning_count else (0,)
         if len(findings) != result.summary.error_count or output.exit_code not in statuses:

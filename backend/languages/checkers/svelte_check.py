@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import msgspec
 
 from pando.backend.languages.checkers.command_lines import Arguments, option_value, without_options
-from pando.backend.languages.checkers.interface import Checker, Finding, Invocation, Output, Report, Unusable
+from pando.backend.languages.checkers.interface import Checker, Invocation, Output, Position, Report, Unusable
 from pando.backend.languages.checkers.node_projects import (
     NOT_INSTALLED,
     SUFFIXES,
@@ -25,21 +25,12 @@ _FLAGS = ("--watch", "--preserveWatchOutput", "--incremental", "--fail-on-warnin
 _CONFIGS = ("tsconfig.json", "jsconfig.json")
 
 
-class _Position(msgspec.Struct):
-    line: int
-    character: int
-
-
 class _Problem(msgspec.Struct):
     type: str
     filename: str
-    start: _Position
+    start: Position
     message: str
     code: int | str = "svelte"
-
-    def finding(self, workspace: str) -> Finding:
-        path, message = posixpath.join(workspace, self.filename), " ".join(self.message.split())
-        return Finding(path, self.start.line + 1, self.start.character + 1, self.code, message)
 
 
 class SvelteCheck(Checker):
@@ -68,7 +59,8 @@ class SvelteCheck(Checker):
             raise output.unexpected()
         workspace = json.loads(lines[0].removeprefix("START "))
         problems = [msgspec.json.decode(line, type=_Problem) for line in lines[1:-1]]
-        findings = [each.finding(workspace) for each in problems if each.type == "ERROR"]
+        errors = (problem for problem in problems if problem.type == "ERROR")
+        findings = [e.start.finding(posixpath.join(workspace, e.filename), e.code, e.message) for e in errors]
         if len(findings) != int(completed[1]) or output.exit_code != (1 if findings else 0):
             raise output.unexpected()
         stopped = any(each.path.endswith(".json") for each in findings)

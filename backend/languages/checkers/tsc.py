@@ -1,6 +1,6 @@
 """vue-tsc and the native tsc, which take the same options and print alike.
 
-TypeScript 4 to 6 can be asked about single files, which is quicker: see typescript/own_compiling.py.
+TypeScript 4 to 6 can be asked about single files, which is quicker: see typescript/own_compiler.py.
 """
 
 import re

@@ -8,7 +8,7 @@ from typing import TypeVar
 from pando.backend.languages.interface import Binding, Capability, Language, Program, Reach, Unparsed
 from pando.backend.languages.json_rpc import retried
 from pando.backend.languages.typescript.compiler.install import VERSION, compiler_executable
-from pando.backend.languages.typescript.compiler.paths import compiler_name, is_code, is_json
+from pando.backend.languages.typescript.compiler.paths import compiler_name, is_code, is_json, visible_changes
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
 from pando.backend.languages.typescript.compiler.sessions import Session, Sessions
 from pando.backend.languages.typescript.semantics.affected import reach_between
@@ -120,10 +120,7 @@ class TypeScript(Language):
         return self.within(program, lambda session: list(uncertain_places(session, symbol, tokens))) if tokens else []
 
     def reach(self, before: Program, after: Program) -> Reach:
-        changed = [entry for pair in after.manifest.changes_since(before.manifest) for entry in pair if entry]
-        if not any(is_code(entry) or is_json(entry) or entry.kind == "symlink" for entry in changed):
-            return Reach()
-        return self.within_both(before, after, reach_between)
+        return self.within_both(before, after, reach_between) if visible_changes(before, after) else Reach()
 
     def compilers(self) -> list[str]:
         return [f"typescript@{VERSION}"]

@@ -2,12 +2,9 @@
 
 from pando.backend.languages.capabilities.outline import Outlining
 from pando.backend.languages.shared.outlines import bodies, is_spelled_out, signature_line, tokens_and_bodies
+from pando.backend.languages.typescript.syntax.grammar import FUNCTION_LIKE
 from pando.backend.model.syntax import Node
 
-_FUNCTIONS = (
-    *("FunctionDeclaration", "FunctionExpression", "ArrowFunction", "MethodDeclaration", "Constructor"),
-    *("GetAccessor", "SetAccessor"),
-)
 _SIGNATURES = ("MethodSignature", "CallSignature", "ConstructSignature")
 _CLASSES = ("ClassDeclaration", "ClassExpression", "InterfaceDeclaration", "EnumDeclaration")
 _LITERALS = ("ObjectLiteralExpression", "ArrayLiteralExpression", "TypeLiteral", "JsxElement", "JsxFragment")
@@ -31,7 +28,7 @@ class TypeScriptOutlining(Outlining):
         return not self.is_callable(node) and "Block" not in owners and not owners.isdisjoint(_NAMESPACES)
 
     def is_callable(self, node: Node) -> bool:
-        return node.kind in _FUNCTIONS or node.kind in _SIGNATURES
+        return node.kind in FUNCTION_LIKE or node.kind in _SIGNATURES
 
 
 def _is_body(node: Node, root: Node) -> bool:

@@ -21,12 +21,12 @@ from pando.backend.languages.capabilities.unjudged import (
 from pando.backend.languages.code_files import code_by_suffix
 from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.layout import Layout
-from pando.backend.languages.typescript.compiler.paths import is_code, is_json, is_managed
+from pando.backend.languages.typescript.compiler.paths import is_code, is_managed, visible_changes
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.modules.endings import files_meant, is_declaration_file, stem
 from pando.backend.languages.typescript.modules.resolve import Resolver, split_query
-from pando.backend.languages.typescript.semantics.affected import looks_the_same
+from pando.backend.languages.typescript.semantics.affected import MOST_COMPARED, looks_the_same
 from pando.backend.languages.typescript.semantics.imports import SPECIFIER, ImportGraph
 from pando.backend.languages.typescript.syntax.declarations import has_modifier, is_at_top, is_member
 from pando.backend.model.content import decode_text
@@ -46,7 +46,6 @@ _AUTO_IMPORTERS = ("nuxt", "unplugin-auto-import", "unimport", "wxt", "astro-aut
 # The compiler's codes for a module or export that is not found, and for what then has the type `any` without saying so.
 _NOT_FOUND = ("2305", "2307", "2724", "2732", "2792", "2882", "7016")
 _IMPLICIT_ANY = ("7006", "7019", "7031", "2347")
-_MOST_COMPARED = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,11 +69,7 @@ class TypeScriptUnjudgedCode(UnjudgedCode):
     families = ("ts", "template")
 
     def affected(self, before: Program, after: Program, files: Sequence[UnjudgedFile]) -> list[UnjudgedFile]:
-        changes = [
-            (old, new)
-            for old, new in after.manifest.changes_since(before.manifest)
-            if any(each and (is_code(each) or is_json(each)) for each in (old, new))
-        ]
+        changes = [pair for pair in visible_changes(before, after) if any(e and e.kind == "file" for e in pair)]
         if not changes:
             return []
 
@@ -83,7 +78,7 @@ class TypeScriptUnjudgedCode(UnjudgedCode):
                 return [file for file in files if file.code.family == "ts" and _imports(now, file)]
             found = _seeing(then, now, changes, files)
             # Comparing costs as much as a check, so it waits until some file could tell the difference.
-            if found and len(changes) <= _MOST_COMPARED:
+            if found and len(changes) <= MOST_COMPARED:
                 visible = [pair for pair in changes if not self._is_hidden(then, now, *pair)]
                 return found if visible == changes else _seeing(then, now, visible, found)
             return found
@@ -195,12 +190,7 @@ def _aliases(session: Session, name: str, suppliers: Iterable[Entry]) -> set[str
 
 
 def _suppliers(session: Session, modules: Iterable[Entry]) -> list[Entry]:
-    """These modules, and all that import them however indirectly."""
-    graph, found = ImportGraph(session), {entry.document_id for entry in modules}
-    fresh = set(found)
-    while fresh:
-        fresh = set(graph.importers(fresh)) - found
-        found |= fresh
+    found = ImportGraph(session).with_importers(entry.document_id for entry in modules)
     return [session.program.manifest.entries[each] for each in found]
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ import msgspec
 from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.layout import Project
 from pando.backend.languages.typescript.compiler.snapshot import CompilerSnapshot
-from pando.backend.languages.typescript.syntax.handles import Handles, is_respelling
+from pando.backend.languages.typescript.syntax.handles import CommentName, Handles, is_respelling
 from pando.backend.languages.typescript.syntax.padding import stored_raw_tree
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node, Source
@@ -73,6 +73,11 @@ class Meaning:
     @property
     def is_alias(self) -> bool:
         return bool(self.symbol.flags & ALIAS)
+
+    @property
+    def is_standard(self) -> bool:
+        """Whether the language's own library declares it."""
+        return any("/lib." in place for place in self.outside)
 
 
 _ONE_SYMBOL = CompilerSymbol | None
@@ -208,6 +213,18 @@ class Checker:
     def meanings_of_names(self, nodes: Sequence[Node]) -> list[Meaning | None]:
         return self.meanings_at(self.locations(nodes))
 
+    def names_in_comments(
+        self, source: Source, names: Collection[str] | None = None
+    ) -> list[tuple[CommentName, Meaning | None]]:
+        """The identifiers in doc comments, or those that spell one of `names`, with what they stand for."""
+        found = self.handles(source).comment_names(source)
+        found = [
+            each
+            for each in found
+            if names is None or source.text[each.start : each.end].decode(errors="replace") in names
+        ]
+        return list(zip(found, self.meanings_at([each.location for each in found]), strict=True))
+
     def meanings(self, method: str, requests: Iterable[Json]) -> list[Meaning | None]:
         return self._understood(self.each(method, requests, _ONE_SYMBOL))
 
@@ -229,6 +246,33 @@ class Checker:
         found = self.meanings("getAliasedSymbol", ({"symbol": alias.symbol.reference} for alias in unknown))
         self._targets.update(zip(unknown, found, strict=True))
         return [self._targets[meaning] if meaning and meaning.is_alias else meaning for meaning in meanings]
+
+    def alias_sources(self, aliases: Iterable[Meaning]) -> list[Meaning | None]:
+        """Each alias followed one step."""
+        return self.meanings("getImmediateAliasedSymbol", ({"symbol": alias.symbol.reference} for alias in aliases))
+
+    def module_of(self, source: Source) -> Meaning | None:
+        """None for a script."""
+        return self.meanings("getSymbolOfSourceFile", [{"file": self.path_of(source)}])[0]
+
+    def export_of(self, module: Meaning | None, name: str) -> Meaning | None:
+        asked = [{"symbol": module.symbol.reference, "name": name}] if module else []
+        return next(iter(self.meanings("getMemberInModuleExports", asked)), None)
+
+    def callees(self, calls: Sequence[Node]) -> list[Node | None]:
+        """The declaration of the signature that each call of one source resolves to."""
+        found = self.each("getResolvedSignature", ({"location": location} for location in self.locations(calls)))
+        return [self.node_at(each["declaration"]) if each and "declaration" in each else None for each in found]
+
+    def type_at(self, node: Node) -> CompilerType | None:
+        return self.types_of("getTypeAtLocation", [node])[0]
+
+    def expected_type(self, node: Node) -> CompilerType | None:
+        return self.types_of("getContextualType", [node])[0]
+
+    def any_part(self, method: str, type_: CompilerType | None, **parameters: Any) -> bool:
+        """Whether a method that takes a `type` finds anything in one of this type's constituents."""
+        return any(self.each(method, ({"type": part.id, **parameters} for part in self.constituents([type_])[0])))
 
     def types_of(self, method: str, nodes: Sequence[Node]) -> list[CompilerType | None]:
         """Ask a method that takes a `location` and gives a type, about nodes of one source."""
@@ -272,3 +316,7 @@ class Checker:
             list({meaning: None for part in some if (meaning := found[part.id, name])})
             for (_, name), some in zip(wanted, parts, strict=True)
         ]
+
+
+def is_any(type_: CompilerType | None) -> bool:
+    return type_ is not None and bool(type_.flags & ANY_TYPE)

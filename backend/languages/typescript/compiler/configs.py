@@ -5,13 +5,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from posixpath import join
 
 import msgspec
 
 from pando.backend.languages.checkers.node_projects import installed_package
 from pando.backend.languages.interface import Program
 from pando.backend.languages.packages.npm_packages import read_json
-from pando.backend.languages.typescript.compiler.paths import compiler_name, join, speakable
+from pando.backend.languages.typescript.compiler.paths import compiler_name, speakable
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
 from pando.backend.model.content import decode_text
 from pando.backend.model.manifest import Entry, folders_of

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from posixpath import join
 
 import msgspec
 
@@ -20,7 +21,7 @@ from pando.backend.languages.typescript.compiler.configs import (
     is_variant_config,
     read_configs,
 )
-from pando.backend.languages.typescript.compiler.paths import compiler_name, is_code, is_json, join, speakable
+from pando.backend.languages.typescript.compiler.paths import compiler_name, is_code, is_json, speakable
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
 from pando.backend.languages.typescript.compiler.types_file import TypesFile
 from pando.backend.languages.typescript.syntax.padding import Padded

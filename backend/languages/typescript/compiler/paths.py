@@ -2,6 +2,7 @@
 
 import re
 
+from pando.backend.languages.interface import Program
 from pando.backend.languages.registry import language_of
 from pando.backend.model.manifest import Entry
 
@@ -32,5 +33,10 @@ def is_json(entry: Entry) -> bool:
     return entry.kind == "file" and entry.path.endswith((".json", ".jsonc"))
 
 
-def join(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if folder else name
+def visible_changes(before: Program, after: Program) -> list[tuple[Entry | None, Entry | None]]:
+    """The old and new entry of each change that the compiler can see."""
+    return [pair for pair in after.manifest.changes_since(before.manifest) if any(map(_is_visible, filter(None, pair)))]
+
+
+def _is_visible(entry: Entry) -> bool:
+    return is_code(entry) or is_json(entry) or entry.kind == "symlink"

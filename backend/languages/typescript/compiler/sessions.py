@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from pando.backend.languages.interface import Program
 from pando.backend.languages.json_rpc import ServerLost
 from pando.backend.languages.typescript.compiler.checker import Checker, Meaning
 from pando.backend.languages.typescript.compiler.layout import Layout
-from pando.backend.languages.typescript.compiler.paths import is_code, is_json
+from pando.backend.languages.typescript.compiler.paths import is_managed, visible_changes
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
 from pando.backend.languages.typescript.compiler.snapshot import CompilerSnapshot
+from pando.backend.languages.typescript.syntax.names import may_spell
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json
-from pando.backend.model.syntax import Node
+from pando.backend.model.syntax import Node, Source
 
 # The head and a candidate made from it. Each holds its checkers' types, and a larger heap slows every check.
 _KEPT_SESSIONS = 2
@@ -69,22 +70,32 @@ class Session(CompilerSnapshot):
         """What a name or a module specifier stands for."""
         return self.checker_at(node).meanings_of_names([node])[0]
 
+    def sources_with(self, test: Callable[[bytes], object]) -> list[Source]:
+        """The managed files whose text passes a quick test. The others are not parsed."""
+        program = self.program
+        return program.sources([each for each in program.manifest if is_managed(each) and test(program.content(each))])
+
+    def sources_spelling(self, name: str) -> list[Source]:
+        return self.sources_with(lambda text: may_spell(text, name))
+
+    def sources_of(self, document_ids: Collection[DocumentId]) -> list[Source]:
+        """Those of these documents that are managed, in the order of the manifest."""
+        manifest = self.program.manifest
+        return self.program.sources(
+            [each for each in manifest if each.document_id in document_ids and is_managed(each)]
+        )
+
 
 def text_changes(layout: Layout, before: Program, after: Program) -> list[Entry] | None:
     """The files that the compiler must read again, or None if `after` needs a layout of its own."""
     if after.surroundings != layout.surroundings:
         return None
     changed = []
-    for old, new in after.manifest.changes_since(before.manifest):
-        seen = [
-            entry for entry in (old, new) if entry and (is_code(entry) or is_json(entry) or entry.kind == "symlink")
-        ]
-        if seen:
-            if not (old and new and (old.path, old.kind, old.language) == (new.path, new.kind, new.language)):
-                return None
-            if layout.is_shaped_by(new):
-                return None
-            changed.append(new)
+    for old, new in visible_changes(before, after):
+        is_same_file = old and new and (old.path, old.kind, old.language) == (new.path, new.kind, new.language)
+        if not (new and is_same_file) or layout.is_shaped_by(new):
+            return None
+        changed.append(new)
     return changed
 
 

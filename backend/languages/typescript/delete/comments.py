@@ -20,14 +20,10 @@ _FILLER = b" \t\r\n*"
 
 
 def tidy_comments(session: Session, closure: Closure, changes: Changes) -> None:
-    program = session.program
-    for source in program.sources([program.manifest.entries[key] for key in closure.searched]):
-        names = {name.encode() for name in closure.searched[source.document_id]}
+    for source in session.sources_of(closure.searched):
         checker = session.checker_of(source.document_id)
-        named = checker.handles(source).comment_names(source)
-        named = [each for each in named if source.text[each.start : each.end] in names]
         mentions: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
-        for name, meaning in zip(named, checker.meanings_at([each.location for each in named]), strict=True):
+        for name, meaning in checker.names_in_comments(source, closure.searched[source.document_id]):
             token = source.token_at(name.start)
             if closure.holds(meaning) and not (token.row and changes.is_gone(token)):
                 spans = comments_between(source, *((token.full_start, token.start) if token.row else _tail(source)))

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 from pando.backend.languages.typescript.compiler.checker import Meaning
-from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.modules.top_level import IMPORT_BINDINGS
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence, is_assignment_target, resolve
 from pando.backend.languages.typescript.syntax.declarations import (
@@ -15,12 +15,10 @@ from pando.backend.languages.typescript.syntax.declarations import (
     is_commonjs_export,
     is_member,
 )
-from pando.backend.languages.typescript.syntax.names import STRINGS, may_spell, spelling, tokens_spelling
+from pando.backend.languages.typescript.syntax.names import spelling, tokens_spelling
+from pando.backend.languages.typescript.syntax.uses import qualified
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.syntax import Node, Source
-
-IMPORT_BINDINGS = ("ImportSpecifier", "ImportClause", "NamespaceImport", "ImportEqualsDeclaration")
-_QUALIFIED = ("PropertyAccessExpression", "QualifiedName")
 
 _found: WeakKeyDictionary[Session, dict[tuple[str, DocumentId], list[Occurrence]]] = WeakKeyDictionary()
 
@@ -33,13 +31,6 @@ def occurrences_of(session: Session, source: Source, name: str) -> list[Occurren
         checkers = session.checkers_of(source.document_id)
         known[name, source.document_id] = [each for checker in checkers for each in resolve(checker, tokens)]
     return known[name, source.document_id]
-
-
-def qualified(token: Node) -> Node:
-    """The name with what qualifies it, as all of `a.b` is for `b`."""
-    owner = token.owner
-    is_key = owner.kind == "ElementAccessExpression" and token.kind in STRINGS
-    return owner if (is_key or owner.kind in _QUALIFIED) and token != owner.children[0] else token
 
 
 class Closure:
@@ -84,7 +75,7 @@ class Closure:
                 self._add(each)
 
     def _search(self, node: Node) -> None:
-        declaration, program = declaration_at(node), self._session.program
+        declaration = declaration_at(node)
         if node.kind in ("ExportAssignment", "BinaryExpression") or has_modifier(node, "DefaultKeyword"):
             self._search_importers(node)
         if declaration is None:
@@ -93,17 +84,12 @@ class Closure:
             self._search_importers(node)
         if declaration.name_node is None:
             return
-        name = declaration.name
-        entries = [program.manifest.entries[node.source.document_id]] if is_local(node) else program.manifest.managed
-        spelled = [entry for entry in entries if is_managed(entry) and may_spell(program.content(entry), name)]
-        for source in program.sources(spelled):
-            self._search_in(source, name)
+        for source in [node.source] if is_local(node) else self._session.sources_spelling(declaration.name):
+            self._search_in(source, declaration.name)
 
     def _search_importers(self, node: Node) -> None:
         """A default export is imported under any name."""
-        program = self._session.program
-        importers = ImportGraph(self._session).dependants([node.source.document_id])
-        for source in program.sources([e for e in program.manifest.managed if e.document_id in importers]):
+        for source in self._session.sources_of(ImportGraph(self._session).dependants([node.source.document_id])):
             self._search_in(source, "default")
             bindings = source.root.descendants("ImportClause", "ImportEqualsDeclaration")
             bindings += [each.owner.owner for each in _required(source)]
@@ -150,11 +136,9 @@ class Closure:
         meaning = occurrence.meaning
         if meaning is None or not meaning.is_alias:
             return None
-        checkers = self._session.checkers_of(occurrence.token.source.document_id)
-        for checker in checkers:
-            [own] = checker.meanings_at(checker.locations([occurrence.token]))
-            if own is meaning:
-                return checker.meanings("getImmediateAliasedSymbol", [{"symbol": meaning.symbol.reference}])[0]
+        for checker in self._session.checkers_of(occurrence.token.source.document_id):
+            if checker.meanings_of_names([occurrence.token])[0] is meaning:
+                return checker.alias_sources([meaning])[0]
         return None
 
 

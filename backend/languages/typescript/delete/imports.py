@@ -6,21 +6,12 @@ from pando.backend.languages.typescript.delete.dependents import occurrences_of
 from pando.backend.languages.typescript.effects.module_order import Loading, Module, bare_import
 from pando.backend.languages.typescript.formatting.style import style_of
 from pando.backend.languages.typescript.modules.graph import JSX, ModuleGraph
-from pando.backend.languages.typescript.modules.top_level import IMPORTS, specifier_of
+from pando.backend.languages.typescript.modules.top_level import IMPORTS, bindings_in, marks_a_module
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.syntax.declarations import has_modifier
 from pando.backend.languages.typescript.syntax.names import spelling, tokens_spelling
 from pando.backend.model.splices import Splice
 from pando.backend.model.syntax import Node, Source
-
-BINDINGS = (
-    *("ImportClause", "NamespaceImport", "ImportSpecifier", "ImportEqualsDeclaration"),
-    *("NamespaceExport", "ExportSpecifier"),
-)
-
-
-def _bindings(link: Node) -> list[Node]:
-    return [each for each in link.descendants(*BINDINGS) if each.child("name")]
 
 
 class Imports:
@@ -36,7 +27,7 @@ class Imports:
         gone: list[Node] = []
         # An export is a use of an import, so exports go first.
         for link in sorted(links, key=lambda link: link.kind != "ExportDeclaration"):
-            bindings = _bindings(link)
+            bindings = bindings_in(link)
             going = [binding for binding in bindings if binding in self._doomed or self._is_orphaned(binding)]
             gone += going
             if going and going == bindings:
@@ -53,7 +44,7 @@ class Imports:
     def keep_a_module(self, source: Source) -> None:
         """Without an import or export, a file's declarations would be global and nobody could import it."""
         statements = source.root.child("statements")
-        marks = [each for each in source.root.listed("statements") if _marks_a_module(each)]
+        marks = [each for each in source.root.listed("statements") if marks_a_module(each)]
         if statements is None or not marks:
             return
         successors = self._changes.successors
@@ -63,9 +54,7 @@ class Imports:
             self._changes.append(statements, b"export {}" + style_of(source).semicolon)
 
     def _is_still_imported(self, source: Source) -> bool:
-        program, graph = self._session.program, ImportGraph(self._session)
-        importers = [e for e in program.manifest.managed if e.document_id in graph.documents]
-        for importer in program.sources([e for e in importers if source.document_id in graph.imports(e.document_id)]):
+        for importer in self._session.sources_of(ImportGraph(self._session).importers({source.document_id})):
             for string in importer.root.descendants("StringLiteral"):
                 may_name = string.field in ("moduleSpecifier", "expression", "literal") or string.role == "argument"
                 meaning = self._session.meaning_at(string) if may_name else None
@@ -78,7 +67,7 @@ class Imports:
         default, named = (clause.child("name"), clause.child("namedBindings")) if clause else (None, None)
         if default and named and clause in going:
             changes.splice(link.source, Splice(default.start, named.start), default)
-        elif default and named and going and going == _bindings(named):
+        elif default and named and going and going == bindings_in(named):
             changes.splice(link.source, Splice(default.end, named.end), named)
             return
         for binding in going:
@@ -114,12 +103,4 @@ class Imports:
         is_factory = word in factories or f"@jsx {word}".encode() in source.text
         if is_factory and not all(map(is_gone, source.root.descendants(*JSX))):
             return True
-        return any(
-            source.text[each.start : each.end] == word.encode() and not is_gone(source.token_at(each.start))
-            for each in checker.handles(source).comment_names(source)
-        )
-
-
-def _marks_a_module(statement: Node) -> bool:
-    is_link = statement.kind in ("ImportDeclaration", "ExportDeclaration", "ExportAssignment")
-    return is_link or specifier_of(statement) is not None or has_modifier(statement, "ExportKeyword")
+        return any(not is_gone(source.token_at(each.start)) for each, _ in checker.names_in_comments(source, [word]))

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.delete.changes import Changes
 from pando.backend.languages.typescript.delete.dependents import Closure
-from pando.backend.languages.typescript.effects.expressions import CALLS, effects_in, is_assignment, is_step
+from pando.backend.languages.typescript.effects.expressions import effects_in, is_assignment, is_step
 from pando.backend.languages.typescript.effects.purity import Purity
+from pando.backend.languages.typescript.syntax.grammar import ACCESSES, CALLS
 from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
 from pando.backend.model.syntax import Node
 
-ACCESSES = ("PropertyAccessExpression", "ElementAccessExpression")
 JSX_ELEMENTS = ("JsxElement", "JsxSelfClosingElement")
 _FUNCTIONS = ("ArrowFunction", "FunctionExpression")
 _WRAPPERS = ("ParenthesizedExpression", "NonNullExpression", "AsExpression", "SatisfiesExpression")
@@ -132,9 +132,8 @@ class Remains:
             return any(body and self._acts(body) for body in bodies)
         if argument.kind not in _REFERENCES or self.is_use(argument):
             return False
-        checker = self._session.checker_of(argument.source.document_id)
-        [parts] = checker.constituents(checker.types_of("getTypeAtLocation", [argument]))
-        return any(checker.each("getSignaturesOfType", ({"type": part.id, "kind": 0} for part in parts)))
+        checker = self._session.checker_at(argument)
+        return checker.any_part("getSignaturesOfType", checker.type_at(argument), kind=0)
 
     def _acts(self, body: Node) -> bool:
         return any(

@@ -75,7 +75,7 @@ class Members:
         following = next(iter(members[members.index(member) + 1 :]), None)
         if following is None or following in self.doomed or following.child("initializer"):
             return
-        checker = self.session.checker_of(member.source.document_id)
+        checker = self.session.checker_at(member)
         constant = checker.call("getConstantValue", location=checker.locations([following])[0])
         if (value := constant and constant.get("value")) is not None:
             self.changes.splice(member.source, insertion(following.end, f" = {value}".encode()))

@@ -9,23 +9,24 @@ from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.delete.changes import Changes
 from pando.backend.languages.typescript.delete.comments import tidy_comments
 from pando.backend.languages.typescript.delete.dependents import Closure
-from pando.backend.languages.typescript.delete.imports import BINDINGS, Imports
+from pando.backend.languages.typescript.delete.imports import Imports
 from pando.backend.languages.typescript.delete.positions import arguments_of
 from pando.backend.languages.typescript.delete.preconditions import check_coverage, check_ties, warn_of_untied
 from pando.backend.languages.typescript.delete.remove_code import Pruning
+from pando.backend.languages.typescript.language import TypeScript
+from pando.backend.languages.typescript.modules.top_level import BINDINGS
 from pando.backend.model.facts import Symbol
 from pando.backend.model.splices import Rewrite
-from pando.backend.model.syntax import Node
 
 
 class TypeScriptDeleting(Deleting):
+    language: TypeScript
+
     def components(self, program: Program, symbols: Sequence[Symbol]) -> list[list[Symbol]]:
-        groups: list[list[Symbol]] = self.language.within(program, lambda session: _components(session, symbols))
-        return groups
+        return self.language.within(program, lambda session: _components(session, symbols))
 
     def plan(self, program: Program, symbols: Sequence[Symbol], *, checked: bool) -> Deletion:
-        deletion: Deletion = self.language.within(program, lambda session: _plan(session, symbols, checked))
-        return deletion
+        return self.language.within(program, lambda session: _plan(session, symbols, checked))
 
 
 def _closure(session: Session, symbols: Sequence[Symbol]) -> Closure:
@@ -46,7 +47,7 @@ def _plan(session: Session, symbols: Sequence[Symbol], checked: bool) -> Deletio
     doomed |= arguments_of(session, doomed, changes)
     pruning = Pruning(session, closure, doomed, changes)
     uses = [use for use in closure.uses if not any(each in bindings for each in use.ancestors())]
-    for site in sorted((*doomed, *uses), key=_position):
+    for site in sorted((*doomed, *uses), key=lambda node: (node.source.path, node.row)):
         pruning.prune(site)
 
     imports = Imports(session, bindings, changes)
@@ -64,7 +65,3 @@ def _plan(session: Session, symbols: Sequence[Symbol], checked: bool) -> Deletio
     return Deletion(
         Rewrite() if blockers else changes.rewrite(), blockers, len(closure.declarations), len(closure.uses)
     )
-
-
-def _position(node: Node) -> tuple[str, int]:
-    return node.source.path, node.row

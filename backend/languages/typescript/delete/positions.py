@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.delete.changes import Changes
-from pando.backend.languages.typescript.delete.dependents import IMPORT_BINDINGS, Closure, qualified
+from pando.backend.languages.typescript.delete.dependents import Closure
 from pando.backend.languages.typescript.effects.expressions import is_assignment
+from pando.backend.languages.typescript.modules.top_level import IMPORT_BINDINGS
 from pando.backend.languages.typescript.parameters.construction import inherited_constructions, own_constructions
-from pando.backend.languages.typescript.syntax.declarations import declaration_at, is_member
+from pando.backend.languages.typescript.syntax.declarations import constructors_of, declaration_at, is_member
 from pando.backend.languages.typescript.syntax.names import tokens_spelling
+from pando.backend.languages.typescript.syntax.uses import qualified
 from pando.backend.model.syntax import Node
 
 _ALIASES = (*IMPORT_BINDINGS, "ExportSpecifier", "ExportAssignment")
@@ -110,8 +111,7 @@ class _Position:
 
     def _constructions(self) -> Iterator[Node]:
         session, heir = self._session, self._owner.owner
-        overloads = [each for each in heir.listed("members") if each.kind == "Constructor"]
-        if any(each != self._owner and each not in self._doomed for each in overloads):
+        if any(each != self._owner and each not in self._doomed for each in constructors_of(heir)):
             self._shares(self._owner, "shares its parameters with an overload")
         named = heir.owner if heir.kind == "ClassExpression" and heir.owner.kind in _HOLDERS else heir
         for use in map(qualified, Closure(session, [named]).uses):
@@ -122,20 +122,11 @@ class _Position:
                 self._escapes(use.owner, "may construct the class")
         for use in inherited_constructions(session, heir):
             self._escapes(use.owner, "is inherited, and may construct the class")
-        program = session.program
-        entries = [entry for entry in program.manifest.managed if is_managed(entry)]
-        for source in program.sources([e for e in entries if any(w in program.content(e) for w in (b"new", b"super"))]):
+        for source in session.sources_with(lambda text: b"new" in text or b"super" in text):
             supers = [each.owner for each in source.root.descendants("SuperKeyword")]
             calls = [each for each in (*source.root.descendants("NewExpression"), *supers) if each.listed("arguments")]
-            checker = session.checker_of(source.document_id)
-            signatures = checker.each("getResolvedSignature", ({"location": at} for at in checker.locations(calls)))
-            for call, signature in zip(calls, signatures, strict=True):
-                if (
-                    signature
-                    and "declaration" in signature
-                    and checker.node_at(signature["declaration"]) == self._owner
-                ):
-                    yield call
+            callees = session.checker_of(source.document_id).callees(calls)
+            yield from (call for call, callee in zip(calls, callees, strict=True) if callee == self._owner)
 
     def _shares(self, node: Node, how: str) -> None:
         """Its calls may reach another function too, so they keep their arguments."""

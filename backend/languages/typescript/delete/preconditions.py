@@ -4,11 +4,12 @@ from pando.backend.languages.capabilities.delete import Blocker
 from pando.backend.languages.typescript.compiler.checker import Meaning
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.delete.changes import Changes
-from pando.backend.languages.typescript.delete.dependents import Closure, is_local, qualified
+from pando.backend.languages.typescript.delete.dependents import Closure, is_local
 from pando.backend.languages.typescript.rename.coverage import refuse_untraced_importers, unmanaged_mentions
 from pando.backend.languages.typescript.rename.linked_symbols import Component
-from pando.backend.languages.typescript.syntax.declarations import declaration_at, has_modifier, is_member
+from pando.backend.languages.typescript.syntax.declarations import bases_of, declaration_at, has_modifier, is_member
 from pando.backend.languages.typescript.syntax.names import spelling
+from pando.backend.languages.typescript.syntax.uses import qualified
 from pando.backend.model.facts import Symbol
 from pando.backend.model.refusal import EditWarning, Refusal
 from pando.backend.model.syntax import Node
@@ -28,7 +29,7 @@ def check_ties(session: Session, closure: Closure, changes: Changes) -> None:
                 message = f"The inherited `{token.preview}` of {_whereabouts(base)} would take its place"
                 changes.block("uncovers-declaration", token, f"{message}. Delete both, or remove this one with insert")
     for node in closure.declarations:
-        if node.kind == "Constructor" and _is_derived(node.owner) and not changes.is_gone(node.owner):
+        if node.kind == "Constructor" and bases_of(node.owner) and not changes.is_gone(node.owner):
             changes.block("uncovers-declaration", node, "The inherited constructor would take its place")
         _check_star_exports(session, closure, node, changes)
 
@@ -40,15 +41,14 @@ def _check_star_exports(session: Session, closure: Closure, node: Node, changes:
     declaration = declaration_at(node)
     if not (declaration and is_exported) or is_member(node) or declaration.kind in ("parameter", "type-parameter"):
         return
-    checker = session.checker_of(node.source.document_id)
+    checker = session.checker_at(node)
     for star in statement.owner.listed("statements"):
         specifier = star.child("moduleSpecifier") if star.kind == "ExportDeclaration" else None
         module = session.meaning_at(specifier) if specifier and not star.child("exportClause") else None
-        asked = [{"symbol": module.symbol.reference, "name": declaration.name}] if module else []
-        for hidden in checker.meanings("getMemberInModuleExports", asked):
-            if hidden and declaration.name != "default" and not closure.holds(hidden):
-                message = f"`{star.preview}` would export another `{declaration.name}` in its place"
-                changes.block("uncovers-declaration", star, message)
+        hidden = checker.export_of(module, declaration.name)
+        if hidden and declaration.name != "default" and not closure.holds(hidden):
+            message = f"`{star.preview}` would export another `{declaration.name}` in its place"
+            changes.block("uncovers-declaration", star, message)
 
 
 def warn_of_untied(closure: Closure, changes: Changes) -> None:
@@ -72,10 +72,6 @@ def check_coverage(session: Session, symbol: Symbol, changes: Changes, *, checke
         if refusal.code != "incomplete-coverage":
             raise
         changes.blockers |= dict.fromkeys(Blocker(refusal.code, place) for place in refusal.places)
-
-
-def _is_derived(heir: Node) -> bool:
-    return any(clause.code.startswith(b"extends") for clause in heir.listed("heritageClauses"))
 
 
 def _whereabouts(meaning: Meaning) -> str:

@@ -2,11 +2,12 @@
 
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.delete.changes import Changes
-from pando.backend.languages.typescript.delete.dependents import Closure, qualified
-from pando.backend.languages.typescript.delete.kept_effects import ACCESSES, JSX_ELEMENTS, Remains
+from pando.backend.languages.typescript.delete.dependents import Closure
+from pando.backend.languages.typescript.delete.kept_effects import JSX_ELEMENTS, Remains
 from pando.backend.languages.typescript.delete.members import Members
 from pando.backend.languages.typescript.delete.statements import Statements, is_emptied, is_statement
-from pando.backend.languages.typescript.effects.expressions import CALLS
+from pando.backend.languages.typescript.syntax.grammar import ACCESSES, CALLS
+from pando.backend.languages.typescript.syntax.uses import qualified
 from pando.backend.model.splices import Missing, keep
 from pando.backend.model.syntax import Node
 

@@ -19,7 +19,7 @@ class TypeScriptDescribing(Describing):
 
     def at(self, program: Program, nodes: Sequence[Node], members: Sequence[str] = ()) -> list[Description]:
         def work(session: Session) -> list[Description]:
-            places = ((session.checker_of(node.source.document_id), node) for node in nodes)
+            places = ((session.checker_at(node), node) for node in nodes)
             return _described(((checker, symbol_at(checker, node)) for checker, node in places), members)
 
         return self.language.within(program, work)

@@ -12,9 +12,7 @@ from pando.backend.languages.typescript.effects.assignments import stored_throug
 from pando.backend.languages.typescript.effects.builtins import CONSTANTS, QUIET_GLOBALS
 from pando.backend.languages.typescript.effects.call_syntax import (
     ANY_KEY,
-    CALLS,
-    CLASSES,
-    FUNCTIONS,
+    INVOCATIONS,
     arguments_of,
     callee_of,
     key_declared,
@@ -26,6 +24,7 @@ from pando.backend.languages.typescript.effects.name_uses import NameUses
 from pando.backend.languages.typescript.effects.value_sources import declared_values, sources_of
 from pando.backend.languages.typescript.modules.graph import Origin
 from pando.backend.languages.typescript.modules.top_level import NAMESPACE
+from pando.backend.languages.typescript.syntax.grammar import CLASSES, FUNCTIONS
 from pando.backend.languages.typescript.syntax.uses import wrapped
 from pando.backend.model.syntax import Node
 
@@ -152,7 +151,7 @@ class Ownership:
         binder = holder.owner if holder.field == "initializer" else holder
         is_named = binder.kind in ("VariableDeclaration", "FunctionDeclaration", *CLASSES[:1])
         uses = [whole_access(each)[0] for each in (self._naming.uses(binder) if is_named else [holder])]
-        sites = {each.owner: each.field == "expression" for each in uses if each.owner.kind in CALLS}
+        sites = {each.owner: each.field == "expression" for each in uses if each.owner.kind in INVOCATIONS}
         if calls is not None:
             # With none at hand, an earlier call made the closure that now runs.
             sites = {call: is_direct for call, is_direct in sites.items() if call in calls.functions} or sites
@@ -176,7 +175,7 @@ class Ownership:
 def _given(call: Node, node: Node, path: Path) -> Iterator[Lead]:
     (receiver, method), arguments = method_of(call), arguments_of(call)
     is_parameter = node.kind == "Parameter"
-    is_shifted = call.kind not in CALLS[:2] or method in ("call", "apply", "bind")
+    is_shifted = call.kind not in INVOCATIONS[:2] or method in ("call", "apply", "bind")
     if is_shifted or any(each.kind == "SpreadElement" for each in arguments) or node.child("dotDotDotToken"):
         yield from leads(arguments if path or not node.child("dotDotDotToken") else (), WITHIN)
     elif is_parameter:

@@ -6,7 +6,7 @@ from pando.backend.languages.typescript.effects.access_paths import WITHIN, Lead
 from pando.backend.languages.typescript.effects.builtins import CHANGES_ARGUMENT, MUTATORS, only_reads
 from pando.backend.languages.typescript.effects.call_syntax import (
     ANY_KEY,
-    CALLS,
+    INVOCATIONS,
     arguments_of,
     callee_of,
     is_written,
@@ -26,11 +26,11 @@ def stored_through(naming: NameUses, uses: Iterable[Node], path: Path) -> Iterat
     for use, wanted, is_original in pending:
         whole, keys = whole_access(use)
         user, rest = whole.owner, beyond(wanted, keys)
-        if user.kind in CALLS and whole.field == "expression":
+        if user.kind in INVOCATIONS and whole.field == "expression":
             yield from _stored_by_method(user, keys, wanted)
         elif rest is not None and is_written(whole):
             yield from _assigned(whole, rest) if keys or is_original else ()
-        elif rest and user.kind in CALLS and CHANGES_ARGUMENT.fullmatch(callee_of(user).code):
+        elif rest and user.kind in INVOCATIONS and CHANGES_ARGUMENT.fullmatch(callee_of(user).code):
             first, *others = arguments_of(user)
             is_copied = callee_of(user).code == b"Object.assign"
             yield from leads(others if whole == first else (), rest if is_copied else WITHIN)
@@ -64,7 +64,11 @@ def _aliases(naming: NameUses, value: Node, path: Path) -> Iterator[Lead]:
         binder, rest = user, path
     elif user.kind == "ForOfStatement" and value.field == "expression":
         binder, rest = next(iter(user.descendants("VariableDeclaration")), None), beyond(path, (ANY_KEY,))
-    elif user.kind in CALLS and value in arguments_of(user) and (function := naming.function_named(callee_of(user))):
+    elif (
+        user.kind in INVOCATIONS
+        and value in arguments_of(user)
+        and (function := naming.function_named(callee_of(user)))
+    ):
         binder, rest = next(iter(function.listed("parameters")[arguments_of(user).index(value) :]), None), path
     name = binder.child("name") if binder else None
     if name and rest:

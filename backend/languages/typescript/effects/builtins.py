@@ -2,13 +2,8 @@
 
 import re
 
-from pando.backend.languages.typescript.effects.call_syntax import (
-    ACCESSES,
-    arguments_of,
-    callee_of,
-    key_read,
-    method_of,
-)
+from pando.backend.languages.typescript.effects.call_syntax import arguments_of, callee_of, key_read, method_of
+from pando.backend.languages.typescript.syntax.grammar import ACCESSES
 from pando.backend.languages.typescript.syntax.uses import unwrapped
 from pando.backend.model.syntax import Node
 

@@ -3,15 +3,13 @@
 from pando.backend.languages.typescript.effects.expressions import is_assignment, is_step
 from pando.backend.languages.typescript.modules.top_level import member_read
 from pando.backend.languages.typescript.semantics.occurrences import is_assignment_target
+from pando.backend.languages.typescript.syntax.grammar import ACCESSES, CALLS, FUNCTIONS, METHODS
 from pando.backend.languages.typescript.syntax.names import spelling
-from pando.backend.languages.typescript.syntax.uses import WRAPPERS, unwrapped, wrapped
+from pando.backend.languages.typescript.syntax.uses import unwrapped, wrapped
 from pando.backend.model.syntax import Node
 
-FUNCTIONS = ("FunctionDeclaration", "FunctionExpression", "ArrowFunction")
-MEMBERS = ("MethodDeclaration", "GetAccessor", "SetAccessor", "Constructor", "PropertyDeclaration")
-CLASSES = ("ClassDeclaration", "ClassExpression")
-ACCESSES = ("PropertyAccessExpression", "ElementAccessExpression")
-CALLS = ("CallExpression", "NewExpression", "TaggedTemplateExpression", "Decorator")
+MEMBERS = (*METHODS, "PropertyDeclaration")
+INVOCATIONS = (*CALLS, "Decorator")
 ANY_KEY = "*"
 
 
@@ -77,8 +75,7 @@ def results_of(function: Node) -> list[Node]:
 
 def is_written(node: Node) -> bool:
     """Whether this expression is assigned, stepped or deleted."""
-    while node.owner.kind in WRAPPERS:
-        node = node.owner
+    node = wrapped(node)
     owner = node.owner
     if owner.kind == "ShorthandPropertyAssignment" and node.field == "name":
         return is_assignment_target(owner.owner)

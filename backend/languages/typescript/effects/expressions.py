@@ -7,10 +7,10 @@ operators make through `valueOf` and `toString`, and errors of the engine's own,
 from collections.abc import Callable, Iterator
 
 from pando.backend.languages.typescript.syntax.declarations import has_modifier
+from pando.backend.languages.typescript.syntax.grammar import CALLS
 from pando.backend.model.syntax import Node
 
-# These run code that only types can name: a callee, a getter or an iterator.
-CALLS = ("CallExpression", "NewExpression", "TaggedTemplateExpression")
+# Like calls, these run code that only types can name: a getter or an iterator.
 READS = ("PropertyAccessExpression", "ElementAccessExpression", "ObjectBindingPattern")
 SPREADS = ("SpreadElement", "SpreadAssignment", "ArrayBindingPattern")
 _ALWAYS = (
@@ -35,7 +35,7 @@ def effects_in(node: Node, is_harmless: Judge | None = None) -> Iterator[Node]:
     """The outermost parts of an expression, statement or member that may have an effect, in source order.
 
     `is_harmless` is asked about each of `CALLS`, `READS` and `SPREADS`, its operands aside. Without it they all count;
-    `semantics.purity.Purity` answers from types.
+    `Purity` answers from types.
     """
     pending = [node]
     while pending:

@@ -17,10 +17,8 @@ from pando.backend.languages.typescript.effects.builtins import (
     only_reads,
 )
 from pando.backend.languages.typescript.effects.call_syntax import (
-    ACCESSES,
     ANY_KEY,
-    CALLS,
-    FUNCTIONS,
+    INVOCATIONS,
     MEMBERS,
     arguments_of,
     callee_of,
@@ -43,6 +41,7 @@ from pando.backend.languages.typescript.modules.top_level import (
     names_declared_by,
 )
 from pando.backend.languages.typescript.syntax.declarations import is_commonjs_export
+from pando.backend.languages.typescript.syntax.grammar import ACCESSES, FUNCTIONS
 from pando.backend.languages.typescript.syntax.uses import unwrapped
 from pando.backend.model.syntax import Node
 
@@ -196,7 +195,7 @@ class EffectAnalysis:
             for node in self._timing.evaluated(root, is_called):
                 if erased[node.row]:
                     continue
-                if node.kind in CALLS:
+                if node.kind in INVOCATIONS:
                     effects.sites.add(node)
                     effects.changed.update(filter(None, [object_changed(node)]))
                 elif node.kind in ACCESSES:
@@ -214,14 +213,14 @@ class EffectAnalysis:
         whole = whole_access(token)[0]
         if function.contains(self._naming.local(token) or token):
             return False
-        changed = object_changed(whole.owner) if whole.owner.kind in CALLS else None
+        changed = object_changed(whole.owner) if whole.owner.kind in INVOCATIONS else None
         return is_written(whole) or (changed is not None and changed.contains(token))
 
     def _note(self, effects: ModuleEffects, token: Node, is_called: bool) -> None:
         origin, used = self._naming.origin(token)
         whole, keys = whole_access(used)
         user = whole.owner
-        is_callee = user.kind in CALLS and whole.field in ("expression", "tag")
+        is_callee = user.kind in INVOCATIONS and whole.field in ("expression", "tag")
         is_assigned = not keys and is_written(whole)
         if origin is None:
             is_quiet = QUIET_GLOBALS.fullmatch(token.text) or token.text in CONSTANTS
@@ -236,7 +235,7 @@ class EffectAnalysis:
             if is_assigned:
                 effects.writes.add(origin)
             is_base = is_called and user.kind == "HeritageClause"
-            is_argument = user.kind in CALLS and not (is_callee or keys)
+            is_argument = user.kind in INVOCATIONS and not (is_callee or keys)
             is_callback = is_argument and self._is_callable(origin) and self._timing.may_call(whole)
             if (is_callee and keys[-1:] in ((), (ANY_KEY,), ("call",), ("apply",))) or is_base or is_callback:
                 effects.calls.add(origin)
@@ -265,4 +264,4 @@ def _is_declared_pure(unit: Node) -> bool:
 def _only_exports(statement: Node) -> bool:
     """CommonJS exports by assignment, which nobody notices who takes nothing from the module."""
     is_export = statement.kind == "ExpressionStatement" and is_commonjs_export(statement.children[0])
-    return is_export and not statement.descendants(*CALLS)
+    return is_export and not statement.descendants(*INVOCATIONS)

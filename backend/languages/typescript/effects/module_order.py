@@ -153,7 +153,7 @@ class Loading:
         package = package_of(self.graph.resolver.layout, self.graph.entry(module).path)
         return package is not None and package.description.get("sideEffects") is False
 
-    def has_effects(self, module: Module, is_gone: Callable[[Node], bool]) -> bool:
+    def has_effects(self, module: Module, is_gone: Callable[[Node], bool] = lambda _: False) -> bool:
         """Whether a module's own code may matter to someone who takes no name from it."""
         if isinstance(module, str):
             return True

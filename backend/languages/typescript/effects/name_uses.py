@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from pando.backend.languages.typescript.compiler.paths import is_managed
-from pando.backend.languages.typescript.effects.call_syntax import FUNCTIONS, function_around, root_of
+from pando.backend.languages.typescript.effects.call_syntax import function_around, root_of
 from pando.backend.languages.typescript.modules.graph import ModuleGraph, Origin
 from pando.backend.languages.typescript.modules.top_level import (
     DECLARATIONS,
@@ -15,6 +15,8 @@ from pando.backend.languages.typescript.modules.top_level import (
     member_read,
     statement_of,
 )
+from pando.backend.languages.typescript.syntax.declarations import outside_patterns
+from pando.backend.languages.typescript.syntax.grammar import FUNCTIONS
 from pando.backend.languages.typescript.syntax.names import spelling
 from pando.backend.languages.typescript.syntax.uses import unwrapped
 from pando.backend.model.ids import DocumentId
@@ -114,8 +116,7 @@ class NameUses:
 
 
 def scope_of(binder: Node) -> Node:
-    while binder.kind == "BindingElement":
-        binder = binder.owner.owner
+    binder = outside_patterns(binder)
     if binder.kind == "Parameter":
         return binder.owner
     if binder.owner.kind == "VariableDeclarationList" and binder.owner.children[0].code == b"var":
@@ -131,7 +132,6 @@ def _references(scope: Node, name: str) -> list[Node]:
 
 
 def _is_top_level(declaration: Node) -> bool:
-    while declaration.kind == "BindingElement":
-        declaration = declaration.owner.owner
+    declaration = outside_patterns(declaration)
     holder = declaration.owner.owner if declaration.kind == "VariableDeclaration" else declaration
     return holder.owner.row == 0 and holder.kind in ("VariableStatement", *DECLARATIONS)

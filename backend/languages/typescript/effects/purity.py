@@ -6,8 +6,9 @@ from functools import cached_property
 from pando.backend.languages.typescript.compiler.checker import Meaning
 from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.languages.typescript.effects.expressions import CALLS
+from pando.backend.languages.typescript.syntax.grammar import CALLS
 from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
+from pando.backend.languages.typescript.syntax.uses import unwrapped
 from pando.backend.model.syntax import Node
 
 _GET_ACCESSOR = 0x8000
@@ -37,7 +38,7 @@ class Purity:
             return self._is_pure_call(node)
         if node.kind == "PropertyAccessExpression":
             name = node.children[-1]
-            return self._is_plain(spelling(name), [self._meaning(name)])
+            return self._is_plain(spelling(name), [self._session.meaning_at(name)])
         if node.kind == "ElementAccessExpression":
             subject, key = node.children[0], node.child("argumentExpression")
             return self._has_plain(subject, key) if key and key.kind in STRINGS else self._is_plain_data(subject)
@@ -59,13 +60,9 @@ class Purity:
         texts = (program.content(entry) for entry in program.manifest if is_managed(entry))
         return {(found[1] or found[2]).decode() for text in texts for found in _GETTER.finditer(text)}
 
-    def _meaning(self, token: Node) -> Meaning | None:
-        checker = self._session.checker_of(token.source.document_id)
-        return checker.meanings_at(checker.locations([token]))[0]
-
     def _is_plain(self, name: str, meanings: list[Meaning | None]) -> bool:
         known = [each for each in meanings if each]
-        if any(each.symbol.flags & _GET_ACCESSOR and not _is_standard(each) for each in known):
+        if any(each.symbol.flags & _GET_ACCESSOR and not each.is_standard for each in known):
             return False
         if not known:
             return name not in self._getter_names
@@ -76,18 +73,18 @@ class Purity:
         )
 
     def _has_plain(self, subject: Node, key: Node) -> bool:
-        checker = self._session.checker_of(subject.source.document_id)
-        [type_] = checker.types_of("getTypeAtLocation", [subject])
-        return key.size == 1 and self._is_plain(spelling(key), [*checker.properties([(type_, spelling(key))])[0]])
+        checker = self._session.checker_at(subject)
+        found = checker.properties([(checker.type_at(subject), spelling(key))])[0]
+        return key.size == 1 and self._is_plain(spelling(key), [*found])
 
     def _is_array(self, subject: Node) -> bool:
-        checker = self._session.checker_of(subject.source.document_id)
-        [type_] = checker.types_of("getTypeAtLocation", [subject])
+        checker = self._session.checker_at(subject)
+        type_ = checker.type_at(subject)
         return type_ is not None and bool(checker.call("isArrayLikeType", type=type_.id))
 
     def _is_plain_data(self, subject: Node) -> bool:
         """Whether the type is known, and none of its properties can be a getter."""
-        checker = self._session.checker_of(subject.source.document_id)
+        checker = self._session.checker_at(subject)
         [parts] = checker.constituents(checker.types_of("getTypeAtLocation", [subject]))
         found = checker.each("getPropertiesOfType", ({"type": part.id} for part in parts))
         properties = [each for some in found for each in some or ()]
@@ -101,18 +98,12 @@ class Purity:
         if _ANNOTATED_PURE.search(call.source.text, call.full_start, call.start):
             return True
         if callee.kind == "PropertyAccessExpression" and callee.children[-1].code in _PURE_METHODS:
-            return _is_standard(self._meaning(callee.children[-1]))
-        on_literals = all(_bare(each).kind in _LITERALS for each in call.listed("arguments")[:1])
+            return self._is_standard(callee.children[-1])
+        on_literals = all(unwrapped(each).kind in _LITERALS for each in call.listed("arguments")[:1])
         if not (_PURE_CALLS.fullmatch(callee.code) or (on_literals and _PURE_ON_LITERALS.fullmatch(callee.code))):
             return False
-        return _is_standard(self._meaning(call.source.token_at(callee.start)))
+        return self._is_standard(call.source.token_at(callee.start))
 
-
-def _is_standard(meaning: Meaning | None) -> bool:
-    return meaning is not None and any("/lib." in place for place in meaning.outside)
-
-
-def _bare(node: Node) -> Node:
-    while node.kind in ("AsExpression", "SatisfiesExpression", "ParenthesizedExpression"):
-        node = node.child("expression") or node.children[0]
-    return node
+    def _is_standard(self, name: Node) -> bool:
+        meaning = self._session.meaning_at(name)
+        return meaning is not None and meaning.is_standard

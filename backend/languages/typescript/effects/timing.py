@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 
 from pando.backend.languages.typescript.effects.builtins import CALLS_LATER
-from pando.backend.languages.typescript.effects.call_syntax import ACCESSES, CALLS, FUNCTIONS, MEMBERS, function_around
+from pando.backend.languages.typescript.effects.call_syntax import INVOCATIONS, MEMBERS, function_around
 from pando.backend.languages.typescript.effects.expressions import is_assignment
 from pando.backend.languages.typescript.effects.name_uses import NameUses
 from pando.backend.languages.typescript.syntax.declarations import has_modifier
+from pando.backend.languages.typescript.syntax.grammar import ACCESSES, FUNCTIONS
 from pando.backend.languages.typescript.syntax.uses import WRAPPERS, unwrapped
 from pando.backend.model.syntax import Node
 
 _ONLY_LOOKS = ("IfStatement", "TypeOfExpression", "PrefixUnaryExpression", "ReturnStatement")
 _DEEPEST_HANDOVER = 4
-_TELLING = ("Identifier", *ACCESSES, *CALLS)
+_TELLING = ("Identifier", *ACCESSES, *INVOCATIONS)
 
 
 class Timing:
@@ -44,7 +45,7 @@ class Timing:
         while node.owner.kind in WRAPPERS or (node.owner.kind in ACCESSES and node.field == "expression"):
             node = node.owner
         call = node.owner
-        callee = call.child("expression") if call.kind in CALLS[:2] else None
+        callee = call.child("expression") if call.kind in INVOCATIONS[:2] else None
         if callee is None or callee == node:
             return callee is not None
         return self.may_call(node)
@@ -64,7 +65,7 @@ class Timing:
             if name and use != name and use.code == name.code and function_around(use) == function:
                 user = use.owner
                 is_kept = use.field == "right" and is_assignment(user) and user.children[0].kind in ACCESSES
-                is_handed_over = user.kind in CALLS[:2] and use.field != "expression"
+                is_handed_over = user.kind in INVOCATIONS[:2] and use.field != "expression"
                 if self.may_call(use, depth + 1) if is_handed_over else not (is_kept or user.kind in _ONLY_LOOKS):
                     return True
         return False

@@ -6,11 +6,8 @@ from pando.backend.languages.typescript.effects import builtins
 from pando.backend.languages.typescript.effects.access_paths import CALLED, WITHIN, Lead, Path, beyond, joined, leads
 from pando.backend.languages.typescript.effects.assignments import stored_through
 from pando.backend.languages.typescript.effects.call_syntax import (
-    ACCESSES,
     ANY_KEY,
-    CALLS,
-    CLASSES,
-    FUNCTIONS,
+    INVOCATIONS,
     arguments_of,
     callee_of,
     key_declared,
@@ -22,6 +19,8 @@ from pando.backend.languages.typescript.effects.call_syntax import (
 )
 from pando.backend.languages.typescript.effects.name_uses import NameUses
 from pando.backend.languages.typescript.modules.top_level import is_reference
+from pando.backend.languages.typescript.syntax.declarations import bases_of
+from pando.backend.languages.typescript.syntax.grammar import ACCESSES, CLASSES, FUNCTIONS
 from pando.backend.languages.typescript.syntax.uses import WRAPPERS, unwrapped
 from pando.backend.model.syntax import Node
 
@@ -45,7 +44,7 @@ def sources_of(naming: NameUses, node: Node, path: Path) -> Iterator[Lead]:
         yield from leads([left, right] if operator.code in _CHOICES else [right] * (operator.code in b"=,"), path)
     elif kind == "ArrayLiteralExpression":
         yield from leads(node.listed("elements"), beyond(path, (ANY_KEY,)))
-    elif kind in CALLS:
+    elif kind in INVOCATIONS:
         yield from _returned(naming, node, path)
     elif kind in (*FUNCTIONS, "MethodDeclaration"):
         is_generator = node.child("asteriskToken") is not None
@@ -90,7 +89,7 @@ def _members(naming: NameUses, holder: Node, path: Path) -> Iterator[Lead]:
                 yield from leads(results_of(member), rest)
             case "MethodDeclaration" | "Parameter":
                 yield from leads([member], rest)
-    yield from leads(_bases(holder), path)
+    yield from leads(bases_of(holder), path)
     selves = (each for each in holder.descendants("ThisKeyword") if this_binder(each) in members)
     yield from stored_through(naming, selves, path)
 
@@ -98,11 +97,6 @@ def _members(naming: NameUses, holder: Node, path: Path) -> Iterator[Lead]:
 def _captured(naming: NameUses, function: Node) -> Iterator[Node]:
     binders = (naming.local(each) for each in function.descendants("Identifier") if is_reference(each))
     return (each for each in binders if each and not function.contains(each))
-
-
-def _bases(holder: Node) -> list[Node]:
-    clauses = (each for each in holder.listed("heritageClauses") if each.code.startswith(b"extends"))
-    return [base for each in clauses for base in each.listed("types")]
 
 
 def _returned(naming: NameUses, call: Node, path: Path) -> Iterator[Lead]:
@@ -118,7 +112,7 @@ def _returned(naming: NameUses, call: Node, path: Path) -> Iterator[Lead]:
             yield from leads(arguments, WITHIN)
         yield from leads([callee] * (method == "getPrototypeOf"), ())
     elif call.kind == "NewExpression":
-        is_plain = named and named.kind in CLASSES and not _bases(named)
+        is_plain = named and named.kind in CLASSES and not bases_of(named)
         yield from leads([named or callee] if path and not naming.is_global(root) else (), path)
         yield from leads(arguments if path and not is_plain else (), WITHIN)
     elif named or callee.kind in FUNCTIONS:

@@ -14,7 +14,9 @@ NAMESPACE = "*"
 TYPE_DECLARATIONS = ("InterfaceDeclaration", "TypeAliasDeclaration")
 DECLARATIONS = (*TYPE_DECLARATIONS, "FunctionDeclaration", "ClassDeclaration", "EnumDeclaration", "ModuleDeclaration")
 IMPORTS = ("ImportDeclaration", "ImportEqualsDeclaration")
-_AMBIENT_VALUES = ("VariableDeclaration", "FunctionDeclaration", "ClassDeclaration", "EnumDeclaration")
+IMPORT_BINDINGS = ("ImportSpecifier", "ImportClause", "NamespaceImport", "ImportEqualsDeclaration")
+BINDINGS = (*IMPORT_BINDINGS, "NamespaceExport", "ExportSpecifier")
+AMBIENT_VALUES = ("VariableDeclaration", "FunctionDeclaration", "ClassDeclaration", "EnumDeclaration")
 _TYPES = (*TYPE_DECLARATIONS, "TypeReference", "TypeQuery", "TypeLiteral", "ImportType", "TypePredicate")
 
 
@@ -90,7 +92,7 @@ class TopLevel:
         return {
             name
             for name, units in self.declared.items()
-            if all(is_erased(each) and each.kind not in _AMBIENT_VALUES for each in units)
+            if all(is_erased(each) and each.kind not in AMBIENT_VALUES for each in units)
         }
 
     @cached_property
@@ -124,7 +126,7 @@ class TopLevel:
         return np.cumsum(steps)[:-1] > 0
 
     def _read_import(self, statement: Node, specifier: Node) -> None:
-        for node in statement.descendants(*IMPORTS[1:], "ImportClause", "NamespaceImport", "ImportSpecifier"):
+        for node in statement.descendants(*IMPORT_BINDINGS):
             if local := node.child("name"):
                 taken = {"ImportClause": "default", "ImportSpecifier": spelling(node.child("propertyName") or local)}
                 alias = Alias(node, statement, specifier, taken.get(node.kind, NAMESPACE), spelling(local))
@@ -225,3 +227,13 @@ def member_read(token: Node) -> tuple[Node, str] | None:
         return access, spelling(access.children[-1])
     key = access.child("argumentExpression") if access.kind == "ElementAccessExpression" else None
     return (access, spelling(key)) if key and key != token and key.kind == "StringLiteral" else None
+
+
+def marks_a_module(statement: Node) -> bool:
+    is_link = statement.kind in ("ImportDeclaration", "ExportDeclaration", "ExportAssignment")
+    return is_link or specifier_of(statement) is not None or has_modifier(statement, "ExportKeyword")
+
+
+def bindings_in(statement: Node) -> list[Node]:
+    """The nodes that give a name in an import or export."""
+    return [node for node in statement.descendants(*BINDINGS) if node.child("name")]

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from posixpath import join
 
 from pando.backend.languages.capabilities.move_file import Repairs
-from pando.backend.languages.typescript.compiler.paths import is_code, is_managed, join
+from pando.backend.languages.typescript.compiler.paths import is_code, is_managed
 from pando.backend.languages.typescript.modules.endings import implementations_of, is_declaration_file, stem
 from pando.backend.languages.typescript.modules.mentions import leading_text, loading_calls
 from pando.backend.languages.typescript.modules.resolve import ES_MODULE, Resolver, format_named_by

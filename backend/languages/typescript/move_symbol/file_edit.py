@@ -11,14 +11,18 @@ from pando.backend.languages.typescript.formatting.lists import arrange
 from pando.backend.languages.typescript.formatting.style import Style, style_of
 from pando.backend.languages.typescript.formatting.values import Value
 from pando.backend.languages.typescript.modules.mentions import escaped
-from pando.backend.languages.typescript.modules.top_level import IMPORTS, TopLevel, is_type_only, specifier_of
+from pando.backend.languages.typescript.modules.top_level import (
+    IMPORTS,
+    TopLevel,
+    bindings_in,
+    is_type_only,
+    specifier_of,
+)
 from pando.backend.languages.typescript.move_symbol.links import Link, braces_for, statement_for
 from pando.backend.languages.typescript.syntax.names import spelling
 from pando.backend.model.ids import NodeId
 from pando.backend.model.splices import Splice, insertion
 from pando.backend.model.syntax import Node, Source
-
-_BINDINGS = ("ImportSpecifier", "ExportSpecifier", "NamespaceImport", "NamespaceExport", "ImportEqualsDeclaration")
 
 
 class FileEdit:
@@ -169,10 +173,7 @@ def _parts(statement: Node) -> list[Node]:
     """The aliases or declarators without which a statement has no purpose."""
     if declarators := statement.child("declarationList"):
         return declarators.listed("declarations")
-    if statement.kind not in (*IMPORTS, "ExportDeclaration"):
-        return []
-    clause = statement.child("importClause")
-    return [*([clause] if clause and clause.child("name") else []), *statement.descendants(*_BINDINGS)]
+    return bindings_in(statement) if statement.kind in (*IMPORTS, "ExportDeclaration") else []
 
 
 def _style(source: Source, fallback: Source) -> Style:

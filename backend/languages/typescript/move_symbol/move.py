@@ -14,6 +14,7 @@ from pando.backend.languages.typescript.modules.specifiers import Manner, spell
 from pando.backend.languages.typescript.modules.top_level import TopLevel, is_reference, statement_of
 from pando.backend.languages.typescript.move_symbol.file_edit import FileEdit
 from pando.backend.languages.typescript.semantics.occurrences import resolve
+from pando.backend.languages.typescript.syntax.declarations import outside_patterns
 from pando.backend.languages.typescript.syntax.names import spelling, tokens_spelling
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.paths import is_dotted
@@ -144,8 +145,7 @@ def is_whole(unit: Node, holder: Node) -> bool:
 
 
 def _is_outermost(top: TopLevel, name: str, declaration: Node) -> bool:
-    while declaration.kind == "BindingElement":
-        declaration = declaration.owner.owner
+    declaration = outside_patterns(declaration)
     alias = top.imports.get(name)
     return (
         declaration.row == 0 or declaration in top.declared.get(name, ()) or bool(alias and alias.node == declaration)

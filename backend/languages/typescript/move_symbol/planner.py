@@ -9,7 +9,7 @@ from pando.backend.languages.typescript.effects.compare_order import LoadCompari
 from pando.backend.languages.typescript.effects.module_order import Loading
 from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.modules.graph import ModuleGraph
-from pando.backend.languages.typescript.modules.top_level import IMPORTS, NAMESPACE
+from pando.backend.languages.typescript.modules.top_level import NAMESPACE, marks_a_module
 from pando.backend.languages.typescript.move_symbol.cut_and_paste import carry, with_inner_splices
 from pando.backend.languages.typescript.move_symbol.importers import members_taken, redirect_importers
 from pando.backend.languages.typescript.move_symbol.imports import forbid_assignments, supply_needs, wants_type_import
@@ -17,7 +17,6 @@ from pando.backend.languages.typescript.move_symbol.kept_imports import keep_imp
 from pando.backend.languages.typescript.move_symbol.links import Link
 from pando.backend.languages.typescript.move_symbol.move import Move
 from pando.backend.languages.typescript.move_symbol.preconditions import admit, units_of_symbol
-from pando.backend.languages.typescript.syntax.declarations import has_modifier
 from pando.backend.model.facts import Symbol
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.refusal import EditWarning, Place
@@ -42,7 +41,7 @@ class TypeScriptSymbolMoving(SymbolMoving):
         def follow(session: Session) -> dict[int | str, frozenset[int | str]]:
             ends: dict[int | str, frozenset[int | str]] = {}
             for node in declarations:
-                checker = session.checker_of(node.source.document_id)
+                checker = session.checker_at(node)
                 [alias] = checker.declared_by([node])
                 if alias and alias.is_alias:
                     [end] = checker.targets([alias])
@@ -165,10 +164,7 @@ def _keep_modules(move: Move, *, is_exported: bool, home_exports: bool) -> None:
         )
     for edit, gains_export in ((home, home_exports), (target, is_exported)):
         staying = [each for each in edit.top.statements if not edit.is_emptied(each)]
-        kinds = (*IMPORTS, "ExportDeclaration", "ExportAssignment")
-        says_so = (
-            gains_export or edit.links or any(e.kind in kinds or has_modifier(e, "ExportKeyword") for e in staying)
-        )
+        says_so = gains_export or edit.links or any(map(marks_a_module, staying))
         entry, resolver = move.graph.entry(edit.source.document_id), move.graph.resolver
         is_forced = resolver.follows_node(entry) or resolver.options(entry).get("moduleDetection") == _FORCED_MODULES
         if not (says_so or is_forced):

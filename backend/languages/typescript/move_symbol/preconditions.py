@@ -15,17 +15,16 @@ from pando.backend.languages.typescript.modules.top_level import (
     statement_of,
 )
 from pando.backend.languages.typescript.move_symbol.move import Move
+from pando.backend.languages.typescript.syntax.grammar import CLASSES, FUNCTIONS
 from pando.backend.languages.typescript.syntax.names import tokens_spelling
 from pando.backend.model.facts import Symbol
 from pando.backend.model.refusal import EditWarning, Place, Refusal
 from pando.backend.model.syntax import Node
 
-_CLASSES = ("ClassDeclaration", "ClassExpression")
-_FUNCTIONS = ("FunctionDeclaration", "FunctionExpression", "ArrowFunction")
 _OPTIONS = {
     JSX: ("jsx", "jsxFactory", "jsxFragmentFactory", "jsxImportSource"),
     ("Decorator",): ("experimentalDecorators", "emitDecoratorMetadata"),
-    _CLASSES: ("useDefineForClassFields",),
+    CLASSES: ("useDefineForClassFields",),
 }
 _TYPE_TAG = re.compile(rb"@(?:type|param|returns?|template|satisfies)\s*\{")
 
@@ -51,7 +50,7 @@ def units_of_symbol(graph: ModuleGraph, symbol: Symbol) -> tuple[str, list[Node]
     for unit in units:
         if len(names_declared_by(unit)) > 1:
             raise _unmovable(unit, f"One pattern declares `{name}` and others", "Give it a declaration of its own.")
-    if any((unit.child("initializer") or unit).kind in (*_FUNCTIONS, *_CLASSES) for unit in units):
+    if any((unit.child("initializer") or unit).kind in (*FUNCTIONS, *CLASSES) for unit in units):
         units = [*units, *(statement for statement in top.statements if expando_owner(statement) == name)]
     return name, sorted(units, key=lambda unit: unit.row)
 
@@ -91,8 +90,7 @@ def _require_module(graph: ModuleGraph, top: TopLevel) -> None:
     ):
         node = (assignments or top.statements or [source.root])[0]
         raise _unmovable(node, "This file is CommonJS", "Convert it to import and export first, or use insert.")
-    checker = graph.session.checker_of(source.document_id)
-    if top.statements and not has_syntax and checker.meanings_at(checker.locations([source.root])) == [None]:
+    if top.statements and not has_syntax and graph.session.meaning_at(source.root) is None:
         raise _unmovable(top.statements[0], "This file is a script, whose names are global", "Add `export {}` first.")
 
 

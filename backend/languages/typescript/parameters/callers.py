@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pando.backend.languages.typescript.compiler.checker import ANY_TYPE
+from pando.backend.languages.typescript.compiler.checker import is_any
 from pando.backend.languages.typescript.parameters.dictionaries import Dictionaries
 from pando.backend.languages.typescript.parameters.holders import Holders
 from pando.backend.languages.typescript.parameters.keyed_reads import keyed_reads
@@ -36,11 +36,10 @@ def unseen_callers(component: Component) -> Iterator[Place]:
         if is_looked_up(component, member, component.name):
             yield member.place(f"`{component.name}` is called by the runtime itself")
         if member.owner.kind == "ObjectLiteralExpression":
-            checker = component.session.checker_of(member.source.document_id)
-            [wanted] = checker.types_of("getContextualType", [member.owner])
-            requests = ({"type": each.id} for each in checker.constituents([wanted])[0])
-            is_passed = wanted and wanted.flags & ANY_TYPE and member.owner.owner.kind != "BinaryExpression"
-            if is_passed or any(checker.each("getIndexInfosOfType", requests)):
+            checker = component.session.checker_at(member)
+            wanted = checker.expected_type(member.owner)
+            is_passed = is_any(wanted) and member.owner.owner.kind != "BinaryExpression"
+            if is_passed or checker.any_part("getIndexInfosOfType", wanted):
                 yield member.place(
                     f"`{component.name}` is handed over as `any` or under any key, so its callers are not known"
                 )

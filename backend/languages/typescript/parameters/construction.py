@@ -3,15 +3,9 @@
 from collections.abc import Iterator
 
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.languages.typescript.rename.linked_symbols import sources_spelling
-from pando.backend.languages.typescript.semantics.own_class import (
-    base_classes,
-    may_construct,
-    scope_of_this,
-    self_references,
-)
+from pando.backend.languages.typescript.semantics.own_class import base_classes, may_construct, self_references
 from pando.backend.languages.typescript.syntax.names import spelling, tokens_spelling
-from pando.backend.languages.typescript.syntax.uses import unwrapped
+from pando.backend.languages.typescript.syntax.uses import scope_of_this, unwrapped
 from pando.backend.model.syntax import Node
 
 
@@ -39,7 +33,7 @@ def _runs_for_heirs(session: Session, base: Node, member: Node) -> bool:
         return member.kind != "ClassStaticBlockDeclaration"
     if member.kind == "PropertyDeclaration":
         return False
-    sources = sources_spelling(session, spelling(name))
+    sources = session.sources_spelling(spelling(name))
     accesses = (token.owner for source in sources for token in tokens_spelling(source, [spelling(name)]))
     subjects = (each.children[0].code for each in accesses if each.kind.endswith("AccessExpression"))
     return name.size > 1 or any(own is None or subject != own.code for subject in subjects)

@@ -104,8 +104,7 @@ def _is_indexed_by_callee(checker: Checker, argument: Node) -> bool:
     if argument.role != "argument":
         return False
     call = argument.owner
-    signature = checker.call("getResolvedSignature", location=checker.locations([call])[0])
-    callee = checker.node_at(signature["declaration"]) if signature and "declaration" in signature else None
+    [callee] = checker.callees([call])
     if callee is None:
         return False
     names = {name_of(each) for each in positional(callee)[call.listed("arguments").index(argument) :][:1]}
@@ -113,12 +112,9 @@ def _is_indexed_by_callee(checker: Checker, argument: Node) -> bool:
 
 
 def can_be_called(checker: Checker, type_: CompilerType | None) -> bool:
-    [parts] = checker.constituents([type_])
-    signatures = checker.each(
-        "getSignaturesOfType", ({"type": each.id, "kind": kind} for each in parts for kind in (0, 1))
-    )
+    has_signature = any(checker.any_part("getSignaturesOfType", type_, kind=kind) for kind in (0, 1))
     # The type `Function` has no signature.
-    return any(signatures) or all(checker.properties([(type_, "apply"), (type_, "bind")]))
+    return has_signature or all(checker.properties([(type_, "apply"), (type_, "bind")]))
 
 
 def _is_harmless(site: Node) -> bool:

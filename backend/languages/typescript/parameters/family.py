@@ -6,21 +6,20 @@ from dataclasses import dataclass, field
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.parameters.construction import inherited_constructions, own_constructions
 from pando.backend.languages.typescript.parameters.signatures import (
-    CLASSES,
-    FUNCTIONS,
+    FUNCTION_VALUES,
     HOLDERS,
     SIGNATURES,
     WRAPPERS,
     contents_of,
-    enclosing_function,
     signatures_of,
 )
 from pando.backend.languages.typescript.rename.linked_symbols import Component
 from pando.backend.languages.typescript.rename.shapes import dependants_of, match_shapes
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence
 from pando.backend.languages.typescript.syntax.declarations import SYMBOL_KINDS, declaration_at, has_modifier
+from pando.backend.languages.typescript.syntax.grammar import CLASSES
 from pando.backend.languages.typescript.syntax.names import STRINGS
-from pando.backend.languages.typescript.syntax.uses import COMPARISONS, ONLY_LOOK
+from pando.backend.languages.typescript.syntax.uses import COMPARISONS, ONLY_LOOK, scope_of_this
 from pando.backend.model.refusal import EditWarning, Place
 from pando.backend.model.syntax import Node
 
@@ -127,7 +126,7 @@ class _Search:
 
     def _given(self, holder: Node) -> None:
         for part in contents_of(holder):
-            if part.kind in (*FUNCTIONS, "FunctionType", "ClassExpression"):
+            if part.kind in (*FUNCTION_VALUES, "FunctionType", "ClassExpression"):
                 self._declared(part)
                 if part.child("name"):
                     self._name(part)
@@ -229,7 +228,7 @@ class _Search:
         elif constructors:
             self._heirs_with_constructors.append(heir)
         for keyword in (each for constructor in constructors for each in constructor.descendants("SuperKeyword")):
-            if keyword.owner.kind == "CallExpression" and enclosing_function(keyword) in constructors:
+            if keyword.owner.kind == "CallExpression" and scope_of_this(keyword) in constructors:
                 self.family.calls[keyword.owner] = None
 
     def _default_imports(self, component: Component) -> None:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from pando.backend.languages.typescript.compiler.checker import Checker, CompilerType
-from pando.backend.languages.typescript.parameters.signatures import CLASSES
 from pando.backend.languages.typescript.rename.affected_files import module_holders
 from pando.backend.languages.typescript.rename.linked_symbols import Component
 from pando.backend.languages.typescript.rename.shapes import dependants_of, likeliest_first, namespace_names
 from pando.backend.languages.typescript.semantics.flow_sites import CASTS, passed_values
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
+from pando.backend.languages.typescript.syntax.grammar import CLASSES
 from pando.backend.languages.typescript.syntax.names import tokens_spelling
 from pando.backend.languages.typescript.syntax.uses import unwrapped
 from pando.backend.model.syntax import Node, Source

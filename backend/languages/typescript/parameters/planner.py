@@ -14,15 +14,21 @@ from pando.backend.languages.capabilities.parameters import (
 from pando.backend.languages.interface import Program
 from pando.backend.languages.shared.nested_splices import nested
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.effects.module_order import Loading, bare_import
+from pando.backend.languages.typescript.formatting.extents import extent_of
 from pando.backend.languages.typescript.formatting.lists import arrange
+from pando.backend.languages.typescript.formatting.style import style_of
+from pando.backend.languages.typescript.language import TypeScript
+from pando.backend.languages.typescript.modules.graph import ModuleGraph
 from pando.backend.languages.typescript.parameters.additions import Addition, placeholder, read_addition
 from pando.backend.languages.typescript.parameters.callers import callers_through_holders, unseen_callers
-from pando.backend.languages.typescript.parameters.family import Family, family_of
+from pando.backend.languages.typescript.parameters.family import family_of
 from pando.backend.languages.typescript.parameters.positions import Gap, Positions, Slot, parameter_of
-from pando.backend.languages.typescript.parameters.safety import Evaluation, lost_fields, signature_hazards
+from pando.backend.languages.typescript.parameters.safety import ArgumentOrder, lost_fields, signature_hazards
 from pando.backend.languages.typescript.parameters.signatures import is_this, may_be_omitted, positional, signatures_of
 from pando.backend.languages.typescript.parameters.tags import tag_splices
 from pando.backend.languages.typescript.rename.coverage import (
+    refuse_at,
     refuse_outside_ties,
     refuse_untraced_importers,
     unmanaged_mentions,
@@ -31,13 +37,15 @@ from pando.backend.languages.typescript.rename.dynamic import untied_mentions
 from pando.backend.languages.typescript.rename.untyped import refuse_untyped_uses
 from pando.backend.languages.typescript.syntax.doc_comments import comments_about
 from pando.backend.model.facts import Symbol
-from pando.backend.model.refusal import EditWarning, Place, Refusal
+from pando.backend.model.refusal import EditWarning
 from pando.backend.model.splices import Rewrite, Splice, insertion
 from pando.backend.model.syntax import Node, Source
 from pando.backend.model.text import counted
 
 
 class TypeScriptParameters(Parameters):
+    language: TypeScript
+
     def plan(
         self, program: Program, symbol: Symbol, anchor: Node, final: Sequence[Node | NewParameter], *, checked: bool
     ) -> ParameterChange:
@@ -46,10 +54,7 @@ class TypeScriptParameters(Parameters):
         positions = Positions(signature, wanted)
         if positions.is_unchanged:
             return ParameterChange(Rewrite(), 0, 0)
-        change: ParameterChange = self.language.within(
-            program, lambda session: _Plan(session, family_of(session, declaration), positions).finish(checked)
-        )
-        return change
+        return self.language.within(program, lambda session: _Plan(session, declaration, positions).finish(checked))
 
 
 def _anchored(symbol: Symbol, anchor: Node, kept: list[Node]) -> tuple[Node, Node]:
@@ -72,15 +77,15 @@ def _anchored(symbol: Symbol, anchor: Node, kept: list[Node]) -> tuple[Node, Nod
 
 
 class _Plan:
-    def __init__(self, session: Session, family: Family, positions: Positions) -> None:
+    def __init__(self, session: Session, declaration: Node, positions: Positions) -> None:
         self._session = session
-        self._family = family
+        self._family = family_of(session, declaration)
         self._positions = positions
-        self._evaluation = Evaluation(session)
+        self._order = ArgumentOrder(session)
         self._splices: defaultdict[Source, list[Splice]] = defaultdict(list)
         self._commented: set[Node] = set()
         self._dropped: list[Node] = []
-        self._blockers = list(family.blockers)
+        self._blockers = list(self._family.blockers)
 
     def finish(self, checked: bool) -> ParameterChange:
         cautions = self._coverage(checked)
@@ -90,13 +95,12 @@ class _Plan:
                 raise invalid(message, "Give an invocationArgument, or make the parameter optional.")
         calls = sum(map(self._call, self._family.calls))
         signatures = sum(map(self._signature, self._family.signatures))
+        self._keep_imports()
         blockers = sorted(set(self._blockers), key=lambda place: (place.path, place.line, place.message))
-        if blockers and checked:
-            raise Refusal(
-                "unsafe-invocation",
-                f"{counted(len(blockers), 'place')} cannot follow the change. {blockers[0]}: {blockers[0].message}.",
-                "Turn each into a plain call, or put its argument in a constant first; then repeat the change.",
-                places=blockers,
+        if checked:
+            hint = "Turn each into a plain call, or put its argument in a constant first; then repeat the change."
+            refuse_at(
+                blockers, "unsafe-invocation", f"{counted(len(blockers), 'place')} cannot follow the change.", hint
             )
         rewrite = Rewrite(
             {source.document_id: nested(source, splices) for source, splices in self._splices.items() if splices},
@@ -124,14 +128,23 @@ class _Plan:
                 cautions += untied_mentions(component, strings=False)
         return cautions
 
+    def _keep_imports(self) -> None:
+        """The compiler leaves out an import whose last use was a dropped argument, and with it the module's effects."""
+        loading = Loading(ModuleGraph(self._session))
+        for source in {node.source for node in self._dropped}:
+            gone = [node for node in self._dropped if node.source is source]
+            for statement in loading.imports_to_keep(
+                source.document_id, gone, lambda _, lost: any(map(loading.has_effects, lost))
+            ):
+                line = style_of(source).newline + bare_import(statement)
+                self._splices[source].append(insertion(extent_of(statement).end, line))
+
     def _slots(self, owner: Node, values: list[Node]) -> list[Slot] | None:
         slots = self._positions.applied_to(values)
         if slots is None:
-            self._blockers.append(
-                Place(owner.source.path, owner.line, f"`{owner.preview}` spreads over positions that change")
-            )
+            self._blockers.append(owner.place(f"`{owner.preview}` spreads over positions that change"))
         else:
-            self._blockers += self._evaluation.hazards(values, slots)
+            self._blockers += self._order.hazards(values, slots)
             self._dropped += [value for value in values if value not in slots]
         return slots
 

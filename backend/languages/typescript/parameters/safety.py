@@ -4,14 +4,17 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.languages.typescript.effects.expressions import has_effects, is_assignment, is_step
+from pando.backend.languages.typescript.effects.call_syntax import is_written
+from pando.backend.languages.typescript.effects.expressions import has_effects, is_step
 from pando.backend.languages.typescript.effects.purity import Purity
+from pando.backend.languages.typescript.modules.top_level import is_reference
 from pando.backend.languages.typescript.parameters.additions import Addition
 from pando.backend.languages.typescript.parameters.positions import Slot
-from pando.backend.languages.typescript.parameters.signatures import FUNCTIONS, enclosing_function, name_of, positional
-from pando.backend.languages.typescript.semantics.occurrences import is_assignment_target, resolve
+from pando.backend.languages.typescript.parameters.signatures import FUNCTION_VALUES, name_of, positional
+from pando.backend.languages.typescript.semantics.occurrences import resolve
 from pando.backend.languages.typescript.syntax.declarations import is_member
 from pando.backend.languages.typescript.syntax.names import spelling, tokens_spelling
+from pando.backend.languages.typescript.syntax.uses import scope_of_this
 from pando.backend.model.refusal import EditWarning, Place
 from pando.backend.model.syntax import Node
 
@@ -28,7 +31,7 @@ _BUILT_OF = {
 }
 
 
-class Evaluation:
+class ArgumentOrder:
     """Arguments and default values run in the order in which they are written."""
 
     def __init__(self, session: Session) -> None:
@@ -61,7 +64,7 @@ class Evaluation:
 
     def _is_fixed(self, value: Node) -> bool:
         """Whether no effect can change what it gives."""
-        if value.kind in (*FUNCTIONS, "MethodDeclaration") or (value.size == 1 and value.kind != "Identifier"):
+        if value.kind in (*FUNCTION_VALUES, "MethodDeclaration") or (value.size == 1 and value.kind != "Identifier"):
             return True
         if value.kind == "Parameter":
             default = value.child("initializer")
@@ -70,7 +73,7 @@ class Evaluation:
             return all(map(self._is_fixed, part.values if part.is_list else [part]))
         if value.kind not in ("Identifier", "PropertyAccessExpression", "ShorthandPropertyAssignment"):
             return False
-        checker = self._session.checker_of(value.source.document_id)
+        checker = self._session.checker_at(value)
         target = checker.targets([resolve(checker, [value.child("name") or value])[0].meaning])[0]
         if target is None or not target.declarations:
             return value.code == b"undefined"
@@ -81,16 +84,7 @@ def _keeps_its_value(declaration: Node) -> bool:
     name = declaration.child("name")
     if declaration.kind not in _VARIABLES or name is None or declaration.child("modifiers"):
         return declaration.kind in _NEVER_ASSIGNED
-    return not any(map(_is_written, tokens_spelling(declaration.source, [spelling(name)])))
-
-
-def _is_written(token: Node) -> bool:
-    while token.owner.kind in ("ParenthesizedExpression", "NonNullExpression", "AsExpression"):
-        token = token.owner
-    owner = token.owner
-    if owner.kind == "ShorthandPropertyAssignment":
-        return is_assignment_target(owner.owner)
-    return is_step(owner) or (token.field == "left" and is_assignment(owner)) or is_assignment_target(token)
+    return not any(map(is_written, tokens_spelling(declaration.source, [spelling(name)])))
 
 
 def signature_hazards(
@@ -98,8 +92,7 @@ def signature_hazards(
 ) -> Iterator[Place]:
     """`dropped` is all the code that the change removes."""
     for token in signature.descendants("Identifier"):
-        is_variable = token.field not in ("name", "propertyName") or token.owner.kind == "ShorthandPropertyAssignment"
-        if token.code == b"arguments" and is_variable and enclosing_function(token) == signature:
+        if token.code == b"arguments" and is_reference(token) and scope_of_this(token) == signature:
             yield token.place("`arguments` reads the parameters by position")
     for declaration in (signature, *([signature.owner] if signature.field == "initializer" else ())):
         for modifier in declaration.listed("modifiers"):
@@ -107,9 +100,7 @@ def signature_hazards(
                 yield modifier.place(f"`{modifier.preview}` receives the callable, and may read arguments by position")
     names = {name_of(slot.parameter) for slot in slots if isinstance(slot, Addition)}
     for variable in signature.descendants("Parameter", "VariableDeclaration"):
-        is_own = variable in slots or (
-            variable.owner.code.startswith(b"var") and enclosing_function(variable) == signature
-        )
+        is_own = variable in slots or (variable.owner.code.startswith(b"var") and scope_of_this(variable) == signature)
         if is_own and name_of(variable) in names - {None}:
             yield variable.place(f"`{variable.preview}` has the name of a new parameter")
     if signature.source.language == "js":
@@ -120,7 +111,7 @@ def _lost_parameters(
     session: Session, signature: Node, slots: Sequence[Slot], dropped: Sequence[Node], added: set[bytes | None]
 ) -> Iterator[Place]:
     """In unchecked JavaScript the compiler says nothing of a name that is gone, or not yet set."""
-    checker = session.checker_of(signature.source.document_id)
+    checker = session.checker_at(signature)
     for parameter in positional(signature):
         bound = [
             each for each in parameter.descendants("Parameter", "BindingElement") if name_of(each) not in {None, *added}

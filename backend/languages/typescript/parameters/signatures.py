@@ -1,15 +1,23 @@
 """The parameter lists that a declaration has."""
 
+from pando.backend.languages.typescript.syntax.declarations import constructors_of
+from pando.backend.languages.typescript.syntax.grammar import CLASSES
 from pando.backend.model.syntax import Node
 
-FUNCTIONS = ("ArrowFunction", "FunctionExpression")
-CLASSES = ("ClassDeclaration", "ClassExpression")
+FUNCTION_VALUES = ("ArrowFunction", "FunctionExpression")
 WRAPPERS = ("ParenthesizedExpression", "NonNullExpression")
 HOLDERS = (
     *("VariableDeclaration", "PropertyDeclaration", "PropertySignature", "PropertyAssignment"),
     *("BinaryExpression", "ExportAssignment", "JsxAttribute"),
 )
-SIGNATURES = (*FUNCTIONS, "FunctionDeclaration", "MethodDeclaration", "MethodSignature", "Constructor", "FunctionType")
+SIGNATURES = (
+    *FUNCTION_VALUES,
+    "FunctionDeclaration",
+    "MethodDeclaration",
+    "MethodSignature",
+    "Constructor",
+    "FunctionType",
+)
 _ABSENT = (b"undefined", b"null")
 
 
@@ -17,7 +25,7 @@ def signatures_of(node: Node) -> list[Node]:
     if node.kind in SIGNATURES:
         return [node]
     if node.kind in CLASSES:
-        return [member for member in node.listed("members") if member.kind == "Constructor"]
+        return constructors_of(node)
     parts = contents_of(node) if node.kind in HOLDERS else ()
     return [found for part in parts if part.kind in (*SIGNATURES, *CLASSES) for found in signatures_of(part)]
 
@@ -58,16 +66,3 @@ def is_variadic(value: Node) -> bool:
 
 def may_be_omitted(parameter: Node) -> bool:
     return any(map(parameter.child, ("questionToken", "initializer", "dotDotDotToken")))
-
-
-def enclosing_function(node: Node) -> Node | None:
-    """The function whose `arguments` and `this` a node sees."""
-    kinds = (
-        "FunctionDeclaration",
-        "FunctionExpression",
-        "MethodDeclaration",
-        "Constructor",
-        "GetAccessor",
-        "SetAccessor",
-    )
-    return next((above for above in node.ancestors() if above.kind in kinds), None)

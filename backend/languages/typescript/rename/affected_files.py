@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pando.backend.languages.typescript.compiler.checker import CompilerSymbol
-from pando.backend.languages.typescript.rename.hazards import is_exported, module_of
+from pando.backend.languages.typescript.modules.top_level import bindings_in, is_reference
+from pando.backend.languages.typescript.rename.hazards import is_exported
 from pando.backend.languages.typescript.rename.linked_symbols import Component
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.semantics.jsx import implied_names
 from pando.backend.languages.typescript.syntax.declarations import SYMBOL_KINDS
+from pando.backend.languages.typescript.syntax.grammar import FUNCTION_LIKE
 from pando.backend.languages.typescript.syntax.names import STRINGS, may_spell, spelling, tokens_spelling
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.syntax import Node, Source
@@ -21,10 +23,6 @@ from pando.backend.model.syntax import Node, Source
 # Not classes or types: the compiler orders the members of a union by their names, and a type can depend on that order.
 _VALUES = ("variable", "function", "parameter", "alias")
 _IMPORTS = ("ImportSpecifier", "ImportClause", "NamespaceImport")
-_SCOPES = (
-    *("FunctionDeclaration", "FunctionExpression", "ArrowFunction", "MethodDeclaration", "Constructor"),
-    *("GetAccessor", "SetAccessor", "ModuleBlock", "SourceFile"),
-)
 _PICKERS = {("PropertyAccessExpression", "expression"): "name", ("QualifiedName", "left"): "right"}
 
 
@@ -44,7 +42,7 @@ def exposure_of(component: Component, new_name: str) -> Exposure | None:
             return None
         if node.kind in _IMPORTS and not any(each.kind == "ModuleBlock" for each in node.ancestors()):
             continue
-        scope = next(each for each in node.ancestors() if each.kind in _SCOPES)
+        scope = next(each for each in node.ancestors() if each.kind in (*FUNCTION_LIKE, "ModuleBlock", "SourceFile"))
         if scope.kind == "ModuleBlock" or (scope.row == 0 and not _is_module(component, node)):
             return None
         if scope.row == 0 and is_exported(component, node):
@@ -146,19 +144,16 @@ class _Trail:
 
 
 def _is_module(component: Component, node: Node) -> bool:
-    return all(module_of(checker, node) for checker in component.session.checkers_of(node.source.document_id))
+    return all(checker.module_of(node.source) for checker in component.session.checkers_of(node.source.document_id))
 
 
 def _module_names(statement: Node, nested: set[str]) -> Iterator[str]:
     """The names that an import or export gives to its module, or to one of that module's `nested` ones."""
-    for node in statement.descendants(*_IMPORTS, "NamespaceExport", "ExportSpecifier"):
+    for node in bindings_in(statement):
         name = node.child("name")
         if name and (not node.kind.endswith("Specifier") or spelling(node.child("propertyName") or name) in nested):
             yield spelling(name)
 
 
 def _is_a_use(token: Node) -> bool:
-    if token.owner.kind in ("ShorthandPropertyAssignment", "ExportSpecifier"):
-        return True
-    is_member = token.owner.kind == "QualifiedName" and token.field == "right"
-    return not (is_member or token.kind in STRINGS or token.field in ("name", "propertyName"))
+    return token.owner.kind == "ExportSpecifier" or (token.kind not in STRINGS and is_reference(token))

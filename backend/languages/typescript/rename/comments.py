@@ -29,11 +29,8 @@ class Mention:
 def mentions_in_comments(checker: Checker, source: Source, name: str) -> list[Mention]:
     """The compiler ties a tag to a parameter only above some kinds of function, so those are matched here."""
     spelled = name.encode()
-    named = [
-        each for each in checker.handles(source).comment_names(source) if source.text[each.start : each.end] == spelled
-    ]
     found = {}
-    for each, meaning in zip(named, checker.meanings_at([each.location for each in named]), strict=True):
+    for each, meaning in checker.names_in_comments(source, [name]):
         if meaning:
             found[each.start] = Mention(source, each.start, each.end, meaning.keys, _imported(checker, meaning))
         elif KIND_NAMES[each.holder] in _MAY_NAME_A_PARAMETER and source.text[each.start - 1] not in b".#":
@@ -49,7 +46,7 @@ def mentions_in_comments(checker: Checker, source: Source, name: str) -> list[Me
 def _imported(checker: Checker, meaning: Meaning) -> frozenset[int | str]:
     if not meaning.is_alias or meaning.declarations:
         return frozenset()
-    origin = checker.meanings("getImmediateAliasedSymbol", [{"symbol": meaning.symbol.reference}])[0]
+    origin = checker.alias_sources([meaning])[0]
     return origin.keys if origin else frozenset()
 
 

@@ -1,10 +1,14 @@
 """What a rename cannot vouch for: members of libraries, ambient declarations, and files that it cannot follow."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from posixpath import join
 
+from pando.backend.languages.capabilities.unjudged import any_word
 from pando.backend.languages.typescript.compiler.checker import IN_COMMENT
-from pando.backend.languages.typescript.compiler.paths import is_code, join, speakable
+from pando.backend.languages.typescript.compiler.paths import is_code, speakable
+from pando.backend.languages.typescript.modules.endings import is_declaration_file
+from pando.backend.languages.typescript.modules.top_level import AMBIENT_VALUES
 from pando.backend.languages.typescript.rename.linked_symbols import Component
 from pando.backend.languages.typescript.semantics.imports import SPECIFIER, ImportGraph
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence
@@ -18,8 +22,6 @@ from pando.backend.model.refusal import EditWarning, Place, Refusal
 from pando.backend.model.syntax import Node
 
 _TEMPLATES = (".vue", ".svelte", ".astro", ".mdx")
-_AMBIENT_VALUES = ("VariableDeclaration", "FunctionDeclaration", "ClassDeclaration", "EnumDeclaration")
-_DECLARATION_FILE = re.compile(r"\.d\.([cm]?)ts$")
 _SCRIPT_FILE = re.compile(r"\.([cm]?)jsx?$")
 
 
@@ -31,13 +33,9 @@ def refuse_outside_ties(component: Component) -> None:
         for each in component.occurrences
         if (tied := outside.intersection(each.outer_keys | each.own_keys))
     ]
-    if places := places or list(_described_elsewhere(component)):
-        raise Refusal(
-            "external-symbol",
-            f"`{name}` is fixed by code that this change cannot follow. {places[0]}: {places[0].message}.",
-            "Keep it and add another beside it, or change both sides with compilerCheck false.",
-            places=places,
-        )
+    summary = f"`{name}` is fixed by code that this change cannot follow."
+    hint = "Keep it and add another beside it, or change both sides with compilerCheck false."
+    refuse_at(places or list(_described_elsewhere(component)), "external-symbol", summary, hint)
 
 
 def _described_elsewhere(component: Component) -> Iterator[Place]:
@@ -60,10 +58,10 @@ def _is_assigned(token: Node) -> bool:
 
 def _is_ambient_value(node: Node) -> bool:
     value = node.owner if is_member(node) else node
-    if value.kind not in _AMBIENT_VALUES or has_modifier(value, "ConstKeyword"):
+    if value.kind not in AMBIENT_VALUES or has_modifier(value, "ConstKeyword"):
         return False
     is_declared = any(has_modifier(each, "DeclareKeyword") for each in (value, *value.ancestors()) if not each.is_list)
-    return is_declared or _DECLARATION_FILE.search(node.source.path) is not None
+    return is_declared or is_declaration_file(node.source.path)
 
 
 def refuse_untraced_importers(component: Component) -> None:
@@ -81,18 +79,13 @@ def refuse_untraced_importers(component: Component) -> None:
         checker = session.checker_of(source.document_id)
         strings = [(string, spelling(string)) for string in source.root.descendants(*STRINGS)]
         named = [string for string, text in strings if any(f"{text}/".startswith(f"{name}/") for name in packages)]
-        for string, module in zip(named, checker.meanings_at(checker.locations(named)), strict=True):
+        for string, module in zip(named, checker.meanings_of_names(named), strict=True):
             if module is None or not module.declarations:
                 places.append(
                     token.place(f"`{component.name}` may come from {string.preview}, whose source is not known")
                 )
-    if places:
-        raise Refusal(
-            "incomplete-coverage",
-            f"A package's entry point could not be traced to its source. {places[0]}: {places[0].message}.",
-            'Give the package a tsconfig.json with outDir and rootDir, or a "source" condition in its exports.',
-            places=places,
-        )
+    hint = 'Give the package a tsconfig.json with outDir and rootDir, or a "source" condition in its exports.'
+    refuse_at(places, "incomplete-coverage", "A package's entry point could not be traced to its source.", hint)
 
 
 def unresolved_importers(component: Component, *, checked: bool) -> list[EditWarning]:
@@ -103,13 +96,9 @@ def unresolved_importers(component: Component, *, checked: bool) -> list[EditWar
             place = each.token.place(f"`{component.name}` may come from {string.preview}, which cannot be resolved")
             cautions.append(EditWarning("untied-mention", place))
             aliased += [place] if spelling(string).startswith(ALIAS_MARKS) else []
-    if aliased and checked:
-        raise Refusal(
-            "incomplete-coverage",
-            f"An import could not be followed. {aliased[0]}: {aliased[0].message}.",
-            "State the bundler's alias under `paths` in tsconfig.json or jsconfig.json, and try again.",
-            places=aliased,
-        )
+    if checked:
+        hint = "State the bundler's alias under `paths` in tsconfig.json or jsconfig.json, and try again."
+        refuse_at(aliased, "incomplete-coverage", "An import could not be followed.", hint)
     return cautions
 
 
@@ -122,7 +111,7 @@ def unmanaged_mentions(component: Component, *, checked: bool) -> list[EditWarni
     session = component.session
     if not (component.members or component.exports):
         return []
-    word = re.compile(rf"(?<![\w$]){re.escape(component.name)}(?![\w$])")
+    word = re.compile(any_word([component.name]))
     cautions, importers = [], []
     for entry in session.program.manifest:
         if entry.kind != "file" or entry.language or not (is_code(entry) or entry.name.endswith(_TEMPLATES)):
@@ -173,3 +162,9 @@ def _imports(component: Component, entry: Entry, text: str) -> bool:
         return False
     finally:
         session.process.call("releaseModuleResolver", {"resolver": resolver})
+
+
+def refuse_at(places: Sequence[Place], code: str, summary: str, hint: str) -> None:
+    """Refuse if there is any place. The message names the first."""
+    if places:
+        raise Refusal(code, f"{summary} {places[0]}: {places[0].message}.".lstrip(), hint, places=places)

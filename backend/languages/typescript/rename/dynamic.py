@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pando.backend.languages.typescript.compiler.checker import ANY_TYPE, Checker
+from pando.backend.languages.typescript.compiler.checker import Checker, is_any
 from pando.backend.languages.typescript.rename.linked_symbols import Component
 from pando.backend.languages.typescript.rename.proxies import proxied
 from pando.backend.languages.typescript.rename.shapes import dependants_of, namespace_names
@@ -11,7 +11,7 @@ from pando.backend.languages.typescript.semantics.occurrences import Occurrence
 from pando.backend.languages.typescript.semantics.own_class import base_classes, self_references
 from pando.backend.languages.typescript.semantics.uncertain import is_untied
 from pando.backend.languages.typescript.syntax.names import STRINGS
-from pando.backend.languages.typescript.syntax.uses import key_read_from, uses_of
+from pando.backend.languages.typescript.syntax.uses import key_read_from, unwrapped, uses_of
 from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node, Source
 
@@ -39,10 +39,8 @@ def untied_mentions(component: Component, *, strings: bool) -> list[EditWarning]
 
 def _is_key_for_any(component: Component, occurrence: Occurrence) -> bool:
     literal = occurrence.holder and occurrence.holder.owner
-    if literal is None or literal.kind != "ObjectLiteralExpression":
-        return False
-    [wanted] = component.session.checker_of(literal.source.document_id).types_of("getContextualType", [literal])
-    return bool(wanted and wanted.flags & ANY_TYPE)
+    is_key = literal is not None and literal.kind == "ObjectLiteralExpression"
+    return bool(literal and is_key and is_any(component.session.checker_at(literal).expected_type(literal)))
 
 
 def computed_uses(component: Component) -> list[EditWarning]:
@@ -58,9 +56,8 @@ def _dictionary_entries(component: Component) -> Iterator[Node]:
     for occurrence in component.occurrences if component.members else ():
         holder = occurrence.holder
         if holder and holder.owner.kind == "ObjectLiteralExpression" and component.holds(occurrence.outer_keys):
-            checker = component.session.checker_of(holder.source.document_id)
-            [wanted] = checker.constituents(checker.types_of("getContextualType", [holder.owner]))
-            if any(checker.each("getIndexInfosOfType", ({"type": each.id} for each in wanted))):
+            checker = component.session.checker_at(holder)
+            if checker.any_part("getIndexInfosOfType", checker.expected_type(holder.owner)):
                 yield holder
 
 
@@ -97,25 +94,19 @@ def _uses(checker: Checker, source: Source) -> Iterator[tuple[Node, Node]]:
     for access in root.descendants("ElementAccessExpression"):
         key = access.child("argumentExpression")
         if key and key.kind not in STRINGS:
-            yield access, _uncast(access.children[0])
+            yield access, unwrapped(access.children[0])
     for loop in root.descendants("ForInStatement"):
         yield loop, loop.child("expression") or loop
     parsed = []
     for call in root.descendants("CallExpression"):
         callee = Node(source, call.row + 1).code
         if callee in _LISTERS:
-            yield from ((call, _uncast(argument)) for argument in call.listed("arguments")[:1])
+            yield from ((call, unwrapped(argument)) for argument in call.listed("arguments")[:1])
         elif callee == b"JSON.parse" or callee.endswith(b".json"):
             parsed.append(call.owner if call.owner.kind == "AwaitExpression" else call)
     for value, type_ in zip(parsed, checker.types_at(parsed), strict=True):
-        if type_ and type_.flags & ANY_TYPE and value.owner.kind in ("AsExpression", "VariableDeclaration"):
+        if is_any(type_) and value.owner.kind in ("AsExpression", "VariableDeclaration"):
             yield value, value.owner
-
-
-def _uncast(value: Node) -> Node:
-    while value.kind in ("ParenthesizedExpression", "AsExpression") and (inner := value.child("expression")):
-        value = inner
-    return value
 
 
 def reflections(component: Component) -> list[EditWarning]:
@@ -130,9 +121,8 @@ def reflections(component: Component) -> list[EditWarning]:
             and reader.children[-1].code == b"name"
             and component.touches(each)
         ):
-            checker = component.session.checker_of(used.source.document_id)
-            read = checker.meanings_at(checker.locations(reader.children[-1:]))[0]
-            if read and any("/lib." in key for key in read.outside):
+            read = component.session.meaning_at(reader.children[-1])
+            if read and read.is_standard:
                 places.append(reader.place(f"`{reader.preview}` may now give the new name"))
     for node in declarations:
         if any(modifier.kind == "Decorator" for modifier in node.listed("modifiers")):

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from pando.backend.languages.typescript.compiler.checker import ANY_TYPE, Checker, Meaning
+from pando.backend.languages.typescript.compiler.checker import is_any
+from pando.backend.languages.typescript.rename.coverage import refuse_at
 from pando.backend.languages.typescript.rename.linked_symbols import Component
 from pando.backend.languages.typescript.syntax.declarations import declaration_at, has_modifier, is_member
-from pando.backend.model.refusal import Place, Refusal
+from pando.backend.model.refusal import Place
 from pando.backend.model.syntax import Node
 
 _ALWAYS_READ = ("toString", "valueOf", "toLocaleString", "__proto__", "constructor")
@@ -28,9 +29,8 @@ def refuse_runtime_names(component: Component, new_name: str) -> None:
         for node in (*component.members, *component.exports)
         if is_looked_up(component, node, name)
     ]
-    if places:
-        hint = "Keep such a member and add one beside it, or choose a name that the runtime does not use."
-        raise Refusal("runtime-name", f"{places[0]}: {places[0].message}.", hint, places=places)
+    hint = "Keep such a member and add one beside it, or choose a name that the runtime does not use."
+    refuse_at(places, "runtime-name", "", hint)
 
 
 def is_looked_up(component: Component, node: Node, name: str) -> bool:
@@ -59,17 +59,16 @@ def is_looked_up(component: Component, node: Node, name: str) -> bool:
 
 
 def is_exported(component: Component, node: Node) -> bool:
-    checker = component.session.checker_of(node.source.document_id)
-    exported = _export(checker, module_of(checker, node), component.name)
+    checker = component.session.checker_at(node)
+    exported = checker.export_of(checker.module_of(node.source), component.name)
     return exported is not None and component.holds(exported.keys)
 
 
 def _may_be_called(component: Component, node: Node) -> bool:
     declaration = declaration_at(node)
-    checker = component.session.checker_of(node.source.document_id)
+    checker = component.session.checker_at(node)
     type_ = checker.types_at([declaration.name_node if declaration and declaration.name_node else node])[0]
-    requests = ({"type": part.id, "kind": 0} for part in checker.constituents([type_])[0])
-    return bool(type_ and type_.flags & ANY_TYPE) or any(checker.each("getSignaturesOfType", requests))
+    return is_any(type_) or checker.any_part("getSignaturesOfType", type_, kind=0)
 
 
 def _siblings(member: Node) -> Iterator[tuple[Node, str]]:
@@ -91,41 +90,27 @@ def refuse_clashes(component: Component, new_name: str) -> None:
         for sibling, name in _siblings(member)
         if name == new_name
     ]
-    if places := places or list(_hidden_exports(component, new_name)):
-        hint = "Choose a name that is not in use there, or rename the other symbol first."
-        raise Refusal("binding-changed", f"{places[0]}: {places[0].message}.", hint, places=places)
+    hint = "Choose a name that is not in use there, or rename the other symbol first."
+    refuse_at(places or list(_hidden_exports(component, new_name)), "binding-changed", "", hint)
 
 
 def _hidden_exports(component: Component, new_name: str) -> Iterator[Place]:
-    session, program = component.session, component.session.program
-    managed = (
-        (entry for entry in program.manifest.managed if entry.language in ("ts", "js")) if component.exports else ()
-    )
-    for source in program.sources([entry for entry in managed if _STAR_EXPORT.search(program.content(entry))]):
+    session = component.session
+    for source in session.sources_with(_STAR_EXPORT.search) if component.exports else ():
         checker = session.checker_of(source.document_id)
-        module = module_of(checker, source.root)
-        shown = _export(checker, module, component.name)
+        module = checker.module_of(source)
+        shown = checker.export_of(module, component.name)
         if shown is None:
             continue
         stars = [each for each in source.root.descendants("ExportDeclaration") if not each.child("exportClause")]
-        if stars and component.holds(shown.keys) and _export(checker, module, new_name):
+        if stars and component.holds(shown.keys) and checker.export_of(module, new_name):
             yield stars[0].place(f"This module would have two exports named `{new_name}`, and one would be hidden")
         specifiers = [specifier for star in stars if (specifier := star.child("moduleSpecifier"))]
-        for specifier, target in zip(specifiers, checker.meanings_at(checker.locations(specifiers)), strict=True):
-            offered = _export(checker, target, component.name)
+        for specifier, target in zip(specifiers, checker.meanings_of_names(specifiers), strict=True):
+            offered = checker.export_of(target, component.name)
             if offered and component.holds(offered.keys) != component.holds(shown.keys):
                 same = checker.targets([offered, shown])
                 if not (same[0] and same[1] and same[0].keys == same[1].keys):
                     yield specifier.place(
                         f"The `{component.name}` of {specifier.preview} is hidden here, and would be exported"
                     )
-
-
-def module_of(checker: Checker, node: Node) -> Meaning | None:
-    return checker.meanings("getSymbolOfSourceFile", [{"file": checker.path_of(node.source)}])[0]
-
-
-def _export(checker: Checker, module: Meaning | None, name: str) -> Meaning | None:
-    if module is None:
-        return None
-    return checker.meanings("getMemberInModuleExports", [{"symbol": module.symbol.reference, "name": name}])[0]

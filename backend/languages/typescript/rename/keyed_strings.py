@@ -35,10 +35,10 @@ def _expected(checker: Checker, string: Node) -> CompilerType | None:
     elif owner.kind == "BinaryExpression" and owner.children[1].code in _COMPARISONS:
         other = owner.child("right" if string.field == "left" else "left")
     else:
-        return checker.types_of("getContextualType", [string])[0]
+        return checker.expected_type(string)
     # The declared type, since each comparison narrows the one at hand.
     named = other and (other.child("name") or other)
-    meaning = checker.meanings_at(checker.locations([named]))[0] if named else None
+    meaning = checker.meanings_of_names([named])[0] if named else None
     return checker.types_of_symbols([meaning.symbol])[0] if meaning else None
 
 

@@ -4,24 +4,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from pando.backend.languages.typescript.compiler.checker import Checker
-from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.rename.comments import Mention, mentions_in_comments
 from pando.backend.languages.typescript.rename.keyed_strings import members_named_by
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence, resolve
 from pando.backend.languages.typescript.syntax.declarations import is_at_top, is_member
-from pando.backend.languages.typescript.syntax.names import STRINGS, may_spell, tokens_spelling
+from pando.backend.languages.typescript.syntax.names import STRINGS, tokens_spelling
 from pando.backend.model.syntax import Node, Source
 
 Key = int | str
 _NOT_VALUES = ("LiteralType", "ImportDeclaration", "ExportDeclaration", "ExternalModuleReference")
-
-
-def sources_spelling(session: Session, name: str) -> list[Source]:
-    program = session.program
-    return program.sources(
-        [each for each in program.manifest if is_managed(each) and may_spell(program.content(each), name)]
-    )
 
 
 class Component:
@@ -41,7 +33,7 @@ class Component:
         self.exports: list[Node] = []
         self._nodes = set(declarations)
         self._follows: defaultdict[Key, set[Key]] = defaultdict(set)
-        self.sources = sources_spelling(session, name)
+        self.sources = session.sources_spelling(name)
         judged = []
         for source in self.sources:
             for checker in session.checkers_of(source.document_id):

@@ -5,8 +5,10 @@ from collections import defaultdict
 from pando.backend.languages.capabilities.rename import Renaming
 from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.rename.affected_files import Exposure, exposure_of
 from pando.backend.languages.typescript.rename.coverage import (
+    refuse_at,
     refuse_outside_ties,
     refuse_untraced_importers,
     unmanaged_mentions,
@@ -28,12 +30,13 @@ from pando.backend.model.syntax import Node
 
 
 class TypeScriptRenaming(Renaming):
+    language: TypeScript
+
     def plan(self, program: Program, symbol: Symbol, new_name: str, *, checked: bool) -> Rewrite:
         new_name = _valid_name(symbol, new_name)
         if new_name == symbol.name:
             return Rewrite()
-        rewrite: Rewrite = self.language.within(program, lambda session: _plan(session, symbol, new_name, checked))
-        return rewrite
+        return self.language.within(program, lambda session: _plan(session, symbol, new_name, checked))
 
 
 def _valid_name(symbol: Symbol, name: str) -> str:
@@ -68,13 +71,8 @@ def _vet(component: Component, new_name: str, checked: bool) -> list[EditWarning
         refuse_runtime_names(component, new_name)
         refuse_untraced_importers(component)
         refuse_untyped_uses(component)
-    if checked and shapes.conflicts:
-        raise Refusal(
-            "matched-by-shape",
-            f"The rename would change which members match. {shapes.conflicts[0]}: {shapes.conflicts[0].message}.",
-            "Tie the two with a type annotation or `implements` so that both are renamed, or choose another name.",
-            places=shapes.conflicts,
-        )
+        hint = "Tie the two with a type annotation or `implements` so that both are renamed, or choose another name."
+        refuse_at(shapes.conflicts, "matched-by-shape", "The rename would change which members match.", hint)
     return [
         *unmanaged_mentions(component, checked=checked),
         *unresolved_importers(component, checked=checked),

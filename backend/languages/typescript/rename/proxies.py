@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.languages.typescript.rename.linked_symbols import Component, sources_spelling
+from pando.backend.languages.typescript.rename.linked_symbols import Component
 from pando.backend.languages.typescript.syntax.names import spelling, tokens_spelling
-from pando.backend.languages.typescript.syntax.uses import unwrapped, wrapped
+from pando.backend.languages.typescript.syntax.uses import qualified, unwrapped, wrapped
 from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node
 
@@ -17,7 +17,7 @@ def proxied(component: Component) -> list[EditWarning]:
     if not component.members or component.name.startswith("#"):
         return []
     session = component.session
-    sources = sources_spelling(session, "Proxy")
+    sources = session.sources_spelling("Proxy")
     made = [each for one in sources for token in tokens_spelling(one, ["Proxy"]) if (each := _made_with(token))]
     makers = dict.fromkeys(filter(None, map(_maker_around, made)))
     values = [*made, *(call for maker in makers for call in _calls_of(session, maker))]
@@ -50,7 +50,7 @@ def _maker_around(value: Node) -> Node | None:
 
 def _calls_of(session: Session, maker: Node) -> Iterator[Node]:
     name = spelling(maker.child("name") or maker)
-    for source in sources_spelling(session, name):
+    for source in session.sources_spelling(name):
         checker, tokens = session.checker_of(source.document_id), tokens_spelling(source, [name])
         called = [(each, call) for each in tokens if (call := _call_by(each))]
         meanings = checker.targets(checker.meanings_at(checker.locations([token for token, _ in called])))
@@ -58,13 +58,12 @@ def _calls_of(session: Session, maker: Node) -> Iterator[Node]:
 
 
 def _call_by(token: Node) -> Node | None:
-    is_member = token.field == "name" and token.owner.kind == "PropertyAccessExpression"
-    callee = wrapped(token.owner if is_member else token)
+    callee = wrapped(qualified(token))
     return callee.owner if callee.field == "expression" and callee.owner.kind == "CallExpression" else None
 
 
 def _has_member(component: Component, value: Node) -> bool:
-    checker = component.session.checker_of(value.source.document_id)
+    checker = component.session.checker_at(value)
     outer = wrapped(value)
     types = [*checker.types_at([unwrapped(value), outer]), *checker.types_of("getContextualType", [outer])]
     found = checker.properties([(each, component.name) for each in types])

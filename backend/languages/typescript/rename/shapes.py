@@ -7,7 +7,7 @@ from pathlib import Path
 from pando.backend.languages.typescript.compiler.checker import CompilerSymbol
 from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.languages.typescript.rename.linked_symbols import Component, sources_spelling
+from pando.backend.languages.typescript.rename.linked_symbols import Component
 from pando.backend.languages.typescript.semantics.flow_sites import flows_in, passed_values
 from pando.backend.languages.typescript.semantics.flows import FlowWalk, Meeting, Member
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
@@ -39,7 +39,7 @@ def match_shapes(component: Component, new_name: str | None = None) -> Shapes:
     names = [component.name, *([new_name] if new_name else [])]
     if component.name.startswith("#") or not (component.members or component.exports):
         return shapes
-    spelled = {component.name: component.sources} | {name: sources_spelling(session, name) for name in names[1:]}
+    spelled = {component.name: component.sources} | {name: session.sources_spelling(name) for name in names[1:]}
     written = {name: _written_as_type(sources, name) for name, sources in spelled.items()}
     new_tokens = [token for name in names[1:] for source in spelled[name] for token in tokens_spelling(source, [name])]
     rivals = _namesakes(component, new_tokens).union(*written.values())

@@ -1,13 +1,13 @@
 """While a child is missing, what took its type from it has none, and its members are tied to nothing."""
 
-from pando.backend.languages.typescript.compiler.checker import ANY_TYPE
+from pando.backend.languages.typescript.compiler.checker import is_any
+from pando.backend.languages.typescript.rename.coverage import refuse_at
 from pando.backend.languages.typescript.rename.linked_symbols import Component
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence
 from pando.backend.languages.typescript.semantics.uncertain import is_untied
 from pando.backend.languages.typescript.syntax.names import STRINGS
-from pando.backend.model.refusal import Refusal
-from pando.backend.model.syntax import MISSING, Node
+from pando.backend.model.syntax import MISSING
 
 _LITERALS = ("ObjectLiteralExpression", "JsxAttributes")
 _READERS = ("PropertyAccessExpression", "QualifiedName", "BindingElement")
@@ -27,13 +27,8 @@ def refuse_untyped_uses(component: Component) -> None:
         if each.token.source.document_id in reached
         if has_strangers and (_reads_unknown(each) or (component.members and _fills_unknown(component, each)))
     ]
-    if places:
-        raise Refusal(
-            "incomplete-coverage",
-            f"Not every use of `{component.name}` can be found. {places[0]}: {places[0].message}.",
-            "Fill the missing children first, with insert at position fill-child.",
-            places=places,
-        )
+    hint = "Fill the missing children first, with insert at position fill-child."
+    refuse_at(places, "incomplete-coverage", f"Not every use of `{component.name}` can be found.", hint)
 
 
 def _reads_unknown(occurrence: Occurrence) -> bool:
@@ -48,10 +43,5 @@ def _fills_unknown(component: Component, occurrence: Occurrence) -> bool:
         return False
     owner = occurrence.holder.owner
     if owner.kind not in _LITERALS:
-        return _lacks_a_base(owner)
-    [wanted] = component.session.checker_of(owner.source.document_id).types_of("getContextualType", [owner])
-    return bool(wanted and wanted.flags & ANY_TYPE)
-
-
-def _lacks_a_base(heir: Node) -> bool:
-    return any(clause.descendants(MISSING) for clause in heir.listed("heritageClauses"))
+        return any(clause.descendants(MISSING) for clause in owner.listed("heritageClauses"))
+    return is_any(component.session.checker_at(owner).expected_type(owner))

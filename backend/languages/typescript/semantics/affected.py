@@ -1,9 +1,10 @@
 """Which documents a change can affect. docs/architecture.md gives the reasoning."""
 
 import re
+import weakref
 
 from pando.backend.languages.interface import Reach
-from pando.backend.languages.typescript.compiler.paths import is_code, is_json, is_managed
+from pando.backend.languages.typescript.compiler.paths import is_code, is_json, is_managed, visible_changes
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.semantics.body_only_change import is_sealed
 from pando.backend.languages.typescript.semantics.imports import SPECIFIER, ImportGraph
@@ -16,22 +17,19 @@ _DIRECTIVES = [re.compile(each) for each in (rb"<reference\s[^>]*>", rb"@jsx\w*\
 _HIDDEN_MEMBER = re.compile(rb"\bprivate\b|(?<![\w\"'`/])#[A-Za-z_$]")
 _DOC_COMMENT = re.compile(r"^[ \t]*/\*\*(?:[^*]|\*(?!/))*\*/\r?\n", re.MULTILINE)
 # Comparing a file's declarations costs about as much as checking it, so past this many files it gains nothing.
-_MOST_COMPARED = 8
+MOST_COMPARED = 8
+_known_directives: weakref.WeakKeyDictionary[Session, dict[Entry, set[bytes]]] = weakref.WeakKeyDictionary()
 
 
 def reach_between(before: Session, after: Session) -> Reach:
     manifest = after.program.manifest
-    changes = [
-        (old, new)
-        for old, new in manifest.changes_since(before.program.manifest)
-        if any(entry and (is_code(entry) or is_json(entry) or entry.kind == "symlink") for entry in (old, new))
-    ]
+    changes = visible_changes(before.program, after.program)
     if _is_sweeping(before, after, changes):
         everything = frozenset(entry.document_id for entry in manifest if is_code(entry) or is_json(entry))
         return Reach(everything, everything)
 
     own = {new.document_id for _, new in changes if new}
-    few = len(changes) <= _MOST_COMPARED
+    few = len(changes) <= MOST_COMPARED
     visible = [(old, new) for old, new in changes if not (few and old and new and _is_sealed(before, after, old, new))]
     seeds = {entry.document_id for pair in visible for entry in pair if entry}
     same_files = all(old and new and old.path == new.path for old, new in changes)
@@ -43,7 +41,7 @@ def reach_between(before: Session, after: Session) -> Reach:
         # A config is in error if a file that it lists is gone, or lies outside its rootDir.
         own |= {config.entry.document_id for config in after.layout.configs}
     reached = frozenset(own.union(*(graph.dependants(seeds) for graph in graphs)) & manifest.entries.keys())
-    comparable = same_files and len(visible) <= _MOST_COMPARED and len(reached) > len(own)
+    comparable = same_files and len(visible) <= MOST_COMPARED and len(reached) > len(own)
     if comparable and all(old and new and _declares_the_same(before, after, old, new) for old, new in visible):
         # The same types may now come from other declarations, which only facts can tell.
         return Reach(frozenset(own), reached)
@@ -66,7 +64,7 @@ def _is_sweeping(before: Session, after: Session, changes: list[tuple[Entry | No
     ):
         return True
     # With many changes it is quicker to ask what was loaded than to find that nothing new was asked for.
-    if len(changes) <= _MOST_COMPARED and all(
+    if len(changes) <= MOST_COMPARED and all(
         old and new and _requests(before, old) == _requests(after, new) and old.path == new.path for old, new in changes
     ):
         return False
@@ -80,7 +78,11 @@ def _requests(session: Session, entry: Entry) -> set[str | bytes]:
 
 
 def _directives(session: Session, entry: Entry) -> set[bytes]:
-    return {found for pattern in _DIRECTIVES for found in pattern.findall(session.program.content(entry))}
+    known = _known_directives.setdefault(session, {})
+    if entry not in known:
+        content = session.program.content(entry)
+        known[entry] = {found for pattern in _DIRECTIVES for found in pattern.findall(content)}
+    return known[entry]
 
 
 def _loaded_besides_roots(session: Session) -> list[set[str]]:

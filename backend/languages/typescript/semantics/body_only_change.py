@@ -7,17 +7,12 @@ import numpy as np
 
 from pando.backend.languages.typescript.compiler.checker import INTERSECTION_TYPE, UNION_TYPE, Checker
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.syntax.grammar import CLASSES
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node, Source
 
 _FUNCTIONS = ("FunctionDeclaration", "FunctionExpression", "ArrowFunction", "MethodDeclaration", "GetAccessor")
-_TYPE_DECLARATIONS = (
-    "ClassDeclaration",
-    "ClassExpression",
-    "InterfaceDeclaration",
-    "TypeAliasDeclaration",
-    "EnumDeclaration",
-)
+_TYPE_DECLARATIONS = (*CLASSES, "InterfaceDeclaration", "TypeAliasDeclaration", "EnumDeclaration")
 _DEEPEST = 150
 _UNTRUNCATED_AND_QUALIFIED = 1 | 64
 _REFERENCE, _INSTANTIATED = 0x4, 0x40

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 
 from pando.backend.languages.typescript.compiler.checker import MEMBER, TRANSIENT, Checker, Meaning
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.modules.top_level import IMPORT_BINDINGS
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence, resolve
-from pando.backend.languages.typescript.syntax.declarations import declarations, has_modifier
+from pando.backend.languages.typescript.syntax.declarations import constructors_of, declarations, has_modifier
 from pando.backend.languages.typescript.syntax.names import IDENTIFIERS, STRINGS
 from pando.backend.languages.typescript.syntax.type_parameters import plain_type_parameters
+from pando.backend.languages.typescript.syntax.uses import WRAPPERS
 from pando.backend.model.facts import RELATIONSHIP_CODE, Declaration, FactRow, Facts
 from pando.backend.model.syntax import Node, Source
 
-_IMPORTS = ("ImportSpecifier", "ImportClause", "NamespaceImport", "ImportEqualsDeclaration")
 _EXPORTS = ("ExportSpecifier", "NamespaceExport", "ExportAssignment")
 _PLAIN = ("Parameter", "TypeParameter", "VariableDeclaration")
 _CALLERS = {
@@ -23,13 +24,7 @@ _CALLERS = {
     "JsxSelfClosingElement": ("tagName", "call"),
     "NewExpression": ("expression", "construct"),
 }
-_WRAPPERS = (
-    "ParenthesizedExpression",
-    "NonNullExpression",
-    "AsExpression",
-    "SatisfiesExpression",
-    "TypeAssertionExpression",
-)
+_WRAPPERS = tuple(kind for kind in WRAPPERS if kind != "ExpressionWithTypeArguments")
 _MODULE_NAMERS = ("ImportDeclaration", "ExportDeclaration", "ExternalModuleReference")
 _COMMONJS_EXPORT = re.compile(rb"(?:module\s*\.\s*)?exports\b")
 _QUALIFIED = {
@@ -78,15 +73,15 @@ class _Collector:
         self._checker = checker
         source = self._source
         occurrences = resolve(checker, source.nodes(self._named))
-        comment_names = checker.handles(source).comment_names(source)
-        in_comments = checker.meanings_at([name.location for name in comment_names])
+        in_comments = checker.names_in_comments(source)
         # One batch follows every alias; the look-ups below then come from the checker's memory.
-        checker.targets([*in_comments, *(o.meaning for o in occurrences), *(m for o in occurrences for _, m in o.ties)])
+        pairs = [*in_comments, *(tie for occurrence in occurrences for tie in occurrence.ties)]
+        checker.targets([*(meaning for _, meaning in pairs), *(occurrence.meaning for occurrence in occurrences)])
 
         declaring = self._declarations(occurrences)
         for occurrence in occurrences:
             self._occurrence(occurrence, occurrence.token in declaring)
-        for name, meaning in zip(comment_names, in_comments, strict=True):
+        for name, meaning in in_comments:
             token = source.token_at(name.start)
             # After the last token there is only the end of the file.
             token = token if token.row else token.children[-1]
@@ -143,7 +138,9 @@ class _Collector:
             self.merged |= {(symbol_id, o.id) for o in meaning.declarations if not self._source.root.contains(o)}
             if meaning.is_alias:
                 self._relate("alias", node, meaning)
-            if node.kind in _IMPORTS or (meaning.is_alias and declaration.kind == "variable" and declaration.name_node):
+            if node.kind in IMPORT_BINDINGS or (
+                meaning.is_alias and declaration.kind == "variable" and declaration.name_node
+            ):
                 self._relate("import", node, meaning)
             if node.kind in _EXPORTS or _is_exported(node):
                 self._relate("export", node, meaning)
@@ -186,19 +183,16 @@ class _Collector:
         source, checker = self._source, self._checker
         supers = [node.owner for node in source.root.descendants("SuperKeyword") if node.owner.kind == "CallExpression"]
         calls = [*source.root.descendants("NewExpression"), *supers]
-        signatures = checker.each("getResolvedSignature", ({"location": at} for at in checker.locations(calls)))
-        for call, signature in zip(calls, signatures, strict=True):
-            declared = checker.node_at(signature["declaration"]) if signature and "declaration" in signature else None
+        for call, declared in zip(calls, checker.callees(calls), strict=True):
             if declared and declared.kind == "Constructor":
-                overloads = [member for member in declared.owner.listed("members") if member.kind == "Constructor"]
-                self._add("construct", call, self._manifest.symbol_id(member.id for member in overloads))
+                self._add("construct", call, self._manifest.symbol_id(m.id for m in constructors_of(declared.owner)))
 
     def _uses_of_this(self) -> None:
         """`this` names a symbol where a function declares it as a parameter."""
         for parameter in self._source.root.descendants("Parameter") if b"this" in self._source.text else ():
             if parameter.children[0].code == b"this":
                 uses = parameter.owner.descendants("ThisKeyword")
-                for use, meaning in zip(uses, self._checker.meanings_at(self._checker.locations(uses)), strict=True):
+                for use, meaning in zip(uses, self._checker.meanings_of_names(uses), strict=True):
                     if meaning and parameter in meaning.declarations:
                         self._relate("reference", use, meaning)
 

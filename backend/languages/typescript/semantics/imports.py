@@ -75,6 +75,11 @@ class ImportGraph:
 
     def dependants(self, changed: Iterable[DocumentId]) -> set[DocumentId]:
         """These documents and all that can see them: everything, if a global declaration can."""
+        reached = self.with_importers(changed)
+        return reached | set(self._code) if any(map(self.may_declare_globals, reached)) else reached
+
+    def with_importers(self, changed: Iterable[DocumentId]) -> set[DocumentId]:
+        """These documents, and all that import them however indirectly."""
         reached, importers = set(changed), defaultdict(list)
         for document_id in self._code if reached else ():
             for imported in self.imports(document_id):
@@ -84,7 +89,7 @@ class ImportGraph:
             fresh = [importer for importer in importers[pending.pop()] if importer not in reached]
             reached.update(fresh)
             pending += fresh
-        return reached | set(self._code) if any(map(self.may_declare_globals, reached)) else reached
+        return reached
 
     def _learn(self, entries: list[Entry]) -> Iterator[tuple[Entry, _Imports]]:
         session = self._session

@@ -52,7 +52,7 @@ class Occurrence:
 
 def resolve(checker: Checker, tokens: Sequence[Node]) -> list[Occurrence]:
     """An occurrence for each of these tokens, which are all of one source."""
-    meanings = checker.meanings_at(checker.locations(tokens))
+    meanings = checker.meanings_of_names(tokens)
     occurrences = [Occurrence(token, meaning) for token, meaning in zip(tokens, meanings, strict=True)]
     questions = _Questions(checker)
     for occurrence in occurrences:
@@ -147,7 +147,7 @@ class _Questions:
             occurrence.meaning = value
 
         aliases = [(found, found.meaning) for found in self._specifiers if found.meaning and found.meaning.is_alias]
-        sources = checker.meanings("getImmediateAliasedSymbol", ({"symbol": m.symbol.reference} for _, m in aliases))
+        sources = checker.alias_sources(alias for _, alias in aliases)
         for (occurrence, _), source in zip(aliases, sources, strict=True):
             if source:
                 occurrence.ties.append(("source", source))

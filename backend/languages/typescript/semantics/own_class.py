@@ -3,19 +3,16 @@
 from collections.abc import Iterator
 
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.languages.typescript.syntax.declarations import has_modifier
-from pando.backend.languages.typescript.syntax.uses import is_only_looked_at, key_read_from, unwrapped, uses_of
-from pando.backend.model.syntax import Node
-
-_CLASSES = ("ClassDeclaration", "ClassExpression")
-_WITH_OWN_THIS = (
-    *("FunctionDeclaration", "FunctionExpression", "MethodDeclaration", "Constructor", "GetAccessor", "SetAccessor"),
-    *("PropertyDeclaration", "ClassStaticBlockDeclaration"),
+from pando.backend.languages.typescript.syntax.declarations import bases_of, has_modifier
+from pando.backend.languages.typescript.syntax.grammar import CLASSES
+from pando.backend.languages.typescript.syntax.uses import (
+    is_only_looked_at,
+    key_read_from,
+    scope_of_this,
+    unwrapped,
+    uses_of,
 )
-
-
-def scope_of_this(node: Node) -> Node:
-    return next((above for above in node.ancestors() if above.kind in _WITH_OWN_THIS), node.source.root)
+from pando.backend.model.syntax import Node
 
 
 def self_references(class_: Node) -> Iterator[Node]:
@@ -49,10 +46,9 @@ def base_classes(session: Session, class_: Node) -> list[Node]:
     """Those of the project that a class extends, directly or not."""
     found = [class_]
     for heir in found:
-        clauses = (each for each in heir.listed("heritageClauses") if each.code.startswith(b"extends"))
-        bases = [base.children[0] for clause in clauses for base in clause.listed("types")]
-        checker = session.checker_of(heir.source.document_id)
+        bases = [base.children[0] for base in bases_of(heir)]
+        checker = session.checker_at(heir)
         types = (part for parts in checker.constituents(checker.types_at(bases)) for part in parts)
         for meaning in filter(None, checker.meanings("getSymbolOfType", ({"objectId": each.id} for each in types))):
-            found += [each for each in meaning.declarations if each.kind in _CLASSES and each not in found]
+            found += [each for each in meaning.declarations if each.kind in CLASSES and each not in found]
     return found[1:]

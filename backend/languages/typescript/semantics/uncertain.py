@@ -26,10 +26,7 @@ def is_untied(occurrence: Occurrence) -> bool:
 def unresolved_import(session: Session, token: Node) -> Node | None:
     """The module specifier, if this token is a name that is imported from a module which cannot be found."""
     string = _imported_from(token)
-    if string is None:
-        return None
-    checker = session.checker_of(string.source.document_id)
-    [module] = checker.meanings_at(checker.locations([string]))
+    module = session.meaning_at(string) if string else None
     return None if module and module.declarations else string
 
 

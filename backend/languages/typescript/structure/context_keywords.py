@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from pando.backend.languages.capabilities.structure import ContextKeyword
-from pando.backend.languages.typescript.structure.slots import FUNCTIONS
+from pando.backend.languages.typescript.modules.top_level import is_reference
 from pando.backend.languages.typescript.syntax.declarations import has_modifier
+from pando.backend.languages.typescript.syntax.grammar import FUNCTION_LIKE
 from pando.backend.languages.typescript.syntax.uses import wrapped
 from pando.backend.model.syntax import Node
 
@@ -21,14 +22,11 @@ _LINKS = ("PropertyAccessExpression", "ElementAccessExpression", "CallExpression
 
 def tethers(root: Node) -> list[ContextKeyword]:
     kinds = (*_KINDS, "Identifier") if b"arguments" in root.code else _KINDS
-    return [_tether(node) for node in root.descendants(*kinds) if node.kind != "Identifier" or _is_arguments(node)]
+    found = (node for node in root.descendants(*kinds) if node.kind != "Identifier" or node.code == b"arguments")
+    return [_keyword(node) for node in found if node.kind != "Identifier" or is_reference(node)]
 
 
-def _is_arguments(name: Node) -> bool:
-    return name.code == b"arguments" and (name.field != "name" or name.owner.kind == "ShorthandPropertyAssignment")
-
-
-def _tether(token: Node) -> ContextKeyword:
+def _keyword(token: Node) -> ContextKeyword:
     kind = token.kind
     if kind in ("BreakKeyword", "ContinueKeyword"):
         return _jump(token)
@@ -64,7 +62,7 @@ def _chain(token: Node) -> ContextKeyword:
 def _scopes(node: Node) -> Iterator[Node]:
     """The functions around a node. A computed name or a decorator is outside the member that it stands on."""
     for parent in node.ancestors():
-        if parent.kind in (*FUNCTIONS, *_INITIALIZERS) and node.field not in ("name", "modifiers"):
+        if parent.kind in (*FUNCTION_LIKE, *_INITIALIZERS) and node.field not in ("name", "modifiers"):
             yield parent
         node = parent
 
@@ -72,7 +70,7 @@ def _scopes(node: Node) -> Iterator[Node]:
 def _jump(token: Node) -> ContextKeyword:
     label = token.owner.child("label")
     for each in token.ancestors():
-        if each.kind in FUNCTIONS:
+        if each.kind in FUNCTION_LIKE:
             break
         if label:
             if each.kind == "LabeledStatement" and each.children[0].code == label.code:

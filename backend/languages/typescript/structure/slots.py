@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from pando.backend.languages.typescript.effects.call_syntax import is_directive
 from pando.backend.languages.typescript.syntax.declarations import has_modifier
+from pando.backend.languages.typescript.syntax.grammar import FUNCTION_LIKE
 from pando.backend.model.syntax import Node
 
 Sort = Literal["expression", "type", "statement", "block", "other"]
 
-FUNCTIONS = (
-    *("FunctionDeclaration", "FunctionExpression", "ArrowFunction", "MethodDeclaration"),
-    *("Constructor", "GetAccessor", "SetAccessor"),
-)
 TYPE_LISTS = ("UnionType", "IntersectionType")
 _TYPE_FIELDS = (
     *("type", "elementType", "checkType", "extendsType", "trueType", "falseType", "objectType", "indexType"),
@@ -101,7 +99,7 @@ def frames_of(slot: Node) -> list[Frame]:
 
 def _function_around(slot: Node) -> tuple[bytes, bytes]:
     """`await` and `yield` are read according to the function that they stand in."""
-    function = next((each for each in slot.ancestors() if each.kind in FUNCTIONS), None)
+    function = next((each for each in slot.ancestors() if each.kind in FUNCTION_LIKE), None)
     if function is None:
         return b"export {}; ", b""
     prefix = b"async " * has_modifier(function, "AsyncKeyword")
@@ -125,13 +123,9 @@ def body_of(node: Node) -> tuple[Node, int] | None:
     if sequence is None:
         return None
     values = sequence.values
-    has_prologue = sequence.owner.kind == "SourceFile" or sequence.owner.owner.kind in FUNCTIONS
-    code = (index for index, value in enumerate(values) if not (has_prologue and _is_directive(value)))
+    has_prologue = sequence.owner.kind == "SourceFile" or sequence.owner.owner.kind in FUNCTION_LIKE
+    code = (index for index, value in enumerate(values) if not (has_prologue and is_directive(value)))
     return sequence, next(code, len(values))
-
-
-def _is_directive(node: Node) -> bool:
-    return node.kind == "ExpressionStatement" and node.children[0].kind == "StringLiteral"
 
 
 def _body_list(node: Node) -> Node | None:

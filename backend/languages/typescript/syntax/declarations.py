@@ -64,7 +64,7 @@ def declaration_at(node: Node) -> Declaration | None:
         name = inner
     if name.kind not in _NAME_TOKENS or name.start == name.end:
         return None
-    if node_kind == "BindingElement" and _is_in_parameter(node):
+    if node_kind == "BindingElement" and outside_patterns(node).kind == "Parameter":
         kind = "parameter"
     return Declaration(node, spelling(name), kind, name)
 
@@ -103,10 +103,21 @@ def has_modifier(node: Node, kind: str) -> bool:
     return any(modifier.kind == kind for modifier in node.listed("modifiers"))
 
 
-def _is_in_parameter(element: Node) -> bool:
-    while element.kind == "BindingElement":
-        element = element.owner.owner
-    return element.kind == "Parameter"
+def outside_patterns(node: Node) -> Node:
+    """The variable or parameter whose pattern holds this element. Any other node stands for itself."""
+    while node.kind == "BindingElement":
+        node = node.owner.owner
+    return node
+
+
+def bases_of(heir: Node) -> list[Node]:
+    """What follows `extends`."""
+    clauses = (clause for clause in heir.listed("heritageClauses") if clause.code.startswith(b"extends"))
+    return [base for clause in clauses for base in clause.listed("types")]
+
+
+def constructors_of(class_: Node) -> list[Node]:
+    return [member for member in class_.listed("members") if member.kind == "Constructor"]
 
 
 def is_at_top(node: Node) -> bool:

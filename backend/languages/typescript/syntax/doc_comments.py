@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from pando.backend.languages.typescript.syntax.declarations import constructors_of
 from pando.backend.model.syntax import Node, Source
 
 _COMMENT = re.compile(rb"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
@@ -72,7 +73,7 @@ class DocComment:
             for child in filter(None, map(each.child, _LEADS.get(each.kind, ()))):
                 chain += child.values[:1] if child.is_list else [child]
             if each.kind in ("ClassDeclaration", "ClassExpression"):
-                chain += [member for member in each.listed("members") if member.kind == "Constructor"]
+                chain += constructors_of(each)
         return chain
 
     @property

@@ -12,6 +12,13 @@ KIND = {name: number for number, name in enumerate(KIND_NAMES)}
 FIELDS = {line[0]: line[1:] for line in _LINES}
 FIRST_INNER_KIND = KIND["QualifiedName"]
 
+FUNCTIONS = ("FunctionDeclaration", "FunctionExpression", "ArrowFunction")
+METHODS = ("MethodDeclaration", "GetAccessor", "SetAccessor", "Constructor")
+FUNCTION_LIKE = (*FUNCTIONS, *METHODS)
+CLASSES = ("ClassDeclaration", "ClassExpression")
+CALLS = ("CallExpression", "NewExpression", "TaggedTemplateExpression")
+ACCESSES = ("PropertyAccessExpression", "ElementAccessExpression")
+
 KEYWORDS = {name[:-7].lower(): name for name in KIND_NAMES if name.endswith("Keyword")}
 RESERVED_WORDS = frozenset(
     {word for word, name in KEYWORDS.items() if KIND[name] <= KIND["YieldKeyword"]} | {"await", "arguments", "eval"}

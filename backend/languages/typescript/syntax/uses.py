@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pando.backend.languages.typescript.syntax.declarations import has_modifier
+from pando.backend.languages.typescript.syntax.grammar import CALLS, FUNCTION_LIKE
 from pando.backend.languages.typescript.syntax.names import STRINGS, spelling, tokens_spelling
 from pando.backend.model.syntax import Node
 
@@ -69,9 +70,23 @@ def is_only_looked_at(value: Node) -> bool:
 
 
 def is_invoked(value: Node) -> bool:
-    is_callee = value.field in ("expression", "tag") and value.owner.kind in (
-        "CallExpression",
-        "NewExpression",
-        "TaggedTemplateExpression",
-    )
+    is_callee = value.field in ("expression", "tag") and value.owner.kind in CALLS
     return is_callee or key_read_from(value) in ("call", "apply", "bind")
+
+
+def scope_of_this(node: Node) -> Node:
+    """The function or member whose `this` and `arguments` a node sees, or else the file."""
+    kinds = (*FUNCTION_LIKE, "PropertyDeclaration", "ClassStaticBlockDeclaration")
+    scopes = (above for above in node.ancestors() if above.kind in kinds and above.kind != "ArrowFunction")
+    return next(scopes, node.source.root)
+
+
+def qualified(token: Node) -> Node:
+    """The name with what qualifies it, as all of `a.b` is for `b`."""
+    owner = token.owner
+    is_key = owner.kind == "ElementAccessExpression" and token.kind in STRINGS
+    return (
+        owner
+        if (is_key or owner.kind in ("PropertyAccessExpression", "QualifiedName")) and token != owner.children[0]
+        else token
+    )
