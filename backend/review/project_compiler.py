@@ -68,7 +68,7 @@ class _LanguageJudge:
 
     def diagnostics(self, program: Program, entries: Sequence[Entry]) -> list[Diagnostic]:
         found = []
-        if self._own and (errand := self._own.errand(program, entries)) and self._can_run(errand):
+        if self._own and (errand := self._own.plan_run(program, entries)) and self._can_run(errand):
             try:
                 found = self._own.diagnostics(program, self._run(program, errand))
             except (OSError, ValueError) as error:

@@ -119,7 +119,9 @@ def refuse_rebound_keywords(before: View, candidate: Candidate, roots: Sequence[
     after, places = candidate.view, []
     for root in roots if candidate.checked else ():
         structuring = structuring_of(before, root.source)
-        for then, now in zip(structuring.tethers(root), structuring.tethers(after.node(root.id)), strict=True):
+        for then, now in zip(
+            structuring.context_keywords(root), structuring.context_keywords(after.node(root.id)), strict=True
+        ):
             if not _means_the_same(before, then, after, now):
                 change = f"would belong to {_holder(now)} instead of {_holder(then)}"
                 places.append(now.token.place(f"`{now.token.preview}` {change}"))

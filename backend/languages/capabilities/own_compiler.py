@@ -23,9 +23,9 @@ class OwnCompiling(Capability, ABC):
     purpose = "run a project's own compiler"
 
     @abstractmethod
-    def errand(self, program: Program, entries: Sequence[Entry]) -> CompilerRun | None:
+    def plan_run(self, program: Program, entries: Sequence[Entry]) -> CompilerRun | None:
         """None if the project has no compiler of its own for any of these entries."""
 
     @abstractmethod
     def diagnostics(self, program: Program, output: bytes) -> list[Diagnostic]:
-        """From what the errand printed. Raises ValueError if that is not what it should print."""
+        """From what the run printed. Raises ValueError if that is not what it should print."""

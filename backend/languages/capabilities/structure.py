@@ -67,7 +67,7 @@ class Placement:
 class ContextKeyword:
     """A keyword such as `this` or `return`, and the construct that gives it its meaning: None for the top level.
 
-    Two tethers can only mean the same if their `sense` is equal. One that `is_free` may change its holder.
+    Two can only mean the same if their `sense` is equal. One that `is_free` may change its holder.
     """
 
     token: Node
@@ -117,5 +117,5 @@ class Structuring(Capability, ABC):
         """Whether the file may have asked the compiler not to look at it."""
 
     @abstractmethod
-    def tethers(self, root: Node) -> list[ContextKeyword]:
+    def context_keywords(self, root: Node) -> list[ContextKeyword]:
         """Those of a subtree, in source order."""

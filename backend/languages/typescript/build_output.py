@@ -6,6 +6,7 @@ from collections.abc import Collection
 from pando.backend.languages.capabilities.build_output import BuildOutput
 from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.language import TypeScript
+from pando.backend.model.paths import is_within
 
 _DECLARATIONS = re.compile(r"\.d(\.[cm]?ts)$")
 
@@ -17,15 +18,8 @@ class TypeScriptBuildOutput(BuildOutput):
         layout = self.language.within(program, lambda session: session.layout)
         places = {built for built, _ in layout.outputs()}
         places.update(path for package in layout.packages for path in package.traced)
-        return {
-            path
-            for path in paths
-            if any(_overlap(path, place) for place in places) or _lies_beside_its_source(program, path)
-        }
-
-
-def _overlap(first: str, second: str) -> bool:
-    return f"{first}/".startswith(f"{second}/") or f"{second}/".startswith(f"{first}/")
+        built = {path for path in paths for place in places - {""} if is_within(path, place) or is_within(place, path)}
+        return built | {path for path in paths if _lies_beside_its_source(program, path)}
 
 
 def _lies_beside_its_source(program: Program, path: str) -> bool:

@@ -16,6 +16,7 @@ from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.checker import Checker
 from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.compiler.types_file import NODE_MODULE_KINDS
 from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.modules.graph import ModuleGraph
 from pando.backend.languages.typescript.modules.resolve import COMMONJS, ES_MODULE, Resolver
@@ -92,7 +93,7 @@ def _module_kind(resolver: Resolver, entry: Entry, imports: _Imports) -> int:
 
 def _options(given: Json, module: int) -> Json:
     options = given | _FOR_RUNNING | {"target": min(given.get("target", _ES2022), _ES2022)}
-    if given.get("module") not in range(100, 200):
+    if given.get("module") not in NODE_MODULE_KINDS:
         options["module"] = module
     if given.get("jsx") in _JSX_LEFT_AS_IT_IS:
         options["jsx"] = _AUTOMATIC_JSX

@@ -17,7 +17,7 @@ from pando.backend.languages.typescript.parameters.planner import TypeScriptPara
 from pando.backend.languages.typescript.placeholders import TypeScriptPlaceholders
 from pando.backend.languages.typescript.rename.planner import TypeScriptRenaming
 from pando.backend.languages.typescript.structure.capability import TypeScriptStructuring
-from pando.backend.languages.typescript.unjudged import TypeScriptUnjudgedCode
+from pando.backend.languages.typescript.unjudged.capability import TypeScriptUnjudgedCode
 
 CAPABILITIES: tuple[type[Capability], ...] = (
     TypeScriptBuildOutput,

@@ -36,8 +36,8 @@ class _Found(msgspec.Struct):
 class TypeScriptOwnCompiling(OwnCompiling):
     language: TypeScript
 
-    def errand(self, program: Program, entries: Sequence[Entry]) -> CompilerRun | None:
-        return self.language.within(program, lambda session: _errand(session, entries))
+    def plan_run(self, program: Program, entries: Sequence[Entry]) -> CompilerRun | None:
+        return self.language.within(program, lambda session: _plan_run(session, entries))
 
     def diagnostics(self, program: Program, output: bytes) -> list[Diagnostic]:
         errors = msgspec.json.decode(output, type=list[_Found])
@@ -52,25 +52,23 @@ class TypeScriptOwnCompiling(OwnCompiling):
         return self.language.within(program, located)
 
 
-def _errand(session: Session, entries: Sequence[Entry]) -> CompilerRun | None:
+def _plan_run(session: Session, entries: Sequence[Entry]) -> CompilerRun | None:
     layout, program, surroundings = session.layout, session.program, session.layout.surroundings
-
-    def relative(path: str) -> str:
-        return path.removeprefix(f"{layout.root}/")
 
     projects, judged, versions = [], set[Entry](), set[str]()
     for project in layout.projects:
         own = [entry for entry in entries if is_code(entry) and entry.document_id in project.owns]
         if own and project.config and (compiler := _compiler_for(program, project.config.entry.folder)):
-            about = {"compiler": str(compiler[0]), "config": relative(layout.path_of(project.config.entry))}
-            checked = [relative(layout.path_of(entry)) for entry in own]
-            projects.append(about | {"roots": [relative(path) for path in project.roots], "checked": checked})
+            about = {"compiler": str(compiler[0]), "config": layout.relative(layout.path_of(project.config.entry))}
+            checked = [layout.relative(layout.path_of(entry)) for entry in own]
+            projects.append(about | {"roots": [layout.relative(path) for path in project.roots], "checked": checked})
             judged.update(own)
             versions.add(f"typescript {compiler[1]} (the project's own)")
     if not projects:
         return None
     texts = {
-        relative(path): layout.text_of(program, program.manifest.entries[key]) for path, key in layout.documents.items()
+        layout.relative(path): layout.text_of(program, program.manifest.entries[key])
+        for path, key in layout.documents.items()
     }
     places = {"checkout": str(surroundings.checkout), "copy": str(surroundings.root), "mounts": surroundings.mounts}
     request = json.dumps(places | {"links": layout.links, "texts": texts, "projects": projects}).encode()

@@ -83,7 +83,7 @@ class DescribedStructuring(Structuring):
         """No later check can be counted on to find a syntax error."""
         return True
 
-    def tethers(self, root: Node) -> list[ContextKeyword]:
+    def context_keywords(self, root: Node) -> list[ContextKeyword]:
         holders = self.language.description.context_keywords
         return [
             ContextKeyword(token, next((each for each in token.ancestors() if each.kind in holders[token.kind]), None))

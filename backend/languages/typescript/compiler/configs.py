@@ -207,8 +207,7 @@ class _ConfigFiles:
         return self._program.manifest.resolve(path, self._program.content)
 
     def _on_disk(self, path: str) -> str | None:
-        parts = path.split("/")
-        mounted = any("/".join(parts[:length]) in self._mounts for length in range(1, len(parts) + 1))
+        mounted = not self._mounts.isdisjoint((*folders_of(path), path))
         return os.path.join(self._surroundings.root, path) if mounted else None
 
     def _kind(self, path: str | None) -> str | None:

@@ -1,4 +1,12 @@
-"""Which programs a project has, and the file system in which the compiler finds them."""
+"""Which programs a project has, and the file system in which the compiler finds them.
+
+    tsconfig.json includes src/      one project, which owns src/a.ts
+    scripts/b.ts is in no config     another, with the nearest config's options, which loads src/ and owns only b.ts
+
+The compiler reads none of the project from disk: it is sent the texts, and links to the dependencies. A workspace
+package's description is sent with its entry points led back to source, so that importers see that and not stale
+output. Several projects may own one file, and each then judges it.
+"""
 
 import os
 import posixpath
@@ -28,6 +36,7 @@ from pando.backend.languages.typescript.syntax.padding import Padded
 from pando.backend.model.content import decode_text
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
+from pando.backend.model.paths import is_within
 from pando.backend.model.refusal import Json
 
 
@@ -106,10 +115,10 @@ class Layout:
 
     def nearest_config(self, folder: str) -> Config | None:
         """The config that lends its options to a file which no config lists."""
-        around = [config for config in self.configs if f"{folder}/".startswith(join(config.entry.folder, ""))]
+        around = [config for config in self.configs if is_within(folder, config.entry.folder)]
         return max(around, key=lambda config: (len(config.entry.folder), len(config.files)), default=None)
 
-    def _relative(self, path: str) -> str:
+    def relative(self, path: str) -> str:
         return f"{path}/".removeprefix(f"{self.root}/").rstrip("/")
 
     def outputs(self) -> list[tuple[str, str]]:
@@ -120,7 +129,7 @@ class Layout:
                 common = posixpath.commonpath([posixpath.dirname(path) for path in config.files])
                 sources = [config.options.get("rootDir"), common, f"{self.root}/{config.entry.folder}"]
                 built = [config.options.get(name) for name in ("declarationDir", "outDir")]
-                pairs += [(self._relative(a), self._relative(b)) for a in built if a for b in sources if b]
+                pairs += [(self.relative(a), self.relative(b)) for a in built if a for b in sources if b]
         return pairs
 
     def _variants(
@@ -132,7 +141,7 @@ class Layout:
         above = [
             entry
             for entry in filter(is_variant_config, program.manifest)
-            if entry.path not in known and any(f"{folder}/".startswith(join(entry.folder, "")) for folder in folders)
+            if entry.path not in known and any(is_within(folder, entry.folder) for folder in folders)
         ]
         # A base config lists the whole project, which need not be loaded again. Declarations may hold globals.
         return [

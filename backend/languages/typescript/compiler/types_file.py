@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pando.backend.model.refusal import Json
 
 _EVERYTHING = "*"
-_NODE_MODULE_KINDS = range(100, 200)
+NODE_MODULE_KINDS = range(100, 200)
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class TypesFile:
         if not names:
             return None
         # The option's entries are resolved under this condition, whatever the package's own type.
-        mode = "require" if options.get("module") in _NODE_MODULE_KINDS else "import"
+        mode = "require" if options.get("module") in NODE_MODULE_KINDS else "import"
         text = "".join(f'/// <reference types="{name}" resolution-mode="{mode}" />\n' for name in names)
         others = options | {"types": [name for name in entries if name not in names]}
         return TypesFile(f"{options['configFilePath']}.pando-types.d.ts", text, others)

@@ -16,7 +16,7 @@ from pando.backend.model.syntax import Node, Source
 class Changes:
     def __init__(self) -> None:
         self.blockers: dict[Blocker, None] = {}
-        self.cautions: list[EditWarning] = []
+        self.warnings: list[EditWarning] = []
         self.reshaped: set[NodeId] = set()
         self.sources: dict[DocumentId, Source] = {}
         self._removed: set[NodeId] = set()
@@ -67,7 +67,7 @@ class Changes:
             removed=frozenset(self._removed),
             moved=frozenset(self._moved),
             reshaped=frozenset(self.reshaped),
-            cautions=tuple(self.cautions),
+            cautions=tuple(self.warnings),
         )
 
     def _note(self, source: Source, removed: Iterable[Node], keeping: Iterable[Node]) -> None:

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.delete.changes import Changes
-from pando.backend.languages.typescript.delete.dependents import Closure
+from pando.backend.languages.typescript.delete.dependents import Dependents
 from pando.backend.languages.typescript.formatting.extents import comments_between
 from pando.backend.model.refusal import EditWarning
 from pando.backend.model.splices import Splice
@@ -19,24 +19,20 @@ _NAMING_TAG = re.compile(
 _FILLER = b" \t\r\n*"
 
 
-def tidy_comments(session: Session, closure: Closure, changes: Changes) -> None:
-    for source in session.sources_of(closure.searched):
+def tidy_comments(session: Session, dependents: Dependents, changes: Changes) -> None:
+    for source in session.sources_of(dependents.searched):
         checker = session.checker_of(source.document_id)
         mentions: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
-        for name, meaning in checker.names_in_comments(source, closure.searched[source.document_id]):
+        for name, meaning in checker.names_in_comments(source, dependents.searched[source.document_id]):
             token = source.token_at(name.start)
-            if closure.holds(meaning) and not (token.row and changes.is_gone(token)):
-                spans = comments_between(source, *((token.full_start, token.start) if token.row else _tail(source)))
-                for start, end in spans:
+            if dependents.holds(meaning) and not (token.row and changes.is_gone(token)):
+                # After the last token there is only the end of the file.
+                following = token if token.row else token.children[-1]
+                for start, end in comments_between(source, following.full_start, following.start):
                     if start <= name.start < end:
                         mentions[start, end].append(name.start - start)
         for (start, end), offsets in mentions.items():
             _tidy(source, start, end, offsets, changes)
-
-
-def _tail(source: Source) -> tuple[int, int]:
-    table = source.table
-    return int(table.ends[table.tokens[-1]]) if len(table.tokens) else 0, len(source.text)
 
 
 def _tidy(source: Source, start: int, end: int, offsets: list[int], changes: Changes) -> None:
@@ -49,7 +45,7 @@ def _tidy(source: Source, start: int, end: int, offsets: list[int], changes: Cha
             limit, text = edit
         else:
             place = source.place(start + offset, "A doc comment still names what was deleted")
-            changes.cautions.append(EditWarning("untied-mention", place))
+            changes.warnings.append(EditWarning("untied-mention", place))
     if not text[2:-2].strip(_FILLER):
         end, text = end + len(source.text[end:]) - len(source.text[end:].lstrip()), b""
     if text != comment:

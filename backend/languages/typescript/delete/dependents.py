@@ -33,7 +33,7 @@ def occurrences_of(session: Session, source: Source, name: str) -> list[Occurren
     return known[name, source.document_id]
 
 
-class Closure:
+class Dependents:
     """`uses` has each token that refers to one of `declarations`.
 
     `occurrences` are all that spell one of their names, and `searched` the names that each source was searched for.

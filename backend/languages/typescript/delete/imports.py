@@ -15,9 +15,9 @@ from pando.backend.model.syntax import Node, Source
 
 
 class Imports:
-    def __init__(self, session: Session, doomed: set[Node], changes: Changes) -> None:
+    def __init__(self, session: Session, deleted: set[Node], changes: Changes) -> None:
         self._session = session
-        self._doomed = doomed
+        self._deleted = deleted
         self._loading = Loading(ModuleGraph(session))
         self._changes = changes
 
@@ -28,7 +28,7 @@ class Imports:
         # An export is a use of an import, so exports go first.
         for link in sorted(links, key=lambda link: link.kind != "ExportDeclaration"):
             bindings = bindings_in(link)
-            going = [binding for binding in bindings if binding in self._doomed or self._is_orphaned(binding)]
+            going = [binding for binding in bindings if binding in self._deleted or self._is_orphaned(binding)]
             gone += going
             if going and going == bindings:
                 changes.substitute(link)
@@ -74,33 +74,22 @@ class Imports:
             if binding != clause:
                 changes.substitute(binding)
 
-    def _uses(self, binding: Node) -> list[Node]:
-        name = binding.child("name")
-        assert name
-        return [
-            each.token
-            for each in occurrences_of(self._session, binding.source, spelling(name))
-            if each.token != name and binding.id in each.own_keys | each.outer_keys
-        ]
-
-    def _lost_a_use(self, binding: Node) -> bool:
-        name = binding.child("name")
-        return name is not None and any(map(self._changes.is_gone, tokens_spelling(name.source, [spelling(name)])))
-
     def _is_orphaned(self, binding: Node) -> bool:
         """Whether only deleted code used an import."""
-        if "Export" in binding.kind or has_modifier(binding, "ExportKeyword") or not self._lost_a_use(binding):
+        source, token, is_gone = binding.source, binding.child("name"), self._changes.is_gone
+        if token is None or "Export" in binding.kind or has_modifier(binding, "ExportKeyword"):
             return False
-        uses = self._uses(binding)
-        return bool(uses) and all(map(self._changes.is_gone, uses)) and not self._is_used_unseen(binding)
+        name = spelling(token)
+        # The compiler is asked only about a name that lost a use.
+        if not any(map(is_gone, tokens_spelling(source, [name]))):
+            return False
+        found = occurrences_of(self._session, source, name)
+        uses = [use.token for use in found if use.token != token and binding.id in use.own_keys | use.outer_keys]
+        return bool(uses) and all(map(is_gone, uses)) and not self._is_used_unseen(source, name)
 
-    def _is_used_unseen(self, binding: Node) -> bool:
+    def _is_used_unseen(self, source: Source, name: str) -> bool:
         """By JSX, which calls its factory, or by a type in a comment."""
-        source, is_gone, name = binding.source, self._changes.is_gone, binding.child("name")
-        checker = self._session.checker_of(source.document_id)
-        options, word = checker.project.options, name.text if name else ""
-        factories = {options.get(key, "React").partition(".")[0] for key in ("jsxFactory", "jsxFragmentFactory")}
-        is_factory = word in factories or f"@jsx {word}".encode() in source.text
-        if is_factory and not all(map(is_gone, source.root.descendants(*JSX))):
+        is_gone, checker = self._changes.is_gone, self._session.checker_of(source.document_id)
+        if name in self._loading.graph.jsx_names(source.root) and not all(map(is_gone, source.root.descendants(*JSX))):
             return True
-        return any(not is_gone(source.token_at(each.start)) for each, _ in checker.names_in_comments(source, [word]))
+        return any(not is_gone(source.token_at(found.start)) for found, _ in checker.names_in_comments(source, [name]))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.delete.changes import Changes
-from pando.backend.languages.typescript.delete.dependents import Closure
+from pando.backend.languages.typescript.delete.dependents import Dependents
 from pando.backend.languages.typescript.effects.expressions import effects_in, is_assignment, is_step
 from pando.backend.languages.typescript.effects.purity import Purity
 from pando.backend.languages.typescript.syntax.grammar import ACCESSES, CALLS
@@ -32,10 +32,10 @@ def is_short_circuit(node: Node) -> bool:
     return node.kind == "BinaryExpression" and node.children[1].code in _SHORT_CIRCUITS
 
 
-class Remains:
-    def __init__(self, session: Session, closure: Closure, changes: Changes) -> None:
+class KeptEffects:
+    def __init__(self, session: Session, dependents: Dependents, changes: Changes) -> None:
         self._session = session
-        self._closure = closure
+        self._dependents = dependents
         self._changes = changes
         self.purity = Purity(session)
 
@@ -73,13 +73,13 @@ class Remains:
         """Whether an element of an object pattern runs no getter but a deleted one."""
         if self.purity.is_plain_element(element):
             return True
-        return self._closure.takes_deleted(element) and not self._hides_a_getter(spelling(element.children[0]))
+        return self._dependents.takes_deleted(element) and not self._hides_a_getter(spelling(element.children[0]))
 
     def _hides_a_getter(self, name: str) -> bool:
         """Whether a getter that stays may stand behind a deleted property of this name."""
-        tokens = (each.token for each in self._closure.occurrences)
+        tokens = (each.token for each in self._dependents.occurrences)
         declared = [token.owner for token in tokens if token.field == "name" and spelling(token) == name]
-        deleted = self._closure.declarations
+        deleted = self._dependents.declarations
         stays = any(node.kind == "GetAccessor" and node not in deleted for node in declared)
         return stays and any(
             node.kind in ("PropertySignature", "PropertyDeclaration") for node in deleted & {*declared}
@@ -95,12 +95,12 @@ class Remains:
         self._changes.block("side-effect", effect, message)
 
     def _names_it(self, node: Node) -> bool:
-        uses = self._closure.uses
+        uses = self._dependents.uses
         if node.kind == "ElementAccessExpression":
             key = node.child("argumentExpression")
             return key in uses and key.kind in STRINGS
         if node.kind == "BinaryExpression":
-            return node in self._closure.declarations
+            return node in self._dependents.declarations
         return (node.children[-1] if node.kind == "PropertyAccessExpression" else node) in uses
 
     def _within(self, node: Node) -> Iterator[Node]:
@@ -119,7 +119,7 @@ class Remains:
             if link.kind == "CallExpression":
                 return True
             link = subject_of(link)
-        use = self._closure.uses.get(link) if link else None
+        use = self._dependents.uses.get(link) if link else None
         values = (each.child("initializer") for each in use.meaning.declarations) if use and use.meaning else ()
         return any(value and value.kind in _REFERENCES and not self.is_use(value) for value in values)
 

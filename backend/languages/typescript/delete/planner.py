@@ -8,11 +8,11 @@ from pando.backend.languages.shared.delete_groups import coupled
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.delete.changes import Changes
 from pando.backend.languages.typescript.delete.comments import tidy_comments
-from pando.backend.languages.typescript.delete.dependents import Closure
+from pando.backend.languages.typescript.delete.dependents import Dependents
 from pando.backend.languages.typescript.delete.imports import Imports
 from pando.backend.languages.typescript.delete.positions import arguments_of
 from pando.backend.languages.typescript.delete.preconditions import check_coverage, check_ties, warn_of_untied
-from pando.backend.languages.typescript.delete.remove_code import Pruning
+from pando.backend.languages.typescript.delete.remove_code import CodeRemover
 from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.modules.top_level import BINDINGS
 from pando.backend.model.facts import Symbol
@@ -29,26 +29,26 @@ class TypeScriptDeleting(Deleting):
         return self.language.within(program, lambda session: _plan(session, symbols, checked))
 
 
-def _closure(session: Session, symbols: Sequence[Symbol]) -> Closure:
-    return Closure(session, [each.node for symbol in symbols for each in symbol.declarations if each.node.row])
+def _dependents(session: Session, symbols: Sequence[Symbol]) -> Dependents:
+    return Dependents(session, [each.node for symbol in symbols for each in symbol.declarations if each.node.row])
 
 
 def _components(session: Session, symbols: Sequence[Symbol]) -> list[list[Symbol]]:
-    closures = (_closure(session, [symbol]) for symbol in symbols)
+    closures = (_dependents(session, [symbol]) for symbol in symbols)
     return coupled(symbols, [(*each.declarations, *each.uses) for each in closures])
 
 
 def _plan(session: Session, symbols: Sequence[Symbol], checked: bool) -> Deletion:
-    closure, changes = _closure(session, symbols), Changes()
+    dependents, changes = _dependents(session, symbols), Changes()
     for node in (each.node for symbol in symbols for each in symbol.declarations if each.node.row == 0):
         changes.block("not-deletable", node, "A module is a file. Delete it with write-entry")
-    bindings = {node for node in closure.declarations if node.kind in BINDINGS}
-    doomed = closure.declarations - bindings
-    doomed |= arguments_of(session, doomed, changes)
-    pruning = Pruning(session, closure, doomed, changes)
-    uses = [use for use in closure.uses if not any(each in bindings for each in use.ancestors())]
-    for site in sorted((*doomed, *uses), key=lambda node: (node.source.path, node.row)):
-        pruning.prune(site)
+    bindings = {node for node in dependents.declarations if node.kind in BINDINGS}
+    deleted = dependents.declarations - bindings
+    deleted |= arguments_of(session, deleted, changes)
+    remover = CodeRemover(session, dependents, deleted, changes)
+    uses = [use for use in dependents.uses if not any(each in bindings for each in use.ancestors())]
+    for site in sorted((*deleted, *uses), key=lambda node: (node.source.path, node.row)):
+        remover.prune(site)
 
     imports = Imports(session, bindings, changes)
     sources = changes.sources | {node.source.document_id: node.source for node in bindings}
@@ -56,12 +56,12 @@ def _plan(session: Session, symbols: Sequence[Symbol], checked: bool) -> Deletio
         imports.tidy(source)
     for source in sources.values():
         imports.keep_a_module(source)
-    tidy_comments(session, closure, changes)
-    check_ties(session, closure, changes)
-    warn_of_untied(closure, changes)
+    tidy_comments(session, dependents, changes)
+    check_ties(session, dependents, changes)
+    warn_of_untied(dependents, changes)
     for symbol in symbols:
         check_coverage(session, symbol, changes, checked=checked)
     blockers = tuple(sorted(changes.blockers, key=lambda each: (each.place.path, each.place.line, each.place.message)))
     return Deletion(
-        Rewrite() if blockers else changes.rewrite(), blockers, len(closure.declarations), len(closure.uses)
+        Rewrite() if blockers else changes.rewrite(), blockers, len(dependents.declarations), len(dependents.uses)
     )

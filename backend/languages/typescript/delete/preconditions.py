@@ -4,9 +4,9 @@ from pando.backend.languages.capabilities.delete import Blocker
 from pando.backend.languages.typescript.compiler.checker import Meaning
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.delete.changes import Changes
-from pando.backend.languages.typescript.delete.dependents import Closure, is_local
+from pando.backend.languages.typescript.delete.dependents import Dependents, is_local
 from pando.backend.languages.typescript.rename.coverage import refuse_untraced_importers, unmanaged_mentions
-from pando.backend.languages.typescript.rename.linked_symbols import Component
+from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.syntax.declarations import bases_of, declaration_at, has_modifier, is_member
 from pando.backend.languages.typescript.syntax.names import spelling
 from pando.backend.languages.typescript.syntax.uses import qualified
@@ -15,26 +15,26 @@ from pando.backend.model.refusal import EditWarning, Refusal
 from pando.backend.model.syntax import Node
 
 
-def check_ties(session: Session, closure: Closure, changes: Changes) -> None:
-    for each in closure.occurrences:
+def check_ties(session: Session, dependents: Dependents, changes: Changes) -> None:
+    for each in dependents.occurrences:
         token, meaning = each.token, each.meaning
-        if meaning and meaning.outside and token.owner in closure.declarations and token.field == "name":
+        if meaning and meaning.outside and token.owner in dependents.declarations and token.field == "name":
             changes.block("external-symbol", token, f"`{token.preview}` is also declared in {_whereabouts(meaning)}")
-        elif meaning and token in closure.uses and closure.holds(meaning) and not meaning.outside:
-            for other in (node for node in meaning.declarations if node not in closure.declarations):
+        elif meaning and token in dependents.uses and dependents.holds(meaning) and not meaning.outside:
+            for other in (node for node in meaning.declarations if node not in dependents.declarations):
                 message = f"`{token.preview}` is also the member at {other.place('')}. Delete both, or neither"
                 changes.block("shared-reference", token, message)
-        if each.holder in closure.declarations and not changes.is_gone(each.holder.owner):
-            for base in (tied for tie, tied in each.ties if tie == "overrides" and not closure.holds(tied)):
+        if each.holder in dependents.declarations and not changes.is_gone(each.holder.owner):
+            for base in (tied for tie, tied in each.ties if tie == "overrides" and not dependents.holds(tied)):
                 message = f"The inherited `{token.preview}` of {_whereabouts(base)} would take its place"
                 changes.block("uncovers-declaration", token, f"{message}. Delete both, or remove this one with insert")
-    for node in closure.declarations:
+    for node in dependents.declarations:
         if node.kind == "Constructor" and bases_of(node.owner) and not changes.is_gone(node.owner):
             changes.block("uncovers-declaration", node, "The inherited constructor would take its place")
-        _check_star_exports(session, closure, node, changes)
+        _check_star_exports(session, dependents, node, changes)
 
 
-def _check_star_exports(session: Session, closure: Closure, node: Node, changes: Changes) -> None:
+def _check_star_exports(session: Session, dependents: Dependents, node: Node, changes: Changes) -> None:
     """A module's own export hides one of the same name that `export *` brings."""
     statement = next((each for each in (node, *node.ancestors()) if each.role == "statement"), node)
     is_exported = statement.kind == "ExportDeclaration" or has_modifier(statement, "ExportKeyword")
@@ -46,28 +46,28 @@ def _check_star_exports(session: Session, closure: Closure, node: Node, changes:
         specifier = star.child("moduleSpecifier") if star.kind == "ExportDeclaration" else None
         module = session.meaning_at(specifier) if specifier and not star.child("exportClause") else None
         hidden = checker.export_of(module, declaration.name)
-        if hidden and declaration.name != "default" and not closure.holds(hidden):
+        if hidden and declaration.name != "default" and not dependents.holds(hidden):
             message = f"`{star.preview}` would export another `{declaration.name}` in its place"
             changes.block("uncovers-declaration", star, message)
 
 
-def warn_of_untied(closure: Closure, changes: Changes) -> None:
-    members = {found.name for node in closure.declarations if is_member(node) and (found := declaration_at(node))}
-    for token in (each.token for each in closure.occurrences if not each.outer_keys):
+def warn_of_untied(dependents: Dependents, changes: Changes) -> None:
+    members = {found.name for node in dependents.declarations if is_member(node) and (found := declaration_at(node))}
+    for token in (each.token for each in dependents.occurrences if not each.outer_keys):
         if qualified(token) != token and spelling(token) in members and not changes.is_gone(token):
             message = f"`{token.owner.preview}` was left as it is: the type that it reads from is not known"
-            changes.cautions.append(EditWarning("untied-mention", token.place(message)))
+            changes.warnings.append(EditWarning("untied-mention", token.place(message)))
 
 
 def check_coverage(session: Session, symbol: Symbol, changes: Changes, *, checked: bool) -> None:
     """The files whose references cannot be followed are the same as for a rename."""
     if all(each.name_node is None or is_local(each.node) for each in symbol.declarations):
         return
-    component = Component(session, symbol.name, [each.node for each in symbol.declarations])
+    linked = LinkedSymbols(session, symbol.name, [each.node for each in symbol.declarations])
     try:
-        changes.cautions += unmanaged_mentions(component, checked=checked)
+        changes.warnings += unmanaged_mentions(linked, checked=checked)
         if checked:
-            refuse_untraced_importers(component)
+            refuse_untraced_importers(linked)
     except Refusal as refusal:
         if refusal.code != "incomplete-coverage":
             raise

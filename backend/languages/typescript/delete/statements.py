@@ -1,7 +1,7 @@
 """Statements that a deletion leaves with nothing to do but keep an effect."""
 
 from pando.backend.languages.typescript.delete.changes import Changes
-from pando.backend.languages.typescript.delete.kept_effects import Remains, is_short_circuit
+from pando.backend.languages.typescript.delete.kept_effects import KeptEffects, is_short_circuit
 from pando.backend.languages.typescript.formatting.style import style_of
 from pando.backend.model.splices import Piece, Splice, keep
 from pando.backend.model.syntax import Node
@@ -14,9 +14,9 @@ def is_statement(node: Node) -> bool:
     return node.role == "statement" or node.field in _BODIES
 
 
-def is_emptied(node: Node, doomed: set[Node]) -> bool:
-    """Whether a node is doomed, or holds only what is."""
-    if node in doomed:
+def is_emptied(node: Node, deleted: set[Node]) -> bool:
+    """Whether a node is deleted, or holds only what is."""
+    if node in deleted:
         return True
     if node.kind in ("VariableDeclaration", "BindingElement"):
         name = node.child("name")
@@ -26,13 +26,13 @@ def is_emptied(node: Node, doomed: set[Node]) -> bool:
     else:
         body = node.child("body") if node.kind == "ModuleDeclaration" else None
         parts = [body] if body else []
-    return bool(parts) and all(is_emptied(each, doomed) for each in parts)
+    return bool(parts) and all(is_emptied(each, deleted) for each in parts)
 
 
 class Statements:
-    def __init__(self, doomed: set[Node], remains: Remains, changes: Changes) -> None:
-        self._doomed = doomed
-        self._remains = remains
+    def __init__(self, deleted: set[Node], effects: KeptEffects, changes: Changes) -> None:
+        self._deleted = deleted
+        self._effects = effects
         self._changes = changes
         self._kept: dict[Node, list[Node] | None] = {}
 
@@ -69,18 +69,18 @@ class Statements:
             self.guard_element(element)
 
     def guard_element(self, element: Node) -> None:
-        remains, pattern = self._remains, element.owner
+        effects, pattern = self._effects, element.owner
         if element.size == 1:
             return
         is_array = pattern.kind == "ArrayBindingPattern"
-        if not (remains.purity.is_harmless(pattern) if is_array else remains.reads_nothing_else(element)):
-            remains.block(element)
-        remains.forbid_effects(element.child("propertyName"), element.child("initializer"))
+        if not (effects.purity.is_harmless(pattern) if is_array else effects.reads_nothing_else(element)):
+            effects.block(element)
+        effects.forbid_effects(element.child("propertyName"), element.child("initializer"))
         self.guard_pattern(element)
 
     def _judge(self, statement: Node) -> list[Node] | None:
-        kind, remains, expression = statement.kind, self._remains, statement.child("expression")
-        if is_emptied(statement, self._doomed):
+        kind, effects, expression = statement.kind, self._effects, statement.child("expression")
+        if is_emptied(statement, self._deleted):
             return self._of_declaration(statement)
         if kind == "Block":
             inner = statement.listed("statements")
@@ -89,34 +89,34 @@ class Statements:
             return None
         if kind == "IfStatement":
             branches = [each for each in statement.children if each.field in _BODIES]
-            return remains.kept_from(expression) if all(self.kept_from(each) == [] for each in branches) else None
+            return effects.kept_from(expression) if all(self.kept_from(each) == [] for each in branches) else None
         if kind != "ExpressionStatement":
             return None
-        if remains.is_use(expression):
-            return remains.kept_from(expression)
+        if effects.is_use(expression):
+            return effects.kept_from(expression)
         if is_short_circuit(expression) and not expression.children[1].code.endswith(b"="):
             left, _, right = expression.children
-            if remains.is_use(right):
-                remains.forbid_effects(right)
-                return remains.kept_from(left)
+            if effects.is_use(right):
+                effects.forbid_effects(right)
+                return effects.kept_from(left)
         return None
 
     def _of_declaration(self, statement: Node) -> list[Node]:
-        remains = self._remains
+        effects = self._effects
         if statement.kind == "ExportAssignment":
             return [
-                part for each in statement.children if each.field == "expression" for part in remains.kept_from(each)
+                part for each in statement.children if each.field == "expression" for part in effects.kept_from(each)
             ]
         if statement.kind != "VariableStatement":
-            remains.forbid_effects(statement)
+            effects.forbid_effects(statement)
             return []
         variables, kept = statement.descendants("VariableDeclarationList")[0], []
         if variables.children[0].code in (b"using", b"await"):
-            remains.block(variables)
+            effects.block(variables)
         for declaration in variables.listed("declarations"):
             self.guard_pattern(declaration)
             if value := declaration.child("initializer"):
-                kept += remains.kept_from(value)
+                kept += effects.kept_from(value)
         return kept
 
 

@@ -29,7 +29,7 @@ class Signatures:
         """One for each overload, and for each meaning of a name that is both a value and a type."""
         has, lines = symbol.flags, list[str]()
         prefix = self._modifiers(symbol.declarations[0]) if symbol.declarations else ""
-        optional = "?" * bool(has & flags.OPTIONAL)
+        optional = "?" if has & flags.OPTIONAL else ""
         if has & (flags.CLASS | flags.INTERFACE):
             lines.append(prefix + self._heading(symbol, name))
         if has & flags.TYPE_ALIAS:
@@ -70,7 +70,7 @@ class Signatures:
         lines += ["new " + self._signature(each) for each in self.listed(type_, CONSTRUCT)]
         for index in self._checker.call("getIndexInfosOfType", type=type_.id) or ():
             key, value = (self._text(CompilerType(index[part]["id"], 0)) for part in ("keyType", "valueType"))
-            lines.append(f"{'readonly ' * index.get('isReadonly', False)}[key: {key}]: {value}")
+            lines.append(f"{'readonly ' if index.get('isReadonly') else ''}[key: {key}]: {value}")
         return lines
 
     def listed(self, type_: CompilerType, kind: int) -> list[Json]:

@@ -1,6 +1,11 @@
 """Whose object an expression may stand for: which top-level names hold it, if it is not a fresh one.
 
+    export const registry = { items: [] };
+    function add(list) { list.push(1); }  add(registry.items);      `list` belongs to `registry`
+
 The search goes back through variables, members, results and arguments, whatever the order in which they are assigned.
+Each step is a `Lead`: an expression, and the path from its value to the object. A copy is fresh, but what it holds is
+not. Past its limit, or at `arguments`, the search answers `is_unknown`, which must be read as "anyone's".
 """
 
 from collections import defaultdict
@@ -17,15 +22,14 @@ from pando.backend.languages.typescript.effects.call_syntax import (
     callee_of,
     key_declared,
     method_of,
-    this_binder,
     whole_access,
 )
 from pando.backend.languages.typescript.effects.name_uses import NameUses
 from pando.backend.languages.typescript.effects.value_sources import declared_values, sources_of
 from pando.backend.languages.typescript.modules.graph import Origin
 from pando.backend.languages.typescript.modules.top_level import NAMESPACE
-from pando.backend.languages.typescript.syntax.grammar import CLASSES, FUNCTIONS
-from pando.backend.languages.typescript.syntax.uses import wrapped
+from pando.backend.languages.typescript.syntax.grammar import FUNCTION_LIKE, FUNCTIONS
+from pando.backend.languages.typescript.syntax.uses import scope_of_this, wrapped
 from pando.backend.model.syntax import Node
 
 # The owner of every object that no module declares.
@@ -109,7 +113,8 @@ class Ownership:
             if node.kind == "Identifier":
                 found += leads([naming.local(node)], path)
             elif node.kind in ("ThisKeyword", "SuperKeyword"):
-                found += leads([binder.owner] if (binder := this_binder(node)) and binder.owner.row else (), path)
+                holder = scope_of_this(node).owner
+                found += leads([holder] if holder.row else (), path)
             else:
                 found += declared_values(node, path) if node.kind in _VARIABLES else sources_of(naming, node, path)
             is_named = node.kind in (*_VARIABLES, "FunctionDeclaration", "ClassDeclaration")
@@ -144,12 +149,12 @@ class Ownership:
     def _passed(self, owners: Owners, node: Node, path: Path, calls: Calls | None) -> Iterator[Lead]:
         """What callers give as a parameter or as `this`."""
         is_parameter = node.kind == "Parameter"
-        function = node.owner if is_parameter else this_binder(node)
-        if function is None or (not is_parameter and function.kind in ("Constructor", "PropertyDeclaration")):
+        function = node.owner if is_parameter else scope_of_this(node)
+        if not is_parameter and (function.kind == "Constructor" or function.kind not in FUNCTION_LIKE):
             return
         holder = function.owner if function.kind == "Constructor" else wrapped(function)
         binder = holder.owner if holder.field == "initializer" else holder
-        is_named = binder.kind in ("VariableDeclaration", "FunctionDeclaration", *CLASSES[:1])
+        is_named = binder.kind in ("VariableDeclaration", "FunctionDeclaration", "ClassDeclaration")
         uses = [whole_access(each)[0] for each in (self._naming.uses(binder) if is_named else [holder])]
         sites = {each.owner: each.field == "expression" for each in uses if each.owner.kind in INVOCATIONS}
         if calls is not None:

@@ -59,12 +59,6 @@ def function_around(node: Node) -> Node | None:
     return next((each for each in node.ancestors() if each.kind in (*FUNCTIONS, *MEMBERS)), None)
 
 
-def this_binder(node: Node) -> Node | None:
-    """The function or member that gives `this` its meaning here."""
-    around = function_around(node)
-    return this_binder(around) if around and around.kind == "ArrowFunction" else around
-
-
 def results_of(function: Node) -> list[Node]:
     body = function.child("body")
     if body is None or body.kind != "Block":

@@ -47,7 +47,7 @@ class LoadComparison:
             for side in (self._before, self._after)
         )
         self._obstacles: dict[object, EditWarning] = {}
-        self._cautions: dict[object, EditWarning] = {}
+        self._warnings: dict[object, EditWarning] = {}
 
     def run(self) -> tuple[list[EditWarning], list[EditWarning]]:
         compared = set()
@@ -62,7 +62,7 @@ class LoadComparison:
                 self._compare_readiness(root, old, new, set(rest))
                 if is_program:
                     self._compare_effects(root, old, new, set(before) & set(after))
-        return list(self._obstacles.values()), list(self._cautions.values())
+        return list(self._obstacles.values()), list(self._warnings.values())
 
     def _is_program(self, root: DocumentId) -> bool:
         """A file that nothing imports, on one side of the move or because it is the target, may only hold names."""
@@ -123,7 +123,7 @@ class LoadComparison:
                 if step.effects.is_loud or is_lasting or any(side.analysis.conflict(step.effects, e) for e in staying):
                     self._report(self._obstacles, root, step, f"would {change}")
                 elif step.effects.is_opaque and (step.key in self._code or step.node is None):
-                    self._report(self._cautions, root, step, f"may have effects, and would {change}")
+                    self._report(self._warnings, root, step, f"may have effects, and would {change}")
         analysis, keys = self._before.analysis, set(displaced([step.key for step in old], list(position)))
         shifted = [step for step in old if step.key in keys]
         # A module that cannot be read may set any global.
@@ -143,7 +143,7 @@ class LoadComparison:
                 self._report(self._obstacles, root, second, f"would run before {first.name}, not after it")
             elif first.may_affect(second) or second.may_affect(first):
                 step = first if first.key in self._code else second
-                self._report(self._cautions, root, step, "may have effects, and would run at another moment")
+                self._report(self._warnings, root, step, "may have effects, and would run at another moment")
 
     def _report(self, found: dict[object, EditWarning], root: DocumentId, step: _Step, what: str) -> None:
         """An obstacle is placed in the code as it is, which is how a refusal leaves it."""

@@ -71,8 +71,8 @@ def _evaluated_children(node: Node) -> list[Node]:
         return []
     if kind in _MEMBERS:
         is_static_field = kind == "PropertyDeclaration" and has_modifier(node, "StaticKeyword")
-        fields = ("modifiers", "parameters", *(("name",) * (kind != "Parameter")), *("initializer",) * is_static_field)
-        return [child for child in node.children if child.field in fields]
+        runs = {"modifiers": True, "parameters": True, "name": kind != "Parameter", "initializer": is_static_field}
+        return [child for child in node.children if runs.get(child.field)]
     if node.size == 1 or has_modifier(node, "DeclareKeyword"):
         return []
     return [child for child in node.children if child.size > 1 and child.field not in _TYPE_FIELDS]

@@ -1,6 +1,11 @@
 """What top-level code does while its module loads, following the calls that it makes into the project's functions.
 
+    export const id = next();       with `function next() { return count++; }`: reads and writes `count`
+    console.log(id);                is loud, and reads `id`
+
 This goes by names, not types: a method call runs each member of that name in the declarations that were touched.
+A function's body counts only once it is called, or handed to code that may call it at once. A change counts against
+every name that may hold the object (aliases.py). A statement that declares nothing is taken to be there for its effect.
 """
 
 import re
@@ -169,7 +174,7 @@ class EffectAnalysis:
         root = root_of(callee_of(call))
         if self._naming.is_global(root) or root.kind == "SuperKeyword" or self._naming.value_named(callee_of(call)):
             return []
-        return [*filter(None, [receiver] * (GLOBALS not in callee.origins)), *arguments_of(call)]
+        return [receiver, *arguments_of(call)] if receiver and GLOBALS not in callee.origins else arguments_of(call)
 
     def _members_of(self, origin: Origin) -> dict[str, list[Node]]:
         """The functions that the value of this name may have as members, its maker's and its base class's too."""
@@ -180,7 +185,7 @@ class EffectAnalysis:
                 for node in unit.descendants(*MEMBERS, "PropertyAssignment", "FunctionDeclaration"):
                     if node != unit and (name := node.child("name")) and node.descendants(*FUNCTIONS, *MEMBERS[:3]):
                         found[name.text].append(node)
-                        found[_ACCESSOR + name.text] += [node] * node.kind.endswith("Accessor")
+                        found[_ACCESSOR + name.text] += [node] if node.kind.endswith("Accessor") else []
                 direct = self._scan(unit, is_called=False)
                 for maker in direct.reads if unit.kind == "ClassDeclaration" else direct.calls:
                     for key, bodies in self._members_of(maker).items():
@@ -199,9 +204,9 @@ class EffectAnalysis:
                     effects.sites.add(node)
                     effects.changed.update(filter(None, [object_changed(node)]))
                 elif node.kind in ACCESSES:
-                    effects.changed.update([node.children[0]] * is_written(node))
+                    effects.changed.update(node.children[:1] if is_written(node) else ())
                 elif node.owner.kind == "PropertyAccessExpression" and node.field == "name":
-                    effects.members.add(_ACCESSOR * _is_only_named(node.owner, is_called) + node.text)
+                    effects.members.add(_ACCESSOR + node.text if _is_only_named(node.owner, is_called) else node.text)
                 elif is_reference(node) and not self._naming.local(node):
                     self._note(effects, node, is_called)
                 elif is_reference(node) and self._changes_captured(root, node):
@@ -226,8 +231,10 @@ class EffectAnalysis:
             is_quiet = QUIET_GLOBALS.fullmatch(token.text) or token.text in CONSTANTS
             effects.is_loud |= is_assigned or (is_callee and bool(LOUD_GLOBALS.fullmatch(token.text)))
             effects.is_opaque |= is_callee and not is_quiet
-            effects.reads.update([GLOBALS] * (not is_quiet))
-            effects.writes.update([GLOBALS] * is_assigned)
+            if not is_quiet:
+                effects.reads.add(GLOBALS)
+            if is_assigned:
+                effects.writes.add(GLOBALS)
         elif isinstance(origin[0], str):
             effects.is_opaque |= is_callee or is_assigned
         else:

@@ -15,13 +15,12 @@ from pando.backend.languages.typescript.effects.call_syntax import (
     method_of,
     results_of,
     root_of,
-    this_binder,
 )
 from pando.backend.languages.typescript.effects.name_uses import NameUses
 from pando.backend.languages.typescript.modules.top_level import is_reference
 from pando.backend.languages.typescript.syntax.declarations import bases_of
 from pando.backend.languages.typescript.syntax.grammar import ACCESSES, CLASSES, FUNCTIONS
-from pando.backend.languages.typescript.syntax.uses import WRAPPERS, unwrapped
+from pando.backend.languages.typescript.syntax.uses import WRAPPERS, scope_of_this, unwrapped
 from pando.backend.model.syntax import Node
 
 _CHOICES = (b"||", b"&&", b"??", b"||=", b"&&=", b"??=")
@@ -41,7 +40,8 @@ def sources_of(naming: NameUses, node: Node, path: Path) -> Iterator[Lead]:
         yield from leads([node.child("whenTrue"), node.child("whenFalse")], path)
     elif kind == "BinaryExpression":
         left, operator, right = node.children
-        yield from leads([left, right] if operator.code in _CHOICES else [right] * (operator.code in b"=,"), path)
+        if operator.code in (*_CHOICES, b"=", b","):
+            yield from leads([left, right] if operator.code in _CHOICES else [right], path)
     elif kind == "ArrayLiteralExpression":
         yield from leads(node.listed("elements"), beyond(path, (ANY_KEY,)))
     elif kind in INVOCATIONS:
@@ -67,9 +67,8 @@ def declared_values(binder: Node, path: Path) -> Iterator[Lead]:
             yield binder.owner.owner, joined((key,), path)
         elif path:
             yield binder.owner.owner, path
-    elif binder.field != "parameters" and binder.owner.field == "initializer":
-        loop = binder.owner.owner
-        yield from leads([loop.child("expression")] * (loop.kind == "ForOfStatement"), joined((ANY_KEY,), path))
+    elif binder.owner.field == "initializer" and binder.owner.owner.kind == "ForOfStatement":
+        yield from leads([binder.owner.owner.child("expression")], joined((ANY_KEY,), path))
 
 
 def _members(naming: NameUses, holder: Node, path: Path) -> Iterator[Lead]:
@@ -90,7 +89,7 @@ def _members(naming: NameUses, holder: Node, path: Path) -> Iterator[Lead]:
             case "MethodDeclaration" | "Parameter":
                 yield from leads([member], rest)
     yield from leads(bases_of(holder), path)
-    selves = (each for each in holder.descendants("ThisKeyword") if this_binder(each) in members)
+    selves = (each for each in holder.descendants("ThisKeyword") if scope_of_this(each) in members)
     yield from stored_through(naming, selves, path)
 
 
@@ -110,7 +109,7 @@ def _returned(naming: NameUses, call: Node, path: Path) -> Iterator[Lead]:
             yield from leads(arguments if path else arguments[:1], path)
         elif path or builtins.RETURNS_PART.fullmatch(callee.code):
             yield from leads(arguments, WITHIN)
-        yield from leads([callee] * (method == "getPrototypeOf"), ())
+        yield from leads([callee] if method == "getPrototypeOf" else (), ())
     elif call.kind == "NewExpression":
         is_plain = named and named.kind in CLASSES and not bases_of(named)
         yield from leads([named or callee] if path and not naming.is_global(root) else (), path)

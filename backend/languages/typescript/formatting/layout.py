@@ -111,7 +111,7 @@ class Layout:
         )
 
     def line(self, blank: bool = False) -> bytes:
-        return self.style.newline * (1 + blank) + self.indent
+        return self.style.newline * (2 if blank else 1) + self.indent
 
     def opening(self) -> bytes:
         """What precedes the first value where no old gap says."""

@@ -2,7 +2,7 @@
 
 Make one call per list: two sets of splices for the same list would overlap. Values that stay where they are lie
 outside the splices, so they may be edited in the same rewrite; where an edit may lie inside a value that moves or
-goes, pass all of the file's splices through `nesting.nested`.
+goes, pass all of the file's splices through `nested_splices.nested`.
 
 Emptying type parameters or arguments takes their brackets, and a bare arrow parameter gains parentheses when it needs
 them. A list that the grammar does not allow to be that short (`const ;`, a union of one) is the caller's to avoid.

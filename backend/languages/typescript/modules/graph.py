@@ -1,6 +1,5 @@
 """A program's modules: what each specifier leads to, and where each name comes from."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property
@@ -13,14 +12,13 @@ from pando.backend.languages.typescript.modules.mentions import Mention, all_men
 from pando.backend.languages.typescript.modules.path_aliases import offered_by
 from pando.backend.languages.typescript.modules.resolve import Resolver, Target
 from pando.backend.languages.typescript.modules.top_level import NAMESPACE, Alias, TopLevel, specifier_of
+from pando.backend.languages.typescript.semantics.jsx import jsx_factories
 from pando.backend.languages.typescript.syntax.names import spelling
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.syntax import Node
 
 JSX = ("JsxElement", "JsxSelfClosingElement", "JsxFragment")
-_AUTOMATIC_JSX = (4, 5)
-_JSX_PRAGMA = re.compile(rb"\*\s*@(jsx\w*)\s+([^\s*]+)")
 
 # A name declared at the top of a document, or `*` for the module itself. A string stands for a module elsewhere.
 Origin = tuple[DocumentId | str, str]
@@ -168,14 +166,7 @@ class ModuleGraph:
         if not node.descendants(*JSX):
             return []
         options = self.resolver.options(self.entry(node.source.document_id))
-        pragmas = jsx_pragmas(node.source.text)
-        if options.get("jsx") in _AUTOMATIC_JSX and pragmas.get("jsxRuntime") != "classic":
-            return []
-        usual = options.get("reactNamespace") or "React"
-        factories = [pragmas.get("jsx") or options.get("jsxFactory") or usual]
-        if node.descendants("JsxFragment"):
-            factories.append(pragmas.get("jsxFrag") or options.get("jsxFragmentFactory") or usual)
-        return [factory.partition(".")[0] for factory in factories]
+        return [name for name, *_ in jsx_factories(options, node.source.text, bool(node.descendants("JsxFragment")))]
 
     @cached_property
     def entry_points(self) -> set[DocumentId]:
@@ -183,7 +174,3 @@ class ModuleGraph:
         routes = [route for package in self.resolver.layout.packages for route in offered_by(package)]
         named = (self.resolver.file_meant(route.target) for route in routes if "*" not in route.target)
         return {target.entry.document_id for target in named if target and target.entry and is_managed(target.entry)}
-
-
-def jsx_pragmas(text: bytes) -> dict[str, str]:
-    return {found[1].decode(): found[2].decode() for found in _JSX_PRAGMA.finditer(text)}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pando.backend.languages.typescript.compiler.configs import DEFAULT_OPTIONS
 from pando.backend.languages.typescript.compiler.paths import speakable
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.compiler.types_file import NODE_MODULE_KINDS
 from pando.backend.languages.typescript.modules.endings import files_meant, implementations_of
 from pando.backend.languages.typescript.modules.mentions import Kind
 from pando.backend.languages.typescript.modules.path_aliases import Route, package_of, routes_from
@@ -15,7 +16,6 @@ from pando.backend.model.paths import is_dotted, reached
 from pando.backend.model.refusal import Json
 
 COMMONJS, ES_MODULE = 1, 99
-_NODE_MODULE_KINDS = range(100, 200)
 _QUERY = re.compile(r"(?<=.)[?#][^/]*$")
 
 Question = tuple[Entry, Kind, str]
@@ -76,9 +76,15 @@ class Resolver:
         return self._formats[entry.folder]
 
     def follows_node(self, entry: Entry) -> bool:
-        return self.options(entry).get("module") in _NODE_MODULE_KINDS
+        return self.options(entry).get("module") in NODE_MODULE_KINDS
 
     def resolve(self, questions: Sequence[Question]) -> list[Target | None]:
+        return [
+            self._target(found) if found else self._guess(entry, specifier)
+            for found, (entry, _, specifier) in zip(self.ask_compiler(questions), questions, strict=True)
+        ]
+
+    def ask_compiler(self, questions: Sequence[Question]) -> list[str | None]:
         keys = [
             (self._handle(entry), entry.folder, self._mode(entry, kind), specifier)
             for entry, kind, specifier in questions
@@ -87,10 +93,7 @@ class Resolver:
         replies = self.session.process.batch(("resolveModuleName", self._request(*key)) for key in unknown)
         for key, reply in zip(unknown, replies, strict=True):
             self._answers[key] = ((reply or {}).get("resolvedModule") or {}).get("resolvedFileName")
-        return [
-            self._target(found) if (found := self._answers[key]) else self._guess(entry, specifier)
-            for key, (entry, _, specifier) in zip(keys, questions, strict=True)
-        ]
+        return [self._answers[key] for key in keys]
 
     def file_meant(self, path: str) -> Target | None:
         return next(filter(None, map(self._file_at, files_meant(path))), None)

@@ -68,7 +68,7 @@ def _own_statement(move: Move, declarator: Node, needs_modifier: bool) -> tuple[
     source, style = declarator.source, move.edit(move.target).style
     statement, extent = statement_of(declarator), extent_of(declarator)
     keywords = [each.code for each in declarator.owner.children if not each.is_list]
-    words = [b"export"] * needs_modifier + [b"declare"] * has_modifier(statement, "DeclareKeyword") + keywords
+    words = [b"declare", *keywords] if has_modifier(statement, "DeclareKeyword") else keywords
     depth = indent_at(source, declarator.start)
     comments = [reindented(source, extent.start, declarator.start, depth, b"", style)]
     above = extent_of(statement).start
@@ -78,7 +78,13 @@ def _own_statement(move: Move, declarator: Node, needs_modifier: bool) -> tuple[
         move.edit(move.home).splices.append(Splice(above, statement.start))
     code = reindented(source, declarator.start, declarator.end, depth, b"", style)
     remark = Kept(source, extent.separator.end if extent.separator else extent.code_end, extent.end)
-    return (*comments, b" ".join(words) + b" ", code, style.semicolon, remark)
+    return (
+        *comments,
+        b" ".join([b"export", *words] if needs_modifier else words) + b" ",
+        code,
+        style.semicolon,
+        remark,
+    )
 
 
 def _place(move: Move, loading: Loading) -> Node | None:

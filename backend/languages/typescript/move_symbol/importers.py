@@ -82,7 +82,7 @@ def _redirect(move: Move, mention: Mention) -> bool:
         takes_all = "default" in move.offered or re.search(rb"(?:import|export)\s*\*", text)
         return not takes_all and not any(may_spell(text, name) for name in move.offered)
     if mention.kind == "mock":
-        move.cautions.append(EditWarning("mocked-module", mention.place(f"This no longer covers `{move.name}`")))
+        move.warnings.append(EditWarning("mocked-module", mention.place(f"This no longer covers `{move.name}`")))
         return True
     holder = token.owner.owner if token.owner.kind in ("LiteralType", "ExternalModuleReference") else token.owner
     if holder.kind == "ImportType":

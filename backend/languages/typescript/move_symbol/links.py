@@ -49,7 +49,7 @@ class Link:
     def element(self, *, in_type_clause: bool) -> Node | bytes:
         """Its value in a list between braces."""
         names = [each if is_identifier(each) else json.dumps(each) for each in dict.fromkeys((self.name, self.local))]
-        code = ("type " * (self.is_type and not in_type_clause) + " as ".join(names)).encode()
+        code = (b"type " if self.is_type and not in_type_clause else b"") + " as ".join(names).encode()
         is_kept = (
             self.replaces and self.model and self.model.node.code == code and self.model.node.kind != "ImportClause"
         )
@@ -65,7 +65,7 @@ def statement_for(links: list[Link], style: Style, padding: bytes) -> tuple[Piec
         return (head + first.local.encode() + b" = require(" + literal + b")" + style.semicolon,)
     tail = (b" from " + literal if literal else b"") + first.attributes + style.semicolon
     named = [link for link in links if link.is_named]
-    lone = [b"* as " * (link.name == NAMESPACE) + link.local.encode() for link in links if not link.is_named]
+    lone = [(b"* as " if link.name == NAMESPACE else b"") + link.local.encode() for link in links if not link.is_named]
     if not named:
         return (head + lone[0] + tail,)
     return (head + b"".join(each + b", " for each in lone), *braces_for(named, padding), tail)

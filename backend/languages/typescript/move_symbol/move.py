@@ -48,7 +48,7 @@ class Move:
         self.inner: list[Splice] = []
         self.edits: dict[DocumentId, FileEdit] = {}
         self.obstacles: list[EditWarning] = []
-        self.cautions: list[EditWarning] = []
+        self.warnings: list[EditWarning] = []
 
     def edit(self, document_id: DocumentId) -> FileEdit:
         if document_id not in self.edits:

@@ -76,7 +76,7 @@ def _plan(graph: ModuleGraph, symbol: Symbol, target: Source) -> SymbolMove:
         {document_id: some for document_id, some in splices.items() if some},
         removed=frozenset().union(*(edit.removed for edit in move.edits.values())),
         moved=frozenset(root.id for root in roots).union(*(edit.moved for edit in move.edits.values())),
-        cautions=tuple(move.cautions),
+        cautions=tuple(move.warnings),
     )
     return SymbolMove(rewrite, frozenset(unit.id for unit in units), tuple(move.obstacles))
 
@@ -102,7 +102,7 @@ def _keep_offering(move: Move, stuck: list[Place]) -> None:
     specifier, is_type = move.require_specifier(move.home, move.target), move.graph.is_type(move.origin)
     move.edit(move.home).links += [Link("export", specifier, move.exported_as, name, is_type) for name in move.offered]
     remark = f", so {move.old.source.path} re-exports `{move.name}`"
-    move.cautions += [EditWarning("re-exported", Place(each.path, each.line, each.message + remark)) for each in stuck]
+    move.warnings += [EditWarning("re-exported", Place(each.path, each.line, each.message + remark)) for each in stuck]
 
 
 def _import_back(move: Move) -> bool:
@@ -134,7 +134,7 @@ def _judge_new_export(move: Move, module: DocumentId, name: str) -> None:
             node = next(iter(graph.declarations(present)), top.source.root)
             raise move.clash(node, f"{top.source.path} exports this other `{name}`")
         if gainer in graph.entry_points:
-            move.cautions.append(
+            move.warnings.append(
                 EditWarning("new-export", Place(top.source.path, 1, f"This entry point now exports `{name}`"))
             )
         for importer in {mention.entry.document_id for mention in graph.mentions_of[gainer] if mention.token}:

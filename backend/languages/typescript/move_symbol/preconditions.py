@@ -4,7 +4,7 @@ import re
 
 from pando.backend.languages.typescript.effects.call_syntax import expando_owner, is_directive
 from pando.backend.languages.typescript.modules.endings import is_declaration_file
-from pando.backend.languages.typescript.modules.graph import JSX, ModuleGraph, jsx_pragmas
+from pando.backend.languages.typescript.modules.graph import JSX, ModuleGraph
 from pando.backend.languages.typescript.modules.mentions import leading_text, loading_calls
 from pando.backend.languages.typescript.modules.top_level import (
     TopLevel,
@@ -15,6 +15,7 @@ from pando.backend.languages.typescript.modules.top_level import (
     statement_of,
 )
 from pando.backend.languages.typescript.move_symbol.move import Move
+from pando.backend.languages.typescript.semantics.jsx import jsx_pragmas
 from pando.backend.languages.typescript.syntax.grammar import CLASSES, FUNCTIONS
 from pando.backend.languages.typescript.syntax.names import tokens_spelling
 from pando.backend.model.facts import Symbol

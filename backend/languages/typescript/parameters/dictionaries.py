@@ -43,7 +43,7 @@ class Dictionaries:
 
     def __init__(self, holders: Holders) -> None:
         self._holders = holders
-        self._name = holders.component.name
+        self._name = holders.linked.name
         self.unfinished: Node | None = None
 
     def reaches(self) -> Iterator[Reach]:
@@ -55,13 +55,13 @@ class Dictionaries:
                 self.unfinished = values[0]
                 break
             budget -= len(values)
-            checker = holders.checker(source)
+            checker = holders.linked.session.checker_at(source.root)
             found = flows_in(checker, source)
             flows.setdefault(checker, []).extend(each for each in found if not _is_harmless(each.site))
         for checker, some in flows.items():
-            held = holders.have_it(checker, [flow.given for flow in some])
+            held = holders.linked.is_member_of(checker, [flow.given for flow in some])
             direct = [flow for flow, has_it in zip(some, held, strict=True) if has_it]
-            is_inside = holders.component.members or any(_may_be_wrapped(flow.site) for flow in direct)
+            is_inside = holders.linked.members or any(_may_be_wrapped(flow.site) for flow in direct)
             yield from self._under_any_key(checker, some if holders.is_table and is_inside else direct, direct)
             yield from self._untyped(checker, direct)
 
@@ -70,7 +70,7 @@ class Dictionaries:
         walk.follow(flows)
         self.unfinished = self.unfinished or walk.unfinished
         for entry in walk.entries:
-            if self._holders.component.holds(entry.member.keys):
+            if self._holders.linked.holds(entry.member.keys):
                 # The walk compares two types once, wherever else they meet.
                 alike = (each.site for each in direct if (each.given, each.wanted) == entry.between)
                 is_evident = can_be_called(checker, entry.taken_as)
@@ -81,7 +81,7 @@ class Dictionaries:
         """Instances go untyped all the time, so one counts only where it is seen to be indexed."""
         vague = ANY_TYPE | _UNKNOWN_TYPE | _ANY_OBJECT_TYPE | INSTANTIABLE_TYPE
         flows = [flow for flow in direct if flow.wanted and flow.wanted.flags & vague]
-        named = self._holders.have_it(checker, [flow.wanted for flow in flows])
+        named = self._holders.linked.is_member_of(checker, [flow.wanted for flow in flows])
         for flow in (flow for flow, is_named in zip(flows, named, strict=True) if not is_named):
             site = flow.site
             if key_read_from(wrapped(site)) is not None:

@@ -1,10 +1,17 @@
-"""All the signatures that one callable answers to, all its invocations, and the uses that are neither."""
+"""All the signatures that one callable answers to, all its invocations, and the uses that are neither.
+
+    function f(a, b) {}  const g = f;
+    g(1, 2);  [1].map(f);                one signature, the call `g(1, 2)`, and a blocker at `map(f)`
+
+Overloads, overrides and implementations change together. The callable is followed under each name that an import, an
+export or a constant gives it, and a constructor through `super(…)` and the subclasses that have none. Any use that is
+not known to be harmless blocks the change, since whatever calls it there would keep its old arguments.
+"""
 
 import re
 from dataclasses import dataclass, field
 
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.languages.typescript.parameters.construction import inherited_constructions, own_constructions
 from pando.backend.languages.typescript.parameters.signatures import (
     FUNCTION_VALUES,
     HOLDERS,
@@ -13,13 +20,14 @@ from pando.backend.languages.typescript.parameters.signatures import (
     contents_of,
     signatures_of,
 )
-from pando.backend.languages.typescript.rename.linked_symbols import Component
-from pando.backend.languages.typescript.rename.shapes import dependants_of, match_shapes
+from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
+from pando.backend.languages.typescript.rename.shapes import match_shapes
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence
+from pando.backend.languages.typescript.semantics.own_class import inherited_constructions, own_constructions
 from pando.backend.languages.typescript.syntax.declarations import SYMBOL_KINDS, declaration_at, has_modifier
-from pando.backend.languages.typescript.syntax.grammar import CLASSES
+from pando.backend.languages.typescript.syntax.grammar import ACCESSES, CLASSES
 from pando.backend.languages.typescript.syntax.names import STRINGS
-from pando.backend.languages.typescript.syntax.uses import COMPARISONS, ONLY_LOOK, scope_of_this
+from pando.backend.languages.typescript.syntax.uses import ONLY_LOOK, is_only_looked_at, scope_of_this
 from pando.backend.model.refusal import EditWarning, Place
 from pando.backend.model.syntax import Node
 
@@ -31,13 +39,13 @@ _DEFAULT_IMPORTS = ("ImportClause", "ImportEqualsDeclaration", "NamespaceImport"
 
 @dataclass
 class Family:
-    """`components` are the names that it goes by. `blockers` are the uses that a change of parameters would break."""
+    """`names` has the symbols of each name that it goes by. `blockers` are the uses that a change would break."""
 
-    components: list[Component] = field(default_factory=list)
+    names: list[LinkedSymbols] = field(default_factory=list)
     signatures: dict[Node, None] = field(default_factory=dict)
     calls: dict[Node, None] = field(default_factory=dict)
     blockers: list[Place] = field(default_factory=list)
-    cautions: list[EditWarning] = field(default_factory=list)
+    warnings: list[EditWarning] = field(default_factory=list)
 
 
 def family_of(session: Session, declaration: Node) -> Family:
@@ -65,7 +73,7 @@ class _Search:
         while self._pending:
             node, name = self._pending.pop()
             if (node.id, name) not in self._followed:
-                self._follow(Component(self._session, name, [node]))
+                self._follow(LinkedSymbols(self._session, name, [node]))
         for heir in self._heirs_with_constructors:
             for use in inherited_constructions(self._session, heir):
                 if use.owner in self.family.calls:
@@ -95,20 +103,20 @@ class _Search:
     def _block(self, node: Node, reason: str) -> None:
         self.family.blockers.append(node.place(f"`{node.preview}` {reason}"))
 
-    def _follow(self, component: Component) -> None:
-        shapes = match_shapes(component)
-        self._followed |= {(key, component.name) for key in component.keys}
-        self.family.components.append(component)
+    def _follow(self, linked: LinkedSymbols) -> None:
+        shapes = match_shapes(linked)
+        self._followed |= {(key, linked.name) for key in linked.keys}
+        self.family.names.append(linked)
         self.family.blockers += shapes.conflicts
-        self.family.cautions += shapes.cautions
-        for node in component.declarations:
+        self.family.warnings += shapes.warnings
+        for node in linked.declarations:
             self._declared(node)
             if has_modifier(node, "DefaultKeyword"):
                 self._name(node, "default")
-        for occurrence in filter(component.touches, component.occurrences):
-            self._occurs(component, occurrence)
-        if component.name == "default":
-            self._default_imports(component)
+        for occurrence in filter(linked.touches, linked.occurrences):
+            self._occurs(linked, occurrence)
+        if linked.name == "default":
+            self._default_imports(linked)
 
     def _declared(self, node: Node) -> None:
         if node in self._visited or node in self._carriers:
@@ -145,15 +153,15 @@ class _Search:
             if modifier.kind == "Decorator":
                 self._block(modifier, "receives the class, and may construct it")
 
-    def _occurs(self, component: Component, occurrence: Occurrence) -> None:
+    def _occurs(self, linked: LinkedSymbols, occurrence: Occurrence) -> None:
         token, owner = occurrence.token, occurrence.token.owner
         if owner.kind in ("ImportSpecifier", "ExportSpecifier"):
             self._carry(owner)
         elif owner.kind == "BindingElement" and token.field != "initializer":
-            if component.holds(occurrence.outer_keys) and occurrence.holder:
+            if linked.holds(occurrence.outer_keys) and occurrence.holder:
                 self._stored(owner, owner)
         elif owner.kind == "ShorthandPropertyAssignment":
-            if component.holds(occurrence.own_keys):
+            if linked.holds(occurrence.own_keys):
                 self._exported_or_passed(owner, token)
         elif token.field in ("name", "argumentExpression") and owner.kind.endswith("AccessExpression"):
             self._used(owner)
@@ -167,7 +175,7 @@ class _Search:
         user, slot = value.owner, value.field
         if user.kind in ("CallExpression", "NewExpression") and slot == "expression":
             self.family.calls[user] = None
-        elif user.kind in ("PropertyAccessExpression", "ElementAccessExpression") and slot == "expression":
+        elif user.kind in ACCESSES and slot == "expression":
             key = user.child("name") or user.child("argumentExpression") or user
             is_static = self._is_class and key.code != b"bind"
             if key.code.strip(b"\"'") in _INDIRECT and not is_static:
@@ -194,7 +202,7 @@ class _Search:
 
     def _operand(self, value: Node, whole: Node) -> None:
         operator = whole.children[1].code
-        if operator in COMPARISONS or (operator == b"&&" and value.field == "left"):
+        if is_only_looked_at(value):
             return
         if operator in (b"=", b"??=", b"||=") and value.field == "left":
             if whole not in self._carriers:
@@ -231,11 +239,11 @@ class _Search:
             if keyword.owner.kind == "CallExpression" and scope_of_this(keyword) in constructors:
                 self.family.calls[keyword.owner] = None
 
-    def _default_imports(self, component: Component) -> None:
+    def _default_imports(self, linked: LinkedSymbols) -> None:
         """A default export is imported under any name, or none."""
         session = self._session
         keys = frozenset(key for key, _ in self._followed)
-        for source in session.program.sources(dependants_of(component)):
+        for source in session.sources_of(linked.dependants()):
             checker = session.checker_of(source.document_id)
             imports = [each for each in source.root.descendants(*_DEFAULT_IMPORTS) if each.child("name")]
             aliases = checker.meanings_of("getSymbolOfDeclarationForChecker", imports)

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from pando.backend.languages.typescript.compiler.checker import Checker, CompilerType
 from pando.backend.languages.typescript.rename.affected_files import module_holders
-from pando.backend.languages.typescript.rename.linked_symbols import Component
+from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.rename.shapes import dependants_of, likeliest_first, namespace_names
 from pando.backend.languages.typescript.semantics.flow_sites import CASTS, passed_values
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
@@ -23,43 +22,36 @@ _NAMED_TYPES = (*CLASSES, "InterfaceDeclaration")
 class Holders:
     """A holder `is_table` if it is a module or a literal, and `is_listed` if `Object.values` may give the callable."""
 
-    def __init__(self, component: Component) -> None:
-        self.component = component
-        session, members = component.session, component.members
+    def __init__(self, linked: LinkedSymbols) -> None:
+        self.linked = linked
+        session, members = linked.session, linked.members
         self.is_table = not members or any(each.owner.kind not in (*_NAMED_TYPES, "Constructor") for each in members)
         methods = [each for each in members if each.kind == "MethodDeclaration" and each.owner.kind in CLASSES]
         self.is_listed = not methods or any(each not in methods and "Signature" not in each.kind for each in members)
-        is_held = not component.name.startswith("#") and (members or component.exports)
-        self._entries = dependants_of(component) if is_held else []
-        if self._entries and not members and (holding := module_holders(component)) is not None:
+        is_held = not linked.name.startswith("#") and (members or linked.exports)
+        self._entries = dependants_of(linked) if is_held else []
+        if self._entries and not members and (holding := module_holders(linked)) is not None:
             seeing = ImportGraph(session).dependants(holding)
             self._entries = [entry for entry in self._entries if entry.document_id in seeing]
-        self.sources = likeliest_first(component, session.program.sources(self._entries))
-
-    def checker(self, source: Source) -> Checker:
-        return self.component.session.checker_of(source.document_id)
-
-    def have_it(self, checker: Checker, types: Sequence[CompilerType | None]) -> list[bool]:
-        found = checker.properties([(each, self.component.name) for each in types])
-        return [any(self.component.holds(member.keys) for member in members) for members in found]
+        self.sources = likeliest_first(linked, session.program.sources(self._entries))
 
     def among(self, values: Sequence[Node]) -> list[Node]:
         """Those of one source's expressions that are holders, with their casts or without."""
         if not values:
             return []
-        checker = self.checker(values[0].source)
+        checker = self.linked.session.checker_at(values[0])
         asked = list(dict.fromkeys((*values, *map(unwrapped, values))))
-        held = dict(zip(asked, self.have_it(checker, checker.types_at(asked)), strict=True))
+        held = dict(zip(asked, self.linked.is_member_of(checker, checker.types_at(asked)), strict=True))
         return [value for value in values if held[value] or held[unwrapped(value)]]
 
     def passing_sources(self) -> Iterator[Source]:
         """The files that pass a holder on, or a value that may have a table inside. Names lead from one to the next."""
-        members, sources = self.component.members, self.sources
+        members, sources = self.linked.members, self.sources
         if members:
             found = [each for each in sources if any(member.source == each for member in members)]
             words = {word for member in members for word in _names_around(member)}
         else:
-            names = namespace_names(self.component.session, self._entries)
+            names = namespace_names(self.linked.session, self._entries)
             found = [each for each in sources if self.among(_may_be_modules(each, names))]
             words = set()
         seen: set[Source] = set()

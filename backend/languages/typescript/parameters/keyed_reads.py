@@ -23,9 +23,9 @@ _NO_NAME = 0x40 | 0x800 | 0x200 | 0x4000 | 0x4 | 0x8
 
 
 def keyed_reads(holders: Holders) -> Iterator[Reach]:
-    name = holders.component.name
+    name = holders.linked.name
     for source in holders.sources:
-        checker, reads = holders.checker(source), list(_reads(source))
+        checker, reads = holders.linked.session.checker_at(source.root), list(_reads(source))
         held = set(holders.among([subject for _, subject, _ in reads]))
         for read, _, key in (each for each in reads if each[1] in held):
             if key is None:

@@ -31,10 +31,10 @@ from pando.backend.languages.typescript.rename.coverage import (
     refuse_at,
     refuse_outside_ties,
     refuse_untraced_importers,
+    refuse_untyped_uses,
     unmanaged_mentions,
 )
 from pando.backend.languages.typescript.rename.dynamic import untied_mentions
-from pando.backend.languages.typescript.rename.untyped import refuse_untyped_uses
 from pando.backend.languages.typescript.syntax.doc_comments import comments_about
 from pando.backend.model.facts import Symbol
 from pando.backend.model.refusal import EditWarning
@@ -88,7 +88,7 @@ class _Plan:
         self._blockers = list(self._family.blockers)
 
     def finish(self, checked: bool) -> ParameterChange:
-        cautions = self._coverage(checked)
+        warnings = self._coverage(checked)
         for addition in self._positions.additions if self._family.calls else ():
             if addition.argument is None and not may_be_omitted(addition.parameter):
                 message = f"`{addition.parameter.preview}` is required, and the calls have no value for it."
@@ -107,26 +107,26 @@ class _Plan:
             removed=frozenset(node.id for node in self._dropped),
             cautions=(
                 *(EditWarning("unsafe-invocation", place) for place in blockers),
-                *cautions,
+                *warnings,
                 *lost_fields(self._dropped),
             ),
         )
         return ParameterChange(rewrite, signatures, calls)
 
     def _coverage(self, checked: bool) -> list[EditWarning]:
-        cautions = list(self._family.cautions)
-        for component in self._family.components:
+        warnings = list(self._family.warnings)
+        for linked in self._family.names:
             if checked:
-                refuse_outside_ties(component)
-                refuse_untraced_importers(component)
-                refuse_untyped_uses(component)
-            evident, conceivable = callers_through_holders(component)
-            self._blockers += [*evident, *unseen_callers(component)]
-            cautions += conceivable
-            if component.name != "default":
-                cautions += unmanaged_mentions(component, checked=checked)
-                cautions += untied_mentions(component, strings=False)
-        return cautions
+                refuse_outside_ties(linked)
+                refuse_untraced_importers(linked)
+                refuse_untyped_uses(linked)
+            evident, conceivable = callers_through_holders(linked)
+            self._blockers += [*evident, *unseen_callers(linked)]
+            warnings += conceivable
+            if linked.name != "default":
+                warnings += unmanaged_mentions(linked, checked=checked)
+                warnings += untied_mentions(linked, strings=False)
+        return warnings
 
     def _keep_imports(self) -> None:
         """The compiler leaves out an import whose last use was a dropped argument, and with it the module's effects."""

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pando.backend.languages.typescript.compiler.checker import CompilerSymbol
 from pando.backend.languages.typescript.modules.top_level import bindings_in, is_reference
 from pando.backend.languages.typescript.rename.hazards import is_exported
-from pando.backend.languages.typescript.rename.linked_symbols import Component
+from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.semantics.jsx import implied_names
 from pando.backend.languages.typescript.syntax.declarations import SYMBOL_KINDS
@@ -34,38 +34,38 @@ class Exposure:
     in_types: bool = False
 
 
-def exposure_of(component: Component, new_name: str) -> Exposure | None:
+def exposure_of(linked: LinkedSymbols, new_name: str) -> Exposure | None:
     """None where the name can get into types in other ways, as that of a member or a global does."""
     offering = set()
-    for node in component.declarations:
-        if node.source.language != "ts" or SYMBOL_KINDS.get(node.kind) not in _VALUES or node in component.members:
+    for node in linked.declarations:
+        if node.source.language != "ts" or SYMBOL_KINDS.get(node.kind) not in _VALUES or node in linked.members:
             return None
         if node.kind in _IMPORTS and not any(each.kind == "ModuleBlock" for each in node.ancestors()):
             continue
         scope = next(each for each in node.ancestors() if each.kind in (*FUNCTION_LIKE, "ModuleBlock", "SourceFile"))
-        if scope.kind == "ModuleBlock" or (scope.row == 0 and not _is_module(component, node)):
+        if scope.kind == "ModuleBlock" or (scope.row == 0 and not _is_module(linked, node)):
             return None
-        if scope.row == 0 and is_exported(component, node):
+        if scope.row == 0 and is_exported(linked, node):
             offering.add(node.source.document_id)
-    return _Trail(component, offering).follow([component.name, new_name]) if offering else Exposure()
+    return _Trail(linked, offering).follow([linked.name, new_name]) if offering else Exposure()
 
 
-def module_holders(component: Component) -> set[DocumentId] | None:
+def module_holders(linked: LinkedSymbols) -> set[DocumentId] | None:
     """The documents that do more with a module that offers it than pick members. None for a namespace or a global."""
     offering = set()
-    for node in component.exports:
-        if any(each.kind == "ModuleBlock" for each in node.ancestors()) or not _is_module(component, node):
+    for node in linked.exports:
+        if any(each.kind == "ModuleBlock" for each in node.ancestors()) or not _is_module(linked, node):
             return None
-        if is_exported(component, node):
+        if is_exported(linked, node):
             offering.add(node.source.document_id)
-    trail = _Trail(component, offering)
+    trail = _Trail(linked, offering)
     trail.follow([])
     return trail.holders
 
 
 class _Trail:
-    def __init__(self, component: Component, offering: set[DocumentId]) -> None:
-        self._session = component.session
+    def __init__(self, linked: LinkedSymbols, offering: set[DocumentId]) -> None:
+        self._session = linked.session
         self._graph = ImportGraph(self._session)
         # Each module that leads to the name, with those of its exports that are such modules in turn. The default
         # export may be one, since the compiler makes it up for a module that has none.
@@ -143,8 +143,8 @@ class _Trail:
                     yield from self._picked[name]
 
 
-def _is_module(component: Component, node: Node) -> bool:
-    return all(checker.module_of(node.source) for checker in component.session.checkers_of(node.source.document_id))
+def _is_module(linked: LinkedSymbols, node: Node) -> bool:
+    return all(checker.module_of(node.source) for checker in linked.session.checkers_of(node.source.document_id))
 
 
 def _module_names(statement: Node, nested: set[str]) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pando.backend.languages.typescript.compiler.checker import Checker, is_any
-from pando.backend.languages.typescript.rename.linked_symbols import Component
+from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.rename.proxies import proxied
 from pando.backend.languages.typescript.rename.shapes import dependants_of, namespace_names
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence
@@ -19,55 +19,55 @@ _LISTERS = (b"JSON.stringify", b"Object.keys", b"Object.entries", b"Object.getOw
 _FUNCTIONS = ("FunctionDeclaration", "ClassDeclaration", "MethodDeclaration", "VariableDeclaration")
 
 
-def untied_mentions(component: Component, *, strings: bool) -> list[EditWarning]:
+def untied_mentions(linked: LinkedSymbols, *, strings: bool) -> list[EditWarning]:
     """Members reached through `any`, and strings that may serve as keys."""
-    cautions = []
-    for each in component.occurrences if component.members or component.exports else ():
+    warnings = []
+    for each in linked.occurrences if linked.members or linked.exports else ():
         token = each.token
-        if strings and component.members and not component.touches(each) and _is_key_for_any(component, each):
+        if strings and linked.members and not linked.touches(each) and _is_key_for_any(linked, each):
             message = f"`{token.owner.preview}` was left as it is: its object is taken as `any`"
-            cautions.append(EditWarning("untied-mention", token.place(message)))
+            warnings.append(EditWarning("untied-mention", token.place(message)))
         if not is_untied(each):
             continue
         if token.kind in STRINGS and (strings or token.field == "argumentExpression"):
-            cautions.append(EditWarning("untied-mention", token.place(f"The string {token.preview} was left as it is")))
+            warnings.append(EditWarning("untied-mention", token.place(f"The string {token.preview} was left as it is")))
         elif token.owner.kind in ("PropertyAccessExpression", "BindingElement") and token.field != "expression":
             message = f"`{token.owner.preview}` was left as it is: the type that it reads from is not known"
-            cautions.append(EditWarning("untied-mention", token.place(message)))
-    return cautions
+            warnings.append(EditWarning("untied-mention", token.place(message)))
+    return warnings
 
 
-def _is_key_for_any(component: Component, occurrence: Occurrence) -> bool:
+def _is_key_for_any(linked: LinkedSymbols, occurrence: Occurrence) -> bool:
     literal = occurrence.holder and occurrence.holder.owner
     is_key = literal is not None and literal.kind == "ObjectLiteralExpression"
-    return bool(literal and is_key and is_any(component.session.checker_at(literal).expected_type(literal)))
+    return bool(literal and is_key and is_any(linked.session.checker_at(literal).expected_type(literal)))
 
 
-def computed_uses(component: Component) -> list[EditWarning]:
-    message = f"treats member names as data, and may depend on `{component.name}`"
-    places = [use.place(f"`{use.preview}` {message}") for use in keyed_uses(component)]
-    message = f"`{component.name}` is a key of a dictionary, which may be looked up by a computed key"
-    places += [entry.place(message) for entry in _dictionary_entries(component)]
-    return [*(EditWarning("computed-key", place) for place in places), *proxied(component)]
+def computed_uses(linked: LinkedSymbols) -> list[EditWarning]:
+    message = f"treats member names as data, and may depend on `{linked.name}`"
+    places = [use.place(f"`{use.preview}` {message}") for use in keyed_uses(linked)]
+    message = f"`{linked.name}` is a key of a dictionary, which may be looked up by a computed key"
+    places += [entry.place(message) for entry in _dictionary_entries(linked)]
+    return [*(EditWarning("computed-key", place) for place in places), *proxied(linked)]
 
 
-def _dictionary_entries(component: Component) -> Iterator[Node]:
+def _dictionary_entries(linked: LinkedSymbols) -> Iterator[Node]:
     """Members of literals that are taken as a type with an index signature, where no reader need spell them."""
-    for occurrence in component.occurrences if component.members else ():
+    for occurrence in linked.occurrences if linked.members else ():
         holder = occurrence.holder
-        if holder and holder.owner.kind == "ObjectLiteralExpression" and component.holds(occurrence.outer_keys):
-            checker = component.session.checker_at(holder)
+        if holder and holder.owner.kind == "ObjectLiteralExpression" and linked.holds(occurrence.outer_keys):
+            checker = linked.session.checker_at(holder)
             if checker.any_part("getIndexInfosOfType", checker.expected_type(holder.owner)):
                 yield holder
 
 
-def keyed_uses(component: Component) -> Iterator[Node]:
+def keyed_uses(linked: LinkedSymbols) -> Iterator[Node]:
     """Where an object that has the member is indexed by a computed key, listed, or made from parsed text."""
-    session, program = component.session, component.session.program
-    if component.name.startswith("#") or not (component.members or component.exports):
+    session, program = linked.session, linked.session.program
+    if linked.name.startswith("#") or not (linked.members or linked.exports):
         return
-    entries, modules = dependants_of(component), None
-    if not component.members:
+    entries, modules = dependants_of(linked), None
+    if not linked.members:
         modules = namespace_names(session, entries)
         if not modules:
             return
@@ -77,9 +77,8 @@ def keyed_uses(component: Component) -> Iterator[Node]:
         checker = session.checker_of(source.document_id)
         uses = [(use, holder) for use, holder in _uses(checker, source) if modules is None or holder.code in modules]
         types = checker.types_at([holder for _, holder in uses])
-        for (use, _), members in zip(uses, checker.properties([(each, component.name) for each in types]), strict=True):
-            if any(component.holds(member.keys) for member in members):
-                yield use
+        held = linked.is_member_of(checker, types)
+        yield from (use for (use, _), has_it in zip(uses, held, strict=True) if has_it)
 
 
 def _indexed_names(text: bytes) -> set[bytes]:
@@ -109,41 +108,37 @@ def _uses(checker: Checker, source: Source) -> Iterator[tuple[Node, Node]]:
             yield value, value.owner
 
 
-def reflections(component: Component) -> list[EditWarning]:
+def reflections(linked: LinkedSymbols) -> list[EditWarning]:
     """Code that learns the symbol's own name at run time: `.name`, a decorator, `eval`."""
     places = []
-    declarations = component.declarations
-    for each in component.occurrences if any(node.kind in _FUNCTIONS for node in declarations) else ():
+    declarations = linked.declarations
+    for each in linked.occurrences if any(node.kind in _FUNCTIONS for node in declarations) else ():
         used = each.token.owner if each.token.field == "name" else each.token
         reader = used.owner
-        if (
-            reader.kind == "PropertyAccessExpression"
-            and reader.children[-1].code == b"name"
-            and component.touches(each)
-        ):
-            read = component.session.meaning_at(reader.children[-1])
+        if reader.kind == "PropertyAccessExpression" and reader.children[-1].code == b"name" and linked.touches(each):
+            read = linked.session.meaning_at(reader.children[-1])
             if read and read.is_standard:
                 places.append(reader.place(f"`{reader.preview}` may now give the new name"))
     for node in declarations:
         if any(modifier.kind == "Decorator" for modifier in node.listed("modifiers")):
-            places.append(node.place(f"The decorator of `{component.name}` may depend on its name"))
+            places.append(node.place(f"The decorator of `{linked.name}` may depend on its name"))
         if node.kind == "ClassDeclaration" and (at := node.source.text.find(b"constructor.name")) >= 0:
             places.append(node.source.place(at, "`constructor.name` may now give the new name"))
-        places += [each.place(f"`{each.preview}` may now give the new name") for each in _own_names(component, node)]
+        places += [each.place(f"`{each.preview}` may now give the new name") for each in _own_names(linked, node)]
         if b"eval(" in node.source.text:
             calls = (call for call in node.source.root.descendants("CallExpression") if call.code.startswith(b"eval("))
-            places += [call.place(f"`{call.preview}` may use `{component.name}`") for call in calls]
+            places += [call.place(f"`{call.preview}` may use `{linked.name}`") for call in calls]
     return [EditWarning("reflected-name", place) for place in places]
 
 
-def _own_names(component: Component, declaration: Node) -> Iterator[Node]:
+def _own_names(linked: LinkedSymbols, declaration: Node) -> Iterator[Node]:
     """Where a class or function, or a class that it extends, reads its name without spelling it."""
     value = declaration.child("initializer") or declaration
     if value != declaration and value.child("name"):
         return
     references = []
     if value.kind in ("ClassDeclaration", "ClassExpression"):
-        classes = (value, *base_classes(component.session, value))
+        classes = (value, *base_classes(linked.session, value))
         references = [each for class_ in classes for each in self_references(class_)]
     elif value.kind in ("FunctionDeclaration", "FunctionExpression"):
         references = [each for each in value.descendants("MetaProperty") if each.code.startswith(b"new")]

@@ -1,22 +1,32 @@
-"""Everything that must be spelled alike: a symbol, the members tied to it, and the aliases that pass it on."""
+"""Everything that must be spelled alike: a symbol, the members tied to it, and the aliases that pass it on.
+
+    interface Shape { area(): number }
+    class Disc implements Shape { area() { return 3; } }      from either `area`: both, and every use of each
+
+Symbols are known by their keys (see `Meaning`), since each project has a checker and symbols of its own. Most ties go
+both ways, but an import only follows its source. Shorthand such as `{ area }` names two symbols, of which only one may
+be linked. Members that match by shape alone are not found here: see shapes.py.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
-from pando.backend.languages.typescript.compiler.checker import Checker
+from pando.backend.languages.typescript.compiler.checker import Checker, CompilerType
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.rename.comments import Mention, mentions_in_comments
 from pando.backend.languages.typescript.rename.keyed_strings import members_named_by
+from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence, resolve
 from pando.backend.languages.typescript.syntax.declarations import is_at_top, is_member
 from pando.backend.languages.typescript.syntax.names import STRINGS, tokens_spelling
+from pando.backend.model.ids import DocumentId
 from pando.backend.model.syntax import Node, Source
 
 Key = int | str
 _NOT_VALUES = ("LiteralType", "ImportDeclaration", "ExportDeclaration", "ExternalModuleReference")
 
 
-class Component:
+class LinkedSymbols:
     """`occurrences` and `mentions` are all that spell the name, whether or not they belong to `keys`.
 
     Of its `declarations`, `members` make a property, and `exports` may be offered by a module or namespace.
@@ -48,6 +58,14 @@ class Component:
 
     def touches(self, occurrence: Occurrence) -> bool:
         return self.holds(occurrence.own_keys) or self.holds(occurrence.outer_keys)
+
+    def is_member_of(self, checker: Checker, types: Sequence[CompilerType | None]) -> list[bool]:
+        found = checker.properties([(type_, self.name) for type_ in types])
+        return [any(self.holds(member.keys) for member in members) for members in found]
+
+    def dependants(self) -> set[DocumentId]:
+        """The documents that can see one of the declarations."""
+        return ImportGraph(self.session).dependants({node.source.document_id for node in self.declarations})
 
     def untied_declarations(self) -> list[Node]:
         return [node for node in self._nodes if node.id not in self.keys]

@@ -1,4 +1,4 @@
-"""Turning a component into splices."""
+"""Vetting a rename, and turning the linked symbols into splices."""
 
 from collections import defaultdict
 
@@ -11,14 +11,14 @@ from pando.backend.languages.typescript.rename.coverage import (
     refuse_at,
     refuse_outside_ties,
     refuse_untraced_importers,
+    refuse_untyped_uses,
     unmanaged_mentions,
     unresolved_importers,
 )
 from pando.backend.languages.typescript.rename.dynamic import computed_uses, reflections, untied_mentions
 from pando.backend.languages.typescript.rename.hazards import refuse_clashes, refuse_runtime_names
-from pando.backend.languages.typescript.rename.linked_symbols import Component
+from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.rename.shapes import match_shapes
-from pando.backend.languages.typescript.rename.untyped import refuse_untyped_uses
 from pando.backend.languages.typescript.syntax.declarations import is_member
 from pando.backend.languages.typescript.syntax.grammar import KEYWORDS, RESERVED_WORDS
 from pando.backend.languages.typescript.syntax.names import STRINGS, is_identifier
@@ -56,40 +56,40 @@ def _valid_name(symbol: Symbol, name: str) -> str:
     return f"#{bare}" if is_private else bare
 
 
-def _vet(component: Component, new_name: str, checked: bool) -> list[EditWarning]:
+def _vet(linked: LinkedSymbols, new_name: str, checked: bool) -> list[EditWarning]:
     """Refuse what the check of the result could not see, and return the warnings."""
-    is_variable = any(node.kind == "Parameter" or not is_member(node) for node in component.declarations)
+    is_variable = any(node.kind == "Parameter" or not is_member(node) for node in linked.declarations)
     if new_name in RESERVED_WORDS and is_variable:
         raise Refusal("invalid-name", f"newName `{new_name}` is a reserved word.", "Choose another name.")
     if checked:
-        refuse_outside_ties(component)
-        refuse_clashes(component, new_name)
-    shapes = match_shapes(component, new_name)
+        refuse_outside_ties(linked)
+        refuse_clashes(linked, new_name)
+    shapes = match_shapes(linked, new_name)
     if checked:
-        # A literal that joined the component may have brought ties of its own.
-        refuse_outside_ties(component)
-        refuse_runtime_names(component, new_name)
-        refuse_untraced_importers(component)
-        refuse_untyped_uses(component)
+        # A literal that was linked just now may have brought ties of its own.
+        refuse_outside_ties(linked)
+        refuse_runtime_names(linked, new_name)
+        refuse_untraced_importers(linked)
+        refuse_untyped_uses(linked)
         hint = "Tie the two with a type annotation or `implements` so that both are renamed, or choose another name."
         refuse_at(shapes.conflicts, "matched-by-shape", "The rename would change which members match.", hint)
     return [
-        *unmanaged_mentions(component, checked=checked),
-        *unresolved_importers(component, checked=checked),
-        *shapes.cautions,
-        *untied_mentions(component, strings=True),
-        *reflections(component),
+        *unmanaged_mentions(linked, checked=checked),
+        *unresolved_importers(linked, checked=checked),
+        *shapes.warnings,
+        *untied_mentions(linked, strings=True),
+        *reflections(linked),
     ]
 
 
 def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool) -> Rewrite:
-    component = Component(session, symbol.name, [each.node for each in symbol.declarations])
-    cautions = _vet(component, new_name, checked)
+    linked = LinkedSymbols(session, symbol.name, [each.node for each in symbol.declarations])
+    warnings = _vet(linked, new_name, checked)
     new = new_name.encode()
     splices: defaultdict[DocumentId, dict[int, Splice]] = defaultdict(dict)
     reshaped: set[NodeId] = set()
     moved: set[NodeId] = set()
-    for token, (split, inner, outer) in _sides(component).items():
+    for token, (split, inner, outer) in _sides(linked).items():
         if split and inner != outer:
             change = _expand(token, new, inner)
             reshaped.add(token.owner.id)
@@ -99,31 +99,31 @@ def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool) -> Rew
         else:
             change = respell(token, _quoted_like(token, new))
         splices[token.source.document_id][token.start] = change
-    for mention in component.mentions:
-        if component.holds(mention.keys):
+    for mention in linked.mentions:
+        if linked.holds(mention.keys):
             splices[mention.source.document_id][mention.start] = Splice(mention.start, mention.end, (new,))
     # A word that is a keyword somewhere may change how its surroundings parse.
     plain = not {symbol.name, new_name} & KEYWORDS.keys()
     is_parameter = symbol.kind in ("parameter", "type-parameter") and not is_member(symbol.declarations[0].node)
-    exposure = Exposure() if is_parameter else exposure_of(component, new_name) if plain else None
+    exposure = Exposure() if is_parameter else exposure_of(linked, new_name) if plain else None
     if exposure is None or exposure.in_types:
-        cautions += computed_uses(component)
+        warnings += computed_uses(linked)
     return Rewrite(
         {document_id: list(changes.values()) for document_id, changes in splices.items()},
         moved=frozenset(moved),
         reshaped=frozenset(reshaped),
         same_shape=plain and not reshaped,
         witnesses=exposure.witnesses if exposure else None,
-        cautions=tuple(cautions),
+        cautions=tuple(warnings),
     )
 
 
-def _sides(component: Component) -> dict[Node, tuple[bool, bool, bool]]:
+def _sides(linked: LinkedSymbols) -> dict[Node, tuple[bool, bool, bool]]:
     """Each token to change: whether it is shorthand, and whether its inner side and its outer side are renamed."""
     sides: dict[Node, tuple[bool, bool, bool]] = {}
-    for each in component.occurrences:
+    for each in linked.occurrences:
         _, inner, outer = sides.get(each.token, (False, False, False))
-        inner, outer = inner or component.holds(each.own_keys), outer or component.holds(each.outer_keys)
+        inner, outer = inner or linked.holds(each.own_keys), outer or linked.holds(each.outer_keys)
         if inner or outer:
             sides[each.token] = (each.split, inner, outer)
     return sides

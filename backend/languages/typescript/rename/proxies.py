@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.languages.typescript.rename.linked_symbols import Component
+from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.syntax.names import spelling, tokens_spelling
 from pando.backend.languages.typescript.syntax.uses import qualified, unwrapped, wrapped
 from pando.backend.model.refusal import EditWarning
@@ -12,19 +12,17 @@ from pando.backend.model.syntax import Node
 _FUNCTIONS = ("FunctionDeclaration", "FunctionExpression", "ArrowFunction", "MethodDeclaration")
 
 
-def proxied(component: Component) -> list[EditWarning]:
+def proxied(linked: LinkedSymbols) -> list[EditWarning]:
     """Each proxy, or call of a function that makes one, that is taken as a type with the member."""
-    if not component.members or component.name.startswith("#"):
+    if not linked.members or linked.name.startswith("#"):
         return []
-    session = component.session
+    session = linked.session
     sources = session.sources_spelling("Proxy")
     made = [each for one in sources for token in tokens_spelling(one, ["Proxy"]) if (each := _made_with(token))]
     makers = dict.fromkeys(filter(None, map(_maker_around, made)))
     values = [*made, *(call for maker in makers for call in _calls_of(session, maker))]
-    message = f"may give a proxy whose handler supplies `{component.name}`"
-    return [
-        EditWarning("computed-key", e.place(f"`{e.preview}` {message}")) for e in values if _has_member(component, e)
-    ]
+    message = f"may give a proxy whose handler supplies `{linked.name}`"
+    return [EditWarning("computed-key", e.place(f"`{e.preview}` {message}")) for e in values if _has_member(linked, e)]
 
 
 def _made_with(token: Node) -> Node | None:
@@ -62,9 +60,8 @@ def _call_by(token: Node) -> Node | None:
     return callee.owner if callee.field == "expression" and callee.owner.kind == "CallExpression" else None
 
 
-def _has_member(component: Component, value: Node) -> bool:
-    checker = component.session.checker_at(value)
+def _has_member(linked: LinkedSymbols, value: Node) -> bool:
+    checker = linked.session.checker_at(value)
     outer = wrapped(value)
     types = [*checker.types_at([unwrapped(value), outer]), *checker.types_of("getContextualType", [outer])]
-    found = checker.properties([(each, component.name) for each in types])
-    return any(component.holds(member.keys) for members in found for member in members)
+    return any(linked.is_member_of(checker, types))

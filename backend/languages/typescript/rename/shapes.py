@@ -1,4 +1,4 @@
-"""Members that are matched with those of a component by shape alone, which no reference ties to it."""
+"""Members that are matched with the linked symbols by shape alone, which no reference ties to it."""
 
 import re
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from pathlib import Path
 from pando.backend.languages.typescript.compiler.checker import CompilerSymbol
 from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.languages.typescript.rename.linked_symbols import Component
+from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.semantics.flow_sites import flows_in, passed_values
 from pando.backend.languages.typescript.semantics.flows import FlowWalk, Meeting, Member
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
@@ -27,50 +27,50 @@ _LOADED_NAME = re.compile(rb"(?:const|let|var|import) ([\w$]+) ?= ?(?:await impo
 
 @dataclass
 class Shapes:
-    """`conflicts` are the places where a member of the component and another one are taken for each other."""
+    """`conflicts` are the places where a linked member and another one are taken for each other."""
 
     conflicts: list[Place] = field(default_factory=list)
-    cautions: list[EditWarning] = field(default_factory=list)
+    warnings: list[EditWarning] = field(default_factory=list)
 
 
-def match_shapes(component: Component, new_name: str | None = None) -> Shapes:
-    """The members of a literal that is written right where it is passed join the component instead."""
-    session, shapes = component.session, Shapes()
-    names = [component.name, *([new_name] if new_name else [])]
-    if component.name.startswith("#") or not (component.members or component.exports):
+def match_shapes(linked: LinkedSymbols, new_name: str | None = None) -> Shapes:
+    """The members of a literal that is written right where it is passed are linked instead."""
+    session, shapes = linked.session, Shapes()
+    names = [linked.name, *([new_name] if new_name else [])]
+    if linked.name.startswith("#") or not (linked.members or linked.exports):
         return shapes
-    spelled = {component.name: component.sources} | {name: session.sources_spelling(name) for name in names[1:]}
+    spelled = {linked.name: linked.sources} | {name: session.sources_spelling(name) for name in names[1:]}
     written = {name: _written_as_type(sources, name) for name, sources in spelled.items()}
     new_tokens = [token for name in names[1:] for source in spelled[name] for token in tokens_spelling(source, [name])]
-    rivals = _namesakes(component, new_tokens).union(*written.values())
-    if component.members and _libraries_declare(session, names):
-        rivals |= {node.source.document_id for node in component.declarations}
+    rivals = _namesakes(linked, new_tokens).union(*written.values())
+    if linked.members and _libraries_declare(session, names):
+        rivals |= {node.source.document_id for node in linked.declarations}
     if not rivals:
         return shapes
-    meetings, unfinished = _meetings(component, names, ImportGraph(session).dependants(rivals))
+    meetings, unfinished = _meetings(linked, names, ImportGraph(session).dependants(rivals))
     for meeting in meetings:
         for ours, other in ((meeting.given, meeting.wanted), (meeting.wanted, meeting.given)):
-            is_untied = not component.holds(other.keys) if other.keys else bool(written[other.name])
-            if ours.name == component.name and component.holds(ours.keys) and is_untied:
-                shapes.conflicts.append(meeting.site.place(_describe(component, meeting.site, other)))
+            is_untied = not linked.holds(other.keys) if other.keys else bool(written[other.name])
+            if ours.name == linked.name and linked.holds(ours.keys) and is_untied:
+                shapes.conflicts.append(meeting.site.place(_describe(linked, meeting.site, other)))
     shapes.conflicts = sorted(set(shapes.conflicts), key=lambda place: (place.path, place.line, place.message))
     if unfinished:
-        message = f"Not every type could be compared, here for one: a `{component.name}` matched by shape may be missed"
-        shapes.cautions.append(EditWarning("unchecked-flow", unfinished.place(message)))
+        message = f"Not every type could be compared, here for one: a `{linked.name}` matched by shape may be missed"
+        shapes.warnings.append(EditWarning("unchecked-flow", unfinished.place(message)))
     return shapes
 
 
-def _meetings(component: Component, names: list[str], seeing: set[DocumentId]) -> tuple[list[Meeting], Node | None]:
-    """The meetings in the files that see both the component and a namesake, and a place that was not reached."""
-    walks = {checker: FlowWalk(checker, names) for checker in component.session.checkers}
+def _meetings(linked: LinkedSymbols, names: list[str], seeing: set[DocumentId]) -> tuple[list[Meeting], Node | None]:
+    """The meetings in the files that see both the symbols and a namesake, and a place that was not reached."""
+    walks = {checker: FlowWalk(checker, names) for checker in linked.session.checkers}
     read: set[Source] = set()
     skipped: list[Node] = []
     budget = MAX_FLOW_VALUES
-    while unread := [source for source in _exposed_sources(component, seeing) if source not in read]:
+    while unread := [source for source in _exposed_sources(linked, seeing) if source not in read]:
         read.update(unread)
-        known = len(component.keys)
+        known = len(linked.keys)
         chosen = []
-        for source in likeliest_first(component, unread):
+        for source in likeliest_first(linked, unread):
             values = passed_values(source)
             chosen += [source] if budget > 0 else []
             skipped += [] if budget > 0 else values[:1]
@@ -79,21 +79,21 @@ def _meetings(component: Component, names: list[str], seeing: set[DocumentId]) -
             own = (source for source in chosen if source.document_id in checker.project.owns)
             walk.follow([flow for source in own for flow in flows_in(checker, source)])
             for meeting in filter(_is_in_place, walk.meetings):
-                if meeting.given.name == meeting.wanted.name == component.name:
-                    component.couple(meeting.given.keys | meeting.wanted.keys)
-        if len(component.keys) == known:
+                if meeting.given.name == meeting.wanted.name == linked.name:
+                    linked.couple(meeting.given.keys | meeting.wanted.keys)
+        if len(linked.keys) == known:
             break
     skipped += [walk.unfinished for walk in walks.values() if walk.unfinished]
     return [meeting for walk in walks.values() for meeting in walk.meetings], next(iter(skipped), None)
 
 
-def likeliest_first(component: Component, sources: list[Source]) -> list[Source]:
-    """Those that use the component, those that name a declaration around such a use, those that spell its name."""
-    tokens = [each.token for each in component.occurrences if component.touches(each)]
+def likeliest_first(linked: LinkedSymbols, sources: list[Source]) -> list[Source]:
+    """Those that use the symbol, those that name a declaration around such a use, those that spell its name."""
+    tokens = [each.token for each in linked.occurrences if linked.touches(each)]
     using = {token.source.document_id for token in tokens}
     around = (declaration_at(above) for token in tokens for above in token.ancestors() if above.row)
     holders = {each.name.encode() for each in around if each and len(each.name) > 3}
-    name = component.name.encode()
+    name = linked.name.encode()
     return sorted(
         sources,
         key=lambda each: (each.document_id not in using, -sum(word in each.text for word in (name, *holders))),
@@ -110,10 +110,10 @@ def _is_in_place(meeting: Meeting) -> bool:
     return meeting.given.keys <= inside or meeting.wanted.keys <= inside
 
 
-def _describe(component: Component, site: Node, other: Member) -> str:
-    declared = next((node for node in component.untied_declarations() if node.id in other.keys), None)
+def _describe(linked: LinkedSymbols, site: Node, other: Member) -> str:
+    declared = next((node for node in linked.untied_declarations() if node.id in other.keys), None)
     where = f" at {declared.source.path}:{declared.line}" if declared else ""
-    if other.name == component.name:
+    if other.name == linked.name:
         return f"`{site.preview}` matches `{other.name}` by shape alone with another `{other.name}`{where}"
     return f"`{site.preview}` would match the renamed member with an existing `{other.name}`"
 
@@ -126,14 +126,14 @@ def _written_as_type(sources: list[Source], name: str) -> set[DocumentId]:
     return {token.source.document_id for token in tokens if token.owner.kind == "LiteralType"}
 
 
-def _namesakes(component: Component, new_tokens: list[Node]) -> set[DocumentId]:
+def _namesakes(linked: LinkedSymbols, new_tokens: list[Node]) -> set[DocumentId]:
     """The documents with another member of either name. Without one no flow can matter, and none is followed."""
-    nodes = component.untied_declarations()
-    homes = {each.source.document_id for each in component.mentions if not component.holds(each.keys) and each.keys}
+    nodes = linked.untied_declarations()
+    homes = {each.source.document_id for each in linked.mentions if not linked.holds(each.keys) and each.keys}
     named = (token.owner for token in new_tokens if token.field == "name")
     nodes += [node.owner if node.field == "left" else node for node in named]
     # Two modules are hardly ever taken for each other, but one may be taken for an interface.
-    with_exports = bool(component.members)
+    with_exports = bool(linked.members)
     rivals = (node for node in nodes if is_member(node) or (with_exports and is_at_top(node)))
     return (homes if with_exports else set()) | {node.source.document_id for node in rivals}
 
@@ -153,10 +153,9 @@ def _libraries_declare(session: Session, names: list[str]) -> bool:
     return False
 
 
-def dependants_of(component: Component) -> list[Entry]:
-    session = component.session
-    seen_by = ImportGraph(session).dependants({node.source.document_id for node in component.declarations})
-    return [entry for entry in session.program.manifest if entry.document_id in seen_by and is_managed(entry)]
+def dependants_of(linked: LinkedSymbols) -> list[Entry]:
+    seen_by = linked.dependants()
+    return [entry for entry in linked.session.program.manifest if entry.document_id in seen_by and is_managed(entry)]
 
 
 def namespace_names(session: Session, entries: list[Entry]) -> set[bytes]:
@@ -167,15 +166,15 @@ def namespace_names(session: Session, entries: list[Entry]) -> set[bytes]:
     return names | {name for content in loading for name in _LOADED_NAME.findall(content)}
 
 
-def _exposed_sources(component: Component, among: set[DocumentId]) -> list[Source]:
+def _exposed_sources(linked: LinkedSymbols, among: set[DocumentId]) -> list[Source]:
     """An export is a member only where its module is passed around whole."""
-    entries = dependants_of(component)
-    sources = component.session.program.sources([entry for entry in entries if entry.document_id in among])
-    if component.members:
+    entries = dependants_of(linked)
+    sources = linked.session.program.sources([entry for entry in entries if entry.document_id in among])
+    if linked.members:
         return sources
-    names = namespace_names(component.session, entries)
+    names = namespace_names(linked.session, entries)
 
-    return [source for source in sources if _passes_module(component.session, source, names)]
+    return [source for source in sources if _passes_module(linked.session, source, names)]
 
 
 def _passes_module(session: Session, source: Source, names: set[bytes]) -> bool:

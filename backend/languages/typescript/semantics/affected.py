@@ -1,4 +1,12 @@
-"""Which documents a change can affect. docs/architecture.md gives the reasoning."""
+"""Which documents a change can affect, and so must be checked or indexed again.
+
+    export function f(): number { return 1; }   return 2      only this file: the written type hides the body
+    export function f() { return 1; }           return "a"    this file and all that import it, however indirectly
+
+Too many only costs time, and too few misses an error, so every doubt widens the answer. A global declaration is seen
+without an import. A new import or directive may load a library for everyone. A new file may change where an old
+specifier leads. Emitted declarations leave out the types of private members, which other files can still tell.
+"""
 
 import re
 import weakref

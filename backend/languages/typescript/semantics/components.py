@@ -4,6 +4,7 @@ import posixpath
 import re
 
 from pando.backend.model.manifest import Manifest
+from pando.backend.model.paths import reached
 
 # The module is not found, or the `declare module "*.vue"` that stands in for it lacks an export.
 _UNSEEN = frozenset({2305, 2307, 2613, 2614, 2724, 2792, 2882})
@@ -15,5 +16,4 @@ def is_unseen_component(manifest: Manifest, path: str, code: int | str, message:
     match = _COMPONENT.search(message) if code in _UNSEEN else None
     if match is None:
         return False
-    target = posixpath.normpath(posixpath.join(posixpath.dirname(path), match[1]))
-    return not match[1].startswith(".") or target in manifest.by_path
+    return not match[1].startswith(".") or reached(posixpath.dirname(path), match[1]) in manifest.by_path

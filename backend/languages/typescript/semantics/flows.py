@@ -1,4 +1,12 @@
-"""Which members meet, by shape alone, where a value of one type is taken for another."""
+"""Which members meet, by shape alone, where a value of one type is taken for another.
+
+    interface Box { size: number }
+    const own = { size: 1 }; const box: Box = own;      a Meeting of the two `size` members, at the second `own`
+
+No reference ties the two, so renaming one would part them, and without an error if the member is optional. The walk
+goes on into properties, type arguments, results, parameters (the other way) and index signatures. Generic types can
+unfold without end, so it has limits, and says where it met one.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence

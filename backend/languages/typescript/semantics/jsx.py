@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection, Iterator
 
 from pando.backend.languages.typescript.compiler.checker import Checker
+from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node, Source
 
-_PRAGMA = re.compile(rb"@jsx(?:Frag)?\s+([\w$.]+)")
+_PRAGMA = re.compile(rb"\*\s*@(jsx\w*)\s+([^\s*]+)")
 _AUTOMATIC_RUNTIMES = (4, 5)
 _VALUE_OR_ALIAS = 0x1B3BF | 0x200000
 _Keys = frozenset[int | str]
@@ -15,23 +16,27 @@ _Keys = frozenset[int | str]
 def implied_names(checker: Checker, content: bytes) -> set[str]:
     if b"/>" not in content and b"</" not in content:
         return set()
-    return {"children", *(part for factory in _factories(checker, content) for part in factory)}
+    return {"children"}.union(*jsx_factories(checker.project.options, content, b"<>" in content))
 
 
-def _factories(checker: Checker, content: bytes) -> list[list[str]]:
-    options = checker.project.options
-    written = [name.decode() for name in _PRAGMA.findall(content)]
-    if not written and options.get("jsx") not in _AUTOMATIC_RUNTIMES:
-        namespace = options.get("reactNamespace") or "React"
-        written = [options.get("jsxFactory") or f"{namespace}.createElement"]
-        written += [options.get("jsxFragmentFactory") or f"{namespace}.Fragment"] if b"<>" in content else []
-    return [name.split(".") for name in written]
+def jsx_pragmas(text: bytes) -> dict[str, str]:
+    return {found[1].decode(): found[2].decode() for found in _PRAGMA.finditer(text)}
+
+
+def jsx_factories(options: Json, text: bytes, has_fragment: bool) -> list[list[str]]:
+    """What JSX in a file with this text calls, such as `[["React", "createElement"]]`."""
+    pragmas, namespace = jsx_pragmas(text), options.get("reactNamespace") or "React"
+    if options.get("jsx") in _AUTOMATIC_RUNTIMES and pragmas.get("jsxRuntime") != "classic":
+        return []
+    element = pragmas.get("jsx") or options.get("jsxFactory") or f"{namespace}.createElement"
+    fragment = pragmas.get("jsxFrag") or options.get("jsxFragmentFactory") or f"{namespace}.Fragment"
+    return [name.split(".") for name in ([element, fragment] if has_fragment else [element])]
 
 
 def implied_bindings(checker: Checker, source: Source, names: Collection[str]) -> Iterator[tuple[Node, _Keys]]:
     """Each element, with what those of its implied names stand for that are among `names`."""
     elements = source.root.descendants("JsxOpeningElement", "JsxSelfClosingElement", "JsxOpeningFragment")
-    for root, *path in _factories(checker, source.text):
+    for root, *path in jsx_factories(checker.project.options, source.text, b"<>" in source.text):
         if not {root, *path}.isdisjoint(names):
             requests = (
                 {"name": root, "location": at, "meaning": _VALUE_OR_ALIAS} for at in checker.locations(elements)

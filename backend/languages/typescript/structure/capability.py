@@ -12,7 +12,7 @@ from pando.backend.languages.capabilities.structure import (
     Swap,
 )
 from pando.backend.languages.typescript.formatting.extents import extent_of
-from pando.backend.languages.typescript.structure.context_keywords import tethers
+from pando.backend.languages.typescript.structure.context_keywords import context_keywords
 from pando.backend.languages.typescript.structure.fragments import read_fragment
 from pando.backend.languages.typescript.structure.rewrites import placements
 from pando.backend.languages.typescript.structure.slots import body_of
@@ -51,5 +51,5 @@ class TypeScriptStructuring(Structuring):
     def opts_out_of_checks(self, source: Source) -> bool:
         return b"@ts-nocheck" in source.text
 
-    def tethers(self, root: Node) -> list[ContextKeyword]:
-        return tethers(root)
+    def context_keywords(self, root: Node) -> list[ContextKeyword]:
+        return context_keywords(root)

@@ -20,7 +20,7 @@ _KINDS = (
 _LINKS = ("PropertyAccessExpression", "ElementAccessExpression", "CallExpression")
 
 
-def tethers(root: Node) -> list[ContextKeyword]:
+def context_keywords(root: Node) -> list[ContextKeyword]:
     kinds = (*_KINDS, "Identifier") if b"arguments" in root.code else _KINDS
     found = (node for node in root.descendants(*kinds) if node.kind != "Identifier" or node.code == b"arguments")
     return [_keyword(node) for node in found if node.kind != "Identifier" or is_reference(node)]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from pando.backend.languages.typescript.formatting.extents import Extent, next_token_start
+from pando.backend.languages.typescript.formatting.extents import Extent, last_token, next_token_start
 from pando.backend.languages.typescript.formatting.indentation import reindented
 from pando.backend.languages.typescript.formatting.style import has_break, indent_at, style_of
 from pando.backend.languages.typescript.formatting.values import Item, Marks, continues, is_unterminated
@@ -20,6 +20,7 @@ _UNARY = (
     "TypeAssertionExpression",
 )
 _LOOSE_TYPES = ("FunctionType", "ConstructorType", "ConditionalType", "UnionType")
+_UNMIXABLE = ({b"??", b"||"}, {b"??", b"&&"})
 _CHAINS = ("PropertyAccessExpression", "ElementAccessExpression", "CallExpression", "NonNullExpression")
 
 
@@ -60,7 +61,7 @@ def _operator(node: Node) -> bytes:
 
 def _is_barred(value: Node, slot: Node, operator: bytes) -> bool:
     """The parser groups these as intended, and the language forbids them all the same."""
-    if {operator, _operator(value)} in ({b"??", b"||"}, {b"??", b"&&"}):
+    if {operator, _operator(value)} in _UNMIXABLE:
         return True
     if operator == b"**" and slot.field == "left":
         return value.kind in _UNARY and not value.code.startswith((b"++", b"--"))
@@ -75,7 +76,8 @@ def _operator_swaps(old: Node, new: Extent) -> Iterator[Attempt]:
     whole, operator = old.owner, new.node.code
     operands = [whole.children[0], whole.children[-1]]
     needed = [each for each in operands if _is_barred(each, each, operator)]
-    needed += [whole] * ({operator, _operator(whole.owner)} in ({b"??", b"||"}, {b"??", b"&&"}))
+    if {operator, _operator(whole.owner)} in _UNMIXABLE:
+        needed.append(whole)
     optional = [each for each in (whole, *operands) if each.kind in (*_LOOSE, *_CASTS) and each not in needed]
     for count in range(len(optional) + 1):
         for chosen in combinations(optional, count):
@@ -91,8 +93,8 @@ def _plain(old: Node, item: Item) -> Splice:
     style, indent = style_of(source), indent_at(source, old.start)
     marks = Marks(terminator=b";" if sort_of(old) == "statement" and _needs_semicolon(old, item) else b"")
     ending = style.newline + indent if item.ends_in_line_comment else b""
-    before = _guard(old, code) or b" " * _run_together(source.text[old.start - 1 : old.start], code[:1])
-    after = ending or b" " * _run_together(code[-1:], source.text[old.end : old.end + 1])
+    before = _guard(old, code) or _space_between(source.text[old.start - 1 : old.start], code[:1])
+    after = ending or _space_between(code[-1:], source.text[old.end : old.end + 1])
     return Splice(old.start, _end(old), (before, *item.written(indent, style, marks), after))
 
 
@@ -110,7 +112,7 @@ def _grouped(old: Node, item: Item, brackets: bytes) -> Splice:
 
 def _end(old: Node) -> int:
     """A semicolon that guards the next line is that line's, and stays."""
-    last = old.source.token_at(old.end - 1)
+    last = last_token(old)
     is_guard = old.size > 1 and last.code == b";" and has_break(old.source.text[last.full_start : last.start])
     return last.full_start if is_guard else old.end
 
@@ -131,9 +133,9 @@ def _guard(old: Node, code: bytes) -> bytes:
     return b";" if index and is_unterminated(siblings[index - 1]) else b""
 
 
-def _run_together(left: bytes, right: bytes) -> bool:
-    pair = left + right
-    return len(pair) == 2 and (pair in (b"++", b"--", b"//") or pair.replace(b"$", b"a").replace(b"_", b"a").isalnum())
+def _space_between(left: bytes, right: bytes) -> bytes:
+    pair = (left + right).replace(b"$", b"a").replace(b"_", b"a")
+    return b" " if len(pair) == 2 and (pair in (b"++", b"--", b"//") or pair.isalnum()) else b""
 
 
 def parenthesised(extent: Extent, sequence: Node) -> tuple[Piece, ...]:

@@ -102,7 +102,7 @@ def _function_around(slot: Node) -> tuple[bytes, bytes]:
     function = next((each for each in slot.ancestors() if each.kind in FUNCTION_LIKE), None)
     if function is None:
         return b"export {}; ", b""
-    prefix = b"async " * has_modifier(function, "AsyncKeyword")
+    prefix = b"async " if has_modifier(function, "AsyncKeyword") else b""
     return prefix + (b"function* _() { " if function.child("asteriskToken") else b"function _() { "), b" }"
 
 
