@@ -1,5 +1,6 @@
 """Statements that a deletion leaves with nothing to do but keep an effect."""
 
+from pando.backend.languages.shared.memo import memoized
 from pando.backend.languages.typescript.delete.changes import Changes
 from pando.backend.languages.typescript.delete.kept_effects import KeptEffects, is_short_circuit
 from pando.backend.languages.typescript.formatting.style import style_of
@@ -34,7 +35,6 @@ class Statements:
         self._deleted = deleted
         self._effects = effects
         self._changes = changes
-        self._kept: dict[Node, list[Node] | None] = {}
 
     def take(self, statement: Node) -> None:
         """Replace the statement with what must stay of it, unless it stays whole."""
@@ -56,12 +56,6 @@ class Statements:
             inner = [piece for pieces in written for piece in (b" ", *pieces, end)]
             changes.replace(statement, b"{", *inner, b" }" if kept else b"}", keeping=kept)
 
-    def kept_from(self, statement: Node) -> list[Node] | None:
-        """The expressions that must stay of a statement that goes; None for one that stays."""
-        if statement not in self._kept:
-            self._kept[statement] = self._judge(statement)
-        return self._kept[statement]
-
     def guard_pattern(self, declaration: Node) -> None:
         """A pattern reads its value's properties, and runs the defaults of those that it does not find."""
         name = declaration.child("name")
@@ -78,7 +72,9 @@ class Statements:
         effects.forbid_effects(element.child("propertyName"), element.child("initializer"))
         self.guard_pattern(element)
 
-    def _judge(self, statement: Node) -> list[Node] | None:
+    @memoized
+    def kept_from(self, statement: Node) -> list[Node] | None:
+        """The expressions that must stay of a statement that goes; None for one that stays."""
         kind, effects, expression = statement.kind, self._effects, statement.child("expression")
         if is_emptied(statement, self._deleted):
             return self._of_declaration(statement)

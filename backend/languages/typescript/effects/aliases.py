@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from pando.backend.languages.shared.memo import memoized
 from pando.backend.languages.typescript.effects.access_paths import CALLED, WITHIN, Lead, Path, beyond, joined, leads
 from pando.backend.languages.typescript.effects.assignments import stored_through
 from pando.backend.languages.typescript.effects.builtins import CONSTANTS, QUIET_GLOBALS
@@ -70,7 +71,6 @@ class Owners:
 class Ownership:
     def __init__(self, naming: NameUses) -> None:
         self._naming = naming
-        self._sources: dict[Lead, list[Lead]] = {}
 
     def of(self, starts: Iterable[Lead], calls: Calls | None = None) -> Owners:
         """Parameters hold what `calls` pass, or without those what any call in the program does.
@@ -107,21 +107,20 @@ class Ownership:
                 break
         return owners
 
+    @memoized
     def _static_sources(self, node: Node, path: Path) -> list[Lead]:
-        if (node, path) not in self._sources:
-            naming, found = self._naming, list[Lead]()
-            if node.kind == "Identifier":
-                found += leads([naming.local(node)], path)
-            elif node.kind in ("ThisKeyword", "SuperKeyword"):
-                holder = scope_of_this(node).owner
-                found += leads([holder] if holder.row else (), path)
-            else:
-                found += declared_values(node, path) if node.kind in _VARIABLES else sources_of(naming, node, path)
-            is_named = node.kind in (*_VARIABLES, "FunctionDeclaration", "ClassDeclaration")
-            if is_named and not (node.kind == "FunctionDeclaration" and path[:1] == (CALLED,)):
-                found += stored_through(naming, naming.uses(node), path)
-            self._sources[node, path] = found
-        return self._sources[node, path]
+        naming, found = self._naming, list[Lead]()
+        if node.kind == "Identifier":
+            found += leads([naming.local(node)], path)
+        elif node.kind in ("ThisKeyword", "SuperKeyword"):
+            holder = scope_of_this(node).owner
+            found += leads([holder] if holder.row else (), path)
+        else:
+            found += declared_values(node, path) if node.kind in _VARIABLES else sources_of(naming, node, path)
+        is_named = node.kind in (*_VARIABLES, "FunctionDeclaration", "ClassDeclaration")
+        if is_named and not (node.kind == "FunctionDeclaration" and path[:1] == (CALLED,)):
+            found += stored_through(naming, naming.uses(node), path)
+        return found
 
     def _declared(self, owners: Owners, token: Node, path: Path) -> Iterator[Lead]:
         naming = self._naming

@@ -12,6 +12,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from pando.backend.languages.shared.memo import memoized
 from pando.backend.languages.typescript.effects.access_paths import WITHIN, leads
 from pando.backend.languages.typescript.effects.aliases import GLOBALS, Calls, Owners, Ownership
 from pando.backend.languages.typescript.effects.builtins import (
@@ -89,11 +90,7 @@ class EffectAnalysis:
         self._naming = NameUses(graph)
         self._timing = Timing(self._naming)
         self._ownership = Ownership(self._naming)
-        self._direct: dict[tuple[Node, bool], ModuleEffects] = {}
-        self._whole: dict[Node, ModuleEffects] = {}
         self._members: dict[Origin, dict[str, list[Node]]] = {}
-        self._callees: dict[Node, Owners] = {}
-        self._held: dict[Origin, Owners] = {}
         self._keeps_state: set[Node] = set()
 
     def conflict(self, one: ModuleEffects, other: ModuleEffects) -> bool:
@@ -104,31 +101,30 @@ class EffectAnalysis:
         held = map(self._held_by, reader.reads if written else ())
         return bool(reader.reads & written) or any(each.is_unknown or each.origins & written for each in held)
 
+    @memoized
     def _held_by(self, origin: Origin) -> Owners:
-        if origin not in self._held:
-            binders = [] if self._is_function(origin) else self._naming.binders(origin)
-            self._held[origin] = self._ownership.of(leads(binders, WITHIN))
-        return self._held[origin]
+        binders = [] if self._is_function(origin) else self._naming.binders(origin)
+        return self._ownership.of(leads(binders, WITHIN))
 
+    @memoized
     def of(self, unit: Node) -> ModuleEffects:
         """The effects of a top-level statement or declarator."""
-        if unit not in self._whole:
-            self._whole[unit] = effects = ModuleEffects()
-            if not (is_erased(unit) or unit.kind in (*IMPORTS, "ExportDeclaration", "EmptyStatement")):
-                effects.absorb(self._scan(unit, is_called=False))
-                self._follow_calls(effects)
-                self._assign_changes(effects)
-                owner = expando_owner(unit)
-                own = {(unit.source.document_id, name) for name in ([owner] if owner else names_declared_by(unit))}
-                declares = unit.kind in _QUIET_STATEMENTS or is_directive(unit)
-                extends_own = owner is not None and owner in self._graph.top(unit.source.document_id).declared
-                effects.is_loud |= not (declares or extends_own)
-                if declares:
-                    effects.writes -= own
-                    effects.reads -= own
-                if (declares and _is_declared_pure(unit)) or _only_exports(unit):
-                    effects.writes, effects.is_loud, effects.is_opaque = set(), False, False
-        return self._whole[unit]
+        effects = ModuleEffects()
+        if not (is_erased(unit) or unit.kind in (*IMPORTS, "ExportDeclaration", "EmptyStatement")):
+            effects.absorb(self._scan(unit, is_called=False))
+            self._follow_calls(effects)
+            self._assign_changes(effects)
+            owner = expando_owner(unit)
+            own = {(unit.source.document_id, name) for name in ([owner] if owner else names_declared_by(unit))}
+            declares = unit.kind in _QUIET_STATEMENTS or is_directive(unit)
+            extends_own = owner is not None and owner in self._graph.top(unit.source.document_id).declared
+            effects.is_loud |= not (declares or extends_own)
+            if declares:
+                effects.writes -= own
+                effects.reads -= own
+            if (declares and _is_declared_pure(unit)) or _only_exports(unit):
+                effects.writes, effects.is_loud, effects.is_opaque = set(), False, False
+        return effects
 
     def _follow_calls(self, effects: ModuleEffects) -> None:
         done: set[Node] = set()
@@ -145,12 +141,11 @@ class EffectAnalysis:
                 effects.absorb(self._scan(body, is_called=True))
             done |= bodies
 
+    @memoized
     def _callee(self, call: Node) -> Owners:
-        if call not in self._callees:
-            receiver, method = method_of(call)
-            callee = receiver if receiver and method in ("call", "apply") else callee_of(call)
-            self._callees[call] = self._ownership.of_callee(callee)
-        return self._callees[call]
+        receiver, method = method_of(call)
+        callee = receiver if receiver and method in ("call", "apply") else callee_of(call)
+        return self._ownership.of_callee(callee)
 
     def _assign_changes(self, effects: ModuleEffects) -> None:
         calls = {each: self._callee(each).functions for each in effects.sites}
@@ -193,25 +188,25 @@ class EffectAnalysis:
             self._members[origin] = found
         return self._members[origin]
 
+    @memoized
     def _scan(self, root: Node, *, is_called: bool) -> ModuleEffects:
-        if (root, is_called) not in self._direct:
-            self._direct[root, is_called] = effects = ModuleEffects()
-            erased = self._graph.top(root.source.document_id).in_types
-            for node in self._timing.evaluated(root, is_called):
-                if erased[node.row]:
-                    continue
-                if node.kind in INVOCATIONS:
-                    effects.sites.add(node)
-                    effects.changed.update(filter(None, [object_changed(node)]))
-                elif node.kind in ACCESSES:
-                    effects.changed.update(node.children[:1] if is_written(node) else ())
-                elif node.owner.kind == "PropertyAccessExpression" and node.field == "name":
-                    effects.members.add(_ACCESSOR + node.text if _is_only_named(node.owner, is_called) else node.text)
-                elif is_reference(node) and not self._naming.local(node):
-                    self._note(effects, node, is_called)
-                elif is_reference(node) and self._changes_captured(root, node):
-                    self._keeps_state.add(root)
-        return self._direct[root, is_called]
+        effects = ModuleEffects()
+        erased = self._graph.top(root.source.document_id).in_types
+        for node in self._timing.evaluated(root, is_called):
+            if erased[node.row]:
+                continue
+            if node.kind in INVOCATIONS:
+                effects.sites.add(node)
+                effects.changed.update(filter(None, [object_changed(node)]))
+            elif node.kind in ACCESSES:
+                effects.changed.update(node.children[:1] if is_written(node) else ())
+            elif node.owner.kind == "PropertyAccessExpression" and node.field == "name":
+                effects.members.add(_ACCESSOR + node.text if _is_only_named(node.owner, is_called) else node.text)
+            elif is_reference(node) and not self._naming.local(node):
+                self._note(effects, node, is_called)
+            elif is_reference(node) and self._changes_captured(root, node):
+                self._keeps_state.add(root)
+        return effects
 
     def _changes_captured(self, function: Node, token: Node) -> bool:
         """Whether a closure changes a variable of the call that made it."""

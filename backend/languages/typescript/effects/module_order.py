@@ -5,11 +5,12 @@ is JSON, a module of Node's, or in a package with `"sideEffects": false`.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import accumulate
 from typing import TypeVar
 
 from pando.backend.languages.checkers.node_projects import installed_package
+from pando.backend.languages.shared.memo import memoized
 from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.effects.builtins import NODE_MODULES
 from pando.backend.languages.typescript.effects.module_effects import EffectAnalysis
@@ -35,17 +36,14 @@ class Loading:
     def __init__(self, graph: ModuleGraph) -> None:
         self.graph = graph
         self.analysis = EffectAnalysis(graph)
-        self._imports: dict[Module, list[Module]] = {}
-        self._is_pure = cache(self._is_pure_package)
 
+    @memoized
     def imports(self, module: Module) -> list[Module]:
         """The modules that run before this one's own code, in order."""
         if isinstance(module, str):
             return []
-        if module not in self._imports:
-            loaded = map(self.loaded_by, self.graph.loading_statements(module))
-            self._imports[module] = [*filter(None, loaded), *self.required_by(module)]
-        return self._imports[module]
+        loaded = map(self.loaded_by, self.graph.loading_statements(module))
+        return [*filter(None, loaded), *self.required_by(module)]
 
     def required_by(self, document_id: DocumentId) -> Iterator[Module]:
         """What the `require` calls outside functions load."""
@@ -70,9 +68,10 @@ class Loading:
         if target and target.entry:
             is_pure = self.is_vouched_for(target.entry.document_id)
         else:
-            is_pure = self._is_pure(self.graph.entry(importer).folder, specifier)
+            is_pure = self._is_pure_package(self.graph.entry(importer).folder, specifier)
         return None if is_pure or path.endswith(".json") else path
 
+    @memoized
     def _is_pure_package(self, folder: str, specifier: str) -> bool:
         if NODE_MODULES.fullmatch(specifier):
             return True

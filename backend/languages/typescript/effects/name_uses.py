@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from functools import cached_property
 
+from pando.backend.languages.shared.memo import memoized
 from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.effects.call_syntax import function_around, root_of
 from pando.backend.languages.typescript.modules.graph import ModuleGraph, Origin
@@ -29,25 +30,20 @@ _BLOCKS = ("Block", "ModuleBlock", "CaseBlock", "CatchClause", "ForStatement", "
 class NameUses:
     def __init__(self, graph: ModuleGraph) -> None:
         self.graph = graph
-        self._locals: dict[Node, dict[str, list[tuple[Node, Node]]]] = {}
-        self._meant: dict[Node, Node | None] = {}
-        self._uses: dict[Node, list[Node]] = {}
 
+    @memoized
     def local(self, token: Node) -> Node | None:
         """The declaration of a name, unless that is at the top of a module or nowhere."""
-        if token not in self._meant:
-            self._meant[token] = self._find_local(token)
-        return self._meant[token]
-
-    def _find_local(self, token: Node) -> Node | None:
-        statement = statement_of(token)
-        if statement not in self._locals:
-            found = self._locals[statement] = defaultdict[str, list[tuple[Node, Node]]](list)
-            for each in statement.descendants(*_BINDERS):
-                if (name := each.child("name")) and name.size == 1 and not _is_top_level(each):
-                    found[name.text].append((scope_of(each), each))
-        visible = [each for each in self._locals[statement].get(token.text, ()) if each[0].contains(token)]
+        visible = [each for each in self._locals(statement_of(token)).get(token.text, ()) if each[0].contains(token)]
         return max(visible, key=lambda each: each[0].row)[1] if visible else None
+
+    @memoized
+    def _locals(self, statement: Node) -> dict[str, list[tuple[Node, Node]]]:
+        found = defaultdict(list)
+        for binder in statement.descendants(*_BINDERS):
+            if (name := binder.child("name")) and name.size == 1 and not _is_top_level(binder):
+                found[name.text].append((scope_of(binder), binder))
+        return found
 
     def origin(self, token: Node) -> tuple[Origin | None, Node]:
         """What a name stands for, through namespace imports, and the expression that does."""
@@ -83,17 +79,15 @@ class NameUses:
             return next((each for each in reversed(value.listed("members")) if each.kind == "Constructor"), None)
         return value
 
+    @memoized
     def uses(self, binder: Node) -> list[Node]:
         """The expressions that stand for a declared name, in any module."""
-        if binder not in self._uses:
-            name = (binder.child("name") or binder).text if binder.child("name") else "default"
-            if _is_top_level(binder):
-                self._uses[binder] = self._uses_of((binder.source.document_id, name))
-            else:
-                declared = self.local(binder.child("name") or binder)
-                tokens = _references(scope_of(binder), name) if declared else []
-                self._uses[binder] = [each for each in tokens if self.local(each) == declared]
-        return self._uses[binder]
+        token = binder.child("name")
+        name = token.text if token else "default"
+        if _is_top_level(binder):
+            return self._uses_of((binder.source.document_id, name))
+        declared = self.local(token or binder)
+        return [use for use in _references(scope_of(binder), name) if self.local(use) == declared] if declared else []
 
     def _uses_of(self, origin: Origin) -> list[Node]:
         found = []

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -47,20 +46,17 @@ class Style:
         return b";" if self.semicolons else b""
 
 
-_STYLES: WeakKeyDictionary[Source, Style] = WeakKeyDictionary()
-
-
 def style_of(source: Source) -> Style:
+    return source.derived(_read_style)
+
+
+def _read_style(source: Source) -> Style:
     """Each habit is that of the majority."""
-    if source not in _STYLES:
-        newline, indent, quote = _newline(source.text), _indent(source), _quote(source)
-        semicolons, commas = _semicolons(source), _trailing_commas(source)
-        found = {"newline": newline, "indent": indent, "semicolons": semicolons, "quote": quote, "commas": commas}
-        shown = frozenset(name for name, habit in found.items() if habit is not None)
-        _STYLES[source] = Style(
-            newline or b"\n", indent or b"  ", semicolons is not False, quote or b'"', commas is not False, shown
-        )
-    return _STYLES[source]
+    newline, indent, quote = _newline(source.text), _indent(source), _quote(source)
+    semicolons, commas = _semicolons(source), _trailing_commas(source)
+    found = {"newline": newline, "indent": indent, "semicolons": semicolons, "quote": quote, "commas": commas}
+    shown = frozenset(name for name, habit in found.items() if habit is not None)
+    return Style(newline or b"\n", indent or b"  ", semicolons is not False, quote or b'"', commas is not False, shown)
 
 
 def line_start(source: Source, offset: int) -> int:

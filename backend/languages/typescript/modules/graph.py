@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from pando.backend.languages.shared.memo import memoized
 from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.modules.mentions import Mention, all_mentions, mentions_in
@@ -32,7 +33,6 @@ class ModuleGraph:
         self.resolver = Resolver(session)
         self.program = session.program
         self._by_token: dict[Node | None, Target | None] = {}
-        self._tops: dict[DocumentId, TopLevel] = {}
 
     @cached_property
     def targets(self) -> dict[Mention, Target | None]:
@@ -59,10 +59,9 @@ class ModuleGraph:
     def entry(self, document_id: DocumentId) -> Entry:
         return self.program.manifest.entries[document_id]
 
+    @memoized
     def top(self, document_id: DocumentId) -> TopLevel:
-        if document_id not in self._tops:
-            self._tops[document_id] = self.program.source(self.entry(document_id)).derived(TopLevel)
-        return self._tops[document_id]
+        return self.program.source(self.entry(document_id)).derived(TopLevel)
 
     def target(self, specifier: Node) -> Target | None:
         if specifier not in self._by_token:

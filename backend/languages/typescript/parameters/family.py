@@ -246,7 +246,7 @@ class _Search:
         for source in session.sources_of(linked.dependants()):
             checker = session.checker_of(source.document_id)
             imports = [each for each in source.root.descendants(*_DEFAULT_IMPORTS) if each.child("name")]
-            aliases = checker.meanings_of("getSymbolOfDeclarationForChecker", imports)
+            aliases = checker.declared_by(imports)
             for node, target in zip(imports, checker.targets(aliases), strict=True):
                 if target and not keys.isdisjoint(target.keys):
                     self._carry(node)

@@ -39,8 +39,9 @@ def untied_mentions(linked: LinkedSymbols, *, strings: bool) -> list[EditWarning
 
 def _is_key_for_any(linked: LinkedSymbols, occurrence: Occurrence) -> bool:
     literal = occurrence.holder and occurrence.holder.owner
-    is_key = literal is not None and literal.kind == "ObjectLiteralExpression"
-    return bool(literal and is_key and is_any(linked.session.checker_at(literal).expected_type(literal)))
+    if literal is None or literal.kind != "ObjectLiteralExpression":
+        return False
+    return is_any(linked.session.checker_at(literal).expected_type(literal))
 
 
 def computed_uses(linked: LinkedSymbols) -> list[EditWarning]:

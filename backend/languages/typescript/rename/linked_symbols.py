@@ -9,8 +9,9 @@ be linked. Members that match by shape alone are not found here: see shapes.py.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
+from pando.backend.languages.shared.graphs import reachable
 from pando.backend.languages.typescript.compiler.checker import Checker, CompilerType
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.rename.comments import Mention, mentions_in_comments
@@ -48,7 +49,7 @@ class LinkedSymbols:
         for source in self.sources:
             for checker in session.checkers_of(source.document_id):
                 judged.append((checker, self._read(checker, source)))
-        self._reach(node.id for node in declarations)
+        self._reach([node.id for node in declarations])
         if self.members:
             for checker, occurrences in judged:
                 self._tie_strings(checker, occurrences)
@@ -79,13 +80,8 @@ class LinkedSymbols:
             if self.holds(together) and not together <= self.keys:
                 self._reach(together)
 
-    def _reach(self, keys: Iterable[Key]) -> None:
-        pending = list(keys)
-        self.keys.update(pending)
-        while pending:
-            fresh = self._follows[pending.pop()] - self.keys
-            self.keys |= fresh
-            pending += fresh
+    def _reach(self, keys: Collection[Key]) -> None:
+        self.keys.update(keys, reachable(keys, self._follows))
         held = (node for node in self._nodes if node.id in self.keys)
         self.declarations = sorted(held, key=lambda node: (node.source.path, node.row))
         self.members = [node for node in self.declarations if is_member(node)]

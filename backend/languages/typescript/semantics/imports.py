@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
 
+from pando.backend.languages.shared.graphs import reachable
 from pando.backend.languages.typescript.compiler.layout import Layout
 from pando.backend.languages.typescript.compiler.paths import is_code
 from pando.backend.languages.typescript.compiler.sessions import Session
@@ -80,16 +81,11 @@ class ImportGraph:
 
     def with_importers(self, changed: Iterable[DocumentId]) -> set[DocumentId]:
         """These documents, and all that import them however indirectly."""
-        reached, importers = set(changed), defaultdict(list)
+        reached, importers = set(changed), defaultdict(set)
         for document_id in self._code if reached else ():
             for imported in self.imports(document_id):
-                importers[imported].append(document_id)
-        pending = list(reached)
-        while pending:
-            fresh = [importer for importer in importers[pending.pop()] if importer not in reached]
-            reached.update(fresh)
-            pending += fresh
-        return reached
+                importers[imported].add(document_id)
+        return reached | reachable(reached, importers)
 
     def _learn(self, entries: list[Entry]) -> Iterator[tuple[Entry, _Imports]]:
         session = self._session
