@@ -12,7 +12,7 @@ import click
 from pando.app.invocation import Invocation
 from pando.app.output import say
 from pando.backend.host.wire import encode, messages
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, unless_refused
 from pando.backend.model.text import counted, printable
 from pando.backend.workspace.sibling_marks import project_shown_by
 
@@ -118,6 +118,4 @@ def ask_as_job(address: str, tool: str, arguments: Json) -> Json:
             result = next(messages(stream), None)
     if result is None:
         raise Refusal("host-lost", "The workspace's host did not answer this job.", "Start another job.")
-    if result.get("status") == "refused":
-        raise Refusal.from_wire(result["refusal"])
-    return result
+    return unless_refused(result)

@@ -14,13 +14,11 @@ from pando.backend.workspace.capture.scan import CaptureSettings
 from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.settings import read_section, user_settings_file
 
-_SUBJECT = "Terminal"
-
 
 def check_settings(locations: Locations) -> Finding:
     files = [str(path) for path in (user_settings_file(), project_settings_file(locations)) if os.path.exists(path)]
     if not files:
-        return Finding("Settings", "ok", f"The defaults; yours would go in {user_settings_file()}")
+        return Finding("ok", f"The defaults; yours would go in {user_settings_file()}")
     try:
         untrusted = read_settings(locations).untrusted
         read_section("capture", CaptureSettings, user_settings_file())
@@ -29,11 +27,11 @@ def check_settings(locations: Locations) -> Finding:
         wanted_mode(locations)
         _read_workstation_settings()
     except Refusal as refusal:
-        return Finding("Settings", "broken", refusal.message, refusal.hint)
+        return Finding("broken", refusal.message, refusal.hint)
     if untrusted:
         summary = "The project names scripts, servers or commands that you have not trusted, so they do not run."
-        return Finding("Settings", "limited", summary, "Read them, and run `pando trust`.")
-    return Finding("Settings", "ok", " and ".join(files))
+        return Finding("limited", summary, "Read them, and run `pando trust`.")
+    return Finding("ok", " and ".join(files))
 
 
 def _read_workstation_settings() -> None:
@@ -45,18 +43,18 @@ def _read_workstation_settings() -> None:
 
 def check_terminal() -> Finding:
     if not sys.stdout.isatty():
-        return Finding(_SUBJECT, "ok", "Not checked: the output goes elsewhere. Only the workstation needs one.")
+        return Finding("ok", "Not checked: the output goes elsewhere. Only the workstation needs one.")
     kind, (columns, lines) = os.environ.get("TERM", ""), os.get_terminal_size(sys.stdout.fileno())
     if kind in ("", "dumb", "unknown"):
         summary = f"TERM is {kind!r}, so the workstation cannot draw."
-        return Finding(_SUBJECT, "limited", summary, "Use a full terminal, with a TERM such as xterm-256color.")
+        return Finding("limited", summary, "Use a full terminal, with a TERM such as xterm-256color.")
     if (encoding := locale.getencoding()).lower().replace("-", "") != "utf8":
         summary = f"The locale's encoding is {encoding}, so lines and marks may be garbled."
-        return Finding(_SUBJECT, "limited", summary, "Set LANG and LC_ALL to a UTF-8 locale, such as C.UTF-8.")
+        return Finding("limited", summary, "Set LANG and LC_ALL to a UTF-8 locale, such as C.UTF-8.")
     summary = f"{kind}, {columns}×{lines}"
     if columns < 80 or lines < 24:
-        return Finding(_SUBJECT, "limited", summary, "Make the window at least 80×24.")
+        return Finding("limited", summary, "Make the window at least 80×24.")
     if "256" not in kind and not any(map(os.environ.get, ("COLORTERM", "NO_COLOR"))):
         cure = "If it can show more, set COLORTERM=truecolor."
-        return Finding(_SUBJECT, "limited", f"{summary}, with 16 colours", cure)
-    return Finding(_SUBJECT, "ok", summary)
+        return Finding("limited", f"{summary}, with 16 colours", cure)
+    return Finding("ok", summary)

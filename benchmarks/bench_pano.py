@@ -14,7 +14,7 @@ from benchmarks.watched import Watched
 from pando.app.workstation.pano.screen import PanoScreen
 from pando.backend.model.limits import MAX_MARKDOWN_BYTES
 from pando.backend.pano.board import Board
-from pando.backend.pano.docs import Draft
+from pando.backend.pano.docs import DocContent
 from pando.backend.pano.members import Writer
 from pando.backend.workspace.workspace import system_clock
 
@@ -69,8 +69,8 @@ def _fill(board: Board) -> None:
     """The large doc is the newest, and so the first card."""
     with board.database.transaction():
         for number in range(1, _DOCS):
-            board.docs.save(Writer(), Draft(f"Plan {number}", _SECTION.format(number)))
+            board.docs.save(Writer(), DocContent(f"Plan {number}", _SECTION.format(number)))
         large = "".join(_SECTION.format(number) for number in range(_DOCS))[:MAX_MARKDOWN_BYTES]
         assert len(large) == MAX_MARKDOWN_BYTES
-        board.docs.save(Writer(), Draft("Everything", large))
+        board.docs.save(Writer(), DocContent("Everything", large))
     board.database.close()

@@ -1,7 +1,7 @@
 """pando doctor"""
 
-import dataclasses
 import sys
+from dataclasses import asdict
 
 import click
 
@@ -19,12 +19,13 @@ _MARKS = {"ok": "✓", "limited": "!", "broken": "✗"}
 def command(invocation: Invocation, as_json: bool) -> None:
     """Check what Pando needs, and say what is enforced on this machine. It fails if Pando cannot work."""
     locations = invocation.locations()
-    findings = [*examine(locations), check_settings(locations), check_terminal()]
+    findings = examine(locations) | {"Settings": check_settings(locations), "Terminal": check_terminal()}
     if as_json:
-        print_json({"checks": [dataclasses.asdict(finding) for finding in findings]})
-    width = max(len(finding.subject) for finding in findings)
-    for finding in () if as_json else findings:
-        say(f"{_MARKS[finding.state]} {finding.subject:{width}}  {finding.summary}")
-        for line in (*finding.details, *([f"Cure: {finding.cure}"] if finding.cure else [])):
-            say(f"{'':{width + 4}}{line}")
-    sys.exit(any(finding.state == "broken" for finding in findings))
+        print_json({"checks": [{"subject": subject, **asdict(finding)} for subject, finding in findings.items()]})
+    else:
+        width = max(map(len, findings))
+        for subject, finding in findings.items():
+            say(f"{_MARKS[finding.state]} {subject:{width}}  {finding.summary}")
+            for line in (*finding.details, *([f"Cure: {finding.cure}"] if finding.cure else [])):
+                say(f"{'':{width + 4}}{line}")
+    sys.exit(any(finding.state == "broken" for finding in findings.values()))

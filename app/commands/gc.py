@@ -4,7 +4,7 @@ import click
 
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say, size_text
-from pando.backend.host.gc import free_room
+from pando.backend.host.gc import run_gc
 from pando.backend.model.replies.base import to_wire
 
 _LABELS = {
@@ -20,7 +20,7 @@ _LABELS = {
 @pass_invocation
 def command(invocation: Invocation, as_json: bool) -> None:
     """Free caches, old job output, unused dependencies and the sibling's derived output. History and drafts stay."""
-    result = free_room(invocation.locations())
+    result = run_gc(invocation.locations())
     if as_json:
         print_json(to_wire(result))
         return

@@ -16,7 +16,7 @@ from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
 from pando.app.pano_files import Folder, file_to_send, read_up_to
 from pando.backend.model.limits import MAX_MARKDOWN_BYTES
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, unless_refused
 from pando.backend.model.replies.base import read_reply, to_wire
 from pando.backend.model.replies.pano import (
     Color,
@@ -42,9 +42,7 @@ class _Pano:
         result = self.call("pano", {"action": action, "payload": sent})
         for notice in result.pop("notices", ()):
             say(notice["message"], to_errors=True)
-        if result.get("status") == "refused":
-            raise Refusal.from_wire(result["refusal"])
-        return result
+        return unless_refused(result)
 
 
 class _Text(click.ParamType[str]):

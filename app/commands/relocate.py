@@ -6,7 +6,7 @@ import click
 
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import say
-from pando.backend.host.exclusive import vacated
+from pando.backend.host.exclusive import exclusive_access
 from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.locations import check_capturable
 from pando.backend.workspace.moved_checkout import former_place, start_afresh
@@ -35,6 +35,6 @@ def command(invocation: Invocation, former: Path | None, fresh: bool) -> None:
         message = f"No workspace seems to belong to a former place of {new.checkout}."
         raise Refusal("not-found", message, "Name the path that it had: `pando relocate OLD_PATH`.")
     check_relocatable(old, new)
-    with vacated(old):
+    with exclusive_access(old):
         relocate(old, new)
     say(f"The workspace of {old.checkout} now belongs to {new.checkout}.")

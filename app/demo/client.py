@@ -8,7 +8,7 @@ from typing import Any
 
 from mcp import Client, StdioServerParameters, stdio_client
 
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, unless_refused
 from pando.backend.workspace.locations import Locations
 
 NAME = "script"
@@ -25,9 +25,7 @@ class ScriptedClient:
 
     async def call(self, tool: str, /, **arguments: Any) -> Json:
         result = await self.attempt(tool, **arguments)
-        if result.get("status") == "refused":
-            raise Refusal.from_wire(result["refusal"])
-        return result
+        return unless_refused(result)
 
     async def symbol(self, name: str) -> Json:
         found = await self._browse(name, select="symbols", where={"name": {"exact": name}})

@@ -10,7 +10,7 @@ from textual.dom import DOMNode
 from textual.message import Message
 
 from pando.backend.host.client import HostClient
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, unless_refused
 from pando.backend.model.replies.base import R, read_reply
 from pando.backend.model.replies.events import Event, HostStopped
 from pando.backend.workspace.locations import Locations
@@ -47,9 +47,7 @@ class HostLink:
         except asyncio.CancelledError:
             asyncio.get_running_loop().run_in_executor(None, future.cancel)
             raise
-        if result.get("status") == "refused":
-            raise Refusal.from_wire(result["refusal"])
-        return result
+        return unless_refused(result)
 
 
 class _Linked(Protocol):

@@ -11,7 +11,7 @@ from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.history import SnapshotSummary
 from pando.backend.model.snapshots import Snapshot
 from pando.backend.store import lineage
-from pando.backend.store.lineage import Sieve
+from pando.backend.store.lineage import HistoryFilter
 from pando.backend.workspace.continuations import Continuations
 from pando.backend.workspace.workspace import Workspace
 
@@ -19,19 +19,21 @@ _SUBJECT = "history"
 _EFFECTS = ("status", "semanticStatus", "previousSnapshotId", "transactionId", "resultId", "git", "unjudged")
 
 
-def history_page(workspace: Workspace, sieve: Sieve | None, with_effects: bool, continuation: str | None) -> Json:
+def history_page(
+    workspace: Workspace, history_filter: HistoryFilter | None, with_effects: bool, continuation: str | None
+) -> Json:
     """A continuation names the snapshot to go on from, so it holds wherever the head goes, and carries its filter."""
     continuations, head = workspace.service(Continuations), workspace.head
     start, tips_start = head, LARGEST_ID
     if continuation:
         start, tips_start, sealed, had_effects = continuations.open(_SUBJECT, continuation)
-        issued_for = msgspec.convert(sealed, Sieve)
-        if sieve not in (None, issued_for):
+        issued_for = msgspec.convert(sealed, HistoryFilter)
+        if history_filter not in (None, issued_for):
             message = "The continuation was issued for another filter."
             raise invalid(message, "Leave out the filter to go on, or the continuation to start over.")
-        sieve, with_effects = issued_for, with_effects or had_effects
-    sieve, database = sieve or Sieve(), workspace.store.database
-    entries = lineage.ancestry(database, start, sieve, PAGE_SIZE + 1)
+        history_filter, with_effects = issued_for, with_effects or had_effects
+    history_filter, database = history_filter or HistoryFilter(), workspace.store.database
+    entries = lineage.ancestry(database, start, history_filter, PAGE_SIZE + 1)
     tips = lineage.tips(database, tips_start, PAGE_SIZE + 1)
     page: Json = {
         "head": str(head),
@@ -41,7 +43,7 @@ def history_page(workspace: Workspace, sieve: Sieve | None, with_effects: bool, 
     }
     for entry, snapshot in zip(page["entries"], entries if with_effects else (), strict=False):
         entry["effects"] = _effects(workspace.store.history.receipt(snapshot.id))
-    carried = (sieve, with_effects)
+    carried = (history_filter, with_effects)
     if len(entries) > PAGE_SIZE:
         page["continuation"] = continuations.seal(_SUBJECT, (entries[-1].id, tips_start, *carried))
     if len(tips) > PAGE_SIZE:

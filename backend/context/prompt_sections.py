@@ -26,7 +26,7 @@ _CAPABILITIES = {
 
 
 @dataclass(frozen=True)
-class Occasion:
+class PromptContext:
     """`settle` has the last word on whether a capability is available."""
 
     workspace: Workspace
@@ -34,45 +34,46 @@ class Occasion:
     settle: Callable[[str, bool], bool]
 
 
-def _project(occasion: Occasion) -> str:
-    view = occasion.workspace.view()
+def _project(context: PromptContext) -> str:
+    view = context.workspace.view()
     files = sum(entry.kind == "file" for entry in view.manifest)
     languages = f" ({', '.join(sorted(view.manifest.languages))})" if view.manifest.managed else ""
     folders = [clip(entry.path, 40) for entry in view.manifest if entry.kind == "directory" and not entry.folder]
-    listed = f" Top folders: {', '.join(folders[:PAGE_SIZE])}{', …' * (len(folders) > PAGE_SIZE)}." if folders else ""
+    shown = [*folders[:PAGE_SIZE], "…"] if len(folders) > PAGE_SIZE else folders
+    listed = f" Top folders: {', '.join(shown)}." if shown else ""
     return printable(
-        f"{occasion.workspace.locations.checkout.name} has {counted(files, 'file')}, {len(view.manifest.managed)} of "
+        f"{context.workspace.locations.checkout.name} has {counted(files, 'file')}, {len(view.manifest.managed)} of "
         f"them managed source{languages}. The head is snapshot {view.snapshot_id}.{listed}"
     )
 
 
-def _capabilities(occasion: Occasion) -> str:
-    workspace, rights = occasion.workspace, occasion.workspace.service(Rights)
+def _capabilities(context: PromptContext) -> str:
+    workspace, rights = context.workspace, context.workspace.service(Rights)
     detected = {
         "structural_edits": bool(workspace.view().manifest.managed),
-        "changes": rights.allows(occasion.agent, "changes"),
-        "network": rights.allows(occasion.agent, "network"),
+        "changes": rights.allows(context.agent, "changes"),
+        "network": rights.allows(context.agent, "network"),
         "gateway": bool(settings_of(workspace).servers),
     }
-    lines = (_CAPABILITIES[name][not occasion.settle(name, available)] for name, available in detected.items())
+    lines = (_CAPABILITIES[name][not context.settle(name, available)] for name, available in detected.items())
     return "\n".join(f"- {line}" for line in lines if line)
 
 
-def _agents_file(occasion: Occasion) -> str:
-    view = occasion.workspace.view()
+def _agents_file(context: PromptContext) -> str:
+    view = context.workspace.view()
     try:
         entry = find_entry(view, "AGENTS.md", "path")
     except Refusal:
         return ""
     text = (plain_text(view, entry) if entry and entry.kind == "file" else None) or b""
-    note = "\n\n(AGENTS.md goes on. Read the rest with view.)" * (len(text) > MAX_AGENTS_FILE_BYTES)
+    note = "\n\n(AGENTS.md goes on. Read the rest with view.)" if len(text) > MAX_AGENTS_FILE_BYTES else ""
     return text[:MAX_AGENTS_FILE_BYTES].decode(errors="ignore").strip() + note
 
 
-def _open_tasks(occasion: Occasion) -> str:
-    if not board_file(occasion.workspace.locations.home).exists():
+def _open_tasks(context: PromptContext) -> str:
+    if not board_file(context.workspace.locations.home).exists():
         return ""
-    session = occasion.workspace.service(WorkspaceBoardSession)
+    session = context.workspace.service(WorkspaceBoardSession)
     try:
         found = [
             task for state in _OPEN for task in session.board.tasks.newest(session.member, state, None, PAGE_SIZE + 1)
@@ -80,14 +81,14 @@ def _open_tasks(occasion: Occasion) -> str:
     except Refusal as refusal:
         return f"The tasks cannot be read. {refusal.message}"
     lines = [f"- {task['id']} ({task['status']}): {task['title']}" for task in found[:PAGE_SIZE]]
-    return "\n".join([*lines, *["There are more: list them with task."] * (len(found) > PAGE_SIZE)])
+    return "\n".join([*lines, "There are more: list them with task."] if len(found) > PAGE_SIZE else lines)
 
 
-def _fixed(text: str) -> Callable[[Occasion], str]:
+def _fixed(text: str) -> Callable[[PromptContext], str]:
     return lambda _: text
 
 
-SECTIONS: dict[str, Callable[[Occasion], str]] = {
+SECTIONS: dict[str, Callable[[PromptContext], str]] = {
     "how_to_work": _fixed(HOW_TO_WORK),
     "project": _project,
     "capabilities": _capabilities,

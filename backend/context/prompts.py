@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from pando.backend.context.lua.scripts import Scripts
-from pando.backend.context.prompt_sections import SECTIONS, Occasion
+from pando.backend.context.prompt_sections import SECTIONS, PromptContext
 from pando.backend.model.limits import MAX_PROMPT_BYTES
 from pando.backend.model.prompts import PROMPTS
 from pando.backend.model.refusal import Json, Refusal
@@ -67,9 +67,9 @@ def compose(workspace: Workspace, prompt: str, client: str, agent: Author, ident
     def settle(capability: str, available: bool) -> bool:
         return hooks.field("capability_check", "available", available, bool, capability=capability)
 
-    occasion = Occasion(workspace, agent, settle)
+    context = PromptContext(workspace, agent, settle)
     drafted = [
-        Section(name, hooks.field("template_section", "content", SECTIONS[name](occasion), str, section_name=name))
+        Section(name, hooks.field("template_section", "content", SECTIONS[name](context), str, section_name=name))
         for name in PROMPTS[prompt].sections
     ]
     sections = hooks.field("prompt_compose", "sections", [each for each in drafted if each.content], list[Section])

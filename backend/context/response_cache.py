@@ -61,10 +61,10 @@ class ResponseCache:
         hits = pattern.hits("\n".join(lines).encode() + b"\n")
         around = (range(max(hit.line - 1 - context, offset), min(hit.line + context, len(lines))) for hit in hits)
         wanted = list(itertools.islice(_without_repeats(around), limit + 1))
-        rows = (
-            "--\n" * (position > 0 and wanted[position - 1] + 1 < index) + numbered(index, lines[index])
-            for position, index in enumerate(wanted[:limit])
-        )
+        rows = [numbered(index, lines[index]) for index in wanted[:limit]]
+        for position in range(1, len(rows)):
+            if wanted[position - 1] + 1 < wanted[position]:
+                rows[position] = f"--\n{rows[position]}"
         shown = fitting(rows, limits.CACHE_PAGE_BYTES)
         if len(shown) < len(wanted):
             shown += ["", f"(More remain. Continue with offset {wanted[len(shown)]}.)"]

@@ -25,14 +25,14 @@ def main() -> None:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 break
             except BlockingIOError:
-                if rival := reach_host(locations):
-                    rival.close()
-                if rival or time.monotonic() > deadline:
+                if other_host := reach_host(locations):
+                    other_host.close()
+                if other_host or time.monotonic() > deadline:
                     return
                 time.sleep(0.02)
-        post = HostLock(locations, lock)
+        host_lock = HostLock(locations, lock)
         gc.disable()
-        # Imported once the socket is there, so that rivals need not pay for it.
+        # Imported once the socket is there, so that other hosts need not pay for it.
         from pando.backend.host.server import Host
         from pando.backend.tools.registry import all_tools
 
@@ -42,7 +42,7 @@ def main() -> None:
         gc.freeze()
         gc.set_threshold(10_000)
         gc.enable()
-        Host(locations, post).run()
+        Host(locations, host_lock).run()
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from pando.backend.host.launcher import connect_to_host, reach_host
 from pando.backend.host.wire import encode, messages
 from pando.backend.model.events import Listener
 from pando.backend.model.limits import HOST_START_SECONDS, MAX_REQUEST_BYTES, MIB
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, unless_refused
 from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.events import Disconnected, read_event
 from pando.backend.model.replies.scripts import ComposedPrompt
@@ -98,10 +98,7 @@ class HostClient:
 
     def require(self, tool: str, arguments: Any) -> Json:
         """The tool's result, with a refusal raised."""
-        result = self.call(tool, arguments)
-        if result.get("status") == "refused":
-            raise Refusal.from_wire(result["refusal"])
-        return result
+        return unless_refused(self.call(tool, arguments))
 
     def submit(self, tool: str, arguments: Any) -> Future[Json]:
         """Cancelling the future cancels the call."""
@@ -115,10 +112,7 @@ class HostClient:
         return read_reply(ComposedPrompt, self._ask({"ask": "prompt", "name": name, "client": client_name}))
 
     def _ask(self, question: Json) -> Json:
-        result = self._request(question).result()
-        if "refusal" in result:
-            raise Refusal.from_wire(result["refusal"])
-        return result
+        return unless_refused(self._request(question).result())
 
     def _request(self, message: Json) -> Future[Json]:
         future: Future[Json] = Future()

@@ -32,7 +32,7 @@ def refuse_if_in_use(locations: Locations, *, stop: bool = False) -> None:
 
 
 @contextlib.contextmanager
-def vacated(locations: Locations) -> Iterator[None]:
+def exclusive_access(locations: Locations) -> Iterator[None]:
     """End the host unless it is in use, and let no other start for the length of the block."""
     deadline = time.monotonic() + HOST_START_SECONDS
     with contextlib.ExitStack() as held:

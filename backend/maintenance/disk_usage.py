@@ -11,7 +11,7 @@ from pando.backend.workspace.folder_copies import erase, walk
 from pando.backend.workspace.locations import changing
 
 
-def room_of(paths: Iterable[Path]) -> int:
+def freeable_bytes(paths: Iterable[Path]) -> int:
     """The bytes that deleting all these would free. A file that has a hard link elsewhere frees none."""
     total, seen = 0, dict[tuple[int, int], int]()
     for path in (each for top in paths for each in walk(top)):
@@ -27,7 +27,7 @@ def room_of(paths: Iterable[Path]) -> int:
 def delete(paths: Iterable[Path]) -> int:
     """Delete files and folders, following no link, and return the bytes freed."""
     listed = list(paths)
-    room = room_of(listed)
+    room = freeable_bytes(listed)
     for path in listed:
         with changing(path):
             if path.is_dir() and not path.is_symlink():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pando.backend.checkout.new_base import checkout_generation
 from pando.backend.jobs.service import Jobs
-from pando.backend.maintenance.disk_usage import delete, room_of
+from pando.backend.maintenance.disk_usage import delete, freeable_bytes
 from pando.backend.model.limits import FRESH_OUTPUT_SECONDS, PAGE_SIZE
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.maintenance import Collected
@@ -27,7 +27,7 @@ def collect(workspace: Workspace) -> Collected:
     """Files go first and the store is compacted last, since compacting takes room."""
     locations, jobs = workspace.locations, workspace.service(Jobs)
     freed = {"jobOutput": delete(_job_output(locations, FRESH_OUTPUT_SECONDS, jobs.running_ids))}
-    freed |= {"caches": room_of(_text_index(locations)), "dependencies": 0, "derivedOutput": 0}
+    freed |= {"caches": freeable_bytes(_text_index(locations)), "dependencies": 0, "derivedOutput": 0}
     workspace.service(TextIndex).clear()
     with workspace.service(CheckerRunner).idle_folders() as folders:
         freed["caches"] += delete(folders)
@@ -92,9 +92,9 @@ def _free_dependencies(workspace: Workspace, sibling: Path) -> int:
 
 def _compact_store(workspace: Workspace) -> int:
     database, folder = workspace.store.database, workspace.locations.folder
-    before = room_of(folder.glob(f"{database.path.name}*"))
+    before = freeable_bytes(folder.glob(f"{database.path.name}*"))
     with workspace.writing:
         manifest = workspace.view().manifest
         workspace.store.facts.keep_only({(each.document_id, manifest.epoch_of(each.document_id)) for each in manifest})
     database.compact()
-    return max(before - room_of(folder.glob(f"{database.path.name}*")), 0)
+    return max(before - freeable_bytes(folder.glob(f"{database.path.name}*")), 0)

@@ -13,7 +13,7 @@ from pando.backend.workspace.locations import Locations, changing
 from pando.backend.workspace.sibling_marks import mount_points
 
 
-def holdings(locations: Locations) -> dict[str, int]:
+def count_contents(locations: Locations) -> dict[str, int]:
     """How many of each thing would be lost, as far as the store can be read."""
     with contextlib.suppress(Refusal), contextlib.closing(ReadOnlyDatabase(locations.store)) as database:
         return {

@@ -26,19 +26,13 @@ class Cache(Generic[K, V]):
             self._items.move_to_end(key)
             return item[0]
 
-    def forget(self, key: K) -> None:
+    def discard(self, key: K) -> None:
         with self._lock:
             self._weight -= self._items.pop(key, (None, 0))[1]
 
-    def discard(self, key: K) -> None:
-        with self._lock:
-            if key in self._items:
-                self._weight -= self._items.pop(key)[1]
-
     def put(self, key: K, value: V, weight: int = 1) -> V:
         with self._lock:
-            if key in self._items:
-                self._weight -= self._items.pop(key)[1]
+            self._weight -= self._items.pop(key, (None, 0))[1]
             self._items[key] = (value, weight)
             self._weight += weight
             while self._weight > self.capacity and len(self._items) > 1:

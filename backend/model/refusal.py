@@ -82,6 +82,13 @@ def invalid(message: str, hint: str) -> Refusal:
     return Refusal("invalid-request", message, hint)
 
 
+def unless_refused(result: Json) -> Json:
+    """A tool's result, with a refusal raised."""
+    if result.get("status") == "refused":
+        raise Refusal.from_wire(result["refusal"])
+    return result
+
+
 def cancelled_before_commit() -> Refusal:
     return Refusal("cancelled", "The call was cancelled before its commit.", "Nothing was changed.")
 

@@ -1,4 +1,15 @@
-"""The concrete syntax tree of one document version, as columns in preorder."""
+"""The concrete syntax tree of one document version, as columns in preorder. A `Node` is a handle on one row.
+
+    f(x);    row 3  CallExpression  bytes 0-4  size 6     row 6  SyntaxList       bytes 2-3  size 2  parent 3
+             row 4  Identifier      bytes 0-1  size 1     row 7  Identifier       bytes 2-3  size 1  parent 6
+             row 5  OpenParenToken  bytes 1-2  size 1     row 8  CloseParenToken  bytes 3-4  size 1  parent 3
+
+A subtree is a run of rows, so a question about a whole file is one numpy operation and makes no objects.
+
+Offsets count bytes, not characters. Comments and blanks have no rows: they are what lies between tokens. A list is a
+node of its own, so the `parent` of `x` is the list and its `owner` is the call. A row holds only in this version,
+whereas an ID follows its node through edits.
+"""
 
 from __future__ import annotations
 

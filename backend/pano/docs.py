@@ -21,7 +21,7 @@ from pando.backend.pano.members import Members, Writer
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class DocContent:
     """What a save sends. A colour or a life of None stays as it was."""
 
     title: str
@@ -60,7 +60,7 @@ class Docs:
             raise conflict(doc)
         return doc
 
-    def save(self, by: Writer, draft: Draft, doc_id: int | None = None, version: int | None = None) -> Row:
+    def save(self, by: Writer, draft: DocContent, doc_id: int | None = None, version: int | None = None) -> Row:
         database = self._database
         self._check(draft)
         if doc_id:
@@ -83,7 +83,7 @@ class Docs:
             # A chip that followed its task may have taken a full doc a few bytes past the limit.
             if len(markdown.encode()) > len(doc["markdown"].encode()):
                 validation.checked_markdown(markdown)
-            self._write(by, doc, Draft(doc["title"], markdown))
+            self._write(by, doc, DocContent(doc["title"], markdown))
             return self.get(doc_id)
 
     def attach(self, doc_id: int, uploads: Sequence[validation.Upload]) -> Row:
@@ -121,7 +121,7 @@ class Docs:
             self._database.write("UPDATE account SET last_doc_id = last_doc_id + 1")
             return int(self._database.value("SELECT last_doc_id FROM account"))
 
-    def _check(self, draft: Draft) -> None:
+    def _check(self, draft: DocContent) -> None:
         validation.checked_title(draft.title)
         validation.life_in_days(draft.ttl_days, None)
         # Parsed here, and remembered, so that other hosts do not wait for it.
@@ -135,7 +135,7 @@ class Docs:
                 hint = f"Link it as [text](<{name}>), or add it with attach."
                 raise Refusal("invalid-request", f"The markdown does not link {name}.", hint)
 
-    def _write(self, by: Writer, doc: Row, draft: Draft) -> None:
+    def _write(self, by: Writer, doc: Row, draft: DocContent) -> None:
         database, days = self._database, validation.life_in_days(draft.ttl_days, doc["ttl_days"])
         database.write(
             """UPDATE docs SET version = version + 1, title = ?, color = ?, ttl_days = ?, updated_at = ?, expires_at = ?

@@ -15,7 +15,8 @@ class Agents:
 
     def register(self, name: str) -> bool:
         """Whether the name is new."""
-        if is_new := not self.knows(name):
+        is_new = not self.knows(name)
+        if is_new:
             self._database.write("INSERT OR IGNORE INTO agents VALUES (?)", name)
         return is_new
 

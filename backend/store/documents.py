@@ -85,9 +85,10 @@ class Documents:
     def add_nodes(self, document_id: DocumentId, ids: Ids) -> None:
         """Record that these nodes are now in this document: born here, or moved or restored here."""
         database = self._database
-        for run in (
-            np.split(ordered := np.sort(ids), np.flatnonzero(np.diff(ordered) != ID_STEP) + 1) if len(ids) else ()
-        ):
+        if not len(ids):
+            return
+        ordered = np.sort(ids)
+        for run in np.split(ordered, np.flatnonzero(np.diff(ordered) != ID_STEP) + 1):
             first, last = run.item(0), run.item(-1)
             known = database.rows(
                 """SELECT first, last, document_id FROM node_runs WHERE last >= ?1 AND first <= ?2

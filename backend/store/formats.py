@@ -1,4 +1,14 @@
-"""The stored forms of contents, syntax tables, facts and manifests. Changing one is a new format version."""
+"""The stored forms of contents, syntax tables, facts and manifests: msgpack, compressed with zstd.
+
+A column is first made of small numbers that repeat, and then split by byte, since long runs compress best:
+
+    IDs 1000, 1002, 1004  ->  steps 1000, 2, 2  ->  zigzag 2000, 4, 4  ->  planes d0 04 04 and 07 00 00
+
+Zigzag puts the sign in the lowest bit, so that a small step backwards is a small number too.
+
+Values are stored by position, so any change here needs a new format in `schema.py`. Kinds are stored
+by name, because their codes hold in one process only. Paths are stored as bytes, because they need not be UTF-8.
+"""
 
 import os
 from collections.abc import Iterable, Sequence

@@ -41,7 +41,7 @@ class History:
         database = self._database
         with database.transaction():
             # A snapshot that was rolled back may have had this number.
-            self._manifests.forget(snapshot.id)
+            self._manifests.discard(snapshot.id)
             depth, checkpoint = 0, None
             if snapshot.parent_id is not None:
                 depth = database.value("SELECT depth + 1 FROM snapshots WHERE id = ?", snapshot.parent_id)
@@ -57,8 +57,8 @@ class History:
             self.move_head(snapshot.id)
 
     def snapshot(self, snapshot_id: int) -> Snapshot | None:
-        rows = self._database.rows(f"SELECT {SNAPSHOT_COLUMNS} FROM snapshots WHERE id = ?", snapshot_id)
-        return Snapshot(*rows[0]) if rows else None
+        row = self._database.row(f"SELECT {SNAPSHOT_COLUMNS} FROM snapshots WHERE id = ?", snapshot_id)
+        return Snapshot(*row) if row else None
 
     def since(self, snapshot_id: int, limit: int) -> list[Snapshot]:
         """Snapshots newer than this one on any branch, oldest first."""
@@ -122,11 +122,11 @@ class History:
             snapshot_id,
         )
         manifest, pending = Manifest(), []
-        for each, delta, checkpoint in line:
-            if start := self._manifests.get(each) or (checkpoint and unpack_manifest(checkpoint)):
+        for ancestor_id, delta, checkpoint in line:
+            if start := self._manifests.get(ancestor_id) or (checkpoint and unpack_manifest(checkpoint)):
                 manifest = start
                 break
-            pending.append((unpack_delta(delta), each))
+            pending.append((unpack_delta(delta), ancestor_id))
         else:
             if not line or line[-1][0] != 1:
                 message = f"Part of the history of snapshot {snapshot_id} is missing from the store."

@@ -11,7 +11,7 @@ from pando.backend.store.history import SNAPSHOT_COLUMNS
 
 
 @dataclass(frozen=True, slots=True)
-class Sieve:
+class HistoryFilter:
     """None lets everything through. The times are inclusive, in UTC, as `2026-01-31T12:00:00.000000`."""
 
     types: tuple[str, ...] | None = None
@@ -20,10 +20,11 @@ class Sieve:
     until: str | None = None
 
 
-def ancestry(database: StoreDatabase, start: SnapshotId, sieve: Sieve, limit: int) -> list[Snapshot]:
+def ancestry(database: StoreDatabase, start: SnapshotId, history_filter: HistoryFilter, limit: int) -> list[Snapshot]:
     """Those of this snapshot and its ancestors that pass, newest first. The walk stops at the last one returned."""
     types, operations = (
-        None if names is None else msgspec.json.encode(names).decode() for names in (sieve.types, sieve.operations)
+        None if names is None else msgspec.json.encode(names).decode()
+        for names in (history_filter.types, history_filter.operations)
     )
     ids = database.column(
         """WITH RECURSIVE line (id, parent_id, type, operation, created_at) AS (
@@ -35,7 +36,7 @@ def ancestry(database: StoreDatabase, start: SnapshotId, sieve: Sieve, limit: in
              AND (?3 IS NULL OR operation IN (SELECT value FROM json_each(?3)))
              AND (?4 IS NULL OR replace(created_at, 'Z', '000') >= ?4)
              AND (?5 IS NULL OR replace(created_at, 'Z', '000') <= ?5) LIMIT ?6""",
-        *(start, types, operations, sieve.since, sieve.until, limit),
+        *(start, types, operations, history_filter.since, history_filter.until, limit),
     )
     return _newest(database, "id IN (SELECT value FROM json_each(?))", msgspec.json.encode(ids).decode(), limit)
 

@@ -11,13 +11,13 @@ from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.locations import Locations, changing
 
 _RECORD = "checkout.json"
-_WITNESSES = 16
+_SAMPLE_FILES = 16
 
 
 def note_checkout(locations: Locations, paths: Sequence[str]) -> None:
     """Record where the checkout is, and a sample of these files. A workspace works without the record."""
     with contextlib.suppress(OSError):
-        sample = _stamps(locations.checkout, paths[:: len(paths) // _WITNESSES + 1])
+        sample = _stamps(locations.checkout, paths[:: len(paths) // _SAMPLE_FILES + 1])
         record = {"path": str(locations.checkout), "inode": locations.checkout.stat().st_ino, "files": sample}
         (partial := locations.folder / f"{_RECORD}.partial").write_text(json.dumps(record))
         partial.replace(locations.folder / _RECORD)

@@ -19,7 +19,7 @@ from pando.app.cli import pando as command_line
 from pando.app.doctor_checks import check_settings, check_terminal
 from pando.backend.agents.clients.files import Change
 from pando.backend.agents.clients.formats import include, merged, table
-from pando.backend.host.doctor import clients, node
+from pando.backend.host.doctor import clients, programs
 from pando.backend.model import jsonc
 from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.locations import Locations
@@ -228,7 +228,7 @@ def test_doctor_covers_every_prerequisite_with_a_cure(tmp_path, pando_home):
     assert all(each["cure"] for each in checks.values() if each["state"] != "ok")
     (pando_home / "config.toml").write_text('[workstation]\ntheme = "pando-drak"\n')
     assert check_settings(Locations.of(folder)).cure == "Did you mean pando-dark?"
-    assert "node, npm" in node.check(Locations.of(write_files(tmp_path / "q", {"a.ts": ""}))).summary
+    assert "node, npm" in programs.check_node(Locations.of(write_files(tmp_path / "q", {"a.ts": ""}))).summary
 
 
 def test_doctor_looks_at_the_terminal(monkeypatch):

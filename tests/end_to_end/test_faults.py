@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pando.backend.host.client import HostClient
-from pando.backend.host.gc import free_room
+from pando.backend.host.gc import run_gc
 from pando.backend.host.launcher import stop_host
 from pando.backend.maintenance.verify import verify
 from pando.backend.model.limits import MAX_FILE_BYTES, MAX_LINE_MARKS, MAX_NESTING
@@ -79,7 +79,7 @@ def test_a_read_only_or_full_disk_is_named_and_can_be_verified_and_freed(disk, c
                 refusal = client.call("write-entry", NOTE | {"name": "more.txt"})["refusal"]
             assert refusal["code"] == "store-unavailable" and "room" in refusal["hint"]
             assert verify(locations).sound
-            assert free_room(locations).freed["jobOutput"] == 2_000_000
+            assert run_gc(locations).freed["jobOutput"] == 2_000_000
         assert verify(locations).checked["snapshot"] == 2
     finally:
         stop_host(locations)

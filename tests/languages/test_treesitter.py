@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from pando.backend.host.doctor import compiler, languages
+from pando.backend.host.doctor import programs
 from pando.backend.languages.capabilities.colours import Colouring
 from pando.backend.languages.interface import Unparsed
 from pando.backend.languages.registry import LISTINGS, Languages
@@ -234,8 +234,8 @@ def test_an_unused_language_is_not_even_imported(tmp_path):
 def test_doctor_and_the_guide_state_the_levels(mixed, tmp_path, monkeypatch):
     locations = Locations.of(write_files(tmp_path / "java", {JAVA.path: JAVA.text}))
     monkeypatch.setenv("PANDO_TSC", str(tmp_path / "absent"))
-    assert compiler.check(locations).summary.startswith("Not needed")
-    finding = languages.check(locations)
+    assert programs.check_compiler(locations).summary.startswith("Not needed")
+    finding = programs.check_languages(locations)
     assert finding.summary == "This project has Java"
     assert "TypeScript" in finding.details[0] and "unchecked: Java" in finding.details[1]
     guide = str(mixed.ok("pando-guide", topic="start"))

@@ -43,8 +43,8 @@ class Target:
     @property
     def programs(self) -> list[str]:
         """The names by which a shell would run Pando's command line."""
-        paths = [*self.command[: len(self.command) == 1], *filter(None, [shutil.which("pando")])]
-        return list(dict.fromkeys(["pando", *map(os.path.abspath, paths)]))
+        paths = [self.command[0] if len(self.command) == 1 else None, shutil.which("pando")]
+        return list(dict.fromkeys(["pando", *(os.path.abspath(path) for path in paths if path)]))
 
 
 def _own_command() -> tuple[str, ...]:

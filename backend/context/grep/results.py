@@ -56,8 +56,10 @@ def report(view: View, search: Search, page: Page, before: int, after: int) -> R
         with contextlib.suppress(Refusal):
             view.sources([found.entry for found in page.files if has_tree(view, found.entry)])
         items = (item for found in page.files for item in _content(view, found, before, after))
+    elif search.mode == "count":
+        items = ((f"{printable(found.entry.path)}:{found.count}", None) for found in page.files)
     else:
-        items = ((printable(f.entry.path) + f":{f.count}" * (search.mode == "count"), None) for f in page.files)
+        items = ((printable(found.entry.path), None) for found in page.files)
     for text, node_id in items:
         rows.append(text)
         node_ids.update([node_id] if node_id else ())
@@ -93,13 +95,14 @@ def places(page: Page) -> list[SearchHit]:
 def _content(view: View, found: FileHits, before: int, after: int) -> Iterator[tuple[str, int | None]]:
     """For each hit, its row among those of its context."""
     path, reached = printable(found.entry.path), 0
+    draft_mark = "  [draft]" if is_draft(found.entry) else ""
     lines = found.text.splitlines() if before or after else []
     following = [hit.line for hit in found.hits[1:]] + [len(lines) + 1]
     for hit, next_line in zip(found.hits, following, strict=True):
         first, last = max(hit.line - before, reached + 1), max(min(hit.line + after, next_line - 1), hit.line)
         rows = ["--"] if lines and (not reached or first > reached + 1) else []
         home = enclosing(view, found, hit)
-        mark = f"  [node {home.node.id} {printable(home.name)[:100]}]" if home else "  [draft]" * is_draft(found.entry)
+        mark = f"  [node {home.node.id} {printable(home.name)[:100]}]" if home else draft_mark
         for number in range(first, last + 1):
             if number == hit.line:
                 rows.append(f"{path}:{number}:{_shown(found.text[hit.start : hit.end], hit.at - hit.start)}{mark}")
@@ -112,4 +115,4 @@ def _content(view: View, found: FileHits, before: int, after: int) -> Iterator[t
 def _shown(line: bytes, column: int) -> str:
     start = 0 if len(line) <= MAX_FOUND_LINE_BYTES else max(column - MAX_FOUND_LINE_BYTES // 4, 0)
     end = start + MAX_FOUND_LINE_BYTES
-    return "…" * (start > 0) + line[start:end].decode(errors="ignore") + "…" * (end < len(line))
+    return ("…" if start else "") + line[start:end].decode(errors="ignore") + ("…" if end < len(line) else "")

@@ -8,8 +8,6 @@ from pando.backend.host.doctor.finding import Finding
 from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.locations import Locations
 
-SUBJECT = "Clients"
-
 
 def check(locations: Locations) -> Finding:
     connected, faulty, details = [], [], []
@@ -24,8 +22,8 @@ def check(locations: Locations) -> Finding:
             details.append(f"{client.title}: {refusal.message}")
     summary = f"Set up in {', '.join(connected)}" if connected else "No client is set up for this project."
     if connected and not faulty:
-        return Finding(SUBJECT, "ok", summary, details=tuple(details))
-    return Finding(SUBJECT, "limited", summary, f"Run `{' '.join(['pando setup', *faulty])}`.", tuple(details))
+        return Finding("ok", summary, details=tuple(details))
+    return Finding("limited", summary, f"Run `{' '.join(['pando setup', *faulty])}`.", tuple(details))
 
 
 def _is_connected(client: Client, locations: Locations) -> bool:

@@ -1,33 +1,35 @@
-"""Running every check. Each is a module with a `SUBJECT` and a function `check` that returns a `Finding`."""
+"""Running every check of `pando doctor`."""
 
-from pando.backend.host.doctor import (
-    clients,
-    compiler,
-    data,
-    git,
-    job_shell,
-    languages,
-    node,
-    python,
-    sandbox,
-    sibling,
-    ty,
-)
-from pando.backend.host.doctor.finding import Finding, languages_in
+from pando.backend.host.doctor import clients, data, job_shell, programs, sandbox, sibling
+from pando.backend.host.doctor.finding import Finding
 from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.locations import Locations
 
+_CHECKS = {
+    "Clients": clients.check,
+    "Compiler": programs.check_compiler,
+    "Confinement": sandbox.check,
+    "Data": data.check,
+    "Git": programs.check_git,
+    "Jobs": job_shell.check,
+    "Languages": programs.check_languages,
+    "Node": programs.check_node,
+    "Python": programs.check_python,
+    "Sibling": sibling.check,
+    "ty": programs.check_ty,
+}
 
-def examine(locations: Locations) -> list[Finding]:
-    """It captures nothing: a host is asked only about a project that already has a workspace."""
-    languages_in.cache_clear()
-    findings = []
-    for module in (clients, compiler, sandbox, data, git, job_shell, languages, node, python, sibling, ty):
+
+def examine(locations: Locations) -> dict[str, Finding]:
+    """By subject. It captures nothing: a host is asked only about a project that already has a workspace."""
+    programs.languages_in.cache_clear()
+    findings = {}
+    for subject, check in _CHECKS.items():
         try:
-            findings.append(module.check(locations))
+            findings[subject] = check(locations)
         except Refusal as refusal:
-            findings.append(Finding(module.SUBJECT, "broken", refusal.message, refusal.hint))
+            findings[subject] = Finding("broken", refusal.message, refusal.hint)
         except OSError as error:
             cure = "Make that path usable, and run `pando doctor` again."
-            findings.append(Finding(module.SUBJECT, "broken", f"It could not be checked: {error}.", cure))
+            findings[subject] = Finding("broken", f"It could not be checked: {error}.", cure)
     return findings

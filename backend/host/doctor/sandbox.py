@@ -5,8 +5,6 @@ from pando.backend.jobs.sandbox import job_settings, why_bubblewrap_fails
 from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.settings import user_settings_file
 
-SUBJECT = "Confinement"
-
 _CONFINED = (
     "Enforced: no network until you allow it; the checkout and the rest of the machine are read-only,",
     "  but for the sibling and package caches; Pando's data and your socket are out of reach.",
@@ -23,9 +21,9 @@ def check(locations: Locations) -> Finding:
     settings = job_settings()
     if not settings.confine:
         cure = f"Remove `confine = false` from {user_settings_file()}."
-        return Finding(SUBJECT, "limited", "Jobs are not confined: your settings say so.", cure, _UNCONFINED)
+        return Finding("limited", "Jobs are not confined: your settings say so.", cure, _UNCONFINED)
     if reason := why_bubblewrap_fails():
         cure = "On Linux, install bubblewrap and let it use user namespaces; then run `pando stop`."
-        return Finding(SUBJECT, "limited", f"Jobs are not confined: {reason}.", cure, _UNCONFINED)
+        return Finding("limited", f"Jobs are not confined: {reason}.", cure, _UNCONFINED)
     widened = [f"Your settings also let jobs write {path}." for path in settings.writable]
-    return Finding(SUBJECT, "ok", "Jobs are confined by bubblewrap.", details=(*_CONFINED, *widened))
+    return Finding("ok", "Jobs are confined by bubblewrap.", details=(*_CONFINED, *widened))

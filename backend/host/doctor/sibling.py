@@ -12,8 +12,6 @@ from pando.backend.sibling.fuse.control import why_mounting_fails
 from pando.backend.sibling.setup import FUSE_CURE, refuse_if_forced, wanted_mode
 from pando.backend.workspace.locations import Locations
 
-SUBJECT = "Sibling"
-
 _MODES = {"fuse": "fuse mode (a mount)", "folder": "folder mode (a real folder)"}
 
 
@@ -33,8 +31,8 @@ def check(locations: Locations) -> Finding:
     if locks := sibling.differing_lock_files:
         problems.append((drift_message(locks), "Run `pando allow network on`, and your package manager in a job."))
     if not problems:
-        return Finding(SUBJECT, "ok", summary)
-    return Finding(SUBJECT, "limited", summary, " ".join(cure for _, cure in problems), tuple(dict(problems)))
+        return Finding("ok", summary)
+    return Finding("limited", summary, " ".join(cure for _, cure in problems), tuple(dict(problems)))
 
 
 def _predict(locations: Locations) -> Finding:
@@ -43,5 +41,5 @@ def _predict(locations: Locations) -> Finding:
         reason = None if mode == "folder" else why_mounting_fails(Path(scratch))
     if reason:
         refuse_if_forced(mode, reason)
-        return Finding(SUBJECT, "limited", f"It will be in {_MODES['folder']}: {reason}.", FUSE_CURE)
-    return Finding(SUBJECT, "ok", f"It will be in {_MODES['folder' if mode == 'folder' else 'fuse']}.")
+        return Finding("limited", f"It will be in {_MODES['folder']}: {reason}.", FUSE_CURE)
+    return Finding("ok", f"It will be in {_MODES['folder' if mode == 'folder' else 'fuse']}.")

@@ -17,7 +17,7 @@ from pando.backend.model.replies.history import Selected
 from pando.backend.model.snapshots import HistoryType
 from pando.backend.model.text import clip
 from pando.backend.store.annotations import Fact
-from pando.backend.store.lineage import Sieve
+from pando.backend.store.lineage import HistoryFilter
 from pando.backend.tools.forms import require_form
 from pando.backend.tools.requests import Count, Id, Request, ResultId
 from pando.backend.tools.tool import Call, Tool
@@ -171,8 +171,8 @@ def _history(call: Call, request: HistoryRequest) -> Selected | Json:
         return {"head": str(workspace.head), "annotation": to_wire(annotation)}
     if request.result_page:
         return _result_page(call, request.result_page)
-    sieve = _sieve(request.filter) if request.filter else None
-    return history_page(workspace, sieve, bool(request.include), request.continuation)
+    history_filter = _sieve(request.filter) if request.filter else None
+    return history_page(workspace, history_filter, bool(request.include), request.continuation)
 
 
 def _facts(request: HistoryRequest) -> list[Fact]:
@@ -194,11 +194,11 @@ def _result_page(call: Call, asked: ResultPage) -> Json:
     return page if page["exhausted"] else page | {"nextRequest": {"resultPage": msgspec.to_builtins(following)}}
 
 
-def _sieve(given: Filter) -> Sieve:
+def _sieve(given: Filter) -> HistoryFilter:
     # No operation has a name outside ASCII. Dropping those keeps the filter short enough to ride in a continuation.
     operations = given.operations and tuple(sorted(name for name in given.operations if name.isascii()))
     types = given.types and tuple(sorted(given.types))
-    return Sieve(types, operations, _utc(given.since, "since"), _utc(given.until, "until"))
+    return HistoryFilter(types, operations, _utc(given.since, "since"), _utc(given.until, "until"))
 
 
 def _utc(text: str | None, field_name: str) -> str | None:

@@ -20,7 +20,7 @@ from pando.backend.model.replies.pano import (
     SavedDoc,
 )
 from pando.backend.pano import validation
-from pando.backend.pano.docs import Draft, replaced_once
+from pando.backend.pano.docs import DocContent, replaced_once
 from pando.backend.pano.files import describe_file
 from pando.backend.tools.pano_actions import Actions, BoardCall
 from pando.backend.tools.requests import Id, Request, optional_id
@@ -114,7 +114,7 @@ def _described(call: BoardCall, doc: Row, stored: list[Row], *, attachments: boo
 
 
 def _save(call: BoardCall, payload: Save) -> SavedDoc:
-    draft = Draft(payload.title, payload.markdown, payload.color, payload.ttl_days, _uploads(payload.files))
+    draft = DocContent(payload.title, payload.markdown, payload.color, payload.ttl_days, _uploads(payload.files))
     doc = call.board.docs.save(call.writer, draft, optional_id(payload.id), payload.version)
     return _described(call, doc, call.board.files.of(doc["id"]))
 

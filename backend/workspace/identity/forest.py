@@ -35,6 +35,9 @@ class Spellings:
         numbers[table.tokens] = [known.get(token := text[start:end]) or self.number(token) for start, end in spans]
         return numbers
 
+    def of_name(self, declaration: Declaration) -> int:
+        return self.number(declaration.name.encode(errors="replace"))
+
     def number(self, token: bytes) -> int:
         word = token.translate(None, _LAYOUT)
         if word not in self._by_word:

@@ -1,4 +1,14 @@
-"""Matching the nodes that went to another parent, in any of the files."""
+"""Matching the nodes that went to another parent, in any of the files. It takes what `top_down.py` left free.
+
+    old a.ts   function tax(n) { return n * RATE }  function f() { log(x) }
+    new b.ts   function g() { log(x) }  function tax(n) { return n * RATE }
+
+`tax` keeps its IDs, as it went from one top level to another. `log(x)` gets new ones: small code is written twice by
+chance, so it is followed only within its scope.
+
+A node is found by equal code, and a declaration also by its name if much of its content is the same. Imports and
+parameters repeat everywhere, so an import never leaves its scope and a parameter never moves by itself.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -14,8 +24,6 @@ _PART_OF_A_SIGNATURE = ("parameter", "type-parameter")
 
 
 class Moves:
-    """Small code is written twice by chance, so it is followed only within its scope or between top levels."""
-
     def __init__(self, aligner: Aligner, spellings: Spellings) -> None:
         self._aligner, self._old, self._new = aligner, aligner.old, aligner.new
         self._spellings = spellings
@@ -52,7 +60,7 @@ class Moves:
 
     def _match_namesake(self, left: int, namesakes: list[int]) -> None:
         old, new = self._old, self._new
-        name = {self._spellings.number(old.declared[left].name.encode(errors="replace"))}
+        name = {self._spellings.of_name(old.declared[left])}
         content, scored = old.content(left) - name, []
         for right in namesakes if len(namesakes) <= _MOST_CANDIDATES else ():
             other = new.content(right) - name

@@ -58,9 +58,9 @@ class Renames:
             return score
         value = self._aligner.likeness(left, right)
         if value >= ALIKE or not in_place:
-            return value * (value >= ALIKE)
+            return value if value >= ALIKE else 0
         if old.first_declaration(left) is not None:
-            return value * (value >= _REMOTELY_ALIKE)
+            return value if value >= _REMOTELY_ALIKE else 0
         return 0 if surplus[lefts[left], old.kinds[left]] else value + 0.01
 
     def _rename_score(self, left: int, right: int, in_place: bool) -> float:
@@ -68,14 +68,14 @@ class Renames:
         if old.kinds[left] != new.kinds[right]:
             return 0
         if old.declared[left].kind == "alias":
-            return 3 * (names in self._renamed)
+            return 3 if names in self._renamed else 0
         content, other = old.content(left) - {names[0]}, new.content(right) - {names[1]}
         value, is_followed = likeness(content, other), names in self._aligner.respellings or names in self._renamed
         if in_place and old.sizes[left] < 2 * new.sizes[right] and self._differ_by_name_alone(left, right, names):
             return 2 + is_followed
         if is_followed and value >= ALIKE:
             return 1 + value
-        return value * (value >= _NEARLY_THE_SAME and len(content & other) >= DISTINCTIVE)
+        return value if value >= _NEARLY_THE_SAME and len(content & other) >= DISTINCTIVE else 0
 
     def _differ_by_name_alone(self, left: int, right: int, names: tuple[int, int]) -> bool:
         """A search and replace also reaches into longer names and into strings."""
@@ -87,10 +87,7 @@ class Renames:
         )
 
     def _names(self, left: int, right: int) -> tuple[int, int]:
-        then, now = self._old.declared[left].name, self._new.declared[right].name
-        return self._spellings.number(then.encode(errors="replace")), self._spellings.number(
-            now.encode(errors="replace")
-        )
+        return self._spellings.of_name(self._old.declared[left]), self._spellings.of_name(self._new.declared[right])
 
 
 def _gaps(forest: Forest, parent: int, other: Forest, *, is_old: bool) -> dict[int, int]:

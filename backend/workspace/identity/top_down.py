@@ -1,4 +1,15 @@
-"""Matching downwards: given two nodes that match, which of their children surely do."""
+"""Matching downwards: given an old and a new node that match, which of their children surely do.
+
+    old   log('a'); let n = 1; save(n);
+    new   let n = 2; if (n) { save(n); } log("a");
+
+`log` matches by essence (see `forest.py`), `let n` by name, `save(n)` as wrapped, and `1` with `2` by slot. Only the
+`if` is new. Children that none of these rules take are last compared by likeness.
+
+The rules run from the surest to the least sure, and a pair is never undone. A wrong pair is worse than none, since an
+agent's ID would then edit other code. So what is in doubt stays free, for `moves.py` and `renames.py`.
+Throughout, `left` is a row of the old forest and `right` a row of the new.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator

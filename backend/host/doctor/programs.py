@@ -1,0 +1,108 @@
+"""The programs that Pando runs, and the languages for which the project needs them."""
+
+import contextlib
+import functools
+import platform
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+
+from ty import find_ty_bin
+
+from pando.backend.host.doctor.finding import Finding
+from pando.backend.languages.registry import LISTINGS, language_of
+from pando.backend.languages.typescript.compiler.install import compiler_executable
+from pando.backend.model.refusal import Refusal
+from pando.backend.workspace.capture.git import ask_git
+from pando.backend.workspace.capture.scan import scan_checkout
+from pando.backend.workspace.index.trigrams import TRIGRAM_TABLE
+from pando.backend.workspace.language_support import levels
+from pando.backend.workspace.locations import Locations
+
+_NOT_NEEDED = Finding("ok", "Not needed: this project has no TypeScript or JavaScript")
+
+
+def check_python(locations: Locations) -> Finding:
+    """The interpreter, and the SQLite that comes with it."""
+    summary = f"{platform.python_version()} at {sys.executable}, with SQLite {sqlite3.sqlite_version}"
+    try:
+        with contextlib.closing(sqlite3.connect(":memory:")) as database:
+            database.execute(TRIGRAM_TABLE)
+            database.execute("CREATE TABLE probe (id)")
+            database.execute("DELETE FROM probe RETURNING id")
+    except sqlite3.Error:
+        cure = "Install Pando with a Python whose SQLite is 3.35 or later and has FTS5."
+        return Finding("broken", f"{summary}, which lacks what the store needs.", cure)
+    return Finding("ok", summary)
+
+
+def check_git(locations: Locations) -> Finding:
+    if version := ask_git(Path("/"), "--version"):
+        return Finding("ok", version)
+    summary = "Git is missing, so capture goes by .gitignore alone and the sibling has no repository."
+    return Finding("limited", summary, "Install git.")
+
+
+def check_node(locations: Locations) -> Finding:
+    """npm fetches the compiler, and Node runs a project's own."""
+    if not uses_javascript(locations):
+        return _NOT_NEEDED
+    versions = {name: version_of(name) for name in ("node", "npm")}
+    if missing := [name for name, version in versions.items() if not version]:
+        summary = f"Missing or not running: {', '.join(missing)}."
+        uses = ("npm fetches Pando's compiler once, and node runs the project's own at `build` and `commit`.",)
+        return Finding("limited", summary, "Install Node.js with npm, and put them on the PATH.", uses)
+    return Finding("ok", ", ".join(f"{name} {version}" for name, version in versions.items()))
+
+
+def check_compiler(locations: Locations) -> Finding:
+    """The pinned TypeScript compiler, which is fetched now if the project needs it."""
+    if not uses_javascript(locations):
+        return _NOT_NEEDED
+    path = compiler_executable()
+    try:
+        done = subprocess.run([path, "--version"], capture_output=True, text=True, check=True, timeout=30)
+    except (OSError, subprocess.SubprocessError) as error:
+        cure = "Delete its folder so that it is fetched again, or name a working copy in PANDO_TSC."
+        return Finding("broken", f"{path} does not run: {error}", cure)
+    return Finding("ok", f"TypeScript {done.stdout.strip().removeprefix('Version ')} at {path}")
+
+
+def check_ty(locations: Locations) -> Finding:
+    try:
+        version = version_of(find_ty_bin())
+    except FileNotFoundError:
+        version = None
+    if version:
+        return Finding("ok", f"{version}, which checks Python code")
+    summary, cure = "ty is missing or does not run, so Python code cannot be checked.", "Install Pando again."
+    return Finding("broken" if "python" in languages_in(locations) else "limited", summary, cure)
+
+
+def check_languages(locations: Locations) -> Finding:
+    used = [listing.title for name, listing in LISTINGS.items() if name in languages_in(locations)]
+    return Finding("ok", f"This project has {', '.join(used) or 'no managed source'}", details=tuple(levels()))
+
+
+@functools.lru_cache(1)
+def languages_in(locations: Locations) -> frozenset[str]:
+    """By the names of the checkout's files. A folder that cannot be captured has none."""
+    try:
+        found = scan_checkout(locations).found
+    except Refusal:
+        return frozenset()
+    return frozenset(name for each in found if each.kind == "file" and (name := language_of(each.path)))
+
+
+def uses_javascript(locations: Locations) -> bool:
+    return not languages_in(locations).isdisjoint(("ts", "js"))
+
+
+def version_of(program: str) -> str | None:
+    """None if it is missing or does not run. It runs outside the project, whose settings could choose another."""
+    try:
+        done = subprocess.run([program, "--version"], cwd="/", input=b"", capture_output=True, check=True, timeout=30)
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.decode(errors="replace").strip().partition("\n")[0]
