@@ -14,8 +14,8 @@ from pando.app.workstation.code.screen import CodeScreen
 from pando.app.workstation.host_link import host_of, tell
 from pando.app.workstation.review.screen import ReviewScreen
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.replies.base import read_reply
-from pando.backend.model.replies.code import Found
+from pando.backend.model.replies.code import FoundPlaces
+from pando.backend.model.replies.history import SnapshotSummary
 from pando.backend.model.replies.pano import PanoState
 from pando.backend.model.snapshots import PERSON
 from pando.backend.pano.validation import SUPERVISOR
@@ -49,13 +49,13 @@ async def jump(node: DOMNode, kind: str, number: str, origin: str) -> None:
         code.history.go_to(int(number))
         code.bring_forward(code.history)
     else:
-        head = (await host.call("pane-head"))["snapshotId"]
-        found = (await host.call("pane-find", snapshotId=head, text=f"#{number}"))["places"]
-        if not found or found[0]["kind"] == "directory" or int(head) not in code.history.entries:
+        head = (await host.ask("pane-head", SnapshotSummary)).snapshot_id
+        found = (await host.ask("pane-find", FoundPlaces, snapshotId=head, text=f"#{number}")).places
+        if not found or found[0].kind == "directory" or int(head) not in code.history.entries:
             raise missing
         await app.switch_mode(str(CodeScreen.NUMBER))
         code.history.go_to(int(head))
-        code.history.post_message(Jump(read_reply(Found, found[0])))
+        code.history.post_message(Jump(found[0]))
 
 
 def open_outside(node: DOMNode, url: str) -> None:
