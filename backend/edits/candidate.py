@@ -113,7 +113,7 @@ class Candidate:
         if witnesses is not None and rewrite.witnesses is not None:
             self.witnesses = witnesses | rewrite.witnesses
         self.moved |= rewrite.moved
-        self.warnings += rewrite.cautions
+        self.warnings += rewrite.warnings
 
     def write(self, written: Mapping[Entry, Source | bytes | None], removed: Iterable[DocumentId] = ()) -> None:
         """Put entries in place, each with its content, or with None if its version is not new; and remove others."""

@@ -82,4 +82,4 @@ class Rewrite:
     reshaped: frozenset[NodeId] = frozenset()
     same_shape: bool = False
     witnesses: frozenset[DocumentId] | None = None
-    cautions: tuple[EditWarning, ...] = ()
+    warnings: tuple[EditWarning, ...] = ()

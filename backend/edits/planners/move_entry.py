@@ -124,5 +124,5 @@ def _apply(candidate: Candidate, repairs: Repairs) -> Repairs:
     if repairs.rewrite:
         candidate.rewrite(repairs.rewrite)
     candidate.repointed |= repairs.repointed
-    candidate.warnings += repairs.cautions
+    candidate.warnings += repairs.warnings
     return repairs

@@ -24,7 +24,7 @@ class Repairs:
     rewrite: Rewrite | None = None
     repointed: set[NodeId] = field(default_factory=set)
     count: int = 0
-    cautions: list[EditWarning] = field(default_factory=list)
+    warnings: list[EditWarning] = field(default_factory=list)
     obstacles: list[EditWarning] = field(default_factory=list)
 
 

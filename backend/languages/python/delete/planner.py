@@ -78,7 +78,7 @@ class _Plan:
                 if each.code == "incomplete-coverage" and checked:
                     self._blockers.append(Blocker(each.code, each.place))
                 else:
-                    changes.cautions.append(EditWarning("untied-mention", each.place))
+                    changes.warnings.append(EditWarning("untied-mention", each.place))
         blockers = sorted(set(self._blockers), key=lambda each: (each.place.path, each.place.line, each.place.message))
         rewrite = Rewrite() if blockers else changes.rewrite()
         return Deletion(rewrite, tuple(blockers), len(self._declarations), len(self._uses))

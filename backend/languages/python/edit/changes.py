@@ -45,7 +45,7 @@ class Changes:
         self._replaced: set[Node] = set()
         self.removed: set[Node] = set()
         self.moved: set[Node] = set()
-        self.cautions: list[EditWarning] = []
+        self.warnings: list[EditWarning] = []
 
     def is_gone(self, node: Node) -> bool:
         named = (each for each in (node, *node.ancestors()) if each in self.removed or each in self.moved)
@@ -113,7 +113,7 @@ class Changes:
             splices[source].insert(0, splice)
         removed, moved = (frozenset(each.id for each in some) for some in (self.removed, self.moved))
         by_document = {source.document_id: nested(source, some) for source, some in splices.items()}
-        return Rewrite(by_document, removed, moved, cautions=tuple(dict.fromkeys(self.cautions)))
+        return Rewrite(by_document, removed, moved, warnings=tuple(dict.fromkeys(self.warnings)))
 
     def _own(self, node: Node) -> Node:
         """An analysis may have read the same tree through another view, and splices go by the source's identity."""

@@ -75,7 +75,7 @@ class MovePlan:
         self.repairs.obstacles.append(EditWarning(code, node.place(message)))
 
     def warn(self, node: Node, message: str, code: str) -> None:
-        self.repairs.cautions.append(EditWarning(code, node.place(message)))
+        self.repairs.warnings.append(EditWarning(code, node.place(message)))
 
     def replace(self, node: Node, text: str) -> None:
         self.changes.replace(node, text.encode())

@@ -136,4 +136,4 @@ def follow_settings(plan: MovePlan) -> None:
             for name in _DOTTED.findall(line)
             if ("." in name or f"-m {name}" in line) and _is_dotted_name(name) and _renamed(plan, name, old.path)
         )
-        plan.repairs.cautions += islice(left, _MOST_PER_FILE)
+        plan.repairs.warnings += islice(left, _MOST_PER_FILE)

@@ -51,7 +51,7 @@ class NeededImports:
             return True
         fate = "no longer" if after else "now"
         message = f"Its annotations will {fate} be evaluated: only one of the files postpones them"
-        move.changes.cautions.append(EditWarning("file-mismatch", annotation.place(message)))
+        move.changes.warnings.append(EditWarning("file-mismatch", annotation.place(message)))
         return after
 
     def _free_names(self) -> dict[str, list[Mention]]:

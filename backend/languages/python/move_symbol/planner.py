@@ -85,11 +85,11 @@ def _check_preconditions(move: Move) -> None:
         move.obstruct("file-mismatch", first, f"`{name}` would no longer be run as a test")
     for each in escapes_of(analysis, Variable(target.root, name)):
         message = f"`{each.spelling}` is used as an object, and would gain the attribute `{name}`"
-        move.changes.cautions.append(EditWarning("namespace-changed", each.place(message)))
+        move.changes.warnings.append(EditWarning("namespace-changed", each.place(message)))
     for source in analysis.spelling(["pickle", "__module__"]) if first.kind != "expression_statement" else ():
         for token in [*scopes_of(source).spelled("__module__"), *scopes_of(source).spelled("pickle")][:1]:
             message = f"`{token.text}` can tell that `{name}` is in another module"
-            move.changes.cautions.append(EditWarning("reflected-name", token.place(message)))
+            move.changes.warnings.append(EditWarning("reflected-name", token.place(message)))
 
 
 def _reasons_to_stay_visible(move: Move, users: Users) -> list[Place]:
@@ -127,7 +127,7 @@ def _update_old_module(move: Move, users: Users, needs: NeededImports, reasons: 
         imports.add(move.source, statement, before=move.code[0] if acts else None)
     for reason in reasons:
         message = f"{reason.message}, so {move.source.path} still passes `{name}` on"
-        changes.cautions.append(EditWarning("re-exported", Place(reason.path, reason.line, message)))
+        changes.warnings.append(EditWarning("re-exported", Place(reason.path, reason.line, message)))
 
 
 def _list_in_target(move: Move, users: Users) -> None:

@@ -58,7 +58,7 @@ class PythonParameters(Parameters):
             if places := [each.place for each in obstacles if each.code == code]:
                 message = f"{counted(len(places), 'place')} cannot follow the change. {places[0]}: {places[0].message}."
                 raise Refusal(code, message, hint, places=places)
-        changes.cautions += obstacles
+        changes.warnings += obstacles
         return ParameterChange(changes.rewrite(), rewriting.signature_count, rewriting.invocation_count)
 
 

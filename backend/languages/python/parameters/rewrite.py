@@ -38,7 +38,7 @@ class Rewriting:
                 code = each.code if each.code in ("external-symbol", "incomplete-coverage") else "unsafe-invocation"
                 self.obstacles.append(EditWarning(code, each.place))
             else:
-                changes.cautions.append(each)
+                changes.warnings.append(each)
 
     def _fits_any_call(self) -> bool:
         try:

@@ -86,7 +86,7 @@ def _rewrite(component: Component, new_name: str, checked: bool) -> Rewrite:
         else:
             changes.append((token, respell(token, _respelled(token, mentions, new_name.encode()))))
     labels = keep_labels(list(by_token))
-    cautions = judged([*_hazards(component, new_name), *labels.findings], checked=checked)
+    warnings = judged([*_hazards(component, new_name), *labels.findings], checked=checked)
     splices: defaultdict[DocumentId, list[Splice]] = defaultdict(list)
     for node, change in (*changes, *labels.splices):
         splices[node.source.document_id].append(change)
@@ -96,7 +96,7 @@ def _rewrite(component: Component, new_name: str, checked: bool) -> Rewrite:
         reshaped=frozenset(each.id for each in reshaped),
         same_shape=not (reshaped or labels.splices or {component.name, new_name} & _SOFT_KEYWORDS),
         witnesses=_witnesses(component, new_name),
-        cautions=tuple(cautions),
+        warnings=tuple(warnings),
     )
 
 

@@ -67,7 +67,7 @@ class Changes:
             removed=frozenset(self._removed),
             moved=frozenset(self._moved),
             reshaped=frozenset(self.reshaped),
-            cautions=tuple(self.warnings),
+            warnings=tuple(self.warnings),
         )
 
     def _note(self, source: Source, removed: Iterable[Node], keeping: Iterable[Node]) -> None:

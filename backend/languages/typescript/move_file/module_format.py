@@ -30,16 +30,16 @@ def judge_circumstances(old: Resolver, new: Resolver, imported: set[DocumentId],
         if is_code(then) and is_code(now):
             _judge_format(old, new, then, now, repairs)
             if then.document_id in listed_then and then.document_id not in listed_now:
-                repairs.cautions.append(
+                repairs.warnings.append(
                     EditWarning("left-project", Place(now.path, 1, "No tsconfig lists this file now"))
                 )
         if then.path == now.path:
             continue
-        repairs.cautions += _parted_companions(old, new, then, now)
+        repairs.warnings += _parted_companions(old, new, then, now)
         if is_code(now) and (now.document_id in imported or now.document_id in listed_now):
             repairs.obstacles += _outside_root(old, new, then, now)
         if is_managed(now) and then.folder != now.folder:
-            repairs.cautions += _computed_places(after.source(now))
+            repairs.warnings += _computed_places(after.source(now))
 
 
 def _judge_format(old: Resolver, new: Resolver, then: Entry, now: Entry, repairs: Repairs) -> None:
@@ -54,7 +54,7 @@ def _judge_format(old: Resolver, new: Resolver, then: Entry, now: Entry, repairs
         place = misfit.place(f"{change}, where `{misfit.preview}` does not work")
         repairs.obstacles.append(EditWarning("module-format-changed", place))
     elif format_named_by(now.path) or is_bundled:
-        repairs.cautions.append(
+        repairs.warnings.append(
             EditWarning("module-format-changed", Place(now.path, 1, change.replace("would become", "is now")))
         )
     else:

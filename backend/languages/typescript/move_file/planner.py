@@ -174,7 +174,7 @@ class _Follower:
     def _warn(self, mention: Mention, code: str, message: str, condition: object) -> None:
         if condition:
             place = replace(mention.place(message), path=self._move.of(mention.entry.path))
-            self._repairs.cautions.append(EditWarning(code, place))
+            self._repairs.warnings.append(EditWarning(code, place))
 
 
 def _suffix(path: str) -> str:

@@ -44,7 +44,7 @@ def repair_settings(session: Session, move: Relocation) -> Repairs:
     for link, target in session.layout.surroundings.links.items():
         if move.takes(target):
             message = f"The installed link {link} leads to {target}: install dependencies again after the move"
-            settings.repairs.cautions.append(EditWarning("stale-install", Place(move.new, 1, message)))
+            settings.repairs.warnings.append(EditWarning("stale-install", Place(move.new, 1, message)))
     return settings.repairs
 
 
@@ -95,7 +95,7 @@ class _Settings:
             elif field.endswith("ependencies") and (local := _LOCAL_DEPENDENCY.fullmatch(value)):
                 yield string, local[1] + self._followed(local[2], *folders)
             elif field == "scripts" and self._runs_output(entry, value):
-                self._report(self.repairs.cautions, entry, string, f"This may run what is built from {self._move.old}")
+                self._report(self.repairs.warnings, entry, string, f"This may run what is built from {self._move.old}")
 
     def _folders(self, entry: Entry) -> tuple[str, str]:
         return entry.folder, posixpath.dirname(self._move.of(entry.path))
@@ -157,7 +157,7 @@ class _Settings:
         folders = (config.options.get(name) for config in self._layout.configs for name in ("outDir", "declarationDir"))
         if f"{self._layout.root}/{output}" not in folders or not is_within(moved, root):
             message = f"`{value}` is built from {source}, and was left as it is"
-            self._report(self.repairs.cautions, entry, string, message)
+            self._report(self.repairs.warnings, entry, string, message)
             return value
         kind = re.sub(r".*\.([cm]?)js$", r"\1", spelled(moved, "emitted"))
         suffix = re.sub(r"[cm]?(?=[jt]s$)", kind, built[len(stem(built)) :], count=1)

@@ -76,7 +76,7 @@ def _plan(graph: ModuleGraph, symbol: Symbol, target: Source) -> SymbolMove:
         {document_id: some for document_id, some in splices.items() if some},
         removed=frozenset().union(*(edit.removed for edit in move.edits.values())),
         moved=frozenset(root.id for root in roots).union(*(edit.moved for edit in move.edits.values())),
-        cautions=tuple(move.warnings),
+        warnings=tuple(move.warnings),
     )
     return SymbolMove(rewrite, frozenset(unit.id for unit in units), tuple(move.obstacles))
 

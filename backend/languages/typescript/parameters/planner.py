@@ -105,7 +105,7 @@ class _Plan:
         rewrite = Rewrite(
             {source.document_id: nested(source, splices) for source, splices in self._splices.items() if splices},
             removed=frozenset(node.id for node in self._dropped),
-            cautions=(
+            warnings=(
                 *(EditWarning("unsafe-invocation", place) for place in blockers),
                 *warnings,
                 *lost_fields(self._dropped),

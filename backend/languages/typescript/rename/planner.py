@@ -114,7 +114,7 @@ def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool) -> Rew
         reshaped=frozenset(reshaped),
         same_shape=plain and not reshaped,
         witnesses=exposure.witnesses if exposure else None,
-        cautions=tuple(warnings),
+        warnings=tuple(warnings),
     )
 
 
