@@ -34,6 +34,9 @@ class Message(msgspec.Struct):
     error: Any = None
 
 
+_decode_message = msgspec.json.Decoder(Message).decode
+
+
 class RpcProcess:
     """The process and the framing. A subclass decides who writes and reads when. `title` names it in refusals."""
 
@@ -84,9 +87,13 @@ class RpcProcess:
         end = start + int(_LENGTH.findall(self._received, 0, header_end)[0])
         if len(self._received) < end:
             return None
-        message: Message = _decoder(Message).decode(self._received[start:end])
-        del self._received[:end]
-        return message
+        if len(self._received) == end:
+            # A lone reply may be megabytes long, and is not copied.
+            body, self._received = self._received, bytearray()
+        else:
+            body = self._received[:end]
+            del self._received[:end]
+        return _decode_message(memoryview(body)[start:])
 
     def _result(self, method: str, message: Message, shape: Any = Any) -> Any:
         if message.error:

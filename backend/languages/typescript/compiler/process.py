@@ -43,8 +43,7 @@ class CompilerProcess(RpcProcess):
         self._is_being_read = False
         self._replies: dict[int, Message] = {}
         self._numbers = itertools.count(1)
-        self._readable = select.poll()
-        self._readable.register(self._output, select.POLLIN)
+
         self.call("initialize", None)
 
     def close(self) -> None:
@@ -101,8 +100,10 @@ class CompilerProcess(RpcProcess):
                     self._arrival.notify_all()
 
     def _receive(self) -> Message:
-        while (message := self._next_message()) is None:
-            if not self._readable.poll(COMPILER_CALL_SECONDS * 1000):
+        while not self._received or (message := self._next_message()) is None:
+            waiting = select.poll()
+            waiting.register(self._output, select.POLLIN)
+            if not waiting.poll(COMPILER_CALL_SECONDS * 1000):
                 raise ServerLost(self._title, f"gave no answer in {COMPILER_CALL_SECONDS} s")
             self._read_more()
         return message
