@@ -6,15 +6,22 @@ import socket
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
 from pando.app.invocation import Invocation
-from pando.app.output import say
+from pando.app.output import print_json, say
 from pando.backend.host.wire import encode, messages
 from pando.backend.model.refusal import Json, Refusal, unless_refused
+from pando.backend.model.replies.base import R, read_reply
+from pando.backend.model.replies.changes import ChangeSetPage
+from pando.backend.model.replies.receipts import Caveats
+from pando.backend.model.replies.review import Build
 from pando.backend.model.text import counted, printable
 from pando.backend.workspace.sibling_marks import project_shown_by
+
+Page = TypeVar("Page", bound=ChangeSetPage)
 
 paths_argument = click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]...")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -31,10 +38,12 @@ class ChangeLoop:
         request = {"action": action, "paths": [in_project(self.root, path) for path in paths], **fields}
         return self.require("change", {key: value for key, value in request.items() if value or value == ""})
 
-    def pages(self, first: Json) -> Iterator[Json]:
-        yield (page := first)
-        while "nextRequest" in page:
-            yield (page := self.require("change", page["nextRequest"]))
+    def pages(self, kind: type[Page], first: Json) -> tuple[list[Page], Json]:
+        """All of them, and the last as it came."""
+        pages, last = [read_reply(kind, first)], first
+        while request := pages[-1].next_request:
+            pages.append(read_reply(kind, last := self.require("change", request)))
+        return pages, last
 
 
 @contextlib.contextmanager
@@ -61,45 +70,47 @@ def in_project(root: Path, given: str) -> str:
     raise Refusal("invalid-request", f"{given!r} is not in the project.", f"Name a path in {root}.")
 
 
-def report_build(build: Json) -> None:
-    for each in build["diagnostics"]:
-        say(f"{each['path']}:{each['line']}:{each['column']}: error {each['code']}: {each['message']}")
-    if more := build["errorCount"] - len(build["diagnostics"]):
+def report(raw: Json, kind: type[R], as_text: Callable[[R], None], as_json: bool) -> None:
+    if as_json:
+        print_json(raw)
+    else:
+        as_text(read_reply(kind, raw))
+
+
+def report_build(build: Build) -> None:
+    for error in build.diagnostics:
+        say(f"{error.path}:{error.line}:{error.column}: error {error.code}: {error.message}")
+    if more := build.error_count - len(build.diagnostics):
         say(f"and {more} more")
-    for note in build.get("notes", ()):
+    for note in build.notes:
         say(note)
-    for line in _unjudged_lines(build):
-        say(line)
-    if build["status"] != "unavailable":
+    report_unjudged(build, to_errors=False)
+    if build.status != "unavailable":
         say(_build_verdict(build))
 
 
-def _build_verdict(build: Json) -> str:
-    checked = f"{counted(build['checkedFileCount'], 'file')} checked"
-    if build["exactCompilerVersions"]:
-        checked += f" by {' and '.join(build['exactCompilerVersions'])}"
-    if build["errorCount"]:
-        return f"It adds {counted(build['errorCount'], 'error')}: {checked}."
-    if build["status"] == "unchecked":
-        rest = f", {checked}" if build["checkedFileCount"] else ""
-        return f"It may not build: {counted(build['unjudgedCount'], 'file')} not judged{rest}."
-    return f"It builds: {checked}." if build["checkedFileCount"] else "There was no code to check."
+def _build_verdict(build: Build) -> str:
+    checked = f"{counted(build.checked_file_count or 0, 'file')} checked"
+    if build.exact_compiler_versions:
+        checked += f" by {' and '.join(build.exact_compiler_versions)}"
+    if build.error_count:
+        return f"It adds {counted(build.error_count, 'error')}: {checked}."
+    if build.status == "unchecked":
+        rest = f", {checked}" if build.checked_file_count else ""
+        return f"It may not build: {counted(build.unjudged_count, 'file')} not judged{rest}."
+    return f"It builds: {checked}." if build.checked_file_count else "There was no code to check."
 
 
-def _unjudged_lines(result: Json) -> list[str]:
-    lines = [f"not judged: {each['path']}: {each['reason']}" for each in result.get("unjudged", ())]
-    more = result.get("unjudgedCount", 0) - len(lines)
-    return [*lines, f"not judged: {more} more"] if more else lines
+def report_unjudged(result: Build | Caveats, *, to_errors: bool = True) -> None:
+    for file in result.unjudged:
+        say(f"not judged: {file.path}: {file.reason}", to_errors=to_errors)
+    if more := result.unjudged_count - len(result.unjudged):
+        say(f"not judged: {more} more", to_errors=to_errors)
 
 
-def report_unjudged(receipt: Json) -> None:
-    for line in _unjudged_lines(receipt):
-        say(line, to_errors=True)
-
-
-def report_warnings(receipt: Json) -> None:
-    for each in receipt.get("warnings", ()):
-        say(f"warning: {each['path']}:{each['line']}: {each['message']}", to_errors=True)
+def report_warnings(caveats: Caveats) -> None:
+    for warning in caveats.warnings:
+        say(f"warning: {warning.path}:{warning.line}: {warning.message}", to_errors=True)
 
 
 def _here() -> Path:

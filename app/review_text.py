@@ -2,84 +2,74 @@
 
 from pando.app.change_loop import report_build, report_warnings
 from pando.app.output import say
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.review import DecidedReview, FileDiff, ReviewEntry, ReviewOverview
 from pando.backend.model.text import counted
 
 
-def entry_line(entry: Json) -> str:
-    size = f"{counted(entry['fileCount'], 'file')} +{entry['added']} -{entry['removed']}"
-    state = entry["state"] + "  FORCED" * entry["forced"]
-    return f"{entry['reviewId']}  {state}  {entry['title']}  ({entry['author']}, {size})"
+def entry_line(entry: ReviewEntry) -> str:
+    size = f"{counted(entry.file_count, 'file')} +{entry.added} -{entry.removed}"
+    state = f"{entry.state}  FORCED" if entry.forced else entry.state
+    return f"{entry.review_id}  {state}  {entry.title}  ({entry.author}, {size})"
 
 
-def report_overview(review: Json) -> None:
+def report_overview(review: ReviewOverview) -> None:
     say(f"Review {entry_line(review)}")
-    if review["message"].strip() != review["title"]:
-        say("\n" + "\n".join(f"    {line}" for line in review["message"].strip().splitlines()))
-    if review["warning"]:
-        say(f"\n!!! {review['warning']} !!!")
+    if review.message.strip() != review.title:
+        say("\n" + "\n".join(f"    {line}" for line in review.message.strip().splitlines()))
+    if review.warning:
+        say(f"\n!!! {review.warning} !!!")
     say("")
-    for item in review["summary"]:
-        say(f"  {item['text']}{'  (mechanical)' * item['mechanical']}")
-    if more := review["summaryCount"] - len(review["summary"]):
+    for item in review.summary:
+        say(f"  {item.text}  (mechanical)" if item.mechanical else f"  {item.text}")
+    if more := review.summary_count - len(review.summary):
         say(f"  and {more} more")
     say("")
-    report_build(review["build"])
-    for job in review["jobs"]:
-        ending = f"exit {job['exitCode']}" if "exitCode" in job else job["state"]
-        caveat = ""
-        if not job["check"]:
-            caveat = ", not a check"
-        elif not job["exact"]:
-            why = f". {job['whyNotCounted']}." if "whyNotCounted" in job else ""
-            caveat = f", maybe not on these very files{why}"
-        say(f"$ {job['command']}: {ending}{caveat}")
-    for comment in review["comments"]:
-        place = ":".join(str(comment[key]) for key in ("path", "line") if key in comment)
-        say(f"Comment{f' on {place}' * bool(place)}{' (old)' * (comment.get('side') == 'old')}: {comment['text']}")
-    if review["decision"]:
-        report_decision(review)
+    report_build(review.build)
+    for job in review.jobs:
+        ending = job.state if job.exit_code is None else f"exit {job.exit_code}"
+        if not job.check:
+            ending += ", not a check"
+        elif not job.exact:
+            ending += ", maybe not on these very files" + (f". {job.why_not_counted}." if job.why_not_counted else "")
+        say(f"$ {job.command}: {ending}")
+    for comment in review.comments:
+        place = f" on {comment.place}" if comment.path else ""
+        say(f"Comment{place}{' (old)' if comment.side == 'old' else ''}: {comment.text}")
+    report_decision(review)
 
 
-def report_decision(review: Json) -> None:
-    decision, state = review["decision"], review["state"]
-    if state == "approved":
-        merged = ", merged with its own changes" * decision["merged"]
-        say(f"Approved: {counted(decision['fileCount'], 'file')} written to the checkout{merged}.")
-        if decision["rejectedCount"]:
-            say(f"Rejected, and still in the head: {counted(decision['rejectedCount'], 'change')}.")
+def report_decision(review: ReviewOverview | DecidedReview) -> None:
+    if not (decision := review.decision):
+        return
+    if review.state == "approved":
+        merged = ", merged with its own changes" if decision.merged else ""
+        say(f"Approved: {counted(decision.file_count or 0, 'file')} written to the checkout{merged}.")
+        if decision.rejected_count:
+            say(f"Rejected, and still in the head: {counted(decision.rejected_count, 'change')}.")
         report_warnings(decision)
-        if locks := decision.get("lockFiles"):
-            say(f"It changed {', '.join(locks)}, so install the dependencies in the checkout.")
-        if git := decision.get("git"):
-            say(
-                f"There is no git commit. {git['error']}"
-                if "error" in git
-                else f"Committed as {git['commit'][:12]} on {git['branch'] or 'a detached HEAD'}."
-            )
-    elif state == "conflicted":
-        for each in decision["conflicts"]:
-            say(f"{each['path']}:{each['line']}: {each['message']}")
-        say(f"Synced, with {counted(decision['conflictCount'], 'conflict')} to resolve in the sibling and commit.")
-    elif state == "superseded":
-        say(f"It is superseded by review {decision['supersededBy']}.")
+        if decision.lock_files:
+            say(f"It changed {', '.join(decision.lock_files)}, so install the dependencies in the checkout.")
+        if git := decision.git:
+            done = f"Committed as {git.commit[:12]} on {git.branch or 'a detached HEAD'}."
+            say(f"There is no git commit. {git.error}" if git.error else done)
+    elif review.state == "conflicted":
+        for conflict in decision.conflicts or ():
+            say(f"{conflict.path}:{conflict.line}: {conflict.message}")
+        say(f"Synced, with {counted(decision.conflict_count or 0, 'conflict')} to resolve in the sibling and commit.")
+    elif review.state == "superseded":
+        say(f"It is superseded by review {decision.superseded_by}.")
     else:
-        say(f"{'Rejected' if state == 'rejected' else 'Changes requested'}. The changes stay in the head.")
-    if decision.get("message"):
-        say(f"Message: {decision['message']}")
+        say(f"{'Rejected' if review.state == 'rejected' else 'Changes requested'}. The changes stay in the head.")
+    if decision.message:
+        say(f"Message: {decision.message}")
 
 
-def report_file(page: Json, *, is_first: bool) -> None:
-    if is_first:
-        say(f"\n[{page['fileId']}] {page['change']} {page['path']}  ({', '.join(page['authors'])})")
-        for note in page["notes"]:
-            say(note)
-    for hunk in page["hunks"]:
-        if not hunk["continued"]:
-            mechanical = f"  (mechanical: {hunk['mechanical']})" if hunk["mechanical"] else ""
-            say(f"@@ [{hunk['hunkId']}] {hunk['within']}".rstrip() + mechanical)
-        say(
-            "\n".join(
-                f"{row['number']:5} {row['mark']}{''.join(text for text, _ in row['runs'])}" for row in hunk["rows"]
-            )
-        )
+def report_file(file: FileDiff) -> None:
+    say(f"\n[{file.file_id}] {file.change} {file.path}  ({', '.join(file.authors)})")
+    for note in file.notes:
+        say(note)
+    for hunk in file.hunks:
+        if not hunk.continued:
+            mechanical = f"  (mechanical: {hunk.mechanical})" if hunk.mechanical else ""
+            say(f"@@ [{hunk.hunk_id}] {hunk.within}".rstrip() + mechanical)
+        say("\n".join(f"{row.number:5} {row.mark}{''.join(text for text, _ in row.runs)}" for row in hunk.rows))

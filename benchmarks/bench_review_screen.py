@@ -41,7 +41,7 @@ async def _measure(report: Report, app: Watched) -> None:
             screen = app.screen
             if not (isinstance(screen, ReviewScreen) and screen.reading and screen.reading.id == str(review)):
                 return False
-            assert screen.reading.review["fileCount"] == _FILES
+            assert screen.reading.review.file_count == _FILES
             return screen.diff.is_loaded
 
         started = time.perf_counter()

@@ -7,9 +7,9 @@ from pando.backend.model.replies.code import CodeSpot, RemarkGroup
 from pando.backend.model.replies.diffs import DiffRow, FileRow, HunkRow, LineRow, NoteRow
 from pando.widgets.node_browser import CHANGE_MARKS
 from pando.widgets.row_list import Row, Target
-from pando.widgets.styled_text import marked
+from pando.widgets.styled_text import Run, marked
 
-_SIDES = {"+": "added", "-": "removed"}
+SIDES = {"+": "added", "-": "removed"}
 
 
 def diff_rows(rows: list[DiffRow]) -> Iterator[Row[CodeSpot]]:
@@ -21,11 +21,14 @@ def diff_rows(rows: list[DiffRow]) -> Iterator[Row[CodeSpot]]:
         line = 1 if isinstance(row, NoteRow) else row.line or 1
         target = CodeSpot(document_id, line=line) if document_id else None
         if isinstance(row, FileRow):
-            counts = [
-                (f" {mark}{count}", _SIDES[mark]) for mark, count in (("+", row.added), ("-", row.removed)) if count
-            ]
             runs = [(" ", ""), CHANGE_MARKS[row.change], (f" {row.path}", "strong")]
-            yield Row(runs, aside=[*counts, (" ", "")], meaning="band", target=target, is_heading=True)
+            yield Row(
+                runs,
+                aside=[*count_runs(row.added, row.removed), (" ", "")],
+                meaning="band",
+                target=target,
+                is_heading=True,
+            )
         elif isinstance(row, HunkRow):
             yield Row([(row.within, "label")], [("    ┄┄┄ ", "muted")], target=target)
         elif isinstance(row, NoteRow):
@@ -49,11 +52,20 @@ def wrapped_rows(text: str, meaning: str, width: int, target: Target | None = No
             yield Row([(f"   {line}", meaning)], target=target)
 
 
-def _line(row: LineRow, target: CodeSpot | None) -> Row[CodeSpot]:
-    side, runs = _SIDES.get(row.mark, ""), row.runs
+def count_runs(added: int | None, removed: int | None) -> list[Run]:
+    return [(f" {mark}{count}", SIDES[mark]) for mark, count in (("+", added), ("-", removed)) if count]
+
+
+def stressed_runs(row: LineRow) -> list[Run]:
+    runs = row.runs
     for start, end in row.stressed or ():
-        runs = marked(runs, start, end, f"{side}-word")
+        runs = marked(runs, start, end, f"{SIDES[row.mark]}-word")
+    return runs
+
+
+def _line(row: LineRow, target: CodeSpot | None) -> Row[CodeSpot]:
+    side = SIDES.get(row.mark, "")
     if target and row.stressed:
         target.column = row.stressed[0][0]
     gutter = [(f"{row.number:>5} ", "muted"), (f"{row.mark} ", side)]
-    return Row(runs, gutter, meaning=side and f"{side}-line", target=target)
+    return Row(stressed_runs(row), gutter, meaning=side and f"{side}-line", target=target)

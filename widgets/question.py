@@ -18,11 +18,11 @@ class Answer(NamedTuple):
     label: str
 
 
-class _Answers(RowList):
+class _Answers(RowList[str]):
     BINDINGS = [Binding("enter", "choose", show=False)]
 
     def action_choose(self) -> None:
-        self.screen.dismiss(self.target and self.target["key"])
+        self.screen.dismiss(self.target)
 
     def clicked(self, column: int) -> None:
         self.action_choose()
@@ -38,9 +38,7 @@ class Question(Dialog[str]):
     def compose(self) -> ComposeResult:
         answers = _Answers()
         answers.styles.height = len(self._answers)
-        answers.add_rows(
-            [Row([(f" {key}  ", "key"), (label, "")], target={"key": key}) for key, label in self._answers]
-        )
+        answers.add_rows([Row([(f" {key}  ", "key"), (label, "")], target=key) for key, label in self._answers])
         with self.frame:
             if self._alarm:
                 yield Static(plain(f"✗ {self._alarm}"), classes="alarm")

@@ -40,10 +40,6 @@ def meanings_of(app: App[Any]) -> Meanings:
     return _MEANINGS[app]
 
 
-def from_wire(runs: Iterable[Sequence[str]]) -> list[Run]:
-    return [(text, meaning) for text, meaning in runs]
-
-
 def text_of(runs: Iterable[Run]) -> str:
     return "".join([text for text, _ in runs])
 

@@ -4,9 +4,10 @@ import sys
 
 import click
 
-from pando.app.change_loop import change_loop, json_option, paths_argument, report_build
+from pando.app.change_loop import change_loop, json_option, paths_argument, report, report_build
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.changes import Built
 
 
 @click.command("build")
@@ -17,5 +18,5 @@ def command(invocation: Invocation, paths: tuple[str, ...], as_json: bool) -> No
     """Check the changes and what depends on them. Only the errors that they add count."""
     with change_loop(invocation) as loop:
         result = loop.call("build", paths)
-    (print_json if as_json else report_build)(result)
-    sys.exit(result["status"] == "failed")
+    report(result, Built, report_build, as_json)
+    sys.exit(read_reply(Built, result).status == "failed")

@@ -2,9 +2,10 @@
 
 import click
 
-from pando.app.change_loop import change_loop, json_option, paths_argument, report_build
+from pando.app.change_loop import change_loop, json_option, paths_argument, report, report_build
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
+from pando.app.output import say
+from pando.backend.model.replies.changes import Committed
 from pando.backend.model.text import counted
 
 
@@ -17,12 +18,12 @@ from pando.backend.model.text import counted
 def command(invocation: Invocation, paths: tuple[str, ...], message: str, force: bool, as_json: bool) -> None:
     """Stage the changes as a review. Nothing is written to the checkout until that is approved."""
     with change_loop(invocation) as loop:
-        result = loop.call("commit", paths, message=message, force=force)
-    if as_json:
-        print_json(result)
-        return
-    report_build(result["build"])
-    if "warning" in result:
-        say(f"!!! {result['warning']} !!!")
-    replaced = "".join(f" It supersedes review {each}." for each in result["superseded"])
-    say(f"Review {result['reviewId']} has {counted(result['fileCount'], 'file')}, and awaits approval.{replaced}")
+        report(loop.call("commit", paths, message=message, force=force), Committed, _report, as_json)
+
+
+def _report(review: Committed) -> None:
+    report_build(review.build)
+    if review.warning:
+        say(f"!!! {review.warning} !!!")
+    replaced = "".join(f" It supersedes review {older}." for older in review.superseded)
+    say(f"Review {review.review_id} has {counted(review.file_count, 'file')}, and awaits approval.{replaced}")

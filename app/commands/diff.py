@@ -7,6 +7,7 @@ import click
 from pando.app.change_loop import change_loop, json_option, paths_argument
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
+from pando.backend.model.replies.changes import PatchPage
 
 
 @click.command("diff")
@@ -17,14 +18,13 @@ from pando.app.output import print_json, say
 def command(invocation: Invocation, paths: tuple[str, ...], base: bool, as_json: bool) -> None:
     """Print the changes as a patch. Exactly two files are compared with each other."""
     with change_loop(invocation) as loop:
-        pages = loop.pages(loop.call("diff", paths, againstBase=base))
-        if as_json:
-            whole = list(pages)
-            print_json(whole[-1] | {"diff": "".join(page["diff"] for page in whole)})
-        elif sys.stdout.isatty():
-            for line in "".join(page["diff"] for page in pages).split("\n")[:-1]:
-                say(line.removesuffix("\r"))
-        else:
-            # A patch has to be exact, carriage returns and all.
-            for page in pages:
-                click.echo(page["diff"].encode(), nl=False)
+        pages, last = loop.pages(PatchPage, loop.call("diff", paths, againstBase=base))
+    patch = "".join(page.diff for page in pages)
+    if as_json:
+        print_json(last | {"diff": patch})
+    elif sys.stdout.isatty():
+        for line in patch.split("\n")[:-1]:
+            say(line.removesuffix("\r"))
+    else:
+        # A patch has to be exact, carriage returns and all.
+        click.echo(patch.encode(), nl=False)

@@ -13,6 +13,8 @@ from pando.app.output import say
 from pando.backend.attachments.extract.child import extract, require_small
 from pando.backend.model.limits import MAX_DOCUMENT_BYTES
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.staged import Extracted
 from pando.backend.model.text import printable
 from pando.backend.workspace.sibling_marks import DOT_PANDO
 
@@ -53,7 +55,8 @@ def _remembered(invocation: Invocation, file: str, as_text: bool) -> str:
             request = {"name": os.path.basename(os.path.realpath(file))}
         else:
             request = {"name": printable(file), "content": base64.b64encode(_content(file)).decode()}
-        return Path(loop.require("extract", request | {"asText": as_text})["file"]).read_bytes().decode()
+        extracted = read_reply(Extracted, loop.require("extract", request | {"asText": as_text}))
+    return Path(extracted.file).read_bytes().decode()
 
 
 def _content(file: str) -> bytes:

@@ -2,9 +2,10 @@
 
 import click
 
-from pando.app.change_loop import change_loop, json_option, paths_argument, report_unjudged, report_warnings
+from pando.app.change_loop import change_loop, json_option, paths_argument, report, report_unjudged, report_warnings
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
+from pando.app.output import say
+from pando.backend.model.replies.receipts import Receipt
 from pando.backend.model.text import counted
 
 
@@ -16,12 +17,13 @@ from pando.backend.model.text import counted
 def command(invocation: Invocation, paths: tuple[str, ...], message: str | None, as_json: bool) -> None:
     """Make a snapshot of the sibling's drafts."""
     with change_loop(invocation) as loop:
-        result = loop.call("keep", paths, message=message)
-    if as_json:
-        print_json(result)
-    elif result["changedFileCount"]:
-        say(f"Kept {counted(result['changedFileCount'], 'path')} as snapshot {result['snapshotId']}.")
-        report_warnings(result)
-        report_unjudged(result)
+        report(loop.call("keep", paths, message=message), Receipt, _report, as_json)
+
+
+def _report(receipt: Receipt) -> None:
+    if receipt.changed_file_count:
+        say(f"Kept {counted(receipt.changed_file_count, 'path')} as snapshot {receipt.snapshot_id}.")
+        report_warnings(receipt)
+        report_unjudged(receipt)
     else:
         say("There are no drafts.")

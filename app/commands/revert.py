@@ -2,9 +2,10 @@
 
 import click
 
-from pando.app.change_loop import change_loop, json_option, paths_argument, report_warnings
+from pando.app.change_loop import change_loop, json_option, paths_argument, report, report_warnings
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
+from pando.app.output import say
+from pando.backend.model.replies.changes import Reverted
 from pando.backend.model.text import counted
 
 
@@ -18,12 +19,13 @@ def command(invocation: Invocation, paths: tuple[str, ...], everything: bool, as
     if everything == bool(paths):
         raise click.UsageError("Give either paths or --all.")
     with change_loop(invocation) as loop:
-        result = loop.call("revert", paths, all=everything)
-    if as_json:
-        print_json(result)
-    elif result["revertedFileCount"]:
-        files = counted(result["revertedFileCount"], "file")
-        say(f"Reverted {files}. To undo this, select snapshot {result['previousSnapshotId']}.")
-        report_warnings(result)
+        report(loop.call("revert", paths, all=everything), Reverted, _report, as_json)
+
+
+def _report(receipt: Reverted) -> None:
+    if receipt.reverted_file_count:
+        files = counted(receipt.reverted_file_count, "file")
+        say(f"Reverted {files}. To undo this, select snapshot {receipt.previous_snapshot_id}.")
+        report_warnings(receipt)
     else:
         say("There is nothing to revert.")

@@ -3,17 +3,21 @@
 import os
 import re
 import sys
-from collections.abc import Iterator
+from typing import TypeVar
 
 import click
 
-from pando.app.change_loop import in_project, json_option, root_here
+from pando.app.change_loop import in_project, json_option, report, root_here
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, report_refusal, say
 from pando.app.review_text import entry_line, report_decision, report_file, report_overview
 from pando.backend.host.client import HostClient
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import R, read_reply, to_wire
+from pando.backend.model.replies.review import DecidedReview, FileDiff, FileEntries, ReviewList, ReviewOverview
 from pando.backend.model.text import printable
+
+Page = TypeVar("Page", FileEntries, FileDiff)
 
 _review_argument = click.argument("number", metavar="ID", type=click.IntRange(1))
 _message_option = click.option("-m", "--message", metavar="TEXT", help="What to tell its author.")
@@ -33,16 +37,16 @@ def list_reviews(invocation: Invocation, everything: bool, as_json: bool) -> Non
     """List the open reviews, newest first."""
     request = {} if everything else {"state": "open"}
     with invocation.client() as client:
-        reviews = (page := client.require("review-list", request))["reviews"]
-        while not page["exhausted"]:
-            reviews += (page := client.require("review-list", request | {"before": reviews[-1]["reviewId"]}))["reviews"]
+        listed = _ask(client, "review-list", ReviewList, request)
+        while not listed.exhausted:
+            page = _ask(client, "review-list", ReviewList, request | {"before": listed.reviews[-1].review_id})
+            listed = ReviewList([*listed.reviews, *page.reviews], page.open_count, page.exhausted)
     if as_json:
-        print_json(page | {"reviews": reviews})
+        print_json(to_wire(listed))
+    elif listed.reviews:
+        say("\n".join(map(entry_line, listed.reviews)))
     else:
-        say(
-            "\n".join(map(entry_line, reviews)) or "No review is open. `pando commit` stages one.",
-            to_errors=not reviews,
-        )
+        say("No review is open. `pando commit` stages one.", to_errors=True)
 
 
 @command.command()
@@ -53,15 +57,16 @@ def show(invocation: Invocation, number: int, as_json: bool) -> None:
     """Print a review's summary, results, comments and diff."""
     request = _request(number)
     with invocation.client() as client:
-        review = client.require("review-show", request)
-        files = [each for page in _pages(client, "review-files", request) for each in page["files"]]
-        pages = (_pages(client, "review-file", request | {"fileId": each["fileId"]}) for each in files)
+        review = _ask(client, "review-show", ReviewOverview, request)
+        files = [file for page in _pages(client, "review-files", FileEntries, request) for file in page.files]
+        diffs = (_whole_diff(client, request | {"fileId": file.file_id}) for file in files)
         if as_json:
-            print_json(review | {"files": list(map(_joined, pages)), "nextOffset": None})
+            review.files, review.next_offset = list(diffs), None
+            print_json(to_wire(review))
             return
         report_overview(review)
-        for position, page in (each for file in pages for each in enumerate(file)):
-            report_file(page, is_first=position == 0)
+        for diff in diffs:
+            report_file(diff)
 
 
 @command.command()
@@ -73,13 +78,12 @@ def show(invocation: Invocation, number: int, as_json: bool) -> None:
 def comment(invocation: Invocation, number: int, text: str, at: str | None, old: bool) -> None:
     """Send a comment to a review's author."""
     with invocation.client() as client:
-        request = _request(number, text=text, side="old" if old else None)
-        if at is not None:
-            path, line = match.groups() if (match := re.fullmatch(r"(.+):([0-9]{1,9})", at)) else (at, None)
-            request |= {"path": in_project(root_here(client.locations.checkout), path)} | (
-                {"line": int(line)} if line else {}
-            )
-        client.require("review-comment", request)
+        path, line = at, None
+        if match := re.fullmatch(r"(.+):([0-9]{1,9})", at or ""):
+            path, line = match[1], int(match[2])
+        if path is not None:
+            path = in_project(root_here(client.locations.checkout), path)
+        client.require("review-comment", _request(number, text=text, path=path, line=line, side="old" if old else None))
     say(f"Commented on review {number}.")
 
 
@@ -114,14 +118,15 @@ def approve(
         request |= {"gitCommit": True, "environment": variables}
     with invocation.client() as client:
         if not yes:
-            review = client.require("review-show", _request(number))
+            review = _ask(client, "review-show", ReviewOverview, _request(number))
             if not as_json:
                 report_overview(review)
-            if review["state"] == "open":
-                _confirm(f"Write review {number}{f', less {len(reject)} rejected,' * bool(reject)} to the checkout?")
-        result = _approve(client, request, asking=not yes)
-    (print_json if as_json else report_decision)(result)
-    sys.exit(result["state"] != "approved" or "error" in result["decision"].get("git", ()))
+            if review.state == "open":
+                _confirm(f"Write review {number}{f', less {len(reject)} rejected,' if reject else ''} to the checkout?")
+        raw = _approve(client, request, asking=not yes)
+    report(raw, DecidedReview, report_decision, as_json)
+    result = read_reply(DecidedReview, raw)
+    sys.exit(result.state != "approved" or bool(result.decision.git and result.decision.git.error))
 
 
 @command.command()
@@ -130,8 +135,7 @@ def approve(
 @pass_invocation
 def reject(invocation: Invocation, number: int, message: str | None) -> None:
     """Close a review unwritten. Its changes stay in the head."""
-    with invocation.client() as client:
-        report_decision(client.require("review-reject", _request(number, message=message)))
+    _decide(invocation, "review-reject", _request(number, message=message))
 
 
 @command.command("request-changes")
@@ -140,8 +144,7 @@ def reject(invocation: Invocation, number: int, message: str | None) -> None:
 @pass_invocation
 def request_changes(invocation: Invocation, number: int, message: str | None) -> None:
     """Close a review, and ask its author for another."""
-    with invocation.client() as client:
-        report_decision(client.require("review-reject", _request(number, message=message, requestChanges=True)))
+    _decide(invocation, "review-reject", _request(number, message=message, requestChanges=True))
 
 
 @command.command()
@@ -150,24 +153,33 @@ def request_changes(invocation: Invocation, number: int, message: str | None) ->
 @pass_invocation
 def conflicts(invocation: Invocation, number: int, any_branch: bool) -> None:
     """Bring a review's conflicts with the checkout in as marked drafts, and close it."""
-    with invocation.client() as client:
-        report_decision(client.require("review-conflicts", _request(number, anyBranch=any_branch)))
+    _decide(invocation, "review-conflicts", _request(number, anyBranch=any_branch))
 
 
 def _request(number: int, **fields: object) -> Json:
     return {"reviewId": str(number), **{key: value for key, value in fields.items() if value is not None}}
 
 
-def _pages(client: HostClient, tool: str, request: Json) -> Iterator[Json]:
-    offset = 0
-    while offset is not None:
-        yield (page := client.require(tool, request | {"offset": offset}))
-        offset = page["nextOffset"]
+def _ask(client: HostClient, tool: str, kind: type[R], request: Json) -> R:
+    return read_reply(kind, client.require(tool, request))
 
 
-def _joined(pages: Iterator[Json]) -> Json:
-    whole = list(pages)
-    return whole[-1] | {"hunks": [hunk for page in whole for hunk in page["hunks"]]}
+def _decide(invocation: Invocation, tool: str, request: Json) -> None:
+    with invocation.client() as client:
+        report_decision(_ask(client, tool, DecidedReview, request))
+
+
+def _pages(client: HostClient, tool: str, kind: type[Page], request: Json) -> list[Page]:
+    pages = [_ask(client, tool, kind, request)]
+    while offset := pages[-1].next_offset:
+        pages.append(_ask(client, tool, kind, request | {"offset": offset}))
+    return pages
+
+
+def _whole_diff(client: HostClient, request: Json) -> FileDiff:
+    pages = _pages(client, "review-file", FileDiff, request)
+    pages[-1].hunks = [hunk for page in pages for hunk in page.hunks]
+    return pages[-1]
 
 
 def _approve(client: HostClient, request: Json, *, asking: bool) -> Json:

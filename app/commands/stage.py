@@ -1,13 +1,15 @@
 """pando stage"""
 
 import os
+from collections.abc import Iterable
 
 import click
 
 from pando.app.change_loop import json_option
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import read_reply, to_wire
+from pando.backend.model.replies.staged import StagedFile, StagedFiles
 from pando.backend.model.text import counted
 
 
@@ -27,19 +29,20 @@ def command(invocation: Invocation, files: tuple[str, ...], name: str | None, re
     requests = [{"remove": each} if remove else {"path": os.path.abspath(each), **named} for each in files]
     results = []
     with invocation.client() as client:
-        answers = (
-            (client.require("stage", each) for each in requests) if files else client.require("stage", {})["files"]
+        answers: Iterable[StagedFile] = (
+            read_reply(StagedFile, client.require("stage", request)) for request in requests
         )
+        if not files:
+            answers = read_reply(StagedFiles, client.require("stage", {})).files
         for answer in answers:
             results.append(answer)
             if not as_json:
-                say(f"Removed {answer['path']}." if remove else _line(answer))
+                say(f"Removed {answer.path}." if remove else _line(answer))
     if as_json:
-        print_json({"files": results})
+        print_json(to_wire(StagedFiles(results)))
     elif not results:
         say("Nothing is staged.", to_errors=True)
 
 
-def _line(file: Json) -> str:
-    remarks = [f"ID {file['id']}", counted(file["bytes"], "byte"), *["replaced"] * file.get("replaced", False)]
-    return f"{file['path']}  ({', '.join(remarks)})"
+def _line(file: StagedFile) -> str:
+    return f"{file.path}  (ID {file.id}, {counted(file.bytes, 'byte')}{', replaced' if file.replaced else ''})"

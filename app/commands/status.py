@@ -5,6 +5,8 @@ import click
 from pando.app.change_loop import change_loop, json_option, paths_argument
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.changes import StatusPage
 
 
 @click.command("status")
@@ -14,21 +16,17 @@ from pando.app.output import print_json, say
 def command(invocation: Invocation, paths: tuple[str, ...], as_json: bool) -> None:
     """List what the head and its drafts have changed since the checkout was last taken in, and who did."""
     with change_loop(invocation) as loop:
-        pages = list(loop.pages(loop.call("status", paths)))
-    files = [each for page in pages for each in page["files"]]
+        pages, last = loop.pages(StatusPage, loop.call("status", paths))
+    files = [file for page in pages for file in page.files]
     if as_json:
-        print_json(pages[-1] | {"files": files})
+        print_json(last | {"files": [to_wire(file) for file in files]})
         return
-    for each in files:
-        path = each["path"].replace("\n", "\\n") + "/" * (each["kind"] == "directory")
-        remarks = [
-            *([f"from {each['oldPath']}"] if "oldPath" in each else []),
-            *each["authors"],
-            *["draft"] * each["draft"],
-        ]
-        say(f"{each['change']:8}  {path}" + f"  ({', '.join(remarks)})" * bool(remarks))
+    for file in files:
+        line = f"{file.change:8}  " + file.path.replace("\n", "\\n") + ("/" if file.kind == "directory" else "")
+        remarks = [f"from {file.old_path}" if file.old_path else "", *file.authors, "draft" if file.draft else ""]
+        say(f"{line}  ({', '.join(filter(None, remarks))})" if any(remarks) else line)
     # Only the files go down a pipe.
     if not files:
         say("No changes.", to_errors=True)
-    for each in pages[-1]["openReviews"]:
-        say(f"Review {each['reviewId']}, by {each['author']}, is open.", to_errors=True)
+    for review in pages[-1].open_reviews:
+        say(f"Review {review.review_id}, by {review.author}, is open.", to_errors=True)

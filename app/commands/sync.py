@@ -1,14 +1,17 @@
 """pando sync"""
 
 import sys
+from collections.abc import Sequence
 
 import click
 
-from pando.app.change_loop import report_unjudged
+from pando.app.change_loop import json_option, report, report_unjudged
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, report_refusal, say
+from pando.app.output import report_refusal, say
 from pando.backend.host.client import HostClient
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.checkout import Divergence, Synced
+from pando.backend.model.replies.receipts import ReportedPlace
 from pando.backend.model.text import counted
 
 _QUESTIONS = {
@@ -21,7 +24,7 @@ _QUESTIONS = {
 @click.option("--conflicts", is_flag=True, help="Bring conflicts in as marked drafts.")
 @click.option("--yes", is_flag=True, help="Go on after a switch of git branch.")
 @click.option("--check", is_flag=True, help="Only say whether the checkout has moved on.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @pass_invocation
 def command(invocation: Invocation, conflicts: bool, yes: bool, check: bool, as_json: bool) -> None:
     """Take the checkout's changes in, merged with the unapproved work. It never writes the checkout."""
@@ -29,15 +32,10 @@ def command(invocation: Invocation, conflicts: bool, yes: bool, check: bool, as_
         raise click.UsageError("--check changes nothing, so it takes neither --conflicts nor --yes.")
     with invocation.client() as client:
         if check:
-            result = client.require("divergence", {})
+            report(client.require("divergence", {}), Divergence, lambda divergence: say(divergence.message), as_json)
         else:
             result = _sync(client, {"conflicts": conflicts, "yes": yes}, asking=sys.stdin.isatty() and not as_json)
-    if as_json:
-        print_json(result)
-    elif check:
-        say(result["message"])
-    else:
-        _report(result)
+            report(result, Synced, _report, as_json)
 
 
 def _sync(client: HostClient, request: Json, *, asking: bool) -> Json:
@@ -53,26 +51,26 @@ def _sync(client: HostClient, request: Json, *, asking: bool) -> Json:
     return _sync(client, request | {field: True}, asking=True)
 
 
-def _report(result: Json) -> None:
-    if result["synced"]:
-        dependencies = ", with new dependencies" * result["dependenciesChanged"]
-        paths = f" {counted(result['changedFileCount'], 'path')}" * bool(result["changedFileCount"])
-        say(f"Synced{paths}{dependencies}. The head is {result['snapshotId']}.")
+def _report(result: Synced) -> None:
+    if result.synced:
+        dependencies = ", with new dependencies" if result.dependencies_changed else ""
+        paths = f" {counted(result.changed_file_count, 'path')}" if result.changed_file_count else ""
+        say(f"Synced{paths}{dependencies}. The head is {result.snapshot_id}.")
     else:
         say("The checkout has nothing new.")
-    _list(result, "warnings", "warningCount", "warning")
+    _list(result.warnings, result.warning_count, "warning")
     report_unjudged(result)
-    _list(result, "conflicts", "conflictCount", "conflict")
-    if result.get("conflictCount"):
+    if result.conflict_count:
+        _list(result.conflicts or [], result.conflict_count, "conflict")
         say("Resolve the marked drafts in the sibling, then run `pando keep`.")
-    for each in result["skipped"]:
-        say(f"Left out {each['path']}: {each['reason']}")
+    for file in result.skipped:
+        say(f"Left out {file.path}: {file.reason}")
 
 
-def _list(result: Json, field: str, count: str, noun: str) -> None:
-    if result.get(count):
-        say(f"{counted(result[count], noun)}:")
-        for each in result[field]:
-            say(f"  {each['path']}:{each['line']}: {each['message']}")
-        if more := result[count] - len(result[field]):
-            say(f"  and {more} more")
+def _list(places: Sequence[ReportedPlace], count: int, noun: str) -> None:
+    if count:
+        say(f"{counted(count, noun)}:")
+    for place in places:
+        say(f"  {place.path}:{place.line}: {place.message}")
+    if more := count - len(places):
+        say(f"  and {more} more")

@@ -20,7 +20,6 @@ from pando.app.workstation.sync import sync
 from pando.app.workstation.theme_choice import POLL_SECONDS, Theming
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.agents import AgentStates
-from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.checkout import Divergence
 from pando.backend.model.replies.events import (
     CallEnded,
@@ -154,7 +153,7 @@ class Workstation(App[None], inherit_bindings=False):
         elif isinstance(event, HeadMoved):
             self._head_loader.request()
         elif isinstance(event, Diverged):
-            self.status.divergence = read_reply(Divergence, event.divergence)
+            self.status.divergence = event.divergence
         elif isinstance(event, ScriptFailed | ScriptsReloaded):
             self._scripts_loader.request()
             if isinstance(event, ScriptFailed):

@@ -29,6 +29,5 @@ def offer(node: DOMNode, refusal: Refusal, title: str, answer: Answer, then: Cal
         if key == answer.key:
             await then()
 
-    places = refusal.details.get("places", [])[:_PLACES_SHOWN]
-    lines = [refusal.message, *(f"{each['path']}:{each['line']} {each['message']}" for each in places)]
+    lines = [refusal.message, *(f"{place} {place.message}" for place in refusal.places[:_PLACES_SHOWN])]
     ask(node, Question(title, lines, [Answer("n", "Leave everything as it is"), answer]), answered)

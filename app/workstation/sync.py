@@ -5,6 +5,7 @@ from textual.dom import DOMNode
 from pando.app.workstation.host_link import host_of, tell
 from pando.app.workstation.questions import offer
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.checkout import Synced
 from pando.backend.model.text import counted
 from pando.widgets.question import Answer
 
@@ -17,7 +18,7 @@ _QUESTIONS = {
 async def sync(node: DOMNode, answers: Json) -> None:
     tell(node, "Syncing…")
     try:
-        result = await host_of(node).call("sync", **answers)
+        result = await host_of(node).ask("sync", Synced, **answers)
     except Refusal as refusal:
         if refusal.code not in _QUESTIONS:
             raise
@@ -25,12 +26,12 @@ async def sync(node: DOMNode, answers: Json) -> None:
         node.app.clear_notifications()
         offer(node, refusal, title, answer, lambda: sync(node, answers | {field: True}))
         return
-    if not result["synced"]:
+    if not result.synced:
         tell(node, "The checkout has nothing new.")
-    elif conflicts := result["conflictCount"]:
+    elif conflicts := result.conflict_count:
         advice = "Resolve the marked drafts in the sibling, or ask an agent to."
         tell(node, f"Synced, with {counted(conflicts, 'conflict')}. {advice}", refused=True)
     else:
-        errors = result.get("newDiagnosticCount")
+        errors = result.new_diagnostic_count
         trouble = f" It adds {counted(errors, 'error')}." if errors else ""
-        tell(node, f"Synced. The head is {result['snapshotId']}.{trouble}", refused=bool(errors))
+        tell(node, f"Synced. The head is {result.snapshot_id}.{trouble}", refused=bool(errors))

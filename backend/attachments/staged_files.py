@@ -10,7 +10,8 @@ from pathlib import Path
 
 from pando.backend.attachments.extract.child import extract, require_small
 from pando.backend.model.limits import MAX_KEPT_EXTRACTIONS, MAX_STAGED_BYTES, MAX_STAGED_FILES, MIB
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.staged import Extracted, StagedFile
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import clip, printable
 from pando.backend.sibling.dot_pando import EXTRACTED, STAGE, DotPando
@@ -28,18 +29,14 @@ class Stage:
         self._dot_pando = workspace.service(DotPando)
         self._lock = threading.Lock()
 
-    def files(self) -> list[Json]:
-        rows = self._database.rows("SELECT name, id, size FROM staged ORDER BY name")
-        return [
-            {"name": name, "id": str(id_), "path": f"{DOT_PANDO}/{STAGE}/{name}", "bytes": size}
-            for name, id_, size in rows
-        ]
+    def files(self) -> list[StagedFile]:
+        return [_described(*row) for row in self._database.rows("SELECT name, id, size FROM staged ORDER BY name")]
 
-    def find(self, name_or_id: str) -> Json | None:
+    def find(self, name_or_id: str) -> StagedFile | None:
         files = self.files()
-        return next((each for key in ("name", "id") for each in files if each[key] == name_or_id), None)
+        return ({file.id: file for file in files} | {file.name: file for file in files}).get(name_or_id)
 
-    def add(self, source: Path, name: str) -> Json:
+    def add(self, source: Path, name: str) -> StagedFile:
         """A copy. It takes the place, and the ID, of an earlier file of that name."""
         self._check(name)
         with self._dot_pando.opened() as tree, tree.scratch() as scratch:
@@ -51,34 +48,34 @@ class Stage:
                 self._erase(name)
                 tree.install(scratch, f"{STAGE}/{name}")
                 self._tell_agents()
-        return (self.find(name) or {}) | {"replaced": bool(earlier)}
+        return _described(*row, replaced=bool(earlier))
 
-    def remove(self, name_or_id: str) -> Json:
+    def remove(self, name_or_id: str) -> StagedFile:
         if (found := self.find(name_or_id)) is None:
             raise Refusal("not-found", f"{clip(name_or_id, 200)} is not staged.", "`pando stage` lists the files.")
         with self._lock, self._database.transaction():
-            self._database.write("DELETE FROM staged WHERE name = ?", found["name"])
-            self._erase(found["name"])
+            self._database.write("DELETE FROM staged WHERE name = ?", found.name)
+            self._erase(found.name)
             self._tell_agents()
         return found
 
-    def extract_staged(self, file: Json, as_text: bool, is_cancelled: Callable[[], bool]) -> Json:
+    def extract_staged(self, file: StagedFile, as_text: bool, is_cancelled: Callable[[], bool]) -> Extracted:
         """The result is kept beside the file."""
-        require_small(file["name"], file["bytes"])
-        path = f"{STAGE}/{file['name']}"
+        require_small(file.name, file.bytes)
+        path = f"{STAGE}/{file.name}"
         with self._dot_pando.opened() as tree:
             if (held := tree.read(path)).kind != "file":
-                raise Refusal("not-found", f"{file['path']} is gone.", "The person can stage it again.")
+                raise Refusal("not-found", f"{file.path} is gone.", "The person can stage it again.")
             kept = path + (_TEXT if as_text else _MARKDOWN)
             if not (was_kept := self._holds(kept)):
-                text = extract(file["name"], held.content, as_text=as_text, is_cancelled=is_cancelled)
+                text = extract(file.name, held.content, as_text=as_text, is_cancelled=is_cancelled)
                 with self._lock:
                     if tree.read(path) != held:
-                        raise Refusal("stale", f"{file['path']} was replaced as it was read.", "Try again.")
+                        raise Refusal("stale", f"{file.path} was replaced as it was read.", "Try again.")
                     self._dot_pando.write(kept, text)
         return self._result(kept, was_kept)
 
-    def extract_other(self, name: str, content: bytes, as_text: bool, is_cancelled: Callable[[], bool]) -> Json:
+    def extract_other(self, name: str, content: bytes, as_text: bool, is_cancelled: Callable[[], bool]) -> Extracted:
         """The latest results are kept, by content and suffix."""
         digest = hashlib.sha256(Path(name).suffix.lower().encode() + b"\0" + content).hexdigest()[:32]
         kept = f"{EXTRACTED}/{digest}{'.txt' if as_text else '.md'}"
@@ -91,12 +88,8 @@ class Stage:
                 self._database.set_setting("extractions", paths[-MAX_KEPT_EXTRACTIONS:])
         return self._result(kept, was_kept)
 
-    def _result(self, kept: str, was_kept: bool) -> Json:
-        return {
-            "path": f"{DOT_PANDO}/{kept}",
-            "file": printable(str(self._dot_pando.root / kept)),
-            "remembered": was_kept,
-        }
+    def _result(self, kept: str, was_kept: bool) -> Extracted:
+        return Extracted(f"{DOT_PANDO}/{kept}", printable(str(self._dot_pando.root / kept)), was_kept)
 
     def _holds(self, path: str) -> bool:
         with self._dot_pando.opened() as tree:
@@ -112,17 +105,21 @@ class Stage:
         if not is_plain or name.endswith((_MARKDOWN, _TEXT)) or len(name.encode()) > _LONGEST_NAME_BYTES:
             message = f"{clip(name, 80)!r} cannot name a staged file."
             raise Refusal("invalid-name", message, "Give it another name with `pando stage FILE --as NAME`.")
-        if len([each for each in self.files() if each["name"] != name]) >= MAX_STAGED_FILES:
+        if len([file for file in self.files() if file.name != name]) >= MAX_STAGED_FILES:
             message = f"{MAX_STAGED_FILES} files are staged."
             raise Refusal("limit-exceeded", message, "Remove some with `pando stage --remove NAME`.")
 
     def _tell_agents(self) -> None:
         """It replaces an unread notice, so it names all the files."""
-        named = clip(", ".join(f"{each['name']} (ID {each['id']})" for each in self.files()), 600) or "nothing"
+        named = clip(", ".join(f"{file.name} (ID {file.id})" for file in self.files()), 600) or "nothing"
         message = (
             f"The person changed {DOT_PANDO}/{STAGE}/, which now holds {named}. In shell, see extract and file-stats."
         )
         self._store.agents.tell_others(PERSON, "staged", message)
+
+
+def _described(name: str, document_id: int, size: int, replaced: bool | None = None) -> StagedFile:
+    return StagedFile(name, str(document_id), f"{DOT_PANDO}/{STAGE}/{name}", size, replaced)
 
 
 def _copy(source: Path, target: Path) -> int:

@@ -17,7 +17,8 @@ from pando.backend.diff.unified import git_mode
 from pando.backend.model.content import is_binary
 from pando.backend.model.limits import GIT_COMMIT_SECONDS
 from pando.backend.model.manifest import folders_of
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.review import GitOutcome
 from pando.backend.model.text import clip, printable
 from pando.backend.workspace.capture.git import REDIRECTIONS
 from pando.backend.workspace.drafts import Draft
@@ -73,8 +74,8 @@ class GitCommit:
         if self._branch:
             self._git("checkout", "-q", "-b", self._branch)
 
-    def make(self, message: str) -> Json:
-        """The `commit`, or the `error` for which there is none. The index is then as it was."""
+    def make(self, message: str) -> GitOutcome:
+        """After an error the index is as it was."""
         try:
             # The user's index goes first: cut short after this, it has the changes staged and has lost nothing.
             self._update(self._staged)
@@ -84,31 +85,23 @@ class GitCommit:
                 self._update(self._staged_before)
                 raise
         except Refusal as refusal:
-            return {"error": refusal.message}
+            return GitOutcome(error=refusal.message)
         # A hook may have changed what was committed.
         head = _parsed(self._git("ls-tree", "-rz", "HEAD"), 2)
         clean = [path for path, blob in self._committed.items() if blob == self._staged[path]]
         with contextlib.suppress(Refusal):
             self._update({path: head.get(path) for path in clean})
-        return {
-            "commit": self._line("rev-parse", "HEAD"),
-            "branch": printable(self._line("branch", "--show-current")) or None,
-        }
+        return GitOutcome(self._line("rev-parse", "HEAD"), printable(self._line("branch", "--show-current")) or None)
 
     def _check(self) -> None:
         folder = self._top / self._line("rev-parse", "--git-dir")
         if any((folder / name).exists() for name in _UNDER_WAY) or self._git("ls-files", "-u"):
-            raise Refusal(
-                "git-failed", "Git is in the middle of a merge or a rebase.", f"Finish it first. Or: {_WITHOUT}"
-            )
+            hint = f"Finish it first. Or: {_WITHOUT}"
+            raise Refusal("git-failed", "Git is in the middle of a merge or a rebase.", hint)
         if (branch := self._branch) is None:
             return
-        if (
-            branch.startswith("-")
-            or branch == "HEAD"
-            or "\0" in branch
-            or not self._succeeds("check-ref-format", f"refs/heads/{branch}")
-        ):
+        is_unsafe = branch.startswith("-") or branch == "HEAD" or "\0" in branch
+        if is_unsafe or not self._succeeds("check-ref-format", f"refs/heads/{branch}"):
             raise Refusal("invalid-request", f"{branch!r} cannot be a branch's name.", "Choose another.")
         if self._succeeds("show-ref", "--verify", "-q", f"refs/heads/{branch}"):
             raise Refusal("git-failed", f"The branch {branch} exists already.", "Choose another name.")

@@ -8,7 +8,6 @@ from pando.backend.edits.check.report_only import survey
 from pando.backend.edits.commit import SnapshotBatch, SnapshotMeta
 from pando.backend.edits.receipts import receipt_of
 from pando.backend.model.ids import SnapshotId
-from pando.backend.model.refusal import Json
 from pando.backend.model.replies.receipts import GitPosition, Provenance, Receipt
 from pando.backend.model.snapshots import SemanticStatus
 from pando.backend.model.text import counted, printable
@@ -38,14 +37,13 @@ def base_of(workspace: Workspace, snapshot_id: int | None = None) -> View:
     return workspace.view(workspace.snapshot(snapshot_id or workspace.head).base_id)
 
 
-def git_of(workspace: Workspace, base_id: SnapshotId) -> Json:
-    """The `commit` and `branch` that a base was recorded at. Each may be None."""
-    git: Json = workspace.store.history.receipt(base_id)["git"]
-    return git
+def git_of(workspace: Workspace, base_id: SnapshotId) -> GitPosition:
+    """Where git stood when a base was recorded."""
+    return workspace.store.history.provenance(base_id).git or GitPosition(None, None)
 
 
-def git_wire(git: GitState) -> Json:
-    return {"commit": git.commit, "branch": git.branch and printable(git.branch)}
+def git_position(git: GitState) -> GitPosition:
+    return GitPosition(git.commit, git.branch and printable(git.branch))
 
 
 def checkout_generation(workspace: Workspace, base_id: SnapshotId) -> int:
@@ -55,16 +53,16 @@ def checkout_generation(workspace: Workspace, base_id: SnapshotId) -> int:
     return first if copied is None else copied
 
 
-def stage_new_base(series: SnapshotBatch, deed: SnapshotMeta, new: NewBase) -> Receipt:
-    """Add the base to a series and, if `new.head` differs from it, a snapshot with the rest. The caller commits.
+def stage_new_base(batch: SnapshotBatch, meta: SnapshotMeta, new: NewBase) -> Receipt:
+    """Add the base to a batch and, if `new.head` differs from it, a snapshot with the rest. The caller commits.
 
     History stays a line: the base's parent is the old head. The rest has the operation `unapproved`, and its
     provenance names that old head as `unapproved_from`, where the authors of its changes are to be found. Drafts that
-    are not staged earlier in the series stay drafts, or are set aside if the head's file changes under them.
+    are not staged earlier in the batch stay drafts, or are set aside if the head's file changes under them.
 
-    The result is the receipt of the whole move from the old head to the new. The base is then `series.last.base_id`.
+    The result is the receipt of the whole move from the old head to the new. The base is then `batch.last.base_id`.
     """
-    workspace, old_head, previous = series.workspace, series.view, series.last
+    workspace, old_head, previous = batch.workspace, batch.view, batch.last
     generation = new.generation or old_head.generation
     old_base, has_rest = workspace.view(previous.base_id), bool(new.head.changes_from(new.checkout))
     # Whichever snapshot becomes the head continues the old head, whose IDs the agents hold.
@@ -78,23 +76,22 @@ def stage_new_base(series: SnapshotBatch, deed: SnapshotMeta, new: NewBase) -> R
     first = _leading_to(old_head, base, generation) if has_rest else whole.fork()
     first.summaries.append(new.summary)
     known = new.generation or checkout_generation(workspace, previous.base_id)
-    git = GitPosition(new.git.commit, new.git.branch and printable(new.git.branch))
-    provenance = Provenance(git, checkout_generation=known, review_id=new.review_id)
+    provenance = Provenance(git_position(new.git), checkout_generation=known, review_id=new.review_id)
     first_status: SemanticStatus = status
     if has_rest:
         consequences, first_status = survey(first, diagnose=False)
-    series.add(deed, first, consequences, receipt_of(first, first_status), provenance, is_base=True)
+    batch.add(meta, first, consequences, receipt_of(first, first_status), provenance, is_base=True)
 
     if has_rest:
-        rest = _leading_to(series.view, head, generation)
+        rest = _leading_to(batch.view, head, generation)
         consequences, _ = survey(rest, diagnose=False)
         files = sum(entry.kind != "directory" for pair in rest.changes if (entry := pair[1] or pair[0]))
         rest.summaries.append(f"unapproved work in {counted(files, 'file')}")
         rest.warnings, rest.findings = whole.warnings, whole.findings
         provenance = Provenance(unapproved_from=str(previous.id))
-        series.add(replace(deed, operation="unapproved"), rest, consequences, receipt_of(rest, status), provenance)
+        batch.add(replace(meta, operation="unapproved"), rest, consequences, receipt_of(rest, status), provenance)
     receipt = receipt_of(whole, status)
-    receipt.snapshot_id = receipt.transaction_id = str(series.last.id)
+    receipt.snapshot_id = receipt.transaction_id = str(batch.last.id)
     receipt.previous_snapshot_id = str(previous.id)
     return receipt
 

@@ -7,7 +7,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 
-from pando.backend.checkout.divergence import Divergence
+from pando.backend.checkout.divergence import DivergenceNotices
 from pando.backend.languages.packages.python_environment import site_packages
 from pando.backend.model.limits import CHECKOUT_POLL_SECONDS, MAX_WATCHED_FOLDERS
 from pando.backend.model.refusal import Refusal
@@ -47,7 +47,7 @@ class CheckoutWatcher:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._divergence = workspace.service(Divergence)
+        self._divergence = workspace.service(DivergenceNotices)
         self._plan = _Plan()
         self._base_id = 0
         self._due = False

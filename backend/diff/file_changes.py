@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from pando.backend.model.manifest import Entry, folders_of
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.diffs import Change
 from pando.backend.model.text import clip, printable
 from pando.backend.workspace.drafts import Draft
@@ -35,9 +35,9 @@ class FileChange:
             return "added" if self.old.deleted else "deleted"
         return "modified" if self.old.path == self.path else "moved"
 
-    def to_wire(self) -> Json:
-        wire = {"path": printable(self.path), "change": self.change, "kind": self.new.kind or self.old.kind}
-        return wire | ({"oldPath": printable(self.old.path)} if self.change == "moved" else {})
+    @property
+    def kind(self) -> str:
+        return self.new.kind or self.old.kind or ""
 
 
 def change_of(old: Entry | None, new: Entry | None) -> Change:

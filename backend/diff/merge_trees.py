@@ -11,14 +11,16 @@ Traps:
 """
 
 import os
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pando.backend.diff.merge_lines import conflict_marker_line, marked, merge_lines
 from pando.backend.model.content import comparable, encoded_like, is_binary
 from pando.backend.model.limits import MAX_NAME_BYTES, PAGE_SIZE
 from pando.backend.model.manifest import folders_of
-from pando.backend.model.refusal import Json, Place, Refusal
+from pando.backend.model.refusal import Place, Refusal
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.checkout import ReportedConflict
 from pando.backend.model.text import counted, printable
 from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.file_trees import FOLDER_MODE, FileTree
@@ -50,8 +52,9 @@ class Conflict:
     def place(self) -> Place:
         return Place(self.path, conflict_marker_line(self.drafts[0].content) or 1, f"{_REASONS[self.kind]}.")
 
-    def to_wire(self) -> Json:
-        return {**self.place.to_wire(), "kind": self.kind, "drafts": [printable(each.path) for each in self.drafts]}
+    def to_reply(self) -> ReportedConflict:
+        drafts = [printable(draft.path) for draft in self.drafts]
+        return ReportedConflict(printable(self.path), self.place.line, self.place.message, self.kind, drafts)
 
 
 @dataclass(frozen=True)
@@ -74,10 +77,10 @@ def merge_trees(base: FileTree, ours: FileTree, theirs: FileTree) -> Merge:
     return _Merger(base, ours, theirs).merge()
 
 
-def conflict_refusal(conflicts: Collection[Conflict], hint: str) -> Refusal:
-    places = [each.place for each in conflicts]
+def conflict_refusal(conflicts: Sequence[Conflict], hint: str) -> Refusal:
+    places = [conflict.place for conflict in conflicts]
     message = f"The checkout conflicts with the unapproved work in {counted(len(places), 'file')}. Nothing was changed."
-    details = {"conflicts": [each.to_wire() for each in list(conflicts)[:PAGE_SIZE]]}
+    details = {"conflicts": [to_wire(conflict.to_reply()) for conflict in conflicts[:PAGE_SIZE]]}
     return Refusal("conflict", message, hint, places=places, details=details)
 
 
@@ -92,17 +95,12 @@ class _Merger:
         if not (self._our_changes and self._their_changes):
             return Merge(self._theirs if self._their_changes else self._ours, [])
         paths = {draft.path for draft in (*self._our_changes, *self._their_changes)}
-        sides = ((self._ours, self._our_changes), (self._theirs, self._their_changes))
-        our_moves, their_moves = (self._moves(*side) for side in sides)
-        # A file that was moved to where the other side put something else is merged as two additions.
-        followed = [
-            {old: new for old, new in moves.items() if new not in other.kinds or other_moves.get(old) == new}
-            for moves, other, other_moves in (
-                (our_moves, self._theirs, their_moves),
-                (their_moves, self._ours, our_moves),
-            )
-        ]
-        our_moves, their_moves = followed
+        ours_moved, theirs_moved = (
+            self._moves(self._ours, self._our_changes),
+            self._moves(self._theirs, self._their_changes),
+        )
+        our_moves = _followed(ours_moved, self._theirs, theirs_moved)
+        their_moves = _followed(theirs_moved, self._ours, ours_moved)
         self._files = {path: Draft(path) for path in paths}
         for path in sorted(paths - {*our_moves.values(), *their_moves.values()}):
             mine, other = our_moves.get(path, path), their_moves.get(path, path)
@@ -136,9 +134,9 @@ class _Merger:
             return self._against_deletion(ours, theirs)
         # A bit that either side changed is changed, so modes never conflict.
         mode = base.mode ^ ((base.mode ^ ours.mode) | (base.mode ^ theirs.mode))
-        held = [(each.kind, each.content) for each in (base, ours, theirs)]
-        if held[1] in (held[0], held[2]) or held[2] == held[0]:
-            changed = theirs if held[1] == held[0] else ours
+        before, mine, other = ((side.kind, side.content) for side in (base, ours, theirs))
+        if mine in (before, other) or other == before:
+            changed = theirs if mine == before else ours
             return replace(changed, mode=mode) if ours.kind == theirs.kind else changed
         if not (_is_text(ours) and _is_text(theirs)):
             aside = self._beside(ours, "pando")
@@ -199,6 +197,11 @@ class _Merger:
             number += 1
             path = f"{stem}.{number}.{ending}"
         return replace(draft, path=path)
+
+
+def _followed(moves: dict[str, str], other: FileTree, other_moves: dict[str, str]) -> dict[str, str]:
+    """A file that was moved to where the other side put something else is merged as two additions."""
+    return {old: new for old, new in moves.items() if new not in other.kinds or other_moves.get(old) == new}
 
 
 def _as_file(draft: Draft, path: str) -> Draft:

@@ -1,9 +1,23 @@
-"""Approval: the one way in which the checkout is written."""
+"""Approval: the one way in which the checkout is written. It takes two three-way merges.
+
+    the review's base, what was accepted, the checkout now   →  what is written, which is the new base
+    what was accepted, the head with its drafts, the above   →  the new head, with the work that is still unapproved
+
+If a review edits lines 1 and 40, the person rejects the second hunk, and the checkout has gained line 20 meanwhile,
+then the checkout ends with lines 1 and 20, and the head with all three.
+
+Traps:
+- Whatever can refuse does so before the first byte is written. The decision is stored with the journal's `settle`.
+- The git commit comes last and outside the lock, since hooks can take minutes. Its failure undoes nothing.
+- The head may have grown out of the review, or lie on another line of history. `_plan` merges each differently.
+"""
 
 import contextlib
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+
+from msgspec.structs import asdict
 
 from pando.backend.checkout.divergence import Difference, branch_label
 from pando.backend.checkout.git_commit import GitCommit
@@ -15,9 +29,8 @@ from pando.backend.edits.commit import SnapshotBatch, SnapshotMeta
 from pando.backend.edits.keep_drafts import stage_drafts
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.manifest import folders_of
-from pando.backend.model.refusal import Json, Refusal
-from pando.backend.model.replies.base import to_wire
-from pando.backend.model.replies.receipts import Caveats
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.review import Build, DecidedReview, GitOutcome, ReviewDecision
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import counted, printable
 from pando.backend.review.build import build, build_merge, failure
@@ -47,7 +60,7 @@ class ApprovalOptions:
 
 @dataclass(frozen=True)
 class _Plan:
-    """The checkout as it is, as it will be, and the head as it will be."""
+    """The checkout as it is; and the checkout, the head and git as they will be."""
 
     found: FileTree
     written: FileTree
@@ -55,59 +68,51 @@ class _Plan:
     git: GitState
 
 
-def approve(workspace: Workspace, review_id: int, terms: ApprovalOptions) -> Json:
+def approve(workspace: Workspace, review_id: int, options: ApprovalOptions) -> DecidedReview:
     reviews = workspace.service(Reviews)
     review = reviews.require_open(review_id)
-    choice = choose(reviews, review, terms.rejections)
-    outcome = {
-        "fileCount": len(choice.accepted),
-        "rejected": choice.rejected[: 5 * PAGE_SIZE],
-        "rejectedCount": len(choice.rejected),
-    }
-    decision = outcome | _build_again(workspace, review, choice, terms) | {"message": terms.message}
+    choice = choose(reviews, review, options.rejections)
+    locks = [change.path for change in choice.accepted if change.path.rpartition("/")[2] in LOCK_FILES]
+    decision = ReviewDecision(
+        message=options.message,
+        file_count=len(choice.accepted),
+        rejected=choice.rejected[: 5 * PAGE_SIZE],
+        rejected_count=len(choice.rejected),
+        build=_build_again(workspace, review, choice, options) if choice.rejected else None,
+        lock_files=[printable(path) for path in locks[:PAGE_SIZE]],
+    )
     with workspace.writing:
         reviews.require_open(review_id)
         Journal(workspace).finish()
-        series = SnapshotBatch(workspace)
-        plan = _plan(series, review, choice, terms)
-        decision["merged"] = bool(plan.found.changes_from(FileTree(workspace.view(review.staged.base_id))))
-        if decision["merged"] and not (terms.force or review.staged.forced):
+        batch = SnapshotBatch(workspace)
+        plan = _plan(batch, review, choice, options)
+        decision.merged = bool(plan.found.changes_from(FileTree(workspace.view(review.staged.base_id))))
+        if decision.merged and not (options.force or review.staged.forced):
             _refuse_broken_merge(workspace, review, plan)
-        if locks := [each.path for each in choice.accepted if each.path.rpartition("/")[2] in LOCK_FILES]:
-            decision["lockFiles"] = [printable(path) for path in locks[:PAGE_SIZE]]
         git = None
-        if terms.git_commit:
-            git = GitCommit(workspace.locations.checkout, choice.accepted, terms.new_branch, terms.environment)
-        if terms.dry_run:
-            return reviews.entry(review) | {"status": "previewed", "decision": decision}
-        review = _carry_out(
-            series,
-            review,
-            plan,
-            decision | ({"git": {"error": "The git commit has not finished."}} if git else {}),
-            git,
-            terms,
-        )
+        if options.git_commit:
+            git = GitCommit(workspace.locations.checkout, choice.accepted, options.new_branch, options.environment)
+        if options.dry_run:
+            return DecidedReview(**asdict(reviews.entry(review)), decision=decision, status="previewed")
+        review = _carry_out(batch, review, plan, decision, git)
     if git:
-        review = reviews.decide(review, "approved", (review.decision or {}) | {"git": git.make(review.staged.message)})
-        reviews.announce(review, "decided")
-    return reviews.entry(review) | {"status": "applied", "decision": review.decision}
+        decision.git = git.make(review.staged.message)
+        reviews.conclude(review, "approved", decision)
+    return DecidedReview(**asdict(reviews.entry(review)), decision=decision, status="applied")
 
 
-def _build_again(workspace: Workspace, review: Review, choice: Choice, terms: ApprovalOptions) -> Json:
-    if not choice.rejected:
-        return {}
-    built = build(
-        workspace.view(review.staged.base_id), FileTree(workspace.view(review.staged.snapshot_id)), choice.accepted
-    )
-    if built["errorCount"] and not terms.force:
+def _build_again(workspace: Workspace, review: Review, choice: Choice, options: ApprovalOptions) -> Build:
+    staged = review.staged
+    built = build(workspace.view(staged.base_id), FileTree(workspace.view(staged.snapshot_id)), choice.accepted)
+    if built.error_count and not options.force:
         raise failure(built, "What you accepted", "Accept what it needs too, or approve it by force.")
-    return {"build": built}
+    return built
 
 
 def _refuse_broken_merge(workspace: Workspace, review: Review, plan: _Plan) -> None:
     """The review built on its base, but what was pulled since may use a name that it takes away."""
-    if (built := build_merge(workspace.view(), plan.found, plan.written))["errorCount"]:
+    built = build_merge(workspace.view(), plan.found, plan.written)
+    if built.error_count:
         hint = (
             f"Run `pando sync`, and ask for a new commit with `pando review request-changes {review.id}`. "
             "Or approve it by force."
@@ -115,18 +120,17 @@ def _refuse_broken_merge(workspace: Workspace, review: Review, plan: _Plan) -> N
         raise failure(built, f"Merged with the checkout's own changes, review {review.id}", hint)
 
 
-def _plan(series: SnapshotBatch, review: Review, choice: Choice, terms: ApprovalOptions) -> _Plan:
-    workspace, staged = series.workspace, review.staged
+def _plan(batch: SnapshotBatch, review: Review, choice: Choice, options: ApprovalOptions) -> _Plan:
+    workspace, staged = batch.workspace, review.staged
     base, head_base = FileTree(workspace.view(staged.base_id)), base_of(workspace)
     checkout = read_checkout(head_base)
     since = Difference(staged.base_id, checkout, False, git_of(workspace, staged.base_id))
-    if since.branch_switched and not terms.any_branch:
+    if since.branch_switched and not options.any_branch:
         then, now = branch_label(since.recorded), branch_label(since.git)
         message = f"Review {review.id} is for {then}, but the checkout is on {now}."
         hint = "Switch back, or approve it for this one with --any-branch."
-        raise Refusal(
-            "branch-switched", message, hint, details={"branch": since.git["branch"], "baseBranch": staged.branch}
-        )
+        details = {"branch": since.git.branch, "baseBranch": staged.branch}
+        raise Refusal("branch-switched", message, hint, details=details)
     accepted = with_changes(base, choice.accepted, FileTree(workspace.view(staged.snapshot_id)))
     hint = f"`pando review conflicts {review.id}` brings them in as marked drafts, to resolve and commit again."
     merge = merge_trees(base, accepted, checkout.tree)
@@ -135,19 +139,17 @@ def _plan(series: SnapshotBatch, review: Review, choice: Choice, terms: Approval
     written = _sparing_used_folders(workspace, checkout.tree, merge.tree)
 
     # A head that grew out of the review has its changes already, so only what differs from it is unapproved.
-    if staged.snapshot_id in workspace.store.history.ancestors(
-        workspace.head, max(workspace.head - staged.snapshot_id, 0) + 1
-    ):
+    recent = workspace.store.history.ancestors(workspace.head, max(workspace.head - staged.snapshot_id, 0) + 1)
+    if staged.snapshot_id in recent:
         origin = merge_trees(base, accepted, FileTree(head_base)).tree
     else:
-        origin, hint = (
-            FileTree(head_base),
-            f"The head is on another line of history. Select snapshot {staged.snapshot_id} first.",
-        )
-    stage_drafts(series, PERSON)
-    if (rest := merge_trees(origin, FileTree(series.view), written)).conflicts:
+        origin = FileTree(head_base)
+        hint = f"The head is on another line of history. Select snapshot {staged.snapshot_id} first."
+    stage_drafts(batch, PERSON)
+    if (rest := merge_trees(origin, FileTree(batch.view), written)).conflicts:
         raise conflict_refusal(rest.conflicts, hint)
-    return _Plan(checkout.tree, written, rest.tree, checkout.scan.git)
+    git = replace(checkout.scan.git, branch=options.new_branch or checkout.scan.git.branch)
+    return _Plan(checkout.tree, written, rest.tree, git)
 
 
 def _not_outgrown(workspace: Workspace, review: Review, conflicts: list[Conflict], found: FileTree) -> list[Conflict]:
@@ -170,22 +172,16 @@ def _not_outgrown(workspace: Workspace, review: Review, conflicts: list[Conflict
 
 
 def _carry_out(
-    series: SnapshotBatch, review: Review, plan: _Plan, decision: Json, git: GitCommit | None, terms: ApprovalOptions
+    batch: SnapshotBatch, review: Review, plan: _Plan, decision: ReviewDecision, git: GitCommit | None
 ) -> Review:
-    workspace, journal = series.workspace, Journal(series.workspace)
-    reviews = workspace.service(Reviews)
-    state = replace(plan.git, branch=terms.new_branch or plan.git.branch)
-    new = NewBase(
-        plan.written,
-        plan.head,
-        state,
-        f"approve review {review.id}: {review.to_wire()['title']}",
-        review_id=str(review.id),
-    )
-    receipt = stage_new_base(series, SnapshotMeta(PERSON, "history", "approve"), new)
-    decision = decision | {"snapshotId": receipt.snapshot_id, "baseSnapshotId": str(series.last.base_id)}
+    reviews, journal = batch.workspace.service(Reviews), Journal(batch.workspace)
+    summary = f"approve review {review.id}: {review.title}"
+    new = NewBase(plan.written, plan.head, plan.git, summary, review_id=str(review.id))
+    receipt = stage_new_base(batch, SnapshotMeta(PERSON, "history", "approve"), new)
+    decision.snapshot_id, decision.base_snapshot_id = receipt.snapshot_id, str(batch.last.base_id)
     # Changes that merge line by line may still not compile together.
-    decision |= to_wire(Caveats(warnings=receipt.warnings, warning_count=receipt.warning_count))
+    decision.warnings, decision.warning_count = receipt.warnings, receipt.warning_count
+    decision.git = GitOutcome(error="The git commit has not finished.") if git else None
 
     def record() -> None:
         reviews.decide(review, "approved", decision, _notice(review, decision))
@@ -195,7 +191,7 @@ def _carry_out(
         journal.write([(plan.found[draft.path], draft) for draft in plan.written.changes_from(plan.found)])
         if git:
             git.switch()
-        series.commit(record)
+        batch.commit(record)
     except BaseException:
         journal.finish()
         raise
@@ -212,23 +208,21 @@ def _sparing_used_folders(workspace: Workspace, found: FileTree, wanted: FileTre
     for draft in wanted.changes_from(found):
         if draft.deleted and found.kinds[draft.path] == "directory":
             with contextlib.suppress(OSError):
-                if any(
-                    f"{draft.path}/{name}" not in found.kinds
-                    for name in os.listdir(workspace.locations.checkout / draft.path)
-                ):
+                names = os.listdir(workspace.locations.checkout / draft.path)
+                if any(f"{draft.path}/{name}" not in found.kinds for name in names):
                     spared |= {draft.path, *folders_of(draft.path)}
     return wanted.changed(found[path] for path in spared - wanted.kinds.keys())
 
 
-def _notice(review: Review, decision: Json) -> str:
+def _notice(review: Review, decision: ReviewDecision) -> str:
     text = f"The person approved review {review.id}, and the checkout has it now."
-    if count := decision["rejectedCount"]:
-        places = [each["path"] + (f":{each['line']}" if "line" in each else "") for each in decision["rejected"][:5]]
+    if count := decision.rejected_count:
+        places = [f"{part.path}:{part.line}" if part.line else part.path for part in decision.rejected or ()]
         text = (
             f"The person approved part of review {review.id}. They rejected {counted(count, 'change')} "
-            f"({', '.join(places)}{', …' * (count > 5)}), which stay in the head until they are reverted."
+            f"({', '.join(places[:5])}{', …' if count > 5 else ''}), which stay in the head until they are reverted."
         )
-    if warnings := decision.get("warnings"):
-        text += f" Merged with the checkout's own changes, it has {counted(decision['warningCount'], 'warning')}"
-        text += f", first at {warnings[0]['path']}:{warnings[0]['line']}."
-    return text + f" They said: {decision['message']}" * bool(decision["message"])
+    if decision.warnings:
+        text += f" Merged with the checkout's own changes, it has {counted(decision.warning_count, 'warning')}"
+        text += f", first at {decision.warnings[0].path}:{decision.warnings[0].line}."
+    return f"{text} They said: {decision.message}" if decision.message else text

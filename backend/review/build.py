@@ -1,7 +1,6 @@
 """Building changes: the files that they touch and all that depends on those, against the base."""
 
 from collections.abc import Callable, Collection
-from dataclasses import replace
 
 from pando.backend.diff.file_changes import FileChange, with_changes
 from pando.backend.diff.merge_lines import conflict_marker_line
@@ -12,18 +11,23 @@ from pando.backend.edits.check.report_only import reach_of
 from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.model.content import comparable
 from pando.backend.model.facts import Diagnostic
-from pando.backend.model.limits import MAX_BUILD_DIAGNOSTICS
-from pando.backend.model.refusal import Json, Place, Refusal
-from pando.backend.model.text import counted
+from pando.backend.model.limits import MAX_BUILD_DIAGNOSTICS, PAGE_SIZE
+from pando.backend.model.refusal import Place, Refusal
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.receipts import PathReason, ReportedDiagnostic
+from pando.backend.model.replies.review import Build
+from pando.backend.model.text import counted, printable
 from pando.backend.review.project_compiler import Judge
 from pando.backend.workspace.file_trees import FileTree
 from pando.backend.workspace.language_support import languages_concerned
 from pando.backend.workspace.missing_children import missing_children, missing_receipt
-from pando.backend.workspace.unjudged import unjudged_by, unjudged_to_wire, without_ignored_imports
+from pando.backend.workspace.unjudged import unjudged_by, without_ignored_imports
 from pando.backend.workspace.view import View
 
 
-def build(base: View, work: FileTree, changes: Collection[FileChange], is_cancelled: Callable[[], bool] = bool) -> Json:
+def build(
+    base: View, work: FileTree, changes: Collection[FileChange], is_cancelled: Callable[[], bool] = bool
+) -> Build:
     """The errors that the base would gain by just these changes of `work`.
 
     With none it has `passed`, or is `unchecked` if some code that the changes concern was not judged.
@@ -35,30 +39,40 @@ def build(base: View, work: FileTree, changes: Collection[FileChange], is_cancel
     concerned = unjudged_by(base, after)
     unjudged = {path: reason for path, reason in concerned.items() if path not in judge.judged} | judge.unjudged
     reached = {after.manifest.entries[document_id].path for document_id in affected} | concerned.keys()
-    return {
-        "status": "failed" if errors else "unchecked" if unjudged else "passed",
-        "changedFileCount": len(changes),
-        "checkedFileCount": len(reached - unjudged.keys()),
-        **unjudged_to_wire(unjudged),
-        **_verdict(errors, judge.compilers),
-        **({"notes": judge.notes} if judge.notes else {}),
-    }
+    return Build(
+        status="failed" if errors else "unchecked" if unjudged else "passed",
+        changed_file_count=len(changes),
+        checked_file_count=len(reached - unjudged.keys()),
+        unjudged=[PathReason(printable(path), reason) for path, reason in list(unjudged.items())[:PAGE_SIZE]],
+        unjudged_count=len(unjudged),
+        error_count=len(errors),
+        diagnostics=_reported(errors),
+        exact_compiler_versions=judge.compilers,
+        notes=judge.notes,
+    )
 
 
-def build_merge(head: View, found: FileTree, written: FileTree) -> Json:
+def build_merge(head: View, found: FileTree, written: FileTree) -> Build:
     """The errors that the checkout would gain. Edits wait meanwhile, so the warm compiler judges alone."""
     after = view_of(written, before := view_of(found, head))
     affected, languages = reach_of(NodeChanges.between(before, after)).recheck, list(languages_concerned(before, after))
     errors = [error for language in languages for error in new_diagnostics(language, before, after, affected)]
-    return _verdict(errors, [name for language in languages for name in language.compilers()])
+    compilers = [name for language in languages for name in language.compilers()]
+    return Build(
+        status="failed" if errors else "passed",
+        error_count=len(errors),
+        diagnostics=_reported(errors),
+        exact_compiler_versions=compilers,
+    )
 
 
-def _verdict(errors: list[Diagnostic], compilers: list[str]) -> Json:
-    return {
-        "errorCount": len(errors),
-        "diagnostics": [replace(each, node_id=None).to_wire() for each in errors[:MAX_BUILD_DIAGNOSTICS]],
-        "exactCompilerVersions": compilers,
-    }
+def _reported(errors: list[Diagnostic]) -> list[ReportedDiagnostic]:
+    return [
+        ReportedDiagnostic(
+            printable(error.path), error.line, error.column, error.code, error.severity, error.place.message
+        )
+        for error in errors[:MAX_BUILD_DIAGNOSTICS]
+    ]
 
 
 def refuse_unfinished(work: FileTree, changes: Collection[FileChange]) -> None:
@@ -82,10 +96,10 @@ def refuse_unfinished(work: FileTree, changes: Collection[FileChange]) -> None:
         raise Refusal("conflict-markers", message, "Resolve each conflict, and remove its markers.", places=places)
 
 
-def failure(result: Json, subject: str, hint: str) -> Refusal:
-    places = [Place(each["path"], each["line"], each["message"]) for each in result["diagnostics"]]
-    message = f"{subject} would add {counted(result['errorCount'], 'error')}. {places[0]}: {places[0].message}"
-    details = {key: result[key] for key in ("diagnostics", "errorCount", "exactCompilerVersions")}
+def failure(result: Build, subject: str, hint: str) -> Refusal:
+    places = [Place(error.path, error.line, error.message) for error in result.diagnostics]
+    message = f"{subject} would add {counted(result.error_count, 'error')}. {places[0]}: {places[0].message}"
+    details = {key: to_wire(result)[key] for key in ("diagnostics", "errorCount", "exactCompilerVersions")}
     return Refusal("new-diagnostics", message, hint, places=places, details=details)
 
 

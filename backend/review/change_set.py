@@ -9,7 +9,7 @@ from pando.backend.diff.file_changes import FileChange, changes_between, chosen_
 from pando.backend.edits.commit import SnapshotBatch
 from pando.backend.edits.keep_drafts import stage_drafts
 from pando.backend.model.ids import DocumentId, SnapshotId
-from pando.backend.model.refusal import Json, Place, Refusal
+from pando.backend.model.refusal import Place, Refusal
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip, counted
 from pando.backend.workspace.drafts import Drafts
@@ -65,35 +65,30 @@ class Unapproved:
         kept = _authors_of(head.workspace, head.snapshot_id, set[DocumentId]().union(*documents.values()))
         drafted = [path for each in changes for path in each.paths if path in self.tree.changes]
         writers = head.workspace.service(Drafts).writers(drafted)
-        return {
-            each.path: sorted(
-                {writers[path] for path in each.paths if path in writers}.union(
-                    *map(kept.__getitem__, documents[each.path])
-                )
-            )
-            for each in changes
-        }
+        authors = {}
+        for change in changes:
+            names = {name for document_id in documents[change.path] for name in kept[document_id]}
+            authors[change.path] = sorted(names | {writers[path] for path in change.paths if path in writers})
+        return authors
 
-    def take(self, series: SnapshotBatch, author: Author, paths: Sequence[str] | None, deed: str) -> list[FileChange]:
+    def take(self, batch: SnapshotBatch, author: Author, paths: Sequence[str] | None, verb: str) -> list[FileChange]:
         """Stage the drafts of what a commit or a revert is about, and return its changes as they then are."""
         chosen = self.at(paths, must_differ=True)
-        if paths is None and not author.is_person:
-            self._refuse_others_work(chosen, author, deed)
-        named = None if paths is None else {path for each in chosen for path in each.paths}
-        if named is None:
-            stage_drafts(series, author)
-        else:
-            operands = {project_path(path) for path in paths or ()}
-            stage_drafts(
-                series, author, [each for each in self.tree.changes if each in named or operands & places_of(each)]
-            )
-        changes = changes_between(FileTree(self.base), FileTree(series.view))
-        return [each for each in changes if named is None or named & each.paths]
+        if paths is None:
+            if not author.is_person:
+                self._refuse_others_work(chosen, author, verb)
+            stage_drafts(batch, author)
+            return changes_between(FileTree(self.base), FileTree(batch.view))
+        named, operands = {path for change in chosen for path in change.paths}, set(map(project_path, paths))
+        stage_drafts(batch, author, [path for path in self.tree.changes if path in named or operands & places_of(path)])
+        return [change for change in changes_between(FileTree(self.base), FileTree(batch.view)) if named & change.paths]
 
-    def to_wire(self) -> Json:
-        return {"snapshotId": str(self.tree.view.snapshot_id), "baseSnapshotId": str(self.base.snapshot_id)}
+    @property
+    def ids(self) -> tuple[str, str]:
+        """Those of the head and the base, as replies give them."""
+        return str(self.tree.view.snapshot_id), str(self.base.snapshot_id)
 
-    def _refuse_others_work(self, changes: Collection[FileChange], author: Author, deed: str) -> None:
+    def _refuse_others_work(self, changes: Collection[FileChange], author: Author, verb: str) -> None:
         places = [
             Place(path, 1, f"Changed by {', '.join('the person' if name == 'you' else name for name in others)}.")
             for path, names in self.authors(changes).items()
@@ -101,7 +96,7 @@ class Unapproved:
         ]
         if places:
             message = f"Someone else has changed {counted(len(places), 'file')}, such as {places[0].path}."
-            hint = f"Name the paths to {deed}. status shows who changed what."
+            hint = f"Name the paths to {verb}. status shows who changed what."
             raise Refusal("others-changes", message, hint, places=places)
 
 

@@ -4,6 +4,8 @@ import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import asdict
+
 from pando.backend.checkout.new_base import git_of
 from pando.backend.diff.file_changes import FileChange, with_changes
 from pando.backend.edits.apply.whole_files import apply_text_changes
@@ -11,8 +13,9 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.report_only import survey
 from pando.backend.edits.commit import SnapshotBatch, SnapshotMeta
 from pando.backend.edits.receipts import receipt_of
-from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit
-from pando.backend.model.replies.base import to_wire
+from pando.backend.model.refusal import Refusal, cancelled_before_commit
+from pando.backend.model.replies.changes import Committed, Reverted
+from pando.backend.model.replies.review import Build, ReviewDecision
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import counted
 from pando.backend.review.build import build, failure, refuse_unfinished
@@ -29,9 +32,9 @@ _UNLOCKED_BUILDS = 2
 
 @dataclass(frozen=True)
 class _Chosen:
-    """What a commit is about. Its drafts wait in `series`, which is good only until `workspace.writing` is let go."""
+    """What a commit is about. Its drafts wait in `batch`, which is good only until `workspace.writing` is let go."""
 
-    series: SnapshotBatch
+    batch: SnapshotBatch
     work: Unapproved
     tree: FileTree
     changes: list[FileChange]
@@ -53,7 +56,7 @@ def commit(
     *,
     force: bool,
     is_cancelled: Callable[[], bool],
-) -> Json:
+) -> Committed:
     """The drafts among the changes are kept together with the review, or not at all.
 
     A build can take minutes, so others may write meanwhile. It counts only if the changes are then still the same.
@@ -77,90 +80,81 @@ def commit(
 
 
 def _choose(workspace: Workspace, author: Author, paths: Sequence[str] | None) -> _Chosen:
-    series, work = SnapshotBatch(workspace), Unapproved.of(workspace)
-    changes = work.take(series, author, paths, "commit")
+    batch, work = SnapshotBatch(workspace), Unapproved.of(workspace)
+    changes = work.take(batch, author, paths, "commit")
     if not changes:
         raise Refusal("nothing-to-commit", "Nothing differs from the checkout's last state.", "Make a change first.")
-    tree = FileTree(series.view)
+    tree = FileTree(batch.view)
     refuse_unfinished(tree, changes)
     whole = paths is None or len(changes) == len(Unapproved(work.base, tree).changes)
-    return _Chosen(series, work, tree, changes, whole)
+    return _Chosen(batch, work, tree, changes, whole)
 
 
-def _stage(chosen: _Chosen, author: Author, message: str, built: Json, is_cancelled: Callable[[], bool]) -> Json:
-    series, work, changes, base = chosen.series, chosen.work, chosen.changes, chosen.work.base
-    workspace, reviews = series.workspace, series.workspace.service(Reviews)
+def _stage(chosen: _Chosen, author: Author, message: str, built: Build, is_cancelled: Callable[[], bool]) -> Committed:
+    batch, work, changes, base = chosen.batch, chosen.work, chosen.changes, chosen.work.base
+    workspace, reviews = batch.workspace, batch.workspace.service(Reviews)
     authors = {path: names or [author.name] for path, names in work.authors(changes).items()}
-    files, outline = explain(base, series.view, changes, authors)
+    files, summary = explain(base, batch.view, changes, authors)
     if is_cancelled():
         raise cancelled_before_commit()
-    about = (
-        author,
-        message,
-        base.snapshot_id,
-        series.last.id,
-        chosen.whole,
-        git_of(workspace, base.snapshot_id)["branch"],
+    staged = Staged(
+        author=author,
+        message=message,
+        base_id=base.snapshot_id,
+        snapshot_id=batch.last.id,
+        whole=chosen.whole,
+        branch=git_of(workspace, base.snapshot_id).branch,
+        created_at=workspace.now(),
+        forced=built.status in ("failed", "unavailable"),
+        build=built,
+        file_count=len(files),
+        added=sum(file.added for file in files),
+        removed=sum(file.removed for file in files),
     )
-    counts = (len(files), sum(each.added for each in files), sum(each.removed for each in files))
-    staged = Staged(*about, workspace.now(), built["status"] in ("failed", "unavailable"), built, *counts)
     touched: list[Review] = []
 
     def store() -> None:
         older = reviews.newest(-1, state="open", author=author.name)
-        touched.append(review := reviews.add(staged, files, outline))
-        touched.extend(reviews.decide(each, "superseded", {"supersededBy": str(review.id)}) for each in older)
+        touched.append(review := reviews.add(staged, files, summary))
+        touched.extend(
+            reviews.decide(each, "superseded", ReviewDecision(superseded_by=str(review.id))) for each in older
+        )
 
-    series.commit(store)
+    batch.commit(store)
     for each in reversed(touched):
         reviews.announce(each, "staged" if each.state == "open" else "decided")
-    result = touched[0].to_wire() | {"superseded": [str(each.id) for each in touched[1:]], "build": built}
-    return result | ({"warning": forced_warning(built)} if staged.forced else {})
+    review, superseded = touched[0], [str(older.id) for older in touched[1:]]
+    return Committed(**asdict(review.to_reply()), superseded=superseded, build=built, warning=review.warning or "")
 
 
-def forced_warning(built: Json) -> str:
-    if built["status"] == "unavailable":
-        return f"FORCED: this change was NOT BUILT. {built['reason']}"
-    return f"FORCED: this change DOES NOT BUILD. It adds {counted(built['errorCount'], 'error')}."
-
-
-def revert(workspace: Workspace, author: Author, paths: Sequence[str] | None) -> Json:
+def revert(workspace: Workspace, author: Author, paths: Sequence[str] | None) -> Reverted:
     """The drafts are kept first, so selecting `previousSnapshotId` brings everything back."""
     with workspace.writing:
-        series, work = SnapshotBatch(workspace), Unapproved.of(workspace)
-        undone = [FileChange(each.new, each.old) for each in work.take(series, author, paths, "revert")]
-        head, candidate = FileTree(series.view), Candidate(series.view, checked=False)
-        receipt = receipt_of(candidate, series.last.semantic_status)
-        receipt.snapshot_id = str(series.last.id)
+        batch, work = SnapshotBatch(workspace), Unapproved.of(workspace)
+        undone = [FileChange(each.new, each.old) for each in work.take(batch, author, paths, "revert")]
+        head, candidate = FileTree(batch.view), Candidate(batch.view, checked=False)
+        receipt = receipt_of(candidate, batch.last.semantic_status)
+        receipt.snapshot_id = str(batch.last.id)
         if undone:
             apply_text_changes(candidate, with_changes(head, undone, FileTree(work.base)).changes_from(head), work.base)
             candidate.summaries.append(f"revert {undone[0].path if len(undone) == 1 else counted(len(undone), 'file')}")
             consequences, status = survey(candidate)
-            receipt = series.add(
-                SnapshotMeta(author, "history", "revert"),
-                candidate,
-                consequences,
-                receipt_of(candidate, status),
-            )
-        series.commit()
-        return to_wire(receipt) | {"revertedFileCount": len(undone)}
+            meta = SnapshotMeta(author, "history", "revert")
+            receipt = batch.add(meta, candidate, consequences, receipt_of(candidate, status))
+        batch.commit()
+        return Reverted(**asdict(receipt), reverted_file_count=len(undone))
 
 
-def _build_or_force(chosen: _Chosen, force: bool, is_cancelled: Callable[[], bool]) -> Json:
+def _build_or_force(chosen: _Chosen, force: bool, is_cancelled: Callable[[], bool]) -> Build:
     try:
         built = build(chosen.work.base, chosen.tree, chosen.changes, is_cancelled)
     except Refusal as refusal:
         if not (force and refusal.code.startswith("compiler-")):
             raise
-        return {
-            "status": "unavailable",
-            "reason": refusal.message,
-            "errorCount": 0,
-            "diagnostics": [],
-            "exactCompilerVersions": [],
-        }
-    if built["errorCount"] and not force:
-        raise failure(
-            built, "The commit", "Correct them, or include the files that do. force stages it anyway, marked as broken."
+        return Build(
+            status="unavailable", reason=refusal.message, error_count=0, diagnostics=[], exact_compiler_versions=[]
         )
+    if built.error_count and not force:
+        hint = "Correct them, or include the files that do. force stages it anyway, marked as broken."
+        raise failure(built, "The commit", hint)
     return built

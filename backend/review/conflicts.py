@@ -1,13 +1,14 @@
 """The way on for a review that conflicts with the checkout."""
 
 from pando.backend.checkout.sync import sync
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.review import DecidedReview, ReviewDecision
 from pando.backend.review.approve import ApprovalOptions, approve
 from pando.backend.review.reviews import Reviews
 from pando.backend.workspace.workspace import Workspace
 
 
-def bring_conflicts_in(workspace: Workspace, review_id: int, *, any_branch: bool) -> Json:
+def bring_conflicts_in(workspace: Workspace, review_id: int, *, any_branch: bool) -> DecidedReview:
     """Sync, leaving marked drafts, and close the review: what resolves them has to be reviewed itself."""
     reviews = workspace.service(Reviews)
     with workspace.writing:
@@ -19,11 +20,9 @@ def bring_conflicts_in(workspace: Workspace, review_id: int, *, any_branch: bool
         else:
             raise Refusal("invalid-request", f"Review {review_id} has no conflict.", "Approve it, or reject it.")
         synced = sync(workspace, conflicts=True, switch=any_branch)
-        decision = {"conflicts": synced.get("conflicts", []), "conflictCount": synced.get("conflictCount", 0)}
+        decision = ReviewDecision(conflicts=synced.conflicts or [], conflict_count=synced.conflict_count or 0)
         notice = (
             f"Review {review_id} conflicts with the checkout, which is now synced. "
             "Resolve the marked drafts, if there are any, and commit again."
         )
-        review = reviews.decide(reviews.get(review_id), "conflicted", decision, notice)
-        reviews.announce(review, "decided")
-    return reviews.entry(review) | {"decision": review.decision}
+        return reviews.conclude(reviews.get(review_id), "conflicted", decision, notice)

@@ -3,23 +3,23 @@
 from typing import Literal
 
 from pando.backend.model.content import ascii_compatible, split_lines
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.review import Comment, DecidedReview, ReviewDecision, Side
 from pando.backend.model.text import clip, counted, printable
-from pando.backend.review.records import Review
 from pando.backend.review.reviews import Reviews
 from pando.backend.workspace.workspace import Workspace
 
 
-def comment(workspace: Workspace, review_id: int, text: str, path: str | None, line: int | None, side: str) -> Json:
+def comment(workspace: Workspace, review_id: int, text: str, path: str | None, line: int | None, side: Side) -> Comment:
     """On the review, on one of its files, or on a line of that file's `old` or `new` text."""
     reviews = workspace.service(Reviews)
     review, where = reviews.get(review_id), ""
-    record: Json = {"text": text}
+    record = Comment(text, workspace.now())
     if path is not None:
         file = next((each for each in reviews.files(review) if printable(each.path) == path), None)
         if file is None:
             raise Refusal("not-found", f"{clip(path, 200)} is not in review {review.id}.", "Name one of its files.")
-        record, where = record | {"fileId": str(file.number), "path": path}, f" on {path}"
+        record.file_id, record.path, where = str(file.number), path, f" on {path}"
         if line is not None:
             change = reviews.change(review, file)
             lines = split_lines(ascii_compatible((change.old if side == "old" else change.new).content))
@@ -27,14 +27,15 @@ def comment(workspace: Workspace, review_id: int, text: str, path: str | None, l
                 message = f"The {side} text of {path} has {counted(len(lines), 'line')}."
                 raise Refusal("not-found", message, "Name one of them, or the other side for a line that was removed.")
             code = clip(lines[line - 1][:800].decode(errors="replace").strip(), 160)
-            record |= {"line": line, "side": side, "code": code}
-            where += f":{line}{' as it was before' * (side == 'old')} (`{code}`)"
-    return reviews.comment(review, record, f"The person commented{where} in review {review.id}: {text}")
+            record.line, record.side, record.code = line, side, code
+            where += f":{line}{' as it was before' if side == 'old' else ''} (`{code}`)"
+    reviews.comment(review, record, f"The person commented{where} in review {review.id}: {text}")
+    return record
 
 
 def turn_down(
     workspace: Workspace, review_id: int, state: Literal["rejected", "changes-requested"], message: str | None
-) -> Review:
+) -> DecidedReview:
     """Either way the changes stay in the head."""
     reviews = workspace.service(Reviews)
     with workspace.writing:
@@ -46,6 +47,6 @@ def turn_down(
             notice = (
                 f"The person requested changes to review {review.id}, with {comments}. Make them, and commit again."
             )
-        review = reviews.decide(review, state, {"message": message}, notice + f" They said: {message}" * bool(message))
-        reviews.announce(review, "decided")
-    return review
+        if message:
+            notice += f" They said: {message}"
+        return reviews.conclude(review, state, ReviewDecision(message=message), notice)

@@ -4,46 +4,46 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
+from msgspec.structs import asdict
+
 from pando.backend.browse.coloured_lines import listing_of
 from pando.backend.diff.file_changes import FileChange
 from pando.backend.diff.hunks import has_lines, hunks_of
 from pando.backend.jobs.records import JobTable
 from pando.backend.model.content import comparable, wide_encoding
 from pando.backend.model.limits import PAGE_SIZE, REVIEW_PAGE_FILES, REVIEW_PAGE_LINES
-from pando.backend.model.refusal import Json
-from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.review import FileDiff, FileEntries, ReviewHunk, ReviewJob, ReviewLine, ReviewOverview
 from pando.backend.model.text import printable
 from pando.backend.panes.diff_rows import hunk_rows
-from pando.backend.review.commit_and_revert import forced_warning
 from pando.backend.review.records import Review, ReviewFile
 from pando.backend.review.reviews import Reviews
 from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.workspace import Workspace
 
 
-def overview(workspace: Workspace, review: Review) -> Json:
-    reviews, staged = workspace.service(Reviews), review.staged
-    return {
-        **reviews.entry(review),
-        "message": staged.message,
-        "warning": forced_warning(staged.build) if staged.forced else None,
-        "build": staged.build,
-        "jobs": _jobs(workspace, review),
-        "decision": review.decision,
-        "comments": reviews.comments(review),
-        **reviews.outline(review),
-        **file_page(workspace, review, 0),
-    }
+def overview(workspace: Workspace, review: Review) -> ReviewOverview:
+    reviews = workspace.service(Reviews)
+    return ReviewOverview(
+        **asdict(reviews.entry(review)),
+        **asdict(reviews.summary(review)),
+        **asdict(file_page(workspace, review, 0)),
+        message=review.staged.message,
+        warning=review.warning,
+        build=review.staged.build,
+        jobs=_jobs(workspace, review),
+        decision=review.decision,
+        comments=reviews.comments(review),
+    )
 
 
-def file_page(workspace: Workspace, review: Review, offset: int) -> Json:
+def file_page(workspace: Workspace, review: Review, offset: int) -> FileEntries:
     files = workspace.service(Reviews).files(review, offset, REVIEW_PAGE_FILES)
     end = offset + len(files)
-    return {"files": [each.to_wire() for each in files], "nextOffset": end if end < review.staged.file_count else None}
+    return FileEntries([file.to_reply() for file in files], end if end < review.staged.file_count else None)
 
 
-def file_rows(workspace: Workspace, review: Review, file: ReviewFile, offset: int) -> Json:
-    """`offset` counts the lines of the diff. A hunk that goes on from the page before is `continued`."""
+def file_rows(workspace: Workspace, review: Review, file: ReviewFile, offset: int) -> FileDiff:
+    """`offset` counts the lines of the diff."""
     change = workspace.service(Reviews).change(review, file)
     before, after = workspace.view(review.staged.base_id), workspace.view(review.staged.snapshot_id)
     old = None if change.old.deleted else before.manifest.by_path[change.old.path]
@@ -52,28 +52,29 @@ def file_rows(workspace: Workspace, review: Review, file: ReviewFile, offset: in
     # An earlier version, with another diff, may have staged it.
     if len(hunks) != len(file.hunks):
         file = replace(file, hunks=[""] * len(hunks))
-    left, right = (
-        listing_of(view, entry) if entry and hunks else None for view, entry in ((before, old), (after, new))
-    )
+    left = listing_of(before, old) if old and hunks else None
+    right = listing_of(after, new) if new and hunks else None
     numbered = ((number, place, line) for number, hunk in enumerate(hunks) for place, line in enumerate(hunk.lines()))
     page = list(itertools.islice(numbered, offset, offset + REVIEW_PAGE_LINES + 1))
     shown = []
     for number, group in itertools.groupby(page[:REVIEW_PAGE_LINES], key=lambda each: each[0]):
         _, places, lines = zip(*group, strict=True)
-        header, drawn = hunk_rows(after, new, left, right, list(lines))
-        rows = [to_wire(row) for row in drawn]
-        for row, (mark, old_line, new_line) in zip(rows, lines, strict=True):
-            row |= {"oldLine": None if mark == "+" else old_line, "newLine": None if mark == "-" else new_line}
-        described = {"hunkId": f"{file.number}.{number + 1}", "mechanical": file.hunks[number] or None}
-        shown.append(
-            described | {"within": header.within, "line": header.line, "continued": places[0] > 0, "rows": rows}
-        )
-    return file.to_wire() | {
-        "documentId": new and str(new.document_id),
-        "notes": _notes(change),
-        "hunks": shown,
-        "nextOffset": offset + REVIEW_PAGE_LINES if len(page) > REVIEW_PAGE_LINES else None,
-    }
+        heading, drawn = hunk_rows(after, new, left, right, list(lines))
+        rows = [
+            ReviewLine(
+                **asdict(row), old_line=None if mark == "+" else old_line, new_line=None if mark == "-" else new_line
+            )
+            for row, (mark, old_line, new_line) in zip(drawn, lines, strict=True)
+        ]
+        hunk_id, is_continued = f"{file.number}.{number + 1}", places[0] > 0
+        shown.append(ReviewHunk(hunk_id, file.hunks[number] or None, heading.within, heading.line, is_continued, rows))
+    return FileDiff(
+        **asdict(file.to_reply()),
+        document_id=str(new.document_id) if new else None,
+        notes=_notes(change),
+        hunks=shown,
+        next_offset=offset + REVIEW_PAGE_LINES if len(page) > REVIEW_PAGE_LINES else None,
+    )
 
 
 def _notes(change: FileChange) -> list[str]:
@@ -113,24 +114,19 @@ def _text_notes(old: Draft, new: Draft) -> Iterator[str]:
         yield f"The last line {'now has its' if is_ended else 'has no'} line end."
 
 
-def _jobs(workspace: Workspace, review: Review) -> list[Json]:
-    """The last run of each command on the review's snapshot, or on the drafts that became it. Checks come first.
-
-    It is `exact` if it saw just what the review holds.
-    """
+def _jobs(workspace: Workspace, review: Review) -> list[ReviewJob]:
+    """The last run of each command on the review's snapshot or the drafts that became it. Checks come first."""
     table, snapshot = JobTable(workspace.store.database), workspace.snapshot(review.staged.snapshot_id)
     jobs = table.newest(5 * PAGE_SIZE, snapshot.id)
     # A snapshot that only takes in generated code has the files of its parent.
     while snapshot.operation == "generate" and snapshot.parent_id:
         snapshot = workspace.snapshot(snapshot.parent_id)
         jobs += table.newest(5 * PAGE_SIZE, snapshot.id)
-    same_files = {job.snapshot_id for job in jobs}
+    same_files = {job.snapshot_id for job in jobs if review.staged.whole}
     if snapshot.operation == "keep":
         jobs += [job for job in table.newest(5 * PAGE_SIZE, snapshot.parent_id) if job.drafts_present or job.inexact]
     last = {job.command: job for job in reversed(jobs)}
-    whole = review.staged.whole
     return [
-        to_wire(job.to_reply())
-        | {"exact": whole and job.snapshot_id in same_files and job.is_exact, "check": job.is_check}
+        ReviewJob(**asdict(job.to_reply()), exact=job.snapshot_id in same_files and job.is_exact, check=job.is_check)
         for job in sorted(last.values(), key=lambda job: (job.is_check, job.started_at), reverse=True)[:PAGE_SIZE]
     ]

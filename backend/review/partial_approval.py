@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from pando.backend.diff.file_changes import FileChange
 from pando.backend.diff.hunks import content_without, hunks_of
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.review import RejectedPart
 from pando.backend.model.text import printable
 from pando.backend.review.records import Review
 from pando.backend.review.reviews import Reviews
@@ -13,10 +14,8 @@ from pando.backend.review.reviews import Reviews
 
 @dataclass(frozen=True)
 class Choice:
-    """`rejected` is in wire form: a file, or a hunk with the line of the new text at which it is."""
-
     accepted: list[FileChange]
-    rejected: list[Json]
+    rejected: list[RejectedPart]
 
 
 def choose(reviews: Reviews, review: Review, rejections: Collection[str]) -> Choice:
@@ -30,20 +29,18 @@ def choose(reviews: Reviews, review: Review, rejections: Collection[str]) -> Cho
     choice = Choice([], [])
     for file in files:
         change, numbers = reviews.change(review, file), left_out.get(file.number, set())
-        named = {"fileId": str(file.number), "path": printable(file.path)}
+        file_id, path = str(file.number), printable(file.path)
         hunks = hunks_of(change) if any(numbers) else []
         if max(numbers, default=0) > len(hunks):
             raise _not_found(review, f"{file.number}.{max(numbers)}")
         # The one hunk of a file that comes, goes or changes its kind is the file.
         if 0 in numbers or (numbers and change.old.kind != change.new.kind):
-            choice.rejected.append(named)
+            choice.rejected.append(RejectedPart(file_id, path))
             continue
         if numbers:
             rejected = {number: hunks[number - 1] for number in sorted(numbers)}
             for number, hunk in rejected.items():
-                choice.rejected.append(
-                    named | {"hunkId": f"{file.number}.{number}", "line": hunk.edits[0].new_start + 1}
-                )
+                choice.rejected.append(RejectedPart(file_id, path, f"{file_id}.{number}", hunk.edits[0].new_start + 1))
             change = replace(change, new=replace(change.new, content=content_without(change, rejected.values())))
         if change.old != change.new:
             choice.accepted.append(change)

@@ -68,13 +68,13 @@ class _LanguageJudge:
 
     def diagnostics(self, program: Program, entries: Sequence[Entry]) -> list[Diagnostic]:
         found = []
-        if self._own and (errand := self._own.plan_run(program, entries)) and self._can_run(errand):
+        if self._own and (run := self._own.plan_run(program, entries)) and self._can_run(run):
             try:
-                found = self._own.diagnostics(program, self._run(program, errand))
+                found = self._own.diagnostics(program, self._run(program, run))
             except (OSError, ValueError) as error:
-                raise checker_failed(errand.compilers[0], error) from error
-            self.compilers |= dict.fromkeys(errand.compilers)
-            entries = [entry for entry in entries if entry not in errand.judged]
+                raise checker_failed(run.compilers[0], error) from error
+            self.compilers |= dict.fromkeys(run.compilers)
+            entries = [entry for entry in entries if entry not in run.judged]
         if entries:
             found += self._language.diagnostics(program, entries)
             self.compilers |= dict.fromkeys(self._language.compilers())
@@ -83,16 +83,16 @@ class _LanguageJudge:
     def judge_change(self, before: Program, after: Program, added: Sequence[Diagnostic]) -> list[Diagnostic]:
         return self._language.judge_change(before, after, added)
 
-    def _can_run(self, errand: CompilerRun) -> bool:
-        if not (found := self._workspace.service(Jobs).launcher.finds(errand.command[0])):
-            self.notes[f"{errand.compilers[0]} was not used, since there is no {errand.command[0]} command."] = None
+    def _can_run(self, run: CompilerRun) -> bool:
+        if not (found := self._workspace.service(Jobs).launcher.finds(run.command[0])):
+            self.notes[f"{run.compilers[0]} was not used, since there is no {run.command[0]} command."] = None
         return found
 
-    def _run(self, program: Program, errand: CompilerRun) -> bytes:
+    def _run(self, program: Program, run: CompilerRun) -> bytes:
         with tempfile.TemporaryDirectory(prefix="pando-build-") as folder:
-            for name, content in errand.files.items():
+            for name, content in run.files.items():
                 Path(folder, name).write_bytes(content)
             place = (Path(folder).resolve(), program.surroundings)
-            output = run_confined(self._workspace, errand.command, *place, self._is_cancelled)
+            output = run_confined(self._workspace, run.command, *place, self._is_cancelled)
         output.require_success()
         return output.stdout.encode()

@@ -2,15 +2,12 @@
 
 import os
 from dataclasses import dataclass, field
-from typing import Literal
 
 from pando.backend.model.ids import SnapshotId
-from pando.backend.model.refusal import Json
 from pando.backend.model.replies.diffs import Change
+from pando.backend.model.replies.review import Build, FileEntry, ReviewDecision, ReviewFacts, ReviewState
 from pando.backend.model.snapshots import Author
-from pando.backend.model.text import clip, printable
-
-State = Literal["open", "approved", "rejected", "changes-requested", "superseded", "conflicted"]
+from pando.backend.model.text import clip, counted, printable
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class Staged:
     branch: str | None
     created_at: str
     forced: bool
-    build: Json
+    build: Build
     file_count: int
     added: int
     removed: int
@@ -36,29 +33,40 @@ class Staged:
 
 @dataclass(frozen=True)
 class Review:
-    """`decision` is in wire form."""
-
     id: int
-    state: State
+    state: ReviewState
     staged: Staged
-    decision: Json | None = None
+    decision: ReviewDecision | None = None
 
-    def to_wire(self) -> Json:
+    @property
+    def title(self) -> str:
+        return clip(self.staged.message.strip().splitlines()[0], 200)
+
+    @property
+    def warning(self) -> str | None:
+        build = self.staged.build
+        if build.status == "unavailable":
+            return f"FORCED: this change was NOT BUILT. {build.reason}"
+        if self.staged.forced:
+            return f"FORCED: this change DOES NOT BUILD. It adds {counted(build.error_count, 'error')}."
+        return None
+
+    def to_reply(self) -> ReviewFacts:
         staged = self.staged
-        return {
-            "reviewId": str(self.id),
-            "state": self.state,
-            "title": clip(staged.message.strip().splitlines()[0], 200),
-            "author": staged.author.name,
-            "createdAt": staged.created_at,
-            "snapshotId": str(staged.snapshot_id),
-            "baseSnapshotId": str(staged.base_id),
-            "branch": staged.branch,
-            "forced": staged.forced,
-            "fileCount": staged.file_count,
-            "added": staged.added,
-            "removed": staged.removed,
-        }
+        return ReviewFacts(
+            review_id=str(self.id),
+            state=self.state,
+            title=self.title,
+            author=staged.author.name,
+            created_at=staged.created_at,
+            snapshot_id=str(staged.snapshot_id),
+            base_snapshot_id=str(staged.base_id),
+            branch=staged.branch,
+            forced=staged.forced,
+            file_count=staged.file_count,
+            added=staged.added,
+            removed=staged.removed,
+        )
 
 
 @dataclass(frozen=True)
@@ -84,17 +92,17 @@ class ReviewFile:
     def old_path(self) -> str:
         return os.fsdecode(self.stored_old_path)
 
-    def to_wire(self) -> Json:
-        return {
-            "fileId": str(self.number),
-            "path": printable(self.path),
-            **({"oldPath": printable(self.old_path)} if self.change == "moved" else {}),
-            "change": self.change,
-            "kind": self.kind,
-            "added": self.added,
-            "removed": self.removed,
-            "hunkCount": len(self.hunks),
-            "mechanicalHunkCount": sum(map(bool, self.hunks)),
-            "mechanical": self.mechanical,
-            "authors": self.authors,
-        }
+    def to_reply(self) -> FileEntry:
+        return FileEntry(
+            file_id=str(self.number),
+            path=printable(self.path),
+            old_path=printable(self.old_path) if self.change == "moved" else "",
+            change=self.change,
+            kind=self.kind,
+            added=self.added,
+            removed=self.removed,
+            hunk_count=len(self.hunks),
+            mechanical_hunk_count=sum(map(bool, self.hunks)),
+            mechanical=self.mechanical,
+            authors=self.authors,
+        )

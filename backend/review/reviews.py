@@ -1,24 +1,28 @@
-"""A workspace's reviews. Use `workspace.service(Reviews)`.
-
-A `review` event has a review's queue entry, and `what` happened to it: `staged`, `commented` or `decided`.
-"""
+"""A workspace's reviews. Use `workspace.service(Reviews)`."""
 
 import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import msgspec
+from msgspec import structs
+from msgspec.json import decode, encode
 
 from pando.backend.diff.file_changes import FileChange
 from pando.backend.model.limits import MAX_REVIEW_COMMENTS
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import ReviewChanged
-from pando.backend.review.records import Review, ReviewFile, Staged, State
+from pando.backend.model.replies.review import (
+    Comment,
+    DecidedReview,
+    ReviewDecision,
+    ReviewEntry,
+    ReviewState,
+    ReviewSummary,
+)
+from pando.backend.review.records import Review, ReviewFile, Staged
 from pando.backend.workspace.file_trees import FileTree
 from pando.backend.workspace.workspace import Workspace
-
-_encode = msgspec.json.encode
 
 
 class Reviews:
@@ -29,10 +33,10 @@ class Reviews:
         self._database = workspace.store.database
         self._changed = threading.Condition()
 
-    def add(self, staged: Staged, files: Sequence[ReviewFile], outline: Json) -> Review:
-        row = (staged.author.name, _encode(staged), _encode(outline))
+    def add(self, staged: Staged, files: Sequence[ReviewFile], summary: ReviewSummary) -> Review:
+        row = (staged.author.name, encode(staged), encode(summary))
         number = self._database.write("INSERT INTO reviews VALUES (NULL, 'open', ?, ?, NULL, ?)", *row)
-        rows = ((number, each.number, _encode(each)) for each in files)
+        rows = ((number, each.number, encode(each)) for each in files)
         self._database.write_many("INSERT INTO review_files VALUES (?, ?, ?)", rows)
         return Review(number, "open", staged)
 
@@ -44,7 +48,7 @@ class Reviews:
     def require_open(self, review_id: int) -> Review:
         review = self.get(review_id)
         if review.state == "superseded" and review.decision:
-            newer = review.decision["supersededBy"]
+            newer = review.decision.superseded_by
             message = f"Review {review.id} was replaced by its author's newer review {newer}."
             raise Refusal("superseded", message, f"Read review {newer} instead.", details={"supersededBy": newer})
         if review.state != "open":
@@ -64,15 +68,13 @@ class Reviews:
     def open_count(self) -> int:
         return int(self._database.value("SELECT count(*) FROM reviews WHERE state = 'open'"))
 
-    def outline(self, review: Review) -> Json:
-        return msgspec.json.decode(
-            self._database.value("SELECT outline FROM reviews WHERE id = ?", review.id), type=dict
-        )
+    def summary(self, review: Review) -> ReviewSummary:
+        return decode(self._database.value("SELECT outline FROM reviews WHERE id = ?", review.id), type=ReviewSummary)
 
     def files(self, review: Review, offset: int = 0, limit: int = -1) -> list[ReviewFile]:
         statement = "SELECT record FROM review_files WHERE review_id = ? AND number > ? ORDER BY number LIMIT ?"
         records = self._database.column(statement, review.id, offset, limit)
-        return [msgspec.json.decode(record, type=ReviewFile) for record in records]
+        return [decode(record, type=ReviewFile) for record in records]
 
     def file(self, review: Review, number: int) -> ReviewFile:
         if found := self.files(review, number - 1, 1):
@@ -88,44 +90,49 @@ class Reviews:
         absent = replace(old, kind=None, mode=0, content=b"")
         return FileChange(absent if file.change == "added" else old, absent if file.change == "deleted" else new)
 
-    def decide(self, review: Review, state: State, decision: Json, notice: str | None = None) -> Review:
-        decision = {"decidedAt": self._workspace.now(), **decision}
+    def decide(self, review: Review, state: ReviewState, decision: ReviewDecision, notice: str | None = None) -> Review:
+        decision.decided_at = decision.decided_at or self._workspace.now()
         with self._database.transaction():
             self._database.write(
-                "UPDATE reviews SET state = ?, decision = ? WHERE id = ?", state, _encode(decision), review.id
+                "UPDATE reviews SET state = ?, decision = ? WHERE id = ?", state, encode(decision), review.id
             )
             if notice:
                 self._tell(review, "review-decided", notice)
         return replace(review, state=state, decision=decision)
 
-    def comment(self, review: Review, comment: Json, notice: str) -> Json:
-        comment = {**comment, "createdAt": self._workspace.now()}
+    def comment(self, review: Review, comment: Comment, notice: str) -> None:
         with self._database.transaction():
             if self.comment_count(review) >= MAX_REVIEW_COMMENTS:
                 message = f"Review {review.id} has {MAX_REVIEW_COMMENTS} comments."
                 raise Refusal("limit-exceeded", message, "Request changes, and go on in the next review.")
-            number = self._database.write(
-                "INSERT INTO review_comments VALUES (NULL, ?, ?)", review.id, _encode(comment)
-            )
+            number = self._database.write("INSERT INTO review_comments VALUES (NULL, ?, ?)", review.id, encode(comment))
             self._tell(review, "review-comment", notice)
+        comment.comment_id = str(number)
         self.announce(review, "commented")
-        return {"commentId": str(number), **comment}
 
-    def comments(self, review: Review, offset: int = 0, limit: int = -1) -> list[Json]:
+    def comments(self, review: Review, offset: int = 0, limit: int = -1) -> list[Comment]:
         statement = "SELECT id, record FROM review_comments WHERE review_id = ? ORDER BY id LIMIT ? OFFSET ?"
         rows = self._database.rows(statement, review.id, limit, offset)
-        return [{"commentId": str(number), **msgspec.json.decode(record)} for number, record in rows]
+        return [structs.replace(decode(record, type=Comment), comment_id=str(number)) for number, record in rows]
 
     def comment_count(self, review: Review) -> int:
         return int(self._database.value("SELECT count(*) FROM review_comments WHERE review_id = ?", review.id))
 
-    def entry(self, review: Review) -> Json:
-        return review.to_wire() | {"commentCount": self.comment_count(review)}
+    def entry(self, review: Review) -> ReviewEntry:
+        return ReviewEntry(**structs.asdict(review.to_reply()), comment_count=self.comment_count(review))
+
+    def conclude(
+        self, review: Review, state: ReviewState, decision: ReviewDecision, notice: str | None = None
+    ) -> DecidedReview:
+        """Decide it and announce that, where nothing else has to be stored with the decision."""
+        self.announce(review := self.decide(review, state, decision, notice), "decided")
+        return DecidedReview(**structs.asdict(self.entry(review)), decision=decision)
 
     def announce(self, review: Review, what: str) -> None:
+        """`what` is `staged`, `commented` or `decided`."""
         with self._changed:
             self._changed.notify_all()
-        self._workspace.events.publish(ReviewChanged(what, str(review.id), review.to_wire()["title"]))
+        self._workspace.events.publish(ReviewChanged(what, str(review.id), review.title))
 
     def wait(self, review: Review, seconds: float, should_stop: Callable[[], bool]) -> Review:
         """Until it is decided or gets another comment."""
@@ -143,7 +150,7 @@ class Reviews:
 
     def _select(self, clauses: str, *parameters: object) -> list[Review]:
         rows = self._database.rows(f"SELECT id, state, staged, decision FROM reviews {clauses}", *parameters)
-        decode = msgspec.json.decode
         return [
-            Review(key, state, decode(staged, type=Staged), end and decode(end)) for key, state, staged, end in rows
+            Review(key, state, decode(staged, type=Staged), decision and decode(decision, type=ReviewDecision))
+            for key, state, staged, decision in rows
         ]

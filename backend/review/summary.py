@@ -1,4 +1,13 @@
-"""What a change means, read from the IDs of its declarations, so that it holds however the change was made."""
+"""What a change means, read from the IDs of its declarations, so that it holds however the change was made.
+
+    function getUser(id)  →  function fetchUser(id, fresh)      added a parameter to fetchUser: fresh
+    getUser(1)            →  fetchUser(1)                       renamed getUser → fetchUser, 1 reference (mechanical)
+
+Traps:
+- A review folds what is mechanical out of sight, so a hunk that is in doubt is never called so.
+- A member's name may be data. Its rename explains the lines that follow it, but is mechanical only if it was checked.
+- The rename of a local name explains tokens only in its own file.
+"""
 
 import contextlib
 import os
@@ -13,7 +22,8 @@ from pando.backend.languages.capabilities.callables import Callables
 from pando.backend.model.facts import Declaration
 from pando.backend.model.ids import NodeId
 from pando.backend.model.limits import MAX_SUMMARY_ITEMS, PAGE_SIZE
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.review import ReviewSummary, SummaryItem
 from pando.backend.model.syntax import Source
 from pando.backend.model.text import clip, counted, printable
 from pando.backend.review.mechanical_hunks import Mechanics, Respelling, module_path
@@ -35,14 +45,15 @@ class _Declared:
 
 def explain(
     before: View, after: View, changes: Sequence[FileChange], authors: Mapping[str, list[str]]
-) -> tuple[list[ReviewFile], Json]:
+) -> tuple[list[ReviewFile], ReviewSummary]:
     """A review's files, and its summary: what needs thought comes first."""
     reader = _Reader(before, after, changes)
     files = [reader.file(number, change, authors.get(change.path, [])) for number, change in enumerate(changes, 1)]
     items = [*reader.declaration_items(), *reader.items, *reader.mechanical_items(files)]
     # Each sort has its share, so that neither can crowd the other out.
-    sorts = [[item for item in items if item["mechanical"] is flag][:MAX_SUMMARY_ITEMS] for flag in (False, True)]
-    return files, {"summary": [*sorts[0], *sorts[1]], "summaryCount": len(items)}
+    thoughtful = [item for item in items if not item.mechanical][:MAX_SUMMARY_ITEMS]
+    mechanical = [item for item in items if item.mechanical][:MAX_SUMMARY_ITEMS]
+    return files, ReviewSummary([*thoughtful, *mechanical], len(items))
 
 
 class _Reader:
@@ -58,7 +69,7 @@ class _Reader:
         self._explaining = Mechanics(scopes, moves)
         sure = {pair: scopes[pair] for pair, declared in self._renames.items() if _is_sure(pair, declared, checked)}
         self._mechanics = Mechanics(sure, moves)
-        self.items: list[Json] = []
+        self.items: list[SummaryItem] = []
 
     def file(self, number: int, change: FileChange, authors: list[str]) -> ReviewFile:
         hunks, old, new = hunks_of(change), self._olds.get(number), self._news.get(number)
@@ -80,24 +91,22 @@ class _Reader:
         added = sum(edit.new_end - edit.new_start for hunk in hunks for edit in hunk.edits)
         removed = sum(edit.old_end - edit.old_start for hunk in hunks for edit in hunk.edits)
         paths = (os.fsencode(change.path), os.fsencode(change.old.path))
-        kind = change.new.kind or change.old.kind or ""
-        return ReviewFile(number, *paths, change.change, kind, added, removed, mechanical, verdicts, authors)
+        return ReviewFile(number, *paths, change.change, change.kind, added, removed, mechanical, verdicts, authors)
 
-    def declaration_items(self) -> Iterator[Json]:
+    def declaration_items(self) -> Iterator[SummaryItem]:
         for key, now in self._now.items():
             was = self._was.get(key)
             if now.title and was:
                 yield from self._parameter_items(was, now)
                 if was.file != now.file and now.container is None:
-                    yield _item(
-                        "moved", f"moved {now.title} to {now.declaration.node.source.path}", [was.file, now.file]
-                    )
+                    path = now.declaration.node.source.path
+                    yield _item("moved", f"moved {now.title} to {path}", [was.file, now.file])
         for kind, these, others in (("added", self._now, self._was), ("removed", self._was, self._now)):
             for key, each in these.items():
                 if each.title and key not in others and (each.container is None or each.container in others):
                     yield _item(kind, f"{kind} {each.declaration.kind} {each.title}", [each.file])
 
-    def mechanical_items(self, files: Sequence[ReviewFile]) -> Iterator[Json]:
+    def mechanical_items(self, files: Sequence[ReviewFile]) -> Iterator[SummaryItem]:
         for pair, declared in self._renames.items():
             references = max(self._explaining.respelled[pair] - len(declared), 0)
             text = f"renamed {pair[0].decode()} → {pair[1].decode()}, {counted(references, 'reference')}"
@@ -115,14 +124,13 @@ class _Reader:
             number in files for pair, files in self._explaining.files.items() if pair not in self._mechanics.renames
         )
 
-    def _file_item(self, number: int, change: FileChange, edits: list[LineEdit]) -> Json:
+    def _file_item(self, number: int, change: FileChange, edits: list[LineEdit]) -> SummaryItem:
         old, new = change.old, change.new
         if old.deleted or new.deleted:
             return _item("file", f"{change.change} {change.path}", [number])
         if (old.kind, old.mode) != (new.kind, new.mode):
-            return _item(
-                "file", f"changed {change.path} from {old.kind} {old.mode:o} to {new.kind} {new.mode:o}", [number]
-            )
+            text = f"changed {change.path} from {old.kind} {old.mode:o} to {new.kind} {new.mode:o}"
+            return _item("file", text, [number])
         names: dict[str, None] = {}
         if source := self._news.get(number):
             outline, starts = outline_of(self._after, source), source.line_starts
@@ -132,10 +140,10 @@ class _Reader:
                 around = outline.around(source.token_at(max(start + len(source.text[start:end].rstrip()) - 2, start)))
                 if around and around[-1].node.id in self._was:
                     names[".".join(each.name for each in around)] = None
-        listed = ", ".join(list(names)[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
+        listed = ", ".join(list(names)[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
         return _item("changed", f"changed {listed} in {change.path}" if names else f"changed {change.path}", [number])
 
-    def _parameter_items(self, was: _Declared, now: _Declared) -> Iterator[Json]:
+    def _parameter_items(self, was: _Declared, now: _Declared) -> Iterator[SummaryItem]:
         old, new = _parameters(self._before, was.declaration), _parameters(self._after, now.declaration)
         if old is None or new is None or old == new:
             return
@@ -149,9 +157,9 @@ class _Reader:
             yield _item("parameters", f"changed the parameters of {now.title}", [now.file])
 
 
-def _item(kind: str, text: str, files: Sequence[int], *, mechanical: bool = False) -> Json:
-    listed = {"fileIds": [str(number) for number in files[:PAGE_SIZE]], "fileCount": len(files)}
-    return {"kind": kind, "text": clip(printable(text), 300), "mechanical": mechanical, **listed}
+def _item(kind: str, text: str, files: Sequence[int], *, mechanical: bool = False) -> SummaryItem:
+    file_ids = [str(number) for number in files[:PAGE_SIZE]]
+    return SummaryItem(kind, clip(printable(text), 300), mechanical, file_ids, len(files))
 
 
 def _renames(was: dict[NodeId, _Declared], now: dict[NodeId, _Declared]) -> dict[Respelling, list[_Declared]]:
@@ -187,7 +195,7 @@ def _seen_in(declared: list[_Declared]) -> set[str] | None:
 
 
 def _sources(view: View, paths: Sequence[str | None]) -> dict[int, Source]:
-    """By file number. With no compiler to parse them, files are explained as plain text."""
+    """By file number. There are none if no compiler can parse them."""
     entries = {number: view.manifest.by_path[path] for number, path in enumerate(paths, 1) if path}
     managed = {number: entry for number, entry in entries.items() if entry.language}
     with contextlib.suppress(Refusal):

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from pando.backend.agents.presence import Presence
-from pando.backend.checkout.divergence import Divergence
+from pando.backend.checkout.divergence import DivergenceNotices
 from pando.backend.context.lua.scripts import Scripts
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.snapshots import Author
@@ -104,7 +104,7 @@ def _for_agent(call: Call, result: Json) -> Json:
     is_unfilterable = result.get("status") == "refused" and result.get("refusal", {}).get("code") in _FILTER_TROUBLE
     is_read = call.connection.takes_notices and not call.cancelled.is_set() and not is_unfilterable
     try:
-        workspace.service(Divergence).tell(call.author.name)
+        workspace.service(DivergenceNotices).tell(call.author.name)
         notices = workspace.store.agents.take_notices(call.author.name) if is_read else []
     except Refusal:
         notices = []

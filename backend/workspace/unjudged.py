@@ -11,7 +11,7 @@ import functools
 import re
 import weakref
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from pando.backend.languages.capabilities.unjudged import UnjudgedCode, UnjudgedFile, any_word
 from pando.backend.languages.code_files import Code, code_in
@@ -21,10 +21,7 @@ from pando.backend.model.cache import Cache
 from pando.backend.model.content import decode_text
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.ids import VersionId
-from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.manifest import Entry, Manifest
-from pando.backend.model.refusal import Json
-from pando.backend.model.text import printable
 from pando.backend.workspace.ignored_source import IgnoredSource
 from pando.backend.workspace.language_support import languages_concerned
 from pando.backend.workspace.view import View
@@ -77,12 +74,6 @@ def unjudged_by(before: View, after: View, respelled: Collection[str] = ()) -> d
             for path in _ignored_and_newly_used(before, after, following):
                 found.setdefault(path, "The change uses it, and it is in .pandoignore.")
     return found
-
-
-def unjudged_to_wire(unjudged: Mapping[str, str]) -> Json:
-    """The fields of a receipt or a build. There are none if everything was judged."""
-    listed = [{"path": printable(path), "reason": reason} for path, reason in list(unjudged.items())[:PAGE_SIZE]]
-    return {"unjudged": listed, "unjudgedCount": len(unjudged)} if unjudged else {}
 
 
 def possible_users(view: View, language: Language) -> list[UnjudgedFile]:

@@ -13,6 +13,7 @@ from pando.backend.checkout import watcher
 from pando.backend.checkout.new_base import base_of, git_of
 from pando.backend.diff.merge_lines import conflict_marker_line
 from pando.backend.edits.keep_drafts import keep_drafts
+from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.events import Diverged
 from pando.backend.model.snapshots import PERSON
 from pando.backend.workspace.drafts import Drafts
@@ -254,7 +255,7 @@ def test_divergence_is_noticed_and_told_once(project, checkout, monkeypatch, mos
     assert opened.refused("sync", by=None)["code"] == "branch-switched"
     opened.ok("sync", by=None, yes=True)
     commit = git(opened.checkout, "rev-parse", "HEAD").strip()
-    assert git_of(opened.workspace, opened.workspace.head) == {"commit": commit, "branch": "topic"}
+    assert to_wire(git_of(opened.workspace, opened.workspace.head)) == {"commit": commit, "branch": "topic"}
 
 
 def test_the_command_asks_after_a_branch_switch(checkout):

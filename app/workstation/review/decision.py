@@ -10,16 +10,13 @@ from pando.app.workstation.host_link import attempt, host_of, tell
 from pando.app.workstation.questions import ask, offer
 from pando.app.workstation.review.state import Reading
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.review import DecidedReview, Side
 from pando.backend.model.text import counted
 from pando.widgets.dialogs import Prompt
 from pando.widgets.question import Answer, Question
 
 _OVERRULINGS = {
-    "branch-switched": (
-        "anyBranch",
-        "Approve on another branch?",
-        Answer("w", "Write it to this branch"),
-    ),
+    "branch-switched": ("anyBranch", "Approve on another branch?", Answer("w", "Write it to this branch")),
     "new-diagnostics": ("force", "Approve what does not build?", Answer("f", "Force it")),
 }
 
@@ -34,29 +31,22 @@ class Decision:
             # The host says why not.
             attempt(self._node, lambda: self._call("review-approve", dryRun=True))
             return
-        review, branch = self._review, self._review["branch"]
-        whole = sum("." not in part for part in self._rejected)
-        lines = [review["title"], f"It writes {counted(review['fileCount'] - whole, 'file')} to the checkout."]
-        if self._rejected:
-            left = [
-                counted(count, noun)
-                for count, noun in ((whole, "file"), (len(self._rejected) - whole, "hunk"))
-                if count
-            ]
+        review, build = self._review, self._review.build
+        files, hunks = sum("." not in part for part in self._rejected), sum("." in part for part in self._rejected)
+        lines = [review.title, f"It writes {counted(review.file_count - files, 'file')} to the checkout."]
+        if left := [counted(count, noun) for count, noun in ((files, "file"), (hunks, "hunk")) if count]:
             lines.append(f"What you rejected ({' and '.join(left)}) stays in the head. The rest is built first.")
-        if count := review["build"].get("unjudgedCount"):
-            named = ", ".join(each["path"] for each in review["build"]["unjudged"][:3]) + (", …" if count > 3 else "")
+        if count := build.unjudged_count:
+            named = ", ".join(file.path for file in build.unjudged[:3]) + (", …" if count > 3 else "")
             lines.append(f"It may not build: nothing judged {counted(count, 'file')} ({named}).")
         answers = [Answer("y", "Approve")]
-        if branch:
+        if review.branch:
             answers += [
                 Answer("c", "Approve, and git commit on the current branch"),
                 Answer("b", "Approve, and git commit on a new branch…"),
             ]
-        answers.insert(0 if review["forced"] else len(answers), Answer("n", "Not yet"))
-        ask(
-            self._node, Question(f"Approve review {self._id}?", lines, answers, review["warning"] or ""), self._answered
-        )
+        answers.insert(0 if review.forced else len(answers), Answer("n", "Not yet"))
+        ask(self._node, Question(f"Approve review {self._id}?", lines, answers, review.warning or ""), self._answered)
 
     async def _answered(self, key: str) -> None:
         git = {"gitCommit": True, "environment": dict(os.environ)}
@@ -67,40 +57,38 @@ class Decision:
         elif key != "n":
             await self._approve(git if key == "c" else {})
 
-    async def _approve(self, terms: Json) -> None:
+    async def _approve(self, options: Json) -> None:
         tell(self._node, "Building what you accepted…" if self._rejected else "Approving…")
         try:
-            decision = (await self._call("review-approve", reject=self._rejected, **terms))["decision"]
+            request = {"reviewId": self._id, "reject": self._rejected, **options}
+            decision = (await host_of(self._node).ask("review-approve", DecidedReview, **request)).decision
         except Refusal as refusal:
             self._node.app.clear_notifications()
-            self._overrule(refusal, terms)
+            self._overrule(refusal, options)
             return
-        done, git = f"Approved. The checkout has {counted(decision['fileCount'], 'changed file')}", decision.get("git")
-        done += ", merged with its own changes." if decision["merged"] else "."
+        done, git = f"Approved. The checkout has {counted(decision.file_count or 0, 'changed file')}", decision.git
+        done += ", merged with its own changes." if decision.merged else "."
         if git:
-            done += (
-                f" No git commit was made: {git['error']}" if "error" in git else f" Committed as {git['commit'][:8]}."
-            )
-        if locks := decision.get("lockFiles"):
-            done += f" It changed {', '.join(locks)}, so install the dependencies there."
-        if warnings := decision.get("warnings"):
-            first = warnings[0]
-            done += f" It has {counted(decision['warningCount'], 'warning')}."
-            done += f" {first['path']}:{first['line']}: {first['message']}"
-        tell(self._node, done, refused=bool(warnings or (git and "error" in git)))
+            done += f" No git commit was made: {git.error}" if git.error else f" Committed as {git.commit[:8]}."
+        if decision.lock_files:
+            done += f" It changed {', '.join(decision.lock_files)}, so install the dependencies there."
+        if decision.warnings:
+            first = decision.warnings[0]
+            done += f" It has {counted(decision.warning_count, 'warning')}. {first.path}:{first.line}: {first.message}"
+        tell(self._node, done, refused=bool(decision.warnings or (git and git.error)))
 
-    def _overrule(self, refusal: Refusal, terms: Json) -> None:
+    def _overrule(self, refusal: Refusal, options: Json) -> None:
         if refusal.code == "conflict":
             answer = Answer("m", "Bring the conflicts in as marked drafts")
-            offer(self._node, refusal, "The checkout conflicts", answer, lambda: self._bring_conflicts(terms))
+            offer(self._node, refusal, "The checkout conflicts", answer, lambda: self._bring_conflicts(options))
         elif refusal.code in _OVERRULINGS:
             field, title, answer = _OVERRULINGS[refusal.code]
-            offer(self._node, refusal, title, answer, lambda: self._approve(terms | {field: True}))
+            offer(self._node, refusal, title, answer, lambda: self._approve(options | {field: True}))
         else:
             raise refusal
 
-    async def _bring_conflicts(self, terms: Json) -> None:
-        await self._call("review-conflicts", anyBranch=terms.get("anyBranch"))
+    async def _bring_conflicts(self, options: Json) -> None:
+        await self._call("review-conflicts", anyBranch=options.get("anyBranch"))
         tell(self._node, "The conflicts are marked drafts in the sibling, to resolve and commit again.")
 
     def turn_down(self, *, request_changes: bool) -> None:
@@ -109,15 +97,17 @@ class Decision:
             tell(self._node, f"{'Requested changes to' if request_changes else 'Rejected'} review {self._id}.")
 
         title = f"Request changes to review {self._id}" if request_changes else f"Reject review {self._id}"
-        comments = counted(len(self._review["comments"]), "comment")
+        comments = counted(len(self._review.comments), "comment")
         effect = f"It has {comments}." if request_changes else "Its changes stay in the head until they are reverted."
-        self._write(title, f"A message for {self._review['author']}, or none. {effect}", send, may_be_empty=True)
+        self._write(title, f"A message for {self._review.author}, or none. {effect}", send, may_be_empty=True)
 
-    def comment(self, place: Json) -> None:
-        where = place.get("path", f"review {self._id}") + (f":{place['line']}" if "line" in place else "")
-        title = f"Comment on {where}" + " as it was" * (place.get("side") == "old")
-        advice = f"It goes to {self._review['author']} at once."
-        self._write(title, advice, lambda text: self._call("review-comment", text=text, **place))
+    def comment(self, path: str | None = None, line: int | None = None, side: Side | None = None) -> None:
+        where = f"{path}:{line}" if line else path or f"review {self._id}"
+        title = f"Comment on {where}{' as it was' if side == 'old' else ''}"
+        advice = f"It goes to {self._review.author} at once."
+        self._write(
+            title, advice, lambda text: self._call("review-comment", text=text, path=path, line=line, side=side)
+        )
 
     def _write(
         self,
@@ -138,5 +128,5 @@ class Decision:
 
         ask(self._node, Prompt(title, advice, draft), written)
 
-    async def _call(self, tool: str, **arguments: Any) -> Json:
-        return await host_of(self._node).call(tool, reviewId=self._id, **arguments)
+    async def _call(self, tool: str, **arguments: Any) -> None:
+        await host_of(self._node).call(tool, reviewId=self._id, **arguments)

@@ -1,12 +1,13 @@
 """A review's files."""
 
 from pando.app.workstation.review.state import Reading, Toggled, Wanted
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.review import FileEntry
 from pando.backend.model.text import counted
+from pando.widgets.diff_rows import count_runs
 from pando.widgets.keys import key
 from pando.widgets.line_list import LineList
 from pando.widgets.node_browser import CHANGE_MARKS
-from pando.widgets.review_summary import counts_of
+from pando.widgets.review_summary import ReviewSpot
 from pando.widgets.styled_text import Run, set_titles, spread, width_of
 
 
@@ -23,31 +24,33 @@ class FilesPane(LineList):
         super().__init__(id="files", classes="pane")
         self.border_title = "Files"
         self._reading: Reading | None = None
-        self._rows: list[Json | None] = []
+        self._rows: list[FileEntry | None] = []
         self._mechanical_count = 0
 
     @property
-    def current(self) -> Json | None:
+    def current(self) -> FileEntry | None:
         return self._rows[self.cursor] if self._rows else None
 
     def show(self, reading: Reading) -> None:
         kept = self.current if reading is self._reading else None
-        mechanical = [file for file in reading.files if file["mechanical"]]
-        self._rows = [file for file in reading.files if not file["mechanical"]]
+        mechanical = [file for file in reading.files if file.mechanical]
+        self._rows = [file for file in reading.files if not file.mechanical]
         if mechanical:
             self._rows += [None, *(mechanical if reading.unfolded else ())]
         self._mechanical_count = len(mechanical)
-        cursor = self._rows.index(kept) if kept and kept in self._rows else self.cursor * (reading is self._reading)
+        cursor = self.cursor if reading is self._reading else 0
+        if kept and kept in self._rows:
+            cursor = self._rows.index(kept)
         self._reading = reading
         self.set_count(len(self._rows))
         self.place_cursor(cursor)
         set_titles(self, subtitle=f"{len(reading.rejected)} rejected" if reading.rejected else "")
 
-    def go_to(self, file: Json) -> None:
+    def go_to(self, file: FileEntry) -> None:
         if file in self._rows:
             self.place_cursor(self._rows.index(file))
 
-    def neighbour(self, direction: int) -> Json | None:
+    def neighbour(self, direction: int) -> FileEntry | None:
         rows = range(self.cursor + direction, self.count if direction > 0 else -1, direction)
         return next(filter(None, (self._rows[index] for index in rows)), None)
 
@@ -55,35 +58,23 @@ class FilesPane(LineList):
         file, reading = self._rows[index], self._reading
         assert reading
         if file is None:
-            return [
-                (" ▾ " if reading.unfolded else " ▸ ", "key"),
-                (counted(self._mechanical_count, "mechanical file"), "muted"),
-            ]
-        rejected = reading.is_rejected(file["fileId"])
-        mark = (
-            ("✗", "refused") if rejected else ("±", "warning") if reading.is_partly_rejected(file) else ("✓", "checked")
-        )
-        comments = len(reading.comments_on(file))
-        right = [(f" »{comments}" if comments else "", "person"), *counts_of(file), (" ", "")]
-        left = [
-            (" ", ""),
-            mark if reading.has_choice else (" ", ""),
-            (" ", ""),
-            CHANGE_MARKS[file["change"]],
-            (" ", ""),
-        ]
+            label = counted(self._mechanical_count, "mechanical file")
+            return [(" ▾ " if reading.unfolded else " ▸ ", "key"), (label, "muted")]
+        rejected, comments = reading.is_rejected(file.file_id), len(reading.comments_on(file))
+        right = [(f" »{comments}" if comments else "", "person"), *count_runs(file.added, file.removed), (" ", "")]
+        left = [(" ", ""), _choice_mark(reading, file), (" ", ""), CHANGE_MARKS[file.change], (" ", "")]
         # A long path loses its beginning, since its end tells more.
-        path, room = file["path"], max(width - width_of([*left, *right]), 8)
+        path, room = file.path, max(width - width_of([*left, *right]), 8)
         folder, slash, name = (path if len(path) <= room else "…" + path[1 - room :]).rpartition("/")
         return spread([*left, (folder + slash, "muted"), (name, "muted strike" if rejected else "")], right, width)
 
     def moved(self) -> None:
         if file := self.current:
-            self.post_message(Wanted(file, enters=False))
+            self.post_message(Wanted(ReviewSpot(file.file_id), enters=False))
 
     def action_choose(self) -> None:
         if file := self.current:
-            self.post_message(Wanted(file))
+            self.post_message(Wanted(ReviewSpot(file.file_id)))
         elif self._rows:
             self.call_next(self.run_action, "screen.fold")
 
@@ -92,3 +83,11 @@ class FilesPane(LineList):
             self.post_message(Toggled(file))
         else:
             self.action_choose()
+
+
+def _choice_mark(reading: Reading, file: FileEntry) -> Run:
+    if not reading.has_choice:
+        return " ", ""
+    if reading.is_rejected(file.file_id):
+        return "✗", "refused"
+    return ("±", "warning") if reading.is_partly_rejected(file) else ("✓", "checked")

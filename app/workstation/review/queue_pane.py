@@ -6,8 +6,8 @@ from datetime import datetime
 from textual.message import Message
 
 from pando.app.workstation.host_link import Loader, host_of
-from pando.backend.model.refusal import Json
 from pando.backend.model.replies.events import Connected, Event, ReviewChanged
+from pando.backend.model.replies.review import ReviewEntry, ReviewList
 from pando.widgets.keys import key
 from pando.widgets.line_list import LineList
 from pando.widgets.review_summary import entry_runs
@@ -28,7 +28,7 @@ class QueuePane(LineList):
     def __init__(self, clock: Callable[[], datetime]) -> None:
         super().__init__(id="queue", classes="pane")
         self.border_title = "Queue"
-        self.entries: list[Json] = []
+        self.entries: list[ReviewEntry] = []
         self._clock = clock
         self._wanted: str | None = None
         self._loader = Loader(self, self._load, lambda why: self.set_count(self.count, why))
@@ -37,7 +37,7 @@ class QueuePane(LineList):
         self.set_interval(20, self.redraw)
 
     @property
-    def current(self) -> Json | None:
+    def current(self) -> ReviewEntry | None:
         return self.entries[self.cursor] if self.entries else None
 
     def hear(self, event: Event) -> None:
@@ -49,18 +49,18 @@ class QueuePane(LineList):
         self._loader.request()
 
     async def _load(self) -> None:
-        page = await host_of(self).call("review-list", limit=_CLOSED_SHOWN)
-        waiting = [each for each in page["reviews"] if each["state"] == "open"]
-        if len(waiting) < page["openCount"]:
-            waiting = (await host_of(self).call("review-list", state="open", limit=500))["reviews"]
-        current, self._wanted = self._wanted or (self.current and self.current["reviewId"]), None
-        self.entries = [*waiting, *(each for each in page["reviews"] if each["state"] != "open")]
+        page = await host_of(self).ask("review-list", ReviewList, limit=_CLOSED_SHOWN)
+        waiting = [entry for entry in page.reviews if entry.state == "open"]
+        if len(waiting) < page.open_count:
+            waiting = (await host_of(self).ask("review-list", ReviewList, state="open", limit=500)).reviews
+        current, self._wanted = self._wanted or (self.current and self.current.review_id), None
+        self.entries = [*waiting, *(entry for entry in page.reviews if entry.state != "open")]
         self.set_count(len(self.entries), "Nothing is waiting.")
-        stays = (index for index, each in enumerate(self.entries) if each["reviewId"] == current)
+        stays = (index for index, entry in enumerate(self.entries) if entry.review_id == current)
         index = next(stays, 0)
         is_unseen_and_closed = not self.screen.is_current and index >= len(waiting)
         self.place_cursor(0 if is_unseen_and_closed else index)
-        set_titles(self, subtitle=f"{page['openCount']} open" if self.entries else "")
+        set_titles(self, subtitle=f"{page.open_count} open" if self.entries else "")
         self.moved()
 
     def runs_at(self, index: int, width: int) -> list[Run]:

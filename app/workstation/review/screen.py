@@ -6,15 +6,15 @@ from textual.widget import Widget
 
 from pando.app.workstation.host_link import Loader, clock_of, tell
 from pando.app.workstation.review.decision import Decision
-from pando.app.workstation.review.diff_pane import DiffPane
+from pando.app.workstation.review.diff_pane import DiffPane, Goal
 from pando.app.workstation.review.files_pane import FilesPane
 from pando.app.workstation.review.queue_pane import QueuePane
 from pando.app.workstation.review.state import Reading, Toggled, Wanted
 from pando.app.workstation.review.summary_pane import SummaryPane
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import REVIEW
-from pando.backend.model.refusal import Json
 from pando.backend.model.replies.events import Event, JobChanged
+from pando.backend.model.replies.review import FileEntries, FileEntry, ReviewOverview
 from pando.widgets.bars import Alarm
 from pando.widgets.keys import key, key_for
 from pando.widgets.review_summary import STATES
@@ -79,22 +79,22 @@ class ReviewScreen(WorkstationScreen):
     async def _load(self) -> None:
         if not (entry := self.queue.current):
             return
-        review = await self.host.call("review-show", reviewId=entry["reviewId"])
-        if self.reading and self.reading.id == review["reviewId"]:
+        review = await self.host.ask("review-show", ReviewOverview, reviewId=entry.review_id)
+        if self.reading and self.reading.id == review.review_id:
             self.reading.review = review
         else:
-            self.reading = Reading(review, review["files"], self._rejected.setdefault(review["reviewId"], set()))
+            self.reading = Reading(review, review.files, self._rejected.setdefault(review.review_id, set()))
         reading = self.reading
-        if decision := review["decision"]:
-            reading.rejected = {each.get("hunkId", each["fileId"]) for each in decision.get("rejected", ())}
+        if decision := review.decision:
+            reading.rejected = {part.hunk_id or part.file_id for part in decision.rejected or ()}
         self._show(reading)
-        while len(reading.files) < review["fileCount"] and not self._loader.is_behind:
-            page = await self.host.call("review-files", reviewId=reading.id, offset=len(reading.files))
-            reading.files += page["files"]
+        while len(reading.files) < review.file_count and not self._loader.is_behind:
+            page = await self.host.ask("review-files", FileEntries, reviewId=reading.id, offset=len(reading.files))
+            reading.files += page.files
             self.files.show(reading)
 
     def _show(self, reading: Reading) -> None:
-        self._alarm.show(reading.review["warning"] or "")
+        self._alarm.show(reading.review.warning or "")
         self.summary.show(reading)
         self.files.show(reading)
         shown = self.diff.file if self.diff.is_on(reading) else None
@@ -103,19 +103,19 @@ class ReviewScreen(WorkstationScreen):
     def on_wanted(self, message: Wanted) -> None:
         if not (reading := self.reading):
             return
-        place, field = message.place, "fileId" if "fileId" in message.place else "path"
-        file = next((each for each in reading.files if each[field] == place[field]), None)
+        spot = message.spot
+        file = next((file for file in reading.files if file.file_id == spot.file_id or file.path == spot.path), None)
         if file is None:
             if message.enters:
                 tell(self, "That file is not in this review.")
             return
-        if file["mechanical"] and message.enters and not reading.unfolded:
+        if file.mechanical and message.enters and not reading.unfolded:
             self.action_fold()
-        self._open(file, {name: place[name] for name in ("line", "side") if name in place})
+        self._open(file, Goal(spot) if spot.line else None)
         if message.enters:
             self.bring_forward(self.diff)
 
-    def _open(self, file: Json, goal: Json | None = None) -> None:
+    def _open(self, file: FileEntry, goal: Goal | None = None) -> None:
         if self.reading:
             self.files.go_to(file)
             self.diff.show(self.reading, file, goal)
@@ -126,19 +126,19 @@ class ReviewScreen(WorkstationScreen):
             self._show(reading)
 
     def on_diff_pane_ran_out(self, message: DiffPane.RanOut) -> None:
-        self.action_file(message.direction, {"end": True, "hunk": -1} if message.direction < 0 else None)
+        self.action_file(message.direction, Goal(end=True, hunk=-1) if message.direction < 0 else None)
 
     def _in_sight(self) -> Reading | None:
         """The review that keys act on, which is never one that the cursor has already left."""
         entry = self.queue.current
-        if self.reading and entry and entry["reviewId"] == self.reading.id:
+        if self.reading and entry and entry.review_id == self.reading.id:
             return self.reading
         tell(self, "The review is still loading." if entry else "There is no review yet.")
         return None
 
     def _open_reading(self) -> Reading | None:
         if (reading := self._in_sight()) and not reading.is_open:
-            tell(self, f"Review {reading.id} is closed: {STATES[reading.review['state']][1]}.")
+            tell(self, f"Review {reading.id} is closed: {STATES[reading.review.state][1]}.")
             return None
         return reading
 
@@ -183,12 +183,12 @@ class ReviewScreen(WorkstationScreen):
             self.reading.unfolded = not self.reading.unfolded
             self._show(self.reading)
 
-    def action_file(self, direction: int, goal: Json | None = None) -> None:
+    def action_file(self, direction: int, goal: Goal | None = None) -> None:
         if file := self.files.neighbour(direction):
             self._open(file, goal)
         elif reading := self.reading:
-            is_more = direction > 0 and not reading.unfolded and any(each["mechanical"] for each in reading.files)
-            more = f" {key_for(self, 'review-fold', 'x')} unfolds the mechanical ones." * is_more
+            is_more = direction > 0 and not reading.unfolded and any(entry.mechanical for entry in reading.files)
+            more = f" {key_for(self, 'review-fold', 'x')} unfolds the mechanical ones." if is_more else ""
             tell(self, f"This is the {'last' if direction > 0 else 'first'} file.{more}")
 
     def action_approve(self) -> None:
@@ -202,5 +202,5 @@ class ReviewScreen(WorkstationScreen):
     def action_comment(self) -> None:
         if reading := self._in_sight():
             file = self.files.current if self.focused is self.files else None
-            place = self.diff.place if self.focused is self.diff else {"path": file["path"]} if file else {}
-            Decision(self, reading).comment(place)
+            place = self.diff.place if self.focused is self.diff else {"path": file.path} if file else {}
+            Decision(self, reading).comment(**place)

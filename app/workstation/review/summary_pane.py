@@ -4,15 +4,14 @@ from textual.content import Content
 
 from pando.app.workstation.review.state import Reading, Wanted
 from pando.app.workstation.start_job import show_job
-from pando.backend.model.replies.base import read_reply
-from pando.backend.model.replies.jobs import JobRecord
+from pando.backend.model.replies.review import ReviewJob
 from pando.widgets.keys import key
-from pando.widgets.review_summary import summary_rows
+from pando.widgets.review_summary import ReviewSpot, SummaryTarget, summary_rows
 from pando.widgets.row_list import RowList
 from pando.widgets.styled_text import set_titles
 
 
-class SummaryPane(RowList):
+class SummaryPane(RowList[SummaryTarget]):
     BINDING_GROUP_TITLE = "Review summary"
     BINDINGS = [key("summary-view", "enter", "choose", "view", "Go to this change, error, job or comment", show=True)]
 
@@ -37,15 +36,13 @@ class SummaryPane(RowList):
             self.show(self._reading)
 
     def moved(self) -> None:
-        if self.target and self.target.keys() & {"fileId", "path"}:
+        if isinstance(self.target, ReviewSpot):
             self.post_message(Wanted(self.target, enters=False))
 
     def action_choose(self) -> None:
-        if not (target := self.target):
-            return
-        if "job" in target:
-            self.run_worker(show_job(self.app, read_reply(JobRecord, target["job"])))
-        elif "folds" in target:
+        if isinstance(self.target, ReviewJob):
+            self.run_worker(show_job(self.app, self.target))
+        elif isinstance(self.target, ReviewSpot):
+            self.post_message(Wanted(self.target))
+        elif self.target == "fold":
             self.call_next(self.run_action, "screen.fold")
-        else:
-            self.post_message(Wanted(target))

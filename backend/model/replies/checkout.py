@@ -1,6 +1,7 @@
-"""How the checkout differs from what Pando last took in."""
+"""How the checkout differs from what Pando last took in, and taking that in."""
 
 from pando.backend.model.replies.base import Reply
+from pando.backend.model.replies.receipts import GitPosition, PathReason, Receipt, ReportedPlace
 
 
 class Divergence(Reply):
@@ -15,3 +16,24 @@ class Divergence(Reply):
     branch: str | None
     base_branch: str | None
     message: str
+
+
+class ReportedConflict(ReportedPlace):
+    """`drafts` are the paths at which it is laid out in the sibling."""
+
+    kind: str
+    drafts: list[str]
+
+
+class Synced(Receipt, kw_only=True):
+    """If there was nothing to take in, `synced` is false and the optional fields are absent."""
+
+    synced: bool
+    base_snapshot_id: str
+    skipped: list[PathReason]
+    skipped_count: int
+    git: GitPosition | None = None
+    dependencies_changed: bool | None = None
+    conflicts: list[ReportedConflict] | None = None
+    conflict_count: int | None = None
+    kept_snapshot_id: str = ""

@@ -7,6 +7,7 @@ import msgspec
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.agents import ActivityEntry, TodoItem
 from pando.backend.model.replies.base import Reply
+from pando.backend.model.replies.checkout import Divergence
 from pando.backend.model.replies.jobs import JobRecord
 from pando.backend.model.snapshots import SemanticStatus, Snapshot
 
@@ -120,7 +121,7 @@ class ReviewChanged(Event, tag="review"):
 class Diverged(Event, tag="diverged"):
     """The difference between the checkout and the base has changed."""
 
-    divergence: Json
+    divergence: Divergence
 
 
 class PanoChanged(Event, tag="pano"):

@@ -2,8 +2,15 @@
 
 from typing import Literal
 
-from pando.backend.model.replies.base import Reply
+from msgspec import UNSET, UnsetType
 
+from pando.backend.model.replies.base import Reply
+from pando.backend.model.replies.checkout import ReportedConflict
+from pando.backend.model.replies.diffs import Change, LineRow
+from pando.backend.model.replies.jobs import JobRecord
+from pando.backend.model.replies.receipts import Caveats, PathReason, ReportedDiagnostic
+
+Side = Literal["old", "new"]
 ReviewState = Literal["open", "approved", "rejected", "changes-requested", "superseded", "conflicted"]
 
 
@@ -34,3 +41,167 @@ class ReviewList(Reply):
     reviews: list[ReviewEntry]
     open_count: int
     exhausted: bool
+
+
+class Build(Reply, kw_only=True):
+    """The errors that changes add. It is `unavailable`, for some `reason`, only in a commit that was forced."""
+
+    status: Literal["passed", "failed", "unchecked", "unavailable"]
+    changed_file_count: int | None = None
+    checked_file_count: int | None = None
+    unjudged: list[PathReason] = []
+    unjudged_count: int = 0
+    error_count: int
+    diagnostics: list[ReportedDiagnostic]
+    exact_compiler_versions: list[str]
+    notes: list[str] = []
+    reason: str = ""
+
+
+class SummaryItem(Reply):
+    """One thing that a change does, and the files in which it does it."""
+
+    kind: str
+    text: str
+    mechanical: bool
+    file_ids: list[str]
+    file_count: int
+
+
+class ReviewSummary(Reply):
+    summary: list[SummaryItem]
+    summary_count: int
+
+
+class ReviewJob(JobRecord, kw_only=True):
+    """It is `exact` if it saw just what the review holds, and a `check` if it tests or checks anything."""
+
+    exact: bool
+    check: bool
+
+
+class Comment(Reply):
+    """On the review, on a file, or on a line, whose text is then `code`."""
+
+    text: str
+    created_at: str
+    comment_id: str = ""
+    file_id: str = ""
+    path: str = ""
+    line: int = 0
+    side: Side | None = None
+    code: str | None = None
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path
+
+
+class RejectedPart(Reply):
+    """A file, or a hunk with the line of the new text at which it is."""
+
+    file_id: str
+    path: str
+    hunk_id: str = ""
+    line: int = 0
+
+
+class GitOutcome(Reply):
+    """The `commit` and its `branch`, or the `error` for which there is none."""
+
+    commit: str = ""
+    branch: str | UnsetType | None = UNSET
+    error: str = ""
+
+
+class ReviewDecision(Caveats):
+    """A superseded review has `supersededBy`, a conflicted one its conflicts, and the others a `message`.
+
+    The rest is of an approval. It is `merged` if the checkout had changes of its own, and has a `build` if partial.
+    """
+
+    decided_at: str = ""
+    superseded_by: str = ""
+    conflicts: list[ReportedConflict] | None = None
+    conflict_count: int | None = None
+    message: str | UnsetType | None = UNSET
+    file_count: int | None = None
+    rejected: list[RejectedPart] | None = None
+    rejected_count: int | None = None
+    merged: bool | None = None
+    build: Build | None = None
+    lock_files: list[str] = []
+    git: GitOutcome | None = None
+    snapshot_id: str = ""
+    base_snapshot_id: str = ""
+
+
+class DecidedReview(ReviewEntry):
+    """Only an approval has a `status`."""
+
+    decision: ReviewDecision
+    status: Literal["applied", "previewed"] | None = None
+
+
+class FileEntry(Reply, kw_only=True):
+    """A file of a review. It is `mechanical` if all of its change follows from a rename, a move or a new layout."""
+
+    file_id: str
+    path: str
+    old_path: str = ""
+    change: Change
+    kind: str
+    added: int
+    removed: int
+    hunk_count: int
+    mechanical_hunk_count: int
+    mechanical: bool
+    authors: list[str]
+
+
+class FileEntries(Reply):
+    files: list[FileEntry]
+    next_offset: int | None
+
+
+class ReviewOverview(ReviewEntry):
+    """With the first page of its files. Only a forced review has a `warning`."""
+
+    message: str
+    warning: str | None
+    build: Build
+    jobs: list[ReviewJob]
+    decision: ReviewDecision | None
+    comments: list[Comment]
+    summary: list[SummaryItem]
+    summary_count: int
+    files: list[FileEntry]
+    next_offset: int | None
+
+
+class ReviewLine(LineRow, kw_only=True):
+    old_line: int | None
+    new_line: int | None
+
+    def on(self, side: Side) -> int | None:
+        return self.old_line if side == "old" else self.new_line
+
+
+class ReviewHunk(Reply):
+    """`mechanical` is `rename`, `path`, `format` or null. It is `continued` if it began on the page before."""
+
+    hunk_id: str
+    mechanical: str | None
+    within: str
+    line: int
+    continued: bool
+    rows: list[ReviewLine]
+
+
+class FileDiff(FileEntry):
+    """A page of a file's hunks. `notes` say what the lines do not show."""
+
+    document_id: str | None
+    notes: list[str]
+    hunks: list[ReviewHunk]
+    next_offset: int | None

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import asdict
 
 from pando.backend.diff.file_changes import FileChange, project_path
 from pando.backend.diff.unified import page_of
@@ -22,7 +23,18 @@ from pando.backend.model.limits import (
 )
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.base import Reply
+from pando.backend.model.replies.changes import (
+    Built,
+    ChangedFile,
+    Committed,
+    OpenReview,
+    PatchPage,
+    Reverted,
+    ReviewProgress,
+    StatusPage,
+)
 from pando.backend.model.replies.receipts import Receipt
+from pando.backend.model.text import printable
 from pando.backend.review.build import build, refuse_unfinished
 from pando.backend.review.change_set import Unapproved
 from pando.backend.review.commit_and_revert import commit, revert
@@ -114,43 +126,42 @@ class ChangeRequest(Request, frozen=True):
     def offset(self) -> int:
         return int((self.cursor or "0").partition(":")[0])
 
-    def continued(self, cursor: object) -> Json:
-        if cursor is None:
-            return {"exhausted": True}
-        return {"exhausted": False, "nextRequest": msgspec.to_builtins(self) | {"cursor": str(cursor)}}
+    def continued(self, cursor: object) -> Json | None:
+        return None if cursor is None else msgspec.to_builtins(self) | {"cursor": str(cursor)}
 
 
-def _status(call: Call, request: ChangeRequest) -> Json:
+def _status(call: Call, request: ChangeRequest) -> StatusPage:
     work = Unapproved.of(call.workspace)
     changes, end = work.at(request.paths), request.offset + STATUS_PAGE_FILES
     page = changes[request.offset : end]
-    authors = work.authors(page)
-    files = [
-        each.to_wire() | {"authors": authors[each.path], "draft": any(path in work.tree.changes for path in each.paths)}
-        for each in page
-    ]
+    authors, files = work.authors(page), []
+    for change in page:
+        is_draft = any(path in work.tree.changes for path in change.paths)
+        old_path = printable(change.old.path) if change.change == "moved" else ""
+        files.append(
+            ChangedFile(printable(change.path), change.change, change.kind, authors[change.path], is_draft, old_path)
+        )
     waiting = call.workspace.service(Reviews).newest(PAGE_SIZE, state="open")
-    reviews = [{"reviewId": str(each.id), "author": each.staged.author.name} for each in waiting]
-    listed = {"files": files, "fileCount": len(changes), "openReviews": reviews}
-    return work.to_wire() | listed | request.continued(end if end < len(changes) else None)
+    reviews = [OpenReview(str(review.id), review.staged.author.name) for review in waiting]
+    rest = request.continued(end if end < len(changes) else None)
+    return StatusPage(*work.ids, not rest, rest, files=files, file_count=len(changes), open_reviews=reviews)
 
 
-def _diff(call: Call, request: ChangeRequest) -> Json:
+def _diff(call: Call, request: ChangeRequest) -> PatchPage:
     work = Unapproved.of(call.workspace)
     paths = [project_path(path) for path in request.paths or ()]
     if [work.tree.kinds.get(path) for path in paths] == ["file", "file"] and not request.against_base:
         text, cursor = page_of([FileChange(*(work.tree[path] for path in paths))], request.cursor, bare=True)
-        about: Json = {"note": "These two files are compared with each other. againstBase gives their changes."}
-    else:
-        text, cursor = page_of(changes := work.at(request.paths), request.cursor)
-        about = {"fileCount": len(changes)}
-    return work.to_wire() | about | {"diff": text} | request.continued(cursor)
+        note = "These two files are compared with each other. againstBase gives their changes."
+        return PatchPage(*work.ids, not cursor, request.continued(cursor), diff=text, note=note)
+    text, cursor = page_of(changes := work.at(request.paths), request.cursor)
+    return PatchPage(*work.ids, not cursor, request.continued(cursor), diff=text, file_count=len(changes))
 
 
-def _build(call: Call, request: ChangeRequest) -> Json:
+def _build(call: Call, request: ChangeRequest) -> Built:
     work = Unapproved.of(call.workspace)
     refuse_unfinished(work.tree, changes := work.at(request.paths))
-    return work.to_wire() | build(work.base, work.tree, changes, call.cancelled.is_set)
+    return Built(*work.ids, **asdict(build(work.base, work.tree, changes, call.cancelled.is_set)))
 
 
 def _keep(call: Call, request: ChangeRequest) -> Receipt:
@@ -158,19 +169,19 @@ def _keep(call: Call, request: ChangeRequest) -> Receipt:
     return keep_drafts(call.workspace, call.author, paths, message=request.message)
 
 
-def _commit(call: Call, request: ChangeRequest) -> Json:
+def _commit(call: Call, request: ChangeRequest) -> Committed:
     what = (call.author, request.message or "", request.paths)
     return commit(call.workspace, *what, force=bool(request.force), is_cancelled=call.cancelled.is_set)
 
 
-def _revert(call: Call, request: ChangeRequest) -> Json:
+def _revert(call: Call, request: ChangeRequest) -> Reverted:
     receipt = revert(call.workspace, call.author, request.paths)
-    if receipt["revertedFileCount"]:
-        call.connection.state(ReadMarks).written.add(SnapshotId(int(receipt["snapshotId"])))
+    if receipt.reverted_file_count:
+        call.connection.state(ReadMarks).written.add(SnapshotId(int(receipt.snapshot_id)))
     return receipt
 
 
-def _review(call: Call, request: ChangeRequest) -> Json:
+def _review(call: Call, request: ChangeRequest) -> ReviewProgress:
     reviews, agents = call.workspace.service(Reviews), call.workspace.store.agents
     found = (
         [reviews.get(parse_id(request.review_id))] if request.review_id else reviews.newest(1, author=call.author.name)
@@ -183,14 +194,16 @@ def _review(call: Call, request: ChangeRequest) -> Json:
         return call.cancelled.is_set() or is_written_to
 
     review = reviews.wait(found[0], (request.wait_ms or 0) / 1000, should_stop)
-    result, end = reviews.entry(review), request.offset + PAGE_SIZE
-    result |= {"comments": reviews.comments(review, request.offset, PAGE_SIZE)}
-    rest = msgspec.structs.replace(request, review_id=str(review.id), wait_ms=None)
-    result |= rest.continued(end if end < result["commentCount"] else None)
-    return result | ({"decision": review.decision} if review.decision else {})
+    entry, end = reviews.entry(review), request.offset + PAGE_SIZE
+    unwaiting = msgspec.structs.replace(request, review_id=str(review.id), wait_ms=None)
+    rest = unwaiting.continued(end if end < entry.comment_count else None)
+    comments = reviews.comments(review, request.offset, PAGE_SIZE)
+    return ReviewProgress(
+        **asdict(entry), comments=comments, exhausted=not rest, next_request=rest, decision=review.decision
+    )
 
 
-_ACTIONS: dict[str, Callable[[Call, ChangeRequest], Reply | Json]] = {
+_ACTIONS: dict[str, Callable[[Call, ChangeRequest], Reply]] = {
     "status": _status,
     "diff": _diff,
     "build": _build,

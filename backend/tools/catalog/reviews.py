@@ -1,4 +1,4 @@
-"""The person's side of a review. docs/review.md gives the replies."""
+"""The person's side of a review."""
 
 from typing import Annotated, Literal
 
@@ -6,12 +6,21 @@ from msgspec import Meta
 
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_COMMENT_LENGTH, MAX_PROJECT_ENTRIES
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.review import (
+    Comment,
+    DecidedReview,
+    FileDiff,
+    FileEntries,
+    ReviewList,
+    ReviewOverview,
+    ReviewState,
+    Side,
+)
 from pando.backend.review.approve import ApprovalOptions, approve
 from pando.backend.review.conflicts import bring_conflicts_in
 from pando.backend.review.feedback import comment, turn_down
 from pando.backend.review.pages import file_page, file_rows, overview
-from pando.backend.review.records import Review, State
+from pando.backend.review.records import Review
 from pando.backend.review.reviews import Reviews
 from pando.backend.tools.catalog.change import ProjectPath
 from pando.backend.tools.requests import Id, Request, optional_id
@@ -25,7 +34,7 @@ Rejection = Annotated[str, Meta(pattern=r"^[1-9][0-9]{0,8}(\.[1-9][0-9]{0,8})?\Z
 class ListRequest(Request, frozen=True):
     """Newest first. For the next page, pass the last review as `before`."""
 
-    state: State | None = None
+    state: ReviewState | None = None
     before: Id | None = None
     limit: Annotated[int, Meta(ge=1, le=500)] = 100
 
@@ -54,7 +63,7 @@ class CommentRequest(ReviewRequest, frozen=True):
     text: Words
     path: ProjectPath | None = None
     line: Annotated[int, Meta(ge=1)] | None = None
-    side: Literal["old", "new"] | None = None
+    side: Side | None = None
 
     def __post_init__(self) -> None:
         if (self.line and not self.path) or (self.side and not self.line):
@@ -85,45 +94,43 @@ class ConflictsRequest(ReviewRequest, frozen=True):
     any_branch: bool = False
 
 
-def _list(call: Call, request: ListRequest) -> Json:
+def _list(call: Call, request: ListRequest) -> ReviewList:
     reviews = call.workspace.service(Reviews)
     found = reviews.newest(request.limit + 1, before=optional_id(request.before), state=request.state)
     listed = [reviews.entry(each) for each in found[: request.limit]]
-    return {"reviews": listed, "openCount": reviews.open_count(), "exhausted": len(found) <= request.limit}
+    return ReviewList(listed, reviews.open_count(), exhausted=len(found) <= request.limit)
 
 
-def _show(call: Call, request: ReviewRequest) -> Json:
+def _show(call: Call, request: ReviewRequest) -> ReviewOverview:
     return overview(call.workspace, request.review(call))
 
 
-def _files(call: Call, request: FilesRequest) -> Json:
+def _files(call: Call, request: FilesRequest) -> FileEntries:
     return file_page(call.workspace, request.review(call), request.offset)
 
 
-def _file(call: Call, request: FileRequest) -> Json:
+def _file(call: Call, request: FileRequest) -> FileDiff:
     review = request.review(call)
     file = call.workspace.service(Reviews).file(review, parse_id(request.file_id))
     return file_rows(call.workspace, review, file, request.offset)
 
 
-def _comment(call: Call, request: CommentRequest) -> Json:
+def _comment(call: Call, request: CommentRequest) -> Comment:
     return comment(call.workspace, request.number, request.text, request.path, request.line, request.side or "new")
 
 
-def _reject(call: Call, request: RejectRequest) -> Json:
-    review = turn_down(
-        call.workspace, request.number, "changes-requested" if request.request_changes else "rejected", request.message
-    )
-    return call.workspace.service(Reviews).entry(review) | {"decision": review.decision}
+def _reject(call: Call, request: RejectRequest) -> DecidedReview:
+    state: Literal["changes-requested", "rejected"] = "changes-requested" if request.request_changes else "rejected"
+    return turn_down(call.workspace, request.number, state, request.message)
 
 
-def _approve(call: Call, request: ApproveRequest) -> Json:
+def _approve(call: Call, request: ApproveRequest) -> DecidedReview:
     git = (request.git_commit, request.new_branch, request.environment)
-    terms = ApprovalOptions(request.reject, request.message, request.force, request.any_branch, *git, request.dry_run)
-    return approve(call.workspace, request.number, terms)
+    options = ApprovalOptions(request.reject, request.message, request.force, request.any_branch, *git, request.dry_run)
+    return approve(call.workspace, request.number, options)
 
 
-def _conflicts(call: Call, request: ConflictsRequest) -> Json:
+def _conflicts(call: Call, request: ConflictsRequest) -> DecidedReview:
     return bring_conflicts_in(call.workspace, request.number, any_branch=request.any_branch)
 
 

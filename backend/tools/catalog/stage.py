@@ -8,7 +8,8 @@ from msgspec import Meta
 
 from pando.backend.attachments.extract.child import require_small
 from pando.backend.attachments.staged_files import Stage
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.staged import Extracted, StagedFile, StagedFiles
 from pando.backend.model.text import clip, printable
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
@@ -39,15 +40,15 @@ class ExtractRequest(Request, frozen=True):
     as_text: bool = False
 
 
-def _stage(call: Call, request: StageRequest) -> Json:
+def _stage(call: Call, request: StageRequest) -> StagedFile | StagedFiles:
     stage = call.workspace.service(Stage)
     if request.path:
         source = call.workspace.locations.checkout / os.path.expanduser(request.path)
         return stage.add(source, request.name or printable(Path(request.path).name))
-    return stage.remove(request.remove) if request.remove else {"files": stage.files()}
+    return stage.remove(request.remove) if request.remove else StagedFiles(stage.files())
 
 
-def _extract(call: Call, request: ExtractRequest) -> Json:
+def _extract(call: Call, request: ExtractRequest) -> Extracted:
     stage, how = call.workspace.service(Stage), (request.as_text, call.cancelled.is_set)
     if request.content is not None:
         return stage.extract_other(request.name, request.content, *how)
@@ -56,7 +57,7 @@ def _extract(call: Call, request: ExtractRequest) -> Json:
     head = call.workspace.view()
     entry = next((each for each in head.manifest if str(each.document_id) == request.name), None)
     if entry is None or entry.kind != "file":
-        names = clip(", ".join(each["name"] for each in stage.files()), 600)
+        names = clip(", ".join(file.name for file in stage.files()), 600)
         hint = f"The staged files are {names}." if names else "The person stages a file with `pando stage FILE`."
         raise Refusal("not-found", f"{clip(request.name, 200)} is no file, and no file's ID.", hint)
     require_small(entry.path, entry.size)

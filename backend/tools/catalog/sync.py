@@ -1,8 +1,8 @@
 """Taking the checkout's changes in, and asking whether there are any. When that happens is the person's to decide."""
 
-from pando.backend.checkout.divergence import Divergence
+from pando.backend.checkout.divergence import DivergenceNotices
 from pando.backend.checkout.sync import sync
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.checkout import Divergence, Synced
 from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
 
@@ -14,19 +14,15 @@ class SyncRequest(Request, frozen=True):
     yes: bool = False
 
 
-class DivergenceRequest(Request, frozen=True):
-    pass
-
-
-def _sync(call: Call, request: SyncRequest) -> Json:
+def _sync(call: Call, request: SyncRequest) -> Synced:
     return sync(call.workspace, conflicts=request.conflicts, switch=request.yes, is_cancelled=call.cancelled.is_set)
 
 
-def _divergence(call: Call, _: DivergenceRequest) -> Json:
-    return call.workspace.service(Divergence).look().to_wire()
+def _divergence(call: Call, _: Request) -> Divergence:
+    return call.workspace.service(DivergenceNotices).look().to_reply()
 
 
 TOOLS = [
     Tool("sync", "Take the checkout's changes in as a snapshot.", SyncRequest, _sync, audience="person"),
-    Tool("divergence", "Say what a sync would take in.", DivergenceRequest, _divergence, "person", read_only=True),
+    Tool("divergence", "Say what a sync would take in.", Request, _divergence, "person", read_only=True),
 ]

@@ -1,0 +1,70 @@
+"""The replies of the `change` tool."""
+
+from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import Reply
+from pando.backend.model.replies.diffs import Change
+from pando.backend.model.replies.receipts import Receipt
+from pando.backend.model.replies.review import Build, Comment, ReviewDecision, ReviewEntry, ReviewFacts
+
+
+class ChangeSetPage(Reply):
+    """The head and its drafts against the base. Unless it is `exhausted`, send `nextRequest` unchanged."""
+
+    snapshot_id: str
+    base_snapshot_id: str
+    exhausted: bool
+    next_request: Json | None = None
+
+
+class ChangedFile(Reply):
+    path: str
+    change: Change
+    kind: str
+    authors: list[str]
+    draft: bool
+    old_path: str = ""
+
+
+class OpenReview(Reply):
+    review_id: str
+    author: str
+
+
+class StatusPage(ChangeSetPage, kw_only=True):
+    files: list[ChangedFile]
+    file_count: int
+    open_reviews: list[OpenReview]
+
+
+class PatchPage(ChangeSetPage, kw_only=True):
+    """A comparison of two files has a `note` in the place of `fileCount`."""
+
+    diff: str
+    file_count: int | None = None
+    note: str = ""
+
+
+class Built(Build):
+    snapshot_id: str
+    base_snapshot_id: str
+
+
+class Committed(ReviewFacts):
+    """`superseded` are the IDs of its author's earlier open reviews. Only a forced commit has a `warning`."""
+
+    superseded: list[str]
+    build: Build
+    warning: str = ""
+
+
+class Reverted(Receipt, kw_only=True):
+    reverted_file_count: int
+
+
+class ReviewProgress(ReviewEntry):
+    """A review as its author follows it, with a page of its comments."""
+
+    comments: list[Comment]
+    exhausted: bool
+    next_request: Json | None = None
+    decision: ReviewDecision | None = None
