@@ -229,7 +229,9 @@ def test_divergence_is_noticed_and_told_once(project, checkout, monkeypatch, mos
     monkeypatch.setattr(watcher, "MAX_WATCHED_FOLDERS", most_watched)
     monkeypatch.setattr(watcher, "CHECKOUT_POLL_SECONDS", 3600 if most_watched else 0.1)
     opened, events = project(repository(checkout({"notes.txt": "", "tsconfig.json": None}))), []
-    opened.workspace.events.subscribe(lambda event: isinstance(event, Diverged) and events.append(event.divergence))
+    opened.workspace.events.subscribe(
+        lambda event: isinstance(event, Diverged) and events.append(to_wire(event.divergence))
+    )
 
     def reaches(**expected):
         eventually(lambda: events and expected.items() <= events[-1].items())
