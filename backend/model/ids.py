@@ -15,9 +15,6 @@ SnapshotId = NewType("SnapshotId", int)
 
 ID_STEP = 2
 LARGEST_ID = 2**62
-# How a request writes an ID, and that of a folder.
-ID_PATTERN = r"^[1-9][0-9]*\Z"
-FOLDER_ID_PATTERN = r"^(root|[1-9][0-9]*)\Z"
 
 
 def symbol_of(declaration: int) -> SymbolId:

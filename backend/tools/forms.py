@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import msgspec
 
-from pando.backend.tools.requests import Request
+from pando.backend.model.requests import Request
 
 
 def require_form(request: Request, form: str, required: Collection[str], optional: Collection[str] = ()) -> None:

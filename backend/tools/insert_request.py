@@ -16,8 +16,8 @@ from pando.backend.languages.registry import LANGUAGE_NAMES
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_ADOPTED_ROOTS, MAX_BATCH_EDITS, MAX_NEW_CODE_BYTES, MIB
 from pando.backend.model.refusal import Refusal, invalid
+from pando.backend.model.requests import Count, EntryName, FolderId, Id, Mode, Request
 from pando.backend.tools.mutation import MutationRequest
-from pando.backend.tools.requests import Count, EntryName, FolderId, Id, Mode, Request
 
 Position = Literal["before", "after", "body-start", "body-end", "replace", "fill-child"]
 _SOME = Meta(min_length=1, max_length=MAX_ADOPTED_ROOTS)

@@ -8,8 +8,8 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.stale_reads import ReadMarks
 from pando.backend.edits.pipeline import Edit, run_edit
 from pando.backend.model.refusal import Json
+from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.model.snapshots import HistoryType
-from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
 
 

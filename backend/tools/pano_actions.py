@@ -8,12 +8,12 @@ from typing import Any
 
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.base import Reply
+from pando.backend.model.requests import Request, read_request
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip
 from pando.backend.pano.board import Board
 from pando.backend.pano.members import Writer
 from pando.backend.pano.session import BoardSession, WorkspaceBoardSession
-from pando.backend.tools.requests import Request, read_request
 from pando.backend.tools.tool import Call
 
 

@@ -12,6 +12,7 @@ from pando.backend.context.lua.scripts import ScriptRunner
 from pando.backend.context.settings import OWN_SERVER, FollowedSettings
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.base import Reply, to_wire
+from pando.backend.model.requests import read_request
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip
 from pando.backend.pano.members import SUPERVISOR_FOLDER
@@ -20,7 +21,6 @@ from pando.backend.tools.catalog import pano, task
 from pando.backend.tools.middleware.lua_filters import filtered, filtered_notices
 from pando.backend.tools.middleware.lua_hooks import with_user_prompt
 from pando.backend.tools.pano_actions import Actions
-from pando.backend.tools.requests import read_request
 from pando.backend.tools.tool import Connection
 from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.workspace import system_clock

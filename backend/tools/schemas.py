@@ -7,7 +7,7 @@ list in its context. The server enforces the full rules.
 import msgspec
 
 from pando.backend.model.refusal import Json
-from pando.backend.tools.requests import Request
+from pando.backend.model.requests import Request
 
 _KEPT = ("type", "description", "enum", "const", "required", "default", "maximum", "maxItems")
 _WORTH_NAMING_BYTES = 110

@@ -10,8 +10,8 @@ from typing import Any, Literal, TypeVar
 
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import Reply
+from pando.backend.model.requests import Request
 from pando.backend.model.snapshots import Author
-from pando.backend.tools.requests import Request
 from pando.backend.tools.schemas import advertised_schema
 from pando.backend.workspace.workspace import Workspace
 

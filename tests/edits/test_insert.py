@@ -7,11 +7,11 @@ import pytest
 
 from pando.backend.edits.pipeline import Edit, run_edit
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.requests import read_request
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.splices import Missing, Rewrite, Splice
 from pando.backend.tools.catalog.transform_nodes import TransformRequest
 from pando.backend.tools.insert_request import InsertRequest
-from pando.backend.tools.requests import read_request
 from support.guide_project import FILES
 from support.invariants import assert_facts_match_fresh_ones, assert_trees_match_a_fresh_parse
 

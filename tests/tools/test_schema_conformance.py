@@ -9,10 +9,10 @@ import jsonschema
 import pytest
 
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.requests import read_request
 from pando.backend.model.snapshots import Author
 from pando.backend.tools.catalog.guide import guides
 from pando.backend.tools.registry import all_tools, describe_tools
-from pando.backend.tools.requests import read_request
 from support.paths import REPOSITORY
 
 SCHEMAS = Path(os.environ.get("PANDO_REFERENCE_SCHEMAS") or REPOSITORY.parent / "shared/spec/schemas")

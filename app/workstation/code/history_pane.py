@@ -12,13 +12,13 @@ from pando.backend.model.replies.events import Annotated, Connected, Event, Head
 from pando.backend.model.replies.history import HeadStep, LargeSnapshots, Timeline
 from pando.backend.model.replies.jobs import JobMarks
 from pando.widgets.dialogs import Prompt
-from pando.widgets.find_bar import Seeking, find_keys
+from pando.widgets.find_in_list import FindInList, find_keys
 from pando.widgets.history_graph import HistoryGraph, matches
 from pando.widgets.keys import key
 from pando.widgets.styled_text import set_titles
 
 
-class HistoryPane(HistoryGraph, Seeking):
+class HistoryPane(HistoryGraph, FindInList):
     """While it follows and the cursor is on the head, the cursor goes wherever the head does."""
 
     FIND_IN = "summaries, authors, labels, tags and IDs"

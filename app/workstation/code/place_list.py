@@ -4,12 +4,12 @@ import asyncio
 
 from pando.app.workstation.host_link import Loader, attempt, tell
 from pando.backend.model.replies.code import CodeSpot
-from pando.widgets.find_bar import Seeking, find_keys
+from pando.widgets.find_in_list import FindInList, find_keys
 from pando.widgets.keys import key
 from pando.widgets.row_list import RowList
 
 
-class PlaceList(RowList[CodeSpot], Seeking):
+class PlaceList(RowList[CodeSpot], FindInList):
     """While it `has_more`, `extend` is called as the end of the list comes near."""
 
     BINDING_GROUP_TITLE = "Lists of changes and places"

@@ -6,12 +6,12 @@ from pando.app.workstation.host_link import Loader, attempt, host_of, tell
 from pando.backend.model.limits import SOURCE_PAGE_LINES
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.code import CodeSpot, Definition, NodeRow, Problem, SourcePage, TextMatch
-from pando.widgets.find_bar import Seeking, find_keys
+from pando.widgets.find_in_list import FindInList, find_keys
 from pando.widgets.keys import key
 from pando.widgets.source_view import SourceView
 
 
-class SourcePane(SourceView, Seeking, CursorKeys):
+class SourcePane(SourceView, FindInList, CursorKeys):
     """The old text stays until the new has come, so that moving through files or snapshots does not flicker."""
 
     FIND_IN = "this file"

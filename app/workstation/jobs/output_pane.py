@@ -10,7 +10,7 @@ from pando.backend.model.limits import JOB_OUTPUT_TAIL_BYTES, JOB_WINDOW_ROWS, M
 from pando.backend.model.replies.events import Connected, Event, JobChanged, JobPrinted
 from pando.backend.model.replies.jobs import JobMatch, JobRecord, JobWindow
 from pando.backend.model.text import clip
-from pando.widgets.find_bar import Seeking, find_keys
+from pando.widgets.find_in_list import FindInList, find_keys
 from pando.widgets.job_rows import closing_rows, opening_rows, state_of
 from pando.widgets.keys import key
 from pando.widgets.row_list import Row, RowList
@@ -19,7 +19,7 @@ from pando.widgets.styled_text import occurrences, set_titles, text_of, visible
 _INDENT = [(" ", "")]
 
 
-class OutputPane(RowList, Seeking):
+class OutputPane(RowList, FindInList):
     """It holds only the rows around those in sight, so its cost does not depend on how much a job prints."""
 
     FIND_IN = "the output"

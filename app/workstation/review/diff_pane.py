@@ -9,7 +9,7 @@ from pando.app.workstation.host_link import Loader, host_of, tell
 from pando.app.workstation.review.state import Reading, Toggled
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.review import FileDiff, FileEntry, ReviewHunk, Side
-from pando.widgets.find_bar import Seeking, find_keys
+from pando.widgets.find_in_list import FindInList, find_keys
 from pando.widgets.keys import key
 from pando.widgets.review_diff import DiffLayout, DiffTarget, split_runs
 from pando.widgets.review_summary import ReviewSpot
@@ -27,7 +27,7 @@ class Goal:
     match: int = 0
 
 
-class DiffPane(RowList[DiffTarget], Seeking):
+class DiffPane(RowList[DiffTarget], FindInList):
     """More of a long file is loaded as its end comes near, and all of it for a search or a jump."""
 
     FIND_IN = "this diff"

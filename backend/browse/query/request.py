@@ -5,12 +5,10 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from pando.backend.model.ids import FOLDER_ID_PATTERN, ID_PATTERN
 from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.requests import Count, FolderId, Id, Request
 
-Id = Annotated[str, Meta(pattern=ID_PATTERN)]
 Word = Annotated[str, Meta(min_length=1)]
-Count = Annotated[int, Meta(ge=0)]
 SomeIds = Annotated[list[Id], Meta(min_length=1, max_length=128)]
 
 Select = Literal[
@@ -31,7 +29,7 @@ Dimension = Literal["module", "entity", "language", "kind", "relationship"]
 Direction = Literal["incoming", "outgoing", "either"]
 
 
-class Part(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="camel", omit_defaults=True):
+class Part(Request, frozen=True):
     @property
     def given(self) -> list[str]:
         """The wire names of the fields that were sent."""
@@ -131,7 +129,7 @@ class SignaturePredicate(Predicate, frozen=True):
 
 
 class Scope(Part, frozen=True):
-    directory: Annotated[str, Meta(pattern=FOLDER_ID_PATTERN)] | None = None
+    directory: FolderId | None = None
     languages: list[str] | None = None
     entities: list[str] | None = None
     files: Annotated[list[Annotated[str, Meta(min_length=1, max_length=4096)]], Meta(max_length=128)] | None = None

@@ -6,8 +6,8 @@ from msgspec.structs import asdict
 
 from pando.backend.model.limits import MAX_LISTED_AGENTS
 from pando.backend.model.replies.jobs import AgentAllowed, Right, SwitchSettings
+from pando.backend.model.requests import Request
 from pando.backend.model.snapshots import agent_named
-from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
 from pando.backend.workspace.rights import Rights
 

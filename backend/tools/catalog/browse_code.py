@@ -11,7 +11,7 @@ from pando.backend.browse.query.request import Query
 from pando.backend.browse.query.run import answer
 from pando.backend.model.limits import DEFAULT_BROWSE_BYTES, INDEX_WAIT_SECONDS, MAX_BROWSE_BYTES, MAX_QUERIES
 from pando.backend.model.refusal import Json
-from pando.backend.tools.requests import Id, Request, optional_id
+from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
 
 GUIDE = files(__package__).joinpath("browse_code.md").read_text(encoding="utf-8")

@@ -34,6 +34,7 @@ from pando.backend.model.replies.changes import (
     StatusPage,
 )
 from pando.backend.model.replies.receipts import Receipt
+from pando.backend.model.requests import Id, Request
 from pando.backend.model.text import printable
 from pando.backend.review.build import build, refuse_unfinished
 from pando.backend.review.change_set import Unapproved
@@ -41,7 +42,6 @@ from pando.backend.review.commit_and_revert import commit, revert
 from pando.backend.review.reviews import Reviews
 from pando.backend.store.agents import MESSAGE
 from pando.backend.tools.forms import require_form
-from pando.backend.tools.requests import Id, Request
 from pando.backend.tools.tool import Call, Tool
 
 ProjectPath = Annotated[str, Meta(min_length=1, max_length=4 * MAX_PATH_BYTES)]

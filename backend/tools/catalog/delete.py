@@ -10,8 +10,8 @@ from pando.backend.edits.planners.delete import Component, plan_deletion
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal, invalid
+from pando.backend.model.requests import Id, Request, ResultId
 from pando.backend.tools.mutation import MutationRequest, MutationTool, edit_for
-from pando.backend.tools.requests import Id, Request, ResultId
 from pando.backend.tools.tool import Call
 from pando.backend.workspace.missing_children import missing_children
 from pando.backend.workspace.retained_results import continuation_at, result_page, retain

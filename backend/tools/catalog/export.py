@@ -7,8 +7,8 @@ from urllib.parse import unquote_to_bytes
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import invalid
 from pando.backend.model.replies.history import Exported
+from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.model.text import printable
-from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
 from pando.backend.workspace.export import export
 

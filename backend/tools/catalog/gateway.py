@@ -7,8 +7,8 @@ from msgspec import Meta
 from pando.backend.context.lua.scripts import Scripts
 from pando.backend.context.settings import settings_of
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.requests import Request
 from pando.backend.tools.middleware.lua_filters import filtered
-from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """Freeing room. It deletes what jobs have built, so it is the person's alone."""
 
 from pando.backend.model.replies.maintenance import Collected
-from pando.backend.tools.requests import Request
+from pando.backend.model.requests import Request
 from pando.backend.tools.tool import Call, Tool
 
 

@@ -22,8 +22,8 @@ from pando.backend.model.replies.graph import (
     QueryAnswer,
     TypeDescription,
 )
+from pando.backend.model.requests import Count, Request
 from pando.backend.tools.catalog.workstation.code_panes import DefinitionRequest
-from pando.backend.tools.requests import Count, Request
 from pando.backend.tools.tool import Call, Tool
 from pando.backend.workspace.language_support import unfollowed
 

@@ -3,9 +3,9 @@
 from importlib.resources import files
 
 from pando.backend.model.refusal import Json, invalid
+from pando.backend.model.requests import Request
 from pando.backend.model.snapshots import Author
 from pando.backend.tools.registry import tools_for
-from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
 from pando.backend.workspace.language_support import levels
 

@@ -14,12 +14,12 @@ from pando.backend.model.limits import MAX_ANNOTATION_LENGTH, PAGE_SIZE
 from pando.backend.model.refusal import Json, invalid
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.history import Selected
+from pando.backend.model.requests import Count, Id, Request, ResultId
 from pando.backend.model.snapshots import HistoryType
 from pando.backend.model.text import clip
 from pando.backend.store.annotations import Fact
 from pando.backend.store.lineage import HistoryFilter
 from pando.backend.tools.forms import require_form
-from pando.backend.tools.requests import Count, Id, Request, ResultId
 from pando.backend.tools.tool import Call, Tool
 from pando.backend.workspace.annotations import annotate
 from pando.backend.workspace.retained_results import result_page

@@ -9,10 +9,10 @@ from pando.backend.model.limits import MIB, PAGE_SIZE
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.jobs import JobMarks, JobPage, JobRecord, SiblingState
+from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.model.text import printable
 from pando.backend.sibling.service import Sibling
 from pando.backend.tools.catalog.shell import JobId, Offset
-from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
 
 

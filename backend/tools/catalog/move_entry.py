@@ -3,8 +3,8 @@
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.planners.move_entry import plan_move_entry
 from pando.backend.model.ids import parse_id
+from pando.backend.model.requests import EntryName, FolderId, Id
 from pando.backend.tools.mutation import MutationRequest, atomic_mutation
-from pando.backend.tools.requests import EntryName, FolderId, Id
 
 GUIDE = """
 Moves or renames a file, folder or link, in one snapshot. Every document, node and symbol keeps its ID.

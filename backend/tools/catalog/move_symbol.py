@@ -3,8 +3,8 @@
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.planners.move_symbol import plan_move_symbol
 from pando.backend.model.ids import parse_id
+from pando.backend.model.requests import Id
 from pando.backend.tools.mutation import MutationRequest, atomic_mutation
-from pando.backend.tools.requests import Id
 
 GUIDE = """
 Moves a top-level function, class, variable, type, enum or namespace to another source file, in one snapshot. Its

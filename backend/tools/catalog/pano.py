@@ -19,11 +19,11 @@ from pando.backend.model.replies.pano import (
     ReadFile,
     SavedDoc,
 )
+from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.pano import validation
 from pando.backend.pano.docs import DocContent, replaced_once
 from pando.backend.pano.files import describe_file
 from pando.backend.tools.pano_actions import Actions, BoardCall
-from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Tool
 
 Positive = Annotated[int, Meta(ge=1)]

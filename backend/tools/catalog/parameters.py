@@ -9,8 +9,8 @@ from pando.backend.edits.planners.parameters import plan_parameters
 from pando.backend.languages.capabilities.parameters import NewParameter
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_PARAMETER_CHARACTERS, MAX_PARAMETERS
+from pando.backend.model.requests import Id, Request
 from pando.backend.tools.mutation import MutationRequest, atomic_mutation
-from pando.backend.tools.requests import Id, Request
 
 GUIDE = """
 Adds, removes and reorders a callable's parameters, and rewrites every invocation, in one snapshot. Kept parameters and

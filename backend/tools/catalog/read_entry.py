@@ -9,7 +9,7 @@ from pando.backend.browse.read_entry import Encoding, describe_entry, read_bytes
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import DEFAULT_READ_BYTES, MAX_ENTRY_READ_BYTES, PAGE_SIZE
 from pando.backend.model.refusal import Json, invalid
-from pando.backend.tools.requests import Count, FolderId, Id, Request, optional_id
+from pando.backend.model.requests import Count, FolderId, Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
 
 GUIDE = """

@@ -10,8 +10,8 @@ from pando.backend.browse.read_node import Detail, NodeReader
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import DEFAULT_READ_BYTES, MAX_NODE_READ_BYTES, PAGE_SIZE
 from pando.backend.model.refusal import Json
+from pando.backend.model.requests import Count, Id, Request, optional_id
 from pando.backend.model.syntax import Node
-from pando.backend.tools.requests import Count, Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
 
 GUIDE = """

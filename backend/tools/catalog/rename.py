@@ -7,8 +7,8 @@ from msgspec import Meta
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.planners.rename import plan_rename
 from pando.backend.model.ids import parse_id
+from pando.backend.model.requests import Id
 from pando.backend.tools.mutation import MutationRequest, atomic_mutation
-from pando.backend.tools.requests import Id
 
 GUIDE = """
 Renames a symbol and everything that must be spelled like it, in one snapshot. Every node and symbol keeps its ID.

@@ -9,8 +9,8 @@ from pando.backend.edits.planners.write_entry import expected_entry, replace_val
 from pando.backend.model.ids import parse_id
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import invalid
+from pando.backend.model.requests import Id, Request
 from pando.backend.tools.mutation import MutationRequest, atomic_mutation
-from pando.backend.tools.requests import Id, Request
 from pando.backend.tools.values import from_base64
 
 GUIDE = """

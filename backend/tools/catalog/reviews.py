@@ -16,6 +16,7 @@ from pando.backend.model.replies.review import (
     ReviewState,
     Side,
 )
+from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.review.approve import ApprovalOptions, approve
 from pando.backend.review.conflicts import bring_conflicts_in
 from pando.backend.review.feedback import comment, turn_down
@@ -23,7 +24,6 @@ from pando.backend.review.pages import file_page, file_rows, overview
 from pando.backend.review.records import Review
 from pando.backend.review.reviews import Reviews
 from pando.backend.tools.catalog.change import ProjectPath
-from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
 
 Offset = Annotated[int, Meta(ge=0, le=2**31)]

@@ -10,7 +10,7 @@ from pando.backend.jobs.service import Jobs
 from pando.backend.model.limits import MAX_JOB_SECONDS, RUN_SECONDS
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.jobs import EndpointCall, Reindexed, RunList, RunState
-from pando.backend.tools.requests import Request
+from pando.backend.model.requests import Request
 from pando.backend.tools.tool import Call, Tool
 from pando.backend.workspace.rights import Rights
 

@@ -9,8 +9,8 @@ from pando.backend.context.settings import settings_of
 from pando.backend.context.trust import Trust
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.scripts import ScriptFile, ScriptsState, TrustState
+from pando.backend.model.requests import Request
 from pando.backend.model.text import printable
-from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
 
 

@@ -18,7 +18,7 @@ from pando.backend.model.limits import (
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.jobs import JobRecord
-from pando.backend.tools.requests import Request
+from pando.backend.model.requests import Request
 from pando.backend.tools.tool import Call, Tool
 
 JobId = Annotated[str, Meta(pattern=r"^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}\Z")]

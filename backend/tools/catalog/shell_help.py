@@ -1,7 +1,7 @@
 """The tool behind the `help` command."""
 
 from pando.backend.model.replies.jobs import ShellHelp
-from pando.backend.tools.requests import Request
+from pando.backend.model.requests import Request
 from pando.backend.tools.shell_help import shell_help
 from pando.backend.tools.tool import Call, Tool
 from pando.backend.workspace.rights import Rights

@@ -10,8 +10,8 @@ from pando.backend.attachments.extract.child import require_small
 from pando.backend.attachments.staged_files import Stage
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.staged import Extracted, StagedFile, StagedFiles
+from pando.backend.model.requests import Request
 from pando.backend.model.text import clip, printable
-from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
 
 _Name = Annotated[str, Meta(min_length=1, max_length=4096)]

@@ -3,7 +3,7 @@
 from pando.backend.checkout.divergence import DivergenceNotices
 from pando.backend.checkout.sync import sync
 from pando.backend.model.replies.checkout import Divergence, Synced
-from pando.backend.tools.requests import Request
+from pando.backend.model.requests import Request
 from pando.backend.tools.tool import Call, Tool
 
 

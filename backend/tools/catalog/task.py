@@ -15,9 +15,9 @@ from pando.backend.model.replies.pano import (
     TaskStatus,
     WholeTask,
 )
+from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.pano import validation
 from pando.backend.tools.pano_actions import Actions, BoardCall
-from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Tool
 
 

@@ -15,7 +15,7 @@ from pando.backend.model import limits
 from pando.backend.model.ids import parse_id
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.code import SearchHits
-from pando.backend.tools.requests import Id, Request
+from pando.backend.model.requests import Id, Request
 from pando.backend.tools.tool import Call, Tool
 
 Offset = Annotated[int, Meta(ge=0, le=2**31)]

@@ -7,7 +7,7 @@ from msgspec import Meta
 from pando.backend.agents.todo import TodoLists
 from pando.backend.model.limits import MAX_TODO_CATEGORY_CHARACTERS, MAX_TODO_CHARACTERS, MAX_TODO_ITEMS
 from pando.backend.model.replies.agents import Todo, Todos
-from pando.backend.tools.requests import Request
+from pando.backend.model.requests import Request
 from pando.backend.tools.tool import Call, Tool
 
 

@@ -11,9 +11,9 @@ from pando.backend.edits.pipeline import run_edit
 from pando.backend.edits.planners.structural_receipt import as_preview
 from pando.backend.model.limits import MAX_TRANSACTION_STEPS, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit, invalid
+from pando.backend.model.requests import Request, read_request
 from pando.backend.tools.mutation import MutationRequest, MutationTool, edit_for
 from pando.backend.tools.registry import tools_for
-from pando.backend.tools.requests import Request, read_request
 from pando.backend.tools.tool import Call, Tool
 
 GUIDE = f"""

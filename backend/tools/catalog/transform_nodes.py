@@ -11,9 +11,9 @@ from pando.backend.edits.planners.transform import plan_permutation, plan_token,
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_BATCH_EDITS, MAX_PERMUTED_VALUES, PAGE_SIZE
 from pando.backend.model.refusal import Json
+from pando.backend.model.requests import Id, Request
 from pando.backend.tools.batch_replies import batch_reply
 from pando.backend.tools.mutation import MutationRequest, MutationTool
-from pando.backend.tools.requests import Id, Request
 from pando.backend.tools.tool import Call
 
 GUIDE = f"""

@@ -8,9 +8,9 @@ from pando.backend.edits.planners.entry_names import destination
 from pando.backend.model.ids import parse_id
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import invalid
+from pando.backend.model.requests import EntryName, FolderId, Id, Mode
 from pando.backend.tools.forms import require_form
 from pando.backend.tools.mutation import MutationRequest, atomic_mutation
-from pando.backend.tools.requests import EntryName, FolderId, Id, Mode
 from pando.backend.tools.values import from_base64, from_text
 
 GUIDE = """

@@ -7,11 +7,11 @@ from pando.backend.context.response_cache import ResponseCache
 from pando.backend.context.settings import OWN_SERVER, settings_of
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import Reply, to_wire
+from pando.backend.model.requests import Request, read_request
 from pando.backend.tools.middleware.lua_filters import filtered
 from pando.backend.tools.middleware.lua_hooks import note_finish, with_user_prompt
 from pando.backend.tools.middleware.read_marks import note_reading
 from pando.backend.tools.mutation import MutationTool
-from pando.backend.tools.requests import Request, read_request
 from pando.backend.tools.tool import Call, Tool
 
 # Besides the mutations, these keep their own replies within bounds that the caller chooses.

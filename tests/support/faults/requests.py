@@ -10,10 +10,10 @@ import msgspec
 from msgspec import inspect
 
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.requests import read_request
 from pando.backend.model.snapshots import PERSON, Author
 from pando.backend.tools.catalog.guide import guides
 from pando.backend.tools.registry import all_tools, call_tool
-from pando.backend.tools.requests import read_request
 from pando.backend.tools.tool import Call, Connection
 from support.guide_project import FILES, filled
 from support.reviews import commit, edit

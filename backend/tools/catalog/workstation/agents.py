@@ -21,9 +21,9 @@ from pando.backend.model.replies.agents import (
     LastRead,
     Recipients,
 )
+from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.model.text import clip
 from pando.backend.panes.find import place_with_id
-from pando.backend.tools.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace

@@ -17,11 +17,11 @@ from pando.backend.model.replies.pano import (
     PanoState,
     Task,
 )
+from pando.backend.model.requests import Count, Id, Request
 from pando.backend.pano import checklists
 from pando.backend.pano.files import describe_file
 from pando.backend.pano.markdown import Item
 from pando.backend.pano.session import WorkspaceBoardSession
-from pando.backend.tools.requests import Count, Id, Request
 from pando.backend.tools.tool import Call, Tool
 
 

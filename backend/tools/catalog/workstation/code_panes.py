@@ -21,13 +21,13 @@ from pando.backend.model.replies.code import (
     TextMatch,
     Uses,
 )
+from pando.backend.model.requests import Count, Id, Request, optional_id
 from pando.backend.model.text import printable
 from pando.backend.panes.diff_rows import change_rows, remarks_on
 from pando.backend.panes.find import find, find_text
 from pando.backend.panes.node_rows import node_rows
 from pando.backend.panes.problems import problems_of
 from pando.backend.panes.uses import definition_of, symbol_at, uses_of
-from pando.backend.tools.requests import Count, Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
 from pando.backend.workspace.index.syntax_trees import in_batches
 from pando.backend.workspace.view import View

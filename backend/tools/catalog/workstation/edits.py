@@ -13,13 +13,13 @@ from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_FIND_CHARACTERS, MAX_PATH_BYTES, PAGE_SIZE
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.code import EditableText, MoveTargets, Subject, Trial
+from pando.backend.model.requests import Count, Id, Request, optional_id
 from pando.backend.model.text import printable
 from pando.backend.panes.diff_rows import change_rows
 from pando.backend.panes.find import ranked_files
 from pando.backend.panes.uses import symbol_at
 from pando.backend.tools.catalog.workstation.code_panes import DefinitionRequest
 from pando.backend.tools.mutation import LastTrial, MutationRequest, edit_for
-from pando.backend.tools.requests import Count, Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
 from pando.backend.tools.values import from_base64
 from pando.backend.workspace.index.symbols import require_symbol, symbol_declared_by

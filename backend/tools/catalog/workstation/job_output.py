@@ -10,8 +10,8 @@ from pando.backend.jobs.service import Jobs
 from pando.backend.jobs.transcript import Transcript
 from pando.backend.model.limits import MAX_FIND_CHARACTERS
 from pando.backend.model.replies.jobs import JobMatch, JobWindow
+from pando.backend.model.requests import Request
 from pando.backend.tools.catalog.shell import JobId, Offset
-from pando.backend.tools.requests import Request
 from pando.backend.tools.tool import Call, Tool
 
 

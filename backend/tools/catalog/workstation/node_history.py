@@ -11,8 +11,8 @@ from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import LIFE_PAGE_ROWS, LIFE_PAGE_SECONDS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.code import TouchDiff, TouchPage
+from pando.backend.model.requests import Count, Id, Request
 from pando.backend.tools.mutation import MutationRequest, edit_for
-from pando.backend.tools.requests import Count, Id, Request
 from pando.backend.tools.tool import Call, Tool
 
 if TYPE_CHECKING:

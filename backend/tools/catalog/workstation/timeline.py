@@ -5,7 +5,7 @@ from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import HISTORY_PAGE_ROWS, MAX_FOLDED_FILES
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.history import HeadStep, LargeSnapshots, SnapshotSummary, Timeline
-from pando.backend.tools.requests import Id, Request, optional_id
+from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
 
 

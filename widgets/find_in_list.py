@@ -16,7 +16,7 @@ def find_keys(prefix: str, tooltip: str, *, show: bool = False) -> list[Binding]
     ]
 
 
-class Seeking(LineList):
+class FindInList(LineList):
     """`FIND_IN` completes the question's title, and `go_to_match` does the looking."""
 
     FIND_IN = "this list"

@@ -6,13 +6,13 @@ from typing import Annotated, Any, ClassVar, TypeVar
 
 import msgspec
 
-from pando.backend.model.ids import FOLDER_ID_PATTERN, ID_PATTERN, parse_id
+from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_NAME_BYTES
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip
 
-Id = Annotated[str, msgspec.Meta(pattern=ID_PATTERN)]
-FolderId = Annotated[str, msgspec.Meta(pattern=FOLDER_ID_PATTERN)]
+Id = Annotated[str, msgspec.Meta(pattern=r"^[1-9][0-9]*\Z")]
+FolderId = Annotated[str, msgspec.Meta(pattern=r"^(root|[1-9][0-9]*)\Z")]
 Count = Annotated[int, msgspec.Meta(ge=0)]
 EntryName = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_NAME_BYTES)]
 Mode = Annotated[str, msgspec.Meta(pattern=r"^[0-7]{4}\Z")]
