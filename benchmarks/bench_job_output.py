@@ -8,7 +8,6 @@ from pathlib import Path
 from benchmarks.harness import Report, fresh_home, wait_until_indexed
 from benchmarks.watched import Watched
 from pando.app.workstation.jobs.screen import JobsScreen
-from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.jobs import JobRecord
 
 _PRINT = r"yes $'\e[32m✓\e[0m a test with an ordinary name passed \e[2m12ms\e[0m' | head -c "
@@ -28,14 +27,14 @@ async def _measure(report: Report, app: Watched) -> None:
         await pilot.press("4")
         screen = app.screen
         assert isinstance(screen, JobsScreen)
-        job = await app.host.call("shell", action="start", command=f"{_PRINT}1000000")
-        await app.host.call("shell", action="status", jobId=job["jobId"], waitMs=30_000)
+        job = await app.host.ask("shell", JobRecord, action="start", command=f"{_PRINT}1000000")
+        await app.host.call("shell", action="status", jobId=job.job_id, waitMs=30_000)
         await pilot.press("shift+tab")
         processes = {"workstation": os.getpid(), "host": app.host.client.host_pid or 0}
         before = {name: _resident_mebibytes(pid) for name, pid in processes.items()}
 
-        job = await app.host.call("shell", action="start", command=f"{_PRINT}1000000000", timeoutMs=600_000)
-        screen.list.go_to(read_reply(JobRecord, job))
+        job = await app.host.ask("shell", JobRecord, action="start", command=f"{_PRINT}1000000000", timeoutMs=600_000)
+        screen.list.go_to(job)
         slowest, most = 0.0, dict(before)
         while screen.list.jobs[0].state == "running":
             slowest = max(slowest, await app.key_milliseconds(["j", "k"] * 10, lambda: screen.sibling.cursor))

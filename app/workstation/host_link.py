@@ -10,8 +10,8 @@ from textual.dom import DOMNode
 from textual.message import Message
 
 from pando.backend.host.client import HostClient
-from pando.backend.model.refusal import Json, Refusal, unless_refused
-from pando.backend.model.replies.base import R, read_reply
+from pando.backend.model.refusal import Refusal, unless_refused
+from pando.backend.model.replies.base import R, Reply, read_reply
 from pando.backend.model.replies.events import Event, HostStopped
 from pando.backend.workspace.locations import Locations
 from pando.widgets.styled_text import visible
@@ -35,10 +35,7 @@ class HostLink:
         await asyncio.to_thread(self.client.connect)
 
     async def ask(self, tool: str, reply: type[R], /, **arguments: Any) -> R:
-        return read_reply(reply, await self.call(tool, **arguments))
-
-    async def call(self, tool: str, /, **arguments: Any) -> Json:
-        """The result of a tool, called as the person. A refusal is raised. Arguments that are None are left out."""
+        """Call a tool as the person. A refusal is raised. Arguments that are None are left out."""
         request = {name: value for name, value in arguments.items() if value is not None}
         # Sending and cancelling both wait for the connection, so neither is done in the interface's thread.
         future = await asyncio.to_thread(self.client.submit, tool, request)
@@ -47,7 +44,11 @@ class HostLink:
         except asyncio.CancelledError:
             asyncio.get_running_loop().run_in_executor(None, future.cancel)
             raise
-        return unless_refused(result)
+        return read_reply(reply, unless_refused(result))
+
+    async def call(self, tool: str, /, **arguments: Any) -> None:
+        """The same, for a call whose reply is not read."""
+        await self.ask(tool, Reply, **arguments)
 
 
 class _Linked(Protocol):

@@ -6,6 +6,7 @@ import re
 from pando.app.workstation.actions import all_actions, screen_actions
 from pando.app.workstation.help_texts import HELP
 from pando.backend.host.client import HostClient
+from pando.backend.model.replies.jobs import SwitchSettings
 from pando.backend.workspace.locations import Locations
 from support.workstation import asynchronous, workstation_on
 
@@ -67,7 +68,7 @@ async def test_an_agent_is_watched_and_written_to_and_its_text_stays_text_on_eve
         assert (await call("change", action="commit", message="Again"))["status"] == "refused"
         await person.press("k", "space")
         await sees(f"{NAME} (own)", where="#switches")
-        assert (await person.app.host.call("allow"))["agents"][0]["network"]
+        assert (await person.app.host.ask("allow", SwitchSettings)).agents[0].network
         await person.press("?")
         await sees("Allow changes lets an agent")
 

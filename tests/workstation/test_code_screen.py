@@ -17,6 +17,7 @@ from pando.backend.host.launcher import reach_host, stop_host
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.events import Connected, SnapshotAdded
+from pando.backend.model.replies.history import SnapshotSummary
 from pando.backend.workspace.locations import Locations
 from support.paths import REPOSITORY
 from support.processes import pando
@@ -183,7 +184,7 @@ class Counting(WorkstationScreen):
 
     @staticmethod
     async def badge(host):
-        return f"●{(await host.call('history'))['head']}"
+        return f"●{(await host.ask('pane-head', SnapshotSummary)).snapshot_id}"
 
     def compose_body(self):
         yield Static()

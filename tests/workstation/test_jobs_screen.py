@@ -10,6 +10,8 @@ from pando.backend.host.client import HostClient
 from pando.backend.jobs.colours import Painter
 from pando.backend.jobs.transcript import Transcript
 from pando.backend.model.limits import JOB_WINDOW_ROWS
+from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.jobs import SwitchSettings
 from pando.backend.workspace.locations import Locations
 from pando.widgets.styled_text import meanings_of
 from support.workstation import asynchronous, workstation_on
@@ -59,10 +61,10 @@ async def test_jobs_are_started_shown_as_text_pinned_cancelled_and_rerun(checkou
 
         await person.press("shift+tab", "space", "j", "j", "j", "space")
         await person.sees("helper (own)")
-        rights = await person.app.host.call("allow")
+        rights = to_wire(await person.app.host.ask("allow", SwitchSettings))
         assert rights["workspace"] == {"changes": True, "network": True} and not rights["agents"][0]["changes"]
         await person.press("d")
-        assert (await person.app.host.call("allow"))["agents"][0]["changes"]
+        assert (await person.app.host.ask("allow", SwitchSettings)).agents[0].changes
 
 
 @asynchronous

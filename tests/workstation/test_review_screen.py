@@ -6,6 +6,7 @@ import subprocess
 
 from pando.backend.host.client import HostClient
 from pando.backend.model.limits import REVIEW_PAGE_LINES
+from pando.backend.model.replies.jobs import JobRecord
 from pando.backend.workspace.locations import Locations
 from support.processes import mcp_client
 from support.projects import tree_of
@@ -152,7 +153,7 @@ async def test_a_forced_review_is_loud_shows_text_as_text_and_is_approved_in_par
         assert "Committed as" in person.told
         assert (project / "notes.txt").read_text() == f"1\n{GAP}two\n" and not (project / "[b]x.ts").exists()
         assert (git(project, "branch", "--show-current"), git(project, "status", "--porcelain")) == ("topic", "")
-        status = await person.app.host.call("change", action="status")
+        status = await asyncio.to_thread(person.app.host.client.require, "change", {"action": "status"})
         assert [each["path"] for each in status["files"]] == ["[b]x.ts", "notes.txt"]
 
 
@@ -204,8 +205,8 @@ async def test_a_long_review_is_paged_and_leads_to_its_jobs(checkout):
     async with workstation_on(project) as person:
         await person.sees("Review ●1")
         for command in ("echo check''ed; false", "true"):
-            job = await person.app.host.call("shell", action="start", command=command)
-            await person.app.host.call("shell", action="status", jobId=job["jobId"], waitMs=30000)
+            job = await person.app.host.ask("shell", JobRecord, action="start", command=command)
+            await person.app.host.call("shell", action="status", jobId=job.job_id, waitMs=30000)
         await person.press("2")
         await person.sees("1 + 1", "#diff")
         screen = person.app.screen
