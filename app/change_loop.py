@@ -58,7 +58,7 @@ def change_loop(invocation: Invocation, agent: str | None = None) -> Iterator[Ch
 
 
 def root_here(checkout: Path) -> Path:
-    return next((each for each in (_here(), *_here().parents) if project_shown_by(each) == checkout), checkout)
+    return next((folder for folder in (_here(), *_here().parents) if project_shown_by(folder) == checkout), checkout)
 
 
 def in_project(root: Path, given: str) -> str:

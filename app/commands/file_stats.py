@@ -11,8 +11,9 @@ import click
 
 from pando.app.change_loop import json_option
 from pando.app.output import print_json, say
+from pando.backend.attachments.file_stats.columns import ColumnStats
 from pando.backend.attachments.file_stats.describe import Description, Hints, describe
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip, counted
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
@@ -89,24 +90,23 @@ def _lines(found: Description) -> Iterator[str]:
     if layout:
         separator = next((name for name, each in _SEPARATORS.items() if each == layout.separator), layout.separator)
         yield f"{counted(found.rows, 'row')}, {counted(len(found.columns), 'column')}, separator: {separator}"
-        names = ", ".join(clip(each.name, 200) for each in found.columns)
+        names = ", ".join(clip(column.name, 200) for column in found.columns)
         yield f"header, line {layout.top.line}: {names}" if layout.is_header else "no header"
     for column in found.columns:
-        yield from _column_lines(column.to_wire(), column.extremes)
+        yield from _column_lines(column.stats(), column.extremes)
 
 
-def _column_lines(column: Json, extremes: list[str]) -> Iterator[str]:
+def _column_lines(column: ColumnStats, extremes: list[str]) -> Iterator[str]:
     def shown(value: str) -> str:
-        return json.dumps(value, ensure_ascii=False) if column["type"] == "text" or "," in value else value
+        return json.dumps(value, ensure_ascii=False) if column.type == "text" or "," in value else value
 
-    approximate = column.get("approximate", ())
-    uniqueness = {True: "unique", False: "not unique", None: "perhaps unique"}[column["unique"]]
-    distinct = f"{'about ' * ('distinct' in approximate)}{column['distinct']} distinct"
-    yield f"\n{column['name']}: {column['type']}, {counted(column['nulls'], 'null')}, {distinct}, {uniqueness}"
+    uniqueness = {True: "unique", False: "not unique", None: "perhaps unique"}[column.unique]
+    distinct = f"{'about ' if 'distinct' in column.approximate else ''}{column.distinct} distinct"
+    yield f"\n{column.name}: {column.type}, {counted(column.nulls, 'null')}, {distinct}, {uniqueness}"
     if extremes:
         yield f"  range: {' to '.join(extremes)}"
-    if column["samples"]:
-        yield f"  samples: {', '.join(map(shown, column['samples']))}"
-    if column["distribution"] and not column["unique"]:
-        counts = (f"{shown(each['value'])} ×{each['count']}" for each in column["distribution"][:_SHOWN_FREQUENCIES])
-        yield f"  most frequent{', at least' * ('distribution' in approximate)}: {', '.join(counts)}"
+    if column.samples:
+        yield f"  samples: {', '.join(map(shown, column.samples))}"
+    if column.distribution and not column.unique:
+        counts = (f"{shown(frequent.value)} ×{frequent.count}" for frequent in column.distribution[:_SHOWN_FREQUENCIES])
+        yield f"  most frequent{', at least' if 'distribution' in column.approximate else ''}: {', '.join(counts)}"

@@ -28,4 +28,4 @@ def _path_meant(typed: str) -> str:
     spellings = [unquote(typed.removeprefix("file://"))] if typed.startswith("file:///") else [typed]
     with contextlib.suppress(ValueError):
         spellings += words if len(words := shlex.split(typed)) == 1 else []
-    return next((each for each in spellings if os.path.exists(os.path.expanduser(each))), spellings[0])
+    return next((spelling for spelling in spellings if os.path.exists(os.path.expanduser(spelling))), spellings[0])

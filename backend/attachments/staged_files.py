@@ -82,7 +82,7 @@ class Stage:
         if not (was_kept := self._holds(kept)):
             self._dot_pando.write(kept, extract(name, content, as_text=as_text, is_cancelled=is_cancelled))
             with self._lock, self._dot_pando.opened() as tree:
-                paths = [*(each for each in self._database.setting("extractions") or () if each != kept), kept]
+                paths = [*(path for path in self._database.setting("extractions") or () if path != kept), kept]
                 for old in paths[:-MAX_KEPT_EXTRACTIONS]:
                     tree.erase(old)
                 self._database.set_setting("extractions", paths[-MAX_KEPT_EXTRACTIONS:])
@@ -101,7 +101,7 @@ class Stage:
                 tree.erase(f"{STAGE}/{name}{suffix}")
 
     def _check(self, name: str) -> None:
-        is_plain = name not in ("", ".", "..") and "/" not in name and not any(each < " " for each in name)
+        is_plain = name not in ("", ".", "..") and "/" not in name and not any(character < " " for character in name)
         if not is_plain or name.endswith((_MARKDOWN, _TEXT)) or len(name.encode()) > _LONGEST_NAME_BYTES:
             message = f"{clip(name, 80)!r} cannot name a staged file."
             raise Refusal("invalid-name", message, "Give it another name with `pando stage FILE --as NAME`.")

@@ -134,7 +134,7 @@ class GitCommit:
             mode = theirs.mode if ours.mode == base.mode else ours.mode
             if base.name in (ours.name, theirs.name):
                 return _Blob(mode, theirs.name if ours.name == base.name else ours.name)
-            texts = [self._git("cat-file", "blob", each.name) for each in (base, ours, theirs)]
+            texts = [self._git("cat-file", "blob", side.name) for side in (base, ours, theirs)]
             if not any(map(is_binary, texts)) and not (merged := merge_lines(*texts)).marked:
                 return _Blob(mode, self._line("hash-object", "-w", "--stdin", "--no-filters", given=merged.content))
         message = (

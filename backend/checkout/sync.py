@@ -68,8 +68,8 @@ def sync(
 def _leave_conflicts(workspace: Workspace, head: SnapshotId, conflicts: list[Conflict]) -> None:
     """Drafts that are set aside with a snapshot appear when the sibling reaches it, even after a crash."""
     if conflicts:
-        workspace.service(Drafts).set_aside(head, [draft for each in conflicts for draft in each.drafts])
-        named = clip(", ".join(printable(each.drafts[0].path) for each in conflicts[:5]), 400)
+        workspace.service(Drafts).set_aside(head, [draft for conflict in conflicts for draft in conflict.drafts])
+        named = clip(", ".join(printable(conflict.drafts[0].path) for conflict in conflicts[:5]), 400)
         message = (
             f"A sync left {counted(len(conflicts), 'conflict')} as marked drafts ({named}). "
             "Resolve them in the sibling and keep the result. Markers block commit."

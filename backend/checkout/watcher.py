@@ -111,9 +111,9 @@ class CheckoutWatcher:
         scan, self._base_id = difference.checkout.scan, difference.base_id
         ignored = {*scan.derived, *scan.caches, *scan.worktrees, *(path for path, _ in scan.skipped)}
         ignored -= difference.checkout.tree.kinds.keys()
-        folders = {"", *scan.dependencies, *(each.path for each in scan.found if each.kind == "directory")}
+        folders = {"", *scan.dependencies, *(found.path for found in scan.found if found.kind == "directory")}
         environments = self._workspace.dependencies.generations.checkout_environments(scan)
-        folders.update(str(site_packages(each.origin) or each.origin) for each in environments)
+        folders.update(str(site_packages(environment.origin) or environment.origin) for environment in environments)
         readable = (str(checkout / path) for path in folders if os.access(checkout / path, os.R_OK))
         git_folder = ask_git(checkout, "rev-parse", "--absolute-git-dir")
         self._plan = _Plan(frozenset(readable), git_folder, frozenset(str(checkout / path) for path in ignored))

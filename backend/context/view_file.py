@@ -26,7 +26,7 @@ from pando.backend.workspace.workspace import Workspace
 def view_file(workspace: Workspace, path: str, offset: int, limit: int) -> Json:
     relative = from_the_top(workspace, path)
     if relative.parts[:1] == (DOT_PANDO,):
-        text = _annex_text(workspace, relative)
+        text = _dot_pando_text(workspace, relative)
         return {"text": _page(text, offset, limit), "path": printable(str(relative))}
     view = working_view(workspace)
     entry = find_entry(view, path, "file_path")
@@ -41,7 +41,7 @@ def view_file(workspace: Workspace, path: str, offset: int, limit: int) -> Json:
     return result | {"documentId": str(entry.document_id), "snapshotId": str(view.snapshot_id)}
 
 
-def _annex_text(workspace: Workspace, path: PurePosixPath) -> bytes:
+def _dot_pando_text(workspace: Workspace, path: PurePosixPath) -> bytes:
     """No link is followed, since a job may have planted it."""
     tree, inside, shown = (
         Tree(workspace.service(DotPando).root),

@@ -49,17 +49,17 @@ def change_of(old: Entry | None, new: Entry | None) -> Change:
 def changes_between(before: FileTree, after: FileTree) -> list[FileChange]:
     """In path order. No two have a path in common."""
     pairs = [FileChange(before[draft.path], draft) for draft in after.changes_from(before)]
-    if any("directory" in (each.old.kind, each.new.kind) for each in pairs):
+    if any("directory" in (change.old.kind, change.new.kind) for change in pairs):
         full = [{path.rpartition("/")[0] for path in tree.kinds} for tree in (before, after)]
-        pairs = [shown for each in pairs if (shown := _without_full_folders(each, *full))]
-    gone = {each.path: each.old for each in pairs if each.new.deleted and each.old.kind != "directory"}
-    added = {each.path: each.new for each in pairs if each.old.deleted and each.new.kind != "directory"}
+        pairs = [shown for change in pairs if (shown := _without_full_folders(change, *full))]
+    gone = {change.path: change.old for change in pairs if change.new.deleted and change.old.kind != "directory"}
+    added = {change.path: change.new for change in pairs if change.old.deleted and change.new.kind != "directory"}
     origins = {new: old for old, new in _moves(before, after, gone, added).items()}
     left = set(origins.values())
     return [
-        FileChange(gone[origins[each.path]], each.new) if each.path in origins else each
-        for each in pairs
-        if each.path not in left
+        FileChange(gone[origins[change.path]], change.new) if change.path in origins else change
+        for change in pairs
+        if change.path not in left
     ]
 
 
@@ -81,12 +81,13 @@ def places_of(path: str) -> set[str]:
 def chosen_by(changes: Sequence[FileChange], paths: Collection[str]) -> list[FileChange]:
     """Those at or below these plain paths. Either end of a move names it."""
     wanted = set(paths)
-    return [each for each in changes if any(wanted & places_of(path) for path in each.paths)]
+    return [change for change in changes if any(wanted & places_of(path) for path in change.paths)]
 
 
 def with_changes(start: FileTree, changes: Collection[FileChange], target: FileTree) -> FileTree:
     """Some of the changes that lead from one tree to another, with the folders that they need or leave behind."""
-    drafts = {each.old.path: Draft(each.old.path) for each in changes} | {each.path: each.new for each in changes}
+    drafts = {change.old.path: Draft(change.old.path) for change in changes}
+    drafts |= {change.path: change.new for change in changes}
     for path in [path for path, draft in drafts.items() if not draft.deleted]:
         for folder in folders_of(path):
             kind = drafts[folder].kind if folder in drafts else start.kinds.get(folder)

@@ -106,7 +106,7 @@ class _Merger:
             mine, other = our_moves.get(path, path), their_moves.get(path, path)
             target = mine if other == path else other
             versions = (self._base[path], self._ours[mine], self._theirs[other])
-            before, ours, theirs = (_as_file(each, target) for each in versions)
+            before, ours, theirs = (_as_file(side, target) for side in versions)
             # Whoever moved a file still wants it, even if its bytes are the same.
             if target != path and (ours.deleted or theirs.deleted):
                 self._files[target] = self._against_deletion(ours, theirs)
@@ -120,8 +120,8 @@ class _Merger:
     def _moves(self, side: FileTree, changes: list[Draft]) -> dict[str, str]:
         """Documents tell, where both trees have them. Otherwise the content does."""
         base = self._base
-        gone = {each.path for each in changes if each.deleted and base.kinds[each.path] != "directory"}
-        added = {each.path for each in changes if each.kind != "directory" and each.path not in base.kinds}
+        gone = {draft.path for draft in changes if draft.deleted and base.kinds[draft.path] != "directory"}
+        added = {draft.path for draft in changes if draft.kind != "directory" and draft.path not in base.kinds}
         homes = {entry.document_id: path for path in added if (entry := side.entry(path))}
         moves = {path: new for path in gone if (entry := base.entry(path)) and (new := homes.get(entry.document_id))}
         left = [base[path] for path in gone - moves.keys()], [side[path] for path in added - {*moves.values()}]
@@ -157,7 +157,7 @@ class _Merger:
             draft = replace(changed, content=encoded_like(text, changed.content))
             self._conflicts[changed.path] = Conflict(changed.path, kind, (draft,))
         else:
-            mine, other = ("It was deleted." if each.deleted else "It is there." for each in (ours, theirs))
+            mine, other = ("It was deleted." if side.deleted else "It is there." for side in (ours, theirs))
             self._note(changed.path, kind, mine, other)
         return changed
 
@@ -191,7 +191,7 @@ class _Merger:
     def _beside(self, draft: Draft, ending: str) -> Draft:
         folder, slash, name = draft.path.rpartition("/")
         stem = folder + slash + os.fsdecode(os.fsencode(name)[: MAX_NAME_BYTES - 20])
-        taken = {each.path for conflict in self._conflicts.values() for each in conflict.drafts}
+        taken = {draft.path for conflict in self._conflicts.values() for draft in conflict.drafts}
         path, number = f"{stem}.{ending}", 1
         while path in self._ours.kinds or path in self._theirs.kinds or path in taken:
             number += 1

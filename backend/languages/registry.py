@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from pando.backend.languages.interface import Language
 from pando.backend.languages.size_guard import why_extreme
+from pando.backend.model.content import is_wide_or_full_of_nuls
 from pando.backend.model.limits import MAX_SOURCE_BYTES, MIB
 from pando.backend.model.manifest import Manifest
 
@@ -50,7 +51,7 @@ def why_opaque(content: bytes) -> str | None:
     """Why source with these bytes cannot be managed, if it cannot."""
     if len(content) > MAX_SOURCE_BYTES:
         return f"It is larger than {MAX_SOURCE_BYTES // MIB} MiB, the limit for managed source."
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")) or content[:2000].count(0) * 3 > len(content[:2000]):
+    if is_wide_or_full_of_nuls(content):
         return "It is saved as UTF-16 or is binary. Save it as UTF-8 to have it managed."
     try:
         content.decode()

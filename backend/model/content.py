@@ -19,6 +19,12 @@ def is_binary(content: bytes) -> bool:
     return b"\0" in ascii_compatible(content)[:_BINARY_WINDOW]
 
 
+def is_wide_or_full_of_nuls(content: bytes) -> bool:
+    """Then it cannot be managed source, though that may hold a stray NUL in a string."""
+    head = content[:_BINARY_WINDOW]
+    return bool(wide_encoding(content)) or head.count(0) * 3 > len(head)
+
+
 def decode_text(content: bytes, *, is_source: bool = False) -> str:
     """In the encoding of its byte order mark, which is dropped; else in UTF-8 if it is valid, or Windows-1252.
 

@@ -21,7 +21,7 @@ def line_excerpt(content: bytes, line_start: int, offset: int) -> str:
     start = max(line_start, offset - 60)
     piece = b"".join(content[start : start + 600].splitlines()[:1]).decode("utf-8-sig", "ignore")
     is_cut = bool(content[max(line_start, start - 200) : start].strip())
-    return clip("…" * is_cut + " ".join(piece.split()), 120)
+    return clip(("…" if is_cut else "") + " ".join(piece.split()), 120)
 
 
 def counted(number: int, noun: str) -> str:

@@ -160,15 +160,16 @@ def _not_outgrown(workspace: Workspace, review: Review, conflicts: list[Conflict
     staged = review.staged
     line = set(workspace.store.history.ancestors(staged.snapshot_id, staged.snapshot_id - staged.base_id))
     earlier = [
-        FileTree(workspace.view(each.staged.snapshot_id))
-        for each in workspace.service(Reviews).newest(PAGE_SIZE, state="approved")
-        if each.staged.snapshot_id in line and each.staged.snapshot_id > staged.base_id
+        FileTree(workspace.view(approved.staged.snapshot_id))
+        for approved in workspace.service(Reviews).newest(PAGE_SIZE, state="approved")
+        if approved.staged.snapshot_id in line and approved.staged.snapshot_id > staged.base_id
     ]
-    return [
-        each
-        for each in conflicts
-        if each.kind not in ("content", "add-add") or all(tree[each.path] != found[each.path] for tree in earlier)
-    ]
+
+    def is_outgrown(conflict: Conflict) -> bool:
+        is_of_lines = conflict.kind in ("content", "add-add")
+        return is_of_lines and any(tree[conflict.path] == found[conflict.path] for tree in earlier)
+
+    return [conflict for conflict in conflicts if not is_outgrown(conflict)]
 
 
 def _carry_out(

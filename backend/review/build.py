@@ -77,19 +77,19 @@ def _reported(errors: list[Diagnostic]) -> list[ReportedDiagnostic]:
 
 def refuse_unfinished(work: FileTree, changes: Collection[FileChange]) -> None:
     """Neither a missing child nor a conflict marker is a program, so not even force gets them past."""
-    if missing := [each for each in missing_children(work.view) if each.place.path not in work.changes]:
+    if missing := [child for child in missing_children(work.view) if child.place.path not in work.changes]:
         first = missing[0].place
         raise Refusal(
             "missing-children",
             f"A deletion left {counted(len(missing), 'required place')} empty. {first}: {first.message}.",
             'Fill each with insert, placement "fill-child", or delete what holds it.',
-            places=[each.place for each in missing],
+            places=[child.place for child in missing],
             details=missing_receipt(work.view),
         )
     places = [
-        Place(each.path, line, "A conflict is marked here.")
-        for each in changes
-        if (line := conflict_marker_line(each.new.content)) and _has_more_markers(each)
+        Place(change.path, line, "A conflict is marked here.")
+        for change in changes
+        if (line := conflict_marker_line(change.new.content)) and _has_more_markers(change)
     ]
     if places:
         message = f"There are conflict markers in {counted(len(places), 'file')}, first at {places[0]}."

@@ -44,7 +44,7 @@ class Unapproved:
         if paths is None:
             return self.changes
         plain = [project_path(path) for path in paths]
-        changed = {place for each in self.changes for path in each.paths for place in places_of(path)}
+        changed = {place for change in self.changes for path in change.paths for place in places_of(path)}
         hint = "List the changed files with status."
         for path in plain:
             if path and path not in changed and path not in self.tree.kinds:
@@ -59,11 +59,11 @@ class Unapproved:
         head = self.tree.view
         sides = (self.base.manifest.by_path, head.manifest.by_path)
         documents = {
-            each.path: {side[path].document_id for side in sides for path in each.paths if path in side}
-            for each in changes
+            change.path: {side[path].document_id for side in sides for path in change.paths if path in side}
+            for change in changes
         }
         kept = _authors_of(head.workspace, head.snapshot_id, set[DocumentId]().union(*documents.values()))
-        drafted = [path for each in changes for path in each.paths if path in self.tree.changes]
+        drafted = [path for change in changes for path in change.paths if path in self.tree.changes]
         writers = head.workspace.service(Drafts).writers(drafted)
         authors = {}
         for change in changes:

@@ -121,9 +121,11 @@ def _stage(chosen: _Chosen, author: Author, message: str, built: Build, is_cance
         )
 
     batch.commit(store)
-    for each in reversed(touched):
-        reviews.announce(each, "staged" if each.state == "open" else "decided")
-    review, superseded = touched[0], [str(older.id) for older in touched[1:]]
+    review, *replaced = touched
+    for older in reversed(replaced):
+        reviews.announce(older, "decided")
+    reviews.announce(review, "staged")
+    superseded = [str(older.id) for older in replaced]
     return Committed(**asdict(review.to_reply()), superseded=superseded, build=built, warning=review.warning or "")
 
 
@@ -131,7 +133,7 @@ def revert(workspace: Workspace, author: Author, paths: Sequence[str] | None) ->
     """The drafts are kept first, so selecting `previousSnapshotId` brings everything back."""
     with workspace.writing:
         batch, work = SnapshotBatch(workspace), Unapproved.of(workspace)
-        undone = [FileChange(each.new, each.old) for each in work.take(batch, author, paths, "revert")]
+        undone = [FileChange(change.new, change.old) for change in work.take(batch, author, paths, "revert")]
         head, candidate = FileTree(batch.view), Candidate(batch.view, checked=False)
         receipt = receipt_of(candidate, batch.last.semantic_status)
         receipt.snapshot_id = str(batch.last.id)

@@ -16,7 +16,7 @@ def comment(workspace: Workspace, review_id: int, text: str, path: str | None, l
     review, where = reviews.get(review_id), ""
     record = Comment(text, workspace.now())
     if path is not None:
-        file = next((each for each in reviews.files(review) if printable(each.path) == path), None)
+        file = next((file for file in reviews.files(review) if printable(file.path) == path), None)
         if file is None:
             raise Refusal("not-found", f"{clip(path, 200)} is not in review {review.id}.", "Name one of its files.")
         record.file_id, record.path, where = str(file.number), path, f" on {path}"

@@ -59,8 +59,8 @@ def explain(
 class _Reader:
     def __init__(self, before: View, after: View, changes: Sequence[FileChange]) -> None:
         self._before, self._after = before, after
-        self._olds = _sources(before, [None if each.old.deleted else each.old.path for each in changes])
-        self._news = _sources(after, [None if each.new.deleted else each.path for each in changes])
+        self._olds = _sources(before, [None if change.old.deleted else change.old.path for change in changes])
+        self._news = _sources(after, [None if change.new.deleted else change.path for change in changes])
         self._was, self._now = _declared(before, self._olds), _declared(after, self._news)
         self._renames, checked = _renames(self._was, self._now), _checked_renames(before, after)
         scopes = {pair: _seen_in(declared) for pair, declared in self._renames.items()}
@@ -116,7 +116,7 @@ class _Reader:
             ("path", "paths", "updated import paths in"),
             ("format", "format", "changed only the layout in parts of"),
         ):
-            if numbers := [each.number for each in files if verdict in each.hunks]:
+            if numbers := [file.number for file in files if verdict in file.hunks]:
                 yield _item(kind, f"{words} {counted(len(numbers), 'file')}", numbers, mechanical=True)
 
     def _follows_unsure_rename(self, number: int) -> bool:
@@ -139,7 +139,7 @@ class _Reader:
                 start = starts.item(min(line, len(starts) - 1))
                 around = outline.around(source.token_at(max(start + len(source.text[start:end].rstrip()) - 2, start)))
                 if around and around[-1].node.id in self._was:
-                    names[".".join(each.name for each in around)] = None
+                    names[".".join(declaration.name for declaration in around)] = None
         listed = ", ".join(list(names)[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
         return _item("changed", f"changed {listed} in {change.path}" if names else f"changed {change.path}", [number])
 
@@ -176,7 +176,7 @@ def _renames(was: dict[NodeId, _Declared], now: dict[NodeId, _Declared]) -> dict
 def _is_sure(pair: Respelling, declared: list[_Declared], checked: set[str]) -> bool:
     """A member's name may be data, or begin or end an override, so only a check can vouch for it."""
     is_checked = f"rename {pair[0].decode()} → {pair[1].decode()}" in checked
-    return is_checked or any(each.declaration.kind not in _MEMBERS for each in declared)
+    return is_checked or any(item.declaration.kind not in _MEMBERS for item in declared)
 
 
 def _checked_renames(before: View, after: View) -> set[str]:
@@ -185,13 +185,13 @@ def _checked_renames(before: View, after: View) -> set[str]:
     line = workspace.store.history.ancestors(after.snapshot_id, after.snapshot_id - before.snapshot_id + 1)
     snapshots = (workspace.snapshot(key) for key in line if key > before.snapshot_id)
     checked = (each for each in snapshots if (each.type, each.semantic_status) == ("semantic", "checked"))
-    return {part for each in checked for part in each.summary.split("; ")}
+    return {part for snapshot in checked for part in snapshot.summary.split("; ")}
 
 
 def _seen_in(declared: list[_Declared]) -> set[str] | None:
-    if any(each.title or each.declaration.kind in _MEMBERS for each in declared):
+    if any(item.title or item.declaration.kind in _MEMBERS for item in declared):
         return None
-    return {each.declaration.node.source.path for each in declared}
+    return {item.declaration.node.source.path for item in declared}
 
 
 def _sources(view: View, paths: Sequence[str | None]) -> dict[int, Source]:
@@ -220,5 +220,5 @@ def _declared(view: View, sources: dict[int, Source]) -> dict[NodeId, _Declared]
 def _parameters(view: View, declaration: Declaration) -> list[str] | None:
     with contextlib.suppress(Refusal):
         if shape := view.language(declaration.node.source).capability(Callables).shape(declaration.node):
-            return [each.name or "a pattern" for each in shape.parameters]
+            return [parameter.name or "a pattern" for parameter in shape.parameters]
     return None

@@ -71,7 +71,7 @@ def xlsx(content: bytes, as_text: bool) -> Iterator[str]:
     import openpyxl
 
     values, formulas = (
-        openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=each) for each in (True, False)
+        openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=data_only) for data_only in (True, False)
     )
     for sheet, written in zip(values.worksheets, formulas.worksheets, strict=True):
         # Programs state the size of a sheet wrongly, in both directions.
@@ -87,7 +87,7 @@ def pptx(content: bytes, as_text: bool) -> Iterator[str]:
     for number, slide in enumerate(Presentation(io.BytesIO(content)).slides, 1):
         title = slide.shapes.title
         named = _one_line(title.text_frame.text) if title is not None and title.has_text_frame else ""
-        yield _heading(f"Slide {number}" + f": {named}" * bool(named), as_text)
+        yield _heading(f"Slide {number}: {named}" if named else f"Slide {number}", as_text)
         yield from _shapes((shape for shape in slide.shapes if not (named and shape == title)), as_text)
         notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
         if notes is not None and notes.text.strip():
@@ -102,7 +102,7 @@ def _shapes(shapes: Iterable[Any], as_text: bool) -> Iterator[str]:
             yield from _table(([cell.text for cell in row.cells] for row in shape.table.rows), as_text)
         elif shape.has_text_frame and shape.text_frame.text.strip():
             lines = [(each.level, _one_line(each.text)) for each in shape.text_frame.paragraphs if each.text.strip()]
-            bullet = "- " * (len(lines) > 1 and not as_text)
+            bullet = "- " if len(lines) > 1 and not as_text else ""
             yield "".join(f"{'  ' * level}{bullet}{text}\n" for level, text in lines) + "\n"
 
 
@@ -133,8 +133,8 @@ def _table(rows: Iterable[list[str]], as_text: bool) -> Iterator[str]:
             yield "\t".join(cells) + "\n"
         else:
             yield "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |\n"
-            yield f"|{' --- |' * width}\n" * (number == 0)
-    yield "\n" * bool(filled)
+            yield f"|{' --- |' * width}\n" if number == 0 else ""
+    yield "\n" if filled else ""
 
 
 def _without_markup(markdown: str) -> Iterator[str]:
@@ -144,13 +144,13 @@ def _without_markup(markdown: str) -> Iterator[str]:
     previous = ""
     for token in MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable("table").parse(markdown):
         if token.children:
-            yield "".join("\n" if each.type.endswith("break") else each.content for each in token.children)
+            yield "".join("\n" if child.type.endswith("break") else child.content for child in token.children)
         elif token.type in ("fence", "code_block"):
             yield f"{token.content}\n"
         elif token.type in ("th_open", "td_open"):
-            yield "\t" * (previous != "tr_open")
+            yield "" if previous == "tr_open" else "\t"
         elif token.type.endswith("list_close"):
-            yield "\n" * (token.level == 0)
+            yield "\n" if token.level == 0 else ""
         else:
             yield endings.get(token.type, "")[: 1 if token.hidden else 2]
         previous = token.type

@@ -7,9 +7,11 @@ from decimal import Decimal
 from itertools import islice, takewhile
 from typing import cast
 
+from msgspec import field
+
 from pando.backend.attachments.file_stats.value_counts import Tally
 from pando.backend.attachments.file_stats.value_formats import SPELLINGS, TEXT, Spelling, may_differ
-from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import Reply
 from pando.backend.model.text import clip
 
 _SAMPLES, _MOST_FREQUENT, _LONGEST_SHOWN = 5, 10, 100
@@ -19,6 +21,25 @@ _SAMPLES, _MOST_FREQUENT, _LONGEST_SHOWN = 5, 10, 100
 class Sighting:
     line: int
     value: str
+
+
+class Frequency(Reply):
+    value: str
+    count: int
+
+
+class ColumnStats(Reply):
+    """`unique` is None if only a sample is known to be so. `approximate` names the fields that are estimates."""
+
+    name: str
+    type: str
+    nulls: int
+    distinct: int
+    unique: bool | None
+    samples: list[str]
+    distribution: list[Frequency]
+    approximate: list[str] = field(default_factory=list)
+    ambiguity: str = ""
 
 
 class Column:
@@ -47,7 +68,7 @@ class Column:
             return Sighting(next(n for n, cell in zip(lines, cells, strict=True) if cell.strip() == value), value)
 
         values, first = Counter(map(str.strip, cells)), self.spellings[0]
-        nulls = sum(values.pop(each, 0) for each in first.nulls)
+        nulls = sum(values.pop(value, 0) for value in first.nulls)
         plain = self._read(values, sighting)
         self._weigh_rival(values, sighting)
         self.is_stale |= self.spellings[0] is not first and bool(self.tally.total or self.nulls)
@@ -92,7 +113,7 @@ class Column:
         self.tally.add(counts)
         self._types.add(spelling.type_of(counts))
         if len(self._samples) < _SAMPLES:
-            self._samples |= dict.fromkeys(clip(each, _LONGEST_SHOWN) for each in islice(counts, 2 * _SAMPLES))
+            self._samples |= dict.fromkeys(clip(value, _LONGEST_SHOWN) for value in islice(counts, 2 * _SAMPLES))
         if spelling.family in ("number", "date") and not spelling.is_as_written:
             values = [*self._extremes, *counts]
             key = str if spelling.family == "date" else float if max(map(len, values)) < 16 else Decimal
@@ -104,20 +125,25 @@ class Column:
 
     @property
     def extremes(self) -> list[str]:
-        return [clip(each, _LONGEST_SHOWN) for each in self._extremes]
+        return [clip(value, _LONGEST_SHOWN) for value in self._extremes]
 
-    def to_wire(self) -> Json:
-        tally = self.tally
-        # The wider type is the later in the alphabet: integer and number, date and datetime.
-        column = {"name": clip(self.name, 200), "type": max(self._types, default="empty"), "nulls": self.nulls}
-        column |= {"distinct": tally.distinct(), "unique": tally.is_unique(), "samples": [*self._samples][:_SAMPLES]}
-        frequent = tally.most_frequent(_MOST_FREQUENT)
-        column["distribution"] = [{"value": clip(value, _LONGEST_SHOWN), "count": count} for value, count in frequent]
-        approximate = ["distinct"] * (not tally.is_exact) + ["distribution"] * (
-            tally.is_spilled and not column["unique"]
+    def stats(self) -> ColumnStats:
+        tally, unique = self.tally, self.tally.is_unique()
+        estimated = {"distinct": not tally.is_exact, "distribution": tally.is_spilled and not unique}
+        return ColumnStats(
+            name=clip(self.name, 200),
+            # The wider type is the later in the alphabet: integer and number, date and datetime.
+            type=max(self._types, default="empty"),
+            nulls=self.nulls,
+            distinct=tally.distinct(),
+            unique=unique,
+            samples=[*self._samples][:_SAMPLES],
+            distribution=[
+                Frequency(clip(value, _LONGEST_SHOWN), n) for value, n in tally.most_frequent(_MOST_FREQUENT)
+            ],
+            approximate=[name for name, is_estimated in estimated.items() if is_estimated],
+            ambiguity=self.ambiguity,
         )
-        remarks = {"approximate": approximate, "ambiguity": self.ambiguity}
-        return column | {key: remark for key, remark in remarks.items() if remark}
 
 
 def _odd_one(values: Collection[str]) -> str | None:
@@ -125,4 +151,4 @@ def _odd_one(values: Collection[str]) -> str | None:
     some = list(islice(values, 20))
     fits = {each: sum(each.plain(value) is not None for value in some) for each in SPELLINGS if each is not TEXT}
     best = max(fits, key=fits.__getitem__)
-    return next((each for each in values if best.plain(each) is None), None) if 2 * fits[best] > len(some) else None
+    return next((value for value in values if best.plain(value) is None), None) if 2 * fits[best] > len(some) else None

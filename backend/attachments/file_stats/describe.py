@@ -22,9 +22,11 @@ from pando.backend.model.limits import (
     MIB,
 )
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import to_wire
 from pando.backend.model.text import clip, counted
 
 _TABLES, _PERHAPS_TABLES = (".csv", ".tsv", ".tab", ".psv"), ("", ".txt", ".dat")
+_DOCUMENTS = (".pdf", ".docx", ".xlsx", ".pptx")
 _BATCH_BYTES, _BYTES_PER_CELL = 16 * MIB, 64
 _CHOICES = {"number": "--decimal point or --decimal comma", "date": "--dates day-first or --dates month-first"}
 _TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt\w*:?|totaa?le?:?", re.IGNORECASE)
@@ -62,7 +64,7 @@ class Description:
         sizes = {"bytes": self.measures.bytes, "lines": self.measures.lines}
         if self.layout is None:
             return sizes
-        columns = [each.to_wire() for each in self.columns]
+        columns = [to_wire(column.stats()) for column in self.columns]
         return sizes | {"separator": self.layout.separator, "rows": self.rows, "columns": columns}
 
 
@@ -75,7 +77,7 @@ def describe(file: IO[bytes], name: str, hints: Hints) -> Description:
     suffix, found = PurePath(name).suffix.lower(), Description(measures)
     is_table = suffix in _TABLES or hints.mean_a_table
     if measures.encoding is None:
-        found.notes.append("It is not text." + " `extract` reads it." * (suffix in (".pdf", ".docx", ".xlsx", ".pptx")))
+        found.notes.append("It is not text. `extract` reads it." if suffix in _DOCUMENTS else "It is not text.")
     elif measures.longest_line > MAX_ROW_CHARACTERS:
         if is_table:
             message = f"{name} has a line of more than {MAX_ROW_CHARACTERS:,} characters."
@@ -104,7 +106,7 @@ def _looks_like_a_table(layout: Layout, measures: Measures) -> bool:
 class _Table:
     def __init__(self, text: IO[str], layout: Layout, hints: Hints, found: Description) -> None:
         self._text, self._layout, self._hints, self._found = text, layout, hints, found
-        chosen = {each.family for each in SPELLINGS if each.choice in hints.choices}
+        chosen = {spelling.family for spelling in SPELLINGS if spelling.choice in hints.choices}
         self._spellings = [each for each in SPELLINGS if each.family not in chosen or each.choice in hints.choices]
         self._columns: list[Column] = []
         self._ragged: dict[str, tuple[int, int]] = {}
@@ -184,7 +186,7 @@ class _Table:
         cells = list(zip_longest(*rows, fillvalue=""))
         for position, column in columns.items():
             column.add(cells[position] if position < len(cells) else [""] * len(rows), lines)
-        keep_within([each.tally for each in self._columns], self._hints.counted_bytes, self._hints.hashed_values)
+        keep_within([column.tally for column in self._columns], self._hints.counted_bytes, self._hints.hashed_values)
 
     def _note_ragged(self, rows: list[list[str]], lines: list[int]) -> None:
         top = self._layout.top
@@ -201,7 +203,7 @@ class _Table:
             if not (column.is_in_doubt and (doubt := column.doubt)):
                 continue
             first, second, _ = column.spellings
-            fitting = [each for each in (first, second) if each.choice in sure]
+            fitting = [spelling for spelling in (first, second) if spelling.choice in sure]
             # Where commas separate, a bare point is no mark of thousands.
             if not fitting and self._layout.separator == "," and first.choice == "point" and "," not in doubt.value:
                 fitting = [first]
@@ -237,7 +239,7 @@ class _Table:
 
 def _may_be_serial_dates(column: Column) -> bool:
     is_named_so = re.search(r"(?i)dat[eu]|day|time|ed$|[_ ](at|on)$", column.name) and column.extremes
-    return bool(is_named_so) and all(re.fullmatch(r"[345]\d{4}(\.\d+)?", each) for each in column.extremes)
+    return bool(is_named_so) and all(re.fullmatch(r"[345]\d{4}(\.\d+)?", value) for value in column.extremes)
 
 
 class _StrayQuote(Exception):

@@ -53,7 +53,7 @@ def _best_layout(sample: str, separator: str | None, header_line: int | None) ->
     first_line = header_line or (2 if stated else 1)
     layouts = [_layout(rows, each, header_line) for each in candidates if (rows := _rows(sample, each, first_line))]
     # With semicolons and decimal commas, commas split the rows evenly too, but not the header.
-    split = [each for each in layouts if each.top.width > 1 and each.agreement > 0.3]
+    split = [layout for layout in layouts if layout.top.width > 1 and layout.agreement > 0.3]
     if not split:
         return min(layouts, key=lambda each: (each.top.width > 1, each.separator != ","), default=None)
     return max(
@@ -73,7 +73,7 @@ def _rows(sample: str, separator: str, first_line: int) -> list[Row]:
     reader, rows, line = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " "), [], first_line
     with contextlib.suppress(csv.Error):
         for cells in reader:
-            filled = [each.strip() for each in cells]
+            filled = [cell.strip() for cell in cells]
             while filled and not filled[-1]:
                 filled.pop()
             rows += [Row(line, filled, len(cells))] if filled else []

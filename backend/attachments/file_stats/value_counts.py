@@ -60,7 +60,7 @@ class Tally:
     def thin(self) -> None:
         """Keep half of the hashes, from which on the number of distinct values is an estimate."""
         self._sampling *= 2
-        self._hashes = [each[each % self._sampling == 0] for each in self._hashes]
+        self._hashes = [hashes[hashes % self._sampling == 0] for hashes in self._hashes]
 
     @property
     def is_exact(self) -> bool:
@@ -91,17 +91,17 @@ class Tally:
 
 def keep_within(tallies: Collection[Tally], most_bytes: int, most_hashes: int) -> None:
     """The largest give way first."""
-    excess = sum(each.counted_bytes for each in tallies) - most_bytes
+    excess = sum(tally.counted_bytes for tally in tallies) - most_bytes
     for tally in sorted(tallies, key=lambda each: -each.counted_bytes):
         if excess > 0:
             excess -= tally.counted_bytes
             tally.spill()
-    if sum(each.hash_count for each in tallies) <= most_hashes:
+    if sum(tally.hash_count for tally in tallies) <= most_hashes:
         return
     for tally in tallies:
         tally.compact()
     # With room to spare, or every batch would sort them all again.
-    while (excess := sum(each.hash_count for each in tallies) - most_hashes * 7 // 8) > 0:
+    while (excess := sum(tally.hash_count for tally in tallies) - most_hashes * 7 // 8) > 0:
         for tally in sorted(tallies, key=lambda each: -each.hash_count):
             if excess > 0:
                 excess -= tally.hash_count // 2 + 1

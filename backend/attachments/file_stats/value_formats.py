@@ -113,11 +113,11 @@ def _moment(found: re.Match[str]) -> str:
     if zone[1:2].isdigit():
         moment -= int(f"{zone[0]}1") * datetime.timedelta(hours=int(zone[1:3]), minutes=int(zone[3:].lstrip(":") or 0))
     # A spreadsheet adds midnight to a date.
-    return f"{moment.isoformat()}{fraction}{'Z' * bool(zone)}".removesuffix("T00:00:00")
+    return f"{moment.isoformat()}{fraction}{'Z' if zone else ''}".removesuffix("T00:00:00")
 
 
 def _dates(*patterns: str) -> Callable[[str], str | None]:
-    return partial(_date, [re.compile(each + _TIME, re.IGNORECASE) for each in (*_SURE_DATES, *patterns)])
+    return partial(_date, [re.compile(pattern + _TIME, re.IGNORECASE) for pattern in (*_SURE_DATES, *patterns)])
 
 
 TEXT = Spelling("text", lambda value: unicodedata.normalize("NFC", value.replace("\r\n", "\n")))
@@ -132,9 +132,9 @@ SPELLINGS = (
 
 
 def family_of(value: str) -> str:
-    return next(each.family for each in SPELLINGS if each.plain(value) is not None)
+    return next(spelling.family for spelling in SPELLINGS if spelling.plain(value) is not None)
 
 
 def may_differ(values: Collection[str]) -> Iterator[str]:
     """Those that rivals could read differently. It spares the rest a second reading."""
-    return (each for each in values if not (_PLAIN_INTEGER.fullmatch(each) or _PLAIN_DATE.match(each)))
+    return (value for value in values if not (_PLAIN_INTEGER.fullmatch(value) or _PLAIN_DATE.match(value)))

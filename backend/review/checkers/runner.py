@@ -148,12 +148,12 @@ def _in_project(report: Report, root: Path, invocation: Invocation) -> Report:
 
     foreign = tuple(f"{folder}/" for folder in invocation.foreign)
     findings = (
-        replace(each, path=relative(each.path), message=each.message.replace(f"{root}/", ""))
-        for each in report.findings
+        replace(finding, path=relative(finding.path), message=finding.message.replace(f"{root}/", ""))
+        for finding in report.findings
     )
     judged = (relative(path) for path in report.judged if "/node_modules/" not in path.removeprefix(str(root)))
     return Report(
-        [each for each in findings if not each.path.startswith(foreign)],
+        [finding for finding in findings if not finding.path.startswith(foreign)],
         sorted({path for path in judged if not path.startswith(foreign)}),
         report.complete,
     )

@@ -32,16 +32,16 @@ def written_tree(view: View, folder: Path, invocations: Collection[Invocation]) 
     """It has only the dependencies that `invocations` need. One thread at a time may use a `folder`. Raises OSError."""
     dependencies, disk = view.workspace.dependencies, Tree(folder)
     copy, packages = dependencies.private_copy(view.generation), dependencies.generations[view.generation].packages
-    environments = {each.path for each in view.surroundings.environments}
-    unneeded = environments - {each.environment for each in invocations}
-    if not any(each.needs_node for each in invocations):
+    environments = {environment.path for environment in view.surroundings.environments}
+    unneeded = environments - {invocation.environment for invocation in invocations}
+    if not any(invocation.needs_node for invocation in invocations):
         unneeded.update(packages)
     remove(disk, TREE)
     export(view, folder / TREE)
     _date_by_content(view, folder / TREE)
     lent = {}
     try:
-        for path in (each for each in view.surroundings.mounts if each not in unneeded):
+        for path in (mount for mount in view.surroundings.mounts if mount not in unneeded):
             place, kept = f"{TREE}/{path}", f"packages/{view.generation}/{path}"
             if disk.status(place) or not disk.has_room_for(place) or not os.path.lexists(copy / path):
                 continue
@@ -71,8 +71,8 @@ def _is_in_place(folder: Path, kept: str, place: str) -> bool:
 
 def keep_generations(folder: Path, generations: Collection[int]) -> None:
     """The other copies go, with what a crash has left."""
-    others = [each for each in folder.glob("packages/*") if each.name not in map(str, generations)]
-    for path in (*others, *(each for each in folder.iterdir() if is_scratch(each.name))):
+    others = [child for child in folder.glob("packages/*") if child.name not in map(str, generations)]
+    for path in (*others, *(child for child in folder.iterdir() if is_scratch(child.name))):
         erase(path)
 
 

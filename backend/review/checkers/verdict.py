@@ -52,7 +52,7 @@ def ask_checkers(base: View, after: View, is_cancelled: Callable[[], bool]) -> V
     for checker in concerned:
         if any(task.checker is checker for task in old_tasks) and not any(checker.invocations(after)):
             verdict.notes.append(f"{checker.name} was not used, since this change stops the project from using it.")
-        own_found, own_known = ([each for each in runs if each[0].checker is checker] for runs in (found, known))
+        own_found, own_known = ([pair for pair in runs if pair[0].checker is checker] for runs in (found, known))
         _weigh(verdict, comparison, own_found, own_known)
     verdict.judged &= after.manifest.by_path.keys()
     verdict.titles, verdict.notes = list(dict.fromkeys(verdict.titles)), list(dict.fromkeys(verdict.notes))
@@ -86,7 +86,7 @@ def _weigh(verdict: Verdict, comparison: Comparison, found: Runs, known: Runs) -
         own = set(added).intersection(report.findings)
         # Where the base was not checked through, it may have had an error unseen.
         is_comparable = before and all(isinstance(each, Report) and each.complete for each in before)
-        unsure = set() if is_comparable else {each for each in own if not comparison.is_on_written_line(each)}
+        unsure = set() if is_comparable else {finding for finding in own if not comparison.is_on_written_line(finding)}
         counted |= own - unsure
         if unsure:
             what = "could not check the base, so its errors on unchanged lines were not counted"
@@ -95,7 +95,7 @@ def _weigh(verdict: Verdict, comparison: Comparison, found: Runs, known: Runs) -
             verdict.judged.update(report.judged)
         elif not own:
             _fall_short(verdict, comparison, task, "stops at an error that the base has too", _first(report.findings))
-    verdict.errors += [each for each in added if each in counted]
+    verdict.errors += [finding for finding in added if finding in counted]
 
 
 def _fall_short(verdict: Verdict, comparison: Comparison, task: Task, what: str, detail: str) -> None:

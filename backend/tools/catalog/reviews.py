@@ -97,7 +97,7 @@ class ConflictsRequest(ReviewRequest, frozen=True):
 def _list(call: Call, request: ListRequest) -> ReviewList:
     reviews = call.workspace.service(Reviews)
     found = reviews.newest(request.limit + 1, before=optional_id(request.before), state=request.state)
-    listed = [reviews.entry(each) for each in found[: request.limit]]
+    listed = [reviews.entry(review) for review in found[: request.limit]]
     return ReviewList(listed, reviews.open_count(), exhausted=len(found) <= request.limit)
 
 

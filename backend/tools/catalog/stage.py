@@ -55,7 +55,7 @@ def _extract(call: Call, request: ExtractRequest) -> Extracted:
     if staged := stage.find(request.name):
         return stage.extract_staged(staged, *how)
     head = call.workspace.view()
-    entry = next((each for each in head.manifest if str(each.document_id) == request.name), None)
+    entry = next((file for file in head.manifest if str(file.document_id) == request.name), None)
     if entry is None or entry.kind != "file":
         names = clip(", ".join(file.name for file in stage.files()), 600)
         hint = f"The staged files are {names}." if names else "The person stages a file with `pando stage FILE`."
