@@ -4,6 +4,8 @@ import json
 import os
 import posixpath
 
+import pytest
+
 from support.invariants import assert_facts_match_fresh_ones, assert_trees_match_a_fresh_parse
 
 
@@ -247,3 +249,11 @@ def test_bad_destinations_odd_names_and_transactions(project):
     ]
     opened.ok("transaction", steps=steps)
     assert "'./A/it\\'s é'" in opened.text("main.ts") and "const d" in opened.text("A/it's é.ts")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_wide_page_follows_a_move_in_its_own_encoding(project, encoding):
+    page = '\ufeff<p>é😀</p><script type="module" src="./a.js"></script>\r\n'
+    opened = project({"a.js": "export const a = 1;\n", "index.html": page.encode(encoding)})
+    move(opened, "a.js", "b.js")
+    assert opened.workspace.view().content(opened.entry("index.html")) == page.replace("a.js", "b.js").encode(encoding)
