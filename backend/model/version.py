@@ -1,3 +1,3 @@
 """Pando's version. A host serves only clients of its own."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0.dev0"

@@ -22,7 +22,11 @@ def within(found, wanted):
     return found
 
 
-@pytest.mark.parametrize("version", sorted({VERSION, *(path.stem for path in RELEASES.glob("*.json"))}))
+# A version needs its files as soon as it is no longer in development.
+VERSIONS = {path.stem for path in RELEASES.glob("*.json")} | (set() if ".dev" in VERSION else {VERSION})
+
+
+@pytest.mark.parametrize("version", sorted(VERSIONS))
 def test_a_stored_workspace_opens_whole_and_work_goes_on(version, project, pando_home, tmp_path):
     held = json.loads((RELEASES / f"{version}.json").read_text())
     subprocess.run(["tar", "-xpzf", RELEASES / f"{version}.tar.gz", "-C", pando_home], check=True)

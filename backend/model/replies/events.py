@@ -100,6 +100,8 @@ class JobChanged(Event, tag="job"):
 
 
 class JobPrinted(Event, tag="job-output"):
+    """There is more to read. It comes at most ten times a second."""
+
     job_id: str
     total_bytes: int
 
@@ -108,6 +110,8 @@ SiblingNews = Literal["drafts-set-aside", "files-rescued", "dependencies-differ"
 
 
 class SiblingChanged(Event, tag="sibling"):
+    """As the agents' notice of that name. While the sibling is behind, as on a full disk, jobs are refused."""
+
     what: SiblingNews
     message: str
 
