@@ -9,6 +9,7 @@ import pytest
 from pando.backend.model.manifest import Delta
 from pando.backend.model.replies.events import HeadMoved
 from pando.backend.sibling.fuse.control import missing_for_fuse
+from pando.backend.sibling.service import Sibling
 from pando.backend.sibling.tree import Tree
 from pando.backend.workspace.capture.scan import scan_checkout
 from pando.backend.workspace.drafts import Draft, Drafts
@@ -195,6 +196,7 @@ def test_drafts_survive_a_change_of_mode_and_a_deleted_sibling_is_made_again(pro
     assert (opened.view.surroundings.root / "node_modules/a/index.js").read_text() == "original"
     assert drafts_of(opened) == {"notes.txt": b"draft"}
     if mode == "fuse":
-        shutil.rmtree(sibling)
+        with opened.workspace.service(Sibling).extras.held():
+            shutil.rmtree(sibling)
         assert drafts_of(opened) == {}
         assert (sibling_of(opened) / "node_modules/a/index.js").read_text() == "original"

@@ -28,9 +28,11 @@ import { createServer } from "vite";
 const server = await createServer({ logLevel: "silent", server: { host: "127.0.0.1", port: 0 } });
 await server.listen();
 while (!server.watcher.getWatched()[process.cwd() + "/src"]?.includes("a.ts")) await new Promise(setImmediate);
-for (let last; ; await new Promise((wake) => setTimeout(wake, 100))) {
+for (let last; ; ) {
   const answer = await fetch(server.resolvedUrls.local[0] + "src/a.ts");
   const name = (await answer.text()).match(/const (\\w+)/)?.[1];
+  // Vite's watcher drops a file's second change within 50 ms of the first.
+  await new Promise((wake) => setTimeout(wake, 100));
   if (name !== last) console.log((last = name));
 }
 """

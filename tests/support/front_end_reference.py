@@ -27,8 +27,8 @@ Those marked ✋ are the person's alone: no agent is offered them. The person st
 reads both streams of one with `job-output` (`jobId`, `offset?`, `maxBytes?`).
 
 `review-approve` refuses with `superseded`, `review-closed`, `new-diagnostics` (send `force`), `branch-switched` (send
-`anyBranch`), `conflict` (offer `review-conflicts`), `checkout-changed`, `checkout-unwritable` or `git-failed`. A page of
-`review-files` has 1,000 files, and one of `review-file` 1,000 lines.
+`anyBranch`), `conflict` (offer `review-conflicts`), `checkout-changed`, `checkout-unwritable` or `git-failed`. A page
+of `review-files` has 1,000 files, and one of `review-file` 1,000 lines.
 
 | Tool | Does | Request | Reply |
 |---|---|---|---|"""

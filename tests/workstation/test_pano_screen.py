@@ -154,7 +154,7 @@ async def test_cards_reflow_and_a_doc_has_files_and_links(shop, api, tmp_path):
         await person.press("3", "J", "enter")
         assert person.app.focused is person.code.detail.source and person.code.detail.source.cursor == 1
         await person.press("3", "J", "enter")
-        assert person.app.screen.queue.current["title"] == "Rename greet"
+        assert person.app.screen.queue.current.title == "Rename greet"
         await person.press("3", "J")
         for told in ("Saved", "File exists"):
             await write(person, "s", "a new file's path", str(tmp_path), "enter")
