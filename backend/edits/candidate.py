@@ -55,6 +55,8 @@ class Candidate:
         self.overriding: set[NodeId] = set()
         # Surviving tokens whose spelling or comments were replaced.
         self.retouched: set[NodeId] = set()
+        # Documents that were changed by quoting their text, or with True replaced whole.
+        self.edited_as_text: dict[DocumentId, bool] = {}
         # True while every step has only respelled, which leaves a checked program's facts as they were.
         self.only_respelled = True
         # If they are known: the documents besides its own that can tell it from its base, given that no name changes

@@ -7,6 +7,7 @@ import numpy as np
 
 from pando.backend.model.facts import Declaration
 from pando.backend.model.id_arrays import among
+from pando.backend.model.ids import NodeId
 from pando.backend.model.syntax import Ids, Node, Source
 from pando.backend.workspace.view import View
 
@@ -47,11 +48,27 @@ class NodeChanges:
     def removed_roots(self) -> list[Node]:
         return _roots(self.old, self.removed)
 
+    def reparented(self) -> list[NodeId]:
+        """The surviving nodes that have another parent, in whichever of the files."""
+        if not (self.old and self.new):
+            return []
+        (old_ids, old_parents), (new_ids, new_parents) = _with_parents(self.old), _with_parents(self.new)
+        ids, old_rows, new_rows = np.intersect1d(old_ids, new_ids, assume_unique=True, return_indices=True)
+        moved: list[NodeId] = ids[old_parents[old_rows] != new_parents[new_rows]].tolist()
+        return moved
+
     def created_declarations(self) -> Iterator[Declaration]:
         return _declarations(self.after, self.new, self.created)
 
     def removed_declarations(self) -> Iterator[Declaration]:
         return _declarations(self.before, self.old, self.removed)
+
+
+def _with_parents(sources: list[Source]) -> tuple[Ids, Ids]:
+    """Roots are left out."""
+    tables = [source.table for source in sources]
+    ids = np.concatenate([table.ids[1:] for table in tables])
+    return ids, np.concatenate([table.ids[table.parents[1:]] for table in tables])
 
 
 def _roots(sources: list[Source], ids: Ids) -> list[Node]:

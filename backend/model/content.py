@@ -41,6 +41,18 @@ def decode_text(content: bytes, *, is_source: bool = False) -> str:
     return UnicodeDammit(content, user_encodings=_UNMARKED_ENCODINGS).unicode_markup or ""
 
 
+def encoding_of(content: bytes, *, is_source: bool = False) -> tuple[bytes, str]:
+    """The byte order mark that it begins with, if any, and the encoding in which `decode_text` reads the rest."""
+    for mark, name in (*_WIDE_MARKS.items(), (codecs.BOM_UTF8, "utf-8")):
+        if content.startswith(mark):
+            return mark, name
+    if is_source or content.isascii():
+        return b"", "utf-8"
+    from bs4 import UnicodeDammit
+
+    return b"", UnicodeDammit(content, user_encodings=_UNMARKED_ENCODINGS).original_encoding or "utf-8"
+
+
 def possible_encodings(beginning: bytes) -> Iterator[str]:
     """What `decode_text` would try, in order, for a file that is too large to hold."""
     from bs4.dammit import EncodingDetector

@@ -36,6 +36,7 @@ SYMBOL_KINDS = (
 )
 
 FactRow = tuple[int, int, int, int, int]
+MEMBER_KINDS = ("method", "property", "accessor")
 
 
 @dataclass(frozen=True, eq=False)

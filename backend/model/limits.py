@@ -85,6 +85,9 @@ HOST_IDLE_SECONDS = 10
 HOST_START_SECONDS = 60
 MAX_AGENT_NAME = 64
 MAX_TRANSACTION_STEPS = 200
+MAX_TEXT_EDITS = 200
+# Of refused edits, which are kept so that they need not be sent again.
+MAX_REFUSED_EDIT_BYTES = 64 * MIB
 
 # Reading and searching text, and the response cache.
 TEXT_PAGE_LINES = 200

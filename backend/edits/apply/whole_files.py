@@ -9,6 +9,7 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.languages.interface import Unparsed
 from pando.backend.languages.registry import language_of, why_opaque
+from pando.backend.model.facts import MEMBER_KINDS, Declaration
 from pando.backend.model.ids import DocumentId, VersionId
 from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.model.refusal import Refusal
@@ -66,9 +67,23 @@ def note_intent(candidate: Candidate, before: View) -> None:
         if old := olds.get(new.document_id):
             rows = old.table.rows_of(new.table.ids[new.table.tokens])
             pairs = zip(rows[rows >= 0].tolist(), new.table.tokens[rows >= 0].tolist(), strict=True)
-            candidate.repointed.update(Node(new, b).id for a, b in pairs if Node(old, a).code != Node(new, b).code)
+            respelled = [(Node(old, a), Node(new, b)) for a, b in pairs if _code(old, a) != _code(new, b)]
+            candidate.repointed.update(token.id for _, token in respelled)
+            # Where a declaration is spelled anew, it may capture or lose the uses that stay as they were.
+            candidate.watched |= before.language(new).names_among([token for pair in respelled for token in pair])
     changed = (*node_changes.created_declarations(), *node_changes.removed_declarations())
-    candidate.overriding.update(each.node.id for each in changed if each.kind in ("method", "property", "accessor"))
+    candidate.overriding.update(each.node.id for each in changed if _is_in_class(before, each))
+
+
+def _is_in_class(view: View, declaration: Declaration) -> bool:
+    if declaration.kind not in MEMBER_KINDS:
+        return False
+    around = (view.language(node.source).declaration_at(node) for node in declaration.node.ancestors() if node.row)
+    return any(each and each.kind == "class" for each in around)
+
+
+def _code(source: Source, row: int) -> bytes:
+    return source.text[source.table.starts.item(row) : source.table.ends.item(row)]
 
 
 def _completed(view: View, changes: Iterable[Draft]) -> dict[str, Draft]:

@@ -22,7 +22,7 @@ from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.edits.receipts import ADVICE
 from pando.backend.languages.capabilities.broken_imports import Importing
 from pando.backend.languages.interface import Binding, Language, Program
-from pando.backend.model.facts import Diagnostic
+from pando.backend.model.facts import MEMBER_KINDS, Diagnostic
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.manifest import Entry
@@ -211,25 +211,37 @@ def _rebindings(
 ) -> list[Place]:
     before, after = language.bindings(node_changes.before, names), language.bindings(node_changes.after, names)
     created, removed = set(node_changes.created.tolist()), set(node_changes.removed.tolist())
-    changes = []
+    changes, places, as_text = [], [], bool(candidate.edited_as_text)
     for key, then in before.items():
         now = after.get(key)
-        if now is None or then.declarations - removed == now.declarations - created:
+        if now is None or now.token.id in candidate.repointed:
+            continue
+        if then.declarations - removed == now.declarations - created:
+            # No planner has removed the uses with their declaration, and plain JavaScript has no error for that.
+            if as_text and then.declarations and not now.declarations:
+                places.append(now.token.place(_describe(node_changes, then, now)))
             continue
         # A name that meant nothing may be given a meaning.
-        is_allowed = now.token.id in candidate.repointed or (not then.declarations and now.token.text in unsettled)
+        is_allowed = not then.declarations and (as_text or now.token.text in unsettled)
         if not is_allowed and not follows_from_missing(node_changes, then, now):
             changes.append((then, now))
-    if changes and (candidate.moved or unsettled):
+    if changes and (candidate.moved or unsettled or as_text):
         changes = without_alias_changes(language, node_changes, changes)
-    places = []
     for then, now in changes:
         place = now.token.place(_describe(node_changes, then, now))
-        if candidate.overriding.isdisjoint(then.declarations ^ now.declarations):
-            places.append(place)
-        else:
+        if not candidate.overriding.isdisjoint(then.declarations ^ now.declarations):
             candidate.warnings.append(EditWarning("override", place))
+        elif not (as_text and _is_of_another_type(node_changes, then, now)):
+            places.append(place)
     return sorted(set(places), key=lambda place: (place.path, place.line, place.message))
+
+
+def _is_of_another_type(node_changes: NodeChanges, then: Binding, now: Binding) -> bool:
+    """`a.n` reads the same member when it runs, whichever type the new text gives to `a`."""
+    sides = ((node_changes.before, then), (node_changes.after, now))
+    nodes = [(view, view.find_node(key)) for view, each in sides for key in each.declarations if isinstance(key, int)]
+    declared = [view.language(node.source).declaration_at(node) for view, node in nodes if node]
+    return bool(now.declarations and declared) and all(each and each.kind in MEMBER_KINDS for each in declared)
 
 
 def _describe(node_changes: NodeChanges, then: Binding, now: Binding) -> str:

@@ -71,9 +71,14 @@ def refuse_if_stale(
     readings = (*marks.read.values(), *marks.listed.values())
     if not kept and all(reading.snapshot_id == base.snapshot_id for reading in readings):
         return
+    for document_id, whole in candidate.edited_as_text.items():
+        if whole:
+            _refuse_if_file_changed(marks, author, base, document_id, kept)
+    # Whoever quotes the old text has seen it.
     found = [
         (node, change)
         for node, whole in _overwritten(candidate, node_changes)
+        if node.source.document_id not in candidate.edited_as_text
         if (change := _unseen_change(marks, author, base, node, whole, kept))
     ]
     if found:
@@ -85,6 +90,20 @@ def refuse_if_stale(
             places=places,
             details={"nodeIds": [str(node.id) for node, _ in found[:PAGE_SIZE]]},
         )
+
+
+def _refuse_if_file_changed(
+    marks: ReadMarks, author: Author, base: View, document_id: DocumentId, kept: Provenance | None
+) -> None:
+    if (reading := marks.read.get(document_id)) is None:
+        return
+    seen = marks.selects[-1][1] if marks.selects[reading.selects_before :] else reading.snapshot_id
+    for step in _steps_since(base, seen, document_id, kept):
+        old, new = (view.manifest.entries.get(document_id) for view in (step.before, step.after))
+        is_same = old and new and step.before.content(old) == step.after.content(new)
+        if new and not is_same and not _is_own(step, marks, author):
+            message = f"{new.path} was changed {_who(step.writer, author)} in {step.where}, after you read it."
+            raise Refusal("stale", message, "View it again, so that your edit does not undo that change.")
 
 
 def _overwritten(candidate: Candidate, node_changes: NodeChanges) -> Iterator[tuple[Node, bool]]:
@@ -126,7 +145,7 @@ def _change_since(
     own = False
     for step in _steps_since(base, seen, node.source.document_id, kept):
         if _text(step.before, node) != _text(step.after, node):
-            if not (step.writer == author.name if step.is_draft else step.after.snapshot_id in marks.written):
+            if not _is_own(step, marks, author):
                 return f"was changed {_who(step.writer, author)} in {step.where}"
             own = True
     return None if own else f"differs from snapshot {seen}, in which you read it"
@@ -145,6 +164,10 @@ class _Step(NamedTuple):
     writer: str | None
     is_draft: bool
     where: str
+
+
+def _is_own(step: _Step, marks: ReadMarks, author: Author) -> bool:
+    return step.writer == author.name if step.is_draft else step.after.snapshot_id in marks.written
 
 
 def _steps_since(base: View, seen: SnapshotId, document_id: DocumentId, kept: Provenance | None) -> Iterator[_Step]:

@@ -6,11 +6,11 @@ A snapshot may end up on any disk, so names are compared as the most forgiving d
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_LINKS_FOLLOWED, MAX_NAME_BYTES, MAX_PATH_BYTES
-from pando.backend.model.manifest import Entry
+from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.workspace.view import View
 
@@ -32,9 +32,7 @@ def destination(view: View, parent_directory_id: str, name: str, *, moving: Entr
     folder = _folder(view, parent_directory_id)
     path = f"{folder}/{name}" if folder else name
     require_writable(path)
-    if len(os.fsencode(path)) > MAX_PATH_BYTES:
-        message = f"The path would be longer than {MAX_PATH_BYTES} bytes."
-        raise Refusal("limit-exceeded", message, "Use a shorter name, or a folder nearer the root.")
+    _require_short(path)
     wanted, own = folded(path), moving.document_id if moving else None
     same = [entry for entry in view.manifest if folded(entry.path) == wanted and entry.document_id != own]
     if taken := min(same, key=lambda entry: entry.path != path, default=None):
@@ -46,6 +44,29 @@ def destination(view: View, parent_directory_id: str, name: str, *, moving: Entr
             details={"documentId": str(taken.document_id), "documentVersionId": str(taken.version_id)},
         )
     return path
+
+
+def require_new_paths(view: View, paths: Collection[str], without: Collection[str]) -> None:
+    """For files that are to be made with their missing folders, once the paths of `without` are deleted."""
+    entries = (entry for entry in view.manifest if entry.path not in without) if paths else ()
+    taken = {folded(entry.path): (entry.path, entry.kind == "directory") for entry in entries}
+    for path in paths:
+        _require_short(path)
+        for part in (*folders_of(path), path):
+            there, is_folder = taken.setdefault(folded(part), (part, part != path))
+            if part not in view.manifest.by_path:
+                _check_name(part.rpartition("/")[2])
+            if there != part and part not in view.manifest.by_path:
+                message = f"{there} already exists, and some disks do not tell {part} from it."
+                raise Refusal("already-exists", message, "Spell it as it is, or choose another name.")
+            if is_folder != (part != path):
+                raise invalid(f"{part} cannot be both a file and a folder.", "Choose another path.")
+
+
+def _require_short(path: str) -> None:
+    if len(os.fsencode(path)) > MAX_PATH_BYTES:
+        message = f"The path would be longer than {MAX_PATH_BYTES} bytes."
+        raise Refusal("limit-exceeded", message, "Use a shorter name, or a folder nearer the root.")
 
 
 def require_writable(path: str) -> None:

@@ -15,13 +15,12 @@ from pando.backend.edits.planners.move_node import (
 from pando.backend.edits.planners.structural_receipt import Effect
 from pando.backend.edits.planners.try_placements import misfit, place, structuring_of
 from pando.backend.languages.capabilities.structure import Fragment, Refill, Swap
+from pando.backend.model.facts import MEMBER_KINDS
 from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.syntax import MISSING, Node
 from pando.backend.model.text import counted
 from pando.backend.workspace.declaration_extent import whole_of
 from pando.backend.workspace.view import View
-
-_MEMBERS = ("method", "property", "accessor")
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ def plan_insert(
     removed = (replaced.id,) if replaced and replaced not in adopted else ()
     language = before.language(slot.source)
     declared = (language.declaration_at(each) for each in (*new, *map(before.node, removed)))
-    candidate.overriding |= {each.node.id for each in declared if each and each.kind in _MEMBERS}
+    candidate.overriding |= {each.node.id for each in declared if each and each.kind in MEMBER_KINDS}
     inserted, moved = tuple(root.id for root in new), tuple(root.id for root in adopted)
     return Effect(position, node.id, node.source.path, tuple(dict.fromkeys(parents)), inserted, removed, moved)
 

@@ -95,6 +95,7 @@ def plan_text(
         apply_text_changes(candidate, [Draft(entry.path, "file", entry.mode, content)])
         _refuse_bad_syntax(candidate.view, before, entry)
         note_intent(candidate, before)
+        candidate.edited_as_text[entry.document_id] = False
     candidate.summaries.append(f"edit {name}")
 
 
