@@ -40,7 +40,7 @@ class Activity:
         self._numbers = itertools.count(1)
         self._newest_snapshot: str | None = None
         self._is_watched = False
-        workspace.events.subscribe(self._hear)
+        workspace.all_events.subscribe(self._hear)
 
     def watch(self) -> list[ActivityEntry]:
         with self._lock:

@@ -74,7 +74,7 @@ def _leave_conflicts(workspace: Workspace, head: SnapshotId, conflicts: list[Con
             f"A sync left {counted(len(conflicts), 'conflict')} as marked drafts ({named}). "
             "Resolve them in the sibling and keep the result. Markers block commit."
         )
-        workspace.store.agents.tell_others(PERSON, "conflicts", message)
+        workspace.store.agents.tell_others(PERSON, "conflicts", message, workspace.fork)
 
 
 def _tell_of_warnings(workspace: Workspace, receipt: Receipt) -> None:
@@ -84,7 +84,7 @@ def _tell_of_warnings(workspace: Workspace, receipt: Receipt) -> None:
             f"A sync took the checkout's changes in, and the head now has {counted(receipt.warning_count, 'warning')}"
             f", first at {first.path}:{first.line}: {clip(first.message, 300)}"
         )
-        workspace.store.agents.tell_others(PERSON, "sync-warnings", message)
+        workspace.store.agents.tell_others(PERSON, "sync-warnings", message, workspace.fork)
 
 
 def _switch_refusal(difference: Difference) -> Refusal:

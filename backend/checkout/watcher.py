@@ -52,7 +52,7 @@ class CheckoutWatcher:
         self._base_id = 0
         self._due = False
         self._stopped = threading.Event()
-        self._stop_listening = workspace.events.subscribe(self._hear)
+        self._stop_listening = workspace.all_events.subscribe(self._hear)
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
         self._thread.start()
 

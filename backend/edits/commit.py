@@ -18,7 +18,7 @@ import numpy as np
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.model.id_arrays import among
-from pando.backend.model.ids import DocumentId, NodeId, SnapshotId, SymbolId, VersionId
+from pando.backend.model.ids import DocumentId, NodeId, SymbolId, VersionId
 from pando.backend.model.manifest import Delta
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import to_wire
@@ -74,6 +74,8 @@ class SnapshotBatch:
     """
 
     def __init__(self, workspace: Workspace) -> None:
+        # Those of an earlier batch, which was given up.
+        workspace.writing.return_numbers()
         self.workspace = workspace
         self.view = workspace.view()
         self.pending: list[PendingSnapshot] = []
@@ -96,11 +98,12 @@ class SnapshotBatch:
         """Queue a candidate that was planned on `view`, and return its receipt with its place in history."""
         assert candidate.base is self.view
         view, parent = candidate.view, self.last
-        snapshot_id = SnapshotId(self.workspace.store.history.next_id + len(self.pending))
+        snapshot_id = self.workspace.writing.take_number()
         summary = clip(printable("; ".join(candidate.summaries) or meta.operation), 200)
         described = (meta.type, meta.operation, summary, meta.author.name, self.workspace.now())
         base_id = snapshot_id if is_base else parent.base_id
-        snapshot = Snapshot(snapshot_id, parent.id, base_id, *described, receipt.semantic_status, view.generation)
+        state = (receipt.semantic_status, view.generation, self.workspace.fork)
+        snapshot = Snapshot(snapshot_id, parent.id, base_id, *described, *state)
         receipt = msgspec.structs.replace(
             receipt, snapshot_id=str(snapshot_id), previous_snapshot_id=str(parent.id), transaction_id=str(snapshot_id)
         )
@@ -169,7 +172,8 @@ def _store(pending: PendingSnapshot, stored: set[VersionId]) -> None:
         elif entry.language and (old := before.get(entry.document_id)) and old.language:
             workspace.trees.defer(entry, old)
     workspace.store.history.add(snapshot, pending.delta, pending.stored_receipt)
-    workspace.store.agents.tell_head_moved(pending.author, f"made snapshot {snapshot.id} ({snapshot.summary})")
+    action = f"made snapshot {snapshot.id} ({snapshot.summary})"
+    workspace.store.agents.tell_head_moved(snapshot.fork, pending.author, action)
 
 
 def packed_trees(candidate: Candidate, node_changes: NodeChanges) -> dict[VersionId, PackedTree]:

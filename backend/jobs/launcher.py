@@ -18,6 +18,7 @@ from pando.backend.jobs.restricted_path import ALWAYS_WITHHELD, NETWORKING, path
 from pando.backend.jobs.sandbox import Confinement, job_settings, package_caches, why_bubblewrap_fails
 from pando.backend.languages.interface import Surroundings
 from pando.backend.languages.packages.python_environment import base_interpreter
+from pando.backend.model.snapshots import MAIN
 from pando.backend.sibling.dot_pando import DotPando
 from pando.backend.sibling.repository import repository_folder
 from pando.backend.workspace.workspace import Workspace
@@ -49,8 +50,10 @@ class Launcher:
         self._commands.mkdir(parents=True, exist_ok=True)
 
     def close(self) -> None:
-        for folder in (self._temporary, self._exchange):
-            shutil.rmtree(folder, ignore_errors=True)
+        shutil.rmtree(self._temporary, ignore_errors=True)
+        # All forks share it, and `main` opens first and closes last.
+        if self._workspace.fork == MAIN:
+            shutil.rmtree(self._exchange, ignore_errors=True)
 
     def confines(self) -> bool:
         return job_settings().confine and self._bubblewrap_works

@@ -20,14 +20,14 @@ from pando.backend.jobs.records import Job, JobTable
 from pando.backend.model.limits import JOB_GRACE_SECONDS, MAX_KEPT_OUTPUT_BYTES, MAX_RUNNING_JOBS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.events import JobChanged
-from pando.backend.model.snapshots import Author
+from pando.backend.model.snapshots import MAIN, Author
 from pando.backend.sibling.service import Sibling
-from pando.backend.workspace.workspace import Workspace
+from pando.backend.workspace.workspace import PerFork, Workspace
 
 _ENDING_SECONDS = JOB_GRACE_SECONDS + 8
 
 
-class Jobs:
+class Jobs(PerFork):
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         # Services close in reverse order, and jobs must end before their sibling goes.
@@ -37,9 +37,10 @@ class Jobs:
         self._sizes: dict[str, int] = {}
         self._lock = threading.Lock()
         self._closed = False
-        self.launcher = Launcher(workspace, workspace.locations.folder / "jobs")
+        self.launcher = Launcher(workspace, workspace.locations.fork_data / "jobs")
         self.table = JobTable(workspace.store.database)
-        self.table.mark_lost()
+        if workspace.fork == MAIN:
+            self.table.mark_lost()
 
     @property
     def busy(self) -> bool:

@@ -10,6 +10,7 @@ from pando.backend.pano.database import BoardDatabase, board_file
 from pando.backend.pano.members import Members
 from pando.backend.sibling.repository import forget_repository
 from pando.backend.store.database import StoreDatabase
+from pando.backend.store.forks import ForkSettings, ForkTable
 from pando.backend.workspace.locations import Locations, changing, require_workspace
 from pando.backend.workspace.workspace import system_clock
 
@@ -32,7 +33,8 @@ def relocate(old: Locations, new: Locations) -> None:
         if placement and (files := placement.files()) and files != placement.backing:
             placement.move_files(files, placement.backing)
         with contextlib.closing(StoreDatabase(old.store)) as database:
-            forget_repository(database)
+            for fork in ForkTable(database).names():
+                forget_repository(ForkSettings(database, fork))
         delete([new.folder])
         if board_file(old.home).exists():
             with contextlib.closing(BoardDatabase(old.home, system_clock)) as board:

@@ -9,6 +9,8 @@ from pando.backend.model.refusal import Refusal
 
 HistoryType = Literal["semantic", "node", "entry", "opaque", "indexing", "history", "compatibility", "discovery"]
 SemanticStatus = Literal["checked", "unchecked", "unavailable"]
+# The fork that every workspace has.
+MAIN = "main"
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +33,10 @@ def agent_named(name: str) -> Author:
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
-    """`base_id` is the snapshot that recorded the checkout state which this one builds on."""
+    """`base_id` is the snapshot that recorded the checkout state which this one builds on.
+
+    It was made on `fork`. A merge has a second parent, `merged_id`.
+    """
 
     id: SnapshotId
     parent_id: SnapshotId | None
@@ -43,3 +48,5 @@ class Snapshot:
     created_at: str
     semantic_status: SemanticStatus
     dependency_generation: int
+    fork: str = MAIN
+    merged_id: SnapshotId | None = None

@@ -122,7 +122,7 @@ class WorkspaceBoardSession(BoardSession):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.locations.home, workspace.locations.folder, workspace.clock)
-        self._events = workspace.events
+        self._events = workspace.all_events
         self._agents = workspace.store.agents
         self._watching = False
         self._events.subscribe(self._hear)

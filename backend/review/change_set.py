@@ -24,13 +24,16 @@ class Unapproved:
 
     base: View
     tree: FileTree
+    drafts: Drafts
 
     @staticmethod
     def of(workspace: Workspace) -> "Unapproved":
         while True:
             head, drafts = workspace.view(), workspace.service(Drafts).read()
             if head.snapshot_id == workspace.head:
-                return Unapproved(base_of(workspace, head.snapshot_id), FileTree(head).changed(drafts))
+                return Unapproved(
+                    base_of(workspace, head.snapshot_id), FileTree(head).changed(drafts), workspace.service(Drafts)
+                )
 
     @cached_property
     def changes(self) -> list[FileChange]:
@@ -64,7 +67,7 @@ class Unapproved:
         }
         kept = _authors_of(head.workspace, head.snapshot_id, set[DocumentId]().union(*documents.values()))
         drafted = [path for change in changes for path in change.paths if path in self.tree.changes]
-        writers = head.workspace.service(Drafts).writers(drafted)
+        writers = self.drafts.writers(drafted)
         authors = {}
         for change in changes:
             names = {name for document_id in documents[change.path] for name in kept[document_id]}

@@ -86,7 +86,7 @@ def _choose(workspace: Workspace, author: Author, paths: Sequence[str] | None) -
         raise Refusal("nothing-to-commit", "Nothing differs from the checkout's last state.", "Make a change first.")
     tree = FileTree(batch.view)
     refuse_unfinished(tree, changes)
-    whole = paths is None or len(changes) == len(Unapproved(work.base, tree).changes)
+    whole = paths is None or len(changes) == len(Unapproved(work.base, tree, work.drafts).changes)
     return _Chosen(batch, work, tree, changes, whole)
 
 

@@ -116,7 +116,7 @@ class Extras:
                     if self.busy:
                         for name in filter(is_scratch, os.listdir(location.files)):
                             tree.erase(name)
-                    provide_repository(head, tree)
+                    provide_repository(self._workspace, head, tree)
                     self._dot_pando.provide(tree)
                     location.announce(tree)
                     packages.provide(head)

@@ -77,7 +77,9 @@ class Packages:
         if held.placement != self._placement(view):
             environments.remove_plain_copies()
         self._put_away_outdated(view, held)
-        self._database.set_setting(PACKAGES_SETTING, _Held(seeded=held.seeded, partly=view.generation, shared=shared))
+        self._workspace.settings.set_setting(
+            PACKAGES_SETTING, _Held(seeded=held.seeded, partly=view.generation, shared=shared)
+        )
         old = OldDependencies(self._tree, self._dependencies, view.generation)
         places = {*self._places(view), *copied, *old.environments()}
         restored = {path for path in places if self._fits(view, path) and old.restore(path, shared=shared)}
@@ -109,7 +111,9 @@ class Packages:
         old = OldDependencies(self._tree, self._dependencies, generation)
         if held.fingerprint:
             old.save_fingerprint(held.fingerprint)
-        self._database.set_setting(PACKAGES_SETTING, _Held(seeded=held.seeded, partly=generation, shared=held.shared))
+        self._workspace.settings.set_setting(
+            PACKAGES_SETTING, _Held(seeded=held.seeded, partly=generation, shared=held.shared)
+        )
         for path in outdated:
             old.put_away(path, shared=held.shared)
 
@@ -174,12 +178,16 @@ class Packages:
             operation, summary = (
                 ("install", "install dependencies") if installed else ("generate", "update generated code")
             )
-            place, when = (workspace.store.history.next_id, parent.id, parent.base_id), workspace.now()
-            snapshot = Snapshot(*place, "indexing", operation, summary, author.name, when, "unchecked", generation)
+            place, when = (workspace.writing.take_number(), parent.id, parent.base_id), workspace.now()
+            snapshot = Snapshot(
+                *place, "indexing", operation, summary, author.name, when, "unchecked", generation, workspace.fork
+            )
             receipt = {"status": "applied", "snapshotId": str(snapshot.id), "previousSnapshotId": str(parent.id)}
             with self._database.transaction():
                 workspace.store.history.add(snapshot, Delta(reindex=None), receipt | {"changedFileCount": 0})
-                workspace.store.agents.tell_head_moved(author, f"made snapshot {snapshot.id} ({summary})")
+                workspace.store.agents.tell_head_moved(
+                    workspace.fork, author, f"made snapshot {snapshot.id} ({summary})"
+                )
                 self._remember(view, generation, fingerprint, generation)
             workspace.events.publish(SnapshotAdded.of(snapshot))
             workspace.events.publish(HeadMoved(str(snapshot.id), author.name))
@@ -226,10 +234,10 @@ class Packages:
     def _remember(self, view: View, generation: int, fingerprint: str, seeded: int) -> None:
         shared, placement = self._location.mount is not None, self._placement(view)
         held = _Held(seeded=seeded, shared=shared, generation=generation, fingerprint=fingerprint, placement=placement)
-        self._database.set_setting(PACKAGES_SETTING, held)
+        self._workspace.settings.set_setting(PACKAGES_SETTING, held)
 
     def _held(self) -> _Held:
-        stored = self._database.setting(PACKAGES_SETTING)
+        stored = self._workspace.settings.setting(PACKAGES_SETTING)
         return msgspec.convert(stored, _Held) if stored else _Held(seeded=0, shared=False)
 
 

@@ -18,11 +18,11 @@ class Placement:
     """
 
     def __init__(self, locations: Locations) -> None:
-        self.folder = locations.folder / "sibling"
+        self.folder = locations.fork_data / "sibling"
         self.beside = locations.sibling
         self.spare = self.folder / f"{locations.checkout.name[:60]}-pando"
         self.backing = self.folder / "files"
-        self.folder.mkdir(exist_ok=True)
+        self.folder.mkdir(parents=True, exist_ok=True)
         record = self.folder / "owner"
         if not record.exists() or not record.stat().st_size:
             record.write_text(uuid.uuid4().hex)
@@ -32,7 +32,7 @@ class Placement:
     @staticmethod
     def is_recorded(locations: Locations) -> bool:
         """Whether a folder may bear this workspace's mark. Asking makes nothing."""
-        return (locations.folder / "sibling/owner").exists()
+        return (locations.fork_data / "sibling/owner").exists()
 
     def holds_files(self, folder: Path) -> bool:
         return mark_of(folder) == b"files " + self._token

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from pando.backend.sibling.find_drafts import RESCUED
 from pando.backend.sibling.tree import OWN_PREFIX, Tree
-from pando.backend.store.database import StoreDatabase
+from pando.backend.store.forks import ForkSettings
 from pando.backend.workspace.capture.git import ask_git, git_state
 from pando.backend.workspace.sibling_marks import DOT_PANDO
 from pando.backend.workspace.view import View
+from pando.backend.workspace.workspace import Workspace
 
 _SETTING = "sibling-repository"
 _NO_HOOKS = ("-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null")
@@ -22,11 +23,10 @@ _COPIED_FILES = ("info/exclude", "info/attributes", "shallow")
 _COPIED_SETTINGS = ("user.name", "user.email", "core.autocrlf", "core.eol", "core.filemode", "core.excludesFile")
 
 
-def provide_repository(view: View, tree: Tree) -> None:
+def provide_repository(workspace: Workspace, view: View, tree: Tree) -> None:
     """It mirrors the checkout's as of the snapshot's base, so it is renewed after a sync or an approval."""
-    workspace = view.workspace
-    database, base = workspace.store.database, workspace.snapshot(view.snapshot_id).base_id
-    built_for, exists = database.setting(_SETTING) or (0, False)
+    settings, base = workspace.settings, workspace.snapshot(view.snapshot_id).base_id
+    built_for, exists = settings.setting(_SETTING) or (0, False)
     if base <= built_for and (not exists or tree.status(".git")):
         return
     checkout = workspace.locations.checkout
@@ -37,12 +37,12 @@ def provide_repository(view: View, tree: Tree) -> None:
             _build(checkout, scratch, state.commit, state.branch)
             tree.install(scratch / ".git", ".git")
             exists = True
-    database.set_setting(_SETTING, [max(base, built_for), exists])
+    settings.set_setting(_SETTING, [max(base, built_for), exists])
 
 
-def forget_repository(database: StoreDatabase) -> None:
+def forget_repository(settings: ForkSettings) -> None:
     """Have it built again, since the objects that it borrows have moved."""
-    database.set_setting(_SETTING, None)
+    settings.set_setting(_SETTING, None)
 
 
 def repository_folder(checkout: Path) -> Path | None:

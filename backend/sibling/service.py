@@ -21,7 +21,7 @@ from pando.backend.sibling.tree import Tree
 from pando.backend.sibling.update import SHOWN_SETTING, Updater, tell_news
 from pando.backend.workspace.drafts import Draft, Drafts
 from pando.backend.workspace.view import View
-from pando.backend.workspace.workspace import Workspace
+from pando.backend.workspace.workspace import PerFork, Workspace
 
 # A search for drafts that takes longer than this is not repeated for every read, but gets this share of the time.
 _QUICK_SECONDS = 0.01
@@ -29,7 +29,7 @@ _SHARE = 0.02
 _WAIT_SECONDS = 0.3
 
 
-class Sibling:
+class Sibling(PerFork):
     """`workspace.service(Sibling)` opens it in the background. From then on it follows the head.
 
     Locks are taken in this order: that of the extras, `workspace.writing`, the sibling's, the store's.
@@ -197,6 +197,6 @@ class Sibling:
 
     def _start_afresh(self) -> None:
         """The files are about to be a new, empty folder."""
-        database = self._workspace.store.database
-        for name in filter(database.setting, (SHOWN_SETTING, IGNORED_SETTING, PACKAGES_SETTING)):
-            database.set_setting(name, None)
+        settings = self._workspace.settings
+        for name in filter(settings.setting, (SHOWN_SETTING, IGNORED_SETTING, PACKAGES_SETTING)):
+            settings.set_setting(name, None)

@@ -44,10 +44,10 @@ class Updater:
         self._database = workspace.store.database
         self._tree = tree
         self._drafts = workspace.service(Drafts)
-        self._once_ignored = OnceIgnored(self._database, tree)
+        self._once_ignored = OnceIgnored(workspace.settings, tree)
         self.finder = DraftFinder(tree, workspace.locations.checkout, self._once_ignored.until)
         # `_newest` is the last snapshot that existed when `shown` was reached: any later one is an edit, not a select.
-        shown, newest = self._database.setting(SHOWN_SETTING) or (None, 0)
+        shown, newest = self._workspace.settings.setting(SHOWN_SETTING) or (None, 0)
         self.shown: SnapshotId | None = shown
         self._newest: int = newest
         self._attempted = set() if head_at_start == shown else {head_at_start}
@@ -78,7 +78,7 @@ class Updater:
         with self._database.transaction():
             newest = self._workspace.store.history.next_id - 1
             self._drafts.forget_set_aside(head.snapshot_id)
-            self._database.set_setting(SHOWN_SETTING, [head.snapshot_id, newest])
+            self._workspace.settings.set_setting(SHOWN_SETTING, [head.snapshot_id, newest])
         self.shown, self._newest = head.snapshot_id, newest
         self._attempted.clear()
         # Any sooner, a move that is made again would take these for drafts.
@@ -212,7 +212,7 @@ class Updater:
 
 
 def tell_news(workspace: Workspace, kind: SiblingNews, message: str) -> None:
-    workspace.store.agents.tell_others(PERSON, kind, message)
+    workspace.store.agents.tell_others(PERSON, kind, message, workspace.fork)
     workspace.events.publish(SiblingChanged(kind, message))
 
 

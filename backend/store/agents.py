@@ -17,7 +17,7 @@ class Agents:
         """Whether the name is new."""
         is_new = not self.knows(name)
         if is_new:
-            self._database.write("INSERT OR IGNORE INTO agents VALUES (?)", name)
+            self._database.write("INSERT OR IGNORE INTO agents (name) VALUES (?)", name)
         return is_new
 
     def knows(self, name: str) -> bool:
@@ -32,16 +32,17 @@ class Agents:
             "INSERT OR REPLACE INTO notices SELECT name, ?, ? FROM agents WHERE name = ?", kind, message, name
         )
 
-    def tell_others(self, author: Author, kind: str, message: str) -> None:
-        """Queue a notice for every agent but its author. It replaces an unread one of the same kind."""
+    def tell_others(self, author: Author, kind: str, message: str, fork: str | None = None) -> None:
+        """Queue a notice for every other agent, or those on a fork. It replaces an unread one of the same kind."""
         self._database.write(
-            "INSERT OR REPLACE INTO notices SELECT name, ?, ? FROM agents WHERE name IS NOT ?",
-            *(kind, message, None if author.is_person else author.name),
+            """INSERT OR REPLACE INTO notices SELECT name, ?, ? FROM agents
+               WHERE name IS NOT ? AND fork = coalesce(?, fork)""",
+            *(kind, message, None if author.is_person else author.name, fork),
         )
 
-    def tell_head_moved(self, author: Author, action: str) -> None:
+    def tell_head_moved(self, fork: str, author: Author, action: str) -> None:
         who = "The person" if author.is_person else author.name
-        self.tell_others(author, "head-moved", f"{who} {action}. It is now the head, and edits build on it.")
+        self.tell_others(author, "head-moved", f"{who} {action}. It is now the head, and edits build on it.", fork)
 
     def send(self, name: str, kind: str, message: str) -> None:
         """Queue a notice for one agent that no other replaces. They are handed over in order, a page to a reply."""

@@ -1,5 +1,7 @@
-"""Snapshots, their manifests and receipts, and the head."""
+"""Snapshots, their manifests and receipts, and the head of each fork."""
 
+import threading
+from collections.abc import Iterable
 from dataclasses import astuple
 
 from pando.backend.model.cache import Cache
@@ -16,28 +18,47 @@ from pando.backend.store.formats import pack, pack_delta, pack_manifest, unpack,
 CHECKPOINT_INTERVAL = 128
 
 SNAPSHOT_COLUMNS = """id, parent_id, base_id, type, operation, summary, author, created_at, semantic_status,
-    dependency_generation"""
+    dependency_generation, fork, merged_id"""
 
 
 class History:
     def __init__(self, database: StoreDatabase) -> None:
         self._database = database
         self._manifests: Cache[SnapshotId, Manifest] = Cache(32)
+        self._reserved: set[SnapshotId] = set()
+        self._reserving = threading.Lock()
 
-    @property
-    def head(self) -> SnapshotId | None:
-        head: SnapshotId | None = self._database.value("SELECT snapshot_id FROM heads WHERE name = 'main'")
+    def head(self, fork: str) -> SnapshotId | None:
+        head: SnapshotId | None = self._database.value("SELECT snapshot_id FROM heads WHERE name = ?", fork)
         return head
 
-    def move_head(self, snapshot_id: SnapshotId) -> None:
-        self._database.write("INSERT OR REPLACE INTO heads VALUES ('main', ?)", snapshot_id)
+    def move_head(self, fork: str, snapshot_id: SnapshotId) -> None:
+        self._database.write("INSERT OR REPLACE INTO heads VALUES (?, ?)", fork, snapshot_id)
 
     @property
     def next_id(self) -> SnapshotId:
+        """It is above all that are stored."""
         return SnapshotId(self._database.value("SELECT coalesce(max(id), 0) + 1 FROM snapshots"))
 
+    def reserve_id(self) -> SnapshotId:
+        """For a fork's `WriteLock`. Not inside a transaction."""
+        with self._reserving:
+            reserved = SnapshotId(max(self.next_id, max(self._reserved, default=0) + 1))
+            self._reserved.add(reserved)
+            return reserved
+
+    def release_ids(self, snapshot_ids: Iterable[SnapshotId]) -> None:
+        with self._reserving:
+            self._reserved.difference_update(snapshot_ids)
+
+    @property
+    def settled_id(self) -> SnapshotId:
+        """No snapshot up to this number is still to be stored."""
+        with self._reserving:
+            return SnapshotId(min([self.next_id, *self._reserved]) - 1)
+
     def add(self, snapshot: Snapshot, delta: Delta, receipt: Json) -> None:
-        """Store a snapshot and make it the head."""
+        """Store a snapshot and make it the head of its fork."""
         database = self._database
         with database.transaction():
             # A snapshot that was rolled back may have had this number.
@@ -47,14 +68,17 @@ class History:
                 depth = database.value("SELECT depth + 1 FROM snapshots WHERE id = ?", snapshot.parent_id)
                 if depth % CHECKPOINT_INTERVAL == 0:
                     checkpoint = pack_manifest(self.manifest(snapshot.parent_id).apply(delta, snapshot.id))
-            database.write("INSERT INTO snapshots VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *astuple(snapshot), depth)
+            row = (*astuple(snapshot), depth)
+            database.write(
+                f"INSERT INTO snapshots ({SNAPSHOT_COLUMNS}, depth) VALUES (?{', ?' * (len(row) - 1)})", *row
+            )
             database.write(
                 "INSERT INTO snapshot_data VALUES (?, ?, ?, ?)",
                 *(snapshot.id, pack(receipt), pack_delta(delta), checkpoint),
             )
             changed = [*(entry.document_id for entry in delta.written), *delta.removed]
             database.write_many("INSERT INTO document_changes VALUES (?, ?)", ((key, snapshot.id) for key in changed))
-            self.move_head(snapshot.id)
+            self.move_head(snapshot.fork, snapshot.id)
 
     def snapshot(self, snapshot_id: int) -> Snapshot | None:
         row = self._database.row(f"SELECT {SNAPSHOT_COLUMNS} FROM snapshots WHERE id = ?", snapshot_id)

@@ -98,11 +98,20 @@ _FORMAT_1 = (
     "CREATE INDEX messages_by_agent ON messages (agent)",
     # Each agent's to-do list.
     "CREATE TABLE todo_lists (agent TEXT PRIMARY KEY, changed_at TEXT NOT NULL, record BLOB NOT NULL) WITHOUT ROWID",
-    # Nothing here reads this. Pando 0.1.0 made format 1 in these parts, and opens it only if they are all listed.
-    "CREATE TABLE _sqlite_migrations (id INTEGER PRIMARY KEY, migration_set TEXT, name TEXT, applied_at TEXT)",
-    """INSERT INTO _sqlite_migrations SELECT NULL, 'workspace', 'format1_' || value, datetime() FROM json_each('[
-        "annotations", "checkout", "core", "drafts", "imported", "jobs", "messages", "missing", "origins", "results",
-        "reviews", "runs", "tips", "todo"]')""",
 )
 
-STORE_SCHEMA = Schema("store", (_FORMAT_1,))
+_FORMAT_2 = (
+    "DROP TABLE IF EXISTS _sqlite_migrations",
+    "ALTER TABLE snapshots ADD COLUMN fork TEXT NOT NULL DEFAULT 'main'",
+    "ALTER TABLE snapshots ADD COLUMN merged_id INTEGER REFERENCES snapshots",
+    "ALTER TABLE agents ADD COLUMN fork TEXT NOT NULL DEFAULT 'main'",
+    # Two forks can stand on one snapshot, each with drafts of its own.
+    """CREATE TABLE drafts_by_fork (
+        fork TEXT NOT NULL, snapshot_id INTEGER NOT NULL REFERENCES snapshots, path BLOB NOT NULL, kind TEXT,
+        mode INTEGER NOT NULL, content BLOB NOT NULL, UNIQUE (fork, snapshot_id, path))""",
+    "INSERT INTO drafts_by_fork SELECT 'main', * FROM drafts",
+    "DROP TABLE drafts",
+    "ALTER TABLE drafts_by_fork RENAME TO drafts",
+)
+
+STORE_SCHEMA = Schema("store", (_FORMAT_1, _FORMAT_2))

@@ -7,6 +7,7 @@ from pando.backend.store.annotations import Annotations
 from pando.backend.store.database import StoreDatabase
 from pando.backend.store.documents import Documents
 from pando.backend.store.fact_store import FactStore
+from pando.backend.store.forks import ForkTable
 from pando.backend.store.history import History
 
 
@@ -17,6 +18,7 @@ class Store:
         self.database = StoreDatabase(path)
         self.documents = Documents(self.database)
         self.history = History(self.database)
+        self.forks = ForkTable(self.database)
         self.facts = FactStore(self.database)
         self.agents = Agents(self.database)
         self.annotations = Annotations(self.database)

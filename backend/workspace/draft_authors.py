@@ -8,7 +8,7 @@ from pando.backend.model.events import Events
 from pando.backend.model.limits import MAX_KEPT_JOBS
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import Event, JobChanged
-from pando.backend.store.database import StoreDatabase
+from pando.backend.store.forks import ForkSettings
 
 # The kernel stamps files from a clock that lags by up to a tick.
 _TICK_SECONDS = 0.01
@@ -18,9 +18,9 @@ _SETTING = "job-spans"
 class JobSpans:
     """Those of ended jobs are stored, since drafts outlive the host."""
 
-    def __init__(self, events: Events, database: StoreDatabase) -> None:
-        self._database = database
-        stored = database.setting(_SETTING) or {}
+    def __init__(self, events: Events, settings: ForkSettings) -> None:
+        self._settings = settings
+        stored = settings.setting(_SETTING) or {}
         self._spans: dict[str, tuple[str, float, float]] = {key: tuple(span) for key, span in stored.items()}
         events.subscribe(self._hear)
 
@@ -39,4 +39,4 @@ class JobSpans:
         if job.state != "running":
             ended = {key: span for key, span in self._spans.items() if span[2] < math.inf}
             with contextlib.suppress(Refusal):
-                self._database.set_setting(_SETTING, ended)
+                self._settings.set_setting(_SETTING, ended)

@@ -22,7 +22,7 @@ from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.text import clip, counted, printable
 from pando.backend.store.formats import compress, decompress
 from pando.backend.workspace.draft_authors import JobSpans
-from pando.backend.workspace.workspace import Workspace
+from pando.backend.workspace.workspace import PerFork, Workspace
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,13 +60,14 @@ class DraftLayer(Protocol):
     def drop(self, drafts: Collection[Draft]) -> None: ...
 
 
-class Drafts:
+class Drafts(PerFork):
     """A workspace without a sibling has no drafts. A host opens one; a test calls `sibling.service.Sibling`."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._database = workspace.store.database
+        self._fork = workspace.fork
         self.layer: DraftLayer | None = None
-        self._jobs = JobSpans(workspace.events, self._database)
+        self._jobs = JobSpans(workspace.events, workspace.settings)
 
     def paths(self) -> list[str]:
         """The paths of the head's drafts in order, less the folders. It is cheaper than `read`."""
@@ -103,13 +104,16 @@ class Drafts:
 
     def set_aside_with(self, snapshot_id: SnapshotId) -> list[Draft]:
         """The drafts that come back when this snapshot is selected."""
-        rows = self._database.rows("SELECT path, kind, mode, content FROM drafts WHERE snapshot_id = ?", snapshot_id)
+        rows = self._database.rows(
+            "SELECT path, kind, mode, content FROM drafts WHERE fork = ? AND snapshot_id = ?", self._fork, snapshot_id
+        )
         return [Draft(os.fsdecode(path), kind, mode, decompress(content)) for path, kind, mode, content in rows]
 
     def set_aside(self, snapshot_id: SnapshotId, drafts: Iterable[Draft]) -> None:
-        rows = [(snapshot_id, os.fsencode(each.path), each.kind, each.mode, compress(each.content)) for each in drafts]
+        place = (self._fork, snapshot_id)
+        rows = [(*place, os.fsencode(each.path), each.kind, each.mode, compress(each.content)) for each in drafts]
         if rows:
-            self._database.write_many("INSERT OR REPLACE INTO drafts VALUES (?, ?, ?, ?, ?)", rows)
+            self._database.write_many("INSERT OR REPLACE INTO drafts VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def forget_set_aside(self, snapshot_id: SnapshotId) -> None:
-        self._database.write("DELETE FROM drafts WHERE snapshot_id = ?", snapshot_id)
+        self._database.write("DELETE FROM drafts WHERE fork = ? AND snapshot_id = ?", self._fork, snapshot_id)

@@ -12,6 +12,7 @@ from pathlib import Path
 import platformdirs
 
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.snapshots import MAIN
 from pando.backend.workspace.sibling_marks import project_shown_by
 
 UNWRITABLE_HINT = "Make it writable, or set PANDO_HOME to a folder that is."
@@ -36,6 +37,7 @@ class Locations:
 
     checkout: Path
     folder: Path
+    fork: str = MAIN
 
     @staticmethod
     def of(project: Path, home: Path | None = None) -> "Locations":
@@ -50,8 +52,14 @@ class Locations:
 
     @property
     def sibling(self) -> Path:
-        """Where it belongs, which is not always where it can be."""
-        return self.checkout.with_name(f"{self.checkout.name}-pando")
+        """Where the fork's folder belongs, which is not always where it can be."""
+        suffix = "" if self.fork == MAIN else f"-{self.fork}"
+        return self.checkout.with_name(f"{self.checkout.name}-pando{suffix}")
+
+    @property
+    def fork_data(self) -> Path:
+        """For what each fork has of its own."""
+        return self.folder if self.fork == MAIN else self.folder / "forks" / self.fork
 
     @property
     def store(self) -> Path:

@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 
 class WorkspaceReader(Protocol):
-    """What a view, and whoever holds one, can use of its `Workspace`. Moving the head is no part of it."""
+    """What a view, and whoever holds one, can use of its `Workspace`. Views belong to no fork, so it has no head."""
 
     locations: Locations
     store: Store
@@ -33,16 +33,13 @@ class WorkspaceReader(Protocol):
     dependencies: Dependencies
 
     @property
-    def head(self) -> SnapshotId: ...
-
-    @property
     def indexing_failed(self) -> bool: ...
 
     def service(self, kind: Callable[[Any], T]) -> T: ...
 
     def snapshot(self, snapshot_id: int, field_name: str = ...) -> Snapshot: ...
 
-    def view(self, snapshot_id: int | None = ..., field_name: str = ...) -> View: ...
+    def view(self, snapshot_id: int, field_name: str = ...) -> View: ...
 
 
 @dataclass(frozen=True, eq=False)

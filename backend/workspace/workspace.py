@@ -1,11 +1,19 @@
-"""A project's versioned store, open for use."""
+"""A project's versioned store, open for use on one of its forks.
+
+    main = Workspace(locations)
+    ash = main.new_fork("ash", main.head)     # the same store, compilers and views; another head, lock and folder
+
+Code that is handed a `Workspace` works on that fork, and need not know of others.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import copy
 import fcntl
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
@@ -14,8 +22,10 @@ from pando.backend.model.cache import Cache
 from pando.backend.model.events import Events
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.replies.events import HeadMoved
-from pando.backend.model.snapshots import Author, Snapshot
+from pando.backend.model.replies.events import Event, HeadMoved
+from pando.backend.model.snapshots import MAIN, Author, Snapshot
+from pando.backend.model.text import clip
+from pando.backend.store.forks import ForkSettings
 from pando.backend.store.store import Store
 from pando.backend.workspace.capture.first_snapshot import capture
 from pando.backend.workspace.dependencies import Dependencies
@@ -24,6 +34,7 @@ from pando.backend.workspace.index.syntax_trees import Trees
 from pando.backend.workspace.locations import Locations, check_capturable, unusable
 from pando.backend.workspace.moved_checkout import note_checkout, refuse_if_store_is_lost
 from pando.backend.workspace.view import View
+from pando.backend.workspace.write_lock import WriteLock
 
 T = TypeVar("T")
 Clock = Callable[[], datetime]
@@ -33,37 +44,81 @@ def system_clock() -> datetime:
     return datetime.now(UTC)
 
 
+class PerFork:
+    """Marks a service of which each fork has its own. Any other is shared, and is made with `main`."""
+
+
 class Workspace:
     """Opening one captures the checkout if that has not been done. Only one can be open on a store at a time.
 
     Any thread may read. Whoever changes the head holds `writing`.
+    `events` are this fork's, and `all_events` those of every fork.
     """
 
     def __init__(self, locations: Locations, *, events: Events | None = None, clock: Clock = system_clock) -> None:
-        self.locations = locations
-        self.events = events or Events()
+        self.main = self
+        self.all_events = events or Events()
         self.clock = clock
-        self.writing = threading.RLock()
-        self._views: Cache[SnapshotId, View] = Cache(16)
-        self._services: dict[Callable[[Workspace], Any], Any] = {}
-        self._services_lock = threading.RLock()
+        self._views: Cache[SnapshotId, View] = Cache(32)
+        self._forks: dict[str, Workspace] = {MAIN: self}
+        self._forks_lock = threading.Lock()
+        self._last_moved: SnapshotId | None = None
+        self.locations = locations
         with contextlib.ExitStack() as closing:
             self._lock_folder(closing)
             refuse_if_store_is_lost(locations)
             self.store = Store(locations.store)
             closing.callback(self.store.database.close)
+            self._begin(locations)
             self.languages = Languages()
             self.trees = Trees(self.store, self.languages)
             self.dependencies = Dependencies(locations, self.store.database)
-            self.indexer = Indexer(self.events, self.view)
+            self.indexer = Indexer(self.all_events, lambda: self.view(self._last_moved))
             for step in (self.indexer.join, self.languages.close, self.indexer.stop, self.dependencies.close):
                 closing.callback(step)
-            if self.store.history.head is None:
+            if self.store.history.head(MAIN) is None:
                 capture(locations, self.store, self.dependencies.generations, self.events, self.now())
             self.dependencies.generations.complete_records()
             self.dependencies.start_copying(self.snapshot(self.head).dependency_generation)
             note_checkout(locations, [entry.path for entry in self.view().manifest if entry.kind == "file"])
             self._closing = closing.pop_all()
+
+    def _begin(self, locations: Locations) -> None:
+        """Set up what a fork does not share."""
+        self.locations, self.fork = locations, locations.fork
+        self.events = Events()
+        self.events.subscribe(self._pass_on)
+        self.writing = WriteLock(self.store.history)
+        self.settings = ForkSettings(self.store.database, self.fork)
+        self._services: dict[Callable[[Workspace], Any], Any] = {}
+        self._services_lock = threading.RLock()
+        self._closing = contextlib.ExitStack()
+
+    def _pass_on(self, event: Event) -> None:
+        event.fork = self.fork
+        if isinstance(event, HeadMoved):
+            # One indexer serves all forks, and works where the last change was made.
+            self.main._last_moved = SnapshotId(int(event.snapshot_id))
+        self.all_events.publish(event)
+
+    def on_fork(self, name: str) -> Workspace:
+        with self._forks_lock:
+            if name not in self._forks:
+                if self.store.history.head(name) is None:
+                    raise Refusal("not-found", f"There is no fork {clip(name, 60)!r}.", "List them with `fork`.")
+                self._forks[name] = copy.copy(self.main)
+                self._forks[name]._begin(replace(self.locations, fork=name))
+            return self._forks[name]
+
+    def new_fork(self, name: str, head: SnapshotId) -> Workspace:
+        self.store.forks.add(name, head)
+        return self.on_fork(name)
+
+    @property
+    def open_forks(self) -> list[Workspace]:
+        """Those that have been used since the workspace was opened, `main` first."""
+        with self._forks_lock:
+            return list(self._forks.values())
 
     def __enter__(self) -> Workspace:
         return self
@@ -72,10 +127,18 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
+        """Closing `main` closes all."""
+        for fork in self.open_forks[1:] if self is self.main else ():
+            fork.close()
         self._closing.close()
+        if self is not self.main:
+            with self._forks_lock:
+                self._forks.pop(self.fork, None)
 
     def service(self, kind: Callable[[Workspace], T]) -> T:
-        """This workspace's one instance of a higher layer's class, made on first use and closed with the workspace."""
+        """The one instance of a higher layer's class, made on first use and closed with the workspace."""
+        if self is not self.main and PerFork not in getattr(kind, "__mro__", ()):
+            return self.main.service(kind)
         with self._services_lock:
             if kind not in self._services:
                 self._services[kind] = service = kind(self)
@@ -87,7 +150,8 @@ class Workspace:
     @property
     def busy(self) -> bool:
         """Whether work is going on that should outlive the last client. A service says so with its own `busy`."""
-        return self.dependencies.copying or any(getattr(each, "busy", False) for each in list(self._services.values()))
+        services = [service for fork in self.open_forks for service in list(fork._services.values())]
+        return self.dependencies.copying or any(getattr(service, "busy", False) for service in services)
 
     @property
     def indexing_failed(self) -> bool:
@@ -98,7 +162,7 @@ class Workspace:
 
     @property
     def head(self) -> SnapshotId:
-        head = self.store.history.head
+        head = self.store.history.head(self.fork)
         assert head is not None
         return head
 
@@ -116,12 +180,12 @@ class Workspace:
         if view := self._views.get(key):
             return view
         generation = self.snapshot(key, field_name).dependency_generation
-        return self._views.put(key, View(self, key, self.store.history.manifest(key), generation))
+        return self._views.put(key, View(self.main, key, self.store.history.manifest(key), generation))
 
     def adopt_candidate(self, snapshot: Snapshot, candidate: View) -> None:
         """Let a new snapshot take over what the compiler holds loaded for the candidate that it was made from."""
         manifest, generation = self.store.history.manifest(snapshot.id), snapshot.dependency_generation
-        self._views.put(snapshot.id, View(self, snapshot.id, manifest, generation, identity=candidate.identity))
+        self._views.put(snapshot.id, View(self.main, snapshot.id, manifest, generation, identity=candidate.identity))
 
     def select(self, snapshot_id: int, author: Author) -> Snapshot:
         """Move the head. Nothing is lost: the next edit branches."""
@@ -129,8 +193,9 @@ class Workspace:
             snapshot, previous = self.snapshot(snapshot_id, "select"), self.head
             if snapshot.id != previous:
                 with self.store.database.transaction():
-                    self.store.history.move_head(snapshot.id)
-                    self.store.agents.tell_head_moved(author, f"selected snapshot {snapshot.id} ({snapshot.summary})")
+                    self.store.history.move_head(self.fork, snapshot.id)
+                    action = f"selected snapshot {snapshot.id} ({snapshot.summary})"
+                    self.store.agents.tell_head_moved(self.fork, author, action)
                 self.events.publish(HeadMoved(str(snapshot.id), author.name))
             return snapshot
 

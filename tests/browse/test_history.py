@@ -23,7 +23,7 @@ def grow(p, count, parent=None):
     history = p.workspace.store.history
     with p.workspace.store.database.transaction():
         for _ in range(count):
-            number, below = history.next_id, p.workspace.snapshot(parent or history.head)
+            number, below = history.next_id, p.workspace.snapshot(parent or p.workspace.head)
             time = (START + timedelta(minutes=number)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
             fields = {"type": TYPES[number % 8], "operation": f"op{number % 3}", "created_at": time}
             history.add(replace(below, id=number, parent_id=below.id, **fields), Delta(), {})

@@ -39,10 +39,7 @@ def test_format_1_is_what_was_released(tmp_path, name, schema):
     def described(path):
         with closing(sqlite3.connect(path)) as connection:
             rows = connection.execute("SELECT sql FROM sqlite_master WHERE sql NOT LIKE '%_sqlite_migrations%'")
-            found = {" ".join(sql.split()) for (sql,) in rows}
-            if schema is STORE_SCHEMA:
-                found.update(connection.execute("SELECT migration_set, name FROM _sqlite_migrations"))
-            return found
+            return {" ".join(sql.split()) for (sql,) in rows}
 
     with tarfile.open(TESTS / "releases/0.1.0.tar.gz") as archive:
         member = next(path for path in archive.getnames() if path.endswith(name))

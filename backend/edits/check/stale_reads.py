@@ -184,7 +184,7 @@ def _steps_since(base: View, seen: SnapshotId, document_id: DocumentId, kept: Pr
             writer = history.provenance(snapshot_id).writer_of(document_id) if is_keep else snapshot.author
             # A new base takes the unapproved work out, and its child puts it back: together they are one change.
             is_split = snapshot.base_id == snapshot_id and child and history.provenance(child).unapproved_from
-            after = workspace.view(child if is_split else snapshot_id)
+            after = workspace.view(child if child and is_split else snapshot_id)
             is_rest = snapshot.parent_id in unseen and history.provenance(snapshot_id).unapproved_from
             if not is_rest:
                 before = workspace.view(snapshot.parent_id or snapshot_id)

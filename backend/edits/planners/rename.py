@@ -34,7 +34,7 @@ def plan_rename(candidate: Candidate, symbol_id: int, new_name: str) -> None:
 def _skipped_sources(view: View, language: str) -> list[EditWarning]:
     """Source in the checkout that could not be captured may use the symbol too."""
     workspace = view.workspace
-    skipped = workspace.store.history.provenance(workspace.snapshot(workspace.head).base_id).skipped or ()
+    skipped = workspace.store.history.provenance(workspace.snapshot(view.snapshot_id).base_id).skipped or ()
     return [
         EditWarning(
             "skipped-source", Place(file.path, 1, f"This file was not captured, so not searched. {file.reason}")

@@ -16,7 +16,7 @@ from pando.backend.model.replies.jobs import RunState
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip, printable
 from pando.backend.sibling.dot_pando import RUNS, DotPando
-from pando.backend.workspace.workspace import Workspace
+from pando.backend.workspace.workspace import PerFork, Workspace
 
 # The last two are for the command that waits for the run, which keeps the streams apart.
 _LIVE_FILES = {"log": "both", ".stdout": "stdout", ".stderr": "stderr"}
@@ -34,7 +34,7 @@ class RunRecord:
         return f"{RUNS}/{self.number}"
 
 
-class Runs:
+class Runs(PerFork):
     def __init__(self, workspace: Workspace) -> None:
         self._database = workspace.store.database
         self._jobs = workspace.service(Jobs)

@@ -9,11 +9,13 @@ from pando.backend.model.replies.agents import ActivityEntry, TodoItem
 from pando.backend.model.replies.base import Reply
 from pando.backend.model.replies.checkout import Divergence
 from pando.backend.model.replies.jobs import JobRecord
-from pando.backend.model.snapshots import SemanticStatus, Snapshot
+from pando.backend.model.snapshots import MAIN, SemanticStatus, Snapshot
 
 
-class Event(Reply, tag_field="kind"):
-    pass
+class Event(Reply, tag_field="kind", kw_only=True):
+    """One that concerns the whole workspace names `main`."""
+
+    fork: str = MAIN
 
 
 Stage = Literal["capture", "parse", "index", "ready", "failed"]
