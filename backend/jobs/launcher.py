@@ -72,6 +72,8 @@ class Launcher:
             variables["PATH"] = path_without(withheld, variables["PATH"], self._commands)
             variables["BASH_ENV"] = f"{own}/startup"
             additions = [activation.startup(), *(ending.enter_context(startup(job, own)) for startup in self.startups)]
+            if job.joins_streams:
+                additions.insert(0, "exec 2>&1")
             (own / "startup").write_bytes(os.fsencode("\n".join(["unset BASH_ENV", *additions, ""])))
             command = job.command
             if len(command.encode()) > _LONGEST_ARGUMENT:

@@ -17,6 +17,7 @@ class Job:
     """`network` says whether it could reach one, allowed or not. `warnings` are codes with messages.
 
     `inexact` says what, other than a move of the head, kept it from running on just its snapshot.
+    One that `joins_streams` writes its errors to stdout, since only a single pipe keeps the order of the two.
     """
 
     id: str
@@ -35,6 +36,7 @@ class Job:
     dropped_bytes: int = 0
     warnings: tuple[tuple[str, str], ...] = ()
     inexact: str | None = None
+    joins_streams: bool = False
 
     @property
     def why_not_counted(self) -> str | None:

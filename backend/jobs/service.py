@@ -12,9 +12,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pando.backend.jobs.command_folders import named_output
+from pando.backend.jobs.excerpt import excerpt
 from pando.backend.jobs.job import RunningJob
 from pando.backend.jobs.launcher import Launcher
-from pando.backend.jobs.output import STREAMS, read_output, size_of
+from pando.backend.jobs.output import STREAMS, opened_output, read_output, size_of
 from pando.backend.jobs.project_files import matters
 from pando.backend.jobs.records import Job, JobTable
 from pando.backend.model.limits import JOB_GRACE_SECONDS, MAX_KEPT_OUTPUT_BYTES, MAX_RUNNING_JOBS
@@ -54,7 +55,7 @@ class Jobs(PerFork):
     def running_ids(self) -> list[str]:
         return list(self._runs)
 
-    def start(self, command: str, author: Author, timeout_ms: int) -> Job:
+    def start(self, command: str, author: Author, timeout_ms: int, *, joins_streams: bool = False) -> Job:
         """The job begins once the sibling has its dependencies, and its time counts from then."""
         if "\0" in command:
             raise Refusal("invalid-request", "command holds a NUL character.", "Write it as printf '\\0'.")
@@ -64,7 +65,7 @@ class Jobs(PerFork):
         # For the first reply. The job looks again as it begins.
         output = named_output(command, location.path)
         drafts_present = any(matters(path, head.manifest, output) for path in self._sibling.paths(quickly=True))
-        job = Job(*described, drafts_present=drafts_present, confined=confined)
+        job = Job(*described, drafts_present=drafts_present, confined=confined, joins_streams=joins_streams)
         with self._lock:
             if self._closed:
                 raise Refusal("host-stopped", "The workspace is closing.", "Try again.")
@@ -108,6 +109,10 @@ class Jobs(PerFork):
 
     def read(self, job: Job, stream: str, offset: int, most: int) -> Json:
         return read_output(self.output_file(job, stream), offset, most, finished=job.state != "running")
+
+    def excerpt(self, job: Job) -> str:
+        with opened_output(self.output_file(job, "both")) as file:
+            return excerpt(file)
 
     def close(self) -> None:
         with self._lock:

@@ -11,6 +11,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel.server import Server
 
 from pando.backend.host.client import HostClient
+from pando.backend.mcp.text_form import compact, text_form
 from pando.backend.model.limits import MAX_AGENT_NAME
 from pando.backend.model.prompts import HOW_TO_WORK
 from pando.backend.model.refusal import Json, Refusal
@@ -84,7 +85,7 @@ class Bridge:
                     message = f"{doing}: {self._progress.done} of {self._progress.total} files"
                     await context.session.report_progress(tick, None, message)
             result = answer.result()
-            return _outside_result(result) if request.name == "mcp_call_tool" else _tool_result(result)
+            return _outside_result(result) if request.name == "mcp_call_tool" else _tool_result(result, request.name)
         except asyncio.CancelledError:
             submitting.add_done_callback(lambda submitted: submitted.cancelled() or submitted.result().cancel())
             raise
@@ -119,13 +120,12 @@ def _outside_result(result: Json) -> types.CallToolResult:
     return whole
 
 
-def _tool_result(result: Json) -> types.CallToolResult:
-    text = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
+def _tool_result(result: Json, tool: str = "") -> types.CallToolResult:
+    text = compact(result)
     if printable(text) != text:
         # Half of a surrogate pair would end the server when the reply is written.
-        text = text.encode(errors="replace").decode()
-        result = json.loads(text)
-    content = types.TextContent(type="text", text=text)
+        result = json.loads(text.encode(errors="replace"))
+    content = types.TextContent(type="text", text=text_form(tool, result))
     return types.CallToolResult(
         content=[content], structured_content=result, is_error=result.get("status") == "refused"
     )

@@ -57,6 +57,12 @@ MAX_KEPT_JOBS = 2000
 MAX_RUNNING_JOBS = 16
 JOB_WINDOW_ROWS = 200
 JOB_SECONDS = 120
+# Clients that take no notice of progress end a call after a minute.
+JOB_WAIT_SECONDS = 50
+MAX_JOB_WAIT_SECONDS = 600
+JOB_EXCERPT_HEAD_BYTES = 4000
+JOB_EXCERPT_TAIL_BYTES = 12_000
+JOB_EXCERPT_LINE_BYTES = 2000
 MAX_JOB_SECONDS = 10_800
 JOB_GRACE_SECONDS = 2
 # `gc` leaves output this new, which somebody may be about to read.

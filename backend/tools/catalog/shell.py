@@ -10,8 +10,10 @@ from pando.backend.model.limits import (
     JOB_GRACE_SECONDS,
     JOB_OUTPUT_TAIL_BYTES,
     JOB_SECONDS,
+    JOB_WAIT_SECONDS,
     MAX_JOB_OUTPUT_BYTES,
     MAX_JOB_SECONDS,
+    MAX_JOB_WAIT_SECONDS,
     MAX_RUNNING_JOBS,
     MIB,
 )
@@ -25,9 +27,11 @@ JobId = Annotated[str, Meta(pattern=r"^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a
 Offset = Annotated[int, Meta(ge=0, le=2**53 - 1)]
 
 _READ_BYTES = 8192
+_LONGEST_STATUS_WAIT_MS = 30_000
 _BESIDE_OUTPUT = ("jobId", "state", "exitCode", "snapshotId", "whyNotCounted", "warnings")
-# The first field of each action is required.
+# The first field of each action is required. `run` with a job's ID has the fields of `status`.
 _FIELDS = {
+    "run": ("command", "timeoutMs", "waitMs"),
     "start": ("command", "timeoutMs"),
     "status": ("jobId", "waitMs"),
     "read": ("jobId", "stream", "offset", "maxBytes"),
@@ -39,14 +43,16 @@ Runs a bash command in the sibling, a folder that shows the head as files, with 
 user's login environment. Use it to build and test; change managed code with the edit tools.
 
 ```json
-{{"action": "start", "command": "ls src", "timeoutMs": 120000}}
+{{"action": "run", "command": "ls src"}}
 ```
 
 | Action | Fields | Does |
 |---|---|---|
+| `run` | `command`, `waitMs`, `timeoutMs` | Waits {JOB_WAIT_SECONDS} s by default. Returns `exitCode` and `text`. |
+| `run` | `jobId`, `waitMs` | The same for a job that was still `running`. |
 | `start` | `command`, `timeoutMs` | Returns at once, with a `jobId`. The default timeout is {JOB_SECONDS} s. |
-| `status` | `jobId`, `waitMs` | Waits up to `waitMs` for the job to end. |
-| `read` | `jobId`, `stream`, `offset`, `maxBytes` | The only action that returns output: `text` and `nextOffset`. |
+| `status` | `jobId`, `waitMs` | Waits up to `waitMs`, at most 30 s, for the job to end. |
+| `read` | `jobId`, `stream`, `offset`, `maxBytes` | The exact `text` of `stdout`, `stderr` or `both`. |
 | `cancel` | `jobId` | Ends all of the job's processes, by force after {JOB_GRACE_SECONDS} s. So does a timeout. |
 
 ```text
@@ -54,6 +60,9 @@ user's login environment. Use it to build and test; change managed code with the
 {{"action": "read", "jobId": "…", "stream": "stderr", "offset": 0}}
 ```
 
+- `run` joins stderr to stdout, so `text` has both in order. It leaves out colours, redraws and the middle of a long
+  output, and says where to `read` that. Its default timeout is {JOB_SECONDS} s after the wait. Cancelling the call
+  that started the job cancels the job.
 - `state` is `running`, `exited` (with `exitCode`), `cancelled`, `timed-out`, or `lost` after a crash of the host.
 - The result is about `snapshotId` unless `whyNotCounted` says otherwise: there were drafts, the head, a file or the
   packages changed meanwhile, or it ran elsewhere. So edit or install first, then test in a new job. Heed `warnings`.
@@ -73,25 +82,48 @@ user's login environment. Use it to build and test; change managed code with the
 
 
 class ShellRequest(Request, frozen=True):
-    action: Literal["start", "status", "read", "cancel"]
+    action: Literal["run", "start", "status", "read", "cancel"]
     command: Annotated[str, Meta(min_length=1, max_length=65_536)] | None = None
     timeout_ms: Annotated[int, Meta(ge=1000, le=MAX_JOB_SECONDS * 1000)] | None = None
     job_id: JobId | None = None
-    wait_ms: Annotated[int, Meta(ge=0, le=30_000)] | None = None
-    stream: Literal["stdout", "stderr"] | None = None
+    wait_ms: Annotated[int, Meta(ge=0, le=MAX_JOB_WAIT_SECONDS * 1000)] | None = None
+    stream: Literal["stdout", "stderr", "both"] | None = None
     offset: Offset | None = None
     max_bytes: Annotated[int, Meta(ge=4, le=65_536)] | None = None
 
     def __post_init__(self) -> None:
         names = zip(self.__struct_fields__[1:], self.__struct_encode_fields__[1:], strict=True)
-        given, allowed = [key for name, key in names if getattr(self, name) is not None], _FIELDS[self.action]
+        given = [key for name, key in names if getattr(self, name) is not None]
+        waits_again = self.action == "run" and self.job_id and not self.command
+        allowed = _FIELDS["status" if waits_again else self.action]
         if allowed[0] not in given:
             raise ValueError(f"`{self.action}` needs `{allowed[0]}`")
         if stray := [key for key in given if key not in allowed]:
             raise ValueError(f"`{stray[0]}` does not apply to `{self.action}`")
+        if self.action == "status" and (self.wait_ms or 0) > _LONGEST_STATUS_WAIT_MS:
+            raise ValueError(f"`waitMs` of `status` is at most {_LONGEST_STATUS_WAIT_MS}; `run` waits longer")
+
+
+def _run(call: Call, request: ShellRequest) -> Json:
+    jobs, job_id = call.workspace.service(Jobs), request.job_id or ""
+    wait_ms = JOB_WAIT_SECONDS * 1000 if request.wait_ms is None else request.wait_ms
+    if request.command:
+        timeout_ms = request.timeout_ms or wait_ms + JOB_SECONDS * 1000
+        job_id = jobs.start(request.command, call.author, timeout_ms, joins_streams=True).id
+    job = jobs.wait(job_id, wait_ms / 1000, call.cancelled.is_set)
+    if request.command and call.cancelled.is_set():
+        # The caller never learns the ID, and so could not end the job.
+        job = jobs.cancel(job_id)
+    record = to_wire(job.to_reply())
+    reply = {key: record[key] for key in _BESIDE_OUTPUT if key in record} | {"text": jobs.excerpt(job)}
+    if job.state == "running":
+        reply["nextRequest"] = {"action": "run", "jobId": job_id}
+    return reply
 
 
 def _shell(call: Call, request: ShellRequest) -> JobRecord | Json:
+    if request.action == "run":
+        return _run(call, request)
     jobs, job_id = call.workspace.service(Jobs), request.job_id or ""
     if request.command:
         return jobs.start(request.command, call.author, request.timeout_ms or JOB_SECONDS * 1000).to_reply()
@@ -109,7 +141,7 @@ def _shell(call: Call, request: ShellRequest) -> JobRecord | Json:
 TOOLS = [
     Tool(
         "shell",
-        "Build and test the head: start a command in its sibling folder, then wait for, read or cancel that job.",
+        "Build and test the head. Action run gives a bash command's exit code and output; start does not wait.",
         ShellRequest,
         _shell,
         guide=_GUIDE,
