@@ -16,10 +16,21 @@ from pando.backend.model.content import (
     wide_encoding,
 )
 
-_OURS, _THEIRS = "pando", "checkout"
 _MARKED = re.compile(rb"^(?:\xef\xbb\xbf)?<{7}(?: .*)?\r?$|^={7}\r?$|^>{7}(?: .*)?\r?$", re.MULTILINE)
 _MOST_COUNTED_CONFLICTS = 127
 _SECONDS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Labels:
+    """What the two sides are called in markers and messages, such as "fork ash" or "snapshot 12"."""
+
+    ours: str
+    theirs: str
+
+
+CHECKOUT = Labels("pando", "checkout")
+_OWN_LABELS = (b"pando", b"checkout", b"fork", b"snapshot")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,12 +49,12 @@ def conflict_marker_line(content: bytes) -> int | None:
     markers = list(_MARKED.finditer(content))
     signs = b"".join(marker[0].removeprefix(b"\xef\xbb\xbf")[:1] for marker in markers)
     whole = re.search(rb"<=+>", signs)
-    own = (marker for marker in markers if marker[0].split()[1:] in ([_OURS.encode()], [_THEIRS.encode()]))
+    own = (marker for marker in markers if b"".join(marker[0].split()[1:2]) in _OWN_LABELS)
     first = markers[whole.start()] if whole else next(own, None)
     return content.count(b"\n", 0, first.start()) + 1 if first else None
 
 
-def merge_lines(base: bytes, ours: bytes, theirs: bytes) -> MergedText:
+def merge_lines(base: bytes, ours: bytes, theirs: bytes, labels: Labels = CHECKOUT) -> MergedText:
     """Bytes stay as they are, except that a side which converted the line ends or the encoding has its way."""
     model = theirs if wide_encoding(ours) == wide_encoding(base) else ours
     base, ours, theirs = comparable(base, ours, theirs)
@@ -52,17 +63,18 @@ def merge_lines(base: bytes, ours: bytes, theirs: bytes) -> MergedText:
         wanted = ends[2] if ends[1] == ends[0] else ends[1]
         base, ours, theirs = (text.replace(b"\r\n", b"\n").replace(b"\n", wanted) for text in (base, ours, theirs))
     try:
-        merged = _by_git(base, ours, theirs)
+        merged = _by_git(base, ours, theirs, labels)
     except (OSError, subprocess.SubprocessError):
-        merged = _by_ends(base, ours, theirs)
+        merged = _by_ends(base, ours, theirs, labels)
     return MergedText(encoded_like(merged.content, model), merged.marked and encoded_like(merged.marked, model))
 
 
-def marked(ours: bytes, theirs: bytes) -> bytes:
+def marked(ours: bytes, theirs: bytes, labels: Labels) -> bytes:
     """Two whole texts between markers."""
     end = _line_end(ours) or _line_end(theirs) or b"\n"
     ours, theirs = (text + end if text and not text.endswith(b"\n") else text for text in (ours, theirs))
-    return b"<<<<<<< %s%s%s=======%s%s>>>>>>> %s%s" % (_OURS.encode(), end, ours, end, theirs, _THEIRS.encode(), end)
+    first, last = labels.ours.encode(), labels.theirs.encode()
+    return b"<<<<<<< %s%s%s=======%s%s>>>>>>> %s%s" % (first, end, ours, end, theirs, last, end)
 
 
 def _line_end(text: bytes) -> bytes:
@@ -71,11 +83,11 @@ def _line_end(text: bytes) -> bytes:
     return b"" if not feeds or 0 < both < feeds else b"\r\n" if both else b"\n"
 
 
-def _by_git(base: bytes, ours: bytes, theirs: bytes) -> MergedText:
+def _by_git(base: bytes, ours: bytes, theirs: bytes, labels: Labels) -> MergedText:
     with tempfile.TemporaryDirectory(prefix="pando-merge-") as folder:
         for name, text in (("ours", ours), ("base", base), ("theirs", theirs)):
             Path(folder, name).write_bytes(text)
-        text, conflicts = _merge_file(folder, "-L", _OURS, "-L", "base", "-L", _THEIRS)
+        text, conflicts = _merge_file(folder, "-L", labels.ours, "-L", "base", "-L", labels.theirs)
         return MergedText(_merge_file(folder, "--ours")[0], text) if conflicts else MergedText(text)
 
 
@@ -96,7 +108,7 @@ def _merge_file(folder: str, *options: str) -> tuple[bytes, int]:
     return done.stdout, done.returncode
 
 
-def _by_ends(base: bytes, ours: bytes, theirs: bytes) -> MergedText:
+def _by_ends(base: bytes, ours: bytes, theirs: bytes, labels: Labels) -> MergedText:
     """Each side is taken to have replaced one stretch: all that lies between its first and its last change."""
     lines, mine, other = map(split_lines, (base, ours, theirs))
     for first, second in ((mine, other), (other, mine)):
@@ -107,7 +119,7 @@ def _by_ends(base: bytes, ours: bytes, theirs: bytes) -> MergedText:
     if ours == theirs:
         return MergedText(ours)
     head, tail = _shared_ends(mine, other)
-    inner = marked(b"".join(mine[head : len(mine) - tail]), b"".join(other[head : len(other) - tail]))
+    inner = marked(b"".join(mine[head : len(mine) - tail]), b"".join(other[head : len(other) - tail]), labels)
     return MergedText(ours, b"".join([*mine[:head], inner, *mine[len(mine) - tail :]]))
 
 

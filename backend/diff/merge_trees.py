@@ -14,7 +14,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from pando.backend.diff.merge_lines import conflict_marker_line, marked, merge_lines
+from pando.backend.diff.merge_lines import CHECKOUT, Labels, conflict_marker_line, marked, merge_lines
 from pando.backend.model.content import comparable, encoded_like, is_binary
 from pando.backend.model.limits import MAX_NAME_BYTES, PAGE_SIZE
 from pando.backend.model.manifest import folders_of
@@ -69,12 +69,17 @@ class Merge:
 
     @property
     def drafts(self) -> list[Draft]:
-        return [draft for conflict in self.conflicts for draft in conflict.drafts]
+        return conflict_drafts(self.conflicts)
 
 
-def merge_trees(base: FileTree, ours: FileTree, theirs: FileTree) -> Merge:
+def conflict_drafts(conflicts: Sequence[Conflict]) -> list[Draft]:
+    """The conflicts of one file share its draft, which is given once."""
+    return list({draft.path: draft for conflict in conflicts for draft in conflict.drafts}.values())
+
+
+def merge_trees(base: FileTree, ours: FileTree, theirs: FileTree, labels: Labels = CHECKOUT) -> Merge:
     """It reads only what a side has changed. An edit follows a file that the other side renamed."""
-    return _Merger(base, ours, theirs).merge()
+    return _Merger(base, ours, theirs, labels).merge()
 
 
 def conflict_refusal(conflicts: Sequence[Conflict], hint: str) -> Refusal:
@@ -85,8 +90,8 @@ def conflict_refusal(conflicts: Sequence[Conflict], hint: str) -> Refusal:
 
 
 class _Merger:
-    def __init__(self, base: FileTree, ours: FileTree, theirs: FileTree) -> None:
-        self._base, self._ours, self._theirs = base, ours, theirs
+    def __init__(self, base: FileTree, ours: FileTree, theirs: FileTree, labels: Labels) -> None:
+        self._base, self._ours, self._theirs, self._labels = base, ours, theirs, labels
         self._our_changes, self._their_changes = ours.changes_from(base), theirs.changes_from(base)
         self._files: dict[str, Draft] = {}
         self._conflicts: dict[str, Conflict] = {}
@@ -142,7 +147,7 @@ class _Merger:
             aside = self._beside(ours, "pando")
             self._note(ours.path, "binary", f"It is in {aside.path}.", f"It is in {ours.path}.", aside)
             return theirs
-        text = merge_lines(base.content if _is_text(base) else b"", ours.content, theirs.content)
+        text = merge_lines(base.content if _is_text(base) else b"", ours.content, theirs.content, self._labels)
         merged = Draft(ours.path, "file", mode if base.kind == "file" else ours.mode | theirs.mode, text.content)
         if text.marked:
             kind = "add-add" if base.deleted else "content"
@@ -153,12 +158,13 @@ class _Merger:
         """The changed file stays, so that it keeps its IDs if it is chosen."""
         changed, kind = (theirs, "delete-modify") if ours.deleted else (ours, "modify-delete")
         if _is_text(changed):
-            text = marked(*comparable(ours.content, theirs.content))
+            mine, other = comparable(ours.content, theirs.content)
+            text = marked(mine, other, self._labels)
             draft = replace(changed, content=encoded_like(text, changed.content))
             self._conflicts[changed.path] = Conflict(changed.path, kind, (draft,))
         else:
-            mine, other = ("It was deleted." if side.deleted else "It is there." for side in (ours, theirs))
-            self._note(changed.path, kind, mine, other)
+            here, there = ("It was deleted." if side.deleted else "It is there." for side in (ours, theirs))
+            self._note(changed.path, kind, here, there)
         return changed
 
     def _folders(self, paths: set[str]) -> list[Draft]:
@@ -182,7 +188,7 @@ class _Merger:
         return list(folders.values())
 
     def _note(self, path: str, kind: str, ours: str, theirs: str, *aside: Draft) -> None:
-        text = marked(os.fsencode(ours), os.fsencode(theirs))
+        text = marked(os.fsencode(ours), os.fsencode(theirs), self._labels)
         text += os.fsencode(f"{path}: {_REASONS[kind]}. Leave the files as they should be, then delete this note.\n")
         note = self._beside(Draft(path, "file", 0o644, text), "conflict")
         earlier = self._conflicts.get(path)

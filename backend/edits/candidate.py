@@ -10,11 +10,12 @@ import numpy as np
 from pando.backend.edits.apply.carry_ids import carried_ids, shifted
 from pando.backend.edits.apply.missing_children import EmptySlot, empty_slots_in, tree_with
 from pando.backend.edits.apply.splices import Spliced, splice
-from pando.backend.languages.interface import Unparsed
+from pando.backend.languages.interface import Reach, Unparsed
 from pando.backend.languages.registry import why_opaque
 from pando.backend.model.ids import DocumentId, NodeId, VersionId
 from pando.backend.model.manifest import Delta, Entry, EntryKind
 from pando.backend.model.refusal import EditWarning, Json, Refusal
+from pando.backend.model.snapshots import SemanticStatus
 from pando.backend.model.splices import Rewrite, Splice
 from pando.backend.model.syntax import Ids, Node, Source, SyntaxTable
 from pando.backend.workspace.view import View
@@ -27,6 +28,15 @@ class CheckFindings:
     unjudged: Mapping[str, str] = field(default_factory=dict)
     new_error_count: int | None = None
     compiler_failed: bool = False
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a check that refuses nothing found of `view`. `reach` is None if no compiler could be asked."""
+
+    view: View
+    status: SemanticStatus
+    reach: Reach | None
 
 
 class Candidate:
@@ -44,6 +54,8 @@ class Candidate:
         # The fields that the tool adds to the common `Receipt`, in wire form. Only agents read them.
         self.receipt: Json = {}
         self.findings = CheckFindings()
+        # Set by a planner that has checked its own result. It holds while `view` is the one that it names.
+        self.verdict: Verdict | None = None
         # Whole lists that the snapshot's stored receipt has, and the reply does not.
         self.retained: Json = {}
         self.warnings: list[EditWarning] = []
@@ -71,6 +83,10 @@ class Candidate:
     def changed_entries(self) -> list[Entry]:
         """Each as it will be, or as it was if it goes."""
         return [entry for old, new in self.changes if (entry := new or old)]
+
+    @property
+    def standing_verdict(self) -> Verdict | None:
+        return self.verdict if self.verdict and self.verdict.view is self.view else None
 
     def fork(self) -> "Candidate":
         """A copy to try something on, which `become` takes up if it works."""

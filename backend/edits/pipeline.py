@@ -20,7 +20,7 @@ from pando.backend.diff.unified import bounded_diff
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.check import check
 from pando.backend.edits.check.ignored_source import refuse_ignored_importers
-from pando.backend.edits.check.report_only import note_coverage, reach_of
+from pando.backend.edits.check.report_only import note_coverage, reach_of, survey
 from pando.backend.edits.check.stale_reads import ReadMarks, refuse_if_stale
 from pando.backend.edits.commit import Consequences, SnapshotBatch, SnapshotMeta, carried_symbols, packed_trees
 from pando.backend.edits.keep_drafts import stage_drafts
@@ -31,7 +31,7 @@ from pando.backend.model.ids import DocumentId, VersionId
 from pando.backend.model.limits import MAX_PREVIEW_DIFF_BYTES
 from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit
 from pando.backend.model.replies.base import to_wire
-from pando.backend.model.replies.receipts import KeptDrafts, Receipt
+from pando.backend.model.replies.receipts import KeptDrafts, Provenance, Receipt
 from pando.backend.model.snapshots import SemanticStatus
 from pando.backend.model.text import clip
 from pando.backend.store.documents import PackedTree
@@ -96,19 +96,15 @@ def continue_with(snapshots: SnapshotBatch, edit: Edit, plan: Planner) -> EditRe
     kept = snapshots.pending[0] if snapshots.pending else None
     try:
         plan(candidate)
-        node_changes = NodeChanges.between(candidate.base, candidate.view)
-        if edit.marks:
-            refuse_if_stale(edit.marks, edit.author, candidate, node_changes, kept.provenance if kept else None)
-        trees: dict[VersionId, PackedTree] = {}
-        reach = check_candidate(
-            candidate, node_changes, lambda: edit.dry_run or trees.update(packed_trees(candidate, node_changes))
-        )
+        # A merge has checked itself, and what it brings in was not written from anybody's reads.
+        if candidate.standing_verdict:
+            consequences, status = survey(candidate)
+        else:
+            consequences, status = _checked(candidate, edit, kept.provenance if kept else None)
     except Refusal as refusal:
         if kept:
             _mention_drafts(refusal, kept.receipt)
         raise
-    checked = edit.checked and note_coverage(candidate)
-    status: SemanticStatus = "unavailable" if candidate.view.incomplete else "checked" if checked else "unchecked"
     receipt = receipt_of(candidate, status)
     if edit.dry_run:
         receipt.diff, whole = bounded_diff(candidate.base, candidate.view, MAX_PREVIEW_DIFF_BYTES)
@@ -119,13 +115,25 @@ def continue_with(snapshots: SnapshotBatch, edit: Edit, plan: Planner) -> EditRe
         raise cancelled_before_commit()
     if kept:
         receipt.kept_drafts = msgspec.convert(kept.receipt, KeptDrafts, from_attributes=True)
-    reindex = _reshaped(node_changes) if edit.checked and candidate.only_respelled else reach.reindex
-    consequences = Consequences(node_changes, reindex, carried_symbols(node_changes), trees)
     receipt = snapshots.add(edit, candidate, consequences, receipt)
     snapshots.commit()
     if edit.marks:
-        edit.marks.note_written(snapshots.view.snapshot_id, node_changes)
+        edit.marks.note_written(snapshots.view.snapshot_id, consequences.node_changes)
     return EditResult(receipt, candidate.receipt)
+
+
+def _checked(candidate: Candidate, edit: Edit, kept: Provenance | None) -> tuple[Consequences, SemanticStatus]:
+    node_changes = NodeChanges.between(candidate.base, candidate.view)
+    if edit.marks:
+        refuse_if_stale(edit.marks, edit.author, candidate, node_changes, kept)
+    trees: dict[VersionId, PackedTree] = {}
+    reach = check_candidate(
+        candidate, node_changes, lambda: edit.dry_run or trees.update(packed_trees(candidate, node_changes))
+    )
+    checked = edit.checked and note_coverage(candidate)
+    status: SemanticStatus = "unavailable" if candidate.view.incomplete else "checked" if checked else "unchecked"
+    reindex = _reshaped(node_changes) if edit.checked and candidate.only_respelled else reach.reindex
+    return Consequences(node_changes, reindex, {} if edit.dry_run else carried_symbols(node_changes), trees), status
 
 
 def check_candidate(

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pando.backend.edits.candidate import Candidate, CheckFindings
+from pando.backend.edits.candidate import Candidate, CheckFindings, Verdict
 from pando.backend.edits.check.check import advice_among, all_added_diagnostics, errors_among
 from pando.backend.edits.commit import Consequences, carried_symbols
 from pando.backend.edits.node_changes import NodeChanges
@@ -44,21 +44,30 @@ def survey(candidate: Candidate, *, diagnose: bool = True) -> tuple[Consequences
     With no compiler to ask it is `unavailable`, and no fact is taken to hold any longer.
     """
     before, after = candidate.base, candidate.view
+    verdict = candidate.standing_verdict or judge(candidate, diagnose=diagnose)
+    if verdict.reach:
+        with _noting_compiler_trouble(candidate):
+            node_changes = NodeChanges.between(before, after)
+            return Consequences(node_changes, verdict.reach.reindex, carried_symbols(node_changes)), verdict.status
     nothing = np.empty(0, np.int64)
     everything = [entry.document_id for entry in after.manifest.managed]
-    consequences = Consequences(NodeChanges(before, after, [], [], nothing, nothing), everything, {})
+    return Consequences(NodeChanges(before, after, [], [], nothing, nothing), everything, {}), "unavailable"
+
+
+def judge(candidate: Candidate, *, diagnose: bool = True) -> Verdict:
+    """The errors that a candidate adds become its warnings."""
+    before, after, reach = candidate.base, candidate.view, None
     with _noting_compiler_trouble(candidate):
-        reach = reach_of(node_changes := NodeChanges.between(before, after))
-        consequences = Consequences(node_changes, reach.reindex, carried_symbols(node_changes))
+        reach = reach_of(NodeChanges.between(before, after))
         if after.incomplete or not diagnose:
-            return consequences, "unavailable" if after.incomplete else "unchecked"
+            return Verdict(after, "unavailable" if after.incomplete else "unchecked", reach)
         added = all_added_diagnostics(before, after, reach.recheck)
         errors = errors_among(added)
         candidate.warnings += [EditWarning("new-diagnostics", error.place) for error in errors]
         candidate.warnings += advice_among(added)
         candidate.findings = CheckFindings(new_error_count=len(errors))
-        return consequences, "checked" if note_coverage(candidate) and not errors else "unchecked"
-    return consequences, "unavailable"
+        return Verdict(after, "checked" if note_coverage(candidate) and not errors else "unchecked", reach)
+    return Verdict(after, "unavailable", reach)
 
 
 @contextlib.contextmanager
