@@ -54,7 +54,7 @@ def conflict_marker_line(content: bytes) -> int | None:
     return content.count(b"\n", 0, first.start()) + 1 if first else None
 
 
-def merge_lines(base: bytes, ours: bytes, theirs: bytes, labels: Labels = CHECKOUT) -> MergedText:
+def merge_lines(base: bytes, ours: bytes, theirs: bytes, *, labels: Labels = CHECKOUT) -> MergedText:
     """Bytes stay as they are, except that a side which converted the line ends or the encoding has its way."""
     model = theirs if wide_encoding(ours) == wide_encoding(base) else ours
     base, ours, theirs = comparable(base, ours, theirs)

@@ -147,7 +147,7 @@ class _Merger:
             aside = self._beside(ours, "pando")
             self._note(ours.path, "binary", f"It is in {aside.path}.", f"It is in {ours.path}.", aside)
             return theirs
-        text = merge_lines(base.content if _is_text(base) else b"", ours.content, theirs.content, self._labels)
+        text = merge_lines(base.content if _is_text(base) else b"", ours.content, theirs.content, labels=self._labels)
         merged = Draft(ours.path, "file", mode if base.kind == "file" else ours.mode | theirs.mode, text.content)
         if text.marked:
             kind = "add-add" if base.deleted else "content"
