@@ -14,7 +14,7 @@ def plan_move_symbol(candidate: Candidate, symbol_id: int, target_document_id: i
     entry = before.entry(target_document_id, "targetDocumentId")
     if not entry.language or before.workspace.languages[entry.language] is not before.language(symbol.source):
         message = f"{entry.path} is not a managed source file in the language of {symbol.source.path}."
-        raise invalid(message, "Choose a source file, or first create one with write-entry.")
+        raise invalid(message, "Choose a source file of that language.")
     if entry.document_id == symbol.source.document_id:
         raise invalid(f"`{symbol.name}` is already in {entry.path}.", "Choose another file.")
 

@@ -5,19 +5,32 @@ from collections.abc import Sequence
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.ignored_source import refuse_ignored_users
-from pando.backend.languages.capabilities.parameters import NewParameter, Parameters
+from pando.backend.languages.capabilities.parameters import NewParameter, Parameters, not_callable
+from pando.backend.model.facts import Symbol
+from pando.backend.model.refusal import Refusal
 from pando.backend.model.syntax import Node
+from pando.backend.model.text import clip
 from pando.backend.workspace.index.symbols import require_symbol
 
 _OPTIONAL = re.compile(r"\s*(?:\.\.\.|\*|[\w$]+\s*\?)|.*=(?!>)", re.DOTALL)
 
 
-def plan_parameters(candidate: Candidate, symbol_id: int, anchor_id: int, final: Sequence[int | NewParameter]) -> None:
+def plan_parameters(
+    candidate: Candidate, symbol_id: int, anchor_id: int | None, final: Sequence[int | str | NewParameter]
+) -> None:
+    """A parameter that stays is given by its node's ID or by its name."""
     view = candidate.view
     symbol = require_symbol(view, symbol_id, "callableSymbolId")
-    anchor = view.node(anchor_id, "signatureAnchorNodeId")
-    wanted = [view.node(each, "parameterNodeId") if isinstance(each, int) else each for each in final]
     parameters = view.language(symbol.source).capability(Parameters)
+    given = [view.node(each, "parameterNodeId") if isinstance(each, int) else each for each in final]
+    anchors = (
+        [view.node(anchor_id, "signatureAnchorNodeId")] if anchor_id else [each.node for each in symbol.declarations]
+    )
+    if anchor_id and not any(isinstance(each, str) for each in given):
+        anchor, named = anchors[0], dict[str, Node]()
+    else:
+        anchor, named = _signature_with(parameters, symbol, anchors, given)
+    wanted = [named[_bare(each)] if isinstance(each, str) else each for each in given]
     change = parameters.plan(view, symbol, anchor, wanted, checked=candidate.checked)
     if change.rewrite.removed or not _only_appends_optional(wanted):
         refuse_ignored_users(candidate, symbol)
@@ -28,6 +41,30 @@ def plan_parameters(candidate: Candidate, symbol_id: int, anchor_id: int, final:
         "signatureCount": change.signature_count,
         "invocationCount": change.invocation_count,
     }
+
+
+def _signature_with(
+    parameters: Parameters, symbol: Symbol, anchors: list[Node], given: Sequence[Node | str | NewParameter]
+) -> tuple[Node, dict[str, Node]]:
+    """The last signature that has the parameters which stay, since an implementation follows its overloads."""
+    signatures = [(anchor, named) for anchor in anchors for named in parameters.named_parameters(anchor)]
+    if not signatures:
+        raise not_callable(symbol, anchors[0], "a constructor")
+    names, nodes = (
+        {_bare(each) for each in given if isinstance(each, str)},
+        {each for each in given if isinstance(each, Node)},
+    )
+    fitting = [(anchor, named) for anchor, named in signatures if names <= named.keys()]
+    if not fitting:
+        known = signatures[-1][1]
+        message = f"`{symbol.name}` has no parameter `{clip(min(names - known.keys()), 80)}`."
+        raise Refusal("not-found", message, f"It has: {clip(', '.join(known), 400) or 'none'}.")
+    return max(reversed(fitting), key=lambda each: nodes <= set(each[1].values()))
+
+
+def _bare(name: str) -> str:
+    """Without the marks of a rest. Python's lone `*` is a name."""
+    return name.lstrip("*.") or name
 
 
 def _only_appends_optional(wanted: Sequence[Node | NewParameter]) -> bool:

@@ -33,6 +33,10 @@ class Parameters(Capability, ABC):
     purpose = "change parameters"
 
     @abstractmethod
+    def named_parameters(self, anchor: Node) -> list[dict[str, Node]]:
+        """For each signature that a declaration has, in source order, its parameters by name."""
+
+    @abstractmethod
     def plan(
         self, program: Program, symbol: Symbol, anchor: Node, final: Sequence[Node | NewParameter], *, checked: bool
     ) -> ParameterChange:

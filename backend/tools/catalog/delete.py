@@ -11,7 +11,8 @@ from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal, invalid
 from pando.backend.model.requests import Id, Request, ResultId
-from pando.backend.tools.mutation import MutationRequest, MutationTool, edit_for
+from pando.backend.tools.mutation import MutationTool, edit_for
+from pando.backend.tools.targets import NAMING_GUIDE, SymbolRequest
 from pando.backend.tools.tool import Call
 from pando.backend.workspace.missing_children import missing_children
 from pando.backend.workspace.retained_results import continuation_at, result_page, retain
@@ -19,13 +20,16 @@ from pando.backend.workspace.view import View
 
 NAME = "delete-symbol-and-refs"
 
-GUIDE = """
+GUIDE = f"""
 Deletes symbols with their overloads and merged declarations, the imports and re-exports that pass them on, the members
 that override, implement or fill them, and their uses. Imports that only the deleted code used go too.
 
 ```json
-{"symbolIds": ["<symbol legacyLookup>"]}
+{{"file_path": "src/user.ts", "name": "legacyLookup"}}
 ```
+
+{NAMING_GUIDE}
+`symbolIds` can stand in their place, and names several symbols at once.
 
 | A use that is | Becomes |
 |---|---|
@@ -41,7 +45,7 @@ becomes `import "./module";`. An effect that cannot stay blocks the deletion.
 
 Symbols that are tied, or that use one another, form a component, which applies whole or not at all. Duplicate IDs count
 once. `status` is `partial` if some components are refused and `refused` if all are. As a step of `transaction`, all
-must apply. A blocker is `{code, path, line, message, symbolId}`, with a line of `previousSnapshotId` and the first
+must apply. A blocker is `{{code, path, line, message, symbolId}}`, with a line of `previousSnapshotId` and the first
 symbol of its component:
 
 | Code | Meaning |
@@ -59,7 +63,7 @@ symbol of its component:
 ## Missing children
 
 ```json
-{"symbolIds": ["<symbol getUser>"], "dryRun": true, "page": {"limit": 5}}
+{{"symbolIds": ["<symbol getUser>"], "dryRun": true, "page": {{"limit": 5}}}}
 ```
 
 While any exists, receipts say `semanticStatus: "unavailable"` and list `missingChildren`, and `build` and `commit`
@@ -73,7 +77,7 @@ default); `page.field` asks for items of that one only. `pages` has each one's `
 more a `continuation` and a `nextRequest`. That request changes nothing, and returns `items`:
 
 ```text
-{"page": {"resultId": "result_…", "field": "blockers", "continuation": "…"}}
+{{"page": {{"resultId": "result_…", "field": "blockers", "continuation": "…"}}}}
 ```
 """
 
@@ -87,29 +91,40 @@ class Page(Request, frozen=True):
     field: Field | None = None
 
 
-class DeleteRequest(MutationRequest, frozen=True):
+class DeleteRequest(SymbolRequest, frozen=True):
     symbol_ids: Annotated[list[Id], Meta(min_length=1)] | None = None
     page: Page | None = None
 
     def __post_init__(self) -> None:
         page = self.page or Page()
-        if self.symbol_ids and page.continuation:
-            raise ValueError("`page.continuation` reads an earlier result, so it cannot come with `symbolIds`")
-        if not self.symbol_ids and not (page.result_id and page.field and page.continuation):
-            raise ValueError("Send `symbolIds`, or `page` with `resultId`, `field` and `continuation`")
+        if self.names_symbols:
+            self.require_one_target("symbolIds", bool(self.symbol_ids))
+            if page.continuation:
+                raise ValueError("`page.continuation` reads an earlier result, so it cannot come with symbols")
+        elif not (page.result_id and page.field and page.continuation):
+            raise ValueError(
+                "Send `file_path` and `name`, `symbolIds`, or `page` with `resultId`, `field` and `continuation`"
+            )
+
+    @property
+    def names_symbols(self) -> bool:
+        return bool(self.symbol_ids or self.file_path or self.name or self.line)
+
+    def symbols_in(self, view: View) -> list[int]:
+        return list(map(parse_id, self.symbol_ids)) if self.symbol_ids else [self.symbol_in(view, None)]
 
 
 def _delete(call: Call, request: DeleteRequest) -> Json:
     page = request.page or Page()
-    if request.symbol_ids is None:
+    if not request.names_symbols:
         return _continue(call, request, page)
     if page.result_id:
-        message = "`page.resultId` names an earlier result, and `symbolIds` would make a new one."
+        message = "`page.resultId` names an earlier result, and a deletion would make a new one."
         raise Refusal("not-applicable", message, "Send one of them. Nothing was deleted.")
-    symbol_ids, refused = list(map(parse_id, request.symbol_ids)), dict[str, object]()
+    refused: Json = {}
 
     def plan(candidate: Candidate) -> None:
-        components = plan_deletion(candidate, symbol_ids, whole=False)
+        components = plan_deletion(candidate, request.symbols_in(candidate.view), whole=False)
         streams = _streams(candidate.view, components, page)
         refusals = [each.refusal for each in components if each.refusal]
         if len(refusals) == len(components):
@@ -161,9 +176,9 @@ def _continue(call: Call, request: DeleteRequest, page: Page) -> Json:
 
 
 def _plan(candidate: Candidate, request: DeleteRequest) -> None:
-    if request.symbol_ids is None or request.page:
-        raise invalid("A step's result has no pages.", "Send `symbolIds` without `page`.")
-    components = plan_deletion(candidate, list(map(parse_id, request.symbol_ids)), whole=True)
+    if request.page:
+        raise invalid("A step's result has no pages.", "Leave `page` out.")
+    components = plan_deletion(candidate, request.symbols_in(candidate.view), whole=True)
     candidate.receipt |= {"appliedComponents": [each.to_wire() for each in components[:PAGE_SIZE]]}
 
 

@@ -13,14 +13,17 @@ from pando.backend.tools.tool import Call
 
 GUIDE = """
 Adds, replaces, removes, wraps and moves code, and creates source files. Send only new code, at any indentation:
-separators, indentation, line ends and needed parentheses are supplied. Name existing code by ID, so that it keeps its
-IDs and comments.
+separators, indentation, line ends and needed parentheses are supplied. Existing code keeps its IDs and comments.
 
 ## At a node
 ```json
-{"nodeId": "<node VariableStatement const user =>", "position": "before", "code": "const started = Date.now();"}
+{"file_path": "src/main.ts", "name": "run.user", "position": "before", "code": "const started = Date.now();"}
 ```
-| `position` | `nodeId` | `code` |
+With `file_path`, the node is the declaration of `name`; the statement, member or other list value that begins on
+`line`; or with neither the file, which is made if it is missing. If several fit, the refusal is `ambiguous` and lists
+them. `nodeId` names any node instead.
+
+| `position` | The node | `code` |
 |---|---|---|
 | `before`, `after` | a value of any list: statement, member, argument… | one or more values |
 | `body-start`, `body-end` | a file's root, block, function, class, object, array, argument list… | one or more values |
@@ -28,7 +31,7 @@ IDs and comments.
 | `replace` | any other child: condition, expression, type, operator, body | exactly one value |
 | `fill-child` | with `role` and `predecessorNodeId`, as in `missingChildren` | exactly one value |
 
-At a variable that has its statement to itself, `code` may also be statements.
+At a variable, `code` may also be statements. One that is replaced and declared again keeps its symbol's ID.
 A replaced node's comments stay, unless `code` brings its own. Code that does not parse, or would reach out of its
 place, is refused even with `compilerCheck: false`. A member that you add or remove may begin or end an override:
 `warnings` list the uses that now reach another member.
@@ -57,22 +60,23 @@ move reports `moveDiagnosticDelta`, `moveBindingChanges` and `moveBlockingDiagno
 
 ## A new file
 ```json
-{"createNewFile": true, "parentDirectoryId": "<document src>", "name": "limits.ts", "code": "export const MAX = 3;\\n"}
+{"createNewFile": true, "file_path": "src/limits.ts", "code": "export const MAX = 3;\\n"}
 ```
-The folder (or `"root"`) must exist and the name must be free. `mode` defaults to `"0644"`. Give `language` for an
-unusual extension. The file is `documents[0]` of the receipt.
+The path must be free; `parentDirectoryId` (or `"root"`) with `name` can stand for it. `mode` defaults to `"0644"`. Give
+`language` for an unusual extension. The file is `documents[0]` of the receipt.
 
 ## Batches
 ```json
 {"edits": [
-  {"nodeId": "<node FunctionDeclaration export function run>", "position": "body-start", "code": "prepare();"},
-  {"nodeId": "<node FunctionDeclaration export function run>", "position": "after", "code": "function prepare() {}"}
+  {"file_path": "src/main.ts", "name": "run", "position": "body-start", "code": "prepare();"},
+  {"file_path": "src/main.ts", "name": "run", "position": "after", "code": "function prepare() {}"}
 ]}
 ```
 Up to 200 edits with 4 MiB of code run in order. Each makes its own snapshot, except that one which only passes the
 check with later ones shares a snapshot with them (its outcome has `group`, their first index). A failure stops nothing
 else, and `status` is then `partial`: see `refusedIndices` and `outcomes`, and pass `nextHistoryRequest` to `history`
 for more. Select `previousSnapshotId` to undo the batch. For all or nothing, use `transaction`.
+Every `line` counts in the files as they were before the batch.
 
 ## Receipts
 `edits[].insertedNodeIds` (in a batch, `outcomes[]`) are the roots of the new code. `createdNodeIds`, `changedNodeIds`,

@@ -1,19 +1,26 @@
 """The move-symbol tool."""
 
+from msgspec import field
+
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.planners.move_symbol import plan_move_symbol
+from pando.backend.edits.planners.to_path import plan_symbol_to_path
 from pando.backend.model.ids import parse_id
 from pando.backend.model.requests import Id
-from pando.backend.tools.mutation import MutationRequest, atomic_mutation
+from pando.backend.tools.mutation import atomic_mutation
+from pando.backend.tools.targets import NAMING_GUIDE, PathText, SymbolRequest, project_path
 
-GUIDE = """
+GUIDE = f"""
 Moves a top-level function, class, variable, type, enum or namespace to another source file, in one snapshot. Its
-overloads, merged declarations and comments travel with it, and its nodes and symbols keep their IDs. The target must
-exist: for a new file, first write an empty one with `write-entry`.
+overloads, merged declarations and comments travel with it, and its nodes and symbols keep their IDs. A target that is
+missing is made, with its folders.
 
 ```json
-{"symbolId": "<symbol greet>", "targetDocumentId": "<document src/format.ts>"}
+{{"file_path": "src/user.ts", "name": "greet", "target_path": "src/text/greet.ts"}}
 ```
+
+{NAMING_GUIDE}
+`symbolId` can stand in their place, and `targetDocumentId` in that of `target_path`.
 
 - The target gains the imports that the code needs, and the old file loses those that only it needed. An import of a
   module with side effects stays behind as `import "…"`.
@@ -40,13 +47,25 @@ The receipt adds `symbolId`, `oldPath` and `path`.
 """
 
 
-class MoveSymbolRequest(MutationRequest, frozen=True):
-    symbol_id: Id
-    target_document_id: Id
+class MoveSymbolRequest(SymbolRequest, frozen=True):
+    target_path: PathText | None = field(default=None, name="target_path")
+    symbol_id: Id | None = None
+    target_document_id: Id | None = None
+
+    def __post_init__(self) -> None:
+        self.require_one_target("symbolId", bool(self.symbol_id))
+        if (self.target_path is None) == (self.target_document_id is None):
+            raise ValueError("Give either `target_path` or `targetDocumentId`")
 
 
 def _plan(candidate: Candidate, request: MoveSymbolRequest) -> None:
-    plan_move_symbol(candidate, parse_id(request.symbol_id), parse_id(request.target_document_id))
+    symbol_id = request.symbol_in(candidate.view, request.symbol_id, past_aliases=True)
+    if request.target_document_id:
+        plan_move_symbol(candidate, symbol_id, parse_id(request.target_document_id))
+    else:
+        plan_symbol_to_path(
+            candidate, symbol_id, project_path(candidate.view, request.target_path or "", "target_path")
+        )
 
 
 TOOLS = [

@@ -9,28 +9,40 @@ from pando.backend.edits.planners.parameters import plan_parameters
 from pando.backend.languages.capabilities.parameters import NewParameter
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_PARAMETER_CHARACTERS, MAX_PARAMETERS
-from pando.backend.model.requests import Id, Request
-from pando.backend.tools.mutation import MutationRequest, atomic_mutation
+from pando.backend.model.requests import Id, Request, optional_id
+from pando.backend.tools.mutation import atomic_mutation
+from pando.backend.tools.targets import NAMING_GUIDE, NameText, SymbolRequest, source_at
+from pando.backend.workspace.index.symbols import require_symbol
 
-GUIDE = """
+GUIDE = f"""
 Adds, removes and reorders a callable's parameters, and rewrites every invocation, in one snapshot. Kept parameters and
 arguments keep their node IDs and comments.
 
-- `callableSymbolId`: a function, method or constructor; a class; or a variable or property that holds a function.
-- `signatureAnchorNodeId`: one of the symbol's `declarationNodeIds`. Overloads, and the interface members, overrides and
-  implementers tied to it, get the same change by position and keep their own parameter names.
-- `finalParameters`: the whole new list. Each entry is `{parameterNodeId}` for one of the anchor's parameters, or
-  `{newParameter, invocationArgument?}`. A parameter left out is removed, with its arguments and its `@param` tag.
+```json
+{{"file_path": "src/user.ts", "name": "greet",
+ "finalParameters": [{{"name": "greeting"}}, {{"name": "user"}},
+                     {{"newParameter": "loud: boolean", "invocationArgument": "false"}}]}}
+```
+
+{NAMING_GUIDE}
+
+- The callable is a function, method or constructor; a class; or a variable or property that holds a function.
+- Overloads, and the interface members, overrides and implementers tied to it, get the same change by position and keep
+  their own parameter names. Of overloads, the list is that of the one on `line`, or else the last that has the names.
+- `finalParameters`: the whole new list. Each entry is `{{name}}` for a parameter that stays (a pattern goes by any name
+  in it), or `{{newParameter, invocationArgument?}}`. One left out is removed, with its arguments and its `@param` tag.
   A `this` parameter stays first and need not be listed, and so does Python's `self`; its `/` and `*` are entries too.
 
 `invocationArgument` is one expression, written into every call and resolved there. Leave it out only if the new
 parameter is optional, has a default or is a rest. A skipped optional argument before it becomes `undefined`.
 
+By ID, `signatureAnchorNodeId` is one of the symbol's `declarationNodeIds`, and may be left out if entries have `name`:
+
 ```json
-{"callableSymbolId": "<symbol greet>", "signatureAnchorNodeId": "<node FunctionDeclaration export function greet>",
- "finalParameters": [{"parameterNodeId": "<node Parameter greeting>"},
-                     {"parameterNodeId": "<node Parameter user: User>"},
-                     {"newParameter": "loud: boolean", "invocationArgument": "false"}]}
+{{"callableSymbolId": "<symbol greet>", "signatureAnchorNodeId": "<node FunctionDeclaration export function greet>",
+ "finalParameters": [{{"parameterNodeId": "<node Parameter greeting>"}},
+                     {{"parameterNodeId": "<node Parameter user: User>"}},
+                     {{"newParameter": "loud: boolean", "invocationArgument": "false"}}]}}
 ```
 
 The receipt adds `signatureCount` and `invocationCount`. `warnings` list mentions that no type ties to the callable,
@@ -53,32 +65,43 @@ Code = Annotated[str, Meta(min_length=1, max_length=MAX_PARAMETER_CHARACTERS)]
 
 
 class FinalParameter(Request, frozen=True):
+    name: NameText | None = None
     parameter_node_id: Id | None = None
     new_parameter: Code | None = None
     invocation_argument: Code | None = None
 
     def __post_init__(self) -> None:
-        if (self.parameter_node_id is None) == (self.new_parameter is None):
-            raise ValueError("Give either `parameterNodeId` or `newParameter`")
-        if self.parameter_node_id and self.invocation_argument:
+        if [self.name, self.parameter_node_id, self.new_parameter].count(None) != 2:
+            raise ValueError("Give one of `name`, `parameterNodeId` and `newParameter`")
+        if self.invocation_argument and not self.new_parameter:
             raise ValueError("`invocationArgument` goes only with `newParameter`")
 
+    @property
+    def wanted(self) -> int | str | NewParameter:
+        if self.parameter_node_id:
+            return parse_id(self.parameter_node_id)
+        return self.name or NewParameter(self.new_parameter or "", self.invocation_argument)
 
-class ParametersRequest(MutationRequest, frozen=True):
-    callable_symbol_id: Id
-    signature_anchor_node_id: Id
+
+class ParametersRequest(SymbolRequest, frozen=True):
     final_parameters: Annotated[list[FinalParameter], Meta(max_length=MAX_PARAMETERS)]
+    callable_symbol_id: Id | None = None
+    signature_anchor_node_id: Id | None = None
 
-
-def _wanted(given: FinalParameter) -> int | NewParameter:
-    if given.parameter_node_id:
-        return parse_id(given.parameter_node_id)
-    return NewParameter(given.new_parameter or "", given.invocation_argument)
+    def __post_init__(self) -> None:
+        self.require_one_target("callableSymbolId", bool(self.callable_symbol_id))
+        if not (self.file_path or self.signature_anchor_node_id or any(each.name for each in self.final_parameters)):
+            raise ValueError("Missing field `signatureAnchorNodeId`")
 
 
 def _plan(candidate: Candidate, request: ParametersRequest) -> None:
-    ids = (parse_id(request.callable_symbol_id), parse_id(request.signature_anchor_node_id))
-    plan_parameters(candidate, *ids, [_wanted(each) for each in request.final_parameters])
+    view, anchor_id = candidate.view, optional_id(request.signature_anchor_node_id)
+    symbol_id = request.symbol_in(view, request.callable_symbol_id, past_aliases=True)
+    if anchor_id is None and request.file_path and request.line:
+        here = (source_at(view, request.file_path).path, request.line)
+        declarations = require_symbol(view, symbol_id).declarations
+        anchor_id = next((each.node.id for each in declarations if (each.node.source.path, each.line) == here), None)
+    plan_parameters(candidate, symbol_id, anchor_id, [each.wanted for each in request.final_parameters])
 
 
 TOOLS = [

@@ -6,21 +6,25 @@ from msgspec import Meta
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.planners.rename import plan_rename
-from pando.backend.model.ids import parse_id
 from pando.backend.model.requests import Id
-from pando.backend.tools.mutation import MutationRequest, atomic_mutation
+from pando.backend.tools.mutation import atomic_mutation
+from pando.backend.tools.targets import NAMING_GUIDE, SymbolRequest
 
-GUIDE = """
+GUIDE = f"""
 Renames a symbol and everything that must be spelled like it, in one snapshot. Every node and symbol keeps its ID.
 
 ```json
-{"symbolId": "<symbol getUser>", "newName": "fetchProfile"}
+{{"file_path": "src/user.ts", "name": "getUser", "newName": "fetchProfile"}}
 ```
+
+{NAMING_GUIDE}
+`symbolId` can stand in their place.
 
 These follow: references, imports and re-exports, overloads, overrides and implementing members, the keys of literals
 of that type, JSX tags and attributes, names in doc comments, and strings that are typed as the key. Shorthand is
-expanded (`{ port }` becomes `{ port: listenPort }`). Renaming an import's own symbol (kind `alias`) changes one file:
-`import { a as b }`. `newName` is an identifier; a member may be a reserved word, and `#` is optional for a private one.
+expanded (`{{ port }}` becomes `{{ port: listenPort }}`), and comes back when both sides are equal. Renaming an
+import by its own `symbolId` (kind `alias`) changes one file: `import {{ a as b }}`. `newName` is an identifier; a
+member may be a reserved word, and `#` is optional for a private one.
 
 In Python, keyword arguments, `__all__`, string annotations, `mock.patch` paths, stubs and pytest fixtures follow too.
 A member is not renamed while its name is read from a value of unknown type: annotate the values in `places` first.
@@ -51,19 +55,22 @@ Refusals list their `places`:
 """
 
 
-class RenameRequest(MutationRequest, frozen=True):
-    symbol_id: Id
+class RenameRequest(SymbolRequest, frozen=True):
     new_name: Annotated[str, Meta(min_length=1, max_length=512)]
+    symbol_id: Id | None = None
+
+    def __post_init__(self) -> None:
+        self.require_one_target("symbolId", bool(self.symbol_id))
 
 
 def _plan(candidate: Candidate, request: RenameRequest) -> None:
-    plan_rename(candidate, parse_id(request.symbol_id), request.new_name)
+    plan_rename(candidate, request.symbol_in(candidate.view, request.symbol_id), request.new_name)
 
 
 TOOLS = [
     atomic_mutation(
         "rename-symbol-and-refs",
-        "Rename a symbol and all of its references. Refused if any code would change meaning.",
+        "Rename a symbol (file_path with name or line) and its references. Refused if code would change meaning.",
         RenameRequest,
         "semantic",
         _plan,

@@ -22,14 +22,16 @@ when the steps between do not compile, such as adding a required member together
 
 ```json
 {{"steps": [
-  {{"tool": "rename-symbol-and-refs", "arguments": {{"symbolId": "<symbol getUser>", "newName": "findUser"}}}},
-  {{"tool": "rename-symbol-and-refs", "arguments": {{"symbolId": "<symbol greet>", "newName": "getUser"}}}}
+  {{"tool": "rename-symbol-and-refs",
+   "arguments": {{"file_path": "src/user.ts", "name": "getUser", "newName": "findUser"}}}},
+  {{"tool": "rename-symbol-and-refs",
+   "arguments": {{"file_path": "src/user.ts", "name": "greet", "newName": "getUser"}}}}
 ]}}
 ```
 
 - A step is any tool that changes the program, with the request that it takes alone. A step's batch applies whole.
 - `compilerCheck`, `dryRun` and `expectedSnapshotId` belong to the transaction, not to a step.
-- Each step sees the result of those before it. IDs that survive a step stay valid for the next.
+- Each step sees the result of those before it: its paths, names and lines are of that. IDs that survive stay valid.
 - A refusal has `step`, the zero-based index of the step that failed, unless it comes from the final check.
 - The receipt has `stepCount`, and `steps` with what each of the first {PAGE_SIZE} reported.
 """

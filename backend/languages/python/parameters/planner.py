@@ -40,6 +40,15 @@ _NO_ARGUMENTS = ("keyword_argument", "list_splat", "dictionary_splat")
 class PythonParameters(Parameters):
     language: Python
 
+    def named_parameters(self, anchor: Node) -> list[dict[str, Node]]:
+        holders = [anchor]
+        if anchor.kind == "class_definition":
+            holders = [each.node for name in CONSTRUCTORS[::-1] for each in Variable(anchor, name).declarations]
+        return [
+            {(parameter_name(each) or each).text: each for each in function.listed("parameters")}
+            for function in filter(None, map(function_of, holders))
+        ]
+
     def plan(
         self, program: Program, symbol: Symbol, anchor: Node, final: Sequence[Node | NewParameter], *, checked: bool
     ) -> ParameterChange:

@@ -46,6 +46,12 @@ from pando.backend.model.text import counted
 class TypeScriptParameters(Parameters):
     language: TypeScript
 
+    def named_parameters(self, anchor: Node) -> list[dict[str, Node]]:
+        return [
+            {name: each for each in signature.listed("parameters") for name in _names_bound_by(each)}
+            for signature in signatures_of(anchor)
+        ]
+
     def plan(
         self, program: Program, symbol: Symbol, anchor: Node, final: Sequence[Node | NewParameter], *, checked: bool
     ) -> ParameterChange:
@@ -55,6 +61,17 @@ class TypeScriptParameters(Parameters):
         if positions.is_unchanged:
             return ParameterChange(Rewrite(), 0, 0)
         return self.language.within(program, lambda session: _Plan(session, declaration, positions).finish(checked))
+
+
+def _names_bound_by(node: Node) -> list[str]:
+    name = node.child("name")
+    if name is None:
+        return []
+    return (
+        [name.text]
+        if name.size == 1
+        else [inner for each in name.listed("elements") for inner in _names_bound_by(each)]
+    )
 
 
 def _anchored(symbol: Symbol, anchor: Node, kept: list[Node]) -> tuple[Node, Node]:

@@ -105,7 +105,7 @@ def _edit_text(call: Call, request: EditTextRequest) -> Json:
 
 
 def _move_to(call: Call, request: MoveToRequest) -> Json:
-    from pando.backend.edits.planners.text_edit import plan_entry_to_path, plan_symbol_to_path
+    from pando.backend.edits.planners.to_path import plan_entry_to_path, plan_symbol_to_path
 
     move = plan_symbol_to_path if request.symbol_id else plan_entry_to_path
     moved_id = parse_id(request.symbol_id or request.document_id or "")
