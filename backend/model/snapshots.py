@@ -50,3 +50,7 @@ class Snapshot:
     dependency_generation: int
     fork: str = MAIN
     merged_id: SnapshotId | None = None
+
+    @property
+    def is_base(self) -> bool:
+        return self.base_id == self.id

@@ -35,7 +35,7 @@ class Reviews:
 
     def add(self, staged: Staged, files: Sequence[ReviewFile], summary: ReviewSummary) -> Review:
         row = (staged.author.name, encode(staged), encode(summary))
-        number = self._database.write("INSERT INTO reviews VALUES (NULL, 'open', ?, ?, NULL, ?)", *row)
+        number = self._database.write("INSERT INTO reviews VALUES (NULL, 'open', ?, ?, NULL, ?, 'main')", *row)
         rows = ((number, file.number, encode(file)) for file in files)
         self._database.write_many("INSERT INTO review_files VALUES (?, ?, ?)", rows)
         return Review(number, "open", staged)

@@ -92,13 +92,26 @@ class History:
         return [Snapshot(*row) for row in rows]
 
     def ancestors(self, snapshot_id: SnapshotId, limit: int = -1) -> list[SnapshotId]:
-        """This snapshot and those that it descends from, newest first."""
+        """This snapshot and its line of first parents, newest first. `workspace/descent.py` follows merges too."""
         return self._database.column(
             """WITH RECURSIVE line (id) AS (
                  SELECT ? UNION ALL SELECT parent_id FROM snapshots JOIN line USING (id) WHERE parent_id LIMIT ?)
                SELECT id FROM line""",
             *(snapshot_id, limit),
         )
+
+    @property
+    def base_id(self) -> SnapshotId:
+        """The newest base, which is that of all forks that are not behind."""
+        return SnapshotId(self._database.value("SELECT max(id) FROM snapshots WHERE id = base_id"))
+
+    def reviewed_for(self, snapshot: Snapshot) -> SnapshotId | None:
+        """For an approval, the snapshot that its review was staged from."""
+        if snapshot.operation != "approve":
+            return None
+        statement = "SELECT json_extract(CAST(staged AS TEXT), '$.snapshot_id') FROM reviews WHERE id = ?"
+        reviewed: SnapshotId | None = self._database.value(statement, int(self.provenance(snapshot.id).review_id))
+        return reviewed
 
     def children(self, snapshot_id: SnapshotId) -> list[SnapshotId]:
         return self._database.column("SELECT id FROM snapshots WHERE parent_id = ? ORDER BY id", snapshot_id)

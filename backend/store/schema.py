@@ -112,6 +112,12 @@ _FORMAT_2 = (
     "INSERT INTO drafts_by_fork SELECT 'main', * FROM drafts",
     "DROP TABLE drafts",
     "ALTER TABLE drafts_by_fork RENAME TO drafts",
+    "CREATE INDEX bases ON snapshots (id) WHERE id = base_id",
+    "CREATE INDEX snapshots_by_merged ON snapshots (merged_id) WHERE merged_id IS NOT NULL",
+    """CREATE TRIGGER merges_end_tips AFTER INSERT ON snapshots BEGIN
+        DELETE FROM branch_tips WHERE snapshot_id = new.merged_id;
+    END""",
+    "ALTER TABLE reviews ADD COLUMN fork TEXT NOT NULL DEFAULT 'main'",
 )
 
 STORE_SCHEMA = Schema("store", (_FORMAT_1, _FORMAT_2))

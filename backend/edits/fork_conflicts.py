@@ -1,0 +1,52 @@
+"""Which forks would conflict if they were merged now."""
+
+import itertools
+
+from pando.backend.diff.merge_lines import CHECKOUT
+from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.merge.plan import plan_merge
+from pando.backend.edits.merge_origin import origin_of
+from pando.backend.edits.node_changes import NodeChanges
+from pando.backend.model.cache import Cache
+from pando.backend.model.ids import SnapshotId
+from pando.backend.workspace.view import View
+from pando.backend.workspace.workspace import Workspace
+
+
+class ForkConflicts:
+    """Use `workspace.service(ForkConflicts)`. It takes no lock, and sees heads but not drafts.
+
+    Two forks are merged only if they touch one file, or one removes a declaration that the other may have come to use.
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._known: Cache[tuple[SnapshotId, SnapshotId], list[str]] = Cache(1024)
+
+    def pairs(self) -> dict[tuple[str, str], list[str]]:
+        """The paths that conflict, for each pair of forks that has some."""
+        store = self._workspace.store
+        heads = [(name, head) for name in store.forks.names() if (head := store.history.head(name))]
+        pairs = itertools.combinations(heads, 2)
+        found = {(first, second): self.paths(ours, theirs) for (first, ours), (second, theirs) in pairs}
+        return {pair: paths for pair, paths in found.items() if paths}
+
+    def paths(self, ours: SnapshotId, theirs: SnapshotId) -> list[str]:
+        known = self._known.get((ours, theirs))
+        return self._known.put((ours, theirs), self._try(ours, theirs)) if known is None else known
+
+    def _try(self, our_id: SnapshotId, their_id: SnapshotId) -> list[str]:
+        origin = origin_of(self._workspace, [our_id], [their_id])
+        ours, theirs = self._workspace.view(our_id), self._workspace.view(their_id)
+        our_paths, their_paths = _touched(origin, ours), _touched(origin, theirs)
+        if not (our_paths and their_paths):
+            return []
+        removes = any(any(NodeChanges.between(origin, side).removed_declarations()) for side in (ours, theirs))
+        if not removes and our_paths.isdisjoint(their_paths):
+            return []
+        conflicts = plan_merge(Candidate(ours, checked=removes), origin, theirs, CHECKOUT)
+        return sorted({conflict.path for conflict in conflicts})
+
+
+def _touched(origin: View, side: View) -> set[str]:
+    return {entry.path for pair in side.manifest.changes_since(origin.manifest) for entry in pair if entry}
