@@ -42,11 +42,11 @@ def command(invocation: Invocation, project: Path | None, port: int | None, name
         if link := reach_host(locations):
             holding.enter_context(link)
         else:
-            launch_host(locations)
+            launch_host(locations, for_agent=True)
         from pando.backend.mcp.loading import load_library
 
         load_library()
-        holding.enter_context(connect_to_host(locations))
+        holding.enter_context(connect_to_host(locations, for_agent=True))
         from pando.backend.mcp.prompts import ProjectBridge
 
         _serve(ProjectBridge(locations, name), locations, port)

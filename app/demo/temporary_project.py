@@ -29,7 +29,7 @@ def staged_project() -> Iterator[Locations]:
 
 @contextlib.contextmanager
 def _home_in(home: Path) -> Iterator[None]:
-    """The Pano's variables go too, since they may name the person's own bucket."""
+    """The Pano's variables go too, since these settings would not agree with them."""
     before = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith(("PANDO_HOME", "PANDO_PANO_"))}
     os.environ["PANDO_HOME"] = str(home)
     try:

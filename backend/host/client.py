@@ -7,7 +7,7 @@ import itertools
 import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, InvalidStateError
 from typing import Any
 
@@ -54,6 +54,7 @@ class HostClient:
         self._link: socket.socket | None = None
         self._numbers = itertools.count(1)
         self._waiting: dict[int, Future[Json]] = {}
+        self._passed_on: set[int] = set()
 
     def __enter__(self) -> HostClient:
         return self
@@ -66,7 +67,10 @@ class HostClient:
         with self._lock:
             deadline = time.monotonic() + HOST_START_SECONDS
             while self._link is None:
-                link = connect_to_host(self.locations) if self.starts_host else reach_host(self.locations)
+                if self.starts_host:
+                    link: socket.socket | None = connect_to_host(self.locations, for_agent=bool(self._hello["agent"]))
+                else:
+                    link = reach_host(self.locations)
                 if link is None:
                     raise Refusal("host-stopped", "The host was stopped.", "Start it, and try again.")
                 incoming = _incoming(link)
@@ -104,6 +108,13 @@ class HostClient:
         """Cancelling the future cancels the call."""
         return self._request({"tool": tool, "arguments": arguments})
 
+    def submit_to_pass_on(self, tool: str, arguments: Any) -> tuple[Future[Json], Callable[[bool], None]]:
+        """The function is told whether the reply reached the agent. Until then its notices are not delivered."""
+        number = next(self._numbers)
+        self._passed_on.add(number)
+        future = self._request({"tool": tool, "arguments": arguments}, number)
+        return future, lambda is_read: self._tell({"confirm" if is_read else "cancel": number})
+
     def tools(self) -> list[Json]:
         tools: list[Json] = self._ask({"ask": "tools"})["tools"]
         return tools
@@ -114,9 +125,9 @@ class HostClient:
     def _ask(self, question: Json) -> Json:
         return unless_refused(self._request(question).result())
 
-    def _request(self, message: Json) -> Future[Json]:
+    def _request(self, message: Json, number: int | None = None) -> Future[Json]:
         future: Future[Json] = Future()
-        number = next(self._numbers)
+        number = number or next(self._numbers)
         data = encode({"id": number, **message})
         try:
             if len(data) > MAX_REQUEST_BYTES:
@@ -125,7 +136,7 @@ class HostClient:
             self._send(number, data, future)
         except Refusal as refusal:
             _settle(future, refusal.to_result())
-        future.add_done_callback(lambda done: self._cancel(number) if done.cancelled() else None)
+        future.add_done_callback(lambda done: self._tell({"cancel": number}) if done.cancelled() else None)
         return future
 
     def _send(self, number: int, data: bytes, future: Future[Json]) -> None:
@@ -142,16 +153,20 @@ class HostClient:
                     self.close()
             raise _LOST
 
-    def _cancel(self, number: int) -> None:
+    def _tell(self, message: Json) -> None:
         with self._lock, contextlib.suppress(OSError):
             if self._link:
-                self._link.sendall(encode({"cancel": number}))
+                self._link.sendall(encode(message))
 
     def _receive(self, link: socket.socket, incoming: Iterator[Json], waiting: dict[int, Future[Json]]) -> None:
         try:
             for message in incoming:
                 if "event" not in message:
-                    _settle(waiting.pop(message["id"]), message["result"])
+                    number, future = message["id"], waiting.pop(message["id"])
+                    if message.get("confirm") and number not in self._passed_on and not future.cancelled():
+                        self._tell({"confirm": number})
+                    self._passed_on.discard(number)
+                    _settle(future, message["result"])
                 elif self._on_event:
                     self._on_event(read_event(message["event"]))
         finally:

@@ -10,6 +10,7 @@ import socket
 import threading
 from typing import Protocol
 
+from pando.backend.agents.delivery import Delivery
 from pando.backend.context.prompts import compose
 from pando.backend.context.settings import has_servers
 from pando.backend.host.wire import encode, messages
@@ -52,6 +53,7 @@ class ClientConnection:
         self._link = link
         self._unsent: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._running: dict[object, threading.Event] = {}
+        self._deliveries: dict[object, Delivery] = {}
         self._writer = threading.Thread(target=self._write, name="send", daemon=True)
         self.connection: Connection | None = None
 
@@ -88,14 +90,33 @@ class ClientConnection:
             if hello.get("events"):
                 leaving.callback(self._host.events.subscribe(lambda event: self._send({"event": to_wire(event)})))
             self._send({"welcome": os.getpid(), "progress": to_wire(self._host.progress)})
+            leaving.callback(self._abandon_deliveries)
             for message in incoming:
                 if "cancel" in message:
                     self._running.get(message["cancel"], threading.Event()).set()
+                    self._deliveries.pop(message["cancel"], Delivery()).abandon()
+                elif "confirm" in message:
+                    self._confirm(message["confirm"])
                 else:
+                    self._deliveries[message.get("id")] = Delivery()
                     self._running[message.get("id")] = threading.Event()
                     threading.Thread(target=self._answer, args=[connection, message], name="call", daemon=True).start()
             for cancelled in list(self._running.values()):
                 cancelled.set()
+
+    def _confirm(self, number: object) -> None:
+        """The last one is kept, since a cancellation may yet follow."""
+        if (confirmed := self._deliveries.get(number)) is None or not confirmed.has_notices:
+            return
+        for earlier, delivery in list(self._deliveries.items()):
+            if delivery.is_confirmed:
+                self._deliveries.pop(earlier, None)
+        confirmed.confirm()
+
+    def _abandon_deliveries(self) -> None:
+        for delivery in list(self._deliveries.values()):
+            if not delivery.is_confirmed:
+                delivery.abandon()
 
     def _greet(self, hello: Json) -> Connection | None:
         if hello.get("stop"):
@@ -127,6 +148,10 @@ class ClientConnection:
 
     def _answer(self, connection: Connection, message: Json) -> None:
         number = message.get("id")
+        if (delivery := self._deliveries.get(number)) is None:
+            # It has been cancelled already.
+            delivery = Delivery()
+            delivery.abandon()
         try:
             if message.get("ask") == "tools":
                 result = {"tools": describe_tools(connection.author, has_servers=has_servers(self._host.locations))}
@@ -136,13 +161,16 @@ class ClientConnection:
                     arrive(Call(workspace, connection))
                 result = to_wire(compose(workspace, *asked, connection.author, connection.identity))
             else:
-                call = Call(self._host.workspace(), connection, self._running[number])
+                call = Call(self._host.workspace(), connection, self._running[number], delivery=delivery)
                 result = call_tool(call, str(message.get("tool")), message.get("arguments"))
-            self._send({"id": number, "result": result})
+            self._send({"id": number, "result": result, "confirm": delivery.has_notices})
         except Exception as error:
+            delivery.abandon()
             if not isinstance(error, Refusal):
                 logging.getLogger(__name__).exception("A request failed")
                 error = Refusal("internal-error", repr(error), f"The details are in {self._host.locations.log}.")
             self._send({"id": number, "result": error.to_result()})
         finally:
             self._running.pop(number, None)
+            if not delivery.has_notices:
+                self._deliveries.pop(number, None)

@@ -2,17 +2,26 @@
 
 import contextlib
 import fcntl
+import os
 import socket
 import subprocess
 import sys
 import threading
 import time
+from typing import IO
 
+from pando.backend.host.environment import host_environment, note_environment
 from pando.backend.host.wire import encode
 from pando.backend.model.limits import HOST_START_SECONDS, MIB
 from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.locations import Locations, check_capturable, unusable
 from pando.backend.workspace.moved_checkout import refuse_if_moved
+from pando.backend.workspace.pano_settings import refuse_retired_variables
+
+# Some clients signal all of their server's descendants when they quit. This leaves the host to init.
+_ORPHAN = [sys.executable, "-I", "-S", "-c", "import os, sys; os.fork() or os.execv(sys.argv[1], sys.argv[1:])"]
+# A host also ends at once if another was there first, and that one may be on its way out.
+_LAUNCHES = 3
 
 
 def reach_host(locations: Locations) -> socket.socket | None:
@@ -23,8 +32,9 @@ def reach_host(locations: Locations) -> socket.socket | None:
     return None
 
 
-def launch_host(locations: Locations) -> subprocess.Popen[bytes]:
-    """Start a host that outlives this process. If another gets there first, this one just exits."""
+def launch_host(locations: Locations, *, for_agent: bool = False) -> threading.Event:
+    """Start a host that belongs to no client. The event is set when it ends, as it does if another got there first."""
+    refuse_retired_variables()
     if not locations.store.exists():
         check_capturable(locations.checkout)
         refuse_if_moved(locations)
@@ -34,24 +44,49 @@ def launch_host(locations: Locations) -> subprocess.Popen[bytes]:
             if log.tell() > 4 * MIB:
                 log.truncate(0)
             command = [sys.executable, "-P", "-m", "pando.backend.host", str(locations.checkout), str(locations.folder)]
-            process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd="/", start_new_session=True
-            )
+            ended = _start_orphan(command, host_environment(locations, for_agent=for_agent), log)
     except OSError as error:
         raise unusable(locations.folder, error) from error
-    threading.Thread(target=process.wait, name="reaper", daemon=True).start()
-    return process
+    return ended
 
 
-def connect_to_host(locations: Locations) -> socket.socket:
+def _start_orphan(command: list[str], variables: dict[str, str], log: IO[bytes]) -> threading.Event:
+    """It is nobody's child, so its end shows only as that of a pipe that it holds."""
+    ended, (reading, writing) = threading.Event(), os.pipe()
+
+    def watch() -> None:
+        with open(reading, "rb", buffering=0) as pipe:
+            pipe.read()
+        ended.set()
+
+    threading.Thread(target=watch, name="launched", daemon=True).start()
+    with open(writing, "wb"):
+        subprocess.run(
+            [*_ORPHAN, *command],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            cwd="/",
+            env=variables,
+            pass_fds=[writing],
+            start_new_session=True,
+        )
+    return ended
+
+
+def connect_to_host(locations: Locations, *, for_agent: bool = False) -> socket.socket:
     """A connection to the host, which is started if there is none."""
-    process, deadline = None, time.monotonic() + HOST_START_SECONDS
+    refuse_retired_variables()
+    ended, launches, deadline = None, 0, time.monotonic() + HOST_START_SECONDS
     while (link := reach_host(locations)) is None:
-        if time.monotonic() > deadline or (process and process.returncode):
+        is_absent = ended is None or ended.is_set()
+        if time.monotonic() > deadline or (is_absent and launches == _LAUNCHES):
             raise Refusal("host-unavailable", "The workspace's host did not start.", f"See {locations.log}.")
-        if process is None or process.returncode == 0:
-            process = launch_host(locations)
+        if is_absent:
+            ended, launches = launch_host(locations, for_agent=for_agent), launches + 1
         time.sleep(0.01)
+    if not for_agent:
+        note_environment(locations)
     return link
 
 

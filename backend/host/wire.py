@@ -3,7 +3,9 @@
 A client opens with `{hello: version, agent: name or null, events: bool, session: bool}` and gets
 `{welcome: pid, progress}` or a refusal. Then `{id, tool, arguments}`, `{id, ask: "tools"}` and
 `{id, ask: "prompt", name, client}` each get `{id, result}`, in any order, and `{cancel: id}`
-gets nothing. A client that asked for events also gets `{event}`. Opening with `{stop: true}` ends any host, and
+gets nothing. A reply with `confirm: true` carries notices, which count as read after `{confirm: id}` and until
+`{cancel: id}`. A client that asked for events also gets `{event}`.
+Opening with `{stop: true}` ends any host, and
 with `{vacate: bool}` gets a refusal if the workspace is in use; if it is not, true ends the host.
 """
 

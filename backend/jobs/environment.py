@@ -14,7 +14,7 @@ _MARK = b"\0PANDO-ENVIRONMENT\0"
 _SESSION = frozenset({"_", "OLDPWD", "PWD", "SHLVL", "BASH_ENV", "ENV", "PS1", "TMUX", "TMUX_PANE", "PANDO_HOME"})
 # How this machine reaches registries, speaks and keeps its files, which is often set for a session and not in a
 # profile. The rest of the host's variables, an agent's keys among them, stay out.
-_OF_THE_MACHINE = re.compile(
+OF_THE_MACHINE = re.compile(
     r"LANG|LC_\w+|TZ|XDG_(CACHE|CONFIG|DATA|STATE)_HOME|(?i:(https?|all|no)_proxy|npm_config_(registry|cache|userconfig))"
     r"|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|\w+_CA_BUNDLE|GIT_SSL_CAINFO|PIP_CERT|COREPACK_NPM_REGISTRY|PNPM_HOME"
     r"|(UV|PIP|POETRY)_CACHE_DIR|(UV|PIP)_((EXTRA_)?INDEX_URL|FIND_LINKS|NO_INDEX|CONFIG_FILE)|UV_(DEFAULT_)?INDEX"
@@ -73,6 +73,6 @@ def _seed() -> dict[str, str]:
     user = os.environ.get("USER", "")
     with contextlib.suppress(KeyError):
         user = pwd.getpwuid(os.getuid()).pw_name
-    own = {name: value for name, value in os.environ.items() if _OF_THE_MACHINE.fullmatch(name)}
+    own = {name: value for name, value in os.environ.items() if OF_THE_MACHINE.fullmatch(name)}
     account = {"HOME": str(Path.home()), "USER": user, "LOGNAME": user, "SHELL": login_shell()}
     return {"LANG": "C.UTF-8", "TERM": "dumb", "PATH": "/usr/local/bin:/usr/bin:/bin"} | account | own

@@ -1,14 +1,16 @@
 """MCP over streamable HTTP, on loopback only."""
 
+import contextlib
 import socket
 
 import uvicorn
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pando.backend.mcp.server import TOKEN_NAME, Bridge
+from pando.backend.mcp.outbox import Outbox
+from pando.backend.mcp.server import OUTBOX, TOKEN_NAME, Bridge
 from pando.backend.mcp.tokens import Tokens
 from pando.backend.model.limits import MAX_REQUEST_BYTES
 from pando.backend.model.refusal import Refusal
@@ -32,12 +34,38 @@ def serve_http(bridge: Bridge, listener: socket.socket, tokens: Tokens) -> None:
     security = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=[f"http://{host}" for host in hosts])
     app = bridge.server.streamable_http_app(transport_security=security, max_request_body_size=MAX_REQUEST_BYTES)
     settings = uvicorn.Config(
-        _Guard(app, tokens, bridge.name), log_level="warning", timeout_graceful_shutdown=2, ws="none"
+        _Guard(_Exchanges(app), tokens, bridge.name), log_level="warning", timeout_graceful_shutdown=2, ws="none"
     )
     try:
         uvicorn.Server(settings).run([listener])
     finally:
         bridge.close()
+
+
+class _Exchanges:
+    """Gives each request an outbox. The library lets a call go on after its connection has dropped."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        outbox = Outbox()
+
+        async def receive_watching() -> Message:
+            message = await receive()
+            if message["type"] == "http.disconnect":
+                outbox.close()
+            return message
+
+        async def send_watching(message: Message) -> None:
+            awaited = outbox.awaited
+            await send(message)
+            # Progress and pings share the stream with the one reply. Inside a string these quotes would be escaped.
+            if awaited and b'"result":' in message.get("body", b""):
+                outbox.note_written(awaited[0])
+
+        with contextlib.closing(outbox):
+            await self._app({**scope, OUTBOX: outbox}, receive_watching, send_watching)
 
 
 class _Guard:

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import time
 from concurrent.futures import Future
 from typing import Any, Protocol
 
@@ -11,28 +12,32 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel.server import Server
 
 from pando.backend.host.client import HostClient
+from pando.backend.mcp.outbox import Outbox, Settle
 from pando.backend.mcp.text_form import compact, text_form
 from pando.backend.model.limits import MAX_AGENT_NAME
 from pando.backend.model.prompts import HOW_TO_WORK
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.events import Event, Progress
 from pando.backend.model.snapshots import agent_named
-from pando.backend.model.text import printable
+from pando.backend.model.text import clip, printable
 from pando.backend.model.version import VERSION
 from pando.backend.workspace.locations import Locations
 
 Context = ServerRequestContext[Any]
 
-# The key of an HTTP request's scope that holds the name in its token.
+# The keys of an HTTP request's scope that hold the name in its token, and its outbox.
 TOKEN_NAME = "pando.agent"
+OUTBOX = "pando.outbox"
 
 _PROGRESS_SECONDS = 0.25
+# Some clients end a call that stays silent, so one with nothing to count reports that it is still going.
+_TICKS_IN_SILENCE = 8
 _STAGES = {"capture": "Capturing", "parse": "Parsing", "index": "Indexing"}
 
 
 class Backend(Protocol):
     def tools(self) -> list[Json]: ...
-    def submit(self, tool: str, arguments: Any) -> Future[Json]: ...
+    def submit_to_pass_on(self, tool: str, arguments: Any) -> tuple[Future[Json], Settle]: ...
     def close(self) -> None: ...
 
 
@@ -43,6 +48,7 @@ class Bridge:
 
     def __init__(self, locations: Locations, name: str | None) -> None:
         self.name = name
+        self.outbox = Outbox()
         self._locations = locations
         self._clients: dict[str, Backend] = {}
         self._progress = Progress("capture", 0, 0)
@@ -73,22 +79,49 @@ class Bridge:
         return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in tools])
 
     async def _call(self, context: Context, request: types.CallToolRequestParams) -> types.CallToolResult:
-        submitting = asyncio.ensure_future(
-            asyncio.to_thread(self._client(context).submit, request.name, request.arguments or {})
-        )
+        submit = self._client(context).submit_to_pass_on
+        submitting = asyncio.ensure_future(asyncio.to_thread(submit, request.name, request.arguments or {}))
+
+        async def answered() -> Json:
+            return await asyncio.wrap_future((await asyncio.shield(submitting))[0])
+
+        answer = asyncio.ensure_future(answered())
         try:
-            answer = asyncio.wrap_future(await asyncio.shield(submitting))
-            for tick in itertools.count(1):
-                if (await asyncio.wait([answer], timeout=_PROGRESS_SECONDS))[0]:
-                    break
-                if doing := _STAGES.get(self._progress.stage):
-                    message = f"{doing}: {self._progress.done} of {self._progress.total} files"
-                    await context.session.report_progress(tick, None, message)
+            await self._report_progress(context, request.name, answer)
             result = answer.result()
-            return _outside_result(result) if request.name == "mcp_call_tool" else _tool_result(result, request.name)
-        except asyncio.CancelledError:
-            submitting.add_done_callback(lambda submitted: submitted.cancelled() or submitted.result().cancel())
+            reply = _outside_result(result) if request.name == "mcp_call_tool" else _tool_result(result, request.name)
+        except BaseException:
+            answer.cancel()
+            submitting.add_done_callback(_withdraw)
             raise
+        settle = submitting.result()[1]
+        if "notices" in result and context.request_id is not None:
+            outbox = context.request.scope[OUTBOX] if context.request else self.outbox
+            outbox.expect(context.request_id, settle)
+        else:
+            # A filter may have dropped them all.
+            settle(True)
+        return reply
+
+    async def _report_progress(self, context: Context, tool: str, answer: asyncio.Future[Json]) -> None:
+        """Until the answer is there."""
+        began = time.monotonic()
+        for tick in itertools.count(1):
+            if (await asyncio.wait([answer], timeout=_PROGRESS_SECONDS))[0]:
+                return
+            if doing := _STAGES.get(self._progress.stage):
+                message = f"{doing}: {self._progress.done} of {self._progress.total} files"
+                await context.session.report_progress(tick, None, message)
+            elif tick % _TICKS_IN_SILENCE == 0:
+                message = f"Waiting for {printable(clip(tool, 80))}: {time.monotonic() - began:.0f} s"
+                await context.session.report_progress(tick, None, message)
+
+
+def _withdraw(submitted: asyncio.Future[tuple[Future[Json], Settle]]) -> None:
+    if not submitted.cancelled():
+        call, settle = submitted.result()
+        call.cancel()
+        settle(False)
 
 
 def client_name(context: Context) -> str:

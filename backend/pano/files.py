@@ -21,7 +21,6 @@ _GRACE_HOURS = 1
 class Files:
     def __init__(self, database: BoardDatabase) -> None:
         self._database = database
-        self._storages: dict[str, Storage] = {}
 
     def of(self, doc_id: int) -> list[Row]:
         return self._database.rows("SELECT * FROM files WHERE doc_id = ? ORDER BY id", doc_id)
@@ -85,9 +84,7 @@ class Files:
             database.write(query, database.now(hours=_GRACE_HOURS), database.now(), name)
 
     def _storage(self, name: str) -> Storage:
-        if name not in self._storages:
-            self._storages[name] = open_storage(name, self._database.home)
-        return self._storages[name]
+        return open_storage(name, self._database.home)
 
 
 def describe_file(file: Row, url: str = "", data: str | None = None, linked: bool | None = None) -> DocFile:

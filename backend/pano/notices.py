@@ -3,7 +3,7 @@
 from sqlite3 import Row
 
 from pando.backend.model.limits import PAGE_SIZE
-from pando.backend.model.refusal import Json
+from pando.backend.model.unread import Unread
 from pando.backend.pano.database import BoardDatabase
 from pando.backend.pano.members import Writer
 
@@ -41,10 +41,12 @@ class Notices:
                 *(*listener.columns, NEW_TASK, PAGE_SIZE),
             )
 
-    def take(self, listener: Writer) -> list[Json]:
-        if not self.unheard(listener):
-            return []
-        with self._database.transaction():
-            if rows := self.unheard(listener):
-                self._database.write("INSERT OR REPLACE INTO heard VALUES (?, ?, ?)", *listener.columns, rows[-1]["id"])
-        return [{"kind": row["kind"], "message": row["message"]} for row in rows]
+    def unread(self, listener: Writer) -> Unread:
+        database, rows = self._database, self.unheard(listener)
+
+        def mark_heard(news_id: int) -> None:
+            with database.transaction():
+                database.write("INSERT OR REPLACE INTO heard VALUES (?, ?, ?)", *listener.columns, news_id)
+
+        shown = [{"kind": row["kind"], "message": row["message"]} for row in rows]
+        return Unread(shown, lambda: mark_heard(rows[-1]["id"]), lambda: mark_heard(rows[0]["id"] - 1))

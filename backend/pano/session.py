@@ -11,9 +11,10 @@ from sqlite3 import Row
 from typing import TYPE_CHECKING
 
 from pando.backend.model.limits import PANO_LINK_SECONDS, PANO_POLL_SECONDS
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import Event, PanoChanged, ReviewChanged, SnapshotAdded
 from pando.backend.model.snapshots import Author
+from pando.backend.model.unread import Unread
 from pando.backend.pano.board import Board
 from pando.backend.pano.database import board_file
 from pando.backend.pano.members import Member, Writer, note_listening
@@ -78,11 +79,11 @@ class BoardSession:
     def writer(self, author: Author) -> Writer:
         return Writer() if author.is_person else Writer(self.member, author.name)
 
-    def notices(self, agent: Author) -> list[Json]:
+    def unread(self, agent: Author) -> list[Unread]:
         """Trouble with the board is for its own tools to report, and does not spoil the replies of others."""
         note_listening(self._folder, self._clock())
         try:
-            return self.board.notices.take(self.writer(agent)) if board_file(self._home).exists() else []
+            return [self.board.notices.unread(self.writer(agent))] if board_file(self._home).exists() else []
         except Refusal:
             return []
 

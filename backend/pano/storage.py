@@ -1,6 +1,7 @@
 """Where the bytes of files are kept: in the data folder, or in an S3 bucket."""
 
 import contextlib
+import functools
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Protocol
 
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip
+from pando.backend.workspace.pano_settings import PanoSettings, pano_settings
+from pando.backend.workspace.settings import user_settings_file
 
 _LOCAL = "local"
 
@@ -20,22 +23,24 @@ class Storage(Protocol):
 
 def chosen_storage() -> str:
     """The name of the storage for new files. Each file records its own, so changing the setting loses none."""
-    kind = os.environ.get("PANDO_PANO_STORAGE") or _LOCAL
-    if kind not in (_LOCAL, "s3"):
-        raise Refusal("invalid-settings", f"PANDO_PANO_STORAGE is {clip(kind, 40)!r}.", "Set it to local or s3.")
-    if kind == "s3" and not os.environ.get("PANDO_PANO_S3_BUCKET"):
-        raise Refusal("invalid-settings", "S3 storage has no bucket.", "Set PANDO_PANO_S3_BUCKET.")
-    return kind if kind == _LOCAL else f"s3:{os.environ['PANDO_PANO_S3_BUCKET']}"
+    settings = pano_settings()
+    return _LOCAL if settings.storage == _LOCAL else f"s3:{settings.s3_bucket}"
 
 
 def open_storage(name: str, home: Path) -> Storage:
     if name == _LOCAL:
         return _Folder(home)
-    if os.environ.get("PANDO_PANO_STORAGE") != "s3":
+    settings = pano_settings()
+    if settings.storage != "s3":
         # Without the settings, the request would go to whichever endpoint boto3 takes by default.
-        hint = "Set PANDO_PANO_STORAGE=s3 and its settings for this workspace too, then run `pando stop`."
+        hint = f'Set `storage = "s3"` and the S3 settings under [pano] in {user_settings_file()}.'
         raise Refusal("storage-unavailable", "The file is kept in S3, which is not set up here.", hint)
-    return _Bucket(name.removeprefix("s3:"))
+    return _opened_bucket(name.removeprefix("s3:"), settings)
+
+
+@functools.lru_cache(maxsize=8)
+def _opened_bucket(bucket: str, settings: PanoSettings) -> Storage:
+    return _Bucket(bucket, settings)
 
 
 @contextlib.contextmanager
@@ -74,7 +79,7 @@ class _Folder:
 
 
 class _Bucket:
-    def __init__(self, bucket: str) -> None:
+    def __init__(self, bucket: str, settings: PanoSettings) -> None:
         try:
             import boto3
             from botocore.config import Config
@@ -83,7 +88,8 @@ class _Bucket:
             hint = "Install Pando with its `s3` extra."
             raise Refusal("storage-unavailable", "S3 storage needs boto3.", hint) from error
         self._bucket, self._errors = bucket, (BotoCoreError, ClientError, ValueError)
-        settings = Config(
+        config = Config(
+            ignore_configured_endpoint_urls=True,
             connect_timeout=5,
             read_timeout=30,
             retries={"mode": "standard", "total_max_attempts": 2},
@@ -92,8 +98,13 @@ class _Bucket:
             response_checksum_validation="when_required",
         )
         with self._guarded():
-            endpoint = os.environ.get("PANDO_PANO_S3_ENDPOINT") or None
-            self._client = boto3.Session().client("s3", endpoint_url=endpoint, config=settings)
+            session = boto3.Session(
+                aws_access_key_id=settings.s3_access_key_id or None,
+                aws_secret_access_key=settings.s3_secret_access_key or None,
+                region_name=settings.s3_region or None,
+                profile_name=settings.s3_profile or None,
+            )
+            self._client = session.client("s3", endpoint_url=settings.s3_endpoint or None, config=config)
 
     def _guarded(self) -> contextlib.AbstractContextManager[None]:
         return _refusing(self._errors, f"s3://{self._bucket}", "Check the bucket, the endpoint and the credentials.")

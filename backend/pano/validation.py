@@ -2,19 +2,18 @@
 
 import base64
 import mimetypes
-import os
 import re
 from dataclasses import dataclass
 
 from pando.backend.model import limits
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip
+from pando.backend.workspace.pano_settings import pano_settings
 
 SUPERVISOR = "supervisor"
 
 _NOT_IN_NAMES = re.compile("[/\\\\\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MIME_TYPE = re.compile(r"[\w.+-]{1,100}/[\w.+-]{1,100}(;[ -~]{1,100})?", re.ASCII)
-_LONGEST_LIFE_DAYS = 1_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,10 +51,7 @@ def _within(text: str, most: int, noun: str) -> str:
 
 def life_in_days(asked: int | None, earlier: int | None) -> int:
     """A save that asks for nothing keeps the life that the doc had."""
-    setting = os.environ.get("PANDO_PANO_MAX_TTL_DAYS") or str(limits.MAX_DOC_DAYS)
-    if not re.fullmatch("[0-9]{1,7}", setting) or not 1 <= (most := int(setting)) <= _LONGEST_LIFE_DAYS:
-        message = f"PANDO_PANO_MAX_TTL_DAYS is {clip(setting, 40)!r}."
-        raise Refusal("invalid-settings", message, f"Set it to a whole number from 1 to {_LONGEST_LIFE_DAYS}.")
+    most = pano_settings().max_ttl_days
     if asked is not None and asked > most:
         raise Refusal("limit-exceeded", f"A doc may live {most} days at most.", f"Ask for 1 to {most} days.")
     return asked or min(earlier or limits.DEFAULT_DOC_DAYS, most)

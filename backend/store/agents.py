@@ -1,8 +1,8 @@
 """The agents that have connected, and what each has yet to be told."""
 
 from pando.backend.model.limits import PAGE_SIZE
-from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import Author
+from pando.backend.model.unread import Unread
 from pando.backend.store.database import StoreDatabase
 
 # The kind of the notices that carry the person's messages.
@@ -51,14 +51,29 @@ class Agents:
     def has_unread(self, name: str, kind: str) -> bool:
         return bool(self._database.value("SELECT 1 FROM letters WHERE agent = ? AND kind = ?", name, kind))
 
-    def take_notices(self, name: str) -> list[Json]:
-        waiting = "SELECT 1 FROM notices WHERE agent = ?1 UNION ALL SELECT 1 FROM letters WHERE agent = ?1 LIMIT 1"
-        if not self._database.value(waiting, name):
-            return []
-        with self._database.transaction():
-            rows = self._database.rows("SELECT kind, message FROM notices WHERE agent = ? ORDER BY rowid", name)
-            self._database.write("DELETE FROM notices WHERE agent = ?", name)
-            page = "FROM letters WHERE agent = ? ORDER BY id LIMIT ?"
-            rows += self._database.rows(f"SELECT kind, message {page}", name, PAGE_SIZE)
-            self._database.write(f"DELETE FROM letters WHERE id IN (SELECT id {page})", name, PAGE_SIZE)
-        return [{"kind": kind, "message": message} for kind, message in rows]
+    def unread(self, name: str) -> Unread:
+        database = self._database
+        notices = database.rows("SELECT kind, message FROM notices WHERE agent = ? ORDER BY rowid", name)
+        letters = database.rows(
+            "SELECT id, kind, message FROM letters WHERE agent = ? ORDER BY id LIMIT ?", name, PAGE_SIZE
+        )
+
+        def mark_read() -> None:
+            with database.transaction():
+                # One that has been replaced meanwhile is news again.
+                for notice in notices:
+                    database.write("DELETE FROM notices WHERE agent = ? AND kind = ? AND message = ?", name, *notice)
+                for letter_id, _, _ in letters:
+                    database.write("DELETE FROM letters WHERE id = ?", letter_id)
+
+        def mark_unread() -> None:
+            with database.transaction():
+                for notice in notices:
+                    database.write("INSERT OR IGNORE INTO notices VALUES (?, ?, ?)", name, *notice)
+                # They go before all that wait. Their old IDs may have been used again.
+                for _, kind, message in reversed(letters):
+                    first = database.value("SELECT coalesce(min(id), 1) FROM letters")
+                    database.write("INSERT INTO letters VALUES (?, ?, ?, ?)", first - 1, name, kind, message)
+
+        shown = [{"kind": kind, "message": message} for *_, kind, message in (*notices, *letters)]
+        return Unread(shown, mark_read, mark_unread)

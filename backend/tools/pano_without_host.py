@@ -2,12 +2,14 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pando.backend.agents.delivery import Delivery, Mailbox
 from pando.backend.context.lua.scripts import ScriptRunner
 from pando.backend.context.settings import OWN_SERVER, FollowedSettings
 from pando.backend.model.refusal import Json, Refusal
@@ -34,6 +36,7 @@ class AccountClient:
     def __init__(self, home: Path, author: Author, *, serves_links: bool = True) -> None:
         self._session = BoardSession(home, home / SUPERVISOR_FOLDER, system_clock, serves_links=serves_links)
         self._author, self._connection = author, Connection(author)
+        self._mailbox = Mailbox()
         # With no project, only the person's own scripts apply, and their failures are only logged.
         nowhere = Locations(home / SUPERVISOR_FOLDER, home / SUPERVISOR_FOLDER)
         self._scripts = ScriptRunner(nowhere.checkout, FollowedSettings(nowhere), system_clock, lambda _: None)
@@ -46,13 +49,24 @@ class AccountClient:
         return [tool.describe() for tool in _TOOLS.values()]
 
     def submit(self, tool: str, arguments: Any) -> Future[Json]:
+        return self._start(tool, arguments, None)
+
+    def submit_to_pass_on(self, tool: str, arguments: Any) -> tuple[Future[Json], Callable[[bool], None]]:
+        delivery = Delivery()
+        return self._start(tool, arguments, delivery), lambda read: delivery.confirm() if read else delivery.abandon()
+
+    def _start(self, tool: str, arguments: Any, delivery: Delivery | None) -> Future[Json]:
         future: Future[Json] = Future()
         cancelled = threading.Event()
         future.add_done_callback(lambda _: cancelled.set())
 
         def run() -> None:
+            self._mailbox.await_confirmation()
+            result = self._call(tool, arguments, cancelled)
+            if not self._author.is_person and not cancelled.is_set():
+                result = self._with_notices(result, delivery)
             with suppress(InvalidStateError):
-                future.set_result(self._call(tool, arguments, cancelled))
+                future.set_result(result)
 
         threading.Thread(target=run, name="call", daemon=True).start()
         return future
@@ -79,6 +93,12 @@ class AccountClient:
             result = Refusal(
                 "internal-error", f"{name} failed: {clip(repr(error), 300)}", "This is a fault in Pando."
             ).to_result()
-        notices = [] if self._author.is_person or cancelled.is_set() else self._session.notices(self._author)
+        return result
+
+    def _with_notices(self, result: Json, given: Delivery | None) -> Json:
+        delivery = given or Delivery()
+        notices = delivery.carry(self._mailbox, lambda: self._session.unread(self._author))
+        if given is None:
+            delivery.confirm()
         notices = filtered_notices(self._scripts, self._connection, notices)
         return result | {"notices": notices} if notices else result

@@ -1,5 +1,6 @@
 """The one registry of tools, which serves MCP, the command line and the workstation alike."""
 
+import contextlib
 import difflib
 import errno
 import importlib
@@ -8,12 +9,15 @@ import pkgutil
 from functools import cache
 from typing import Any
 
+from pando.backend.agents.delivery import Delivery, Mailboxes
 from pando.backend.agents.presence import Presence
 from pando.backend.checkout.divergence import DivergenceNotices
 from pando.backend.context.lua.scripts import Scripts
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.events import NoticesRead
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip
+from pando.backend.model.unread import Unread
 from pando.backend.pano.session import WorkspaceBoardSession
 from pando.backend.tools import catalog
 from pando.backend.tools.middleware.chain import pass_through
@@ -56,6 +60,8 @@ def call_tool(call: Call, name: str, arguments: Any) -> Json:
     if call.author.is_person:
         return _answer(call, name, arguments)
     presence, agent, began = call.workspace.service(Presence), call.author.name, call.workspace.clock()
+    # Or `task wait` would take the notices that are on their way for news.
+    call.workspace.service(Mailboxes).of(agent).await_confirmation()
     with presence.waiting(agent, name, arguments):
         reply = _for_agent(call, _answer(call, name, arguments))
     presence.note_call(agent, name, arguments, reply, began)
@@ -99,18 +105,26 @@ def _mentioning_drafts(call: Call, result: Json) -> Json:
 
 
 def _for_agent(call: Call, result: Json) -> Json:
-    workspace = call.workspace
+    workspace, agent = call.workspace, call.author.name
     # Nobody reads the reply to a cancelled call, and notices wait while they could not be filtered.
     is_unfilterable = result.get("status") == "refused" and result.get("refusal", {}).get("code") in _FILTER_TROUBLE
     is_read = call.connection.takes_notices and not call.cancelled.is_set() and not is_unfilterable
-    try:
-        workspace.service(DivergenceNotices).tell(call.author.name)
-        notices = workspace.store.agents.take_notices(call.author.name) if is_read else []
-    except Refusal:
-        notices = []
-    if is_read:
-        notices += workspace.service(WorkspaceBoardSession).notices(call.author)
+    with contextlib.suppress(Refusal):
+        workspace.service(DivergenceNotices).tell(agent)
+    if not is_read:
+        return result
+    delivery, mailbox = call.delivery or Delivery(), workspace.service(Mailboxes).of(agent)
+    notices = delivery.carry(mailbox, lambda: _unread(call), lambda: workspace.events.publish(NoticesRead(agent)))
+    if call.delivery is None:
+        delivery.confirm()
     return _with_notices(call, result, notices)
+
+
+def _unread(call: Call) -> list[Unread]:
+    stored = []
+    with contextlib.suppress(Refusal):
+        stored = [call.workspace.store.agents.unread(call.author.name)]
+    return stored + call.workspace.service(WorkspaceBoardSession).unread(call.author)
 
 
 def _with_notices(call: Call, result: Json, notices: list[Json]) -> Json:

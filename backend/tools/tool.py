@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
+from pando.backend.agents.delivery import Delivery
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import Reply
 from pando.backend.model.requests import Request
@@ -47,6 +48,8 @@ class Call:
     workspace: Workspace
     connection: Connection
     cancelled: threading.Event = field(default_factory=threading.Event)
+    # Given by a caller that has yet to send the reply. Without one, notices are delivered as the call returns.
+    delivery: Delivery | None = field(default=None, kw_only=True)
 
     @property
     def author(self) -> Author:

@@ -165,10 +165,10 @@ def test_a_doc_lives_for_its_days_after_the_last_save(web, clock, pando_home, mo
     assert web.refusal("read", id=usual["id"])["code"] == "not-found" and not stored(pando_home)
 
     assert web.save(ttlDays=365)["ttlDays"] == 365
-    monkeypatch.setenv("PANDO_PANO_MAX_TTL_DAYS", "7")
+    (pando_home / "config.toml").write_text("[pano]\nmax_ttl_days = 7\n")
     assert web.save()["ttlDays"] == 7
     assert web.refusal("save", title="t", markdown="", ttlDays=8)["code"] == "limit-exceeded"
-    monkeypatch.setenv("PANDO_PANO_MAX_TTL_DAYS", "week")
+    monkeypatch.setenv("PANDO_PANO_MAX_TTL_DAYS", "9")
     assert web.refusal("save", title="t", markdown="")["code"] == "invalid-settings"
 
 

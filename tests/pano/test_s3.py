@@ -18,7 +18,7 @@ PORTS = [f"-{part}.port{kind}" for part in ("master", "volume", "filer", "s3") f
 
 
 @pytest.fixture
-def bucket(tmp_path, monkeypatch):
+def bucket(tmp_path, monkeypatch, pando_home):
     """A client of the server."""
     weed = os.environ.get("PANDO_TEST_WEED") or shutil.which("weed")
     if not weed:
@@ -30,16 +30,18 @@ def bucket(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     settings = {
         "AWS_EC2_METADATA_DISABLED": "true",
-        "AWS_ACCESS_KEY_ID": "tester",
-        "AWS_SECRET_ACCESS_KEY": "test-secret",
+        "AWS_ACCESS_KEY_ID": "not-the-one",
+        "AWS_SECRET_ACCESS_KEY": "not-the-secret",
         "AWS_DEFAULT_REGION": "us-east-1",
         "AWS_CONFIG_FILE": os.devnull,
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
         "no_proxy": "127.0.0.1",
-        "PANDO_PANO_STORAGE": "s3",
-        "PANDO_PANO_S3_BUCKET": "board",
-        "PANDO_PANO_S3_ENDPOINT": f"http://127.0.0.1:{ports['-s3.port']}",
     }
+    endpoint = f"http://127.0.0.1:{ports['-s3.port']}"
+    (pando_home / "config.toml").write_text(
+        f'[pano]\nstorage = "s3"\ns3_bucket = "board"\ns3_endpoint = "{endpoint}"\n'
+        's3_access_key_id = "tester"\ns3_secret_access_key = "test-secret"\n'
+    )
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
     # `limited` may store the first file of doc 2, and so fails halfway through a save.
@@ -60,7 +62,7 @@ def bucket(tmp_path, monkeypatch):
         subprocess.Popen(command, cwd=tmp_path, stdout=log, stderr=log) as server,
     ):
         try:
-            yield connected(settings["PANDO_PANO_S3_ENDPOINT"], ports["-s3.port"], server)
+            yield connected(endpoint, ports["-s3.port"], server)
         finally:
             server.kill()
 
@@ -77,7 +79,7 @@ def connected(endpoint, port, server):
     return client
 
 
-def test_files_live_in_the_bucket_and_a_failed_upload_saves_nothing(bucket, web, seated, pando_home, monkeypatch):
+def test_files_live_in_the_bucket_and_a_failed_upload_saves_nothing(bucket, web, seated, pando_home):
     def keys():
         listed = bucket.list_objects_v2(Bucket="board").get("Contents", ())
         return sorted(each["Key"].split("/", 2)[2] for each in listed if each["Size"])
@@ -93,7 +95,8 @@ def test_files_live_in_the_bucket_and_a_failed_upload_saves_nothing(bucket, web,
     limited.put_object(**first_of_two, Body=b"it may")
     limited.delete_object(**first_of_two)
 
-    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "limited")
+    settings = pando_home / "config.toml"
+    settings.write_text(settings.read_text().replace("tester", "limited"))
     api, two = seated("api"), {"title": "Half", "markdown": "[c](c) [d](d)", "files": [file("c"), file("d")]}
     assert api.refusal("save", **two)["code"] == "storage-unavailable"
     assert api.refusal("save", id=doc["id"], version=1, **two)["code"] == "storage-unavailable"
@@ -101,6 +104,7 @@ def test_files_live_in_the_bucket_and_a_failed_upload_saves_nothing(bucket, web,
     cards = web.ok("pano-cards", by=None)["cards"]
     assert [(card["title"], card["version"], card["fileCount"]) for card in cards] == [("Plan", 1, 2)]
 
+    settings.write_text(settings.read_text().replace("limited", "tester"))
     web.workspace.clock.advance(hours=2)
     assert web.markdown(doc) == "[a](a.bin)" and keys() == ["pano-1/1", "pano-1/2"]
     web.pano("delete", id=doc["id"])

@@ -9,12 +9,20 @@ from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import AGENTS
 from pando.app.workstation.switches import Switches
 from pando.backend.model.replies.agents import AgentMessage, AgentMessages, AgentState, AgentStates, TodoItem, Todos
-from pando.backend.model.replies.events import CallEnded, Connected, Event, MessageSent, PresenceChanged, TodoChanged
+from pando.backend.model.replies.events import (
+    CallEnded,
+    Connected,
+    Event,
+    MessageSent,
+    NoticesRead,
+    PresenceChanged,
+    TodoChanged,
+)
 from pando.widgets.agent_rows import agent_rows, message_rows, todo_rows
 from pando.widgets.keys import key, key_for
 from pando.widgets.styled_text import plain, set_titles
 
-_EVENTS = (Connected, PresenceChanged, CallEnded, MessageSent, TodoChanged)
+_EVENTS = (Connected, PresenceChanged, CallEnded, MessageSent, NoticesRead, TodoChanged)
 # Ages and states go stale without any event.
 _REDRAW_SECONDS = 5
 

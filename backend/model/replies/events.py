@@ -86,6 +86,12 @@ class MessageSent(Event, tag="message"):
     text: str
 
 
+class NoticesRead(Event, tag="notices-read"):
+    """A reply with notices has reached an agent, or turned out not to."""
+
+    agent: str
+
+
 class TodoChanged(Event, tag="todo"):
     agent: str
     items: list[TodoItem]
