@@ -2,9 +2,11 @@
 
 import itertools
 import json
+import re
 import secrets
 import threading
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from pando.backend.context.grep.patterns import Pattern
@@ -19,14 +21,28 @@ _SHORT_FIELD = 200
 _MOST_SHORT_FIELDS = 20
 
 
+_LINE_NUMBER = re.compile(r"^ *\d+\|")
+
+
+@dataclass(frozen=True)
+class _Cached:
+    """One that `has_numbers` says itself which line of a file each of its lines is, and so gets no second number."""
+
+    data: bytes
+    has_numbers: bool
+
+    def row(self, index: int, line: str) -> str:
+        return line if self.has_numbers else numbered(index, line)
+
+
 class ResponseCache:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._texts: Cache[int, bytes] = Cache(limits.RESPONSE_CACHE_BYTES)
+        self._texts: Cache[int, _Cached] = Cache(limits.RESPONSE_CACHE_BYTES)
         # So that an ID from another connection, or from before a restart, never reads as some other reply.
         self._first_id = self._next_id = 10**9 + secrets.randbelow(9 * 10**9)
 
-    def shortened(self, result: Json, settings: CacheSettings) -> Json:
+    def shortened(self, result: Json, settings: CacheSettings, *, has_numbers: bool = False) -> Json:
         """The result itself, or its summary. The summary keeps its short fields, its notices and its media."""
         body, kept = _divided(result)
         data = body.encode(errors="replace")
@@ -38,9 +54,10 @@ class ResponseCache:
         with self._lock:
             cache_id, self._next_id = self._next_id, self._next_id + 1
         self._texts.capacity = settings.capacity_bytes
-        self._texts.put(cache_id, data, len(data))
+        cached = _Cached(data, has_numbers)
+        self._texts.put(cache_id, cached, len(data))
         lines, room = _lines(data), min(limits.PREVIEW_BYTES, settings.max_bytes)
-        rows = fitting(map(numbered, range(min(limits.PREVIEW_LINES, settings.max_lines)), lines), room)
+        rows = fitting(map(cached.row, range(min(limits.PREVIEW_LINES, settings.max_lines)), lines), room)
         preview = "\n".join(rows).encode()
         return kept | {
             "cache_id": str(cache_id),
@@ -51,17 +68,18 @@ class ResponseCache:
         }
 
     def page(self, cache_id: str, offset: int, limit: int) -> str:
-        lines = self._read(cache_id, offset)
-        rows = fitting(map(numbered, range(offset, offset + limit), lines[offset:]), limits.CACHE_PAGE_BYTES)
+        cached, lines = self._read(cache_id, offset)
+        rows = fitting(map(cached.row, range(offset, offset + limit), lines[offset:]), limits.CACHE_PAGE_BYTES)
         return with_remainder(rows, offset + len(rows), len(lines))
 
     def matching(self, cache_id: str, offset: int, limit: int, pattern: Pattern, context: int) -> str:
         """`limit` counts the lines shown, those of the context too."""
-        lines = self._read(cache_id, offset)
-        hits = pattern.hits("\n".join(lines).encode() + b"\n")
+        cached, lines = self._read(cache_id, offset)
+        searched = [_LINE_NUMBER.sub("", line) for line in lines] if cached.has_numbers else lines
+        hits = pattern.hits("\n".join(searched).encode() + b"\n")
         around = (range(max(hit.line - 1 - context, offset), min(hit.line + context, len(lines))) for hit in hits)
         wanted = list(itertools.islice(_without_repeats(around), limit + 1))
-        rows = [numbered(index, lines[index]) for index in wanted[:limit]]
+        rows = [cached.row(index, lines[index]) for index in wanted[:limit]]
         for position in range(1, len(rows)):
             if wanted[position - 1] + 1 < wanted[position]:
                 rows[position] = f"--\n{rows[position]}"
@@ -70,12 +88,12 @@ class ResponseCache:
             shown += ["", f"(More remain. Continue with offset {wanted[len(shown)]}.)"]
         return "\n".join(shown) or f"No match in {counted(len(lines) - offset, 'line')}."
 
-    def _read(self, cache_id: str, offset: int) -> list[str]:
+    def _read(self, cache_id: str, offset: int) -> tuple[_Cached, list[str]]:
         number = int(cache_id) if cache_id.isascii() and cache_id.isdigit() and len(cache_id) < 20 else 0
-        if (data := self._texts.get(number)) is not None:
-            lines = _lines(data)
+        if (cached := self._texts.get(number)) is not None:
+            lines = _lines(cached.data)
             check_offset(offset, lines)
-            return lines
+            return cached, lines
         if self._first_id <= number < self._next_id:
             message = f"Reply {cache_id} was evicted from the cache to make room for newer ones."
             raise Refusal("evicted", message, "Repeat the call that gave it.")

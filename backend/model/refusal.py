@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from pando.backend.model.limits import PAGE_SIZE
-from pando.backend.model.text import printable
+from pando.backend.model.limits import MAX_PLACE_CHARACTERS, MAX_REFUSAL_CHARACTERS, PAGE_SIZE
+from pando.backend.model.text import clip, printable
 
 Json = dict[str, Any]
 
@@ -22,7 +22,7 @@ class Place:
     message: str
 
     def to_wire(self) -> Json:
-        return {"path": printable(self.path), "line": self.line, "message": self.message}
+        return {"path": printable(self.path), "line": self.line, "message": clip(self.message, MAX_PLACE_CHARACTERS)}
 
     def __str__(self) -> str:
         return f"{printable(self.path)}:{self.line}"
@@ -32,8 +32,8 @@ class Refusal(Exception):
     """A request was not carried out, and nothing changed.
 
     `code` is a stable kebab-case word, `message` says why and `hint` says what to try. `details` are further
-    fields of the refusal object, already in wire form. One that came over the wire may have fewer `places` than its
-    `place_count`.
+    fields of the refusal object, already in wire form; their `places`, if any, say more of the same places. One that
+    came over the wire may have fewer `places` than its `place_count`.
     """
 
     def __init__(
@@ -58,9 +58,11 @@ class Refusal(Exception):
         return f"{self.message} {self.hint}"
 
     def to_wire(self) -> Json:
-        wire: Json = {"code": self.code, "message": self.message, "hint": self.hint, **self.details}
+        message = clip(self.message, MAX_REFUSAL_CHARACTERS)
+        wire: Json = {"code": self.code, "message": message, "hint": self.hint, **self.details}
         if self.places:
-            wire["places"] = [place.to_wire() for place in self.places[:PAGE_SIZE]]
+            shown = self.places[:PAGE_SIZE]
+            wire["places"] = self.details.get("places", [place.to_wire() for place in shown])[: len(shown)]
             wire["placeCount"] = self.place_count
         return wire
 

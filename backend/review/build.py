@@ -99,7 +99,8 @@ def refuse_unfinished(work: FileTree, changes: Collection[FileChange]) -> None:
 def failure(result: Build, subject: str, hint: str) -> Refusal:
     places = [Place(error.path, error.line, error.message) for error in result.diagnostics]
     message = f"{subject} would add {counted(result.error_count, 'error')}. {places[0]}: {places[0].message}"
-    details = {key: to_wire(result)[key] for key in ("diagnostics", "errorCount", "exactCompilerVersions")}
+    wire = to_wire(result)
+    details = {"places": wire["diagnostics"]} | {key: wire[key] for key in ("errorCount", "exactCompilerVersions")}
     return Refusal("new-diagnostics", message, hint, places=places, details=details)
 
 

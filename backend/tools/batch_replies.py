@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import msgspec
 
 from pando.backend.edits.batches import BatchResult, Outcome, Step, run_batch
-from pando.backend.edits.planners.structural_receipt import as_preview, first_pages, listings
+from pando.backend.edits.planners.structural_receipt import as_preview, new_documents
 from pando.backend.edits.receipts import first_reasons
-from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.limits import MAX_PLACE_CHARACTERS, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.text import clip, counted, printable
@@ -17,7 +17,6 @@ from pando.backend.workspace.retained_results import continuation_at, retain
 from pando.backend.workspace.unjudged import unjudged_by
 
 _PLACES_SHOWN = 3
-_LONGEST_MESSAGE = 600
 
 
 def batch_reply(call: Call, request: MutationRequest, operation: str, steps: Sequence[Step]) -> Json:
@@ -74,8 +73,8 @@ def _totals(result: BatchResult, dry_run: bool) -> Json:
         if unjudged := unjudged_by(before, after):
             total.unjudged, total.unjudged_count = first_reasons(unjudged.items()), len(unjudged)
     effects = [outcome.effect for outcome in result.outcomes if outcome.effect]
-    reply = to_wire(total) | last.tool_fields | first_pages(listings(before, after, effects))
-    del reply["edits"], reply["totals"]["edits"]
+    reply = to_wire(total) | last.tool_fields | new_documents(after, effects)
+    del reply["edits"]
     return reply | {"snapshotCount": len(published)}
 
 
@@ -91,11 +90,8 @@ def _all_refused(result: BatchResult, refusals: list[Refusal]) -> Json:
 def _outcome(index: int, outcome: Outcome, dry_run: bool) -> Json:
     wire: Json = {"index": index, "status": "previewed" if dry_run else "applied"}
     if refusal := outcome.refusal:
-        places = [
-            each.to_wire() | {"message": clip(each.message, _LONGEST_MESSAGE)}
-            for each in refusal.places[:_PLACES_SHOWN]
-        ]
-        brief = {"code": refusal.code, "message": clip(refusal.message, _LONGEST_MESSAGE), "hint": refusal.hint}
+        places = [each.to_wire() for each in refusal.places[:_PLACES_SHOWN]]
+        brief = {"code": refusal.code, "message": clip(refusal.message, MAX_PLACE_CHARACTERS), "hint": refusal.hint}
         return wire | {"status": "refused", "refusal": brief | ({"places": places} if places else {})}
     if outcome.receipt and outcome.effect:
         wire["snapshotId"] = outcome.receipt.snapshot_id

@@ -7,7 +7,7 @@ from typing import Any
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.stale_reads import ReadMarks
 from pando.backend.edits.pipeline import Edit, run_edit
-from pando.backend.model.refusal import Json
+from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.model.snapshots import HistoryType
 from pando.backend.tools.tool import Call, Tool
@@ -35,6 +35,13 @@ def edit_for(call: Call, request: MutationRequest, history_type: HistoryType, op
     if call.author.is_person:
         return replace(edit, on_trial=state(LastTrial).hold)
     return replace(edit, marks=state(ReadMarks))
+
+
+def listed_elsewhere(call: Call, refusal: Refusal) -> Refusal:
+    """For a reply that lists the places in a field of its own. The workstation reads only `places`."""
+    if not call.author.is_person:
+        refusal.places = refusal.places[:1]
+    return refusal
 
 
 @dataclass(frozen=True, kw_only=True)

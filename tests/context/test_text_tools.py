@@ -193,7 +193,7 @@ def test_long_replies_are_cached_paged_and_evicted(project, pando_home):
     opened = project({"a.txt": LONG, "wide.txt": ("é" * 1900 + "\n") * 6})
     summary = opened.ok("view", file_path="a.txt", limit=301)
     assert "text" not in summary and summary["path"] == "a.txt" and summary["totalLines"] == 303
-    assert summary["preview"].startswith("     1|     1|line 1\n")
+    assert summary["preview"].startswith("     1|line 1\n")
     assert "text" in opened.ok("view", file_path="a.txt", limit=298)
     assert "text" in opened.ok("view", file_path="a.txt", limit=1000, by=None)
     assert LONG in opened.ok("read-entry", documentId=str(opened.entry("a.txt").document_id))["text"]
@@ -201,8 +201,8 @@ def test_long_replies_are_cached_paged_and_evicted(project, pando_home):
     def read(**fields):
         return opened.ok("cache_read", cache_id=summary["cache_id"], **fields)["text"].split("\n")
 
-    assert read(offset=299, limit=1) == ["   300|   300|line 300", "", "(3 more lines. Continue with offset 300.)"]
-    assert [row[:6].strip() for row in read(pattern="line (10|20)$", context_lines=1, limit=5)] == [
+    assert read(offset=299, limit=1) == ["   300|line 300", "", "(3 more lines. Continue with offset 300.)"]
+    assert [row[:6].strip() for row in read(pattern="^line (10|20)$", context_lines=1, limit=5)] == [
         *("9", "10", "11", "--", "19", "20", "", "(More")
     ]
     assert opened.refused("cache_read", cache_id=summary["cache_id"], by="other")["code"] == "not-found"

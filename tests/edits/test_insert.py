@@ -43,13 +43,13 @@ def test_a_receipt_is_bounded_and_its_lists_are_paged(project):
     receipt = opened.ok("insert", at(old, "replace", f"return [{', '.join('b' * 30)}];"))
     new = opened.node("main.ts", "ReturnStatement")
     assert (receipt["status"], receipt["semanticStatus"], receipt["previousSnapshotId"]) == ("applied", "checked", "1")
-    assert "retained" not in receipt and len(receipt["createdNodeIds"]) == 20 and new.id != old.id
+    assert len(json.dumps(receipt, separators=(",", ":"))) < 450 and new.id != old.id
 
     def whole(field):
         return pages(opened, operation="insert", snapshotId="2", transactionId=receipt["transactionId"], field=field)
 
     assert whole("createdNodeIds") == [str(key) for key in new.source.table.ids[new.row : new.row + new.size]]
-    assert receipt["totals"]["createdNodeIds"] == new.size
+    assert receipt["edits"] == whole("edits")
     assert whole("changedNodeIds") == [str(old.parent.id)]
     assert whole("removedSelectionRootNodeIds") == [str(old.id)]
     assert whole("affectedDocumentIds") == [str(source.document_id)]
@@ -71,7 +71,7 @@ def test_the_check_can_be_skipped_and_the_edit_previewed(project):
         assert opened.refused("insert", at(anchor, "before", "a;") | stray)["code"] == "invalid-request"
     preview = opened.ok("insert", at(anchor, "before", "a;", dryRun=True))
     assert preview["status"] == "previewed" and "+  a;" in preview["diff"] and opened.workspace.head == 1
-    assert "createdNodeIds" not in preview
+    assert "edits" not in preview
     assert opened.ok("insert", at(anchor, "before", "nowhere();"), compilerCheck=False)["semanticStatus"] == "unchecked"
 
 
@@ -135,7 +135,7 @@ def test_a_node_moves_to_another_file_with_a_report(project):
     node = opened.node("a.ts", "ExpressionStatement", "lib")
     receipt = opened.ok("insert", move("lib", body, 1))
     assert opened.text("b.ts").endswith("\tlib();\r\n\t// Why.\r\n\tlib();\r\n}\r\n")
-    assert receipt["changedPaths"] == ["a.ts", "b.ts"] and len(receipt["movedNodeIds"]) == node.size
+    assert receipt["changedPaths"] == ["a.ts", "b.ts"] and receipt["edits"][0]["movedNodeIds"] == [str(node.id)]
     opened.reopen()
     assert opened.view.node(node.id).source.path == "b.ts"
     opened.workspace.select(1, PERSON)

@@ -194,8 +194,8 @@ def test_an_outline_counts_as_a_reading_only_of_what_no_ordinary_reply_holds(pro
 def test_a_previewed_transaction_names_no_node_that_it_made_up(project):
     opened = project(FILES)
     step = {"tool": "insert", "arguments": replacing(node_id(opened, "NumericLiteral"), "5")}
-    assert "createdNodeIds" not in opened.ok("transaction", steps=[step], dryRun=True)["steps"][0]
-    assert "createdNodeIds" in opened.ok("transaction", steps=[step])["steps"][0]
+    assert "edits" not in opened.ok("transaction", steps=[step], dryRun=True)["steps"][0]
+    assert "edits" in opened.ok("transaction", steps=[step])["steps"][0]
 
 
 def test_a_later_rename_does_not_capture_what_an_earlier_step_wrote(project):

@@ -3,6 +3,7 @@
 import pytest
 
 from support.guide_project import FILES
+from support.invariants import assert_facts_match_fresh_ones
 
 RENAME = "rename-symbol-and-refs"
 PARAMETERS = "change-callable-parameters-and-invocations"
@@ -111,3 +112,61 @@ def test_the_lines_of_a_batch_are_those_before_it(project):
     assert receipt["refusedIndices"] == [2] and receipt["outcomes"][2]["refusal"]["code"] == "ambiguous"
     assert opened.text("a.ts").replace(";", "") == "export let a = 1\na = 5\na = 6\na = 3 a = 4\n"
     assert opened.text("new/b.ts") == "export {};\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "position", "code", "expected"),
+    [
+        ("a.ts", "export const rate = 3;\n", "replace", "export let rate = 4;", "export let rate = 4;\n"),
+        ("a.ts", "export const rate = 3;\n", "replace", "rate = 4", "export const rate = 4;\n"),
+        ("a.ts", "export const rate = 3;\n", "after", "void rate;", "export const rate = 3;\nvoid rate;\n"),
+        ("a.ts", "export const a = 1, rate = 3;\n", "after", "void a;", "export const a = 1, rate = 3;\nvoid a;\n"),
+        (
+            "a.ts",
+            "export const a = 1, rate = 3;\n",
+            "replace",
+            "export let rate = a;",
+            "export const a = 1;\nexport let rate = a;\n",
+        ),
+        (
+            "a.ts",
+            "export const rate = 3, a = rate;\n",
+            "replace",
+            "export let rate = 4;",
+            "export let rate = 4;\nexport const a = rate;\n",
+        ),
+        ("a.py", "rate = 3\n", "replace", "base = 2\nrate: int = base", "base = 2\nrate: int = base\n"),
+        ("a.py", "rate = 3\n", "replace", "rate = 4", "rate = 4\n"),
+        ("a.py", "rate = 3\n", "after", "print(rate)", "rate = 3\nprint(rate)\n"),
+    ],
+)
+@pytest.mark.parametrize("in_batch", [False, True])
+def test_a_variable_takes_statements_and_keeps_its_id(project, path, text, position, code, expected, in_batch):
+    opened = project({path: text, "b.ts": 'import { rate } from "./a";\nvoid rate;\n', "b.py": "from a import rate\n"})
+    opened.workspace.indexer.index_head()
+    symbol = opened.symbol("rate", path)
+    by_id = {"nodeId": str(symbol.declarations[0].node.id), "position": position, "code": code}
+    by_name = {"file_path": path, "name": "rate", "position": position, "code": code}
+    opened.ok("insert", {"edits": [by_id]} if in_batch else by_name)
+    opened.reopen()
+    assert (opened.text(path), opened.symbol("rate", path).id) == (expected, symbol.id)
+    assert_facts_match_fresh_ones(opened.view)
+
+
+def test_a_variables_value_is_adopted_by_the_statement_that_replaces_it(project):
+    opened = project({"a.ts": "export const rate = 3;\n"})
+    rate, value = opened.symbol_id("rate"), opened.node("a.ts", "NumericLiteral")
+    destination = {"rootIndex": 0, "childIndexPath": [1, 1, 0, 2, 2]}
+    edit = {"position": "replace", "code": "export const rate = Number();"}
+    opened.ok(
+        "insert", edit, file_path="a.ts", name="rate", adopt=[{"nodeIds": [str(value.id)], "destination": destination}]
+    )
+    assert opened.text("a.ts") == "export const rate = Number(3);\n"
+    assert (opened.symbol_id("rate"), opened.node("a.ts", "NumericLiteral").id) == (rate, value.id)
+
+
+def test_a_refusal_lists_each_error_once(project):
+    opened = project({"a.ts": "export {};\n"})
+    refusal = opened.refused("insert", file_path="a.ts", position="body-end", code="first();\nsecond();")
+    assert [(each["line"], each["column"], each["code"]) for each in refusal["places"]] == [(2, 1, 2304), (3, 1, 2304)]
+    assert str(refusal).count("'second'") == 1

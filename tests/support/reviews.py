@@ -42,4 +42,6 @@ def build(project, **fields):
 
 
 def errors(result):
-    return sorted(((each["path"], each["line"], each["code"]) for each in result["diagnostics"]), key=str)
+    """Of a build, or of a refusal."""
+    listed = result["places"] if "hint" in result and "status" not in result else result["diagnostics"]
+    return sorted(((each["path"], each["line"], each["code"]) for each in listed), key=str)

@@ -60,7 +60,7 @@ def check(
             f"The edit would add {counted(len(diagnostics), 'error')}. {first}: {first.message}",
             "Correct the edit, or make it together with its repairs in one transaction.",
             places=[diagnostic.place for diagnostic in diagnostics],
-            details={"diagnostics": [diagnostic.to_wire() for diagnostic in diagnostics[:PAGE_SIZE]]},
+            details={"places": [diagnostic.to_wire() for diagnostic in diagnostics[:PAGE_SIZE]]},
         )
     if affected and any(old and not (new and new.language) for old, new in candidate.changes):
         _refuse_stranded_imports(before, after, languages)

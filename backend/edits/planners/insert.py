@@ -15,11 +15,11 @@ from pando.backend.edits.planners.move_node import (
 from pando.backend.edits.planners.structural_receipt import Effect
 from pando.backend.edits.planners.try_placements import misfit, place, structuring_of
 from pando.backend.languages.capabilities.structure import Fragment, Refill, Swap
-from pando.backend.model.facts import MEMBER_KINDS
+from pando.backend.model.facts import MEMBER_KINDS, Declaration
 from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.syntax import MISSING, Node
 from pando.backend.model.text import counted
-from pando.backend.workspace.declaration_extent import whole_of
+from pando.backend.workspace.declaration_extent import counterpart, declaration_of, whole_of
 from pando.backend.workspace.view import View
 
 
@@ -36,20 +36,32 @@ class _Target:
 def plan_insert(
     candidate: Candidate, node: Node, position: str, code: str, adoptions: tuple[Adoption, ...] = ()
 ) -> Effect:
+    before = candidate.view
+    effect = _plan_at(candidate, node, position, code, adoptions)
+    declaration = before.language(node.source).declaration_at(node) if position == "replace" else None
+    if declaration and declaration.kind == "variable":
+        return _keep_symbol(candidate, declaration, effect)
+    return effect
+
+
+def _plan_at(candidate: Candidate, node: Node, position: str, code: str, adoptions: tuple[Adoption, ...]) -> Effect:
     """Adopted roots leave in the rewrite that brings the new code, and are attached to it once it is in its file."""
     before = candidate.view
-    target = _target(before, node, position)
-    slot, replaced = target.slot, target.replaced
     if position == "fill-child" and not code.strip():
         raise invalid("fill-child needs `code`.", "To drop a list's value, replace its missingNodeId with empty code.")
     try:
+        target = _target(before, node, position)
         fragment = _fragment(candidate, target, code, adoptions)
     except Refusal:
         # A variable's node is `a = 1`, not `const a = 1;`. Code that does not fit the first is meant for the second.
-        statement = whole_of(before.language(node.source), node)
-        if statement == node or position not in ("before", "after", "replace"):
+        if position not in ("before", "after", "replace"):
             raise
-        return plan_insert(candidate, statement, position, code, adoptions)
+        if (statement := whole_of(before.language(node.source), node)) != node:
+            return _plan_at(candidate, statement, position, code, adoptions)
+        if shared := _shared_statement(before, node):
+            return _beside_other_variables(candidate, node, shared, position, code, adoptions)
+        raise
+    slot, replaced = target.slot, target.replaced
     new = fragment.roots if fragment else ()
     if position == "fill-child" and len(new) > 1:
         raise misfit(node.place(f"`code` is more than the one value of the missing {node.role}"))
@@ -78,6 +90,49 @@ def plan_insert(
     candidate.overriding |= {each.node.id for each in declared if each and each.kind in MEMBER_KINDS}
     inserted, moved = tuple(root.id for root in new), tuple(root.id for root in adopted)
     return Effect(position, node.id, node.source.path, tuple(dict.fromkeys(parents)), inserted, removed, moved)
+
+
+def _shared_statement(view: View, node: Node) -> Node | None:
+    """The statement that declares this variable among others."""
+    declaration = view.language(node.source).declaration_at(node)
+    if not (declaration and declaration.kind == "variable" and node.parent and is_list_value(node)):
+        return None
+    statement = next((each for each in node.ancestors() if is_list_value(each)), None)
+    if statement is None or statement.role != "statement":
+        return None
+    # A loop's head and a pattern are followed by more than a semicolon.
+    return None if node.source.text[node.parent.end : statement.end].strip(b"; \t\r\n") else statement
+
+
+def _beside_other_variables(
+    candidate: Candidate, node: Node, statement: Node, position: str, code: str, adoptions: tuple[Adoption, ...]
+) -> Effect:
+    """Statements can stand only before the first variable or after the last, so only those two can be replaced."""
+    if position != "replace":
+        return _plan_at(candidate, statement, position, code, adoptions)
+    variables = node.parent.values if node.parent else [node]
+    if node not in (variables[0], variables[-1]):
+        message = f"`{node.preview}` stands between other variables, where no statement fits."
+        raise invalid(message, f"Send `name = value`, or replace node {statement.id}, the whole statement.")
+    added = _plan_at(candidate, statement, "before" if node == variables[0] else "after", code, adoptions)
+    taken = _plan_at(candidate, candidate.view.node(node.id), "replace", "", ())
+    return replace(taken, changed=(*added.changed, *taken.changed), inserted=added.inserted, moved=added.moved)
+
+
+def _keep_symbol(candidate: Candidate, old: Declaration, effect: Effect) -> Effect:
+    """A variable that the new code declares again takes the ID of its old node, from which its symbol's comes."""
+    view = candidate.view
+    source = view.source(view.entry(old.node.source.document_id))
+    language = view.language(source)
+    new = counterpart(language, old.node, source)
+    again = declaration_of(language, new) if new and not source.node(old.node.id) else None
+    if again is None or again.node.kind != old.node.kind:
+        return effect
+    ids = source.table.ids.copy()
+    ids[again.node.row] = old.node.id
+    candidate.write({view.entry_of(source): replace(source, table=replace(source.table, ids=ids))})
+    inserted = tuple(old.node.id if each == again.node.id else each for each in effect.inserted)
+    return replace(effect, inserted=inserted, removed=tuple(each for each in effect.removed if each != old.node.id))
 
 
 def _target(view: View, node: Node, position: str) -> _Target:

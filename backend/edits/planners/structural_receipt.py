@@ -9,6 +9,7 @@ from pando.backend.edits.planners.write_entry import written_item
 from pando.backend.model.ids import NodeId
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json
+from pando.backend.model.syntax import Source
 from pando.backend.model.text import printable
 from pando.backend.workspace.view import View
 
@@ -36,12 +37,12 @@ def _decimal(ids: Iterable[int]) -> list[str]:
 
 
 def listings(before: View, after: View, effects: Sequence[Effect]) -> Json:
-    """Each list of a receipt, whole."""
+    """Each list that a snapshot retains."""
     node_changes = NodeChanges.between(before, after)
     roots = (after.find_node(key) for effect in effects for key in effect.moved)
     moved = [key for root in roots if root for key in root.source.table.ids[root.row : root.row + root.size].tolist()]
     changed = dict.fromkeys(key for effect in effects for key in effect.changed if after.find_node(key))
-    documents = [written_item(after.entry_of(new)) | {"rootNodeId": str(new.root.id)} for new in node_changes.new]
+    documents = [_document(after, new) for new in node_changes.new]
     return {
         "createdNodeIds": _decimal(node_changes.created.tolist()),
         "changedNodeIds": _decimal(changed),
@@ -54,17 +55,20 @@ def listings(before: View, after: View, effects: Sequence[Effect]) -> Json:
 
 
 def describe(candidate: Candidate, before: View, effects: Sequence[Effect]) -> None:
-    """Put the first page of each list in the receipt, and have the snapshot retain them whole."""
+    """The snapshot retains every list for `history` to page. The receipt has what a next edit needs."""
     candidate.retained = listings(before, candidate.view, effects)
-    candidate.receipt |= first_pages(candidate.retained)
+    candidate.receipt |= {"edits": candidate.retained["edits"][:PAGE_SIZE]} | new_documents(candidate.view, effects)
 
 
-def first_pages(lists: Json) -> Json:
-    """The lists as a reply has them: cut to a page, with `totals` for their whole lengths."""
-    pages: Json = {name: items[:PAGE_SIZE] for name, items in lists.items()}
-    return pages | {"totals": {name: len(items) for name, items in lists.items()}}
+def new_documents(view: View, effects: Sequence[Effect]) -> Json:
+    created = [view.source(view.manifest.by_path[each.path]) for each in effects if each.action == "create-file"]
+    return {"documents": [_document(view, source) for source in created[:PAGE_SIZE]]} if created else {}
+
+
+def _document(view: View, source: Source) -> Json:
+    return written_item(view.entry_of(source)) | {"rootNodeId": str(source.root.id)}
 
 
 def as_preview(receipt: Json) -> Json:
     """Without the IDs that a dry run made up, which will never name anything."""
-    return {key: value for key, value in receipt.items() if key not in ("createdNodeIds", "documents", "edits")}
+    return {key: value for key, value in receipt.items() if key not in ("documents", "edits")}

@@ -11,7 +11,7 @@ from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal, invalid
 from pando.backend.model.requests import Id, Request, ResultId
-from pando.backend.tools.mutation import MutationTool, edit_for
+from pando.backend.tools.mutation import MutationTool, edit_for, listed_elsewhere
 from pando.backend.tools.targets import NAMING_GUIDE, SymbolRequest
 from pando.backend.tools.tool import Call
 from pando.backend.workspace.missing_children import missing_children
@@ -136,7 +136,7 @@ def _delete(call: Call, request: DeleteRequest) -> Json:
     try:
         return run_edit(call.workspace, edit_for(call, request, "semantic", NAME), plan)
     except Refusal as refusal:
-        return refusal.to_result() | refused
+        return (listed_elsewhere(call, refusal) if refused.get("blockers") else refusal).to_result() | refused
 
 
 def _streams(view: View, components: list[Component], page: Page) -> Json:

@@ -8,7 +8,7 @@ from pando.backend.edits.planners.structural_receipt import as_preview
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.tools.batch_replies import batch_reply
 from pando.backend.tools.insert_request import InsertRequest, steps_of
-from pando.backend.tools.mutation import MutationTool, edit_for
+from pando.backend.tools.mutation import MutationTool, edit_for, listed_elsewhere
 from pando.backend.tools.tool import Call
 
 GUIDE = """
@@ -79,9 +79,9 @@ for more. Select `previousSnapshotId` to undo the batch. For all or nothing, use
 Every `line` counts in the files as they were before the batch.
 
 ## Receipts
-`edits[].insertedNodeIds` (in a batch, `outcomes[]`) are the roots of the new code. `createdNodeIds`, `changedNodeIds`,
-`removedSelectionRootNodeIds`, `movedNodeIds`, `affectedDocumentIds` and `documents` hold 20 items each, and `totals`
-their lengths. `history` with `resultPage` reads the rest, for one snapshot at a time.
+`edits[].insertedNodeIds` (in a batch, `outcomes[]`) are the roots of the new code. `history` with `resultPage` reads
+one snapshot's `createdNodeIds`, `changedNodeIds`, `removedSelectionRootNodeIds`, `movedNodeIds`, `affectedDocumentIds`
+and `documents`.
 """
 
 
@@ -105,7 +105,8 @@ def _insert(call: Call, request: InsertRequest) -> Json:
         receipt = run_edit(call.workspace, edit_for(call, request, "node", "insert"), plan)
     except Refusal as refusal:
         if request.existing_node_id and refusal.code in ("new-diagnostics", "binding-changed"):
-            return refusal.to_result() | relocation_report(attempts[-1], refusal)
+            report = relocation_report(attempts[-1], refusal)
+            return listed_elsewhere(call, refusal).to_result() | report
         raise
     return as_preview(receipt) if request.dry_run else receipt
 

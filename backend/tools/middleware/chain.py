@@ -16,6 +16,7 @@ from pando.backend.tools.tool import Call, Tool
 
 # Besides the mutations, these keep their own replies within bounds that the caller chooses.
 _SELF_BOUNDING = frozenset({"browse-code", "read-node", "read-entry", "history", "shell", "pando-guide", "cache_read"})
+_NUMBERING = ("view", "grep")
 _OF_RECEIPTS = ("applied", "partial", "previewed", "refused")
 
 
@@ -45,4 +46,5 @@ def pass_through(call: Call, tool: Tool, arguments: Any) -> Json:
     is_bounded = tool.name in _SELF_BOUNDING or isinstance(tool, MutationTool) or result.get("status") in _OF_RECEIPTS
     if is_bounded or not call.connection.is_session:
         return result
-    return call.connection.state(ResponseCache).shortened(result, settings_of(call.workspace).cache)
+    cache, settings = call.connection.state(ResponseCache), settings_of(call.workspace).cache
+    return cache.shortened(result, settings, has_numbers=tool.name in _NUMBERING)

@@ -3,7 +3,7 @@
 import keyword
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from pando.backend.languages.capabilities.rename import Renaming
 from pando.backend.languages.interface import Program
@@ -78,11 +78,17 @@ def _rewrite(component: Component, new_name: str, checked: bool) -> Rewrite:
     for mention in sorted(set(component.held), key=lambda each: (each.source.path, each.start)):
         by_token[mention.token].append(mention)
     changes, reshaped = list[tuple[Node, Splice]](), set[Node]()
+    removed: list[Node] = []
     for token, mentions in by_token.items():
         if _needs_alias(component, mentions[0]):
             pieces = (token.code + b" as ", Respelled(token, new_name.encode()))
             changes.append((token, Splice(token.start, token.end, pieces)))
             reshaped.add(token.owner)
+        elif holder := _needless_alias(token, new_name, by_token):
+            *dropped, alias = holder.children
+            changes.append((token, Splice(holder.start, alias.end, (Respelled(alias, new_name.encode()),))))
+            reshaped.add(holder)
+            removed += dropped
         else:
             changes.append((token, respell(token, _respelled(token, mentions, new_name.encode()))))
     labels = keep_labels(list(by_token))
@@ -92,7 +98,7 @@ def _rewrite(component: Component, new_name: str, checked: bool) -> Rewrite:
         splices[node.source.document_id].append(change)
     return Rewrite(
         dict(splices),
-        removed=frozenset(each.id for each in labels.removed),
+        removed=frozenset(each.id for each in (*removed, *labels.removed)),
         reshaped=frozenset(each.id for each in reshaped),
         same_shape=not (reshaped or labels.splices or {component.name, new_name} & _SOFT_KEYWORDS),
         witnesses=_witnesses(component, new_name),
@@ -124,6 +130,14 @@ def _needs_alias(component: Component, mention: Mention) -> bool:
         place = mention.place(f"`import {mention.token.owner.text}` cannot bind its package to another name")
         raise Refusal("not-renamable", f"{place}: {place.message}.", "Import the module with `as`.", places=[place])
     return True
+
+
+def _needless_alias(token: Node, new_name: str, renamed: Collection[Node]) -> Node | None:
+    """The `a as b` that would become `a as a`, which type checkers would read as a re-export."""
+    holder = token.owner.owner if token.owner.kind == "dotted_name" else token.owner
+    names = holder.descendants("identifier") if holder.kind == "aliased_import" else []
+    others = [each for each in names if each not in renamed]
+    return holder if len(names) == 2 and [each.text for each in others] == [new_name] else None
 
 
 def _respelled(token: Node, mentions: list[Mention], name: bytes) -> bytes:

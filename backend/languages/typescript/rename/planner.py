@@ -19,6 +19,7 @@ from pando.backend.languages.typescript.rename.dynamic import computed_uses, ref
 from pando.backend.languages.typescript.rename.hazards import refuse_clashes, refuse_runtime_names
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.rename.shapes import match_shapes
+from pando.backend.languages.typescript.rename.shorthand import collapse_at
 from pando.backend.languages.typescript.syntax.declarations import is_member
 from pando.backend.languages.typescript.syntax.grammar import KEYWORDS, RESERVED_WORDS
 from pando.backend.languages.typescript.syntax.names import STRINGS, is_identifier
@@ -89,13 +90,20 @@ def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool) -> Rew
     splices: defaultdict[DocumentId, dict[int, Splice]] = defaultdict(dict)
     reshaped: set[NodeId] = set()
     moved: set[NodeId] = set()
-    for token, (split, inner, outer) in _sides(linked).items():
+    removed: set[NodeId] = set()
+    sides = _sides(linked)
+    for token, (split, inner, outer) in sides.items():
         if split and inner != outer:
             change = _expand(token, new, inner)
             reshaped.add(token.owner.id)
             # `{ a = 1 }` as an assignment target becomes `{ key: a = 1 }`, whose value is one expression.
             if token.owner.child("objectAssignmentInitializer"):
                 moved.update(child.id for child in token.owner.children)
+        elif collapse := collapse_at(token, new, sides):
+            change = collapse.splice
+            reshaped.add(collapse.holder.id)
+            removed.update(each.id for each in collapse.removed)
+            moved.update(each.id for each in collapse.moved)
         else:
             change = respell(token, _quoted_like(token, new))
         splices[token.source.document_id][token.start] = change
@@ -110,6 +118,7 @@ def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool) -> Rew
         warnings += computed_uses(linked)
     return Rewrite(
         {document_id: list(changes.values()) for document_id, changes in splices.items()},
+        removed=frozenset(removed),
         moved=frozenset(moved),
         reshaped=frozenset(reshaped),
         same_shape=plain and not reshaped,
