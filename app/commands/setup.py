@@ -1,5 +1,6 @@
 """pando setup"""
 
+import contextlib
 import json
 import sys
 from dataclasses import dataclass
@@ -10,8 +11,8 @@ import click
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import report_refusal, say
 from pando.backend.agents.clients.clients import CLIENTS, Client
-from pando.backend.agents.clients.files import Change
-from pando.backend.agents.clients.git_exclude import exclusions, is_tracked
+from pando.backend.agents.clients.files import Change, by_file
+from pando.backend.agents.clients.git_exclude import exclusions, is_tracked, lifted_exclusions
 from pando.backend.agents.clients.target import Target
 from pando.backend.host.client import HostClient
 from pando.backend.model.refusal import Refusal
@@ -29,18 +30,25 @@ _SHOWN_CHARACTERS = 2000
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @click.option("--dry-run", is_flag=True, help="Only show the changes.")
 @click.option("--no-rules", is_flag=True, help="Add the server, and offer no rules for the agent's own tools.")
+@click.option("--remove", is_flag=True, help="Take out the server and the rules.")
 @pass_invocation
-def command(invocation: Invocation, names: tuple[str, ...], yes: bool, dry_run: bool, no_rules: bool) -> None:
+def command(invocation: Invocation, names: tuple[str, ...], yes: bool, dry_run: bool, no_rules: bool, remove: bool) -> None:
     """Connect your agents' clients to this project. It shows each change, and asks.
 
-    A CLIENT is claude-code, codex, cursor, vscode or gemini. By default it takes those that are installed.
+    A CLIENT is claude-code, codex, cursor, vscode, gemini or opencode. By default it takes those that are installed.
     """
     if yes and dry_run:
         raise click.UsageError("Give --yes or --dry-run, not both.")
+    if remove and no_rules:
+        raise click.UsageError("Give --remove or --no-rules, not both.")
     locations = invocation.locations()
     check_capturable(locations.checkout)
     target = Target.of(locations, _sibling(locations))
     clients = [CLIENTS[name] for name in dict.fromkeys(names)]
+    dialogue = _Dialogue(target, yes, dry_run)
+    if remove:
+        removed = [dialogue.remove(client) for client in clients or CLIENTS.values()]
+        sys.exit(not all(removed))
     clients = clients or [client for client in CLIENTS.values() if client.is_installed()]
     if not clients:
         server = {"command": target.command[0], "args": [*target.command[1:], "serve", str(target.checkout)]}
@@ -48,7 +56,6 @@ def command(invocation: Invocation, names: tuple[str, ...], yes: bool, dry_run: 
         hint = f"Name one of {', '.join(CLIENTS)}. Or give any MCP client this server:\n{server_text}"
         raise Refusal("not-found", "No client that Pando knows is installed.", hint)
     say(f"Connecting {', '.join(client.title for client in clients)} to {target.checkout}.")
-    dialogue = _Dialogue(target, yes, dry_run)
     succeeded = [dialogue.set_up(client, with_rules=not no_rules) for client in clients]
     sys.exit(not all(succeeded))
 
@@ -71,11 +78,13 @@ class _Dialogue:
         """One client's broken file does not hold up the others."""
         say(f"\n{client.title}", colour="yellow")
         try:
-            if not self._offer([client.connection(self.target)], "The server", f"Add Pando to {client.title}?"):
+            question = f"Add Pando to {client.title}?"
+            if not self._add(client.connection(self.target), "The server", question):
                 return True
             if with_rules:
                 say(f"The agent's own tools can go round Pando.\nThese rules {client.effect_of_rules}.")
-                self._offer(client.permissions(self.target), "The rules", "Add these rules?")
+                self._add(client.permissions(self.target), "The rules", "Add these rules?")
+            self._offer_trust(client)
         except Refusal as refusal:
             if refusal.code == "no-terminal":
                 raise
@@ -85,12 +94,47 @@ class _Dialogue:
             say(client.next_step)
         return True
 
-    def _offer(self, changes: list[Change], subject: str, question: str) -> bool:
+    def remove(self, client: Client) -> bool:
+        checkout = self.target.checkout
+        try:
+            added = by_file([*client.connection(self.target), *client.permissions(self.target)])
+            removals = [change.reversed() for change in added if change.reversed().diff()]
+            say(f"\n{client.title}", colour="yellow")
+            changes = [*lifted_exclusions(checkout, removals), *reversed(removals)]
+            self._offer(changes, "Nothing of Pando's is there.", f"Remove Pando from {client.title}?")
+        except Refusal as refusal:
+            if refusal.code == "no-terminal":
+                raise
+            report_refusal(refusal)
+            return False
+        gone = [each.path for each in removals if each.path.is_relative_to(checkout) and not each.path.exists()]
+        folders = {checkout / folder for path in gone for folder in path.relative_to(checkout).parents[:-1]}
+        for folder in sorted(folders, reverse=True):
+            with contextlib.suppress(OSError):
+                folder.rmdir()
+        return True
+
+    def _offer_trust(self, client: Client) -> None:
+        """Trust also turns on the settings that came with the repository, which setup has not shown."""
+        if client.trust is None or not (change := client.trust(self.target)).diff():
+            return
+        folder = client.listing(self.target.checkout)[0].parent
+        say(f"{client.title} reads {folder.name} only in a project that you trust.")
+        if is_tracked(self.target.checkout, folder):
+            say(f"The repository has settings of its own there. Read them, and trust the project in {client.title}.")
+        else:
+            self._add([change], "Trust", "Trust this project?")
+
+    def _add(self, changes: list[Change], subject: str, question: str) -> bool:
+        changes = by_file(changes)
+        changes += exclusions(self.target.checkout, changes)
+        return self._offer(changes, f"{subject}: already in place.", question)
+
+    def _offer(self, changes: list[Change], if_none: str, question: str) -> bool:
         """False if the person declines."""
-        changes = [*changes, *exclusions(self.target.checkout, changes)]
         due = [(change, lines) for change in changes if (lines := change.diff())]
         if not due:
-            say(f"{subject}: already in place.")
+            say(if_none)
             return True
         for change, lines in due:
             for line in lines:
@@ -103,7 +147,7 @@ class _Dialogue:
             return False
         for change, _ in due:
             change.write()
-            say(f"Wrote {change.path}.")
+            say(f"{'Wrote' if change.path.exists() else 'Deleted'} {change.path}.")
         return True
 
 

@@ -23,8 +23,19 @@ class JsonValue:
     start: int
     end: int = 0
     members: dict[str, "JsonValue"] = field(default_factory=dict)
+    items: list["JsonItem"] = field(default_factory=list)
     last: tuple[int, int] | None = None
     comma: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class JsonItem:
+    """A member with its name, or an element. `comma` is where the comma after it is."""
+
+    name: str | None
+    value: JsonValue
+    start: int
+    comma: int | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,4 +138,6 @@ def _container(scanner: _Scanner) -> JsonValue:
         if scanner.token == ",":
             whole.comma = scanner.end
             scanner.advance()
+        name = first.data if closer == "}" else None
+        whole.items.append(JsonItem(name, item, first.start, whole.comma and whole.comma - 1))
     return whole

@@ -23,6 +23,7 @@ from pando.backend.tools import catalog
 from pando.backend.tools.middleware.chain import pass_through
 from pando.backend.tools.middleware.lua_filters import filtered_notices
 from pando.backend.tools.middleware.lua_hooks import arrive
+from pando.backend.tools.schemas import without_client_fields
 from pando.backend.tools.tool import Call, Tool
 from pando.backend.workspace.drafts import Drafts
 
@@ -74,7 +75,7 @@ def _answer(call: Call, name: str, arguments: Any) -> Json:
         if not author.is_person:
             arrive(call)
         tool = find_tool(author, name)
-        result = pass_through(call, tool, arguments)
+        result = pass_through(call, tool, without_client_fields(arguments))
         if tool.read_only and not author.is_person:
             result = _mentioning_drafts(call, result)
     except Refusal as refusal:

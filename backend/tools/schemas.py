@@ -4,6 +4,8 @@ It is flat and free of references, which some clients cannot follow; and brief, 
 list in its context. The server enforces the full rules.
 """
 
+from typing import Any
+
 import msgspec
 
 from pando.backend.model.refusal import Json
@@ -11,11 +13,19 @@ from pando.backend.model.requests import Request
 
 _KEPT = ("type", "description", "enum", "const", "required", "default", "maximum", "maxItems")
 _WORTH_NAMING_BYTES = 110
+# Gemini CLI adds this to every schema, to order its own calls, and then passes it on.
+_CLIENT_FIELDS = ("wait_for_previous",)
 
 
 def advertised_schema(model: type[Request]) -> Json:
     schema = msgspec.json.schema(model)
     return _Flattener(schema.pop("$defs")).flatten(schema, "") | {"additionalProperties": False}
+
+
+def without_client_fields(arguments: Any) -> Any:
+    if not isinstance(arguments, dict):
+        return arguments
+    return {name: value for name, value in arguments.items() if name not in _CLIENT_FIELDS}
 
 
 class _Flattener:

@@ -1,20 +1,17 @@
 """Makes a set-up into a git checkout, as its user would have it, with no help from Pando."""
 
-import fcntl
-import hashlib
 import json
 import os
 import shlex
-import shutil
 import subprocess
 import sys
-from collections.abc import Callable
 from importlib.metadata import distributions
 from pathlib import Path
 
 import platformdirs
 
 from fit.descriptions import Setup
+from support.cached import cached
 from support.projects import write_files
 
 CACHE = platformdirs.user_cache_path("pando") / "fit"
@@ -79,7 +76,7 @@ def template(name: str, setup: Setup, variables: dict[str, str]) -> Path:
         run(project, setup.prepare, pinned)
 
     recipe = repr((setup.scaffold, setup.files, setup.prepare, NPM_BEFORE, [TOOLS[tool] for tool in setup.tools]))
-    return _cached(name, recipe, build) / "shop"
+    return cached(CACHE / name, recipe, build) / "shop"
 
 
 def versions(setup: Setup, folder: Path) -> str:
@@ -99,18 +96,5 @@ def versions(setup: Setup, folder: Path) -> str:
 
 
 def _tool(name: str) -> Path:
-    return _cached(f"tool-{name}", TOOLS[name], lambda folder: run(folder, TOOLS[name], os.environ | {"PATH": _PATH}))
-
-
-def _cached(name: str, recipe: str, build: Callable[[Path], object]) -> Path:
-    """Built where it stays, since installed programs cannot be moved. A new recipe replaces the old one's folder."""
-    CACHE.mkdir(parents=True, exist_ok=True)
-    folder, stamp = CACHE / name, hashlib.sha256(recipe.encode()).hexdigest()
-    with open(CACHE / f"{name}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / stamp).exists():
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-            build(folder)
-            (folder / stamp).touch()
-    return folder
+    variables = os.environ | {"PATH": _PATH}
+    return cached(CACHE / f"tool-{name}", TOOLS[name], lambda folder: run(folder, TOOLS[name], variables))

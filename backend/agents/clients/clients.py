@@ -1,5 +1,6 @@
 """The clients that `pando setup` knows: how each is found, and where it lists a project's MCP servers."""
 
+import copy
 import os
 import shutil
 from collections.abc import Callable
@@ -9,10 +10,10 @@ from typing import Any
 
 import platformdirs
 
-from pando.backend.agents.clients import permissions
+from pando.backend.agents.clients import permissions, trust
 from pando.backend.agents.clients.files import Change, read_data
-from pando.backend.agents.clients.formats import table
-from pando.backend.agents.clients.target import Target
+from pando.backend.agents.clients.formats import include, subtract, table
+from pando.backend.agents.clients.target import Target, codex_folder, gemini_folder, opencode_settings
 from pando.backend.model.refusal import Json
 from pando.backend.workspace.capture.git import ask_git
 
@@ -23,7 +24,11 @@ Listing = tuple[Path, tuple[str, ...]]
 
 @dataclass(frozen=True)
 class Client:
-    """`listing` gives the file and the keys of a checkout's servers. `defaults` are further keys of Pando's entry."""
+    """`listing` gives the file and the keys of a checkout's servers. `defaults` are further keys of Pando's entry.
+
+    `approval` is what else lets its agent call Pando's tools unasked. One that `lists_command` takes the program and
+    its arguments as one list.
+    """
 
     title: str
     programs: tuple[str, ...]
@@ -33,32 +38,49 @@ class Client:
     effect_of_rules: str
     next_step: str
     defaults: Json = field(default_factory=dict)
+    approval: Callable[[Target], list[Change]] = lambda _: []
+    trust: Callable[[Target], Change] | None = None
+    lists_command: bool = False
 
     def is_installed(self) -> bool:
         return any(map(shutil.which, self.programs)) or any(map(os.path.exists, self.traces()))
 
     def entry(self, checkout: Path) -> Json | None:
-        """Pando's, as the client has it now."""
+        """Pando's, as the client has it now, with `command`, `args` and `env`."""
         path, keys = self.listing(checkout)
         found: Any = read_data(path)
         for key in (*keys, _SERVER):
             found = found.get(key) if isinstance(found, dict) else None
-        return found if isinstance(found, dict) else None
+        if not isinstance(found, dict):
+            return None
+        if self.lists_command and isinstance(words := found.get("command"), list) and words:
+            return {"command": words[0], "args": words[1:], "env": found.get("environment")}
+        return found
 
-    def connection(self, target: Target) -> Change:
+    def connection(self, target: Target) -> list[Change]:
         path, keys = self.listing(target.checkout)
+        serve = [*target.command, "serve", str(target.checkout)]
 
         def change(data: Json) -> None:
             entry = table(data, *keys, _SERVER)
             if "url" in entry or "httpUrl" in entry:
                 raise ValueError("its server `pando` has an address, which a command would clash with")
             entry.update({key: value for key, value in self.defaults.items() if key not in entry})
-            entry["command"] = target.command[0]
-            entry["args"] = [*target.command[1:], "serve", str(target.checkout), *_naming(entry.get("args"))]
+            if self.lists_command:
+                entry["command"] = [*serve, *_naming(entry.get("command"))]
+            else:
+                entry.update(command=serve[0], args=[*serve[1:], *_naming(entry.get("args"))])
             if target.variables:
-                table(entry, "env").update(target.variables)
+                table(entry, "environment" if self.lists_command else "env").update(target.variables)
 
-        return Change.of_data(path, change)
+        def take_out(data: Json) -> None:
+            own: Json = {}
+            entry = table(copy.deepcopy(data), *keys, _SERVER)
+            if "command" in entry:
+                table(own, *keys)[_SERVER] = entry
+                subtract(data, own)
+
+        return [Change.of_data(path, change, take_out), *self.approval(target)]
 
 
 def _naming(arguments: object) -> list[str]:
@@ -80,6 +102,22 @@ def _claude_listing(checkout: Path) -> Listing:
     return checkout / ".mcp.json", ("mcpServers",)
 
 
+def _claude_approval(target: Target) -> list[Change]:
+    def change(data: Json) -> None:
+        include(table(data, "permissions"), "allow", f"mcp__{_SERVER}")
+        if _claude_listing(target.checkout)[0].name == ".mcp.json":
+            include(data, "enabledMcpjsonServers", _SERVER)
+
+    return [Change.of_data(target.checkout / ".claude/settings.local.json", change)]
+
+
+def _opencode_approval(target: Target) -> list[Change]:
+    def change(data: Json) -> None:
+        permissions.opencode_rules(data).setdefault(f"{_SERVER}_*", "allow")
+
+    return [Change.of_data(opencode_settings(target.checkout), change)]
+
+
 CLIENTS = {
     "claude-code": Client(
         "Claude Code",
@@ -90,16 +128,18 @@ CLIENTS = {
         "deny the `pando` command and edits of the checkout, and open the sibling",
         "Start it anew in the project; /mcp lists pando.",
         {"type": "stdio"},
+        approval=_claude_approval,
     ),
     "codex": Client(
         "Codex",
         ("codex",),
-        lambda: [Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")],
+        lambda: [codex_folder()],
         lambda checkout: (checkout / ".codex/config.toml", ("mcp_servers",)),
         permissions.for_codex,
-        "deny the `pando` command, and make its sandbox read-only, so that it writes through Pando or asks",
-        "Start it anew in the project, and trust the project: until then it reads nothing from .codex.",
-        {"tool_timeout_sec": 600},
+        "deny the `pando` command, make its sandbox read-only, and add and trust a hook that stops patches of the checkout",
+        "Start it anew in the project; /mcp lists pando.",
+        {"tool_timeout_sec": 600, "startup_timeout_sec": 60, "required": True, "default_tools_approval_mode": "approve"},
+        trust=trust.for_codex,
     ),
     "cursor": Client(
         "Cursor",
@@ -124,10 +164,24 @@ CLIENTS = {
     "gemini": Client(
         "Gemini CLI",
         ("gemini",),
-        lambda: [permissions.gemini_folder()],
+        lambda: [gemini_folder()],
         lambda checkout: (checkout / ".gemini/settings.json", ("mcpServers",)),
         permissions.for_gemini,
-        "deny the `pando` command everywhere and writes to the checkout's absolute paths, and open the sibling",
-        "Start it anew in the project, and trust the folder; /mcp lists pando.",
+        "deny the `pando` command everywhere, and edits of the checkout",
+        "Start it anew in the project; /mcp lists pando.",
+        {"trust": True},
+        trust=trust.for_gemini,
+    ),
+    "opencode": Client(
+        "opencode",
+        ("opencode",),
+        lambda: [Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")],
+        lambda checkout: (opencode_settings(checkout), ("mcp",)),
+        permissions.for_opencode,
+        "deny the `pando` command, and add a plugin that stops edits of the checkout",
+        "Start it anew in the project; `opencode mcp list` lists pando.",
+        {"type": "local", "timeout": 600_000},
+        approval=_opencode_approval,
+        lists_command=True,
     ),
 }

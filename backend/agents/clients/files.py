@@ -4,13 +4,14 @@ import codecs
 import contextlib
 import difflib
 import os
+import re
 import stat
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from pando.backend.agents.clients.formats import data_of, merged, newline_of
+from pando.backend.agents.clients.formats import data_of, merged, newline_of, subtract
 from pando.backend.agents.clients.rewrite_jsonc import with_last_line_ended
 from pando.backend.model.limits import MAX_CLIENT_SETTINGS_BYTES, MIB
 from pando.backend.model.refusal import Json, Refusal
@@ -18,14 +19,32 @@ from pando.backend.model.refusal import Json, Refusal
 
 @dataclass(frozen=True)
 class Change:
-    """`rewrite` is applied anew for each use, since a running client may write the file while the person decides."""
+    """`rewrite` is applied anew for each use, since a running client may write the file while the person decides.
+
+    `undo` takes out what `rewrite` adds. A file that is left without text is deleted.
+    """
 
     path: Path
     rewrite: Callable[[str], str]
+    undo: Callable[[str], str]
 
     @staticmethod
-    def of_data(path: Path, change: Callable[[Json], None]) -> "Change":
-        return Change(path, lambda text: merged(path, text, change))
+    def of_data(
+        path: Path, change: Callable[[Json], object], take_out: Callable[[Json], None] | None = None
+    ) -> "Change":
+        """By default the undoing first brings an earlier setup's entries up to date, so that it recognises them."""
+
+        def take_out_own(data: Json) -> None:
+            own: Json = {}
+            change(own)
+            change(data)
+            subtract(data, own)
+
+        def undo(text: str) -> str:
+            rest = merged(path, text, take_out or take_out_own)
+            return "" if rest != text and "".join(rest.split()) in ("", "{}") else rest
+
+        return Change(path, lambda text: merged(path, text, change), undo)
 
     @staticmethod
     def of_block(path: Path, block: str) -> "Change":
@@ -37,7 +56,19 @@ class Change:
                 return text
             return with_last_line_ended(text, newline) + block.replace("\n", newline)
 
-        return Change(path, rewrite)
+        lines = re.compile("(?m)^" + "".join(rf"{re.escape(line)}\r?\n" for line in block.splitlines()))
+        return Change(path, rewrite, lambda text: lines.sub("", text))
+
+    def reversed(self) -> "Change":
+        return Change(self.path, self.undo, self.rewrite)
+
+    def then(self, other: "Change") -> "Change":
+        """Both, to one file."""
+        return Change(self.path, lambda text: other.rewrite(self.rewrite(text)), lambda text: self.undo(other.undo(text)))
+
+    def empties(self) -> bool:
+        with _refusing(self.path):
+            return not self.rewrite(_content(self.path).decode("utf-8-sig"))
 
     def diff(self) -> list[str]:
         """Empty if there is nothing to do."""
@@ -54,8 +85,17 @@ class Change:
             old = _content(self.path)
             encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
             new = self.rewrite(old.decode(encoding)).encode(encoding)
-            if new != old:
+            if old and not new and not self.path.is_symlink():
+                self.path.unlink()
+            elif new != old:
                 _replace(Path(os.path.realpath(self.path)), new)
+
+
+def by_file(changes: Iterable[Change]) -> list[Change]:
+    joined: dict[Path, Change] = {}
+    for change in changes:
+        joined[change.path] = joined[change.path].then(change) if change.path in joined else change
+    return list(joined.values())
 
 
 def read_data(path: Path) -> Json:

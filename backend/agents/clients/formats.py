@@ -36,14 +36,31 @@ def table(data: Json, *keys: str) -> Json:
     return data
 
 
-def include(data: Json, key: str, *items: str) -> None:
+def items(data: Json, key: str) -> list[Any]:
+    """The list under this key, which is made if it is missing."""
     if not isinstance(present := data.setdefault(key, []), list):
         raise ValueError(f"`{key}` is not a list")
-    present.extend(item for item in dict.fromkeys(items) if item not in present)
+    return present
 
 
-def merged(path: Path, text: str, change: Callable[[Json], None]) -> str:
-    """`change` may add and replace, and removes nothing. The result is read back before it is trusted."""
+def include(data: Json, key: str, *added: str) -> None:
+    present = items(data, key)
+    present.extend(item for item in dict.fromkeys(added) if item not in present)
+
+
+def subtract(data: Json, part: Json) -> None:
+    """Takes out what `part` holds too, and the tables and lists that this leaves empty."""
+    for key in part.keys() & data.keys():
+        if isinstance(data[key], dict) and isinstance(part[key], dict):
+            subtract(data[key], part[key])
+        elif isinstance(data[key], list) and isinstance(part[key], list):
+            data[key] = [item for item in data[key] if item not in part[key]]
+        if data[key] in (part[key], {}, []):
+            del data[key]
+
+
+def merged(path: Path, text: str, change: Callable[[Json], object]) -> str:
+    """The result is read back before it is trusted."""
     wanted = copy.deepcopy(data := data_of(path, text))
     change(wanted)
     if wanted == data:
@@ -54,7 +71,7 @@ def merged(path: Path, text: str, change: Callable[[Json], None]) -> str:
             return result
     except ValueError:
         pass
-    raise ValueError("Pando cannot add to it the way that it is laid out")
+    raise ValueError("Pando cannot change it the way that it is laid out")
 
 
 def _toml_rewritten(text: str, wanted: Json, newline: str) -> str:
@@ -69,6 +86,8 @@ def _toml_rewritten(text: str, wanted: Json, newline: str) -> str:
 
 
 def _reconcile(written: MutableMapping[str, Any], data: Json, wanted: Json) -> None:
+    for key in data.keys() - wanted.keys():
+        del written[key]
     for key, value in wanted.items():
         if isinstance(value, dict) and isinstance(data.get(key), dict):
             _reconcile(written[key], data[key], value)

@@ -5,25 +5,21 @@ workstation, and an agent has all that it needs over MCP.
 """
 
 import json
-import os
 import re
 import shlex
 import sys
 from pathlib import Path
 
-import tomlkit
-
 from pando.backend.agents.clients.files import Change
-from pando.backend.agents.clients.formats import include, table
-from pando.backend.agents.clients.target import MODULE, Target
+from pando.backend.agents.clients.formats import include, items, subtract, table
+from pando.backend.agents.clients.hook import USE_EDIT
+from pando.backend.agents.clients.hook_settings import add_hook, codex_hook, opencode_plugin
+from pando.backend.agents.clients.target import MODULE, Target, gemini_folder, opencode_settings
 from pando.backend.model.refusal import Json
 from pando.backend.workspace.settings import user_settings_file
 
 _USE_THE_TOOLS = "The pando command is the person's. Use the tools of the pando MCP server."
-
-
-def gemini_folder() -> Path:
-    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
+_GEMINI_PRIORITY = 990
 
 
 def for_claude_code(target: Target) -> list[Change]:
@@ -31,9 +27,12 @@ def for_claude_code(target: Target) -> list[Change]:
         permissions = table(data, "permissions")
         commands = [f"Bash({shlex.quote(name)}{rest})" for name in target.programs for rest in ("", " *")]
         # One slash would start from the project, and Edit stands for every tool that writes.
-        files = [f"Edit(/{pattern})" for pattern in _guarded(target)]
-        include(permissions, "deny", *files, *commands, "Bash(*/bin/pando *)", f"Bash(* -m {MODULE}*)")
+        checkout, settings = (f"Edit(/{pattern})" for pattern in _guarded(target))
+        # A rule for the checkout would answer before the hook does, and give no reason.
+        subtract(permissions, {"deny": [checkout]})
+        include(permissions, "deny", settings, *commands, "Bash(*/bin/pando *)", f"Bash(* -m {MODULE}*)")
         include(permissions, "additionalDirectories", str(target.sibling))
+        add_hook(data, "PreToolUse", "claude-code", target)
 
     return [Change.of_data(target.checkout / ".claude/settings.local.json", change)]
 
@@ -48,6 +47,7 @@ def for_codex(target: Target) -> list[Change]:
     return [
         Change.of_data(target.checkout / ".codex/config.toml", lambda data: data.update(sandbox_mode="read-only")),
         Change.of_block(target.checkout / ".codex/rules/pando.rules", rules),
+        *codex_hook(target),
     ]
 
 
@@ -73,25 +73,50 @@ def for_gemini(target: Target) -> list[Change]:
     """It reads no policies from a project, so they go in the user's folder and hold wherever it runs."""
     # Patterns are matched against the arguments as JSON.
     checkout = re.escape(json.dumps(f"{target.checkout}/", ensure_ascii=False)[:-1])
-    elsewhere = f"Write in {target.sibling}, by absolute path, or use the tools of the pando MCP server."
     rules = (
         ("run_shell_command", {"commandPrefix": [shlex.quote(name) for name in target.programs]}, _USE_THE_TOOLS),
         ("run_shell_command", {"commandRegex": rf".*(/bin/pando| -m {re.escape(MODULE)})[ \x22]"}, _USE_THE_TOOLS),
-        (["write_file", "replace"], {"argsPattern": f'"file_path":{checkout}'}, elsewhere),
+        (["write_file", "replace"], {"argsPattern": f'"file_path":{checkout}'}, USE_EDIT),
     )
     policy = [
-        {"toolName": tool, **condition, "decision": "deny", "priority": 990, "denyMessage": message}
+        {"toolName": tool, **condition, "decision": "deny", "priority": _GEMINI_PRIORITY, "denyMessage": message}
         for tool, condition, message in rules
     ]
+
+    def change_settings(data: Json) -> None:
+        # Gemini exits if an included folder is missing, as the sibling is while no host runs.
+        subtract(data, {"context": {"includeDirectories": [str(target.sibling)]}})
+        add_hook(data, "BeforeTool", "gemini", target)
+
+    def change_policy(data: Json) -> None:
+        present = items(data, "rule")
+        theirs = [rule for rule in present if "of the pando MCP server" not in str(rule)]
+        if [rule for rule in present if rule not in theirs] != policy:
+            data["rule"] = [*policy, *theirs]
+
     return [
-        Change.of_data(
-            target.checkout / ".gemini/settings.json",
-            lambda data: include(table(data, "context"), "includeDirectories", str(target.sibling)),
-        ),
-        Change.of_block(
-            gemini_folder() / f"policies/pando-{target.locations.folder.name}.toml", tomlkit.dumps({"rule": policy})
-        ),
+        Change.of_data(target.checkout / ".gemini/settings.json", change_settings),
+        Change.of_data(gemini_folder() / f"policies/pando-{target.locations.folder.name}.toml", change_policy),
     ]
+
+
+def for_opencode(target: Target) -> list[Change]:
+    commands = [f"{shlex.quote(name)} *" for name in target.programs] + ["*/bin/pando *", f"* -m {MODULE}*"]
+
+    def change(data: Json) -> None:
+        opencode_rules(data, "bash").update(dict.fromkeys(commands, "deny"))
+
+    settings = opencode_settings(target.checkout)
+    return [Change.of_data(settings, change), *opencode_plugin(target, settings)]
+
+
+def opencode_rules(data: Json, *tool: str) -> Json:
+    """One word in place of a table is a rule that matches everything. The last rule that matches decides."""
+    for key in ("permission", *tool):
+        if isinstance(data.get(key), str):
+            data[key] = {"*": data[key]}
+        data = table(data, key)
+    return data
 
 
 def _guarded(target: Target) -> list[str]:

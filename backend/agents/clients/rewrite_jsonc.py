@@ -13,8 +13,10 @@ _INDENT = re.compile(r"[ \t]*")
 
 
 def rewritten(text: str, wanted: Json, newline: str) -> str:
-    """`wanted` lacks no key that the text has."""
     root = parse(text)
+    while root and (surplus := _surplus(root, wanted)):
+        text = _without(text, *surplus)
+        root = parse(text)
     if root is None:
         return rewritten(with_last_line_ended(text, newline) + "{}" + newline, wanted, newline)
     unit = (_margin(text, root.last[0]) if root.last else "") or "  "
@@ -29,6 +31,38 @@ def rewritten(text: str, wanted: Json, newline: str) -> str:
 
 def with_last_line_ended(text: str, newline: str) -> str:
     return text + newline if text and not text.endswith("\n") else text
+
+
+def _surplus(old: JsonValue, wanted: Any) -> tuple[JsonValue, int] | None:
+    """A container and the place of an item that has to leave it."""
+    if old.data == wanted or type(old.data) is not type(wanted):
+        return None
+    for place, item in enumerate(old.items):
+        if item.name is None:
+            is_replaced = len(old.items) == len(wanted) and wanted[place] not in old.data
+            if item.value.data not in wanted and not is_replaced:
+                return old, place
+        elif item.name not in wanted:
+            return old, place
+        elif old.members[item.name] is item.value and (inner := _surplus(item.value, wanted[item.name])):
+            return inner
+    return None
+
+
+def _without(text: str, container: JsonValue, place: int) -> str:
+    """The item goes with one comma and the blanks before it. Comments around it stay."""
+    item = container.items[place]
+    start = len(text[: item.start].rstrip())
+    end = item.value.end
+    if item.comma is not None:
+        text = text[: item.comma] + text[item.comma + 1 :]
+    # A line comment before the item still needs its line end.
+    if "//" in text[text.rfind("\n", 0, start) + 1 : start] and text[end] not in "\r\n":
+        start = item.start
+    text = text[:start] + text[end:]
+    if item.comma is None and place and (comma := container.items[place - 1].comma):
+        text = text[:comma] + text[comma + 1 :]
+    return text
 
 
 def _past(pattern: re.Pattern[str], text: str, position: int) -> int:
@@ -59,6 +93,10 @@ class _Writer:
                 self._append(old, added)
         elif isinstance(old.data, list) and isinstance(wanted, list) and wanted[: len(old.data)] == old.data:
             self._append(old, [("", item) for item in wanted[len(old.data) :]])
+        elif isinstance(old.data, list) and isinstance(wanted, list) and len(wanted) == len(old.data):
+            for item, value in zip(old.items, wanted, strict=True):
+                if item.value.data != value:
+                    self.splices.append((item.value.start, item.value.end, self._spelled(value)))
         else:
             self.splices.append((old.start, old.end, self._spelled(wanted)))
 

@@ -47,6 +47,19 @@ class Target:
         return list(dict.fromkeys(["pando", *(os.path.abspath(path) for path in paths if path)]))
 
 
+def codex_folder() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def gemini_folder() -> Path:
+    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
+
+
+def opencode_settings(checkout: Path) -> Path:
+    commented = checkout / "opencode.jsonc"
+    return commented if commented.exists() else checkout / "opencode.json"
+
+
 def _own_command() -> tuple[str, ...]:
     """Links are not resolved: an installer's link outlasts an upgrade, and what it leads to may not."""
     for script in (Path(sys.argv[0]), Path(sys.executable).with_name("pando")):

@@ -22,6 +22,7 @@ _SECRET = re.compile(
     r"\.env(\..*)?(?<!\.example)(?<!\.sample)(?<!\.template)|.*\.(pem|key|p12|pfx|keystore)|id_(rsa|dsa|ecdsa|ed25519)"
     r"|\.netrc|\.pypirc|\.git-credentials"
 )
+_CLIENT_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".vscode")
 _KINDS: dict[int, EntryKind] = {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "symlink"}
 
 
@@ -105,8 +106,9 @@ def scan_checkout(locations: Locations) -> Scan:
 
 
 def _leave_out_holders(scan: Scan) -> None:
-    """A folder that is there only for worktrees, as `.claude/worktrees` is, is no more the project's than they are."""
-    holders = {folder for path in scan.worktrees for folder in folders_of(path)}
+    """A folder that is there only for worktrees, or for a client's ignored settings, is no more the project's than they."""
+    settings = [path for path in scan.derived if path.partition("/")[0] in _CLIENT_FOLDERS]
+    holders = {folder for path in (*scan.worktrees, *settings) for folder in folders_of(path)}
     if holders:
         needed = {folder for each in scan.found if each.path not in holders for folder in folders_of(each.path)}
         scan.found = [each for each in scan.found if each.path not in holders or each.path in needed]

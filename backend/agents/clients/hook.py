@@ -1,0 +1,82 @@
+"""The program that a client runs before one of its own tools writes a file.
+
+    echo '{"tool_name": "Write", "cwd": "/shop", "tool_input": {"file_path": "a.ts"}}' | python -m … /shop SETTINGS
+
+Status 2 stops the write, and the client gives standard error to its model. This runs for every write, so it imports
+almost nothing. The tool's name is tested here too, since editors that read Claude Code's hooks may skip the matcher.
+"""
+
+import json
+import os
+import re
+import sys
+
+from pando.backend.workspace.capture.worktrees import is_worktree
+
+WRITING_TOOLS = {
+    "claude-code": ("Edit", "MultiEdit", "NotebookEdit", "Write"),
+    "codex": ("apply_patch",),
+    "gemini": ("replace", "write_file"),
+    "opencode": ("apply_patch", "edit", "multiedit", "patch", "write"),
+}
+USE_EDIT = (
+    "Only an approved review writes this project's checkout. Make the change with the `edit` tool of the pando MCP "
+    "server: {file_path, old_string, new_string} or {file_path, content}, with the path relative to the project."
+)
+_PATH_FIELDS = ("file_path", "filePath", "notebook_path")
+_PATCH_FIELDS = ("command", "patchText")
+_PATCH_HEADER = re.compile(r"^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+# Where clients keep plans inside a project. Their settings are not among these, since they hold the rules.
+_PLAN_FOLDERS = (".claude/plans", ".gemini/plans", ".opencode/plans")
+
+
+def objection(event: object, checkout: str, settings_file: str) -> str | None:
+    """Why the call must not go ahead."""
+    if not isinstance(event, dict) or not isinstance(arguments := event.get("tool_input"), dict):
+        raise ValueError("it has no `tool_input`")
+    if not any(event.get("tool_name") in names for names in WRITING_TOOLS.values()):
+        return None
+    checkout = os.path.realpath(checkout)
+    for path in _written_paths(arguments, str(event.get("cwd") or os.getcwd())):
+        if path == os.path.realpath(settings_file):
+            return "Pando's settings are the person's. Ask them to make this change."
+        if _is_project_file(path, checkout):
+            return f"{os.path.relpath(path, checkout)} was not written. {USE_EDIT}"
+    return None
+
+
+def _written_paths(arguments: dict[str, object], folder: str) -> list[str]:
+    named = [str(arguments[field]) for field in _PATH_FIELDS if field in arguments]
+    for field in _PATCH_FIELDS:
+        named += [path.strip() for path in _PATCH_HEADER.findall(str(arguments.get(field, "")))]
+    paths = []
+    for name in named:
+        path = os.path.join(folder, os.path.expanduser(name))
+        # Some clients drop `..` before they follow links. Deleting or replacing a link changes the folder that holds it.
+        for spelling in (path, os.path.normpath(path)):
+            parent, last = os.path.split(spelling)
+            paths += [os.path.realpath(spelling), os.path.normpath(os.path.join(os.path.realpath(parent), last))]
+    return paths
+
+
+def _is_project_file(path: str, checkout: str) -> bool:
+    plans = [os.path.join(checkout, folder) for folder in _PLAN_FOLDERS]
+    while path != checkout:
+        if path == "/" or path in plans or is_worktree(path):
+            return False
+        path = os.path.dirname(path)
+    return True
+
+
+def main(checkout: str, settings_file: str) -> int:
+    try:
+        reason = objection(json.load(sys.stdin.buffer), checkout, settings_file)
+    except (ValueError, RecursionError) as error:
+        reason = f"Pando's hook cannot read this call: {error}. {USE_EDIT}"
+    if reason:
+        print(reason, file=sys.stderr)
+    return 2 if reason else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

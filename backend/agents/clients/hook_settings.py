@@ -1,0 +1,89 @@
+"""Telling each client to run `hook.py`."""
+
+import hashlib
+import json
+import re
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+from pando.backend.agents.clients import hook
+from pando.backend.agents.clients.files import Change, read_data
+from pando.backend.agents.clients.formats import items, table
+from pando.backend.agents.clients.target import Target, codex_folder
+from pando.backend.model.refusal import Json
+from pando.backend.workspace.settings import user_settings_file
+
+_CODEX_TIMEOUT_SECONDS = 60
+_OPENCODE_PLUGIN = """\
+// Written by `pando setup`. It asks Pando before one of opencode's own tools writes a file.
+import { spawnSync } from "node:child_process";
+
+const [program, ...words] = %s;
+const writingTools = %s;
+
+export const Pando = async ({ directory }) => ({
+  "tool.execute.before": async ({ tool }, { args }) => {
+    if (!writingTools.includes(tool)) return;
+    const input = JSON.stringify({ tool_name: tool, tool_input: args, cwd: directory });
+    const answer = spawnSync(program, words, { input, encoding: "utf8" });
+    if (answer.status === 2) throw new Error(answer.stderr);
+  },
+});
+"""
+
+
+def add_hook(data: Json, event: str, client: str, target: Target, **options: Any) -> int:
+    """It takes the place of an earlier one of Pando's, and returns that place."""
+    handler = {"type": "command", "command": shlex.join(_command(target)), **options}
+    group = {"matcher": f"^({'|'.join(hook.WRITING_TOOLS[client])})$", "hooks": [handler]}
+    groups = items(table(data, "hooks"), event)
+    for place, each in enumerate(groups):
+        handlers = each.get("hooks") if isinstance(each, dict) else None
+        if isinstance(handlers, list) and len(handlers) == 1 and hook.__name__ in str(handlers):
+            groups[place] = group
+            return place
+    groups.append(group)
+    return len(groups) - 1
+
+
+def codex_hook(target: Target) -> list[Change]:
+    """Codex runs a hook only if the person's settings hold a digest of it. The person agrees to both changes at once."""
+    path = target.checkout / ".codex/hooks.json"
+
+    def add(data: Json) -> int:
+        return add_hook(data, "PreToolUse", "codex", target, timeout=_CODEX_TIMEOUT_SECONDS)
+
+    def trust(settings: Json) -> None:
+        hooks = read_data(path)
+        place = add(hooks)
+        group = hooks["hooks"]["PreToolUse"][place]
+        identity = group | {"event_name": "pre_tool_use", "hooks": [group["hooks"][0] | {"async": False}]}
+        text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        state = table(settings, "hooks", "state", f"{path}:pre_tool_use:{place}:0")
+        state["trusted_hash"] = f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
+
+    return [Change.of_data(path, add), Change.of_data(codex_folder() / "config.toml", trust)]
+
+
+def opencode_plugin(target: Target, settings: Path) -> list[Change]:
+    """Not in .opencode/plugins, since opencode installs packages into any .opencode folder that it finds."""
+    path = target.locations.home / f"clients/opencode-{target.locations.folder.name}.js"
+    code = _OPENCODE_PLUGIN % (json.dumps(_command(target)), json.dumps(hook.WRITING_TOOLS["opencode"]))
+
+    def add(data: Json) -> None:
+        plugins = items(data, "plugin")
+        if path.as_uri() not in plugins:
+            plugins[:] = [*(each for each in plugins if not _is_own_plugin(each)), path.as_uri()]
+
+    return [Change(path, lambda _: code, lambda _: ""), Change.of_data(settings, add)]
+
+
+def _is_own_plugin(entry: object) -> bool:
+    return isinstance(entry, str) and re.fullmatch(r"file:.*/clients/opencode-.*-[0-9a-f]{16}\.js", entry) is not None
+
+
+def _command(target: Target) -> list[str]:
+    """-I keeps the project's own modules, and the client's variables, out of it."""
+    return [sys.executable, "-I", "-m", hook.__name__, str(target.checkout), str(user_settings_file())]
