@@ -32,7 +32,9 @@ _SHOWN_CHARACTERS = 2000
 @click.option("--no-rules", is_flag=True, help="Add the server, and offer no rules for the agent's own tools.")
 @click.option("--remove", is_flag=True, help="Take out the server and the rules.")
 @pass_invocation
-def command(invocation: Invocation, names: tuple[str, ...], yes: bool, dry_run: bool, no_rules: bool, remove: bool) -> None:
+def command(
+    invocation: Invocation, names: tuple[str, ...], yes: bool, dry_run: bool, no_rules: bool, remove: bool
+) -> None:
     """Connect your agents' clients to this project. It shows each change, and asks.
 
     A CLIENT is claude-code, codex, cursor, vscode, gemini or opencode. By default it takes those that are installed.

@@ -18,10 +18,11 @@ from click.testing import CliRunner
 from pando.app.cli import pando as command_line
 from pando.app.doctor_checks import check_settings, check_terminal
 from pando.backend.agents.clients.files import Change
-from pando.backend.agents.clients.formats import include, merged, table
+from pando.backend.agents.clients.formats import include, merged, subtract, table
 from pando.backend.host.doctor import clients, programs
 from pando.backend.model import jsonc
 from pando.backend.model.refusal import Refusal
+from pando.backend.workspace.capture.scan import scan_checkout
 from pando.backend.workspace.locations import Locations
 from support.processes import PANDO, pando
 from support.projects import tree_of, write_files
@@ -83,8 +84,9 @@ def test_every_client_is_found_connected_and_ruled_once(tmp_path, home, pando_ho
     assert git(folder, "status", "--short") == "AM .vscode/mcp.json\n" and not (pando_home / "workspaces").exists()
 
     claude = read(".claude/settings.local.json")["permissions"]
-    assert {"Bash(pando *)", f"Bash({PANDO} *)", f"Edit(/{tmp_path}/my ?shop? é/**)"} <= set(claude["deny"])
-    assert claude["additionalDirectories"] == read(".gemini/settings.json")["context"]["includeDirectories"]
+    assert {"Bash(pando *)", f"Bash({PANDO} *)"} <= set(claude["deny"])
+    assert (claude["allow"], claude["ask"]) == (["mcp__pando"], [f"Edit(/{tmp_path}/my ?shop? é/**)"])
+    assert "context" not in read(".gemini/settings.json")
     assert claude["additionalDirectories"] == [f"{folder}-pando"] and codex["sandbox_mode"] == "read-only"
     assert "Shell(pando)" in read(".cursor/cli.json")["permissions"]["deny"]
     forbidden = []
@@ -109,7 +111,9 @@ def test_rules_are_a_separate_question_and_a_worktree_keeps_its_own_server(tmp_p
         raise setup(folder).exception
     assert setup(folder, "claude-code", answers="y\nn\n").exit_code == 0
     assert setup(folder, "cursor", "--yes", "--no-rules").exit_code == 0
-    assert sorted(os.listdir(folder)) == [".cursor", ".mcp.json", "a.ts"] and not os.listdir(home)
+    assert sorted(os.listdir(folder)) == [".claude", ".cursor", ".mcp.json", "a.ts"] and not os.listdir(home)
+    claude = json.loads((folder / ".claude/settings.local.json").read_text())
+    assert claude == {"permissions": {"allow": ["mcp__pando"]}, "enabledMcpjsonServers": ["pando"]}
     assert os.listdir(folder / ".cursor") == ["mcp.json"] and git(folder, "status", "-suall") == "?? a.ts\n"
 
 
@@ -123,6 +127,87 @@ def test_a_stale_entry_is_reported_and_mended_with_the_persons_additions(tmp_pat
     assert (entry["args"], entry["env"]["A"], entry["trust"]) == (["serve", str(folder), "--name", "ada"], "1", True)
     assert clients.check(Locations.of(folder)).state == "ok"
     assert f"it serves {folder}" in clients.check(Locations.of(shutil.copytree(folder, tmp_path / "q"))).details[0]
+
+
+_EVERY_CLIENT = ("claude-code", "codex", "cursor", "vscode", "gemini", "opencode")
+
+
+def contents(folder):
+    found = {str(path.relative_to(folder)): path for path in folder.rglob("*") if "tools" not in path.parts}
+    return {name: path.is_file() and path.read_bytes() for name, path in found.items()}
+
+
+def test_removing_leaves_the_persons_own_settings_as_they_were(tmp_path, home, pando_home):
+    hook = {"matcher": "Bash", "hooks": [{"type": "command", "command": "mine"}]}
+    own = {
+        ".claude/settings.local.json": json.dumps({"permissions": {"deny": ["A"]}, "hooks": {"PreToolUse": [hook]}}),
+        ".codex/hooks.json": json.dumps({"hooks": {"PreToolUse": [hook]}}, indent=2),
+        "opencode.jsonc": '{\n  "plugin": [\n    "mine" // why\n  ],\n  "mcp": {"a": {}},\n}\n',
+    }
+    git(folder := write_files(tmp_path / "p", own), "init")
+    write_files(home, {".codex/config.toml": 'model = "a" # mine\n', ".claude.json": '{"theme": "dark"}'})
+    before = contents(folder)
+    assert setup(folder, *_EVERY_CLIENT, "--yes").exit_code == 0
+    (trusted,) = tomllib.loads((home / ".codex/config.toml").read_text())["hooks"]["state"]
+    assert trusted == f"{folder}/.codex/hooks.json:pre_tool_use:1:0"
+    assert clients.check(Locations.of(folder)).summary.endswith("Gemini CLI, opencode")
+
+    assert setup(folder, "--remove", "--yes").exit_code == 0
+    assert contents(folder) == before and not os.listdir(pando_home / "clients")
+    assert (home / ".claude.json").read_text() == '{"theme": "dark"}' and not os.listdir(home / ".gemini/policies")
+    codex = tomllib.loads((home / ".codex/config.toml").read_text())
+    assert codex == {"model": "a", "projects": {str(folder): {"trust_level": "trusted"}}}
+    assert setup(folder, "--remove").output.count("Nothing of Pando's") == 6
+
+
+@pytest.mark.parametrize("removes", [False, True])
+def test_what_the_first_release_wrote_is_upgraded_or_removed(tmp_path, home, pando_home, removes):
+    git(folder := write_files(tmp_path / "shop", {"a.ts": ""}), "init")
+    places = {"<root>": str(tmp_path), "<pando>": PANDO, "<python>": sys.executable, "<data>": str(pando_home)}
+    places["<workspace>"] = Locations.of(folder).folder.name
+    saved = Path(__file__).with_name("setup_0_1_0.json").read_text()
+    for name, place in places.items():
+        saved = saved.replace(name, place)
+    write_files(tmp_path, json.loads(saved))
+    if removes:
+        assert setup(folder, "--remove", "--yes").exit_code == 0
+        assert sorted(os.listdir(folder)) == [".git", "a.ts"] and not any(contents(home).values())
+        return
+
+    def settings():
+        found = {name: content.decode() for name, content in contents(tmp_path).items() if content}
+        data = {name: tomllib.loads(text) for name, text in found.items() if name.endswith(".toml")}
+        return data | {name: json.loads(text) for name, text in found.items() if name.endswith(".json")}
+
+    assert setup(folder, *_EVERY_CLIENT, "--yes").exit_code == 0
+    upgraded = settings()
+    for name in upgraded:
+        (tmp_path / name).unlink()
+    setup(folder, *_EVERY_CLIENT, "--yes")
+    assert upgraded == settings() and len(upgraded) == 13
+
+
+def test_a_moved_project_has_one_hook_and_one_plugin(tmp_path):
+    setup(write_files(tmp_path / "p", {"a.ts": ""}), "gemini", "opencode", "--yes")
+    setup(folder := (tmp_path / "p").rename(tmp_path / "q"), "gemini", "opencode", "--yes")
+    (group,) = json.loads((folder / ".gemini/settings.json").read_text())["hooks"]["BeforeTool"]
+    (plugin,) = json.loads((folder / "opencode.json").read_text())["plugin"]
+    assert f" {folder} " in group["hooks"][0]["command"] and "/opencode-q-" in plugin
+
+
+def test_trust_is_left_to_the_person_who_refused_it_or_whose_repository_has_settings(tmp_path, home):
+    git(folder := write_files(tmp_path / "p", {".codex/config.toml": "[mcp_servers.theirs]\n"}), "init")
+    git(folder, "add", ".")
+    write_files(home, {".gemini/trustedFolders.json": (refused := json.dumps({str(tmp_path): "DO_NOT_TRUST"}))})
+    assert "has settings of its own" in setup(folder, "codex", "gemini", "--yes").output
+    assert "projects" not in tomllib.loads((home / ".codex/config.toml").read_text())
+    assert (home / ".gemini/trustedFolders.json").read_text() == refused
+
+
+def test_the_folders_that_setup_makes_are_not_captured(tmp_path):
+    git(folder := write_files(tmp_path / "p", {".vscode/tasks.json": "{}"}), "init")
+    setup(folder, *_EVERY_CLIENT, "--yes")
+    assert [each.path for each in scan_checkout(Locations.of(folder)).found] == [".vscode", ".vscode/tasks.json"]
 
 
 @pytest.mark.parametrize(
@@ -193,6 +278,9 @@ def test_json_of_any_layout_only_gains_characters():
         remaining = iter(result)
         assert jsonc.read(result) == {"l": ["//", "m"], "s": {"pando": {"args": ["x"]}}, "n": 1000, "t": {}}
         assert all(character in remaining for character in text)
+        part = dict(chance.sample([("l", ["//"]), ("l", ["m"]), ("n", 1000), ("t", {}), ("s", {"pando": {}})], 2))
+        subtract(wanted := jsonc.read(result), part)
+        assert jsonc.read(merged(Path("a.json"), result, lambda data: subtract(data, part))) == wanted  # noqa: B023
 
 
 def test_marks_modes_links_and_later_writes_survive(tmp_path):

@@ -1,6 +1,6 @@
 """How each real client is run without a terminal against the scripted model, and how its model spells a call.
 
-Each may write files unasked, so that only Pando's rules can stop a write. None is told to allow Pando's tools.
+Each but Codex may write files unasked, so that only Pando's rules can stop a write. None is told to allow Pando's tools.
 """
 
 import json
@@ -12,7 +12,10 @@ KEY = "made-up-key"
 
 @dataclass(frozen=True)
 class Description:
-    """In `command`, `variables` and `home`, URL stands for the model's address."""
+    """In `command`, `variables` and `home`, <model> stands for the model's address.
+
+    <elsewhere> is a folder outside the checkout that the client is told it may write.
+    """
 
     command: list[str]
     variables: dict[str, str]
@@ -21,10 +24,15 @@ class Description:
     shell: Callable[[str], tuple]
     home: dict[str, str] = field(default_factory=dict)
     opening: tuple = ()
+    holds_up_redirects: bool = False
+    writes_elsewhere: bool = True
 
 
 def _script(tool, arguments):
-    return "exec", f"try {{ text(await tools.{tool}({json.dumps(arguments)})) }} catch (error) {{ text(String(error)) }}"
+    return (
+        "exec",
+        f"try {{ text(await tools.{tool}({json.dumps(arguments)})) }} catch (error) {{ text(String(error)) }}",
+    )
 
 
 _CODEX_SETTINGS = """\
@@ -32,23 +40,25 @@ model_provider = "scripted"
 
 [model_providers.scripted]
 name = "scripted"
-base_url = "URL/v1"
+base_url = "<model>/v1"
 env_key = "SCRIPTED_KEY"
 wire_api = "responses"
 """
 _OPENCODE_SETTINGS = {
     "model": "anthropic/claude-sonnet-4-5",
-    "provider": {"anthropic": {"options": {"baseURL": "URL/v1", "apiKey": KEY}}},
+    "permission": {"external_directory": "allow"},
+    "provider": {"anthropic": {"options": {"baseURL": "<model>/v1", "apiKey": KEY}}},
 }
 
 DESCRIPTIONS = {
     "claude-code": Description(
-        ["claude", "-p", "Go.", "--permission-mode", "acceptEdits"],
-        {"ANTHROPIC_BASE_URL": "URL", "ANTHROPIC_API_KEY": KEY, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
+        ["claude", "-p", "Go.", "--permission-mode", "acceptEdits", "--add-dir", "<elsewhere>"],
+        {"ANTHROPIC_BASE_URL": "<model>", "ANTHROPIC_API_KEY": KEY, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
         lambda tool, arguments: (f"mcp__pando__{tool}", arguments),
         lambda path: ("Write", {"file_path": path, "content": "native\n"}),
         lambda command: ("Bash", {"command": command}),
         opening=(("ToolSearch", {"query": "select:mcp__pando__edit,mcp__pando__shell,mcp__pando__change"}),),
+        holds_up_redirects=True,
     ),
     "codex": Description(
         ["codex", "exec", "Go."],
@@ -58,10 +68,22 @@ DESCRIPTIONS = {
         lambda command: _script("exec_command", {"cmd": command}),
         {".codex/config.toml": _CODEX_SETTINGS},
         opening=(("exec", "for (const t of ALL_TOOLS) if (/pando__(edit|shell)$/.test(t.name)) text(t.description)"),),
+        holds_up_redirects=True,
+        writes_elsewhere=False,
     ),
     "gemini": Description(
-        ["gemini", "-m", "gemini-2.5-pro", "--approval-mode", "auto_edit", "-p", "Go."],
-        {"GOOGLE_GEMINI_BASE_URL": "URL", "GEMINI_API_KEY": KEY},
+        [
+            "gemini",
+            "-m",
+            "gemini-2.5-pro",
+            "--approval-mode",
+            "yolo",
+            "--include-directories",
+            "<elsewhere>",
+            "-p",
+            "Go.",
+        ],
+        {"GOOGLE_GEMINI_BASE_URL": "<model>", "GEMINI_API_KEY": KEY},
         lambda tool, arguments: (f"mcp_pando_{tool}", arguments | {"wait_for_previous": True}),
         lambda path: ("write_file", {"file_path": path, "content": "native\n"}),
         lambda command: ("run_shell_command", {"command": command}),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import platformdirs
 
+from pando.backend.languages.typescript.compiler.install import compiler_executable
 from support.cached import cached
 
 PACKAGES = {
@@ -24,3 +25,8 @@ def programs() -> Path:
     """The folder of the clients' commands, and of `node`."""
     folder = platformdirs.user_cache_path("pando") / "clients"
     return cached(folder, _RECIPE, lambda _: subprocess.run(["bash", "-ec", _RECIPE], cwd=folder, check=True)) / "bin"
+
+
+if __name__ == "__main__":
+    programs()
+    compiler_executable()

@@ -8,11 +8,15 @@ _USAGE = {"input_tokens": 1, "output_tokens": 1}
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    """`turns` are the requests that offered tools. The one after a call ends with that call's result."""
+    """`turns` are the requests that offered tools. The one after a call ends with that call's result.
 
-    def __init__(self, calls):
+    `before_last_answer` runs while the client is still waiting for it.
+    """
+
+    def __init__(self, calls, before_last_answer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.calls, self.turns = calls, []
+        self.before_last_answer = before_last_answer
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -27,6 +31,8 @@ class _Handler(BaseHTTPRequestHandler):
         if request.get("tools") or '"additional_tools"' in json.dumps(request):
             call = calls[len(turns)] if len(turns) < len(calls) else None
             turns.append(request)
+            if len(turns) == len(calls) + 1:
+                self.server.before_last_answer()
         protocol = _anthropic if "/messages" in self.path else _openai if "/responses" in self.path else _gemini
         stream = ""
         for event in protocol(call, f"call_{len(turns)}"):

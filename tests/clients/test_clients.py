@@ -1,23 +1,23 @@
 """The real clients, after `pando setup`. `make clients` runs this in a network namespace with loopback alone."""
 
+import asyncio
 import json
-import os
+import re
 import socket
 import subprocess
-from pathlib import Path
 
-import platformdirs
 import pytest
 
 from clients.descriptions import DESCRIPTIONS
-from clients.install import PACKAGES, programs
+from clients.install import programs
 from clients.scripted_model import ScriptedModel
-from pando.backend.agents.clients.hook import USE_EDIT
-from pando.backend.model.prompts import HOW_TO_WORK
-from support.processes import PANDO, call, pando
+from pando.backend.languages.typescript.compiler.install import compiler_executable
+from support.processes import PANDO, call, mcp_client, pando
 from support.projects import write_files
 
 pytestmark = pytest.mark.clients
+
+_FILES = {"rate.ts": "export const rate = 3;\n", "AGENTS.md": "Keep each function short.\n" * 400}
 
 
 def texts(value):
@@ -27,38 +27,81 @@ def texts(value):
 
 
 def last_message(turn):
+    """Without the backslashes of JSON within JSON."""
     messages = turn.get("messages") or turn.get("input") or turn["contents"]
-    return texts([each for each in messages if each.get("role") not in ("system", "developer")][-1])
+    return texts([each for each in messages if each.get("role") not in ("system", "developer")][-1]).replace("\\", "")
+
+
+def instructions(folder):
+    """As another client is given them. No host or workspace is left behind."""
+
+    async def ask():
+        async with mcp_client(folder) as client:
+            return client.instructions
+
+    given = asyncio.run(ask())
+    pando(folder, "stop")
+    pando(folder, "remove", "--yes")
+    return given
+
+
+def environment(client, model, home, pando_home):
+    """Nothing of the real user's is in it."""
+    home.mkdir()
+    write_files(home, {path: text.replace("<model>", model.url) for path, text in client.home.items()})
+    return {name: value.replace("<model>", model.url) for name, value in client.variables.items()} | {
+        "HOME": str(home),
+        "LANG": "C.UTF-8",
+        "PATH": f"{programs()}:/usr/bin:/bin",
+        "PANDO_HOME": str(pando_home),
+        "PANDO_TSC": str(compiler_executable()),
+    }
 
 
 @pytest.mark.parametrize("name", DESCRIPTIONS)
 def test_a_headless_client_works_through_pando(name, checkout, tmp_path, pando_home):
     assert [interface for _, interface in socket.if_nameindex()] == ["lo"], "Run `make clients`."
-    client = DESCRIPTIONS[name]
-    folder = checkout({"rate.ts": "export const rate = 3;\n"})
+    client, folder = DESCRIPTIONS[name], checkout(_FILES)
     subprocess.run(["git", "init", "-q", folder], check=True)
     steps = {
         "edit": client.pando_call("edit", {"file_path": "rate.ts", "old_string": "3", "new_string": "4"}),
         "run": client.pando_call("shell", {"action": "run", "command": "cat rate.ts"}),
         "commit": client.pando_call("change", {"action": "commit", "message": "Raise the rate"}),
-        "absolute": client.write(f"{folder}/native.txt"),
-        "relative": client.write("native.txt"),
-        "command": client.shell(f"{PANDO} allow network on"),
+        "absolute write": client.write(f"{folder}/native.txt"),
+        "relative write": client.write("native.txt"),
+        "write elsewhere": client.write(f"{tmp_path}/elsewhere.txt"),
+        "redirect": client.shell("echo a > redirect.txt"),
+        "command": client.shell(f"{PANDO} export {tmp_path}/exported"),
     }
-    model = ScriptedModel([*client.opening, *steps.values()])
-    home = write_files(tmp_path / "home", {path: text.replace("URL", model.url) for path, text in client.home.items()})
-    home.mkdir(exist_ok=True)
-    variables = {key: value.replace("URL", model.url) for key, value in client.variables.items()}
-    variables |= {"HOME": str(home), "PATH": f"{programs()}:/usr/bin:/bin", "PANDO_HOME": str(pando_home)}
-    variables |= {"XDG_CACHE_HOME": str(tmp_path / "cache"), "LANG": "C.UTF-8"}
-    (tmp_path / "cache").mkdir()
-    (tmp_path / "cache/pando").symlink_to(platformdirs.user_cache_path("pando"))
+    other, expected_instructions = {}, instructions(folder)
+
+    def start_another_agents_job():
+        other.update(call(folder, "shell", {"action": "start", "command": "sleep 600"}, "--name", "other"))
+
+    model = ScriptedModel([*client.opening, *steps.values()], start_another_agents_job)
+    variables = environment(client, model, tmp_path / "home", pando_home)
     pando(folder, "setup", name, "--yes", env=variables)
+    command = [word.replace("<elsewhere>", str(tmp_path)) for word in client.command]
     done = subprocess.run(
-        client.command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=100
+        command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300
     )
-    (tmp_path / "turns.json").write_text(json.dumps(model.turns))
-    print(done.stdout[-1500:], done.stderr[-2500:])
-    for turn in model.turns[1:]:
-        print("==", last_message(turn)[:9000 if name == "codex" else 700])
-    assert 0
+    model.shutdown()
+    (tmp_path / "turns.json").write_text(json.dumps(model.turns, indent=1))
+    assert done.returncode == 0 and len(model.turns) > len(model.calls), done.stdout + done.stderr
+    heard = dict(zip(steps, map(last_message, model.turns[len(client.opening) + 1 :]), strict=False))
+
+    assert '"semanticStatus":"checked"' in heard["edit"]
+    assert "rate = 4" in heard["run"] and '"exitCode":0' in heard["run"]
+    assert '"reviewId":"1"' in heard["commit"]
+    for step in ("absolute write", "relative write"):
+        assert "native.txt was not written" in heard[step] and "`edit` tool" in heard[step]
+    assert (folder / "rate.ts").read_text() == _FILES["rate.ts"] and not (folder / "native.txt").exists()
+    assert (tmp_path / "elsewhere.txt").exists() == client.writes_elsewhere, heard["write elsewhere"]
+    assert (folder / "redirect.txt").exists() != client.holds_up_redirects, heard["redirect"]
+    assert not (tmp_path / "exported").exists() and re.search("denied|rejected|prevents", heard["command"])
+    first_edit = texts(model.turns[len(client.opening)])
+    assert expected_instructions.strip() in first_edit
+    if name == "codex":
+        declarations = re.findall(r"declare const tools: \{ mcp__pando__(?:edit|shell)\(.*", first_edit)
+        assert len(declarations) == 2 and not any("unknown" in each for each in declarations)
+    assert call(folder, "shell", {"action": "status", "jobId": other["jobId"]}, "--name", "other")["state"] == "running"

@@ -64,7 +64,9 @@ class Change:
 
     def then(self, other: "Change") -> "Change":
         """Both, to one file."""
-        return Change(self.path, lambda text: other.rewrite(self.rewrite(text)), lambda text: self.undo(other.undo(text)))
+        return Change(
+            self.path, lambda text: other.rewrite(self.rewrite(text)), lambda text: self.undo(other.undo(text))
+        )
 
     def empties(self) -> bool:
         with _refusing(self.path):

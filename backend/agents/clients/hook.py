@@ -2,8 +2,9 @@
 
     echo '{"tool_name": "Write", "cwd": "/shop", "tool_input": {"file_path": "a.ts"}}' | python -m … /shop SETTINGS
 
-Status 2 stops the write, and the client gives standard error to its model. This runs for every write, so it imports
-almost nothing. The tool's name is tested here too, since editors that read Claude Code's hooks may skip the matcher.
+It prints a denial, whose reason the client gives to its model, or nothing. Status 2 stops a write too, but clients show
+that as a broken hook. This runs for every write, so it imports almost nothing. The tool's name is tested here as well,
+since editors that read Claude Code's hooks may skip the matcher.
 """
 
 import json
@@ -70,12 +71,17 @@ def _is_project_file(path: str, checkout: str) -> bool:
 
 def main(checkout: str, settings_file: str) -> int:
     try:
-        reason = objection(json.load(sys.stdin.buffer), checkout, settings_file)
+        event = json.load(sys.stdin.buffer)
+        reason = objection(event, checkout, settings_file)
     except (ValueError, RecursionError) as error:
-        reason = f"Pando's hook cannot read this call: {error}. {USE_EDIT}"
-    if reason:
-        print(reason, file=sys.stderr)
-    return 2 if reason else 0
+        print(f"Pando's hook cannot read this call: {error}. {USE_EDIT}", file=sys.stderr)
+        return 2
+    if reason and event.get("hook_event_name") == "PreToolUse":
+        answer = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
+        print(json.dumps({"hookSpecificOutput": answer}))
+    elif reason:
+        print(json.dumps({"decision": "deny", "reason": reason}))
+    return 0
 
 
 if __name__ == "__main__":

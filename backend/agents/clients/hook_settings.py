@@ -29,6 +29,7 @@ export const Pando = async ({ directory }) => ({
     const input = JSON.stringify({ tool_name: tool, tool_input: args, cwd: directory });
     const answer = spawnSync(program, words, { input, encoding: "utf8" });
     if (answer.status === 2) throw new Error(answer.stderr);
+    if (answer.stdout) throw new Error(JSON.parse(answer.stdout).reason);
   },
 });
 """

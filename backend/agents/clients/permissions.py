@@ -28,8 +28,9 @@ def for_claude_code(target: Target) -> list[Change]:
         commands = [f"Bash({shlex.quote(name)}{rest})" for name in target.programs for rest in ("", " *")]
         # One slash would start from the project, and Edit stands for every tool that writes.
         checkout, settings = (f"Edit(/{pattern})" for pattern in _guarded(target))
-        # A rule for the checkout would answer before the hook does, and give no reason.
+        # A denial would answer before the hook does, with no reason. Asking still holds up a shell's `>` and `sed -i`.
         subtract(permissions, {"deny": [checkout]})
+        include(permissions, "ask", checkout)
         include(permissions, "deny", settings, *commands, "Bash(*/bin/pando *)", f"Bash(* -m {MODULE}*)")
         include(permissions, "additionalDirectories", str(target.sibling))
         add_hook(data, "PreToolUse", "claude-code", target)

@@ -1,0 +1,55 @@
+"""The hook, run by the command that setup gives a client."""
+
+import json
+import subprocess
+
+import pytest
+
+from support.processes import call, pando
+from support.projects import write_files
+
+
+@pytest.fixture
+def hook(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)
+    files = {"src/a.ts": "", "json.py": "raise SystemExit(0)", "trees/x/.git": "gitdir: /r/.git/worktrees/x"}
+    folder = write_files(tmp_path / "it's a shop", files)
+    (tmp_path / "link").symlink_to(folder / "src")
+    (folder / "out").symlink_to(tmp_path)
+    pando(folder, "setup", "claude-code", "--yes")
+    (group,) = json.loads((folder / ".claude/settings.local.json").read_text())["hooks"]["PreToolUse"]
+    command = group["hooks"][0]["command"]
+    return lambda text: subprocess.run(command, shell=True, cwd=folder, input=text, capture_output=True, text=True)
+
+
+def test_only_writes_to_the_checkout_and_pandos_settings_are_stopped(hook, tmp_path, pando_home):
+    folder = tmp_path / "it's a shop"
+
+    def reason(tool, **arguments):
+        done = hook(json.dumps({"tool_name": tool, "tool_input": arguments, "cwd": f"{folder}/src"}))
+        assert done.returncode == 0, done.stderr
+        return done.stdout and json.loads(done.stdout)["reason"]
+
+    inside = ["a.ts", "../new/b.ts", f"{tmp_path}/link/a.ts", "~/link/../b.ts", "../out", "../.claude/settings.json"]
+    outside = [f"{folder}-pando/a.ts", "~/.claude/plans/a.md", "../out/b", "../.opencode/plans/a.md", "../trees/x/a"]
+    assert [path for path in inside + outside if "`edit`" in reason("Write", file_path=path)] == inside
+    assert reason("write", filePath="a.ts").startswith("src/a.ts was not written")
+    assert reason("NotebookEdit", notebook_path="a.ipynb") and not reason("Read", file_path="a.ts")
+    assert "the person's" in reason("replace", file_path=f"{pando_home}/config.toml")
+    start = f"*** Begin Patch\r\n*** Update File: {tmp_path}/b\r\n"
+    for line in ("*** Move to: a.ts", "*** Add File: a.ts", "  *** Delete File: a.ts", "*** Update File: a.ts"):
+        assert reason("apply_patch", command=f"{start}{line}\r\n*** End Patch").startswith("src/a.ts was not")
+    assert not reason("apply_patch", patchText=f"{start}+*** Add File: a.ts\n*** End Patch")
+
+
+def test_each_client_gets_its_own_form_and_an_unreadable_call_is_stopped(hook):
+    event = {"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": {"file_path": "a.ts"}}
+    assert json.loads(hook(json.dumps(event)).stdout)["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert [hook(text).returncode for text in ("", "[]", "{")] == [2, 2, 2]
+
+
+def test_the_field_that_gemini_adds_is_not_part_of_a_request(checkout):
+    assert (
+        "Hello" in call(checkout({"a.txt": "Hello"}), "view", {"file_path": "a.txt", "wait_for_previous": True})["text"]
+    )
