@@ -46,6 +46,8 @@ def test_only_writes_to_the_checkout_and_pandos_settings_are_stopped(hook, tmp_p
 def test_each_client_gets_its_own_form_and_an_unreadable_call_is_stopped(hook):
     event = {"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": {"file_path": "a.ts"}}
     assert json.loads(hook(json.dumps(event)).stdout)["hookSpecificOutput"]["permissionDecision"] == "deny"
+    batch = {"hook_event_name": "PostToolBatch", "tool_calls": [{"tool_name": "Read"}, event]}
+    assert "`edit`" in json.loads(hook(json.dumps(batch)).stdout)["hookSpecificOutput"]["additionalContext"]
     assert [hook(text).returncode for text in ("", "[]", "{")] == [2, 2, 2]
 
 

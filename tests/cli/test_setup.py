@@ -84,8 +84,8 @@ def test_every_client_is_found_connected_and_ruled_once(tmp_path, home, pando_ho
     assert git(folder, "status", "--short") == "AM .vscode/mcp.json\n" and not (pando_home / "workspaces").exists()
 
     claude = read(".claude/settings.local.json")["permissions"]
-    assert {"Bash(pando *)", f"Bash({PANDO} *)"} <= set(claude["deny"])
-    assert (claude["allow"], claude["ask"]) == (["mcp__pando"], [f"Edit(/{tmp_path}/my ?shop? é/**)"])
+    assert {"Bash(pando *)", f"Bash({PANDO} *)", f"Edit(/{tmp_path}/my ?shop? é/**)"} <= set(claude["deny"])
+    assert claude["allow"] == ["mcp__pando"]
     assert "context" not in read(".gemini/settings.json")
     assert claude["additionalDirectories"] == [f"{folder}-pando"] and codex["sandbox_mode"] == "read-only"
     assert "Shell(pando)" in read(".cursor/cli.json")["permissions"]["deny"]

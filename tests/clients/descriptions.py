@@ -1,6 +1,6 @@
 """How each real client is run without a terminal against the scripted model, and how its model spells a call.
 
-Each but Codex may write files unasked, so that only Pando's rules can stop a write. None is told to allow Pando's tools.
+Each but Codex may write files unasked, so that only Pando's rules can stop a write.
 """
 
 import json

@@ -26,10 +26,11 @@ def texts(value):
     return str(value)
 
 
-def last_message(turn):
-    """Without the backslashes of JSON within JSON."""
+def latest_messages(turn):
+    """What came after the model's last call, without the backslashes of JSON within JSON."""
     messages = turn.get("messages") or turn.get("input") or turn["contents"]
-    return texts([each for each in messages if each.get("role") not in ("system", "developer")][-1]).replace("\\", "")
+    is_models = [each.get("role") in ("assistant", "model") or "input" in each for each in messages]
+    return texts(messages[len(messages) - is_models[::-1].index(True) :]).replace("\\", "")
 
 
 def instructions(folder):
@@ -88,7 +89,7 @@ def test_a_headless_client_works_through_pando(name, checkout, tmp_path, pando_h
     model.shutdown()
     (tmp_path / "turns.json").write_text(json.dumps(model.turns, indent=1))
     assert done.returncode == 0 and len(model.turns) > len(model.calls), done.stdout + done.stderr
-    heard = dict(zip(steps, map(last_message, model.turns[len(client.opening) + 1 :]), strict=False))
+    heard = dict(zip(steps, map(latest_messages, model.turns[len(client.opening) + 1 :]), strict=False))
 
     assert '"semanticStatus":"checked"' in heard["edit"]
     assert "rate = 4" in heard["run"] and '"exitCode":0' in heard["run"]
@@ -100,7 +101,7 @@ def test_a_headless_client_works_through_pando(name, checkout, tmp_path, pando_h
     assert (folder / "redirect.txt").exists() != client.holds_up_redirects, heard["redirect"]
     assert not (tmp_path / "exported").exists() and re.search("denied|rejected|prevents", heard["command"])
     first_edit = texts(model.turns[len(client.opening)])
-    assert expected_instructions.strip() in first_edit
+    assert " ".join(expected_instructions.split()) in " ".join(first_edit.split())
     if name == "codex":
         declarations = re.findall(r"declare const tools: \{ mcp__pando__(?:edit|shell)\(.*", first_edit)
         assert len(declarations) == 2 and not any("unknown" in each for each in declarations)

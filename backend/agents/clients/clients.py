@@ -125,7 +125,7 @@ CLIENTS = {
         lambda: [_claude_state(), Path.home() / ".claude"],
         _claude_listing,
         permissions.for_claude_code,
-        "deny the `pando` command, add a hook that stops edits of the checkout, and open the sibling",
+        "deny the `pando` command and edits of the checkout, add hooks that say why, and open the sibling",
         "Start it anew in the project; /mcp lists pando.",
         {"type": "stdio"},
         approval=_claude_approval,
@@ -136,7 +136,7 @@ CLIENTS = {
         lambda: [codex_folder()],
         lambda checkout: (checkout / ".codex/config.toml", ("mcp_servers",)),
         permissions.for_codex,
-        "deny the `pando` command, make its sandbox read-only, and add and trust a hook that stops patches of the checkout",
+        "deny the `pando` command, make its sandbox read-only, and add and trust a hook that stops its patches",
         "Start it anew in the project; /mcp lists pando.",
         {
             "tool_timeout_sec": 600,

@@ -5,6 +5,8 @@
 It prints a denial, whose reason the client gives to its model, or nothing. Status 2 stops a write too, but clients show
 that as a broken hook. This runs for every write, so it imports almost nothing. The tool's name is tested here as well,
 since editors that read Claude Code's hooks may skip the matcher.
+
+Claude Code's own rule may stop a write before this is asked. It then gets the reason after that batch of calls.
 """
 
 import json
@@ -31,14 +33,14 @@ _PATCH_HEADER = re.compile(r"^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to
 _PLAN_FOLDERS = (".claude/plans", ".gemini/plans", ".opencode/plans")
 
 
-def objection(event: object, checkout: str, settings_file: str) -> str | None:
-    """Why the call must not go ahead."""
-    if not isinstance(event, dict) or not isinstance(arguments := event.get("tool_input"), dict):
-        raise ValueError("it has no `tool_input`")
-    if not any(event.get("tool_name") in names for names in WRITING_TOOLS.values()):
+def _objection(call: dict[str, object], folder: str, checkout: str, settings_file: str) -> str | None:
+    if not any(call.get("tool_name") in names for names in WRITING_TOOLS.values()):
+        return None
+    arguments = call.get("tool_input")
+    if not isinstance(arguments, dict):
         return None
     checkout = os.path.realpath(checkout)
-    for path in _written_paths(arguments, str(event.get("cwd") or os.getcwd())):
+    for path in _written_paths(arguments, folder):
         if path == os.path.realpath(settings_file):
             return "Pando's settings are the person's. Ask them to make this change."
         if _is_project_file(path, checkout):
@@ -53,7 +55,7 @@ def _written_paths(arguments: dict[str, object], folder: str) -> list[str]:
     paths = []
     for name in named:
         path = os.path.join(folder, os.path.expanduser(name))
-        # Some clients drop `..` before they follow links. Deleting or replacing a link changes the folder that holds it.
+        # Some clients drop `..` before they follow links. Replacing a link changes the folder that holds it.
         for spelling in (path, os.path.normpath(path)):
             parent, last = os.path.split(spelling)
             paths += [os.path.realpath(spelling), os.path.normpath(os.path.join(os.path.realpath(parent), last))]
@@ -69,18 +71,30 @@ def _is_project_file(path: str, checkout: str) -> bool:
     return True
 
 
+def answer(event: object, checkout: str, settings_file: str) -> dict[str, object] | None:
+    """In the form that the event's client reads."""
+    if not isinstance(event, dict):
+        raise ValueError("it is not an object")
+    name, folder = event.get("hook_event_name"), str(event.get("cwd") or os.getcwd())
+    if name == "PostToolBatch":
+        unexplained = [call for call in event["tool_calls"] if USE_EDIT not in str(call.get("tool_response"))]
+        context = "\n".join(filter(None, (_objection(call, folder, checkout, settings_file) for call in unexplained)))
+        return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}} if context else None
+    reason = _objection(event, folder, checkout, settings_file)
+    if reason and name == "PreToolUse":
+        denial = {"hookEventName": name, "permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": denial}
+    return {"decision": "deny", "reason": reason} if reason else None
+
+
 def main(checkout: str, settings_file: str) -> int:
     try:
-        event = json.load(sys.stdin.buffer)
-        reason = objection(event, checkout, settings_file)
+        result = answer(json.load(sys.stdin.buffer), checkout, settings_file)
     except (ValueError, RecursionError) as error:
         print(f"Pando's hook cannot read this call: {error}. {USE_EDIT}", file=sys.stderr)
         return 2
-    if reason and event.get("hook_event_name") == "PreToolUse":
-        answer = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
-        print(json.dumps({"hookSpecificOutput": answer}))
-    elif reason:
-        print(json.dumps({"decision": "deny", "reason": reason}))
+    if result:
+        print(json.dumps(result))
     return 0
 
 

@@ -35,10 +35,11 @@ export const Pando = async ({ directory }) => ({
 """
 
 
-def add_hook(data: Json, event: str, client: str, target: Target, **options: Any) -> int:
-    """It takes the place of an earlier one of Pando's, and returns that place."""
+def add_hook(data: Json, event: str, client: str | None, target: Target, **options: Any) -> int:
+    """For a client's writing tools, or for all. It takes the place of an earlier one, and returns that place."""
     handler = {"type": "command", "command": shlex.join(_command(target)), **options}
-    group = {"matcher": f"^({'|'.join(hook.WRITING_TOOLS[client])})$", "hooks": [handler]}
+    group: Json = {"matcher": f"^({'|'.join(hook.WRITING_TOOLS[client])})$"} if client else {}
+    group["hooks"] = [handler]
     groups = items(table(data, "hooks"), event)
     for place, each in enumerate(groups):
         handlers = each.get("hooks") if isinstance(each, dict) else None
@@ -50,7 +51,7 @@ def add_hook(data: Json, event: str, client: str, target: Target, **options: Any
 
 
 def codex_hook(target: Target) -> list[Change]:
-    """Codex runs a hook only if the person's settings hold a digest of it. The person agrees to both changes at once."""
+    """Codex runs a hook only if the person's settings hold its digest. They are shown both changes at once."""
     path = target.checkout / ".codex/hooks.json"
 
     def add(data: Json) -> int:

@@ -27,13 +27,12 @@ def for_claude_code(target: Target) -> list[Change]:
         permissions = table(data, "permissions")
         commands = [f"Bash({shlex.quote(name)}{rest})" for name in target.programs for rest in ("", " *")]
         # One slash would start from the project, and Edit stands for every tool that writes.
-        checkout, settings = (f"Edit(/{pattern})" for pattern in _guarded(target))
-        # A denial would answer before the hook does, with no reason. Asking still holds up a shell's `>` and `sed -i`.
-        subtract(permissions, {"deny": [checkout]})
-        include(permissions, "ask", checkout)
-        include(permissions, "deny", settings, *commands, "Bash(*/bin/pando *)", f"Bash(* -m {MODULE}*)")
+        files = [f"Edit(/{pattern})" for pattern in _guarded(target)]
+        include(permissions, "deny", *files, *commands, "Bash(*/bin/pando *)", f"Bash(* -m {MODULE}*)")
         include(permissions, "additionalDirectories", str(target.sibling))
         add_hook(data, "PreToolUse", "claude-code", target)
+        # The rule above also stops a shell's `>` and `sed -i`. But it answers before that hook does, and gives no reason.
+        add_hook(data, "PostToolBatch", None, target)
 
     return [Change.of_data(target.checkout / ".claude/settings.local.json", change)]
 

@@ -106,7 +106,7 @@ def scan_checkout(locations: Locations) -> Scan:
 
 
 def _leave_out_holders(scan: Scan) -> None:
-    """A folder that is there only for worktrees, or for a client's ignored settings, is no more the project's than they."""
+    """A folder that is there only for worktrees, or for a client's ignored settings, is not the project's."""
     settings = [path for path in scan.derived if path.partition("/")[0] in _CLIENT_FOLDERS]
     holders = {folder for path in (*scan.worktrees, *settings) for folder in folders_of(path)}
     if holders:
