@@ -31,7 +31,7 @@ def for_claude_code(target: Target) -> list[Change]:
         include(permissions, "deny", *files, *commands, "Bash(*/bin/pando *)", f"Bash(* -m {MODULE}*)")
         include(permissions, "additionalDirectories", str(target.sibling))
         add_hook(data, "PreToolUse", "claude-code", target)
-        # The rule above also stops a shell's `>` and `sed -i`. But it answers before that hook does, and gives no reason.
+        # The rule above also stops a shell's `>` and `sed -i`. But it answers before that hook, with no reason.
         add_hook(data, "PostToolBatch", None, target)
 
     return [Change.of_data(target.checkout / ".claude/settings.local.json", change)]
