@@ -69,6 +69,8 @@ class Candidate:
         self.retouched: set[NodeId] = set()
         # Documents that were changed by quoting their text, or with True replaced whole.
         self.edited_as_text: dict[DocumentId, bool] = {}
+        # Documents in which the request named something by its line.
+        self.named_by_line: set[DocumentId] = set()
         # True while every step has only respelled, which leaves a checked program's facts as they were.
         self.only_respelled = True
         # If they are known: the documents besides its own that can tell it from its base, given that no name changes

@@ -143,11 +143,13 @@ class _Targets:
     def begin(self, view: View) -> None:
         self._start = self._start or view
 
-    def node_id(self, view: View, edit: InsertEdit) -> int:
+    def node_id(self, candidate: Candidate, edit: InsertEdit) -> int:
         if edit.node_id:
             return parse_id(edit.node_id)
-        view = self._start if edit.line and self._start else view
+        view = self._start if edit.line and self._start else candidate.view
         node = locate_node(view, source_at(view, edit.file_path or ""), edit.name, edit.line)
+        if edit.line:
+            candidate.named_by_line.add(node.source.document_id)
         return (whole_of(view.language(node.source), node) if edit.position in ("before", "after") else node).id
 
 
@@ -176,7 +178,7 @@ def _plan_edit(candidate: Candidate, edit: InsertEdit, targets: _Targets) -> Eff
             code = edit.code.removesuffix("\n") + "\n"
             return plan_new_file(candidate, *with_folders_made(candidate, path), code, 0o644, None)
     adoptions = tuple(adopt.adoption for adopt in edit.adopt or ())
-    node_id = targets.node_id(candidate.view, edit)
+    node_id = targets.node_id(candidate, edit)
     if edit.position == "fill-child":
         if edit.role is None or edit.predecessor_node_id is None:
             raise invalid("fill-child needs `role` and `predecessorNodeId`.", "Copy them from missingChildren.")

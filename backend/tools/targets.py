@@ -6,6 +6,7 @@ from msgspec import Meta, field
 
 from pando.backend.browse.locate import locate_symbol
 from pando.backend.context.working_files import find_entry, from_the_top
+from pando.backend.edits.candidate import Candidate
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_PATH_BYTES
 from pando.backend.model.manifest import Entry
@@ -36,11 +37,13 @@ class SymbolRequest(MutationRequest, frozen=True, kw_only=True):
         if (has_id and (self.file_path or has_detail)) or not (has_id or (self.file_path and has_detail)):
             raise ValueError(f"Give either `file_path` with `name` or `line`, or `{id_field}`")
 
-    def symbol_in(self, view: View, symbol_id: str | None, *, past_aliases: bool = False) -> int:
+    def symbol_in(self, candidate: Candidate, symbol_id: str | None, *, past_aliases: bool = False) -> int:
         if symbol_id:
             return parse_id(symbol_id)
-        source = source_at(view, self.file_path or "")
-        return locate_symbol(view, source, self.name, self.line, past_aliases=past_aliases).id
+        source = source_at(candidate.view, self.file_path or "")
+        if self.line:
+            candidate.named_by_line.add(source.document_id)
+        return locate_symbol(candidate.view, source, self.name, self.line, past_aliases=past_aliases).id
 
 
 def source_at(view: View, path: str) -> Source:

@@ -170,3 +170,13 @@ def test_a_refusal_lists_each_error_once(project):
     refusal = opened.refused("insert", file_path="a.ts", position="body-end", code="first();\nsecond();")
     assert [(each["line"], each["column"], each["code"]) for each in refusal["places"]] == [(2, 1, 2304), (3, 1, 2304)]
     assert str(refusal).count("'second'") == 1
+
+
+def test_a_line_is_stale_once_someone_else_has_changed_the_file(project):
+    opened = project({"a.ts": "export const a = 1;\nexport const b = 2;\n"})
+    opened.ok("view", file_path="a.ts")
+    opened.ok("insert", file_path="a.ts", position="body-start", code="export const c = 3;", by="other")
+    assert opened.refused(RENAME, file_path="a.ts", line=2, newName="d")["code"] == "stale"
+    assert opened.refused("insert", file_path="a.ts", line=2, position="after", code="void 0;")["code"] == "stale"
+    opened.ok("view", file_path="a.ts")
+    assert opened.ok(RENAME, file_path="a.ts", line=3, newName="d")["oldName"] == "b"

@@ -71,9 +71,9 @@ def refuse_if_stale(
     readings = (*marks.read.values(), *marks.listed.values())
     if not kept and all(reading.snapshot_id == base.snapshot_id for reading in readings):
         return
-    for document_id, whole in candidate.edited_as_text.items():
-        if whole:
-            _refuse_if_file_changed(marks, author, base, document_id, kept)
+    overwritten = {document_id for document_id, whole in candidate.edited_as_text.items() if whole}
+    for document_id in sorted(overwritten | candidate.named_by_line):
+        _refuse_if_file_changed(marks, author, base, document_id, kept)
     # Whoever quotes the old text has seen it.
     found = [
         (node, change)
@@ -103,7 +103,7 @@ def _refuse_if_file_changed(
         is_same = old and new and step.before.content(old) == step.after.content(new)
         if new and not is_same and not _is_own(step, marks, author):
             message = f"{new.path} was changed {_who(step.writer, author)} in {step.where}, after you read it."
-            raise Refusal("stale", message, "View it again, so that your edit does not undo that change.")
+            raise Refusal("stale", message, "View it again, so that your edit builds on that change.")
 
 
 def _overwritten(candidate: Candidate, node_changes: NodeChanges) -> Iterator[tuple[Node, bool]]:

@@ -110,8 +110,8 @@ class DeleteRequest(SymbolRequest, frozen=True):
     def names_symbols(self) -> bool:
         return bool(self.symbol_ids or self.file_path or self.name or self.line)
 
-    def symbols_in(self, view: View) -> list[int]:
-        return list(map(parse_id, self.symbol_ids)) if self.symbol_ids else [self.symbol_in(view, None)]
+    def symbols_in(self, candidate: Candidate) -> list[int]:
+        return list(map(parse_id, self.symbol_ids)) if self.symbol_ids else [self.symbol_in(candidate, None)]
 
 
 def _delete(call: Call, request: DeleteRequest) -> Json:
@@ -124,7 +124,7 @@ def _delete(call: Call, request: DeleteRequest) -> Json:
     refused: Json = {}
 
     def plan(candidate: Candidate) -> None:
-        components = plan_deletion(candidate, request.symbols_in(candidate.view), whole=False)
+        components = plan_deletion(candidate, request.symbols_in(candidate), whole=False)
         streams = _streams(candidate.view, components, page)
         refusals = [each.refusal for each in components if each.refusal]
         if len(refusals) == len(components):
@@ -178,7 +178,7 @@ def _continue(call: Call, request: DeleteRequest, page: Page) -> Json:
 def _plan(candidate: Candidate, request: DeleteRequest) -> None:
     if request.page:
         raise invalid("A step's result has no pages.", "Leave `page` out.")
-    components = plan_deletion(candidate, request.symbols_in(candidate.view), whole=True)
+    components = plan_deletion(candidate, request.symbols_in(candidate), whole=True)
     candidate.receipt |= {"appliedComponents": [each.to_wire() for each in components[:PAGE_SIZE]]}
 
 

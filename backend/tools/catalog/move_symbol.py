@@ -59,7 +59,7 @@ class MoveSymbolRequest(SymbolRequest, frozen=True):
 
 
 def _plan(candidate: Candidate, request: MoveSymbolRequest) -> None:
-    symbol_id = request.symbol_in(candidate.view, request.symbol_id, past_aliases=True)
+    symbol_id = request.symbol_in(candidate, request.symbol_id, past_aliases=True)
     if request.target_document_id:
         plan_move_symbol(candidate, symbol_id, parse_id(request.target_document_id))
     else:

@@ -96,7 +96,7 @@ class ParametersRequest(SymbolRequest, frozen=True):
 
 def _plan(candidate: Candidate, request: ParametersRequest) -> None:
     view, anchor_id = candidate.view, optional_id(request.signature_anchor_node_id)
-    symbol_id = request.symbol_in(view, request.callable_symbol_id, past_aliases=True)
+    symbol_id = request.symbol_in(candidate, request.callable_symbol_id, past_aliases=True)
     if anchor_id is None and request.file_path and request.line:
         here = (source_at(view, request.file_path).path, request.line)
         declarations = require_symbol(view, symbol_id).declarations

@@ -64,7 +64,7 @@ class RenameRequest(SymbolRequest, frozen=True):
 
 
 def _plan(candidate: Candidate, request: RenameRequest) -> None:
-    plan_rename(candidate, request.symbol_in(candidate.view, request.symbol_id), request.new_name)
+    plan_rename(candidate, request.symbol_in(candidate, request.symbol_id), request.new_name)
 
 
 TOOLS = [
