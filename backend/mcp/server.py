@@ -105,12 +105,13 @@ class Bridge:
 
     async def _report_progress(self, context: Context, tool: str, answer: asyncio.Future[Json]) -> None:
         """Until the answer is there."""
-        began = time.monotonic()
+        began, reported = time.monotonic(), None
         for tick in itertools.count(1):
             if (await asyncio.wait([answer], timeout=_PROGRESS_SECONDS))[0]:
                 return
-            if doing := _STAGES.get(self._progress.stage):
-                message = f"{doing}: {self._progress.done} of {self._progress.total} files"
+            if self._progress != reported and (doing := _STAGES.get(self._progress.stage)):
+                reported = self._progress
+                message = f"{doing}: {reported.done} of {reported.total} files"
                 await context.session.report_progress(tick, None, message)
             elif tick % _TICKS_IN_SILENCE == 0:
                 message = f"Waiting for {printable(clip(tool, 80))}: {time.monotonic() - began:.0f} s"
