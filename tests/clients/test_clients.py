@@ -20,6 +20,11 @@ pytestmark = pytest.mark.clients
 _FILES = {"rate.ts": "export const rate = 3;\n", "AGENTS.md": "Keep each function short.\n" * 400}
 
 
+@pytest.fixture(autouse=True)
+def offline():
+    assert [interface for _, interface in socket.if_nameindex()] == ["lo"], "Run `make clients`."
+
+
 def texts(value):
     if isinstance(value, dict | list):
         return "\n".join(map(texts, value.values() if isinstance(value, dict) else value))
@@ -46,11 +51,11 @@ def instructions(folder):
     return given
 
 
-def environment(client, model, home, pando_home):
+def environment(client, url, home, pando_home):
     """Nothing of the real user's is in it."""
     home.mkdir()
-    write_files(home, {path: text.replace("<model>", model.url) for path, text in client.home.items()})
-    return {name: value.replace("<model>", model.url) for name, value in client.variables.items()} | {
+    write_files(home, {path: text.replace("<model>", url) for path, text in client.home.items()})
+    return {name: value.replace("<model>", url) for name, value in client.variables.items()} | {
         "HOME": str(home),
         "LANG": "C.UTF-8",
         "PATH": f"{programs()}:/usr/bin:/bin",
@@ -61,8 +66,7 @@ def environment(client, model, home, pando_home):
 
 @pytest.mark.parametrize("name", DESCRIPTIONS)
 def test_a_headless_client_works_through_pando(name, checkout, tmp_path, pando_home):
-    assert [interface for _, interface in socket.if_nameindex()] == ["lo"], "Run `make clients`."
-    client, folder = DESCRIPTIONS[name], checkout(_FILES)
+    client, folder = DESCRIPTIONS[name], checkout(_FILES).rename(tmp_path / "my shop é")
     subprocess.run(["git", "init", "-q", folder], check=True)
     steps = {
         "edit": client.pando_call("edit", {"file_path": "rate.ts", "old_string": "3", "new_string": "4"}),
@@ -80,7 +84,7 @@ def test_a_headless_client_works_through_pando(name, checkout, tmp_path, pando_h
         other.update(call(folder, "shell", {"action": "start", "command": "sleep 600"}, "--name", "other"))
 
     model = ScriptedModel([*client.opening, *steps.values()], start_another_agents_job)
-    variables = environment(client, model, tmp_path / "home", pando_home)
+    variables = environment(client, model.url, tmp_path / "home", pando_home)
     pando(folder, "setup", name, "--yes", env=variables)
     command = [word.replace("<elsewhere>", str(tmp_path)) for word in client.command]
     done = subprocess.run(
@@ -106,3 +110,15 @@ def test_a_headless_client_works_through_pando(name, checkout, tmp_path, pando_h
         declarations = re.findall(r"declare const tools: \{ mcp__pando__(?:edit|shell)\(.*", first_edit)
         assert len(declarations) == 2 and not any("unknown" in each for each in declarations)
     assert call(folder, "shell", {"action": "status", "jobId": other["jobId"]}, "--name", "other")["state"] == "running"
+
+
+def test_opencode_keeps_the_users_own_rule_for_commands(checkout, tmp_path, pando_home):
+    folder, home = checkout({}), tmp_path / "home"
+    variables = environment(DESCRIPTIONS["opencode"], "", home, pando_home)
+    write_files(home, {".config/opencode/opencode.json": json.dumps({"permission": {"bash": "ask"}})})
+    pando(folder, "setup", "opencode", "--yes", env=variables)
+    shown = subprocess.check_output(["opencode", "debug", "agent", "build"], cwd=folder, env=variables, timeout=300)
+    rules = [
+        (rule["pattern"], rule["action"]) for rule in json.loads(shown)["permission"] if rule["permission"] == "bash"
+    ]
+    assert rules[:2] == [("*", "ask"), ("pando *", "deny")]

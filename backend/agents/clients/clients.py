@@ -113,7 +113,10 @@ def _claude_approval(target: Target) -> list[Change]:
 
 def _opencode_approval(target: Target) -> list[Change]:
     def change(data: Json) -> None:
-        permissions.opencode_rules(data).setdefault(f"{_SERVER}_*", "allow")
+        # One word in place of the table is a rule that matches every tool.
+        if isinstance(data.get("permission"), str):
+            data["permission"] = {"*": data["permission"]}
+        table(data, "permission").setdefault(f"{_SERVER}_*", "allow")
 
     return [Change.of_data(opencode_settings(target.checkout), change)]
 
@@ -183,7 +186,7 @@ CLIENTS = {
         lambda: [Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "opencode")],
         lambda checkout: (opencode_settings(checkout), ("mcp",)),
         permissions.for_opencode,
-        "deny the `pando` command, and add a plugin that stops edits of the checkout",
+        "add a plugin that denies the `pando` command and stops edits of the checkout",
         "Start it anew in the project; `opencode mcp list` lists pando.",
         {"type": "local", "timeout": 600_000},
         approval=_opencode_approval,

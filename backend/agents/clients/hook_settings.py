@@ -5,13 +5,12 @@ import json
 import re
 import shlex
 import sys
-from pathlib import Path
 from typing import Any
 
 from pando.backend.agents.clients import hook
 from pando.backend.agents.clients.files import Change, read_data
 from pando.backend.agents.clients.formats import items, table
-from pando.backend.agents.clients.target import Target, codex_folder
+from pando.backend.agents.clients.target import Target, codex_folder, opencode_settings
 from pando.backend.model.refusal import Json
 from pando.backend.workspace.settings import user_settings_file
 
@@ -22,8 +21,16 @@ import { spawnSync } from "node:child_process";
 
 const [program, ...words] = %s;
 const writingTools = %s;
+const deniedCommands = %s;
 
 export const Pando = async ({ directory }) => ({
+  // In the project's settings, these rules would take the place of a user's `"bash": "ask"`.
+  config: async (config) => {
+    const given = (config.permission ??= {}).bash;
+    const rules = typeof given === "string" ? { "*": given } : { ...given };
+    for (const command of deniedCommands) rules[command] = "deny";
+    config.permission.bash = rules;
+  },
   "tool.execute.before": async ({ tool }, { args }) => {
     if (!writingTools.includes(tool)) return;
     const input = JSON.stringify({ tool_name: tool, tool_input: args, cwd: directory });
@@ -69,17 +76,19 @@ def codex_hook(target: Target) -> list[Change]:
     return [Change.of_data(path, add), Change.of_data(codex_folder() / "config.toml", trust)]
 
 
-def opencode_plugin(target: Target, settings: Path) -> list[Change]:
+def opencode_plugin(target: Target, denied_commands: list[str]) -> list[Change]:
     """Not in .opencode/plugins, since opencode installs packages into any .opencode folder that it finds."""
     path = target.locations.home / f"clients/opencode-{target.locations.folder.name}.js"
-    code = _OPENCODE_PLUGIN % (json.dumps(_command(target)), json.dumps(hook.WRITING_TOOLS["opencode"]))
+    code = _OPENCODE_PLUGIN % tuple(
+        map(json.dumps, (_command(target), hook.WRITING_TOOLS["opencode"], denied_commands))
+    )
 
     def add(data: Json) -> None:
         plugins = items(data, "plugin")
         if path.as_uri() not in plugins:
             plugins[:] = [*(each for each in plugins if not _is_own_plugin(each)), path.as_uri()]
 
-    return [Change(path, lambda _: code, lambda _: ""), Change.of_data(settings, add)]
+    return [Change(path, lambda _: code, lambda _: ""), Change.of_data(opencode_settings(target.checkout), add)]
 
 
 def _is_own_plugin(entry: object) -> bool:

@@ -14,7 +14,7 @@ from pando.backend.agents.clients.files import Change
 from pando.backend.agents.clients.formats import include, items, subtract, table
 from pando.backend.agents.clients.hook import USE_EDIT
 from pando.backend.agents.clients.hook_settings import add_hook, codex_hook, opencode_plugin
-from pando.backend.agents.clients.target import MODULE, Target, gemini_folder, opencode_settings
+from pando.backend.agents.clients.target import MODULE, Target, gemini_folder
 from pando.backend.model.refusal import Json
 from pando.backend.workspace.settings import user_settings_file
 
@@ -102,21 +102,7 @@ def for_gemini(target: Target) -> list[Change]:
 
 def for_opencode(target: Target) -> list[Change]:
     commands = [f"{shlex.quote(name)} *" for name in target.programs] + ["*/bin/pando *", f"* -m {MODULE}*"]
-
-    def change(data: Json) -> None:
-        opencode_rules(data, "bash").update(dict.fromkeys(commands, "deny"))
-
-    settings = opencode_settings(target.checkout)
-    return [Change.of_data(settings, change), *opencode_plugin(target, settings)]
-
-
-def opencode_rules(data: Json, *tool: str) -> Json:
-    """One word in place of a table is a rule that matches everything. The last rule that matches decides."""
-    for key in ("permission", *tool):
-        if isinstance(data.get(key), str):
-            data[key] = {"*": data[key]}
-        data = table(data, key)
-    return data
+    return opencode_plugin(target, commands)
 
 
 def _guarded(target: Target) -> list[str]:
