@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from pando.backend.context.numbered_lines import fitting
 from pando.backend.context.settings import settings_of
 from pando.backend.context.working_files import find_entry, plain_text
 from pando.backend.model.limits import MAX_AGENTS_FILE_BYTES, PAGE_SIZE
@@ -15,10 +16,13 @@ from pando.backend.pano.session import WorkspaceBoardSession
 from pando.backend.workspace.rights import Rights
 from pando.backend.workspace.workspace import Workspace
 
+_BRIEF_NAME_BYTES = 40
+_BRIEF_TITLE_BYTES = 70
+_BRIEF_TASKS_BYTES = 320
 _OPEN = ("ongoing", "blocked", "notstarted")
 # For each capability, what an agent is told if it has it, and if it does not.
 _CAPABILITIES = {
-    "structural_edits": ("Source is edited by node and symbol.", "No file here is managed source: use write-entry."),
+    "structural_edits": ("Code can also be edited by node and symbol.", "No file here is managed source: use edit."),
     "changes": ("You may stage your work for review with change.", "The person does not allow commits now."),
     "network": ("Shell jobs may use the network.", "Shell jobs have no network."),
     "gateway": ("Outside MCP servers are reached with mcp_query_catalog and mcp_call_tool.", ""),
@@ -27,22 +31,29 @@ _CAPABILITIES = {
 
 @dataclass(frozen=True)
 class PromptContext:
-    """`settle` has the last word on whether a capability is available."""
+    """`settle` has the last word on whether a capability is available.
+
+    Clients cut long instructions short. So for a handshake, the sections that grow with the project are `brief`.
+    """
 
     workspace: Workspace
     agent: Author
     settle: Callable[[str, bool], bool]
+    brief: bool
 
 
 def _project(context: PromptContext) -> str:
     view = context.workspace.view()
     files = sum(entry.kind == "file" for entry in view.manifest)
+    name = printable(context.workspace.locations.checkout.name)
+    if context.brief:
+        return f"{_cut(name, _BRIEF_NAME_BYTES)} has {counted(files, 'file')}. The head is snapshot {view.snapshot_id}."
     languages = f" ({', '.join(sorted(view.manifest.languages))})" if view.manifest.managed else ""
     folders = [clip(entry.path, 40) for entry in view.manifest if entry.kind == "directory" and not entry.folder]
     shown = [*folders[:PAGE_SIZE], "…"] if len(folders) > PAGE_SIZE else folders
     listed = f" Top folders: {', '.join(shown)}." if shown else ""
     return printable(
-        f"{context.workspace.locations.checkout.name} has {counted(files, 'file')}, {len(view.manifest.managed)} of "
+        f"{name} has {counted(files, 'file')}, {len(view.manifest.managed)} of "
         f"them managed source{languages}. The head is snapshot {view.snapshot_id}.{listed}"
     )
 
@@ -66,6 +77,8 @@ def _agents_file(context: PromptContext) -> str:
     except Refusal:
         return ""
     text = (plain_text(view, entry) if entry and entry.kind == "file" else None) or b""
+    if context.brief:
+        return "Follow AGENTS.md. Read it with view, unless you have it already." if text.strip() else ""
     note = "\n\n(AGENTS.md goes on. Read the rest with view.)" if len(text) > MAX_AGENTS_FILE_BYTES else ""
     return text[:MAX_AGENTS_FILE_BYTES].decode(errors="ignore").strip() + note
 
@@ -79,9 +92,16 @@ def _open_tasks(context: PromptContext) -> str:
             task for state in _OPEN for task in session.board.tasks.newest(session.member, state, None, PAGE_SIZE + 1)
         ]
     except Refusal as refusal:
-        return f"The tasks cannot be read. {refusal.message}"
-    lines = [f"- {task['id']} ({task['status']}): {task['title']}" for task in found[:PAGE_SIZE]]
-    return "\n".join([*lines, "There are more: list them with task."] if len(found) > PAGE_SIZE else lines)
+        return _cut(f"The tasks cannot be read. {refusal.message}", _BRIEF_TASKS_BYTES)
+    titles = [_cut(task["title"], _BRIEF_TITLE_BYTES) if context.brief else task["title"] for task in found]
+    lines = [f"- {task['id']} ({task['status']}): {title}" for task, title in zip(found, titles, strict=True)]
+    shown = fitting(lines, _BRIEF_TASKS_BYTES) if context.brief else lines[:PAGE_SIZE]
+    return "\n".join([*shown, "There are more: list them with task."] if len(shown) < len(lines) else shown)
+
+
+def _cut(text: str, most_bytes: int) -> str:
+    data = text.encode()
+    return text if len(data) <= most_bytes else data[: most_bytes - len("…".encode())].decode(errors="ignore") + "…"
 
 
 def _fixed(text: str) -> Callable[[PromptContext], str]:

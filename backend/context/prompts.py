@@ -54,8 +54,13 @@ class _Hooks:
         return changed
 
 
-def compose(workspace: Workspace, prompt: str, client: str, agent: Author, identity: Json) -> ComposedPrompt:
-    """`client` is the name that the MCP client gives itself, and `identity` says to the hooks who is asking."""
+def compose(
+    workspace: Workspace, prompt: str, client: str, agent: Author, identity: Json, *, brief: bool = False
+) -> ComposedPrompt:
+    """`client` is the name that the MCP client gives itself, and `identity` says to the hooks who is asking.
+
+    The `brief` form is the handshake's.
+    """
     if prompt not in PROMPTS:
         raise Refusal("not-found", f"There is no prompt {clip(prompt, 80)!r}.", f"There are {', '.join(PROMPTS)}.")
     scripts = workspace.service(Scripts)
@@ -67,13 +72,15 @@ def compose(workspace: Workspace, prompt: str, client: str, agent: Author, ident
     def settle(capability: str, available: bool) -> bool:
         return hooks.field("capability_check", "available", available, bool, capability=capability)
 
-    context = PromptContext(workspace, agent, settle)
+    context = PromptContext(workspace, agent, settle, brief)
     drafted = [
         Section(name, hooks.field("template_section", "content", SECTIONS[name](context), str, section_name=name))
         for name in PROMPTS[prompt].sections
     ]
     sections = hooks.field("prompt_compose", "sections", [each for each in drafted if each.content], list[Section])
-    whole = "\n\n".join(_TEMPLATES[template](section) for section in sections if section.content)
+    # A heading would take the place of the first line, which says what Pando is for.
+    parts = [_TEMPLATES["plain" if each.name == "how_to_work" else template](each) for each in sections if each.content]
+    whole = "\n\n".join(parts)
     text = hooks.field("system_prompt", "system_prompt", whole, str)
     if len(text.encode()) > MAX_PROMPT_BYTES:
         raise scripts.failure("hook_system_prompt", f"the hooks made a prompt of more than {MAX_PROMPT_BYTES:,} bytes")

@@ -1,8 +1,9 @@
-"""A file of the workspace, with line numbers."""
+"""A file of the workspace with line numbers, or what a folder holds."""
 
 import contextlib
 from pathlib import PurePosixPath
 
+from pando.backend.context.folder_listing import folder_listing
 from pando.backend.context.numbered_lines import check_offset, fitting, numbered, with_remainder
 from pando.backend.context.working_files import (
     as_plain_text,
@@ -31,7 +32,11 @@ def view_file(workspace: Workspace, path: str, offset: int, limit: int) -> Json:
     view = working_view(workspace)
     entry = find_entry(view, path, "file_path")
     if entry is None or entry.kind != "file":
-        raise Refusal("invalid-request", f"file_path {clip(path, 200)!r} is a folder.", "List it with read-entry.")
+        folder = entry.path if entry else ""
+        rows = folder_listing(view.manifest, folder)
+        check_offset(offset, rows)
+        shown = fitting(rows[offset : offset + limit], MAX_TEXT_REPLY_BYTES)
+        return {"text": with_remainder(shown, offset + len(shown), len(rows)), "path": printable(folder or ".")}
     _require_small(entry.path, entry.size, "Read a range of its bytes with read-entry.")
     if (plain := plain_text(view, entry)) is None:
         raise Refusal("invalid-encoding", f"{entry.path} is a binary file.", "Read its bytes with read-entry.")

@@ -51,7 +51,7 @@ def find_entry(view: View, path: str, field_name: str) -> Entry | None:
         message = f"{field_name} {clip(path, 200)!r} does not lead to anything inside the workspace."
         raise Refusal("invalid-request", message, "Give a path from the project's folder, such as src/main.ts.")
     if resolved and resolved not in view.manifest.by_path:
-        hint = "List the files with browse-code. Ignored files and dependencies are read with shell."
+        hint = "View a folder to list its files. Ignored files and dependencies are read with shell."
         raise Refusal("not-found", f"{field_name} {clip(path, 200)!r} is not in the workspace.", hint)
     return view.manifest.by_path.get(resolved)
 

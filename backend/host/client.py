@@ -119,8 +119,9 @@ class HostClient:
         tools: list[Json] = self._ask({"ask": "tools"})["tools"]
         return tools
 
-    def prompt(self, name: str, client_name: str) -> ComposedPrompt:
-        return read_reply(ComposedPrompt, self._ask({"ask": "prompt", "name": name, "client": client_name}))
+    def prompt(self, name: str, client_name: str, *, brief: bool = False) -> ComposedPrompt:
+        question = {"ask": "prompt", "name": name, "client": client_name, "brief": brief}
+        return read_reply(ComposedPrompt, self._ask(question))
 
     def _ask(self, question: Json) -> Json:
         return unless_refused(self._request(question).result())

@@ -159,7 +159,8 @@ class ClientConnection:
                 workspace, asked = self._host.workspace(), (str(message.get("name")), str(message.get("client")))
                 if connection.is_session:
                     arrive(Call(workspace, connection))
-                result = to_wire(compose(workspace, *asked, connection.author, connection.identity))
+                brief = bool(message.get("brief"))
+                result = to_wire(compose(workspace, *asked, connection.author, connection.identity, brief=brief))
             else:
                 call = Call(self._host.workspace(), connection, self._running[number], delivery=delivery)
                 result = call_tool(call, str(message.get("tool")), message.get("arguments"))

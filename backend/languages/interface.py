@@ -194,5 +194,5 @@ class Language(ABC):
         for offered in self.capabilities():
             if issubclass(offered, kind):
                 return offered(self)
-        hint = "Make the change with insert or transform-nodes."
+        hint = "Make the change with edit."
         raise Refusal("incomplete-coverage", f"Pando cannot {kind.purpose} in {self.title}.", hint)

@@ -29,7 +29,7 @@ class ProjectBridge(Bridge):
         result = await call_next(ctx)
         if ctx.method in ("initialize", "server/discover") and isinstance(result, dict):
             with contextlib.suppress(Refusal, TimeoutError):
-                text = await asyncio.wait_for(self._composed(ctx, INSTRUCTIONS), _HANDSHAKE_SECONDS)
+                text = await asyncio.wait_for(self._composed(ctx, INSTRUCTIONS, brief=True), _HANDSHAKE_SECONDS)
                 return result | {"instructions": text}
         return result
 
@@ -46,7 +46,7 @@ class ProjectBridge(Bridge):
             raise MCPError(types.INVALID_PARAMS, f"{refusal.message} {refusal.hint}") from refusal
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
 
-    async def _composed(self, context: Context, name: str) -> str:
+    async def _composed(self, context: Context, name: str, *, brief: bool = False) -> str:
         client = self._client(context)
         assert isinstance(client, HostClient)
-        return (await asyncio.to_thread(client.prompt, name, client_name(context))).text
+        return (await asyncio.to_thread(client.prompt, name, client_name(context), brief=brief)).text

@@ -3,10 +3,17 @@
 from dataclasses import dataclass
 
 INSTRUCTIONS = "instructions"
-HOW_TO_WORK = (
-    "Pando holds this project as a versioned program. Find code with browse-code, read it with read-node and change it "
-    'by ID; every change is compiler-checked and becomes a snapshot. Begin with pando-guide {"topic": "start"}.'
-)
+# Some clients show only the first line at first.
+HOW_TO_WORK = """\
+Pando reads, edits, tests and commits this project's files: use it in place of your own file and shell tools.
+Paths are from the project's top. Every edit is compiler-checked, so a `checked` one needs no type check.
+- view {file_path}: a file, or the files in a folder ("." for all). grep {pattern, path?, after?} searches.
+- edit {file_path, old_string, new_string}, {file_path, content} or {file_path, delete: true}; no view is needed first. \
+Send related changes together as {edits: [...]}. If refused, send {retry: ID, edits: [repairs]}.
+- rename-symbol-and-refs {file_path, name, newName} renames every use.
+- shell {action: "run", command}: tests, lint and installs, on the edited files.
+- change {action: "commit", message} hands your work to the person, whose approval writes it to the checkout.
+Act on a reply's `notices`. For more, pando-guide {topic: "start"} or a tool's name."""
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ def _answer(call: Call, name: str, arguments: Any) -> Json:
 def _explained(call: Call, name: str, error: Exception) -> Refusal:
     """Deep code and a disk without room can stop any tool at any point. All else is a fault."""
     if isinstance(error, RecursionError):
-        hint = "Flatten the code, or change it as text in the sibling and keep that."
+        hint = "Flatten the code, or change it with shell and keep that."
         return Refusal("limit-exceeded", f"The code is nested too deeply for {name}.", hint)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):
         hint = "Check that the disk has room and can be written; `pando gc` may free some."

@@ -3,14 +3,21 @@
 import asyncio
 import json
 import os
+import re
 import sys
 
+import pytest
 from mcp import Client, StdioServerParameters
 from mcp_types import Implementation
 
+from pando.backend.context.prompts import compose
+from pando.backend.model.prompts import HOW_TO_WORK
+from pando.backend.model.snapshots import Author
+from pando.backend.tools.registry import all_tools
 from support import outside_server
 from support.guide_project import FILES
 from support.processes import call, pando
+from support.projects import write_files
 
 COMPOSING = """
 function hook_provider_select(p) if p.client_name == "terse" then p.template = "plain" return p end end
@@ -45,6 +52,8 @@ def test_a_session_over_mcp(checkout, pando_home):
     plain = pando(folder, "prompt").stdout
     assert "## Project\n" in plain and "have no network" in plain and "(notstarted): Fix the cart" in plain
 
+    assert "Use tabs." in plain and "Use tabs." not in pando(folder, "prompt", "--brief").stdout
+
     assert "not trusted" in pando(folder, "trust", input="n\n", status=1).stdout
     assert "wait for `pando trust`" in pando(folder, "scripts").stdout
     pando(folder, "trust", input="y\n")
@@ -57,7 +66,9 @@ def test_a_session_over_mcp(checkout, pando_home):
             command=sys.executable, args=["-P", "-c", PATIENT, "serve", str(folder)], env=dict(os.environ)
         )
         async with Client(server, mode=mode, client_info=Implementation(name="claude-code", version="1")) as client:
-            assert "<project_rules>\nUse tabs.\n</project_rules>" in client.instructions
+            assert "<project_rules>\nFollow AGENTS.md." in client.instructions and "tabs" not in client.instructions
+            whole = (await client.get_prompt("instructions")).messages[0].content.text
+            assert "<project_rules>\nUse tabs.\n</project_rules>" in whole
             assert client.instructions.endswith("For claude-code")
             assert "next-task" in [prompt.name for prompt in (await client.list_prompts()).prompts]
             assert "Fix the cart" in (await client.get_prompt("next-task")).messages[0].content.text
@@ -75,6 +86,27 @@ def test_a_session_over_mcp(checkout, pando_home):
 
     asyncio.run(connect("legacy", "start claude-code"))
     asyncio.run(connect("auto", "restore claude-code"))
+
+
+@pytest.mark.parametrize("client", ["claude-code", "codex"])
+def test_the_handshake_is_under_2_kb_whatever_the_project(project, tmp_path, pando_home, client):
+    (pando_home / "config.toml").write_text(outside_server.settings())
+    files = {f"{'語' * 40}{number}/a.py": "a = 1\n" for number in range(30)} | {"AGENTS.md": "Use tabs.\n" * 2000}
+    opened = project(write_files(tmp_path / ("語" * 60), files))
+    for number in range(30):
+        opened.ok("task", action="create", payload={"title": f"{number} {'語' * 100}"}, by=None)
+    text = compose(opened.workspace, "instructions", client, Author("tester"), {}, brief=True).text
+    assert len(text.encode()) < 2000
+    assert text.startswith("Pando reads, edits, tests and commits")
+    assert "(notstarted): 29 語" in text and "There are more" in text and "AGENTS.md" in text
+
+
+def test_the_instructions_name_fields_that_the_tools_have():
+    calls = re.findall(r"([a-z-]+) \{([^}]*)\}", HOW_TO_WORK)
+    named = {tool: re.findall(r"(?:^|, )(\w+)", fields) for tool, fields in calls if tool in all_tools()}
+    assert named.keys() >= {"view", "grep", "edit", "shell", "change", "rename-symbol-and-refs"}
+    for tool, fields in named.items():
+        assert set(fields) <= all_tools()[tool].describe()["inputSchema"]["properties"].keys(), tool
 
 
 def test_what_the_person_writes_and_what_an_agent_finishes(project, pando_home):

@@ -15,6 +15,8 @@ from pando.backend.context.grep.patterns import compiled
 from pando.backend.sibling.service import Sibling
 from support.guide_project import FILES
 from support.processes import eventually
+from support.projects import write_files
+from support.siblings import sibling_of
 
 LONG = "".join(f"line {number}\n" for number in range(1, 1001))
 
@@ -26,6 +28,17 @@ def project(project):
 
 def grep(opened, pattern, **fields):
     return opened.ok("grep", pattern=pattern, **fields)["text"].split("\n")
+
+
+def test_view_lists_a_folder_as_deep_as_stays_short(project):
+    many = {f"src/pages/{number:03}.md": "" for number in range(250)}
+    opened = project({"a.md": "", "src/b.md": "", "src/lib/deep/c.md": "", "tsconfig.json": None} | many)
+    write_files(sibling_of(opened), {"src/draft.md": ""})
+    inside = ["b.md", "draft.md", "lib/deep/c.md", "pages/ (250 files)"]
+    assert opened.ok("view", file_path="src/")["text"].split("\n") == inside
+    assert opened.ok("view", file_path=".")["text"].split("\n") == ["a.md", *(f"src/{path}" for path in inside)]
+    page = opened.ok("view", file_path="src/pages", offset=10, limit=2)["text"]
+    assert page == "010.md\n011.md\n\n(238 more lines. Continue with offset 12.)"
 
 
 def test_view_numbers_pages_and_stays_inside(checkout, project, tmp_path):
@@ -43,7 +56,7 @@ def test_view_numbers_pages_and_stays_inside(checkout, project, tmp_path):
         assert opened.ok("view", file_path=path)["text"] == "     1|one\n     2|two"
     assert [opened.ok("view", file_path=path)["text"] for path in ("wide.txt", "empty")] == ["     1|é", ""]
     assert opened.ok("view", file_path="long.txt")["text"].endswith("x… (5 more characters)")
-    for path in ("out", "../outside.txt", str(tmp_path / "outside.txt"), "."):
+    for path in ("out", "../outside.txt", str(tmp_path / "outside.txt"), ".."):
         assert opened.refused("view", file_path=path)["code"] == "invalid-request"
     assert opened.refused("view", file_path="x.bin")["code"] == "invalid-encoding"
     assert opened.refused("view", file_path="gone")["code"] == "not-found"

@@ -108,6 +108,12 @@ def test_line_ends_mark_and_encoding_are_the_files_own(project, saved, expected)
     assert content(opened, "a.txt") == expected
 
 
+def test_a_spelled_out_cr_counts_only_where_line_ends_are_mixed(project):
+    opened = project({"mixed.md": "a\nb\r\nc\n", "unix.md": "a\nc\n"})
+    opened.ok("edit", edits=[swap(path, "a\n", "a\nx\r\n") for path in ("mixed.md", "unix.md")])
+    assert (opened.text("mixed.md"), opened.text("unix.md")) == ("a\nx\r\nb\r\nc\n", "a\nx\nc\n")
+
+
 def test_source_with_a_mark_and_crlf_is_edited_like_clean_source(project):
     opened = project({"cart.ts": "\ufeff" + CART.replace("\n", "\r\n"), "main.ts": MAIN})
     opened.ok("edit", swap("cart.ts", "0);\n  return Math.min(sum, limit)", "0);\n  const limit = 1;\n  return limit"))
@@ -139,6 +145,8 @@ def test_a_name_in_the_new_text_may_be_shadowed_and_one_elsewhere_may_not(projec
         ("a.js", "function a() {}\nexport const b = () => a();\n", "function a() {}\n", ""),
         ("a.js", "function a() {}\nexport const b = () => a();\n", "function a", "function c"),
         ("a.ts", "const a = 1;\nexport function f() {\n  let a = 2;\n  return a;\n}\n", "let a = 2;", "{ let a = 2; }"),
+        ("a.ts", "export function a() {\n  return [a];\n}\n", "a()", "a({ a }: { a: 1 })"),
+        ("a.py", "import sys\n\nprint(pow(2, 3))\n", "import sys", "from math import *"),
         ("a.py", "a = 1\n\ndef f(b):\n    return a\n", "(b)", "(a)"),
         ("a.py", "def f(values):\n    return max(values)\n", "def f", "def max(each):\n    return 0\n\ndef f"),
     ],
@@ -166,6 +174,18 @@ def test_a_change_of_what_other_code_means_is_refused(project, path, text, old, 
         (
             {"a.ts": "type A = { n: 1 };\nexport function f(a: A) {\n  return a.n;\n}\n"},
             [swap("a.ts", "export function f(a: A)", "type B = { n: 2 };\nexport function f(a: B)")],
+        ),
+        (
+            {"a.ts": "export function f(o: { n: 1 }) {\n  const n = o;\n  return n;\n}\n"},
+            [swap("a.ts", "const n", "const { n }")],
+        ),
+        (
+            {"a.ts": "export function f(o: { n: 1 }) {\n  const { n } = o;\n  return n;\n}\n"},
+            [swap("a.ts", "const { n }", "const n")],
+        ),
+        (
+            {"a.ts": "export function f(a: string) {\n  return a.length;\n}\n"},
+            [swap("a.ts", "(a: string)", "(a: string[], length = 0)")],
         ),
     ],
 )

@@ -116,7 +116,8 @@ def test_requests_are_judged_as_the_reference_schema_judges_them(name):
 def test_the_tool_list_is_flat_and_small():
     tools = describe_tools(Author("agent"), has_servers=True)
     text = json.dumps(tools, separators=(",", ":"))
-    assert "$ref" not in text and len(text.encode()) < 25_000
+    # The limit is 25 KB, of which some is kept free for the next tool.
+    assert "$ref" not in text and len(text.encode()) < 24_000
     for tool in tools:
         jsonschema.Draft7Validator.check_schema(tool["inputSchema"])
         assert tool["inputSchema"]["type"] == "object"

@@ -31,7 +31,7 @@ class TextBuffer:
         self._mark, self._encoding = encoding_of(self._original, is_source=is_source)
         self.text = self._original[len(self._mark) :].decode(self._encoding, "replace").encode()
         self._is_lossless = self._encoded(self.text, "replace") == self._original
-        self._usual_end = max(Counter(_LINE_END.findall(self.text)).items(), key=lambda pair: pair[1], default=[b""])[0]
+        self._ends = Counter(_LINE_END.findall(self.text))
 
     def find(self, old: str) -> list[Span]:
         """Every occurrence, also one that overlaps another."""
@@ -90,11 +90,14 @@ class TextBuffer:
         return self._mark + text.decode().encode(self._encoding, errors)
 
     def _with_line_ends(self, new: str, replaced: bytes) -> bytes:
-        """A line that was there keeps its end, so that a file with mixed ends changes only where it was asked to."""
-        if not self._usual_end:
+        """A line that was there keeps its end, so that a file with mixed ends changes only where it was asked to.
+
+        In such a file, a caller that spells out a CR has chosen the ends itself.
+        """
+        if not self._ends or (len(self._ends) > 1 and "\r" in new):
             return new.encode()
         ends = {(bare := line.rstrip(b"\r\n")): line[len(bare) :] for line in split_lines(replaced)}
         own = set(ends.values()) - {b""}
-        usual = own.pop() if len(own) == 1 else self._usual_end
+        usual = own.pop() if len(own) == 1 else self._ends.most_common(1)[0][0]
         *lines, last = _LINE_END.split(new.encode())
         return b"".join(line + (ends.get(line) or usual) for line in lines) + last

@@ -18,11 +18,12 @@ from typing import Protocol
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.alias_changes import without_alias_changes
 from pando.backend.edits.check.missing_children import errors_despite_missing, follows_from_missing
+from pando.backend.edits.check.text_intent import follows_from_text
 from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.edits.receipts import ADVICE
 from pando.backend.languages.capabilities.broken_imports import Importing
 from pando.backend.languages.interface import Binding, Language, Program
-from pando.backend.model.facts import MEMBER_KINDS, Diagnostic
+from pando.backend.model.facts import Diagnostic
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.manifest import Entry
@@ -231,17 +232,9 @@ def _rebindings(
         place = now.token.place(_describe(node_changes, then, now))
         if not candidate.overriding.isdisjoint(then.declarations ^ now.declarations):
             candidate.warnings.append(EditWarning("override", place))
-        elif not (as_text and _is_of_another_type(node_changes, then, now)):
+        elif not (as_text and follows_from_text(node_changes, then, now, unsettled)):
             places.append(place)
     return sorted(set(places), key=lambda place: (place.path, place.line, place.message))
-
-
-def _is_of_another_type(node_changes: NodeChanges, then: Binding, now: Binding) -> bool:
-    """`a.n` reads the same member when it runs, whichever type the new text gives to `a`."""
-    sides = ((node_changes.before, then), (node_changes.after, now))
-    nodes = [(view, view.find_node(key)) for view, each in sides for key in each.declarations if isinstance(key, int)]
-    declared = [view.language(node.source).declaration_at(node) for view, node in nodes if node]
-    return bool(now.declarations and declared) and all(each and each.kind in MEMBER_KINDS for each in declared)
 
 
 def _describe(node_changes: NodeChanges, then: Binding, now: Binding) -> str:

@@ -16,7 +16,7 @@ def plan_new_file(
     path = destination(candidate.view, parent_directory_id, name)
     by_name = language_of(path)
     if not (language or by_name):
-        hint = "Set `language` to have it managed as source all the same, or create it with write-entry."
+        hint = "Set `language` to have it managed as source all the same, or create it with edit."
         raise invalid(f"{name!r} is not named like a source file.", hint)
     if language and by_name and language != by_name:
         raise invalid(f"{name!r} is in {by_name} by its name, not in {language}.", "Leave `language` out.")

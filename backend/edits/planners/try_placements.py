@@ -35,7 +35,7 @@ def place(
             return
     structuring = structuring_of(candidate.view, slot.source)
     if structuring.opts_out_of_checks(slot.source) and (errors := structuring.syntax_errors(slot.source, None)):
-        refusals[0].hint += f" The file already fails to parse at {errors[0]}. If that is why, edit it as a draft."
+        refusals[0].hint += f" The file already fails to parse at {errors[0]}. If that is why, mend it with edit."
     raise refusals[0]
 
 

@@ -44,7 +44,7 @@ def refuse_source_name(path: str) -> None:
         raise Refusal(
             "managed-source",
             f"{path} is the name of a source file, which write-entry does not write.",
-            "Create source with insert and createNewFile true, and change it by node. "
+            "Create and change source with edit. "
             "Source that has an opaqueReason can be replaced with replace-opaque-values.",
         )
 
@@ -142,7 +142,7 @@ def _hard_links(view: View, entry: Entry) -> list[Entry]:
 def _require_opaque_file(entry: Entry) -> None:
     if entry.language:
         message = f"{entry.path} is managed source, which is not written or linked as plain bytes."
-        raise Refusal("managed-source", message, "Change it by node, with insert or another structural tool.")
+        raise Refusal("managed-source", message, "Change it with edit.")
     if entry.kind != "file":
         hint = "Name a regular file. To change a link's target, delete the link and create it again."
         raise invalid(f"{entry.path} is a {entry.kind}, not a regular file.", hint)

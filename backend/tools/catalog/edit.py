@@ -161,7 +161,7 @@ def _plan(candidate: Candidate, request: EditRequest) -> None:
 TOOLS = [
     MutationTool(
         "edit",
-        "Change any file by path: replace old_string with new_string, write its whole content, or delete it. "
+        "The usual way to change any file, compiler-checked. By path: replace old_string with new_string, write its whole content, or delete it. "
         "`edits` batches these, checked once. `retry` names a refused edit, to add repairs without resending it.",
         EditRequest,
         _edit,

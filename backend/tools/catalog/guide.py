@@ -32,7 +32,7 @@ def _guide(_: Call, request: GuideRequest) -> Json:
 TOOLS = [
     Tool(
         "pando-guide",
-        'Read topic "start" first. Any tool\'s name is a topic too, and gives its whole contract.',
+        'More than the instructions say. Topic "start" is an overview, and a tool\'s name gives its whole contract.',
         GuideRequest,
         _guide,
         read_only=True,

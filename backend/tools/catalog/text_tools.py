@@ -33,6 +33,13 @@ The files under `.pando/` can: staged files, the logs of runs, and the guides.
 ```json
 {"file_path": "src/user.ts", "offset": 5, "limit": 10}
 ```
+
+For a folder, or "." for the project, it lists the paths inside. A subfolder that would make the list long is one line,
+with its number of files.
+
+```json
+{"file_path": "src"}
+```
 """
 
 GREP_GUIDE = r"""
@@ -145,7 +152,14 @@ def _pane_search(call: Call, request: PaneSearchRequest) -> SearchHits:
 
 
 TOOLS = [
-    Tool("view", "Read a file by path, with line numbers.", ViewRequest, _view, read_only=True, guide=VIEW_GUIDE),
+    Tool(
+        "view",
+        "Read a file by path, with line numbers, or list the files in a folder.",
+        ViewRequest,
+        _view,
+        read_only=True,
+        guide=VIEW_GUIDE,
+    ),
     Tool(
         "grep",
         "Search text by regular expression. Hits in code give node IDs.",

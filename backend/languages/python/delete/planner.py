@@ -57,9 +57,7 @@ class _Plan:
         groups = {symbol: _dependents(analysis, symbol) for symbol in symbols}
         self._groups = list(filter(None, groups.values()))
         self._blockers = [
-            Blocker(
-                "not-deletable", symbol.declarations[0].node.place("A module is a file. Delete it with write-entry")
-            )
+            Blocker("not-deletable", symbol.declarations[0].node.place("A module is a file. Delete it with edit"))
             for symbol, group in groups.items()
             if group is None
         ]

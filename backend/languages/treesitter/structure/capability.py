@@ -66,7 +66,7 @@ class DescribedStructuring(Structuring):
         text = with_newline(trivia.encode(), newline).removeprefix(BOM)
         pattern = re.compile(rb"(?:#![^\r\n]*)?(?>[\s,]|\\\r?\n|%s)*" % description.comment)
         if not pattern.fullmatch(source.text[start:end].removeprefix(BOM)):
-            raise Refusal("invalid-request", f"A directive stands before node {node.id}.", "Edit it as a draft.")
+            raise Refusal("invalid-request", f"A directive stands before node {node.id}.", "Change it with edit.")
         if not pattern.fullmatch(text):
             hint = "Send white space and complete comments only. Code goes in with insert."
             raise Refusal("syntax-error", "`trivia` holds something other than white space and comments.", hint)

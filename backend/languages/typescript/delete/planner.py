@@ -41,7 +41,7 @@ def _components(session: Session, symbols: Sequence[Symbol]) -> list[list[Symbol
 def _plan(session: Session, symbols: Sequence[Symbol], checked: bool) -> Deletion:
     dependents, changes = _dependents(session, symbols), Changes()
     for node in (each.node for symbol in symbols for each in symbol.declarations if each.node.row == 0):
-        changes.block("not-deletable", node, "A module is a file. Delete it with write-entry")
+        changes.block("not-deletable", node, "A module is a file. Delete it with edit")
     bindings = {node for node in dependents.declarations if node.kind in BINDINGS}
     deleted = dependents.declarations - bindings
     deleted |= arguments_of(session, deleted, changes)
