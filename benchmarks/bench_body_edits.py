@@ -1,7 +1,7 @@
 """Checked edits inside function bodies of effect: in small files, in hubs, and in the largest file."""
 
 from benchmarks.corpora import corpus
-from benchmarks.harness import Agent, Report, agent_on, fresh_home, median_seconds, tsc_seconds, wait_until_indexed
+from benchmarks.harness import Agent, Report, agent_on, fresh_home, medians_by_turns, tsc_seconds, wait_until_indexed
 
 _SMALL = ("src/Function.ts", "src/Duration.ts", "src/internal/hashMap.ts")
 _LARGEST = ("src/Schema.ts", "src/Effect.ts")
@@ -17,11 +17,22 @@ async def run(report: Report) -> None:
         async with agent_on(project) as agent:
             wait_until_indexed(locations)
             for path, ratio in files:
-                seconds = await _edit_bodies(agent, path)
-                work = f"Checked body edit in effect's `{path}` ({sizes[path] // 1000} KB)"
-                report.add(work, seconds, "s", ratio * full_check, f"{ratio} × tsc")
+                for tool, seconds in zip(("insert", "edit"), await _edit_bodies(agent, path), strict=True):
+                    work = f"Checked body `{tool}` in effect's `{path}` ({sizes[path] // 1000} KB)"
+                    report.add(work, seconds, "s", ratio * full_check, f"{ratio} × tsc")
 
 
-async def _edit_bodies(agent: Agent, path: str) -> float:
+async def _edit_bodies(agent: Agent, path: str) -> list[float]:
+    """By node and as text, a local is declared before the same `return` statements."""
     returns = await agent.returns_in(path)
-    return await median_seconds(lambda run: agent.edit_body(returns[run % len(returns)], run), runs=9)
+
+    async def by_node(run: int) -> None:
+        await agent.edit_body(returns[run % len(returns)], run)
+
+    async def as_text(run: int) -> None:
+        old = f"const probe{run} = {run}"
+        new = f"const text{run} = {run}; {old}"
+        receipt = await agent.call("edit", file_path=path, old_string=old, new_string=new)
+        assert receipt["semanticStatus"] == "checked", receipt
+
+    return await medians_by_turns([by_node, as_text], runs=9)
