@@ -77,8 +77,8 @@ class ScriptedAgent(ABC):
         """Make the changes, know that the types hold, and `then` run a command."""
 
     @abstractmethod
-    async def rename(self, path: str, name: str, new_name: str) -> None:
-        """The task names the file that declares it."""
+    async def rename_prop(self, path: str, name: str, new_name: str) -> None:
+        """A member of the file's `Props`, and the local that takes it."""
 
     @abstractmethod
     async def run(self, command: str) -> None: ...
@@ -107,8 +107,12 @@ class PandoAgent(ScriptedAgent):
         if then:
             await self.run(then)
 
-    async def rename(self, path: str, name: str, new_name: str) -> None:
-        receipt = await self._call("rename-symbol-and-refs", file_path=path, name=name, newName=new_name)
+    async def rename_prop(self, path: str, name: str, new_name: str) -> None:
+        steps = [
+            {"tool": "rename-symbol-and-refs", "arguments": {"file_path": path, "name": each, "newName": new_name}}
+            for each in (f"Props.{name}", name)
+        ]
+        receipt = await self._call("transaction", steps=steps)
         assert receipt["semanticStatus"] == "checked", receipt
 
     async def run(self, command: str) -> None:
@@ -168,7 +172,7 @@ class PlainAgent(ScriptedAgent):
         if command := " && ".join(filter(None, [_TYPE_CHECK if is_typed else "", then])):
             await self.run(command)
 
-    async def rename(self, path: str, name: str, new_name: str) -> None:
+    async def rename_prop(self, path: str, name: str, new_name: str) -> None:
         await self.find(name)
         await self.change(*(Change(each, name, new_name, everywhere=True) for each in sorted(self.bill.read)))
 

@@ -47,7 +47,7 @@ export function dollars(cents: number): string {
 
 async def small_fix(agent: ScriptedAgent) -> None:
     """An order of exactly $50 should ship free."""
-    await agent.find("FREE_SHIPPING|function shipping", after=1)
+    await agent.find("(?i)free")
     await agent.change(Change("src/cart.ts", "cents > FREE", "cents >= FREE"))
 
 
@@ -121,8 +121,8 @@ async def extracted_helper(agent: ScriptedAgent) -> None:
 
 
 async def prop_rename(agent: ScriptedAgent) -> None:
-    """In src/components/ProductCard.tsx, rename the prop `chosen` to `inCart`."""
-    await agent.rename(_CARD, "chosen", "inCart")
+    """Rename `chosen`, of `Props` in src/components/ProductCard.tsx, to `inCart`."""
+    await agent.rename_prop(_CARD, "chosen", "inCart")
 
 
 async def make_async(agent: ScriptedAgent) -> None:
