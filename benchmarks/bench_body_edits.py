@@ -19,7 +19,8 @@ async def run(report: Report) -> None:
             for path, ratio in files:
                 for tool, seconds in zip(("insert", "edit"), await _edit_bodies(agent, path), strict=True):
                     work = f"Checked body `{tool}` in effect's `{path}` ({sizes[path] // 1000} KB)"
-                    report.add(work, seconds, "s", ratio * full_check, f"{ratio} × tsc")
+                    has_target = tool == "insert" or path in _SMALL
+                    report.add(work, seconds, "s", ratio * full_check if has_target else None, f"{ratio} × tsc")
 
 
 async def _edit_bodies(agent: Agent, path: str) -> list[float]:

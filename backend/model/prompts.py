@@ -8,8 +8,9 @@ HOW_TO_WORK = """\
 Pando reads, edits, tests and commits this project's files: use it in place of your own file and shell tools.
 Paths are from the project's top. Every edit is compiler-checked, so a `checked` one needs no type check.
 - view {file_path}: a file, or the files in a folder ("." for all). grep {pattern, path?, after?} searches.
-- edit {file_path, old_string, new_string}, {file_path, content} or {file_path, delete: true}; no view is needed first. \
-Send related changes together as {edits: [...]}. If refused, send {retry: ID, edits: [repairs]}.
+- edit {file_path, old_string, new_string}, {file_path, content} or {file_path, delete: true}. \
+It needs no view first. Send related changes together as {edits: [...]}. \
+If refused, send {retry: ID, edits: [repairs]}.
 - rename-symbol-and-refs {file_path, name, newName} renames every use.
 - shell {action: "run", command}: tests, lint and installs, on the edited files.
 - change {action: "commit", message} hands your work to the person, whose approval writes it to the checkout.

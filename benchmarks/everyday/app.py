@@ -11,7 +11,8 @@ _SHOP = Path(__file__).with_name("app.toml").read_text()
 _MAKE = """
 npx -y create-vite@9.4.1 . --template react-ts --no-interactive
 npm pkg set name=shop scripts.test='vitest run'
-sed -i "s|^import './App.css'|import { Shop } from './Shop.tsx'\\n&|; s|^\\( *\\)<section id=.spacer.*|\\1<Shop />\\n&|" src/App.tsx
+sed -i "s|^import './App.css'|import { Shop } from './Shop.tsx'\\n&|" src/App.tsx
+sed -i "s|^\\( *\\)<section id=.spacer.*|\\1<Shop />\\n&|" src/App.tsx
 npm install --save-dev vitest@4.1.12
 """
 

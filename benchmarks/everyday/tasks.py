@@ -1,4 +1,4 @@
-"""The tasks, in order. Each begins with an agent that has seen nothing, and its docstring is what the agent is asked."""
+"""The tasks, in order. Each begins with an agent that has seen nothing, and is asked what the docstring says."""
 
 from benchmarks.everyday.agents import Change, ScriptedAgent
 

@@ -44,7 +44,7 @@ def test_a_replacement_is_checked_keeps_ids_and_has_a_small_receipt(project):
     ids = [opened.symbol_id(name) for name in ("limit", "sum", "prices")]
     receipt = opened.ok("edit", swap("cart.ts", "Math.min(sum, limit)", "Math.max(sum, limit) + 1"))
     assert (receipt["semanticStatus"], receipt["changedPaths"]) == ("checked", ["cart.ts"])
-    assert len(json.dumps(receipt)) < 400
+    assert len(json.dumps(receipt)) < 200
     assert opened.text("cart.ts") == CART.replace("min(sum, limit)", "max(sum, limit) + 1")
     assert [opened.symbol_id(name) for name in ("limit", "sum", "prices")] == ids
     assert opened.ok("history")["entries"][0]["summary"] == "edit cart.ts"
@@ -192,6 +192,13 @@ def test_a_change_of_what_other_code_means_is_refused(project, path, text, old, 
 def test_everyday_edits_are_not_taken_for_a_change_of_meaning(project, files, edits):
     receipt = project(files).ok("edit", edits=edits)
     assert (receipt["semanticStatus"], receipt.get("warnings")) == ("checked", None)
+
+
+def test_advice_is_not_given_on_an_attribute_that_the_project_already_reads(project):
+    models = "class Model(type):\n    pass\n\n\nclass Post(metaclass=Model):\n    pass\n"
+    opened = project({"models.py": models, "a.py": "from models import Post\n\nprint(Post.objects)\n"})
+    receipt = opened.ok("edit", write("b.py", "from models import Post\n\nprint(Post.objects)\nprint(Post.objcts)\n"))
+    assert [(each["code"], each["line"]) for each in receipt["warnings"]] == [("advice", 4)]
 
 
 def test_a_refused_edit_is_repaired_or_forced_by_its_name(project):

@@ -103,7 +103,10 @@ class Python(DescribedLanguage):
             judged = [replace(each, severity="error") if regressions.is_one(each) else each for each in added]
             if any(each.severity == "error" for each in judged):
                 return judged
-            return [*untyped_uses(regressions.counterparts), *judged]
+            return [
+                *untyped_uses(regressions.counterparts),
+                *(each for each in judged if not regressions.is_familiar(each)),
+            ]
 
     def bindings(self, program: Program, names: Mapping[DocumentId, Collection[str]]) -> dict[int, Binding]:
         entries = filter(None, map(program.manifest.entries.get, names))

@@ -50,6 +50,7 @@ Changes any text file by its path, and checks the result. Code keeps its IDs.
 """
 
 _FIELDS = ("file_path", "old_string", "new_string", "replace_all", "content", "delete")
+_LEFT_TO_HISTORY = ("exactCompilerVersions", "transactionId")
 _REPAIRS = {
     "new-diagnostics": "`edits` that repair the result",
     "syntax-error": "`edits` that repair the result",
@@ -135,7 +136,7 @@ def _edit(call: Call, request: EditRequest) -> Json:
     steps = [*earlier.steps, *given]
     edit = edit_for(call, request, "node", "edit")
     try:
-        return run_edit(call.workspace, edit, lambda candidate: plan_edit(candidate, steps))
+        receipt = run_edit(call.workspace, edit, lambda candidate: plan_edit(candidate, steps))
     except StepsFailed as failure:
         own = [index - len(earlier.steps) for index in failure.failed]
         if own[0] < 0:
@@ -150,6 +151,7 @@ def _edit(call: Call, request: EditRequest) -> Json:
         if refusal.code in _REPAIRS:
             refusal.hint = f"Send `retry` with {_REPAIRS[refusal.code]}, or with compilerCheck false."
         raise
+    return {name: value for name, value in receipt.items() if name not in _LEFT_TO_HISTORY}
 
 
 def _plan(candidate: Candidate, request: EditRequest) -> None:
@@ -161,8 +163,9 @@ def _plan(candidate: Candidate, request: EditRequest) -> None:
 TOOLS = [
     MutationTool(
         "edit",
-        "The usual way to change any file, compiler-checked. By path: replace old_string with new_string, write its whole content, or delete it. "
-        "`edits` batches these, checked once. `retry` names a refused edit, to add repairs without resending it.",
+        "The usual way to change any file, compiler-checked. By path: replace old_string with new_string, "
+        "write its whole content, or delete it. `edits` batches these, checked once. "
+        "`retry` names a refused edit, to add repairs without resending it.",
         EditRequest,
         _edit,
         destructive=True,

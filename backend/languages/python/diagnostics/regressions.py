@@ -54,6 +54,17 @@ class Regressions:
             return self._lost_its_member(node, added.code)
         return added.code in _BAD_CALL and self._lost_its_signature(call_of(node, str(added.code)), added)
 
+    def is_familiar(self, added: Diagnostic) -> bool:
+        """Whether it misses a class's attribute that the project already reads, as it does with `Post.objects`."""
+        if added.code != "missing-attribute" or not added.message.startswith("Class "):
+            return False
+        entry = self._after.program.manifest.by_path[added.path]
+        node = node_at(self._after.program.source(entry), added.start, added.end)
+        token = last_name(node)
+        return token is not None and any(
+            each.token.owner.code == node.code for each in self._before.spelled(token.text)
+        )
+
     def _unchanged(self, node: Node) -> Node | None:
         old = self.counterparts.earlier(node)
         return old if old and old.code == node.code else None

@@ -56,7 +56,7 @@ def read_fragment(description: Description, slot: Node, code: bytes, numbering: 
             # Placing gives each root the list's indentation, which would hide that of a root which had its own.
             flaws = [each for each in description.further_flaws(source) if start <= each.start <= end]
         if flaws:
-            hint = "Send complete code of the kind that this place takes. If it is valid, use edit with compilerCheck false."
+            hint = "Send complete code of the kind that this place takes. If it is valid, use edit, unchecked."
             refusals.append(Refusal("syntax-error", f"`code` would not parse there: {flaws[0].message}.", hint))
             continue
         found = _find(slot, source, start, end + len(closing) if slot.is_list else end)
