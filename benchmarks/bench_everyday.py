@@ -25,12 +25,12 @@ async def run(report: Report) -> None:
         for folder in (frugal, usual):
             subprocess.run(["diff", "-r", "-x", "node_modules", "-x", ".git", f"{scratch}/result", folder], check=True)
 
-    for task, own, plain in zip(TASKS, ours, theirs, strict=True):
-        report.add(f"{task}: calls", own.calls, "calls", plain.calls, "plain tools")
-        report.add(f"{task}: {own.total_bytes} bytes, of {plain.total_bytes}", _share([own], [plain]), "×")
-    for work, plain_bills, target in (("the lines needed", theirs, _SHARE), ("whole files", whole, None)):
-        sizes = f"{_total(ours)} bytes, of {_total(plain_bills)}"
-        report.add(f"All ten, where Read gets {work}: {sizes}", _share(ours, plain_bills), "×", target)
+    for task, own, plain, more in zip(TASKS, ours, theirs, whole, strict=True):
+        report.add(f"{task}: calls", own.calls, "calls", min(plain.calls, more.calls), "plain tools")
+        report.add(f"{task}: bytes (plain: {more.total_bytes}; {plain.total_bytes})", own.total_bytes, "B")
+    for work, plain_bills in (("whole files", whole), ("only the lines needed", theirs)):
+        sizes = f"{_total(ours)} bytes of {_total(plain_bills)}"
+        report.add(f"All ten, where Read gets {work}: {sizes}", _total(ours) / _total(plain_bills), "×", _SHARE)
 
 
 async def _bills(agent: ScriptedAgent) -> list[Bill]:
@@ -44,10 +44,6 @@ async def _bills(agent: ScriptedAgent) -> list[Bill]:
 
 def _total(bills: list[Bill]) -> int:
     return sum(bill.total_bytes for bill in bills)
-
-
-def _share(ours: list[Bill], theirs: list[Bill]) -> float:
-    return _total(ours) / _total(theirs)
 
 
 def _copy(parent: Path) -> Path:
