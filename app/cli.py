@@ -13,6 +13,7 @@ from pando.app import commands
 from pando.app.invocation import Invocation
 from pando.app.output import report_refusal
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.snapshots import check_fork_name
 from pando.backend.model.version import VERSION
 
 if TYPE_CHECKING:
@@ -55,11 +56,12 @@ class _Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.option("-C", "project", type=click.Path(path_type=Path), metavar="PROJECT", help="The project's folder.")
+@click.option("--fork", metavar="NAME", help="Work on this fork, which is made if there is none.")
 @click.version_option(VERSION, prog_name="pando")
 @click.pass_context
-def pando(context: click.Context, project: Path | None) -> None:
+def pando(context: click.Context, project: Path | None, fork: str | None) -> None:
     """A workstation where you and coding agents work on one program. Without a command, it opens the project."""
-    context.obj = Invocation(project)
+    context.obj = Invocation(project, None if fork is None else check_fork_name(fork))
     if context.invoked_subcommand is None and (command := pando.get_command(context, _DEFAULT)):
         context.invoke(command)
 

@@ -22,6 +22,7 @@ class JobLink:
 @dataclass(frozen=True)
 class Invocation:
     project: Path | None
+    fork: str | None = None
 
     def job(self) -> JobLink | None:
         """The job that this runs in. Jobs start without PANDO_HOME, so one that sets it means a Pando of its own."""
@@ -31,6 +32,8 @@ class Invocation:
         link = JobLink(address, Path(root).resolve())
         if self.project and not Path(os.path.realpath(self.project)).is_relative_to(link.root):
             raise Refusal("invalid-request", f"A job works on {link.root} alone.", "Leave out -C.")
+        if self.fork:
+            raise Refusal("invalid-request", "A job works on its own fork alone.", "Leave out --fork.")
         return link
 
     def locations(self, named: Path | None = None) -> Locations:
@@ -52,12 +55,25 @@ class Invocation:
                     return locations
             raise Refusal("not-found", "The current folder no longer exists.", "Name the project with -C.") from error
 
+    def joined_fork(self, locations: Locations, named: Path | None = None) -> str | None:
+        """That of --fork, else the one whose folder is named or is the current one."""
+        if self.fork:
+            return self.fork
+        try:
+            here = Path.cwd()
+        except OSError:
+            here = Path(os.environ.get("PWD", "/"))
+        here /= os.path.expanduser(self.project or ".")
+        folders = [here / os.path.expanduser(named), here] if named else [here]
+        return next(filter(None, (locations.fork_around(Path(os.path.realpath(each))) for each in folders)), None)
+
     def has_workspace(self) -> bool:
         """If not, a command that can do without one should not capture the current folder."""
         return bool(self.job() or self.project or self.locations().store.exists())
 
     def client(self, agent: str | None = None) -> HostClient:
-        return HostClient(self.locations(), agent)
+        locations = self.locations()
+        return HostClient(locations, agent, fork=self.joined_fork(locations))
 
 
 pass_invocation = click.make_pass_decorator(Invocation)

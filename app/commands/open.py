@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -10,6 +11,7 @@ from pando.app.invocation import Invocation, pass_invocation
 from pando.app.workstation.gc_tuning import calm_collector, pause_collector
 from pando.backend.host.launcher import connect_to_host, launch_host, reach_host
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.snapshots import MAIN
 
 
 def require_terminal() -> None:
@@ -30,7 +32,7 @@ def command(invocation: Invocation, project: Path | None) -> None:
     with reach_host(locations) or contextlib.nullcontext(launch_host(locations)):
         from pando.app.workstation.app import Workstation
 
-        workstation = Workstation(locations)
+        workstation = Workstation(replace(locations, fork=invocation.joined_fork(locations, project) or MAIN))
     # A host that cannot start is told of in the shell, not in a banner.
     connect_to_host(locations).close()
     calm_collector()

@@ -11,8 +11,9 @@ from typing import Any
 
 from pando.backend.agents.activity import Activity
 from pando.backend.agents.call_summary import Reading, awaited_by, reading_in, subject_of
-from pando.backend.model.refusal import Json
+from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.events import CallEnded, PresenceChanged
+from pando.backend.model.snapshots import MAIN
 from pando.backend.model.text import clip, printable
 from pando.backend.workspace.workspace import Workspace
 
@@ -46,7 +47,7 @@ class Presence:
     def count_session(self, name: str, change: int) -> None:
         with self._lock:
             self._stats[name].sessions += change
-        self._workspace.events.publish(PresenceChanged(name, change))
+        self._announce(name, change)
 
     @contextlib.contextmanager
     def waiting(self, name: str, tool: str, arguments: Any) -> Iterator[None]:
@@ -66,9 +67,16 @@ class Presence:
                 self._stats[name].waits.append(awaited)
             else:
                 self._stats[name].waits.remove(awaited)
-        self._workspace.events.publish(PresenceChanged(name, 0))
+        self._announce(name, 0)
 
-    def note_call(self, name: str, tool: str, arguments: Any, reply: Json, began: datetime) -> None:
+    def _announce(self, name: str, change: int) -> None:
+        fork = MAIN
+        # An agent may leave as the store closes.
+        with contextlib.suppress(Refusal):
+            fork = self._workspace.store.forks.of_agent(name)
+        self._workspace.all_events.publish(PresenceChanged(name, change, fork=fork))
+
+    def note_call(self, name: str, tool: str, arguments: Any, reply: Json, began: datetime, fork: str) -> None:
         now, reading = self._workspace.now(), reading_in(reply)
         size = len(json.dumps(reply, ensure_ascii=False, separators=(",", ":")).encode(errors="replace"))
         with self._lock:
@@ -85,4 +93,5 @@ class Presence:
         milliseconds = max(round((self._workspace.clock() - began).total_seconds() * 1000), 0)
         call = CallEnded(name, printable(clip(tool, 80)), now, subject_of(arguments, reply), size, milliseconds)
         call.status, call.refusal, call.snapshot_id = map(reply.get, ("status", "refusal", "snapshotId"))
-        self._workspace.events.publish(call)
+        call.fork = fork
+        self._workspace.all_events.publish(call)

@@ -1,6 +1,6 @@
 """The head with the sibling's drafts laid over it."""
 
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from pando.backend.model.content import decode_text, is_binary
 from pando.backend.model.ids import DocumentId, VersionId
@@ -8,6 +8,7 @@ from pando.backend.model.manifest import Entry, Manifest
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip
 from pando.backend.workspace.drafts import Drafts
+from pando.backend.workspace.sibling_marks import read_sibling_name
 from pando.backend.workspace.view import View, WorkspaceReader
 from pando.backend.workspace.workspace import Workspace
 
@@ -37,9 +38,10 @@ def is_draft(entry: Entry) -> bool:
 
 
 def from_the_top(workspace: WorkspaceReader, path: str) -> PurePosixPath:
-    """It stays absolute only if it is in neither the checkout nor the sibling."""
+    """It stays absolute only if it is in neither the checkout nor a fork's folder."""
     checkout, given = workspace.locations.checkout, PurePosixPath(path)
-    roots = [root for root in (checkout, f"{checkout}-pando") if given.is_relative_to(root)]
+    folders = (given, *given.parents) if given.is_absolute() else ()
+    roots = [each for each in folders if checkout in (each, *(read_sibling_name(Path(each)) or ()))]
     return given.relative_to(roots[0]) if roots else given
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import secrets
 import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, InvalidStateError
-from typing import Any
+from typing import IO, Any
 
 from pando.backend.host.launcher import connect_to_host, reach_host
 from pando.backend.host.wire import encode, messages
@@ -19,8 +20,10 @@ from pando.backend.model.refusal import Json, Refusal, unless_refused
 from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.events import Disconnected, read_event
 from pando.backend.model.replies.scripts import ComposedPrompt
+from pando.backend.model.snapshots import MAIN
 from pando.backend.model.version import VERSION
 from pando.backend.workspace.locations import Locations
+from pando.backend.workspace.session_locks import hold_session
 
 _LOST = Refusal(
     "host-lost",
@@ -35,6 +38,7 @@ class HostClient:
     `agent` is the name to act under; None is the person. `on_event` gets the workspace's events in a thread of the
     client's own, beginning with the current `Progress`, and `Disconnected` when the host goes.
     `is_session` is for an agent's MCP connection. With `starts_host` off, it only joins a host that runs.
+    It joins `fork` on purpose. With `may_rename`, it is another agent than any that is connected under its name.
     """
 
     def __init__(
@@ -44,11 +48,18 @@ class HostClient:
         on_event: Listener | None = None,
         *,
         is_session: bool = False,
+        fork: str | None = None,
+        may_rename: bool = False,
+        key: str | None = None,
     ) -> None:
         self.locations = locations
         self.host_pid: int | None = None
         self.starts_host = True
         self._hello = {"hello": VERSION, "agent": agent, "events": bool(on_event), "session": is_session}
+        self._key = key or secrets.token_hex(8)
+        fork = fork or (None if locations.fork == MAIN else locations.fork)
+        self._hello |= {"fork": fork, "mayRename": may_rename} | ({"key": self._key} if is_session else {})
+        self._session_lock: IO[bytes] | None = None
         self._on_event = on_event
         self._lock = threading.RLock()
         self._link: socket.socket | None = None
@@ -73,6 +84,8 @@ class HostClient:
                     link = reach_host(self.locations)
                 if link is None:
                     raise Refusal("host-stopped", "The host was stopped.", "Start it, and try again.")
+                if self._hello["session"] and not self._session_lock:
+                    self._session_lock = hold_session(self.locations, self._key)
                 incoming = _incoming(link)
                 with contextlib.suppress(OSError):
                     link.sendall(encode(self._hello))
@@ -91,22 +104,29 @@ class HostClient:
 
     def close(self) -> None:
         with self._lock:
+            if self._session_lock:
+                self._session_lock.close()
+                self._session_lock = None
+            self._hang_up()
+
+    def _hang_up(self) -> None:
+        with self._lock:
             link, self._link = self._link, None
             if link:
                 with contextlib.suppress(OSError):
                     link.shutdown(socket.SHUT_RDWR)
 
-    def call(self, tool: str, arguments: Any) -> Json:
+    def call(self, tool: str, arguments: Any, *, fork: str | None = None) -> Json:
         """The tool's result. A refusal is a result too."""
-        return self.submit(tool, arguments).result()
+        return self.submit(tool, arguments, fork=fork).result()
 
-    def require(self, tool: str, arguments: Any) -> Json:
+    def require(self, tool: str, arguments: Any, *, fork: str | None = None) -> Json:
         """The tool's result, with a refusal raised."""
-        return unless_refused(self.call(tool, arguments))
+        return unless_refused(self.call(tool, arguments, fork=fork))
 
-    def submit(self, tool: str, arguments: Any) -> Future[Json]:
-        """Cancelling the future cancels the call."""
-        return self._request({"tool": tool, "arguments": arguments})
+    def submit(self, tool: str, arguments: Any, *, fork: str | None = None) -> Future[Json]:
+        """Cancelling the future cancels the call. The person may name a `fork` for this one call."""
+        return self._request({"tool": tool, "arguments": arguments, "fork": fork})
 
     def submit_to_pass_on(self, tool: str, arguments: Any) -> tuple[Future[Json], Callable[[bool], None]]:
         """The function is told whether the reply reached the agent. Until then its notices are not delivered."""
@@ -151,7 +171,7 @@ class HostClient:
                     return
                 except OSError:
                     del self._waiting[number]
-                    self.close()
+                    self._hang_up()
             raise _LOST
 
     def _tell(self, message: Json) -> None:

@@ -8,18 +8,21 @@ import os
 import queue
 import socket
 import threading
+from dataclasses import replace
 from typing import Protocol
 
 from pando.backend.agents.delivery import Delivery
+from pando.backend.agents.fork_state import open_fork
 from pando.backend.context.prompts import compose
 from pando.backend.context.settings import has_servers
 from pando.backend.host.wire import encode, messages
 from pando.backend.model.events import Events
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, invalid
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.events import HostStopped, Progress
-from pando.backend.model.snapshots import PERSON, agent_named
+from pando.backend.model.snapshots import PERSON, agent_named, check_fork_name
 from pando.backend.model.version import VERSION
+from pando.backend.tools.middleware.fork_choice import leave, placed
 from pando.backend.tools.middleware.lua_hooks import arrive, depart
 from pando.backend.tools.registry import call_tool, describe_tools
 from pando.backend.tools.tool import Call, Connection
@@ -43,6 +46,20 @@ class Host(Protocol):
     def refuse_if_in_use(self, asker: ClientConnection) -> None: ...
 
     def stop(self) -> None: ...
+
+
+def _connection_for(hello: Json) -> Connection:
+    name, fork, key = (hello.get(field) for field in ("agent", "fork", "key"))
+    connection = Connection(
+        PERSON if name is None else agent_named(str(name)),
+        is_session=bool(hello.get("session")),
+        fork=None if fork is None else check_fork_name(str(fork)),
+        may_rename=bool(hello.get("mayRename")),
+    )
+    # It names a file.
+    if isinstance(key, str) and key.isalnum():
+        connection.key = key
+    return connection
 
 
 class ClientConnection:
@@ -87,6 +104,7 @@ class ClientConnection:
             if hello is None or not (connection := self._greet(hello)):
                 return
             leaving.callback(depart, connection)
+            leaving.callback(leave, connection)
             if hello.get("events"):
                 leaving.callback(self._host.events.subscribe(lambda event: self._send({"event": to_wire(event)})))
             self._send({"welcome": os.getpid(), "progress": to_wire(self._host.progress)})
@@ -138,10 +156,7 @@ class ClientConnection:
                     return None
                 message = f"Pando {VERSION} is serving this workspace to others."
                 raise Refusal("host-unavailable", message, "Close its clients or run `pando stop`, then try again.")
-            name = hello.get("agent")
-            self.connection = Connection(
-                PERSON if name is None else agent_named(str(name)), is_session=bool(hello.get("session"))
-            )
+            self.connection = _connection_for(hello)
         except Refusal as refusal:
             self._send(refusal.to_result())
         return self.connection
@@ -158,11 +173,16 @@ class ClientConnection:
             elif message.get("ask") == "prompt":
                 workspace, asked = self._host.workspace(), (str(message.get("name")), str(message.get("client")))
                 if connection.is_session:
-                    arrive(Call(workspace, connection))
+                    arrive(call := placed(Call(workspace, connection)))
+                    workspace = call.workspace
                 brief = bool(message.get("brief"))
                 result = to_wire(compose(workspace, *asked, connection.author, connection.identity, brief=brief))
             else:
                 call = Call(self._host.workspace(), connection, self._running[number], delivery=delivery)
+                if (fork := message.get("fork")) is not None:
+                    if not connection.author.is_person:
+                        raise invalid("An agent's call is made on its own fork.", "Use `switch` of the fork tool.")
+                    call = replace(call, workspace=open_fork(call.workspace, str(fork)), is_pinned=True)
                 result = call_tool(call, str(message.get("tool")), message.get("arguments"))
             self._send({"id": number, "result": result, "confirm": delivery.has_notices})
         except Exception as error:

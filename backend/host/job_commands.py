@@ -47,7 +47,7 @@ def offer_commands(workspace: Workspace) -> None:
 @contextlib.contextmanager
 def _startup(workspace: Workspace, job: Job, folder: Path) -> Iterator[str]:
     # What a job prints may never be read, so notices wait for the agent's own next call.
-    call = Call(workspace, Connection(job.author, takes_notices=False))
+    call = Call(workspace.service(Jobs).fork_of(job), Connection(job.author, takes_notices=False), is_pinned=True)
     wake, woken = socket.socketpair()
     with wake, woken, socket.socket(socket.AF_UNIX) as listener:
         listener.bind(str(folder / "socket"))

@@ -9,12 +9,14 @@ import socket
 import threading
 import time
 
+from pando.backend.agents.fork_state import open_fork
 from pando.backend.checkout.journal import Journal
 from pando.backend.checkout.watcher import CheckoutWatcher
 from pando.backend.host.connection import ClientConnection
 from pando.backend.host.job_commands import offer_commands
 from pando.backend.host.lock_and_socket import HostLock
 from pando.backend.jobs.service import Jobs
+from pando.backend.maintenance.drop_fork import remove_leftovers
 from pando.backend.model.events import Events
 from pando.backend.model.limits import HOST_IDLE_SECONDS
 from pando.backend.model.refusal import Refusal
@@ -60,6 +62,11 @@ class Host:
                 with contextlib.suppress(OSError):
                     self._workspace.service(Sibling)
                     offer_commands(self._workspace)
+                with contextlib.suppress(OSError, Refusal):
+                    remove_leftovers(self._workspace)
+                for name in self._workspace.store.forks.names():
+                    with contextlib.suppress(OSError):
+                        open_fork(self._workspace, name)
                 self._workspace.service(CheckoutWatcher)
                 self._workspace.service(WorkspaceBoardSession)
                 self._workspace.indexer.start()
@@ -71,7 +78,7 @@ class Host:
         if not users and len(self.connections) > 1:
             users.add("a `pando serve` or another front end")
         with contextlib.suppress(OSError):
-            if self._workspace and (count := self._workspace.service(Jobs).running_count):
+            if self._workspace and (count := len(self._workspace.service(Jobs).all_running_ids)):
                 users.add(counted(count, "running job"))
         if users:
             hint = "Close the workstation and the agents, and let the jobs end or run `pando stop`."
@@ -121,7 +128,9 @@ class Host:
         self._lock.leave()
         if workspace := self._workspace:
             # An edit under way may finish and be acknowledged. One that takes too long is dropped whole.
-            workspace.writing.acquire(timeout=_FAREWELL_SECONDS)
+            farewell = time.monotonic() + _FAREWELL_SECONDS
+            for fork in workspace.open_forks:
+                fork.writing.acquire(timeout=max(farewell - time.monotonic(), 0))
             workspace.close()
         for connection in list(self.connections):
             connection.flush()

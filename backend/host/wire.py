@@ -7,6 +7,9 @@ gets nothing. A reply with `confirm: true` carries notices, which count as read 
 `{cancel: id}`. A client that asked for events also gets `{event}`.
 Opening with `{stop: true}` ends any host, and
 with `{vacate: bool}` gets a refusal if the workspace is in use; if it is not, true ends the host.
+
+The opening may also have a `fork` to join, which is made if there is none; `mayRename`, if the agent's name is only its
+client's; and a `key`, by which a session that connects again is known. A call of the person's may name its own `fork`.
 """
 
 import json

@@ -44,7 +44,7 @@ class RunningJob:
     def __init__(
         self, workspace: Workspace, launcher: Launcher, job: Job, output: Path, finish: Callable[[Job], None]
     ) -> None:
-        self._workspace = workspace
+        self.workspace = workspace
         self._launcher = launcher
         self._finish = finish
         self._network = workspace.service(Rights).allows(job.author, "network")
@@ -60,8 +60,8 @@ class RunningJob:
         self._files = {stream: OutputFile(output / stream) for stream in STREAMS}
 
     def start(self) -> None:
-        stop_listening = self._workspace.events.subscribe(self._hear)
-        self._head_moved = self._workspace.head != self.job.snapshot_id
+        stop_listening = self.workspace.events.subscribe(self._hear)
+        self._head_moved = self.workspace.head != self.job.snapshot_id
         threading.Thread(target=self._run, args=[stop_listening], name="job", daemon=True).start()
 
     def now(self) -> Job:
@@ -86,7 +86,7 @@ class RunningJob:
             ending = replace(ending, head_moved=self._head_moved, dropped_bytes=self._dropped())
             if all(code != "not-launched" for code, _ in ending.warnings):
                 ending = self._take_in_install(self._with_network_hint(ending))
-            self._finish(replace(ending, ended_at=self._workspace.now()))
+            self._finish(replace(ending, ended_at=self.workspace.now()))
         finally:
             extras.jobs.discard(self)
             self.ended.set()
@@ -98,7 +98,7 @@ class RunningJob:
         if self.cancelled.is_set():
             return replace(self.job, state="cancelled")
         self._sibling.remove_doubtful_bytecode()
-        manifest = self._workspace.view(self.job.snapshot_id).manifest
+        manifest = self.workspace.view(self.job.snapshot_id).manifest
         with contextlib.closing(ProjectFiles(location.files, location.path, manifest, self.job.command)) as files:
             drafts = files.mattering(self._sibling.paths())
             elsewhere = place_elsewhere(self.job.command, location.path, manifest.by_path)
@@ -162,9 +162,9 @@ class RunningJob:
         return replace(job, warnings=tuple(each for each in job.warnings if each[0] not in outdated))
 
     def _has_installed_since(self, snapshot_id: SnapshotId) -> bool:
-        head = self._workspace.head
-        line = self._workspace.store.history.ancestors(head, max(head - snapshot_id, 0))
-        return any(self._workspace.snapshot(each).operation == "install" for each in line if each > snapshot_id)
+        head = self.workspace.head
+        line = self.workspace.store.history.ancestors(head, max(head - snapshot_id, 0))
+        return any(self.workspace.snapshot(each).operation == "install" for each in line if each > snapshot_id)
 
     def _write(self, stream: str, data: bytes) -> None:
         self._files[stream].write(data)
@@ -177,7 +177,7 @@ class RunningJob:
         (at, size), now = self._announced, time.monotonic()
         if self._files["both"].size != size and now - at > _ANNOUNCE_SECONDS:
             self._announced = (now, self._files["both"].size)
-            self._workspace.events.publish(JobPrinted(self.job.id, self._announced[1]))
+            self.workspace.events.publish(JobPrinted(self.job.id, self._announced[1]))
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, HeadMoved):

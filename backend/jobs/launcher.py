@@ -18,7 +18,6 @@ from pando.backend.jobs.restricted_path import ALWAYS_WITHHELD, NETWORKING, path
 from pando.backend.jobs.sandbox import Confinement, job_settings, package_caches, why_bubblewrap_fails
 from pando.backend.languages.interface import Surroundings
 from pando.backend.languages.packages.python_environment import base_interpreter
-from pando.backend.model.snapshots import MAIN
 from pando.backend.sibling.dot_pando import DotPando
 from pando.backend.sibling.repository import repository_folder
 from pando.backend.workspace.workspace import Workspace
@@ -35,6 +34,27 @@ the job runs get the real commands of the same names.
 _LONGEST_ARGUMENT = 100_000
 
 
+class _Machine:
+    """What the launchers of all forks share."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.startups: list[Startup] = []
+        self.lock = threading.Lock()
+        self.exchange = workspace.locations.socket.with_suffix(".jobs")
+        self.close()
+
+    def close(self) -> None:
+        shutil.rmtree(self.exchange, ignore_errors=True)
+
+    @cached_property
+    def login(self) -> dict[str, str]:
+        return job_environment(ask_login_shell())
+
+    @cached_property
+    def bubblewrap_works(self) -> bool:
+        return why_bubblewrap_fails() is None
+
+
 class Launcher:
     """`startups` is where other layers add their shell commands."""
 
@@ -43,27 +63,24 @@ class Launcher:
         self._locations = workspace.locations
         self._commands = folder / "commands"
         self._temporary = folder / "temporary"
-        self._exchange = workspace.locations.socket.with_suffix(".jobs")
-        self._lock = threading.Lock()
-        self.startups: list[Startup] = []
+        self._machine = workspace.service(_Machine)
+        self.startups = self._machine.startups
         self.close()
         self._commands.mkdir(parents=True, exist_ok=True)
 
     def close(self) -> None:
         shutil.rmtree(self._temporary, ignore_errors=True)
-        # All forks share it, and `main` opens first and closes last.
-        if self._workspace.fork == MAIN:
-            shutil.rmtree(self._exchange, ignore_errors=True)
 
     def confines(self) -> bool:
-        return job_settings().confine and self._bubblewrap_works
+        return job_settings().confine and self._machine.bubblewrap_works
 
     @contextlib.contextmanager
     def launch(self, job: Job, sibling: Path, *, network: bool) -> Iterator[Process]:
         with contextlib.ExitStack() as ending:
-            own, temporary = (self._made(ending, folder / job.id[:8]) for folder in (self._exchange, self._temporary))
-            with self._lock:
-                login = self._login
+            own, temporary = (
+                self._made(ending, folder / job.id[:8]) for folder in (self._machine.exchange, self._temporary)
+            )
+            login = self._login
             withheld = ALWAYS_WITHHELD if network else (*ALWAYS_WITHHELD, *NETWORKING)
             # The sibling has the head's dependencies, which are newer than the job's if it had to wait for an install.
             surroundings = self._workspace.view().surroundings
@@ -108,13 +125,10 @@ class Launcher:
             sandbox = Confinement(self._locations, self._repository, folder, temporary, False, *places)
         return Process(command, folder, self._login, sandbox)
 
-    @cached_property
+    @property
     def _login(self) -> dict[str, str]:
-        return job_environment(ask_login_shell())
-
-    @cached_property
-    def _bubblewrap_works(self) -> bool:
-        return why_bubblewrap_fails() is None
+        with self._machine.lock:
+            return self._machine.login
 
     @cached_property
     def _repository(self) -> Path:

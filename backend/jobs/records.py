@@ -7,7 +7,7 @@ import msgspec
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import MAX_KEPT_JOBS
 from pando.backend.model.replies.jobs import JobMark, JobRecord, JobState, JobWarning
-from pando.backend.model.snapshots import Author
+from pando.backend.model.snapshots import MAIN, Author
 from pando.backend.model.text import clip
 from pando.backend.store.database import StoreDatabase
 
@@ -17,6 +17,7 @@ class Job:
     """`network` says whether it could reach one, allowed or not. `warnings` are codes with messages.
 
     `inexact` says what, other than a move of the head, kept it from running on just its snapshot.
+    `fork` is empty if it ran on a snapshot, in a folder of its own.
     One that `joins_streams` writes its errors to stdout, since only a single pipe keeps the order of the two.
     """
 
@@ -36,6 +37,7 @@ class Job:
     dropped_bytes: int = 0
     warnings: tuple[tuple[str, str], ...] = ()
     inexact: str | None = None
+    fork: str = MAIN
     joins_streams: bool = False
 
     @property
@@ -66,6 +68,7 @@ class Job:
             snapshot_id=str(self.snapshot_id),
             command=clip(self.command, 200),
             author=self.author.name,
+            fork=self.fork,
             started_at=self.started_at,
             ended_at=self.ended_at or "",
             head_moved=self.head_moved,

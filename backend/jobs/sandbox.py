@@ -101,6 +101,9 @@ class Confinement:
         shown = _existing([*_tops_in_temporary(needed), *runtime])
         hidden = _existing([locations.home, settings_folder(), locations.socket.parent, *_default_folders()])
         writable = [path for path in _existing(self.writable) if not _within(path, [*_existing(protected), *hidden])]
+        # The other forks' folders are read-only like the rest of the machine, unless a writable folder holds them.
+        others = (each.sibling for each in locations.of_all_forks() if each.sibling != self.sibling)
+        protected += [folder for folder in others if _within(folder, writable)]
         mounts = [
             *((path, ["--bind", str(self.temporary)]) for path in _existing(_TEMPORARY)),
             *((path, ["--tmpfs"]) for path in _existing([_RUNTIME])),

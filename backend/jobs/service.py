@@ -9,6 +9,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from pando.backend.jobs.command_folders import named_output
@@ -28,20 +29,36 @@ from pando.backend.workspace.workspace import PerFork, Workspace
 _ENDING_SECONDS = JOB_GRACE_SECONDS + 8
 
 
+class _AllJobs:
+    """What the forks share: the jobs that run on any, and the room for output."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.runs: dict[str, RunningJob] = {}
+        self.sizes: dict[str, int] = {}
+        self.lock = threading.Lock()
+        JobTable(workspace.store.database).mark_lost()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.runs)
+
+
 class Jobs(PerFork):
+    """It starts and counts its own fork's jobs. It reads, waits for and cancels those of any fork."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         # Services close in reverse order, and jobs must end before their sibling goes.
         self._sibling = workspace.service(Sibling)
         self._output = workspace.locations.folder / "jobs/output"
         self._runs: dict[str, RunningJob] = {}
-        self._sizes: dict[str, int] = {}
-        self._lock = threading.Lock()
+        self._all = workspace.service(_AllJobs)
+        self._lock = self._all.lock
+        # For a fork that lasts as long as its one job. It is called before the job reads as ended.
+        self.after_job: Callable[[], None] | None = None
         self._closed = False
         self.launcher = Launcher(workspace, workspace.locations.fork_data / "jobs")
         self.table = JobTable(workspace.store.database)
-        if workspace.fork == MAIN:
-            self.table.mark_lost()
 
     @property
     def busy(self) -> bool:
@@ -55,6 +72,14 @@ class Jobs(PerFork):
     def running_ids(self) -> list[str]:
         return list(self._runs)
 
+    @property
+    def all_running_ids(self) -> list[str]:
+        return list(self._all.runs)
+
+    def fork_of(self, job: Job) -> Workspace:
+        """That of a running job."""
+        return self._all.runs[job.id].workspace
+
     def start(self, command: str, author: Author, timeout_ms: int, *, joins_streams: bool = False) -> Job:
         """The job begins once the sibling has its dependencies, and its time counts from then."""
         if "\0" in command:
@@ -66,10 +91,11 @@ class Jobs(PerFork):
         output = named_output(command, location.path)
         drafts_present = any(matters(path, head.manifest, output) for path in self._sibling.paths(quickly=True))
         job = Job(*described, drafts_present=drafts_present, confined=confined, joins_streams=joins_streams)
+        job = replace(job, fork=workspace.fork if workspace.is_stored else "")
         with self._lock:
             if self._closed:
                 raise Refusal("host-stopped", "The workspace is closing.", "Try again.")
-            if len(self._runs) >= MAX_RUNNING_JOBS:
+            if sum(run.job.fork == job.fork for run in self._all.runs.values()) >= MAX_RUNNING_JOBS:
                 message = f"{MAX_RUNNING_JOBS} jobs are running."
                 raise Refusal("limit-exceeded", message, "Wait for one to end, or cancel one.")
             try:
@@ -79,20 +105,20 @@ class Jobs(PerFork):
                 raise Refusal("store-unavailable", message, "Check that the disk has room.") from error
             job = run.job
             self.table.save(job)
-            self._runs[job.id] = run
+            self._runs[job.id] = self._all.runs[job.id] = run
             workspace.events.publish(JobChanged(job.to_reply()))
             run.start()
         return job
 
     def get(self, job_id: str) -> Job:
-        run = self._runs.get(job_id)
+        run = self._all.runs.get(job_id)
         job = run.now() if run else self.table.get(job_id)
         if job is None:
             raise Refusal("not-found", f"There is no job {job_id}.", "Use the jobId that start returned.")
         return job
 
     def wait(self, job_id: str, seconds: float, is_cancelled: Callable[[], bool] = bool) -> Job:
-        run, deadline = self._runs.get(job_id), time.monotonic() + seconds
+        run, deadline = self._all.runs.get(job_id), time.monotonic() + seconds
         while run and not is_cancelled() and (left := deadline - time.monotonic()) > 0:
             if run.ended.wait(min(left, 0.2)):
                 break
@@ -100,7 +126,7 @@ class Jobs(PerFork):
 
     def cancel(self, job_id: str) -> Job:
         """A job that has ended stays as it is."""
-        if run := self._runs.get(job_id):
+        if run := self._all.runs.get(job_id):
             run.cancelled.set()
         return self.wait(job_id, _ENDING_SECONDS)
 
@@ -116,7 +142,8 @@ class Jobs(PerFork):
 
     def close(self) -> None:
         with self._lock:
-            self._closed, runs = True, list(self._runs.values())
+            # Jobs on snapshots end with `main`.
+            self._closed, runs = True, list((self._all.runs if self._workspace.fork == MAIN else self._runs).values())
         for run in runs:
             run.cancelled.set()
         self._sibling.refuse_further_work()
@@ -127,22 +154,29 @@ class Jobs(PerFork):
 
     def _finish(self, job: Job) -> None:
         try:
+            if self.after_job:
+                del self._runs[job.id]
+                self.after_job()
             self.table.save(job)
-        except Refusal:
+        except BaseException:
             # The store has failed, and the next host will find the job lost.
-            self._runs.pop(job.id)
+            self._forget(job)
             raise
         with self._lock:
-            self._runs.pop(job.id)
+            self._forget(job)
             self._workspace.events.publish(JobChanged(job.to_reply()))
             self._make_room()
 
+    def _forget(self, job: Job) -> None:
+        self._runs.pop(job.id, None)
+        del self._all.runs[job.id]
+
     def _make_room(self) -> None:
-        kept, total = set(self._runs), 0
+        kept, sizes, total = set(self._all.runs), self._all.sizes, 0
         for job_id in self.table.prune():
-            if job_id not in self._runs and job_id not in self._sizes:
-                self._sizes[job_id] = sum(size_of(self._output / job_id / stream) for stream in STREAMS)
-            total += self._sizes.get(job_id, 0)
+            if job_id not in self._all.runs and job_id not in sizes:
+                sizes[job_id] = sum(size_of(self._output / job_id / stream) for stream in STREAMS)
+            total += sizes.get(job_id, 0)
             if total <= MAX_KEPT_OUTPUT_BYTES:
                 kept.add(job_id)
         for folder in self._output.iterdir():

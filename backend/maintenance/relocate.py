@@ -4,10 +4,10 @@ import contextlib
 import os
 
 from pando.backend.maintenance.disk_usage import delete
-from pando.backend.maintenance.remove import unmounted
 from pando.backend.model.refusal import Refusal
 from pando.backend.pano.database import BoardDatabase, board_file
 from pando.backend.pano.members import Members
+from pando.backend.sibling.removal import unmounted
 from pando.backend.sibling.repository import forget_repository
 from pando.backend.store.database import StoreDatabase
 from pando.backend.store.forks import ForkSettings, ForkTable
@@ -28,10 +28,10 @@ def check_relocatable(old: Locations, new: Locations) -> None:
 def relocate(old: Locations, new: Locations) -> None:
     """Nobody may have the old one open. Its folder is renamed last, and until then the move can be made again."""
     with changing(old.folder):
-        placement = unmounted(old)
         # The other places have the checkout's name in them. The next host takes the files from here.
-        if placement and (files := placement.files()) and files != placement.backing:
-            placement.move_files(files, placement.backing)
+        for placement in filter(None, map(unmounted, old.of_all_forks())):
+            if (files := placement.files()) and files != placement.backing:
+                placement.move_files(files, placement.backing)
         with contextlib.closing(StoreDatabase(old.store)) as database:
             for fork in ForkTable(database).names():
                 forget_repository(ForkSettings(database, fork))

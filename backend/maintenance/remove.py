@@ -1,16 +1,13 @@
 """Deleting a workspace. Its checkout is never touched."""
 
 import contextlib
-import os
 
 from pando.backend.checkout.journal import has_journal
 from pando.backend.maintenance.disk_usage import delete
 from pando.backend.model.refusal import Refusal
-from pando.backend.sibling.placement import Placement
-from pando.backend.sibling.setup import Builder
+from pando.backend.sibling.removal import unmounted
 from pando.backend.store.read_only import ReadOnlyDatabase
-from pando.backend.workspace.locations import Locations, changing
-from pando.backend.workspace.sibling_marks import mount_points
+from pando.backend.workspace.locations import Locations
 
 
 def count_contents(locations: Locations) -> dict[str, int]:
@@ -36,20 +33,8 @@ def _refuse_if_approving(locations: Locations) -> None:
 def remove(locations: Locations) -> int:
     """Nobody may have it open. The store goes last, so a removal that is cut short can be made again."""
     _refuse_if_approving(locations)
-    placement, folder = unmounted(locations), locations.folder
-    files = placement.files() if placement else None
-    freed = delete(filter(None, [files, locations.socket, locations.socket.with_suffix(".jobs")]))
+    folder, placements = locations.folder, filter(None, map(unmounted, locations.of_all_forks()))
+    files = [placement.files() for placement in placements]
+    freed = delete(filter(None, [*files, locations.socket, locations.socket.with_suffix(".jobs")]))
     freed += delete(each for each in folder.iterdir() if not each.name.startswith(locations.store.name))
     return freed + delete([locations.store, folder])
-
-
-def unmounted(locations: Locations) -> Placement | None:
-    """Clear the mounts and mount points that a crash has left. None if there has never been a sibling."""
-    if not Placement.is_recorded(locations):
-        return None
-    with changing(locations.folder):
-        placement = Placement(locations)
-        Builder(locations, placement, lambda: None).clear()
-    if left := mount_points(placement.mount_name):
-        raise Refusal("in-use", f"{os.fsdecode(left[0])} is still mounted.", "Unmount it.")
-    return placement

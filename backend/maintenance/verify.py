@@ -12,6 +12,7 @@ from pando.backend.model.ids import VersionId
 from pando.backend.model.manifest import Delta, Entry, Manifest
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.maintenance import Verification
+from pando.backend.model.snapshots import MAIN
 from pando.backend.pano.database import board_file
 from pando.backend.pano.schema import BOARD_SCHEMA
 from pando.backend.store.database import DAMAGE_HINT, StoreDatabase
@@ -94,10 +95,17 @@ def _check_history(database: StoreDatabase, findings: Findings, entries: dict[Ve
         children[parent_id].append(snapshot_id)
         if (parent_id is None) != (number == 1) or (parent_id or 0) >= snapshot_id or base_id not in known:
             findings.add("history", f"Snapshot {snapshot_id} has an impossible parent or base.")
-    if lost := sorted(set(range(1, len(rows) + 1)) - known):
+    # A number that a refused edit had taken may stay unused, so only one that something names is missed.
+    named = database.column(
+        """SELECT parent_id FROM snapshots UNION SELECT merged_id FROM snapshots
+           UNION SELECT snapshot_id FROM snapshot_data UNION SELECT snapshot_id FROM document_changes"""
+    )
+    if lost := sorted(set(filter(None, named)) - known):
         findings.add("history", f"Snapshot {lost[0]} is missing.")
-    if known and database.value("SELECT snapshot_id FROM heads WHERE name = 'main'") not in known:
-        findings.add("history", "The head is no snapshot.")
+    heads = {MAIN: None} | {row[0]: row[1] for row in database.rows("SELECT name, snapshot_id FROM heads")}
+    for fork, head in heads.items():
+        if known and head not in known:
+            findings.add("history", f"The head{'' if fork == MAIN else f' of fork {fork}'} is no snapshot.")
     pending = [(first, Manifest()) for first in children[None]]
     while pending:
         snapshot_id, before = pending.pop()

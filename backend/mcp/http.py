@@ -1,6 +1,7 @@
 """MCP over streamable HTTP, on loopback only."""
 
 import contextlib
+import secrets
 import socket
 
 import uvicorn
@@ -10,10 +11,13 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pando.backend.mcp.outbox import Outbox
-from pando.backend.mcp.server import OUTBOX, TOKEN_NAME, Bridge
+from pando.backend.mcp.server import OUTBOX
+from pando.backend.mcp.server import HAS_SESSION, SESSION_KEY, TOKEN_NAME, Bridge
 from pando.backend.mcp.tokens import Tokens
 from pando.backend.model.limits import MAX_REQUEST_BYTES
 from pando.backend.model.refusal import Refusal
+
+_SESSION_HEADER = "mcp-session-id"
 
 
 def listen(port: int) -> socket.socket:
@@ -34,7 +38,7 @@ def serve_http(bridge: Bridge, listener: socket.socket, tokens: Tokens) -> None:
     security = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=[f"http://{host}" for host in hosts])
     app = bridge.server.streamable_http_app(transport_security=security, max_request_body_size=MAX_REQUEST_BYTES)
     settings = uvicorn.Config(
-        _Guard(_Exchanges(app), tokens, bridge.name), log_level="warning", timeout_graceful_shutdown=2, ws="none"
+        _Guard(_Sessions(_Exchanges(app), bridge), tokens, bridge.name), log_level="warning", timeout_graceful_shutdown=2, ws="none"
     )
     try:
         uvicorn.Server(settings).run([listener])
@@ -66,6 +70,37 @@ class _Exchanges:
 
         with contextlib.closing(outbox):
             await self._app({**scope, OUTBOX: outbox}, receive_watching, send_watching)
+class _Sessions:
+    """Tells the bridge which session a request is of, and when that ends.
+
+    The library names a session only in its answer to the first request. Many clients leave without a DELETE, and are
+    missed when their stream of notifications closes.
+    """
+
+    def __init__(self, app: ASGIApp, bridge: Bridge) -> None:
+        self._app = app
+        self._bridge = bridge
+        self._keys: dict[str, str] = {}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        known = self._keys.get(Headers(scope=scope).get(_SESSION_HEADER, ""))
+        key, is_accepted = known or secrets.token_hex(8), False
+
+        async def note(message: Message) -> None:
+            nonlocal is_accepted
+            if message["type"] == "http.response.start":
+                is_accepted = message["status"] == 200
+                if is_accepted and (session := Headers(raw=message["headers"]).get(_SESSION_HEADER)):
+                    self._keys[session] = key
+            await send(message)
+
+        try:
+            await self._app({**scope, HAS_SESSION: bool(known), SESSION_KEY: key}, receive, note)
+        finally:
+            if is_accepted and scope["method"] in ("GET", "DELETE"):
+                self._bridge.end_session(key)
 
 
 class _Guard:

@@ -18,8 +18,8 @@ _HANDSHAKE_SECONDS = 5
 
 
 class ProjectBridge(Bridge):
-    def __init__(self, locations: Locations, name: str | None) -> None:
-        super().__init__(locations, name)
+    def __init__(self, locations: Locations, name: str | None, fork: str | None = None) -> None:
+        super().__init__(locations, name, fork)
         self.server.add_request_handler("prompts/list", types.PaginatedRequestParams, self._list_prompts)
         self.server.add_request_handler("prompts/get", types.GetPromptRequestParams, self._get_prompt)
         self.server.middleware.append(self._instruct)

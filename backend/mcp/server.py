@@ -28,6 +28,8 @@ Context = ServerRequestContext[Any]
 # The keys of an HTTP request's scope that hold the name in its token, and its outbox.
 TOKEN_NAME = "pando.agent"
 OUTBOX = "pando.outbox"
+# Whether the request names an MCP session, and our key for that session or for the one that it may begin.
+HAS_SESSION, SESSION_KEY = "pando.has_session", "pando.session"
 
 _PROGRESS_SECONDS = 0.25
 # Some clients end a call that stays silent, so one with nothing to count reports that it is still going.
@@ -42,15 +44,16 @@ class Backend(Protocol):
 
 
 class Bridge:
-    """One connection to the host for each agent's name."""
+    """One connection to the host for each MCP session. Where the protocol has none, one for each agent's name."""
 
     INSTRUCTIONS = HOW_TO_WORK
 
-    def __init__(self, locations: Locations, name: str | None) -> None:
+    def __init__(self, locations: Locations, name: str | None, fork: str | None = None) -> None:
         self.name = name
         self.outbox = Outbox()
+        self._fork = fork
         self._locations = locations
-        self._clients: dict[str, Backend] = {}
+        self._clients: dict[tuple[str, str | None], Backend] = {}
         self._progress = Progress("capture", 0, 0)
         self.server: Server[Any] = Server(
             "pando", version=VERSION, instructions=self.INSTRUCTIONS, on_list_tools=self._list, on_call_tool=self._call
@@ -61,14 +64,24 @@ class Bridge:
             client.close()
 
     def _client(self, context: Context) -> Backend:
-        in_token = context.request.scope.get(TOKEN_NAME) if context.request else None
-        name = self.name or in_token or _usable(client_name(context))
-        if name not in self._clients:
-            self._clients[name] = self._connect(name)
-        return self._clients[name]
+        scope = context.request.scope if context.request else {}
+        given = self.name or scope.get(TOKEN_NAME)
+        name = given or _usable(client_name(context))
+        has_session = scope.get(HAS_SESSION) or (scope and context.method == "initialize")
+        key = scope[SESSION_KEY] if has_session else None
+        if (name, key) not in self._clients:
+            self._clients[name, key] = self._connect(name, key, may_rename=not given)
+        return self._clients[name, key]
 
-    def _connect(self, name: str) -> Backend:
-        return HostClient(self._locations, name, self._hear, is_session=True)
+    def end_session(self, key: str) -> None:
+        """If it is heard from again, it connects again as the agent that it was."""
+        for each in [each for each in self._clients if each[1] == key]:
+            self._clients.pop(each).close()
+
+    def _connect(self, name: str, key: str | None, *, may_rename: bool) -> Backend:
+        return HostClient(
+            self._locations, name, self._hear, is_session=True, fork=self._fork, may_rename=may_rename, key=key
+        )
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Progress):

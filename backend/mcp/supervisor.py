@@ -29,5 +29,5 @@ class SupervisorBridge(Bridge):
         'task. Begin with task {"action": "list"}, which also names the workspaces.'
     )
 
-    def _connect(self, name: str) -> Backend:
+    def _connect(self, name: str, key: str | None, *, may_rename: bool) -> Backend:
         return AccountClient(self._locations.folder.parent, agent_named(name))

@@ -38,6 +38,11 @@ class Request(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="c
 
     nullable: ClassVar[frozenset[str]] = frozenset()
 
+    @property
+    def is_change(self) -> bool:
+        """Whether it may change a fork's head or folder. From its first such request an agent holds that fork."""
+        return False
+
 
 R = TypeVar("R", bound=Request)
 

@@ -1,5 +1,6 @@
 """Snapshots and their authors."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,6 +12,15 @@ HistoryType = Literal["semantic", "node", "entry", "opaque", "indexing", "histor
 SemanticStatus = Literal["checked", "unchecked", "unavailable"]
 # The fork that every workspace has.
 MAIN = "main"
+# A name ends a folder's name, after `-pando-`, on disks that may ignore case.
+_FORK_NAME = re.compile(r"(?!.*pando)[a-z0-9][a-z0-9._-]{0,39}")
+
+
+def check_fork_name(name: str) -> str:
+    if not _FORK_NAME.fullmatch(name):
+        hint = "Use up to 40 lower-case letters, digits, dots, dashes and underscores, without the word pando."
+        raise Refusal("invalid-request", f"{name[:60]!r} cannot be a fork's name.", hint)
+    return name
 
 
 @dataclass(frozen=True, slots=True)

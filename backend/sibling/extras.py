@@ -72,7 +72,8 @@ class Extras:
 
     def stop(self) -> None:
         self._stopped = True
-        self._workspace.dependencies.close()
+        if self._workspace is self._workspace.main:
+            self._workspace.dependencies.close()
         self._woken.set()
 
     def run(self) -> None:

@@ -158,6 +158,8 @@ class Packages:
     ) -> None:
         """Make what is installed and generated a new generation, and a snapshot on the head that is checked with it."""
         workspace, location = self._workspace, self._location
+        if not workspace.is_stored:
+            return
         fingerprint, environments = self._fingerprint(view), self._environments(view)
         environments.note_homes()
         location.announce(self._tree)

@@ -44,6 +44,11 @@ class Placement:
         """Where an earlier host left the files."""
         return next(filter(self.holds_files, (self.beside, self.spare, self.backing)), None)
 
+    def expected_place(self) -> Path:
+        is_ours = self.holds_files(self.beside) or self.is_mount_point(self.beside) or os.path.ismount(self.beside)
+        is_free = not os.path.lexists(self.beside) and os.access(self.beside.parent, os.W_OK)
+        return self.beside if is_ours or is_free else self.spare
+
     def make_mount_point(self, folder: Path) -> None:
         if not self.is_mount_point(folder):
             self._make(folder, b"mount ")

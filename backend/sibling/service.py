@@ -61,6 +61,13 @@ class Sibling(PerFork):
     def busy(self) -> bool:
         return self.extras.busy
 
+    @property
+    def path(self) -> Path:
+        """Where it is, or will be once it is made."""
+        if location := self._location:
+            return location.path
+        return self._placement.expected_place()
+
     def in_step(self) -> tuple[SiblingLocation, View]:
         """The sibling and the head, which its files now show. One that failed, died or was deleted is made anew."""
         with self._changing() as head:

@@ -1,16 +1,11 @@
 """The forks, and which of them each agent works on."""
 
-import re
 from typing import Any
 
 from pando.backend.model.ids import SnapshotId
-from pando.backend.model.refusal import Refusal, invalid
-from pando.backend.model.snapshots import MAIN
-from pando.backend.model.text import clip
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.snapshots import MAIN, check_fork_name
 from pando.backend.store.database import StoreDatabase
-
-# A name ends a folder's name, after `-pando-`, on disks that may ignore case.
-_NAME = re.compile(r"(?!.*pando)[a-z0-9][a-z0-9._-]{0,39}")
 
 
 class ForkTable:
@@ -22,19 +17,48 @@ class ForkTable:
         return self._database.column("SELECT name FROM heads ORDER BY name != ?, name", MAIN)
 
     def add(self, name: str, head: SnapshotId) -> None:
-        if not _NAME.fullmatch(name):
-            hint = "Use up to 40 lower-case letters, digits, dots, dashes and underscores, without the word pando."
-            raise invalid(f"{clip(name, 60)!r} cannot be a fork's name.", hint)
+        check_fork_name(name)
         with self._database.transaction():
             if name in self.names():
                 raise Refusal("already-exists", f"There is a fork {name} already.", "Choose another name.")
             self._database.write("INSERT INTO heads VALUES (?, ?)", name, head)
 
+    def remove(self, name: str) -> None:
+        """With its settings. Its snapshots stay."""
+        with self._database.transaction():
+            self._database.write("DELETE FROM heads WHERE name = ?", name)
+            self._database.write("DELETE FROM settings WHERE key GLOB ?", f"*@{name}")
+
     def of_agent(self, agent: str) -> str:
         return self._database.value("SELECT fork FROM agents WHERE name = ?", agent) or MAIN
 
     def place_agent(self, agent: str, fork: str) -> None:
-        self._database.write("UPDATE agents SET fork = ? WHERE name = ?", fork, agent)
+        """What it has not yet heard of another fork's head no longer concerns it."""
+        if self.of_agent(agent) != fork:
+            with self._database.transaction():
+                self._database.write("UPDATE agents SET fork = ? WHERE name = ?", fork, agent)
+                self._database.write("DELETE FROM notices WHERE agent = ? AND kind = 'head-moved'", agent)
+
+    def assignments(self) -> dict[str, bytes]:
+        return {row[0]: row[1] for row in self._database.rows("SELECT name, assignment FROM agents") if row[1]}
+
+    def assign(self, agent: str, assignment: bytes) -> None:
+        self._database.write("UPDATE agents SET assignment = ? WHERE name = ?", assignment, agent)
+
+    def last_agent(self, fork: str) -> str | None:
+        """Of those that are still there, the last to have made a snapshot on it."""
+        name: str | None = self._database.value(
+            """SELECT author FROM snapshots JOIN agents ON name = author
+               WHERE snapshots.fork = ?1 AND agents.fork = ?1 ORDER BY id DESC LIMIT 1""",
+            fork,
+        )
+        return name
+
+    def newest_base(self) -> SnapshotId:
+        return SnapshotId(self._database.value("SELECT id FROM snapshots WHERE id = base_id ORDER BY id DESC LIMIT 1"))
+
+    def bases_after(self, snapshot_id: int) -> int:
+        return int(self._database.value("SELECT count(*) FROM snapshots WHERE id > ? AND id = base_id", snapshot_id))
 
 
 class ForkSettings:

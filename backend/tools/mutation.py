@@ -18,6 +18,10 @@ class MutationRequest(Request, frozen=True, kw_only=True):
     dry_run: bool = False
     expected_snapshot_id: Id | None = None
 
+    @property
+    def is_change(self) -> bool:
+        return not self.dry_run
+
 
 class LastTrial:
     """The person's latest dry run, which the workstation draws in full."""

@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any
 
 from pando.backend.agents.delivery import Delivery, Mailboxes
+from pando.backend.tools.middleware.fork_choice import fork_notice, latest_fork, placed
 from pando.backend.agents.presence import Presence
 from pando.backend.checkout.divergence import DivergenceNotices
 from pando.backend.context.lua.scripts import Scripts
@@ -58,6 +59,12 @@ def find_tool(author: Author, name: str) -> Tool:
 
 def call_tool(call: Call, name: str, arguments: Any) -> Json:
     """The tool's result or its refusal, with whatever the caller has yet to be told. It never raises."""
+    try:
+        call = placed(call)
+    except Refusal as refusal:
+        return refusal.to_result()
+    except Exception as error:
+        return _explained(call, name, error).to_result()
     if call.author.is_person:
         return _answer(call, name, arguments)
     presence, agent, began = call.workspace.service(Presence), call.author.name, call.workspace.clock()
@@ -65,7 +72,7 @@ def call_tool(call: Call, name: str, arguments: Any) -> Json:
     call.workspace.service(Mailboxes).of(agent).await_confirmation()
     with presence.waiting(agent, name, arguments):
         reply = _for_agent(call, _answer(call, name, arguments))
-    presence.note_call(agent, name, arguments, reply, began)
+    presence.note_call(agent, name, arguments, reply, began, latest_fork(call))
     return reply
 
 
@@ -125,7 +132,7 @@ def _unread(call: Call) -> list[Unread]:
     stored = []
     with contextlib.suppress(Refusal):
         stored = [call.workspace.store.agents.unread(call.author.name)]
-    return stored + call.workspace.service(WorkspaceBoardSession).unread(call.author)
+    return [fork_notice(call), *stored, *call.workspace.service(WorkspaceBoardSession).unread(call.author)]
 
 
 def _with_notices(call: Call, result: Json, notices: list[Json]) -> Json:

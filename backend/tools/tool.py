@@ -24,12 +24,18 @@ class Connection:
     """One client, for as long as it stays connected.
 
     An agent's MCP connection `is_session`: it fires the session hooks, and it lasts long enough to read cached replies.
+    `fork` is the one that it joins on purpose. If it `may_rename`, its name is only its client's, which another window
+    may have too. `key` stays the same when a client connects again.
     """
 
     author: Author
     is_session: bool = field(default=False, kw_only=True)
     id: str = field(default_factory=lambda: secrets.token_hex(8), init=False)
     takes_notices: bool = True
+    fork: str | None = field(default=None, kw_only=True)
+    may_rename: bool = field(default=False, kw_only=True)
+    key: str = field(default_factory=lambda: secrets.token_hex(8), kw_only=True)
+    is_new_agent: bool = field(default=False, init=False)
     _state: dict[Callable[[], Any], Any] = field(default_factory=dict)
 
     @property
@@ -45,11 +51,14 @@ class Connection:
 
 @dataclass(frozen=True)
 class Call:
+    """Its `workspace` is its fork. Unless it `is_pinned` there, the registry chooses that for it."""
+
     workspace: Workspace
     connection: Connection
     cancelled: threading.Event = field(default_factory=threading.Event)
     # Given by a caller that has yet to send the reply. Without one, notices are delivered as the call returns.
     delivery: Delivery | None = field(default=None, kw_only=True)
+    is_pinned: bool = False
 
     @property
     def author(self) -> Author:

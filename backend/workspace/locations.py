@@ -6,14 +6,14 @@ import os
 import re
 import stat
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import platformdirs
 
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import MAIN
-from pando.backend.workspace.sibling_marks import project_shown_by
+from pando.backend.workspace.sibling_marks import project_shown_by, read_sibling_name
 
 UNWRITABLE_HINT = "Make it writable, or set PANDO_HOME to a folder that is."
 
@@ -60,6 +60,18 @@ class Locations:
     def fork_data(self) -> Path:
         """For what each fork has of its own."""
         return self.folder if self.fork == MAIN else self.folder / "forks" / self.fork
+
+    def of_all_forks(self) -> list["Locations"]:
+        """Those that have data on the disk, found without the store."""
+        return [replace(self, fork=name) for name in (MAIN, *(each.name for each in self.folder.glob("forks/*")))]
+
+    def fork_around(self, folder: Path) -> str | None:
+        """The fork whose folder is or holds this one. A mounted one is there only while the host runs."""
+        for each in (folder, *folder.parents):
+            named = read_sibling_name(each)
+            if named and named[0] == self.checkout and (project_shown_by(each) or not os.path.isdir(each)):
+                return named[1]
+        return None
 
     @property
     def store(self) -> Path:
@@ -110,8 +122,8 @@ def project_holding(folder: Path) -> Path:
         candidates = [project_around(folder)]
     else:
         # A mounted sibling is there only while its host runs.
-        gone = (each for each in (folder, *folder.parents) if each.name.endswith("-pando") and not os.path.isdir(each))
-        candidates = [folder, *(each.parent / each.name.removesuffix("-pando") for each in gone)]
+        gone = (read_sibling_name(each) for each in (folder, *folder.parents) if not os.path.isdir(each))
+        candidates = [folder, *(checkout for checkout, _ in filter(None, gone))]
     return next((each for each in candidates if os.path.exists(Locations.of(each).store)), folder)
 
 

@@ -6,19 +6,26 @@ import re
 import sys
 from pathlib import Path
 
+from pando.backend.model.snapshots import MAIN
+
 MARKER = ".pando~owner"
 # The name at the top of a sibling under which Pando shows its own files.
 DOT_PANDO = ".pando"
 
 _ATTRIBUTE = "user.pando.owner"
+_NAME = re.compile(r"(.+)-pando(?:-([a-z0-9][a-z0-9._-]*))?", re.DOTALL)
 
 
 def project_shown_by(folder: Path) -> Path | None:
     """The checkout beside this folder, if the folder is its sibling. A mount hides the mark that is under it."""
-    name = folder.name.removesuffix("-pando")
-    if name not in ("", ".", folder.name) and (mark_of(folder) or _is_mounted_by_pando(folder)):
-        return folder.with_name(name)
-    return None
+    named = read_sibling_name(folder)
+    return named[0] if named and (mark_of(folder) or _is_mounted_by_pando(folder)) else None
+
+
+def read_sibling_name(folder: Path) -> tuple[Path, str] | None:
+    """By its name alone, the checkout and the fork that a folder would show: /shop and ash for /shop-pando-ash."""
+    match = _NAME.fullmatch(folder.name)
+    return (folder.with_name(match[1]), match[2] or MAIN) if match and match[1] != "." else None
 
 
 def _is_mounted_by_pando(folder: Path) -> bool:

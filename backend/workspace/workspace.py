@@ -22,8 +22,8 @@ from pando.backend.model.cache import Cache
 from pando.backend.model.events import Events
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.replies.events import Event, HeadMoved
-from pando.backend.model.snapshots import MAIN, Author, Snapshot
+from pando.backend.model.replies.events import Event, ForksChanged, HeadMoved
+from pando.backend.model.snapshots import MAIN, Author, Snapshot, check_fork_name
 from pando.backend.model.text import clip
 from pando.backend.store.forks import ForkSettings
 from pando.backend.store.store import Store
@@ -42,6 +42,10 @@ Clock = Callable[[], datetime]
 
 def system_clock() -> datetime:
     return datetime.now(UTC)
+
+
+def _no_fork(name: str) -> Refusal:
+    return Refusal("not-found", f"There is no fork {clip(name, 60)!r}.", "List them with `fork`.")
 
 
 class PerFork:
@@ -86,6 +90,7 @@ class Workspace:
     def _begin(self, locations: Locations) -> None:
         """Set up what a fork does not share."""
         self.locations, self.fork = locations, locations.fork
+        self._fixed_head: SnapshotId | None = None
         self.events = Events()
         self.events.subscribe(self._pass_on)
         self.writing = WriteLock(self.store.history)
@@ -103,16 +108,34 @@ class Workspace:
 
     def on_fork(self, name: str) -> Workspace:
         with self._forks_lock:
+            if name != MAIN and self.store.history.head(name) is None:
+                raise _no_fork(name)
             if name not in self._forks:
-                if self.store.history.head(name) is None:
-                    raise Refusal("not-found", f"There is no fork {clip(name, 60)!r}.", "List them with `fork`.")
                 self._forks[name] = copy.copy(self.main)
                 self._forks[name]._begin(replace(self.locations, fork=name))
             return self._forks[name]
 
     def new_fork(self, name: str, head: SnapshotId) -> Workspace:
+        if not self.is_free_name(check_fork_name(name)) and name not in self.store.forks.names():
+            raise Refusal("in-use", f"Fork {name} is being dropped.", "Try again in a moment.")
         self.store.forks.add(name, head)
-        return self.on_fork(name)
+        fork = self.on_fork(name)
+        fork.events.publish(ForksChanged())
+        return fork
+
+    def is_free_name(self, name: str) -> bool:
+        return name not in self.store.forks.names() and not replace(self.locations, fork=name).fork_data.exists()
+
+    def unstored_fork(self, name: str, head: SnapshotId) -> Workspace:
+        """A fork that nothing lists and whose head stays, so nothing may be committed on it. Its maker closes it."""
+        fork = copy.copy(self.main)
+        fork._begin(replace(self.locations, fork=name))
+        fork._fixed_head = head
+        return fork
+
+    @property
+    def is_stored(self) -> bool:
+        return self._fixed_head is None
 
     @property
     def open_forks(self) -> list[Workspace]:
@@ -129,9 +152,11 @@ class Workspace:
     def close(self) -> None:
         """Closing `main` closes all."""
         for fork in self.open_forks[1:] if self is self.main else ():
+            # No fork's folder is to wait for a copy.
+            self.dependencies.close()
             fork.close()
         self._closing.close()
-        if self is not self.main:
+        if self is not self.main and self.is_stored:
             with self._forks_lock:
                 self._forks.pop(self.fork, None)
 
@@ -162,8 +187,9 @@ class Workspace:
 
     @property
     def head(self) -> SnapshotId:
-        head = self.store.history.head(self.fork)
-        assert head is not None
+        head = self._fixed_head or self.store.history.head(self.fork)
+        if head is None:
+            raise _no_fork(self.fork)
         return head
 
     def snapshot(self, snapshot_id: int, field_name: str = "snapshotId") -> Snapshot:

@@ -87,7 +87,7 @@ def test_a_message_passes_the_hook_waits_over_a_restart_and_ends_a_wait(project,
     agent("rename-symbol-and-refs", symbolId=agent.find("limit")["symbolId"], newName="most")
     agent("change", action="commit", message="Rename limit")
     waits = Event()
-    opened.workspace.events.subscribe(lambda event: isinstance(event, PresenceChanged) and waits.set())
+    opened.workspace.all_events.subscribe(lambda event: isinstance(event, PresenceChanged) and waits.set())
     for awaited, tool, request in (
         ("a task", "task", {"action": "wait"}),
         ("your review", "change", {"action": "review", "waitMs": 50_000}),

@@ -6,6 +6,7 @@ import stat
 from pathlib import Path
 
 from pando.backend.model.snapshots import PERSON, Author
+from pando.backend.tools.middleware.fork_choice import leave
 from pando.backend.tools.registry import call_tool
 from pando.backend.tools.tool import Call, Connection
 from pando.backend.workspace.index.symbols import documents_declaring, symbol_declared_by
@@ -59,7 +60,8 @@ def tree_of(folder, skip=(".git", ".pando", "node_modules")):
 class Project:
     """Calls are made as the agent `tester`, unless `by` names another agent or is None for the person.
 
-    With `in_session`, agents call as over MCP, where long replies are cached.
+    Agents share `main`, unless `fork` names another fork, which is made if need be. With `fork=None` an agent works
+    wherever Pando puts it, as by default. With `in_session`, agents call as over MCP, where long replies are cached.
     """
 
     def __init__(self, checkout, in_session=False, **options):
@@ -77,13 +79,16 @@ class Project:
         self.close()
         self.__init__(self.checkout, self._in_session, **self._options)
 
-    def call(self, tool, arguments=None, /, *, by="tester", **fields):
-        connection = self._connections.setdefault(
-            by, Connection(Author(by), is_session=self._in_session) if by else Connection(PERSON)
-        )
+    def call(self, tool, arguments=None, /, *, by="tester", fork="main", **fields):
+        caller = Connection(Author(by) if by else PERSON, is_session=bool(by) and self._in_session, fork=fork)
+        connection = self._connections.setdefault((by, fork), caller)
         result = call_tool(Call(self.workspace, connection), tool, {**(arguments or {}), **fields})
         assert result.get("refusal", {}).get("code") != "internal-error", result
         return json.loads(json.dumps(result, ensure_ascii=False).encode())
+
+    def disconnect(self, by):
+        for key in [key for key in self._connections if key[0] == by]:
+            leave(self._connections.pop(key))
 
     def ok(self, tool, arguments=None, /, **fields):
         result = self.call(tool, arguments, **fields)

@@ -42,7 +42,7 @@ class Runs(PerFork):
         self._lock = threading.Lock()
         workspace.events.subscribe(self._hear)
         # Those that were running when an earlier host ended.
-        for run in self._select("WHERE NOT is_settled"):
+        for run in self._select("WHERE NOT is_settled") if workspace is workspace.main else ():
             self._settle(run)
 
     def start(self, kind: str, target: str, command: str, author: Author, timeout_ms: int) -> RunRecord:

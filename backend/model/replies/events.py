@@ -46,6 +46,10 @@ class HeadMoved(Event, tag="head"):
     author: str
 
 
+class ForksChanged(Event, tag="forks"):
+    """Its fork was made or dropped."""
+
+
 class Annotated(Event, tag="annotation"):
     """A snapshot's whole annotation, after a change of it."""
 

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from pando.backend.model.replies.base import Reply
+from pando.backend.model.snapshots import MAIN
 
 JobState = Literal["running", "exited", "cancelled", "timed-out", "lost"]
 JobMark = Literal["passed", "failed"]
@@ -15,7 +16,10 @@ class JobWarning(Reply):
 
 
 class JobRecord(Reply, kw_only=True):
-    """`network` says whether it could reach one. With `whyNotCounted`, its result says nothing about the snapshot."""
+    """`network` says whether it could reach one. With `whyNotCounted`, its result says nothing about the snapshot.
+
+    `fork` is empty if it was started on a snapshot.
+    """
 
     job_id: str
     state: JobState
@@ -23,6 +27,7 @@ class JobRecord(Reply, kw_only=True):
     snapshot_id: str
     command: str
     author: str
+    fork: str = MAIN
     started_at: str
     ended_at: str = ""
     head_moved: bool

@@ -115,6 +115,10 @@ class ChangeRequest(Request, frozen=True):
     wait_ms: Annotated[int, Meta(ge=0, le=MAX_REVIEW_WAIT_SECONDS * 1000)] | None = None
     cursor: Cursor | None = None
 
+    @property
+    def is_change(self) -> bool:
+        return self.action in ("keep", "commit", "revert")
+
     def __post_init__(self) -> None:
         require_form(self, f"`{self.action}`", ["message"] if self.action == "commit" else [], _FIELDS[self.action])
         if self.message is not None and (not self.message.strip() or "\0" in self.message):

@@ -147,6 +147,10 @@ class HistoryRequest(Request, frozen=True):
     include: Annotated[tuple[Literal["effects"], ...], Meta(min_length=1, max_length=1)] | None = None
     result_page: ResultPage | None = None
 
+    @property
+    def is_change(self) -> bool:
+        return bool(self.select)
+
     def __post_init__(self) -> None:
         annotating = any(each is not None for each in (self.title, self.label, self.add_tags, self.remove_tags))
         if self.select:

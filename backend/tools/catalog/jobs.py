@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from pando.backend.jobs.on_snapshot import start_on_snapshot
 from pando.backend.jobs.service import Jobs
 from pando.backend.model.limits import MIB, PAGE_SIZE
 from pando.backend.model.refusal import Json
@@ -44,7 +45,7 @@ def _list(call: Call, request: ListRequest) -> JobPage:
         jobs.get(request.before)
     found = jobs.table.newest(request.limit + 1, snapshot_id, request.before)
     latest = [jobs.get(job.id) if job.state == "running" else job for job in found[: request.limit]]
-    return JobPage([job.to_reply() for job in latest], len(found) <= request.limit, jobs.running_count)
+    return JobPage([job.to_reply() for job in latest], len(found) <= request.limit, len(jobs.all_running_ids))
 
 
 def _marks(call: Call, request: Request) -> JobMarks:
@@ -60,7 +61,10 @@ def _output(call: Call, request: OutputRequest) -> Json:
 def _rerun(call: Call, request: JobRequest) -> JobRecord:
     jobs = call.workspace.service(Jobs)
     earlier = jobs.get(request.job_id)
-    return jobs.start(earlier.command, call.author, earlier.timeout_ms).to_reply()
+    what = (earlier.command, call.author, earlier.timeout_ms)
+    if not earlier.fork:
+        return start_on_snapshot(call.workspace, earlier.snapshot_id, *what, joins_streams=False).to_reply()
+    return call.workspace.on_fork(earlier.fork).service(Jobs).start(*what).to_reply()
 
 
 def _sibling(call: Call, request: Request) -> SiblingState:
@@ -82,6 +86,6 @@ TOOLS = [
     Tool("list-jobs", "List jobs, whoever started them.", ListRequest, _list, "person", read_only=True),
     Tool("job-marks", "Say which snapshots passed or failed their jobs.", Request, _marks, "person", read_only=True),
     Tool("job-output", "Read a job's two streams as one.", OutputRequest, _output, "person", read_only=True),
-    Tool("rerun-job", "Run a job's command again, on the head.", JobRequest, _rerun, "person"),
+    Tool("rerun-job", "Run a job's command again, where it ran.", JobRequest, _rerun, "person"),
     Tool("sibling", "Say where the sibling is, and in what state.", Request, _sibling, "person", read_only=True),
 ]

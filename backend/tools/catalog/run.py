@@ -30,6 +30,10 @@ class StartRequest(WorkRequest, frozen=True):
     body: str | None = None
     timeout_seconds: Annotated[int, Meta(ge=1, le=MAX_JOB_SECONDS)] = RUN_SECONDS
 
+    @property
+    def is_change(self) -> bool:
+        return True
+
     def __post_init__(self) -> None:
         if self.body is not None and self.kind != "endpoint":
             raise ValueError("Only an endpoint takes a body")
@@ -70,14 +74,14 @@ def _work(call: Call, request: WorkRequest) -> Reindexed | EndpointCall:
 
 
 def _runs(call: Call, request: RunsRequest) -> RunList | RunState:
-    runs = call.workspace.service(Runs)
+    runs = call.workspace.main.service(Runs)
     if request.run_id is None:
         return RunList([runs.describe(run) for run in runs.of(call.author)])
     run = runs.get(int(request.run_id))
     if request.action == "cancel":
         if run not in runs.of(call.author):
             raise Refusal("invalid-request", f"Run {run.number} is someone else's.", "`run list` gives your own.")
-        call.workspace.service(Jobs).cancel(run.job_id)
+        call.workspace.main.service(Jobs).cancel(run.job_id)
     return runs.describe(run)
 
 

@@ -4,8 +4,11 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from pando.backend.jobs.on_snapshot import start_on_snapshot
 from pando.backend.jobs.output import size_of
+from pando.backend.jobs.records import Job
 from pando.backend.jobs.service import Jobs
+from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import (
     JOB_GRACE_SECONDS,
     JOB_OUTPUT_TAIL_BYTES,
@@ -20,7 +23,7 @@ from pando.backend.model.limits import (
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.jobs import JobRecord
-from pando.backend.model.requests import Request
+from pando.backend.model.requests import Id, Request
 from pando.backend.tools.tool import Call, Tool
 
 JobId = Annotated[str, Meta(pattern=r"^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}\Z")]
@@ -31,8 +34,8 @@ _LONGEST_STATUS_WAIT_MS = 30_000
 _BESIDE_OUTPUT = ("jobId", "state", "exitCode", "snapshotId", "whyNotCounted", "warnings")
 # The first field of each action is required. `run` with a job's ID has the fields of `status`.
 _FIELDS = {
-    "run": ("command", "timeoutMs", "waitMs"),
-    "start": ("command", "timeoutMs"),
+    "run": ("command", "timeoutMs", "waitMs", "snapshotId"),
+    "start": ("command", "timeoutMs", "snapshotId"),
     "status": ("jobId", "waitMs"),
     "read": ("jobId", "stream", "offset", "maxBytes"),
     "cancel": ("jobId",),
@@ -66,6 +69,7 @@ user's login environment. Use it to build and test; change managed code with the
 - `state` is `running`, `exited` (with `exitCode`), `cancelled`, `timed-out`, or `lost` after a crash of the host.
 - The result is about `snapshotId` unless `whyNotCounted` says otherwise: there were drafts, the head, a file or the
   packages changed meanwhile, or it ran elsewhere. So edit or install first, then test in a new job. Heed `warnings`.
+- With `snapshotId`, a command runs on that snapshot, in a folder that is deleted afterwards. No head moves.
 - Offsets count bytes. Go on from `nextOffset` until `exhausted`; an offset inside a character is refused. A stream
   keeps {MAX_JOB_OUTPUT_BYTES // MIB} MiB: its beginning and its last {JOB_OUTPUT_TAIL_BYTES // MIB} MiB.
 - A job has no input and no terminal, and what it leaves in the background ends with it. It outlives your connection.
@@ -85,11 +89,16 @@ class ShellRequest(Request, frozen=True):
     action: Literal["run", "start", "status", "read", "cancel"]
     command: Annotated[str, Meta(min_length=1, max_length=65_536)] | None = None
     timeout_ms: Annotated[int, Meta(ge=1000, le=MAX_JOB_SECONDS * 1000)] | None = None
+    snapshot_id: Id | None = None
     job_id: JobId | None = None
     wait_ms: Annotated[int, Meta(ge=0, le=MAX_JOB_WAIT_SECONDS * 1000)] | None = None
     stream: Literal["stdout", "stderr", "both"] | None = None
     offset: Offset | None = None
     max_bytes: Annotated[int, Meta(ge=4, le=65_536)] | None = None
+
+    @property
+    def is_change(self) -> bool:
+        return bool(self.command) and not self.snapshot_id
 
     def __post_init__(self) -> None:
         names = zip(self.__struct_fields__[1:], self.__struct_encode_fields__[1:], strict=True)
@@ -104,12 +113,21 @@ class ShellRequest(Request, frozen=True):
             raise ValueError(f"`waitMs` of `status` is at most {_LONGEST_STATUS_WAIT_MS}; `run` waits longer")
 
 
+def _start(call: Call, request: ShellRequest, timeout_ms: int) -> Job:
+    workspace, joins_streams = call.workspace, request.action == "run"
+    what = (request.command or "", call.author, timeout_ms)
+    if request.snapshot_id:
+        snapshot = workspace.snapshot(parse_id(request.snapshot_id))
+        return start_on_snapshot(workspace, snapshot.id, *what, joins_streams=joins_streams)
+    return workspace.service(Jobs).start(*what, joins_streams=joins_streams)
+
+
 def _run(call: Call, request: ShellRequest) -> Json:
-    jobs, job_id = call.workspace.service(Jobs), request.job_id or ""
+    jobs, job_id = call.workspace.main.service(Jobs), request.job_id or ""
     wait_ms = JOB_WAIT_SECONDS * 1000 if request.wait_ms is None else request.wait_ms
     if request.command:
         timeout_ms = request.timeout_ms or wait_ms + JOB_SECONDS * 1000
-        job_id = jobs.start(request.command, call.author, timeout_ms, joins_streams=True).id
+        job_id = _start(call, request, timeout_ms).id
     job = jobs.wait(job_id, wait_ms / 1000, call.cancelled.is_set)
     if request.command and call.cancelled.is_set():
         # The caller never learns the ID, and so could not end the job.
@@ -124,9 +142,9 @@ def _run(call: Call, request: ShellRequest) -> Json:
 def _shell(call: Call, request: ShellRequest) -> JobRecord | Json:
     if request.action == "run":
         return _run(call, request)
-    jobs, job_id = call.workspace.service(Jobs), request.job_id or ""
+    jobs, job_id = call.workspace.main.service(Jobs), request.job_id or ""
     if request.command:
-        return jobs.start(request.command, call.author, request.timeout_ms or JOB_SECONDS * 1000).to_reply()
+        return _start(call, request, request.timeout_ms or JOB_SECONDS * 1000).to_reply()
     if request.action == "cancel":
         job = jobs.cancel(job_id)
     else:

@@ -8,6 +8,7 @@ from pando.backend.context.settings import OWN_SERVER, settings_of
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import Reply, to_wire
 from pando.backend.model.requests import Request, read_request
+from pando.backend.tools.middleware.fork_choice import holding
 from pando.backend.tools.middleware.lua_filters import filtered
 from pando.backend.tools.middleware.lua_hooks import note_finish, with_user_prompt
 from pando.backend.tools.middleware.read_marks import note_reading
@@ -26,8 +27,8 @@ def pass_through(call: Call, tool: Tool, arguments: Any) -> Json:
 
     def run(valid: tuple[Json, Request]) -> Json:
         given, request = valid
-        with call.workspace.indexer.giving_way():
-            reply = tool.handler(call, request)
+        with call.workspace.indexer.giving_way(), holding(call, request) as on_its_fork:
+            reply = tool.handler(on_its_fork, request)
         result = to_wire(reply) if isinstance(reply, Reply) else reply
         if not call.author.is_person and result.get("status") != "refused":
             if tool.read_only:

@@ -39,7 +39,7 @@ def arrive(call: Call) -> None:
     agents, session = call.workspace.store.agents, call.connection.state(_Session)
     with session.lock:
         if not session.is_open:
-            is_new = agents.register(call.author.name)
+            is_new = agents.register(call.author.name) or call.connection.is_new_agent
             session.is_open = True
             if call.connection.is_session and not session.is_over:
                 session.counted_in = call.workspace.service(Presence)

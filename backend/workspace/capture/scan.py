@@ -92,7 +92,7 @@ def scan_checkout(locations: Locations) -> Scan:
             relative = f"{folder_path}/{name}" if folder_path else name
             if name == ".git" or f"{folder}/{name}" == str(locations.home):
                 continue
-            if name.endswith("-pando") and project_shown_by(folder / name):
+            if "-pando" in name and project_shown_by(folder / name):
                 continue
             if found := _judge(scan, f"{folder}/{name}", relative, ignored, excluded):
                 scan.found.append(found)

@@ -27,7 +27,7 @@ async def over_mcp(checkout, name):
 
 @contextlib.asynccontextmanager
 async def directly(checkout, name):
-    with HostClient(Locations.of(checkout), name) as client:
+    with HostClient(Locations.of(checkout), name, fork="main") as client:
 
         async def call(tool, arguments):
             return await asyncio.wrap_future(await asyncio.to_thread(client.submit, tool, arguments))

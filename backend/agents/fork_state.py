@@ -1,0 +1,31 @@
+"""Opening a fork, and finding what work it holds."""
+
+from pando.backend.jobs.service import Jobs
+from pando.backend.model.ids import SnapshotId
+from pando.backend.review.change_set import Unapproved
+from pando.backend.review.records import Review
+from pando.backend.review.reviews import Reviews
+from pando.backend.workspace.workspace import Workspace
+
+
+def open_fork(workspace: Workspace, name: str) -> Workspace:
+    """With its folder, which is made in the background."""
+    fork = workspace.on_fork(name)
+    if fork is not fork.main:
+        fork.service(Jobs)
+    return fork
+
+
+def make_fork(workspace: Workspace, name: str, head: SnapshotId | None = None) -> Workspace:
+    """It starts from the newest base by default."""
+    workspace.new_fork(name, head or workspace.store.forks.newest_base())
+    return open_fork(workspace, name)
+
+
+def open_reviews(fork: Workspace) -> list[Review]:
+    reviews = fork.service(Reviews).newest(-1, state="open")
+    return [review for review in reviews if fork.snapshot(review.staged.snapshot_id).fork == fork.fork]
+
+
+def has_work(fork: Workspace) -> bool:
+    return bool(fork.service(Jobs).busy or Unapproved.of(fork).changes or open_reviews(fork))

@@ -1,0 +1,93 @@
+"""The fork tool."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from pando.backend.agents.assignments import Assignments
+from pando.backend.agents.fork_state import make_fork, open_fork
+from pando.backend.maintenance.drop_fork import drop_fork
+from pando.backend.model.replies.forks import DroppedFork, ForkEntry, ForkList
+from pando.backend.model.requests import Id, Request, optional_id
+from pando.backend.model.text import printable
+from pando.backend.review.change_set import Unapproved
+from pando.backend.sibling.service import Sibling
+from pando.backend.tools.forms import require_form
+from pando.backend.tools.middleware.fork_choice import switch
+from pando.backend.tools.tool import Call, Tool
+from pando.backend.workspace.workspace import Workspace
+
+_GUIDE = """\
+A fork is a head with its own drafts, folder, jobs and reviews. Alone, you work on `main` and need not call this tool.
+While another agent holds `main` you have a fork of your own, and a `fork` notice says so. Commit there as usual.
+
+```json
+{"action": "list"}
+```
+
+```json
+{"action": "new", "name": "experiment"}
+```
+
+- `list` gives your `current` fork, and each fork's `head`, `agent`, `path`, `changedFileCount`, and by how many syncs
+  and approvals it is `behind`.
+- `new` (`name`, `snapshotId`) makes a fork, by default from your head and without its drafts. You stay where you are.
+- `switch` (`name`) moves you there, also if another agent works on it. Drafts and jobs stay on the fork that you leave.
+- `drop` (`name`) removes a fork and its folder. Its drafts become a snapshot first, and its snapshots stay in history.
+  It is refused while the fork has a running job, an open review or another agent.
+"""
+
+# By action, the fields that it needs and those that it may have.
+_FIELDS: dict[str, tuple[list[str], list[str]]] = {
+    "list": ([], []),
+    "new": (["name"], ["snapshotId"]),
+    "switch": (["name"], []),
+    "drop": (["name"], []),
+}
+
+
+class ForkRequest(Request, frozen=True):
+    action: Literal["list", "new", "switch", "drop"]
+    name: Annotated[str, Meta(min_length=1, max_length=40)] | None = None
+    snapshot_id: Id | None = None
+
+    def __post_init__(self) -> None:
+        require_form(self, f"`{self.action}`", *_FIELDS[self.action])
+
+
+def _fork(call: Call, request: ForkRequest) -> ForkList | DroppedFork:
+    workspace, name = call.workspace, request.name or ""
+    if request.action == "drop":
+        dropped = drop_fork(workspace, name, call.author)
+        if call.connection.fork == name:
+            call.connection.fork = None
+        return dropped
+    if request.action == "new":
+        make_fork(workspace, name, workspace.snapshot(optional_id(request.snapshot_id) or workspace.head).id)
+    elif request.action == "switch":
+        call = switch(call, name)
+    return ForkList(call.workspace.fork, [_entry(open_fork(workspace, each)) for each in workspace.store.forks.names()])
+
+
+def _entry(fork: Workspace) -> ForkEntry:
+    work, table = Unapproved.of(fork), fork.store.forks
+    path = fork.service(Sibling).path
+    return ForkEntry(
+        name=fork.fork,
+        head=str(work.tree.view.snapshot_id),
+        agent=fork.service(Assignments).agent_on(fork.fork) or "",
+        path=printable(str(path)),
+        changed_file_count=len(work.changes),
+        behind=table.bases_after(work.base.snapshot_id),
+    )
+
+
+TOOLS = [
+    Tool(
+        "fork",
+        "List, make, join or drop forks: heads with their own folder. Each agent gets one when it needs it.",
+        ForkRequest,
+        _fork,
+        guide=_GUIDE,
+    )
+]
