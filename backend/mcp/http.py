@@ -11,8 +11,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pando.backend.mcp.outbox import Outbox
-from pando.backend.mcp.server import OUTBOX
-from pando.backend.mcp.server import HAS_SESSION, SESSION_KEY, TOKEN_NAME, Bridge
+from pando.backend.mcp.server import HAS_SESSION, OUTBOX, SESSION_KEY, TOKEN_NAME, Bridge
 from pando.backend.mcp.tokens import Tokens
 from pando.backend.model.limits import MAX_REQUEST_BYTES
 from pando.backend.model.refusal import Refusal
@@ -38,7 +37,10 @@ def serve_http(bridge: Bridge, listener: socket.socket, tokens: Tokens) -> None:
     security = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=[f"http://{host}" for host in hosts])
     app = bridge.server.streamable_http_app(transport_security=security, max_request_body_size=MAX_REQUEST_BYTES)
     settings = uvicorn.Config(
-        _Guard(_Sessions(_Exchanges(app), bridge), tokens, bridge.name), log_level="warning", timeout_graceful_shutdown=2, ws="none"
+        _Guard(_Sessions(_Exchanges(app), bridge), tokens, bridge.name),
+        log_level="warning",
+        timeout_graceful_shutdown=2,
+        ws="none",
     )
     try:
         uvicorn.Server(settings).run([listener])
@@ -70,6 +72,8 @@ class _Exchanges:
 
         with contextlib.closing(outbox):
             await self._app({**scope, OUTBOX: outbox}, receive_watching, send_watching)
+
+
 class _Sessions:
     """Tells the bridge which session a request is of, and when that ends.
 

@@ -10,7 +10,6 @@ from functools import cache
 from typing import Any
 
 from pando.backend.agents.delivery import Delivery, Mailboxes
-from pando.backend.tools.middleware.fork_choice import fork_notice, latest_fork, placed
 from pando.backend.agents.presence import Presence
 from pando.backend.checkout.divergence import DivergenceNotices
 from pando.backend.context.lua.scripts import Scripts
@@ -22,6 +21,7 @@ from pando.backend.model.unread import Unread
 from pando.backend.pano.session import WorkspaceBoardSession
 from pando.backend.tools import catalog
 from pando.backend.tools.middleware.chain import pass_through
+from pando.backend.tools.middleware.fork_choice import fork_notice, latest_fork, placed
 from pando.backend.tools.middleware.lua_filters import filtered_notices
 from pando.backend.tools.middleware.lua_hooks import arrive
 from pando.backend.tools.schemas import without_client_fields

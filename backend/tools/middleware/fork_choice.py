@@ -5,13 +5,12 @@ import threading
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pando.backend.model.unread import Unread
 from pando.backend.agents.assignments import Assignments
 from pando.backend.agents.fork_state import open_fork
-from pando.backend.model.refusal import Refusal
-from pando.backend.model.refusal import Json, Refusal, invalid
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.requests import Request
 from pando.backend.model.snapshots import MAIN, Author
+from pando.backend.model.unread import Unread
 from pando.backend.tools.tool import Call, Connection
 from pando.backend.workspace.workspace import Workspace
 
