@@ -57,7 +57,6 @@ DESCRIPTIONS = {
         lambda tool, arguments: (f"mcp__pando__{tool}", arguments),
         lambda path: ("Write", {"file_path": path, "content": "native\n"}),
         lambda command: ("Bash", {"command": command}),
-        opening=(("ToolSearch", {"query": "select:mcp__pando__edit,mcp__pando__shell,mcp__pando__change"}),),
         holds_up_redirects=True,
     ),
     "codex": Description(

@@ -1,12 +1,14 @@
 """The real clients, after `pando setup`. `make clients` runs this in a network namespace with loopback alone."""
 
 import asyncio
+import html
 import json
 import re
 import socket
 import subprocess
 
 import pytest
+from mcp_types import Implementation
 
 from clients.descriptions import DESCRIPTIONS
 from clients.install import programs
@@ -38,11 +40,11 @@ def latest_messages(turn):
     return texts(messages[len(messages) - is_models[::-1].index(True) :]).replace("\\", "")
 
 
-def instructions(folder):
-    """As another client is given them. No host or workspace is left behind."""
+def instructions(folder, name):
+    """As a client of that name is given them. No host or workspace is left behind."""
 
     async def ask():
-        async with mcp_client(folder) as client:
+        async with mcp_client(folder, client_info=Implementation(name=name, version="1")) as client:
             return client.instructions
 
     given = asyncio.run(ask())
@@ -78,7 +80,7 @@ def test_a_headless_client_works_through_pando(name, checkout, tmp_path, pando_h
         "redirect": client.shell("echo a > redirect.txt"),
         "command": client.shell(f"{PANDO} export {tmp_path}/exported"),
     }
-    other, expected_instructions = {}, instructions(folder)
+    other, expected_instructions = {}, instructions(folder, name)
 
     def start_another_agents_job():
         other.update(call(folder, "shell", {"action": "start", "command": "sleep 600"}, "--name", "other"))
@@ -104,7 +106,7 @@ def test_a_headless_client_works_through_pando(name, checkout, tmp_path, pando_h
     assert (tmp_path / "elsewhere.txt").exists() == client.writes_elsewhere, heard["write elsewhere"]
     assert (folder / "redirect.txt").exists() != client.holds_up_redirects, heard["redirect"]
     assert not (tmp_path / "exported").exists() and re.search("denied|rejected|prevents", heard["command"])
-    first_edit = texts(model.turns[len(client.opening)])
+    first_edit = html.unescape(texts(model.turns[len(client.opening)]))
     assert " ".join(expected_instructions.split()) in " ".join(first_edit.split())
     if name == "codex":
         declarations = re.findall(r"declare const tools: \{ mcp__pando__(?:edit|shell)\(.*", first_edit)

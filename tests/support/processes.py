@@ -20,11 +20,13 @@ def call(project, tool, arguments, *flags, status=0):
     return json.loads(pando(project, "call", tool, json.dumps(arguments), *flags, status=status).stdout)
 
 
-def mcp_client(project, *flags):
+def mcp_client(project, *flags, **options):
     """An async context manager: the reference client, on a `pando serve` of its own."""
     from mcp import Client, StdioServerParameters
 
-    return Client(StdioServerParameters(command=PANDO, args=["serve", str(project), *flags], env=dict(os.environ)))
+    return Client(
+        StdioServerParameters(command=PANDO, args=["serve", str(project), *flags], env=dict(os.environ)), **options
+    )
 
 
 def eventually(condition, seconds=60):

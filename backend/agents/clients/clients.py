@@ -130,7 +130,8 @@ CLIENTS = {
         permissions.for_claude_code,
         "deny the `pando` command and edits of the checkout, add hooks that say why, and open the sibling",
         "Start it anew in the project; /mcp lists pando.",
-        {"type": "stdio"},
+        # Otherwise its first turn has neither the instructions nor the tools.
+        {"type": "stdio", "alwaysLoad": True},
         approval=_claude_approval,
     ),
     "codex": Client(
