@@ -79,6 +79,11 @@ def _check_store(database: StoreDatabase, findings: Findings) -> None:
         whole = _check_contents(database, findings, entries)
         with findings.reading("trees", "The table of trees"):
             check_trees(database, findings, whole)
+    with findings.reading("records", "A copy of drafts"):
+        for digest, data in database.stream("SELECT digest, data FROM draft_contents"):
+            findings.count("record")
+            if hashlib.sha256(decompress(data)).digest() != digest:
+                findings.add("records", "A file in a copy of drafts is damaged.")
     for table, columns, decode in _RECORDS:
         for column in columns:
             with findings.reading("records", f"A record of {table}"):

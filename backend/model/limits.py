@@ -170,6 +170,13 @@ MAX_TABLE_COLUMNS = 16_384
 MAX_COUNTED_BYTES = 96 * MIB
 MAX_HASHED_VALUES = 12_000_000
 
+# Copies of drafts: one copy, those of one fork, and all together when compressed.
+MAX_DRAFT_COPY_FILES = 5000
+MAX_DRAFT_COPY_BYTES = 64 * MIB
+MAX_DRAFT_COPIES = 200
+MAX_KEPT_DRAFT_BYTES = 256 * MIB
+DRAFT_COPY_DAYS = 14
+
 # The commands that read the graph.
 MAX_CHAIN_CHARACTERS = 4096
 MAX_CHAIN_CALLS = 40

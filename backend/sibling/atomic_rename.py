@@ -26,15 +26,18 @@ def rename_to_vacant(origin: End, target: End) -> bool:
 
 
 def replace_into(origin: End, target: End, slot: End) -> None:
-    """Replace the target in one step. What it was is then at `slot`, if the disk can swap or link."""
+    """Replace the target, in one step if the disk can swap or link. What it was is then at `slot`."""
     os.rename(origin[1], slot[1], src_dir_fd=origin[0], dst_dir_fd=slot[0])
     with contextlib.suppress(FileNotFoundError):
         # Watchers hear of the first path leaving, then arriving. The other way round they would take it for deleted.
         if _rename(target, slot, _EXCHANGE):
             return
     os.rename(slot[1], origin[1], src_dir_fd=slot[0], dst_dir_fd=origin[0])
-    with contextlib.suppress(OSError):
+    try:
         os.link(target[1], slot[1], src_dir_fd=target[0], dst_dir_fd=slot[0], follow_symlinks=False)
+    except OSError:
+        with contextlib.suppress(FileNotFoundError):
+            os.rename(target[1], slot[1], src_dir_fd=target[0], dst_dir_fd=slot[0])
     os.rename(origin[1], target[1], src_dir_fd=origin[0], dst_dir_fd=target[0])
 
 

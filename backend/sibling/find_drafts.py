@@ -37,7 +37,7 @@ from pando.backend.workspace.view import View
 RESCUED = ".pando-rescued"
 _RESCUED_NAME = re.compile(rf".+{re.escape(RESCUED)}(-[0-9a-f]{{6}})?", re.DOTALL)
 # On the coarsest disks, a file written this recently can be written again with no change in its times.
-_SETTLING_NANOSECONDS = 2_000_000_000
+SETTLING_NANOSECONDS = 2_000_000_000
 # Besides the folders of tools, these are what editors keep next to a file that is open.
 _NEVER_DRAFTS = re.compile(r"\.git|node_modules|\.pnpm-store|\.DS_Store|\..+\.sw[m-px]|\.#.+|#.+#|.+~")
 
@@ -62,13 +62,13 @@ class DraftFinder:
             self._inherited = self._inherited.with_file(path, str(folder).rstrip("/"))
 
     def written(self, entry: Entry, status: os.stat_result) -> None:
-        self._verdicts[entry.path] = (_stamp(status), entry.version_id, True)
+        self._verdicts[entry.path] = (stamp_of(status), entry.version_id, True)
 
     def is_unwritten(self, entry: Entry, status: os.stat_result) -> bool:
         """Whether this file was last seen to be the entry, and has at most been renamed since."""
         stamp, version_id, same = self._verdicts.get(entry.path, ((), None, False))
         same_mode = entry.kind != "file" or stat.S_IMODE(status.st_mode) == entry.mode
-        return same and same_mode and (stamp[:3], version_id) == (_stamp(status)[:3], entry.version_id)
+        return same and same_mode and (stamp[:3], version_id) == (stamp_of(status)[:3], entry.version_id)
 
     def matches(self, view: View, path: str, status: os.stat_result | None) -> bool:
         entry = view.manifest.by_path.get(path)
@@ -81,13 +81,13 @@ class DraftFinder:
         if entry.kind == "file" and (status.st_size, stat.S_IMODE(status.st_mode)) != (entry.size, entry.mode):
             return False
         known = self._verdicts.get(path)
-        if known and known[:2] == (_stamp(status), entry.version_id):
+        if known and known[:2] == (stamp_of(status), entry.version_id):
             return known[2]
         same = False
         with contextlib.suppress(OSError):
             same = self._tree.read(path).content == view.content(entry)
-        if time.time_ns() - status.st_ctime_ns > _SETTLING_NANOSECONDS:
-            self._verdicts[path] = (_stamp(status), entry.version_id, same)
+        if time.time_ns() - status.st_ctime_ns > SETTLING_NANOSECONDS:
+            self._verdicts[path] = (stamp_of(status), entry.version_id, same)
         return same
 
     def would_ignore(self, path: str) -> bool:
@@ -218,5 +218,5 @@ def _parsed(content: bytes, folder: str) -> IgnoreRules:
     return IgnoreRules().with_text(content, folder)
 
 
-def _stamp(status: os.stat_result) -> tuple[int, ...]:
+def stamp_of(status: os.stat_result) -> tuple[int, ...]:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

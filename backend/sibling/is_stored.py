@@ -26,6 +26,9 @@ class StoredFiles:
     def is_project_file(self, path: str) -> bool:
         return path in self.drafts or path in self.shown.manifest.by_path
 
+    def expected(self, path: str) -> Draft:
+        return self.late.get(path) or self.drafts.get(path) or as_held_by(self.shown, path)
+
     def ensure_stored(self, path: str, status: os.stat_result, read: Callable[[], Draft]) -> bool:
         """Whether the store holds what was found at this path, if need be from now on."""
         draft, entry = self.late.get(path) or self.drafts.get(path), self.shown.manifest.by_path.get(path)
@@ -35,7 +38,7 @@ class StoredFiles:
             found = read()
         except OSError:
             return False
-        if found.deleted or found.same_as(draft or as_held_by(self.shown, path)):
+        if found.deleted or found.same_as(self.expected(path)):
             return True
         for view, drafts in self.interrupted:
             if found.same_as(as_held_by(view, path)) or found.same_as(drafts.get(path, Draft(path))):

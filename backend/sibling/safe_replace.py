@@ -1,13 +1,13 @@
 """Changing the sibling's files while others write them, and destroying only what the store holds.
 
-An editor can save between any look at a file and its replacement. So a file is checked twice: before it is taken from
-its path, so that a crash strands nothing, and again once it has been swapped out, when no further save can reach it.
-One that is still open for writing is waited for briefly, and then kept.
+An editor can save between any look at a file and its replacement. So a file is checked once it has been swapped out,
+when no further save can reach it. One that is still open for writing is waited for briefly, and then kept. A note says
+which swap is under way, so that `undo_swap` can take it back after a crash.
 
 What is in the way and not in the store is renamed:
 
     `dist/` is ignored output, and the head has a file `dist`    dist.pando-rescued/, which returns when there is room
-    a job holds `a.ts` open and the head changes it              a.ts.pando-rescued-3fa9c1, which stays
+    a job holds `a.ts` open and the head changes it              a.ts.pando-rescued-3fa9c1, see `late_saves`
 """
 
 import contextlib
@@ -19,35 +19,43 @@ import stat
 import sys
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from pando.backend.sibling.late_saves import LateSave, LateSaves
+from pando.backend.workspace.drafts import Draft
 from pando.backend.sibling.atomic_rename import End, rename_to_vacant, replace_into
-from pando.backend.sibling.find_drafts import RESCUED
+from pando.backend.sibling.find_drafts import RESCUED, stamp_of
 from pando.backend.sibling.is_stored import StoredFiles
 from pando.backend.sibling.tree import OWN_PREFIX, Tree
 
 _DISPLACED = f"{OWN_PREFIX}displaced"
+_NOTE = f"{_DISPLACED}-from"
 # For saves that are under way, in all of one move. The mount also hears of a close only after it has returned.
 _WAIT_SECONDS = 0.25
 
 
 class SafeTree(Tree):
-    """`rescued` has the new name of each path that was in the way."""
+    """`rescued` has the new name of each path that was in the way. A project file goes to `late_saves`, if given."""
 
-    def __init__(self, tree: Tree, stored_files: StoredFiles) -> None:
+    def __init__(self, tree: Tree, stored_files: StoredFiles, late_saves: LateSaves | None = None) -> None:
         super().__init__(tree.root)
         self.touched = tree.touched
         self.rescued: dict[str, str] = {}
         self._stored_files = stored_files
         self._wait_left = _WAIT_SECONDS
-        self.erase(_DISPLACED)
+        self._late_saves = late_saves
+        self._written: Draft | None = None
+
+    def put(self, wanted: Draft, twin: str | None = None) -> os.stat_result:
+        self._written = wanted
+        return super().put(wanted, twin)
 
     def _replace(self, folder: int, scratch: str, path: str) -> None:
         place = (folder, path.rpartition("/")[2])
         while not rename_to_vacant((folder, scratch), place):
             if self._may_be_destroyed(place, path):
-                with self._parent(_DISPLACED) as displaced:
+                with self._swapping(path, os.lstat(scratch, dir_fd=folder)) as displaced:
                     replace_into((folder, scratch), place, displaced)
                     self._check_again(displaced, folder, path)
                 return
@@ -55,9 +63,23 @@ class SafeTree(Tree):
     def _unlink(self, folder: int, path: str) -> None:
         place = (folder, path.rpartition("/")[2])
         if self._may_be_destroyed(place, path):
-            with self._parent(_DISPLACED) as displaced, contextlib.suppress(FileNotFoundError):
+            with self._swapping(path, None) as displaced, contextlib.suppress(FileNotFoundError):
                 os.rename(place[1], _DISPLACED, src_dir_fd=folder, dst_dir_fd=displaced[0])
                 self._check_again(displaced, folder, path)
+
+    @contextlib.contextmanager
+    def _swapping(self, path: str, new: os.stat_result | None) -> Iterator[End]:
+        with self._parent(_DISPLACED) as displaced:
+            note = os.open(_NOTE, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600, dir_fd=displaced[0])
+            with open(note, "wb") as file:
+                file.write(_identity(new) + b"\0" + os.fsencode(path))
+            yield displaced
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(_NOTE, dir_fd=displaced[0])
+
+    def _is_merged_later(self, path: str) -> bool:
+        is_replaced = self._written is not None and self._written.path == path
+        return self._late_saves is not None and is_replaced and self._stored_files.is_project_file(path)
 
     def _may_be_destroyed(self, place: End, path: str) -> bool:
         """If not, the path is vacant afterwards."""
@@ -69,7 +91,8 @@ class SafeTree(Tree):
                     os.rmdir(name, dir_fd=folder)
                 except OSError:
                     self._move_aside(place, folder, path, returning=True)
-            elif self._stored_files.ensure_stored(path, status, lambda: self.read(path)):
+            # A writer that found the path vacant would begin a second file.
+            elif self._is_merged_later(path) or self._stored_files.ensure_stored(path, status, lambda: self.read(path)):
                 return True
             else:
                 self._move_aside(place, folder, path, returning=not self._stored_files.is_project_file(path))
@@ -92,6 +115,10 @@ class SafeTree(Tree):
                 else:
                     self._move_aside(displaced, folder, path, returning=False)
 
+    def is_open(self, path: str, *, waiting: bool) -> bool:
+        with self._parent(path) as place:
+            return self._stays_open(place) if waiting else _is_open_for_writing(place)
+
     def _stays_open(self, displaced: End) -> bool:
         while _is_open_for_writing(displaced):
             if self._wait_left <= 0:
@@ -104,9 +131,35 @@ class SafeTree(Tree):
         spare = rescued_path(path)
         if not (returning and rename_to_vacant(found, (folder, spare.rpartition("/")[2]))):
             spare += f"-{uuid.uuid4().hex[:6]}"
+            if not returning and self._late_saves and self._written and self._is_merged_later(path):
+                self._late_saves.add(LateSave(spare, self._stored_files.expected(path), self._written))
             os.rename(found[1], spare.rpartition("/")[2], src_dir_fd=found[0], dst_dir_fd=folder)
         self.touched.setdefault(spare, None)
         self.rescued[path] = spare
+
+
+def undo_swap(tree: Tree) -> dict[str, str]:
+    """Put back the file that a swap which was cut short has left without a name. The result is as `rescued`."""
+    if not tree.status(_NOTE):
+        return {}
+    new, _, spelling = tree.read(_NOTE).content.partition(b"\0")
+    path, displaced, rescued = os.fsdecode(spelling), tree.status(_DISPLACED), {}
+    # A job can write a note too.
+    with contextlib.suppress(ValueError):
+        if displaced and _identity(displaced) != new:
+            if _identity(tree.status(path)) in (new, _identity(None), _identity(displaced)):
+                tree.install(tree.root / _DISPLACED, path)
+            else:
+                rescued[path] = f"{rescued_path(path)}-{uuid.uuid4().hex[:6]}"
+                tree.move(_DISPLACED, rescued[path])
+    tree.erase(_DISPLACED)
+    tree.erase(_NOTE)
+    return rescued
+
+
+def _identity(status: os.stat_result | None) -> bytes:
+    """It survives a rename, and no write."""
+    return repr(status and stamp_of(status)[:3]).encode()
 
 
 def rescued_path(path: str) -> str:

@@ -7,6 +7,10 @@ import time
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from pando.backend.model.snapshots import Author
+from pando.backend.model.text import counted
+from pando.backend.sibling.copy_drafts import Copied
+from pando.backend.workspace.draft_copies import Occasion
 from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import Event, HeadMoved
@@ -18,7 +22,7 @@ from pando.backend.sibling.packages import PACKAGES_SETTING
 from pando.backend.sibling.placement import Placement
 from pando.backend.sibling.setup import Builder, SiblingLocation
 from pando.backend.sibling.tree import Tree
-from pando.backend.sibling.update import SHOWN_SETTING, Updater, tell_news
+from pando.backend.sibling.update import SHOWN_SETTING, Updater, named_paths, tell_news
 from pando.backend.workspace.drafts import Draft, Drafts
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import PerFork, Workspace
@@ -123,6 +127,32 @@ class Sibling(PerFork):
         with self._changing() as head:
             present = set(self._updater.read(draft.path for draft in drafts))
             self._updater.drop(head, [draft for draft in drafts if draft in present])
+
+    def restore(self, drafts: Collection[Draft], occasion: Occasion) -> tuple[list[Draft], str]:
+        with self._changing() as head:
+            return self._updater.restore(head, drafts, occasion)
+
+    def before_job(self, author: Author, command: str) -> Copied:
+        with self._changing() as head:
+            occasion = Occasion("job-start", author.name, command)
+            return self._updater.copier.copy(head.snapshot_id, self._updater.differences(head), occasion)
+
+    def after_job(self, author: Author, command: str, before: Copied) -> str | None:
+        """Copy the drafts again. If some of those that were there before are gone, the result says so."""
+        with self._changing() as head:
+            updater = self._updater
+            updater.merge_late_saves(head, waiting=True)
+            found = updater.differences(head)
+            after = updater.copier.copy(head.snapshot_id, found, Occasion("job-end", author.name, command))
+            gone = updater.copier.destroyed(before, after, found)
+        if not gone:
+            return None
+        loss = (
+            f"{counted(len(gone), 'draft')} that the job did not write: {named_paths(gone)}. To have them back, run "
+            f'`drafts restore {before.copy_id}`, or call change with action "restore" and copyId "{before.copy_id}".'
+        )
+        tell_news(self._workspace, "drafts-destroyed", f"While a job of {author.name} ran, the sibling lost {loss}", author)
+        return f"While this job ran, the sibling lost {loss}"
 
     def _ignored_paths(self) -> list[str]:
         with self._changing() as head:

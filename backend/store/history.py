@@ -91,6 +91,20 @@ class History:
         )
         return [Snapshot(*row) for row in rows]
 
+    def newest_of(self, fork: str) -> SnapshotId:
+        """The last snapshot that this fork has made, or 0. Its next one has a higher number."""
+        newest = self._database.value("SELECT id FROM snapshots WHERE fork = ? ORDER BY id DESC LIMIT 1", fork)
+        return SnapshotId(newest or 0)
+
+    def keeps_of(self, fork: str, after: int, up_to: int) -> list[Snapshot]:
+        """The snapshots that this fork has made of its drafts, oldest first."""
+        rows = self._database.rows(
+            f"""SELECT {SNAPSHOT_COLUMNS} FROM snapshots
+                WHERE id > ? AND id <= ? AND fork = ? AND operation = 'keep' ORDER BY id""",
+            *(after, up_to, fork),
+        )
+        return [Snapshot(*row) for row in rows]
+
     def ancestors(self, snapshot_id: SnapshotId, limit: int = -1) -> list[SnapshotId]:
         """This snapshot and its line of first parents, newest first. `workspace/descent.py` follows merges too."""
         return self._database.column(

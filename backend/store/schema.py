@@ -119,6 +119,15 @@ _FORMAT_2 = (
         DELETE FROM branch_tips WHERE snapshot_id = new.merged_id;
     END""",
     "ALTER TABLE reviews ADD COLUMN fork TEXT NOT NULL DEFAULT 'main'",
+    # Recoverable copies of drafts.
+    """CREATE TABLE draft_copies (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, fork TEXT NOT NULL, snapshot_id INTEGER NOT NULL REFERENCES snapshots,
+        reason TEXT NOT NULL, author TEXT NOT NULL, command TEXT NOT NULL, created_at TEXT NOT NULL)""",
+    "CREATE TABLE draft_contents (digest BLOB PRIMARY KEY, data BLOB NOT NULL)",
+    """CREATE TABLE draft_copy_files (
+        copy_id INTEGER NOT NULL REFERENCES draft_copies, path BLOB NOT NULL, kind TEXT, mode INTEGER NOT NULL,
+        digest BLOB NOT NULL REFERENCES draft_contents, PRIMARY KEY (copy_id, path)) WITHOUT ROWID""",
+    "CREATE INDEX draft_copy_files_by_digest ON draft_copy_files (digest)",
 )
 
 STORE_SCHEMA = Schema("store", (_FORMAT_1, _FORMAT_2))

@@ -81,6 +81,7 @@ JOB_COMMANDS = (
     JobCommand("keep", "[PATH]...", "Turn drafts into a snapshot.", ("change",)),
     JobCommand("commit", "-m MESSAGE [PATH]...", "Hand the changes over for review.", ("change",), needs="changes"),
     JobCommand("revert", "PATH... | --all", "Take changes back.", ("change",)),
+    JobCommand("drafts", "[show COPY | restore COPY [PATH]...]", "Get back drafts that were lost.", ("change",)),
     JobCommand(
         "tasks",
         "add TEXT [-c CATEGORY] | list | done N | delete N | clear --done",

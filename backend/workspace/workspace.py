@@ -38,6 +38,7 @@ from pando.backend.workspace.write_lock import WriteLock
 
 T = TypeVar("T")
 Clock = Callable[[], datetime]
+_SELECTS = "selects"
 
 
 def system_clock() -> datetime:
@@ -213,6 +214,11 @@ class Workspace:
         manifest, generation = self.store.history.manifest(snapshot.id), snapshot.dependency_generation
         self._views.put(snapshot.id, View(self.main, snapshot.id, manifest, generation, identity=candidate.identity))
 
+    @property
+    def select_count(self) -> int:
+        """It tells a select from the other moves of the head, which carry drafts along."""
+        return self.settings.setting(_SELECTS) or 0
+
     def select(self, snapshot_id: int, author: Author) -> Snapshot:
         """Move the head. Nothing is lost: the next edit branches."""
         with self.writing:
@@ -220,6 +226,7 @@ class Workspace:
             if snapshot.id != previous:
                 with self.store.database.transaction():
                     self.store.history.move_head(self.fork, snapshot.id)
+                    self.settings.set_setting(_SELECTS, self.select_count + 1)
                     action = f"selected snapshot {snapshot.id} ({snapshot.summary})"
                     self.store.agents.tell_head_moved(self.fork, author, action)
                 self.events.publish(HeadMoved(str(snapshot.id), author.name))

@@ -7,6 +7,9 @@ import msgspec
 from msgspec import Meta
 from msgspec.structs import asdict
 
+from pando.backend.model.replies.drafts import CopiedDraft, CopiedDrafts, DraftCopies, Restored
+from pando.backend.sibling.restore_drafts import restore_drafts
+from pando.backend.workspace.draft_copies import DraftCopyTable
 from pando.backend.diff.file_changes import FileChange, project_path
 from pando.backend.diff.unified import page_of
 from pando.backend.edits.check.stale_reads import ReadMarks
@@ -55,7 +58,10 @@ _FIELDS = {
     "commit": ("paths", "message", "force"),
     "revert": ("paths", "all"),
     "review": ("reviewId", "waitMs", "cursor"),
+    "drafts": ("copyId", "cursor"),
+    "restore": ("copyId", "paths"),
 }
+_REQUIRED = {"commit": ["message"], "restore": ["copyId"]}
 
 _GUIDE = f"""\
 Your work reaches the checkout only when the person approves it. This tool compares the head and its drafts with the
@@ -85,6 +91,10 @@ base, which is the checkout as Pando last saw it, and hands the difference over 
 - `revert` (`paths` or `all`) restores the base's files and IDs, as a snapshot. Select `previousSnapshotId` to undo it.
 - `review` (`reviewId`, `waitMs`) gives the `state`, `decision` and `comments` of a review; your latest by default. It
   waits for the decision or a new comment.
+- `drafts` lists the `copies` of drafts that were made around jobs and moves of the head, and those set aside. With a
+  `copyId` it lists that copy's `files`.
+- `restore` (`copyId`, `paths`) puts a copy's drafts back, merged with later edits, and moves no head. Drafts that make
+  way are in `previousCopyId`.
 
 ## Rules
 
@@ -99,19 +109,20 @@ base, which is the checkout as Pando last saw it, and hands the difference over 
 - `state` is `open`, `approved`, `changes-requested`, `rejected`, `superseded` or `conflicted`. What is rejected, whole
   or in part (`decision.rejected`), stays in the head until it is reverted. After `conflicted`, resolve the marked
   drafts and commit again. Decisions and comments also arrive as notices.
-- In a `shell` job the same are commands: `status`, `diff`, `build`, `keep`, `commit -m "…"`, `revert`. Scripts that the
-  job runs get the system's own `diff`.
+- In a `shell` job the same are commands: `status`, `diff`, `build`, `keep`, `commit -m "…"`, `revert`, `drafts`.
+  Scripts that the job runs get the system's own `diff`.
 """
 
 
 class ChangeRequest(Request, frozen=True):
-    action: Literal["status", "diff", "build", "keep", "commit", "revert", "review"]
+    action: Literal["status", "diff", "build", "keep", "commit", "revert", "review", "drafts", "restore"]
     paths: Annotated[list[ProjectPath], Meta(min_length=1, max_length=MAX_CHANGE_PATHS)] | None = None
     message: Annotated[str, Meta(max_length=MAX_COMMIT_MESSAGE)] | None = None
     force: bool | None = None
     all: bool | None = None
     against_base: bool | None = None
     review_id: Id | None = None
+    copy_id: Annotated[str, Meta(pattern=r"^(aside-)?[0-9]{1,15}\Z")] | None = None
     wait_ms: Annotated[int, Meta(ge=0, le=MAX_REVIEW_WAIT_SECONDS * 1000)] | None = None
     cursor: Cursor | None = None
 
@@ -120,7 +131,7 @@ class ChangeRequest(Request, frozen=True):
         return self.action in ("keep", "commit", "revert")
 
     def __post_init__(self) -> None:
-        require_form(self, f"`{self.action}`", ["message"] if self.action == "commit" else [], _FIELDS[self.action])
+        require_form(self, f"`{self.action}`", _REQUIRED.get(self.action, []), _FIELDS[self.action])
         if self.message is not None and (not self.message.strip() or "\0" in self.message):
             raise ValueError("`message` must be text, and not blank")
         if self.action == "revert" and bool(self.all) == bool(self.paths):
@@ -207,6 +218,27 @@ def _review(call: Call, request: ChangeRequest) -> ReviewProgress:
     )
 
 
+def _drafts(call: Call, request: ChangeRequest) -> DraftCopies | CopiedDrafts:
+    table, start = call.workspace.service(DraftCopyTable), request.offset
+    if request.copy_id is None:
+        copies = table.listed(start, PAGE_SIZE + 1)
+        rest = request.continued(start + PAGE_SIZE if len(copies) > PAGE_SIZE else None)
+        return DraftCopies(copies[:PAGE_SIZE], not rest, rest)
+    files = [
+        CopiedDraft(printable(draft.path), draft.kind or "deleted", len(draft.content))
+        for draft in table.read(request.copy_id)[1]
+        if draft.kind != "directory"
+    ]
+    end = start + STATUS_PAGE_FILES
+    rest = request.continued(end if end < len(files) else None)
+    return CopiedDrafts(request.copy_id, files[start:end], not rest, rest)
+
+
+def _restore(call: Call, request: ChangeRequest) -> Restored:
+    paths = request.paths and [project_path(path) for path in request.paths]
+    return restore_drafts(call.workspace, call.author, request.copy_id or "", paths)
+
+
 _ACTIONS: dict[str, Callable[[Call, ChangeRequest], Reply]] = {
     "status": _status,
     "diff": _diff,
@@ -215,6 +247,8 @@ _ACTIONS: dict[str, Callable[[Call, ChangeRequest], Reply]] = {
     "commit": _commit,
     "revert": _revert,
     "review": _review,
+    "drafts": _drafts,
+    "restore": _restore,
 }
 
 TOOLS = [

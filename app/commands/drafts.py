@@ -1,0 +1,99 @@
+"""pando drafts"""
+
+from datetime import datetime
+from typing import TypeVar
+
+import click
+
+from pando.app.change_loop import ChangeLoop, change_loop, json_option, paths_argument, report
+from pando.app.invocation import Invocation, pass_invocation
+from pando.app.output import print_json, say, size_text
+from pando.backend.model.replies.base import read_reply, to_wire
+from pando.backend.model.replies.drafts import CopiedDrafts, DraftCopies, DraftCopy, Restored
+from pando.backend.model.text import clip, counted
+
+Page = TypeVar("Page", DraftCopies, CopiedDrafts)
+
+_OCCASIONS = {
+    "job-start": "before {author} ran `{command}`",
+    "job-end": "after {author} ran `{command}`",
+    "head-move": "before the head left snapshot {snapshot}",
+    "restore": "before {author} restored a copy",
+    "set-aside": "set aside with snapshot {snapshot}",
+}
+_copy_argument = click.argument("copy_id", metavar="COPY")
+
+
+@click.group("drafts", invoke_without_command=True)
+@json_option
+@click.pass_context
+def command(context: click.Context, as_json: bool) -> None:
+    """Get back drafts that were destroyed or set aside. By default, list the copies."""
+    if context.invoked_subcommand is None:
+        context.invoke(_list, as_json=as_json)
+
+
+@command.command("list")
+@json_option
+@pass_invocation
+def _list(invocation: Invocation, as_json: bool) -> None:
+    """List the copies of drafts, newest first."""
+    with change_loop(invocation) as loop:
+        copies = [copy for page in _pages(loop, DraftCopies) for copy in page.copies]
+    if as_json:
+        print_json(to_wire(DraftCopies(copies, exhausted=True)))
+    elif not copies:
+        say("There are no copies of drafts.", to_errors=True)
+    else:
+        for copy in copies:
+            say(_described(copy).replace("\n", "\\n"))
+
+
+@command.command("show")
+@_copy_argument
+@json_option
+@pass_invocation
+def _show(invocation: Invocation, copy_id: str, as_json: bool) -> None:
+    """List the files of a copy."""
+    with change_loop(invocation) as loop:
+        files = [file for page in _pages(loop, CopiedDrafts, copyId=copy_id) for file in page.files]
+    if as_json:
+        print_json(to_wire(CopiedDrafts(copy_id, files, exhausted=True)))
+        return
+    for file in files:
+        say(f"{size_text(file.byte_length) if file.kind == 'file' else file.kind:>10}  {file.path}".replace("\n", "\\n"))
+
+
+@command.command("restore")
+@_copy_argument
+@paths_argument
+@json_option
+@pass_invocation
+def _restore(invocation: Invocation, copy_id: str, paths: tuple[str, ...], as_json: bool) -> None:
+    """Put a copy's drafts back in the sibling. Those that make way are copied first."""
+    with change_loop(invocation) as loop:
+        report(loop.call("restore", paths, copyId=copy_id), Restored, _report, as_json)
+
+
+def _pages(loop: ChangeLoop, kind: type[Page], **fields: object) -> list[Page]:
+    pages = [read_reply(kind, loop.call("drafts", (), **fields))]
+    while request := pages[-1].next_request:
+        pages.append(read_reply(kind, loop.require("change", request)))
+    return pages
+
+
+def _described(copy: DraftCopy) -> str:
+    occasion = _OCCASIONS[copy.reason].format(
+        author=copy.author, command=clip(copy.command, 40), snapshot=copy.snapshot_id
+    )
+    when = f"{datetime.fromisoformat(copy.created_at).astimezone():%b %d %H:%M}, " if copy.created_at else ""
+    more = copy.file_count - len(copy.paths)
+    return f"{copy.copy_id:>8}  {', '.join(copy.paths)}{f' and {more} more' if more else ''}  ({when}{occasion})"
+
+
+def _report(restored: Restored) -> None:
+    say(f"Restored {counted(restored.file_count, 'draft')}." if restored.file_count else "The sibling has these already.")
+    for path in restored.conflicts:
+        say(f"conflict: {path} has changed since, and now has markers.")
+    if restored.previous_copy_id:
+        say(f"The drafts that made way are in copy {restored.previous_copy_id}.")
