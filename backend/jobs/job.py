@@ -107,7 +107,11 @@ class RunningJob:
                 self.job = replace(self.job, inexact=f"It ran on {_named([elsewhere])}, which may not be the project")
             elif drafts:
                 self.job = replace(self.job, inexact=f"There were drafts ({_named(drafts)})")
+            before = self._sibling.before_job(self.job.author, self.job.command)
             job = self._run_command(location.path, files)
+            with contextlib.suppress(Refusal):
+                if loss := self._sibling.after_job(job.author, job.command, before):
+                    job = job.warned("drafts-destroyed", loss)
             if job.state == "cancelled" or job.inexact or self._head_moved:
                 return job
             return replace(job, inexact=self._changes_meanwhile(files))

@@ -20,6 +20,7 @@ from pando.backend.sibling.old_dependencies import old_dependencies_except
 from pando.backend.sibling.service import Sibling
 from pando.backend.sibling.tree import Tree
 from pando.backend.store.lineage import tips
+from pando.backend.workspace.draft_copies import delete_old_copies
 from pando.backend.workspace.index.trigrams import TextIndex
 from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.workspace import Workspace
@@ -109,5 +110,6 @@ def _compact_store(workspace: Workspace) -> int:
         workspace.store.facts.keep_only(
             {(each.document_id, manifest.epoch_of(each.document_id)) for manifest in manifests for each in manifest}
         )
+    delete_old_copies(workspace)
     database.compact()
     return max(before - freeable_bytes(folder.glob(f"{database.path.name}*")), 0)

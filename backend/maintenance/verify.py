@@ -79,17 +79,23 @@ def _check_store(database: StoreDatabase, findings: Findings) -> None:
         whole = _check_contents(database, findings, entries)
         with findings.reading("trees", "The table of trees"):
             check_trees(database, findings, whole)
-    with findings.reading("records", "A copy of drafts"):
-        for digest, data in database.stream("SELECT digest, data FROM draft_contents"):
-            findings.count("record")
-            if hashlib.sha256(decompress(data)).digest() != digest:
-                findings.add("records", "A file in a copy of drafts is damaged.")
+    # A store that no host of this version has opened lacks the table.
+    if database.value("SELECT 1 FROM sqlite_master WHERE name = 'draft_contents'"):
+        with findings.reading("records", "A copy of drafts"):
+            _check_draft_copies(database, findings)
     for table, columns, decode in _RECORDS:
         for column in columns:
             with findings.reading("records", f"A record of {table}"):
                 for (data,) in database.stream(f"SELECT {column} FROM {table} WHERE {column} IS NOT NULL"):
                     findings.count("record")
                     decode(data)
+
+
+def _check_draft_copies(database: StoreDatabase, findings: Findings) -> None:
+    for digest, data in database.stream("SELECT digest, data FROM draft_contents"):
+        findings.count("record")
+        if hashlib.sha256(decompress(data)).digest() != digest:
+            findings.add("records", "A file in a copy of drafts is damaged.")
 
 
 def _check_history(database: StoreDatabase, findings: Findings, entries: dict[VersionId, Entry]) -> None:

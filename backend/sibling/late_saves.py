@@ -11,8 +11,8 @@ from dataclasses import replace
 
 import msgspec
 
-from pando.backend.model.manifest import EntryKind
 from pando.backend.model.content import split_lines
+from pando.backend.model.manifest import EntryKind
 from pando.backend.sibling.merge_save import merge_save
 from pando.backend.store.forks import ForkSettings
 from pando.backend.workspace.drafts import Draft

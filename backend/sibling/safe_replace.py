@@ -22,12 +22,12 @@ import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from pando.backend.sibling.late_saves import LateSave, LateSaves
-from pando.backend.workspace.drafts import Draft
 from pando.backend.sibling.atomic_rename import End, rename_to_vacant, replace_into
 from pando.backend.sibling.find_drafts import RESCUED, stamp_of
 from pando.backend.sibling.is_stored import StoredFiles
+from pando.backend.sibling.late_saves import LateSave, LateSaves
 from pando.backend.sibling.tree import OWN_PREFIX, Tree
+from pando.backend.workspace.drafts import Draft
 
 _DISPLACED = f"{OWN_PREFIX}displaced"
 _NOTE = f"{_DISPLACED}-from"
@@ -70,7 +70,9 @@ class SafeTree(Tree):
     @contextlib.contextmanager
     def _swapping(self, path: str, new: os.stat_result | None) -> Iterator[End]:
         with self._parent(_DISPLACED) as displaced:
-            note = os.open(_NOTE, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600, dir_fd=displaced[0])
+            note = os.open(
+                _NOTE, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600, dir_fd=displaced[0]
+            )
             with open(note, "wb") as file:
                 file.write(_identity(new) + b"\0" + os.fsencode(path))
             yield displaced

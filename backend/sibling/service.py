@@ -7,14 +7,13 @@ import time
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from pando.backend.model.snapshots import Author
-from pando.backend.model.text import counted
-from pando.backend.sibling.copy_drafts import Copied
-from pando.backend.workspace.draft_copies import Occasion
 from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import Event, HeadMoved
+from pando.backend.model.snapshots import Author
+from pando.backend.model.text import counted
 from pando.backend.sibling.bytecode import remove_doubtful_bytecode
+from pando.backend.sibling.copy_drafts import Copied
 from pando.backend.sibling.extras import Extras
 from pando.backend.sibling.find_drafts import Differences
 from pando.backend.sibling.once_ignored import IGNORED_SETTING
@@ -23,6 +22,7 @@ from pando.backend.sibling.placement import Placement
 from pando.backend.sibling.setup import Builder, SiblingLocation
 from pando.backend.sibling.tree import Tree
 from pando.backend.sibling.update import SHOWN_SETTING, Updater, named_paths, tell_news
+from pando.backend.workspace.draft_copies import Occasion
 from pando.backend.workspace.drafts import Draft, Drafts
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import PerFork, Workspace
@@ -151,7 +151,9 @@ class Sibling(PerFork):
             f"{counted(len(gone), 'draft')} that the job did not write: {named_paths(gone)}. To have them back, run "
             f'`drafts restore {before.copy_id}`, or call change with action "restore" and copyId "{before.copy_id}".'
         )
-        tell_news(self._workspace, "drafts-destroyed", f"While a job of {author.name} ran, the sibling lost {loss}", author)
+        tell_news(
+            self._workspace, "drafts-destroyed", f"While a job of {author.name} ran, the sibling lost {loss}", author
+        )
         return f"While this job ran, the sibling lost {loss}"
 
     def _ignored_paths(self) -> list[str]:

@@ -17,10 +17,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from pando.backend.sibling.copy_drafts import Copied, DraftCopier
-from pando.backend.sibling.late_saves import LateSaves
-from pando.backend.sibling.merge_save import merge_save
-from pando.backend.workspace.draft_copies import DraftCopyTable, Occasion, aside_id
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import MAX_PROJECT_BYTES, MIB
 from pando.backend.model.manifest import folders_of
@@ -29,11 +25,15 @@ from pando.backend.model.replies.events import SiblingChanged, SiblingNews
 from pando.backend.model.snapshots import PERSON, Author
 from pando.backend.model.text import clip, counted, printable
 from pando.backend.sibling.bytecode import remove_bytecode
+from pando.backend.sibling.copy_drafts import Copied, DraftCopier
 from pando.backend.sibling.find_drafts import Differences, DraftFinder, as_held_by
 from pando.backend.sibling.is_stored import StoredFiles
+from pando.backend.sibling.late_saves import LateSaves
+from pando.backend.sibling.merge_save import merge_save
 from pando.backend.sibling.once_ignored import OnceIgnored
 from pando.backend.sibling.safe_replace import SafeTree, bring_back, rescued_path, undo_swap
 from pando.backend.sibling.tree import Tree
+from pando.backend.workspace.draft_copies import DraftCopyTable, Occasion, aside_id
 from pando.backend.workspace.drafts import Draft, Drafts
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
@@ -75,7 +75,9 @@ class Updater:
         head = workspace.view()
         if self._attempted or (head.snapshot_id, workspace.select_count) != (self._shown.head, self._shown.selects):
             with self._database.transaction():
-                position = _Position(workspace.head, workspace.store.history.newest_of(workspace.fork), workspace.select_count)
+                position = _Position(
+                    workspace.head, workspace.store.history.newest_of(workspace.fork), workspace.select_count
+                )
             head = workspace.view(position.head)
             self._reach(head, position)
         self.merge_late_saves(head, waiting=False)
@@ -230,7 +232,9 @@ class Updater:
             kept |= {path: as_held_by(last, path) for path in _differing(workspace.view(snapshot.parent_id), last)}
         return last, kept
 
-    def _drafts_in_play(self, old: View, around: set[str], kept: dict[str, Draft], *, is_quiet: bool) -> dict[str, Draft]:
+    def _drafts_in_play(
+        self, old: View, around: set[str], kept: dict[str, Draft], *, is_quiet: bool
+    ) -> dict[str, Draft]:
         """They are copied first. An edit has just searched for drafts, and if it found none, only its own paths matter."""
         if is_quiet and not kept and not self._found:
             if all(self.finder.matches(old, path, self._tree.status(path)) for path in around):

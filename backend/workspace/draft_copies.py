@@ -8,9 +8,10 @@ import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from pando.backend.model.ids import SnapshotId
-from pando.backend.model.limits import MAX_DRAFT_COPIES, MAX_KEPT_DRAFT_BYTES
+from pando.backend.model.limits import DRAFT_COPY_DAYS, MAX_DRAFT_COPIES, MAX_KEPT_DRAFT_BYTES
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.drafts import CopyReason, DraftCopy
 from pando.backend.model.text import clip, printable
@@ -119,7 +120,10 @@ def aside_id(snapshot_id: SnapshotId) -> str:
     return f"{_ASIDE}{snapshot_id}"
 
 
-def delete_copies_before(database: StoreDatabase, moment: str) -> None:
+def delete_old_copies(workspace: Workspace) -> None:
+    """Those of all forks."""
+    database = workspace.store.database
+    moment = (datetime.fromisoformat(workspace.now()) - timedelta(days=DRAFT_COPY_DAYS)).isoformat()
     _delete(database, database.column(f"SELECT id FROM draft_copies WHERE created_at < ? AND {_EXPENDABLE}", moment))
 
 

@@ -5,12 +5,11 @@ import sys
 
 import pytest
 
-from pando.backend.edits.pipeline import begin
-from pando.backend.edits.receipts import receipt_of
-from pando.backend.edits.check.report_only import survey
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.pipeline import Edit, run_edit
+from pando.backend.edits.check.report_only import survey
+from pando.backend.edits.pipeline import Edit, begin, run_edit
 from pando.backend.edits.planners.edit import TextStep, plan_edit
+from pando.backend.edits.receipts import receipt_of
 from pando.backend.model.snapshots import PERSON
 from pando.backend.sibling import safe_replace
 from pando.backend.sibling.service import Sibling

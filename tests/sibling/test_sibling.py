@@ -156,14 +156,14 @@ def test_a_folder_that_is_not_ours_is_left_alone(project, checkout):
     assert os.listdir(taken) == ["mine.txt"]
 
 
-def add_snapshot(workspace, texts):
+def add_snapshot(workspace, operation, texts):
     """Straight into the store, as if the drafts had been written while an edit was being checked."""
     documents, parent, written = workspace.store.documents, workspace.snapshot(workspace.head), []
     for path, text in texts.items():
         entry = replace(workspace.view().manifest.by_path[path], version_id=documents.allocate_one(), size=len(text))
         documents.add_version(entry.version_id, entry.document_id, text)
         written.append(entry)
-    snapshot = replace(parent, id=workspace.store.history.next_id, parent_id=parent.id)
+    snapshot = replace(parent, id=workspace.store.history.next_id, parent_id=parent.id, operation=operation)
     workspace.store.history.add(snapshot, Delta(tuple(written)), {})
 
 
@@ -172,15 +172,15 @@ def test_new_snapshots_drop_kept_drafts_carry_others_and_overwrite_none(project,
     opened = project({"kept": "", "collides": "", "carried": ""})
     sibling = write_files(sibling_of(opened), {"kept": "draft", "collides": "draft", "carried": "draft"})
     with opened.workspace.store.database.transaction():
-        add_snapshot(opened.workspace, {"kept": b"draft"})
-        add_snapshot(opened.workspace, {"kept": b"edited", "collides": b"edited"})
+        add_snapshot(opened.workspace, "keep", {"kept": b"draft"})
+        add_snapshot(opened.workspace, "edit", {"kept": b"edited", "collides": b"edited"})
     if crashed:
         opened.reopen()
         sibling_of(opened)
     else:
         opened.workspace.events.publish(HeadMoved("3", "tester"))
     assert [(sibling / name).read_text() for name in ("kept", "collides", "carried")] == ["edited", "edited", "draft"]
-    opened.ok("history", select="1")
+    opened.ok("history", select="2")
     assert drafts_of(opened) == {"collides": b"draft"}
 
 

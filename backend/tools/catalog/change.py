@@ -7,9 +7,6 @@ import msgspec
 from msgspec import Meta
 from msgspec.structs import asdict
 
-from pando.backend.model.replies.drafts import CopiedDraft, CopiedDrafts, DraftCopies, Restored
-from pando.backend.sibling.restore_drafts import restore_drafts
-from pando.backend.workspace.draft_copies import DraftCopyTable
 from pando.backend.diff.file_changes import FileChange, project_path
 from pando.backend.diff.unified import page_of
 from pando.backend.edits.check.stale_reads import ReadMarks
@@ -36,6 +33,7 @@ from pando.backend.model.replies.changes import (
     ReviewProgress,
     StatusPage,
 )
+from pando.backend.model.replies.drafts import CopiedDraft, CopiedDrafts, DraftCopies, Restored
 from pando.backend.model.replies.receipts import Receipt
 from pando.backend.model.requests import Id, Request
 from pando.backend.model.text import printable
@@ -43,9 +41,11 @@ from pando.backend.review.build import build, refuse_unfinished
 from pando.backend.review.change_set import Unapproved
 from pando.backend.review.commit_and_revert import commit, revert
 from pando.backend.review.reviews import Reviews
+from pando.backend.sibling.restore_drafts import restore_drafts
 from pando.backend.store.agents import MESSAGE
 from pando.backend.tools.forms import require_form
 from pando.backend.tools.tool import Call, Tool
+from pando.backend.workspace.draft_copies import DraftCopyTable
 
 ProjectPath = Annotated[str, Meta(min_length=1, max_length=4 * MAX_PATH_BYTES)]
 Cursor = Annotated[str, Meta(pattern=r"^[0-9]{1,9}(:[0-9]{1,10})?\Z")]
