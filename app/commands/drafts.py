@@ -61,9 +61,8 @@ def _show(invocation: Invocation, copy_id: str, as_json: bool) -> None:
         print_json(to_wire(CopiedDrafts(copy_id, files, exhausted=True)))
         return
     for file in files:
-        say(
-            f"{size_text(file.byte_length) if file.kind == 'file' else file.kind:>10}  {file.path}".replace("\n", "\\n")
-        )
+        size = size_text(file.byte_length) if file.kind == "file" else file.kind
+        say(f"{size:>10}  {file.path}".replace("\n", "\\n"))
 
 
 @command.command("restore")
@@ -94,11 +93,7 @@ def _described(copy: DraftCopy) -> str:
 
 
 def _report(restored: Restored) -> None:
-    say(
-        f"Restored {counted(restored.file_count, 'draft')}."
-        if restored.file_count
-        else "The sibling has these already."
-    )
+    say(f"Restored {counted(restored.file_count, 'draft')}." if restored.file_count else "They are there already.")
     for path in restored.conflicts:
         say(f"conflict: {path} has changed since, and now has markers.")
     if restored.previous_copy_id:

@@ -1,6 +1,6 @@
 """Saves that reach a file after it has been swapped out, because their writer had opened it before.
 
-A job holds log.txt open while an edit replaces it. The old file gets a spare name and goes on receiving the job's lines.
+A job holds log.txt open while an edit replaces it. The old file gets a spare name and goes on receiving the lines.
 Once it is closed, what it has gained is merged into log.txt, and it is deleted.
 
 A record is stored before its file is renamed, and outlasts the host. One whose file is missing means nothing.

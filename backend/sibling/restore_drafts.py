@@ -1,7 +1,7 @@
 """Putting the drafts of a copy back in the sibling. No head moves.
 
-A draft is a change to the snapshot that it was written on. If the head's file differs from that one, the change is merged
-into it, so that restoring a draft takes no edit back.
+A draft is a change to the snapshot that it was written on. If the head's file differs from that one, the change is
+merged into it, so that restoring a draft takes no edit back.
 """
 
 from collections.abc import Collection

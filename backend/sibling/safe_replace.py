@@ -70,10 +70,8 @@ class SafeTree(Tree):
     @contextlib.contextmanager
     def _swapping(self, path: str, new: os.stat_result | None) -> Iterator[End]:
         with self._parent(_DISPLACED) as displaced:
-            note = os.open(
-                _NOTE, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600, dir_fd=displaced[0]
-            )
-            with open(note, "wb") as file:
+            flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK
+            with open(os.open(_NOTE, flags, 0o600, dir_fd=displaced[0]), "wb") as file:
                 file.write(_identity(new) + b"\0" + os.fsencode(path))
             yield displaced
             with contextlib.suppress(FileNotFoundError):

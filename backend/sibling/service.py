@@ -151,9 +151,8 @@ class Sibling(PerFork):
             f"{counted(len(gone), 'draft')} that the job did not write: {named_paths(gone)}. To have them back, run "
             f'`drafts restore {before.copy_id}`, or call change with action "restore" and copyId "{before.copy_id}".'
         )
-        tell_news(
-            self._workspace, "drafts-destroyed", f"While a job of {author.name} ran, the sibling lost {loss}", author
-        )
+        news = f"While a job of {author.name} ran, the sibling lost {loss}"
+        tell_news(self._workspace, "drafts-destroyed", news, author)
         return f"While this job ran, the sibling lost {loss}"
 
     def _ignored_paths(self) -> list[str]:

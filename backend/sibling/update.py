@@ -75,9 +75,8 @@ class Updater:
         head = workspace.view()
         if self._attempted or (head.snapshot_id, workspace.select_count) != (self._shown.head, self._shown.selects):
             with self._database.transaction():
-                position = _Position(
-                    workspace.head, workspace.store.history.newest_of(workspace.fork), workspace.select_count
-                )
+                newest = workspace.store.history.newest_of(workspace.fork)
+                position = _Position(workspace.head, newest, workspace.select_count)
             head = workspace.view(position.head)
             self._reach(head, position)
         self.merge_late_saves(head, waiting=False)
@@ -235,10 +234,11 @@ class Updater:
     def _drafts_in_play(
         self, old: View, around: set[str], kept: dict[str, Draft], *, is_quiet: bool
     ) -> dict[str, Draft]:
-        """They are copied first. An edit has just searched for drafts, and if it found none, only its own paths matter."""
-        if is_quiet and not kept and not self._found:
-            if all(self.finder.matches(old, path, self._tree.status(path)) for path in around):
-                return {}
+        """They are copied first."""
+        # An edit has just searched for drafts. If it found none, only its own paths can matter.
+        found_none = is_quiet and not kept and not self._found
+        if found_none and all(self.finder.matches(old, path, self._tree.status(path)) for path in around):
+            return {}
         found = self.differences(old)
         self.copier.copy(old.snapshot_id, found, Occasion("head-move"))
         # A file that was kept, and then saved as it had been before, is no draft of the old head.

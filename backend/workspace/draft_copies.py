@@ -1,7 +1,7 @@
 """Recoverable copies of a fork's drafts. Use `workspace.service(DraftCopyTable)`.
 
-A copy lists each draft with the digest of its bytes, which are stored once for all copies and forks. Its ID is a number.
-The drafts that are set aside with snapshot 7 are offered like a copy, as `aside-7`.
+A copy lists each draft with the digest of its bytes, which are stored once for all copies and forks. Its ID is a
+number. The drafts that are set aside with snapshot 7 are offered like a copy, as `aside-7`.
 """
 
 import hashlib
@@ -68,8 +68,8 @@ class DraftCopyTable(PerFork):
         rows = self._database.rows(
             """SELECT DISTINCT 0, snapshot_id, snapshot_id, 'set-aside', '', '', '' FROM drafts
                WHERE fork = ?1 AND kind IS NOT 'directory'
-               UNION ALL SELECT 1, id, snapshot_id, reason, created_at, author, command FROM draft_copies WHERE fork = ?1
-               ORDER BY 1, 2 DESC LIMIT ?2 OFFSET ?3""",
+               UNION ALL SELECT 1, id, snapshot_id, reason, created_at, author, command FROM draft_copies
+               WHERE fork = ?1 ORDER BY 1, 2 DESC LIMIT ?2 OFFSET ?3""",
             *(self._fork, limit, offset),
         )
         copies = []
@@ -95,7 +95,8 @@ class DraftCopyTable(PerFork):
         else:
             rows = self._database.rows(
                 """SELECT snapshot_id, path, kind, mode, data FROM draft_copies
-                   JOIN draft_copy_files ON copy_id = id JOIN draft_contents USING (digest) WHERE id = ? AND fork = ?""",
+                   JOIN draft_copy_files ON copy_id = id JOIN draft_contents USING (digest)
+                   WHERE id = ? AND fork = ?""",
                 *(number, self._fork),
             )
             snapshot_id = rows[0][0] if rows else SnapshotId(0)

@@ -1,9 +1,9 @@
 """Drafts: what has been written, added or deleted in the sibling, and is neither ignored nor in the head.
 
 Use `workspace.service(Drafts)`. To keep drafts, hold `workspace.writing`, `read` them, and commit a snapshot with
-their kinds, modes and bytes, whose operation is `keep`. Nothing else is needed: on the `head` event, or at the next start
-after a crash, the sibling takes those files for the ones that it has. A file that was written once more meanwhile stays a
-draft. If the new head changes such a path too, the two are merged, or else the draft is set aside.
+their kinds, modes and bytes, whose operation is `keep`. Nothing else is needed: on the `head` event, or at the next
+start after a crash, the sibling takes those files for the ones that it has. A file that was written once more meanwhile
+stays a draft. If the new head changes such a path too, the two are merged, or else the draft is set aside.
 
 No method may be called inside a store transaction.
 """
