@@ -139,6 +139,9 @@ class Sibling(PerFork):
 
     def after_job(self, author: Author, command: str, before: Copied) -> str | None:
         """Copy the drafts again. If some of those that were there before are gone, the result says so."""
+        # The folder of a job on a snapshot goes with all that is in it.
+        if not self._workspace.is_stored:
+            return None
         with self._changing() as head:
             updater = self._updater
             updater.merge_late_saves(head, waiting=True)

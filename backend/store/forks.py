@@ -24,9 +24,10 @@ class ForkTable:
             self._database.write("INSERT INTO heads VALUES (?, ?)", name, head)
 
     def remove(self, name: str) -> None:
-        """With its settings. Its snapshots stay."""
+        """With its settings and what it has set aside. Its snapshots stay, and for a while its copies of drafts."""
         with self._database.transaction():
             self._database.write("DELETE FROM heads WHERE name = ?", name)
+            self._database.write("DELETE FROM drafts WHERE fork = ?", name)
             self._database.write("DELETE FROM settings WHERE key GLOB ?", f"*@{name}")
 
     def of_agent(self, agent: str) -> str:
