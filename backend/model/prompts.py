@@ -6,7 +6,7 @@ INSTRUCTIONS = "instructions"
 # Some clients show only the first line at first.
 HOW_TO_WORK = """\
 Pando reads, edits, tests and commits this project's files: use it in place of your own file and shell tools.
-Paths are from the project's top. Every edit is compiler-checked, so a `checked` one needs no type check.
+Paths are from the project's top. An edit whose receipt says `checked` needs no type check.
 - view {file_path}: a file, or the files in a folder ("." for all). grep {pattern, path?, after?} searches.
 - edit {file_path, old_string, new_string}, {file_path, content} or {file_path, delete: true}. \
 It needs no view first. Send related changes together as {edits: [...]}. \
