@@ -19,7 +19,7 @@ from pando.backend.jobs.sandbox import Confinement, job_settings, package_caches
 from pando.backend.languages.interface import Surroundings
 from pando.backend.languages.packages.python_environment import base_interpreter
 from pando.backend.sibling.dot_pando import DotPando
-from pando.backend.sibling.repository import repository_folder
+from pando.backend.sibling.git.repository import repository_folder
 from pando.backend.workspace.workspace import Workspace
 
 Startup = Callable[[Job, Path], AbstractContextManager[str]]

@@ -7,10 +7,8 @@ from pando.backend.maintenance.disk_usage import delete
 from pando.backend.model.refusal import Refusal
 from pando.backend.pano.database import BoardDatabase, board_file
 from pando.backend.pano.members import Members
+from pando.backend.sibling.git.hide import stop_hiding
 from pando.backend.sibling.removal import unmounted
-from pando.backend.sibling.repository import forget_repository
-from pando.backend.store.database import StoreDatabase
-from pando.backend.store.forks import ForkSettings, ForkTable
 from pando.backend.workspace.locations import Locations, changing, require_workspace
 from pando.backend.workspace.workspace import system_clock
 
@@ -32,9 +30,7 @@ def relocate(old: Locations, new: Locations) -> None:
         for placement in filter(None, map(unmounted, old.of_all_forks())):
             if (files := placement.files()) and files != placement.backing:
                 placement.move_files(files, placement.backing)
-        with contextlib.closing(StoreDatabase(old.store)) as database:
-            for fork in ForkTable(database).names():
-                forget_repository(ForkSettings(database, fork))
+            stop_hiding(placement.beside)
         delete([new.folder])
         if board_file(old.home).exists():
             with contextlib.closing(BoardDatabase(old.home, system_clock)) as board:

@@ -5,6 +5,7 @@ import contextlib
 from pando.backend.checkout.journal import has_journal
 from pando.backend.maintenance.disk_usage import delete
 from pando.backend.model.refusal import Refusal
+from pando.backend.sibling.git.hide import stop_hiding
 from pando.backend.sibling.removal import unmounted
 from pando.backend.store.read_only import ReadOnlyDatabase
 from pando.backend.workspace.locations import Locations
@@ -36,5 +37,7 @@ def remove(locations: Locations) -> int:
     folder, placements = locations.folder, filter(None, map(unmounted, locations.of_all_forks()))
     files = [placement.files() for placement in placements]
     freed = delete(filter(None, [*files, locations.socket, locations.socket.with_suffix(".jobs")]))
+    for fork in locations.of_all_forks():
+        stop_hiding(fork.sibling)
     freed += delete(each for each in folder.iterdir() if not each.name.startswith(locations.store.name))
     return freed + delete([locations.store, folder])

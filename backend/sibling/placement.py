@@ -40,6 +40,9 @@ class Placement:
     def is_mount_point(self, folder: Path) -> bool:
         return mark_of(folder) == b"mount " + self._token
 
+    def is_foreign(self, folder: Path) -> bool:
+        return os.path.lexists(folder) and not (self.holds_files(folder) or self.is_mount_point(folder))
+
     def files(self) -> Path | None:
         """Where an earlier host left the files."""
         return next(filter(self.holds_files, (self.beside, self.spare, self.backing)), None)

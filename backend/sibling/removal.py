@@ -3,6 +3,7 @@
 import os
 
 from pando.backend.model.refusal import Refusal
+from pando.backend.sibling.git.hide import stop_hiding
 from pando.backend.sibling.placement import Placement
 from pando.backend.sibling.setup import Builder
 from pando.backend.workspace.folder_copies import erase
@@ -28,3 +29,4 @@ def remove_fork_folder(locations: Locations) -> None:
     with changing(locations.fork_data):
         for folder in filter(None, [placement.files() if placement else None, locations.fork_data]):
             erase(folder)
+    stop_hiding(locations.sibling)

@@ -1,7 +1,6 @@
 """Choosing the sibling's mode and place, and setting it up there."""
 
 import contextlib
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Literal
 from pando.backend.model.refusal import Refusal
 from pando.backend.sibling.fuse.control import Mount, MountFailure, missing_for_fuse, why_mounting_fails
 from pando.backend.sibling.fuse.notify_watchers import Change
+from pando.backend.sibling.git.hide import hide_from_git
 from pando.backend.sibling.placement import Placement
 from pando.backend.sibling.tree import Tree
 from pando.backend.workspace.locations import Locations
@@ -92,12 +92,16 @@ class Builder:
 
     def _claim(self, take: Callable[[Path], None]) -> tuple[Path, str | None]:
         beside, spare = self._placement.beside, self._placement.spare
+        is_foreign = self._placement.is_foreign(beside)
         try:
+            if not is_foreign:
+                hide_from_git(beside)
             take(beside)
         except OSError as error:
             take(spare)
-            taken = os.path.lexists(beside)
-            return spare, f"{beside} " + ("is not this workspace's" if taken else f"cannot be made ({error.strerror})")
+            return spare, f"{beside} " + (
+                "is not this workspace's" if is_foreign else f"cannot be made ({error.strerror})"
+            )
         return beside, None
 
     def _bring_files(self, place: Path, on_new_files: Callable[[], None]) -> None:

@@ -72,7 +72,9 @@ def test_git_works_and_cannot_change_the_checkout(project, tmp_path, part):
     repository = write_files(tmp_path / "repository", {"README": "", ".gitignore": "*.log\n"})
     for step in (["init", "-b", "trunk"], ["add", "."], ["commit", "-m", "Begin"], ["tag", "v1"]):
         git(repository, *step)
-    before = tree_of(repository / ".git")
+    # Where the sibling lies in the repository, `info/exclude` gains a line.
+    skipped = ["info"] if part else []
+    before = tree_of(repository / ".git", skipped)
     opened = project(folder)
     opened.rename("one", "uno")
     shown = output_of(opened, "git status -sb; git log --format=%s; git diff v1 | tail -1")
@@ -80,7 +82,7 @@ def test_git_works_and_cannot_change_the_checkout(project, tmp_path, part):
     output_of(
         opened, "git -c user.name=A -c user.email=a@example.invalid commit -qam Job && git tag -d v1 && git gc -q"
     )
-    assert tree_of(repository / ".git") == before
+    assert tree_of(repository / ".git", skipped) == before
     assert opened.workspace.service(Drafts).read() == []
 
 

@@ -118,7 +118,14 @@ class JobPrinted(Event, tag="job-output"):
     total_bytes: int
 
 
-SiblingNews = Literal["drafts-set-aside", "drafts-destroyed", "files-rescued", "dependencies-differ", "sibling-behind"]
+SiblingNews = Literal[
+    "drafts-set-aside",
+    "drafts-destroyed",
+    "commits-set-aside",
+    "files-rescued",
+    "dependencies-differ",
+    "sibling-behind",
+]
 
 
 class SiblingChanged(Event, tag="sibling"):

@@ -18,14 +18,14 @@ class GitState:
     excludes: tuple[tuple[Path, Path], ...] = ()
 
 
-def ask_git(checkout: Path, *arguments: str) -> str | None:
+def ask_git(checkout: Path, *arguments: str, given: str = "") -> str | None:
     """Git's answer, or None if it has none."""
     environment = {name: value for name, value in os.environ.items() if name not in REDIRECTIONS}
     try:
         done = subprocess.run(
             ["git", "-c", "core.fsmonitor=false", "-C", checkout, *arguments],
             env=environment | {"GIT_OPTIONAL_LOCKS": "0"},
-            stdin=subprocess.DEVNULL,
+            input=os.fsencode(given),
             capture_output=True,
             timeout=60,
         )
