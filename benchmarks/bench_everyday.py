@@ -28,9 +28,10 @@ async def run(report: Report) -> None:
     for task, own, plain, more in zip(TASKS, ours, theirs, whole, strict=True):
         report.add(f"{task}: calls", own.calls, "calls", min(plain.calls, more.calls), "plain tools")
         report.add(f"{task}: bytes (plain: {more.total_bytes}; {plain.total_bytes})", own.total_bytes, "B")
-    for work, plain_bills in (("whole files", whole), ("only the lines needed", theirs)):
+    # The second is a floor for plain tools, which an agent reaches only if it knows each line beforehand.
+    for work, plain_bills, share in (("whole files", whole, _SHARE), ("only the lines needed", theirs, None)):
         sizes = f"{_total(ours)} bytes of {_total(plain_bills)}"
-        report.add(f"All ten, where Read gets {work}: {sizes}", _total(ours) / _total(plain_bills), "×", _SHARE)
+        report.add(f"All ten, where Read gets {work}: {sizes}", _total(ours) / _total(plain_bills), "×", share)
 
 
 async def _bills(agent: ScriptedAgent) -> list[Bill]:
