@@ -20,7 +20,7 @@ def command(invocation: Invocation, limit: int | None, as_json: bool) -> None:
         head, snapshots = _every_branch(client)
     entries = snapshots[::-1][:limit]
     if as_json:
-        parents = {entry.parent_id for entry in entries}
+        parents = {parent for entry in entries for parent in (entry.parent_id, entry.merged_id)}
         tips = [to_wire(entry) for entry in entries if entry.snapshot_id not in parents]
         print_json({"head": head, "entries": list(map(to_wire, entries)), "branchTips": tips})
     else:

@@ -15,26 +15,32 @@ from pando.backend.model.replies.receipts import ReportedPlace
 from pando.backend.model.text import counted
 
 _QUESTIONS = {
-    "branch-switched": ("yes", "Carry the unapproved work over?"),
-    "conflict": ("conflicts", "Bring the conflicts in as marked drafts?"),
+    "branch-switched": (
+        ("yes", "Carry the unapproved work over?"),
+        ("park", "Park it as a fork, and sync without it?"),
+    ),
+    "conflict": (("conflicts", "Bring the conflicts in as marked drafts?"),),
 }
 
 
 @click.command("sync")
 @click.option("--conflicts", is_flag=True, help="Bring conflicts in as marked drafts.")
 @click.option("--yes", is_flag=True, help="Go on after a switch of git branch.")
+@click.option("--park", is_flag=True, help="After a switch of git branch, leave the unapproved work in a new fork.")
 @click.option("--check", is_flag=True, help="Only say whether the checkout has moved on.")
 @json_option
 @pass_invocation
-def command(invocation: Invocation, conflicts: bool, yes: bool, check: bool, as_json: bool) -> None:
+def command(invocation: Invocation, conflicts: bool, yes: bool, park: bool, check: bool, as_json: bool) -> None:
     """Take the checkout's changes in, merged with the unapproved work. It never writes the checkout."""
-    if check and (conflicts or yes):
-        raise click.UsageError("--check changes nothing, so it takes neither --conflicts nor --yes.")
+    if check and (conflicts or yes or park):
+        raise click.UsageError("--check changes nothing, so it takes none of --conflicts, --yes and --park.")
+    if yes and park:
+        raise click.UsageError("--yes carries the unapproved work over, and --park leaves it. Give one of them.")
     with invocation.client() as client:
         if check:
             report(client.require("divergence", {}), Divergence, lambda divergence: say(divergence.message), as_json)
         else:
-            result = _sync(client, {"conflicts": conflicts, "yes": yes}, asking=sys.stdin.isatty() and not as_json)
+            result = _sync(client, {"conflicts": conflicts, "yes": yes, "park": park}, asking=sys.stdin.isatty() and not as_json)
             report(result, Synced, _report, as_json)
 
 
@@ -45,10 +51,11 @@ def _sync(client: HostClient, request: Json, *, asking: bool) -> Json:
         if not asking or refusal.code not in _QUESTIONS:
             raise
         report_refusal(refusal)
-        field, question = _QUESTIONS[refusal.code]
-    if not click.confirm(question, err=True):
-        sys.exit(1)
-    return _sync(client, request | {field: True}, asking=True)
+        questions = _QUESTIONS[refusal.code]
+    for field, question in questions:
+        if click.confirm(question, err=True):
+            return _sync(client, request | {field: True}, asking=True)
+    sys.exit(1)
 
 
 def _report(result: Synced) -> None:
@@ -58,6 +65,8 @@ def _report(result: Synced) -> None:
         say(f"Synced{paths}{dependencies}. The head is {result.snapshot_id}.")
     else:
         say("The checkout has nothing new.")
+    if result.parked_fork:
+        say(f"The unapproved work is parked as fork {result.parked_fork}.")
     _list(result.warnings, result.warning_count, "warning")
     report_unjudged(result)
     if result.conflict_count:

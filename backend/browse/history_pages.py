@@ -22,9 +22,9 @@ _EFFECTS = ("status", "semanticStatus", "previousSnapshotId", "transactionId", "
 def history_page(
     workspace: Workspace, history_filter: HistoryFilter | None, with_effects: bool, continuation: str | None
 ) -> Json:
-    """A continuation names the snapshot to go on from, so it holds wherever the head goes, and carries its filter."""
+    """A continuation names the snapshots to go on from, so it holds wherever the head goes, and carries its filter."""
     continuations, head = workspace.service(Continuations), workspace.head
-    start, tips_start = head, LARGEST_ID
+    start, tips_start = [head], LARGEST_ID
     if continuation:
         start, tips_start, sealed, had_effects = continuations.open(_SUBJECT, continuation)
         issued_for = msgspec.convert(sealed, HistoryFilter)
@@ -45,10 +45,10 @@ def history_page(
         entry["effects"] = _effects(workspace.store.history.receipt(snapshot.id))
     carried = (history_filter, with_effects)
     if len(entries) > PAGE_SIZE:
-        page["continuation"] = continuations.seal(_SUBJECT, (entries[-1].id, tips_start, *carried))
+        rest = lineage.starts_from(database, start, entries[-1].id)
+        page["continuation"] = continuations.seal(_SUBJECT, (rest, tips_start, *carried))
     if len(tips) > PAGE_SIZE:
-        # No snapshot has the ID 0, so these pages have no entries.
-        page["branchTipsContinuation"] = continuations.seal(_SUBJECT, (0, tips[-1].id, *carried))
+        page["branchTipsContinuation"] = continuations.seal(_SUBJECT, ([], tips[-1].id, *carried))
     return page
 
 

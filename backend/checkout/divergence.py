@@ -1,10 +1,10 @@
-"""How the checkout differs from the head's base, and telling everyone when it does."""
+"""How the checkout differs from the base, and telling everyone when it does."""
 
 import threading
 from dataclasses import dataclass
 
 from pando.backend.checkout.dependencies import dependencies_differ
-from pando.backend.checkout.new_base import base_of, git_of, git_position
+from pando.backend.checkout.new_base import BaseLock, git_of, git_position, is_switch
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.replies.checkout import Divergence
@@ -28,7 +28,7 @@ class Difference:
 
     @staticmethod
     def now(workspace: Workspace) -> "Difference":
-        base = base_of(workspace)
+        base = workspace.view(workspace.store.history.base_id)
         checkout = read_checkout(base)
         dependencies = dependencies_differ(workspace, base.snapshot_id, checkout.scan)
         return Difference(base.snapshot_id, checkout, dependencies, git_of(workspace, base.snapshot_id))
@@ -39,8 +39,7 @@ class Difference:
 
     @property
     def branch_switched(self) -> bool:
-        """A repository that was made or removed meanwhile is no switch."""
-        return GitPosition(None, None) not in (self.recorded, self.git) and self.recorded.branch != self.git.branch
+        return is_switch(self.recorded, self.git)
 
     @property
     def diverged(self) -> bool:
@@ -101,8 +100,8 @@ class DivergenceNotices:
         while True:
             difference = Difference.now(workspace)
             # An approval writes the checkout before it records the base, and holds this lock throughout.
-            with workspace.writing:
-                if workspace.snapshot(workspace.head).base_id == difference.base_id:
+            with workspace.service(BaseLock).held:
+                if workspace.store.history.base_id == difference.base_id:
                     self._announce(difference.to_reply())
                     return difference
 
@@ -124,7 +123,7 @@ class DivergenceNotices:
                 return
             base, told = self._database.setting(_TOLD) or (None, [])
             told = told if base == state.base_snapshot_id else []
-            if state.base_snapshot_id == str(workspace.snapshot(workspace.head).base_id) and agent not in told:
+            if state.base_snapshot_id == str(workspace.store.history.base_id) and agent not in told:
                 message = f"{state.message} The head does not have that until the person runs `pando sync`."
                 with self._database.transaction():
                     workspace.store.agents.tell(agent, "checkout-diverged", message)

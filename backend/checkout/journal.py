@@ -60,7 +60,7 @@ class _Record:
 
 
 class Journal:
-    """Hold `workspace.writing`. Call `write`, then `settle` in the transaction that records it, and always `finish`."""
+    """Hold the base's lock. Call `write`, then `settle` in the transaction that records it, and always `finish`."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._database = workspace.store.database

@@ -1,103 +1,141 @@
 """Taking the checkout's changes in. It only ever reads the checkout."""
 
+import itertools
+import re
 from collections.abc import Callable
 
 from msgspec.structs import asdict
 
+from pando.backend.checkout.catch_up import stage_catch_up
 from pando.backend.checkout.divergence import Difference, branch_label
-from pando.backend.checkout.new_base import NewBase, stage_new_base
-from pando.backend.diff.merge_trees import Conflict, conflict_refusal, merge_trees
+from pando.backend.checkout.followers import Followers, note_caught_up, tell_of_warnings
+from pando.backend.checkout.new_base import BaseLock, checkout_candidate, checkout_generation, git_of, is_switch, stage_base
+from pando.backend.diff.merge_trees import conflict_refusal
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.commit import SnapshotBatch, SnapshotMeta
+from pando.backend.edits.commit import PendingSnapshot, SnapshotBatch, SnapshotMeta
 from pando.backend.edits.keep_drafts import stage_drafts
+from pando.backend.edits.merge_snapshots import leave_conflicts
 from pando.backend.edits.receipts import receipt_of
-from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import PAGE_SIZE
-from pando.backend.model.refusal import Refusal, cancelled_before_commit
+from pando.backend.model.refusal import Refusal, cancelled_before_commit, invalid
 from pando.backend.model.replies.checkout import Synced
-from pando.backend.model.replies.receipts import PathReason, Receipt
+from pando.backend.model.replies.receipts import GitPosition, PathReason, Provenance, Receipt
 from pando.backend.model.snapshots import PERSON
-from pando.backend.model.text import clip, counted, printable
-from pando.backend.workspace.drafts import Drafts
+from pando.backend.model.text import counted, printable
+from pando.backend.workspace.descent import split
 from pando.backend.workspace.file_trees import FileTree
 from pando.backend.workspace.workspace import Workspace
 
+SYNC = SnapshotMeta(PERSON, "discovery", "sync")
+
 
 def sync(
-    workspace: Workspace, *, conflicts: bool = False, switch: bool = False, is_cancelled: Callable[[], bool] = bool
+    workspace: Workspace,
+    *,
+    conflicts: bool = False,
+    switch: bool = False,
+    park: bool = False,
+    is_cancelled: Callable[[], bool] = bool,
 ) -> Synced:
-    """Keep the drafts, record the checkout as the base, and put the unapproved work on it: all of that or nothing.
+    """Record the checkout as the base, keep this fork's drafts and merge the base into it: all of that or nothing.
 
-    `conflicts` brings conflicts in as marked drafts, and `switch` agrees to another git branch. Without them, each is
-    refused.
+    `conflicts` brings conflicts in as marked drafts. After a switch of git branch, `switch` carries the unapproved work
+    over and `park` leaves it in a new fork. Without them, each is refused. The other forks follow where they can.
     """
-    with workspace.writing:
-        difference, batch = Difference.now(workspace), SnapshotBatch(workspace)
-        checkout = difference.checkout
-        if not difference.diverged:
-            unchanged = receipt_of(Candidate(batch.view, checked=False), batch.last.semantic_status)
-            return _reply(unchanged, difference.base_id, difference)
-        if difference.branch_switched and not switch:
-            raise _switch_refusal(difference)
-        kept = stage_drafts(batch, PERSON)
-        merge = merge_trees(FileTree(checkout.tree.view), FileTree(batch.view), checkout.tree)
-        if merge.conflicts and not conflicts:
-            hint = "Bring the conflicts in as marked drafts with `pando sync --conflicts`, or revert those files first."
-            raise conflict_refusal(merge.conflicts, hint)
-        generation = workspace.dependencies.generations.record(checkout.scan) if difference.dependencies else None
-        new = NewBase(checkout.tree, merge.tree, checkout.scan.git, _summary(difference), generation)
-        receipt = stage_new_base(batch, SnapshotMeta(PERSON, "discovery", "sync"), new)
-        if is_cancelled():
-            raise cancelled_before_commit()
-        head = batch.last.id
-
-        def record() -> None:
-            _leave_conflicts(workspace, head, merge.conflicts)
-            _tell_of_warnings(workspace, receipt)
-
-        batch.commit(record)
-        if generation:
-            workspace.dependencies.start_copying(generation)
-        reply = _reply(receipt, batch.last.base_id, difference)
-        reply.git, reply.dependencies_changed = difference.git, difference.dependencies
-        reply.conflicts = [conflict.to_reply() for conflict in merge.conflicts[:PAGE_SIZE]]
-        reply.conflict_count, reply.kept_snapshot_id = len(merge.conflicts), kept.snapshot_id if kept else ""
-        return reply
+    with workspace.service(BaseLock).held:
+        difference = Difference.now(workspace)
+        with workspace.writing:
+            own = git_of(workspace, workspace.snapshot(workspace.head).base_id)
+            has_switched = difference.branch_switched or is_switch(own, difference.git)
+            if has_switched and not (switch or park):
+                raise _switch_refusal(difference.recorded if difference.branch_switched else own, difference.git)
+            if park and not has_switched:
+                raise invalid("The checkout is on the same git branch, so there is nothing to park.", "Just sync.")
+            if not difference.diverged and workspace.snapshot(workspace.head).base_id == difference.base_id:
+                head = workspace.snapshot(workspace.head)
+                unchanged = receipt_of(Candidate(workspace.view(), checked=False), head.semantic_status)
+                return _reply(unchanged, workspace, difference, synced=False)
+            reply = _take_in(workspace, difference, conflicts, own if park else None, is_cancelled)
+    workspace.service(Followers).follow_all()
+    return reply
 
 
-def _leave_conflicts(workspace: Workspace, head: SnapshotId, conflicts: list[Conflict]) -> None:
-    """Drafts that are set aside with a snapshot appear when the sibling reaches it, even after a crash."""
-    if conflicts:
-        workspace.service(Drafts).set_aside(head, [draft for conflict in conflicts for draft in conflict.drafts])
-        named = clip(", ".join(printable(conflict.drafts[0].path) for conflict in conflicts[:5]), 400)
-        message = (
-            f"A sync left {counted(len(conflicts), 'conflict')} as marked drafts ({named}). "
-            "Resolve them in the sibling and keep the result. Markers block commit."
-        )
-        workspace.store.agents.tell_others(PERSON, "conflicts", message, workspace.fork)
+def _take_in(
+    workspace: Workspace,
+    difference: Difference,
+    conflicts: bool,
+    parking: GitPosition | None,
+    is_cancelled: Callable[[], bool],
+) -> Synced:
+    batch, followers = SnapshotBatch(workspace), workspace.service(Followers)
+    kept = stage_drafts(batch, None)
+    if parking:
+        # The folder drops kept drafts only on the way to a snapshot that holds them.
+        batch.commit()
+    left, base, view = batch.last, workspace.snapshot(difference.base_id), difference.checkout.tree.view
+    generation = workspace.dependencies.generations.record(difference.checkout.scan) if difference.dependencies else None
+    if difference.diverged:
+        queued = _stage_sync(batch, difference, generation)
+        base, view = queued.snapshot, queued.view
+    moved = stage_catch_up(batch, base, view, leaves_work=bool(parking))
+    if moved.conflicts and not conflicts:
+        hint = "Bring the conflicts in as marked drafts with `pando sync --conflicts`, or revert those files first."
+        raise conflict_refusal(moved.conflicts, hint)
+    if is_cancelled():
+        raise cancelled_before_commit()
+    has_work = parking and split(workspace, [left.id], [difference.base_id]).ours
+    head, parked = batch.last.id, _parking_name(workspace, parking) if parking and has_work else ""
+
+    def record() -> None:
+        if parked:
+            workspace.store.forks.add(parked, left.id)
+            workspace.store.forks.hand_over_reviews(workspace.fork, parked)
+        if difference.diverged or parked:
+            followers.note_new_base(difference.recorded, difference.git, carry=not parking)
+        note_caught_up(workspace)
+        leave_conflicts(workspace, PERSON, head, moved.conflicts, "A sync")
+        tell_of_warnings(workspace, moved.receipt)
+
+    batch.commit(record)
+    if generation:
+        workspace.dependencies.start_copying(generation)
+    reply = _reply(moved.receipt, workspace, difference, synced=True)
+    reply.git, reply.dependencies_changed, reply.parked_fork = difference.git, difference.dependencies, parked
+    reply.conflicts = [conflict.to_reply() for conflict in moved.conflicts[:PAGE_SIZE]]
+    reply.conflict_count, reply.kept_snapshot_id = len(moved.conflicts), kept.snapshot_id if kept else ""
+    return reply
 
 
-def _tell_of_warnings(workspace: Workspace, receipt: Receipt) -> None:
-    if warnings := receipt.warnings:
-        first = warnings[0]
-        message = (
-            f"A sync took the checkout's changes in, and the head now has {counted(receipt.warning_count, 'warning')}"
-            f", first at {first.path}:{first.line}: {clip(first.message, 300)}"
-        )
-        workspace.store.agents.tell_others(PERSON, "sync-warnings", message, workspace.fork)
+def _stage_sync(batch: SnapshotBatch, difference: Difference, generation: int | None) -> PendingSnapshot:
+    workspace = batch.workspace
+    candidate = checkout_candidate(difference.checkout.tree, batch.view, generation)
+    candidate.summaries.append(sync_summary(difference))
+    copied = generation or checkout_generation(workspace, difference.base_id)
+    provenance = Provenance(difference.git, checkout_generation=copied)
+    # Work that somebody took to the checkout by hand is in the base as if it had been approved.
+    has_arrived = batch.last.id != batch.last.base_id and not FileTree(batch.view).changes_from(difference.checkout.tree)
+    parent = workspace.snapshot(difference.base_id)
+    return stage_base(batch, SYNC, candidate, provenance, parent, batch.last.id if has_arrived else None)
 
 
-def _switch_refusal(difference: Difference) -> Refusal:
+def _parking_name(workspace: Workspace, git: GitPosition) -> str:
+    words = re.findall(r"[a-z0-9]+", (git.branch or "").lower().replace("pando", " "))
+    stem = "-".join(["parked", *words])[:34]
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    return next(name for name in names if workspace.store.history.head(name) is None)
+
+
+def _switch_refusal(then: GitPosition, now: GitPosition) -> Refusal:
     return Refusal(
         "branch-switched",
-        f"The checkout is on {branch_label(difference.git)}, but the work here builds on "
-        f"{branch_label(difference.recorded)}.",
-        "Switch back, or run `pando sync --yes` to carry the unapproved work over.",
-        details={"branch": difference.git.branch, "baseBranch": difference.recorded.branch},
+        f"The checkout is on {branch_label(now)}, but the work here builds on {branch_label(then)}.",
+        "Switch back, run `pando sync --yes` to carry the unapproved work over, or `pando sync --park` to leave it in "
+        "a fork.",
+        details={"branch": now.branch, "baseBranch": then.branch},
     )
 
 
-def _summary(difference: Difference) -> str:
+def sync_summary(difference: Difference) -> str:
     parts = [counted(len(difference.paths), "file")] if difference.paths else []
     if difference.dependencies:
         parts.append("dependencies")
@@ -105,12 +143,12 @@ def _summary(difference: Difference) -> str:
     return f"sync {' and '.join(parts) or 'no files'}{origin}"
 
 
-def _reply(receipt: Receipt, base_id: SnapshotId, difference: Difference) -> Synced:
+def _reply(receipt: Receipt, workspace: Workspace, difference: Difference, *, synced: bool) -> Synced:
     skipped = sorted(difference.checkout.scan.skipped)
     return Synced(
         **asdict(receipt),
-        synced=difference.diverged,
-        base_snapshot_id=str(base_id),
+        synced=synced,
+        base_snapshot_id=str(workspace.store.history.base_id),
         skipped=[PathReason(printable(path), reason) for path, reason in skipped[:PAGE_SIZE]],
         skipped_count=len(skipped),
     )

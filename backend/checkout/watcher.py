@@ -11,7 +11,7 @@ from pando.backend.checkout.divergence import DivergenceNotices
 from pando.backend.languages.packages.python_environment import site_packages
 from pando.backend.model.limits import CHECKOUT_POLL_SECONDS, MAX_WATCHED_FOLDERS
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.replies.events import Event, HeadMoved
+from pando.backend.model.replies.events import Event, SnapshotAdded
 from pando.backend.workspace.capture.git import ask_git
 from pando.backend.workspace.workspace import Workspace
 
@@ -62,8 +62,8 @@ class CheckoutWatcher:
         self._thread.join(2)
 
     def _hear(self, event: Event) -> None:
-        if isinstance(event, HeadMoved):
-            self._due |= self._workspace.snapshot(int(event.snapshot_id)).base_id != self._base_id
+        if isinstance(event, SnapshotAdded):
+            self._due |= self._workspace.store.history.base_id != self._base_id
 
     def _run(self) -> None:
         pause, complained = _FIRST_LOOK_SECONDS, False

@@ -18,13 +18,13 @@ import numpy as np
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.model.id_arrays import among
-from pando.backend.model.ids import DocumentId, NodeId, SymbolId, VersionId
+from pando.backend.model.ids import DocumentId, NodeId, SnapshotId, SymbolId, VersionId
 from pando.backend.model.manifest import Delta
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.events import HeadMoved, SnapshotAdded
 from pando.backend.model.replies.receipts import Provenance, Receipt
-from pando.backend.model.snapshots import Author, HistoryType, Snapshot
+from pando.backend.model.snapshots import MAIN, Author, HistoryType, Snapshot
 from pando.backend.model.syntax import Source
 from pando.backend.model.text import clip, printable
 from pando.backend.store.documents import PackedTree
@@ -58,7 +58,6 @@ class Consequences:
 @dataclass(frozen=True)
 class PendingSnapshot:
     snapshot: Snapshot
-    author: Author
     view: View
     delta: Delta
     consequences: Consequences
@@ -79,11 +78,12 @@ class SnapshotBatch:
         self.workspace = workspace
         self.view = workspace.view()
         self.pending: list[PendingSnapshot] = []
+        self._move: tuple[Snapshot, Author] | None = None
 
     @property
     def last(self) -> Snapshot:
         """The snapshot that `view` is, or will be."""
-        return self.pending[-1].snapshot if self.pending else self.workspace.snapshot(self.view.snapshot_id)
+        return self._move[0] if self._move else self.workspace.snapshot(self.view.snapshot_id)
 
     def add(
         self,
@@ -93,56 +93,98 @@ class SnapshotBatch:
         receipt: Receipt,
         provenance: Provenance | None = None,
         *,
-        is_base: bool = False,
+        merged: Snapshot | None = None,
+        credited: str | None = None,
     ) -> Receipt:
-        """Queue a candidate that was planned on `view`, and return its receipt with its place in history."""
+        """Queue a candidate that was planned on `view`, and return its receipt with its place in history.
+
+        `merged` is its second parent. `credited` is its author, if that is not whoever has it made.
+        """
         assert candidate.base is self.view
-        view, parent = candidate.view, self.last
-        snapshot_id = self.workspace.writing.take_number()
+        snapshot = self._described(meta, candidate, receipt, self.last)
+        if merged:
+            snapshot = replace(snapshot, merged_id=merged.id, base_id=max(snapshot.base_id, merged.base_id))
+        snapshot = replace(snapshot, author=credited or snapshot.author)
+        queued = self._queue(snapshot, candidate, consequences, receipt, provenance or Provenance())
+        self.move_to(queued.snapshot, queued.view, meta.author)
+        return queued.receipt
+
+    def add_base(
+        self,
+        meta: SnapshotMeta,
+        candidate: Candidate,
+        consequences: Consequences,
+        receipt: Receipt,
+        provenance: Provenance,
+        parent: Snapshot,
+        merged_id: SnapshotId | None,
+    ) -> PendingSnapshot:
+        """Queue a candidate that was planned on the base `parent`, as the next base. `view` stays as it is."""
+        snapshot = self._described(meta, candidate, receipt, parent)
+        snapshot = replace(snapshot, base_id=snapshot.id, fork=MAIN, merged_id=merged_id)
+        return self._queue(snapshot, candidate, consequences, receipt, provenance)
+
+    def move_to(self, snapshot: Snapshot, view: View, author: Author) -> None:
+        """Have the head end on this snapshot, which is queued or stored."""
+        self._move, self.view = (snapshot, author), view
+
+    def _described(self, meta: SnapshotMeta, candidate: Candidate, receipt: Receipt, parent: Snapshot) -> Snapshot:
         summary = clip(printable("; ".join(candidate.summaries) or meta.operation), 200)
         described = (meta.type, meta.operation, summary, meta.author.name, self.workspace.now())
-        base_id = snapshot_id if is_base else parent.base_id
-        state = (receipt.semantic_status, view.generation, self.workspace.fork)
-        snapshot = Snapshot(snapshot_id, parent.id, base_id, *described, *state)
+        state = (receipt.semantic_status, candidate.view.generation, self.workspace.fork)
+        return Snapshot(self.workspace.writing.take_number(), parent.id, parent.base_id, *described, *state)
+
+    def _queue(
+        self,
+        snapshot: Snapshot,
+        candidate: Candidate,
+        consequences: Consequences,
+        receipt: Receipt,
+        provenance: Provenance,
+    ) -> PendingSnapshot:
+        view, number = candidate.view, str(snapshot.id)
         receipt = msgspec.structs.replace(
-            receipt, snapshot_id=str(snapshot_id), previous_snapshot_id=str(parent.id), transaction_id=str(snapshot_id)
+            receipt, snapshot_id=number, previous_snapshot_id=str(snapshot.parent_id), transaction_id=number
         )
         if carried := consequences.carried:
             view = replace(view, manifest=view.manifest.apply(Delta(carried=carried), 0), identity=object())
-        provenance = provenance or Provenance()
         stored = to_wire(receipt) | candidate.receipt | to_wire(provenance)
         if candidate.retained:
             stored["retained"] = candidate.retained
         delta = _delta(candidate, consequences)
-        self.pending.append(
-            PendingSnapshot(snapshot, meta.author, view, delta, consequences, receipt, provenance, stored)
-        )
-        self.view = view
-        return receipt
+        self.pending.append(PendingSnapshot(snapshot, view, delta, consequences, receipt, provenance, stored))
+        return self.pending[-1]
 
     def commit(self, also: Callable[[], None] = lambda: None) -> None:
         """Versions, snapshots, receipts, notices and what `also` writes go in one transaction. Then events go out."""
-        workspace, pending, stored = self.workspace, self.pending, set[VersionId]()
+        workspace, pending, move, stored = self.workspace, self.pending, self._move, set[VersionId]()
         # If the store fails, all that waited is dropped.
-        self.pending, self.view = [], workspace.view()
+        self.pending, self._move, self.view = [], None, workspace.view()
         with workspace.store.database.transaction():
             for queued in pending:
                 _store(queued, stored)
+            if move:
+                workspace.store.history.move_head(workspace.fork, move[0].id)
+                action = f"made snapshot {move[0].id} ({move[0].summary})"
+                workspace.store.agents.tell_head_moved(workspace.fork, move[1], action)
             also()
-        if not pending:
-            return
-        last = pending[-1]
-        for old, new in last.view.manifest.changes_since(self.view.manifest):
-            if old and not (new and new.version_id == old.version_id):
-                workspace.trees.forget(old)
-        for entry in (entry for queued in pending for entry in queued.delta.written):
-            if isinstance(held := last.view.unstored.get(entry.version_id), Source) and held.path == entry.path:
-                workspace.trees.remember(entry, held)
-        workspace.adopt_candidate(last.snapshot, last.view)
+        if pending:
+            self._update_caches(pending, has_moved=bool(move))
         self.view = workspace.view()
         for queued in pending:
             workspace.events.publish(SnapshotAdded.of(queued.snapshot))
-        workspace.events.publish(HeadMoved(str(last.snapshot.id), last.author.name))
+        if move:
+            workspace.events.publish(HeadMoved(str(move[0].id), move[1].name))
+
+    def _update_caches(self, pending: list[PendingSnapshot], *, has_moved: bool) -> None:
+        trees, last = self.workspace.trees, pending[-1]
+        for old, new in last.view.manifest.changes_since(self.view.manifest) if has_moved else ():
+            if old and not (new and new.version_id == old.version_id):
+                trees.forget(old)
+        for entry in (entry for queued in pending for entry in queued.delta.written):
+            if isinstance(held := last.view.unstored.get(entry.version_id), Source) and held.path == entry.path:
+                trees.remember(entry, held)
+        self.workspace.adopt_candidate(last.snapshot, last.view)
 
 
 def _delta(candidate: Candidate, consequences: Consequences) -> Delta:
@@ -172,8 +214,6 @@ def _store(pending: PendingSnapshot, stored: set[VersionId]) -> None:
         elif entry.language and (old := before.get(entry.document_id)) and old.language:
             workspace.trees.defer(entry, old)
     workspace.store.history.add(snapshot, pending.delta, pending.stored_receipt)
-    action = f"made snapshot {snapshot.id} ({snapshot.summary})"
-    workspace.store.agents.tell_head_moved(snapshot.fork, pending.author, action)
 
 
 def packed_trees(candidate: Candidate, node_changes: NodeChanges) -> dict[VersionId, PackedTree]:

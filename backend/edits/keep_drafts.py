@@ -1,6 +1,7 @@
 """Keeping drafts: a snapshot of what has been written in the sibling."""
 
 import posixpath
+from collections import Counter
 from collections.abc import Collection
 
 from pando.backend.edits.apply.whole_files import apply_text_changes
@@ -13,7 +14,7 @@ from pando.backend.model.manifest import folders_of
 from pando.backend.model.paths import is_within
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.receipts import DraftWriter, Provenance, Receipt
-from pando.backend.model.snapshots import Author
+from pando.backend.model.snapshots import PERSON, Author
 from pando.backend.model.text import clip, counted
 from pando.backend.workspace.drafts import Draft, Drafts
 from pando.backend.workspace.view import View
@@ -36,9 +37,12 @@ def keep_drafts(
 
 
 def stage_drafts(
-    snapshots: SnapshotBatch, author: Author, paths: Collection[str] | None = None, *, message: str | None = None
+    snapshots: SnapshotBatch, author: Author | None, paths: Collection[str] | None = None, *, message: str | None = None
 ) -> Receipt | None:
-    """As `keep_drafts`, but as the first snapshot of a batch, so that it happens only with what follows."""
+    """As `keep_drafts`, but as the first snapshot of a batch, so that it happens only with what follows.
+
+    The snapshot's author is whoever wrote most of its files. `author` only has them kept, and is None for a new base.
+    """
     drafts = snapshots.workspace.service(Drafts)
     chosen = drafts.read() if paths is None else _chosen(snapshots.view, drafts.read(), paths)
     if not chosen:
@@ -51,11 +55,15 @@ def stage_drafts(
         return None
     files = [entry for entry in entries if entry.kind != "directory"] or entries
     candidate.summaries.append(message or f"keep {files[0].path if len(files) == 1 else counted(len(files), 'file')}")
-    writers = drafts.writers([entry.path for entry in files])
-    known = [DraftWriter(str(entry.document_id), writers[entry.path]) for entry in files if entry.path in writers]
+    writers = drafts.writers([entry.path for entry in entries])
+    known = [DraftWriter(str(entry.document_id), writers[entry.path]) for entry in entries if entry.path in writers]
     consequences, status = survey(candidate)
-    meta = SnapshotMeta(author, "compatibility", "keep")
-    return snapshots.add(meta, candidate, consequences, receipt_of(candidate, status), Provenance(writers=known))
+    likely = drafts.likely_writers([entry.path for entry in entries if entry.path not in writers])
+    guessed = [DraftWriter(str(entry.document_id), likely[entry.path]) for entry in entries if entry.path in likely]
+    credited = Counter(writers.get(entry.path) or likely.get(entry.path) for entry in files).most_common(1)[0][0]
+    provenance = Provenance(writers=known, likely_writers=guessed, kept_by=author.name if author else "")
+    meta = SnapshotMeta(author or PERSON, "compatibility", "keep")
+    return snapshots.add(meta, candidate, consequences, receipt_of(candidate, status), provenance, credited=credited)
 
 
 def _require_within_limits(view: View, drafts: list[Draft]) -> None:

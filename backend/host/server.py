@@ -10,6 +10,7 @@ import threading
 import time
 
 from pando.backend.agents.fork_state import open_fork
+from pando.backend.checkout.followers import Followers
 from pando.backend.checkout.journal import Journal
 from pando.backend.checkout.watcher import CheckoutWatcher
 from pando.backend.host.connection import ClientConnection
@@ -68,6 +69,7 @@ class Host:
                     with contextlib.suppress(OSError):
                         open_fork(self._workspace, name)
                 self._workspace.service(CheckoutWatcher)
+                self._workspace.service(Followers)
                 self._workspace.service(WorkspaceBoardSession)
                 self._workspace.indexer.start()
             return self._workspace

@@ -52,9 +52,8 @@ def build(
     )
 
 
-def build_merge(head: View, found: FileTree, written: FileTree) -> Build:
-    """The errors that the checkout would gain. Edits wait meanwhile, so the warm compiler judges alone."""
-    after = view_of(written, before := view_of(found, head))
+def build_merge(before: View, after: View) -> Build:
+    """The errors that the checkout would gain. The person waits for it, so the warm compiler judges alone."""
     affected, languages = reach_of(NodeChanges.between(before, after)).recheck, list(languages_concerned(before, after))
     errors = [error for language in languages for error in new_diagnostics(language, before, after, affected)]
     compilers = [name for language in languages for name in language.compilers()]

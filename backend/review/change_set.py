@@ -12,6 +12,7 @@ from pando.backend.model.ids import DocumentId, SnapshotId
 from pando.backend.model.refusal import Place, Refusal
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip, counted
+from pando.backend.review.authors import authors_of
 from pando.backend.workspace.drafts import Drafts
 from pando.backend.workspace.file_trees import FileTree
 from pando.backend.workspace.view import View, WorkspaceReader
@@ -31,9 +32,8 @@ class Unapproved:
         while True:
             head, drafts = workspace.view(), workspace.service(Drafts).read()
             if head.snapshot_id == workspace.head:
-                return Unapproved(
-                    base_of(workspace, head.snapshot_id), FileTree(head).changed(drafts), workspace.service(Drafts)
-                )
+                base = base_of(workspace, head.snapshot_id)
+                return Unapproved(base, FileTree(head).changed(drafts), workspace.service(Drafts))
 
     @cached_property
     def changes(self) -> list[FileChange]:
@@ -57,17 +57,18 @@ class Unapproved:
             raise Refusal("not-found", message, hint)
         return chosen_by(self.changes, plain)
 
-    def authors(self, changes: Collection[FileChange]) -> dict[str, list[str]]:
-        """By path. A draft that no one job can have written has no author until someone keeps it."""
+    def authors(self, changes: Collection[FileChange], *, guessing: bool = True) -> dict[str, list[str]]:
+        """By path. Only with `guessing` has a draft an author that no one job can have written."""
         head = self.tree.view
         sides = (self.base.manifest.by_path, head.manifest.by_path)
         documents = {
             change.path: {side[path].document_id for side in sides for path in change.paths if path in side}
             for change in changes
         }
-        kept = _authors_of(head.workspace, head.snapshot_id, set[DocumentId]().union(*documents.values()))
+        last = head.workspace.snapshot(head.snapshot_id)
+        kept = authors_of(head.workspace, last, set[DocumentId]().union(*documents.values()), guessing=guessing)
         drafted = [path for change in changes for path in change.paths if path in self.tree.changes]
-        writers = self.drafts.writers(drafted)
+        writers = self.drafts.likely_writers(drafted) if guessing else self.drafts.writers(drafted)
         authors = {}
         for change in changes:
             names = {name for document_id in documents[change.path] for name in kept[document_id]}
@@ -94,38 +95,10 @@ class Unapproved:
     def _refuse_others_work(self, changes: Collection[FileChange], author: Author, verb: str) -> None:
         places = [
             Place(path, 1, f"Changed by {', '.join('the person' if name == 'you' else name for name in others)}.")
-            for path, names in self.authors(changes).items()
+            for path, names in self.authors(changes, guessing=False).items()
             if (others := [name for name in names if name != author.name])
         ]
         if places:
             message = f"Someone else has changed {counted(len(places), 'file')}, such as {places[0].path}."
             hint = f"Name the paths to {verb}. status shows who changed what."
             raise Refusal("others-changes", message, hint, places=places)
-
-
-def _authors_of(workspace: WorkspaceReader, last: SnapshotId, documents: set[DocumentId]) -> dict[DocumentId, set[str]]:
-    """Back to where each document last equalled its base, across the syncs and approvals that carried it along."""
-    history = workspace.store.history
-    authors: dict[DocumentId, set[str]] = {key: set() for key in documents}
-    touched: dict[SnapshotId, set[DocumentId]] = {}
-    for key in documents:
-        for snapshot_id in history.changes_of(key):
-            touched.setdefault(snapshot_id, set()).add(key)
-    pending, snapshot, is_carried = set(documents), workspace.snapshot(last), False
-    while pending and snapshot.parent_id and snapshot.id != snapshot.base_id:
-        here, previous = touched.get(snapshot.id, set()) & pending, int(snapshot.parent_id)
-        if snapshot.operation == "unapproved":
-            pending, previous = here, int(history.provenance(snapshot.id).unapproved_from)
-            is_carried = True
-        elif snapshot.operation == "revert":
-            pending -= here
-            # What was reverted, and then approved from an earlier review, differs again because of the revert.
-            for key in here if is_carried else ():
-                authors[key] = authors[key] or {snapshot.author}
-        elif here:
-            listed = history.provenance(snapshot.id).writers if snapshot.operation == "keep" else ()
-            writers = {int(writer.document_id): writer.author for writer in listed or ()}
-            for key in here:
-                authors[key].add(writers.get(key, snapshot.author))
-        snapshot = workspace.snapshot(previous)
-    return authors

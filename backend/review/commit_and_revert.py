@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from msgspec.structs import asdict
 
@@ -27,7 +27,7 @@ from pando.backend.workspace.file_trees import FileTree
 from pando.backend.workspace.rights import Rights
 from pando.backend.workspace.workspace import Workspace
 
-_UNLOCKED_BUILDS = 2
+_TRIES_WITH_DRAFTS = 2
 
 
 @dataclass(frozen=True)
@@ -67,16 +67,21 @@ def commit(
         raise Refusal("changes-not-allowed", f"Allow changes is off for {author.name}.", hint)
     with workspace.writing:
         chosen = _choose(workspace, author, paths)
-    for _ in range(_UNLOCKED_BUILDS):
+    for _ in range(_TRIES_WITH_DRAFTS):
         built = _build_or_force(chosen, force, is_cancelled)
         with workspace.writing:
             earlier, chosen = chosen, _choose(workspace, author, paths)
             if chosen.builds_like(earlier):
                 return _stage(chosen, author, message, built, is_cancelled)
-    # Somebody keeps editing these very files. Now they wait, or the commit might never happen.
+    # Somebody keeps editing these very files. So they are kept as they are now, and that snapshot is the review's.
     with workspace.writing:
         chosen = _choose(workspace, author, paths)
-        return _stage(chosen, author, message, _build_or_force(chosen, force, is_cancelled), is_cancelled)
+        chosen.batch.commit()
+        tree = FileTree(chosen.batch.view)
+        chosen = replace(chosen, tree=tree, work=replace(chosen.work, tree=tree))
+    built = _build_or_force(chosen, force, is_cancelled)
+    with workspace.writing:
+        return _stage(chosen, author, message, built, is_cancelled)
 
 
 def _choose(workspace: Workspace, author: Author, paths: Sequence[str] | None) -> _Chosen:
@@ -86,7 +91,7 @@ def _choose(workspace: Workspace, author: Author, paths: Sequence[str] | None) -
         raise Refusal("nothing-to-commit", "Nothing differs from the checkout's last state.", "Make a change first.")
     tree = FileTree(batch.view)
     refuse_unfinished(tree, changes)
-    whole = paths is None or len(changes) == len(Unapproved(work.base, tree, work.drafts).changes)
+    whole = paths is None or len(changes) == len(replace(work, tree=tree).changes)
     return _Chosen(batch, work, tree, changes, whole)
 
 
@@ -114,8 +119,8 @@ def _stage(chosen: _Chosen, author: Author, message: str, built: Build, is_cance
     touched: list[Review] = []
 
     def store() -> None:
-        older = reviews.newest(-1, state="open", author=author.name)
-        touched.append(review := reviews.add(staged, files, summary))
+        older = reviews.newest(-1, state="open", author=author.name, fork=workspace.fork)
+        touched.append(review := reviews.add(workspace.fork, staged, files, summary))
         touched.extend(
             reviews.decide(each, "superseded", ReviewDecision(superseded_by=str(review.id))) for each in older
         )

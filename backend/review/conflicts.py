@@ -1,5 +1,6 @@
 """The way on for a review that conflicts with the checkout."""
 
+from pando.backend.checkout.new_base import BaseLock
 from pando.backend.checkout.sync import sync
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.review import DecidedReview, ReviewDecision
@@ -9,9 +10,9 @@ from pando.backend.workspace.workspace import Workspace
 
 
 def bring_conflicts_in(workspace: Workspace, review_id: int, *, any_branch: bool) -> DecidedReview:
-    """Sync, leaving marked drafts, and close the review: what resolves them has to be reviewed itself."""
+    """Sync its fork, leaving marked drafts, and close the review: what resolves them has to be reviewed itself."""
     reviews = workspace.service(Reviews)
-    with workspace.writing:
+    with workspace.service(BaseLock).held:
         try:
             approve(workspace, review_id, ApprovalOptions(any_branch=any_branch, dry_run=True))
         except Refusal as refusal:
@@ -19,10 +20,12 @@ def bring_conflicts_in(workspace: Workspace, review_id: int, *, any_branch: bool
                 raise
         else:
             raise Refusal("invalid-request", f"Review {review_id} has no conflict.", "Approve it, or reject it.")
-        synced = sync(workspace, conflicts=True, switch=any_branch)
+        fork = reviews.fork_of(reviews.get(review_id))
+        synced = sync(fork, conflicts=True, switch=any_branch)
         decision = ReviewDecision(conflicts=synced.conflicts or [], conflict_count=synced.conflict_count or 0)
         notice = (
             f"Review {review_id} conflicts with the checkout, which is now synced. "
             "Resolve the marked drafts, if there are any, and commit again."
         )
-        return reviews.conclude(reviews.get(review_id), "conflicted", decision, notice)
+        with fork.writing:
+            return reviews.conclude(reviews.require_open(review_id), "conflicted", decision, notice)

@@ -38,7 +38,7 @@ def turn_down(
 ) -> DecidedReview:
     """Either way the changes stay in the head."""
     reviews = workspace.service(Reviews)
-    with workspace.writing:
+    with reviews.fork_of(reviews.get(review_id)).writing:
         review = reviews.require_open(review_id)
         if state == "rejected":
             notice = f"The person rejected review {review.id}. Its changes stay in the head until they are reverted."

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.replies.diffs import Change
 from pando.backend.model.replies.review import Build, FileEntry, ReviewDecision, ReviewFacts, ReviewState
-from pando.backend.model.snapshots import Author
+from pando.backend.model.snapshots import MAIN, Author
 from pando.backend.model.text import clip, counted, printable
 
 
@@ -37,6 +37,7 @@ class Review:
     state: ReviewState
     staged: Staged
     decision: ReviewDecision | None = None
+    fork: str = MAIN
 
     @property
     def title(self) -> str:
@@ -66,6 +67,7 @@ class Review:
             file_count=staged.file_count,
             added=staged.added,
             removed=staged.removed,
+            fork=self.fork,
         )
 
 

@@ -26,24 +26,29 @@ from pando.backend.workspace.workspace import Workspace
 
 
 class Reviews:
-    """Whoever stages or decides one holds `workspace.writing`, and calls `announce` once the store has it."""
+    """Whoever stages or decides one holds `writing` of its fork, and calls `announce` once the store has it."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._database = workspace.store.database
         self._changed = threading.Condition()
 
-    def add(self, staged: Staged, files: Sequence[ReviewFile], summary: ReviewSummary) -> Review:
-        row = (staged.author.name, encode(staged), encode(summary))
-        number = self._database.write("INSERT INTO reviews VALUES (NULL, 'open', ?, ?, NULL, ?, 'main')", *row)
+    def add(self, fork: str, staged: Staged, files: Sequence[ReviewFile], summary: ReviewSummary) -> Review:
+        row = (staged.author.name, encode(staged), encode(summary), fork)
+        number = self._database.write("INSERT INTO reviews VALUES (NULL, 'open', ?, ?, NULL, ?, ?)", *row)
         rows = ((number, file.number, encode(file)) for file in files)
         self._database.write_many("INSERT INTO review_files VALUES (?, ?, ?)", rows)
-        return Review(number, "open", staged)
+        return Review(number, "open", staged, fork=fork)
 
     def get(self, review_id: int) -> Review:
         if found := self._select("WHERE id = ?", review_id):
             return found[0]
         raise Refusal("not-found", f"There is no review {review_id}.", "Use the ID that commit returned.")
+
+    def fork_of(self, review: Review) -> Workspace:
+        """`main` stands in for a fork that was dropped."""
+        is_there = self._workspace.store.history.head(review.fork)
+        return self._workspace.on_fork(review.fork) if is_there else self._workspace.main
 
     def require_open(self, review_id: int) -> Review:
         review = self.get(review_id)
@@ -57,12 +62,18 @@ class Reviews:
         return review
 
     def newest(
-        self, limit: int, *, before: int | None = None, state: str | None = None, author: str | None = None
+        self,
+        limit: int,
+        *,
+        before: int | None = None,
+        state: str | None = None,
+        author: str | None = None,
+        fork: str | None = None,
     ) -> list[Review]:
         return self._select(
             """WHERE (?1 IS NULL OR id < ?1) AND (?2 IS NULL OR state = ?2) AND (?3 IS NULL OR author = ?3)
-               ORDER BY id DESC LIMIT ?4""",
-            *(before, state, author, limit),
+               AND (?4 IS NULL OR fork = ?4) ORDER BY id DESC LIMIT ?5""",
+            *(before, state, author, fork, limit),
         )
 
     def open_count(self) -> int:
@@ -149,8 +160,8 @@ class Reviews:
             self._workspace.store.agents.send(review.staged.author.name, kind, message)
 
     def _select(self, clauses: str, *parameters: object) -> list[Review]:
-        rows = self._database.rows(f"SELECT id, state, staged, decision FROM reviews {clauses}", *parameters)
+        rows = self._database.rows(f"SELECT id, state, staged, decision, fork FROM reviews {clauses}", *parameters)
         return [
-            Review(key, state, decode(staged, type=Staged), decision and decode(decision, type=ReviewDecision))
-            for key, state, staged, decision in rows
+            Review(key, state, decode(staged, type=Staged), decision and decode(decision, type=ReviewDecision), fork)
+            for key, state, staged, decision, fork in rows
         ]

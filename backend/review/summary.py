@@ -28,6 +28,7 @@ from pando.backend.model.syntax import Source
 from pando.backend.model.text import clip, counted, printable
 from pando.backend.review.mechanical_hunks import Mechanics, Respelling, module_path
 from pando.backend.review.records import ReviewFile
+from pando.backend.workspace.descent import split
 from pando.backend.workspace.view import View
 
 _MEMBERS = ("property", "method", "accessor")
@@ -182,8 +183,7 @@ def _is_sure(pair: Respelling, declared: list[_Declared], checked: set[str]) -> 
 def _checked_renames(before: View, after: View) -> set[str]:
     """The summaries of the checked refactorings since the base."""
     workspace = after.workspace
-    line = workspace.store.history.ancestors(after.snapshot_id, after.snapshot_id - before.snapshot_id + 1)
-    snapshots = (workspace.snapshot(key) for key in line if key > before.snapshot_id)
+    snapshots = split(workspace, [after.snapshot_id], [before.snapshot_id]).ours
     checked = (each for each in snapshots if (each.type, each.semantic_status) == ("semantic", "checked"))
     return {part for snapshot in checked for part in snapshot.summary.split("; ")}
 

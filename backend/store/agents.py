@@ -40,6 +40,11 @@ class Agents:
             *(kind, message, None if author.is_person else author.name, fork),
         )
 
+    def take_back(self, kind: str, fork: str) -> None:
+        """Drop the unread notices of a kind that no longer hold for a fork's agents."""
+        statement = "DELETE FROM notices WHERE kind = ? AND agent IN (SELECT name FROM agents WHERE fork = ?)"
+        self._database.write(statement, kind, fork)
+
     def tell_head_moved(self, fork: str, author: Author, action: str) -> None:
         who = "The person" if author.is_person else author.name
         self.tell_others(author, "head-moved", f"{who} {action}. It is now the head, and edits build on it.", fork)

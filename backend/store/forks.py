@@ -4,7 +4,7 @@ from typing import Any
 
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.snapshots import MAIN, check_fork_name
+from pando.backend.model.snapshots import MAIN, PERSON, check_fork_name
 from pando.backend.store.database import StoreDatabase
 
 
@@ -30,6 +30,14 @@ class ForkTable:
             self._database.write("DELETE FROM drafts WHERE fork = ?", name)
             self._database.write("DELETE FROM settings WHERE key GLOB ?", f"*@{name}")
 
+    def hand_over_reviews(self, fork: str, heir: str) -> None:
+        self._database.write("UPDATE reviews SET fork = ? WHERE fork = ? AND state = 'open'", heir, fork)
+
+    def saver_in(self, fork: str) -> str:
+        """Who is taken to have saved a file in a fork's folder, if no job did: its one agent, or else the person."""
+        names: list[str] = self._database.column("SELECT name FROM agents WHERE fork = ?", fork)
+        return names[0] if fork != MAIN and len(names) == 1 else PERSON.name
+
     def of_agent(self, agent: str) -> str:
         return self._database.value("SELECT fork FROM agents WHERE name = ?", agent) or MAIN
 
@@ -54,9 +62,6 @@ class ForkTable:
             fork,
         )
         return name
-
-    def newest_base(self) -> SnapshotId:
-        return SnapshotId(self._database.value("SELECT id FROM snapshots WHERE id = base_id ORDER BY id DESC LIMIT 1"))
 
     def bases_after(self, snapshot_id: int) -> int:
         return int(self._database.value("SELECT count(*) FROM snapshots WHERE id > ? AND id = base_id", snapshot_id))

@@ -58,7 +58,7 @@ class History:
             return SnapshotId(min([self.next_id, *self._reserved]) - 1)
 
     def add(self, snapshot: Snapshot, delta: Delta, receipt: Json) -> None:
-        """Store a snapshot and make it the head of its fork."""
+        """Store a snapshot and make it the head of its fork. A later base is for all forks, and moves no head."""
         database = self._database
         with database.transaction():
             # A snapshot that was rolled back may have had this number.
@@ -78,7 +78,8 @@ class History:
             )
             changed = [*(entry.document_id for entry in delta.written), *delta.removed]
             database.write_many("INSERT INTO document_changes VALUES (?, ?)", ((key, snapshot.id) for key in changed))
-            self.move_head(snapshot.fork, snapshot.id)
+            if not (snapshot.is_base and snapshot.parent_id):
+                self.move_head(snapshot.fork, snapshot.id)
 
     def snapshot(self, snapshot_id: int) -> Snapshot | None:
         row = self._database.row(f"SELECT {SNAPSHOT_COLUMNS} FROM snapshots WHERE id = ?", snapshot_id)

@@ -1,5 +1,6 @@
 """Pages of the snapshot graph: a filtered ancestry, and the tips of branches."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -20,25 +21,39 @@ class HistoryFilter:
     until: str | None = None
 
 
-def ancestry(database: StoreDatabase, start: SnapshotId, history_filter: HistoryFilter, limit: int) -> list[Snapshot]:
-    """Those of this snapshot and its ancestors that pass, newest first. The walk stops at the last one returned."""
+# Through both parents, down to just below ?2. Numbers rise from parent to child, so the newest waiting one goes first.
+_ANCESTRY = """WITH RECURSIVE line (id, type, operation, created_at) AS (
+    SELECT id, type, operation, created_at FROM snapshots WHERE id IN (SELECT value FROM json_each(?1))
+    UNION SELECT p.id, p.type, p.operation, p.created_at
+    FROM line JOIN snapshots AS s USING (id) JOIN snapshots AS p ON p.id IN (s.parent_id, s.merged_id)
+    WHERE line.id > ?2 ORDER BY 1 DESC)"""
+
+
+def ancestry(
+    database: StoreDatabase, starts: Sequence[SnapshotId], history_filter: HistoryFilter, limit: int
+) -> list[Snapshot]:
+    """Those of these snapshots and their ancestors that pass, newest first. The walk stops at the last one returned."""
     types, operations = (
-        None if names is None else msgspec.json.encode(names).decode()
-        for names in (history_filter.types, history_filter.operations)
+        None if names is None else _json(names) for names in (history_filter.types, history_filter.operations)
     )
     ids = database.column(
-        """WITH RECURSIVE line (id, parent_id, type, operation, created_at) AS (
-             SELECT id, parent_id, type, operation, created_at FROM snapshots WHERE id = ?1
-             UNION ALL SELECT s.id, s.parent_id, s.type, s.operation, s.created_at
-             FROM line JOIN snapshots AS s ON s.id = line.parent_id)
-           SELECT id FROM line
-           WHERE (?2 IS NULL OR type IN (SELECT value FROM json_each(?2)))
-             AND (?3 IS NULL OR operation IN (SELECT value FROM json_each(?3)))
-             AND (?4 IS NULL OR replace(created_at, 'Z', '000') >= ?4)
-             AND (?5 IS NULL OR replace(created_at, 'Z', '000') <= ?5) LIMIT ?6""",
-        *(start, types, operations, history_filter.since, history_filter.until, limit),
+        f"""{_ANCESTRY} SELECT id FROM line
+           WHERE (?3 IS NULL OR type IN (SELECT value FROM json_each(?3)))
+             AND (?4 IS NULL OR operation IN (SELECT value FROM json_each(?4)))
+             AND (?5 IS NULL OR replace(created_at, 'Z', '000') >= ?5)
+             AND (?6 IS NULL OR replace(created_at, 'Z', '000') <= ?6) LIMIT ?7""",
+        *(_json(starts), 0, types, operations, history_filter.since, history_filter.until, limit),
     )
-    return _newest(database, "id IN (SELECT value FROM json_each(?))", msgspec.json.encode(ids).decode(), limit)
+    return _newest(database, "id IN (SELECT value FROM json_each(?))", _json(ids), limit)
+
+
+def starts_from(database: StoreDatabase, starts: Sequence[SnapshotId], newest: SnapshotId) -> list[SnapshotId]:
+    """The snapshots from which the same ancestry goes on, once all above `newest` have been listed."""
+    return database.column(f"{_ANCESTRY} SELECT id FROM line WHERE id <= ?2", _json(starts), newest)
+
+
+def _json(values: Sequence[object]) -> str:
+    return msgspec.json.encode(values).decode()
 
 
 def tips(database: StoreDatabase, start: int, limit: int) -> list[Snapshot]:

@@ -28,6 +28,11 @@ class JobSpans:
         authors = {author for author, start, end in list(self._spans.values()) if start <= moment <= end}
         return authors.pop() if len(authors) == 1 else None
 
+    def latest_author_at(self, moment: float) -> str | None:
+        """Of several jobs, the one that began last is likelier to have written than a server that had long run."""
+        running = [(start, author) for author, start, end in list(self._spans.values()) if start <= moment <= end]
+        return max(running)[1] if running else None
+
     def _hear(self, event: Event) -> None:
         if not isinstance(event, JobChanged):
             return

@@ -64,7 +64,7 @@ class Drafts(PerFork):
 
     def __init__(self, workspace: Workspace) -> None:
         self._database = workspace.store.database
-        self._fork = workspace.fork
+        self._fork, self._forks = workspace.fork, workspace.store.forks
         self.layer: DraftLayer | None = None
         self._jobs = JobSpans(workspace.events, workspace.settings)
 
@@ -80,6 +80,11 @@ class Drafts(PerFork):
         """Whose job wrote each of these drafts. One that was written while no job ran, or several did, is left out."""
         times = self.layer.written_at(paths) if self.layer else {}
         return {path: name for path, time in times.items() if (name := self._jobs.only_author_at(time))}
+
+    def likely_writers(self, paths: Collection[str]) -> dict[str, str]:
+        """A name for each of these drafts, also where `writers` is not sure of one."""
+        times, saver = self.layer.written_at(paths) if self.layer else {}, self._forks.saver_in(self._fork)
+        return {path: self._jobs.latest_author_at(time) or saver for path, time in times.items()}
 
     def write(self, drafts: Collection[Draft]) -> None:
         """Put drafts in the sibling, over whatever is at their paths. Missing folders are made."""

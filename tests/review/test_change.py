@@ -35,11 +35,11 @@ def test_status_and_diff_cover_the_head_and_its_drafts(project, checkout):
     listed = opened.ok("change", action="status")["files"]
     assert [(each["path"], each["change"], each["authors"], each["draft"]) for each in listed] == [
         ("crlf.txt", "modified", ["ada"], False),
-        ("lib/README.md", "deleted", [], True),
+        ("lib/README.md", "deleted", ["you"], True),
         ("lib/format.ts", "moved", ["ada"], False),
-        ("new/deep/long.txt", "added", [], True),
+        ("new/deep/long.txt", "added", ["you"], True),
         ('odd "é\n.txt', "modified", ["you"], False),
-        ("package.json", "modified", [], True),
+        ("package.json", "modified", ["you"], True),
     ]
     assert status(opened, paths=["./src/", "notes.txt"]) == {"lib/format.ts": "moved"}
     pages = [opened.ok("change", action="diff")]

@@ -37,3 +37,11 @@ class Synced(Receipt, kw_only=True):
     conflicts: list[ReportedConflict] | None = None
     conflict_count: int | None = None
     kept_snapshot_id: str = ""
+    parked_fork: str = ""
+
+
+class Merged(Receipt, kw_only=True):
+    """Of a merge, a pick, a revert or a catch-up. It has `conflicts` if they were asked in as marked drafts."""
+
+    conflicts: list[ReportedConflict] = []
+    conflict_count: int = 0

@@ -20,12 +20,13 @@ class SnapshotSummary(Reply, eq=False):
     tags: list[str] = []
     tag_count: int = 0
     base_id: str = ""
+    merged_id: str = ""
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> "SnapshotSummary":
         parent_id = None if snapshot.parent_id is None else str(snapshot.parent_id)
         described = (snapshot.type, snapshot.operation, snapshot.summary, snapshot.author, snapshot.created_at)
-        return cls(str(snapshot.id), parent_id, *described, snapshot.semantic_status)
+        return cls(str(snapshot.id), parent_id, *described, snapshot.semantic_status, merged_id=str(snapshot.merged_id or ""))
 
     @property
     def id(self) -> int:

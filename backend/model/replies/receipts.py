@@ -106,8 +106,9 @@ class DraftWriter(Reply):
 class Provenance(Reply):
     """Where a snapshot's files came from. It is stored with the receipt.
 
-    A capture has `git` and `skipped`, a later base `git` and `checkoutGeneration`, and an approval `reviewId` too. The
-    unapproved work on a new base names the old head as `unapprovedFrom`. A keep has the `writers` that are known.
+    A capture has `git` and `skipped`, a later base `git` and `checkoutGeneration`, and an approval `reviewId` too. In
+    format 1, the unapproved work on a new base named the old head as `unapprovedFrom`. A keep or a pick has the
+    `writers` that are known. A keep's other files have `likelyWriters`, and `keptBy` is whose call kept them.
     """
 
     git: GitPosition | None = None
@@ -116,6 +117,13 @@ class Provenance(Reply):
     review_id: str = ""
     unapproved_from: str = ""
     writers: list[DraftWriter] | None = None
+    likely_writers: list[DraftWriter] = []
+    kept_by: str = ""
+
+    def author_of(self, document_id: int) -> str | None:
+        """None where it is the snapshot's own author."""
+        likely = (writer.author for writer in self.likely_writers if writer.document_id == str(document_id))
+        return self.writer_of(document_id) or next(likely, None)
 
     def writer_of(self, document_id: int) -> str | None:
         """Whose job wrote a kept document. None if it was written in some other way."""

@@ -14,7 +14,7 @@ Side = Literal["old", "new"]
 ReviewState = Literal["open", "approved", "rejected", "changes-requested", "superseded", "conflicted"]
 
 
-class ReviewFacts(Reply):
+class ReviewFacts(Reply, kw_only=True):
     """A `forced` review was staged although its build failed. `added` and `removed` count lines."""
 
     review_id: str
@@ -29,6 +29,7 @@ class ReviewFacts(Reply):
     file_count: int
     added: int
     removed: int
+    fork: str
 
 
 class ReviewEntry(ReviewFacts):

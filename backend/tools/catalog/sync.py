@@ -8,14 +8,19 @@ from pando.backend.tools.tool import Call, Tool
 
 
 class SyncRequest(Request, frozen=True):
-    """`conflicts` answers the refusal `conflict`, and `yes` the refusal `branch-switched`."""
+    """`conflicts` answers the refusal `conflict`, and `yes` or `park` the refusal `branch-switched`."""
 
     conflicts: bool = False
     yes: bool = False
+    park: bool = False
+
+    def __post_init__(self) -> None:
+        if self.yes and self.park:
+            raise ValueError("`yes` carries the unapproved work over, and `park` leaves it: give one of them")
 
 
 def _sync(call: Call, request: SyncRequest) -> Synced:
-    return sync(call.workspace, conflicts=request.conflicts, switch=request.yes, is_cancelled=call.cancelled.is_set)
+    return sync(call.workspace, conflicts=request.conflicts, switch=request.yes, park=request.park, is_cancelled=call.cancelled.is_set)
 
 
 def _divergence(call: Call, _: Request) -> Divergence:
