@@ -40,7 +40,9 @@ def command(invocation: Invocation, conflicts: bool, yes: bool, park: bool, chec
         if check:
             report(client.require("divergence", {}), Divergence, lambda divergence: say(divergence.message), as_json)
         else:
-            result = _sync(client, {"conflicts": conflicts, "yes": yes, "park": park}, asking=sys.stdin.isatty() and not as_json)
+            result = _sync(
+                client, {"conflicts": conflicts, "yes": yes, "park": park}, asking=sys.stdin.isatty() and not as_json
+            )
             report(result, Synced, _report, as_json)
 
 

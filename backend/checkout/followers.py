@@ -121,9 +121,11 @@ class Followers:
 
     def _hear(self, event: Event) -> None:
         has_job_ended = isinstance(event, JobChanged) and event.job.state != "running"
+        # An attempt that is under way may just have seen that job running.
+        waiting_for_more = (None, _OTHER_BRANCH) if has_job_ended else (None, _OTHER_BRANCH, _DUE, _JOBS)
         if has_job_ended or isinstance(event, SnapshotAdded):
             for fork in self._workspace.open_forks:
-                if fork.fork == event.fork and fork.settings.setting(_SETTING) not in (None, _DUE, _OTHER_BRANCH):
+                if fork.fork == event.fork and fork.settings.setting(_SETTING) not in waiting_for_more:
                     self._later.submit(self._follow_later, fork)
 
     def _follow_later(self, fork: Workspace) -> None:

@@ -9,7 +9,14 @@ from msgspec.structs import asdict
 from pando.backend.checkout.catch_up import stage_catch_up
 from pando.backend.checkout.divergence import Difference, branch_label
 from pando.backend.checkout.followers import Followers, note_caught_up, tell_of_warnings
-from pando.backend.checkout.new_base import BaseLock, checkout_candidate, checkout_generation, git_of, is_switch, stage_base
+from pando.backend.checkout.new_base import (
+    BaseLock,
+    checkout_candidate,
+    checkout_generation,
+    git_of,
+    is_switch,
+    stage_base,
+)
 from pando.backend.diff.merge_trees import conflict_refusal
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.commit import PendingSnapshot, SnapshotBatch, SnapshotMeta
@@ -73,7 +80,9 @@ def _take_in(
         # The folder drops kept drafts only on the way to a snapshot that holds them.
         batch.commit()
     left, base, view = batch.last, workspace.snapshot(difference.base_id), difference.checkout.tree.view
-    generation = workspace.dependencies.generations.record(difference.checkout.scan) if difference.dependencies else None
+    generation = (
+        workspace.dependencies.generations.record(difference.checkout.scan) if difference.dependencies else None
+    )
     if difference.diverged:
         queued = _stage_sync(batch, difference, generation)
         base, view = queued.snapshot, queued.view

@@ -1,7 +1,6 @@
 """Merging another fork into the head, and picking or reverting one snapshot out of the middle of history."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import msgspec
 

@@ -2,14 +2,17 @@
 
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from pando.backend.model.ids import DocumentId, NodeId, SnapshotId, VersionId
 from pando.backend.model.manifest import Entry
+from pando.backend.model.snapshots import Snapshot
 from pando.backend.model.syntax import Node, Source
 from pando.backend.workspace.declaration_extent import comment_finder, counterpart, declaration_of
+from pando.backend.workspace.descent import parents_of
 from pando.backend.workspace.workspace import Workspace
 
 
@@ -68,6 +71,7 @@ class NodeHistory:
         self.node_ids: list[int] = [] if is_file else [subject_id]
         self.touches: list[Touch] = []
         self._parents: dict[SnapshotId, SnapshotId | None] = {}
+        self._read_until = 0
         self._changes: dict[DocumentId, set[SnapshotId]] = {}
         self._entries: dict[tuple[DocumentId, SnapshotId], Entry | None] = {}
         self._states: dict[tuple[VersionId, str], NodeState | None] = {}
@@ -95,16 +99,16 @@ class NodeHistory:
 
     def _waiting(self) -> set[SnapshotId]:
         store = self._workspace.store
-        newest = next(reversed(self._parents), 0)
-        self._parents.update(
-            store.database.rows("SELECT id, parent_id FROM snapshots WHERE id > ? ORDER BY id", newest)
-        )
+        # Forks store their snapshots out of order, so those after the last settled one are read again.
+        after, self._read_until = self._read_until, store.history.settled_id
+        self._parents.update(store.database.rows("SELECT id, parent_id FROM snapshots WHERE id > ?", after))
         self._homes.update(home for node_id in self.node_ids for home in store.documents.homes_of(node_id))
         self._changes = {home: self._parents.keys() & store.history.changes_of(home) for home in self._homes}
         return set[SnapshotId]().union(*self._changes.values()) - self._settled - self._absent
 
     def _examine(self, snapshot_id: SnapshotId) -> None:
-        parent_id = self._parents[snapshot_id]
+        snapshot = self._workspace.snapshot(snapshot_id)
+        parent_id, *others = parents_of(self._workspace, snapshot) or [None]
         before, after = self._state_in(parent_id), self._state_in(snapshot_id)
         if not (before or after):
             self._absent.add(snapshot_id)
@@ -114,8 +118,19 @@ class NodeHistory:
         elif after and not before:
             before = self._counterpart(after, parent_id)
         self._settled.add(snapshot_id)
-        if (touch := Touch(snapshot_id, before, after)).actions:
+        touch = Touch(snapshot_id, before, after)
+        if touch.actions and not self._is_passed_on(touch, snapshot, others):
             self.touches.append(touch)
+
+    def _is_passed_on(self, touch: Touch, snapshot: Snapshot, others: Sequence[SnapshotId | None]) -> bool:
+        """Whether a merge or an approval only brought what has its own entries: one side's change, or both sides'."""
+        reviewed = self._workspace.store.history.reviewed_for(snapshot)
+        for other in map(self._state_in, filter(None, [*others, reviewed])):
+            if not Touch(snapshot.id, other, touch.after).actions:
+                return True
+            if other and touch.before and touch.after and Touch(snapshot.id, touch.before, other).actions:
+                return True
+        return False
 
     def _state_in(self, snapshot_id: SnapshotId | None) -> NodeState | None:
         entries = filter(None, (self._entry_in(snapshot_id, home) for home in self._homes))

@@ -15,7 +15,9 @@ from pando.backend.workspace.workspace import Workspace
 
 def touch_row(workspace: Workspace, touch: Touch) -> TouchRow:
     snapshot = workspace.snapshot(touch.snapshot_id)
-    provenance = workspace.store.history.provenance(snapshot.id) if snapshot.operation in ("keep", "pick") else Provenance()
+    provenance = (
+        workspace.store.history.provenance(snapshot.id) if snapshot.operation in ("keep", "pick") else Provenance()
+    )
     author = provenance.author_of(touch.state.entry.document_id) or snapshot.author
     was = NamedAt(*_where(touch.before)) if touch.before and touch.after else None
     return TouchRow(*_where(touch.state), snapshot_id=str(snapshot.id), deeds=touch.actions, author=author, was=was)

@@ -8,14 +8,14 @@ from pando.backend.checkout.new_base import base_of
 from pando.backend.diff.file_changes import FileChange, changes_between, chosen_by, places_of, project_path
 from pando.backend.edits.commit import SnapshotBatch
 from pando.backend.edits.keep_drafts import stage_drafts
-from pando.backend.model.ids import DocumentId, SnapshotId
+from pando.backend.model.ids import DocumentId
 from pando.backend.model.refusal import Place, Refusal
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip, counted
 from pando.backend.review.authors import authors_of
 from pando.backend.workspace.drafts import Drafts
 from pando.backend.workspace.file_trees import FileTree
-from pando.backend.workspace.view import View, WorkspaceReader
+from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
 

@@ -129,7 +129,9 @@ class History:
         return reviewed
 
     def children(self, snapshot_id: SnapshotId) -> list[SnapshotId]:
-        return self._database.column("SELECT id FROM snapshots WHERE parent_id = ? ORDER BY id", snapshot_id)
+        """With the approvals of its work, but not the merges that took it into another line."""
+        statement = "SELECT id FROM snapshots WHERE parent_id = ?1 OR (merged_id = ?1 AND id = base_id) ORDER BY id"
+        return self._database.column(statement, snapshot_id)
 
     def receipt(self, snapshot_id: SnapshotId) -> Json:
         receipt: Json = unpack(

@@ -14,6 +14,7 @@ from pando.backend.model.refusal import Place, Refusal
 from pando.backend.model.replies.receipts import Provenance
 from pando.backend.model.snapshots import PERSON, Author
 from pando.backend.model.syntax import Node
+from pando.backend.workspace.descent import parents_of, split
 from pando.backend.workspace.view import View
 
 
@@ -175,18 +176,20 @@ def _steps_since(base: View, seen: SnapshotId, document_id: DocumentId, kept: Pr
     workspace, history = base.workspace, base.workspace.store.history
     if kept:
         yield _Step(workspace.view(base.snapshot_id), base, kept.writer_of(document_id), True, "a draft")
-    unseen = set(history.changes_of(document_id)) - set(history.ancestors(seen))
-    child = None
-    for snapshot_id in history.ancestors(base.snapshot_id):
-        if snapshot_id in unseen:
-            snapshot = workspace.snapshot(snapshot_id)
-            is_keep = snapshot.type == "compatibility"
-            writer = history.provenance(snapshot_id).writer_of(document_id) if is_keep else snapshot.author
-            # A new base takes the unapproved work out, and its child puts it back: together they are one change.
-            is_split = snapshot.base_id == snapshot_id and child and history.provenance(child).unapproved_from
-            after = workspace.view(child if child and is_split else snapshot_id)
-            is_rest = snapshot.parent_id in unseen and history.provenance(snapshot_id).unapproved_from
-            if not is_rest:
-                before = workspace.view(snapshot.parent_id or snapshot_id)
-                yield _Step(before, after, writer, is_keep, f"snapshot {after.snapshot_id}")
-        child = snapshot_id
+    changes, wanted = set(history.changes_of(document_id)), base.snapshot_id
+    for snapshot in split(workspace, [base.snapshot_id], [seen]).ours:
+        if snapshot.id != wanted:
+            continue
+        wanted = next(iter(parents_of(workspace, snapshot)), snapshot.id)
+        if snapshot.id not in changes and snapshot.parent_id == wanted:
+            continue
+        after = workspace.view(snapshot.id)
+        if snapshot.is_base and snapshot.merged_id:
+            approved = workspace.view(snapshot.merged_id).manifest.entries.get(document_id)
+            # An approval that took the file as it was changed nothing for whoever wrote it.
+            if approved == after.manifest.entries.get(document_id):
+                wanted = snapshot.merged_id
+                continue
+        is_keep = snapshot.type == "compatibility"
+        writer = history.provenance(snapshot.id).writer_of(document_id) if is_keep else snapshot.author
+        yield _Step(workspace.view(wanted), after, writer, is_keep, f"snapshot {snapshot.id}")

@@ -26,7 +26,9 @@ class SnapshotSummary(Reply, eq=False):
     def of(cls, snapshot: Snapshot) -> "SnapshotSummary":
         parent_id = None if snapshot.parent_id is None else str(snapshot.parent_id)
         described = (snapshot.type, snapshot.operation, snapshot.summary, snapshot.author, snapshot.created_at)
-        return cls(str(snapshot.id), parent_id, *described, snapshot.semantic_status, merged_id=str(snapshot.merged_id or ""))
+        return cls(
+            str(snapshot.id), parent_id, *described, snapshot.semantic_status, merged_id=str(snapshot.merged_id or "")
+        )
 
     @property
     def id(self) -> int:

@@ -20,7 +20,13 @@ class SyncRequest(Request, frozen=True):
 
 
 def _sync(call: Call, request: SyncRequest) -> Synced:
-    return sync(call.workspace, conflicts=request.conflicts, switch=request.yes, park=request.park, is_cancelled=call.cancelled.is_set)
+    return sync(
+        call.workspace,
+        conflicts=request.conflicts,
+        switch=request.yes,
+        park=request.park,
+        is_cancelled=call.cancelled.is_set,
+    )
 
 
 def _divergence(call: Call, _: Request) -> Divergence:

@@ -7,6 +7,7 @@ from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.history import HeadStep, LargeSnapshots, SnapshotSummary, Timeline
 from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.tools.tool import Call, Tool
+from pando.backend.workspace.descent import split
 
 
 class TimelineRequest(Request, frozen=True):
@@ -46,9 +47,12 @@ def _undo(call: Call, _: Request) -> HeadStep:
         head = workspace.snapshot(workspace.head)
         if head.parent_id is None:
             raise Refusal("not-found", "There is nothing to undo.", "The head is the first snapshot.")
-        if undone.tip is None or head.id not in workspace.store.history.ancestors(undone.tip):
+        if undone.tip is None or split(workspace, [head.id], [undone.tip]).ours:
             undone.tip = head.id
-        return HeadStep(str(workspace.select(head.parent_id, call.author).id), head.summary)
+        # Before an approval of this fork's own work, the head stood on that work.
+        approved = head.merged_id if head.is_base else None
+        before = approved if approved and workspace.snapshot(approved).fork == workspace.fork else head.parent_id
+        return HeadStep(str(workspace.select(before, call.author).id), head.summary)
 
 
 def _redo(call: Call, _: Request) -> HeadStep:
@@ -57,8 +61,9 @@ def _redo(call: Call, _: Request) -> HeadStep:
         children = workspace.store.history.children(workspace.head)
         if not children:
             raise Refusal("not-found", "There is nothing to redo.", "No snapshot builds on the head.")
-        way_back = set(workspace.store.history.ancestors(tip)) if tip else set()
-        child = workspace.select(max(children, key=lambda each: (each in way_back, each)), call.author)
+        way_back = {each.id for each in split(workspace, [tip], [workspace.head]).ours} if tip else set()
+        # Of a fork's work and the approval that followed, the work comes first.
+        child = workspace.select(min(way_back.intersection(children), default=max(children)), call.author)
         return HeadStep(str(child.id), child.summary)
 
 
