@@ -1,11 +1,15 @@
 """pando fork"""
 
+from collections.abc import Callable
+
 import click
 
-from pando.app.change_loop import json_option, report
+from pando.app.change_loop import json_option, report, report_unjudged, report_warnings
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import say
+from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.checkout import Merged
 from pando.backend.model.replies.forks import DroppedFork, ForkList
 from pando.backend.model.text import counted
 
@@ -47,9 +51,83 @@ def drop(invocation: Invocation, name: str) -> None:
     say(f"Dropped fork {name}. `pando fork new {name} --snapshot {dropped.head}` brings it back.")
 
 
+def _merge_options(function: Callable[..., None]) -> Callable[..., None]:
+    options: list[Callable[..., Callable[..., None]]] = [
+        click.option("--conflicts", is_flag=True, help="Bring conflicts in as marked drafts."),
+        click.option("--dry-run", is_flag=True, help="Print the diff, and change nothing."),
+        click.option("--no-check", is_flag=True, help="Do not ask the compiler."),
+        json_option,
+        pass_invocation,
+    ]
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
+@command.command("merge")
+@click.argument("name")
+@_merge_options
+def merge(invocation: Invocation, name: str, **options: bool) -> None:
+    """Merge another fork's head into this one."""
+    _merge(invocation, {"action": "merge", "name": name}, **options)
+
+
+@command.command("pick")
+@click.argument("snapshot", metavar="ID")
+@_merge_options
+def pick(invocation: Invocation, snapshot: str, **options: bool) -> None:
+    """Repeat here what one snapshot changed."""
+    _merge(invocation, {"action": "pick", "snapshotId": snapshot}, **options)
+
+
+@command.command("revert")
+@click.argument("snapshot", metavar="ID")
+@_merge_options
+def revert(invocation: Invocation, snapshot: str, **options: bool) -> None:
+    """Take back what one snapshot changed, and keep what came after it."""
+    _merge(invocation, {"action": "revert", "snapshotId": snapshot}, **options)
+
+
+@command.command("catch-up")
+@_merge_options
+def catch_up(invocation: Invocation, **options: bool) -> None:
+    """Take in the syncs and approvals that this fork is behind by."""
+    _merge(invocation, {"action": "catch-up"}, **options)
+
+
+def _merge(
+    invocation: Invocation, request: Json, conflicts: bool, dry_run: bool, no_check: bool, as_json: bool
+) -> None:
+    with invocation.client() as client:
+        result = client.require(
+            "fork", request | {"conflicts": conflicts, "dryRun": dry_run, "compilerCheck": not no_check}
+        )
+    report(result, Merged, _print_merge, as_json)
+
+
+def _print_merge(merged: Merged) -> None:
+    paths = counted(merged.changed_file_count, "path")
+    if merged.status == "previewed":
+        say(f"{merged.diff or ''}It would change {paths}.{' The diff is cut short.' if merged.diff_truncated else ''}")
+    elif merged.snapshot_id == merged.previous_snapshot_id:
+        say("There is nothing to change.")
+    else:
+        say(f"Changed {paths}. The head is {merged.snapshot_id}.")
+    report_warnings(merged)
+    report_unjudged(merged)
+    for conflict in merged.conflicts:
+        say(f"conflict: {conflict.path}:{conflict.line}: {conflict.message}")
+    if more := merged.conflict_count - len(merged.conflicts):
+        say(f"conflict: {more} more")
+    if merged.conflicts and merged.status == "applied":
+        say("Resolve the marked drafts in the fork's folder, then run `pando keep`.")
+
+
 def _print_forks(listed: ForkList) -> None:
     width = max(len(fork.name) for fork in listed.forks)
     for fork in listed.forks:
         words = [fork.name.ljust(width), f"head {fork.head}", f"{counted(fork.changed_file_count, 'file')} changed"]
         words += [f"behind by {fork.behind}" if fork.behind else "", fork.agent, fork.path]
         say(f"{'@' if fork.name == listed.current else ' '} {'  '.join(filter(None, words))}")
+        if fork.behind_reason:
+            say(f"  {' ' * width}  {fork.behind_reason}")

@@ -194,7 +194,7 @@ class Assignments:
         holder = self.holder(MAIN)
         start = (holder and self._agents[holder].taken_at) or self._main.head
         if self._table.bases_after(start):
-            start = self._table.newest_base()
+            start = self._main.store.history.base_id
         others = {fork.fork for agent, fork in self._unused.items() if agent != name}
         stem = re.sub(r"[^a-z0-9._-]+", "-", name.lower()).replace("pando", "p")[:32].strip("._-") or "agent"
         choices = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))

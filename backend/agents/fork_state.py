@@ -18,13 +18,12 @@ def open_fork(workspace: Workspace, name: str) -> Workspace:
 
 def make_fork(workspace: Workspace, name: str, head: SnapshotId | None = None) -> Workspace:
     """It starts from the newest base by default."""
-    workspace.new_fork(name, head or workspace.store.forks.newest_base())
+    workspace.new_fork(name, head or workspace.store.history.base_id)
     return open_fork(workspace, name)
 
 
 def open_reviews(fork: Workspace) -> list[Review]:
-    reviews = fork.service(Reviews).newest(-1, state="open")
-    return [review for review in reviews if fork.snapshot(review.staged.snapshot_id).fork == fork.fork]
+    return fork.service(Reviews).newest(-1, state="open", fork=fork.fork)
 
 
 def has_work(fork: Workspace) -> bool:

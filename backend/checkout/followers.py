@@ -12,8 +12,11 @@ from pando.backend.checkout.catch_up import stage_catch_up
 from pando.backend.checkout.new_base import git_of, is_switch
 from pando.backend.edits.commit import SnapshotBatch
 from pando.backend.edits.keep_drafts import stage_drafts
+from pando.backend.edits.merge_snapshots import conclude, unchanged
+from pando.backend.edits.pipeline import Edit, begin
 from pando.backend.jobs.service import Jobs
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.checkout import Merged
 from pando.backend.model.replies.events import Event, JobChanged, SnapshotAdded
 from pando.backend.model.replies.receipts import GitPosition, Receipt
 from pando.backend.model.snapshots import PERSON
@@ -34,12 +37,11 @@ _HINT = 'fork, action "catch-up", takes the base in now; with conflicts: true, c
 _PATIENCE_SECONDS = 2
 
 
-def why_behind(workspace: Workspace, fork: str) -> str:
+def why_behind(fork: Workspace) -> str:
     """Empty for a fork that is on the newest base."""
-    history = workspace.store.history
-    if workspace.snapshot(history.head(fork) or history.base_id).base_id == history.base_id:
+    if fork.snapshot(fork.head).base_id == fork.store.history.base_id:
         return ""
-    return ForkSettings(workspace.store.database, fork).setting(_SETTING) or "Its head was put on an older snapshot."
+    return fork.settings.setting(_SETTING) or "Its head was put on an older snapshot."
 
 
 def tell_of_warnings(fork: Workspace, receipt: Receipt) -> None:
@@ -52,8 +54,21 @@ def tell_of_warnings(fork: Workspace, receipt: Receipt) -> None:
 
 
 def note_caught_up(fork: Workspace) -> None:
-    fork.settings.set_setting(_SETTING, None)
-    fork.store.agents.take_back("fork-behind", fork.fork)
+    """In the transaction that moves its head. A newer base may have come while the merge was planned."""
+    if fork.snapshot(fork.head).base_id == fork.store.history.base_id:
+        fork.settings.set_setting(_SETTING, None)
+        fork.store.agents.take_back("fork-behind", fork.fork)
+
+
+def catch_up_now(fork: Workspace, edit: Edit, *, conflicts: bool) -> Merged:
+    """On request, so running jobs and another git branch do not hold it back."""
+    with fork.writing:
+        batch, base = begin(fork, edit), fork.snapshot(fork.store.history.base_id)
+        if batch.last.base_id == base.id:
+            return unchanged(fork, edit)
+        moved = stage_catch_up(batch, base, fork.view(base.id), edit.author, checked=edit.checked)
+        merge = (moved.candidate, moved.receipt, moved.conflicts)
+        return conclude(batch, edit, *merge, conflicts=conflicts, also=lambda: note_caught_up(fork))
 
 
 class Followers:
@@ -140,7 +155,8 @@ def _try_catching_up(fork: Workspace, *, is_for_other_branch: bool) -> str:
     history = fork.store.history
     base, has_jobs = fork.snapshot(history.base_id), False
     if fork.snapshot(fork.head).base_id == base.id:
-        note_caught_up(fork)
+        with fork.store.database.transaction():
+            note_caught_up(fork)
         return ""
     if fork.settings.setting(SHOWN_SETTING):
         # A folder that nobody has opened since the host started may hold drafts too.
@@ -160,8 +176,7 @@ def _try_catching_up(fork: Workspace, *, is_for_other_branch: bool) -> str:
         return _JOBS
 
     def record() -> None:
-        if history.base_id == base.id:
-            note_caught_up(fork)
+        note_caught_up(fork)
         tell_of_warnings(fork, moved.receipt)
 
     batch.commit(record)

@@ -26,6 +26,7 @@ from pando.backend.edits.receipts import receipt_of
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Refusal, cancelled_before_commit, invalid
 from pando.backend.model.replies.checkout import Synced
+from pando.backend.model.replies.events import ForksChanged
 from pando.backend.model.replies.receipts import GitPosition, PathReason, Provenance, Receipt
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import counted, printable
@@ -106,6 +107,8 @@ def _take_in(
         tell_of_warnings(workspace, moved.receipt)
 
     batch.commit(record)
+    if parked:
+        workspace.events.publish(ForksChanged())
     if generation:
         workspace.dependencies.start_copying(generation)
     reply = _reply(moved.receipt, workspace, difference, synced=True)
@@ -122,7 +125,9 @@ def _stage_sync(batch: SnapshotBatch, difference: Difference, generation: int | 
     copied = generation or checkout_generation(workspace, difference.base_id)
     provenance = Provenance(difference.git, checkout_generation=copied)
     # Work that somebody took to the checkout by hand is in the base as if it had been approved.
-    has_arrived = batch.last.id != batch.last.base_id and not FileTree(batch.view).changes_from(difference.checkout.tree)
+    has_arrived = batch.last.id != batch.last.base_id and not FileTree(batch.view).changes_from(
+        difference.checkout.tree
+    )
     parent = workspace.snapshot(difference.base_id)
     return stage_base(batch, SYNC, candidate, provenance, parent, batch.last.id if has_arrived else None)
 

@@ -108,7 +108,8 @@ class NodeHistory:
 
     def _examine(self, snapshot_id: SnapshotId) -> None:
         snapshot = self._workspace.snapshot(snapshot_id)
-        parent_id, *others = parents_of(self._workspace, snapshot) or [None]
+        parents = parents_of(self._workspace, snapshot)
+        parent_id = parents[0] if parents else None
         before, after = self._state_in(parent_id), self._state_in(snapshot_id)
         if not (before or after):
             self._absent.add(snapshot_id)
@@ -119,10 +120,10 @@ class NodeHistory:
             before = self._counterpart(after, parent_id)
         self._settled.add(snapshot_id)
         touch = Touch(snapshot_id, before, after)
-        if touch.actions and not self._is_passed_on(touch, snapshot, others):
+        if touch.actions and not self._is_passed_on(touch, snapshot, parents[1:]):
             self.touches.append(touch)
 
-    def _is_passed_on(self, touch: Touch, snapshot: Snapshot, others: Sequence[SnapshotId | None]) -> bool:
+    def _is_passed_on(self, touch: Touch, snapshot: Snapshot, others: Sequence[SnapshotId]) -> bool:
         """Whether a merge or an approval only brought what has its own entries: one side's change, or both sides'."""
         reviewed = self._workspace.store.history.reviewed_for(snapshot)
         for other in map(self._state_in, filter(None, [*others, reviewed])):

@@ -22,6 +22,7 @@ from pando.backend.workspace.file_trees import FileTree
 from support.invariants import assert_facts_match_fresh_ones, assert_trees_match_a_fresh_parse
 from support.processes import call, eventually, pando
 from support.projects import tree_of, write_files
+from support.repositories import git, repository
 from support.siblings import mode, sibling_of  # noqa: F401
 
 A = "export function one() {\n  return 1;\n}\n\nexport function two() {\n  return 2;\n}\n"
@@ -31,18 +32,6 @@ FILES = {
     "notes.txt": "first\nsecond\nthird\n",
     ".gitignore": "dist/\nnode_modules/\n*.log\n",
 }
-
-
-def git(folder, *arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
-    return subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True, text=True).stdout
-
-
-def repository(folder):
-    git(folder, "init", "-b", "main")
-    git(folder, "add", ".")
-    git(folder, "commit", "-m", "Begin")
-    return folder
 
 
 def unapproved(opened):

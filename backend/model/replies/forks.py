@@ -4,7 +4,8 @@ from pando.backend.model.replies.base import Reply
 
 
 class ForkEntry(Reply, kw_only=True):
-    """`changedFileCount` includes drafts. `behind` counts the syncs and approvals that it has not taken in.
+    """`changedFileCount` includes drafts. `behind` counts the syncs and approvals that it has not taken in,
+    and `behindReason` says why.
 
     `agent` works there, or did last.
     """
@@ -15,6 +16,7 @@ class ForkEntry(Reply, kw_only=True):
     path: str = ""
     changed_file_count: int
     behind: int
+    behind_reason: str = ""
 
 
 class ForkList(Reply):

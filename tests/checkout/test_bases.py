@@ -1,0 +1,237 @@
+"""One base for all forks: how each takes in a sync or an approval, and who is credited with what."""
+
+import threading
+
+import pytest
+
+from pando.backend.checkout.followers import Followers
+from pando.backend.review import approve, commit_and_revert
+from pando.backend.workspace.export import export
+from support.forks import authors, change, commit, folder_of, forks, lines, text_of
+from support.invariants import assert_facts_match_fresh_ones, assert_trees_match_a_fresh_parse
+from support.processes import eventually
+from support.projects import tree_of, write_files
+from support.repositories import git, repository
+from support.reviews import LINES, person
+from support.siblings import output_of
+
+A = "export function one() {\n  return 1;\n}\n"
+FILES = {"tsconfig.json": None, "a.txt": LINES, "b.txt": "b\n"}
+
+
+def notices(opened, fork):
+    return {each["kind"]: each["message"] for each in opened.ok("history", by=fork, fork=fork).get("notices", ())}
+
+
+def life(opened, path, node=None):
+    subject = {"documentId": str(opened.entry(path).document_id)} | ({"nodeId": str(node.id)} if node else {})
+    rows = opened.ok("pane-life", of=subject, by=None)["touches"]
+    return sorted((int(row["snapshotId"]), row["author"], *row["deeds"]) for row in rows)
+
+
+def test_a_sync_shows_as_what_came_from_the_checkout(project):
+    opened = project({"a.ts": A, "b.txt": "b\n"})
+    opened.rename("one", "first")
+    write_files(opened.checkout, {"b.txt": "pulled\n"})
+    opened.ok("sync", by=None)
+    page = opened.ok("history", include=["effects"])
+    shown = [
+        (each["operation"], each["parentId"], each.get("mergedId"), each["effects"]["changedFileCount"])
+        for each in page["entries"][:3]
+    ]
+    assert shown == [("catch-up", "2", "3", 1), ("sync", "1", None, 1), ("rename-symbol-and-refs", "1", None, 1)]
+    assert {each["semanticStatus"] for each in page["entries"][:3]} == {"checked"}
+    assert [each["snapshotId"] for each in page["branchTips"]] == ["4"]
+    person(opened, "approve", opened.ok("change", action="commit", message="Rename")["reviewId"])
+    function = opened.node("a.ts", "FunctionDeclaration")
+    assert life(opened, "a.ts", function) == [(1, "you", "added"), (2, "tester", "renamed")]
+    assert life(opened, "b.txt") == [(1, "you", "added"), (3, "you", "edited")]
+    assert [opened.ok(step, by=None)["head"] for step in ("undo", "undo", "redo", "redo")] == ["4", "2", "4", "5"]
+
+
+def test_pages_of_history_list_each_ancestor_once(project):
+    opened = project(FILES)
+    for number in range(9):
+        change(opened, "main", {"a.txt": lines(number + 1)})
+        write_files(opened.checkout, {"b.txt": f"{number}\n"})
+        opened.ok("sync", by=None)
+    change(opened, "ash", {"b.txt": "no ancestor\n"})
+    pages = [opened.ok("history")]
+    while "continuation" in pages[-1]:
+        pages.append(opened.ok("history", continuation=pages[-1]["continuation"]))
+    assert len(pages) > 1 and [int(each["snapshotId"]) for page in pages for each in page["entries"]] == [
+        *range(28, 0, -1)
+    ]
+
+
+def test_every_fork_takes_an_approval_in_and_keeps_its_work_drafts_and_authors(project, tmp_path):
+    opened = project(FILES)
+    for fork, number in (("ash", 2), ("elm", 10), ("oak", 20)):
+        change(opened, fork, {"a.txt": lines(number)})
+    first, second = commit(opened, "ash"), commit(opened, "elm")
+    change(opened, "elm", {"a.txt": lines(10).replace("LINE 10", "later")})
+    (folder_of(opened, "oak") / "a.txt").write_text(lines(20, 30))
+    # No folder is open after this.
+    opened.reopen()
+    person(opened, "approve", first)
+    person(opened, "approve", second)
+    assert (opened.checkout / "a.txt").read_text() == lines(2, 10)
+    assert text_of(opened, "elm") == lines(2, 10).replace("LINE 10", "later")
+    assert (folder_of(opened, "oak") / "a.txt").read_text() == lines(2, 10, 20, 30)
+    assert [authors(opened, fork) for fork in ("ash", "elm", "oak")] == [{}, {"a.txt": ["elm"]}, {"a.txt": ["oak"]}]
+    base = str(opened.workspace.store.history.base_id)
+    assert [name for name, fork in forks(opened).items() if fork["head"] == base] == ["main", "ash"]
+    assert not any(fork["behind"] for fork in forks(opened).values())
+    export(opened.view, tmp_path / "base")
+    assert tree_of(tmp_path / "base") == tree_of(opened.checkout)
+
+
+def test_what_was_rejected_stays_in_a_fork_that_has_gone_on(project):
+    opened = project(FILES)
+    change(opened, "ash", {"a.txt": lines(2, 30)})
+    change(opened, "elm", {"a.txt": lines(15)})
+    review = commit(opened, "ash")
+    change(opened, "ash", {"a.txt": lines(2, 30).replace("LINE 2\n", "later\n")})
+    person(opened, "approve", commit(opened, "elm"))
+    person(opened, "approve", review, reject=["1.2"])
+    assert (opened.checkout / "a.txt").read_text() == lines(2, 15)
+    assert text_of(opened, "ash") == lines(2, 15, 30).replace("LINE 2\n", "later\n")
+    person(opened, "approve", commit(opened, "ash"))
+    assert (opened.checkout / "a.txt").read_text() == text_of(opened, "ash") == text_of(opened, "elm")
+
+
+def test_a_commit_supersedes_only_its_own_forks_review(project):
+    opened = project(FILES)
+    reviews = []
+    for fork in ("ash", "elm", "ash"):
+        change(opened, fork, {f"{fork}.txt": f"{len(reviews)}\n"}, by="one")
+        reviews.append(opened.ok("change", action="commit", message="x", by="one", fork=fork))
+    assert [(each["fork"], each["superseded"]) for each in reviews] == [("ash", []), ("elm", []), ("ash", ["1"])]
+
+
+def test_a_fork_that_conflicts_stays_behind_until_it_can_follow_or_is_asked(project):
+    opened = project(FILES)
+    for fork in ("ash", "elm", "oak"):
+        change(opened, fork, {"b.txt": f"{fork}\n"})
+    heads, late = forks(opened), commit(opened, "elm")
+    person(opened, "approve", commit(opened, "ash"))
+    listed = forks(opened)["elm"]
+    assert (listed["head"], listed["behind"]) == (heads["elm"]["head"], 1) and "b.txt" in listed["behindReason"]
+    assert "b.txt" in notices(opened, "elm")["fork-behind"]
+    assert opened.refused("review-approve", reviewId=late, by=None)["code"] == "conflict"
+    assert opened.refused("fork", action="catch-up", by="elm", fork="elm")["code"] == "conflict"
+    assert opened.ok("fork", action="catch-up", conflicts=True, by="elm", fork="elm")["conflictCount"] == 1
+    assert "<<<<<<<" in (folder_of(opened, "elm") / "b.txt").read_text()
+    (folder_of(opened, "elm") / "b.txt").write_text("ash\nelm\n")
+    person(opened, "approve", commit(opened, "elm"))
+    assert (opened.checkout / "b.txt").read_text() == "ash\nelm\n" and forks(opened)["oak"]["behind"] == 2
+
+    change(opened, "oak", {"b.txt": "b\n"})
+    opened.workspace.service(Followers).settle()
+    assert text_of(opened, "oak", "b.txt") == "ash\nelm\n" and "fork-behind" not in notices(opened, "oak")
+
+
+def test_a_fork_waits_for_its_jobs_unless_they_could_not_tell(project):
+    opened = project(FILES)
+    change(opened, "ash", {"a.txt": lines(2)})
+    change(opened, "elm", {"a.txt": lines(20)})
+    command = "echo job > b.txt; sleep 600"
+    job = opened.ok("shell", action="start", command=command, by="elm", fork="elm")["jobId"]
+    eventually(lambda: (folder_of(opened, "elm") / "b.txt").read_text() == "job\n")
+    person(opened, "approve", commit(opened, "elm", paths=["a.txt"]))
+    assert not forks(opened)["elm"]["behind"]
+    person(opened, "approve", commit(opened, "ash"))
+    assert "jobs" in forks(opened)["elm"]["behindReason"] and text_of(opened, "elm") == lines(20)
+    opened.ok("shell", action="cancel", jobId=job, by="elm", fork="elm")
+    eventually(lambda: not forks(opened)["elm"]["behind"])
+    assert text_of(opened, "elm") == lines(2, 20) and authors(opened, "elm") == {"b.txt": ["elm"]}
+
+
+def test_a_host_that_died_after_an_approval_has_the_forks_follow_when_it_starts(project, monkeypatch):
+    opened = project(FILES)
+    change(opened, "ash", {"a.txt": lines(2)})
+    change(opened, "elm", {"a.txt": lines(20)})
+    with monkeypatch.context() as patch:
+        patch.setattr(Followers, "follow", lambda *_: None)
+        person(opened, "approve", commit(opened, "ash"))
+    opened.reopen()
+    assert text_of(opened, "elm") == lines(20)
+    opened.workspace.service(Followers).settle()
+    assert (text_of(opened, "elm"), text_of(opened, "main")) == (lines(2, 20), lines(2))
+
+
+@pytest.mark.parametrize(("module", "step"), [(commit_and_revert, "build"), (approve, "plan_landing")])
+def test_no_build_holds_a_write_lock(project, monkeypatch, module, step):
+    opened, real, edits = project(FILES), getattr(module, step), []
+
+    def with_an_edit_meanwhile(*arguments):
+        edits.append(threading.Thread(target=change, args=[opened, "main", {"b.txt": f"{len(edits)}\n"}]))
+        edits[-1].start()
+        edits[-1].join(60)
+        assert not edits[-1].is_alive()
+        return real(*arguments)
+
+    change(opened, "main", {"a.txt": lines(2)})
+    monkeypatch.setattr(module, step, with_an_edit_meanwhile)
+    person(opened, "approve", commit(opened, "main"))
+    assert (opened.checkout / "a.txt").read_text() == lines(2)
+    assert text_of(opened, "main", "b.txt") == f"{len(edits) - 1}\n" != (opened.checkout / "b.txt").read_text()
+
+
+def test_after_a_switch_of_branch_work_can_be_parked_and_is_there_on_the_way_back(project, checkout):
+    opened = project(repository(checkout(FILES)))
+    change(opened, "main", {"a.txt": lines(2)})
+    review = commit(opened, "main")
+    (folder_of(opened, "main") / "draft.txt").write_text("draft\n")
+    assert opened.refused("sync", park=True, by=None)["code"] == "invalid-request"
+    git(opened.checkout, "switch", "-c", "topic")
+    write_files(opened.checkout, {"a.txt": lines(20)})
+    assert opened.ok("sync", park=True, by=None)["parkedFork"] == "parked-main"
+    assert tree_of(folder_of(opened, "main")) == tree_of(opened.checkout)
+    assert (text_of(opened, "parked-main"), text_of(opened, "parked-main", "draft.txt")) == (lines(2), "draft\n")
+    assert "branch" in forks(opened)["parked-main"]["behindReason"]
+
+    change(opened, "main", {"b.txt": "on topic\n"})
+    person(opened, "approve", commit(opened, "main"))
+    git(opened.checkout, "commit", "-am", "Topic")
+    git(opened.checkout, "switch", "main")
+    assert "parkedFork" not in opened.ok("sync", park=True, by=None)
+    assert not forks(opened)["parked-main"]["behind"]
+    person(opened, "approve", review)
+    assert [(opened.checkout / name).read_text() for name in ("a.txt", "b.txt")] == [lines(2), "b\n"]
+    assert authors(opened, "parked-main") == {"draft.txt": ["you"]}
+
+
+def test_a_draft_is_credited_to_whoever_wrote_it_and_not_to_whose_edit_kept_it(project):
+    opened = project(FILES)
+    (folder_of(opened, "main") / "b.txt").write_text("saved by hand\n")
+    kept = change(opened, "main", {"c.txt": "c\n"}, by="ada")["keptDrafts"]["snapshotId"]
+    output_of(opened, "echo more >> a.txt")
+    by_job = change(opened, "main", {"c.txt": "C\n"}, by="ada")["keptDrafts"]["snapshotId"]
+    assert [opened.workspace.snapshot(int(key)).author for key in (kept, by_job)] == ["you", "tester"]
+    write_files(opened.checkout, {"d.txt": "pulled\n"})
+    opened.ok("sync", by=None)
+    expected = {"a.txt": ["tester"], "b.txt": ["you"], "c.txt": ["ada"]}
+    assert authors(opened, "main") == expected
+    files = person(opened, "show", commit(opened, "main", paths=["."]))["files"]
+    assert {each["path"]: each["authors"] for each in files} == expected
+    assert life(opened, "b.txt")[1:] == [(int(kept), "you", "edited")]
+
+    change(opened, "ash", {"e.txt": "e\n"})
+    (folder_of(opened, "ash") / "f.txt").write_text("saved with its own tools\n")
+    opened.ok("change", action="keep", by=None, fork="ash")
+    assert authors(opened, "ash") == {"e.txt": ["ash"], "f.txt": ["ash"]}
+
+
+def test_ones_own_approved_edit_is_not_stale(project):
+    opened = project({"a.ts": A})
+    statement = str(opened.node("a.ts", "ReturnStatement").id)
+    opened.ok("read-node", nodeIds=[statement])
+    literal = str(opened.node("a.ts", "NumericLiteral").id)
+    opened.ok("transform-nodes", actions=[{"action": "replace-token", "nodeId": literal, "token": "5"}])
+    person(opened, "approve", opened.ok("change", action="commit", message="Five")["reviewId"])
+    opened.ok("insert", nodeId=statement, position="replace", code="return 0;")
+    opened.reopen()
+    for view in map(opened.workspace.view, range(1, opened.workspace.head + 1)):
+        assert_trees_match_a_fresh_parse(view)
+        assert_facts_match_fresh_ones(view)
