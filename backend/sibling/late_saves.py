@@ -22,7 +22,7 @@ _File = tuple[EntryKind | None, int, bytes]
 
 
 class LateSave(msgspec.Struct, frozen=True):
-    """The file at `spare` held `before` when it was replaced by `after`."""
+    """The file at `spare` was replaced by `after`. Both come from `before`."""
 
     spare: str
     before: Draft

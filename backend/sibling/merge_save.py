@@ -17,7 +17,7 @@ def merge_save(base: Draft, changed: Draft, saved: Draft, markers: Labels | None
         return None
     result = replace(saved, mode=changed.mode if saved.mode == base.mode else saved.mode)
     # Lines that were appended follow whatever the file now ends with, where a merge by lines could conflict.
-    if base.kind == "file" and _ends_a_line(base.content) and _ends_a_line(changed.content):
+    if not markers and base.kind == "file" and _ends_a_line(base.content) and _ends_a_line(changed.content):
         if len(changed.content) >= len(base.content) and saved.content.startswith(changed.content):
             return result
         if saved.content.startswith(base.content):

@@ -200,9 +200,12 @@ class Packages:
 
     def drifted_locks(self, view: View) -> list[str]:
         """The lock files, drafts included, that are not those with which the dependencies were installed."""
-        installed = self._dependencies.generations[view.generation].locks
-        locks = self._locks(view)
-        return sorted(path for path in locks if path in view.manifest.by_path and installed.get(path) != locks[path])
+        installed = self._dependencies.generations[view.generation]
+        return sorted(
+            path
+            for path, digest in self._locks(view).items()
+            if path in view.manifest.by_path and digest not in (installed.locks.get(path), *installed.former_locks)
+        )
 
     def _locks(self, view: View) -> dict[str, str]:
         found = {}

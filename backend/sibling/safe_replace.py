@@ -132,7 +132,7 @@ class SafeTree(Tree):
         if not (returning and rename_to_vacant(found, (folder, spare.rpartition("/")[2]))):
             spare += f"-{uuid.uuid4().hex[:6]}"
             if not returning and self._late_saves and self._written and self._is_merged_later(path):
-                self._late_saves.add(LateSave(spare, self._stored_files.expected(path), self._written))
+                self._late_saves.add(LateSave(spare, self._stored_files.basis(path), self._written))
             os.rename(found[1], spare.rpartition("/")[2], src_dir_fd=found[0], dst_dir_fd=folder)
         self.touched.setdefault(spare, None)
         self.rescued[path] = spare

@@ -213,7 +213,7 @@ class Updater:
         self._remember_ignored(old, [*paths, *merged, *(draft.path for draft in returning)])
         stored = {path: drafts[path] for path in (*settled, *aside, *merged)}
         stored_files = self._stored_files(last_kept, stored, interrupted)
-        stored_files.store = None if is_edit else self._drafts
+        stored_files = replace(stored_files, store=None if is_edit else self._drafts, set_aside=aside)
         with self._safe_tree(stored_files, self._late_saves if is_edit else None) as tree:
             self._show(tree, head, paths)
             self.write([draft for path, draft in merged.items() if not draft.same_as(drafts[path])], tree)

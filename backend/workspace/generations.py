@@ -37,6 +37,8 @@ class Generation(msgspec.Struct, rename="camel", kw_only=True):
     environments: list[list[str]] | UnsetType = UNSET
     # The digests of the lock files with which it was installed, by path.
     locks: dict[str, str] = {}
+    # Earlier digests, of lock files that were rewritten without a change of packages. Other forks may still have them.
+    former_locks: list[str] = []
     # The packages that are links: to which folder of the project, or into which folders outside it.
     links: dict[str, str] = {}
     outside: list[str] = []
@@ -57,6 +59,7 @@ class Generation(msgspec.Struct, rename="camel", kw_only=True):
             secrets=self.secrets,
             environments=UNSET if self.environments is UNSET else list(map(converted, self.environments)),
             locks={convert(path): digest for path, digest in self.locks.items()},
+            former_locks=self.former_locks,
             links={convert(link): convert(target) for link, target in self.links.items()},
             outside=converted(self.outside),
         )
@@ -81,7 +84,11 @@ class Generations:
         return self._database.setting("dependency-generation") or 0
 
     def set_locks(self, number: int, locks: Mapping[str, str]) -> None:
-        self[number] = replace(self[number], locks=dict(locks))
+        """Without any, no lock file agrees with it."""
+        with self._database.transaction():
+            record = self[number]
+            former = {*record.former_locks, *record.locks.values()} - set(locks.values()) if locks else set()
+            self[number] = replace(record, locks=dict(locks), former_locks=sorted(former))
 
     def record(self, scan: Scan) -> int:
         """Begin a generation with what the checkout has now. Ignored paths past the limit are added to `skipped`."""
@@ -118,7 +125,7 @@ class Generations:
         earlier = self[self.newest].python_environments if self.newest else []
         found = discover_environments(self._checkout, [each.path for each in scan.found], scan.environments, earlier)
         # The person may have started Pando with a sibling's environment active.
-        ours = (self._locations.sibling, self._locations.folder)
+        ours = (*(fork.sibling for fork in self._locations.of_all_forks()), self._locations.folder)
         return [each for each in found if not any(map(each.origin.is_relative_to, ours))]
 
     def complete_records(self) -> None:

@@ -169,3 +169,14 @@ def test_another_forks_numbers_do_not_make_an_edit_a_select(project):
     assert (ash.head, main.head, ash.service(Drafts).paths()) == (2, 3, ["notes.txt"])
     ash.select(3, PERSON)
     assert ash.service(Drafts).paths() == []
+
+
+@on_linux
+def test_a_save_that_is_half_written_during_the_edit_is_merged_once_it_is_whole(project):
+    opened = project(FILES)
+    file = sibling_of(opened) / "a.txt"
+    with open(file, "r+b", buffering=0) as held:
+        edit(opened.workspace, meanwhile=held.truncate)
+        held.write(LINES.replace("six", "6").encode())
+    opened.reopen()
+    assert drafts_of(opened) == {"a.txt": LINES.replace("one", "ONE").replace("six", "6")}

@@ -8,6 +8,7 @@ import shutil
 import stat
 import threading
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from pando.backend.sibling.fuse.no_follow import open_folder
@@ -65,6 +66,9 @@ class Operations:
         self._on_start = on_start
         self._caller = caller
         self.replay: Replay | None = None
+        # The inodes of shared files that were moved out of their package. The list outlasts the mount, as they do.
+        self._strays_file = Path(os.fsdecode(limbo)).with_name("strays")
+        self._strays = set(map(int, self._strays_file.read_text().split())) if self._strays_file.exists() else set()
         self._cached: dict[str, tuple[int, ...]] = {}
         self._readers: dict[int, str] = {}
         self._readers_lock = threading.Lock()
@@ -106,12 +110,28 @@ class Operations:
         parent, _, name = path.encode(ENCODING)[1:].rpartition(b"/")
         folder = os.dup(self._limbo_folder) if name.startswith(_HIDDEN) else open_folder(self._root, parent)
         try:
-            if changing and not _SHARED.isdisjoint(parent.split(b"/")):
+            if changing and (_is_in_package(parent) or self._is_stray(folder, name)):
                 self._unshare(folder, name)
         except OSError:
             os.close(folder)
             raise
         return _Place(folder, name or b".")
+
+    def _is_stray(self, folder: int, name: bytes) -> bool:
+        with contextlib.suppress(FileNotFoundError):
+            return bool(self._strays) and os.lstat(name, dir_fd=folder).st_ino in self._strays
+        return False
+
+    def _note_strays(self, folder: int, name: bytes) -> None:
+        """Parting them now would hold up the mount for as long as it takes to copy them all."""
+        statuses = [os.lstat(name, dir_fd=folder)]
+        if stat.S_ISDIR(statuses[0].st_mode):
+            for _, _, files, inner in os.fwalk(name, dir_fd=folder):
+                statuses += [os.lstat(file, dir_fd=inner) for file in files]
+        if shared := {status.st_ino for status in statuses if stat.S_ISREG(status.st_mode) and status.st_nlink > 1}:
+            self._strays |= shared
+            with self._strays_file.open("a") as listed:
+                listed.write("".join(f"{inode}\n" for inode in shared))
 
     def _unshare(self, folder: int, name: bytes) -> None:
         with contextlib.suppress(FileNotFoundError):
@@ -161,7 +181,7 @@ class Operations:
         file.keep_cache = self._cached.get(path) == stamp
         self._cached[path] = stamp
         # The kernel takes each hard link for a file of its own, and would miss a write through another.
-        file.direct_io = status.st_nlink > 1 and _SHARED.isdisjoint(path.encode(ENCODING).split(b"/"))
+        file.direct_io = status.st_nlink > 1 and not _is_in_package(path.encode(ENCODING))
         if not file.flags & _WRITING:
             with self._readers_lock:
                 self._readers[file.fh] = path
@@ -239,6 +259,8 @@ class Operations:
     def rename(self, old: str, new: str) -> None:
         self._cached.pop(old, None)
         with self.at(old) as (old_folder, old_name), self.at(new) as (folder, name):
+            if _is_in_package(old.encode(ENCODING)) and not _is_in_package(new.encode(ENCODING)):
+                self._note_strays(old_folder, old_name)
             os.rename(old_name, name, src_dir_fd=old_folder, dst_dir_fd=folder)
         with self._readers_lock:
             self._readers |= {handle: new for handle, path in self._readers.items() if path == old}
@@ -246,6 +268,10 @@ class Operations:
     def link(self, new: str, old: str) -> None:
         with self.at(old, changing=True) as (old_folder, old_name), self.at(new) as (folder, name):
             os.link(old_name, name, src_dir_fd=old_folder, dst_dir_fd=folder, follow_symlinks=False)
+
+
+def _is_in_package(path: bytes) -> bool:
+    return not _SHARED.isdisjoint(path.split(b"/"))
 
 
 def _type_of(child: os.DirEntry[str]) -> int:

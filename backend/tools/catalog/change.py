@@ -128,7 +128,7 @@ class ChangeRequest(Request, frozen=True):
 
     @property
     def is_change(self) -> bool:
-        return self.action in ("keep", "commit", "revert")
+        return self.action in ("keep", "commit", "revert", "restore")
 
     def __post_init__(self) -> None:
         require_form(self, f"`{self.action}`", _REQUIRED.get(self.action, []), _FIELDS[self.action])
