@@ -65,8 +65,10 @@ class Assignments:
                 return known, False
             if fork:
                 self.ensure(fork)
-            name = self._free_name(name) if may_rename else name
+            client, name = name, self._free_name(name) if may_rename else name
             is_new = self._main.store.agents.register(name)
+            if name != client:
+                self._main.store.agents.note_client(name, client)
             agent = self._agents.setdefault(name, _Assignment())
             others = self._connections(name)
             if not others:
@@ -89,7 +91,10 @@ class Assignments:
     def fork_of(self, name: str, key: str) -> Workspace:
         with self._lock:
             agent, existing = self._agents[name], self._table.names()
-            if (joined := self._connections(name).get(key)) and joined in existing:
+            connections = agent.joined | self._passing.get(name, {})
+            if key not in connections:
+                raise Refusal("cancelled", "The connection has closed.", "Connect again.")
+            if (joined := connections[key]) and joined in existing:
                 return open_fork(self._main, joined)
             for fork in (agent.fork, MAIN):
                 if fork in existing and (fork == agent.own or self._may_use(name, fork)):
@@ -107,6 +112,7 @@ class Assignments:
                 fork = self._begin_to_use(name, fork)
             is_first = agent.taken_at is None or agent.fork != fork.fork
             if is_first:
+                self._end_lapsed_holds()
                 agent.fork, agent.taken_at = fork.fork, fork.head
                 self._save(name)
             self._changes[name] += 1
@@ -168,6 +174,13 @@ class Assignments:
         """The one that took it earliest comes first."""
         taken = [(each.taken_at, name) for name, each in self._agents.items() if each.taken_at and each.fork == fork]
         return [name for _, name in sorted(taken) if self._connections(name)]
+
+    def _end_lapsed_holds(self) -> None:
+        """Or a session that was cut off, and comes back with its key, would hold what another has taken meanwhile."""
+        for name, agent in self._agents.items():
+            if agent.taken_at and not self._connections(name):
+                agent.taken_at = None
+                self._save(name)
 
     def _may_use(self, name: str, fork: str) -> bool:
         holders = self._holders(fork)

@@ -52,6 +52,14 @@ class Program(Protocol):
     def identity(self) -> object: ...
 
     @property
+    def snapshot_id(self) -> int:
+        """The snapshot that it is, or builds on."""
+
+    @property
+    def active_forks(self) -> int:
+        """On how many forks edits are being made, at least one. A language may hold that many programs loaded."""
+
+    @property
     def manifest(self) -> Manifest: ...
 
     @property

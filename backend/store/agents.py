@@ -20,6 +20,14 @@ class Agents:
             self._database.write("INSERT OR IGNORE INTO agents (name) VALUES (?)", name)
         return is_new
 
+    def note_client(self, name: str, client: str) -> None:
+        """The name that this agent would have had, if no other window had it."""
+        self._database.write("UPDATE agents SET client = ? WHERE name = ?", client, name)
+
+    def client_of(self, name: str) -> str | None:
+        client: str | None = self._database.value("SELECT client FROM agents WHERE name = ?", name)
+        return client
+
     def knows(self, name: str) -> bool:
         return bool(self._database.value("SELECT 1 FROM agents WHERE name = ?", name))
 

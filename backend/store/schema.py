@@ -106,6 +106,7 @@ _FORMAT_2 = (
     "ALTER TABLE snapshots ADD COLUMN merged_id INTEGER REFERENCES snapshots",
     "ALTER TABLE agents ADD COLUMN fork TEXT NOT NULL DEFAULT 'main'",
     "ALTER TABLE agents ADD COLUMN assignment BLOB",
+    "ALTER TABLE agents ADD COLUMN client TEXT",
     # Two forks can stand on one snapshot, each with drafts of its own.
     """CREATE TABLE drafts_by_fork (
         fork TEXT NOT NULL, snapshot_id INTEGER NOT NULL REFERENCES snapshots, path BLOB NOT NULL, kind TEXT,

@@ -9,7 +9,7 @@ _WORKSPACE = ""
 
 
 class Rights:
-    """An agent has the workspace's rights except where the person has set its own."""
+    """An agent has the workspace's rights except where the person has set its own, or its client's."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -23,7 +23,8 @@ class Rights:
 
     def of(self, agent: str | None) -> Allowed:
         """An agent's rights, or with None the workspace's."""
-        settings = self.set_for(None) | self.set_for(agent)
+        client = agent and self._workspace.store.agents.client_of(agent)
+        settings = self.set_for(None) | self.set_for(client) | self.set_for(agent)
         return Allowed(changes=settings.get("changes", True), network=settings.get("network", False))
 
     def set_for(self, agent: str | None) -> dict[Right, bool]:

@@ -35,6 +35,9 @@ class WorkspaceReader(Protocol):
     @property
     def indexing_failed(self) -> bool: ...
 
+    @property
+    def active_forks(self) -> int: ...
+
     def service(self, kind: Callable[[Any], T]) -> T: ...
 
     def snapshot(self, snapshot_id: int, field_name: str = ...) -> Snapshot: ...
@@ -55,6 +58,10 @@ class View:
     identity: object = field(default_factory=object)
     _facts: dict[DocumentId, Facts] = field(default_factory=dict, init=False)
     _waiting: dict[str, list[Entry]] = field(default_factory=dict, init=False)
+
+    @property
+    def active_forks(self) -> int:
+        return self.workspace.active_forks
 
     @property
     def surroundings(self) -> Surroundings:

@@ -12,6 +12,7 @@ import contextlib
 import copy
 import fcntl
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -39,6 +40,7 @@ from pando.backend.workspace.write_lock import WriteLock
 T = TypeVar("T")
 Clock = Callable[[], datetime]
 _SELECTS = "selects"
+_ACTIVE_SECONDS = 600
 
 
 def system_clock() -> datetime:
@@ -143,6 +145,12 @@ class Workspace:
         """Those that have been used since the workspace was opened, `main` first."""
         with self._forks_lock:
             return list(self._forks.values())
+
+    @property
+    def active_forks(self) -> int:
+        """How many have been edited lately, and at least one."""
+        since = time.monotonic() - _ACTIVE_SECONDS
+        return max(sum(fork.writing.taken_at > since for fork in self.open_forks), 1)
 
     def __enter__(self) -> Workspace:
         return self

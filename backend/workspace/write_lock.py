@@ -1,6 +1,8 @@
 """A fork's write lock, and the snapshot numbers that its holder has taken but not yet stored."""
 
+import math
 import threading
+import time
 
 from pando.backend.model.ids import SnapshotId
 from pando.backend.store.history import History
@@ -17,12 +19,14 @@ class WriteLock:
         self._history = history
         self._lock = threading.RLock()
         self._depth = 0
+        self.taken_at = -math.inf
         self._numbers: list[SnapshotId] = []
 
     def acquire(self, timeout: float = -1) -> bool:
         is_held = self._lock.acquire(timeout=timeout)
         if is_held:
             self._depth += 1
+            self.taken_at = time.monotonic()
         return is_held
 
     def release(self) -> None:

@@ -9,7 +9,6 @@ import signal
 import subprocess
 import urllib.error
 import urllib.request
-from contextlib import contextmanager
 
 import pytest
 
@@ -19,18 +18,9 @@ from pando.backend.model.replies.events import CallEnded
 from pando.backend.workspace.locations import Locations
 from support.faults.machine import compilers_stopped
 from support.paths import TESTS
-from support.processes import PANDO, mcp_client, pando
+from support.processes import PANDO, http_server, mcp_client, pando
 
 FILES = {"a.ts": "export const one = 1;", os.fsdecode(b"\xff.ts"): "export const lone = '\\ud800';"}
-
-
-@contextmanager
-def http_server(folder, *flags):
-    with subprocess.Popen([PANDO, "serve", folder, "--http", "0", *flags], stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server.stdout.readline().split()[-1], server.stdout.readline().split()[-1]
-        finally:
-            server.terminate()
 
 
 def npm_client(tmp_path, *arguments):

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 PANDO = str(Path(sys.executable).with_name("pando"))
@@ -27,6 +28,15 @@ def mcp_client(project, *flags, **options):
     return Client(
         StdioServerParameters(command=PANDO, args=["serve", str(project), *flags], env=dict(os.environ)), **options
     )
+
+
+@contextmanager
+def http_server(folder, *flags):
+    with subprocess.Popen([PANDO, "serve", folder, "--http", "0", *flags], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().split()[-1], server.stdout.readline().split()[-1]
+        finally:
+            server.terminate()
 
 
 def eventually(condition, seconds=60):

@@ -26,14 +26,14 @@ def python_project(project, shared_ty):
 
     def open_project(files):
         opened = project({"tsconfig.json": None, **files} if isinstance(files, dict) else files)
-        language = opened.workspace.languages["python"]
-        borrowers.append((language, (language.server, language.annotated_server)))
-        language.server, language.annotated_server = shared_ty
+        analyser = opened.workspace.languages["python"].analysers.all[0]
+        borrowers.append((analyser, (analyser.server, analyser.annotated_server)))
+        analyser.server, analyser.annotated_server = shared_ty
         return opened
 
     yield open_project
-    for language, own in borrowers:
-        language.server, language.annotated_server = own
+    for analyser, own in borrowers:
+        analyser.server, analyser.annotated_server = own
 
 
 def behaviour(view, folder, case):

@@ -1,6 +1,8 @@
 """Forks share a store, and each has its own head, lock, drafts and folder."""
 
+import contextlib
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -58,3 +60,31 @@ def test_an_edit_does_not_wait_for_another_forks(project):
 def test_a_name_that_is_taken_or_could_not_end_a_folders_is_refused(project, name):
     with pytest.raises(Refusal):
         project({}).workspace.new_fork(name, 1)
+
+
+def test_a_python_edit_does_not_wait_for_another_forks_analysis(project):
+    main = project({"tsconfig.json": None, "a.py": "one = 1\n"}).workspace
+    ash = main.new_fork("ash", 1)
+    write(ash, "a.py", "one = 2\n")
+    edit = threading.Thread(target=write, args=[main, "b.py", "from a import one\n"])
+    with main.languages["python"].analysing(ash.view()):
+        edit.start()
+        edit.join(60)
+        assert main.snapshot(main.head).semantic_status == "checked" and main.head == 3
+
+
+def test_forks_that_check_at_once_each_get_their_own_verdict(project):
+    main = project(FILES).workspace
+    forks = [main.new_fork(f"f{number}", 1) for number in range(4)]
+
+    def work(fork):
+        write(fork, "a.ts", f"export const a = '{fork.fork}';\n")
+        accepted = []
+        for other in forks:
+            with contextlib.suppress(Refusal):
+                write(fork, "b.ts", f"import {{ a }} from './a.js';\nexport const b: '{other.fork}' = a;\n")
+                accepted.append(other.fork)
+        return accepted
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, forks)) == [[fork.fork] for fork in forks]

@@ -84,11 +84,14 @@ class Client:
 
 
 def _naming(arguments: object) -> list[str]:
-    """The --name that the person gave the agent."""
-    words = list(map(str, arguments)) if isinstance(arguments, list) else []
-    if "--name" in words[:-1]:
-        return words[words.index("--name") :][:2]
-    return [word for word in words if word.startswith("--name=")]
+    """The --name that the person gave the agent, and the --fork."""
+    words, kept = list(map(str, arguments)) if isinstance(arguments, list) else [], []
+    for flag in ("--name", "--fork"):
+        if flag in words[:-1]:
+            kept += words[words.index(flag) :][:2]
+        else:
+            kept += [word for word in words if word.startswith(f"{flag}=")]
+    return kept
 
 
 def _claude_state() -> Path:

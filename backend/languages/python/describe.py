@@ -146,7 +146,7 @@ class _Describer:
             found = (_probe(client, root / _PROBE, parts, cut) for cut in range(len(parts), 0, -1))
             return next(filter(None, found), None)
 
-        return self._language.server.ask(self._analysis.program, self._analysis.layout, question)
+        return self._language.analysers.held.server.ask(self._analysis.program, self._analysis.layout, question)
 
 
 def _probe(client: Client, path: Path, parts: list[str], cut: int) -> Description | None:

@@ -1,8 +1,7 @@
 """Python behind the language interface."""
 
-import contextlib
-import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from importlib.metadata import version
 
@@ -10,10 +9,9 @@ from pando.backend.languages.interface import Binding, Capability, Program, Reac
 from pando.backend.languages.python.diagnostics.regressions import Regressions
 from pando.backend.languages.python.diagnostics.report import diagnostics_of
 from pando.backend.languages.python.diagnostics.untyped_uses import untyped_uses
-from pando.backend.languages.python.inference.annotated import Readings
 from pando.backend.languages.python.project.layout import is_python, is_settings
-from pando.backend.languages.python.project.server import Server
 from pando.backend.languages.python.semantics.affected import Dependants
+from pando.backend.languages.python.semantics.analysers import Analysers
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.bindings import bindings_of, redirected_names, starred_names
 from pando.backend.languages.python.semantics.facts import facts_of
@@ -31,39 +29,21 @@ from pando.backend.model.cache import Cache
 from pando.backend.model.facts import Declaration, Diagnostic, Facts, Symbol
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Place, Refusal
+from pando.backend.model.refusal import Place
 from pando.backend.model.syntax import Node, Source
-
-# An edit's base and its candidate, the steps of a transaction, and what the person is looking at.
-_ANALYSES = 4
-_READINGS = 100_000
 
 
 class Python(DescribedLanguage):
     def __init__(self) -> None:
         super().__init__(DESCRIPTION, ["python"])
-        self.server = Server()
-        self.annotated_server = Server()
-        self._readings: Readings = Cache(_READINGS)
-        self._lock = threading.RLock()
-        self._analyses: Cache[object, Analysis] = Cache(_ANALYSES)
+        self.analysers = Analysers()
         self.dependants = Dependants()
         self.unjudged_imports: Cache[object, tuple[frozenset[str], bool]] = Cache(50_000)
         self._compilers = [f"ty@{version('ty')}"]
 
-    @contextlib.contextmanager
-    def analysing(self, program: Program) -> Iterator[Analysis]:
+    def analysing(self, program: Program) -> AbstractContextManager[Analysis]:
         """One thread at a time may use an analysis, or several."""
-        with self._lock:
-            analysis = self._analyses.get(program.identity)
-            analysis = analysis or Analysis(program, self.server, self.annotated_server, self._readings)
-            try:
-                yield self._analyses.put(program.identity, analysis)
-            except BaseException as error:
-                # An answer that was cut short may have left its placeholder behind.
-                if not isinstance(error, Refusal) or error.code.startswith("compiler"):
-                    self._analyses = Cache(_ANALYSES)
-                raise
+        return self.analysers.analysing(program)
 
     def flaws(self, source: Source) -> list[Flaw]:
         if not source.missing:
@@ -146,8 +126,7 @@ class Python(DescribedLanguage):
         return CAPABILITIES
 
     def close(self) -> None:
-        self.server.close()
-        self.annotated_server.close()
+        self.analysers.close()
 
 
 LANGUAGE = Python

@@ -163,7 +163,7 @@ def test_ty_starts_when_needed_reads_the_projects_environment_and_survives_a_kil
         "main.py": "import msgspec\nfrom parts import Motor\nMotor().begin()\n",
     }
     opened = project(write_files(tmp_path / "shop", files))
-    checkout, server = tree_of(opened.checkout), opened.workspace.languages["python"].server
+    checkout, server = tree_of(opened.checkout), opened.workspace.languages["python"].analysers.all[0].server
     opened.ok("read-node", nodeIds=[str(opened.source("main.py").root.id)])
     assert server.client is None
     assert not any(entry.path.startswith(".venv") for entry in opened.view.manifest)

@@ -18,6 +18,8 @@ Callbacks = Callable[[str, Any], Json]
 _CALLBACKS = "--callbacks=readFile,fileExists,directoryExists,getAccessibleEntries,realpath"
 # Go's own 100 doubles the compiler's memory. A fixed limit would instead make a larger project collect without end.
 _HEAP_GROWTH_PERCENT = "70"
+# So that forks do not wait for each other. More would cost too much memory if each checked the whole project.
+_CHECKS_AT_ONCE = 3
 
 
 class _BatchPage(msgspec.Struct, rename="camel"):
@@ -26,7 +28,7 @@ class _BatchPage(msgspec.Struct, rename="camel"):
 
 
 class CompilerProcess(RpcProcess):
-    """Calls run one at a time, and one check beside them, for which the compiler has a checker of its own.
+    """Calls run one at a time, and checks beside them: each state has a checker of its own for those.
 
     With `with_callbacks`, a call's `files` answers the compiler's questions about disk, so nothing runs beside it.
     """
@@ -37,7 +39,7 @@ class CompilerProcess(RpcProcess):
         super().__init__("The TypeScript compiler", command, Path("/"), environment, stderr=None)
         self.library = executable.parent
         self._asking = threading.Lock()
-        self._checking = self._asking if with_callbacks else threading.Lock()
+        self._checking = self._asking if with_callbacks else threading.Semaphore(_CHECKS_AT_ONCE)
         self._sending = threading.Lock()
         self._arrival = threading.Condition()
         self._is_being_read = False

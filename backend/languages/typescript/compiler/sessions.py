@@ -19,7 +19,8 @@ from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node, Source
 
-# The head and a candidate made from it. Each holds its checkers' types, and a larger heap slows every check.
+# For each fork, the head and a candidate made from it. Each holds its checkers' types, and a larger heap slows every
+# check. So those before the last two stay only while they have judged little.
 _KEPT_SESSIONS = 2
 # A checker's types take some fifty times the room of the code that it judged. Past this, they are dropped before
 # another program is judged.
@@ -36,6 +37,10 @@ class Session(CompilerSnapshot):
         self.judged: set[Entry] = set()
         # The compiler's module resolvers, by the `id` of their options.
         self.resolvers: dict[int, int] = {}
+
+    @property
+    def judged_bytes(self) -> int:
+        return sum(entry.size for entry in self.judged.copy())
 
     def updated(self, program: Program, texts: dict[str, str]) -> Session:
         """A new session, in which the compiler reads these files again."""
@@ -127,7 +132,7 @@ class Sessions:
             session = self._find(program) or self._derive(program) or self._load(process, program)
             self._sessions = [*(other for other in self._sessions if other is not session), session]
             session.users += 1
-            self._release_oldest()
+            self._release_oldest(_KEPT_SESSIONS * program.active_forks)
         try:
             yield session
         finally:
@@ -141,14 +146,14 @@ class Sessions:
         return None
 
     def _derive(self, program: Program) -> Session | None:
-        for base in reversed(self._sessions):
-            changed = text_changes(base.layout, base.program, program)
-            if changed is None:
-                continue
-            if sum(entry.size for entry in base.judged.copy()) > _MOST_JUDGED_BYTES:
-                self._sessions.append(base := _renewed(base))
-            return base.updated(program, base.layout.texts_of(program, changed))
-        return None
+        differences = [(text_changes(each.layout, each.program, program), each) for each in reversed(self._sessions)]
+        usable = [(changed, base) for changed, base in differences if changed is not None]
+        if not usable:
+            return None
+        changed, base = min(usable, key=lambda pair: len(pair[0]))
+        if base.judged_bytes > _MOST_JUDGED_BYTES:
+            self._sessions.append(base := _renewed(base))
+        return base.updated(program, base.layout.texts_of(program, changed))
 
     def _load(self, process: CompilerProcess, program: Program) -> Session:
         layout = Layout(self._parsing(), program)
@@ -161,8 +166,11 @@ class Sessions:
             session.checkers.append(Checker(session, project, name, numbers[name]))
         return session
 
-    def _release_oldest(self) -> None:
-        for session in self._sessions[:-_KEPT_SESSIONS]:
-            if not session.users:
+    def _release_oldest(self, most: int) -> None:
+        room = _MOST_JUDGED_BYTES
+        for age, session in enumerate(self._sessions[::-1][_KEPT_SESSIONS:], _KEPT_SESSIONS):
+            if age < most and session.judged_bytes <= room:
+                room -= session.judged_bytes
+            elif not session.users:
                 self._sessions.remove(session)
                 session.release()
