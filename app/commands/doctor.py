@@ -1,7 +1,7 @@
 """pando doctor"""
 
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import click
 
@@ -9,6 +9,7 @@ from pando.app.doctor_checks import check_settings, check_terminal
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
 from pando.backend.host.doctor.run import examine
+from pando.backend.model.snapshots import MAIN
 
 _MARKS = {"ok": "✓", "limited": "!", "broken": "✗"}
 
@@ -19,6 +20,7 @@ _MARKS = {"ok": "✓", "limited": "!", "broken": "✗"}
 def command(invocation: Invocation, as_json: bool) -> None:
     """Check what Pando needs, and say what is enforced on this machine. It fails if Pando cannot work."""
     locations = invocation.locations()
+    locations = replace(locations, fork=invocation.joined_fork(locations) or MAIN)
     findings = examine(locations) | {"Settings": check_settings(locations), "Terminal": check_terminal()}
     if as_json:
         print_json({"checks": [{"subject": subject, **asdict(finding)} for subject, finding in findings.items()]})

@@ -93,7 +93,10 @@ def _free_dependencies(workspace: Workspace, siblings: list[Path]) -> int:
     staged = [review.staged for review in workspace.service(Reviews).newest(-1, state="open")]
     snapshots = [
         *tips(workspace.store.database, workspace.store.history.next_id, -1),
-        *map(workspace.snapshot, (*_heads(workspace), *(each.snapshot_id for each in staged))),
+        *map(
+            workspace.snapshot,
+            (*_heads(workspace), workspace.store.history.base_id, *(each.snapshot_id for each in staged)),
+        ),
     ]
     used = {snapshot.dependency_generation for snapshot in snapshots}
     for base_id in {snapshot.base_id for snapshot in snapshots}:

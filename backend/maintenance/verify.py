@@ -108,7 +108,7 @@ def _check_history(database: StoreDatabase, findings: Findings, entries: dict[Ve
             findings.add("history", f"Snapshot {snapshot_id} has an impossible parent or base.")
     # A number that a refused edit had taken may stay unused, so only one that something names is missed.
     named = database.column(
-        """SELECT parent_id FROM snapshots UNION SELECT merged_id FROM snapshots
+        """SELECT parent_id FROM snapshots
            UNION SELECT snapshot_id FROM snapshot_data UNION SELECT snapshot_id FROM document_changes"""
     )
     if lost := sorted(set(filter(None, named)) - known):

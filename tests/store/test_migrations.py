@@ -1,16 +1,21 @@
 """Migrations are made whole or not at all, and format 1 stays what was released."""
 
 import sqlite3
+import subprocess
 import tarfile
 from contextlib import closing
 
 import pytest
 
+from pando.backend.maintenance.relocate import relocate
+from pando.backend.maintenance.verify import verify
 from pando.backend.pano.schema import BOARD_SCHEMA
 from pando.backend.store.database import StoreDatabase
 from pando.backend.store.migrations import Schema
 from pando.backend.store.schema import STORE_SCHEMA
+from pando.backend.workspace.locations import Locations
 from support.paths import TESTS
+from support.siblings import output_of, sibling_of
 
 FIRST = ("CREATE TABLE notes (text)", "INSERT INTO notes VALUES ('a')")
 
@@ -46,3 +51,16 @@ def test_format_1_is_what_was_released(tmp_path, name, schema):
         (tmp_path / "released").write_bytes(archive.extractfile(member).read())
     read(tmp_path / "new", "SELECT 1", schema.formats[0])
     assert described(tmp_path / "new") == described(tmp_path / "released")
+
+
+def test_drafts_that_a_format_1_store_has_set_aside_come_back_on_main_alone(project, pando_home, tmp_path):
+    subprocess.run(["tar", "-xpzf", TESTS / "releases/0.1.0.tar.gz", "-C", pando_home], check=True)
+    old, new = Locations(tmp_path / "gone", next(pando_home.glob("workspaces/*"))), Locations.of(tmp_path / "shop")
+    assert verify(old).sound
+    relocate(old, new)
+    opened = project(new.checkout)
+    folder = sibling_of(opened)
+    opened.ok("history", select="2", fork="ash")
+    assert output_of(opened, "test ! -e aside.txt", fork="ash") == ""
+    opened.ok("history", select="2")
+    assert (folder / "aside.txt").read_text() == "Set aside with snapshot 2.\n"

@@ -235,5 +235,5 @@ def test_a_rename_in_pandos_own_source(python_project, tmp_path):
     receipt = project.rename("printable", "sendable")
 
     assert (receipt["status"], receipt["semanticStatus"]) == ("applied", "checked")
-    assert "from pando.backend.model.text import sendable" in project.text("backend/model/refusal.py")
+    assert "from pando.backend.model.text import clip, sendable" in project.text("backend/model/refusal.py")
     assert "printable(" not in project.text("backend/model/refusal.py")
