@@ -58,7 +58,7 @@ def merge_lines(base: bytes, ours: bytes, theirs: bytes, *, labels: Labels = CHE
     """Bytes stay as they are, except that a side which converted the line ends or the encoding has its way."""
     model = theirs if wide_encoding(ours) == wide_encoding(base) else ours
     base, ours, theirs = comparable(base, ours, theirs)
-    ends = [_line_end(text) for text in (base, ours, theirs)]
+    ends = [line_end(text) for text in (base, ours, theirs)]
     if all(ends) and len(set(ends)) > 1:
         wanted = ends[2] if ends[1] == ends[0] else ends[1]
         base, ours, theirs = (text.replace(b"\r\n", b"\n").replace(b"\n", wanted) for text in (base, ours, theirs))
@@ -69,15 +69,15 @@ def merge_lines(base: bytes, ours: bytes, theirs: bytes, *, labels: Labels = CHE
     return MergedText(encoded_like(merged.content, model), merged.marked and encoded_like(merged.marked, model))
 
 
-def marked(ours: bytes, theirs: bytes, labels: Labels) -> bytes:
-    """Two whole texts between markers."""
-    end = _line_end(ours) or _line_end(theirs) or b"\n"
+def marked(ours: bytes, theirs: bytes, labels: Labels, *, like: bytes = b"") -> bytes:
+    """Two texts between markers, whose lines end as theirs do, or as those of the file that they are `like`."""
+    end = line_end(like) or line_end(ours) or line_end(theirs) or b"\n"
     ours, theirs = (text + end if text and not text.endswith(b"\n") else text for text in (ours, theirs))
     first, last = labels.ours.encode(), labels.theirs.encode()
     return b"<<<<<<< %s%s%s=======%s%s>>>>>>> %s%s" % (first, end, ours, end, theirs, last, end)
 
 
-def _line_end(text: bytes) -> bytes:
+def line_end(text: bytes) -> bytes:
     """That of all its lines; empty if they differ, or there is none."""
     both, feeds = text.count(b"\r\n"), text.count(b"\n")
     return b"" if not feeds or 0 < both < feeds else b"\r\n" if both else b"\n"

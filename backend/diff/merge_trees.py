@@ -16,6 +16,7 @@ from dataclasses import dataclass, replace
 
 from pando.backend.diff.merge_lines import CHECKOUT, Labels, conflict_marker_line, marked, merge_lines
 from pando.backend.model.content import comparable, encoded_like, is_binary
+from pando.backend.model.ids import NodeId
 from pando.backend.model.limits import MAX_NAME_BYTES, PAGE_SIZE
 from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Place, Refusal
@@ -29,8 +30,8 @@ from pando.backend.workspace.identity.files import renamed_paths
 _REASONS = {
     "content": "Both sides changed the same lines",
     "add-add": "Both sides added it, with different content",
-    "modify-delete": "It was changed here and deleted in the checkout",
-    "delete-modify": "It was deleted here and changed in the checkout",
+    "modify-delete": "It was changed here and deleted on the other side",
+    "delete-modify": "It was deleted here and changed on the other side",
     "binary": "Both sides changed it, and it is not text",
     "file-folder": "It is a file on one side and a folder on the other",
     "rename-rename": "The two sides moved it to different paths",
@@ -42,19 +43,29 @@ class Conflict:
     """`drafts` lay the conflict over the merged tree, and one of them always has markers.
 
     Text is marked in place. Anything else gets a marked note, `PATH.conflict`, and what had to make way is beside it.
+
+    One in source has a `reason` of its own and its node, with the beginning of what each side has there.
     """
 
     path: str
     kind: str
     drafts: tuple[Draft, ...]
+    reason: str = ""
+    line: int = 0
+    node_id: NodeId | None = None
+    ours: str | None = None
+    theirs: str | None = None
 
     @property
     def place(self) -> Place:
-        return Place(self.path, conflict_marker_line(self.drafts[0].content) or 1, f"{_REASONS[self.kind]}.")
+        line = self.line or conflict_marker_line(self.drafts[0].content) or 1
+        return Place(self.path, line, f"{self.reason or _REASONS[self.kind]}.")
 
     def to_reply(self) -> ReportedConflict:
         drafts = [printable(draft.path) for draft in self.drafts]
-        return ReportedConflict(printable(self.path), self.place.line, self.place.message, self.kind, drafts)
+        place, node_id = self.place, str(self.node_id) if self.node_id else None
+        where = (printable(self.path), place.line, printable(place.message))
+        return ReportedConflict(*where, self.kind, drafts, node_id, self.ours, self.theirs)
 
 
 @dataclass(frozen=True)
@@ -84,7 +95,7 @@ def merge_trees(base: FileTree, ours: FileTree, theirs: FileTree, labels: Labels
 
 def conflict_refusal(conflicts: Sequence[Conflict], hint: str) -> Refusal:
     places = [conflict.place for conflict in conflicts]
-    message = f"The checkout conflicts with the unapproved work in {counted(len(places), 'file')}. Nothing was changed."
+    message = f"The checkout conflicts with the unapproved work in {counted(len({each.path for each in places}), 'file')}. Nothing was changed."
     details = {"conflicts": [to_wire(conflict.to_reply()) for conflict in conflicts[:PAGE_SIZE]]}
     return Refusal("conflict", message, hint, places=places, details=details)
 

@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from pando.backend.edits.apply.missing_children import EmptySlot, empty_slots_in
 from pando.backend.edits.apply.splices import Spliced, splice
 from pando.backend.languages.interface import Reach, Unparsed
 from pando.backend.languages.registry import why_opaque
+from pando.backend.model.facts import Diagnostic
 from pando.backend.model.ids import DocumentId, NodeId, VersionId
 from pando.backend.model.manifest import Delta, Entry, EntryKind
 from pando.backend.model.refusal import EditWarning, Json, Refusal
@@ -37,6 +38,7 @@ class Verdict:
     view: View
     status: SemanticStatus
     reach: Reach | None
+    added: Sequence[Diagnostic] = ()
 
 
 class Candidate:

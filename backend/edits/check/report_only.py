@@ -16,7 +16,7 @@ from pando.backend.model.snapshots import SemanticStatus
 from pando.backend.workspace.language_support import languages_concerned
 from pando.backend.workspace.unjudged import unjudged_by
 
-_COMPILER_TROUBLE = ("compiler-unavailable", "compiler-failed")
+COMPILER_TROUBLE = ("compiler-unavailable", "compiler-failed")
 
 
 def reach_of(node_changes: NodeChanges) -> Reach:
@@ -46,7 +46,7 @@ def survey(candidate: Candidate, *, diagnose: bool = True) -> tuple[Consequences
     before, after = candidate.base, candidate.view
     verdict = candidate.standing_verdict or judge(candidate, diagnose=diagnose)
     if verdict.reach:
-        with _noting_compiler_trouble(candidate):
+        with noting_compiler_trouble(candidate):
             node_changes = NodeChanges.between(before, after)
             return Consequences(node_changes, verdict.reach.reindex, carried_symbols(node_changes)), verdict.status
     nothing = np.empty(0, np.int64)
@@ -57,7 +57,7 @@ def survey(candidate: Candidate, *, diagnose: bool = True) -> tuple[Consequences
 def judge(candidate: Candidate, *, diagnose: bool = True) -> Verdict:
     """The errors that a candidate adds become its warnings."""
     before, after, reach = candidate.base, candidate.view, None
-    with _noting_compiler_trouble(candidate):
+    with noting_compiler_trouble(candidate):
         reach = reach_of(NodeChanges.between(before, after))
         if after.incomplete or not diagnose:
             return Verdict(after, "unavailable" if after.incomplete else "unchecked", reach)
@@ -66,16 +66,16 @@ def judge(candidate: Candidate, *, diagnose: bool = True) -> Verdict:
         candidate.warnings += [EditWarning("new-diagnostics", error.place) for error in errors]
         candidate.warnings += advice_among(added)
         candidate.findings = CheckFindings(new_error_count=len(errors))
-        return Verdict(after, "checked" if note_coverage(candidate) and not errors else "unchecked", reach)
+        return Verdict(after, "checked" if note_coverage(candidate) and not errors else "unchecked", reach, added)
     return Verdict(after, "unavailable", reach)
 
 
 @contextlib.contextmanager
-def _noting_compiler_trouble(candidate: Candidate) -> Iterator[None]:
+def noting_compiler_trouble(candidate: Candidate) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        if refusal.code not in _COMPILER_TROUBLE:
+        if refusal.code not in COMPILER_TROUBLE:
             raise
         path = next((entry.path for entry in candidate.changed_entries), "")
         candidate.warnings.append(EditWarning(refusal.code, Place(path, 1, f"Nothing was checked. {refusal.message}")))

@@ -6,6 +6,7 @@ from pando.backend.languages.python.callables import PythonCallables
 from pando.backend.languages.python.constructs import PythonConstructs
 from pando.backend.languages.python.delete.planner import PythonDeleting
 from pando.backend.languages.python.describe import PythonDescribing
+from pando.backend.languages.python.merging import PythonMerging
 from pando.backend.languages.python.move_file.planner import PythonEntryMoving
 from pando.backend.languages.python.move_symbol.planner import PythonSymbolMoving
 from pando.backend.languages.python.parameters.planner import PythonParameters
@@ -21,6 +22,7 @@ CAPABILITIES: tuple[type[Capability], ...] = (
     PythonDescribing,
     PythonEntryMoving,
     PythonImporting,
+    PythonMerging,
     PythonParameters,
     PythonPlaceholders,
     PythonRenaming,

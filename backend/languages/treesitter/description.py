@@ -109,6 +109,8 @@ class Description:
     context_keywords: Mapping[str, frozenset[str]] = field(default_factory=dict)
     # Errors that the grammar lets pass.
     further_flaws: Callable[[Source], list[Flaw]] | None = None
+    # The statements that bring in names, and whose order a merge need not keep.
+    imports: frozenset[str] = frozenset()
     # Whether a value must stay at the head of its body, as a docstring does.
     is_prologue: Callable[[Node], bool] = lambda _: False
     # How many blank lines part a file's functions and classes, unless the file shows otherwise.

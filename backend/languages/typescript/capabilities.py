@@ -9,6 +9,7 @@ from pando.backend.languages.typescript.colours import TypeScriptColouring
 from pando.backend.languages.typescript.constructs import TypeScriptConstructs
 from pando.backend.languages.typescript.delete.planner import TypeScriptDeleting
 from pando.backend.languages.typescript.describe.capability import TypeScriptDescribing
+from pando.backend.languages.typescript.merging import TypeScriptMerging
 from pando.backend.languages.typescript.move_file.planner import TypeScriptEntryMoving
 from pando.backend.languages.typescript.move_symbol.planner import TypeScriptSymbolMoving
 from pando.backend.languages.typescript.outline import TypeScriptOutlining
@@ -29,6 +30,7 @@ CAPABILITIES: tuple[type[Capability], ...] = (
     TypeScriptDescribing,
     TypeScriptEntryMoving,
     TypeScriptImporting,
+    TypeScriptMerging,
     TypeScriptOutlining,
     TypeScriptOwnCompiling,
     TypeScriptParameters,

@@ -19,10 +19,14 @@ class Divergence(Reply):
 
 
 class ReportedConflict(ReportedPlace):
-    """`drafts` are the paths at which it is laid out in the sibling."""
+    """`drafts` are the paths at which it is laid out in the sibling. One in source has its node, and the beginning
+    of the code that each side has there."""
 
     kind: str
     drafts: list[str]
+    node_id: str | None = None
+    ours: str | None = None
+    theirs: str | None = None
 
 
 class Synced(Receipt, kw_only=True):

@@ -106,6 +106,7 @@ DESCRIPTION = Description(
     names=_NAMES,
     strings=words("string_literal char_literal raw_string_literal system_lib_string"),
     callables=_FUNCTIONS,
+    imports=words("preproc_include"),
     comment=C_COMMENT,
     context_keywords=jumps(_FUNCTIONS, _LOOPS, "switch_statement"),
     has_macros=True,

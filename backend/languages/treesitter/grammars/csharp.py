@@ -87,6 +87,7 @@ DESCRIPTION = Description(
     ),
     interpolations=words("interpolation"),
     callables=_FUNCTIONS,
+    imports=words("using_directive"),
     comment=C_COMMENT,
     context_keywords=jumps(_FUNCTIONS, _LOOPS, "switch_statement"),
     has_macros=True,

@@ -127,6 +127,7 @@ DESCRIPTION = Description(
     strings=words("string_literal"),
     interpolations=words("template_substitution"),
     callables=_FUNCTIONS,
+    imports=words("import_or_export"),
     comment=C_COMMENT,
     context_keywords=jumps(_FUNCTIONS, _LOOPS, "switch_statement"),
     is_prologue=lambda node: node.kind in ("script_tag", "library_name", "part_of_directive"),

@@ -64,6 +64,7 @@ DESCRIPTION = Description(
     names=words("identifier type_identifier"),
     strings=words("string_literal character_literal"),
     callables=_FUNCTIONS,
+    imports=words("import_declaration"),
     comment=C_COMMENT,
     context_keywords=jumps(_FUNCTIONS, _LOOPS, "switch_expression"),
     is_prologue=lambda node: node.kind in ("package_declaration", "explicit_constructor_invocation"),

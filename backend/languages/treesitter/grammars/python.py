@@ -147,6 +147,7 @@ DESCRIPTION = Description(
         **dict.fromkeys(words("break_keyword continue_keyword"), _LOOPS | _FUNCTIONS),
     },
     further_flaws=python_flaws,
+    imports=_IMPORTS,
     is_prologue=_is_prologue,
     blank_lines=2,
     filler=b"pass",
