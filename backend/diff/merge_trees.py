@@ -95,7 +95,8 @@ def merge_trees(base: FileTree, ours: FileTree, theirs: FileTree, labels: Labels
 
 def conflict_refusal(conflicts: Sequence[Conflict], hint: str) -> Refusal:
     places = [conflict.place for conflict in conflicts]
-    message = f"The checkout conflicts with the unapproved work in {counted(len({each.path for each in places}), 'file')}. Nothing was changed."
+    files = counted(len({each.path for each in places}), "file")
+    message = f"The checkout conflicts with the unapproved work in {files}. Nothing was changed."
     details = {"conflicts": [to_wire(conflict.to_reply()) for conflict in conflicts[:PAGE_SIZE]]}
     return Refusal("conflict", message, hint, places=places, details=details)
 

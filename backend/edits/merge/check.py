@@ -101,9 +101,9 @@ class MergeCheck:
             for key in now:
                 token = before[key].token
                 old, there = side.origin.get(token.id), other.get(token.id)
-                if not (old and there and other.rewords(old, there)):
-                    if reason := self._difference(side, then[key], now[key]):
-                        yield token, f"`{token.preview}` {reason}"
+                is_repointed = old and there and other.rewords(old, there)
+                if not is_repointed and (reason := self._difference(side, then[key], now[key])):
+                    yield token, f"`{token.preview}` {reason}"
 
     def _difference(self, side: Side, then: Keys, now: Keys) -> str | None:
         twins, merged = self._twins, self._merged

@@ -171,9 +171,9 @@ def _renames(side: Side) -> Iterator[Refactoring]:
     for old, new in sorted(side.renamed, key=lambda pair: pair[0].kind == "alias"):
         # An import of something else is no rename, unless the import gives its own name.
         is_other_import = old.kind == "alias" and min(len(tokens_of(each.node)) for each in (old, new)) == 1
-        if old.name.lstrip("#") in side.other.fresh_words and not is_other_import and _offers(side, new.node, Renaming):
-            if (other := _as_on_other_side(side, old)) and other.name == old.name:
-                yield Rename(old, new.name)
+        is_spelled = old.name.lstrip("#") in side.other.fresh_words and _offers(side, new.node, Renaming)
+        if is_spelled and not is_other_import and (other := _as_on_other_side(side, old)) and other.name == old.name:
+            yield Rename(old, new.name)
 
 
 def _new_signatures(side: Side) -> Iterator[Refactoring]:

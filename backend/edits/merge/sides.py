@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pando.backend.edits.merge.extents import extents_of, lead_of, tokens_of, trail_of
 from pando.backend.languages.capabilities.merging import Merging
@@ -246,7 +247,7 @@ def _columns(source: Source, offset: int) -> Ids:
     return columns
 
 
-def _differ(text: Ids, spans: Ids, other_text: Ids, other_spans: Ids) -> Mask:
+def _differ(text: NDArray[np.uint8], spans: Ids, other_text: NDArray[np.uint8], other_spans: Ids) -> Mask:
     """Whether each stretch of one text differs from its counterpart in another."""
     lengths = spans[1] - spans[0]
     unequal: Mask = lengths != other_spans[1] - other_spans[0]

@@ -193,6 +193,9 @@ class Writer:
                 self._separate(child, separators, is_last=child is merge.children[-1])
                 if model != parents:
                     self._spread_like(child, first, model, indent)
+                self._space(
+                    child, earlier[-1][0].node.id if earlier else None, self._pieces[first], separators, parents
+                )
                 if earlier and separators.usual:
                     self._keep_on_line(child, first)
                 if earlier:
@@ -215,7 +218,8 @@ class Writer:
             if not (lead + lead_of(child.first)).strip() and lead_of(child.node) == lead_of(child.first):
                 self._pieces[first].lead = lead_of(twin)
         if child.last and (twin := other.get(child.last.id)) and not trail_of(twin).strip():
-            if not trail_of(child.last).strip() and trail_of(child.node) == trail_of(child.last):
+            trail = trail_of(child.last)
+            if not trail.strip() and trail_of(child.node) == trail:
                 self._pieces[-1].trail = trail_of(twin)
 
     def _separate(self, child: Child, separators: "_Separators", *, is_last: bool) -> None:
@@ -246,6 +250,25 @@ class Writer:
         is_new = child.side.other.get(child.node.id) is None
         if is_new and is_spread != begins_line(own) and not (head.lead + tail.trail).strip():
             head.lead, tail.trail = (indent, self._line_end) if is_spread else (b" ", b"")
+
+    def _space(
+        self,
+        child: Child,
+        previous: NodeId | None,
+        head: _Piece,
+        lists: "_Separators",
+        parents: tuple[Node, Node, Node],
+    ) -> None:
+        """Blank lines are a matter of two neighbours, so they come from the side on which these two are such."""
+        old, ours, theirs = (each.get(child.node.id, False) for each in lists.predecessors)
+        if previous is None and None not in (ours, theirs):
+            model = parents[1] if child.side is self._sides.ours else parents[2]
+        elif (ours == previous) != (theirs == previous) and (theirs if ours == previous else ours) not in (old, False):
+            model = (self._sides.ours if ours == previous else self._sides.theirs).get(child.node.id) or child.node
+        else:
+            return
+        if begins_line(child.node):
+            head.lead = _blank_lines(lead_of(model)) + head.lead[len(_blank_lines(head.lead)) :]
 
     def _keep_on_line(self, child: Child, first: int) -> None:
         """The value before may have been the last on its side, and so have the end of the list's line."""
@@ -302,6 +325,7 @@ class _Separators:
             inner += [after.code if after else b"" for _, after in endings[:-1]]
             last.append(bool(endings and endings[-1][1]))
             leading.append(children[0] if children and children[0].role == "separator" else None)
+        self.predecessors = [dict(zip(each, [None, *each], strict=False)) for each in self.endings]
         self.usual = (inner[0] if all(inner) else b"") if inner else otherwise
         self.trailing = chosen(*last)
         self.leading = leading[2] if bool(leading[0]) == bool(leading[1]) else leading[1]
