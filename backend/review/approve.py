@@ -69,9 +69,10 @@ def approve(workspace: Workspace, review_id: int, options: ApprovalOptions) -> D
         reviews.require_open(review_id)
         Journal(workspace).finish()
         difference = _look_at_checkout(workspace, review, options)
-        landing = plan_landing(workspace, review, choice, difference)
+        is_forced = options.force or review.staged.forced
+        landing = plan_landing(workspace, review, choice, difference, is_forced=is_forced)
         decision.merged = landing.merged
-        _refuse_broken_merge(review, landing, is_forced=options.force or review.staged.forced)
+        _refuse_broken_merge(review, landing, is_forced=is_forced)
         git = None
         if options.git_commit:
             changes = landing.changes_for_git(choice.accepted)

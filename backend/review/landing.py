@@ -16,6 +16,7 @@ from pando.backend.diff.merge_lines import Labels
 from pando.backend.diff.merge_trees import Conflict
 from pando.backend.edits.apply.whole_files import apply_text_changes
 from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.check.report_only import judge
 from pando.backend.edits.merge_origin import merge_into, origin_of
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.manifest import folders_of
@@ -63,7 +64,9 @@ class Landing:
         return [*exact, *(change for change in landed if taken.isdisjoint(change.paths))]
 
 
-def plan_landing(workspace: Workspace, review: Review, choice: Choice, difference: Difference) -> Landing:
+def plan_landing(
+    workspace: Workspace, review: Review, choice: Choice, difference: Difference, *, is_forced: bool
+) -> Landing:
     """Hold the base's lock, and no fork's."""
     staged, checkout = review.staged, difference.checkout.tree
     base, work = workspace.view(staged.base_id), workspace.view(staged.snapshot_id)
@@ -81,6 +84,10 @@ def plan_landing(workspace: Workspace, review: Review, choice: Choice, differenc
     # Packages that the review's author installed come with it.
     generation = found.generation if work.generation == base.generation else work.generation
     conflicts = merge_into(candidate, origin, accepted, Labels("checkout", "pando"), generation)
+    if is_forced and conflicts and all(conflict.kind == "new-error" for conflict in conflicts):
+        candidate = Candidate(found, checked=False)
+        conflicts = merge_into(candidate, origin, accepted, Labels("checkout", "pando"), generation)
+        candidate.verdict = judge(candidate)
     if spared := _used_folders(workspace, checkout, FileTree(candidate.view)):
         verdict = candidate.standing_verdict
         apply_text_changes(candidate, spared, found)

@@ -125,7 +125,8 @@ def test_conflicts_change_nothing_until_they_are_asked_in_as_drafts(project, tmp
     assert "conflicts" in [notice["kind"] for notice in opened.ok("history")["notices"]]
     marked = (sibling / "src/a.ts").read_text()
     assert "<<<<<<< pando\n  return 10;\n=======\n  return 11;\n>>>>>>> checkout\n" in marked
-    assert conflict_marker_line(marked.encode()) and opened.text("src/a.ts") == A.replace("1", "10").replace("2", "22")
+    assert conflict_marker_line(marked.encode()) and "return 22" in marked
+    assert opened.text("src/a.ts") == A.replace("1", "10")
 
     write_files(sibling, {"src/a.ts": A.replace("1", "12").replace("2;\n}\n\n", "1;\n}\n\n").replace("n 2", "n 22")})
     keep_drafts(opened.workspace, PERSON)

@@ -59,15 +59,24 @@ def test_a_checkout_that_has_moved_on_is_merged(project):
     assert status(opened) == {} and not opened.ok("divergence", by=None)["diverged"]
 
 
-def test_a_merge_that_does_not_compile_needs_force(project):
+def test_a_use_that_was_pulled_since_follows_the_rename(project):
     opened = project({"a.ts": "export const one = 1;\n"})
     opened.rename("one", "uno")
+    review = commit(opened)
+    (opened.checkout / "b.ts").write_text('import { one } from "./a";\nconsole.log(one);\n')
+    person(opened, "approve", review)
+    assert (opened.checkout / "b.ts").read_text() == 'import { uno } from "./a";\nconsole.log(uno);\n'
+
+
+def test_a_merge_that_does_not_compile_needs_force(project):
+    opened = project({"a.ts": "export const one = 1;\n"})
+    opened.ok("edit", file_path="a.ts", content="export function uno() {}\n")
     review = commit(opened)
     (opened.checkout / "b.ts").write_text('export { one } from "./a";\n')
     (opened.checkout / "c.ts").write_text('export const broken: number = "by the pull alone";\n')
     before = tree_of(opened.checkout)
     refused = opened.refused("review-approve", reviewId=review, by=None)
-    assert (refused["code"], [each["path"] for each in refused["places"]]) == ("new-diagnostics", ["b.ts"])
+    assert (refused["code"], [each["path"] for each in refused["places"]]) == ("conflict", ["b.ts"])
     assert tree_of(opened.checkout) == before
     (opened.checkout / "c.ts").unlink()
     assert [each["path"] for each in person(opened, "approve", review, force=True)["decision"]["warnings"]] == ["b.ts"]

@@ -112,13 +112,13 @@ class MergeCheck:
             return None
         lost = {key for key in kept - now if isinstance(key, str) or merged.find_node(key)}
         arrived = [merged.find_node(key) for key in now - kept if isinstance(key, int) and side.other.is_new(key)]
+        if then and not (lost or kept & now or any(isinstance(key, int) for key in now)):
+            return f"refers to something that {side.other.label} deleted"
         if lost or len(arrived) < len(now - kept):
             return f"would refer to {self._name(now - kept)}" if now - kept else "would lose its meaning"
         if kept & now:
             is_twice = arrived and all(isinstance(key, int) and side.is_new(key) for key in then)
             return f"is declared by both sides, also as {self._name(now - kept)}" if is_twice else None
-        if not now:
-            return f"refers to something that {side.other.label} deleted"
         # A declaration that was written anew in the same place is the same to its users.
         homes = {self._home(side.get(key)) for key in then if isinstance(key, int)}
         return f"would refer to {self._name(now)}" if then and homes.isdisjoint(map(self._home, arrived)) else None

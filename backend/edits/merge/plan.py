@@ -128,7 +128,8 @@ class _Merge:
             found[entry][place.line] = node, "new-error", f"Only the merge has this error: {place.message.rstrip('.')}"
         for doubt in doubts:
             if (node := view.find_node(doubt.node_id)) and node.source.path not in settled:
-                found[view.entry_of(node.source)][node.line] = node, doubt.kind, doubt.reason
+                lines = found[view.entry_of(node.source)]
+                lines[node.line] = node, lines[node.line][1] if node.line in lines else doubt.kind, doubt.reason
         conflicts = []
         for entry, lines in found.items():
             own = self._ours.manifest.entries.get(entry.document_id)

@@ -201,6 +201,9 @@ class Writer:
                 if earlier:
                     self._join(earlier, child, first)
             earlier.append((child, first))
+        # The end of a list's line stays, whichever value has come to be the last.
+        if separators and earlier and not self._pieces[-1].trail:
+            self._pieces[-1].trail = chosen(*map(trail_of, parents))
 
     def _model(self, children: list[Child], parents: tuple[Node, Node, Node]) -> tuple[Node, Node, Node]:
         """The three versions of a value whose layout new ones should follow; failing that, those of their parent."""
@@ -265,6 +268,8 @@ class Writer:
             model = parents[1] if child.side is self._sides.ours else parents[2]
         elif (ours == previous) != (theirs == previous) and (theirs if ours == previous else ours) not in (old, False):
             model = (self._sides.ours if ours == previous else self._sides.theirs).get(child.node.id) or child.node
+        elif previous and None in (ours, theirs) and (ours or theirs):
+            model = (self._sides.ours if ours else self._sides.theirs).get(child.node.id) or child.node
         else:
             return
         if begins_line(child.node):
