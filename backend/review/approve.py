@@ -69,10 +69,8 @@ def approve(workspace: Workspace, review_id: int, options: ApprovalOptions) -> D
         reviews.require_open(review_id)
         Journal(workspace).finish()
         difference = _look_at_checkout(workspace, review, options)
-        is_forced = options.force or review.staged.forced
-        landing = plan_landing(workspace, review, choice, difference, is_forced=is_forced)
+        landing = _sound_landing(workspace, review, choice, difference, force=options.force)
         decision.merged = landing.merged
-        _refuse_broken_merge(review, landing, is_forced=is_forced)
         git = None
         if options.git_commit:
             changes = landing.changes_for_git(choice.accepted)
@@ -113,20 +111,22 @@ def _look_at_checkout(workspace: Workspace, review: Review, options: ApprovalOpt
     return difference
 
 
-def _refuse_broken_merge(review: Review, landing: Landing, *, is_forced: bool) -> None:
-    """The review built on its base, but what has landed or was pulled since may use a name that it takes away."""
-    if landing.conflicts:
-        hint = f"`pando review conflicts {review.id}` brings them in as marked drafts, to resolve and commit again."
-        raise conflict_refusal(landing.conflicts, hint)
-    if not landing.merged or is_forced or landing.approved.findings.new_error_count == 0:
-        return
-    built = build_merge(landing.approved.base, landing.approved.view)
-    if built.error_count:
-        hint = (
-            f"Run `pando sync`, and ask for a new commit with `pando review request-changes {review.id}`. "
-            "Or approve it by force."
-        )
-        raise failure(built, f"Merged with the checkout's own changes, review {review.id}", hint)
+def _sound_landing(
+    workspace: Workspace, review: Review, choice: Choice, difference: Difference, *, force: bool
+) -> Landing:
+    """The review built on its base, but what has landed or was pulled since may use a name that it takes away.
+
+    `force` goes past what only the check finds, but not past two changes of the same code.
+    """
+    landing = plan_landing(workspace, review, choice, difference, checked=not force)
+    hint = f"`pando review conflicts {review.id}` brings them in as marked drafts, to resolve and commit again."
+    if not landing.conflicts:
+        return landing
+    if not force and not (unchecked := plan_landing(workspace, review, choice, difference, checked=False)).conflicts:
+        hint += " Or approve it by force."
+        if (built := build_merge(unchecked.approved.base, unchecked.approved.view)).error_count:
+            raise failure(built, f"Merged with the checkout, review {review.id}", hint)
+    raise conflict_refusal(landing.conflicts, hint)
 
 
 def _stage_bases(

@@ -16,7 +16,7 @@ def bring_conflicts_in(workspace: Workspace, review_id: int, *, any_branch: bool
         try:
             approve(workspace, review_id, ApprovalOptions(any_branch=any_branch, dry_run=True))
         except Refusal as refusal:
-            if refusal.code != "conflict":
+            if refusal.code not in ("conflict", "new-diagnostics"):
                 raise
         else:
             raise Refusal("invalid-request", f"Review {review_id} has no conflict.", "Approve it, or reject it.")

@@ -65,9 +65,9 @@ class Landing:
 
 
 def plan_landing(
-    workspace: Workspace, review: Review, choice: Choice, difference: Difference, *, is_forced: bool
+    workspace: Workspace, review: Review, choice: Choice, difference: Difference, *, checked: bool = True
 ) -> Landing:
-    """Hold the base's lock, and no fork's."""
+    """Hold the base's lock, and no fork's. Unless it is `checked`, what the merge breaks is a warning and no conflict."""
     staged, checkout = review.staged, difference.checkout.tree
     base, work = workspace.view(staged.base_id), workspace.view(staged.snapshot_id)
     whole_id = _caught_up(workspace, staged.snapshot_id) if staged.whole and not choice.rejected else None
@@ -80,18 +80,16 @@ def plan_landing(
     pulled = checkout_candidate(checkout, accepted) if checkout.changes else None
     found = pulled.view if pulled else checkout.view
     merged = bool(checkout.changes_from(FileTree(base)))
-    candidate = Candidate(found, checked=merged)
+    candidate = Candidate(found, checked=merged and checked)
     # Packages that the review's author installed come with it.
     generation = found.generation if work.generation == base.generation else work.generation
     conflicts = merge_into(candidate, origin, accepted, Labels("checkout", "pando"), generation)
-    if is_forced and conflicts and all(conflict.kind == "new-error" for conflict in conflicts):
-        candidate = Candidate(found, checked=False)
-        conflicts = merge_into(candidate, origin, accepted, Labels("checkout", "pando"), generation)
-        candidate.verdict = judge(candidate)
     if spared := _used_folders(workspace, checkout, FileTree(candidate.view)):
         verdict = candidate.standing_verdict
         apply_text_changes(candidate, spared, found)
         candidate.verdict = verdict and replace(verdict, view=candidate.view)
+    if merged and not checked:
+        candidate.verdict = judge(candidate)
     if not merged and not choice.rejected and staged.build.status == "passed" and candidate.verdict:
         candidate.verdict = replace(candidate.verdict, status="checked")
     return Landing(pulled, candidate, conflicts, whole_id, merged)

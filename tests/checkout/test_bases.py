@@ -1,5 +1,6 @@
 """One base for all forks: how each takes in a sync or an approval, and who is credited with what."""
 
+import os
 import threading
 
 import pytest
@@ -235,3 +236,42 @@ def test_ones_own_approved_edit_is_not_stale(project):
     for view in map(opened.workspace.view, range(1, opened.workspace.head + 1)):
         assert_trees_match_a_fresh_parse(view)
         assert_facts_match_fresh_ones(view)
+
+
+@pytest.mark.parametrize("order", [("ash", "elm"), ("elm", "ash")])
+@pytest.mark.parametrize("has_gone_on", [False, True])
+def test_a_rename_and_a_new_call_land_as_a_working_program_and_in_git(
+    project, checkout, monkeypatch, order, has_gone_on
+):
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    opened = project(repository(checkout({"a.ts": A})))
+    opened.rename("one", "first", by="ash", fork="ash")
+    change(opened, "elm", {"b.ts": 'import { one } from "./a.js";\nexport const b = one();\n'})
+    reviews = {fork: commit(opened, fork) for fork in order}
+    for fork in order if has_gone_on else ():
+        change(opened, fork, {f"{fork}.txt": "more\n"})
+    for fork in order:
+        assert "commit" in person(opened, "approve", reviews[fork], gitCommit=True)["decision"]["git"]
+    landed = 'import { first } from "./a.js";\nexport const b = first();\n'
+    assert (opened.checkout / "b.ts").read_text() == landed and git(opened.checkout, "status", "--short") == ""
+    for fork in order:
+        assert text_of(opened, fork, "b.ts") == landed
+        assert authors(opened, fork) == ({f"{fork}.txt": [fork]} if has_gone_on else {})
+    opened.reopen()
+    assert_trees_match_a_fresh_parse(opened.view)
+    assert_facts_match_fresh_ones(opened.view)
+
+
+def test_a_use_of_what_another_review_deleted_comes_back_to_its_author(project):
+    opened = project({"a.ts": A + "export const two = 2;\n"})
+    change(opened, "ash", {"a.ts": A})
+    change(opened, "elm", {"b.ts": 'import { two } from "./a.js";\nexport const b = two;\n'})
+    late = commit(opened, "elm")
+    person(opened, "approve", commit(opened, "ash"))
+    assert "b.ts" in forks(opened)["elm"]["behindReason"]
+    assert opened.refused("review-approve", reviewId=late, by=None)["code"] == "new-diagnostics"
+    assert person(opened, "conflicts", late)["state"] == "conflicted"
+    assert "<<<<<<<" in (folder_of(opened, "elm") / "b.ts").read_text() and not (opened.checkout / "b.ts").exists()
