@@ -88,7 +88,7 @@ class Followers:
         """Wait for the attempts that are under way in the background."""
         self._later.submit(bool).result()
 
-    def note_new_base(self, previous: GitPosition, now: GitPosition, *, carry: bool = True) -> None:
+    def note_new_base(self, previous: GitPosition, now: GitPosition, *, carry: bool) -> None:
         """In the transaction that records it. With `carry`, work follows the checkout to another git branch."""
         workspace = self._workspace
         for name in workspace.store.forks.names():
@@ -117,7 +117,7 @@ class Followers:
         """Take the base in if that is due and possible, or else tell the fork's agents why not."""
         with fork.writing:
             noted = fork.settings.setting(_SETTING)
-            if not noted or fork.store.history.head(fork.fork) is None:
+            if not noted or fork.store.history.head(fork.fork) is None or fork not in fork.open_forks:
                 return
             try:
                 reason = _try_catching_up(fork, is_for_other_branch=noted == _OTHER_BRANCH)

@@ -7,8 +7,9 @@ Traps:
 """
 
 import contextlib
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from msgspec import structs
 from msgspec.structs import asdict
@@ -79,10 +80,12 @@ def approve(workspace: Workspace, review_id: int, options: ApprovalOptions) -> D
             return DecidedReview(**asdict(reviews.entry(review)), decision=decision, status="previewed")
         fork = reviews.fork_of(reviews.get(review_id))
         position = GitPosition(difference.git.commit, options.new_branch or difference.git.branch)
+        carry = bool(options.any_branch or options.new_branch)
+        note_new_base = partial(fork.service(Followers).note_new_base, difference.recorded, position, carry=carry)
         with fork.writing:
             review, batch = reviews.require_open(review_id), SnapshotBatch(fork)
             _stage_bases(batch, review, landing, difference, position, decision)
-            review = _carry_out(batch, review, landing, decision, git, (difference.recorded, position))
+            review = _carry_out(batch, review, landing, decision, git, note_new_base)
     if git:
         decision.git = git.make(review.staged.message)
         reviews.conclude(review, "approved", decision)
@@ -120,13 +123,18 @@ def _sound_landing(
     """
     landing = plan_landing(workspace, review, choice, difference, checked=not force)
     hint = f"`pando review conflicts {review.id}` brings them in as marked drafts, to resolve and commit again."
-    if not landing.conflicts:
-        return landing
-    if not force and not (unchecked := plan_landing(workspace, review, choice, difference, checked=False)).conflicts:
+    unchecked = landing
+    if landing.conflicts and not force:
+        unchecked = plan_landing(workspace, review, choice, difference, checked=False)
+    if not unchecked.conflicts:
         hint += " Or approve it by force."
-        if (built := build_merge(unchecked.approved.base, unchecked.approved.view)).error_count:
+        # The merge excuses an error that either side had, but one that is new to the checkout needs a decision.
+        may_break = unchecked.approved.findings.new_error_count and not (force or review.staged.forced)
+        if may_break and (built := build_merge(unchecked.approved.base, unchecked.approved.view)).error_count:
             raise failure(built, f"Merged with the checkout, review {review.id}", hint)
-    raise conflict_refusal(landing.conflicts, hint)
+    if landing.conflicts:
+        raise conflict_refusal(landing.conflicts, hint)
+    return landing
 
 
 def _stage_bases(
@@ -157,7 +165,7 @@ def _carry_out(
     landing: Landing,
     decision: ReviewDecision,
     git: GitCommit | None,
-    positions: tuple[GitPosition, GitPosition],
+    note_new_base: Callable[[], None],
 ) -> Review:
     fork = batch.workspace
     reviews, followers, journal = fork.service(Reviews), fork.service(Followers), Journal(fork)
@@ -165,7 +173,7 @@ def _carry_out(
 
     def record() -> None:
         reviews.decide(review, "approved", decision, _notice(review, decision))
-        followers.note_new_base(*positions)
+        note_new_base()
         journal.settle()
 
     try:

@@ -156,7 +156,8 @@ def _status(call: Call, request: ChangeRequest) -> StatusPage:
         files.append(
             ChangedFile(printable(change.path), change.change, change.kind, authors[change.path], is_draft, old_path)
         )
-    waiting = call.workspace.service(Reviews).newest(PAGE_SIZE, state="open")
+    fork = None if call.author.is_person else call.workspace.fork
+    waiting = call.workspace.service(Reviews).newest(PAGE_SIZE, state="open", fork=fork)
     reviews = [OpenReview(str(review.id), review.staged.author.name) for review in waiting]
     rest = request.continued(end if end < len(changes) else None)
     return StatusPage(*work.ids, not rest, rest, files=files, file_count=len(changes), open_reviews=reviews)
