@@ -6,14 +6,22 @@ import threading
 import pytest
 
 from pando.backend.checkout.followers import Followers
+from pando.backend.edits.apply.whole_files import apply_text_changes
+from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.check.report_only import survey
+from pando.backend.edits.commit import SnapshotBatch, SnapshotMeta
+from pando.backend.edits.receipts import receipt_of
+from pando.backend.model.replies.receipts import Provenance
+from pando.backend.model.snapshots import PERSON
 from pando.backend.review import approve, commit_and_revert
 from pando.backend.workspace.export import export
+from pando.backend.workspace.file_trees import FileTree
 from support.forks import authors, change, commit, folder_of, forks, lines, text_of
 from support.invariants import assert_facts_match_fresh_ones, assert_trees_match_a_fresh_parse
 from support.processes import eventually
 from support.projects import tree_of, write_files
 from support.repositories import git, repository
-from support.reviews import LINES, person
+from support.reviews import LINES, draft, person
 from support.siblings import output_of
 
 A = "export function one() {\n  return 1;\n}\n"
@@ -275,3 +283,38 @@ def test_a_use_of_what_another_review_deleted_comes_back_to_its_author(project):
     assert opened.refused("review-approve", reviewId=late, by=None)["code"] == "new-diagnostics"
     assert person(opened, "conflicts", late)["state"] == "conflicted"
     assert "<<<<<<<" in (folder_of(opened, "elm") / "b.ts").read_text() and not (opened.checkout / "b.ts").exists()
+
+
+def sync_as_format_1_did(opened, pulled):
+    """The base is a child of the head with the work taken out, and a second snapshot puts the work back."""
+    workspace = opened.workspace
+    write_files(opened.checkout, pulled)
+
+    def leading_to(view):
+        candidate = Candidate(batch.view, checked=False)
+        apply_text_changes(candidate, FileTree(view).changed(drafts).changes_from(FileTree(batch.view)), view)
+        consequences, status = survey(candidate)
+        return candidate, consequences, receipt_of(candidate, status)
+
+    with workspace.writing:
+        batch, drafts = SnapshotBatch(workspace), [draft(*each) for each in pulled.items()]
+        head, meta = batch.last, SnapshotMeta(PERSON, "discovery", "sync")
+        base = batch.add_base(meta, *leading_to(workspace.view(head.base_id)), Provenance(), head, None)
+        batch.move_to(base.snapshot, base.view, PERSON)
+        rest = SnapshotMeta(PERSON, "discovery", "unapproved")
+        batch.add(rest, *leading_to(workspace.view(head.id)), Provenance(unapproved_from=str(head.id)))
+        batch.commit()
+
+
+def test_a_history_of_format_1_reads_right_and_its_open_review_lands(project):
+    opened = project({"a.ts": A, "b.txt": "b\n"})
+    opened.rename("one", "first")
+    review = opened.ok("change", action="commit", message="Rename")["reviewId"]
+    sync_as_format_1_did(opened, {"b.txt": "pulled\n"})
+    assert [opened.workspace.snapshot(key).parent_id for key in (3, 4)] == [2, 3]
+    assert authors(opened, "main") == {"a.ts": ["tester"]}
+    function = opened.node("a.ts", "FunctionDeclaration")
+    assert life(opened, "a.ts", function) == [(1, "you", "added"), (2, "tester", "renamed")]
+    person(opened, "approve", review)
+    assert "first" in (opened.checkout / "a.ts").read_text() and (opened.checkout / "b.txt").read_text() == "pulled\n"
+    assert authors(opened, "main") == {}
