@@ -173,12 +173,12 @@ def test_a_host_that_died_after_an_approval_has_the_forks_follow_when_it_starts(
 def test_no_build_holds_a_write_lock(project, monkeypatch, module, step):
     opened, real, edits = project(FILES), getattr(module, step), []
 
-    def with_an_edit_meanwhile(*arguments):
+    def with_an_edit_meanwhile(*arguments, **options):
         edits.append(threading.Thread(target=change, args=[opened, "main", {"b.txt": f"{len(edits)}\n"}]))
         edits[-1].start()
         edits[-1].join(60)
         assert not edits[-1].is_alive()
-        return real(*arguments)
+        return real(*arguments, **options)
 
     change(opened, "main", {"a.txt": lines(2)})
     monkeypatch.setattr(module, step, with_an_edit_meanwhile)

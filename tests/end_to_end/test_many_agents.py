@@ -30,15 +30,19 @@ async def ask(agent, tool, **arguments):
 
 @contextlib.asynccontextmanager
 async def windows(project, count):
-    async with contextlib.AsyncExitStack() as stack:
+    """A failure does not pass through the clients, each of which would wrap it in two exception groups."""
+    stack = contextlib.AsyncExitStack()
+    try:
         yield [await stack.enter_async_context(mcp_client(project)) for _ in range(count)]
+    finally:
+        await stack.aclose()
 
 
 async def work(agent, number):
     """All add a function to one module and a line to one text. One renames what the others come to call."""
     name = "subtotal" if number == 3 else "total"
     if number == 3:
-        await ask(agent, "rename-symbol-and-refs", path="prices.py", name="total", newName=name)
+        await ask(agent, "rename-symbol-and-refs", file_path="prices.py", name="total", newName=name)
     added = f"    return 1\n\n\ndef plus_{number}(prices):\n    return {name}(prices) + {number}\n"
     test = f"from prices import plus_{number}, {name}\n\nassert plus_{number}([1]) == {name}([1, {number}])\n"
     edits = [

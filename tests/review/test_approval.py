@@ -76,7 +76,7 @@ def test_a_merge_that_does_not_compile_needs_force(project):
     (opened.checkout / "c.ts").write_text('export const broken: number = "by the pull alone";\n')
     before = tree_of(opened.checkout)
     refused = opened.refused("review-approve", reviewId=review, by=None)
-    assert (refused["code"], [each["path"] for each in refused["places"]]) == ("conflict", ["b.ts"])
+    assert (refused["code"], [each["path"] for each in refused["places"]]) == ("new-diagnostics", ["b.ts"])
     assert tree_of(opened.checkout) == before
     (opened.checkout / "c.ts").unlink()
     assert [each["path"] for each in person(opened, "approve", review, force=True)["decision"]["warnings"]] == ["b.ts"]
