@@ -67,7 +67,7 @@ class Landing:
 def plan_landing(
     workspace: Workspace, review: Review, choice: Choice, difference: Difference, *, checked: bool = True
 ) -> Landing:
-    """Hold the base's lock, and no fork's. Unless it is `checked`, what the merge breaks is a warning and no conflict."""
+    """Hold the base's lock, and no fork's. Without `checked`, what the merge breaks is only a warning."""
     staged, checkout = review.staged, difference.checkout.tree
     base, work = workspace.view(staged.base_id), workspace.view(staged.snapshot_id)
     whole_id = _caught_up(workspace, staged.snapshot_id) if staged.whole and not choice.rejected else None

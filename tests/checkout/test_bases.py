@@ -1,6 +1,8 @@
 """One base for all forks: how each takes in a sync or an approval, and who is credited with what."""
 
 import os
+import random
+import re
 import threading
 
 import pytest
@@ -318,3 +320,54 @@ def test_a_history_of_format_1_reads_right_and_its_open_review_lands(project):
     person(opened, "approve", review)
     assert "first" in (opened.checkout / "a.ts").read_text() and (opened.checkout / "b.txt").read_text() == "pulled\n"
     assert authors(opened, "main") == {}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_run_of_work_merges_and_approvals_loses_nothing(project, seed):
+    """Each piece of work adds a function that calls a shared one, which `ash` renames now and then."""
+    chance, names = random.Random(seed), ("ash", "elm", "oak")
+    opened = project({"a.ts": A.replace("one", "shared0"), "b.txt": "", "c.txt": ""})
+    added, waiting, renames = [], {}, 0
+
+    def source(fork):
+        return text_of(opened, fork, "a.ts")
+
+    def stage(fork, paths):
+        if (paths == ["."] and authors(opened, fork)) or set(paths) & authors(opened, fork).keys():
+            waiting[fork] = commit(opened, fork, paths=paths)
+
+    for fork in names:
+        opened.ok("fork", action="new", name=fork, by=None)
+    for step in range(24):
+        fork, roll = chance.choice(names), chance.random()
+        shared = re.search(r"function (shared\d+)", source(fork))[1]
+        if roll < 0.35:
+            added.append(f"function f{step}(")
+            text = f"{source(fork)}\nexport function f{step}() {{\n  return {shared}() + {step};\n}}\n"
+            change(opened, fork, {"a.ts": text, f"{step}.txt": fork})
+        elif roll < 0.45 and fork == "ash":
+            renames += 1
+            opened.ok(
+                "rename-symbol-and-refs", file_path="a.ts", name=shared, newName=f"shared{renames}", by=fork, fork=fork
+            )
+        elif roll < 0.65:
+            stage(fork, chance.choice([["."], ["."], ["a.ts"]]))
+        elif roll < 0.85 and waiting:
+            person(opened, "approve", waiting.pop(chance.choice(sorted(waiting))))
+        elif roll < 0.93:
+            opened.ok("fork", action="merge", name=chance.choice([n for n in names if n != fork]), by=fork, fork=fork)
+        else:
+            write_files(opened.checkout, {"b.txt": f"{step}\n"})
+            opened.ok("sync", by=None)
+        assert not any(each["behind"] for each in forks(opened).values()), forks(opened)
+    for fork in names:
+        stage(fork, ["."])
+    for review in waiting.values():
+        person(opened, "approve", review)
+    landed = (opened.checkout / "a.ts").read_text()
+    assert [landed.count(each) for each in added] == [1] * len(added)
+    assert set(re.findall(r"shared\d+", landed)) == {f"shared{renames}"}
+    assert [authors(opened, fork) for fork in names] == [{}] * 3
+    opened.reopen()
+    assert_trees_match_a_fresh_parse(opened.view)
+    assert_facts_match_fresh_ones(opened.view)

@@ -64,7 +64,7 @@ async def test_eight_agents_edit_test_and_commit_at_once_and_all_eight_reviews_l
         assert len({each["fork"] for each in commits}) == len({each["author"] for each in commits}) == 8
         for number, each in enumerate(commits):
             files = json.loads(pando(project, "review", "show", each["reviewId"], "--json").stdout)["files"]
-            expected = dict.fromkeys(["notes.txt", "prices.py", f"test_{number}.py"], [each["author"]])
+            expected = {key: [each["author"]] for key in ["notes.txt", "prices.py", f"test_{number}.py"]}
             assert {file["path"]: file["authors"] for file in files} == expected
         # The rename lands after some of the new calls, and before the others.
         for pair in (commits[:2], commits[2:4], commits[4:6], commits[6:]):
