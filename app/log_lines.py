@@ -1,30 +1,35 @@
 """History as lines of text, with a graph of its branches on the left."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import islice
 
+from pando.backend.model.replies.forks import ForkHead
 from pando.backend.model.replies.history import SnapshotSummary
 from pando.backend.model.text import clip
-from pando.widgets.lanes import lay_out
+from pando.widgets.lanes import edge_of, lay_out
 
 
-def log_lines(entries: Iterable[SnapshotSummary], head: str) -> Iterator[str]:
-    """`entries` are newest first."""
+def log_lines(
+    entries: Iterable[SnapshotSummary], head: str, base: str, forks: Sequence[ForkHead] = (), limit: int | None = None
+) -> Iterator[str]:
+    """`entries` are newest first. Heads are named only if there are several forks."""
     by_id = {entry.id: entry for entry in entries}
-    for row in lay_out((entry.id, entry.parent) for entry in by_id.values()):
-        marks = ["│" if row.busy >> lane & 1 else " " for lane in range(row.busy.bit_length())]
+    for row in lay_out(edge_of(entry, by_id) for entry in islice(by_id.values(), limit)):
+        cells = [cell for cell, _ in row.cells(row.busy.bit_length())]
         if row.snapshot is None:
-            joined = "─".join(["├", *marks[row.lane + 1 : row.joining], "╯"]).replace(" ", "─")
-            yield " ".join([*marks[: row.lane], joined, *marks[row.joining + 1 :]])
-        else:
-            entry = by_id[row.snapshot]
-            marks[row.lane] = "@" if entry.snapshot_id == head else "○" if entry.parent else "◆"
-            yield f"{' '.join(marks)} {_described(entry)}"
+            yield "".join(cells).replace("┼", "│").rstrip()
+            continue
+        entry = by_id[row.snapshot]
+        names = [f"[{fork.name}]" for fork in forks if fork.head == entry.snapshot_id and len(forks) > 1]
+        is_head, is_base = entry.snapshot_id == head, entry.snapshot_id == base
+        cells[row.lane] = "@ " if is_head else "◆ " if is_base else "● " if names else "○ "
+        yield f"{''.join(cells)}{_described(entry, names)}"
 
 
-def _described(entry: SnapshotSummary) -> str:
+def _described(entry: SnapshotSummary, fork_names: list[str]) -> str:
     time = datetime.fromisoformat(entry.created_at).astimezone()
-    words = [entry.snapshot_id, f"{time:%Y-%m-%d %H:%M}", entry.author, entry.summary]
+    words = [entry.snapshot_id, *fork_names, f"{time:%Y-%m-%d %H:%M}", entry.author, entry.summary]
     if entry.title:
         words.append(f'"{clip(entry.title, 120)}"')
     if entry.label:

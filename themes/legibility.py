@@ -6,7 +6,7 @@ from textual.color import BLACK, WHITE, Color
 from textual.theme import Theme
 
 # What WCAG 2 asks of ordinary text, and a little more for the foreground, so that muted text stands back from it.
-_CONTRAST = 4.5
+CONTRAST = 4.5
 _FOREGROUND_CONTRAST = 7.0
 _INKS = ("primary", "secondary", "accent", "success", "warning", "error")
 _STEPS = 25
@@ -24,20 +24,21 @@ def _luminance(colour: Color) -> float:
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue
 
 
+def lifted(ink: Color, paper: Color, far: Color, wanted: float) -> Color:
+    """The ink moved towards `far`, until it has the wanted contrast."""
+    blends = (ink.with_alpha(1).blend(far, step / _STEPS) for step in range(_STEPS))
+    return next((each for each in blends if contrast(each, paper) >= wanted), far)
+
+
 def legible(theme: Theme) -> Theme:
     """The theme with each colour moved towards white or black, only as far as it takes to read it."""
     if theme.ansi:
         return replace(theme, accent="ansi_magenta")
     colours = theme.to_color_system().generate()
     paper, far = Color.parse(colours["background"]), WHITE if theme.dark else BLACK
-
-    def lifted(ink: Color, wanted: float) -> str:
-        blends = (ink.with_alpha(1).blend(far, step / _STEPS) for step in range(_STEPS))
-        return next((each for each in blends if contrast(each, paper) >= wanted), far).hex
-
-    inks = {name: lifted(Color.parse(colours[name]), _CONTRAST) for name in _INKS}
-    foreground = lifted(Color.parse(colours["foreground"]), _FOREGROUND_CONTRAST)
-    muted = lifted(paper.blend(Color.parse(foreground), 0.62), _CONTRAST)
+    inks = {name: lifted(Color.parse(colours[name]), paper, far, CONTRAST).hex for name in _INKS}
+    foreground = lifted(Color.parse(colours["foreground"]), paper, far, _FOREGROUND_CONTRAST).hex
+    muted = lifted(paper.blend(Color.parse(foreground), 0.62), paper, far, CONTRAST).hex
     return Theme(
         theme.name,
         **inks,  # type: ignore[arg-type]

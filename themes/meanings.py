@@ -4,6 +4,8 @@ from rich.style import Style
 from textual.color import Color
 from textual.theme import Theme
 
+from pando.themes.agent_colours import agent_colour
+
 # The theme's colour that each meaning takes, unless the theme has a variable `pando-<meaning>`.
 _COLOURS = {
     **dict.fromkeys(("head", "key", "current"), "primary"),
@@ -46,10 +48,14 @@ OWN_MEANINGS = ("muted", "line", *_COLOURS)
 
 
 class Meanings:
-    """The styles of one theme, which may be any of Textual's. Without `coloured` they use attributes alone."""
+    """The styles of one theme, which may be any of Textual's. Without `coloured` they use attributes alone.
 
-    def __init__(self, theme: Theme, coloured: bool = True) -> None:
+    `agents` has the number of each agent by its `agent_meaning`. One that it lacks looks like the first.
+    """
+
+    def __init__(self, theme: Theme, coloured: bool = True, agents: dict[str, int] | None = None) -> None:
         self.theme = theme
+        self.agents = agents or {}
         self._coloured = coloured
         self._mixes = coloured and not theme.ansi
         self._generated = theme.to_color_system().generate()
@@ -72,6 +78,9 @@ class Meanings:
     def _style_of(self, meaning: str) -> Style:
         if meaning.startswith(("note-", "flap-")):
             return self._note_style(*meaning.split("-"))
+        if meaning.startswith("agent:") and self._coloured:
+            first, number = self._own("agent") or self._colour(_COLOURS["agent"]), self.agents.get(meaning, 0)
+            return Style(color=agent_colour(first, self._colour("background"), number).rich_color)
         if meaning in _TINTS:
             name, share, attribute = _TINTS[meaning]
             if not self._mixes:

@@ -3,8 +3,8 @@
 from datetime import datetime
 
 from pando.backend.model.replies.agents import ActivityEntry
-from pando.backend.model.snapshots import PERSON
-from pando.widgets.history_graph import author_run
+from pando.backend.model.snapshots import MAIN, PERSON
+from pando.widgets.history_graph import author_run, fork_run
 from pando.widgets.row_list import Row
 from pando.widgets.styled_text import Run, clipped
 
@@ -25,7 +25,10 @@ def entry_rows(entry: ActivityEntry, *, with_author: bool) -> list[Row[ActivityE
     author = PERSON.name if entry.kind == "message" else entry.author or entry.agent or "lua"
     start: list[Run] = [(f" {datetime.fromisoformat(entry.at).astimezone():%H:%M:%S} ", "muted")]
     if with_author:
-        start += [*clipped([author_run(author)], _NAME_CELLS), ("  ", "")]
+        start += [author_run(author, _NAME_CELLS), ("  ", "")]
+    # An agent's own fork has its name, which is there already.
+    if entry.fork not in (MAIN, author):
+        start += [(fork_run(entry.fork, "", _NAME_CELLS)[0], "muted"), (" ", "")]
     places: list[Row[ActivityEntry]] = [
         Row([(f"{'':12}{place.path}:{place.line} ", ""), (place.message, "muted")]) for place in entry.places or ()
     ]

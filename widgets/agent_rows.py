@@ -7,8 +7,9 @@ from datetime import datetime
 from pando.backend.model.replies.agents import AgentMessage, AgentState, TodoItem
 from pando.backend.model.replies.code import Found
 from pando.backend.model.text import counted
+from pando.themes.agent_colours import agent_meaning
 from pando.widgets.activity_rows import size_words
-from pando.widgets.history_graph import age
+from pando.widgets.history_graph import age, fork_run
 from pando.widgets.node_browser import glyph_of
 from pando.widgets.row_list import Row
 from pando.widgets.styled_text import Run, clipped, spread, visible
@@ -25,7 +26,7 @@ def state_of(agent: AgentState, now: datetime) -> Run:
     if not agent.connected:
         return "− away", "muted"
     if is_recent(agent.last_call_at):
-        return "● editing" if is_recent(agent.last_edit_at) else "● working", "agent"
+        return "● editing" if is_recent(agent.last_edit_at) else "● working", agent_meaning(agent.name)
     return "○ idle", "muted"
 
 
@@ -35,9 +36,14 @@ def place_runs(place: Found) -> list[Run]:
     return [glyph_of(place.kind), (place.name, ""), (f" {place.path}:{place.line}", "muted")]
 
 
-def agent_rows(agent: AgentState, now: datetime, width: int) -> Iterator[Row]:
+def agent_rows(agent: AgentState, now: datetime, width: int, *, with_fork: bool) -> Iterator[Row]:
     words, meaning = state_of(agent, now)
-    yield Row(spread([(f" {agent.name}", "agent strong")], [(f" {words} ", meaning)], width), target=agent)
+    yield Row(
+        spread([(f" {agent.name}", f"{agent_meaning(agent.name)} strong")], [(f" {words} ", meaning)], width),
+        target=agent,
+    )
+    if with_fork:
+        yield Row(clipped([("   on ", "muted"), fork_run(agent.fork, agent.name)], width))
     if agent.waiting_for:
         yield Row([(f"   for {agent.waiting_for}", "warning")])
     if read := agent.last_read:

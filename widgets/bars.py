@@ -1,6 +1,6 @@
 """The lines above and below the panes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from textual import events
@@ -116,6 +116,24 @@ class Offer(_Bar):
         text, key, label = self._shown
         action = [(f" {spelled([key])}", "key"), (f" {label} ", "")]
         return [Item(spread([(" ! ", "warning strong"), (text, "")], action, self.size.width), key)]
+
+
+class ForkBar(_Bar):
+    """A line that is there while there are several forks. `runs_for` fills a width, and `key` lists the forks."""
+
+    _runs: Sequence[Run] = ()
+    _key = ""
+
+    def show(self, runs_for: Callable[[int], list[Run]], key: str) -> None:
+        action, width = [(f" {spelled([key])}", "key"), (" forks ", "muted")], self.app.size.width
+        runs = runs_for(width - width_of(action))
+        runs = spread(runs, action, width) if runs else []
+        if (runs, key) != (self._runs, self._key):
+            self._runs, self._key, self.display = runs, key, bool(runs)
+            self.refresh()
+
+    def items(self) -> list[Item]:
+        return [Item(self._runs, self._key)]
 
 
 class Caption(Static):

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from pando.backend.model.replies.jobs import JobRecord
-from pando.widgets.history_graph import age, author_run
+from pando.backend.model.snapshots import MAIN
+from pando.widgets.history_graph import age, author_run, fork_run
 from pando.widgets.row_list import Row
-from pando.widgets.styled_text import Run, clipped, spread, visible, width_of
+from pando.widgets.styled_text import Run, spread, visible, width_of
 
 _STATES = {
     "running": ("●", "running", "current"),
@@ -37,7 +38,7 @@ def job_runs(job: JobRecord, now: datetime, width: int, is_pinned: bool = False)
     left = [(f" {mark} ", meaning), ("◫ " if is_pinned else "", "key"), (job.command, "")]
     when = duration(job, now) if job.state == "running" else age(job.started_at, now)
     snapshot = f" @{job.snapshot_id}{'*' if job.why_not_counted else ''}"
-    right = [(" ", ""), *clipped([author_run(job.author)], max(6, width // 5)), (f"{snapshot} {when:>3} ", "muted")]
+    right = [(" ", ""), author_run(job.author, max(6, width // 5)), (f"{snapshot} {when:>3} ", "muted")]
     return spread(left, right if width - width_of(right) > 12 else [], width)
 
 
@@ -56,6 +57,8 @@ def closing_rows(job: JobRecord, now: datetime, width: int, is_full: bool) -> It
         mark, words, meaning = state_of(job)
         took = f" · {duration(job, now)}" if job.ended_at else ""
         facts = [(f"{took} · snapshot {job.snapshot_id} · ", "muted"), author_run(job.author)]
+        if job.fork not in (MAIN, ""):
+            facts += [(" on ", "muted"), fork_run(job.fork, job.author)]
         yield Row([(f"{mark} {words}", f"{meaning} strong"), *facts], meaning="band")
         if job.why_not_counted:
             notes.insert(0, f"{job.why_not_counted}, so this says nothing about the snapshot.")

@@ -7,9 +7,10 @@ from datetime import datetime
 from typing import Literal
 
 from pando.backend.model.replies.review import Build, ReviewEntry, ReviewJob, ReviewOverview, Side, SummaryItem
+from pando.backend.model.snapshots import MAIN
 from pando.backend.model.text import counted
 from pando.widgets.diff_rows import count_runs
-from pando.widgets.history_graph import age, author_run
+from pando.widgets.history_graph import age, author_run, fork_run
 from pando.widgets.job_rows import state_of
 from pando.widgets.row_list import Row
 from pando.widgets.styled_text import Run, clipped, spread, visible, width_of
@@ -48,7 +49,10 @@ def entry_runs(entry: ReviewEntry, now: datetime, width: int) -> list[Run]:
         ("FORCED " if entry.forced else "", "refused strong"),
     ]
     left.append((entry.title, "" if entry.state == "open" else "muted"))
-    right = [(" ", ""), *clipped([author_run(entry.author)], max(6, width // 5))]
+    if entry.fork == MAIN:
+        right = [(" ", ""), author_run(entry.author, max(6, width // 5))]
+    else:
+        right = [(" ", ""), fork_run(entry.fork, entry.author, max(8, width // 5))]
     right.append((f" {age(entry.created_at, now):>3} ", "muted"))
     return spread(left, right if width - width_of(right) > 12 else [], width)
 
@@ -59,6 +63,7 @@ def summary_rows(review: ReviewOverview, width: int, *, unfolded: bool) -> _Rows
     branch = f" · for {review.branch}" if review.branch else ""
     facts = [
         author_run(review.author),
+        *([] if review.fork == MAIN else [(" on ", "muted"), fork_run(review.fork, review.author)]),
         (f" · {counted(review.file_count, 'file')}", "muted"),
         *count_runs(review.added, review.removed),
     ]

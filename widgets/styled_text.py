@@ -12,6 +12,7 @@ from textual.content import Content
 from textual.strip import Strip
 from textual.widget import Widget
 
+from pando.themes.agent_colours import agent_meaning
 from pando.themes.meanings import Meanings
 
 Run = tuple[str, str]
@@ -36,8 +37,17 @@ def plain(text: str) -> Content:
 def meanings_of(app: App[Any]) -> Meanings:
     theme = app.current_theme
     if app not in _MEANINGS or _MEANINGS[app].theme is not theme:
-        _MEANINGS[app] = Meanings(theme, coloured=not app.no_color)
+        _MEANINGS[app] = Meanings(theme, not app.no_color, _MEANINGS[app].agents if app in _MEANINGS else None)
     return _MEANINGS[app]
+
+
+def colour_agents(app: App[Any], numbers: dict[str, int]) -> bool:
+    """Give each agent the colour of its number. Says whether any colour has changed."""
+    known = meanings_of(app).agents
+    agents = known | {agent_meaning(name): number for name, number in numbers.items() if number}
+    if agents != known:
+        _MEANINGS[app] = Meanings(app.current_theme, not app.no_color, agents)
+    return agents != known
 
 
 def text_of(runs: Iterable[Run]) -> str:

@@ -6,21 +6,15 @@ from typing import TypeVar
 import click
 
 from pando.app.change_loop import ChangeLoop, change_loop, json_option, paths_argument, report
+from pando.app.draft_words import files_of, occasion_of
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say, size_text
 from pando.backend.model.replies.base import read_reply, to_wire
 from pando.backend.model.replies.drafts import CopiedDrafts, DraftCopies, DraftCopy, Restored
-from pando.backend.model.text import clip, counted
+from pando.backend.model.text import counted
 
 Page = TypeVar("Page", DraftCopies, CopiedDrafts)
 
-_OCCASIONS = {
-    "job-start": "before {author} ran `{command}`",
-    "job-end": "after {author} ran `{command}`",
-    "head-move": "before the head left snapshot {snapshot}",
-    "restore": "before {author} restored a copy",
-    "set-aside": "set aside with snapshot {snapshot}",
-}
 _copy_argument = click.argument("copy_id", metavar="COPY")
 
 
@@ -84,12 +78,8 @@ def _pages(loop: ChangeLoop, kind: type[Page], **fields: object) -> list[Page]:
 
 
 def _described(copy: DraftCopy) -> str:
-    occasion = _OCCASIONS[copy.reason].format(
-        author=copy.author, command=clip(copy.command, 40), snapshot=copy.snapshot_id
-    )
     when = f"{datetime.fromisoformat(copy.created_at).astimezone():%b %d %H:%M}, " if copy.created_at else ""
-    more = copy.file_count - len(copy.paths)
-    return f"{copy.copy_id:>8}  {', '.join(copy.paths)}{f' and {more} more' if more else ''}  ({when}{occasion})"
+    return f"{copy.copy_id:>8}  {files_of(copy)}  ({when}{occasion_of(copy)})"
 
 
 def _report(restored: Restored) -> None:

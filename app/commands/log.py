@@ -7,7 +7,7 @@ from pando.app.log_lines import log_lines
 from pando.app.output import print_json, say
 from pando.backend.host.client import HostClient
 from pando.backend.model.replies.base import read_reply, to_wire
-from pando.backend.model.replies.history import SnapshotSummary, Timeline
+from pando.backend.model.replies.history import Timeline
 
 
 @click.command("log")
@@ -15,23 +15,23 @@ from pando.backend.model.replies.history import SnapshotSummary, Timeline
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @pass_invocation
 def command(invocation: Invocation, limit: int | None, as_json: bool) -> None:
-    """List the snapshots of every branch, newest first. @ marks the head."""
+    """List the snapshots of every branch, newest first. @ marks the head, ● another fork's, and ◆ the base."""
     with invocation.client() as client:
-        head, snapshots = _every_branch(client)
-    entries = snapshots[::-1][:limit]
+        timeline = _every_branch(client)
+    head, newest_first = timeline.head, timeline.snapshots[::-1]
     if as_json:
+        entries = newest_first[:limit]
         parents = {parent for entry in entries for parent in (entry.parent_id, entry.merged_id)}
         tips = [to_wire(entry) for entry in entries if entry.snapshot_id not in parents]
         print_json({"head": head, "entries": list(map(to_wire, entries)), "branchTips": tips})
     else:
-        say("\n".join(log_lines(entries, head)))
+        say("\n".join(log_lines(newest_first, head, timeline.base_id, timeline.forks, limit)))
 
 
-def _every_branch(client: HostClient) -> tuple[str, list[SnapshotSummary]]:
-    """The head, and the snapshots from the oldest on."""
-    page = read_reply(Timeline, client.require("pane-history", {}))
-    snapshots = page.snapshots
+def _every_branch(client: HostClient) -> Timeline:
+    """The first page, with the snapshots of all."""
+    page = first = read_reply(Timeline, client.require("pane-history", {}))
     while not page.exhausted:
-        page = read_reply(Timeline, client.require("pane-history", {"afterId": snapshots[-1].snapshot_id}))
-        snapshots += page.snapshots
-    return page.head, snapshots
+        page = read_reply(Timeline, client.require("pane-history", {"afterId": page.snapshots[-1].snapshot_id}))
+        first.snapshots += page.snapshots
+    return first

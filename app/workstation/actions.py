@@ -39,7 +39,7 @@ def _first_node_base(kind: type) -> type:
 
 def all_actions() -> list[Action]:
     """This imports the whole workstation."""
-    for module in ("app", "code.edit_actions", "code.node_history_dialog", "agents.send_message"):
+    for module in ("app", "code.edit_actions", "code.node_history_dialog", "agents.send_message", "forks.dialog"):
         importlib.import_module(f"{__package__}.{module}")
     for listing in SCREENS:
         listing.load()

@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
+from functools import partial
 from importlib.resources import files
 
 from textual.app import App
@@ -15,7 +16,7 @@ from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import SCREENS, Listing
 from pando.app.workstation.settings import UserFiles, read_settings
 from pando.app.workstation.stage_file import ask_for_file
-from pando.app.workstation.status import Status
+from pando.app.workstation.status import ConflictsKnown, Status
 from pando.app.workstation.sync import sync
 from pando.app.workstation.theme_choice import POLL_SECONDS, Theming
 from pando.backend.model.refusal import Refusal
@@ -27,6 +28,7 @@ from pando.backend.model.replies.events import (
     Disconnected,
     Diverged,
     Event,
+    ForksChanged,
     HeadMoved,
     PresenceChanged,
     Progress,
@@ -34,12 +36,15 @@ from pando.backend.model.replies.events import (
     ScriptsReloaded,
     SiblingChanged,
 )
+from pando.backend.model.replies.forks import ForkConflictList, ForkHeads
 from pando.backend.model.replies.history import SnapshotSummary
 from pando.backend.model.replies.scripts import ScriptsState
+from pando.backend.model.snapshots import MAIN
 from pando.backend.workspace.locations import Locations
 from pando.widgets.bars import Item
+from pando.widgets.fork_rows import bar_runs
 from pando.widgets.keys import first_key, key
-from pando.widgets.styled_text import clipped, meanings_of
+from pando.widgets.styled_text import clipped, colour_agents, meanings_of
 
 _RECONNECT_SECONDS = 1.0
 # An agent falls idle without any event.
@@ -57,7 +62,14 @@ class Workstation(App[None], inherit_bindings=False):
     BINDING_GROUP_TITLE = "Everywhere"
     BINDINGS = [
         *map(_key_to_open, SCREENS),
-        key("run", "dollar_sign", "run_job", "run", "Run a command on the head, as a job", show=True),
+        key(
+            "run",
+            "dollar_sign",
+            "run_job",
+            "run",
+            "Run a command as a job, on the head or the snapshot in view",
+            show=True,
+        ),
         key(
             "message",
             "greater_than_sign",
@@ -66,6 +78,8 @@ class Workstation(App[None], inherit_bindings=False):
             "Write to an agent, with the selected node attached",
             show=True,
         ),
+        key("forks", "b", "forks", "forks", "List the forks, to view, merge or drop one"),
+        key("drafts", "C", "drafts", "copies", "List the copies of drafts, to restore one"),
         key("stage", "ctrl+o", "stage", "stage", "Stage a file: hand it to agents"),
         key("sync", "ctrl+s", "sync", "sync", "Take the checkout's changes in as a snapshot"),
         key("help", "question_mark", "help", "help", "List the keys that apply here", show=True),
@@ -100,6 +114,8 @@ class Workstation(App[None], inherit_bindings=False):
         self._badges: dict[int, str] = {}
         self._caption = "", ""
         self._head_loader = self._status_loader(self._load_head)
+        self._forks_loader = self._status_loader(self._load_forks)
+        self._conflicts_loader = self._status_loader(self._load_conflicts)
         self._agents_loader = self._status_loader(self._load_agents)
         self._badge_loader = self._status_loader(self._load_badges)
         self._divergence_loader = self._status_loader(self._load_divergence)
@@ -150,8 +166,10 @@ class Workstation(App[None], inherit_bindings=False):
         if isinstance(event, Progress):
             if self.status.note_progress(event):
                 self._reload()
-        elif isinstance(event, HeadMoved):
-            self._head_loader.request()
+        elif isinstance(event, HeadMoved | ForksChanged):
+            self._forks_loader.request()
+            if isinstance(event, HeadMoved) and event.fork == self.host.fork:
+                self._head_loader.request()
         elif isinstance(event, Diverged):
             self.status.divergence = event.divergence
         elif isinstance(event, ScriptFailed | ScriptsReloaded):
@@ -159,9 +177,11 @@ class Workstation(App[None], inherit_bindings=False):
             if isinstance(event, ScriptFailed):
                 tell(self, event.message, refused=True)
         elif isinstance(event, SiblingChanged) and event.what == "files-rescued":
-            tell(self, event.message)
+            tell(self, event.message if event.fork == self.host.fork else f"Fork {event.fork}: {event.message}")
         elif isinstance(event, CallEnded):
             self.status.note_call(event)
+            if all(agent.name != event.author for agent in self.status.agents):
+                self._agents_loader.request()
         elif isinstance(event, PresenceChanged):
             self._agents_loader.request()
         self._hand_on(event)
@@ -177,6 +197,7 @@ class Workstation(App[None], inherit_bindings=False):
     def _reload(self) -> None:
         self._scripts_loader.request()
         self._head_loader.request()
+        self._forks_loader.request()
         self._divergence_loader.request()
         self._agents_loader.request()
         self._hand_on(Connected())
@@ -185,6 +206,22 @@ class Workstation(App[None], inherit_bindings=False):
         from pando.app.workstation.start_job import ask_for_command
 
         ask_for_command(self)
+
+    def action_forks(self) -> None:
+        from pando.app.workstation.forks.dialog import ForksDialog
+
+        self.push_screen(ForksDialog(self.status, self.work_on))
+
+    def action_drafts(self) -> None:
+        from pando.app.workstation.forks.draft_copies import choose_copy
+
+        attempt(self, lambda: choose_copy(self, self.host))
+
+    def work_on(self, fork: str) -> None:
+        """The person's keys act on that fork from now on."""
+        self.host.fork = fork
+        self._reload()
+        self._show_status()
 
     def action_stage(self) -> None:
         ask_for_file(self)
@@ -213,7 +250,7 @@ class Workstation(App[None], inherit_bindings=False):
         self._show_status()
 
     def _hand_on(self, event: Event) -> None:
-        for screen in self._opened:
+        for screen in [*self._opened, *self.screen_stack[1:]]:
             screen.post_message(HostEvent(event))
         if isinstance(event, Connected) or any(isinstance(event, screen.badge_events) for screen in SCREENS):
             self._badge_loader.request()
@@ -244,6 +281,21 @@ class Workstation(App[None], inherit_bindings=False):
     async def _load_head(self) -> None:
         self.status.head = await self.host.ask("pane-head", SnapshotSummary)
 
+    async def _load_forks(self) -> None:
+        self.status.forks = forks = (await self.host.on(MAIN).ask("pane-forks", ForkHeads)).forks
+        names = {fork.name for fork in forks}
+        self.status.conflicts = [each for each in self.status.conflicts if names.issuperset(each.forks)]
+        if len(forks) > 1:
+            self._conflicts_loader.request()
+        if self.host.fork not in names:
+            tell(self, f"Fork {self.host.fork} was dropped. You work on {MAIN} now.")
+            self.work_on(MAIN)
+
+    async def _load_conflicts(self) -> None:
+        self.status.conflicts = (await self.host.on(MAIN).ask("pane-conflicts", ForkConflictList)).conflicts
+        for dialog in self.screen_stack[1:]:
+            dialog.post_message(ConflictsKnown())
+
     async def _load_divergence(self) -> None:
         self.status.divergence = await self.host.ask("divergence", Divergence)
 
@@ -263,6 +315,8 @@ class Workstation(App[None], inherit_bindings=False):
 
     async def _load_agents(self) -> None:
         self.status.agents = (await self.host.ask("pane-agents", AgentStates)).agents
+        if colour_agents(self, {agent.name: agent.number for agent in self.status.agents}):
+            self.theming.repaint()
 
     def _show_status(self) -> None:
         name = clipped([(self.locations.checkout.name, "strong")], min(max(self.size.width - 72, 8), 24))
@@ -276,6 +330,8 @@ class Workstation(App[None], inherit_bindings=False):
                 pressed = first_key(self, f"screen-{listing.label.lower()}", str(listing.number))
                 items.append(Item([*runs, (f"{badge} " if badge else "", f"warning {under}")], pressed))
             screen.top_bar.show(items, self.status.states(self.clock()))
+            forks = partial(bar_runs, self.status.forks, self.host.fork, self.status.conflicts)
+            screen.fork_bar.show(forks, first_key(self, "forks", "b"))
             screen.caption.show(*self._caption)
             screen.banner.show(self.status.trouble or self.theming.problem)
             screen.offer.show(self.status.news, first_key(self, "sync", "ctrl+s"), "sync")

@@ -2,7 +2,8 @@
 
 HELP = {
     "History": "Every snapshot, newest first. The cursor only looks; selecting moves the head. "
-    "@ head · ◆ checkout · ! unchecked · ✓ ✗ its checks passed, failed · ⇄ compared with · +3 folded edits",
+    "@ head · ● another fork's head · ◆ checkout · ! unchecked · "
+    "✓ ✗ its checks passed, failed · ⇄ compared with · +3 folded edits",
     "Nodes": "The files of the snapshot in view, their declarations, and the IDs that agents use. "
     "A added · M modified · R moved · ƒ function · ◆ class or enum · ◇ type · • variable",
     "Source": "The file in the snapshot in view. The margin marks the chosen node, and ✗ a problem. "
@@ -10,6 +11,8 @@ HELP = {
     "Code screen": "The tabs show the snapshot in view: its change, source, references, problems and types.",
     "Life of a node": "Every snapshot that touched this node, across renames and moves, with who made it.",
     "Preview of an edit": "What the edit would change. Nothing has changed yet.",
+    "Forks": "Each fork is a head with its own drafts, folder and reviews. Viewing one moves no head. "
+    "@ the one that your keys act on · ≠ would conflict with another",
     "Activity": "Agents' calls and refusals, and everyone's snapshots. "
     "At the right are the size of each reply and the time that it took.",
     "Review screen": "Nothing reaches your checkout until you approve it here. "

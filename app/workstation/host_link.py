@@ -1,6 +1,7 @@
 """The workstation's connection to the host. Nothing here ever makes the interface wait."""
 
 import asyncio
+import copy
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -23,6 +24,8 @@ class HostEvent(Message, bubble=False):
 
 
 class HostLink:
+    """Calls are made on `fork`, the one that the person works on."""
+
     def __init__(self, locations: Locations, hear: Callable[[HostEvent], object]) -> None:
         def pass_on(event: Event) -> None:
             if isinstance(event, HostStopped):
@@ -30,6 +33,13 @@ class HostLink:
             hear(HostEvent(event))
 
         self.client = HostClient(locations, on_event=pass_on)
+        self.fork = locations.fork
+
+    def on(self, fork: str) -> "HostLink":
+        """The same connection, for calls on another fork."""
+        link = copy.copy(self)
+        link.fork = fork
+        return link
 
     async def connect(self) -> None:
         await asyncio.to_thread(self.client.connect)
@@ -38,7 +48,8 @@ class HostLink:
         """Call a tool as the person. A refusal is raised. Arguments that are None are left out."""
         request = {name: value for name, value in arguments.items() if value is not None}
         # Sending and cancelling both wait for the connection, so neither is done in the interface's thread.
-        future = await asyncio.to_thread(self.client.submit, tool, request)
+        fork = None if self.fork == self.client.locations.fork else self.fork
+        future = await asyncio.to_thread(self.client.submit, tool, request, fork=fork)
         try:
             result = await asyncio.shield(asyncio.wrap_future(future))
         except asyncio.CancelledError:

@@ -1,6 +1,6 @@
 """Talking a decision through with the person, one question after another."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 
 from textual.dom import DOMNode
 
@@ -24,10 +24,16 @@ def ask(node: DOMNode, dialog: Dialog[str], then: Callable[[str], Awaitable[obje
 
 def offer(node: DOMNode, refusal: Refusal, title: str, answer: Answer, then: Callable[[], Awaitable[object]]) -> None:
     """Ask whether to overrule a refusal. It comes unannounced, so Enter declines and its key should not be `y`."""
+    offer_several(node, refusal, title, {answer: then})
 
+
+def offer_several(
+    node: DOMNode, refusal: Refusal, title: str, ways: Mapping[Answer, Callable[[], Awaitable[object]]]
+) -> None:
     async def answered(key: str) -> None:
-        if key == answer.key:
-            await then()
+        for answer, then in ways.items():
+            if key == answer.key:
+                await then()
 
     lines = [refusal.message, *(f"{place} {place.message}" for place in refusal.places[:_PLACES_SHOWN])]
-    ask(node, Question(title, lines, [Answer("n", "Leave everything as it is"), answer]), answered)
+    ask(node, Question(title, lines, [Answer("n", "Leave everything as it is"), *ways]), answered)

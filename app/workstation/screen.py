@@ -10,7 +10,7 @@ from textual.widget import Widget
 
 from pando.app.workstation.host_link import HostEvent, HostLink, host_of
 from pando.backend.model.replies.events import Event
-from pando.widgets.bars import Banner, Caption, KeyBar, Offer, TopBar
+from pando.widgets.bars import Banner, Caption, ForkBar, KeyBar, Offer, TopBar
 from pando.widgets.cached_widget import Retained
 from pando.widgets.keys import key
 
@@ -43,9 +43,10 @@ class WorkstationScreen(Screen[None], Retained, inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__()
         self.top_bar, self.caption, self.banner, self.offer = TopBar(), Caption(), Banner(), Offer()
+        self.fork_bar = ForkBar()
 
     def compose(self) -> ComposeResult:
-        yield from (self.top_bar, self.caption, self.banner, self.offer)
+        yield from (self.top_bar, self.fork_bar, self.caption, self.banner, self.offer)
         yield from self.compose_body()
         yield KeyBar()
 

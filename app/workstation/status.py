@@ -3,17 +3,25 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from textual.message import Message
+
 from pando.backend.model.replies.agents import AgentState
 from pando.backend.model.replies.checkout import Divergence
 from pando.backend.model.replies.events import CallEnded, Progress
+from pando.backend.model.replies.forks import ForkConflict, ForkHead
 from pando.backend.model.replies.history import SnapshotSummary
 from pando.widgets.agent_rows import state_of
 from pando.widgets.bars import progress_runs
-from pando.widgets.styled_text import Run, clipped
+from pando.widgets.history_graph import author_run
+from pando.widgets.styled_text import Run
 
 _STAGES = {"capture": "capturing", "parse": "parsing", "index": "indexing"}
 # Every edit has a few files indexed again, and a bar for those would only flicker.
 _FEW_FILES = 20
+
+
+class ConflictsKnown(Message, bubble=False):
+    """Tells open dialogs that `Status.conflicts` is new."""
 
 
 @dataclass
@@ -23,6 +31,8 @@ class Status:
     progress: Progress = field(default_factory=lambda: Progress("capture", 0, 0))
     head: SnapshotSummary | None = None
     agents: list[AgentState] = field(default_factory=list)
+    forks: list[ForkHead] = field(default_factory=list)
+    conflicts: list[ForkConflict] = field(default_factory=list)
     divergence: Divergence | None = None
     lost: str = ""
     failure: str = ""
@@ -64,5 +74,5 @@ class Status:
                 states.append([(verdict, "checked" if verdict == "checked" else "warning")])
         connected = [agent for agent in self.agents if agent.connected and not self.lost]
         for agent in sorted(connected, key=lambda agent: agent.last_call_at or "", reverse=True):
-            states.append([*clipped([(agent.name, "agent")], 20), (" ", ""), state_of(agent, now)])
+            states.append([author_run(agent.name, 20), (" ", ""), state_of(agent, now)])
         return states

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pando.app.workstation.host_link import Loader, attempt, host_of, tell
 from pando.backend.model.replies.events import Connected, Event, PresenceChanged, RightsChanged
 from pando.backend.model.replies.jobs import Right, SwitchSettings
+from pando.widgets.history_graph import author_run
 from pando.widgets.keys import key
 from pando.widgets.row_list import Row, RowList
 from pando.widgets.styled_text import Run
@@ -55,7 +56,7 @@ class Switches(RowList[Switch]):
         for right, label in _RIGHTS.items():
             yield _row([(f" {label}", "")], Switch(right, None, rights.workspace.allows(right)))
             for agent in rights.agents:
-                name = [(f"   {agent.name}", "agent"), (" (own)" if right in agent.own_settings else "", "muted")]
+                name = [("   ", ""), author_run(agent.name), (" (own)" if right in agent.own_settings else "", "muted")]
                 yield _row(name, Switch(right, agent.name, agent.allows(right)))
 
     def draw(self) -> None:

@@ -1,17 +1,26 @@
 """Taking the checkout's changes in, with the questions that it may raise."""
 
+from functools import partial
+
 from textual.dom import DOMNode
 
 from pando.app.workstation.host_link import host_of, tell
-from pando.app.workstation.questions import offer
+from pando.app.workstation.questions import offer_several
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.checkout import Synced
 from pando.backend.model.text import counted
 from pando.widgets.question import Answer
 
+# By refusal, the question, and the field that each answer sets.
 _QUESTIONS = {
-    "branch-switched": ("yes", "Sync from another branch?", Answer("c", "Carry the unapproved work over")),
-    "conflict": ("conflicts", "Sync with conflicts?", Answer("m", "Bring the conflicts in as marked drafts")),
+    "branch-switched": (
+        "Sync from another branch?",
+        {
+            Answer("c", "Carry the unapproved work over"): "yes",
+            Answer("p", "Park it as a fork, and sync without it"): "park",
+        },
+    ),
+    "conflict": ("Sync with conflicts?", {Answer("m", "Bring the conflicts in as marked drafts"): "conflicts"}),
 }
 
 
@@ -22,9 +31,10 @@ async def sync(node: DOMNode, answers: Json) -> None:
     except Refusal as refusal:
         if refusal.code not in _QUESTIONS:
             raise
-        field, title, answer = _QUESTIONS[refusal.code]
+        title, fields = _QUESTIONS[refusal.code]
         node.app.clear_notifications()
-        offer(node, refusal, title, answer, lambda: sync(node, answers | {field: True}))
+        ways = {answer: partial(sync, node, answers | {field: True}) for answer, field in fields.items()}
+        offer_several(node, refusal, title, ways)
         return
     if not result.synced:
         tell(node, "The checkout has nothing new.")
@@ -34,4 +44,5 @@ async def sync(node: DOMNode, answers: Json) -> None:
     else:
         errors = result.new_diagnostic_count
         trouble = f" It adds {counted(errors, 'error')}." if errors else ""
-        tell(node, f"Synced. The head is {result.snapshot_id}.{trouble}", refused=bool(errors))
+        parked = f" The unapproved work is parked as fork {result.parked_fork}." if result.parked_fork else ""
+        tell(node, f"Synced. The head is {result.snapshot_id}.{parked}{trouble}", refused=bool(errors))

@@ -38,7 +38,7 @@ class Activity:
         self._lock = threading.RLock()
         self._entries: deque[ActivityEntry] = deque(maxlen=MAX_ACTIVITY_ENTRIES)
         self._numbers = itertools.count(1)
-        self._newest_snapshot: str | None = None
+        self._newest_by_fork: dict[str, str] = {}
         self._is_watched = False
         workspace.all_events.subscribe(self._hear)
 
@@ -57,10 +57,9 @@ class Activity:
         """An edit is one entry: its snapshot, which also stands for the move of the head and for the call."""
         match event:
             case SnapshotAdded():
-                self._newest_snapshot = event.snapshot_id
+                self._newest_by_fork[event.fork] = event.snapshot_id
             case HeadMoved():
-                is_of_edit, self._newest_snapshot = event.snapshot_id == self._newest_snapshot, None
-                if is_of_edit:
+                if event.snapshot_id == self._newest_by_fork.pop(event.fork, None):
                     return None
             case PresenceChanged(session_change=0):
                 return None

@@ -9,6 +9,7 @@ from pando.backend.edits.merge_origin import origin_of
 from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.model.cache import Cache
 from pando.backend.model.ids import SnapshotId
+from pando.backend.model.refusal import Place
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
@@ -21,21 +22,19 @@ class ForkConflicts:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._known: Cache[tuple[SnapshotId, SnapshotId], list[str]] = Cache(1024)
+        self._known: Cache[tuple[SnapshotId, SnapshotId], list[Place]] = Cache(1024)
 
-    def pairs(self) -> dict[tuple[str, str], list[str]]:
-        """The paths that conflict, for each pair of forks that has some."""
-        store = self._workspace.store
-        heads = [(name, head) for name in store.forks.names() if (head := store.history.head(name))]
-        pairs = itertools.combinations(heads, 2)
-        found = {(first, second): self.paths(ours, theirs) for (first, ours), (second, theirs) in pairs}
-        return {pair: paths for pair, paths in found.items() if paths}
+    def pairs(self) -> dict[tuple[str, str], list[Place]]:
+        """The places that conflict, for each pair of forks that has some."""
+        pairs = itertools.combinations(self._workspace.store.forks.heads().items(), 2)
+        found = {(first, second): self.places(ours, theirs) for (first, ours), (second, theirs) in pairs}
+        return {pair: places for pair, places in found.items() if places}
 
-    def paths(self, ours: SnapshotId, theirs: SnapshotId) -> list[str]:
+    def places(self, ours: SnapshotId, theirs: SnapshotId) -> list[Place]:
         known = self._known.get((ours, theirs))
         return self._known.put((ours, theirs), self._try(ours, theirs)) if known is None else known
 
-    def _try(self, our_id: SnapshotId, their_id: SnapshotId) -> list[str]:
+    def _try(self, our_id: SnapshotId, their_id: SnapshotId) -> list[Place]:
         origin = origin_of(self._workspace, [our_id], [their_id])
         ours, theirs = self._workspace.view(our_id), self._workspace.view(their_id)
         our_paths, their_paths = _touched(origin, ours), _touched(origin, theirs)
@@ -45,7 +44,7 @@ class ForkConflicts:
         if not removes and our_paths.isdisjoint(their_paths):
             return []
         conflicts = plan_merge(Candidate(ours, checked=removes), origin, theirs, CHECKOUT)
-        return sorted({conflict.path for conflict in conflicts})
+        return [conflict.place for conflict in conflicts]
 
 
 def _touched(origin: View, side: View) -> set[str]:

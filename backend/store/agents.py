@@ -8,6 +8,8 @@ from pando.backend.store.database import StoreDatabase
 # The kind of the notices that carry the person's messages.
 MESSAGE = "message"
 
+_ARRIVALS = "agent-arrivals"
+
 
 class Agents:
     def __init__(self, database: StoreDatabase) -> None:
@@ -17,7 +19,9 @@ class Agents:
         """Whether the name is new."""
         is_new = not self.knows(name)
         if is_new:
-            self._database.write("INSERT OR IGNORE INTO agents (name) VALUES (?)", name)
+            with self._database.transaction():
+                self._database.write("INSERT OR IGNORE INTO agents (name) VALUES (?)", name)
+                self._database.set_setting(_ARRIVALS, [*(self._database.setting(_ARRIVALS) or ()), name])
         return is_new
 
     def note_client(self, name: str, client: str) -> None:
@@ -27,6 +31,12 @@ class Agents:
     def client_of(self, name: str) -> str | None:
         client: str | None = self._database.value("SELECT client FROM agents WHERE name = ?", name)
         return client
+
+    def numbers(self) -> dict[str, int]:
+        """From 0, in the order in which they first came. Those from a store of format 1 come first, by name."""
+        arrivals = dict.fromkeys(self._database.setting(_ARRIVALS) or ())
+        earlier = [name for name in self.names(-1) if name not in arrivals]
+        return {name: number for number, name in enumerate([*earlier, *arrivals])}
 
     def knows(self, name: str) -> bool:
         return bool(self._database.value("SELECT 1 FROM agents WHERE name = ?", name))

@@ -16,6 +16,10 @@ class ForkTable:
         """`main` comes first."""
         return self._database.column("SELECT name FROM heads ORDER BY name != ?, name", MAIN)
 
+    def heads(self) -> dict[str, SnapshotId]:
+        """`main` comes first."""
+        return dict(self._database.rows("SELECT name, snapshot_id FROM heads ORDER BY name != ?, name", MAIN))
+
     def add(self, name: str, head: SnapshotId) -> None:
         check_fork_name(name)
         with self._database.transaction():

@@ -210,7 +210,7 @@ def test_the_graph_joins_branches_at_their_parent():
     common = {"createdAt": "2026-01-01T00:00:00.000Z", "author": "you", "summary": "", "semanticStatus": "checked"}
     entries = [common | {"snapshotId": str(n), "parentId": parent and str(parent)} for n, parent in parents.items()]
     entries = [read_reply(SnapshotSummary, entry | {"type": "node", "operation": "insert"}) for entry in entries]
-    drawn = [line.partition("  20")[0] for line in log_lines(entries, "6")]
+    drawn = [line.partition("  20")[0] for line in log_lines(entries, "6", "1")]
     assert drawn == ["○ 7", "│ @ 6", "│ │ ○ 5", "├─│─╯", "│ ○ 4", "│ ○ 3", "├─╯", "○ 2", "◆ 1"]
 
 

@@ -13,4 +13,5 @@ def test_only_forks_that_change_the_same_lines_are_marked(project):
         run_edit(
             main.new_fork(name, 1), Edit(PERSON, "node", "edit"), lambda trial, steps=steps: plan_edit(trial, steps)
         )
-    assert main.service(ForkConflicts).pairs() == {("ash", "elm"): ["a.txt"]}
+    pairs = main.service(ForkConflicts).pairs()
+    assert {pair: list(map(str, places)) for pair, places in pairs.items()} == {("ash", "elm"): ["a.txt:1"]}

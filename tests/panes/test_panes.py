@@ -9,7 +9,7 @@ from textual.theme import BUILTIN_THEMES
 from pando.backend.model.limits import MAX_SHOWN_LINE_BYTES
 from pando.themes.meanings import Meanings
 from pando.themes.palettes import PANDO_CONTRAST, PANDO_DARK, PANDO_LIGHT
-from pando.widgets.lanes import MOST_LANES, lay_out
+from pando.widgets.lanes import MOST_LANES, Edge, lay_out
 
 SOURCE = """\ufeffimport { helper as aid } from "./helper.js";\r
 /* two\r
@@ -143,16 +143,22 @@ def test_redo_returns_along_the_branch_that_was_undone(project):
 def test_each_lane_leads_to_its_parent():
     chance = random.Random(2)
     parents = {1: None} | {each: chance.randint(max(1, each - 30), each - 1) for each in range(2, 2000)}
-    awaiting = {}
-    for row in lay_out(reversed(parents.items())):
-        assert len("".join(row.drawn())) <= 2 * MOST_LANES
-        if row.snapshot is None:
-            assert awaiting.pop(row.joining) == awaiting[row.lane]
-        else:
-            assert awaiting.pop(row.lane, row.snapshot) == row.snapshot
+    merged = {each: chance.randint(each - 30, each - 1) for each in range(40, 2000, 7)}
+    awaiting, second = {}, None
+    for row in lay_out(Edge(each, parents[each], merged=merged.get(each)) for each in reversed(parents)):
+        assert len(row.cells()) <= MOST_LANES
+        if row.snapshot is not None:
+            assert second is None and awaiting.pop(row.lane, row.snapshot) == row.snapshot
             assert row.snapshot not in awaiting.values()
-            awaiting[row.lane] = parents[row.snapshot]
+            own, awaiting[row.lane] = row.lane, parents[row.snapshot]
+            second = merged.get(row.snapshot) if merged.get(row.snapshot) != parents[row.snapshot] else None
             assert row.busy == sum(1 << lane for lane in awaiting)
+        elif second:
+            (other,) = {row.lane, row.joining} - {own}
+            assert (row.corners == "├┤") == (other in awaiting) and awaiting.setdefault(other, second) == second
+            second = None
+        else:
+            assert awaiting.pop(row.joining) == awaiting[row.lane]
 
 
 def brightness(colour):

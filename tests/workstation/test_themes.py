@@ -5,6 +5,7 @@ from textual.color import Color
 
 from pando.app.workstation.app import Workstation
 from pando.backend.workspace.locations import Locations
+from pando.themes.agent_colours import agent_meaning
 from pando.themes.legibility import contrast
 from pando.themes.meanings import OWN_MEANINGS, Meanings
 from pando.themes.palettes import BUILT_IN_NAMES, built_in
@@ -20,6 +21,17 @@ def test_every_meaning_can_be_read_in_every_theme():
             ink = Color.from_rich_color(style(meaning).color)
             assert contrast(ink, paper) >= (7 if theme.name == "pando-contrast" else 4.45), (theme.name, meaning)
             assert contrast(ink, cursor) >= 3, (theme.name, meaning)
+
+
+def test_agents_have_colours_of_their_own_that_can_be_read_in_every_theme():
+    agents = {agent_meaning(f"agent {number}"): number for number in range(8)}
+    for theme in map(built_in, BUILT_IN_NAMES):
+        style = Meanings(theme, agents=agents).style
+        inks = [style(meaning).color for meaning in agents]
+        assert inks[0] == style("agent").color and len(set(inks)) >= (6 if theme.ansi else 8), theme.name
+        for ink in map(Color.from_rich_color, () if theme.ansi else inks):
+            assert contrast(ink, Color.parse(theme.background)) >= (7 if theme.name == "pando-contrast" else 4.45)
+            assert contrast(ink, Color.from_rich_color(style("cursor").bgcolor)) >= 3, theme.name
 
 
 @pytest.mark.parametrize(

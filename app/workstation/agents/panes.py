@@ -79,6 +79,8 @@ class CallList(Feed):
 
 def _go_to(pane: DOMNode, place: Attachment | None, otherwise: str) -> None:
     if place:
-        attempt(pane, lambda: jump(pane, "node", place.node_id or place.document_id, PERSON.name))
+        attempt(
+            pane, lambda: jump(pane, "node", place.node_id or place.document_id, PERSON.name, int(place.snapshot_id))
+        )
     else:
         tell(pane, otherwise)

@@ -13,16 +13,18 @@ from pando.backend.model.replies.events import (
     CallEnded,
     Connected,
     Event,
+    ForksChanged,
     MessageSent,
     NoticesRead,
     PresenceChanged,
     TodoChanged,
 )
+from pando.backend.model.snapshots import MAIN
 from pando.widgets.agent_rows import agent_rows, message_rows, todo_rows
 from pando.widgets.keys import key, key_for
 from pando.widgets.styled_text import plain, set_titles
 
-_EVENTS = (Connected, PresenceChanged, CallEnded, MessageSent, NoticesRead, TodoChanged)
+_EVENTS = (Connected, PresenceChanged, ForksChanged, CallEnded, MessageSent, NoticesRead, TodoChanged)
 # Ages and states go stale without any event.
 _REDRAW_SECONDS = 5
 
@@ -98,8 +100,9 @@ class AgentsScreen(WorkstationScreen):
 
     def _draw_agents(self) -> None:
         agents, now = self._agents, clock_of(self)()
+        has_forks = any(agent.fork != MAIN for agent in agents)
         self.agents.show(
-            lambda width: (row for agent in agents for row in agent_rows(agent, now, width)),
+            lambda width: (row for agent in agents for row in agent_rows(agent, now, width, with_fork=has_forks)),
             "No agent has connected. `pando setup` adds Pando to yours.",
         )
 

@@ -12,6 +12,7 @@ from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.agents import AgentState, AgentStates, Attachment, Recipients
 from pando.backend.model.replies.code import FoundPlaces
 from pando.widgets.agent_rows import place_runs
+from pando.widgets.history_graph import author_run
 from pando.widgets.row_list import Row, RowList
 from pando.widgets.styled_text import Run, clipped
 from pando.widgets.text_dialogs import Writing
@@ -51,7 +52,7 @@ class MessageDialog(Writing):
         agent = self._agents[0]
         name = agent.name if agent else "every connected agent"
         away = "" if agent is None or agent.connected else "  away: the message waits for it"
-        to = [(" To      ", "muted"), (name, "agent"), (away, "muted")]
+        to = [(" To      ", "muted"), author_run(name), (away, "muted")]
         attached: list[Run] = [("nothing: select a node on the Code screen first", "muted")]
         if self._place:
             attached = [("[x] " if self._attaches else "[ ] ", "key"), *clipped(place_runs(self._place), 200)]

@@ -7,9 +7,10 @@ from pando.app.workstation.code.list_tab import ListTab
 from pando.app.workstation.code.messages import Viewpoint
 from pando.app.workstation.host_link import host_of
 from pando.backend.model.replies.code import ChangePage
+from pando.backend.model.snapshots import MAIN
 from pando.backend.model.text import counted
 from pando.widgets.diff_rows import diff_rows, remark_rows
-from pando.widgets.history_graph import author_run, badges_of
+from pando.widgets.history_graph import author_run, badges_of, fork_run
 from pando.widgets.row_list import Row
 from pando.widgets.styled_text import Run
 
@@ -53,6 +54,10 @@ def _heading(viewpoint: Viewpoint, result: ChangePage) -> Iterator[Row]:
     if entry.title:
         yield Row([(f" {entry.summary}", "")])
     facts: list[Run] = [author_run(entry.author)]
+    if entry.fork != MAIN:
+        facts.append(fork_run(entry.fork, entry.author))
+    if entry.merged_id and entry.base_id != entry.snapshot_id:
+        facts.append((f"merges {entry.merged_id} into {entry.parent_id}", "muted"))
     if entry.parent:
         status = entry.semantic_status
         facts += [(files, "muted"), ("✓ checked", "checked") if status == "checked" else (f"! {status}", "warning")]

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 class KeyedDialog(Dialog[T], inherit_bindings=False):
-    BINDING_GROUP_TITLE = "Preview and life"
+    BINDING_GROUP_TITLE = "Preview, life and forks"
     BINDINGS = [
         key("dialog-close", "escape,q", "close", "close", "Close it, and change nothing", show=True),
         key("dialog-help", "question_mark", "app.help", "help", "List the keys that apply here", show=True),

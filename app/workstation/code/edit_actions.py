@@ -7,7 +7,7 @@ from textual.widget import Widget
 from pando.app.workstation.code import proposals
 from pando.app.workstation.code.messages import Applied, Pointed, Visit
 from pando.app.workstation.code.preview import Discard, GoTo, Preview, Revise
-from pando.app.workstation.code.proposals import Proposal
+from pando.app.workstation.code.proposals import CodeProposal, Proposal
 from pando.app.workstation.host_link import attempt, host_of, tell
 from pando.backend.model.refusal import Place, Refusal
 from pando.backend.model.replies.base import to_wire
@@ -21,7 +21,7 @@ class EditFlow:
 
     def __init__(self, owner: Widget) -> None:
         self._owner = owner
-        self._kept: dict[tuple[type, str], Proposal] = {}
+        self._kept: dict[tuple[type, str], CodeProposal] = {}
 
     def start(self, pointed: Pointed) -> None:
         attempt(self._owner, lambda: self._start(pointed))
@@ -76,20 +76,21 @@ class EditFlow:
                 cancelled()
 
     def _keep(self, proposal: Proposal) -> None:
-        if proposal.has_input:
+        if isinstance(proposal, CodeProposal) and proposal.has_input:
             self._kept.pop(_key_of(proposal), None)
             self._kept[_key_of(proposal)] = proposal
 
     def _forget(self, proposal: Proposal) -> None:
-        self._kept.pop(_key_of(proposal), None)
+        if isinstance(proposal, CodeProposal):
+            self._kept.pop(_key_of(proposal), None)
         proposal.discard()
 
 
-def _key_of(proposal: Proposal) -> tuple[type, str]:
+def _key_of(proposal: CodeProposal) -> tuple[type, str]:
     return type(proposal), proposal.subject.node_id or proposal.subject.document_id
 
 
-def _kind_of(action: str, subject: Subject) -> type[Proposal]:
+def _kind_of(action: str, subject: Subject) -> type[CodeProposal]:
     if action.startswith("edit"):
         return proposals.EditText
     if action == "delete":

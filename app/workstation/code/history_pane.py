@@ -5,10 +5,18 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from pando.app.workstation.code.messages import ChangeWanted, HistoryGrew, Viewed, Viewpoint
+from pando.app.workstation.code.messages import ChangeWanted, HistoryGrew, MergeWanted, Viewed, Viewpoint
 from pando.app.workstation.host_link import Loader, attempt, host_of, tell
 from pando.backend.model.refusal import Json
-from pando.backend.model.replies.events import Annotated, Connected, Event, HeadMoved, JobChanged, SnapshotAdded
+from pando.backend.model.replies.events import (
+    Annotated,
+    Connected,
+    Event,
+    ForksChanged,
+    HeadMoved,
+    JobChanged,
+    SnapshotAdded,
+)
 from pando.backend.model.replies.history import HeadStep, LargeSnapshots, Timeline
 from pando.backend.model.replies.jobs import JobMarks
 from pando.widgets.dialogs import Prompt
@@ -19,7 +27,10 @@ from pando.widgets.styled_text import set_titles
 
 
 class HistoryPane(HistoryGraph, FindInList):
-    """While it follows and the cursor is on the head, the cursor goes wherever the head does."""
+    """While it follows and the cursor is on the head, the cursor goes wherever the head does.
+
+    The same holds for the head of the fork that the person has chosen to view.
+    """
 
     FIND_IN = "summaries, authors, labels, tags and IDs"
     BINDING_GROUP_TITLE = "History"
@@ -39,6 +50,9 @@ class HistoryPane(HistoryGraph, FindInList):
         key("history-parent", "J", "parent", "parent", "Go to the parent"),
         key("history-child", "K", "child", "child", "Go to the newest child"),
         key("history-head", "at", "head", "head", "Go to the head"),
+        key("history-merge", "m", "merge", "merge", "Merge this snapshot's fork into yours"),
+        key("history-pick", "p", "apply('pick')", "pick", "Repeat this snapshot's change on the head"),
+        key("history-revert", "R", "apply('revert')", "revert", "Take this snapshot's change back, on the head"),
         key("history-copy", "y", "copy", "copy ID", "Copy the snapshot's ID"),
     ]
 
@@ -48,6 +62,8 @@ class HistoryPane(HistoryGraph, FindInList):
         self.border_title = "History"
         self._follows = True
         self._from_start = True
+        self._settled = self._large_settled = 0
+        self._own_fork = self._viewed_fork = ""
         self._awaited: int | None = None
         self._loader = Loader(self, self._load, lambda why: self.set_count(self.count, why))
         self._marks_loader = Loader(self, self._load_marks, lambda _: None)
@@ -59,34 +75,51 @@ class HistoryPane(HistoryGraph, FindInList):
         self._from_start |= isinstance(event, Connected)
         if isinstance(event, Connected) or (isinstance(event, JobChanged) and event.job.state != "running"):
             self._marks_loader.request()
-        if isinstance(event, Connected | SnapshotAdded | HeadMoved):
+        if isinstance(event, Connected | SnapshotAdded | HeadMoved | ForksChanged):
             self._loader.request()
         elif isinstance(event, Annotated) and (entry := self.entries.get(int(event.snapshot_id))):
             self.entries[entry.id] = replace(entry, title=event.title, label=event.label, tags=event.tags)
             self._rearrange()
 
     @property
-    def is_following(self) -> bool:
-        on_head = self.current.id == self.head if self.current else not self.entries
-        return self._follows and on_head and not self.filter
+    def _followed_fork(self) -> str | None:
+        if not self._follows or self.filter:
+            return None
+        if not self.current:
+            return None if self.entries else self._own_fork
+        names = (self._viewed_fork, self._own_fork)
+        return next((name for name in names if name in self.forks and self._head_of(name) == self.current.id), None)
+
+    def _head_of(self, fork: str) -> int:
+        return int(self.forks[fork].head) if fork in self.forks else self.head
+
+    def view_fork(self, name: str) -> None:
+        """Go to its head, and follow that."""
+        self._viewed_fork, self._follows, self.filter = name, True, ""
+        self._rearrange(self._head_of(name))
 
     async def _load(self) -> None:
         # After a lost connection even old snapshots are read again, since their annotations may have changed.
-        after = None if self._from_start else max(self.entries, default=None)
-        is_first, self._from_start, snapshots = self._from_start, False, []
-        while True:
-            page = await host_of(self).ask("pane-history", Timeline, afterId=after and str(after))
-            snapshots += page.snapshots
-            if page.exhausted:
-                break
-            after = snapshots[-1].id
+        is_first, self._from_start, own = self._from_start, False, host_of(self).fork
+        host, after = host_of(self).on(own), None if is_first or not self._settled else str(self._settled)
+        page = first = await host.ask("pane-history", Timeline, afterId=after)
+        while not page.exhausted:
+            page = await host.ask("pane-history", Timeline, afterId=page.snapshots[-1].snapshot_id)
+            first.snapshots += page.snapshots
+        snapshots = [entry for entry in first.snapshots if is_first or entry.id not in self.entries]
         if snapshots and self.folding:
             await self._load_large()
-        if snapshots or self.head != int(page.head):
-            follows, self.head = self.is_following, int(page.head)
+        forks = {fork.name: fork for fork in first.forks}
+        if snapshots or forks != self.forks or own != self._own_fork:
+            followed = self._followed_fork if own == self._own_fork else own
+            if own != self._own_fork or self._viewed_fork not in forks:
+                self._own_fork = self._viewed_fork = own
+            self.forks, self.checkout = forks, int(first.base_id)
+            self.head = int(forks[own].head if own in forks else first.head)
             self.add(snapshots)
-            self._rearrange(self.head if follows else None)
+            self._rearrange(None if followed is None else self._head_of(followed))
             self.post_message(HistoryGrew(is_first))
+        self._settled = int(first.settled_id)
         if self._awaited:
             self.go_when_listed(self._awaited)
 
@@ -97,12 +130,12 @@ class HistoryPane(HistoryGraph, FindInList):
             self.go_to(snapshot)
 
     async def _load_large(self) -> None:
-        page = LargeSnapshots([], exhausted=False)
+        page, after, settled = LargeSnapshots([], exhausted=False), self._large_settled, self._settled
         while not page.exhausted:
-            page = await host_of(self).ask(
-                "pane-large", LargeSnapshots, afterId=str(max(self.large)) if self.large else None
-            )
+            page = await host_of(self).ask("pane-large", LargeSnapshots, afterId=str(after) if after else None)
             self.large.update(map(int, page.snapshot_ids))
+            after = max(map(int, page.snapshot_ids), default=after)
+        self._large_settled = settled
 
     async def _load_marks(self) -> None:
         self.job_marks = (await host_of(self).ask("job-marks", JobMarks)).marks
@@ -118,12 +151,16 @@ class HistoryPane(HistoryGraph, FindInList):
             f"/{self.sought}" if self.sought else "",
             f"comparing with {self.compared}" if self.compared else "",
             "folded" if self.folding else "",
-            "following" if self.is_following else "",
+            self._following_words(),
         ]
         set_titles(self, subtitle=" · ".join(filter(None, notes)))
         if entry := self.current:
             against = self.compared if self.compared not in (None, entry.id) else self.before_run(entry)
             self.post_message(Viewed(Viewpoint(entry, against)))
+
+    def _following_words(self) -> str:
+        followed = self._followed_fork
+        return "" if followed is None else "following" if followed == self._own_fork else f"following {followed}"
 
     def back(self) -> bool:
         """Drop the search, or else the filter, or else the comparison, if there is one."""
@@ -166,10 +203,10 @@ class HistoryPane(HistoryGraph, FindInList):
             self._rearrange(entry.id)
 
     def action_follow(self) -> None:
-        self._follows = not self.is_following
+        self._follows = self._followed_fork is None
         if self._follows:
             self.filter = ""
-        self._rearrange(self.head if self._follows else None)
+        self._rearrange(self._head_of(self._viewed_fork) if self._follows else None)
 
     def go_to_match(self, direction: int) -> None:
         words, here = f"{self.sought} {self.filter}".lower().split(), self.current.id if self.current else 0
@@ -202,10 +239,26 @@ class HistoryPane(HistoryGraph, FindInList):
 
     def action_child(self) -> None:
         if entry := self.current:
-            children = (each.id for each in self.entries.values() if each.parent == entry.id)
+            children = (
+                each.id for each in self.entries.values() if entry.snapshot_id in (each.parent_id, each.merged_id)
+            )
             self._go_or_tell(max(children, default=None), f"No snapshot builds on {entry.id}.")
 
+    def action_merge(self) -> None:
+        if not (entry := self.current):
+            return
+        heads = [name for name, fork in self.forks.items() if fork.head == entry.snapshot_id]
+        if others := [name for name in (entry.fork, *heads) if name in self.forks and name != self._own_fork]:
+            self.post_message(MergeWanted("merge", others[0]))
+        else:
+            tell(self, f"Snapshot {entry.id} is on no other fork.")
+
+    def action_apply(self, action: str) -> None:
+        if entry := self.current:
+            self.post_message(MergeWanted(action, entry.snapshot_id, entry.title or entry.summary))
+
     def action_head(self) -> None:
+        self._viewed_fork = self._own_fork
         self._go_or_tell(self.head, "There is no snapshot yet.")
 
     def _go_or_tell(self, snapshot: int | None, why_not: str) -> None:

@@ -90,6 +90,15 @@ class Visit(Message):
 
 
 @dataclass
+class MergeWanted(Message):
+    """`source` is the fork to `merge`, or the snapshot to `pick` or `revert`, which has a `summary`."""
+
+    action: str
+    source: str
+    summary: str = ""
+
+
+@dataclass
 class Applied(Message):
     receipt: Receipt
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from textual.app import ComposeResult
 
 from pando.app.workstation.code.diff_list import DiffList, KeyedDialog
-from pando.app.workstation.code.proposals import EditText, Proposal
+from pando.app.workstation.code.proposals import EditText, Merge, Proposal
 from pando.app.workstation.host_link import Loader, attempt, host_of
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Place, Refusal
+from pando.backend.model.replies.checkout import Merged
 from pando.backend.model.replies.code import CodeSpot, Trial, TriedLine
 from pando.backend.model.replies.receipts import Receipt
 from pando.backend.model.text import counted
@@ -23,7 +24,7 @@ from pando.widgets.styled_text import set_titles
 _FROM_THE_CHECK = ("new-diagnostics", "binding-changed", "unsafe-invocation", "matched-by-shape", "load-order")
 _WITHOUT_A_HOST = ("host-lost", "host-stopped", "host-unavailable")
 # These hints speak of requests, which the person does not write.
-_AGENTS_WORDS = ("compilerCheck", "transaction", "browse-code", "pando-guide", "write-entry")
+_AGENTS_WORDS = ("compilerCheck", "transaction", "browse-code", "pando-guide", "write-entry", "conflicts: true")
 
 
 class Revise(NamedTuple):
@@ -54,6 +55,7 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
         key("preview-revise", "e", "revise", "revise", "Go on with what you entered", show=True),
         key("preview-overwrite", "O", "overwrite", "overwrite", "Preview your text over the newer one", show=True),
         key("preview-uncheck", "exclamation_mark", "uncheck", "unchecked", "Preview it without the check", show=True),
+        key("preview-mark", "m", "mark", "mark conflicts", "Preview it with the conflicts as marked drafts", show=True),
         key("preview-discard", "D", "discard", "discard", "Discard what you entered", show=True),
     ]
 
@@ -79,7 +81,8 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         code = self._refusal.code if self._refusal else ""
         return {
-            "apply": bool(self._receipt and self._receipt.changed_file_count),
+            "apply": bool(self._receipt and (self._receipt.changed_file_count or _conflict_count(self._receipt))),
+            "mark": code == "conflict" and isinstance(self._proposal, Merge),
             "revise": self._proposal.has_input and not self._is_applying,
             "discard": self._proposal.has_input and not self._is_applying,
             "overwrite": code == "changed-meanwhile",
@@ -94,7 +97,7 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
 
     async def _call(self, **options: object) -> Receipt:
         tool, arguments = self._proposal.request()
-        return await host_of(self).ask(tool, Receipt, **arguments, **options, compilerCheck=self._checked)
+        return await host_of(self).ask(tool, self._proposal.reply, **arguments, **options, compilerCheck=self._checked)
 
     async def _try(self) -> None:
         host, receipt, refusal = host_of(self), None, None
@@ -130,10 +133,13 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
             sentences = refusal.hint.replace("invocationArgument", "argument for the calls").split(". ")
             plain = (sentence for sentence in sentences if not any(word in sentence for word in _AGENTS_WORDS))
             yield from wrapped_rows(". ".join(plain), "muted", width)
-        elif (receipt := self._receipt) and receipt.changed_file_count:
+        elif (receipt := self._receipt) and (receipt.changed_file_count or _conflict_count(receipt)):
             is_checked, files = receipt.semantic_status == "checked", counted(receipt.changed_file_count, "file")
             mark = (" ✓ Checked", "checked strong") if is_checked else (" ! Not checked", "warning strong")
             yield Row([mark, (f" · {files} · on snapshot {self._head}", "muted")])
+            if count := _conflict_count(receipt):
+                text = f"It leaves {counted(count, 'conflict')} in the sibling, as marked drafts to resolve."
+                yield from wrapped_rows(text, "warning", width)
             for file in receipt.unjudged:
                 yield from wrapped_rows(f"Not judged: {file.path}. {file.reason}", "warning", width)
             if gaps := receipt.missing_child_count:
@@ -154,7 +160,7 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
                 yield Row(tried.runs, [(f"{place.line:>5}   ", "muted")], target=target)
         total = self._refusal.place_count if self._refusal else 0
         if self._receipt:
-            total = self._receipt.warning_count + self._receipt.missing_child_count
+            total = self._receipt.warning_count + self._receipt.missing_child_count + _conflict_count(self._receipt)
         if total > len(places):
             yield Row([(f"   and {total - len(places)} more", "muted")])
         if places:
@@ -198,6 +204,11 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
             self._proposal.read_in = self._head
             self._loader.request()
 
+    def action_mark(self) -> None:
+        if isinstance(self._proposal, Merge):
+            self._proposal.marks_conflicts = True
+            self._loader.request()
+
     def action_uncheck(self) -> None:
         self._checked = False
         self._loader.request()
@@ -214,7 +225,13 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
             discard("d")
 
 
+def _conflict_count(receipt: Receipt) -> int:
+    return receipt.conflict_count if isinstance(receipt, Merged) else 0
+
+
 def _remarks(receipt: Receipt) -> list[Place]:
-    places = [Place(warning.path, warning.line, warning.message) for warning in receipt.warnings]
+    conflicts = receipt.conflicts if isinstance(receipt, Merged) else []
+    places = [Place(conflict.path, conflict.line, conflict.message) for conflict in conflicts]
+    places += [Place(warning.path, warning.line, warning.message) for warning in receipt.warnings]
     places += [Place(gap.path, gap.line, f"The {gap.role} will be missing.") for gap in receipt.missing_children]
     return places[:PAGE_SIZE]

@@ -2,14 +2,18 @@
 
 import base64
 from dataclasses import dataclass
+from typing import ClassVar
 
 from textual.dom import DOMNode
 
+from pando.app.workstation.code.messages import MergeWanted
 from pando.app.workstation.editor import EditorFile
 from pando.app.workstation.host_link import host_of, tell
 from pando.backend.model.refusal import Json, Place, Refusal
 from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.checkout import Merged
 from pando.backend.model.replies.code import CodeSpot, EditableText, MoveTargets, Subject, TouchRow
+from pando.backend.model.replies.receipts import Receipt
 from pando.widgets.dialogs import Picker, Prompt
 from pando.widgets.parameter_dialog import Parameter, ParameterDialog
 from pando.widgets.row_list import Row
@@ -17,13 +21,12 @@ from pando.widgets.row_list import Row
 
 @dataclass(eq=False)
 class Proposal:
-    """One that `has_input` can be revised, and is kept. `line` is where the cursor was."""
+    """One that `has_input` can be revised, and is kept."""
 
     node: DOMNode
-    subject: Subject
-    line = 1
     has_input = True
     kept_in = ""
+    reply: ClassVar[type[Receipt]] = Receipt
 
     @property
     def title(self) -> str:
@@ -41,7 +44,36 @@ class Proposal:
         pass
 
 
-class Rename(Proposal):
+@dataclass(eq=False)
+class Merge(Proposal):
+    """Of a fork, or of one snapshot's change, forwards or backwards."""
+
+    wanted: MergeWanted
+    marks_conflicts = False
+    has_input = False
+    reply = Merged
+
+    @property
+    def title(self) -> str:
+        wanted, own = self.wanted, host_of(self.node).fork
+        if wanted.action == "merge":
+            return f"Merge {wanted.source} into {own}"
+        return f"{wanted.action.capitalize()} snapshot {wanted.source} on {own}: {wanted.summary}"
+
+    def request(self) -> tuple[str, Json]:
+        field = "name" if self.wanted.action == "merge" else "snapshotId"
+        return "fork", {"action": self.wanted.action, field: self.wanted.source, "conflicts": self.marks_conflicts}
+
+
+@dataclass(eq=False)
+class CodeProposal(Proposal):
+    """`line` is where the cursor was."""
+
+    subject: Subject
+    line = 1
+
+
+class Rename(CodeProposal):
     _name = ""
 
     @property
@@ -60,7 +92,7 @@ class Rename(Proposal):
         return True
 
 
-class MoveEntry(Proposal):
+class MoveEntry(CodeProposal):
     _path = ""
 
     @property
@@ -79,7 +111,7 @@ class MoveEntry(Proposal):
         return True
 
 
-class MoveSymbol(Proposal):
+class MoveSymbol(CodeProposal):
     _path = ""
 
     @property
@@ -104,7 +136,7 @@ class MoveSymbol(Proposal):
         return [*new, *rows] if found.is_new else rows, ""
 
 
-class ChangeParameters(Proposal):
+class ChangeParameters(CodeProposal):
     _final: list[Parameter] | None = None
 
     @property
@@ -131,7 +163,7 @@ class ChangeParameters(Proposal):
         return True
 
 
-class Delete(Proposal):
+class Delete(CodeProposal):
     has_input = False
 
     @property
@@ -149,7 +181,7 @@ class Delete(Proposal):
 
 
 @dataclass(eq=False)
-class Restore(Proposal):
+class Restore(CodeProposal):
     touch: TouchRow
     keep_names: bool
     has_input = False
@@ -164,7 +196,7 @@ class Restore(Proposal):
         return "restore", {"of": of, "snapshotId": self.touch.snapshot_id, "keepNames": self.keep_names}
 
 
-class EditText(Proposal):
+class EditText(CodeProposal):
     """The text stays in its file until it is applied or discarded, so it outlasts even the workstation."""
 
     _file: EditorFile | None = None

@@ -18,8 +18,10 @@ from pando.app.workstation.host_link import attempt, clock_of, tell
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import CODE
 from pando.backend.model.replies.base import to_wire
+from pando.backend.model.replies.checkout import Merged
 from pando.backend.model.replies.code import CodeSpot, Found, Subject
 from pando.backend.model.replies.events import Connected, Event
+from pando.backend.model.text import counted
 from pando.widgets.cached_widget import Retained
 from pando.widgets.keys import key, key_for
 
@@ -178,12 +180,21 @@ class CodeScreen(WorkstationScreen):
             self.nodes.reveal(message.place)
         self.bring_forward(self.detail.source if message.place else self.detail.change)
 
+    def on_merge_wanted(self, message: messages.MergeWanted) -> None:
+        from pando.app.workstation.code.proposals import Merge
+
+        self._editing.preview(Merge(self, message))
+
     def on_applied(self, message: messages.Applied) -> None:
         snapshot, undo = message.receipt.snapshot_id, key_for(self, "history-undo", "u")
         self.history.go_when_listed(int(snapshot))
         if message.receipt.node_id:
             self.nodes.reveal(CodeSpot(message.receipt.document_id, message.receipt.node_id))
-        tell(self, f"Applied as snapshot {snapshot}. {undo} in History undoes it.")
+        if isinstance(message.receipt, Merged) and (count := message.receipt.conflict_count):
+            advice = "Resolve the marked drafts in the sibling, or ask an agent to."
+            tell(self, f"Applied as snapshot {snapshot}, with {counted(count, 'conflict')}. {advice}", refused=True)
+        else:
+            tell(self, f"Applied as snapshot {snapshot}. {undo} in History undoes it.")
 
     def action_resume_edit(self) -> None:
         self._editing.resume()

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from pando.app.workstation.host_link import Loader, host_of, tell
 from pando.app.workstation.switches import Switches
-from pando.backend.model.replies.events import HeadMoved, JobChanged, SiblingChanged
+from pando.backend.model.replies.events import Event, HeadMoved, JobChanged, SiblingChanged
 from pando.backend.model.replies.jobs import SiblingState
+from pando.backend.model.snapshots import MAIN
 from pando.backend.model.text import counted
 from pando.widgets.keys import key
 from pando.widgets.row_list import Row
-from pando.widgets.styled_text import set_titles
+from pando.widgets.styled_text import plain, set_titles
 
 _MODES = {"fuse": "FUSE mount", "folder": "real folder"}
 
@@ -29,12 +30,19 @@ class SiblingPane(Switches):
         # The sibling may take long over its dependencies, and the switches do not wait for it.
         self.loaders.append(Loader(self, self._load_sibling, self._say))
 
+    def hear(self, event: Event) -> None:
+        if not isinstance(event, HeadMoved | JobChanged | SiblingChanged) or event.fork == host_of(self).fork:
+            super().hear(event)
+
     def on_resize(self) -> None:
         self.draw()
 
     async def _load_sibling(self) -> None:
+        fork = host_of(self).fork
         self._sibling = sibling = await host_of(self).ask("sibling", SiblingState)
-        set_titles(self, subtitle=_MODES[sibling.mode])
+        set_titles(
+            self, title=plain("Sibling" if fork == MAIN else f"Sibling of {fork}"), subtitle=_MODES[sibling.mode]
+        )
         self._say("")
 
     def _say(self, trouble: str) -> None:

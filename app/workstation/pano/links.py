@@ -17,7 +17,7 @@ from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.code import FoundPlaces
 from pando.backend.model.replies.history import SnapshotSummary
 from pando.backend.model.replies.pano import PanoState
-from pando.backend.model.snapshots import PERSON
+from pando.backend.model.snapshots import MAIN, PERSON
 from pando.backend.pano.validation import SUPERVISOR
 
 
@@ -29,8 +29,11 @@ class Followed(Message):
     origin: str = PERSON.name
 
 
-async def jump(node: DOMNode, kind: str, number: str, origin: str) -> None:
-    """Snapshots, nodes and reviews count anew in each workspace, so a link means those of the one that wrote it."""
+async def jump(node: DOMNode, kind: str, number: str, origin: str, seen_in: int = 0) -> None:
+    """Snapshots, nodes and reviews count anew in each workspace, so a link means those of the one that wrote it.
+
+    A node is shown at the head: that of the fork which made snapshot `seen_in`, or else the person's.
+    """
     app, host = node.app, host_of(node)
     if origin not in (PERSON.name, SUPERVISOR, (await host.ask("pano-state", PanoState)).workspace):
         raise Refusal("not-found", f"That {kind} is in the workspace {origin}.", "Follow the link from there.")
@@ -50,6 +53,8 @@ async def jump(node: DOMNode, kind: str, number: str, origin: str) -> None:
         code.bring_forward(code.history)
     else:
         head = (await host.ask("pane-head", SnapshotSummary)).snapshot_id
+        if (seen := code.history.entries.get(seen_in)) and seen.fork not in (MAIN, host.fork):
+            head = code.history.forks[seen.fork].head if seen.fork in code.history.forks else seen.snapshot_id
         found = (await host.ask("pane-find", FoundPlaces, snapshotId=head, text=f"#{number}")).places
         if not found or found[0].kind == "directory" or int(head) not in code.history.entries:
             raise missing

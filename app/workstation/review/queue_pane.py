@@ -17,7 +17,11 @@ _CLOSED_SHOWN = 100
 
 
 class QueuePane(LineList):
-    """The open reviews, then the latest closed ones. No event takes the cursor off a review that is in sight."""
+    """The open reviews, then the latest closed ones.
+
+    No event takes the cursor off an open review that is in sight. From one that has been decided, it goes on to the
+    next of the same author when that arrives.
+    """
 
     BINDING_GROUP_TITLE = "Review queue"
     BINDINGS = [key("queue-view", "enter,l,right", "screen.read", "read", "Read this review's diff", show=True)]
@@ -53,7 +57,10 @@ class QueuePane(LineList):
         waiting = [entry for entry in page.reviews if entry.state == "open"]
         if len(waiting) < page.open_count:
             waiting = (await host_of(self).ask("review-list", ReviewList, state="open", limit=500)).reviews
-        current, self._wanted = self._wanted or (self.current and self.current.review_id), None
+        current, self._wanted = (
+            self._wanted or self._successor(waiting) or (self.current and self.current.review_id),
+            None,
+        )
         self.entries = [*waiting, *(entry for entry in page.reviews if entry.state != "open")]
         self.set_count(len(self.entries), "Nothing is waiting.")
         stays = (index for index, entry in enumerate(self.entries) if entry.review_id == current)
@@ -62,6 +69,13 @@ class QueuePane(LineList):
         self.place_cursor(0 if is_unseen_and_closed else index)
         set_titles(self, subtitle=f"{page.open_count} open" if self.entries else "")
         self.moved()
+
+    def _successor(self, waiting: list[ReviewEntry]) -> str | None:
+        if not (current := self.current) or current.state in ("open", "superseded"):
+            return None
+        known = {entry.review_id for entry in self.entries}
+        arrived = (entry for entry in waiting if entry.review_id not in known and entry.author == current.author)
+        return next((entry.review_id for entry in arrived), None)
 
     def runs_at(self, index: int, width: int) -> list[Run]:
         return entry_runs(self.entries[index], self._clock(), width)

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pando.backend.model.replies.base import Reply
 from pando.backend.model.replies.code import Found
+from pando.backend.model.snapshots import MAIN
 
 
 class Attachment(Found, kw_only=True):
@@ -20,7 +21,7 @@ class LastRead(Attachment, kw_only=True):
 
 
 class AgentState(Reply):
-    """The counts are since the host started."""
+    """The counts are since the host started. `number` says how many agents came to the workspace before it."""
 
     name: str
     connected: bool
@@ -31,6 +32,8 @@ class AgentState(Reply):
     last_call_at: str | None
     last_edit_at: str | None
     last_read: LastRead | None
+    number: int
+    fork: str
 
 
 class AgentStates(Reply):
@@ -101,6 +104,7 @@ class ActivityEntry(Reply):
     session_change: int = 0
     text: str = ""
     message: str = ""
+    fork: str = MAIN
 
 
 class ActivityEntries(Reply):

@@ -1,6 +1,7 @@
 """Forks."""
 
 from pando.backend.model.replies.base import Reply
+from pando.backend.model.replies.receipts import ReportedPlace
 
 
 class ForkEntry(Reply, kw_only=True):
@@ -31,3 +32,29 @@ class DroppedFork(Reply):
 
     name: str
     head: str
+
+
+class ForkHead(Reply):
+    """`agent` works there, or did last."""
+
+    name: str
+    head: str
+    agent: str = ""
+
+
+class ForkHeads(Reply):
+    """`main` comes first."""
+
+    forks: list[ForkHead]
+
+
+class ForkConflict(Reply):
+    """Two forks whose heads would conflict if they were merged now. `places` are the first few."""
+
+    forks: tuple[str, str]
+    places: list[ReportedPlace]
+    place_count: int
+
+
+class ForkConflictList(Reply):
+    conflicts: list[ForkConflict]

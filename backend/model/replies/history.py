@@ -1,11 +1,15 @@
 """Snapshots and the moves of the head."""
 
 from pando.backend.model.replies.base import Reply
-from pando.backend.model.snapshots import HistoryType, SemanticStatus, Snapshot
+from pando.backend.model.replies.forks import ForkHead
+from pando.backend.model.snapshots import MAIN, HistoryType, SemanticStatus, Snapshot
 
 
 class SnapshotSummary(Reply, eq=False):
-    """`pane-head` gives one without its annotation. `tagCount` is there if some tags are left out."""
+    """`pane-head` gives one without its annotation. `tagCount` is there if some tags are left out.
+
+    Only `pane-history` gives `baseId`, and the `fork` on which it was made unless that is `main`.
+    """
 
     snapshot_id: str
     parent_id: str | None
@@ -21,6 +25,7 @@ class SnapshotSummary(Reply, eq=False):
     tag_count: int = 0
     base_id: str = ""
     merged_id: str = ""
+    fork: str = MAIN
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> "SnapshotSummary":
@@ -40,9 +45,17 @@ class SnapshotSummary(Reply, eq=False):
 
 
 class Timeline(Reply):
+    """`head` is that of the caller's fork, and `baseId` the newest base.
+
+    Forks store their snapshots out of order. So to hear of all new ones, ask after the first page's `settledId`.
+    """
+
     head: str
     snapshots: list[SnapshotSummary]
     exhausted: bool
+    settled_id: str
+    base_id: str
+    forks: list[ForkHead]
 
 
 class LargeSnapshots(Reply):

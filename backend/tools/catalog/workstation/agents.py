@@ -52,10 +52,13 @@ def _agents(call: Call, _: Request) -> AgentStates:
     stats = dict.fromkeys(call.workspace.store.agents.names(MAX_LISTED_AGENTS), AgentStats())
     stats |= call.workspace.service(Presence).by_agent()
     names = sorted(stats, key=lambda name: (not stats[name].sessions, not stats[name].calls, name))
-    return AgentStates([_agent(call.workspace, name, stats[name]) for name in names[:MAX_LISTED_AGENTS]])
+    numbers = call.workspace.store.agents.numbers()
+    return AgentStates(
+        [_agent(call.workspace, name, stats[name], numbers.get(name, 0)) for name in names[:MAX_LISTED_AGENTS]]
+    )
 
 
-def _agent(workspace: Workspace, name: str, stats: AgentStats) -> AgentState:
+def _agent(workspace: Workspace, name: str, stats: AgentStats, number: int) -> AgentState:
     return AgentState(
         name=name,
         connected=stats.sessions > 0,
@@ -66,6 +69,8 @@ def _agent(workspace: Workspace, name: str, stats: AgentStats) -> AgentState:
         last_call_at=stats.last_call_at,
         last_edit_at=stats.last_edit_at,
         last_read=_last_read(workspace, stats),
+        number=number,
+        fork=workspace.store.forks.of_agent(name),
     )
 
 

@@ -1,17 +1,25 @@
 """The tools behind the history graph."""
 
+from pando.backend.agents.assignments import Assignments
 from pando.backend.browse.history_pages import summaries_of
 from pando.backend.model.ids import SnapshotId
-from pando.backend.model.limits import HISTORY_PAGE_ROWS, MAX_FOLDED_FILES
+from pando.backend.model.limits import HISTORY_PAGE_ROWS, MAX_FOLDED_FILES, PAGE_SIZE
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.forks import ForkConflict, ForkConflictList, ForkHead, ForkHeads
 from pando.backend.model.replies.history import HeadStep, LargeSnapshots, SnapshotSummary, Timeline
+from pando.backend.model.replies.receipts import ReportedPlace
 from pando.backend.model.requests import Id, Request, optional_id
+from pando.backend.model.text import printable
 from pando.backend.tools.tool import Call, Tool
 from pando.backend.workspace.descent import split
 
 
 class TimelineRequest(Request, frozen=True):
     after_id: Id | None = None
+
+
+class HeadRequest(Request, frozen=True):
+    snapshot_id: Id | None = None
 
 
 class _Undone:
@@ -22,13 +30,29 @@ class _Undone:
 
 def _timeline(call: Call, request: TimelineRequest) -> Timeline:
     workspace = call.workspace
-    # The head is read first, so that it is always among the snapshots.
-    head = workspace.head
-    snapshots = workspace.store.history.since(optional_id(request.after_id) or 0, HISTORY_PAGE_ROWS)
+    history = workspace.store.history
+    # These are read first, so that they are always among the snapshots.
+    settled, head, base, forks = history.settled_id, workspace.head, history.base_id, _heads(call, request).forks
+    snapshots = history.since(optional_id(request.after_id) or 0, HISTORY_PAGE_ROWS)
     summaries = summaries_of(workspace, snapshots)
     for summary, snapshot in zip(summaries, snapshots, strict=True):
-        summary.base_id = str(snapshot.base_id)
-    return Timeline(str(head), summaries, len(snapshots) < HISTORY_PAGE_ROWS)
+        summary.base_id, summary.fork = str(snapshot.base_id), snapshot.fork
+    return Timeline(str(head), summaries, len(snapshots) < HISTORY_PAGE_ROWS, str(settled), str(base), forks)
+
+
+def _heads(call: Call, _: Request) -> ForkHeads:
+    heads, assignments = call.workspace.store.forks.heads(), call.workspace.service(Assignments)
+    return ForkHeads([ForkHead(name, str(head), assignments.agent_on(name) or "") for name, head in heads.items()])
+
+
+def _conflicts(call: Call, _: Request) -> ForkConflictList:
+    from pando.backend.edits.fork_conflicts import ForkConflicts
+
+    conflicts = []
+    for pair, places in call.workspace.service(ForkConflicts).pairs().items():
+        first = [ReportedPlace(printable(each.path), each.line, printable(each.message)) for each in places[:PAGE_SIZE]]
+        conflicts.append(ForkConflict(pair, first, len(places)))
+    return ForkConflictList(conflicts)
 
 
 def _large(call: Call, request: TimelineRequest) -> LargeSnapshots:
@@ -37,8 +61,8 @@ def _large(call: Call, request: TimelineRequest) -> LargeSnapshots:
     return LargeSnapshots([str(each) for each in found], len(found) < HISTORY_PAGE_ROWS)
 
 
-def _head(call: Call, _: Request) -> SnapshotSummary:
-    return SnapshotSummary.of(call.workspace.snapshot(call.workspace.head))
+def _head(call: Call, request: HeadRequest) -> SnapshotSummary:
+    return SnapshotSummary.of(call.workspace.snapshot(optional_id(request.snapshot_id) or call.workspace.head))
 
 
 def _undo(call: Call, _: Request) -> HeadStep:
@@ -70,7 +94,9 @@ def _redo(call: Call, _: Request) -> HeadStep:
 TOOLS = [
     Tool("pane-history", "List every branch's snapshots, oldest first.", TimelineRequest, _timeline, "person", True),
     Tool("pane-large", "List the snapshots that are too large to fold.", TimelineRequest, _large, "person", True),
-    Tool("pane-head", "Describe the head.", Request, _head, "person", True),
+    Tool("pane-head", "Describe the head, or another snapshot.", HeadRequest, _head, "person", True),
+    Tool("pane-forks", "List the head of each fork.", Request, _heads, "person", True),
+    Tool("pane-conflicts", "List the pairs of forks that would conflict.", Request, _conflicts, "person", True),
     Tool("undo", "Select the head's parent.", Request, _undo, "person"),
     Tool("redo", "Select the child that was undone, or else the newest.", Request, _redo, "person"),
 ]

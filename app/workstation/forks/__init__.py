@@ -1,0 +1,1 @@
+"""The list of forks, and the copies of their drafts."""

@@ -1,0 +1,181 @@
+"""The list of forks, which opens over any screen."""
+
+from collections.abc import Callable
+
+from textual.app import ComposeResult
+from textual.message import Message
+
+from pando.app.workstation.code.diff_list import KeyedDialog
+from pando.app.workstation.code.messages import MergeWanted
+from pando.app.workstation.code.screen import CodeScreen
+from pando.app.workstation.forks.draft_copies import choose_copy
+from pando.app.workstation.host_link import HostEvent, Loader, attempt, host_of, tell
+from pando.app.workstation.questions import ask
+from pando.app.workstation.status import Status
+from pando.backend.model.replies.events import Connected, ForksChanged, HeadMoved, JobChanged, SiblingChanged
+from pando.backend.model.replies.forks import DroppedFork, ForkConflict, ForkEntry, ForkList
+from pando.backend.model.replies.history import SnapshotSummary
+from pando.backend.model.replies.jobs import JobMark, JobMarks
+from pando.backend.model.snapshots import MAIN
+from pando.backend.model.text import counted
+from pando.widgets.bars import KeyBar
+from pando.widgets.fork_rows import detail_rows, fork_runs, heading_runs
+from pando.widgets.keys import key
+from pando.widgets.question import Answer, Question
+from pando.widgets.row_list import Row, RowList
+
+_EVENTS = (Connected, ForksChanged, HeadMoved, JobChanged, SiblingChanged)
+
+
+class ForkTable(RowList[ForkEntry]):
+    RESTING = "resting"
+
+    class Moved(Message):
+        pass
+
+    def is_stop(self, index: int) -> bool:
+        return self.rows[index].target is not None
+
+    def moved(self) -> None:
+        self.post_message(self.Moved())
+
+    def action_choose(self) -> None:
+        self.call_next(self.run_action, "screen.view")
+
+
+class ForksDialog(KeyedDialog[None]):
+    """The cursor stays on its fork. Below the list is what else there is to say about that one."""
+
+    DEFAULT_CSS = """
+    ForksDialog ForkTable { height: 2; max-height: 55%; }
+    ForksDialog #about { border-top: solid $pando-line; }
+    ForksDialog #about:focus { border-top: solid $primary; }
+    """
+    BINDING_GROUP_TITLE = "Forks"
+    BINDINGS = [
+        key("fork-view", "enter", "view", "view", "Follow this fork in History. No head moves", show=True),
+        key("fork-merge", "m", "merge", "merge", "Merge this fork into yours. It shows a preview", show=True),
+        key("fork-work", "w", "work", "work here", "Make this the fork that your keys act on", show=True),
+        key("fork-drop", "d", "drop", "drop", "Drop this fork. It asks first", show=True),
+        key("fork-drafts", "C", "drafts", "copies", "List the copies of this fork's drafts", show=True),
+        key("fork-pane", "tab,shift+tab", "app.focus_next", "pane", "Go to the details, or back"),
+    ]
+
+    def __init__(self, status: Status, work_on: Callable[[str], None]) -> None:
+        super().__init__("Forks")
+        self._status, self._work_on = status, work_on
+        self._table, self._about = ForkTable(), RowList[None](id="about")
+        self._table.placeholder = "Looking at the forks…"
+        self._forks: list[ForkEntry] = []
+        self._heads: dict[str, SnapshotSummary] = {}
+        self._marks: dict[str, JobMark] = {}
+        self._loader = Loader(self, self._load, lambda why: tell(self, why, refused=True))
+
+    def compose(self) -> ComposeResult:
+        with self.frame:
+            yield from (self._table, self._about, KeyBar())
+
+    def on_mount(self) -> None:
+        self._loader.request()
+
+    def on_host_event(self, message: HostEvent) -> None:
+        if isinstance(message.event, _EVENTS):
+            self._loader.request()
+
+    def on_conflicts_known(self) -> None:
+        self._draw()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._draw)
+
+    def on_fork_table_moved(self) -> None:
+        self._draw_details()
+
+    async def _load(self) -> None:
+        host = host_of(self).on(MAIN)
+        forks = (await host.ask("fork", ForkList, action="list")).forks
+        self._marks = (await host.ask("job-marks", JobMarks)).marks
+        for fork in forks:
+            if fork.head not in self._heads:
+                self._heads[fork.head] = await host.ask("pane-head", SnapshotSummary, snapshotId=fork.head)
+        self._forks = forks
+        self._draw()
+
+    def _conflicts_of(self, fork: ForkEntry) -> list[ForkConflict]:
+        return [conflict for conflict in self._status.conflicts if fork.name in conflict.forks]
+
+    def _draw(self) -> None:
+        if not self._forks:
+            return
+        table, own, width = self._table, host_of(self).fork, self._about.size.width
+        chosen = table.target.name if table.target else next((it.name for it in self._forks if it.name != own), own)
+        rows: list[Row[ForkEntry]] = [Row(heading_runs(width))]
+        for fork in self._forks:
+            facts = (fork, self._heads[fork.head], self._marks.get(fork.head), width)
+            runs = fork_runs(*facts, is_own=fork.name == own, conflicts=bool(self._conflicts_of(fork)))
+            rows.append(Row(runs, target=fork))
+        table.rows, table.styles.height = rows, len(rows)
+        table.set_count(len(rows))
+        names = [fork.name for fork in self._forks]
+        table.place_cursor(names.index(chosen) + 1 if chosen in names else max(table.cursor, 1))
+        self._draw_details()
+
+    def _draw_details(self) -> None:
+        if fork := self._table.target:
+            rows = list(detail_rows(fork, self._heads[fork.head], self._conflicts_of(fork), self._about.size.width))
+            if len(self._forks) == 1:
+                rows += [Row([]), Row([(" Agents that work at the same time get a fork each.", "muted")])]
+            if rows != self._about.rows:
+                self._about.show_rows(rows)
+
+    def _on_code_screen(self, act: Callable[[CodeScreen], object]) -> None:
+        app = self.app
+
+        async def go() -> None:
+            await self.dismiss()
+            await app.switch_mode(str(CodeScreen.NUMBER))
+            if isinstance(app.screen, CodeScreen):
+                app.screen.bring_forward(app.screen.history)
+                act(app.screen)
+
+        attempt(app, go)
+
+    def action_view(self) -> None:
+        if fork := self._table.target:
+            self._on_code_screen(lambda code: code.history.view_fork(fork.name))
+
+    def action_merge(self) -> None:
+        if (fork := self._table.target) and fork.name == host_of(self).fork:
+            tell(self, f"You work on {fork.name}. Choose the fork to merge into it.")
+        elif fork:
+            self._on_code_screen(lambda code: code.post_message(MergeWanted("merge", fork.name)))
+
+    def action_work(self) -> None:
+        if fork := self._table.target:
+            self._work_on(fork.name)
+            tell(self, f"Your edits, undos and jobs are on {fork.name} now.")
+            self.dismiss()
+
+    def action_drafts(self) -> None:
+        if fork := self._table.target:
+            attempt(self, lambda: choose_copy(self, host_of(self).on(fork.name)))
+
+    def action_drop(self) -> None:
+        if not (fork := self._table.target):
+            return
+        if fork.name == MAIN:
+            tell(self, f"{MAIN} cannot be dropped.")
+            return
+
+        async def drop(answer: str) -> None:
+            if answer == "y":
+                dropped = await host_of(self).on(MAIN).ask("fork", DroppedFork, action="drop", name=fork.name)
+                tell(self, f"Dropped {fork.name}. Its work is in snapshot {dropped.head}.")
+
+        lines = [
+            f"It has {counted(fork.changed_file_count, 'changed file')}. Its snapshots and drafts stay in history.",
+            "Its folder is removed, with the ignored files and the git repository in it.",
+        ]
+        if any(agent.connected and agent.fork == fork.name for agent in self._status.agents):
+            lines.append("An agent is working there, and will be told.")
+        ask(self, Question(f"Drop fork {fork.name}?", lines, [Answer("n", "Keep it"), Answer("y", "Drop it")]), drop)
