@@ -5,6 +5,7 @@ import copy
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import Any, Protocol, cast
 
 from textual.dom import DOMNode
@@ -40,6 +41,10 @@ class HostLink:
         link = copy.copy(self)
         link.fork = fork
         return link
+
+    def brief_path(self, path: str) -> str:
+        """From the checkout, for a folder that is beside it."""
+        return f"../{Path(path).name}" if Path(path).parent == self.client.locations.checkout.parent else path
 
     async def connect(self) -> None:
         await asyncio.to_thread(self.client.connect)

@@ -53,9 +53,9 @@ def colour_of(person, word):
 
 
 def assert_as_recorded(person, name):
-    """Record it anew with PANDO_RECORD_SCREENS=1. Times, sizes and temporary folders are left out."""
+    """Record it anew with PANDO_RECORD_SCREENS=1. The activity's rows, with their times, are left out."""
     text = re.sub(r"\d\d \w{3} \d\d:\d\d", "01 Jan 00:00", person.text())
-    kept = (line.rstrip() for line in text.split("\n") if not re.search(r"\d\d:\d\d:\d\d|-pando-", line))
+    kept = (line.rstrip() for line in text.split("\n") if not re.search(r"\d\d:\d\d:\d\d", line))
     text, recorded = "\n".join(kept) + "\n", TESTS / "workstation/screens" / name
     if os.environ.get("PANDO_RECORD_SCREENS"):
         recorded.write_text(text, "utf-8")

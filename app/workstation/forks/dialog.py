@@ -96,6 +96,7 @@ class ForksDialog(KeyedDialog[None]):
         forks = (await host.ask("fork", ForkList, action="list")).forks
         self._marks = (await host.ask("job-marks", JobMarks)).marks
         for fork in forks:
+            fork.path = host.brief_path(fork.path)
             if fork.head not in self._heads:
                 self._heads[fork.head] = await host.ask("pane-head", SnapshotSummary, snapshotId=fork.head)
         self._forks = forks

@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Iterator
-from pathlib import Path
 
 from pando.app.workstation.host_link import Loader, host_of, tell
 from pando.app.workstation.switches import Switches
@@ -60,9 +59,7 @@ class SiblingPane(Switches):
 
     def _sibling_rows(self) -> Iterator[Row]:
         if self._sibling:
-            path, room = self._sibling.path, max(self.size.width - 2, 10)
-            if Path(path).parent == host_of(self).client.locations.checkout.parent:
-                path = f"../{Path(path).name}"
+            path, room = host_of(self).brief_path(self._sibling.path), max(self.size.width - 2, 10)
             yield Row([(f" {path if len(path) <= room else '…' + path[1 - room :]}", "folder")])
             if drafts := self._sibling.draft_count:
                 yield Row([(f" {counted(drafts, 'draft')}: ", "warning"), (", ".join(self._sibling.drafts), "")])
