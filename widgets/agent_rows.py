@@ -12,7 +12,7 @@ from pando.widgets.activity_rows import size_words
 from pando.widgets.history_graph import age, fork_run
 from pando.widgets.node_browser import glyph_of
 from pando.widgets.row_list import Row
-from pando.widgets.styled_text import Run, clipped, spread, visible
+from pando.widgets.styled_text import Run, clipped, spread, visible, width_of
 
 IDLE_SECONDS = 15
 
@@ -38,12 +38,10 @@ def place_runs(place: Found) -> list[Run]:
 
 def agent_rows(agent: AgentState, now: datetime, width: int, *, with_fork: bool) -> Iterator[Row]:
     words, meaning = state_of(agent, now)
-    yield Row(
-        spread([(f" {agent.name}", f"{agent_meaning(agent.name)} strong")], [(f" {words} ", meaning)], width),
-        target=agent,
-    )
+    name = [(f" {agent.name}", f"{agent_meaning(agent.name)} strong")]
     if with_fork:
-        yield Row(clipped([("   on ", "muted"), fork_run(agent.fork, agent.name)], width))
+        name += [(" ", ""), fork_run(agent.fork, agent.name, max(width - width_of(name) - len(words) - 5, 6))]
+    yield Row(spread(name, [(f" {words} ", meaning)], width), target=agent)
     if agent.waiting_for:
         yield Row([(f"   for {agent.waiting_for}", "warning")])
     if read := agent.last_read:

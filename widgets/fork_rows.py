@@ -28,7 +28,7 @@ def bar_runs(forks: Sequence[ForkHead], own: str, conflicts: Sequence[ForkConfli
             (short_name(name, 13), fork_meaning(name, agents.get(name, ""))) for name in conflicts[0].forks
         )
         file = conflicts[0].places[0].path.rpartition("/")[2]
-        count = f"{len(conflicts)} conflicts" if len(conflicts) > 1 else "conflict"
+        count = f"conflict 1/{len(conflicts)}" if len(conflicts) > 1 else "conflict"
         alarm = [(f"  ≠ {count}: ", "refused strong"), first, (" and ", ""), second, (f" in {file}", "")]
     others = [fork for fork in forks if fork.name != own]
     for index, fork in enumerate(others):

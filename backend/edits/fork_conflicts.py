@@ -2,7 +2,7 @@
 
 import itertools
 
-from pando.backend.diff.merge_lines import CHECKOUT
+from pando.backend.diff.merge_lines import Labels
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.merge.plan import plan_merge
 from pando.backend.edits.merge_origin import origin_of
@@ -13,6 +13,8 @@ from pando.backend.model.refusal import Place
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
+_Head = tuple[str, SnapshotId]
+
 
 class ForkConflicts:
     """Use `workspace.service(ForkConflicts)`. It takes no lock, and sees heads but not drafts.
@@ -22,19 +24,22 @@ class ForkConflicts:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._known: Cache[tuple[SnapshotId, SnapshotId], list[Place]] = Cache(1024)
+        self._known: Cache[tuple[_Head, _Head], list[Place]] = Cache(1024)
 
     def pairs(self) -> dict[tuple[str, str], list[Place]]:
         """The places that conflict, for each pair of forks that has some."""
         pairs = itertools.combinations(self._workspace.store.forks.heads().items(), 2)
-        found = {(first, second): self.places(ours, theirs) for (first, ours), (second, theirs) in pairs}
+        found = {(ours[0], theirs[0]): self._places(ours, theirs) for ours, theirs in pairs}
         return {pair: places for pair, places in found.items() if places}
 
-    def places(self, ours: SnapshotId, theirs: SnapshotId) -> list[Place]:
+    def _places(self, ours: _Head, theirs: _Head) -> list[Place]:
         known = self._known.get((ours, theirs))
-        return self._known.put((ours, theirs), self._try(ours, theirs)) if known is None else known
+        if known is None:
+            labels = Labels(f"fork {ours[0]}", f"fork {theirs[0]}")
+            known = self._known.put((ours, theirs), self._try(ours[1], theirs[1], labels))
+        return known
 
-    def _try(self, our_id: SnapshotId, their_id: SnapshotId) -> list[Place]:
+    def _try(self, our_id: SnapshotId, their_id: SnapshotId, labels: Labels) -> list[Place]:
         origin = origin_of(self._workspace, [our_id], [their_id])
         ours, theirs = self._workspace.view(our_id), self._workspace.view(their_id)
         our_paths, their_paths = _touched(origin, ours), _touched(origin, theirs)
@@ -43,7 +48,7 @@ class ForkConflicts:
         removes = any(any(NodeChanges.between(origin, side).removed_declarations()) for side in (ours, theirs))
         if not removes and our_paths.isdisjoint(their_paths):
             return []
-        conflicts = plan_merge(Candidate(ours, checked=removes), origin, theirs, CHECKOUT)
+        conflicts = plan_merge(Candidate(ours, checked=removes), origin, theirs, labels)
         return [conflict.place for conflict in conflicts]
 
 

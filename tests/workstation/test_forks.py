@@ -155,7 +155,7 @@ async def test_reviews_say_their_fork_and_the_cursor_goes_on_to_the_next_attempt
     await commits(project, "ash", "First try")
     async with workstation_on(project, NARROW) as person:
         await person.press("5")
-        await person.sees("on [ash]", "#agents")
+        await person.sees("ash [ash]", "#agents")
         await person.press("2")
         await person.sees("[ash]", "#queue")
         await person.answer("r", "Again")

@@ -54,7 +54,7 @@ def _heading(viewpoint: Viewpoint, result: ChangePage) -> Iterator[Row]:
     if entry.title:
         yield Row([(f" {entry.summary}", "")])
     facts: list[Run] = [author_run(entry.author)]
-    if entry.fork != MAIN:
+    if entry.fork not in (MAIN, entry.author):
         facts.append(fork_run(entry.fork, entry.author))
     if entry.merged_id and entry.base_id != entry.snapshot_id:
         facts.append((f"merges {entry.merged_id} into {entry.parent_id}", "muted"))

@@ -16,7 +16,7 @@ from pando.backend.model.replies.receipts import Receipt
 from pando.backend.model.text import counted
 from pando.widgets.bars import KeyBar
 from pando.widgets.diff_rows import diff_rows, wrapped_rows
-from pando.widgets.keys import key
+from pando.widgets.keys import key, key_for
 from pando.widgets.question import Answer, Question
 from pando.widgets.row_list import Row
 from pando.widgets.styled_text import set_titles
@@ -129,6 +129,9 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
         if refusal := self._refusal:
             yield Row([(" ✗ Refused", "refused strong"), (" · nothing was changed", "muted")])
             message = refusal.message.partition(f" {refusal.places[0]}: ")[0] if refusal.places else refusal.message
+            if self.check_action("mark", ()):
+                mark_key, places = key_for(self, "preview-mark", "m"), counted(refusal.place_count, "place")
+                message = f"It conflicts in {places}. {mark_key} previews it with the conflicts as marked drafts."
             yield from wrapped_rows(message, "", width)
             sentences = refusal.hint.replace("invocationArgument", "argument for the calls").split(". ")
             plain = (sentence for sentence in sentences if not any(word in sentence for word in _AGENTS_WORDS))
@@ -136,8 +139,11 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
         elif (receipt := self._receipt) and (receipt.changed_file_count or _conflict_count(receipt)):
             is_checked, files = receipt.semantic_status == "checked", counted(receipt.changed_file_count, "file")
             mark = (" ✓ Checked", "checked strong") if is_checked else (" ! Not checked", "warning strong")
-            yield Row([mark, (f" · {files} · on snapshot {self._head}", "muted")])
             if count := _conflict_count(receipt):
+                mark = (f" ! {counted(count, 'conflict')}", "warning strong")
+                files = f"{files} merged"
+            yield Row([mark, (f" · {files} · on snapshot {self._head}", "muted")])
+            if count:
                 text = f"It leaves {counted(count, 'conflict')} in the sibling, as marked drafts to resolve."
                 yield from wrapped_rows(text, "warning", width)
             for file in receipt.unjudged:

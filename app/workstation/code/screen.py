@@ -47,6 +47,8 @@ class CodeScreen(WorkstationScreen):
         &.-narrow #panes { grid-size: 2 2; grid-columns: 11fr 9fr; grid-rows: 2fr 3fr; }
         &.-narrow #panes.-in-nodes { grid-columns: 9fr 11fr; grid-rows: 1fr 1fr; }
         &.-narrow #panes.-in-detail { grid-rows: 1fr 3fr; }
+        &.-wide.-forked #panes.-in-history { grid-columns: 42fr 18fr 40fr; }
+        &.-narrow.-forked #panes.-in-history { grid-columns: 2fr 1fr; grid-rows: 1fr 1fr; }
         &.-narrow #detail { column-span: 2; }
         &.-narrow #activity:blur { height: 3; }
         &.-zoomed #panes { layout: vertical; }
@@ -95,7 +97,7 @@ class CodeScreen(WorkstationScreen):
     def on_descendant_focus(self) -> None:
         """The pane that has the focus takes some room from the others."""
         classes = {"-in-nodes": self.focused is self.nodes, "-in-detail": self.focused is self.detail.tab}
-        self._panes.update_classes(classes)
+        self._panes.update_classes(classes | {"-in-history": self.focused is self.history})
 
     def on_viewed(self, message: messages.Viewed) -> None:
         if message.viewpoint != self.viewpoint or self._must_reload:
@@ -166,6 +168,8 @@ class CodeScreen(WorkstationScreen):
         self.app.push_screen(NodeHistoryDialog(subject, self.history, cursor_on), closed)
 
     def on_history_grew(self, message: messages.HistoryGrew) -> None:
+        # Lanes and their labels need room.
+        self.set_class(len(self.history.forks) > 1, "-forked")
         for dialog in self.app.screen_stack[1:]:
             from pando.app.workstation.code.node_history_dialog import NodeHistoryDialog
 

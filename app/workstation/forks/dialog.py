@@ -57,7 +57,7 @@ class ForksDialog(KeyedDialog[None]):
         key("fork-merge", "m", "merge", "merge", "Merge this fork into yours. It shows a preview", show=True),
         key("fork-work", "w", "work", "work here", "Make this the fork that your keys act on", show=True),
         key("fork-drop", "d", "drop", "drop", "Drop this fork. It asks first", show=True),
-        key("fork-drafts", "C", "drafts", "copies", "List the copies of this fork's drafts", show=True),
+        key("fork-drafts", "c", "drafts", "copies", "List the copies of this fork's drafts", show=True),
         key("fork-pane", "tab,shift+tab", "app.focus_next", "pane", "Go to the details, or back"),
     ]
 
