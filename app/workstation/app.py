@@ -78,7 +78,7 @@ class Workstation(App[None], inherit_bindings=False):
             "Write to an agent, with the selected node attached",
             show=True,
         ),
-        key("forks", "b", "forks", "forks", "List the forks, to view, merge or drop one"),
+        key("forks", "B", "forks", "forks", "List the forks, to view, merge or drop one"),
         key("drafts", "C", "drafts", "copies", "List the copies of drafts, to restore one"),
         key("stage", "ctrl+o", "stage", "stage", "Stage a file: hand it to agents"),
         key("sync", "ctrl+s", "sync", "sync", "Take the checkout's changes in as a snapshot"),
@@ -331,7 +331,7 @@ class Workstation(App[None], inherit_bindings=False):
                 items.append(Item([*runs, (f"{badge} " if badge else "", f"warning {under}")], pressed))
             screen.top_bar.show(items, self.status.states(self.clock()))
             forks = partial(bar_runs, self.status.forks, self.host.fork, self.status.conflicts)
-            screen.fork_bar.show(forks, first_key(self, "forks", "b"))
+            screen.fork_bar.show(forks, first_key(self, "forks", "B"))
             screen.caption.show(*self._caption)
             screen.banner.show(self.status.trouble or self.theming.problem)
             screen.offer.show(self.status.news, first_key(self, "sync", "ctrl+s"), "sync")

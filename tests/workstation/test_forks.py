@@ -76,7 +76,7 @@ async def test_forks_are_shown_followed_merged_and_dropped(checkout):
         assert colour_of(person, "[ash]") != colour_of(person, "[elm]")
         assert_as_recorded(person, "lanes-80x24.txt")
 
-        await person.press("b")
+        await person.press("B")
         await person.sees("Would conflict with elm")
         assert_as_recorded(person, "forks-80x24.txt")
         await person.press("enter")
@@ -98,7 +98,7 @@ async def test_forks_are_shown_followed_merged_and_dropped(checkout):
             *("@ 6  [main]", "├─╮", "│ ● 5  [ash]", "│ │ ● 4  [elm]", "│ │ ○ 3", "├─│─╯", "│ ○ 2", "├─╯", "◆ 1")
         ]
 
-        await person.press("b", "down", "m")
+        await person.press("B", "down", "m")
         await person.sees("a.txt:1")
         assert "Refused" in person.text()
         await person.press("m")
@@ -106,7 +106,7 @@ async def test_forks_are_shown_followed_merged_and_dropped(checkout):
         await person.press("a")
         assert "with 1 conflict" in person.told and "<<<<<<<" in await prints(project, "cat a.txt")
 
-        await person.press("b", "down", "d", "enter")
+        await person.press("B", "down", "d", "enter")
         assert "elm" in await heads(project)
         await person.press("d", "y")
         assert list(await heads(project)) == ["main", "ash"]
@@ -138,7 +138,7 @@ async def test_the_person_works_on_a_fork_until_it_is_dropped(checkout):
     await writes(project, "ash", "c.txt", "third\n")
     async with workstation_on(project, NARROW) as person:
         await person.sees("3 [ash]", "#history")
-        await person.press("b", "w", "u")
+        await person.press("B", "w", "u")
         await person.sees("head 2", "TopBar")
         assert await heads(project) == {"main": "1", "ash": "2"}
         await person.press("4")

@@ -22,7 +22,6 @@ from pando.backend.model.limits import (
     STATUS_PAGE_FILES,
 )
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.model.replies.base import Reply
 from pando.backend.model.replies.changes import (
     Built,
     ChangedFile,
@@ -240,7 +239,19 @@ def _restore(call: Call, request: ChangeRequest) -> Restored:
     return restore_drafts(call.workspace, call.author, request.copy_id or "", paths)
 
 
-_ACTIONS: dict[str, Callable[[Call, ChangeRequest], Reply]] = {
+_Reply = (
+    StatusPage
+    | PatchPage
+    | Built
+    | Receipt
+    | Committed
+    | Reverted
+    | ReviewProgress
+    | DraftCopies
+    | CopiedDrafts
+    | Restored
+)
+_ACTIONS: dict[str, Callable[[Call, ChangeRequest], _Reply]] = {
     "status": _status,
     "diff": _diff,
     "build": _build,
@@ -252,12 +263,17 @@ _ACTIONS: dict[str, Callable[[Call, ChangeRequest], Reply]] = {
     "restore": _restore,
 }
 
+
+def _change(call: Call, request: ChangeRequest) -> _Reply:
+    return _ACTIONS[request.action](call, request)
+
+
 TOOLS = [
     Tool(
         "change",
         "See, build or revert what differs from the checkout; commit it for review, and await the decision.",
         ChangeRequest,
-        lambda call, request: _ACTIONS[request.action](call, request),
+        _change,
         guide=_GUIDE,
     )
 ]
