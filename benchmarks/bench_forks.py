@@ -37,6 +37,9 @@ async def run(report: Report) -> None:
 async def _work(report: Report, locations: Locations, agents: list[Agent]) -> None:
     """One agent first makes as many edits alone as all make later. Each adds a file, so no two programs are alike."""
     first, *others = agents
+    # A client's first call also lists the tools, with or without forks.
+    for agent in agents:
+        await agent.returns_in(_FILES[0])
     await first.call("shell", action="run", command="true")
     alone = [await _seconds(_edit(first, path, number)) for number in range(_ROUNDS) for path in _FILES]
     one = _megabytes(locations)
