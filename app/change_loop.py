@@ -116,7 +116,7 @@ def report_warnings(caveats: Caveats) -> None:
 def _here() -> Path:
     try:
         return Path.cwd()
-    except FileNotFoundError:
+    except OSError:
         return Path("/")
 
 

@@ -65,7 +65,10 @@ class Invocation:
             here = Path(os.environ.get("PWD", "/"))
         here /= os.path.expanduser(self.project or ".")
         folders = [here / os.path.expanduser(named), here] if named else [here]
-        return next(filter(None, (locations.fork_around(Path(os.path.realpath(each))) for each in folders)), None)
+        fork = next(filter(None, (locations.fork_around(Path(os.path.realpath(each))) for each in folders)), None)
+        if fork not in (None, *(each.fork for each in locations.of_all_forks())):
+            raise Refusal("not-found", f"This was the folder of fork {fork}, which is gone.", "Go to the project.")
+        return fork
 
     def has_workspace(self) -> bool:
         """If not, a command that can do without one should not capture the current folder."""

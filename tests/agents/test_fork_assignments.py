@@ -48,9 +48,12 @@ def test_others_read_where_main_stood_and_get_a_folder_at_their_first_change(sho
     told = read(shop, "elm")
     assert "the person's" in told["text"] and kinds(told) == ["fork"] and "fork elm" in told["notices"][0]["message"]
     assert "the person's" in read(shop, "Late Comer")["text"] and current(shop, "Late Comer") == "late-comer"
-    shop.ok("change", action="status", by="elm", fork=None)
+    for action in ("status", "diff", "build"):
+        shop.ok("change", action=action, by="elm", fork=None)
+    shop.ok("fork", action="merge", name="main", dryRun=True, by="elm", fork=None)
+    shop.ok("fork", action="catch-up", dryRun=True, by="elm", fork=None)
     shop.ok("edit", file_path="b.md", content="", dryRun=True, by="elm", fork=None)
-    assert list(forks(shop)) == ["main"] and not folder.exists()
+    assert list(forks(shop)) == ["main"] and not (shop.workspace.locations.folder / "forks").exists()
 
     assert kinds(write(shop, "elm", "elm's\n")) == []
     listed = forks(shop)

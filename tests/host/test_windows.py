@@ -123,5 +123,6 @@ def test_the_persons_commands_on_forks_through_a_move_of_the_checkout_to_their_r
     pando(moved, "relocate", folder)
     assert {name: fork["changedFileCount"] for name, fork in listed(moved).items()} == {"main": 0, "ash": 1, "elm": 1}
     assert "--snapshot 2" in pando(moved, "fork", "drop", "elm").stdout
+    assert "which is gone" in pando(moved.with_name("moved-pando-elm"), "status", status=1).stderr
     pando(moved, "remove", "--yes")
     assert [each.name for each in folder.parent.iterdir()] == ["moved"]
