@@ -12,6 +12,8 @@ Likewise a change is never dropped with code that the other side deleted.
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from pando.backend.edits.merge.extents import begins_line
 from pando.backend.edits.merge.sides import Side, Sides
 from pando.backend.languages.capabilities.merging import Placing
@@ -81,7 +83,7 @@ def changed_and_deleted(sides: Sides) -> list[Clash]:
 
 def _changed_cells(side: Side) -> Iterator[NodeId]:
     parents = among(side.ids, side.parents[side.new | side.reshaped])
-    for node in side.nodes((side.respelled | side.reshaped | parents) & ~side.new):
+    for node in side.nodes((side.respelled | side.reshaped | parents) & ~side.new & side.with_files(side.contested)):
         old = side.origin.get(node.id)
         assert old
         if node.size == old.size == 1:
@@ -98,6 +100,8 @@ def _changed_cells(side: Side) -> Iterator[NodeId]:
 
 def _regrouped(side: Side, old: Node, node: Node) -> list[Node]:
     """The children that came, went or changed places."""
+    if np.array_equal(*(each.source.table.ids[each.source.table.parents == each.row] for each in (old, node))):
+        return []
     then, now = _parts(side, old), _parts(side, node)
     shared = then.keys() & now.keys()
     if [key for key in then if key in shared] != [key for key in now if key in shared]:

@@ -68,12 +68,16 @@ class Rename(Refactoring):
 
 @dataclass(frozen=True)
 class NewSignature(Refactoring):
-    """If `is_whole` is false, the side's calls do not tell what a new one should pass for a new parameter."""
+    """If `is_whole` is false, the side's calls do not tell what a new one should pass for a new parameter.
+
+    It `has_rival` if the other side changed the same list in another way.
+    """
 
     declaration: Declaration
     anchor_id: NodeId
     final: tuple[NodeId | NewParameter, ...]
     is_whole: bool
+    has_rival: bool
 
     @property
     def key(self) -> Hashable:
@@ -145,7 +149,7 @@ class SymbolsMove(Refactoring):
 
 
 def refactorings_of(side: Side) -> Iterator[Refactoring]:
-    if side.other.fresh.any():
+    if side.other.touched.any():
         yield from _renames(side)
         yield from _new_signatures(side)
         yield from _entry_moves(side)
@@ -184,7 +188,7 @@ def _new_signatures(side: Side) -> Iterator[Refactoring]:
         language, function = side.view.language(sequence.source), sequence.owner
         declaration = language.declaration_at(function) or language.declaration_at(function.owner)
         old_ids = [each.id for each in old.values]
-        if not declaration or not declaration.node.row or old_ids != [each.id for each in other.values]:
+        if not declaration or not declaration.node.row or side.words(sequence) == side.other.words(other):
             continue
         # A parameter that was replaced where it stands takes the same argument.
         gone = {index: each for index, each in enumerate(old_ids) if side.get(each) is None}
@@ -201,7 +205,8 @@ def _new_signatures(side: Side) -> Iterator[Refactoring]:
             key or NewParameter(each.text, arguments.get(each, _ANY_ARGUMENT) if each in needy else None)
             for each, key in zip(sequence.values, kept, strict=True)
         ]
-        yield NewSignature(declaration, function.id, tuple(final), len(arguments) == len(needy))
+        has_rival = old_ids != [each.id for each in other.values]
+        yield NewSignature(declaration, function.id, tuple(final), len(arguments) == len(needy), has_rival)
 
 
 def _arguments(side: Side, declaration: Declaration, added: list[Node], needy: list[Node]) -> dict[Node, str]:

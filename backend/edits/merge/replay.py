@@ -64,6 +64,9 @@ class Replay:
         return False
 
     def _replay(self, refactoring: Refactoring, side: Side) -> None:
+        if isinstance(refactoring, NewSignature) and refactoring.has_rival:
+            reason = f"Both sides changed the parameters of `{refactoring.declaration.name}`"
+            return self.doubts.append(Doubt(refactoring.anchor_id, "refactoring", reason))
         other = self._on_other_side(refactoring, side)
         if other is None:
             return None
@@ -106,7 +109,9 @@ class Replay:
             if not refactoring.is_whole:
                 reason = f"This call cannot follow {refactoring.title}: nothing tells what it should pass"
                 self.doubts += [Doubt(call.id, "refactoring", reason) for call in calls]
-            return candidate if calls and refactoring.is_whole else None
+                return None
+            is_near = any(each.source.document_id in other.changed for each in side.rearranged_lists("arguments"))
+            return candidate if calls or is_near else None
         return candidate if any(old and old.document_id in other.changed for old, _ in candidate.changes) else None
 
     def _doubt(self, refactoring: Refactoring, other: Side, places: list[Place]) -> bool:

@@ -11,6 +11,7 @@ from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
 
 from pando.backend.edits.merge.clashes import Clash
+from pando.backend.edits.merge.extents import lead_of, trail_of
 from pando.backend.edits.merge.sides import Side, Sides
 from pando.backend.languages.capabilities.merging import Placing
 from pando.backend.languages.capabilities.structure import Structuring
@@ -84,7 +85,7 @@ class SequenceMerge:
         places = {(edit.start, edit.stop): edit for edit in self._of(ours)}
         for edit in self._of(theirs):
             if rival := places.get((edit.start, edit.stop)):
-                shorter, longer = sorted((edit, rival), key=lambda each: len(each.nodes))
+                shorter, longer = sorted((edit, rival), key=_fullness)
                 rest = iter(longer.nodes)
                 same = [next((each for each in rest if words[each] == words[node]), None) for node in shorter.nodes]
                 if all(same) and (same or not longer.nodes):
@@ -198,6 +199,13 @@ def _edits(olds: list[Node], news: list[Node], side: Side) -> Iterator[_Edit]:
         if arrivals or position > start:
             yield _Edit(side, start, position, arrivals)
         start, arrivals = position + 1, []
+
+
+def _fullness(edit: _Edit) -> tuple[int, int]:
+    """Of the same code, the one with comments is kept."""
+    return len(edit.nodes), sum(
+        len(b"".join((lead_of(each) + each.code + trail_of(each)).split())) for each in edit.nodes
+    )
 
 
 def _longest_rise(numbers: list[int]) -> set[int]:

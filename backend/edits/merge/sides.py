@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from pando.backend.edits.merge.extents import extents_of, lead_of, tokens_of, trail_of
+from pando.backend.edits.merge.extents import extents_of, lead_of, trail_of
 from pando.backend.languages.capabilities.merging import Merging
 from pando.backend.model.facts import Declaration
 from pando.backend.model.id_arrays import among
@@ -65,6 +65,10 @@ class Forest:
         counts, rows = np.append(0, np.cumsum(mask)), np.arange(len(mask))
         holding: Mask = counts[rows + self.sizes] > counts[rows]
         return holding
+
+    def with_files(self, mask: Mask) -> Mask:
+        """All the rows of each source whose root is in the mask."""
+        return np.repeat(mask[self._first_rows[:-1]], np.diff(self._first_rows))
 
     def merging(self, node: Node) -> Merging:
         return self._merging[node.source.language]
@@ -188,12 +192,17 @@ class Side(Forest):
     def recomments(self, old: Node, token: Node) -> bool:
         """Whether there is a comment around a token that was not there."""
         then, now = (b" ".join((lead_of(each) + trail_of(each)).split()) for each in (old, token))
-        return bool(now) and now not in b" ".join(old.source.text.split()) and not self.only_renames(then, now)
+        return bool(now) and not self.only_renames(then, now) and now not in b" ".join(old.source.text.split())
 
-    def words(self, node: Node) -> tuple[bytes, ...]:
-        """Equal for code that differs only in layout and comments."""
-        merging = self.merging(node)
-        return tuple(merging.spelling(token) for token in tokens_of(node) if not merging.is_layout(token))
+    def words(self, node: Node) -> tuple[bytes | int, ...]:
+        """Equal for code that differs only in layout and comments. No token need show how deep a statement lies."""
+        merging, words = self.merging(node), list[bytes | int]()
+        depths = {node.source.table.parents.item(node.row): 0}
+        for each in (Node(node.source, row) for row in range(node.row, node.row + node.size)):
+            depths[each.row] = depths[each.source.table.parents.item(each.row)] + (each.role in ("statement", "member"))
+            if each.size == 1 and not merging.is_layout(each):
+                words += [merging.spelling(each), depths[each.row]]
+        return tuple(words)
 
 
 class Sides:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.merge.clashes import Clash, changed_and_deleted, twice_changed
+from pando.backend.edits.merge.clashes import Clash, changed_and_deleted, clash_over, twice_changed
 from pando.backend.edits.merge.extents import extents_of
 from pando.backend.edits.merge.sides import Side, Sides
 from pando.backend.edits.merge.writer import ANY_KIND, Writer
@@ -67,8 +67,16 @@ def _merge(candidate: Candidate, sides: Sides) -> MergedSources:
             arrivals = ~among(source.table.ids, old.table.ids) & among(source.table.ids, holders[0].other.ids)
             if not (known[document_id] or arrivals.any()) and _margins(old) == _margins(source):
                 merged.yielded.add(document_id)
+        elif len(holders) == 2 and _have_come_to_the_same(sides, document_id):
+            writer.twins.append((sides.theirs.sources[document_id].root, source.root))
         elif _is_contested(sides, holders, document_id) or known[document_id]:
-            text, rows = writer.write(document_id)
+            try:
+                text, rows = writer.write(document_id)
+            except RecursionError:
+                reason = "Both sides changed code that is nested too deeply to merge"
+                merged.clashes[document_id] = [clash_over(sides, source.root.id, "content", reason)]
+                merged.choices[document_id] = (source.text, holders[-1].sources[document_id].text)
+                continue
             clashes = [*known[document_id], *writer.clashes]
             result = None if clashes else _parsed(candidate, source, text, rows)
             if isinstance(result, Source):
@@ -83,12 +91,16 @@ def _merge(candidate: Candidate, sides: Sides) -> MergedSources:
     return merged
 
 
+def _have_come_to_the_same(sides: Sides, document_id: DocumentId) -> bool:
+    return sides.ours.sources[document_id].text == sides.theirs.sources[document_id].text
+
+
 def _is_contested(sides: Sides, holders: list[Side], document_id: DocumentId) -> bool:
     """Whether no side's version will do as it is."""
     old = sides.origin.sources.get(document_id)
     changers = [side for side in holders if not (old and _is_same(old, side.sources[document_id]))]
     if len(changers) == 2:
-        return not _is_same(*(side.sources[document_id] for side in changers))
+        return True
     # One side may have brought code here that the other changed in its old home.
     return any(side.contested[side.row(side.sources[document_id].root)] for side in changers)
 

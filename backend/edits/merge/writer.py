@@ -9,9 +9,9 @@ Traps:
 - The text may parse as something else than was put together. So `rows` has the tree that is meant, to compare.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import groupby, pairwise, takewhile
 
 import numpy as np
 
@@ -126,10 +126,13 @@ class Writer:
     def _clash(self, node: Node, reason: str) -> None:
         self.clashes.append(clash_over(self._sides, node.id, "content", reason))
 
-    def _copy(self, node: Node, shift: Shift) -> None:
-        table, rows = node.source.table, slice(node.row, node.row + node.size)
+    def _copy_rows(self, first: Node, last: Node) -> None:
+        table, rows = first.source.table, slice(first.row, last.row + last.size)
         self._rows.append(np.array([table.kinds[rows], table.sizes[rows], table.ids[rows]], np.int64))
-        self._row_count += node.size
+        self._row_count += rows.stop - rows.start
+
+    def _copy(self, node: Node, shift: Shift) -> None:
+        self._copy_rows(node, node)
         if shift[0] != shift[1]:
             for token in tokens_of(node):
                 lead = shifted(lead_of(token), *shift) if begins_line(token) else lead_of(token)
@@ -183,7 +186,7 @@ class Writer:
         if separators and separators.leading:
             self._copy(separators.leading, _NO_SHIFT)
         earlier: list[tuple[Child, int]] = []
-        for child in merge.children:
+        for child in self._with_runs_copied(merge.children, separators, earlier):
             first = len(self._pieces)
             self._node(child.node, child.side, shifts[child.side])
             if len(self._pieces) == first:
@@ -204,6 +207,26 @@ class Writer:
         # The end of a list's line stays, whichever value has come to be the last.
         if separators and earlier and not self._pieces[-1].trail:
             self._pieces[-1].trail = chosen(*map(trail_of, parents))
+
+    def _with_runs_copied(
+        self, children: list[Child], separators: "_Separators | None", earlier: list[tuple[Child, int]]
+    ) -> Iterator[Child]:
+        """The children that need thought. Most of a file's statements are as they were, and are copied in runs."""
+
+        def is_settled(child: Child) -> bool:
+            row = child.side.row(child.node)
+            return not (child.side.touched[row] or child.side.contested[row])
+
+        for settled, group in groupby(children, is_settled):
+            run = list(group)
+            if not (settled and separators and separators.has_none and _are_adjacent(run[1:])):
+                yield from run
+                continue
+            yield run[0]
+            earlier.append((run[-1], len(self._pieces)))
+            first, last = run[1].node, run[-1].node
+            self._copy_rows(first, last)
+            self._pieces.append(_Piece(lead_of(first), first.source.text[first.start : last.end], trail_of(last)))
 
     def _model(self, children: list[Child], parents: tuple[Node, Node, Node]) -> tuple[Node, Node, Node]:
         """The three versions of a value whose layout new ones should follow; failing that, those of their parent."""
@@ -332,8 +355,14 @@ class _Separators:
             leading.append(children[0] if children and children[0].role == "separator" else None)
         self.predecessors = [dict(zip(each, [None, *each], strict=False)) for each in self.endings]
         self.usual = (inner[0] if all(inner) else b"") if inner else otherwise
+        self.has_none = not (self.usual or any(inner) or any(last))
         self.trailing = chosen(*last)
         self.leading = leading[2] if bool(leading[0]) == bool(leading[1]) else leading[1]
+
+
+def _are_adjacent(run: list[Child]) -> bool:
+    nodes = [child.node for child in run]
+    return len(run) > 1 and all(a.source is b.source and a.row + a.size == b.row for a, b in pairwise(nodes))
 
 
 def _blank_lines(lead: bytes) -> bytes:
