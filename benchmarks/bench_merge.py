@@ -5,6 +5,7 @@ import time
 
 from benchmarks.corpora import corpus
 from benchmarks.harness import Report, fresh_home
+from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.merge_snapshots import merge_fork
 from pando.backend.edits.pipeline import Edit, run_edit
 from pando.backend.edits.planners.insert import plan_insert
@@ -42,6 +43,7 @@ def _round(main: Workspace, path: str, number: int) -> tuple[float, float]:
 
 
 def _declare(fork: Workspace, node_id: int, code: str) -> None:
-    run_edit(
-        fork, Edit(PERSON, "node", "insert"), lambda each: plan_insert(each, each.view.node(node_id), "before", code)
-    )
+    def plan(candidate: Candidate) -> None:
+        plan_insert(candidate, candidate.view.node(node_id), "before", code)
+
+    run_edit(fork, Edit(PERSON, "node", "insert"), plan)

@@ -97,7 +97,7 @@ class Click(Judge):
 
     def errors(self, folder: Path, changed: Collection[str]) -> Counter[str]:
         tests = [path for path in changed if path.endswith(".py") and (folder / path).exists()]
-        command = [Path(sys.executable).with_name("ty"), "check", "--output-format=concise", "src", *tests]
+        command = [str(Path(sys.executable).with_name("ty")), "check", "--output-format=concise", "src", *tests]
         ran = subprocess.run(command, cwd=folder, capture_output=True, text=True)
         return Counter(re.findall(r"error\[([\w-]+)\]", ran.stdout))
 
