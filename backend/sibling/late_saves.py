@@ -33,8 +33,10 @@ class LateSave(msgspec.Struct, frozen=True):
         if saved.kind == present.kind == "file" and saved.content.startswith(self.before.content):
             # A writer that opens the file for each line has put its later lines in the new one.
             known, lines = split_lines(self.after.content), split_lines(present.content)
-            if self.before.content[-1:] == self.after.content[-1:] and lines[: len(known)][-1:] == known[-1:]:
-                lines.insert(len(known), saved.content[len(self.before.content) :])
+            ends = [number for number, line in enumerate(lines, 1) if [line] == known[-1:]]
+            if ends and self.before.content[-1:] == self.after.content[-1:]:
+                end = min(ends, key=lambda number: abs(number - len(known)))
+                lines.insert(end, saved.content[len(self.before.content) :])
                 return replace(present, content=b"".join(lines))
         return merge_save(self.before, present, saved)
 

@@ -1,8 +1,8 @@
 """Changing the sibling's files while others write them, and destroying only what the store holds.
 
 An editor can save between any look at a file and its replacement. So a file is checked once it has been swapped out,
-when no further save can reach it. One that is still open for writing is waited for briefly, and then kept. A note says
-which swap is under way, so that `undo_swap` can take it back after a crash.
+when no further save can reach it. One that is still open for writing is waited for briefly, and then kept. For a crash
+in between, see `swap_note`.
 
 What is in the way and not in the store is renamed:
 
@@ -23,14 +23,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from pando.backend.sibling.atomic_rename import End, rename_to_vacant, replace_into
-from pando.backend.sibling.find_drafts import RESCUED, stamp_of
+from pando.backend.sibling.find_drafts import RESCUED
 from pando.backend.sibling.is_stored import StoredFiles
 from pando.backend.sibling.late_saves import LateSave, LateSaves
-from pando.backend.sibling.tree import OWN_PREFIX, Tree
+from pando.backend.sibling.swap_note import DISPLACED, NOTE, SwapNote, identity_of
+from pando.backend.sibling.tree import Tree
 from pando.backend.workspace.drafts import Draft
 
-_DISPLACED = f"{OWN_PREFIX}displaced"
-_NOTE = f"{_DISPLACED}-from"
 # For saves that are under way, in all of one move. The mount also hears of a close only after it has returned.
 _WAIT_SECONDS = 0.25
 
@@ -46,6 +45,8 @@ class SafeTree(Tree):
         self._wait_left = _WAIT_SECONDS
         self._late_saves = late_saves
         self._written: Draft | None = None
+        # A late save that the next file holds. It goes in the same swap, so that no crash has it merged twice.
+        self.merged_spare = ""
 
     def put(self, wanted: Draft, twin: str | None = None) -> os.stat_result:
         self._written = wanted
@@ -57,6 +58,8 @@ class SafeTree(Tree):
             if self._may_be_destroyed(place, path):
                 with self._swapping(path, os.lstat(scratch, dir_fd=folder)) as displaced:
                     replace_into((folder, scratch), place, displaced)
+                    if self.merged_spare:
+                        self.erase(self.merged_spare)
                     self._check_again(displaced, folder, path)
                 return
 
@@ -64,18 +67,22 @@ class SafeTree(Tree):
         place = (folder, path.rpartition("/")[2])
         if self._may_be_destroyed(place, path):
             with self._swapping(path, None) as displaced, contextlib.suppress(FileNotFoundError):
-                os.rename(place[1], _DISPLACED, src_dir_fd=folder, dst_dir_fd=displaced[0])
+                os.rename(place[1], DISPLACED, src_dir_fd=folder, dst_dir_fd=displaced[0])
                 self._check_again(displaced, folder, path)
 
     @contextlib.contextmanager
     def _swapping(self, path: str, new: os.stat_result | None) -> Iterator[End]:
-        with self._parent(_DISPLACED) as displaced:
-            flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK
-            with open(os.open(_NOTE, flags, 0o600, dir_fd=displaced[0]), "wb") as file:
-                file.write(_identity(new) + b"\0" + os.fsencode(path))
+        with self._parent(DISPLACED) as displaced:
+            texts = (
+                (self._stored_files.basis(path), self._written)
+                if self._written and self._is_merged_later(path)
+                else None
+            )
+            names = os.fsencode(path), os.fsencode(_unique(rescued_path(path)))
+            SwapNote(*names, identity_of(new), os.fsencode(self.merged_spare), texts).write(displaced[0])
             yield displaced
             with contextlib.suppress(FileNotFoundError):
-                os.unlink(_NOTE, dir_fd=displaced[0])
+                os.unlink(NOTE, dir_fd=displaced[0])
 
     def _is_merged_later(self, path: str) -> bool:
         is_replaced = self._written is not None and self._written.path == path
@@ -102,16 +109,16 @@ class SafeTree(Tree):
         is_stored = False
         try:
             if not self._stays_open(displaced):
-                status = os.lstat(_DISPLACED, dir_fd=displaced[0])
+                status = os.lstat(DISPLACED, dir_fd=displaced[0])
                 is_stored = not stat.S_ISDIR(status.st_mode) and self._stored_files.ensure_stored(
-                    path, status, lambda: replace(self.read(_DISPLACED), path=path)
+                    path, status, lambda: replace(self.read(DISPLACED), path=path)
                 )
         except FileNotFoundError:
             pass
         finally:
             with contextlib.suppress(FileNotFoundError):
                 if is_stored:
-                    os.unlink(_DISPLACED, dir_fd=displaced[0])
+                    os.unlink(DISPLACED, dir_fd=displaced[0])
                 else:
                     self._move_aside(displaced, folder, path, returning=False)
 
@@ -130,7 +137,7 @@ class SafeTree(Tree):
     def _move_aside(self, found: End, folder: int, path: str, *, returning: bool) -> None:
         spare = rescued_path(path)
         if not (returning and rename_to_vacant(found, (folder, spare.rpartition("/")[2]))):
-            spare += f"-{uuid.uuid4().hex[:6]}"
+            spare = _unique(spare)
             if not returning and self._late_saves and self._written and self._is_merged_later(path):
                 self._late_saves.add(LateSave(spare, self._stored_files.basis(path), self._written))
             os.rename(found[1], spare.rpartition("/")[2], src_dir_fd=found[0], dst_dir_fd=folder)
@@ -138,28 +145,8 @@ class SafeTree(Tree):
         self.rescued[path] = spare
 
 
-def undo_swap(tree: Tree) -> dict[str, str]:
-    """Put back the file that a swap which was cut short has left without a name. The result is as `rescued`."""
-    if not tree.status(_NOTE):
-        return {}
-    new, _, spelling = tree.read(_NOTE).content.partition(b"\0")
-    path, displaced, rescued = os.fsdecode(spelling), tree.status(_DISPLACED), {}
-    # A job can write a note too.
-    with contextlib.suppress(ValueError):
-        if displaced and _identity(displaced) != new:
-            if _identity(tree.status(path)) in (new, _identity(None), _identity(displaced)):
-                tree.install(tree.root / _DISPLACED, path)
-            else:
-                rescued[path] = f"{rescued_path(path)}-{uuid.uuid4().hex[:6]}"
-                tree.move(_DISPLACED, rescued[path])
-    tree.erase(_DISPLACED)
-    tree.erase(_NOTE)
-    return rescued
-
-
-def _identity(status: os.stat_result | None) -> bytes:
-    """It survives a rename, and no write."""
-    return repr(status and stamp_of(status)[:3]).encode()
+def _unique(spare: str) -> str:
+    return f"{spare}-{uuid.uuid4().hex[:6]}"
 
 
 def rescued_path(path: str) -> str:

@@ -31,7 +31,8 @@ from pando.backend.sibling.is_stored import StoredFiles
 from pando.backend.sibling.late_saves import LateSaves
 from pando.backend.sibling.merge_save import merge_save
 from pando.backend.sibling.once_ignored import OnceIgnored
-from pando.backend.sibling.safe_replace import SafeTree, bring_back, rescued_path, undo_swap
+from pando.backend.sibling.safe_replace import SafeTree, bring_back, rescued_path
+from pando.backend.sibling.swap_note import settle_swap
 from pando.backend.sibling.tree import Tree
 from pando.backend.workspace.draft_copies import DraftCopyTable, Occasion, aside_id
 from pando.backend.workspace.drafts import Draft, Drafts
@@ -71,7 +72,7 @@ class Updater:
     def show_head(self) -> View:
         """Show the head, and return it."""
         workspace = self._workspace
-        self._tell_rescued(undo_swap(self._tree))
+        self._tell_rescued(settle_swap(self._tree, self._late_saves))
         head = workspace.view()
         if self._attempted or (head.snapshot_id, workspace.select_count) != (self._shown.head, self._shown.selects):
             with self._database.transaction():
@@ -106,7 +107,8 @@ class Updater:
 
     def merge_late_saves(self, head: View, *, waiting: bool) -> None:
         """Of the files that have been closed. A save that races this in turn is left for the next time."""
-        for late in self._late_saves.waiting:
+        # Of two that go in at one place, the older must end up first.
+        for late in self._late_saves.waiting[::-1]:
             path, stored = late.before.path, dict[str, Draft]()
             tree = SafeTree(self._tree, self._stored_files(head, stored, []), self._late_saves)
             if self._tree.status(late.spare):
@@ -120,6 +122,7 @@ class Updater:
                     self._tell_rescued({path: late.spare})
                 else:
                     if not merged.same_as(stored[path]):
+                        tree.merged_spare = late.spare
                         self.write([merged], tree)
                     self._tree.erase(late.spare)
             self._late_saves.remove(late)

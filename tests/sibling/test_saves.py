@@ -180,3 +180,31 @@ def test_a_save_that_is_half_written_during_the_edit_is_merged_once_it_is_whole(
         held.write(LINES.replace("six", "6").encode())
     opened.reopen()
     assert drafts_of(opened) == {"a.txt": LINES.replace("one", "ONE").replace("six", "6")}
+
+
+@on_linux
+@pytest.mark.parametrize("swaps", [1, 2])
+def test_lines_that_are_appended_around_the_hosts_death_each_arrive_once(project, monkeypatch, swaps):
+    """The first swap is the edit's, and the second merges the line that raced it."""
+    opened = project(FILES)
+    location = opened.workspace.service(Sibling).extras.ready()[0]
+    opened.workspace.service(Sibling).extras.stop()
+    file, swap, lines = location.files / "a.txt", safe_replace.replace_into, []
+
+    def append_line():
+        lines.append(f"{len(lines)}\n")
+        append(file, lines[-1])
+
+    def racing(*ends):
+        append_line()
+        swap(*ends)
+        append_line()
+        if len(lines) == 2 * swaps:
+            die()
+
+    with monkeypatch.context() as patched:
+        patched.setattr(safe_replace, "replace_into", racing)
+        edit(opened.workspace)
+        opened.close()
+    opened.reopen()
+    assert drafts_of(opened) == {"a.txt": LINES.replace("one", "ONE") + "".join(lines)} and not leftovers(opened)
