@@ -1,9 +1,11 @@
 """Forks and their conflicts, as text to draw."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from pando.backend.model.replies.forks import ForkConflict, ForkEntry, ForkHead
 from pando.backend.model.replies.history import SnapshotSummary
+from pando.backend.model.replies.jobs import JobMark
 from pando.backend.model.text import counted
 from pando.widgets.diff_rows import wrapped_rows
 from pando.widgets.history_graph import author_run, fork_meaning, fork_run, short_name
@@ -14,6 +16,14 @@ _NAME_CELLS = 15
 _CHANGES_CELLS = 9
 _CHECKS_CELLS = 12
 _BEHIND_CELLS = 7
+
+
+class ForkFacts(NamedTuple):
+    """`mark` says whether the checks that ran on its `head` passed."""
+
+    entry: ForkEntry
+    head: SnapshotSummary
+    mark: JobMark | None
 
 
 def bar_runs(forks: Sequence[ForkHead], own: str, conflicts: Sequence[ForkConflict], width: int) -> list[Run]:
@@ -46,17 +56,20 @@ def heading_runs(width: int) -> list[Run]:
     return [("   " + "".join(f"{text:<{room}} " for text, room in cells) + "behind", "muted")]
 
 
-def fork_runs(
-    fork: ForkEntry, head: SnapshotSummary, mark: str | None, width: int, *, is_own: bool, conflicts: bool
-) -> list[Run]:
-    """`mark` says whether the checks that ran on its `head` passed."""
-    name, count = _name_cells(width), fork.changed_file_count
+def fork_runs(fork: ForkHead, facts: ForkFacts | None, width: int, *, is_own: bool, conflicts: bool) -> list[Run]:
+    name, nothing = _name_cells(width), ("–", "muted")
+    changes = checks = behind = ("…", "muted")
+    if facts:
+        count, bases = facts.entry.changed_file_count, facts.entry.behind
+        changes = (counted(count, "file"), "") if count else ("none", "muted")
+        checks = _checks(facts.head, facts.mark) if count or facts.mark else nothing
+        behind = (f"by {bases}", "warning") if bases else nothing
     cells = [
         (fork_run(fork.name, fork.agent, name), name + 2),
-        (author_run(fork.agent, name) if fork.agent else ("–", "muted"), name),
-        ((counted(count, "file"), "") if count else ("none", "muted"), _CHANGES_CELLS),
-        (_checks(head, mark) if count else ("–", "muted"), _CHECKS_CELLS),
-        ((f"by {fork.behind}", "warning") if fork.behind else ("–", "muted"), _BEHIND_CELLS),
+        (author_run(fork.agent, name) if fork.agent else nothing, name),
+        (changes, _CHANGES_CELLS),
+        (checks, _CHECKS_CELLS),
+        (behind, _BEHIND_CELLS),
     ]
     runs = [(" @ " if is_own else "   ", "head")]
     for run, room in cells:
@@ -74,12 +87,15 @@ def _checks(head: SnapshotSummary, mark: str | None) -> Run:
     return ("checked", "checked") if head.semantic_status == "checked" else ("! unchecked", "warning")
 
 
-def detail_rows(fork: ForkEntry, head: SnapshotSummary, conflicts: Sequence[ForkConflict], width: int) -> Iterator[Row]:
-    yield Row([(f" head {fork.head}  ", "muted"), (head.summary, "strong")])
-    yield from wrapped_rows(fork.path, "folder", width)
-    if fork.behind_reason:
-        yield Row([(" ! Behind the base", "warning strong")])
-        yield from wrapped_rows(fork.behind_reason, "", width)
+def detail_rows(
+    fork: ForkHead, facts: ForkFacts | None, conflicts: Sequence[ForkConflict], width: int
+) -> Iterator[Row]:
+    if facts:
+        yield Row([(f" head {facts.head.id}  ", "muted"), (facts.head.summary, "strong")])
+        yield from wrapped_rows(facts.entry.path, "folder", width)
+        if reason := facts.entry.behind_reason:
+            yield Row([(" ! Behind the base", "warning strong")])
+            yield from wrapped_rows(reason, "", width)
     for conflict in conflicts:
         other = next(name for name in conflict.forks if name != fork.name)
         yield Row([(f" ≠ Would conflict with {other}", "refused strong")])

@@ -16,7 +16,7 @@ from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import SCREENS, Listing
 from pando.app.workstation.settings import UserFiles, read_settings
 from pando.app.workstation.stage_file import ask_for_file
-from pando.app.workstation.status import ConflictsKnown, Status
+from pando.app.workstation.status import Status, StatusLoaded
 from pando.app.workstation.sync import sync
 from pando.app.workstation.theme_choice import POLL_SECONDS, Theming
 from pando.backend.model.refusal import Refusal
@@ -274,6 +274,8 @@ class Workstation(App[None], inherit_bindings=False):
         async def load_and_show() -> None:
             await load()
             self._show_status()
+            for dialog in self.screen_stack[1:]:
+                dialog.post_message(StatusLoaded())
 
         # A workspace that cannot be opened says so in a progress event, which the banner shows.
         return Loader(self, load_and_show, lambda _: None)
@@ -293,8 +295,6 @@ class Workstation(App[None], inherit_bindings=False):
 
     async def _load_conflicts(self) -> None:
         self.status.conflicts = (await self.host.on(MAIN).ask("pane-conflicts", ForkConflictList)).conflicts
-        for dialog in self.screen_stack[1:]:
-            dialog.post_message(ConflictsKnown())
 
     async def _load_divergence(self) -> None:
         self.status.divergence = await self.host.ask("divergence", Divergence)

@@ -20,8 +20,8 @@ _STAGES = {"capture": "capturing", "parse": "parsing", "index": "indexing"}
 _FEW_FILES = 20
 
 
-class ConflictsKnown(Message, bubble=False):
-    """Tells open dialogs that `Status.conflicts` is new."""
+class StatusLoaded(Message, bubble=False):
+    """Tells open dialogs that a part of the status is new."""
 
 
 @dataclass

@@ -8,8 +8,10 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
+from pando.backend.agents.activity import Activity
 from pando.backend.host.client import HostClient
 from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.events import HeadMoved, SnapshotAdded
 from pando.backend.model.replies.history import Timeline
 from pando.backend.workspace.locations import Locations
 from pando.widgets.history_graph import HistoryGraph
@@ -78,6 +80,7 @@ async def test_forks_are_shown_followed_merged_and_dropped(checkout):
 
         await person.press("B")
         await person.sees("Would conflict with elm")
+        await person.sees("1 file")
         assert_as_recorded(person, "forks-80x24.txt")
         await person.press("enter")
         await person.sees("following ash", "#history")
@@ -109,7 +112,7 @@ async def test_forks_are_shown_followed_merged_and_dropped(checkout):
         await person.press("B", "down", "d", "enter")
         assert "elm" in await heads(project)
         await person.press("d", "y")
-        assert list(await heads(project)) == ["main", "ash"]
+        assert list(await heads(project)) == ["main", "ash"] and "Dropped elm" in person.told
 
 
 @asynchronous
@@ -205,3 +208,13 @@ def test_a_snapshot_that_is_stored_after_a_later_one_is_not_missed(project):
     graph.add(page.snapshots)
     graph.add([replace(page.snapshots[1], snapshot_id="2")])
     assert list(graph.entries) == [1, 2, 3]
+
+
+def test_the_feed_has_one_entry_for_each_edit_though_forks_take_turns(project):
+    main = project(FILES).workspace
+    activity, forks = main.service(Activity), {"2": main.new_fork("ash", 1), "3": main.new_fork("elm", 1)}
+    for number, fork in forks.items():
+        fork.events.publish(SnapshotAdded(number, fork.fork, "edit", "checked"))
+    for number, fork in forks.items():
+        fork.events.publish(HeadMoved(number, fork.fork))
+    assert [(entry.kind, entry.fork) for entry in activity.watch()] == [("snapshot", "ash"), ("snapshot", "elm")]

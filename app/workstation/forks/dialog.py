@@ -13,21 +13,23 @@ from pando.app.workstation.host_link import HostEvent, Loader, attempt, host_of,
 from pando.app.workstation.questions import ask
 from pando.app.workstation.status import Status
 from pando.backend.model.replies.events import Connected, ForksChanged, HeadMoved, JobChanged, SiblingChanged
-from pando.backend.model.replies.forks import DroppedFork, ForkConflict, ForkEntry, ForkList
+from pando.backend.model.replies.forks import DroppedFork, ForkConflict, ForkHead, ForkList
 from pando.backend.model.replies.history import SnapshotSummary
-from pando.backend.model.replies.jobs import JobMark, JobMarks
+from pando.backend.model.replies.jobs import JobMarks
 from pando.backend.model.snapshots import MAIN
 from pando.backend.model.text import counted
 from pando.widgets.bars import KeyBar
-from pando.widgets.fork_rows import detail_rows, fork_runs, heading_runs
+from pando.widgets.fork_rows import ForkFacts, detail_rows, fork_runs, heading_runs
 from pando.widgets.keys import key
 from pando.widgets.question import Answer, Question
 from pando.widgets.row_list import Row, RowList
 
 _EVENTS = (Connected, ForksChanged, HeadMoved, JobChanged, SiblingChanged)
+# Drafts are saved without any event.
+_RELOAD_SECONDS = 5
 
 
-class ForkTable(RowList[ForkEntry]):
+class ForkTable(RowList[ForkHead]):
     RESTING = "resting"
 
     class Moved(Message):
@@ -44,7 +46,10 @@ class ForkTable(RowList[ForkEntry]):
 
 
 class ForksDialog(KeyedDialog[None]):
-    """The cursor stays on its fork. Below the list is what else there is to say about that one."""
+    """The cursor stays on its fork. Below the list is what else there is to say about that one.
+
+    Counting changes waits for each fork's folder, so the names come first, and the keys work meanwhile.
+    """
 
     DEFAULT_CSS = """
     ForksDialog ForkTable { height: 2; max-height: 55%; }
@@ -66,9 +71,7 @@ class ForksDialog(KeyedDialog[None]):
         self._status, self._work_on = status, work_on
         self._table, self._about = ForkTable(), RowList[None](id="about")
         self._table.placeholder = "Looking at the forks…"
-        self._forks: list[ForkEntry] = []
-        self._heads: dict[str, SnapshotSummary] = {}
-        self._marks: dict[str, JobMark] = {}
+        self._facts: dict[str, ForkFacts] = {}
         self._loader = Loader(self, self._load, lambda why: tell(self, why, refused=True))
 
     def compose(self) -> ComposeResult:
@@ -76,13 +79,14 @@ class ForksDialog(KeyedDialog[None]):
             yield from (self._table, self._about, KeyBar())
 
     def on_mount(self) -> None:
+        self.set_interval(_RELOAD_SECONDS, self._loader.request)
         self._loader.request()
 
     def on_host_event(self, message: HostEvent) -> None:
         if isinstance(message.event, _EVENTS):
             self._loader.request()
 
-    def on_conflicts_known(self) -> None:
+    def on_status_loaded(self) -> None:
         self._draw()
 
     def on_resize(self) -> None:
@@ -94,37 +98,36 @@ class ForksDialog(KeyedDialog[None]):
     async def _load(self) -> None:
         host = host_of(self).on(MAIN)
         forks = (await host.ask("fork", ForkList, action="list")).forks
-        self._marks = (await host.ask("job-marks", JobMarks)).marks
+        marks, facts = (await host.ask("job-marks", JobMarks)).marks, {}
         for fork in forks:
             fork.path = host.brief_path(fork.path)
-            if fork.head not in self._heads:
-                self._heads[fork.head] = await host.ask("pane-head", SnapshotSummary, snapshotId=fork.head)
-        self._forks = forks
+            head = await host.ask("pane-head", SnapshotSummary, snapshotId=fork.head)
+            facts[fork.name] = ForkFacts(fork, head, marks.get(fork.head))
+        self._facts = facts
         self._draw()
 
-    def _conflicts_of(self, fork: ForkEntry) -> list[ForkConflict]:
+    def _conflicts_of(self, fork: ForkHead) -> list[ForkConflict]:
         return [conflict for conflict in self._status.conflicts if fork.name in conflict.forks]
 
     def _draw(self) -> None:
-        if not self._forks:
+        if not (forks := self._status.forks):
             return
         table, own, width = self._table, host_of(self).fork, self._about.size.width
-        chosen = table.target.name if table.target else next((it.name for it in self._forks if it.name != own), own)
-        rows: list[Row[ForkEntry]] = [Row(heading_runs(width))]
-        for fork in self._forks:
-            facts = (fork, self._heads[fork.head], self._marks.get(fork.head), width)
-            runs = fork_runs(*facts, is_own=fork.name == own, conflicts=bool(self._conflicts_of(fork)))
-            rows.append(Row(runs, target=fork))
+        names = [fork.name for fork in forks]
+        chosen = table.target.name if table.target else next((name for name in names if name != own), own)
+        rows: list[Row[ForkHead]] = [Row(heading_runs(width))]
+        for fork in forks:
+            conflicts, facts = bool(self._conflicts_of(fork)), self._facts.get(fork.name)
+            rows.append(Row(fork_runs(fork, facts, width, is_own=fork.name == own, conflicts=conflicts), target=fork))
         table.rows, table.styles.height = rows, len(rows)
         table.set_count(len(rows))
-        names = [fork.name for fork in self._forks]
         table.place_cursor(names.index(chosen) + 1 if chosen in names else max(table.cursor, 1))
         self._draw_details()
 
     def _draw_details(self) -> None:
         if fork := self._table.target:
-            rows = list(detail_rows(fork, self._heads[fork.head], self._conflicts_of(fork), self._about.size.width))
-            if len(self._forks) == 1:
+            rows = list(detail_rows(fork, self._facts.get(fork.name), self._conflicts_of(fork), self._about.size.width))
+            if len(self._status.forks) == 1:
                 rows += [Row([]), Row([(" Agents that work at the same time get a fork each.", "muted")])]
             if rows != self._about.rows:
                 self._about.show_rows(rows)
@@ -173,8 +176,10 @@ class ForksDialog(KeyedDialog[None]):
                 dropped = await host_of(self).on(MAIN).ask("fork", DroppedFork, action="drop", name=fork.name)
                 tell(self, f"Dropped {fork.name}. Its work is in snapshot {dropped.head}.")
 
+        facts = self._facts.get(fork.name)
+        changes = f"It has {counted(facts.entry.changed_file_count, 'changed file')}. " if facts else ""
         lines = [
-            f"It has {counted(fork.changed_file_count, 'changed file')}. Its snapshots and drafts stay in history.",
+            f"{changes}Its snapshots and drafts stay in history.",
             "Its folder is removed, with the ignored files and the git repository in it.",
         ]
         if any(agent.connected and agent.fork == fork.name for agent in self._status.agents):

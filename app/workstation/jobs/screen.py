@@ -41,7 +41,7 @@ class JobsScreen(WorkstationScreen):
     """
     BINDING_GROUP_TITLE = "Jobs screen"
     BINDINGS = [
-        key("jobs-rerun", "r", "rerun", "rerun", "Run this job's command again, on the head", show=True),
+        key("jobs-rerun", "r", "rerun", "rerun", "Run this job's command again", show=True),
         key("jobs-cancel", "c", "cancel", "cancel", "Cancel this job", show=True),
         key("jobs-pin", "space", "pin", "pin", "Keep this job's output beside the others, or let it go", show=True),
         key("jobs-zoom", "z", "zoom", "zoom", "Give the output the whole screen, or give it back"),
