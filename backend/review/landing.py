@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from pando.backend.checkout.catch_up import CATCH_UP
 from pando.backend.checkout.divergence import Difference
-from pando.backend.checkout.new_base import checkout_candidate
+from pando.backend.checkout.new_base import base_of, checkout_candidate
 from pando.backend.diff.file_changes import FileChange, changes_between, with_changes
 from pando.backend.diff.merge_lines import Labels
 from pando.backend.diff.merge_trees import Conflict
@@ -77,6 +77,7 @@ def plan_landing(
     else:
         accepted = view_of(with_changes(FileTree(base), choice.accepted, FileTree(work)), work)
         origin = _limited(origin, base, choice.accepted)
+    origin = _without_discarded(origin, base_of(workspace, whole_id or staged.snapshot_id), checkout)
     pulled = checkout_candidate(checkout, accepted) if checkout.changes else None
     found = pulled.view if pulled else checkout.view
     merged = bool(checkout.changes_from(FileTree(base)))
@@ -109,6 +110,16 @@ def _limited(origin: View, base: View, accepted: list[FileChange]) -> View:
     paths = {path for change in accepted for path in change.paths}
     earlier = [change for change in changes_between(FileTree(base), FileTree(origin)) if paths & change.paths]
     return view_of(with_changes(FileTree(base), earlier, FileTree(origin)), origin) if earlier else base
+
+
+def _without_discarded(origin: View, base: View, checkout: FileTree) -> View:
+    """A file that was approved before, and has been put back in the checkout, is written again as the review shows."""
+    discarded = [
+        FileChange(change.new, change.old)
+        for change in changes_between(FileTree(base), FileTree(origin))
+        if all(checkout[path] == FileTree(base)[path] for path in change.paths)
+    ]
+    return view_of(with_changes(FileTree(origin), discarded, FileTree(base)), origin) if discarded else origin
 
 
 def _used_folders(workspace: Workspace, found: FileTree, wanted: FileTree) -> list[Draft]:

@@ -111,6 +111,18 @@ def test_what_was_rejected_stays_in_a_fork_that_has_gone_on(project):
     assert (opened.checkout / "a.txt").read_text() == text_of(opened, "ash") == text_of(opened, "elm")
 
 
+def test_work_that_was_approved_and_then_discarded_in_the_checkout_can_land_again(project):
+    opened = project(FILES)
+    work = change(opened, "main", {"a.txt": lines(2), "new.txt": "new\n"})["snapshotId"]
+    person(opened, "approve", commit(opened, "main"))
+    (opened.checkout / "a.txt").write_text(LINES)
+    (opened.checkout / "new.txt").unlink()
+    opened.ok("history", select=work, by=None)
+    person(opened, "approve", commit(opened, "main"))
+    assert [(opened.checkout / name).read_text() for name in ("a.txt", "new.txt")] == [lines(2), "new\n"]
+    assert authors(opened, "main") == {} and text_of(opened, "main") == lines(2)
+
+
 def test_a_commit_supersedes_only_its_own_forks_review(project):
     opened = project(FILES)
     reviews = []

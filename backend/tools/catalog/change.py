@@ -99,7 +99,7 @@ base, which is the checkout as Pando last saw it, and hands the difference over 
 
 - `paths` are files or folders, relative to the project. With them, `build` and `commit` judge the base plus just those
   changes. Unless a reply is `exhausted`, send its `nextRequest` unchanged.
-- The change set is shared. `commit` and `revert` need `paths` if someone else has changes in it.
+- Each fork has one change set. `commit` and `revert` need `paths` if someone else has changes in it.
 - `commit` refuses added errors. `force` stages them anyway, and marks the review as broken. Nothing gets missing
   children or conflict markers past `build` or `commit`. `changes-not-allowed` means that the person has switched
   commits off; your edits stay.
