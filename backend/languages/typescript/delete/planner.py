@@ -6,11 +6,11 @@ from pando.backend.languages.capabilities.delete import Deleting, Deletion
 from pando.backend.languages.interface import Program
 from pando.backend.languages.shared.delete_groups import coupled
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.delete.arguments import arguments_of
 from pando.backend.languages.typescript.delete.changes import Changes
 from pando.backend.languages.typescript.delete.comments import tidy_comments
 from pando.backend.languages.typescript.delete.dependents import Dependents
 from pando.backend.languages.typescript.delete.imports import Imports
-from pando.backend.languages.typescript.delete.positions import arguments_of
 from pando.backend.languages.typescript.delete.preconditions import check_coverage, check_ties, warn_of_untied
 from pando.backend.languages.typescript.delete.remove_code import CodeRemover
 from pando.backend.languages.typescript.language import TypeScript
