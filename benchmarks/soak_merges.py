@@ -177,6 +177,8 @@ def main() -> None:
             outcomes += soak.outcomes
     for tool in ("git", "Pando"):
         print(f"{tool}: {', '.join(f'{outcomes[tool, outcome]} {outcome}' for outcome in _OUTCOMES)}")
+    if outcomes.total() < 2 * (given.pairs - given.pairs % len(given.of)):
+        sys.exit("Too few pairs could be made.")
     if outcomes["Pando", "clean but wrong"]:
         sys.exit("Pando called a wrong merge clean.")
     if 3 * outcomes["Pando", "conflict"] > outcomes["git", "conflict"]:

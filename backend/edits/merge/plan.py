@@ -22,6 +22,7 @@ from pando.backend.edits.check.report_only import judge, noting_compiler_trouble
 from pando.backend.edits.merge.check import MergeCheck
 from pando.backend.edits.merge.clashes import Clash
 from pando.backend.edits.merge.conflicts import conflicts_in, marked_differences, statement_around
+from pando.backend.edits.merge.imports import without_repeated_imports
 from pando.backend.edits.merge.replay import Doubt, Replay
 from pando.backend.edits.merge.sides import Sides
 from pando.backend.edits.merge.sources import MergedSources, merge_sources
@@ -67,8 +68,9 @@ class _Merge:
 
     def by_identity(self) -> list[Conflict]:
         candidate, replay = self._candidate, Replay(self._sides)
-        merged = merge_sources(candidate, replay.sides)
-        conflicts = self._write(replay.sides, merged)
+        sides = without_repeated_imports(replay.sides)
+        merged = merge_sources(candidate, sides)
+        conflicts = self._write(sides, merged)
         self._renumber_repeated_ids()
         candidate.warnings += replay.warnings
         unjudged = list(candidate.warnings)

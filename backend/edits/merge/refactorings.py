@@ -190,9 +190,9 @@ def _new_signatures(side: Side) -> Iterator[Refactoring]:
         old_ids = [each.id for each in old.values]
         if not declaration or not declaration.node.row or side.words(sequence) == side.other.words(other):
             continue
-        # A parameter that was replaced where it stands takes the same argument.
-        gone = {index: each for index, each in enumerate(old_ids) if side.get(each) is None}
-        kept = [each.id if each.id in old_ids else gone.get(index) for index, each in enumerate(sequence.values)]
+        # A parameter that was written anew under its old name is the same to a call.
+        gone = {language.name_of(each): each.id for each in old.values if side.get(each.id) is None}
+        kept = [each.id if each.id in old_ids else gone.pop(language.name_of(each), None) for each in sequence.values]
         shape = language.capability(Callables).shape(declaration.node)
         required = {each.name for each in shape.parameters if not (each.optional or each.rest)} if shape else set()
         added = [each for each, key in zip(sequence.values, kept, strict=True) if key is None]
@@ -205,8 +205,11 @@ def _new_signatures(side: Side) -> Iterator[Refactoring]:
             key or NewParameter(each.text, arguments.get(each, _ANY_ARGUMENT) if each in needy else None)
             for each, key in zip(sequence.values, kept, strict=True)
         ]
+        # Where one parameter has taken the place of another, a call's argument may or may not be meant for it.
+        heirs = [each for each, key in zip(sequence.values, old_ids, strict=False) if each in added and key not in kept]
+        is_whole = all(each in arguments for each in (*needy, *heirs))
         has_rival = old_ids != [each.id for each in other.values]
-        yield NewSignature(declaration, function.id, tuple(final), len(arguments) == len(needy), has_rival)
+        yield NewSignature(declaration, function.id, tuple(final), is_whole, has_rival)
 
 
 def _arguments(side: Side, declaration: Declaration, added: list[Node], needy: list[Node]) -> dict[Node, str]:

@@ -30,7 +30,7 @@ from pando.backend.edits.merge.extents import (
     trail_of,
 )
 from pando.backend.edits.merge.sequences import Child, SequenceMerge
-from pando.backend.edits.merge.sides import Side, Sides
+from pando.backend.edits.merge.sides import WORD, Side, Sides
 from pando.backend.languages.capabilities.merging import Placing
 from pando.backend.model.ids import DocumentId, NodeId
 from pando.backend.model.syntax import Ids, Node
@@ -167,7 +167,8 @@ class Writer:
             if rewords[0] != rewords[1]:
                 return ours.code if rewords[0] else theirs.code
             if not any(rewords):
-                reason = f"Both sides renamed `{old.preview}`"
+                words = zip(WORD.findall(old.code), WORD.findall(ours.code), strict=False)
+                reason = f"Both sides renamed `{next((then for then, now in words if then != now), old.code).decode()}`"
             elif b"\n" in old.code and not (merged := merge_lines(old.code, ours.code, theirs.code)).marked:
                 return merged.content
         self._clash(ours, reason)
