@@ -43,6 +43,8 @@ class Clash:
     at: Node
     ours: tuple[Node, ...]
     theirs: tuple[Node, ...]
+    # What the two sides have instead, if it is comments around the node that conflict.
+    comments: tuple[bytes, bytes] | None = None
 
 
 def clash_over(sides: Sides, node_id: NodeId, kind: str, reason: str) -> Clash:

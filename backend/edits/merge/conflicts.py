@@ -22,6 +22,8 @@ def conflicts_in(view: View, entry: Entry, clashes: Sequence[Clash], text: bytes
     drafts, conflicts = (Draft(entry.path, "file", entry.mode, text),), dict[object, Conflict]()
     for clash in sorted(clashes, key=lambda clash: clash.at.line):
         ours, theirs = (clip(" ".join(node.preview for node in nodes), 160) for nodes in (clash.ours, clash.theirs))
+        if clash.comments:
+            ours, theirs = (clip(" ".join(text.decode("utf-8-sig", "replace").split()), 160) for text in clash.comments)
         around = (
             view.language(node.source).declaration_at(node) for node in (clash.at, *clash.at.ancestors()) if node.row
         )

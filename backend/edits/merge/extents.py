@@ -105,4 +105,15 @@ def merged_trivia(old: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     if old.split() in (ours.split(), theirs.split()):
         return theirs if ours.split() == old.split() else ours
     merged = merge_lines(old, ours, theirs)
-    return None if merged.marked else merged.content
+    return _with_both_additions(old, ours, theirs) if merged.marked else merged.content
+
+
+def _with_both_additions(old: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """If each side only added whole lines, at one place. What one added may be a part of what the other did."""
+    for place in [0, *(found.end() for found in re.finditer(rb"\n", old))][::-1]:
+        head, tail = old[:place], old[place:]
+        mine, other = (text[len(head) : len(text) - len(tail)] for text in (ours, theirs))
+        is_added = (ours, theirs) == (head + mine + tail, head + other + tail)
+        if is_added and mine.endswith(b"\n") and other.endswith(b"\n"):
+            return head + (mine if other in mine else other if mine in other else mine + other) + tail
+    return None

@@ -10,7 +10,7 @@ Traps:
 """
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise, takewhile
 
 import numpy as np
@@ -144,7 +144,8 @@ class Writer:
     def _trivia(self, node: Node, old: bytes, ours: bytes, theirs: bytes) -> bytes:
         merged = merged_trivia(old, ours, theirs)
         if merged is None:
-            self._clash(node, "Both sides changed the same comment")
+            clash = clash_over(self._sides, node.id, "content", "Both sides changed the same comment")
+            self.clashes.append(replace(clash, comments=(ours, theirs)))
             return ours if self._preferred is self._sides.ours else theirs
         return merged
 
@@ -184,8 +185,8 @@ class Writer:
         indent = chosen(*map(indentation_of, model))
         shifts = {sides.ours: (indentation_of(model[1]), indent), sides.theirs: (indentation_of(model[2]), indent)}
         separators = _Separators(parents, sides.ours.merging(ours).separator(ours)) if ours.is_list else None
-        if separators and separators.leading:
-            self._copy(separators.leading, _NO_SHIFT)
+        if separators:
+            self._lead_with(*separators.leading)
         earlier: list[tuple[Child, int]] = []
         for child in self._with_runs_copied(merge.children, separators, earlier):
             first = len(self._pieces)
@@ -208,6 +209,14 @@ class Writer:
         # The end of a list's line stays, whichever value has come to be the last.
         if separators and earlier and not self._pieces[-1].trail:
             self._pieces[-1].trail = chosen(*map(trail_of, parents))
+
+    def _lead_with(self, old: Node | None, ours: Node | None, theirs: Node | None) -> None:
+        """Some lists may begin with their separator."""
+        if ours and theirs:
+            self._copy_rows(ours, ours)
+            self._token(old, ours, theirs)
+        elif not old and (separator := ours or theirs):
+            self._copy(separator, _NO_SHIFT)
 
     def _with_runs_copied(
         self, children: list[Child], separators: "_Separators | None", earlier: list[tuple[Child, int]]
@@ -263,7 +272,8 @@ class Writer:
             self._pieces[-1].trail = trail
             return
         separator = written[0] if written else None
-        before = separator.source.text[separator.full_start : separator.start] if separator else b""
+        gaps = [each.source.text[value.end : each.start] if each else b"" for value, each in found]
+        before = self._trivia(child.node, *gaps) if len(found) == 3 else max(gaps)
         self._pieces[-1].trail = b""
         self._pieces.append(_Piece(before, separator.code if separator else separators.usual, trail))
         self._rows.append(np.array([[ANY_KIND], [1], [separator.id if separator else 0]], np.int64))
@@ -358,7 +368,7 @@ class _Separators:
         self.usual = (inner[0] if all(inner) else b"") if inner else otherwise
         self.has_none = not (self.usual or any(inner) or any(last))
         self.trailing = chosen(*last)
-        self.leading = leading[2] if bool(leading[0]) == bool(leading[1]) else leading[1]
+        self.leading = leading
 
 
 def _are_adjacent(run: list[Child]) -> bool:

@@ -7,7 +7,17 @@ from enum import IntEnum
 from pando.backend.languages.interface import Capability
 from pando.backend.model.syntax import Node
 
-_PLAINLY_QUOTED = re.compile(rb"""(['"])([^'"\\]*)\1""")
+_QUOTED = re.compile(rb"""([a-zA-Z]*)(['"])(?:((?s:.*))\2)?""")
+_ESCAPE = re.compile(rb"""\\(['"])|(\\.)""")
+
+
+def with_double_quotes(code: bytes) -> bytes:
+    """A string literal, or its opening or closing quote alone, as if a formatter had chosen the other quote."""
+    found = _QUOTED.fullmatch(code)
+    if found is None:
+        return code
+    prefix, body = found[1].lower(), found[3] or b""
+    return b'%s"%s"' % (prefix, body if b"r" in prefix else _ESCAPE.sub(lambda each: each[1] or each[2], body))
 
 
 class Placing(IntEnum):
@@ -41,8 +51,7 @@ class Merging(Capability, ABC):
 
     def spelling(self, token: Node) -> bytes:
         """The same for two tokens that differ only as a formatter would have it."""
-        quoted = _PLAINLY_QUOTED.fullmatch(code := token.code.replace(b"\r\n", b"\n"))
-        return b'"%s"' % quoted[2] if quoted else code
+        return token.code.replace(b"\r\n", b"\n")
 
     def separator(self, sequence: Node) -> bytes:
         """What parts the values of a list that is too short to show it."""

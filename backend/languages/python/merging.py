@@ -1,6 +1,6 @@
 """Where order matters in Python, as far as the syntax tells."""
 
-from pando.backend.languages.capabilities.merging import Merging, Placing
+from pando.backend.languages.capabilities.merging import Placing, with_double_quotes
 from pando.backend.languages.python.effects.timing import is_typing_guard, running, top_statement
 from pando.backend.languages.treesitter.merging import DescribedMerging
 from pando.backend.model.syntax import Node
@@ -29,7 +29,11 @@ class PythonMerging(DescribedMerging):
         return _when_evaluated(assigned)
 
     def spelling(self, token: Node) -> bytes:
-        return Merging.spelling(self, token)
+        code = super().spelling(token)
+        return with_double_quotes(code) if token.kind in ("string", "string_start", "string_end") else code
+
+    def is_layout(self, node: Node) -> bool:
+        return super().is_layout(node) or (node.kind in ("(", ")") and node.owner.kind == "import_from_statement")
 
     def key(self, value: Node) -> bytes | None:
         return self.spelling(value.children[0]) if value.kind in ("pair", "keyword_argument") else None

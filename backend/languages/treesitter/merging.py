@@ -21,7 +21,3 @@ class DescribedMerging(Merging):
 
     def is_grouping(self, node: Node) -> bool:
         return node.kind == "parenthesized_expression" and len(node.children) == 3
-
-    def spelling(self, token: Node) -> bytes:
-        """Most of these languages have one quote for characters and another for strings."""
-        return token.code.replace(b"\r\n", b"\n")

@@ -1,6 +1,6 @@
 """Where order matters in TypeScript and JavaScript, as far as the syntax tells."""
 
-from pando.backend.languages.capabilities.merging import Merging, Placing
+from pando.backend.languages.capabilities.merging import Merging, Placing, with_double_quotes
 from pando.backend.languages.typescript.syntax.grammar import FUNCTION_LIKE
 from pando.backend.languages.typescript.syntax.names import STRINGS
 from pando.backend.model.syntax import Node
@@ -40,6 +40,14 @@ class TypeScriptMerging(Merging):
 
     def is_grouping(self, node: Node) -> bool:
         return node.kind in ("ParenthesizedExpression", "ParenthesizedType")
+
+    def spelling(self, token: Node) -> bytes:
+        code = super().spelling(token)
+        return with_double_quotes(code) if token.kind == "StringLiteral" else code
+
+    def is_layout(self, node: Node) -> bool:
+        is_bracket = node.kind in ("OpenParenToken", "CloseParenToken")
+        return super().is_layout(node) or (is_bracket and node.owner.kind == "ArrowFunction")
 
     def separator(self, sequence: Node) -> bytes:
         kind = sequence.owner.kind
