@@ -95,9 +95,14 @@ def _changed_cells(side: Side) -> Iterator[NodeId]:
         for child in _regrouped(side, old, node):
             if not _is_cell(side, child):
                 yield _cell_of(side, old)
-            elif child.role not in _WHOLES and child.source is old.source and side.get(child.id):
-                # An expression that has become part of a larger one.
+            elif child.role not in _WHOLES and child.source is old.source and _is_absorbed(side, child):
                 yield child.id
+
+
+def _is_absorbed(side: Side, old: Node) -> bool:
+    """Whether an expression has become part of a larger one, rather than all the value of a new variable."""
+    node = side.get(old.id)
+    return node is not None and not side.view.language(node.source).declaration_at(node.owner)
 
 
 def _regrouped(side: Side, old: Node, node: Node) -> list[Node]:
