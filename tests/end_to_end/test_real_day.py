@@ -67,7 +67,7 @@ async def build_the_feature(agent):
 
 
 def pull(upstream, shop):
-    """The pull merges line by line with the agent's work, but uses a name that the agent took away."""
+    """The pull merges line by line with the agent's work, but uses a name that the agent has renamed."""
     cart = (upstream / CART).read_text().replace("length < 1", "length === 0")
     write_files(upstream, {CART: cart, FREE: 'import { fmt } from "./index.js";\n\nexport const FREE = fmt(0);\n'})
     run(upstream, "sh", "-c", "git add . && git commit -m 'Give things away'")
@@ -86,14 +86,12 @@ def test_a_real_day(clones):
             assert not (shop / "packages/cart/node_modules/dots").exists()
 
             pull(upstream, shop)
-            assert f"{FREE}:1" in pando(shop, "sync").stdout
-            assert f"{FREE}:1" in pando(shop, "review", "approve", "1", "--yes", status=1).stderr
+            pando(shop, "sync")
+            assert "FREE = formatCents(0)" in (await agent.call("view", file_path=FREE))["text"]
             assert run(shop, "git", "status", "--short") == ""
             pando(shop, "review", "request-changes", "1", "-m", "Catch up with main")
 
             assert (await agent.call("change", action="review"))["state"] == "changes-requested"
-            assert any(each["kind"] == "sync-warnings" and FREE in each["message"] for each in agent.notices)
-            await agent.run(f"sed -i s/fmt/formatCents/ {FREE} && keep")
             await agent.run("pnpm test")
             assert (await agent.call("change", action="commit", message="Add receipts"))["reviewId"] == "2"
 
@@ -107,5 +105,6 @@ def test_a_real_day(clones):
     asyncio.run(day())
     assert run(shop, "git", "status", "--short", "--branch") == "## receipts\n"
     assert run(shop, "git", "log", "--format=%s", "main..receipts") == "Add receipts\n"
+    assert "formatCents(0)" in (shop / FREE).read_text()
     assert "length === 0" in (shop / CART).read_text()
     assert "pass 2" in run(shop, "sh", "-c", "pnpm install --frozen-lockfile && pnpm test")
