@@ -16,6 +16,7 @@ from pando.backend.jobs.created_files import NewNames
 from pando.backend.jobs.is_check import runs_a_check
 from pando.backend.languages.registry import language_of
 from pando.backend.model.manifest import Manifest, folders_of
+from pando.backend.workspace.capture.stable_read import stamp_of
 
 # Nobody writes these by hand, so they do not matter even where they have been committed.
 _CACHE = re.compile(
@@ -84,4 +85,4 @@ class ProjectFiles:
             status = os.lstat(f"{self._files}/{path}")
         except OSError:
             return None
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        return stamp_of(status)

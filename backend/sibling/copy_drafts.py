@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import MAX_DRAFT_COPY_BYTES, MAX_DRAFT_COPY_FILES
-from pando.backend.sibling.find_drafts import SETTLING_NANOSECONDS, Differences, stamp_of
+from pando.backend.sibling.find_drafts import SETTLING_NANOSECONDS, Differences
 from pando.backend.sibling.tree import Tree
+from pando.backend.workspace.capture.stable_read import stamp_of
 from pando.backend.workspace.draft_copies import DraftCopyTable, Occasion, digest_of
 from pando.backend.workspace.drafts import Draft
 

@@ -28,6 +28,7 @@ from pando.backend.sibling.tree import KINDS, OWN_PREFIX, Tree
 from pando.backend.workspace.capture.git import git_state
 from pando.backend.workspace.capture.gitignore import IgnoreRules
 from pando.backend.workspace.capture.scan import CaptureSettings, is_likely_secret
+from pando.backend.workspace.capture.stable_read import stamp_of
 from pando.backend.workspace.capture.worktrees import is_worktree
 from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.settings import read_section, user_settings_file
@@ -216,7 +217,3 @@ def _drop_output_folders(found: Differences, only_derived: set[str], view: View)
 @lru_cache(1024)
 def _parsed(content: bytes, folder: str) -> IgnoreRules:
     return IgnoreRules().with_text(content, folder)
-
-
-def stamp_of(status: os.stat_result) -> tuple[int, ...]:
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -14,9 +14,9 @@ from dataclasses import replace
 import msgspec
 
 from pando.backend.model.limits import MAX_FILE_BYTES
-from pando.backend.sibling.find_drafts import stamp_of
 from pando.backend.sibling.late_saves import LateSave, LateSaves
 from pando.backend.sibling.tree import OWN_PREFIX, Tree
+from pando.backend.workspace.capture.stable_read import stamp_of
 from pando.backend.workspace.drafts import Draft
 
 DISPLACED = f"{OWN_PREFIX}displaced"

@@ -21,6 +21,7 @@ from pando.backend.model.ids import DocumentId, VersionId
 from pando.backend.model.limits import MAX_SOURCE_BYTES
 from pando.backend.model.manifest import Entry
 from pando.backend.workspace.capture.gitignore import IgnoreRules
+from pando.backend.workspace.capture.stable_read import stamp_of
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
@@ -98,7 +99,7 @@ class IgnoredSource:
         if code is None or code.family is None:
             return None
         entry = Entry(DocumentId(0), VersionId(0), path, "file", stat.S_IMODE(status.st_mode), status.st_size)
-        key = (str(location), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        key = (str(location), *stamp_of(status))
         return UnjudgedFile(entry, code, key, lambda: decode_text(_content(location, 4 * MAX_SOURCE_BYTES)), True)
 
 

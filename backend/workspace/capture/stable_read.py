@@ -23,10 +23,10 @@ def read_found(checkout: Path, found: Found) -> tuple[bytes, os.stat_result]:
             if not stat.S_ISREG(before.st_mode) or before.st_size > MAX_FILE_BYTES:
                 break
             content = file.read(before.st_size + 1)
-        if len(content) == before.st_size and _stamp(os.lstat(path)) == _stamp(before):
+        if len(content) == before.st_size and stamp_of(os.lstat(path)) == stamp_of(before):
             return content, before
     raise OSError(errno.EAGAIN, "It keeps changing")
 
 
-def _stamp(status: os.stat_result) -> tuple[int, ...]:
+def stamp_of(status: os.stat_result) -> tuple[int, ...]:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
