@@ -58,7 +58,7 @@ def apply_text_changes(candidate: Candidate, changes: Iterable[Draft], lender: V
     candidate.write({**fresh, **_with_trees(candidate, fresh, before, outgoing, lender, in_use)})
 
 
-def note_intent(candidate: Candidate, before: View) -> None:
+def note_intent(candidate: Candidate, before: View) -> NodeChanges:
     """Tell the check what new text asks for: a name that is spelled anew may mean another thing, and a member that
     comes or goes may begin or end an override."""
     node_changes = NodeChanges.between(before, candidate.view)
@@ -73,6 +73,7 @@ def note_intent(candidate: Candidate, before: View) -> None:
             candidate.watched |= before.language(new).names_among([token for pair in respelled for token in pair])
     changed = (*node_changes.created_declarations(), *node_changes.removed_declarations())
     candidate.overriding.update(each.node.id for each in changed if _is_in_class(before, each))
+    return node_changes
 
 
 def _is_in_class(view: View, declaration: Declaration) -> bool:

@@ -15,7 +15,6 @@ from dataclasses import dataclass
 from pando.backend.edits.apply.text_buffer import TextBuffer
 from pando.backend.edits.apply.whole_files import apply_text_changes, note_intent
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.edits.planners.entry_names import require_contained_links, require_new_paths, require_writable
 from pando.backend.edits.planners.nearest_text import nearest_places
 from pando.backend.edits.planners.try_placements import refuse_syntax_errors, structuring_of
@@ -65,8 +64,8 @@ def plan_edit(candidate: Candidate, steps: Sequence[TextStep]) -> None:
     after = candidate.view
     if any(draft.deleted for draft in drafts):
         require_contained_links(before, after)
-    note_intent(candidate, before)
-    candidate.moved.update(NodeChanges.between(before, after).reparented())
+    node_changes = note_intent(candidate, before)
+    candidate.moved.update(node_changes.reparented())
     for path, buffer in files.buffers.items():
         if old := before.manifest.by_path.get(path):
             candidate.edited_as_text[old.document_id] = path in files.overwritten
