@@ -114,9 +114,13 @@ class Workspace:
             if name != MAIN and self.store.history.head(name) is None:
                 raise _no_fork(name)
             if name not in self._forks:
-                self._forks[name] = copy.copy(self.main)
-                self._forks[name]._begin(replace(self.locations, fork=name))
+                self._forks[name] = self._sharing_with_main(name)
             return self._forks[name]
+
+    def _sharing_with_main(self, name: str) -> Workspace:
+        fork = copy.copy(self.main)
+        fork._begin(replace(self.locations, fork=name))
+        return fork
 
     def new_fork(self, name: str, head: SnapshotId) -> Workspace:
         if not self.is_free_name(check_fork_name(name)) and name not in self.store.forks.names():
@@ -131,8 +135,7 @@ class Workspace:
 
     def unstored_fork(self, name: str, head: SnapshotId) -> Workspace:
         """A fork that nothing lists and whose head stays, so nothing may be committed on it. Its maker closes it."""
-        fork = copy.copy(self.main)
-        fork._begin(replace(self.locations, fork=name))
+        fork = self._sharing_with_main(name)
         fork._fixed_head = head
         return fork
 
