@@ -183,7 +183,7 @@ class _Batch:
         return _contents(reordered) == _contents(in_order) and self._passes(needed)
 
     def _candidate(self, group: list[int], *, leniently: bool = False) -> Candidate:
-        candidate = Candidate(self.view, checked=self._edit.checked)
+        candidate = self._edit.candidate_on(self.view)
         for index in group:
             with contextlib.suppress(Refusal) if leniently else contextlib.nullcontext():
                 trial = candidate.fork()

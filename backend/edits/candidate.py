@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -44,14 +44,16 @@ class Verdict:
 class Candidate:
     """Planners change it step by step, and read each step's result from `view`. `base` is where it started.
 
-    `checked` says whether the result will be checked. `summaries`, `receipt` and `warnings` are what planners have to
-    say. `moved` and `watched` tell the check which subtrees got another parent, and which names to follow.
+    `checked` says whether the result will be checked, and `accepted` which risks may stand. `summaries`, `receipt` and
+    `warnings` are what planners have to say. `moved` and `watched` tell the check which subtrees got another parent,
+    and which names to follow.
     """
 
-    def __init__(self, base: View, *, checked: bool) -> None:
+    def __init__(self, base: View, *, checked: bool, accepted: Collection[str] = ()) -> None:
         self.base = base
         self.view = base
         self.checked = checked
+        self.accepted = accepted
         self.summaries: list[str] = []
         # The fields that the tool adds to the common `Receipt`, in wire form. Only agents read them.
         self.receipt: Json = {}

@@ -10,7 +10,7 @@ What must come in whatever it breaks (keep_drafts.py, checkout/new_base.py) uses
 `SnapshotBatch`, with the check of check/report_only.py.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import msgspec
@@ -32,9 +32,11 @@ from pando.backend.model.limits import MAX_PREVIEW_DIFF_BYTES
 from pando.backend.model.refusal import Json, Refusal, cancelled_before_commit
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.receipts import KeptDrafts, Provenance, Receipt
+from pando.backend.model.risks import RISKS, refuse_unaccepted
 from pando.backend.model.snapshots import SemanticStatus
 from pando.backend.model.text import clip
 from pando.backend.store.documents import PackedTree
+from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
 Planner = Callable[[Candidate], None]
@@ -53,6 +55,11 @@ class Edit(SnapshotMeta):
     is_cancelled: Callable[[], bool] = bool
     marks: ReadMarks | None = None
     on_trial: Callable[[Candidate], None] | None = None
+    accept: Collection[str] = ()
+
+    def candidate_on(self, view: View) -> Candidate:
+        """Whoever turns the check off takes every risk."""
+        return Candidate(view, checked=self.checked, accepted=self.accept if self.checked else RISKS.keys())
 
 
 @dataclass(frozen=True)
@@ -90,7 +97,7 @@ def begin(workspace: Workspace, edit: Edit) -> SnapshotBatch:
 
 def continue_with(snapshots: SnapshotBatch, edit: Edit, plan: Planner) -> EditResult:
     """Plan and check an edit, and commit it with what waits in the batch. A refusal leaves the batch as it was."""
-    candidate = Candidate(snapshots.view, checked=edit.checked)
+    candidate = edit.candidate_on(snapshots.view)
     if edit.dry_run and edit.on_trial:
         edit.on_trial(candidate)
     kept = snapshots.pending[0] if snapshots.pending else None
@@ -149,6 +156,7 @@ def check_candidate(
     if candidate.checked:
         refuse_ignored_importers(candidate.base, candidate.view)
         check(candidate, node_changes, reach.recheck, meanwhile)
+        refuse_unaccepted(candidate.warnings, candidate.accepted)
     else:
         meanwhile()
     return reach

@@ -6,6 +6,7 @@ from itertools import islice
 from pando.backend.edits.candidate import Candidate
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.replies.receipts import PathReason, Receipt, ReportedWarning
+from pando.backend.model.risks import Risk, reported_risks
 from pando.backend.model.snapshots import SemanticStatus
 from pando.backend.model.text import printable
 from pando.backend.workspace.language_support import languages_concerned
@@ -22,6 +23,11 @@ def receipt_of(candidate: Candidate, status: SemanticStatus) -> Receipt:
     paths = list(dict.fromkeys(entry.path for entry in candidate.changed_entries))
     languages = () if findings.compiler_failed else languages_concerned(base, view)
     missing, warnings = missing_children(view), list(dict.fromkeys(candidate.warnings))
+    accepted = [risk for risk in warnings if isinstance(risk, Risk) and risk.code in candidate.accepted]
+    if candidate.checked:
+        warnings = [
+            warning for warning in warnings if not isinstance(warning, Risk) or warning.code not in candidate.accepted
+        ]
     advice = [warning for warning in warnings if warning.code == ADVICE]
     shown = [*(warning for warning in warnings if warning.code != ADVICE), *advice[:_MAX_ADVICE]]
     return Receipt(
@@ -35,6 +41,7 @@ def receipt_of(candidate: Candidate, status: SemanticStatus) -> Receipt:
         missing_children=[child.reported for child in missing[:PAGE_SIZE]],
         missing_child_count=len(missing),
         new_diagnostic_count=findings.new_error_count,
+        accepted_risks=reported_risks(accepted),
         warnings=[ReportedWarning.of(warning) for warning in shown[:PAGE_SIZE]],
         warning_count=len(warnings),
         unjudged=first_reasons(findings.unjudged.items()),

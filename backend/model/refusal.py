@@ -97,7 +97,7 @@ def cancelled_before_commit() -> Refusal:
 
 @dataclass(frozen=True, slots=True)
 class EditWarning:
-    """Something that an applied change could not vouch for. Receipts list these under `warnings`."""
+    """A remark on an applied change, for a receipt's `warnings`. What may alter behaviour is a `Risk` instead."""
 
     code: str
     place: Place

@@ -37,7 +37,9 @@ def remarks_on(view: View) -> list[RemarkGroup]:
     captured = view.manifest if view.workspace.snapshot(view.snapshot_id).parent_id is None else ()
     opaque = [Remark(printable(entry.path), entry.opaque_reason) for entry in captured if entry.opaque_reason]
     warnings = [Remark(warning.path, warning.message, warning.line, warning.code) for warning in caveats.warnings]
+    risks = [Remark(at.path, at.message, at.line, risk.code) for risk in caveats.accepted_risks for at in risk.places]
     groups = [
+        ("Accepted risks", sum(risk.place_count for risk in caveats.accepted_risks), risks),
         ("Skipped", len(skipped), [Remark(file.path, file.reason) for file in skipped]),
         ("Kept as opaque source", len(opaque), opaque),
         ("Warnings", caveats.warning_count, warnings),

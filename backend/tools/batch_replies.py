@@ -63,6 +63,7 @@ def _totals(result: BatchResult, dry_run: bool) -> Json:
         transaction_id=published[-1] if published else "",
         changed_file_count=len(paths),
         changed_paths=paths[:PAGE_SIZE],
+        accepted_risks=[risk for receipt in receipts for risk in receipt.accepted_risks][:PAGE_SIZE],
         warnings=[warning for receipt in receipts for warning in receipt.warnings][:PAGE_SIZE],
         warning_count=sum(receipt.warning_count for receipt in receipts),
         kept_drafts=next((receipt.kept_drafts for receipt in receipts if receipt.kept_drafts), None),

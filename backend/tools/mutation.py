@@ -9,6 +9,7 @@ from pando.backend.edits.check.stale_reads import ReadMarks
 from pando.backend.edits.pipeline import Edit, run_edit
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.requests import Id, Request, optional_id
+from pando.backend.model.risks import check_codes
 from pando.backend.model.snapshots import HistoryType
 from pando.backend.tools.tool import Call, Tool
 
@@ -17,6 +18,7 @@ class MutationRequest(Request, frozen=True, kw_only=True):
     compiler_check: bool = True
     dry_run: bool = False
     expected_snapshot_id: Id | None = None
+    accept: tuple[str, ...] = ()
 
     @property
     def is_change(self) -> bool:
@@ -33,8 +35,12 @@ class LastTrial:
 
 
 def edit_for(call: Call, request: MutationRequest, history_type: HistoryType, operation: str) -> Edit:
+    check_codes(request.accept)
     options = (request.compiler_check, request.dry_run, optional_id(request.expected_snapshot_id))
-    edit, state = Edit(call.author, history_type, operation, *options, call.cancelled.is_set), call.connection.state
+    edit, state = (
+        Edit(call.author, history_type, operation, *options, call.cancelled.is_set, accept=request.accept),
+        call.connection.state,
+    )
     # The person is shown what an edit would overwrite, and an agent is held to what it has read.
     if call.author.is_person:
         return replace(edit, on_trial=state(LastTrial).hold)

@@ -43,12 +43,18 @@ def move_file(project, operation):
     return {"documentId": str(project.entry(operation["path"]).document_id), "parentDirectoryId": parent, "name": name}
 
 
+def replace(project, operation):
+    declaration = project.symbol(operation["name"], operation["at"]).declarations[0].node
+    return {"position": "replace", "nodeId": str(declaration.id), "code": operation["code"]}
+
+
 OPERATIONS = {
     "rename": ("rename-symbol-and-refs", rename),
     "parameters": ("change-callable-parameters-and-invocations", parameters),
     "delete": ("delete-symbol-and-refs", delete),
     "move": ("move-symbol", move),
     "move_file": ("move-entry", move_file),
+    "replace": ("insert", replace),
 }
 
 
@@ -69,13 +75,21 @@ def as_saved(case):
 
 
 def carry_out(opened, case):
-    """The view after the case's operation, or None if that was refused as the case allows."""
+    """The view after the case's operation, or None if that was refused as the case allows.
+
+    A case with `risks` must be refused for just those codes, and apply once they are accepted. It is not run then.
+    """
     opened.workspace.indexer.index_head()
     key = next(key for key in OPERATIONS if key in case)
     tool, request = OPERATIONS[key]
 
     result = opened.call(tool, request(opened, case[key]))
 
+    if risks := case.get("risks"):
+        assert sorted(risk["code"] for risk in result.get("refusal", {}).get("risks", ())) == risks, result
+        assert opened.workspace.head == 1
+        result = opened.call(tool, request(opened, case[key]) | {"accept": risks})
+        assert sorted(risk["code"] for risk in result.get("acceptedRisks", ())) == risks, result
     assert result["status"] in {"either": ("applied", "refused")}.get(case["expect"], [case["expect"]]), result
     if result["status"] == "refused":
         assert result["refusal"]["message"] and result["refusal"]["hint"]
@@ -97,4 +111,4 @@ def carry_out(opened, case):
         assert text.count("\r\n") == (text.count("\n") if "crlf" in case.get("saved", ()) else 0)
     assert_trees_match_a_fresh_parse(after)
     assert_facts_match_fresh_ones(after)
-    return after
+    return None if risks else after

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import msgspec
 from textual.app import ComposeResult
 
 from pando.app.workstation.code.diff_list import DiffList, KeyedDialog
@@ -12,7 +13,8 @@ from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Place, Refusal
 from pando.backend.model.replies.checkout import Merged
 from pando.backend.model.replies.code import CodeSpot, Trial, TriedLine
-from pando.backend.model.replies.receipts import Receipt
+from pando.backend.model.replies.receipts import Receipt, ReportedRisk
+from pando.backend.model.risks import MAY_CHANGE_BEHAVIOUR
 from pando.backend.model.text import counted
 from pando.widgets.bars import KeyBar
 from pando.widgets.diff_rows import diff_rows, wrapped_rows
@@ -52,6 +54,7 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
     BINDING_GROUP_TITLE = "Preview of an edit"
     BINDINGS = [
         key("preview-apply", "a", "apply", "apply", "Apply the edit as it is shown", show=True),
+        key("preview-accept", "A", "accept", "accept the risks", "Apply it, and accept its risks", show=True),
         key("preview-revise", "e", "revise", "revise", "Go on with what you entered", show=True),
         key("preview-overwrite", "O", "overwrite", "overwrite", "Preview your text over the newer one", show=True),
         key("preview-uncheck", "exclamation_mark", "uncheck", "unchecked", "Preview it without the check", show=True),
@@ -82,6 +85,7 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
         code = self._refusal.code if self._refusal else ""
         return {
             "apply": bool(self._receipt and (self._receipt.changed_file_count or _conflict_count(self._receipt))),
+            "accept": code == MAY_CHANGE_BEHAVIOUR,
             "mark": code == "conflict" and isinstance(self._proposal, Merge),
             "revise": self._proposal.has_input and not self._is_applying,
             "discard": self._proposal.has_input and not self._is_applying,
@@ -107,7 +111,7 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
             receipt = await self._call(dryRun=True)
         except Refusal as error:
             refusal = error
-        places = list(refusal.places) if refusal else _remarks(receipt) if receipt else []
+        places = _objections(refusal) if refusal else _remarks(receipt) if receipt else []
         trial = Trial(0, [], None, snapshot_id="", places=[])
         if not (refusal and refusal.code in _WITHOUT_A_HOST):
             asked = [{"path": place.path, "line": place.line} for place in places]
@@ -126,7 +130,14 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
         width = self.diff.size.width
         if self._news:
             yield Row([(f" ! {self._news}", "warning strong")])
-        if refusal := self._refusal:
+        if risks := _risks(self._refusal):
+            yield Row([(" ! It may change behaviour", "warning strong"), (" · nothing was changed", "muted")])
+            for risk in risks:
+                yield from wrapped_rows(risk.message, "", width)
+            yield from wrapped_rows(
+                f"{key_for(self, 'preview-accept', 'A')} accepts that and applies it.", "muted", width
+            )
+        elif refusal := self._refusal:
             yield Row([(" ✗ Refused", "refused strong"), (" · nothing was changed", "muted")])
             message = refusal.message.partition(f" {refusal.places[0]}: ")[0] if refusal.places else refusal.message
             if self.check_action("mark", ()):
@@ -156,7 +167,8 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
         yield Row([])
 
     def _place_rows(self, places: list[tuple[Place, TriedLine]]) -> Iterator[Row]:
-        mark = (" ✗ ", "refused") if self._refusal else (" ! ", "warning")
+        risks = _risks(self._refusal)
+        mark = (" ✗ ", "refused") if self._refusal and not risks else (" ! ", "warning")
         for place, tried in places:
             nearest = tried.target or CodeSpot("")
             target = _TriedSpot(nearest.document_id, line=nearest.line, place=place)
@@ -164,7 +176,7 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
             yield from wrapped_rows(place.message, "", self.diff.size.width, target)
             if tried.runs is not None:
                 yield Row(tried.runs, [(f"{place.line:>5}   ", "muted")], target=target)
-        total = self._refusal.place_count if self._refusal else 0
+        total = sum(risk.place_count for risk in risks) or (self._refusal.place_count if self._refusal else 0)
         if self._receipt:
             total = self._receipt.warning_count + self._receipt.missing_child_count + _conflict_count(self._receipt)
         if total > len(places):
@@ -183,10 +195,16 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
 
         attempt(self, lambda: visit(message.target))
 
+    def action_accept(self) -> None:
+        self._apply(accept=[risk.code for risk in _risks(self._refusal)])
+
     def action_apply(self) -> None:
+        self._apply()
+
+    def _apply(self, **options: object) -> None:
         async def apply() -> None:
             try:
-                receipt = await self._call(expectedSnapshotId=self._head)
+                receipt = await self._call(expectedSnapshotId=self._head, **options)
             except Refusal as refusal:
                 self._news = refusal.message
                 if head := refusal.details.get("head"):
@@ -233,6 +251,15 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
 
 def _conflict_count(receipt: Receipt) -> int:
     return receipt.conflict_count if isinstance(receipt, Merged) else 0
+
+
+def _risks(refusal: Refusal | None) -> list[ReportedRisk]:
+    return msgspec.convert(refusal.details.get("risks", []), list[ReportedRisk]) if refusal else []
+
+
+def _objections(refusal: Refusal) -> list[Place]:
+    risky = [Place(at.path, at.line, at.message) for risk in _risks(refusal) for at in risk.places]
+    return risky[:PAGE_SIZE] or list(refusal.places)
 
 
 def _remarks(receipt: Receipt) -> list[Place]:

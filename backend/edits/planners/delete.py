@@ -11,11 +11,19 @@ from pando.backend.languages.capabilities.delete import Blocker, Deleting, Delet
 from pando.backend.model.facts import Symbol
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Json, Place, Refusal
+from pando.backend.model.risks import MAY_CHANGE_BEHAVIOUR
 from pando.backend.model.text import clip, printable
 from pando.backend.workspace.index.symbols import require_symbol
 
 # What a component can be refused for. Anything else, such as a lost compiler, ends the whole request.
-_OWN_FAULTS = ("deletion-blocked", "new-diagnostics", "binding-changed", "shape-changed", "incomplete-coverage")
+_OWN_FAULTS = (
+    MAY_CHANGE_BEHAVIOUR,
+    "deletion-blocked",
+    "new-diagnostics",
+    "binding-changed",
+    "shape-changed",
+    "incomplete-coverage",
+)
 
 
 class Blocked(Refusal):
@@ -53,7 +61,7 @@ class Component:
             "symbolCount": len(self.symbol_ids),
         }
         if refusal := self.refusal:
-            reason = {"code": refusal.code, "message": refusal.message, "hint": refusal.hint}
+            reason = {"code": refusal.code, "message": refusal.message, "hint": refusal.hint} | refusal.details
             return wire | reason | {"blockerCount": len(self.blockers)}
         assert self.deletion
         wire["declarationCount"] = self.deletion.declaration_count

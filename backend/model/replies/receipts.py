@@ -22,6 +22,15 @@ class ReportedWarning(ReportedPlace):
         return cls(printable(warning.place.path), warning.place.line, warning.place.message, warning.code)
 
 
+class ReportedRisk(Reply):
+    """One way in which a change may alter behaviour, and the first of its places, by their lines before the change."""
+
+    code: str
+    message: str
+    places: list[ReportedPlace]
+    place_count: int
+
+
 class ReportedDiagnostic(Reply):
     """Lines and columns count from 1. A problem of no one file has an empty `path`."""
 
@@ -60,6 +69,7 @@ class GitPosition(Reply):
 class Caveats(Reply, kw_only=True):
     """What a change could not vouch for. The lists are cut short, and the counts are not."""
 
+    accepted_risks: list[ReportedRisk] = []
     warnings: list[ReportedWarning] = []
     warning_count: int = 0
     unjudged: list[PathReason] = []

@@ -167,9 +167,9 @@ def _more(result_id: str, field: str, continuation: str, limit: int) -> Json:
 
 
 def _continue(call: Call, request: DeleteRequest, page: Page) -> Json:
-    if request.expected_snapshot_id:
-        message = "A page of an earlier result does not depend on the head."
-        raise Refusal("not-applicable", message, "Leave `expectedSnapshotId` out.")
+    if request.expected_snapshot_id or request.accept:
+        message = "A page of an earlier result does not depend on the head, and changes nothing."
+        raise Refusal("not-applicable", message, "Leave `expectedSnapshotId` and `accept` out.")
     assert page.result_id and page.field
     found = result_page(call.workspace, NAME, page.result_id, page.field, page.continuation, page.limit)
     return found if found["exhausted"] else found | _more(page.result_id, page.field, found["continuation"], page.limit)

@@ -30,7 +30,7 @@ when the steps between do not compile, such as adding a required member together
 ```
 
 - A step is any tool that changes the program, with the request that it takes alone. A step's batch applies whole.
-- `compilerCheck`, `dryRun` and `expectedSnapshotId` belong to the transaction, not to a step.
+- `compilerCheck`, `dryRun`, `accept` and `expectedSnapshotId` belong to the transaction, not to a step.
 - Each step sees the result of those before it: its paths, names and lines are of that. IDs that survive stay valid.
 - A refusal has `step`, the zero-based index of the step that failed, unless it comes from the final check.
 - The receipt has `stepCount`, and `steps` with what each of the first {PAGE_SIZE} reported.
@@ -77,6 +77,8 @@ def _read_step(tools: dict[str, MutationTool], step: Step, whole: TransactionReq
         "dryRun": whole.dry_run,
         "expectedSnapshotId": whole.expected_snapshot_id,
     }
+    if "accept" in step.arguments:
+        raise invalid("A step cannot have its own `accept`.", "Set it on the transaction.")
     for name, value in shared.items():
         if step.arguments.get(name, value) != value:
             raise invalid(f"A step cannot have its own `{name}`.", "Set it on the transaction.")
