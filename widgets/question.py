@@ -6,6 +6,8 @@ from typing import NamedTuple
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.containers import VerticalScroll
+from textual.content import Content
 from textual.widgets import Static
 
 from pando.widgets.dialogs import Dialog
@@ -29,11 +31,23 @@ class _Answers(RowList[str]):
 
 
 class Question(Dialog[str]):
-    """It is dismissed with the key of the answer, which is pressed or chosen. The cursor starts on the first."""
+    """It is dismissed with the key of the answer, which is pressed or chosen. The cursor starts on the first.
 
-    def __init__(self, title: str, lines: Sequence[str], answers: Sequence[Answer], alarm: str = "") -> None:
-        super().__init__(title, "enter chooses · esc cancels")
+    `detail` may be long, and scrolls.
+    """
+
+    BINDINGS = [
+        Binding("pagedown", "turn_page(1)", show=False, priority=True),
+        Binding("pageup", "turn_page(-1)", show=False, priority=True),
+    ]
+
+    def __init__(
+        self, title: str, lines: Sequence[str], answers: Sequence[Answer], alarm: str = "", *, detail: str = ""
+    ) -> None:
+        super().__init__(title, f"enter chooses · {'pgup pgdn scroll · ' if detail else ''}esc cancels")
         self._lines, self._answers, self._alarm = lines, answers, alarm
+        self._detail = VerticalScroll(Static(Content("\n").join(map(plain, detail.splitlines()))), can_focus=False)
+        self._detail.display = bool(detail)
 
     def compose(self) -> ComposeResult:
         answers = _Answers()
@@ -43,7 +57,11 @@ class Question(Dialog[str]):
             if self._alarm:
                 yield Static(plain(f"✗ {self._alarm}"), classes="alarm")
             yield from (Static(plain(line)) for line in self._lines)
+            yield self._detail
             yield answers
+
+    def action_turn_page(self, direction: int) -> None:
+        self._detail.scroll_relative(y=direction * self._detail.size.height, animate=False, immediate=True)
 
     def on_key(self, event: events.Key) -> None:
         if self.is_current and any(answer.key == event.character for answer in self._answers):

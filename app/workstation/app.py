@@ -32,12 +32,14 @@ from pando.backend.model.replies.events import (
     HeadMoved,
     PresenceChanged,
     Progress,
+    RequestChanged,
     ScriptFailed,
     ScriptsReloaded,
     SiblingChanged,
 )
 from pando.backend.model.replies.forks import ForkConflictList, ForkHeads
 from pando.backend.model.replies.history import SnapshotSummary
+from pando.backend.model.replies.requests import PersonRequests
 from pando.backend.model.replies.scripts import ScriptsState
 from pando.backend.model.snapshots import MAIN
 from pando.backend.workspace.locations import Locations
@@ -78,6 +80,7 @@ class Workstation(App[None], inherit_bindings=False):
             "Write to an agent, with the selected node attached",
             show=True,
         ),
+        key("answer", "A", "answer", "answer", "Answer the oldest request that waits for you"),
         key("forks", "B", "forks", "forks", "List the forks, to view, merge or drop one"),
         key("drafts", "C", "drafts", "copies", "List the copies of drafts, to restore one"),
         key("stage", "ctrl+o", "stage", "stage", "Stage a file: hand it to agents"),
@@ -120,6 +123,7 @@ class Workstation(App[None], inherit_bindings=False):
         self._badge_loader = self._status_loader(self._load_badges)
         self._divergence_loader = self._status_loader(self._load_divergence)
         self._scripts_loader = self._status_loader(self._load_scripts)
+        self._requests_loader = self._status_loader(self._load_requests)
         for screen in SCREENS:
             self.add_mode(str(screen.number), screen.make)
         # Before the terminal is cleared, and while the host is still starting.
@@ -170,6 +174,8 @@ class Workstation(App[None], inherit_bindings=False):
             self._forks_loader.request()
             if isinstance(event, HeadMoved) and event.fork == self.host.fork:
                 self._head_loader.request()
+        elif isinstance(event, RequestChanged):
+            self._requests_loader.request()
         elif isinstance(event, Diverged):
             self.status.divergence = event.divergence
         elif isinstance(event, ScriptFailed | ScriptsReloaded):
@@ -200,12 +206,21 @@ class Workstation(App[None], inherit_bindings=False):
         self._forks_loader.request()
         self._divergence_loader.request()
         self._agents_loader.request()
+        self._requests_loader.request()
         self._hand_on(Connected())
 
     def action_run_job(self) -> None:
         from pando.app.workstation.start_job import ask_for_command
 
         ask_for_command(self)
+
+    def action_answer(self) -> None:
+        from pando.app.workstation.answer_request import answer_request
+
+        if waiting := self.status.requests.requests:
+            answer_request(self, waiting[0])
+        else:
+            tell(self, "No request waits for you.")
 
     def action_forks(self) -> None:
         from pando.app.workstation.forks.dialog import ForksDialog
@@ -296,6 +311,9 @@ class Workstation(App[None], inherit_bindings=False):
     async def _load_conflicts(self) -> None:
         self.status.conflicts = (await self.host.on(MAIN).ask("pane-conflicts", ForkConflictList)).conflicts
 
+    async def _load_requests(self) -> None:
+        self.status.requests = await self.host.on(MAIN).ask("list-requests", PersonRequests)
+
     async def _load_divergence(self) -> None:
         self.status.divergence = await self.host.ask("divergence", Divergence)
 
@@ -334,4 +352,5 @@ class Workstation(App[None], inherit_bindings=False):
             screen.fork_bar.show(forks, first_key(self, "forks", "B"))
             screen.caption.show(*self._caption)
             screen.banner.show(self.status.trouble or self.theming.problem)
+            screen.request_bar.show(self.status.oldest_request, first_key(self, "answer", "A"), "answer")
             screen.offer.show(self.status.news, first_key(self, "sync", "ctrl+s"), "sync")

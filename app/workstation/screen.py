@@ -43,10 +43,10 @@ class WorkstationScreen(Screen[None], Retained, inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__()
         self.top_bar, self.caption, self.banner, self.offer = TopBar(), Caption(), Banner(), Offer()
-        self.fork_bar = ForkBar()
+        self.fork_bar, self.request_bar = ForkBar(), Offer()
 
     def compose(self) -> ComposeResult:
-        yield from (self.top_bar, self.fork_bar, self.caption, self.banner, self.offer)
+        yield from (self.top_bar, self.fork_bar, self.caption, self.banner, self.request_bar, self.offer)
         yield from self.compose_body()
         yield KeyBar()
 

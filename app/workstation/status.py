@@ -10,6 +10,7 @@ from pando.backend.model.replies.checkout import Divergence
 from pando.backend.model.replies.events import CallEnded, Progress
 from pando.backend.model.replies.forks import ForkConflict, ForkHead
 from pando.backend.model.replies.history import SnapshotSummary
+from pando.backend.model.replies.requests import PersonRequests
 from pando.widgets.agent_rows import state_of
 from pando.widgets.bars import progress_runs
 from pando.widgets.history_graph import author_run
@@ -34,6 +35,7 @@ class Status:
     forks: list[ForkHead] = field(default_factory=list)
     conflicts: list[ForkConflict] = field(default_factory=list)
     divergence: Divergence | None = None
+    requests: PersonRequests = field(default_factory=lambda: PersonRequests([], 0, exhausted=True))
     lost: str = ""
     failure: str = ""
     script_problem: str = ""
@@ -45,6 +47,11 @@ class Status:
     @property
     def news(self) -> str:
         return self.divergence.message if self.divergence and self.divergence.diverged else ""
+
+    @property
+    def oldest_request(self) -> str:
+        waiting, count = self.requests.requests, self.requests.open_count
+        return f"{f'1 of {count}: ' if count > 1 else ''}{waiting[0].text}" if waiting else ""
 
     def note_progress(self, progress: Progress) -> bool:
         """Whether a failure has just been overcome. A mere new attempt does not count."""

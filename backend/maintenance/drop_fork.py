@@ -13,6 +13,7 @@ from pando.backend.model.snapshots import MAIN, Author
 from pando.backend.model.text import counted
 from pando.backend.sibling.removal import remove_fork_folder
 from pando.backend.sibling.service import Sibling
+from pando.backend.workspace.person_requests import Requests
 from pando.backend.workspace.workspace import Workspace
 
 
@@ -39,6 +40,10 @@ def drop_fork(workspace: Workspace, name: str, author: Author) -> DroppedFork:
             fork.store.agents.tell_others(author, "fork-dropped", message, name)
             fork.store.forks.remove(name)
     assignments.forget(name)
+    requests = workspace.service(Requests)
+    for request in requests.open():
+        if request.fork == name:
+            requests.withdraw(request.request_id)
     fork.close()
     remove_fork_folder(fork.locations)
     fork.events.publish(ForksChanged())

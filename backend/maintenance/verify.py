@@ -32,6 +32,7 @@ _RECORDS = (
     ("review_comments", ("record",), msgspec.json.decode),
     ("messages", ("record",), msgspec.json.decode),
     ("todo_lists", ("record",), msgspec.json.decode),
+    ("requests", ("record",), msgspec.json.decode),
     ("settings", ("value",), msgspec.json.decode),
 )
 
@@ -79,12 +80,13 @@ def _check_store(database: StoreDatabase, findings: Findings) -> None:
         whole = _check_contents(database, findings, entries)
         with findings.reading("trees", "The table of trees"):
             check_trees(database, findings, whole)
-    # A store that no host of this version has opened lacks the table.
-    if database.value("SELECT 1 FROM sqlite_master WHERE name = 'draft_contents'"):
+    # A store that no host of this version has opened lacks some tables.
+    tables = database.column("SELECT name FROM sqlite_master")
+    if "draft_contents" in tables:
         with findings.reading("records", "A copy of drafts"):
             _check_draft_copies(database, findings)
     for table, columns, decode in _RECORDS:
-        for column in columns:
+        for column in columns if table in tables else ():
             with findings.reading("records", f"A record of {table}"):
                 for (data,) in database.stream(f"SELECT {column} FROM {table} WHERE {column} IS NOT NULL"):
                     findings.count("record")

@@ -129,6 +129,10 @@ _FORMAT_2 = (
         copy_id INTEGER NOT NULL REFERENCES draft_copies, path BLOB NOT NULL, kind TEXT, mode INTEGER NOT NULL,
         digest BLOB NOT NULL REFERENCES draft_contents, PRIMARY KEY (copy_id, path)) WITHOUT ROWID""",
     "CREATE INDEX draft_copy_files_by_digest ON draft_copy_files (digest)",
+    # What the person is asked.
+    """CREATE TABLE requests (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, state TEXT NOT NULL, ends_with_host INTEGER NOT NULL,
+        record BLOB NOT NULL)""",
 )
 
 STORE_SCHEMA = Schema("store", (_FORMAT_1, _FORMAT_2))

@@ -9,6 +9,7 @@ from pando.backend.model.replies.agents import ActivityEntry, TodoItem
 from pando.backend.model.replies.base import Reply
 from pando.backend.model.replies.checkout import Divergence
 from pando.backend.model.replies.jobs import JobRecord
+from pando.backend.model.replies.requests import RequestState
 from pando.backend.model.snapshots import MAIN, SemanticStatus, Snapshot
 
 
@@ -103,6 +104,13 @@ class TodoChanged(Event, tag="todo"):
 
 class RightsChanged(Event, tag="rights"):
     pass
+
+
+class RequestChanged(Event, tag="request"):
+    """The person was asked something, or it was answered or withdrawn."""
+
+    request_id: str
+    state: RequestState
 
 
 class JobChanged(Event, tag="job"):

@@ -1,0 +1,25 @@
+"""pando answer"""
+
+import click
+
+from pando.app.change_loop import json_option
+from pando.app.invocation import Invocation, pass_invocation
+from pando.app.output import print_json, say
+from pando.backend.model.replies.base import read_reply
+from pando.backend.model.replies.requests import PersonRequest
+
+
+@click.command("answer")
+@click.argument("request_id", metavar="ID")
+@click.argument("answer")
+@json_option
+@pass_invocation
+def command(invocation: Invocation, request_id: str, answer: str, as_json: bool) -> None:
+    """Answer a request. `pando requests` lists them, with their answers."""
+    with invocation.client() as client:
+        result = client.require("answer-request", {"requestId": request_id, "answer": answer})
+    if as_json:
+        print_json(result)
+        return
+    request = read_reply(PersonRequest, result)
+    say(f"{request.text} {next(choice.label for choice in request.choices if choice.name == request.answer)}.")

@@ -1,0 +1,48 @@
+"""The person's side of the requests that wait for them."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from msgspec import Meta
+
+from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.replies.requests import PersonRequest, PersonRequests
+from pando.backend.model.requests import Count, Id, Request
+from pando.backend.tools.tool import Call, Tool
+from pando.backend.workspace.person_requests import Requests
+from pando.backend.workspace.workspace import Workspace
+
+# What an answer does, by the request's kind. A kind whose asker only waits for the answer needs no entry.
+EFFECTS: dict[str, Callable[[Workspace, PersonRequest], None]] = {}
+
+
+class ListRequest(Request, frozen=True):
+    """The open ones, oldest first. With `all`, also those that were answered or withdrawn."""
+
+    all: bool = False
+    offset: Count = 0
+
+
+class AnswerRequest(Request, frozen=True):
+    request_id: Id
+    answer: Annotated[str, Meta(max_length=200)]
+
+
+def _list(call: Call, request: ListRequest) -> PersonRequests:
+    requests = call.workspace.service(Requests)
+    found, end = requests.all() if request.all else requests.open(), request.offset + PAGE_SIZE
+    return PersonRequests(found[request.offset : end], sum(each.state == "open" for each in found), end >= len(found))
+
+
+def _answer(call: Call, request: AnswerRequest) -> PersonRequest:
+    def effect(answered: PersonRequest) -> None:
+        if answered.kind in EFFECTS:
+            EFFECTS[answered.kind](call.workspace.main, answered)
+
+    return call.workspace.service(Requests).answer(request.request_id, request.answer, effect)
+
+
+TOOLS = [
+    Tool("list-requests", "List what waits for the person's answer.", ListRequest, _list, "person", read_only=True),
+    Tool("answer-request", "Answer a request with one of its choices.", AnswerRequest, _answer, "person"),
+]
