@@ -11,7 +11,7 @@ from typing import TypeVar
 import click
 
 from pando.app.invocation import Invocation
-from pando.app.output import print_json, say
+from pando.app.output import print_json, say, say_text
 from pando.backend.host.wire import encode, messages
 from pando.backend.model.refusal import Json, Refusal, unless_refused
 from pando.backend.model.replies.base import R, read_reply
@@ -79,11 +79,12 @@ def report(raw: Json, kind: type[R], as_text: Callable[[R], None], as_json: bool
 
 def report_build(build: Build) -> None:
     for error in build.diagnostics:
-        say(f"{error.path}:{error.line}:{error.column}: error {error.code}: {error.message}")
+        first, *more_lines = error.message.split("\n")
+        say(f"{error.path}:{error.line}:{error.column}: error {error.code}: {first}", *more_lines)
     if more := build.error_count - len(build.diagnostics):
         say(f"and {more} more")
     for note in build.notes:
-        say(note)
+        say_text(note)
     report_unjudged(build, to_errors=False)
     if build.status != "unavailable":
         say(_build_verdict(build))

@@ -16,7 +16,7 @@ limit_option = click.option(
 
 
 def say_fields(*fields: object) -> None:
-    say("\t".join(str(each).replace("\t", "\\t").replace("\n", "\\n") for each in fields))
+    say("\t".join(str(each).replace("\t", "\\t") for each in fields))
 
 
 def say_node(node: GraphNode) -> None:

@@ -2,20 +2,23 @@
 
 import json
 import os
-import re
 
 import click
 
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.text import printable
-
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+from pando.backend.model.text import UNSAFE, printable, spelled_out
 
 
-def say(text: str, *, to_errors: bool = False, colour: str | None = None) -> None:
-    shown = _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", printable(text))
+def say(*lines: str, to_errors: bool = False, colour: str | None = None) -> None:
+    """Each argument is one line. A line break within one is spelled out, so that no name can pass for a line."""
+    shown = "\n".join(spelled_out(printable(line)) for line in lines)
     click.echo(click.style(shown, fg=colour) if colour and not os.environ.get("NO_COLOR") else shown, err=to_errors)
+
+
+def say_text(text: str, *, indent: str = "", to_errors: bool = False) -> None:
+    """A text whose line breaks are its own, such as a message or a document."""
+    say(*(indent + line for line in text.split("\n")), to_errors=to_errors)
 
 
 def size_text(size: int) -> str:
@@ -27,11 +30,11 @@ def size_text(size: int) -> str:
 
 def print_json(value: object) -> None:
     text = json.dumps(value, indent=2, ensure_ascii=False)
-    click.echo(re.sub("[\x7f-\x9f\ud800-\udfff]", lambda match: f"\\u{ord(match[0]):04x}", text))
+    click.echo(UNSAFE.sub(lambda match: match[0] if match[0] == "\n" else json.dumps(match[0])[1:-1], text))
 
 
 def report_refusal(refusal: Refusal) -> None:
     say(f"pando: {refusal.message}", to_errors=True)
     for place in refusal.places[:PAGE_SIZE]:
         say(f"  {place}: {place.message}", to_errors=True)
-    say(refusal.hint, to_errors=True)
+    say_text(refusal.hint, to_errors=True)

@@ -1,7 +1,7 @@
 """A review, printed."""
 
 from pando.app.change_loop import report_build, report_warnings
-from pando.app.output import say
+from pando.app.output import say, say_text
 from pando.backend.model.replies.review import DecidedReview, FileDiff, ReviewEntry, ReviewOverview
 from pando.backend.model.text import counted
 
@@ -15,9 +15,10 @@ def entry_line(entry: ReviewEntry) -> str:
 def report_overview(review: ReviewOverview) -> None:
     say(f"Review {entry_line(review)}")
     if review.message.strip() != review.title:
-        say("\n" + "\n".join(f"    {line}" for line in review.message.strip().splitlines()))
+        say("")
+        say_text(review.message.strip(), indent="    ")
     if review.warning:
-        say(f"\n!!! {review.warning} !!!")
+        say("", f"!!! {review.warning} !!!")
     say("")
     for item in review.summary:
         say(f"  {item.text}  (mechanical)" if item.mechanical else f"  {item.text}")
@@ -51,7 +52,7 @@ def report_decision(review: ReviewOverview | DecidedReview) -> None:
             say(f"It changed {', '.join(decision.lock_files)}, so install the dependencies in the checkout.")
         if git := decision.git:
             done = f"Committed as {git.commit[:12]} on {git.branch or 'a detached HEAD'}."
-            say(f"There is no git commit. {git.error}" if git.error else done)
+            say_text(f"There is no git commit. {git.error}" if git.error else done)
     elif review.state == "conflicted":
         for conflict in decision.conflicts or ():
             say(f"{conflict.path}:{conflict.line}: {conflict.message}")
@@ -61,15 +62,15 @@ def report_decision(review: ReviewOverview | DecidedReview) -> None:
     else:
         say(f"{'Rejected' if review.state == 'rejected' else 'Changes requested'}. The changes stay in the head.")
     if decision.message:
-        say(f"Message: {decision.message}")
+        say_text(f"Message: {decision.message}")
 
 
 def report_file(file: FileDiff) -> None:
-    say(f"\n[{file.file_id}] {file.change} {file.path}  ({', '.join(file.authors)})")
+    say("", f"[{file.file_id}] {file.change} {file.path}  ({', '.join(file.authors)})")
     for note in file.notes:
         say(note)
     for hunk in file.hunks:
         if not hunk.continued:
             mechanical = f"  (mechanical: {hunk.mechanical})" if hunk.mechanical else ""
             say(f"@@ [{hunk.hunk_id}] {hunk.within}".rstrip() + mechanical)
-        say("\n".join(f"{row.number:5} {row.mark}{''.join(text for text, _ in row.runs)}" for row in hunk.rows))
+        say(*(f"{row.number:5} {row.mark}{''.join(text for text, _ in row.runs)}" for row in hunk.rows))

@@ -12,13 +12,12 @@ from textual.content import Content
 from textual.strip import Strip
 from textual.widget import Widget
 
+from pando.backend.model.text import spelled_out
 from pando.themes.agent_colours import agent_meaning
 from pando.themes.meanings import Meanings
 
 Run = tuple[str, str]
 
-# Controls, the marks that reorder or hide text, and surrogates.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]")
 _MEANINGS: WeakKeyDictionary[App[Any], Meanings] = WeakKeyDictionary()
 
 
@@ -26,7 +25,7 @@ def visible(text: str) -> str:
     """The text on one line, with whatever could command the terminal spelled out."""
     if text.isascii() and text.isprintable():
         return text
-    return _UNSAFE.sub(lambda match: "    " if match[0] == "\t" else ascii(match[0])[1:-1], text)
+    return spelled_out(text).replace("\t", "    ")
 
 
 def plain(text: str) -> Content:

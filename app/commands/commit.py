@@ -27,3 +27,5 @@ def _report(review: Committed) -> None:
         say(f"!!! {review.warning} !!!")
     replaced = "".join(f" It supersedes review {older}." for older in review.superseded)
     say(f"Review {review.review_id} has {counted(review.file_count, 'file')}, and awaits approval.{replaced}")
+    for path in review.unstaged:
+        say(f"no longer in a review: {path}")

@@ -40,7 +40,7 @@ def _list(invocation: Invocation, as_json: bool) -> None:
         say("There are no copies of drafts.", to_errors=True)
     else:
         for copy in copies:
-            say(_described(copy).replace("\n", "\\n"))
+            say(_described(copy))
 
 
 @command.command("show")
@@ -56,7 +56,7 @@ def _show(invocation: Invocation, copy_id: str, as_json: bool) -> None:
         return
     for file in files:
         size = size_text(file.byte_length) if file.kind == "file" else file.kind
-        say(f"{size:>10}  {file.path}".replace("\n", "\\n"))
+        say(f"{size:>10}  {file.path}")
 
 
 @command.command("restore")

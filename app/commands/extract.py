@@ -9,7 +9,7 @@ import click
 
 from pando.app.change_loop import change_loop
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import say
+from pando.app.output import say_text
 from pando.backend.attachments.extract.child import extract, require_small
 from pando.backend.model.limits import MAX_DOCUMENT_BYTES
 from pando.backend.model.refusal import Refusal
@@ -41,7 +41,7 @@ def command(invocation: Invocation, file: str, as_text: bool, output: Path | Non
         except OSError as error:
             raise Refusal("invalid-request", f"{output} cannot be written: {error.strerror}.", "Check -o.") from error
     elif sys.stdout.isatty():
-        say(text.replace("\r\n", "\n").removesuffix("\n"))
+        say_text(text.replace("\r\n", "\n").removesuffix("\n"))
     else:
         click.echo(text.encode(), nl=False)
 

@@ -51,7 +51,7 @@ def command(
     if as_json:
         print_json(found.to_wire())
     else:
-        say("\n".join(_lines(found)))
+        say(*_lines(found))
     for note in found.notes:
         say(f"note: {note}", to_errors=True)
 
@@ -102,7 +102,8 @@ def _column_lines(column: ColumnStats, extremes: list[str]) -> Iterator[str]:
 
     uniqueness = {True: "unique", False: "not unique", None: "perhaps unique"}[column.unique]
     distinct = f"{'about ' if 'distinct' in column.approximate else ''}{column.distinct} distinct"
-    yield f"\n{column.name}: {column.type}, {counted(column.nulls, 'null')}, {distinct}, {uniqueness}"
+    yield ""
+    yield f"{column.name}: {column.type}, {counted(column.nulls, 'null')}, {distinct}, {uniqueness}"
     if extremes:
         yield f"  range: {' to '.join(extremes)}"
     if column.samples:

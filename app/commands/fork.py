@@ -6,7 +6,7 @@ import click
 
 from pando.app.change_loop import json_option, report, report_unjudged, report_warnings
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import say
+from pando.app.output import say, say_text
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.checkout import Merged
@@ -108,7 +108,9 @@ def _merge(
 def _print_merge(merged: Merged) -> None:
     paths = counted(merged.changed_file_count, "path")
     if merged.status == "previewed":
-        say(f"{merged.diff or ''}It would change {paths}.{' The diff is cut short.' if merged.diff_truncated else ''}")
+        say_text(
+            f"{merged.diff or ''}It would change {paths}.{' The diff is cut short.' if merged.diff_truncated else ''}"
+        )
     elif merged.snapshot_id == merged.previous_snapshot_id:
         say("There is nothing to change.")
     else:

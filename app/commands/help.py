@@ -4,7 +4,7 @@ import click
 
 from pando.app.change_loop import change_loop, json_option
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
+from pando.app.output import print_json, say_text
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.base import read_reply, to_wire
 from pando.backend.model.replies.jobs import ShellHelp
@@ -20,7 +20,7 @@ def command(invocation: Invocation, topic: str | None, name: str | None, as_json
     if topic is not None:
         if name is not None or as_json:
             raise click.UsageError("--name and --json do not apply to the help of one command.")
-        say(_about(topic))
+        say_text(_about(topic))
         return
     if name is not None or invocation.has_workspace():
         with change_loop(invocation, name) as loop:
@@ -33,7 +33,7 @@ def command(invocation: Invocation, topic: str | None, name: str | None, as_json
         print_json(result)
     else:
         text = read_reply(ShellHelp, result).text
-        say(text if invocation.job() else f"{text}\n`pando --help` lists your own commands.")
+        say_text(text if invocation.job() else f"{text}\n`pando --help` lists your own commands.")
 
 
 def _about(topic: str) -> str:

@@ -25,7 +25,7 @@ def command(invocation: Invocation, limit: int | None, as_json: bool) -> None:
         tips = [to_wire(entry) for entry in entries if entry.snapshot_id not in parents]
         print_json({"head": head, "entries": list(map(to_wire, entries)), "branchTips": tips})
     else:
-        say("\n".join(log_lines(newest_first, head, timeline.base_id, timeline.forks, limit)))
+        say(*log_lines(newest_first, head, timeline.base_id, timeline.forks, limit))
 
 
 def _every_branch(client: HostClient) -> Timeline:

@@ -13,7 +13,7 @@ import click
 
 from pando.app.change_loop import ask_as_job
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
+from pando.app.output import print_json, say_text
 from pando.app.pano_files import Folder, file_to_send, read_up_to
 from pando.backend.model.limits import MAX_MARKDOWN_BYTES
 from pando.backend.model.refusal import Json, Refusal, unless_refused
@@ -41,7 +41,7 @@ class _Pano:
         sent = {name: value for name, value in payload.items() if value is not None}
         result = self.call("pano", {"action": action, "payload": sent})
         for notice in result.pop("notices", ()):
-            say(notice["message"], to_errors=True)
+            say_text(notice["message"], to_errors=True)
         return unless_refused(result)
 
 
@@ -83,7 +83,7 @@ def _action(name: str) -> Callable[[Callable[..., tuple[Json, str]]], click.Comm
             if as_json:
                 print_json(result)
             else:
-                say(text)
+                say_text(text)
 
         made = command.command(name)(function)
         made.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON."))

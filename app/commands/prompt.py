@@ -3,7 +3,7 @@
 import click
 
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import print_json, say
+from pando.app.output import print_json, say_text
 from pando.backend.model.prompts import INSTRUCTIONS, PROMPTS
 from pando.backend.model.replies.base import to_wire
 
@@ -24,4 +24,4 @@ def command(
     if as_json:
         print_json(to_wire(result))
     else:
-        say(result.text)
+        say_text(result.text)

@@ -59,13 +59,13 @@ def _run(invocation: Invocation, chain: str, limit: int | None) -> Json:
         before = line[max(column - _CONTEXT, 0) : column]
         cells = sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in before)
         pointer = f"  {before}{line[column : column + _CONTEXT]}\n  {' ' * cells}^"
-        raise Refusal(refusal.code, f"{refusal.message}\n{pointer}", refusal.hint) from None
+        raise Refusal(refusal.code, refusal.message, f"{pointer}\n{refusal.hint}") from None
 
 
 def _say_methods(known: GraphVocabulary) -> None:
     for method in known.methods:
         say(f"{method.usage:32}{method.description}")
-    say('\nArguments are strings and whole numbers. The plural ones take a [list] too, and "*" is any type or kind.')
+    say("", 'Arguments are strings and whole numbers. The plural ones take a [list] too, and "*" is any type or kind.')
     lists = {"types": known.node_types, "kinds": known.edge_kinds, "field": known.fields, "operator": known.operators}
     for parameter, words in lists.items():
         say(f"{parameter}: {' '.join(words)}")

@@ -34,11 +34,11 @@ def command(invocation: Invocation, with_closed: bool, as_json: bool) -> None:
 
 def _print(request: PersonRequest) -> None:
     closed = "" if request.state == "open" else f" ({request.answer or request.state})"
-    say(f"{request.request_id}  {request.text}{closed}".replace("\n", "\\n"))
+    say(f"{request.request_id}  {request.text}{closed}")
     if closed:
         return
     for line in request.detail.splitlines():
         say(f"   | {line}")
     width = max(len(choice.name) for choice in request.choices)
     for choice in request.choices:
-        say(f"   pando answer {request.request_id} {choice.name:{width}}  {choice.label}".replace("\n", "\\n"))
+        say(f"   pando answer {request.request_id} {choice.name:{width}}  {choice.label}")

@@ -44,7 +44,7 @@ def list_reviews(invocation: Invocation, everything: bool, as_json: bool) -> Non
     if as_json:
         print_json(to_wire(listed))
     elif listed.reviews:
-        say("\n".join(map(entry_line, listed.reviews)))
+        say(*map(entry_line, listed.reviews))
     else:
         say("No review is open. `pando commit` stages one.", to_errors=True)
 
@@ -79,7 +79,7 @@ def comment(invocation: Invocation, number: int, text: str, at: str | None, old:
     """Send a comment to a review's author."""
     with invocation.client() as client:
         path, line = at, None
-        if match := re.fullmatch(r"(.+):([0-9]{1,9})", at or ""):
+        if match := re.fullmatch(r"(.+):([0-9]{1,9})", at or "", re.DOTALL):
             path, line = match[1], int(match[2])
         if path is not None:
             path = in_project(root_here(client.locations.checkout), path)

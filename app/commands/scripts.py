@@ -27,5 +27,5 @@ def command(invocation: Invocation, as_json: bool) -> None:
             lines.append(f"In force: {', '.join(result.functions)}")
         if result.untrusted_count:
             lines.append(".pando.toml names scripts, servers or commands that wait for `pando trust`.")
-        say("\n".join([*lines, *(f"{failure.at}  {failure.message}" for failure in result.failures)]))
+        say(*lines, *(f"{failure.at}  {failure.message}" for failure in result.failures))
     sys.exit(any(file.problem for file in result.files))

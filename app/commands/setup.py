@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from pando.app.invocation import Invocation, pass_invocation
-from pando.app.output import report_refusal, say
+from pando.app.output import report_refusal, say, say_text
 from pando.backend.agents.clients.clients import CLIENTS, Client
 from pando.backend.agents.clients.files import Change, by_file
 from pando.backend.agents.clients.git_exclude import exclusions, is_tracked, lifted_exclusions
@@ -78,13 +78,13 @@ class _Dialogue:
 
     def set_up(self, client: Client, *, with_rules: bool) -> bool:
         """One client's broken file does not hold up the others."""
-        say(f"\n{client.title}", colour="yellow")
+        say("", client.title, colour="yellow")
         try:
             question = f"Add Pando to {client.title}?"
             if not self._add(client.connection(self.target), "The server", question):
                 return True
             if with_rules:
-                say(f"The agent's own tools can go round Pando.\nThese rules {client.effect_of_rules}.")
+                say("The agent's own tools can go round Pando.", f"These rules {client.effect_of_rules}.")
                 self._add(client.permissions(self.target), "The rules", "Add these rules?")
             self._offer_trust(client)
         except Refusal as refusal:
@@ -93,7 +93,7 @@ class _Dialogue:
             report_refusal(refusal)
             return False
         if not self.dry_run:
-            say(client.next_step)
+            say_text(client.next_step)
         return True
 
     def remove(self, client: Client) -> bool:
@@ -101,7 +101,7 @@ class _Dialogue:
         try:
             added = by_file([*client.connection(self.target), *client.permissions(self.target)])
             removals = [change.reversed() for change in added if change.reversed().diff()]
-            say(f"\n{client.title}", colour="yellow")
+            say("", client.title, colour="yellow")
             changes = [*lifted_exclusions(checkout, removals), *reversed(removals)]
             self._offer(changes, "Nothing of Pando's is there.", f"Remove Pando from {client.title}?")
         except Refusal as refusal:

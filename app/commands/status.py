@@ -22,7 +22,7 @@ def command(invocation: Invocation, paths: tuple[str, ...], as_json: bool) -> No
         print_json(last | {"files": [to_wire(file) for file in files]})
         return
     for file in files:
-        line = f"{file.change:8}  " + file.path.replace("\n", "\\n") + ("/" if file.kind == "directory" else "")
+        line = f"{file.change:8}  {file.path}" + ("/" if file.kind == "directory" else "")
         remarks = [f"from {file.old_path}" if file.old_path else "", *file.authors, "draft" if file.draft else ""]
         say(f"{line}  ({', '.join(filter(None, remarks))})" if any(remarks) else line)
     # Only the files go down a pipe.

@@ -59,8 +59,9 @@ def _list(owner: _Owner, as_json: bool) -> None:
     if as_json:
         print_json(reply)
     else:
-        sections = ["\n".join([todo.agent, *map(_line, todo.items)]) for todo in read_reply(Todos, reply).lists]
-        say("\n\n".join(sections) or "No tasks.", to_errors=not sections)
+        lists = read_reply(Todos, reply).lists
+        lines = [line for todo in lists for line in ("", todo.agent, *map(_line, todo.items))]
+        say(*lines[1:] or ["No tasks."], to_errors=not lists)
 
 
 @command.command("done")
@@ -99,7 +100,7 @@ def _show(todo: Todo, as_json: bool, only: list[TodoItem] | None = None) -> None
     if as_json:
         print_json(to_wire(todo))
     else:
-        say("\n".join(map(_line, only or todo.items)) or "No tasks.", to_errors=not todo.items)
+        say(*[_line(item) for item in only or todo.items] or ["No tasks."], to_errors=not todo.items)
 
 
 def _line(item: TodoItem) -> str:

@@ -24,7 +24,7 @@ def command(invocation: Invocation, yes: bool, revoke: bool, as_json: bool) -> N
         raw = client.require("trust", {"revoke": revoke})
         result = read_reply(TrustState, raw)
         if not as_json:
-            say("\n".join(map(_line, result.items)) or ".pando.toml names nothing to run.")
+            say(*[_line(item) for item in result.items] or [".pando.toml names nothing to run."])
         if not revoke and not all(item["trusted"] for item in result.items) and (yes or not as_json):
             if not yes:
                 click.confirm("Servers run with your rights, and scripts can change any call. Trust these?", abort=True)

@@ -23,4 +23,4 @@ def command(invocation: Invocation, name: str, as_json: bool) -> None:
     if as_json:
         print_json({key: value for key, value in result.items() if key != "lines"})
     else:
-        say("\n".join(text for text, _ in read_reply(TypeDescription, result).lines))
+        say(*(text for text, _ in read_reply(TypeDescription, result).lines))

@@ -30,4 +30,4 @@ def command(invocation: Invocation, kind: str | None, name: str | None, count: i
     if as_json:
         print_json(result)
     else:
-        say("\n".join(read_reply(FreshIds, result).ids) if kind is None else read_reply(Identified, result).id)
+        say(*read_reply(FreshIds, result).ids if kind is None else [read_reply(Identified, result).id])

@@ -3,6 +3,11 @@
 import re
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# Controls but the tab, the marks that reorder or hide text, and surrogates. Joiners stay, since words need them.
+UNSAFE = re.compile(
+    "[\x00-\x08\x0a-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff"
+    "\U000e0000-\U000e007f]"
+)
 
 
 def printable(text: str) -> str:
@@ -10,6 +15,11 @@ def printable(text: str) -> str:
     if text.isascii():
         return text
     return _SURROGATE.sub(lambda match: f"\\x{ord(match[0]) & 0xFF:02x}", text)
+
+
+def spelled_out(text: str) -> str:
+    """The text on one line, with an escape for whatever could command a terminal or mislead its reader."""
+    return UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def clip(text: str, length: int) -> str:

@@ -13,11 +13,12 @@ from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.report_only import survey
 from pando.backend.edits.commit import SnapshotBatch, SnapshotMeta
 from pando.backend.edits.receipts import receipt_of
+from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Refusal, cancelled_before_commit
 from pando.backend.model.replies.changes import Committed, Reverted
 from pando.backend.model.replies.review import Build, ReviewDecision
 from pando.backend.model.snapshots import Author
-from pando.backend.model.text import counted
+from pando.backend.model.text import counted, printable
 from pando.backend.review.build import build, failure, refuse_unfinished
 from pando.backend.review.change_set import Unapproved
 from pando.backend.review.records import Review, Staged
@@ -117,12 +118,17 @@ def _stage(chosen: _Chosen, author: Author, message: str, built: Build, is_cance
         removed=sum(file.removed for file in files),
     )
     touched: list[Review] = []
+    own = reviews.newest(-1, state="open", author=author.name, fork=workspace.fork)
+    paths = {path for change in changes for path in change.paths}
+    held = {each.id: reviews.files(each) for each in own}
+    overlapping = [each for each in own if any(paths & file.paths for file in held[each.id])]
+    left = {file.path for each in overlapping for file in held[each.id] if not paths & file.paths}
+    unstaged = [] if chosen.whole else [change.path for change in work.changes if change.path in left]
 
     def store() -> None:
-        older = reviews.newest(-1, state="open", author=author.name, fork=workspace.fork)
         touched.append(review := reviews.add(workspace.fork, staged, files, summary))
         touched.extend(
-            reviews.decide(each, "superseded", ReviewDecision(superseded_by=str(review.id))) for each in older
+            reviews.decide(each, "superseded", ReviewDecision(superseded_by=str(review.id))) for each in overlapping
         )
 
     batch.commit(store)
@@ -130,8 +136,13 @@ def _stage(chosen: _Chosen, author: Author, message: str, built: Build, is_cance
     for older in reversed(replaced):
         reviews.announce(older, "decided")
     reviews.announce(review, "staged")
-    superseded = [str(older.id) for older in replaced]
-    return Committed(**asdict(review.to_reply()), superseded=superseded, build=built, warning=review.warning or "")
+    return Committed(
+        **asdict(review.to_reply()),
+        superseded=[str(older.id) for older in replaced],
+        build=built,
+        warning=review.warning or "",
+        unstaged=[printable(path) for path in unstaged[:PAGE_SIZE]],
+    )
 
 
 def revert(workspace: Workspace, author: Author, paths: Sequence[str] | None) -> Reverted:

@@ -15,7 +15,7 @@ from pando.backend.model.syntax import Node, Source
 
 Respelling = tuple[bytes, bytes]
 
-_WORDS = re.compile(rb"[\w$\x80-\xff]+|\S")
+WORDS = re.compile(rb"[\w$\x80-\xff]+|\S")
 _RELATIVE_PATH = re.compile(rb"""(['"])(\.\.?(?:/[^'"]*)?)\1""")
 
 
@@ -27,7 +27,6 @@ class _Stretch:
     """
 
     pieces: list[bytes]
-    token_ids: list[int]
     kinds: bytes
     depths: list[int]
 
@@ -46,18 +45,19 @@ class Mechanics:
     files: dict[Respelling, list[int]] = field(default_factory=dict)
 
     def count(self, number: int, old: Source, new: Source) -> None:
-        if not self.renames:
+        """By spelling, since an import that was edited apart from its declaration has lost its ID."""
+        pairs = [pair for pair in self.renames if self._is_rename(pair, new.path) and pair[1] in new.text]
+        if not pairs:
             return
-        rows = new.table.tokens
-        earlier = old.table.rows_of(new.table.ids[rows])
-        lengths = new.table.ends[rows] - new.table.starts[rows]
-        likely = (earlier >= 0) & np.isin(lengths, [len(name) for _, name in self.renames])
-        spans = (_spans(source, chosen[likely]) for source, chosen in ((old, earlier), (new, rows)))
-        pairs = ((old.text[a:b], new.text[c:d]) for (a, b), (c, d) in zip(*spans, strict=True))
-        found = Counter(pair for pair in pairs if self._is_rename(pair, new.path))
-        self.respelled.update(found)
-        for pair in found:
-            self.files.setdefault(pair, []).append(number)
+        names = {name for pair in pairs for name in pair}
+        before, after = _spellings(old, names), _spellings(new, names)
+        for pair in pairs:
+            # In a swap of names, or a chain, what one rename takes away another brings.
+            lost = before[pair[0]] - (0 if any(other[1] == pair[0] for other in pairs) else after[pair[0]])
+            gained = after[pair[1]] - (0 if any(other[0] == pair[1] for other in pairs) else before[pair[1]])
+            if (count := min(lost, gained)) > 0:
+                self.respelled[pair] += count
+                self.files.setdefault(pair, []).append(number)
 
     def judge(self, old: Source, new: Source, hunks: list[list[LineEdit]]) -> list[str]:
         """For the edits of each hunk "rename", "path", "format", or "" if they are not mechanical."""
@@ -74,10 +74,10 @@ class Mechanics:
         if (old.kinds, old.depths) != (new.kinds, new.depths) or len(old.pieces) != len(new.pieces):
             return ""
         verdict = "format"
-        for before, after, was, now in zip(old.pieces, new.pieces, old.token_ids, new.token_ids, strict=True):
+        for before, after in zip(old.pieces, new.pieces, strict=True):
             if before == after:
                 continue
-            if was == now and self._is_rename((before, after), paths[1]):
+            if self._is_rename((before, after), paths[1]):
                 verdict = "rename"
             elif self._follows_a_move((before, after), paths):
                 verdict = "path" if verdict == "format" else verdict
@@ -107,6 +107,12 @@ def _spans(source: Source, rows: np.ndarray) -> list[tuple[int, int]]:
     return list(zip(source.table.starts[rows].tolist(), source.table.ends[rows].tolist(), strict=True))
 
 
+def _spellings(source: Source, names: set[bytes]) -> Counter[bytes]:
+    table = source.table
+    rows = table.tokens[np.isin(table.ends[table.tokens] - table.starts[table.tokens], [len(name) for name in names])]
+    return Counter(source.text[start:end] for start, end in _spans(source, rows))
+
+
 def _stretch(source: Source, start: int, end: int) -> _Stretch:
     table, text = source.table, source.text
     first, last = np.searchsorted(table.token_starts, [start, end]).tolist()
@@ -114,14 +120,10 @@ def _stretch(source: Source, start: int, end: int) -> _Stretch:
     if first and table.ends[table.tokens[first - 1]] > start:
         first -= 1
     rows = table.tokens[first:last]
-    pieces, ids = list[bytes](), list[int]()
-    for (token_start, token_end), token_id in zip(
-        [*_spans(source, rows), (end, end)], [*table.ids[rows].tolist(), 0], strict=True
-    ):
-        words = _WORDS.findall(text[start:token_start])
-        pieces += [*words, text[token_start:token_end]]
-        ids += [*[0] * len(words), token_id]
+    pieces: list[bytes] = []
+    for token_start, token_end in [*_spans(source, rows), (end, end)]:
+        pieces += [*WORDS.findall(text[start:token_start]), text[token_start:token_end]]
         start = token_end
     nested = rows.tolist() if LISTINGS[source.language].offside else []
     depths = [sum(1 for _ in Node(source, row).ancestors()) for row in nested]
-    return _Stretch(pieces, ids, table.kinds[rows[0] : rows[-1] + 1].tobytes() if len(rows) else b"", depths)
+    return _Stretch(pieces, table.kinds[rows[0] : rows[-1] + 1].tobytes() if len(rows) else b"", depths)

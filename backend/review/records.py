@@ -94,6 +94,10 @@ class ReviewFile:
     def old_path(self) -> str:
         return os.fsdecode(self.stored_old_path)
 
+    @property
+    def paths(self) -> set[str]:
+        return {self.path, self.old_path}
+
     def to_reply(self) -> FileEntry:
         return FileEntry(
             file_id=str(self.number),

@@ -11,6 +11,7 @@ Traps:
 
 import contextlib
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -19,19 +20,22 @@ from pando.backend.diff.file_changes import FileChange
 from pando.backend.diff.hunks import hunks_of
 from pando.backend.diff.lines import LineEdit
 from pando.backend.languages.capabilities.callables import Callables
+from pando.backend.model.content import split_lines
 from pando.backend.model.facts import Declaration
 from pando.backend.model.ids import NodeId
 from pando.backend.model.limits import MAX_SUMMARY_ITEMS, PAGE_SIZE
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.review import ReviewSummary, SummaryItem
-from pando.backend.model.syntax import Source
+from pando.backend.model.syntax import Node, Source
 from pando.backend.model.text import clip, counted, printable
-from pando.backend.review.mechanical_hunks import Mechanics, Respelling, module_path
+from pando.backend.review.mechanical_hunks import WORDS, Mechanics, Respelling, module_path
 from pando.backend.review.records import ReviewFile
+from pando.backend.workspace.declaration_extent import comment_finder, whole_of
 from pando.backend.workspace.descent import split
 from pando.backend.workspace.view import View
 
 _MEMBERS = ("property", "method", "accessor")
+_MOST_DECLARATIONS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +46,10 @@ class _Declared:
     file: int
     title: str | None
     container: NodeId | None
+
+    @property
+    def id(self) -> NodeId:
+        return self.declaration.node.id
 
 
 def explain(
@@ -63,6 +71,9 @@ class _Reader:
         self._olds = _sources(before, [None if change.old.deleted else change.old.path for change in changes])
         self._news = _sources(after, [None if change.new.deleted else change.path for change in changes])
         self._was, self._now = _declared(before, self._olds), _declared(after, self._news)
+        self._earlier = _counterparts(self._was, self._now)
+        self._surviving = {was.id for was in self._earlier.values()}
+        self._outlined = [_by_file(self._was), _by_file(self._now)]
         self._renames, checked = _renames(self._was, self._now), _checked_renames(before, after)
         scopes = {pair: _seen_in(declared) for pair, declared in self._renames.items()}
         moves = {(module_path(each.old.path), module_path(each.path)) for each in changes if each.change == "moved"}
@@ -88,7 +99,7 @@ class _Reader:
                 reasons = self._explaining.judge(old, new, [[edit] for edit in edits])
                 edits = [edit for edit, reason in zip(edits, reasons, strict=True) if not reason]
             if edits or not (same_sort and self._follows_unsure_rename(number)):
-                self.items.append(self._file_item(number, change, edits))
+                self.items += self._file_items(number, change, edits)
         added = sum(edit.new_end - edit.new_start for hunk in hunks for edit in hunk.edits)
         removed = sum(edit.old_end - edit.old_start for hunk in hunks for edit in hunk.edits)
         paths = (os.fsencode(change.path), os.fsencode(change.old.path))
@@ -96,23 +107,24 @@ class _Reader:
 
     def declaration_items(self) -> Iterator[SummaryItem]:
         for key, now in self._now.items():
-            was = self._was.get(key)
+            was = self._earlier.get(key)
             if now.title and was:
                 yield from self._parameter_items(was, now)
                 if was.file != now.file and now.container is None:
                     path = now.declaration.node.source.path
-                    yield _item("moved", f"moved {now.title} to {path}", [was.file, now.file])
-        for kind, these, others in (("added", self._now, self._was), ("removed", self._was, self._now)):
+                    yield _item("moved", f"moved {now.title} to {path}", [was.file, now.file], [was, now])
+        sides = (("added", self._now, self._earlier.keys()), ("removed", self._was, self._surviving))
+        for kind, these, others in sides:
             for key, each in these.items():
                 if each.title and key not in others and (each.container is None or each.container in others):
-                    yield _item(kind, f"{kind} {each.declaration.kind} {each.title}", [each.file])
+                    yield _item(kind, f"{kind} {each.declaration.kind} {each.title}", [each.file], [each])
 
     def mechanical_items(self, files: Sequence[ReviewFile]) -> Iterator[SummaryItem]:
         for pair, declared in self._renames.items():
             references = max(self._explaining.respelled[pair] - len(declared), 0)
             text = f"renamed {pair[0].decode()} → {pair[1].decode()}, {counted(references, 'reference')}"
             numbers = self._explaining.files.get(pair, [declared[0].file])
-            yield _item("renamed", text, numbers, mechanical=pair in self._mechanics.renames)
+            yield _item("renamed", text, numbers, declared, mechanical=pair in self._mechanics.renames)
         for verdict, kind, words in (
             ("path", "paths", "updated import paths in"),
             ("format", "format", "changed only the layout in parts of"),
@@ -125,24 +137,43 @@ class _Reader:
             number in files for pair, files in self._explaining.files.items() if pair not in self._mechanics.renames
         )
 
-    def _file_item(self, number: int, change: FileChange, edits: list[LineEdit]) -> SummaryItem:
+    def _file_items(self, number: int, change: FileChange, edits: list[LineEdit]) -> list[SummaryItem]:
+        """There is none if the edits only add, remove or move declarations, which have items of their own."""
         old, new = change.old, change.new
         if old.deleted or new.deleted:
-            return _item("file", f"{change.change} {change.path}", [number])
+            return [_item("file", f"{change.change} {change.path}", [number])]
         if (old.kind, old.mode) != (new.kind, new.mode):
             text = f"changed {change.path} from {old.kind} {old.mode:o} to {new.kind} {new.mode:o}"
-            return _item("file", text, [number])
-        names: dict[str, None] = {}
-        if source := self._news.get(number):
-            outline, starts = outline_of(self._after, source), source.line_starts
-            for line in (edit.new_start for edit in edits):
-                end = starts.item(line + 1) if line + 1 < len(starts) else len(source.text)
-                start = starts.item(min(line, len(starts) - 1))
-                around = outline.around(source.token_at(max(start + len(source.text[start:end].rstrip()) - 2, start)))
-                if around and around[-1].node.id in self._was:
-                    names[".".join(declaration.name for declaration in around)] = None
-        listed = ", ".join(list(names)[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-        return _item("changed", f"changed {listed} in {change.path}" if names else f"changed {change.path}", [number])
+            return [_item("file", text, [number])]
+        removed = {line for edit in edits for line in range(edit.old_start, edit.old_end)}
+        added = {line for edit in edits for line in range(edit.new_start, edit.new_end)}
+        olds, news = (side.get(number, []) for side in self._outlined)
+        old_lines = {each.id: lines_of(self._before, each.declaration.node) for each in olds}
+        new_lines = {each.id: lines_of(self._after, each.declaration.node) for each in news}
+        changed, stayed = [], set[NodeId]()
+        for now in news:
+            if not (was := self._earlier.get(now.id)):
+                continue
+            if was.file == number:
+                stayed |= {was.id, now.id}
+            is_touched = not (added.isdisjoint(new_lines[now.id]) and removed.isdisjoint(old_lines.get(was.id, ())))
+            if is_touched and self._differs(was, now):
+                changed.append(now)
+        if names := list(dict.fromkeys(each.title or "" for each in changed)):
+            listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+            about = [*changed, *(self._earlier[each.id] for each in changed)]
+            return [_item("changed", f"changed {listed} in {change.path}", [number], about)]
+        is_told = bool((old_lines.keys() | new_lines.keys()) - stayed)
+        for lines, extents, side in ((removed, old_lines, old), (added, new_lines, new)):
+            texts = split_lines(side.content) if is_told else []
+            told = {line for key, extent in extents.items() if key not in stayed for line in extent}
+            is_told = is_told and not any(texts[line].strip() for line in lines - told)
+        return [] if is_told else [_item("changed", f"changed {change.path}", [number])]
+
+    def _differs(self, was: _Declared, now: _Declared) -> bool:
+        old, new = _own_words(self._before, was), _own_words(self._after, now)
+        pairs = zip(old, new, strict=False)
+        return len(old) != len(new) or any(pair[0] != pair[1] and pair not in self._renames for pair in pairs)
 
     def _parameter_items(self, was: _Declared, now: _Declared) -> Iterator[SummaryItem]:
         old, new = _parameters(self._before, was.declaration), _parameters(self._after, now.declaration)
@@ -153,14 +184,70 @@ class _Reader:
         for verb, names, link in (("added", added, "to"), ("removed", removed, "from")):
             if names:
                 some = "a parameter" if len(names) == 1 else counted(len(names), "parameter")
-                yield _item("parameters", f"{verb} {some} {link} {now.title}: {', '.join(names)}", [now.file])
+                yield _item(
+                    "parameters", f"{verb} {some} {link} {now.title}: {', '.join(names)}", [now.file], [was, now]
+                )
         if not added and not removed and old != new:
-            yield _item("parameters", f"changed the parameters of {now.title}", [now.file])
+            yield _item("parameters", f"changed the parameters of {now.title}", [now.file], [was, now])
 
 
-def _item(kind: str, text: str, files: Sequence[int], *, mechanical: bool = False) -> SummaryItem:
+def _item(
+    kind: str, text: str, files: Sequence[int], about: Sequence[_Declared] = (), *, mechanical: bool = False
+) -> SummaryItem:
     file_ids = [str(number) for number in files[:PAGE_SIZE]]
-    return SummaryItem(kind, clip(printable(text), 300), mechanical, file_ids, len(files))
+    node_ids = list(dict.fromkeys(str(declared.id) for declared in about))[:_MOST_DECLARATIONS]
+    return SummaryItem(kind, clip(printable(text), 300), mechanical, file_ids, len(files), node_ids)
+
+
+def _counterparts(was: dict[NodeId, _Declared], now: dict[NodeId, _Declared]) -> dict[NodeId, _Declared]:
+    """What each declaration was before. One that was written anew has a new ID, and is known by its name."""
+    earlier = {key: was[key] for key in now if key in was}
+    for is_in_same_file in (True, False):
+        taken, gone = {each.id for each in earlier.values()}, defaultdict(list)
+        for each in was.values():
+            if each.title and each.id not in taken:
+                gone[each.title, each.file if is_in_same_file else each.declaration.node.code].append(each)
+        for key, each in now.items():
+            if each.title and key not in earlier:
+                namesakes = gone[each.title, each.file if is_in_same_file else each.declaration.node.code]
+                if namesakes:
+                    earlier[key] = namesakes.pop(0)
+    return earlier
+
+
+def _by_file(declared: dict[NodeId, _Declared]) -> dict[int, list[_Declared]]:
+    """Those of the outlines, in source order."""
+    found = defaultdict(list)
+    for each in declared.values():
+        if each.title:
+            found[each.file].append(each)
+    return found
+
+
+def _own_words(view: View, declared: _Declared) -> list[bytes]:
+    """Without its members, which answer for themselves, and the signs that only part them."""
+    node = declared.declaration.node
+    whole, text = whole_of(view.language(node.source), node), node.source.text
+    pieces, start = [], whole.start
+    for member in outline_of(view, node.source).members.get(node.row, ()):
+        first, last = extent_of(view, member.node)
+        pieces.append(text[start:first])
+        start = last
+    words = WORDS.findall(b" ".join([*pieces, text[start : whole.end]]))
+    return [word for word in words if word not in (b",", b";")]
+
+
+def extent_of(view: View, node: Node) -> tuple[int, int]:
+    """The bytes of a declaration, with its statement and the comments that lead it."""
+    language = view.language(node.source)
+    whole = whole_of(language, node)
+    return comment_finder(language)(whole), whole.end
+
+
+def lines_of(view: View, node: Node) -> range:
+    """The same as lines, from 0."""
+    start, end = extent_of(view, node)
+    return range(node.source.line_of(start) - 1, node.source.line_of(max(end - 1, start)))
 
 
 def _renames(was: dict[NodeId, _Declared], now: dict[NodeId, _Declared]) -> dict[Respelling, list[_Declared]]:

@@ -14,7 +14,7 @@ from support.guide_project import FILES
 from support.invariants import assert_trees_match_a_fresh_parse
 from support.processes import eventually
 from support.projects import tree_of
-from support.reviews import commit, edit, person, refusal, status
+from support.reviews import commit, edit, person, status
 from support.siblings import output_of, sibling_of
 
 BROKEN = FILES["src/user.ts"].replace("getUser(id: number)", "getUser(id: number, more: string)")
@@ -172,7 +172,7 @@ def test_the_change_set_is_shared(project):
     assert opened.refused("change", action="commit", message="x", paths=["mine.txt"])["code"] == "changes-not-allowed"
     opened.ok("allow", right="changes", setting="on", agent="tester", by=None)
     second = commit(opened, paths=["mine.txt"])
-    assert refusal(opened, first)["supersededBy"] == second
+    assert person(opened, "show", first)["state"] == "open"
     person(opened, "approve", second)
     # Authors outlive an approval of other files, and so do other authors' reviews.
     assert [each["authors"] for each in opened.ok("change", action="status")["files"]] == [["tester"], ["ada"]]

@@ -50,11 +50,15 @@ class Built(Build):
 
 
 class Committed(ReviewFacts):
-    """`superseded` are the IDs of its author's earlier open reviews. Only a forced commit has a `warning`."""
+    """`superseded` are its author's open reviews that had a path in common with it. Only a forced one has a `warning`.
+
+    `unstaged` are the first of their other files, which still differ and are now in no review.
+    """
 
     superseded: list[str]
     build: Build
     warning: str = ""
+    unstaged: list[str] = []
 
 
 class Reverted(Receipt, kw_only=True):

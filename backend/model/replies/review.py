@@ -60,13 +60,14 @@ class Build(Reply, kw_only=True):
 
 
 class SummaryItem(Reply):
-    """One thing that a change does, and the files in which it does it."""
+    """One thing that a change does, the files in which it does it, and the declarations that it is about."""
 
     kind: str
     text: str
     mechanical: bool
     file_ids: list[str]
     file_count: int
+    node_ids: list[str] = []
 
 
 class ReviewSummary(Reply):

@@ -104,7 +104,8 @@ base, which is the checkout as Pando last saw it, and hands the difference over 
   children or conflict markers past `build` or `commit`. `changes-not-allowed` means that the person has switched
   commits off; your edits stay.
 - A review shows the person your last run of each command. `keep` drafts before that run, so that it counts as exact.
-- A review never changes. After a comment, edit and commit again: that supersedes your open review.
+- A review never changes. After a comment, edit and commit again: that supersedes your open reviews of
+  those paths. To queue finished tasks, commit each by its `paths`.
 - `state` is `open`, `approved`, `changes-requested`, `rejected`, `superseded` or `conflicted`. What is rejected, whole
   or in part (`decision.rejected`), stays in the head until it is reverted. After `conflicted`, resolve the marked
   drafts and commit again. Decisions and comments also arrive as notices.
