@@ -2,11 +2,11 @@
 
 import contextlib
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
-from pando.backend.browse.lexer_colours import Run, lexed
 from pando.backend.languages.capabilities.colours import Colouring
 from pando.backend.model.cache import Cache
 from pando.backend.model.content import decode_text, is_binary
@@ -19,6 +19,25 @@ from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
 _BOM = "\ufeff".encode()
+Run = tuple[str, str]
+
+_MEANINGS = {
+    "Token.Comment": "comment",
+    "Token.Keyword.Type": "type",
+    "Token.Keyword.Constant": "constant",
+    "Token.Keyword": "keyword",
+    "Token.Literal.Number": "constant",
+    "Token.Literal": "string",
+    "Token.Name.Function": "function",
+    "Token.Name.Tag": "function",
+    "Token.Name.Class": "type",
+    "Token.Generic.Heading": "keyword",
+    "Token.Generic.Subheading": "keyword",
+    "Token.Operator": "punctuation",
+    "Token.Punctuation": "punctuation",
+}
+# Lexers are regular expressions, some of them slow on long input, and they run in the host.
+_MOST_LEXED_CHARACTERS = 32_768
 
 
 class Listing:
@@ -62,7 +81,7 @@ class Listing:
         if self._coloured:
             lines = [_runs(*self._coloured, start, end) for start, end, _ in bounds]
         else:
-            lines = lexed(self._name, [self.text[start:end].decode() for start, end, _ in bounds])
+            lines = _lexed(self._name, [self.text[start:end].decode() for start, end, _ in bounds])
         return [
             [*runs, (f" … {left_out:,} more bytes", "muted")] if left_out else runs
             for runs, (_, _, left_out) in zip(lines, bounds, strict=True)
@@ -113,3 +132,34 @@ def _runs(colouring: Colouring, source: Source, start: int, end: int) -> list[Ru
         runs += [(source.text[start:first].decode(), ""), (source.text[first:last].decode(), meaning)]
         start = last
     return [run for run in runs if run[0]]
+
+
+def _lexed(file_name: str, lines: list[str]) -> list[list[Run]]:
+    """Colours for text that has no syntax tree, from Pygments."""
+    plain = [[(line, "")] for line in lines]
+    text = "".join(f"{line}\n" for line in lines)
+    if len(text) > _MOST_LEXED_CHARACTERS or (lexer := _lexer_for(file_name)) is None:
+        return plain
+    coloured: list[list[Run]] = [[]]
+    for _, token, value in lexer.get_tokens_unprocessed(text):
+        for position, part in enumerate(value.split("\n")):
+            if position:
+                coloured.append([])
+            if part:
+                coloured[-1].append((part, _meaning_of(token)))
+    faithful = ["".join(part for part, _ in runs) for runs in coloured[:-1]] == lines
+    return coloured[:-1] if faithful else plain
+
+
+@lru_cache(256)
+def _lexer_for(file_name: str) -> Any:
+    # Imported here, since a host that only serves agents never needs it.
+    from pygments.lexers import find_lexer_class_for_filename  # type: ignore[import-untyped]
+
+    kind = find_lexer_class_for_filename(file_name)
+    return kind() if kind else None
+
+
+@cache
+def _meaning_of(token: object) -> str:
+    return next((meaning for prefix, meaning in _MEANINGS.items() if str(token).startswith(prefix)), "")

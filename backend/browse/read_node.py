@@ -7,16 +7,18 @@ from typing import Literal
 import msgspec
 
 from pando.backend.browse.navigation import navigation_of
-from pando.backend.browse.node_outline import node_outline
 from pando.backend.languages.capabilities.outline import Outlining
 from pando.backend.model.limits import MAX_NODE_READ_BYTES, MIB, PAGE_SIZE
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.syntax import Node
-from pando.backend.model.text import printable
+from pando.backend.model.text import clip, printable
 from pando.backend.workspace.missing_children import missing_children
 from pando.backend.workspace.view import View
 
 Detail = Literal["auto", "outline", "full"]
+_DEEPEST = 4
+# What `outlineOmittedCount` and the JSON around the lines can take.
+_FRAME_BYTES = len('"outline":"","outlineOmittedCount":9999999,')
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class NodeReader:
                 return head | code
         length = {"byteLength": node.end - node.start}
         outlining = self.view.language(node.source).capability(Outlining)
-        return head | length | node_outline(outlining, node, room - _size(length))
+        return head | length | _node_outline(outlining, node, room - _size(length))
 
     def _page(self, items: list[Json], rest: Sequence[Node]) -> Json:
         page = {"snapshotId": str(self.view.snapshot_id), "nodes": items}
@@ -91,3 +93,51 @@ class NodeReader:
 
 def _size(value: Json) -> int:
     return len(msgspec.json.encode(value))
+
+
+def _node_outline(outlining: Outlining, node: Node, budget: int) -> Json:
+    """Shallow parts come before deep ones, and a nested list is given whole or not at all. The first line always is."""
+    title = clip(printable(node.source.path), 240).replace("\n", "\\n") if node.row == 0 else outlining.signature(node)
+    lines = {node.row: _line(node, 0, title)}
+    room, omitted = budget - _FRAME_BYTES - _cost(lines[node.row]), 0
+    groups = [outlining.parts(node) or _children(node)]
+    for depth in range(1, _DEEPEST + 1):
+        shown: list[Node] = []
+        for group in groups:
+            fitting, cost = _fitting(outlining, group, depth, room)
+            if depth == 1 or len(fitting) == len(group):
+                lines |= fitting
+                room -= cost
+                shown += group[: len(fitting)]
+            omitted += sum(part.row not in lines for part in group)
+        groups = [outlining.parts(part) for part in shown if outlining.is_container(part)]
+    outline = "\n".join(lines[row] for row in sorted(lines))
+    return {"outline": outline} | ({"outlineOmittedCount": omitted} if omitted else {})
+
+
+def _fitting(outlining: Outlining, parts: list[Node], depth: int, room: int) -> tuple[dict[int, str], int]:
+    lines, spent = {}, 0
+    for part in parts:
+        line = _line(part, depth, outlining.signature(part))
+        if spent + _cost(line) > room:
+            break
+        lines[part.row], spent = line, spent + _cost(line)
+    return lines, spent
+
+
+def _children(node: Node) -> list[Node]:
+    """What there is to drill into where a node has no body: its children, less punctuation and keywords."""
+    children = [each for child in node.values for each in (child.values if child.is_list else [child])]
+    return [
+        each for each in children if each.end > each.start and (each.size > 1 or each.field or each.role != "child")
+    ]
+
+
+def _line(node: Node, depth: int, text: str) -> str:
+    last = node.source.line_of(max(node.start, node.end - 1))
+    return f"{'  ' * depth}#{node.id} L{node.line}{f'-{last}' if last > node.line else ''} {text}"
+
+
+def _cost(line: str) -> int:
+    # The two quotes stand for the escaped line break.
+    return len(msgspec.json.encode(line))

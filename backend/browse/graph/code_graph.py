@@ -1,5 +1,6 @@
 """The graph of one snapshot. A step reads only the documents that can hold its edges."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -18,11 +19,13 @@ from pando.backend.browse.graph.vertices import (
     Vertex,
     in_order,
 )
+from pando.backend.browse.lookup import file_at, one_symbol
 from pando.backend.browse.uncertainty import Uncertainty, uncertain_uses
 from pando.backend.model.facts import RELATIONSHIP_KINDS, Symbol
-from pando.backend.model.ids import SymbolId, first_declaration_of, is_symbol_id
+from pando.backend.model.ids import SymbolId, first_declaration_of, is_symbol_id, parse_id
 from pando.backend.model.limits import MAX_UNCERTAIN_SYMBOLS
 from pando.backend.model.manifest import Entry
+from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.graph import GraphNode
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, printable
@@ -36,6 +39,7 @@ from pando.backend.workspace.view import View
 
 # Past this many symbols, asking which documents mention each takes longer than looking through them all.
 _MOST_LOOKED_UP = 200
+_ID = re.compile(r"(?:(package|snapshot):)?([0-9]+)")
 
 
 class CodeGraph:
@@ -191,3 +195,34 @@ class CodeGraph:
             return [entry for symbol in symbols for entry in documents_mentioning(view, symbol, self.check)]
         listed = {each for number in numbers for each in view.workspace.store.facts.mentioning(SymbolId(number))}
         return [entry for entry in map(view.manifest.entries.get, listed) if entry and entry.language]
+
+
+def is_graph_id(text: str) -> bool:
+    return _ID.fullmatch(text) is not None
+
+
+def vertex_with_id(graph: CodeGraph, text: str) -> Vertex:
+    """The ID of a declaration's syntax node leads to its symbol."""
+    found = None
+    if (match := _ID.fullmatch(text)) and match[1]:
+        found = next((each for each in graph.vertices((PACKAGE, SNAPSHOT)) if each.id == text), None)
+    elif match and not (found := graph.numbered(parse_id(text))):
+        node = graph.view.find_node(parse_id(text))
+        symbol = symbol_declared_by(graph.view, node) if node else None
+        found = graph.numbered(symbol.id) if symbol else None
+    if found is None:
+        hint = "Get the ID of a file or a symbol from `uid` or `query`. The others are package:ID and snapshot:ID."
+        raise Refusal(
+            "not-found", f"{clip(text, 80)} is no node of the graph of snapshot {graph.view.snapshot_id}.", hint
+        )
+    return found
+
+
+def vertex_named(graph: CodeGraph, text: str) -> Vertex:
+    """By its ID, a file's path or a symbol's name."""
+    if is_graph_id(text):
+        return vertex_with_id(graph, text)
+    entry = file_at(graph.view, text)
+    is_file = entry is not None and entry.kind != "directory"
+    number = entry.document_id if entry and is_file else one_symbol(graph.view, text, graph.check).id
+    return vertex_with_id(graph, str(number))

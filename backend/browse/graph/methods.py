@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from pando.backend.browse.graph.chain import Argument, ChainFault, MethodCall, parse_chain
-from pando.backend.browse.graph.code_graph import CodeGraph
-from pando.backend.browse.graph.find_vertex import is_graph_id
+from pando.backend.browse.graph.code_graph import CodeGraph, is_graph_id
 from pando.backend.browse.graph.vertices import EDGE_KINDS, NODE_TYPES
 from pando.backend.browse.graph.walk import COMPARISONS, FIELDS, Walk
 from pando.backend.model.limits import MAX_CHAIN_SECTIONS, MAX_EMITTED_EDGES

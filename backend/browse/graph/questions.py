@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from pando.backend.browse.graph.code_graph import CodeGraph
-from pando.backend.browse.graph.find_vertex import vertex_named
+from pando.backend.browse.graph.code_graph import CodeGraph, vertex_named
 from pando.backend.browse.graph.methods import known_word
 from pando.backend.browse.graph.vertices import EDGE_KINDS, NODE_TYPES, SNAPSHOT, Direction, Edge, Vertex
 from pando.backend.browse.graph.walk import DIRECTIONS, edges_around, reported_edge

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 
-from pando.backend.browse.graph.code_graph import CodeGraph
-from pando.backend.browse.graph.find_vertex import vertex_with_id
+from pando.backend.browse.graph.code_graph import CodeGraph, vertex_with_id
 from pando.backend.browse.graph.vertices import EDGE_KINDS, NODE_TYPES, Direction, Edge, Vertex, in_order, position
 from pando.backend.model.limits import MAX_EMITTED_EDGES
 from pando.backend.model.replies.graph import GraphEdge, QuerySection

@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from pando.backend.browse.query.aggregates import MatchCounts
-from pando.backend.browse.query.context import Deadline, OutOfTime, Search
+from pando.backend.browse.query.context import Deadline, Item, OutOfTime, Search
 from pando.backend.browse.query.cursor import Position, Scan
-from pando.backend.browse.query.includes import enriched
 from pando.backend.browse.query.request import Query
 from pando.backend.browse.query.validate import SELECTIONS
 from pando.backend.browse.uncertainty import Uncertainty, uncertain_uses, unfollowed_files
@@ -16,6 +16,7 @@ from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.code import UncertainUse
+from pando.backend.model.syntax import Node
 from pando.backend.workspace.view import View
 
 # How many documents a full page looks through to learn whether it is the last.
@@ -120,7 +121,47 @@ def _fill_with_items(page: Page, scan: Scan, start: Position) -> None:
             page.rest = Position(pass_number, entry.document_id, ordinal)
             if len(page.rows) == limit:
                 return
-            wire = enriched(matches.item(ordinal), entry, include)
+            wire = _enriched(matches.item(ordinal), entry, include)
             page.rows.append(Row(page.rest, wire, (entry, matches.kinds[ordinal])))
         page.rest = Position(pass_number, entry.document_id, len(matches.kinds))
     page.rest = None
+
+
+def _enriched(item: Item, entry: Entry, include: Collection[str]) -> Json:
+    """What `include` adds to an item."""
+    wire = dict(item.wire)
+    if "editing" in include and item.node:
+        wire["editing"] = _editing(item.node)
+    if "metadata" in include:
+        document = {"documentId": str(entry.document_id), "documentVersionId": str(entry.version_id)}
+        wire["metadata"] = document | {"language": entry.language} | (_extent(item.node) if item.node else {})
+        wire["metadata"] |= item.metadata
+    return wire
+
+
+def _editing(node: Node) -> Json:
+    parent = node.parent
+    wire: Json = {
+        "parentNodeId": str(parent.id) if parent else None,
+        "childIndex": parent.children.index(node) if parent else None,
+    }
+    if parent and parent.is_list and node.role != "separator":
+        wire |= {"sequenceId": str(parent.id), "sequenceIndex": parent.values.index(node)}
+    wire["childSequences"] = [
+        {"role": child.role, "sequenceId": str(child.id), "length": len(child.values)}
+        for child in node.children
+        if child.is_list
+    ]
+    return wire
+
+
+def _extent(node: Node) -> Json:
+    return {
+        "nodeKind": node.kind,
+        "startByte": node.start,
+        "endByte": node.end,
+        "endLine": node.source.line_of(max(node.start, node.end - 1)),
+        "depth": sum(1 for _ in node.ancestors()),
+        "preorder": node.row,
+        "subtreeSize": node.size,
+    }
