@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from pando.app.workstation.code.list_tab import ListTab
 from pando.app.workstation.code.messages import Viewpoint
+from pando.app.workstation.code.place_tabs import ListTab
 from pando.app.workstation.host_link import host_of
 from pando.backend.model.replies.code import ChangePage
 from pando.backend.model.snapshots import MAIN

@@ -7,10 +7,8 @@ from textual.content import Content
 from textual.widgets import Static
 
 from pando.app.workstation.code.change_tab import ChangeTab
-from pando.app.workstation.code.list_tab import ListTab
-from pando.app.workstation.code.place_tabs import ProblemsTab, ReferencesTab
+from pando.app.workstation.code.place_tabs import ListTab, ProblemsTab, ReferencesTab, TypeTab
 from pando.app.workstation.code.source_pane import SourcePane
-from pando.app.workstation.code.type_tab import TypeTab
 from pando.widgets.cached_widget import Retained
 from pando.widgets.styled_text import plain, set_titles
 

@@ -1,20 +1,63 @@
-"""The References and Problems tabs."""
+"""The tabs that list places: what they all share, and the References, Problems and Type tabs."""
 
 import itertools
+import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from pando.app.workstation.code.list_tab import ListTab
-from pando.app.workstation.code.messages import ProblemsFound, Viewpoint
-from pando.app.workstation.host_link import host_of
+from pando.app.workstation.code.cursor_keys import CursorKeys
+from pando.app.workstation.code.messages import Jump, ProblemsFound, Retitled, Viewpoint
+from pando.app.workstation.code.place_list import PlaceList
+from pando.app.workstation.host_link import Loader, host_of
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.code import CodeSpot, Problem, Problems, UncertainUse, Use, Uses
+from pando.backend.model.replies.graph import TypeDescription
 from pando.backend.model.text import counted
 from pando.widgets.diff_rows import wrapped_rows
 from pando.widgets.keys import key_for
 from pando.widgets.row_list import Row
 
 Listed = TypeVar("Listed", Use, UncertainUse, Problem)
+
+
+class ListTab(PlaceList, CursorKeys):
+    """It loads only while it is the tab that shows."""
+
+    def __init__(self, id: str, placeholder: str) -> None:
+        super().__init__(id, placeholder)
+        self.caption = ""
+        self.viewpoint: Viewpoint | None = None
+        self.loader = Loader(self, self._load, self.say)
+        self._is_stale = False
+
+    @property
+    def pointed_at(self) -> tuple[str, CodeSpot] | None:
+        return (self.viewpoint.snapshot_id, self.target) if self.target and self.viewpoint else None
+
+    async def load(self, viewpoint: Viewpoint) -> None:
+        raise NotImplementedError
+
+    def view(self, viewpoint: Viewpoint) -> None:
+        self.viewpoint, self._is_stale = viewpoint, True
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        if self._is_stale and self.display:
+            self._is_stale = False
+            self.loader.request()
+
+    async def _load(self) -> None:
+        if self.viewpoint:
+            await self.load(self.viewpoint)
+            self.post_message(Retitled())
+
+    def say(self, text: str) -> None:
+        self.caption = ""
+        self.show_rows([], text)
+        self.post_message(Retitled())
+
+    def choose(self, target: CodeSpot) -> None:
+        self.post_message(Jump(target))
 
 
 class ReferencesTab(ListTab):
@@ -68,6 +111,38 @@ class ProblemsTab(ListTab):
         verdict = (f" ✗ {place.severity} {place.code}", "refused" if place.severity == "error" else "warning")
         yield Row([verdict, (f" at line {place.line}" if target else "", "muted")], target=target)
         yield from wrapped_rows(place.message, "", self.size.width, target)
+
+
+class TypeTab(ListTab):
+    """What `pando type` prints, for the name at the cursor of Source."""
+
+    def __init__(self) -> None:
+        super().__init__("type", "")
+        self._place: CodeSpot | None = None
+
+    def follow(self, viewpoint: Viewpoint | None, place: CodeSpot | None) -> None:
+        if viewpoint and (viewpoint, place) != (self.viewpoint, self._place):
+            self._place = place
+            self.view(viewpoint)
+
+    def on_resize(self) -> None:
+        if self.viewpoint:
+            self.view(self.viewpoint)
+
+    async def load(self, viewpoint: Viewpoint) -> None:
+        if not (place := self._place):
+            self.say("Move to a symbol in Nodes, or to a name in Source, to read its type here.")
+            return
+        result = await host_of(self).ask(
+            "pane-type", TypeDescription, snapshotId=viewpoint.snapshot_id, at=to_wire(place)
+        )
+        self.caption, width = result.symbols[0].name, max(self.size.width - 3, 30)
+        rows: list[Row] = []
+        for text, meaning in result.lines:
+            indent = " " * (len(text) - len(text.lstrip()) + 2 * (meaning == "strong" or text.startswith(" ")))
+            wrapped = textwrap.wrap(text, width, subsequent_indent=indent[: width // 2], break_on_hyphens=False)
+            rows += [Row([(f" {line}", meaning)]) for line in wrapped or [""]]
+        self.show_rows(rows, "")
 
 
 def _uncertain_rows(place: UncertainUse, target: CodeSpot | None) -> Iterator[Row]:

@@ -9,11 +9,12 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from pando.app.workstation.code import messages
-from pando.app.workstation.code.activity_pane import ActivityPane
 from pando.app.workstation.code.detail import Detail, Tab
 from pando.app.workstation.code.find_dialogs import place_picker, text_picker
 from pando.app.workstation.code.history_pane import HistoryPane
+from pando.app.workstation.code.messages import ChangeWanted
 from pando.app.workstation.code.nodes_pane import NodesPane
+from pando.app.workstation.feed import Feed
 from pando.app.workstation.host_link import attempt, clock_of, tell
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import CODE
@@ -27,6 +28,18 @@ from pando.widgets.keys import key, key_for
 
 if TYPE_CHECKING:
     from pando.app.workstation.code.edit_actions import EditFlow
+
+
+class ActivityPane(Feed):
+    """The Activity pane: what agents and the person have done since the host started."""
+
+    def __init__(self) -> None:
+        super().__init__(id="activity")
+        self.border_title = "Activity"
+        self.placeholder = self.when_empty = "Agents' calls appear here. `pando setup` adds Pando to your agent."
+
+    def show_snapshot(self, snapshot_id: str) -> None:
+        self.post_message(ChangeWanted(int(snapshot_id)))
 
 
 class _Panes(Container, Retained):
