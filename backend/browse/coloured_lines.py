@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pando.backend.languages.capabilities.colours import Colouring
-from pando.backend.model.cache import Cache
+from pando.backend.model.cache import ServiceCache
 from pando.backend.model.content import decode_text, is_binary
 from pando.backend.model.ids import VersionId
 from pando.backend.model.limits import MAX_SHOWN_LINE_BYTES, MAX_SOURCE_BYTES, MIB
@@ -16,7 +16,6 @@ from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.syntax import Node, Offsets, Source, line_starts
 from pando.backend.workspace.view import View
-from pando.backend.workspace.workspace import Workspace
 
 _BOM = "\ufeff".encode()
 Run = tuple[str, str]
@@ -99,9 +98,8 @@ class Listing:
         return start, cut, end - cut
 
 
-class _Listings(Cache[tuple[VersionId, str, bool], Listing]):
-    def __init__(self, _: Workspace) -> None:
-        super().__init__(16 * MIB)
+class _Listings(ServiceCache[tuple[VersionId, str, bool], Listing]):
+    CAPACITY = 16 * MIB
 
 
 def listing_of(view: View, entry: Entry) -> Listing:

@@ -4,17 +4,15 @@ from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
 
-from pando.backend.model.cache import Cache
+from pando.backend.model.cache import ServiceCache
 from pando.backend.model.facts import Declaration
 from pando.backend.model.ids import VersionId
 from pando.backend.model.syntax import Node, Source
 from pando.backend.workspace.view import View
-from pando.backend.workspace.workspace import Workspace
 
 _NEVER = ("parameter", "type-parameter", "alias")
 _MEMBERS = ("property", "method", "accessor", "constructor", "enum-member")
 _HAVE_MEMBERS = ("class", "interface", "enum", "type", "variable")
-_CACHED_NODES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -44,9 +42,8 @@ class Outline:
         return ".".join(declaration.name for declaration in self.around(node))
 
 
-class _Outlines(Cache[tuple[VersionId, str], Outline]):
-    def __init__(self, _: Workspace) -> None:
-        super().__init__(_CACHED_NODES)
+class _Outlines(ServiceCache[tuple[VersionId, str], Outline]):
+    CAPACITY = 2_000_000  # nodes
 
 
 def outline_of(view: View, source: Source) -> Outline:

@@ -6,14 +6,13 @@ import tomllib
 from dataclasses import dataclass, field
 from typing import Any
 
-from pando.backend.model.cache import Cache
+from pando.backend.model.cache import ServiceCache
 from pando.backend.model.content import decode_text
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import MAX_SOURCE_BYTES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.text import clip, printable
 from pando.backend.workspace.view import View
-from pando.backend.workspace.workspace import Workspace
 
 _DEPENDENCY_GROUPS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _REQUIREMENT = re.compile(r"\s*([\w.-]+)\s*(.*)", re.DOTALL)
@@ -57,9 +56,8 @@ class Packages:
         return self._by_folder.get(folder)
 
 
-class _PackagesCache(Cache[SnapshotId, Packages]):
-    def __init__(self, _: Workspace) -> None:
-        super().__init__(8)
+class _PackagesCache(ServiceCache[SnapshotId, Packages]):
+    CAPACITY = 8
 
 
 def _read(view: View, entry: Entry) -> Package:

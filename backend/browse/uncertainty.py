@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from pando.backend.languages.capabilities.unjudged import UnjudgedCode, UnjudgedFile
-from pando.backend.model.cache import Cache
+from pando.backend.model.cache import ServiceCache
 from pando.backend.model.content import decode_text
 from pando.backend.model.facts import Symbol
 from pando.backend.model.ids import SnapshotId, SymbolId
@@ -16,7 +16,6 @@ from pando.backend.model.replies.code import UncertainUse
 from pando.backend.model.text import clip, counted, line_excerpt, printable
 from pando.backend.workspace.unjudged import possible_users, why_unfollowed
 from pando.backend.workspace.view import View
-from pando.backend.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,11 +56,10 @@ class Uncertainty:
         return [place.reported(view) for place in self.places[:most]]
 
 
-class _Known(Cache[tuple[SnapshotId, SymbolId, tuple[object, ...]], list[UncertainPlace]]):
+class _Known(ServiceCache[tuple[SnapshotId, SymbolId, tuple[object, ...]], list[UncertainPlace]]):
     """So that only the first page of an answer pays for the search."""
 
-    def __init__(self, _: Workspace) -> None:
-        super().__init__(100_000)
+    CAPACITY = 100_000
 
 
 def uncertain_uses(

@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable
-from typing import Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -38,3 +38,12 @@ class Cache(Generic[K, V]):
             while self._weight > self.capacity and len(self._items) > 1:
                 self._weight -= self._items.popitem(last=False)[1][1]
         return value
+
+
+class ServiceCache(Cache[K, V]):
+    """For `workspace.service`. A subclass says how much it holds."""
+
+    CAPACITY: ClassVar[int]
+
+    def __init__(self, _: object) -> None:
+        super().__init__(self.CAPACITY)

@@ -1,7 +1,7 @@
 """The compiler's diagnostics for a whole snapshot."""
 
 from pando.backend.browse.coloured_lines import listing_of
-from pando.backend.model.cache import Cache
+from pando.backend.model.cache import ServiceCache
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import MAX_LISTED_PLACES
 from pando.backend.model.manifest import folders_of
@@ -9,12 +9,10 @@ from pando.backend.model.replies.code import Problem, Problems
 from pando.backend.model.text import printable
 from pando.backend.workspace.unjudged import without_ignored_imports
 from pando.backend.workspace.view import View
-from pando.backend.workspace.workspace import Workspace
 
 
-class _Checked(Cache[SnapshotId, Problems]):
-    def __init__(self, _: Workspace) -> None:
-        super().__init__(16)
+class _Checked(ServiceCache[SnapshotId, Problems]):
+    CAPACITY = 16
 
 
 def problems_of(view: View) -> Problems:

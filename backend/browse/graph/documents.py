@@ -5,16 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from pando.backend.browse.graph.vertices import SYMBOL_TYPES, Vertex
-from pando.backend.model.cache import Cache
+from pando.backend.model.cache import ServiceCache
 from pando.backend.model.facts import DeclaredNames, Facts
 from pando.backend.model.manifest import Entry
 from pando.backend.model.syntax import Ids, Node, Source
 from pando.backend.model.text import printable
 from pando.backend.workspace.index.symbols import HOLDERS, SCOPES
 from pando.backend.workspace.view import View
-from pando.backend.workspace.workspace import Workspace
-
-_CACHED_EDGES = 1_500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +31,8 @@ class DocumentGraph:
     lines: Ids
 
 
-class _Graphs(Cache[tuple[Entry, int], DocumentGraph]):
-    def __init__(self, _: Workspace) -> None:
-        super().__init__(_CACHED_EDGES)
+class _Graphs(ServiceCache[tuple[Entry, int], DocumentGraph]):
+    CAPACITY = 1_500_000  # edges
 
 
 def document_graph(view: View, entry: Entry) -> DocumentGraph:

@@ -10,14 +10,13 @@ from pando.backend.context.working_files import from_the_top
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.pipeline import run_edit
 from pando.backend.edits.planners.edit import StepsFailed, TextStep, plan_edit
-from pando.backend.model.cache import Cache
+from pando.backend.model.cache import ServiceCache
 from pando.backend.model.limits import MAX_PATH_BYTES, MAX_REFUSED_EDIT_BYTES, MAX_TEXT_EDITS
 from pando.backend.model.refusal import Json, Refusal, invalid
 from pando.backend.model.requests import Request
 from pando.backend.tools.mutation import MutationRequest, MutationTool, edit_for
 from pando.backend.tools.tool import Call
 from pando.backend.workspace.view import WorkspaceReader
-from pando.backend.workspace.workspace import Workspace
 
 GUIDE = f"""
 Changes any text file by its path, and checks the result. Code keeps its IDs.
@@ -112,11 +111,10 @@ class _Refused:
     whole: bool
 
 
-class _RefusedEdits(Cache[tuple[str, str], _Refused]):
+class _RefusedEdits(ServiceCache[tuple[str, str], _Refused]):
     """By author and ID. An ID is random, so that one from before a restart names nothing."""
 
-    def __init__(self, _: Workspace) -> None:
-        super().__init__(MAX_REFUSED_EDIT_BYTES)
+    CAPACITY = MAX_REFUSED_EDIT_BYTES
 
     def hold(self, author: str, refused: _Refused) -> str:
         name = secrets.token_hex(4)

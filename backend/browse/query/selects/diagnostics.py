@@ -12,7 +12,7 @@ from pando.backend.browse.query.context import (
     growing_batches,
 )
 from pando.backend.browse.query.filters.structure import SUBTREE_FILTERS, scoped_subtrees
-from pando.backend.model.cache import Cache
+from pando.backend.model.cache import ServiceCache
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.ids import DocumentId, SnapshotId
 from pando.backend.model.limits import MIB
@@ -20,14 +20,12 @@ from pando.backend.model.manifest import Entry
 from pando.backend.model.text import counted, printable
 from pando.backend.workspace.language_support import structure_only
 from pando.backend.workspace.unjudged import unmanaged_code, without_ignored_imports
-from pando.backend.workspace.workspace import Workspace
 
 _CHECKED_AHEAD_BYTES = 2 * MIB
 
 
-class _Checked(Cache[tuple[SnapshotId, DocumentId], list[Diagnostic]]):
-    def __init__(self, _: Workspace) -> None:
-        super().__init__(200_000)
+class _Checked(ServiceCache[tuple[SnapshotId, DocumentId], list[Diagnostic]]):
+    CAPACITY = 200_000
 
 
 class Diagnostics(Selection):
