@@ -138,16 +138,3 @@ def common_documents(everything: Sequence[Entry], *narrowings: Iterable[Entry] |
     """The entries that are in each narrowing that is not None, in path order."""
     given = [set(narrowing) for narrowing in narrowings if narrowing is not None]
     return sorted(set.intersection(*given), key=lambda entry: entry.path) if given else everything
-
-
-def growing_batches(entries: Iterable[Entry], most_bytes: int) -> Iterator[list[Entry]]:
-    """Small at first, so that a page which fills at once pays for little else."""
-    batch, size, room = list[Entry](), 0, most_bytes // 16
-    for entry in entries:
-        batch.append(entry)
-        size += entry.size + 1000
-        if size >= room:
-            yield batch
-            batch, size, room = [], 0, min(room * 2, most_bytes)
-    if batch:
-        yield batch

@@ -5,7 +5,7 @@ import os
 import threading
 import weakref
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from pando.backend.languages.interface import Unparsed
@@ -26,15 +26,20 @@ _CACHED_DECLARATIONS = 400_000
 _BATCH_BYTES = 200_000
 
 
-def in_batches(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
-    """Groups small enough that work on one holds nobody up for long."""
-    batch, size = list[Entry](), 0
+def in_batches(
+    entries: Iterable[Entry], most_bytes: int = _BATCH_BYTES, *, growing: bool = False
+) -> Iterator[list[Entry]]:
+    """Groups small enough that work on one holds nobody up for long.
+
+    `growing` ones are smaller at first, so that a page which fills at once pays for little else.
+    """
+    batch, size, room = list[Entry](), 0, most_bytes // 16 if growing else most_bytes
     for entry in entries:
         batch.append(entry)
         size += entry.size + 1000
-        if size >= _BATCH_BYTES:
+        if size >= room:
             yield batch
-            batch, size = [], 0
+            batch, size, room = [], 0, min(room * 2, most_bytes)
     if batch:
         yield batch
 

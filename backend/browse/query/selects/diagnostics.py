@@ -2,15 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from pando.backend.browse.query.context import (
-    NOTHING,
-    Item,
-    Matches,
-    Search,
-    Selection,
-    common_documents,
-    growing_batches,
-)
+from pando.backend.browse.query.context import NOTHING, Item, Matches, Search, Selection, common_documents
 from pando.backend.browse.query.filters.structure import SUBTREE_FILTERS, scoped_subtrees
 from pando.backend.model.cache import ServiceCache
 from pando.backend.model.facts import Diagnostic
@@ -18,6 +10,7 @@ from pando.backend.model.ids import DocumentId, SnapshotId
 from pando.backend.model.limits import MIB
 from pando.backend.model.manifest import Entry
 from pando.backend.model.text import counted, printable
+from pando.backend.workspace.index.syntax_trees import in_batches
 from pando.backend.workspace.language_support import structure_only
 from pando.backend.workspace.unjudged import unmanaged_code, without_ignored_imports
 
@@ -51,7 +44,7 @@ class Diagnostics(Selection):
 
     def prepared(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         view, cache = self.view, self.view.workspace.service(_Checked)
-        for batch in growing_batches(entries, _CHECKED_AHEAD_BYTES):
+        for batch in in_batches(entries, _CHECKED_AHEAD_BYTES, growing=True):
             self.search.deadline.check()
             known = {entry: cache.get((view.snapshot_id, entry.document_id)) for entry in batch}
             fresh = self._check([entry for entry, found in known.items() if found is None])

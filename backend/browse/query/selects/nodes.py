@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from pando.backend.browse.query.context import Item, Matches, Search, Selection, common_documents, growing_batches
+from pando.backend.browse.query.context import Item, Matches, Search, Selection, common_documents
 from pando.backend.browse.query.filters.relationships import LINK_FILTERS, link_tests
 from pando.backend.browse.query.filters.structure import POSITION_FILTERS, SUBTREE_FILTERS, TreeFilter, scoped_subtrees
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import VOCABULARY, Node
 from pando.backend.model.text import clip, printable
+from pando.backend.workspace.index.syntax_trees import in_batches
 from pando.backend.workspace.view import View
 
 SOURCE_FILTERS = frozenset(
@@ -20,7 +21,7 @@ _PARSED_AHEAD_BYTES = 200_000
 
 
 def parsed_ahead(view: View, entries: Iterable[Entry]) -> Iterator[Entry]:
-    for batch in growing_batches(entries, _PARSED_AHEAD_BYTES):
+    for batch in in_batches(entries, _PARSED_AHEAD_BYTES, growing=True):
         view.workspace.trees.parse(batch)
         yield from batch
 

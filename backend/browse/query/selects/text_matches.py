@@ -7,12 +7,13 @@ from contextlib import closing
 
 import numpy as np
 
-from pando.backend.browse.query.context import Item, Matches, Search, Selection, growing_batches
+from pando.backend.browse.query.context import Item, Matches, Search, Selection
 from pando.backend.model.limits import MAX_SOURCE_BYTES, MIB
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json, invalid
 from pando.backend.model.syntax import line_starts
 from pando.backend.model.text import clip, line_excerpt, printable
+from pando.backend.workspace.index.syntax_trees import in_batches
 from pando.backend.workspace.index.trigrams import TRIGRAM_TABLE, TextIndex, is_indexable, searchable_text
 
 _INDEXED_AHEAD_BYTES = 2 * MIB
@@ -49,7 +50,7 @@ class TextMatches(Selection):
 
     def prepared(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         index = self.view.workspace.service(TextIndex)
-        for batch in growing_batches(entries, _INDEXED_AHEAD_BYTES):
+        for batch in in_batches(entries, _INDEXED_AHEAD_BYTES, growing=True):
             self.search.deadline.check()
             for entry in batch:
                 if not is_indexable(entry):
