@@ -16,12 +16,13 @@ from pando.backend.host.wire import encode, messages
 from pando.backend.model.refusal import Json, Refusal, unless_refused
 from pando.backend.model.replies.base import R, read_reply
 from pando.backend.model.replies.changes import ChangeSetPage
+from pando.backend.model.replies.drafts import CopiedDrafts, DraftCopies
 from pando.backend.model.replies.receipts import Caveats
 from pando.backend.model.replies.review import Build
 from pando.backend.model.text import counted, printable
 from pando.backend.workspace.sibling_marks import project_shown_by
 
-Page = TypeVar("Page", bound=ChangeSetPage)
+Page = TypeVar("Page", bound=ChangeSetPage | DraftCopies | CopiedDrafts)
 
 paths_argument = click.argument("paths", nargs=-1, type=click.Path(readable=False), metavar="[PATH]...")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from pando.backend.host.client import HostClient
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Json, Refusal
 from pando.backend.workspace.locations import Locations, project_around, project_holding
 
 
@@ -77,6 +77,11 @@ class Invocation:
     def client(self, agent: str | None = None) -> HostClient:
         locations = self.locations()
         return HostClient(locations, agent, fork=self.joined_fork(locations))
+
+    def require(self, tool: str, /, **fields: object) -> Json:
+        """For a command that makes one call. Fields that are None are left out, and a refusal is raised."""
+        with self.client() as client:
+            return client.require(tool, {name: value for name, value in fields.items() if value is not None})
 
 
 pass_invocation = click.make_pass_decorator(Invocation)

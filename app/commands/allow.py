@@ -23,9 +23,7 @@ def command(invocation: Invocation, right: str | None, setting: str | None, agen
     """
     if setting is None and (right or agent is not None):
         raise click.UsageError("Say which switch, and `on`, `off` or `default`.")
-    request = {"right": right, "setting": setting, "agent": agent}
-    with invocation.client() as client:
-        result = client.require("allow", {key: value for key, value in request.items() if value is not None})
+    result = invocation.require("allow", right=right, setting=setting, agent=agent)
     if as_json:
         print_json(result)
         return

@@ -1,19 +1,16 @@
 """pando drafts"""
 
 from datetime import datetime
-from typing import TypeVar
 
 import click
 
-from pando.app.change_loop import ChangeLoop, change_loop, json_option, paths_argument, report
+from pando.app.change_loop import change_loop, json_option, paths_argument, report
 from pando.app.draft_words import files_of, occasion_of
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say, size_text
-from pando.backend.model.replies.base import read_reply, to_wire
+from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.drafts import CopiedDrafts, DraftCopies, DraftCopy, Restored
 from pando.backend.model.text import counted
-
-Page = TypeVar("Page", DraftCopies, CopiedDrafts)
 
 _copy_argument = click.argument("copy_id", metavar="COPY")
 
@@ -33,7 +30,8 @@ def command(context: click.Context, as_json: bool) -> None:
 def _list(invocation: Invocation, as_json: bool) -> None:
     """List the copies of drafts, newest first."""
     with change_loop(invocation) as loop:
-        copies = [copy for page in _pages(loop, DraftCopies) for copy in page.copies]
+        pages, _ = loop.pages(DraftCopies, loop.call("drafts", ()))
+    copies = [copy for page in pages for copy in page.copies]
     if as_json:
         print_json(to_wire(DraftCopies(copies, exhausted=True)))
     elif not copies:
@@ -50,7 +48,8 @@ def _list(invocation: Invocation, as_json: bool) -> None:
 def _show(invocation: Invocation, copy_id: str, as_json: bool) -> None:
     """List the files of a copy."""
     with change_loop(invocation) as loop:
-        files = [file for page in _pages(loop, CopiedDrafts, copyId=copy_id) for file in page.files]
+        pages, _ = loop.pages(CopiedDrafts, loop.call("drafts", (), copyId=copy_id))
+    files = [file for page in pages for file in page.files]
     if as_json:
         print_json(to_wire(CopiedDrafts(copy_id, files, exhausted=True)))
         return
@@ -68,13 +67,6 @@ def _restore(invocation: Invocation, copy_id: str, paths: tuple[str, ...], as_js
     """Put a copy's drafts back in the sibling. Those that make way are copied first."""
     with change_loop(invocation) as loop:
         report(loop.call("restore", paths, copyId=copy_id), Restored, _report, as_json)
-
-
-def _pages(loop: ChangeLoop, kind: type[Page], **fields: object) -> list[Page]:
-    pages = [read_reply(kind, loop.call("drafts", (), **fields))]
-    while request := pages[-1].next_request:
-        pages.append(read_reply(kind, loop.require("change", request)))
-    return pages
 
 
 def _described(copy: DraftCopy) -> str:

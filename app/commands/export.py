@@ -20,9 +20,8 @@ from pando.backend.model.text import counted
 @pass_invocation
 def command(invocation: Invocation, folder: Path, snapshot: str | None, skip_damaged: bool) -> None:
     """Write a snapshot's files into a new folder."""
-    request = {"folder": quote_from_bytes(os.fsencode(folder.absolute())), "skipDamaged": skip_damaged}
-    with invocation.client() as client:
-        raw = client.require("export", request if snapshot is None else request | {"snapshotId": snapshot})
+    quoted = quote_from_bytes(os.fsencode(folder.absolute()))
+    raw = invocation.require("export", folder=quoted, skipDamaged=skip_damaged, snapshotId=snapshot)
     result = read_reply(Exported, raw)
     say(f"Wrote {counted(result.file_count, 'file')} of snapshot {result.snapshot_id} to {folder}.")
     if count := result.skipped_count:

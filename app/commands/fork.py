@@ -24,8 +24,7 @@ def command() -> None:
 @pass_invocation
 def list_forks(invocation: Invocation, as_json: bool) -> None:
     """List the forks. @ marks the one that commands here work on."""
-    with invocation.client() as client:
-        report(client.require("fork", {"action": "list"}), ForkList, _print_forks, as_json)
+    report(invocation.require("fork", action="list"), ForkList, _print_forks, as_json)
 
 
 @command.command("new")
@@ -34,9 +33,7 @@ def list_forks(invocation: Invocation, as_json: bool) -> None:
 @pass_invocation
 def new(invocation: Invocation, name: str, snapshot: str | None) -> None:
     """Make a fork, with a folder beside the project."""
-    request = {"action": "new", "name": name} | ({} if snapshot is None else {"snapshotId": snapshot})
-    with invocation.client() as client:
-        listed = read_reply(ForkList, client.require("fork", request))
+    listed = read_reply(ForkList, invocation.require("fork", action="new", name=name, snapshotId=snapshot))
     made = next(fork for fork in listed.forks if fork.name == name)
     say(f"Fork {name} starts at snapshot {made.head}, in {made.path}.")
 
@@ -46,8 +43,7 @@ def new(invocation: Invocation, name: str, snapshot: str | None) -> None:
 @pass_invocation
 def drop(invocation: Invocation, name: str) -> None:
     """Remove a fork and its folder. Its work, drafts included, stays in history."""
-    with invocation.client() as client:
-        dropped = read_reply(DroppedFork, client.require("fork", {"action": "drop", "name": name}))
+    dropped = read_reply(DroppedFork, invocation.require("fork", action="drop", name=name))
     say(f"Dropped fork {name}. `pando fork new {name} --snapshot {dropped.head}` brings it back.")
 
 
@@ -98,10 +94,7 @@ def catch_up(invocation: Invocation, **options: bool) -> None:
 def _merge(
     invocation: Invocation, request: Json, conflicts: bool, dry_run: bool, no_check: bool, as_json: bool
 ) -> None:
-    with invocation.client() as client:
-        result = client.require(
-            "fork", request | {"conflicts": conflicts, "dryRun": dry_run, "compilerCheck": not no_check}
-        )
+    result = invocation.require("fork", **request, conflicts=conflicts, dryRun=dry_run, compilerCheck=not no_check)
     report(result, Merged, _print_merge, as_json)
 
 

@@ -15,8 +15,7 @@ from pando.backend.model.replies.scripts import ScriptsState
 @pass_invocation
 def command(invocation: Invocation, as_json: bool) -> None:
     """List the Lua scripts, their filters and hooks, and their latest failures. It fails if one does not load."""
-    with invocation.client() as client:
-        raw = client.require("scripts", {})
+    raw = invocation.require("scripts")
     result = read_reply(ScriptsState, raw)
     if as_json:
         print_json(raw)

@@ -13,6 +13,5 @@ from pando.backend.model.replies.history import Selected
 @pass_invocation
 def command(invocation: Invocation, snapshot: str) -> None:
     """Make a snapshot the head. The next edit branches from it."""
-    with invocation.client() as client:
-        selected = read_reply(Selected, client.require("history", {"select": snapshot}))
+    selected = read_reply(Selected, invocation.require("history", select=snapshot))
     say(f"The head is snapshot {selected.head}.")
