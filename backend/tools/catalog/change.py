@@ -22,6 +22,7 @@ from pando.backend.model.limits import (
     STATUS_PAGE_FILES,
 )
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.replies.base import Reply
 from pando.backend.model.replies.changes import (
     Built,
     ChangedFile,
@@ -240,19 +241,7 @@ def _restore(call: Call, request: ChangeRequest) -> Restored:
     return restore_drafts(call.workspace, call.author, request.copy_id or "", paths)
 
 
-_Reply = (
-    StatusPage
-    | PatchPage
-    | Built
-    | Receipt
-    | Committed
-    | Reverted
-    | ReviewProgress
-    | DraftCopies
-    | CopiedDrafts
-    | Restored
-)
-_ACTIONS: dict[str, Callable[[Call, ChangeRequest], _Reply]] = {
+_ACTIONS: dict[str, Callable[[Call, ChangeRequest], Reply]] = {
     "status": _status,
     "diff": _diff,
     "build": _build,
@@ -265,7 +254,7 @@ _ACTIONS: dict[str, Callable[[Call, ChangeRequest], _Reply]] = {
 }
 
 
-def _change(call: Call, request: ChangeRequest) -> _Reply:
+def _change(call: Call, request: ChangeRequest) -> Reply:
     return _ACTIONS[request.action](call, request)
 
 
