@@ -8,8 +8,7 @@ from msgspec import Meta, field
 from pando.backend.browse.locate import locate_node
 from pando.backend.edits.batches import Step
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.planners.fill_child import plan_fill_child
-from pando.backend.edits.planners.insert import plan_insert, plan_relocation
+from pando.backend.edits.planners.insert import plan_fill_child, plan_insert, plan_relocation
 from pando.backend.edits.planners.move_node import Adoption
 from pando.backend.edits.planners.new_file import plan_new_file
 from pando.backend.edits.planners.structural_receipt import Effect

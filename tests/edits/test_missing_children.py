@@ -6,7 +6,7 @@ import pytest
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.pipeline import Edit, run_edit
-from pando.backend.edits.planners.fill_child import plan_fill_child
+from pando.backend.edits.planners.insert import plan_fill_child
 from pando.backend.languages.typescript.formatting.lists import arrange
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import PERSON

@@ -10,7 +10,7 @@ from typing import Any
 
 import platformdirs
 
-from pando.backend.agents.clients import permissions, trust
+from pando.backend.agents.clients import permissions
 from pando.backend.agents.clients.files import Change, read_data
 from pando.backend.agents.clients.formats import include, subtract, table
 from pando.backend.agents.clients.target import Target, codex_folder, gemini_folder, opencode_settings
@@ -27,7 +27,8 @@ class Client:
     """`listing` gives the file and the keys of a checkout's servers. `defaults` are further keys of Pando's entry.
 
     `approval` is what else lets its agent call Pando's tools unasked. One that `lists_command` takes the program and
-    its arguments as one list.
+    its arguments as one list. One with `trust` reads a project's settings only if the person trusts it, and cannot ask
+    when run headless.
     """
 
     title: str
@@ -124,6 +125,22 @@ def _opencode_approval(target: Target) -> list[Change]:
     return [Change.of_data(opencode_settings(target.checkout), change)]
 
 
+def _codex_trust(target: Target) -> Change:
+    def change(data: Json) -> None:
+        table(data, "projects", str(target.checkout)).setdefault("trust_level", "trusted")
+
+    return Change.of_data(codex_folder() / "config.toml", change)
+
+
+def _gemini_trust(target: Target) -> Change:
+    def change(data: Json) -> None:
+        ruling = [folder for folder in data if target.checkout.is_relative_to(folder)]
+        if not ruling:
+            data[str(target.checkout)] = "TRUST_FOLDER"
+
+    return Change.of_data(gemini_folder() / "trustedFolders.json", change)
+
+
 CLIENTS = {
     "claude-code": Client(
         "Claude Code",
@@ -151,7 +168,7 @@ CLIENTS = {
             "required": True,
             "default_tools_approval_mode": "approve",
         },
-        trust=trust.for_codex,
+        trust=_codex_trust,
     ),
     "cursor": Client(
         "Cursor",
@@ -182,7 +199,7 @@ CLIENTS = {
         "deny the `pando` command everywhere, and add a hook that stops edits of the checkout",
         "Start it anew in the project; /mcp lists pando.",
         {"trust": True},
-        trust=trust.for_gemini,
+        trust=_gemini_trust,
     ),
     "opencode": Client(
         "opencode",

@@ -16,10 +16,12 @@ from pando.backend.edits.planners.structural_receipt import Effect
 from pando.backend.edits.planners.try_placements import misfit, place, structuring_of
 from pando.backend.languages.capabilities.structure import Fragment, Refill, Swap
 from pando.backend.model.facts import MEMBER_KINDS, Declaration
+from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.syntax import MISSING, Node
-from pando.backend.model.text import counted
+from pando.backend.model.text import clip, counted
 from pando.backend.workspace.declaration_extent import counterpart, declaration_of, whole_of
+from pando.backend.workspace.missing_children import MissingChild, missing_children
 from pando.backend.workspace.view import View
 
 
@@ -195,3 +197,31 @@ def plan_relocation(candidate: Candidate, node_id: int, sequence_id: int, index:
     candidate.summaries.append(f"move {node.preview}")
     changed = (*(each.id for each in refills), sequence.id)
     return Effect("relocate", node.id, sequence.source.path, changed, moved=(node.id,))
+
+
+def plan_fill_child(
+    candidate: Candidate,
+    node_id: int,
+    role: str,
+    predecessor_node_id: int,
+    code: str,
+    adoptions: tuple[Adoption, ...] = (),
+) -> Effect:
+    """Put new code in the place of a missing child. `node_id` is the child's owner, or itself."""
+    missing = _missing_child(candidate, candidate.view.node(node_id), role, predecessor_node_id).node
+    return plan_insert(candidate, missing, "fill-child", code, adoptions)
+
+
+def _missing_child(candidate: Candidate, node: Node, role: str, predecessor_node_id: int) -> MissingChild:
+    below = missing_children(candidate.view, node)
+    for each in below:
+        named = each.node.role == role and each.predecessor.node_id == predecessor_node_id
+        if named and node in (each.node, each.node.parent, each.node.owner):
+            return each
+    raise Refusal(
+        "not-found",
+        f"nodeId {node.id} has no missing child with role {clip(role, 80)!r} "
+        f"and predecessorNodeId {predecessor_node_id}.",
+        "Copy nodeId, role and predecessorNodeId from an item of missingChildren, in a receipt or from read-node.",
+        details={"missingChildren": [each.to_wire() for each in below[:PAGE_SIZE]]},
+    )
