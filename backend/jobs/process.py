@@ -10,8 +10,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from pando.backend.jobs.confinement.service import Sandbox
 from pando.backend.jobs.network_hint import FailureCounters, Failures
-from pando.backend.jobs.sandbox import Confinement
 from pando.backend.model.limits import JOB_GRACE_SECONDS
 
 # The job's input is a pipe that only the host holds open. A watcher ends the group when it closes, even by a crash.
@@ -29,16 +29,14 @@ class Process:
     Afterwards `failures` has the connections that failed, if it was confined without a network.
     """
 
-    def __init__(
-        self, command: list[str], folder: Path, variables: dict[str, str], sandbox: Confinement | None
-    ) -> None:
+    def __init__(self, command: list[str], folder: Path, variables: dict[str, str], sandbox: Sandbox) -> None:
         """Raises OSError if the command cannot be launched."""
         self.failures = Failures()
         # Bubblewrap fails if a mount or a socket that it has listed goes away as it starts.
         for _ in range(3):
             self._launch([*_LAUNCHER, *command], folder, variables, sandbox)
             assert self._child.stdin and self._child.stdout
-            self._counters = FailureCounters(self._group) if sandbox and not sandbox.network else None
+            self._counters = FailureCounters(self._group) if not sandbox.network else None
             with contextlib.suppress(BrokenPipeError):
                 self._child.stdin.write(b"\n")
             if self._child.stdout.read(1):
@@ -75,19 +73,19 @@ class Process:
             return None
         return child.returncode if child.returncode >= 0 else 128 - child.returncode
 
-    def _launch(self, command: list[str], folder: Path, variables: dict[str, str], sandbox: Confinement | None) -> None:
+    def _launch(self, command: list[str], folder: Path, variables: dict[str, str], sandbox: Sandbox) -> None:
         reading, writing = os.pipe()
         with open(reading, "rb") as report:
             try:
                 self._child = subprocess.Popen(
-                    [*sandbox.arguments(), "--info-fd", str(writing), *command] if sandbox else command,
+                    [*sandbox.prefix, "--info-fd", str(writing), *command] if sandbox.prefix else command,
                     bufsize=0,
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
-                    cwd="/" if sandbox else folder,
+                    cwd="/" if sandbox.prefix else folder,
                     env=variables,
-                    pass_fds=[writing] if sandbox else [],
+                    pass_fds=[writing] if sandbox.prefix else [],
                     start_new_session=True,
                 )
             finally:

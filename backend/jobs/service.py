@@ -150,7 +150,6 @@ class Jobs(PerFork):
         deadline = time.monotonic() + _ENDING_SECONDS
         for run in runs:
             run.ended.wait(max(deadline - time.monotonic(), 0))
-        self.launcher.close()
 
     def _finish(self, job: Job) -> None:
         try:

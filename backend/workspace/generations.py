@@ -106,13 +106,10 @@ class Generations:
 
     def add(self, generation: Generation, root: Path) -> int:
         """Its `links` and `outside` are found here, in the packages under `root`."""
-        links, outside = {}, set()
+        links, outside = {}, packages_outside(root, generation.packages)
         for link in (link for folder in generation.packages for link in _package_links(root / folder)):
             target = Path(os.path.realpath(link))
-            if not target.is_relative_to(root):
-                store = next((folder for folder in reversed(target.parents) if folder.name == "node_modules"), target)
-                outside.add(str(store))
-            elif "node_modules" not in target.relative_to(root).parts:
+            if target.is_relative_to(root) and "node_modules" not in target.relative_to(root).parts:
                 links[str(link.relative_to(root))] = "/".join(target.relative_to(root).parts)
         with self._database.transaction():
             number = self.newest + 1
@@ -181,6 +178,16 @@ def _measure(path: Path) -> tuple[int, int]:
         if size > MAX_DERIVED_BYTES or count > MAX_DERIVED_FILES:
             break
     return size, count
+
+
+def packages_outside(root: Path, packages: Collection[str]) -> set[str]:
+    """The folders outside `root` that links in these of its node_modules lead into."""
+    targets = (Path(os.path.realpath(link)) for folder in packages for link in _package_links(root / folder))
+    return {
+        str(next((folder for folder in reversed(target.parents) if folder.name == "node_modules"), target))
+        for target in targets
+        if not target.is_relative_to(root)
+    }
 
 
 def _package_links(folder: Path) -> list[Path]:

@@ -141,7 +141,8 @@ def test_the_environment_is_the_login_shell_s(project, tmp_path, monkeypatch):
     opened = project({"notes.txt": ""})
     for name, value in {"HOME": str(home), "SHELL": "/bin/bash", "AGENT_KEY": "secret"}.items():
         monkeypatch.setenv(name, value)
-    assert output_of(opened, 'echo "$GREETING$AGENT_KEY"; own; command -v curl watch; ! type curl') == "a\nb\nown\n"
+    greet = 'echo "$GREETING$AGENT_KEY"; own; command -v curl watch; ! type curl'
+    assert (output_of(opened, greet, by=None), output_of(opened, greet)) == ("a\nb\nown\n", "\nown\n")
     opened.ok("allow", right="network", setting="on", agent="tester", by=None)
     assert output_of(opened, "curl && ! command -v watch") == ""
     assert run(opened, "curl", by="another")["exitCode"] == 127
@@ -162,7 +163,8 @@ def test_a_project_can_name_only_a_real_pnpm_store(tmp_path):
         assert pnpm_store(tmp_path, {"PNPM_HOME": "/pnpm"}) == expected
 
 
-def test_confinement(project, checkout, tmp_path):
+@pytest.mark.parametrize("by", ["tester", None], ids=["agent", "person"])
+def test_confinement(project, checkout, tmp_path, by):
     skip_without(why_bubblewrap_fails())
     connect = "require('net').connect(process.argv[2]).on('connect', () => process.exit(0))"
     opened = project(checkout({**FILES, "connect.cjs": connect}))
@@ -174,25 +176,26 @@ def test_confinement(project, checkout, tmp_path):
             stack.enter_context(socket.create_server(str(path), family=socket.AF_UNIX))
             stack.callback(path.unlink)
         reach_database = f"echo > /dev/tcp/127.0.0.1/{database.getsockname()[1]}"
-        offline = run(opened, reach_database)
+        offline = run(opened, reach_database, by=by)
         assert offline["exitCode"] and offline["warnings"][0]["code"] == "no-network"
         opened.ok("allow", right="network", setting="on", by=None)
-        write_and_read = f"echo x > /tmp/job-scratch; cat /tmp/job-scratch {opened.checkout}/a.ts"
-        assert output_of(opened, f"{reach_database}; {write_and_read}")[:3] == "x\ne"
+        write_and_read = "echo x > /tmp/job-scratch; cat /tmp/job-scratch a.ts"
+        assert output_of(opened, f"{reach_database}; {write_and_read}", by=by)[:3] == "x\ne"
         for forbidden in (
             f"echo x > {opened.checkout}/a.ts",
             f"ln -s {opened.checkout} back && touch back/new",
-            f"touch {tmp_path}/neighbour",
             f"cat {locations.store}",
             f"test -e /proc/{os.getpid()}/cmdline",
             *(f"node connect.cjs {path}" for path in sockets),
         ):
-            assert run(opened, forbidden)["exitCode"] == 1, forbidden
-    assert tree_of(opened.checkout) == before
+            assert run(opened, forbidden, by=by)["exitCode"] == 1, forbidden
+        run(opened, f"touch {tmp_path}/neighbour", by=by)
+    assert tree_of(opened.checkout) == before and not (tmp_path / "neighbour").exists()
 
 
 @pytest.mark.parametrize("place", ["main/app", "worktree/app"])
-def test_the_repository_stays_read_only_inside_a_writable_folder(project, tmp_path, pando_home, place):
+@pytest.mark.parametrize("by", ["tester", None], ids=["agent", "person"])
+def test_the_repository_stays_read_only_inside_a_writable_folder(project, tmp_path, pando_home, place, by):
     skip_without(why_bubblewrap_fails())
     around = write_files(tmp_path / "around", {"main/app/notes.txt": ""})
     git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgSign=false"]
@@ -200,10 +203,8 @@ def test_the_repository_stays_read_only_inside_a_writable_folder(project, tmp_pa
         subprocess.run([*git, *step], cwd=around / "main", check=True, capture_output=True)
     (pando_home / "config.toml").write_text(f'[jobs]\nwritable = ["{around}", "{around}/main/.git/refs"]\n')
     paths = f"free main/.git/x main/.git/refs/x {place}/x {place}/../.git"
-    assert (
-        output_of(project(around / place), f"cd {around}; for p in {paths}; do touch $p && echo $p; done; :")
-        == "free\n"
-    )
+    touch = f"cd {around}; for p in {paths}; do touch $p && echo $p; done; :"
+    assert output_of(project(around / place), touch, by=by) == "free\n"
 
 
 def test_allow_and_doctor(checkout, pando_home):

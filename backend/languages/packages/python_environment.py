@@ -119,7 +119,7 @@ def read_environment(folder: Path, root: Path) -> Environment:
     home = Home.noted_in(folder) or Home(Path(os.path.realpath(folder)), root)
     former = former_home(folder, home)
     libraries, editable = [str(packages)], []
-    for path in _added_folders(packages, home.prefix / packages.relative_to(folder)):
+    for path in added_folders(packages, home.prefix / packages.relative_to(folder)):
         if (inside := _relative(path, home.prefix, former.prefix)) is not None:
             libraries.append(str(folder / inside))
         elif (inside := _relative(path, home.root, former.root)) is not None:
@@ -140,7 +140,7 @@ def installed_elsewhere(root: Path, programs: Iterable[Path]) -> list[str]:
     found = []
     for prefix in dict.fromkeys([*(folder.parent for folder in programs), Path.home() / ".local"]):
         for packages in (path for pattern in _PACKAGES_BESIDE_PROGRAMS for path in prefix.glob(pattern)):
-            added = (path for path in _added_folders(packages, packages) if not path.is_relative_to(packages))
+            added = (path for path in added_folders(packages, packages) if not path.is_relative_to(packages))
             found += [_relative(path, root) for path in added]
     return [folder for folder in dict.fromkeys(found) if folder is not None]
 
@@ -154,7 +154,7 @@ def _relative(path: Path, *folders: Path) -> str | None:
     return None
 
 
-def _added_folders(packages: Path, seen_at: Path) -> Iterator[Path]:
+def added_folders(packages: Path, seen_at: Path) -> Iterator[Path]:
     """The folders that editable installs and other .pth files make importable."""
     for listing in sorted(packages.glob("*.pth")):
         for line in read_text(listing).splitlines():

@@ -13,7 +13,7 @@ import msgspec
 
 from pando.backend.languages.checkers.interface import Checker, Invocation, Report
 from pando.backend.review.checkers.sandbox import cancelled, checker_failed, run_confined
-from pando.backend.review.checkers.tree_on_disk import TREE, keep_generations, remove, written_tree
+from pando.backend.review.checkers.tree_on_disk import TREE, keep_generations, written_tree
 from pando.backend.sibling.tree import Tree
 from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.view import View
@@ -107,7 +107,6 @@ class CheckerRunner:
         outputs = []
         try:
             for command in invocation.commands:
-                remove(disk, "sandbox/temporary")
                 whole = (*_IN_FOLDER, str(root / invocation.folder), *variables, *command)
                 outputs.append(run_confined(view.workspace, whole, sandbox, view.surroundings, is_cancelled))
             return _in_project(task.checker.read(outputs), root, invocation)

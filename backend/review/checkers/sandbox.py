@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from pando.backend.jobs.service import Jobs
+from pando.backend.jobs.confinement.service import Access, Confinement
+from pando.backend.jobs.process import Process
 from pando.backend.languages.checkers.interface import Output
 from pando.backend.languages.interface import Surroundings
 from pando.backend.model.limits import COMPILER_CALL_SECONDS, MAX_JOB_OUTPUT_BYTES
@@ -30,8 +31,14 @@ def run_confined(
         if not is_flood():
             streams[stream] += data
 
-    process = workspace.service(Jobs).launcher.launch_apart(list(command), folder, surroundings)
-    exit_code = process.run(write, lambda: is_flood() or is_cancelled() or time.monotonic() > deadline)
+    # Until it is copied, `root` is the checkout, of which only the dependencies come in.
+    dependencies = [surroundings.root / mount for mount in surroundings.mounts]
+    readable = dependencies if surroundings.root == surroundings.checkout else [surroundings.root]
+    with workspace.service(Confinement).private(
+        Access(folder, readable=readable, surroundings=surroundings)
+    ) as sandbox:
+        process = Process(list(command), folder, sandbox.variables, sandbox)
+        exit_code = process.run(write, lambda: is_flood() or is_cancelled() or time.monotonic() > deadline)
     if is_cancelled():
         raise cancelled()
     if exit_code is None or is_flood():

@@ -1,0 +1,1 @@
+"""What a confined program sees, reaches and may use. `service.py` is the way in."""
