@@ -111,8 +111,7 @@ def search_everything(home, pando_home):
 def test_no_decoy_reaches_an_agents_job(home, shop, pando_home, network):
     allow_network(shop, network)
     (pando_home / "other-workspace").write_text(DECOY)
-    shop.ok("fork", action="new", name="ash", by="other")
-    output_of(shop, f"echo {DECOY} | tee draft.txt ~/own.txt /tmp/own.txt", by="other")
+    output_of(shop, f"echo {DECOY} | tee draft.txt ~/own.txt /tmp/own.txt", by="ash", fork="ash")
 
     assert DECOY not in output_of(shop, search_everything(home, pando_home))
     seen_by_person = output_of(shop, f"echo $SHOP_TOKEN; cd; grep -l {DECOY} {' '.join(SECRETS)}", by=None)

@@ -6,9 +6,9 @@ from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.settings import user_settings_file
 
 _CONFINED = (
-    "Enforced: no network until you allow it; the checkout and the rest of the machine are read-only,",
-    "  but for the sibling and package caches; Pando's data and your socket are out of reach.",
-    "Not enforced: jobs can read your other files, keys included, and use any amount of CPU, memory and disk.",
+    "Enforced: no network until you allow it. An agent's job sees the system, your toolchains and its fork's folder,",
+    "  and not your home, your variables, the checkout or Pando's data. Your own jobs can read your files.",
+    "Not enforced: jobs can use any amount of CPU, memory and disk.",
     "  An agent's own shell, outside Pando, is not confined at all.",
 )
 _UNCONFINED = (

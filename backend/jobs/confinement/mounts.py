@@ -20,6 +20,7 @@ from pando.backend.workspace.drafts import Draft
 
 AnyPath = str | Path
 _MOST_LINKS = 40
+_EMPTY = ("--tmpfs",)
 
 
 class _Mount(NamedTuple):
@@ -55,6 +56,9 @@ class Layout:
         """A writable folder of Pando's appears at `path`."""
         self._mounts[str(path)] = _Mount("own", ("--bind", str(own)), str(own))
 
+    def empty(self, path: AnyPath) -> None:
+        self.add(path, *_EMPTY)
+
     def add(self, path: AnyPath, *words: str) -> None:
         self._mounts[str(path)] = _Mount("other", words)
 
@@ -74,7 +78,7 @@ class Layout:
             if place and around and around.kind == "own":
                 _clear_way(around.source, path[len(place) + 1 :], is_file=os.path.isfile(mount.source))
             laid[path] = mount
-        emptied = [path for path, mount in laid.items() if mount.kind == "hidden" and mount.words == ("--tmpfs",)]
+        emptied = [path for path, mount in laid.items() if mount.words == _EMPTY]
         return [
             *(word for path, mount in laid.items() for word in (*mount.words, path)),
             *(word for path in emptied for word in ("--remount-ro", path)),
@@ -90,7 +94,7 @@ class Layout:
         for hidden in (*self._hidden, *sockets):
             for source in _around(hidden):
                 for name in names.get(source, ()):
-                    words = ("--tmpfs",) if os.path.isdir(hidden) else ("--ro-bind", os.devnull)
+                    words = _EMPTY if os.path.isdir(hidden) else ("--ro-bind", os.devnull)
                     masks[os.path.join(name, hidden[len(source) :].lstrip("/"))] = _Mount("hidden", words)
         return masks
 

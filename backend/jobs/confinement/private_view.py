@@ -66,6 +66,8 @@ class PrivateView:
         projects = (folder for folder in linked if os.path.basename(folder) != "node_modules")
         layout.hide(path for folder in projects for path in Path(folder).glob(".*") if not path.is_symlink())
         layout.hide([*toolchains.hidden, *self._private_settings, *self._protected])
+        # A path may lead through it, as `shop/../env/bin/python` does in a script.
+        layout.empty(self._locations.checkout)
         layout.hide(fork.sibling for fork in self._locations.of_all_forks())
 
     def _linked_packages(self, surroundings: Surroundings) -> list[str]:

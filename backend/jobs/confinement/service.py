@@ -13,7 +13,7 @@ import os
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -52,6 +52,8 @@ class Access:
     that count like those on the PATH. `surroundings` bring what the project's dependencies need. `home` is a folder of
     the caller's that becomes the home; without it the program gets an empty one. `loopback` is the command that enters
     a network which it shares with others; without that or the `network` it has a loopback to itself.
+
+    `variables` names more of the person's. Each of `files` is a source, where it appears, and whether it is writable.
     """
 
     folder: Path
@@ -62,6 +64,8 @@ class Access:
     surroundings: Surroundings | None = None
     home: Path | None = None
     loopback: Sequence[str] = ()
+    variables: Collection[str] = ()
+    files: Sequence[tuple[Path, Path, bool]] = ()
 
 
 @dataclass(frozen=True)
@@ -98,8 +102,9 @@ class Confinement:
     def private(self, access: Access) -> Iterator[Sandbox]:
         """Nothing of the person's. The program must have ended when the block does. Raises OSError."""
         settings = job_settings()
+        named = (*settings.variables, *access.variables)
         if self.why_off:
-            yield Sandbox([], allowed_variables(self.login, settings.variables, None))
+            yield Sandbox([], allowed_variables(self.login, named, None))
             return
         with self._scratch() as scratch:
             layout, toolchains = Layout(), self._view.toolchains(access.surroundings, access.programs)
@@ -112,7 +117,7 @@ class Confinement:
                 else:
                     layout.add(cache.place, *self._layers.without_overlay(cache, network=access.network))
             layout.show(self._granted(settings.readable))
-            variables = allowed_variables(self.login, settings.variables, self._view.tool_paths(toolchains))
+            variables = allowed_variables(self.login, named, self._view.tool_paths(toolchains))
             try:
                 yield self._sandbox(layout, access, scratch, variables)
             finally:
@@ -146,6 +151,8 @@ class Confinement:
         layout.show(access.readable)
         layout.show([*access.writable, access.folder], writable=True)
         layout.keep_socket_folders([*access.readable, *access.writable, access.folder])
+        for source, place, is_writable in access.files:
+            layout.add(place, "--bind" if is_writable else "--ro-bind", str(source))
         network = [] if access.network or access.loopback else ["--unshare-net"]
         options = [*network, *layout.arguments(), "--remount-ro", "/", "--chdir", str(access.folder)]
         prefix = [*(() if access.network else access.loopback), *bubblewrap(), *options]

@@ -27,7 +27,7 @@ def add_basics(layout: Layout, locations: Locations, temporary: Path, *, network
     layout.add("/proc", "--proc")
     for folder in filter(os.path.isdir, TEMPORARY):
         layout.replace(os.path.realpath(folder), temporary)
-    layout.add("/run", "--tmpfs")
+    layout.empty("/run")
     layout.show(map(os.path.realpath, (*_AT_RUNTIME, *(DATABASE_SOCKETS if network else ()))))
     layout.show(_AT_RUNTIME)
     layout.keep_socket_folders(DATABASE_SOCKETS)

@@ -43,7 +43,7 @@ _FIELDS = {
 
 _GUIDE = f"""\
 Runs a bash command in the sibling, a folder that shows the head as files, with the project's dependencies and the
-user's login environment. Use it to build and test; change managed code with the edit tools.
+user's toolchains. Use it to build and test; change managed code with the edit tools.
 
 ```json
 {{"action": "run", "command": "ls src"}}
@@ -79,7 +79,8 @@ user's login environment. Use it to build and test; change managed code with the
 - The command `help` lists the commands that Pando adds to bash, and what `.pando/` holds.
 - `git status`, `diff` and `log` work, on a repository of the sibling's own.
 - `watch` does not exist, nor do networking commands until the person allows the network. A `confined` job has no
-  network until then either, can write only the sibling and package caches, and has a /tmp of its own.
+  network until then either, and has its own home, caches and /tmp. It sees neither the checkout nor the person's
+  files and variables.
 - Installing packages adds an `indexing` snapshot, from which on the compiler sees them. The changed package.json and
   lock file are drafts.
 """
