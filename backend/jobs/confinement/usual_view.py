@@ -32,7 +32,7 @@ def add_usual_view(
             folder.mkdir(parents=True, exist_ok=True)
     caches += [cache.original for cache in persons_caches(login, store)]
     protected = _real([*protected, compilers, sys.prefix, *(each.origin for each in surroundings.environments)])
-    needed = [home, __file__, sys.base_prefix, *login["PATH"].split(":"), *surroundings.outside]
+    needed: list[str | Path] = [home, __file__, sys.base_prefix, *login["PATH"].split(":"), *surroundings.outside]
     paths = _real([*protected, *needed, *interpreter_folders(surroundings)])
     # Whole folders of /tmp, so that their neighbours come along.
     layout.show(["/", *{each for path in paths for each in (path, *path.parents) if str(each.parent) in TEMPORARY}])
