@@ -1,25 +1,34 @@
 """Asking the person for a line of text, or for one of many choices."""
 
 import asyncio
+import contextlib
+import re
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
+from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
+from textual.worker import WorkerCancelled
 from typing_extensions import TypeVar
 
 from pando.backend.model.limits import MAX_FIND_CHARACTERS
 from pando.backend.model.refusal import Refusal
 from pando.widgets.row_list import Row, RowList
 from pando.widgets.styled_text import plain, text_of, visible
+from pando.widgets.type_ahead import run_in_turn
 
 T = TypeVar("T", default=Any)
 Search = Callable[[str], Awaitable[tuple[list[Row[T]], str]]]
 
 _STALE_SECONDS = 0.5
+_LINES_SHOWN = 10
+# What stands for a line end and a tab in a field of one line.
+_MARKS = {"\n": "␊", "\t": "␉"}
 
 
 class Dialog(ModalScreen[T]):
@@ -38,7 +47,12 @@ class Dialog(ModalScreen[T]):
 
 
 class Prompt(Dialog[str]):
-    """`on_change` hears the text as it is typed. Typing replaces `value`, unless that is to be `amended`."""
+    """`on_change` hears the text as it is typed. Typing replaces `value`, unless that is to be `amended`.
+
+    A text of several lines, pasted or made with Ctrl+J, keeps them all and is shown in full under the field.
+    """
+
+    BINDINGS = [Binding("ctrl+j,shift+enter", "new_line", show=False)]
 
     def __init__(
         self,
@@ -50,30 +64,61 @@ class Prompt(Dialog[str]):
         amended: bool = False,
     ) -> None:
         super().__init__(title, "enter accepts · esc cancels")
-        self._advice, self._line, self._on_change = advice, Line(value), on_change
+        self._advice, self._line, self._on_change = advice, _Lines(value), on_change
         self._line.select_on_focus = not amended
+        self._in_full = Static(classes="about")
+        self._in_full.display = False
 
     def compose(self) -> ComposeResult:
         with self.frame:
-            yield self._line
-            yield Static(plain(self._advice))
+            yield from (self._line, self._in_full, Static(plain(self._advice)))
 
-    def on_input_changed(self, event: Input.Changed) -> None:
+    def action_new_line(self) -> None:
+        self._line.replace(_MARKS["\n"], *self._line.selection)
+
+    def on_input_changed(self) -> None:
+        lines = self._line.typed.split("\n")
+        self._in_full.display = len(lines) > 1
+        if len(lines) > 1:
+            more = [f"… {len(lines)} lines in all"] if len(lines) > _LINES_SHOWN else []
+            self._in_full.update(Content("\n").join(map(plain, lines[:_LINES_SHOWN] + more)))
         if self._on_change:
-            self._on_change(event.value)
+            self._on_change(self._line.typed)
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.dismiss(event.value)
+    def on_input_submitted(self) -> None:
+        self.dismiss(self._line.typed)
 
 
 class Line(Input):
     def __init__(self, value: str = "", placeholder: str = "") -> None:
-        super().__init__(visible(value), placeholder)
+        super().__init__(self.validate_value(value), placeholder)
         self.cursor_blink = False
 
     def validate_value(self, value: str) -> str:
         """Pasted text may hold escapes too."""
         return visible(value)
+
+    def joined(self, lines: list[str]) -> str:
+        return " ".join(lines)
+
+    def on_paste(self, event: events.Paste) -> None:
+        """Textual would take only the first line."""
+        event.prevent_default()
+        event.stop()
+        lines = re.split(r"\r\n|\r|\n", event.text.rstrip("\r\n"))
+        self.replace(self.validate_value(self.joined(lines)), *self.selection)
+
+
+class _Lines(Line):
+    def validate_value(self, value: str) -> str:
+        return visible(value.translate(str.maketrans(_MARKS)))
+
+    def joined(self, lines: list[str]) -> str:
+        return "\n".join(lines)
+
+    @property
+    def typed(self) -> str:
+        return self.value.translate({ord(mark): character for character, mark in _MARKS.items()})
 
 
 class _Choices(RowList[T], can_focus=False):
@@ -138,12 +183,17 @@ class Picker(Dialog[T]):
     def on_input_changed(self) -> None:
         if not self._searching:
             self._searching = True
-            self.run_worker(self._catch_up())
+            self._searcher = self.run_worker(self._catch_up())
 
     def on_input_submitted(self) -> None:
         # Whoever types quickly means the best match of the whole text, not of what was shown so far.
         self._chosen = True
         self.on_input_changed()
+        run_in_turn(self, self._searched())
+
+    async def _searched(self) -> None:
+        with contextlib.suppress(WorkerCancelled):
+            await self._searcher.wait()
 
     def action_step(self, rows: int) -> None:
         self.choices.action_step(rows)

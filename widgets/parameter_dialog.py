@@ -9,6 +9,7 @@ from pando.widgets.bars import KeyBar
 from pando.widgets.dialogs import Dialog, Prompt
 from pando.widgets.keys import key, key_for
 from pando.widgets.row_list import Row, RowList
+from pando.widgets.type_ahead import run_in_turn
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,12 +76,12 @@ class ParameterDialog(Dialog[list[Parameter]]):
 
     def action_add(self) -> None:
         at = min(self._list.cursor + 1, len(self._parameters))
-        self.run_worker(self._ask(at, at, Parameter("")))
+        run_in_turn(self, self._ask(at, at, Parameter("")))
 
     def action_edit(self) -> None:
         at = self._list.cursor
         if self._parameters and not self._parameters[at].node_id:
-            self.run_worker(self._ask(at, at + 1, self._parameters[at]))
+            run_in_turn(self, self._ask(at, at + 1, self._parameters[at]))
         else:
             self.notify("Only a new parameter is edited here. Rename or edit the others in Source.")
 

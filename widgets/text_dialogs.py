@@ -18,6 +18,7 @@ from pando.backend.model.replies.pano import (
 from pando.widgets.dialogs import Dialog, Line
 from pando.widgets.question import Answer, Question
 from pando.widgets.styled_text import plain, visible
+from pando.widgets.type_ahead import run_in_turn
 
 _BEING_TYPED = re.compile(r"(?<![\w@/.-])@([\w.-]*)\Z")
 _SUGGESTED = 6
@@ -92,7 +93,7 @@ class Writing(Dialog[None]):
 
         if not self._sending:
             self._sending = True
-            self.run_worker(run())
+            run_in_turn(self, run())
 
 
 class DocText(NamedTuple):

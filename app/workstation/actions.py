@@ -60,6 +60,12 @@ def screen_actions() -> list[Action]:
     return [action for action in actions if action.group not in of_dialogs]
 
 
+def is_part_of(kind: type, screen: type) -> bool:
+    """A screen's panes are in its package, or are bases of those that are."""
+    is_own = kind.__module__.startswith(f"{screen.__module__.rpartition('.')[0]}.")
+    return is_own or any(is_part_of(each, screen) for each in kind.__subclasses__())
+
+
 def keys_of(action: Action, keymap: dict[str, str]) -> list[str]:
     return [key.strip() for key in keymap.get(action.name, action.binding.key).split(",")]
 

@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from functools import partial
 from importlib.resources import files
 
-from textual.app import App
 from textual.binding import Binding
 
 from pando.app.workstation.host_link import HostEvent, HostLink, Loader, attempt, tell
@@ -47,6 +46,7 @@ from pando.widgets.bars import Item
 from pando.widgets.fork_rows import bar_runs
 from pando.widgets.keys import first_key, key
 from pando.widgets.styled_text import clipped, colour_agents, meanings_of
+from pando.widgets.type_ahead import TypeAheadApp
 
 _RECONNECT_SECONDS = 1.0
 # An agent falls idle without any event.
@@ -58,7 +58,7 @@ def _key_to_open(screen: Listing) -> Binding:
     return key(name, str(screen.number), f"open({screen.number})", screen.label, f"Open {screen.label}")
 
 
-class Workstation(App[None], inherit_bindings=False):
+class Workstation(TypeAheadApp, inherit_bindings=False):
     CSS = (files("pando.themes") / "workstation.tcss").read_text()
     ENABLE_COMMAND_PALETTE = False
     BINDING_GROUP_TITLE = "Everywhere"
@@ -140,6 +140,7 @@ class Workstation(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.set_keymap(self.user_keys)
+        self.app_suspend_signal.subscribe(self, lambda _: self.drop_typed_ahead(), immediate=True)
         self.action_open(SCREENS[0].number)
         self.run_worker(self._connect(0))
         self.theme_changed_signal.subscribe(self, lambda _: self.theming.repaint())

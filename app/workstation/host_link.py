@@ -17,6 +17,7 @@ from pando.backend.model.replies.base import R, Reply, read_reply
 from pando.backend.model.replies.events import Event, HostStopped
 from pando.backend.workspace.locations import Locations
 from pando.widgets.styled_text import visible
+from pando.widgets.type_ahead import TypeAheadApp, run_in_turn
 
 
 @dataclass
@@ -82,6 +83,8 @@ def clock_of(node: DOMNode) -> Callable[[], datetime]:
 
 def tell(node: DOMNode, text: str, *, refused: bool = False) -> None:
     """A short message in the corner, in place of the one before."""
+    if isinstance(node.app, TypeAheadApp):
+        node.app.note_told(refused=refused)
     node.app.clear_notifications()
     node.app.notify(visible(text), severity="warning" if refused else "information", markup=False)
 
@@ -95,7 +98,7 @@ def attempt(node: DOMNode, work: Callable[[], Awaitable[object]]) -> None:
         except Refusal as refusal:
             tell(node, refusal.explanation, refused=True)
 
-    node.run_worker(run())
+    run_in_turn(node, run())
 
 
 class Loader:

@@ -8,13 +8,14 @@ from textual.app import App
 from textual.dom import DOMNode
 from textual.widget import Widget
 
-from pando.app.workstation.actions import Action, action_rows, actions_of, keys_of, screen_actions
+from pando.app.workstation.actions import Action, action_rows, actions_of, is_part_of, keys_of, screen_actions
 from pando.app.workstation.help_texts import HELP
 from pando.app.workstation.host_link import tell
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import SCREENS
 from pando.widgets.dialogs import Picker, among
 from pando.widgets.keys import spelled
+from pando.widgets.type_ahead import run_in_turn
 
 # An action on a screen that was not open yet waits at most so long for what it acts on.
 _LOADING_SECONDS = 2
@@ -34,14 +35,8 @@ def show_help(app: App[Any], keymap: dict[str, str]) -> None:
 def show_palette(app: App[Any], keymap: dict[str, str]) -> None:
     here = actions_of([*(app.screen.focused or app.screen).ancestors_with_self, *app.screen.query(Widget)])
     others, actions = [each.load() for each in SCREENS if str(each.number) != app.current_mode], screen_actions()
-    elsewhere = [(action, screen) for screen in others for action in actions if _belongs(action.kind, screen)]
+    elsewhere = [(action, screen) for screen in others for action in actions if is_part_of(action.kind, screen)]
     _offer(app, "Commands", [*here, *elsewhere], keymap)
-
-
-def _belongs(kind: type[DOMNode], screen: type[WorkstationScreen]) -> bool:
-    """A screen's panes are in its package, or are bases of those that are."""
-    is_own = kind.__module__.startswith(f"{screen.__module__.rpartition('.')[0]}.")
-    return is_own or any(_belongs(each, screen) for each in kind.__subclasses__())
 
 
 def _offer(app: App[Any], title: str, actions: Iterable[_Choice], keymap: dict[str, str], about: str = "") -> None:
@@ -50,7 +45,7 @@ def _offer(app: App[Any], title: str, actions: Iterable[_Choice], keymap: dict[s
             case action, DOMNode() as node:
                 _run(action, node)
             case action, type() as screen:
-                app.run_worker(_run_elsewhere(app, action, screen, keymap))
+                run_in_turn(app, _run_elsewhere(app, action, screen, keymap))
 
     rows = action_rows(actions, keymap, with_ids=app.size.width >= _COLUMNS_FOR_IDS)
     app.push_screen(Picker(title, "Type to find an action", among(rows), about=about), chosen)

@@ -8,10 +8,12 @@ from pathlib import Path
 import msgspec
 
 from pando.app.workstation.actions import all_actions
+from pando.app.workstation.key_clashes import clashes
 from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.locations import data_folder
 from pando.backend.workspace.settings import Section, read_section, user_settings_file
 from pando.themes.palettes import BUILT_IN_NAMES, PANDO_DARK
+from pando.widgets.keys import spelled
 
 
 class WorkstationSettings(Section, frozen=True):
@@ -47,6 +49,10 @@ def read_settings(files: UserFiles) -> WorkstationSettings:
         if not all(key.strip() for key in keys.split(",")):
             message = f"The keys of {action} in {files.settings} hold an empty one."
             raise Refusal("invalid-settings", message, 'Separate keys with commas, and write a comma as "comma".')
+    if settings.keys and (clash := next(clashes(settings.keys), None)):
+        other = f"{clash.other.name} ({clash.other.binding.tooltip})"
+        message = f"{files.settings} gives {spelled([clash.key])} to {clash.remapped.name}, but {other} has it there."
+        raise Refusal("invalid-settings", message, f"Choose another key, or remap {clash.other.name} too.")
     return settings
 
 

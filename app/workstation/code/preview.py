@@ -22,6 +22,7 @@ from pando.widgets.keys import key, key_for
 from pando.widgets.question import Answer, Question
 from pando.widgets.row_list import Row
 from pando.widgets.styled_text import set_titles
+from pando.widgets.type_ahead import run_in_turn
 
 _FROM_THE_CHECK = ("new-diagnostics", "binding-changed", "unsafe-invocation", "matched-by-shape", "load-order")
 _WITHOUT_A_HOST = ("host-lost", "host-stopped", "host-unavailable")
@@ -217,7 +218,7 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
 
         self._is_applying = True
         self._wait("Applying…")
-        self.run_worker(apply())
+        run_in_turn(self, apply())
 
     def action_revise(self) -> None:
         target = self.diff.target
