@@ -60,7 +60,7 @@ def screen_actions() -> list[Action]:
     return [action for action in actions if action.group not in of_dialogs]
 
 
-def is_part_of(kind: type, screen: type) -> bool:
+def is_part_of(kind: type[object], screen: type) -> bool:
     """A screen's panes are in its package, or are bases of those that are."""
     is_own = kind.__module__.startswith(f"{screen.__module__.rpartition('.')[0]}.")
     return is_own or any(is_part_of(each, screen) for each in kind.__subclasses__())
