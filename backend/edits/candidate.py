@@ -62,6 +62,8 @@ class Candidate:
         self.verdict: Verdict | None = None
         # Whole lists that the snapshot's stored receipt has, and the reply does not.
         self.retained: Json = {}
+        # By new parameter: what its author had every call pass, or None for nothing. It is stored for later merges.
+        self.given_arguments: dict[NodeId, str | None] = {}
         self.warnings: list[EditWarning] = []
         self.moved: set[NodeId] = set()
         self.watched: set[str] = set()

@@ -151,6 +151,8 @@ class SnapshotBatch:
         stored = to_wire(receipt) | candidate.receipt | to_wire(provenance)
         if candidate.retained:
             stored["retained"] = candidate.retained
+        if candidate.given_arguments:
+            stored["givenArguments"] = {str(key): code for key, code in candidate.given_arguments.items()}
         delta = _delta(candidate, consequences)
         self.pending.append(PendingSnapshot(snapshot, view, delta, consequences, receipt, provenance, stored))
         return self.pending[-1]

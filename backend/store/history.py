@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import astuple
 
 from pando.backend.model.cache import Cache
-from pando.backend.model.ids import DocumentId, SnapshotId
+from pando.backend.model.ids import DocumentId, NodeId, SnapshotId
 from pando.backend.model.manifest import Delta, Entry, Manifest
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.base import read_reply
@@ -144,6 +144,16 @@ class History:
 
     def caveats(self, snapshot_id: SnapshotId) -> Caveats:
         return read_reply(Caveats, self.receipt(snapshot_id))
+
+    def given_arguments(self, document_id: DocumentId) -> dict[NodeId, str | None]:
+        """For each parameter that the parameter tool has added to this document: what it had every call pass."""
+        receipts = self._database.column(
+            """SELECT receipt FROM document_changes JOIN snapshots ON id = snapshot_id
+               JOIN snapshot_data USING (snapshot_id) WHERE document_id = ? AND operation = ?""",
+            *(document_id, "change-callable-parameters-and-invocations"),
+        )
+        given = (unpack(receipt).get("givenArguments", {}) for receipt in receipts)
+        return {NodeId(int(key)): code for arguments in given for key, code in arguments.items()}
 
     def changes_of(self, document_id: DocumentId) -> list[SnapshotId]:
         """The snapshots, on any branch, that wrote or removed this document, newest first."""

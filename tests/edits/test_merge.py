@@ -117,9 +117,10 @@ def printed(view, folder):
 @pytest.mark.parametrize(("language", "windows", "case"), CASES)
 def test_case(sides, tmp_path, language, windows, case):
     project, judged = sides(language, windows), []
-    heads = project.side(case["ours"]), project.side(case["theirs"])
+    start = project.side(case.get("start", []))
+    heads = project.side(case["ours"], start), project.side(case["theirs"], start)
     for ours, theirs in (heads, heads[::-1]):
-        conflicts = project.merge(ours, theirs)
+        conflicts = project.merge(ours, theirs, start)
         files = project.files()
         if "conflict" in case:
             assert conflicts, files
@@ -150,7 +151,7 @@ def test_case(sides, tmp_path, language, windows, case):
 @pytest.mark.parametrize("seed", range(3))
 def test_properties(sides, language, seed):
     project, chance = sides(language), random.Random(seed)
-    changes = [case[side] for case in SUITES[language]["case"] for side in ("ours", "theirs")]
+    changes = [case[side] for case in SUITES[language]["case"] if "start" not in case for side in ("ours", "theirs")]
     for _ in range(4):
         first, second = (project.side(steps) for steps in chance.sample(changes, 2))
         assert not project.merge(first, 1) and project.workspace.head == first

@@ -4,7 +4,7 @@
 2. `replay.py` brings each side's refactorings to the other's new code.
 3. `sources.py` merges the trees of the files that both contest.
 4. `diff/merge_trees.py` settles paths, modes and folders, and merges other files by lines.
-5. `check.py` turns a new error or a changed binding into a conflict.
+5. `check.py` turns a new error or a changed binding into a conflict, and `load_order.py` a read that comes too early.
 """
 
 from collections import defaultdict
@@ -23,6 +23,7 @@ from pando.backend.edits.merge.check import MergeCheck
 from pando.backend.edits.merge.clashes import Clash
 from pando.backend.edits.merge.conflicts import conflicts_in, marked_differences, statement_around
 from pando.backend.edits.merge.imports import without_repeated_imports
+from pando.backend.edits.merge.load_order import early_reads
 from pando.backend.edits.merge.replay import Doubt, Replay
 from pando.backend.edits.merge.sides import Sides
 from pando.backend.edits.merge.sources import MergedSources, merge_sources
@@ -79,6 +80,8 @@ class _Merge:
         doubts = [*replay.doubts, *(check.rebindings() if check else ())]
         # Beside a conflict, a part of one side is held back, and errors follow from that.
         errors = self._new_errors(check, verdict) if check and not conflicts else []
+        if check and not (conflicts or doubts or errors) and verdict.status != "unavailable":
+            doubts += early_reads(self._sides, candidate.view)
         if found := self._hold_back(doubts, errors, {conflict.path for conflict in conflicts}):
             self._renumber_repeated_ids()
             candidate.warnings = unjudged

@@ -2,6 +2,8 @@
 
 A declaration with another name was renamed, and one in another file was moved. So a text edit or a `git pull` counts
 as much as a refactoring tool. Only those are given that the other side's new code may have to follow.
+
+IDs cannot tell what a new call should pass for a new parameter. Only the parameter tool's stored request does.
 """
 
 import posixpath
@@ -68,7 +70,7 @@ class Rename(Refactoring):
 
 @dataclass(frozen=True)
 class NewSignature(Refactoring):
-    """If `is_whole` is false, the side's calls do not tell what a new one should pass for a new parameter.
+    """If `is_whole` is false, nobody has said what a new call should pass for a new parameter.
 
     It `has_rival` if the other side changed the same list in another way.
     """
@@ -197,45 +199,40 @@ def _new_signatures(side: Side) -> Iterator[Refactoring]:
         required = {each.name for each in shape.parameters if not (each.optional or each.rest)} if shape else set()
         added = [each for each, key in zip(sequence.values, kept, strict=True) if key is None]
         needy = [each for each in added if (found := language.declaration_at(each)) and found.name in required]
-        arguments = _arguments(side, declaration, added, needy) if needy else {}
+        arguments = _given_arguments(side, added)
+        passes_more = any(arguments.values()) or (needy and _has_changed_calls(side, declaration))
         # Calls still fit, or else the compiler says so.
-        if kept[: len(old_ids)] == old_ids and not arguments:
+        if kept[: len(old_ids)] == old_ids and not passes_more:
             continue
         final = [
-            key or NewParameter(each.text, arguments.get(each, _ANY_ARGUMENT) if each in needy else None)
+            key or NewParameter(each.text, arguments.get(each) or (_ANY_ARGUMENT if each in needy else None))
             for each, key in zip(sequence.values, kept, strict=True)
         ]
         # Where one parameter has taken the place of another, a call's argument may or may not be meant for it.
         heirs = [each for each, key in zip(sequence.values, old_ids, strict=False) if each in added and key not in kept]
-        is_whole = all(each in arguments for each in (*needy, *heirs))
+        is_whole = all(map(arguments.get, needy)) and all(each in arguments for each in heirs)
         has_rival = old_ids != [each.id for each in other.values]
         yield NewSignature(declaration, function.id, tuple(final), is_whole, has_rival)
 
 
-def _arguments(side: Side, declaration: Declaration, added: list[Node], needy: list[Node]) -> dict[Node, str]:
-    """What the side's calls pass for each needy parameter, if they all agree and it means the same anywhere."""
-    language = side.view.language(declaration.node.source)
-    around = language.declaration_at(declaration.node.owner)
-    callees = {declaration.name, *([around.name] if around and around.kind == "class" else [])}
-    by_name = {found.name: each for each in added if (found := language.declaration_at(each))}
-    passed: dict[Node, set[str | None]] = {each: set() for each in added}
-    for sequence in side.rearranged_lists("arguments"):
-        callee = tokens_of(sequence.owner.child("expression") or sequence.owner.children[0])
-        if not callee or callee[-1].text not in callees:
-            continue
-        new = [side.merging(each).argument(each) for each in sequence.values if side.new[side.row(each)]]
-        takers = added if len(new) == len(added) else needy
-        for (name, value), taker in zip(new, takers, strict=False):
-            is_clear = len(new) == len(takers) and not _uses_locals(side, value)
-            passed[by_name.get(name or "", taker)].add(value.text if is_clear else None)
-    return {each: text for each in needy if len(passed[each]) == 1 and (text := next(iter(passed[each])))}
+def _given_arguments(side: Side, parameters: list[Node]) -> dict[Node, str | None]:
+    """What was said for all calls, for those that the parameter tool added. What some calls pass says nothing of it."""
+    store = side.view.workspace.store
+    homes = {home for each in parameters for home in store.documents.homes_of(each.id)}
+    given = {key: code for home in homes for key, code in store.history.given_arguments(home).items()}
+    return {each: given[each.id] for each in parameters if each.id in given}
 
 
-def _uses_locals(side: Side, value: Node) -> bool:
-    language = side.view.language(value.source)
-    names, top = language.names_among(tokens_of(value)), [value, *value.ancestors()][-3]
-    inner = (each for each in language.declarations(value.source) if top.contains(each.node))
-    return any(each.name in names and each.kind in ("parameter", "variable") for each in inner)
+def callee_names(side: Side, declaration: Declaration) -> set[str]:
+    """A constructor is called by the name of its class."""
+    around = side.view.language(declaration.node.source).declaration_at(declaration.node.owner)
+    return {declaration.name, *([around.name] if around and around.kind == "class" else [])}
+
+
+def _has_changed_calls(side: Side, declaration: Declaration) -> bool:
+    names, calls = callee_names(side, declaration), (each.owner for each in side.rearranged_lists("arguments"))
+    callees = (tokens_of(call.child("expression") or call.children[0]) for call in calls)
+    return any(tokens and tokens[-1].text in names for tokens in callees)
 
 
 def _entry_moves(side: Side) -> Iterator[Refactoring]:

@@ -17,7 +17,7 @@ import numpy as np
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.report_only import COMPILER_TROUBLE
-from pando.backend.edits.merge.refactorings import NewSignature, Refactoring, Rename, refactorings_of
+from pando.backend.edits.merge.refactorings import NewSignature, Refactoring, Rename, callee_names, refactorings_of
 from pando.backend.edits.merge.sides import Side, Sides
 from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.model.id_arrays import among
@@ -108,7 +108,8 @@ class Replay:
             calls = _reached_calls(candidate, other)
             if not refactoring.is_whole:
                 reason = f"This call cannot follow {refactoring.title}: nothing tells what it should pass"
-                self.doubts += [Doubt(call.id, "refactoring", reason) for call in calls]
+                updated = {each.owner.id for each in side.rearranged_lists("arguments")}
+                self.doubts += [Doubt(call.id, "refactoring", reason) for call in calls if call.id not in updated]
                 return None
             is_near = any(each.source.document_id in other.changed for each in side.rearranged_lists("arguments"))
             return candidate if calls or is_near else None
@@ -126,9 +127,7 @@ class Replay:
     def _give_up(self, refactoring: Refactoring, side: Side, refusal: Refusal) -> None:
         """The check finds a name that was left behind, but not arguments that fit in their old order."""
         if isinstance(refactoring, NewSignature):
-            other, declaration = side.other, refactoring.declaration
-            around = side.view.language(declaration.node.source).declaration_at(declaration.node.owner)
-            names = {declaration.name, *([around.name] if around and around.kind == "class" else [])}
+            other, names = side.other, callee_names(side, refactoring.declaration)
             reason = f"This cannot follow {refactoring.title}: {refusal.message.rstrip('.')}"
             self.doubts += [
                 Doubt(each.id, "refactoring", reason) for each in other.nodes(other.fresh) if each.text in names
@@ -152,11 +151,11 @@ def _agrees(origin: Candidate, side: Side) -> bool:
 
 
 def _reached_calls(candidate: Candidate, other: Side) -> list[Node]:
-    """The argument lists that the candidate changes, among those that the other side wrote or touched."""
+    """The calls whose arguments the candidate changes, among those that the other side wrote or touched anywhere."""
     sources = {source.document_id: source for source in NodeChanges.between(candidate.base, candidate.view).new}
     return [
         old.owner
-        for old in other.lists("arguments", other.touched)
+        for old in other.lists("arguments", among(other.parents, other.ids[other.touched]))
         if (source := sources.get(old.source.document_id))
         if (new := source.node(old.id)) is None or new.code != old.code
     ]

@@ -9,6 +9,7 @@ no doubt about which comes first. A child that went to another parent counts as 
 from bisect import bisect_left
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
+from itertools import product
 
 from pando.backend.edits.merge.clashes import Clash
 from pando.backend.edits.merge.extents import lead_of, trail_of
@@ -151,7 +152,9 @@ class SequenceMerge:
         if Placing.PROLOGUE in first & second:
             return True
         lower, higher = sorted(max(each, default=Placing.FREE) for each in (first, second))
-        return lower >= Placing.READS and higher == Placing.FIXED
+        if lower >= Placing.READS and higher == Placing.FIXED:
+            return True
+        return any(self._merging.must_keep_order(*pair) for pair in product(mine.nodes, other.nodes))
 
     def _has_lost_its_place(self, insertion: _Edit, edit: _Edit) -> bool:
         """Beside a statement that went into a `try`, nobody can say whether a new one belongs in there too."""

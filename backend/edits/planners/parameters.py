@@ -1,16 +1,20 @@
 """Planning a change of a callable's parameters."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.ignored_source import refuse_ignored_users
 from pando.backend.languages.capabilities.parameters import NewParameter, Parameters, not_callable
 from pando.backend.model.facts import Symbol
+from pando.backend.model.id_arrays import among
+from pando.backend.model.ids import DocumentId, NodeId
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip
 from pando.backend.workspace.index.symbols import require_symbol
+from pando.backend.workspace.view import View
 
 _OPTIONAL = re.compile(r"\s*(?:\.\.\.|\*|[\w$]+\s*\?)|.*=(?!>)", re.DOTALL)
 
@@ -35,12 +39,28 @@ def plan_parameters(
     if change.rewrite.removed or not _only_appends_optional(wanted):
         refuse_ignored_users(candidate, symbol)
     candidate.rewrite(change.rewrite)
+    arguments = [each.argument for each in wanted if isinstance(each, NewParameter)]
+    for added in _added_parameters(view, candidate.view, change.rewrite.splices) if arguments else ():
+        if len(added) == len(arguments):
+            candidate.given_arguments |= zip(added, arguments, strict=True)
     candidate.summaries.append(f"change the parameters of {symbol.name}")
     candidate.receipt |= {
         "callableSymbolId": str(symbol.id),
         "signatureCount": change.signature_count,
         "invocationCount": change.invocation_count,
     }
+
+
+def _added_parameters(before: View, after: View, documents: Iterable[DocumentId]) -> list[list[NodeId]]:
+    """Those of each signature, in order."""
+    added = defaultdict(list)
+    for document_id in documents:
+        old, new = (view.source(view.entry(document_id)) for view in (before, after))
+        for node in new.nodes(~among(new.table.ids, old.table.ids)):
+            sequence = node.parent
+            if sequence and sequence.role == "parameters" and node in sequence.values and old.node(sequence.owner.id):
+                added[sequence].append(node.id)
+    return list(added.values())
 
 
 def _signature_with(

@@ -45,6 +45,10 @@ class Merging(Capability, ABC):
     def is_grouping(self, node: Node) -> bool:
         """Whether it is only a pair of brackets around its middle child."""
 
+    def must_keep_order(self, one: Node, other: Node) -> bool:
+        """Whether these two values depend on each other, although their placing would let them go in any order."""
+        return False
+
     def is_layout(self, node: Node) -> bool:
         """Whether it is a token that a formatter may add or drop."""
         return node.size == 1 and (node.role == "separator" or node.code.strip() in (b"", b";"))
@@ -60,7 +64,3 @@ class Merging(Capability, ABC):
     def key(self, value: Node) -> bytes | None:
         """What no two values of a list should share, for those that declare no name."""
         return None
-
-    def argument(self, value: Node) -> tuple[str | None, Node]:
-        """The parameter that an argument names, if it does, and what it passes."""
-        return None, value

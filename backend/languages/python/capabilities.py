@@ -6,6 +6,7 @@ from pando.backend.languages.python.callables import PythonCallables
 from pando.backend.languages.python.constructs import PythonConstructs
 from pando.backend.languages.python.delete.planner import PythonDeleting
 from pando.backend.languages.python.describe import PythonDescribing
+from pando.backend.languages.python.effects.early_reads import PythonLoadOrder
 from pando.backend.languages.python.merging import PythonMerging
 from pando.backend.languages.python.move_file.planner import PythonEntryMoving
 from pando.backend.languages.python.move_symbol.planner import PythonSymbolMoving
@@ -22,6 +23,7 @@ CAPABILITIES: tuple[type[Capability], ...] = (
     PythonDescribing,
     PythonEntryMoving,
     PythonImporting,
+    PythonLoadOrder,
     PythonMerging,
     PythonParameters,
     PythonPlaceholders,

@@ -38,11 +38,6 @@ class PythonMerging(DescribedMerging):
     def key(self, value: Node) -> bytes | None:
         return self.spelling(value.children[0]) if value.kind in ("pair", "keyword_argument") else None
 
-    def argument(self, value: Node) -> tuple[str | None, Node]:
-        if value.kind == "keyword_argument":
-            return value.children[0].text, value.children[-1]
-        return None, value
-
 
 def _when_evaluated(root: Node) -> Placing:
     kinds = {node.kind for node in running(root)}

@@ -9,6 +9,7 @@ from pando.backend.languages.typescript.colours import TypeScriptColouring
 from pando.backend.languages.typescript.constructs import TypeScriptConstructs
 from pando.backend.languages.typescript.delete.planner import TypeScriptDeleting
 from pando.backend.languages.typescript.describe.capability import TypeScriptDescribing
+from pando.backend.languages.typescript.effects.early_reads import TypeScriptLoadOrder
 from pando.backend.languages.typescript.merging import TypeScriptMerging
 from pando.backend.languages.typescript.move_file.planner import TypeScriptEntryMoving
 from pando.backend.languages.typescript.move_symbol.planner import TypeScriptSymbolMoving
@@ -30,6 +31,7 @@ CAPABILITIES: tuple[type[Capability], ...] = (
     TypeScriptDescribing,
     TypeScriptEntryMoving,
     TypeScriptImporting,
+    TypeScriptLoadOrder,
     TypeScriptMerging,
     TypeScriptOutlining,
     TypeScriptOwnCompiling,

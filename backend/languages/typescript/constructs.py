@@ -36,20 +36,23 @@ class TypeScriptConstructs(Constructs):
 
 
 def _tests(source: Source) -> Iterator[CodeConstruct]:
-    for call in source.nodes(source.table.of_kind("CallExpression")):
-        if not _TEST_START.match(source.text, call.start) or _is_callee(call):
-            continue
-        words, arguments = _callee_words(call), call.listed("arguments")
-        words = words[1:] if words[:2] in (["Deno", "test"], ["test", "describe"]) else words
-        if not (words and arguments and words[0] in (*_SUITES, *_CASES) and set(words[1:]) <= set(_TEST_MODIFIERS)):
-            continue
-        has_body = any(each.kind in _FUNCTIONS for each in arguments[1:])
-        is_titled = arguments[0].kind in _TITLES
-        if has_body or (is_titled and (len(arguments) > 1 or "todo" in words)):
-            modifiers = (*_PREFIXES.get(words[0][0], ()), *words[1:])
-            yield CodeConstruct(
-                call, "test-suite" if words[0] in _SUITES else "test-case", _title(arguments[0]), modifiers
-            )
+    return filter(None, map(as_test, source.nodes(source.table.of_kind("CallExpression"))))
+
+
+def as_test(call: Node) -> CodeConstruct | None:
+    """The test or suite that a call declares."""
+    if not _TEST_START.match(call.source.text, call.start) or _is_callee(call):
+        return None
+    words, arguments = _callee_words(call), call.listed("arguments")
+    words = words[1:] if words[:2] in (["Deno", "test"], ["test", "describe"]) else words
+    if not (words and arguments and words[0] in (*_SUITES, *_CASES) and set(words[1:]) <= set(_TEST_MODIFIERS)):
+        return None
+    has_body = any(each.kind in _FUNCTIONS for each in arguments[1:])
+    is_titled = arguments[0].kind in _TITLES
+    if not (has_body or (is_titled and (len(arguments) > 1 or "todo" in words))):
+        return None
+    modifiers = (*_PREFIXES.get(words[0][0], ()), *words[1:])
+    return CodeConstruct(call, "test-suite" if words[0] in _SUITES else "test-case", _title(arguments[0]), modifiers)
 
 
 def _is_callee(call: Node) -> bool:

@@ -1,6 +1,7 @@
 """Where order matters in TypeScript and JavaScript, as far as the syntax tells."""
 
 from pando.backend.languages.capabilities.merging import Merging, Placing, with_double_quotes
+from pando.backend.languages.typescript.effects.order_of_tests import declared_test, must_keep_order
 from pando.backend.languages.typescript.syntax.grammar import FUNCTION_LIKE
 from pando.backend.languages.typescript.syntax.names import STRINGS
 from pando.backend.model.syntax import Node
@@ -24,7 +25,7 @@ class TypeScriptMerging(Merging):
         if kind in _IMPORTS:
             is_for_effect = kind == "ImportDeclaration" and value.child("importClause") is None
             return Placing.FIXED if is_for_effect else Placing.IMPORT
-        if kind in _DECLARATIONS or value.owner.kind == "UnionType":
+        if kind in _DECLARATIONS or value.owner.kind == "UnionType" or declared_test(value):
             return Placing.FREE
         if kind == "ExpressionStatement" and value.children[0].kind in STRINGS:
             return Placing.PROLOGUE
@@ -37,6 +38,13 @@ class TypeScriptMerging(Merging):
         if kind not in _HOLDERS or (kind == "EnumMember" and value.child("initializer") is None):
             return Placing.FIXED
         return _when_evaluated(value)
+
+    def must_keep_order(self, one: Node, other: Node) -> bool:
+        return bool(declared_test(one) or declared_test(other)) and must_keep_order(one, other)
+
+    def key(self, value: Node) -> bytes | None:
+        test = declared_test(value)
+        return test.name.encode(errors="replace") if test and test.kind == "test-case" and not test.modifiers else None
 
     def is_grouping(self, node: Node) -> bool:
         return node.kind in ("ParenthesizedExpression", "ParenthesizedType")

@@ -28,10 +28,13 @@ from pando.backend.model.syntax import Node, Source
 
 @dataclass
 class _Run:
-    """`early` has each name that is read before it is bound, and `reached` where each unfinished module is."""
+    """`early` has each name that is read before it is bound, with the statement that runs then and the variable.
+
+    `reached` says where each unfinished module is.
+    """
 
     steps: list[Step] = field(default_factory=list)
-    early: dict[int, Node] = field(default_factory=dict)
+    early: list[tuple[Node, Node, Variable]] = field(default_factory=list)
     started: set[DocumentId] = field(default_factory=set)
     reached: dict[DocumentId, int] = field(default_factory=dict)
 
@@ -72,6 +75,11 @@ class Loading:
                 found[each.document_id] |= {source.document_id} - {each.document_id}
         return found
 
+    def is_entry(self, source: Source) -> bool:
+        is_outermost = source.path.endswith("__init__.py") and not packages_of(self.analysis, source)
+        is_script = any(map(is_main_guard, statements_of(source).values))
+        return is_outermost or is_script or not self.importers[source.document_id]
+
     def source(self, document_id: DocumentId) -> Source:
         return self.analysis.program.source(self.analysis.program.manifest.entries[document_id])
 
@@ -87,7 +95,8 @@ class Loading:
             run.reached[source.document_id] = step.statement.start
             for module in step.does.loads:
                 self._load(module, run)
-            run.early |= {token.id: token for each, token in step.does.reads.items() if _is_early(each, step, run)}
+            reads = step.does.reads.items()
+            run.early += [(token, step.statement, each) for each, token in reads if _is_early(each, step, run)]
             run.steps.append(step)
         run.reached.pop(source.document_id, None)
 
@@ -112,13 +121,13 @@ def compare_loading(
     certain, possible = dict[Node, str](), dict[Node, str]()
     for key in (each for each in concerned if each in old.importers and each in new.importers):
         source = old.source(key)
-        is_outermost = source.path.endswith("__init__.py") and not packages_of(before, source)
-        is_entry = is_outermost or not old.importers[key] or any(map(is_main_guard, statements_of(source).values))
+        is_entry = old.is_entry(source)
         if not (is_entry or key in changed):
             continue
         then, now = old.run(source, as_script=is_entry), new.run(new.source(key), as_script=is_entry)
         when = f"when {source.path} is loaded first"
-        for token in (token for key, token in now.early.items() if key not in then.early):
+        known = {token.id for token, _, _ in then.early}
+        for token in (token for token, _, _ in now.early if token.id not in known):
             certain.setdefault(token, f"`{token.text}` would be read before it is there, {when}: an import cycle")
         for level, found in ((Effect.CERTAIN, certain), (Effect.UNKNOWN, possible)) if is_entry else ():
             for statement, fate in _reordered(then, now, level):

@@ -165,9 +165,5 @@ def _early_reads(loading: Loading, steps: list[_Step], later: set[Module]) -> It
                 waiting.setdefault((step.node.source.document_id, name), index)
     for index, step in enumerate(steps):
         for origin in step.effects.reads:
-            if waiting.get(origin, -1) > index or origin[0] in later:
-                units = loading.graph.declarations(origin)
-                is_own = step.node is not None and step.node.source.document_id == origin[0]
-                is_hoisted = is_own and any(unit.kind == "FunctionDeclaration" for unit in units)
-                if not (is_hoisted or all(map(is_erased, units))):
-                    yield step, origin
+            if (waiting.get(origin, -1) > index or origin[0] in later) and loading.awaited_by(step.node, origin):
+                yield step, origin

@@ -110,7 +110,7 @@ class EffectAnalysis:
     def of(self, unit: Node) -> ModuleEffects:
         """The effects of a top-level statement or declarator."""
         effects = ModuleEffects()
-        if not (is_erased(unit) or unit.kind in (*IMPORTS, "ExportDeclaration", "EmptyStatement")):
+        if _runs_code(unit):
             effects.absorb(self._scan(unit, is_called=False))
             self._follow_calls(effects)
             self._assign_changes(effects)
@@ -125,6 +125,14 @@ class EffectAnalysis:
             if (declares and _is_declared_pure(unit)) or _only_exports(unit):
                 effects.writes, effects.is_loud, effects.is_opaque = set(), False, False
         return effects
+
+    def reads_of(self, unit: Node) -> set[Origin]:
+        """As in `of`, without the cost of finding what it changes."""
+        effects = ModuleEffects()
+        if _runs_code(unit):
+            effects.absorb(self._scan(unit, is_called=False))
+            self._follow_calls(effects)
+        return effects.reads
 
     def _follow_calls(self, effects: ModuleEffects) -> None:
         done: set[Node] = set()
@@ -250,6 +258,10 @@ class EffectAnalysis:
     def _is_function(self, origin: Origin) -> bool:
         units = self._graph.declarations(origin)
         return any(unwrapped(unit.child("initializer") or unit).kind in FUNCTIONS for unit in units)
+
+
+def _runs_code(unit: Node) -> bool:
+    return not (is_erased(unit) or unit.kind in (*IMPORTS, "ExportDeclaration", "EmptyStatement"))
 
 
 def _is_only_named(access: Node, is_called: bool) -> bool:

@@ -16,10 +16,10 @@ from pando.backend.languages.typescript.effects.builtins import NODE_MODULES
 from pando.backend.languages.typescript.effects.module_effects import EffectAnalysis
 from pando.backend.languages.typescript.formatting.style import style_of
 from pando.backend.languages.typescript.modules.endings import is_declaration_file
-from pando.backend.languages.typescript.modules.graph import ModuleGraph
+from pando.backend.languages.typescript.modules.graph import ModuleGraph, Origin
 from pando.backend.languages.typescript.modules.path_aliases import package_name, package_of
 from pando.backend.languages.typescript.modules.resolve import Target
-from pando.backend.languages.typescript.modules.top_level import specifier_of, units_of
+from pando.backend.languages.typescript.modules.top_level import is_erased, specifier_of, units_of
 from pando.backend.languages.typescript.syntax.names import spelling
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.paths import is_dotted
@@ -147,6 +147,13 @@ class Loading:
 
     def units(self, document_id: DocumentId) -> list[Node]:
         return [unit for statement in self.graph.top(document_id).statements for unit in units_of(statement)]
+
+    def awaited_by(self, reader: Node | None, origin: Origin) -> Node | None:
+        """The declaration that must have run before this code reads a name. A module's own functions are hoisted."""
+        units = [unit for unit in self.graph.declarations(origin) if not is_erased(unit)]
+        is_own = reader is not None and reader.source.document_id == origin[0]
+        is_hoisted = is_own and any(unit.kind == "FunctionDeclaration" for unit in units)
+        return units[0] if units and not is_hoisted else None
 
     def is_vouched_for(self, module: DocumentId) -> bool:
         package = package_of(self.graph.resolver.layout, self.graph.entry(module).path)

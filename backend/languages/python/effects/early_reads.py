@@ -1,0 +1,33 @@
+"""Top-level code that reads a name before it is bound: further down, or in a module that a cycle has left half run."""
+
+from collections.abc import Collection, Iterator
+
+from pando.backend.languages.capabilities.load_order import EarlyRead, LoadOrder
+from pando.backend.languages.interface import Program
+from pando.backend.languages.python.effects.module_order import Loading
+from pando.backend.languages.python.language import Python
+from pando.backend.model.ids import DocumentId
+
+
+class PythonLoadOrder(LoadOrder):
+    language: Python
+
+    def early_reads(self, program: Program, changed: Collection[DocumentId]) -> list[EarlyRead]:
+        """From each entry point that leads to a changed file, and from that file, since any module may load first."""
+        with self.language.analysing(program) as analysis:
+            loading = Loading(analysis)
+            concerned = sorted(loading.importers.keys() & changed)
+            for module in concerned:
+                concerned += sorted(loading.importers[module] - set(concerned))
+            firsts = [module for module in concerned if module in changed or loading.is_entry(loading.source(module))]
+            return [read for first in firsts for read in _reads(loading, first)]
+
+    def shared_early_reads(self, program: Program, reads: Collection[EarlyRead]) -> set[EarlyRead]:
+        with self.language.analysing(program) as analysis:
+            loading, firsts = Loading(analysis), {read.first for read in reads} & program.manifest.entries.keys()
+            return {read for first in firsts for read in _reads(loading, first)}.intersection(reads)
+
+
+def _reads(loading: Loading, first: DocumentId) -> Iterator[EarlyRead]:
+    for token, statement, variable in loading.run(loading.source(first), as_script=True).early:
+        yield EarlyRead(first, statement.id, variable.declarations[0].node.id, statement, token.text)
