@@ -3,7 +3,10 @@
 Agents collide where they work on the same thing, so changes are made by topic: a function and its callers. Each topic
 gets eight changes, and every two of them are a pair. Topics are drawn from the functions that few test files run, so
 that all of those can be run on each merge. A merge is wrong if it has a compiler error or a failed test that its sides
-do not account for. Pando's is also wrong if the index finds a new name bound otherwise than on its own side.
+do not account for, or if the index finds a new name bound otherwise than on its own side.
+
+Judging is the cost. So a tree that both tools made is judged once, one that does not compile is not tested, and the
+sides are judged only where a merge has a fault that the base has not.
 """
 
 import argparse
@@ -15,7 +18,7 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.corpora import cached
@@ -23,11 +26,14 @@ from benchmarks.harness import fresh_home
 from benchmarks.merge_changes import Change, Changer, Topic, body_of, calls_of, indent_of, name_of
 from benchmarks.merge_judges import Click, Judge, Zod
 from pando.backend.diff.merge_lines import Labels
+from pando.backend.edits.apply.whole_files import apply_text_changes
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.merge.plan import plan_merge
 from pando.backend.edits.node_changes import NodeChanges
+from pando.backend.languages.shared.memo import memoized
 from pando.backend.model.id_arrays import among
 from pando.backend.model.syntax import Node
+from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.export import export
 from pando.backend.workspace.file_trees import FileTree
 from pando.backend.workspace.view import View
@@ -37,14 +43,16 @@ _CHANGES_PER_TOPIC = 8
 _MOST_TEST_FILES = 4
 _FUNCTIONS = ("FunctionDeclaration", "MethodDeclaration", "ArrowFunction", "function_definition")
 _OUTCOMES = ("clean and right", "conflict", "clean but wrong")
+_FAULTS = ("compiler error", "failed test", "changed binding")
 
 
 class Soak:
+    """`counts` are by tool, and by outcome or kind of fault."""
+
     def __init__(self, workspace: Workspace, judge: Judge, folder: Path, seed: int, *, with_judges: bool) -> None:
         self._workspace, self._judge, self._folder, self._with_judges = workspace, judge, folder, with_judges
         self._chance, self._origin = random.Random(seed), workspace.view(1)
-        self._faults: dict[tuple[object, ...], Counter[str]] = {}
-        self.outcomes: Counter[tuple[str, str]] = Counter()
+        self.counts: Counter[tuple[str, str]] = Counter()
         export(self._origin, folder)
         self._git("init")
         self._git("add", "--all")
@@ -52,21 +60,32 @@ class Soak:
         judge.prepare(folder)
 
     def run(self, count: int) -> None:
-        for topic, first, second in itertools.islice(self._pairs(), count):
+        for number, (topic, first, second) in enumerate(itertools.islice(self._pairs(), count), 1):
             started = time.perf_counter()
             views = [self._workspace.view(each.snapshot_id) for each in (first[0], second[0])]
-            candidate = Candidate(views[0], checked=True)
+            candidate, commits = Candidate(views[0], checked=True), (first[1], second[1])
             conflicts = plan_merge(candidate, self._origin, views[1], Labels("ours", "theirs"))
-            seconds = time.perf_counter() - started
-            sides = (first[1], second[1])
-            rebound = [] if conflicts else [each for view in views for each in self._rebound(view, candidate.view)]
-            by_pando = "conflict" if conflicts else self._verdict(self._tree_of(candidate.view), sides, topic, rebound)
-            merged = self._git("merge-tree", "--write-tree", *sides, may_fail=True)
-            by_git = self._verdict(merged, sides, topic, []) if merged else "conflict"
-            self.outcomes.update([("Pando", by_pando), ("git", by_git)])
+            merging = time.perf_counter() - started
+            own = "" if conflicts else self._tree_of(candidate.view)
+            by_pando = self._faults(own, candidate.view, views, commits, topic) if own else None
+            if not (tree := self._git("merge-tree", "--write-tree", *commits, may_fail=True)):
+                by_git = None
+            elif tree == own:
+                by_git = by_pando
+            else:
+                by_git = self._faults(tree, self._view_of(tree, candidate.view, views[1]), views, commits, topic)
             steps = " against ".join(f"{each.snapshot_id} {'+'.join(each.steps)}" for each in (first[0], second[0]))
+            outcomes = f"git: {self._count('git', by_git)}; Pando: {self._count('Pando', by_pando)}"
             why = f" ({conflicts[0].place}: {conflicts[0].place.message[:260]})" if conflicts else ""
-            print(f"{seconds:4.1f} s  {steps}: git: {by_git}; Pando: {by_pando}{why}", flush=True)
+            seconds = f"{merging:.1f} s of {time.perf_counter() - started:.1f} s"
+            print(f"{self._judge.name} {number}/{count}, {seconds}, {steps}: {outcomes}{why}", flush=True)
+            if number % 10 == 0 or number == count:
+                print(_summary(self.counts, f"{self._judge.name} after {number}, "), flush=True)
+
+    def _count(self, tool: str, faults: dict[str, list[str]] | None) -> str:
+        outcome = "conflict" if faults is None else "clean but wrong" if faults else "clean and right"
+        self.counts.update((tool, each) for each in (outcome, *(faults or ())))
+        return f"{outcome} {str(faults)[:300]}" if faults else outcome
 
     def _pairs(self) -> Iterator[tuple[Topic, tuple[Change, str], tuple[Change, str]]]:
         changer = Changer(self._workspace, self._chance)
@@ -112,25 +131,47 @@ class Soak:
             tests[int(number_text)].update([test] if test else [])
         (result / "reach.json").write_text(json.dumps([sorted(tests[number]) for number in range(len(functions))]))
 
-    def _verdict(self, tree: str, sides: tuple[str, str], topic: Topic, faults: list[str]) -> str:
-        changed = frozenset(self._git("diff", "--name-only", self._base, tree).splitlines())
-        if self._with_judges and (found := self._faults_of(tree, changed, topic)):
-            known = self._faults_of(self._base, changed, topic)
-            for side in sides if found - known else ():
-                found = found - (self._faults_of(side, changed, topic) - known)
-            faults = [*faults, *(found - known)]
-        if faults:
-            print(f"        wrong: {', '.join(faults[:4])}")
-        return "clean but wrong" if faults else "clean and right"
+    def _faults(
+        self, tree: str, merged: View, sides: list[View], commits: tuple[str, str], topic: Topic
+    ) -> dict[str, list[str]]:
+        """Those of a clean merge, by kind."""
+        faults = {"changed binding": [each for side in sides for each in self._rebound(side, merged)]}
+        if self._with_judges:
+            changed = self._git("diff", "--name-only", self._base, tree).splitlines()
+            others = frozenset(path for path in changed if not self._judge.library.fullmatch(path))
+            if errors := self._new(lambda each: self._errors(each, others), tree, commits):
+                faults["compiler error"] = errors
+            else:
+                faults["failed test"] = self._new(lambda each: self._failures(each, topic.tests), tree, commits)
+        return {kind: found for kind, found in faults.items() if found}
 
-    def _faults_of(self, tree: str, changed: frozenset[str], topic: Topic) -> Counter[str]:
-        others = frozenset(path for path in changed if not self._judge.library.fullmatch(path))
-        if (key := (tree, others, topic)) not in self._faults:
-            self._git("read-tree", "--reset", "-u", tree)
-            self._faults[key] = self._judge.errors(self._folder, others) + self._judge.failures(
-                self._folder, topic.tests
-            )
-        return self._faults[key]
+    def _new(self, faults_of: Callable[[str], Counter[str]], tree: str, sides: tuple[str, str]) -> list[str]:
+        found = faults_of(tree)
+        known = faults_of(self._base) if found else found
+        for side in sides if found - known else ():
+            found = found - (faults_of(side) - known)
+        return list(found - known)
+
+    @memoized
+    def _errors(self, tree: str, others: frozenset[str]) -> Counter[str]:
+        self._git("read-tree", "--reset", "-u", tree)
+        return self._judge.errors(self._folder, others)
+
+    @memoized
+    def _failures(self, tree: str, tests: frozenset[str]) -> Counter[str]:
+        self._git("read-tree", "--reset", "-u", tree)
+        return self._judge.failures(self._folder, tests)
+
+    def _view_of(self, tree: str, near: View, lender: View) -> View:
+        """Git's merge with the IDs of Pando's, so that its bindings can be compared too."""
+        paths = self._git("diff", "--name-only", "--no-renames", self._tree_of(near), tree).splitlines()
+        self._git("read-tree", "--reset", "-u", tree)
+        files, candidate = {path: self._folder / path for path in paths}, Candidate(near, checked=False)
+        drafts = [
+            Draft(p, "file", 0o644, file.read_bytes()) if file.exists() else Draft(p) for p, file in files.items()
+        ]
+        apply_text_changes(candidate, drafts, lender)
+        return candidate.view
 
     def _rebound(self, side: View, merged: View) -> Iterator[str]:
         changes = NodeChanges.between(self._origin, side)
@@ -161,23 +202,34 @@ class Soak:
         return "" if ran.returncode else ran.stdout.strip()
 
 
+def _summary(counts: Counter[tuple[str, str]], prefix: str) -> str:
+    def listed(tool: str, kinds: tuple[str, ...]) -> str:
+        return ", ".join(f"{counts[tool, kind]} {kind}" for kind in kinds)
+
+    return "\n".join(f"== {prefix}{t}: {listed(t, _OUTCOMES)} ({listed(t, _FAULTS)})" for t in ("git", "Pando"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=500)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--of", nargs="+", choices=["zod", "click"], default=["zod", "click"])
+    parser.add_argument("--zod-percent", type=int, choices=range(101), default=30, metavar="N", help="zod's share")
     parser.add_argument("--no-judges", action="store_true", help="run no compiler and no tests: bindings alone judge")
     given, outcomes = parser.parse_args(), Counter[tuple[str, str]]()
-    for judge in (each for each in (Zod(), Click()) if each.name in given.of):
+    percent = 0 if "zod" not in given.of else given.zod_percent if "click" in given.of else 100
+    of_zod = given.pairs * percent // 100
+    for judge, count in ((Zod(), of_zod), (Click(), given.pairs - of_zod)):
+        if not count:
+            continue
         with fresh_home(judge.checkout()) as locations, Workspace(locations) as workspace:
             workspace.dependencies.wait()
             with tempfile.TemporaryDirectory() as scratch:
                 soak = Soak(workspace, judge, Path(scratch, "tree"), given.seed, with_judges=not given.no_judges)
-                soak.run(given.pairs // len(given.of))
-            outcomes += soak.outcomes
-    for tool in ("git", "Pando"):
-        print(f"{tool}: {', '.join(f'{outcomes[tool, outcome]} {outcome}' for outcome in _OUTCOMES)}")
-    if outcomes.total() < 2 * (given.pairs - given.pairs % len(given.of)):
+                soak.run(count)
+            outcomes += soak.counts
+    print(_summary(outcomes, "In all, "))
+    if sum(outcomes["Pando", outcome] for outcome in _OUTCOMES) < given.pairs:
         sys.exit("Too few pairs could be made.")
     if outcomes["Pando", "clean but wrong"]:
         sys.exit("Pando called a wrong merge clean.")

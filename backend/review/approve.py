@@ -127,11 +127,13 @@ def _sound_landing(
     if landing.conflicts and not force:
         unchecked = plan_landing(workspace, review, choice, difference, checked=False)
     if not unchecked.conflicts:
+        hint = hint if landing.conflicts else "After a `pando sync`, its author can repair that and commit again."
         hint += " Or approve it by force."
-        # The merge excuses an error that either side had, but one that is new to the checkout needs a decision.
-        may_break = unchecked.approved.findings.new_error_count and not (force or review.staged.forced)
-        if may_break and (built := build_merge(unchecked.approved.base, unchecked.approved.view)).error_count:
-            raise failure(built, f"Merged with the checkout, review {review.id}", hint)
+        # The merge asks only Pando's compiler, and excuses an error that either side had.
+        if unchecked.merged and not force:
+            excused = workspace.view(review.staged.snapshot_id) if review.staged.forced else None
+            if (built := build_merge(unchecked.approved.base, unchecked.approved.view, excused)).error_count:
+                raise failure(built, f"Merged with the checkout, review {review.id}", hint)
     if landing.conflicts:
         raise conflict_refusal(landing.conflicts, hint)
     return landing

@@ -6,7 +6,6 @@ from pando.backend.diff.file_changes import FileChange, with_changes
 from pando.backend.diff.merge_lines import conflict_marker_line
 from pando.backend.edits.apply.whole_files import apply_text_changes
 from pando.backend.edits.candidate import Candidate
-from pando.backend.edits.check.check import new_diagnostics
 from pando.backend.edits.check.report_only import reach_of
 from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.model.content import comparable
@@ -19,7 +18,6 @@ from pando.backend.model.replies.review import Build
 from pando.backend.model.text import counted, printable
 from pando.backend.review.project_compiler import Judge
 from pando.backend.workspace.file_trees import FileTree
-from pando.backend.workspace.language_support import languages_concerned
 from pando.backend.workspace.missing_children import missing_children, missing_receipt
 from pando.backend.workspace.unjudged import unjudged_by, without_ignored_imports
 from pando.backend.workspace.view import View
@@ -52,17 +50,23 @@ def build(
     )
 
 
-def build_merge(before: View, after: View) -> Build:
-    """The errors that the checkout would gain. The person waits for it, so the warm compiler judges alone."""
-    affected, languages = reach_of(NodeChanges.between(before, after)).recheck, list(languages_concerned(before, after))
-    errors = [error for language in languages for error in new_diagnostics(language, before, after, affected)]
-    compilers = [name for language in languages for name in language.compilers()]
+def build_merge(before: View, after: View, excused: View | None = None) -> Build:
+    """The errors that the checkout would gain, by the judges of any build. Those that `excused` has do not count."""
+    errors, judge = _new_errors(before, after)
+    if errors and excused:
+        also = {(error.path, error.line, error.column, error.code) for error in _new_errors(excused, after)[0]}
+        errors = [error for error in errors if (error.path, error.line, error.column, error.code) in also]
     return Build(
         status="failed" if errors else "passed",
         error_count=len(errors),
         diagnostics=_reported(errors),
-        exact_compiler_versions=compilers,
+        exact_compiler_versions=judge.compilers,
     )
+
+
+def _new_errors(before: View, after: View) -> tuple[list[Diagnostic], Judge]:
+    judge, affected = Judge(before, after, bool), reach_of(NodeChanges.between(before, after)).recheck
+    return without_ignored_imports(after, judge.new_errors(affected)), judge
 
 
 def _reported(errors: list[Diagnostic]) -> list[ReportedDiagnostic]:

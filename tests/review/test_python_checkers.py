@@ -10,7 +10,7 @@ from benchmarks.corpora import cached
 from pando.backend.languages.checkers.interface import Invocation
 from pando.backend.languages.checkers.mypy import Mypy
 from support.projects import write_files
-from support.reviews import build, edit, errors
+from support.reviews import build, commit, edit, errors, person, refusal
 
 PRICES = "def price() -> int:\n    return 1\n"
 TOTALS = "from shop.prices import price\n\ntotal: int = price()\n"
@@ -54,6 +54,24 @@ def test_a_type_error_in_an_unchanged_dependant(project, tmp_path, requirement, 
     # The same size as before, and only the editable install leads here.
     edit(opened, {"library/shop/prices.py": "def price() -> str:\n    return''\n"})
     assert errors(opened.refused("change", action="commit", message="x")) == [("server/app/totals.py", 3, code)]
+
+
+@pytest.mark.parametrize("forced", [False, True])
+def test_an_approval_that_merges_is_judged_by_the_projects_checker(project, tmp_path, forced):
+    """Pando's own checker has nothing against a call of an untyped function."""
+    files = {"mypy.ini": "[mypy]\ndisallow_untyped_calls = True\n", "prices.py": PRICES, "old.py": OLD}
+    folder = write_files(tmp_path / "project", files)
+    with_environment(folder, "mypy==2.5.0", folder)
+    opened = project(folder)
+    edit(opened, {"prices.py": PRICES.replace(" -> int", "")} | ({"own.py": OLD} if forced else {}))
+    review = commit(opened, force=forced)
+    write_files(folder, {"totals.py": TOTALS.replace("shop.", "")})
+    assert errors(refusal(opened, review)) == [("totals.py", 3, "no-untyped-call")]
+    assert (folder / "prices.py").read_text() == PRICES
+
+    write_files(folder, {"totals.py": "total = 1\n"})
+    assert person(opened, "approve", review)["decision"]["merged"]
+    assert "int" not in (folder / "prices.py").read_text().partition("\n")[0]
 
 
 def test_mypy_that_stops_early_gives_no_pass_and_lets_its_repair_in(project, tmp_path):

@@ -36,7 +36,7 @@ class Forest:
         offsets = np.cumsum([0, *(len(source.text) for source in self._ordered)]).tolist()
         columns = [_columns(source, offset) for source, offset in zip(self._ordered, offsets, strict=False)]
         table = np.concatenate([np.empty((9, 0), np.int64), *columns], axis=1)
-        self.ids, self.parents, self.sizes, self.kinds, self.successors = table[:5]
+        self.ids, self.parents, self.sizes, self.kinds = table[:4]
         # Two nodes of one shape have the same parent, size, kind and next sibling.
         self.shapes, self.spans, self.extents = table[1:5], table[5:7], table[7:9]
         self.text = np.frombuffer(b"".join(source.text for source in self._ordered), np.uint8)

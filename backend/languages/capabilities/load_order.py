@@ -1,12 +1,12 @@
 """Finding top-level code that runs before a declaration that it needs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 
 from pando.backend.languages.interface import Capability, Program
 from pando.backend.model.ids import DocumentId, NodeId
-from pando.backend.model.syntax import Node
+from pando.backend.model.syntax import Node, Source
 
 
 @dataclass(frozen=True)
@@ -22,13 +22,28 @@ class EarlyRead:
     statement: Node = field(compare=False)
     name: str = field(compare=False)
 
+    @property
+    def is_own(self) -> bool:
+        return self.statement.source.node(self.declaration_id) is not None
+
 
 class LoadOrder(Capability, ABC):
     purpose = "judge the order of loading"
 
     @abstractmethod
-    def early_reads(self, program: Program, changed: Collection[DocumentId]) -> list[EarlyRead]:
-        """All that a change of these documents can have brought about, and maybe older ones."""
+    def imports(self, source: Source) -> Sequence[Hashable]:
+        """Equal for two versions of a file only if they load the same modules in the same order."""
+
+    @abstractmethod
+    def may_lead_to(self, program: Program, code: Collection[Node], others: Collection[Node]) -> bool:
+        """Whether running some of this code may run one of the others. It reads only what the code calls."""
+
+    @abstractmethod
+    def early_reads(self, program: Program, changed: Collection[DocumentId], *, only_imported: bool) -> list[EarlyRead]:
+        """All that a change of these documents can have brought about, and maybe older ones. It reads all modules.
+
+        `only_imported` leaves out what a module reads of its own, which no order of modules can change.
+        """
 
     @abstractmethod
     def shared_early_reads(self, program: Program, reads: Collection[EarlyRead]) -> set[EarlyRead]:

@@ -83,16 +83,23 @@ class Steps:
         reading.state.changes |= is_changer(waiting)
         return reading
 
-    def _with_callees(self, code: Node) -> CodeEffects:
-        whole, bodies = CodeEffects(), [code]
+    def run_by(self, code: Iterable[Node]) -> dict[Node, CodeEffects]:
+        """This code and the bodies that it calls, however indirectly, each with what it does by itself."""
+        found, bodies = dict[Node, CodeEffects](), list(code)
         for body in bodies:
-            own, called = self._alone(body)
+            if body not in found:
+                found[body], called = self._alone(body)
+                bodies += called
+        return found
+
+    def _with_callees(self, code: Node) -> CodeEffects:
+        whole = CodeEffects()
+        for own in self.run_by([code]).values():
             whole.loads += own.loads
             whole.libraries += own.libraries
             whole.reads |= own.reads
             whole.state.absorb(own.state)
             whole.waiting += own.waiting
-            bodies += [each for each in called if each not in bodies]
         return whole
 
     @memoized
