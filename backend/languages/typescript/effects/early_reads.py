@@ -63,7 +63,8 @@ class _Reads:
         loading = self._loading
         imports = {module: loading.imports(module) for module in loading.order(sorted(loading.roots))}
         cyclic = {module for module in _in_cycles(imports) if not isinstance(module, str)}
-        found = [read for module in sorted(imports.keys() & changed - cyclic) for read in self._from(module, {module})]
+        alone = [module for module in sorted(changed) if module in imports and module not in cyclic]
+        found = [read for module in alone for read in self._from(module, {module})]
         return found + [read for root in sorted(loading.roots) if cyclic for read in self._from(root, cyclic)]
 
     def among(self, reads: Collection[EarlyRead]) -> set[EarlyRead]:
