@@ -2,7 +2,7 @@
 
 from pando.app.change_loop import report_build, report_warnings
 from pando.app.output import say, say_text
-from pando.backend.model.replies.review import DecidedReview, FileDiff, ReviewEntry, ReviewOverview
+from pando.backend.model.replies.review import DecidedReview, FileDiff, GitOutcome, ReviewEntry, ReviewOverview
 from pando.backend.model.text import counted
 
 
@@ -50,9 +50,8 @@ def report_decision(review: ReviewOverview | DecidedReview) -> None:
         report_warnings(decision)
         if decision.lock_files:
             say(f"It changed {', '.join(decision.lock_files)}, so install the dependencies in the checkout.")
-        if git := decision.git:
-            done = f"Committed as {git.commit[:12]} on {git.branch or 'a detached HEAD'}."
-            say_text(f"There is no git commit. {git.error}" if git.error else done)
+        if decision.git:
+            report_git(decision.git)
     elif review.state == "conflicted":
         for conflict in decision.conflicts or ():
             say(f"{conflict.path}:{conflict.line}: {conflict.message}")
@@ -63,6 +62,14 @@ def report_decision(review: ReviewOverview | DecidedReview) -> None:
         say(f"{'Rejected' if review.state == 'rejected' else 'Changes requested'}. The changes stay in the head.")
     if decision.message:
         say_text(f"Message: {decision.message}")
+
+
+def report_git(git: GitOutcome) -> None:
+    if git.error:
+        say_text(f"There is no git commit. {git.error}")
+        say("`pando git commit` tries again.")
+    else:
+        say(f"Committed as {git.commit[:12]} on {git.branch or 'a detached HEAD'}.", *git.remarks)
 
 
 def report_file(file: FileDiff) -> None:

@@ -11,9 +11,10 @@ from textual.widgets import Static
 
 from pando.widgets.cached_widget import Retained
 from pando.widgets.keys import spelled
-from pando.widgets.styled_text import Pen, Run, plain, spread, width_of
+from pando.widgets.styled_text import Pen, Run, clipped, plain, spread, width_of
 
 _PROGRESS_CELLS = 12
+_WIDE_COLUMNS = 100
 _ALWAYS_SHOWN = ("dialog-help", "help", "commands")
 
 
@@ -28,6 +29,16 @@ def progress_runs(label: str, done: int, total: int) -> list[Run]:
     filled = _PROGRESS_CELLS * done // total if total else 0
     bar = [("━" * filled, "current"), ("─" * (_PROGRESS_CELLS - filled), "muted")]
     return [(f"{label} ", ""), *bar, (f" {done}/{total}" if total else "", "muted")]
+
+
+def title_runs(project: str, branch: str, width: int) -> list[Run]:
+    """On a narrow screen the branch takes the place of the program's name."""
+    room = min(max(width - 72, 8), 24)
+    if not branch:
+        return [(" pando  ", "current"), *clipped([(project, "strong")], room), (" ", "")]
+    name = clipped([(project, "strong")], max(room // 2, 8))
+    branch_runs = clipped([(branch, "current")], max(room + 6 - width_of(name), 6))
+    return [(" pando  " if width >= _WIDE_COLUMNS else " ", "current"), *name, (":", "muted"), *branch_runs, (" ", "")]
 
 
 class _Bar(Retained):

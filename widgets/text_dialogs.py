@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rich.text import Text
 from textual import events
@@ -42,7 +42,7 @@ class _Area(TextArea):
         return line
 
 
-class Writing(Dialog[None]):
+class Writing(Dialog[Any]):
     DEFAULT_CSS = """
     Writing {
         _Area, _Area:focus { background: $background; padding: 0 1; scrollbar-size-vertical: 1; }
@@ -94,6 +94,36 @@ class Writing(Dialog[None]):
         if not self._sending:
             self._sending = True
             run_in_turn(self, run())
+
+
+class MessageEditor(Writing):
+    """It is dismissed with the text, which begins as `message`."""
+
+    DEFAULT_CSS = "MessageEditor _Area { height: 10; }"
+    BINDINGS = [
+        Binding("enter", "send", show=False, priority=True),
+        Binding("ctrl+j,shift+enter", "new_line", show=False, priority=True),
+    ]
+
+    def __init__(self, title: str, message: str) -> None:
+        super().__init__(title, "enter accepts · ^j adds a line · ^u clears the line · esc cancels", message.strip())
+        self._first = self.area.text
+        self.area.move_cursor((0, len(self.area.document.get_line(0))))
+
+    def compose(self) -> ComposeResult:
+        with self.frame:
+            yield self.area
+
+    @property
+    def is_changed(self) -> bool:
+        return self.area.text != self._first
+
+    def action_new_line(self) -> None:
+        self.area.insert("\n")
+
+    def action_send(self) -> None:
+        if message := self.area.text.strip():
+            self.dismiss(message)
 
 
 class DocText(NamedTuple):

@@ -1,6 +1,5 @@
 """pando review"""
 
-import os
 import re
 import sys
 from typing import TypeVar
@@ -8,6 +7,8 @@ from typing import TypeVar
 import click
 
 from pando.app.change_loop import in_project, json_option, report, root_here
+from pando.app.commands.git import committed, edit_option, edited
+from pando.app.git_commit import in_this_terminal
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, report_refusal, say
 from pando.app.review_text import entry_line, report_decision, report_file, report_overview
@@ -15,7 +16,6 @@ from pando.backend.host.client import HostClient
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.base import R, read_reply, to_wire
 from pando.backend.model.replies.review import DecidedReview, FileDiff, FileEntries, ReviewList, ReviewOverview
-from pando.backend.model.text import printable
 
 Page = TypeVar("Page", FileEntries, FileDiff)
 
@@ -94,6 +94,8 @@ def comment(invocation: Invocation, number: int, text: str, at: str | None, old:
 @click.option("--force", is_flag=True, help="Write a partial choice or a merge even if it does not build.")
 @click.option("--git-commit", is_flag=True, help="Also make a git commit of just these changes.")
 @click.option("--branch", metavar="NAME", help="Make that commit on a new branch.")
+@click.option("--commit-message", metavar="TEXT", help="That commit's message, in place of the review's.")
+@edit_option
 @_branch_option
 @_message_option
 @json_option
@@ -106,16 +108,16 @@ def approve(
     force: bool,
     git_commit: bool,
     branch: str | None,
+    commit_message: str | None,
+    edit: bool,
     any_branch: bool,
     message: str | None,
     as_json: bool,
 ) -> None:
     """Write a review to the checkout."""
     request = _request(number, reject=reject, force=force, anyBranch=any_branch, message=message, newBranch=branch)
-    if git_commit or branch is not None:
-        # Signing needs this terminal's agents, and the host may have been started from elsewhere.
-        variables = {name: value for name, value in os.environ.items() if printable(name + value) == name + value}
-        request |= {"gitCommit": True, "environment": variables}
+    if git_commit or edit or branch is not None or commit_message is not None:
+        request |= _request(number, gitCommit=True, commitMessage=commit_message) | in_this_terminal()
     with invocation.client() as client:
         if not yes:
             review = _ask(client, "review-show", ReviewOverview, _request(number))
@@ -123,7 +125,12 @@ def approve(
                 report_overview(review)
             if review.state == "open":
                 _confirm(f"Write review {number}{f', less {len(reject)} rejected,' if reject else ''} to the checkout?")
+        if edit:
+            first = commit_message or _ask(client, "review-show", ReviewOverview, _request(number)).message
+            request["commitMessage"] = edited(client.locations.checkout, first)
         raw = _approve(client, request, asking=not yes)
+        if read_reply(DecidedReview, raw).decision.git:
+            raw["decision"] = committed(client, str(number))["decision"]
     report(raw, DecidedReview, report_decision, as_json)
     result = read_reply(DecidedReview, raw)
     sys.exit(result.state != "approved" or bool(result.decision.git and result.decision.git.error))

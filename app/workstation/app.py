@@ -32,20 +32,22 @@ from pando.backend.model.replies.events import (
     PresenceChanged,
     Progress,
     RequestChanged,
+    ReviewChanged,
     ScriptFailed,
     ScriptsReloaded,
     SiblingChanged,
 )
 from pando.backend.model.replies.forks import ForkConflictList, ForkHeads
+from pando.backend.model.replies.git import GitStatus
 from pando.backend.model.replies.history import SnapshotSummary
 from pando.backend.model.replies.requests import PersonRequests
 from pando.backend.model.replies.scripts import ScriptsState
 from pando.backend.model.snapshots import MAIN
 from pando.backend.workspace.locations import Locations
-from pando.widgets.bars import Item
+from pando.widgets.bars import Item, title_runs
 from pando.widgets.fork_rows import bar_runs
 from pando.widgets.keys import first_key, key
-from pando.widgets.styled_text import clipped, colour_agents, meanings_of
+from pando.widgets.styled_text import colour_agents, meanings_of
 from pando.widgets.type_ahead import TypeAheadApp
 
 _RECONNECT_SECONDS = 1.0
@@ -85,6 +87,7 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         key("drafts", "C", "drafts", "copies", "List the copies of drafts, to restore one"),
         key("stage", "ctrl+o", "stage", "stage", "Stage a file: hand it to agents"),
         key("sync", "ctrl+s", "sync", "sync", "Take the checkout's changes in as a snapshot"),
+        key("git", "ctrl+g", "git", "git", "Push the branch, open a pull request, or try a git commit again"),
         key("help", "question_mark", "help", "help", "List the keys that apply here", show=True),
         key("commands", "ctrl+p", "commands", "commands", "List every action", show=True),
         key("theme", "ctrl+t", "pick_theme", "theme", "Change the theme"),
@@ -122,6 +125,7 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         self._agents_loader = self._status_loader(self._load_agents)
         self._badge_loader = self._status_loader(self._load_badges)
         self._divergence_loader = self._status_loader(self._load_divergence)
+        self._branch_loader = self._status_loader(self._load_branch)
         self._scripts_loader = self._status_loader(self._load_scripts)
         self._requests_loader = self._status_loader(self._load_requests)
         for screen in SCREENS:
@@ -191,6 +195,8 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
                 self._agents_loader.request()
         elif isinstance(event, PresenceChanged):
             self._agents_loader.request()
+        if isinstance(event, Diverged | ReviewChanged):
+            self._branch_loader.request()
         self._hand_on(event)
         self._show_status()
 
@@ -206,6 +212,7 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         self._head_loader.request()
         self._forks_loader.request()
         self._divergence_loader.request()
+        self._branch_loader.request()
         self._agents_loader.request()
         self._requests_loader.request()
         self._hand_on(Connected())
@@ -244,6 +251,11 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
 
     def action_sync(self) -> None:
         attempt(self, lambda: sync(self, {}))
+
+    def action_git(self) -> None:
+        from pando.app.workstation.git import show_git
+
+        attempt(self, lambda: show_git(self))
 
     def action_message(self) -> None:
         from pando.app.workstation.agents.screen import AgentsScreen
@@ -318,6 +330,10 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
     async def _load_divergence(self) -> None:
         self.status.divergence = await self.host.ask("divergence", Divergence)
 
+    async def _load_branch(self) -> None:
+        git = await self.host.ask("git-status", GitStatus)
+        self.status.branch = git.branch or ("detached" if git.is_repository else "")
+
     async def _load_scripts(self) -> None:
         try:
             scripts = await self.host.ask("scripts", ScriptsState)
@@ -338,8 +354,7 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
             self.theming.repaint()
 
     def _show_status(self) -> None:
-        name = clipped([(self.locations.checkout.name, "strong")], min(max(self.size.width - 72, 8), 24))
-        title = [(" pando  ", "current"), *name, (" ", "")]
+        title = title_runs(self.locations.checkout.name, self.status.branch, self.size.width)
         for screen in filter(lambda screen: screen.top_bar.is_attached, self._opened):
             items = [Item(title)]
             for listing in SCREENS:

@@ -44,7 +44,7 @@ class EditorFile:
         editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
         at = f" +{line}" if line > 1 and os.path.basename(editor.partition(" ")[0]) in _TAKE_A_LINE else ""
         # Textual does not come back from a suspension that ends in an exception.
-        with _standing_aside(app):
+        with standing_aside(app):
             try:
                 status = subprocess.run(f"{editor}{at} {shlex.quote(str(self.path))}", shell=True).returncode
                 trouble = {0: "", 127: "was not found"}.get(status, f"ended with status {status}")
@@ -60,7 +60,7 @@ class EditorFile:
 
 
 @contextlib.contextmanager
-def _standing_aside(app: App[Any]) -> Iterator[None]:
+def standing_aside(app: App[Any]) -> Iterator[None]:
     """The terminal is the editor's, and so is a Ctrl+C that is pressed in it."""
     with contextlib.ExitStack() as stack:
         for number in (signal.SIGINT, signal.SIGQUIT):

@@ -36,6 +36,7 @@ class Status:
     conflicts: list[ForkConflict] = field(default_factory=list)
     divergence: Divergence | None = None
     requests: PersonRequests = field(default_factory=lambda: PersonRequests([], 0, exhausted=True))
+    branch: str = ""
     lost: str = ""
     failure: str = ""
     script_problem: str = ""

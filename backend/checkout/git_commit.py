@@ -1,182 +1,156 @@
-"""A git commit of just a review's changes, made by the user's own git so that hooks and signing hold.
+"""Making a planned git commit with the person's own git, so that hooks and signing hold.
 
-It is made from an index of its own. What the user has changed or staged, even in the same files, stays out of it.
+The host has no terminal, so it only `offer`s the plan, in a folder of the workspace. A front end `run`s it, and the
+host `conclude`s. Either can die at any point, so the outcome is read from that folder and the repository alone.
+
+Traps:
+- The commit has an index of its own, which begins as a copy of the person's. A fresh one would know no file's status,
+  and git would pass every file through its clean filter.
+- The person's index is written first. Cut short after that, it has the changes staged, and never their revert.
+- The lock must last as long as git, even if its parent dies, and must not pass to a hook's background child. So a shell
+  around git holds it, as the standard output that git does not get.
 """
 
 import contextlib
+import fcntl
 import os
-import subprocess
-import tempfile
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from pathlib import Path
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import BinaryIO
 
-from pando.backend.diff.file_changes import FileChange
-from pando.backend.diff.merge_lines import merge_lines
-from pando.backend.diff.unified import git_mode
-from pando.backend.model.content import is_binary
-from pando.backend.model.limits import GIT_COMMIT_SECONDS
-from pando.backend.model.manifest import folders_of
+import msgspec
+
+from pando.backend.checkout.attended import last_words, run_logged
+from pando.backend.checkout.git_hooks import Hooks
+from pando.backend.checkout.git_plan import CommitPlan
+from pando.backend.checkout.git_repository import Repository, differing
+from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.review import GitOutcome
-from pando.backend.model.text import clip, printable
-from pando.backend.workspace.capture.git import REDIRECTIONS
-from pando.backend.workspace.drafts import Draft
+from pando.backend.model.text import printable
+from pando.backend.workspace.locations import Locations
 
-_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
-_SUBMODULE_MODE = "160000"
-_WITHOUT = "Approve without a git commit, and commit by hand."
+_AROUND_GIT = 'if git "$@" >&2; then git rev-parse HEAD >"$0"; else : >"$0"; fi'
 
 
-@dataclass(frozen=True, slots=True)
-class _Blob:
-    mode: str
-    name: str
+@dataclass(frozen=True)
+class Concluded:
+    """`hook` is the one that refused the commit. What it mended meanwhile is in `plan`."""
 
-
-_Entries = dict[str, _Blob | None]
+    plan: CommitPlan
+    outcome: GitOutcome
+    hook: str = ""
 
 
 class GitCommit:
-    """Making one plans it, and refuses if it cannot be made. `environment` replaces the host's own."""
+    def __init__(self, locations: Locations) -> None:
+        self._checkout, self._folder = locations.checkout, locations.folder / "git-commit"
+        self._plan, self._index = self._folder / "plan", self._folder / "index"
+        self._log, self._result = self._folder / "log", self._folder / "result"
 
-    def __init__(
-        self, checkout: Path, changes: Collection[FileChange], branch: str | None, environment: Mapping[str, str] | None
-    ) -> None:
-        self._top, self._branch = checkout, branch
-        self._variables = {
-            name: value for name, value in (environment or os.environ).items() if name not in REDIRECTIONS
-        }
-        prefix = self._line("rev-parse", "--show-prefix")
-        self._top = Path(self._line("rev-parse", "--show-toplevel"))
-        self._check()
-        self._born = self._succeeds("rev-parse", "--verify", "-q", "HEAD")
-        head = _parsed(self._git("ls-tree", "-rz", "HEAD"), 2) if self._born else {}
-        index = _parsed(self._git("ls-files", "-sz"), 1)
-        self._committed: _Entries = {}
-        self._staged: _Entries = {}
-        for change in changes:
-            old_path, path = prefix + change.old.path, prefix + change.path
-            for each in (old_path, path):
-                self._refuse_other_repository(each, head, index)
-            old, new = self._blob(old_path, change.old), self._blob(path, change.new)
-            # What git has never had is committed whole.
-            committed = self._merged(path, old, new, head[old_path]) if old_path in head else new
-            self._committed |= {old_path: None, path: committed}
-            # A removal that the user has staged stays staged.
-            is_removed = old_path in head and old_path not in index
-            staged = None if is_removed else self._merged(path, head.get(old_path), committed, index.get(old_path))
-            self._staged |= {old_path: None, path: staged}
-        self._staged_before: _Entries = {path: index.get(path) for path in self._staged}
-
-    def switch(self) -> None:
-        """To the new branch, if one is wanted. No file changes."""
-        if self._branch:
-            self._git("checkout", "-q", "-b", self._branch)
-
-    def make(self, message: str) -> GitOutcome:
-        """After an error the index is as it was."""
-        try:
-            # The user's index goes first: cut short after this, it has the changes staged and has lost nothing.
-            self._update(self._staged)
+    @contextlib.contextmanager
+    def locked(self, *, waiting: bool = True) -> Iterator[BinaryIO | None]:
+        """None if git is at work, and one is not `waiting`."""
+        with self._folder.with_suffix(".lock").open("wb") as lock:
             try:
-                self._commit(message)
-            except Refusal:
-                self._update(self._staged_before)
-                raise
-        except Refusal as refusal:
-            return GitOutcome(error=refusal.message)
-        # A hook may have changed what was committed.
-        head = _parsed(self._git("ls-tree", "-rz", "HEAD"), 2)
-        clean = [path for path, blob in self._committed.items() if blob == self._staged[path]]
+                fcntl.flock(lock, fcntl.LOCK_EX | (0 if waiting else fcntl.LOCK_NB))
+            except BlockingIOError:
+                yield None
+            else:
+                yield lock
+
+    def offer(self, plan: CommitPlan) -> None:
+        """Hold the lock."""
+        self.clear()
+        self._folder.mkdir(0o700)
+        self._write(plan)
+
+    def clear(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    @property
+    def was_tried(self) -> bool:
+        return self._log.exists() and self._plan.exists()
+
+    def run(self, repository: Repository, *, attended: bool) -> str:
+        """Try the plan on offer, unless somebody else has. The result is the end of what git and the hooks said."""
+        with self.locked() as lock:
+            if self._plan.exists() and not self.was_tried:
+                self._log.touch()
+                try:
+                    self._commit(repository, self._read(), lock, attended=attended)
+                except Refusal as refusal:
+                    self._log.write_text(printable(refusal.message), "utf-8")
+                    self._result.touch()
+            return last_words(self._log)
+
+    def conclude(self) -> Concluded:
+        """Hold the lock, once it `was_tried`. It may be done again until the folder is cleared."""
+        repository, plan = Repository(self._checkout), self._read()
+        hooks = Hooks(repository, self._folder)
+        if commit := self._made(repository, plan):
+            outcome = GitOutcome(commit, printable(os.fsdecode(plan.branch)) if plan.branch else None)
+            outcome.untracked, outcome.guarded = plan.untracked[:PAGE_SIZE], hooks.guarded[:PAGE_SIZE]
+            outcome.review_ids = [str(each) for each in plan.review_ids] if len(plan.review_ids) > 1 else []
+            with contextlib.suppress(Refusal):
+                _follow_commit(repository, plan, commit)
+            return Concluded(plan, outcome)
         with contextlib.suppress(Refusal):
-            self._update({path: head.get(path) for path in clean})
-        return GitOutcome(self._line("rev-parse", "HEAD"), printable(self._line("branch", "--show-current")) or None)
+            _unstage(repository, plan)
+        if not self._result.exists():
+            return Concluded(plan, GitOutcome(error="Git was cut short before it had made the commit."))
+        why = f"The {hooks.failed} hook refused it" if hooks.failed else "Git failed"
+        said = last_words(self._log)
+        return Concluded(plan, GitOutcome(error=f"{why}: {said}" if said else f"{why}."), hooks.failed)
 
-    def _check(self) -> None:
-        folder = self._top / self._line("rev-parse", "--git-dir")
-        if any((folder / name).exists() for name in _UNDER_WAY) or self._git("ls-files", "-u"):
-            hint = f"Finish it first. Or: {_WITHOUT}"
-            raise Refusal("git-failed", "Git is in the middle of a merge or a rebase.", hint)
-        if (branch := self._branch) is None:
-            return
-        is_unsafe = branch.startswith("-") or branch == "HEAD" or "\0" in branch
-        if is_unsafe or not self._succeeds("check-ref-format", f"refs/heads/{branch}"):
-            raise Refusal("invalid-request", f"{branch!r} cannot be a branch's name.", "Choose another.")
-        if self._succeeds("show-ref", "--verify", "-q", f"refs/heads/{branch}"):
-            raise Refusal("git-failed", f"The branch {branch} exists already.", "Choose another name.")
+    def _commit(self, repository: Repository, plan: CommitPlan, lock: BinaryIO | None, *, attended: bool) -> None:
+        if repository.head() != plan.parent:
+            raise Refusal("git-failed", "Another commit was made meanwhile.", "Try again.")
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copy2(repository.own_file("index"), self._index)
+        repository.run("read-tree", *(["-m", "-i", plan.parent] if plan.parent else ["--empty"]), index=self._index)
+        repository.stage({file.path: file.committed for file in plan.files}, self._index)
+        repository.stage({file.path: file.staged for file in plan.files})
+        hooks, message = Hooks(repository, self._folder), self._folder / "message"
+        message.write_text(f"{plan.message.rstrip()}\n", "utf-8")
+        command = ["sh", "-c", _AROUND_GIT, str(self._result), *hooks.install(), "commit", "-q", "-F", str(message)]
+        variables = repository.variables | {"GIT_INDEX_FILE": str(self._index)}
+        run_logged(command, repository.top, variables, self._log, attended=attended, output=lock)
+        if hooks.failed == "pre-commit":
+            mended = hooks.mended([file.path for file in plan.files if file.committed])
+            files = [replace(file, committed=mended.get(file.path, file.committed)) for file in plan.files]
+            self._write(replace(plan, files=files))
 
-    def _refuse_other_repository(self, path: str, *listings: dict[str, _Blob]) -> None:
-        """Git would put the file in the place of the submodule that holds it."""
-        for folder in folders_of(path):
-            modes = [listing[folder].mode for listing in listings if folder in listing]
-            if _SUBMODULE_MODE in modes or os.path.lexists(self._top / folder / ".git"):
-                message = f"{printable(path)} belongs to the repository in {printable(folder)}. Nothing was written."
-                raise Refusal("git-failed", message, _WITHOUT)
+    def _made(self, repository: Repository, plan: CommitPlan) -> str | None:
+        """If git did not end well, it is the next commit on the branch, provided that this holds just the index."""
+        if self._result.exists() and (commit := self._result.read_text().strip()):
+            return commit
+        tip = f"refs/heads/{os.fsdecode(plan.branch)}" if plan.branch else "HEAD"
+        later = repository.answer("rev-list", "--first-parent", f"{plan.parent}..{tip}" if plan.parent else tip, "--")
+        first = later.split()[-1] if later and self._index.exists() else None
+        return first if first and repository.tree(first) == repository.staged(self._index) else None
 
-    def _commit(self, message: str) -> None:
-        with tempfile.TemporaryDirectory(prefix="pando-index-") as folder:
-            index = f"{folder}/index"
-            self._git("read-tree", "HEAD" if self._born else "--empty", index=index)
-            self._update(self._committed, index)
-            self._git("commit", "-q", "-F", "-", given=message.encode(), index=index)
+    def _write(self, plan: CommitPlan) -> None:
+        partial = self._plan.with_suffix(".partial")
+        partial.write_bytes(msgspec.json.encode(plan))
+        partial.replace(self._plan)
 
-    def _blob(self, path: str, draft: Draft) -> _Blob | None:
-        if draft.kind not in ("file", "symlink"):
-            return None
-        filters = f"--path={path}" if draft.kind == "file" else "--no-filters"
-        return _Blob(git_mode(draft), self._line("hash-object", "-w", "--stdin", filters, given=draft.content))
-
-    def _merged(self, path: str, base: _Blob | None, ours: _Blob | None, theirs: _Blob | None) -> _Blob | None:
-        if theirs in (base, ours) or ours is None:
-            return ours
-        if base and theirs:
-            mode = theirs.mode if ours.mode == base.mode else ours.mode
-            if base.name in (ours.name, theirs.name):
-                return _Blob(mode, theirs.name if ours.name == base.name else ours.name)
-            texts = [self._git("cat-file", "blob", side.name) for side in (base, ours, theirs)]
-            if not any(map(is_binary, texts)) and not (merged := merge_lines(*texts)).marked:
-                return _Blob(mode, self._line("hash-object", "-w", "--stdin", "--no-filters", given=merged.content))
-        message = (
-            f"The review's change to {path} cannot be told apart from your own uncommitted one. Nothing was written."
-        )
-        raise Refusal("git-failed", message, f"Commit yours first. Or: {_WITHOUT}")
-
-    def _update(self, entries: _Entries, index: str | None = None) -> None:
-        nothing = _Blob("0", "0" * len(self._line("hash-object", "--stdin")))
-        ordered = sorted(entries.items(), key=lambda item: item[1] is not None)
-        rows = (f"{(blob or nothing).mode} {(blob or nothing).name}\t{path}\0" for path, blob in ordered)
-        self._git("update-index", "-z", "--index-info", given=os.fsencode("".join(rows)), index=index)
-
-    def _succeeds(self, *arguments: str) -> bool:
-        try:
-            self._git(*arguments)
-        except Refusal:
-            return False
-        return True
-
-    def _line(self, *arguments: str, given: bytes = b"") -> str:
-        return os.fsdecode(self._git(*arguments, given=given)).removesuffix("\n")
-
-    def _git(self, *arguments: str, given: bytes = b"", index: str | None = None) -> bytes:
-        variables = self._variables | ({"GIT_INDEX_FILE": index} if index else {})
-        try:
-            done = subprocess.run(
-                ["git", *arguments],
-                cwd=self._top,
-                env=variables,
-                input=given,
-                capture_output=True,
-                timeout=GIT_COMMIT_SECONDS,
-            )
-        except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-            raise Refusal("git-failed", f"git {arguments[0]} did not run to its end: {error}", _WITHOUT) from error
-        if done.returncode:
-            said = (done.stdout + done.stderr).decode(errors="replace").strip()
-            raise Refusal("git-failed", f"git {arguments[0]} failed: {clip(said, 2000)}", _WITHOUT)
-        return done.stdout
+    def _read(self) -> CommitPlan:
+        return msgspec.json.decode(self._plan.read_bytes(), type=CommitPlan)
 
 
-def _parsed(listing: bytes, name_column: int) -> dict[str, _Blob]:
-    rows = (os.fsdecode(row).partition("\t") for row in listing.split(b"\0") if row)
-    return {path: _Blob(facts.split()[0], facts.split()[name_column]) for facts, _, path in rows}
+def _follow_commit(repository: Repository, plan: CommitPlan, commit: str) -> None:
+    """The person's index gets what the hooks changed, or it would hold their revert."""
+    if repository.head() != commit:
+        return
+    planned = {**repository.tree(plan.parent), **{file.path: file.committed for file in plan.files}}
+    made, index = repository.tree(commit), repository.staged()
+    paths = differing(planned, made)
+    repository.stage({path: repository.merged(planned.get(path), index.get(path), made.get(path))[0] for path in paths})
+
+
+def _unstage(repository: Repository, plan: CommitPlan) -> None:
+    if repository.head() == plan.parent:
+        index = repository.staged()
+        repository.stage({file.path: file.staged_before for file in plan.files if index.get(file.path) == file.staged})

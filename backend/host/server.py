@@ -24,6 +24,7 @@ from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import Event, Progress
 from pando.backend.model.text import counted
 from pando.backend.pano.session import WorkspaceBoardSession
+from pando.backend.review.git_commits import GitCommits
 from pando.backend.sibling.service import Sibling
 from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.workspace import Workspace
@@ -59,6 +60,7 @@ class Host:
                 # An approval that cannot be taken back now is tried again before the next.
                 with contextlib.suppress(Refusal):
                     Journal(self._workspace).finish()
+                    GitCommits(self._workspace).settle()
                 # Not even a full disk may let the sibling stop the host from working.
                 with contextlib.suppress(OSError):
                     self._workspace.service(Sibling)

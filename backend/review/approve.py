@@ -16,7 +16,7 @@ from msgspec.structs import asdict
 
 from pando.backend.checkout.divergence import Difference, branch_label
 from pando.backend.checkout.followers import Followers
-from pando.backend.checkout.git_commit import GitCommit
+from pando.backend.checkout.git_plan import CommitPlan
 from pando.backend.checkout.journal import Journal
 from pando.backend.checkout.new_base import BaseLock, checkout_generation, git_of, is_switch, stage_base
 from pando.backend.checkout.sync import SYNC, sync_summary
@@ -29,6 +29,7 @@ from pando.backend.model.replies.review import Build, DecidedReview, GitOutcome,
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import counted, printable
 from pando.backend.review.build import build, build_merge, failure
+from pando.backend.review.git_commits import NOT_YET, GitCommits
 from pando.backend.review.landing import Landing, plan_landing
 from pando.backend.review.partial_approval import Choice, choose
 from pando.backend.review.records import Review
@@ -41,7 +42,10 @@ from pando.backend.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class ApprovalOptions:
-    """`force` lets through a partial choice or a merge that does not build, and `any_branch` a switched checkout."""
+    """`force` lets through a partial choice or a merge that does not build, and `any_branch` a switched checkout.
+
+    With `in_terminal` the git commit is only planned, for the front end to make.
+    """
 
     rejections: Collection[str] = ()
     message: str | None = None
@@ -51,6 +55,8 @@ class ApprovalOptions:
     new_branch: str | None = None
     environment: Mapping[str, str] | None = None
     dry_run: bool = False
+    commit_message: str | None = None
+    in_terminal: bool = False
 
 
 def approve(workspace: Workspace, review_id: int, options: ApprovalOptions) -> DecidedReview:
@@ -72,10 +78,10 @@ def approve(workspace: Workspace, review_id: int, options: ApprovalOptions) -> D
         difference = _look_at_checkout(workspace, review, options)
         landing = _sound_landing(workspace, review, choice, difference, force=options.force)
         decision.merged = landing.merged
-        git = None
+        git, plan = GitCommits(workspace, options.environment), None
         if options.git_commit:
-            changes = landing.changes_for_git(choice.accepted)
-            git = GitCommit(workspace.locations.checkout, changes, options.new_branch, options.environment)
+            changes, message = landing.changes_for_git(choice.accepted), options.commit_message or review.staged.message
+            plan = git.plan(review_id, message, changes, options.new_branch)
         if options.dry_run:
             return DecidedReview(**asdict(reviews.entry(review)), decision=decision, status="previewed")
         fork = reviews.fork_of(reviews.get(review_id))
@@ -85,10 +91,10 @@ def approve(workspace: Workspace, review_id: int, options: ApprovalOptions) -> D
         with fork.writing:
             review, batch = reviews.require_open(review_id), SnapshotBatch(fork)
             _stage_bases(batch, review, landing, difference, position, decision)
-            review = _carry_out(batch, review, landing, decision, git, note_new_base)
-    if git:
-        decision.git = git.make(review.staged.message)
-        reviews.conclude(review, "approved", decision)
+            review = _carry_out(batch, review, landing, decision, options, plan, note_new_base)
+    if plan:
+        git.make(plan, in_terminal=options.in_terminal)
+        decision = reviews.get(review_id).decision or decision
     workspace.service(Followers).follow_all()
     return DecidedReview(**asdict(reviews.entry(review)), decision=decision, status="applied")
 
@@ -166,22 +172,25 @@ def _carry_out(
     review: Review,
     landing: Landing,
     decision: ReviewDecision,
-    git: GitCommit | None,
+    options: ApprovalOptions,
+    plan: CommitPlan | None,
     note_new_base: Callable[[], None],
 ) -> Review:
     fork = batch.workspace
     reviews, followers, journal = fork.service(Reviews), fork.service(Followers), Journal(fork)
-    decision.git = GitOutcome(error="The git commit has not finished.") if git else None
+    git, decision.git = GitCommits(fork, options.environment), GitOutcome(error=NOT_YET) if plan else None
 
     def record() -> None:
         reviews.decide(review, "approved", decision, _notice(review, decision))
         note_new_base()
+        if plan:
+            git.store(plan)
         journal.settle()
 
     try:
         journal.write([(landing.found[draft.path], draft) for draft in landing.written.changes_from(landing.found)])
-        if git:
-            git.switch()
+        if options.new_branch:
+            git.switch(options.new_branch)
         batch.commit(record)
     except BaseException:
         journal.finish()

@@ -1,11 +1,12 @@
 """Approving, turning down and commenting. Each is bound to the review that was in sight when its key was pressed."""
 
-import os
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from textual.dom import DOMNode
 
+from pando.app.git_commit import in_this_terminal
+from pando.app.workstation.git import commit_here, commit_words
 from pando.app.workstation.host_link import attempt, host_of, tell
 from pando.app.workstation.questions import ask, offer
 from pando.app.workstation.review.state import Reading
@@ -14,6 +15,7 @@ from pando.backend.model.replies.review import DecidedReview, Side
 from pando.backend.model.text import counted
 from pando.widgets.dialogs import Prompt
 from pando.widgets.question import Answer, Question
+from pando.widgets.text_dialogs import MessageEditor
 
 _OVERRULINGS = {
     "branch-switched": ("anyBranch", "Approve on another branch?", Answer("w", "Write it to this branch")),
@@ -24,6 +26,7 @@ _OVERRULINGS = {
 class Decision:
     def __init__(self, node: DOMNode, reading: Reading) -> None:
         self._node, self._review, self._id = node, reading.review, reading.id
+        self._commit_message: str | None = None
         self._is_open, self._rejected = reading.is_open, sorted(reading.rejected)
 
     def approve(self) -> None:
@@ -33,7 +36,8 @@ class Decision:
             return
         review, build = self._review, self._review.build
         files, hunks = sum("." not in part for part in self._rejected), sum("." in part for part in self._rejected)
-        lines = [review.title, f"It writes {counted(review.file_count - files, 'file')} to the checkout."]
+        title = self._commit_message.partition("\n")[0] if self._commit_message else review.title
+        lines = [title, f"It writes {counted(review.file_count - files, 'file')} to the checkout."]
         if left := [counted(count, noun) for count, noun in ((files, "file"), (hunks, "hunk")) if count]:
             lines.append(f"What you rejected ({' and '.join(left)}) stays in the head. The rest is built first.")
         if count := build.unjudged_count:
@@ -44,13 +48,18 @@ class Decision:
             answers += [
                 Answer("c", "Approve, and git commit on the current branch"),
                 Answer("b", "Approve, and git commit on a new branch…"),
+                Answer("e", "Edit the git commit's message…"),
             ]
         answers.insert(0 if review.forced else len(answers), Answer("n", "Not yet"))
         ask(self._node, Question(f"Approve review {self._id}?", lines, answers, review.warning or ""), self._answered)
 
     async def _answered(self, key: str) -> None:
-        git = {"gitCommit": True, "environment": dict(os.environ)}
-        if key == "b":
+        git = {"gitCommit": True, "commitMessage": self._commit_message, **in_this_terminal()}
+        if key == "e":
+            editor = MessageEditor("Commit message", self._commit_message or self._review.message)
+            self._commit_message = await self._node.app.push_screen_wait(editor) or self._commit_message
+            self.approve()
+        elif key == "b":
             self._write(
                 "New branch", "Its name. The commit goes there.", lambda name: self._approve(git | {"newBranch": name})
             )
@@ -69,7 +78,8 @@ class Decision:
         done, git = f"Approved. The checkout has {counted(decision.file_count or 0, 'changed file')}", decision.git
         done += ", merged with its own changes." if decision.merged else "."
         if git:
-            done += f" No git commit was made: {git.error}" if git.error else f" Committed as {git.commit[:8]}."
+            git = await commit_here(self._node, self._id)
+            done += f" {commit_words(self._node, git)}"
         if decision.lock_files:
             done += f" It changed {', '.join(decision.lock_files)}, so install the dependencies there."
         if decision.warnings:

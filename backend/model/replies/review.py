@@ -109,11 +109,27 @@ class RejectedPart(Reply):
 
 
 class GitOutcome(Reply):
-    """The `commit` and its `branch`, or the `error` for which there is none."""
+    """The `commit` and its `branch`, or the `error` for which there is none.
+
+    It leaves out the person's `untracked` files, and their work in the `guarded` ones, which a hook had staged. It has
+    `reviewIds` if it holds several reviews.
+    """
 
     commit: str = ""
     branch: str | UnsetType | None = UNSET
     error: str = ""
+    untracked: list[str] = []
+    guarded: list[str] = []
+    review_ids: list[str] = []
+
+    @property
+    def remarks(self) -> list[str]:
+        sentences = (
+            ("It holds reviews {}.", self.review_ids),
+            ("Not in it, since git does not track them: {}.", self.untracked),
+            ("A hook staged your own work in {}. That was left out.", self.guarded),
+        )
+        return [sentence.format(", ".join(names)) for sentence, names in sentences if names]
 
 
 class ReviewDecision(Caveats):

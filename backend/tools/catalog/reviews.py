@@ -1,5 +1,6 @@
 """The person's side of a review."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -20,10 +21,12 @@ from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.review.approve import ApprovalOptions, approve
 from pando.backend.review.conflicts import bring_conflicts_in
 from pando.backend.review.feedback import comment, turn_down
+from pando.backend.review.git_commits import GitCommits
 from pando.backend.review.pages import file_page, file_rows, overview
 from pando.backend.review.records import Review
 from pando.backend.review.reviews import Reviews
 from pando.backend.tools.catalog.change import ProjectPath
+from pando.backend.tools.catalog.git import CommitMessage
 from pando.backend.tools.tool import Call, Tool
 
 Offset = Annotated[int, Meta(ge=0, le=2**31)]
@@ -84,10 +87,13 @@ class ApproveRequest(ReviewRequest, frozen=True):
     new_branch: Annotated[str, Meta(min_length=1, max_length=200)] | None = None
     environment: dict[str, str] | None = None
     dry_run: bool = False
+    commit_message: CommitMessage | None = None
+    in_terminal: bool = False
 
     def __post_init__(self) -> None:
-        if (self.new_branch or self.environment is not None) and not self.git_commit:
-            raise ValueError("`newBranch` and `environment` need `gitCommit`")
+        of_git = self.new_branch or self.commit_message or self.in_terminal or self.environment is not None
+        if of_git and not self.git_commit:
+            raise ValueError("`newBranch`, `commitMessage`, `inTerminal` and `environment` need `gitCommit`")
 
 
 class ConflictsRequest(ReviewRequest, frozen=True):
@@ -102,6 +108,7 @@ def _list(call: Call, request: ListRequest) -> ReviewList:
 
 
 def _show(call: Call, request: ReviewRequest) -> ReviewOverview:
+    GitCommits(call.workspace).settle()
     return overview(call.workspace, request.review(call))
 
 
@@ -127,6 +134,7 @@ def _reject(call: Call, request: RejectRequest) -> DecidedReview:
 def _approve(call: Call, request: ApproveRequest) -> DecidedReview:
     git = (request.git_commit, request.new_branch, request.environment)
     options = ApprovalOptions(request.reject, request.message, request.force, request.any_branch, *git, request.dry_run)
+    options = replace(options, commit_message=request.commit_message, in_terminal=request.in_terminal)
     return approve(call.workspace, request.number, options)
 
 
