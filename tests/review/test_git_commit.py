@@ -207,9 +207,7 @@ def asking(repository, tmp_path, monkeypatch):
         git(repository, "config", *setting)
     waiting = f"while [ -e {running} ]; do sleep 0.1; done"
     hook(repository, "commit-msg", '[ -t 1 ] && exec </dev/tty; echo Ticket?; read ticket; echo "$ticket" >> "$1"')
-    hook(
-        repository, "post-commit", f"(trap '' HUP; {waiting}; echo late && touch {running}.ended) &"
-    )
+    hook(repository, "post-commit", f"(trap '' HUP; {waiting}; echo late && touch {running}.ended) &")
     running.touch()
     staged_by_an_agent(repository)
     yield repository
