@@ -58,7 +58,7 @@ async def _suite(report: Report, modes: list[str]) -> None:
             most = 1.2 * seconds["checkout"]
             report.add(f"zod's tests through `shell`, {mode} mode", seconds[mode], "s", most, "1.2 × the checkout")
             idle = await median_seconds(partial(_nothing, places[mode]), 9)
-            report.add(f"A job that does nothing, {mode} mode", idle * 1000, "ms")
+            report.add(f"A job that does nothing, {mode} mode", idle * 1000, "ms", 100)
 
 
 async def _nothing(place: Callable[[str], Awaitable[None]], _: int) -> None:

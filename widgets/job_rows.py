@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 from datetime import datetime
+from urllib.parse import urlsplit
 
 from pando.backend.model.replies.jobs import JobRecord
 from pando.backend.model.snapshots import MAIN
@@ -36,6 +37,8 @@ def duration(job: JobRecord, now: datetime) -> str:
 def job_runs(job: JobRecord, now: datetime, width: int, is_pinned: bool = False) -> list[Run]:
     mark, _, meaning = state_of(job)
     left = [(f" {mark} ", meaning), ("◫ " if is_pinned else "", "key"), (job.command, "")]
+    if job.ports:
+        left.insert(-1, (f"↗:{urlsplit(job.ports[0].url).port} ", "key"))
     when = duration(job, now) if job.state == "running" else age(job.started_at, now)
     snapshot = f" @{job.snapshot_id}{'*' if job.why_not_counted else ''}"
     right = [(" ", ""), author_run(job.author, max(6, width // 5)), (f"{snapshot} {when:>3} ", "muted")]
@@ -52,13 +55,18 @@ def opening_rows(job: JobRecord, width: int) -> Iterator[Row]:
 
 def closing_rows(job: JobRecord, now: datetime, width: int, is_full: bool) -> Iterator[Row]:
     """How it ended, and whatever qualifies that."""
-    notes = [_OWN_WORDS.get(warning.code, warning.message) for warning in job.warnings]
+    own_words = _OWN_WORDS if job.confined else {}
+    notes = [own_words.get(warning.code, warning.message) for warning in job.warnings]
+    for each in job.ports:
+        yield Row([(f"↗ port {each.port} ", "muted"), (each.url, "key")], meaning="band")
     if job.state != "running":
         mark, words, meaning = state_of(job)
         took = f" · {duration(job, now)}" if job.ended_at else ""
         facts = [(f"{took} · snapshot {job.snapshot_id} · ", "muted"), author_run(job.author)]
         if job.fork not in (MAIN, ""):
             facts += [(" on ", "muted"), fork_run(job.fork, job.author)]
+        if not job.confined:
+            facts.append((" · unconfined", "warning"))
         yield Row([(f"{mark} {words}", f"{meaning} strong"), *facts], meaning="band")
         if job.why_not_counted:
             notes.insert(0, f"{job.why_not_counted}, so this says nothing about the snapshot.")

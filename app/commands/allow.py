@@ -5,7 +5,7 @@ import click
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
 from pando.backend.model.replies.base import read_reply
-from pando.backend.model.replies.jobs import AgentAllowed, Right, SwitchSettings
+from pando.backend.model.replies.jobs import UNCONFINED_JOBS, AgentAllowed, Right, SwitchSettings
 
 _RIGHTS: tuple[Right, ...] = ("changes", "network")
 
@@ -32,6 +32,8 @@ def command(invocation: Invocation, right: str | None, setting: str | None, agen
     width = max(len(row.name) for row in (workspace, *switches.agents))
     for row in (workspace, *switches.agents):
         say(f"{row.name:{width}}  {'  '.join(f'{_cell(row, name):17}' for name in _RIGHTS)}".rstrip())
+    if switches.why_unconfined:
+        say(f"{UNCONFINED_JOBS} The switch only withholds `curl` and the like. `pando doctor` says why.")
 
 
 def _cell(row: AgentAllowed, right: Right) -> str:

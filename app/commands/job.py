@@ -39,11 +39,15 @@ def command(invocation: Invocation, text: str, snapshot: str | None, timeout: in
 
 
 def _follow(client: HostClient, job_id: str) -> JobRecord:
-    offset = 0
+    offset, told = 0, set[str]()
     while True:
         page = client.require("job-output", {"jobId": job_id, "offset": offset})
         click.echo(page["text"], nl=False)
         job, offset = read_reply(JobRecord, page), page["nextOffset"]
+        for link in (f"Port {each.port} is at {each.url}" for each in job.ports):
+            if link not in told:
+                told.add(link)
+                say(link, to_errors=True)
         if not page["text"]:
             if job.state != "running":
                 return job

@@ -7,6 +7,7 @@ from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.changes import StatusPage
+from pando.backend.model.replies.jobs import UNCONFINED_JOBS
 
 
 @click.command("status")
@@ -30,3 +31,5 @@ def command(invocation: Invocation, paths: tuple[str, ...], as_json: bool) -> No
         say("No changes.", to_errors=True)
     for review in pages[-1].open_reviews:
         say(f"Review {review.review_id}, by {review.author}, is open.", to_errors=True)
+    if pages[-1].why_unconfined:
+        say(f"{UNCONFINED_JOBS} `pando doctor` says why.", to_errors=True)

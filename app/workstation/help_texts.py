@@ -22,7 +22,7 @@ HELP = {
     "Jobs screen": "Commands run in the sibling, which shows the head. ● running · ✓ exit 0 · ✗ failed · "
     "⊘ cancelled · ? lost · @4 its snapshot · * with drafts, or the head moved · ◫ pinned",
     "Switches": "Allow changes lets an agent stage reviews and run scripts. Network lets its jobs reach out. "
-    "An agent follows the workspace's switch until it has its own.",
+    "An agent follows the workspace's switch until it has its own. ! open: it is off, but jobs are not confined.",
     "Agents screen": "The panes show the agent at the cursor. ● at work · ◌ waiting for you · ○ idle · "
     "− not connected. A message waits for its agent's next reply.",
 }

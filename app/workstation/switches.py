@@ -1,11 +1,12 @@
 """The switches that say what agents and their jobs may do."""
 
+import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from pando.app.workstation.host_link import Loader, attempt, host_of, tell
 from pando.backend.model.replies.events import Connected, Event, PresenceChanged, RightsChanged
-from pando.backend.model.replies.jobs import Right, SwitchSettings
+from pando.backend.model.replies.jobs import UNCONFINED_JOBS, Right, SwitchSettings
 from pando.widgets.history_graph import author_run
 from pando.widgets.keys import key
 from pando.widgets.row_list import Row, RowList
@@ -54,10 +55,16 @@ class Switches(RowList[Switch]):
         if not (rights := self._rights):
             return
         for right, label in _RIGHTS.items():
-            yield _row([(f" {label}", "")], Switch(right, None, rights.workspace.allows(right)))
+            is_enforced = right != "network" or not rights.why_unconfined
+            yield _row([(f" {label}", "")], Switch(right, None, rights.workspace.allows(right)), is_enforced)
             for agent in rights.agents:
                 name = [("   ", ""), author_run(agent.name), (" (own)" if right in agent.own_settings else "", "muted")]
-                yield _row(name, Switch(right, agent.name, agent.allows(right)))
+                yield _row(name, Switch(right, agent.name, agent.allows(right)), is_enforced)
+        for line in textwrap.wrap(UNCONFINED_JOBS if rights.why_unconfined else "", max(self.size.width - 3, 10)):
+            yield Row([(f" {line}", "warning")])
+
+    def on_resize(self) -> None:
+        self.draw()
 
     def draw(self) -> None:
         old, self.rows = self.target, list(self.all_rows())
@@ -84,5 +91,6 @@ class Switches(RowList[Switch]):
         attempt(self, lambda: host_of(self).call("allow", right=switch.right, agent=switch.agent, setting=setting))
 
 
-def _row(name: list[Run], switch: Switch) -> Row[Switch]:
-    return Row(name, aside=[(" ● on  ", "checked") if switch.is_on else (" ○ off ", "muted")], target=switch)
+def _row(name: list[Run], switch: Switch, is_enforced: bool) -> Row[Switch]:
+    off = (" ○ off ", "muted") if is_enforced else (" ! open ", "warning")
+    return Row(name, aside=[(" ● on  ", "checked") if switch.is_on else off], target=switch)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pando.backend.context.numbered_lines import fitting
 from pando.backend.context.settings import settings_of
 from pando.backend.context.working_files import find_entry, plain_text
+from pando.backend.jobs.confinement.service import Confinement
 from pando.backend.model.limits import MAX_AGENTS_FILE_BYTES, PAGE_SIZE
 from pando.backend.model.prompts import HOW_TO_WORK
 from pando.backend.model.refusal import Refusal
@@ -27,6 +28,10 @@ _CAPABILITIES = {
     "network": ("Shell jobs may use the network.", "Shell jobs have no network."),
     "gateway": ("Outside MCP servers are reached with mcp_query_catalog and mcp_call_tool.", ""),
 }
+_UNCONFINED = (
+    "Shell jobs are not confined: keep to the project. They may use the network.",
+    "Shell jobs are not confined: keep to the project, and off the network, which is open but not allowed.",
+)
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,8 @@ def _capabilities(context: PromptContext) -> str:
         "network": rights.allows(context.agent, "network"),
         "gateway": bool(settings_of(workspace).servers),
     }
-    lines = (_CAPABILITIES[name][not context.settle(name, available)] for name, available in detected.items())
+    told = _CAPABILITIES | ({"network": _UNCONFINED} if workspace.service(Confinement).why_off else {})
+    lines = (told[name][not context.settle(name, available)] for name, available in detected.items())
     return "\n".join(f"- {line}" for line in lines if line)
 
 

@@ -11,17 +11,22 @@ from pathlib import Path
 
 from pando.backend.jobs.colours import uncoloured
 from pando.backend.jobs.command_folders import place_elsewhere
+from pando.backend.jobs.confinement.agreement import ask_to_run_unconfined, require_agreement, waiting_message
+from pando.backend.jobs.confinement.loopback import Loopback
 from pando.backend.jobs.launcher import Launcher
 from pando.backend.jobs.network_hint import Failures, lacked_network, withheld_command
 from pando.backend.jobs.output import STREAMS, OutputFile, last_text
 from pando.backend.jobs.project_files import ProjectFiles
 from pando.backend.jobs.records import Job
+from pando.backend.jobs.sandbox import job_settings
+from pando.backend.jobs.supervisor import Supervisor
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.replies.events import Event, HeadMoved, JobPrinted
+from pando.backend.model.replies.events import Event, HeadMoved, JobChanged, JobPrinted
 from pando.backend.model.text import clip, printable
 from pando.backend.sibling.extras import drift_message
 from pando.backend.sibling.service import Sibling
+from pando.backend.workspace.person_requests import Requests
 from pando.backend.workspace.rights import Rights
 from pando.backend.workspace.workspace import Workspace
 
@@ -91,7 +96,23 @@ class RunningJob:
             extras.jobs.discard(self)
             self.ended.set()
 
+    def _await_agreement(self) -> None:
+        request = None if self.job.author.is_person else ask_to_run_unconfined(self.workspace)
+        if request:
+            job = self.job
+            self._update(job.warned("waits-for-person", waiting_message(request)))
+            requests = self.workspace.service(Requests)
+            request = requests.wait(request.request_id, job.timeout_ms / 1000, self.cancelled.is_set)
+            self._update(job)
+            if not self.cancelled.is_set():
+                require_agreement(request)
+
+    def _update(self, job: Job) -> None:
+        self.job = job
+        self.workspace.events.publish(JobChanged(self.now().to_reply()))
+
     def _execute(self) -> Job:
+        self._await_agreement()
         location, drifted = self._sibling.extras.ready()
         if drifted:
             self.job = self.job.warned("dependencies-differ", drift_message(drifted))
@@ -117,15 +138,23 @@ class RunningJob:
             return replace(job, inexact=self._changes_meanwhile(files))
 
     def _run_command(self, sibling: Path, files: ProjectFiles) -> Job:
+        settings, loopback = job_settings(), self.workspace.service(Loopback)
         with self._launcher.launch(self.job, sibling, network=self._network) as process:
+            supervisor = Supervisor(self.job, process, loopback, settings)
             deadline = time.monotonic() + self.job.timeout_ms / 1000
 
             def should_stop() -> bool:
                 self._announce_output()
                 files.new_names.collect()
+                if (ports := supervisor.look()) is not None:
+                    self._update(replace(self.job, ports=ports))
                 return self.cancelled.is_set() or time.monotonic() > deadline
 
-            exit_code = process.run(self._write, should_stop)
+            with contextlib.closing(supervisor):
+                exit_code = process.run(self._write, should_stop)
+        self.job = replace(self.job, ports=())
+        if supervisor.excess:
+            self.job = self.job.warned(*supervisor.excess)
         self._failures = process.failures
         if exit_code is None and self.cancelled.is_set():
             return replace(self.job, state="cancelled")
@@ -144,7 +173,7 @@ class RunningJob:
         output = uncoloured(last_text(self._output / "both", _EXPLAINING_BYTES))
         command = withheld_command(output, self._launcher.finds)
         if command:
-            cause = f"`{command}` is withheld while the network is off."
+            cause = f"`{command}` is withheld until the network is allowed."
         elif job.confined and lacked_network(self._failures, output):
             cause = "This job needed the network and had none, not even for a local database."
         else:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from pando.backend.jobs.confinement.loopback import Loopback
+from pando.backend.jobs.confinement.resource_limits import PREFER_KILLING
 from pando.backend.jobs.confinement.service import Access, Confinement
 from pando.backend.jobs.process import Process
 from pando.backend.jobs.python_environment import Activation
@@ -48,6 +50,7 @@ class Launcher:
         self._commands = folder / "commands"
         self._home = folder / "home"
         self._confinement = workspace.service(Confinement)
+        self._loopback = workspace.service(Loopback)
         self._machine = workspace.service(_Machine)
         self.startups = self._machine.startups
         self._commands.mkdir(parents=True, exist_ok=True)
@@ -62,7 +65,15 @@ class Launcher:
             # The sibling has the head's dependencies, which are newer than the job's if it had to wait for an install.
             surroundings = self._workspace.view().surroundings
             readable = (own, self._commands, self._workspace.service(DotPando).root)
-            access = Access(sibling, network, readable, surroundings=surroundings, home=self._home)
+            shared = self._loopback.network() if job.confined and not network else None
+            access = Access(
+                sibling,
+                network,
+                readable,
+                surroundings=surroundings,
+                loopback=shared.entry if shared else (),
+                home=self._home,
+            )
             confine = self._confinement.usual if job.author.is_person else self._confinement.private
             sandbox = ending.enter_context(confine(access))
             if job.confined and not sandbox.prefix:
@@ -73,6 +84,8 @@ class Launcher:
             variables["PATH"] = path_without(withheld, variables["PATH"], self._commands)
             variables["BASH_ENV"] = f"{own}/startup"
             additions = [activation.startup(), *(ending.enter_context(startup(job, own)) for startup in self.startups)]
+            if not job.author.is_person:
+                additions.append(PREFER_KILLING)
             if job.joins_streams:
                 additions.insert(0, "exec 2>&1")
             (own / "startup").write_bytes(os.fsencode("\n".join(["unset BASH_ENV", *additions, ""])))

@@ -1,7 +1,7 @@
 """Telling whether a job failed for want of the network.
 
 It takes two kinds of evidence, since each alone misleads. The kernel counts the connections that failed in a confined
-job's own network, but `npm test` also fails one to look for updates. The job's output speaks of a connection, but so
+job's network, but `npm test` also fails one to look for updates. The job's output speaks of a connection, but so
 does a test of error handling that only mocks one.
 """
 
@@ -10,8 +10,8 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
+from pando.backend.jobs.confinement.ports import listeners
 from pando.backend.jobs.restricted_path import NETWORKING
 from pando.backend.jobs.sandbox import DATABASE_SOCKETS
 
@@ -31,7 +31,6 @@ _NOT_FOUND = re.compile(
     rf"(?<![\w./-])({_COMMAND})(?:: (?:command )?not found| ENOENT|\": executable file not found)"
     rf"|(?:No such file or directory: '|cannot run )({_COMMAND})[':]"
 )
-_LISTENING = "0A"
 
 
 @dataclass(frozen=True)
@@ -43,19 +42,26 @@ class Failures:
 
 
 class FailureCounters:
-    """Those of a process's network namespace. An open file keeps them readable after the last process has ended."""
+    """What a process's network counts from now on, also for the fork's other jobs. Open files outlast the process."""
 
     def __init__(self, process_id: int) -> None:
         self._files: dict[str, int] = {}
         for name in ("snmp", "snmp6"):
             with contextlib.suppress(OSError):
                 self._files[name] = os.open(f"/proc/{process_id}/net/{name}", os.O_RDONLY)
+        self._before = self._read()
 
     def close(self) -> Failures:
-        texts = {}
+        now = self._read()
         while self._files:
-            name, descriptor = self._files.popitem()
-            with open(descriptor) as file:
+            os.close(self._files.popitem()[1])
+        return Failures(now.unreachable - self._before.unreachable, now.refused - self._before.refused)
+
+    def _read(self) -> Failures:
+        texts = {}
+        for name, descriptor in self._files.items():
+            os.lseek(descriptor, 0, os.SEEK_SET)
+            with open(descriptor, closefd=False) as file:
                 texts[name] = [line.split() for line in file]
         counts = {name: int(value) for name, value in texts.get("snmp6", [])}
         # Here a line of names is followed by one of values, both led by the protocol.
@@ -77,7 +83,7 @@ def lacked_network(failures: Failures, output: str) -> bool:
     if failures.refused and (is_silent or _REFUSED.search(output)):
         # The switch would not help with a port on which nothing listens outside the job either.
         ports = {int(port) for port in _LOCAL_PORT.findall(output)}
-        if not ports or ports & _listening_ports():
+        if not ports or ports & {each.port for each in listeners("self")}:
             return True
     hidden_socket = any(f"{folder}/" in output and os.path.isdir(folder) for folder in DATABASE_SOCKETS)
     return hidden_socket or bool(_DID_NOT_TRY.search(output))
@@ -87,12 +93,3 @@ def withheld_command(output: str, is_installed: Callable[[str], bool]) -> str | 
     """A networking command that the job missed, and would have had with the network allowed."""
     missed = (first or second for first, second in _NOT_FOUND.findall(output))
     return next(filter(is_installed, dict.fromkeys(missed)), None)
-
-
-def _listening_ports() -> set[int]:
-    ports = set()
-    for name in ("tcp", "tcp6"):
-        with contextlib.suppress(OSError):
-            rows = map(str.split, Path("/proc/net", name).read_text().splitlines()[1:])
-            ports |= {int(row[1].rpartition(":")[2], 16) for row in rows if row[3] == _LISTENING}
-    return ports

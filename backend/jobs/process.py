@@ -73,6 +73,14 @@ class Process:
             return None
         return child.returncode if child.returncode >= 0 else 128 - child.returncode
 
+    @property
+    def leader(self) -> int:
+        return self._group
+
+    def kill(self) -> None:
+        """At once. `run` then returns the exit code of a killed process."""
+        self._signal(signal.SIGKILL)
+
     def _launch(self, command: list[str], folder: Path, variables: dict[str, str], sandbox: Sandbox) -> None:
         reading, writing = os.pipe()
         with open(reading, "rb") as report:

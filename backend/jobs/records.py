@@ -6,7 +6,7 @@ import msgspec
 
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import MAX_KEPT_JOBS
-from pando.backend.model.replies.jobs import JobMark, JobRecord, JobState, JobWarning
+from pando.backend.model.replies.jobs import JobMark, JobPort, JobRecord, JobState, JobWarning
 from pando.backend.model.snapshots import MAIN, Author
 from pando.backend.model.text import clip
 from pando.backend.store.database import StoreDatabase
@@ -39,6 +39,7 @@ class Job:
     inexact: str | None = None
     fork: str = MAIN
     joins_streams: bool = False
+    ports: tuple[JobPort, ...] = ()
 
     @property
     def why_not_counted(self) -> str | None:
@@ -78,6 +79,7 @@ class Job:
             network=self.network,
             dropped_bytes=self.dropped_bytes,
             warnings=[JobWarning(*warning) for warning in self.warnings],
+            ports=list(self.ports),
         )
 
 

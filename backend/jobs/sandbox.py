@@ -4,6 +4,9 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
+from typing import Annotated
+
+from msgspec import Meta
 
 from pando.backend.workspace.settings import Section, read_section, user_settings_file
 
@@ -18,6 +21,8 @@ class JobSettings(Section, frozen=True):
     readable: tuple[str, ...] = ()
     writable: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()
+    memory_mib: Annotated[int, Meta(ge=16)] | None = None
+    processes: Annotated[int, Meta(ge=8)] = 1024
 
 
 def job_settings() -> JobSettings:

@@ -1,7 +1,7 @@
 """A workspace's jobs. Use `workspace.service(Jobs)`.
 
-A `job` event carries a job's record when it starts and when it ends. `job-output` says, at most ten times a second,
-that there is more to read.
+A `job` event carries a job's record when it starts, when it changes and when it ends. `job-output` says, at most ten
+times a second, that there is more to read.
 """
 
 import shutil

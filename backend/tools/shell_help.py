@@ -15,7 +15,7 @@ _LAYOUT = {
 _CLOSING = "`help COMMAND` says more. Everything else is ordinary bash, except that there is no `watch`."
 
 
-def shell_help(allows: Callable[[Right], bool] | None) -> ShellHelp:
+def shell_help(allows: Callable[[Right], bool] | None, *, is_confined: bool = True) -> ShellHelp:
     """Without `allows` it is for anyone, and says which commands need a right."""
     lines = ["Layout", *(f"  {path:<24}{purpose}" for path, purpose in _LAYOUT.items()), "", "Commands"]
     commands = []
@@ -33,5 +33,9 @@ def shell_help(allows: Callable[[Right], bool] | None) -> ShellHelp:
         lines.append(f"You may use all of these{f' but {barred}' if barred else ''} now.")
         lines.append(
             "The network is allowed." if allows("network") else "The network and its commands are not allowed."
+        )
+    if not is_confined:
+        lines.append(
+            "Jobs are not confined here: nothing keeps one from the network, the checkout or the person's files."
         )
     return ShellHelp(_LAYOUT, commands, "\n".join(lines))

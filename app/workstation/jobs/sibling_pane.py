@@ -33,9 +33,6 @@ class SiblingPane(Switches):
         if not isinstance(event, HeadMoved | JobChanged | SiblingChanged) or event.fork == host_of(self).fork:
             super().hear(event)
 
-    def on_resize(self) -> None:
-        self.draw()
-
     async def _load_sibling(self) -> None:
         fork = host_of(self).fork
         self._sibling = sibling = await host_of(self).ask("sibling", SiblingState)

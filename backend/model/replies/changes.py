@@ -34,6 +34,7 @@ class StatusPage(ChangeSetPage, kw_only=True):
     files: list[ChangedFile]
     file_count: int
     open_reviews: list[OpenReview]
+    why_unconfined: str = ""
 
 
 class PatchPage(ChangeSetPage, kw_only=True):

@@ -8,11 +8,19 @@ from pando.backend.model.snapshots import MAIN
 JobState = Literal["running", "exited", "cancelled", "timed-out", "lost"]
 JobMark = Literal["passed", "failed"]
 Right = Literal["changes", "network"]
+UNCONFINED_JOBS = "Jobs are not confined: they can use the network, read your files and write the checkout."
 
 
 class JobWarning(Reply):
     code: str
     message: str
+
+
+class JobPort(Reply):
+    """A port on which a job listens, and where the person reaches it."""
+
+    port: int
+    url: str
 
 
 class JobRecord(Reply, kw_only=True):
@@ -37,6 +45,7 @@ class JobRecord(Reply, kw_only=True):
     network: bool
     dropped_bytes: int = 0
     warnings: list[JobWarning] = []
+    ports: list[JobPort] = []
 
 
 class JobPage(Reply):
@@ -131,8 +140,11 @@ class AgentAllowed(Allowed):
 
 
 class SwitchSettings(Reply):
+    """With `whyUnconfined`, jobs reach the network whatever the switches say."""
+
     workspace: Allowed
     agents: list[AgentAllowed]
+    why_unconfined: str = ""
 
 
 class ShellCommand(Reply):

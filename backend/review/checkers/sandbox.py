@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from pando.backend.jobs.confinement.agreement import ask_to_run_unconfined, require_agreement
 from pando.backend.jobs.confinement.service import Access, Confinement
 from pando.backend.jobs.process import Process
 from pando.backend.languages.checkers.interface import Output
@@ -21,6 +22,8 @@ def run_confined(
     is_cancelled: Callable[[], bool],
 ) -> Output:
     """It can write only `folder`. Raises OSError if it does not start, or does not end."""
+    if request := ask_to_run_unconfined(workspace):
+        require_agreement(request)
     streams = {"stdout": bytearray(), "stderr": bytearray()}
     deadline = time.monotonic() + COMPILER_CALL_SECONDS
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec.structs import asdict
 
+from pando.backend.jobs.confinement.service import Confinement
 from pando.backend.model.limits import MAX_LISTED_AGENTS
 from pando.backend.model.replies.jobs import AgentAllowed, Right, SwitchSettings
 from pando.backend.model.requests import Request
@@ -33,7 +34,7 @@ def _allow(call: Call, request: AllowRequest) -> SwitchSettings:
         AgentAllowed(name=name, own_settings=sorted(rights.set_for(name)), **asdict(rights.of(name)))
         for name in rights.agents(MAX_LISTED_AGENTS)
     ]
-    return SwitchSettings(rights.of(None), agents)
+    return SwitchSettings(rights.of(None), agents, call.workspace.service(Confinement).why_off or "")
 
 
 TOOLS = [Tool("allow", "Show or set what agents and jobs may do.", AllowRequest, _allow, audience="person")]

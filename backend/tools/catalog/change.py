@@ -11,6 +11,7 @@ from pando.backend.diff.file_changes import FileChange, project_path
 from pando.backend.diff.unified import page_of
 from pando.backend.edits.check.stale_reads import ReadMarks
 from pando.backend.edits.keep_drafts import keep_drafts
+from pando.backend.jobs.confinement.service import Confinement
 from pando.backend.model.ids import SnapshotId, parse_id
 from pando.backend.model.limits import (
     MAX_BUILD_DIAGNOSTICS,
@@ -161,7 +162,10 @@ def _status(call: Call, request: ChangeRequest) -> StatusPage:
     waiting = call.workspace.service(Reviews).newest(PAGE_SIZE, state="open", fork=fork)
     reviews = [OpenReview(str(review.id), review.staged.author.name) for review in waiting]
     rest = request.continued(end if end < len(changes) else None)
-    return StatusPage(*work.ids, not rest, rest, files=files, file_count=len(changes), open_reviews=reviews)
+    why = call.workspace.service(Confinement).why_off or ""
+    return StatusPage(
+        *work.ids, not rest, rest, files=files, file_count=len(changes), open_reviews=reviews, why_unconfined=why
+    )
 
 
 def _diff(call: Call, request: ChangeRequest) -> PatchPage:

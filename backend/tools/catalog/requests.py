@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from pando.backend.jobs.confinement.agreement import UNCONFINED, note_agreement
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.replies.requests import PersonRequest, PersonRequests
 from pando.backend.model.requests import Count, Id, Request
@@ -13,7 +14,9 @@ from pando.backend.workspace.person_requests import Requests
 from pando.backend.workspace.workspace import Workspace
 
 # What an answer does, by the request's kind. A kind whose asker only waits for the answer needs no entry.
-EFFECTS: dict[str, Callable[[Workspace, PersonRequest], None]] = {}
+EFFECTS: dict[str, Callable[[Workspace, PersonRequest], None]] = {
+    UNCONFINED: note_agreement,
+}
 
 
 class ListRequest(Request, frozen=True):

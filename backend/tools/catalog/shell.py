@@ -31,7 +31,7 @@ Offset = Annotated[int, Meta(ge=0, le=2**53 - 1)]
 
 _READ_BYTES = 8192
 _LONGEST_STATUS_WAIT_MS = 30_000
-_BESIDE_OUTPUT = ("jobId", "state", "exitCode", "snapshotId", "whyNotCounted", "warnings")
+_BESIDE_OUTPUT = ("jobId", "state", "exitCode", "snapshotId", "whyNotCounted", "warnings", "ports")
 # The first field of each action is required. `run` with a job's ID has the fields of `status`.
 _FIELDS = {
     "run": ("command", "timeoutMs", "waitMs", "snapshotId"),
@@ -80,7 +80,9 @@ user's toolchains. Use it to build and test; change managed code with the edit t
 - `git status`, `diff` and `log` work, on a repository of the sibling's own.
 - `watch` does not exist, nor do networking commands until the person allows the network. A `confined` job has no
   network until then either, and has its own home, caches and /tmp. It sees neither the checkout nor the person's
-  files and variables.
+  files and variables. One that is not confined reaches all of those: keep to the project.
+- Your jobs reach each other's ports. `ports` gives the person's link to each: `start` a dev server, and pass that on.
+- A job is killed past its limit of memory or processes, and a warning says so.
 - Installing packages adds an `indexing` snapshot, from which on the compiler sees them. The changed package.json and
   lock file are drafts.
 """
@@ -135,6 +137,8 @@ def _run(call: Call, request: ShellRequest) -> Json:
         job = jobs.cancel(job_id)
     record = to_wire(job.to_reply())
     reply = {key: record[key] for key in _BESIDE_OUTPUT if key in record} | {"text": jobs.excerpt(job)}
+    if not job.confined:
+        reply |= {"confined": False, "network": True}
     if job.state == "running":
         reply["nextRequest"] = {"action": "run", "jobId": job_id}
     return reply

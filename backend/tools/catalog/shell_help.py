@@ -1,5 +1,6 @@
 """The tool behind the `help` command."""
 
+from pando.backend.jobs.confinement.service import Confinement
 from pando.backend.model.replies.jobs import ShellHelp
 from pando.backend.model.requests import Request
 from pando.backend.tools.shell_help import shell_help
@@ -8,7 +9,8 @@ from pando.backend.workspace.rights import Rights
 
 
 def _help(call: Call, _: Request) -> ShellHelp:
-    return shell_help(lambda right: call.workspace.service(Rights).allows(call.author, right))
+    is_confined = not call.workspace.service(Confinement).why_off
+    return shell_help(lambda right: call.workspace.service(Rights).allows(call.author, right), is_confined=is_confined)
 
 
 TOOLS = [Tool("shell-help", "Give the shell's layout and commands.", Request, _help, "commands", read_only=True)]
