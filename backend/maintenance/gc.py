@@ -6,6 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from pando.backend.checkout.new_base import checkout_generation
+from pando.backend.jobs.confinement.service import Confinement
 from pando.backend.jobs.service import Jobs
 from pando.backend.maintenance.disk_usage import delete, freeable_bytes
 from pando.backend.model.ids import SnapshotId
@@ -44,6 +45,7 @@ def collect(workspace: Workspace) -> Collected:
                 holding.enter_context(fork.writing)
             if jobs.all_running_ids:
                 raise Refusal("in-use", "A job is running.", "Wait for it to end.")
+            freed["caches"] += delete(workspace.service(Confinement).kept_files())
             freed["dependencies"] = _free_dependencies(workspace, [site.files for site in sites])
             for fork, site in zip(forks, sites, strict=True):
                 paths, tree = fork.service(Sibling).derived_output(), Tree(site.files)

@@ -165,6 +165,8 @@ def test_caches_are_read_and_downloads_stay_in_the_workspace(home, shop, has_ove
 
     assert output_of(shop, "cat ~/.cargo/registry/cache/*/file ~/mine ~/.cache/built").split() == ["one"] + ["two"] * 3
     assert os.listdir(home / ".cargo/registry/cache") == ["crate"] and not (home / "mine").exists()
+    shop.ok("gc", by=None)
+    assert output_of(shop, "ls ~/.cargo/registry/cache ~/mine ~/.cache/built; :").split()[1:] == ["crate"]
 
 
 def test_npm_installs_offline_from_the_persons_cache(tmp_path, project, monkeypatch):

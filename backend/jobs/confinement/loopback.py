@@ -62,7 +62,7 @@ class Network:
         ours, theirs = socket.socketpair()
         with theirs:
             command = [*self.entry, sys.executable, "-I", "-S", "-c", _HELPER]
-            helper = subprocess.Popen(command, stdin=theirs, stdout=subprocess.DEVNULL, cwd="/")
+            helper = subprocess.Popen(command, stdin=theirs.fileno(), stdout=subprocess.DEVNULL, cwd="/")
         self._closing.callback(helper.wait)
         return self._closing.enter_context(ours)
 

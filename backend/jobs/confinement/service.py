@@ -137,6 +137,11 @@ class Confinement:
             add_usual_view(layout, self.login, surroundings, [*self._protected, *others], self.pnpm_store)
             yield self._sandbox(layout, access, scratch, self.login)
 
+    def kept_files(self) -> list[Path]:
+        """What jobs have left in their homes and caches. It can be deleted while none runs."""
+        homes = (path for fork in self._locations.of_all_forks() for path in fork.fork_data.glob("jobs/home/*"))
+        return [*homes, *self._folder.glob("caches/home/*"), *self._folder.glob("caches/packages/*/*")]
+
     @property
     def pnpm_store(self) -> Path:
         return pnpm_store(self._locations.checkout, self.login)
