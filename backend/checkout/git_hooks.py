@@ -24,7 +24,7 @@ from pathlib import Path
 
 import msgspec
 
-from pando.backend.checkout.git_repository import SUBMODULE_MODE, Blob, Repository, differing
+from pando.backend.checkout.git_repository import SUBMODULE_MODE, Blob, Entries, Repository, differing
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import printable
 
@@ -78,10 +78,13 @@ class Hooks:
         """The files from which the person's work had to be taken out."""
         return msgspec.json.decode(self._guarded.read_bytes(), type=list[str]) if self._guarded.exists() else []
 
-    def mended(self, paths: list[str]) -> dict[str, Blob]:
-        """These files as `pre-commit` left them, for hooks that mend and then fail. None has the person's work."""
-        own, on_disk = {os.fsdecode(file.path) for file in self._own_files()}, self._on_disk()
-        return {path: on_disk[path] for path in paths if path in on_disk and path not in own}
+    def mended(self, paths: list[str]) -> Entries:
+        """These files as `pre-commit` left them, less the person's work. Some hooks mend, and then fail."""
+        own, on_disk = {os.fsdecode(file.path): file for file in self._own_files()}, self._on_disk()
+        found = {path: on_disk[path] for path in paths if path in on_disk}
+        return {
+            path: self._without_own_work(own[path], blob, blob) if path in own else blob for path, blob in found.items()
+        }
 
     def guard(self) -> None:
         staged, on_disk, restored = self._repository.staged(self._index), self._on_disk(), {}

@@ -141,13 +141,14 @@ def test_the_agent_hears_of_a_failed_hook_and_its_next_review_completes_the_comm
 
 def test_trying_again_takes_what_a_hook_mended_but_not_what_was_discarded(project, repository):
     hook(repository, "pre-commit", f"grep -q '?' a.txt || exit 0; {FORMAT} a.txt; exit 1")
+    (repository / "a.txt").write_text(with_lines(at30="mine"))
     opened = project(repository)
-    assert "error" in approved(opened, {"a.txt": with_lines(at2="theirs?"), "b.txt": "c\n"})
+    assert "error" in approved(opened, {"a.txt": with_lines(at2="theirs?", at30="mine"), "b.txt": "c\n"})
     git(repository, "checkout", "b.txt")
     assert opened.ok("git-status", by=None)["waitingReviewIds"] == ["1"]
     assert opened.refused("git-commit")["code"] == "not-found"
     assert "commit" in opened.ok("git-commit", by=None)["decision"]["git"]
-    assert shown(repository, "HEAD:a.txt") == with_lines(at2="THEIRS") and not git(repository, "status", "-s")
+    assert shown(repository, "HEAD:a.txt") == with_lines(at2="THEIRS") and git(repository, "status", "-s") == " M a.txt"
 
 
 def test_a_hooks_background_child_is_not_waited_for(project, repository, tmp_path):
