@@ -134,7 +134,9 @@ class Confinement:
             layout, checkout = Layout(), self._locations.checkout
             surroundings = access.surroundings or Surroundings(checkout, checkout)
             others = [fork.sibling for fork in self._locations.of_all_forks()]
-            add_usual_view(layout, self.login, surroundings, [*self._protected, *others], self.pnpm_store)
+            add_usual_view(
+                layout, self.login, surroundings, [*self._protected, *others], self.pnpm_store, network=access.network
+            )
             yield self._sandbox(layout, access, scratch, self.login)
 
     def kept_files(self) -> list[Path]:

@@ -20,17 +20,24 @@ from pando.backend.languages.interface import Surroundings
 
 
 def add_usual_view(
-    layout: Layout, login: Mapping[str, str], surroundings: Surroundings, protected: Sequence[Path], store: Path
+    layout: Layout,
+    login: Mapping[str, str],
+    surroundings: Surroundings,
+    protected: Sequence[Path],
+    store: Path,
+    *,
+    network: bool,
 ) -> None:
     """`store` is pnpm's."""
     home, compilers = Path(login["HOME"]), platformdirs.user_cache_path("pando")
-    caches = [Path(login.get("XDG_CACHE_HOME") or home / ".cache"), home / ".npm", store]
+    caches = [Path(login.get("XDG_CACHE_HOME") or home / ".cache")]
     caches += [Path(login[name]) for name in ("UV_CACHE_DIR", "npm_config_cache", "NPM_CONFIG_CACHE") if name in login]
+    for_installs = [home / ".npm", store]
     # A job can neither make a folder in one that is read-only, nor be kept from making one in a cache.
-    for folder in filter(Path.is_absolute, (*caches, compilers)):
+    for folder in filter(Path.is_absolute, (*caches, compilers, *(for_installs if network else ()))):
         with contextlib.suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
-    caches += [cache.original for cache in persons_caches(login, store)]
+    caches += [*for_installs, *(cache.original for cache in persons_caches(login, store))]
     protected = _real([*protected, compilers, sys.prefix, *(each.origin for each in surroundings.environments)])
     needed: list[str | Path] = [home, __file__, sys.base_prefix, *login["PATH"].split(":"), *surroundings.outside]
     paths = _real([*protected, *needed, *interpreter_folders(surroundings)])
