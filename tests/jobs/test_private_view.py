@@ -9,6 +9,7 @@ import pytest
 
 from pando.backend.jobs.confinement.service import Confinement
 from pando.backend.jobs.sandbox import why_bubblewrap_fails
+from pando.backend.review.checkers.sandbox import run_confined
 from support.environments import sh
 from support.projects import tree_of, write_files
 from support.siblings import output_of, run, sibling_of, skip_without
@@ -116,6 +117,13 @@ def test_no_decoy_reaches_an_agents_job(home, shop, pando_home, network):
     assert DECOY not in output_of(shop, search_everything(home, pando_home))
     seen_by_person = output_of(shop, f"echo $SHOP_TOKEN; cd; grep -l {DECOY} {' '.join(SECRETS)}", by=None)
     assert seen_by_person.split() == [DECOY, *SECRETS]
+
+
+def test_no_decoy_reaches_the_projects_checkers(home, shop, pando_home, tmp_path):
+    (folder := tmp_path / "tree").mkdir()
+    command = ["sh", "-c", f"python9; {search_everything(home, pando_home)}"]
+    output = run_confined(shop.workspace, command, folder, shop.view.surroundings, bool).stdout
+    assert output.startswith("pyenv\n") and DECOY not in output
 
 
 def test_a_variable_stays_out_of_a_job_that_is_not_confined(shop, pando_home):

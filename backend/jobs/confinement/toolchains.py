@@ -28,7 +28,7 @@ _PARTS = (
 # A folder that has the first is an installation with a layout of its own, and the rest are further parts of it.
 _LAYOUTS = (
     ("pkg/tool", "src", "api", "go.env", "VERSION", "pkg/include"),
-    ("conda-meta/history", "etc/profile.d", "etc/fonts", "etc/conda/activate.d"),
+    ("conda-meta/history", "etc/profile.d", "etc/fonts"),
     ("lib/jvm.cfg", "conf"),
     ("bin/m2.conf", "conf"),
     ("packages/flutter", "packages"),
