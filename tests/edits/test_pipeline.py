@@ -141,6 +141,29 @@ def test_a_select_does_not_hide_anothers_change(project):
     assert opened.refused("insert", mine)["code"] == "stale"
 
 
+@pytest.mark.parametrize(("selects", "is_stale"), [(["3"], True), (["1", "2"], False), (["2", "1"], False)])
+def test_a_select_does_not_hide_anothers_change_of_a_file(project, selects, is_stale):
+    """Going back to what it read, and from there to another's work, is asking for that work."""
+    opened = project({"a.md": "first\n"})
+    opened.ok("view", file_path="a.md")
+    opened.ok("edit", file_path="a.md", content="the rival's\n", by="rival")
+    opened.ok("edit", file_path="b.md", content="")
+    opened.ok("edit", file_path="c.md", content="")
+    for snapshot in selects:
+        opened.ok("history", select=snapshot)
+    result = opened.call("edit", file_path="a.md", content="mine\n")
+    assert ("by rival in snapshot 2" in result.get("refusal", {}).get("message", "")) == is_stale
+    assert (opened.text("a.md") == "mine\n") != is_stale
+
+
+def test_overwriting_a_file_whose_change_another_has_undone_is_stale(project):
+    opened = project({"a.md": "first\n"})
+    opened.ok("edit", file_path="a.md", content="second\n")
+    opened.ok("view", file_path="a.md")
+    opened.ok("undo", by=None)
+    assert opened.refused("edit", file_path="a.md", content="second\nthird\n")["code"] == "stale"
+
+
 def test_a_transaction_is_checked_once_at_the_end(project):
     opened = project({"a.ts": "export interface Point { x: number }\nexport const origin: Point = { x: 0 };\n"})
     member = {

@@ -1,7 +1,8 @@
 """What one connection has read, so that its edits do not overwrite what it has not seen."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +81,9 @@ def refuse_if_stale(
         (node, change)
         for node, whole in _overwritten(candidate, node_changes)
         if node.source.document_id not in candidate.edited_as_text
-        if (change := _unseen_change(marks, author, base, node, whole, kept))
+        if (reading := marks.last_seen(node))
+        for code in [_Code(node.source.document_id, partial(_text, node=node), whole)]
+        if (change := _unseen_change(marks, author, base, code, reading, kept))
     ]
     if found:
         places = [Place(node.source.path, node.line, f"`{node.preview}` {change}") for node, change in found]
@@ -98,13 +101,15 @@ def _refuse_if_file_changed(
 ) -> None:
     if (reading := marks.read.get(document_id)) is None:
         return
-    seen = marks.selects[-1][1] if marks.selects[reading.selects_before :] else reading.snapshot_id
-    for step in _steps_since(base, seen, document_id, kept):
-        old, new = (view.manifest.entries.get(document_id) for view in (step.before, step.after))
-        is_same = old and new and step.before.content(old) == step.after.content(new)
-        if new and not is_same and not _is_own(step, marks, author):
-            message = f"{new.path} was changed {_who(step.writer, author)} in {step.where}, after you read it."
-            raise Refusal("stale", message, "View it again, so that your edit builds on that change.")
+
+    def content(view: View) -> bytes | None:
+        entry = view.manifest.entries.get(document_id)
+        return view.content(entry) if entry else None
+
+    entry = base.manifest.entries.get(document_id)
+    if entry and (change := _unseen_change(marks, author, base, _Code(document_id, content, True), reading, kept)):
+        hint = "View it again, so that your edit builds on that change."
+        raise Refusal("stale", f"{entry.path} is not as you read it: it {change}.", hint)
 
 
 def _overwritten(candidate: Candidate, node_changes: NodeChanges) -> Iterator[tuple[Node, bool]]:
@@ -122,30 +127,35 @@ def _text(view: View, node: Node) -> tuple[bytes, bytes] | None:
     return (there.source.text[there.full_start : there.start].strip(), there.code) if there else None
 
 
+class _Code(NamedTuple):
+    """A file or a node. `text_in` gives None where it is absent, and `whole` says that the edit takes it all."""
+
+    document_id: DocumentId
+    text_in: Callable[[View], object]
+    whole: bool
+
+
 def _unseen_change(
-    marks: ReadMarks, author: Author, base: View, node: Node, whole: bool, kept: Provenance | None
+    marks: ReadMarks, author: Author, base: View, code: _Code, reading: Reading, kept: Provenance | None
 ) -> str | None:
-    reading = marks.last_seen(node)
-    if reading is None:
-        return None
     # Whoever selects a snapshot asks for its code. So what was fresh before a select is fresh after it.
     seen = reading.snapshot_id
     for left, selected in marks.selects[reading.selects_before :]:
-        if not _change_since(seen, marks, author, base.workspace.view(left), node, whole, None):
+        if not _change_since(seen, marks, author, base.workspace.view(left), code, None):
             seen = selected
-    return _change_since(seen, marks, author, base, node, whole, kept)
+    return _change_since(seen, marks, author, base, code, kept)
 
 
 def _change_since(
-    seen: SnapshotId, marks: ReadMarks, author: Author, base: View, node: Node, whole: bool, kept: Provenance | None
+    seen: SnapshotId, marks: ReadMarks, author: Author, base: View, code: _Code, kept: Provenance | None
 ) -> str | None:
-    then = _text(base.workspace.view(seen), node)
+    then = code.text_in(base.workspace.view(seen))
     # A rename may respell a reference that someone added meanwhile: nothing of theirs is lost.
-    if then == _text(base, node) or (then is None and not whole):
+    if then == code.text_in(base) or (then is None and not code.whole):
         return None
     own = False
-    for step in _steps_since(base, seen, node.source.document_id, kept):
-        if _text(step.before, node) != _text(step.after, node):
+    for step in _steps_since(base, seen, code.document_id, kept):
+        if code.text_in(step.before) != code.text_in(step.after):
             if not _is_own(step, marks, author):
                 return f"was changed {_who(step.writer, author)} in {step.where}"
             own = True
