@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pando.backend.mcp.outbox import Outbox
-from pando.backend.mcp.server import HAS_SESSION, OUTBOX, SESSION_KEY, TOKEN_NAME, Bridge
+from pando.backend.mcp.server import HAS_SESSION, OUTBOX, SESSION_KEY, TOKEN, TOKEN_NAME, Bridge
 from pando.backend.mcp.tokens import Tokens
 from pando.backend.model.limits import MAX_REQUEST_BYTES
 from pando.backend.model.refusal import Refusal
@@ -124,5 +124,5 @@ class _Guard:
                 hint = "Send the header `Authorization: Bearer TOKEN` with the token that `pando serve` printed."
                 refusal = Refusal("unauthorized", "The request has no valid token.", hint)
                 app = JSONResponse(refusal.to_result(), 401, {"WWW-Authenticate": "Bearer"})
-            scope = {**scope, TOKEN_NAME: name}
+            scope = {**scope, TOKEN: token.strip(), TOKEN_NAME: name}
         await app(scope, receive, send)

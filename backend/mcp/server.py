@@ -8,8 +8,10 @@ from concurrent.futures import Future
 from typing import Any, Protocol
 
 import mcp_types as types
-from mcp.server.context import ServerRequestContext
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel.server import Server
+from mcp.shared.exceptions import MCPError
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from pando.backend.host.client import HostClient
 from pando.backend.mcp.outbox import Outbox, Settle
@@ -25,8 +27,8 @@ from pando.backend.workspace.locations import Locations
 
 Context = ServerRequestContext[Any]
 
-# The keys of an HTTP request's scope that hold the name in its token, and its outbox.
-TOKEN_NAME = "pando.agent"
+# The keys of an HTTP request's scope that hold its token, the name in that, and its outbox.
+TOKEN, TOKEN_NAME = "pando.token", "pando.agent"
 OUTBOX = "pando.outbox"
 # Whether the request names an MCP session, and our key for that session or for the one that it may begin.
 HAS_SESSION, SESSION_KEY = "pando.has_session", "pando.session"
@@ -44,7 +46,7 @@ class Backend(Protocol):
 
 
 class Bridge:
-    """One connection to the host for each MCP session. Where the protocol has none, one for each agent's name."""
+    """One connection to the host for each MCP session. Where the protocol has none, one for each token and name."""
 
     INSTRUCTIONS = HOW_TO_WORK
 
@@ -58,6 +60,7 @@ class Bridge:
         self.server: Server[Any] = Server(
             "pando", version=VERSION, instructions=self.INSTRUCTIONS, on_list_tools=self._list, on_call_tool=self._call
         )
+        self.server.middleware.append(self._prefer_sessions)
 
     def close(self) -> None:
         for client in self._clients.values():
@@ -69,9 +72,21 @@ class Bridge:
         name = given or _usable(client_name(context))
         has_session = scope.get(HAS_SESSION) or (scope and context.method == "initialize")
         key = scope[SESSION_KEY] if has_session else None
-        if (name, key) not in self._clients:
-            self._clients[name, key] = self._connect(name, key, may_rename=not given)
-        return self._clients[name, key]
+        known_by = (name, key or scope.get(TOKEN))
+        if known_by not in self._clients:
+            self._clients[known_by] = self._connect(name, key, may_rename=not given)
+        return self._clients[known_by]
+
+    async def _prefer_sessions(self, ctx: Context, call_next: CallNext) -> HandlerResult:
+        """Without a session, nothing tells apart two windows that have one token and no name.
+
+        A client that is offered only the protocols with a handshake goes on to that, and so gets a session.
+        """
+        if ctx.method == "server/discover" and ctx.request and not (self.name or ctx.request.scope[TOKEN_NAME]):
+            message = "A token without a name needs a session. Use `initialize`, or a token from `pando token NAME`."
+            versions = {"supported": list(HANDSHAKE_PROTOCOL_VERSIONS), "requested": ctx.protocol_version}
+            raise MCPError(types.UNSUPPORTED_PROTOCOL_VERSION, message, versions)
+        return await call_next(ctx)
 
     def end_session(self, key: str) -> None:
         """If it is heard from again, it connects again as the agent that it was."""

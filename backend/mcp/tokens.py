@@ -10,6 +10,9 @@ from pando.backend.model import base64url
 from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.locations import Locations
 
+# No name has this character.
+_NAMELESS = "\0"
+
 
 class Tokens:
     """They stay valid until the file `http-secret` in the workspace's folder is deleted."""
@@ -31,14 +34,18 @@ class Tokens:
             ) from error
 
     def issue(self, name: str) -> str:
-        """An empty name leaves the naming to the client."""
-        signature = hmac.digest(self._secret, name.encode(), "sha256")
-        return f"pando_{base64url.encode(signature)}.{base64url.encode(name.encode())}".rstrip(".")
+        """An empty name leaves the naming to the client. Each such token differs, and so tells its holder apart."""
+        return self._signed(name or _NAMELESS + secrets.token_hex(8))
 
     def name_in(self, token: str) -> str | None:
         """None if the token is not one of this workspace's."""
         try:
-            name = base64url.decode(token.partition(".")[2]).decode()
+            text = base64url.decode(token.partition(".")[2]).decode()
         except ValueError:
             return None
-        return name if hmac.compare_digest(self.issue(name).encode(), token.encode()) else None
+        is_valid = hmac.compare_digest(self._signed(text).encode(), token.encode())
+        return text.partition(_NAMELESS)[0] if is_valid else None
+
+    def _signed(self, text: str) -> str:
+        signature = hmac.digest(self._secret, text.encode(), "sha256")
+        return f"pando_{base64url.encode(signature)}.{base64url.encode(text.encode())}".rstrip(".")

@@ -81,7 +81,8 @@ def test_two_servers_on_stdio(checkout, flags, forks, authors):
     assert len({entry["author"] for entry in entries[:2]}) == authors
 
 
-def test_each_http_session_is_an_agent_until_it_ends(checkout):
+@pytest.mark.parametrize("protocol", ["legacy", "auto"])
+def test_each_http_window_is_an_agent_until_it_ends(checkout, protocol):
     import httpx2
     from mcp import Client
     from mcp.client.streamable_http import streamable_http_client
@@ -92,7 +93,7 @@ def test_each_http_session_is_an_agent_until_it_ends(checkout):
         async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, trust_env=False) as http:
 
             def session():
-                return Client(streamable_http_client(url, http_client=http), mode="legacy")
+                return Client(streamable_http_client(url, http_client=http), mode=protocol)
 
             async with session() as second:
                 async with session() as first:
@@ -102,6 +103,27 @@ def test_each_http_session_is_an_agent_until_it_ends(checkout):
 
     with http_server(folder) as address:
         asyncio.run(work(*address))
+
+
+def test_without_sessions_each_token_is_an_agent(checkout):
+    import httpx2
+    from mcp import Client
+    from mcp.client.streamable_http import streamable_http_client
+
+    folder = checkout(FILES)
+
+    async def work(url, token):
+        async with (
+            httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, trust_env=False) as http,
+            Client(streamable_http_client(url, http_client=http), mode="2026-07-28") as client,
+        ):
+            await Agent(client).call("edit", file_path=f"{token[-6:]}.md", content=str(next(numbers)))
+            return (await Agent(client).call("fork", action="list"))["current"]
+
+    numbers = iter(range(9))
+    with http_server(folder) as (url, printed):
+        tokens = [printed, pando(folder, "token").stdout.strip()]
+        assert [asyncio.run(work(url, token)) for token in tokens * 2] == ["main", "mcp-2"] * 2
 
 
 def test_the_persons_commands_on_forks_through_a_move_of_the_checkout_to_their_removal(checkout, mode):  # noqa: F811
