@@ -50,8 +50,7 @@ def merge_into(candidate: Candidate, origin: View, theirs: View, labels: Labels,
 
 
 def merged_generation(origin: View, ours: View, theirs: View) -> int:
-    """Where both sides installed packages ours stay, and a job says if they differ from the merged lock file."""
-    return theirs.generation if ours.generation == origin.generation else ours.generation
+    return ours.workspace.dependencies.merged(origin.generation, ours.generation, theirs.generation)
 
 
 def _merged(ours: View, origin: View, theirs: View) -> View:

@@ -17,7 +17,7 @@ from pando.backend.diff.merge_trees import Conflict
 from pando.backend.edits.apply.whole_files import apply_text_changes
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.report_only import judge
-from pando.backend.edits.merge_origin import merge_into, origin_of
+from pando.backend.edits.merge_origin import merge_into, merged_generation, origin_of
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.manifest import folders_of
 from pando.backend.review.build import view_of
@@ -72,6 +72,10 @@ def plan_landing(
     base, work = workspace.view(staged.base_id), workspace.view(staged.snapshot_id)
     whole_id = _caught_up(workspace, staged.snapshot_id) if staged.whole and not choice.rejected else None
     origin = origin_of(workspace, [whole_id or staged.snapshot_id], [difference.base_id])
+    # Packages that the review's author installed come with it.
+    generation = checkout.view.generation
+    if work.generation != base.generation:
+        generation = merged_generation(origin, workspace.view(whole_id or staged.snapshot_id), checkout.view)
     if whole_id:
         accepted = workspace.view(whole_id)
     else:
@@ -82,8 +86,6 @@ def plan_landing(
     found = pulled.view if pulled else checkout.view
     merged = bool(checkout.changes_from(FileTree(base)))
     candidate = Candidate(found, checked=merged and checked)
-    # Packages that the review's author installed come with it.
-    generation = found.generation if work.generation == base.generation else work.generation
     conflicts = merge_into(candidate, origin, accepted, Labels("checkout", "pando"), generation)
     if spared := _used_folders(workspace, checkout, FileTree(candidate.view)):
         verdict = candidate.standing_verdict

@@ -11,6 +11,7 @@ when whole. Until then, and after `gc` has deleted it, the checkout stands in fo
 """
 
 import contextlib
+import itertools
 import logging
 import os
 import subprocess
@@ -20,6 +21,8 @@ import uuid
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+
+import msgspec
 
 from pando.backend.languages.interface import PythonEnvironment, Surroundings
 from pando.backend.languages.packages import python_environment as python
@@ -32,6 +35,7 @@ from pando.backend.workspace.folder_copies import erase, retarget, unshare_outsi
 from pando.backend.workspace.generated_code import copy_generated
 from pando.backend.workspace.generations import Generation, Generations, environment_paths
 from pando.backend.workspace.locations import Locations
+from pando.backend.workspace.merge_packages import changed_by_them
 
 # Clones where the file system can, and copies otherwise. A hard link would let a job write the checkout.
 _COPY = ["cp", "-Rpc"] if sys.platform == "darwin" else ["cp", "-a", "--reflink=auto"]
@@ -42,6 +46,7 @@ class Dependencies:
     def __init__(self, locations: Locations, database: StoreDatabase) -> None:
         self._checkout = locations.checkout
         self._folder = locations.folder / "dependencies"
+        self._database = database
         self.generations = Generations(locations, database)
         self._surroundings: dict[int, Surroundings] = {}
         self._thread: threading.Thread | None = None
@@ -97,6 +102,60 @@ class Dependencies:
                     self.copy(older_root / path, partial / path, linking=True)
             for path in regenerated:
                 copy_generated(files, partial, path)
+        return generation
+
+    def merged(self, origin: int, ours: int, theirs: int) -> int:
+        """The generation with what both have installed since `origin`. Ours, if a copy is gone or unreadable."""
+        if theirs in (origin, ours) or ours == origin:
+            return theirs if ours == origin else ours
+        key = f"dependencies-merged-{origin}-{ours}-{theirs}"
+        with self._copying:
+            known: int | None = self._database.setting(key)
+            if known and (self._folder / str(known)).is_dir():
+                return known
+            if any(self.surroundings(each).root == self._checkout for each in (origin, ours, theirs)):
+                return ours
+            try:
+                generation = self._merge(origin, ours, theirs)
+            except OSError as error:
+                logging.getLogger(__name__).warning("Two installs could not be merged: %s", error)
+                return ours
+            self._database.set_setting(key, generation)
+        return generation
+
+    def _merge(self, origin: int, ours: int, theirs: int) -> int:
+        own, other = self.generations[ours], self.generations[theirs]
+        before, our_root, their_root = [self._folder / str(each) for each in (origin, ours, theirs)]
+        environments = {each.path: each for each in own.python_environments}
+        environments |= {each.path: each for each in other.python_environments if each.path not in environments}
+        packages = sorted({*own.packages, *other.packages})
+        places = (*packages, *environments)
+        taken = [inner for path in places for inner in changed_by_them(before, our_root, their_root, path)]
+        if not (taken and our_root.is_dir()):
+            return theirs if taken else ours
+        record = msgspec.structs.replace(
+            own,
+            packages=packages,
+            environments=environment_paths(list(environments.values())),
+            links=other.links | own.links,
+            outside=sorted({*own.outside, *other.outside}),
+        )
+        generation = self.generations.begin(record)
+        private = self._folder / str(generation)
+        with self._filling(generation) as partial:
+            for child in our_root.iterdir():
+                self.copy(child, partial / child.name, linking=True)
+            for path in taken:
+                if (partial / path).is_symlink() or (partial / path).is_file():
+                    (partial / path).unlink()
+                elif (partial / path).is_dir():
+                    erase(partial / path)
+                if os.path.lexists(their_root / path):
+                    self.copy(their_root / path, partial / path, linking=True)
+            for path, root in itertools.product(environments, (our_root, their_root)):
+                if python.is_environment(partial / path):
+                    (partial / path / python.HOME_FILE).unlink(missing_ok=True)
+                    relocate(partial / path, Home(root / path, root), Home(private / path, private))
         return generation
 
     def private_copy(self, generation: int) -> Path:

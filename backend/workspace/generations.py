@@ -1,7 +1,7 @@
 """What each generation of dependencies holds. `dependencies.py` makes the copies.
 
 Snapshots store no packages or ignored output. Each names a generation instead, and a new one begins at capture, at a
-sync that finds other packages, and after an install in the sibling.
+sync that finds other packages, after an install in the sibling, and at a merge of two installs.
 """
 
 import contextlib
@@ -111,9 +111,12 @@ class Generations:
             target = Path(os.path.realpath(link))
             if target.is_relative_to(root) and "node_modules" not in target.relative_to(root).parts:
                 links[str(link.relative_to(root))] = "/".join(target.relative_to(root).parts)
+        return self.begin(replace(generation, links=links, outside=sorted(outside)))
+
+    def begin(self, generation: Generation) -> int:
         with self._database.transaction():
             number = self.newest + 1
-            self[number] = replace(generation, links=links, outside=sorted(outside))
+            self[number] = generation
             self._database.set_setting("dependency-generation", number)
         return number
 

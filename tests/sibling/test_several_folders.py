@@ -10,6 +10,7 @@ from pando.backend.sibling.service import Sibling
 from pando.backend.workspace.capture.scan import scan_checkout
 from pando.backend.workspace.locations import Locations
 from support.environments import SHOP, installers, machine, sh, wheel  # noqa: F401
+from support.forks import change, commit
 from support.projects import write_files
 from support.siblings import mode  # noqa: F401
 
@@ -80,3 +81,41 @@ def test_a_forks_environment_is_not_taken_for_the_checkouts(project, checkout, m
     monkeypatch.setenv("VIRTUAL_ENV", str(folder / ".venv"))
     workspace = opened.workspace
     assert workspace.dependencies.generations.checkout_environments(scan_checkout(workspace.locations)) == []
+
+
+@pytest.mark.parametrize("first", ["main", "ash"])
+def test_a_forks_own_packages_stay_when_anothers_install_is_approved(project, first):
+    opened, second = project({**PACKAGES, "package-lock.json": "{}"}), {"main": "ash", "ash": "main"}[first]
+    opened.ok("fork", action="new", name="idle", by=None)
+
+    def run(fork, command):
+        return opened.ok("shell", action="run", command=command, by=fork, fork=fork)["text"].split()
+
+    for fork in (first, second):
+        module = f"node_modules/of-{fork}"
+        run(fork, f"mkdir {module}; echo {{}} > {module}/package.json; echo {fork} > {fork}.txt")
+    opened.ok("review-approve", reviewId=commit(opened, first), by=None)
+    assert run(second, "ls *.txt") == ["ash.txt", "main.txt"]
+    assert run(second, "ls node_modules") == ["a", "of-ash", "of-main"]
+    assert run("idle", "ls node_modules") == ["a", f"of-{first}"]
+    opened.ok("review-approve", reviewId=commit(opened, second), by=None)
+    assert [run(fork, "ls node_modules") for fork in (first, second, "idle")] == [["a", "of-ash", "of-main"]] * 3
+
+
+@pytest.mark.usefixtures("machine")
+def test_two_forks_that_each_install_and_import_a_python_package_both_land(project, tmp_path):
+    checkout = write_files(tmp_path / "shop", SHOP)
+    sh(checkout, "uv sync -q")
+    opened, reviews = project(checkout), []
+    for fork in two_forks(opened):
+        name = f"of_{fork.fork}"
+        sh(location_of(fork).path, f"UV_LINK_MODE=copy uv pip install -q {wheel(tmp_path, name)}")
+        fork.service(Sibling).extras.after_job(PERSON, installed=False)
+        change(opened, fork.fork, {f"src/shop/{fork.fork}.py": f"import {name}\n\nprint({name}.answer())\n"})
+        reviews.append(commit(opened, fork.fork))
+    for review in reviews:
+        opened.ok("review-approve", reviewId=review, by=None)
+    for fork in opened.workspace.open_forks:
+        folder = location_of(fork).path
+        ask = ".venv/bin/shop; .venv/bin/python -c 'import shop.main, shop.ash; print(shop.__file__)'"
+        assert sh(folder, ask).startswith(f"old\n42\n42\n{folder}/")
