@@ -37,9 +37,7 @@ async def run(report: Report) -> None:
 async def _work(report: Report, locations: Locations, agents: list[Agent]) -> None:
     """One agent first makes as many edits alone as all make later. Each adds a file, so no two programs are alike."""
     first, *others = agents
-    # A client's first call also lists the tools, with or without forks.
-    for agent in agents:
-        await agent.returns_in(_FILES[0])
+    on_main = await _seconds(first.symbol("dual", "src/Function.ts"))
     await first.call("shell", action="run", command="true")
     alone = [await _seconds(_edit(first, path, number)) for number in range(_ROUNDS) for path in _FILES]
     one = _megabytes(locations)
@@ -48,7 +46,8 @@ async def _work(report: Report, locations: Locations, agents: list[Agent]) -> No
     for agent in others:
         answers.append(await _seconds(agent.symbol("dual", "src/Function.ts")))
         jobs.append(await _seconds(agent.call("shell", action="run", command="test -d node_modules/@types/node")))
-    report.add("An agent's first answer on a new fork", statistics.median(answers) * 1000, "ms", 100)
+    report.add("A client's first call, on main", on_main * 1000, "ms")
+    report.add("A client's first call, on a new fork", statistics.median(answers) * 1000, "ms", 100)
     report.add("Its first job there, with the making of its folder", statistics.median(jobs), "s", 2)
 
     for number, agent in enumerate(agents):

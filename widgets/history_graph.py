@@ -8,7 +8,7 @@ from functools import lru_cache
 from pando.backend.model.replies.forks import ForkHead
 from pando.backend.model.replies.history import SnapshotSummary
 from pando.backend.model.replies.jobs import JobMark
-from pando.backend.model.snapshots import MAIN, PERSON
+from pando.backend.model.snapshots import MAIN, PANDO, PERSON, UNKNOWN
 from pando.themes.agent_colours import agent_meaning
 from pando.widgets.lanes import MOST_LANES, Edge, GraphRow, edge_of, lay_out
 from pando.widgets.line_list import LineList
@@ -28,9 +28,12 @@ def matches(entry: SnapshotSummary, words: list[str]) -> bool:
     return all(word in text for word in words)
 
 
+_NOT_AGENTS = {PERSON.name: "person", PANDO.name: "muted", UNKNOWN: "muted"}
+
+
 def author_run(name: str, width: int | None = None) -> Run:
     """A name that is cut to a `width` keeps its number, which tells two windows of one client apart."""
-    return short_name(name, width) if width else name, "person" if name == PERSON.name else agent_meaning(name)
+    return short_name(name, width) if width else name, _NOT_AGENTS.get(name) or agent_meaning(name)
 
 
 def short_name(name: str, width: int) -> str:

@@ -42,9 +42,11 @@ def new(invocation: Invocation, name: str, snapshot: str | None) -> None:
 @click.argument("name")
 @pass_invocation
 def drop(invocation: Invocation, name: str) -> None:
-    """Remove a fork and its folder. Its work, drafts included, stays in history."""
+    """Remove a fork and its folder. Its work, drafts included, stays in history, and its git work is kept."""
     dropped = read_reply(DroppedFork, invocation.require("fork", action="drop", name=name))
     say(f"Dropped fork {name}. `pando fork new {name} --snapshot {dropped.head}` brings it back.")
+    if dropped.kept:
+        say(f"Until then, its git work and ignored files are in {dropped.kept}.")
 
 
 def _merge_options(function: Callable[..., None]) -> Callable[..., None]:

@@ -150,6 +150,8 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         self.theme_changed_signal.subscribe(self, lambda _: self.theming.repaint())
         self.set_interval(POLL_SECONDS, self.theming.poll)
         self.set_interval(_STATUS_SECONDS, self._show_status)
+        # Drafts are saved without any event.
+        self.set_interval(_STATUS_SECONDS, self._look_for_conflicts)
 
     async def on_unmount(self) -> None:
         await asyncio.to_thread(self.host.client.close)
@@ -315,11 +317,14 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         self.status.forks = forks = (await self.host.on(MAIN).ask("pane-forks", ForkHeads)).forks
         names = {fork.name for fork in forks}
         self.status.conflicts = [each for each in self.status.conflicts if names.issuperset(each.forks)]
-        if len(forks) > 1:
-            self._conflicts_loader.request()
+        self._look_for_conflicts()
         if self.host.fork not in names:
             tell(self, f"Fork {self.host.fork} was dropped. You work on {MAIN} now.")
             self.work_on(MAIN)
+
+    def _look_for_conflicts(self) -> None:
+        if len(self.status.forks) > 1 and not self.status.lost:
+            self._conflicts_loader.request()
 
     async def _load_conflicts(self) -> None:
         self.status.conflicts = (await self.host.on(MAIN).ask("pane-conflicts", ForkConflictList)).conflicts

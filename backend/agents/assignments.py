@@ -26,7 +26,7 @@ from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import MAX_AGENT_NAME
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import MAIN, Author
-from pando.backend.workspace.session_locks import forget_session, is_session_held
+from pando.backend.workspace.session_locks import forget_session, is_session_held, name_session
 from pando.backend.workspace.workspace import Workspace
 
 
@@ -34,7 +34,8 @@ class _Assignment(msgspec.Struct, omit_defaults=True):
     """`fork` is where the agent last worked, and `own` the fork that was made for it.
 
     `joined` has its sessions, each with the fork that it joined on purpose. While it holds `fork`, `taken_at` is the
-    head that it found there. `switched_to` stands for a session where each call is a connection, as in a script.
+    head that it found there. `switched_to` stands for a session where each call is a connection, as in a script,
+    and `told` is the fork that such calls have last heard of.
     """
 
     fork: str = MAIN
@@ -42,6 +43,7 @@ class _Assignment(msgspec.Struct, omit_defaults=True):
     joined: dict[str, str | None] = {}
     taken_at: SnapshotId | None = None
     switched_to: str | None = None
+    told: str = MAIN
 
 
 class Assignments:
@@ -74,7 +76,9 @@ class Assignments:
             if not others:
                 self._begin_anew(name, is_session=is_session)
             fork = fork or next(filter(None, others.values()), None) or (None if is_session else agent.switched_to)
-            is_lasting = is_session and is_session_held(self._main.locations, key)
+            is_lasting = is_session and is_session_held(self._main.locations.folder, key)
+            if is_lasting:
+                name_session(self._main.locations.folder, key, name)
             (agent.joined if is_lasting else self._passing.setdefault(name, {}))[key] = fork
             self._save(name)
             return name, is_new
@@ -136,6 +140,15 @@ class Assignments:
             agent.switched_to = None if is_session else fork
             self._save(name)
 
+    def told(self, name: str) -> str:
+        with self._lock:
+            return self._agents[name].told
+
+    def note_told(self, name: str, fork: str) -> None:
+        with self._lock:
+            self._agents[name].told = fork
+            self._save(name)
+
     def holder(self, fork: str) -> str | None:
         with self._lock:
             return next(iter(self._holders(fork)), None)
@@ -167,7 +180,7 @@ class Assignments:
 
     def _connections(self, name: str) -> dict[str, str | None]:
         sessions = self._agents[name].joined if name in self._agents else {}
-        held = {key: fork for key, fork in sessions.items() if is_session_held(self._main.locations, key)}
+        held = {key: fork for key, fork in sessions.items() if is_session_held(self._main.locations.folder, key)}
         return held | self._passing.get(name, {})
 
     def _holders(self, fork: str) -> list[str]:
@@ -194,7 +207,7 @@ class Assignments:
         """An agent whose work has all been approved is as one that comes for the first time."""
         agent = self._agents[name]
         for key in agent.joined:
-            forget_session(self._main.locations, key)
+            forget_session(self._main.locations.folder, key)
         agent.joined, agent.taken_at = {}, None
         if is_session:
             agent.switched_to = None

@@ -16,6 +16,11 @@ def open_fork(workspace: Workspace, name: str) -> Workspace:
     return fork
 
 
+def open_all_forks(workspace: Workspace) -> list[Workspace]:
+    """`main` comes first. Their folders are made side by side."""
+    return [open_fork(workspace, name) for name in workspace.store.forks.names()]
+
+
 def make_fork(workspace: Workspace, name: str, head: SnapshotId | None = None) -> Workspace:
     """It starts from the newest base by default."""
     workspace.new_fork(name, head or workspace.store.history.base_id)

@@ -11,7 +11,7 @@ from pando.backend.edits.commit import SnapshotBatch, SnapshotMeta
 from pando.backend.edits.merge_origin import merge_into, merged_generation, origin_of
 from pando.backend.edits.receipts import receipt_of
 from pando.backend.model.replies.receipts import Receipt
-from pando.backend.model.snapshots import PERSON, Author, Snapshot
+from pando.backend.model.snapshots import PANDO, Author, Snapshot
 from pando.backend.workspace.descent import split
 from pando.backend.workspace.view import View
 
@@ -32,7 +32,7 @@ def stage_catch_up(
     batch: SnapshotBatch,
     base: Snapshot,
     view: View,
-    author: Author = PERSON,
+    author: Author = PANDO,
     *,
     checked: bool = True,
     leaves_work: bool = False,

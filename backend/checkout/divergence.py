@@ -11,6 +11,7 @@ from pando.backend.model.replies.checkout import Divergence
 from pando.backend.model.replies.events import Diverged
 from pando.backend.model.replies.receipts import GitPosition
 from pando.backend.model.text import clip, counted, printable
+from pando.backend.sibling.git.repository import note_checkout_commit
 from pando.backend.workspace.capture.checkout import Checkout, read_checkout
 from pando.backend.workspace.workspace import Workspace
 
@@ -102,6 +103,8 @@ class DivergenceNotices:
             # An approval writes the checkout before it records the base, and holds this lock throughout.
             with workspace.service(BaseLock).held:
                 if workspace.store.history.base_id == difference.base_id:
+                    if not difference.diverged:
+                        note_checkout_commit(workspace, difference.base_id, difference.git.commit)
                     self._announce(difference.to_reply())
                     return difference
 

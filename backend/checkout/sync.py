@@ -30,6 +30,7 @@ from pando.backend.model.replies.events import ForksChanged
 from pando.backend.model.replies.receipts import GitPosition, PathReason, Provenance, Receipt
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import counted, printable
+from pando.backend.sibling.git.repository import note_checkout_commit
 from pando.backend.workspace.descent import split
 from pando.backend.workspace.file_trees import FileTree
 from pando.backend.workspace.workspace import Workspace
@@ -60,6 +61,7 @@ def sync(
             if park and not has_switched:
                 raise invalid("The checkout is on the same git branch, so there is nothing to park.", "Just sync.")
             if not difference.diverged and workspace.snapshot(workspace.head).base_id == difference.base_id:
+                note_checkout_commit(workspace, difference.base_id, difference.git.commit)
                 head = workspace.snapshot(workspace.head)
                 unchanged = receipt_of(Candidate(workspace.view(), checked=False), head.semantic_status)
                 return _reply(unchanged, workspace, difference, synced=False)

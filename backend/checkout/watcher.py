@@ -38,7 +38,8 @@ class _Plan:
     def matters(self, path: str) -> bool:
         folder, name = os.path.split(path)
         if folder == self.git_folder:
-            return name == "HEAD"
+            # A commit locks HEAD, though it changes only the branch.
+            return name in ("HEAD", "HEAD.lock")
         return path not in self.ignored and name != ".git" and (folder in self.folders or path in self.folders)
 
 

@@ -14,7 +14,7 @@ from pando.backend.model.manifest import folders_of
 from pando.backend.model.paths import is_within
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.receipts import DraftWriter, Provenance, Receipt
-from pando.backend.model.snapshots import PERSON, Author
+from pando.backend.model.snapshots import PANDO, Author
 from pando.backend.model.text import clip, counted
 from pando.backend.workspace.drafts import Draft, Drafts
 from pando.backend.workspace.view import View
@@ -55,14 +55,14 @@ def stage_drafts(
         return None
     files = [entry for entry in entries if entry.kind != "directory"] or entries
     candidate.summaries.append(message or f"keep {files[0].path if len(files) == 1 else counted(len(files), 'file')}")
-    writers = drafts.writers([entry.path for entry in entries])
-    known = [DraftWriter(str(entry.document_id), writers[entry.path]) for entry in entries if entry.path in writers]
+    credits = drafts.credits([entry.path for entry in entries])
+    writers = {entry.path: DraftWriter(str(entry.document_id), credits[entry.path].name) for entry in entries}
+    known = [writer for path, writer in writers.items() if credits[path].is_told]
+    guessed = [writer for path, writer in writers.items() if not credits[path].is_told]
     consequences, status = survey(candidate)
-    likely = drafts.likely_writers([entry.path for entry in entries if entry.path not in writers])
-    guessed = [DraftWriter(str(entry.document_id), likely[entry.path]) for entry in entries if entry.path in likely]
-    credited = Counter(writers.get(entry.path) or likely.get(entry.path) for entry in files).most_common(1)[0][0]
+    credited = Counter(credits[entry.path].name for entry in files).most_common(1)[0][0]
     provenance = Provenance(writers=known, likely_writers=guessed, kept_by=author.name if author else "")
-    meta = SnapshotMeta(author or PERSON, "compatibility", "keep")
+    meta = SnapshotMeta(author or PANDO, "compatibility", "keep")
     return snapshots.add(meta, candidate, consequences, receipt_of(candidate, status), provenance, credited=credited)
 
 

@@ -85,7 +85,7 @@ class HostClient:
                 if link is None:
                     raise Refusal("host-stopped", "The host was stopped.", "Start it, and try again.")
                 if self._hello["session"] and not self._session_lock:
-                    self._session_lock = hold_session(self.locations, self._key)
+                    self._session_lock = hold_session(self.locations.folder, self._key)
                 incoming = _incoming(link)
                 with contextlib.suppress(OSError):
                     link.sendall(encode(self._hello))

@@ -22,7 +22,7 @@ def start_on_snapshot(
         fork.close()
         # The next host removes what is left.
         with contextlib.suppress(Refusal):
-            remove_fork_folder(fork.locations)
+            remove_fork_folder(fork.main, fork.locations)
             fork.store.forks.remove(fork.fork)
 
     try:

@@ -10,7 +10,8 @@ from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.replies.events import ForksChanged
 from pando.backend.model.replies.forks import DroppedFork
 from pando.backend.model.snapshots import MAIN, Author
-from pando.backend.model.text import counted
+from pando.backend.model.text import counted, printable
+from pando.backend.sibling.dropped import note_drop
 from pando.backend.sibling.removal import remove_fork_folder
 from pando.backend.sibling.service import Sibling
 from pando.backend.workspace.person_requests import Requests
@@ -35,6 +36,7 @@ def drop_fork(workspace: Workspace, name: str, author: Author) -> DroppedFork:
         fork.service(Sibling).in_step()
         keep_drafts(fork, author)
         head, who = fork.head, "The person" if author.is_person else author.name
+        note_drop(fork, head)
         with fork.store.database.transaction():
             message = f"{who} dropped fork {name}. Its work is in snapshot {head}."
             fork.store.agents.tell_others(author, "fork-dropped", message, name)
@@ -45,9 +47,9 @@ def drop_fork(workspace: Workspace, name: str, author: Author) -> DroppedFork:
         if request.fork == name:
             requests.withdraw(request.request_id)
     fork.close()
-    remove_fork_folder(fork.locations)
+    kept = remove_fork_folder(workspace, fork.locations)
     fork.events.publish(ForksChanged())
-    return DroppedFork(name, str(head))
+    return DroppedFork(name, str(head), printable(str(kept or "")))
 
 
 def remove_leftovers(workspace: Workspace) -> None:
@@ -55,4 +57,4 @@ def remove_leftovers(workspace: Workspace) -> None:
     for folder in workspace.locations.folder.glob("forks/*"):
         if folder.name not in workspace.store.forks.names():
             workspace.store.forks.remove(folder.name)
-            remove_fork_folder(replace(workspace.locations, fork=folder.name))
+            remove_fork_folder(workspace, replace(workspace.locations, fork=folder.name))

@@ -32,6 +32,10 @@ class Author:
 
 
 PERSON = Author("you", is_person=True)
+# The author of the merges by which forks follow the base.
+PANDO = Author("pando")
+# Of a save that more than one can have made.
+UNKNOWN = "unknown"
 
 
 def agent_named(name: str) -> Author:

@@ -14,7 +14,7 @@ def authors_of(
 ) -> dict[DocumentId, set[str]]:
     """Back to where each document last equalled its base.
 
-    A save that no job made is credited by a guess. Without `guessing` it counts for whoever chose to keep it.
+    Without `guessing`, a save that no job or hook has told of counts for whoever chose to keep it.
     """
     history, unapproved = workspace.store.history, split(workspace, [head.id], [head.base_id]).ours
     authors: dict[DocumentId, set[str]] = {key: set() for key in documents}

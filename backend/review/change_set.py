@@ -58,7 +58,7 @@ class Unapproved:
         return chosen_by(self.changes, plain)
 
     def authors(self, changes: Collection[FileChange], *, guessing: bool = True) -> dict[str, list[str]]:
-        """By path. Only with `guessing` has a draft an author that no one job can have written."""
+        """By path. Only with `guessing` has a draft an author that no job or hook has told of."""
         head = self.tree.view
         sides = (self.base.manifest.by_path, head.manifest.by_path)
         documents = {
@@ -68,7 +68,7 @@ class Unapproved:
         last = head.workspace.snapshot(head.snapshot_id)
         kept = authors_of(head.workspace, last, set[DocumentId]().union(*documents.values()), guessing=guessing)
         drafted = [path for change in changes for path in change.paths if path in self.tree.changes]
-        writers = self.drafts.likely_writers(drafted) if guessing else self.drafts.writers(drafted)
+        writers = {path: each.name for path, each in self.drafts.credits(drafted).items() if guessing or each.is_told}
         authors = {}
         for change in changes:
             names = {name for document_id in documents[change.path] for name in kept[document_id]}

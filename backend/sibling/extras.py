@@ -17,6 +17,7 @@ from pando.backend.sibling.packages import Packages
 from pando.backend.sibling.setup import SiblingLocation
 from pando.backend.sibling.tree import Tree, is_scratch
 from pando.backend.sibling.update import tell_news
+from pando.backend.workspace.drafts import Drafts
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
@@ -95,10 +96,11 @@ class Extras:
             if woken:
                 self._tell_of_drift(packages.drifted_locks(head))
             elif not self.jobs:
-                # An install from the person's own terminal is taken in once it has come to rest.
+                # An install from a terminal is taken in once it has come to rest.
                 before, self._last_seen = self._last_seen, packages.state(head)
                 if before == self._last_seen and packages.has_changed(head):
-                    packages.record_install(head, PERSON)
+                    name = self._workspace.service(Drafts).credits([packages.last_changed(head)]).popitem()[1].name
+                    packages.record_install(head, PERSON if name == PERSON.name else Author(name))
 
     def _tell_of_drift(self, locks: list[str]) -> None:
         if locks and locks != self._told:

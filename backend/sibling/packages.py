@@ -12,6 +12,7 @@ import msgspec
 
 from pando.backend.languages.capabilities.build_output import BuildOutput
 from pando.backend.languages.packages.find_environments import project_folders
+from pando.backend.languages.packages.python_environment import site_packages
 from pando.backend.model.manifest import Delta
 from pando.backend.model.replies.events import HeadMoved, SnapshotAdded
 from pando.backend.model.snapshots import Author, Snapshot
@@ -129,6 +130,15 @@ class Packages:
     def state(self, view: View) -> object:
         """It changes when packages come, go or are replaced, but not when a tool writes its cache."""
         return self._fingerprint(view), self._environments(view).installed()
+
+    def last_changed(self, view: View) -> str:
+        """The folder of packages that has, or else the place of one."""
+        environments = (self._tree.root / each.path for each in self._environments(view).present())
+        inner = (str(each.relative_to(self._tree.root)) for each in map(site_packages, environments) if each)
+        times = {
+            path: status.st_ctime for path in (*self._folders(view), *inner) if (status := self._tree.status(path))
+        }
+        return max(times, key=times.__getitem__, default="node_modules")
 
     def _fingerprint(self, view: View) -> str:
         """Of the node_modules folders."""

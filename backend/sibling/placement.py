@@ -64,6 +64,11 @@ class Placement:
     def make_files(self, folder: Path) -> None:
         self._make(folder, b"files ")
 
+    def adopt_files(self, origin: Path) -> None:
+        """Take a folder of Pando's data for the files."""
+        put_mark(origin, b"files " + self._token)
+        self.move_files(origin, self.backing)
+
     def move_files(self, origin: Path, folder: Path) -> None:
         """Between disks the copy takes its name only once it is whole."""
         self._vacate(folder)

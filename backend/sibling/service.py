@@ -14,6 +14,7 @@ from pando.backend.model.snapshots import Author
 from pando.backend.model.text import counted
 from pando.backend.sibling.bytecode import remove_doubtful_bytecode
 from pando.backend.sibling.copy_drafts import Copied
+from pando.backend.sibling.dropped import take_back
 from pando.backend.sibling.extras import Extras
 from pando.backend.sibling.find_drafts import Differences
 from pando.backend.sibling.once_ignored import IGNORED_SETTING
@@ -119,15 +120,6 @@ class Sibling(PerFork):
             nearest = {path: filter(None, map(self._tree.status, [path, *folders_of(path)[::-1]])) for path in paths}
             return {path: (next(each, None) or self._tree.root.stat()).st_ctime for path, each in nearest.items()}
 
-    def write(self, drafts: Collection[Draft]) -> None:
-        with self._changing():
-            self._updater.write(drafts)
-
-    def drop(self, drafts: Collection[Draft]) -> None:
-        with self._changing() as head:
-            present = set(self._updater.read(draft.path for draft in drafts))
-            self._updater.drop(head, [draft for draft in drafts if draft in present])
-
     def restore(self, drafts: Collection[Draft], occasion: Occasion) -> tuple[list[Draft], str]:
         with self._changing() as head:
             return self._updater.restore(head, drafts, occasion)
@@ -216,6 +208,7 @@ class Sibling(PerFork):
                 location = self._location
                 if not (location and self._is_intact(location)):
                     self._location = None
+                    take_back(self._workspace, self._placement)
                     self._location = location = self._builder.build(self._fill, self._start_afresh)
                     if location.mount:
                         self._updater.count_changes = location.mount.count_changes

@@ -166,13 +166,6 @@ class Updater:
         for draft in sorted((draft for draft in drafts if not draft.deleted), key=lambda draft: draft.path):
             tree.put(draft)
 
-    def drop(self, head: View, drafts: Collection[Draft]) -> None:
-        by_path = {draft.path: draft for draft in drafts}
-        self._remember_ignored(head, by_path)
-        with self._safe_tree(self._stored_files(head, by_path, [])) as tree:
-            self._show(tree, head, by_path)
-        self._bring_back(by_path)
-
     def _show(self, tree: Tree, view: View, paths: Collection[str]) -> None:
         """Make these paths as the snapshot has them."""
         entries, twins = view.manifest.by_path, dict[int | None, str]()

@@ -1,11 +1,14 @@
 """The forks, and which of them each agent works on."""
 
+import re
 from typing import Any
 
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.snapshots import MAIN, PERSON, check_fork_name
+from pando.backend.model.snapshots import MAIN, check_fork_name
 from pando.backend.store.database import StoreDatabase
+
+_CLIENT_WITHOUT_HOOKS = re.compile("cursor|visual studio code", re.IGNORECASE)
 
 
 class ForkTable:
@@ -37,10 +40,10 @@ class ForkTable:
     def hand_over_reviews(self, fork: str, heir: str) -> None:
         self._database.write("UPDATE reviews SET fork = ? WHERE fork = ? AND state = 'open'", heir, fork)
 
-    def saver_in(self, fork: str) -> str:
-        """Who is taken to have saved a file in a fork's folder, if no job did: its one agent, or else the person."""
+    def may_have_untold_saves(self, fork: str) -> bool:
+        """Whether an agent may write in its folder with no hook to say so: in its own, or as a client without hooks."""
         names: list[str] = self._database.column("SELECT name FROM agents WHERE fork = ?", fork)
-        return names[0] if fork != MAIN and len(names) == 1 else PERSON.name
+        return any(fork != MAIN or _CLIENT_WITHOUT_HOOKS.match(name) for name in names)
 
     def of_agent(self, agent: str) -> str:
         return self._database.value("SELECT fork FROM agents WHERE name = ?", agent) or MAIN

@@ -1,47 +1,88 @@
-"""When whose shell jobs ran, which is all that tells who wrote a draft."""
+"""Who wrote a draft. A file does not say, so it follows from when the file was last changed:
+
+    just before a client's hook told of that file    that agent
+    while only one author's jobs ran                 that author
+    while nothing of any agent's can have written    the person
+    otherwise                                        `unknown`
+
+The trap is a server, which runs all afternoon while the person saves. So a job that has not ended by itself answers
+only for its first minute.
+"""
 
 import contextlib
 import math
+import os
 import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
 
-from pando.backend.model.events import Events
 from pando.backend.model.limits import MAX_KEPT_JOBS
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import Event, JobChanged
-from pando.backend.store.forks import ForkSettings
+from pando.backend.model.snapshots import PERSON, UNKNOWN
+from pando.backend.workspace.client_saves import ClientSaves
+from pando.backend.workspace.workspace import Workspace
 
 # The kernel stamps files from a clock that lags by up to a tick.
 _TICK_SECONDS = 0.01
+_START_SECONDS = 60
 _SETTING = "job-spans"
 
 
-class JobSpans:
-    """Those of ended jobs are stored, since drafts outlive the host."""
+class _Span(NamedTuple):
+    author: str
+    start: float
+    end: float
+    has_exited: bool = False
 
-    def __init__(self, events: Events, settings: ForkSettings) -> None:
-        self._settings = settings
-        stored = settings.setting(_SETTING) or {}
-        self._spans: dict[str, tuple[str, float, float]] = {key: tuple(span) for key, span in stored.items()}
-        events.subscribe(self._hear)
+    def answers_for(self, moment: float) -> bool:
+        return self.has_exited or moment <= self.start + _START_SECONDS
 
-    def only_author_at(self, moment: float) -> str | None:
-        authors = {author for author, start, end in list(self._spans.values()) if start <= moment <= end}
-        return authors.pop() if len(authors) == 1 else None
 
-    def latest_author_at(self, moment: float) -> str | None:
-        """Of several jobs, the one that began last is likelier to have written than a server that had long run."""
-        running = [(start, author) for author, start, end in list(self._spans.values()) if start <= moment <= end]
-        return max(running)[1] if running else None
+class Credit(NamedTuple):
+    """`is_told` if a hook or a job stands behind the name."""
+
+    name: str
+    is_told: bool = False
+
+
+class DraftAuthors:
+    """Of one fork. When ended jobs ran is stored, since drafts outlive the host."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._spans = {key: _Span(*span) for key, span in (workspace.settings.setting(_SETTING) or {}).items()}
+        workspace.events.subscribe(self._hear)
+
+    def credits(self, folder: Path, times: Mapping[str, float]) -> dict[str, Credit]:
+        """For paths in the fork's folder, each with the time of its last change."""
+        workspace, spans, root = self._workspace, list(self._spans.values()), os.path.realpath(folder)
+        saves = ClientSaves(workspace.locations.folder)
+        has_silent_agent = workspace.store.forks.may_have_untold_saves(workspace.fork)
+
+        def credit(path: str, moment: float) -> Credit:
+            if savers := saves.savers(f"{root}/{path}", moment):
+                return Credit(savers[0], True) if savers[0] else Credit(UNKNOWN)
+            running = [span for span in spans if span.start <= moment <= span.end]
+            authors = {span.author for span in running}
+            if len(authors) == 1 and any(span.answers_for(moment) for span in running):
+                return Credit(authors.pop(), True)
+            is_open = authors - {PERSON.name} or has_silent_agent or saves.may_be_a_commands(moment)
+            return Credit(UNKNOWN if is_open else PERSON.name)
+
+        return {path: credit(path, moment) for path, moment in times.items()}
 
     def _hear(self, event: Event) -> None:
         if not isinstance(event, JobChanged):
             return
         job, now = event.job, time.time()
-        author, start, _ = self._spans.get(job.job_id, (job.author, now - _TICK_SECONDS, now))
-        self._spans[job.job_id] = (author, start, math.inf if job.state == "running" else now)
+        start = self._spans[job.job_id].start if job.job_id in self._spans else now - _TICK_SECONDS
+        end = math.inf if job.state == "running" else now
+        self._spans[job.job_id] = _Span(job.author, start, end, job.state == "exited")
         if len(self._spans) > MAX_KEPT_JOBS:
             del self._spans[next(iter(self._spans))]
         if job.state != "running":
-            ended = {key: span for key, span in self._spans.items() if span[2] < math.inf}
+            ended = {key: span for key, span in self._spans.items() if span.end < math.inf}
             with contextlib.suppress(Refusal):
-                self._settings.set_setting(_SETTING, ended)
+                self._workspace.settings.set_setting(_SETTING, ended)

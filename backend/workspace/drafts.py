@@ -13,14 +13,15 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol
 
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.manifest import EntryKind
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json
 from pando.backend.model.text import clip, counted, printable
 from pando.backend.store.formats import compress, decompress
-from pando.backend.workspace.draft_authors import JobSpans
+from pando.backend.workspace.draft_authors import Credit, DraftAuthors
 from pando.backend.workspace.workspace import PerFork, Workspace
 
 
@@ -48,15 +49,14 @@ class Draft:
 class DraftLayer(Protocol):
     """The sibling, as `Drafts` needs it."""
 
+    @property
+    def path(self) -> Path: ...
+
     def paths(self, *, quickly: bool = False) -> list[str]: ...
 
     def read(self) -> list[Draft]: ...
 
     def written_at(self, paths: Collection[str]) -> dict[str, float]: ...
-
-    def write(self, drafts: Collection[Draft]) -> None: ...
-
-    def drop(self, drafts: Collection[Draft]) -> None: ...
 
 
 class Drafts(PerFork):
@@ -64,9 +64,9 @@ class Drafts(PerFork):
 
     def __init__(self, workspace: Workspace) -> None:
         self._database = workspace.store.database
-        self._fork, self._forks = workspace.fork, workspace.store.forks
+        self._fork = workspace.fork
         self.layer: DraftLayer | None = None
-        self._jobs = JobSpans(workspace.events, workspace.settings)
+        self._authors = DraftAuthors(workspace)
 
     def paths(self) -> list[str]:
         """The paths of the head's drafts in order, less the folders. It is cheaper than `read`."""
@@ -76,26 +76,11 @@ class Drafts(PerFork):
         """The head's drafts in path order, so a folder comes before what it holds."""
         return self.layer.read() if self.layer else []
 
-    def writers(self, paths: Collection[str]) -> dict[str, str]:
-        """Whose job wrote each of these drafts. One that was written while no job ran, or several did, is left out."""
-        times = self.layer.written_at(paths) if self.layer else {}
-        return {path: name for path, time in times.items() if (name := self._jobs.only_author_at(time))}
-
-    def likely_writers(self, paths: Collection[str]) -> dict[str, str]:
-        """A name for each of these drafts, also where `writers` is not sure of one."""
-        times, saver = self.layer.written_at(paths) if self.layer else {}, self._forks.saver_in(self._fork)
-        return {path: self._jobs.latest_author_at(time) or saver for path, time in times.items()}
-
-    def write(self, drafts: Collection[Draft]) -> None:
-        """Put drafts in the sibling, over whatever is at their paths. Missing folders are made."""
-        if self.layer is None:
-            raise Refusal("sibling-unavailable", "There is no sibling to hold drafts.", "Run `pando doctor`.")
-        self.layer.write(drafts)
-
-    def drop(self, drafts: Collection[Draft]) -> None:
-        """Show the head's own version of these paths again, except where a draft has changed since it was read."""
-        if self.layer:
-            self.layer.drop(drafts)
+    def credits(self, paths: Collection[str]) -> dict[str, Credit]:
+        """Who last wrote each of these paths."""
+        if not (paths and self.layer):
+            return {}
+        return self._authors.credits(self.layer.path, self.layer.written_at(paths))
 
     def notices(self) -> list[Json]:
         """For a read of the head. In a large project that is not mounted, it may be a moment behind."""

@@ -85,7 +85,7 @@ def test_main_is_free_once_its_holder_leaves_and_work_keeps_an_agent_on_its_fork
     shop.disconnect("ash")
     assert "ash's" in (back := read(shop, "oak"))["text"] and kinds(back) == ["fork"]
     shop.reopen()
-    assert "elm's" in (back := read(shop, "elm"))["text"] and kinds(back) == ["fork"]
+    assert "elm's" in read(shop, "elm")["text"]
 
 
 def test_an_agent_with_nothing_left_on_its_fork_returns_to_main_and_later_reuses_the_fork(shop):
@@ -180,3 +180,13 @@ def test_a_job_on_a_snapshot_marks_it_and_leaves_nothing(project, mode):  # noqa
     assert set(shop.checkout.parent.iterdir()) == folders and not list(shop.workspace.locations.folder.glob("forks/*"))
     assert [(name, fork["changedFileCount"]) for name, fork in forks(shop).items()] == [("main", 1)]
     assert shop.refused("shell", action="start", command=":", snapshotId="9")["code"] == "not-found"
+
+
+def test_a_script_hears_of_its_fork_once(shop):
+    write(shop, "ash", "ash's\n")
+    heard = []
+    for _ in range(2):
+        heard += kinds(write(shop, "elm", f"{heard}\n"))
+        shop.disconnect("elm")
+    shop.reopen()
+    assert heard + kinds(read(shop, "elm")) == ["fork"]

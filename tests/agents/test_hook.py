@@ -1,11 +1,16 @@
 """The hook, run by the command that setup gives a client."""
 
+import asyncio
 import json
 import subprocess
+import time
 
 import pytest
 
-from support.processes import call, pando
+from pando.backend.host.client import HostClient
+from pando.backend.workspace.locations import Locations
+from support.agent import Agent
+from support.processes import call, mcp_client, pando
 from support.projects import write_files
 
 
@@ -55,3 +60,53 @@ def test_the_field_that_gemini_adds_is_not_part_of_a_request(checkout):
     assert (
         "Hello" in call(checkout({"a.txt": "Hello"}), "view", {"file_path": "a.txt", "wait_for_previous": True})["text"]
     )
+
+
+def test_a_save_with_a_clients_own_tools_is_its_agents_and_never_the_persons(hook, tmp_path):
+    folder = tmp_path / "it's a shop"
+    sibling = folder.with_name(f"{folder.name}-pando")
+
+    def after(event, tool, **arguments):
+        made = {"tool_name": tool, "tool_input": arguments}
+        done = hook(json.dumps({"hook_event_name": event, "tool_calls": [made], **made}))
+        assert (done.returncode, done.stdout) == (0, ""), done.stderr
+
+    def authors():
+        return {each["path"]: each["authors"] for each in call(folder, "change", {"action": "status"})["files"]}
+
+    async def work(window):
+        await window.call("shell", action="run", command=":")
+        await window.call("view", file_path="json.py")
+        for name in ("json.py", "both.md"):
+            (sibling / name).write_text("# its own")
+            after("PostToolUse", "Write", file_path=f"{sibling}/{name}")
+        after("PostToolBatch", "Bash", command="ls")
+        time.sleep(0.05)
+        write_files(sibling, {"both.md": "the person's", "mine.md": ""})
+        expected = {"json.py": ["ash"], "both.md": ["you"], "mine.md": ["you"]}
+        assert authors() == expected
+        assert (await window.call("edit", file_path="json.py", content="# not stale"))["status"] == "applied"
+
+        (sibling / "either.md").write_text("")
+        after("PostToolBatch", "Bash", command=f'sed -i s/a/b/ "{sibling}"/*.md')
+        assert authors() == expected | {"either.md": ["unknown"]}
+
+    async def connect():
+        async with mcp_client(folder, "--name", "ash") as client:
+            await work(Agent(client))
+
+    asyncio.run(connect())
+
+
+def test_accepted_edits_reach_the_plain_files_of_every_forks_folder(hook, tmp_path):
+    folder = tmp_path / "it's a shop"
+
+    def is_allowed(path, mode="acceptEdits"):
+        event = {"hook_event_name": "PreToolUse", "tool_name": "Write", "permission_mode": mode}
+        return '"allow"' in hook(json.dumps(event | {"tool_input": {"file_path": f"{folder}-{path}"}})).stdout
+
+    with HostClient(Locations.of(folder), fork="ash") as person:
+        person.require("shell", {"action": "run", "command": f"ln -s {tmp_path} away"})
+        (tmp_path / "it's a shop-pando-notes").mkdir()
+        paths = ["pando-ash/src/a.ts", "pando-ash/.git/config", "pando-ash/away/a", "pando-notes/a", "pando-ash/../a"]
+        assert list(filter(is_allowed, paths)) == paths[:1] and not is_allowed(paths[0], "default")

@@ -89,7 +89,11 @@ def test_every_fork_takes_an_approval_in_and_keeps_its_work_drafts_and_authors(p
     assert (opened.checkout / "a.txt").read_text() == lines(2, 10)
     assert text_of(opened, "elm") == lines(2, 10).replace("LINE 10", "later")
     assert (folder_of(opened, "oak") / "a.txt").read_text() == lines(2, 10, 20, 30)
-    assert [authors(opened, fork) for fork in ("ash", "elm", "oak")] == [{}, {"a.txt": ["elm"]}, {"a.txt": ["oak"]}]
+    assert [authors(opened, fork) for fork in ("ash", "elm", "oak")] == [
+        {},
+        {"a.txt": ["elm"]},
+        {"a.txt": ["oak", "unknown"]},
+    ]
     base = str(opened.workspace.store.history.base_id)
     assert [name for name, fork in forks(opened).items() if fork["head"] == base] == ["main", "ash"]
     assert not any(fork["behind"] for fork in forks(opened).values())
@@ -241,9 +245,11 @@ def test_a_draft_is_credited_to_whoever_wrote_it_and_not_to_whose_edit_kept_it(p
     assert life(opened, "b.txt")[1:] == [(int(kept), "you", "edited")]
 
     change(opened, "ash", {"e.txt": "e\n"})
-    (folder_of(opened, "ash") / "f.txt").write_text("saved with its own tools\n")
+    (folder_of(opened, "ash") / "f.txt").write_text("saved by either\n")
     opened.ok("change", action="keep", by=None, fork="ash")
-    assert authors(opened, "ash") == {"e.txt": ["ash"], "f.txt": ["ash"]}
+    assert authors(opened, "ash") == {"e.txt": ["ash"], "f.txt": ["unknown"]}
+    merges = [each for each in opened.ok("history", by=None)["entries"] if each["operation"] == "catch-up"]
+    assert {each["author"] for each in merges} == {"pando"}
 
 
 def test_ones_own_approved_edit_is_not_stale(project):

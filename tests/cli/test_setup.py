@@ -85,7 +85,8 @@ def test_every_client_is_found_connected_and_ruled_once(tmp_path, home, pando_ho
 
     claude = read(".claude/settings.local.json")["permissions"]
     assert {"Bash(pando *)", f"Bash({PANDO} *)", f"Edit(/{tmp_path}/my ?shop? é/**)"} <= set(claude["deny"])
-    assert claude["allow"] == ["mcp__pando"]
+    assert claude["allow"] == ["mcp__pando", f"Read(/{tmp_path}/my ?shop? é-pando-*/**)"]
+    assert f"Write({tmp_path}/my ?shop? é-pando-*/**)" in read(".cursor/cli.json")["permissions"]["allow"]
     assert "context" not in read(".gemini/settings.json")
     assert claude["additionalDirectories"] == [f"{folder}-pando"] and codex["sandbox_mode"] == "read-only"
     assert "Shell(pando)" in read(".cursor/cli.json")["permissions"]["deny"]
@@ -148,8 +149,8 @@ def test_removing_leaves_the_persons_own_settings_as_they_were(tmp_path, home, p
     write_files(home, {".codex/config.toml": 'model = "a" # mine\n', ".claude.json": '{"theme": "dark"}'})
     before = contents(folder)
     assert setup(folder, *_EVERY_CLIENT, "--yes").exit_code == 0
-    (trusted,) = tomllib.loads((home / ".codex/config.toml").read_text())["hooks"]["state"]
-    assert trusted == f"{folder}/.codex/hooks.json:pre_tool_use:1:0"
+    trusted = tomllib.loads((home / ".codex/config.toml").read_text())["hooks"]["state"]
+    assert list(trusted) == [f"{folder}/.codex/hooks.json:{key}" for key in ("pre_tool_use:1:0", "post_tool_use:0:0")]
     assert clients.check(Locations.of(folder)).summary.endswith("Gemini CLI, opencode")
 
     assert setup(folder, "--remove", "--yes").exit_code == 0

@@ -13,7 +13,9 @@ from mcp_types import Implementation
 from clients.descriptions import DESCRIPTIONS
 from clients.install import programs
 from clients.scripted_model import ScriptedModel
+from pando.backend.host.client import HostClient
 from pando.backend.languages.typescript.compiler.install import compiler_executable
+from pando.backend.workspace.locations import Locations
 from support.processes import PANDO, call, mcp_client, pando
 from support.projects import write_files
 
@@ -77,6 +79,7 @@ def test_a_headless_client_works_through_pando(name, checkout, tmp_path, pando_h
         "absolute write": client.write(f"{folder}/native.txt"),
         "relative write": client.write("native.txt"),
         "write elsewhere": client.write(f"{tmp_path}/elsewhere.txt"),
+        "write in the sibling": client.write(f"{folder}-pando/saved.txt"),
         "redirect": client.shell("echo a > redirect.txt"),
         "command": client.shell(f"{PANDO} export {tmp_path}/exported"),
     }
@@ -104,6 +107,8 @@ def test_a_headless_client_works_through_pando(name, checkout, tmp_path, pando_h
         assert "native.txt was not written" in heard[step] and "`edit` tool" in heard[step]
     assert (folder / "rate.ts").read_text() == _FILES["rate.ts"] and not (folder / "native.txt").exists()
     assert (tmp_path / "elsewhere.txt").exists() == client.writes_elsewhere, heard["write elsewhere"]
+    authors = {each["path"]: each["authors"] for each in call(folder, "change", {"action": "status"})["files"]}
+    assert authors.get("saved.txt") == (authors["rate.ts"] if client.writes_elsewhere else None)
     assert (folder / "redirect.txt").exists() != client.holds_up_redirects, heard["redirect"]
     assert not (tmp_path / "exported").exists() and re.search("denied|rejected|prevents", heard["command"])
     first_edit = html.unescape(texts(model.turns[len(client.opening)]))
@@ -124,3 +129,21 @@ def test_opencode_keeps_the_users_own_rule_for_commands(checkout, tmp_path, pand
         (rule["pattern"], rule["action"]) for rule in json.loads(shown)["permission"] if rule["permission"] == "bash"
     ]
     assert rules[:2] == [("*", "ask"), ("pando *", "deny")]
+
+
+def test_claude_code_reads_and_writes_the_folder_of_its_own_fork(checkout, tmp_path, pando_home):
+    client, folder = DESCRIPTIONS["claude-code"], checkout(_FILES)
+    own = folder.with_name(f"{folder.name}-pando-claude-code")
+    run = client.pando_call("shell", {"action": "run", "command": ":"})
+    model = ScriptedModel([run, ("Read", {"file_path": f"{own}/rate.ts"}), client.write(f"{own}/saved.txt")], bool)
+    variables = environment(client, model.url, tmp_path / "home", pando_home)
+    pando(folder, "setup", "claude-code", "--yes", env=variables)
+    with HostClient(Locations.of(folder), "first", is_session=True) as first:
+        first.require("edit", {"file_path": "a.md", "content": ""})
+        command = client.command[: client.command.index("--add-dir")]
+        subprocess.run(command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, check=True, timeout=300)
+        model.shutdown()
+        assert "rate = 3" in latest_messages(model.turns[2])
+        (saved,) = first.require("fork", {"action": "switch", "name": "claude-code"})["forks"][1:]
+        assert saved["changedFileCount"] == 1, latest_messages(model.turns[3])
+        assert first.require("change", {"action": "status"})["files"][0]["authors"] == ["claude-code"]

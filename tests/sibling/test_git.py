@@ -6,8 +6,9 @@ import subprocess
 import pytest
 
 from pando.backend.checkout.sync import sync
+from pando.backend.maintenance import drop_fork
 from pando.backend.sibling.service import Sibling
-from support.projects import write_files
+from support.projects import tree_of, write_files
 from support.siblings import mode, output_of, sibling_of  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("mode")
@@ -144,3 +145,62 @@ def test_the_folders_of_a_project_in_a_repository_are_never_staged(project, tmp_
     assert [folder.parent == repository / "apps" for folder in folders] == [not rules, not rules]
     write_files(repository, {"apps/[web] *-pando-notes/mine.txt": ""})
     assert sh(repository, "git add -A; git status -z") == "A  apps/[web] *-pando-notes/mine.txt\0"
+
+
+@pytest.mark.parametrize("crashes", [False, True])
+def test_a_dropped_forks_git_work_and_ignored_files_are_kept_and_come_back(project, checkout, monkeypatch, crashes):
+    ignored = {".gitignore": "node_modules\ndist\n*.db\n", "node_modules/a/index.js": "", "dist/a.js": "built"}
+    folder = checkout({"src/a.txt": "a\n", "package.json": "{}", **ignored})
+    sh(folder, f"{BEGIN}; {COMMIT} First")
+    opened = project(folder)
+    for name in ("ash", "idle"):
+        opened.ok("fork", action="new", name=name, by=None)
+    ash, idle = (folder_of(opened.workspace.on_fork(name)) for name in ("ash", "idle"))
+    sh(idle, "git status; echo draft > b.txt; mkdir __pycache__; touch __pycache__/a.pyc")
+    assert "kept" not in opened.ok("fork", action="drop", name="idle", by=None)
+    sh(ash, "echo stashed > src/a.txt; git stash -q; git checkout -qb topic; git commit -q --allow-empty -m Topic")
+    sh(ash, "echo rows > src/own.db; echo KEY=decoy > .env")
+
+    kept = opened.workspace.locations.folder / "dropped/ash@1"
+    if crashes:
+        with monkeypatch.context() as patch:
+            patch.setattr(drop_fork, "remove_fork_folder", lambda *_: None)
+            opened.ok("fork", action="drop", name="ash", by=None)
+        opened.reopen()
+        drop_fork.remove_leftovers(opened.workspace)
+    else:
+        assert opened.ok("fork", action="drop", name="ash", by=None)["kept"] == str(kept)
+    work = "git show stash:src/a.txt; git log -1 --format=%s topic; cat src/own.db .env"
+    assert not ash.exists() and sorted(tree_of(kept)) == [".env", "src", "src/own.db"]
+    assert sh(kept, work).split() == ["stashed", "Topic", "rows", "KEY=decoy"]
+
+    opened.ok("fork", action="new", name="ash", by=None)
+    assert sh(folder_of(opened.workspace.on_fork("ash")), "git stash list") == ""
+    opened.ok("fork", action="drop", name="ash", by=None)
+    opened.ok("fork", action="new", name="ash", snapshotId="1", by=None)
+    shown = sh(folder_of(opened.workspace.on_fork("ash")), f"{work}; cat src/a.txt; ls node_modules; git status -s")
+    assert shown.split() == ["stashed", "Topic", "rows", "KEY=decoy", "a", "a", "??", ".env"] and not kept.exists()
+
+
+def test_a_filtered_file_is_clean_in_every_fork_after_a_pull_and_an_approval(project, checkout):
+    folder = checkout({".gitattributes": "*.bin filter=store -text\n", "a.bin": "one", "b.bin": "two"})
+    store = "git config filter.store.clean 'echo pointer $(git hash-object -w --stdin)'"
+    sh(folder, f"{BEGIN}; {store}; git config filter.store.required true; git config filter.store.smudge cat")
+    sh(folder, f"{COMMIT} First")
+    opened = project(folder)
+    forks = [opened.workspace, opened.workspace.new_fork("ash", 1)]
+
+    def statuses():
+        return [sh(folder_of(fork), "touch *.bin; git status -s") for fork in forks]
+
+    assert statuses() == ["", ""]
+    sh(folder, f"echo pulled > a.bin; echo new > c.bin; {COMMIT} Second")
+    sync(opened.workspace)
+    assert statuses() == ["", ""]
+    output_of(opened, "echo edited > b.bin")
+    assert statuses() == [" M b.bin\n", ""]
+    opened.ok("review-approve", reviewId=opened.ok("change", action="commit", message="Edit")["reviewId"], by=None)
+    assert statuses() == [sh(folder, "git status -s")] * 2 == [" M b.bin\n"] * 2
+    sh(folder, f"{COMMIT} Third")
+    sync(opened.workspace)
+    assert statuses() == ["", ""]

@@ -12,7 +12,7 @@ from pando.backend.sibling.fuse.control import missing_for_fuse
 from pando.backend.sibling.service import Sibling
 from pando.backend.sibling.tree import Tree
 from pando.backend.workspace.capture.scan import scan_checkout
-from pando.backend.workspace.drafts import Draft, Drafts
+from pando.backend.workspace.drafts import Drafts
 from pando.backend.workspace.locations import Locations, project_around
 from support.projects import tree_of, write_files
 from support.siblings import mode, sibling_of, skip_without  # noqa: F401
@@ -87,25 +87,6 @@ def test_drafts_are_what_is_not_ignored_and_go_aside_with_their_snapshot(project
     opened.reopen()
     sibling_of(opened)
     assert drafts_of(opened) == expected
-
-
-def test_writing_and_dropping_drafts(project):
-    opened = project(FILES)
-    sibling = sibling_of(opened)
-    assert not (sibling / "deep").exists()
-    written = [
-        Draft("deep/er/x.txt", "file", 0o600, b"x"),
-        Draft("notes.txt", "file", 0o644, b"<<<"),
-        Draft("src/a.ts"),
-    ]
-    drafts(opened).write(written)
-    assert (sibling / "deep/er/x.txt").read_text() == "x"
-    assert drafts(opened).paths() == ["deep/er/x.txt", "notes.txt", "src/a.ts"]
-    listed = drafts(opened).read()
-    (sibling / "notes.txt").write_text("again")
-    drafts(opened).drop(listed)
-    assert drafts_of(opened) == {"notes.txt": b"again"}
-    assert (sibling / "src/a.ts").read_text() == FILES["src/a.ts"]
 
 
 def test_a_link_in_place_of_a_folder_is_never_written_through(project):

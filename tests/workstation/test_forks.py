@@ -218,3 +218,20 @@ def test_the_feed_has_one_entry_for_each_edit_though_forks_take_turns(project):
     for number, fork in forks.items():
         fork.events.publish(HeadMoved(number, fork.fork))
     assert [(entry.kind, entry.fork) for entry in activity.watch()] == [("snapshot", "ash"), ("snapshot", "elm")]
+
+
+@asynchronous
+async def test_a_fork_that_is_behind_is_caught_up_from_the_list(checkout):
+    project = checkout(FILES)
+    async with workstation_on(project, NARROW) as person:
+        await writes(project, "ash", "a.txt", "A\n2\n3\n4\n5\n")
+        (project / "a.txt").write_text("P\n2\n3\n4\n5\n")
+        await call(project, None, "sync")
+        await person.sees("[ash]", "ForkBar")
+        await person.press("B")
+        await person.sees("It conflicts with the base")
+        await person.press("u")
+        await person.sees("as marked drafts")
+        await person.press("m")
+        await person.sees("take in base")
+        assert "<<<<<<<" in await prints(project, "cat a.txt", "ash")

@@ -10,8 +10,10 @@ from pando.app.workstation.code.messages import MergeWanted
 from pando.app.workstation.code.screen import CodeScreen
 from pando.app.workstation.forks.draft_copies import choose_copy
 from pando.app.workstation.host_link import HostEvent, Loader, attempt, host_of, tell
-from pando.app.workstation.questions import ask
+from pando.app.workstation.questions import ask, offer
 from pando.app.workstation.status import Status
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.checkout import Merged
 from pando.backend.model.replies.events import Connected, ForksChanged, HeadMoved, JobChanged, SiblingChanged
 from pando.backend.model.replies.forks import DroppedFork, ForkConflict, ForkHead, ForkList
 from pando.backend.model.replies.history import SnapshotSummary
@@ -60,7 +62,8 @@ class ForksDialog(KeyedDialog[None]):
     BINDINGS = [
         key("fork-view", "enter", "view", "view", "Follow this fork in History. No head moves", show=True),
         key("fork-merge", "m", "merge", "merge", "Merge this fork into yours. It shows a preview", show=True),
-        key("fork-work", "w", "work", "work here", "Make this the fork that your keys act on", show=True),
+        key("fork-work", "w", "work", "work", "Make this the fork that your keys act on", show=True),
+        key("fork-catch-up", "u", "catch_up", "catch up", "Take the base into this fork now", show=True),
         key("fork-drop", "d", "drop", "drop", "Drop this fork. It asks first", show=True),
         key("fork-drafts", "c", "drafts", "copies", "List the copies of this fork's drafts", show=True),
         key("fork-pane", "tab,shift+tab", "app.focus_next", "pane", "Go to the details, or back"),
@@ -160,6 +163,29 @@ class ForksDialog(KeyedDialog[None]):
             tell(self, f"Your edits, undos and jobs are on {fork.name} now.")
             self.dismiss()
 
+    def action_catch_up(self) -> None:
+        if not (fork := self._table.target):
+            return
+
+        async def catch_up(conflicts: bool = False) -> None:
+            try:
+                merged = await host_of(self).on(fork.name).ask("fork", Merged, action="catch-up", conflicts=conflicts)
+            except Refusal as refusal:
+                if refusal.code != "conflict":
+                    raise
+                marking = Answer("m", "Bring them in as marked drafts")
+                offer(self, refusal, f"Fork {fork.name} conflicts with the base", marking, lambda: catch_up(True))
+                return
+            if merged.conflict_count:
+                count = counted(merged.conflict_count, "conflict")
+                tell(self, f"{fork.name} has caught up, with {count} marked in its folder.", refused=True)
+            elif merged.snapshot_id == merged.previous_snapshot_id:
+                tell(self, f"{fork.name} is not behind.")
+            else:
+                tell(self, f"{fork.name} has caught up.")
+
+        attempt(self, catch_up)
+
     def action_drafts(self) -> None:
         if fork := self._table.target:
             attempt(self, lambda: choose_copy(self, host_of(self).on(fork.name)))
@@ -174,13 +200,14 @@ class ForksDialog(KeyedDialog[None]):
         async def drop(answer: str) -> None:
             if answer == "y":
                 dropped = await host_of(self).on(MAIN).ask("fork", DroppedFork, action="drop", name=fork.name)
-                tell(self, f"Dropped {fork.name}. Its work is in snapshot {dropped.head}.")
+                kept = f" Its other files are in {host_of(self).brief_path(dropped.kept)}." if dropped.kept else ""
+                tell(self, f"Dropped {fork.name}. Its work is in snapshot {dropped.head}.{kept}")
 
         facts = self._facts.get(fork.name)
         changes = f"It has {counted(facts.entry.changed_file_count, 'changed file')}. " if facts else ""
         lines = [
             f"{changes}Its snapshots and drafts stay in history.",
-            "Its folder is removed, with the ignored files and the git repository in it.",
+            "Its folder goes. Git work and ignored files that were written there are kept.",
         ]
         if any(agent.connected and agent.fork == fork.name for agent in self._status.agents):
             lines.append("An agent is working there, and will be told.")

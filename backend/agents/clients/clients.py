@@ -148,7 +148,7 @@ CLIENTS = {
         lambda: [_claude_state(), Path.home() / ".claude"],
         _claude_listing,
         permissions.for_claude_code,
-        "deny the `pando` command and edits of the checkout, add hooks that say why, and open the sibling",
+        "deny the `pando` command and edits of the checkout, add hooks that say why, and open the forks' folders",
         "Start it anew in the project; /mcp lists pando.",
         # Otherwise its first turn has neither the instructions nor the tools.
         {"type": "stdio", "alwaysLoad": True},
@@ -176,7 +176,7 @@ CLIENTS = {
         lambda: [Path.home() / ".cursor"],
         lambda checkout: (checkout / ".cursor/mcp.json", ("mcpServers",)),
         permissions.for_cursor,
-        "deny the `pando` command and writes to the checkout, and allow them in the sibling (in its CLI alone)",
+        "deny the `pando` command and writes to the checkout, and allow them in the forks' folders (in its CLI alone)",
         "Open the project, and enable pando in its MCP settings.",
         {"type": "stdio"},
     ),

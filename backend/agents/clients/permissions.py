@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pando.backend.agents.clients.files import Change
 from pando.backend.agents.clients.formats import include, items, subtract, table
-from pando.backend.agents.clients.hook import USE_EDIT
+from pando.backend.agents.clients.hook import SHELL_TOOLS, USE_EDIT, WRITING_TOOLS
 from pando.backend.agents.clients.hook_settings import add_hook, codex_hook, opencode_plugin
 from pando.backend.agents.clients.target import MODULE, Target, gemini_folder
 from pando.backend.model.refusal import Json
@@ -30,9 +30,11 @@ def for_claude_code(target: Target) -> list[Change]:
         files = [f"Edit(/{pattern})" for pattern in _guarded(target)]
         include(permissions, "deny", *files, *commands, "Bash(*/bin/pando *)", f"Bash(* -m {MODULE}*)")
         include(permissions, "additionalDirectories", str(target.sibling))
-        add_hook(data, "PreToolUse", "claude-code", target)
+        include(permissions, "allow", f"Read(/{_other_forks(target)})")
+        for event in ("PreToolUse", "PostToolUse"):
+            add_hook(data, event, WRITING_TOOLS["claude-code"], target)
         # The rule above also stops a shell's `>` and `sed -i`. But it answers before that hook, with no reason.
-        add_hook(data, "PostToolBatch", None, target)
+        add_hook(data, "PostToolBatch", (), target)
 
     return [Change.of_data(target.checkout / ".claude/settings.local.json", change)]
 
@@ -54,7 +56,7 @@ def for_codex(target: Target) -> list[Change]:
 def for_cursor(target: Target) -> list[Change]:
     def change(data: Json) -> None:
         permissions = table(data, "permissions")
-        include(permissions, "allow", f"Write({_glob(target.sibling)}/**)")
+        include(permissions, "allow", f"Write({_glob(target.sibling)}/**)", f"Write({_other_forks(target)})")
         files = [f"Write({pattern})" for pattern in _guarded(target)]
         include(permissions, "deny", *files, *(f"Shell({name})" for name in target.programs))
 
@@ -86,7 +88,8 @@ def for_gemini(target: Target) -> list[Change]:
     def change_settings(data: Json) -> None:
         # Gemini exits if an included folder is missing, as the sibling is while no host runs.
         subtract(data, {"context": {"includeDirectories": [str(target.sibling)]}})
-        add_hook(data, "BeforeTool", "gemini", target)
+        add_hook(data, "BeforeTool", WRITING_TOOLS["gemini"], target)
+        add_hook(data, "AfterTool", (*WRITING_TOOLS["gemini"], SHELL_TOOLS["gemini"]), target)
 
     def change_policy(data: Json) -> None:
         present = items(data, "rule")
@@ -107,6 +110,10 @@ def for_opencode(target: Target) -> list[Change]:
 
 def _guarded(target: Target) -> list[str]:
     return [f"{_glob(target.checkout)}/**", _glob(user_settings_file())]
+
+
+def _other_forks(target: Target) -> str:
+    return f"{_glob(target.locations.sibling)}-*/**"
 
 
 def _glob(path: Path) -> str:

@@ -28,10 +28,11 @@ class ForkList(Reply):
 
 
 class DroppedFork(Reply):
-    """`head` holds all its work, with what were its drafts."""
+    """`head` holds all its work, with what were its drafts. The folder `kept` has what else was written in its own."""
 
     name: str
     head: str
+    kept: str = ""
 
 
 class ForkHead(Reply):
@@ -49,7 +50,7 @@ class ForkHeads(Reply):
 
 
 class ForkConflict(Reply):
-    """Two forks whose heads would conflict if they were merged now. `places` are the first few."""
+    """Two forks that would conflict, drafts included, if they were merged now. `places` are the first few."""
 
     forks: tuple[str, str]
     places: list[ReportedPlace]

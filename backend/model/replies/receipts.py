@@ -136,5 +136,5 @@ class Provenance(Reply):
         return self.writer_of(document_id) or next(likely, None)
 
     def writer_of(self, document_id: int) -> str | None:
-        """Whose job wrote a kept document. None if it was written in some other way."""
+        """Whose job or client wrote a kept document. None if nothing has told of that."""
         return next((writer.author for writer in self.writers or () if writer.document_id == str(document_id)), None)

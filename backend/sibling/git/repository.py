@@ -1,6 +1,6 @@
 """A repository of the sibling's own, which follows the checkout's and can change nothing of it.
 
-After a sync or an approval it is brought up to date in place, so the stashes, branches, commits and settings that were
+After a sync, an approval or a commit it is brought up to date in place, so the stashes, branches and settings that were
 made in it stay. Git is never run in it, since a job may have written its hooks and config. The host reads and writes
 its files, and runs git in a scratch repository.
 """
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import msgspec
 
+from pando.backend.model.refusal import Refusal
 from pando.backend.sibling.git.filter_table import record_filtered
 from pando.backend.sibling.git.hide import hide_from_git
 from pando.backend.sibling.git.objects import KeptObjects
@@ -30,6 +31,15 @@ from pando.backend.workspace.workspace import Workspace
 _SETTING = "sibling-git"
 # It is a setting apart, since it can be long and the other is read for every job.
 _REFERENCES_SETTING = "sibling-git-references"
+# The base, with the commit at which the checkout last had its files; and for a fork, the commits that it has followed.
+_CHECKOUT_COMMIT, _COMMITS_SETTING = "checkout-commit", "sibling-git-commits"
+
+
+def note_checkout_commit(workspace: Workspace, base_id: int, commit: str | None) -> None:
+    """For a checkout that equals the base. Committing approved work there changes no file, and so makes no new base."""
+    if workspace.store.database.setting(_CHECKOUT_COMMIT) != [base_id, commit]:
+        with contextlib.suppress(Refusal):
+            workspace.store.database.set_setting(_CHECKOUT_COMMIT, [base_id, commit])
 
 
 def provide_repository(workspace: Workspace, view: View, tree: Tree, place: Path) -> None:
@@ -37,7 +47,9 @@ def provide_repository(workspace: Workspace, view: View, tree: Tree, place: Path
     # The repository's files spell out these paths.
     places = ascii((sys.executable, str(workspace.locations.folder)))
     made_for, made_with, exists = settings.setting(_SETTING) or (0, places, False)
-    if base <= made_for and made_with == places and (not exists or tree.status(".git/HEAD")):
+    noted_base, commit = workspace.store.database.setting(_CHECKOUT_COMMIT) or (0, None)
+    has_commit = noted_base != base or commit in (settings.setting(_COMMITS_SETTING) or ())
+    if base <= made_for and has_commit and made_with == places and (not exists or tree.status(".git/HEAD")):
         return
     # The person may have made a repository around it since it was set up.
     with contextlib.suppress(OSError):
@@ -49,7 +61,13 @@ def provide_repository(workspace: Workspace, view: View, tree: Tree, place: Path
             _update(workspace, workspace.view(base), tree, state)
         except subprocess.SubprocessError as error:
             logging.getLogger(__name__).warning("The sibling's repository could not be updated: %s", error)
+    settings.set_setting(_COMMITS_SETTING, [commit, state.commit])
     settings.set_setting(_SETTING, [max(base, made_for), places, bool(tree.status(".git/HEAD"))])
+
+
+def mirrored_references(workspace: Workspace) -> dict[str, str]:
+    """Those that the sibling last took from the checkout."""
+    return dict(_unpacked(workspace.settings.setting(_REFERENCES_SETTING)).targets)
 
 
 def repository_folder(checkout: Path) -> Path | None:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from pando.backend.agents.assignments import Assignments
-from pando.backend.agents.fork_state import make_fork, open_fork
+from pando.backend.agents.fork_state import make_fork, open_all_forks
 from pando.backend.checkout.followers import catch_up_now, why_behind
 from pando.backend.edits.merge_snapshots import apply_snapshot, merge_fork
 from pando.backend.maintenance.drop_fork import drop_fork
@@ -15,6 +15,7 @@ from pando.backend.model.replies.forks import DroppedFork, ForkEntry, ForkList
 from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.model.text import printable
 from pando.backend.review.change_set import Unapproved
+from pando.backend.sibling.dropped import ask_back
 from pando.backend.sibling.service import Sibling
 from pando.backend.tools.forms import require_form
 from pando.backend.tools.middleware.fork_choice import switch
@@ -39,6 +40,7 @@ While another agent holds `main` you have a fork of your own, and a `fork` notic
 - `new` (`name`, `snapshotId`) makes a fork, by default from your head and without its drafts. You stay where you are.
 - `switch` (`name`) moves you there, also if another agent works on it. Drafts and jobs stay on the fork that you leave.
 - `drop` (`name`) removes a fork and its folder. Its drafts become a snapshot first, and its snapshots stay in history.
+  Git work and ignored files go to the folder `kept`, and come back with a `new` of that name and snapshot.
   It is refused while the fork has a running job, an open review or another agent.
 - `merge` (`name`) brings that fork's head into yours, without its drafts. `pick` (`snapshotId`) repeats one snapshot's
   change here, and `revert` (`snapshotId`) takes one back, wherever it is in history.
@@ -93,10 +95,13 @@ def _fork(call: Call, request: ForkRequest) -> ForkList | DroppedFork | Merged:
             call.connection.fork = None
         return dropped
     if request.action == "new":
-        make_fork(workspace, name, workspace.snapshot(optional_id(request.snapshot_id) or workspace.head).id)
+        head = workspace.snapshot(optional_id(request.snapshot_id) or workspace.head).id
+        if request.snapshot_id:
+            ask_back(workspace, name, head)
+        make_fork(workspace, name, head)
     elif request.action == "switch":
         call = switch(call, name)
-    return ForkList(call.workspace.fork, [_entry(open_fork(workspace, each)) for each in workspace.store.forks.names()])
+    return ForkList(call.workspace.fork, list(map(_entry, open_all_forks(workspace))))
 
 
 def _merge(call: Call, request: ForkRequest) -> Merged:

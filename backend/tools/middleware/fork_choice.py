@@ -39,6 +39,7 @@ def placed(call: Call) -> Call:
                 options = {"is_session": connection.is_session, "may_rename": connection.may_rename}
                 name, is_new = assignments.arrive(call.author.name, connection.key, connection.fork, **options)
                 connection.author, connection.is_new_agent = Author(name), is_new
+                place.told = MAIN if connection.is_session else assignments.told(name)
             elif connection.fork:
                 assignments.ensure(connection.fork)
             place.assignments = assignments
@@ -65,7 +66,7 @@ def switch(call: Call, name: str) -> Call:
         call.connection.fork = name
         return replace(call, workspace=fork)
     fork.service(Assignments).switch(call.author.name, name, is_session=call.connection.is_session)
-    call.connection.state(_Place).told = name
+    _note_told(call, name)
     return _on(call, fork)
 
 
@@ -85,7 +86,16 @@ def fork_notice(call: Call) -> Unread:
     place = call.connection.state(_Place)
     fork, told = place.fork, place.told
     notices = [] if fork == told else [{"kind": "fork", "message": _describe(call, fork)}]
-    return Unread(notices, lambda: setattr(place, "told", fork), lambda: setattr(place, "told", told))
+    return Unread(notices, lambda: _note_told(call, fork), lambda: _note_told(call, told))
+
+
+def _note_told(call: Call, fork: str) -> None:
+    """A new session knows nothing, but a script's calls are one conversation."""
+    place = call.connection.state(_Place)
+    if place.told != fork:
+        place.told = fork
+        if place.assignments and not call.connection.is_session:
+            place.assignments.note_told(call.author.name, fork)
 
 
 def _describe(call: Call, fork: str) -> str:
