@@ -179,7 +179,7 @@ def test_a_sync_is_stale_only_for_what_it_changed(project):
     write_files(opened.checkout, {"src/a.ts": A.replace("2", "3")})
     opened.ok("sync", by=None)
     refusal = opened.refused("insert", nodeId=second, position="replace", code="return 0;")
-    assert refusal["code"] == "stale" and "by the person in snapshot 4" in refusal["message"]
+    assert refusal["code"] == "stale" and "by a sync or an approval in snapshot 4" in refusal["message"]
     opened.ok("insert", nodeId=first, position="replace", code="return 0;")
 
 

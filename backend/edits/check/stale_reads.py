@@ -13,7 +13,7 @@ from pando.backend.model.ids import DocumentId, SnapshotId
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Place, Refusal
 from pando.backend.model.replies.receipts import Provenance
-from pando.backend.model.snapshots import PERSON, Author
+from pando.backend.model.snapshots import PANDO, PERSON, Author
 from pando.backend.model.syntax import Node
 from pando.backend.workspace.descent import parents_of, split
 from pando.backend.workspace.view import View
@@ -165,7 +165,7 @@ def _change_since(
 def _who(writer: str | None, author: Author) -> str:
     if writer is None:
         return "in the sibling,"
-    name = "the person" if writer == PERSON.name else writer
+    name = {PERSON.name: "the person", PANDO.name: "a sync or an approval"}.get(writer, writer)
     return f"by {name}, through another connection," if writer == author.name else f"by {name}"
 
 
