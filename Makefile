@@ -5,7 +5,7 @@ export PROJECT
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: run test pytest sweep fit clients lint format bench soak screenshots bytecode
+.PHONY: run test pytest sweep fit clients toolchains lint format bench soak screenshots bytecode
 
 run: .venv/installed
 	@if [ -n "$$PROJECT" ]; then $(BIN)/pando open "$$PROJECT"; else $(BIN)/pando demo; fi
@@ -14,7 +14,7 @@ test: lint pytest
 
 # Three workers fill two cores: many tests wait for a process of their own.
 pytest: bytecode
-	$(BIN)/pytest -q -n 3 --dist worksteal -m "not sweep and not fit and not clients"
+	$(BIN)/pytest -q -n 3 --dist worksteal -m "not sweep and not fit and not clients and not toolchains"
 
 sweep: bytecode
 	$(BIN)/pytest -q -n 2 -m sweep
@@ -29,6 +29,10 @@ fit: bytecode
 clients: bytecode
 	PYTHONPATH=tests $(BIN)/python -m clients.install
 	unshare --map-root-user --net sh -c 'ip link set lo up && exec $(BIN)/pytest -v tests/clients $(if $(ONLY),-k $(ONLY))'
+
+# It needs cargo on the PATH, and fails without it.
+toolchains: bytecode
+	PANDO_TEST_EVERYTHING=1 $(BIN)/pytest -v -m toolchains tests/sibling
 
 lint: .venv/installed build/src/pando
 	$(BIN)/ruff check .

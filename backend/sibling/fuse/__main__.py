@@ -19,6 +19,7 @@ from typing import Any
 
 import fuse
 
+from pando.backend.sibling.fuse.handshake import allow_shared_maps
 from pando.backend.sibling.fuse.notify_watchers import UTIME_NOW, UTIME_OMIT, Replay
 from pando.backend.sibling.fuse.operations import DONE, ENCODING, SOME_ARE_OPEN, Operations
 
@@ -27,6 +28,10 @@ _CACHING = {"entry_timeout": 86_400, "negative_timeout": 86_400, "attr_timeout":
 
 
 class _Binding(fuse.FUSE):  # type: ignore[misc]
+    def init(self, connection: int) -> None:
+        allow_shared_maps(fuse._libfuse.fuse_chan_fd(_channel()), connection)
+        super().init(connection)
+
     def fgetattr(self, path: bytes | None, buffer: Any, file: Any) -> None:
         """Half of all calls are this one, and fusepy's way through a dictionary doubles its cost."""
         status = self.operations("getattr", path and path.decode(ENCODING), file.contents if file else None)
@@ -50,14 +55,19 @@ class _Binding(fuse.FUSE):  # type: ignore[misc]
         return self.operations("utimens", path.decode(ENCODING), *given)
 
 
+def _channel() -> ctypes.c_void_p:
+    """The library's line to the kernel. Only a file system call can find it."""
+    library = fuse._libfuse
+    library.fuse_get_session.restype = library.fuse_session_next_chan.restype = ctypes.c_void_p
+    session = library.fuse_get_session(ctypes.c_void_p(library.fuse_get_context().contents.fuse))
+    return ctypes.c_void_p(library.fuse_session_next_chan(ctypes.c_void_p(session), None))
+
+
 class _KernelCache:
     """fusepy cannot invalidate, but the library under it can. It is made inside a file system call."""
 
     def __init__(self) -> None:
-        self._library = library = fuse._libfuse
-        library.fuse_get_session.restype = library.fuse_session_next_chan.restype = ctypes.c_void_p
-        session = library.fuse_get_session(ctypes.c_void_p(library.fuse_get_context().contents.fuse))
-        self._channel = ctypes.c_void_p(library.fuse_session_next_chan(ctypes.c_void_p(session), None))
+        self._library, self._channel = fuse._libfuse, _channel()
 
     def forget_name(self, folder: int, name: bytes) -> None:
         arguments = (ctypes.c_ulong(folder), name, ctypes.c_size_t(len(name)))
