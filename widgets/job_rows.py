@@ -1,15 +1,18 @@
 """A job's record, as text to draw."""
 
+import itertools
 import textwrap
 from collections.abc import Iterator
 from datetime import datetime
 from urllib.parse import urlsplit
 
-from pando.backend.model.replies.jobs import JobRecord
+from rich.cells import cell_len
+
+from pando.backend.model.replies.jobs import JobRecord, TerminalScreen
 from pando.backend.model.snapshots import MAIN
 from pando.widgets.history_graph import age, author_run, fork_run
 from pando.widgets.row_list import Row
-from pando.widgets.styled_text import Run, spread, visible, width_of
+from pando.widgets.styled_text import Run, marked, spread, text_of, visible, width_of
 
 _STATES = {
     "running": ("●", "running", "current"),
@@ -51,6 +54,20 @@ def opening_rows(job: JobRecord, width: int) -> Iterator[Row]:
         yield Row([("  " if index else "$ ", "key"), (line, "strong")])
     if len(lines) > _MOST_COMMAND_ROWS:
         yield Row([("  …", "muted")])
+
+
+def screen_rows(screen: TerminalScreen, *, shows_cursor: bool) -> list[Row]:
+    """Down to the cursor or the last row that holds anything, so that what came before stays in sight."""
+    rows = [list(runs) for runs in screen.rows]
+    if shows_cursor and screen.cursor:
+        column, y = screen.cursor
+        rows[y].append((" " * max(column + 1 - width_of(rows[y]), 0), ""))
+        ends = itertools.accumulate(map(cell_len, text_of(rows[y])))
+        index = sum(end <= column for end in ends)
+        rows[y] = marked(rows[y], index, index + 1, "reverse")
+    while rows and not rows[-1] and not screen.is_full_screen:
+        rows.pop()
+    return [Row(runs) for runs in rows]
 
 
 def closing_rows(job: JobRecord, now: datetime, width: int, is_full: bool) -> Iterator[Row]:

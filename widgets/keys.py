@@ -20,7 +20,12 @@ def key(name: str, keys: str, action: str, label: str, tooltip: str, *, show: bo
 
 
 def spelled(keys: Iterable[str]) -> str:
-    return " ".join(_NAMES.get(each) or format_key(each).replace("ctrl+", "^") for each in dict.fromkeys(keys))
+    return " ".join(map(_spelled, dict.fromkeys(keys)))
+
+
+def _spelled(key: str) -> str:
+    held, plus, name = key.rpartition("+")
+    return f"{held}{plus}".replace("ctrl+", "^") + (_NAMES.get(name) or format_key(name))
 
 
 def first_key(node: DOMNode, name: str, default: str) -> str:

@@ -54,6 +54,15 @@ def named_output(command: str, sibling: Path) -> set[str]:
     return found
 
 
+def folders_used(command: str, sibling: Path) -> list[str]:
+    """The folders of the project in which the line runs something, by `cd` or by an option such as `--prefix`."""
+    top, found = Path(os.path.realpath(sibling)), []
+    for step, folder, _ in _steps_in_folders(command, top):
+        named = [_resolved(value, folder) for option, value in _arguments(step) if option in _FOLDER_OPTIONS]
+        found += [str(each.relative_to(top)) for each in named or [folder] if each and each.is_relative_to(top)]
+    return found
+
+
 def _is_in_project(folder: Path | None, top: Path, project_paths: Container[str], step: Step) -> bool:
     if folder is None or not folder.is_relative_to(top):
         return False

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from pando.backend.jobs.colours import uncoloured
@@ -20,6 +21,7 @@ from pando.backend.jobs.project_files import ProjectFiles
 from pando.backend.jobs.records import Job
 from pando.backend.jobs.sandbox import job_settings
 from pando.backend.jobs.supervisor import Supervisor
+from pando.backend.jobs.terminal.service import Terminals
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import Event, HeadMoved, JobChanged, JobPrinted
@@ -31,6 +33,7 @@ from pando.backend.workspace.rights import Rights
 from pando.backend.workspace.workspace import Workspace
 
 _ANNOUNCE_SECONDS = 0.1
+_ECHO_SECONDS = 0.04
 _NOT_LAUNCHED = 126
 _OPTIONS = r"(?>(?: +(?:(?:--filter|-F|-C|--dir|--prefix|--cwd|--directory|--project|workspace) +\S+|-\S+))*)"
 _INSTALL = re.compile(
@@ -63,6 +66,8 @@ class RunningJob:
         self.ended = threading.Event()
         output.mkdir(parents=True)
         self._files = {stream: OutputFile(output / stream) for stream in STREAMS}
+        terminals, write = workspace.service(Terminals), partial(self._write, "stdout")
+        self.terminal = terminals.open(job.author, output, write) if job.terminal else None
 
     def start(self) -> None:
         stop_listening = self.workspace.events.subscribe(self._hear)
@@ -85,6 +90,8 @@ class RunningJob:
             ending = replace(self.job, state="exited", exit_code=_NOT_LAUNCHED, inexact="It was not launched")
             ending = ending.warned("not-launched", reason[:500])
         stop_listening()
+        if self.terminal:
+            self.terminal.close()
         for file in self._files.values():
             file.close()
         try:
@@ -139,7 +146,7 @@ class RunningJob:
 
     def _run_command(self, sibling: Path, files: ProjectFiles) -> Job:
         settings, loopback = job_settings(), self.workspace.service(Loopback)
-        with self._launcher.launch(self.job, sibling, network=self._network) as process:
+        with self._launcher.launch(self.job, sibling, network=self._network, terminal=self.terminal) as process:
             supervisor = Supervisor(self.job, process, loopback, settings)
             deadline = time.monotonic() + self.job.timeout_ms / 1000
 
@@ -207,10 +214,11 @@ class RunningJob:
         return self._files["stdout"].dropped + self._files["stderr"].dropped
 
     def _announce_output(self) -> None:
-        (at, size), now = self._announced, time.monotonic()
-        if self._files["both"].size != size and now - at > _ANNOUNCE_SECONDS:
-            self._announced = (now, self._files["both"].size)
-            self.workspace.events.publish(JobPrinted(self.job.id, self._announced[1]))
+        (at, announced), now, size = self._announced, time.monotonic(), self._files["both"].size
+        progress, pause = (self.terminal.changes, _ECHO_SECONDS) if self.terminal else (size, _ANNOUNCE_SECONDS)
+        if progress != announced and now - at > pause:
+            self._announced = (now, progress)
+            self.workspace.events.publish(JobPrinted(self.job.id, size))
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, HeadMoved):

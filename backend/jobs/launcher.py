@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pando.backend.jobs.confinement.loopback import Loopback
 from pando.backend.jobs.confinement.resource_limits import PREFER_KILLING
@@ -17,6 +18,9 @@ from pando.backend.jobs.records import Job
 from pando.backend.jobs.restricted_path import ALWAYS_WITHHELD, NETWORKING, path_without
 from pando.backend.sibling.dot_pando import DotPando
 from pando.backend.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from pando.backend.jobs.terminal.device import Terminal
 
 Startup = Callable[[Job, Path], AbstractContextManager[str]]
 """Adds to a job's top-level shell. It is entered before the job starts, and left when the job has ended.
@@ -59,7 +63,9 @@ class Launcher:
         return not self._confinement.why_off
 
     @contextlib.contextmanager
-    def launch(self, job: Job, sibling: Path, *, network: bool) -> Iterator[Process]:
+    def launch(
+        self, job: Job, sibling: Path, *, network: bool, terminal: "Terminal | None" = None
+    ) -> Iterator[Process]:
         with contextlib.ExitStack() as ending:
             own = self._made(ending, self._machine.exchange / job.id[:8])
             # The sibling has the head's dependencies, which are newer than the job's if it had to wait for an install.
@@ -93,7 +99,7 @@ class Launcher:
             if len(command.encode()) > _LONGEST_ARGUMENT:
                 (own / "command").write_text(command, "utf-8")
                 command = f'eval "$(<{shlex.quote(str(own / "command"))})"'
-            yield Process(["bash", "--norc", "-c", "--", command], sibling, variables, sandbox)
+            yield Process(["bash", "--norc", "-c", "--", command], sibling, variables, sandbox, terminal)
 
     def finds(self, program: str) -> bool:
         return shutil.which(program, path=self._confinement.login["PATH"]) is not None
@@ -112,6 +118,9 @@ class Launcher:
             variables["npm_config_store_dir"] = store
         if job.author.is_person and "NO_COLOR" not in login:
             variables |= {"FORCE_COLOR": "1", "CLICOLOR_FORCE": "1", "TERM": "xterm-256color"}
+        if job.terminal:
+            # The output can be scrolled, and a pager would keep `git log` running.
+            variables |= {"TERM": "xterm-256color", "GIT_PAGER": "cat"}
         return variables
 
     @staticmethod

@@ -13,7 +13,14 @@ from pando.backend.workspace.workspace import Workspace
 
 
 def start_on_snapshot(
-    workspace: Workspace, snapshot_id: SnapshotId, command: str, author: Author, timeout_ms: int, *, joins_streams: bool
+    workspace: Workspace,
+    snapshot_id: SnapshotId,
+    command: str,
+    author: Author,
+    timeout_ms: int,
+    *,
+    joins_streams: bool,
+    terminal: bool = False,
 ) -> Job:
     # It lies beside the checkout as any fork's does, so that paths which leave the project lead to the same places.
     fork = workspace.unstored_fork(f"at-{snapshot_id}-{secrets.token_hex(3)}", snapshot_id)
@@ -28,7 +35,7 @@ def start_on_snapshot(
     try:
         jobs = fork.service(Jobs)
         jobs.after_job = clear_away
-        return jobs.start(command, author, timeout_ms, joins_streams=joins_streams)
+        return jobs.start(command, author, timeout_ms, joins_streams=joins_streams, terminal=terminal)
     except BaseException:
         clear_away()
         raise

@@ -6,19 +6,38 @@ import os
 import selectors
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pando.backend.jobs.confinement.service import Sandbox
 from pando.backend.jobs.network_hint import FailureCounters, Failures
 from pando.backend.model.limits import JOB_GRACE_SECONDS
 
+if TYPE_CHECKING:
+    from pando.backend.jobs.terminal.device import Terminal
+
 # The job's input is a pipe that only the host holds open. A watcher ends the group when it closes, even by a crash.
-_WATCHED = """exec 3<&0 </dev/null; ( (trap '' TERM; read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & ); exec 3<&-"""
+_WATCHED = """exec 3<&0 </dev/null; ( (trap '' HUP TERM; read -r _ <&3; kill -KILL 0) >&- 2>&- 4>&- & ); exec 3<&-"""
 # The command waits for a line, so that it cannot end before the host has opened its network's counters.
 # One byte before any output shows that confinement was set up and the command is about to run.
-_LAUNCHER = ["/bin/sh", "-c", f'read -r _; {_WATCHED}; printf .; exec "$@"', "sh"]
+_SCRIPT = f'read -r _; {_WATCHED}; printf .; exec "$@"'
+_LAUNCHER = ["/bin/sh", "-c", _SCRIPT, "sh"]
+# Ctrl+C and /dev/tty need a session that has taken the terminal, and bubblewrap begins its own. No shell can do this.
+_TAKE_TERMINAL = """
+import fcntl, os, signal, sys, termios
+if os.getsid(0) != os.getpid():
+    os.setsid()
+if (given := int(sys.argv[1])) != 4:
+    os.dup2(given, 4)
+    os.close(given)
+fcntl.ioctl(4, termios.TIOCSCTTY, 0)
+for name in ("SIGHUP", "SIGINT", "SIGQUIT", "SIGPIPE", "SIGXFSZ"):
+    signal.signal(getattr(signal, name), signal.SIG_DFL)
+os.execv(sys.argv[2], sys.argv[2:])
+"""
 _TICK_SECONDS = 0.05
 _DRAIN_SECONDS = 0.5
 
@@ -29,12 +48,20 @@ class Process:
     Afterwards `failures` has the connections that failed, if it was confined without a network.
     """
 
-    def __init__(self, command: list[str], folder: Path, variables: dict[str, str], sandbox: Sandbox) -> None:
+    def __init__(
+        self,
+        command: list[str],
+        folder: Path,
+        variables: dict[str, str],
+        sandbox: Sandbox,
+        terminal: "Terminal | None" = None,
+    ) -> None:
         """Raises OSError if the command cannot be launched."""
+        self._terminal = terminal
         self.failures = Failures()
         # Bubblewrap fails if a mount or a socket that it has listed goes away as it starts.
         for _ in range(3):
-            self._launch([*_LAUNCHER, *command], folder, variables, sandbox)
+            self._launch([*_launcher(terminal, sandbox), *command], folder, variables, sandbox)
             assert self._child.stdin and self._child.stdout
             self._counters = FailureCounters(self._group) if not sandbox.network else None
             with contextlib.suppress(BrokenPipeError):
@@ -52,6 +79,9 @@ class Process:
         with child, selectors.DefaultSelector() as streams:
             streams.register(child.stdout, selectors.EVENT_READ, "stdout")
             streams.register(child.stderr, selectors.EVENT_READ, "stderr")
+            if self._terminal:
+                self._terminal.inside.close()
+                streams.register(self._terminal, selectors.EVENT_READ)
             try:
                 while child.poll() is None:
                     if kill_at is None and should_stop():
@@ -83,6 +113,7 @@ class Process:
 
     def _launch(self, command: list[str], folder: Path, variables: dict[str, str], sandbox: Sandbox) -> None:
         reading, writing = os.pipe()
+        passed = [self._terminal.inside.fileno()] if self._terminal else []
         with open(reading, "rb") as report:
             try:
                 self._child = subprocess.Popen(
@@ -93,7 +124,7 @@ class Process:
                     stderr=subprocess.PIPE,
                     cwd="/" if sandbox.prefix else folder,
                     env=variables,
-                    pass_fds=[writing] if sandbox.prefix else [],
+                    pass_fds=[writing, *passed] if sandbox.prefix else passed,
                     start_new_session=True,
                 )
             finally:
@@ -111,13 +142,31 @@ class Process:
                 self._child.wait(_TICK_SECONDS)
             return False
         ready = streams.select(_TICK_SECONDS)
+        if self._terminal:
+            self._terminal.pass_input()
         for key, _ in ready:
-            if data := os.read(key.fd, 1 << 16):
+            if self._terminal and key.fileobj is self._terminal:
+                if not self._terminal.take_output():
+                    streams.unregister(key.fileobj)
+                self._terminal.pass_input()
+            elif data := os.read(key.fd, 1 << 16):
                 write(key.data, data)
             else:
                 streams.unregister(key.fileobj)
         return bool(ready)
 
     def _signal(self, number: int) -> None:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._group, number)
+        foreground = self._terminal and self._terminal.foreground
+        for group in {self._group, foreground or self._group}:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(group, number)
+
+
+def _launcher(terminal: "Terminal | None", sandbox: Sandbox) -> list[str]:
+    if not terminal:
+        return _LAUNCHER
+    inside = terminal.inside.fileno()
+    # The sandbox has a /dev of its own, and programs such as `tty` look for their terminal's name there.
+    named = ["--dev-bind", os.ttyname(inside), "/dev/console"] if sandbox.prefix else []
+    taking = [sys.executable, "-I", "-S", "-c", _TAKE_TERMINAL, str(inside)]
+    return [*named, *taking, "/bin/sh", "-c", f"{_SCRIPT} <&4 >&4 2>&4 4>&-", "sh"]

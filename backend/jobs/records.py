@@ -17,7 +17,7 @@ class Job:
     """`network` says whether it could reach one, allowed or not. `warnings` are codes with messages.
 
     `inexact` says what, other than a move of the head, kept it from running on just its snapshot.
-    `fork` is empty if it ran on a snapshot, in a folder of its own.
+    `fork` is empty if it ran on a snapshot, in a folder of its own. `folder` is the one that it ran in.
     One that `joins_streams` writes its errors to stdout, since only a single pipe keeps the order of the two.
     """
 
@@ -39,6 +39,8 @@ class Job:
     inexact: str | None = None
     fork: str = MAIN
     joins_streams: bool = False
+    terminal: bool = False
+    folder: str = ""
     ports: tuple[JobPort, ...] = ()
 
     @property
@@ -77,6 +79,7 @@ class Job:
             why_not_counted=self.why_not_counted or "",
             confined=self.confined,
             network=self.network,
+            terminal=self.terminal,
             dropped_bytes=self.dropped_bytes,
             warnings=[JobWarning(*warning) for warning in self.warnings],
             ports=list(self.ports),

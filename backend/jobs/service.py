@@ -4,13 +4,16 @@ A `job` event carries a job's record when it starts, when it changes and when it
 times a second, that there is more to read.
 """
 
+import contextlib
 import shutil
+import tempfile
 import threading
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pando.backend.jobs.command_folders import named_output
 from pando.backend.jobs.excerpt import excerpt
@@ -19,12 +22,16 @@ from pando.backend.jobs.launcher import Launcher
 from pando.backend.jobs.output import STREAMS, opened_output, read_output, size_of
 from pando.backend.jobs.project_files import matters
 from pando.backend.jobs.records import Job, JobTable
+from pando.backend.jobs.terminal.service import COLOURED, has_ended
 from pando.backend.model.limits import JOB_GRACE_SECONDS, MAX_KEPT_OUTPUT_BYTES, MAX_RUNNING_JOBS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.events import JobChanged
 from pando.backend.model.snapshots import MAIN, Author
 from pando.backend.sibling.service import Sibling
 from pando.backend.workspace.workspace import PerFork, Workspace
+
+if TYPE_CHECKING:
+    from pando.backend.jobs.terminal.device import Terminal
 
 _ENDING_SECONDS = JOB_GRACE_SECONDS + 8
 
@@ -80,7 +87,9 @@ class Jobs(PerFork):
         """That of a running job."""
         return self._all.runs[job.id].workspace
 
-    def start(self, command: str, author: Author, timeout_ms: int, *, joins_streams: bool = False) -> Job:
+    def start(
+        self, command: str, author: Author, timeout_ms: int, *, joins_streams: bool = False, terminal: bool = False
+    ) -> Job:
         """The job begins once the sibling has its dependencies, and its time counts from then."""
         if "\0" in command:
             raise Refusal("invalid-request", "command holds a NUL character.", "Write it as printf '\\0'.")
@@ -91,7 +100,9 @@ class Jobs(PerFork):
         output = named_output(command, location.path)
         drafts_present = any(matters(path, head.manifest, output) for path in self._sibling.paths(quickly=True))
         job = Job(*described, drafts_present=drafts_present, confined=confined, joins_streams=joins_streams)
-        job = replace(job, fork=workspace.fork if workspace.is_stored else "")
+        job = replace(
+            job, fork=workspace.fork if workspace.is_stored else "", terminal=terminal, folder=str(location.path)
+        )
         with self._lock:
             if self._closed:
                 raise Refusal("host-stopped", "The workspace is closing.", "Try again.")
@@ -130,14 +141,28 @@ class Jobs(PerFork):
             run.cancelled.set()
         return self.wait(job_id, _ENDING_SECONDS)
 
+    def terminal_of(self, job: Job) -> "Terminal | None":
+        """None for a job that has none or has ended."""
+        run = self._all.runs.get(job.id)
+        return run.terminal if run else None
+
+    def require_terminal(self, job: Job) -> "Terminal":
+        if not job.terminal:
+            hint = "Start it again with one: `terminal: true`."
+            raise Refusal("invalid-request", "The job has no terminal, so it takes no input.", hint)
+        if terminal := self.terminal_of(job):
+            return terminal
+        raise has_ended()
+
     def output_file(self, job: Job, stream: str) -> Path:
         return self._output / job.id / stream
 
     def read(self, job: Job, stream: str, offset: int, most: int) -> Json:
-        return read_output(self.output_file(job, stream), offset, most, finished=job.state != "running")
+        with self._with_screen(job, stream) as path:
+            return read_output(path, offset, most, finished=job.state != "running")
 
     def excerpt(self, job: Job) -> str:
-        with opened_output(self.output_file(job, "both")) as file:
+        with self._with_screen(job, "both") as path, opened_output(path) as file:
             return excerpt(file)
 
     def close(self) -> None:
@@ -150,6 +175,20 @@ class Jobs(PerFork):
         deadline = time.monotonic() + _ENDING_SECONDS
         for run in runs:
             run.ended.wait(max(deadline - time.monotonic(), 0))
+
+    @contextlib.contextmanager
+    def _with_screen(self, job: Job, stream: str) -> Iterator[Path]:
+        """A stream's file. While a terminal runs that is a copy which ends in its screen, so the two read as one."""
+        terminal, path = self.terminal_of(job), self.output_file(job, stream)
+        if not terminal or stream == "stderr":
+            yield path
+            return
+        with tempfile.TemporaryDirectory(dir=path.parent, ignore_cleanup_errors=True) as folder:
+            with terminal.held():
+                copy, screen = shutil.copyfile(path, Path(folder, stream)), terminal.screen_text()
+            with open(copy, "ab") as file:
+                file.write(screen.encode())
+            yield copy
 
     def _finish(self, job: Job) -> None:
         try:
@@ -174,7 +213,7 @@ class Jobs(PerFork):
         kept, sizes, total = set(self._all.runs), self._all.sizes, 0
         for job_id in self.table.prune():
             if job_id not in self._all.runs and job_id not in sizes:
-                sizes[job_id] = sum(size_of(self._output / job_id / stream) for stream in STREAMS)
+                sizes[job_id] = sum(size_of(self._output / job_id / stream) for stream in (*STREAMS, COLOURED))
             total += sizes.get(job_id, 0)
             if total <= MAX_KEPT_OUTPUT_BYTES:
                 kept.add(job_id)

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from pando.backend.jobs.colours import Painter, uncoloured
 from pando.backend.model.limits import JOB_WINDOW_ROWS
-from pando.backend.model.replies.jobs import OutputWindow
+from pando.backend.model.replies.jobs import OutputWindow, TerminalScreen
 
 _BLOCK = 1024
 _SEARCHED_AT_ONCE = 128 * _BLOCK
@@ -18,10 +18,11 @@ class Transcript:
     """A row is known by the offset of its first byte.
 
     It ends with a newline, or else with the first whole block that holds none. So where rows begin can be told from
-    the bytes nearby, and no row is longer than two blocks.
+    the bytes nearby, and no row is longer than two blocks. The rows of a terminal's `screen` follow, one offset each.
     """
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, screen: TerminalScreen | None = None) -> None:
+        self.screen = screen
         self._descriptor = file.fileno()
         self.size = os.fstat(self._descriptor).st_size
 
@@ -43,6 +44,14 @@ class Transcript:
 
     def find(self, text: str, offset: int, *, backward: bool) -> int | None:
         """The next row from the one at `offset` that holds the text, round the ends. Lower case matches both cases."""
+        rows = enumerate(self.screen.rows if self.screen else [], self.size)
+        found = [begins for begins, runs in rows if _holds("".join(part for part, _ in runs), text)]
+        if (in_file := self._find_in_file(text, offset, backward)) is not None:
+            found.append(in_file)
+        ahead = [row for row in found if (row < offset if backward else row > offset)]
+        return (max if backward else min)(ahead or found, default=None)
+
+    def _find_in_file(self, text: str, offset: int, backward: bool) -> int | None:
         starts = range(0, self.size, _SEARCHED_AT_ONCE)
         for wrapped in (False, True):
             for start in reversed(starts) if backward else starts:
@@ -54,15 +63,12 @@ class Transcript:
         return None
 
     def _matches(self, text: str, start: int, end: int) -> list[int]:
-        def holds(shown: str) -> bool:
-            return text in (shown.lower() if text == text.lower() else shown)
-
         start, end = self._boundary(start), self._boundary(end)
-        if not holds(uncoloured(_decoded(self._read(start, end)))):
+        if not _holds(uncoloured(_decoded(self._read(start, end))), text):
             return []
         rows = ((begins, _decoded(row)) for begins, row in self._rows(start, end))
-        likely = ((begins, row) for begins, row in rows if holds(uncoloured(row)))
-        return [begins for begins, row in likely if holds("".join(part for part, _ in Painter().runs_of(row)))]
+        likely = ((begins, row) for begins, row in rows if _holds(uncoloured(row), text))
+        return [begins for begins, row in likely if _holds("".join(part for part, _ in Painter().runs_of(row)), text)]
 
     def _boundary(self, near: int) -> int:
         """The start of a row, at most two blocks before this offset."""
@@ -89,6 +95,10 @@ class Transcript:
 
     def _read(self, start: int, end: int) -> bytes:
         return os.pread(self._descriptor, end - start, start)
+
+
+def _holds(shown: str, text: str) -> bool:
+    return text in (shown.lower() if text == text.lower() else shown)
 
 
 def _decoded(data: bytes) -> str:

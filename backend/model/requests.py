@@ -43,6 +43,11 @@ class Request(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="c
         """Whether it may change a fork's head or folder. From its first such request an agent holds that fork."""
         return False
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether it only waits for or watches something else, so that indexing need not give way to it."""
+        return False
+
 
 R = TypeVar("R", bound=Request)
 

@@ -3,6 +3,7 @@
 import asyncio
 import random
 import re
+import sys
 
 import pytest
 
@@ -32,7 +33,8 @@ async def test_jobs_are_started_shown_as_text_pinned_cancelled_and_rerun(checkou
     project = checkout(FILES)
     async with workstation_on(project) as person:
         await person.sees("@ 1", "#history")
-        await person.answer("$", r"printf '\033[31mred\033[0m [/b][bold]x \033]0;title\007 \033[2J\n'; sh test.sh")
+        await person.press("$")
+        await person.answer("tab", r"printf '\033[31mred\033[0m [/b][bold]x \033]0;title\007 \033[2J\n'; sh test.sh")
         await person.sees("✗ exit 1")
         assert r"red [/b][bold]x \x1b]0;title\x07 \x1b[2J" in person.text() and "\x1b" not in person.text()
         red = next(segment for strip in person.strips() for segment in strip if segment.text == "red")
@@ -72,7 +74,8 @@ async def test_long_output_is_followed_scrolled_and_searched_in_a_window_at_80_b
     async with workstation_on(checkout(FILES), (80, 24)) as person:
         await person.press("4")
         await person.sees("No job has run")
-        await person.answer("$", r"seq 1000000; printf '%200s\033[1mNee\033[0mdle\n'; sh lint.sh && seq -f end%g 500")
+        await person.press("$")
+        await person.answer("tab", r"seq 1000000; printf '%200s\033[1mNee\033[0mdle\n'; sh lint.sh && seq -f end%g 500")
         await person.sees("✓ exit 0")
         await person.press("enter")
         pane = person.app.focused
@@ -125,3 +128,70 @@ def test_every_window_cuts_the_output_into_the_same_rows(tmp_path):
         for earlier, later in zip(holding, [*holding[1:], holding[0]], strict=True):
             assert transcript.find("aaaaaa", earlier, backward=False) == later
             assert transcript.find("aaaaaa", later, backward=True) == earlier
+
+
+FULL_SCREEN = """import curses
+def main(screen):
+    key = "none"
+    while key != "q":
+        screen.erase()
+        screen.addstr(0, 0, f"top {key} {screen.getmaxyx()[1]} wide")
+        screen.addstr(screen.getmaxyx()[0] - 1, 0, "bottom")
+        key = screen.getkey()
+curses.wrapper(main)
+"""
+
+
+@asynchronous
+async def test_keys_go_to_a_terminal_that_is_resized_and_outlasts_the_workstation(checkout):
+    project = checkout({"full.py": FULL_SCREEN})
+    async with workstation_on(project, (80, 24)) as person:
+        await person.answer("$", f"seq -f line%g 100; read -p 'name? ' n; echo hello $n; {sys.executable} full.py; cat")
+        await person.sees("name?")
+        await person.press("i", "q", "1", "$", "é", "backspace", "enter")
+        await person.sees("top none 77 wide")
+        await person.press("up")
+        await person.sees("top KEY_UP")
+        assert "bottom" in person.text() and "^] stop typing" in person.text() and "help" not in person.text()
+        await person.press("ctrl+right_square_bracket", "1")
+        assert person.app.screen is person.code
+
+    async with workstation_on(project, (120, 35)) as person:
+        await person.press("4")
+        await person.sees("top KEY_RESIZE 79 wide")
+        await person.press("i", "q")
+        await person.sees("hello q1$")
+        await person.press("ctrl+right_square_bracket")
+        await person.answer("/", "line7")
+        assert person.app.focused.rows[person.app.focused.cursor].runs == [("line7", "")]
+        await person.press("i", "ctrl+c")
+        await person.sees("✗ exit 130")
+        assert "Your keys are Pando's again" in person.told and "hello q1$" in person.text()
+
+
+@asynchronous
+async def test_enter_goes_to_a_place_and_commands_are_remembered(checkout):
+    project = checkout({"web/a.py": "x = 1\nraise SystemError\n", "api/a.py": "\n\n\n"})
+    failing = f"cd web; {sys.executable} a.py"
+    async with workstation_on(project) as person:
+        await person.sees("@ 1", "#history")
+        await person.answer("$", failing)
+        await person.sees("✗ exit 1")
+        await person.press("enter", "enter")
+        assert "names no file" in person.told
+        await person.answer("/", "line 2")
+        await person.press("enter")
+        assert person.reading == "web/a.py:2"
+        await person.press("$", "tab")
+        person.app.focused.value = "tty -s || echo a.py:3"
+        await person.press("enter")
+        await person.sees("✓ exit 0")
+        await person.press("enter", "k", "enter", "enter")
+        assert person.reading == "api/a.py:3"
+        await person.answer("$", " echo private")
+
+    async with workstation_on(project) as person:
+        await person.press("$", "up")
+        assert person.app.focused.value == "tty -s || echo a.py:3" and "Without a terminal" in person.text()
+        await person.press("up", "up", "down", "down", "c", "d", "up")
+        assert person.app.focused.value == failing and "In a terminal" in person.text()

@@ -21,6 +21,7 @@ class JobList(LineList):
     BINDING_GROUP_TITLE = "Job list"
     BINDINGS = [
         key("jobs-view", "enter,l,right", "choose", "view", "Read this job's output", show=True),
+        key("jobs-type", "i", "screen.type", "type", "Type into this job's terminal"),
         key("jobs-find", "slash", "screen.find", "find", "Find text in this job's output"),
     ]
 

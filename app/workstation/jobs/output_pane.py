@@ -3,28 +3,46 @@
 import bisect
 
 from rich.cells import cell_len
+from textual import events
 from textual.content import Content
 
 from pando.app.workstation.host_link import Loader, attempt, clock_of, host_of, tell
+from pando.app.workstation.jobs.go_to_place import go_to_place
+from pando.app.workstation.jobs.terminal_link import TerminalLink
 from pando.backend.model.limits import JOB_OUTPUT_TAIL_BYTES, JOB_WINDOW_ROWS, MAX_JOB_OUTPUT_BYTES
 from pando.backend.model.replies.events import Connected, Event, JobChanged, JobPrinted
 from pando.backend.model.replies.jobs import JobMatch, JobRecord, JobWindow
+from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import clip
 from pando.widgets.find_in_list import FindInList, find_keys
-from pando.widgets.job_rows import closing_rows, opening_rows, state_of
-from pando.widgets.keys import key
+from pando.widgets.job_rows import closing_rows, opening_rows, screen_rows, state_of
+from pando.widgets.keys import key, key_for
 from pando.widgets.row_list import Row, RowList
 from pando.widgets.styled_text import occurrences, set_titles, text_of, visible
 
 _INDENT = [(" ", "")]
+_STOP_TYPING = "ctrl+right_square_bracket"
 
 
 class OutputPane(RowList, FindInList):
-    """It holds only the rows around those in sight, so its cost does not depend on how much a job prints."""
+    """It holds only the rows around those in sight, so its cost does not depend on how much a job prints.
+
+    A terminal's screen is the last of those rows. While the person `is_typing`, every key but one goes to the job.
+    """
 
     FIND_IN = "the output"
     BINDING_GROUP_TITLE = "Job output"
     BINDINGS = [
+        key(
+            "output-stop-typing",
+            _STOP_TYPING,
+            "stop_typing",
+            "stop typing",
+            "Take the keys back from the job",
+            show=True,
+        ),
+        key("output-type", "i", "type", "type", "Type into this job's terminal", show=True),
+        key("output-go", "enter", "choose", "go to", "Go to the file and line that this row names", show=True),
         key("output-follow", "f", "follow", "follow", "Follow the end, or stay put", show=True),
         *find_keys("output", "Find text in the whole output", show=True),
         key("output-right", "l,right", "shift(1)", "right", "Scroll right"),
@@ -37,6 +55,8 @@ class OutputPane(RowList, FindInList):
         self.styles.scrollbar_size_vertical = 0
         self.job: JobRecord | None = None
         self.follows = True
+        self.is_typing = False
+        self._terminal = TerminalLink(self)
         self.border_title = "Output"
         self.placeholder = "The output of the job at the cursor appears here."
         # Each row's offset in the output. The command's rows count up to 0, and the ending's from the last byte on.
@@ -48,6 +68,7 @@ class OutputPane(RowList, FindInList):
 
     def show(self, job: JobRecord | None) -> None:
         if job and not (self.job and self.job.job_id == job.job_id):
+            self.action_stop_typing()
             self.job, self.follows, self.sought, self.shift, self._wanted = job, True, "", 0, None
             self.reload()
         elif not job:
@@ -58,6 +79,8 @@ class OutputPane(RowList, FindInList):
         shown = self.job and self.job.job_id
         has_changed = isinstance(event, JobChanged) and event.job.job_id == shown
         has_printed = isinstance(event, JobPrinted) and event.job_id == shown
+        if isinstance(event, Connected):
+            self._terminal.forget_size()
         if isinstance(event, Connected) or has_changed or (has_printed and (self.follows or self._is_near_edge(1))):
             self.reload()
 
@@ -76,6 +99,8 @@ class OutputPane(RowList, FindInList):
     async def _load(self) -> None:
         if not (job := self.job):
             return
+        if self.takes_keys and job.author == PERSON.name and self.size.area:
+            await self._terminal.resize(job.job_id, *self.terminal_size)
         asked = (job.job_id, self.follows, self._wanted)
         around = self._offset_of(self.scroll_offset.y + self.size.height // 2) if self._wanted is None else self._wanted
         offset = None if self.follows else max(around, 0)
@@ -94,9 +119,17 @@ class OutputPane(RowList, FindInList):
         is_full = size >= MAX_JOB_OUTPUT_BYTES - JOB_OUTPUT_TAIL_BYTES
         opening = list(opening_rows(window.job, width)) if window.at_start else []
         closing = list(closing_rows(window.job, clock_of(self)(), width, is_full)) if window.at_end else []
-        self.rows = [*opening, *(Row(runs) for _, runs in window.rows), *closing]
+        screen = screen_rows(window.screen, shows_cursor=self.is_typing) if window.screen else []
+        if window.screen and (self.is_typing or window.screen.is_full_screen):
+            closing = []
+        self.rows = [*opening, *(Row(runs) for _, runs in window.rows), *screen, *closing]
         own = (offset for offset, _ in window.rows)
-        self._offsets = [*range(-len(opening), 0), *own, *range(size, size + len(closing))]
+        self._offsets = [*range(-len(opening), 0), *own, *range(size, size + len(screen) + len(closing))]
+        if self.is_typing and not self.takes_keys:
+            self.action_stop_typing()
+            tell(self, "The job has ended. Your keys are Pando's again.")
+            self._terminal.drop_keys()
+        self.refresh_bindings()
         self.set_count(len(self.rows))
         if self.follows:
             top, self.cursor = max(self.count - self.size.height, 0), self.count - 1
@@ -130,6 +163,10 @@ class OutputPane(RowList, FindInList):
         share = f"{min(max(self._offset_of(self.cursor), 0) * 100 // size, 100)}%" if size else ""
         following = "following" if self._is_running else ""
         notes = [f"/{clip(self.sought, 20)}" if self.sought else "", words, following if self.follows else share]
+        if self.is_typing:
+            notes = ["keys go to the job", f"{key_for(self, 'output-stop-typing', _STOP_TYPING)} stops"]
+        elif self.takes_keys:
+            notes.append(f"{key_for(self, 'output-type', 'i')} types")
         title = Content(f"{mark} {visible(clip(self.job.command, 200))}")
         set_titles(self, title=title, subtitle=" · ".join(filter(None, notes)))
 
@@ -155,6 +192,70 @@ class OutputPane(RowList, FindInList):
     @property
     def _is_running(self) -> bool:
         return self.job is not None and self.job.state == "running"
+
+    @property
+    def takes_keys(self) -> bool:
+        return self.job is not None and self.job.terminal and self._is_running
+
+    @property
+    def terminal_size(self) -> tuple[int, int]:
+        return max(self.size.width - len(_INDENT), 2), max(self.size.height, 1)
+
+    @property
+    def is_active(self) -> bool:
+        """While typing, the cursor is the terminal's."""
+        return self.has_focus and not self.is_typing
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if self.is_typing or action == "stop_typing":
+            return self.is_typing and action == "stop_typing"
+        return action != "type" or self.takes_keys
+
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        return self.is_typing
+
+    def action_type(self) -> None:
+        self.is_typing, self.shift = True, 0
+        self._go(None)
+        self.refresh_bindings()
+
+    def action_stop_typing(self) -> None:
+        if self.is_typing:
+            self.is_typing = False
+            self.reload()
+            self.refresh_bindings()
+
+    def on_blur(self) -> None:
+        # The person has only gone to another window if the whole app has lost the focus.
+        if self.app.app_focus:
+            self.action_stop_typing()
+
+    def on_key(self, event: events.Key) -> None:
+        # While typing, the only binding that is left is the way out.
+        if self.is_typing and self.job and event.key not in self.screen.active_bindings:
+            event.stop()
+            event.prevent_default()
+            self._terminal.press(self.job.job_id, event)
+            if not self.follows:
+                self._go(None)
+
+    def on_paste(self, event: events.Paste) -> None:
+        if self.is_typing and self.job:
+            event.stop()
+            self._terminal.paste(self.job.job_id, event.text)
+
+    def action_choose(self) -> None:
+        if not (self.job and self._window and self.rows):
+            return
+        job_id, first, last = self.job.job_id, self.cursor, self.cursor
+        screen, size = self._window.screen, self._window.total_bytes
+        wrapping = {size + y for y in screen.wrapping} if screen else set()
+        while first and self._offsets[first - 1] in wrapping:
+            first -= 1
+        while last + 1 < self.count and self._offsets[last] in wrapping:
+            last += 1
+        text = "".join(text_of(row.runs) for row in self.rows[first : last + 1])
+        attempt(self, lambda: go_to_place(self, job_id, text))
 
     def moved(self) -> None:
         self.follows = False

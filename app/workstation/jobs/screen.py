@@ -76,6 +76,11 @@ class JobsScreen(WorkstationScreen):
         self.list.go_to(job)
         self.bring_forward(self.list)
 
+    async def terminal_size(self) -> tuple[int, int]:
+        """That of an output pane, once the screen is laid out."""
+        await self.wait_for_refresh()
+        return self._output.terminal_size
+
     def on_job_list_moved(self) -> None:
         """The pinned jobs, and that at the cursor. A job that shows already keeps its pane, and so its place."""
         listed = {job.job_id: job for job in self.list.jobs}
@@ -124,6 +129,17 @@ class JobsScreen(WorkstationScreen):
     def action_find(self) -> None:
         self.bring_forward(self._output)
         self._output.action_find()
+
+    def action_type(self) -> None:
+        if not (job := self._job):
+            return
+        if job.state != "running":
+            tell(self, "This job has ended.")
+        elif not job.terminal:
+            tell(self, "This job was started without a terminal.")
+        else:
+            self.bring_forward(self._output)
+            self._output.action_type()
 
     def action_zoom(self) -> None:
         if not isinstance(self.focused, OutputPane):

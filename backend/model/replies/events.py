@@ -120,7 +120,7 @@ class JobChanged(Event, tag="job"):
 
 
 class JobPrinted(Event, tag="job-output"):
-    """There is more to read. It comes at most ten times a second."""
+    """There is more to read. It comes at most ten times a second, or 25 for a job with a terminal."""
 
     job_id: str
     total_bytes: int

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from pando.backend.model.replies.base import Reply
+from pando.backend.model.replies.code import Definition
 from pando.backend.model.snapshots import MAIN
 
 JobState = Literal["running", "exited", "cancelled", "timed-out", "lost"]
@@ -43,6 +44,7 @@ class JobRecord(Reply, kw_only=True):
     why_not_counted: str = ""
     confined: bool
     network: bool
+    terminal: bool = False
     dropped_bytes: int = 0
     warnings: list[JobWarning] = []
     ports: list[JobPort] = []
@@ -71,8 +73,41 @@ class OutputWindow(Reply):
     total_bytes: int
 
 
+class TerminalScreen(Reply):
+    """Each row's runs of text with their meanings. The rows in `wrapping` go on in the next.
+
+    `cursor` is its column and row, or null if it is hidden.
+    """
+
+    rows: list[list[tuple[str, str]]]
+    wrapping: list[int]
+    cursor: tuple[int, int] | None
+    is_full_screen: bool
+
+
 class JobWindow(OutputWindow):
+    """At the end, a running terminal's `screen` follows the rows. Its rows' offsets count on from `totalBytes`."""
+
     job: JobRecord
+    screen: TerminalScreen | None = None
+
+
+class JobPlaces(Reply):
+    """The places that a line of output may mean, and the snapshot in which its numbers hold."""
+
+    snapshot_id: str
+    places: list[Definition]
+
+
+class TypedCommand(Reply):
+    command: str
+    terminal: bool
+
+
+class TypedCommands(Reply):
+    """Newest first."""
+
+    commands: list[TypedCommand]
 
 
 class JobMatch(Reply):

@@ -132,6 +132,10 @@ class ChangeRequest(Request, frozen=True):
     def is_change(self) -> bool:
         return self.action in ("keep", "commit", "revert", "restore")
 
+    @property
+    def is_idle(self) -> bool:
+        return self.action == "review"
+
     def __post_init__(self) -> None:
         require_form(self, f"`{self.action}`", _REQUIRED.get(self.action, []), _FIELDS[self.action])
         if self.message is not None and (not self.message.strip() or "\0" in self.message):

@@ -42,6 +42,7 @@ class CatalogRequest(Request, frozen=True):
 
 class OutsideCallRequest(Request, frozen=True, rename=None):
     nullable = frozenset({"parameters"})
+    is_idle = True
 
     server_name: str
     tool_name: str

@@ -36,6 +36,8 @@ class OutputRequest(Request, frozen=True):
     offset: Offset = 0
     max_bytes: Annotated[int, Meta(ge=4, le=MIB)] = 65_536
 
+    is_idle = True
+
 
 def _list(call: Call, request: ListRequest) -> JobPage:
     jobs, snapshot_id = call.workspace.service(Jobs), optional_id(request.snapshot_id)
@@ -63,8 +65,10 @@ def _rerun(call: Call, request: JobRequest) -> JobRecord:
     earlier = jobs.get(request.job_id)
     what = (earlier.command, call.author, earlier.timeout_ms)
     if not earlier.fork:
-        return start_on_snapshot(call.workspace, earlier.snapshot_id, *what, joins_streams=False).to_reply()
-    return call.workspace.on_fork(earlier.fork).service(Jobs).start(*what).to_reply()
+        return start_on_snapshot(
+            call.workspace, earlier.snapshot_id, *what, joins_streams=False, terminal=earlier.terminal
+        ).to_reply()
+    return call.workspace.on_fork(earlier.fork).service(Jobs).start(*what, terminal=earlier.terminal).to_reply()
 
 
 def _sibling(call: Call, request: Request) -> SiblingState:

@@ -45,6 +45,8 @@ class RunsRequest(Request, frozen=True):
     action: Literal["list", "status", "cancel"]
     run_id: Annotated[str, Meta(pattern=r"^[1-9][0-9]{0,17}\Z")] | None = None
 
+    is_idle = True
+
     def __post_init__(self) -> None:
         if (self.action == "list") != (self.run_id is None):
             raise ValueError("`runId` goes with `status` and `cancel`, which need it")

@@ -1,5 +1,6 @@
 """The shell tool."""
 
+import time
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -19,8 +20,9 @@ from pando.backend.model.limits import (
     MAX_JOB_WAIT_SECONDS,
     MAX_RUNNING_JOBS,
     MIB,
+    TERMINAL_QUIET_SECONDS,
 )
-from pando.backend.model.refusal import Json
+from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.jobs import JobRecord
 from pando.backend.model.requests import Id, Request
@@ -32,14 +34,15 @@ Offset = Annotated[int, Meta(ge=0, le=2**53 - 1)]
 _READ_BYTES = 8192
 _LONGEST_STATUS_WAIT_MS = 30_000
 _BESIDE_OUTPUT = ("jobId", "state", "exitCode", "snapshotId", "whyNotCounted", "warnings", "ports")
-# The first field of each action is required. `run` with a job's ID has the fields of `status`.
+# The first field of each action is required. `run` with a job's ID has fields of its own.
 _FIELDS = {
-    "run": ("command", "timeoutMs", "waitMs", "snapshotId"),
-    "start": ("command", "timeoutMs", "snapshotId"),
+    "run": ("command", "timeoutMs", "waitMs", "snapshotId", "terminal", "input"),
+    "start": ("command", "timeoutMs", "snapshotId", "terminal", "input"),
     "status": ("jobId", "waitMs"),
     "read": ("jobId", "stream", "offset", "maxBytes"),
     "cancel": ("jobId",),
 }
+_FIELDS_OF_WAITING_AGAIN = ("jobId", "waitMs", "input")
 
 _GUIDE = f"""\
 Runs a bash command in the sibling, a folder that shows the head as files, with the project's dependencies and the
@@ -52,7 +55,7 @@ user's toolchains. Use it to build and test; change managed code with the edit t
 | Action | Fields | Does |
 |---|---|---|
 | `run` | `command`, `waitMs`, `timeoutMs` | Waits {JOB_WAIT_SECONDS} s by default. Returns `exitCode` and `text`. |
-| `run` | `jobId`, `waitMs` | The same for a job that was still `running`. |
+| `run` | `jobId`, `waitMs`, `input` | The same for a job that was still `running`, after typing `input` into it. |
 | `start` | `command`, `timeoutMs` | Returns at once, with a `jobId`. The default timeout is {JOB_SECONDS} s. |
 | `status` | `jobId`, `waitMs` | Waits up to `waitMs`, at most 30 s, for the job to end. |
 | `read` | `jobId`, `stream`, `offset`, `maxBytes` | The exact `text` of `stdout`, `stderr` or `both`. |
@@ -72,8 +75,11 @@ user's toolchains. Use it to build and test; change managed code with the edit t
 - With `snapshotId`, a command runs on that snapshot, in a folder that is deleted afterwards. No head moves.
 - Offsets count bytes. Go on from `nextOffset` until `exhausted`; an offset inside a character is refused. A stream
   keeps {MAX_JOB_OUTPUT_BYTES // MIB} MiB: its beginning and its last {JOB_OUTPUT_TAIL_BYTES // MIB} MiB.
-- A job has no input and no terminal, and what it leaves in the background ends with it. It outlives your connection.
-  At most {MAX_RUNNING_JOBS} run at once.
+- What a job leaves in the background ends with it. It outlives your connection. At most {MAX_RUNNING_JOBS} run at once.
+- A job has no input, unless you start it with `terminal: true` or some `input`: for a prompt, a debugger or a REPL.
+  `input` is typed as it is, so end a line with `\\n`; `\\u0003` is Ctrl+C and `\\u0004` ends the input. Only your own
+  jobs take it. `run` then returns once the job has printed and been quiet for {TERMINAL_QUIET_SECONDS} s.
+  Its text is what the terminal shows, all in `stdout`, and the part that is still on the screen may change.
 - Writing never changes a snapshot. Ignored paths are derived output. Any other file that you write or delete is a
   draft; selecting another snapshot sets drafts aside until you come back.
 - The command `help` lists the commands that Pando adds to bash, and what `.pando/` holds.
@@ -98,6 +104,10 @@ class ShellRequest(Request, frozen=True):
     stream: Literal["stdout", "stderr", "both"] | None = None
     offset: Offset | None = None
     max_bytes: Annotated[int, Meta(ge=4, le=65_536)] | None = None
+    terminal: bool | None = None
+    input: Annotated[str, Meta(min_length=1, max_length=65_536)] | None = None
+
+    is_idle = True
 
     @property
     def is_change(self) -> bool:
@@ -107,31 +117,59 @@ class ShellRequest(Request, frozen=True):
         names = zip(self.__struct_fields__[1:], self.__struct_encode_fields__[1:], strict=True)
         given = [key for name, key in names if getattr(self, name) is not None]
         waits_again = self.action == "run" and self.job_id and not self.command
-        allowed = _FIELDS["status" if waits_again else self.action]
+        allowed = _FIELDS_OF_WAITING_AGAIN if waits_again else _FIELDS[self.action]
         if allowed[0] not in given:
             raise ValueError(f"`{self.action}` needs `{allowed[0]}`")
         if stray := [key for key in given if key not in allowed]:
             raise ValueError(f"`{stray[0]}` does not apply to `{self.action}`")
+        if self.input and self.terminal is False:
+            raise ValueError("`input` needs a terminal")
         if self.action == "status" and (self.wait_ms or 0) > _LONGEST_STATUS_WAIT_MS:
             raise ValueError(f"`waitMs` of `status` is at most {_LONGEST_STATUS_WAIT_MS}; `run` waits longer")
 
 
 def _start(call: Call, request: ShellRequest, timeout_ms: int) -> Job:
     workspace, joins_streams = call.workspace, request.action == "run"
+    has_terminal = bool(request.terminal or request.input)
     what = (request.command or "", call.author, timeout_ms)
     if request.snapshot_id:
         snapshot = workspace.snapshot(parse_id(request.snapshot_id))
-        return start_on_snapshot(workspace, snapshot.id, *what, joins_streams=joins_streams)
-    return workspace.service(Jobs).start(*what, joins_streams=joins_streams)
+        job = start_on_snapshot(workspace, snapshot.id, *what, joins_streams=joins_streams, terminal=has_terminal)
+    else:
+        job = workspace.service(Jobs).start(*what, joins_streams=joins_streams, terminal=has_terminal)
+    jobs = workspace.main.service(Jobs)
+    if request.input and (terminal := jobs.terminal_of(job)):
+        try:
+            terminal.send(request.input.encode())
+        except Refusal:
+            # A job may end without reading. One that still runs would wait for ever, and nobody has its ID.
+            if jobs.cancel(job.id).state == "cancelled":
+                raise
+    return job
+
+
+def _type(call: Call, jobs: Jobs, job: Job, text: str) -> None:
+    if job.author != call.author:
+        raise Refusal("not-allowed", f"This job is {job.author.name}'s.", "Only your own jobs take your input.")
+    jobs.require_terminal(job).send(text.encode())
 
 
 def _run(call: Call, request: ShellRequest) -> Json:
     jobs, job_id = call.workspace.main.service(Jobs), request.job_id or ""
     wait_ms = JOB_WAIT_SECONDS * 1000 if request.wait_ms is None else request.wait_ms
+    began = time.monotonic()
     if request.command:
         timeout_ms = request.timeout_ms or wait_ms + JOB_SECONDS * 1000
         job_id = _start(call, request, timeout_ms).id
-    job = jobs.wait(job_id, wait_ms / 1000, call.cancelled.is_set)
+    elif request.input:
+        _type(call, jobs, jobs.get(job_id), request.input)
+    terminal = jobs.terminal_of(jobs.get(job_id))
+
+    def should_stop() -> bool:
+        is_quiet = bool(terminal and began < terminal.active_at < time.monotonic() - TERMINAL_QUIET_SECONDS)
+        return is_quiet or call.cancelled.is_set()
+
+    job = jobs.wait(job_id, wait_ms / 1000, should_stop)
     if request.command and call.cancelled.is_set():
         # The caller never learns the ID, and so could not end the job.
         job = jobs.cancel(job_id)

@@ -25,6 +25,8 @@ class TaskRequest(Request, frozen=True):
     action: Literal["get", "list", "wait", "create", "updateStatus", "reply", "help"]
     payload: dict[str, Any] | None = None
 
+    is_idle = True
+
 
 class Get(Request, frozen=True):
     id: Id | None = None

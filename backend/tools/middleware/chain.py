@@ -1,5 +1,6 @@
 """What stands between a caller and a tool: hooks, filters and the response cache."""
 
+import contextlib
 from typing import Any
 
 from pando.backend.context.lua.scripts import Scripts
@@ -27,7 +28,8 @@ def pass_through(call: Call, tool: Tool, arguments: Any) -> Json:
 
     def run(valid: tuple[Json, Request]) -> Json:
         given, request = valid
-        with call.workspace.indexer.giving_way(), holding(call, request) as on_its_fork:
+        priority = contextlib.nullcontext() if request.is_idle else call.workspace.indexer.giving_way()
+        with priority, holding(call, request) as on_its_fork:
             reply = tool.handler(on_its_fork, request)
         result = to_wire(reply) if isinstance(reply, Reply) else reply
         if not call.author.is_person and result.get("status") != "refused":
