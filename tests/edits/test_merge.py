@@ -215,6 +215,20 @@ def test_an_error_that_one_side_had_is_no_conflict(sides):
     assert project.receipt["semanticStatus"] == "unchecked"
 
 
+def test_a_last_parameter_added_by_text_conflicts_with_a_new_call_that_no_compiler_faults(tmp_path):
+    code = "export function scale(n) {\n  return n * 2;\n}\n\nscale(1);\n"
+    project = Sides(tmp_path / "shop", {"scale.mjs": code})
+    try:
+        ours = project.side(
+            [["scale.mjs", "(n)", "(n, by)"], ["scale.mjs", "* 2", "* by"], ["scale.mjs", "(1)", "(1, 2)"]]
+        )
+        theirs = project.side([["use.mjs", 'import { scale } from "./scale.mjs";\n\nscale(3);\n']])
+        for heads in ((ours, theirs), (theirs, ours)):
+            assert [(each.path, each.kind) for each in project.merge(*heads)] == [("use.mjs", "refactoring")]
+    finally:
+        project.close()
+
+
 def test_a_language_without_semantics_merges_by_structure_and_other_files_by_lines(tmp_path):
     java = "import a.A;\n\nclass Shop {\n    int one() {\n        return 1;\n    }\n}\n"
     project = Sides(tmp_path / "shop", {"Shop.java": java, "notes.txt": "a\nb\nc\n"})

@@ -23,6 +23,7 @@ from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.model.id_arrays import among
 from pando.backend.model.ids import NodeId
 from pando.backend.model.refusal import EditWarning, Place, Refusal
+from pando.backend.model.risks import Risk
 from pando.backend.model.syntax import Ids, Node
 from pando.backend.workspace.identity.nodes import matched_ids
 from pando.backend.workspace.view import View
@@ -101,7 +102,9 @@ class Replay:
                     self._give_up(refactoring, side, refusal)
                     return None
         new = [each for each in candidate.warnings if (each.place.path, each.place.line) in other.fresh_lines]
-        if self._doubt(refactoring, other, [each.place for each in new if objected or each.code in _OBSTACLES]):
+        # Whoever accepted a refactoring's risks has not seen this code.
+        grave = [each for each in new if objected or isinstance(each, Risk) or each.code in _OBSTACLES]
+        if self._doubt(refactoring, other, [each.place for each in grave]):
             return None
         self.warnings += new
         if isinstance(refactoring, NewSignature):
