@@ -24,7 +24,7 @@ from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.events import HeadMoved, SnapshotAdded
 from pando.backend.model.replies.receipts import Provenance, Receipt
-from pando.backend.model.snapshots import MAIN, Author, HistoryType, Snapshot
+from pando.backend.model.snapshots import MAIN, PANDO, Author, HistoryType, Snapshot
 from pando.backend.model.syntax import Source
 from pando.backend.model.text import clip, printable
 from pando.backend.store.documents import PackedTree
@@ -167,7 +167,8 @@ class SnapshotBatch:
                 _store(queued, stored)
             if move:
                 workspace.store.history.move_head(workspace.fork, move[0].id)
-                action = f"made snapshot {move[0].id} ({move[0].summary})"
+                verb = "moved this fork to" if move[1] == PANDO else "made"
+                action = f"{verb} snapshot {move[0].id} ({move[0].summary})"
                 workspace.store.agents.tell_head_moved(workspace.fork, move[1], action)
             also()
         if pending:

@@ -4,6 +4,7 @@ It is flat and free of references, which some clients cannot follow; and brief, 
 list in its context. The server enforces the full rules.
 """
 
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -17,7 +18,9 @@ _WORTH_NAMING_BYTES = 110
 _CLIENT_FIELDS = ("wait_for_previous",)
 
 
+@cache
 def advertised_schema(model: type[Request]) -> Json:
+    """Every client asks for it with its first call. Do not change the result."""
     schema = msgspec.json.schema(model)
     return _Flattener(schema.pop("$defs")).flatten(schema, "") | {"additionalProperties": False}
 

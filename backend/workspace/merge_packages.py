@@ -10,11 +10,11 @@ files stay ours, and a job says that they differ from the merged ones until some
 
 import os
 import re
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 
 from pando.backend.languages.packages.python_bytecode import CACHE_FOLDER
-from pando.backend.workspace.folder_copies import walk
 
 # The folders that hold packages or their commands, and are no package themselves.
 _HOLDER = re.compile(r"node_modules|@[^/]+|\.bin|\.pnpm|bin|lib|(python|pypy)3[\d.t]*|site-packages|conda-meta")
@@ -41,13 +41,12 @@ def _is_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
 
 
-def _state(package: Path) -> dict[str, object]:
-    """Copies keep the times of their files."""
-    found: dict[str, object] = {}
-    for path in walk(package):
-        if path.is_symlink():
-            found[str(path)[len(str(package)) :]] = os.readlink(path)
-        elif path.is_file() and path.parent.name != CACHE_FOLDER:
-            status = path.stat()
-            found[str(path)[len(str(package)) :]] = (status.st_size, status.st_mtime_ns)
-    return found
+def _state(path: str | Path) -> object:
+    """None if nothing is there. Copies keep the times of their files."""
+    try:
+        status = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if stat.S_ISDIR(status.st_mode):
+        return {name: _state(f"{path}/{name}") for name in os.listdir(path) if name != CACHE_FOLDER}
+    return os.readlink(path) if stat.S_ISLNK(status.st_mode) else (status.st_size, status.st_mtime_ns)
