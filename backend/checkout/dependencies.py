@@ -21,6 +21,9 @@ def dependencies_differ(workspace: Workspace, base_id: SnapshotId, scan: Scan) -
         workspace.dependencies.surroundings(generation).root,
         workspace.dependencies.generations[generation].packages,
     )
+    record = workspace.dependencies.generations[generation]
+    if scan.derived and (record.secrets, record.output) != (scan.settings.secrets, list(scan.settings.output)):
+        return True
     for folder in scan.dependencies:
         if folder not in copied:
             if _installed(checkout / folder):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pando.backend.checkout.dependencies import dependencies_differ
 from pando.backend.checkout.new_base import BaseLock, git_of, git_position, is_switch
+from pando.backend.checkout.secret_questions import ask_about_secrets
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.replies.checkout import Divergence
@@ -31,6 +32,7 @@ class Difference:
     def now(workspace: Workspace) -> "Difference":
         base = workspace.view(workspace.store.history.base_id)
         checkout = read_checkout(base)
+        ask_about_secrets(workspace, checkout.scan)
         dependencies = dependencies_differ(workspace, base.snapshot_id, checkout.scan)
         return Difference(base.snapshot_id, checkout, dependencies, git_of(workspace, base.snapshot_id))
 

@@ -111,7 +111,8 @@ class CheckoutWatcher:
         difference, checkout = self._divergence.look(), self._workspace.locations.checkout
         scan, self._base_id = difference.checkout.scan, difference.base_id
         ignored = {*scan.derived, *scan.caches, *scan.worktrees, *(path for path, _ in scan.skipped)}
-        ignored -= difference.checkout.tree.kinds.keys()
+        ignored |= scan.withheld.keys()
+        ignored -= difference.checkout.tree.kinds.keys() | scan.secrets.keys()
         folders = {"", *scan.dependencies, *(found.path for found in scan.found if found.kind == "directory")}
         environments = self._workspace.dependencies.generations.checkout_environments(scan)
         folders.update(str(site_packages(environment.origin) or environment.origin) for environment in environments)

@@ -5,7 +5,7 @@ import logging
 import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from pando.backend.jobs.colours import uncoloured
 from pando.backend.jobs.command_folders import place_elsewhere
 from pando.backend.jobs.confinement.agreement import ask_to_run_unconfined, require_agreement, waiting_message
 from pando.backend.jobs.confinement.loopback import Loopback
+from pando.backend.jobs.job_grants import JobGrants
 from pando.backend.jobs.launcher import Launcher
 from pando.backend.jobs.network_hint import Failures, lacked_network, withheld_command
 from pando.backend.jobs.output import STREAMS, OutputFile, last_text
@@ -28,8 +29,9 @@ from pando.backend.model.replies.events import Event, HeadMoved, JobChanged, Job
 from pando.backend.model.text import clip, printable
 from pando.backend.sibling.extras import drift_message
 from pando.backend.sibling.service import Sibling
+from pando.backend.sibling.setup import SiblingLocation
+from pando.backend.workspace.grants import Need
 from pando.backend.workspace.person_requests import Requests
-from pando.backend.workspace.rights import Rights
 from pando.backend.workspace.workspace import Workspace
 
 _ANNOUNCE_SECONDS = 0.1
@@ -50,18 +52,24 @@ class RunningJob:
     """`job` is the latest record, and `finish` gets the last one."""
 
     def __init__(
-        self, workspace: Workspace, launcher: Launcher, job: Job, output: Path, finish: Callable[[Job], None]
+        self,
+        workspace: Workspace,
+        launcher: Launcher,
+        job: Job,
+        asked: Collection[Need],
+        output: Path,
+        finish: Callable[[Job], None],
     ) -> None:
         self.workspace = workspace
         self._launcher = launcher
         self._finish = finish
-        self._network = workspace.service(Rights).allows(job.author, "network")
+        self._grants = JobGrants(workspace, job, asked)
         self._sibling = workspace.service(Sibling)
         self._head_moved = False
         self._announced = (0.0, 0)
         self._failures = Failures()
         self._output = output
-        self.job = replace(job, network=self._network or not job.confined)
+        self.job = self._grants.as_waiting(job)
         self.cancelled = threading.Event()
         self.ended = threading.Event()
         output.mkdir(parents=True)
@@ -97,7 +105,7 @@ class RunningJob:
         try:
             ending = replace(ending, head_moved=self._head_moved, dropped_bytes=self._dropped())
             if all(code != "not-launched" for code, _ in ending.warnings):
-                ending = self._take_in_install(self._with_network_hint(ending))
+                ending = self._take_in_install(self._with_hints(ending))
             self._finish(replace(ending, ended_at=self.workspace.now()))
         finally:
             extras.jobs.discard(self)
@@ -119,12 +127,15 @@ class RunningJob:
         self.workspace.events.publish(JobChanged(self.now().to_reply()))
 
     def _execute(self) -> Job:
+        if (answered := self._grants.wait(self.job, self.cancelled.is_set)) != self.job:
+            self._update(answered)
         self._await_agreement()
         location, drifted = self._sibling.extras.ready()
         if drifted:
             self.job = self.job.warned("dependencies-differ", drift_message(drifted))
         if self.cancelled.is_set():
             return replace(self.job, state="cancelled")
+        self.job = self._grants.take(self.job)
         self._sibling.remove_doubtful_bytecode()
         manifest = self.workspace.view(self.job.snapshot_id).manifest
         with contextlib.closing(ProjectFiles(location.files, location.path, manifest, self.job.command)) as files:
@@ -136,7 +147,7 @@ class RunningJob:
             elif drafts:
                 self.job = replace(self.job, inexact=f"There were drafts ({_named(drafts)})")
             before = self._sibling.before_job(self.job.author, self.job.command)
-            job = self._run_command(location.path, files)
+            job = self._run_command(location, files)
             with contextlib.suppress(Refusal):
                 if loss := self._sibling.after_job(job.author, job.command, before):
                     job = job.warned("drafts-destroyed", loss)
@@ -144,9 +155,20 @@ class RunningJob:
                 return job
             return replace(job, inexact=self._changes_meanwhile(files))
 
-    def _run_command(self, sibling: Path, files: ProjectFiles) -> Job:
-        settings, loopback = job_settings(), self.workspace.service(Loopback)
-        with self._launcher.launch(self.job, sibling, network=self._network, terminal=self.terminal) as process:
+    def _run_command(self, sibling: SiblingLocation, files: ProjectFiles) -> Job:
+        settings, loopback, grants = job_settings(), self.workspace.service(Loopback), self._grants
+        with (
+            grants.files(self.job, sibling) as granted,
+            self._launcher.launch(
+                self.job,
+                sibling.path,
+                network=grants.network,
+                variables=grants.variables,
+                files=granted,
+                terminal=self.terminal,
+            ) as process,
+        ):
+            self.job = replace(self.job, saw_withheld=bool(granted or grants.variables))
             supervisor = Supervisor(self.job, process, loopback, settings)
             deadline = time.monotonic() + self.job.timeout_ms / 1000
 
@@ -174,18 +196,19 @@ class RunningJob:
             return "The sibling could not be read afterwards"
         return f"Files were written while it ran ({_named(changed)})" if changed else None
 
-    def _with_network_hint(self, job: Job) -> Job:
-        if self._network or job.state == "cancelled" or job.exit_code == 0:
+    def _with_hints(self, job: Job) -> Job:
+        if job.state == "cancelled" or job.exit_code == 0:
             return job
         output = uncoloured(last_text(self._output / "both", _EXPLAINING_BYTES))
-        command = withheld_command(output, self._launcher.finds)
-        if command:
-            cause = f"`{command}` is withheld until the network is allowed."
-        elif job.confined and lacked_network(self._failures, output):
-            cause = "This job needed the network and had none, not even for a local database."
-        else:
-            return job
-        return job.warned("no-network", f"{cause} The person can run `pando allow network on`.")
+        no_network = None if self._grants.network else self._why_network_was_needed(job, output)
+        return self._grants.with_hint(job, output, self._launcher.withheld_variables, no_network)
+
+    def _why_network_was_needed(self, job: Job, output: str) -> str | None:
+        if command := withheld_command(output, self._launcher.finds):
+            return f"`{command}` is withheld until the network is allowed."
+        if job.confined and lacked_network(self._failures, output):
+            return "This job needed the network and had none, not even for a local database."
+        return None
 
     def _take_in_install(self, job: Job) -> Job:
         """Before the job reads as ended, so that whoever waits for it can use the new package at once."""

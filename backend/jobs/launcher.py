@@ -4,7 +4,7 @@ import contextlib
 import os
 import shlex
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,11 +12,14 @@ from typing import TYPE_CHECKING
 from pando.backend.jobs.confinement.loopback import Loopback
 from pando.backend.jobs.confinement.resource_limits import PREFER_KILLING
 from pando.backend.jobs.confinement.service import Access, Confinement
+from pando.backend.jobs.confinement.variables import allowed_variables
 from pando.backend.jobs.process import Process
 from pando.backend.jobs.python_environment import Activation
 from pando.backend.jobs.records import Job
 from pando.backend.jobs.restricted_path import ALWAYS_WITHHELD, NETWORKING, path_without
+from pando.backend.jobs.sandbox import job_settings
 from pando.backend.sibling.dot_pando import DotPando
+from pando.backend.sibling.granted_files import GrantedFile
 from pando.backend.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -64,7 +67,14 @@ class Launcher:
 
     @contextlib.contextmanager
     def launch(
-        self, job: Job, sibling: Path, *, network: bool, terminal: "Terminal | None" = None
+        self,
+        job: Job,
+        sibling: Path,
+        *,
+        network: bool,
+        variables: Collection[str] = (),
+        files: Sequence[GrantedFile] = (),
+        terminal: "Terminal | None" = None,
     ) -> Iterator[Process]:
         with contextlib.ExitStack() as ending:
             own = self._made(ending, self._machine.exchange / job.id[:8])
@@ -79,6 +89,8 @@ class Launcher:
                 surroundings=surroundings,
                 loopback=shared.entry if shared else (),
                 home=self._home,
+                variables=variables,
+                files=files,
             )
             confine = self._confinement.usual if job.author.is_person else self._confinement.private
             sandbox = ending.enter_context(confine(access))
@@ -86,9 +98,9 @@ class Launcher:
                 raise OSError("Confinement was switched off while the job waited. Start it again.")
             withheld = ALWAYS_WITHHELD if network else (*ALWAYS_WITHHELD, *NETWORKING)
             activation = Activation(surroundings, sibling, own)
-            variables = activation.variables(sandbox.variables) | self._variables(job, sibling, sandbox.variables)
-            variables["PATH"] = path_without(withheld, variables["PATH"], self._commands)
-            variables["BASH_ENV"] = f"{own}/startup"
+            environment = activation.variables(sandbox.variables) | self._variables(job, sibling, sandbox.variables)
+            environment["PATH"] = path_without(withheld, environment["PATH"], self._commands)
+            environment["BASH_ENV"] = f"{own}/startup"
             additions = [activation.startup(), *(ending.enter_context(startup(job, own)) for startup in self.startups)]
             if not job.author.is_person:
                 additions.append(PREFER_KILLING)
@@ -99,7 +111,13 @@ class Launcher:
             if len(command.encode()) > _LONGEST_ARGUMENT:
                 (own / "command").write_text(command, "utf-8")
                 command = f'eval "$(<{shlex.quote(str(own / "command"))})"'
-            yield Process(["bash", "--norc", "-c", "--", command], sibling, variables, sandbox, terminal)
+            yield Process(["bash", "--norc", "-c", "--", command], sibling, environment, sandbox, terminal)
+
+    @property
+    def withheld_variables(self) -> set[str]:
+        """The names of the person's that an agent's job does not get."""
+        login = self._confinement.login
+        return login.keys() - allowed_variables(login, job_settings().variables, None).keys()
 
     def finds(self, program: str) -> bool:
         return shutil.which(program, path=self._confinement.login["PATH"]) is not None

@@ -2,6 +2,7 @@
 
 import contextlib
 import secrets
+from collections.abc import Collection
 
 from pando.backend.jobs.records import Job
 from pando.backend.jobs.service import Jobs
@@ -9,6 +10,7 @@ from pando.backend.model.ids import SnapshotId
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import Author
 from pando.backend.sibling.removal import remove_fork_folder
+from pando.backend.workspace.grants import Need
 from pando.backend.workspace.workspace import Workspace
 
 
@@ -21,6 +23,7 @@ def start_on_snapshot(
     *,
     joins_streams: bool,
     terminal: bool = False,
+    asked: Collection[Need] = (),
 ) -> Job:
     # It lies beside the checkout as any fork's does, so that paths which leave the project lead to the same places.
     fork = workspace.unstored_fork(f"at-{snapshot_id}-{secrets.token_hex(3)}", snapshot_id)
@@ -35,7 +38,7 @@ def start_on_snapshot(
     try:
         jobs = fork.service(Jobs)
         jobs.after_job = clear_away
-        return jobs.start(command, author, timeout_ms, joins_streams=joins_streams, terminal=terminal)
+        return jobs.start(command, author, timeout_ms, joins_streams=joins_streams, terminal=terminal, asked=asked)
     except BaseException:
         clear_away()
         raise

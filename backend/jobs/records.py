@@ -19,6 +19,7 @@ class Job:
     `inexact` says what, other than a move of the head, kept it from running on just its snapshot.
     `fork` is empty if it ran on a snapshot, in a folder of its own. `folder` is the one that it ran in.
     One that `joins_streams` writes its errors to stdout, since only a single pipe keeps the order of the two.
+    The output of one that `saw_withheld` files or variables is not for other agents.
     """
 
     id: str
@@ -42,6 +43,7 @@ class Job:
     terminal: bool = False
     folder: str = ""
     ports: tuple[JobPort, ...] = ()
+    saw_withheld: bool = False
 
     @property
     def why_not_counted(self) -> str | None:

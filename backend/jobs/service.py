@@ -10,7 +10,7 @@ import tempfile
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,6 +28,7 @@ from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.events import JobChanged
 from pando.backend.model.snapshots import MAIN, Author
 from pando.backend.sibling.service import Sibling
+from pando.backend.workspace.grants import Need
 from pando.backend.workspace.workspace import PerFork, Workspace
 
 if TYPE_CHECKING:
@@ -88,9 +89,19 @@ class Jobs(PerFork):
         return self._all.runs[job.id].workspace
 
     def start(
-        self, command: str, author: Author, timeout_ms: int, *, joins_streams: bool = False, terminal: bool = False
+        self,
+        command: str,
+        author: Author,
+        timeout_ms: int,
+        *,
+        joins_streams: bool = False,
+        terminal: bool = False,
+        asked: Collection[Need] = (),
     ) -> Job:
-        """The job begins once the sibling has its dependencies, and its time counts from then."""
+        """The job begins once the sibling has its dependencies and the person has granted what is `asked`.
+
+        Its time counts from then.
+        """
         if "\0" in command:
             raise Refusal("invalid-request", "command holds a NUL character.", "Write it as printf '\\0'.")
         workspace, confined = self._workspace, self.launcher.confines()
@@ -110,7 +121,7 @@ class Jobs(PerFork):
                 message = f"{MAX_RUNNING_JOBS} jobs are running."
                 raise Refusal("limit-exceeded", message, "Wait for one to end, or cancel one.")
             try:
-                run = RunningJob(workspace, self.launcher, job, self._output / job.id, self._finish)
+                run = RunningJob(workspace, self.launcher, job, asked, self._output / job.id, self._finish)
             except OSError as error:
                 message = f"The job's output cannot be kept: {error.strerror}."
                 raise Refusal("store-unavailable", message, "Check that the disk has room.") from error

@@ -94,6 +94,12 @@ REVIEW_PAGE_FILES = 1000
 REVIEW_PAGE_LINES = 1000
 GIT_COMMIT_SECONDS = 600
 
+# Withheld files for one job. A larger file or folder is shown read-only, and not as a copy.
+MAX_GRANTED_PATHS = 100
+MAX_GRANTED_COPY_BYTES = 64 * MIB
+MAX_GRANTED_COPY_FILES = 2000
+MAX_LISTED_GRANTS = 500
+
 # Requests to the person. The first limit is for each asker.
 MAX_OPEN_REQUESTS = 50
 MAX_KEPT_REQUESTS = 1000

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import PERSON, Author
 from pando.backend.sibling.dot_pando import DotPando
+from pando.backend.sibling.earlier_copies import remove_earlier_copies
 from pando.backend.sibling.git.repository import provide_repository
 from pando.backend.sibling.packages import Packages
 from pando.backend.sibling.setup import SiblingLocation
@@ -119,6 +120,7 @@ class Extras:
                     if self.busy:
                         for name in filter(is_scratch, os.listdir(location.files)):
                             tree.erase(name)
+                    remove_earlier_copies(self._workspace, head, tree)
                     provide_repository(self._workspace, head, tree, location.path)
                     self._dot_pando.provide(tree)
                     location.announce(tree)

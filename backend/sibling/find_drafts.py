@@ -15,7 +15,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import lru_cache
 from pathlib import Path
 
@@ -27,11 +27,11 @@ from pando.backend.model.manifest import Entry, EntryKind, folders_of
 from pando.backend.sibling.tree import KINDS, OWN_PREFIX, Tree
 from pando.backend.workspace.capture.git import git_state
 from pando.backend.workspace.capture.gitignore import IgnoreRules
-from pando.backend.workspace.capture.scan import CaptureSettings, is_likely_secret
+from pando.backend.workspace.capture.scan import capture_settings
+from pando.backend.workspace.capture.secret_files import is_likely_secret
 from pando.backend.workspace.capture.stable_read import stamp_of
 from pando.backend.workspace.capture.worktrees import is_worktree
 from pando.backend.workspace.drafts import Draft
-from pando.backend.workspace.settings import read_section, user_settings_file
 from pando.backend.workspace.sibling_marks import DOT_PANDO
 from pando.backend.workspace.view import View
 
@@ -52,12 +52,13 @@ def as_held_by(view: View, path: str) -> Draft:
 
 
 class DraftFinder:
-    def __init__(self, tree: Tree, checkout: Path, ignored_until: Mapping[str, int]) -> None:
+    def __init__(self, tree: Tree, checkout: Path, ignored_until: Mapping[str, int], stand_ins: Container[str]) -> None:
         self._tree = tree
         self._ignored_until = ignored_until
+        self._stand_ins = stand_ins
         self._prefix = str(checkout)
         self._verdicts: dict[str, tuple[tuple[int, ...], VersionId, bool]] = {}
-        self._takes_secrets = read_section("capture", CaptureSettings, user_settings_file()).secrets
+        self._takes_secrets = capture_settings().secrets
         self._inherited = IgnoreRules()
         for path, folder in git_state(checkout).excludes:
             self._inherited = self._inherited.with_file(path, str(folder).rstrip("/"))
@@ -104,7 +105,11 @@ class DraftFinder:
     def ignored_by_rules(self, view: View) -> list[str]:
         ignored: list[str] = []
         self.differences(view, ignored)
-        return [path for path in ignored if not _is_never_a_draft(path, path.rpartition("/")[2])]
+        return [
+            path
+            for path in ignored
+            if not (_is_never_a_draft(path, path.rpartition("/")[2]) or path in self._stand_ins)
+        ]
 
     def derived_output(self, view: View) -> list[str]:
         """The ignored paths, less those that no build is known to bring back: what came from the checkout, what tools
@@ -182,7 +187,7 @@ class DraftFinder:
         return extended(rules[0], ".gitignore"), extended(rules[1], ".pandoignore")
 
     def _ignores(self, path: str, name: str, is_folder: bool, rules: _Rules) -> bool:
-        if _is_never_a_draft(path, name):
+        if _is_never_a_draft(path, name) or path in self._stand_ins:
             return True
         if not is_folder and not self._takes_secrets and is_likely_secret(name):
             return True

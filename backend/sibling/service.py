@@ -17,6 +17,7 @@ from pando.backend.sibling.copy_drafts import Copied
 from pando.backend.sibling.dropped import take_back
 from pando.backend.sibling.extras import Extras
 from pando.backend.sibling.find_drafts import Differences
+from pando.backend.sibling.granted_files import GrantedFiles
 from pando.backend.sibling.once_ignored import IGNORED_SETTING
 from pando.backend.sibling.packages import PACKAGES_SETTING
 from pando.backend.sibling.placement import Placement
@@ -53,6 +54,7 @@ class Sibling(PerFork):
         self._found: Differences = {}
         self._search_due = 0.0
         self._returning = self._placement.files() is not None
+        self.granted = GrantedFiles(workspace)
         self.extras = Extras(workspace, self.in_step, self._ignored_paths)
         self._builder = Builder(workspace.locations, self._placement, self.extras.wake)
         workspace.service(Drafts).layer = self
@@ -225,7 +227,7 @@ class Sibling(PerFork):
 
     def _fill(self, files: Path) -> None:
         self._tree = Tree(files)
-        self._updater = Updater(self._workspace, self._tree, self._head_at_start)
+        self._updater = Updater(self._workspace, self._tree, self._head_at_start, self.granted.stand_ins)
         self._head_at_start = self._updater.show_head().snapshot_id
         self._tree.touched.clear()
 

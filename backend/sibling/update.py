@@ -13,7 +13,7 @@ the first attempt may have written. Whatever else is in the way gets another nam
 """
 
 import contextlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -53,13 +53,13 @@ class _Position(NamedTuple):
 class Updater:
     """One thread at a time may use it."""
 
-    def __init__(self, workspace: Workspace, tree: Tree, head_at_start: SnapshotId) -> None:
+    def __init__(self, workspace: Workspace, tree: Tree, head_at_start: SnapshotId, stand_ins: Container[str]) -> None:
         self._workspace = workspace
         self._database = workspace.store.database
         self._tree = tree
         self._drafts = workspace.service(Drafts)
         self._once_ignored = OnceIgnored(workspace.settings, tree)
-        self.finder = DraftFinder(tree, workspace.locations.checkout, self._once_ignored.until)
+        self.finder = DraftFinder(tree, workspace.locations.checkout, self._once_ignored.until, stand_ins)
         self.copier = DraftCopier(workspace.service(DraftCopyTable), tree)
         self._late_saves = LateSaves(workspace.settings)
         self._shown = _Position(*workspace.settings.setting(SHOWN_SETTING) or ())

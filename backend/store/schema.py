@@ -129,6 +129,13 @@ _FORMAT_2 = (
         copy_id INTEGER NOT NULL REFERENCES draft_copies, path BLOB NOT NULL, kind TEXT, mode INTEGER NOT NULL,
         digest BLOB NOT NULL REFERENCES draft_contents, PRIMARY KEY (copy_id, path)) WITHOUT ROWID""",
     "CREATE INDEX draft_copy_files_by_digest ON draft_copy_files (digest)",
+    # The checkout's paths that agents do not get, what the person has decided about them, and what jobs are granted.
+    # A grant to the agent '' is to all, and one with a command is for one run of it.
+    "CREATE TABLE withheld (path BLOB PRIMARY KEY, reason TEXT NOT NULL) WITHOUT ROWID",
+    "CREATE TABLE capture_decisions (path BLOB PRIMARY KEY, decision TEXT NOT NULL) WITHOUT ROWID",
+    """CREATE TABLE grants (
+        agent TEXT NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL, command TEXT NOT NULL,
+        UNIQUE (agent, kind, name, command))""",
     # What the person is asked.
     """CREATE TABLE requests (
         id INTEGER PRIMARY KEY AUTOINCREMENT, state TEXT NOT NULL, ends_with_host INTEGER NOT NULL,

@@ -9,6 +9,7 @@ from pando.backend.store.documents import Documents
 from pando.backend.store.fact_store import FactStore
 from pando.backend.store.forks import ForkTable
 from pando.backend.store.history import History
+from pando.backend.store.withheld import WithheldTable
 
 
 class Store:
@@ -22,3 +23,4 @@ class Store:
         self.facts = FactStore(self.database)
         self.agents = Agents(self.database)
         self.annotations = Annotations(self.database)
+        self.withheld = WithheldTable(self.database)

@@ -23,19 +23,22 @@ from dataclasses import replace
 from pathlib import Path
 
 import msgspec
+from msgspec import UNSET
 
 from pando.backend.languages.interface import PythonEnvironment, Surroundings
 from pando.backend.languages.packages import python_environment as python
 from pando.backend.languages.packages.python_environment import Home
 from pando.backend.languages.packages.relocate_environment import relocate
 from pando.backend.store.database import StoreDatabase
-from pando.backend.workspace.capture.scan import is_likely_secret
+from pando.backend.workspace.capture.pandoignore import PandoIgnore
+from pando.backend.workspace.capture.scan import CaptureSettings
 from pando.backend.workspace.capture.worktrees import is_worktree
 from pando.backend.workspace.folder_copies import erase, retarget, unshare_outside, walk_unlocking
 from pando.backend.workspace.generated_code import copy_generated
 from pando.backend.workspace.generations import Generation, Generations, environment_paths
 from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.merge_packages import changed_by_them
+from pando.backend.workspace.private_files import private_files
 
 # Clones where the file system can, and copies otherwise. A hard link would let a job write the checkout.
 _COPY = ["cp", "-Rpc"] if sys.platform == "darwin" else ["cp", "-a", "--reflink=auto"]
@@ -84,6 +87,7 @@ class Dependencies:
             derived=[*derived, *added],
             code_only=[*older.code_only, *added],
             secrets=older.secrets,
+            output=older.output,
             environments=environment_paths(environments),
             locks=dict(locks),
         )
@@ -262,7 +266,33 @@ class Dependencies:
                 if path in record.code_only:
                     copy_generated(self._checkout, partial, path)
                 elif os.path.lexists(self._checkout / path):
-                    self._copy_one(path, partial, is_packages=path in record.packages, secrets=record.secrets)
+                    self._copy_one(path, partial, is_packages=path in record.packages)
+            for path in self._private_output(record, partial):
+                erase(partial / path)
+
+    def _private_output(self, record: Generation, copy: Path) -> list[str]:
+        listed = PandoIgnore(self._checkout)
+        return [
+            each for path in record.derived for each in private_files(copy, path, listed, takes_secrets=record.secrets)
+        ]
+
+    def withdraw_private_copies(self) -> None:
+        """From the generations that hold all ignored files. Each sibling then gives up its own copies of them."""
+        for number in range(1, self.generations.newest + 1):
+            record, copy = self.generations[number], self._folder / str(number)
+            if record.output is not UNSET:
+                continue
+            settings, root = CaptureSettings(record.secrets), copy if copy.is_dir() else self._checkout
+            allowed = [
+                path for path in record.derived if any(settings.allows(each, path) for each in (root, self._checkout))
+            ]
+            private = [path for path in record.derived if path not in allowed]
+            record.derived, record.output = allowed, []
+            private += self._private_output(record, root)
+            self.generations.note_once_copied(private)
+            for path in private:
+                erase(copy / path)
+            self.generations[number] = record
 
     def _uncopied_environments(self, generation: int) -> list[PythonEnvironment]:
         environments = self.surroundings(generation).environments
@@ -286,13 +316,11 @@ class Dependencies:
             if not self._closed:
                 erase(partial)
 
-    def _copy_one(self, path: str, partial: Path, *, is_packages: bool, secrets: bool) -> None:
+    def _copy_one(self, path: str, partial: Path, *, is_packages: bool) -> None:
         origin = (self._checkout / path).resolve() if is_packages else self._checkout / path
         self.copy(origin, partial / path)
         for copied in walk_unlocking(partial / path):
             if copied.is_symlink():
                 retarget(copied, origin / copied.relative_to(partial / path), self._checkout, partial)
-            elif not (is_packages or secrets) and is_likely_secret(copied.name) and copied.is_file():
-                copied.unlink()
             elif not is_packages and is_worktree(copied):
                 erase(copied)

@@ -30,6 +30,9 @@ def erase(copy: Path) -> None:
     for _ in walk_unlocking(copy):
         pass
     shutil.rmtree(copy, ignore_errors=True)
+    # That leaves a link or a file.
+    with contextlib.suppress(OSError):
+        copy.unlink()
 
 
 def unshare_outside(copy: Path, shared_name: str) -> None:

@@ -25,6 +25,8 @@ from pando.backend.workspace.generated_code import generated_files
 from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.lock_files import LOCK_FILES, lock_digest
 
+_ONCE_COPIED = "once-copied"
+
 
 class Generation(msgspec.Struct, rename="camel", kw_only=True):
     # The node_modules folders.
@@ -32,7 +34,9 @@ class Generation(msgspec.Struct, rename="camel", kw_only=True):
     # Ignored output, and those paths of it that are so large that only their generated code is copied.
     derived: list[str]
     code_only: list[str] = []
+    # The capture settings with which it was copied. `output` is unset if all ignored files were.
     secrets: bool
+    output: list[str] | UnsetType = UNSET
     # The path, project and origin of each Python environment. Unset in a record that was made without looking for any.
     environments: list[list[str]] | UnsetType = UNSET
     # The digests of the lock files with which it was installed, by path.
@@ -57,6 +61,7 @@ class Generation(msgspec.Struct, rename="camel", kw_only=True):
             derived=converted(self.derived),
             code_only=converted(self.code_only),
             secrets=self.secrets,
+            output=self.output,
             environments=UNSET if self.environments is UNSET else list(map(converted, self.environments)),
             locks={convert(path): digest for path, digest in self.locks.items()},
             former_locks=self.former_locks,
@@ -83,6 +88,16 @@ class Generations:
     def newest(self) -> int:
         return self._database.setting("dependency-generation") or 0
 
+    @property
+    def once_copied(self) -> list[str]:
+        """The private files that siblings were seeded with, when all ignored files were copied."""
+        return [os.fsdecode(bytes.fromhex(path)) for path in self._database.setting(_ONCE_COPIED) or ()]
+
+    def note_once_copied(self, paths: Collection[str]) -> None:
+        self._database.set_setting(
+            _ONCE_COPIED, [os.fsencode(path).hex() for path in sorted({*self.once_copied, *paths})]
+        )
+
     def set_locks(self, number: int, locks: Mapping[str, str]) -> None:
         """Without any, no lock file agrees with it."""
         with self._database.transaction():
@@ -98,7 +113,8 @@ class Generations:
             packages=scan.dependencies,
             derived=sorted([*whole, *code_only]),
             code_only=code_only,
-            secrets=scan.takes_secrets,
+            secrets=scan.settings.secrets,
+            output=list(scan.settings.output),
             environments=environment_paths(self.checkout_environments(scan)),
             locks=self._checkout_locks(scan, LOCK_FILES),
         )

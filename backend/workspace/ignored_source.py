@@ -37,17 +37,28 @@ class IgnoredSource:
 
     def __init__(self, workspace: Workspace) -> None:
         self._checkout = workspace.locations.checkout
+        self._withheld = workspace.store.withheld
         self._listings: Cache[str, tuple[int, list[tuple[str, bool]]]] = Cache(500_000)
 
     def files(self, view: View) -> list[UnjudgedFile]:
         """Those that can import TypeScript or Python."""
-        return [file for path in self.paths(view) if (file := self._file(path))]
+        return [file for path in self._listed(view) if (file := self._file(path))]
 
     def paths(self, view: View) -> list[str]:
-        """Of all that may be source or be imported as JSON."""
+        """Of all that may be source or be imported as JSON, and of such files among the withheld."""
+        found, pending = self._listed(view), list(self._withheld.paths())
+        while pending:
+            path = pending.pop()
+            if os.path.isdir(location := self._checkout / path) and not location.is_symlink():
+                pending += [f"{path}/{name}" for name, _ in self._listing(path)]
+            elif path not in view.manifest.by_path and (path.endswith(".json") or code_by_suffix(location.name)):
+                found.append(path)
+        return found
+
+    def _listed(self, view: View) -> list[str]:
         manifest = view.manifest
         # The rules may be ignored themselves, by git or by their own `*`.
-        named = [path for path in (*manifest.by_path, *view.surroundings.mounts) if path.endswith(f"/{_RULES}")]
+        named = [path for path in (*manifest.by_path, *self._withheld.paths()) if path.endswith(f"/{_RULES}")]
         empty = [each.path for each in manifest if each.kind == "directory" and each.path not in manifest.children]
         homes = {"", *map(posixpath.dirname, named), *empty}
         if not any(os.path.isfile(f"{self._checkout}/{home}/{_RULES}") for home in homes):
@@ -55,7 +66,7 @@ class IgnoredSource:
         return sorted(path for path in self._walk(view) if path not in manifest.by_path)
 
     def _walk(self, view: View) -> Iterator[str]:
-        pending, derived = [("", IgnoreRules(), False)], set(view.surroundings.mounts)
+        pending, derived = [("", IgnoreRules(), False)], {*view.surroundings.mounts, *self._withheld.paths()}
         while pending:
             folder, rules, is_inside = pending.pop()
             listing = self._listing(folder)

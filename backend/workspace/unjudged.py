@@ -72,7 +72,7 @@ def unjudged_by(before: View, after: View, respelled: Collection[str] = ()) -> d
             for file in affected:
                 found.setdefault(file.entry.path, f"It may use what changed. {why_unfollowed(file)}")
             for path in _ignored_and_newly_used(before, after, following):
-                found.setdefault(path, "The change uses it, and it is in .pandoignore.")
+                found.setdefault(path, "The change uses it, and it is in .pandoignore or withheld.")
     return found
 
 

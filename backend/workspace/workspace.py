@@ -86,6 +86,7 @@ class Workspace:
             if self.store.history.head(MAIN) is None:
                 capture(locations, self.store, self.dependencies.generations, self.events, self.now())
             self.dependencies.generations.complete_records()
+            self.dependencies.withdraw_private_copies()
             self.dependencies.start_copying(self.snapshot(self.head).dependency_generation)
             note_checkout(locations, [entry.path for entry in self.view().manifest if entry.kind == "file"])
             self._closing = closing.pop_all()

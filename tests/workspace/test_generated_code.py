@@ -77,7 +77,8 @@ def test_the_siblings_older_code_does_not_replace_what_a_sync_brought(project):
     assert append(opened, USE_ROUTE)["semanticStatus"] == "checked"
 
 
-def test_code_is_taken_from_a_folder_that_is_too_large_to_copy(project, monkeypatch):
+def test_code_is_taken_from_a_folder_that_is_too_large_to_copy(project, monkeypatch, pando_home):
+    (pando_home / "config.toml").write_text('[capture]\noutput = [".kit/"]\n')
     monkeypatch.setattr(generations, "MAX_DERIVED_BYTES", 1000)
     opened = project(FILES | {".kit/cache/pack.bin": bytes(2000)})
     assert not (sibling_of(opened) / ".kit/cache").exists()

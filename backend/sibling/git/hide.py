@@ -49,8 +49,13 @@ def _exclusion(folder: Path) -> tuple[Path, bytes] | None:
     if not answer or not answer.startswith("true\n"):
         return None
     _, file, prefix = answer.split("\n", 2)
-    pattern = re.sub(r"[\\*?\[]", r"\\\g<0>", prefix + folder.name).replace("\n", "?")
-    return folder.parent / file, os.fsencode(f"# A folder of Pando's\n/{pattern}\n")
+    return folder.parent / file, os.fsencode(f"# A folder of Pando's\n{rule_for(prefix + folder.name)}")
+
+
+def rule_for(path: str) -> str:
+    """The line of an ignore file that matches just this path."""
+    pattern = re.sub(r"[\\*?\[]", r"\\\g<0>", path).replace("\n", "?")
+    return f"/{pattern}\n"
 
 
 def _is_ignored(folder: Path) -> bool:

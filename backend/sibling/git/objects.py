@@ -1,66 +1,108 @@
-"""The checkout's git objects, in a folder of Pando's that only grows. Use `workspace.service(KeptObjects)`.
+"""The checkout's git history, less its private files, in a folder of Pando's. Use `workspace.service(KeptObjects)`.
 
 Git stores no object that it can borrow. So a commit in a sibling that borrowed from the checkout would break as soon as
-a rebase and `git gc` there had pruned its parent, or a file that the person once staged. All forks borrow from here
-instead, where confined jobs can only read.
+a rebase and `git gc` there had pruned its parent. All forks borrow from here instead, where confined jobs can only
+read. It gets only what branches and tags lead to, so no stash, and no `.env` that was once staged.
 
-It starts as hard links, as `git clone` makes them, or between disks as a copy. Each later commit is added in a pack.
+The content of a private file is left out, and commits keep their IDs. Git would stop at a missing object, even in a
+partial clone, so a stand-in is stored under the content's ID. Only `git fsck` and `git show ID:FILE` notice.
 """
 
 import contextlib
 import hashlib
 import os
 import threading
-from collections.abc import Collection
+import zlib
+from collections.abc import Callable, Collection
 from pathlib import Path
 
+import msgspec
+
 from pando.backend.sibling.dot_pando import DotPando
+from pando.backend.sibling.git.remove_objects import remove_objects
 from pando.backend.sibling.git.scratch import ScratchRepository, content_of
+from pando.backend.sibling.tree import Tree
+from pando.backend.workspace.drafts import Draft
+from pando.backend.workspace.folder_copies import erase
 from pando.backend.workspace.workspace import Workspace
+
+_NOTE = b"Pando withholds this file.\n"
+_STAND_IN = zlib.compress(b"blob %d\0%b" % (len(_NOTE), _NOTE))
+
+
+class _Record(msgspec.Struct):
+    """All that `tips` lead to is held. Of the `paths` in that history, the `private` ones have had `contents`."""
+
+    extent: str = ""
+    tips: set[str] = set()
+    paths: set[bytes] = set()
+    private: set[bytes] = set()
+    contents: set[str] = set()
+    left_out: set[str] = set()
 
 
 class KeptObjects:
-    """`filtered` is the table of `filter.py`."""
+    """Siblings borrow from `folder` and `stand_ins`. `filtered` is the table of `filter.py`."""
 
     def __init__(self, workspace: Workspace) -> None:
-        root = workspace.service(DotPando).root / ".git-data"
-        self.folder, self.filtered = root / "objects", root / "filtered"
-        self._record = root / "tips"
+        self._root = root = workspace.service(DotPando).root / ".git-data"
+        self.folder, self.stand_ins, self.filtered = root / "objects", root / "stand-ins", root / "filtered"
+        self._record = workspace.locations.folder / "git-objects.record"
         self._lock = threading.Lock()
 
-    def add(self, scratch: ScratchRepository, theirs: Path, tips: Collection[str]) -> None:
+    def add(
+        self,
+        scratch: ScratchRepository,
+        theirs: Path,
+        tips: Collection[str],
+        head: str | None,
+        is_private: Callable[[str], bool],
+    ) -> None:
         """Hold all that these objects of the repository `theirs` lead to. `scratch` then borrows from here too."""
         with self._lock:
-            (self.folder / "pack").mkdir(parents=True, exist_ok=True)
-            with open(scratch.folder / "objects/info/alternates", "ab") as borrowed:
-                borrowed.write(os.fsencode(self.folder) + b"\n")
-            extent, *held = content_of(self._record).decode().split() or [""]
-            if extent != _extent_of(theirs):
-                extent = _extent_of(theirs)
-                held = list(tips) if self._link(theirs / "objects") else []
-            if wanted := set(tips).difference(held):
-                revisions = "".join([*(f"{tip}\n" for tip in wanted), *(f"^{tip}\n" for tip in held)]).encode()
-                options = ("-q", "--revs", "--non-empty", "--delta-base-offset", "--missing=allow-any")
-                scratch.run("pack-objects", *options, str(self.folder / "pack/pack"), given=revisions)
+            old = self._begin(scratch)
+            new = _Record(_extent_of(theirs), old.tips | set(tips), set(old.paths))
+            is_extension = old.extent == new.extent and _private(old.paths, is_private) == old.private
+            found = _objects(scratch, new.tips, old.tips if is_extension else set())
+            present = _files_of(scratch, head)
+            new.paths.update(found.values(), (path for _, path in present))
+            new.private = _private(new.paths, is_private)
+            # An object is listed under one of its paths only, and those that it has now matter most.
+            suspects = {name for name, path in (*found.items(), *present) if path in new.private}
+            new.contents = _filled_blobs(scratch, suspects) | (old.contents if is_extension else set())
+            new.left_out = new.contents - {name for name, path in present if path not in new.private}
+            unheld = found.keys() if old.extent != new.extent or is_extension else _objects(scratch, new.tips, old.tips)
+            self._pack(scratch, {*unheld, *_filled_blobs(scratch, old.left_out - new.left_out)} - new.left_out)
+            self._leave_out(scratch, new.left_out, old.left_out)
             for pack in self.folder.glob("pack/*.pack") if promisor_packs(theirs) else ():
                 pack.with_suffix(".promisor").touch()
             partial = self._record.with_suffix(".partial")
-            partial.write_text("\n".join([extent, *tips]))
+            partial.write_bytes(msgspec.msgpack.encode(new))
             partial.replace(self._record)
 
-    def _link(self, objects: Path) -> bool:
-        """Whether that has brought them all."""
-        # A pack counts once its index is there. Loose objects go first, since `git gc` moves them into packs.
-        files = (file for pattern in ("??/*", "pack/pack-*.pack", "pack/pack-*.idx") for file in objects.glob(pattern))
-        try:
-            for file in files:
-                target = self.folder / file.parent.name / file.name
-                target.parent.mkdir(exist_ok=True)
-                with contextlib.suppress(FileExistsError):
-                    os.link(file, target)
-        except OSError:
-            return False
-        return not (objects / "info/alternates").exists()
+    def _begin(self, scratch: ScratchRepository) -> _Record:
+        stored = content_of(self._record) if self.folder.is_dir() else b""
+        if not stored:
+            erase(self._root)
+        for folder in (self.folder / "pack", self.stand_ins):
+            folder.mkdir(parents=True, exist_ok=True)
+        with open(scratch.folder / "objects/info/alternates", "ab") as borrowed:
+            borrowed.write(os.fsencode(self.folder) + b"\n")
+        return msgspec.msgpack.decode(stored, type=_Record) if stored else _Record()
+
+    def _pack(self, scratch: ScratchRepository, names: Collection[str]) -> None:
+        """The deltas that exist are taken over, and no time is spent on finding others."""
+        if names:
+            options = ("-q", "--window=0", "--delta-base-offset")
+            scratch.run("pack-objects", *options, str(self.folder / "pack/pack"), given=_lines(names))
+
+    def _leave_out(self, scratch: ScratchRepository, names: set[str], earlier: set[str]) -> None:
+        for name in names - earlier:
+            Tree(self.stand_ins).put(Draft(f"{name[:2]}/{name[2:]}", "file", 0o444, _STAND_IN))
+        remove_objects(scratch, Tree(self._root), self.folder.name, names - earlier)
+        for name in earlier - names:
+            with contextlib.suppress(FileNotFoundError):
+                (self.stand_ins / name[:2] / name[2:]).unlink()
 
 
 def promisor_packs(repository: Path) -> list[str]:
@@ -71,3 +113,31 @@ def promisor_packs(repository: Path) -> list[str]:
 def _extent_of(repository: Path) -> str:
     """It changes when a shallow or partial clone gains objects that no new commit leads to."""
     return hashlib.sha256(content_of(repository / "shallow") + ascii(promisor_packs(repository)).encode()).hexdigest()
+
+
+def _private(paths: Collection[bytes], is_private: Callable[[str], bool]) -> set[bytes]:
+    return {path for path in paths if path and is_private(os.fsdecode(path))}
+
+
+def _objects(scratch: ScratchRepository, tips: set[str], held: set[str]) -> dict[str, bytes]:
+    """What `tips` lead to and `held` do not, each with a path that it has had."""
+    if not tips - held:
+        return {}
+    revisions = _lines([*(tips - held), *(f"^{tip}" for tip in held)])
+    listed = scratch.run("rev-list", "--objects", "--missing=allow-any", "--stdin", given=revisions)
+    return {name.decode(): path for name, _, path in (line.partition(b" ") for line in listed.split(b"\n") if line)}
+
+
+def _files_of(scratch: ScratchRepository, commit: str | None) -> list[tuple[str, bytes]]:
+    rows = scratch.run("ls-tree", "-r", "-z", commit).split(b"\0") if commit else []
+    return [(details.split()[2].decode(), path) for details, _, path in (row.partition(b"\t") for row in rows if row)]
+
+
+def _filled_blobs(scratch: ScratchRepository, names: Collection[str]) -> set[str]:
+    """An empty file holds no secret, and a stand-in for it would take the place of every empty file."""
+    rows = scratch.run("cat-file", "--batch-check", given=_lines(names)).decode().splitlines() if names else []
+    return {row[0] for row in map(str.split, rows) if row[1] == "blob" and row[2] != "0"}
+
+
+def _lines(names: Collection[str]) -> bytes:
+    return "".join(f"{name}\n" for name in names).encode()

@@ -6,6 +6,7 @@ its files, and runs git in a scratch repository.
 """
 
 import contextlib
+import hashlib
 import logging
 import os
 import subprocess
@@ -16,8 +17,9 @@ import msgspec
 
 from pando.backend.model.refusal import Refusal
 from pando.backend.sibling.git.filter_table import record_filtered
-from pando.backend.sibling.git.hide import hide_from_git
+from pando.backend.sibling.git.hide import hide_from_git, rule_for
 from pando.backend.sibling.git.objects import KeptObjects
+from pando.backend.sibling.git.private_paths import PrivatePaths
 from pando.backend.sibling.git.references import SYMBOLIC, References, followed, git_file, references_in
 from pando.backend.sibling.git.scratch import ScratchRepository, content_of, scratch_repository
 from pando.backend.sibling.git.settings import filter_names, own_config, settings_files
@@ -44,8 +46,10 @@ def note_checkout_commit(workspace: Workspace, base_id: int, commit: str | None)
 
 def provide_repository(workspace: Workspace, view: View, tree: Tree, place: Path) -> None:
     settings, base = workspace.settings, workspace.snapshot(view.snapshot_id).base_id
-    # The repository's files spell out these paths.
-    places = ascii((sys.executable, str(workspace.locations.folder)))
+    # The repository's files spell out these paths. What is private can change with no sync.
+    rules = content_of(workspace.locations.checkout / ".pandoignore")
+    inputs = (sys.executable, str(workspace.locations.folder), workspace.store.withheld.unignored(), rules)
+    places = hashlib.sha256(ascii(inputs).encode()).hexdigest()
     made_for, made_with, exists = settings.setting(_SETTING) or (0, places, False)
     noted_base, commit = workspace.store.database.setting(_CHECKOUT_COMMIT) or (0, None)
     has_commit = noted_base != base or commit in (settings.setting(_COMMITS_SETTING) or ())
@@ -84,12 +88,8 @@ def _update(workspace: Workspace, base: View, tree: Tree, state: GitState) -> No
     own, now = references_in(tree), _references_of(checkout, state)
     was = _unpacked(workspace.settings.setting(_REFERENCES_SETTING) if own.head else None)
     with scratch_repository(workspace.locations.fork_data, theirs, object_format) as scratch:
-        borrowed = [kept.folder]
-        try:
-            kept.add(scratch, theirs, {*now.targets.values(), *filter(None, [state.commit])})
-        except subprocess.SubprocessError as error:
-            logging.getLogger(__name__).warning("The checkout's git objects could not be kept: %s", error)
-            borrowed.append(theirs / "objects")
+        tips = {*now.targets.values(), *filter(None, [state.commit])}
+        kept.add(scratch, theirs, tips, state.commit, PrivatePaths(workspace, state).holds)
         if state.commit and ask_git(checkout, "rev-parse", "--show-prefix"):
             replacement = _cut_down(scratch, checkout, state.commit, kept.folder)
             now = References(now.head, {**now.targets, f"refs/replace/{state.commit}": replacement})
@@ -97,8 +97,12 @@ def _update(workspace: Workspace, base: View, tree: Tree, state: GitState) -> No
         if filters := filter_names(checkout):
             record_filtered(kept.filtered, scratch, checkout, base, filters)
         files = settings_files(checkout, theirs, state, filters, kept.filtered)
+        # Or a job that is granted one could put it where the others read it, with `git add -A`.
+        files["pando/exclude"] += os.fsencode("".join(map(rule_for, workspace.store.withheld.unignored())))
         files["config"] = own_config(git_file(tree, "config"), object_format)
-        files["objects/info/alternates"] = b"".join(os.fsencode(folder) + b"\n" for folder in borrowed)
+        files["objects/info/alternates"] = b"".join(
+            os.fsencode(folder) + b"\n" for folder in (kept.folder, kept.stand_ins)
+        )
         if index := _index(scratch, git_file(tree, "index"), own, wanted, checkout, base):
             files["index"] = index
     if shallow := content_of(theirs / "shallow"):

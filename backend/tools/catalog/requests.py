@@ -5,7 +5,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from pando.backend.checkout.secret_questions import SECRET_FILE, note_answer
 from pando.backend.jobs.confinement.agreement import UNCONFINED, note_agreement
+from pando.backend.jobs.needs import JOB_NEEDS, grant_needs
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.replies.requests import PersonRequest, PersonRequests
 from pando.backend.model.requests import Count, Id, Request
@@ -16,6 +18,8 @@ from pando.backend.workspace.workspace import Workspace
 # What an answer does, by the request's kind. A kind whose asker only waits for the answer needs no entry.
 EFFECTS: dict[str, Callable[[Workspace, PersonRequest], None]] = {
     UNCONFINED: note_agreement,
+    JOB_NEEDS: grant_needs,
+    SECRET_FILE: note_answer,
 }
 
 

@@ -18,6 +18,7 @@ from pando.backend.model.limits import (
     MAX_JOB_OUTPUT_BYTES,
     MAX_JOB_SECONDS,
     MAX_JOB_WAIT_SECONDS,
+    MAX_PATH_BYTES,
     MAX_RUNNING_JOBS,
     MIB,
     TERMINAL_QUIET_SECONDS,
@@ -27,6 +28,7 @@ from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.jobs import JobRecord
 from pando.backend.model.requests import Id, Request
 from pando.backend.tools.tool import Call, Tool
+from pando.backend.workspace.grants import NETWORK, Need
 
 JobId = Annotated[str, Meta(pattern=r"^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}\Z")]
 Offset = Annotated[int, Meta(ge=0, le=2**53 - 1)]
@@ -36,8 +38,8 @@ _LONGEST_STATUS_WAIT_MS = 30_000
 _BESIDE_OUTPUT = ("jobId", "state", "exitCode", "snapshotId", "whyNotCounted", "warnings", "ports")
 # The first field of each action is required. `run` with a job's ID has fields of its own.
 _FIELDS = {
-    "run": ("command", "timeoutMs", "waitMs", "snapshotId", "terminal", "input"),
-    "start": ("command", "timeoutMs", "snapshotId", "terminal", "input"),
+    "run": ("command", "timeoutMs", "waitMs", "snapshotId", "terminal", "input", "ask"),
+    "start": ("command", "timeoutMs", "snapshotId", "terminal", "input", "ask"),
     "status": ("jobId", "waitMs"),
     "read": ("jobId", "stream", "offset", "maxBytes"),
     "cancel": ("jobId",),
@@ -73,6 +75,9 @@ user's toolchains. Use it to build and test; change managed code with the edit t
 - The result is about `snapshotId` unless `whyNotCounted` says otherwise: there were drafts, the head, a file or the
   packages changed meanwhile, or it ran elsewhere. So edit or install first, then test in a new job. Heed `warnings`.
 - With `snapshotId`, a command runs on that snapshot, in a folder that is deleted afterwards. No head moves.
+- The checkout's ignored files, such as `.env`, are withheld unless they are dependencies or build output. To get one,
+  a variable or the network, add `"ask": {{"files": [".env"], "variables": ["API_URL"], "network": true}}` to `run` or
+  `start`. The job is `running` and starts once the person agrees. Never copy such a file's content into the project.
 - Offsets count bytes. Go on from `nextOffset` until `exhausted`; an offset inside a character is refused. A stream
   keeps {MAX_JOB_OUTPUT_BYTES // MIB} MiB: its beginning and its last {JOB_OUTPUT_TAIL_BYTES // MIB} MiB.
 - What a job leaves in the background ends with it. It outlives your connection. At most {MAX_RUNNING_JOBS} run at once.
@@ -94,11 +99,23 @@ user's toolchains. Use it to build and test; change managed code with the edit t
 """
 
 
+class Ask(Request, frozen=True):
+    network: bool = False
+    files: Annotated[tuple[Annotated[str, Meta(max_length=MAX_PATH_BYTES)], ...], Meta(max_length=20)] = ()
+    variables: Annotated[tuple[Annotated[str, Meta(pattern=r"^[A-Za-z_]\w{0,199}\Z")], ...], Meta(max_length=20)] = ()
+
+    @property
+    def needs(self) -> list[Need]:
+        named = [*(Need("file", path) for path in self.files), *(Need("variable", name) for name in self.variables)]
+        return [NETWORK, *named] if self.network else named
+
+
 class ShellRequest(Request, frozen=True):
     action: Literal["run", "start", "status", "read", "cancel"]
     command: Annotated[str, Meta(min_length=1, max_length=65_536)] | None = None
     timeout_ms: Annotated[int, Meta(ge=1000, le=MAX_JOB_SECONDS * 1000)] | None = None
     snapshot_id: Id | None = None
+    ask: Ask | None = None
     job_id: JobId | None = None
     wait_ms: Annotated[int, Meta(ge=0, le=MAX_JOB_WAIT_SECONDS * 1000)] | None = None
     stream: Literal["stdout", "stderr", "both"] | None = None
@@ -132,11 +149,14 @@ def _start(call: Call, request: ShellRequest, timeout_ms: int) -> Job:
     workspace, joins_streams = call.workspace, request.action == "run"
     has_terminal = bool(request.terminal or request.input)
     what = (request.command or "", call.author, timeout_ms)
+    asked = request.ask.needs if request.ask else []
     if request.snapshot_id:
         snapshot = workspace.snapshot(parse_id(request.snapshot_id))
-        job = start_on_snapshot(workspace, snapshot.id, *what, joins_streams=joins_streams, terminal=has_terminal)
+        job = start_on_snapshot(
+            workspace, snapshot.id, *what, joins_streams=joins_streams, terminal=has_terminal, asked=asked
+        )
     else:
-        job = workspace.service(Jobs).start(*what, joins_streams=joins_streams, terminal=has_terminal)
+        job = workspace.service(Jobs).start(*what, joins_streams=joins_streams, terminal=has_terminal, asked=asked)
     jobs = workspace.main.service(Jobs)
     if request.input and (terminal := jobs.terminal_of(job)):
         try:
@@ -152,6 +172,12 @@ def _type(call: Call, jobs: Jobs, job: Job, text: str) -> None:
     if job.author != call.author:
         raise Refusal("not-allowed", f"This job is {job.author.name}'s.", "Only your own jobs take your input.")
     jobs.require_terminal(job).send(text.encode())
+
+
+def _require_readable(call: Call, job: Job) -> None:
+    if job.saw_withheld and not call.author.is_person and job.author != call.author:
+        message = f"That job of {job.author.name} had withheld files or variables, which its output may show."
+        raise Refusal("not-allowed", message, "Run the command yourself.")
 
 
 def _run(call: Call, request: ShellRequest) -> Json:
@@ -173,6 +199,7 @@ def _run(call: Call, request: ShellRequest) -> Json:
     if request.command and call.cancelled.is_set():
         # The caller never learns the ID, and so could not end the job.
         job = jobs.cancel(job_id)
+    _require_readable(call, job)
     record = to_wire(job.to_reply())
     reply = {key: record[key] for key in _BESIDE_OUTPUT if key in record} | {"text": jobs.excerpt(job)}
     if not job.confined:
@@ -194,6 +221,7 @@ def _shell(call: Call, request: ShellRequest) -> JobRecord | Json:
         job = jobs.wait(job_id, (request.wait_ms or 0) / 1000, call.cancelled.is_set)
     record = to_wire(job.to_reply())
     if request.action == "read":
+        _require_readable(call, job)
         output = jobs.read(job, request.stream or "stdout", request.offset or 0, request.max_bytes or _READ_BYTES)
         return {key: record[key] for key in _BESIDE_OUTPUT if key in record} | output
     return record | {f"{stream}Bytes": size_of(jobs.output_file(job, stream)) for stream in ("stdout", "stderr")}

@@ -30,7 +30,7 @@ def read_checkout(base: View) -> Checkout:
     What is there but cannot be taken, such as an unreadable file, counts as unchanged and is in `scan.skipped`.
     """
     workspace, by_path = base.workspace, base.manifest.by_path
-    database, scan = workspace.store.database, scan_checkout(workspace.locations)
+    database, scan = workspace.store.database, scan_checkout(workspace.locations, workspace.store.withheld.decisions())
     known = {path: (version, stamp) for path, version, stamp in database.rows("SELECT * FROM checkout_stamps")}
     changes, learned, present = dict[str, Draft](), [], set[str]()
     for found in scan.found:
@@ -49,9 +49,11 @@ def read_checkout(base: View) -> Checkout:
         present.add(found.path)
         draft = Draft(found.path, found.kind, stat.S_IMODE(status.st_mode), content)
         if not (entry and _holds(base, entry, draft)):
-            changes[found.path] = draft
+            if not scan.withholds_content(found, content, base.content(entry) if entry else b""):
+                changes[found.path] = draft
         elif _has_settled(found, status):
             learned.append((os.fsencode(found.path), entry.version_id, _stamp(status)))
+    workspace.store.withheld.set_paths(scan.withheld)
     if learned:
         database.write_many("INSERT OR REPLACE INTO checkout_stamps VALUES (?, ?, ?)", learned)
     skipped = {path for path, _ in scan.skipped if os.path.lexists(workspace.locations.checkout / path)}

@@ -26,6 +26,7 @@ def capture(locations: Locations, store: Store, generations: Generations, events
     scan = scan_checkout(locations)
     with store.database.transaction():
         entries = _store_entries(locations, store, events, scan)
+        store.withheld.set_paths(scan.withheld)
         generation = generations.record(scan)
         files = sum(entry.kind != "directory" for entry in entries)
         first = SnapshotId(1)
@@ -49,6 +50,8 @@ def _store_entries(locations: Locations, store: Store, events: Events, scan: Sca
             content, status = read_found(locations.checkout, found)
         except OSError as error:
             scan.skipped.append((found.path, f"It cannot be read: {error.strerror}."))
+            continue
+        if scan.withholds_content(found, content):
             continue
         document_id, version_id = DocumentId(store.documents.allocate_one()), VersionId(store.documents.allocate_one())
         store.documents.add_version(version_id, document_id, content)

@@ -1,8 +1,9 @@
 """Walking a checkout: what belongs in history, what stays beside it, and what is left out."""
 
+import functools
 import os
-import re
 import stat
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,23 +12,40 @@ from pando.backend.languages.packages.python_environment import is_environment
 from pando.backend.model.limits import MAX_FILE_BYTES, MAX_PROJECT_BYTES, MAX_PROJECT_ENTRIES, MIB
 from pando.backend.model.manifest import EntryKind, folders_of
 from pando.backend.model.refusal import Refusal
+from pando.backend.store.withheld import Decision, Reason
+from pando.backend.workspace.capture.build_output import is_build_output
 from pando.backend.workspace.capture.git import GitState, git_state
 from pando.backend.workspace.capture.gitignore import IgnoreRules
+from pando.backend.workspace.capture.secret_files import is_likely_secret, secrets_in
 from pando.backend.workspace.capture.worktrees import is_worktree
 from pando.backend.workspace.locations import Locations, check_capturable
 from pando.backend.workspace.settings import Section, read_section, user_settings_file
 from pando.backend.workspace.sibling_marks import DOT_PANDO, project_shown_by
 
-_SECRET = re.compile(
-    r"\.env(\..*)?(?<!\.example)(?<!\.sample)(?<!\.template)|.*\.(pem|key|p12|pfx|keystore)|id_(rsa|dsa|ecdsa|ed25519)"
-    r"|\.netrc|\.pypirc|\.git-credentials"
-)
 _CLIENT_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".vscode")
 _KINDS: dict[int, EntryKind] = {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "symlink"}
 
 
 class CaptureSettings(Section, frozen=True):
+    """`output` adds patterns, as in .gitignore, to the ignored paths that the sibling gets."""
+
     secrets: bool = False
+    output: tuple[str, ...] = ()
+
+    def allows(self, root: Path, path: str) -> bool:
+        """Whether the sibling gets an ignored path of the checkout, or of a copy of it."""
+        if self.secrets or _output_rules(self.output).ignores(path, os.path.isdir(root / path)):
+            return True
+        return is_build_output(root / path)
+
+
+@functools.cache
+def _output_rules(patterns: tuple[str, ...]) -> IgnoreRules:
+    return IgnoreRules().with_text("\n".join(patterns).encode(), "")
+
+
+def capture_settings() -> CaptureSettings:
+    return read_section("capture", CaptureSettings, user_settings_file())
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +59,14 @@ class Found:
 class Scan:
     """`dependencies` are the node_modules folders, and `environments` Python's.
 
-    `derived` are the other ignored paths, less the `caches` and `worktrees`, which are not copied. `skipped` paths have
-    a reason.
+    `derived` is ignored build output, and `caches` and `worktrees` are not copied. The other ignored paths are
+    `withheld`, as are `secrets`, which would otherwise be in history. Those and the `skipped` paths have a reason.
     """
 
     git: GitState
-    takes_secrets: bool
+    checkout: Path
+    settings: CaptureSettings
+    decisions: Mapping[str, Decision]
     found: list[Found] = field(default_factory=list)
     dependencies: list[str] = field(default_factory=list)
     environments: list[str] = field(default_factory=list)
@@ -54,20 +74,37 @@ class Scan:
     caches: list[str] = field(default_factory=list)
     worktrees: list[str] = field(default_factory=list)
     skipped: list[tuple[str, str]] = field(default_factory=list)
+    withheld: dict[str, Reason] = field(default_factory=dict)
+    secrets: dict[str, str] = field(default_factory=dict)
+
+    def is_wanted(self, path: str) -> bool:
+        """Whether git tracks it or the person has asked for it."""
+        return path in self.git.tracked or self.decisions.get(path) == "taken"
+
+    def withhold_secret(self, path: str, why: str) -> None:
+        self.withheld[path], self.secrets[path] = "secret", why
+        self.skipped.append(
+            (path, f"It looks like a secret ({why}). The person can take it with `pando grant history`.")
+        )
+
+    def withholds_content(self, found: Found, content: bytes, earlier: bytes = b"") -> bool:
+        """For a file that has been read. A secret that history holds already, in `earlier`, is no reason."""
+        if found.kind != "file" or self.settings.secrets or self.is_wanted(found.path):
+            return False
+        secrets = secrets_in(found.path, content)
+        if new := secrets and sorted(secrets.keys() - secrets_in(found.path, earlier).keys()):
+            self.withhold_secret(found.path, secrets[new[0]])
+        return bool(new)
 
 
-def is_likely_secret(name: str) -> bool:
-    return _SECRET.fullmatch(name) is not None
-
-
-def scan_checkout(locations: Locations) -> Scan:
-    """Reads no file's content, so a project past the limits is refused quickly."""
+def scan_checkout(locations: Locations, decisions: Mapping[str, Decision] | None = None) -> Scan:
+    """Reads no file of the project, so a project past the limits is refused quickly."""
     checkout = locations.checkout
     if not os.path.isdir(checkout):
         hint = "The workspace is whole. Put it back, or run `pando relocate` where it is now, or save the work with "
         raise Refusal("not-found", f"The checkout {checkout} has been moved or deleted.", f"{hint}`pando export`.")
     check_capturable(checkout)
-    scan = Scan(git_state(checkout), read_section("capture", CaptureSettings, user_settings_file()).secrets)
+    scan = Scan(git_state(checkout), checkout, capture_settings(), decisions or {})
     inherited = IgnoreRules()
     for path, folder in scan.git.excludes:
         inherited = inherited.with_file(path, str(folder).rstrip("/"))
@@ -107,7 +144,7 @@ def scan_checkout(locations: Locations) -> Scan:
 
 def _leave_out_holders(scan: Scan) -> None:
     """A folder that is there only for worktrees, or for a client's ignored settings, is not the project's."""
-    settings = [path for path in scan.derived if path.partition("/")[0] in _CLIENT_FOLDERS]
+    settings = [path for path in (*scan.derived, *scan.withheld) if path.partition("/")[0] in _CLIENT_FOLDERS]
     holders = {folder for path in (*scan.worktrees, *settings) for folder in folders_of(path)}
     if holders:
         needed = {folder for each in scan.found if each.path not in holders for folder in folders_of(each.path)}
@@ -121,13 +158,15 @@ def _judge(scan: Scan, absolute: str, path: str, ignored: IgnoreRules, excluded:
         scan.skipped.append((path, f"It cannot be read: {error.strerror}."))
         return None
     kind, (folder, _, name) = _KINDS.get(stat.S_IFMT(status.st_mode)), path.rpartition("/")
-    tracked = path in scan.git.tracked
+    tracked = scan.is_wanted(path)
     if excluded.ignores(absolute, kind == "directory"):
         return None
     if path == DOT_PANDO:
         scan.skipped.append((path, "In the sibling this name is Pando's own."))
     elif kind is None:
         scan.skipped.append((path, "It is a socket, a pipe or a device."))
+    elif scan.decisions.get(path) == "purged":
+        scan.withheld[path] = "purged"
     elif name == "node_modules" and not tracked and os.path.isdir(absolute):
         scan.dependencies.append(path)
     elif kind != "file" and not tracked and is_environment(absolute):
@@ -136,10 +175,13 @@ def _judge(scan: Scan, absolute: str, path: str, ignored: IgnoreRules, excluded:
         scan.worktrees.append(path)
     elif not tracked and CACHES.fullmatch(name):
         scan.caches.append(path)
-    elif kind == "file" and not tracked and not scan.takes_secrets and is_likely_secret(name):
-        scan.skipped.append((path, "It may hold secrets. To take it, set `secrets = true` under [capture]."))
     elif not tracked and (_is_ignored(scan, absolute, folder, kind, ignored) or INSTALL_OUTPUT.fullmatch(name)):
-        scan.derived.append(path)
+        if scan.settings.allows(scan.checkout, path):
+            scan.derived.append(path)
+        else:
+            scan.withheld[path] = "ignored"
+    elif kind == "file" and not tracked and not scan.settings.secrets and is_likely_secret(name):
+        scan.withhold_secret(path, "by its name")
     elif status.st_size > MAX_FILE_BYTES:
         scan.skipped.append((path, f"It is larger than {MAX_FILE_BYTES // MIB} MiB."))
     else:
@@ -151,7 +193,7 @@ def _is_ignored(scan: Scan, absolute: str, folder: str, kind: EntryKind, ignored
     if ignored.ignores(absolute, kind == "directory"):
         return True
     # An ignored folder is entered when git tracks something in it. The rest of it stays ignored.
-    while folder in scan.git.tracked:
+    while scan.is_wanted(folder):
         absolute, folder = absolute.rpartition("/")[0], folder.rpartition("/")[0]
         if ignored.ignores(absolute, True):
             return True
