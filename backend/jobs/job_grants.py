@@ -15,7 +15,6 @@ from pando.backend.sibling.granted_files import GrantedFile
 from pando.backend.sibling.service import Sibling
 from pando.backend.sibling.setup import SiblingLocation
 from pando.backend.sibling.tree import Tree
-from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.grants import NETWORK, Grants, Need
 from pando.backend.workspace.person_requests import NO, Requests
 from pando.backend.workspace.workspace import Workspace
@@ -73,12 +72,14 @@ class JobGrants:
     def files(self, job: Job, location: SiblingLocation) -> Iterator[list[GrantedFile]]:
         names = sorted(need.name for need in self._granted if need.kind == "file")
         paths = list(filter(None, map(self._grants.withheld_path, names)))
-        withheld = worth_giving(self._workspace.store.withheld.paths())[:MAX_GRANTED_PATHS]
+        reasons = self._workspace.store.withheld.paths()
+        withheld = worth_giving(reasons)[:MAX_GRANTED_PATHS]
         manifest = self._workspace.view(job.snapshot_id).manifest
-        self._make_empty_folders(location, withheld)
+        granted = self._workspace.service(Sibling).granted
+        granted.make_empty_folders(location, [path for path in withheld if reasons[path] == "ignored"])
         self._absent = [path for path in withheld if self._is_absent(Tree(location.files), path)]
         wanted = [*paths, *withheld] if self._author.is_person else paths
-        with self._workspace.service(Sibling).granted.shown(location, manifest, wanted, confined=job.confined) as files:
+        with granted.shown(location, manifest, wanted, confined=job.confined) as files:
             yield files
 
     def with_hint(self, job: Job, output: str, absent_variables: Collection[str], no_network: str | None) -> Job:
@@ -114,13 +115,3 @@ class JobGrants:
         status = tree.status(path)
         is_own = status and stat.S_ISREG(status.st_mode) and status.st_size
         return not is_own and Need("file", printable(path)) not in self._granted
-
-    def _make_empty_folders(self, location: SiblingLocation, withheld: list[str]) -> None:
-        """A project counts on its `data/` or `logs/` being there, also where it needs nothing in it."""
-        tree, checkout = Tree(location.files), self._workspace.locations.checkout
-        for path in withheld:
-            folder = path.rpartition("/")[0]
-            is_free = not tree.status(path) and tree.has_room_for(path) and (not folder or tree.status(folder))
-            if is_free and (checkout / path).is_dir() and not (checkout / path).is_symlink():
-                tree.put(Draft(path, "directory", 0o755))
-        location.announce(tree)

@@ -81,12 +81,13 @@ def _check_store(database: StoreDatabase, findings: Findings) -> None:
         with findings.reading("trees", "The table of trees"):
             check_trees(database, findings, whole)
     # A store that no host of this version has opened lacks some tables.
-    tables = database.column("SELECT name FROM sqlite_master")
-    if "draft_contents" in tables:
+    is_migrated = database.value("PRAGMA user_version") > 1
+    if is_migrated:
         with findings.reading("records", "A copy of drafts"):
             _check_draft_copies(database, findings)
+    tables = database.column("SELECT name FROM sqlite_master")
     for table, columns, decode in _RECORDS:
-        for column in columns if table in tables else ():
+        for column in columns if is_migrated or table in tables else ():
             with findings.reading("records", f"A record of {table}"):
                 for (data,) in database.stream(f"SELECT {column} FROM {table} WHERE {column} IS NOT NULL"):
                     findings.count("record")

@@ -45,10 +45,23 @@ class GrantedFiles:
         self._workspace = workspace
         self._checkout = workspace.locations.checkout
         self._copies = workspace.locations.fork_data / COPIES
+        # Announcing a path to the mount undoes what any job has mounted there, so that too is done under it.
         self._lock = threading.Lock()
+        self._folders: set[str] = set()
         # Those that a crash has left count too, until the next job clears them away.
         left = workspace.settings.setting(_SETTING) or ()
         self.stand_ins = Counter({os.fsdecode(bytes.fromhex(path)): 0 for path in left})
+
+    def make_empty_folders(self, location: SiblingLocation, paths: Collection[str]) -> None:
+        """Where the checkout has folders. A project counts on its `data/`, also where it needs nothing in it."""
+        tree = Tree(location.files)
+        with self._lock:
+            self._folders = {path for path in paths if (self._checkout / path).is_dir()}
+            for path in self._folders:
+                parent = path.rpartition("/")[0]
+                if not tree.status(path) and tree.has_room_for(path) and (not parent or tree.status(parent)):
+                    tree.put(Draft(path, "directory", 0o755))
+            location.announce(tree)
 
     @contextlib.contextmanager
     def shown(
@@ -124,7 +137,8 @@ class GrantedFiles:
         unused = [path for path, count in self.stand_ins.items() if count <= 0]
         for path in unused:
             status = tree.status(path)
-            if status and not (stat.S_ISREG(status.st_mode) and status.st_size):
+            is_written = status and stat.S_ISREG(status.st_mode) and status.st_size
+            if not (is_written or (status and stat.S_ISDIR(status.st_mode) and path in self._folders)):
                 tree.remove(path)
             del self.stand_ins[path]
         if unused:

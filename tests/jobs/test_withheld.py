@@ -134,6 +134,7 @@ def test_a_granted_file_is_no_draft_and_other_agents_cannot_read_it_meanwhile(sh
         "shell", action="run", by="other", command="until [ -e dist/began ]; do sleep 0.02; done; cat deploy.sh notes/*"
     )
     assert "DECOY" not in seen["text"] and shop.ok("change", action="status")["files"] == []
+    shop.ok("edit", file_path="new.txt", content="The head moves.")
     (sibling_of(shop) / "dist/done").touch()
     assert finished(shop, job)["text"].endswith("more\nKEY=DECOY notes/diary.txt\n")
     assert shop.refused("shell", action="read", jobId=job["jobId"], by="other")["code"] == "not-allowed"
