@@ -152,8 +152,11 @@ class Tree:
             if error.errno not in ABSENT:
                 raise
             self.touch(path)
-            self._unlink(parent, path)
-            os.mkdir(path.rpartition("/")[2], dir_fd=parent)
+            # Another thread may be making the same folder.
+            if error.errno != errno.ENOENT:
+                self._unlink(parent, path)
+            with contextlib.suppress(FileExistsError):
+                os.mkdir(path.rpartition("/")[2], dir_fd=parent)
             folder = open_child(parent, path)
         present = stat.S_IMODE(os.fstat(folder).st_mode)
         if (wanted := (present if mode is None else mode) | stat.S_IRWXU) != present:
