@@ -18,7 +18,7 @@ from pando.backend.model.replies.base import R, read_reply
 from pando.backend.model.replies.changes import ChangeSetPage
 from pando.backend.model.replies.drafts import CopiedDrafts, DraftCopies
 from pando.backend.model.replies.receipts import Caveats
-from pando.backend.model.replies.review import Build
+from pando.backend.model.replies.review import Build, OmittedFile
 from pando.backend.model.text import counted, printable
 from pando.backend.workspace.sibling_marks import project_shown_by
 
@@ -108,6 +108,11 @@ def report_unjudged(result: Build | Caveats, *, to_errors: bool = True) -> None:
         say(f"not judged: {file.path}: {file.reason}", to_errors=to_errors)
     if more := result.unjudged_count - len(result.unjudged):
         say(f"not judged: {more} more", to_errors=to_errors)
+
+
+def report_omitted(files: list[OmittedFile]) -> None:
+    for file in files:
+        say(f"omitted: {file.path}: {file.why}")
 
 
 def report_warnings(caveats: Caveats) -> None:

@@ -1,6 +1,6 @@
 """A review, printed."""
 
-from pando.app.change_loop import report_build, report_warnings
+from pando.app.change_loop import report_build, report_omitted, report_warnings
 from pando.app.output import say, say_text
 from pando.backend.model.replies.review import DecidedReview, FileDiff, GitOutcome, ReviewEntry, ReviewOverview
 from pando.backend.model.text import counted
@@ -25,6 +25,9 @@ def report_overview(review: ReviewOverview) -> None:
     if more := review.summary_count - len(review.summary):
         say(f"  and {more} more")
     say("")
+    report_omitted(review.omitted)
+    if review.omitted and review.state == "open":
+        say(f"Approval will not write those. `pando review include {review.review_id} [PATH…]` adds them.")
     report_build(review.build)
     for job in review.jobs:
         ending = job.state if job.exit_code is None else f"exit {job.exit_code}"

@@ -25,6 +25,7 @@ STATES = {
 }
 _MEANINGS = {"added": ("+", "added"), "removed": ("-", "removed"), "moved": ("→", "moved")}
 _JOBS_SHOWN = 3
+_OMITTED_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ def summary_rows(review: ReviewOverview, width: int, *, unfolded: bool) -> _Rows
     ]
     yield Row([(" ", ""), *facts, (f" · snapshot {review.snapshot_id}{branch}", "muted")])
     yield from _decision_rows(review, width)
+    yield from _omitted_rows(review, width)
     yield from _build_rows(review.build, width)
     yield from _job_rows(review.jobs)
     yield from _meaning_rows(review, width, unfolded)
@@ -109,6 +111,13 @@ def _decision_rows(review: ReviewOverview, width: int) -> _Rows:
         yield from _wrapped((" ✗ ", "refused"), f"No git commit was made. {git.error}", "refused", width)
     elif git:
         yield Row([(" ✓ ", "checked"), (f"git commit {git.commit[:8]} on {git.branch or 'a detached HEAD'}", "")])
+
+
+def _omitted_rows(review: ReviewOverview, width: int) -> _Rows:
+    for file in review.omitted[:_OMITTED_SHOWN]:
+        yield from _wrapped((" ! ", "warning strong"), f"omits {file.path}: {file.why}", "warning", width)
+    if len(review.omitted) > _OMITTED_SHOWN:
+        yield Row([(f"   and {len(review.omitted) - _OMITTED_SHOWN} more", "warning")])
 
 
 def _build_rows(build: Build, width: int) -> _Rows:

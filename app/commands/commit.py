@@ -2,7 +2,7 @@
 
 import click
 
-from pando.app.change_loop import change_loop, json_option, paths_argument, report, report_build
+from pando.app.change_loop import change_loop, json_option, paths_argument, report, report_build, report_omitted
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import say
 from pando.backend.model.replies.changes import Committed
@@ -25,6 +25,9 @@ def _report(review: Committed) -> None:
     report_build(review.build)
     if review.warning:
         say(f"!!! {review.warning} !!!")
+    report_omitted(review.omitted)
+    if review.omitted:
+        say(review.omitted_note)
     replaced = "".join(f" It supersedes review {older}." for older in review.superseded)
     say(f"Review {review.review_id} has {counted(review.file_count, 'file')}, and awaits approval.{replaced}")
     for path in review.unstaged:

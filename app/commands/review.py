@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import click
 
-from pando.app.change_loop import in_project, json_option, report, root_here
+from pando.app.change_loop import in_project, json_option, paths_argument, report, report_omitted, root_here
 from pando.app.commands.git import committed, edit_option, edited
 from pando.app.git_commit import in_this_terminal
 from pando.app.invocation import Invocation, pass_invocation
@@ -15,7 +15,9 @@ from pando.app.review_text import entry_line, report_decision, report_file, repo
 from pando.backend.host.client import HostClient
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.base import R, read_reply, to_wire
+from pando.backend.model.replies.changes import Committed
 from pando.backend.model.replies.review import DecidedReview, FileDiff, FileEntries, ReviewList, ReviewOverview
+from pando.backend.model.text import counted
 
 Page = TypeVar("Page", FileEntries, FileDiff)
 
@@ -143,6 +145,19 @@ def approve(
 def reject(invocation: Invocation, number: int, message: str | None) -> None:
     """Close a review unwritten. Its changes stay in the head."""
     _decide(invocation, "review-reject", _request(number, message=message))
+
+
+@command.command()
+@_review_argument
+@paths_argument
+@pass_invocation
+def include(invocation: Invocation, number: int, paths: tuple[str, ...]) -> None:
+    """Stage a review again with the ignored files that it omits, or with these."""
+    with invocation.client() as client:
+        named = [in_project(root_here(client.locations.checkout), path) for path in paths]
+        review = _ask(client, "review-include", Committed, _request(number, paths=named or None))
+    report_omitted(review.omitted)
+    say(f"Review {review.review_id} replaces it, with {counted(review.file_count, 'file')}, and awaits approval.")
 
 
 @command.command("request-changes")

@@ -37,14 +37,22 @@ def keep_drafts(
 
 
 def stage_drafts(
-    snapshots: SnapshotBatch, author: Author | None, paths: Collection[str] | None = None, *, message: str | None = None
+    snapshots: SnapshotBatch,
+    author: Author | None,
+    paths: Collection[str] | None = None,
+    *,
+    message: str | None = None,
+    given: list[Draft] | None = None,
 ) -> Receipt | None:
     """As `keep_drafts`, but as the first snapshot of a batch, so that it happens only with what follows.
 
     The snapshot's author is whoever wrote most of its files. `author` only has them kept, and is None for a new base.
+    `given` files of the sibling, such as ignored ones, are kept in place of the drafts.
     """
     drafts = snapshots.workspace.service(Drafts)
-    chosen = drafts.read() if paths is None else _chosen(snapshots.view, drafts.read(), paths)
+    chosen = given
+    if chosen is None:
+        chosen = drafts.read() if paths is None else _chosen(snapshots.view, drafts.read(), paths)
     if not chosen:
         return None
     _require_within_limits(snapshots.view, chosen)

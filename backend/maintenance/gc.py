@@ -11,11 +11,13 @@ from pando.backend.jobs.service import Jobs
 from pando.backend.maintenance.disk_usage import delete, freeable_bytes
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import FRESH_OUTPUT_SECONDS, PAGE_SIZE
+from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.maintenance import Collected
 from pando.backend.model.snapshots import MAIN
 from pando.backend.model.text import printable
 from pando.backend.review.checkers.runner import CheckerRunner
+from pando.backend.review.omitted_files import only_copies
 from pando.backend.review.reviews import Reviews
 from pando.backend.sibling.old_dependencies import old_dependencies_except
 from pando.backend.sibling.service import Sibling
@@ -49,6 +51,8 @@ def collect(workspace: Workspace) -> Collected:
             freed["dependencies"] = _free_dependencies(workspace, [site.files for site in sites])
             for fork, site in zip(forks, sites, strict=True):
                 paths, tree = fork.service(Sibling).derived_output(), Tree(site.files)
+                spared = {each for path in only_copies(fork) for each in (*folders_of(path), path)}
+                paths = [path for path in paths if path not in spared]
                 for path in paths:
                     tree.touch(path)
                 freed["derivedOutput"] += delete(site.files / path for path in paths)

@@ -92,6 +92,7 @@ MAX_REVIEW_WAIT_SECONDS = 3600
 MAX_SUMMARY_ITEMS = 200
 REVIEW_PAGE_FILES = 1000
 REVIEW_PAGE_LINES = 1000
+MAX_OMITTED_FILES = 100
 GIT_COMMIT_SECONDS = 600
 
 # Withheld files for one job. A larger file or folder is shown read-only, and not as a copy.

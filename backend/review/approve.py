@@ -20,6 +20,7 @@ from pando.backend.checkout.git_plan import CommitPlan
 from pando.backend.checkout.journal import Journal
 from pando.backend.checkout.new_base import BaseLock, checkout_generation, git_of, is_switch, stage_base
 from pando.backend.checkout.sync import SYNC, sync_summary
+from pando.backend.diff.file_changes import changes_between
 from pando.backend.diff.merge_trees import conflict_refusal
 from pando.backend.edits.commit import SnapshotBatch, SnapshotMeta
 from pando.backend.model.limits import PAGE_SIZE
@@ -30,6 +31,7 @@ from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import counted, printable
 from pando.backend.review.build import build, build_merge, failure
 from pando.backend.review.git_commits import NOT_YET, GitCommits
+from pando.backend.review.include_files import ignored_among
 from pando.backend.review.landing import Landing, plan_landing
 from pando.backend.review.partial_approval import Choice, choose
 from pando.backend.review.records import Review
@@ -180,11 +182,15 @@ def _carry_out(
     reviews, followers, journal = fork.service(Reviews), fork.service(Followers), Journal(fork)
     git, decision.git = GitCommits(fork, options.environment), GitOutcome(error=NOT_YET) if plan else None
 
+    ignored = ignored_among(fork, changes_between(landing.found, landing.written))
+
     def record() -> None:
         reviews.decide(review, "approved", decision, _notice(review, decision))
         note_new_base()
         if plan:
             git.store(plan)
+        for path in ignored:
+            fork.store.withheld.decide(path, "taken")
         journal.settle()
 
     try:

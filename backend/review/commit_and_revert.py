@@ -21,6 +21,7 @@ from pando.backend.model.snapshots import Author
 from pando.backend.model.text import counted, printable
 from pando.backend.review.build import build, failure, refuse_unfinished
 from pando.backend.review.change_set import Unapproved
+from pando.backend.review.omitted_files import OMITTED_NOTE, omitted_from
 from pando.backend.review.records import Review, Staged
 from pando.backend.review.reviews import Reviews
 from pando.backend.review.summary import explain
@@ -114,6 +115,7 @@ def _stage(chosen: _Chosen, author: Author, message: str, built: Build, is_cance
         forced=built.status in ("failed", "unavailable"),
         build=built,
         file_count=len(files),
+        omitted=omitted_from(workspace, changes),
         added=sum(file.added for file in files),
         removed=sum(file.removed for file in files),
     )
@@ -141,6 +143,8 @@ def _stage(chosen: _Chosen, author: Author, message: str, built: Build, is_cance
         superseded=[str(older.id) for older in replaced],
         build=built,
         warning=review.warning or "",
+        omitted=staged.omitted,
+        omitted_note=OMITTED_NOTE if staged.omitted else "",
         unstaged=[printable(path) for path in unstaged[:PAGE_SIZE]],
     )
 
@@ -174,5 +178,8 @@ def _build_or_force(chosen: _Chosen, force: bool, is_cancelled: Callable[[], boo
         )
     if built.error_count and not force:
         hint = "Correct them, or include the files that do. force stages it anyway, marked as broken."
+        if used := [file.path for file in omitted_from(chosen.batch.workspace, chosen.changes) if file.is_used]:
+            hint += f" The change uses what is ignored, and so was not built with it: {', '.join(used[:5])}. Mend"
+            hint += " .gitignore, or use force and ask the person to include that."
         raise failure(built, "The commit", hint)
     return built

@@ -29,6 +29,7 @@ def overview(workspace: Workspace, review: Review) -> ReviewOverview:
         **asdict(file_page(workspace, review, 0)),
         message=review.staged.message,
         warning=review.warning,
+        omitted=review.staged.omitted,
         build=review.staged.build,
         jobs=_jobs(workspace, review),
         decision=review.decision,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.replies.diffs import Change
-from pando.backend.model.replies.review import Build, FileEntry, ReviewDecision, ReviewFacts, ReviewState
+from pando.backend.model.replies.review import Build, FileEntry, OmittedFile, ReviewDecision, ReviewFacts, ReviewState
 from pando.backend.model.snapshots import MAIN, Author
 from pando.backend.model.text import clip, counted, printable
 
@@ -29,6 +29,7 @@ class Staged:
     file_count: int
     added: int
     removed: int
+    omitted: list[OmittedFile] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

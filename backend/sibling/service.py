@@ -106,6 +106,15 @@ class Sibling(PerFork):
         with self._changing() as head:
             return self._updater.finder.derived_output(head)
 
+    def ignored(self) -> tuple[Path, list[str]]:
+        """The real files' folder, and its ignored paths. A sibling that cannot be opened has none."""
+        with self._lock:
+            return (self._tree.root, self._ignored_paths()) if self._location else (self.path, [])
+
+    def ignored_of(self, paths: Collection[str]) -> list[str]:
+        with self._lock:
+            return list(filter(self.would_ignore, paths)) if self._location else []
+
     def remove_doubtful_bytecode(self) -> None:
         """For the start of a job."""
         drafts = self.paths()

@@ -9,6 +9,7 @@ from pando.app.git_commit import in_this_terminal
 from pando.app.workstation.git import commit_here, commit_words
 from pando.app.workstation.host_link import attempt, host_of, tell
 from pando.app.workstation.questions import ask, offer
+from pando.app.workstation.review.include import include_omitted
 from pando.app.workstation.review.state import Reading
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.review import DecidedReview, Side
@@ -44,6 +45,10 @@ class Decision:
             named = ", ".join(file.path for file in build.unjudged[:3]) + (", …" if count > 3 else "")
             lines.append(f"It may not build: nothing judged {counted(count, 'file')} ({named}).")
         answers = [Answer("y", "Approve")]
+        if omitted := [file.path for file in review.omitted]:
+            named = ", ".join(omitted[:3]) + (", …" if len(omitted) > 3 else "")
+            lines.append(f"It omits {counted(len(omitted), 'ignored file')} that came with it: {named}.")
+            answers.insert(0, Answer("i", "Include omitted files first…"))
         if review.branch:
             answers += [
                 Answer("c", "Approve, and git commit on the current branch"),
@@ -55,7 +60,9 @@ class Decision:
 
     async def _answered(self, key: str) -> None:
         git = {"gitCommit": True, "commitMessage": self._commit_message, **in_this_terminal()}
-        if key == "e":
+        if key == "i":
+            await include_omitted(self._node, self._review)
+        elif key == "e":
             editor = MessageEditor("Commit message", self._commit_message or self._review.message)
             self._commit_message = await self._node.app.push_screen_wait(editor) or self._commit_message
             self.approve()

@@ -4,10 +4,11 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
 
-from pando.app.workstation.host_link import Loader, clock_of, tell
+from pando.app.workstation.host_link import Loader, attempt, clock_of, tell
 from pando.app.workstation.review.decision import Decision
 from pando.app.workstation.review.diff_pane import DiffPane, Goal
 from pando.app.workstation.review.files_pane import FilesPane
+from pando.app.workstation.review.include import include_omitted
 from pando.app.workstation.review.queue_pane import QueuePane
 from pando.app.workstation.review.state import Reading, Toggled, Wanted
 from pando.app.workstation.review.summary_pane import SummaryPane
@@ -42,6 +43,7 @@ class ReviewScreen(WorkstationScreen):
     BINDING_GROUP_TITLE = "Review screen"
     BINDINGS = [
         key("review-approve", "a", "approve", "approve", "Approve what is accepted. It asks first", show=True),
+        key("review-include", "I", "include", "include", "Include the ignored files that this review omits"),
         key("review-comment", "c", "comment", "comment", "Comment on this line, file or review", show=True),
         key("review-request", "r", "turn_down(True)", "request", "Request changes", show=True),
         key("review-reject", "R", "turn_down(False)", "reject all", "Reject the whole review", show=True),
@@ -194,6 +196,10 @@ class ReviewScreen(WorkstationScreen):
     def action_approve(self) -> None:
         if reading := self._in_sight():
             Decision(self, reading).approve()
+
+    def action_include(self) -> None:
+        if reading := self._open_reading():
+            attempt(self, lambda: include_omitted(self, reading.review))
 
     def action_turn_down(self, request_changes: bool) -> None:
         if reading := self._open_reading():

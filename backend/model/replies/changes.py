@@ -4,7 +4,7 @@ from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import Reply
 from pando.backend.model.replies.diffs import Change
 from pando.backend.model.replies.receipts import Receipt
-from pando.backend.model.replies.review import Build, Comment, ReviewDecision, ReviewEntry, ReviewFacts
+from pando.backend.model.replies.review import Build, Comment, OmittedFile, ReviewDecision, ReviewEntry, ReviewFacts
 
 
 class ChangeSetPage(Reply):
@@ -60,6 +60,8 @@ class Committed(ReviewFacts):
     build: Build
     warning: str = ""
     unstaged: list[str] = []
+    omitted: list[OmittedFile] = []
+    omitted_note: str = ""
 
 
 class Reverted(Receipt, kw_only=True):

@@ -11,6 +11,7 @@ from pando.backend.model.replies.jobs import JobRecord
 from pando.backend.model.replies.receipts import Caveats, PathReason, ReportedDiagnostic
 
 Side = Literal["old", "new"]
+OmittedReason = Literal["ignored", "secret", "pandoignore"]
 ReviewState = Literal["open", "approved", "rejected", "changes-requested", "superseded", "conflicted"]
 
 
@@ -108,6 +109,19 @@ class RejectedPart(Reply):
     line: int = 0
 
 
+class OmittedFile(Reply):
+    """It was added in the sibling, and is in no snapshot. It `isUsed` if a new line of the change seems to name it."""
+
+    path: str
+    reason: OmittedReason
+    is_used: bool
+
+    @property
+    def why(self) -> str:
+        reasons = {"ignored": "git ignores it", "secret": "it looks like a secret", "pandoignore": "in .pandoignore"}
+        return reasons[self.reason] + (", and the change uses it" if self.is_used else "")
+
+
 class GitOutcome(Reply):
     """The `commit` and its `branch`, or the `error` for which there is none.
 
@@ -195,6 +209,7 @@ class ReviewOverview(ReviewEntry):
     summary_count: int
     files: list[FileEntry]
     next_offset: int | None
+    omitted: list[OmittedFile] = []
 
 
 class ReviewLine(LineRow, kw_only=True):
