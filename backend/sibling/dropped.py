@@ -96,7 +96,9 @@ def _has_git_work(fork: Workspace, files: Path) -> bool:
 
 def _remove_what_can_be_made_again(tree: Tree, head: View, has_git_work: bool) -> None:
     around = head.surroundings
-    seeded = [path for path in around.mounts if _is_copy(tree.root / path, around.root / path)]
+    # Ignored code that was written here is among the mounts too, for the checker.
+    from_checkout = [path for path in around.mounts if os.path.lexists(head.workspace.locations.checkout / path)]
+    seeded = [path for path in from_checkout if _is_copy(tree.root / path, around.root / path)]
     packages = head.workspace.dependencies.generations[head.generation].packages
     environments = [environment.path for environment in around.environments]
     for path in (DOT_PANDO, *seeded, *packages, *environments, *([] if has_git_work else [".git"])):
