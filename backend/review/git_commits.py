@@ -21,7 +21,7 @@ from pando.backend.model.text import printable
 from pando.backend.review.reviews import Reviews
 from pando.backend.workspace.workspace import Workspace
 
-NOT_YET = "It has not been made yet."
+NOT_YET = "It has not finished yet."
 _SETTING = "git-commit-plan"
 
 

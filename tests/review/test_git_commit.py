@@ -183,7 +183,7 @@ def test_after_a_crash_it_says_whether_the_commit_exists(repository, tmp_path, d
             if git_dies:
                 os.killpg(os.getpgid(int(reached.read_text())), signal.SIGKILL)
             else:
-                assert "not been made yet" in client.require("review-show", request)["decision"]["git"]["error"]
+                assert "not finished yet" in client.require("review-show", request)["decision"]["git"]["error"]
         finally:
             reached.unlink()
 
