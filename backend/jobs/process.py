@@ -141,14 +141,13 @@ class Process:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._child.wait(_TICK_SECONDS)
             return False
-        ready = streams.select(_TICK_SECONDS)
         if self._terminal:
-            self._terminal.pass_input()
+            self._terminal.tick()
+        ready = streams.select(_TICK_SECONDS)
         for key, _ in ready:
             if self._terminal and key.fileobj is self._terminal:
                 if not self._terminal.take_output():
                     streams.unregister(key.fileobj)
-                self._terminal.pass_input()
             elif data := os.read(key.fd, 1 << 16):
                 write(key.data, data)
             else:

@@ -116,9 +116,11 @@ class JobTable:
         failed = {job.snapshot_id for job in last if job.exit_code != 0}
         return {str(job.snapshot_id): "failed" if job.snapshot_id in failed else "passed" for job in last}
 
-    def mark_lost(self) -> None:
-        for job in self._select("WHERE state = 'running'"):
-            self.save(replace(job, state="lost"))
+    def mark_lost(self) -> list[Job]:
+        lost = [replace(job, state="lost") for job in self._select("WHERE state = 'running'")]
+        for job in lost:
+            self.save(job)
+        return lost
 
     def prune(self) -> list[str]:
         """Forget the oldest jobs past the limit, and return the IDs of the rest, newest first."""

@@ -22,7 +22,7 @@ from pando.backend.jobs.launcher import Launcher
 from pando.backend.jobs.output import STREAMS, opened_output, read_output, size_of
 from pando.backend.jobs.project_files import matters
 from pando.backend.jobs.records import Job, JobTable
-from pando.backend.jobs.terminal.service import COLOURED, has_ended
+from pando.backend.jobs.terminal.service import COLOURED, has_ended, recover_screen
 from pando.backend.model.limits import JOB_GRACE_SECONDS, MAX_KEPT_OUTPUT_BYTES, MAX_RUNNING_JOBS
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.events import JobChanged
@@ -44,7 +44,9 @@ class _AllJobs:
         self.runs: dict[str, RunningJob] = {}
         self.sizes: dict[str, int] = {}
         self.lock = threading.Lock()
-        JobTable(workspace.store.database).mark_lost()
+        self.output = workspace.locations.folder / "jobs/output"
+        for job in JobTable(workspace.store.database).mark_lost():
+            recover_screen(self.output / job.id)
 
     @property
     def busy(self) -> bool:
@@ -58,10 +60,9 @@ class Jobs(PerFork):
         self._workspace = workspace
         # Services close in reverse order, and jobs must end before their sibling goes.
         self._sibling = workspace.service(Sibling)
-        self._output = workspace.locations.folder / "jobs/output"
         self._runs: dict[str, RunningJob] = {}
         self._all = workspace.service(_AllJobs)
-        self._lock = self._all.lock
+        self._lock, self._output = self._all.lock, self._all.output
         # For a fork that lasts as long as its one job. It is called before the job reads as ended.
         self.after_job: Callable[[], None] | None = None
         self._closed = False

@@ -1,17 +1,24 @@
 """Jobs with a terminal, as agents use them; and the emulator and the keys behind it."""
 
+import contextlib
+import os
 import random
 import re
+import signal
+import subprocess
 import sys
 import threading
 
 import pytest
 
+from pando.backend.host.client import HostClient
 from pando.backend.jobs.colours import uncoloured
 from pando.backend.jobs.mentioned_places import mentioned_places
 from pando.backend.jobs.terminal.emulator import Emulator
 from pando.backend.jobs.terminal.keys import key_bytes, paste_bytes
 from pando.backend.model.replies.events import JobPrinted
+from pando.backend.workspace.locations import Locations
+from support.processes import eventually
 from support.siblings import run
 
 
@@ -46,6 +53,32 @@ def test_cancelling_lets_it_clean_up_and_ends_what_ignores_a_hangup(opened):
     job = until(opened, opened.ok("shell", action="start", command=command, terminal=True, by=None), "ready", by=None)
     assert opened.ok("shell", action="cancel", jobId=job["jobId"], by=None)["state"] == "cancelled"
     assert opened.ok("shell", action="read", jobId=job["jobId"], by=None)["text"] == "ready\ntidied\n"
+
+
+@pytest.mark.parametrize("confine", ["true", "false"])
+def test_a_crash_of_the_host_ends_the_job_and_keeps_its_screen(checkout, pando_home, confine):
+    (pando_home / "config.toml").write_text(f"[jobs]\nconfine = {confine}\n")
+    locations, sleep = Locations.of(checkout({"a.txt": ""})), f"sleep 600.{os.getpid()}"
+
+    def is_sleeping():
+        return sleep in subprocess.check_output(["ps", "-eo", "args"], text=True)
+
+    with HostClient(locations) as person:
+        command = f"trap '' HUP; seq 100; {sleep}"
+        job = person.require("shell", {"action": "start", "command": command, "terminal": True})
+        saved = locations.folder / "jobs/output" / job["jobId"] / "screen"
+
+        def is_saved():
+            with contextlib.suppress(FileNotFoundError):
+                return "100" in saved.read_text()
+
+        eventually(is_saved)
+        assert is_sleeping()
+        os.kill(person.host_pid, signal.SIGKILL)
+    eventually(lambda: not is_sleeping())
+    with HostClient(locations) as person:
+        lost = person.require("shell", {"action": "read", "jobId": job["jobId"]})
+    assert (lost["state"], lost["text"]) == ("lost", "".join(f"{n}\n" for n in range(1, 101)))
 
 
 def test_an_agent_debugs_in_its_own_job_and_types_into_no_other(project):

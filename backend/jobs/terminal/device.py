@@ -18,7 +18,7 @@ from pando.backend.jobs.colours import Painter, uncoloured
 from pando.backend.jobs.output import OutputFile
 from pando.backend.jobs.terminal.emulator import Emulator
 from pando.backend.jobs.terminal.keys import key_bytes, paste_bytes
-from pando.backend.jobs.terminal.service import has_ended
+from pando.backend.jobs.terminal.service import COLOURED, SAVED_SCREEN, has_ended
 from pando.backend.model.limits import MAX_UNREAD_INPUT_BYTES
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.jobs import TerminalScreen
@@ -26,17 +26,21 @@ from pando.backend.model.replies.jobs import TerminalScreen
 # Unless a program reads key by key, the kernel silently cuts a line to this.
 _LONGEST_LINE = 4095 if sys.platform == "linux" else 1023
 _IUTF8 = 0x4000
+_SAVE_SECONDS = 0.5
 
 
 class Terminal:
-    """Any thread may call it. `write` gets the plain text, and the file `coloured` the same with its colours.
+    """Any thread may call it. `write` gets the plain text, and a file in `folder` the same with its colours.
 
     `inside` is the program's end. `changes` counts what may have changed the screen, and `active_at` is the last
     time, by the monotonic clock, that the program wrote.
     """
 
-    def __init__(self, size: tuple[int, int], coloured: Path, write: Callable[[bytes], None]) -> None:
-        self._coloured, self._write = OutputFile(coloured), write
+    def __init__(self, size: tuple[int, int], folder: Path, write: Callable[[bytes], None]) -> None:
+        self._coloured, self._write = OutputFile(folder / COLOURED), write
+        self._saved_screen = folder / SAVED_SCREEN
+        self._saved = (0.0, 0)
+        self._is_on_disk = False
         self._outside, inside = os.openpty()
         self.inside = open(inside, "rb", buffering=0)  # noqa: SIM115
         os.set_blocking(self._outside, False)
@@ -68,11 +72,14 @@ class Terminal:
             self.active_at = time.monotonic()
         return bool(data)
 
-    def pass_input(self) -> None:
-        """The kernel takes a few kilobytes at a time, so this is called again and again."""
+    def tick(self) -> None:
+        """For several times a second. It saves the screen now and then, which a crash of the host would lose."""
         with self._lock, contextlib.suppress(OSError):
-            if self._unsent:
-                del self._unsent[: os.write(self._outside, self._unsent)]
+            self._pass_input()
+            (at, changes), now = self._saved, time.monotonic()
+            if changes != self.changes and now - at > _SAVE_SECONDS:
+                self._saved, self._is_on_disk = (now, self.changes), True
+                self._saved_screen.write_text(self._emulator.screen_text(), "utf-8")
 
     @property
     def foreground(self) -> int | None:
@@ -91,7 +98,7 @@ class Terminal:
                 message = f"A terminal takes lines of at most {_LONGEST_LINE} bytes."
                 raise Refusal("limit-exceeded", message, "Put the text in a file.")
             self._unsent += data
-            self.pass_input()
+            self._pass_input()
 
     def press(self, keys: list[str]) -> None:
         with self._while_open():
@@ -131,6 +138,7 @@ class Terminal:
     def close(self) -> None:
         with self._lock:
             self._keep(self._emulator.last_text())
+            self._drop_saved_screen()
             self._is_open = False
             self._unsent.clear()
             self._emulator.close()
@@ -148,8 +156,21 @@ class Terminal:
     def _keep(self, text: str) -> None:
         self.changes += 1
         if text:
+            self._drop_saved_screen()
             self._coloured.write(text.encode())
             self._write(uncoloured(text).encode())
+
+    def _drop_saved_screen(self) -> None:
+        if self._is_on_disk:
+            self._is_on_disk = False
+            with contextlib.suppress(OSError):
+                self._saved_screen.unlink()
+
+    def _pass_input(self) -> None:
+        """The kernel takes a few kilobytes at a time."""
+        if self._unsent:
+            with contextlib.suppress(OSError):
+                del self._unsent[: os.write(self._outside, self._unsent)]
 
     def _answer(self, data: bytes) -> None:
         """A program that asks without ever reading gets no more answers."""

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pando.backend.jobs.colours import uncoloured
 from pando.backend.model.limits import TERMINAL_SIZE
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import Author
@@ -14,7 +16,8 @@ from pando.backend.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from pando.backend.jobs.terminal.device import Terminal
 
-COLOURED = "coloured"
+# Files beside a job's streams: its output with colours, and a recent copy of the screen while it runs.
+COLOURED, SAVED_SCREEN = "coloured", "screen"
 
 
 class Terminals:
@@ -27,7 +30,17 @@ class Terminals:
         # The emulator takes a quarter of a second to load.
         from pando.backend.jobs.terminal.device import Terminal
 
-        return Terminal(self.pane_size if author.is_person else TERMINAL_SIZE, folder / COLOURED, write)
+        return Terminal(self.pane_size if author.is_person else TERMINAL_SIZE, folder, write)
+
+
+def recover_screen(folder: Path) -> None:
+    """Add the last screen to the output of a job that was lost in a crash."""
+    with contextlib.suppress(OSError):
+        text = (folder / SAVED_SCREEN).read_text("utf-8", "replace")
+        (folder / SAVED_SCREEN).unlink()
+        for name, rest in ((COLOURED, text), ("stdout", uncoloured(text)), ("both", uncoloured(text))):
+            with open(folder / name, "a", encoding="utf-8") as file:
+                file.write(rest)
 
 
 def has_ended() -> Refusal:
