@@ -9,7 +9,7 @@ pytest.register_assert_rewrite("support")
 
 from support.pano import api, clock, seated, web  # noqa: E402, F401
 from support.projects import DEFAULT_CONFIG, Project, write_files  # noqa: E402
-from support.python import python_project, shared_ty  # noqa: E402, F401
+from support.python import django_environment, python_project, shared_ty  # noqa: E402, F401
 
 
 @pytest.fixture(autouse=True)

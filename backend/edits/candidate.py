@@ -133,6 +133,8 @@ class Candidate:
                 self.retouched.update(token.id for token, _, _ in result.respelled)
                 if not only_respells:
                     self.retouched.update(_with_replaced_comments(result.old, rewrite.splices[source.document_id]))
+        for document_id, content in rewrite.contents.items():
+            written[replace(self.revise(view.entry(document_id), len(content)), link_group=None)] = content
         respelled, witnesses = self.only_respelled and only_respells, self.witnesses
         self.write(written)
         self.only_respelled = respelled

@@ -73,7 +73,7 @@ class Rewrite:
 
     `same_shape` promises that only comments and plain identifiers change, so that spans shift without a parse.
     `witnesses` promises that it only respells, and that if every name keeps its meaning, no document can tell but
-    these and its own.
+    these and its own. `contents` are the new texts of files without a tree that follow the change.
     """
 
     splices: Mapping[DocumentId, Sequence[Splice]] = field(default_factory=dict)
@@ -83,3 +83,4 @@ class Rewrite:
     same_shape: bool = False
     witnesses: frozenset[DocumentId] | None = None
     warnings: tuple[EditWarning, ...] = ()
+    contents: Mapping[DocumentId, bytes] = field(default_factory=dict)

@@ -59,8 +59,14 @@ OPERATIONS = {
 
 
 def cases_in(pattern):
-    paths = sorted(Path(__file__).parents[1].glob(f"cases/{pattern}.toml"))
-    return [case | {"file": path.stem} for path in paths for case in tomllib.loads(path.read_text())["case"]]
+    """A case with `project` has the files that its own file lists under that name in `projects`."""
+    cases = []
+    for path in sorted(Path(__file__).parents[1].glob(f"cases/{pattern}.toml")):
+        listed = tomllib.loads(path.read_text())
+        for case in listed["case"]:
+            shared = {"files": listed["projects"][case["project"]]} if "project" in case else {}
+            cases.append(case | shared | {"file": path.stem})
+    return cases
 
 
 def as_saved(case):

@@ -31,7 +31,8 @@ class Refill:
     """A list is to hold these values, which are its own or nodes of any other source.
 
     `hug_next` sets arrivals against the value after them rather than the one before. `replaced` is a value that goes
-    but leaves its comments to its successor. `spread` says that the arrivals will grow to several lines.
+    but leaves its comments to its successor. `spread` says that the arrivals will grow to several lines. Values with
+    `groups` that become neighbours are parted by a blank line if those differ, and by none if they are the same.
     """
 
     sequence: Node
@@ -39,6 +40,7 @@ class Refill:
     hug_next: bool = False
     replaced: Node | None = None
     spread: bool = False
+    groups: Mapping[Node, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

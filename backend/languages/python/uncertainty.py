@@ -1,10 +1,9 @@
-"""The places that may use a symbol although the facts do not say so. They are those that stop or qualify its rename."""
+"""The places that may use a symbol although the facts do not say so. They are those that stand against its rename."""
 
 from collections.abc import Iterator
 
 from pando.backend.languages.python.rename.coverage import coverage_gaps
 from pando.backend.languages.python.rename.dynamic import dynamic_uses
-from pando.backend.languages.python.rename.findings import refuses
 from pando.backend.languages.python.rename.fixtures import asks_for
 from pando.backend.languages.python.rename.keywords import untied_keywords
 from pando.backend.languages.python.rename.linked_symbols import Component
@@ -17,8 +16,6 @@ from pando.backend.languages.python.syntax.test_names import given_name, is_fixt
 from pando.backend.model.facts import Symbol
 from pando.backend.model.refusal import EditWarning, Place
 
-# The codes of the places that may well be uses. The others are only worth a look.
-LIKELY = ("matched-by-shape", "runtime-name", "incomplete-coverage")
 # No code spells it, so nothing is found about the name that a rename would give.
 _NO_NAME = "\0"
 
@@ -38,7 +35,7 @@ def uncertain_references(analysis: Analysis, symbol: Symbol) -> list[Place]:
     findings = [*untied_keywords(component), *dynamic_uses(component, component.name), *coverage_gaps(component)]
     places = [
         *(finding.place for use, finding in doubted_attributes(component) if variable not in analysis.meanings.of(use)),
-        *(finding.place for finding in findings if refuses(finding)),
+        *(finding.place for finding in findings if finding.code != "reflected-name"),
         *_through_heirs(component, variable),
         *_by_pytest(component, variable),
     ]

@@ -19,6 +19,7 @@ from pando.backend.languages.capabilities.unjudged import (
 from pando.backend.languages.interface import Program
 from pando.backend.languages.packages.settings_files import text_at
 from pando.backend.languages.python.edit.modules import IMPORTS
+from pando.backend.languages.python.frameworks.templates import template_code
 from pando.backend.languages.python.language import Python
 from pando.backend.languages.python.project.layout import is_python
 from pando.backend.languages.python.project.modules import short_name
@@ -32,7 +33,6 @@ from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.model.syntax import Node
 
 _MEMBERS = ("method", "property", "accessor", "enum-member")
-_TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|\$\{.*?\}", re.DOTALL)
 _STAR_IMPORT = re.compile(rb"\bfrom\s+([\w.]+)\s+import\s*\*")
 _IN_NOTEBOOK = re.compile(r'\\n|(?<!\\)"')
 _COMMENT_LINE = re.compile(r"(?m)(?:^|(?<=\s\s))#.*$")
@@ -162,11 +162,7 @@ def _code(file: UnjudgedFile) -> str:
     """Its text with what is not code blanked out. Every line keeps its number."""
     text = file.read()
     if file.code.family == "template":
-        pieces, reached = [], 0
-        for tag in _TAG.finditer(text):
-            pieces += ["\n" * text.count("\n", reached, tag.start()), tag[0]]
-            reached = tag.end()
-        return " ".join(pieces)
+        return template_code(text)
     return _IN_NOTEBOOK.sub(";", text) if file.entry.name.endswith(".ipynb") else _COMMENT_LINE.sub("", text)
 
 

@@ -5,7 +5,6 @@ import sys
 
 import pytest
 
-from benchmarks.corpora import cached
 from pando.backend.edits.apply.whole_files import apply_text_changes
 from pando.backend.edits.pipeline import Edit, run_edit
 from pando.backend.model.refusal import Refusal
@@ -384,15 +383,6 @@ BROKEN_IN_A_MODEL = [
     ("width=10):\n        return self.title[:width]", "):\n        return self.title"),
     ("    created = ", "    made = "),
 ]
-
-
-@pytest.fixture(scope="session")
-def django_environment():
-    def build(folder):
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin/python", "-m", "pip", "install", "-q", "django==5.2.7"], check=True)
-
-    return cached(f"django-5.2.7-python-3.{sys.version_info.minor}", build)
 
 
 def test_django(python_project, django_environment, tmp_path):

@@ -369,4 +369,5 @@ def test_a_template_can_name_a_parameter_only_as_a_keyword(python_project):
     }
     opened = python_project(files)
     assert "warnings" not in opened.rename("names", "parts")
-    assert [each["path"] for each in opened.rename("glue", "separator")["warnings"]] == ["a.html"]
+    [risk] = opened.rename("glue", "separator", accept=["unmanaged-mention"])["acceptedRisks"]
+    assert [each["path"] for each in risk["places"]] == ["a.html"]

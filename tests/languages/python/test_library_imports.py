@@ -25,7 +25,8 @@ def edited(project, tmp_path, files, case):
     opened = project(INSTALLED | files)
     running = {"path": str(opened.view.surroundings.checkout / PACKAGES)}
     before = behaviour(opened.view, tmp_path / "before", running)
-    after = behaviour(carry_out(opened, case | {"expect": "applied"}), tmp_path / "after", running)
+    carry_out(opened, case | {"expect": "applied"})
+    after = behaviour(opened.view, tmp_path / "after", running)
     return opened, before, after
 
 
@@ -64,13 +65,13 @@ def test_a_move_with_its_caller_prints_the_same(project, tmp_path):
     [
         ("dep.rate", "import other\nprint('main')\nimport lib\n"),
         ("dep.rate", "import other\nprint('main')\n"),
-        ("1", "from lib import user\nprint(user())\n"),
+        ("1\nrate = dep.rate", "from lib import user\nprint(user())\n"),
     ],
     ids=["earlier", "gained", "lost"],
 )
-def test_a_move_that_changes_when_a_library_loads_warns(project, tmp_path, use, main):
+def test_a_move_that_changes_when_a_library_loads_is_a_risk(project, tmp_path, use, main):
     files = {"lib.py": f"import dep\ndef user(): return {use}\n", "main.py": main}
 
-    _, before, after = edited(project, tmp_path, files, MOVE | {"warns": ["load-order"]})
+    _, before, after = edited(project, tmp_path, files, MOVE | {"risks": ["load-order"]})
 
     assert after != before

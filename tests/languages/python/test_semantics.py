@@ -198,7 +198,7 @@ def test_an_unchecked_rename_lists_what_a_checked_one_refuses(python_project):
 
     receipt = project.rename("speak", "talk", compilerCheck=False)
 
-    assert ("matched-by-shape", 3) in [(each["code"], each["line"]) for each in receipt["warnings"]]
+    assert ("untied-mention", 3) in [(each["code"], each["line"]) for each in receipt["warnings"]]
     assert (receipt["semanticStatus"], project.symbol_id("talk")) == ("unchecked", symbol_id)
 
 

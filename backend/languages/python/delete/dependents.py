@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 
 from pando.backend.languages.capabilities.delete import Blocker
-from pando.backend.languages.python.rename.conventions import is_field
+from pando.backend.languages.python.frameworks.autodoc import imports_in_docs
+from pando.backend.languages.python.rename.findings import hazard
+from pando.backend.languages.python.rename.library_uses import is_field, library_uses
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.name_conflicts import outside_ties
+from pando.backend.languages.python.rename.records import as_outside_data
+from pando.backend.languages.python.rename.reflection import member_reflections
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import ClassValue, variables_among
 from pando.backend.languages.python.syntax.mentions import Mention, mention_at
@@ -17,10 +21,11 @@ from pando.backend.languages.python.syntax.nodes import (
     positional,
 )
 from pando.backend.languages.python.syntax.scopes import Variable
-from pando.backend.languages.python.syntax.test_names import is_fixture
+from pando.backend.languages.python.syntax.test_names import fixture_option, is_collected, is_fixture
 from pando.backend.languages.python.uncertainty import unseen_uses
 from pando.backend.model.facts import Declaration
 from pando.backend.model.refusal import EditWarning
+from pando.backend.model.risks import Risk
 from pando.backend.model.syntax import Node
 
 # The interpreter only stores these.
@@ -119,7 +124,25 @@ class Dependents:
                     yield Blocker("shifts-others", use.place(f"`{used.owner.preview}` fills the fields by position"))
 
     def unseen(self) -> list[EditWarning]:
-        return [] if self.is_parameter else unseen_uses(self._component)
+        """What may use it and would stay."""
+        component, first = self._component, self.variable.declarations[0].node
+        if self.is_parameter:
+            return []
+        found = [*unseen_uses(component), *library_uses(component), *as_outside_data(component)]
+        found += member_reflections(component)
+        if is_collected(first, component.name):
+            found.append(hazard("found-by-name", first, f"The test runner finds `{component.name}`"))
+        if is_fixture(first) and fixture_option(first, "autouse"):
+            found.append(hazard("found-by-name", first, "pytest runs it for every test"))
+        for held in component.flow.held if self.variable.is_member and component.flow.is_enum else ():
+            use = held.node.owner
+            is_asked = held.node.field in ("function", "right") or callee_name(use) in ("list", "len", "sorted")
+            if is_asked and not (held.is_instance or held.depth):
+                found.append(hazard("computed-key", held.node, f"`{use.preview}` may give `{component.name}`"))
+        for each in imports_in_docs(self._analysis, component.name) if not component.is_local else ():
+            if any(target in self.variables for target in each.targets[-1]):
+                found.append(Risk("unmanaged-mention", each.place(f"The documentation imports `{each.path}`")))
+        return found
 
     @property
     def sites(self) -> list[Node]:

@@ -21,7 +21,6 @@ from pando.backend.languages.python.syntax.scopes import Variable, variable_decl
 from pando.backend.languages.python.syntax.signatures import Kind, Signature, signature_of
 from pando.backend.languages.shared.delete_groups import coupled
 from pando.backend.model.facts import Symbol
-from pando.backend.model.refusal import EditWarning
 from pando.backend.model.splices import Rewrite
 from pando.backend.model.syntax import Node
 
@@ -76,7 +75,7 @@ class _Plan:
                 if each.code == "incomplete-coverage" and checked:
                     self._blockers.append(Blocker(each.code, each.place))
                 else:
-                    changes.warnings.append(EditWarning("untied-mention", each.place))
+                    changes.warnings.append(each)
         blockers = sorted(set(self._blockers), key=lambda each: (each.place.path, each.place.line, each.place.message))
         rewrite = Rewrite() if blockers else changes.rewrite()
         return Deletion(rewrite, tuple(blockers), len(self._declarations), len(self._uses))

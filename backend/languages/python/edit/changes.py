@@ -46,6 +46,9 @@ class Changes:
         self.removed: set[Node] = set()
         self.moved: set[Node] = set()
         self.warnings: list[EditWarning] = []
+        self.contents: dict[DocumentId, bytes] = {}
+        # Statements that become neighbours get a blank line between them if they are of different groups.
+        self.groups: dict[Node, int] = {}
 
     def is_gone(self, node: Node) -> bool:
         named = (each for each in (node, *node.ancestors()) if each in self.removed or each in self.moved)
@@ -64,6 +67,13 @@ class Changes:
     def arrange(self, sequence: Node, values: Sequence[Node]) -> None:
         self.removed.update(each for each in sequence.values if each not in values)
         self._lists[sequence] = list(values)
+
+    def reorder(self, sequence: Node, old: Sequence[Node], new: Sequence[Node]) -> None:
+        """Put some of the values that a list will hold in another order."""
+        successors = iter(new)
+        self._lists[sequence] = [
+            next(successors) if e in old else e for e in self._lists.get(sequence, sequence.values)
+        ]
 
     def drop(self, value: Node) -> None:
         """Take a value out of its list, with its comments."""
@@ -113,7 +123,9 @@ class Changes:
             splices[source].insert(0, splice)
         removed, moved = (frozenset(each.id for each in some) for some in (self.removed, self.moved))
         by_document = {source.document_id: nested(source, some) for source, some in splices.items()}
-        return Rewrite(by_document, removed, moved, warnings=tuple(dict.fromkeys(self.warnings)))
+        return Rewrite(
+            by_document, removed, moved, warnings=tuple(dict.fromkeys(self.warnings)), contents=self.contents
+        )
 
     def _own(self, node: Node) -> Node:
         """An analysis may have read the same tree through another view, and splices go by the source's identity."""
@@ -123,7 +135,8 @@ class Changes:
 
     def _refilled(self, sequence: Node, inner: dict[Source, list[Splice]]) -> Splice:
         own = self._own(sequence)
-        splice = Arrangement(DESCRIPTION, Refill(own, tuple(map(self._own, self.values(sequence)))), {}, False).splice()
+        refill = Refill(own, tuple(map(self._own, self.values(sequence))), groups=self.groups)
+        splice = Arrangement(DESCRIPTION, refill, {}, False).splice()
         return replace(splice, pieces=tuple(_settled(each, own.source, inner) for each in splice.pieces))
 
 

@@ -4,8 +4,17 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from pando.backend.languages.python.edit.changes import Changes, draft, is_draft
+from pando.backend.languages.python.edit.import_order import (
+    has_gap,
+    is_one_a_line,
+    module_of,
+    place_among_names,
+    place_among_statements,
+    section_of,
+)
 from pando.backend.languages.python.edit.modules import (
     IMPORTS,
+    import_elements,
     joined_name,
     libraries_of,
     loaded_for,
@@ -32,6 +41,8 @@ from pando.backend.languages.python.syntax.scopes import Variable, declaration_n
 from pando.backend.model.facts import Declaration
 from pando.backend.model.syntax import Node, Source
 
+_ALL_IMPORTS = (*IMPORTS, "future_import_statement")
+
 
 def is_free(source: Source, name: str) -> bool:
     """Whether a file neither binds nor reads a plain name of this spelling."""
@@ -46,36 +57,79 @@ def _binds(token: Node) -> bool:
 
 
 class Imports:
-    def __init__(self, analysis: Analysis, changes: Changes) -> None:
+    def __init__(self, analysis: Analysis, changes: Changes, model: Source | None = None) -> None:
+        """The `model` gives the style where a file's own imports do not show one."""
         self._analysis = analysis
         self._changes = changes
+        self._model = self.head(model) if model else []
         self.loading = Loading(analysis)
         # Imports that nothing old may use any more, but new code does.
         self.wanted: set[Variable] = set()
         self._added: set[tuple[int, str]] = set()
 
     def add(self, source: Source, statement: str, *, before: Node | None = None) -> None:
-        """By default it goes after the file's first imports, or into one of them that is from the same module."""
+        """By default it goes among the file's first imports, or into one of them that is from the same module."""
         [new] = draft(statement, "statements")
-        sequence = (before and before.parent) or statements_of(source)
+        sequence, head = (before and before.parent) or statements_of(source), self.head(source)
         if not self._is_new(sequence, statement):
             return
-        if before is None and self._merge(new, self.head(source)):
+        if before is None and self._merge(new, head):
             return
         self._changes.add(sequence, [new], before=before or self._after_head(source))
+        if before is None and new.kind in IMPORTS:
+            self.sort_in(source, sequence, new, new)
 
     def add_after(self, anchor: Node, statement: str) -> None:
         if anchor.parent and self._is_new(anchor.parent, statement):
             self._changes.add_after(anchor, draft(statement, "statements"))
 
     def add_beside(self, anchor: Node, statement: str) -> None:
-        """After another import, or into one of the same run of imports that is from the same module."""
+        """Into the same run of imports as another, or into one of them that is from the same module."""
         [new] = draft(statement, "statements")
         if anchor.parent and self._is_new(anchor.parent, statement) and not self._merge(new, _run_of(anchor)):
             self._changes.add_after(anchor, [new])
+            self.sort_in(anchor.source, anchor.parent, new, new)
+
+    def sort_in(self, source: Source, sequence: Node, statement: Node, reading: Node) -> None:
+        """Move an import, which will read like that draft, to its place in its run.
+
+        One of a module that acts when it loads stays where it is, since the order could then be told.
+        """
+        changes, analysis = self._changes, self._analysis
+        module = analysis.modules.find(module_of(reading), source.path)
+        home = analysis.names.source_of(module) if module else None
+        if home and self.loading.acts_after([*packages_of(analysis, source), source], home):
+            return
+        runs = groupby(changes.values(sequence), lambda each: each.kind in _ALL_IMPORTS)
+        run = next((run for _, group in runs if statement in (run := list(group))), [])
+        others = [each for each in run if each != statement]
+        if not others:
+            return
+        self._number_groups(sequence)
+        sections = {each: section_of(analysis, each, source.path) for each in others}
+        own = section_of(analysis, reading, source.path)
+        groups = [list(group) for _, group in groupby(others, changes.groups.get)]
+        alike = [group for group in groups if any(sections[each] == own for each in group)]
+        if alike:
+            peers = [each for each in alike[0] if sections[each] == own]
+            index = others.index(peers[0]) + place_among_statements(peers, reading)
+            changes.groups[statement] = changes.groups.get(peers[0], own)
+        else:
+            index = max((at + 1 for at, each in enumerate(others) if sections[each] < own), default=0)
+            is_parted = all(len({sections[each] for each in group}) == 1 for group in groups)
+            changes.groups[statement] = own if is_parted else changes.groups.get(others[max(index - 1, 0)], own)
+        changes.reorder(sequence, run, [*others[:index], statement, *others[index:]])
+
+    def _number_groups(self, sequence: Node) -> None:
+        """A group goes by the row of its first import, negated. A new one goes by its section."""
+        groups, statements = self._changes.groups, [each for each in sequence.values if each.kind in _ALL_IMPORTS]
+        for index, each in enumerate(statements):
+            is_joined = index > 0 and not has_gap(statements[index - 1], each)
+            groups.setdefault(each, groups[statements[index - 1]] if is_joined else -each.row)
 
     def joins(self, anchor: Node, module_name: str) -> bool:
-        return any(_takes_from(each, module_name) for each in _run_of(anchor))
+        run = _run_of(anchor)
+        return not is_one_a_line(run, self._model) and any(_takes_from(each, module_name) for each in run)
 
     def of_module(self, source: Source, module: Module) -> list[Declaration]:
         """The top-level imports that bind a name to this module."""
@@ -87,7 +141,10 @@ class Imports:
     def add_for_typing(self, source: Source, statements: list[str]) -> None:
         guard = next((each for each in statements_of(source).values if is_typing_guard(each)), None)
         if guard and (block := guard.child("statements")):
-            self._changes.add(block, draft("\n".join(statements), "statements"))
+            for new in draft("\n".join(statements), "statements"):
+                if not self._merge(new, block.values):
+                    self._changes.add(block, [new])
+                    self.sort_in(source, block, new, new)
             return
         if not Variable(source.root, "TYPE_CHECKING").declarations:
             self.add(source, "from typing import TYPE_CHECKING")
@@ -129,6 +186,8 @@ class Imports:
         analysis, source, statement = self._analysis, element.source, element.owner
         if is_for_typing(element):
             return False
+        if self._is_relied_on(element):
+            return True
         earlier = [e for e in statements_of(source).values if e.kind in IMPORTS and e.row < statement.row]
         elements = (each for one in (*earlier, statement) for each in one.listed("elements"))
         others = [other for other in elements if other != element and not self._changes.has_left(other)]
@@ -136,6 +195,22 @@ class Imports:
         done, added = self.loading.further_steps(given, loaded_for(analysis, element))
         lost = self._libraries([element], added) - self._libraries(others, done)
         return any(step.effect is Effect.CERTAIN for step in added) or (for_libraries and bool(lost))
+
+    def _is_relied_on(self, element: Node) -> bool:
+        """Importing `pkg.sub` makes `sub` an attribute of `pkg`, also for a file that imports only `pkg`."""
+        analysis, name = self._analysis, module_name_of(element)
+        is_inner = element.owner.kind != "import_statement" and _is_submodule(analysis, element)
+        for dotted_name in [name, joined_name(name, taken_by(element))] if is_inner else [name]:
+            package, last = split_name(dotted_name)
+            for use in analysis.spelled(last) if package and last else ():
+                if use.role != "attribute" or use.in_string or self._changes.has_left(use.token):
+                    continue
+                module = analysis.names.module(dotted_name, element.source)
+                is_used = analysis.values.targets(use) == [module]
+                others = (e for e in import_elements(use.source) if e != element and not self._changes.has_left(e))
+                if is_used and not any(last in f"{module_name_of(e)}.{taken_by(e)}".split(".") for e in others):
+                    return True
+        return False
 
     def _libraries(self, elements: list[Node], steps: list[Step]) -> set[str]:
         direct = {name for element in elements for name in libraries_of(self._analysis, element)}
@@ -170,14 +245,22 @@ class Imports:
     def _after_head(self, source: Source) -> Node | None:
         """Imports also come before the code that has arrived."""
         head, sequence = self.head(source), statements_of(source)
-        return next((e for e in self._changes.values(sequence) if e not in head and not is_draft(e)), None)
+        later = (each for each in self._changes.values(sequence) if each not in head)
+        return next((each for each in later if not is_draft(each) or (each.kind == "if_statement")), None)
 
     def _merge(self, new: Node, statements: list[Node]) -> bool:
-        for each in statements if new.kind == "import_from_statement" else ():
+        if new.kind != "import_from_statement":
+            return False
+        if is_one_a_line(statements, self._model):
+            return any(each.code == new.code and not self._changes.is_gone(each) for each in statements)
+        for each in statements:
             elements, written = each.child("elements"), each.child("module_name")
             if elements and written and _takes_from(each, module_named_by(new)) and not self._changes.is_gone(written):
-                present = {one.code for one in self._changes.values(elements)}
-                self._changes.add(elements, [one for one in new.listed("elements") if one.code not in present])
+                for element in new.listed("elements"):
+                    present = self._changes.values(elements)
+                    if all(one.code != element.code for one in present):
+                        following = present[place_among_names(present, element) :]
+                        self._changes.add(elements, [element], before=next(iter(following), None))
                 return True
         return False
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from enum import IntEnum
 
 from pando.backend.languages.python.effects.timing import body_of, running
+from pando.backend.languages.python.escapes.sources import subclass_listings
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import ClassValue, External, Target, variables_among
 from pando.backend.languages.python.syntax.mentions import mention_at
@@ -202,6 +203,8 @@ class Effects:
 
     def _subclassing(self, class_node: Node) -> Effect:
         values = self._analysis.values
+        if any(subclass_listings(self._analysis, class_node)):
+            return Effect.CERTAIN
         hooks = values.members(class_node, "__init_subclass__", past=True)
         functions = [each.node for hook in hooks for each in hook.declarations if each.kind == "method"]
         for metaclass in filter(None, (keyword(each, "metaclass") for each in values.lineage(class_node).classes)):

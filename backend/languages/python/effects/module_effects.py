@@ -7,13 +7,22 @@ from pando.backend.languages.python.edit.modules import IMPORTS, libraries_of, l
 from pando.backend.languages.python.effects.expressions import Effect, Effects, is_changer, is_scalar
 from pando.backend.languages.python.effects.timing import body_of, is_main_guard, running, statements_of
 from pando.backend.languages.python.semantics.analysis import Analysis
-from pando.backend.languages.python.semantics.targets import variables_among
-from pando.backend.languages.python.syntax.mentions import mention_at
-from pando.backend.languages.python.syntax.nodes import ASSIGNMENTS, FUNCTIONS, assigned_value, callee_name, class_of
+from pando.backend.languages.python.semantics.targets import External, variables_among
+from pando.backend.languages.python.syntax.mentions import mention_at, mentions_of
+from pando.backend.languages.python.syntax.nodes import (
+    ASSIGNMENTS,
+    FUNCTIONS,
+    assigned_value,
+    bound_by,
+    callee_name,
+    class_of,
+)
 from pando.backend.languages.python.syntax.scopes import Variable, declaration_named_by, scopes_of
 from pando.backend.languages.shared.memo import memoized
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.syntax import Node, Source
+
+_STATELESS = {"builtins", "typing", "typing_extensions", "collections", "functools", "dataclasses", "enum", "abc", "re"}
 
 
 @dataclass
@@ -48,6 +57,8 @@ class CodeEffects:
     reads: dict[Variable, Node] = field(default_factory=dict)
     state: StateAccess = field(default_factory=StateAccess)
     waiting: list[Node] = field(default_factory=list)
+    # The libraries whose names it uses.
+    asks: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -71,9 +82,20 @@ class Steps:
     def of(self, source: Source) -> list[Step]:
         if source.document_id not in self._steps:
             statements = [] if source.path.endswith(".pyi") else statements_of(source).values
-            steps = (Step(e, self._effects.of(e), is_main_guard(e), self._with_callees(e)) for e in statements)
+            steps = (Step(e, self._effect(e), is_main_guard(e), self._with_callees(e)) for e in statements)
             self._steps[source.document_id] = [step for step in steps if step.matters]
         return self._steps[source.document_id]
+
+    def _effect(self, statement: Node) -> Effect:
+        """A library that is imported and never used is there for what it does."""
+        is_passed_on = statement.source.path.endswith("__init__.py")
+        for element in (
+            statement.listed("elements") if statement.kind == "import_statement" and not is_passed_on else ()
+        ):
+            name = bound_by(element)
+            if libraries_of(self._analysis, element) and len(mentions_of(name.source, name.text)) == 1:
+                return Effect.CERTAIN
+        return self._effects.of(statement)
 
     @memoized
     def when_run(self, waiting: Node) -> CodeEffects:
@@ -98,6 +120,7 @@ class Steps:
             whole.loads += own.loads
             whole.libraries += own.libraries
             whole.reads |= own.reads
+            whole.asks |= own.asks
             whole.state.absorb(own.state)
             whole.waiting += own.waiting
         return whole
@@ -148,6 +171,8 @@ class Steps:
         variables = [each for each in variables_among(targets) if each.is_global and each.declarations]
         reading.reads |= dict.fromkeys(variables, token) if len(targets) == 1 else {}
         if mention.role != "imported":
+            outside = (each.name for each in analysis.names.ends(targets) if isinstance(each, External))
+            reading.asks |= {each.partition(".")[0] for each in outside} - _STATELESS
             ends = variables_among(analysis.names.ends(variables))
             attributes = list(filter(_is_of_class, variables_among(targets)))
             state.values.update(_values(ends))

@@ -6,16 +6,18 @@ an edit. If main.py's only import of `log` is replaced, and log.py has `print("r
     load-order: `print("ready")` would no longer run, when main.py is loaded first
 
 The traps: a package's `__init__.py` runs before its submodules; a module in a cycle is only half there; and a statement
-may keep its place but find a value in another state. What a library does on loading is not known, so a change in when
-it loads is only a warning.
+may keep its place but find a value in another state. A library is taken to act on loading only if its top level
+shows that, or if it is imported for nothing else.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import combinations
 
 from pando.backend.languages.python.edit.modules import import_elements, loaded_for, packages_of
 from pando.backend.languages.python.effects.expressions import Effect
+from pando.backend.languages.python.effects.library_effects import library_acts
 from pando.backend.languages.python.effects.module_effects import Step, Steps
 from pando.backend.languages.python.effects.module_state import History, histories
 from pando.backend.languages.python.effects.timing import is_main_guard, statements_of
@@ -23,6 +25,7 @@ from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.syntax.scopes import Variable
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.refusal import EditWarning
+from pando.backend.model.risks import Risk
 from pando.backend.model.syntax import Node, Source
 
 
@@ -47,6 +50,12 @@ class Loading:
     def acts(self, source: Source) -> bool:
         """Whether importing it is known to do something."""
         return any(step.effect is Effect.CERTAIN for step in self.run(source).steps)
+
+    def acts_after(self, loading: Iterable[Source], source: Source) -> bool:
+        """The same, short of what these modules do, which have begun to load."""
+        run = _Run(started={each.document_id for each in loading})
+        self._load(source, run)
+        return any(step.effect is Effect.CERTAIN for step in run.steps)
 
     def further_steps(self, given: Iterable[Source], sources: Iterable[Source]) -> tuple[list[Step], list[Step]]:
         """What runs when the `given` modules are imported, and what these then add."""
@@ -109,16 +118,16 @@ def _is_early(variable: Variable, step: Step, run: _Run) -> bool:
 
 
 def compare_loading(
-    before: Analysis, after: Analysis, changed: set[DocumentId]
+    before: Analysis, after: Analysis, changed: set[DocumentId], moved: Collection[int] = ()
 ) -> tuple[list[EditWarning], list[EditWarning]]:
-    """What would go otherwise, and what might, from each entry point that leads to a changed file.
+    """The import cycles, and the risks, from each entry point that leads to a changed file.
 
     Any module can be the first to be imported, so a cycle is also looked for from each changed file.
     """
     old, new, concerned = Loading(before), Loading(after), sorted(changed)
     for each in concerned:
         concerned += sorted({*old.importers.get(each, ()), *new.importers.get(each, ())} - set(concerned))
-    certain, possible = dict[Node, str](), dict[Node, str]()
+    cycles, risks = dict[Node, str](), dict[Node, str]()
     for key in (each for each in concerned if each in old.importers and each in new.importers):
         source = old.source(key)
         is_entry = old.is_entry(source)
@@ -128,31 +137,34 @@ def compare_loading(
         when = f"when {source.path} is loaded first"
         known = {token.id for token, _, _ in then.early}
         for token in (token for token, _, _ in now.early if token.id not in known):
-            certain.setdefault(token, f"`{token.text}` would be read before it is there, {when}: an import cycle")
-        for level, found in ((Effect.CERTAIN, certain), (Effect.UNKNOWN, possible)) if is_entry else ():
-            for statement, fate in _reordered(then, now, level):
-                found.setdefault(statement, f"`{statement.preview}` would {fate}, {when}")
-        for statement, message in _moved_libraries(then, now) if is_entry else ():
-            possible.setdefault(statement, f"{message}, {when}")
-        for statement in _misread(old.histories(then), new.histories(now), now) if is_entry else ():
-            certain.setdefault(statement, f"`{statement.preview}` would read a value at another state, {when}")
-    return _warnings(certain), _warnings(possible)
+            cycles.setdefault(token, f"`{token.text}` would be read before it is there, {when}: an import cycle")
+        if is_entry:
+            fates = [*_reordered(then, now), *_crossed(then, now, moved)]
+            fates += _moved_libraries(before, then, now)
+            misread = _misread(old.histories(then), new.histories(now), now)
+            for statement, fate in (*fates, *((each, "read a value at another state") for each in misread)):
+                risks.setdefault(statement, f"`{statement.preview}` would {fate}, {when}")
+    return (
+        [EditWarning("load-order", node.place(message)) for node, message in cycles.items()],
+        [Risk("load-order", node.place(message)) for node, message in risks.items()],
+    )
 
 
-def _warnings(messages: dict[Node, str]) -> list[EditWarning]:
-    return [EditWarning("load-order", node.place(message)) for node, message in messages.items()]
-
-
-def _moved_libraries(then: _Run, now: _Run) -> Iterator[tuple[Node, str]]:
-    """Those that load between other effects than before. Their order among themselves is not compared."""
+def _moved_libraries(analysis: Analysis, then: _Run, now: _Run) -> Iterator[tuple[Node, str]]:
+    """Those that act, and load between other effects than before. Their order among themselves is not compared."""
     old, new = _library_loads(then), _library_loads(now)
     for name, (statement, effects) in (old | new).items():
-        if name not in new:
-            yield statement, f"The library `{name}` would no longer load"
-        elif name not in old and any(step.effect is Effect.CERTAIN for step in then.steps):
-            yield statement, f"The library `{name}` would begin to load"
-        elif name in old and old[name][1] != effects:
-            yield statement, f"The library `{name}` would load at another moment"
+        is_same = name in old and name in new and old[name][1] == effects
+        is_unseen = name not in old and not any(step.effect is Effect.CERTAIN for step in then.steps)
+        if not (is_same or is_unseen) and library_acts(analysis, name):
+            when = (
+                "no longer load"
+                if name not in new
+                else "begin to load"
+                if name not in old
+                else "load at another moment"
+            )
+            yield statement, f"{when}, and `{name}` acts when it does"
 
 
 def _library_loads(run: _Run) -> dict[str, tuple[Node, int]]:
@@ -165,12 +177,29 @@ def _library_loads(run: _Run) -> dict[str, tuple[Node, int]]:
     return found
 
 
-def _reordered(then: _Run, now: _Run, level: Effect) -> Iterator[tuple[Node, str]]:
-    old, new = ({e.statement.id: e.statement for e in run.steps if e.effect >= level} for run in (then, now))
+def _reordered(then: _Run, now: _Run) -> Iterator[tuple[Node, str]]:
+    old, new = ({e.statement.id: e.statement for e in run.steps if e.effect is Effect.CERTAIN} for run in (then, now))
     yield from ((each, "no longer run") for key, each in old.items() if key not in new)
-    yield from ((each, "begin to run") for key, each in new.items() if key not in old)
+    # An import that lost its last use stays so that its library loads as before.
+    yield from (
+        (each, "begin to run") for key, each in new.items() if key not in old and each.kind != "import_statement"
+    )
     pairs = zip((key for key in old if key in new), (key for key in new if key in old), strict=True)
     yield from [(new[other], f"run before `{old[one].preview}`") for one, other in pairs if one != other][:1]
+
+
+def _crossed(then: _Run, now: _Run, moved: Collection[int]) -> Iterator[tuple[Node, str]]:
+    """A library's call whose result is used may read or change what that library keeps: `os.getenv`, `random.random`.
+
+    So it must keep its side of each statement that is known to act on the same library, and of any that calls that
+    library if one of the two is the code that moves.
+    """
+    later = {step.statement.id: index for index, step in enumerate(now.steps)}
+    steps = [step for step in then.steps if step.effect and step.does.asks and step.statement.id in later]
+    for one, other in combinations(steps, 2):
+        matters = Effect.CERTAIN in (one.effect, other.effect) or {one.statement.id, other.statement.id} & set(moved)
+        if matters and one.does.asks & other.does.asks and later[one.statement.id] > later[other.statement.id]:
+            yield other.statement, f"run before `{one.statement.preview}`"
 
 
 def _misread(then: dict[int, History], now: dict[int, History], run: _Run) -> Iterator[Node]:

@@ -83,7 +83,10 @@ def _plain_import(plan: MovePlan, element: Node) -> None:
         plan.replace(element.children[0], new)
         return
     old_top, top = name.partition(".")[0], new.partition(".")[0]
-    if old_top == top or _may_bind(source, top):
+    if "." not in name and "." in new and not plan.is_moved(module):
+        # A script's import of its sibling keeps the name that the code uses.
+        plan.replace(element, f"{new} as {name}")
+    elif old_top == top or _may_bind(source, top):
         plan.replace(element, new)
         if old_top != top and "." in name and _still_needs(plan, element, old_top):
             plan.changes.add_after(element.owner, draft(f"import {old_top}", "statements"))

@@ -13,6 +13,7 @@ from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.model.manifest import Entry
 from pando.backend.model.paths import Relocation, is_within
 from pando.backend.model.refusal import EditWarning
+from pando.backend.model.risks import Risk
 from pando.backend.model.syntax import Node, Source
 
 
@@ -71,11 +72,11 @@ class MovePlan:
             return written if self.new.modules.find(written, path) == successor else None
         return name_for(self.new, successor, path, roots=roots)
 
-    def obstruct(self, node: Node, message: str, code: str = "unresolvable-specifier") -> None:
-        self.repairs.obstacles.append(EditWarning(code, node.place(message)))
+    def obstruct(self, node: Node, message: str) -> None:
+        self.repairs.obstacles.append(EditWarning("unresolvable-specifier", node.place(message)))
 
-    def warn(self, node: Node, message: str, code: str) -> None:
-        self.repairs.warnings.append(EditWarning(code, node.place(message)))
+    def risk(self, code: str, node: Node, message: str) -> None:
+        self.repairs.warnings.append(Risk(code, node.place(message)))
 
     def replace(self, node: Node, text: str) -> None:
         self.changes.replace(node, text.encode())

@@ -1,15 +1,21 @@
 """What a moved file knows about its own place, and what others make of that place."""
 
 import posixpath
+import re
 import sys
 
-from pando.backend.languages.python.edit.modules import stem_of
+from pando.backend.languages.python.edit.modules import import_elements, module_name_of, root_behind, stem_of
 from pando.backend.languages.python.effects.timing import is_main_guard, statements_of
+from pando.backend.languages.python.escapes.labels import is_label
+from pando.backend.languages.python.frameworks.found_by_name import file_conventions, found_by_name
 from pando.backend.languages.python.move_file.module_names import MovePlan
 from pando.backend.languages.python.project.modules import Module
-from pando.backend.languages.python.syntax.nodes import callee_name
-from pando.backend.languages.python.syntax.scopes import scopes_of
-from pando.backend.languages.python.syntax.test_names import is_conftest, is_test_file
+from pando.backend.languages.python.syntax.mentions import statement_of
+from pando.backend.languages.python.syntax.nodes import DEFINITIONS, callee_name, positional
+from pando.backend.languages.python.syntax.scopes import Variable, scopes_of, variable_at
+from pando.backend.languages.python.syntax.test_names import conftest_serves, is_conftest, is_test_file
+from pando.backend.model.manifest import Entry
+from pando.backend.model.paths import is_within
 from pando.backend.model.syntax import Node, Source
 
 # They take a module's name only to find that module again, or to label its messages.
@@ -23,9 +29,8 @@ def check_circumstances(plan: MovePlan) -> None:
             continue
         _own_place(plan, source)
         if (twin := plan.old.modules.twin(old)) and not plan.move.takes(twin.path):
-            plan.warn(source.root, f"{twin.path} describes the same module, and stays behind", "companion-left")
-        if is_test_file(source.path) != is_test_file(entry.path) or is_conftest(old.path) != is_conftest(entry.path):
-            plan.warn(source.root, f"A test runner treats {entry.name} otherwise than {old.name}", "file-mismatch")
+            plan.risk("file-mismatch", source.root, f"{twin.path} describes the same module, and stays behind")
+        _found_by_place(plan, source, entry.path)
         module = plan.new.modules.of(entry)
         folder, name = posixpath.split(stem_of(module))
         is_new_there = plan.move.new in (entry.path, entry.folder) and folder in plan.new.layout.settings.roots
@@ -33,27 +38,71 @@ def check_circumstances(plan: MovePlan) -> None:
             plan.obstruct(source.root, f"As `{name}` it would hide a module of the standard library")
         if plan.new.modules.submodule(Module(folder, None), name, entry.path) not in (module, None) and not twin:
             plan.obstruct(source.root, f"Another module in the same folder is called `{name}` too")
+        package = plan.new.layout.files.get(posixpath.join(folder, "__init__.py"))
+        if package and package.language and plan.move.new in (entry.path, entry.folder):
+            taken = Variable(plan.new.program.source(package).root, name)
+            for declaration in (each for each in taken.declarations[:1] if not _is_itself(plan, taken, old)):
+                plan.obstruct(declaration.node, f"Importing the submodule `{name}` would replace this `{name}`")
+
+
+def _is_itself(plan: MovePlan, taken: Variable, moved: Entry) -> bool:
+    """Whether the package's attribute is an import of the module that moves, or comes out of it."""
+    source = plan.old.program.source(plan.old.program.manifest.entries[taken.source.document_id])
+    ends = plan.old.names.ends([Variable(source.root, taken.name)])
+    return all(
+        end == plan.old.modules.of(moved) or (isinstance(end, Variable) and end.source.path == moved.path)
+        for end in ends
+    )
+
+
+def _found_by_place(plan: MovePlan, source: Source, path: str) -> None:
+    is_along = plan.move.old != source.path
+    for message in file_conventions(plan.old, source.path, path):
+        # A conftest.py that moves with its folder keeps its tests.
+        if not (is_along and is_conftest(path)):
+            plan.risk("found-by-name", source.root, message)
+    defined = (each for each in statements_of(source).values if each.kind in DEFINITIONS)
+    assigned = (
+        variable_at(each.children[0].children[0])
+        for each in statements_of(source).values
+        if each.children[0].kind == "assignment"
+    )
+    for variable in filter(None, (*map(plan.old.variable_of, defined), *assigned)):
+        plan.repairs.warnings += found_by_name(plan.old, variable, path=path, with_its_file=True)
+    if is_test_file(path) and not is_along:
+        conftests = [each.path for each in plan.old.entries if is_conftest(each.path)]
+        for other in (e for e in conftests if conftest_serves(e, source.path) != conftest_serves(e, path)):
+            plan.risk("found-by-name", source.root, f"{other} serves only one of the two places")
 
 
 def _own_place(plan: MovePlan, source: Source) -> None:
     scopes, move = scopes_of(source), plan.move
     keeps_folder = posixpath.dirname(move.old) == posixpath.dirname(move.new)
     for token in (each for each in scopes.spelled("__file__") if each.field != "attribute"):
-        if keeps_folder:
-            plan.warn(token, "`__file__` will have another name in it", "computed-specifier")
-        else:
-            plan.obstruct(token, "`__file__` would be in another folder", "file-mismatch")
+        if not keeps_folder:
+            plan.risk("file-mismatch", token, "`__file__` would be in another folder")
+        elif not re.search(rb"dirname|\.parent|with_name", statement_of(token).code):
+            plan.risk("file-mismatch", token, "`__file__` would have another name in it")
     is_renamed = plan.is_moved(plan.old.names.module_of(source)) and not any(
         map(move.takes, plan.old.layout.settings.roots)
     )
     for token in (each for each in scopes.spelled("__name__") if is_renamed and _reads_own_name(each)):
-        if callee_name(token.owner) in ("getLogger", "get_logger") or token.owner.kind == "interpolation":
-            plan.warn(token, f"`{token.owner.preview}` will have the module's new name", "reflected-name")
-        else:
-            plan.obstruct(token, f"`{token.owner.preview}` would see another module name", "file-mismatch")
-    guard = next(filter(is_main_guard, statements_of(source).values), None)
-    if guard and not keeps_folder and source.path == move.old:
-        plan.warn(guard, "Run as a script, it will look for its imports in its new folder", "computed-specifier")
+        finds_folder = keeps_folder and callee_name(token.owner) == "Blueprint" and positional(token.owner)[0] != token
+        if not (finds_folder or is_label(plan.old, token)):
+            plan.risk("file-mismatch", token, f"`{token.owner.preview}` would see another module name")
+    if not keeps_folder and source.path == move.old and any(map(is_main_guard, statements_of(source).values)):
+        _as_script(plan, source)
+
+
+def _as_script(plan: MovePlan, source: Source) -> None:
+    """A script imports from its own folder, and from what is installed."""
+    folder, new_folder = posixpath.dirname(source.path), posixpath.dirname(plan.move.new)
+    for element in import_elements(source):
+        name = module_name_of(element)
+        module = plan.old.modules.find(name, source.path)
+        if module and root_behind(module, name) == [folder] and not is_within(module.place, new_folder):
+            message = f"Run as a script from {new_folder}/, it would not find `{name}` unless that is on the path"
+            plan.risk("computed-specifier", element, message)
 
 
 def _reads_own_name(token: Node) -> bool:

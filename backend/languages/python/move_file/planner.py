@@ -4,6 +4,7 @@ from pando.backend.languages.capabilities.move_file import EntryMoving, Repairs
 from pando.backend.languages.interface import Program
 from pando.backend.languages.python.effects.module_order import compare_loading
 from pando.backend.languages.python.language import Python
+from pando.backend.languages.python.move_file.discovery import check_discovery
 from pando.backend.languages.python.move_file.imports import follow_imports
 from pando.backend.languages.python.move_file.module_names import MovePlan
 from pando.backend.languages.python.move_file.own_location import check_circumstances
@@ -28,6 +29,7 @@ class PythonEntryMoving(EntryMoving):
                 follow_strings(plan, source)
             follow_settings(plan)
             check_circumstances(plan)
+            check_discovery(plan)
             plan.repairs.rewrite = plan.changes.rewrite()
             return plan.repairs
 

@@ -7,19 +7,22 @@ from itertools import islice
 from pando.backend.languages.capabilities.move_file import Repairs
 from pando.backend.languages.interface import Program
 from pando.backend.languages.python.edit.modules import name_for, root_behind, stem_of
+from pando.backend.languages.python.frameworks.autodoc import Import, respelled_docs
+from pando.backend.languages.python.move_file.discovery import LOADERS
 from pando.backend.languages.python.move_file.imports import is_bound_by_path
 from pando.backend.languages.python.move_file.module_names import MovePlan
 from pando.backend.languages.python.project.layout import is_settings
+from pando.backend.languages.python.project.modules import short_name
 from pando.backend.languages.python.syntax.mentions import listing_name, mentions_in
 from pando.backend.languages.python.syntax.nodes import callee_name, is_docstring, keyword, literal, positional
 from pando.backend.model.content import is_binary
 from pando.backend.model.limits import MAX_SOURCE_BYTES
 from pando.backend.model.paths import Relocation, reached, way, written_like
 from pando.backend.model.refusal import EditWarning, Place
+from pando.backend.model.risks import Risk
 from pando.backend.model.syntax import Node, Source
 
 _DOTTED = re.compile(r"(?<![\w./-])[^\W\d]\w*(?:\.\w+)*")
-_LOADERS = ("import_module", "importorskip", "run_module", "find_spec", "__import__")
 _PATH_SETTING = re.compile(
     rb"""^\s*(?:where|pythonpath|testpaths|packages|package-dir|python-source|path|root|extra-paths|"")\s*=\s*"""
     rb"""(?:\[[^\]]*\]|\{[^}]*\}|"[^"\n]*")|\bfrom\s*=\s*"[^"\n]*\"""",
@@ -67,9 +70,9 @@ def _renamed(plan: MovePlan, name: str, importer: str) -> str | None:
 def follow_strings(plan: MovePlan, source: Source) -> None:
     for string in (each for each in source.root.descendants("string") if not is_docstring(each)):
         call, text = string.owner, literal(string)
-        is_loaded = callee_name(call) in _LOADERS and positional(call)[:1] == [string]
-        if is_loaded and (text is None or (text.startswith(".") and plan.move.takes(source.path))):
-            plan.warn(string, f"`{call.preview}` may name a module that moves", "computed-specifier")
+        is_loaded = callee_name(call) in LOADERS and positional(call)[:1] == [string]
+        if is_loaded and text and text.startswith(".") and plan.move.takes(source.path):
+            plan.risk("computed-specifier", string, f"`{call.preview}` starts from a module that moves")
         elif is_loaded and text and text.startswith(".") and (keyword(call, "package") or positional(call)[1:]):
             module = plan.old.modules.find(text, source.path)
             if module and plan.is_moved(module):
@@ -77,7 +80,16 @@ def follow_strings(plan: MovePlan, source: Source) -> None:
         elif text and listing_name(string) == "__all__":
             _listed_submodule(plan, string, text)
         elif text:
-            _dotted_string(plan, string, text, is_loaded or call.code.startswith(b"sys.modules"))
+            _dotted_string(plan, string, text, is_loaded or call.code.startswith(b"sys.modules") or _is_djangos(string))
+
+
+def _is_djangos(string: Node) -> bool:
+    """Where Django takes even a single word for a module."""
+    arguments = positional(string.owner)
+    if arguments[:1] == [string]:
+        return callee_name(string.owner) == "include"
+    is_settings_module = bool(arguments) and literal(arguments[0]) == "DJANGO_SETTINGS_MODULE"
+    return is_settings_module or listing_name(string) in ("ROOT_URLCONF", "INSTALLED_APPS")
 
 
 def _dotted_string(plan: MovePlan, string: Node, text: str, is_loaded: bool) -> None:
@@ -94,7 +106,7 @@ def _dotted_string(plan: MovePlan, string: Node, text: str, is_loaded: bool) -> 
         plan.repairs.repointed.add(string.id)
         plan.repairs.count += 1
     elif "." in text and _is_dotted_name(text) and not mentions and _renamed(plan, text, string.source.path):
-        plan.obstruct(string, f"{string.preview} may be the name by which a module that moves is imported")
+        plan.risk("path-mention", string, f"{string.preview} may be the name by which a module that moves is imported")
 
 
 def _is_dotted_name(text: str) -> bool:
@@ -111,14 +123,20 @@ def _listed_submodule(plan: MovePlan, string: Node, name: str) -> None:
 
 
 def follow_settings(plan: MovePlan) -> None:
-    """Entry points are respelled. Any other name of a moved module, outside Python, is reported."""
+    """Entry points and what documentation imports are respelled. Any other name of a moved module is reported."""
+
+    def in_docs(found: Import) -> str | None:
+        return _renamed(plan, found.path, found.entry.path) if found.written == found.path else None
+
+    plan.repairs.contents |= respelled_docs(plan.old, short_name(plan.move.old), in_docs)
+    plan.repairs.count += len(plan.repairs.contents)
     after, names = plan.new.program, {posixpath.basename(stem_of(plan.old.modules.of(e))) for e in plan.moved}
     needles = [each.encode(errors="replace") for each in (*names, posixpath.basename(plan.move.old))]
     for old in plan.old.program.manifest:
         entry = after.manifest.entries[old.document_id]
         if entry.kind != "file" or entry.language or entry.size > MAX_SOURCE_BYTES:
             continue
-        content = after.content(entry)
+        content = plan.repairs.contents.get(entry.document_id) or after.content(entry)
         if not any(each in content for each in needles) or is_binary(content):
             continue
 
@@ -129,9 +147,12 @@ def follow_settings(plan: MovePlan) -> None:
 
         if is_settings(entry) and (text := _ENTRY_POINT.sub(respell, content)) != content:
             plan.repairs.contents[entry.document_id] = content = text
+        is_prose = entry.name.endswith((".md", ".rst", ".txt", ".po", ".pot")) or entry.name == "PKG-INFO"
         lines = enumerate(content.decode(errors="replace").splitlines(), 1)
         left = (
-            EditWarning("path-mention", Place(entry.path, number, f"This still names `{name}`, and was left as it is"))
+            (EditWarning if is_prose else Risk)(
+                "path-mention", Place(entry.path, number, f"This still names `{name}`, and was left as it is")
+            )
             for number, line in lines
             for name in _DOTTED.findall(line)
             if ("." in name or f"-m {name}" in line) and _is_dotted_name(name) and _renamed(plan, name, old.path)

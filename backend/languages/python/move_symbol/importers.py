@@ -1,5 +1,6 @@
 """Pointing the users of a symbol at its new module."""
 
+from pando.backend.languages.python.edit.changes import draft
 from pando.backend.languages.python.edit.imports import is_free
 from pando.backend.languages.python.edit.modules import joined_name, module_import, module_name_of, split_name
 from pando.backend.languages.python.effects.timing import is_for_typing
@@ -49,7 +50,7 @@ class Users:
             self.remaining.append(use)
 
     def _import(self, element: Node) -> None:
-        """Nearly every module loads some library, so that keeps no import of the old one. Losing it gives a warning."""
+        """Nearly every module loads some library, so that keeps no import of the old one."""
         move, imports, statement, source = self._move, self._move.imports, element.owner, element.source
         is_target = source.document_id == move.target.document_id
         if is_target and (alias := element.child("alias")) and spelling(alias) != move.name:
@@ -62,6 +63,9 @@ class Users:
         if written and statement.listed("elements") == [element] and not imports.joins(statement, name):
             imports.keep_loading(element, for_libraries=False)
             self._changes.replace(written, name.encode())
+            [reading] = draft(f"from {name} import {element.text}", "statements")
+            if statement.parent:
+                imports.sort_in(source, statement.parent, statement, reading)
         else:
             imports.remove(element, for_libraries=False)
             imports.add_beside(statement, f"from {name} import {element.text}")

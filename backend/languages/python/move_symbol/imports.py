@@ -6,6 +6,7 @@ from pando.backend.languages.python.edit.changes import draft
 from pando.backend.languages.python.edit.imports import is_free
 from pando.backend.languages.python.edit.modules import IMPORTS, module_import, module_name_of
 from pando.backend.languages.python.effects.timing import is_for_typing, postpones_annotations, statements_of
+from pando.backend.languages.python.move_symbol.annotations import is_evaluated, raw_readers
 from pando.backend.languages.python.move_symbol.move import Move, is_only_a_type
 from pando.backend.languages.python.move_symbol.rebound_names import rebindings
 from pando.backend.languages.python.project.modules import Module
@@ -50,8 +51,8 @@ class NeededImports:
             move.changes.add(statements, draft("from __future__ import annotations", "statements"), before=first)
             return True
         fate = "no longer" if after else "now"
-        message = f"Its annotations will {fate} be evaluated: only one of the files postpones them"
-        move.changes.warnings.append(EditWarning("file-mismatch", annotation.place(message)))
+        for reader in (each for one in move.code for each in raw_readers(self._analysis, one)):
+            move.risk("file-mismatch", reader, f"`{reader.preview}` reads annotations that will {fate} be evaluated")
         return after
 
     def _free_names(self) -> dict[str, list[Mention]]:
@@ -68,7 +69,7 @@ class NeededImports:
         move, names, token = self._move, self._analysis.names, mentions[0].token
         variable = scopes_of(move.source).find(name, move.source.root)
         if name in _OF_THE_FILE and variable is None:
-            move.obstruct("file-mismatch", token, f"`{name}` would stand for another module's")
+            move.risk("file-mismatch", token, f"`{name}` would stand for another module's")
             return
         if shared := next((each for each in mentions if each.token.owner.kind == "global_statement"), None):
             move.obstruct("shared-variable", shared.token, f"`global {name}` would mean a variable of another module")
@@ -79,6 +80,8 @@ class NeededImports:
         for place in rebindings(self._analysis, variable) if variable else ():
             move.obstacles.append(EditWarning("shared-variable", place))
         is_type = all(self._is_type(each) for each in mentions)
+        if is_type and variable and not all(is_for_typing(each.node) for each in variable.declarations):
+            is_type = not any(is_evaluated(self._analysis, each.token) for each in mentions)
         if names.ends(ours) == names.ends(theirs):
             self._share(variable, bound, is_type, token)
         elif bound or (theirs and (not ours or _is_builtin(ours) or not is_free(move.target, name))):

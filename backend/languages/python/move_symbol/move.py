@@ -12,6 +12,7 @@ from pando.backend.languages.python.syntax.mentions import Mention, listing_name
 from pando.backend.languages.python.syntax.nodes import ASSIGNMENTS, DEFINITIONS, enclosing, is_annotation, is_docstring
 from pando.backend.languages.python.syntax.scopes import Variable
 from pando.backend.model.refusal import EditWarning, Refusal
+from pando.backend.model.risks import Risk
 from pando.backend.model.syntax import Node, Source
 
 _OF_THE_MODULE = ("__all__", "__getattr__", "__dir__", "__path__", "__doc__", "pytestmark")
@@ -22,7 +23,7 @@ class Move:
         self.analysis, self.changes, self.variable, self.target = analysis, changes, variable, target
         self.name, self.source = variable.name, variable.source
         self.old_module, self.new_module = analysis.names.module_of(self.source), analysis.names.module_of(target)
-        self.imports = Imports(analysis, changes)
+        self.imports = Imports(analysis, changes, self.source)
         self.obstacles: list[EditWarning] = []
         self.code = self._code()
 
@@ -37,6 +38,9 @@ class Move:
 
     def obstruct(self, code: str, node: Node, message: str) -> None:
         self.obstacles.append(EditWarning(code, node.place(message)))
+
+    def risk(self, code: str, node: Node, message: str) -> None:
+        self.changes.warnings.append(Risk(code, node.place(message)))
 
     def name_of(self, module: Module, importer: Source, model: str | None = None, writer: Source | None = None) -> str:
         """Like `model`, or else like the file's other imports of the project."""

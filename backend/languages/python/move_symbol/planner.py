@@ -1,28 +1,36 @@
 """Planning a move: what must hold first, where the code goes, and what its old file keeps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from pando.backend.languages.capabilities.move_symbol import SymbolMove, SymbolMoving
 from pando.backend.languages.interface import Program
 from pando.backend.languages.python.edit.changes import Changes, draft
-from pando.backend.languages.python.edit.modules import IMPORTS
+from pando.backend.languages.python.edit.modules import IMPORTS, name_for
 from pando.backend.languages.python.effects.expressions import Effect, Effects
 from pando.backend.languages.python.effects.module_order import compare_loading
 from pando.backend.languages.python.effects.timing import is_main_guard, is_typing_guard, statements_of, top_statement
+from pando.backend.languages.python.escapes.labels import attribute_reads, is_label, showings
+from pando.backend.languages.python.escapes.lookups import lookups_in
+from pando.backend.languages.python.escapes.sources import flow_from, flow_of
+from pando.backend.languages.python.frameworks.autodoc import Import, respelled_docs
+from pando.backend.languages.python.frameworks.found_by_name import found_by_name
 from pando.backend.languages.python.language import Python
+from pando.backend.languages.python.move_symbol.annotations import is_evaluated
 from pando.backend.languages.python.move_symbol.importers import Users
 from pando.backend.languages.python.move_symbol.imports import NeededImports
 from pando.backend.languages.python.move_symbol.move import Move, is_only_a_type, not_movable
 from pando.backend.languages.python.move_symbol.rebound_names import rebindings
+from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.linked_symbols import Component
+from pando.backend.languages.python.rename.records import stored_by_pickle
 from pando.backend.languages.python.rename.unknown_receivers import escapes_of
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import keys_of
-from pando.backend.languages.python.syntax.mentions import mentions_of
-from pando.backend.languages.python.syntax.nodes import assigned_value
-from pando.backend.languages.python.syntax.scopes import Variable, scopes_of, variable_declared_by
+from pando.backend.languages.python.syntax.mentions import Mention, mentions_of
+from pando.backend.languages.python.syntax.nodes import DEFINITIONS, assigned_value, named_expression
+from pando.backend.languages.python.syntax.scopes import Variable, variable_declared_by
 from pando.backend.languages.python.syntax.test_names import conftest_serves, is_collected, is_fixture, is_test_file
-from pando.backend.languages.python.uncertainty import LIKELY, unseen_uses
+from pando.backend.languages.python.uncertainty import unseen_uses
 from pando.backend.model.facts import Symbol
 from pando.backend.model.refusal import EditWarning, Place
 from pando.backend.model.syntax import Node, Source
@@ -39,7 +47,7 @@ class PythonSymbolMoving(SymbolMoving):
         self, before: Program, after: Program, move: SymbolMove
     ) -> tuple[list[EditWarning], list[EditWarning]]:
         with self.language.analysing(before) as old, self.language.analysing(after) as new:
-            return compare_loading(old, new, set(move.rewrite.splices))
+            return compare_loading(old, new, set(move.rewrite.splices), move.code)
 
     def alias_ends(self, program: Program, declarations: Sequence[Node]) -> dict[int | str, frozenset[int | str]]:
         with self.language.analysing(program) as analysis:
@@ -55,7 +63,7 @@ def _plan(analysis: Analysis, program: Program, symbol: Symbol, target: Source) 
     move = Move(analysis, Changes(program), variable, target)
     _check_preconditions(move)
     users = Users(move)
-    reasons = [*users.stuck, *_reasons_to_stay_visible(move, users)]
+    reasons = [*users.stuck, *_reasons_to_stay_visible(move, users), *_follow_docs(move)]
     is_cyclic = bool(reasons or users.remaining) or target.document_id in move.imports.loading.run(move.source).started
     needs = NeededImports(move, source_imports_target=is_cyclic)
     _update_old_module(move, users, needs, reasons)
@@ -65,7 +73,7 @@ def _plan(analysis: Analysis, program: Program, symbol: Symbol, target: Source) 
 
 
 def _check_preconditions(move: Move) -> None:
-    analysis, name, first, target = move.analysis, move.name, move.code[0], move.target
+    analysis, name, target = move.analysis, move.name, move.target
     for place in rebindings(analysis, move.variable):
         move.obstacles.append(EditWarning("shared-variable", place))
     for mention in mentions_of(target, name):
@@ -78,25 +86,37 @@ def _check_preconditions(move: Move) -> None:
             move.obstruct("name-clash", mention.token, f"`{name}` already means something else in {target.path}")
     if analysis.modules.submodule(move.new_module, name, target.path):
         move.obstruct("name-clash", target.root, f"`{name}` is a submodule of this package")
+    move.changes.warnings += _risks_of_place(move)
+
+
+def _risks_of_place(move: Move) -> Iterator[EditWarning]:
+    """What can tell which module it is in."""
+    analysis, name, first, target = move.analysis, move.name, move.code[0], move.target
+    yield from found_by_name(analysis, move.variable, path=target.path)
     if is_fixture(first) and not conftest_serves(target.path, move.source.path):
-        message = f"The tests that see the fixture `{name}` may not see it in {target.path}"
-        move.obstruct("file-mismatch", first, message)
+        yield hazard("found-by-name", first, f"The tests that see the fixture `{name}` may not see it in {target.path}")
     elif is_collected(first, name) and not is_test_file(target.path):
-        move.obstruct("file-mismatch", first, f"`{name}` would no longer be run as a test")
-    for each in escapes_of(analysis, Variable(target.root, name)):
-        message = f"`{each.spelling}` is used as an object, and would gain the attribute `{name}`"
-        move.changes.warnings.append(EditWarning("namespace-changed", each.place(message)))
-    for source in analysis.spelling(["pickle", "__module__"]) if first.kind != "expression_statement" else ():
-        for token in [*scopes_of(source).spelled("__module__"), *scopes_of(source).spelled("pickle")][:1]:
-            message = f"`{token.text}` can tell that `{name}` is in another module"
-            move.changes.warnings.append(EditWarning("reflected-name", token.place(message)))
+        yield hazard("found-by-name", first, f"`{name}` would no longer be run as a test")
+    modules = [named_expression(each.token) for each in escapes_of(analysis, Variable(target.root, name))]
+    for lookup in lookups_in(analysis, flow_from(analysis, modules)):
+        if lookup.of_all:
+            yield hazard("reflected-name", lookup.node, f"`{lookup.node.preview}` would gain `{name}`")
+    if definitions := [each for each in move.code if each.kind in DEFINITIONS]:
+        flow = flow_of(analysis, definitions)
+        yield from stored_by_pickle(flow, name)
+        reads = [*attribute_reads(flow, "__module__"), *attribute_reads(flow, "__module__", of_instances=True)]
+        reads += [
+            shown for held, shown, _ in showings(flow) if not held.is_instance and first.kind == "class_definition"
+        ]
+        for read in (each for each in reads if not is_label(analysis, each)):
+            yield hazard("reflected-name", read, f"`{read.preview}` can tell that `{name}` is in another module")
 
 
 def _reasons_to_stay_visible(move: Move, users: Users) -> list[Place]:
     """Why the old module must still have the name, although no code of its own may use it."""
     analysis, first = move.analysis, move.code[0]
     unseen = unseen_uses(Component(analysis, move.variable, move.name))
-    reasons = [each.place for each in unseen if each.code in (*LIKELY, "computed-key")]
+    reasons = [each.place for each in unseen]
     if move.source.path.endswith("__init__.py") and (users.listings or not move.name.startswith("_")):
         reasons.append(first.place(f"`{move.name}` is part of what the package offers"))
     for listing in users.listings:
@@ -119,7 +139,7 @@ def _update_old_module(move: Move, users: Users, needs: NeededImports, reasons: 
     # `name as name` tells linters and type checkers that it is there for others.
     taken = f"{name} as {name}" if reasons and not users.listings else name
     statement = f"from {move.name_of(move.new_module, move.source)} import {taken}"
-    if needs.borrows and not reasons and all(is_only_a_type(each, move.source) for each in users.remaining):
+    if needs.borrows and not reasons and all(_is_never_run(move, each) for each in users.remaining):
         imports.add_for_typing(move.source, [statement])
     else:
         effects = Effects(move.analysis, typed=False)
@@ -128,6 +148,29 @@ def _update_old_module(move: Move, users: Users, needs: NeededImports, reasons: 
     for reason in reasons:
         message = f"{reason.message}, so {move.source.path} still passes `{name}` on"
         changes.warnings.append(EditWarning("re-exported", Place(reason.path, reason.line, message)))
+
+
+def _is_never_run(move: Move, use: Mention) -> bool:
+    return is_only_a_type(use, move.source) and not is_evaluated(move.analysis, use.token)
+
+
+def _follow_docs(move: Move) -> list[Place]:
+    """Documentation that imports it by its whole path follows. Returns where it does so from the current module."""
+    stuck = []
+
+    def respell(found: Import) -> str | None:
+        at = next((index for index, each in enumerate(found.targets) if move.variable in each), None)
+        if at is None or move.old_module not in found.targets[at - 1]:
+            return None
+        module = name_for(move.analysis, move.new_module, found.entry.path)
+        if module and found.written == found.path:
+            return ".".join([module, *found.path.split(".")[at:]])
+        if move.name in found.written.split("."):
+            stuck.append(found.place(f"The documentation imports `{found.path}`"))
+        return None
+
+    move.changes.contents |= respelled_docs(move.analysis, move.name, respell)
+    return stuck
 
 
 def _list_in_target(move: Move, users: Users) -> None:

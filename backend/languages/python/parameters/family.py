@@ -3,7 +3,16 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from pando.backend.languages.python.escapes.sources import flow_of
+from pando.backend.languages.python.frameworks.found_by_name import found_by_name
+from pando.backend.languages.python.parameters.constructors import (
+    classes_made_by,
+    made_from_outside,
+    may_be_called,
+    unnamed_classes,
+)
 from pando.backend.languages.python.parameters.forwarded_arguments import forwarding_calls, passes_arguments_on
+from pando.backend.languages.python.rename.library_uses import library_uses
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.name_conflicts import outside_ties
 from pando.backend.languages.python.semantics.analysis import Analysis
@@ -34,6 +43,7 @@ _TRANSPARENT = words(
     "asynccontextmanager deprecated no_type_check"
 )
 _ONLY_LOOK = words("isinstance issubclass super raises warns callable cast TypeVar suppress")
+_KEEP_CLASSES = words("dataclass final total_ordering runtime_checkable define frozen deprecated")
 _HOLDS_TYPES = ("type", "except_clause", "class_pattern", "delete_statement", "global_statement", "nonlocal_statement")
 _INERT_ATTRIBUTES = ("__name__", "__qualname__", "__doc__", "__module__", "cache_clear", "cache_info")
 
@@ -58,6 +68,7 @@ class Family:
         self.escapes: dict[Node, str] = {}
         self.findings: list[EditWarning] = []
         self._followed: set[Variable] = set()
+        self._served: list[Node] = []
         if variable.is_member and name in CONSTRUCTORS:
             self._constructor(variable)
         else:
@@ -68,7 +79,7 @@ class Family:
     def _callable(self, variable: Variable, name: str) -> None:
         analysis, component = self._analysis, Component(self._analysis, variable, name)
         self._declare(component.variables)
-        self.findings += [*outside_ties(component), *unseen_uses(component)]
+        self.findings += [*outside_ties(component), *unseen_uses(component), *library_uses(component)]
         aliased = [] if component.is_local else analysis.references(component.variables, name)
         for mention in dict.fromkeys([*component.held, *aliased]):
             if not analysis.meanings.declared(mention):
@@ -105,9 +116,13 @@ class Family:
             if named := analysis.variable_of(class_node):
                 for mention in analysis.references_to(class_node):
                     self._use(mention, own, 0, of_class=True)
-                self.findings += unseen_uses(Component(analysis, named, named.declarations[0].name))
-        for holder in dict.fromkeys(each for one in served for each in analysis.values.lineage(one).classes):
-            self._own_class_calls(holder, own, served)
+                component = Component(analysis, named, named.declarations[0].name)
+                self.findings += [*unseen_uses(component), *found_by_name(analysis, named)]
+            self.escapes |= dict(made_from_outside(analysis, class_node, own))
+            self._decorated_class(class_node)
+        self._served += served
+        for expression in unnamed_classes(flow_of(analysis, served)):
+            self._follow(expression, own, 0, of_class=True, is_named=False)
         self._cooperative_calls(variable, heirs)
 
     def _cooperative_calls(self, variable: Variable, heirs: list[Node]) -> None:
@@ -140,19 +155,22 @@ class Family:
         if variable and variable.is_member and variable.name == name and variable not in self._followed:
             self._constructor(variable)
 
-    def _own_class_calls(self, holder: Node, function: Node, served: list[Node]) -> None:
+    def _decorated_class(self, class_node: Node) -> None:
+        for decorator, called in zip(decorators(class_node), decorator_names(class_node), strict=True):
+            if called not in _KEEP_CLASSES and not passes_arguments_on(self._analysis, decorator):
+                self.escapes[decorator.owner] = "is given the class, and may make one"
+
+    def _unnamed_call(self, call: Node, invocation: Invocation) -> None:
         """`cls(…)` and `type(self)(…)` make an instance of any heir."""
-        for call in holder.descendants("call"):
-            callee = call.children[0]
-            is_own = callee.kind == "call" or callee_name(call) == "__class__"
-            is_own = is_own or scopes_of(call.source).receiver_class(callee) is not None
-            if is_own and ClassValue(holder) in self._analysis.values.of(callee):
-                heirs = self._analysis.descendants([holder])
-                made = [self._constructor_of(each, "__init__") for each in heirs if each not in served]
-                if all(each is None or each in self._followed for each in made):
-                    self.invocations.setdefault(call, Invocation(call, function))
-                else:
-                    self.escapes[call] = "may also make a class with another constructor"
+        classes = classes_made_by(self._analysis, call.children[0] if not invocation.is_open else positional(call)[0])
+        heirs = self._analysis.descendants(classes or ())
+        made = [self._constructor_of(each, "__init__") for each in heirs if each not in self._served]
+        if classes and not any(each in self._served for each in heirs):
+            return
+        if classes and all(each is None or each in self._followed for each in made):
+            self.invocations.setdefault(call, invocation)
+        else:
+            self.escapes[call] = "may make this class, or one with another constructor"
 
     def _receivers_passed(self, mention: Mention, function: Node) -> int:
         if not receiver_of(function) or "classmethod" in decorator_names(function):
@@ -162,28 +180,42 @@ class Family:
         receivers = self._analysis.values.receivers(mention)
         return int(any(isinstance(each, ClassValue) and not each.instance for each in receivers))
 
-    def _use(self, mention: Mention, function: Node, skipped: int, *, of_class: bool = False) -> None:
+    def _use(
+        self, mention: Mention, function: Node, skipped: int, *, of_class: bool = False, is_named: bool = True
+    ) -> None:
         if mention.role in ("imported", "module") or self._analysis.meanings.declared(mention):
             return
         if mention.in_string:
             if mention.role == "attribute" and not listing_name(mention.token) and _is_looked_up(mention.token):
                 self.escapes[mention.token.owner] = "reaches it by a string"
             return
-        used = named_expression(mention.token)
+        self._follow(named_expression(mention.token), function, skipped, of_class=of_class, is_named=is_named)
+
+    def _follow(self, used: Node, function: Node, skipped: int, *, of_class: bool, is_named: bool) -> None:
+        """Unless it `is_named`, the expression may be another class too."""
         while of_class and used.field == "value" and used.owner.kind == "subscript":
             used = used.owner
-        owner = used.owner
+        owner, invocation = used.owner, None
         if used.field == "function":
-            self.invocations.setdefault(owner, Invocation(owner, function, skipped))
+            invocation = Invocation(owner, function, skipped)
         elif callee_name(owner) in ("partial", "partialmethod") and positional(owner)[0] == used:
             wrapped = 1 + skipped if callee_name(owner) == "partial" else 1
-            self.invocations[owner] = Invocation(owner, function, wrapped, is_open=True)
+            invocation = Invocation(owner, function, wrapped, is_open=True)
         elif alias := _constant_for(used):
             if alias not in self._followed:
                 self._followed.add(alias)
                 for each in self._analysis.references([alias], alias.name):
-                    self._use(each, function, skipped, of_class=of_class)
+                    self._use(each, function, skipped, of_class=of_class, is_named=is_named)
         elif not _is_only_looked_at(used, of_class):
+            self._escape(used, is_named)
+        if invocation and is_named:
+            self.invocations.setdefault(owner, invocation)
+        elif invocation:
+            self._unnamed_call(owner, invocation)
+
+    def _escape(self, used: Node, is_named: bool) -> None:
+        """`cls` and `type(x)` are mostly passed on to be asked something, so they count only if they may be called."""
+        if is_named or may_be_called(self._analysis, used):
             self.escapes[used] = "is used as a value"
 
     def _inspect(self, function: Node) -> None:
@@ -216,4 +248,4 @@ def _is_only_looked_at(used: Node, of_class: bool) -> bool:
         used = used.owner
     if used.owner.kind in ("comparison_operator", "class_definition") or callee_name(used.owner) in _ONLY_LOOK:
         return True
-    return used.owner.kind in _HOLDS_TYPES or is_annotation(used)
+    return used.kind == "type" or used.owner.kind in _HOLDS_TYPES or is_annotation(used)

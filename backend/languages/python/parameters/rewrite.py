@@ -11,13 +11,13 @@ from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.syntax.docstrings import Docstring, docstrings_of
 from pando.backend.languages.python.syntax.nodes import callee_name, class_of, keyword_of
 from pando.backend.languages.python.syntax.signatures import Kind, Parameter, signature_of
-from pando.backend.languages.python.uncertainty import LIKELY
 from pando.backend.model.refusal import EditWarning
+from pando.backend.model.risks import Risk
 from pando.backend.model.syntax import Node
 
 
 class Rewriting:
-    """`obstacles` are the places that cannot follow, and are left as they are."""
+    """`obstacles` are the places that cannot follow, and are left as they are. Those that only may not are risks."""
 
     def __init__(self, analysis: Analysis, family: Family, anchor: Change, changes: Changes) -> None:
         self._family, self._anchor, self._changes = family, anchor, changes
@@ -31,14 +31,11 @@ class Rewriting:
             self._follow(function)
         self.signature_count = sum(map(self._signature, self.followers.values()))
         self.invocation_count = sum(map(self._call, family.invocations.values()))
-        for node, reason in () if self._is_compatible else family.escapes.items():
-            self._refuse(node, reason)
-        for each in () if self._is_compatible else family.findings:
-            if each.code in (*LIKELY, "external-symbol"):
-                code = each.code if each.code in ("external-symbol", "incomplete-coverage") else "unsafe-invocation"
-                self.obstacles.append(EditWarning(code, each.place))
-            else:
-                changes.warnings.append(each)
+        if not self._is_compatible:
+            escapes = family.escapes.items()
+            changes.warnings += [Risk("indirect-call", e.place(f"`{e.preview}` {reason}")) for e, reason in escapes]
+            for each in family.findings:
+                (changes.warnings if isinstance(each, Risk) else self.obstacles).append(each)
 
     def _fits_any_call(self) -> bool:
         try:

@@ -3,21 +3,23 @@
 import re
 from collections.abc import Iterator
 
+from pando.backend.languages.python.frameworks.templates import template_code
 from pando.backend.languages.python.project.layout import is_python
 from pando.backend.languages.python.project.modules import short_name
-from pando.backend.languages.python.rename.conventions import registrars
 from pando.backend.languages.python.rename.findings import hazard
+from pando.backend.languages.python.rename.library_uses import registrars
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.semantics.targets import External
-from pando.backend.languages.python.syntax.nodes import is_docstring
+from pando.backend.languages.python.syntax.nodes import defined_name, is_docstring
 from pando.backend.languages.treesitter.branches import ERROR
 from pando.backend.model.content import decode_text
 from pando.backend.model.limits import MAX_SOURCE_BYTES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import EditWarning, Place
+from pando.backend.model.risks import Risk
 
 _OTHER_CODE = (".pyx", ".pxd", ".pyw", ".wsgi", ".tac")
-_TEMPLATES = (".ipynb", ".html", ".jinja", ".jinja2", ".j2", ".mako")
+_TEMPLATES = (".ipynb", ".html", ".txt", ".xml", ".jinja", ".jinja2", ".j2", ".mako")
 _SETTINGS = (".toml", ".cfg", ".ini", ".yaml", ".yml", ".conf", ".sh", "Procfile", "Dockerfile", "Makefile")
 
 
@@ -40,8 +42,10 @@ def coverage_gaps(component: Component) -> Iterator[EditWarning]:
     for mention in (each for each in component.loose if each.in_string and not is_docstring(each.token)):
         if dotted.search(mention.token.text) and not component.targets(mention):
             is_path = len(mention.token.text.split("=")[-1].split()) == 1 and mention.token.kind == "string"
-            message = f"`{mention.token.preview}` may be the path by which it is imported"
-            yield hazard("runtime-name" if is_path else "untied-mention", mention, message)
+            if is_path:
+                yield hazard(
+                    "untied-mention", mention, f"`{mention.token.preview}` may be the path by which it is imported"
+                )
     yield from _unresolved_importers(component, modules)
 
 
@@ -68,14 +72,28 @@ def _in_other_file(component: Component, entry: Entry, dotted: re.Pattern[str]) 
     text = decode_text(content)
     # Another file can name a parameter only as a keyword.
     named = re.compile(rf"\b{component.name}\b" + ("" if component.globals or component.members else r"(?=\s*=)"))
-    asked = re.compile(rf"""\(\s*["'](?:[\w.]*\.)?{component.name}["']""")
-    if not (is_code or is_settings) and registrars(component) and (found := asked.search(text)):
-        message = f"`{found[0][1:].strip()}` may find it under the name that its decorator took"
-        yield EditWarning("runtime-name", Place(entry.path, text.count("\n", 0, found.start()) + 1, message))
-    elif found := (dotted if is_settings else named).search(text):
-        message = f"`{found[0]}` is in a file that is not renamed with it"
-        place = Place(entry.path, text.count("\n", 0, found.start()) + 1, message)
-        yield EditWarning("incomplete-coverage" if is_code or is_settings else "unmanaged-mention", place)
+    if is_code or is_settings:
+        found = (dotted if is_settings else named).search(text)
+    elif entry.name.endswith(".ipynb"):
+        modules = "|".join(map(re.escape, _module_names(component))) or "(?!)"
+        found = named.search(text) if re.search(rf"\b(?:import|from)\b.*\b(?:{modules})\b", text) else None
+    else:
+        text = template_code(text)
+        found = re.search(_in_template(component), text) if component.name in text else None
+    if found:
+        message = f"`{found[0].strip()}` is in a file that is not renamed with it"
+        yield Risk("unmanaged-mention", Place(entry.path, text.count("\n", 0, found.end()) + 1, message))
+
+
+def _in_template(component: Component) -> str:
+    """A member is read from an object. A function gets there through a library, as a filter, a tag or a route."""
+    name = re.escape(component.name)
+    if component.members:
+        return rf"\.{name}\b"
+    if component.parameters:
+        callees = "|".join(re.escape(defined_name(each.scope)) or "(?!)" for each in component.parameters)
+        return rf"\b(?:{callees})\b[^%}}]*\b{name}\s*=(?!=)"
+    return rf"""(?:\|\s*|\{{[%{{]-?\s*|\bis\s+|["'](?:[\w.]*\.)?){name}\b""" if registrars(component) else "(?!)"
 
 
 def _unresolved_importers(component: Component, modules: set[str]) -> Iterator[EditWarning]:
@@ -90,4 +108,4 @@ def _unresolved_importers(component: Component, modules: set[str]) -> Iterator[E
         for owner in (each for each in owners if each.rstrip("#").rpartition(".")[2] in modules):
             if not analysis.ty.has_member(External(owner), name):
                 message = f"`{owner.rstrip('#')}` cannot be resolved, and may be the module that has `{name}`"
-                yield hazard("incomplete-coverage", mention, message)
+                yield hazard("untied-mention", mention, message)

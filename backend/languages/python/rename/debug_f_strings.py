@@ -32,7 +32,7 @@ def _keep_label(labels: Labels, hole: Node, sign: Node, following: Node) -> None
     text = hole.source.text
     label, before = text[hole.start + 1 : following.start], hole.source.token_at(hole.start - 1)
     if hole.kind != "interpolation" or _UNQUOTABLE.search(label) or before.code.endswith(b"\\"):
-        labels.findings.append(hazard("runtime-name", hole, f"`{hole.preview}` prints the name"))
+        labels.findings.append(hazard("reflected-name", hole, f"`{hole.preview}` prints the name"))
         return
     # Text that follows text is one token with it.
     is_text = before.kind == "string_content"
@@ -40,4 +40,3 @@ def _keep_label(labels: Labels, hole: Node, sign: Node, following: Node) -> None
     conversion = (b"!r",) if following.kind == "}" else ()
     labels.splices += [(hole, written), (hole, Splice(sign.full_start, following.start, conversion))]
     labels.removed.append(sign)
-    labels.findings.append(hazard("reflected-name", hole, f"`{hole.preview}` keeps the old name as its label"))

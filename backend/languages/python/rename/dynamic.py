@@ -3,90 +3,111 @@
 import re
 from collections.abc import Iterator
 
-from pando.backend.languages.python.rename.conventions import name_readers, registrars
+from pando.backend.languages.python.escapes.keys import ANY, may_be
+from pando.backend.languages.python.escapes.labels import is_label
+from pando.backend.languages.python.escapes.lookups import (
+    ACCESSORS,
+    LISTERS,
+    Lookup,
+    lookups_in,
+    lookups_on,
+    lookups_on_mapping,
+)
+from pando.backend.languages.python.escapes.sources import flow_from
+from pando.backend.languages.python.frameworks.libraries import is_third_party, third_party_bases
+from pando.backend.languages.python.frameworks.model_strings import is_migration
 from pando.backend.languages.python.rename.findings import hazard
+from pando.backend.languages.python.rename.library_uses import registrars
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.unknown_receivers import escapes_of
-from pando.backend.languages.python.semantics.meanings import is_external
 from pando.backend.languages.python.semantics.targets import External
-from pando.backend.languages.python.syntax.mentions import STRING_TOKENS, Mention, mention_at, statement_of
+from pando.backend.languages.python.syntax.mentions import Mention
 from pando.backend.languages.python.syntax.nodes import (
     SEQUENCES,
-    assigned_value,
     callee_name,
-    decorators,
     is_docstring,
-    keyword,
     literal,
     named_expression,
     positional,
 )
-from pando.backend.languages.python.syntax.scopes import Variable, scopes_of, variable_at
+from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
 from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node, Source
 
-_ACCESSORS = ("getattr", "hasattr", "setattr", "delattr")
-_LISTERS = ("vars", "dir", "getmembers", "asdict", "fields")
 _GETTERS = ("attrgetter", "methodcaller")
 _EVALUATORS = ("eval", "exec", "timeit")
 _OWN_MODULE = b"sys.modules[__name__]"
 _OPEN_FIELD = re.compile(rb"\{[\w.\[\]]*\.$")
-_AFFIXES = re.compile(r"(\w*)(?:%s|\{\w*\}|$)(\w*)")
+_QUERY = r"[-+=^@]?(?:\w+(?:__|\.))*{}(?:(?:__|\.)\w+)*"
 
 
 def dynamic_uses(component: Component, new: str) -> Iterator[EditWarning]:
-    """A computed look-up is a warning. Together with a string that could be its key, it is a refusal."""
+    """A look-up on what has the name is a risk if its key may be that. One on any value needs a string that fits."""
     name = component.name
     yield from _in_scopes(component, new)
-    lookups = []
-    for node, is_certain in (*_of_instances(component), *_of_modules(component)):
-        keys = _listed_keys(node)
-        if keys is None:
-            lookups.append((node, is_certain))
-        for spelled in sorted({name, new} & (keys or set())):
-            yield hazard("runtime-name", node, f'`{node.preview}` is given the name "{spelled}"')
-    for node, is_certain in lookups:
-        if is_certain:
-            yield hazard("computed-key", node, f"`{node.preview}` may reach `{name}` by a computed name")
-        for spelled in (each for each in (name, new) if _is_built_for(node, each)):
-            yield hazard("runtime-name", node, f"`{node.preview}` can build the name `{spelled}`")
     if not (component.members or component.globals):
         return
-    reached_in = {node.source for node, _ in lookups}
-    is_reached = bool(component.members) and any(is_certain for _, is_certain in lookups)
+    is_method = all(each.node.kind == "function_definition" for each in component.declarations)
+    unknown = set[Source]()
+    for lookup, is_certain in (*_of_instances(component), *_of_modules(component)):
+        if component.members and is_method and not lookup.finds_methods:
+            continue
+        node, keys = lookup.node, [key for key in lookup.keys if is_certain or _is_telling(key)]
+        if lookup.of_all and is_certain:
+            if not is_label(component.analysis, node):
+                yield hazard("reflected-name", node, f"`{node.preview}` has the name `{name}` as a key")
+        elif may_be(keys, name):
+            yield hazard("computed-key", node, f"`{node.preview}` may reach `{name}` by a computed name")
+        elif may_be(filter(_is_telling, keys), new):
+            yield hazard("computed-key", node, f"`{node.preview}` may begin to reach it as `{new}`")
+        elif may_be(lookup.keys, name):
+            unknown.add(node.source)
     for mention in (each for each in component.loose if each.in_string and not component.targets(each)):
-        if finding := _string(component, mention, is_reached or mention.source in reached_in):
+        if finding := _string(component, mention, mention.source in unknown):
             yield finding
-    for mention in (each for each in component.loose if each.role == "keyword" and is_reached):
-        callee = mention.token.owner.owner.children[0]
-        if not component.targets(mention) and not is_external(component.analysis.meanings.ends(callee)):
-            yield hazard("runtime-name", mention, f"`{name}=` may be stored as the attribute of that name")
+
+
+def _is_telling(key: str) -> bool:
+    """One letter, or an underscore, fits too many names to mean anything by itself."""
+    return ANY not in key or re.search(r"\w\w", key) is not None
 
 
 def _string(component: Component, mention: Mention, may_be_looked_up: bool) -> EditWarning | None:
     name, token, text = component.name, mention.token, mention.source.text
     before = text[token.start : mention.start].rpartition(b"\n")[2]
     if is_docstring(token):
-        is_example = before.lstrip().startswith((b">>>", b"..."))
+        is_example = before.lstrip().startswith((b">>>", b"...")) and (before.endswith(b".") or not component.members)
         return hazard("untied-mention", mention, f"A doctest uses `{name}`") if is_example else None
     if component.members and (callee_name(token.owner) in _GETTERS or _OPEN_FIELD.search(before)):
-        return hazard("matched-by-shape", mention, f"`{token.preview}` reads `{name}` from a value of any type")
+        return hazard("untied-mention", mention, f"`{token.preview}` reads `{name}` from a value of any type")
     if callee_name(token.owner) in _EVALUATORS:
-        return hazard("runtime-name", mention, f"`{token.owner.preview}` runs code that spells `{name}`")
-    if may_be_looked_up and before.endswith((b"{", b"%(")) and token.kind == "string":
-        return hazard("runtime-name", mention, f"`{token.preview}` may be filled with `{name}` by name")
+        return hazard("untied-mention", mention, f"`{token.owner.preview}` runs code that spells `{name}`")
+    is_key = _is_key(component)
+    if (may_be_looked_up or is_key) and before.endswith((b"{", b"%(", b"$", b"[")) and token.kind == "string":
+        return hazard("untied-mention", mention, f"`{token.preview}` may be filled with `{name}` by name")
     if _may_ask_a_registry(component, mention):
-        message = f"`{token.preview}` may find it under the name that its decorator took"
-        return hazard("runtime-name", mention, message)
-    if _is_expected_message(component, mention):
-        message = f"`{token.preview}` may be compared with a message in which a decorator puts the name"
-        return hazard("runtime-name", mention, message)
+        return hazard("found-by-name", mention, f"`{token.preview}` may find it under the name that a library took")
+    if _may_tell_a_library(component, mention):
+        return hazard("untied-mention", mention, f"`{token.preview}` may name it to the library that its class is from")
     if literal(token) != name or (mention.role == "attribute" and mention.receiver):
         return None
     if _may_be_its_key(component, mention):
-        return hazard("matched-by-shape", mention, f'"{name}" is a key of a value that may have this member')
-    code = "runtime-name" if may_be_looked_up else "untied-mention"
-    return hazard(code, mention, f'The string "{name}" may be used to look it up')
+        return hazard("untied-mention", mention, f'"{name}" may be a key of a value that has this member')
+    return (
+        hazard("untied-mention", mention, f'The string "{name}" may be used to look it up')
+        if may_be_looked_up
+        else None
+    )
+
+
+def _may_tell_a_library(component: Component, mention: Mention) -> bool:
+    """As in `list_display = ["total"]`, `order_by("-shop__total")` and `Nested("Line")`."""
+    token, analysis = mention.token, component.analysis
+    if mention.role != "text" or not re.fullmatch(_QUERY.format(re.escape(component.name)), literal(token) or ""):
+        return False
+    own = [each.node for each in component.declarations if each.kind == "class"]
+    classes = [*own, *(each.scope for each in component.members)]
+    return not is_migration(token.source.path) and any(third_party_bases(analysis, each) for each in classes)
 
 
 def _may_ask_a_registry(component: Component, mention: Mention) -> bool:
@@ -102,24 +123,19 @@ def _may_ask_a_registry(component: Component, mention: Mention) -> bool:
     return bool(filing) and not any(literal(e) == name for each in filing for e in each.descendants("string"))
 
 
-def _is_expected_message(component: Component, mention: Mention) -> bool:
-    """As in `assert "'close' needs a connection" in str(error)`, if the name is quoted there."""
-    token, text = mention.token, mention.source.text
-    is_quoted = literal(token) != component.name and text[mention.start - 1 : mention.start] in (b"'", b'"', b"`")
-    if not is_quoted or text[mention.end : mention.end + 1] not in (b"'", b'"', b"`"):
-        return False
-    is_pattern = token.owner.kind == "keyword_argument" and token.owner.children[0].code == b"match"
-    is_compared = token.owner.kind == "comparison_operator" and statement_of(token).kind == "assert_statement"
-    return (is_pattern or is_compared) and len(name_readers(component)) > len(registrars(component))
+def _is_key(component: Component) -> bool:
+    return any(component.analysis.meanings.is_kind_of(each.scope, "TypedDict") for each in component.members)
 
 
 def _may_be_its_key(component: Component, mention: Mention) -> bool:
     analysis, receiver = component.analysis, mention.receiver
     if receiver and set(analysis.values.type_of(receiver).classes) & set(component.classes):
         return True
-    if not any(analysis.meanings.is_kind_of(each.scope, "TypedDict") for each in component.members):
+    if not _is_key(component):
         return False
-    return receiver is not None and (receiver.kind == "dictionary" or analysis.values.type_of(receiver).vague)
+    if receiver is None:
+        return callee_name(mention.token.owner) == "itemgetter" or mention.token.owner.kind == "dict_pattern"
+    return receiver.kind == "dictionary" or analysis.values.type_of(receiver).vague
 
 
 def _builtin_calls(component: Component, source: Source, *names: str) -> Iterator[Node]:
@@ -140,11 +156,11 @@ def _in_scopes(component: Component, new: str) -> Iterator[EditWarning]:
                 if len(arguments) != 1 or scopes.find(variable.name, call) != variable:
                     continue
                 if spelled.search(arguments[0].code):
-                    yield hazard("runtime-name", call, f"`{call.preview}` spells the name")
+                    yield hazard("untied-mention", call, f"`{call.preview}` spells the name")
                 elif literal(arguments[0]) is None:
-                    yield hazard("reflected-name", call, f"`{call.preview}` can see the name")
+                    yield hazard("computed-key", call, f"`{call.preview}` can see the name")
             elif not arguments and not variable.is_global and _is_local_of(component, variable, scope):
-                yield hazard("runtime-name", call, f"`{call.preview}` has the name `{component.name}` as a key")
+                yield hazard("reflected-name", call, f"`{call.preview}` has the name `{component.name}` as a key")
 
 
 def _is_local_of(component: Component, variable: Variable, scope: Node) -> bool:
@@ -153,76 +169,39 @@ def _is_local_of(component: Component, variable: Variable, scope: Node) -> bool:
     return scope == variable.scope or (is_free and not variable.is_member)
 
 
-def _of_instances(component: Component) -> Iterator[tuple[Node, bool]]:
-    """Each computed look-up on what may have the member, and whether it is known to."""
-    analysis = component.analysis
-    for source in analysis.spelling([*_ACCESSORS, *_LISTERS, "__dict__"]) if component.members else ():
-        found = [
-            (call, arguments[0])
-            for call in _builtin_calls(component, source, *_ACCESSORS, *_LISTERS)
-            if (arguments := positional(call)) and (len(arguments) == 1 or literal(arguments[1]) is None)
+def _of_instances(component: Component) -> Iterator[tuple[Lookup, bool]]:
+    """Each look-up on what may have the member, and whether it is known to be on such an object."""
+    if not component.members:
+        return
+    analysis, flow = component.analysis, component.flow
+    yield from ((each, True) for each in lookups_in(analysis, flow))
+    for source in analysis.spelling([*ACCESSORS, *LISTERS, "__dict__"]):
+        calls = _builtin_calls(component, source, *ACCESSORS, *LISTERS)
+        subjects = [each for call in calls for each in positional(call)[:1] if not any(map(literal, positional(call)))]
+        subjects += [
+            each.owner.children[0] for each in scopes_of(source).spelled("__dict__") if each.field == "attribute"
         ]
-        found += [
-            (e.owner, e.owner.children[0]) for e in scopes_of(source).spelled("__dict__") if e.field == "attribute"
-        ]
-        for node, receiver in found:
-            known = analysis.values.type_of(receiver)
-            is_ours = any(each in component.classes for each in known.classes)
+        for subject in (each for each in subjects if not flow.reaches(each)):
+            known = analysis.values.type_of(subject)
+            is_ours = any(each.scope in known.classes for each in component.members)
             if is_ours or (known.vague and not known.is_module):
-                yield node, is_ours
+                yield from ((each, is_ours) for each in lookups_on(analysis, subject, is_instance=True))
 
 
-def _of_modules(component: Component) -> Iterator[tuple[Node, bool]]:
+def _of_modules(component: Component) -> Iterator[tuple[Lookup, bool]]:
+    analysis = component.analysis
     for variable in component.globals:
         source, scopes = variable.source, scopes_of(variable.source)
-        yield from ((call.owner, True) for call in _builtin_calls(component, source, "globals"))
-        for call in _builtin_calls(component, source, "locals", "vars", "dir"):
-            if scopes.scope_at(call).row == 0 and not positional(call):
-                yield call.owner, True
-        yield from ((each.owner, True) for each in source.root.descendants("subscript") if each.code == _OWN_MODULE)
-        yield from ((each.node, False) for each in Variable(source.root, "__getattr__").declarations)
-        yield from ((named_expression(e.token).owner, True) for e in escapes_of(component.analysis, variable))
-    analysis = component.analysis
+        own = _builtin_calls(component, source, "locals", "vars", "dir")
+        mappings = [call for call in own if scopes.scope_at(call).row == 0 and not positional(call)]
+        for call in (*_builtin_calls(component, source, "globals"), *mappings):
+            yield from ((each, True) for each in lookups_on_mapping(analysis, call, finds_methods=True))
+        modules = [each for each in source.root.descendants("subscript") if each.code == _OWN_MODULE]
+        flow = flow_from(analysis, [*modules, *(named_expression(e.token) for e in escapes_of(analysis, variable))])
+        yield from ((each, True) for each in lookups_in(analysis, flow))
+        for _, call in flow.handed:
+            if is_third_party(analysis, call) or callee_name(call) in ("from_object", "loadTestsFromModule"):
+                yield Lookup(call, (ANY,), True), True
     for source in analysis.spelling(["import_module", "__import__"]) if component.globals else ():
-        calls = _builtin_calls(component, source, "getattr")
-        yield from ((call, False) for call in calls if any(literal(each) is None for each in positional(call)[1:2]))
-
-
-def _listed_keys(lookup: Node) -> set[str] | None:
-    """All that the name in a `getattr` can be, if a `for` or a `parametrize` spells that out."""
-    key = next(iter(positional(lookup)[1:2]), None) if callee_name(lookup) in _ACCESSORS else None
-    variable = variable_at(key) if key else None
-    if variable is None or variable.is_global or variable.is_member or len(variable.declarations) != 1:
-        return None
-    tokens = scopes_of(variable.source).spelled(variable.name)
-    if any(each.owner.kind == "augmented_assignment" and variable.scope.contains(each) for each in tokens):
-        return None
-    declaration, values = variable.declarations[0], None
-    if declaration.kind == "parameter":
-        marks = (each for each in decorators(variable.scope) if callee_name(each) == "parametrize")
-        for arguments in (positional(each) for each in marks if not keyword(each, "indirect")):
-            if len(arguments) == 2 and literal(arguments[0]) == variable.name:
-                values = arguments[1]
-    elif declaration.name_node and declaration.name_node.owner.kind in ("for_statement", "for_in_clause"):
-        values = declaration.name_node.owner.child("right")
-    if values is None or values.kind not in SEQUENCES:
-        return None
-    texts = [literal(each) for each in values.listed("elements")]
-    return {text for text in texts if text} if all(text and text.isidentifier() for text in texts) else None
-
-
-def _is_built_for(lookup: Node, name: str) -> bool:
-    """Whether its key is put together from a beginning or an ending that this name has."""
-    keys = positional(lookup)[1:2] or [each for each in [lookup.child("subscript")] if each]
-    for token in [each for key in keys for each in key.descendants("identifier")]:
-        variable = variable_at(token) if mention_at(token).role == "name" else None
-        keys += filter(None, (assigned_value(each.node) for each in (variable.declarations if variable else ())))
-    pieces = [each for key in keys for each in key.descendants(*STRING_TOKENS) if each.size == 1 and each != key]
-    for piece in pieces:
-        found = _AFFIXES.fullmatch(literal(piece) or piece.text)
-        for affix in (each for each in (found.groups() if found else ()) if each and each != name):
-            rests = {name.removeprefix(affix), name.removesuffix(affix)} - {name}
-            # One letter, or an underscore, fits too many names to mean anything by itself.
-            if rests and (len(affix) > 1 or rests & set(map(literal, lookup.source.root.descendants("string")))):
-                return True
-    return False
+        for subject in (each for call in _builtin_calls(component, source, "getattr") for each in positional(call)[:1]):
+            yield from ((each, False) for each in lookups_on(analysis, subject, is_instance=False))

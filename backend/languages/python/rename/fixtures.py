@@ -75,7 +75,7 @@ def fixture_hazards(
             yield hazard("external-symbol", token, f"pytest fills `{request.name}` from outside, by that name")
     for variable in (*providers, *requests):
         for name in {new, *([variable.name] if providers else ())} & _PYTESTS_OWN:
-            yield hazard("runtime-name", variable.declarations[0].node, f"`{name}` is one of pytest's fixtures")
+            yield hazard("found-by-name", variable.declarations[0].node, f"`{name}` is one of pytest's fixtures")
     for mention in analysis.mentions(new) if providers or requests else ():
         other = analysis.meanings.declared(mention)
         if other is None or other in variables or not (_provides(other) or (providers and _requests(other))):

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from pando.backend.languages.python.project.modules import is_standard
-from pando.backend.languages.python.rename.conventions import is_field, opaque_decorators
+from pando.backend.languages.python.escapes.keys import Keys, may_be
+from pando.backend.languages.python.escapes.sources import flow_of
 from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.fixtures import is_filled_by_pytest
+from pando.backend.languages.python.rename.library_uses import is_field, opaque_decorators
 from pando.backend.languages.python.rename.linked_symbols import Component, takes_keyword
 from pando.backend.languages.python.rename.unknown_receivers import is_partly_unknown
 from pando.backend.languages.python.semantics.meanings import (
@@ -18,7 +19,7 @@ from pando.backend.languages.python.semantics.meanings import (
     is_called_by_python,
     is_external,
 )
-from pando.backend.languages.python.semantics.targets import ClassValue, External, Target, variables_among
+from pando.backend.languages.python.semantics.targets import ClassValue, variables_among
 from pando.backend.languages.python.syntax.mentions import Mention, statement_of
 from pando.backend.languages.python.syntax.nodes import (
     callee_name,
@@ -30,15 +31,17 @@ from pando.backend.languages.python.syntax.nodes import (
     last_name,
     literal,
     named_expression,
-    positional,
     stars_of,
 )
-from pando.backend.languages.python.syntax.scopes import scopes_of
-from pando.backend.languages.python.syntax.signatures import signature_of
+from pando.backend.languages.python.syntax.scopes import variable_at
 from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node
 
 _BUILDS_MAPPINGS = ("dict", "update", "OrderedDict", "Namespace", "SimpleNamespace")
+_FILL_BY_NAME = re.compile(
+    r"get|post|put|patch|delete|websocket|api_route|command|callback|tool|\w*task|\w*_tag|inject"
+)
+_READ_SIGNATURES = ("signature", "getfullargspec", "getcallargs", "get_type_hints", "__code__", "__annotations__")
 _TESTS_TYPES = ("isinstance", "issubclass", "super")
 
 
@@ -50,19 +53,16 @@ def untied_keywords(component: Component) -> Iterator[EditWarning]:
     for mention in component.loose:
         if mention.role == "keyword" and not component.targets(mention) and callables.may_receive(mention):
             message = f"`{name}=` goes to `{mention.token.owner.owner.children[0].preview}`, which may pass it here"
-            yield hazard("matched-by-shape", mention, message)
+            yield hazard("untied-mention", mention, message)
         elif mention.in_string and not component.targets(mention) and callables.may_be_keyed(mention):
-            yield hazard("runtime-name", mention, f'"{name}" may become the keyword, through `**`')
+            yield hazard("untied-mention", mention, f'"{name}" may become the keyword, through `**`')
     for mention in (each for each in component.mentions if each.role == "keyword" and component.targets(each)):
         if callables.is_shared(mention):
             message = f"`{mention.token.owner.owner.children[0].preview}` may be this function or another with `{name}`"
-            yield hazard("matched-by-shape", mention, message)
-    for token in callables.handed_over:
-        yield hazard("reflected-name", token, f"What is given `{token.text}` may pass `{name}` to it by name")
+            yield hazard("untied-mention", mention, message)
+    keys = Keys(component.analysis)
     for splat in callables.splats:
-        if _must_hold(component, splat):
-            yield hazard("runtime-name", splat, f"Only `{splat.preview}` can give `{name}` here, by that key")
-        else:
+        if not _is_passed_on(splat) and may_be(keys.items(splat.children[-1]), name):
             yield hazard("computed-key", splat, f"`{splat.preview}` may hold the key `{name}`")
     yield from _decorated(component)
 
@@ -155,16 +155,6 @@ class _Callables:
         uses = (use for function in others for use in analysis.references_to(function))
         return any(_is_value(each) and not analysis.meanings.declared(each) for each in uses)
 
-    @cached_property
-    def handed_over(self) -> list[Node]:
-        """Where a function is an argument to a library."""
-        tokens = [each for each in self._escapes if each.kind == "identifier" and not self.classes]
-        arguments = [(each, named_expression(each)) for each in tokens]
-        calls = [(token, (used.owner if used.field == "value" else used).owner) for token, used in arguments]
-        called = [(token, call) for token, call in calls if call.kind == "call" and callee_of(call) == call.children[0]]
-        ends = [(token, self._analysis.meanings.ends(call.children[0])) for token, call in called]
-        return [token for token, found in ends if any(map(_is_third_party, found))]
-
     def may_be_keyed(self, string: Mention) -> bool:
         """Whether a word in a string may become a key of the keywords."""
         if string.role == "attribute" or is_docstring(string.token):
@@ -177,49 +167,31 @@ class _Callables:
         return is_key and (bool(self.splats) or any(each.contains(string.token) for each in takers))
 
 
-def _must_hold(component: Component, splat: Node) -> bool:
-    """Whether the call would fail without the key. Keywords that are only passed on are judged where they are given."""
-    mapping, given = splat.children[-1], positional(splat.owner)
-    variable = scopes_of(splat.source).find(mapping.text, mapping) if mapping.kind == "identifier" else None
-    if variable and any(stars_of(each.node) == 2 for each in variable.declarations):
-        return False
-    return not any(each.kind == "list_splat" for each in given) and any(
-        position >= len(given) for position in _required_positions(component)
-    )
-
-
-def _required_positions(component: Component) -> Iterator[int]:
-    """How many arguments come before it, wherever it has no default."""
-    for parameter in component.parameters:
-        for position, each in enumerate(signature_of(parameter.scope).nodes):
-            if each == parameter.declarations[0].node and not each.child("value"):
-                yield position
-    for member in (each for each in component.members if is_field(component, each)):
-        statements = (each.children[0] for each in member.scope.listed("members"))
-        for position, field in enumerate(each for each in statements if each.kind == "assignment"):
-            if field.children[0].text == component.name and not field.child("right"):
-                yield position
-
-
-def _is_third_party(target: Target) -> bool:
-    """ty finds the standard library in a folder named `stdlib`."""
-    top = target.name.partition("/")[0]
-    return isinstance(target, External) and not (is_standard(top) or top == "stdlib")
+def _is_passed_on(splat: Node) -> bool:
+    """A function's own `**kwargs` are judged where they are given."""
+    variable = variable_at(splat.children[-1])
+    return variable is not None and any(stars_of(each.node) == 2 for each in variable.declarations)
 
 
 def _decorated(component: Component) -> Iterator[EditWarning]:
     """A decorator may fill a parameter by name, as those of command lines and web frameworks do."""
     name, analysis = component.name, component.analysis
     spelled = re.compile(rb"(?<![\w.])%b\b" % re.escape(name.encode()).replace(b"_", b"[-_]"), re.I)
-    for parameter in component.parameters:
+    for parameter in (each for each in component.parameters if not is_filled_by_pytest(each)):
         for decorator in opaque_decorators(parameter.scope):
-            callee = decorator.child("function") or decorator
-            own = analysis.meanings.callees(callee)
+            own = analysis.meanings.callees(decorator.child("function") or decorator)
             is_keyed = any(literal(each) == name for function in own for each in function.descendants("string"))
             if is_keyed or any(spelled.search(each.code) for each in decorator.listed("arguments")):
-                yield hazard("runtime-name", decorator, f"`@{decorator.preview}` names the parameter `{name}`")
-            elif not is_filled_by_pytest(parameter):
-                yield hazard("reflected-name", decorator, f"`@{decorator.preview}` may go by the name `{name}`")
+                yield hazard("found-by-name", decorator, f"`@{decorator.preview}` names the parameter `{name}`")
+            elif not own and _FILL_BY_NAME.fullmatch(callee_name(decorator) or decorator.text.rpartition(".")[2]):
+                yield hazard("found-by-name", decorator, f"`@{decorator.preview}` may fill `{name}` by its name")
+    functions = [each.scope for each in component.parameters if each.scope.kind == "function_definition"]
+    is_inspected = bool(functions) and bool(analysis.spelling(_READ_SIGNATURES))
+    for held in flow_of(analysis, functions).held if is_inspected else ():
+        owner = held.node.owner
+        reader = owner.children[-1].text if held.node.field == "object" else callee_name(owner)
+        if reader in _READ_SIGNATURES and not held.depth:
+            yield hazard("reflected-name", owner, f"`{owner.preview}` reads the name `{name}`")
 
 
 def _is_value(use: Mention) -> bool:

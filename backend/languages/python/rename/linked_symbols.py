@@ -14,12 +14,15 @@ import itertools
 from collections.abc import Iterator
 from functools import cached_property
 
+from pando.backend.languages.python.escapes.flow import Flow
+from pando.backend.languages.python.escapes.sources import flow_of
 from pando.backend.languages.python.rename.fixtures import fixture_ties, is_filled_by_pytest
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS, callee_of, is_external
 from pando.backend.languages.python.semantics.targets import Target, variables_among
 from pando.backend.languages.python.syntax.mentions import Mention, mention_at, mentions_of
 from pando.backend.languages.python.syntax.nodes import (
+    DEFINITIONS,
     FUNCTIONS,
     callee_name,
     class_of,
@@ -100,6 +103,21 @@ class Component:
     def classes(self) -> list[Node]:
         """Those whose instances may have the member, with all their bases."""
         return list(dict.fromkeys(each for member in self.members for each in self.family(member.scope)))
+
+    @cached_property
+    def flow(self) -> Flow:
+        """Of the objects that have the member."""
+        return flow_of(self.analysis, self.analysis.descendants(each.scope for each in self.members))
+
+    @cached_property
+    def own_flow(self) -> Flow:
+        """Of the functions or classes that have the name."""
+        return flow_of(self.analysis, (each.node for each in self.declarations if each.node.kind in DEFINITIONS))
+
+    @property
+    def is_unused(self) -> bool:
+        """Whether the project only declares it."""
+        return all(map(self.declares, self.held))
 
     @memoized
     def family(self, class_node: Node) -> list[Node]:

@@ -29,12 +29,6 @@ def outside_ties(component: Component) -> Iterator[EditWarning]:
         for base in library_bases(component, class_node):
             if analysis.ty.has_member(base, name):
                 yield hazard("external-symbol", class_node, f"`{name}` is also a member of the base {base.name}")
-            elif not analysis.ty.has_member(base, "__init__"):
-                message = f"The base {base.name} is not installed, so it is not known whether it uses `{name}`"
-                yield hazard("unknown-base", class_node, message)
-        for computed in analysis.values.lineage(class_node).unknown:
-            message = f"The base `{computed.preview}` is computed, so it is not known whether it uses `{name}`"
-            yield hazard("unknown-base", computed, message)
     for declaration in component.declarations:
         entry = analysis.program.manifest.entries[declaration.node.source.document_id]
         is_described = entry.path.endswith(".pyi") and declaration.kind not in ("alias", "type-parameter", "type")

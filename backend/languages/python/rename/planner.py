@@ -7,16 +7,20 @@ from collections.abc import Collection, Iterator
 
 from pando.backend.languages.capabilities.rename import Renaming
 from pando.backend.languages.interface import Program
+from pando.backend.languages.python.frameworks.autodoc import renamed_in_docs
+from pando.backend.languages.python.frameworks.model_strings import model_strings
 from pando.backend.languages.python.language import Python
-from pando.backend.languages.python.rename.conventions import conventions
 from pando.backend.languages.python.rename.coverage import coverage_gaps
 from pando.backend.languages.python.rename.debug_f_strings import keep_labels
 from pando.backend.languages.python.rename.dynamic import dynamic_uses
 from pando.backend.languages.python.rename.findings import judged
 from pando.backend.languages.python.rename.fixtures import fixture_hazards, fixture_strings
 from pando.backend.languages.python.rename.keywords import untied_keywords
+from pando.backend.languages.python.rename.library_uses import library_uses
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.name_conflicts import clashes, outside_ties
+from pando.backend.languages.python.rename.records import as_outside_data
+from pando.backend.languages.python.rename.reflection import reflections
 from pando.backend.languages.python.rename.unknown_receivers import untied_attributes
 from pando.backend.languages.python.syntax.docstrings import Docstring, docstrings_of
 from pando.backend.languages.python.syntax.mentions import Mention
@@ -63,7 +67,9 @@ def _hazards(component: Component, new_name: str) -> Iterator[EditWarning]:
     """What the check of the result could not see."""
     yield from outside_ties(component)
     yield from clashes(component, new_name)
-    yield from conventions(component, new_name)
+    yield from library_uses(component, new_name)
+    yield from reflections(component)
+    yield from as_outside_data(component)
     yield from fixture_hazards(component.analysis, component.variables, component.held, new_name)
     yield from untied_attributes(component, new_name)
     yield from untied_keywords(component)
@@ -74,6 +80,7 @@ def _hazards(component: Component, new_name: str) -> Iterator[EditWarning]:
 def _rewrite(component: Component, new_name: str, checked: bool) -> Rewrite:
     component.held += fixture_strings(component.variables, component.mentions)
     component.held += _documented(component)
+    component.held += model_strings(component.analysis, component.variables, component.mentions)
     by_token: defaultdict[Node, list[Mention]] = defaultdict(list)
     for mention in sorted(set(component.held), key=lambda each: (each.source.path, each.start)):
         by_token[mention.token].append(mention)
@@ -103,6 +110,7 @@ def _rewrite(component: Component, new_name: str, checked: bool) -> Rewrite:
         same_shape=not (reshaped or labels.splices or {component.name, new_name} & _SOFT_KEYWORDS),
         witnesses=_witnesses(component, new_name),
         warnings=tuple(warnings),
+        contents=renamed_in_docs(component.analysis, component.variables, component.name, new_name),
     )
 
 

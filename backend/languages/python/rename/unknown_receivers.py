@@ -3,16 +3,18 @@
 import re
 from collections.abc import Iterator
 
+from pando.backend.languages.python.escapes.sources import flow_of
+from pando.backend.languages.python.frameworks.libraries import third_party_bases
 from pando.backend.languages.python.inference.annotated import receiver_name
 from pando.backend.languages.python.project.modules import short_name
 from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.meanings import is_external
-from pando.backend.languages.python.semantics.targets import External, Value, variables_among
+from pando.backend.languages.python.semantics.targets import External, Value
 from pando.backend.languages.python.semantics.values import CHOICES
 from pando.backend.languages.python.syntax.mentions import Mention
-from pando.backend.languages.python.syntax.nodes import last_name, named_expression, positional, unwrapped
+from pando.backend.languages.python.syntax.nodes import defined_name, last_name, named_expression, positional, unwrapped
 from pando.backend.languages.python.syntax.scopes import Variable
 from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node
@@ -58,40 +60,47 @@ def _of_instances(component: Component) -> Iterator[tuple[Mention, EditWarning]]
     for mention in component.mentions:
         if mention.role != "attribute" or mention.receiver is None or (mention in held and not rivals):
             continue
-        if code := _doubt(component, mention, mention.receiver, rivals):
+        if _is_in_doubt(component, mention, mention.receiver, rivals):
             message = f"It is not known whether `{name}` of `{mention.receiver.preview}` is this one"
-            yield mention, hazard(code, mention, message)
+            yield mention, hazard("untied-mention", mention, message)
 
 
 def _stand_ins(component: Component) -> Iterator[EditWarning]:
+    """A fake with a member of the same name may be passed where the real class is declared."""
     analysis, name = component.analysis, component.name
-    uses = (mention for mention in component.loose if not analysis.meanings.declared(mention))
-    used = variables_among(target for use in uses for target in component.targets(use))
-    is_used = not all(map(component.declares, component.held))
-    for rival in _rivals(component) if is_used else ():
-        if not any(variable.scope in component.family(rival.scope) for variable in used):
-            message = f"Nothing uses this other `{name}`, so its class may be standing in for the one that is renamed"
-            yield hazard("untied-mention", rival.declarations[0].node, message)
+    receivers = [each.receiver for each in component.held if each.receiver and not component.declares(each)]
+    receivers = [each for each in receivers if not analysis.values.of(each)]
+    for rival in _rivals(component) if receivers else ():
+        flow = flow_of(analysis, [rival.scope])
+        for receiver in filter(flow.reaches, receivers):
+            message = f"`{receiver.preview}` may be a `{defined_name(rival.scope)}`, whose `{name}` is not renamed"
+            yield hazard("untied-mention", receiver, message)
 
 
-def _doubt(component: Component, mention: Mention, receiver: Node, rivals: list[Variable]) -> str | None:
-    """The code of a finding, unless it is certain whose attribute this is."""
+def _is_in_doubt(component: Component, mention: Mention, receiver: Node, rivals: list[Variable]) -> bool:
+    """Whether it is not certain whose attribute this is."""
     analysis = component.analysis
     targets, values = analysis.meanings.of(mention), analysis.values.of(receiver)
     if any(isinstance(each, External) for each in values):
         is_unknown = not mention.in_string and _is_deep(values) and not analysis.ty.definitions(mention)
-        return "untied-mention" if is_unknown else None
+        return is_unknown and _may_come_back(component, receiver)
     if targets:
         is_plain = is_external(targets) or mention.name != mention.spelling
-        return "matched-by-shape" if not is_plain and is_partly_unknown(analysis, receiver) else None
+        return not is_plain and is_partly_unknown(analysis, receiver)
     found = analysis.values.type_of(receiver)
     if found.vague:
-        return "untied-mention" if _comes_from_library(analysis, receiver) else "matched-by-shape"
+        return not _comes_from_library(analysis, receiver) or _may_come_back(component, receiver)
     if mention.in_string or mention in component.held:
-        return None
+        return False
     # A proxy, a metaclass or a mock has attributes that its own class does not declare.
     has_its_own = any(rival.scope in component.family(each) for each in found.classes for rival in rivals)
-    return None if has_its_own else "matched-by-shape" if found.classes else "untied-mention"
+    return not has_its_own and (bool(found.classes) or _may_come_back(component, receiver))
+
+
+def _may_come_back(component: Component, receiver: Node) -> bool:
+    """Whether a library's value may be one of these objects: it makes them, or was seen to get this one."""
+    is_theirs = any(third_party_bases(component.analysis, each.scope) for each in component.members)
+    return is_theirs or component.flow.reaches(receiver)
 
 
 def is_partly_unknown(analysis: Analysis, receiver: Node) -> bool:
@@ -125,7 +134,7 @@ def _probes(component: Component, new: str) -> Iterator[EditWarning]:
             found = analysis.values.type_of(mention.receiver)
             if (found.vague and not analysis.meanings.of(mention)) or set(found.classes) & set(component.classes):
                 message = f"`{mention.token.owner.preview}` may begin to find it"
-                yield hazard("matched-by-shape", mention, message)
+                yield hazard("untied-mention", mention, message)
 
 
 def _of_modules(component: Component) -> Iterator[tuple[Mention, EditWarning]]:
@@ -138,6 +147,6 @@ def _of_modules(component: Component) -> Iterator[tuple[Mention, EditWarning]]:
     ]
     is_passed = bool(untied) and any(escapes_of(analysis, each) for each in component.globals)
     for mention, receiver in untied:
-        code = "matched-by-shape" if is_passed or _LOADS_MODULES.search(mention.source.text) else "untied-mention"
-        message = f"`{receiver.preview}` is of unknown type, and may be a module with `{name}`"
-        yield mention, hazard(code, mention, message)
+        if is_passed or _LOADS_MODULES.search(mention.source.text):
+            message = f"`{receiver.preview}` is of unknown type, and may be a module with `{name}`"
+            yield mention, hazard("untied-mention", mention, message)

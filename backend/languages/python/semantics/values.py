@@ -160,7 +160,7 @@ class Values:
             if node.kind == "class_definition":
                 found.append(ClassValue(node))
             elif declaration.name_node and (holder := scopes_of(node.source).receiver_class(declaration.name_node)):
-                found.append(ClassValue(holder, instance=not _takes_its_class(node.owner)))
+                found.append(ClassValue(holder, instance=not takes_its_class(node.owner)))
             elif entered := self._entered(declaration, depth):
                 found += entered
             elif value and value.kind == "none" and not variable.is_member and len(variable.declarations) > 1:
@@ -215,5 +215,5 @@ def _returns_itself(member: Variable) -> bool:
     return is_plain and all(scopes_of(member.source).receiver_class(each) == member.scope for each in returned)
 
 
-def _takes_its_class(method: Node) -> bool:
+def takes_its_class(method: Node) -> bool:
     return "classmethod" in decorator_names(method) or defined_name(method) in _CLASS_METHODS

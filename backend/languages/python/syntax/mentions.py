@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
 from pando.backend.languages.python.syntax.nodes import (
@@ -36,7 +37,22 @@ _PATH = re.compile(rb"[\w\x80-\xff]+(?:[.:][\w\x80-\xff]+)+")
 # What is no type within a quoted annotation.
 _VALUES_IN_ANNOTATION = re.compile(rb"\bLiteral\s*\[[^\]]*\]|\\?'[^']*'|\\?\"[^\"]*\"")
 _ACCESSORS = ("getattr", "hasattr", "setattr", "delattr", "object", "spy", "__setattr__", "__getattribute__")
-_IMPORTERS = ("patch", "object", "multiple", "dict", "setattr", "delattr", "resolve_name", "import_string", "locate")
+_IMPORTERS = (
+    "patch",
+    "object",
+    "multiple",
+    "dict",
+    "setattr",
+    "delattr",
+    "resolve_name",
+    "import_string",
+    "locate",
+    "include",
+)
+_DOTTED_SETTINGS = re.compile(
+    rb"(?:INSTALLED_APPS|MIDDLEWARE|TEMPLATES|REST_FRAMEWORK|LOGGING|CACHES|STORAGES|AUTH_PASSWORD_VALIDATORS|TEST_RUNNER"
+    rb"|[A-Z_]+_(?:URLCONF|APPLICATION|BACKENDS?|ROUTERS|HASHERS|FINDERS|STORAGE|ENGINE)|handler\d{3})\b"
+)
 _KEY_METHODS = ("get", "pop", "setdefault")
 _SELF_NAMING = ("TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "TypeAliasType", "NamedTuple", "TypedDict")
 _TYPE_GROUPS = (
@@ -134,7 +150,7 @@ def mentions_in(string: Node, *, text: bool = True) -> Iterator[Mention]:
             words = _WORD.finditer(code, *span)
             yield from _dotted(string, [w for w in words if not any(a <= w.start() < b for a, b in values)], "name")
             return
-        if _PATH.fullmatch(code, *span) and (b":" in string.code or callee_name(string.owner) in _IMPORTERS):
+        if _PATH.fullmatch(code, *span) and (b":" in string.code or _is_imported(string)):
             yield from _dotted(string, list(_WORD.finditer(code, *span)), "path")
             return
         if _WORD.fullmatch(code, *span) and (played := _role_of_word(string)):
@@ -142,6 +158,16 @@ def mentions_in(string: Node, *, text: bool = True) -> Iterator[Mention]:
             return
     for word in _WORD.finditer(code, *(span or (string.start, string.end))) if text else ():
         yield Mention(string, *word.span(), word[0].decode(), "text")
+
+
+def _is_imported(string: Node) -> bool:
+    """Whether a dotted name is where a library takes one to import: in such a call, or among Django's settings."""
+    if callee_name(string.owner) in _IMPORTERS:
+        return True
+    statement = statement_of(string)
+    if callee_name(string.owner.owner) == "include" or b"DJANGO_SETTINGS_MODULE" in string.owner.code[:60]:
+        return True
+    return _DOTTED_SETTINGS.match(statement.source.text, statement.start, statement.end) is not None
 
 
 def _dotted(string: Node, words: list[re.Match[bytes]], first: Role) -> Iterator[Mention]:
@@ -162,6 +188,10 @@ def _role_of_word(string: Node) -> tuple[Role, Node | None] | None:
         return "key", owner.children[0]
     if owner.kind == "pair" and string.field == "key":
         return "key", owner.owner
+    if owner.kind == "dict_pattern" and string.field == "key":
+        around = takewhile(lambda each: each.kind != "case_clause", owner.ancestors())
+        is_whole = all(each.kind in ("case_pattern", "as_pattern", "union_pattern") for each in around)
+        return "key", statement_of(string).child("subject") if is_whole else None
     if owner.kind == "comparison_operator" and len(parts := owner.children) == 3 and parts[0] == string:
         return ("key", parts[2]) if parts[1].code.endswith(b"in") else None
     called, arguments = callee_name(owner), positional(owner)

@@ -48,6 +48,9 @@ class Arrangement:
             breaks = extent.ends_in_comment or self._spread or (self._is_block and not stays)
             if following and breaks and not gap.lstrip(b" \t").startswith((b"\r", b"\n")):
                 gap = self._spacing.line_break + gap.lstrip()
+            groups = [self._refill.groups.get(each.node) for each in (extent, following) if each]
+            if following and not stays and None not in groups and is_blank(gap):
+                gap = (b"" if groups[0] == groups[1] else self._spacing.newline) + self._spacing.line_break
             remark = with_newline(extent.remark, self._spacing.newline)
             writer.text(self._separator(extent, following, gap) + remark + (gap if following else gap.rstrip()))
         end, closing = self._closing(self._new[-1].ends_in_comment or not is_blank(gaps[-1]))

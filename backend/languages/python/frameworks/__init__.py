@@ -1,0 +1,1 @@
+"""What frameworks and tools find by name, and the strings of theirs that can be followed."""

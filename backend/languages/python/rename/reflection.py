@@ -1,0 +1,161 @@
+"""Places where the program reads a name back: of a class or a function, of an enum's member, or of a record's field."""
+
+from collections.abc import Iterator
+
+from pando.backend.languages.python.escapes.flow import Flow
+from pando.backend.languages.python.escapes.labels import attribute_reads, is_expected, is_label, showings
+from pando.backend.languages.python.escapes.sources import metaclasses_of, methods_of
+from pando.backend.languages.python.rename.findings import hazard
+from pando.backend.languages.python.rename.linked_symbols import Component
+from pando.backend.languages.python.rename.records import is_printed_by_field, stored_by_pickle
+from pando.backend.languages.python.semantics.analysis import Analysis
+from pando.backend.languages.python.semantics.targets import ClassValue
+from pando.backend.languages.python.syntax.nodes import (
+    DEFINITIONS,
+    assigned_value,
+    callee_name,
+    decorator_names,
+    decorators,
+    defined_name,
+    enclosing,
+    positional,
+)
+from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.python.syntax.signatures import signature_of
+from pando.backend.model.refusal import EditWarning
+from pando.backend.model.syntax import Node
+
+_OWN_NAMES = ("__name__", "__qualname__", "model_json_schema")
+_MAKE_CLASSES = ("__new__", "__init__")
+_PRINT_THEIR_VALUE = ("enum.StrEnum", "enum.IntEnum", "enum.IntFlag")
+
+
+def reflections(component: Component) -> Iterator[EditWarning]:
+    yield from _judged(component, list(_own_name_reads(component)))
+    yield from member_reflections(component)
+    if _definitions(component):
+        yield from stored_by_pickle(component.own_flow, component.name)
+
+
+def member_reflections(component: Component) -> Iterator[EditWarning]:
+    """Those that would also show that a member is gone."""
+    return _judged(component, list(_member_name_reads(component)))
+
+
+def _judged(component: Component, reads: list[tuple[Node, bool]]) -> Iterator[EditWarning]:
+    """A read that makes data of the name is a risk. One that makes a label is one only with code that expects it."""
+    name = component.name
+    labels = [read for read, is_certain in reads if not is_certain or is_label(component.analysis, read)]
+    for read in (read for read, _ in reads if read not in labels):
+        yield hazard("reflected-name", read, f"`{read.preview}` has the name `{name}` in it")
+    for mention in filter(is_expected, component.loose) if labels else ():
+        message = f"`{mention.token.preview}` may be compared with the name as `{labels[0].preview}` gives it"
+        yield hazard("reflected-name", mention, message)
+
+
+def _definitions(component: Component) -> list[Node]:
+    return [each.node for each in component.declarations if each.node.kind in DEFINITIONS]
+
+
+def _own_name_reads(component: Component) -> Iterator[tuple[Node, bool]]:
+    """Each with whether it gives a text that a program could rely on. The default `repr` has an address in it."""
+    definitions = _definitions(component)
+    if not definitions or any("wraps" in decorator_names(each) for each in definitions):
+        return
+    if any(
+        positional(e.token.owner)[:1] == [e.token] and callee_name(e.token.owner) == "update_wrapper"
+        for e in component.held
+    ):
+        return
+    analysis, flow = component.analysis, component.own_flow
+    reads = list(attribute_reads(flow, *_OWN_NAMES))
+    yield from ((read, True) for read in reads)
+    classes = [each for each in definitions if each.kind == "class_definition"]
+    reading = {defined_name(method) for read in reads if (method := enclosing(read, "function_definition"))}
+    for held, shown, is_repr in showings(flow) if classes else ():
+        yield shown, not held.is_instance or _prints_its_class(analysis, flow, classes[0], is_repr, reading)
+    for class_node in classes:
+        yield from ((read, True) for read in _metaclass_reads(analysis, class_node, 0))
+
+
+def _printer(analysis: Analysis, class_node: Node, is_repr: bool) -> str | None:
+    """The project's own method that makes an instance into text."""
+    names = ("__repr__",) if is_repr else ("__str__", "__repr__")
+    return next((name for name in names if analysis.values.members(class_node, name)), None)
+
+
+def _prints_its_class(analysis: Analysis, flow: Flow, class_node: Node, is_repr: bool, reading: set[str]) -> bool:
+    if own := _printer(analysis, class_node, is_repr):
+        return own in reading
+    if flow.is_enum:
+        return is_repr or flow.bases.isdisjoint(_PRINT_THEIR_VALUE)
+    if any(each.startswith("builtins.") and each.endswith(("Error", "Exception", "Warning")) for each in flow.bases):
+        return is_repr
+    return is_printed_by_field(analysis, class_node) and not analysis.meanings.is_kind_of(class_node, "TypedDict")
+
+
+def _metaclass_reads(analysis: Analysis, class_node: Node, position: int) -> Iterator[Node]:
+    """The uses of a metaclass's `name` or `namespace`, other than to make the class."""
+    methods = (each for metaclass in metaclasses_of(analysis, class_node) for each in methods_of(metaclass))
+    for method in (each for each in methods if defined_name(each) in _MAKE_CLASSES):
+        for parameter in signature_of(method).positional[position : position + 1]:
+            for use in Variable(method, parameter.name).reads:
+                is_keyed = use.owner.kind == "subscript" and use.owner.children[2].kind == "string"
+                if callee_name(use.owner) not in (*_MAKE_CLASSES, "type") and not is_keyed:
+                    yield use
+
+
+def _member_name_reads(component: Component) -> Iterator[tuple[Node, bool]]:
+    analysis = component.analysis
+    for member in component.members:
+        declared = [each.node for each in scopes_of(member.source).lexical_declarations(member)]
+        yield from ((read, True) for node in declared for read in _descriptor_reads(analysis, node))
+        if declared:
+            yield from ((read, True) for read in _metaclass_reads(analysis, member.scope, 2))
+        assignments = [each for each in declared if each.kind == "assignment"]
+        if assignments and component.flow.is_enum:
+            yield from ((read, True) for read in _enum_reads(component, member.scope, assignments[0]))
+        elif any(each.child("type") and b"repr=False" not in each.code for each in assignments):
+            for held, shown, is_repr in showings(component.flow) if is_printed_by_field(analysis, member.scope) else ():
+                if held.is_instance and not _printer(analysis, member.scope, is_repr):
+                    yield shown, True
+
+
+def _descriptor_reads(analysis: Analysis, declaration: Node) -> Iterator[Node]:
+    """`__set_name__` tells a descriptor the name under which it is kept."""
+    makers = [
+        each.child("function") or each for each in (*decorators(declaration), assigned_value(declaration)) if each
+    ]
+    for value in (each for maker in makers for each in analysis.values.of(maker) if isinstance(each, ClassValue)):
+        for method in (each for one in analysis.values.members(value.node, "__set_name__") for each in one.functions):
+            for parameter in signature_of(method).positional[1:2]:
+                yield from (use.owner for use in Variable(method, parameter.name).reads)
+
+
+def _enum_reads(component: Component, enum: Node, member: Node) -> Iterator[Node]:
+    analysis, flow, value = component.analysis, component.flow, assigned_value(member)
+    is_spelled = "enum.StrEnum" in flow.bases or analysis.values.members(enum, "_generate_next_value_")
+    if value and callee_name(value) == "auto" and is_spelled:
+        yield member
+    if (
+        value
+        and value.kind not in ("tuple", "expression_list")
+        and any(each.endswith("Choices") for each in flow.bases)
+    ):
+        # Django makes the label of the name.
+        yield member
+    for read in attribute_reads(flow, "name", "_name_", of_instances=True):
+        if not _is_another_member(component, read.children[0]):
+            yield read
+    for held, shown, is_repr in showings(flow):
+        is_named = not _printer(analysis, enum, is_repr) and _prints_its_class(analysis, flow, enum, is_repr, set())
+        if held.is_instance and is_named and not _is_another_member(component, held.node):
+            yield shown
+
+
+def _is_another_member(component: Component, node: Node) -> bool:
+    """`Mode.SLOW`, where `Mode.FAST` is renamed."""
+    is_listed = node.kind == "attribute" and any(
+        isinstance(each, ClassValue) and not each.instance for each in component.analysis.values.of(node.children[0])
+    )
+    return is_listed and node.children[-1].text != component.name

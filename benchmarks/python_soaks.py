@@ -1,0 +1,221 @@
+"""Random refactorings of a Python project, judged by its own tests. No name is exempt.
+
+An edit that applies stays, and the tests run once for each round of edits; if they differ, a bisection names the edit.
+An edit that is refused is forced, tested until the first failure, and undone. If the tests pass, it was harmless.
+"""
+
+import argparse
+import itertools
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchmarks.corpora import cached
+from benchmarks.harness import fresh_home
+from benchmarks.python_edits import KINDS, NAMES, Edit, RandomEdits
+from pando.backend.model.refusal import Json
+from pando.backend.model.risks import MAY_CHANGE_BEHAVIOUR, RISKS
+from pando.backend.model.snapshots import Author
+from pando.backend.tools.registry import call_tool
+from pando.backend.tools.tool import Call, Connection
+from pando.backend.workspace.export import export
+from pando.backend.workspace.view import View
+from pando.backend.workspace.workspace import Workspace
+
+_ROUND = 50
+_CRASHES = ("internal-error", "compiler-failed", "compiler-unavailable")
+_OUTCOMES = ("applied", "broke", "refused rightly", "refused, harmless", "impossible")
+# The most of the edits tried that may be refused although the tests find them harmless.
+_TARGETS = {"Renames of functions, classes and variables": (NAMES, 0.02), "Other edits": (KINDS[len(NAMES) :], 0.15)}
+
+
+@dataclass(frozen=True)
+class Project:
+    """`package` has tests in its source distribution. `edited` matches the paths of the code to change."""
+
+    package: str
+    needs: Sequence[str]
+    edited: str
+    path: Sequence[str]
+    options: Sequence[str] = ()
+    added: Mapping[str, str] = field(default_factory=dict)
+
+    def checkout(self) -> Path:
+        """With an environment that has what its tests need."""
+
+        def build(folder: Path) -> None:
+            pip, name = [sys.executable, "-m", "pip", "--quiet"], self.package.partition("==")[0]
+            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+                options = ["--no-deps", "--no-binary", name, "--dest", scratch]
+                subprocess.run([*pip, "download", *options, self.package], check=True)
+                archive = next(Path(scratch).glob("*.tar.gz"))
+                subprocess.run(
+                    ["tar", "xzf", archive, "--strip-components=1", "--no-same-owner"], cwd=folder, check=True
+                )
+            subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / ".venv"], check=True)
+            subprocess.run([*pip, "--python", folder / ".venv", "install", *self.needs], check=True)
+            for path, text in self.added.items():
+                (folder / path).write_text(text)
+
+        return cached(f"soak-{self.package.replace('==', '-')}-python-3.{sys.version_info.minor}", build)
+
+
+class Tests:
+    """The project's tests, in one folder that is brought to each snapshot. Those that fail at first are left out."""
+
+    def __init__(self, project: Project, view: View, folder: Path) -> None:
+        self._view, self._folder, self._clock = view, folder, itertools.count(int(time.time()), 2)
+        export(view, folder)
+        self._command = [
+            str(project.checkout() / ".venv/bin/python"),
+            "-m",
+            "pytest",
+            "-q",
+            "--tb=no",
+            *project.options,
+        ]
+        self._path = os.pathsep.join(str(folder / each) for each in project.path)
+        failing = re.findall(r"(?m)^(?:FAILED|ERROR) (\S+?)(?:\[| - |$)", self._run())
+        self._command += ["-x", *(f"--deselect={each}" for each in dict.fromkeys(failing))]
+        self.expected = self._results()
+
+    def difference(self, view: View) -> str | None:
+        """None if the results are as they were."""
+        changes = view.manifest.changes_since(self._view.manifest)
+        for old in (old for old, _ in changes if old and old.kind == "file"):
+            (self._folder / old.path).unlink()
+        for new in (new for _, new in changes if new and new.kind == "file"):
+            (path := self._folder / new.path).write_bytes(view.content(new))
+            # Python takes compiled code to be fresh by the second of its source.
+            os.utime(path, (moment := next(self._clock), moment))
+        self._view = view
+        results = self._results()
+        return None if results == self.expected else results
+
+    def _results(self) -> str:
+        output = self._run()
+        failures = re.findall(r"(?m)^(?:FAILED|ERROR) .*", output)[:1]
+        counts = re.findall(r"\d+ (?:passed|failed|skipped|xfailed|errors?)", output.strip().rpartition("\n")[2])
+        return ", ".join([*counts, *failures]) or "the tests do not start"
+
+    def _run(self) -> str:
+        environment = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(self._folder),
+            "PYTHONPATH": self._path,
+            "COLUMNS": "200",
+        }
+        try:
+            return subprocess.run(
+                self._command, cwd=self._folder, env=environment, capture_output=True, text=True, input="", timeout=600
+            ).stdout
+        except subprocess.TimeoutExpired:
+            return "FAILED by a timeout"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`view` is the result, forced if there is a `refusal`; None if it cannot be forced."""
+
+    edit: Edit
+    before: View
+    view: View | None
+    refusal: Json | None
+
+
+class Soak:
+    def __init__(self, workspace: Workspace, tests: Tests) -> None:
+        self._workspace, self._tests = workspace, tests
+        self._call = Call(workspace, Connection(Author("soak")))
+        self.outcomes: Counter[tuple[str, str]] = Counter()
+
+    def run(self, count: int, next_edit: Callable[[View], Edit | None]) -> None:
+        while (left := count - self.outcomes.total()) > 0:
+            edits = (next_edit(self._workspace.view()) for _ in range(min(left, _ROUND)))
+            trials = [self._try(edit) for edit in edits if edit]
+            if not trials:
+                return
+            self._judge(trials)
+
+    def _try(self, edit: Edit) -> Trial:
+        before = self._workspace.view()
+        refusal = self._refusal(edit, {})
+        if refusal is None:
+            return Trial(edit, before, self._workspace.view(), None)
+        is_forced = refusal["code"] == MAY_CHANGE_BEHAVIOUR and self._refusal(edit, {"accept": list(RISKS)}) is None
+        is_forced = is_forced or self._refusal(edit, {"compilerCheck": False}) is None
+        forced = self._workspace.view() if is_forced else None
+        self._return_to(before)
+        return Trial(edit, before, forced, refusal)
+
+    def _refusal(self, edit: Edit, options: Json) -> Json | None:
+        result = call_tool(self._call, edit.tool, edit.request | options)
+        refusal: Json | None = result.get("refusal")
+        if refusal and refusal["code"] in _CRASHES:
+            sys.exit(f"{edit.title} crashed: {refusal['message']}")
+        return refusal
+
+    def _return_to(self, view: View) -> None:
+        if self._workspace.head != view.snapshot_id:
+            call_tool(self._call, "history", {"select": str(view.snapshot_id)})
+
+    def _judge(self, trials: list[Trial]) -> None:
+        """The trials after one that broke the tests say nothing, and are dropped."""
+        applied = [(trial, trial.view) for trial in trials if trial.view and not trial.refusal]
+        if applied and self._tests.difference(applied[-1][1]):
+            culprit, view = applied[bisect_left(applied, True, key=lambda pair: bool(self._tests.difference(pair[1])))]
+            self._count(culprit, "broke", self._tests.difference(view) or "")
+            self._return_to(culprit.before)
+            trials = trials[: trials.index(culprit)]
+        for trial in trials:
+            if trial.refusal is None:
+                self._count(trial, "applied", "")
+                continue
+            outcome = "impossible"
+            if trial.view:
+                outcome = "refused rightly" if self._tests.difference(trial.view) else "refused, harmless"
+            self._count(trial, outcome, f"{trial.refusal['code']}: {trial.refusal['message']}")
+
+    def _count(self, trial: Trial, outcome: str, reason: str) -> None:
+        self.outcomes[trial.edit.kind, outcome] += 1
+        print(f"{outcome}: {trial.edit.title}. {reason[:330]}", flush=True)
+
+
+def _report(outcomes: Counter[tuple[str, str]]) -> list[str]:
+    """Prints the counts, and returns what falls short."""
+    print(f"\n| Edits | {' | '.join(_OUTCOMES)} |")
+    for kind in KINDS:
+        print(f"| {kind} | {' | '.join(str(outcomes[kind, outcome]) for outcome in _OUTCOMES)} |")
+    faults = [f"Edits that broke the tests: {broke}"] if (broke := sum(outcomes[k, "broke"] for k in KINDS)) else []
+    for title, (kinds, most) in _TARGETS.items():
+        tried = sum(outcomes[kind, outcome] for kind in kinds for outcome in _OUTCOMES)
+        harmless = sum(outcomes[kind, "refused, harmless"] for kind in kinds)
+        print(line := f"{title}: {harmless} of {tried} refused although harmless; the target is {most:.0%}")
+        faults += [f"Missed. {line}"] if harmless > most * tried else []
+    return faults
+
+
+def soak(project: Project) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--edits", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--of", nargs="+", choices=KINDS, default=KINDS)
+    given = parser.parse_args()
+    with fresh_home(project.checkout()) as locations, tempfile.TemporaryDirectory() as scratch:
+        with Workspace(locations) as workspace:
+            tests = Tests(project, workspace.view(), Path(scratch, "tests"))
+            print(f"Tests: {tests.expected}", flush=True)
+            if not re.fullmatch(r"\d+ passed(?:, \d+ (?:skipped|xfailed))*", tests.expected):
+                sys.exit("The tests do not pass before any edit.")
+            running = Soak(workspace, tests)
+            running.run(given.edits, RandomEdits(workspace.view(), project.edited, given.of, given.seed).next)
+        faults = _report(running.outcomes)
+    sys.exit("\n".join(faults) or 0)
