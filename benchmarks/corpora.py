@@ -4,6 +4,7 @@ import fcntl
 import json
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -35,6 +36,19 @@ def cached(name: str, build: Callable[[Path], None]) -> Path:
                 build(folder)
                 folder.rename(cache / name)
     return cache / name
+
+
+def source_distribution(package: str) -> Path:
+    """That of a Python package such as `click==8.5.1`, which has its tests."""
+
+    def build(folder: Path) -> None:
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            options = ["--quiet", "--no-deps", "--no-binary", package.partition("==")[0], "--dest", scratch]
+            subprocess.run([sys.executable, "-m", "pip", "download", *options, package], check=True)
+            archive = next(Path(scratch).glob("*.tar.gz"))
+            subprocess.run(["tar", "xzf", archive, "--strip-components=1", "--no-same-owner"], cwd=folder, check=True)
+
+    return cached(package.replace("==", "-"), build)
 
 
 def npm(folder: Path, *arguments: str) -> None:

@@ -10,8 +10,7 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
-from benchmarks.corpora import corpus
-from benchmarks.soak_click import click_source
+from benchmarks.corpora import corpus, source_distribution
 from pando.backend.languages.typescript.compiler.install import compiler_executable
 
 
@@ -86,7 +85,7 @@ class Click(Judge):
     hit = '__import__("hits").hit({})\n{indent}'
 
     def checkout(self) -> Path:
-        return click_source()
+        return source_distribution("click==8.5.1")
 
     def prepare(self, folder: Path) -> None:
         (folder / "hits.py").write_text(

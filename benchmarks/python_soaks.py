@@ -8,6 +8,7 @@ import argparse
 import itertools
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,7 +19,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.corpora import cached
+from benchmarks.corpora import cached, source_distribution
 from benchmarks.harness import fresh_home
 from benchmarks.python_edits import KINDS, NAMES, Edit, RandomEdits
 from pando.backend.model.refusal import Json
@@ -52,16 +53,10 @@ class Project:
         """With an environment that has what its tests need."""
 
         def build(folder: Path) -> None:
-            pip, name = [sys.executable, "-m", "pip", "--quiet"], self.package.partition("==")[0]
-            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-                options = ["--no-deps", "--no-binary", name, "--dest", scratch]
-                subprocess.run([*pip, "download", *options, self.package], check=True)
-                archive = next(Path(scratch).glob("*.tar.gz"))
-                subprocess.run(
-                    ["tar", "xzf", archive, "--strip-components=1", "--no-same-owner"], cwd=folder, check=True
-                )
+            shutil.copytree(source_distribution(self.package), folder, dirs_exist_ok=True)
             subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / ".venv"], check=True)
-            subprocess.run([*pip, "--python", folder / ".venv", "install", *self.needs], check=True)
+            pip = [sys.executable, "-m", "pip", "--quiet", "--python", str(folder / ".venv")]
+            subprocess.run([*pip, "install", *self.needs], check=True)
             for path, text in self.added.items():
                 (folder / path).write_text(text)
 

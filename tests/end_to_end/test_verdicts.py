@@ -172,8 +172,8 @@ def test_a_notebook_and_a_template_are_concerned_by_what_they_can_see(python_pro
     assert uncertain(references(opened, "clear")) == [("page.html", 2)]
     assert verdict(insert(opened, opened.node("shop.py", "return_statement"), "before", "print(prices)")) == []
     assert verdict(opened.rename("alone", "single")) == []
-    assert verdict(opened.rename("total", "count")) == ["a.ipynb"]
-    assert verdict(opened.rename("clear", "empty")) == ["a.ipynb", "page.html"]
+    assert verdict(opened.rename("total", "count", accept=["unmanaged-mention"])) == ["a.ipynb"]
+    assert verdict(opened.rename("clear", "empty", accept=["unmanaged-mention"])) == ["a.ipynb", "page.html"]
 
 
 def test_every_question_about_uses_names_the_uncertain_places(project):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pando.backend.languages.python.rename.coverage import coverage_gaps
+from pando.backend.languages.python.rename.coverage import TEMPLATES, coverage_gaps
 from pando.backend.languages.python.rename.dynamic import dynamic_uses
 from pando.backend.languages.python.rename.fixtures import asks_for
 from pando.backend.languages.python.rename.keywords import untied_keywords
@@ -32,7 +32,9 @@ def uncertain_references(analysis: Analysis, symbol: Symbol) -> list[Place]:
     if variable is None or declaration.name_node is None:
         return []
     component = Component(analysis, variable, spelling(declaration.name_node))
-    findings = [*untied_keywords(component), *dynamic_uses(component, component.name), *coverage_gaps(component)]
+    findings = [*untied_keywords(component), *dynamic_uses(component, component.name)]
+    # Templates and notebooks are listed as code that nothing judges.
+    findings += [each for each in coverage_gaps(component) if not each.place.path.endswith(TEMPLATES)]
     places = [
         *(finding.place for use, finding in doubted_attributes(component) if variable not in analysis.meanings.of(use)),
         *(finding.place for finding in findings if finding.code != "reflected-name"),

@@ -19,7 +19,7 @@ from pando.backend.model.refusal import EditWarning, Place
 from pando.backend.model.risks import Risk
 
 _OTHER_CODE = (".pyx", ".pxd", ".pyw", ".wsgi", ".tac")
-_TEMPLATES = (".ipynb", ".html", ".txt", ".xml", ".jinja", ".jinja2", ".j2", ".mako")
+TEMPLATES = (".ipynb", ".html", ".txt", ".xml", ".jinja", ".jinja2", ".j2", ".mako")
 _SETTINGS = (".toml", ".cfg", ".ini", ".yaml", ".yml", ".conf", ".sh", "Procfile", "Dockerfile", "Makefile")
 
 
@@ -63,7 +63,7 @@ def _owners(component: Component) -> str:
 def _in_other_file(component: Component, entry: Entry, dotted: re.Pattern[str]) -> Iterator[EditWarning]:
     is_code = is_python(entry) or entry.name.endswith(_OTHER_CODE)
     is_settings = entry.name.endswith(_SETTINGS)
-    if not (is_code or is_settings or entry.name.endswith(_TEMPLATES) or "." not in entry.name):
+    if not (is_code or is_settings or entry.name.endswith(TEMPLATES) or "." not in entry.name):
         return
     content = component.analysis.program.content(entry)
     is_code = is_code or (content.startswith(b"#!") and b"python" in content[:200].partition(b"\n")[0])
