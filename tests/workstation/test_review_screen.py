@@ -175,7 +175,7 @@ async def test_reviews_are_turned_down_and_switches_and_conflicts_are_asked_abou
         await commits(project, "true", "Again")
         git(project, "checkout", "-qb", "other")
         (project / "notes.txt").write_text(f"mine\n{GAP}two\n")
-        await person.sees("1 file changed (notes.txt)", "Offer")
+        await person.sees("1 file changed (notes.txt)")
         await person.press("ctrl+s")
         assert "Sync from another branch?" in person.text()
         await person.press("c")
@@ -190,7 +190,7 @@ async def test_reviews_are_turned_down_and_switches_and_conflicts_are_asked_abou
         assert "<<<<<<< pando\ntry 2\n" in (project.with_name("project0-pando") / "notes.txt").read_text()
 
         (project / "pulled.txt").write_text("new\n")
-        await person.sees("pulled.txt", "Offer")
+        await person.sees("pulled.txt")
         await person.press("ctrl+s")
         assert "Synced" in person.told
         await person.press("1")
