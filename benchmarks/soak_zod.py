@@ -1,15 +1,22 @@
-"""Random renames and parameter changes in zod, judged by a full check and by zod's own tests."""
+"""Random renames and parameter changes in zod, judged by a full check and by zod's own tests.
+
+What applies must leave both as they were. What is refused is then forced, to count the refusals that were needless.
+"""
 
 import argparse
 import json
+import os
 import random
 import re
 import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from benchmarks.corpora import corpus
@@ -28,12 +35,9 @@ from pando.backend.workspace.index.symbols import symbol_declared_by
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
-_COUNTED_KINDS = ("function", "class", "interface", "type", "enum", "variable")
-_DEEP_COMPARISONS = (b".toEqual", b".toStrictEqual", b".toMatchObject")
-_MOST_REFUSED = 0.02
-_TRIES_PER_CHANGE = 5
-_TEXTS = ("StringLiteral", "NoSubstitutionTemplateLiteral", "TemplateHead", "TemplateMiddle", "TemplateTail")
-_WORD = re.compile(r"[\w$]+")
+_GROUPS = ((True, "Renames of functions, types and locals", 0.02), (False, "Other edits", 0.15))
+_SMALL_TEST = "src/v4/classic/tests/nan.test.ts"
+_LIKELY_TESTS = 8
 _VITEST_CONFIG = """export default {
   resolve: { conditions: ["@zod/source"] },
   ssr: { resolve: { conditions: ["@zod/source"], externalConditions: ["@zod/source"] } },
@@ -42,59 +46,44 @@ _VITEST_CONFIG = """export default {
 """
 
 
+@dataclass(frozen=True)
+class Try:
+    """`snapshot` is where it was applied, or 0 if it was refused. It `is_plain` if it renames no member."""
+
+    tool: str
+    request: Json
+    name: str
+    is_plain: bool
+    said: str
+    snapshot: int
+
+
 class Soak:
-    def __init__(self, workspace: Workspace, seed: int) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, seed: int, scratch: Path) -> None:
+        self._workspace, self._scratch = workspace, scratch
         self._random = random.Random(seed)
         self._call = Call(workspace, Connection(Author("soak")))
         view = workspace.view()
         sources = view.sources(view.manifest.managed)
         library = [source for source in sources if not re.search(r"/(tests|benchmarks)/", source.path)]
         self._declarations = [each for source in library for each in view.language(source).declarations(source)]
-        # Inline snapshots and expected messages are strings of the tests, and so are the keys that they compute.
-        tests = [source for source in sources if "/tests/" in source.path]
-        texts = (node.text for source in tests for node in source.root.descendants(*_TEXTS))
-        self._printed = {word for text in texts for word in _WORD.findall(text)}
-        # A deep comparison reads each key of the expected literal from the actual value.
-        calls = (call for source in tests for call in source.root.descendants("CallExpression"))
-        compared = (call.children[-2] for call in calls if call.children[0].code.endswith(_DEEP_COMPARISONS))
-        keys = (
-            key for each in compared for key in each.descendants("PropertyAssignment", "ShorthandPropertyAssignment")
-        )
-        self._printed |= {key.children[0].text for key in keys}
-        self.exempt: dict[str, str] = {}
-        self.outcomes: Counter[tuple[str, str]] = Counter()
+        self._tests = [source for source in sources if source.path.endswith(".test.ts")]
+        self._first = view.snapshot_id
+        self.tries: list[Try] = []
 
     def rename(self, count: int) -> None:
-        symbols = self._symbols()
-        while count and (symbol := next(symbols, None)):
-            if symbol.declarations[0].name_node is None or symbol.name in self.exempt:
-                continue
-            is_visible = symbol.kind == "class" or is_member(symbol.declarations[0].node)
-            if is_visible and symbol.name in self._printed:
-                self.exempt[symbol.name] = "the tests print it or compare by it"
-                continue
-            fresh = re.sub(r"[^\w$]", "", f"{symbol.name}_soak{count}")
-            request = {"symbolId": str(symbol.id), "newName": fresh}
-            result = self._apply("rename-symbol-and-refs", request, symbol)
-            if any(each["code"] in ("computed-key", "reflected-name") for each in result.get("warnings", ())):
-                self.exempt[symbol.name] = "reached by computed key"
-                call_tool(self._call, "history", {"select": result["previousSnapshotId"]})
-                continue
-            self.outcomes["counted" if symbol.kind in _COUNTED_KINDS else "other", result["status"]] += 1
-            count -= 1
+        named = (each for each in self._symbols() if each.declarations[0].name_node)
+        for number, symbol in zip(range(count), named, strict=False):
+            request = {"symbolId": str(symbol.id), "newName": re.sub(r"[^\w$]", "", f"{symbol.name}_soak{number}")}
+            self._try("rename-symbol-and-refs", request, symbol, is_plain=not is_member(symbol.declarations[0].node))
 
     def change_parameters(self, count: int) -> None:
-        """Goes on until `count` changes have been applied, since a refusal tests little."""
         callables = (each for each in self._symbols() if each.kind != "parameter" and _signature(each))
-        for number, symbol in zip(range(count * _TRIES_PER_CHANGE), callables, strict=False):
-            if self.outcomes["parameters", "applied"] == count:
-                return
+        for number, symbol in zip(range(count), callables, strict=False):
             anchor = _signature(symbol)[0]
             request = {"callableSymbolId": str(symbol.id), "signatureAnchorNodeId": str(anchor.id)}
             final = {"finalParameters": self._final(positional(anchor), number)}
-            result = self._apply("change-callable-parameters-and-invocations", request | final, symbol)
-            self.outcomes["parameters", result["status"]] += 1
+            self._try("change-callable-parameters-and-invocations", request | final, symbol, is_plain=False)
 
     def _final(self, parameters: list[Node], number: int) -> list[Json]:
         """The required parameters are rotated, or a new one is put among them."""
@@ -107,22 +96,74 @@ class Soak:
         return final
 
     def _symbols(self) -> Iterator[Symbol]:
-        for declaration in self._random.sample(self._declarations, len(self._declarations)):
+        """A name is drawn first, so that a table with fifty translations counts once."""
+        by_name = defaultdict(list)
+        for each in self._declarations:
+            by_name[each.name].append(each)
+        for name in self._random.sample(sorted(by_name), len(by_name)):
+            declaration = self._random.choice(by_name[name])
             view = self._workspace.view()
             node = view.find_node(declaration.node.id)
             if symbol := node and symbol_declared_by(view, node):
                 yield symbol
 
-    def _apply(self, tool: str, request: Json, symbol: Symbol) -> Json:
+    def _try(self, tool: str, request: Json, symbol: Symbol, *, is_plain: bool) -> None:
         started = time.perf_counter()
         result = call_tool(self._call, tool, request)
         refusal = result.get("refusal", {})
-        said = f"{refusal['code']}: {refusal['message'][:240]}" if refusal else f"snapshot {result['snapshotId']}"
-        what = f"{tool.partition('-')[0]} {symbol.kind} {symbol.name} ({symbol.source.path})"
-        print(f"{time.perf_counter() - started:5.1f} s  {what}: {said}", flush=True)
         if refusal.get("code") in ("internal-error", "compiler-failed"):
-            self.outcomes["any", "crashed"] += 1
-        return result
+            sys.exit(f"{tool} {request}: {refusal['message']}")
+        outcome = f"{refusal['code']}: {refusal['message'][:300]}" if refusal else "applied"
+        said = f"{tool.partition('-')[0]} {symbol.kind} {symbol.name} ({symbol.source.path}): {outcome}"
+        print(f"{time.perf_counter() - started:5.1f} s  {said}", flush=True)
+        self.tries.append(Try(tool, request, symbol.name, is_plain, said, 0 if refusal else int(result["snapshotId"])))
+
+    def is_broken(self, snapshot: int, only: Sequence[str] = ()) -> bool:
+        """Whether the compiler has a new error there, or a test that passed at first does not."""
+        with tempfile.TemporaryDirectory(dir=self._scratch) as scratch:
+            folder = _written(self._workspace.view(snapshot), Path(scratch, "zod"))
+            errors, passed = self.at_first
+            if _errors(folder) - errors:
+                return True
+            wanted = {each for each in passed if not only or f"src/{each[0]}" in only}
+            return bool(wanted - _passing(folder, only))
+
+    @cached_property
+    def at_first(self) -> tuple[Counter[str], set[tuple[str, str]]]:
+        folder = _written(self._workspace.view(self._first), self._scratch / "first")
+        found = _errors(folder), _passing(folder, [])
+        if not _tests_read_the_source(folder):
+            sys.exit("The tests do not run the source.")
+        return found
+
+    def first_wrong(self) -> Try | None:
+        """The applied edits stand on each other, so one run judges them all."""
+        applied = [each for each in self.tries if each.snapshot]
+        if not self.is_broken(applied[-1].snapshot):
+            return None
+        return applied[bisect_left(applied[:-1], True, key=lambda each: self.is_broken(each.snapshot))]
+
+    def harmless(self) -> list[Try]:
+        """Each refused edit is forced, and meets the tests that spell its name. Those that pass meet all, together."""
+        unharmed = []
+        for each in (each for each in self.tries if not each.snapshot):
+            likely = [source.path for source in self._tests if each.name.encode() in source.text][:_LIKELY_TESTS]
+            forced = self._forced([each])
+            if forced and not self.is_broken(forced, likely or [_SMALL_TEST]):
+                unharmed.append(each)
+        return self._harmless_among(unharmed)
+
+    def _harmless_among(self, tries: list[Try]) -> list[Try]:
+        if not tries or ((forced := self._forced(tries)) and not self.is_broken(forced)):
+            return tries
+        half = len(tries) // 2
+        return [*self._harmless_among(tries[:half]), *self._harmless_among(tries[half:])] if half else []
+
+    def _forced(self, tries: list[Try]) -> int | None:
+        """The snapshot with just these edits. None if one cannot even be written."""
+        call_tool(self._call, "history", {"select": str(self._first)})
+        results = [call_tool(self._call, each.tool, each.request | {"compilerCheck": False}) for each in tries]
+        return None if any("refusal" in each for each in results) else self._workspace.head
 
 
 def _signature(symbol: Symbol) -> list[Node]:
@@ -142,51 +183,39 @@ def _errors(folder: Path) -> Counter[str]:
     return Counter(f"{path} {code}" for path, code in re.findall(r"^(\S+)\(\d+,\d+\): error (TS\d+)", said, re.M))
 
 
-def _test_results(folder: Path, only: list[str]) -> Counter[tuple[str, str, str]]:
+def _passing(folder: Path, only: Sequence[str]) -> set[tuple[str, str]]:
+    """By file and name."""
     report = folder / "report.json"
     command = ["node", "node_modules/vitest/vitest.mjs", "run", "--reporter=json", f"--outputFile={report}", *only]
-    subprocess.run(command, cwd=folder, capture_output=True)
-    results: Counter[tuple[str, str, str]] = Counter()
-    for file in json.loads(report.read_text())["testResults"]:
-        path = file["name"].rpartition("/src/")[2]
-        results.update([(path, test["fullName"], test["status"]) for test in file["assertionResults"]])
-        results[path, "(the file)", file["status"]] += 1
-    return results
-
-
-def _passed(results: Counter[tuple[str, str, str]]) -> int:
-    return sum(count for (_, _, status), count in results.items() if status == "passed")
+    subprocess.run(command, cwd=folder, capture_output=True, env=os.environ | {"CI": "1"})
+    return {
+        (file["name"].rpartition("/src/")[2], test["fullName"])
+        for file in json.loads(report.read_text())["testResults"]
+        for test in file["assertionResults"]
+        if test["status"] == "passed"
+    }
 
 
 def _tests_read_the_source(folder: Path) -> bool:
     """A test that imports zod by name must fail once the source is broken."""
-    only = ["src/v4/classic/tests/nan.test.ts"]
-    sound = _passed(_test_results(folder, only))
+    sound = _passing(folder, [_SMALL_TEST])
     with open(folder / "src/v4/core/core.ts", "a") as source:
         source.write('\nthrow new Error("broken on purpose");\n')
-    return sound > 0 and _passed(_test_results(folder, only)) == 0
+    return bool(sound) and not _passing(folder, [_SMALL_TEST])
 
 
-def _faults(soak: Soak, before: Path, after: Path, only: list[str]) -> Iterator[str]:
-    outcomes = soak.outcomes
-    for group in ("counted", "other", "parameters"):
-        title = {"counted": "Renames of functions, types and variables", "other": "Other renames"}
-        counts = f"{outcomes[group, 'applied']} applied, {outcomes[group, 'refused']} refused"
-        print(f"{title.get(group, 'Parameter changes')}: {counts}")
-    print("Exempt:", "; ".join(f"{name} ({why})" for name, why in sorted(soak.exempt.items())) or "none", flush=True)
-    if outcomes["counted", "refused"] > _MOST_REFUSED * (
-        outcomes["counted", "refused"] + outcomes["counted", "applied"]
-    ):
-        yield f"More than {_MOST_REFUSED:.0%} of the renames of functions, types and variables were refused"
-    if outcomes["any", "crashed"]:
-        yield "Some edits crashed"
-    yield from (f"New error: {error}" for error in _errors(after) - _errors(before))
-    then, now = _test_results(before, only), _test_results(after, only)
-    print(f"Tests and test files passed: {_passed(then)} of {then.total()} before, {_passed(now)} after")
-    yield from (f"Test changed: {path}: {name} is now {status}" for path, name, status in now - then)
-    yield from (f"Test lost: {path}: {name}" for path, name, status in then - now if status == "passed")
-    if not _tests_read_the_source(before):
-        yield "The tests do not run the source"
+def _faults(soak: Soak) -> Iterator[str]:
+    print(f"{len(soak.at_first[1])} tests pass at first.", flush=True)
+    if wrong := soak.first_wrong():
+        yield f"This broke the project: {wrong.said}"
+    harmless = soak.harmless()
+    print(*(f"Harmless: {each.said}" for each in harmless), sep="\n")
+    for is_plain, title, most in _GROUPS:
+        tried = [each for each in soak.tries if each.is_plain == is_plain]
+        refused, needless = sum(not each.snapshot for each in tried), sum(each in harmless for each in tried)
+        print(f"{title}: {len(tried)} tried, {refused} refused, of which the tests find {needless} harmless")
+        if needless > most * len(tried):
+            yield f"{title}: more than {most:.0%} were refused and harmless"
 
 
 def main() -> None:
@@ -194,24 +223,18 @@ def main() -> None:
     parser.add_argument("--renames", type=int, default=200)
     parser.add_argument("--parameters", type=int, default=50)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--tests", nargs="*", default=[], help="run only the test files whose paths hold these words")
     given = parser.parse_args()
     with fresh_home(corpus("zod")) as locations, tempfile.TemporaryDirectory() as scratch:
         workspace = Workspace(locations)
         try:
             workspace.dependencies.wait()
-            before = _written(workspace.view(), Path(scratch, "before"))
-            soak = Soak(workspace, given.seed)
+            soak = Soak(workspace, given.seed, Path(scratch))
             soak.rename(given.renames)
             soak.change_parameters(given.parameters)
-            after = _written(workspace.view(), Path(scratch, "after"))
+            faults = list(_faults(soak))
         finally:
             workspace.close()
-        faults = list(_faults(soak, before, after, given.tests))
-    if soak.outcomes["parameters", "applied"] < given.parameters:
-        faults.append("Too few parameter changes could be applied")
-    print("\n".join(faults[:60]) or "Nothing broke.")
-    sys.exit(bool(faults))
+    sys.exit("\n".join(faults) or 0)
 
 
 if __name__ == "__main__":

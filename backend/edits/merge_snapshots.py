@@ -118,7 +118,7 @@ def leave_conflicts(workspace: Workspace, author: Author, head: SnapshotId, foun
 def _planned(
     batch: SnapshotBatch, edit: Edit, origin: View, theirs: View, label: str, summary: str
 ) -> tuple[Candidate, list[Conflict]]:
-    candidate, labels = Candidate(batch.view, checked=edit.checked), Labels(f"fork {batch.workspace.fork}", label)
+    candidate, labels = edit.candidate_on(batch.view), Labels(f"fork {batch.workspace.fork}", label)
     if edit.dry_run and edit.on_trial:
         edit.on_trial(candidate)
     candidate.summaries.append(summary)

@@ -36,6 +36,8 @@ MAX_TAGS = 100
 MAX_PARAMETERS = 200
 MAX_PARAMETER_CHARACTERS = MIB
 MAX_FLOW_DEPTH = 12
+# How far down a value is searched for a member that it may print or be compared by.
+MAX_HOLDING_DEPTH = 5
 MAX_FLOW_VALUES = 20_000
 MAX_FLOW_PAIRS = 20_000
 

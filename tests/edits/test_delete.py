@@ -117,11 +117,15 @@ def test_symbols_that_compile_only_when_deleted_together(project):
     config = json.loads(DEFAULT_CONFIG)
     config["compilerOptions"]["noUnusedLocals"] = True
     main = "function helper() {}\nexport function old() { helper(); }\nexport const x = (y: any) => y.size;\n"
-    opened = project({"tsconfig.json": json.dumps(config), "main.ts": main + "export class A { size = 1; }\n"})
+    opened = project(
+        {"tsconfig.json": json.dumps(config), "main.ts": main + "export class A { size = 1; }\nx(new A());\n"}
+    )
     assert "helper" in opened.refused(TOOL, symbolIds=ids(opened, "old"))["message"]
-    result = opened.ok(TOOL, symbolIds=ids(opened, "old", "helper", "size"))
+    [risky] = opened.ok(TOOL, symbolIds=ids(opened, "old", "helper", "size"), dryRun=True)["refusedComponents"]
+    assert (risky["names"], risky["risks"][0]["code"]) == (["size"], "untied-mention")
+    result = opened.ok(TOOL, symbolIds=ids(opened, "old", "helper", "size"), accept=["untied-mention"])
     assert [each["names"] for each in result["appliedComponents"]] == [["helper", "old"], ["size"]]
-    assert [(each["code"], each["line"]) for each in result["warnings"]] == [("untied-mention", 3)]
+    assert [each["line"] for each in result["acceptedRisks"][0]["places"]] == [3]
 
 
 def test_a_step_of_a_transaction_applies_whole(project):

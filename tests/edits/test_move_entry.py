@@ -24,7 +24,8 @@ def refused(project, path, to, **fields):
 
 
 def warned(result):
-    return {(warning["code"], warning["path"]) for warning in result.get("warnings", [])}
+    risks = {(risk["code"], at["path"]) for risk in result.get("acceptedRisks", []) for at in risk["places"]}
+    return risks | {(warning["code"], warning["path"]) for warning in result.get("warnings", [])}
 
 
 def config(**options):
@@ -72,7 +73,7 @@ vi.mock("./lib/a");
     opened = project(files)
     before, symbol = identities(opened), opened.symbol_id("a", "lib/a.ts")
 
-    result = move(opened, "lib", "src/core")
+    result = move(opened, "lib", "src/core", accept=["path-mention"])
 
     for path in ("main.ts", "old.js", "App.vue", "site.css"):
         assert opened.text(path) == files[path].replace("lib", "src/core")
@@ -134,9 +135,9 @@ def test_settings_and_entry_points_follow(project):
     assert refused(opened, "packages/kit/src/tool.ts", "app/tool.ts")["code"] == "entry-point"
     assert refused(opened, "packages/kit/src/part.ts", "packages/kit/part.ts")["placeCount"] == 2
 
-    assert warned(move(opened, "packages/kit/src/tool.ts", "packages/kit/src/deep/tool.ts")) == {
-        ("path-mention", "package.json")
-    }
+    assert warned(
+        move(opened, "packages/kit/src/tool.ts", "packages/kit/src/deep/tool.ts", accept=["path-mention"])
+    ) == {("path-mention", "package.json")}
     move(opened, "packages/kit/src/part.ts", "packages/kit/src/deep/part.ts")
     move(opened, "packages/kit/src", "packages/kit/code")
     move(opened, "packages/kit", "kit")
@@ -214,7 +215,7 @@ def test_a_new_suffix_keeps_ids_or_is_refused(project):
     assert_trees_match_a_fresh_parse(opened.view)
 
 
-def test_what_cannot_be_followed_is_warned_about(project):
+def test_what_cannot_be_followed_is_a_risk(project):
     opened = project(
         {
             "load.js": 'exports.load = (name) => [require("./locales/" + name), require(name), __dirname];\n',
@@ -225,13 +226,14 @@ def test_what_cannot_be_followed_is_warned_about(project):
             "sub/x": "",
         }
     )
-    assert warned(move(opened, "locales/de.js", "sub/de.js")) == {
+    codes = [risk["code"] for risk in refused(opened, "locales/de.js", "sub/de.js")["risks"]]
+    assert warned(move(opened, "locales/de.js", "sub/de.js", accept=codes)) == {
         ("computed-specifier", "load.js"),
-        ("companion-left", "locales/de.d.ts"),
-        ("unresolved-specifier", "App.svelte"),
+        ("found-by-name", "locales/de.d.ts"),
+        ("path-mention", "App.svelte"),
         ("path-mention", "README.md"),
     }
-    assert move(opened, "load.js", "sub/load.js")["warningCount"] == 2
+    assert move(opened, "load.js", "sub/load.js", accept=codes)["acceptedRisks"][0]["placeCount"] == 2
     assert '"../locales/" + name' in opened.text("sub/load.js")
 
 

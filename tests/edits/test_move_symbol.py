@@ -97,11 +97,9 @@ def test_javascript_types_assets_templates_and_mocks(project):
             "a.test.ts": 'declare const vi: any;\nvi.mock("./a.js");\n',
         }
     )
-    result = opened.ok("move-symbol", request(opened, "open", "sub/b.js"))
-    assert {(each["code"], each["path"]) for each in result["warnings"]} == {
-        ("re-exported", "App.vue"),
-        ("mocked-module", "a.test.ts"),
-    }
+    result = opened.ok("move-symbol", request(opened, "open", "sub/b.js"), accept=["mocked-module"])
+    assert [(each["code"], each["path"]) for each in result["warnings"]] == [("re-exported", "App.vue")]
+    assert [each["path"] for each in result["acceptedRisks"][0]["places"]] == ["a.test.ts"]
     assert opened.text("a.js") == 'export { open } from "./sub/b.js";\n'
     for text in ('import { Box } from "../box.js";', 'import("../box.js")', '"../logo.svg"', 'missing from "missing"'):
         assert text in opened.text("sub/b.js")

@@ -79,8 +79,8 @@ def test_a_search_for_shapes_that_is_cut_short_says_so(project, monkeypatch):
     )
     assert "warnings" not in opened.rename("size", "bytes", "a.ts:1", dryRun=True)
     monkeypatch.setattr("pando.backend.languages.typescript.rename.shapes.MAX_FLOW_VALUES", 1)
-    [warning] = opened.rename("size", "bytes", "a.ts:1")["warnings"]
-    assert (warning["code"], warning["path"]) == ("unchecked-flow", "b.ts")
+    [risk] = opened.rename("size", "bytes", "a.ts:1", accept=["unchecked-flow"])["acceptedRisks"]
+    assert risk["places"][0]["path"] == "b.ts"
 
 
 def test_source_that_capture_skipped_is_warned_about(checkout, project):

@@ -10,6 +10,7 @@ A binding is the set of declarations that a token stands for, less those that th
 every name would cost a whole index, so only those that `_watched_names` gives are compared.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -33,6 +34,8 @@ from pando.backend.model.text import counted
 from pando.backend.workspace.language_support import languages_concerned
 from pando.backend.workspace.unjudged import without_ignored_imports
 from pando.backend.workspace.view import View
+
+_SUGGESTION = re.compile(r" Did you mean .*")
 
 
 class Diagnosing(Protocol):
@@ -155,7 +158,11 @@ def _unknown(before: View, known: list[Diagnostic], after: View, found: list[Dia
         document_id = view.manifest.by_path[diagnostic.path].document_id
         return diagnostic.code, diagnostic.severity, document_id, diagnostic.message
 
-    for key in (at_node, in_words):
+    def before_suggestion(_: View, diagnostic: Diagnostic) -> Hashable:
+        """An error gets another code when the compiler can, or can no longer, suggest a name for it."""
+        return diagnostic.severity, diagnostic.node_id or object(), _SUGGESTION.sub("", diagnostic.message)
+
+    for key in (at_node, in_words, before_suggestion):
         found, known = _unmatched(found, after, known, before, key), _unmatched(known, before, found, after, key)
     return sorted(found, key=lambda diagnostic: (diagnostic.path, diagnostic.start))
 

@@ -68,7 +68,7 @@ class _Merge:
         self._sides = Sides.of(origin, candidate.view, theirs, (labels.ours, labels.theirs))
 
     def by_identity(self) -> list[Conflict]:
-        candidate, replay = self._candidate, Replay(self._sides)
+        candidate, replay = self._candidate, Replay(self._sides, self._candidate.accepted)
         sides = without_repeated_imports(replay.sides)
         merged = merge_sources(candidate, sides)
         conflicts = self._write(sides, merged)

@@ -10,7 +10,7 @@ what the planner does, it has changed that back, and has its way.
 What a planner creates gets the ID that the same code has where it came from, so that it is not added twice.
 """
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -44,8 +44,9 @@ class Doubt:
 class Replay:
     """`sides` are the three states afterwards. `doubts` are where new code could not follow."""
 
-    def __init__(self, sides: Sides) -> None:
+    def __init__(self, sides: Sides, accepted: Collection[str]) -> None:
         self.sides = sides
+        self._accepted = accepted
         self.doubts: list[Doubt] = []
         self.warnings: list[EditWarning] = []
         tried: set[tuple[bool, Hashable]] = set()
@@ -102,9 +103,7 @@ class Replay:
                     self._give_up(refactoring, side, refusal)
                     return None
         new = [each for each in candidate.warnings if (each.place.path, each.place.line) in other.fresh_lines]
-        # Whoever accepted a refactoring's risks has not seen this code.
-        grave = [each for each in new if objected or isinstance(each, Risk) or each.code in _OBSTACLES]
-        if self._doubt(refactoring, other, [each.place for each in grave]):
+        if self._doubt(refactoring, other, [each.place for each in new if objected or self._is_obstacle(each)]):
             return None
         self.warnings += new
         if isinstance(refactoring, NewSignature):
@@ -117,6 +116,10 @@ class Replay:
             is_near = any(each.source.document_id in other.changed for each in side.rearranged_lists("arguments"))
             return candidate if calls or is_near else None
         return candidate if any(old and old.document_id in other.changed for old, _ in candidate.changes) else None
+
+    def _is_obstacle(self, warning: EditWarning) -> bool:
+        """Whoever accepted a refactoring's risks has not seen this code, so only the merge's own `accept` counts."""
+        return warning.code not in self._accepted if isinstance(warning, Risk) else warning.code in _OBSTACLES
 
     def _doubt(self, refactoring: Refactoring, other: Side, places: list[Place]) -> bool:
         doubts = [

@@ -10,10 +10,13 @@ from pando.backend.model.limits import MAX_SOURCE_BYTES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.paths import Relocation, is_within, reached, way, written_like
 from pando.backend.model.refusal import EditWarning, Place
+from pando.backend.model.risks import Risk
 from pando.backend.model.text import clip, printable
 from pando.backend.workspace.view import View
 
 _PATH_BEFORE = re.compile(rb"[\w@./-]*\Z")
+_PROSE = re.compile(r".*\.(md|rst|adoc|txt)(?<!CMakeLists.txt)|[A-Z]+|\.gitignore")
+_IMPORT = re.compile(rb"\b(?:from|import|require)\W*[\w./-]*\Z")
 _LONGEST_PREFIX = 300
 _MENTIONS_PER_FILE = 5
 
@@ -49,7 +52,7 @@ def strayed_links(before: View, after: View, move: Relocation) -> list[EditWarni
 
 
 def leftover_mentions(view: View, move: Relocation) -> list[EditWarning]:
-    """Text that still spells the old path, from the root or from a folder above it: scripts, docs, build settings."""
+    """Text that still spells the old path, from the root or from a folder above it. Only in prose is that harmless."""
     name = os.fsencode(posixpath.basename(move.old))
     pattern = re.compile(rb"(?<![\w-])" + re.escape(name) + rb"(?![\w-]|\.\w)")
     warnings = []
@@ -62,10 +65,21 @@ def leftover_mentions(view: View, move: Relocation) -> list[EditWarning]:
         found = (match for match in pattern.finditer(content) if _names(entry, match, move))
         for _, match in zip(range(_MENTIONS_PER_FILE), found, strict=False):
             message = f"This still names {clip(printable(move.old), 200)}, and was left as it is"
-            warnings.append(
-                EditWarning("path-mention", Place(entry.path, content.count(b"\n", 0, match.end()) + 1, message))
-            )
+            place = Place(entry.path, content.count(b"\n", 0, match.end()) + 1, message)
+            warnings.append((EditWarning if _is_prose(view, entry, match) else Risk)("path-mention", place))
     return warnings
+
+
+def _is_prose(view: View, entry: Entry, match: re.Match[bytes]) -> bool:
+    if not entry.language:
+        return bool(_PROSE.fullmatch(entry.name)) or _line_before(match).lstrip().startswith((b"#", b"//"))
+    token = view.source(entry).token_at(match.start())
+    is_doc_string = token.code.startswith((b'"""', b"'''")) or match.string.endswith(b'"""', 0, token.start)
+    return token.row == 0 or token.start > match.start() or is_doc_string
+
+
+def _line_before(match: re.Match[bytes]) -> bytes:
+    return match.string[match.string.rfind(b"\n", 0, match.start()) + 1 : match.start()]
 
 
 def _names(entry: Entry, match: re.Match[bytes], move: Relocation) -> bool:
@@ -80,5 +94,8 @@ def _names(entry: Entry, match: re.Match[bytes], move: Relocation) -> bool:
     parts = entry.folder.split("/")
     folders = ["/".join(parts[:length]) for length in range(len(parts) + 1)]
     if entry.language and word.startswith("."):
+        # An import may go on saying `./a.js` of a file that has become `a.ts`.
+        if posixpath.splitext(move.old)[0] == posixpath.splitext(move.new)[0] and _IMPORT.search(_line_before(match)):
+            return False
         folders = [entry.folder, ""]
     return any(reached(folder, word.lstrip("/")) == move.old for folder in folders)

@@ -17,7 +17,13 @@ def plan_rename(candidate: Candidate, symbol_id: int, new_name: str) -> None:
     rewrite = renaming.plan(view, symbol, new_name, checked=candidate.checked)
     if rewrite.splices:
         refuse_ignored_users(candidate, symbol, under_aliases=False)
-    candidate.rewrite(rewrite, only_respells=True)
+    trial = candidate.fork()
+    trial.rewrite(rewrite, only_respells=True)
+    if rewrite.splices and (fuller := renaming.replan(view, trial.view, symbol, new_name, checked=candidate.checked)):
+        rewrite = fuller
+        candidate.rewrite(rewrite, only_respells=True)
+    else:
+        candidate.become(trial)
     if candidate.checked and view is not candidate.base:
         _refuse_captures_in_new_code(candidate, view, {symbol.name, new_name})
     if rewrite.witnesses != frozenset():

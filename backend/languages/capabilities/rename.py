@@ -13,3 +13,9 @@ class Renaming(Capability, ABC):
     @abstractmethod
     def plan(self, program: Program, symbol: Symbol, new_name: str, *, checked: bool) -> Rewrite:
         """Respell the symbol and all that is coupled to it. Unchecked, only what cannot be written is refused."""
+
+    def replan(
+        self, before: Program, after: Program, symbol: Symbol, new_name: str, *, checked: bool
+    ) -> Rewrite | None:
+        """A fuller plan for `before`, if the result of the first shows that it left out places which must follow."""
+        return None

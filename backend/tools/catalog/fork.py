@@ -48,6 +48,7 @@ While another agent holds `main` you have a fork of your own, and a `fork` notic
   and a `fork-behind` notice says so. `catch-up` takes it in now.
 - These four are mutations, with `dryRun`, `compilerCheck` and `expectedSnapshotId`. They refuse as `conflict`, unless
   `conflicts: true` brings the conflicts in as marked drafts. Resolve those, then keep or commit.
+  New code that is a risk for the other side's refactoring is a conflict too, unless `accept` has the risk's code.
 """
 
 _MERGING = ["conflicts", "dryRun", "compilerCheck", "expectedSnapshotId"]
@@ -57,9 +58,9 @@ _FIELDS: dict[str, tuple[list[str], list[str]]] = {
     "new": (["name"], ["snapshotId"]),
     "switch": (["name"], []),
     "drop": (["name"], []),
-    "merge": (["name"], _MERGING),
-    "pick": (["snapshotId"], _MERGING),
-    "revert": (["snapshotId"], _MERGING),
+    "merge": (["name"], [*_MERGING, "accept"]),
+    "pick": (["snapshotId"], [*_MERGING, "accept"]),
+    "revert": (["snapshotId"], [*_MERGING, "accept"]),
     "catch-up": ([], _MERGING),
 }
 
@@ -72,13 +73,14 @@ class ForkRequest(Request, frozen=True):
     dry_run: bool | None = None
     compiler_check: bool | None = None
     expected_snapshot_id: Id | None = None
+    accept: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         require_form(self, f"`{self.action}`", *_FIELDS[self.action])
 
     @property
     def is_merge(self) -> bool:
-        return _FIELDS[self.action][1] == _MERGING
+        return "conflicts" in _FIELDS[self.action][1]
 
     @property
     def is_change(self) -> bool:
@@ -109,6 +111,7 @@ def _merge(call: Call, request: ForkRequest) -> Merged:
         compiler_check=request.compiler_check is not False,
         dry_run=bool(request.dry_run),
         expected_snapshot_id=request.expected_snapshot_id,
+        accept=request.accept or (),
     )
     # `revert` is the operation that puts files back to the base.
     operation = "revert-snapshot" if request.action == "revert" else request.action

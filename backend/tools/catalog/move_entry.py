@@ -37,8 +37,9 @@ Every specifier is resolved again afterwards, so one that the moved file would c
 
 With `compilerCheck: false` the first three rows become warnings.
 
-Read `warnings`: they list what may still mean the old place, such as computed specifiers, `__dirname`, scripts and
-docs. The receipt adds `documentId`, `oldPath`, `path`, `movedEntryCount` and `updatedReferenceCount`.
+What may still mean the old place, such as a computed specifier, `__dirname`, a script or a framework's route, refuses
+as `may-change-behaviour` until you send `accept: [code]` for its `risks`. Docs and comments are listed in `warnings`.
+The receipt adds `documentId`, `oldPath`, `path`, `movedEntryCount` and `updatedReferenceCount`.
 """
 
 

@@ -45,11 +45,12 @@ By ID, `signatureAnchorNodeId` is one of the symbol's `declarationNodeIds`, and 
                      {{"newParameter": "loud: boolean", "invocationArgument": "false"}}]}}
 ```
 
-The receipt adds `signatureCount` and `invocationCount`. `warnings` list mentions that no type ties to the callable,
-untyped code that is handed its object or module, and fields that go with a parameter.
+The receipt adds `signatureCount` and `invocationCount`.
 
 Refusals list their `places`:
 
+- `may-change-behaviour`: untyped code, a library or a framework may call it with the old arguments. Each of its
+  `risks` has a `code` and `places`. Mend those places first, or send `accept: [code]`.
 - `unsafe-invocation`: a use that cannot follow. The callable passed as a value, `call`, `apply`, `bind`, `arguments`,
   a spread, a computed key, `Object.values`, a dictionary, a decorator, `any`, a member matched only by shape, or
   effects that would be reordered or dropped.

@@ -29,22 +29,15 @@ member may be a reserved word, and `#` is optional for a private one.
 In Python, keyword arguments, `__all__`, string annotations, `mock.patch` paths, stubs and pytest fixtures follow too.
 A member is not renamed while its name is read from a value of unknown type: annotate the values in `places` first.
 
-The receipt adds `oldName`, `newName` and `occurrenceCount`. Read its `warnings`: they list what was left alone and may
-need an edit. Use `dryRun` to see them and the diff first.
-
-- `untied-mention`: the old name read from `any`, or in a string.
-- `computed-key`: the object is indexed by a variable, listed, serialised, parsed, or taken as a dictionary.
-- `reflected-name`: `.name`, a decorator or `eval` may see the name.
-- `unmanaged-mention`: the name is in a file such as `.vue`, `.svelte` or `.astro`.
-- `skipped-source`: a source file could not be captured, so it was not searched.
-- `unknown-base`: a base class is computed or not installed, and may use the member.
-- `unchecked-flow`: the project has too many types to compare them all for members matched by shape.
+The receipt adds `oldName`, `newName` and `occurrenceCount`. Use `dryRun` to see the diff first.
 
 Refusals list their `places`:
 
+- `may-change-behaviour`: the name is also data, as in a string, JSON, a read from `any` or a framework's convention.
+  Each of its `risks` has a `code` and `places`. Mend those places first, or send `accept: [code]`.
 - `binding-changed`: a name would be captured, hidden, merged or overridden. Choose another name.
-- `matched-by-shape`: a value with an untied member of the old or new name flows to or from this type. Annotate that
-  value with the type, and both are renamed.
+- `matched-by-shape`: a value with an untied member of the old or new name flows to or from this type. Tie
+  the two types with `implements` or `extends`, and both are renamed.
 - `runtime-name`: the runtime looks the member up by name, as with `toString`, `toJSON` or `then`.
 - `external-symbol`: a library or an ambient declaration fixes the name.
 - `incomplete-coverage`: a file whose references cannot be followed imports the symbol, or a missing child has

@@ -23,6 +23,8 @@ def behaviour(view, folder, case):
     how = ["--build"] if own_config and "references" in case["files"]["tsconfig.json"] else ["--outDir", "out"]
     built = subprocess.run([compiler_executable(), *how], cwd=folder, **BRIEF_RUN).stdout
     errors = sorted(word for word in built.split() if word.startswith("TS") and word.endswith(":"))
+    # The same error, with a suggestion.
+    errors = [each.replace("TS2552", "TS2304") for each in errors]
     main = None if own_config else next(folder.glob("out/main.*js"), None)
     ran = main and subprocess.run(["node", main], timeout=60, **BRIEF_RUN)
     return errors, ran and (ran.returncode, ran.stdout)

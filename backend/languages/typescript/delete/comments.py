@@ -45,7 +45,7 @@ def _tidy(source: Source, start: int, end: int, offsets: list[int], changes: Cha
             limit, text = edit
         else:
             place = source.place(start + offset, "A doc comment still names what was deleted")
-            changes.warnings.append(EditWarning("untied-mention", place))
+            changes.warnings.append(EditWarning("stale-comment", place))
     if not text[2:-2].strip(_FILLER):
         end, text = end + len(source.text[end:]) - len(source.text[end:].lstrip()), b""
     if text != comment:

@@ -11,7 +11,7 @@ from pando.backend.languages.typescript.delete.changes import Changes
 from pando.backend.languages.typescript.delete.comments import tidy_comments
 from pando.backend.languages.typescript.delete.dependents import Dependents
 from pando.backend.languages.typescript.delete.imports import Imports
-from pando.backend.languages.typescript.delete.preconditions import check_coverage, check_ties, warn_of_untied
+from pando.backend.languages.typescript.delete.preconditions import check_coverage, check_ties
 from pando.backend.languages.typescript.delete.remove_code import CodeRemover
 from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.modules.top_level import BINDINGS
@@ -58,7 +58,6 @@ def _plan(session: Session, symbols: Sequence[Symbol], checked: bool) -> Deletio
         imports.keep_a_module(source)
     tidy_comments(session, dependents, changes)
     check_ties(session, dependents, changes)
-    warn_of_untied(dependents, changes)
     for symbol in symbols:
         check_coverage(session, symbol, changes, checked=checked)
     blockers = tuple(sorted(changes.blockers, key=lambda each: (each.place.path, each.place.line, each.place.message)))

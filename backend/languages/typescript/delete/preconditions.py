@@ -5,13 +5,15 @@ from pando.backend.languages.typescript.compiler.checker import Meaning
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.delete.changes import Changes
 from pando.backend.languages.typescript.delete.dependents import Dependents, is_local
+from pando.backend.languages.typescript.escapes.conventions import found_by_name
+from pando.backend.languages.typescript.escapes.holding import Holding
+from pando.backend.languages.typescript.escapes.reflection import Reflection
+from pando.backend.languages.typescript.escapes.spellings import names_beside_holders, vague_reads
 from pando.backend.languages.typescript.rename.coverage import refuse_untraced_importers, unmanaged_mentions
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.syntax.declarations import bases_of, declaration_at, has_modifier, is_member
-from pando.backend.languages.typescript.syntax.names import spelling
-from pando.backend.languages.typescript.syntax.uses import qualified
 from pando.backend.model.facts import Symbol
-from pando.backend.model.refusal import EditWarning, Refusal
+from pando.backend.model.refusal import Refusal
 from pando.backend.model.syntax import Node
 
 
@@ -51,19 +53,14 @@ def _check_star_exports(session: Session, dependents: Dependents, node: Node, ch
             changes.block("uncovers-declaration", star, message)
 
 
-def warn_of_untied(dependents: Dependents, changes: Changes) -> None:
-    members = {found.name for node in dependents.declarations if is_member(node) and (found := declaration_at(node))}
-    for token in (each.token for each in dependents.occurrences if not each.outer_keys):
-        if qualified(token) != token and spelling(token) in members and not changes.is_gone(token):
-            message = f"`{token.owner.preview}` was left as it is: the type that it reads from is not known"
-            changes.warnings.append(EditWarning("untied-mention", token.place(message)))
-
-
 def check_coverage(session: Session, symbol: Symbol, changes: Changes, *, checked: bool) -> None:
     """The files whose references cannot be followed are the same as for a rename."""
     if all(each.name_node is None or is_local(each.node) for each in symbol.declarations):
         return
     linked = LinkedSymbols(session, symbol.name, [each.node for each in symbol.declarations])
+    holding = Holding(linked)
+    reached = [*vague_reads(holding), *names_beside_holders(holding), *Reflection(holding).computed_reads()]
+    changes.warnings += [*found_by_name(linked), *reached]
     try:
         changes.warnings += unmanaged_mentions(linked, checked=checked)
         if checked:

@@ -1,12 +1,18 @@
 """Statements that a deletion leaves with nothing to do but keep an effect."""
 
+from collections.abc import Iterator
+from itertools import takewhile
+
 from pando.backend.languages.shared.memo import memoized
 from pando.backend.languages.typescript.delete.changes import Changes
 from pando.backend.languages.typescript.delete.kept_effects import KeptEffects, is_short_circuit
 from pando.backend.languages.typescript.formatting.style import style_of
+from pando.backend.languages.typescript.syntax.grammar import FUNCTION_LIKE
+from pando.backend.model.risks import Risk
 from pando.backend.model.splices import Piece, Splice, keep
 from pando.backend.model.syntax import Node
 
+_LOOPS = ("ForStatement", "ForInStatement", "ForOfStatement", "WhileStatement", "DoStatement")
 _BODIES = ("statement", "thenStatement", "elseStatement")
 _NO_STATEMENT_BEGINS = (b"{", b"function", b"class", b"let", b"async")
 
@@ -41,6 +47,7 @@ class Statements:
         kept, changes = self.kept_from(statement), self._changes
         if kept is None:
             return
+        changes.warnings += _lost_waits(statement, kept)
         written = [_as_statement(each) for each in kept]
         if statement.role == "statement":
             changes.substitute(statement, written, kept)
@@ -120,3 +127,20 @@ def _as_statement(expression: Node) -> tuple[Piece, ...]:
     first = expression.source.token_at(expression.start)
     pieces = (b"(", keep(expression), b")") if first.code in _NO_STATEMENT_BEGINS else (keep(expression),)
     return (*pieces, style_of(expression.source).semicolon)
+
+
+def _lost_waits(statement: Node, kept: list[Node]) -> Iterator[Risk]:
+    """Without its `await`, what follows in the function runs before the code that it used to wait for."""
+    scope = _function_around(statement)
+    between = takewhile(lambda each: each != scope, (statement, *statement.ancestors()))
+    is_followed = any(
+        each.kind in _LOOPS or (each.role == "statement" and each.owner.listed("statements")[-1:] != [each])
+        for each in between
+    )
+    for wait in statement.descendants("AwaitExpression", "YieldExpression") if is_followed else ():
+        if _function_around(wait) == scope and not any(each.contains(wait) for each in kept):
+            yield Risk("load-order", wait.place(f"Without `{wait.preview}`, the code after it would run sooner"))
+
+
+def _function_around(node: Node) -> Node:
+    return next((each for each in node.ancestors() if each.kind in FUNCTION_LIKE), node.source.root)

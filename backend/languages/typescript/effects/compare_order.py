@@ -14,6 +14,7 @@ from pando.backend.languages.typescript.modules.graph import ModuleGraph, Origin
 from pando.backend.languages.typescript.modules.top_level import is_erased, names_declared_by
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.refusal import EditWarning, Place
+from pando.backend.model.risks import Risk
 from pando.backend.model.syntax import Node
 
 
@@ -47,7 +48,7 @@ class LoadComparison:
             for side in (self._before, self._after)
         )
         self._obstacles: dict[object, EditWarning] = {}
-        self._warnings: dict[object, EditWarning] = {}
+        self._risks: dict[object, EditWarning] = {}
 
     def run(self) -> tuple[list[EditWarning], list[EditWarning]]:
         compared = set()
@@ -62,7 +63,7 @@ class LoadComparison:
                 self._compare_readiness(root, old, new, set(rest))
                 if is_program:
                     self._compare_effects(root, old, new, set(before) & set(after))
-        return list(self._obstacles.values()), list(self._warnings.values())
+        return list(self._obstacles.values()), list(self._risks.values())
 
     def _is_program(self, root: DocumentId) -> bool:
         """A file that nothing imports, on one side of the move or because it is the target, may only hold names."""
@@ -122,8 +123,8 @@ class LoadComparison:
                 staying = (other.effects for other in steps if step.effects.writes and other.key in others)
                 if step.effects.is_loud or is_lasting or any(side.analysis.conflict(step.effects, e) for e in staying):
                     self._report(self._obstacles, root, step, f"would {change}")
-                elif step.effects.is_opaque and (step.key in self._code or step.node is None):
-                    self._report(self._warnings, root, step, f"may have effects, and would {change}")
+                elif step.effects.is_opaque and step.key in self._code:
+                    self._report(self._risks, root, step, f"may have effects, and would {change}")
         analysis, keys = self._before.analysis, set(displaced([step.key for step in old], list(position)))
         shifted = [step for step in old if step.key in keys]
         # A module that cannot be read may set any global.
@@ -143,17 +144,18 @@ class LoadComparison:
                 self._report(self._obstacles, root, second, f"would run before {first.name}, not after it")
             elif first.may_affect(second) or second.may_affect(first):
                 step = first if first.key in self._code else second
-                self._report(self._warnings, root, step, "may have effects, and would run at another moment")
+                self._report(self._risks, root, step, "may have effects, and would run at another moment")
 
     def _report(self, found: dict[object, EditWarning], root: DocumentId, step: _Step, what: str) -> None:
-        """An obstacle is placed in the code as it is, which is how a refusal leaves it."""
+        """It is placed in the code as it is, which is how a refusal leaves it."""
         start = self._before.graph.entry(root).path
         message = f"{step.name} {what} when {start} is loaded"
         node = step.node
-        if node and found is self._obstacles:
+        if node:
             home = self._home if node.id in self._code else node.source.document_id
             node = self._before.graph.top(home).source.node(node.id) or node
-        found.setdefault(step.key, EditWarning("load-order", node.place(message) if node else Place(start, 1, message)))
+        kind = EditWarning if found is self._obstacles else Risk
+        found.setdefault(step.key, kind("load-order", node.place(message) if node else Place(start, 1, message)))
 
 
 def _early_reads(loading: Loading, steps: list[_Step], later: set[Module]) -> Iterator[tuple[_Step, Origin]]:

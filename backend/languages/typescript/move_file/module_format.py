@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from posixpath import join
 
 from pando.backend.languages.capabilities.move_file import Repairs
 from pando.backend.languages.typescript.compiler.paths import is_code, is_managed
+from pando.backend.languages.typescript.escapes.conventions import found_by_place
 from pando.backend.languages.typescript.modules.endings import implementations_of, is_declaration_file, stem
 from pando.backend.languages.typescript.modules.mentions import leading_text, loading_calls
 from pando.backend.languages.typescript.modules.resolve import ES_MODULE, Resolver, format_named_by
@@ -14,6 +16,7 @@ from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.paths import is_within
 from pando.backend.model.refusal import EditWarning, Place
+from pando.backend.model.risks import Risk
 from pando.backend.model.syntax import Node, Source
 
 _OWN_PLACE = re.compile(rb"import\.meta\.(url|dirname|filename)")
@@ -31,15 +34,16 @@ def judge_circumstances(old: Resolver, new: Resolver, imported: set[DocumentId],
             _judge_format(old, new, then, now, repairs)
             if then.document_id in listed_then and then.document_id not in listed_now:
                 repairs.warnings.append(
-                    EditWarning("left-project", Place(now.path, 1, "No tsconfig lists this file now"))
+                    Risk("file-mismatch", Place(then.path, 1, f"No tsconfig would list it at {now.path}"))
                 )
         if then.path == now.path:
             continue
         repairs.warnings += _parted_companions(old, new, then, now)
+        repairs.warnings += found_by_place(old.session, new.session, then, now)
         if is_code(now) and (now.document_id in imported or now.document_id in listed_now):
             repairs.obstacles += _outside_root(old, new, then, now)
         if is_managed(now) and then.folder != now.folder:
-            repairs.warnings += _computed_places(after.source(now))
+            repairs.warnings += _computed_places(replace(after.source(now), path=then.path))
 
 
 def _judge_format(old: Resolver, new: Resolver, then: Entry, now: Entry, repairs: Repairs) -> None:
@@ -94,9 +98,9 @@ def _parted_companions(old: Resolver, new: Resolver, then: Entry, now: Entry) ->
     before, after = old.session.program.manifest, new.session.program.manifest
     for was, should_be in zip(_companions(then), _companions(now), strict=False):
         companion = before.by_path.get(was)
-        if companion and companion != then and (path := after.entries[companion.document_id].path) != should_be:
-            message = f"This belongs with {now.path}, and is found only beside it"
-            yield EditWarning("companion-left", Place(path, 1, message))
+        if companion and companion != then and after.entries[companion.document_id].path != should_be:
+            message = f"This belongs with {then.path}, and is found only beside it"
+            yield Risk("found-by-name", Place(was, 1, message))
 
 
 def _companions(entry: Entry) -> list[str]:
@@ -112,10 +116,8 @@ def _computed_places(source: Source) -> Iterator[EditWarning]:
         if leading_text(argument) or argument.kind == "ArrayLiteralExpression":
             followed.add(argument.owner)
         elif kind != "mock":
-            yield EditWarning(
-                "computed-specifier", argument.place(f"`{argument.preview}` now starts from another folder")
-            )
+            yield Risk("computed-specifier", argument.place(f"`{argument.preview}` would start from another folder"))
     metas = [node.owner for node in source.root.descendants("MetaProperty") if _OWN_PLACE.fullmatch(node.owner.code)]
     for node in (*metas, *_free(source, "__dirname", "__filename")):
         if node.owner not in followed and not node.owner.code.startswith(b"createRequire"):
-            yield EditWarning("computed-specifier", node.place(f"`{node.preview}` now names another place"))
+            yield Risk("computed-specifier", node.place(f"`{node.preview}` would name another place"))

@@ -19,6 +19,7 @@ from pando.backend.model.content import ascii_compatible, encoded_like
 from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.model.paths import Relocation, is_dotted, is_within, reached, way, written_like
 from pando.backend.model.refusal import EditWarning
+from pando.backend.model.risks import Risk
 from pando.backend.model.splices import Splice
 
 _NOT_RELATIVE = re.compile(r"[a-zA-Z][\w+.-]*:|[/#?]|$")
@@ -85,7 +86,9 @@ class _Follower:
         text = spell(self._new, importer, mention.kind, wanted, manner)
         if text is None and is_dotted(mention.text):
             text = spell(self._new, importer, mention.kind, wanted, replace(manner, may_cross=True))
-            self._warn(mention, "crosses-packages", f"This now reaches into another package for {wanted.path}", text)
+            if text:
+                place = mention.place(f"This now reaches into another package for {wanted.path}")
+                self._repairs.warnings.append(EditWarning("crosses-packages", replace(place, path=importer.path)))
         if text is None:
             self._block(mention, f"No specifier like `{mention.text}` would lead from here to {wanted.path}")
         else:
@@ -101,11 +104,12 @@ class _Follower:
             outcome = f"lead to {after.path} instead" if after else "no longer be found"
             self._block(mention, f"`{mention.text}` would {outcome}")
         elif not before and after and after.entry and mention.text.partition("/")[0].isalnum():
-            self._warn(mention, "specifier-captured", f"`{mention.text}` now leads to {after.path}", after)
+            self._risk(mention, "file-mismatch", f"`{mention.text}` would lead to {after.path}")
         elif not before and (alias := _ALIAS_LIKE.fullmatch(split_query(mention.text)[0])):
             tails = [f"/{stem(alias[1])}", *(f"/{folder}" for folder in folders_of(alias[1]))]
             message = f"`{mention.text}` may mean {self._move.old} through an alias that no tsconfig declares"
-            self._warn(mention, "unresolved-specifier", message, f"/{stem(self._move.old)}".endswith(tuple(tails)))
+            if f"/{stem(self._move.old)}".endswith(tuple(tails)):
+                self._risk(mention, "path-mention", message)
 
     def follow_path(self, mention: Mention) -> None:
         if _NOT_RELATIVE.match(mention.text):
@@ -138,8 +142,8 @@ class _Follower:
             self._respell(mention, sign + written_like(head, way(folder, goal)) + text[len(head) :])
         beginning = posixpath.join(path, fixed[len(head) :])
         ends = [each for each in (self._move.old, self._move.new) if each.startswith(beginning)]
-        is_touched = ends and not self._move.takes(path) and self._move.old != mention.entry.path
-        self._warn(mention, "computed-specifier", f"`{mention.text}…` may have meant what was moved", is_touched)
+        if ends and not self._move.takes(path) and self._move.old != mention.entry.path:
+            self._risk(mention, "computed-specifier", f"`{mention.text}…` may mean what is moved")
 
     def finish(self) -> None:
         for entry, splices in self._splices.items():
@@ -171,10 +175,8 @@ class _Follower:
     def _block(self, mention: Mention, message: str) -> None:
         self._repairs.obstacles.append(EditWarning("unresolvable-specifier", mention.place(message)))
 
-    def _warn(self, mention: Mention, code: str, message: str, condition: object) -> None:
-        if condition:
-            place = replace(mention.place(message), path=self._move.of(mention.entry.path))
-            self._repairs.warnings.append(EditWarning(code, place))
+    def _risk(self, mention: Mention, code: str, message: str) -> None:
+        self._repairs.warnings.append(Risk(code, mention.place(message)))
 
 
 def _suffix(path: str) -> str:

@@ -14,6 +14,7 @@ from pando.backend.model.jsonc import JsonString, json_strings
 from pando.backend.model.manifest import Entry
 from pando.backend.model.paths import Relocation, is_dotted, is_within, reached, way, written_like
 from pando.backend.model.refusal import EditWarning, Place
+from pando.backend.model.risks import Risk
 
 _CONFIG_NAME = re.compile(r"[tj]sconfig.*\.json")
 _FILE_LISTS = (("files",), ("include",), ("exclude",), ("references", "path"))
@@ -44,7 +45,7 @@ def repair_settings(session: Session, move: Relocation) -> Repairs:
     for link, target in session.layout.surroundings.links.items():
         if move.takes(target):
             message = f"The installed link {link} leads to {target}: install dependencies again after the move"
-            settings.repairs.warnings.append(EditWarning("stale-install", Place(move.new, 1, message)))
+            settings.repairs.warnings.append(Risk("path-mention", Place(move.old, 1, message)))
     return settings.repairs
 
 
@@ -87,7 +88,8 @@ class _Settings:
                 followed = self._followed(value, *folders)
                 followed = followed if followed != value else self._built(entry, string)
                 if followed.startswith("../") and not value.startswith("../"):
-                    self._report(self.repairs.obstacles, entry, string, f"`{value}` would lie outside its package")
+                    place = self._place(entry, string, f"`{value}` would lie outside its package")
+                    self.repairs.obstacles.append(EditWarning("entry-point", place))
                 else:
                     yield string, followed
             elif field in _PACKAGE_LISTS and not value.startswith("!"):
@@ -95,7 +97,8 @@ class _Settings:
             elif field.endswith("ependencies") and (local := _LOCAL_DEPENDENCY.fullmatch(value)):
                 yield string, local[1] + self._followed(local[2], *folders)
             elif field == "scripts" and self._runs_output(entry, value):
-                self._report(self.repairs.warnings, entry, string, f"This may run what is built from {self._move.old}")
+                place = self._place(entry, string, f"This may run what is built from {self._move.old}")
+                self.repairs.warnings.append(Risk("path-mention", place))
 
     def _folders(self, entry: Entry) -> tuple[str, str]:
         return entry.folder, posixpath.dirname(self._move.of(entry.path))
@@ -157,7 +160,7 @@ class _Settings:
         folders = (config.options.get(name) for config in self._layout.configs for name in ("outDir", "declarationDir"))
         if f"{self._layout.root}/{output}" not in folders or not is_within(moved, root):
             message = f"`{value}` is built from {source}, and was left as it is"
-            self._report(self.repairs.warnings, entry, string, message)
+            self.repairs.warnings.append(Risk("path-mention", self._place(entry, string, message)))
             return value
         kind = re.sub(r".*\.([cm]?)js$", r"\1", spelled(moved, "emitted"))
         suffix = re.sub(r"[cm]?(?=[jt]s$)", kind, built[len(stem(built)) :], count=1)
@@ -185,6 +188,6 @@ class _Settings:
         is_built = not self._move.old.endswith(output) and is_within(self._move.old, entry.folder)
         return is_built and f"/{output}" in script
 
-    def _report(self, found: list[EditWarning], entry: Entry, string: JsonString, message: str) -> None:
+    def _place(self, entry: Entry, string: JsonString, message: str) -> Place:
         line = self._program.content(entry).count(b"\n", 0, string.start) + 1
-        found.append(EditWarning("entry-point", Place(entry.path, line, message)))
+        return Place(entry.path, line, message)

@@ -13,7 +13,8 @@ from pando.backend.languages.typescript.syntax.grammar import RESERVED_WORDS
 from pando.backend.languages.typescript.syntax.names import may_spell, spelling
 from pando.backend.model.content import ascii_compatible
 from pando.backend.model.ids import DocumentId
-from pando.backend.model.refusal import EditWarning, Place
+from pando.backend.model.refusal import Place
+from pando.backend.model.risks import Risk
 from pando.backend.model.splices import respell
 from pando.backend.model.syntax import Node
 
@@ -82,7 +83,7 @@ def _redirect(move: Move, mention: Mention) -> bool:
         takes_all = "default" in move.offered or re.search(rb"(?:import|export)\s*\*", text)
         return not takes_all and not any(may_spell(text, name) for name in move.offered)
     if mention.kind == "mock":
-        move.warnings.append(EditWarning("mocked-module", mention.place(f"This no longer covers `{move.name}`")))
+        move.warnings.append(Risk("mocked-module", mention.place(f"This would no longer cover `{move.name}`")))
         return True
     holder = token.owner.owner if token.owner.kind in ("LiteralType", "ExternalModuleReference") else token.owner
     if holder.kind == "ImportType":

@@ -7,6 +7,7 @@ from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.effects.compare_order import LoadComparison
 from pando.backend.languages.typescript.effects.module_order import Loading
+from pando.backend.languages.typescript.escapes.conventions import found_by_name
 from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.modules.graph import ModuleGraph
 from pando.backend.languages.typescript.modules.top_level import NAMESPACE, marks_a_module
@@ -17,6 +18,7 @@ from pando.backend.languages.typescript.move_symbol.kept_imports import keep_imp
 from pando.backend.languages.typescript.move_symbol.links import Link
 from pando.backend.languages.typescript.move_symbol.move import Move
 from pando.backend.languages.typescript.move_symbol.preconditions import admit, units_of_symbol
+from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.model.facts import Symbol
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.refusal import EditWarning, Place
@@ -30,7 +32,7 @@ class TypeScriptSymbolMoving(SymbolMoving):
     language: TypeScript
 
     def plan(self, program: Program, symbol: Symbol, target: Source) -> SymbolMove:
-        return self.language.within(program, lambda session: _plan(ModuleGraph(session), symbol, target))
+        return self.language.within(program, lambda session: _plan(session, symbol, target))
 
     def judge_loading(
         self, before: Program, after: Program, move: SymbolMove
@@ -52,11 +54,13 @@ class TypeScriptSymbolMoving(SymbolMoving):
         return self.language.within(program, follow)
 
 
-def _plan(graph: ModuleGraph, symbol: Symbol, target: Source) -> SymbolMove:
+def _plan(session: Session, symbol: Symbol, target: Source) -> SymbolMove:
+    graph = ModuleGraph(session)
     name, units = units_of_symbol(graph, symbol)
     move = Move(graph, symbol.source.document_id, target.document_id, name, units)
     admit(move)
     _require_free_name(move)
+    move.warnings += found_by_name(LinkedSymbols(session, symbol.name, [each.node for each in symbol.declarations]))
     loading = Loading(graph)
 
     newly_exported = supply_needs(move)

@@ -3,31 +3,32 @@
 from collections.abc import Iterator
 
 from pando.backend.languages.typescript.compiler.checker import is_any
+from pando.backend.languages.typescript.escapes.proxies import proxied
 from pando.backend.languages.typescript.parameters.dictionaries import Dictionaries
 from pando.backend.languages.typescript.parameters.holders import Holders
 from pando.backend.languages.typescript.parameters.keyed_reads import keyed_reads
 from pando.backend.languages.typescript.rename.hazards import is_looked_up
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
-from pando.backend.languages.typescript.rename.proxies import proxied
 from pando.backend.languages.typescript.syntax.names import spelling
-from pando.backend.model.refusal import EditWarning, Place
+from pando.backend.model.refusal import Place
+from pando.backend.model.risks import Risk
 
 
-def callers_through_holders(linked: LinkedSymbols) -> tuple[list[Place], list[EditWarning]]:
-    """The places that evidently reach it through its object or module, and warnings of those that may."""
+def callers_through_holders(linked: LinkedSymbols) -> tuple[list[Place], list[Risk]]:
+    """The places that evidently reach it through its object or module, and the risks of those that may."""
     holders = Holders(linked)
     dictionaries = Dictionaries(holders)
-    blockers, warnings = [], proxied(linked)
+    blockers, risks = [], proxied(linked)
     for reach in dict.fromkeys((*keyed_reads(holders), *dictionaries.reaches())):
         place = reach.site.place(f"`{reach.site.preview}` {reach.reason}")
         if reach.is_evident:
             blockers.append(place)
         else:
-            warnings.append(EditWarning("computed-key", place))
+            risks.append(Risk("computed-key", place))
     if dictionaries.unfinished and holders.is_table:
         message = f"Not every type could be compared, here for one: `{linked.name}` may be in a dictionary"
-        warnings.append(EditWarning("unchecked-flow", dictionaries.unfinished.place(message)))
-    return blockers, warnings
+        risks.append(Risk("unchecked-flow", dictionaries.unfinished.place(message)))
+    return blockers, risks
 
 
 def unseen_callers(linked: LinkedSymbols) -> Iterator[Place]:

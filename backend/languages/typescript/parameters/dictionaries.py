@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pando.backend.languages.typescript.compiler.checker import ANY_TYPE, INSTANTIABLE_TYPE, Checker, CompilerType
+from pando.backend.languages.typescript.compiler.checker import Checker, CompilerType
+from pando.backend.languages.typescript.escapes.holding import VAGUE_TYPE
 from pando.backend.languages.typescript.parameters.holders import Holders, handed_on
 from pando.backend.languages.typescript.parameters.signatures import name_of, positional
 from pando.backend.languages.typescript.semantics.flow_sites import Flow, flows_in
@@ -19,7 +20,6 @@ from pando.backend.languages.typescript.syntax.uses import (
 from pando.backend.model.limits import MAX_FLOW_VALUES
 from pando.backend.model.syntax import Node
 
-_UNKNOWN_TYPE, _ANY_OBJECT_TYPE = 0x2, 0x20000
 # Of the type of a literal or a module, unlike that of an instance.
 _ANONYMOUS = 0x10
 # These call no member that they are not told to. `values`, `entries` and `get` are judged as keyed reads.
@@ -79,8 +79,7 @@ class Dictionaries:
 
     def _untyped(self, checker: Checker, direct: list[Flow]) -> Iterator[Reach]:
         """Instances go untyped all the time, so one counts only where it is seen to be indexed."""
-        vague = ANY_TYPE | _UNKNOWN_TYPE | _ANY_OBJECT_TYPE | INSTANTIABLE_TYPE
-        flows = [flow for flow in direct if flow.wanted and flow.wanted.flags & vague]
+        flows = [flow for flow in direct if flow.wanted and flow.wanted.flags & VAGUE_TYPE]
         named = self._holders.linked.is_member_of(checker, [flow.wanted for flow in flows])
         for flow in (flow for flow, is_named in zip(flows, named, strict=True) if not is_named):
             site = flow.site
@@ -121,4 +120,6 @@ def _is_harmless(site: Node) -> bool:
     value = wrapped(site)
     if value.owner.kind == "CallExpression" and value.field != "expression":
         return _HARMLESS.fullmatch(value.owner.children[0].code) is not None
+    if value.field == "initializer" and value.owner.children[0].kind == "ObjectBindingPattern":
+        return not value.owner.child("type")
     return value.owner.kind == "BinaryExpression" and is_only_looked_at(value)

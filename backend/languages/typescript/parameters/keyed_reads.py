@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from pando.backend.languages.typescript.compiler.checker import INSTANTIABLE_TYPE, UNION_TYPE, Checker
+from pando.backend.languages.typescript.compiler.checker import Checker
 from pando.backend.languages.typescript.parameters.dictionaries import Reach, can_be_called
 from pando.backend.languages.typescript.parameters.holders import Holders
+from pando.backend.languages.typescript.semantics.key_values import ANY_NAME, key_values
 from pando.backend.languages.typescript.syntax.names import STRINGS
 from pando.backend.languages.typescript.syntax.uses import (
     is_invoked,
@@ -13,13 +14,9 @@ from pando.backend.languages.typescript.syntax.uses import (
     unwrapped,
     uses_of,
 )
-from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node, Source
 
 _LISTERS = (b"Object.values", b"Object.entries")
-_STRING_LITERAL = 0x400
-# Numbers and symbols, their literals, and what is absent.
-_NO_NAME = 0x40 | 0x800 | 0x200 | 0x4000 | 0x4 | 0x8
 
 
 def keyed_reads(holders: Holders) -> Iterator[Reach]:
@@ -31,7 +28,7 @@ def keyed_reads(holders: Holders) -> Iterator[Reach]:
             if key is None:
                 if holders.is_listed and any(key_read_from(use) != "length" for use in uses_of(read)):
                     yield Reach(read, f"lists `{name}` among the values, and whatever calls it keeps its arguments")
-            elif _may_be(checker, checker.call("getTypeAtLocation", location=checker.locations([key])[0]), name):
+            elif not key_values(checker, key).isdisjoint((name, ANY_NAME)):
                 yield from _judge(checker, read, name)
 
 
@@ -52,18 +49,6 @@ def _reads(source: Source) -> Iterator[tuple[Node, Node, Node | None]]:
             yield from ((call, subject, None) for subject in call.listed("arguments")[:1])
         elif callee == b"Reflect.get" and len(arguments := call.listed("arguments")) > 1:
             yield call, arguments[0], unwrapped(arguments[1])
-
-
-def _may_be(checker: Checker, key_type: Json | None, name: str) -> bool:
-    if key_type is None:
-        return True
-    flags = key_type["flags"]
-    if flags & UNION_TYPE:
-        return any(_may_be(checker, each, name) for each in checker.call("getTypesOfType", objectId=key_type["id"]))
-    if flags & INSTANTIABLE_TYPE:
-        bound = checker.call("getBaseConstraintOfType", type=key_type["id"])
-        return not bound or bound["id"] == key_type["id"] or _may_be(checker, bound, name)
-    return bool(key_type.get("value", name) == name) if flags & _STRING_LITERAL else not flags & _NO_NAME
 
 
 def _judge(checker: Checker, read: Node, name: str) -> Iterator[Reach]:

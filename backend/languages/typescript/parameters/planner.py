@@ -15,6 +15,10 @@ from pando.backend.languages.interface import Program
 from pando.backend.languages.shared.nested_splices import nested
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.effects.module_order import Loading, bare_import
+from pando.backend.languages.typescript.escapes.constructions import unseen_constructions
+from pando.backend.languages.typescript.escapes.conventions import found_by_name
+from pando.backend.languages.typescript.escapes.holding import Holding
+from pando.backend.languages.typescript.escapes.spellings import vague_reads
 from pando.backend.languages.typescript.formatting.extents import extent_of
 from pando.backend.languages.typescript.formatting.lists import arrange
 from pando.backend.languages.typescript.formatting.style import style_of
@@ -24,7 +28,7 @@ from pando.backend.languages.typescript.parameters.additions import Addition, pl
 from pando.backend.languages.typescript.parameters.callers import callers_through_holders, unseen_callers
 from pando.backend.languages.typescript.parameters.family import family_of
 from pando.backend.languages.typescript.parameters.positions import Gap, Positions, Slot, parameter_of
-from pando.backend.languages.typescript.parameters.safety import ArgumentOrder, lost_fields, signature_hazards
+from pando.backend.languages.typescript.parameters.safety import ArgumentOrder, signature_hazards
 from pando.backend.languages.typescript.parameters.signatures import is_this, may_be_omitted, positional, signatures_of
 from pando.backend.languages.typescript.parameters.tags import tag_splices
 from pando.backend.languages.typescript.rename.coverage import (
@@ -34,7 +38,6 @@ from pando.backend.languages.typescript.rename.coverage import (
     refuse_untyped_uses,
     unmanaged_mentions,
 )
-from pando.backend.languages.typescript.rename.dynamic import untied_mentions
 from pando.backend.languages.typescript.syntax.doc_comments import comments_about
 from pando.backend.model.facts import Symbol
 from pando.backend.model.refusal import EditWarning
@@ -125,7 +128,6 @@ class _Plan:
             warnings=(
                 *(EditWarning("unsafe-invocation", place) for place in blockers),
                 *warnings,
-                *lost_fields(self._dropped),
             ),
         )
         return ParameterChange(rewrite, signatures, calls)
@@ -140,9 +142,11 @@ class _Plan:
             evident, conceivable = callers_through_holders(linked)
             self._blockers += [*evident, *unseen_callers(linked)]
             warnings += conceivable
+            if not self._positions.keeps_calls:
+                warnings += [*found_by_name(linked), *unseen_constructions(linked)]
             if linked.name != "default":
                 warnings += unmanaged_mentions(linked, checked=checked)
-                warnings += untied_mentions(linked, strings=False)
+                warnings += vague_reads(Holding(linked))
         return warnings
 
     def _keep_imports(self) -> None:

@@ -29,6 +29,10 @@ class Positions:
         _validate(self._old, final)
         self.additions = [each for each in final if isinstance(each, Addition)]
         self.is_unchanged = list(final) == self._old
+        # Whether a call that is not rewritten still means the same.
+        self.keeps_calls = list(final[: len(self._old)]) == self._old and all(
+            may_be_omitted(each.parameter) for each in self.additions
+        )
         has_rest = bool(self._old) and is_variadic(self._old[-1])
         self._fixed = len(self._old) - has_rest
         self._keeps_tail = not has_rest or self._old[-1] in final

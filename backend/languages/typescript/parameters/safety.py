@@ -12,10 +12,9 @@ from pando.backend.languages.typescript.parameters.additions import Addition
 from pando.backend.languages.typescript.parameters.positions import Slot
 from pando.backend.languages.typescript.parameters.signatures import FUNCTION_VALUES, name_of, positional
 from pando.backend.languages.typescript.semantics.occurrences import resolve
-from pando.backend.languages.typescript.syntax.declarations import is_member
 from pando.backend.languages.typescript.syntax.names import spelling, tokens_spelling
 from pando.backend.languages.typescript.syntax.uses import scope_of_this
-from pando.backend.model.refusal import EditWarning, Place
+from pando.backend.model.refusal import Place
 from pando.backend.model.syntax import Node
 
 _NEVER_ASSIGNED = ("FunctionDeclaration", "ClassDeclaration", "EnumMember")
@@ -124,12 +123,3 @@ def _lost_parameters(
                 yield use.token.place(f"`{use.token.preview}` is still used, and would no longer be a parameter")
             elif any(isinstance(each, Node) and each.contains(use.token) for each in slots[: slots.index(parameter)]):
                 yield use.token.place(f"`{use.token.preview}` would be read before it is set")
-
-
-def lost_fields(dropped: Sequence[Node]) -> Iterator[EditWarning]:
-    for node in dropped:
-        if node.kind == "Parameter" and is_member(node):
-            message = (
-                f"`{node.preview}` also declared a field, which code that lists or serialises the object will miss"
-            )
-            yield EditWarning("removed-field", node.place(message))

@@ -18,7 +18,8 @@ from pando.backend.languages.typescript.syntax.declarations import has_modifier,
 from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
 from pando.backend.model.content import decode_text
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import EditWarning, Place, Refusal
+from pando.backend.model.refusal import Place, Refusal
+from pando.backend.model.risks import Risk
 from pando.backend.model.syntax import MISSING, Node
 
 _TEMPLATES = (".vue", ".svelte", ".astro", ".mdx")
@@ -88,31 +89,31 @@ def refuse_untraced_importers(linked: LinkedSymbols) -> None:
     refuse_at(places, "incomplete-coverage", "A package's entry point could not be traced to its source.", hint)
 
 
-def unresolved_importers(linked: LinkedSymbols, *, checked: bool) -> list[EditWarning]:
+def unresolved_importers(linked: LinkedSymbols, *, checked: bool) -> list[Risk]:
     """Imports of the name from modules that the compiler cannot find. One through a bundler's alias is refused."""
-    warnings, aliased = [], []
+    risks, aliased = [], []
     for each in linked.occurrences if linked.exports else ():
         if _may_be_imported(each) and (string := unresolved_import(linked.session, each.token)):
             place = each.token.place(f"`{linked.name}` may come from {string.preview}, which cannot be resolved")
-            warnings.append(EditWarning("untied-mention", place))
+            risks.append(Risk("untied-mention", place))
             aliased += [place] if spelling(string).startswith(ALIAS_MARKS) else []
     if checked:
         hint = "State the bundler's alias under `paths` in tsconfig.json or jsconfig.json, and try again."
         refuse_at(aliased, "incomplete-coverage", "An import could not be followed.", hint)
-    return warnings
+    return risks
 
 
 def _may_be_imported(occurrence: Occurrence) -> bool:
     return not any(isinstance(key, int) for key in occurrence.outer_keys)
 
 
-def unmanaged_mentions(linked: LinkedSymbols, *, checked: bool) -> list[EditWarning]:
+def unmanaged_mentions(linked: LinkedSymbols, *, checked: bool) -> list[Risk]:
     """Mentions in templates and in opaque source. One that imports the symbol is refused."""
     session = linked.session
     if not (linked.members or linked.exports):
         return []
     word = re.compile(any_word([linked.name]))
-    warnings, importers = [], []
+    risks, importers = [], []
     for entry in session.program.manifest:
         if entry.kind != "file" or entry.language or not (is_code(entry) or entry.name.endswith(_TEMPLATES)):
             continue
@@ -124,7 +125,7 @@ def unmanaged_mentions(linked: LinkedSymbols, *, checked: bool) -> list[EditWarn
                     Place(entry.path, line, f"This file imports `{linked.name}`, and Pando cannot edit it")
                 )
             place = Place(entry.path, line, f"`{linked.name}` is mentioned in a file that Pando cannot edit")
-            warnings.append(EditWarning("unmanaged-mention", place))
+            risks.append(Risk("unmanaged-mention", place))
     if importers and checked:
         raise Refusal(
             "incomplete-coverage",
@@ -132,7 +133,7 @@ def unmanaged_mentions(linked: LinkedSymbols, *, checked: bool) -> list[EditWarn
             "Make the change with compilerCheck false, then update the listed files as text.",
             places=importers,
         )
-    return warnings
+    return risks
 
 
 def _imports(linked: LinkedSymbols, entry: Entry, text: str) -> bool:

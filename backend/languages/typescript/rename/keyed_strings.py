@@ -11,7 +11,9 @@ _COMPARISONS = (b"===", b"!==", b"==", b"!=")
 
 
 def members_named_by(checker: Checker, string: Node) -> list[Meaning]:
-    holder = _annotated(checker, string) or _keyed(checker, _expected(checker, string)) or _inferred(checker, string)
+    holder = (
+        _annotated(checker, string) or keyed_type(checker, _expected(checker, string)) or _inferred(checker, string)
+    )
     return checker.properties([(holder, spelling(string))])[0]
 
 
@@ -42,7 +44,7 @@ def _expected(checker: Checker, string: Node) -> CompilerType | None:
     return checker.types_of_symbols([meaning.symbol])[0] if meaning else None
 
 
-def _keyed(checker: Checker, keys: CompilerType | None) -> CompilerType | None:
+def keyed_type(checker: Checker, keys: CompilerType | None) -> CompilerType | None:
     """The `T` of `keyof T`."""
     if keys and keys.flags & _TYPE_PARAMETER:
         keys = _related(checker, "getConstraintOfTypeParameter", keys)
@@ -63,7 +65,7 @@ def _inferred(checker: Checker, string: Node) -> CompilerType | None:
     declared = checker.call("getTargetOfSignature", objectId=signature.id)
     position = argument.parent.values.index(argument)
     wanted = checker.call("getParameterType", CompilerType | None, signature=declared["id"], index=position)
-    holder = _keyed(checker, next(iter(checker.type_arguments([wanted])[0]), None) if in_array else wanted)
+    holder = keyed_type(checker, next(iter(checker.type_arguments([wanted])[0]), None) if in_array else wanted)
     parameters: list[int] = declared.get("typeParameters", [])
     if holder is None or holder.id not in parameters:
         return holder

@@ -10,17 +10,19 @@ be linked. Members that match by shape alone are not found here: see shapes.py.
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import cached_property
 
 from pando.backend.languages.shared.graphs import reachable
 from pando.backend.languages.typescript.compiler.checker import Checker, CompilerType
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.modules.top_level import IMPORT_BINDINGS
 from pando.backend.languages.typescript.rename.comments import Mention, mentions_in_comments
 from pando.backend.languages.typescript.rename.keyed_strings import members_named_by
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence, resolve
 from pando.backend.languages.typescript.syntax.declarations import is_at_top, is_member
 from pando.backend.languages.typescript.syntax.names import STRINGS, tokens_spelling
-from pando.backend.model.ids import DocumentId
+from pando.backend.model.ids import DocumentId, NodeId
 from pando.backend.model.syntax import Node, Source
 
 Key = int | str
@@ -33,7 +35,10 @@ class LinkedSymbols:
     Of its `declarations`, `members` make a property, and `exports` may be offered by a module or namespace.
     """
 
-    def __init__(self, session: Session, name: str, declarations: Collection[Node]) -> None:
+    def __init__(
+        self, session: Session, name: str, declarations: Collection[Node], also: Collection[NodeId] = ()
+    ) -> None:
+        """`also` are tokens that are known in some other way to name it."""
         self.session = session
         self.name = name
         self.keys: set[Key] = set()
@@ -43,6 +48,8 @@ class LinkedSymbols:
         self.members: list[Node] = []
         self.exports: list[Node] = []
         self._nodes = set(declarations)
+        # A file's own name for an import is not what the file exports it as.
+        self._is_import = all(node.kind in IMPORT_BINDINGS for node in declarations)
         self._follows: defaultdict[Key, set[Key]] = defaultdict(set)
         self.sources = session.sources_spelling(name)
         judged = []
@@ -53,6 +60,16 @@ class LinkedSymbols:
         if self.members:
             for checker, occurrences in judged:
                 self._tie_strings(checker, occurrences)
+        own = (each.meaning for each in self.occurrences if each.meaning and self.holds(each.meaning.keys))
+        if also and (meaning := next(own, None)):
+            for each in (each for each in self.occurrences if each.token.id in also):
+                each.ties.append(("reference", meaning))
+                self.couple(each.outer_keys)
+
+    @cached_property
+    def literal_members(self) -> set[Key]:
+        """All that have the name, linked or not."""
+        return {node.id for node in self._nodes if node.owner.kind in ("ObjectLiteralExpression", "JsxAttributes")}
 
     def holds(self, keys: frozenset[Key]) -> bool:
         return not self.keys.isdisjoint(keys)
@@ -100,7 +117,8 @@ class LinkedSymbols:
             self.couple(each.outer_keys)
             self.couple(each.own_keys)
             # `import { a }` follows its source, but its source does not follow it: it can say `a as b`.
-            if each.split and each.token.owner.kind in ("ImportSpecifier", "ExportSpecifier"):
+            kind = each.token.owner.kind
+            if each.split and (kind == "ImportSpecifier" or (kind == "ExportSpecifier" and not self._is_import)):
                 self._follow(each.outer_keys, each.own_keys)
         for mention in mentions_in_comments(checker, source, self.name):
             self.mentions.append(mention)

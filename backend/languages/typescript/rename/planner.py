@@ -1,10 +1,17 @@
 """Vetting a rename, and turning the linked symbols into splices."""
 
 from collections import defaultdict
+from collections.abc import Collection
 
 from pando.backend.languages.capabilities.rename import Renaming
 from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.escapes.conventions import found_by_name
+from pando.backend.languages.typescript.escapes.holding import Holding
+from pando.backend.languages.typescript.escapes.mocks import in_mock_factories
+from pando.backend.languages.typescript.escapes.own_names import name_readers
+from pando.backend.languages.typescript.escapes.reflection import Reflection
+from pando.backend.languages.typescript.escapes.spellings import names_beside_holders, vague_reads
 from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.rename.affected_files import Exposure, exposure_of
 from pando.backend.languages.typescript.rename.coverage import (
@@ -15,19 +22,19 @@ from pando.backend.languages.typescript.rename.coverage import (
     unmanaged_mentions,
     unresolved_importers,
 )
-from pando.backend.languages.typescript.rename.dynamic import computed_uses, reflections, untied_mentions
 from pando.backend.languages.typescript.rename.hazards import refuse_clashes, refuse_runtime_names
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.rename.shapes import match_shapes
 from pando.backend.languages.typescript.rename.shorthand import collapse_at
+from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.syntax.declarations import is_member
 from pando.backend.languages.typescript.syntax.grammar import KEYWORDS, RESERVED_WORDS
-from pando.backend.languages.typescript.syntax.names import STRINGS, is_identifier
+from pando.backend.languages.typescript.syntax.names import STRINGS, is_identifier, tokens_spelling
 from pando.backend.model.facts import Symbol
 from pando.backend.model.ids import DocumentId, NodeId
 from pando.backend.model.refusal import EditWarning, Refusal
 from pando.backend.model.splices import Respelled, Rewrite, Splice, respell
-from pando.backend.model.syntax import Node
+from pando.backend.model.syntax import Node, Source
 
 
 class TypeScriptRenaming(Renaming):
@@ -39,6 +46,35 @@ class TypeScriptRenaming(Renaming):
             return Rewrite()
         return self.language.within(program, lambda session: _plan(session, symbol, new_name, checked))
 
+    def replan(
+        self, before: Program, after: Program, symbol: Symbol, new_name: str, *, checked: bool
+    ) -> Rewrite | None:
+        """A type can be made from a member's name in endless ways, such as `Record<keyof T, …>`. The compiler knows."""
+        if not is_member(symbol.declarations[0].node):
+            return None
+        also = self._objected_to(after, symbol)
+        if not also or not (also := also - self._objected_to(before, symbol, also)):
+            return None
+        return self.language.within(before, lambda session: _plan(session, symbol, new_name, checked, also))
+
+    def _objected_to(self, program: Program, symbol: Symbol, among: Collection[NodeId] = ()) -> set[NodeId]:
+        """The tokens with the old name that have an error, or are the key of a read that has one."""
+
+        def spelling_it(session: Session) -> list[Source]:
+            seeing = ImportGraph(session).dependants({each.node.source.document_id for each in symbol.declarations})
+            return [each for each in session.sources_spelling(symbol.name) if each.document_id in seeing]
+
+        tokens = [
+            token
+            for source in self.language.within(program, spelling_it)
+            for token in tokens_spelling(source, [symbol.name])
+            if token.id in among or (not among and (token.kind in STRINGS or token.field in ("name", "propertyName")))
+        ]
+        entries = [program.manifest.entries[key] for key in {token.source.document_id for token in tokens}]
+        errors = {(each.path, each.start) for each in self.language.diagnostics(program, entries)}
+        reads = {token: token.owner if token.field == "argumentExpression" else token for token in tokens}
+        return {token.id for token, read in reads.items() if (token.source.path, read.start) in errors}
+
 
 def _valid_name(symbol: Symbol, name: str) -> str:
     token = symbol.declarations[0].name_node
@@ -49,6 +85,8 @@ def _valid_name(symbol: Symbol, name: str) -> str:
     ):
         hint = "Rename a constructor's class, or move a module with move-entry."
         raise Refusal("not-renamable", f"The {symbol.kind} `{symbol.name}` has no name of its own to change.", hint)
+    if token.code == b"this":
+        raise Refusal("not-renamable", "`this` only gives the type of the receiver.", "Leave it as it is.")
     is_private = token.kind == "PrivateIdentifier"
     bare = name.removeprefix("#") if is_private else name
     if not is_identifier(bare):
@@ -58,7 +96,7 @@ def _valid_name(symbol: Symbol, name: str) -> str:
 
 
 def _vet(linked: LinkedSymbols, new_name: str, checked: bool) -> list[EditWarning]:
-    """Refuse what the check of the result could not see, and return the warnings."""
+    """Refuse what the check of the result could not see, and return the risks."""
     is_variable = any(node.kind == "Parameter" or not is_member(node) for node in linked.declarations)
     if new_name in RESERVED_WORDS and is_variable:
         raise Refusal("invalid-name", f"newName `{new_name}` is a reserved word.", "Choose another name.")
@@ -78,13 +116,14 @@ def _vet(linked: LinkedSymbols, new_name: str, checked: bool) -> list[EditWarnin
         *unmanaged_mentions(linked, checked=checked),
         *unresolved_importers(linked, checked=checked),
         *shapes.warnings,
-        *untied_mentions(linked, strings=True),
-        *reflections(linked),
+        *name_readers(linked),
+        *found_by_name(linked, is_rename=True),
+        *in_mock_factories(linked),
     ]
 
 
-def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool) -> Rewrite:
-    linked = LinkedSymbols(session, symbol.name, [each.node for each in symbol.declarations])
+def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool, also: Collection[NodeId] = ()) -> Rewrite:
+    linked = LinkedSymbols(session, symbol.name, [each.node for each in symbol.declarations], also)
     warnings = _vet(linked, new_name, checked)
     new = new_name.encode()
     splices: defaultdict[DocumentId, dict[int, Splice]] = defaultdict(dict)
@@ -115,7 +154,8 @@ def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool) -> Rew
     is_parameter = symbol.kind in ("parameter", "type-parameter") and not is_member(symbol.declarations[0].node)
     exposure = Exposure() if is_parameter else exposure_of(linked, new_name) if plain else None
     if exposure is None or exposure.in_types:
-        warnings += computed_uses(linked)
+        holding = Holding(linked)
+        warnings += [*vague_reads(holding), *names_beside_holders(holding), *Reflection(holding).of_rename()]
     return Rewrite(
         {document_id: list(changes.values()) for document_id, changes in splices.items()},
         removed=frozenset(removed),

@@ -17,6 +17,7 @@ from pando.backend.model.ids import DocumentId
 from pando.backend.model.limits import MAX_FLOW_VALUES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import EditWarning, Place
+from pando.backend.model.risks import Risk
 from pando.backend.model.syntax import Node, Source
 
 # Two patterns, since one that begins with fixed text is found many times faster.
@@ -34,7 +35,7 @@ class Shapes:
 
 
 def match_shapes(linked: LinkedSymbols, new_name: str | None = None) -> Shapes:
-    """The members of a literal that is written right where it is passed are linked instead."""
+    """The members of a literal are linked instead, since nothing but its uses decides their names."""
     session, shapes = linked.session, Shapes()
     names = [linked.name, *([new_name] if new_name else [])]
     if linked.name.startswith("#") or not (linked.members or linked.exports):
@@ -54,9 +55,9 @@ def match_shapes(linked: LinkedSymbols, new_name: str | None = None) -> Shapes:
             if ours.name == linked.name and linked.holds(ours.keys) and is_untied:
                 shapes.conflicts.append(meeting.site.place(_describe(linked, meeting.site, other)))
     shapes.conflicts = sorted(set(shapes.conflicts), key=lambda place: (place.path, place.line, place.message))
-    if unfinished:
+    if unfinished and _may_part_silently(linked):
         message = f"Not every type could be compared, here for one: a `{linked.name}` matched by shape may be missed"
-        shapes.warnings.append(EditWarning("unchecked-flow", unfinished.place(message)))
+        shapes.warnings.append(Risk("unchecked-flow", unfinished.place(message)))
     return shapes
 
 
@@ -78,8 +79,8 @@ def _meetings(linked: LinkedSymbols, names: list[str], seeing: set[DocumentId]) 
         for checker, walk in walks.items():
             own = (source for source in chosen if source.document_id in checker.project.owns)
             walk.follow([flow for source in own for flow in flows_in(checker, source)])
-            for meeting in filter(_is_in_place, walk.meetings):
-                if meeting.given.name == meeting.wanted.name == linked.name:
+            for meeting in walk.meetings:
+                if meeting.given.name == meeting.wanted.name == linked.name and _has_literal(linked, meeting):
                     linked.couple(meeting.given.keys | meeting.wanted.keys)
         if len(linked.keys) == known:
             break
@@ -100,14 +101,17 @@ def likeliest_first(linked: LinkedSymbols, sources: list[Source]) -> list[Source
     )
 
 
-def _is_in_place(meeting: Meeting) -> bool:
-    site = meeting.site
-    if site.kind not in ("ObjectLiteralExpression", "JsxAttributes") or not (
-        meeting.given.keys and meeting.wanted.keys
-    ):
-        return False
-    inside = set(site.source.table.ids[site.row : site.row + site.size].tolist())
-    return meeting.given.keys <= inside or meeting.wanted.keys <= inside
+def _has_literal(linked: LinkedSymbols, meeting: Meeting) -> bool:
+    sides = (meeting.given.keys, meeting.wanted.keys)
+    return all(sides) and any(keys <= linked.literal_members for keys in sides)
+
+
+def _may_part_silently(linked: LinkedSymbols) -> bool:
+    """Two members that match by shape cannot be parted without an error, unless one is optional or nothing checks."""
+    declarations = (*linked.members, *linked.untied_declarations())
+    return any(
+        node.child("postfixToken") or node.child("questionToken") for node in declarations if is_member(node)
+    ) or any(source.language == "js" for source in linked.sources)
 
 
 def _describe(linked: LinkedSymbols, site: Node, other: Member) -> str:

@@ -64,7 +64,7 @@ class _Pair:
     kind: FlowKind
 
 
-class _Index(msgspec.Struct, rename="camel"):
+class IndexInfo(msgspec.Struct, rename="camel"):
     key_type: CompilerType
     value_type: CompilerType
 
@@ -93,12 +93,10 @@ class FlowWalk:
                 self.unfinished = pairs[0].site
                 return
             pairs = pairs if depth < _EXPANSION_DEPTH else list(filter(self._is_unrepeated, pairs))
-            alike = [pair for pair in pairs if pair.given.is_reference and pair.given.target == pair.wanted.target]
-            others = [
-                pair for pair in pairs if not (pair.given.is_reference and pair.given.target == pair.wanted.target)
-            ]
+            alike = self._alike(pairs)
+            others = [pair for pair in pairs if pair not in alike]
             flows = [
-                *self._arguments(alike),
+                *self._arguments([pair for pair in pairs if pair in alike]),
                 *self._properties(others),
                 *self._signatures(others),
                 *self._indexes(others),
@@ -111,6 +109,18 @@ class FlowWalk:
         new = {key: each for each in requests if (key := (method, *each.values())) not in self._answers}
         self._answers.update(zip(new, self._checker.each(method, new.values(), shape), strict=True))
         return lambda *values: self._answers[method, *values]
+
+    def _alike(self, pairs: list[_Pair]) -> set[_Pair]:
+        """Those that differ only by their type arguments. All promises do, and their `then` would unfold for ever."""
+        generic = [pair for pair in pairs if pair.given.is_reference and pair.wanted.is_reference]
+        unlike = [pair for pair in generic if pair.given.target != pair.wanted.target]
+        asked = ({"type": type_id, "name": "then"} for type_id in _type_ids(unlike))
+        then = self._ask("getPropertyOfType", asked, CompilerSymbol | None)
+
+        def is_promise(type_: CompilerType) -> bool:
+            return bool((found := then(type_.id, "then")) and found.declarations and self._is_outside(found))
+
+        return set(generic) - {pair for pair in unlike if not (is_promise(pair.given) and is_promise(pair.wanted))}
 
     def _is_unrepeated(self, pair: _Pair) -> bool:
         """A generic type can unfold without end. Like the compiler, stop where the same two keep coming back."""
@@ -174,7 +184,7 @@ class FlowWalk:
                 self.entries += [DictionaryEntry(pair.site, member, (pair.given, pair.wanted), each) for each in taken]
 
     def _dictionary_values(self, holder: CompilerType) -> list[CompilerType]:
-        indexes = self._ask("getIndexInfosOfType", [{"type": holder.id}], list[_Index] | None)(holder.id)
+        indexes = self._ask("getIndexInfosOfType", [{"type": holder.id}], list[IndexInfo] | None)(holder.id)
         return [index.value_type for index in indexes or () if not index.key_type.flags & _NUMBER_OR_SYMBOL]
 
     def _arguments(self, pairs: list[_Pair]) -> Iterator[Flow]:
@@ -242,7 +252,7 @@ class FlowWalk:
         yield from (Flow(site, parameter(wanted, at), parameter(given, at)) for site, given, wanted, at in shared)
 
     def _indexes(self, pairs: list[_Pair]) -> Iterator[Flow]:
-        shape = list[_Index] | None
+        shape = list[IndexInfo] | None
         indexes = self._ask("getIndexInfosOfType", ({"type": pair.wanted.id} for pair in pairs), shape)
         pairs = [pair for pair in pairs if indexes(pair.wanted.id)]
         self._ask("getIndexInfosOfType", ({"type": pair.given.id} for pair in pairs), shape)

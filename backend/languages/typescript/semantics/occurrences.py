@@ -92,7 +92,7 @@ class _Questions:
         token = occurrence.token
         slot = token.field
         if token.kind in STRINGS:
-            if subject := _subject_of_string(token):
+            if subject := subject_of_string(token):
                 self._members["getTypeAtLocation"].append((subject, occurrence, "reference"))
                 return
             if token.owner.kind == "ComputedPropertyName":
@@ -117,6 +117,8 @@ class _Questions:
                 self._members[method].append((container, occurrence, "reference"))
             elif container.kind in _HEIRS:
                 self._sort_member(occurrence, owner, container)
+            elif subject := _filtered_by(container):
+                self._members["getTypeAtLocation"].append((subject, occurrence, "reference"))
         elif kind == "Parameter" and is_member(owner):
             occurrence.holder = owner
             self._sort_member(occurrence, owner, owner.owner.owner)
@@ -161,7 +163,18 @@ class _Questions:
                 occurrence.ties += [(tie, m) for m in meanings if not m.keys <= occurrence.outer_keys]
 
 
-def _subject_of_string(token: Node) -> Node | None:
+def _filtered_by(pattern: Node) -> Node | None:
+    """The type whose alternatives a type literal picks among, as in `Extract<Shape, { kind: "a" }>`."""
+    while pattern.owner.kind in ("UnionType", "ParenthesizedType"):
+        pattern = pattern.owner
+    user = pattern.owner
+    if pattern.field == "extendsType":
+        return user.child("checkType")
+    name, arguments = user.child("typeName"), user.listed("typeArguments")
+    return arguments[0] if name and name.code in (b"Extract", b"Exclude") and arguments[1:] == [pattern] else None
+
+
+def subject_of_string(token: Node) -> Node | None:
     """The value or type whose property a string names, where the language or its library says that it names one."""
     owner = token.owner
     if owner.kind == "BinaryExpression" and token.field == "left":

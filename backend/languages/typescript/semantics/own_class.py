@@ -33,7 +33,7 @@ def _is_own_constructor(access: Node) -> bool:
     return subject in (b"this", b"Object.getPrototypeOf(this)")
 
 
-def _may_construct(reference: Node) -> Iterator[Node]:
+def may_construct(reference: Node) -> Iterator[Node]:
     """The uses of a reference that construct the class, or hand it to code that may."""
     for use in uses_of(reference):
         key, user = key_read_from(use), use.owner
@@ -58,7 +58,7 @@ def base_classes(session: Session, class_: Node) -> list[Node]:
 def own_constructions(class_: Node) -> Iterator[tuple[Node, bool]]:
     """Each use that may construct it, and whether that is a plain `new this(…)` or `new new.target(…)`."""
     for reference in self_references(class_):
-        for use in _may_construct(reference):
+        for use in may_construct(reference):
             is_new = use.owner.kind == "NewExpression" and use.field == "expression"
             is_direct = unwrapped(use) == reference and reference.kind != "PropertyAccessExpression"
             yield use, is_new and is_direct

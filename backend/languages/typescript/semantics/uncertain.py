@@ -38,14 +38,14 @@ def unexplained_tokens(program: Program, symbol: Symbol) -> dict[Source, list[No
     entries = [each for each in program.manifest.managed if is_managed(each) and may_spell(program.content(each), name)]
     found = {}
     for entry, source in zip(entries, program.sources(entries), strict=True):
-        tokens = [each for each in tokens_spelling(source, [name]) if _is_read(each) or each.owner.kind in _SPECIFIERS]
+        tokens = [each for each in tokens_spelling(source, [name]) if is_read(each) or each.owner.kind in _SPECIFIERS]
         if tokens and (facts := program.known_facts(entry)):
             own = set(facts.sources[facts.about(symbol.id)].tolist())
             tied = set(facts.sources[facts.of_kind(["reference"]) & (facts.comment_lines == 0)].tolist())
             tokens = [
                 token
                 for token in tokens
-                if (token.id not in tied if _is_read(token) else own.isdisjoint((token.id, token.owner.id)))
+                if (token.id not in tied if is_read(token) else own.isdisjoint((token.id, token.owner.id)))
             ]
         if tokens:
             found[source] = tokens
@@ -71,7 +71,7 @@ def uncertain_places(session: Session, symbol: Symbol, tokens: dict[Source, list
 
 
 def _untyped_reads(session: Session, source: Source, tokens: list[Node]) -> Iterator[Place]:
-    reads = list(filter(_is_read, tokens))
+    reads = list(filter(is_read, tokens))
     for each in resolve(session.checker_of(source.document_id), reads) if reads else ():
         if is_untied(each):
             yield each.token.place("The type that it reads from is not known.")
@@ -84,7 +84,7 @@ def _imported_from(token: Node) -> Node | None:
     return next(filter(None, (node.child("moduleSpecifier") for node in holder.ancestors())), None)
 
 
-def _is_read(token: Node) -> bool:
+def is_read(token: Node) -> bool:
     owner = token.owner
     if token.kind in STRINGS:
         return token.field == "argumentExpression"

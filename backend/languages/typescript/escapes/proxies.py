@@ -6,13 +6,13 @@ from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.syntax.names import spelling, tokens_spelling
 from pando.backend.languages.typescript.syntax.uses import qualified, unwrapped, wrapped
-from pando.backend.model.refusal import EditWarning
+from pando.backend.model.risks import Risk
 from pando.backend.model.syntax import Node
 
 _FUNCTIONS = ("FunctionDeclaration", "FunctionExpression", "ArrowFunction", "MethodDeclaration")
 
 
-def proxied(linked: LinkedSymbols) -> list[EditWarning]:
+def proxied(linked: LinkedSymbols) -> list[Risk]:
     """Each proxy, or call of a function that makes one, that is taken as a type with the member."""
     if not linked.members or linked.name.startswith("#"):
         return []
@@ -22,7 +22,7 @@ def proxied(linked: LinkedSymbols) -> list[EditWarning]:
     makers = dict.fromkeys(filter(None, map(_maker_around, made)))
     values = [*made, *(call for maker in makers for call in _calls_of(session, maker))]
     message = f"may give a proxy whose handler supplies `{linked.name}`"
-    return [EditWarning("computed-key", e.place(f"`{e.preview}` {message}")) for e in values if _has_member(linked, e)]
+    return [Risk("computed-key", e.place(f"`{e.preview}` {message}")) for e in values if _has_member(linked, e)]
 
 
 def _made_with(token: Node) -> Node | None:

@@ -1,0 +1,249 @@
+"""Code that reaches a member without spelling it: by a computed key, in a list of names, or as outside data.
+
+    handlers[kind]           the key may be its name
+    res.json({ user })       a library that takes `any` can only read it by name
+    JSON.parse(text) as User  the text still has the old name
+
+Each counts only if its subject holds the member. A key whose type is `keyof` the holder is no risk, since every string
+of that type is renamed too. The cast that makes one from any string is.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from pando.backend.languages.typescript.compiler.checker import Checker
+from pando.backend.languages.typescript.escapes.holding import Holding, are_vague
+from pando.backend.languages.typescript.escapes.libraries import origin_of, origin_of_callee
+from pando.backend.languages.typescript.escapes.listings import Handover, callee_name, handovers_in, listings_in
+from pando.backend.languages.typescript.escapes.proxies import proxied
+from pando.backend.languages.typescript.rename.keyed_strings import keyed_type
+from pando.backend.languages.typescript.rename.shapes import dependants_of, namespace_names
+from pando.backend.languages.typescript.semantics.flow_sites import CASTS
+from pando.backend.languages.typescript.semantics.key_values import ANY_NAME, ANY_NUMBER, key_values
+from pando.backend.languages.typescript.syntax.names import STRINGS
+from pando.backend.languages.typescript.syntax.uses import unwrapped, uses_of, wrapped
+from pando.backend.model.limits import MAX_HOLDING_DEPTH
+from pando.backend.model.risks import Risk
+from pando.backend.model.syntax import Node, Source
+
+_OBJECTS = (
+    *("Identifier", "ThisKeyword", "PropertyAccessExpression", "ElementAccessExpression", "CallExpression"),
+    *("NewExpression", "AwaitExpression", "ObjectLiteralExpression", "ArrayLiteralExpression"),
+)
+# What a test asserts is judged by the names that it spells.
+_ASSERTIONS = (b"expect", b"assert")
+_STANDARD_SOURCES = (b"JSON.parse", b".json", b"Object.fromEntries", b".data")
+
+
+class Reflection:
+    def __init__(self, holding: Holding) -> None:
+        self._holding = holding
+        self._linked, self._session, self._name = holding.linked, holding.linked.session, holding.linked.name
+
+    @cached_property
+    def _sources(self) -> list[Source]:
+        linked = self._linked
+        if self._name.startswith("#") or not (linked.members or linked.exports):
+            return []
+        if linked.members:
+            return self._holding.sources
+        entries = dependants_of(linked)
+        modules, program = namespace_names(self._session, entries), self._session.program
+        return program.sources([each for each in entries if any(name in program.content(each) for name in modules)])
+
+    def of_rename(self) -> Iterator[Risk]:
+        yield from self.computed_reads()
+        for source in self._sources if self._holding.is_listed else ():
+            yield from self._listed(source)
+            yield from self._handed_on(source)
+            if self._linked.members and self._holding.is_data:
+                yield from self._given_to_libraries(source)
+                yield from self._taken_from_outside(source)
+            if self._linked.members:
+                yield from self._assigned_from_vague(source)
+
+    def computed_reads(self) -> Iterator[Risk]:
+        """Where the member may be picked by a key that is worked out at run time."""
+        yield from proxied(self._linked)
+        for entry in self._dictionary_entries():
+            message = f"`{self._name}` is a key of a dictionary, which may be looked up by a computed key"
+            yield Risk("computed-key", entry.place(message))
+        for source in self._sources:
+            checker, picks = self._session.checker_at(source.root), source.derived(_picks)
+            held = set(self._holding.among([subject for _, subject, _ in picks]))
+            for site, subject, key in picks:
+                if subject in held and (key is None or self._may_be_name(checker, key)):
+                    yield Risk("computed-key", site.place(f"`{site.preview}` may reach `{self._name}` by its old name"))
+
+    def _may_be_name(self, checker: Checker, key: Node) -> bool:
+        if keyed_type(checker, checker.type_at(key)):
+            return False
+        values = key_values(checker, unwrapped(key))
+        if enum_members := [each for each in self._linked.members if each.kind == "EnumMember"]:
+            # An enum gives a member's name for its value.
+            own = key_values(self._session.checker_at(enum_members[0]), enum_members[0])
+            return not values.isdisjoint({self._name, ANY_NAME, ANY_NUMBER, *own})
+        options = checker.project.options
+        is_strict = key.source.language == "ts" and options.get("noImplicitAny", options.get("strict", True))
+        # There the compiler objects to a literal key that is no longer a member.
+        is_judged = is_strict and key == unwrapped(key) and key.owner.children[0] == unwrapped(key.owner.children[0])
+        return ANY_NAME in values or (self._name in values and not is_judged)
+
+    def _dictionary_entries(self) -> Iterator[Node]:
+        """Members of literals that are taken as a type with an index signature, where no reader need spell them."""
+        for occurrence in self._linked.occurrences if self._linked.members else ():
+            holder = occurrence.holder
+            if holder and holder.owner.kind == "ObjectLiteralExpression" and self._linked.holds(occurrence.outer_keys):
+                checker = self._session.checker_at(holder)
+                wanted = checker.expected_type(holder.owner)
+                is_declared = any(tie == "reference" and tied.declarations for tie, tied in occurrence.ties)
+                if not is_declared and checker.any_part("getIndexInfosOfType", wanted):
+                    yield holder
+
+    def _listed(self, source: Source) -> Iterator[Risk]:
+        listings, holding = source.derived(listings_in), self._holding
+        printed = [each.subject for each in listings if each.is_printed and holding.is_data]
+        held = {
+            *holding.among(printed, MAX_HOLDING_DEPTH),
+            *holding.among([e.subject for e in listings if not e.is_printed]),
+        }
+        for listing in (each for each in listings if each.subject in held):
+            tables = listing.other_tables()
+            if tables is None or len(holding.among(tables)) < len(tables):
+                message = f"`{listing.site.preview}` takes the names of members as data, `{self._name}` among them"
+                yield Risk("reflected-name", listing.site.place(message))
+
+    @cached_property
+    def _reflectors(self) -> dict[str, list[Handover]]:
+        """By name, the project's functions that list or print a parameter, or hand it to one that does."""
+        waiting: defaultdict[tuple[str, int], list[Handover]] = defaultdict(list)
+        found: list[Handover] = []
+        for source in self._session.sources_with(bool):
+            for each in source.derived(handovers_in):
+                (waiting[each.to, each.position] if each.to else found).append(each)
+        for reflector in found:
+            for each in waiting.pop((reflector.name, reflector.index), ()):
+                if self._calls(each.function, reflector):
+                    found.append(Handover(each.function, each.name, each.index, is_printed=reflector.is_printed))
+        by_name = defaultdict(list)
+        for reflector in found:
+            by_name[reflector.name].append(reflector)
+        return by_name
+
+    def _calls(self, function: Node, reflector: Handover) -> bool:
+        calls = [each for each in function.descendants("CallExpression") if callee_name(each) == reflector.name]
+        return reflector.function in self._session.checker_at(function).callees(calls)
+
+    def _handed_on(self, source: Source) -> Iterator[Risk]:
+        handed = [
+            (call, reflector, unwrapped(argument))
+            for call in source.root.descendants("CallExpression")
+            for reflector in self._reflectors.get(callee_name(call) or "", ())
+            for argument in call.listed("arguments")[reflector.index :][:1]
+            if unwrapped(argument).kind in _OBJECTS and (self._holding.is_data or not reflector.is_printed)
+        ]
+        checker = self._session.checker_at(source.root)
+        callees = checker.callees([call for call, _, _ in handed])
+        handed = [each for each, callee in zip(handed, callees, strict=True) if callee == each[1].function]
+        for is_printed in (False, True):
+            arguments = [argument for _, reflector, argument in handed if reflector.is_printed == is_printed]
+            for argument in self._holding.among(arguments, MAX_HOLDING_DEPTH if is_printed else 0):
+                call = wrapped(argument).owner
+                message = f"`{call.preview}` hands `{self._name}` to code that takes the names of members as data"
+                yield Risk("reflected-name", call.place(message))
+
+    def _given_to_libraries(self, source: Source) -> Iterator[Risk]:
+        checker = self._session.checker_at(source.root)
+        calls = source.root.descendants("CallExpression", "NewExpression")
+        given = (each for call in calls if not call.code.startswith(_ASSERTIONS) for each in call.listed("arguments"))
+        arguments = [each for each in given if unwrapped(each).kind in _OBJECTS and _may_hold(each, self._name)]
+        vague = are_vague(checker, checker.types_of("getContextualType", arguments))
+        values = [unwrapped(each) for each, is_vague in zip(arguments, vague, strict=True) if is_vague]
+        values = [each for each in values if origin_of_callee(self._session, wrapped(each).owner) == "library"]
+        for value in self._holding.among(values, MAX_HOLDING_DEPTH):
+            call = wrapped(value).owner
+            message = (
+                f"`{call.preview}` gives `{self._name}` to a library that takes any object, and so reads its names"
+            )
+            yield Risk("outside-data", call.place(message))
+
+    def _taken_from_outside(self, source: Source) -> Iterator[Risk]:
+        checker, holding = self._session.checker_at(source.root), self._holding
+        values = source.derived(_claimed_values)
+        vague = are_vague(checker, checker.types_at([value for value, _ in values]))
+        claims = [each for each, is_vague in zip(values, vague, strict=True) if is_vague and self._is_outside(each[0])]
+        claimed = [use if use.kind in CASTS else None for _, use in claims]
+        wanted = checker.types_of("getContextualType", [use for _, use in claims])
+        types = [checker.type_at(cast) if cast else type_ for cast, type_ in zip(claimed, wanted, strict=True)]
+        held = holding.in_types(checker, types, MAX_HOLDING_DEPTH)
+        sites = [value for (value, _), has_it in zip(claims, held, strict=True) if has_it]
+        for site in dict.fromkeys((*sites, *self._fetched(source))):
+            message = f"`{site.preview}` is taken to have `{self._name}`, but its data comes from outside the program"
+            yield Risk("outside-data", site.place(message))
+
+    def _is_outside(self, value: Node) -> bool:
+        inner = value.children[-1] if value.kind == "AwaitExpression" else value
+        named = inner.children[0] if inner.kind == "CallExpression" else inner
+        if named.code.endswith(_STANDARD_SOURCES) and not inner.code.startswith(b"JSON.parse(JSON.stringify("):
+            return named.code.endswith(b".json") or origin_of(self._session, named) != "project"
+        return origin_of(self._session, named) == "library"
+
+    def _fetched(self, source: Source) -> list[Node]:
+        """A library that is given text and promises a holder has made it from what it fetched: `api.get<User>(url)`."""
+        checker, texts = self._session.checker_at(source.root), (*STRINGS, "TemplateExpression")
+        calls = source.root.descendants("CallExpression")
+        calls = [each for each in calls if any(first.kind in texts for first in each.listed("arguments")[:1])]
+        promised = checker.properties([(type_, "then") for type_ in checker.types_at(calls)])
+        calls = [
+            each for each, then in zip(calls, promised, strict=True) if then and each.children[0].code != b"import"
+        ]
+        calls = [each for each in calls if origin_of_callee(self._session, each) == "library"]
+        return self._holding.among(calls, MAX_HOLDING_DEPTH)
+
+    def _assigned_from_vague(self, source: Source) -> Iterator[Risk]:
+        checker = self._session.checker_at(source.root)
+        for call in source.root.descendants("CallExpression") if b"Object.assign" in source.text else ():
+            values = list(map(unwrapped, call.listed("arguments"))) if call.children[0].code == b"Object.assign" else []
+            given = [each for each in values[1:] if each.kind != "ObjectLiteralExpression"]
+            if self._holding.among(values[:1]) and any(are_vague(checker, checker.types_at(given))):
+                yield Risk("computed-key", call.place(f"`{call.preview}` may set `{self._name}` by its old name"))
+
+
+def _picks(source: Source) -> list[tuple[Node, Node, Node | None]]:
+    """Each pick by a computed key, with its subject and its key; and each cast to `keyof`, with that type."""
+    listed = {key for listing in source.derived(listings_in) for key in listing.keys or ()}
+    found: list[tuple[Node, Node, Node | None]] = []
+    for access in source.root.descendants("ElementAccessExpression"):
+        key = access.child("argumentExpression")
+        if key and key.kind not in STRINGS and unwrapped(key) not in listed:
+            found.append((access, unwrapped(access.children[0]), key))
+    for operator in source.root.descendants("TypeOperator"):
+        cast = operator.owner
+        if operator.code.startswith(b"keyof") and cast.kind in CASTS and unwrapped(cast) not in listed:
+            found.append((cast, operator.children[-1], None))
+    return found
+
+
+def _may_hold(value: Node, name: str) -> bool:
+    """A literal of constants does only if it spells the name."""
+    if value.kind not in ("ObjectLiteralExpression", "ArrayLiteralExpression") or name.encode() in value.code:
+        return True
+    tokens = value.descendants("Identifier", "ThisKeyword")
+    return any(token.field != "name" or token.owner.kind != "PropertyAssignment" for token in tokens)
+
+
+def _claimed_values(source: Source) -> list[tuple[Node, Node]]:
+    """Results and members that are cast, returned, passed or put under a written type, each with the place of that."""
+    found = []
+    for value in source.root.descendants("CallExpression", "PropertyAccessExpression"):
+        value = value.owner if value.owner.kind == "AwaitExpression" else value
+        is_parsed = value.kind != "PropertyAccessExpression" and (
+            b"JSON.parse" in value.code or b".json(" in value.code
+        )
+        outer = wrapped(value)
+        if outer.kind in CASTS or (outer.field == "initializer" and outer.owner.child("type")):
+            found.append((value, outer))
+        elif outer.owner.kind == "ParenthesizedExpression" or is_parsed:
+            found += [(value, use) for use in uses_of(value)]
+    return found
