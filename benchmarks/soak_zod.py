@@ -41,7 +41,7 @@ _LIKELY_TESTS = 8
 _VITEST_CONFIG = """export default {
   resolve: { conditions: ["@zod/source"] },
   ssr: { resolve: { conditions: ["@zod/source"], externalConditions: ["@zod/source"] } },
-  test: { include: ["src/**/*.test.ts"], testTimeout: 120000 },
+  test: { include: ["src/**/*.test.ts"], testTimeout: 120000, isolate: false, pool: "threads", maxWorkers: 1 },
 };
 """
 

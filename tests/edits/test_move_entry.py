@@ -139,8 +139,8 @@ def test_settings_and_entry_points_follow(project):
         move(opened, "packages/kit/src/tool.ts", "packages/kit/src/deep/tool.ts", accept=["path-mention"])
     ) == {("path-mention", "package.json")}
     move(opened, "packages/kit/src/part.ts", "packages/kit/src/deep/part.ts")
-    move(opened, "packages/kit/src", "packages/kit/code")
-    move(opened, "packages/kit", "kit")
+    move(opened, "packages/kit/src", "packages/kit/code", accept=["path-mention"])
+    move(opened, "packages/kit", "kit", accept=["path-mention"])
 
     assert opened.text("app/main.ts") == 'export { tool } from "kit/tool";\nexport { part } from "kit/deep/part";\n'
     assert json.loads(opened.text("kit/package.json")) == {

@@ -99,3 +99,16 @@ async def test_the_person_edits_and_restores_at_80_by_24(checkout, tmp_path, mon
         await person.press("H", "r")
         assert "+ export const spare = 1;" in person.text()
         await applies(person, 10)
+
+
+@asynchronous
+async def test_one_key_accepts_the_risks_of_a_preview(checkout):
+    project = checkout({"main.ts": "export function work() {}\nconsole.log(work.name);\n"})
+    async with workstation_on(project, (80, 24)) as person:
+        await person.sees("main.ts", "#nodes")
+        await person.press("tab", "l", "j")
+        await person.answer("R", "task")
+        assert "It may change behaviour" in person.text() and "main.ts:2" in person.text()
+        assert "a apply" not in person.text() and "+ export function task() {}" in person.text()
+        await person.press("A")
+        await person.sees("@ 2 ", "#history")
