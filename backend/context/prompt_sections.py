@@ -86,7 +86,9 @@ def _agents_file(context: PromptContext) -> str:
     if context.brief:
         return "Follow AGENTS.md. Read it with view, unless you have it already." if text.strip() else ""
     note = "\n\n(AGENTS.md goes on. Read the rest with view.)" if len(text) > MAX_AGENTS_FILE_BYTES else ""
-    return text[:MAX_AGENTS_FILE_BYTES].decode(errors="ignore").strip() + note
+    # Whole words, so that a hook's pattern finds all of a secret or none.
+    shown = b"".join(text[:MAX_AGENTS_FILE_BYTES].rsplit(None, 1)[:1]) if note else text
+    return shown.decode(errors="ignore").strip() + note
 
 
 def _open_tasks(context: PromptContext) -> str:

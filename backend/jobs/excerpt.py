@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from typing import BinaryIO, NamedTuple
 
 from pando.backend.model.limits import JOB_EXCERPT_HEAD_BYTES, JOB_EXCERPT_LINE_BYTES, JOB_EXCERPT_TAIL_BYTES
+from pando.backend.model.text import ESCAPE
 
 # Read at each end. Much of it may be redraws, which take no room in the excerpt.
 _WINDOW_BYTES = 256 * 1024
-_ESCAPE = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
 _RETURN = re.compile(rb"\r|\x1b\[[01]?G")
 _UP = re.compile(rb"\x1b\[(\d{0,4})[AF]")
 _CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
@@ -50,7 +50,7 @@ def _lines(file: BinaryIO, start: int, end: int) -> list[_Line]:
 
 
 def _shown(raw: bytes, start: int) -> str:
-    versions = (_CONTROL.sub(b"", _ESCAPE.sub(b"", version)) for version in reversed(_RETURN.split(raw)))
+    versions = (_CONTROL.sub(b"", ESCAPE.sub(b"", version)) for version in reversed(_RETURN.split(raw)))
     shown, ending = next(filter(None, versions), b""), "\n" if raw.endswith(b"\n") else ""
     if len(shown) <= JOB_EXCERPT_LINE_BYTES:
         return shown.decode(errors="replace") + ending

@@ -170,11 +170,11 @@ class Jobs(PerFork):
         return self._output / job.id / stream
 
     def read(self, job: Job, stream: str, offset: int, most: int) -> Json:
-        with self._with_screen(job, stream) as path:
+        with self.with_screen(job, stream) as path:
             return read_output(path, offset, most, finished=job.state != "running")
 
     def excerpt(self, job: Job) -> str:
-        with self._with_screen(job, "both") as path, opened_output(path) as file:
+        with self.with_screen(job, "both") as path, opened_output(path) as file:
             return excerpt(file)
 
     def close(self) -> None:
@@ -189,7 +189,7 @@ class Jobs(PerFork):
             run.ended.wait(max(deadline - time.monotonic(), 0))
 
     @contextlib.contextmanager
-    def _with_screen(self, job: Job, stream: str) -> Iterator[Path]:
+    def with_screen(self, job: Job, stream: str) -> Iterator[Path]:
         """A stream's file. While a terminal runs that is a copy which ends in its screen, so the two read as one."""
         terminal, path = self.terminal_of(job), self.output_file(job, stream)
         if not terminal or stream == "stderr":

@@ -140,6 +140,9 @@ PREVIEW_LINES = 50
 PREVIEW_BYTES = 3000
 
 LUA_SECONDS = 5
+# A filter gets a whole text in parts of this size, and what it hides there is recognised up to the second.
+WHOLE_TEXT_BYTES = 256 * 1024
+MAX_HIDDEN_BYTES = 16 * 1024
 LUA_MEMORY_MIB = 256
 MAX_LUA_PROCESSES = 16
 MAX_LUA_FILE_BYTES = MIB

@@ -84,7 +84,7 @@ def _call(call: Call, request: OutsideCallRequest) -> Json:
             raise schema
         return gateway.call(server, tool, parameters, call.cancelled)
 
-    return filtered(call.workspace.service(Scripts), call.connection, server, tool, sent, read, run)
+    return filtered(call.workspace.service(Scripts), call.connection, server, tool, sent, read, run, call)
 
 
 TOOLS = [

@@ -45,7 +45,7 @@ def pass_through(call: Call, tool: Tool, arguments: Any) -> Json:
     if tool.audience == "person" or tool.name == "mcp_call_tool":
         result = run(read(arguments))
     else:
-        result = filtered(scripts, call.connection, OWN_SERVER, tool.name, arguments, read, run)
+        result = filtered(scripts, call.connection, OWN_SERVER, tool.name, arguments, read, run, call)
     is_bounded = tool.name in _SELF_BOUNDING or isinstance(tool, MutationTool) or result.get("status") in _OF_RECEIPTS
     if is_bounded or not call.connection.is_session:
         return result

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 from pando.backend.context.lua.scripts import ScriptRunner
 from pando.backend.context.settings import OWN_SERVER
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.tools.tool import Connection
+from pando.backend.tools.middleware.whole_texts import WholeTexts
+from pando.backend.tools.tool import Call, Connection
 
 R = TypeVar("R")
 
@@ -20,8 +21,12 @@ def filtered(
     given: Any,
     read: Callable[[Any], R],
     run: Callable[[R], Json],
+    call: Call | None = None,
 ) -> Json:
-    """`read` validates parameters, before the input filter and after it. The output filter sees refusals too."""
+    """`read` validates parameters, before the input filter and after it. The output filter sees refusals too.
+
+    For a `call` in a workspace, it also sees the whole texts that the reply is cut from.
+    """
     request = read(given)
     parameters = _through_input(scripts, caller, server, tool, given)
     if parameters is not given:
@@ -40,17 +45,17 @@ def filtered(
         result = run(request)
     except Refusal as refusal:
         result = refusal.to_result()
-    fields = _fields(caller, server, tool, parameters) | {
-        "result": result,
-        "duration": 1000 * (time.perf_counter() - began),
-    }
+    fields = _fields(caller, server, tool, parameters) | {"duration": 1000 * (time.perf_counter() - began)}
     try:
-        changed = scripts.run(output_filter, fields, "result")
+        whole = WholeTexts(call, server, tool, parameters, output_filter) if call else None
+        result = whole.before_filter(result) if whole else result
+        changed = scripts.run(output_filter, fields | {"result": result}, "result")
     except Refusal as refusal:
         message = f"{refusal.message} {tool} had already run: its reply is withheld, and what it changed stays changed."
         raise Refusal(refusal.code, message, refusal.hint, details={"toolRan": True}) from refusal
     if changed is None:
-        return result
+        return whole.after_filter(result) if whole else result
+    changed = whole.after_filter(changed) if whole else changed
     if changed.get("status") == "refused" and not _is_refusal(changed.get("refusal")):
         raise scripts.failure(output_filter, "it returned a refusal that lacks a code, a message or a hint")
     return changed | {"notices": _notices_in(changed, scripts, output_filter)} if "notices" in changed else changed
