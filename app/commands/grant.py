@@ -7,7 +7,6 @@ from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, say
 from pando.backend.model.replies.base import read_reply
 from pando.backend.model.replies.grants import GrantList
-from pando.backend.model.text import printable
 
 _REASONS = {"ignored": "git ignores it", "secret": "it looks like a secret", "purged": "it was purged"}
 
@@ -34,7 +33,7 @@ def command(
     `history` lets the next sync take a withheld file in, for all agents to read.
     """
     if name is not None and kind in ("file", "history"):
-        name = printable(in_project(root_here(invocation.locations().checkout), name))
+        name = in_project(root_here(invocation.locations().checkout), name)
     result = invocation.require("grant", kind=kind, name=name, agent=agent, command=once, revoke=revoke)
     if as_json:
         print_json(result)

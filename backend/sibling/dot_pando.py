@@ -12,17 +12,22 @@ from pathlib import Path
 from pando.backend.model.refusal import Refusal
 from pando.backend.sibling.tree import Tree
 from pando.backend.workspace.drafts import Draft
+from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.sibling_marks import DOT_PANDO
 from pando.backend.workspace.workspace import Workspace
 
 RUNS, TODO, STAGE, EXTRACTED, DOCS = "proc/runs", "session/todo.md", "stage", "session/extracted", "docs"
 
 
+def dot_pando_root(locations: Locations) -> Path:
+    return locations.folder.resolve() / "annex"
+
+
 class DotPando:
     """Paths are relative to it. A job that is not confined can write there, so no link in it is followed."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.root = workspace.locations.folder.resolve() / "annex"
+        self.root = dot_pando_root(workspace.locations)
 
     def provide(self, sibling: Tree) -> None:
         """Put back what a job has removed or replaced. Raises OSError."""

@@ -118,6 +118,12 @@ class StoreDatabase:
             finally:
                 self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def rebuild(self) -> None:
+        """Write the file anew and empty the log, so that neither holds a trace of what was deleted."""
+        self.rows("VACUUM")
+        if self.row("PRAGMA wal_checkpoint(TRUNCATE)")[0]:
+            raise Refusal("in-use", f"Another process is reading {self.path}.", "Try again when it has ended.")
+
     def setting(self, key: str) -> Any:
         stored = self.value("SELECT value FROM settings WHERE key = ?", key)
         return None if stored is None else msgspec.json.decode(stored)

@@ -1,4 +1,4 @@
-"""The reports of `gc` and `verify`."""
+"""The reports of `gc`, `verify` and `purge`."""
 
 from pando.backend.model.replies.base import Reply
 
@@ -25,3 +25,12 @@ class Verification(Reply):
     problems: list[Damage]
     problem_count: int
     gaps: list[str]
+
+
+class Purged(Reply):
+    """`copies` are other files that have had the same content, and `quoting` those on the disk that may quote it."""
+
+    paths: list[str]
+    version_count: int
+    copies: list[str]
+    quoting: list[str]

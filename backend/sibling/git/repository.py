@@ -18,7 +18,7 @@ import msgspec
 from pando.backend.model.refusal import Refusal
 from pando.backend.sibling.git.filter_table import record_filtered
 from pando.backend.sibling.git.hide import hide_from_git, rule_for
-from pando.backend.sibling.git.objects import KeptObjects
+from pando.backend.sibling.git.objects import kept_objects
 from pando.backend.sibling.git.private_paths import PrivatePaths
 from pando.backend.sibling.git.references import SYMBOLIC, References, followed, git_file, references_in
 from pando.backend.sibling.git.scratch import ScratchRepository, content_of, scratch_repository
@@ -82,7 +82,7 @@ def repository_folder(checkout: Path) -> Path | None:
 
 def _update(workspace: Workspace, base: View, tree: Tree, state: GitState) -> None:
     """It can be made again after a crash, since what was mirrored is recorded last."""
-    checkout, kept = workspace.locations.checkout, workspace.service(KeptObjects)
+    checkout, kept = workspace.locations.checkout, workspace.service(kept_objects)
     theirs = repository_folder(checkout) or checkout / ".git"
     object_format = "sha256" if len(state.commit or "") == 64 else "sha1"
     own, now = references_in(tree), _references_of(checkout, state)

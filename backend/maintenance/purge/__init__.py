@@ -1,0 +1,1 @@
+"""Taking files out of everything that a workspace keeps."""

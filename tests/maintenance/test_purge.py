@@ -1,0 +1,120 @@
+"""`pando purge` leaves no copy, and the rest whole. All secrets here are decoys, made by the test."""
+
+import contextlib
+import json
+import os
+import re
+import sqlite3
+import zlib
+
+import zstandard
+
+from pando.backend.maintenance.purge.run import purge
+from pando.backend.maintenance.verify import verify
+from pando.backend.store import history
+from pando.backend.workspace.locations import Locations
+from support.processes import pando
+from support.projects import write_files
+from support.repositories import git, repository
+from support.siblings import mode, output_of  # noqa: F401
+
+DECOY = re.compile(rb"decoy\dx9", re.IGNORECASE)
+FILES = {
+    ".gitignore": "dist\n",
+    "conf/keys.ts": 'export const decoy1x9 = "decoy2x9";\n',
+    "notes.txt": "one\n",
+    "z.ts": "export const z = 1;\n",
+}
+
+
+def files_with_decoys(*folders):
+    """By their bytes, and by what is compressed in the store and in git's loose objects."""
+    found = []
+    for file in (path for folder in folders for path in folder.rglob("*") if path.is_file() and not path.is_symlink()):
+        data = file.read_bytes()
+        contents = [data]
+        with contextlib.suppress(zlib.error):
+            contents.append(zlib.decompress(data))
+        for frame in re.finditer(re.escape(b"\x28\xb5\x2f\xfd"), data):
+            with contextlib.suppress(zstandard.ZstdError):
+                contents.append(zstandard.ZstdDecompressor().decompressobj().decompress(data[frame.start() :]))
+        found += [str(file)] if any(map(DECOY.search, contents)) else []
+    return found
+
+
+def test_no_copy_is_left_and_the_rest_is_whole(project, checkout, pando_home, mode, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(history, "CHECKPOINT_INTERVAL", 2)
+    opened = project(repository(checkout(FILES)))
+    locations, notes_id = opened.workspace.locations, opened.entry("notes.txt").document_id
+    opened.rename("decoy1x9", "decoy3x9")
+    opened.ok("edit", file_path="notes.txt", content="two\n")
+    opened.ok("edit", file_path="z.ts", content="export const z = 2;\n")
+    opened.ok("grep", pattern="decoy2x9")
+    opened.ok("change", action="commit", message="Use decoy2x9 now")
+    for path in ("conf/keys.ts", "z.ts"):
+        opened.ok("review-comment", reviewId="1", text="Why?", path=path, line=1, by=None)
+    work = "echo '// decoy4x9' >> conf/keys.ts; git add conf; git -c user.name=A -c user.email=a@b commit -qm Own; "
+    work += "git gc -q; echo '// decoy5x9' >> conf/keys.ts; git add conf; mkdir dist; cp conf/keys.ts dist/a.js; "
+    output_of(opened, f"{work} cat conf/keys.ts; cp conf/keys.ts ~/copy; echo mine > dist/b.js; echo draft > new.txt")
+    opened.ok("fork", action="new", name="ash", by=None)
+    opened.ok(
+        "move-entry",
+        documentId=str(opened.entry("conf/keys.ts").document_id),
+        parentDirectoryId="root",
+        name="moved.ts",
+        fork="ash",
+        by="ash",
+    )
+    output_of(opened, "true", fork="ash", by="ash")
+    opened.close()
+    folders = [pando_home, *locations.checkout.parent.glob("*-pando*")]
+    assert files_with_decoys(*folders)
+
+    report = purge(locations, ["conf/keys.ts"])
+    assert (report.paths, report.quoting) == (["conf/keys.ts", "moved.ts"], [])
+    assert files_with_decoys(*folders) == [] and verify(locations).sound
+
+    opened.reopen()
+    assert not opened.ok("sync", by=None)["synced"] and "conf/keys.ts" not in opened.view.manifest.by_path
+    assert (opened.entry("notes.txt").document_id, opened.text("notes.txt")) == (notes_id, "two\n")
+    assert output_of(opened, "cat dist/b.js new.txt; git log -1 --format=%s") == "mine\ndraft\nOwn\n"
+    assert not DECOY.search(
+        output_of(opened, "git cat-file --batch-all-objects --batch | strings; git log -p").encode()
+    )
+    review = opened.ok("review-show", reviewId="1", by=None)
+    assert [(file["fileId"], file["path"]) for file in review["files"]] == [("1", "notes.txt"), ("2", "z.ts")]
+    assert [(each["fileId"], each["path"]) for each in review["comments"]] == [("2", "z.ts")]
+    assert review["message"] == "Use [purged] now"
+    assert opened.ok("history", include=["effects"])["entries"]
+    opened.ok("review-approve", reviewId="1", by=None)
+    assert git(opened.checkout, "status", "--short") == " M notes.txt\n M z.ts\n"
+    opened.close()
+    assert files_with_decoys(*folders) == []
+
+
+def test_the_command_asks_and_names_what_stays(checkout):
+    files = {
+        "tsconfig.json": None,
+        "private/a.txt": "PASSWORD=decoy1x9\n",
+        "twin.txt": "PASSWORD=decoy1x9\n",
+        "b.txt": "",
+    }
+    folder = checkout(files)
+    pando(folder, "log")
+    asked = pando(folder, "purge", "private", input="n\n", status=1)
+    assert (
+        "private/a.txt" in asked.stderr
+        and "private/a.txt" in pando(folder, "call", "grep", '{"pattern": "PASS"}').stdout
+    )
+    for path in ("missing.txt", ".", "../other"):
+        pando(folder, "purge", path, "--yes", status=1)
+    assert json.loads(pando(folder, "purge", "private", "--yes", "--json").stdout)["copies"] == ["twin.txt"]
+    pando(folder, "purge", "twin.txt", "private", "--yes")
+    locations = Locations.of(folder)
+    assert files_with_decoys(locations.home) == [] and os.path.exists(folder / "private/a.txt")
+    with contextlib.closing(sqlite3.connect(locations.store)) as store:
+        assert store.execute("PRAGMA freelist_count").fetchone() == (0,)
+    write_files(folder, {"private/b.txt": "new\n"})
+    assert "nothing new" in pando(folder, "sync").stdout
+    pando(folder, "grant", "history", "twin.txt")
+    assert json.loads(pando(folder, "sync", "--json").stdout)["changedPaths"] == ["twin.txt"]
