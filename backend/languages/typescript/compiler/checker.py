@@ -306,6 +306,10 @@ class Checker:
         known.update(found)
         return [known[type_.id] if type_ else [] for type_ in types]
 
+    def members(self, types: Sequence[CompilerType]) -> list[list[CompilerSymbol]]:
+        listed = self.each("getPropertiesOfType", ({"type": each.id} for each in types), list[CompilerSymbol] | None)
+        return [each or [] for each in listed]
+
     def properties(self, wanted: Sequence[tuple[CompilerType | None, str]]) -> list[list[Meaning]]:
         """For each type and name, the property of that name in each of the type's constituents."""
         parts = self.constituents([type_ for type_, _ in wanted])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from pando.backend.languages.typescript.compiler.checker import CompilerSymbol
 from pando.backend.languages.typescript.escapes.libraries import origin_of
 from pando.backend.languages.typescript.escapes.own_names import may_be
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
@@ -44,8 +43,7 @@ def _by_library(linked: LinkedSymbols, class_: Node) -> Iterator[Node]:
     for base in bases:
         checker = session.checker_at(base)
         statics, instance = checker.types_at([base.children[0], base])
-        listed = checker.call("getPropertiesOfType", list[CompilerSymbol] | None, type=statics.id) if statics else None
-        has_species = any(each.name.startswith("__@species") for each in listed or ())
+        has_species = statics and any(each.name.startswith("__@species") for each in checker.members([statics])[0])
         if has_species or any(checker.properties([(instance, name) for name in _COPIERS])):
             yield base.owner
     for occurrence in filter(linked.touches, linked.occurrences) if bases else ():

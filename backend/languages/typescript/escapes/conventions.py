@@ -36,6 +36,7 @@ class Convention:
 
 _CODE = r"\.(?:[cm]?[jt]sx?|vue|svelte|astro|mdx)"
 _NEXT_FILES = "page|layout|route|loading|error|global-error|not-found|template|default|sitemap|robots|manifest"
+_TESTS = r".+\.(test|spec)|(.+/)?__tests__/.+"
 CONVENTIONS = (
     Convention("Next.js", ("next",), rf"(src/)?(pages/.+|app/(.+/)?({_NEXT_FILES})|middleware|proxy|instrumentation)"),
     Convention("SvelteKit", ("@sveltejs/kit",), r"src/(routes/(.+/)?\+[^/]+|hooks(\.\w+)?|params/.+|service-worker)"),
@@ -47,11 +48,15 @@ CONVENTIONS = (
     Convention("Gatsby", ("gatsby",), r"src/pages/.+|gatsby-\w+"),
     Convention("Storybook", ("storybook",), r".+\.stories", place_matters=False),
     Convention("Its tool", (), r"[\w-]+\.config|\.\w+rc"),
-    Convention("The test runner", (), r".+\.(test|spec)|(.+/)?__tests__/.+", place_matters=False, reads_exports=False),
+    Convention("The test runner", (), _TESTS, place_matters=False, reads_exports=False),
 )
 # The hooks that Angular and NestJS call on a decorated class.
 _HOOKS = re.compile(r"ng(On|After|Do)[A-Z]\w+|(on|before)(Module|Application)[A-Z]\w+")
 _TYPES = ("InterfaceDeclaration", "TypeAliasDeclaration")
+
+
+def is_test(path: str) -> bool:
+    return re.fullmatch(f"({_TESTS}){_CODE}", path) is not None
 
 
 def found_by_name(linked: LinkedSymbols, *, is_rename: bool = False) -> Iterator[Risk]:

@@ -24,6 +24,7 @@ from pando.backend.languages.typescript.rename.shapes import dependants_of, like
 from pando.backend.languages.typescript.semantics.flow_sites import flows_in, passed_values
 from pando.backend.languages.typescript.semantics.flows import IndexInfo
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
+from pando.backend.languages.typescript.semantics.member_names import member_names, names_around
 from pando.backend.languages.typescript.syntax.grammar import CLASSES
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.limits import MAX_FLOW_VALUES, MAX_HOLDING_DEPTH
@@ -31,7 +32,7 @@ from pando.backend.model.syntax import Node, Source
 
 UNKNOWN_TYPE, ANY_OBJECT_TYPE = 0x2, 0x20000
 VAGUE_TYPE = ANY_TYPE | UNKNOWN_TYPE | ANY_OBJECT_TYPE | INSTANTIABLE_TYPE
-_METHOD, _OPTIONAL = 0x2000, 0x1000000
+_METHOD = 0x2000
 _FUNCTION_VALUES = ("ArrowFunction", "FunctionExpression", "FunctionType")
 
 
@@ -82,7 +83,7 @@ class Holding:
     def _open(self, checker: Checker, types: list[CompilerType]) -> None:
         new = list({each for each in types if (checker, each.id) not in self._parts})
         unknown = [each for each in new if (checker, each.target) not in self._containers]
-        listed = _members(checker, unknown)
+        listed = checker.members(unknown)
         indexes = checker.each("getIndexInfosOfType", ({"type": t.id} for t in unknown), list[IndexInfo] | None)
         own = [[each for each in symbols if not _is_outside(checker, each)] for symbols in listed]
         fields = [[each for each in symbols if not each.flags & _METHOD] for symbols in own]
@@ -111,24 +112,12 @@ class Holding:
         type_ = checker.type_at(value)
         if not self.meets(value.source) or checker.properties([(type_, self.linked.name)])[0]:
             return False
-        [alternatives] = checker.constituents([type_])
-        if not alternatives:
+        if not (alternatives := member_names(checker, value)):
             return bool(type_ and type_.flags & VAGUE_TYPE)
-        required = (
-            {each.name for each in some if not each.flags & _OPTIONAL} for some in _members(checker, alternatives)
-        )
-        return any(names <= self._sibling_names for names in required)
-
-    @cached_property
-    def _sibling_names(self) -> set[str]:
-        """Of all the members of the types that declare it."""
-        names = set()
-        for member in self.linked.members:
-            checker = self.linked.session.checker_at(member)
-            owner = member.owner.owner if member.kind == "Parameter" else member.owner
-            [types] = checker.constituents([checker.type_at(owner)])
-            names |= {each.name for some in _members(checker, types) for each in some}
-        return names
+        own = [
+            each for node in self.linked.members for each in names_around(self.linked.session.checker_at(node), node)
+        ]
+        return any(not wanted.required or any(each.fits(wanted) for each in own) for wanted in alternatives)
 
     @cached_property
     def escapes(self) -> bool:
@@ -159,18 +148,13 @@ def are_vague(checker: Checker, types: Sequence[CompilerType | None]) -> list[bo
     """Whether each says nothing of members: `any`, `unknown`, `object`, `{}`, a type parameter or a dictionary."""
     alternatives = checker.constituents(types)
     objects = list({each for some in alternatives for each in some if each.flags & OBJECT_TYPE})
-    named = _members(checker, objects)
+    named = checker.members(objects)
     called = checker.each("getSignaturesOfType", ({"type": each.id, "kind": 0} for each in objects))
     bare = {each for each, members, calls in zip(objects, named, called, strict=True) if not (members or calls)}
     return [
         bool(type_ and type_.flags & VAGUE_TYPE and not some) or not bare.isdisjoint(some)
         for type_, some in zip(types, alternatives, strict=True)
     ]
-
-
-def _members(checker: Checker, types: Sequence[CompilerType]) -> list[list[CompilerSymbol]]:
-    listed = checker.each("getPropertiesOfType", ({"type": each.id} for each in types), list[CompilerSymbol] | None)
-    return [each or [] for each in listed]
 
 
 def _is_outside(checker: Checker, symbol: CompilerSymbol) -> bool:

@@ -2,7 +2,6 @@
 
 for (const key in from) to[key] = from[key];      a copy, which works under any names
 for (const key in row) print(key);                 here they matter
-function dump(x) { return JSON.stringify(x); }     and so they do for whatever `dump` is given
 """
 
 import re
@@ -10,12 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pando.backend.languages.typescript.semantics.occurrences import subject_of_string
-from pando.backend.languages.typescript.syntax.grammar import FUNCTION_LIKE
-from pando.backend.languages.typescript.syntax.names import spelling
-from pando.backend.languages.typescript.syntax.uses import key_read_from, unwrapped, wrapped
+from pando.backend.languages.typescript.syntax.grammar import CALLS, FUNCTION_LIKE
+from pando.backend.languages.typescript.syntax.uses import key_read_from, qualified, unwrapped, wrapped
 from pando.backend.model.syntax import Node, Source
 
-_LISTERS = (b"Object.keys", b"Object.entries", b"Object.getOwnPropertyNames", b"Reflect.ownKeys")
+_LISTERS = re.compile(rb"Object\.(?:keys|entries|getOwnPropertyNames)|Reflect\.ownKeys")
 _PRINTERS = re.compile(rb"JSON\.stringify|console\.\w+|URLSearchParams|Response\.json")
 # The methods of a list that hand each item to a callback and keep none, with the position that they hand it in.
 _VISITORS = {"forEach": 0, "map": 0, "flatMap": 0, "every": 0, "some": 0, "reduce": 1}
@@ -46,9 +44,9 @@ def listings_in(source: Source) -> list[Listing]:
     found = []
     for loop in source.root.descendants("ForInStatement"):
         found.append(Listing(loop, unwrapped(loop.child("expression") or loop), keys=_uses_in_loop(loop, False)))
-    for call in source.root.descendants("CallExpression", "NewExpression"):
+    for call in _calls_of(source, _LISTERS, _PRINTERS):
         callee = (call.child("expression") or call).code
-        if callee in _LISTERS:
+        if _LISTERS.fullmatch(callee):
             keys = _keys_of(wrapped(call), callee == b"Object.entries")
             found += [Listing(call, unwrapped(each), keys=keys) for each in call.listed("arguments")[:1]]
         elif _PRINTERS.fullmatch(callee) and not call.owner.code.startswith(b"JSON.parse("):
@@ -57,6 +55,13 @@ def listings_in(source: Source) -> list[Listing]:
                 Listing(call, unwrapped(each), is_printed=True) for each in printed if each.size > 1 or _is_name(each)
             ]
     return found
+
+
+def _calls_of(source: Source, *patterns: re.Pattern[bytes]) -> list[Node]:
+    """Searching the text is many times quicker than reading every call."""
+    ends = (found.end() for pattern in patterns for found in pattern.finditer(source.text))
+    callees = dict.fromkeys(qualified(source.token_at(end - 1)) for end in ends)
+    return [each.owner for each in callees if each.field == "expression" and each.owner.kind in CALLS]
 
 
 def _is_name(value: Node) -> bool:
@@ -103,46 +108,3 @@ def _indexed_by(key: Node) -> Node | None:
 
 def _is_assigned(access: Node) -> bool:
     return access.field == "left" and access.owner.children[1].code == b"="
-
-
-@dataclass(frozen=True, slots=True)
-class Handover:
-    """A function's parameter that it lists or prints, or hands to a function of the name `to` at that `position`."""
-
-    function: Node
-    name: str
-    index: int
-    to: str | None = None
-    position: int = 0
-    is_printed: bool = False
-
-
-def handovers_in(source: Source) -> list[Handover]:
-    """A copy does not count, nor a comparison of two parameters: a name that one of them lacks shows at the call."""
-    found = []
-    for listing in source.derived(listings_in):
-        tables = listing.other_tables()
-        if (tables is None or not all(map(_parameter_of, tables))) and (own := _parameter_of(listing.subject)):
-            found.append(Handover(*own, is_printed=listing.is_printed))
-    for call in source.root.descendants("CallExpression"):
-        for position, argument in enumerate(call.listed("arguments")):
-            if (to := callee_name(call)) and (own := _parameter_of(unwrapped(argument))):
-                found.append(Handover(*own, to, position))
-    return found
-
-
-def callee_name(call: Node) -> str | None:
-    callee = call.children[0]
-    name = callee.child("name") or callee
-    return spelling(name) if name.kind == "Identifier" else None
-
-
-def _parameter_of(value: Node) -> tuple[Node, str, int] | None:
-    """The function that has a parameter of this name, the function's own name, and the parameter's position."""
-    for function in (each for each in value.ancestors() if each.kind in FUNCTION_LIKE) if value.size == 1 else ():
-        names = [each.child("name") for each in function.listed("parameters")]
-        codes = [each.code for each in names if each and each.code != b"this"]
-        if value.code in codes:
-            name = function.child("name") or wrapped(function).owner.child("name")
-            return function, name.text if name else "", codes.index(value.code)
-    return None

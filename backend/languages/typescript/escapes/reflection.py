@@ -8,14 +8,15 @@ Each counts only if its subject holds the member. A key whose type is `keyof` th
 of that type is renamed too. The cast that makes one from any string is.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
 from pando.backend.languages.typescript.compiler.checker import Checker
+from pando.backend.languages.typescript.escapes.conventions import is_test
+from pando.backend.languages.typescript.escapes.handovers import Handover, handovers
 from pando.backend.languages.typescript.escapes.holding import Holding, are_vague
 from pando.backend.languages.typescript.escapes.libraries import origin_of, origin_of_callee
-from pando.backend.languages.typescript.escapes.listings import Handover, callee_name, handovers_in, listings_in
+from pando.backend.languages.typescript.escapes.listings import listings_in
 from pando.backend.languages.typescript.escapes.proxies import proxied
 from pando.backend.languages.typescript.rename.keyed_strings import keyed_type
 from pando.backend.languages.typescript.rename.shapes import dependants_of, namespace_names
@@ -31,7 +32,6 @@ _OBJECTS = (
     *("Identifier", "ThisKeyword", "PropertyAccessExpression", "ElementAccessExpression", "CallExpression"),
     *("NewExpression", "AwaitExpression", "ObjectLiteralExpression", "ArrayLiteralExpression"),
 )
-# What a test asserts is judged by the names that it spells.
 _ASSERTIONS = (b"expect", b"assert")
 _STANDARD_SOURCES = (b"JSON.parse", b".json", b"Object.fromEntries", b".data")
 
@@ -115,39 +115,12 @@ class Reflection:
                 yield Risk("reflected-name", listing.site.place(message))
 
     @cached_property
-    def _reflectors(self) -> dict[str, list[Handover]]:
-        """By name, the project's functions that list or print a parameter, or hand it to one that does."""
-        waiting: defaultdict[tuple[str, int], list[Handover]] = defaultdict(list)
-        found: list[Handover] = []
-        for source in self._session.sources_with(bool):
-            for each in source.derived(handovers_in):
-                (waiting[each.to, each.position] if each.to else found).append(each)
-        for reflector in found:
-            for each in waiting.pop((reflector.name, reflector.index), ()):
-                if self._calls(each.function, reflector):
-                    found.append(Handover(each.function, each.name, each.index, is_printed=reflector.is_printed))
-        by_name = defaultdict(list)
-        for reflector in found:
-            by_name[reflector.name].append(reflector)
-        return by_name
-
-    def _calls(self, function: Node, reflector: Handover) -> bool:
-        calls = [each for each in function.descendants("CallExpression") if callee_name(each) == reflector.name]
-        return reflector.function in self._session.checker_at(function).callees(calls)
+    def _handovers(self) -> dict[Source, list[Handover]]:
+        return handovers(self._session)
 
     def _handed_on(self, source: Source) -> Iterator[Risk]:
-        handed = [
-            (call, reflector, unwrapped(argument))
-            for call in source.root.descendants("CallExpression")
-            for reflector in self._reflectors.get(callee_name(call) or "", ())
-            for argument in call.listed("arguments")[reflector.index :][:1]
-            if unwrapped(argument).kind in _OBJECTS and (self._holding.is_data or not reflector.is_printed)
-        ]
-        checker = self._session.checker_at(source.root)
-        callees = checker.callees([call for call, _, _ in handed])
-        handed = [each for each, callee in zip(handed, callees, strict=True) if callee == each[1].function]
-        for is_printed in (False, True):
-            arguments = [argument for _, reflector, argument in handed if reflector.is_printed == is_printed]
+        for is_printed in (False, True) if self._holding.is_data else (False,):
+            arguments = [each.value for each in self._handovers.get(source, ()) if each.is_printed == is_printed]
             for argument in self._holding.among(arguments, MAX_HOLDING_DEPTH if is_printed else 0):
                 call = wrapped(argument).owner
                 message = f"`{call.preview}` hands `{self._name}` to code that takes the names of members as data"
@@ -155,7 +128,8 @@ class Reflection:
 
     def _given_to_libraries(self, source: Source) -> Iterator[Risk]:
         checker = self._session.checker_at(source.root)
-        calls = source.root.descendants("CallExpression", "NewExpression")
+        # What a test gives to its runner or its mocks stays there, and is judged by the names that the test spells.
+        calls = [] if is_test(source.path) else source.root.descendants("CallExpression", "NewExpression")
         given = (each for call in calls if not call.code.startswith(_ASSERTIONS) for each in call.listed("arguments"))
         arguments = [each for each in given if unwrapped(each).kind in _OBJECTS and _may_hold(each, self._name)]
         vague = are_vague(checker, checker.types_of("getContextualType", arguments))

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 from pando.backend.languages.typescript.compiler.checker import CompilerSymbol
@@ -11,6 +12,7 @@ from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbo
 from pando.backend.languages.typescript.semantics.flow_sites import flows_in, passed_values
 from pando.backend.languages.typescript.semantics.flows import FlowWalk, Meeting, Member
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
+from pando.backend.languages.typescript.semantics.member_names import names_around
 from pando.backend.languages.typescript.syntax.declarations import declaration_at, is_at_top, is_member
 from pando.backend.languages.typescript.syntax.names import tokens_spelling
 from pando.backend.model.ids import DocumentId
@@ -107,11 +109,24 @@ def _has_literal(linked: LinkedSymbols, meeting: Meeting) -> bool:
 
 
 def _may_part_silently(linked: LinkedSymbols) -> bool:
-    """Two members that match by shape cannot be parted without an error, unless one is optional or nothing checks."""
-    declarations = (*linked.members, *linked.untied_declarations())
-    return any(
-        node.child("postfixToken") or node.child("questionToken") for node in declarations if is_member(node)
-    ) or any(source.language == "js" for source in linked.sources)
+    """No error shows it where a type with the member as optional can take the other, or in JavaScript."""
+    if any(source.language == "js" for source in linked.sources):
+        return True
+    # A literal among a call's arguments is tied to what that wants.
+    rivals = [node for node in linked.untied_declarations() if is_member(node) and not _is_in_arguments(node)]
+    ours, theirs = (
+        [each for node in nodes for each in names_around(linked.session.checker_at(node), node)]
+        for nodes in (linked.members, rivals)
+    )
+    pairs = (*product(ours, theirs), *product(theirs, ours))
+    return any(linked.name not in wanted.required and given.fits(wanted) for given, wanted in pairs)
+
+
+def _is_in_arguments(member: Node) -> bool:
+    literals = ("ObjectLiteralExpression", "ArrayLiteralExpression", "PropertyAssignment")
+    while member.owner.kind in literals:
+        member = member.owner
+    return member.role == "argument"
 
 
 def _describe(linked: LinkedSymbols, site: Node, other: Member) -> str:
