@@ -23,7 +23,6 @@ from pando.backend.model.limits import (
     STATUS_PAGE_FILES,
 )
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.model.replies.base import Reply
 from pando.backend.model.replies.changes import (
     Built,
     ChangedFile,
@@ -249,7 +248,19 @@ def _restore(call: Call, request: ChangeRequest) -> Restored:
     return restore_drafts(call.workspace, call.author, request.copy_id or "", paths)
 
 
-_ACTIONS: dict[str, Callable[[Call, ChangeRequest], Reply]] = {
+_Reply = (
+    StatusPage
+    | PatchPage
+    | Built
+    | Receipt
+    | Committed
+    | Reverted
+    | ReviewProgress
+    | DraftCopies
+    | CopiedDrafts
+    | Restored
+)
+_ACTIONS: dict[str, Callable[[Call, ChangeRequest], _Reply]] = {
     "status": _status,
     "diff": _diff,
     "build": _build,
@@ -262,7 +273,7 @@ _ACTIONS: dict[str, Callable[[Call, ChangeRequest], Reply]] = {
 }
 
 
-def _change(call: Call, request: ChangeRequest) -> Reply:
+def _change(call: Call, request: ChangeRequest) -> _Reply:
     return _ACTIONS[request.action](call, request)
 
 
