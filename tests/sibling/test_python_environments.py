@@ -184,7 +184,7 @@ def test_a_named_conda_environment_is_copied(project, tmp_path, monkeypatch):
 
     ways = f"shop && python {RUN_MAIN} && $CONDA_PREFIX/bin/shop && micromamba run -n shop-test shop"
     assert output_of(opened, ways).split() == ["new"] * 4
-    output_of(opened, f"pip install --no-index {wheel(tmp_path, 'extra')}")
+    output_of(opened, f"pip install --no-index {wheel(sibling_of(opened), 'extra')}")
     assert checker_finds(opened) and not list(original.glob("lib/*/site-packages/extra*"))
 
 
