@@ -73,11 +73,11 @@ class Reflection:
             checker, picks = self._session.checker_at(source.root), source.derived(_picks)
             held = set(self._holding.among([subject for _, subject, _ in picks]))
             for site, subject, key in picks:
-                if subject in held and (key is None or self._may_be_name(checker, key)):
+                if subject in held and self._may_be_name(checker, key):
                     yield Risk("computed-key", site.place(f"`{site.preview}` may reach `{self._name}` by its old name"))
 
     def _may_be_name(self, checker: Checker, key: Node) -> bool:
-        if keyed_type(checker, checker.type_at(key)):
+        if keyed_type(checker, checker.type_at(unwrapped(key))):
             return False
         values = key_values(checker, unwrapped(key))
         if enum_members := [each for each in self._linked.members if each.kind == "EnumMember"]:
@@ -184,18 +184,19 @@ class Reflection:
                 yield Risk("computed-key", call.place(f"`{call.preview}` may set `{self._name}` by its old name"))
 
 
-def _picks(source: Source) -> list[tuple[Node, Node, Node | None]]:
+def _picks(source: Source) -> list[tuple[Node, Node, Node]]:
     """Each pick by a computed key, with its subject and its key; and each cast to `keyof`, with that type."""
     listed = {key for listing in source.derived(listings_in) for key in listing.keys or ()}
-    found: list[tuple[Node, Node, Node | None]] = []
+    found: list[tuple[Node, Node, Node]] = []
     for access in source.root.descendants("ElementAccessExpression"):
         key = access.child("argumentExpression")
         if key and key.kind not in STRINGS and unwrapped(key) not in listed:
             found.append((access, unwrapped(access.children[0]), key))
     for operator in source.root.descendants("TypeOperator"):
         cast = operator.owner
-        if operator.code.startswith(b"keyof") and cast.kind in CASTS and unwrapped(cast) not in listed:
-            found.append((cast, operator.children[-1], None))
+        is_key_for_later = cast.kind in CASTS and cast.field != "argumentExpression"
+        if is_key_for_later and operator.code.startswith(b"keyof") and unwrapped(cast) not in listed:
+            found.append((cast, operator.children[-1], cast))
     return found
 
 

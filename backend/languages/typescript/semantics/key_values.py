@@ -5,7 +5,7 @@ from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node
 
 ANY_NAME, ANY_NUMBER = object(), object()
-_LITERAL, _NUMBER = 0x400 | 0x800, 0x40
+_LITERAL, _NUMBER, _TEMPLATE = 0x400 | 0x800, 0x40, 0x400000
 # Symbols, and what is absent.
 _NO_NAME = 0x200 | 0x4000 | 0x4 | 0x8
 
@@ -21,7 +21,7 @@ def _values(checker: Checker, type_: Json | None) -> set[object]:
     flags = type_["flags"]
     if flags & UNION_TYPE:
         return {one for each in checker.call("getTypesOfType", objectId=type_["id"]) for one in _values(checker, each)}
-    if flags & INSTANTIABLE_TYPE:
+    if flags & (INSTANTIABLE_TYPE | _TEMPLATE):
         bound = checker.call("getBaseConstraintOfType", type=type_["id"])
         return _values(checker, bound if bound and bound["id"] != type_["id"] else None)
     if flags & _LITERAL:
