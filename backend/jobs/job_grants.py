@@ -1,6 +1,7 @@
 """What one job gets beyond the project: the network, withheld files and variables."""
 
 import contextlib
+import json
 import stat
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
@@ -20,7 +21,6 @@ from pando.backend.workspace.person_requests import NO, Requests
 from pando.backend.workspace.workspace import Workspace
 
 _WAITING = "waits-for-person"
-_HOW_TO_ASK = {"network": '"network": true', "file": '"files": [...]', "variable": '"variables": [...]'}
 
 
 class JobGrants:
@@ -34,7 +34,7 @@ class JobGrants:
                 self._grants.require_withheld(need.name)
         self._own = set(asked) if job.author.is_person else set()
         self._granted = self._grants.of(job.author, job.command) | self._own
-        self._absent: list[str] = []
+        self._absent: dict[str, bool] = {}
         missing = set(asked) - self._granted
         self._request = ask_before_job(workspace, job.author, job.command, missing) if missing else None
 
@@ -77,7 +77,7 @@ class JobGrants:
         manifest = self._workspace.view(job.snapshot_id).manifest
         granted = self._workspace.service(Sibling).granted
         granted.make_empty_folders(location, [path for path in withheld if reasons[path] == "ignored"])
-        self._absent = [path for path in withheld if self._is_absent(Tree(location.files), path)]
+        self._absent = {path: self._is_absent(Tree(location.files), path) for path in withheld}
         wanted = [*paths, *withheld] if self._author.is_person else paths
         with granted.shown(location, manifest, wanted, confined=job.confined) as files:
             yield files
@@ -95,7 +95,7 @@ class JobGrants:
             job = job.warned("no-network", f"{no_network} {cure}")
         if withheld := [need for need in needs if need != NETWORK]:
             job = job.warned(
-                "withheld", f"This job may lack {spelled(withheld)}, which the person has not granted. {cure}"
+                "withheld", f"This job may lack {spelled(withheld)}, which is withheld. {cure}"
             )
         return job
 
@@ -104,10 +104,9 @@ class JobGrants:
             if number := ask_after_failure(self._workspace, self._author, self._command, needs):
                 if self._author.is_person:
                     return f"Press A, or run `pando answer {number} once` or `always`, and run it again."
-                fields = ", ".join(dict.fromkeys(_HOW_TO_ASK[need.kind] for need in needs))
                 return (
-                    f"They can grant it with `pando answer {number} once` or `always`. "
-                    f'To wait for that, run it again with "ask": {{{fields}}}.'
+                    f"The person can grant it with `pando answer {number} once` or `always`. "
+                    f'To wait for that, run it again with "ask": {_as_asked(needs)}.'
                 )
         return "The person can run `pando grant`."
 
@@ -115,3 +114,8 @@ class JobGrants:
         status = tree.status(path)
         is_own = status and stat.S_ISREG(status.st_mode) and status.st_size
         return not is_own and Need("file", printable(path)) not in self._granted
+
+
+def _as_asked(needs: list[Need]) -> str:
+    named = {f"{kind}s": [need.name for need in needs if need.kind == kind] for kind in ("file", "variable")}
+    return json.dumps({field: value for field, value in {"network": NETWORK in needs, **named}.items() if value})

@@ -4,14 +4,16 @@ Nothing shows that for certain, since tools load `.env` unasked and say only tha
 the job named it, or if it is a file of local settings and the job was a check or spoke of its settings.
 """
 
+import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from pando.backend.model.text import printable
 from pando.backend.workspace.grants import Need
 
 _MOST = 3
-_SETTINGS_FILE = re.compile(r"\.env([._-].*)?|.*\.env|\.dev\.vars|(.*[._-])?local([._-].*)?\.\w+", re.IGNORECASE)
+# Those that tools load by themselves in development. One answer must not hand over `prod.env` along with them.
+_SETTINGS_FILE = re.compile(r"\.env(\.(test|dev|development))?(\.local)?|\.dev\.vars|(\w+[._-])?local([._-]\w+)?\.\w+")
 _SPEAKS_OF_SETTINGS = re.compile(r"\b(?i:env|environ|environment|dotenv|ImproperlyConfigured)\b")
 # What editors, agents and test runs leave in a checkout, and no job needs.
 _CLUTTER = re.compile(
@@ -26,14 +28,19 @@ def worth_giving(withheld: Collection[str]) -> list[str]:
     return sorted(wanted, key=lambda path: (not _holds_settings(path), path.count("/"), path))
 
 
-def lacked_files(absent: Collection[str], command: str, output: str, *, is_check: bool) -> list[Need]:
+def lacked_files(withheld: Mapping[str, bool], command: str, output: str, *, is_check: bool) -> list[Need]:
+    """`withheld` says of each path whether the job went without it."""
     said = f"{command}\n{output}"
-    lacked = [path for path in absent if _is_named(path, said)]
-    if not lacked and (is_check or _SPEAKS_OF_SETTINGS.search(output)):
-        settings = list(filter(_holds_settings, absent))
+    suspects = [path for path in withheld if withheld[path] and _is_named(path, said)]
+    if not suspects and (is_check or _SPEAKS_OF_SETTINGS.search(output)):
+        settings = list(filter(_holds_settings, withheld))
         # In a repository of several apps, those of the one that the job worked in.
-        lacked = [path for path in settings if path.rpartition("/")[0] in said] or settings
-    return [Need("file", printable(path)) for path in lacked[:_MOST]]
+        suspects = [path for path in settings if path.rpartition("/")[0] in said] or settings
+        # The person is asked for as little as may do, and for the next if the job fails again.
+        suspects = sorted((path for path in suspects if withheld[path]), key=lambda path: len(os.path.basename(path)))[
+            :1
+        ]
+    return [Need("file", printable(path)) for path in suspects if withheld[path]][:_MOST]
 
 
 def lacked_variables(absent: Collection[str], command: str, output: str) -> list[Need]:

@@ -112,7 +112,7 @@ def test_a_secret_that_is_added_to_an_untracked_file_stays_out_of_its_next_versi
 @pytest.mark.usefixtures("mode", "confined")
 def test_a_job_that_may_lack_a_file_says_so_and_one_answer_grants_it(shop):
     job = run(shop, "sh test.sh")
-    assert "may lack .env" in warning(job, "withheld") and "pando answer" in warning(job, "withheld")
+    assert "may lack .env" in warning(job, "withheld") and '"ask": {"files": [".env"]}' in warning(job, "withheld")
     assert shop.refused("grant", kind="file", name=".env")["code"] == "not-found"
     answer(shop, "once")
     assert "granted .env" in shop.ok("history")["notices"][0]["message"]
