@@ -11,6 +11,7 @@ from pando.backend.jobs.records import Job
 from pando.backend.jobs.withheld_hint import lacked_files, lacked_variables, worth_giving
 from pando.backend.model.limits import MAX_GRANTED_PATHS, MAX_JOB_SECONDS
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.snapshots import Author
 from pando.backend.model.text import printable
 from pando.backend.sibling.granted_files import GrantedFile
 from pando.backend.sibling.service import Sibling
@@ -21,6 +22,13 @@ from pando.backend.workspace.person_requests import NO, Requests
 from pando.backend.workspace.workspace import Workspace
 
 _WAITING = "waits-for-person"
+
+
+def may_see_withheld(workspace: Workspace, author: Author, command: str) -> bool:
+    """Whether a job that asks for nothing would get a withheld file or a variable."""
+    if author.is_person and worth_giving(workspace.store.withheld.paths()):
+        return True
+    return bool(workspace.service(Grants).of(author, command) - {NETWORK})
 
 
 class JobGrants:
@@ -94,9 +102,7 @@ class JobGrants:
         if no_network:
             job = job.warned("no-network", f"{no_network} {cure}")
         if withheld := [need for need in needs if need != NETWORK]:
-            job = job.warned(
-                "withheld", f"This job may lack {spelled(withheld)}, which is withheld. {cure}"
-            )
+            job = job.warned("withheld", f"This job may lack {spelled(withheld)}, which is withheld. {cure}")
         return job
 
     def _cure(self, needs: list[Need]) -> str:

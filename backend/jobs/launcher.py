@@ -80,7 +80,7 @@ class Launcher:
             own = self._made(ending, self._machine.exchange / job.id[:8])
             # The sibling has the head's dependencies, which are newer than the job's if it had to wait for an install.
             surroundings = self._workspace.view().surroundings
-            readable = (own, self._commands, self._workspace.service(DotPando).root)
+            readable = (own, self._commands, *self._workspace.service(DotPando).readable_by(job.author))
             shared = self._loopback.network() if job.confined and not network else None
             access = Access(
                 sibling,

@@ -5,11 +5,13 @@ before a growing log, confined jobs can only read it, and a formatter or packer 
 """
 
 import contextlib
+import hashlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.snapshots import Author
 from pando.backend.sibling.tree import Tree
 from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.locations import Locations
@@ -23,20 +25,11 @@ def dot_pando_root(locations: Locations) -> Path:
     return locations.folder.resolve() / "annex"
 
 
-class DotPando:
+class HostFolder:
     """Paths are relative to it. A job that is not confined can write there, so no link in it is followed."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.root = dot_pando_root(workspace.locations)
-
-    def provide(self, sibling: Tree) -> None:
-        """Put back what a job has removed or replaced. Raises OSError."""
-        tree = self._tree()
-        for folder in (RUNS, TODO.partition("/")[0], STAGE, DOCS):
-            tree.put(Draft(folder, "directory", 0o755))
-        link = Draft(DOT_PANDO, "symlink", 0o777, os.fsencode(self.root))
-        if not _holds(sibling, link):
-            sibling.put(link)
+    def __init__(self, root: Path) -> None:
+        self.root = root
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[Tree]:
@@ -61,8 +54,33 @@ class DotPando:
     def _tree(self) -> Tree:
         if self.root.is_symlink():
             self.root.unlink()
-        self.root.mkdir(exist_ok=True)
+        self.root.mkdir(parents=True, exist_ok=True)
         return Tree(self.root)
+
+
+class DotPando(HostFolder):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(dot_pando_root(workspace.locations))
+        self._private = self.root.with_name("annex-private")
+
+    def provide(self, sibling: Tree) -> None:
+        """Put back what a job has removed or replaced. Raises OSError."""
+        tree = self._tree()
+        for folder in (RUNS, TODO.partition("/")[0], STAGE, DOCS):
+            tree.put(Draft(folder, "directory", 0o755))
+        link = Draft(DOT_PANDO, "symlink", 0o777, os.fsencode(self.root))
+        if not _holds(sibling, link):
+            sibling.put(link)
+
+    def private_to(self, author: Author) -> HostFolder:
+        """For what `.pando` shows by a link that only this author's jobs, and the person, can follow."""
+        return HostFolder(self._private / hashlib.sha256(author.name.encode()).hexdigest()[:16])
+
+    def readable_by(self, author: Author) -> list[Path]:
+        """The folders for a job's view. Raises OSError."""
+        own = self._private if author.is_person else self.private_to(author).root
+        own.mkdir(parents=True, exist_ok=True)
+        return [self.root, own]
 
 
 def _holds(tree: Tree, wanted: Draft) -> bool:

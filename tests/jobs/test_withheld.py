@@ -104,8 +104,8 @@ def test_a_secret_that_is_added_to_an_untracked_file_stays_out_of_its_next_versi
     opened.ok("change", action="commit", message="Add a test's token")
     opened.ok("review-approve", reviewId="1", by=None)
     changes = {"a.txt": f"{token(1)}\n".encode("utf-16"), "b.txt": f"{token()}\nmore\n", ".npmrc": "_authToken=DECOY\n"}
-    write_files(opened.checkout, changes)
-    assert opened.ok("sync", by=None)["changedPaths"] == ["b.txt"]
+    write_files(opened.checkout, changes | {"c.txt": "postgres://postgres:postgres@localhost:5432/shop\n"})
+    assert opened.ok("sync", by=None)["changedPaths"] == ["b.txt", "c.txt"]
     assert (opened.text("a.txt"), opened.text(".npmrc")) == ("plain\n", "fund=false\n")
 
 
@@ -220,3 +220,16 @@ def test_copies_from_when_all_ignored_files_were_taken_leave_the_sibling_and_non
     (told,) = waiting(opened, "set-aside")
     assert subprocess.check_output(["grep", "-r", "", "."], cwd=told["subject"]["folder"]) == b"./data/db:changed\n"
     assert not (opened.workspace.locations.folder / "dependencies/1/a.json").exists()
+
+
+@pytest.mark.usefixtures("confined")
+def test_the_log_of_a_run_that_had_a_file_is_not_for_other_agents(project, pando_home):
+    (pando_home / "config.toml").write_text('[run.tasks]\nshow = "cat .env"\n')
+    opened = project({"tsconfig.json": None, ".gitignore": ".env\n", ".env": "DECOY\n"})
+    opened.ok("grant", kind="file", name=".env", agent="tester", by=None)
+    for by in (None, "tester"):
+        finished(opened, opened.ok("run-start", kind="task", target="show", by=by), by)
+    for by, count in ((None, 2), ("tester", 1), ("other", 0)):
+        read = opened.ok("shell", action="run", command="cat .pando/proc/runs/*/log", by=by)
+        assert read["text"].count("DECOY") == count
+    assert opened.refused("view", file_path=".pando/proc/runs/1/log", by="other")["code"] == "not-found"

@@ -1,11 +1,13 @@
 """A workspace's runs. Use `workspace.service(Runs)`."""
 
 import contextlib
+import os
 import threading
 from dataclasses import dataclass
 
 from msgspec.structs import asdict
 
+from pando.backend.jobs.job_grants import may_see_withheld
 from pando.backend.jobs.output import last_text, size_of
 from pando.backend.jobs.records import Job
 from pando.backend.jobs.service import Jobs
@@ -15,7 +17,8 @@ from pando.backend.model.replies.events import Event, JobChanged
 from pando.backend.model.replies.jobs import RunState
 from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip, printable
-from pando.backend.sibling.dot_pando import RUNS, DotPando
+from pando.backend.sibling.dot_pando import RUNS, DotPando, HostFolder
+from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.workspace import PerFork, Workspace
 
 # The last two are for the command that waits for the run, which keeps the streams apart.
@@ -28,6 +31,7 @@ class RunRecord:
     job_id: str
     kind: str
     target: str
+    agent: str
 
     @property
     def folder(self) -> str:
@@ -36,7 +40,7 @@ class RunRecord:
 
 class Runs(PerFork):
     def __init__(self, workspace: Workspace) -> None:
-        self._database = workspace.store.database
+        self._workspace, self._database = workspace, workspace.store.database
         self._jobs = workspace.service(Jobs)
         self._dot_pando = workspace.service(DotPando)
         self._lock = threading.Lock()
@@ -46,15 +50,20 @@ class Runs(PerFork):
             self._settle(run)
 
     def start(self, kind: str, target: str, command: str, author: Author, timeout_ms: int) -> RunRecord:
+        is_private = may_see_withheld(self._workspace, author, command)
         job = self._jobs.start(command, author, timeout_ms)
         try:
             with self._lock:
                 row = (job.id, author.name, kind, clip(target, 200))
                 number = self._database.write("INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, 0)", *row)
                 run = self.get(number)
+                files = self._dot_pando.private_to(author) if is_private else self._dot_pando
+                if is_private:
+                    with self._dot_pando.opened() as tree:
+                        tree.put(Draft(run.folder, "symlink", 0o777, os.fsencode(files.root / run.folder)))
                 for name, stream in _LIVE_FILES.items():
-                    self._dot_pando.share(f"{run.folder}/{name}", self._jobs.output_file(job, stream))
-                self._dot_pando.write(f"{run.folder}/status", "running\n")
+                    files.share(f"{run.folder}/{name}", self._jobs.output_file(job, stream))
+                files.write(f"{run.folder}/status", "running\n")
                 self._make_room()
         except Refusal:
             self._jobs.cancel(job.id)
@@ -90,11 +99,12 @@ class Runs(PerFork):
             job = self._jobs.get(run.job_id)
             if job.state == "running" or not self._select("WHERE number = ? AND NOT is_settled", run.number):
                 return
+            files = self._files_of(run)
             if _status(job) != "succeeded":
-                self._dot_pando.write(f"{run.folder}/error", self._error_of(job))
+                files.write(f"{run.folder}/error", self._error_of(job))
             elif size_of(output := self._jobs.output_file(job, "stdout")):
-                self._dot_pando.share(f"{run.folder}/output", output)
-            self._dot_pando.write(f"{run.folder}/status", f"{_status(job)}\n")
+                files.share(f"{run.folder}/output", output)
+            files.write(f"{run.folder}/status", f"{_status(job)}\n")
             self._database.write("UPDATE runs SET is_settled = 1 WHERE number = ?", run.number)
 
     def _error_of(self, job: Job) -> str:
@@ -114,11 +124,17 @@ class Runs(PerFork):
             job = self._jobs.table.get(run.job_id)
             if position >= MAX_KEPT_RUNS or not job or not self._jobs.output_file(job, "both").exists():
                 self._database.write("DELETE FROM runs WHERE number = ?", run.number)
-                with self._dot_pando.opened() as tree:
-                    tree.erase(run.folder)
+                for files in (self._files_of(run), self._dot_pando):
+                    with files.opened() as tree:
+                        tree.erase(run.folder)
+
+    def _files_of(self, run: RunRecord) -> HostFolder:
+        """The output of a run that had withheld files or variables is not for other agents."""
+        is_private = (self._dot_pando.root / run.folder).is_symlink()
+        return self._dot_pando.private_to(Author(run.agent)) if is_private else self._dot_pando
 
     def _select(self, clauses: str, *parameters: object) -> list[RunRecord]:
-        statement = f"SELECT number, job_id, kind, target FROM runs {clauses} ORDER BY number"
+        statement = f"SELECT number, job_id, kind, target, agent FROM runs {clauses} ORDER BY number"
         return [RunRecord(*row) for row in self._database.rows(statement, *parameters)]
 
 

@@ -32,6 +32,7 @@ _DELETED = (
         "jobs/caches/home/*",
         "jobs/caches/packages/*/*",
         "annex/proc/runs/*",
+        "annex-private",
     ),
     *("dependencies/*.partial", "annex/.git-data/filtered", "annex/session/extracted/*"),
 )

@@ -27,6 +27,10 @@ _REGISTRY_SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml")
 _REGISTRY_TOKEN = re.compile(rb"""(?:_auth|_authToken|_password|npmAuth\w+)"?\s*[=:]\s*["']?([^\s"'$]\S*)""")
 # Loading the rules takes half a second, which a text without one long word or address is spared.
 _WORTH_SCANNING = re2.compile(rb"[\w+/=.~-]{16}|://")
+# The passwords of examples, and of databases for development.
+_PLACEHOLDER = re.compile(
+    r"(?i)(my|db_?)?pass(word)?|postgres|mysql|redis|root|admin|guest|secret|example|test|changeme"
+)
 # Tests of parsers are full of addresses with passwords, and of web tokens.
 _TEST_CODE = re.compile(r"(^|[/._-])(tests?|specs?)[/._-]")
 _ALSO_TEST_DATA = ("generic-credential-uri", "jwt")
@@ -47,6 +51,7 @@ def secrets_in(path: str, content: bytes) -> dict[str, str]:
         with _LOADING:
             scanner = _scanner()
         found |= {each.secret: each.rule_id.rpartition(".")[2] for each in scanner.scan(content) if each.visible}
+    found = {secret: rule for secret, rule in found.items() if not _PLACEHOLDER.fullmatch(secret)}
     if found and _TEST_CODE.search(path) and code_by_suffix(path.rpartition("/")[2]):
         return {secret: rule for secret, rule in found.items() if rule not in _ALSO_TEST_DATA}
     return found
