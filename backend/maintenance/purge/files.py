@@ -36,7 +36,7 @@ _DELETED = (
     ),
     *("dependencies/*.partial", "annex/.git-data/filtered", "annex/session/extracted/*"),
 )
-_DELETED_OF_EACH_FORK = ("jobs/home/*", COPIES, "git-*/")
+_DELETED_OF_EACH_FORK = ("jobs/home/*", COPIES, "git-scratch-*")
 # Texts that lose only their quotations.
 _EDITED = ("host.log*", "annex/session/todo.md")
 # Folders that are laid out like the project, besides the forks' own.

@@ -40,7 +40,7 @@ class ScratchRepository:
 @contextlib.contextmanager
 def scratch_repository(parent: Path, theirs: Path, object_format: str) -> Iterator[ScratchRepository]:
     """It borrows the objects of the repository `theirs`."""
-    with tempfile.TemporaryDirectory(prefix="git-", dir=parent) as folder:
+    with tempfile.TemporaryDirectory(prefix="git-scratch-", dir=parent) as folder:
         scratch = ScratchRepository(Path(folder, ".git"))
         scratch.run("init", "-q", "--template=", f"--object-format={object_format}")
         (scratch.folder / "objects/info/alternates").write_bytes(os.fsencode(theirs / "objects") + b"\n")
