@@ -2,13 +2,14 @@
 
 from pando.app.change_loop import report_build, report_omitted, report_warnings
 from pando.app.output import say, say_text
-from pando.backend.model.replies.review import DecidedReview, FileDiff, GitOutcome, ReviewEntry, ReviewOverview
+from pando.backend.model.replies.review import Comment, DecidedReview, FileDiff, GitOutcome, ReviewEntry, ReviewOverview
 from pando.backend.model.text import counted
 
 
 def entry_line(entry: ReviewEntry) -> str:
     size = f"{counted(entry.file_count, 'file')} +{entry.added} -{entry.removed}"
     state = f"{entry.state}  FORCED" if entry.forced else entry.state
+    size += f", round {entry.round}" if entry.round > 1 else ""
     return f"{entry.review_id}  {state}  {entry.title}  ({entry.author}, {size})"
 
 
@@ -19,9 +20,14 @@ def report_overview(review: ReviewOverview) -> None:
         say_text(review.message.strip(), indent="    ")
     if review.warning:
         say("", f"!!! {review.warning} !!!")
+    for comment in review.comments:
+        _report_thread(comment)
     say("")
     for item in review.summary:
-        say(f"  {item.text}  (mechanical)" if item.mechanical else f"  {item.text}")
+        remarks = {"mechanical": item.mechanical, "seen": item.seen, "rejected": item.rejected}
+        say(f"  [{item.item_id}] {item.text}{_remarks(remarks)}")
+    if review.withdrawn:
+        say(f"  no longer changed: {', '.join(review.withdrawn)}")
     if more := review.summary_count - len(review.summary):
         say(f"  and {more} more")
     say("")
@@ -36,10 +42,28 @@ def report_overview(review: ReviewOverview) -> None:
         elif not job.exact:
             ending += ", maybe not on these very files" + (f". {job.why_not_counted}." if job.why_not_counted else "")
         say(f"$ {job.command}: {ending}")
-    for comment in review.comments:
-        place = f" on {comment.place}" if comment.path else ""
-        say(f"Comment{place}{' (old)' if comment.side == 'old' else ''}: {comment.text}")
+    report_rejected(review)
     report_decision(review)
+
+
+def report_rejected(review: ReviewOverview) -> None:
+    rejected = [file for file in review.files if file.rejected]
+    for file in rejected:
+        say(f"Rejected{' in part' if file.rejected == 'partly' else ''}: [{file.file_id}] {file.path}")
+    if more := review.rejected_file_count - len(rejected):
+        say(f"and {more} more")
+
+
+def _report_thread(comment: Comment) -> None:
+    place = f" on {comment.place}" if comment.path else ""
+    remarks = {"old": comment.side == "old", "changed since": comment.outdated, "resolved": bool(comment.resolved_in)}
+    say("", f"Comment {comment.comment_id}{place}{_remarks(remarks)}")
+    for author, text in [("you", comment.text), *((reply.author, reply.text) for reply in comment.replies)]:
+        say_text(f"{author}: {text}", indent="    ")
+
+
+def _remarks(remarks: dict[str, bool]) -> str:
+    return f"  ({', '.join(held)})" if (held := [words for words, holds in remarks.items() if holds]) else ""
 
 
 def report_decision(review: ReviewOverview | DecidedReview) -> None:
@@ -61,8 +85,10 @@ def report_decision(review: ReviewOverview | DecidedReview) -> None:
         say(f"Synced, with {counted(decision.conflict_count or 0, 'conflict')} to resolve in the sibling and commit.")
     elif review.state == "superseded":
         say(f"It is superseded by review {decision.superseded_by}.")
+    elif review.state == "rejected":
+        say("Rejected. The changes stay in the head, and out of later approvals until `pando review take`.")
     else:
-        say(f"{'Rejected' if review.state == 'rejected' else 'Changes requested'}. The changes stay in the head.")
+        say("Changes requested. The changes stay in the head.")
     if decision.message:
         say_text(f"Message: {decision.message}")
 
@@ -76,11 +102,23 @@ def report_git(git: GitOutcome) -> None:
 
 
 def report_file(file: FileDiff) -> None:
-    say("", f"[{file.file_id}] {file.change} {file.path}  ({', '.join(file.authors)})")
+    remarks = {
+        f"since review {file.since}": file.is_since,
+        "viewed": file.viewed,
+        "rejected": file.rejected == "wholly",
+    }
+    say("", f"[{file.file_id}] {file.change} {file.path}  ({', '.join(file.authors)}){_remarks(remarks)}")
     for note in file.notes:
         say(note)
     for hunk in file.hunks:
         if not hunk.continued:
             mechanical = f"  (mechanical: {hunk.mechanical})" if hunk.mechanical else ""
             say(f"@@ [{hunk.hunk_id}] {hunk.within}".rstrip() + mechanical)
-        say(*(f"{row.number:5} {row.mark}{''.join(text for text, _ in row.runs)}" for row in hunk.rows))
+        for row in hunk.rows:
+            number, choice = (
+                "↪" if row.continued else row.number,
+                {"wholly": "✗", "partly": "±", None: " "}[row.rejected],
+            )
+            say(f"{number:>5}{choice}{row.mark}{''.join(text for text, _ in row.runs)}")
+            if row.written:
+                say(f"writes {row.written}")

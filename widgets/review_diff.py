@@ -1,30 +1,57 @@
-"""One file of a review as rows: its hunks, unified or side by side, with the comments on their lines."""
+"""One file of a review as rows: its hunks, unified or side by side, with the threads on their lines. Lines wrap."""
 
 import itertools
-import textwrap
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from pando.backend.model.replies.review import Comment, FileDiff, ReviewHunk, ReviewLine, Side
 from pando.backend.model.text import counted
 from pando.widgets.diff_rows import SIDES, stressed_runs
+from pando.widgets.review_summary import thread_lines
 from pando.widgets.row_list import Row
-from pando.widgets.styled_text import Run, clipped, visible, width_of
+from pando.widgets.styled_text import Run, marked, width_of, wrapped_code
 
 _MECHANICAL = {"rename": "follows a rename", "path": "follows a move", "format": "changes only the layout"}
+_HUNK_MARKS = {"wholly": (" ✗ rejected ", "refused strong"), "partly": (" ± partly rejected ", "warning strong")}
+_GUTTER = 8
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """As much of a line as one row holds, from this column on."""
+
+    line: ReviewLine
+    column: int
+    runs: Sequence[Run]
+
+
+@dataclass(frozen=True, slots=True)
 class DiffTarget:
-    """The hunk that a row is in, if any, and its line on each side that has one."""
+    """The hunk that a row is in, if any, its line on each side that has one, and what it shows of them.
 
-    hunk_id: str = ""
+    A row of a `thread` has no `cells`.
+    """
+
+    hunk: ReviewHunk | None = None
     old: ReviewLine | None = None
     new: ReviewLine | None = None
-    is_comment: bool = False
+    cells: tuple[Cell | None, ...] = ()
+    thread: Comment | None = None
+
+    @property
+    def line(self) -> ReviewLine | None:
+        return self.new or self.old
 
     def row_on(self, side: Side) -> ReviewLine | None:
         return self.old if side == "old" else self.new
+
+
+def base_line(row: ReviewLine, *, is_since: bool) -> int | None:
+    """The number that a line has in the base. A diff since the last look knows it only for those that are removed."""
+    if not is_since:
+        return row.old_line
+    return int(row.part.partition(":-")[2] or 0) or None
 
 
 @dataclass(frozen=True)
@@ -33,19 +60,34 @@ class DiffLayout:
     is_split: bool
     has_choice: bool
     comments: Sequence[Comment]
-    is_rejected: Callable[[str], bool]
     is_folded: Callable[[ReviewHunk], bool]
 
     def rows(self, file: FileDiff) -> Iterator[Row[DiffTarget]]:
-        yield from (Row([(f" {note}", "warning")], target=DiffTarget()) for note in file.notes)
+        """A thread whose line is not among them comes first."""
+        waiting: defaultdict[tuple[Side | None, int | None], list[Comment]] = defaultdict(list)
         for comment in self.comments:
-            if not comment.line:
-                yield from self._comment(comment, DiffTarget())
+            waiting[comment.side, comment.line].append(comment)
+        rows: list[Row[DiffTarget]] = []
         for hunk in file.hunks:
             if not hunk.continued:
-                yield self._heading(hunk)
-            if not self.is_folded(hunk):
-                yield from self._lines(hunk)
+                rows.append(self._heading(hunk))
+            pairs = _pairs(hunk.rows) if self.is_split else map(_sides_of, hunk.rows)
+            for old, new in () if self.is_folded(hunk) else pairs:
+                target = DiffTarget(hunk, old, new)
+                rows += self._line_rows(target)
+                if waiting:
+                    threads = waiting.pop(("old", base_line(old, is_since=file.is_since)), []) if old else []
+                    threads += waiting.pop(("new", new.new_line), []) if new else []
+                    rows += (row for thread in threads for row in self._thread_rows(thread, target))
+        for note in file.notes:
+            for _, runs in wrapped_code([(note, "warning")], self.width - 1):
+                yield Row(runs, [(" ", "")], target=DiffTarget())
+        for thread in itertools.chain(*waiting.values()):
+            if thread.line:
+                quoted = [(f"line {thread.line}: ", "muted"), (thread.code or "", "")]
+                yield Row(quoted, [(" " * 6, "")], target=DiffTarget(thread=thread))
+            yield from self._thread_rows(thread, DiffTarget())
+        yield from rows
 
     def _heading(self, hunk: ReviewHunk) -> Row[DiffTarget]:
         runs = [(f"{hunk.within} " if hunk.within else "", "label"), (f"line {hunk.line}", "muted")]
@@ -54,44 +96,47 @@ class DiffLayout:
             folded = self.is_folded(hunk)
             runs = [("▸ " if folded else "▾ ", "key"), *runs, (f" · {_MECHANICAL.get(why, why)}", "muted")]
             runs.append((f", {changed}" if folded else "", "muted"))
-        rejected = self.is_rejected(hunk.hunk_id)
-        gutter = [(" ✗ rejected ", "refused strong") if rejected else (" ✓ " if self.has_choice else " ", "checked")]
-        return Row(runs, gutter, meaning="band", target=DiffTarget(hunk.hunk_id), is_heading=True)
+        mark = _HUNK_MARKS[hunk.rejected] if hunk.rejected else (" ✓ " if self.has_choice else " ", "checked")
+        return Row(runs, [mark], meaning="band", target=DiffTarget(hunk), is_heading=True)
 
-    def _lines(self, hunk: ReviewHunk) -> Iterator[Row[DiffTarget]]:
-        rejected = self.is_rejected(hunk.hunk_id)
-        commented = {(comment.side, comment.line) for comment in self.comments}
-        for old, new in _pairs(hunk.rows) if self.is_split else map(_sides_of, hunk.rows):
-            target, shown = DiffTarget(hunk.hunk_id, old, new), new or old
-            assert shown
+    def _line_rows(self, target: DiffTarget) -> Iterator[Row[DiffTarget]]:
+        line = target.line
+        assert line
+        room = ((self.width - 1) // 2 if self.is_split else self.width) - _GUTTER
+        sides = (target.old, target.new) if self.is_split else (line,)
+        columns = ([Cell(side, *piece) for piece in wrapped_code(_code(side), room)] if side else [] for side in sides)
+        for cells in itertools.zip_longest(*columns):
+            placed = DiffTarget(target.hunk, target.old, target.new, cells)
             if self.is_split:
-                yield Row([*_code(old, rejected), ("\n", ""), *_code(new, rejected)], target=target)
+                yield Row((), target=placed)
             else:
-                gutter = _gutter(shown, shown.number, rejected)
-                yield Row(_code(shown, rejected), gutter, meaning=_tint(shown, rejected), target=target)
-            places = {("old", old and old.old_line), ("new", new and new.new_line)}
-            for comment in self.comments if places & commented else ():
-                if (comment.side, comment.line) in places:
-                    yield from self._comment(comment, replace(target, is_comment=True))
+                yield Row(cells[0].runs, _gutter(cells[0], line.number), meaning=_tint(line), target=placed)
+        for column, runs in wrapped_code([(line.written, "")], self.width - _GUTTER) if line.written else ():
+            yield Row(runs, [("writes: " if not column else " " * _GUTTER, "warning")], target=target)
 
-    def _comment(self, comment: Comment, target: DiffTarget) -> Iterator[Row[DiffTarget]]:
-        room = max(self.width - 10, 20)
-        lines = (line for part in comment.text.split("\n") for line in textwrap.wrap(visible(part), room))
-        for index, line in enumerate(lines):
-            yield Row([(line, "person")], [("      ┃ " if index else "    » ┃ ", "person")], target=target)
+    def _thread_rows(self, thread: Comment, target: DiffTarget) -> Iterator[Row[DiffTarget]]:
+        meaning, target = "muted" if thread.resolved_in else "person", replace(target, thread=thread)
+        for index, runs in enumerate(thread_lines(thread, self.width - _GUTTER)):
+            yield Row(runs, [("      ┃ " if index else "    » ┃ ", meaning)], target=target)
 
 
-def split_runs(target: DiffTarget, width: int, shift: int, *, rejected: bool, tinted: bool) -> list[Run]:
-    """A row's two sides, each in half of the width."""
+def line_runs(target: DiffTarget, width: int, word: tuple[int, int] | None) -> list[Run]:
+    """Of a row with cells. The cursor's row has a `word`, and there the cursor's tint shows through."""
 
-    def half(side: Side, room: int) -> list[Run]:
-        row = target.row_on(side)
-        runs = [*_gutter(row, row.on(side), rejected), *_skipping(_code(row, rejected), shift)] if row else []
-        runs = clipped(runs, room)
-        tint = _tint(row, rejected) if row and tinted else ""
+    def code(cell: Cell) -> list[Run]:
+        if not word or cell.line is not target.line:
+            return list(cell.runs)
+        return marked(cell.runs, word[0] - cell.column, word[1] - cell.column, "word")
+
+    def half(cell: Cell | None, side: Side, room: int) -> list[Run]:
+        runs = [*_gutter(cell, cell.line.on(side)), *code(cell)] if cell else []
+        line = target.row_on(side)
+        tint = _tint(line) if line and not word else ""
         return [(text, f"{tint} {meaning}") for text, meaning in [*runs, (" " * (room - width_of(runs)), "")]]
 
-    return [*half("old", (width - 1) // 2), ("│", "muted"), *half("new", width // 2)]
+    if len(target.cells) == 1:
+        return code(target.cells[0]) if target.cells[0] else []
+    return [*half(target.cells[0], "old", (width - 1) // 2), ("│", "muted"), *half(target.cells[1], "new", width // 2)]
 
 
 def _sides_of(row: ReviewLine) -> tuple[ReviewLine | None, ReviewLine | None]:
@@ -104,22 +149,20 @@ def _pairs(rows: list[ReviewLine]) -> Iterator[tuple[ReviewLine | None, ReviewLi
         yield from itertools.zip_longest([row for row in block if row.old_line], [row for row in block if row.new_line])
 
 
-def _code(row: ReviewLine | None, rejected: bool) -> list[Run]:
-    if row and rejected:
-        return [(text, "muted strike" if row.mark == "+" else "muted") for text, _ in row.runs]
-    return stressed_runs(row) if row else []
+def _code(row: ReviewLine) -> list[Run]:
+    if row.rejected == "wholly":
+        return [(text, "muted" if row.mark == "-" else "muted strike") for text, _ in row.runs]
+    return stressed_runs(row)
 
 
-def _gutter(row: ReviewLine, number: int | None, rejected: bool) -> list[Run]:
-    return [(f"{number:>5} ", "muted"), (f"{row.mark} ", "muted" if rejected else SIDES.get(row.mark, ""))]
+def _gutter(cell: Cell, number: int | None) -> list[Run]:
+    row = cell.line
+    side = "muted" if row.rejected == "wholly" else SIDES.get(row.mark, "")
+    if cell.column or row.continued:
+        return [("    ↪ ", "muted"), (f"{row.mark} ", side)]
+    choice = {"wholly": ("✗", "refused strong"), "partly": ("±", "warning strong"), None: (" ", "")}[row.rejected]
+    return [choice, (f"{number:>4}".ljust(5), "muted"), (f"{row.mark} ", side)]
 
 
-def _tint(row: ReviewLine, rejected: bool) -> str:
-    return "" if rejected or row.mark == " " else f"{SIDES[row.mark]}-line"
-
-
-def _skipping(runs: list[Run], characters: int) -> Iterator[Run]:
-    for text, meaning in runs:
-        shown = visible(text)
-        yield shown[characters:], meaning
-        characters = max(characters - len(shown), 0)
+def _tint(row: ReviewLine) -> str:
+    return "" if row.rejected == "wholly" or row.mark == " " else f"{SIDES[row.mark]}-line"

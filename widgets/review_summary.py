@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from pando.backend.model.replies.review import Build, ReviewEntry, ReviewJob, ReviewOverview, Side, SummaryItem
+from pando.backend.model.replies.review import Build, Comment, ReviewEntry, ReviewJob, ReviewOverview, Side, SummaryItem
 from pando.backend.model.snapshots import MAIN
 from pando.backend.model.text import counted
 from pando.widgets.diff_rows import count_runs
 from pando.widgets.history_graph import age, author_run, fork_run
 from pando.widgets.job_rows import state_of
 from pando.widgets.row_list import Row
-from pando.widgets.styled_text import Run, clipped, spread, visible, width_of
+from pando.widgets.styled_text import Run, clipped, spread, visible, width_of, wrapped_code
 
 STATES = {
     "open": ("●", "open", "current"),
@@ -38,7 +38,7 @@ class ReviewSpot:
     side: Side = "new"
 
 
-SummaryTarget = ReviewSpot | ReviewJob | Literal["fold"]
+SummaryTarget = ReviewSpot | SummaryItem | Comment | ReviewJob | Literal["fold", "whole"]
 _Rows = Iterator[Row[SummaryTarget]]
 
 
@@ -49,6 +49,7 @@ def entry_runs(entry: ReviewEntry, now: datetime, width: int) -> list[Run]:
         (f"{entry.review_id} ", "muted"),
         ("FORCED " if entry.forced else "", "refused strong"),
     ]
+    left.append((f"↻{entry.round} " if entry.round > 1 else "", "muted"))
     left.append((entry.title, "" if entry.state == "open" else "muted"))
     if entry.fork == MAIN:
         right = [(" ", ""), author_run(entry.author, max(6, width // 5))]
@@ -58,7 +59,8 @@ def entry_runs(entry: ReviewEntry, now: datetime, width: int) -> list[Run]:
     return spread(left, right if width - width_of(right) > 12 else [], width)
 
 
-def summary_rows(review: ReviewOverview, width: int, *, unfolded: bool) -> _Rows:
+def summary_rows(review: ReviewOverview, width: int, *, unfolded: bool, is_whole: bool) -> _Rows:
+    """What its author says and answers comes before any list."""
     title, _, body = review.message.strip().partition("\n")
     yield from _wrapped((" ", ""), title, "strong", width)
     branch = f" · for {review.branch}" if review.branch else ""
@@ -70,26 +72,52 @@ def summary_rows(review: ReviewOverview, width: int, *, unfolded: bool) -> _Rows
     ]
     yield Row([(" ", ""), *facts, (f" · snapshot {review.snapshot_id}{branch}", "muted")])
     yield from _decision_rows(review, width)
+    yield from _wrapped((" ", ""), body.strip(), "", width)
+    yield from _thread_rows([thread for thread in review.comments if not thread.resolved_in], width)
     yield from _omitted_rows(review, width)
     yield from _build_rows(review.build, width)
     yield from _job_rows(review.jobs)
-    yield from _meaning_rows(review, width, unfolded)
-    if body.strip():
-        yield _heading("Message")
-        yield from _wrapped((" ", ""), body.strip(), "", width)
-    if review.comments:
-        yield _heading(f"Comments ({len(review.comments)})")
-    for comment in review.comments:
-        text = f"{comment.place}: {comment.text}" if comment.path else comment.text
-        spot = ReviewSpot(comment.file_id, line=comment.line, side=comment.side or "new") if comment.path else None
-        yield from _wrapped((" » ", "person"), text, "person", width, spot)
+    yield from _meaning_rows(review, width, unfolded, is_whole)
+    if resolved := [thread for thread in review.comments if thread.resolved_in]:
+        yield _heading(f"Resolved ({len(resolved)})")
+        yield from _thread_rows(resolved, width)
+
+
+def thread_lines(thread: Comment, width: int, *, with_place: bool = False) -> Iterator[list[Run]]:
+    """One that is resolved takes one line."""
+    place = f"{thread.place}: " if with_place and thread.path else ""
+    if thread.resolved_in:
+        yield clipped([("resolved · ", "checked"), (place + thread.text, "muted")], width)
+        return
+    outdated = [(" (changed since)", "muted")] if thread.outdated else []
+    said: list[tuple[list[Run], str, str]] = [([(place, "muted")], thread.text, "person")]
+    said += [([author_run(reply.author), (": ", "muted")], reply.text, "") for reply in thread.replies]
+    for position, (lead, text, meaning) in enumerate(said):
+        lines: list[list[Run]] = [[(line, meaning)] for line in text.split("\n")]
+        lines[0][:0] = lead
+        lines[-1] += [] if position else outdated
+        yield from (list(runs) for line in lines for _, runs in wrapped_code(line, width))
+
+
+def spot_of(target: SummaryTarget | None) -> ReviewSpot | None:
+    if isinstance(target, SummaryItem) and target.file_ids:
+        return ReviewSpot(target.file_ids[-1 if target.kind == "moved" else 0])
+    if isinstance(target, Comment) and target.file_id:
+        return ReviewSpot(target.file_id, line=target.line, side=target.side or "new")
+    return target if isinstance(target, ReviewSpot) else None
+
+
+def _thread_rows(threads: list[Comment], width: int) -> _Rows:
+    for thread in threads:
+        for index, runs in enumerate(thread_lines(thread, width - 5, with_place=True)):
+            yield Row([("   " if index else " » ", "person"), *runs], target=thread)
 
 
 def _heading(text: str) -> Row:
     return Row([(f" {text}", "strong")], meaning="band", is_heading=True)
 
 
-def _wrapped(mark: Run, text: str, meaning: str, width: int, target: ReviewSpot | None = None) -> _Rows:
+def _wrapped(mark: Run, text: str, meaning: str, width: int, target: SummaryTarget | None = None) -> _Rows:
     room = max(width - len(mark[0]) - 2, 20)
     lines = (line for part in text.splitlines() for line in textwrap.wrap(visible(part), room) or [""])
     for index, line in enumerate(lines):
@@ -158,23 +186,32 @@ def _job_rows(jobs: list[ReviewJob]) -> _Rows:
         yield Row([(f"   and {counted(len(left_out), 'earlier job')}, with no failed check", "muted")])
 
 
-def _meaning_rows(review: ReviewOverview, width: int, unfolded: bool) -> _Rows:
-    thoughtful = [item for item in review.summary if not item.mechanical]
-    mechanical = [item for item in review.summary if item.mechanical]
-    yield _heading("Needs thought" if thoughtful else "Every change is mechanical")
+def _meaning_rows(review: ReviewOverview, width: int, unfolded: bool, is_whole: bool) -> _Rows:
+    items = [item for item in review.summary if is_whole or not item.seen]
+    thoughtful = [item for item in items if not item.mechanical]
+    mechanical = [item for item in items if item.mechanical]
+    if not is_whole and any(file.since for file in review.files):
+        is_same = not review.withdrawn and all(file.unchanged for file in review.files)
+        yield _heading("Nothing has changed since your last look" if is_same else "Since your last look")
+    else:
+        yield _heading("Needs thought" if thoughtful else "Every change is mechanical")
     for item in thoughtful:
-        mark, meaning = _MEANINGS.get(item.kind, ("•", "modified"))
-        yield from _wrapped((f" {mark} ", meaning), item.text, "", width, _target_of(item))
+        yield from _item_rows(item, _MEANINGS.get(item.kind, ("•", "modified")), width)
+    if review.withdrawn:
+        yield from _wrapped((" ↩ ", "muted"), f"no longer changed: {', '.join(review.withdrawn)}", "", width)
     if mechanical:
         preview = "" if unfolded else "  " + "; ".join(item.text for item in mechanical[:5])
         title = f"Mechanical ({len(mechanical)})"
         runs = [(" ▾ " if unfolded else " ▸ ", "key"), (title, "strong"), (preview, "muted")]
         yield Row(clipped(runs, width - 1), meaning="band", target="fold")
     for item in mechanical if unfolded else ():
-        yield from _wrapped((" = ", "muted"), item.text, "", width, _target_of(item))
+        yield from _item_rows(item, ("=", "muted"), width)
+    if seen := len(review.summary) - len(items):
+        yield Row([(" ▸ ", "key"), (f"{counted(seen, 'change')} that you have seen", "muted")], target="whole")
     if more := review.summary_count - len(review.summary):
         yield Row([(f"   and {more:,} more, which the files show", "muted")])
 
 
-def _target_of(item: SummaryItem) -> ReviewSpot | None:
-    return ReviewSpot(item.file_ids[-1 if item.kind == "moved" else 0]) if item.file_ids else None
+def _item_rows(item: SummaryItem, mark: Run, width: int) -> _Rows:
+    sign, meaning = ("✗", "refused strong") if item.rejected else mark
+    return _wrapped((f" {sign} ", meaning), item.text, "muted strike" if item.rejected else "", width, item)

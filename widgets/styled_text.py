@@ -1,7 +1,9 @@
 """Text to draw, as runs with a meaning. All of users' text passes through here, and so stays text."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -85,6 +87,25 @@ def clipped(runs: Sequence[Run], width: int) -> list[Run]:
         result.append((text, meaning))
         width -= cell_len(text)
     return result
+
+
+def wrapped_code(runs: Sequence[Run], width: int) -> list[tuple[int, Sequence[Run]]]:
+    """Rows that lose no character, each after its first column. They break after a blank if one is near."""
+    if width_of(runs) <= width:
+        return [(0, runs)]
+    text, width = text_of(runs), max(width, 12)
+    edges = [0, *accumulate(1 if " " <= each <= "~" else cell_len(visible(each)) for each in text)]
+    starts = [0]
+    while (end := bisect_right(edges, edges[starts[-1]] + width) - 1) < len(text):
+        starts.append(text.rfind(" ", end - (end - starts[-1]) // 3, end) + 1 or end)
+    rows: list[tuple[int, list[Run]]] = [(start, []) for start in starts]
+    column = 0
+    for piece, meaning in runs:
+        for row in range(bisect_right(starts, column) - 1, bisect_left(starts, column + len(piece))):
+            end = starts[row + 1] if row + 1 < len(starts) else len(text)
+            rows[row][1].append((piece[max(starts[row] - column, 0) : end - column], meaning))
+        column += len(piece)
+    return list(rows)
 
 
 def spread(left: Sequence[Run], right: Sequence[Run], width: int) -> list[Run]:

@@ -30,5 +30,7 @@ def _report(review: Committed) -> None:
         say(review.omitted_note)
     replaced = "".join(f" It supersedes review {older}." for older in review.superseded)
     say(f"Review {review.review_id} has {counted(review.file_count, 'file')}, and awaits approval.{replaced}")
+    for part in review.rejected:
+        say(f"rejected before, and stays out: {part.path}{f':{part.line}' if part.line else ''}")
     for path in review.unstaged:
         say(f"no longer in a review: {path}")

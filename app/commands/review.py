@@ -11,17 +11,21 @@ from pando.app.commands.git import committed, edit_option, edited
 from pando.app.git_commit import in_this_terminal
 from pando.app.invocation import Invocation, pass_invocation
 from pando.app.output import print_json, report_refusal, say
-from pando.app.review_text import entry_line, report_decision, report_file, report_overview
+from pando.app.review_text import entry_line, report_decision, report_file, report_overview, report_rejected
 from pando.backend.host.client import HostClient
+from pando.backend.model.limits import DIFF_CONTEXT
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.base import R, read_reply, to_wire
 from pando.backend.model.replies.changes import Committed
+from pando.backend.model.replies.receipts import Receipt
 from pando.backend.model.replies.review import DecidedReview, FileDiff, FileEntries, ReviewList, ReviewOverview
 from pando.backend.model.text import counted
 
 Page = TypeVar("Page", FileEntries, FileDiff)
 
 _review_argument = click.argument("number", metavar="ID", type=click.IntRange(1))
+_comment_argument = click.argument("comment_id", metavar="COMMENT", type=click.IntRange(1))
+_parts_argument = click.argument("parts", nargs=-1, metavar="[PART]...")
 _message_option = click.option("-m", "--message", metavar="TEXT", help="What to tell its author.")
 _branch_option = click.option("--any-branch", is_flag=True, help="Go on although the checkout has switched branch.")
 
@@ -53,15 +57,21 @@ def list_reviews(invocation: Invocation, everything: bool, as_json: bool) -> Non
 
 @command.command()
 @_review_argument
+@click.option("--all", "everything", is_flag=True, help="Print the whole diff, also what you have seen before.")
+@click.option("-U", "--context", type=click.IntRange(DIFF_CONTEXT, 2**31), metavar="N", help="Lines around each hunk.")
 @json_option
 @pass_invocation
-def show(invocation: Invocation, number: int, as_json: bool) -> None:
-    """Print a review's summary, results, comments and diff."""
+def show(invocation: Invocation, number: int, everything: bool, context: int | None, as_json: bool) -> None:
+    """Print a review's summary, results and comments, and its diff since your last look."""
     request = _request(number)
     with invocation.client() as client:
         review = _ask(client, "review-show", ReviewOverview, request)
         files = [file for page in _pages(client, "review-files", FileEntries, request) for file in page.files]
-        diffs = (_whole_diff(client, request | {"fileId": file.file_id}) for file in files)
+        since = not (everything or as_json)
+        shown = [file for file in files if not (since and file.unchanged)]
+        diffs = (
+            _whole_diff(client, _request(number, fileId=file.file_id, since=since, context=context)) for file in shown
+        )
         if as_json:
             review.files, review.next_offset = list(diffs), None
             print_json(to_wire(review))
@@ -69,6 +79,9 @@ def show(invocation: Invocation, number: int, as_json: bool) -> None:
         report_overview(review)
         for diff in diffs:
             report_file(diff)
+        if hidden := len(files) - len(shown):
+            say("", f"Unchanged since your last look: {counted(hidden, 'file')}. --all prints everything.")
+        client.require("review-look", request | {"fileIds": [file.file_id for file in files]})
 
 
 @command.command()
@@ -90,9 +103,41 @@ def comment(invocation: Invocation, number: int, text: str, at: str | None, old:
 
 
 @command.command()
+@_comment_argument
+@click.argument("text")
+@pass_invocation
+def reply(invocation: Invocation, comment_id: int, text: str) -> None:
+    """Answer in a comment's thread."""
+    invocation.require("review-reply", commentId=str(comment_id), text=text)
+    say(f"Replied to comment {comment_id}.")
+
+
+@command.command()
+@_review_argument
+@_comment_argument
+@click.option("--undo", is_flag=True, help="Open it again.")
+@pass_invocation
+def resolve(invocation: Invocation, number: int, comment_id: int, undo: bool) -> None:
+    """Resolve a comment's thread, so that later rounds leave it behind."""
+    invocation.require("review-resolve", **_request(number, commentId=str(comment_id), resolved=not undo))
+    say(f"Comment {comment_id} is {'open' if undo else 'resolved'}.")
+
+
+@command.command()
+@_review_argument
+@click.argument("files", nargs=-1, required=True, metavar="FILE-ID...")
+@click.option("--undo", is_flag=True, help="Clear their marks.")
+@pass_invocation
+def viewed(invocation: Invocation, number: int, files: tuple[str, ...], undo: bool) -> None:
+    """Mark files as viewed. A mark lasts until the file's change differs."""
+    invocation.require("review-look", **_request(number, fileIds=files, viewed=not undo))
+    say(f"{'Unmarked' if undo else 'Marked'} {counted(len(set(files)), 'file')}.")
+
+
+@command.command()
 @_review_argument
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
-@click.option("--reject", multiple=True, metavar="ID", help="Leave out a file (3) or a hunk (3.2). May be repeated.")
+@click.option("--reject", multiple=True, metavar="ID", help="Leave out a part, as `reject` names it. May be repeated.")
 @click.option("--force", is_flag=True, help="Write a partial choice or a merge even if it does not build.")
 @click.option("--git-commit", is_flag=True, help="Also make a git commit of just these changes.")
 @click.option("--branch", metavar="NAME", help="Make that commit on a new branch.")
@@ -140,11 +185,41 @@ def approve(
 
 @command.command()
 @_review_argument
+@_parts_argument
 @_message_option
 @pass_invocation
-def reject(invocation: Invocation, number: int, message: str | None) -> None:
-    """Close a review unwritten. Its changes stay in the head."""
-    _decide(invocation, "review-reject", _request(number, message=message))
+def reject(invocation: Invocation, number: int, parts: tuple[str, ...], message: str | None) -> None:
+    """Reject parts of a review, or close it unwritten. What is rejected stays out until you take it.
+
+    A PART is a file (3), a hunk (3.2), an added line (3:17), a removed one (3:-17) or an item of the summary (s2).
+    """
+    if not parts:
+        _decide(invocation, "review-reject", _request(number, message=message))
+    elif message is not None:
+        raise click.UsageError("A message goes with the whole review. For a part, use `pando review comment`.")
+    else:
+        _mark(invocation, _request(number, parts=parts, rejected=True))
+
+
+@command.command()
+@_review_argument
+@_parts_argument
+@pass_invocation
+def take(invocation: Invocation, number: int, parts: tuple[str, ...]) -> None:
+    """Accept parts that you have rejected, or all of them."""
+    _mark(invocation, _request(number, parts=parts or None, rejected=False))
+
+
+@command.command()
+@_review_argument
+@pass_invocation
+def discard(invocation: Invocation, number: int) -> None:
+    """Take all that is rejected in a review out of its fork."""
+    receipt = read_reply(Receipt, invocation.require("review-discard", **_request(number)))
+    if count := receipt.changed_file_count:
+        say(f"Discarded from {counted(count, 'file')}. To undo this, select snapshot {receipt.previous_snapshot_id}.")
+    else:
+        say("None of it is left in the fork.")
 
 
 @command.command()
@@ -189,6 +264,13 @@ def _ask(client: HostClient, tool: str, kind: type[R], request: Json) -> R:
 def _decide(invocation: Invocation, tool: str, request: Json) -> None:
     with invocation.client() as client:
         report_decision(_ask(client, tool, DecidedReview, request))
+
+
+def _mark(invocation: Invocation, request: Json) -> None:
+    review = read_reply(ReviewOverview, invocation.require("review-mark", **request))
+    report_rejected(review)
+    if not review.rejected_file_count:
+        say(f"Nothing is rejected in review {review.review_id}.")
 
 
 def _pages(client: HostClient, tool: str, kind: type[Page], request: Json) -> list[Page]:

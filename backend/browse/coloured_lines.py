@@ -77,14 +77,26 @@ class Listing:
 
     def lines(self, numbers: Sequence[int]) -> list[list[Run]]:
         bounds = [self._bounds(number) for number in numbers]
-        if self._coloured:
-            lines = [_runs(*self._coloured, start, end) for start, end, _ in bounds]
-        else:
-            lines = _lexed(self._name, [self.text[start:end].decode() for start, end, _ in bounds])
+        lines = self._coloured_runs([(start, end) for start, end, _ in bounds])
         return [
             [*runs, (f" … {left_out:,} more bytes", "muted")] if left_out else runs
             for runs, (_, _, left_out) in zip(lines, bounds, strict=True)
         ]
+
+    def line_bytes(self, line: int) -> bytes:
+        """All of it but its end."""
+        start, end, left_out = self._bounds(line)
+        return self.text[start : end + left_out]
+
+    def stretches(self, wanted: Sequence[tuple[int, int, int]]) -> list[list[Run]]:
+        """Each is given as a line, and two offsets in its bytes."""
+        starts = self._starts
+        return self._coloured_runs([(starts.item(line - 1) + a, starts.item(line - 1) + b) for line, a, b in wanted])
+
+    def _coloured_runs(self, spans: Sequence[tuple[int, int]]) -> list[list[Run]]:
+        if self._coloured:
+            return [_runs(*self._coloured, start, end) for start, end in spans]
+        return _lexed(self._name, [self.text[start:end].decode() for start, end in spans])
 
     def _bounds(self, line: int) -> tuple[int, int, int]:
         """Where the shown part of a line starts and ends, and how many bytes are left out."""

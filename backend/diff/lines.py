@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pando.backend.model.limits import DIFF_CONTEXT
 from pando.backend.model.replies.diffs import LineMark
-
-_CONTEXT = 3
 
 
 class LineEdit(NamedTuple):
@@ -16,6 +15,14 @@ class LineEdit(NamedTuple):
     old_end: int
     new_start: int
     new_end: int
+
+    @property
+    def old_lines(self) -> range:
+        return range(self.old_start, self.old_end)
+
+    @property
+    def new_lines(self) -> range:
+        return range(self.new_start, self.new_end)
 
 
 class DiffLine(NamedTuple):
@@ -45,14 +52,37 @@ class Hunk:
 
 def find_hunks(old: Sequence[bytes], new: Sequence[bytes]) -> list[Hunk]:
     groups: list[list[LineEdit]] = []
-    for edit in _edits(old, new):
-        if not groups or edit.old_start - groups[-1][-1].old_end > 2 * _CONTEXT:
+    for edit in find_edits(old, new):
+        if not groups or edit.old_start - groups[-1][-1].old_end > 2 * DIFF_CONTEXT:
             groups.append([])
         groups[-1].append(edit)
     return [Hunk(edits, _span(edits[0], edits[-1], len(old))) for edits in groups]
 
 
-def _edits(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[LineEdit]:
+def widened(hunks: Sequence[Hunk], context: int, old_length: int) -> list[Hunk]:
+    """The same hunks with more lines around them. No line is in two."""
+    found, shown = [], 0
+    for position, hunk in enumerate(hunks):
+        first, last = hunk.edits[0], hunk.edits[-1]
+        limit = hunks[position + 1].span.old_start if position + 1 < len(hunks) else old_length
+        above, below = min(context, first.old_start - shown), min(context, limit - last.old_end)
+        shown = last.old_end + below
+        found.append(
+            Hunk(hunk.edits, LineEdit(first.old_start - above, shown, first.new_start - above, last.new_end + below))
+        )
+    return found
+
+
+def kept_lines(old: Sequence[bytes], new: Sequence[bytes]) -> dict[int, int]:
+    """Where each old line that stayed is now."""
+    kept, left, right = dict[int, int](), 0, 0
+    for edit in [*find_edits(old, new), LineEdit(len(old), len(old), len(new), len(new))]:
+        kept.update(zip(range(left, edit.old_start), range(right, edit.new_start), strict=True))
+        left, right = edit.old_end, edit.new_end
+    return kept
+
+
+def find_edits(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[LineEdit]:
     # Imported here, so that a host does not wait for it to start.
     from pygit2 import Patch
     from pygit2.enums import DiffOption
@@ -72,7 +102,7 @@ def _terminated(line: bytes) -> bytes:
 
 
 def _span(first: LineEdit, last: LineEdit, old_length: int) -> LineEdit:
-    above, below = min(_CONTEXT, first.old_start), min(_CONTEXT, old_length - last.old_end)
+    above, below = min(DIFF_CONTEXT, first.old_start), min(DIFF_CONTEXT, old_length - last.old_end)
     return LineEdit(first.old_start - above, last.old_end + below, first.new_start - above, last.new_end + below)
 
 

@@ -30,6 +30,8 @@ _RECORDS = (
     ("reviews", ("staged", "decision", "outline"), msgspec.json.decode),
     ("review_files", ("record",), msgspec.json.decode),
     ("review_comments", ("record",), msgspec.json.decode),
+    ("rejections", ("record",), msgspec.json.decode),
+    ("rejection_effects", ("record",), msgspec.json.decode),
     ("messages", ("record",), msgspec.json.decode),
     ("todo_lists", ("record",), msgspec.json.decode),
     ("requests", ("record",), msgspec.json.decode),

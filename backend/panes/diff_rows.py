@@ -1,23 +1,20 @@
 """The difference between two snapshots, as rows to draw."""
 
-import difflib
 import itertools
-import re
+from collections.abc import Sequence
 
 from pando.backend.browse.coloured_lines import Listing, listing_of
 from pando.backend.browse.file_outline import outline_of
 from pando.backend.diff.file_changes import change_of
 from pando.backend.diff.lines import DiffLine, find_hunks
 from pando.backend.model.content import split_lines
-from pando.backend.model.limits import CHANGE_PAGE_ROWS, MAX_FILE_CHANGE_ROWS
+from pando.backend.model.limits import CHANGE_PAGE_ROWS, MAX_FILE_CHANGE_ROWS, MAX_SHOWN_LINE_BYTES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.replies.code import Remark, RemarkGroup
-from pando.backend.model.replies.diffs import ChangeRows, DiffRow, FileRow, HunkRow, LineRow, NoteRow
+from pando.backend.model.replies.diffs import ChangeRows, DiffRow, FileRow, HunkRow, NoteRow
 from pando.backend.model.text import printable
+from pando.backend.panes.line_pieces import line_rows, pieces_of
 from pando.backend.workspace.view import View
-
-_WORDS = re.compile(r"\w+|\s+|.")
-_LONGEST_COMPARED_LINE = 400
 
 
 def change_rows(before: View, after: View, offset: int) -> ChangeRows:
@@ -90,46 +87,18 @@ def diff_rows(
 ) -> list[DiffRow]:
     rows, room = list[DiffRow](), MAX_FILE_CHANGE_ROWS
     for hunk in hunks:
-        if room > 0:
-            heading, lines = hunk_rows(after, new, left, right, hunk[:room])
-            rows += [heading, *lines]
+        pieces = list(itertools.islice(pieces_of(left, right, hunk), max(room, 0)))
+        if pieces:
+            rows += [hunk_heading(after, new, right, hunk), *line_rows(left, right, pieces)]
         room -= len(hunk)
     return rows
 
 
-def hunk_rows(
-    after: View, new: Entry | None, left: Listing | None, right: Listing | None, lines: list[DiffLine]
-) -> tuple[HunkRow, list[LineRow]]:
-    removed = iter([] if left is None else left.lines([line.old for line in lines if line.mark == "-"]))
-    kept = iter([] if right is None else right.lines([line.new for line in lines if line.mark != "-"]))
-    rows = [
-        LineRow(mark, old_line if mark == "-" else new_line, new_line, next(removed if mark == "-" else kept))
-        for mark, old_line, new_line in lines
-    ]
-    blocks = [list(block) for _, block in itertools.groupby(rows, key=lambda row: row.mark)]
-    for first, second in itertools.pairwise(blocks):
-        if (first[0].mark, second[0].mark) == ("-", "+") and len(first) == len(second):
-            for old_row, new_row in zip(first, second, strict=True):
-                old_row.stressed, new_row.stressed = _differing_words(old_row, new_row)
-    line = next((row for row in rows if row.mark != " "), rows[0]).line
+def hunk_heading(after: View, new: Entry | None, right: Listing | None, lines: Sequence[DiffLine]) -> HunkRow:
+    line = next((each for each in lines if each.mark != " "), lines[0]).new
     within = ""
     if new and right is not None and new.language and after.workspace.trees.is_parsed(new):
         source = after.source(new)
-        last_token = source.token_at(max(right.offset(line, _LONGEST_COMPARED_LINE) - 1, 0))
+        last_token = source.token_at(max(right.offset(line, MAX_SHOWN_LINE_BYTES) - 1, 0))
         within = printable(outline_of(after, source).name_around(last_token))
-    return HunkRow(within, line), rows
-
-
-def _differing_words(old: LineRow, new: LineRow) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
-    """The columns in which two like lines differ."""
-    texts = ["".join(text for text, _ in row.runs) for row in (old, new)]
-    if max(map(len, texts)) > _LONGEST_COMPARED_LINE:
-        return [], []
-    left, right = (_WORDS.findall(text) for text in texts)
-    matcher = difflib.SequenceMatcher(None, left, right, autojunk=False)
-    changed = [code for code in matcher.get_opcodes() if code[0] != "equal"] if matcher.ratio() >= 0.5 else []
-    at_left, at_right = ([0, *itertools.accumulate(map(len, words))] for words in (left, right))
-    return (
-        [(at_left[start], at_left[end]) for _, start, end, _, _ in changed],
-        [(at_right[start], at_right[end]) for _, _, _, start, end in changed],
-    )
+    return HunkRow(within, line)

@@ -33,7 +33,7 @@ from pando.backend.review.build import build, build_merge, failure
 from pando.backend.review.git_commits import NOT_YET, GitCommits
 from pando.backend.review.include_files import ignored_among
 from pando.backend.review.landing import Landing, plan_landing
-from pando.backend.review.partial_approval import Choice, choose
+from pando.backend.review.partial_approval import Choice, choose, places_of_parts
 from pando.backend.review.records import Review
 from pando.backend.review.reviews import Reviews
 from pando.backend.workspace.capture.checkout import read_checkout
@@ -64,7 +64,7 @@ class ApprovalOptions:
 def approve(workspace: Workspace, review_id: int, options: ApprovalOptions) -> DecidedReview:
     reviews = workspace.service(Reviews)
     review = reviews.require_open(review_id)
-    choice = choose(reviews, review, options.rejections)
+    choice = choose(workspace, review, options.rejections)
     locks = [change.path for change in choice.accepted if change.path.rpartition("/")[2] in LOCK_FILES]
     decision = ReviewDecision(
         message=options.message,
@@ -93,7 +93,7 @@ def approve(workspace: Workspace, review_id: int, options: ApprovalOptions) -> D
         with fork.writing:
             review, batch = reviews.require_open(review_id), SnapshotBatch(fork)
             _stage_bases(batch, review, landing, difference, position, decision)
-            review = _carry_out(batch, review, landing, decision, options, plan, note_new_base)
+            review = _carry_out(batch, review, choice, landing, decision, options, plan, note_new_base)
     if plan:
         git.make(plan, in_terminal=options.in_terminal)
         decision = reviews.get(review_id).decision or decision
@@ -172,6 +172,7 @@ def _stage_bases(
 def _carry_out(
     batch: SnapshotBatch,
     review: Review,
+    choice: Choice,
     landing: Landing,
     decision: ReviewDecision,
     options: ApprovalOptions,
@@ -185,6 +186,7 @@ def _carry_out(
     ignored = ignored_among(fork, changes_between(landing.found, landing.written))
 
     def record() -> None:
+        choice.record()
         reviews.decide(review, "approved", decision, _notice(review, decision))
         note_new_base()
         if plan:
@@ -216,10 +218,9 @@ def _carry_out(
 def _notice(review: Review, decision: ReviewDecision) -> str:
     text = f"The person approved review {review.id}, and the checkout has it now."
     if count := decision.rejected_count:
-        places = [f"{part.path}:{part.line}" if part.line else part.path for part in decision.rejected or ()]
         text = (
             f"The person approved part of review {review.id}. They rejected {counted(count, 'change')} "
-            f"({', '.join(places[:5])}{', …' if count > 5 else ''}), which stay in the head until they are reverted."
+            f"({places_of_parts(decision.rejected or [], count)}), which stay in the head until they are reverted."
         )
     if decision.warnings:
         text += f" Merged with the checkout's own changes, it has {counted(decision.warning_count, 'warning')}"

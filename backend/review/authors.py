@@ -28,7 +28,8 @@ def authors_of(
     for snapshot in unapproved:
         pending, parents = followed.pop(snapshot.id, set()), parents_of(workspace, snapshot)
         here = touched[snapshot.id] & pending
-        if len(parents) > 1:
+        # What the person discards leaves the rest its authors'.
+        if len(parents) > 1 or snapshot.operation == "discard":
             pending = _unlike_base(workspace, snapshot, pending)
         elif snapshot.operation == "revert":
             pending -= here

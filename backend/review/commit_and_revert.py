@@ -1,5 +1,6 @@
 """Commit, which stages a review and applies nothing; and revert, which takes changes back."""
 
+import itertools
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -22,9 +23,13 @@ from pando.backend.model.text import counted, printable
 from pando.backend.review.build import build, failure, refuse_unfinished
 from pando.backend.review.change_set import Unapproved
 from pando.backend.review.omitted_files import OMITTED_NOTE, omitted_from
-from pando.backend.review.records import Review, Staged
+from pando.backend.review.partial_approval import rejected_parts
+from pando.backend.review.records import Review, ReviewFile, Staged
+from pando.backend.review.rejections import Rejections, by_file
 from pando.backend.review.reviews import Reviews
+from pando.backend.review.rounds import earlier_rounds, lineage
 from pando.backend.review.summary import explain
+from pando.backend.review.versions import Versions
 from pando.backend.workspace.file_trees import FileTree
 from pando.backend.workspace.rights import Rights
 from pando.backend.workspace.workspace import Workspace
@@ -67,6 +72,18 @@ def commit(
         switch = f"pando allow changes on --agent {shlex.quote(author.name)}"
         hint = f"Your edits are kept. Once the person has run `{switch}`, the same commit will work."
         raise Refusal("changes-not-allowed", f"Allow changes is off for {author.name}.", hint)
+    return build_and_stage(workspace, author, message, paths, force=force, is_cancelled=is_cancelled)
+
+
+def build_and_stage(
+    workspace: Workspace,
+    author: Author,
+    message: str,
+    paths: Sequence[str] | None,
+    *,
+    force: bool,
+    is_cancelled: Callable[[], bool],
+) -> Committed:
     with workspace.writing:
         chosen = _choose(workspace, author, paths)
     for _ in range(_TRIES_WITH_DRAFTS):
@@ -104,6 +121,12 @@ def _stage(chosen: _Chosen, author: Author, message: str, built: Build, is_cance
     files, summary = explain(base, batch.view, changes, authors)
     if is_cancelled():
         raise cancelled_before_commit()
+    overlapping, others = _overlapping(workspace, author, files)
+    earlier = earlier_rounds(workspace, author, files, overlapping, whole=chosen.whole)
+    follows, number = lineage(earlier)
+    versions, differing = Versions(base, batch.view, files, follows), {change.path for change in work.changes}
+    last_round = [file for each in earlier if each.state != "approved" for file in reviews.files(each)]
+    gone = {file.path for file in last_round if not versions.counterpart(file)}
     staged = Staged(
         author=author,
         message=message,
@@ -118,22 +141,24 @@ def _stage(chosen: _Chosen, author: Author, message: str, built: Build, is_cance
         omitted=omitted_from(workspace, changes),
         added=sum(file.added for file in files),
         removed=sum(file.removed for file in files),
+        follows=follows,
+        round=number,
+        withdrawn=[printable(path) for path in sorted(gone - differing)[:PAGE_SIZE]],
     )
     touched: list[Review] = []
-    own = reviews.newest(-1, state="open", author=author.name, fork=workspace.fork)
-    paths = {path for change in changes for path in change.paths}
-    held = {each.id: reviews.files(each) for each in own}
-    overlapping = [each for each in own if any(paths & file.paths for file in held[each.id])]
-    left = {file.path for each in overlapping for file in held[each.id] if not paths & file.paths}
-    unstaged = [] if chosen.whole else [change.path for change in work.changes if change.path in left]
 
     def store() -> None:
         touched.append(review := reviews.add(workspace.fork, staged, files, summary))
+        rejections.add_effects(review.id, effects)
         touched.extend(
             reviews.decide(each, "superseded", ReviewDecision(superseded_by=str(review.id))) for each in overlapping
         )
 
-    batch.commit(store)
+    rejections = workspace.service(Rejections)
+    with rejections.lock:
+        effects = rejections.carried_into(versions, workspace.head)
+        batch.commit(store)
+    rejected = rejected_parts(versions, by_file(effect for _, effect in effects))
     review, *replaced = touched
     for older in reversed(replaced):
         reviews.announce(older, "decided")
@@ -145,8 +170,21 @@ def _stage(chosen: _Chosen, author: Author, message: str, built: Build, is_cance
         warning=review.warning or "",
         omitted=staged.omitted,
         omitted_note=OMITTED_NOTE if staged.omitted else "",
-        unstaged=[printable(path) for path in unstaged[:PAGE_SIZE]],
+        unstaged=[printable(path) for path in sorted(others & differing)[:PAGE_SIZE]],
+        rejected=list(itertools.islice(rejected, PAGE_SIZE)),
     )
+
+
+def _overlapping(workspace: Workspace, author: Author, files: list[ReviewFile]) -> tuple[list[Review], set[str]]:
+    """The author's open reviews that have a path in common with these files, and the paths of their other files."""
+    reviews, paths = workspace.service(Reviews), {path for file in files for path in file.paths}
+    found, others = [], set[str]()
+    for review in reviews.newest(-1, state="open", author=author.name, fork=workspace.fork):
+        held = reviews.files(review)
+        if any(paths & file.paths for file in held):
+            found.append(review)
+            others |= {file.path for file in held if not paths & file.paths}
+    return found, others
 
 
 def revert(workspace: Workspace, author: Author, paths: Sequence[str] | None) -> Reverted:

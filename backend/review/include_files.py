@@ -10,9 +10,9 @@ from pando.backend.model.paths import is_within
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.changes import Committed
 from pando.backend.model.snapshots import PERSON
-from pando.backend.model.text import clip, printable
-from pando.backend.review.commit_and_revert import commit
+from pando.backend.model.text import clip
 from pando.backend.review.omitted_files import files_in
+from pando.backend.review.restage import restage
 from pando.backend.review.reviews import Reviews
 from pando.backend.sibling.service import Sibling
 from pando.backend.sibling.tree import Tree
@@ -48,11 +48,7 @@ def include(
         if listed := next(filter(private.lists, files), None):
             raise Refusal("invalid-request", f"{listed} is in .pandoignore.", "Take it out there, or copy it by hand.")
         _keep(fork, files)
-    again = [*wanted, *(printable(path) for file in reviews.files(review) for path in file.paths)]
-    there = [
-        path for path in again if any(path in fork.view(each).manifest.by_path for each in (fork.head, staged.base_id))
-    ]
-    return commit(fork, staged.author, staged.message, there, force=staged.forced, is_cancelled=is_cancelled)
+    return restage(workspace, review_id, is_cancelled, also=wanted)
 
 
 def _keep(fork: Workspace, files: list[str]) -> None:

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from pando.backend.diff.line_pairs import WORDS
 from pando.backend.diff.lines import LineEdit
 from pando.backend.languages.registry import LISTINGS
 from pando.backend.model.syntax import Node, Source
 
 Respelling = tuple[bytes, bytes]
 
-WORDS = re.compile(rb"[\w$\x80-\xff]+|\S")
 _RELATIVE_PATH = re.compile(rb"""(['"])(\.\.?(?:/[^'"]*)?)\1""")
 
 

@@ -8,74 +8,176 @@ from msgspec.structs import asdict
 
 from pando.backend.browse.coloured_lines import listing_of
 from pando.backend.diff.file_changes import FileChange
-from pando.backend.diff.hunks import has_lines, hunks_of
+from pando.backend.diff.hunks import ChangedLines, has_lines
+from pando.backend.diff.lines import DiffLine, widened
 from pando.backend.jobs.records import JobTable
 from pando.backend.model.content import comparable, wide_encoding
-from pando.backend.model.limits import PAGE_SIZE, REVIEW_PAGE_FILES, REVIEW_PAGE_LINES
-from pando.backend.model.replies.review import FileDiff, FileEntries, ReviewHunk, ReviewJob, ReviewLine, ReviewOverview
-from pando.backend.model.text import printable
-from pando.backend.panes.diff_rows import hunk_rows
-from pando.backend.review.records import Review, ReviewFile
+from pando.backend.model.limits import MAX_SHOWN_LINE_BYTES, PAGE_SIZE, REVIEW_PAGE_FILES, REVIEW_PAGE_LINES
+from pando.backend.model.replies.diffs import LineRow
+from pando.backend.model.replies.review import (
+    FileDiff,
+    FileEntries,
+    FileEntry,
+    Rejected,
+    ReviewHunk,
+    ReviewJob,
+    ReviewLine,
+    ReviewOverview,
+    SummaryItem,
+)
+from pando.backend.model.text import clip, printable
+from pando.backend.panes.diff_rows import hunk_heading
+from pando.backend.panes.line_pieces import line_rows, pieces_of
+from pando.backend.review.parts import removed_since
+from pando.backend.review.records import LeftOut, Review, ReviewFile, item_key
+from pando.backend.review.rejections import Rejections
 from pando.backend.review.reviews import Reviews
+from pando.backend.review.rounds import Look, as_last_seen, looks_at
+from pando.backend.review.threads import threads_of
+from pando.backend.review.versions import Versions
 from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.workspace import Workspace
 
 
 def overview(workspace: Workspace, review: Review) -> ReviewOverview:
     reviews = workspace.service(Reviews)
+    page, summary = file_page(workspace, review, 0), reviews.summary(review)
+    effects = [effect for _, effect in workspace.service(Rejections).effects(review)]
+    _mark_items(workspace, review, summary.summary, page.files, {effect.item for effect in effects})
     return ReviewOverview(
         **asdict(reviews.entry(review)),
-        **asdict(reviews.summary(review)),
-        **asdict(file_page(workspace, review, 0)),
+        **asdict(summary),
+        **asdict(page),
         message=review.staged.message,
         warning=review.warning,
         omitted=review.staged.omitted,
         build=review.staged.build,
         jobs=_jobs(workspace, review),
         decision=review.decision,
-        comments=reviews.comments(review),
+        comments=threads_of(workspace, review),
+        withdrawn=review.staged.withdrawn,
+        rejected_file_count=len({effect.number for effect in effects}),
     )
 
 
 def file_page(workspace: Workspace, review: Review, offset: int) -> FileEntries:
     files = workspace.service(Reviews).files(review, offset, REVIEW_PAGE_FILES)
+    looks, left_out = looks_at(workspace, review, files), workspace.service(Rejections).left_out(review)
     end = offset + len(files)
-    return FileEntries([file.to_reply() for file in files], end if end < review.staged.file_count else None)
+    entries = [_entry(file, looks[file.number], left_out.get(file.number)) for file in files]
+    return FileEntries(entries, end if end < review.staged.file_count else None)
 
 
-def file_rows(workspace: Workspace, review: Review, file: ReviewFile, offset: int) -> FileDiff:
-    """`offset` counts the lines of the diff."""
-    change = workspace.service(Reviews).change(review, file)
-    before, after = workspace.view(review.staged.base_id), workspace.view(review.staged.snapshot_id)
-    old = None if change.old.deleted else before.manifest.by_path[change.old.path]
-    new = None if change.new.deleted else after.manifest.by_path[change.path]
-    hunks = hunks_of(change)
+def file_rows(
+    workspace: Workspace, review: Review, file: ReviewFile, offset: int, *, since: bool, context: int
+) -> FileDiff:
+    """`offset` counts the rows of the diff. With `since` it starts from the last look, if it differs from that."""
+    versions, look = Versions.of(workspace, review, [file]), looks_at(workspace, review, [file])[file.number]
+    lines, after = versions.lines(file), versions.view
+    left_out = workspace.service(Rejections).left_out(review).get(file.number)
+    last_seen = as_last_seen(workspace, versions, file, look) if since else None
+    before, shown = last_seen or (versions.base, lines)
     # An earlier version, with another diff, may have staged it.
-    if len(hunks) != len(file.hunks):
-        file = replace(file, hunks=[""] * len(hunks))
-    left = listing_of(before, old) if old and hunks else None
-    right = listing_of(after, new) if new and hunks else None
-    numbered = ((number, place, line) for number, hunk in enumerate(hunks) for place, line in enumerate(hunk.lines()))
-    page = list(itertools.islice(numbered, offset, offset + REVIEW_PAGE_LINES + 1))
-    shown = []
-    for number, group in itertools.groupby(page[:REVIEW_PAGE_LINES], key=lambda each: each[0]):
-        _, places, lines = zip(*group, strict=True)
-        heading, drawn = hunk_rows(after, new, left, right, list(lines))
-        rows = [
-            ReviewLine(
-                **asdict(row), old_line=None if mark == "+" else old_line, new_line=None if mark == "-" else new_line
-            )
-            for row, (mark, old_line, new_line) in zip(drawn, lines, strict=True)
-        ]
-        hunk_id, is_continued = f"{file.number}.{number + 1}", places[0] > 0
-        shown.append(ReviewHunk(hunk_id, file.hunks[number] or None, heading.within, heading.line, is_continued, rows))
-    return FileDiff(
-        **asdict(file.to_reply()),
-        document_id=str(new.document_id) if new else None,
-        notes=_notes(change),
-        hunks=shown,
-        next_offset=offset + REVIEW_PAGE_LINES if len(page) > REVIEW_PAGE_LINES else None,
+    if last_seen or len(shown.hunks) != len(file.hunks):
+        file = replace(file, hunks=[""] * len(shown.hunks))
+    new = None if lines.change.new.deleted else after.manifest.by_path[file.path]
+    left = listing_of(before, before.manifest.by_path[shown.change.old.path]) if shown.hunks and shown.old else None
+    right = listing_of(after, new) if new and shown.hunks else None
+    choices = _Choices(file.number, lines, left_out or LeftOut(), removed_since(shown, lines) if last_seen else None)
+    hunks = widened(shown.hunks, context, len(shown.old))
+    numbered = (
+        (number, place, piece)
+        for number, hunk in enumerate(hunks)
+        for place, piece in enumerate(pieces_of(left, right, list(hunk.lines())))
     )
+    page, drawn = list(itertools.islice(numbered, offset, offset + REVIEW_PAGE_LINES + 1)), []
+    for number, group in itertools.groupby(page[:REVIEW_PAGE_LINES], key=lambda each: each[0]):
+        _, places, pieces = zip(*group, strict=True)
+        all_lines = list(hunks[number].lines())
+        heading = hunk_heading(after, new, right, all_lines)
+        rows = [choices.row(row, piece.line) for row, piece in zip(line_rows(left, right, pieces), pieces, strict=True)]
+        hunk_id, why = f"{file.number}.{'n' if last_seen else ''}{number + 1}", file.hunks[number] or None
+        rejected = choices.of_hunk(all_lines)
+        drawn.append(ReviewHunk(hunk_id, why, heading.within, heading.line, places[0] > 0, rows, rejected))
+    return FileDiff(
+        **asdict(_entry(file, look, left_out)),
+        document_id=str(new.document_id) if new else None,
+        notes=_notes(lines.change),
+        hunks=drawn,
+        next_offset=offset + REVIEW_PAGE_LINES if len(page) > REVIEW_PAGE_LINES else None,
+        is_since=bool(last_seen),
+        base_document_id=""
+        if file.change == "added"
+        else str(versions.base.manifest.by_path[file.old_path].document_id),
+    )
+
+
+class _Choices:
+    """What the person has made of each line. `base_lines` lead to the base, if the diff starts from elsewhere."""
+
+    def __init__(self, number: int, lines: ChangedLines, left: LeftOut, base_lines: dict[int, int] | None) -> None:
+        self._number, self._lines, self._left, self._base_lines = number, lines, left, base_lines
+        self._rewritten = left.rewritten(lines.new)
+
+    def row(self, row: LineRow, line: DiffLine) -> ReviewLine:
+        part, rejected = self._of_line(line)
+        written = self._rewritten[line.new - 1] if rejected == "partly" and not row.continued else b""
+        return ReviewLine(
+            **asdict(row),
+            old_line=None if line.mark == "+" else line.old,
+            new_line=None if line.mark == "-" else line.new,
+            part=part,
+            rejected=rejected,
+            written=clip(written.decode(errors="replace").rstrip("\r\n"), MAX_SHOWN_LINE_BYTES),
+        )
+
+    def of_hunk(self, lines: list[DiffLine]) -> Rejected | None:
+        states = {rejected for part, rejected in (self._of_line(line) for line in lines if line.mark != " ") if part}
+        return "partly" if len(states) > 1 else next(iter(states), None)
+
+    def _of_line(self, line: DiffLine) -> tuple[str, Rejected | None]:
+        left = self._left
+        if line.mark == "-":
+            old = line.old - 1 if self._base_lines is None else self._base_lines.get(line.old - 1)
+            if old is None:
+                return "", None
+            return f"{self._number}:-{old + 1}", "wholly" if left.whole or old in left.old else None
+        if (new := line.new - 1) not in self._lines.added:
+            return "", None
+        is_out = left.whole or new in left.new
+        return f"{self._number}:{line.new}", "wholly" if is_out else "partly" if new in self._rewritten else None
+
+
+def _entry(file: ReviewFile, look: Look, left: LeftOut | None) -> FileEntry:
+    entry = file.to_reply()
+    entry.viewed, entry.unchanged = bool(look.viewed), look.unchanged
+    entry.since = str(look.since.id) if look.since else ""
+    if left:
+        has_no_line = file.change == "modified" and (len(left.old), len(left.new)) == (file.removed, file.added)
+        entry.rejected = "wholly" if left.whole or has_no_line else "partly"
+    return entry
+
+
+def _mark_items(
+    workspace: Workspace, review: Review, items: list[SummaryItem], files: list[FileEntry], rejected: set[str]
+) -> None:
+    """An item is seen if its files are unchanged, or if it was there before and is of a kind that happens only once."""
+    reviews, by_id = workspace.service(Reviews), {file.file_id: file for file in files}
+    earlier = {
+        key: {item.text for item in reviews.summary(reviews.get(int(key))).summary}
+        for key in {file.since for file in files if file.since}
+    }
+    for position, item in enumerate(items, 1):
+        own = [by_id[key] for key in item.file_ids if key in by_id]
+        is_complete = len(own) == item.file_count
+        item.item_id = f"s{position}"
+        item.rejected = item_key(item) in rejected or (is_complete and all(file.rejected == "wholly" for file in own))
+        item.seen = bool(own) and all(
+            (file.unchanged and is_complete)
+            or (item.kind not in ("changed", "file", "added") and item.text in earlier.get(file.since, ()))
+            or (file.unchanged and item.text in earlier[file.since])
+            for file in own
+        )
 
 
 def _notes(change: FileChange) -> list[str]:

@@ -1,53 +1,80 @@
-"""What is left of a review once the person has rejected some of its files and hunks."""
+"""What is left of a review once the person has rejected parts of it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 
 from pando.backend.diff.file_changes import FileChange
-from pando.backend.diff.hunks import content_without, hunks_of
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.review import RejectedPart
 from pando.backend.model.text import printable
-from pando.backend.review.records import Review
-from pando.backend.review.reviews import Reviews
+from pando.backend.review.parts import rejections_of
+from pando.backend.review.records import LeftOut, Review, ReviewFile
+from pando.backend.review.rejections import Rejections, by_file
+from pando.backend.review.versions import Versions
+from pando.backend.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
 class Choice:
+    """`record` belongs in the transaction of the approval, before its decision."""
+
     accepted: list[FileChange]
     rejected: list[RejectedPart]
+    record: Callable[[], None]
 
 
-def choose(reviews: Reviews, review: Review, rejections: Collection[str]) -> Choice:
-    """A rejection is a file's ID, such as "3", or a hunk's, such as "3.2"."""
-    files, left_out = reviews.files(review), dict[int, set[int]]()
-    for rejection in rejections:
-        number, hunk_number = (int(part or 0) for part in rejection.partition(".")[::2])
-        if number > len(files):
-            raise _not_found(review, rejection)
-        left_out.setdefault(number, set()).add(hunk_number)
-    choice = Choice([], [])
-    for file in files:
-        change, numbers = reviews.change(review, file), left_out.get(file.number, set())
-        file_id, path = str(file.number), printable(file.path)
-        hunks = hunks_of(change) if any(numbers) else []
-        if max(numbers, default=0) > len(hunks):
-            raise _not_found(review, f"{file.number}.{max(numbers)}")
-        # The one hunk of a file that comes, goes or changes its kind is the file.
-        if 0 in numbers or (numbers and change.old.kind != change.new.kind):
-            choice.rejected.append(RejectedPart(file_id, path))
+def choose(workspace: Workspace, review: Review, parts: Collection[str]) -> Choice:
+    """Without what is rejected already, and without these parts, which stay rejected if it is approved."""
+    rejections, versions = workspace.service(Rejections), Versions.of(workspace, review)
+    held = rejections.effects(review)
+    plan = rejections.plan_rejecting(review, versions, rejections_of(workspace, review, versions, parts))
+    left_out = by_file([*(effect for _, effect in held), *plan.effects])
+
+    def record() -> None:
+        if rejections.effects(review) != held:
+            message = f"What is rejected in review {review.id} changed while it was being approved."
+            raise Refusal("stale", message, "Approve it again.")
+        rejections.store(plan, versions)
+
+    changes = (accepted_of(versions, file, left_out.get(file.number)) for file in versions.files)
+    if not (accepted := [change for change in changes if change]):
+        hint = f"Take what you want of it with `pando review take {review.id}`, or reject the review."
+        raise Refusal("invalid-request", "Everything in the review is rejected.", hint)
+    return Choice(accepted, list(rejected_parts(versions, left_out)), record)
+
+
+def accepted_of(versions: Versions, file: ReviewFile, left: LeftOut | None) -> FileChange | None:
+    if not left:
+        return versions.change(file)
+    if left.whole:
+        return None
+    lines = versions.lines(file)
+    change = lines.change
+    if not change.old.deleted and (left.old, left.new) == (lines.removed, lines.added):
+        content = change.old.content
+    else:
+        content = lines.content_without(left.old, left.new, left.rewritten(lines.new))
+    change = replace(change, new=replace(change.new, content=content))
+    return None if change.old == change.new else change
+
+
+def rejected_parts(versions: Versions, left_out: dict[int, LeftOut]) -> Iterator[RejectedPart]:
+    """Each file that is rejected whole, and each hunk of the others that is not accepted whole."""
+    for number, left in sorted(left_out.items()):
+        file = versions.by_number[number]
+        file_id, path = str(number), printable(file.path)
+        if left.whole:
+            yield RejectedPart(file_id, path)
             continue
-        if numbers:
-            rejected = {number: hunks[number - 1] for number in sorted(numbers)}
-            for number, hunk in rejected.items():
-                choice.rejected.append(RejectedPart(file_id, path, f"{file_id}.{number}", hunk.edits[0].new_start + 1))
-            change = replace(change, new=replace(change.new, content=content_without(change, rejected.values())))
-        if change.old != change.new:
-            choice.accepted.append(change)
-    if not choice.accepted:
-        raise Refusal("invalid-request", "Everything in the review is rejected.", "Reject the review instead.")
-    return choice
+        new = left.new | left.lines_respelled
+        for position, hunk in enumerate(versions.lines(file).hunks, 1):
+            places = [line for edit in hunk.edits for line in edit.new_lines if line in new]
+            places += [edit.new_start for edit in hunk.edits if not left.old.isdisjoint(edit.old_lines)]
+            if places:
+                yield RejectedPart(file_id, path, f"{file_id}.{position}", places[0] + 1)
 
 
-def _not_found(review: Review, rejection: str) -> Refusal:
-    return Refusal("not-found", f"Review {review.id} has no file or hunk {rejection}.", "Use the IDs that it shows.")
+def places_of_parts(parts: list[RejectedPart], count: int) -> str:
+    """For a notice."""
+    places = [f"{part.path}:{part.line}" if part.line else part.path for part in parts[:5]]
+    return f"{', '.join(places)}{', …' if count > 5 else ''}"

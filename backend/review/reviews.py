@@ -2,13 +2,12 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from msgspec import structs
 from msgspec.json import decode, encode
 
-from pando.backend.diff.file_changes import FileChange
 from pando.backend.model.limits import MAX_REVIEW_COMMENTS
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import ReviewChanged
@@ -21,7 +20,6 @@ from pando.backend.model.replies.review import (
     ReviewSummary,
 )
 from pando.backend.review.records import Review, ReviewFile, Staged
-from pando.backend.workspace.file_trees import FileTree
 from pando.backend.workspace.workspace import Workspace
 
 
@@ -92,14 +90,23 @@ class Reviews:
             return found[0]
         raise Refusal("not-found", f"Review {review.id} has no file {number}.", "List its files to get their IDs.")
 
-    def change(self, review: Review, file: ReviewFile) -> FileChange:
-        before, after = (
-            FileTree(self._workspace.view(key)) for key in (review.staged.base_id, review.staged.snapshot_id)
-        )
-        old, new = before[file.old_path], after[file.path]
-        # A folder that gives way to a file, or takes one's place, is shown by what it holds.
-        absent = replace(old, kind=None, mode=0, content=b"")
-        return FileChange(absent if file.change == "added" else old, absent if file.change == "deleted" else new)
+    def looks(self, review: Review) -> dict[int, bool | None]:
+        """The files that the person has had in sight, by number, with their viewed marks."""
+        rows = self._database.rows("SELECT number, viewed FROM review_looks WHERE review_id = ?", review.id)
+        return {number: None if viewed is None else bool(viewed) for number, viewed in rows}
+
+    def note_looks(self, review: Review, numbers: Collection[int], viewed: bool | None) -> None:
+        """None leaves a mark as it is."""
+        if beyond := [number for number in numbers if not 0 < number <= review.staged.file_count]:
+            raise Refusal(
+                "not-found", f"Review {review.id} has no file {beyond[0]}.", "List its files to get their IDs."
+            )
+        with self._database.transaction():
+            self._database.write_many(
+                """INSERT INTO review_looks VALUES (?, ?, ?)
+                   ON CONFLICT (review_id, number) DO UPDATE SET viewed = coalesce(excluded.viewed, viewed)""",
+                ((review.id, number, viewed) for number in numbers),
+            )
 
     def decide(self, review: Review, state: ReviewState, decision: ReviewDecision, notice: str | None = None) -> Review:
         decision.decided_at = decision.decided_at or self._workspace.now()
@@ -108,22 +115,28 @@ class Reviews:
                 "UPDATE reviews SET state = ?, decision = ? WHERE id = ?", state, encode(decision), review.id
             )
             if notice:
-                self._tell(review, "review-decided", notice)
+                self.tell(review, "review-decided", notice)
         return replace(review, state=state, decision=decision)
 
-    def comment(self, review: Review, comment: Comment, notice: str) -> None:
-        with self._database.transaction():
-            if self.comment_count(review) >= MAX_REVIEW_COMMENTS:
-                message = f"Review {review.id} has {MAX_REVIEW_COMMENTS} comments."
-                raise Refusal("limit-exceeded", message, "Request changes, and go on in the next review.")
-            number = self._database.write("INSERT INTO review_comments VALUES (NULL, ?, ?)", review.id, encode(comment))
-            self._tell(review, "review-comment", notice)
+    def add_comment(self, review: Review, comment: Comment) -> None:
+        """It gets its ID."""
+        if self.comment_count(review) >= MAX_REVIEW_COMMENTS:
+            message = f"Review {review.id} has {MAX_REVIEW_COMMENTS} comments."
+            raise Refusal("limit-exceeded", message, "Request changes, and go on in the next review.")
+        number = self._database.write("INSERT INTO review_comments VALUES (NULL, ?, ?)", review.id, encode(comment))
         comment.comment_id = str(number)
-        self.announce(review, "commented")
 
-    def comments(self, review: Review, offset: int = 0, limit: int = -1) -> list[Comment]:
-        statement = "SELECT id, record FROM review_comments WHERE review_id = ? ORDER BY id LIMIT ? OFFSET ?"
-        rows = self._database.rows(statement, review.id, limit, offset)
+    def replace_comment(self, comment: Comment) -> None:
+        self._database.write("UPDATE review_comments SET record = ? WHERE id = ?", encode(comment), comment.comment_id)
+
+    def comment(self, comment_id: int) -> tuple[Review, Comment]:
+        """With the review in which it was made."""
+        if not (row := self._database.row("SELECT review_id, record FROM review_comments WHERE id = ?", comment_id)):
+            raise Refusal("not-found", f"There is no comment {comment_id}.", "Use a commentId that its review lists.")
+        return self.get(row[0]), structs.replace(decode(row[1], type=Comment), comment_id=str(comment_id))
+
+    def comments(self, review: Review) -> list[Comment]:
+        rows = self._database.rows("SELECT id, record FROM review_comments WHERE review_id = ? ORDER BY id", review.id)
         return [structs.replace(decode(record, type=Comment), comment_id=str(number)) for number, record in rows]
 
     def comment_count(self, review: Review) -> int:
@@ -140,7 +153,7 @@ class Reviews:
         return DecidedReview(**structs.asdict(self.entry(review)), decision=decision)
 
     def announce(self, review: Review, what: str) -> None:
-        """`what` is `staged`, `commented` or `decided`."""
+        """`what` is `staged`, `commented`, `marked` or `decided`."""
         with self._changed:
             self._changed.notify_all()
         self._workspace.events.publish(ReviewChanged(what, str(review.id), review.title))
@@ -155,7 +168,7 @@ class Reviews:
                 self._changed.wait(min(left, 0.5))
         return review
 
-    def _tell(self, review: Review, kind: str, message: str) -> None:
+    def tell(self, review: Review, kind: str, message: str) -> None:
         if not review.staged.author.is_person:
             self._workspace.store.agents.send(review.staged.author.name, kind, message)
 

@@ -10,6 +10,7 @@ Traps:
 """
 
 import contextlib
+import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,18 +18,19 @@ from dataclasses import dataclass
 
 from pando.backend.browse.file_outline import outline_of
 from pando.backend.diff.file_changes import FileChange
-from pando.backend.diff.hunks import hunks_of
+from pando.backend.diff.hunks import ChangedLines
+from pando.backend.diff.line_pairs import WORDS
 from pando.backend.diff.lines import LineEdit
 from pando.backend.languages.capabilities.callables import Callables
 from pando.backend.model.content import split_lines
 from pando.backend.model.facts import Declaration
-from pando.backend.model.ids import NodeId
+from pando.backend.model.ids import DocumentId, NodeId
 from pando.backend.model.limits import MAX_SUMMARY_ITEMS, PAGE_SIZE
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.review import ReviewSummary, SummaryItem
 from pando.backend.model.syntax import Node, Source
 from pando.backend.model.text import clip, counted, printable
-from pando.backend.review.mechanical_hunks import WORDS, Mechanics, Respelling, module_path
+from pando.backend.review.mechanical_hunks import Mechanics, Respelling, module_path
 from pando.backend.review.records import ReviewFile
 from pando.backend.workspace.declaration_extent import comment_finder, whole_of
 from pando.backend.workspace.descent import split
@@ -65,6 +67,15 @@ def explain(
     return files, ReviewSummary([*thoughtful, *mechanical], len(items))
 
 
+def renames_between(before: View, after: View, documents: Sequence[DocumentId]) -> list[Respelling]:
+    """Of the declarations in these documents."""
+    both = [key for key in documents if key in before.manifest.entries and key in after.manifest.entries]
+    was, now = (
+        _declared(view, _sources(view, [view.manifest.entries[key].path for key in both])) for view in (before, after)
+    )
+    return list(_renames(was, now))
+
+
 class _Reader:
     def __init__(self, before: View, after: View, changes: Sequence[FileChange]) -> None:
         self._before, self._after = before, after
@@ -84,7 +95,8 @@ class _Reader:
         self.items: list[SummaryItem] = []
 
     def file(self, number: int, change: FileChange, authors: list[str]) -> ReviewFile:
-        hunks, old, new = hunks_of(change), self._olds.get(number), self._news.get(number)
+        lines = ChangedLines(change)
+        hunks, old, new = lines.hunks, self._olds.get(number), self._news.get(number)
         verdicts = [""] * len(hunks)
         if old and new:
             self._explaining.count(number, old, new)
@@ -100,10 +112,21 @@ class _Reader:
                 edits = [edit for edit, reason in zip(edits, reasons, strict=True) if not reason]
             if edits or not (same_sort and self._follows_unsure_rename(number)):
                 self.items += self._file_items(number, change, edits)
-        added = sum(edit.new_end - edit.new_start for hunk in hunks for edit in hunk.edits)
-        removed = sum(edit.old_end - edit.old_start for hunk in hunks for edit in hunk.edits)
-        paths = (os.fsencode(change.path), os.fsencode(change.old.path))
-        return ReviewFile(number, *paths, change.change, change.kind, added, removed, mechanical, verdicts, authors)
+        return ReviewFile(
+            number=number,
+            stored_path=os.fsencode(change.path),
+            stored_old_path=os.fsencode(change.old.path),
+            change=change.change,
+            kind=change.kind,
+            added=len(lines.added),
+            removed=len(lines.removed),
+            mechanical=mechanical,
+            hunks=verdicts,
+            authors=authors,
+            document_id=(self._before if change.new.deleted else self._after).manifest.by_path[change.path].document_id,
+            digest=_digest_of_change(lines),
+            outcome=_digest(change.path, change.new.kind, change.new.mode, change.new.content),
+        )
 
     def declaration_items(self) -> Iterator[SummaryItem]:
         for key, now in self._now.items():
@@ -145,8 +168,8 @@ class _Reader:
         if (old.kind, old.mode) != (new.kind, new.mode):
             text = f"changed {change.path} from {old.kind} {old.mode:o} to {new.kind} {new.mode:o}"
             return [_item("file", text, [number])]
-        removed = {line for edit in edits for line in range(edit.old_start, edit.old_end)}
-        added = {line for edit in edits for line in range(edit.new_start, edit.new_end)}
+        removed = {line for edit in edits for line in edit.old_lines}
+        added = {line for edit in edits for line in edit.new_lines}
         olds, news = (side.get(number, []) for side in self._outlined)
         old_lines = {each.id: lines_of(self._before, each.declaration.node) for each in olds}
         new_lines = {each.id: lines_of(self._after, each.declaration.node) for each in news}
@@ -197,6 +220,20 @@ def _item(
     file_ids = [str(number) for number in files[:PAGE_SIZE]]
     node_ids = list(dict.fromkeys(str(declared.id) for declared in about))[:_MOST_DECLARATIONS]
     return SummaryItem(kind, clip(printable(text), 300), mechanical, file_ids, len(files), node_ids)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.blake2b(repr(parts).encode(), digest_size=12).hexdigest()
+
+
+def _digest_of_change(lines: ChangedLines) -> str:
+    """Each edit counts with the line above it, so that it may shift but not move."""
+    old, new = lines.change.old, lines.change.new
+    edits = [
+        (lines.new[max(edit.new_start - 1, 0) : edit.new_end], lines.old[edit.old_start : edit.old_end])
+        for edit in lines.edits
+    ]
+    return _digest(old.path, old.kind, old.mode, new.path, new.kind, new.mode, edits or new.content)
 
 
 def _counterparts(was: dict[NodeId, _Declared], now: dict[NodeId, _Declared]) -> dict[NodeId, _Declared]:

@@ -140,6 +140,19 @@ _FORMAT_2 = (
     """CREATE TABLE requests (
         id INTEGER PRIMARY KEY AUTOINCREMENT, state TEXT NOT NULL, ends_with_host INTEGER NOT NULL,
         record BLOB NOT NULL)""",
+    # What the person has rejected and not taken since. That of a rename is in no one file.
+    """CREATE TABLE rejections (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, review_id INTEGER NOT NULL REFERENCES reviews, document_id INTEGER,
+        path BLOB, record BLOB NOT NULL)""",
+    # What each leaves out of each review. For a closed review this outlasts the rejection.
+    """CREATE TABLE rejection_effects (
+        review_id INTEGER NOT NULL REFERENCES reviews, rejection_id INTEGER NOT NULL, record BLOB NOT NULL)""",
+    "CREATE INDEX effects_by_review ON rejection_effects (review_id)",
+    "CREATE INDEX effects_by_rejection ON rejection_effects (rejection_id)",
+    # The files that the person has had in sight. `viewed` is their mark, if they set or cleared one.
+    """CREATE TABLE review_looks (
+        review_id INTEGER NOT NULL REFERENCES reviews, number INTEGER NOT NULL, viewed INTEGER,
+        PRIMARY KEY (review_id, number)) WITHOUT ROWID""",
 )
 
 STORE_SCHEMA = Schema("store", (_FORMAT_1, _FORMAT_2))

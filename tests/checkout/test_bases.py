@@ -112,6 +112,9 @@ def test_what_was_rejected_stays_in_a_fork_that_has_gone_on(project):
     assert (opened.checkout / "a.txt").read_text() == lines(2, 15)
     assert text_of(opened, "ash") == lines(2, 15, 30).replace("LINE 2\n", "later\n")
     person(opened, "approve", commit(opened, "ash"))
+    assert (opened.checkout / "a.txt").read_text() == lines(2, 15).replace("LINE 2\n", "later\n")
+    person(opened, "mark", last := commit(opened, "ash"), rejected=False)
+    person(opened, "approve", last)
     assert (opened.checkout / "a.txt").read_text() == text_of(opened, "ash") == text_of(opened, "elm")
 
 

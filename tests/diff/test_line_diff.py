@@ -7,7 +7,7 @@ import time
 import pytest
 
 from pando.backend.diff.file_changes import FileChange
-from pando.backend.diff.hunks import content_without, hunks_of
+from pando.backend.diff.hunks import ChangedLines, hunks_of
 from pando.backend.diff.merge_lines import conflict_marker_line, merge_lines
 from pando.backend.diff.unified import patch_of
 from support.reviews import LINES, draft
@@ -54,7 +54,9 @@ def test_counts_are_those_of_git_and_git_applies_the_patches(tmp_path):
     subprocess.run(["git", "apply", "--whitespace=nowarn"], cwd=tmp_path / "old", input=patch, check=True)
     for changed in changes:
         assert (tmp_path / "old" / changed.path).read_bytes() == changed.new.content
-        assert content_without(changed, hunks_of(changed)) == changed.old.content
+        lines = ChangedLines(changed)
+        assert lines.content_without((), (), {}) == changed.new.content
+        assert lines.content_without(lines.removed, lines.added, {}) == changed.old.content
 
 
 @pytest.mark.parametrize("length", [1000, 21_000, 200_000])

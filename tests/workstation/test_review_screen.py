@@ -92,11 +92,14 @@ async def test_an_agents_work_is_commented_on_fixed_and_approved_into_the_checko
 
         await sed("s/limit = 1000/limit = 50/")
         new = (await call("change", action="commit", message="Raise the limit to 50"))["reviewId"]
-        await person.sees(f"replaced by review {new}", "#summary")
+        await person.sees(f"Review {new} has replaced this one")
         await person.press("a")
         assert f"newer review {new}" in person.told
 
-        await person.press("escape", "escape", "g", "x", "enter")
+        await person.press("L")
+        await person.sees("- export const limit = 1000;", "#diff")
+        assert "getUser" not in person.text("#diff") and "50 is enough (changed since)" in person.text("#diff")
+        await person.press("i", "x")
         shown = person.text("#diff")
         await person.press("J")
         shown += person.text("#diff")
@@ -142,10 +145,11 @@ async def test_a_forced_review_is_loud_shows_text_as_text_and_is_approved_in_par
         await person.sees(f"┃ {spelled}", "#diff")
         assert "\x1b" not in person.text()
         await person.press("space")
+        await person.press("escape")
         assert re.search(r"✗ A \[b\]x.ts.*± M notes.txt", person.text("#files"), re.S)
 
         await person.press("a")
-        assert "1 file and 1 hunk" in person.text()
+        assert "1 file and parts of 1 file" in person.text()
         await person.answer("b", "not a name")
         assert person.app.focused.value == "not a name" and (project / "notes.txt").read_text() == SHOP["notes.txt"]
         person.app.focused.value = "topic"
@@ -165,7 +169,7 @@ async def test_reviews_are_turned_down_and_switches_and_conflicts_are_asked_abou
         assert "no review yet" in person.told
         for number, (key, state) in enumerate([("r", "changes requested"), ("R", "rejected")], 1):
             await commits(project, f"sed -i '1s/.*/try {number}/' notes.txt", "Try")
-            await person.sees(f"● {number} Try", "#queue")
+            await person.sees(f"● {number} ", "#queue")
             await person.press("g")
             await person.answer(key, "Not so")
             await person.sees(f"{state}: Not so", "#summary")
@@ -173,6 +177,10 @@ async def test_reviews_are_turned_down_and_switches_and_conflicts_are_asked_abou
         assert "is closed" in person.told
 
         await commits(project, "true", "Again")
+        await person.sees("● 3", "#queue")
+        await person.press("g", "a", "y")
+        await person.sees("Not approved. Everything in the review is rejected. U takes it all")
+        await person.press("U")
         git(project, "checkout", "-qb", "other")
         (project / "notes.txt").write_text(f"mine\n{GAP}two\n")
         await person.sees("1 file changed (notes.txt)")
@@ -219,6 +227,7 @@ async def test_a_long_review_is_paged_and_leads_to_its_jobs(checkout):
         await person.press("[", "[", "[")
         assert "hunk 1 of 1" in person.text("#diff") and screen.diff.place == {"path": "a.txt"}
 
+        await person.press("escape", "escape", "escape")
         await person.click("exit 1")
         await person.press("enter")
         await person.sees("checked", "#outputs")
@@ -243,3 +252,44 @@ async def test_what_nothing_judged_is_named_wherever_a_verdict_is_shown(checkout
         assert "main.go: Pando does not check Go." in person.text("#summary")
         await person.press("a")
         await person.sees("nothing judged 1 file (main.go)")
+
+
+@asynchronous
+async def test_the_diff_wraps_widens_and_leads_to_the_code_and_to_the_editor(checkout, monkeypatch):
+    long = f'export const words = "{"word " * 40}end";\n'
+    project = checkout(SHOP | {"src/main.ts": SHOP["src/main.ts"] + GAP + long})
+    await commits(project, "sed -i 's/getUser/loadUser/; s/(1)/(2)/; s/end/END/' src/*.ts; echo 3 >> notes.txt", "Work")
+    async with workstation_on(project, (120, 35)) as person:
+        await person.press("2")
+        await person.sees("1 mechanical file", "#files")
+        await person.press("tab", "G", "space", "j", "space")
+        assert "✗ renamed getUser → loadUser" in person.text("#summary")
+        await person.press("tab", "g")
+        await person.click("1 mechanical file")
+        await person.press("tab", "]")
+        diff = person.text("#diff")
+        assert 'END";' in diff and "writes: export const first = getUser(2);" in diff and "// line 4" not in diff
+        await person.press("}")
+        assert "// line 4" in person.text("#diff")
+
+        await person.answer("/", "loadUser(2)")
+        await person.press("d")
+        assert person.reading == "src/user.ts:1" and "loadUser" in person.text("#detail")
+        await person.press("escape", "o")
+        assert person.reading == "src/main.ts:3"
+        await person.press("escape", "H")
+        await person.sees("The life of")
+        await person.press("escape", "escape")
+
+        monkeypatch.setenv("VISUAL", "sed -i 's/(2)/(two)/'")
+        await person.press("e")
+        await person.sees("Cannot find name 'two'")
+        monkeypatch.setenv("VISUAL", "sed -i 's/(two)/(3)/'")
+        await person.press("e")
+        await person.sees("✓ Checked")
+        await person.press("a")
+        await person.sees("writes: export const first = getUser(3);", "#diff")
+        assert "since review 1" in person.text("#diff")
+        await person.press("a", "y")
+        await person.sees("✓ approved", "#summary")
+        assert "first = getUser(3)" in (project / "src/main.ts").read_text()

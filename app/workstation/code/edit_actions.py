@@ -19,8 +19,8 @@ from pando.widgets.keys import key_for
 class EditFlow:
     """What was entered and not applied is kept, and the same key on the same subject goes on with it."""
 
-    def __init__(self, owner: Widget) -> None:
-        self._owner = owner
+    def __init__(self, owner: Widget, fork: str = "") -> None:
+        self._owner, self._fork = owner, fork
         self._kept: dict[tuple[type, str], CodeProposal] = {}
 
     def start(self, pointed: Pointed) -> None:
@@ -42,7 +42,7 @@ class EditFlow:
         subject = await host.ask("pane-subject", Subject, snapshotId=pointed.snapshot_id, at=at, wanted=wanted)
         proposal = _kind_of(action, subject)(self._owner, subject)
         proposal = self._kept.get(_key_of(proposal), proposal)
-        proposal.subject, proposal.line = subject, place.line or 1
+        proposal.subject, proposal.line, proposal.fork = subject, place.line or 1, self._fork
         if await self._ask(proposal):
             await self._review(proposal)
 

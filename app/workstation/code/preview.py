@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 
 from pando.app.workstation.code.diff_list import DiffList, KeyedDialog
 from pando.app.workstation.code.proposals import EditText, Merge, Proposal
-from pando.app.workstation.host_link import Loader, attempt, host_of
+from pando.app.workstation.host_link import Loader, attempt
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Place, Refusal
 from pando.backend.model.replies.checkout import Merged
@@ -102,10 +102,12 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
 
     async def _call(self, **options: object) -> Receipt:
         tool, arguments = self._proposal.request()
-        return await host_of(self).ask(tool, self._proposal.reply, **arguments, **options, compilerCheck=self._checked)
+        return await self._proposal.host.ask(
+            tool, self._proposal.reply, **arguments, **options, compilerCheck=self._checked
+        )
 
     async def _try(self) -> None:
-        host, receipt, refusal = host_of(self), None, None
+        host, receipt, refusal = self._proposal.host, None, None
         self._wait("Checking…")
         try:
             await host.call("pane-forget-trial")
@@ -189,7 +191,9 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
         async def visit(target: CodeSpot) -> None:
             if not isinstance(target, _TriedSpot):
                 asked = [{"documentId": target.document_id, "line": target.line}]
-                target = (await host_of(self).ask("pane-trial", Trial, places=asked)).places[0].target or CodeSpot("")
+                target = (await self._proposal.host.ask("pane-trial", Trial, places=asked)).places[
+                    0
+                ].target or CodeSpot("")
             if not target.document_id:
                 raise Refusal("not-found", "That file is not there yet.", "The edit would make it.")
             self.dismiss(GoTo(int(self._head or 0), target.spot))

@@ -8,7 +8,7 @@ from textual.dom import DOMNode
 
 from pando.app.workstation.code.messages import MergeWanted
 from pando.app.workstation.editor import EditorFile
-from pando.app.workstation.host_link import host_of, tell
+from pando.app.workstation.host_link import HostLink, host_of, tell
 from pando.backend.model.refusal import Json, Place, Refusal
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.checkout import Merged
@@ -26,7 +26,13 @@ class Proposal:
     node: DOMNode
     has_input = True
     kept_in = ""
+    fork = ""
     reply: ClassVar[type[Receipt]] = Receipt
+
+    @property
+    def host(self) -> HostLink:
+        """On its `fork`, if that is not the person's."""
+        return host_of(self.node).on(self.fork) if self.fork else host_of(self.node)
 
     @property
     def title(self) -> str:
@@ -214,7 +220,7 @@ class EditText(CodeProposal):
 
     async def ask(self, refused_at: Place | None = None) -> bool:
         if not (file := self._file):
-            read = await host_of(self.node).ask("pane-text", EditableText, **identity_of(self.subject))
+            read = await self.host.ask("pane-text", EditableText, **identity_of(self.subject))
             self.read_in, self._first_line = read.snapshot_id, read.first_line
             name = self.subject.path.rpartition("/")[2][-100:]
             file = self._file = EditorFile(name, base64.b64decode(read.content_base64))

@@ -12,9 +12,10 @@ from pando.app.workstation.questions import ask, offer
 from pando.app.workstation.review.include import include_omitted
 from pando.app.workstation.review.state import Reading
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.model.replies.review import DecidedReview, Side
-from pando.backend.model.text import counted
+from pando.backend.model.replies.review import Comment, DecidedReview, Side
+from pando.backend.model.text import clip, counted
 from pando.widgets.dialogs import Prompt
+from pando.widgets.keys import key_for
 from pando.widgets.question import Answer, Question
 from pando.widgets.text_dialogs import MessageEditor
 
@@ -25,10 +26,14 @@ _OVERRULINGS = {
 
 
 class Decision:
-    def __init__(self, node: DOMNode, reading: Reading) -> None:
+    """`failed` hears why an approval did not go through, or "" at the next try. `closed` follows any verdict."""
+
+    def __init__(
+        self, node: DOMNode, reading: Reading, failed: Callable[[str], None], closed: Callable[[], None]
+    ) -> None:
         self._node, self._review, self._id = node, reading.review, reading.id
         self._commit_message: str | None = None
-        self._is_open, self._rejected = reading.is_open, sorted(reading.rejected)
+        self._is_open, self._files, self._failed, self._closed = reading.is_open, reading.files, failed, closed
 
     def approve(self) -> None:
         if not self._is_open:
@@ -36,11 +41,18 @@ class Decision:
             attempt(self._node, lambda: self._call("review-approve", dryRun=True))
             return
         review, build = self._review, self._review.build
-        files, hunks = sum("." not in part for part in self._rejected), sum("." in part for part in self._rejected)
+        files, partly = (sum(file.rejected == how for file in self._files) for how in ("wholly", "partly"))
         title = self._commit_message.partition("\n")[0] if self._commit_message else review.title
         lines = [title, f"It writes {counted(review.file_count - files, 'file')} to the checkout."]
-        if left := [counted(count, noun) for count, noun in ((files, "file"), (hunks, "hunk")) if count]:
-            lines.append(f"What you rejected ({' and '.join(left)}) stays in the head. The rest is built first.")
+        if files or partly:
+            left = [counted(files, "file")] if files else []
+            left += [f"parts of {counted(partly, 'file')}"] if partly else []
+            lines.append(f"What you rejected ({' and '.join(left)}) stays out. The rest is built first.")
+        if count := sum(not thread.resolved_in for thread in review.comments):
+            lines.append(f"It has {counted(count, 'open thread')}.")
+        uses_marks = any(file.viewed or file.since for file in self._files)
+        if uses_marks and (count := sum(not (file.viewed or file.mechanical) for file in self._files)):
+            lines.append(f"You have not marked {counted(count, 'file')} as viewed.")
         if count := build.unjudged_count:
             named = ", ".join(file.path for file in build.unjudged[:3]) + (", …" if count > 3 else "")
             lines.append(f"It may not build: nothing judged {counted(count, 'file')} ({named}).")
@@ -74,14 +86,18 @@ class Decision:
             await self._approve(git if key == "c" else {})
 
     async def _approve(self, options: Json) -> None:
-        tell(self._node, "Building what you accepted…" if self._rejected else "Approving…")
+        self._failed("")
+        tell(self._node, "Building what you accepted…" if self._review.rejected_file_count else "Approving…")
         try:
-            request = {"reviewId": self._id, "reject": self._rejected, **options}
+            request = {"reviewId": self._id, **options}
             decision = (await host_of(self._node).ask("review-approve", DecidedReview, **request)).decision
         except Refusal as refusal:
             self._node.app.clear_notifications()
+            place = next((f" See {place}." for place in refusal.places[:1] if str(place) not in refusal.message), "")
+            self._failed(f"Not approved. {refusal.message}{place} {self._way_on(refusal)}")
             self._overrule(refusal, options)
             return
+        self._closed()
         done, git = f"Approved. The checkout has {counted(decision.file_count or 0, 'changed file')}", decision.git
         done += ", merged with its own changes." if decision.merged else "."
         if git:
@@ -101,21 +117,33 @@ class Decision:
         elif refusal.code in _OVERRULINGS:
             field, title, answer = _OVERRULINGS[refusal.code]
             offer(self._node, refusal, title, answer, lambda: self._approve(options | {field: True}))
-        else:
+        elif "newBranch" in options:
             raise refusal
+
+    def _way_on(self, refusal: Refusal) -> str:
+        """The host's hints name commands, and here there are keys."""
+        approve, take = key_for(self._node, "review-approve", "a"), key_for(self._node, "review-take-all", "U")
+        if refusal.code in ("conflict", *_OVERRULINGS):
+            return f"Press {approve} to try again, or for a way on."
+        if all(file.rejected == "wholly" for file in self._files):
+            return f"{take} takes it all, and {key_for(self._node, 'review-reject', 'R')} rejects the review."
+        sentences = (each for each in refusal.hint.split(". ") if "`pando " not in each and " --" not in each)
+        return f"{'. '.join(sentences)} Press {approve} to try again.".strip()
 
     async def _bring_conflicts(self, options: Json) -> None:
         await self._call("review-conflicts", anyBranch=options.get("anyBranch"))
+        self._closed()
         tell(self._node, "The conflicts are marked drafts in the sibling, to resolve and commit again.")
 
     def turn_down(self, *, request_changes: bool) -> None:
         async def send(message: str) -> None:
             await self._call("review-reject", requestChanges=request_changes, message=message or None)
+            self._closed()
             tell(self._node, f"{'Requested changes to' if request_changes else 'Rejected'} review {self._id}.")
 
         title = f"Request changes to review {self._id}" if request_changes else f"Reject review {self._id}"
-        comments = counted(len(self._review.comments), "comment")
-        effect = f"It has {comments}." if request_changes else "Its changes stay in the head until they are reverted."
+        comments = counted(sum(not thread.resolved_in for thread in self._review.comments), "comment")
+        effect = f"It has {comments}." if request_changes else "Its changes stay out until you take them."
         self._write(title, f"A message for {self._review.author}, or none. {effect}", send, may_be_empty=True)
 
     def comment(self, path: str | None = None, line: int | None = None, side: Side | None = None) -> None:
@@ -125,6 +153,13 @@ class Decision:
         self._write(
             title, advice, lambda text: self._call("review-comment", text=text, path=path, line=line, side=side)
         )
+
+    def reply(self, thread: Comment) -> None:
+        async def send(text: str) -> None:
+            await host_of(self._node).call("review-reply", commentId=thread.comment_id, text=text)
+
+        last = thread.replies[-1].text if thread.replies else thread.text
+        self._write(f"Reply on {thread.place or f'review {self._id}'}", f"To: {clip(last, 300)}", send)
 
     def _write(
         self,

@@ -1,56 +1,77 @@
 """The Review screen."""
 
+import asyncio
+
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
 
+from pando.app.workstation.code.edit_actions import EditFlow
+from pando.app.workstation.code.messages import Pointed, Visit
 from pando.app.workstation.host_link import Loader, attempt, clock_of, tell
 from pando.app.workstation.review.decision import Decision
 from pando.app.workstation.review.diff_pane import DiffPane, Goal
-from pando.app.workstation.review.files_pane import FilesPane
+from pando.app.workstation.review.files_pane import FilesPane, Fold
 from pando.app.workstation.review.include import include_omitted
+from pando.app.workstation.review.jumps import jump
 from pando.app.workstation.review.queue_pane import QueuePane
-from pando.app.workstation.review.state import Reading, Toggled, Wanted
+from pando.app.workstation.review.state import Marked, Reading, Wanted
 from pando.app.workstation.review.summary_pane import SummaryPane
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import REVIEW
-from pando.backend.model.replies.events import Event, JobChanged
-from pando.backend.model.replies.review import FileEntries, FileEntry, ReviewOverview
-from pando.widgets.bars import Alarm
-from pando.widgets.keys import key, key_for
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.replies.changes import Committed
+from pando.backend.model.replies.events import Event, JobChanged, ReviewChanged
+from pando.backend.model.replies.receipts import Receipt
+from pando.backend.model.replies.review import Comment, FileEntries, FileEntry, ReviewOverview
+from pando.backend.model.text import counted
+from pando.widgets.bars import Alarm, Offer
+from pando.widgets.keys import first_key, key, key_for
 from pando.widgets.review_summary import STATES
+
+_TALL_ROWS = 45
 
 
 class ReviewScreen(WorkstationScreen):
     NUMBER = REVIEW.number
     AUTO_FOCUS = "#queue"
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (_TALL_ROWS, "-tall")]
     DEFAULT_CSS = """
     ReviewScreen {
         #body { height: 1fr; layout: horizontal; }
         #side { width: 28%; min-width: 36; max-width: 56; }
         #main { width: 1fr; }
         #queue { height: auto; min-height: 5; max-height: 30%; }
-        #summary { height: auto; min-height: 5; max-height: 50%; }
-        &.-wide.-in-diff #summary { max-height: 35%; }
+        #summary { height: auto; min-height: 5; max-height: 55%; }
+        &.-wide.-reading #side { width: 22%; min-width: 26; max-width: 44; }
+        &.-wide.-in-diff #summary { max-height: 25%; }
         &.-narrow #body { layout: vertical; }
         &.-narrow #side { layout: horizontal; width: 100%; max-width: 100%; height: 28%; max-height: 12; }
         &.-narrow #side > .pane { width: 1fr; height: 100%; max-height: 100%; }
         &.-narrow #summary { height: 1fr; max-height: 100%; }
-        &.-narrow #diff, &.-narrow.-in-diff #summary, &.-zoomed #side, &.-zoomed #summary { display: none; }
+        &.-narrow #diff, &.-narrow.-in-diff #summary, &.-short.-in-diff #summary { display: none; }
+        &.-narrow.-reading #side, &.-zoomed #side, &.-zoomed #summary { display: none; }
         &.-narrow.-in-diff #diff { display: block; }
     }
     """
     BINDING_GROUP_TITLE = "Review screen"
     BINDINGS = [
         key("review-approve", "a", "approve", "approve", "Approve what is accepted. It asks first", show=True),
+        key("review-comment", "c", "comment", "comment", "Comment here, or reply in this thread", show=True),
+        key("review-viewed", "m", "viewed", "viewed", "Mark this file as viewed and go on, or unmark it", show=True),
         key("review-include", "I", "include", "include", "Include the ignored files that this review omits"),
-        key("review-comment", "c", "comment", "comment", "Comment on this line, file or review", show=True),
         key("review-request", "r", "turn_down(True)", "request", "Request changes", show=True),
+        key("review-resolve", "t", "resolve", "resolve", "Resolve this thread, or open it again", show=True),
+        key("review-discard", "D", "discard", "discard", "Take all that is rejected out of the fork", show=True),
+        key("review-whole", "i", "whole", "all", "Show the whole change, or only what is new to you", show=True),
         key("review-reject", "R", "turn_down(False)", "reject all", "Reject the whole review", show=True),
+        key("review-take-all", "U", "take_all", "take all", "Accept again all that is rejected"),
+        key("review-newer", "L", "newer", "newer", "Go to the review that has replaced this one"),
         key("review-split", "v", "split", "side by side", "Switch between unified and side by side", show=True),
         key("review-fold", "x", "fold", "mechanical", "Unfold the mechanical changes, or fold them", show=True),
         key("review-next-file", "J", "file(1)", "next file", "Go to the next file", show=True),
         key("review-previous-file", "K", "file(-1)", "previous file", "Go to the previous file"),
+        key("review-resume-edit", "ctrl+e", "resume_edit", "resume", "Return to the edit that was not applied"),
         key("review-zoom", "z", "zoom", "zoom", "Give the diff the whole screen, or give it back"),
         key("review-back", "escape", "back", "back", "Go back: from a search, a zoom or a pane"),
     ]
@@ -60,13 +81,16 @@ class ReviewScreen(WorkstationScreen):
         self.queue, self.summary = QueuePane(clock_of(self)), SummaryPane()
         self.files, self.diff = FilesPane(), DiffPane()
         self.reading: Reading | None = None
-        self._alarm = Alarm()
-        # What was rejected in an open review is kept while another is read.
-        self._rejected: dict[str, set[str]] = {}
+        self._alarm, self._replaced = Alarm(), Offer()
+        # Why each review's last approval failed. It stays until the next try, or until other parts are chosen.
+        self._failures: dict[str, str] = {}
+        self._edits: dict[str, EditFlow] = {}
+        self._edited_id = ""
+        self._one_load = asyncio.Lock()
         self._loader = Loader(self, self._load, lambda why: tell(self, why, refused=True))
 
     def compose_body(self) -> ComposeResult:
-        yield self._alarm
+        yield from (self._alarm, self._replaced)
         side, main = Container(self.queue, self.files, id="side"), Container(self.summary, self.diff, id="main")
         yield Container(side, main, id="body")
 
@@ -74,33 +98,57 @@ class ReviewScreen(WorkstationScreen):
         self.queue.hear(event)
         if isinstance(event, JobChanged):
             self._loader.request()
+        elif isinstance(event, ReviewChanged) and event.what in ("marked", "decided"):
+            self.diff.note_stale()
 
     def on_queue_pane_moved(self) -> None:
         self._loader.request()
 
     async def _load(self) -> None:
-        if not (entry := self.queue.current):
-            return
-        review = await self.host.ask("review-show", ReviewOverview, reviewId=entry.review_id)
+        async with self._one_load:
+            if entry := self.queue.current:
+                await self._take_in(await self.host.ask("review-show", ReviewOverview, reviewId=entry.review_id))
+
+    async def _take_in(self, review: ReviewOverview) -> None:
         if self.reading and self.reading.id == review.review_id:
             self.reading.review = review
         else:
-            self.reading = Reading(review, review.files, self._rejected.setdefault(review.review_id, set()))
-        reading = self.reading
-        if decision := review.decision:
-            reading.rejected = {part.hunk_id or part.file_id for part in decision.rejected or ()}
-        self._show(reading)
-        while len(reading.files) < review.file_count and not self._loader.is_behind:
-            page = await self.host.ask("review-files", FileEntries, reviewId=reading.id, offset=len(reading.files))
-            reading.files += page.files
-            self.files.show(reading)
+            self.reading = Reading(review, [])
+        reading, page = self.reading, FileEntries(review.files, review.next_offset)
+        offset = 0
+        while True:
+            reading.files[offset : offset + len(page.files)] = page.files
+            self._show(reading)
+            if not page.next_offset or self._loader.is_behind:
+                return
+            offset = page.next_offset
+            page = await self.host.ask("review-files", FileEntries, reviewId=reading.id, offset=offset)
 
     def _show(self, reading: Reading) -> None:
-        self._alarm.show(reading.review.warning or "")
+        review, failure = reading.review, self._failures.get(reading.id) if reading.is_open else None
+        self._alarm.show(" ".join(filter(None, [review.warning, failure])))
+        newer = review.decision and review.decision.superseded_by
+        replaced = f"Review {newer} has replaced this one. Your marks go with it." if newer else ""
+        self._replaced.show(replaced, first_key(self, "review-newer", "L"), "go there")
         self.summary.show(reading)
         self.files.show(reading)
-        shown = self.diff.file if self.diff.is_on(reading) else None
-        self.diff.show(reading, shown or self.files.current or reading.files[0])
+        shown = reading.file(self.diff.file.file_id) if self.diff.file and self.diff.is_on(reading) else None
+        self._show_diff(reading, shown or self.files.current or self.files.in_order[0])
+        self.refresh_bindings()
+
+    def _show_diff(self, reading: Reading, file: FileEntry, goal: Goal | None = None) -> None:
+        listed = [each.file_id for each in self.files.listed]
+        self.diff.position = f"file {listed.index(file.file_id) + 1} of {len(listed)}" if file.file_id in listed else ""
+        self.diff.show(reading, file, goal)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """A key that does not apply to this review is not offered."""
+        if not (reading := self.reading):
+            return action not in ("resolve", "discard", "whole")
+        if action == "whole":
+            return any(file.since for file in reading.files)
+        has_threads, has_rejections = bool(reading.review.comments), bool(reading.review.rejected_file_count)
+        return {"resolve": has_threads, "discard": has_rejections}.get(action, True)
 
     def on_wanted(self, message: Wanted) -> None:
         if not (reading := self.reading):
@@ -111,24 +159,36 @@ class ReviewScreen(WorkstationScreen):
             if message.enters:
                 tell(self, "That file is not in this review.")
             return
-        if file.mechanical and message.enters and not reading.unfolded:
-            self.action_fold()
-        self._open(file, Goal(spot) if spot.line else None)
+        for fold, files in self.files.folds.items():
+            if message.enters and file in files and not self.files.is_open(fold):
+                self.action_fold(fold)
+        self._open(file, Goal(spot) if spot.line else Goal() if message.enters else None)
         if message.enters:
             self.bring_forward(self.diff)
 
-    def _open(self, file: FileEntry, goal: Goal | None = None) -> None:
+    def _open(self, file: FileEntry, goal: Goal | None) -> None:
         if self.reading:
             self.files.go_to(file)
-            self.diff.show(self.reading, file, goal)
+            self._show_diff(self.reading, file, goal)
 
-    def on_toggled(self, message: Toggled) -> None:
-        if reading := self._open_reading():
-            reading.toggle(message.file, message.hunk)
-            self._show(reading)
+    def on_marked(self, message: Marked) -> None:
+        self._mark(message.parts, rejected=message.rejected)
+
+    def _mark(self, parts: list[str] | None, *, rejected: bool) -> None:
+        async def mark(review_id: str) -> None:
+            async with self._one_load:
+                asked = {"reviewId": review_id, "parts": parts, "rejected": rejected}
+                review = await self.host.ask("review-mark", ReviewOverview, **asked)
+                self._failures.pop(review_id, None)
+                self.diff.note_stale()
+                await self._take_in(review)
+            await self.diff.load()
+
+        if reading := self._in_sight():
+            attempt(self, lambda: mark(reading.id))
 
     def on_diff_pane_ran_out(self, message: DiffPane.RanOut) -> None:
-        self.action_file(message.direction, Goal(end=True, hunk=-1) if message.direction < 0 else None)
+        self.action_file(message.direction, Goal(end=True, hunk=-1) if message.direction < 0 else Goal())
 
     def _in_sight(self) -> Reading | None:
         """The review that keys act on, which is never one that the cursor has already left."""
@@ -145,10 +205,13 @@ class ReviewScreen(WorkstationScreen):
         return reading
 
     def on_descendant_focus(self) -> None:
-        self.set_class(self.focused in (self.files, self.diff), "-in-diff")
+        self._make_room_for(self.focused)
+
+    def _make_room_for(self, pane: Widget | None) -> None:
+        self.update_classes({"-in-diff": pane in (self.files, self.diff), "-reading": pane is self.diff})
 
     def bring_forward(self, pane: Widget) -> None:
-        self.set_class(pane in (self.files, self.diff), "-in-diff")
+        self._make_room_for(pane)
         if pane is not self.diff:
             self.remove_class("-zoomed")
         self.set_focus(pane)
@@ -180,22 +243,131 @@ class ReviewScreen(WorkstationScreen):
         self.diff.is_split = not self.diff.is_split
         self.diff.lay_out()
 
-    def action_fold(self) -> None:
-        if self.reading:
-            self.reading.unfolded = not self.reading.unfolded
-            self._show(self.reading)
+    def action_fold(self, fold: Fold = "mechanical") -> None:
+        if reading := self.reading:
+            if fold == "mechanical":
+                reading.unfolded = not reading.unfolded
+            else:
+                reading.shows_unchanged = not reading.shows_unchanged
+            self._show(reading)
+
+    def action_whole(self) -> None:
+        if reading := self.reading:
+            reading.is_whole = not reading.is_whole
+            self.diff.note_stale()
+            self._show(reading)
 
     def action_file(self, direction: int, goal: Goal | None = None) -> None:
-        if file := self.files.neighbour(direction):
-            self._open(file, goal)
-        elif reading := self.reading:
-            is_more = direction > 0 and not reading.unfolded and any(entry.mechanical for entry in reading.files)
-            more = f" {key_for(self, 'review-fold', 'x')} unfolds the mechanical ones." if is_more else ""
-            tell(self, f"This is the {'last' if direction > 0 else 'first'} file.{more}")
+        if not (shown := self.diff.file):
+            return
+        if beyond := self.files.beyond(shown, direction):
+            self._open(beyond[0], goal or Goal())
+        else:
+            tell(self, "This is the first file." if direction < 0 else self._what_is_left() or "This is the last file.")
+
+    def _what_is_left(self) -> str:
+        for fold, files in self.files.folds.items():
+            if not self.files.is_open(fold) and (count := sum(not file.viewed for file in files)):
+                pressed = (
+                    key_for(self, "review-fold", "x") if fold == "mechanical" else key_for(self, "review-whole", "i")
+                )
+                return f"Left to view: {counted(count, f'{fold} file')}. {pressed} shows them."
+        return ""
+
+    def action_viewed(self) -> None:
+        """On the row of a fold it marks all that the fold holds."""
+
+        async def mark(reading: Reading, files: list[FileEntry], viewed: bool) -> None:
+            async with self._one_load:
+                ids = [file.file_id for file in files]
+                await self.host.call("review-look", reviewId=reading.id, fileIds=ids, viewed=viewed)
+                for file_id in ids:
+                    reading.file(file_id).viewed = viewed
+            if reading is not self.reading:
+                return
+            self._show(reading)
+            waiting = (file for file in [*self.files.beyond(files[-1], 1), *self.files.listed] if not file.viewed)
+            if viewed and (following := next(waiting, None)):
+                self._open(following, None)
+                await self.diff.load()
+            elif viewed:
+                tell(self, self._what_is_left() or "You have viewed every file.")
+
+        if (reading := self._in_sight()) and self.diff.file:
+            files = self.files.at_cursor if self.focused is self.files else [self.diff.file]
+            attempt(self, lambda: mark(reading, files, not all(file.viewed for file in files)))
+
+    def action_take_all(self) -> None:
+        self._mark(None, rejected=False)
+
+    def action_discard(self) -> None:
+        async def discard(reading: Reading) -> None:
+            receipt = await self.host.ask("review-discard", Receipt, reviewId=reading.id)
+            fork, undo = reading.review.fork, key_for(self, "history-undo", "u")
+            done = (
+                f"Discarded from {fork}, in {counted(receipt.changed_file_count, 'file')}. {undo} in History undoes it."
+            )
+            tell(self, done if receipt.changed_file_count else f"None of it is left in {fork}.")
+
+        if reading := self._in_sight():
+            attempt(self, lambda: discard(reading))
+
+    def action_newer(self) -> None:
+        decision = self.reading and self.reading.review.decision
+        if decision and decision.superseded_by:
+            self.queue.go_to(decision.superseded_by)
+        else:
+            tell(self, "No newer review has replaced this one.")
+
+    def action_jump(self, to: str) -> None:
+        if spot := self.diff.spot():
+            attempt(self, lambda: jump(self.app, to, *spot))
+
+    def action_edit(self) -> None:
+        if not (reading := self._open_reading()):
+            return
+        if not (spot := self.diff.spot(may_be_old=False)):
+            tell(self, "The review deletes this file, so there is nothing to edit.")
+            return
+        fork, self._edited_id = reading.review.fork, reading.id
+        self._edits.setdefault(fork, EditFlow(self, fork)).start(Pointed("edit-file", *spot))
+
+    def action_resume_edit(self) -> None:
+        if self.reading and (flow := self._edits.get(self.reading.review.fork)):
+            flow.resume()
+        else:
+            tell(self, "No edit is waiting.")
+
+    def on_visit(self, message: Visit) -> None:
+        if place := message.place:
+            attempt(self, lambda: jump(self.app, "source", str(message.snapshot), place))
+
+    def on_applied(self) -> None:
+        """A review never changes, so the edit makes its next round."""
+
+        async def restage(review_id: str) -> None:
+            tell(self, "Building the review with your edit…")
+            try:
+                staged = await self.host.ask("review-restage", Committed, reviewId=review_id)
+            except Refusal as refusal:
+                self._fail(review_id, f"Your edit is in the fork, but not in this review. {refusal.message}")
+                raise
+            self.queue.go_to(staged.review_id)
+            tell(self, f"Review {staged.review_id} has your edit.")
+
+        attempt(self, lambda: restage(self._edited_id))
+
+    def _fail(self, review_id: str, why: str) -> None:
+        self._failures[review_id] = why
+        if self.reading:
+            self._show(self.reading)
+
+    def _decision(self, reading: Reading) -> Decision:
+        return Decision(self, reading, lambda why: self._fail(reading.id, why), lambda: self.bring_forward(self.queue))
 
     def action_approve(self) -> None:
         if reading := self._in_sight():
-            Decision(self, reading).approve()
+            self._decision(reading).approve()
 
     def action_include(self) -> None:
         if reading := self._open_reading():
@@ -203,10 +375,32 @@ class ReviewScreen(WorkstationScreen):
 
     def action_turn_down(self, request_changes: bool) -> None:
         if reading := self._open_reading():
-            Decision(self, reading).turn_down(request_changes=request_changes)
+            self._decision(reading).turn_down(request_changes=request_changes)
+
+    @property
+    def _thread(self) -> Comment | None:
+        return self.focused.thread if isinstance(self.focused, DiffPane | SummaryPane) else None
+
+    def action_resolve(self) -> None:
+        async def resolve(review_id: str, thread: Comment) -> None:
+            asked = {"reviewId": review_id, "commentId": thread.comment_id, "resolved": not thread.resolved_in}
+            await self.host.call("review-resolve", **asked)
+            await self._load()
+            await self.diff.load()
+
+        if not (reading := self._in_sight()):
+            return
+        if thread := self._thread:
+            attempt(self, lambda: resolve(reading.id, thread))
+        else:
+            tell(self, "Move to a thread first, in the diff or in the summary.")
 
     def action_comment(self) -> None:
-        if reading := self._in_sight():
+        if not (reading := self._in_sight()):
+            return
+        if (thread := self._thread) and not thread.resolved_in:
+            self._decision(reading).reply(thread)
+        else:
             file = self.files.current if self.focused is self.files else None
             place = self.diff.place if self.focused is self.diff else {"path": file.path} if file else {}
-            Decision(self, reading).comment(**place)
+            self._decision(reading).comment(**place)

@@ -1,6 +1,6 @@
 """A review as the person is reading it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from textual.message import Message
 
@@ -10,12 +10,13 @@ from pando.widgets.review_summary import ReviewSpot
 
 @dataclass
 class Reading:
-    """`rejected` holds IDs of files, such as "3", and of hunks, such as "3.2". The host hears of them on approval."""
+    """The host keeps what the person decides. With `is_whole` they read all of it, and not just what is new."""
 
     review: ReviewOverview
     files: list[FileEntry]
-    rejected: set[str] = field(default_factory=set)
     unfolded: bool = False
+    shows_unchanged: bool = False
+    is_whole: bool = False
 
     @property
     def id(self) -> str:
@@ -27,29 +28,14 @@ class Reading:
 
     @property
     def has_choice(self) -> bool:
-        """Whether its parts are accepted or rejected, as they are not in one that was turned down or replaced."""
+        """Whether approval can write, or has written, the parts that are not rejected."""
         return self.review.state in ("open", "approved")
+
+    def file(self, file_id: str) -> FileEntry:
+        return self.files[int(file_id) - 1]
 
     def comments_on(self, file: FileEntry) -> list[Comment]:
         return [comment for comment in self.review.comments if comment.file_id == file.file_id]
-
-    def is_rejected(self, part: str) -> bool:
-        return part in self.rejected or part.partition(".")[0] in self.rejected
-
-    def is_partly_rejected(self, file: FileEntry) -> bool:
-        return any(part.startswith(f"{file.file_id}.") for part in self.rejected)
-
-    def toggle(self, file: FileEntry, hunk: str) -> None:
-        """A file whose every hunk is rejected is rejected, unless it also moves."""
-        file_id = file.file_id
-        hunks = {f"{file_id}.{number + 1}" for number in range(file.hunk_count)}
-        chosen = {each for each in hunks if self.is_rejected(each)} ^ {hunk}
-        was_rejected = file_id in self.rejected
-        self.rejected -= {file_id, *hunks}
-        if not hunk:
-            self.rejected |= set() if was_rejected else {file_id}
-        else:
-            self.rejected |= {file_id} if chosen == hunks and file.change != "moved" else chosen
 
 
 @dataclass
@@ -61,6 +47,8 @@ class Wanted(Message):
 
 
 @dataclass
-class Toggled(Message):
-    file: FileEntry
-    hunk: str = ""
+class Marked(Message):
+    """These parts are to be rejected, or taken again."""
+
+    parts: list[str]
+    rejected: bool

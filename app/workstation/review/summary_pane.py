@@ -2,47 +2,69 @@
 
 from textual.content import Content
 
-from pando.app.workstation.review.state import Reading, Wanted
+from pando.app.workstation.review.state import Marked, Reading, Wanted
 from pando.app.workstation.start_job import show_job
-from pando.backend.model.replies.review import ReviewJob
+from pando.backend.model.replies.review import Comment, ReviewJob, SummaryItem
 from pando.widgets.keys import key
-from pando.widgets.review_summary import ReviewSpot, SummaryTarget, summary_rows
+from pando.widgets.review_summary import SummaryTarget, spot_of, summary_rows
 from pando.widgets.row_list import RowList
 from pando.widgets.styled_text import set_titles
 
 
 class SummaryPane(RowList[SummaryTarget]):
     BINDING_GROUP_TITLE = "Review summary"
-    BINDINGS = [key("summary-view", "enter", "choose", "view", "Go to this change, error, job or comment", show=True)]
+    BINDINGS = [
+        key("summary-view", "enter", "choose", "view", "Go to this change, error, job or comment", show=True),
+        key(
+            "summary-toggle",
+            "space",
+            "toggle_item",
+            "reject",
+            "Reject this change in every file, or take it",
+            show=True,
+        ),
+    ]
 
     def __init__(self) -> None:
         super().__init__(id="summary", classes="pane")
         self.border_title = "Summary"
-        self.placeholder = "A review appears here when an agent commits. `pando commit -m MESSAGE` stages your own."
+        self.placeholder = "A review appears here when an agent commits."
         self._reading: Reading | None = None
 
+    @property
+    def thread(self) -> Comment | None:
+        return self.target if isinstance(self.target, Comment) else None
+
     def show(self, reading: Reading) -> None:
-        rows = list(summary_rows(reading.review, self.size.width or 80, unfolded=reading.unfolded))
+        width = self.size.width or 80
+        rows = list(summary_rows(reading.review, width, unfolded=reading.unfolded, is_whole=reading.is_whole))
         if reading is self._reading:
             self.rows = rows
             self.set_count(len(rows))
         else:
             self.show_rows(rows)
         self._reading = reading
-        set_titles(self, title=Content(f"Review {reading.id}"))
+        number = reading.review.round
+        set_titles(self, title=Content(f"Review {reading.id}" + (f" · round {number}" if number > 1 else "")))
 
     def on_resize(self) -> None:
         if self._reading:
             self.show(self._reading)
 
     def moved(self) -> None:
-        if isinstance(self.target, ReviewSpot):
-            self.post_message(Wanted(self.target, enters=False))
+        if spot := spot_of(self.target):
+            self.post_message(Wanted(spot, enters=False))
 
     def action_choose(self) -> None:
         if isinstance(self.target, ReviewJob):
             self.run_worker(show_job(self.app, self.target))
-        elif isinstance(self.target, ReviewSpot):
-            self.post_message(Wanted(self.target))
+        elif spot := spot_of(self.target):
+            self.post_message(Wanted(spot))
+        elif self.target in ("fold", "whole"):
+            self.call_next(self.run_action, f"screen.{self.target}")
+
+    def action_toggle_item(self) -> None:
+        if isinstance(item := self.target, SummaryItem):
+            self.post_message(Marked([item.item_id], not item.rejected))
         elif self.target == "fold":
-            self.call_next(self.run_action, "screen.fold")
+            self.action_choose()

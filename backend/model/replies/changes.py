@@ -4,7 +4,15 @@ from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import Reply
 from pando.backend.model.replies.diffs import Change
 from pando.backend.model.replies.receipts import Receipt
-from pando.backend.model.replies.review import Build, Comment, OmittedFile, ReviewDecision, ReviewEntry, ReviewFacts
+from pando.backend.model.replies.review import (
+    Build,
+    Comment,
+    OmittedFile,
+    RejectedPart,
+    ReviewDecision,
+    ReviewEntry,
+    ReviewFacts,
+)
 
 
 class ChangeSetPage(Reply):
@@ -53,7 +61,8 @@ class Built(Build):
 class Committed(ReviewFacts):
     """`superseded` are its author's open reviews that had a path in common with it. Only a forced one has a `warning`.
 
-    `unstaged` are the first of their other files, which still differ and are now in no review.
+    `unstaged` are the first of their other files, which still differ and are now in no review. `rejected` are the first
+    of its changes that the person has rejected before, which approval leaves out.
     """
 
     superseded: list[str]
@@ -62,6 +71,7 @@ class Committed(ReviewFacts):
     unstaged: list[str] = []
     omitted: list[OmittedFile] = []
     omitted_note: str = ""
+    rejected: list[RejectedPart] = []
 
 
 class Reverted(Receipt, kw_only=True):
@@ -69,9 +79,10 @@ class Reverted(Receipt, kw_only=True):
 
 
 class ReviewProgress(ReviewEntry):
-    """A review as its author follows it, with a page of its comments."""
+    """A review as its author follows it, with a page of its threads and the first of what is `rejected` in it."""
 
     comments: list[Comment]
     exhausted: bool
     next_request: Json | None = None
     decision: ReviewDecision | None = None
+    rejected: list[RejectedPart] = []

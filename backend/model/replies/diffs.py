@@ -33,13 +33,17 @@ class HunkRow(Reply, tag_field="kind", tag="hunk"):
 
 
 class LineRow(Reply, tag_field="kind", tag="line"):
-    """`number` is on its own side and `line` in the new text. `stressed` are the columns of the words that differ."""
+    """`number` is on its own side and `line` in the new text. `stressed` are the columns of the words that differ.
+
+    A very long line comes in several rows, of which the later ones are `continued`.
+    """
 
     mark: LineMark
     number: int
     line: int
     runs: list[tuple[str, str]]
     stressed: list[tuple[int, int]] | None = None
+    continued: bool = False
 
 
 DiffRow = FileRow | NoteRow | HunkRow | LineRow

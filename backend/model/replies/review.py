@@ -12,11 +12,15 @@ from pando.backend.model.replies.receipts import Caveats, PathReason, ReportedDi
 
 Side = Literal["old", "new"]
 OmittedReason = Literal["ignored", "secret", "pandoignore"]
+Rejected = Literal["wholly", "partly"]
 ReviewState = Literal["open", "approved", "rejected", "changes-requested", "superseded", "conflicted"]
 
 
 class ReviewFacts(Reply, kw_only=True):
-    """A `forced` review was staged although its build failed. `added` and `removed` count lines."""
+    """A `forced` review was staged although its build failed. `added` and `removed` count lines.
+
+    `round` is above 1 for one that answers or supersedes an earlier review.
+    """
 
     review_id: str
     state: ReviewState
@@ -31,6 +35,7 @@ class ReviewFacts(Reply, kw_only=True):
     added: int
     removed: int
     fork: str
+    round: int = 1
 
 
 class ReviewEntry(ReviewFacts):
@@ -61,7 +66,10 @@ class Build(Reply, kw_only=True):
 
 
 class SummaryItem(Reply):
-    """One thing that a change does, the files in which it does it, and the declarations that it is about."""
+    """One thing that a change does, the files in which it does it, and the declarations that it is about.
+
+    It is `seen` if the person has looked at it in an earlier round.
+    """
 
     kind: str
     text: str
@@ -69,6 +77,9 @@ class SummaryItem(Reply):
     file_ids: list[str]
     file_count: int
     node_ids: list[str] = []
+    item_id: str = ""
+    rejected: bool = False
+    seen: bool = False
 
 
 class ReviewSummary(Reply):
@@ -83,8 +94,17 @@ class ReviewJob(JobRecord, kw_only=True):
     check: bool
 
 
+class CommentReply(Reply):
+    author: str
+    text: str
+    created_at: str
+
+
 class Comment(Reply):
-    """On the review, on a file, or on a line, whose text is then `code`."""
+    """A thread of the person's: on the review, on a file, or on a line, whose text was then `code`.
+
+    It is `outdated` if that line has changed since. It is open until it is `resolvedIn` some review.
+    """
 
     text: str
     created_at: str
@@ -94,6 +114,9 @@ class Comment(Reply):
     line: int = 0
     side: Side | None = None
     code: str | None = None
+    replies: list[CommentReply] = []
+    resolved_in: str = ""
+    outdated: bool = False
 
     @property
     def place(self) -> str:
@@ -176,7 +199,10 @@ class DecidedReview(ReviewEntry):
 
 
 class FileEntry(Reply, kw_only=True):
-    """A file of a review. It is `mechanical` if all of its change follows from a rename, a move or a new layout."""
+    """A file of a review. It is `mechanical` if all of its change follows from a rename, a move or a new layout.
+
+    The person last looked at it in review `since`, and it may be `unchanged` from then.
+    """
 
     file_id: str
     path: str
@@ -189,6 +215,10 @@ class FileEntry(Reply, kw_only=True):
     mechanical_hunk_count: int
     mechanical: bool
     authors: list[str]
+    rejected: Rejected | None = None
+    viewed: bool = False
+    since: str = ""
+    unchanged: bool = False
 
 
 class FileEntries(Reply):
@@ -197,7 +227,10 @@ class FileEntries(Reply):
 
 
 class ReviewOverview(ReviewEntry):
-    """With the first page of its files. Only a forced review has a `warning`."""
+    """With the first page of its files. Only a forced review has a `warning`.
+
+    `withdrawn` are the first files of the round before that it no longer changes.
+    """
 
     message: str
     warning: str | None
@@ -210,11 +243,18 @@ class ReviewOverview(ReviewEntry):
     files: list[FileEntry]
     next_offset: int | None
     omitted: list[OmittedFile] = []
+    withdrawn: list[str] = []
+    rejected_file_count: int = 0
 
 
 class ReviewLine(LineRow, kw_only=True):
+    """`part` is its ID if approval would add or remove it. One that is rejected partly is `written` with this text."""
+
     old_line: int | None
     new_line: int | None
+    part: str = ""
+    rejected: Rejected | None = None
+    written: str = ""
 
     def on(self, side: Side) -> int | None:
         return self.old_line if side == "old" else self.new_line
@@ -229,12 +269,18 @@ class ReviewHunk(Reply):
     line: int
     continued: bool
     rows: list[ReviewLine]
+    rejected: Rejected | None = None
 
 
 class FileDiff(FileEntry):
-    """A page of a file's hunks. `notes` say what the lines do not show."""
+    """A page of a file's hunks. `notes` say what the lines do not show.
+
+    If it `isSince`, its old side is the file as the person last saw it.
+    """
 
     document_id: str | None
     notes: list[str]
     hunks: list[ReviewHunk]
     next_offset: int | None
+    is_since: bool = False
+    base_document_id: str = ""

@@ -1,5 +1,6 @@
 """The change tool: from the head to a review."""
 
+import itertools
 from collections.abc import Callable
 from typing import Annotated, Literal
 
@@ -16,6 +17,7 @@ from pando.backend.model.ids import SnapshotId, parse_id
 from pando.backend.model.limits import (
     MAX_BUILD_DIAGNOSTICS,
     MAX_CHANGE_PATHS,
+    MAX_COMMENT_LENGTH,
     MAX_COMMIT_MESSAGE,
     MAX_PATH_BYTES,
     MAX_REVIEW_WAIT_SECONDS,
@@ -35,12 +37,17 @@ from pando.backend.model.replies.changes import (
 )
 from pando.backend.model.replies.drafts import CopiedDraft, CopiedDrafts, DraftCopies, Restored
 from pando.backend.model.replies.receipts import Receipt
+from pando.backend.model.replies.review import Comment
 from pando.backend.model.requests import Id, Request
 from pando.backend.model.text import printable
 from pando.backend.review.build import build, refuse_unfinished
 from pando.backend.review.change_set import Unapproved
 from pando.backend.review.commit_and_revert import commit, revert
+from pando.backend.review.partial_approval import rejected_parts
+from pando.backend.review.rejections import Rejections
 from pando.backend.review.reviews import Reviews
+from pando.backend.review.threads import reply, threads_of
+from pando.backend.review.versions import Versions
 from pando.backend.sibling.restore_drafts import restore_drafts
 from pando.backend.store.agents import MESSAGE
 from pando.backend.tools.forms import require_form
@@ -58,10 +65,11 @@ _FIELDS = {
     "commit": ("paths", "message", "force"),
     "revert": ("paths", "all"),
     "review": ("reviewId", "waitMs", "cursor"),
+    "reply": ("commentId", "message"),
     "drafts": ("copyId", "cursor"),
     "restore": ("copyId", "paths"),
 }
-_REQUIRED = {"commit": ["message"], "restore": ["copyId"]}
+_REQUIRED = {"commit": ["message"], "reply": ["commentId", "message"], "restore": ["copyId"]}
 
 _GUIDE = f"""\
 Your work reaches the checkout only when the person approves it. This tool compares the head and its drafts with the
@@ -90,7 +98,8 @@ base, which is the checkout as Pando last saw it, and hands the difference over 
 - `commit` (`message`, `paths`, `force`) builds, keeps the drafts and stages a review. It applies nothing.
 - `revert` (`paths` or `all`) restores the base's files and IDs, as a snapshot. Select `previousSnapshotId` to undo it.
 - `review` (`reviewId`, `waitMs`) gives the `state`, `decision` and `comments` of a review; your latest by default. It
-  waits for the decision or a new comment.
+  waits for the decision or a new comment. Comments stay from round to round until the person resolves them.
+- `reply` (`commentId`, `message`) answers a comment: say what you did about it, or why not.
 - `drafts` lists the `copies` of drafts that were made around jobs and moves of the head, and those set aside. With a
   `copyId` it lists that copy's `files`.
 - `restore` (`copyId`, `paths`) puts a copy's drafts back, merged with later edits, and moves no head. Drafts that make
@@ -108,21 +117,22 @@ base, which is the checkout as Pando last saw it, and hands the difference over 
 - A review never changes. After a comment, edit and commit again: that supersedes your open reviews of
   those paths. To queue finished tasks, commit each by its `paths`.
 - `state` is `open`, `approved`, `changes-requested`, `rejected`, `superseded` or `conflicted`. What is rejected, whole
-  or in part (`decision.rejected`), stays in the head until it is reverted. After `conflicted`, resolve the marked
-  drafts and commit again. Decisions and comments also arrive as notices.
+  or in part (`rejected`), stays in the head until it is reverted, and out of the checkout however often you commit it.
+  After `conflicted`, resolve the marked drafts and commit again. Decisions and comments also arrive as notices.
 - In a `shell` job the same are commands: `status`, `diff`, `build`, `keep`, `commit -m "…"`, `revert`, `drafts`.
   Scripts that the job runs get the system's own `diff`.
 """
 
 
 class ChangeRequest(Request, frozen=True):
-    action: Literal["status", "diff", "build", "keep", "commit", "revert", "review", "drafts", "restore"]
+    action: Literal["status", "diff", "build", "keep", "commit", "revert", "review", "reply", "drafts", "restore"]
     paths: Annotated[list[ProjectPath], Meta(min_length=1, max_length=MAX_CHANGE_PATHS)] | None = None
     message: Annotated[str, Meta(max_length=MAX_COMMIT_MESSAGE)] | None = None
     force: bool | None = None
     all: bool | None = None
     against_base: bool | None = None
     review_id: Id | None = None
+    comment_id: Id | None = None
     copy_id: Annotated[str, Meta(pattern=r"^(aside-)?[0-9]{1,15}\Z")] | None = None
     wait_ms: Annotated[int, Meta(ge=0, le=MAX_REVIEW_WAIT_SECONDS * 1000)] | None = None
     cursor: Cursor | None = None
@@ -218,13 +228,25 @@ def _review(call: Call, request: ChangeRequest) -> ReviewProgress:
         return call.cancelled.is_set() or is_written_to
 
     review = reviews.wait(found[0], (request.wait_ms or 0) / 1000, should_stop)
-    entry, end = reviews.entry(review), request.offset + PAGE_SIZE
+    entry, threads, end = reviews.entry(review), threads_of(call.workspace, review), request.offset + PAGE_SIZE
     unwaiting = msgspec.structs.replace(request, review_id=str(review.id), wait_ms=None)
-    rest = unwaiting.continued(end if end < entry.comment_count else None)
-    comments = reviews.comments(review, request.offset, PAGE_SIZE)
+    rest = unwaiting.continued(end if end < len(threads) else None)
+    left_out = call.workspace.service(Rejections).left_out(review)
+    rejected = rejected_parts(Versions.of(call.workspace, review), left_out) if left_out else []
     return ReviewProgress(
-        **asdict(entry), comments=comments, exhausted=not rest, next_request=rest, decision=review.decision
+        **asdict(entry),
+        comments=threads[request.offset : end],
+        exhausted=not rest,
+        next_request=rest,
+        decision=review.decision,
+        rejected=list(itertools.islice(rejected, PAGE_SIZE)),
     )
+
+
+def _reply(call: Call, request: ChangeRequest) -> Comment:
+    if len(text := request.message or "") > MAX_COMMENT_LENGTH:
+        raise Refusal("limit-exceeded", f"A reply has at most {MAX_COMMENT_LENGTH} characters.", "Shorten it.")
+    return reply(call.workspace, call.author, parse_id(request.comment_id or ""), text)
 
 
 def _drafts(call: Call, request: ChangeRequest) -> DraftCopies | CopiedDrafts:
@@ -256,6 +278,7 @@ _Reply = (
     | Committed
     | Reverted
     | ReviewProgress
+    | Comment
     | DraftCopies
     | CopiedDrafts
     | Restored
@@ -268,6 +291,7 @@ _ACTIONS: dict[str, Callable[[Call, ChangeRequest], _Reply]] = {
     "commit": _commit,
     "revert": _revert,
     "review": _review,
+    "reply": _reply,
     "drafts": _drafts,
     "restore": _restore,
 }

@@ -6,12 +6,15 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from pando.backend.model.ids import parse_id
-from pando.backend.model.limits import MAX_COMMENT_LENGTH, MAX_PROJECT_ENTRIES
+from pando.backend.model.limits import DIFF_CONTEXT, MAX_COMMENT_LENGTH, MAX_PROJECT_ENTRIES
+from pando.backend.model.replies.changes import Committed
+from pando.backend.model.replies.receipts import Receipt
 from pando.backend.model.replies.review import (
     Comment,
     DecidedReview,
     FileDiff,
     FileEntries,
+    ReviewEntry,
     ReviewList,
     ReviewOverview,
     ReviewState,
@@ -20,18 +23,21 @@ from pando.backend.model.replies.review import (
 from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.review.approve import ApprovalOptions, approve
 from pando.backend.review.conflicts import bring_conflicts_in
-from pando.backend.review.feedback import comment, turn_down
+from pando.backend.review.feedback import discard, mark_rejected, turn_down
 from pando.backend.review.git_commits import GitCommits
 from pando.backend.review.pages import file_page, file_rows, overview
+from pando.backend.review.parts import PART
 from pando.backend.review.records import Review
+from pando.backend.review.restage import restage
 from pando.backend.review.reviews import Reviews
+from pando.backend.review.threads import comment, reply, resolve
 from pando.backend.tools.catalog.change import ProjectPath
 from pando.backend.tools.catalog.git import CommitMessage
 from pando.backend.tools.tool import Call, Tool
 
 Offset = Annotated[int, Meta(ge=0, le=2**31)]
 Words = Annotated[str, Meta(pattern=r"\S", max_length=MAX_COMMENT_LENGTH)]
-Rejection = Annotated[str, Meta(pattern=r"^[1-9][0-9]{0,8}(\.[1-9][0-9]{0,8})?\Z")]
+Parts = Annotated[tuple[Annotated[str, Meta(pattern=PART)], ...], Meta(max_length=MAX_PROJECT_ENTRIES)]
 
 
 class ListRequest(Request, frozen=True):
@@ -60,6 +66,32 @@ class FilesRequest(ReviewRequest, frozen=True):
 class FileRequest(ReviewRequest, frozen=True):
     file_id: Id
     offset: Offset = 0
+    since: bool = False
+    context: Annotated[int, Meta(ge=DIFF_CONTEXT, le=2**31)] = DIFF_CONTEXT
+
+
+class MarkRequest(ReviewRequest, frozen=True):
+    """Without `parts`, all of the review."""
+
+    rejected: bool
+    parts: Parts | None = None
+
+
+class LookRequest(ReviewRequest, frozen=True):
+    """Without `viewed`, the marks stay as they are."""
+
+    file_ids: Annotated[tuple[Id, ...], Meta(max_length=MAX_PROJECT_ENTRIES)]
+    viewed: bool | None = None
+
+
+class ResolveRequest(ReviewRequest, frozen=True):
+    comment_id: Id
+    resolved: bool = True
+
+
+class ReplyRequest(Request, frozen=True):
+    comment_id: Id
+    text: Words
 
 
 class CommentRequest(ReviewRequest, frozen=True):
@@ -79,7 +111,7 @@ class RejectRequest(ReviewRequest, frozen=True):
 
 
 class ApproveRequest(ReviewRequest, frozen=True):
-    reject: Annotated[tuple[Rejection, ...], Meta(max_length=MAX_PROJECT_ENTRIES)] = ()
+    reject: Parts = ()
     message: Words | None = None
     force: bool = False
     any_branch: bool = False
@@ -119,7 +151,34 @@ def _files(call: Call, request: FilesRequest) -> FileEntries:
 def _file(call: Call, request: FileRequest) -> FileDiff:
     review = request.review(call)
     file = call.workspace.service(Reviews).file(review, parse_id(request.file_id))
-    return file_rows(call.workspace, review, file, request.offset)
+    return file_rows(call.workspace, review, file, request.offset, since=request.since, context=request.context)
+
+
+def _mark(call: Call, request: MarkRequest) -> ReviewOverview:
+    mark_rejected(call.workspace, request.review(call), request.parts, rejected=request.rejected)
+    return _show(call, request)
+
+
+def _look(call: Call, request: LookRequest) -> ReviewEntry:
+    reviews, review = call.workspace.service(Reviews), request.review(call)
+    reviews.note_looks(review, [parse_id(key) for key in request.file_ids], request.viewed)
+    return reviews.entry(review)
+
+
+def _discard(call: Call, request: ReviewRequest) -> Receipt:
+    return discard(call.workspace, request.review(call))
+
+
+def _restage(call: Call, request: ReviewRequest) -> Committed:
+    return restage(call.workspace, request.number, call.cancelled.is_set)
+
+
+def _reply(call: Call, request: ReplyRequest) -> Comment:
+    return reply(call.workspace, call.author, parse_id(request.comment_id), request.text)
+
+
+def _resolve(call: Call, request: ResolveRequest) -> Comment:
+    return resolve(call.workspace, request.review(call), parse_id(request.comment_id), resolved=request.resolved)
 
 
 def _comment(call: Call, request: CommentRequest) -> Comment:
@@ -148,6 +207,12 @@ TOOLS = [
     Tool("review-files", "Give a further page of a review's files.", FilesRequest, _files, "person", True),
     Tool("review-file", "Give a page of one file's hunks, as rows.", FileRequest, _file, "person", True),
     Tool("review-comment", "Comment on a review, a file or a line.", CommentRequest, _comment, "person"),
+    Tool("review-reply", "Answer in a comment's thread.", ReplyRequest, _reply, "person"),
+    Tool("review-resolve", "Resolve a thread, or open it again.", ResolveRequest, _resolve, "person"),
+    Tool("review-look", "Note that files were looked at, and set their viewed marks.", LookRequest, _look, "person"),
+    Tool("review-mark", "Reject parts of a review, or take them again.", MarkRequest, _mark, "person"),
+    Tool("review-discard", "Take what is rejected in a review out of its fork.", ReviewRequest, _discard, "person"),
+    Tool("review-restage", "Stage a review's files again, as its next round.", ReviewRequest, _restage, "person"),
     Tool("review-reject", "Reject a review, or request changes to it.", RejectRequest, _reject, "person"),
     Tool("review-approve", "Write a review, or a part of it, to the checkout.", ApproveRequest, _approve, "person"),
     Tool("review-conflicts", "Bring a review's conflicts in as drafts.", ConflictsRequest, _conflicts, "person"),

@@ -15,6 +15,7 @@ from pando.backend.tools.tool import Call, Connection
 _WRITTEN = {
     ("message", None): ("text",),
     ("review-comment", None): ("text",),
+    ("review-reply", None): ("text",),
     ("review-reject", None): ("message",),
     ("review-approve", None): ("message",),
     ("task", "create"): ("payload.title", "payload.body"),
