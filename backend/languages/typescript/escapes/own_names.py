@@ -69,8 +69,9 @@ def _reads_by_itself(linked: LinkedSymbols, value: Node) -> Iterator[Node]:
 
 
 def _reads_by_others(linked: LinkedSymbols, declaration: Node, value: Node) -> Iterator[Node]:
-    session, is_class = linked.session, value.kind in CLASSES
+    session = linked.session
     uses = [wrapped(qualified(each.token)) for each in linked.occurrences if linked.touches(each)]
+    is_class = value.kind in CLASSES or any(each.owner.kind == "NewExpression" and is_invoked(each) for each in uses)
     yield from (use.owner for use in uses if key_read_from(use) == "name" and _is_standard(linked, use.owner))
     passing = {use.source for use in uses if _is_passed(use)}
     if not (passing or is_class):
@@ -80,8 +81,9 @@ def _reads_by_others(linked: LinkedSymbols, declaration: Node, value: Node) -> I
         reads = [each.owner for each in tokens_spelling(source, ["name"]) if qualified(each) != each]
         for read in reads:
             subject = unwrapped(read.children[0])
-            if is_class and subject.children[-1:] and subject.children[-1].code == b"constructor":
-                if may_be(linked, declaration, unwrapped(subject.children[0]), vague=is_spelled, of_instance=True):
+            if subject.size > 1 and key_read_from(subject.children[0]) == "constructor":
+                instance = unwrapped(subject.children[0])
+                if is_class and may_be(linked, declaration, instance, vague=is_spelled, of_instance=True):
                     yield read
                 continue
             is_near = passing and (is_spelled or source in passing or _is_handed(linked, uses, read))
