@@ -23,7 +23,6 @@ from benchmarks.corpora import cached, source_distribution
 from benchmarks.harness import fresh_home
 from benchmarks.python_edits import KINDS, NAMES, Edit, RandomEdits
 from pando.backend.model.refusal import Json
-from pando.backend.model.risks import MAY_CHANGE_BEHAVIOUR, RISKS
 from pando.backend.model.snapshots import Author
 from pando.backend.tools.registry import call_tool
 from pando.backend.tools.tool import Call, Connection
@@ -31,7 +30,7 @@ from pando.backend.workspace.export import export
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
-_ROUND = 50
+_ROUND = 39
 _CRASHES = ("internal-error", "compiler-failed", "compiler-unavailable")
 _OUTCOMES = ("applied", "broke", "refused rightly", "refused, harmless", "impossible")
 # The most of the edits tried that may be refused although the tests find them harmless.
@@ -145,8 +144,8 @@ class Soak:
         refusal = self._refusal(edit, {})
         if refusal is None:
             return Trial(edit, before, self._workspace.view(), None)
-        is_forced = refusal["code"] == MAY_CHANGE_BEHAVIOUR and self._refusal(edit, {"accept": list(RISKS)}) is None
-        is_forced = is_forced or self._refusal(edit, {"compilerCheck": False}) is None
+        # Without the check, every risk is taken too.
+        is_forced = self._refusal(edit, {"compilerCheck": False}) is None
         forced = self._workspace.view() if is_forced else None
         self._return_to(before)
         return Trial(edit, before, forced, refusal)

@@ -1,6 +1,6 @@
 """Where a new import belongs among those of a file: in the group of its kind, and in that group's order.
 
-A file that keeps no order gets it last. Nothing that is already there is sorted.
+In a group that keeps no order, it stays where it was put. Nothing that is already there is sorted.
 """
 
 from collections.abc import Callable, Sequence
@@ -45,20 +45,22 @@ def is_one_a_line(statements: Sequence[Node], model: Sequence[Node] = ()) -> boo
     return is_repeated or (bool(model) and is_one_a_line(model))
 
 
-def place_among_statements(group: Sequence[Node], new: Node) -> int:
+def place_among_statements(group: Sequence[Node], new: Node) -> int | None:
+    """None if they are in no order."""
     return _place(group, new, (_plain_first, _by_module, lambda each: _plain_first(each)[:3]))
 
 
 def place_among_names(names: Sequence[Node], new: Node) -> int:
-    return _place(names, new, (_by_case, lambda each: (each.text.lower(),), lambda each: (each.text,)))
+    place = _place(names, new, (_by_case, lambda each: (each.text.lower(),), lambda each: (each.text,)))
+    return len(names) if place is None else place
 
 
-def _place(present: Sequence[Node], new: Node, orders: Sequence[Callable[[Node], Key]]) -> int:
+def _place(present: Sequence[Node], new: Node, orders: Sequence[Callable[[Node], Key]]) -> int | None:
     for order in orders:
         keys = list(map(order, present))
         if all(one <= other for one, other in pairwise(keys)):
             return sum(each <= order(new) for each in keys)
-    return len(present)
+    return None
 
 
 def _by_module(statement: Node) -> Key:

@@ -65,6 +65,9 @@ class Imports:
         self.loading = Loading(analysis)
         # Imports that nothing old may use any more, but new code does.
         self.wanted: set[Variable] = set()
+        # The imports that are respelled, each with a draft of how it will read.
+        self.readings: dict[Node, Node] = {}
+        self._sorted: set[Node] = set()
         self._added: set[tuple[int, str]] = set()
 
     def add(self, source: Source, statement: str, *, before: Node | None = None) -> None:
@@ -77,7 +80,7 @@ class Imports:
             return
         self._changes.add(sequence, [new], before=before or self._after_head(source))
         if before is None and new.kind in IMPORTS:
-            self.sort_in(source, sequence, new, new)
+            self.sort_in(source, sequence, new)
 
     def add_after(self, anchor: Node, statement: str) -> None:
         if anchor.parent and self._is_new(anchor.parent, statement):
@@ -88,37 +91,48 @@ class Imports:
         [new] = draft(statement, "statements")
         if anchor.parent and self._is_new(anchor.parent, statement) and not self._merge(new, _run_of(anchor)):
             self._changes.add_after(anchor, [new])
-            self.sort_in(anchor.source, anchor.parent, new, new)
+            self.sort_in(anchor.source, anchor.parent, new)
 
-    def sort_in(self, source: Source, sequence: Node, statement: Node, reading: Node) -> None:
-        """Move an import, which will read like that draft, to its place in its run.
-
-        One of a module that acts when it loads stays where it is, since the order could then be told.
-        """
-        changes, analysis = self._changes, self._analysis
-        module = analysis.modules.find(module_of(reading), source.path)
-        home = analysis.names.source_of(module) if module else None
-        if home and self.loading.acts_after([*packages_of(analysis, source), source], home):
-            return
+    def sort_in(self, source: Source, sequence: Node, statement: Node) -> None:
+        """Move an import to its place in its run, unless its turn may matter."""
+        changes = self._changes
         runs = groupby(changes.values(sequence), lambda each: each.kind in _ALL_IMPORTS)
         run = next((run for _, group in runs if statement in (run := list(group))), [])
         others = [each for each in run if each != statement]
-        if not others:
-            return
         self._number_groups(sequence)
-        sections = {each: section_of(analysis, each, source.path) for each in others}
-        own = section_of(analysis, reading, source.path)
-        groups = [list(group) for _, group in groupby(others, changes.groups.get)]
-        alike = [group for group in groups if any(sections[each] == own for each in group)]
-        if alike:
-            peers = [each for each in alike[0] if sections[each] == own]
-            index = others.index(peers[0]) + place_among_statements(peers, reading)
-            changes.groups[statement] = changes.groups.get(peers[0], own)
-        else:
-            index = max((at + 1 for at, each in enumerate(others) if sections[each] < own), default=0)
-            is_parted = all(len({sections[each] for each in group}) == 1 for group in groups)
-            changes.groups[statement] = own if is_parted else changes.groups.get(others[max(index - 1, 0)], own)
-        changes.reorder(sequence, run, [*others[:index], statement, *others[index:]])
+        place = self._place(source, others, statement) if others else None
+        if place is None:
+            return
+        index, group = place
+        now = run.index(statement)
+        if index == now or not self._is_order_bound(source, others[: min(index, now)], statement):
+            changes.groups[statement] = group
+            self._sorted.add(statement)
+            changes.reorder(sequence, run, [*others[:index], statement, *others[index:]])
+
+    def _place(self, source: Source, others: list[Node], statement: Node) -> tuple[int, int] | None:
+        """Its index and its group. None if the imports of its kind are in no order."""
+        known, readings = self._changes.groups, {each: self.readings.get(each, each) for each in (*others, statement)}
+        sections = {each: section_of(self._analysis, reading, source.path) for each, reading in readings.items()}
+        own, groups = sections[statement], [list(group) for _, group in groupby(others, known.get)]
+        if peers := next(filter(None, ([each for each in group if sections[each] == own] for group in groups)), None):
+            # Those that are yet to take their own place say nothing of the order.
+            peers = [each for each in peers if each not in self.readings or each in self._sorted] or peers
+            place = place_among_statements([readings[each] for each in peers], readings[statement])
+            if place is None:
+                return None
+            return others.index(peers[place - 1]) + 1 if place else others.index(peers[0]), known.get(peers[0], own)
+        index = max((at + 1 for at, each in enumerate(others) if sections[each] < own), default=0)
+        is_parted = all(len({sections[each] for each in group}) == 1 for group in groups)
+        return index, own if is_parted else known.get(others[max(index - 1, 0)], own)
+
+    def _is_order_bound(self, source: Source, earlier: list[Node], statement: Node) -> bool:
+        """Whether it is the first to load a module that acts, or that imports this one."""
+        analysis, homes = self._analysis, []
+        for each in (*earlier, statement):
+            module = analysis.modules.find(module_of(self.readings.get(each, each)), source.path)
+            homes.append(analysis.names.source_of(module) if module else None)
+        return homes[-1] is not None and self.loading.is_order_bound(source, filter(None, homes[:-1]), homes[-1])
 
     def _number_groups(self, sequence: Node) -> None:
         """A group goes by the row of its first import, negated. A new one goes by its section."""
@@ -144,7 +158,7 @@ class Imports:
             for new in draft("\n".join(statements), "statements"):
                 if not self._merge(new, block.values):
                     self._changes.add(block, [new])
-                    self.sort_in(source, block, new, new)
+                    self.sort_in(source, block, new)
             return
         if not Variable(source.root, "TYPE_CHECKING").declarations:
             self.add(source, "from typing import TYPE_CHECKING")

@@ -51,11 +51,15 @@ class Loading:
         """Whether importing it is known to do something."""
         return any(step.effect is Effect.CERTAIN for step in self.run(source).steps)
 
-    def acts_after(self, loading: Iterable[Source], source: Source) -> bool:
-        """The same, short of what these modules do, which have begun to load."""
-        run = _Run(started={each.document_id for each in loading})
+    def is_order_bound(self, importer: Source, earlier: Iterable[Source], source: Source) -> bool:
+        """Whether importing it there, after the `earlier` ones, does something or leads back to the importer."""
+        run = _Run(started={each.document_id for each in (*packages_of(self.analysis, importer), importer)})
+        for each in earlier:
+            self._load(each, run)
+        run.steps.clear()
         self._load(source, run)
-        return any(step.effect is Effect.CERTAIN for step in run.steps)
+        loaded = (each.document_id for step in run.steps for each in step.does.loads)
+        return importer.document_id in loaded or any(step.effect is Effect.CERTAIN for step in run.steps)
 
     def further_steps(self, given: Iterable[Source], sources: Iterable[Source]) -> tuple[list[Step], list[Step]]:
         """What runs when the `given` modules are imported, and what these then add."""
@@ -204,4 +208,4 @@ def _crossed(then: _Run, now: _Run, moved: Collection[int]) -> Iterator[tuple[No
 
 def _misread(then: dict[int, History], now: dict[int, History], run: _Run) -> Iterator[Node]:
     statements = (step.statement for step in run.steps)
-    return (each for each in statements if then.get(each.id, now[each.id]) != now[each.id])
+    return (each for each in statements if each.id in then and then[each.id].differs_from(now[each.id]))

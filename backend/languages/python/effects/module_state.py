@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from pando.backend.languages.python.effects.expressions import Effect
 from pando.backend.languages.python.effects.module_effects import StateAccess, Step, Steps
@@ -9,7 +10,20 @@ from pando.backend.languages.python.syntax.nodes import is_dunder
 from pando.backend.languages.shared.graphs import reachable
 from pando.backend.model.syntax import Node
 
-History = tuple[dict[int, int], set[int]]
+
+@dataclass(frozen=True)
+class History:
+    """How often each value that a statement reads has been bound or acted on, and what has changed its objects.
+
+    A count is None for a value that is not there yet and that only waiting code reads: that code cannot have run.
+    """
+
+    counts: dict[int, int | None]
+    changers: set[int]
+
+    def differs_from(self, other: "History") -> bool:
+        pairs = [(self.counts.get(each, 0), other.counts.get(each, 0)) for each in {*self.counts, *other.counts}]
+        return self.changers != other.changers or any(None not in pair and pair[0] != pair[1] for pair in pairs)
 
 
 class _Heap:
@@ -45,18 +59,16 @@ def _answers_to(code: Node, names: set[str]) -> bool:
 
 
 def histories(steps: Steps, run: Iterable[Step]) -> dict[int, History]:
-    """For each statement, how often each value that it reads has been bound or acted on before.
-
-    With that go the statements that have changed an object which it reads, under whatever name.
-    """
+    """By the ID of each statement."""
     heap, counts, changers = _Heap(steps), dict[int, int](), defaultdict[int, set[int]](set)
     found: dict[int, History] = {}
     for step in run:
         state, waiting = heap.run(step)
         reached = heap.reach(state.objects)
         changed = reached if state.changes else set()
-        history = {each: counts.get(each, 0) for each in state.values | state.attributes}
-        found[step.statement.id] = history, {changer for each in reached for changer in changers[each]}
+        guessed = state.values - step.does.state.values
+        history = {each: counts.get(each, None if each in guessed else 0) for each in state.values | state.attributes}
+        found[step.statement.id] = History(history, {changer for each in reached for changer in changers[each]})
         for each in state.binds | (step.does.state.values if step.effect is Effect.CERTAIN else set()):
             counts[each] = counts.get(each, 0) + 1
         for each in changed:

@@ -13,7 +13,7 @@ something unknown. An annotation starts it anew, which brings back most of what 
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from pando.backend.languages.python.escapes.calls import parameter_filled, reachable_functions
 from pando.backend.languages.python.semantics.analysis import Analysis
@@ -49,29 +49,40 @@ _FUNCTIONS = {
     **dict.fromkeys(words("cast copy deepcopy replace evolve partial update_wrapper closing proxy"), 0),
     **dict.fromkeys(words("list tuple set frozenset dict deque sorted reversed iter filter chain islice"), 0),
     **dict.fromkeys(words("next min max choice"), -1),
-    **dict.fromkeys(words("enumerate zip"), 1),
 }
 # The same for the methods of a container, from their receiver; and for the receiver, from what is put in it.
-_TAKERS = {**dict.fromkeys(words("get pop popleft setdefault get_nowait"), -1), "values": 0, "copy": 0, "items": 1}
+_TAKERS = {**dict.fromkeys(words("get pop popleft setdefault get_nowait"), -1), "values": 0, "copy": 0}
 _STORERS = {
     **dict.fromkeys(words("append appendleft add insert setdefault put put_nowait"), 1),
     "extend": 0,
     "update": 0,
 }
 _ONLY_LOOK = words("isinstance issubclass len id bool hash callable super any all raises warns suppress wraps TypeVar")
+_ITERATORS = words("list tuple set sorted reversed iter enumerate zip map filter min max")
 _COPIES = words("copy model_copy _replace")
 
 
 @dataclass(frozen=True, slots=True)
 class Held:
-    """An expression that may be the thing itself or an instance of it, within `depth` containers."""
+    """An expression that may be the thing itself or an instance of it, within `depth` containers.
+
+    `positions` has the depth of each of those that is a tuple, and where in it the value is.
+    """
 
     node: Node
     is_instance: bool = False
     depth: int = 0
+    positions: tuple[tuple[int, int], ...] = ()
 
     def at(self, node: Node, deeper: int = 0) -> "Held":
-        return Held(node, self.is_instance, self.depth + deeper)
+        depth = self.depth + deeper
+        return Held(node, self.is_instance, depth, tuple(each for each in self.positions if each[0] <= depth))
+
+    def in_tuple(self, node: Node, position: int) -> "Held":
+        return Held(node, self.is_instance, self.depth + 1, (*self.positions, (self.depth + 1, position)))
+
+    def may_be_at(self, position: int) -> bool:
+        return dict(self.positions).get(self.depth, position) == position
 
 
 class Flow:
@@ -89,7 +100,7 @@ class Flow:
         # The classes that declare a field of this type.
         self.records: list[Node] = []
         self._waiting: list[Held] = []
-        self._stored: set[tuple[Variable, bool, int]] = set()
+        self._stored: set[tuple[Variable, Held]] = set()
         self._is_raised = False
 
     def add(self, held: Held) -> None:
@@ -112,7 +123,7 @@ class Flow:
 
     def store(self, variable: Variable, held: Held) -> None:
         """The variable gets such a value, so each use of it may be one."""
-        analysis, key = self._analysis, (variable, held.is_instance, held.depth)
+        analysis, key = self._analysis, (variable, held.at(variable.scope))
         if key in self._stored or not 0 <= held.depth <= _DEEPEST:
             return
         self._stored.add(key)
@@ -134,8 +145,9 @@ class Flow:
 
     def bind(self, target: Node, held: Held) -> None:
         if target.kind in (*_PATTERNS, "tuple", "list"):
-            for each in target.listed("elements"):
-                self.bind(each, held.at(each, -1))
+            for position, each in enumerate(target.listed("elements")):
+                if held.may_be_at(position) or b"*" in target.code:
+                    self.bind(each, held.at(each, -1))
         elif target.kind == "subscript":
             self.bind(target.children[0], held.at(target, 1))
         elif token := last_name(target):
@@ -177,6 +189,8 @@ class Flow:
         elif owner.kind in _PASSING or (owner.kind == "binary_operator" and held.depth):
             if not (owner.kind == "conditional_expression" and node == owner.children[2]):
                 self.add(held.at(owner))
+        elif owner.kind in ("tuple", "expression_list"):
+            self.add(held.in_tuple(owner, owner.listed("elements").index(node)))
         elif owner.kind in SEQUENCES or (owner.kind in COMPREHENSIONS and node.field == "body"):
             self.add(held.at(owner, 1))
         elif owner.kind == "pair" and node.field == "value":
@@ -204,7 +218,9 @@ class Flow:
     def _take_attribute(self, held: Held, attribute: Node) -> None:
         name, is_called = spelling(attribute.children[-1]), attribute.field == "function"
         if held.depth:
-            if is_called and name in _TAKERS:
+            if is_called and name == "items":
+                self.add(held.at(attribute, -1).in_tuple(attribute, 1).at(attribute.owner, 1))
+            elif is_called and name in _TAKERS:
                 self.add(held.at(attribute.owner, _TAKERS[name]))
         elif held.is_instance:
             if name == "__class__":
@@ -220,8 +236,10 @@ class Flow:
             self.add(Held(attribute, True))
 
     def _take_item(self, held: Held, item: Node) -> None:
+        index = item.children[2]
         if held.depth:
-            self.add(held.at(item, 0 if item.children[2].kind == "slice" else -1))
+            if not index.code.isdigit() or held.may_be_at(int(index.code)):
+                self.add(held.at(item, 0 if index.kind == "slice" else -1))
         elif not held.is_instance:
             self.add(Held(item, self.is_enum))
 
@@ -242,6 +260,11 @@ class Flow:
                 self.add(Held(call))
         elif name == "cast" and positional(call)[:1] == [argument]:
             self.add(Held(call, bool(self._classes), held.depth))
+        elif name in _ITERATORS and self.is_enum and not (held.is_instance or held.depth):
+            self._pass(Held(held.node, True, 1), argument)
+        elif name in ("enumerate", "zip") and held.depth and argument in positional(call):
+            position = 1 if name == "enumerate" else positional(call).index(argument)
+            self.add(held.at(call, -1).in_tuple(call, position).at(call, 1))
         elif name in _STORERS and callee.kind == "attribute":
             self.bind(callee.children[0], held.at(argument, _STORERS[name]))
         elif name in (*_FUNCTIONS, "map") and (
@@ -268,7 +291,7 @@ class Flow:
                 for function in self._analysis.meanings.callees(given):
                     self.give(function, item)
                 if token.code == b"type" and item.is_instance and not item.depth:
-                    self.add(replace(item, node=call, is_instance=False, depth=1))
+                    self.add(Held(call, depth=1))
 
     def _raise(self) -> None:
         """Any handler of one of its classes may get it."""

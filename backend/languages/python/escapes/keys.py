@@ -6,10 +6,12 @@
 Each answer is a list of regular expressions, one of which the name must match. `ANY` stands for what is not known.
 """
 
+import posixpath
 import re
 from collections.abc import Iterable
 
 from pando.backend.languages.python.escapes.calls import arguments_for, calls_of
+from pando.backend.languages.python.project.modules import short_name
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import variables_among
 from pando.backend.languages.python.syntax.mentions import listing_name
@@ -57,6 +59,10 @@ class Keys:
         if (text := literal(node)) is not None:
             # Those lists are renamed with what they name.
             return [] if listing_name(node) in ("__slots__", "__all__", "__match_args__") else [re.escape(text)]
+        if node.code in (b"__name__", b"__package__"):
+            folder = posixpath.basename(posixpath.dirname(node.source.path))
+            own = folder if node.code == b"__package__" else short_name(node.source.path)
+            return [rf"(?:\w+\.)*{re.escape(own)}"]
         if node.kind in ("none", "integer"):
             return []
         if node.kind in ("string", "concatenated_string"):

@@ -107,11 +107,8 @@ def is_expected(string: Mention) -> bool:
     if not string.in_string or is_docstring(token):
         return False
     before, after = text[string.start - 1 : string.start], text[string.end : string.end + 1]
-    is_quoted = before in b"'\"`" and after in b"'\"`" and string.start - token.start > 1
-    is_set_off = is_quoted or after in b"(=\\" or before in b".<"
-    if not (
-        is_set_off or re.search(r"\w[A-Z_]", string.spelling) or token.end - token.start == len(string.spelling) + 2
-    ):
+    is_quoted = before in b"'\"`" and after in b"'\"`" and string.end < token.end - 1
+    if not (is_quoted or after in b"(=\\" or before in b".<" or re.search(r"\w[A-Z_]", string.spelling)):
         return False
     statement = statement_of(token)
     around = [each for each in token.ancestors() if statement.contains(each)]

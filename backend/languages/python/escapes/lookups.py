@@ -20,7 +20,7 @@ from pando.backend.model.syntax import Node
 
 ACCESSORS = ("getattr", "hasattr", "setattr", "delattr")
 LISTERS = words("vars dir getmembers asdict fields fields_dict get_type_hints get_annotations model_to_dict signature")
-LISTINGS = words("__dict__ __annotations__ __members__ __dataclass_fields__ _fields _asdict _member_names_")
+LISTINGS = words("__dict__ __annotations__ __members__ __dataclass_fields__ _fields _asdict _member_names_ __slots__")
 # They list methods too, whether they are given a class or an instance.
 _LIST_ALL = ("dir", "getmembers")
 # What they take out of an object goes into another of the same class, or is compared with one.

@@ -1,11 +1,12 @@
 """Which libraries a class derives from or a call goes to, and whether those can be expected to go by names."""
 
 import re
+from pathlib import Path
 
 from pando.backend.languages.python.project.modules import is_standard
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import External, variables_among
-from pando.backend.languages.python.syntax.nodes import assigned_value
+from pando.backend.languages.python.syntax.nodes import assigned_value, last_name
 from pando.backend.model.syntax import Node
 
 # ty finds the standard library in a folder named `stdlib`. The others only compare or record what they are given.
@@ -39,3 +40,11 @@ def third_party_bases(analysis: Analysis, class_node: Node) -> list[str]:
 
 def _is_third_party(name: str) -> bool:
     return not (is_standard(re.split("[/#]", name)[0]) or _HARMLESS.match(name))
+
+
+def library_spells(analysis: Analysis, call: Node, name: str) -> bool:
+    """Whether the file that defines what is called has this name. One that cannot be found may."""
+    token = last_name(call.child("function"))
+    paths = [Path(each.path) for each in analysis.ty.library_locations(token)] if token else []
+    spelled = re.compile(rb"""(?:\.|def |["'])%b\b""" % re.escape(name.encode()))
+    return not paths or any(not each.is_file() or spelled.search(each.read_bytes()) for each in paths)

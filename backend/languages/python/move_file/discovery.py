@@ -9,7 +9,7 @@ from pando.backend.languages.python.escapes.calls import arguments_for
 from pando.backend.languages.python.escapes.keys import ANY, Keys, may_be
 from pando.backend.languages.python.move_file.module_names import MovePlan
 from pando.backend.languages.python.project.modules import Module, short_name
-from pando.backend.languages.python.syntax.nodes import assigned_value, callee_name, literal, positional
+from pando.backend.languages.python.syntax.nodes import assigned_value, callee_name, keyword, literal, positional
 from pando.backend.languages.python.syntax.scopes import Variable, variable_at
 from pando.backend.model.paths import is_within
 from pando.backend.model.syntax import Node
@@ -82,7 +82,10 @@ def _may_name_it(plan: MovePlan, call: Node) -> bool:
     if not given or literal(given[0]) is not None:
         return False
     keys = Keys(plan.old).texts(given[0])
-    telling = [each for each in keys if re.search(r"\w\w", each)]
+    if package := keyword(call, "package") or next(iter(positional(call)[1:]), None):
+        packages = Keys(plan.old).texts(package) if callee_name(call) == "import_module" else []
+        keys += [f"(?:{start})(?=\\.)(?:{key})" for start in packages for key in keys]
+    telling = [each for each in keys if re.search(r"(?<!\\)\w\w", each)]
     for module in (each for each in map(plan.old.modules.of, plan.moved) if plan.is_moved(each)):
         full, last = name_for(plan.old, module, call.source.path) or "", short_name(module.place)
         if any(may_be(telling, each) for each in (full, f".{last}")):

@@ -1,7 +1,7 @@
 """Making a file's imports, and its dotted uses of modules, lead where they led."""
 
 from pando.backend.languages.python.edit.changes import draft
-from pando.backend.languages.python.edit.imports import is_free
+from pando.backend.languages.python.edit.imports import Imports, is_free
 from pando.backend.languages.python.edit.modules import (
     IMPORTS,
     import_elements,
@@ -26,6 +26,18 @@ def follow_imports(plan: MovePlan, source: Source) -> None:
             for element in statement.listed("elements"):
                 _plain_import(plan, element)
     _dotted_uses(plan, source)
+    _keep_order(plan, source)
+
+
+def _keep_order(plan: MovePlan, source: Source) -> None:
+    """The imports of a module that has another name take their place among the others."""
+    respelled = plan.respelled_imports[source]
+    if respelled and not plan.move.takes(source.path):
+        imports, home = Imports(plan.new, plan.changes), plan.new.program.source(plan.entry_of(source))
+        imports.readings |= {statement: draft(text, "statements")[0] for statement, text in respelled}
+        for statement, _ in respelled:
+            if statement.parent:
+                imports.sort_in(home, statement.parent, statement)
 
 
 def _find(plan: MovePlan, name: str, at: Node) -> Module | None:
@@ -53,6 +65,7 @@ def _from_import(plan: MovePlan, statement: Node, written: Node) -> None:
         _check_submodule(plan, module, element, element in leaving)
     if len(leaving) < len(elements) and (new := plan.name_of(module, name, source, written)) != name:
         plan.replace(written, new)
+        plan.respelled_imports[source].append((statement, f"from {new} import {elements[0].text}"))
     for element, full in leaving.items():
         _rebind(plan, element, full, is_in_place=len(elements) == 1 or split_name(full)[0] == name)
 

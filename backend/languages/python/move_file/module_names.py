@@ -1,6 +1,7 @@
 """A move as imports see it: which module becomes which, and what it is then called."""
 
 import posixpath
+from collections import defaultdict
 from functools import cached_property
 
 from pando.backend.languages.capabilities.move_file import Repairs
@@ -23,6 +24,8 @@ class MovePlan:
     def __init__(self, old: Analysis, new: Analysis, after: Program, move: Relocation) -> None:
         self.old, self.new, self.move = old, new, move
         self.changes, self.repairs = Changes(after), Repairs()
+        # By file, the `from` imports that name another module now, with how they begin.
+        self.respelled_imports: defaultdict[Source, list[tuple[Node, str]]] = defaultdict(list)
         self.moved = [each for each in old.entries if move.takes(each.path)]
 
     @cached_property

@@ -10,6 +10,7 @@ from pando.backend.languages.python.escapes.labels import is_label
 from pando.backend.languages.python.frameworks.found_by_name import file_conventions, found_by_name
 from pando.backend.languages.python.move_file.module_names import MovePlan
 from pando.backend.languages.python.project.modules import Module
+from pando.backend.languages.python.semantics.targets import variables_among
 from pando.backend.languages.python.syntax.mentions import statement_of
 from pando.backend.languages.python.syntax.nodes import DEFINITIONS, callee_name, positional
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of, variable_at
@@ -40,7 +41,8 @@ def check_circumstances(plan: MovePlan) -> None:
             plan.obstruct(source.root, f"Another module in the same folder is called `{name}` too")
         package = plan.new.layout.files.get(posixpath.join(folder, "__init__.py"))
         if package and package.language and plan.move.new in (entry.path, entry.folder):
-            taken = Variable(plan.new.program.source(package).root, name)
+            home = plan.new.program.source(package)
+            taken = next(iter(variables_among(plan.new.names.starred(name, home))), Variable(home.root, name))
             for declaration in (each for each in taken.declarations[:1] if not _is_itself(plan, taken, old)):
                 plan.obstruct(declaration.node, f"Importing the submodule `{name}` would replace this `{name}`")
 

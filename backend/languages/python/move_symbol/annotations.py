@@ -10,7 +10,14 @@ from pando.backend.languages.python.escapes.lookups import lookups_in
 from pando.backend.languages.python.escapes.sources import flow_of
 from pando.backend.languages.python.frameworks.libraries import is_third_party, third_party_bases
 from pando.backend.languages.python.semantics.analysis import Analysis
-from pando.backend.languages.python.syntax.nodes import callee_name, class_of, decorator_names, decorators, enclosing
+from pando.backend.languages.python.syntax.nodes import (
+    callee_name,
+    class_of,
+    decorator_names,
+    decorators,
+    defined_name,
+    enclosing,
+)
 from pando.backend.model.syntax import Node
 
 _READERS = ("get_type_hints", "get_annotations", "signature", "__annotations__")
@@ -28,12 +35,13 @@ def is_evaluated(analysis: Analysis, token: Node) -> bool:
     is_class = definition.kind == "class_definition"
     if is_class and third_party_bases(analysis, definition):
         return True
+    if class_of(definition) and any(_is_read(each.token.owner) for each in analysis.spelled(defined_name(definition))):
+        # A container that builds classes reads `kind.__init__`, whatever the kind.
+        return True
     definitions = analysis.descendants([definition]) if is_class else [definition]
     flow = flow_of(analysis, definitions)
-    for held in flow.held:
-        owner = held.node.owner
-        if (owner.children[-1].text if held.node.field == "object" else callee_name(owner)) in _READERS:
-            return True
+    if any(_is_read(held.node) for held in flow.held):
+        return True
     is_a_model_field = any(third_party_bases(analysis, each) for each in flow.records)
     return is_class and (
         is_a_model_field or any(is_third_party(analysis, call) for held, call in flow.handed if not held.is_instance)
@@ -55,3 +63,8 @@ def _annotated_by(token: Node) -> Node | None:
     if holder is None or holder.kind == "function_definition":
         return holder
     return class_of(holder) if holder.children[0].kind == "identifier" else None
+
+
+def _is_read(value: Node) -> bool:
+    owner = value.owner
+    return (owner.children[-1].text if value.field == "object" else callee_name(owner)) in _READERS

@@ -63,9 +63,9 @@ class Users:
         if written and statement.listed("elements") == [element] and not imports.joins(statement, name):
             imports.keep_loading(element, for_libraries=False)
             self._changes.replace(written, name.encode())
-            [reading] = draft(f"from {name} import {element.text}", "statements")
+            [imports.readings[statement]] = draft(f"from {name} import {element.text}", "statements")
             if statement.parent:
-                imports.sort_in(source, statement.parent, statement, reading)
+                imports.sort_in(source, statement.parent, statement)
         else:
             imports.remove(element, for_libraries=False)
             imports.add_beside(statement, f"from {name} import {element.text}")

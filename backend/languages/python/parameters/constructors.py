@@ -25,12 +25,12 @@ from pando.backend.model.syntax import Node
 
 # The bases that are known never to make an instance of an heir. Any other may.
 _MAKE_NONE = re.compile(
-    r"builtins\.(?:object|dict|list|set|property)|abc\.ABC|typing(?:_extensions)?\.\w+|(?:collections\.abc|io|ast)\.(?!\w*Set)\w+"
+    r"builtins\.(?:object|dict|list|property)|abc\.ABC|typing(?:_extensions)?\.\w+|(?:collections\.abc|io|ast)\.(?!\w*Set)\w+"
     r"|threading\.Thread|contextlib\.\w+|cmd\.Cmd|html\.parser\.HTMLParser|logging\.\w*(?:Handler|Filter|Formatter)"
     r"|textwrap\.TextWrapper"
 )
 _EXCEPTION = re.compile(r"builtins\.\w*(?:Error|Exception|Warning|Exit|Interrupt|Iteration)")
-_IMMUTABLE = re.compile(r"builtins\.(?:tuple|str|bytes|int|float|frozenset)")
+_MADE_BY_COPYING = re.compile(r"builtins\.(?:tuple|str|bytes|int|float|(?:frozen)?set)")
 _ONLY_ASK = words("getattr hasattr setattr vars dir fields print str repr format get_type_hints __new__ debug info")
 _COPIERS = ("pickle", "import copy", "from copy", "multiprocessing", "concurrent.futures")
 
@@ -72,7 +72,7 @@ def made_from_outside(analysis: Analysis, class_node: Node, constructor: Node) -
     for base in lineage.externals:
         if _EXCEPTION.fullmatch(base.name):
             yield from _as_exception(constructor, is_copied)
-        elif not _MAKE_NONE.fullmatch(base.name) and (is_copied or not _IMMUTABLE.fullmatch(base.name)):
+        elif not _MAKE_NONE.fullmatch(base.name) and (is_copied or not _MADE_BY_COPYING.fullmatch(base.name)):
             yield class_node, f"derives from {base.name}, which may make one with the old arguments"
     for computed in lineage.unknown:
         yield computed, "is a computed base, which may make one with the old arguments"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pando.backend.languages.python.escapes.keys import ANY, may_be
+from pando.backend.languages.python.escapes.keys import ANY, Keys, may_be
 from pando.backend.languages.python.escapes.labels import is_label
 from pando.backend.languages.python.escapes.lookups import (
     ACCESSORS,
@@ -133,9 +133,7 @@ def _may_be_its_key(component: Component, mention: Mention) -> bool:
         return True
     if not _is_key(component):
         return False
-    if receiver is None:
-        return callee_name(mention.token.owner) == "itemgetter" or mention.token.owner.kind == "dict_pattern"
-    return receiver.kind == "dictionary" or analysis.values.type_of(receiver).vague
+    return receiver is None or receiver.kind == "dictionary" or analysis.values.type_of(receiver).vague
 
 
 def _builtin_calls(component: Component, source: Source, *names: str) -> Iterator[Node]:
@@ -175,6 +173,11 @@ def _of_instances(component: Component) -> Iterator[tuple[Lookup, bool]]:
         return
     analysis, flow = component.analysis, component.flow
     yield from ((each, True) for each in lookups_in(analysis, flow))
+    for call in (
+        each for source in analysis.spelling(_GETTERS) for each in _builtin_calls(component, source, *_GETTERS)
+    ):
+        for key in (each for each in positional(call)[:1] if literal(each) is None):
+            yield Lookup(call, tuple(Keys(analysis).texts(key)), True), False
     for source in analysis.spelling([*ACCESSORS, *LISTERS, "__dict__"]):
         calls = _builtin_calls(component, source, *ACCESSORS, *LISTERS)
         subjects = [each for call in calls for each in positional(call)[:1] if not any(map(literal, positional(call)))]

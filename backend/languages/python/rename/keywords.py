@@ -1,13 +1,13 @@
 """Keyword arguments that may reach a parameter or a field by a way that cannot be followed."""
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from pando.backend.languages.python.escapes.keys import Keys, may_be
+from pando.backend.languages.python.escapes.calls import reachable_functions
+from pando.backend.languages.python.escapes.flow import Flow, Held
+from pando.backend.languages.python.escapes.keys import ANY, Keys, may_be
 from pando.backend.languages.python.escapes.sources import flow_of
 from pando.backend.languages.python.rename.findings import hazard
-from pando.backend.languages.python.rename.fixtures import is_filled_by_pytest
 from pando.backend.languages.python.rename.library_uses import is_field, opaque_decorators
 from pando.backend.languages.python.rename.linked_symbols import Component, takes_keyword
 from pando.backend.languages.python.rename.unknown_receivers import is_partly_unknown
@@ -33,15 +33,12 @@ from pando.backend.languages.python.syntax.nodes import (
     named_expression,
     stars_of,
 )
-from pando.backend.languages.python.syntax.scopes import variable_at
+from pando.backend.languages.python.syntax.scopes import Variable, variable_at
+from pando.backend.languages.python.syntax.signatures import Kind, signature_of
 from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node
 
 _BUILDS_MAPPINGS = ("dict", "update", "OrderedDict", "Namespace", "SimpleNamespace")
-_FILL_BY_NAME = re.compile(
-    r"get|post|put|patch|delete|websocket|api_route|command|callback|tool|\w*task|\w*_tag|inject"
-)
-_READ_SIGNATURES = ("signature", "getfullargspec", "getcallargs", "get_type_hints", "__code__", "__annotations__")
 _TESTS_TYPES = ("isinstance", "issubclass", "super")
 
 
@@ -62,9 +59,9 @@ def untied_keywords(component: Component) -> Iterator[EditWarning]:
             yield hazard("untied-mention", mention, message)
     keys = Keys(component.analysis)
     for splat in callables.splats:
-        if not _is_passed_on(splat) and may_be(keys.items(splat.children[-1]), name):
+        held = [each for each in keys.items(splat.children[-1]) if each != ANY or not _is_passed_on(splat)]
+        if may_be(held, name):
             yield hazard("computed-key", splat, f"`{splat.preview}` may hold the key `{name}`")
-    yield from _decorated(component)
 
 
 class _Callables:
@@ -138,7 +135,28 @@ class _Callables:
             return is_handed_over or (called in _BUILDS_MAPPINGS and bool(self.splats))
         token = last_name(callee)
         is_namesake = token is not None and any(defined_name(each) == token.text for each in self.functions)
-        return is_namesake or bool(self.splats or self._escapes)
+        return is_namesake or self._may_lead_here(callee, set())
+
+    @cached_property
+    def _flow(self) -> Flow:
+        return flow_of(self._analysis, [*(e for e in self.functions if e.kind != "lambda"), *self.classes])
+
+    def _may_lead_here(self, callee: Node, seen: set[Node]) -> bool:
+        """Whether a keyword that it does not declare can get here: it is one of these, or passes `**kwargs` on."""
+        analysis = self._analysis
+        functions = reachable_functions(analysis, callee)
+        if self._escapes and not analysis.meanings.callees(callee) and not is_external(analysis.meanings.ends(callee)):
+            is_hidden = self._flow.lost or any(e.kind == "lambda" or is_called_by_python(e) for e in self.functions)
+            if is_hidden or self._flow.handed or self._flow.reaches(callee):
+                return True
+        flow = Flow(analysis)
+        for function in (each for each in functions if each not in seen):
+            seen.add(function)
+            for rest in (each for each in signature_of(function).parameters if each.kind is Kind.KEYWORDS):
+                flow.store(Variable(function, rest.name), Held(function, depth=1))
+        spread = [each.node.owner for each in flow.run().held if each.node.owner.kind == "dictionary_splat"]
+        onward = [callee_of(each.owner) for each in spread if each.role == "argument"]
+        return any(each in self.splats for each in spread) or any(self._may_lead_here(e, seen) for e in onward if e)
 
     def is_shared(self, keyword: Mention) -> bool:
         """Whether a call that is tied to some functions may also reach others, of which only one side is renamed."""
@@ -164,34 +182,15 @@ class _Callables:
             return True
         takers = [each for each in self.functions if any(stars_of(one) == 2 for one in each.listed("parameters"))]
         is_key = literal(string.token) == string.spelling
-        return is_key and (bool(self.splats) or any(each.contains(string.token) for each in takers))
+        is_written = string.role == "key" and string.receiver is not None and string.receiver.kind == "dictionary"
+        is_spread = is_written and any(map(_is_passed_on, self.splats))
+        return is_key and (is_spread or any(each.contains(string.token) for each in takers))
 
 
 def _is_passed_on(splat: Node) -> bool:
     """A function's own `**kwargs` are judged where they are given."""
     variable = variable_at(splat.children[-1])
     return variable is not None and any(stars_of(each.node) == 2 for each in variable.declarations)
-
-
-def _decorated(component: Component) -> Iterator[EditWarning]:
-    """A decorator may fill a parameter by name, as those of command lines and web frameworks do."""
-    name, analysis = component.name, component.analysis
-    spelled = re.compile(rb"(?<![\w.])%b\b" % re.escape(name.encode()).replace(b"_", b"[-_]"), re.I)
-    for parameter in (each for each in component.parameters if not is_filled_by_pytest(each)):
-        for decorator in opaque_decorators(parameter.scope):
-            own = analysis.meanings.callees(decorator.child("function") or decorator)
-            is_keyed = any(literal(each) == name for function in own for each in function.descendants("string"))
-            if is_keyed or any(spelled.search(each.code) for each in decorator.listed("arguments")):
-                yield hazard("found-by-name", decorator, f"`@{decorator.preview}` names the parameter `{name}`")
-            elif not own and _FILL_BY_NAME.fullmatch(callee_name(decorator) or decorator.text.rpartition(".")[2]):
-                yield hazard("found-by-name", decorator, f"`@{decorator.preview}` may fill `{name}` by its name")
-    functions = [each.scope for each in component.parameters if each.scope.kind == "function_definition"]
-    is_inspected = bool(functions) and bool(analysis.spelling(_READ_SIGNATURES))
-    for held in flow_of(analysis, functions).held if is_inspected else ():
-        owner = held.node.owner
-        reader = owner.children[-1].text if held.node.field == "object" else callee_name(owner)
-        if reader in _READ_SIGNATURES and not held.depth:
-            yield hazard("reflected-name", owner, f"`{owner.preview}` reads the name `{name}`")
 
 
 def _is_value(use: Mention) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pando.backend.languages.python.frameworks.found_by_name import found_by_name
-from pando.backend.languages.python.frameworks.libraries import third_party_bases
+from pando.backend.languages.python.frameworks.libraries import library_spells, third_party_bases
 from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.name_conflicts import library_bases
@@ -123,7 +123,7 @@ def _by_duck_typing(component: Component) -> Iterator[EditWarning]:
     for held, call in component.flow.handed:
         is_kept = callee_name(call) in _ONLY_HOLD and held.node.owner.kind != "keyword_argument"
         is_given = held.is_instance and not held.depth and call.contains(held.node)
-        if is_given and not is_kept and not callee_name(call).startswith("assert"):
+        if is_given and not is_kept and (name in _OF_STREAMS or library_spells(component.analysis, call, name)):
             yield hazard("found-by-name", call, f"`{call.preview}` is given the object, and may call its `{name}`")
     for held in (each for each in component.flow.held if each.node.field == "right"):
         target = held.node.owner.children[0]

@@ -13,6 +13,7 @@ from pando.backend.languages.python.language import Python
 from pando.backend.languages.python.rename.coverage import coverage_gaps
 from pando.backend.languages.python.rename.debug_f_strings import keep_labels
 from pando.backend.languages.python.rename.dynamic import dynamic_uses
+from pando.backend.languages.python.rename.filled_parameters import filled_by_name
 from pando.backend.languages.python.rename.findings import judged
 from pando.backend.languages.python.rename.fixtures import fixture_hazards, fixture_strings
 from pando.backend.languages.python.rename.keywords import untied_keywords
@@ -73,6 +74,7 @@ def _hazards(component: Component, new_name: str) -> Iterator[EditWarning]:
     yield from fixture_hazards(component.analysis, component.variables, component.held, new_name)
     yield from untied_attributes(component, new_name)
     yield from untied_keywords(component)
+    yield from filled_by_name(component)
     yield from dynamic_uses(component, new_name)
     yield from coverage_gaps(component)
 

@@ -80,7 +80,7 @@ def as_outside_data(component: Component) -> Iterator[EditWarning]:
             yield hazard("outside-data", declared[0], f"{base} fills `{name}` from outside, by its name")
         if analysis.meanings.is_kind_of(field.scope, "TypedDict"):
             yield from _as_key(component)
-            yield from _from_outside(component, field.scope)
+        yield from _from_outside(component, field.scope)
         if is_printed_by_field(analysis, field.scope) and declared[0].child("type"):
             yield from _through_libraries(component)
         elif library := _declares_with(analysis, field.scope, declared[0]):
@@ -167,10 +167,14 @@ def _takes_the_same(component: Component, splat: Node) -> bool:
 def _from_outside(component: Component, class_node: Node) -> Iterator[EditWarning]:
     """An annotation only claims that what a library returns has the keys."""
     analysis, classes = component.analysis, [*component.analysis.descendants([class_node]), *component.flow.records]
+    is_mapping = analysis.meanings.is_kind_of(class_node, "TypedDict")
+    if not (is_mapping or analysis.spelling(["parse_args", "parse_known_args"])):
+        return
     for use in (use for each in dict.fromkeys(classes) for use in analysis.references_to(each)):
         for value in _values_declared_by(analysis, use.token):
-            if source := _library_result(analysis, value, 4):
-                message = f"`{source.preview}` is taken to have the key `{component.name}`"
+            source = _library_result(analysis, value, 4)
+            if source and (is_mapping or callee_name(source) in _BY_NAME):
+                message = f"`{source.preview}` is taken to have `{component.name}`"
                 yield hazard("outside-data", source, message)
 
 

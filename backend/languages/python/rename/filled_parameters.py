@@ -1,0 +1,82 @@
+"""Parameters that a decorator, a route or a library fills by their names."""
+
+import re
+from collections.abc import Iterator
+
+from pando.backend.languages.python.escapes.sources import flow_of
+from pando.backend.languages.python.frameworks.found_by_name import found_by_name
+from pando.backend.languages.python.frameworks.libraries import is_third_party
+from pando.backend.languages.python.rename.findings import hazard
+from pando.backend.languages.python.rename.fixtures import is_filled_by_pytest
+from pando.backend.languages.python.rename.library_uses import opaque_decorators
+from pando.backend.languages.python.rename.linked_symbols import Component
+from pando.backend.languages.python.semantics.meanings import (
+    CONSTRUCTORS,
+)
+from pando.backend.languages.python.semantics.targets import External
+from pando.backend.languages.python.syntax.nodes import (
+    callee_name,
+    defined_name,
+    literal,
+)
+from pando.backend.languages.python.syntax.signatures import Kind, signature_of
+from pando.backend.model.refusal import EditWarning
+
+_FILL_BY_NAME = re.compile(
+    r"get|post|put|patch|delete|websocket|api_route|command|callback|tool|\w*task|\w*_tag|inject"
+)
+_READ_SIGNATURES = ("signature", "getfullargspec", "getcallargs", "get_type_hints", "__code__", "__annotations__")
+_SEND_KEYWORDS = ("receiver", "connect", "Depends")
+
+
+def filled_by_name(component: Component) -> Iterator[EditWarning]:
+    yield from _by_decorators(component)
+    yield from _by_libraries(component)
+
+
+def _by_decorators(component: Component) -> Iterator[EditWarning]:
+    """A decorator may fill a parameter by name, as those of command lines and web frameworks do."""
+    name, analysis = component.name, component.analysis
+    spelled = re.compile(rb"(?<![\w.])%b\b" % re.escape(name.encode()).replace(b"_", b"[-_]"), re.I)
+    for parameter in (each for each in component.parameters if not is_filled_by_pytest(each)):
+        for decorator in opaque_decorators(parameter.scope):
+            own = analysis.meanings.callees(decorator.child("function") or decorator)
+            is_keyed = any(literal(each) == name for function in own for each in function.descendants("string"))
+            if is_keyed or any(spelled.search(each.code) for each in decorator.listed("arguments")):
+                yield hazard("found-by-name", decorator, f"`@{decorator.preview}` names the parameter `{name}`")
+            elif not own and _FILL_BY_NAME.fullmatch(callee_name(decorator) or decorator.text.rpartition(".")[2]):
+                yield hazard("found-by-name", decorator, f"`@{decorator.preview}` may fill `{name}` by its name")
+
+
+def _by_libraries(component: Component) -> Iterator[EditWarning]:
+    analysis, name = component.analysis, component.name
+    functions = [each.scope for each in component.parameters if each.scope.kind == "function_definition"]
+    if not functions:
+        return
+    flow = flow_of(analysis, functions)
+    for held in (each for each in flow.held if not each.depth):
+        owner = held.node.owner
+        if (owner.children[-1].text if held.node.field == "object" else callee_name(owner)) in _READ_SIGNATURES:
+            yield hazard("reflected-name", owner, f"`{owner.preview}` reads the name `{name}`")
+    handed = [call for _, call in flow.handed if callee_name(call) == "connect" or is_third_party(analysis, call)]
+    is_a_view = bool(handed)
+    for function in functions:
+        signature, variable = signature_of(function), analysis.variable_of(function)
+        own = signature.of(signature.named(name) or function)
+        if variable is None or own is None or defined_name(function) in CONSTRUCTORS:
+            continue
+        is_optional = own.kind is Kind.KEYWORD_ONLY or own.node.child("value") is not None
+        outside = (
+            [each for each in analysis.values.inherited(variable) if isinstance(each, External)]
+            if variable.is_member
+            else []
+        )
+        is_a_view = is_a_view or bool(outside) or any(found_by_name(analysis, variable))
+        if outside and is_optional:
+            yield hazard("found-by-name", own.node, f"Whatever calls {outside[0].name} may pass `{name}` by its name")
+        for call in (each for each in handed if callee_name(each) in _SEND_KEYWORDS):
+            yield hazard("found-by-name", call, f"`{call.preview}` has it called with keywords")
+    for mention in (each for each in component.loose if each.in_string and is_a_view):
+        text = mention.source.text
+        if text[mention.start - 1 : mention.start] in b"<:" and text[mention.end : mention.end + 1] == b">":
+            yield hazard("found-by-name", mention, f"The route `{mention.token.preview}` passes `{name}` by its name")
