@@ -30,7 +30,7 @@ from pando.backend.workspace.export import export
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
-_ROUND = 39
+_SHORTEST_ROUND, _LONGEST_ROUND = 13, 26
 _CRASHES = ("internal-error", "compiler-failed", "compiler-unavailable")
 _OUTCOMES = ("applied", "broke", "refused rightly", "refused, harmless", "impossible")
 # The most of the edits tried that may be refused although the tests find them harmless.
@@ -77,9 +77,10 @@ class Tests:
             *project.options,
         ]
         self._path = os.pathsep.join(str(folder / each) for each in project.path)
-        failing = re.findall(r"(?m)^(?:FAILED|ERROR) (\S+?)(?:\[| - |$)", self._run())
+        output = self._run()
+        failing = re.findall(r"(?m)^(?:FAILED|ERROR) (\S+?)(?:\[| - |$)", output)
         self._command += ["-x", *(f"--deselect={each}" for each in dict.fromkeys(failing))]
-        self.expected = self._results()
+        self.expected = _results(self._run() if failing else output)
 
     def difference(self, view: View) -> str | None:
         """None if the results are as they were."""
@@ -91,14 +92,8 @@ class Tests:
             # Python takes compiled code to be fresh by the second of its source.
             os.utime(path, (moment := next(self._clock), moment))
         self._view = view
-        results = self._results()
+        results = _results(self._run())
         return None if results == self.expected else results
-
-    def _results(self) -> str:
-        output = self._run()
-        failures = re.findall(r"(?m)^(?:FAILED|ERROR) .*", output)[:1]
-        counts = re.findall(r"\d+ (?:passed|failed|skipped|xfailed|errors?)", output.strip().rpartition("\n")[2])
-        return ", ".join([*counts, *failures]) or "the tests do not start"
 
     def _run(self) -> str:
         environment = {
@@ -113,6 +108,12 @@ class Tests:
             ).stdout
         except subprocess.TimeoutExpired:
             return "FAILED by a timeout"
+
+
+def _results(output: str) -> str:
+    failures = re.findall(r"(?m)^(?:FAILED|ERROR) .*", output)[:1]
+    counts = re.findall(r"\d+ (?:passed|failed|skipped|xfailed|errors?)", output.strip().rpartition("\n")[2])
+    return ", ".join([*counts, *failures]) or "the tests do not start"
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,9 @@ class Soak:
 
     def run(self, count: int, next_edit: Callable[[View], Edit | None]) -> None:
         while (left := count - self.outcomes.total()) > 0:
-            edits = (next_edit(self._workspace.view()) for _ in range(min(left, _ROUND)))
+            # The first rounds are short, so that results come early.
+            size = min(max(self.outcomes.total(), _SHORTEST_ROUND), _LONGEST_ROUND)
+            edits = (next_edit(self._workspace.view()) for _ in range(min(left, size)))
             trials = [self._try(edit) for edit in edits if edit]
             if not trials:
                 return
