@@ -1,5 +1,8 @@
 """The person's messages to agents. Each is stored, and waits as a notice for its agent's next reply."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import msgspec
 
 from pando.backend.model.replies.agents import AgentMessage, Attachment
@@ -9,15 +12,30 @@ from pando.backend.store.agents import MESSAGE
 from pando.backend.workspace.workspace import Workspace
 
 
-def send_message(workspace: Workspace, agents: list[str], text: str, attached: Attachment | None) -> None:
+class Quote(NamedTuple):
+    """Something attached: its `label` for the person, and the `words` that follow "They attached"."""
+
+    label: str
+    words: str
+
+
+def quote_of_place(place: Attachment) -> Quote:
+    label = f"{place.name} at {place.path}:{place.line}" if place.node_id else place.path
+    return Quote(label, f"{_described(place)}.")
+
+
+def send_message(
+    workspace: Workspace, agents: list[str], text: str, attached: Attachment | None, quotes: Sequence[Quote] = ()
+) -> None:
     database, record = workspace.store.database, {"text": text, "sentAt": workspace.now(), "attached": attached}
-    notice = f"The person says: {text}" + (f"\nThey attached {_described(attached)}." if attached else "")
+    quotes = [quote_of_place(attached), *quotes] if attached else quotes
+    notice = f"The person says: {text}" + "".join(f"\nThey attached {quote.words}" for quote in quotes)
     with database.transaction():
         for agent in agents:
             database.write("INSERT INTO messages VALUES (NULL, ?, ?)", agent, msgspec.json.encode(record))
             workspace.store.agents.send(agent, MESSAGE, notice)
     for agent in agents:
-        workspace.events.publish(MessageSent(agent, text))
+        workspace.events.publish(MessageSent(agent, text, [quote.label for quote in quotes]))
 
 
 def last_messages(workspace: Workspace, agent: str, limit: int) -> list[AgentMessage]:

@@ -8,11 +8,13 @@ import signal
 import socket
 import threading
 import time
+from functools import partial
 
 from pando.backend.agents.fork_state import open_fork
 from pando.backend.checkout.followers import Followers
 from pando.backend.checkout.journal import Journal
 from pando.backend.checkout.watcher import CheckoutWatcher
+from pando.backend.context.lua.scripts import Scripts
 from pando.backend.host.connection import ClientConnection
 from pando.backend.host.job_commands import offer_commands
 from pando.backend.host.lock_and_socket import HostLock
@@ -20,17 +22,23 @@ from pando.backend.jobs.service import Jobs
 from pando.backend.maintenance.drop_fork import remove_leftovers
 from pando.backend.model.events import Events
 from pando.backend.model.limits import HOST_IDLE_SECONDS
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.events import Event, Progress
 from pando.backend.model.text import counted
 from pando.backend.pano.session import WorkspaceBoardSession
 from pando.backend.review.git_commits import GitCommits
 from pando.backend.sibling.service import Sibling
+from pando.backend.started.service import StartedAgents
+from pando.backend.tools.middleware.lua_filters import notices_for_a_prompt
 from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.workspace import Workspace
 
 _FAREWELL_SECONDS = 5
 _LONGEST_CLOSING_SECONDS = 30
+
+
+def _for_a_prompt(workspace: Workspace, agent: str, notices: list[Json]) -> list[Json]:
+    return notices_for_a_prompt(workspace.service(Scripts), agent, notices)
 
 
 class Host:
@@ -73,6 +81,8 @@ class Host:
                 self._workspace.service(CheckoutWatcher)
                 self._workspace.service(Followers)
                 self._workspace.service(WorkspaceBoardSession)
+                with contextlib.suppress(Refusal):
+                    self._workspace.service(StartedAgents).open(partial(_for_a_prompt, self._workspace))
                 self._workspace.indexer.start()
             return self._workspace
 
@@ -84,6 +94,8 @@ class Host:
         with contextlib.suppress(OSError):
             if self._workspace and (count := len(self._workspace.service(Jobs).all_running_ids)):
                 users.add(counted(count, "running job"))
+        if self._workspace:
+            users.update(self._workspace.service(StartedAgents).awake)
         if users:
             hint = "Close the workstation and the agents, and let the jobs end or run `pando stop`."
             raise Refusal("in-use", f"The workspace is in use by {'; '.join(sorted(users))}.", hint)
@@ -131,6 +143,8 @@ class Host:
         deadline.start()
         self._lock.leave()
         if workspace := self._workspace:
+            with contextlib.suppress(Refusal):
+                workspace.service(StartedAgents).close()
             # An edit under way may finish and be acknowledged. One that takes too long is dropped whole.
             farewell = time.monotonic() + _FAREWELL_SECONDS
             for fork in workspace.open_forks:

@@ -14,6 +14,7 @@ from pando.backend.model.text import counted, printable
 from pando.backend.sibling.dropped import note_drop
 from pando.backend.sibling.removal import remove_fork_folder
 from pando.backend.sibling.service import Sibling
+from pando.backend.started.service import StartedAgents
 from pando.backend.workspace.person_requests import Requests
 from pando.backend.workspace.workspace import Workspace
 
@@ -26,6 +27,7 @@ def drop_fork(workspace: Workspace, name: str, author: Author) -> DroppedFork:
     others = [agent for agent in assignments.connected_to(name) if agent != author.name]
     if others and not author.is_person:
         raise Refusal("in-use", f"{others[0]} works on fork {name}.", "Leave it to that agent or to the person.")
+    workspace.service(StartedAgents).refuse_dropping(name, author)
     with fork.writing:
         if count := fork.service(Jobs).running_count:
             raise Refusal("in-use", f"Fork {name} has {counted(count, 'running job')}.", "Wait, or cancel first.")
@@ -41,6 +43,7 @@ def drop_fork(workspace: Workspace, name: str, author: Author) -> DroppedFork:
             message = f"{who} dropped fork {name}. Its work is in snapshot {head}."
             fork.store.agents.tell_others(author, "fork-dropped", message, name)
             fork.store.forks.remove(name)
+    workspace.service(StartedAgents).stop_all_on(name)
     assignments.forget(name)
     requests = workspace.service(Requests)
     for request in requests.open():

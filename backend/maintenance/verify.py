@@ -12,6 +12,7 @@ from pando.backend.model.ids import VersionId
 from pando.backend.model.manifest import Delta, Entry, Manifest
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.maintenance import Verification
+from pando.backend.model.replies.started import ConversationEntry, StartedAgent
 from pando.backend.model.snapshots import MAIN
 from pando.backend.pano.database import board_file
 from pando.backend.pano.schema import BOARD_SCHEMA
@@ -35,6 +36,8 @@ _RECORDS = (
     ("messages", ("record",), msgspec.json.decode),
     ("todo_lists", ("record",), msgspec.json.decode),
     ("requests", ("record",), msgspec.json.decode),
+    ("started_agents", ("record",), msgspec.json.Decoder(StartedAgent).decode),
+    ("conversation_entries", ("record",), msgspec.json.Decoder(ConversationEntry).decode),
     ("settings", ("value",), msgspec.json.decode),
 )
 

@@ -1,5 +1,7 @@
 """The agents that have connected, and what each has yet to be told."""
 
+from collections.abc import Callable
+
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.snapshots import Author
 from pando.backend.model.unread import Unread
@@ -74,12 +76,13 @@ class Agents:
     def has_unread(self, name: str, kind: str) -> bool:
         return bool(self._database.value("SELECT 1 FROM letters WHERE agent = ? AND kind = ?", name, kind))
 
-    def unread(self, name: str) -> Unread:
+    def unread(self, name: str, is_wanted: Callable[[str], bool] = bool) -> Unread:
+        """Those whose kind `is_wanted`."""
         database = self._database
         notices = database.rows("SELECT kind, message FROM notices WHERE agent = ? ORDER BY rowid", name)
-        letters = database.rows(
-            "SELECT id, kind, message FROM letters WHERE agent = ? ORDER BY id LIMIT ?", name, PAGE_SIZE
-        )
+        letters = database.rows("SELECT id, kind, message FROM letters WHERE agent = ? ORDER BY id", name)
+        notices = [notice for notice in notices if is_wanted(notice[0])]
+        letters = [letter for letter in letters if is_wanted(letter[1])][:PAGE_SIZE]
 
         def mark_read() -> None:
             with database.transaction():

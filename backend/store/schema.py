@@ -153,6 +153,11 @@ _FORMAT_2 = (
     """CREATE TABLE review_looks (
         review_id INTEGER NOT NULL REFERENCES reviews, number INTEGER NOT NULL, viewed INTEGER,
         PRIMARY KEY (review_id, number)) WITHOUT ROWID""",
+    # The agents that Pando has started, and what was said. An entry's number counts within its agent's conversation.
+    "CREATE TABLE started_agents (name TEXT PRIMARY KEY, record BLOB NOT NULL)",
+    """CREATE TABLE conversation_entries (
+        id INTEGER PRIMARY KEY, agent TEXT NOT NULL, number INTEGER NOT NULL, record BLOB NOT NULL,
+        UNIQUE (agent, number))""",
 )
 
 STORE_SCHEMA = Schema("store", (_FORMAT_1, _FORMAT_2))

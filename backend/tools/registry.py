@@ -19,6 +19,8 @@ from pando.backend.model.snapshots import Author
 from pando.backend.model.text import clip
 from pando.backend.model.unread import Unread
 from pando.backend.pano.session import WorkspaceBoardSession
+from pando.backend.started.news import notices_for_a_reply
+from pando.backend.started.roster import Roster
 from pando.backend.tools import catalog
 from pando.backend.tools.middleware.chain import pass_through
 from pando.backend.tools.middleware.fork_choice import fork_notice, latest_fork, placed
@@ -131,6 +133,8 @@ def _for_agent(call: Call, result: Json) -> Json:
 def _unread(call: Call) -> list[Unread]:
     stored = []
     with contextlib.suppress(Refusal):
+        if call.workspace.service(Roster).runs(call.author.name):
+            return notices_for_a_reply(call.workspace, call.author.name)
         stored = [call.workspace.store.agents.unread(call.author.name)]
     return [fork_notice(call), *stored, *call.workspace.service(WorkspaceBoardSession).unread(call.author)]
 

@@ -1,7 +1,7 @@
 """Who wrote a draft. A file does not say, so it follows from when the file was last changed:
 
     just before a client's hook told of that file    that agent
-    while only one author's jobs ran                 that author
+    while only one author's jobs or turns ran        that author
     while nothing of any agent's can have written    the person
     otherwise                                        `unknown`
 
@@ -13,7 +13,7 @@ import contextlib
 import math
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -73,16 +73,30 @@ class DraftAuthors:
 
         return {path: credit(path, moment) for path, moment in times.items()}
 
+    @contextlib.contextmanager
+    def at_work(self, agent: str) -> Iterator[None]:
+        """Around a turn of an agent that was started in this fork's folder."""
+        start = time.time() - _TICK_SECONDS
+        key = f"turn-{start}"
+        self._note(key, _Span(agent, start, math.inf, has_exited=True))
+        try:
+            yield
+        finally:
+            self._note(key, _Span(agent, start, time.time(), has_exited=True))
+
     def _hear(self, event: Event) -> None:
         if not isinstance(event, JobChanged):
             return
         job, now = event.job, time.time()
         start = self._spans[job.job_id].start if job.job_id in self._spans else now - _TICK_SECONDS
         end = math.inf if job.state == "running" else now
-        self._spans[job.job_id] = _Span(job.author, start, end, job.state == "exited")
+        self._note(job.job_id, _Span(job.author, start, end, job.state == "exited"))
+
+    def _note(self, key: str, span: _Span) -> None:
+        self._spans[key] = span
         if len(self._spans) > MAX_KEPT_JOBS:
             del self._spans[next(iter(self._spans))]
-        if job.state != "running":
-            ended = {key: span for key, span in self._spans.items() if span.end < math.inf}
+        if span.end < math.inf:
+            ended = {name: each for name, each in list(self._spans.items()) if each.end < math.inf}
             with contextlib.suppress(Refusal):
                 self._workspace.settings.set_setting(_SETTING, ended)

@@ -66,7 +66,7 @@ class Drafts(PerFork):
         self._database = workspace.store.database
         self._fork = workspace.fork
         self.layer: DraftLayer | None = None
-        self._authors = DraftAuthors(workspace)
+        self.authors = DraftAuthors(workspace)
 
     def paths(self) -> list[str]:
         """The paths of the head's drafts in order, less the folders. It is cheaper than `read`."""
@@ -80,7 +80,7 @@ class Drafts(PerFork):
         """Who last wrote each of these paths."""
         if not (paths and self.layer):
             return {}
-        return self._authors.credits(self.layer.path, self.layer.written_at(paths))
+        return self.authors.credits(self.layer.path, self.layer.written_at(paths))
 
     def notices(self) -> list[Json]:
         """For a read of the head. In a large project that is not mounted, it may be a moment behind."""

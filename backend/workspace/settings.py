@@ -17,7 +17,7 @@ S = TypeVar("S", bound=msgspec.Struct)
 
 # Their models are in layers that may never be imported, so the names are listed here.
 PROJECT_SECTIONS = ("cache", "lua", "mcp", "run", "search", "sibling")
-SECTIONS = (*PROJECT_SECTIONS, "capture", "jobs", "pano", "workstation")
+SECTIONS = (*PROJECT_SECTIONS, "agents", "capture", "jobs", "pano", "workstation")
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -13,6 +13,8 @@ PACKAGES = {
     "codex": "@openai/codex@0.177.3",
     "gemini": "@google/gemini-cli@0.72.0",
     "opencode": "opencode-ai@1.19.5",
+    "claude-agent-acp": "@agentclientprotocol/claude-agent-acp@0.117.1",
+    "codex-acp": "@agentclientprotocol/codex-acp@2.13.0",
 }
 _RECIPE = f"""
 micromamba create -y -q -p ./node -c conda-forge nodejs=22

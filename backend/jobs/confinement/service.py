@@ -139,6 +139,10 @@ class Confinement:
             )
             yield self._sandbox(layout, access, scratch, self.login)
 
+    def can_show(self, path: Path) -> bool:
+        """Whether it neither is nor holds the checkout, Pando's data or the person's home."""
+        return self._view.can_show_whole(path)
+
     def kept_files(self) -> list[Path]:
         """What jobs have left in their homes and caches. It can be deleted while none runs."""
         homes = (path for fork in self._locations.of_all_forks() for path in fork.fork_data.glob("jobs/home/*"))

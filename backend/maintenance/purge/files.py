@@ -27,6 +27,7 @@ _DELETED = (
     *(
         "text-index.sqlite*",
         "checkers",
+        "started",
         "jobs/output/*",
         "jobs/scratch",
         "jobs/caches/home/*",

@@ -10,6 +10,7 @@ from pando.backend.model.replies.base import Reply
 from pando.backend.model.replies.checkout import Divergence
 from pando.backend.model.replies.jobs import JobRecord
 from pando.backend.model.replies.requests import RequestState
+from pando.backend.model.replies.started import StartedAgent
 from pando.backend.model.snapshots import MAIN, SemanticStatus, Snapshot
 
 
@@ -89,6 +90,19 @@ class ActivityChanged(Event, tag="activity"):
 class MessageSent(Event, tag="message"):
     agent: str
     text: str
+    attachments: list[str] = []
+
+
+class StartedAgentChanged(Event, tag="started-agent"):
+    agent: StartedAgent
+
+
+class ConversationChanged(Event, tag="conversation"):
+    """Entries from the number `first` on are new or changed. While an agent speaks, it comes ten times a second."""
+
+    agent: str
+    first: int
+    total: int
 
 
 class NoticesRead(Event, tag="notices-read"):

@@ -11,6 +11,8 @@ from pando.backend.jobs.needs import JOB_NEEDS, grant_needs
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.replies.requests import PersonRequest, PersonRequests
 from pando.backend.model.requests import Count, Id, Request
+from pando.backend.started.runner import FAILED
+from pando.backend.started.service import start_again
 from pando.backend.tools.tool import Call, Tool
 from pando.backend.workspace.person_requests import Requests
 from pando.backend.workspace.workspace import Workspace
@@ -20,6 +22,7 @@ EFFECTS: dict[str, Callable[[Workspace, PersonRequest], None]] = {
     UNCONFINED: note_agreement,
     JOB_NEEDS: grant_needs,
     SECRET_FILE: note_answer,
+    FAILED: start_again,
 }
 
 

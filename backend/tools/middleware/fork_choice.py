@@ -11,6 +11,7 @@ from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.requests import Request
 from pando.backend.model.snapshots import MAIN, Author
 from pando.backend.model.unread import Unread
+from pando.backend.started.roster import Roster
 from pando.backend.tools.tool import Call, Connection
 from pando.backend.workspace.workspace import Workspace
 
@@ -65,6 +66,10 @@ def switch(call: Call, name: str) -> Call:
     if call.author.is_person:
         call.connection.fork = name
         return replace(call, workspace=fork)
+    if fork.service(Roster).runs(call.author.name) and name != call.workspace.fork:
+        raise invalid(
+            f"You were started in the folder of fork {call.workspace.fork}, and stay on it.", "Merge instead."
+        )
     fork.service(Assignments).switch(call.author.name, name, is_session=call.connection.is_session)
     _note_told(call, name)
     return _on(call, fork)

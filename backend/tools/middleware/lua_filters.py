@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from pando.backend.context.lua.scripts import ScriptRunner
 from pando.backend.context.settings import OWN_SERVER
 from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.snapshots import Author
 from pando.backend.tools.middleware.whole_texts import WholeTexts
 from pando.backend.tools.tool import Call, Connection
 
@@ -61,16 +62,25 @@ def filtered(
     return changed | {"notices": _notices_in(changed, scripts, output_filter)} if "notices" in changed else changed
 
 
+def notices_for_a_prompt(scripts: ScriptRunner, agent: str, notices: list[Json]) -> list[Json]:
+    """If the filter fails, that is raised, and the notices wait."""
+    return _filtered_notices(scripts, Connection(Author(agent)), notices)
+
+
 def filtered_notices(scripts: ScriptRunner, caller: Connection, notices: list[Json]) -> list[Json]:
     """Notices quote comments, replies and paths. They join any reply, so they pass as the result of `notices`."""
     try:
-        if not notices or (name := scripts.filter_named(OWN_SERVER, "output")) is None:
-            return notices
-        fields = _fields(caller, OWN_SERVER, "notices", {}) | {"result": {"notices": notices}, "duration": 0}
-        changed = scripts.run(name, fields, "result")
-        return notices if changed is None else _notices_in(changed, scripts, name)
+        return _filtered_notices(scripts, caller, notices)
     except Refusal as refusal:
         return [{"kind": "withheld", "message": f"Notices were withheld: check task and change. {refusal.message}"}]
+
+
+def _filtered_notices(scripts: ScriptRunner, caller: Connection, notices: list[Json]) -> list[Json]:
+    if not notices or (name := scripts.filter_named(OWN_SERVER, "output")) is None:
+        return notices
+    fields = _fields(caller, OWN_SERVER, "notices", {}) | {"result": {"notices": notices}, "duration": 0}
+    changed = scripts.run(name, fields, "result")
+    return notices if changed is None else _notices_in(changed, scripts, name)
 
 
 def _notices_in(changed: Json, scripts: ScriptRunner, function: str) -> list[Json]:

@@ -14,6 +14,8 @@ from pando.backend.tools.tool import Call, Connection
 # By tool and action, the fields in which the person writes to an agent.
 _WRITTEN = {
     ("message", None): ("text",),
+    ("agent-start", None): ("prompt",),
+    ("agent-say", None): ("text",),
     ("review-comment", None): ("text",),
     ("review-reply", None): ("text",),
     ("review-reject", None): ("message",),

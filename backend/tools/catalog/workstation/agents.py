@@ -17,15 +17,13 @@ from pando.backend.model.replies.agents import (
     AgentMessages,
     AgentState,
     AgentStates,
-    Attachment,
     LastRead,
     Recipients,
 )
 from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.model.text import clip
-from pando.backend.panes.find import place_with_id
+from pando.backend.started.attachments import attached_place
 from pando.backend.tools.tool import Call, Tool
-from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
 
@@ -78,19 +76,13 @@ def _last_read(workspace: Workspace, stats: AgentStats) -> LastRead | None:
     if reading := stats.reading:
         # The IDs are those of the reply, which an output filter may have rewritten.
         with contextlib.suppress(Refusal, ValueError):
-            place = _place(workspace.view(parse_id(reading.snapshot_id)), reading.read_id)
+            place = attached_place(workspace.view(parse_id(reading.snapshot_id)), reading.read_id)
             return LastRead(**asdict(place), more=reading.more, at=stats.read_at)
     return None
 
 
 def _messages(call: Call, request: AgentRequest) -> AgentMessages:
     return AgentMessages(last_messages(call.workspace, request.agent, MAX_LISTED_MESSAGES))
-
-
-def _place(view: View, wanted: str) -> Attachment:
-    if place := place_with_id(view, parse_id(wanted)):
-        return Attachment(**asdict(place), snapshot_id=str(view.snapshot_id))
-    raise Refusal("not-found", f"{wanted} is nothing in snapshot {view.snapshot_id}.", "Attach a node or a document.")
 
 
 def _activity(call: Call, _: Request) -> ActivityEntries:
@@ -109,7 +101,8 @@ def _message(call: Call, request: MessageRequest) -> Recipients:
         message = f"No agent called {clip(request.agent, 80)!r} has worked here."
         raise Refusal("not-found", message, "The Agents screen and `pando allow` list them.")
     view = workspace.view(optional_id(request.snapshot_id))
-    send_message(workspace, agents, request.text, _place(view, request.attached_id) if request.attached_id else None)
+    attached = attached_place(view, request.attached_id) if request.attached_id else None
+    send_message(workspace, agents, request.text, attached)
     return Recipients(agents)
 
 
