@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from pando.backend.model.facts import RELATIONSHIP_KINDS
+from pando.backend.model.refusal import Refusal
 from support.invariants import assert_facts_match_fresh_ones
 from support.projects import write_files
 
@@ -371,3 +372,16 @@ def test_a_template_can_name_a_parameter_only_as_a_keyword(python_project):
     assert "warnings" not in opened.rename("names", "parts")
     [risk] = opened.rename("glue", "separator", accept=["unmanaged-mention"])["acceptedRisks"]
     assert [each["path"] for each in risk["places"]] == ["a.html"]
+
+
+def test_code_is_read_as_written_where_ty_gives_up_on_its_inferred_types(python_project, monkeypatch):
+    code = "class Cart:\n    def total(self): ...\ndef show(cart: Cart): return cart.total()\n"
+    opened = python_project({"shop.py": code})
+
+    def panic(*_):
+        raise Refusal("compiler-failed", "ty failed in textDocument/definition: request handler panicked", "")
+
+    monkeypatch.setattr(opened.workspace.languages["python"].analysers.all[0].annotated_server, "ask", panic)
+    opened.rename("total", "amount")
+
+    assert opened.text("shop.py") == code.replace("total", "amount")

@@ -133,8 +133,24 @@ class Keys:
             return [ANY]
         if token.owner == loop:
             return self.items(iterated)
-        is_key = callee_name(iterated) == "items" and token.owner.listed("elements")[0] == token
-        return self.items(iterated.children[0].children[0]) if is_key else [ANY]
+        position = token.owner.listed("elements").index(token)
+        if callee_name(iterated) == "items":
+            return self.items(iterated.children[0].children[0]) if position == 0 else [ANY]
+        return self._column(iterated, position)
+
+    def _column(self, table: Node, position: int) -> list[str]:
+        """Of a sequence of tuples that is written out, or that a constant holds."""
+        variables = variables_among(self._analysis.meanings.ends(table))
+        if (
+            len(variables) == 1
+            and len(declared := variables[0].declarations) == 1
+            and not self._changes(variables[0], True)
+        ):
+            table = assigned_value(declared[0].node) or table
+        rows = [row.listed("elements") for row in table.listed("elements")]
+        if not rows or any(len(row) <= position for row in rows):
+            return [ANY]
+        return [text for row in rows for text in self.texts(row[position])]
 
     def _given(self, parameter: Node, is_collection: bool) -> list[str]:
         function, read = parameter.owner, self.items if is_collection else self.texts

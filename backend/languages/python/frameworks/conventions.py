@@ -37,6 +37,9 @@ class Convention:
     derives_from: str = ""
     decorator: str = ""
     library: str = ""
+    # What the file's text must have, and must not.
+    having: bytes = b""
+    unless: bytes = b""
     goes_by: tuple[Goes, ...] = (Goes.NAME,)
     # Whether a name that comes to fit it is as good as any other, such as one more constant among the settings.
     is_open: bool = False
@@ -104,6 +107,8 @@ SYMBOLS = (
         r"[A-Z][A-Z\d_]*",
         _SETTINGS,
         library="django",
+        # An app often has a settings.py that only reads the site's.
+        unless=b"from django.conf import settings",
         goes_by=(Goes.NAME, Goes.MODULE),
         is_open=True,
         is_pointed_at=True,
@@ -162,7 +167,7 @@ SYMBOLS = (
 
 FILES = (
     Convention("pytest loads it for the tests beside it", path=r"conftest\.py", goes_by=(Goes.MODULE,)),
-    Convention("The test runner collects it", path=r"test[^/]*\.py|[^/]*_test\.py", goes_by=()),
+    Convention("The test runner collects it", path=r"test[^/]*\.py|[^/]*_test\.py", having=b"def test", goes_by=()),
     Convention(
         "Django loads it from each app",
         path=r"(?:admin|models|apps)(?:/__init__)?\.py",

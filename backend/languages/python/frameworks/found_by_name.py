@@ -18,7 +18,7 @@ from pando.backend.languages.python.syntax.nodes import (
 from pando.backend.languages.python.syntax.scopes import Variable
 from pando.backend.languages.python.syntax.test_names import is_collected
 from pando.backend.model.risks import Risk
-from pando.backend.model.syntax import Node
+from pando.backend.model.syntax import Node, Source
 
 # The folders in which an app keeps the parts that are found by their place.
 _WITHIN_APP = re.compile(r"(?:^|/)(?:(?:models|admin|migrations)/)?[^/]*$")
@@ -52,17 +52,20 @@ def found_by_name(
         yield Risk("found-by-name", node.place(f"As `{name}`, it would {verb} be run as a test"))
 
 
-def file_conventions(analysis: Analysis, old: str, new: str) -> Iterator[str]:
+def file_conventions(analysis: Analysis, source: Source, new: str) -> Iterator[str]:
     """What would find a file under only one of its paths, or take it for another."""
-    for convention in (each for each in FILES if _is_used(analysis, each.library)):
+    old = source.path
+    for convention in (each for each in FILES if each.having in source.text and _is_used(analysis, each.library)):
         before, after = (_is_at(convention, path) and _identity(convention, _stem(path), path) for path in (old, new))
         if before != after:
-            yield f"{old if before else new}: {convention.says}"
+            yield convention.says if before else f"As {new}: {convention.says}"
 
 
 def _fits(analysis: Analysis, convention: Convention, variable: Variable, name: str, path: str) -> bool:
     node = variable.declarations[0].node
     if not (re.fullmatch(convention.name or ".*", name) and _is_at(convention, path)):
+        return False
+    if convention.unless and convention.unless in variable.source.text:
         return False
     if convention.decorator:
         return any(_is_named_after(analysis, each, convention) for each in decorators(node))

@@ -59,7 +59,7 @@ def _is_itself(plan: MovePlan, taken: Variable, moved: Entry) -> bool:
 
 def _found_by_place(plan: MovePlan, source: Source, path: str) -> None:
     is_along = plan.move.old != source.path
-    for message in file_conventions(plan.old, source.path, path):
+    for message in file_conventions(plan.old, source, path):
         # A conftest.py that moves with its folder keeps its tests.
         if not (is_along and is_conftest(path)):
             plan.risk("found-by-name", source.root, message)
@@ -71,7 +71,7 @@ def _found_by_place(plan: MovePlan, source: Source, path: str) -> None:
     )
     for variable in filter(None, (*map(plan.old.variable_of, defined), *assigned)):
         plan.repairs.warnings += found_by_name(plan.old, variable, path=path, with_its_file=True)
-    if is_test_file(path) and not is_along:
+    if is_test_file(path) and b"def test" in source.text and not is_along:
         conftests = [each.path for each in plan.old.entries if is_conftest(each.path)]
         for other in (e for e in conftests if conftest_serves(e, source.path) != conftest_serves(e, path)):
             plan.risk("found-by-name", source.root, f"{other} serves only one of the two places")

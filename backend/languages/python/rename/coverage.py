@@ -9,6 +9,7 @@ from pando.backend.languages.python.project.modules import short_name
 from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.library_uses import registrars
 from pando.backend.languages.python.rename.linked_symbols import Component
+from pando.backend.languages.python.rename.unknown_receivers import escapes_of
 from pando.backend.languages.python.semantics.targets import External
 from pando.backend.languages.python.syntax.nodes import defined_name, is_docstring
 from pando.backend.languages.treesitter.branches import ERROR
@@ -86,9 +87,9 @@ def _in_other_file(component: Component, entry: Entry, dotted: re.Pattern[str]) 
 
 
 def _in_template(component: Component) -> str:
-    """A member is read from an object. A function gets there through a library, as a filter, a tag or a route."""
+    """Objects and modules are passed in. A function gets there through a library, as a filter, a tag or a route."""
     name = re.escape(component.name)
-    if component.members:
+    if component.members or any(escapes_of(component.analysis, each) for each in component.globals):
         return rf"\.{name}\b"
     if component.parameters:
         callees = "|".join(re.escape(defined_name(each.scope)) or "(?!)" for each in component.parameters)

@@ -113,7 +113,7 @@ def _may_tell_a_library(component: Component, mention: Mention) -> bool:
 def _may_ask_a_registry(component: Component, mention: Mention) -> bool:
     """As in `url_for("shop.home")`, `HANDLERS["home"]` and `invoke(cli, ["home"])`."""
     token, name = mention.token, component.name
-    if not re.fullmatch(rf"(?:[\w.]*\.)?{re.escape(name)}", literal(token) or ""):
+    if is_migration(token.source.path) or not re.fullmatch(rf"(?:[\w.]*\.)?{re.escape(name)}", literal(token) or ""):
         return False
     used = token.owner if token.owner.kind in (*SEQUENCES, "keyword_argument") else token
     if used.field != "subscript" and (used.role != "argument" or callee_name(used.owner) == "print"):
@@ -202,7 +202,8 @@ def _of_modules(component: Component) -> Iterator[tuple[Lookup, bool]]:
         modules = [each for each in source.root.descendants("subscript") if each.code == _OWN_MODULE]
         flow = flow_from(analysis, [*modules, *(named_expression(e.token) for e in escapes_of(analysis, variable))])
         yield from ((each, True) for each in lookups_in(analysis, flow))
-        for _, call in flow.handed:
+        # One within a mapping is a template's context, and the templates are searched.
+        for call in (call for held, call in flow.handed if not held.depth):
             if is_third_party(analysis, call) or callee_name(call) in ("from_object", "loadTestsFromModule"):
                 yield Lookup(call, (ANY,), True), True
     for source in analysis.spelling(["import_module", "__import__"]) if component.globals else ():

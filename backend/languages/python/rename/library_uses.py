@@ -9,6 +9,7 @@ from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.name_conflicts import library_bases
 from pando.backend.languages.python.rename.records import is_printed_by_field
+from pando.backend.languages.python.rename.unknown_receivers import doubted_attributes
 from pando.backend.languages.python.semantics.meanings import is_external
 from pando.backend.languages.python.syntax.nodes import (
     callee_name,
@@ -59,8 +60,10 @@ def opaque_decorators(definition: Node) -> list[Node]:
 def registrars(component: Component) -> list[Node]:
     """The decorators and calls by which a library may file it under its name, as those of routes do."""
     opaque = [decorator for each in component.declarations for decorator in opaque_decorators(each.node)]
-    handed = [call for held, call in component.own_flow.handed if not held.is_instance]
-    return [each for each in handed if each in opaque or _REGISTERS.fullmatch(callee_name(each))]
+    # A registry is an object, as in `@app.route`. A plain function such as `@login_required` only wraps.
+    of_objects = [each for each in opaque if (each.child("function") or each).kind == "attribute"]
+    handed = [call for held, call in component.own_flow.handed if not (held.is_instance or held.depth)]
+    return [each for each in handed if each in of_objects or _REGISTERS.fullmatch(callee_name(each) or each.text)]
 
 
 def is_field(component: Component, member: Variable) -> bool:
@@ -90,9 +93,11 @@ def _looked_up(component: Component, variable: Variable, new: str | None) -> Ite
 def _through_bases(component: Component) -> Iterator[EditWarning]:
     """A member that the project never uses is there for someone who does. So is any, of a base that is not known."""
     analysis, name = component.analysis, component.name
+    # An attribute that may be this one is a risk of its own.
+    is_unspoken = component.is_unused and not any(doubted_attributes(component))
     for member in (each for each in component.members if each.declarations):
         node, holder = member.declarations[0].node, member.scope
-        if is_collected(node, name) or is_fixture(node) or is_printed_by_field(analysis, holder):
+        if is_collected(node, name) or is_fixture(node) or _is_free_in_a_record(component, node, holder):
             continue
         # The options of a library's heir are often in a class within it.
         holder = class_of(holder) or holder
@@ -101,12 +106,17 @@ def _through_bases(component: Component) -> Iterator[EditWarning]:
             *third_party_bases(analysis, holder),
             *(each.name for each in known if not _PASSIVE.fullmatch(each.name)),
         ]
-        if bases and component.is_unused and not _is_registered(node):
+        if bases and is_unspoken and not _is_registered(node):
             yield hazard("found-by-name", node, f"Nothing here uses `{name}`, so {bases[0]} may do so by name")
         for base in known if name[0] != "_" else ():
             if not analysis.ty.has_member(base, "__init__"):
                 message = f"The base {base.name} is not installed, so it is not known whether it uses `{name}`"
                 yield hazard("found-by-name", node, message)
+
+
+def _is_free_in_a_record(component: Component, member: Node, holder: Node) -> bool:
+    """A record's library declares the methods that it calls, and its fields are judged by where they go."""
+    return member.kind != "class_definition" and is_printed_by_field(component.analysis, holder)
 
 
 def _is_registered(member: Node) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -20,8 +21,10 @@ from pando.backend.languages.python.syntax.padding import ExtendedText, padded_t
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
 from pando.backend.languages.shared.memo import memoized
 from pando.backend.languages.shared.padding import PLACEHOLDER_NAME
+from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
-from pando.backend.model.syntax import Node
+from pando.backend.model.refusal import Refusal
+from pando.backend.model.syntax import Node, Source
 
 _BRACKETED = re.compile(r"\[[^][]*\]")
 _VAGUE = re.compile(r"\b(?:Unknown|Any|Never|object|Divergent|ModuleType)\b|@Todo|<Protocol| omitted ")
@@ -48,6 +51,8 @@ class TyQueries:
     ) -> None:
         self._as_written = TyReader(server, program, layout, None)
         self._readers = (TyReader(annotated_server, program, layout, annotated), self._as_written)
+        # The documents whose annotated copy ty cannot handle.
+        self._read_as_written: set[DocumentId] = set()
         self._server = server
         self._program = program
         self._layout = layout
@@ -65,15 +70,33 @@ class TyQueries:
             if (mention.token.id, mention.start) not in self._definitions:
                 by_source[mention.source].append(mention)
         for source, asked in by_source.items():
-            for reader in self._readers:
-                offsets = [reader.text_of(source).shown_offset(mention.start) for mention in asked]
-                answers = dict(zip(asked, reader.located("definition", source, offsets), strict=True))
-                for mention, found in answers.items():
-                    targets = filter(None, (_target(each, mention) for each in found))
-                    self._definitions[mention.token.id, mention.start] = list(dict.fromkeys(targets))
-                asked = [each for each, found in answers.items() if not found and self._is_unreachable(reader, each)]
+            for reader in self._readers_of(source):
+                with self._unless_it_panics(reader, source):
+                    asked = self._define(reader, source, asked)
                 if not asked:
                     break
+
+    def _define(self, reader: TyReader, source: Source, asked: list[Mention]) -> list[Mention]:
+        """Returns those that another reader may know."""
+        offsets = [reader.text_of(source).shown_offset(mention.start) for mention in asked]
+        answers = dict(zip(asked, reader.located("definition", source, offsets), strict=True))
+        for mention, found in answers.items():
+            targets = filter(None, (_target(each, mention) for each in found))
+            self._definitions[mention.token.id, mention.start] = list(dict.fromkeys(targets))
+        return [each for each, found in answers.items() if not found and self._is_unreachable(reader, each)]
+
+    def _readers_of(self, source: Source) -> Sequence[TyReader]:
+        return [self._as_written] if source.document_id in self._read_as_written else self._readers
+
+    @contextmanager
+    def _unless_it_panics(self, reader: TyReader, source: Source) -> Iterator[None]:
+        """ty gives up on some cycles among the inferred types, and cancels the questions that were waiting for them."""
+        try:
+            yield
+        except Refusal as refusal:
+            if reader is self._as_written or not re.search("panicked|content modified", refusal.message):
+                raise
+            self._read_as_written.add(source.document_id)
 
     def type_of(self, expression: Node) -> Type:
         """ty tells only that of a receiver, or of an expression which ends in a name or begins with a brace."""
@@ -82,10 +105,11 @@ class TyQueries:
 
     @memoized
     def _type_at(self, node: Node) -> Type:
-        for reader in self._readers:
-            offset = reader.offset_of(node)
-            if offset is not None and (said := reader.type_at(node.source, offset)) != _NEVER:
-                return _type(said, reader.located("typeDefinition", node.source, [offset])[0])
+        for reader in self._readers_of(node.source):
+            with self._unless_it_panics(reader, node.source):
+                offset = reader.offset_of(node)
+                if offset is not None and (said := reader.type_at(node.source, offset)) != _NEVER:
+                    return _type(said, reader.located("typeDefinition", node.source, [offset])[0])
         return Type((), True)
 
     def _is_unreachable(self, reader: TyReader, mention: Mention) -> bool:
