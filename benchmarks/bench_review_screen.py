@@ -59,3 +59,20 @@ async def _measure(report: Report, app: Watched) -> None:
             await pilot.pause()
             times.append(await opening("j", review))
         report.add(f"Open another review of {_FILES} files, median", statistics.median(times), "ms", 300)
+        await pilot.press("enter")
+        await pilot.pause()
+        screen = app.screen
+        assert isinstance(screen, ReviewScreen)
+
+        def place() -> object:
+            return screen.diff.is_loaded and (screen.diff.place.get("path"), screen.diff.cursor)
+
+        for key, label in (("j", "Move down in its diff"), ("J", "Go to its next file")):
+            times = []
+            for _ in range(9):
+                before, started = place(), time.perf_counter()
+                app.post_message(events.Key(key, key))
+                await app.painted_when(lambda before=before: place() not in (False, before))  # type: ignore[misc]
+                times.append(1000 * (time.perf_counter() - started))
+                await pilot.pause()
+            report.add(f"{label}, median", statistics.median(times), "ms", 33)

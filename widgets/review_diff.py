@@ -111,7 +111,8 @@ class DiffLayout:
                 yield Row((), target=placed)
             else:
                 yield Row(cells[0].runs, _gutter(cells[0], line.number), meaning=_tint(line), target=placed)
-        for column, runs in wrapped_code([(line.written, "")], self.width - _GUTTER) if line.written else ():
+        written = line.written or (target.old.written if target.old else "")
+        for column, runs in wrapped_code([(written, "")], self.width - _GUTTER) if written else ():
             yield Row(runs, [("writes: " if not column else " " * _GUTTER, "warning")], target=target)
 
     def _thread_rows(self, thread: Comment, target: DiffTarget) -> Iterator[Row[DiffTarget]]:
@@ -144,9 +145,17 @@ def _sides_of(row: ReviewLine) -> tuple[ReviewLine | None, ReviewLine | None]:
 
 
 def _pairs(rows: list[ReviewLine]) -> Iterator[tuple[ReviewLine | None, ReviewLine | None]]:
+    """Lines in which words are stressed were compared with each other, so they stand side by side."""
     for _, group in itertools.groupby(rows, key=lambda row: row.mark == " "):
         block = list(group)
-        yield from itertools.zip_longest([row for row in block if row.old_line], [row for row in block if row.new_line])
+        sides = [row for row in block if row.old_line], [row for row in block if row.new_line]
+        for olds, news in itertools.zip_longest(*map(_cut_at_stressed, sides), fillvalue=list[ReviewLine]()):
+            yield from itertools.zip_longest(olds, news)
+
+
+def _cut_at_stressed(rows: list[ReviewLine]) -> list[list[ReviewLine]]:
+    starts = [0, *(index for index, row in enumerate(rows) if row.stressed), len(rows)]
+    return [rows[start:end] for start, end in itertools.pairwise(starts)]
 
 
 def _code(row: ReviewLine) -> list[Run]:

@@ -51,17 +51,20 @@ class ChangedLines:
             right for _, right in pairs if right is not None
         )
 
-    def content_without(self, old: Collection[int], new: Collection[int], rewritten: Mapping[int, bytes]) -> bytes:
-        """The new content, in which these `old` lines stay, these `new` ones do not come, and some are `rewritten`."""
+    def content_without(self, old: Collection[int], new: Collection[int], texts: Mapping[Pair, bytes]) -> bytes:
+        """The new content, in which these `old` lines stay and these `new` ones do not come.
+
+        `texts` stand in for single lines: an old one under `(line, None)`, and a new one under `(None, line)`.
+        """
         lines, position = list[bytes](), 0
         for edit in self.edits:
             lines += self.new[position : edit.new_start]
             position = edit.new_end
             for left, right in pairs_of(edit, self.old, self.new):
                 if left is not None and left in old:
-                    lines.append(self.old[left])
+                    lines.append(texts.get((left, None), self.old[left]))
                 if right is not None and right not in new:
-                    lines.append(rewritten.get(right, self.new[right]))
+                    lines.append(texts.get((None, right), self.new[right]))
         lines += self.new[position:]
         # A last line without an end may no longer be the last.
         end = line_end(b"".join(lines)) or b"\n"

@@ -15,7 +15,7 @@ from pando.backend.model.replies.receipts import Receipt
 from pando.backend.model.replies.review import DecidedReview, ReviewDecision
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import counted
-from pando.backend.review.partial_approval import accepted_of, places_of_parts, rejected_parts
+from pando.backend.review.partial_approval import accepted_changes, places_of_parts, rejected_parts
 from pando.backend.review.parts import rejections_of
 from pando.backend.review.records import LeftOut, Rejection, Review
 from pando.backend.review.rejections import Rejections
@@ -66,11 +66,10 @@ def discard(workspace: Workspace, review: Review) -> Receipt:
     reviews, versions = workspace.service(Reviews), Versions.of(workspace, review)
     if not (left_out := workspace.service(Rejections).left_out(review)):
         raise Refusal("invalid-request", f"Nothing is rejected in review {review.id}.", "Reject a part of it first.")
-    undone = []
-    for number, left in left_out.items():
-        change = versions.change(file := versions.by_number[number])
-        accepted = accepted_of(versions, file, left)
-        undone.append(FileChange(change.new, accepted.new if accepted else change.old))
+    undone, accepted = [], accepted_changes(workspace, review, versions, left_out)
+    for number in left_out:
+        change, rest = versions.change(versions.by_number[number]), accepted[number]
+        undone.append(FileChange(change.new, rest.new if rest else change.old))
     work, wanted = FileTree(versions.view), Candidate(versions.view, checked=False)
     apply_text_changes(wanted, with_changes(work, undone, FileTree(versions.base)).changes_from(work), versions.base)
     parts = list(rejected_parts(versions, left_out))

@@ -28,12 +28,23 @@ def declarations_in(view: View, node_ids: Sequence[int]) -> list[Declaration]:
     return [found for node in nodes if (found := view.language(node.source).declaration_at(node))]
 
 
-def lines_of_item(versions: Versions, item: SummaryItem) -> _Found:
+def lines_of_item(versions: Versions, item: SummaryItem, items: Sequence[SummaryItem]) -> _Found:
     """For any item but a rename. What is added or moved takes its uses along, and parameters their calls."""
     if verdict := _VERDICTS.get(item.kind):
         for file in (file for file in versions.files if verdict in file.hunks):
             hunks = zip(versions.lines(file).hunks, file.hunks, strict=False)
             yield file, LeftOut.of(edit for hunk, why in hunks if why == verdict for edit in hunk.edits)
+        return
+    if item.kind == "changed" and (file := versions.by_number[int(item.file_ids[0])]).hunks:
+        hunks = zip(versions.lines(file).hunks, file.hunks, strict=False)
+        thoughtful = LeftOut.of(edit for hunk, why in hunks if not why for edit in hunk.edits)
+        others = (
+            each for each in items if each.kind in ("added", "removed", "moved") and item.file_ids[0] in each.file_ids
+        )
+        told = LeftOut.union(
+            left for each in others for owner, left in _declared_lines(versions, each) if owner is file
+        )
+        yield file, LeftOut(False, thoughtful.old - told.old, thoughtful.new - told.new)
         return
     if not item.node_ids:
         for file in (versions.by_number[int(key)] for key in item.file_ids):
@@ -41,20 +52,22 @@ def lines_of_item(versions: Versions, item: SummaryItem) -> _Found:
             if file.change == "moved":
                 yield from _imports_of(versions, file)
         return
-    ids = [int(key) for key in item.node_ids]
-    olds, news = declarations_in(versions.base, ids), declarations_in(versions.view, ids)
-    for view, declarations in ((versions.base, olds), (versions.view, news)):
-        for declaration in declarations:
-            if (path := declaration.node.source.path) in versions.by_path:
-                file = versions.by_path[path]
+    yield from _declared_lines(versions, item)
+    news = declarations_in(versions.view, [int(key) for key in item.node_ids])
+    is_member = any(declaration.node.role == "member" for declaration in news)
+    if news and (item.kind == "parameters" or (item.kind in ("added", "moved") and not is_member)):
+        yield from _uses(versions, news[0].name.encode(), with_calls=item.kind == "parameters")
+
+
+def _declared_lines(versions: Versions, item: SummaryItem) -> _Found:
+    for view in (versions.base, versions.view):
+        for declaration in declarations_in(view, [int(key) for key in item.node_ids]):
+            if file := versions.by_path.get(declaration.node.source.path):
                 extent, lines = lines_of(view, declaration.node), versions.lines(file)
                 if view is versions.base:
                     yield file, _around(lines, _with_blanks(extent, lines.old, lines.removed), ())
                 else:
                     yield file, _around(lines, (), _with_blanks(extent, lines.new, lines.added))
-    is_member = any(declaration.node.role == "member" for declaration in news)
-    if news and (item.kind == "parameters" or (item.kind in ("added", "moved") and not is_member)):
-        yield from _uses(versions, news[0].name.encode(), with_calls=item.kind == "parameters")
 
 
 def lines_of_rename(versions: Versions, node_ids: Sequence[int], name: str) -> _Found:

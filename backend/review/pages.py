@@ -31,6 +31,7 @@ from pando.backend.panes.line_pieces import line_rows, pieces_of
 from pando.backend.review.parts import removed_since
 from pando.backend.review.records import LeftOut, Review, ReviewFile, item_key
 from pando.backend.review.rejections import Rejections
+from pando.backend.review.restored_lines import accepted_renames, restored_lines
 from pando.backend.review.reviews import Reviews
 from pando.backend.review.rounds import Look, as_last_seen, looks_at
 from pando.backend.review.threads import threads_of
@@ -74,7 +75,12 @@ def file_rows(
     """`offset` counts the rows of the diff. With `since` it starts from the last look, if it differs from that."""
     versions, look = Versions.of(workspace, review, [file]), looks_at(workspace, review, [file])[file.number]
     lines, after = versions.lines(file), versions.view
-    left_out = workspace.service(Rejections).left_out(review).get(file.number)
+    all_left_out = workspace.service(Rejections).left_out(review)
+    left_out, restored = all_left_out.get(file.number), {}
+    if left_out and left_out.old:
+        items = workspace.service(Reviews).summary(review).summary
+        renames = accepted_renames(Versions.of(workspace, review), items, all_left_out)
+        restored = restored_lines(versions, file, left_out, renames)
     last_seen = as_last_seen(workspace, versions, file, look) if since else None
     before, shown = last_seen or (versions.base, lines)
     # An earlier version, with another diff, may have staged it.
@@ -83,7 +89,8 @@ def file_rows(
     new = None if lines.change.new.deleted else after.manifest.by_path[file.path]
     left = listing_of(before, before.manifest.by_path[shown.change.old.path]) if shown.hunks and shown.old else None
     right = listing_of(after, new) if new and shown.hunks else None
-    choices = _Choices(file.number, lines, left_out or LeftOut(), removed_since(shown, lines) if last_seen else None)
+    base_lines = removed_since(shown, lines) if last_seen else None
+    choices = _Choices(file.number, lines, left_out or LeftOut(), base_lines, restored)
     hunks = widened(shown.hunks, context, len(shown.old))
     numbered = (
         (number, place, piece)
@@ -115,13 +122,22 @@ def file_rows(
 class _Choices:
     """What the person has made of each line. `base_lines` lead to the base, if the diff starts from elsewhere."""
 
-    def __init__(self, number: int, lines: ChangedLines, left: LeftOut, base_lines: dict[int, int] | None) -> None:
+    def __init__(
+        self,
+        number: int,
+        lines: ChangedLines,
+        left: LeftOut,
+        base_lines: dict[int, int] | None,
+        restored: dict[int, bytes],
+    ) -> None:
         self._number, self._lines, self._left, self._base_lines = number, lines, left, base_lines
         self._rewritten = left.rewritten(lines.new)
+        self._written = {f"{number}:{line + 1}": text for line, text in self._rewritten.items()}
+        self._written |= {f"{number}:-{line + 1}": text for line, text in restored.items()}
 
     def row(self, row: LineRow, line: DiffLine) -> ReviewLine:
         part, rejected = self._of_line(line)
-        written = self._rewritten[line.new - 1] if rejected == "partly" and not row.continued else b""
+        written = b"" if row.continued else self._written.get(part, b"")
         return ReviewLine(
             **asdict(row),
             old_line=None if line.mark == "+" else line.old,

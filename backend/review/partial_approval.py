@@ -4,12 +4,15 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 
 from pando.backend.diff.file_changes import FileChange
+from pando.backend.diff.line_pairs import Pair
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.review import RejectedPart
 from pando.backend.model.text import printable
 from pando.backend.review.parts import rejections_of
 from pando.backend.review.records import LeftOut, Review, ReviewFile
 from pando.backend.review.rejections import Rejections, by_file
+from pando.backend.review.restored_lines import accepted_renames, restored_lines
+from pando.backend.review.reviews import Reviews
 from pando.backend.review.versions import Versions
 from pando.backend.workspace.workspace import Workspace
 
@@ -36,24 +39,37 @@ def choose(workspace: Workspace, review: Review, parts: Collection[str]) -> Choi
             raise Refusal("stale", message, "Approve it again.")
         rejections.store(plan, versions)
 
-    changes = (accepted_of(versions, file, left_out.get(file.number)) for file in versions.files)
-    if not (accepted := [change for change in changes if change]):
+    if not (accepted := list(filter(None, accepted_changes(workspace, review, versions, left_out).values()))):
         hint = f"Take what you want of it with `pando review take {review.id}`, or reject the review."
         raise Refusal("invalid-request", "Everything in the review is rejected.", hint)
     return Choice(accepted, list(rejected_parts(versions, left_out)), record)
 
 
-def accepted_of(versions: Versions, file: ReviewFile, left: LeftOut | None) -> FileChange | None:
+def accepted_changes(
+    workspace: Workspace, review: Review, versions: Versions, left_out: dict[int, LeftOut]
+) -> dict[int, FileChange | None]:
+    """By file number. It is None where nothing is left."""
+    renames = accepted_renames(versions, workspace.service(Reviews).summary(review).summary, left_out)
+    return {file.number: _accepted(versions, file, left_out.get(file.number), renames) for file in versions.files}
+
+
+def _accepted(
+    versions: Versions, file: ReviewFile, left: LeftOut | None, renames: dict[bytes, bytes]
+) -> FileChange | None:
     if not left:
         return versions.change(file)
     if left.whole:
         return None
     lines = versions.lines(file)
     change = lines.change
-    if not change.old.deleted and (left.old, left.new) == (lines.removed, lines.added):
+    texts: dict[Pair, bytes] = {
+        (line, None): text for line, text in restored_lines(versions, file, left, renames).items()
+    }
+    texts |= {(None, line): text for line, text in left.rewritten(lines.new).items()}
+    if not (change.old.deleted or texts) and (left.old, left.new) == (lines.removed, lines.added):
         content = change.old.content
     else:
-        content = lines.content_without(left.old, left.new, left.rewritten(lines.new))
+        content = lines.content_without(left.old, left.new, texts)
     change = replace(change, new=replace(change.new, content=content))
     return None if change.old == change.new else change
 

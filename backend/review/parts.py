@@ -56,7 +56,7 @@ def _of_item(workspace: Workspace, review: Review, versions: Versions, part: str
         yield Rejection(review.id, item=item_key(item), renamed=ids, name=declarations_in(versions.view, ids)[0].name)
         return
     by_file: defaultdict[int, list[LeftOut]] = defaultdict(list)
-    for file, left in lines_of_item(versions, item):
+    for file, left in lines_of_item(versions, item, items):
         by_file[file.number].append(left)
     for number, lefts in by_file.items():
         if left := LeftOut.union(lefts):

@@ -207,4 +207,4 @@ class Rejection:
 
 def item_key(item: SummaryItem) -> str:
     """The same for the same deed in every round, though its counts change."""
-    return f"{item.kind} {item.node_ids[0] if item.node_ids and item.kind != 'changed' else item.text}"
+    return f"{item.kind} {item.node_ids[0] if item.node_ids else item.text}"

@@ -182,16 +182,17 @@ class _Reader:
             is_touched = not (added.isdisjoint(new_lines[now.id]) and removed.isdisjoint(old_lines.get(was.id, ())))
             if is_touched and self._differs(was, now):
                 changed.append(now)
-        if names := list(dict.fromkeys(each.title or "" for each in changed)):
-            listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-            about = [*changed, *(self._earlier[each.id] for each in changed)]
-            return [_item("changed", f"changed {listed} in {change.path}", [number], about)]
-        is_told = bool((old_lines.keys() | new_lines.keys()) - stayed)
+        told = {each.id for each in changed} | {self._earlier[each.id].id for each in changed}
+        told |= (old_lines.keys() | new_lines.keys()) - stayed
+        has_more = not told
         for lines, extents, side in ((removed, old_lines, old), (added, new_lines, new)):
-            texts = split_lines(side.content) if is_told else []
-            told = {line for key, extent in extents.items() if key not in stayed for line in extent}
-            is_told = is_told and not any(texts[line].strip() for line in lines - told)
-        return [] if is_told else [_item("changed", f"changed {change.path}", [number])]
+            untold = lines - {line for key in told & extents.keys() for line in extents[key]} if told else ()
+            texts = split_lines(side.content) if untold else []
+            has_more = has_more or any(texts[line].strip() for line in untold)
+        if not (names := list(dict.fromkeys(each.title or "" for each in changed))):
+            return [_item("changed", f"changed {change.path}", [number])] if has_more else []
+        more = f" and {len(names) - 3} more" if len(names) > 3 else " and other lines" if has_more else ""
+        return [_item("changed", f"changed {', '.join(names[:3])}{more} in {change.path}", [number])]
 
     def _differs(self, was: _Declared, now: _Declared) -> bool:
         old, new = _own_words(self._before, was), _own_words(self._after, now)

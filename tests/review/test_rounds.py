@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from pando.backend.maintenance.purge.run import purge
 from pando.backend.maintenance.verify import verify
 from support.projects import tree_of
 from support.reviews import LINES, commit, edit, person, refusal, status
@@ -141,6 +142,33 @@ def test_a_rename_is_rejected_by_meaning_also_in_mixed_lines_and_later_code(proj
     assert (written(opened, "user.ts"), written(opened, "main.ts")) == (USER, wanted)
     person(opened, "discard", review)
     assert status(opened) == {}
+
+
+def test_a_line_that_comes_back_follows_the_renames_that_are_accepted(project):
+    main = MAIN + 'export const label = "getUser" + getUser(3).id;\n'
+    opened = project({"user.ts": USER, "main.ts": main})
+    edit(opened, {"main.ts": MAIN.replace("(1)", "(2)") + EXTRA})
+    reject(opened, review := commit(opened), item(opened, review, "changed first"), item(opened, review, "removed"))
+    opened.rename("getUser", "fetchUser")
+    person(opened, "approve", review := commit(opened))
+    wanted = main.replace("getUser", "fetchUser").replace('"fetchUser"', '"getUser"')
+    assert written(opened, "main.ts").startswith(wanted) and "function extra" in written(opened, "main.ts")
+    rows = person(opened, "file", review, fileId="1")["hunks"][0]["rows"]
+    assert [row["written"] for row in rows if "written" in row] == wanted.splitlines()[2:]
+
+
+def test_choices_stay_with_their_files_when_another_is_purged(project):
+    opened = project(dict.fromkeys(("a.txt", "b.txt", "c.txt"), "old\n"))
+    edit(opened, {"a.txt": "first\n", "b.txt": "second\n", "c.txt": "third\n"})
+    reject(opened, review := commit(opened), "1", "2")
+    person(opened, "look", review, fileIds=["3"], viewed=True)
+    opened.close()
+    purge(opened.workspace.locations, ["a.txt"])
+    opened = project(opened.checkout)
+    for each in (review, commit(opened)):
+        assert files(opened, each, "rejected") == {"b.txt": "wholly"} and files(opened, each, "viewed") == {
+            "c.txt": True
+        }
 
 
 def test_a_parameter_and_a_move_are_rejected_with_what_follows_from_them(project):

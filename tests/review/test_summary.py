@@ -24,6 +24,7 @@ def summary(opened):
         ([{"a.ts": f"{ONE}\n{THREE}", "b.ts": f"{CLASS}\n{TWO}"}], ["moved two to b.ts"]),
         ([{"a.ts": f"{ONE}\n{THREE}"}, {"b.ts": f"{CLASS}\n{TWO}"}], ["moved two to b.ts"]),
         ([{"b.ts": CLASS.replace("  add() {\n    return 1;\n  }\n\n", "")}], ["removed method Cart.add"]),
+        ([{"b.ts": CLASS.replace("1", "3") + "new Cart();\n"}], ["changed Cart.add and other lines in b.ts"]),
         ([{"b.ts": CLASS.replace("    return 1;\n", "")}], ["changed Cart.add in b.ts"]),
     ],
 )

@@ -1,6 +1,7 @@
 """The diff of one file of a review."""
 
 import asyncio
+import contextlib
 import re
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from textual.message import Message
 from pando.app.workstation.host_link import Loader, attempt, host_of, tell
 from pando.app.workstation.review.state import Marked, Reading
 from pando.backend.model.limits import DIFF_CONTEXT
-from pando.backend.model.refusal import Json
+from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.code import CodeSpot
 from pando.backend.model.replies.review import Comment, FileDiff, FileEntry, ReviewHunk, ReviewLine, Side
 from pando.widgets.find_in_list import FindInList, find_keys
@@ -290,7 +291,12 @@ class DiffPane(RowList[DiffTarget], FindInList):
             return
         if self.scroll_offset.y + self.size.height >= self.count:
             self._looked_at.add((reading.id, page.file_id))
-            attempt(self, lambda: host_of(self).call("review-look", reviewId=reading.id, fileIds=[page.file_id]))
+            self.run_worker(self._tell_of_look(reading.id, page.file_id))
+
+    async def _tell_of_look(self, review_id: str, file_id: str) -> None:
+        """No key waits for it. If it is lost, the next round only shows more."""
+        with contextlib.suppress(Refusal):
+            await host_of(self).call("review-look", reviewId=review_id, fileIds=[file_id])
 
     def runs_at(self, index: int, width: int) -> list[Run]:
         target = self.rows[index].target
@@ -324,7 +330,7 @@ class DiffPane(RowList[DiffTarget], FindInList):
     def action_toggle_line(self) -> None:
         target = self.target or DiffTarget()
         if rows := [row for row in (target.new, target.old) if row and row.part]:
-            self.post_message(Marked([row.part for row in rows], not rows[0].rejected))
+            self.post_message(Marked([rows[0].part], not rows[0].rejected))
         else:
             tell(self, "Approval would not change this line, so there is nothing to reject.")
 

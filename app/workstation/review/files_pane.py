@@ -15,6 +15,8 @@ from pando.widgets.styled_text import Run, set_titles, spread, width_of
 
 Fold = Literal["mechanical", "unchanged"]
 
+_ROOM_FOR_COUNTS = 32
+
 
 class FilesPane(LineList):
     """Those that need thought, and then under one row each the mechanical ones and those that were seen as they are."""
@@ -97,7 +99,8 @@ class FilesPane(LineList):
         if not isinstance(file, FileEntry):
             return self._fold_runs(file, width)
         threads = self._open_threads[file.file_id]
-        right = [(f" »{threads}" if threads else "", "person"), *count_runs(file.added, file.removed), (" ", "")]
+        counts = count_runs(file.added, file.removed) if width >= _ROOM_FOR_COUNTS else []
+        right = [(f" »{threads}" if threads else "", "person"), *counts, (" ", "")]
         unread = (" " if file.viewed or not reading.is_open else "•", "current")
         left = [unread, _choice_mark(reading, file), (" ", ""), CHANGE_MARKS[file.change], (" ", "")]
         # A long path loses its beginning, since its end tells more.

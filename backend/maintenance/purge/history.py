@@ -72,6 +72,7 @@ def purge_reviews(database: StoreDatabase, plan: Plan, now: str) -> None:
         staged = replace(decode(packed, type=Staged), file_count=len(kept), added=added, removed=removed)
         database.write("UPDATE reviews SET staged = ? WHERE id = ?", encode(staged), review_id)
         _renumber_records(database, review_id, numbers)
+        _renumber_choices(database, review_id, {int(old): int(new) for old, new in numbers.items()})
         if state == "open" and not kept:
             decision = encode(ReviewDecision(decided_at=now, message="Its files were purged."))
             database.write("UPDATE reviews SET state = 'rejected', decision = ? WHERE id = ?", decision, review_id)
@@ -88,6 +89,23 @@ def _renumber_records(database: StoreDatabase, review_id: int, numbers: Mapping[
             database.write("UPDATE review_comments SET record = ? WHERE id = ?", encode(kept[0]), comment_id)
         else:
             database.write("DELETE FROM review_comments WHERE id = ?", comment_id)
+
+
+def _renumber_choices(database: StoreDatabase, review_id: int, numbers: Mapping[int, int]) -> None:
+    """What the person has rejected and looked at. The rejection of a rename has the number 0."""
+    for table in ("rejections", "rejection_effects"):
+        for row, packed in database.rows(f"SELECT rowid, record FROM {table} WHERE review_id = ?", review_id):
+            record = decode(packed)
+            if number := numbers.get(record["number"]):
+                database.write(
+                    f"UPDATE {table} SET record = ? WHERE rowid = ?", encode(record | {"number": number}), row
+                )
+            elif record["number"]:
+                database.write(f"DELETE FROM {table} WHERE rowid = ?", row)
+    looks = database.rows("SELECT number, viewed FROM review_looks WHERE review_id = ?", review_id)
+    database.write("DELETE FROM review_looks WHERE review_id = ?", review_id)
+    rows = ((review_id, numbers[number], viewed) for number, viewed in looks if number in numbers)
+    database.write_many("INSERT INTO review_looks VALUES (?, ?, ?)", rows)
 
 
 def _renumbered(value: Any, numbers: Mapping[str, str]) -> Any:

@@ -248,7 +248,7 @@ class ReviewOverview(ReviewEntry):
 
 
 class ReviewLine(LineRow, kw_only=True):
-    """`part` is its ID if approval would add or remove it. One that is rejected partly is `written` with this text."""
+    """`part` is its ID if approval would add or remove it. A rename can have it `written` with another text."""
 
     old_line: int | None
     new_line: int | None
