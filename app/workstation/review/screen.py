@@ -25,7 +25,7 @@ from pando.backend.model.replies.events import Event, JobChanged, ReviewChanged
 from pando.backend.model.replies.receipts import Receipt
 from pando.backend.model.replies.review import Comment, FileEntries, FileEntry, ReviewOverview
 from pando.backend.model.text import counted
-from pando.widgets.bars import Alarm, Offer
+from pando.widgets.bars import Alarm, Caption, Offer
 from pando.widgets.keys import first_key, key, key_for
 from pando.widgets.review_summary import STATES
 
@@ -81,16 +81,17 @@ class ReviewScreen(WorkstationScreen):
         self.queue, self.summary = QueuePane(clock_of(self)), SummaryPane()
         self.files, self.diff = FilesPane(), DiffPane()
         self.reading: Reading | None = None
-        self._alarm, self._replaced = Alarm(), Offer()
+        self._alarm, self._replaced, self._progress = Alarm(), Offer(), Caption()
         # Why each review's last approval failed. It stays until the next try, or until other parts are chosen.
         self._failures: dict[str, str] = {}
+        self._approving: set[str] = set()
         self._edits: dict[str, EditFlow] = {}
         self._edited_id = ""
         self._one_load = asyncio.Lock()
         self._loader = Loader(self, self._load, lambda why: tell(self, why, refused=True))
 
     def compose_body(self) -> ComposeResult:
-        yield from (self._alarm, self._replaced)
+        yield from (self._alarm, self._replaced, self._progress)
         side, main = Container(self.queue, self.files, id="side"), Container(self.summary, self.diff, id="main")
         yield Container(side, main, id="body")
 
@@ -130,6 +131,8 @@ class ReviewScreen(WorkstationScreen):
         newer = review.decision and review.decision.superseded_by
         replaced = f"Review {newer} has replaced this one. Your marks go with it." if newer else ""
         self._replaced.show(replaced, first_key(self, "review-newer", "L"), "go there")
+        is_approving = reading.is_open and reading.id in self._approving
+        self._progress.show("Approving", "What is to be written is built and checked first…" if is_approving else "")
         self.summary.show(reading)
         self.files.show(reading)
         shown = reading.file(self.diff.file.file_id) if self.diff.file and self.diff.is_on(reading) else None
@@ -358,7 +361,9 @@ class ReviewScreen(WorkstationScreen):
         attempt(self, lambda: restage(self._edited_id))
 
     def _fail(self, review_id: str, why: str) -> None:
+        """No reason means that a new try has begun."""
         self._failures[review_id] = why
+        self._approving = self._approving - {review_id} if why else self._approving | {review_id}
         if self.reading:
             self._show(self.reading)
 
