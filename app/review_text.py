@@ -1,6 +1,7 @@
 """A review, printed."""
 
 from pando.app.change_loop import report_build, report_omitted, report_warnings
+from pando.app.check_text import report_checks, report_risks
 from pando.app.output import say, say_text
 from pando.backend.model.replies.review import Comment, DecidedReview, FileDiff, GitOutcome, ReviewEntry, ReviewOverview
 from pando.backend.model.text import counted
@@ -15,6 +16,8 @@ def entry_line(entry: ReviewEntry) -> str:
 
 def report_overview(review: ReviewOverview) -> None:
     say(f"Review {entry_line(review)}")
+    report_risks(review)
+    report_checks(review)
     if review.message.strip() != review.title:
         say("")
         say_text(review.message.strip(), indent="    ")

@@ -1,11 +1,13 @@
 """A review's queue entry and its summary, as text to draw."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from pando.backend.model.replies.checks import Check
 from pando.backend.model.replies.review import Build, Comment, ReviewEntry, ReviewJob, ReviewOverview, Side, SummaryItem
 from pando.backend.model.snapshots import MAIN
 from pando.backend.model.text import counted
@@ -26,6 +28,16 @@ STATES = {
 _MEANINGS = {"added": ("+", "added"), "removed": ("-", "removed"), "moved": ("→", "moved")}
 _JOBS_SHOWN = 3
 _OMITTED_SHOWN = 3
+_PLACES_SHOWN = 3
+_OUTPUT_SHOWN = 6
+_COMPLAINT = re.compile(r"(?i:error|assert|expected)")
+_CHECK_STATES = {
+    "failed": ("✗", "failed", "refused strong"),
+    "running": ("●", "running", "current"),
+    "not-run": ("!", "not run", "warning"),
+    "failed-before": ("!", "failed before this change", "warning"),
+    "passed": ("✓", "passed", "checked"),
+}
 
 
 @dataclass(frozen=True)
@@ -38,7 +50,7 @@ class ReviewSpot:
     side: Side = "new"
 
 
-SummaryTarget = ReviewSpot | SummaryItem | Comment | ReviewJob | Literal["fold", "whole"]
+SummaryTarget = ReviewSpot | SummaryItem | Comment | Check | ReviewJob | Literal["fold", "whole"]
 _Rows = Iterator[Row[SummaryTarget]]
 
 
@@ -59,8 +71,8 @@ def entry_runs(entry: ReviewEntry, now: datetime, width: int) -> list[Run]:
     return spread(left, right if width - width_of(right) > 12 else [], width)
 
 
-def summary_rows(review: ReviewOverview, width: int, *, unfolded: bool, is_whole: bool) -> _Rows:
-    """What its author says and answers comes before any list."""
+def summary_rows(review: ReviewOverview, width: int, *, unfolded: bool, is_whole: bool, revert_key: str) -> _Rows:
+    """Risks and checks lead. What its author says and answers comes before any other list."""
     title, _, body = review.message.strip().partition("\n")
     yield from _wrapped((" ", ""), title, "strong", width)
     branch = f" · for {review.branch}" if review.branch else ""
@@ -72,6 +84,8 @@ def summary_rows(review: ReviewOverview, width: int, *, unfolded: bool, is_whole
     ]
     yield Row([(" ", ""), *facts, (f" · snapshot {review.snapshot_id}{branch}", "muted")])
     yield from _decision_rows(review, width)
+    yield from _risk_rows(review, width)
+    yield from _check_rows(review, width, revert_key)
     yield from _wrapped((" ", ""), body.strip(), "", width)
     yield from _thread_rows([thread for thread in review.comments if not thread.resolved_in], width)
     yield from _omitted_rows(review, width)
@@ -141,6 +155,41 @@ def _decision_rows(review: ReviewOverview, width: int) -> _Rows:
         yield Row([(" ✓ ", "checked"), (f"git commit {git.commit[:8]} on {git.branch or 'a detached HEAD'}", "")])
 
 
+def _risk_rows(review: ReviewOverview, width: int) -> _Rows:
+    for risk in review.accepted_risks:
+        text = f"{risk.author} accepted the risk {risk.code} in snapshot {risk.snapshot_id}: {risk.summary}"
+        yield from _wrapped((" ! ", "warning strong"), text, "warning strong", width)
+        for place in risk.places[:_PLACES_SHOWN]:
+            spot = ReviewSpot(path=place.path, line=place.line, side="old")
+            yield from _wrapped(("   ", ""), f"{place.path}:{place.line} {place.message}", "warning", width, spot)
+        if more := risk.place_count - len(risk.places[:_PLACES_SHOWN]):
+            yield Row([(f"   and {counted(more, 'more place')}", "warning")])
+    if more := review.accepted_risk_count - len(review.accepted_risks):
+        yield Row([(f"   and {counted(more, 'more accepted risk')}", "warning")])
+
+
+def _check_rows(review: ReviewOverview, width: int, revert_key: str) -> _Rows:
+    if review.checks_note:
+        yield Row([(" ○ this project has no checks", "muted")])
+    for warning in review.check_warnings:
+        yield from _wrapped((" ! ", "warning strong"), warning, "warning", width)
+    for check in sorted(review.checks, key=lambda check: check.state != "failed"):
+        mark, words, meaning = _CHECK_STATES[check.state]
+        runs = [(f" {mark} ", meaning), (f"{check.name} {words}", meaning), (f" · {check.command}", "muted")]
+        yield Row(clipped(runs, width - 1), target=check)
+        if check.culprit:
+            cure = f" {revert_key} reverts just that edit." if review.state == "open" else ""
+            yield from _wrapped(("   ", ""), check.culprit.sentence + cure, "strong", width, check)
+        yield from _wrapped(("   ", ""), check.reason, "", width, check)
+        for failure in check.failures[:_PLACES_SHOWN]:
+            yield Row(clipped([("   new: ", "muted"), (failure, "refused")], width - 1), target=check)
+        lines = [line for line in check.output.splitlines() if line.strip()] if check.state == "failed" else []
+        told = next((index for index, line in enumerate(lines) if _COMPLAINT.search(line)), len(lines))
+        start = max(min(told, len(lines) - _OUTPUT_SHOWN), 0)
+        for line in lines[start : start + _OUTPUT_SHOWN]:
+            yield Row(clipped([("   │ ", "muted"), (line, "")], width - 1), target=check)
+
+
 def _omitted_rows(review: ReviewOverview, width: int) -> _Rows:
     for file in review.omitted[:_OMITTED_SHOWN]:
         yield from _wrapped((" ! ", "warning strong"), f"omits {file.path}: {file.why}", "warning", width)
@@ -170,8 +219,6 @@ def _build_rows(build: Build, width: int) -> _Rows:
 def _job_rows(jobs: list[ReviewJob]) -> _Rows:
     """Only a check earns a mark: that `cat` ended well says nothing about the change."""
     checks, others = [job for job in jobs if job.check], [job for job in jobs if not job.check]
-    if not checks:
-        yield Row([(" ○ no test or other check has run on it", "muted")])
     left_out = [job for job in checks if job.exit_code == 0][_JOBS_SHOWN:] + others[_JOBS_SHOWN:]
     for job in (job for job in jobs if job not in left_out):
         mark, words, meaning = state_of(job)

@@ -28,6 +28,8 @@ def _report(review: Committed) -> None:
     report_omitted(review.omitted)
     if review.omitted:
         say(review.omitted_note)
+    if review.checks:
+        say(f"These checks run in the background: {', '.join(review.checks)}.")
     replaced = "".join(f" It supersedes review {older}." for older in review.superseded)
     say(f"Review {review.review_id} has {counted(review.file_count, 'file')}, and awaits approval.{replaced}")
     for part in review.rejected:

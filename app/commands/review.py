@@ -2,11 +2,13 @@
 
 import re
 import sys
+import time
 from typing import TypeVar
 
 import click
 
 from pando.app.change_loop import in_project, json_option, paths_argument, report, report_omitted, root_here
+from pando.app.check_text import report_checks
 from pando.app.commands.git import committed, edit_option, edited
 from pando.app.git_commit import in_this_terminal
 from pando.app.invocation import Invocation, pass_invocation
@@ -17,12 +19,14 @@ from pando.backend.model.limits import DIFF_CONTEXT
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.base import R, read_reply, to_wire
 from pando.backend.model.replies.changes import Committed
+from pando.backend.model.replies.checks import RevertedEdit
 from pando.backend.model.replies.receipts import Receipt
 from pando.backend.model.replies.review import DecidedReview, FileDiff, FileEntries, ReviewList, ReviewOverview
 from pando.backend.model.text import counted
 
 Page = TypeVar("Page", FileEntries, FileDiff)
 
+_POLL_SECONDS = 0.5
 _review_argument = click.argument("number", metavar="ID", type=click.IntRange(1))
 _comment_argument = click.argument("comment_id", metavar="COMMENT", type=click.IntRange(1))
 _parts_argument = click.argument("parts", nargs=-1, metavar="[PART]...")
@@ -138,7 +142,7 @@ def viewed(invocation: Invocation, number: int, files: tuple[str, ...], undo: bo
 @_review_argument
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @click.option("--reject", multiple=True, metavar="ID", help="Leave out a part, as `reject` names it. May be repeated.")
-@click.option("--force", is_flag=True, help="Write a partial choice or a merge even if it does not build.")
+@click.option("--force", is_flag=True, help="Do not wait for checks, and write what fails them or does not build.")
 @click.option("--git-commit", is_flag=True, help="Also make a git commit of just these changes.")
 @click.option("--branch", metavar="NAME", help="Make that commit on a new branch.")
 @click.option("--commit-message", metavar="TEXT", help="That commit's message, in place of the review's.")
@@ -175,6 +179,10 @@ def approve(
         if edit:
             first = commit_message or _ask(client, "review-show", ReviewOverview, _request(number)).message
             request["commitMessage"] = edited(client.locations.checkout, first)
+        if not (force or as_json):
+            checks = _ask(client, "review-show", ReviewOverview, _request(number)).checks
+            if running := [check.name for check in checks if check.state == "running"]:
+                say(f"Waiting for the checks: {', '.join(running)}.", to_errors=True)
         raw = _approve(client, request, asking=not yes)
         if read_reply(DecidedReview, raw).decision.git:
             raw["decision"] = committed(client, str(number))["decision"]
@@ -233,6 +241,36 @@ def include(invocation: Invocation, number: int, paths: tuple[str, ...]) -> None
         review = _ask(client, "review-include", Committed, _request(number, paths=named or None))
     report_omitted(review.omitted)
     say(f"Review {review.review_id} replaces it, with {counted(review.file_count, 'file')}, and awaits approval.")
+
+
+@command.command()
+@_review_argument
+@click.option("--again", is_flag=True, help="Run them anew, whatever is known of these files.")
+@json_option
+@pass_invocation
+def check(invocation: Invocation, number: int, again: bool, as_json: bool) -> None:
+    """Wait for a review's checks, and print them. It exits with 1 if one has failed."""
+    with invocation.client() as client:
+        review = _ask(client, "review-check" if again else "review-show", ReviewOverview, _request(number))
+        while any(each.state == "running" for each in review.checks):
+            time.sleep(_POLL_SECONDS)
+            review = _ask(client, "review-show", ReviewOverview, _request(number))
+    if as_json:
+        print_json({"checks": [to_wire(each) for each in review.checks]})
+    else:
+        report_checks(review)
+    sys.exit(any(each.state == "failed" for each in review.checks))
+
+
+@command.command()
+@_review_argument
+@click.argument("snapshot", required=False)
+@pass_invocation
+def revert(invocation: Invocation, number: int, snapshot: str | None) -> None:
+    """Take one edit out of a review and its fork: the one that broke a check, or that of SNAPSHOT."""
+    result = read_reply(RevertedEdit, invocation.require("review-revert", **_request(number, snapshotId=snapshot)))
+    rest = f"Review {result.review_id} has the rest." if result.review_id else "Nothing is left to review."
+    say(f"Reverted snapshot {result.reverted_snapshot_id}. {rest}")
 
 
 @command.command("request-changes")

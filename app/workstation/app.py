@@ -83,6 +83,7 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
             show=True,
         ),
         key("answer", "A", "answer", "answer", "Answer the oldest request that waits for you"),
+        key("bisect", "exclamation_mark", "bisect", "bisect", "Find the edit at which a command began to fail"),
         key("forks", "B", "forks", "forks", "List the forks, to view, merge or drop one"),
         key("drafts", "C", "drafts", "copies", "List the copies of drafts, to restore one"),
         key("stage", "ctrl+o", "stage", "stage", "Stage a file: hand it to agents"),
@@ -191,6 +192,8 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
                 tell(self, event.message, refused=True)
         elif isinstance(event, SiblingChanged) and event.what == "files-rescued":
             tell(self, event.message if event.fork == self.host.fork else f"Fork {event.fork}: {event.message}")
+        elif isinstance(event, ReviewChanged) and event.what == "check-failed":
+            tell(self, f"Review {event.review_id} fails a check: {event.title}", refused=True)
         elif isinstance(event, CallEnded):
             self.status.note_call(event)
             if all(agent.name != event.author for agent in self.status.agents):
@@ -223,6 +226,11 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         from pando.app.workstation.start_job import ask_for_command
 
         ask_for_command(self)
+
+    def action_bisect(self) -> None:
+        from pando.app.workstation.bisect import ask_to_bisect
+
+        ask_to_bisect(self)
 
     def action_answer(self) -> None:
         from pando.app.workstation.answer_request import answer_request

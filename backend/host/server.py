@@ -26,6 +26,7 @@ from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.events import Event, Progress
 from pando.backend.model.text import counted
 from pando.backend.pano.session import WorkspaceBoardSession
+from pando.backend.review.checks.service import Checks
 from pando.backend.review.git_commits import GitCommits
 from pando.backend.sibling.service import Sibling
 from pando.backend.started.service import StartedAgents
@@ -80,6 +81,8 @@ class Host:
                         open_fork(self._workspace, name)
                 self._workspace.service(CheckoutWatcher)
                 self._workspace.service(Followers)
+                with contextlib.suppress(OSError, Refusal):
+                    self._workspace.service(Checks).resume()
                 self._workspace.service(WorkspaceBoardSession)
                 with contextlib.suppress(Refusal):
                     self._workspace.service(StartedAgents).open(partial(_for_a_prompt, self._workspace))

@@ -94,9 +94,14 @@ class JobGrants:
         """For a job that failed. `no_network` says why the network is to blame, if it is."""
         needs = [NETWORK] if no_network else []
         if not self._author.is_person:
-            needs += lacked_files(self._absent, job.command, output, is_check=job.is_check and not no_network)
+            is_check = job.is_check or job.is_automatic
+            needs += lacked_files(self._absent, job.command, output, is_check=is_check and not no_network)
             needs += lacked_variables(set(absent_variables).difference(self.variables), job.command, output)
         if not needs:
+            return job
+        job = replace(job, lacked=tuple(needs))
+        # The person is asked only if it turns out that the base fails too.
+        if job.is_automatic:
             return job
         cure = self._cure(needs)
         if no_network:

@@ -101,7 +101,9 @@ class Launcher:
             environment = activation.variables(sandbox.variables) | self._variables(job, sibling, sandbox.variables)
             environment["PATH"] = path_without(withheld, environment["PATH"], self._commands)
             environment["BASH_ENV"] = f"{own}/startup"
-            additions = [activation.startup(), *(ending.enter_context(startup(job, own)) for startup in self.startups)]
+            # A check means the system's own `diff`, and has no business with Pando.
+            startups = [] if job.is_automatic else self.startups
+            additions = [activation.startup(), *(ending.enter_context(startup(job, own)) for startup in startups)]
             if not job.author.is_person:
                 additions.append(PREFER_KILLING)
             if job.joins_streams:
@@ -136,6 +138,9 @@ class Launcher:
             variables["npm_config_store_dir"] = store
         if job.author.is_person and "NO_COLOR" not in login:
             variables |= {"FORCE_COLOR": "1", "CLICOLOR_FORCE": "1", "TERM": "xterm-256color"}
+        if job.is_automatic:
+            # Test runners then neither watch nor write their own expectations.
+            variables["CI"] = "true"
         if job.terminal:
             # The output can be scrolled, and a pager would keep `git log` running.
             variables |= {"TERM": "xterm-256color", "GIT_PAGER": "cat"}

@@ -2,7 +2,7 @@
 
 import contextlib
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from pando.backend.jobs.records import Job
 from pando.backend.jobs.service import Jobs
@@ -10,7 +10,10 @@ from pando.backend.model.ids import SnapshotId
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.snapshots import Author
 from pando.backend.sibling.removal import remove_fork_folder
+from pando.backend.sibling.service import Sibling
+from pando.backend.sibling.tree import Tree
 from pando.backend.workspace.grants import Need
+from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
 
@@ -25,8 +28,22 @@ def start_on_snapshot(
     terminal: bool = False,
     asked: Collection[Need] = (),
 ) -> Job:
+    with _jobs_on(workspace, workspace.view(snapshot_id), ()) as jobs:
+        return jobs.start(command, author, timeout_ms, joins_streams=joins_streams, terminal=terminal, asked=asked)
+
+
+def start_on_view(
+    workspace: Workspace, view: View, command: str, author: Author, timeout_ms: int, without: Collection[str]
+) -> Job:
+    """An automatic job, on files that need be no snapshot's. Its folder lacks the derived output at `without`."""
+    with _jobs_on(workspace, view, without) as jobs:
+        return jobs.start(command, author, timeout_ms, joins_streams=True, is_automatic=True)
+
+
+@contextlib.contextmanager
+def _jobs_on(workspace: Workspace, view: View, without: Collection[str]) -> Iterator[Jobs]:
     # It lies beside the checkout as any fork's does, so that paths which leave the project lead to the same places.
-    fork = workspace.unstored_fork(f"at-{snapshot_id}-{secrets.token_hex(3)}", snapshot_id)
+    fork = workspace.unstored_fork(f"at-{view.snapshot_id}-{secrets.token_hex(3)}", view.snapshot_id, view)
 
     def clear_away() -> None:
         fork.close()
@@ -38,7 +55,13 @@ def start_on_snapshot(
     try:
         jobs = fork.service(Jobs)
         jobs.after_job = clear_away
-        return jobs.start(command, author, timeout_ms, joins_streams=joins_streams, terminal=terminal, asked=asked)
+        if without:
+            with fork.service(Sibling).extras.held() as location:
+                tree = Tree(location.files)
+                for path in (path for path in without if path not in view.manifest.by_path):
+                    tree.erase(path)
+                location.announce(tree)
+        yield jobs
     except BaseException:
         clear_away()
         raise

@@ -10,6 +10,9 @@ from pando.backend.model.replies.jobs import JobMark, JobPort, JobRecord, JobSta
 from pando.backend.model.snapshots import MAIN, Author
 from pando.backend.model.text import clip
 from pando.backend.store.database import StoreDatabase
+from pando.backend.workspace.grants import Need
+
+_NOT_FOUND = 127
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,8 @@ class Job:
     `inexact` says what, other than a move of the head, kept it from running on just its snapshot.
     `fork` is empty if it ran on a snapshot, in a folder of its own. `folder` is the one that it ran in.
     One that `joins_streams` writes its errors to stdout, since only a single pipe keeps the order of the two.
-    The output of one that `saw_withheld` files or variables is not for other agents.
+    The output of one that `saw_withheld` files or variables is not for other agents. `lacked` is what it may
+    have failed for want of. One that `is_automatic` is a review's check or a step of a bisection.
     """
 
     id: str
@@ -44,6 +48,8 @@ class Job:
     folder: str = ""
     ports: tuple[JobPort, ...] = ()
     saw_withheld: bool = False
+    lacked: tuple[Need, ...] = ()
+    is_automatic: bool = False
 
     @property
     def why_not_counted(self) -> str | None:
@@ -112,6 +118,8 @@ class JobTable:
     def marks(self) -> dict[str, JobMark]:
         """Whether a snapshot passed: of each check, the last exact run there counts."""
         checks = (job for job in self._select("ORDER BY number") if job.is_exact and job.is_check)
+        # Nobody chose to run an automatic one, which may not be able to.
+        checks = (job for job in checks if not (job.is_automatic and (job.lacked or job.exit_code == _NOT_FOUND)))
         last = {(job.snapshot_id, job.command): job for job in checks}.values()
         failed = {job.snapshot_id for job in last if job.exit_code != 0}
         return {str(job.snapshot_id): "failed" if job.snapshot_id in failed else "passed" for job in last}

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from pando.backend.jobs.terminal.device import Terminal
 
 _ENDING_SECONDS = JOB_GRACE_SECONDS + 8
+_NO_SNAPSHOT = "It ran on a merge or a part of some work, which no snapshot holds"
 
 
 class _AllJobs:
@@ -98,6 +99,7 @@ class Jobs(PerFork):
         joins_streams: bool = False,
         terminal: bool = False,
         asked: Collection[Need] = (),
+        is_automatic: bool = False,
     ) -> Job:
         """The job begins once the sibling has its dependencies and the person has granted what is `asked`.
 
@@ -115,6 +117,7 @@ class Jobs(PerFork):
         job = replace(
             job, fork=workspace.fork if workspace.is_stored else "", terminal=terminal, folder=str(location.path)
         )
+        job = replace(job, is_automatic=is_automatic, inexact=None if head.committed else _NO_SNAPSHOT)
         with self._lock:
             if self._closed:
                 raise Refusal("host-stopped", "The workspace is closing.", "Try again.")

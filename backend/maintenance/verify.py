@@ -33,6 +33,8 @@ _RECORDS = (
     ("review_comments", ("record",), msgspec.json.decode),
     ("rejections", ("record",), msgspec.json.decode),
     ("rejection_effects", ("record",), msgspec.json.decode),
+    ("review_checks", ("record",), msgspec.json.decode),
+    ("check_runs", ("record",), unpack),
     ("messages", ("record",), msgspec.json.decode),
     ("todo_lists", ("record",), msgspec.json.decode),
     ("requests", ("record",), msgspec.json.decode),

@@ -69,6 +69,13 @@ JOB_EXCERPT_TAIL_BYTES = 12_000
 JOB_EXCERPT_LINE_BYTES = 2000
 MAX_JOB_SECONDS = 10_800
 JOB_GRACE_SECONDS = 2
+# A review's checks. One that is quick is tried three times before it counts as failed, and any other twice.
+MAX_CHECKS = 20
+CHECK_SECONDS = 1800
+QUICK_CHECK_SECONDS = 20
+CHECK_OUTPUT_CHARACTERS = 2400
+MAX_CHECK_FAILURES = 2000
+MAX_KEPT_CHECK_RUNS = 1000
 # Columns and rows, where no pane gives them.
 TERMINAL_SIZE = (120, 40)
 TERMINAL_QUIET_SECONDS = 1

@@ -7,7 +7,7 @@ Traps:
 """
 
 import contextlib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -30,6 +30,8 @@ from pando.backend.model.replies.review import Build, DecidedReview, GitOutcome,
 from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import counted, printable
 from pando.backend.review.build import build, build_merge, failure
+from pando.backend.review.checks.gate import Gate
+from pando.backend.review.checks.subject import Subject
 from pando.backend.review.git_commits import NOT_YET, GitCommits
 from pando.backend.review.include_files import ignored_among
 from pando.backend.review.landing import Landing, plan_landing
@@ -44,7 +46,7 @@ from pando.backend.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class ApprovalOptions:
-    """`force` lets through a partial choice or a merge that does not build, and `any_branch` a switched checkout.
+    """`force` goes past the checks, and a partial choice or a merge that does not build; `any_branch` past a switch.
 
     With `in_terminal` the git commit is only planned, for the front end to make.
     """
@@ -59,6 +61,7 @@ class ApprovalOptions:
     dry_run: bool = False
     commit_message: str | None = None
     in_terminal: bool = False
+    is_cancelled: Callable[[], bool] = bool
 
 
 def approve(workspace: Workspace, review_id: int, options: ApprovalOptions) -> DecidedReview:
@@ -74,11 +77,7 @@ def approve(workspace: Workspace, review_id: int, options: ApprovalOptions) -> D
         build=_build_again(workspace, review, choice, options) if choice.rejected else None,
         lock_files=[printable(path) for path in locks[:PAGE_SIZE]],
     )
-    with workspace.service(BaseLock).held:
-        reviews.require_open(review_id)
-        Journal(workspace).finish()
-        difference = _look_at_checkout(workspace, review, options)
-        landing = _sound_landing(workspace, review, choice, difference, force=options.force)
+    with _checked_landing(workspace, review, choice, options) as (difference, landing):
         decision.merged = landing.merged
         git, plan = GitCommits(workspace, options.environment), None
         if options.git_commit:
@@ -99,6 +98,28 @@ def approve(workspace: Workspace, review_id: int, options: ApprovalOptions) -> D
         decision = reviews.get(review_id).decision or decision
     workspace.service(Followers).follow_all()
     return DecidedReview(**asdict(reviews.entry(review)), decision=decision, status="applied")
+
+
+@contextlib.contextmanager
+def _checked_landing(
+    workspace: Workspace, review: Review, choice: Choice, options: ApprovalOptions
+) -> Iterator[tuple[Difference, Landing]]:
+    """The block holds the base's lock. That is let go while checks run, so the landing is then planned again."""
+    gate = Gate(options.is_cancelled, is_as_shown=not options.rejections)
+    while True:
+        with workspace.service(BaseLock).held:
+            workspace.service(Reviews).require_open(review.id)
+            Journal(workspace).finish()
+            difference = _look_at_checkout(workspace, review, options)
+            landing = _sound_landing(workspace, review, choice, difference, force=options.force)
+            subject = Subject(workspace, review, landing, difference.base_id)
+            if options.force or gate.admits(subject) or options.dry_run:
+                yield difference, landing
+                with contextlib.suppress(Refusal):
+                    if not options.dry_run:
+                        gate.record(subject)
+                return
+        gate.wait(subject)
 
 
 def _build_again(workspace: Workspace, review: Review, choice: Choice, options: ApprovalOptions) -> Build:

@@ -22,6 +22,7 @@ from pando.backend.model.snapshots import Author
 from pando.backend.model.text import counted, printable
 from pando.backend.review.build import build, failure, refuse_unfinished
 from pando.backend.review.change_set import Unapproved
+from pando.backend.review.checks.service import Checks
 from pando.backend.review.omitted_files import OMITTED_NOTE, omitted_from
 from pando.backend.review.partial_approval import rejected_parts
 from pando.backend.review.records import Review, ReviewFile, Staged
@@ -163,11 +164,13 @@ def _stage(chosen: _Chosen, author: Author, message: str, built: Build, is_cance
     for older in reversed(replaced):
         reviews.announce(older, "decided")
     reviews.announce(review, "staged")
+    report = workspace.service(Checks).report(review)
     return Committed(
         **asdict(review.to_reply()),
         superseded=[str(older.id) for older in replaced],
         build=built,
         warning=review.warning or "",
+        checks=[check.name for check in report.checks] if report else [],
         omitted=staged.omitted,
         omitted_note=OMITTED_NOTE if staged.omitted else "",
         unstaged=[printable(path) for path in sorted(others & differing)[:PAGE_SIZE]],

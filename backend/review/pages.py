@@ -13,6 +13,7 @@ from pando.backend.diff.lines import DiffLine, widened
 from pando.backend.jobs.records import JobTable
 from pando.backend.model.content import comparable, wide_encoding
 from pando.backend.model.limits import MAX_SHOWN_LINE_BYTES, PAGE_SIZE, REVIEW_PAGE_FILES, REVIEW_PAGE_LINES
+from pando.backend.model.replies.checks import NO_CHECKS
 from pando.backend.model.replies.diffs import LineRow
 from pando.backend.model.replies.review import (
     FileDiff,
@@ -28,6 +29,8 @@ from pando.backend.model.replies.review import (
 from pando.backend.model.text import clip, printable
 from pando.backend.panes.diff_rows import hunk_heading
 from pando.backend.panes.line_pieces import line_rows, pieces_of
+from pando.backend.review.accepted_risks import AcceptedRisks
+from pando.backend.review.checks.service import Checks
 from pando.backend.review.parts import removed_since
 from pando.backend.review.records import LeftOut, Review, ReviewFile, item_key
 from pando.backend.review.rejections import Rejections
@@ -45,6 +48,7 @@ def overview(workspace: Workspace, review: Review) -> ReviewOverview:
     page, summary = file_page(workspace, review, 0), reviews.summary(review)
     effects = [effect for _, effect in workspace.service(Rejections).effects(review)]
     _mark_items(workspace, review, summary.summary, page.files, {effect.item for effect in effects})
+    report, risks = workspace.service(Checks).report(review), workspace.service(AcceptedRisks).of(review)
     return ReviewOverview(
         **asdict(reviews.entry(review)),
         **asdict(summary),
@@ -52,6 +56,11 @@ def overview(workspace: Workspace, review: Review) -> ReviewOverview:
         message=review.staged.message,
         warning=review.warning,
         omitted=review.staged.omitted,
+        checks=report.checks if report else [],
+        check_warnings=report.warnings if report else [],
+        checks_note=NO_CHECKS if report and not report.checks else "",
+        accepted_risks=risks[:PAGE_SIZE],
+        accepted_risk_count=len(risks),
         build=review.staged.build,
         jobs=_jobs(workspace, review),
         decision=review.decision,
@@ -244,7 +253,7 @@ def _jobs(workspace: Workspace, review: Review) -> list[ReviewJob]:
     same_files = {job.snapshot_id for job in jobs if review.staged.whole}
     if snapshot.operation == "keep":
         jobs += [job for job in table.newest(5 * PAGE_SIZE, snapshot.parent_id) if job.drafts_present or job.inexact]
-    last = {job.command: job for job in reversed(jobs)}
+    last = {job.command: job for job in reversed(jobs) if not job.is_automatic}
     return [
         ReviewJob(**asdict(job.to_reply()), exact=job.snapshot_id in same_files and job.is_exact, check=job.is_check)
         for job in sorted(last.values(), key=lambda job: (job.is_check, job.started_at), reverse=True)[:PAGE_SIZE]

@@ -153,7 +153,7 @@ class Reviews:
         return DecidedReview(**structs.asdict(self.entry(review)), decision=decision)
 
     def announce(self, review: Review, what: str) -> None:
-        """`what` is `staged`, `commented`, `marked` or `decided`."""
+        """`what` is `staged`, `commented`, `marked`, `checked`, `check-failed` or `decided`."""
         with self._changed:
             self._changed.notify_all()
         self._workspace.events.publish(ReviewChanged(what, str(review.id), review.title))

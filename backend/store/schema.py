@@ -158,6 +158,11 @@ _FORMAT_2 = (
     """CREATE TABLE conversation_entries (
         id INTEGER PRIMARY KEY, agent TEXT NOT NULL, number INTEGER NOT NULL, record BLOB NOT NULL,
         UNIQUE (agent, number))""",
+    # How commands ended on trees, by digests of both; and the latest verdicts of each review's checks.
+    """CREATE TABLE check_runs (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, tree TEXT NOT NULL, request TEXT NOT NULL, record BLOB NOT NULL,
+        UNIQUE (tree, request))""",
+    "CREATE TABLE review_checks (review_id INTEGER PRIMARY KEY REFERENCES reviews, record BLOB NOT NULL)",
 )
 
 STORE_SCHEMA = Schema("store", (_FORMAT_1, _FORMAT_2))

@@ -31,6 +31,10 @@ class Rights:
         rows = self._database.rows("SELECT name, allowed FROM rights WHERE agent = ?", agent or _WORKSPACE)
         return {name: bool(allowed) for name, allowed in rows}
 
+    def all(self) -> list[tuple[str, Right, bool]]:
+        """Every setting, after the agent that it is for."""
+        return [(agent, name, bool(allowed)) for agent, name, allowed in self._database.rows("SELECT * FROM rights")]
+
     def agents(self, limit: int) -> list[str]:
         """Those with rights of their own first, and then the others that have connected."""
         return self._database.column(

@@ -13,10 +13,10 @@ from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip
 from pando.backend.workspace.locations import settings_folder
 
-S = TypeVar("S", bound=msgspec.Struct)
+S = TypeVar("S")
 
 # Their models are in layers that may never be imported, so the names are listed here.
-PROJECT_SECTIONS = ("cache", "lua", "mcp", "run", "search", "sibling")
+PROJECT_SECTIONS = ("cache", "checks", "lua", "mcp", "run", "search", "sibling")
 SECTIONS = (*PROJECT_SECTIONS, "agents", "capture", "jobs", "pano", "workstation")
 
 

@@ -95,6 +95,7 @@ class Workspace:
         """Set up what a fork does not share."""
         self.locations, self.fork = locations, locations.fork
         self._fixed_head: SnapshotId | None = None
+        self._fixed_view: View | None = None
         self.events = Events()
         self.events.subscribe(self._pass_on)
         self.writing = WriteLock(self.store.history)
@@ -134,10 +135,13 @@ class Workspace:
     def is_free_name(self, name: str) -> bool:
         return name not in self.store.forks.names() and not replace(self.locations, fork=name).fork_data.exists()
 
-    def unstored_fork(self, name: str, head: SnapshotId) -> Workspace:
-        """A fork that nothing lists and whose head stays, so nothing may be committed on it. Its maker closes it."""
+    def unstored_fork(self, name: str, head: SnapshotId, view: View | None = None) -> Workspace:
+        """A fork that nothing lists and whose head stays, so nothing may be committed on it. Its maker closes it.
+
+        It shows `view` in the place of its head, if one is given.
+        """
         fork = self._sharing_with_main(name)
-        fork._fixed_head = head
+        fork._fixed_head, fork._fixed_view = head, view
         return fork
 
     @property
@@ -216,6 +220,8 @@ class Workspace:
     def view(self, snapshot_id: int | None = None, field_name: str = "snapshotId") -> View:
         """A snapshot to read; the head by default."""
         key = self.head if snapshot_id is None else SnapshotId(snapshot_id)
+        if self._fixed_view and key == self._fixed_head:
+            return self._fixed_view
         if view := self._views.get(key):
             return view
         generation = self.snapshot(key, field_name).dependency_generation

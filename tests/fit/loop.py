@@ -108,8 +108,18 @@ class Loop:
         assert build["status"] == status and all(name in judges.lower() for name in self.setup.checkers), build
         return "; not judged: ".join([judges, *self.setup.unjudged])
 
+    async def _pass_checks(self):
+        """Those that Pando finds by itself."""
+        checks = [{"state": "running"}]
+        while any(check["state"] == "running" for check in checks):
+            progress = await self.agent.call("change", action="review", reviewId=self.review_id, waitMs=2000)
+            checks = progress.get("checks", [])
+        assert any(check["state"] == "passed" for check in checks), checks
+        assert all(check["state"] in ("passed", "failed-before") for check in checks), checks
+
     async def approve(self):
         assert self.review_id, "There is no review"
+        await self._pass_checks()
         assert self._run("git status --short") == ""
         pando(self.checkout, "review", "approve", self.review_id, "--yes", "--git-commit")
         expected = {edit.path for edit in self.setup.feature}.union(*(rename.changes for rename in self.setup.rename))

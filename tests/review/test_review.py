@@ -51,7 +51,7 @@ def test_a_review_is_summarised_by_meaning_and_approved_exactly(project):
     assert {path: after[path][2].decode() for path in after if after[path] != before.get(path)} == wanted
     assert status(opened) == {"notes.txt": "modified"} and opened.symbol_id("fetchProfile") == symbol
     assert refusal(opened, review)["code"] == "review-closed"
-    assert events == ["staged", "decided"]
+    assert [what for what in events if what != "checked"] == ["staged", "decided"]
 
 
 @pytest.mark.parametrize(

@@ -26,9 +26,9 @@ This page is made from the types in `backend/model/replies/`, by
 Those marked ✋ are the person's alone: no agent is offered them. The person starts and cancels jobs with `shell`, and
 reads both streams of one with `job-output` (`jobId`, `offset?`, `maxBytes?`).
 
-`review-approve` refuses with `superseded`, `review-closed`, `new-diagnostics` (send `force`), `branch-switched` (send
-`anyBranch`), `conflict` (offer `review-conflicts`), `checkout-changed`, `checkout-unwritable` or `git-failed`. A page
-of `review-files` has 1,000 files, and one of `review-file` 1,000 lines.
+`review-approve` refuses with `superseded`, `review-closed`, `new-diagnostics` or `checks-failed` (send `force`),
+`branch-switched` (send `anyBranch`), `conflict` (offer `review-conflicts`), `checkout-changed`, `checkout-unwritable`
+or `git-failed`. A page of `review-files` has 1,000 files, and one of `review-file` 1,000 lines.
 
 | Tool | Does | Request | Reply |
 |---|---|---|---|"""

@@ -1,6 +1,6 @@
 """Approving, turning down and commenting. Each is bound to the review that was in sight when its key was pressed."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Any
 
 from textual.dom import DOMNode
@@ -12,7 +12,7 @@ from pando.app.workstation.questions import ask, offer
 from pando.app.workstation.review.include import include_omitted
 from pando.app.workstation.review.state import Reading
 from pando.backend.model.refusal import Json, Refusal
-from pando.backend.model.replies.review import Comment, DecidedReview, Side
+from pando.backend.model.replies.review import Comment, DecidedReview, ReviewOverview, Side
 from pando.backend.model.text import clip, counted
 from pando.widgets.dialogs import Prompt
 from pando.widgets.keys import key_for
@@ -21,7 +21,8 @@ from pando.widgets.text_dialogs import MessageEditor
 
 _OVERRULINGS = {
     "branch-switched": ("anyBranch", "Approve on another branch?", Answer("w", "Write it to this branch")),
-    "new-diagnostics": ("force", "Approve what does not build?", Answer("f", "Force it")),
+    "new-diagnostics": ("force", "Approve what does not build?", Answer("f", "Force it, whatever the checks say")),
+    "checks-failed": ("force", "Approve what fails its checks?", Answer("f", "Force it")),
 }
 
 
@@ -56,6 +57,7 @@ class Decision:
         if count := build.unjudged_count:
             named = ", ".join(file.path for file in build.unjudged[:3]) + (", …" if count > 3 else "")
             lines.append(f"It may not build: nothing judged {counted(count, 'file')} ({named}).")
+        lines += [*review.check_warnings[:3], *_check_lines(review)]
         answers = [Answer("y", "Approve")]
         if omitted := [file.path for file in review.omitted]:
             named = ", ".join(omitted[:3]) + (", …" if len(omitted) > 3 else "")
@@ -87,7 +89,9 @@ class Decision:
 
     async def _approve(self, options: Json) -> None:
         self._failed("")
-        tell(self._node, "Building what you accepted…" if self._review.rejected_file_count else "Approving…")
+        doing = "Building what you accepted…" if self._review.rejected_file_count else "Approving…"
+        is_waiting = "force" not in options and any(check.state == "running" for check in self._review.checks)
+        tell(self._node, "It is approved once its checks have ended, unless one fails." if is_waiting else doing)
         try:
             request = {"reviewId": self._id, **options}
             decision = (await host_of(self._node).ask("review-approve", DecidedReview, **request)).decision
@@ -182,3 +186,11 @@ class Decision:
 
     async def _call(self, tool: str, **arguments: Any) -> None:
         await host_of(self._node).call(tool, reviewId=self._id, **arguments)
+
+
+def _check_lines(review: ReviewOverview) -> Iterator[str]:
+    if count := review.accepted_risk_count:
+        yield f"It has {counted(count, 'accepted risk')}."
+    for state, words in {"failed": "Failed", "not-run": "Not run", "running": "It waits for"}.items():
+        if names := [check.name for check in review.checks if check.state == state]:
+            yield f"{words}: {clip(', '.join(names), 200)}."

@@ -9,6 +9,7 @@ from textual.widget import Widget
 from pando.app.workstation.code.edit_actions import EditFlow
 from pando.app.workstation.code.messages import Pointed, Visit
 from pando.app.workstation.host_link import Loader, attempt, clock_of, tell
+from pando.app.workstation.review.checks import revert_culprit, run_again
 from pando.app.workstation.review.decision import Decision
 from pando.app.workstation.review.diff_pane import DiffPane, Goal
 from pando.app.workstation.review.files_pane import FilesPane, Fold
@@ -21,7 +22,7 @@ from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import REVIEW
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.changes import Committed
-from pando.backend.model.replies.events import Event, JobChanged, ReviewChanged
+from pando.backend.model.replies.events import Diverged, Event, JobChanged, ReviewChanged
 from pando.backend.model.replies.receipts import Receipt
 from pando.backend.model.replies.review import Comment, FileEntries, FileEntry, ReviewOverview
 from pando.backend.model.text import counted
@@ -59,6 +60,8 @@ class ReviewScreen(WorkstationScreen):
         key("review-approve", "a", "approve", "approve", "Approve what is accepted. It asks first", show=True),
         key("review-comment", "c", "comment", "comment", "Comment here, or reply in this thread", show=True),
         key("review-viewed", "m", "viewed", "viewed", "Mark this file as viewed and go on, or unmark it", show=True),
+        key("review-revert", "u", "revert", "revert edit", "Revert the edit that broke a check", show=True),
+        key("review-check", "T", "check", "check", "Run the checks again"),
         key("review-include", "I", "include", "include", "Include the ignored files that this review omits"),
         key("review-request", "r", "turn_down(True)", "request", "Request changes", show=True),
         key("review-resolve", "t", "resolve", "resolve", "Resolve this thread, or open it again", show=True),
@@ -97,7 +100,7 @@ class ReviewScreen(WorkstationScreen):
 
     def hear(self, event: Event) -> None:
         self.queue.hear(event)
-        if isinstance(event, JobChanged):
+        if isinstance(event, JobChanged | Diverged) or (isinstance(event, ReviewChanged) and "check" in event.what):
             self._loader.request()
         elif isinstance(event, ReviewChanged) and event.what in ("marked", "decided"):
             self.diff.note_stale()
@@ -147,7 +150,9 @@ class ReviewScreen(WorkstationScreen):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """A key that does not apply to this review is not offered."""
         if not (reading := self.reading):
-            return action not in ("resolve", "discard", "whole")
+            return action not in ("resolve", "discard", "whole", "revert")
+        if action == "revert":
+            return reading.is_open and any(check.culprit for check in reading.review.checks)
         if action == "whole":
             return any(file.since for file in reading.files)
         has_threads, has_rejections = bool(reading.review.comments), bool(reading.review.rejected_file_count)
@@ -377,6 +382,14 @@ class ReviewScreen(WorkstationScreen):
     def action_include(self) -> None:
         if reading := self._open_reading():
             attempt(self, lambda: include_omitted(self, reading.review))
+
+    def action_revert(self) -> None:
+        if reading := self._open_reading():
+            attempt(self, lambda: revert_culprit(self, reading.review, self.summary.target))
+
+    def action_check(self) -> None:
+        if reading := self._open_reading():
+            attempt(self, lambda: run_again(self, reading.review))
 
     def action_turn_down(self, request_changes: bool) -> None:
         if reading := self._open_reading():

@@ -2,10 +2,13 @@
 
 from textual.content import Content
 
+from pando.app.workstation.host_link import attempt
+from pando.app.workstation.review.checks import show_output
 from pando.app.workstation.review.state import Marked, Reading, Wanted
 from pando.app.workstation.start_job import show_job
+from pando.backend.model.replies.checks import Check
 from pando.backend.model.replies.review import Comment, ReviewJob, SummaryItem
-from pando.widgets.keys import key
+from pando.widgets.keys import key, key_for
 from pando.widgets.review_summary import SummaryTarget, spot_of, summary_rows
 from pando.widgets.row_list import RowList
 from pando.widgets.styled_text import set_titles
@@ -14,7 +17,7 @@ from pando.widgets.styled_text import set_titles
 class SummaryPane(RowList[SummaryTarget]):
     BINDING_GROUP_TITLE = "Review summary"
     BINDINGS = [
-        key("summary-view", "enter", "choose", "view", "Go to this change, error, job or comment", show=True),
+        key("summary-view", "enter", "choose", "view", "Go to this change, error, check, job or comment", show=True),
         key(
             "summary-toggle",
             "space",
@@ -37,7 +40,10 @@ class SummaryPane(RowList[SummaryTarget]):
 
     def show(self, reading: Reading) -> None:
         width = self.size.width or 80
-        rows = list(summary_rows(reading.review, width, unfolded=reading.unfolded, is_whole=reading.is_whole))
+        review, pressed = reading.review, key_for(self, "review-revert", "u")
+        rows = list(
+            summary_rows(review, width, unfolded=reading.unfolded, is_whole=reading.is_whole, revert_key=pressed)
+        )
         if reading is self._reading:
             self.rows = rows
             self.set_count(len(rows))
@@ -58,6 +64,8 @@ class SummaryPane(RowList[SummaryTarget]):
     def action_choose(self) -> None:
         if isinstance(self.target, ReviewJob):
             self.run_worker(show_job(self.app, self.target))
+        elif isinstance(check := self.target, Check):
+            attempt(self, lambda: show_output(self, check))
         elif spot := spot_of(self.target):
             self.post_message(Wanted(spot))
         elif self.target in ("fold", "whole"):

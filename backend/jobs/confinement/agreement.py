@@ -17,7 +17,7 @@ _YES = Choice("yes", "y", "Yes, from now on")
 def ask_to_run_unconfined(workspace: WorkspaceReader) -> PersonRequest | None:
     """The open request, or None if there is no need of one. Whoever has set `confine = false` has agreed."""
     reason = workspace.service(Confinement).why_off
-    if not reason or not job_settings().confine or workspace.store.database.setting(_SETTING):
+    if not reason or not job_settings().confine or has_agreed(workspace):
         return None
     text = (
         "Let agents run commands unconfined? They could read all your files, use the network, write the checkout and "
@@ -25,6 +25,10 @@ def ask_to_run_unconfined(workspace: WorkspaceReader) -> PersonRequest | None:
     )
     detail = f"Jobs cannot be confined: {reason}. `pando doctor` says whether that can be cured."
     return workspace.service(Requests).ask(PANDO, MAIN, UNCONFINED, text, [NO, _YES], detail=detail)
+
+
+def has_agreed(workspace: WorkspaceReader) -> bool:
+    return bool(workspace.store.database.setting(_SETTING))
 
 
 def note_agreement(workspace: Workspace, request: PersonRequest) -> None:

@@ -13,7 +13,7 @@ from pando.backend.sibling.service import Sibling
 from pando.backend.sibling.tree import Tree
 from pando.backend.workspace.workspace import Workspace
 
-_MANAGERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+MANAGERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 
 
 def script_command(workspace: Workspace, folder: str, name: str, arguments: Sequence[str]) -> str:
@@ -26,7 +26,7 @@ def script_command(workspace: Workspace, folder: str, name: str, arguments: Sequ
         known = clip(printable(", ".join(dict.fromkeys(each for names in scripts.values() for each in names))), 600)
         hint = f"The scripts are {known}." if known else "No package.json here has scripts."
         raise Refusal("not-found", f"There is no script {clip(name, 80)!r}.", hint)
-    locked = (each for prefix in prefixes for lock, each in _MANAGERS.items() if tree.status(prefix + lock))
+    locked = (each for prefix in prefixes for lock, each in MANAGERS.items() if tree.status(prefix + lock))
     manager = next(filter(workspace.service(Jobs).launcher.finds, locked), "npm")
     separator = ["--"] if manager == "npm" and arguments else []
     command = shlex.join([manager, "run", "--silent", name, *separator, *arguments])

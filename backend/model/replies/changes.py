@@ -2,6 +2,7 @@
 
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import Reply
+from pando.backend.model.replies.checks import Check
 from pando.backend.model.replies.diffs import Change
 from pando.backend.model.replies.receipts import Receipt
 from pando.backend.model.replies.review import (
@@ -62,7 +63,7 @@ class Committed(ReviewFacts):
     """`superseded` are its author's open reviews that had a path in common with it. Only a forced one has a `warning`.
 
     `unstaged` are the first of their other files, which still differ and are now in no review. `rejected` are the first
-    of its changes that the person has rejected before, which approval leaves out.
+    of its changes that the person has rejected before, which approval leaves out. `checks` now run on it.
     """
 
     superseded: list[str]
@@ -71,6 +72,7 @@ class Committed(ReviewFacts):
     unstaged: list[str] = []
     omitted: list[OmittedFile] = []
     omitted_note: str = ""
+    checks: list[str] = []
     rejected: list[RejectedPart] = []
 
 
@@ -85,4 +87,6 @@ class ReviewProgress(ReviewEntry):
     exhausted: bool
     next_request: Json | None = None
     decision: ReviewDecision | None = None
+    checks: list[Check] = []
+    check_warnings: list[str] = []
     rejected: list[RejectedPart] = []

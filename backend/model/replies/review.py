@@ -6,9 +6,10 @@ from msgspec import UNSET, UnsetType
 
 from pando.backend.model.replies.base import Reply
 from pando.backend.model.replies.checkout import ReportedConflict
+from pando.backend.model.replies.checks import Check
 from pando.backend.model.replies.diffs import Change, LineRow
 from pando.backend.model.replies.jobs import JobRecord
-from pando.backend.model.replies.receipts import Caveats, PathReason, ReportedDiagnostic
+from pando.backend.model.replies.receipts import Caveats, PathReason, ReportedDiagnostic, ReportedRisk
 
 Side = Literal["old", "new"]
 OmittedReason = Literal["ignored", "secret", "pandoignore"]
@@ -226,14 +227,24 @@ class FileEntries(Reply):
     next_offset: int | None
 
 
+class AcceptedRisk(ReportedRisk):
+    """With the edit in which its `author` accepted it."""
+
+    snapshot_id: str
+    summary: str
+    author: str
+
+
 class ReviewOverview(ReviewEntry):
     """With the first page of its files. Only a forced review has a `warning`.
 
-    `withdrawn` are the first files of the round before that it no longer changes.
+    `withdrawn` are the first files of the round before that it no longer changes. `checkWarnings` say what it does to
+    its own checks, and `checksNote` that the project has none. `jobs` are those that somebody started.
     """
 
     message: str
     warning: str | None
+    checks: list[Check]
     build: Build
     jobs: list[ReviewJob]
     decision: ReviewDecision | None
@@ -245,6 +256,10 @@ class ReviewOverview(ReviewEntry):
     omitted: list[OmittedFile] = []
     withdrawn: list[str] = []
     rejected_file_count: int = 0
+    check_warnings: list[str] = []
+    checks_note: str = ""
+    accepted_risks: list[AcceptedRisk] = []
+    accepted_risk_count: int = 0
 
 
 class ReviewLine(LineRow, kw_only=True):

@@ -42,6 +42,8 @@ from pando.backend.model.requests import Id, Request
 from pando.backend.model.text import printable
 from pando.backend.review.build import build, refuse_unfinished
 from pando.backend.review.change_set import Unapproved
+from pando.backend.review.checks.records import Report
+from pando.backend.review.checks.service import CHECK_FAILED, Checks
 from pando.backend.review.commit_and_revert import commit, revert
 from pando.backend.review.partial_approval import rejected_parts
 from pando.backend.review.rejections import Rejections
@@ -113,7 +115,10 @@ base, which is the checkout as Pando last saw it, and hands the difference over 
 - `commit` refuses added errors. `force` stages them anyway, and marks the review as broken. Nothing gets missing
   children or conflict markers past `build` or `commit`. `changes-not-allowed` means that the person has switched
   commits off; your edits stay.
-- A review shows the person your last run of each command. `keep` drafts before that run, so that it counts as exact.
+- After `commit` the project's own checks run on just what approval would write, and `review` gives their `checks`.
+  A `failed` one blocks approval, and ends the wait with a notice. It has the failing `output`, and
+  `firstFailingSnapshotId`, the edit that broke it: mend that, or revert it with `fork`, and commit again.
+- A review also shows your last run of each command. `keep` drafts before that run, so that it counts as exact.
 - A review never changes. After a comment, edit and commit again: that supersedes your open reviews of
   those paths. To queue finished tasks, commit each by its `paths`.
 - `state` is `open`, `approved`, `changes-requested`, `rejected`, `superseded` or `conflicted`. What is rejected, whole
@@ -224,7 +229,9 @@ def _review(call: Call, request: ChangeRequest) -> ReviewProgress:
         raise Refusal("not-found", "You have staged no review.", "Stage one with commit, or give a reviewId.")
 
     def should_stop() -> bool:
-        is_written_to = any(agents.has_unread(call.author.name, kind) for kind in ("review-comment", MESSAGE))
+        is_written_to = any(
+            agents.has_unread(call.author.name, kind) for kind in ("review-comment", CHECK_FAILED, MESSAGE)
+        )
         return call.cancelled.is_set() or is_written_to
 
     review = reviews.wait(found[0], (request.wait_ms or 0) / 1000, should_stop)
@@ -233,12 +240,15 @@ def _review(call: Call, request: ChangeRequest) -> ReviewProgress:
     rest = unwaiting.continued(end if end < len(threads) else None)
     left_out = call.workspace.service(Rejections).left_out(review)
     rejected = rejected_parts(Versions.of(call.workspace, review), left_out) if left_out else []
+    report = call.workspace.service(Checks).report(review) or Report([])
     return ReviewProgress(
         **asdict(entry),
         comments=threads[request.offset : end],
         exhausted=not rest,
         next_request=rest,
         decision=review.decision,
+        checks=report.checks_for(call.author),
+        check_warnings=report.warnings,
         rejected=list(itertools.islice(rejected, PAGE_SIZE)),
     )
 

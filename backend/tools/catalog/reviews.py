@@ -194,6 +194,7 @@ def _approve(call: Call, request: ApproveRequest) -> DecidedReview:
     git = (request.git_commit, request.new_branch, request.environment)
     options = ApprovalOptions(request.reject, request.message, request.force, request.any_branch, *git, request.dry_run)
     options = replace(options, commit_message=request.commit_message, in_terminal=request.in_terminal)
+    options = replace(options, is_cancelled=call.cancelled.is_set)
     return approve(call.workspace, request.number, options)
 
 

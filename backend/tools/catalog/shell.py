@@ -216,6 +216,8 @@ def _shell(call: Call, request: ShellRequest) -> JobRecord | Json:
     if request.command:
         return _start(call, request, request.timeout_ms or JOB_SECONDS * 1000).to_reply()
     if request.action == "cancel":
+        if jobs.get(job_id).is_automatic and not call.author.is_person:
+            raise Refusal("not-allowed", "That job is a check of the person's.", "It ends when its review is replaced.")
         job = jobs.cancel(job_id)
     else:
         job = jobs.wait(job_id, (request.wait_ms or 0) / 1000, call.cancelled.is_set)

@@ -1,0 +1,130 @@
+"""Finding a project's checks in one of its trees, or in the settings."""
+
+import posixpath
+import re
+import shlex
+import shutil
+from collections.abc import Iterator
+from functools import partial
+from typing import Annotated
+
+from msgspec import Meta
+
+from pando.backend.jobs.confinement.service import Confinement
+from pando.backend.model.manifest import folders_of
+from pando.backend.model.paths import is_within
+from pando.backend.review.checks.package_scripts import package_checks
+from pando.backend.review.checks.records import ProjectCheck
+from pando.backend.workspace.file_trees import FileTree
+from pando.backend.workspace.locations import Locations
+from pando.backend.workspace.settings import read_section, user_settings_file
+from pando.backend.workspace.view import View
+
+_Commands = dict[Annotated[str, Meta(min_length=1, max_length=80)], Annotated[str, Meta(max_length=65_536)]]
+
+_DEEPEST_PROJECT = 2
+_NO_PROJECT = re.compile(
+    r"\..*|_*(tests?|fixtures?|mocks?)_*|testdata|e2e|(examples?|samples?|templates?|demos?|docs?|benchmarks?)"
+    r"|node_modules|vendor|third[_-]party"
+)
+_PYTHON_PROJECT = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "manage.py", "requirements.txt")
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+_PYTHON_TEST = re.compile(r"test_.*\.py|.*_test\.py|tests\.py")
+_PYTEST_SECTION = re.compile(rb"^\[(tool[.:])?pytest\b", re.MULTILINE)
+_PYTEST_STYLE = re.compile(rb"^(import pytest|from pytest|(async )?def test|class Test\w*:)", re.MULTILINE)
+# An old failure must not end the run before a new one shows.
+_PYTEST = "pytest -rfE --maxfail=0 --continue-on-collection-errors"
+_TESTS_THROUGH = re.compile(r"pytest|unittest|manage\.py test|cargo test|go test|(npm|pnpm|yarn|bun)( run)? test")
+
+
+def configured_checks(locations: Locations) -> list[ProjectCheck] | None:
+    """None if the settings name none. An empty command only switches a check off."""
+    named = read_section("checks", _Commands, user_settings_file(), locations.checkout / ".pando.toml")
+    return [ProjectCheck(name, command) for name, command in named.items() if command.strip()] if named else None
+
+
+def found_checks(view: View) -> list[ProjectCheck]:
+    tree, folders = FileTree(view), _project_folders(view)
+    pythons = [folder for folder in folders if any(_has(tree, folder, name) for name in _PYTHON_PROJECT)]
+    found: list[ProjectCheck] = []
+    for folder in folders:
+        here = list(package_checks(tree, folder, partial(_is_installed, view)))
+        if folder in pythons or not folder:
+            inner = [each for each in pythons if each != folder and is_within(each, folder)]
+            here += _python_checks(tree, folder, inner)
+        if _has(tree, folder, "Cargo.toml") and not _is_in_cargo_workspace(tree, folder):
+            here.append(ProjectCheck.within(folder, "cargo", "cargo test --workspace --no-fail-fast"))
+        if _has(tree, folder, "go.mod"):
+            here.append(ProjectCheck.within(folder, "go", "go test ./..."))
+        found += [*here, *(() if folder and _makefile(tree, "") else _make_checks(tree, folder, bool(here)))]
+    return found
+
+
+def _project_folders(view: View) -> list[str]:
+    folders = [entry.path for entry in view.manifest if entry.kind == "directory"]
+    near = (path.split("/") for path in folders if path.count("/") < _DEEPEST_PROJECT)
+    return ["", *("/".join(parts) for parts in near if not any(map(_NO_PROJECT.fullmatch, parts)))]
+
+
+def _is_installed(view: View, program: str) -> bool:
+    return shutil.which(program, path=view.workspace.service(Confinement).login["PATH"]) is not None
+
+
+def _has(tree: FileTree, folder: str, name: str) -> bool:
+    return tree.entry(posixpath.join(folder, name)) is not None
+
+
+def _read(tree: FileTree, folder: str, name: str) -> bytes:
+    return tree[posixpath.join(folder, name)].content
+
+
+def _python_checks(tree: FileTree, folder: str, inner_projects: list[str]) -> Iterator[ProjectCheck]:
+    own = (
+        entry
+        for entry in tree.view.manifest
+        if entry.name.endswith(".py")
+        and is_within(entry.path, folder)
+        and not any(is_within(entry.path, inner) for inner in inner_projects)
+    )
+    files = [entry for entry in own if _PYTHON_TEST.fullmatch(entry.name) or entry.name == "conftest.py"]
+    tests = [entry for entry in files if entry.name != "conftest.py"]
+    is_configured = _has(tree, folder, "pytest.ini") or any(
+        _PYTEST_SECTION.search(_read(tree, folder, name)) for name in ("pyproject.toml", "setup.cfg", "tox.ini")
+    )
+    # A job activates the environment of the folder that it is in.
+    python = "python" if tree.view.surroundings.environments else "python3"
+    is_django = b"django" in _read(tree, folder, "manage.py").lower()
+    if not (tests or is_django):
+        return
+    if is_configured or len(tests) < len(files) or any(_PYTEST_STYLE.search(tree.view.content(each)) for each in tests):
+        yield ProjectCheck.within(folder, "pytest", f"{python} -m {_PYTEST}")
+    elif is_django:
+        yield ProjectCheck.within(folder, "django", f"{python} manage.py test")
+    elif cases := [entry.folder for entry in tests if b"TestCase" in tree.view.content(entry)]:
+        # unittest looks only into packages.
+        start = posixpath.commonpath(cases)
+        is_found = start == folder or (_has(tree, start, "__init__.py") and posixpath.dirname(start) == folder)
+        where = "" if is_found else f" discover -s {shlex.quote(posixpath.relpath(start, folder or '.'))}"
+        yield ProjectCheck.within(folder, "unittest", f"{python} -m unittest{where}")
+
+
+def _is_in_cargo_workspace(tree: FileTree, folder: str) -> bool:
+    return bool(folder) and any(b"[workspace" in _read(tree, each, "Cargo.toml") for each in ("", *folders_of(folder)))
+
+
+def _makefile(tree: FileTree, folder: str) -> str | None:
+    return next((name for name in _MAKEFILES if _has(tree, folder, name)), None)
+
+
+def _make_checks(tree: FileTree, folder: str, has_others: bool) -> Iterator[ProjectCheck]:
+    """Not a target that only starts one of the other checks. Any line of the file can change what a target does."""
+    if not (name := _makefile(tree, folder)):
+        return
+    text = _read(tree, folder, name).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    for targets in (("test", "tests", "check"), ("lint",)):
+        for target in targets:
+            if rule := re.search(rf"^(?:[\w.-]+ +)*{target}(?: +[\w.-]+)* *::?(?![:=]).*((?:\n\t.*)*)", text, re.M):
+                recipe = rule[1].strip()
+                if not (has_others and _TESTS_THROUGH.search(recipe) and not re.search(r"[\n;&]", recipe)):
+                    yield ProjectCheck.within(folder, f"make {target}", f"make -k {target}", name, text)
+                break
