@@ -89,7 +89,7 @@ def discard(workspace: Workspace, review: Review) -> Receipt:
     if receipt.changed_file_count:
         places = places_of_parts(parts, len(parts))
         reviews.tell(
-            review, "review-decided", f"The person discarded what they rejected in review {review.id}: {places}."
+            review, "review-changed", f"The person discarded what they rejected in review {review.id}: {places}."
         )
     return receipt
 

@@ -27,5 +27,5 @@ def restage(
         fork, staged.author, staged.message, paths, force=staged.forced, is_cancelled=is_cancelled
     )
     notice = f"The person changed the files of review {review.id}, which goes on as review {committed.review_id}."
-    reviews.tell(review, "review-decided", notice)
+    reviews.tell(review, "review-changed", notice)
     return committed
