@@ -10,12 +10,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from pando.backend.diff.file_changes import FileChange
 from pando.backend.model.cache import Cache
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.replies.review import AcceptedRisk
 from pando.backend.model.snapshots import Snapshot
-from pando.backend.review.partial_approval import accepted_of
+from pando.backend.review.partial_approval import accepted_changes
 from pando.backend.review.records import LeftOut, Review
 from pando.backend.review.rejections import Rejections
 from pando.backend.review.versions import Versions
@@ -44,10 +45,12 @@ class AcceptedRisks:
 
     def _find(self, review: Review, left_out: dict[int, LeftOut]) -> Iterator[AcceptedRisk]:
         workspace, staged, versions = self._workspace, review.staged, None
+        accepted: dict[int, FileChange | None] = {}
         for snapshot in self._standing(split(workspace, [staged.snapshot_id], [staged.base_id]).ours):
             if risks := workspace.store.history.caveats(snapshot.id).accepted_risks:
                 versions = versions or Versions.of(workspace, review)
-                if self._has_trace(snapshot, versions, left_out):
+                accepted = accepted or accepted_changes(workspace, review, versions, left_out)
+                if self._has_trace(snapshot, versions, accepted):
                     for risk in risks:
                         edit = (str(snapshot.id), snapshot.summary, snapshot.author)
                         yield AcceptedRisk(risk.code, risk.message, risk.places, risk.place_count, *edit)
@@ -74,7 +77,7 @@ class AcceptedRisks:
             effects = [(edit, not is_added) for edit, is_added in reversed(effects)]
         return [*effects, (snapshot, True)]
 
-    def _has_trace(self, snapshot: Snapshot, versions: Versions, left_out: dict[int, LeftOut]) -> bool:
+    def _has_trace(self, snapshot: Snapshot, versions: Versions, accepted: dict[int, FileChange | None]) -> bool:
         workspace = self._workspace
         before, after = workspace.view(parents_of(workspace, snapshot)[0]), workspace.view(snapshot.id)
         for old, new in after.manifest.changes_since(before.manifest):
@@ -82,7 +85,7 @@ class AcceptedRisks:
             assert entry
             now = versions.view.manifest.entries.get(entry.document_id) or entry
             file = versions.by_path.get(now.path)
-            change = file and accepted_of(versions, file, left_out.get(file.number))
+            change = file and accepted[file.number]
             if change and _is_left(_draft(before, old), _draft(after, new), change.new):
                 return True
         return False
