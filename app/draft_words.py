@@ -8,6 +8,9 @@ _OCCASIONS = {
     "job-end": "after {author} ran `{command}`",
     "head-move": "before the head left snapshot {snapshot}",
     "restore": "before {author} restored a copy",
+    "discard": "before {author} discarded drafts",
+    "resolve": "before {author} resolved a conflict",
+    "save": "before {author} saved a file",
     "set-aside": "set aside with snapshot {snapshot}",
 }
 

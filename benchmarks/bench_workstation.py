@@ -14,6 +14,7 @@ from pathlib import Path
 from benchmarks.corpora import corpus
 from benchmarks.harness import PANDO, Report, agent_on, fresh_home, wait_until_indexed
 from benchmarks.watched import Watched
+from pando.app.workstation.changes.screen import ChangesScreen
 from pando.app.workstation.code.screen import CodeScreen
 from pando.app.workstation.gc_tuning import calm_collector
 from pando.backend.host.launcher import stop_host
@@ -60,6 +61,15 @@ async def run(report: Report) -> None:
             measured = await app.key_milliseconds(keys, lambda: code.detail.source.cursor)
             size = largest.stat().st_size // 1024
             report.add(f"Key to paint in a file of {size} KiB, 95th percentile", measured, "ms", 33)
+
+            edits = [{"file_path": f"notes/{number}.txt", "content": "word " * 60} for number in range(500)]
+            await agent.call("edit", edits=edits)
+            await pilot.press("6")
+            changes = app.screen
+            assert isinstance(changes, ChangesScreen)
+            await app.painted_when(lambda: changes.files.count > 500)
+            measured = await app.key_milliseconds(["j"] * 150, lambda: changes.files.cursor)
+            report.add("Key to paint among 500 changed files, 95th percentile", measured, "ms", 33)
 
 
 def _first_paint_seconds(locations: Locations) -> float:

@@ -41,6 +41,32 @@ def title_runs(project: str, branch: str, width: int) -> list[Run]:
     return [(" pando  " if width >= _WIDE_COLUMNS else " ", "current"), *name, (":", "muted"), *branch_runs, (" ", "")]
 
 
+class ScreenLabel(NamedTuple):
+    number: int
+    name: str
+    badge: str
+    key: str
+
+
+def screen_items(
+    title: Sequence[Run], labels: Sequence[ScreenLabel], current: int, states: Sequence[Sequence[Run]], width: int
+) -> list[Item]:
+    """The labels move closer to leave room for two states. To leave room for one, the last of them lose their names."""
+
+    def item(label: ScreenLabel, gap: str, is_named: bool) -> Item:
+        under = "cursor strong" if label.number == current else ""
+        runs = [(f" {label.number}", f"muted {under}"), (f" {label.name}" if is_named or under else "", under)]
+        return Item([*runs, (f" {label.badge}" if label.badge else "", f"warning {under}"), (gap, under)], label.key)
+
+    quiet = [label for label in labels if not label.badge]
+    for gap, count in [(" ", 0), *(("", count) for count in range(len(quiet) + 1))]:
+        items = [item(label, gap, label not in quiet[len(quiet) - count :]) for label in labels]
+        wanted = [title, *(each.runs for each in items), *states[: 2 if gap else 1]]
+        if sum(map(width_of, wanted)) + (5 if gap else 2) <= width:
+            break
+    return [Item(title), *items]
+
+
 class _Bar(Retained):
     ALLOW_SELECT = False
 
@@ -77,7 +103,7 @@ class TopBar(_Bar):
     def render_line(self, y: int) -> Strip:
         left, right = [run for item in self._items for run in item.runs], list[Run]()
         for state in self._states:
-            if not right or width_of([*left, *right, *state]) + 5 <= self.size.width:
+            if not right or width_of([*left, *right, *state]) + 4 <= self.size.width:
                 right += [(" · " if right else " ", "muted"), *state]
         return Pen(self).strip(spread(left, [*right, (" ", "")], self.size.width), self.size.width)
 

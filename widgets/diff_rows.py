@@ -34,7 +34,7 @@ def diff_rows(rows: list[DiffRow]) -> Iterator[Row[CodeSpot]]:
         elif isinstance(row, NoteRow):
             yield Row([(f"   {row.text}", "comment")], target=target)
         else:
-            yield _line(row, target)
+            yield line_row(row, target)
 
 
 def remark_rows(remarks: list[RemarkGroup], width: int) -> Iterator[Row]:
@@ -63,9 +63,9 @@ def stressed_runs(row: LineRow) -> list[Run]:
     return runs
 
 
-def _line(row: LineRow, target: CodeSpot | None) -> Row[CodeSpot]:
+def line_row(row: LineRow, target: CodeSpot | None) -> Row[CodeSpot]:
     side = SIDES.get(row.mark, "")
     if target and row.stressed:
         target.column = row.stressed[0][0]
-    gutter = [(f"{row.number:>5} ", "muted"), (f"{row.mark} ", side)]
+    gutter = [(f"{'↪' if row.continued else row.number:>5} ", "muted"), (f"{row.mark} ", side)]
     return Row(stressed_runs(row), gutter, meaning=side and f"{side}-line", target=target)

@@ -1,5 +1,6 @@
 """The history graph: every branch in lanes, newest first."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
@@ -14,6 +15,8 @@ from pando.widgets.lanes import MOST_LANES, Edge, GraphRow, edge_of, lay_out
 from pando.widgets.line_list import LineList
 from pando.widgets.styled_text import Run, clipped, spread, text_of, width_of
 
+# What a path loses where room is short, so that its name stays.
+_FOLDERS = re.compile(r"(?<!\S)(?:[\w.@()[\]-]+/)+(?=[\w[\]-]+\.\w)")
 _AGES = ((365 * 86400, "y"), (7 * 86400, "w"), (86400, "d"), (3600, "h"), (60, "m"))
 
 
@@ -64,6 +67,7 @@ class HistoryGraph(LineList):
         super().__init__(id=id, classes=classes)
         self.entries: dict[int, SnapshotSummary] = {}
         self.job_marks: dict[str, JobMark] = {}
+        self.draft_counts: Counter[int] = Counter()
         self.head = 0
         self.checkout = 0
         self.forks: dict[str, ForkHead] = {}
@@ -178,7 +182,8 @@ class HistoryGraph(LineList):
             lanes[own] = ("● " if heads else "○ ", colour)
         roles = (entry.id == self.head, entry.id == self.checkout, entry.id == self.compared)
         notes = (self._folded[entry.id], self.job_marks.get(entry.snapshot_id), age(entry.created_at, self._clock()))
-        return _runs(tuple(lanes), tuple((fork.name, fork.agent) for fork in heads), entry, width, *roles, *notes)
+        labels = tuple((fork.name, fork.agent) for fork in heads)
+        return _runs(tuple(lanes), labels, entry, width, *roles, self.draft_counts[entry.id], *notes)
 
     def _lane_meaning(self, name: str) -> str:
         return fork_meaning(name, self.forks[name].agent) if name != MAIN and name in self.forks else "muted"
@@ -204,18 +209,21 @@ def _runs(
     is_head: bool,
     is_checkout: bool,
     is_compared: bool,
+    drafts: int,
     folded: int,
     verdict: str | None,
     old: str,
 ) -> list[Run]:
     left = [(" ", ""), *lanes, (f"{entry.id} ", "head" if is_head else "muted"), *_labels(heads, width // 3)]
+    if drafts:
+        left.append((f"✎{drafts} ", "warning"))
     if is_compared:
         left.append(("⇄ ", "warning"))
     if is_checkout:
         left.append(("checkout ", "checkout"))
     if folded:
         left.append((f"+{folded} ", "muted"))
-    left += [*clipped(badges_of(entry), width // 3), (entry.title or entry.summary, "strong" if is_head else "")]
+    left += clipped(badges_of(entry), width // 3)
     # A label that says the author's name stands for it.
     is_named = bool(heads) and heads[0][0] == entry.author
     right = [] if is_named else [(" ", ""), author_run(entry.author, 11 if width >= 42 else 7)]
@@ -224,4 +232,8 @@ def _runs(
     if verdict:
         right.insert(0, (" ✓", "checked") if verdict == "passed" else (" ✗", "refused"))
     right.append((f" {old:>3} ", "muted"))
-    return spread(left, right if width - width_of(right) > 12 else [], width)
+    right = right if width - width_of(right) > 12 else []
+    text = entry.title or entry.summary
+    if not entry.title and width_of([*left, (text, ""), *right]) > width:
+        text = _FOLDERS.sub("", text)
+    return spread([*left, (text, "strong" if is_head else "")], right, width)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from textual import events
 from textual.cache import LRUCache
-from textual.geometry import Region, Size
+from textual.geometry import Offset, Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.timer import Timer
@@ -19,7 +19,7 @@ from pando.widgets.styled_text import Pen, Run, marked, occurrences, text_of, vi
 _MARGIN = 2
 
 
-class _Look(NamedTuple):
+class Look(NamedTuple):
     """All that decides how one line is drawn."""
 
     width: int
@@ -76,7 +76,7 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
         self._jump: _Jump | None = None
         self._pen: Pen | None = None
         self._is_redrawing = False
-        self._painted: list[_Look] = []
+        self._painted: list[Look] = []
         self._painted_at = Size()
         self._lines: LRUCache[Hashable, Strip] = LRUCache(512)
 
@@ -112,8 +112,22 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
             self._wait_timer = self.set_interval(1, self._count_second)
         self.count, self.placeholder = count, placeholder
         self.cursor = max(min(self.cursor, count - 1), 0)
-        self._set_extent(Size(0, count))
+        self.measure()
         self.redraw()
+
+    def top_for(self, index: int) -> int:
+        """The first row in sight when this one is the last."""
+        return max(index + 1 - self.size.height, 0)
+
+    def hit_at(self, offset: Offset) -> tuple[int, int]:
+        """The row at a place in the pane, and the cell of its runs."""
+        index = offset.y + self.scroll_offset.y
+        return index, offset.x + self.shift - width_of(self.gutter_at(index)) if index < self.count else 0
+
+    def measure(self) -> None:
+        """Let it scroll until its last row is in sight."""
+        top = self.top_for(self.count - 1) if self.count and self.size.height else 0
+        self._set_extent(Size(0, top + self.size.height if top else self.count))
 
     def _set_extent(self, extent: Size) -> None:
         """Textual lays the whole screen out anew, which is needed only if the pane or its scrollbar changes."""
@@ -132,9 +146,10 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
         top, height = self.scroll_offset.y, self.size.height
         self._centre_when_shown = not height
         margin = min(_MARGIN, max(height - 1, 0) // 2)
-        if height and not top + margin <= index < top + height - margin:
-            nearest = index - margin if index < top + margin else index + margin + 1 - height
-            self.scroll_to(y=index - height // 3 if centre else nearest, animate=False, force=True, immediate=True)
+        least = min(self.top_for(min(index + margin, self.count - 1)), index) if height and self.count else 0
+        if height and not least <= top <= index - margin:
+            wanted = index - height // 3 if centre else index - margin if top > index - margin else least
+            self.scroll_to(y=max(wanted, least), animate=False, force=True, immediate=True)
         self._jump = _Jump(top, (index, self.scroll_offset.y)) if centre else None
         self.redraw()
 
@@ -165,8 +180,8 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        index = offset.y + self.scroll_offset.y if offset is not None else self.count
-        if offset is not None and index < self.count and self.is_stop(index):
+        index, column = (self.count, 0) if offset is None else self.hit_at(offset)
+        if index < self.count and self.is_stop(index):
             if event.chain > 1:
                 self.action_choose()
                 return
@@ -174,7 +189,7 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
             self.redraw()
             if changed:
                 self.moved()
-            self.clicked(offset.x + self.shift - width_of(self.gutter_at(index)))
+            self.clicked(column)
 
     def on_resize(self) -> None:
         if self._jump and self._jump.end == (self.cursor, self.scroll_offset.y):
@@ -198,8 +213,8 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
     def _place_scrollbar(self) -> None:
         """It moves by whole cells, since drawing it costs more than all the rows do."""
         if self.show_vertical_scrollbar:
-            top, step = self.scroll_y, max(self.count / max(self.size.height, 1), 1)
-            self.vertical_scrollbar.window_virtual_size = self.count
+            top, step = self.scroll_y, max(self.virtual_size.height / max(self.size.height, 1), 1)
+            self.vertical_scrollbar.window_virtual_size = self.virtual_size.height
             self.vertical_scrollbar.position = top if top >= self.max_scroll_y else top // step * step
 
     def on_show(self) -> None:
@@ -221,7 +236,7 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
             # A paint is due anyway, and will look at every line.
             self.refresh(self.size.region)
             return
-        looks = self._looks()
+        looks = self.looks()
         pairs = enumerate(itertools.zip_longest(looks, self._painted))
         if regions := [Region(0, y, new.width, 1) for y, (new, old) in pairs if new and new != old]:
             self._painted = looks
@@ -250,7 +265,7 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
             self._pen = Pen(self)
             self._lines.clear()
         if not self._painted or self._painted_at != self.outer_size:
-            self._painted, self._painted_at = self._looks(), self.outer_size
+            self._painted, self._painted_at = self.looks(), self.outer_size
         (width, height), top = self.outer_size, self.content_offset.y
         keys = [
             (width, self._painted[y - top])
@@ -271,17 +286,17 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
         assert self._pen
         return self._painted[y].drawn(self._pen) if y < len(self._painted) else Strip.blank(self.size.width)
 
-    def _looks(self) -> list[_Look]:
+    def looks(self) -> list[Look]:
         width, top = self.scrollable_content_region.width, self.scroll_offset.y
-        return [self._look_of(top + y, width) for y in range(self.size.height)]
+        return [self.look_of(top + y, width) for y in range(self.size.height)]
 
-    def _look_of(self, index: int, width: int) -> _Look:
+    def look_of(self, index: int, width: int) -> Look:
         if not self.count:
             waited = f" {self._waited_seconds} s" if self._waited_seconds else ""
             lines = textwrap.wrap(visible(self.placeholder) + waited, max(width - 2, 1))
-            return _Look(width, tuple((f" {line}", "muted") for line in lines[index : index + 1]))
+            return Look(width, tuple((f" {line}", "muted") for line in lines[index : index + 1]))
         if index >= self.count:
-            return _Look(width)
+            return Look(width)
         under = self.meaning_at(index)
         if index == self.cursor:
             under += " cursor" if self.is_active else f" {self.RESTING}"
@@ -289,4 +304,4 @@ class LineList(ScrollView, Retained, can_focus=True, inherit_bindings=False):
         runs = self.runs_at(index, width - width_of(gutter))
         for match in occurrences(text_of(runs), self.sought) if self.sought else ():
             runs = marked(runs, *match.span(), "word")
-        return _Look(width, tuple(runs), tuple(gutter), under, self.shift)
+        return Look(width, tuple(runs), tuple(gutter), under, self.shift)

@@ -30,6 +30,8 @@ class NodeBrowser(LineList):
     rows: list[NodeRow] = []
     # By the ID of a document, the lines that have a problem. A folder has none of its own, but is listed.
     troubles: dict[str, list[int]] = {}
+    # The files that have a draft, and their folders.
+    drafted: set[str] = set()
 
     @property
     def current(self) -> NodeRow | None:
@@ -80,4 +82,6 @@ class NodeBrowser(LineList):
         has_trouble = lines is not None and (not row.span or any(row.span[0] <= line <= row.span[2] for line in lines))
         if row.change != "deleted" and has_trouble:
             right.insert(0, (" ✗", "refused"))
+        if row.id in self.drafted:
+            right.insert(0, (" ✎", "warning"))
         return spread(left, [*right, (" ", ""), mark or (" ", "")], width)

@@ -44,6 +44,11 @@ class RowList(LineList, Generic[Target]):
         self.cursor = next((index for index in range(len(rows)) if self.is_stop(index)), 0)
         self.redraw()
 
+    def replace_rows(self, rows: list[Row[Target]], placeholder: str = "") -> None:
+        """With a newer state of the same thing, so the cursor and the scrolling stay."""
+        self.rows = rows
+        self.set_count(len(rows), placeholder)
+
     def add_rows(self, rows: list[Row[Target]]) -> None:
         self.rows += rows
         self.set_count(len(self.rows))

@@ -4,14 +4,14 @@ import re
 from collections.abc import Collection, Sequence
 
 from pando.backend.model.limits import SOURCE_PAGE_LINES
-from pando.widgets.line_list import LineList
 from pando.widgets.styled_text import Run, marked, text_of, width_of
+from pando.widgets.wrapped_list import WrappedList
 
 _WORD = re.compile(r"[\w$]+|[^\s\w$]")
 _NAME = re.compile(r"[\w$]+")
 
 
-class SourceView(LineList):
+class SourceView(WrappedList):
     """`span` is the chosen node: its first line and column, then its last."""
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
@@ -50,15 +50,6 @@ class SourceView(LineList):
         text = text_of(self.line_at(self.cursor))
         self.column = next((at for at in range(len(text)) if width_of([(text[: at + 1], "")]) > column), len(text))
         self.moved()
-
-    def shift_to_word(self) -> None:
-        text, room = text_of(self.line_at(self.cursor)), self.size.width - width_of(self.gutter_at(0)) - 1
-        start, end = (width_of([(text[:column], "")]) for column in self.word())
-        if end <= room or room <= 0:
-            self.shift = 0
-        elif not self.shift <= start <= end <= self.shift + room:
-            self.shift = max(start - room // 2, 0)
-        self.redraw()
 
     def gutter_at(self, index: int) -> list[Run]:
         line = index + 1

@@ -1,23 +1,27 @@
 """The workstation's application. It holds the link to the host, and hands its events to the screens."""
 
 import asyncio
+import contextlib
 import os
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from functools import partial
 from importlib.resources import files
 
+import msgspec
 from textual.binding import Binding
 
 from pando.app.workstation.host_link import HostEvent, HostLink, Loader, attempt, tell
+from pando.app.workstation.last_visit import LastVisit
 from pando.app.workstation.palette import show_help, show_palette
 from pando.app.workstation.screen import WorkstationScreen
-from pando.app.workstation.screens import SCREENS, Listing
+from pando.app.workstation.screens import CHANGES, SCREENS, Listing
 from pando.app.workstation.settings import UserFiles, read_settings
 from pando.app.workstation.stage_file import ask_for_file
 from pando.app.workstation.status import Status, StatusLoaded
 from pando.app.workstation.sync import sync
 from pando.app.workstation.theme_choice import POLL_SECONDS, Theming
+from pando.app.workstation.work_feed import WORK_POLL_SECONDS, WorkChanged, WorkFeed
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.agents import AgentStates
 from pando.backend.model.replies.checkout import Divergence
@@ -44,11 +48,12 @@ from pando.backend.model.replies.requests import PersonRequests
 from pando.backend.model.replies.scripts import ScriptsState
 from pando.backend.model.snapshots import MAIN
 from pando.backend.workspace.locations import Locations
-from pando.widgets.bars import Item, title_runs
+from pando.widgets.bars import ScreenLabel, screen_items, title_runs
 from pando.widgets.fork_rows import bar_runs
-from pando.widgets.keys import first_key, key
+from pando.widgets.keys import first_key, key, key_for
 from pando.widgets.styled_text import colour_agents, meanings_of
 from pando.widgets.type_ahead import TypeAheadApp
+from pando.widgets.work_rows import conflict_news
 
 _RECONNECT_SECONDS = 1.0
 # An agent falls idle without any event.
@@ -58,6 +63,11 @@ _STATUS_SECONDS = 5
 def _key_to_open(screen: Listing) -> Binding:
     name = f"screen-{screen.label.lower()}"
     return key(name, str(screen.number), f"open({screen.number})", screen.label, f"Open {screen.label}")
+
+
+def _changes_badge(work: WorkFeed) -> str:
+    conflicts, files = sum(fork.conflict_count for fork in work.forks), sum(fork.file_count for fork in work.forks)
+    return f"≠{conflicts}" if conflicts else f"●{files}" if files else ""
 
 
 class Workstation(TypeAheadApp, inherit_bindings=False):
@@ -114,7 +124,9 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         self.animation_level = "none"
         self.locations = locations
         self.clock = clock
-        self.host = HostLink(locations, self.post_message)
+        self.host = HostLink(locations, self.post_message, partial(key_for, self))
+        self.work = WorkFeed(self.host, self._work_changed)
+        self._last_visit = LastVisit(locations.folder)
         self.status = Status()
         self._connected = False
         self._opened: list[WorkstationScreen] = []
@@ -129,10 +141,12 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         self._branch_loader = self._status_loader(self._load_branch)
         self._scripts_loader = self._status_loader(self._load_scripts)
         self._requests_loader = self._status_loader(self._load_requests)
+        self._work_loader = Loader(self, partial(self.work.refresh, quickly=True), lambda _: None)
         for screen in SCREENS:
             self.add_mode(str(screen.number), screen.make)
+        self._first = next((screen for screen in SCREENS if screen.number == self._last_visit.screen), SCREENS[0])
         # Before the terminal is cleared, and while the host is still starting.
-        SCREENS[0].load()
+        self._first.load()
 
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return meanings_of(self).variables()
@@ -146,21 +160,42 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
     def on_mount(self) -> None:
         self.set_keymap(self.user_keys)
         self.app_suspend_signal.subscribe(self, lambda _: self.drop_typed_ahead(), immediate=True)
-        self.action_open(SCREENS[0].number)
+        self.action_open(self._first.number)
         self.run_worker(self._connect(0))
         self.theme_changed_signal.subscribe(self, lambda _: self.theming.repaint())
         self.set_interval(POLL_SECONDS, self.theming.poll)
         self.set_interval(_STATUS_SECONDS, self._show_status)
         # Drafts are saved without any event.
         self.set_interval(_STATUS_SECONDS, self._look_for_conflicts)
+        self.set_interval(WORK_POLL_SECONDS, self._look_at_work)
+        # A terminal that is closed leaves no time for it.
+        self.set_interval(_STATUS_SECONDS, self._save_visit)
 
     async def on_unmount(self) -> None:
+        self._save_visit()
         await asyncio.to_thread(self.host.client.close)
 
     def on_workstation_screen_opened(self, message: WorkstationScreen.Opened) -> None:
         self._opened.append(message.screen)
+        if place := self._last_visit.places.get(message.screen.NUMBER):
+            with contextlib.suppress(msgspec.ValidationError):
+                message.screen.return_to(place)
         if self._connected:
             message.screen.post_message(HostEvent(Connected()))
+        self._show_status()
+
+    def _save_visit(self) -> None:
+        if self.current_mode.isdecimal():
+            places = {screen.NUMBER: place for screen in self._opened if (place := screen.place())}
+            self._last_visit.save(int(self.current_mode), places)
+
+    def _look_at_work(self) -> None:
+        if self._connected and self.status.head:
+            self._work_loader.poll()
+
+    def _work_changed(self) -> None:
+        for screen in self._opened:
+            screen.post_message(WorkChanged())
         self._show_status()
 
     def on_resize(self) -> None:
@@ -180,6 +215,7 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
                 self._reload()
         elif isinstance(event, HeadMoved | ForksChanged):
             self._forks_loader.request()
+            self._look_at_work()
             if isinstance(event, HeadMoved) and event.fork == self.host.fork:
                 self._head_loader.request()
         elif isinstance(event, RequestChanged):
@@ -220,6 +256,7 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         self._branch_loader.request()
         self._agents_loader.request()
         self._requests_loader.request()
+        self._work_loader.request()
         self._hand_on(Connected())
 
     def action_run_job(self) -> None:
@@ -366,17 +403,24 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         if colour_agents(self, {agent.name: agent.number for agent in self.status.agents}):
             self.theming.repaint()
 
+    def _key_of(self, screen: Listing) -> str:
+        return first_key(self, f"screen-{screen.label.lower()}", str(screen.number))
+
     def _show_status(self) -> None:
         title = title_runs(self.locations.checkout.name, self.status.branch, self.size.width)
+        states, conflicts = (
+            self.status.states(self.clock(), self.work.own),
+            conflict_news(self.work.forks, self.host.fork),
+        )
+        badges = self._badges | {CHANGES.number: _changes_badge(self.work)}
+        labels = [
+            ScreenLabel(each.number, each.label, badges.get(each.number, ""), self._key_of(each)) for each in SCREENS
+        ]
         for screen in filter(lambda screen: screen.top_bar.is_attached, self._opened):
-            items = [Item(title)]
-            for listing in SCREENS:
-                under = "cursor strong" if listing.number == screen.NUMBER else ""
-                badge = self._badges.get(listing.number)
-                runs = [(f" {listing.number} ", f"muted {under}"), (f"{listing.label} ", under)]
-                pressed = first_key(self, f"screen-{listing.label.lower()}", str(listing.number))
-                items.append(Item([*runs, (f"{badge} " if badge else "", f"warning {under}")], pressed))
-            screen.top_bar.show(items, self.status.states(self.clock()))
+            screen.top_bar.show(screen_items(title, labels, screen.NUMBER, states, self.size.width), states)
+            screen.conflict_bar.show(
+                "" if CHANGES.number == screen.NUMBER else conflicts, self._key_of(CHANGES), "resolve"
+            )
             forks = partial(bar_runs, self.status.forks, self.host.fork, self.status.conflicts)
             screen.fork_bar.show(forks, first_key(self, "forks", "B"))
             screen.caption.show(*self._caption)

@@ -3,7 +3,7 @@
 HELP = {
     "History": "Every snapshot, newest first. The cursor only looks; selecting moves the head. "
     "@ head · ● another fork's head · ◆ checkout · ! unchecked · "
-    "✓ ✗ its checks passed, failed · ⇄ compared with · +3 folded edits",
+    "✓ ✗ its checks passed, failed · ⇄ compared with · +3 folded edits · ✎2 drafts on this head",
     "Nodes": "The files of the snapshot in view, their declarations, and the IDs that agents use. "
     "A added · M modified · R moved · ƒ function · ◆ class or enum · ◇ type · • variable",
     "Source": "The file in the snapshot in view. The margin marks the chosen node, and ✗ a problem. "
@@ -17,6 +17,8 @@ HELP = {
     "At the right are the size of each reply and the time that it took.",
     "Review screen": "Nothing reaches your checkout until you approve it here. "
     "✓ accepted · ✗ rejected · ± accepted in part. What you reject stays in the head.",
+    "Changes screen": "What each fork holds that your checkout does not. ≠ marked conflicts · ✎ drafts, saved in its "
+    "folder and in no snapshot · ○ kept in its head. On a heading, a key acts on all that is under it.",
     "Pano screen": "One board of docs and tasks for all your workspaces. "
     "Name a workspace with @ in a comment to give its agent a task.",
     "Jobs screen": "Commands run in the sibling, which shows the head. ● running · ✓ exit 0 · ✗ failed · "

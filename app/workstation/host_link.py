@@ -11,6 +11,7 @@ from typing import Any, Protocol, cast
 from textual.dom import DOMNode
 from textual.message import Message
 
+from pando.app.workstation.hints import for_the_person
 from pando.backend.host.client import HostClient
 from pando.backend.model.refusal import Refusal, unless_refused
 from pando.backend.model.replies.base import R, Reply, read_reply
@@ -26,9 +27,11 @@ class HostEvent(Message, bubble=False):
 
 
 class HostLink:
-    """Calls are made on `fork`, the one that the person works on."""
+    """Calls are made on `fork`, the one that the person works on. Hints name keys, which `key_of` spells."""
 
-    def __init__(self, locations: Locations, hear: Callable[[HostEvent], object]) -> None:
+    def __init__(
+        self, locations: Locations, hear: Callable[[HostEvent], object], key_of: Callable[[str, str], str]
+    ) -> None:
         def pass_on(event: Event) -> None:
             if isinstance(event, HostStopped):
                 self.client.starts_host = False
@@ -36,6 +39,7 @@ class HostLink:
 
         self.client = HostClient(locations, on_event=pass_on)
         self.fork = locations.fork
+        self._key_of = key_of
 
     def on(self, fork: str) -> "HostLink":
         """The same connection, for calls on another fork."""
@@ -61,7 +65,11 @@ class HostLink:
         except asyncio.CancelledError:
             asyncio.get_running_loop().run_in_executor(None, future.cancel)
             raise
-        return read_reply(reply, unless_refused(result))
+        try:
+            return read_reply(reply, unless_refused(result))
+        except Refusal as refusal:
+            refusal.hint = for_the_person(refusal.hint, self._key_of)
+            raise
 
     async def call(self, tool: str, /, **arguments: Any) -> None:
         """The same, for a call whose reply is not read."""
@@ -109,14 +117,23 @@ class Loader:
 
     def __init__(self, node: DOMNode, load: Callable[[], Awaitable[None]], refused: Callable[[str], None]) -> None:
         self._node, self._load, self._refused = node, load, refused
-        self._running = False
+        self._idle = asyncio.Event()
+        self._idle.set()
         self.is_behind = False
 
     def request(self) -> None:
         self.is_behind = True
-        if not self._running:
-            self._running = True
+        if self._idle.is_set():
+            self._idle.clear()
             self._node.run_worker(self._run())
+
+    def poll(self) -> None:
+        """A request from a timer, which a slow host must not turn into a queue."""
+        if self._idle.is_set():
+            self.request()
+
+    async def finished(self) -> None:
+        await self._idle.wait()
 
     async def _run(self) -> None:
         try:
@@ -129,4 +146,4 @@ class Loader:
                     if refusal.code not in ("host-lost", "host-stopped", "host-unavailable"):
                         self._refused(refusal.explanation)
         finally:
-            self._running = False
+            self._idle.set()

@@ -9,6 +9,7 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from pando.app.workstation.host_link import HostEvent, HostLink, host_of
+from pando.backend.model.refusal import Json
 from pando.backend.model.replies.events import Event
 from pando.widgets.bars import Banner, Caption, ForkBar, KeyBar, Offer, TopBar
 from pando.widgets.cached_widget import Retained
@@ -43,10 +44,11 @@ class WorkstationScreen(Screen[None], Retained, inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__()
         self.top_bar, self.caption, self.banner, self.offer = TopBar(), Caption(), Banner(), Offer()
-        self.fork_bar, self.request_bar = ForkBar(), Offer()
+        self.fork_bar, self.request_bar, self.conflict_bar = ForkBar(), Offer(), Offer()
 
     def compose(self) -> ComposeResult:
-        yield from (self.top_bar, self.fork_bar, self.caption, self.banner, self.request_bar, self.offer)
+        yield from (self.top_bar, self.fork_bar, self.caption, self.banner, self.request_bar)
+        yield from (self.conflict_bar, self.offer)
         yield from self.compose_body()
         yield KeyBar()
 
@@ -61,6 +63,13 @@ class WorkstationScreen(Screen[None], Retained, inherit_bindings=False):
 
     def hear(self, event: Event) -> None:
         pass
+
+    def place(self) -> Json:
+        """Where the person is, for the next start. Empty while it has loaded nothing."""
+        return {}
+
+    def return_to(self, place: Json) -> None:
+        """Called before the first load, with what `place` gave last time. A `msgspec.ValidationError` is ignored."""
 
     def action_next_pane(self, direction: int) -> None:
         if direction > 0:

@@ -64,4 +64,5 @@ REVIEW = Listing(2, "Review", f"{__package__}.review.screen:ReviewScreen", _open
 PANO = Listing(3, "Pano", f"{__package__}.pano.screen:PanoScreen", _blocked_tasks, (PanoChanged,))
 JOBS = Listing(4, "Jobs", f"{__package__}.jobs.screen:JobsScreen", _running_jobs, (JobChanged,))
 AGENTS = Listing(5, "Agents", f"{__package__}.agents.screen:AgentsScreen", _connected_agents, (PresenceChanged,))
-SCREENS = [CODE, REVIEW, PANO, JOBS, AGENTS]
+CHANGES = Listing(6, "Changes", f"{__package__}.changes.screen:ChangesScreen")
+SCREENS = [CODE, REVIEW, PANO, JOBS, AGENTS, CHANGES]

@@ -11,6 +11,8 @@ from pando.backend.model.replies.events import CallEnded, Progress
 from pando.backend.model.replies.forks import ForkConflict, ForkHead
 from pando.backend.model.replies.history import SnapshotSummary
 from pando.backend.model.replies.requests import PersonRequests
+from pando.backend.model.replies.work import ForkWork
+from pando.backend.model.text import counted
 from pando.widgets.agent_rows import state_of
 from pando.widgets.bars import progress_runs
 from pando.widgets.history_graph import author_run
@@ -70,17 +72,26 @@ class Status:
                 if call.status == "applied":
                     agent.last_edit_at = call.at
 
-    def states(self, now: datetime) -> list[list[Run]]:
+    def states(self, now: datetime, work: ForkWork | None) -> list[list[Run]]:
         states = []
         is_brief = self.progress.stage == "index" and self.progress.total <= _FEW_FILES
         if (label := _STAGES.get(self.progress.stage)) and not (self.lost or is_brief):
             states.append(progress_runs(label, self.progress.done, self.progress.total))
         if head := self.head:
             states.append([("head ", "muted"), (head.snapshot_id, "head")])
-            if head.parent_id:
-                verdict = head.semantic_status
-                states.append([(verdict, "checked" if verdict == "checked" else "warning")])
+            if verdict := _verdict(head, work):
+                states.append([verdict])
         connected = [agent for agent in self.agents if agent.connected and not self.lost]
         for agent in sorted(connected, key=lambda agent: agent.last_call_at or "", reverse=True):
             states.append([author_run(agent.name, 20), (" ", ""), state_of(agent, now)])
         return states
+
+
+def _verdict(head: SnapshotSummary, work: ForkWork | None) -> Run | None:
+    """Nothing has checked the drafts, so the head's verdict does not stand for a fork that has some."""
+    if work and work.conflict_count:
+        return counted(work.conflict_count, "conflict"), "refused"
+    if work and work.draft_count:
+        return counted(work.draft_count, "draft"), "warning"
+    verdict = head.semantic_status
+    return (verdict, "checked" if verdict == "checked" else "warning") if head.parent_id else None

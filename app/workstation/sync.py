@@ -9,6 +9,7 @@ from pando.app.workstation.questions import offer_several
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.checkout import Synced
 from pando.backend.model.text import counted
+from pando.widgets.keys import key_for
 from pando.widgets.question import Answer
 
 # By refusal, the question, and the field that each answer sets.
@@ -39,7 +40,7 @@ async def sync(node: DOMNode, answers: Json) -> None:
     if not result.synced:
         tell(node, "The checkout has nothing new.")
     elif conflicts := result.conflict_count:
-        advice = "Resolve the marked drafts in the sibling, or ask an agent to."
+        advice = f"{key_for(node, 'screen-changes', '6')} lists them, to resolve."
         tell(node, f"Synced, with {counted(conflicts, 'conflict')}. {advice}", refused=True)
     else:
         errors = result.new_diagnostic_count

@@ -15,6 +15,7 @@ from pando.backend.model.limits import MAX_SHOWN_LINE_BYTES, MAX_SOURCE_BYTES, M
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.syntax import Node, Offsets, Source, line_starts
+from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.view import View
 
 _BOM = "\ufeff".encode()
@@ -45,14 +46,10 @@ class Listing:
     Lines count from 1. Columns count characters from 0.
     """
 
-    def __init__(self, view: View, entry: Entry, parsed: bool) -> None:
-        self._name = entry.name
-        self._coloured: tuple[Colouring, Source] | None = None
-        self.text, self.why_not = _text_of(view, entry)
-        if parsed:
-            source = view.source(entry)
-            with contextlib.suppress(Refusal):
-                self._coloured = (view.language(source).capability(Colouring), source)
+    def __init__(
+        self, name: str, text: bytes, why_not: str | None, coloured: tuple[Colouring, Source] | None = None
+    ) -> None:
+        self._name, self.text, self.why_not, self._coloured = name, text, why_not, coloured
 
     @cached_property
     def _starts(self) -> Offsets:
@@ -120,19 +117,36 @@ def listing_of(view: View, entry: Entry) -> Listing:
     cache, key = view.workspace.service(_Listings), (entry.version_id, entry.path, parsed)
     listing = cache.get(key)
     if listing is None:
-        listing = Listing(view, entry, parsed)
+        listing = Listing(entry.name, *_text_of(view, entry), _colouring_of(view, entry) if parsed else None)
         cache.put(key, listing, len(listing.text) + 1000)
     return listing
 
 
+def listing_of_draft(draft: Draft) -> Listing:
+    name, size = draft.path.rpartition("/")[2], len(draft.content)
+    return Listing(name, *(_too_large(size) if size > MAX_SOURCE_BYTES else _decoded(draft.content)))
+
+
+def _colouring_of(view: View, entry: Entry) -> tuple[Colouring, Source] | None:
+    source = view.source(entry)
+    with contextlib.suppress(Refusal):
+        return view.language(source).capability(Colouring), source
+    return None
+
+
 def _text_of(view: View, entry: Entry) -> tuple[bytes, str | None]:
     if entry.size > MAX_SOURCE_BYTES:
-        return b"", f"A file of {entry.size:,} bytes is too large to show."
-    content = view.content(entry)
-    if entry.language:
-        return content, None
+        return _too_large(entry.size)
+    return (view.content(entry), None) if entry.language else _decoded(view.content(entry))
+
+
+def _too_large(size: int) -> tuple[bytes, str]:
+    return b"", f"A file of {size:,} bytes is too large to show."
+
+
+def _decoded(content: bytes) -> tuple[bytes, str | None]:
     if is_binary(content):
-        return b"", f"A binary file of {entry.size:,} bytes."
+        return b"", f"A binary file of {len(content):,} bytes."
     return decode_text(content).encode(), None
 
 

@@ -29,7 +29,7 @@ from pando.backend.model.replies.checkout import Synced
 from pando.backend.model.replies.events import ForksChanged
 from pando.backend.model.replies.receipts import GitPosition, PathReason, Provenance, Receipt
 from pando.backend.model.snapshots import PERSON
-from pando.backend.model.text import counted, printable
+from pando.backend.model.text import first_and_more, printable
 from pando.backend.sibling.git.repository import note_checkout_commit
 from pando.backend.workspace.descent import split
 from pando.backend.workspace.file_trees import FileTree
@@ -152,7 +152,7 @@ def _switch_refusal(then: GitPosition, now: GitPosition) -> Refusal:
 
 
 def sync_summary(difference: Difference) -> str:
-    parts = [counted(len(difference.paths), "file")] if difference.paths else []
+    parts = [first_and_more(sorted(difference.paths))] if difference.paths else []
     if difference.dependencies:
         parts.append("dependencies")
     origin = f" from {branch_label(difference.git)}" if difference.branch_switched else ""

@@ -27,6 +27,7 @@ from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.file_trees import FOLDER_MODE, FileTree
 from pando.backend.workspace.identity.files import renamed_paths
 
+NOTE_ADVICE = "Leave the files as they should be, then delete this note."
 _REASONS = {
     "content": "Both sides changed the same lines",
     "add-add": "Both sides added it, with different content",
@@ -201,7 +202,7 @@ class _Merger:
 
     def _note(self, path: str, kind: str, ours: str, theirs: str, *aside: Draft) -> None:
         text = marked(os.fsencode(ours), os.fsencode(theirs), self._labels)
-        text += os.fsencode(f"{path}: {_REASONS[kind]}. Leave the files as they should be, then delete this note.\n")
+        text += os.fsencode(f"{path}: {_REASONS[kind]}. {NOTE_ADVICE}\n")
         note = self._beside(Draft(path, "file", 0o644, text), "conflict")
         earlier = self._conflicts.get(path)
         self._conflicts[path] = Conflict(path, kind, (note, *aside, *(earlier.drafts if earlier else ())))

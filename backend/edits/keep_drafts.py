@@ -15,7 +15,7 @@ from pando.backend.model.paths import is_within
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.receipts import DraftWriter, Provenance, Receipt
 from pando.backend.model.snapshots import PANDO, Author
-from pando.backend.model.text import clip, counted
+from pando.backend.model.text import clip, first_and_more
 from pando.backend.workspace.drafts import Draft, Drafts
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
@@ -62,7 +62,7 @@ def stage_drafts(
     if not entries:
         return None
     files = [entry for entry in entries if entry.kind != "directory"] or entries
-    candidate.summaries.append(message or f"keep {files[0].path if len(files) == 1 else counted(len(files), 'file')}")
+    candidate.summaries.append(message or f"keep {first_and_more([file.path for file in files])}")
     credits = drafts.credits([entry.path for entry in entries])
     writers = {entry.path: DraftWriter(str(entry.document_id), credits[entry.path].name) for entry in entries}
     known = [writer for path, writer in writers.items() if credits[path].is_told]

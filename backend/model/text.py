@@ -1,6 +1,7 @@
 """Turning the user's bytes and names into text that can be sent and shown."""
 
 import re
+from collections.abc import Sequence
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Controls but the tab, the marks that reorder or hide text, and surrogates. Joiners stay, since words need them.
@@ -34,6 +35,11 @@ def line_excerpt(content: bytes, line_start: int, offset: int) -> str:
     piece = b"".join(content[start : start + 600].splitlines()[:1]).decode("utf-8-sig", "ignore")
     is_cut = bool(content[max(line_start, start - 200) : start].strip())
     return clip(("…" if is_cut else "") + " ".join(piece.split()), 120)
+
+
+def first_and_more(paths: Sequence[str]) -> str:
+    """Some files, for the summary of a snapshot."""
+    return printable(paths[0]) + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
 
 
 def counted(number: int, noun: str) -> str:

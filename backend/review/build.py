@@ -3,12 +3,11 @@
 from collections.abc import Callable, Collection
 
 from pando.backend.diff.file_changes import FileChange, with_changes
-from pando.backend.diff.merge_lines import conflict_marker_line
+from pando.backend.diff.marked_text import first_new_marker
 from pando.backend.edits.apply.whole_files import apply_text_changes
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.check.report_only import reach_of
 from pando.backend.edits.node_changes import NodeChanges
-from pando.backend.model.content import comparable
 from pando.backend.model.facts import Diagnostic
 from pando.backend.model.limits import MAX_BUILD_DIAGNOSTICS, PAGE_SIZE
 from pando.backend.model.refusal import Place, Refusal
@@ -92,7 +91,7 @@ def refuse_unfinished(work: FileTree, changes: Collection[FileChange]) -> None:
     places = [
         Place(change.path, line, "A conflict is marked here.")
         for change in changes
-        if (line := conflict_marker_line(change.new.content)) and _has_more_markers(change)
+        if (line := first_new_marker(change))
     ]
     if places:
         message = f"There are conflict markers in {counted(len(places), 'file')}, first at {places[0]}."
@@ -105,12 +104,6 @@ def failure(result: Build, subject: str, hint: str) -> Refusal:
     wire = to_wire(result)
     details = {"places": wire["diagnostics"]} | {key: wire[key] for key in ("errorCount", "exactCompilerVersions")}
     return Refusal("new-diagnostics", message, hint, places=places, details=details)
-
-
-def _has_more_markers(change: FileChange) -> bool:
-    """A file about conflicts may have had some all along."""
-    old, new = comparable(change.old.content, change.new.content)
-    return conflict_marker_line(old) is None or any(new.count(sign * 7) > old.count(sign * 7) for sign in (b"<", b">"))
 
 
 def view_of(tree: FileTree, head: View) -> View:

@@ -19,7 +19,7 @@ from pando.backend.model.refusal import Refusal, cancelled_before_commit
 from pando.backend.model.replies.changes import Committed, Reverted
 from pando.backend.model.replies.review import Build, ReviewDecision
 from pando.backend.model.snapshots import Author
-from pando.backend.model.text import counted, printable
+from pando.backend.model.text import first_and_more, printable
 from pando.backend.review.build import build, failure, refuse_unfinished
 from pando.backend.review.change_set import Unapproved
 from pando.backend.review.checks.service import Checks
@@ -200,7 +200,7 @@ def revert(workspace: Workspace, author: Author, paths: Sequence[str] | None) ->
         receipt.snapshot_id = str(batch.last.id)
         if undone:
             apply_text_changes(candidate, with_changes(head, undone, FileTree(work.base)).changes_from(head), work.base)
-            candidate.summaries.append(f"revert {undone[0].path if len(undone) == 1 else counted(len(undone), 'file')}")
+            candidate.summaries.append(f"revert {first_and_more([change.path for change in undone])}")
             consequences, status = survey(candidate)
             meta = SnapshotMeta(author, "history", "revert")
             receipt = batch.add(meta, candidate, consequences, receipt_of(candidate, status))

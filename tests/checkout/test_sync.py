@@ -261,4 +261,4 @@ def test_the_command_asks_after_a_branch_switch(checkout):
     os.write(keyboard, b"y\n")
     assert "Synced 1 path. The head is 2." in pando(folder, "sync", stdin=terminal).stdout
     os.close(keyboard), os.close(terminal)
-    assert call(folder, "history", {})["entries"][0]["summary"] == "sync 1 file from branch topic"
+    assert call(folder, "history", {})["entries"][0]["summary"] == "sync notes.txt from branch topic"

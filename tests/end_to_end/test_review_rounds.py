@@ -109,8 +109,14 @@ def test_three_rounds_with_a_rejected_line_a_thread_and_a_conflict(checkout):
             person.press("m")
             person.sees("brought in as conflicts")
 
-            resolved = FILES["src/cart.ts"].replace("  return sum;\n", f"{DEBUG}  return Math.round(sum);\n")
-            agent.require("edit", {"file_path": "src/cart.ts", "content": resolved.replace("0.1", "0.25")})
+            person.sees("1 conflict to resolve, in src/cart.ts")
+            person.press("6")
+            person.sees("Conflict 1 of 1", "tax = 0.2;", "tax = 0.15;")
+            person.press("t")
+            person.sees("Resolved src/cart.ts")
+            person.press("2")
+            person.sees("Queue", gone=["conflict to resolve"])
+            replace("src/cart.ts", "0.15", "0.25")
             assert [part["path"] for part in commit()["rejected"]] == ["src/cart.ts"]
             person.sees("round 3", "49 unchanged files", "- export const tax = 0.15;", "+ export const tax = 0.25;")
             person.press("Enter", "i")

@@ -153,10 +153,12 @@ def test_a_hand_edit_is_checked_keeps_ids_and_overwrites_nobody(project):
     assert [each["target"]["line"] for each in trial["places"]] == [2, 8] and places[0]["path"] == "main.ts"
     assert edit(opened, total, "}", "", compilerCheck=False)["refusal"]["code"] == "syntax-error"
 
+    size = subject(opened, "size", "cart.ts")
+    total_read, size_read = (opened.ok("pane-text", each, by=None)["digest"] for each in (total, size))
     assert edit(opened, total, "round(prices.length) + FEE", "FEE + round(FEE)")["semanticStatus"] == "checked"
     assert opened.symbol_id("total") == symbol_id
-    assert edit(opened, total, "FEE +", "FEE *", readInSnapshotId="1")["refusal"]["code"] == "changed-meanwhile"
-    assert edit(opened, subject(opened, "size", "cart.ts"), "1", "2", readInSnapshotId="1")["status"] == "applied"
+    assert edit(opened, total, "FEE +", "FEE *", readDigest=total_read)["refusal"]["code"] == "changed-meanwhile"
+    assert edit(opened, size, "1", "2", readDigest=size_read)["status"] == "applied"
 
     notes = {"documentId": str(opened.entry("notes.txt").document_id)}
     edit(opened, notes, "\n", "s\n")

@@ -44,7 +44,8 @@ async def tour(locations, look, detours=(), **options):
         waiting = asyncio.create_task(script.await_decision(await script.hand_in()))
         await resize(person, WIDE)
         await person.sees("◌ waiting")
-        for name, keys in {"agents": ["5"], "jobs": ["4", "j"], "pano": ["3"], "review": ["2", "enter"]}.items():
+        screens = {"changes": ["6", "j", "j"], "agents": ["5"], "jobs": ["4", "j"], "pano": ["3"]}
+        for name, keys in (screens | {"review": ["2", "enter"]}).items():
             await person.press(*keys)
             await look(person, name)
         await person.press("a")

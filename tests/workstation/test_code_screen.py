@@ -170,7 +170,7 @@ async def test_files_and_history_are_read_without_a_compiler_at_80_by_24(checkou
         await person.sees("@ 1 checkout", "#history")
         assert "? help" in person.text("KeyBar")
         await person.press("enter", "z")
-        assert re.search(r"Skipped \(1\).*\.env.*may hold secrets.*opaque.*old\.ts", person.text(), re.S)
+        assert re.search(r"Skipped \(1\).*\.env.*like a secret.*opaque.*old\.ts", person.text(), re.S)
         await person.press("escape", "escape", "tab", "l")
         assert "needs the compiler" in person.text("#nodes") and "export const a = 1;" in person.text("#detail")
         await person.press("j")

@@ -202,7 +202,7 @@ async def test_reviews_are_turned_down_and_switches_and_conflicts_are_asked_abou
         await person.press("ctrl+s")
         assert "Synced" in person.told
         await person.press("1")
-        await person.sees("sync 1 file", "#history")
+        await person.sees("sync pulled", "#history")
 
 
 @asynchronous

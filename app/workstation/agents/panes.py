@@ -39,6 +39,7 @@ class AgentList(FittedPane[AgentState]):
     """The cursor stays on its agent when the order changes."""
 
     RESTING = "resting"
+    start_on = ""
     BINDING_GROUP_TITLE = "Agent list"
     BINDINGS = [key("agent-view", "enter", "choose", "last read", "Go to what this agent last read", show=True)]
 
@@ -46,7 +47,7 @@ class AgentList(FittedPane[AgentState]):
         pass
 
     def show(self, rows_for: Callable[[int], Iterable[Row]], placeholder: str) -> None:
-        name = self.target and self.target.name
+        name = self.target.name if self.target else self.start_on
         super().show(rows_for, placeholder)
         self.cursor = next((index for index, row in enumerate(self.rows) if row.target and row.target.name == name), 0)
         self.redraw()

@@ -8,6 +8,7 @@ from pando.app.workstation.host_link import Loader, clock_of, tell
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import AGENTS
 from pando.app.workstation.switches import Switches
+from pando.backend.model.refusal import Json
 from pando.backend.model.replies.agents import AgentMessage, AgentMessages, AgentState, AgentStates, TodoItem, Todos
 from pando.backend.model.replies.events import (
     CallEnded,
@@ -80,6 +81,12 @@ class AgentsScreen(WorkstationScreen):
         self.switches.hear(event)
         if isinstance(event, _EVENTS) and self.is_current:
             self._loader.request()
+
+    def place(self) -> Json:
+        return {"agent": self.chosen} if self.chosen else {}
+
+    def return_to(self, place: Json) -> None:
+        self.agents.start_on = str(place.get("agent"))
 
     def on_screen_resume(self) -> None:
         self.switches.reload()

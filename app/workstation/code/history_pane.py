@@ -1,5 +1,6 @@
 """The History pane."""
 
+from collections import Counter
 from collections.abc import Callable
 from datetime import datetime
 
@@ -19,6 +20,7 @@ from pando.backend.model.replies.events import (
 )
 from pando.backend.model.replies.history import HeadStep, LargeSnapshots, Timeline
 from pando.backend.model.replies.jobs import JobMarks
+from pando.backend.model.replies.work import ForkWork
 from pando.widgets.dialogs import Prompt
 from pando.widgets.find_in_list import FindInList, find_keys
 from pando.widgets.history_graph import HistoryGraph, matches
@@ -65,6 +67,7 @@ class HistoryPane(HistoryGraph, FindInList):
         self._settled = self._large_settled = 0
         self._own_fork = self._viewed_fork = ""
         self._awaited: int | None = None
+        self.start_on = 0
         self._loader = Loader(self, self._load, lambda why: self.set_count(self.count, why))
         self._marks_loader = Loader(self, self._load_marks, lambda _: None)
 
@@ -93,6 +96,12 @@ class HistoryPane(HistoryGraph, FindInList):
     def _head_of(self, fork: str) -> int:
         return int(self.forks[fork].head) if fork in self.forks else self.head
 
+    def show_drafts(self, forks: list[ForkWork]) -> None:
+        self.draft_counts = Counter()
+        for work in forks:
+            self.draft_counts[int(work.head)] += work.draft_count
+        self.redraw()
+
     def view_fork(self, name: str) -> None:
         """Go to its head, and follow that."""
         self._viewed_fork, self._follows, self.filter = name, True, ""
@@ -117,7 +126,8 @@ class HistoryPane(HistoryGraph, FindInList):
             self.forks, self.checkout = forks, int(first.base_id)
             self.head = int(forks[own].head if own in forks else first.head)
             self.add(snapshots)
-            self._rearrange(None if followed is None else self._head_of(followed))
+            start, self.start_on = self.start_on if self.start_on in self.entries else None, 0
+            self._rearrange(start or (None if followed is None else self._head_of(followed)))
             self.post_message(HistoryGrew(is_first))
         self._settled = int(first.settled_id)
         if self._awaited:

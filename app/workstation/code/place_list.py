@@ -7,9 +7,11 @@ from pando.backend.model.replies.code import CodeSpot
 from pando.widgets.find_in_list import FindInList, find_keys
 from pando.widgets.keys import key
 from pando.widgets.row_list import RowList
+from pando.widgets.styled_text import Run, width_of
+from pando.widgets.wrapped_list import WrappedList
 
 
-class PlaceList(RowList[CodeSpot], FindInList):
+class PlaceList(WrappedList, RowList[CodeSpot], FindInList):
     """While it `has_more`, `extend` is called as the end of the list comes near."""
 
     BINDING_GROUP_TITLE = "Lists of changes and places"
@@ -17,8 +19,8 @@ class PlaceList(RowList[CodeSpot], FindInList):
         key("list-view", "enter", "choose", "view", "Read the source at this line", show=True),
         key("list-next-file", "J", "heading(1)", "next file", "Go to the next file", show=True),
         key("list-previous-file", "K", "heading(-1)", "previous file", "Go to the previous file", show=True),
-        key("list-right", "l,right", "shift(1)", "right", "Scroll right"),
-        key("list-left", "h,left", "shift(-1)", "left", "Scroll left"),
+        key("list-right", "l,right", "shift(1)", "more", "Read on in a line that is taller than the pane"),
+        key("list-left", "h,left", "shift(-1)", "less", "Read back in a line that is taller than the pane"),
         *find_keys("list", "Find text in this list", show=True),
     ]
 
@@ -37,6 +39,11 @@ class PlaceList(RowList[CodeSpot], FindInList):
 
     def choose(self, target: CodeSpot) -> None:
         raise NotImplementedError
+
+    def runs_at(self, index: int, width: int) -> list[Run]:
+        row = self.rows[index]
+        whole = [*row.runs, *row.aside]
+        return whole if width_of(whole) > width else super().runs_at(index, width)
 
     async def complete(self) -> None:
         async with self._extending:

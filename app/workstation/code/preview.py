@@ -26,8 +26,6 @@ from pando.widgets.type_ahead import run_in_turn
 
 _FROM_THE_CHECK = ("new-diagnostics", "binding-changed", "unsafe-invocation", "matched-by-shape", "load-order")
 _WITHOUT_A_HOST = ("host-lost", "host-stopped", "host-unavailable")
-# These hints speak of requests, which the person does not write.
-_AGENTS_WORDS = ("compilerCheck", "transaction", "browse-code", "pando-guide", "write-entry", "conflicts: true")
 
 
 class Revise(NamedTuple):
@@ -147,9 +145,7 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
                 mark_key, places = key_for(self, "preview-mark", "m"), counted(refusal.place_count, "place")
                 message = f"It conflicts in {places}. {mark_key} previews it with the conflicts as marked drafts."
             yield from wrapped_rows(message, "", width)
-            sentences = refusal.hint.replace("invocationArgument", "argument for the calls").split(". ")
-            plain = (sentence for sentence in sentences if not any(word in sentence for word in _AGENTS_WORDS))
-            yield from wrapped_rows(". ".join(plain), "muted", width)
+            yield from wrapped_rows(refusal.hint, "muted", width)
         elif (receipt := self._receipt) and (receipt.changed_file_count or _conflict_count(receipt)):
             is_checked, files = receipt.semantic_status == "checked", counted(receipt.changed_file_count, "file")
             mark = (" ✓ Checked", "checked strong") if is_checked else (" ! Not checked", "warning strong")
@@ -158,7 +154,7 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
                 files = f"{files} merged"
             yield Row([mark, (f" · {files} · on snapshot {self._head}", "muted")])
             if count:
-                text = f"It leaves {counted(count, 'conflict')} in the sibling, as marked drafts to resolve."
+                text = f"It leaves {counted(count, 'conflict')} in the sibling, to resolve in Changes."
                 yield from wrapped_rows(text, "warning", width)
             for file in receipt.unjudged:
                 yield from wrapped_rows(f"Not judged: {file.path}. {file.reason}", "warning", width)
@@ -229,9 +225,12 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
         self.dismiss(Revise(target.place if isinstance(target, _TriedSpot) and target.place.line else None))
 
     def action_overwrite(self) -> None:
-        if isinstance(self._proposal, EditText):
-            self._proposal.read_in = self._head
+        async def overwrite(proposal: EditText) -> None:
+            await proposal.overwrite()
             self._loader.request()
+
+        if isinstance(proposal := self._proposal, EditText):
+            attempt(self, lambda: overwrite(proposal))
 
     def action_mark(self) -> None:
         if isinstance(self._proposal, Merge):

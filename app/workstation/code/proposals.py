@@ -208,7 +208,7 @@ class EditText(CodeProposal):
     _file: EditorFile | None = None
     _text = b""
     _first_line = 1
-    read_in: str | None = None
+    _digest: str | None = None
 
     @property
     def title(self) -> str:
@@ -216,12 +216,21 @@ class EditText(CodeProposal):
 
     def request(self) -> tuple[str, Json]:
         content = base64.b64encode(self._text).decode()
-        return "edit-text", identity_of(self.subject) | {"contentBase64": content, "readInSnapshotId": self.read_in}
+        return "edit-text", identity_of(self.subject) | {"contentBase64": content, "readDigest": self._digest}
+
+    async def _read(self) -> EditableText:
+        read = await self.host.ask("pane-text", EditableText, **identity_of(self.subject))
+        self._digest = read.digest
+        return read
+
+    async def overwrite(self) -> None:
+        """From now on the text replaces what is there at this moment."""
+        await self._read()
 
     async def ask(self, refused_at: Place | None = None) -> bool:
         if not (file := self._file):
-            read = await self.host.ask("pane-text", EditableText, **identity_of(self.subject))
-            self.read_in, self._first_line = read.snapshot_id, read.first_line
+            read = await self._read()
+            self._first_line = read.first_line
             name = self.subject.path.rpartition("/")[2][-100:]
             file = self._file = EditorFile(name, base64.b64decode(read.content_base64))
         at = refused_at or Place(self.subject.path, self.line, "")

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+import msgspec
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
 
 from pando.app.workstation.code import messages
 from pando.app.workstation.code.detail import Detail, Tab
-from pando.app.workstation.code.find_dialogs import place_picker, text_picker
+from pando.app.workstation.code.find_dialogs import Hits, place_picker, text_picker
 from pando.app.workstation.code.history_pane import HistoryPane
 from pando.app.workstation.code.messages import ChangeWanted
 from pando.app.workstation.code.nodes_pane import NodesPane
@@ -18,7 +19,9 @@ from pando.app.workstation.feed import Feed
 from pando.app.workstation.host_link import attempt, clock_of, tell
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import CODE
-from pando.backend.model.replies.base import to_wire
+from pando.app.workstation.work_feed import work_of
+from pando.backend.model.refusal import Json
+from pando.backend.model.replies.base import Reply, to_wire
 from pando.backend.model.replies.checkout import Merged
 from pando.backend.model.replies.code import CodeSpot, Found, Subject
 from pando.backend.model.replies.events import Connected, Event
@@ -46,25 +49,42 @@ class _Panes(Container, Retained):
     pass
 
 
+class _Place(Reply):
+    """Whoever was on the head comes back to the head, so its `snapshot` is 0."""
+
+    snapshot: int
+    pane: str
+    tab: str
+    node: CodeSpot | None
+    source: CodeSpot | None
+    change_row: int
+
+
 class CodeScreen(WorkstationScreen):
     NUMBER = CODE.number
     AUTO_FOCUS = "#history"
     DEFAULT_CSS = """
     CodeScreen {
-        #panes { height: 1fr; layout: grid; grid-size: 3 1; grid-columns: 33fr 22fr 45fr; }
-        &.-wide #panes.-in-nodes { grid-columns: 23fr 32fr 45fr; }
-        &.-wide #panes.-in-detail { grid-columns: 21fr 24fr 55fr; }
-        #panes > .pane { height: 100%; }
+        #panes { height: 1fr; layout: horizontal; }
+        #side { width: 35%; max-width: 72; height: 100%; }
+        #side > .pane { width: 100%; height: 1fr; }
+        #detail { width: 1fr; height: 100%; }
+        &.-wide #panes.-in-nodes #nodes { height: 2fr; }
+        &.-wide.-forked #side { width: 42%; }
+        &.-wide #panes.-in-detail #side { width: 26%; }
         #activity { height: 6; }
         #activity:focus { height: 40%; }
-        &.-narrow #panes { grid-size: 2 2; grid-columns: 11fr 9fr; grid-rows: 2fr 3fr; }
-        &.-narrow #panes.-in-nodes { grid-columns: 9fr 11fr; grid-rows: 1fr 1fr; }
-        &.-narrow #panes.-in-detail { grid-rows: 1fr 3fr; }
-        &.-wide.-forked #panes.-in-history { grid-columns: 42fr 18fr 40fr; }
-        &.-narrow.-forked #panes.-in-history { grid-columns: 2fr 1fr; grid-rows: 1fr 1fr; }
-        &.-narrow #detail { column-span: 2; }
+        &.-narrow #panes { layout: vertical; }
+        &.-narrow #side { layout: horizontal; width: 100%; max-width: 100%; height: 2fr; }
+        &.-narrow #side > .pane { width: 9fr; height: 100%; }
+        &.-narrow #side > #history { width: 13fr; }
+        &.-narrow #detail { height: 3fr; }
+        &.-narrow #panes.-in-nodes #history { width: 7fr; }
+        &.-narrow #panes.-in-nodes #side, &.-narrow.-forked #panes.-in-history #side { height: 3fr; }
+        &.-narrow.-forked #panes.-in-history #history { width: 18fr; }
+        &.-narrow #panes.-in-detail #side { height: 1fr; }
         &.-narrow #activity:blur { height: 3; }
-        &.-zoomed #panes { layout: vertical; }
+        &.-wide.-forked.-zoomed #panes #side, &.-wide.-zoomed #panes #side { width: 100%; max-width: 100%; }
         &.-zoomed #activity:focus { height: 1fr; }
     }
     """
@@ -88,9 +108,12 @@ class CodeScreen(WorkstationScreen):
         self.detail = Detail()
         self.activity = ActivityPane()
         self.viewpoint: messages.Viewpoint | None = None
-        self._panes = _Panes(self.history, self.nodes, self.detail, id="panes")
+        self._side = _Panes(self.history, self.nodes, id="side")
+        self._panes = _Panes(self._side, self.detail, id="panes")
+        self._last_pane: Widget = self.history
         self._trail: list[Callable[[], object]] = []
         self._must_reload = False
+        self._returning: _Place | None = None
 
     @cached_property
     def _editing(self) -> "EditFlow":
@@ -107,17 +130,57 @@ class CodeScreen(WorkstationScreen):
         self.history.hear(event)
         self.activity.hear(event)
 
+    def on_work_changed(self) -> None:
+        """A head is shown with the drafts that wait on it."""
+        drafted, viewed = [work for work in work_of(self).forks if work.draft_count], self.viewpoint
+        here = [work for work in drafted if viewed and work.head == viewed.snapshot_id and not viewed.against]
+        self.history.show_drafts(drafted)
+        self.nodes.drafted = self.detail.source.drafted = {each for work in here for each in work.draft_ids}
+        self.nodes.redraw()
+        self.detail.change.show_drafts(here)
+        self.detail.on_retitled()
+
+    def place(self) -> Json:
+        if not self.viewpoint:
+            return {}
+        snapshot = 0 if self.viewpoint.entry.id == self.history.head else self.viewpoint.entry.id
+        panes = (self._last_pane.id or "", self.detail.tab.id or "")
+        return to_wire(_Place(snapshot, *panes, self.nodes.spot, self.detail.source.place, self.detail.change.cursor))
+
+    def return_to(self, place: Json) -> None:
+        self._returning = earlier = msgspec.convert(place, _Place)
+        self.history.start_on = earlier.snapshot
+        for tab in self.detail.tabs:
+            if tab.id == earlier.tab:
+                self.detail.show(tab)
+        for pane in (self.nodes, self.detail.tab, self.activity):
+            if pane.id == earlier.pane:
+                self.bring_forward(pane)
+
+    def _finish_return(self, earlier: _Place, viewpoint: messages.Viewpoint) -> None:
+        if viewpoint.entry.id == (earlier.snapshot or self.history.head):
+            self.detail.change.start_at = earlier.change_row
+        if earlier.source:
+            self.detail.source.show(viewpoint.snapshot_id, earlier.source)
+        if earlier.node:
+            self.nodes.reveal(earlier.node)
+
     def on_descendant_focus(self) -> None:
         """The pane that has the focus takes some room from the others."""
         classes = {"-in-nodes": self.focused is self.nodes, "-in-detail": self.focused is self.detail.tab}
+        self._last_pane = self.focused or self._last_pane
         self._panes.update_classes(classes | {"-in-history": self.focused is self.history})
 
     def on_viewed(self, message: messages.Viewed) -> None:
         if message.viewpoint != self.viewpoint or self._must_reload:
             self.viewpoint, self._must_reload = message.viewpoint, False
+            self.on_work_changed()
             for pane in (self.detail.change, self.nodes, self.detail.references, self.detail.problems):
                 pane.view(message.viewpoint)
             self.detail.on_retitled()
+            if self._returning:
+                self._finish_return(self._returning, message.viewpoint)
+                self._returning = None
 
     def on_change_wanted(self, message: messages.ChangeWanted) -> None:
         if message.snapshot in self.history.entries and message.snapshot:
@@ -208,7 +271,7 @@ class CodeScreen(WorkstationScreen):
         if message.receipt.node_id:
             self.nodes.reveal(CodeSpot(message.receipt.document_id, message.receipt.node_id))
         if isinstance(message.receipt, Merged) and (count := message.receipt.conflict_count):
-            advice = "Resolve the marked drafts in the sibling, or ask an agent to."
+            advice = f"{key_for(self, 'screen-changes', '6')} lists them, to resolve."
             tell(self, f"Applied as snapshot {snapshot}, with {counted(count, 'conflict')}. {advice}", refused=True)
         else:
             tell(self, f"Applied as snapshot {snapshot}. {undo} in History undoes it.")
@@ -243,7 +306,7 @@ class CodeScreen(WorkstationScreen):
         self.set_focus(pane)
 
     def _show_panes(self, focused: Widget) -> None:
-        for pane in (self._panes, *self._panes.children, self.activity):
+        for pane in (self._panes, *self._panes.children, *self._side.children, self.activity):
             pane.display = not self.has_class("-zoomed") or pane in focused.ancestors_with_self
 
     def _enter(self, pane: Widget) -> None:
@@ -299,9 +362,14 @@ class CodeScreen(WorkstationScreen):
 
     def action_search(self) -> None:
         if self.viewpoint:
-            self.app.push_screen(text_picker(self.host, self.viewpoint.snapshot_id), self._go_to_picked)
+            self.app.push_screen(text_picker(self.host, self.viewpoint.snapshot_id), self._go_to_hit)
         else:
             tell(self, "There is nothing to search until the project is captured.")
+
+    def _go_to_hit(self, hits: Hits | None) -> None:
+        if hits:
+            self.on_jump(messages.Jump(hits.current))
+            self.detail.source.show_hits(hits)
 
     def _go_to_picked(self, place: CodeSpot | None) -> None:
         if isinstance(place, Found) and place.kind == "directory":

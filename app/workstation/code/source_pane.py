@@ -1,13 +1,14 @@
 """The Source tab."""
 
 from pando.app.workstation.code.cursor_keys import CursorKeys
+from pando.app.workstation.code.find_dialogs import Hits
 from pando.app.workstation.code.messages import Jump, Retitled, SourceMoved, UsesWanted
 from pando.app.workstation.host_link import Loader, attempt, host_of, tell
 from pando.backend.model.limits import SOURCE_PAGE_LINES
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.code import CodeSpot, Definition, NodeRow, Problem, SourcePage, TextMatch
 from pando.widgets.find_in_list import FindInList, find_keys
-from pando.widgets.keys import key
+from pando.widgets.keys import key, key_for
 from pando.widgets.source_view import SourceView
 
 
@@ -28,7 +29,9 @@ class SourcePane(SourceView, FindInList, CursorKeys):
     def __init__(self) -> None:
         super().__init__(id="source")
         self.placeholder = "Move to a file in Nodes to read it here."
-        self.path = self.note = ""
+        self.path = self._note = ""
+        self.drafted: set[str] = set()
+        self._hits: Hits | None = None
         self._shown: tuple[str, str] | None = None
         self._wanted: tuple[str, str] | None = None
         self._destination: tuple[int, int] | None = None
@@ -49,7 +52,23 @@ class SourcePane(SourceView, FindInList, CursorKeys):
     @property
     def caption(self) -> str:
         problem = next((problem.message for problem in self._own_problems() if problem.line == self.cursor + 1), "")
-        return problem.partition("\n")[0] or " · ".join(filter(None, (self._matches, self.path)))
+        matches = self._hits.caption if self._hits else self._matches
+        return problem.partition("\n")[0] or " · ".join(filter(None, (matches, self.path)))
+
+    @property
+    def note(self) -> str:
+        if self._shown and self._shown[1] in self.drafted:
+            return f"✎ It has a draft, which {key_for(self, 'screen-changes', '6')} shows. {self._note}"
+        return self._note
+
+    def show_hits(self, hits: Hits) -> None:
+        """The keys for the next and the previous match go through these, until something else is sought."""
+        self._hits, self.sought = hits, hits.text
+        self.post_message(Retitled())
+
+    def action_find(self) -> None:
+        self._hits = None
+        super().action_find()
 
     def show(self, snapshot_id: str, place: CodeSpot) -> None:
         self._anchor = None
@@ -92,7 +111,8 @@ class SourcePane(SourceView, FindInList, CursorKeys):
         if self._destination:
             (line, self.column), self._destination = self._destination, None
             self.place_cursor(line - 1, centre=True)
-        self.shift_to_word()
+        self.measure()
+        self.show_column(self.word()[0])
         self.post_message(Retitled())
 
     async def _load(self) -> None:
@@ -108,8 +128,8 @@ class SourcePane(SourceView, FindInList, CursorKeys):
             )
             if wanted != self._shown:
                 self._shown, self.pages, self._matches = wanted, {}, ""
-                self.path, self.note = result.path, result.note
-                self.set_count(result.line_count, "" if self.note else "This file is empty.")
+                self.path, self._note = result.path, result.note
+                self.set_count(result.line_count, "" if self._note else "This file is empty.")
                 self.show_problems(*self._problems)
             self.pages[page] = result.lines
             self.redraw()
@@ -117,7 +137,7 @@ class SourcePane(SourceView, FindInList, CursorKeys):
                 self._arrive()
 
     def _refused(self, why: str) -> None:
-        self._shown, self.path, self.note = None, "", ""
+        self._shown, self.path, self._note = None, "", ""
         self.set_count(0, why)
         self.post_message(Retitled())
 
@@ -133,7 +153,9 @@ class SourcePane(SourceView, FindInList, CursorKeys):
             self.post_message(SourceMoved(place))
 
     def back(self) -> bool:
-        was_seeking, self.sought, self._matches = bool(self.sought), "", ""
+        """A search of every file is left together with its jump."""
+        was_seeking = bool(self.sought) and not self._hits
+        self.sought, self._matches, self._hits = "", "", None
         self._arrive()
         return was_seeking
 
@@ -163,7 +185,11 @@ class SourcePane(SourceView, FindInList, CursorKeys):
                 self.place_cursor(found.line - 1, centre=True)
                 self.moved()
 
-        if (wanted := self._wanted) and (place := self.place):
+        if self._hits and self._wanted:
+            self._hits = self._hits.step(direction)
+            self.show(self._wanted[0], self._hits.current)
+            self.post_message(SourceMoved(self._hits.current))
+        elif (wanted := self._wanted) and (place := self.place):
             if place.line == self.cursor + 1:
                 place.column = self.column
             attempt(self, lambda: seek(wanted[0], place))

@@ -178,7 +178,7 @@ class ForksDialog(KeyedDialog[None]):
                 return
             if merged.conflict_count:
                 count = counted(merged.conflict_count, "conflict")
-                tell(self, f"{fork.name} has caught up, with {count} marked in its folder.", refused=True)
+                tell(self, f"{fork.name} has caught up, with {count} to resolve in Changes.", refused=True)
             elif merged.snapshot_id == merged.previous_snapshot_id:
                 tell(self, f"{fork.name} is not behind.")
             else:

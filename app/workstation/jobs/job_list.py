@@ -36,6 +36,7 @@ class JobList(LineList):
         self.border_title = "Jobs"
         self.jobs: list[JobRecord] = []
         self.pinned: list[str] = []
+        self.start_on: str | None = None
         self._clock = clock
         self._heard: list[JobRecord] | None = None
         self._is_loaded = self._was_sent = False
@@ -84,6 +85,8 @@ class JobList(LineList):
         finally:
             self._heard = None
         self._show(jobs)
+        if not (self._is_loaded or self._was_sent):
+            self.move_cursor(self._index_of(self.start_on) or 0)
         self._is_loaded, self._was_sent = True, False
 
     def _show(self, jobs: list[JobRecord]) -> None:

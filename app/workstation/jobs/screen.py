@@ -10,6 +10,7 @@ from pando.app.workstation.jobs.output_pane import OutputPane
 from pando.app.workstation.jobs.sibling_pane import SiblingPane
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import JOBS
+from pando.backend.model.refusal import Json
 from pando.backend.model.replies.events import Event
 from pando.backend.model.replies.jobs import JobRecord
 from pando.backend.model.snapshots import PERSON
@@ -66,6 +67,12 @@ class JobsScreen(WorkstationScreen):
         self.sibling.hear(event)
         for pane in self.outputs:
             pane.hear(event)
+
+    def place(self) -> Json:
+        return {"jobId": job.job_id} if (job := self.list.current) else {}
+
+    def return_to(self, place: Json) -> None:
+        self.list.start_on = str(place.get("jobId"))
 
     def on_screen_resume(self) -> None:
         self.sibling.reload()

@@ -16,6 +16,7 @@ from pando.app.workstation.pano.links import Followed, jump, open_outside
 from pando.app.workstation.pano.task_panes import TaskList, TaskPane
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import PANO
+from pando.backend.model.refusal import Json
 from pando.backend.model.replies.events import Connected, Event, PanoChanged
 from pando.backend.model.replies.pano import (
     Doc,
@@ -64,6 +65,12 @@ class PanoScreen(WorkstationScreen):
     def hear(self, event: Event) -> None:
         if isinstance(event, Connected | PanoChanged):
             self._reload()
+
+    def place(self) -> Json:
+        return {"docId": card.id} if (card := self.board.current) else {}
+
+    def return_to(self, place: Json) -> None:
+        self.board.wanted = str(place.get("docId"))
 
     def on_screen_resume(self) -> None:
         if self._is_behind:

@@ -137,7 +137,9 @@ class Decision:
     async def _bring_conflicts(self, options: Json) -> None:
         await self._call("review-conflicts", anyBranch=options.get("anyBranch"))
         self._closed()
-        tell(self._node, "The conflicts are marked drafts in the sibling, to resolve and commit again.")
+        tell(
+            self._node, f"{key_for(self._node, 'screen-changes', '6')} lists the conflicts, to resolve and stage again."
+        )
 
     def turn_down(self, *, request_changes: bool) -> None:
         async def send(message: str) -> None:

@@ -35,6 +35,8 @@ class QueuePane(LineList):
         self.entries: list[ReviewEntry] = []
         self._clock = clock
         self._wanted: str | None = None
+        # Where the first load puts the cursor, if that review is still open.
+        self.start_on = ""
         self._loader = Loader(self, self._load, lambda why: self.set_count(self.count, why))
 
     def on_mount(self) -> None:
@@ -57,6 +59,8 @@ class QueuePane(LineList):
         waiting = [entry for entry in page.reviews if entry.state == "open"]
         if len(waiting) < page.open_count:
             waiting = (await host_of(self).ask("review-list", ReviewList, state="open", limit=500)).reviews
+        if not (self.entries or self._wanted) and any(entry.review_id == self.start_on for entry in waiting):
+            self._wanted = self.start_on
         current, self._wanted = (
             self._wanted or self._successor(waiting) or (self.current and self.current.review_id),
             None,

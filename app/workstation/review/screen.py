@@ -2,6 +2,7 @@
 
 import asyncio
 
+import msgspec
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
@@ -20,7 +21,7 @@ from pando.app.workstation.review.state import Marked, Reading, Wanted
 from pando.app.workstation.review.summary_pane import SummaryPane
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import REVIEW
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.changes import Committed
 from pando.backend.model.replies.events import Diverged, Event, JobChanged, ReviewChanged
 from pando.backend.model.replies.receipts import Receipt
@@ -28,7 +29,7 @@ from pando.backend.model.replies.review import Comment, FileEntries, FileEntry, 
 from pando.backend.model.text import counted
 from pando.widgets.bars import Alarm, Caption, Offer
 from pando.widgets.keys import first_key, key, key_for
-from pando.widgets.review_summary import STATES
+from pando.widgets.review_summary import STATES, ReviewSpot
 
 _TALL_ROWS = 45
 
@@ -90,6 +91,7 @@ class ReviewScreen(WorkstationScreen):
         self._approving: set[str] = set()
         self._edits: dict[str, EditFlow] = {}
         self._edited_id = ""
+        self._returning: dict[str, Wanted] = {}
         self._one_load = asyncio.Lock()
         self._loader = Loader(self, self._load, lambda why: tell(self, why, refused=True))
 
@@ -105,6 +107,17 @@ class ReviewScreen(WorkstationScreen):
         elif isinstance(event, ReviewChanged) and event.what in ("marked", "decided"):
             self.diff.note_stale()
 
+    def place(self) -> Json:
+        if not self.reading:
+            return {}
+        return {"reviewId": self.reading.id, "spot": self.diff.place, "isReading": self.has_class("-reading")}
+
+    def return_to(self, place: Json) -> None:
+        if review_id := str(place.get("reviewId", "")):
+            spot = msgspec.convert(place.get("spot"), ReviewSpot)
+            self._returning[review_id] = Wanted(spot, enters=bool(place.get("isReading")))
+            self.queue.start_on = review_id
+
     def on_queue_pane_moved(self) -> None:
         self._loader.request()
 
@@ -112,6 +125,9 @@ class ReviewScreen(WorkstationScreen):
         async with self._one_load:
             if entry := self.queue.current:
                 await self._take_in(await self.host.ask("review-show", ReviewOverview, reviewId=entry.review_id))
+                wanted, self._returning = self._returning.get(entry.review_id), {}
+                if wanted and entry.state == "open":
+                    self.on_wanted(wanted)
 
     async def _take_in(self, review: ReviewOverview) -> None:
         if self.reading and self.reading.id == review.review_id:

@@ -21,7 +21,7 @@ from pando.backend.edits.planners.try_placements import refuse_syntax_errors, st
 from pando.backend.model.limits import MAX_VALUE_BYTES, MIB, PAGE_SIZE
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Place, Refusal, invalid
-from pando.backend.model.text import clip, counted, line_excerpt, printable
+from pando.backend.model.text import clip, first_and_more, line_excerpt, printable
 from pando.backend.workspace.drafts import Draft
 from pando.backend.workspace.view import View
 
@@ -71,7 +71,7 @@ def plan_edit(candidate: Candidate, steps: Sequence[TextStep]) -> None:
             candidate.edited_as_text[old.document_id] = path in files.overwritten
         if buffer and (entry := after.manifest.by_path[path]).language:
             _note_written(candidate, before, entry, buffer)
-    named = printable(drafts[0].path) if len(drafts) == 1 else counted(len(drafts), "file")
+    named = first_and_more([draft.path for draft in drafts])
     verb = "create" if len(added) == len(drafts) else "delete" if all(each.deleted for each in drafts) else "edit"
     candidate.summaries.append(f"{verb} {named}")
 

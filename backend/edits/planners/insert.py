@@ -12,6 +12,7 @@ from pando.backend.edits.planners.move_node import (
     resolve,
     without,
 )
+from pando.backend.edits.planners.site import site_of
 from pando.backend.edits.planners.structural_receipt import Effect
 from pando.backend.edits.planners.try_placements import misfit, place, structuring_of
 from pando.backend.languages.capabilities.structure import Fragment, Refill, Swap
@@ -84,7 +85,7 @@ def _plan_at(candidate: Candidate, node: Node, position: str, code: str, adoptio
         attach(candidate, attachment)
     refuse_rebound_keywords(before, candidate, adopted)
 
-    candidate.summaries.append(_summary(node, position, new, adopted))
+    candidate.summaries.append(f"{site_of(before, slot)}: {_summary(node, position, new, adopted)}")
     parents = [each.id for each in (slot if slot.is_list else slot.owner, *refills)]
     removed = (replaced.id,) if replaced and replaced not in adopted else ()
     language = before.language(slot.source)
@@ -194,7 +195,7 @@ def plan_relocation(candidate: Candidate, node_id: int, sequence_id: int, index:
     refills[sequence] = replace(target, values=(*target.values[:index], node, *target.values[index:]))
     place(candidate, [refills.pop(sequence), *refills.values()])
     refuse_rebound_keywords(before, candidate, [node])
-    candidate.summaries.append(f"move {node.preview}")
+    candidate.summaries.append(f"{site_of(before, sequence)}: move {node.preview}")
     changed = (*(each.id for each in refills), sequence.id)
     return Effect("relocate", node.id, sequence.source.path, changed, moved=(node.id,))
 

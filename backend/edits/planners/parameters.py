@@ -43,7 +43,7 @@ def plan_parameters(
     for added in _added_parameters(view, candidate.view, change.rewrite.splices) if arguments else ():
         if len(added) == len(arguments):
             candidate.given_arguments |= zip(added, arguments, strict=True)
-    candidate.summaries.append(f"change the parameters of {symbol.name}")
+    candidate.summaries.append(f"{symbol.name}: change the parameters")
     candidate.receipt |= {
         "callableSymbolId": str(symbol.id),
         "signatureCount": change.signature_count,

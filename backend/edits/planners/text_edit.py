@@ -1,5 +1,6 @@
 """Planning what the person asks for as a text from their editor."""
 
+import hashlib
 import re
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from pando.backend.edits.apply.whole_files import apply_text_changes, note_inten
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.planners.entry_names import require_writable
 from pando.backend.edits.planners.insert import plan_insert
+from pando.backend.edits.planners.site import site_of
 from pando.backend.edits.planners.try_placements import refuse_syntax_errors
 from pando.backend.edits.planners.write_entry import replace_values
 from pando.backend.languages.registry import why_opaque
@@ -51,6 +53,10 @@ class EditedText:
         return self.content[self.start : self.end] + (self._line_end if self.node else b"")
 
     @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.text).hexdigest()
+
+    @property
     def first_line(self) -> int:
         return self.node.source.line_of(self.start) if self.node else 1
 
@@ -67,15 +73,15 @@ class EditedText:
 
 
 def plan_text(
-    candidate: Candidate, document_id: int, node_id: int | None, text: bytes, seen: EditedText | None
+    candidate: Candidate, document_id: int, node_id: int | None, text: bytes, read_digest: str | None
 ) -> None:
-    """Nodes keep their IDs by tree matching. Text that is no longer as it was `seen` is not overwritten."""
+    """Nodes keep their IDs by tree matching. Text that is no longer as it was read is not overwritten."""
     before = candidate.view
     edited = EditedText.of(before, document_id, node_id)
     entry, node = edited.entry, edited.node
     declaration = node and declaration_of(before.language(node.source), node)
     name = declaration.name if declaration else node.preview if node else entry.path
-    if seen and seen.text != edited.text:
+    if read_digest not in (None, edited.digest):
         message = f"{name} was changed while you edited it."
         raise Refusal("changed-meanwhile", message, "Your text would undo that change.")
     require_writable(entry.path)
@@ -92,7 +98,7 @@ def plan_text(
         _refuse_bad_syntax(candidate.view, before, entry)
         note_intent(candidate, before)
         candidate.edited_as_text[entry.document_id] = False
-    candidate.summaries.append(f"edit {name}")
+    candidate.summaries.append(f"{site_of(before, node)}: edit {name}" if node and not declaration else f"edit {name}")
 
 
 def _refuse_bad_syntax(view: View, before: View, entry: Entry) -> None:

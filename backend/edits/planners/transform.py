@@ -3,6 +3,7 @@
 import numpy as np
 
 from pando.backend.edits.candidate import Candidate
+from pando.backend.edits.planners.site import site_of
 from pando.backend.edits.planners.structural_receipt import Effect
 from pando.backend.edits.planners.try_placements import place, rewrite_soundly, structuring_of
 from pando.backend.languages.capabilities.structure import Refill
@@ -23,7 +24,7 @@ def plan_token(candidate: Candidate, node_id: int, text: str) -> Effect:
     _rewrite_within_shape(candidate, node, respell(node, text.encode()), message, hint)
     # To make this name mean something else is the request.
     candidate.repointed.add(node.id)
-    candidate.summaries.append(f"replace {node.preview} → {clip(text, 80)}")
+    candidate.summaries.append(f"{site_of(candidate.view, node)}: replace {node.preview} → {clip(text, 80)}")
     return Effect("replace-token", node.id, node.source.path, (node.id,))
 
 
@@ -39,7 +40,7 @@ def plan_trivia(candidate: Candidate, node_id: int, trivia: str) -> Effect:
     if trivia.endswith("\n") and b"\n" in before and (indent := before.rpartition(b"\n")[2]).isspace():
         message = f"`{node.preview}` lost its indentation. To keep it, put {indent.decode()!r} after each line break"
         candidate.warnings.append(EditWarning("unindented", candidate.view.node(node_id).place(message)))
-    candidate.summaries.append(f"change the trivia before {node.preview}")
+    candidate.summaries.append(f"{site_of(candidate.view, node)}: change the trivia before {node.preview}")
     return Effect("replace-leading-trivia", node.id, node.source.path, (node.id,))
 
 
@@ -67,5 +68,7 @@ def plan_permutation(candidate: Candidate, node_id: int, child_ids: list[int]) -
         message = f"childNodeIds must name each of the list's {counted(len(values), 'value')} once, and nothing else."
         raise invalid(message, f"Separators do not count. The values are: {listed or 'none'}.")
     place(candidate, [Refill(sequence, tuple(values[key] for key in child_ids))])
-    candidate.summaries.append(f"reorder the {sequence.field} of {sequence.owner.preview}")
+    candidate.summaries.append(
+        f"{site_of(candidate.view, sequence)}: reorder the {sequence.field} of {sequence.owner.preview}"
+    )
     return Effect("permute-child-sequence", node.id, node.source.path, (sequence.id,))

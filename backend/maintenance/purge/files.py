@@ -28,6 +28,7 @@ _DELETED = (
         "text-index.sqlite*",
         "checkers",
         "started",
+        "workstation.json*",
         "jobs/output/*",
         "jobs/scratch",
         "jobs/caches/home/*",

@@ -174,7 +174,9 @@ class Subject(Reply):
 
 
 class EditableText(Reply):
-    snapshot_id: str
+    """As the head has it with its drafts. `edit-text` takes the `digest` as `readDigest`."""
+
+    digest: str
     content_base64: str
     first_line: int
 

@@ -5,7 +5,7 @@ from typing import Literal
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.base import Reply
 
-CopyReason = Literal["job-start", "job-end", "head-move", "restore", "set-aside"]
+CopyReason = Literal["job-start", "job-end", "head-move", "restore", "set-aside", "discard", "resolve", "save"]
 
 
 class DraftCopy(Reply):

@@ -11,13 +11,15 @@ from pando.backend.edits.pipeline import run_edit
 from pando.backend.languages.registry import language_of
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_FIND_CHARACTERS, MAX_PATH_BYTES, PAGE_SIZE
-from pando.backend.model.refusal import Json
+from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.code import EditableText, MoveTargets, Subject, Trial
 from pando.backend.model.requests import Count, Id, Request, optional_id
 from pando.backend.model.text import printable
 from pando.backend.panes.diff_rows import change_rows
 from pando.backend.panes.find import ranked_files
 from pando.backend.panes.uses import symbol_at
+from pando.backend.review.build import view_of
+from pando.backend.review.change_set import Unapproved
 from pando.backend.tools.catalog.workstation.code_panes import DefinitionRequest
 from pando.backend.tools.mutation import LastTrial, MutationRequest, edit_for
 from pando.backend.tools.tool import Call, Tool
@@ -38,7 +40,7 @@ class EditTextRequest(MutationRequest, frozen=True):
     document_id: Id
     content_base64: str
     node_id: Id | None = None
-    read_in_snapshot_id: Id | None = None
+    read_digest: str | None = None
 
 
 class MoveToRequest(MutationRequest, frozen=True):
@@ -86,22 +88,29 @@ def _subject(call: Call, request: SubjectRequest) -> Subject:
 
 
 def _text(call: Call, request: TextRequest) -> EditableText:
+    """With the drafts, since an edit is made on top of them."""
     from pando.backend.edits.planners.text_edit import EditedText
 
-    head = call.workspace.view()
-    edited = EditedText.of(head, parse_id(request.document_id), optional_id(request.node_id))
-    content = base64.b64encode(edited.text).decode()
-    return EditableText(str(head.snapshot_id), content, edited.first_line)
+    tree, ids = Unapproved.of(call.workspace).tree, (parse_id(request.document_id), optional_id(request.node_id))
+    edited = EditedText.of(tree.view, *ids)
+    if edited.entry.path in tree.changes:
+        try:
+            edited = EditedText.of(view_of(tree, tree.view), *ids)
+        except Refusal as refusal:
+            if refusal.code != "not-found":
+                raise
+            message = f"A draft of {printable(edited.entry.path)} has deleted that."
+            raise Refusal("not-found", message, "List the drafts with status.") from refusal
+    return EditableText(edited.digest, base64.b64encode(edited.text).decode(), edited.first_line)
 
 
 def _edit_text(call: Call, request: EditTextRequest) -> Json:
-    from pando.backend.edits.planners.text_edit import EditedText, plan_text
+    from pando.backend.edits.planners.text_edit import plan_text
 
     ids = parse_id(request.document_id), optional_id(request.node_id)
-    read_in, text = optional_id(request.read_in_snapshot_id), from_base64(request.content_base64, "contentBase64")
-    seen = EditedText.of(call.workspace.view(read_in, "readInSnapshotId"), *ids) if read_in else None
+    text = from_base64(request.content_base64, "contentBase64")
     edit = edit_for(call, request, "node" if request.node_id else "entry", "edit-text")
-    return run_edit(call.workspace, edit, lambda candidate: plan_text(candidate, *ids, text, seen))
+    return run_edit(call.workspace, edit, lambda candidate: plan_text(candidate, *ids, text, request.read_digest))
 
 
 def _move_to(call: Call, request: MoveToRequest) -> Json:

@@ -1,0 +1,1 @@
+"""The Changes screen: each fork's conflicts, drafts and kept work."""
