@@ -6,12 +6,12 @@ from pando.backend.model.limits import MAX_REMEMBERED_COMMANDS
 from pando.backend.model.replies.jobs import TypedCommand
 from pando.backend.store.database import StoreDatabase
 
-_SETTING = "typed-commands"
+TYPED_COMMANDS = "typed-commands"
 
 
 def typed_commands(database: StoreDatabase) -> list[TypedCommand]:
     """Newest first, each once."""
-    return msgspec.convert(database.setting(_SETTING) or [], list[TypedCommand])
+    return msgspec.convert(database.setting(TYPED_COMMANDS) or [], list[TypedCommand])
 
 
 def remember_command(database: StoreDatabase, typed: TypedCommand) -> None:
@@ -19,4 +19,4 @@ def remember_command(database: StoreDatabase, typed: TypedCommand) -> None:
     if not typed.command.startswith(" "):
         with database.transaction():
             earlier = [each for each in typed_commands(database) if each.command != typed.command]
-            database.set_setting(_SETTING, [typed, *earlier][:MAX_REMEMBERED_COMMANDS])
+            database.set_setting(TYPED_COMMANDS, [typed, *earlier][:MAX_REMEMBERED_COMMANDS])

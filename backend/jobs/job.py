@@ -19,7 +19,7 @@ from pando.backend.jobs.launcher import Launcher
 from pando.backend.jobs.network_hint import Failures, lacked_network, withheld_command
 from pando.backend.jobs.output import STREAMS, OutputFile, last_text
 from pando.backend.jobs.project_files import ProjectFiles
-from pando.backend.jobs.records import Job
+from pando.backend.jobs.records import Job, JobTable
 from pando.backend.jobs.sandbox import job_settings
 from pando.backend.jobs.supervisor import Supervisor
 from pando.backend.jobs.terminal.service import Terminals
@@ -168,7 +168,10 @@ class RunningJob:
                 terminal=self.terminal,
             ) as process,
         ):
-            self.job = replace(self.job, saw_withheld=bool(granted or grants.variables))
+            if granted or grants.variables:
+                self.job = replace(self.job, saw_withheld=True)
+                # Its output outlasts a crash of the host.
+                JobTable(self.workspace.store.database).save(self.job)
             supervisor = Supervisor(self.job, process, loopback, settings)
             deadline = time.monotonic() + self.job.timeout_ms / 1000
 

@@ -25,10 +25,8 @@ _WAITING = "waits-for-person"
 
 
 def may_see_withheld(workspace: Workspace, author: Author, command: str) -> bool:
-    """Whether a job that asks for nothing would get a withheld file or a variable."""
-    if author.is_person and worth_giving(workspace.store.withheld.paths()):
-        return True
-    return bool(workspace.service(Grants).of(author, command) - {NETWORK})
+    """Whether a job that asks for nothing would get a withheld file or a variable. The person's have their login's."""
+    return author.is_person or bool(workspace.service(Grants).of(author, command) - {NETWORK})
 
 
 class JobGrants:

@@ -117,7 +117,7 @@ def test_agents_read_plain_text_that_has_passed_the_filters(project, pando_home)
     opened = project({"a.txt": ""})
     # One is cut by colours and drawn out of order, and one wraps with its first half scrolled off the screen.
     drawn = r"printf '\e]0;title\a\e[7G\e[1m12\e[m34\e[Gde\e[31mcoy-\e[m\n%115sdecoy-5678\n' .; seq 38"
-    job = opened.ok("shell", action="start", command=f"{drawn}; read", terminal=True, by=None)
+    job = opened.ok("shell", action="start", command=f"{drawn}; read", terminal=True)
     expected = f"[redacted]\n{'.':>115}[redacted]\n" + "".join(f"{n}\n" for n in range(1, 39))
     assert until(opened, job, "38\n")["text"] == expected
     for _ in ("running", "ended"):

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 from msgspec import UNSET
 
+from pando.backend.jobs.records import JobTable
 from pando.backend.jobs.sandbox import why_bubblewrap_fails
 from support.projects import write_files
 from support.repositories import git, repository
@@ -233,3 +234,24 @@ def test_the_log_of_a_run_that_had_a_file_is_not_for_other_agents(project, pando
         read = opened.ok("shell", action="run", command="cat .pando/proc/runs/*/log", by=by)
         assert read["text"].count("DECOY") == count
     assert opened.refused("view", file_path=".pando/proc/runs/1/log", by="other")["code"] == "not-found"
+
+
+@pytest.mark.usefixtures("confined")
+def test_what_a_job_prints_of_the_persons_login_is_not_for_other_agents(project, pando_home, tmp_path, monkeypatch):
+    write_files(tmp_path / "home", {".profile": "export SHOP_TOKEN=DECOY\n"})
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("SHELL", "/bin/sh")
+    (pando_home / "config.toml").write_text('[run.tasks]\nshow = "printenv SHOP_TOKEN"\n')
+    opened = project({"tsconfig.json": None, "a.txt": ""})
+    job = opened.ok("run-start", kind="task", target="show", by=None)
+    assert "DECOY" in finished(opened, job, None)["text"]
+    assert opened.refused("shell", action="read", jobId=job["jobId"])["code"] == "not-allowed"
+    assert "DECOY" not in run(opened, "cat .pando/proc/runs/1/log")["stdout"]
+
+    # The stored record is all that the next host has after a crash.
+    opened.ok("grant", kind="variable", name="SHOP_TOKEN", agent="tester", by=None)
+    job = opened.ok("shell", action="start", command="echo $SHOP_TOKEN; sleep 600")
+    while job["state"] == "running" and not job.get("stdoutBytes"):
+        job = opened.ok("shell", action="status", jobId=job["jobId"], waitMs=50)
+    stored = JobTable(opened.workspace.store.database).get(job["jobId"])
+    assert (stored.state, stored.saw_withheld) == ("running", True)

@@ -11,6 +11,7 @@ import zstandard
 
 from pando.backend.maintenance.purge.run import purge
 from pando.backend.maintenance.verify import verify
+from pando.backend.started.conversations import Conversations
 from pando.backend.store import history
 from pando.backend.workspace.locations import Locations
 from support.processes import pando
@@ -90,6 +91,39 @@ def test_no_copy_is_left_and_the_rest_is_whole(project, checkout, pando_home, mo
     assert git(opened.checkout, "status", "--short") == " M notes.txt\n M z.ts\n"
     opened.close()
     assert files_with_decoys(*folders) == []
+
+
+def test_the_persons_marks_stay_with_their_files_and_typed_commands_and_diffs_lose_their_quotations(project):
+    names = ("a.txt", "b.txt", "c.txt", "d.txt")
+    opened = project({"tsconfig.json": None, **dict.fromkeys(names, "old\n")})
+    for name in names:
+        opened.ok("edit", file_path=name, content="decoy1x9\nopen the gate\n" if name == "a.txt" else "new\n")
+    opened.ok("change", action="commit", message="All")
+    opened.ok("review-mark", reviewId="1", rejected=True, parts=["1", "2"], by=None)
+    opened.ok("review-look", reviewId="1", fileIds=["1", "4"], viewed=True, by=None)
+    opened.ok("pane-remember-command", command="login decoy1x9", terminal=True, by=None)
+    diff = "-old\n+decoy1x9\n+open the gate\n2\topen the gate\nrun -decoy1x9"
+    opened.workspace.service(Conversations).add("ash", "tool", "Edit", detail=diff)
+    locations = opened.workspace.locations
+    opened.close()
+
+    purge(locations, ["a.txt"])
+    assert files_with_decoys(locations.home) == [] and verify(locations).sound
+
+    opened.reopen()
+    (entry,) = opened.workspace.service(Conversations).page("ash", 1).entries
+    assert entry.detail == "-old\n[purged]\n[purged]\n[purged]\nrun [purged]"
+    assert opened.ok("pane-commands", by=None)["commands"] == [{"command": "login [purged]", "terminal": True}]
+    marks = [
+        (each.get("rejected"), each.get("viewed")) for each in opened.ok("review-show", reviewId="1", by=None)["files"]
+    ]
+    assert marks == [("wholly", None), (None, None), (None, True)]
+    opened.ok("review-approve", reviewId="1", by=None)
+    assert [(opened.checkout / name).read_text() for name in names] == ["old\n", "old\n", "new\n", "new\n"]
+    opened.ok("edit", file_path="c.txt", content="newer\n")
+    opened.ok("change", action="commit", message="More")
+    files = opened.ok("review-show", reviewId="2", by=None)["files"]
+    assert {each["path"]: each.get("rejected") for each in files} == {"b.txt": "wholly", "c.txt": None}
 
 
 def test_the_command_asks_and_names_what_stays(checkout):

@@ -20,6 +20,8 @@ _PLAIN_WORD = re.compile(rb"[A-Z]?[a-z]{1,15}")
 _VALUE = re.compile(rb"""[=:][ \t"']*([\w+-]{6,})""")
 _CUT_WORD = re.compile(r"[\w+-]{4,}(?=…)|(?<=…)[\w+-]{4,}")
 _QUOTED_LINE = re.compile(r"[^`\n]{8,}")
+# What a diff or a numbered listing puts before a line.
+_MARGIN = re.compile(rb"\A(?:[+-]|\d+(?:[\t:|]|\xe2\x86\x92))\s*")
 
 
 class Quotes:
@@ -38,10 +40,16 @@ class Quotes:
         return not self._words.isdisjoint(_WORD.findall(_readable(content)))
 
     def removed_from(self, text: str) -> str:
-        text = _QUOTED_LINE.sub(lambda line: PURGED if _bytes(line[0].strip()) in self._lines else line[0], text)
+        text = _QUOTED_LINE.sub(
+            lambda line: PURGED if _is_among(_bytes(line[0].strip()), self._lines) else line[0], text
+        )
         text = _CUT_WORD.sub(lambda part: PURGED if _bytes(part[0]) in self._joined else part[0], text)
-        cleaned = _WORD.sub(lambda word: PURGED.encode() if word[1] in self._words else word[0], _bytes(text))
+        cleaned = _WORD.sub(lambda word: PURGED.encode() if _is_among(word[1], self._words) else word[0], _bytes(text))
         return cleaned.decode(errors="surrogateescape")
+
+
+def _is_among(piece: bytes | None, known: set[bytes]) -> bool:
+    return piece is not None and (piece in known or _MARGIN.sub(b"", piece) in known)
 
 
 def _readable(content: bytes) -> bytes:

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from pando.backend.jobs.command_history import TYPED_COMMANDS
 from pando.backend.maintenance.purge.plan import Plan
 from pando.backend.maintenance.purge.quotes import Quotes
 from pando.backend.model.refusal import Refusal
@@ -36,6 +37,8 @@ def purge_records(database: StoreDatabase, plan: Plan, quotes: Quotes) -> None:
             values = () if column in _OTHER_COLUMNS else database.stream(f'SELECT DISTINCT "{column}" FROM {table}')
             changes = [(new, old) for (old,) in values if (new := _stored_anew(old, plan, quotes)) != old]
             database.write_many(f'UPDATE OR REPLACE {table} SET "{column}" = ? WHERE "{column}" = ?', changes)
+    if typed := database.setting(TYPED_COMMANDS):
+        database.set_setting(TYPED_COMMANDS, _cleaned(typed, plan, quotes))
 
 
 def _stored_anew(stored: object, plan: Plan, quotes: Quotes) -> object:
