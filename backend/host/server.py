@@ -95,7 +95,7 @@ class Host:
         if not users and len(self.connections) > 1:
             users.add("a `pando serve` or another front end")
         with contextlib.suppress(OSError):
-            if self._workspace and (count := len(self._workspace.service(Jobs).all_running_ids)):
+            if self._workspace and (count := self._workspace.service(Jobs).chosen_count):
                 users.add(counted(count, "running job"))
         if self._workspace:
             users.update(self._workspace.service(StartedAgents).awake)

@@ -86,6 +86,11 @@ class Jobs(PerFork):
     def all_running_ids(self) -> list[str]:
         return list(self._all.runs)
 
+    @property
+    def chosen_count(self) -> int:
+        """Of the running jobs of all forks, those that somebody started. The next host starts the others again."""
+        return sum(not run.job.is_automatic for run in list(self._all.runs.values()))
+
     def fork_of(self, job: Job) -> Workspace:
         """That of a running job."""
         return self._all.runs[job.id].workspace

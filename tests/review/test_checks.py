@@ -128,6 +128,12 @@ def test_an_old_failure_is_not_blamed_and_hides_no_new_one(project):
     assert (check["state"], check["failures"], check["firstFailingSnapshotId"]) == ("failed", ["values/b"], broke)
 
 
+def test_output_in_no_known_form_hides_no_new_failure_either(project):
+    shop = project(SHOP | {"test.sh": "echo user: not found; date +%N; grep -L good values/*; exit 1"})
+    (broke,) = edits(shop, {"values/b": "bad\n"})
+    assert verdict(shop, commit(shop))["firstFailingSnapshotId"] == broke
+
+
 def test_a_flaky_failure_blocks_nothing(project, outside):
     shop = project(SHOP | {"test.sh": f"! mkdir {outside}/ran"})
     edit(shop, {"note": "x"})

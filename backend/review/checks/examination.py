@@ -106,25 +106,33 @@ class Examination:
             return None
         if old.interruption or (old.obstacle and not is_new):
             reason = f"It could not be tried on the base. {old.interruption or old.obstacle}"
-        elif old.passed and (run.obstacle or run.names_what_it_lacked):
-            reason = run.obstacle or f"It may lack {spelled(run.lacked)}, which the base does without."
+        elif run.obstacle or run.names_what_it_lacked:
+            reason = f"{reason} {self._lack(check, run)}"
         shown = list(dict.fromkeys(new))[:_FAILURES_SHOWN] if run.failures.are_named else []
         self._note(check, failures=shown, reason=f"{_SEARCHING} {reason}".strip())
         return Symptom(run, new, old.failures, self._moves)
 
     def _is_excused(self, check: ProjectCheck, run: Run, old: Run, new: list[str]) -> bool:
         """What the base does without is no excuse, except for the network, of which the kernel tells."""
-        has_new_tests = bool(new and run.failures.are_named and old.failures.are_named)
-        may_lack = run.lacked and old.lacked and (run.names_what_it_lacked or not (new or run.failures.are_named))
-        if has_new_tests or not (NETWORK in run.lacked or (run.obstacle and run.obstacle == old.obstacle) or may_lack):
+        if new and run.failures.are_named and old.failures.are_named:
             return False
+        if new:
+            may_lack = run.names_what_it_lacked and check.name in self._plan.new
+        else:
+            may_lack = run.names_what_it_lacked or bool(run.lacked and not run.failures.are_named)
+        if not (may_lack or NETWORK in run.lacked or (run.obstacle and run.obstacle == old.obstacle)):
+            return False
+        self._conclude(check, "not-run", run, self._lack(check, run))
+        return True
+
+    def _lack(self, check: ProjectCheck, run: Run) -> str:
+        """What it went without. The person is asked for it, if they can grant it."""
         reason = run.obstacle or f"It may lack {spelled(run.lacked)}, which the person has not granted."
         needs = [NETWORK] if NETWORK in run.lacked else [] if run.obstacle else run.lacked
         with contextlib.suppress(Refusal):
             if needs and (number := ask_after_failure(self._workspace, self._subject.author, check.command, needs)):
                 reason += f" `pando answer {number} always` grants that, and it then runs again."
-        self._conclude(check, "not-run", run, reason)
-        return True
+        return reason
 
     def _bisect(self, check: ProjectCheck, symptom: Symptom) -> None:
         def probe(view: View) -> Finding:

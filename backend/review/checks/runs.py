@@ -35,8 +35,8 @@ from pando.backend.workspace.workspace import Workspace
 
 _READ_BYTES = 4 * MIB
 _MISSING_TOOL = re.compile(
-    r"([^\s:]+): (?:command )?not found$|^\S*python[\d.]*: No module named (\S+)$|^make: (\S+): No such file"
-    r"|(rustup) could not choose",
+    r"^(?:\S*sh: |\S+: (?=line |\d))(?:(?:line )?\d+: )?(\S+): (?:command )?not found$"
+    r"|^\S*python[\d.]*: No module named (\S+)$|^(?:make|\S*env): (\S+): No such file|(rustup) could not choose",
     re.MULTILINE,
 )
 _NO_TESTS = re.compile(r"\bno tests ran\b|^NO TESTS RAN|^No test(s| files) found", re.MULTILINE)
@@ -213,7 +213,9 @@ def _read(job: Job, output: str, seconds: float) -> Run:
     elif not failures.are_named and _NO_TESTS.search(output):
         obstacle = "It found no tests."
     files = {need.name: True for need in job.lacked if need.kind == "file"}
-    is_named = len(files) < len(job.lacked) or bool(lacked_files(files, job.command, output, is_check=False))
+    # Vitest always says how long its environment took.
+    said = re.sub(r"\benvironment \d", "", output)
+    is_named = len(files) < len(job.lacked) or bool(lacked_files(files, job.command, said, is_check=False))
     return Run(
         job.id, job.exit_code, seconds, failures, telling_part(output), "", obstacle, job.lacked, is_named, private_to
     )

@@ -1,11 +1,12 @@
 """Keeping the checks of open reviews up to date. Use `workspace.service(Checks)`.
 
-A report holds for a *stamp*: the base, the rejections, the settings and the rights, all cheap to read. When the stamp
-changes, a thread works out the trees again and examines them. An older thread stops only if the trees have changed,
-so a run that is still wanted is not lost. Each host examines an open review once, which starts no job if all is known.
+A report holds for a *stamp*: the base, known saves in the checkout, the rejections, the settings and the rights, all
+cheap to read. When it changes, a thread works out the trees again and examines them. An older thread stops only if
+the trees have changed, so a run that is still wanted is not lost. Each host examines an open review once, which starts
+no job if all is known.
 
-Trap: a save in the checkout changes what approval would write, and need not change the stamp. So approval does not
-trust the stamp, but compares the trees (`gate.py`).
+Trap: a save in the checkout changes what approval would write, and the watcher may not have told of it yet. So
+approval does not trust the stamp, but compares the trees (`gate.py`).
 """
 
 import contextlib
@@ -45,7 +46,9 @@ from pando.backend.review.partial_approval import choose
 from pando.backend.review.records import Review
 from pando.backend.review.rejections import Rejections
 from pando.backend.review.reviews import Reviews
+from pando.backend.sibling.tree import Tree
 from pando.backend.workspace.capture.checkout import read_checkout
+from pando.backend.workspace.capture.stable_read import stamp_of
 from pando.backend.workspace.grants import Grants
 from pando.backend.workspace.rights import Rights
 from pando.backend.workspace.workspace import Workspace
@@ -67,7 +70,7 @@ class Checks:
         self._stamps: dict[int, str] = {}
         self._trees: dict[int, str] = {}
         self._found: Cache[int, list[ProjectCheck]] = Cache(64)
-        self._divergence: object = None
+        self._divergence: tuple[int, list[str]] = (0, [])
         self._stop_listening = workspace.all_events.subscribe(self._hear)
 
     @property
@@ -124,7 +127,9 @@ class Checks:
             settings = refusal.message
         rejections = workspace.service(Rejections).effects(review)
         rights = (workspace.service(Rights).all(), workspace.service(Grants).all(), has_agreed(workspace))
-        conditions = (workspace.store.history.base_id, self._divergence, rejections, settings, rights)
+        checkout, (count, paths) = Tree(workspace.locations.checkout), self._divergence
+        saves = [(path, (status := checkout.status(path)) and stamp_of(status)) for path in paths]
+        conditions = (workspace.store.history.base_id, count, saves, rejections, settings, rights)
         return hashlib.sha256(ascii(conditions).encode()).hexdigest()
 
     def stored(self, review: Review) -> Report | None:
@@ -220,8 +225,7 @@ class Checks:
         """It takes no lock, since an event may come from inside a transaction."""
         if isinstance(event, Diverged):
             # The person is at work there, so this waits until somebody looks at a review.
-            state = event.divergence
-            self._divergence = (state.changed_file_count, state.changed_paths) if state.changed_paths else None
+            self._divergence = (event.divergence.changed_file_count, event.divergence.changed_paths)
         elif isinstance(event, ReviewChanged) and event.what == "decided":
             self._stamps.pop(int(event.review_id), None)
             self._trees.pop(int(event.review_id), None)
