@@ -93,7 +93,7 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
             show=True,
         ),
         key("answer", "A", "answer", "answer", "Answer the oldest request that waits for you"),
-        key("bisect", "exclamation_mark", "bisect", "bisect", "Find the edit at which a command began to fail"),
+        key("bisect", "percent_sign", "bisect", "bisect", "Find the edit at which a command began to fail"),
         key("forks", "B", "forks", "forks", "List the forks, to view, merge or drop one"),
         key("drafts", "C", "drafts", "copies", "List the copies of drafts, to restore one"),
         key("stage", "ctrl+o", "stage", "stage", "Stage a file: hand it to agents"),

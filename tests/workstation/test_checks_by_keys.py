@@ -36,6 +36,6 @@ async def test_the_edit_that_broke_a_check_is_shown_and_reverted(checkout):
         await person.sees("✓ test passed")
         await person.press("a", "y")
         await person.sees("approved")
-        await person.press("!", *"true", "enter")
+        await person.press("%", *"true", "enter")
         await person.sees("It passes on snapshot")
     assert (project / "value").read_text() == "good\n" and (project / "three").exists()
