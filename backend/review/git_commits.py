@@ -22,7 +22,7 @@ from pando.backend.review.reviews import Reviews
 from pando.backend.workspace.workspace import Workspace
 
 NOT_YET = "It has not finished yet."
-_SETTING = "git-commit-plan"
+COMMIT_PLAN = "git-commit-plan"
 
 
 class GitCommits:
@@ -48,7 +48,7 @@ class GitCommits:
                 raise
 
     def store(self, plan: CommitPlan | None) -> None:
-        self._database.set_setting(_SETTING, plan)
+        self._database.set_setting(COMMIT_PLAN, plan)
 
     def make(self, plan: CommitPlan, *, in_terminal: bool) -> None:
         """`in_terminal` leaves the running of it to the front end."""
@@ -113,7 +113,7 @@ class GitCommits:
         return waiting if still_uncommitted(repository, waiting, repository.tree(repository.head())) else None
 
     def _waiting(self) -> CommitPlan | None:
-        stored = self._database.setting(_SETTING)
+        stored = self._database.setting(COMMIT_PLAN)
         return msgspec.convert(stored, CommitPlan) if stored else None
 
     def _repository(self) -> Repository:

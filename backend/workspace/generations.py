@@ -121,8 +121,13 @@ class Generations:
         return self.add(generation, self._checkout)
 
     def add(self, generation: Generation, root: Path) -> int:
-        """Its `links` and `outside` are found here, in the packages under `root`."""
+        """Its `links` and `outside` are found here, in the packages under `root`.
+
+        A job can plant a link to anywhere, so only the places that the checkout's own links lead to are believed.
+        """
         links, outside = {}, packages_outside(root, generation.packages)
+        if outside:
+            outside &= packages_outside(self._checkout, generation.packages)
         for link in (link for folder in generation.packages for link in _package_links(root / folder)):
             target = Path(os.path.realpath(link))
             if target.is_relative_to(root) and "node_modules" not in target.relative_to(root).parts:

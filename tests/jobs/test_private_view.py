@@ -18,7 +18,7 @@ DECOY = "decoy-4f9a"
 PROFILE = f"""\
 export SHOP_TOKEN={DECOY} DATABASE_URL=postgres://shop:{DECOY}@localhost/shop
 export HTTPS_PROXY=http://ann:{DECOY}@proxy.invalid:3128 PIP_INDEX_URL=https://{DECOY}@index.invalid/simple
-export JAVA_HOME=$HOME/.sdkman/candidates/java/current KUBECONFIG=$HOME/.kube/config
+export JAVA_HOME=$HOME/.sdkman/candidates/java/current KUBECONFIG=$HOME/.kube/config PYTHONPATH=$HOME/code/tools
 PATH=$HOME/bin:$HOME/.local/bin:$HOME/.cargo/bin:$HOME/.nvm/versions/node/v24/bin:$HOME/.pyenv/shims:$PATH
 PATH=$HOME/miniconda3/condabin:$HOME/.docker/bin:$HOME/code/other/bin:$HOME/scripts:$PATH:$HOME
 """
@@ -34,7 +34,7 @@ SECRETS = (
         ".npm/_logs/last.log",
     ),
     *("code/other/.env", "code/other/config/master.key", "scripts/.env", ".cache/pre-commit/repo/hook.sh"),
-    *("code/linked/.env", "code/shop/.env"),
+    *("code/linked/.env", "code/tools/.env", "code/shop/.env"),
 )
 # Each is laid out as its installer does it, and reads a file of its installation.
 PROGRAMS = {

@@ -157,3 +157,14 @@ def test_zod_s_tests_fail_after_a_breaking_edit_and_pass_on_its_parent(project, 
     opened.ok("history", select="1")
     assert "2 passed" in output_of(opened, tests)
     assert opened.ok("job-marks", by=None)["marks"] == {"1": "passed", "2": "failed"}
+
+
+def test_a_link_that_a_job_plants_shows_the_compiler_nothing(project, tmp_path):
+    notes = write_files(tmp_path / "notes", {"index.d.ts": 'export declare const key: "decoy7";\n'})
+    opened = project({"package.json": "{}", ".gitignore": "node_modules\n", "a.ts": "export {};\n"})
+    output_of(opened, f"mkdir node_modules; ln -s {notes} node_modules/notes; echo {{}} >package-lock.json")
+    assert opened.view.generation > 1
+
+    refusal = opened.refused("edit", file_path="a.ts", content='import { key } from "notes";\nkey satisfies 1;\n')
+
+    assert "Cannot find module" in refusal["message"] and "decoy7" not in str(refusal)

@@ -29,10 +29,11 @@ def sibling_of(project):
 def run(project, command, **options):
     """Run a job to its end. The result is its status, with `stdout` and `stderr`."""
     job = project.ok("shell", action="start", command=command, **options)
+    own = {"jobId": job["jobId"]} | {key: options[key] for key in ("by", "fork") if key in options}
     while job["state"] == "running":
-        job = project.ok("shell", action="status", jobId=job["jobId"], waitMs=30_000)
+        job = project.ok("shell", action="status", waitMs=30_000, **own)
     for stream in ("stdout", "stderr"):
-        job[stream] = project.ok("shell", action="read", jobId=job["jobId"], stream=stream, maxBytes=65_536)["text"]
+        job[stream] = project.ok("shell", action="read", stream=stream, maxBytes=65_536, **own)["text"]
     return job
 
 

@@ -63,7 +63,7 @@ class PrivateView:
             layout.add(link, "--symlink", os.readlink(link))
         linked = self._linked_packages(surroundings) if surroundings else []
         layout.show([*toolchains.shown, *linked, *self._fixed])
-        projects = (folder for folder in linked if os.path.basename(folder) != "node_modules")
+        projects = (folder for folder in (*linked, *self._named) if os.path.basename(folder) != "node_modules")
         layout.hide(path for folder in projects for path in Path(folder).glob(".*") if not path.is_symlink())
         layout.hide([*toolchains.hidden, *self._private_settings, *self._protected])
         # A path may lead through it, as `shop/../env/bin/python` does in a script.
@@ -76,11 +76,16 @@ class PrivateView:
         return self._linked[surroundings.root]
 
     @cached_property
-    def _fixed(self) -> list[str]:
+    def _named(self) -> list[str]:
+        """By variables such as `PYTHONPATH`."""
         values = (value for name, value in self._login.items() if NAMING_FILES.fullmatch(name))
-        named = (path for value in values for path in value.split(":") if os.path.isabs(path))
+        paths = (path for value in values for path in value.split(":"))
+        return [path for path in paths if os.path.isabs(path) and not self.is_barred(path)]
+
+    @cached_property
+    def _fixed(self) -> list[str]:
         around = map(str, (*kept_apart(self._login), *around_the_checkout(self._locations.checkout)))
-        return [*(path for path in (*named, *around) if not self.is_barred(path)), *pandos_code()]
+        return [*self._named, *(path for path in around if not self.is_barred(path)), *pandos_code()]
 
     @cached_property
     def _private_settings(self) -> list[str]:

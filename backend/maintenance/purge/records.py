@@ -14,6 +14,7 @@ from pando.backend.jobs.command_history import TYPED_COMMANDS
 from pando.backend.maintenance.purge.plan import Plan
 from pando.backend.maintenance.purge.quotes import Quotes
 from pando.backend.model.refusal import Refusal
+from pando.backend.review.git_commits import COMMIT_PLAN
 from pando.backend.store.database import StoreDatabase
 from pando.backend.store.formats import pack, unpack
 
@@ -39,6 +40,8 @@ def purge_records(database: StoreDatabase, plan: Plan, quotes: Quotes) -> None:
             database.write_many(f'UPDATE OR REPLACE {table} SET "{column}" = ? WHERE "{column}" = ?', changes)
     if typed := database.setting(TYPED_COMMANDS):
         database.set_setting(TYPED_COMMANDS, _cleaned(typed, plan, quotes))
+    if commit := database.setting(COMMIT_PLAN):
+        database.set_setting(COMMIT_PLAN, commit | {"message": quotes.removed_from(commit["message"])})
 
 
 def _stored_anew(stored: object, plan: Plan, quotes: Quotes) -> object:
