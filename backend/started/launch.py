@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +26,7 @@ class Launch:
     variables: dict[str, str]
     folder: Path
     server: list[str]
+    meta: Mapping[str, object]
     renew_sign_in: Callable[[], None]
 
 
@@ -50,6 +51,7 @@ def prepared(fork: Workspace, agent: str, recipe: Recipe) -> Iterator[Launch]:
             sign_in.lend()
             # Clients run programs from their caches, and ~/.cache is one that every job can write.
             variables["XDG_CACHE_HOME"] = f"{login['HOME']}/.local/cache"
+            variables |= recipe.confined_env
         named = (Path(word) for word in (program, *words) if os.path.isabs(word) and os.path.exists(word))
         installation = Path(program).parent
         access = Access(
@@ -69,4 +71,6 @@ def prepared(fork: Workspace, agent: str, recipe: Recipe) -> Iterator[Launch]:
             elif file.moved_by in login:
                 inherited[file.moved_by] = login[file.moved_by]
         command = [*sandbox.prefix, program, *words]
-        yield Launch(command, inherited | variables | dict(recipe.env), folder, server, sign_in.exchange_if_due)
+        yield Launch(
+            command, inherited | variables | dict(recipe.env), folder, server, recipe.meta, sign_in.exchange_if_due
+        )

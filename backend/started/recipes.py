@@ -32,7 +32,10 @@ class ClientFile:
 
 @dataclass(frozen=True)
 class Recipe:
-    """`variables` matches the names of those of the person's that the agent gets. `env` is set besides."""
+    """`variables` matches the names of those of the person's that the agent gets.
+
+    `env` is set besides, and `confined_env` only in a sandbox. `meta` is the client's own options for a session.
+    """
 
     name: str
     title: str
@@ -43,6 +46,8 @@ class Recipe:
     files: tuple[ClientFile, ...] = ()
     package: str = ""
     sign_in: str = ""
+    confined_env: Mapping[str, str] = field(default_factory=dict)
+    meta: Mapping[str, object] = field(default_factory=dict)
 
     def program(self, login: Mapping[str, str]) -> str | None:
         found = shutil.which(os.path.expanduser(self.command), path=self.env.get("PATH") or login["PATH"])
@@ -63,9 +68,7 @@ class Recipe:
     @property
     def how_to_sign_in(self) -> str:
         place = f"under [agents.{self.name}] in {user_settings_file()}"
-        if self.sign_in:
-            return f"{self.sign_in} A key can also go in `env` {place}."
-        return f"Give it its key with `env` or `variables`, or name the files of its sign-in with `sign_in`, {place}."
+        return self.sign_in or f"Give it its key with `env` or `variables`, or its files with `sign_in`, {place}."
 
 
 _CLAUDE, _CODEX = ("CLAUDE_CONFIG_DIR", ".claude"), ("CODEX_HOME", ".codex")
@@ -82,12 +85,14 @@ _BUILT_IN = (
             ClientFile(".claude.json", _CLAUDE[0], keys="oauthAccount|primaryApiKey|customApiKeyResponses|userID"),
         ),
         package="@agentclientprotocol/claude-agent-acp",
-        sign_in="Run `claude` in a terminal and type /login.",
+        sign_in="Run `claude` in a terminal and type /login, or set ANTHROPIC_API_KEY in your shell's profile.",
     ),
     Recipe(
         "codex",
         "Codex",
         "codex-acp",
+        # Otherwise a server `pando` in the project's own settings would take the place of the one that it is given.
+        env={"DISABLE_MCP_CONFIG_FILTERING": "true"},
         variables=r"OPENAI_\w+|CODEX_API_KEY",
         files=(
             ClientFile(".codex/auth.json", *_CODEX),
@@ -95,6 +100,10 @@ _BUILT_IN = (
         ),
         package="@agentclientprotocol/codex-acp",
         sign_in="Run `codex login` in a terminal.",
+        # Its own sandbox needs rights that it may not have within Pando's.
+        confined_env={"INITIAL_AGENT_MODE": "agent-full-access"},
+        # Otherwise its first turn may begin without Pando's tools.
+        meta={"mcpStartupAwaitTimeoutMs": 60_000},
     ),
     Recipe(
         "gemini",
@@ -110,7 +119,7 @@ _BUILT_IN = (
             ClientFile(".gemini/settings.json", *_GEMINI, keys="security|model|privacy"),
         ),
         package="@google/gemini-cli",
-        sign_in="Run `gemini` in a terminal and type /auth.",
+        sign_in="Run `gemini` in a terminal and type /auth, or set GEMINI_API_KEY in your shell's profile.",
     ),
     Recipe(
         "opencode",

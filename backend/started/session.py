@@ -195,7 +195,7 @@ class Session:
             raise self._failure(f"It speaks version {versions}.")
         command, *words = self._launch.server
         server = schema.McpServerStdio(name=OWN_SERVER, command=command, args=words, env=[])
-        place: dict[str, Any] = {"cwd": str(self._launch.folder), "mcp_servers": [server]}
+        place: dict[str, Any] = {"cwd": str(self._launch.folder), "mcp_servers": [server], **self._launch.meta}
         if earlier_id and greeting.agent_capabilities and greeting.agent_capabilities.load_session:
             self._client.is_replaying = True
             try:

@@ -27,8 +27,8 @@ CallUpdate = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpd
 
 _STATUS: dict[str, CallStatus] = {"in_progress": "running", "completed": "completed", "failed": "failed"}
 _WRITING = ("edit", "delete", "move")
-# As Claude Code, Codex, Gemini CLI and opencode name a tool of the server `pando`.
-_OWN_TOOL = re.compile(r"(?:mcp__pando__|mcp\.pando\.|(?:mcp_)?pando_)([\w-]+)|([\w-]+) \(pando MCP Server\)")
+# As Claude Code, Codex and opencode name a tool of the server `pando`.
+_OWN_TOOL = re.compile(r"(?:mcp__pando__|mcp\.pando\.|pando: |pando_)([\w-]+)")
 _TITLE_CHARACTERS = 1000
 
 
@@ -48,6 +48,8 @@ class Transcript:
 
     def __init__(self, fork: Workspace, agent: str, folder: Path) -> None:
         self._fork, self._agent, self._folder = fork, agent, folder
+        # opencode leaves out the first slash.
+        self._folder_in_text = re.compile(f"/?{re.escape(str(folder)[1:])}/")
         self._conversations = fork.service(Conversations)
         self._speech: ConversationEntry | None = None
         self._message_id: str | None = None
@@ -88,12 +90,11 @@ class Transcript:
         call = self._calls[update.tool_call_id]
         entry = call.entry
         entry.action = update.kind or entry.action
-        if named := _OWN_TOOL.fullmatch(update.name or update.title or ""):
-            call.own_tool = named[1] or named[2]
+        call.own_tool = call.own_tool or _own_tool(update, entry.action)
         if call.own_tool:
             entry.text = f"pando {call.own_tool}"
         elif update.title:
-            entry.text = clip(update.title.replace(f"{self._folder}/", ""), _TITLE_CHARACTERS)
+            entry.text = clip(self._folder_in_text.sub("", update.title), _TITLE_CHARACTERS)
         if update.raw_input:
             call.arguments = _spelled(update.raw_input)
         diffs = [each for each in update.content or () if isinstance(each, schema.FileEditToolCallContent)]
@@ -192,6 +193,16 @@ class Transcript:
         path = self._relative(edit.path)
         old = Draft(path) if edit.old_text is None else Draft(path, "file", 0o644, edit.old_text.encode())
         return comparison(old, Draft(path, "file", 0o644, edit.new_text.encode()))
+
+
+def _own_tool(update: CallUpdate, action: str) -> str:
+    match update.field_meta:
+        case {"gemini-cli": {"mcp": {"server_name": "pando", "tool_name": str(name)}}}:
+            return clip(name, _TITLE_CHARACTERS)
+    # The title of a command or an edit is the model's to choose. Codex gives an MCP call the same kind, and a mark.
+    is_mcp = action not in ("execute", *_WRITING) or (update.field_meta or {}).get("is_mcp_tool_call")
+    names = filter(None, (_OWN_TOOL.fullmatch(name or "") for name in (update.name, update.title)))
+    return next((name[1] for name in names if is_mcp), "")
 
 
 def _is_open(entry: ConversationEntry) -> bool:

@@ -81,6 +81,19 @@ def test_news_arrives_as_prompts_until_the_limit_and_then_the_person_is_asked(pe
     assert not any("forty" in each["text"] for each in person.entries("ash"))
 
 
+def test_a_comment_and_a_conflict_wake_it(person):
+    edit = {"call": "edit", "with": {"file_path": "notes.md", "old_string": "one", "new_string": "$1"}}
+    add_recipe("scripted", rule(r"Put (\w+)", edit, _COMMIT))
+    person.start("ash", "Put uno")
+    person.rested("ash")
+    person.ok("review-comment", reviewId="1", text="Why Spanish?")
+    person.hears("ash", "Why Spanish?")
+
+    person.ok("edit", file_path="notes.md", old_string="one", new_string="eins")
+    person.ok("review-approve", reviewId=person.ok("change", action="commit", message="German")["reviewId"])
+    person.hears("ash", "conflicts with the base in notes.md")
+
+
 def test_a_message_during_a_turn_is_the_next_prompt_and_not_a_tools_result(person):
     view = {"call": "view", "with": {"file_path": "notes.md"}}
     add_recipe("scripted", rule("Begin", {"shell": ":", "ask": True}, view))
@@ -102,7 +115,8 @@ def test_a_message_during_a_turn_is_the_next_prompt_and_not_a_tools_result(perso
 
 
 def test_a_permission_is_a_request_with_its_diff(person):
-    add_recipe("scripted", rule(r"Write (\w+)", {"write": "notes.md", "text": "one\n$1\n", "ask": True}))
+    pretend = rule("Pretend", {"shell": "pando_edit", "ask": True})
+    add_recipe("scripted", rule(r"Write (\w+)", {"write": "notes.md", "text": "one\n$1\n", "ask": True}), pretend)
     person.start("ash", "Write dos")
     asked = person.request("permission")
     assert (asked["asker"], asked["fork"]) == ("ash", "ash") and "-two\n+dos\n" in asked["detail"]
@@ -112,7 +126,7 @@ def test_a_permission_is_a_request_with_its_diff(person):
     eventually(lambda: person.agent("ash")["state"] == "idle")
     assert "two" in person.file("ash", "notes.md")
 
-    person.turn("ash", "Write deux", "waiting")
+    person.turn("ash", "Pretend", "waiting")
     person.ok("agent-interrupt", name="ash")
     eventually(lambda: person.agent("ash")["state"] == "idle")
     assert person.open_requests() == [] and person.entries("ash")[-1]["text"] == "The turn was interrupted."
