@@ -144,10 +144,12 @@ class Host:
         deadline = threading.Timer(_LONGEST_CLOSING_SECONDS, os._exit, [1])
         deadline.daemon = True
         deadline.start()
+        # While the socket is there, no `pando serve` of theirs starts another host.
+        with contextlib.suppress(Refusal):
+            if self._workspace:
+                self._workspace.service(StartedAgents).close()
         self._lock.leave()
         if workspace := self._workspace:
-            with contextlib.suppress(Refusal):
-                workspace.service(StartedAgents).close()
             # An edit under way may finish and be acknowledged. One that takes too long is dropped whole.
             farewell = time.monotonic() + _FAREWELL_SECONDS
             for fork in workspace.open_forks:

@@ -219,4 +219,8 @@ def _text_of(block: object) -> str:
 
 
 def _spelled(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    """Codex gives the result of an MCP call whole."""
+    match value:
+        case str(text) | {"result": {"content": [{"text": str(text)}]}}:
+            return text
+    return json.dumps(value, ensure_ascii=False)

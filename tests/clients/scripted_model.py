@@ -28,7 +28,9 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send("application/json", json.dumps({"input_tokens": 1, "totalTokens": 1}))
         turns, calls = self.server.turns, self.server.calls
         call = None
-        if request.get("tools") or '"additional_tools"' in json.dumps(request):
+        # Codex's adapter asks for the conversation's title meanwhile, with tools and a format for the answer.
+        is_aside = "format" in request.get("text", {})
+        if not is_aside and (request.get("tools") or '"additional_tools"' in json.dumps(request)):
             call = calls[len(turns)] if len(turns) < len(calls) else None
             turns.append(request)
             if len(turns) == len(calls) + 1:

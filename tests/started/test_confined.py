@@ -1,6 +1,7 @@
 """What a started agent can reach, by its own shell too. The home and all secrets are decoys that the tests make."""
 
 import json
+import os
 import socket
 import sys
 
@@ -95,6 +96,19 @@ def test_it_has_the_network_and_its_sign_in_and_can_plant_nothing(home, person, 
     assert all(file.read_text() == text for file, text in before.items() if file != credentials)
     assert not [file for file in home.rglob("*") if file.is_file() and b"planted" in file.read_bytes()]
     assert not list(pando_home.rglob(".credentials.json"))
+
+
+def test_where_confinement_does_not_work_nothing_starts_until_the_person_agrees(
+    person, pando_home, tmp_path, monkeypatch
+):
+    (write_files(tmp_path, {"bin/bwrap": "#!/bin/sh\nexit 1\n"}) / "bin/bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+    (pando_home / "config.toml").write_text("")
+    add_recipe("scripted")
+    person.start("ash", "Hello.")
+    assert "cannot be confined" in person.rested("ash", "waiting")["detail"] and not person.entries("ash", "agent")
+    person.answer(person.request("unconfined"), "yes")
+    person.hears("ash", "Hello.")
 
 
 @pytest.mark.parametrize(

@@ -94,6 +94,23 @@ def test_a_comment_and_a_conflict_wake_it(person):
     person.hears("ash", "conflicts with the base in notes.md")
 
 
+def test_a_failed_check_wakes_it_and_its_prompts_pass_the_persons_filters(person, pando_home):
+    (person.folder / ".pando.toml").write_text('[checks]\ntest = "grep -q one notes.md"\n')
+    (pando_home / "filter.lua").write_text(
+        """_G["pando-output"] = function(call)
+            if call.tool_name ~= "notices" then return end
+            for _, notice in ipairs(call.result.notices) do notice.message = notice.message:gsub("decoy", "hidden") end
+            return call.result
+        end"""
+    )
+    with (pando_home / "config.toml").open("a") as settings:
+        settings.write('[lua]\nfiles = ["filter.lua"]\n')
+    add_recipe("scripted", rule("Translate the hidden", _EDIT, _COMMIT))
+    person.start("ash", "Translate the decoy")
+    person.hears("ash", "Heard:")
+    assert "check-failed" in [entry["action"] for entry in person.entries("ash", "news")]
+
+
 def test_a_message_during_a_turn_is_the_next_prompt_and_not_a_tools_result(person):
     view = {"call": "view", "with": {"file_path": "notes.md"}}
     add_recipe("scripted", rule("Begin", {"shell": ":", "ask": True}, view))
