@@ -56,7 +56,7 @@ class Recipe:
     def require_program(self, login: Mapping[str, str]) -> str:
         if program := self.program(login):
             return program
-        message = f"{self.title} is not installed: `{self.command}` is not on your PATH."
+        message = f"{self.title} needs `{self.command}`, which is not installed or not on your PATH."
         raise Refusal("not-installed", message, self.how_to_install)
 
     @property
