@@ -89,7 +89,7 @@ async def test_escape_drops_what_waits_for_slow_work(checkout):
         ({"queue-view": "a"}, "review-approve"),
         ({"preview-apply": "j"}, "down"),
         ({"history-select": "u", "history-undo": "s"}, None),
-        ({"queue-view": "u"}, None),
+        ({"queue-view": "f"}, None),
         ({"preview-apply": "2"}, None),
     ],
 )
