@@ -103,7 +103,8 @@ def find_environment(surroundings: Surroundings, configured: str | None = None) 
         if copies or site_packages(named):
             folders = copies[:1] or [named]
             break
-    found = [read_environment(folder, checkout) for folder in folders]
+    origins = {each.folder: each.origin for each in surroundings.environments}
+    found = [read_environment(folder, checkout, origins.get(folder)) for folder in folders]
     return Environment(
         next((each.version for each in found if each.version), None),
         tuple(folder for each in found for folder in each.libraries),
@@ -111,21 +112,26 @@ def find_environment(surroundings: Surroundings, configured: str | None = None) 
     )
 
 
-def read_environment(folder: Path, root: Path) -> Environment:
-    """`root` is the project that it was installed for, unless it is a copy, which says so itself."""
+def read_environment(folder: Path, root: Path, origin: Path | None = None) -> Environment:
+    """`root` is the project that it was installed for, unless it is a copy, which says so itself.
+
+    A job can make a copy name any folder, so of those elsewhere only the ones that its `origin` names are believed.
+    """
     packages = site_packages(folder)
     if packages is None:
         return Environment()
     home = Home.noted_in(folder) or Home(Path(os.path.realpath(folder)), root)
     former = former_home(folder, home)
     libraries, editable = [str(packages)], []
+    persons = site_packages(origin or folder)
+    believed = set(added_folders(persons, persons)) if persons else set()
     for path in added_folders(packages, home.prefix / packages.relative_to(folder)):
         if (inside := _relative(path, home.prefix, former.prefix)) is not None:
             libraries.append(str(folder / inside))
         elif (inside := _relative(path, home.root, former.root)) is not None:
             # The project's own code must come from the snapshot instead.
             editable.append(inside)
-        else:
+        elif origin in (None, folder) or path in believed:
             libraries.append(str(path))
     base = base_interpreter(folder)
     if base and re.search(r"(?im)^include-system-site-packages\s*=\s*true", read_text(folder / "pyvenv.cfg")):
