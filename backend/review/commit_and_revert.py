@@ -157,7 +157,7 @@ def _stage(chosen: _Chosen, author: Author, message: str, built: Build, is_cance
 
     rejections = workspace.service(Rejections)
     with rejections.lock:
-        effects = rejections.carried_into(versions, workspace.head)
+        effects = rejections.carried_into(versions, workspace)
         batch.commit(store)
     rejected = rejected_parts(versions, by_file(effect for _, effect in effects))
     review, *replaced = touched

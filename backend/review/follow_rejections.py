@@ -16,7 +16,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from pando.backend.diff.hunks import ChangedLines
+from pando.backend.diff.hunks import ChangedLines, has_lines
 from pando.backend.diff.line_pairs import WORDS, are_alike
 from pando.backend.diff.lines import LineEdit, find_edits, kept_lines
 from pando.backend.model.ids import DocumentId, SnapshotId
@@ -68,16 +68,27 @@ class Follower:
         if file and left.whole and self._stays_whole(was, file, lasting=rejection.lasting):
             yield file, left
             return
-        before = self._then.lines(was)
+        for _, found in self._runs(was, left):
+            yield from found
+
+    def not_found(self, rejection: Rejection) -> LeftOut:
+        """Its runs that the later review does not have."""
+        runs = self._runs(self._then.by_number[rejection.number], rejection.left_out)
+        return LeftOut.union(run for run, found in runs if not found)
+
+    def _runs(self, was: ReviewFile, left: LeftOut) -> Iterator[tuple[LeftOut, list[tuple[ReviewFile, LeftOut]]]]:
+        """Each with what it leaves out of the later review."""
+        file, before = self._now.counterpart(was), self._then.lines(was)
         old, new = (before.removed, before.added) if left.whole else (left.old, left.new)
         drift = _Drift(before, self._now.lines(file), self._renames) if file else None
         for edit in before.edits:
             removed = [line for line in edit.old_lines if line in old]
             added = [line for line in edit.new_lines if line in new]
+            run = LeftOut(False, frozenset(removed), frozenset(added))
             if file and drift and (found := drift.follow(removed, added)):
-                yield file, found
-            elif added and self._is_same_work:
-                yield from self._elsewhere(before, removed, added, file)
+                yield run, [(file, found)]
+            else:
+                yield run, list(self._elsewhere(before, removed, added, file)) if added and self._is_same_work else []
 
     @cached_property
     def _changed(self) -> list[ReviewFile]:
@@ -119,6 +130,8 @@ class Follower:
         if was.change == file.change and was.change in ("deleted", "moved") and was.path == file.path:
             return True
         if was.change == "modified" and then.old.mode != then.new.mode == now.new.mode != now.old.mode:
+            return True
+        if not has_lines(then) and then.old.content != then.new.content == now.new.content != now.old.content:
             return True
         return lasting and self._is_still_that_change(was)
 

@@ -7,7 +7,7 @@ what is shown is what approval obeys. Taking a part deletes the rejections that 
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from msgspec.json import decode, encode
@@ -70,17 +70,24 @@ class Rejections:
         """By file number."""
         return by_file(effect for _, effect in self.effects(review))
 
-    def carried_into(self, versions: Versions, head_id: SnapshotId) -> list[tuple[int, Effect]]:
-        """For a review that is about to be staged, on the head or on drafts of it."""
+    def carried_into(self, versions: Versions, fork: Workspace) -> list[tuple[int, Effect]]:
+        """For a review that is about to be staged, on the fork's head or on drafts of it.
+
+        What its earlier rounds or the fork's last review left out may have moved, so it is looked for in every file.
+        """
+        earlier = {*versions.follows, *(last.id for last in self._reviews.newest(1, fork=fork.fork))}
+        statement = "SELECT rejection_id FROM rejection_effects WHERE review_id = ?"
+        recent = {key for review_id in earlier for key in self._database.column(statement, review_id)}
         documents, paths = {file.document_id for file in versions.files}, {file.stored_path for file in versions.files}
         standing = {
             key: decode(record, type=Rejection)
             for key, review_id, document_id, path, record in self._database.rows(
                 "SELECT id, review_id, document_id, path, record FROM rejections"
             )
-            if path is None or path in paths or document_id in documents or review_id in versions.follows
+            if path is None or path in paths or document_id in documents or review_id in earlier or key in recent
         }
-        followed = zip(standing, self._follow(standing.values(), versions, head_id), strict=True)
+        same_work = earlier | {rejection.review_id for key, rejection in standing.items() if key in recent}
+        followed = zip(standing, self._follow(standing.values(), versions, fork.head, same_work), strict=True)
         return [(key, effect) for key, effects in followed for effect in effects]
 
     def add_effects(self, review_id: int, effects: Iterable[tuple[int, Effect]]) -> None:
@@ -91,7 +98,8 @@ class Rejections:
         plan = Plan(review, [(each, {review.id: _own_effects(each, versions)}) for each in rejections])
         for other in self._reviews.newest(-1, state="open") if rejections else ():
             if other.id != review.id:
-                followed = self._follow(rejections, Versions.of(self._workspace, other), other.staged.snapshot_id)
+                now = Versions.of(self._workspace, other)
+                followed = self._follow(rejections, now, other.staged.snapshot_id, now.follows)
                 for (_, effects), found in zip(plan.added, followed, strict=True):
                     effects[other.id] = found
         return plan
@@ -100,7 +108,7 @@ class Rejections:
         """All that is rejected in it, if there are no `parts`."""
         held = self.effects(review)
         if parts is None:
-            return Plan(review, removed={key for key, _ in held})
+            return self._sparing_the_unseen(Plan(review, removed={key for key, _ in held}), versions)
         taken, items = (
             by_file(e for part in parts for e in _own_effects(part, versions)),
             {p.item for p in parts if p.item},
@@ -126,7 +134,23 @@ class Rejections:
                 )
             if left:
                 rest.append(Rejection(review.id, effect.number, left, lasting=left.whole and effect.lasting))
-        return replace(self.plan_rejecting(review, versions, rest), removed=removed)
+        return self._sparing_the_unseen(replace(self.plan_rejecting(review, versions, rest), removed=removed), versions)
+
+    def _sparing_the_unseen(self, plan: Plan, versions: Versions) -> Plan:
+        """A rejection from another review may hold lines that this one lacks. The person has not taken those."""
+        by_review = defaultdict(list)
+        for key in sorted(plan.removed):
+            for record in self._database.column("SELECT record FROM rejections WHERE id = ?", key):
+                rejection = decode(record, type=Rejection)
+                if rejection.review_id != plan.review.id and not rejection.renamed:
+                    by_review[rejection.review_id].append(rejection)
+        added = list(plan.added)
+        for key, rejections in by_review.items():
+            then = Versions.of(self._workspace, origin := self._reviews.get(key))
+            follower = Follower(then, versions, plan.review.staged.snapshot_id, is_same_work=True)
+            unseen = [Rejection(key, each.number, left) for each in rejections if (left := follower.not_found(each))]
+            added += self.plan_rejecting(origin, then, unseen).added
+        return replace(plan, added=added)
 
     def store(self, plan: Plan, versions: Versions) -> None:
         """A closed review goes on showing what was left out of it."""
@@ -145,12 +169,17 @@ class Rejections:
             )
             for rejection, effects in plan.added:
                 file = versions.by_number.get(rejection.number)
+                if rejection.review_id != plan.review.id:
+                    file = self._reviews.file(self._reviews.get(rejection.review_id), rejection.number)
                 row = (rejection.review_id, file and file.document_id, file and file.stored_path, encode(rejection))
                 key = database.write("INSERT INTO rejections VALUES (NULL, ?, ?, ?, ?)", *row)
                 for review_id, found in effects.items():
                     self.add_effects(review_id, ((key, effect) for effect in found))
 
-    def _follow(self, rejections: Iterable[Rejection], now: Versions, head_id: SnapshotId) -> Iterator[list[Effect]]:
+    def _follow(
+        self, rejections: Iterable[Rejection], now: Versions, head_id: SnapshotId, same_work: Collection[int]
+    ) -> Iterator[list[Effect]]:
+        """Those that were made in the reviews of `same_work` are followed into other files too."""
         followers: dict[int, Follower] = {}
         for rejection in rejections:
             if rejection.renamed:
@@ -158,7 +187,7 @@ class Rejections:
                 continue
             if (key := rejection.review_id) not in followers:
                 then = Versions.of(self._workspace, self._reviews.get(key))
-                followers[key] = Follower(then, now, head_id, is_same_work=key in now.follows)
+                followers[key] = Follower(then, now, head_id, is_same_work=key in same_work)
             yield _effects(rejection, now, followers[key].follow(rejection))
 
 

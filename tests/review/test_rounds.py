@@ -126,6 +126,41 @@ def test_a_rejected_function_stays_out_when_it_is_reworked_or_moved(project, lat
     assert [written(opened, path) for path in ("user.ts", "main.ts", "z.txt")] == [USER, MAIN, "z1\n"]
 
 
+def test_rejected_code_stays_out_when_it_moves_between_approvals(project):
+    opened = project({"a.txt": "a\n", "b.txt": "b\n", "z.txt": "z\n"})
+    edit(opened, {"a.txt": "a\n" + EXTRA, "z.txt": "z1\n"})
+    person(opened, "approve", commit(opened), reject=["1.1"])
+    edit(opened, {"a.txt": "a\n", "b.txt": "b\n" + EXTRA.lstrip()})
+    for text in ("z2\n", "z3\n"):
+        edit(opened, {"z.txt": text})
+        person(opened, "approve", commit(opened))
+        assert [written(opened, path) for path in ("a.txt", "b.txt", "z.txt")] == ["a\n", "b\n", text]
+
+
+@pytest.mark.parametrize("parts", [None, ["1.1"]])
+def test_taking_frees_no_rejected_line_that_the_review_lacks(project, parts):
+    opened = project({"a.txt": LINES, "z.txt": "z\n"})
+    one = LINES.replace("line 2\n", "two\n")
+    both = one.replace("line 20\n", "twenty\n")
+    edit(opened, {"a.txt": both})
+    reject(opened, commit(opened), "1.1", "1.2")
+    edit(opened, {"a.txt": one})
+    person(opened, "mark", commit(opened), rejected=False, **({"parts": parts} if parts else {}))
+    edit(opened, {"a.txt": both})
+    person(opened, "approve", commit(opened))
+    assert written(opened, "a.txt") == one
+
+
+def test_a_binary_file_of_a_rejected_review_stays_out_under_another_name(project):
+    opened = project({"z.txt": "z\n"})
+    edit(opened, {"a.bin": "\0\1\2"})
+    person(opened, "reject", commit(opened))
+    opened.ok("move-to", documentId=str(opened.entry("a.bin").document_id), path="b.bin", by=None)
+    edit(opened, {"z.txt": "z1\n"})
+    person(opened, "approve", commit(opened, by=None))
+    assert written(opened, "z.txt") == "z1\n" and not (opened.checkout / "b.bin").exists()
+
+
 def test_a_rename_is_rejected_by_meaning_also_in_mixed_lines_and_later_code(project):
     opened = project({"user.ts": USER, "main.ts": MAIN})
     opened.rename("getUser", "fetchUser")
