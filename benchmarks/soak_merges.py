@@ -214,7 +214,7 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, default=500)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--of", nargs="+", choices=["zod", "click"], default=["zod", "click"])
-    parser.add_argument("--zod-percent", type=int, choices=range(101), default=30, metavar="N", help="zod's share")
+    parser.add_argument("--zod-percent", type=int, choices=range(101), default=22, metavar="N", help="zod's share")
     parser.add_argument("--no-judges", action="store_true", help="run no compiler and no tests: bindings alone judge")
     given, outcomes = parser.parse_args(), Counter[tuple[str, str]]()
     percent = 0 if "zod" not in given.of else given.zod_percent if "click" in given.of else 100

@@ -51,8 +51,8 @@ _SCRATCH = re.compile(r".+\.(log|tmp|pid|bak|orig|rej|py[co]|o|(sqlite3?|db)-(jo
 _PACKAGE_FILES = ("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "pom.xml", "build.gradle", "go.mod")
 _SOURCE_ENDINGS = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".vue", ".svelte")
 _LONGEST_TEXT = 1 << 20
-# Jobs' times are rounded, and the kernel stamps files from a clock that lags.
-_SLACK_SECONDS = 0.02
+# The kernel stamps files from a clock that lags, and jobs' times are rounded.
+_SLACK_SECONDS, _ROUNDING_SECONDS = 0.02, 0.001
 
 
 def omitted_from(workspace: Workspace, changes: Collection[FileChange]) -> list[OmittedFile]:
@@ -175,7 +175,7 @@ class _Search:
         return [
             (
                 _seconds(job.started_at) - _SLACK_SECONDS,
-                _seconds(job.ended_at or self._workspace.now()) + _SLACK_SECONDS,
+                _seconds(job.ended_at or self._workspace.now()) + _ROUNDING_SECONDS,
                 _words(job.command),
             )
             for job in jobs

@@ -29,7 +29,7 @@ def bubblewrap():
 def serve(opened, name, host="127.0.0.1", port=5173, **who):
     job_id = opened.ok("shell", action="start", command=f"node serve.cjs {name} {host} {port}", **who)["jobId"]
     eventually(lambda: "ports" in opened.ok("shell", action="status", jobId=job_id))
-    (linked,) = opened.ok("shell", action="run", jobId=job_id, waitMs=0)["ports"]
+    (linked,) = opened.ok("shell", action="run", jobId=job_id, waitMs=0, **who)["ports"]
     assert port in (0, linked["port"])
     return job_id, linked["url"]
 

@@ -222,6 +222,8 @@ def test_a_jobs_socket_serves_only_the_change_loop_and_takes_no_notices(project)
         assert ask(job, "review-approve", reviewId=review)["refusal"]["code"] == "not-found"
         assert ask(job, "allow", right="network", setting="on")["refusal"]["code"] == "not-found"
         assert "notices" not in ask(job, "change", action="status")
+    opened.ok("shell", action="cancel", jobId=job["jobId"], by=None)
+    eventually(lambda: opened.ok("shell", action="status", jobId=job["jobId"], by=None)["state"] != "running")
     assert len(opened.ok("change", action="review")["notices"]) == 2
     assert (
         output_of(opened, "cd lib; echo x > y; keep y >/dev/null; revert ../notes.txt >/dev/null; status")

@@ -1,6 +1,7 @@
 """Ignored and withheld files that came with a change: named, included on request, and never collected."""
 
 import subprocess
+import time
 
 import pytest
 
@@ -31,6 +32,8 @@ def test_what_the_agent_added_is_named_and_outlives_gc_but_output_does_not(proje
     sibling = sibling_of(opened)
     output_of(opened, ADDING)
     output_of(opened, "sh make.sh")
+    # Until the clock that stamps files has passed the job's end.
+    time.sleep(0.05)
     (sibling / "src/build").mkdir()
     (sibling / "src/build/by_hand.js").write_text("export {};\n")
     added = {

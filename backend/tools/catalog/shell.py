@@ -176,7 +176,7 @@ def _type(call: Call, jobs: Jobs, job: Job, text: str) -> None:
 
 def _require_readable(call: Call, job: Job) -> None:
     if (job.saw_withheld or job.author.is_person) and not call.author.is_person and job.author != call.author:
-        message = f"That job of {job.author.name} had withheld files or variables, which its output may show."
+        message = "That job had files or variables that are withheld from you, which its output may show."
         raise Refusal("not-allowed", message, "Run the command yourself.")
 
 

@@ -113,6 +113,11 @@ def unmanaged_mentions(linked: LinkedSymbols, *, checked: bool) -> list[Risk]:
     if not (linked.members or linked.exports):
         return []
     word = re.compile(any_word([linked.name]))
+    # Plain code must import a module's export to use it. A component may be given it.
+    is_only_imported = not linked.members and all(
+        session.checker_at(each).module_of(each.source) and b"declare global" not in each.source.text
+        for each in linked.exports
+    )
     risks, importers = [], []
     for entry in session.program.manifest:
         if entry.kind != "file" or entry.language or not (is_code(entry) or entry.name.endswith(_TEMPLATES)):
@@ -125,7 +130,8 @@ def unmanaged_mentions(linked: LinkedSymbols, *, checked: bool) -> list[Risk]:
                     Place(entry.path, line, f"This file imports `{linked.name}`, and Pando cannot edit it")
                 )
             place = Place(entry.path, line, f"`{linked.name}` is mentioned in a file that Pando cannot edit")
-            risks.append(Risk("unmanaged-mention", place))
+            if not is_only_imported or not is_code(entry):
+                risks.append(Risk("unmanaged-mention", place))
     if importers and checked:
         raise Refusal(
             "incomplete-coverage",
