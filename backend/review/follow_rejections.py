@@ -25,8 +25,10 @@ from pando.backend.review.summary import renames_between
 from pando.backend.review.versions import Versions
 from pando.backend.workspace.descent import split
 
-# A run with fewer words is written twice by chance, so it is not looked for in other files.
+# A run with fewer words is written twice by chance, so in other files it is looked for only with its neighbours.
 _DISTINCTIVE = 8
+# How many lines above and below a run are tried as those.
+_NEIGHBOURS = ((1, 1), (2, 1), (1, 2), (2, 2))
 _MOST_SEARCHED_BYTES = 200_000_000
 _QUOTES = {b"'": b'"'}
 
@@ -46,9 +48,10 @@ class _Words:
     def _ends(self) -> list[int]:
         return list(itertools.accumulate(map(len, self.keys)))
 
-    def lines_holding(self, key: bytes) -> Sequence[int]:
-        if not key or (start := self.stream.find(key + b"\0")) < 0:
+    def lines_holding(self, key: bytes, before: bytes = b"", after: bytes = b"") -> Sequence[int]:
+        if not key or (start := self.stream.find(before + key + after + b"\0")) < 0:
             return []
+        start += len(before)
         first, last = bisect.bisect_right(self._ends, start), bisect.bisect_left(self._ends, start + len(key))
         return self.numbers[first : last + 1]
 
@@ -85,7 +88,11 @@ class Follower:
             removed = [line for line in edit.old_lines if line in old]
             added = [line for line in edit.new_lines if line in new]
             run = LeftOut(False, frozenset(removed), frozenset(added))
-            if file and drift and (found := drift.follow(removed, added)):
+            found = drift.follow(removed, added) if drift else None
+            # A line that was deleted is deleted in its old file too once its function has left that.
+            if not (found and added) and (moved := self._with_neighbours(before, edit, removed, added, file)):
+                yield run, moved
+            elif file and found:
                 yield run, [(file, found)]
             else:
                 yield run, list(self._elsewhere(before, removed, added, file)) if added and self._is_same_work else []
@@ -119,11 +126,39 @@ class Follower:
         key = b"".join(_key(before.new[line], self._renames) for line in added)
         for file, words in self._fresh_words if key.count(b"\0") >= _DISTINCTIVE else ():
             if file is not own and (found := words.lines_holding(key)):
-                if removed:
-                    length, text = len(self._now.lines(file).new[found[0]]), b"".join(before.old[n] for n in removed)
-                    yield file, LeftOut(new=frozenset(found[1:]), respelled=(Respelled(found[0], 0, length, text),))
-                else:
-                    yield file, LeftOut(new=frozenset(found))
+                yield file, self._replaced(file, found, b"".join(before.old[line] for line in removed))
+
+    def _with_neighbours(
+        self, before: ChangedLines, edit: LineEdit, removed: list[int], added: list[int], own: ReviewFile | None
+    ) -> list[tuple[ReviewFile, LeftOut]]:
+        """Where the lines around a run have gone to another file, however short it is, or if it only deletes."""
+        if not (removed or added):
+            return []
+        start, end = (added[0], added[-1] + 1) if added else (edit.new_start, edit.new_end)
+        old_text = b"".join(before.old[line] for line in removed)
+
+        def words(first: int, last: int) -> bytes:
+            return b"".join(_key(line, self._renames) for line in before.new[max(first, 0) : last])
+
+        key = words(start, end)
+        staying = b"".join(_key(line, {}) for line in self._now.lines(own).new) if own else b""
+        for above, below in _NEIGHBOURS:
+            lead, trail = words(start - above, start), words(end, end + below)
+            whole = lead + key + trail
+            if not lead or whole.count(b"\0") < _DISTINCTIVE or whole + b"\0" in staying + b"\0":
+                continue
+            for file, fresh in (each for each in self._fresh_words if each[0] is not own):
+                if added and (found := fresh.lines_holding(key, lead, trail)):
+                    return [(file, self._replaced(file, found, old_text))]
+                if not added and (found := fresh.lines_holding(lead, after=trail)):
+                    return [(file, self._replaced(file, found[-1:], self._now.lines(file).new[found[-1]] + old_text))]
+        return []
+
+    def _replaced(self, file: ReviewFile, lines: Sequence[int], text: bytes) -> LeftOut:
+        if not text:
+            return LeftOut(new=frozenset(lines))
+        first = Respelled(lines[0], 0, len(self._now.lines(file).new[lines[0]]), text)
+        return LeftOut(new=frozenset(lines[1:]), respelled=(first,))
 
     def _stays_whole(self, was: ReviewFile, file: ReviewFile, *, lasting: bool) -> bool:
         then, now = self._then.change(was), self._now.change(file)

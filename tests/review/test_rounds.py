@@ -341,3 +341,19 @@ def test_every_change_in_a_long_line_is_shown(project):
     assert "".join(text[1:] for text in changed_rows(opened, review, "2")) == line
     change = opened.ok("pane-change", snapshotId=str(opened.workspace.head), by=None)
     assert "middle" in str(change["rows"])
+
+
+@pytest.mark.parametrize("changed", ["", "  if (!user.active) return 0;\n  debugger;\n"], ids=["deleted", "short"])
+def test_a_rejected_line_follows_its_function_to_another_file(project, changed):
+    def pay(middle):
+        return f"export function pay(user: any, sum: number) {{\n{middle}  return user.balance - sum;\n}}\n"
+
+    guard, rest = "  if (!user.active) return 0;\n", "export const fee = 1;\n"
+    opened = project({"a.ts": pay(guard) + rest, "b.ts": "export const tax = 2;\n"})
+    opened.ok("edit", file_path="a.ts", content=pay(changed) + rest)
+    reject(opened, commit(opened), "1.1")
+
+    opened.ok("move-symbol", file_path="a.ts", name="pay", target_path="b.ts")
+    person(opened, "approve", commit(opened))
+
+    assert written(opened, "a.ts") == rest and pay(guard) in written(opened, "b.ts")

@@ -95,9 +95,12 @@ class _Change:
 
     @property
     def changes_imports(self) -> bool:
-        """A new file is a new place for loading to begin."""
+        """A new file that imports anything is a new place for loading to begin."""
         olds, imports = self._side.origin.sources, self._order.imports
-        return any(key not in olds or imports(olds[key]) != imports(new) for key, new in self._sources.items())
+        return any(
+            imports(olds[key]) != imports(new) if key in olds else any(imports(new))
+            for key, new in self._sources.items()
+        )
 
 
 def _meet(order: LoadOrder, merged: View, ours: _Change, theirs: _Change) -> bool:

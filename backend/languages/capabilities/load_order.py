@@ -32,7 +32,10 @@ class LoadOrder(Capability, ABC):
 
     @abstractmethod
     def imports(self, source: Source) -> Sequence[Hashable]:
-        """Equal for two versions of a file only if they load the same modules in the same order."""
+        """Equal for two versions of a file only if they load the same modules in the same order.
+
+        No item is true for a file that loads none.
+        """
 
     @abstractmethod
     def may_lead_to(self, program: Program, code: Collection[Node], others: Collection[Node]) -> bool:
