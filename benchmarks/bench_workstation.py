@@ -63,7 +63,8 @@ async def run(report: Report) -> None:
             report.add(f"Key to paint in a file of {size} KiB, 95th percentile", measured, "ms", 33)
 
             edits = [{"file_path": f"notes/{number}.txt", "content": "word " * 60} for number in range(500)]
-            await agent.call("edit", edits=edits)
+            for start in range(0, len(edits), 100):
+                await agent.call("edit", edits=edits[start : start + 100])
             await pilot.press("6")
             changes = app.screen
             assert isinstance(changes, ChangesScreen)

@@ -149,8 +149,10 @@ def are_vague(checker: Checker, types: Sequence[CompilerType | None]) -> list[bo
     alternatives = checker.constituents(types)
     objects = list({each for some in alternatives for each in some if each.flags & OBJECT_TYPE})
     named = checker.members(objects)
-    called = checker.each("getSignaturesOfType", ({"type": each.id, "kind": 0} for each in objects))
-    bare = {each for each, members, calls in zip(objects, named, called, strict=True) if not (members or calls)}
+    called, constructed = (
+        checker.each("getSignaturesOfType", ({"type": each.id, "kind": kind} for each in objects)) for kind in (0, 1)
+    )
+    bare = {each for each, *parts in zip(objects, named, called, constructed, strict=True) if not any(parts)}
     return [
         bool(type_ and type_.flags & VAGUE_TYPE and not some) or not bare.isdisjoint(some)
         for type_, some in zip(types, alternatives, strict=True)

@@ -86,8 +86,9 @@ def _reads_by_others(linked: LinkedSymbols, declaration: Node, value: Node) -> I
                 if is_class and may_be(linked, declaration, instance, vague=is_spelled, of_instance=True):
                     yield read
                 continue
-            is_near = passing and (is_spelled or source in passing or _is_handed(linked, uses, read))
-            if is_near and _is_standard(linked, read) and may_be(linked, declaration, subject, vague=True):
+            is_likely = bool(passing) and (is_spelled or _is_handed(linked, uses, read))
+            is_near = is_likely or source in passing
+            if is_near and _is_standard(linked, read) and may_be(linked, declaration, subject, vague=is_likely):
                 yield read
 
 
