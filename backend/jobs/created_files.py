@@ -6,6 +6,7 @@ import logging
 import os
 import struct
 import sys
+import threading
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -38,8 +39,10 @@ class NewNames:
         return self._paths
 
     def close(self) -> None:
+        """The kernel takes over 10 ms to let go of a queue, which the job's end need not wait for."""
         if self._queue >= 0:
-            os.close(self._queue)
+            threading.Thread(target=os.close, args=[self._queue], name="close-inotify", daemon=True).start()
+            self._queue = -1
 
     def _add(self, events: bytes) -> None:
         end = 0

@@ -130,6 +130,8 @@ def _alike(one: _Mount, other: _Mount) -> bool:
 def _clear_way(own: str, path: str, *, is_file: bool) -> None:
     """An earlier job may have left a link there, which bubblewrap would follow, or a file where a folder must be."""
     whole = f"{own}/{path}"
+    if not os.path.lexists(f"{own}/{path.partition('/')[0]}"):
+        return
     if os.path.realpath(whole) != whole or not (os.path.isfile if is_file else os.path.isdir)(whole):
         Tree(Path(own)).put(Draft(path, "file", 0o644) if is_file else Draft(path, "directory", 0o755))
 
