@@ -9,15 +9,18 @@ To be sure takes reading every module, so that is done only where the two sides 
 the order of modules or of top-level statements, or the code that one wrote leads to code that the other wrote.
 """
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from pando.backend.edits.merge.replay import Doubt
-from pando.backend.edits.merge.sides import Side, Sides
+from pando.backend.edits.merge.sides import WORD, Side, Sides
 from pando.backend.languages.capabilities.load_order import LoadOrder
 from pando.backend.languages.capabilities.merging import Placing
 from pando.backend.model.syntax import Node, Source
 from pando.backend.workspace.view import View
+
+_LOADING = re.compile(rb"import|require|from|mock|URL")
 
 
 def early_reads(sides: Sides, merged: View) -> Iterator[Doubt]:
@@ -80,7 +83,7 @@ class _Change:
         tokens = ((side.origin.get(token.id), token) for token in side.nodes(side.respelled))
         return is_same_code and not any(old and side.rewords(old, token) for old, token in tokens)
 
-    @property
+    @cached_property
     def moves_statements(self) -> bool:
         """At the top level. One that goes while another comes may be the same declaration, written elsewhere."""
         origin = self._side.origin
@@ -98,9 +101,29 @@ class _Change:
         """A new file that imports anything is a new place for loading to begin."""
         olds, imports = self._side.origin.sources, self._order.imports
         return any(
-            imports(olds[key]) != imports(new) if key in olds else any(imports(new))
+            self._touches_imports(olds[key]) and imports(olds[key]) != imports(new)
+            if key in olds
+            else any(imports(new))
             for key, new in self._sources.items()
         )
+
+    def _touches_imports(self, old: Source) -> bool:
+        """A quick test: whether a token that came or went is an imported name, or in a statement that may load."""
+        side, origin = self._side, self._side.origin
+        if side.moved.any() or self.moves_statements:
+            return True
+        merging = origin.merging(old.root)
+        found = (old.token_at(match.start()) for match in re.finditer(rb"\bimport\b", old.text))
+        statements = {up for token in found for up in token.ancestors() if up.role == "statement"}
+        names = {
+            word for each in statements if merging.placing(each) == Placing.IMPORT for word in WORD.findall(each.code)
+        }
+        respelled = (origin.get(token.id) for token in side.nodes(side.respelled))
+        tokens = [*side.nodes(side.fresh), *origin.nodes(side.removed & (origin.sizes == 1)), *filter(None, respelled)]
+        holders = {
+            next((up for up in token.ancestors() if up.role == "statement"), token.source.root) for token in tokens
+        }
+        return any(token.code in names for token in tokens) or any(_LOADING.search(each.code) for each in holders)
 
 
 def _meet(order: LoadOrder, merged: View, ours: _Change, theirs: _Change) -> bool:
