@@ -83,7 +83,7 @@ class _Change:
         tokens = ((side.origin.get(token.id), token) for token in side.nodes(side.respelled))
         return is_same_code and not any(old and side.rewords(old, token) for old, token in tokens)
 
-    @cached_property
+    @property
     def moves_statements(self) -> bool:
         """At the top level. One that goes while another comes may be the same declaration, written elsewhere."""
         origin = self._side.origin
@@ -100,17 +100,18 @@ class _Change:
     def changes_imports(self) -> bool:
         """A new file that imports anything is a new place for loading to begin."""
         olds, imports = self._side.origin.sources, self._order.imports
-        return any(
-            self._touches_imports(olds[key]) and imports(olds[key]) != imports(new)
-            if key in olds
-            else any(imports(new))
-            for key, new in self._sources.items()
-        )
+        for key, new in self._sources.items():
+            if key not in olds:
+                if any(imports(new)):
+                    return True
+            elif self._touches_imports(olds[key]) and imports(olds[key]) != imports(new):
+                return True
+        return False
 
     def _touches_imports(self, old: Source) -> bool:
         """A quick test: whether a token that came or went is an imported name, or in a statement that may load."""
         side, origin = self._side, self._side.origin
-        if side.moved.any() or self.moves_statements:
+        if side.moved.any():
             return True
         merging = origin.merging(old.root)
         found = (old.token_at(match.start()) for match in re.finditer(rb"\bimport\b", old.text))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pando.backend.languages.interface import Capability, Program
 from pando.backend.model.facts import Symbol
 from pando.backend.model.limits import PAGE_SIZE
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.splices import Rewrite
 from pando.backend.model.syntax import Node
 
@@ -44,10 +44,6 @@ class Parameters(Capability, ABC):
 
         Unchecked, a place that cannot follow is left alone with a warning.
         """
-
-
-def invalid(message: str, hint: str) -> Refusal:
-    return Refusal("invalid-request", message, hint)
 
 
 def foreign_anchor(symbol: Symbol, anchor: Node) -> Refusal:

@@ -8,7 +8,6 @@ from pando.backend.languages.capabilities.parameters import (
     ParameterChange,
     Parameters,
     foreign_anchor,
-    invalid,
     listed_twice,
     not_callable,
 )
@@ -24,7 +23,7 @@ from pando.backend.languages.python.syntax.scopes import Variable, variable_decl
 from pando.backend.languages.python.syntax.signatures import Signature, receiver_of, signature_of
 from pando.backend.languages.treesitter.grammars.python import DESCRIPTION
 from pando.backend.model.facts import Declaration, Symbol
-from pando.backend.model.refusal import Refusal
+from pando.backend.model.refusal import Refusal, invalid
 from pando.backend.model.splices import Rewrite
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, counted

@@ -306,6 +306,10 @@ class Checker:
         known.update(found)
         return [known[type_.id] if type_ else [] for type_ in types]
 
+    def is_outside(self, symbol: CompilerSymbol) -> bool:
+        """Whether it is declared, and not in the project."""
+        return bool(symbol.declarations) and self.snapshot.entry_at(symbol.declarations[0].split(".", 3)[3]) is None
+
     def members(self, types: Sequence[CompilerType]) -> list[list[CompilerSymbol]]:
         listed = self.each("getPropertiesOfType", ({"type": each.id} for each in types), list[CompilerSymbol] | None)
         return [each or [] for each in listed]

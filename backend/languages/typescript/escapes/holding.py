@@ -15,7 +15,6 @@ from pando.backend.languages.typescript.compiler.checker import (
     INSTANTIABLE_TYPE,
     OBJECT_TYPE,
     Checker,
-    CompilerSymbol,
     CompilerType,
 )
 from pando.backend.languages.typescript.rename.affected_files import module_holders
@@ -85,7 +84,7 @@ class Holding:
         unknown = [each for each in new if (checker, each.target) not in self._containers]
         listed = checker.members(unknown)
         indexes = checker.each("getIndexInfosOfType", ({"type": t.id} for t in unknown), list[IndexInfo] | None)
-        own = [[each for each in symbols if not _is_outside(checker, each)] for symbols in listed]
+        own = [[each for each in symbols if not checker.is_outside(each)] for symbols in listed]
         fields = [[each for each in symbols if not each.flags & _METHOD] for symbols in own]
         values = iter(checker.types_of_symbols([each for some in fields for each in some]))
         for type_, symbols, some, infos in zip(unknown, own, fields, indexes, strict=True):
@@ -157,10 +156,6 @@ def are_vague(checker: Checker, types: Sequence[CompilerType | None]) -> list[bo
         bool(type_ and type_.flags & VAGUE_TYPE and not some) or not bare.isdisjoint(some)
         for type_, some in zip(types, alternatives, strict=True)
     ]
-
-
-def _is_outside(checker: Checker, symbol: CompilerSymbol) -> bool:
-    return bool(symbol.declarations) and checker.snapshot.entry_at(symbol.declarations[0].split(".", 3)[3]) is None
 
 
 def _is_function(member: Node) -> bool:

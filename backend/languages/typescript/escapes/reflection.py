@@ -44,7 +44,7 @@ class Reflection:
     @cached_property
     def _sources(self) -> list[Source]:
         linked = self._linked
-        if self._name.startswith("#") or not (linked.members or linked.exports):
+        if not linked.is_held:
             return []
         if linked.members:
             return self._holding.sources

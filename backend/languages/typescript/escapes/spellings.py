@@ -34,7 +34,7 @@ _CALLS = ("CallExpression", "NewExpression")
 def vague_reads(holding: Holding) -> list[Risk]:
     """Reads of the name from a value whose type is not known, or is only claimed by a cast."""
     linked = holding.linked
-    if linked.name.startswith("#") or not (linked.members or linked.exports):
+    if not linked.is_held:
         return []
     risks = []
     for each in linked.occurrences:
@@ -84,7 +84,7 @@ def _is_vague(holding: Holding, value: Node) -> bool:
 def names_beside_holders(holding: Holding) -> Iterator[Risk]:
     """Strings and untyped keys that a call gets together with a holder, and keys of literals taken as `any`."""
     linked = holding.linked
-    if linked.name.startswith("#") or not (linked.members or linked.exports):
+    if not linked.is_held:
         return
     spelled: defaultdict[Source, list[Node]] = defaultdict(list)
     for each in linked.occurrences:

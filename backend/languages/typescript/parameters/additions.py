@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from pando.backend.languages.capabilities.parameters import NewParameter, invalid
+from pando.backend.languages.capabilities.parameters import NewParameter
 from pando.backend.languages.interface import Language, Unparsed
 from pando.backend.languages.typescript.parameters.signatures import is_this, is_variadic, name_of
 from pando.backend.languages.typescript.syntax.concrete_tree import TRIVIA
+from pando.backend.model.refusal import invalid
 from pando.backend.model.syntax import Node, Source
 from pando.backend.model.text import clip
 

@@ -28,8 +28,7 @@ class Holders:
         self.is_table = not members or any(each.owner.kind not in (*_NAMED_TYPES, "Constructor") for each in members)
         methods = [each for each in members if each.kind == "MethodDeclaration" and each.owner.kind in CLASSES]
         self.is_listed = not methods or any(each not in methods and "Signature" not in each.kind for each in members)
-        is_held = not linked.name.startswith("#") and (members or linked.exports)
-        self._entries = dependants_of(linked) if is_held else []
+        self._entries = dependants_of(linked) if linked.is_held else []
         if self._entries and not members and (holding := module_holders(linked)) is not None:
             seeing = ImportGraph(session).dependants(holding)
             self._entries = [entry for entry in self._entries if entry.document_id in seeing]

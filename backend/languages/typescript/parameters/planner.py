@@ -8,7 +8,6 @@ from pando.backend.languages.capabilities.parameters import (
     ParameterChange,
     Parameters,
     foreign_anchor,
-    invalid,
     not_callable,
 )
 from pando.backend.languages.interface import Program
@@ -40,7 +39,7 @@ from pando.backend.languages.typescript.rename.coverage import (
 )
 from pando.backend.languages.typescript.syntax.doc_comments import comments_about
 from pando.backend.model.facts import Symbol
-from pando.backend.model.refusal import EditWarning
+from pando.backend.model.refusal import EditWarning, invalid
 from pando.backend.model.splices import Rewrite, Splice, insertion
 from pando.backend.model.syntax import Node, Source
 from pando.backend.model.text import counted

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pando.backend.languages.capabilities.parameters import invalid, listed_twice
+from pando.backend.languages.capabilities.parameters import listed_twice
 from pando.backend.languages.typescript.parameters.additions import Addition
 from pando.backend.languages.typescript.parameters.signatures import is_this, is_variadic, may_be_omitted, positional
+from pando.backend.model.refusal import invalid
 from pando.backend.model.syntax import Node
 
 

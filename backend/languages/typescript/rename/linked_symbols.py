@@ -71,6 +71,11 @@ class LinkedSymbols:
         """All that have the name, linked or not."""
         return {node.id for node in self._nodes if node.owner.kind in ("ObjectLiteralExpression", "JsxAttributes")}
 
+    @property
+    def is_held(self) -> bool:
+        """Whether an object or a module has it under its name, so that code can reach it without a reference."""
+        return not self.name.startswith("#") and bool(self.members or self.exports)
+
     def holds(self, keys: frozenset[Key]) -> bool:
         return not self.keys.isdisjoint(keys)
 

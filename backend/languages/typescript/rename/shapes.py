@@ -40,7 +40,7 @@ def match_shapes(linked: LinkedSymbols, new_name: str | None = None) -> Shapes:
     """The members of a literal are linked instead, since nothing but its uses decides their names."""
     session, shapes = linked.session, Shapes()
     names = [linked.name, *([new_name] if new_name else [])]
-    if linked.name.startswith("#") or not (linked.members or linked.exports):
+    if not linked.is_held:
         return shapes
     spelled = {linked.name: linked.sources} | {name: session.sources_spelling(name) for name in names[1:]}
     written = {name: _written_as_type(sources, name) for name, sources in spelled.items()}

@@ -118,7 +118,7 @@ class FlowWalk:
         then = self._ask("getPropertyOfType", asked, CompilerSymbol | None)
 
         def is_promise(type_: CompilerType) -> bool:
-            return bool((found := then(type_.id, "then")) and found.declarations and self._is_outside(found))
+            return bool((found := then(type_.id, "then")) and self._checker.is_outside(found))
 
         return set(generic) - {pair for pair in unlike if not (is_promise(pair.given) and is_promise(pair.wanted))}
 
@@ -213,7 +213,7 @@ class FlowWalk:
     def _may_differ(self, given: CompilerSymbol, wanted: CompilerSymbol) -> bool:
         if not given.declarations or not wanted.declarations:
             return True
-        if self._is_outside(given) and self._is_outside(wanted):
+        if self._checker.is_outside(given) and self._checker.is_outside(wanted):
             return wanted.name in _CONTENTS or wanted.name.rpartition("@")[0] in _CONTENTS
         if given.declarations != wanted.declarations:
             return True
@@ -221,9 +221,6 @@ class FlowWalk:
             nodes = map(self._checker.node_at, given.declarations)
             self._varying[given.declarations] = any(node is None or _varies(node) for node in nodes)
         return self._varying[given.declarations]
-
-    def _is_outside(self, symbol: CompilerSymbol) -> bool:
-        return self._checker.snapshot.entry_at(symbol.declarations[0].split(".", 3)[3]) is None
 
     def _signatures(self, pairs: list[_Pair]) -> Iterator[Flow]:
         """Results flow along, and arguments the other way. Of overloads, the last is the most general."""
