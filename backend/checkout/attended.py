@@ -60,6 +60,10 @@ def run_logged(
             _relay(process, relayed, file)
         try:
             return process.wait(None if attended else GIT_COMMIT_SECONDS)
+        except KeyboardInterrupt:
+            # The caller's locks must last as long as the program.
+            process.wait()
+            raise
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGTERM)
             file.write(f"\nIt was stopped after {GIT_COMMIT_SECONDS} seconds.\n".encode())

@@ -12,10 +12,8 @@ Traps:
 """
 
 import contextlib
-import fcntl
 import os
 import shutil
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import BinaryIO
 
@@ -25,6 +23,7 @@ from pando.backend.checkout.attended import last_words, run_logged
 from pando.backend.checkout.git_hooks import Hooks
 from pando.backend.checkout.git_plan import CommitPlan
 from pando.backend.checkout.git_repository import Repository, differing
+from pando.backend.model.file_locks import locked
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.review import GitOutcome
@@ -49,16 +48,9 @@ class GitCommit:
         self._plan, self._index = self._folder / "plan", self._folder / "index"
         self._log, self._result = self._folder / "log", self._folder / "result"
 
-    @contextlib.contextmanager
-    def locked(self, *, waiting: bool = True) -> Iterator[BinaryIO | None]:
-        """None if git is at work, and one is not `waiting`."""
-        with self._folder.with_suffix(".lock").open("wb") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | (0 if waiting else fcntl.LOCK_NB))
-            except BlockingIOError:
-                yield None
-            else:
-                yield lock
+    def locked(self, *, waiting: bool = True) -> contextlib.AbstractContextManager[BinaryIO]:
+        """Raises BlockingIOError if git is at work, and one is not `waiting`."""
+        return locked(self._folder.with_suffix(".lock"), waiting=waiting)
 
     def offer(self, plan: CommitPlan) -> None:
         """Hold the lock."""
@@ -104,7 +96,7 @@ class GitCommit:
         said = last_words(self._log)
         return Concluded(plan, GitOutcome(error=f"{why}: {said}" if said else f"{why}."), hooks.failed)
 
-    def _commit(self, repository: Repository, plan: CommitPlan, lock: BinaryIO | None, *, attended: bool) -> None:
+    def _commit(self, repository: Repository, plan: CommitPlan, lock: BinaryIO, *, attended: bool) -> None:
         if repository.head() != plan.parent:
             raise Refusal("git-failed", "Another commit was made meanwhile.", "Try again.")
         with contextlib.suppress(FileNotFoundError):

@@ -1,12 +1,12 @@
 """Having a workspace to oneself, with no host."""
 
 import contextlib
-import fcntl
 import time
 from collections.abc import Iterator
 
 from pando.backend.host.launcher import reach_host
 from pando.backend.host.wire import encode, messages
+from pando.backend.model.file_locks import locked
 from pando.backend.model.limits import HOST_START_SECONDS
 from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.locations import Locations, changing
@@ -37,11 +37,9 @@ def exclusive_access(locations: Locations) -> Iterator[None]:
     deadline = time.monotonic() + HOST_START_SECONDS
     with contextlib.ExitStack() as held:
         for path in (locations.lock, locations.store_lock):
-            with changing(locations.folder):
-                lock = held.enter_context(path.open("ab"))
             while True:
-                with contextlib.suppress(BlockingIOError):
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                with changing(locations.folder), contextlib.suppress(BlockingIOError):
+                    held.enter_context(locked(path, waiting=False))
                     break
                 if path != locations.lock or time.monotonic() > deadline:
                     raise Refusal("in-use", f"Another process has {locations.folder} open.", "Run `pando stop`.")

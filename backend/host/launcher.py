@@ -1,7 +1,6 @@
 """Starting, reaching and stopping a workspace's host."""
 
 import contextlib
-import fcntl
 import os
 import socket
 import subprocess
@@ -12,6 +11,7 @@ from typing import IO
 
 from pando.backend.host.environment import host_environment, note_environment
 from pando.backend.host.wire import encode
+from pando.backend.model.file_locks import is_locked
 from pando.backend.model.limits import HOST_START_SECONDS, MIB
 from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.locations import Locations, check_capturable, unusable
@@ -93,7 +93,7 @@ def connect_to_host(locations: Locations, *, for_agent: bool = False) -> socket.
 def stop_host(locations: Locations) -> bool:
     """End the host and wait until it has gone. False if none was running."""
     deadline, found = time.monotonic() + HOST_START_SECONDS, False
-    while _is_locked(locations):
+    while is_locked(locations.lock):
         found = True
         if time.monotonic() > deadline:
             raise Refusal("host-unavailable", "The host did not stop.", f"See {locations.log}.")
@@ -104,12 +104,3 @@ def stop_host(locations: Locations) -> bool:
                 link.recv(1)
         time.sleep(0.02)
     return found
-
-
-def _is_locked(locations: Locations) -> bool:
-    try:
-        with locations.lock.open("rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False

@@ -5,6 +5,7 @@ again, and the commit of the agent's next review takes the earlier one along.
 """
 
 import contextlib
+import threading
 from collections.abc import Collection, Mapping
 
 import msgspec
@@ -23,6 +24,8 @@ from pando.backend.workspace.workspace import Workspace
 
 NOT_YET = "It has not finished yet."
 COMMIT_PLAN = "git-commit-plan"
+# Else a thread that is recording an outcome would look, to another, like a git that is still at work.
+_CONCLUDING = threading.Lock()
 
 
 class GitCommits:
@@ -84,10 +87,12 @@ class GitCommits:
         """Record the outcome of the last try, whoever made it and however that ended. False if git is still at it."""
         if not self._commit.was_tried:
             return True
-        with self._commit.locked(waiting=False) as lock, contextlib.suppress(Refusal):
-            if lock:
+        try:
+            with _CONCLUDING, self._commit.locked(waiting=False), contextlib.suppress(Refusal):
                 self._conclude()
-        return bool(lock)
+        except BlockingIOError:
+            return False
+        return True
 
     def _conclude(self) -> None:
         if not self._commit.was_tried:

@@ -10,6 +10,8 @@ import os
 from pathlib import Path
 from typing import IO
 
+from pando.backend.model.file_locks import is_locked
+
 
 def hold_session(folder: Path, key: str) -> IO[bytes] | None:
     """`folder` is the workspace's. It is held until the file is closed or the process ends. None on a full disk."""
@@ -24,12 +26,7 @@ def hold_session(folder: Path, key: str) -> IO[bytes] | None:
 
 
 def is_session_held(folder: Path, key: str) -> bool:
-    try:
-        with (folder / "sessions" / key).open("rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
+    return is_locked(folder / "sessions" / key)
 
 
 def forget_session(folder: Path, key: str) -> None:

@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import contextlib
 import copy
-import fcntl
 import threading
 import time
 from collections.abc import Callable
@@ -21,6 +20,7 @@ from typing import Any, TypeVar
 from pando.backend.languages.registry import Languages
 from pando.backend.model.cache import Cache
 from pando.backend.model.events import Events
+from pando.backend.model.file_locks import locked
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import Event, ForksChanged, HeadMoved
@@ -256,7 +256,7 @@ class Workspace:
             check_capturable(self.locations.checkout)
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            fcntl.flock(closing.enter_context(self.locations.store_lock.open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            closing.enter_context(locked(self.locations.store_lock, waiting=False))
         except BlockingIOError as error:
             raise Refusal("store-unavailable", f"Another process has {folder} open.", "Run `pando stop`.") from error
         except OSError as error:

@@ -101,9 +101,11 @@ def test_nothing_offered_to_an_agent_decides_a_review_or_widens_its_rights(check
                 " && pando review approve 1 --yes 2>&1 | grep 'not work in a job'"
             )
             # Even Pando's own command line finds, in a job, neither the host nor its data, and no checkout to write.
+            # Where that home lies in the job's own /tmp, it starts an empty workspace there, which goes with the job.
             await agent.run(
-                f"export PANDO_HOME={pando_home}; ! pando -C {folder} review approve 1 --yes"
-                f" && ! pando -C {folder} allow network on && ! echo x > {folder}/notes.txt"
+                f"export PANDO_HOME={pando_home}; pando -C {folder} allow network on;"
+                f" ! pando -C {folder} review approve 1 --yes && ! cat {folder}/notes.txt"
+                f" && ! echo x > {folder}/notes.txt"
             )
 
     asyncio.run(story())

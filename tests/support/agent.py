@@ -17,5 +17,5 @@ class Agent:
         streams = [
             await self.call("shell", action="read", jobId=job["jobId"], stream=name) for name in ("stdout", "stderr")
         ]
-        assert job["exitCode"] == exit_code, streams
+        assert job["exitCode"] == exit_code, "".join(each["text"] for each in streams)
         return streams[0]["text"]

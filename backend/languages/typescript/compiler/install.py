@@ -1,7 +1,6 @@
 """Finding the pinned native compiler, and fetching it on first use."""
 
 import base64
-import fcntl
 import hashlib
 import os
 import platform
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import platformdirs
 
+from pando.backend.model.file_locks import locked
 from pando.backend.model.refusal import Refusal
 
 VERSION = "7.1.2"
@@ -38,8 +38,7 @@ def compiler_executable() -> Path:
     if not (folder / "lib/tsc").exists():
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)
-            with open(folder.parent / "fetch.lock", "w") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
+            with locked(folder.parent / "fetch.lock"):
                 if not (folder / "lib/tsc").exists():
                     _fetch(folder)
         except OSError as error:
