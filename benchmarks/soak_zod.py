@@ -118,15 +118,21 @@ class Soak:
         print(f"{time.perf_counter() - started:5.1f} s  {said}", flush=True)
         self.tries.append(Try(tool, request, symbol.name, is_plain, said, 0 if refusal else int(result["snapshotId"])))
 
-    def is_broken(self, snapshot: int, only: Sequence[str] = ()) -> bool:
-        """Whether the compiler has a new error there, or a test that passed at first does not."""
+    def harm(self, snapshot: int, only: Sequence[str] = ()) -> list[str]:
+        """The compiler's new errors there, or else the tests that passed at first and now fail twice running."""
         with tempfile.TemporaryDirectory(dir=self._scratch) as scratch:
             folder = _written(self._workspace.view(snapshot), Path(scratch, "zod"))
             errors, passed = self.at_first
-            if _errors(folder) - errors:
-                return True
-            wanted = {each for each in passed if not only or f"src/{each[0]}" in only}
-            return bool(wanted - _passing(folder, only))
+            if new := _errors(folder) - errors:
+                return list(new)
+            failed = {each for each in passed if not only or f"src/{each[0]}" in only} - _passing(folder, only)
+            if failed:
+                # Some of zod's tests watch the clock, and fail on a busy machine.
+                again = _passing(folder, sorted({f"src/{file}" for file, _ in failed})[:_LIKELY_TESTS])
+                print(*(f"Flaky: {file}: {name}
+" for file, name in sorted(failed & again)), sep="", end="")
+                failed -= again
+            return [f"{file}: {name}" for file, name in sorted(failed)]
 
     @cached_property
     def at_first(self) -> tuple[Counter[str], set[tuple[str, str]]]:
@@ -139,9 +145,10 @@ class Soak:
     def first_wrong(self) -> Try | None:
         """The applied edits stand on each other, so one run judges them all."""
         applied = [each for each in self.tries if each.snapshot]
-        if not self.is_broken(applied[-1].snapshot):
+        if not (harm := self.harm(applied[-1].snapshot)):
             return None
-        return applied[bisect_left(applied[:-1], True, key=lambda each: self.is_broken(each.snapshot))]
+        print(*(f"Broken: {each}" for each in harm), sep="\n", flush=True)
+        return applied[bisect_left(applied[:-1], True, key=lambda each: bool(self.harm(each.snapshot)))]
 
     def harmless(self) -> list[Try]:
         """Each refused edit is forced, and meets the tests that spell its name. Those that pass meet all, together."""
@@ -149,12 +156,12 @@ class Soak:
         for each in (each for each in self.tries if not each.snapshot):
             likely = [source.path for source in self._tests if each.name.encode() in source.text][:_LIKELY_TESTS]
             forced = self._forced([each])
-            if forced and not self.is_broken(forced, likely or [_SMALL_TEST]):
+            if forced and not self.harm(forced, likely or [_SMALL_TEST]):
                 unharmed.append(each)
         return self._harmless_among(unharmed)
 
     def _harmless_among(self, tries: list[Try]) -> list[Try]:
-        if not tries or ((forced := self._forced(tries)) and not self.is_broken(forced)):
+        if not tries or ((forced := self._forced(tries)) and not self.harm(forced)):
             return tries
         half = len(tries) // 2
         return [*self._harmless_among(tries[:half]), *self._harmless_among(tries[half:])] if half else []
@@ -208,6 +215,7 @@ def _faults(soak: Soak) -> Iterator[str]:
     print(f"{len(soak.at_first[1])} tests pass at first.", flush=True)
     if wrong := soak.first_wrong():
         yield f"This broke the project: {wrong.said}"
+    print("The applied edits are judged.", flush=True)
     harmless = soak.harmless()
     print(*(f"Harmless: {each.said}" for each in harmless), sep="\n")
     for is_plain, title, most in _GROUPS:
