@@ -129,8 +129,8 @@ class Soak:
             if failed:
                 # Some of zod's tests watch the clock, and fail on a busy machine.
                 again = _passing(folder, sorted({f"src/{file}" for file, _ in failed})[:_LIKELY_TESTS])
-                print(*(f"Flaky: {file}: {name}
-" for file, name in sorted(failed & again)), sep="", end="")
+                for file, name in sorted(failed & again):
+                    print(f"Flaky: {file}: {name}", flush=True)
                 failed -= again
             return [f"{file}: {name}" for file, name in sorted(failed)]
 
