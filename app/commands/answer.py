@@ -12,14 +12,18 @@ from pando.backend.model.replies.requests import PersonRequest
 @click.command("answer")
 @click.argument("request_id", metavar="ID")
 @click.argument("answer")
+@click.argument("text", default="")
 @json_option
 @pass_invocation
-def command(invocation: Invocation, request_id: str, answer: str, as_json: bool) -> None:
-    """Answer a request. `pando requests` lists them, with their answers."""
+def command(invocation: Invocation, request_id: str, answer: str, text: str, as_json: bool) -> None:
+    """Answer a request. `pando requests` lists them, with their answers.
+
+    An agent's question is answered with an option's number, or with `say TEXT`.
+    """
     with invocation.client() as client:
-        result = client.require("answer-request", {"requestId": request_id, "answer": answer})
+        result = client.require("answer-request", {"requestId": request_id, "answer": answer, "text": text})
     if as_json:
         print_json(result)
         return
     request = read_reply(PersonRequest, result)
-    say(f"{request.text} {next(choice.label for choice in request.choices if choice.name == request.answer)}.")
+    say(f"{request.text} {request.answer_text or request.chosen.label + '.'}")

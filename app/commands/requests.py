@@ -39,6 +39,6 @@ def _print(request: PersonRequest) -> None:
         return
     for line in request.detail.splitlines():
         say(f"   | {line}")
-    width = max(len(choice.name) for choice in request.choices)
-    for choice in request.choices:
-        say(f"   pando answer {request.request_id} {choice.name:{width}}  {choice.label}")
+    typed = [f"{choice.name} TEXT" if choice.takes_text else choice.name for choice in request.choices]
+    for words, choice in zip(typed, request.choices, strict=True):
+        say(f"   pando answer {request.request_id} {words:{max(map(len, typed))}}  {choice.label}")

@@ -73,6 +73,8 @@ def awaited_by(tool: str, arguments: Any) -> str:
     match tool, arguments:
         case "task", {"action": "wait"}:
             return "a task"
+        case "task", {"action": "ask"}:
+            return "your answer"
         case "change", {"action": "review", "waitMs": int(limit)} if limit:
             return "your review"
     return ""

@@ -30,7 +30,8 @@ _BRIEFING = """\
 You are {name}. Pando has started you in the folder of its fork {fork}, which is yours. \
 Prefer the tools of the `pando` MCP server, which check each edit. What your own tools write here is kept when your \
 turn ends. When the work is done and tested, hand it in with Pando's change tool: {{action: "commit", message}}. \
-Only the person's approval changes their checkout. Never wait for a review, an answer or a task: end your turn, \
+Only the person's approval changes their checkout. Put a question to the person with the task tool: \
+{{action: "ask", payload: {{question, options?}}}}. Never wait for a review, an answer or a task: end your turn, \
 and news comes as your next prompt."""
 _RECAP_CHARACTERS = 2000
 _SPEAKERS = {"person": "The person", "news": "Pando", "agent": "You"}

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from pando.backend.agents.assignments import Assignments
 from pando.backend.agents.messages import Quote, send_message
 from pando.backend.agents.presence import Presence
+from pando.backend.agents.questions import QUESTION, close_question
 from pando.backend.jobs.confinement.service import Confinement
 from pando.backend.model.limits import MAX_RUNNING_AGENTS
 from pando.backend.model.refusal import Refusal
@@ -102,7 +103,7 @@ class StartedAgents:
             try:
                 send_message(workspace, [name], prompt, None, quotes)
             finally:
-                self._withdraw_requests(name)
+                self._withdraw_requests(name, FAILED, QUESTION)
                 self._run(name)
             return self._roster.get(name)
 
@@ -111,6 +112,7 @@ class StartedAgents:
         with self._lock:
             self._require_room(name, self._roster.get(name).fork)
             send_message(self._workspace, [name], text, None, quotes)
+            close_question(self._workspace, name)
             return self.resume(name)
 
     def resume(self, name: str) -> StartedAgent:
@@ -119,7 +121,7 @@ class StartedAgents:
             runner = self._runners.get(name)
             if not runner or runner.is_ending:
                 self._end(name)
-                self._withdraw_requests(name)
+                self._withdraw_requests(name, FAILED)
                 self._roster.change(name, state="asleep", detail="")
                 runner = self._run(name)
             runner.poke()
@@ -140,7 +142,7 @@ class StartedAgents:
             runner.thread.join(_ENDING_SECONDS)
         with self._lock:
             if self._runners.get(name) is runner:
-                self._withdraw_requests(name)
+                self._withdraw_requests(name, FAILED, QUESTION)
                 self._roster.change(name, state="stopped", detail="")
             return self._roster.get(name)
 
@@ -176,10 +178,10 @@ class StartedAgents:
             if runner.thread.is_alive():
                 raise Refusal("in-use", f"{name} is still being stopped.", "Try again in a moment.")
 
-    def _withdraw_requests(self, name: str) -> None:
+    def _withdraw_requests(self, name: str, *kinds: str) -> None:
         requests = self._workspace.service(Requests)
         for request in requests.open():
-            if (request.asker, request.kind) == (name, FAILED):
+            if request.asker == name and request.kind in kinds:
                 requests.withdraw(request.request_id)
 
     def _require_room(self, name: str, fork: str) -> None:

@@ -15,14 +15,18 @@ from pando.backend.pano.board import Board
 from pando.backend.pano.members import Writer
 from pando.backend.pano.session import BoardSession, WorkspaceBoardSession
 from pando.backend.tools.tool import Call
+from pando.backend.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
 class BoardCall:
+    """`fork` is the caller's. The supervisor has none, nor has the person outside a project."""
+
     session: BoardSession
     board: Board
     author: Author
     cancelled: threading.Event
+    fork: Workspace | None
 
     @property
     def writer(self) -> Writer:
@@ -42,9 +46,17 @@ class Actions:
     table: Mapping[str, tuple[type[Request], Callable[[BoardCall, Any], Reply | Json]]]
 
     def __call__(self, call: Call, request: Any) -> Reply | Json:
-        return self.answer(call.workspace.service(WorkspaceBoardSession), call.author, call.cancelled, request)
+        session = call.workspace.service(WorkspaceBoardSession)
+        return self.answer(session, call.author, call.cancelled, request, call.workspace)
 
-    def answer(self, session: BoardSession, author: Author, cancelled: threading.Event, request: Any) -> Reply | Json:
+    def answer(
+        self,
+        session: BoardSession,
+        author: Author,
+        cancelled: threading.Event,
+        request: Any,
+        fork: Workspace | None = None,
+    ) -> Reply | Json:
         model, handler = (_Help, None) if request.action == "help" else self.table[request.action]
         try:
             payload: Any = read_request(model, request.payload or {}, self.name)
@@ -54,7 +66,7 @@ class Actions:
         if handler is None:
             return self._help(payload.topic)
         with session.using_board() as board:
-            return handler(BoardCall(session, board, author, cancelled), payload)
+            return handler(BoardCall(session, board, author, cancelled, fork), payload)
 
     def _help(self, topic: str | None) -> Json:
         opening, *parts = re.split(r"^## (\w+)\n", self.guide, flags=re.MULTILINE)

@@ -80,6 +80,11 @@ class Requests:
             return found[0]
         raise Refusal("not-found", f"There is no request {clip(request_id, 40)}.", "`pando requests` lists them.")
 
+    def settled(self, request_id: str) -> PersonRequest:
+        """As `get`, but after any answer that is being carried out. For one who has noticed its effect."""
+        with self._answering:
+            return self.get(request_id)
+
     def open(self) -> list[PersonRequest]:
         """Oldest first."""
         return self._select("state = 'open'")
@@ -98,7 +103,9 @@ class Requests:
                 self._changed.wait(min(left, _CANCEL_POLL_SECONDS))
         return request
 
-    def answer(self, request_id: str, answer: str, effect: Callable[[PersonRequest], None]) -> PersonRequest:
+    def answer(
+        self, request_id: str, answer: str, effect: Callable[[PersonRequest], None], text: str = ""
+    ) -> PersonRequest:
         """`effect` carries the answer out before any waiter wakes. If it refuses, the request stays open."""
         with self._answering:
             request = self.get(request_id)
@@ -110,7 +117,11 @@ class Requests:
                 raise invalid(
                     f"{clip(answer, 40)!r} is no answer to request {request_id}.", f"Say {' or '.join(names)}."
                 )
-            request.state, request.answer = "answered", answer
+            request.state, request.answer, request.answer_text = "answered", answer, text.strip()
+            if request.chosen.takes_text and not request.answer_text:
+                raise invalid(f"The answer {answer!r} needs a text.", "Give your words with it.")
+            if request.answer_text and not request.chosen.takes_text:
+                raise invalid(f"The answer {answer!r} takes no text.", "Leave the text out.")
             effect(request)
             self._store(request)
         self._announce(request)

@@ -5,10 +5,11 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from pando.backend.agents.questions import QUESTION, pass_answer_on
 from pando.backend.checkout.secret_questions import SECRET_FILE, note_answer
 from pando.backend.jobs.confinement.agreement import UNCONFINED, note_agreement
 from pando.backend.jobs.needs import JOB_NEEDS, grant_needs
-from pando.backend.model.limits import PAGE_SIZE
+from pando.backend.model.limits import MAX_PROMPT_CHARACTERS, PAGE_SIZE
 from pando.backend.model.replies.requests import PersonRequest, PersonRequests
 from pando.backend.model.requests import Count, Id, Request
 from pando.backend.started.runner import FAILED
@@ -23,6 +24,7 @@ EFFECTS: dict[str, Callable[[Workspace, PersonRequest], None]] = {
     JOB_NEEDS: grant_needs,
     SECRET_FILE: note_answer,
     FAILED: start_again,
+    QUESTION: pass_answer_on,
 }
 
 
@@ -34,8 +36,11 @@ class ListRequest(Request, frozen=True):
 
 
 class AnswerRequest(Request, frozen=True):
+    """`text` goes with a choice that `takesText`."""
+
     request_id: Id
     answer: Annotated[str, Meta(max_length=200)]
+    text: Annotated[str, Meta(max_length=MAX_PROMPT_CHARACTERS)] = ""
 
 
 def _list(call: Call, request: ListRequest) -> PersonRequests:
@@ -49,7 +54,7 @@ def _answer(call: Call, request: AnswerRequest) -> PersonRequest:
         if answered.kind in EFFECTS:
             EFFECTS[answered.kind](call.workspace.main, answered)
 
-    return call.workspace.service(Requests).answer(request.request_id, request.answer, effect)
+    return call.workspace.service(Requests).answer(request.request_id, request.answer, effect, request.text)
 
 
 TOOLS = [

@@ -17,12 +17,13 @@ from pando.backend.model.replies.pano import (
 )
 from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.pano import validation
+from pando.backend.tools.ask_action import Ask, ask
 from pando.backend.tools.pano_actions import Actions, BoardCall
 from pando.backend.tools.tool import Tool
 
 
 class TaskRequest(Request, frozen=True):
-    action: Literal["get", "list", "wait", "create", "updateStatus", "reply", "help"]
+    action: Literal["get", "list", "wait", "create", "updateStatus", "reply", "ask", "help"]
     payload: dict[str, Any] | None = None
 
     is_idle = True
@@ -112,13 +113,14 @@ _ACTIONS = Actions(
         "create": (Create, _create),
         "updateStatus": (UpdateStatus, _update_status),
         "reply": (Reply, _reply),
+        "ask": (Ask, ask),
     },
 )
 
 TOOLS = [
     Tool(
         "task",
-        "Take, report on and hand out tasks. Action help gives the payloads.",
+        "Take, report on and hand out tasks, or ask the person a question. Action help gives the payloads.",
         TaskRequest,
         _ACTIONS,
         guide=_ACTIONS.guide,

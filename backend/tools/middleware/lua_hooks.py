@@ -16,6 +16,7 @@ _WRITTEN = {
     ("message", None): ("text",),
     ("agent-start", None): ("prompt",),
     ("agent-say", None): ("text",),
+    ("answer-request", None): ("text",),
     ("review-comment", None): ("text",),
     ("review-reply", None): ("text",),
     ("review-reject", None): ("message",),

@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 from pando.backend.agents.activity import Activity
 from pando.backend.agents.messages import last_messages, send_message
 from pando.backend.agents.presence import AgentStats, Presence
+from pando.backend.agents.questions import close_question
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_COMMENT_LENGTH, MAX_LISTED_AGENTS, MAX_LISTED_MESSAGES
 from pando.backend.model.refusal import Refusal
@@ -103,6 +104,8 @@ def _message(call: Call, request: MessageRequest) -> Recipients:
     view = workspace.view(optional_id(request.snapshot_id))
     attached = attached_place(view, request.attached_id) if request.attached_id else None
     send_message(workspace, agents, request.text, attached)
+    if request.agent is not None:
+        close_question(workspace, request.agent)
     return Recipients(agents)
 
 
