@@ -4,6 +4,8 @@ from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
 
+from pando.backend.languages.capabilities.outline import Outlining
+from pando.backend.languages.interface import Language
 from pando.backend.model.cache import ServiceCache
 from pando.backend.model.facts import Declaration
 from pando.backend.model.ids import VersionId
@@ -48,17 +50,20 @@ class _Outlines(ServiceCache[tuple[VersionId, str], Outline]):
 
 def outline_of(view: View, source: Source) -> Outline:
     cache, key = view.workspace.service(_Outlines), (view.entry_of(source).version_id, source.path)
-    return cache.get(key) or cache.put(key, _outline(view.language(source).declarations(source)), len(source.table))
+    return cache.get(key) or cache.put(key, _outline(view.language(source), source), len(source.table))
 
 
-def _outline(declarations: list[Declaration]) -> Outline:
+def _outline(language: Language, source: Source) -> Outline:
+    full_name = language.capability(Outlining).full_name
     listed, members = [], defaultdict(list)
     around: list[Declaration] = []
-    for declaration in declarations:
+    for declaration in language.declarations(source):
         while around and not _holds(around[-1], declaration.node):
             around.pop()
         container = around[-1] if around else None
-        if declaration.node.row and _belongs(declaration, container):
+        if declaration.node.row and _belongs(
+            declaration, container, is_apart=full_name(declaration) != declaration.name
+        ):
             listed.append(declaration)
             members[container.node.row if container else 0].append(declaration)
             around.append(declaration)
@@ -69,11 +74,14 @@ def _holds(declaration: Declaration, node: Node) -> bool:
     return declaration.node.row <= node.row < declaration.node.row + declaration.node.size
 
 
-def _belongs(declaration: Declaration, container: Declaration | None) -> bool:
-    """Locals are left out, and so are the members of values and types that are only passed or returned."""
+def _belongs(declaration: Declaration, container: Declaration | None, *, is_apart: bool) -> bool:
+    """Locals are left out, and so are the members of values and types that are only passed or returned.
+
+    A member that `is_apart` from its type, as a method in Go is, is listed where it stands.
+    """
     has_members = container is not None and container.kind in _HAVE_MEMBERS
     # Some languages nest types among a class's members.
-    is_member = declaration.kind in _MEMBERS or declaration.node.role == "member"
+    is_member = not is_apart and (declaration.kind in _MEMBERS or declaration.node.role == "member")
     if declaration.kind in _NEVER or is_member != has_members:
         return False
     if container and not has_members and container.kind != "namespace":

@@ -3,7 +3,7 @@
 Pygments' table of file names says what is written in some language. Less its prose, data, settings and styles, that
 is code. So is a script with a `#!` line, and HTML that holds a script or a template's tags:
 
-    main.go                      Code("Go")
+    main.rb                      Code("Ruby")
     App.vue                      Code("Vue", "ts")
     bin/tool, `#!/bin/python3`   Code("Python", "python")
     README.md, logo.svg          None

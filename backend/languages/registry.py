@@ -30,6 +30,8 @@ LISTINGS = {
     "ts": Listing("TypeScript", "typescript.language", ".ts .tsx .mts .cts", semantic=True),
     "js": Listing("JavaScript", "typescript.language", ".js .jsx .mjs .cjs", semantic=True),
     "python": Listing("Python", "python.language", ".py .pyi", semantic=True, offside=True),
+    "go": Listing("Go", "treesitter.grammars.go", ".go"),
+    "rust": Listing("Rust", "treesitter.grammars.rust", ".rs"),
     "java": Listing("Java", "treesitter.grammars.java", ".java"),
     "clojure": Listing("Clojure", "treesitter.grammars.clojure", ".clj .cljc .bb"),
     "clojurescript": Listing("ClojureScript", "treesitter.grammars.clojure", ".cljs"),

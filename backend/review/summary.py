@@ -22,6 +22,7 @@ from pando.backend.diff.hunks import ChangedLines
 from pando.backend.diff.line_pairs import WORDS
 from pando.backend.diff.lines import LineEdit
 from pando.backend.languages.capabilities.callables import Callables
+from pando.backend.languages.capabilities.outline import Outlining
 from pando.backend.model.content import split_lines
 from pando.backend.model.facts import Declaration
 from pando.backend.model.ids import DocumentId, NodeId
@@ -334,11 +335,11 @@ def _declared(view: View, sources: dict[int, Source]) -> dict[NodeId, _Declared]
         found |= {
             each.node.id: _Declared(each, number, None, None) for each in view.language(source).declarations(source)
         }
-        outline = outline_of(view, source)
+        outline, full_name = outline_of(view, source), view.language(source).capability(Outlining).full_name
         for each in outline.declarations:
             chain = outline.around(each.node)
             container = chain[-2].node.id if len(chain) > 1 else None
-            found[each.node.id] = _Declared(each, number, ".".join(link.name for link in chain), container)
+            found[each.node.id] = _Declared(each, number, ".".join(map(full_name, chain)), container)
     return found
 
 

@@ -4,7 +4,7 @@ A change is `checked` only if `unjudged_by` finds nothing. With `App.vue` import
 
     edit the body of `total`         nothing
     give `total` another parameter   App.vue, which may use what changed
-    edit App.vue, or main.go         that file
+    edit App.vue, or main.rb         that file
 """
 
 import functools

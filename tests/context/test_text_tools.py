@@ -79,26 +79,26 @@ def test_a_hit_names_its_declaration_and_leads_to_an_edit(project):
 
 
 def test_order_filters_context_and_paging(checkout, project):
-    folder = checkout({"old.md": "hit\n", "d/new.rb": "a\nhit\nhit\nb\nc\nd\nhit (x\n", "mid.go": "hit", "b": b"hit\0"})
-    for age, path in enumerate(["d/new.rb", "mid.go", "old.md"]):
+    folder = checkout({"old.md": "hit\n", "d/new.rb": "a\nhit\nhit\nb\nc\nd\nhit (x\n", "mid.kt": "hit", "b": b"hit\0"})
+    for age, path in enumerate(["d/new.rb", "mid.kt", "old.md"]):
         os.utime(folder / path, (10**9 - age, 10**9 - age))
     opened = project(folder)
 
-    assert grep(opened, "hit", output_mode="count") == ["d/new.rb:3", "mid.go:1", "old.md:1"]
-    assert grep(opened, "hit", type="go") == grep(opened, "hit", include="*.{go,rs}") == ["mid.go:1:hit"]
-    assert grep(opened, "hit", include="!*.rb", output_mode="files_with_matches") == ["mid.go", "old.md"]
+    assert grep(opened, "hit", output_mode="count") == ["d/new.rb:3", "mid.kt:1", "old.md:1"]
+    assert grep(opened, "hit", type="kotlin") == grep(opened, "hit", include="*.{kt,rs}") == ["mid.kt:1:hit"]
+    assert grep(opened, "hit", include="!*.rb", output_mode="files_with_matches") == ["mid.kt", "old.md"]
     assert [row.removeprefix("d/new.rb") for row in grep(opened, "hit", path="d", before=1, after=1)] == [
         *("-1-a", ":2:hit", ":3:hit", "-4-b", "--", "-6-d", ":7:hit (x")
     ]
     assert grep(opened, "hit", offset=2, head_limit=2) == [
-        *("d/new.rb:7:hit (x", "mid.go:1:hit", "", "(More remain. Continue with offset 4.)")
+        *("d/new.rb:7:hit (x", "mid.kt:1:hit", "", "(More remain. Continue with offset 4.)")
     ]
     assert grep(opened, "hit", offset=4) == ["old.md:1:hit"]
     assert grep(opened, r"b\nc", multiline=True) == ["d/new.rb:4:b", "d/new.rb:5:c"]
     assert grep(opened, r"b\sc") == ["No matches."]
     assert grep(opened, "(x", literal_text=True) == ["d/new.rb:7:hit (x"]
-    assert grep(opened, "hit", include="[m[]id.g[!]x]") == ["mid.go:1:hit"]
-    for include in ("*.{go,rs", "[m.go", "![a/b]"):
+    assert grep(opened, "hit", include="[m[]id.k[!]x]") == ["mid.kt:1:hit"]
+    for include in ("*.{kt,rs", "[m.kt", "![a/b]"):
         assert "never closed" in opened.refused("grep", {"pattern": "hit", "include": include})["message"]
     for fields in ({"pattern": "(x"}, {"pattern": r"b\nc"}, {"type": "cobol"}, {"output_mode": "count", "after": 1}):
         assert opened.refused("grep", {"pattern": "hit"} | fields)["code"] == "invalid-request"

@@ -251,6 +251,23 @@ def test_a_language_without_semantics_merges_by_structure_and_other_files_by_lin
         project.close()
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "added"),
+    [
+        ("a.go", "package a\n", '\ntype @ struct{}\n\nconst Size@ = 1\n\nfunc (@) String() string { return "" }\n'),
+        ("a.rs", "fn main() {}\n", "\n#[derive(Debug)]\nstruct @;\n\nimpl @ {\n    fn name(&self) {}\n}\n"),
+    ],
+)
+def test_types_and_their_methods_that_two_sides_add_at_one_place_both_stay(tmp_path, path, text, added):
+    project = Sides(tmp_path / "shop", {path: text})
+    additions = [added.replace("@", name) for name in "AB"]
+    try:
+        assert not project.merge(*(project.side([[path, each]]) for each in additions))
+        assert project.text(path) == text + "".join(additions)
+    finally:
+        project.close()
+
+
 def test_without_a_compiler_lines_merge_and_nothing_is_called_checked(tmp_path, monkeypatch):
     project = Sides(tmp_path / "shop", SUITES["typescript"]["files"])
     workspace = project.workspace

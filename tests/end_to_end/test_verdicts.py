@@ -83,19 +83,19 @@ def test_what_is_code(name, content, is_code):
 
 
 def test_every_way_to_change_unjudged_code_is_unchecked(project):
-    opened = project({"alone.ts": ALONE, "main.go": "package main\n", "old.ts": b"// caf\xe9\n", "a.md": ""})
+    opened = project({"alone.ts": ALONE, "main.rb": "puts 1\n", "old.ts": b"// caf\xe9\n", "a.md": ""})
 
     def version(path):
         entry = opened.entry(path)
         return {"documentId": str(entry.document_id), "expectedDocumentVersionId": str(entry.version_id)}
 
     assert verdict(opened.ok("write-entry", version("a.md"), action="replace", text="Prose")) == []
-    assert verdict(opened.ok("write-entry", version("main.go"), action="replace", text="}{")) == ["main.go"]
+    assert verdict(opened.ok("write-entry", version("main.rb"), action="replace", text="}{")) == ["main.rb"]
     garbage = [version("old.ts") | {"contentBase64": "Ly8g6Qo="}]
     assert verdict(opened.ok("replace-opaque-values", replacements=garbage)) == ["old.ts"]
-    step = {"tool": "write-entry", "arguments": {"parentDirectoryId": "root", "name": "a.rs", "kind": "file"}}
-    assert verdict(opened.ok("transaction", steps=[step])) == ["a.rs"]
-    assert verdict(opened.ok("write-entry", version("a.rs"), action="delete")) == ["a.rs"]
+    step = {"tool": "write-entry", "arguments": {"parentDirectoryId": "root", "name": "a.kt", "kind": "file"}}
+    assert verdict(opened.ok("transaction", steps=[step])) == ["a.kt"]
+    assert verdict(opened.ok("write-entry", version("a.kt"), action="delete")) == ["a.kt"]
     assert verdict(opened.ok("change", action="revert", paths=["old.ts"])) == ["old.ts"]
     many = kept(opened, {f"q{number:02}.sql": "}{" for number in range(25)})
     assert (len(verdict(many)), many["unjudgedCount"]) == (20, 25)
@@ -105,14 +105,14 @@ def test_every_way_to_change_unjudged_code_is_unchecked(project):
 
 
 def test_a_build_says_what_it_did_not_judge_and_still_stages(project):
-    opened = project({"alone.ts": ALONE, "main.go": "package main\n"})
+    opened = project({"alone.ts": ALONE, "main.rb": "puts 1\n"})
     edit(opened, {"alone.ts": ALONE.replace("1", "2")})
     assert opened.ok("change", action="build")["status"] == "passed"
-    edit(opened, {"main.go": "}{"})
+    edit(opened, {"main.rb": "}{"})
     built = opened.ok("change", action="build")
-    assert (built["status"], built["checkedFileCount"], unjudged(built)) == ("unchecked", 1, ["main.go"])
+    assert (built["status"], built["checkedFileCount"], unjudged(built)) == ("unchecked", 1, ["main.rb"])
     review = person(opened, "show", commit(opened))
-    assert (review["forced"], review["build"]["status"], unjudged(review["build"])) == (False, "unchecked", ["main.go"])
+    assert (review["forced"], review["build"]["status"], unjudged(review["build"])) == (False, "unchecked", ["main.rb"])
     assert person(opened, "approve", review["reviewId"])["state"] == "approved"
 
 

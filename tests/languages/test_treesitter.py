@@ -162,9 +162,9 @@ def test_what_needs_references_is_refused_or_partial(mixed):
 
 
 def test_signatures_can_be_searched(mixed):
-    scope = {"languages": ["java", "csharp", "c", "cpp", "dart", "clojure"]}
+    scope = {"languages": ["go", "rust", "java", "csharp", "c", "cpp", "dart", "clojure"]}
     where = {"signature": {"parameters": {"any": {"name": {"exact": "name"}}}, "parameterCount": {"min": 2, "max": 2}}}
-    assert column("name", mixed, "symbols", scope=scope, where=where) == ["greet"] * 6
+    assert column("name", mixed, "symbols", scope=scope, where=where) == ["greet"] * 8
 
 
 def test_a_new_file_takes_its_language_from_its_name_or_the_request(mixed):
@@ -192,6 +192,15 @@ def test_a_draft_keeps_ids_and_is_reviewed_by_meaning(project):
     }
     edit(opened, {JAVA.path: text.replace("one(", "one((")})
     assert opened.call("change", action="build")["status"] == "failed"
+
+
+@pytest.mark.parametrize("language", ["go", "rust"])
+def test_a_summary_names_a_method_by_a_type_that_is_declared_elsewhere(project, language):
+    sample = SAMPLES[language]
+    opened = project({"tsconfig.json": None, sample.path: sample.text})
+    edit(opened, {sample.path: sample.text.replace("é", "e")})
+    summary = person(opened, "show", commit(opened, force=True))["summary"]
+    assert [each["text"] for each in summary] == [f"changed Greeter.greet in {sample.path}"]
 
 
 def test_indentation_is_layout_only_while_the_blocks_stay(project):

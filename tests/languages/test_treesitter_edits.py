@@ -49,6 +49,30 @@ INSERTS = [
     ("py", "f(«a=1»)\n", "after", "b", SYNTAX),
     ("py", "f(«a»)\n", "after", "b); g(c", SHAPE),
     ("py", "«a»\n", "after", "# only", "!invalid-request"),
+    # Go
+    ("go", "package a\n\n«func f() {}»\n", "body-end", "if b {\n    c()\n}", "package a\n\nfunc f() {\n\tif b {\n\t\tc()\n\t}\n}\n"),
+    ("go", "package a\n\nfunc f() { «a()» }\n", "after", "b()", "package a\n\nfunc f() {\n\ta()\n\tb()\n}\n"),
+    ("go", "package a\n\nfunc f() { «a();» b() }\n", "replace", "", "package a\n\nfunc f() { b() }\n"),
+    ("go", "package a\n\n«type S struct {\n\ta int\n}»\n", "body-end", 'b string `json:"b"`', 'package a\n\ntype S struct {\n\ta int\n\tb string `json:"b"`\n}\n'),
+    ("go", "package a\n\n«var v int»\n", "after", "type I interface {\n\tM()\n}", "package a\n\nvar v int\n\ntype I interface {\n\tM()\n}\n"),
+    ("go", 'package a\n\nimport (\n\t«"fmt"»\n)\n', "after", '"os"', 'package a\n\nimport (\n\t"fmt"\n\t"os"\n)\n'),
+    ("go", "package a\n\nfunc (s S) f(«a int») (b int) {}\n", "after", "c ...int", "package a\n\nfunc (s S) f(a int, c ...int) (b int) {}\n"),
+    ("go", "package a\n\nvar v = S{\n\t«a: 1»,\n}\n", "after", "b: 2", "package a\n\nvar v = S{\n\ta: 1,\n\tb: 2,\n}\n"),
+    ("go", "package a\n\nfunc f() {\n\tswitch {\n\t«default:»\n\t}\n}\n", "body-end", "return", "package a\n\nfunc f() {\n\tswitch {\n\tdefault:\n\t\treturn\n\t}\n}\n"),
+    ("go", "package a\n\nvar v = a * «b»\n", "replace", "c + d", "package a\n\nvar v = a * (c + d)\n"),
+    ("go", "package a\n\nfunc f() { «a()» }\n", "after", "}\nfunc g() {", SHAPE),
+    # Rust
+    ("rs", "/// Doc.\n«#[test]\nfn f() {}»\n", "before", "#[derive(Clone)]\nstruct S {}", "#[derive(Clone)]\nstruct S {}\n\n/// Doc.\n#[test]\nfn f() {}\n"),
+    ("rs", "«#[test]»\nfn f() {}\n", "after", "#[ignore]", "#[test]\n#[ignore]\nfn f() {}\n"),
+    ("rs", "//! Crate.\n«use a::b;»\n", "before", "use c::d;", "//! Crate.\nuse c::d;\nuse a::b;\n"),
+    ("rs", "«impl S {}»\n", "body-end", "fn f(&self) {}", "impl S {\n    fn f(&self) {}\n}\n"),
+    ("rs", "impl S {\n    «fn f() {}»\n}\n", "after", "fn g() {}", "impl S {\n    fn f() {}\n\n    fn g() {}\n}\n"),
+    ("rs", "«struct S {\n    a: u8,\n}»\n", "body-end", "#[x]\npub b: u8", "struct S {\n    a: u8,\n    #[x]\n    pub b: u8,\n}\n"),
+    ("rs", "fn f() {\n    «a»\n}\n", "before", "let a = 1;", "fn f() {\n    let a = 1;\n    a\n}\n"),
+    ("rs", "fn f() { g(|«a»| a); }\n", "after", "b: u8", "fn f() { g(|a, b: u8| a); }\n"),
+    ("rs", "fn f() {\n    match a {\n        «1 => b,»\n    }\n}\n", "after", "_ => c,", "fn f() {\n    match a {\n        1 => b,\n        _ => c,\n    }\n}\n"),
+    ("rs", "use a::{«b»};\n", "after", "c as d", "use a::{b, c as d};\n"),
+    ("rs", "fn f() { «a» }\n", "after", "let b = 1;", SHAPE),
     # Java
     ("java", "«class A {}»\n", "body-end", "int x;", "class A {\n    int x;\n}\n"),
     ("java", "class A {\n  /** Doc. */\n  «void f() {}»\n}\n", "before", "void g() {\n    h();\n}", "class A {\n  void g() {\n    h();\n  }\n\n  /** Doc. */\n  void f() {}\n}\n"),
@@ -123,6 +147,7 @@ REORDERS = [
     ("py", "«a»; «b»\n", "b\na\n"),
     ("py", "def f(«a», «b=1»): pass\n", SYNTAX),
     ("java", "// Copyright\n«import a.B;»\n«import c.D;»\n", "// Copyright\nimport c.D;\nimport a.B;\n"),
+    ("rs", "/* a /* b */ c */\n«#[test]\nfn f() {}»\n\n«fn g() {}»\n", "fn g() {}\n\n/* a /* b */ c */\n#[test]\nfn f() {}\n"),
     ("clj", "{«:a 1», «:b 2»}", "{:b 2, :a 1}"),
 ]  # fmt: skip
 
@@ -141,7 +166,7 @@ TRANSFORMS = [
 def bench(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PANDO_HOME", str(tmp_path_factory.mktemp("home")))
-        suffixes = ("py", "java", "cs", "c", "h", "cpp", "dart", "clj", "cljs")
+        suffixes = ("py", "go", "rs", "java", "cs", "c", "h", "cpp", "dart", "clj", "cljs")
         opened = Bench(tmp_path_factory.mktemp("bench"), {f"case.{suffix}": "" for suffix in suffixes})
         yield opened
         opened.project.close()

@@ -51,6 +51,56 @@ class Greeter:
         "alias system, class Greeter, property limit, method greet, parameter self, parameter name, parameter more,"
         " variable size",
     ),
+    "go": Sample(
+        "greet.go",
+        """package app
+
+import text "strings"
+
+// Grüße 🌍
+const (
+\tlow, high = 1, 2
+)
+
+type Greeter[T any] struct{ limit T }
+
+type Shape interface{ Area() int }
+
+func (g *Greeter[T]) greet(name string, more ...int) (err error) {
+\tone(`é\n`)
+\ttwo(func() { size, _ := 1, 2 })
+}
+""",
+        "three()",
+        "if ready {}",
+        [2, 1],
+        """alias text, variable low, variable high, class Greeter, type-parameter T, property limit, interface Shape,
+        method Area, method greet, parameter g, parameter name, parameter more, parameter err, variable size""",
+    ),
+    "rust": Sample(
+        "greet.rs",
+        """use std::fmt as format;
+
+// Grüße 🌍
+#[derive(Debug)]
+struct Greeter<T> { limit: T }
+enum Mood { Glad }
+trait Shape { const SIDES: u8; }
+
+impl Greeter<u8> {
+\t#[inline]
+\tfn greet(name: &str, (more, _): (u8, u8)) {
+\t\tone("é\n");
+\t\ttwo(|value| match value { Some(size) => size, None => 1 });
+\t}
+}
+""",
+        "three();",
+        "if ready {}",
+        [0, 2, 1],
+        """alias format, class Greeter, type-parameter T, property limit, enum Mood, enum-member Glad, interface Shape,
+        property SIDES, method greet, parameter name, parameter more, parameter value, variable size""",
+    ),
     "java": Sample(
         "Greeter.java",
         """package app;

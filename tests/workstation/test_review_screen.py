@@ -238,10 +238,10 @@ async def test_a_long_review_is_paged_and_leads_to_its_jobs(checkout):
 @asynchronous
 async def test_what_nothing_judged_is_named_wherever_a_verdict_is_shown(checkout):
     component = "<script>import { getUser } from './user'</script>\n"
-    project = checkout(SHOP | {"src/App.vue": component, "main.go": "package main\n"})
-    await commits(project, "echo '}{' >> main.go", "Garbage")
+    project = checkout(SHOP | {"src/App.vue": component, "main.rb": "puts 1\n"})
+    await commits(project, "echo '}{' >> main.rb", "Garbage")
     async with workstation_on(project) as person:
-        await person.sees("main.go", "#detail")
+        await person.sees("main.rb", "#detail")
         await person.sees("Not judged", "#detail")
         await person.answer("o", "getUser")
         await person.press("r")
@@ -249,9 +249,9 @@ async def test_what_nothing_judged_is_named_wherever_a_verdict_is_shown(checkout
         assert re.search(r"src/App.vue.*\? +1 <script>import", person.text("#detail"), re.S)
         await person.press("2")
         await person.sees("may not build: 1 file not judged", "#summary")
-        assert "main.go: Pando does not check Go." in person.text("#summary")
+        assert "main.rb: Pando does not check Ruby." in person.text("#summary")
         await person.press("a")
-        await person.sees("nothing judged 1 file (main.go)")
+        await person.sees("nothing judged 1 file (main.rb)")
 
 
 @asynchronous

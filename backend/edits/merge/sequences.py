@@ -15,6 +15,7 @@ from pando.backend.edits.merge.clashes import Clash
 from pando.backend.edits.merge.extents import lead_of, trail_of
 from pando.backend.edits.merge.sides import Side, Sides
 from pando.backend.languages.capabilities.merging import Placing
+from pando.backend.languages.capabilities.outline import Outlining
 from pando.backend.languages.capabilities.structure import Structuring
 from pando.backend.model.ids import NodeId
 from pando.backend.model.syntax import Node
@@ -171,7 +172,7 @@ class SequenceMerge:
             if key := self._merging.key(node):
                 keys.add(key.decode())
             elif declaration and declaration.kind != "alias" and self._sides.origin.get(node.id) is None:
-                keys.add(declaration.name)
+                keys.add(language.capability(Outlining).full_name(declaration))
         return keys
 
     def _children(self, ours: dict[NodeId, Node], theirs: dict[NodeId, Node]) -> Iterator[Child]:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 
 from pando.backend.languages.interface import Capability
+from pando.backend.model.facts import Declaration
 from pando.backend.model.syntax import Node
 
 
@@ -23,3 +24,7 @@ class Outlining(Capability, ABC):
 
     @abstractmethod
     def is_callable(self, node: Node) -> bool: ...
+
+    def full_name(self, declaration: Declaration) -> str:
+        """With the name of the type that it belongs to, where that is declared elsewhere, as for a method in Go."""
+        return declaration.name

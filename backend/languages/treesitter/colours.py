@@ -5,7 +5,10 @@ from pando.backend.languages.shared.token_spans import token_spans
 from pando.backend.languages.treesitter.language import DescribedLanguage
 from pando.backend.model.syntax import Node, Source
 
-_CONSTANT_WORDS = ("integer", "float", "number", "real_literal", "true", "false", "none", "null", "boolean", "constant")
+_CONSTANT_WORDS = (
+    *("integer", "float", "number", "real_literal", "int_literal", "imaginary"),
+    *("true", "false", "none", "null", "nil", "iota", "boolean", "constant"),
+)
 _MEANING_OF_DECLARED = {
     **dict.fromkeys(("function", "method", "constructor"), "function"),
     **dict.fromkeys(("class", "interface", "type", "enum", "namespace", "type-parameter"), "type"),

@@ -111,6 +111,10 @@ class Description:
     further_flaws: Callable[[Source], list[Flaw]] | None = None
     # The statements that bring in names, and whose order a merge need not keep.
     imports: frozenset[str] = frozenset()
+    # What else means the same anywhere in its list, besides functions and types.
+    orderless: frozenset[str] = frozenset()
+    # For a member that is declared outside its type: the code that names the type.
+    receiver: Callable[[Node], Node | None] = lambda _: None
     # Whether a value must stay at the head of its body, as a docstring does.
     is_prologue: Callable[[Node], bool] = lambda _: False
     # How many blank lines part a file's functions and classes, unless the file shows otherwise.
@@ -120,7 +124,7 @@ class Description:
     filler: bytes = b""
     # Whether a form's lines are indented from the column where it begins, rather than from that of its first line.
     aligns: bool = False
-    # Whether macros let valid code look broken, so that the grammar's errors in a kept draft are only warnings.
+    # Whether macros or newer syntax let valid code look broken, so that the grammar's errors are only warnings.
     has_macros: bool = False
 
     def run_of(self, parent: str, kind: str) -> Run | None:
@@ -147,10 +151,10 @@ def named_by(kind: str, *name_kinds: str) -> Callable[[Node], Declaration | None
     return lambda node: named(node, kind, first_child(node, *name_kinds))
 
 
-def jumps(functions: frozenset[str], loops: frozenset[str], switch: str) -> dict[str, frozenset[str]]:
+def jumps(functions: frozenset[str], loops: frozenset[str], *switches: str) -> dict[str, frozenset[str]]:
     """The context keywords that languages in the manner of C share."""
     return {
         **dict.fromkeys(words("return_keyword yield_keyword await_keyword co_return_keyword"), functions),
         **dict.fromkeys(words("continue_keyword"), functions | loops),
-        **dict.fromkeys(words("break_keyword break_builtin"), functions | loops | {switch}),
+        **dict.fromkeys(words("break_keyword break_builtin"), functions | loops | set(switches)),
     }

@@ -16,6 +16,8 @@ class DescribedMerging(Merging):
             return Placing.PROLOGUE
         if value.kind in description.imports:
             return Placing.IMPORT
+        if value.kind in description.orderless:
+            return Placing.FREE
         declaration = self.language.declaration_at(value)
         return Placing.FREE if declaration and declaration.kind in _ORDERLESS else Placing.FIXED
 

@@ -3,6 +3,7 @@
 from pando.backend.languages.capabilities.outline import Outlining
 from pando.backend.languages.shared.outlines import bodies, is_spelled_out, signature_line, tokens_and_bodies
 from pando.backend.languages.treesitter.language import DescribedLanguage
+from pando.backend.model.facts import Declaration
 from pando.backend.model.syntax import Node
 
 _BODIES = ("statements", "members", "clauses", "declarations")
@@ -25,6 +26,12 @@ class DescribedOutlining(Outlining):
 
     def is_callable(self, node: Node) -> bool:
         return node.kind in self.language.description.callables
+
+    def full_name(self, declaration: Declaration) -> str:
+        if not (receiver := self.language.description.receiver(declaration.node)):
+            return declaration.name
+        holder = next(iter(receiver.descendants("type_identifier")), receiver)
+        return f"{holder.text}.{declaration.name}"
 
 
 def _is_body(sequence: Node, root: Node) -> bool:

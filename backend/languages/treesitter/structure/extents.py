@@ -9,7 +9,7 @@ from pando.backend.languages.treesitter.structure.indentation import indent_of, 
 from pando.backend.model.syntax import Node
 
 BODY_ROLES = ("statements", "members", "declarations", "clauses")
-_FILE_HEADER = re.compile(rb"#!|coding[:=]|copyright|licen[cs]e", re.IGNORECASE)
+_FILE_HEADER = re.compile(rb"#!|//!|coding[:=]|copyright|licen[cs]e", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,7 @@ class Spacing:
 
     def _usual(self, neighbours: Sequence[Node]) -> bytes:
         if self._sequence.role == "modifiers":
-            is_annotation = neighbours[0].code.startswith((b"@", b"["))
+            is_annotation = neighbours[0].code.startswith((b"@", b"[", b"#["))
             return self.line_break if is_annotation and begins_line(self._old[0]) else b" "
         if not self._in_lines:
             return b" "
@@ -109,5 +109,7 @@ class Spacing:
         """Whether it is a function, a class or the like, which blank lines set off."""
         if self._sequence.role not in BODY_ROLES:
             return False
-        is_type = any(child.role in ("members", "declarations") for child in value.children)
+        # The members of a Go type or a Rust struct lie in its last child.
+        parts = [*value.children, *(each for last in value.children[-1:] if not last.is_list for each in last.children)]
+        is_type = any(part.role in ("members", "declarations") for part in parts)
         return is_type or value.kind in self._description.callables
