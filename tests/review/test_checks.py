@@ -134,6 +134,22 @@ def test_output_in_no_known_form_hides_no_new_failure_either(project):
     assert verdict(shop, commit(shop))["firstFailingSnapshotId"] == broke
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {".pando.toml": """[checks]\ntest = "sh -c 'echo old && false' && export A=1 && test $A && sh test.sh"\n"""},
+        {".pando.toml": "", "package.json": json.dumps({"scripts": {"pretest": "false", "test": "sh test.sh"}})},
+    ],
+)
+def test_an_old_failure_of_an_early_step_hides_no_new_one_of_a_later(project, settings):
+    shop = project(SHOP | settings)
+    edit(shop, {"1": "x"})
+    assert verdict(shop, commit(shop))["state"] == "failed-before"
+    made = edits(shop, {"values/a": "bad\n"}, {"2": "x"})
+    check = verdict(shop, commit(shop))
+    assert (check["state"], check["firstFailingSnapshotId"], check["failures"]) == ("failed", made[0], ["values/a"])
+
+
 def test_a_flaky_failure_blocks_nothing(project, outside):
     shop = project(SHOP | {"test.sh": f"! mkdir {outside}/ran"})
     edit(shop, {"note": "x"})

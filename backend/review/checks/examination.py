@@ -5,6 +5,7 @@
     fails, passes       anything             passed, and said to be flaky
     fails a, b twice    fails a              failed, by b; the fork's snapshots are bisected
     fails a             fails a twice        failed-before
+    the same in a && b                       b is judged alone, and its new failure is the check's
     lacks a tool        lacks it too         not-run
 
 It keeps nothing. Runs are remembered, so a second examination of the same trees starts no job and ends alike.
@@ -12,13 +13,14 @@ It keeps nothing. Runs are remembered, so a second examination of the same trees
 
 import contextlib
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from msgspec import structs
 
 from pando.backend.jobs.confinement.agreement import ask_to_run_unconfined, require_agreement
 from pando.backend.jobs.needs import ask_after_failure, spelled
-from pando.backend.model.limits import QUICK_CHECK_SECONDS
+from pando.backend.model.limits import MAX_CHECKS, QUICK_CHECK_SECONDS
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.checks import Check, CheckState
 from pando.backend.review.build import view_of
@@ -47,7 +49,7 @@ class Examination:
         self._plan = plan_checks(subject.before.view, subject.after.view)
         self._moves = moves_between(subject.before.view, subject.after.view)
         self._checks = {check.name: Check(check.name, check.command, "running") for check in self._plan.checks}
-        self._private_to = ""
+        self._private_to = self._undecided = ""
 
     def carry_out(self) -> Report:
         """Every check is run before any is bisected."""
@@ -56,8 +58,14 @@ class Examination:
         for check in self._plan.checks:
             if reason := check.obstacle or forbidden:
                 self._note(check, state="not-run", reason=reason)
-            elif symptom := self._judge(check):
+                continue
+            self._undecided = check.name
+            if symptom := self._judge(check):
                 symptoms.append((check, symptom))
+            elif self._checks[check.name].state == "failed-before":
+                symptoms += self._behind_old_failure(check)
+            self._undecided = ""
+            self._note(check)
         for check, symptom in symptoms:
             self._bisect(check, symptom)
         return self._report()
@@ -111,6 +119,18 @@ class Examination:
         shown = list(dict.fromkeys(new))[:_FAILURES_SHOWN] if run.failures.are_named else []
         self._note(check, failures=shown, reason=f"{_SEARCHING} {reason}".strip())
         return Symptom(run, new, old.failures, self._moves)
+
+    def _behind_old_failure(self, check: ProjectCheck) -> list[tuple[ProjectCheck, Symptom]]:
+        """The first of its later steps that has a new failure stands for the check."""
+        concluded = self._checks[check.name]
+        for command in check.later_steps[:MAX_CHECKS]:
+            self._note(check, state="running")
+            if symptom := self._judge(step := replace(check, command=command)):
+                return [(step, symptom)]
+            if self._checks[check.name].state == "failed":
+                return []
+        self._checks[check.name] = concluded
+        return []
 
     def _is_excused(self, check: ProjectCheck, run: Run, old: Run, new: list[str]) -> bool:
         """What the base does without is no excuse, except for the network, of which the kernel tells."""
@@ -170,7 +190,11 @@ class Examination:
         self._progress(self._report())
 
     def _report(self) -> Report:
-        checks = list(self._checks.values())
+        # The verdict of one step is not yet that of its check.
+        checks = [
+            structs.replace(check, state="running") if name == self._undecided else check
+            for name, check in self._checks.items()
+        ]
         return Report(checks, self._plan.warnings, self._subject.digest, private_to=self._private_to)
 
 

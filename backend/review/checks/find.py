@@ -15,6 +15,7 @@ from pando.backend.model.manifest import folders_of
 from pando.backend.model.paths import is_within
 from pando.backend.review.checks.package_scripts import package_checks
 from pando.backend.review.checks.records import ProjectCheck
+from pando.backend.review.checks.steps import later_steps
 from pando.backend.workspace.file_trees import FileTree
 from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.settings import read_section, user_settings_file
@@ -40,7 +41,8 @@ _TESTS_THROUGH = re.compile(r"pytest|unittest|manage\.py test|cargo test|go test
 def configured_checks(locations: Locations) -> list[ProjectCheck] | None:
     """None if the settings name none. An empty command only switches a check off."""
     named = read_section("checks", _Commands, user_settings_file(), locations.checkout / ".pando.toml")
-    return [ProjectCheck(name, command) for name, command in named.items() if command.strip()] if named else None
+    checks = [ProjectCheck(name, text, later_steps=later_steps(text)) for name, text in named.items() if text.strip()]
+    return checks if named else None
 
 
 def found_checks(view: View) -> list[ProjectCheck]:

@@ -16,6 +16,7 @@ from pando.backend.jobs.runs.scripts import MANAGERS
 from pando.backend.model.manifest import folders_of
 from pando.backend.model.refusal import Json
 from pando.backend.review.checks.records import ProjectCheck
+from pando.backend.review.checks.steps import later_steps
 from pando.backend.workspace.file_trees import FileTree
 
 # Of each purpose, the first script that does not watch is taken.
@@ -34,6 +35,7 @@ _WATCHES_UNLESS_TOLD = {
     re.compile(r"\bkarma start\b(?![^&|;]*single-run)"): "--single-run",
 }
 _WATCHER = re.compile(r"\b(nodemon|chokidar|onchange|watchexec)\b")
+_WITH_PROGRAMS = 'export PATH="$PWD/node_modules/.bin:$PATH"'
 _READS_OUTPUT = re.compile(r"(?<![\w-])(dist|build|out)/")
 
 
@@ -50,14 +52,19 @@ def package_checks(tree: FileTree, folder: str, is_installed: Callable[[str], bo
         body = _expanded(scripts, name)
         command = f"{manager} test" if name == "test" and manager != "bun" else f"{manager} run {name}"
         if _watches(body):
-            command = f'export PATH="$PWD/node_modules/.bin:$PATH" && {_once(body)}'
+            command = f"{_WITH_PROGRAMS} && {_once(body)}"
         # Packages import each other's output, of which the checkout may have an old one.
-        if purpose == "test" and "build" in scripts and "build" not in shared and _READS_OUTPUT.search(body):
+        builds = purpose == "test" and "build" in scripts and "build" not in shared and _READS_OUTPUT.search(body)
+        if builds:
             command = f"{manager} run build && {command}"
-        check = ProjectCheck.within(folder, purpose, command, "package.json", _definition(scripts, name))
+        in_order = ["build"] * bool(builds) + [f"pre{name}", name]
+        whole = " && ".join(_expanded(scripts, each) for each in in_order if each in scripts)
+        steps = [f"{_WITH_PROGRAMS}; {step}" for step in later_steps(_once(whole))]
+        check = ProjectCheck.within(folder, purpose, command, "package.json", _definition(scripts, name), steps)
         if purpose == "test" and "build" in shared:
             build = f"(cd {shlex.quote(f'./{top}')} && {manager} run build)" if top else f"{manager} run build"
-            check = replace(check, command=f"{build} && {check.command}")
+            steps = [f"{build} >/dev/null 2>&1; {step}" for step in (check.command, *check.later_steps)]
+            check = replace(check, command=f"{build} && {check.command}", later_steps=steps)
         yield replace(check, obstacle="Its script only watches files." if _WATCHER.search(body) else "")
 
 

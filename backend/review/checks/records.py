@@ -2,7 +2,7 @@
 
 import posixpath
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from msgspec import structs
@@ -16,7 +16,8 @@ from pando.backend.model.text import printable
 class ProjectCheck:
     """`definition` is what the command comes down to, as the file `source` spells it.
 
-    `restored` files are laid over every tree that it runs on. One with an `obstacle` is not run.
+    `restored` files are laid over every tree that it runs on. One with an `obstacle` is not run. `later_steps` are
+    commands for the parts that an old failure would keep from running.
     """
 
     name: str
@@ -26,13 +27,19 @@ class ProjectCheck:
     definition: str = ""
     restored: Mapping[str, bytes] = field(default_factory=dict)
     obstacle: str = ""
+    later_steps: Sequence[str] = ()
 
     @staticmethod
-    def within(folder: str, name: str, command: str, source: str = "", definition: str = "") -> "ProjectCheck":
+    def within(
+        folder: str, name: str, command: str, source: str = "", definition: str = "", later_steps: Sequence[str] = ()
+    ) -> "ProjectCheck":
         if folder:
-            name, command = f"{folder}: {name}", f"cd {shlex.quote(f'./{folder}')} && {command}"
+            enter = f"cd {shlex.quote(f'./{folder}')}"
+            name, command = f"{folder}: {name}", f"{enter} && {command}"
+            later_steps = [f"{enter} || exit; {step}" for step in later_steps]
         path = source and posixpath.join(folder, source)
-        return ProjectCheck(printable(name), printable(command), folder, path, definition)
+        steps = [printable(step) for step in later_steps]
+        return ProjectCheck(printable(name), printable(command), folder, path, definition, later_steps=steps)
 
 
 @dataclass(frozen=True)
