@@ -19,6 +19,7 @@ from pando.backend.pano.schema import BOARD_SCHEMA
 from pando.backend.store.database import DAMAGE_HINT, StoreDatabase
 from pando.backend.store.formats import decompress, unpack, unpack_delta, unpack_facts, unpack_manifest
 from pando.backend.store.read_only import ReadOnlyDatabase
+from pando.backend.store.taken_in import TakenIn
 from pando.backend.workspace.locations import Locations, require_workspace
 from pando.backend.workspace.moved_checkout import refuse_if_store_is_lost
 
@@ -127,6 +128,7 @@ def _check_history(database: StoreDatabase, findings: Findings, entries: dict[Ve
     for fork, head in heads.items():
         if known and head not in known:
             findings.add("history", f"The head{'' if fork == MAIN else f' of fork {fork}'} is no snapshot.")
+    taken_in = TakenIn(database)
     pending = [(first, Manifest()) for first in children[None]]
     while pending:
         snapshot_id, before = pending.pop()
@@ -134,11 +136,11 @@ def _check_history(database: StoreDatabase, findings: Findings, entries: dict[Ve
         with findings.reading("history", f"Snapshot {snapshot_id}"):
             statement = "SELECT delta, checkpoint FROM snapshot_data WHERE snapshot_id = ?"
             packed, checkpoint = database.rows(statement, snapshot_id)[0]
-            delta: Delta = unpack_delta(packed)
+            delta: Delta = taken_in.delta(unpack_delta(packed), snapshot_id)
             manifest = before.apply(delta, snapshot_id)
             entries |= {entry.version_id: entry for entry in delta.written if entry.version_id not in entries}
             pending += [(child, manifest) for child in children[snapshot_id]]
-            if checkpoint and unpack_manifest(checkpoint).entries != manifest.entries:
+            if checkpoint and taken_in.manifest(unpack_manifest(checkpoint), snapshot_id).entries != manifest.entries:
                 findings.add("history", f"The list of files of snapshot {snapshot_id} is not what its changes give.")
 
 

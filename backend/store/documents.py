@@ -82,6 +82,16 @@ class Documents:
                 database.write_many(statement, ((name, document_id) for name in names))
             database.set_setting("next-id", self._next_id)
 
+    def set_tree_aside(self, version_id: VersionId) -> VersionId:
+        """Pass a version's tree to a copy that is in no snapshot, so that the version can be parsed in another way."""
+        (copy,) = self.reserve(1)
+        database = self._database
+        database.write(
+            "INSERT INTO versions SELECT ?, document_id, blob_id FROM versions WHERE id = ?", copy, version_id
+        )
+        database.write("UPDATE trees SET version_id = ? WHERE version_id = ?", copy, version_id)
+        return VersionId(copy)
+
     def add_nodes(self, document_id: DocumentId, ids: Ids) -> None:
         """Record that these nodes are now in this document: born here, or moved or restored here."""
         database = self._database

@@ -13,9 +13,11 @@ from pando.backend.model.replies.receipts import Caveats, Provenance
 from pando.backend.model.snapshots import Snapshot
 from pando.backend.store.database import DAMAGE_HINT, StoreDatabase
 from pando.backend.store.formats import pack, pack_delta, pack_manifest, unpack, unpack_delta, unpack_manifest
+from pando.backend.store.taken_in import Amendments, TakenIn
 
 # A snapshot stores its difference from its parent, and this often a whole manifest, which bounds the replay.
 CHECKPOINT_INTERVAL = 128
+_CACHED_MANIFESTS = 32
 
 SNAPSHOT_COLUMNS = """id, parent_id, base_id, type, operation, summary, author, created_at, semantic_status,
     dependency_generation, fork, merged_id"""
@@ -24,7 +26,8 @@ SNAPSHOT_COLUMNS = """id, parent_id, base_id, type, operation, summary, author, 
 class History:
     def __init__(self, database: StoreDatabase) -> None:
         self._database = database
-        self._manifests: Cache[SnapshotId, Manifest] = Cache(32)
+        self._manifests: Cache[SnapshotId, Manifest] = Cache(_CACHED_MANIFESTS)
+        self._taken_in = TakenIn(database)
         self._reserved: set[SnapshotId] = set()
         self._reserving = threading.Lock()
 
@@ -171,8 +174,15 @@ class History:
 
     def written(self, snapshot_id: SnapshotId, document_id: DocumentId) -> Entry | None:
         """The entry that this very snapshot wrote for a document."""
-        delta = self._database.value("SELECT delta FROM snapshot_data WHERE snapshot_id = ?", snapshot_id)
-        return next((entry for entry in unpack_delta(delta).written if entry.document_id == document_id), None)
+        return next((entry for entry in self.delta(snapshot_id).written if entry.document_id == document_id), None)
+
+    def delta(self, snapshot_id: SnapshotId) -> Delta:
+        stored = self._database.value("SELECT delta FROM snapshot_data WHERE snapshot_id = ?", snapshot_id)
+        return self._taken_in.delta(unpack_delta(stored), snapshot_id)
+
+    def take_in(self, amendments: Amendments) -> None:
+        self._taken_in.add(amendments, SnapshotId(self.next_id - 1))
+        self._manifests = Cache(_CACHED_MANIFESTS)
 
     def manifest(self, snapshot_id: SnapshotId) -> Manifest:
         if known := self._manifests.get(snapshot_id):
@@ -187,10 +197,10 @@ class History:
         )
         manifest, pending = Manifest(), []
         for ancestor_id, delta, checkpoint in line:
-            if start := self._manifests.get(ancestor_id) or (checkpoint and unpack_manifest(checkpoint)):
-                manifest = start
+            if (start := self._manifests.get(ancestor_id)) or checkpoint:
+                manifest = start or self._taken_in.manifest(unpack_manifest(checkpoint), ancestor_id)
                 break
-            pending.append((unpack_delta(delta), ancestor_id))
+            pending.append((self._taken_in.delta(unpack_delta(delta), ancestor_id), ancestor_id))
         else:
             if not line or line[-1][0] != 1:
                 message = f"Part of the history of snapshot {snapshot_id} is missing from the store."

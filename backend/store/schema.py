@@ -163,6 +163,10 @@ _FORMAT_2 = (
         number INTEGER PRIMARY KEY AUTOINCREMENT, tree TEXT NOT NULL, request TEXT NOT NULL, record BLOB NOT NULL,
         UNIQUE (tree, request))""",
     "CREATE TABLE review_checks (review_id INTEGER PRIMARY KEY REFERENCES reviews, record BLOB NOT NULL)",
+    # The versions that are read in another language than their snapshots state, in a file that has this suffix.
+    """CREATE TABLE taken_in (
+        version_id INTEGER NOT NULL REFERENCES versions, suffix TEXT NOT NULL, language TEXT, opaque_reason TEXT,
+        PRIMARY KEY (version_id, suffix)) WITHOUT ROWID""",
 )
 
 STORE_SCHEMA = Schema("store", (_FORMAT_1, _FORMAT_2))

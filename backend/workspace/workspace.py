@@ -34,6 +34,7 @@ from pando.backend.workspace.index.indexer import Indexer
 from pando.backend.workspace.index.syntax_trees import Trees
 from pando.backend.workspace.locations import Locations, check_capturable, unusable
 from pando.backend.workspace.moved_checkout import note_checkout, refuse_if_store_is_lost
+from pando.backend.workspace.take_in import take_in_source
 from pando.backend.workspace.view import View
 from pando.backend.workspace.write_lock import WriteLock
 
@@ -79,6 +80,7 @@ class Workspace:
             self._begin(locations)
             self.languages = Languages()
             self.trees = Trees(self.store, self.languages)
+            take_in_source(self.store, self.trees)
             self.dependencies = Dependencies(locations, self.store.database)
             self.indexer = Indexer(self.all_events, lambda: self.view(self._last_moved))
             for step in (self.indexer.join, self.languages.close, self.indexer.stop, self.dependencies.close):

@@ -2,13 +2,15 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.node_changes import NodeChanges
 from pando.backend.languages.interface import Unparsed
-from pando.backend.languages.registry import language_of, why_opaque
+from pando.backend.languages.recognition import NOT_SOURCE, Recogniser
+from pando.backend.languages.registry import language_of
 from pando.backend.model.facts import MEMBER_KINDS, Declaration
 from pando.backend.model.ids import DocumentId, VersionId
 from pando.backend.model.manifest import Entry, folders_of
@@ -39,12 +41,13 @@ def apply_text_changes(candidate: Candidate, changes: Iterable[Draft], lender: V
     replaced = [entry for path in drafts if (entry := before.manifest.by_path.get(path))]
     written: dict[Entry, Source | bytes | None] = {}
     fresh: dict[Entry, bytes] = {}
+    recogniser = Recogniser(chain(before.manifest.by_path, documents))
     for path, document_id in documents.items():
         draft, old = drafts[path], before.manifest.entries.get(document_id)
         if old and _holds(before, old, draft):
             written[replace(old, path=path, mode=draft.mode, link_group=_link_group(old, draft))] = None
         else:
-            fresh[_new_entry(before, document_id, draft)] = draft.content
+            fresh[_new_entry(before, document_id, draft, recogniser)] = draft.content
     unchanged = {entry.version_id for entry in written}
     outgoing = [entry for entry in replaced if entry.language and entry.version_id not in unchanged]
     # What stays is in place first, so that its IDs are known to be in use.
@@ -138,12 +141,13 @@ def _link_group(entry: Entry, draft: Draft) -> int | None:
     return entry.link_group if entry.mode == draft.mode else None
 
 
-def _new_entry(view: View, document_id: DocumentId, draft: Draft) -> Entry:
+def _new_entry(view: View, document_id: DocumentId, draft: Draft, recogniser: Recogniser) -> Entry:
     assert draft.kind
     version_id = VersionId(view.workspace.store.documents.allocate_one())
-    language = language_of(draft.path) if draft.kind == "file" else None
-    reason = why_opaque(draft.content) if language else None
-    described = (draft.kind, draft.mode, len(draft.content), None if reason else language, reason)
+    old = view.manifest.entries.get(document_id)
+    previous = old.language if old else None
+    recognised = recogniser.recognise(draft.path, draft.content, previous) if draft.kind == "file" else NOT_SOURCE
+    described = (draft.kind, draft.mode, len(draft.content), *recognised)
     return Entry(document_id, version_id, draft.path, *described)
 
 

@@ -12,7 +12,7 @@ from pando.backend.edits.planners.move_symbol import blocked_move
 from pando.backend.edits.planners.moved_paths import leftover_mentions, retargeted_links, strayed_links
 from pando.backend.languages.capabilities.move_file import EntryMoving, Repairs
 from pando.backend.languages.interface import Unparsed
-from pando.backend.languages.registry import language_of, why_opaque
+from pando.backend.languages.recognition import Recogniser, is_named_for
 from pando.backend.model.limits import MAX_PATH_BYTES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.paths import Relocation
@@ -90,11 +90,11 @@ def _relocated(candidate: Candidate, old: Entry, path: str) -> tuple[Entry, Sour
     view, new = candidate.view, replace(old, path=path)
     if old.kind != "file" or posixpath.splitext(old.path)[1] == posixpath.splitext(path)[1]:
         return new, None
-    named_by_suffix = old.language == language_of(old.path)
-    language = language_of(path) or (None if named_by_suffix else old.language)
     content = view.content(old)
-    reason = why_opaque(content) if language else None
-    new = replace(new, language=None if reason else language, opaque_reason=reason)
+    language, reason = Recogniser(view.manifest.by_path).recognise(path, content, old.language)
+    if not (language or reason or is_named_for(old.path, old.language)):
+        language = old.language
+    new = replace(new, language=language, opaque_reason=reason)
     if new.language is None:
         return (candidate.revise(new, new.size), content) if old.language else (new, None)
     table = candidate.parse([Unparsed(path, new.language, content)])[0]

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from pando.backend.edits.candidate import Candidate
 from pando.backend.edits.planners.entry_names import require_contained_links, require_writable
-from pando.backend.languages.registry import language_of, why_opaque
+from pando.backend.languages.recognition import Recogniser
+from pando.backend.languages.registry import language_of
 from pando.backend.model.limits import MAX_PATH_BYTES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json, Refusal, invalid
@@ -126,9 +127,9 @@ def delete_entry(candidate: Candidate, entry: Entry) -> None:
 
 def _revised(candidate: Candidate, entry: Entry, content: bytes) -> tuple[Entry, Source | bytes]:
     """Source that was opaque for its encoding or size becomes managed once its bytes allow."""
-    revised, language = candidate.revise(entry, len(content)), language_of(entry.path)
-    reason = why_opaque(content) if language else None
-    if language is None or reason:
+    revised = candidate.revise(entry, len(content))
+    language, reason = Recogniser(candidate.view.manifest.by_path).recognise(entry.path, content)
+    if language is None:
         return replace(revised, opaque_reason=reason), content
     return replace(revised, language=language, opaque_reason=None), candidate.new_source(entry, language, content)
 

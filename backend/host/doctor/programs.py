@@ -11,7 +11,8 @@ from pathlib import Path
 from ty import find_ty_bin
 
 from pando.backend.host.doctor.finding import Finding
-from pando.backend.languages.registry import LISTINGS, language_of
+from pando.backend.languages.recognition import Recogniser
+from pando.backend.languages.registry import LISTINGS
 from pando.backend.languages.typescript.compiler.install import compiler_executable
 from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.capture.git import ask_git
@@ -92,7 +93,9 @@ def languages_in(locations: Locations) -> frozenset[str]:
         found = scan_checkout(locations).found
     except Refusal:
         return frozenset()
-    return frozenset(name for each in found if each.kind == "file" and (name := language_of(each.path)))
+    paths = [each.path for each in found if each.kind == "file"]
+    recogniser = Recogniser(paths)
+    return frozenset(name for path in paths if (name := recogniser.recognise(path, b"").language))
 
 
 def uses_javascript(locations: Locations) -> bool:

@@ -13,7 +13,7 @@ from pando.backend.review.records import ReviewFile, Staged
 from pando.backend.store.database import StoreDatabase
 from pando.backend.store.formats import pack_delta, pack_manifest, unpack_delta, unpack_manifest
 
-_BY_VERSION = {"trees": "version_id", "incomplete_versions": "version_id"}
+_BY_VERSION = {"trees": "version_id", "incomplete_versions": "version_id", "taken_in": "version_id"}
 _BY_DOCUMENT = ("document_changes", "name_postings", "alias_postings", "symbol_postings", "versions")
 _BY_PATH = ("drafts", "draft_copy_files", "checkout_stamps")
 

@@ -23,6 +23,7 @@ _OTHER_TABLES = frozenset(
     {
         *("blobs", "trees", "facts", "drafts", "draft_contents", "draft_copy_files", "review_files", "version_origins"),
         *("name_postings", "alias_postings", "checkout_stamps", "settings", "withheld", "capture_decisions", "staged"),
+        "taken_in",
     }
 )
 _OTHER_COLUMNS = ("delta", "checkpoint")

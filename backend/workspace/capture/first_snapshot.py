@@ -4,7 +4,7 @@ import stat
 from collections import Counter
 from dataclasses import replace
 
-from pando.backend.languages.registry import language_of, why_opaque
+from pando.backend.languages.recognition import NOT_SOURCE, Recogniser
 from pando.backend.model.events import Events
 from pando.backend.model.ids import DocumentId, SnapshotId, VersionId
 from pando.backend.model.manifest import Delta, Entry
@@ -41,7 +41,7 @@ def capture(locations: Locations, store: Store, generations: Generations, events
 
 
 def _store_entries(locations: Locations, store: Store, events: Events, scan: Scan) -> list[Entry]:
-    entries = []
+    entries, recogniser = [], Recogniser(found.path for found in scan.found)
     groups: dict[tuple[int, int], int] = {}
     for done, found in enumerate(scan.found):
         if done % 100 == 0:
@@ -55,11 +55,10 @@ def _store_entries(locations: Locations, store: Store, events: Events, scan: Sca
             continue
         document_id, version_id = DocumentId(store.documents.allocate_one()), VersionId(store.documents.allocate_one())
         store.documents.add_version(version_id, document_id, content)
-        language = language_of(found.path) if found.kind == "file" else None
-        reason = why_opaque(content) if language else None
+        recognised = recogniser.recognise(found.path, content) if found.kind == "file" else NOT_SOURCE
         linked = found.kind == "file" and status.st_nlink > 1
         group = groups.setdefault((status.st_dev, status.st_ino), document_id) if linked else None
-        described = (found.kind, stat.S_IMODE(status.st_mode), len(content), None if reason else language, reason)
+        described = (found.kind, stat.S_IMODE(status.st_mode), len(content), *recognised)
         entries.append(Entry(document_id, version_id, found.path, *described, group))
     members = Counter(entry.link_group for entry in entries)
     return [replace(entry, link_group=None) if members[entry.link_group] == 1 else entry for entry in entries]

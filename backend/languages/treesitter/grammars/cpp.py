@@ -1,4 +1,4 @@
-"""C++. Its grammar also reads every `.h` file, since the name does not tell the two languages apart."""
+"""C++."""
 
 from dataclasses import replace
 
