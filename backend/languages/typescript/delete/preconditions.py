@@ -10,10 +10,12 @@ from pando.backend.languages.typescript.escapes.holding import Holding
 from pando.backend.languages.typescript.escapes.reflection import Reflection
 from pando.backend.languages.typescript.escapes.spellings import names_beside_holders, vague_reads
 from pando.backend.languages.typescript.rename.coverage import refuse_untraced_importers, unmanaged_mentions
+from pando.backend.languages.typescript.rename.hazards import is_looked_up
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.syntax.declarations import bases_of, declaration_at, has_modifier, is_member
 from pando.backend.model.facts import Symbol
 from pando.backend.model.refusal import Refusal
+from pando.backend.model.risks import Risk
 from pando.backend.model.syntax import Node
 
 
@@ -55,11 +57,15 @@ def _check_star_exports(session: Session, dependents: Dependents, node: Node, ch
 
 def check_coverage(session: Session, symbol: Symbol, changes: Changes, *, checked: bool) -> None:
     """The files whose references cannot be followed are the same as for a rename."""
+    if symbol.name.startswith("[Symbol."):
+        changes.warnings.append(_looked_up(symbol))
     if all(each.name_node is None or is_local(each.node) for each in symbol.declarations):
         return
     linked = LinkedSymbols(session, symbol.name, [each.node for each in symbol.declarations])
     holding = Holding(linked)
-    reached = [*vague_reads(holding), *names_beside_holders(holding), *Reflection(holding).computed_reads()]
+    reached = [*vague_reads(holding), *names_beside_holders(holding), *Reflection(holding).of_deletion()]
+    if any(is_looked_up(linked, member, symbol.name) for member in linked.members):
+        reached.append(_looked_up(symbol))
     changes.warnings += [*found_by_name(linked), *reached]
     try:
         changes.warnings += unmanaged_mentions(linked, checked=checked)
@@ -69,6 +75,11 @@ def check_coverage(session: Session, symbol: Symbol, changes: Changes, *, checke
         if refusal.code != "incomplete-coverage":
             raise
         changes.blockers |= dict.fromkeys(Blocker(refusal.code, place) for place in refusal.places)
+
+
+def _looked_up(symbol: Symbol) -> Risk:
+    message = f"`{symbol.name}` is a name that the runtime itself looks up"
+    return Risk("found-by-name", symbol.declarations[0].node.place(message))
 
 
 def _whereabouts(meaning: Meaning) -> str:

@@ -55,6 +55,12 @@ class Holding:
         return not inherited or any(each not in inherited and "Signature" not in each.kind for each in members)
 
     @property
+    def is_assigned(self) -> bool:
+        """Whether `Object.assign` may be meant to set it."""
+        members = self.linked.members
+        return bool(members) and (self.is_listed or any(each.kind == "SetAccessor" for each in members))
+
+    @property
     def is_data(self) -> bool:
         """Whether it may be in JSON."""
         return self.is_listed and not all(map(_is_function, self.linked.members))

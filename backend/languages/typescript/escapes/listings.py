@@ -10,10 +10,11 @@ from dataclasses import dataclass
 
 from pando.backend.languages.typescript.semantics.occurrences import subject_of_string
 from pando.backend.languages.typescript.syntax.grammar import CALLS, FUNCTION_LIKE
+from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
 from pando.backend.languages.typescript.syntax.uses import key_read_from, qualified, unwrapped, wrapped
 from pando.backend.model.syntax import Node, Source
 
-_LISTERS = re.compile(rb"Object\.(?:keys|entries|getOwnPropertyNames)|Reflect\.ownKeys")
+_LISTERS = re.compile(rb"Object\.(?:keys|values|entries|getOwnPropertyNames)|Reflect\.ownKeys")
 _PRINTERS = re.compile(rb"JSON\.stringify|console\.\w+|URLSearchParams|Response\.json")
 # The methods of a list that hand each item to a callback and keep none, with the position that they hand it in.
 _VISITORS = {"forEach": 0, "map": 0, "flatMap": 0, "every": 0, "some": 0, "reduce": 1}
@@ -30,6 +31,17 @@ class Listing:
     subject: Node
     is_printed: bool = False
     keys: tuple[Node, ...] | None = None
+    is_of_prototype: bool = False
+
+    @property
+    def takes_values(self) -> bool:
+        return self.site.children[0].code == b"Object.values"
+
+    def may_notice(self, name: str) -> bool:
+        """Whether it can tell that a member is gone, as `Object.keys(x).includes("other")` cannot."""
+        names = wrapped(self.site)
+        asked = names.owner.owner.listed("arguments") if key_read_from(names) == "includes" else []
+        return self.takes_values or not (asked and asked[0].kind in STRINGS and spelling(asked[0]) != name)
 
     def other_tables(self) -> list[Node] | None:
         """The other objects that are read by its keys. None if a key serves as anything but an index."""
@@ -47,8 +59,10 @@ def listings_in(source: Source) -> list[Listing]:
     for call in _calls_of(source, _LISTERS, _PRINTERS):
         callee = (call.child("expression") or call).code
         if _LISTERS.fullmatch(callee):
-            keys = _keys_of(wrapped(call), callee == b"Object.entries")
-            found += [Listing(call, unwrapped(each), keys=keys) for each in call.listed("arguments")[:1]]
+            keys = () if callee == b"Object.values" else _keys_of(wrapped(call), callee == b"Object.entries")
+            for subject in map(unwrapped, call.listed("arguments")[:1]):
+                instance = _instance_behind(subject)
+                found.append(Listing(call, instance or subject, keys=keys, is_of_prototype=instance is not None))
         elif _PRINTERS.fullmatch(callee) and not call.owner.code.startswith(b"JSON.parse("):
             printed = call.listed("arguments")[: None if callee.startswith(b"console") else 1]
             found += [
@@ -62,6 +76,13 @@ def _calls_of(source: Source, *patterns: re.Pattern[bytes]) -> list[Node]:
     ends = (found.end() for pattern in patterns for found in pattern.finditer(source.text))
     callees = dict.fromkeys(qualified(source.token_at(end - 1)) for end in ends)
     return [each.owner for each in callees if each.field == "expression" and each.owner.kind in CALLS]
+
+
+def _instance_behind(prototype: Node) -> Node | None:
+    """What has the type of the instances, if it is a prototype."""
+    if prototype.kind == "CallExpression" and prototype.children[0].code.endswith(b".getPrototypeOf"):
+        return next(map(unwrapped, prototype.listed("arguments")), None)
+    return prototype if prototype.code.endswith(b".prototype") else None
 
 
 def _is_name(value: Node) -> bool:

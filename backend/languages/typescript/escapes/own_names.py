@@ -9,9 +9,10 @@ only together with a string that has the name.
 import re
 from collections.abc import Iterator
 
-from pando.backend.languages.typescript.compiler.checker import CompilerType
+from pando.backend.languages.typescript.compiler.checker import Checker, CompilerType
 from pando.backend.languages.typescript.escapes.holding import are_vague
 from pando.backend.languages.typescript.escapes.libraries import origin_of
+from pando.backend.languages.typescript.escapes.listings import listings_in
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.semantics.own_class import base_classes, self_references
 from pando.backend.languages.typescript.syntax.grammar import CLASSES
@@ -46,6 +47,7 @@ def name_readers(linked: LinkedSymbols) -> list[Risk]:
         value = unwrapped(node.child("initializer") or node)
         if value.kind in _NAMED_VALUES and (value == node or not value.child("name")):
             reads = dict.fromkeys((*_reads_by_itself(linked, value), *_reads_by_others(linked, node, value)))
+            reads |= dict.fromkeys(_logs_of_instances(linked, node) if node.kind in CLASSES else ())
             places += [each.place(f"`{each.preview}` may give the name `{linked.name}`") for each in reads]
     return [Risk("reflected-name", place) for place in places]
 
@@ -92,6 +94,16 @@ def _reads_by_others(linked: LinkedSymbols, declaration: Node, value: Node) -> I
                 yield read
 
 
+def _logs_of_instances(linked: LinkedSymbols, class_: Node) -> Iterator[Node]:
+    """The console prints an instance under the name of its class."""
+    for source in linked.session.sources_with(lambda text: b"console." in text):
+        logs = [each for each in source.derived(listings_in) if each.site.code.startswith(b"console.")]
+        checker = linked.session.checker_at(source.root)
+        if logs and class_.source.document_id in checker.project.owns and (own := _own_type(checker, class_, True)):
+            types = checker.types_at([each.subject for each in logs])
+            yield from (log.site for log, t in zip(logs, types, strict=True) if t and own.id in (t.id, t.target))
+
+
 def _is_passed(use: Node) -> bool:
     is_declared = use.field == "name" and use.owner.kind != "ShorthandPropertyAssignment"
     is_used_up = is_invoked(use) or key_read_from(use) is not None or is_only_looked_at(use) or use.field == "tagName"
@@ -118,9 +130,11 @@ def may_be(linked: LinkedSymbols, declaration: Node, subject: Node, *, vague: bo
         return vague
     if declaration.source.document_id not in checker.project.owns:
         return False
-    [meaning] = checker.declared_by([declaration])
-    if meaning is None:
-        return False
-    method = "getDeclaredTypeOfSymbol" if of_instance else "getTypeOfSymbol"
-    own = checker.call(method, CompilerType | None, symbol=meaning.symbol.reference)
+    own = _own_type(checker, declaration, of_instance)
     return bool(own and checker.call("isTypeAssignableTo", source=own.id, target=given.id))
+
+
+def _own_type(checker: Checker, declaration: Node, of_instance: bool) -> CompilerType | None:
+    [meaning] = checker.declared_by([declaration])
+    method = "getDeclaredTypeOfSymbol" if of_instance else "getTypeOfSymbol"
+    return checker.call(method, CompilerType | None, symbol=meaning.symbol.reference) if meaning else None

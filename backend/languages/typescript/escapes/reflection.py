@@ -16,7 +16,7 @@ from pando.backend.languages.typescript.escapes.conventions import is_test
 from pando.backend.languages.typescript.escapes.handovers import Handover, handovers
 from pando.backend.languages.typescript.escapes.holding import Holding, are_vague
 from pando.backend.languages.typescript.escapes.libraries import origin_of, origin_of_callee
-from pando.backend.languages.typescript.escapes.listings import listings_in
+from pando.backend.languages.typescript.escapes.listings import Listing, listings_in
 from pando.backend.languages.typescript.escapes.proxies import proxied
 from pando.backend.languages.typescript.rename.keyed_strings import keyed_type
 from pando.backend.languages.typescript.rename.shapes import dependants_of, namespace_names
@@ -33,7 +33,7 @@ _OBJECTS = (
     *("NewExpression", "AwaitExpression", "ObjectLiteralExpression", "ArrayLiteralExpression"),
 )
 _ASSERTIONS = (b"expect", b"assert")
-_STANDARD_SOURCES = (b"JSON.parse", b".json", b"Object.fromEntries", b".data")
+_STANDARD_SOURCES = (b"JSON.parse", b".json", b"Object.fromEntries", b".data", b".groups", b".dataset", b".state")
 
 
 class Reflection:
@@ -54,14 +54,22 @@ class Reflection:
 
     def of_rename(self) -> Iterator[Risk]:
         yield from self.computed_reads()
-        for source in self._sources if self._holding.is_listed else ():
-            yield from self._listed(source)
-            yield from self._handed_on(source)
+        for source in self._sources:
+            for listing in filter(self._takes_the_name, self._listings(source)):
+                message = f"`{listing.site.preview}` takes the names of members as data, `{self._name}` among them"
+                yield Risk("reflected-name", listing.site.place(message))
+            yield from self._passed_out(source)
             if self._linked.members and self._holding.is_data:
-                yield from self._given_to_libraries(source)
                 yield from self._taken_from_outside(source)
-            if self._linked.members:
-                yield from self._assigned_from_vague(source)
+
+    def of_deletion(self) -> Iterator[Risk]:
+        """Whatever goes through all the members uses this one."""
+        yield from self.computed_reads()
+        for source in self._sources:
+            for listing in (each for each in self._listings(source) if each.may_notice(self._name)):
+                message = f"`{listing.site.preview}` goes through all the members, `{self._name}` among them"
+                yield Risk("reflected-name", listing.site.place(message))
+            yield from self._passed_out(source)
 
     def computed_reads(self) -> Iterator[Risk]:
         """Where the member may be picked by a key that is worked out at run time."""
@@ -70,6 +78,8 @@ class Reflection:
             message = f"`{self._name}` is a key of a dictionary, which may be looked up by a computed key"
             yield Risk("computed-key", entry.place(message))
         for source in self._sources:
+            if self._holding.is_assigned:
+                yield from self._assigned_from_vague(source)
             checker, picks = self._session.checker_at(source.root), source.derived(_picks)
             held = set(self._holding.among([subject for _, subject, _ in picks]))
             for site, subject, key in picks:
@@ -101,18 +111,28 @@ class Reflection:
                 if not is_declared and checker.any_part("getIndexInfosOfType", wanted):
                     yield holder
 
-    def _listed(self, source: Source) -> Iterator[Risk]:
-        listings, holding = source.derived(listings_in), self._holding
+    def _listings(self, source: Source) -> list[Listing]:
+        """Those that come upon the member."""
+        holding = self._holding
+        listings = [each for each in source.derived(listings_in) if holding.is_listed or each.is_of_prototype]
         printed = [each.subject for each in listings if each.is_printed and holding.is_data]
         held = {
             *holding.among(printed, MAX_HOLDING_DEPTH),
             *holding.among([e.subject for e in listings if not e.is_printed]),
         }
-        for listing in (each for each in listings if each.subject in held):
-            tables = listing.other_tables()
-            if tables is None or len(holding.among(tables)) < len(tables):
-                message = f"`{listing.site.preview}` takes the names of members as data, `{self._name}` among them"
-                yield Risk("reflected-name", listing.site.place(message))
+        return [each for each in listings if each.subject in held]
+
+    def _takes_the_name(self, listing: Listing) -> bool:
+        if listing.takes_values:
+            return any(map(_is_mapped_back, self._linked.members))
+        tables = listing.other_tables()
+        return tables is None or len(self._holding.among(tables)) < len(tables)
+
+    def _passed_out(self, source: Source) -> Iterator[Risk]:
+        if self._holding.is_listed:
+            yield from self._handed_on(source)
+        if self._linked.members and self._holding.is_data:
+            yield from self._given_to_libraries(source)
 
     @cached_property
     def _handovers(self) -> dict[Source, list[Handover]]:
@@ -182,6 +202,12 @@ class Reflection:
             given = [each for each in values[1:] if each.kind != "ObjectLiteralExpression"]
             if self._holding.among(values[:1]) and any(are_vague(checker, checker.types_at(given))):
                 yield Risk("computed-key", call.place(f"`{call.preview}` may set `{self._name}` by its old name"))
+
+
+def _is_mapped_back(member: Node) -> bool:
+    """An enum has the names of its numbers among its values."""
+    value = member.child("initializer")
+    return member.kind == "EnumMember" and not (value and value.kind in STRINGS)
 
 
 def _picks(source: Source) -> list[tuple[Node, Node, Node]]:

@@ -14,10 +14,10 @@ from pando.backend.languages.typescript.compiler.checker import is_any
 from pando.backend.languages.typescript.escapes.holding import Holding, are_vague
 from pando.backend.languages.typescript.escapes.libraries import origin_of_callee
 from pando.backend.languages.typescript.semantics.flow_sites import CASTS
-from pando.backend.languages.typescript.semantics.occurrences import Occurrence, subject_of_string
+from pando.backend.languages.typescript.semantics.occurrences import Occurrence, resolve, subject_of_string
 from pando.backend.languages.typescript.semantics.uncertain import is_read, is_untied
 from pando.backend.languages.typescript.syntax.grammar import ACCESSES
-from pando.backend.languages.typescript.syntax.names import STRINGS
+from pando.backend.languages.typescript.syntax.names import STRINGS, tokens_spelling
 from pando.backend.languages.typescript.syntax.uses import unwrapped, uses_of, wrapped
 from pando.backend.model.limits import MAX_HOLDING_DEPTH
 from pando.backend.model.risks import Risk
@@ -44,11 +44,24 @@ def vague_reads(holding: Holding) -> list[Risk]:
     return risks
 
 
+def vague_reads_of_new_name(holding: Holding, new_name: str) -> Iterator[Risk]:
+    """They find nothing in a holder today, and would find the member."""
+    session = holding.linked.session
+    for source in session.sources_spelling(new_name) if holding.linked.members else ():
+        for each in resolve(session.checker_at(source.root), tokens_spelling(source, [new_name])):
+            if (read := _read_at(each)) and _may_be_holder(holding, each, read[1]):
+                yield Risk("untied-mention", each.token.place(f"`{read[0].preview}` may then find this member"))
+
+
 def _read_at(occurrence: Occurrence) -> tuple[Node, Node] | None:
     """The code that picks the name, and the value or pattern that it is picked from."""
     token, owner = occurrence.token, occurrence.token.owner
     if token.kind in STRINGS and owner.kind != "LiteralType" and (subject := subject_of_string(token)):
         return owner, subject
+    if token.field == "name" and owner.owner.kind == "ObjectLiteralExpression":
+        # A later spread would overwrite it.
+        later = (each for each in owner.owner.listed("properties") if each.start > owner.start)
+        return next(((owner.owner, each.children[-1]) for each in later if each.kind == "SpreadAssignment"), None)
     if not is_read(token):
         return None
     if owner.kind == "BindingElement":

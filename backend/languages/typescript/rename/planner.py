@@ -11,7 +11,11 @@ from pando.backend.languages.typescript.escapes.holding import Holding
 from pando.backend.languages.typescript.escapes.mocks import in_mock_factories
 from pando.backend.languages.typescript.escapes.own_names import name_readers
 from pando.backend.languages.typescript.escapes.reflection import Reflection
-from pando.backend.languages.typescript.escapes.spellings import names_beside_holders, vague_reads
+from pando.backend.languages.typescript.escapes.spellings import (
+    names_beside_holders,
+    vague_reads,
+    vague_reads_of_new_name,
+)
 from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.rename.affected_files import Exposure, exposure_of
 from pando.backend.languages.typescript.rename.coverage import (
@@ -156,6 +160,7 @@ def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool, also: 
     if exposure is None or exposure.in_types:
         holding = Holding(linked)
         warnings += [*vague_reads(holding), *names_beside_holders(holding), *Reflection(holding).of_rename()]
+        warnings += vague_reads_of_new_name(holding, new_name)
     return Rewrite(
         {document_id: list(changes.values()) for document_id, changes in splices.items()},
         removed=frozenset(removed),
