@@ -51,6 +51,30 @@ def source_distribution(package: str) -> Path:
     return cached(package.replace("==", "-"), build)
 
 
+def debian_source(package: str) -> Path:
+    """A source package of this machine's Debian, as its makers released it. apt's own lists stay as they are."""
+
+    def build_lists(folder: Path) -> None:
+        asked = ["apt-get", "indextargets", "--format", "deb-src $(REPO_URI) $(RELEASE) main", "Component: main"]
+        lines = subprocess.run(asked, check=True, capture_output=True, text=True).stdout.splitlines()
+        (folder / "sources.list").write_text(lines[0] + "\n")
+        (folder / "lists/partial").mkdir(parents=True)
+        apt(folder, folder, "update")
+
+    def apt(state: Path, folder: Path, *arguments: str) -> None:
+        places = {"Etc::SourceList": state / "sources.list", "Etc::SourceParts": "-", "State::Lists": state / "lists"}
+        options = [f"-oDir::{name}={place}" for name, place in (places | {"Cache": state}).items()]
+        subprocess.run(["apt-get", "-qq", *options, *arguments], cwd=folder, check=True)
+
+    def build(folder: Path) -> None:
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            apt(cached("debian-lists", build_lists), Path(scratch), "source", "--download-only", package)
+            archive = next(each for each in Path(scratch).glob("*.orig.tar.*") if each.suffix != ".asc")
+            subprocess.run(["tar", "xf", archive, "--strip-components=1", "--no-same-owner"], cwd=folder, check=True)
+
+    return cached(f"debian-{package}", build)
+
+
 def npm(folder: Path, *arguments: str) -> None:
     subprocess.run(
         ["npm", *arguments, "--silent", "--no-audit", "--no-fund"], cwd=folder, check=True, stdout=subprocess.PIPE

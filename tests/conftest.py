@@ -10,6 +10,7 @@ pytest.register_assert_rewrite("support")
 from support.pano import api, clock, seated, web  # noqa: E402, F401
 from support.projects import DEFAULT_CONFIG, Project, write_files  # noqa: E402
 from support.python import django_environment, python_project, shared_ty  # noqa: E402, F401
+from support.served import served  # noqa: E402, F401
 
 
 @pytest.fixture(autouse=True)
@@ -17,6 +18,8 @@ def pando_home(tmp_path_factory, monkeypatch):
     """Each test has its own data and settings, and leaves no host behind."""
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("PANDO_HOME", str(home))
+    # So that a result does not depend on the machine's language servers. support/served.py turns them on.
+    monkeypatch.setenv("PANDO_SERVERS", "off")
     yield home
     for folder in home.glob("workspaces/*"):
         stop_host(Locations(folder, folder))

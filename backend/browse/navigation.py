@@ -50,7 +50,7 @@ def navigation_of(view: View, node: Node) -> Json:
 
 
 def _uses(view: View, node: Node) -> Json:
-    require_references(node.source)
+    require_references(view, node.source)
     facts = view.facts(view.entry_of(node.source))
     inside = np.isin(facts.sources, node.source.table.ids[node.row : node.row + node.size])
     local = set(facts.targets[inside & facts.of_kind(["declaration"])].tolist())

@@ -15,14 +15,14 @@ from pando.backend.jobs.environment import OF_THE_MACHINE
 from pando.backend.workspace.locations import Locations
 
 _OF_THE_PERSON = re.compile(
-    rf"{OF_THE_MACHINE.pattern}|HOME|USER|LOGNAME|SHELL|PATH|TMPDIR|(LD|DYLD|FUSE)_LIBRARY_PATH|PANDO_TSC"
+    rf"{OF_THE_MACHINE.pattern}|HOME|USER|LOGNAME|SHELL|PATH|TMPDIR|(LD|DYLD|FUSE)_LIBRARY_PATH|PANDO_(TSC|SERVERS)"
     r"|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|(?i:npm_config_(offline|cafile|globalconfig))"
     # Where Python environments are, and what the shims of version managers need to find npm.
     r"|VIRTUAL_ENV|UV_PROJECT_ENVIRONMENT|WORKON_HOME|PYENV_ROOT|CONDA_(PREFIX|EXE|ENVS_PATH|ENVS_DIRS)"
     r"|POETRY_(CONFIG_DIR|VIRTUALENVS_\w+)|VOLTA_HOME|(ASDF|MISE)_(DATA_)?DIR|NODENV_ROOT"
 )
 # These choose the installation and its data, and come from the command itself. `setup` writes Pando's into each client.
-_OF_THE_COMMAND = re.compile(r"PANDO_HOME|PANDO_TSC|PYTHON(PATH|HOME|USERBASE|DONTWRITEBYTECODE|PYCACHEPREFIX)")
+_OF_THE_COMMAND = re.compile(r"PANDO_(HOME|TSC|SERVERS)|PYTHON(PATH|HOME|USERBASE|DONTWRITEBYTECODE|PYCACHEPREFIX)")
 
 
 def note_environment(locations: Locations) -> None:

@@ -18,6 +18,7 @@ from pando.backend.context.lua.scripts import Scripts
 from pando.backend.host.connection import ClientConnection
 from pando.backend.host.job_commands import offer_commands
 from pando.backend.host.lock_and_socket import HostLock
+from pando.backend.jobs.language_servers import LanguageServers
 from pando.backend.jobs.service import Jobs
 from pando.backend.maintenance.drop_fork import remove_leftovers
 from pando.backend.model.events import Events
@@ -66,6 +67,7 @@ class Host:
                 except Refusal as refusal:
                     self.events.publish(Progress("failed", 0, 0, refusal.explanation))
                     raise
+                self._workspace.service(LanguageServers)
                 # An approval that cannot be taken back now is tried again before the next.
                 with contextlib.suppress(Refusal):
                     Journal(self._workspace).finish()

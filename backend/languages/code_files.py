@@ -14,13 +14,13 @@ import functools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 from pando.backend.languages.registry import LISTINGS, language_of
 from pando.backend.model.content import decode_text, is_binary
 
-# Whose modules a file can import. A template imports nothing, and is handed objects of either language.
-Family = Literal["ts", "python", "template"]
+# Whose modules a file can import: "ts", "python", or the name of a language server. A "template" imports nothing, and
+# is handed objects of either of the first two.
+Family = str
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +95,7 @@ def code_in(name: str, read: Callable[[], bytes]) -> Code | None:
 def code_by_suffix(name: str) -> Code | None:
     """Source of a managed language, or of one that is listed here."""
     if language := language_of(name):
-        return Code(LISTINGS[language].title, _MANAGED_FAMILIES.get(language))
+        return Code(LISTINGS[language].title, _MANAGED_FAMILIES.get(language, LISTINGS[language].server))
     return _BY_SUFFIX.get(name[name.rfind(".") :])
 
 

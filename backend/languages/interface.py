@@ -120,6 +120,8 @@ class Language(ABC):
 
     title: str
     node_kinds: frozenset[str]
+    # Whether its facts are worked out in the background, before anybody asks for them.
+    is_indexed_ahead = True
 
     @abstractmethod
     def parse(self, texts: Sequence[Unparsed]) -> list[SyntaxTable]:
@@ -187,6 +189,10 @@ class Language(ABC):
     def unsettled_names(self, before: Program, old: Source, after: Program, new: Source) -> set[str]:
         """The names that a file's change may give another meaning although it neither declares nor respells them."""
         return set()
+
+    def unjudged(self, before: Program, after: Program) -> dict[str, str]:
+        """By path, why its compiler did not judge some of its own files that a change concerns."""
+        return {}
 
     def uncertain_references(self, program: Program, symbol: Symbol) -> list[Place]:
         """Where this language's files may use the symbol although their facts do not say so, each with the reason.

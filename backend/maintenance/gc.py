@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pando.backend.checkout.new_base import checkout_generation
 from pando.backend.jobs.confinement.service import Confinement
+from pando.backend.jobs.language_servers import LanguageServers
 from pando.backend.jobs.service import Jobs
 from pando.backend.maintenance.disk_usage import delete, freeable_bytes
 from pando.backend.model.ids import SnapshotId
@@ -36,6 +37,8 @@ def collect(workspace: Workspace) -> Collected:
     freed |= {"caches": freeable_bytes(_text_index(locations)), "dependencies": 0, "derivedOutput": 0}
     workspace.service(TextIndex).clear()
     with workspace.service(CheckerRunner).idle_folders() as folders:
+        freed["caches"] += delete(folders)
+    with workspace.service(LanguageServers).idle_folders() as folders:
         freed["caches"] += delete(folders)
     derived, skipped = list[str](), list[str]()
     try:
@@ -72,7 +75,9 @@ def collect_closed(locations: Locations) -> dict[str, int]:
     """What can be freed without the store, for a disk so full that it does not open. Nobody may have it open."""
     return {
         "jobOutput": delete(_job_output(locations, 0, ())),
-        "caches": delete([*_text_index(locations), *locations.folder.glob("checkers")]),
+        "caches": delete(
+            [*_text_index(locations), *locations.folder.glob("checkers"), *locations.folder.glob("servers")]
+        ),
         "dependencies": delete(locations.folder.glob("dependencies/*.partial")),
     }
 

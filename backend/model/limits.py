@@ -136,6 +136,9 @@ CONVERSATION_PAGE_BYTES = 262_144
 MAX_CONVERSATION_HITS = 100
 
 COMPILER_CALL_SECONDS = 600
+# A language server that is silent for the first is restarted, and one that is not asked for the second is stopped.
+SERVER_CALL_SECONDS = 120
+SERVER_IDLE_SECONDS = 600
 INDEX_WAIT_SECONDS = 45
 HOST_IDLE_SECONDS = 10
 HOST_START_SECONDS = 60

@@ -27,6 +27,7 @@ RISKS = {
     "outside-data": "The name is also a key of data that comes from outside the program, or leaves it.",
     "indirect-call": "It may be called where no call of it is written, with the old arguments.",
     "unchecked-flow": "A value that holds it was not followed to the end.",
+    "unseen-code": "Code that the compiler does not read as it stands spells the name: a macro, or another build's.",
     "unmanaged-mention": "Code that Pando does not analyse spells the name.",
     "load-order": "Code with effects would run in another order, or at another moment.",
     "computed-specifier": "A module or a file is found by a path that is worked out at run time.",

@@ -39,7 +39,7 @@ def symbol_at(view: View, spot: Spot) -> Symbol:
     for each in named:
         if symbol := symbol_declared_by(view, each):
             return symbol
-    require_references(node.source)
+    require_references(view, node.source)
     raise Refusal(
         "not-found",
         f"`{clip(node.preview, 40)}` names nothing that this project declares.",
@@ -54,7 +54,7 @@ def definition_of(view: View, symbol: Symbol) -> Definition:
 
 def uses_of(view: View, symbol: Symbol, only_calls: bool) -> Uses:
     """One place for each line that uses the symbol."""
-    require_references(symbol.source)
+    require_references(view, symbol.source)
     places: list[Use] = []
     count = 0
     for entry in documents_mentioning(view, symbol):

@@ -63,6 +63,10 @@ class FactStore:
         self._database.write_many("DELETE FROM facts WHERE document_id = ? AND epoch = ?", unwanted)
         self._keys.difference_update(unwanted)
 
+    def clear(self) -> None:
+        self.keep_only(())
+        self._cache = Cache(self._cache.capacity)
+
     def mentioning(self, symbol_id: SymbolId) -> list[DocumentId]:
         """The documents whose facts name this symbol in some epoch."""
         return self._database.column("SELECT document_id FROM symbol_postings WHERE symbol_id = ?", symbol_id)

@@ -61,6 +61,7 @@ def unjudged_by(before: View, after: View, respelled: Collection[str] = ()) -> d
         if (new and (reason := _why_unjudged(after, new))) or (old and (reason := _why_unjudged(before, old))):
             found[new.path if new else old.path if old else ""] = reason
     for language in languages_concerned(before, after):
+        found |= {path: reason for path, reason in language.unjudged(before, after).items() if path not in found}
         if language.offers(UnjudgedCode):
             following, files = language.capability(UnjudgedCode), possible_users(after, language)
             if before.generation != after.generation:
@@ -120,8 +121,8 @@ def without_ignored_imports(view: View, diagnostics: Sequence[Diagnostic]) -> li
 
 def _why_unjudged(view: View, entry: Entry) -> str | None:
     if entry.language:
-        listing = LISTINGS[entry.language]
-        return None if listing.semantic else f"Only the syntax of {listing.title} is checked."
+        is_checked = view.workspace.languages.is_semantic(entry.language)
+        return None if is_checked else f"Only the syntax of {LISTINGS[entry.language].title} is checked."
     code = view.workspace.service(_Kinds).of(view, entry)
     return (entry.opaque_reason or f"Pando does not check {code.title}.") if code else None
 

@@ -246,6 +246,6 @@ def test_doctor_and_the_guide_state_the_levels(mixed, tmp_path, monkeypatch):
     assert programs.check_compiler(locations).summary.startswith("Not needed")
     finding = programs.check_languages(locations)
     assert finding.summary == "This project has Java"
-    assert "TypeScript" in finding.details[0] and "unchecked: Java" in finding.details[1]
+    assert "TypeScript" in finding.details[0] and "Go" in finding.details[1] and "Dart" in finding.details[2]
     guide = str(mixed.ok("pando-guide", topic="start"))
     assert all(line in guide for line in finding.details)

@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from benchmarks.corpora import npm_packages
-from pando.backend.review.checkers import sandbox
+from pando.backend.jobs import run_to_end
 from support.reviews import build, commit, edit, errors, person
 
 VUE = ("vue@3.5.48", "vue-tsc@3.4.5", "typescript@6.0.3")
@@ -157,14 +157,14 @@ def test_a_checker_that_does_not_finish_properly_gives_no_pass(project, fault):
 
 
 def test_a_checker_that_hangs_is_ended(project, monkeypatch):
-    monkeypatch.setattr(sandbox, "COMPILER_CALL_SECONDS", 0.5)
+    monkeypatch.setattr(run_to_end, "COMPILER_CALL_SECONDS", 0.5)
     opened = with_vue_tsc(project, f"{FINISHED} setInterval(() => {{}}, 1000)")
     assert "too long" in opened.refused("change", action="build")["message"]
 
 
 def test_others_edit_while_a_commit_builds_and_it_stages_only_what_was_built(project, monkeypatch):
     opened = with_vue_tsc(project, "console.log(process.cwd() + '/a.ts')")
-    read, built = sandbox.Output, []
+    read, built = run_to_end.Output, []
 
     def edit_during_the_first_build(*output):
         if not built:
@@ -175,7 +175,7 @@ def test_others_edit_while_a_commit_builds_and_it_stages_only_what_was_built(pro
         built.append(opened.text("a.ts"))
         return read(*output)
 
-    monkeypatch.setattr(sandbox, "Output", edit_during_the_first_build)
+    monkeypatch.setattr(run_to_end, "Output", edit_during_the_first_build)
     review = commit(opened)
     assert len(built) == 2 and person(opened, "show", review)["snapshotId"] == str(opened.workspace.head)
 

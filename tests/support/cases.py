@@ -49,6 +49,7 @@ def replace(project, operation):
 
 
 OPERATIONS = {
+    "edit": ("edit", lambda _, operation: {"edits": operation}),
     "rename": ("rename-symbol-and-refs", rename),
     "parameters": ("change-callable-parameters-and-invocations", parameters),
     "delete": ("delete-symbol-and-refs", delete),
@@ -73,7 +74,7 @@ def as_saved(case):
     files = {}
     for path, text in case["files"].items():
         text = text.rstrip("\n") + "\n"
-        if not path.endswith((".json", ".toml")):
+        if not path.endswith((".json", ".toml", ".mod")):
             text = text.replace("\n", "\r\n") if "crlf" in case.get("saved", ()) else text
             text = BOM + text if "bom" in case.get("saved", ()) else text
         files[path] = text
@@ -83,9 +84,11 @@ def as_saved(case):
 def carry_out(opened, case):
     """The view after the case's operation, or None if that was refused as the case allows.
 
-    A case with `risks` must be refused for just those codes, and apply once they are accepted. It is not run then.
+    A case with `risks` must be refused for just those codes, and apply once they are accepted. It is not run then,
+    unless it `runs`. `places` are those of its risks.
     """
     opened.workspace.indexer.index_head()
+    head, next_id = opened.workspace.head, opened.workspace.store.history.next_id
     key = next(key for key in OPERATIONS if key in case)
     tool, request = OPERATIONS[key]
 
@@ -93,17 +96,22 @@ def carry_out(opened, case):
 
     if risks := case.get("risks"):
         assert sorted(risk["code"] for risk in result.get("refusal", {}).get("risks", ())) == risks, result
-        assert opened.workspace.head == 1
+        assert opened.workspace.head == head
+        places = [f"{each['path']}:{each['line']}" for risk in result["refusal"]["risks"] for each in risk["places"]]
+        assert sorted(places) == case.get("places", sorted(places)), result
         result = opened.call(tool, request(opened, case[key]) | {"accept": risks})
         assert sorted(risk["code"] for risk in result.get("acceptedRisks", ())) == risks, result
     assert result["status"] in {"either": ("applied", "refused")}.get(case["expect"], [case["expect"]]), result
     if result["status"] == "refused":
         assert result["refusal"]["message"] and result["refusal"]["hint"]
         assert result["refusal"]["code"] == case.get("code", result["refusal"]["code"]), result
-        assert (opened.workspace.head, opened.workspace.store.history.next_id) == (1, 2)
+        assert (opened.workspace.head, opened.workspace.store.history.next_id) == (head, next_id)
         return None
     warned = sorted({warning["code"] for warning in result.get("warnings", ())})
     assert warned == case.get("warns", warned), result
+    assert result["semanticStatus"] == case.get("status", result["semanticStatus"]), result
+    unjudged = sorted(each["path"] for each in result.get("unjudged", ()))
+    assert unjudged == case.get("unjudged", unjudged), result
     after = opened.view
     for path, texts in case.get("has", {}).items():
         for text in texts:
@@ -117,4 +125,4 @@ def carry_out(opened, case):
         assert text.count("\r\n") == (text.count("\n") if "crlf" in case.get("saved", ()) else 0)
     assert_trees_match_a_fresh_parse(after)
     assert_facts_match_fresh_ones(after)
-    return None if risks else after
+    return None if risks and not case.get("runs") else after

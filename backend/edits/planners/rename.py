@@ -46,7 +46,7 @@ def _skipped_sources(view: View, language: str) -> list[EditWarning]:
             "skipped-source", Place(file.path, 1, f"This file was not captured, so not searched. {file.reason}")
         )
         for file in skipped
-        if (name := language_of(file.path)) and LISTINGS[name].module == LISTINGS[language].module
+        if (name := language_of(file.path)) and LISTINGS[name].family == LISTINGS[language].family
     ]
 
 

@@ -11,8 +11,10 @@ from pathlib import Path
 from ty import find_ty_bin
 
 from pando.backend.host.doctor.finding import Finding
+from pando.backend.jobs.environment import ask_login_shell, job_environment
 from pando.backend.languages.recognition import Recogniser
-from pando.backend.languages.registry import LISTINGS
+from pando.backend.languages.registry import LISTINGS, server_description
+from pando.backend.languages.served.installed import SWITCHED_OFF, Missing, find_installed, is_switched_off
 from pando.backend.languages.typescript.compiler.install import compiler_executable
 from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.capture.git import ask_git
@@ -84,6 +86,26 @@ def check_ty(locations: Locations) -> Finding:
 def check_languages(locations: Locations) -> Finding:
     used = [listing.title for name, listing in LISTINGS.items() if name in languages_in(locations)]
     return Finding("ok", f"This project has {', '.join(used) or 'no managed source'}", details=tuple(levels()))
+
+
+def check_servers(locations: Locations) -> Finding:
+    """They are looked for as the host does: on the PATH of the person's login shell, and then on this one."""
+    titles: dict[str, list[str]] = {}
+    for name, listing in LISTINGS.items():
+        if listing.server and name in languages_in(locations):
+            titles.setdefault(listing.server, []).append(listing.title)
+    variables = job_environment(ask_login_shell()) if titles else {}
+    lines, cures = [], []
+    for server, served in titles.items():
+        description, languages = server_description(server), " and ".join(served)
+        found = SWITCHED_OFF if is_switched_off() else find_installed(description.needs, description.install, variables)
+        if isinstance(found, Missing):
+            lines.append(f"{languages}: structure only, since {found.reason}.")
+            cures.append(found.cure)
+        else:
+            lines.append(f"{languages}: {', '.join(found.titles)}.")
+    summary = " ".join(lines) or "Not needed: no language of this project has one"
+    return Finding("limited", summary, " ".join(dict.fromkeys(cures))) if cures else Finding("ok", summary)
 
 
 @functools.lru_cache(1)

@@ -13,6 +13,7 @@ _CHECKS = {
     "Git": programs.check_git,
     "Jobs": job_shell.check,
     "Languages": programs.check_languages,
+    "Language servers": programs.check_servers,
     "Node": programs.check_node,
     "Python": programs.check_python,
     "Sibling": sibling.check,

@@ -4,7 +4,6 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 from pando.backend.languages.code_files import Code, Family
 from pando.backend.languages.interface import Capability, Language, Program
@@ -40,7 +39,7 @@ class UnjudgedCode(Capability, ABC):
     """The files are read as text, so each answer has too many rather than too few."""
 
     purpose = "follow uses into other files"
-    families: ClassVar[tuple[Family, ...]]
+    families: tuple[Family, ...]
 
     @abstractmethod
     def affected(self, before: Program, after: Program, files: Sequence[UnjudgedFile]) -> list[UnjudgedFile]:

@@ -6,7 +6,7 @@ import select
 import subprocess
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,12 +21,19 @@ _TRIES = 4
 # Cancelled by the server, and overtaken by a change: both mean "ask again".
 _PASSING_ERRORS = (-32802, -32801)
 _METHOD_NOT_FOUND = -32601
-_ACKNOWLEDGED = ("client/registerCapability", "client/unregisterCapability", "window/workDoneProgress/create")
+_ACKNOWLEDGED = (
+    *("client/registerCapability", "client/unregisterCapability", "window/workDoneProgress/create"),
+    *("window/showMessageRequest", "workspace/diagnostic/refresh"),
+)
 
 
 @dataclass(frozen=True)
 class Launch:
-    """How to start a server. `title` names it in refusals, and `settings` answer its questions by section."""
+    """How to start a server. `title` names it in refusals, and `settings` answer its questions by section.
+
+    `options` are its `initializationOptions`, and `capabilities` what the client claims besides the usual, by section.
+    `patience` is how long it may take over one answer.
+    """
 
     title: str
     command: Sequence[str | Path]
@@ -34,14 +41,20 @@ class Launch:
     environment: Mapping[str, str] | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     patience: float = COMPILER_CALL_SECONDS
+    options: Json | None = None
+    capabilities: Mapping[str, Json] = field(default_factory=dict)
 
 
 class Connection(RpcProcess):
-    """One exchange runs at a time. It reads while it writes, so that neither side can block on a full pipe."""
+    """One exchange runs at a time. It reads while it writes, so that neither side can block on a full pipe.
 
-    def __init__(self, launch: Launch) -> None:
+    `hear` gets the server's notifications. They are read only during an exchange, and it must not begin another.
+    """
+
+    def __init__(self, launch: Launch, hear: Callable[[str, Any], None] = lambda *_: None) -> None:
         super().__init__(launch.title, launch.command, launch.folder, launch.environment, subprocess.DEVNULL)
         self._launch = launch
+        self._hear = hear
         self._lock = threading.Lock()
         self._last_id = 0
         self._unsent = bytearray()
@@ -60,14 +73,29 @@ class Connection(RpcProcess):
     def request(self, method: str, parameters: Json) -> Any:
         return self.requests(method, [parameters])[0]
 
-    def requests(self, method: str, parameters: Iterable[Json]) -> list[Any]:
-        """The results of many requests, which are all under way together."""
+    def requests(self, method: str, parameters: Iterable[Json], *, lenient: bool = False) -> list[Any]:
+        """The results of many requests, which are all under way together. If `lenient`, an error gives None."""
         with self._lock:
             try:
                 replies = self._exchange(method, list(parameters))
             except BaseException as error:
                 self._abort(method, error)
-        return [self._result(method, reply) for reply in replies]
+        return [None if lenient and _is_declined(each) else self._result(method, each) for each in replies]
+
+    def wait_until(self, is_done: Callable[[], object], awaited: str) -> None:
+        """Listen until what was heard makes it true. Reports of progress renew the patience, up to a limit."""
+        with self._lock:
+            limit = time.monotonic() + max(self._launch.patience, COMPILER_CALL_SECONDS)
+            deadline = time.monotonic() + self._launch.patience
+            try:
+                while not is_done():
+                    self._transfer(deadline)
+                    while message := self._next_message():
+                        self._answer(message)
+                        if message.method == "$/progress":
+                            deadline = min(time.monotonic() + self._launch.patience, limit)
+            except BaseException as error:
+                self._abort(awaited, error)
 
     def _exchange(self, method: str, parameters: list[Json]) -> list[Message]:
         replies: dict[int, Message] = {}
@@ -92,8 +120,8 @@ class Connection(RpcProcess):
 
     def _answer(self, message: Message) -> None:
         if message.id is None:
-            return
-        if message.method == "workspace/configuration":
+            self._hear(message.method or "", message.params)
+        elif message.method == "workspace/configuration":
             sections = [self._launch.settings.get(item.get("section", "")) for item in message.params["items"]]
             self._queue({"id": message.id, "result": sections})
         elif message.method in _ACKNOWLEDGED:
@@ -117,3 +145,8 @@ class Connection(RpcProcess):
                 del self._unsent[: os.write(self._input.fileno(), self._unsent[:65_536])]
         if self._output.fileno() in ready:
             self._read_more()
+
+
+def _is_declined(reply: Message) -> bool:
+    """A request that was given up was not answered, and must not read as one that has no answer."""
+    return bool(reply.error) and reply.error.get("code") not in _PASSING_ERRORS

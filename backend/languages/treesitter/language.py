@@ -19,8 +19,7 @@ _AS_MEMBER = {"function": "method", "variable": "property"}
 class DescribedLanguage(Language):
     """`names` are those of the registry that it serves.
 
-    To add semantics, subclass it in a package of its own, override `facts`, `diagnostics`, `bindings`, `reach`,
-    `compilers`, `capabilities` and the three `may_` methods, and list it in the registry as `semantic`.
+    `served/` adds the semantics of a language server to it, and `python/` its own.
     """
 
     def __init__(self, description: Description, names: Collection[str]) -> None:

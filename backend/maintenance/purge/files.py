@@ -27,6 +27,7 @@ _DELETED = (
     *(
         "text-index.sqlite*",
         "checkers",
+        "servers",
         "started",
         "workstation.json*",
         "jobs/output/*",

@@ -1,15 +1,13 @@
 """Running the project's code for a build: confined, without the network, and for a limited time."""
 
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from pando.backend.jobs.confinement.agreement import ask_to_run_unconfined, require_agreement
 from pando.backend.jobs.confinement.service import Access, Confinement
-from pando.backend.jobs.process import Process
+from pando.backend.jobs.run_to_end import run_to_end
 from pando.backend.languages.checkers.interface import Output
 from pando.backend.languages.interface import Surroundings
-from pando.backend.model.limits import COMPILER_CALL_SECONDS, MAX_JOB_OUTPUT_BYTES
 from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.view import WorkspaceReader
 
@@ -24,29 +22,20 @@ def run_confined(
     """It can write only `folder`. Raises OSError if it does not start, or does not end."""
     if request := ask_to_run_unconfined(workspace):
         require_agreement(request)
-    streams = {"stdout": bytearray(), "stderr": bytearray()}
-    deadline = time.monotonic() + COMPILER_CALL_SECONDS
-
-    def is_flood() -> bool:
-        return sum(map(len, streams.values())) > MAX_JOB_OUTPUT_BYTES
-
-    def write(stream: str, data: bytes) -> None:
-        if not is_flood():
-            streams[stream] += data
-
     # Until it is copied, `root` is the checkout, of which only the dependencies come in.
     dependencies = [surroundings.root / mount for mount in surroundings.mounts]
     readable = dependencies if surroundings.root == surroundings.checkout else [surroundings.root]
     with workspace.service(Confinement).private(
         Access(folder, readable=readable, surroundings=surroundings)
     ) as sandbox:
-        process = Process(list(command), folder, sandbox.variables, sandbox)
-        exit_code = process.run(write, lambda: is_flood() or is_cancelled() or time.monotonic() > deadline)
+        try:
+            output = run_to_end(command, folder, sandbox.variables, sandbox, is_cancelled)
+        except OSError:
+            if not is_cancelled():
+                raise
     if is_cancelled():
         raise cancelled()
-    if exit_code is None or is_flood():
-        raise OSError("It took too long, or printed too much.")
-    return Output(exit_code, streams["stdout"].decode(errors="replace"), streams["stderr"].decode(errors="replace"))
+    return output
 
 
 def cancelled() -> Refusal:

@@ -105,7 +105,7 @@ def _ask(call: Call, request: CountRequest | NameRequest | PathRequest | QueryRe
                 result = questions.node(graph, request.name)
         # A way that was found is one, whatever other ways there may be.
         uncertainty = Uncertainty() if isinstance(result, GraphPath) and result.found else graph.uncertainty()
-        if gaps := [gap for gap in (unfollowed(graph.followed), uncertainty.reason) if gap]:
+        if gaps := [gap for gap in (unfollowed(graph.view, graph.followed), uncertainty.reason) if gap]:
             result.outcome, result.warnings = "partial", gaps
             result.uncertain, result.uncertain_count = uncertainty.listed(graph.view), len(uncertainty.places)
         return result

@@ -60,10 +60,11 @@ class Indexer:
     def index_head(self) -> None:
         """Parse and index all of the head. It stops early if the head moves."""
         view = self._head()
+        languages = view.workspace.languages
         # Indexing is by turns the compiler's work and ours, so two workers keep both busy.
         stages: tuple[tuple[Stage, list[Entry], int], ...] = (
             ("parse", view.unparsed(), 1),
-            ("index", view.unindexed(), 2),
+            ("index", [each for each in view.unindexed() if languages[each.language or ""].is_indexed_ahead], 2),
         )
         for stage, waiting, workers in stages:
             batches, done = list(in_batches(waiting)), 0

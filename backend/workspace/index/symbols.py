@@ -99,8 +99,8 @@ def documents_declaring(
 
 def documents_mentioning(view: View, symbol: Symbol, check: Callable[[], None] = lambda: None) -> list[Entry]:
     """The documents whose facts may name this symbol, in path order. `check` may raise, to end a long wait."""
-    module = LISTINGS[symbol.source.language].module
-    waiting = {entry for entry in view.unindexed() if entry.language and LISTINGS[entry.language].module == module}
+    family = LISTINGS[symbol.source.language].family
+    waiting = {entry for entry in view.unindexed() if entry.language and LISTINGS[entry.language].family == family}
     listed = (view.manifest.entries.get(each) for each in view.workspace.store.facts.mentioning(symbol.id))
     found = {entry for entry in listed if entry and entry.language and entry not in waiting}
     found |= {view.entry_of(declaration.node.source) for declaration in symbol.declarations}

@@ -78,7 +78,7 @@ def _link_test(search: Search, name: str, link: Link) -> LinkTest:
         nodes = [view.node(parse_id(link.node_id or ""), f"where.{name}.nodeId")]
         symbol = _symbol_at(view, nodes[0])
     if name != "declaration":
-        require_references(nodes[0].source)
+        require_references(view, nodes[0].source)
     direction = link.direction or ("incoming" if symbol else "outgoing")
     if symbol is None and direction == "incoming":
         raise invalid(

@@ -35,7 +35,7 @@ class Diagnostics(Selection):
     def candidates(self) -> Sequence[Entry]:
         narrowings = (self.search.documents.listed, *(each.roots for each in self._subtrees))
         files = [entry for entry in common_documents(list(self.view.manifest), *narrowings) if entry.kind == "file"]
-        if titles := structure_only(filter(self.search.documents.admits, files)):
+        if titles := structure_only(self.view, filter(self.search.documents.admits, files)):
             self.search.warnings.add(f"In {titles}, only syntax errors are found.")
         if unjudged := unmanaged_code(self.view, filter(self.search.documents.admits, files)):
             count = counted(len(unjudged), "file")

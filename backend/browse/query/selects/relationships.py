@@ -44,7 +44,7 @@ class Relationships(SourceSelection):
         )
         self._needs_references = bool(self._kinds - {"declaration"}) and set(where.links) != {"declaration"}
         for symbol in (self._targets or ()) if self._needs_references else ():
-            require_references(symbol.source)
+            require_references(self.view, symbol.source)
             search.sought[symbol.id] = symbol
         self._hop = _Hop(search, where.related_to) if where.related_to else None
         self._target_names: dict[int, str | None] = {}
@@ -72,7 +72,7 @@ class Relationships(SourceSelection):
         )
         if self._needs_references:
             seeds = self._hop.homes() if self._hop else ()
-            self.search.gap = unfollowed([*seeds, *filter(self.search.documents.admits, found)])
+            self.search.gap = unfollowed(self.view, [*seeds, *filter(self.search.documents.admits, found)])
         return found
 
     def matches(self, entry: Entry, pass_number: int) -> Matches:

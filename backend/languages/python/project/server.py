@@ -17,6 +17,7 @@ from pando.backend.model.refusal import Refusal
 
 T = TypeVar("T")
 _INHERITED = ("HOME", "XDG_CACHE_HOME", "TMPDIR")
+_PLAIN_HOVERS = {"textDocument": {"hover": {"contentFormat": ["plaintext"]}}}
 
 
 class Server:
@@ -70,7 +71,8 @@ class Server:
         # No VIRTUAL_ENV, PYTHONPATH or personal ty.toml: they would make the verdict depend on who started Pando.
         environment = {key: os.environ[key] for key in _INHERITED if key in os.environ}
         environment["XDG_CONFIG_HOME"] = str(mirror.folder)
-        self.client = client = Client(Launch("ty", [find_ty_bin(), "server"], mirror.root, environment))
+        launch = Launch("ty", [find_ty_bin(), "server"], mirror.root, environment, capabilities=_PLAIN_HOVERS)
+        self.client = client = Client(launch)
         if self._closed:
             self._stop()
         return client, mirror

@@ -1,0 +1,1 @@
+"""The one language whose semantics come from a language server, and a description of each server."""

@@ -1,0 +1,128 @@
+"""How far a change reaches, and which of the code that it concerns the compiler does not read.
+
+In `int area(int w) { return w * 2; }`:
+
+    change `2`     the file alone is checked again, where bodies are private
+    add `int h`    its users are too, and an `#ifdef` branch that spells `area` is unjudged
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pando.backend.languages.interface import Program, Reach
+from pando.backend.languages.served.analysis import Analysis
+from pando.backend.languages.served.engine import Engine
+from pando.backend.languages.served.names import words_in
+from pando.backend.model.facts import Declaration
+from pando.backend.model.manifest import Entry
+from pando.backend.model.syntax import Node, Source
+
+_WHOLE = ("statement", "member", "declaration", "parameter")
+_FUNCTIONS = ("function", "method", "constructor")
+_INACTIVE = "a branch that this build leaves out"
+
+
+@dataclass(frozen=True)
+class Change:
+    """Between two programs."""
+
+    engine: Engine
+    before: Program
+    after: Program
+
+    def reach(self) -> Reach:
+        old, new = self.engine.files(self.before), self.engine.files(self.after)
+        if new.has_other_settings(old):
+            everything = frozenset(entry.document_id for entry in new.sources.values())
+            return Reach(everything, everything)
+        changed = new.changed_since(old)
+        public = changed - {now.path for then, now in self._pairs() if then and now and self._is_private(then, now)}
+        paths = (changed | new.users(public) | old.users(public)) & new.sources.keys()
+        # A file may declare a symbol again without using any file that declares it.
+        linked = {entry.path for name in self._redeclared_names() for entry in new.spelling(name)}
+        recheck, more = (frozenset(new.sources[path].document_id for path in each) for each in (paths, linked))
+        return Reach(recheck, recheck | more)
+
+    def altered_names(self) -> set[str]:
+        """Those that are declared otherwise than before, or only on one side. Locals are left out."""
+        heads = [self._heads([each for pair in self._pairs() if (each := pair[side])]) for side in (0, 1)]
+        return {name for name, *_ in (heads[0] - heads[1]) + (heads[1] - heads[0])}
+
+    def unjudged(self, analysis: Analysis) -> dict[str, str]:
+        """By path, with the reason. `analysis` is of the program after."""
+        found = {}
+        for then, now in self._pairs():
+            if now and (reason := analysis.why_unjudged(self._entry(now)) or self._why_inactive(analysis, then, now)):
+                found[now.path] = reason
+        old, new = self.engine.files(self.before), analysis.files
+        changed, is_everything = new.changed_since(old), new.has_other_settings(old)
+        names, users = self.altered_names(), new.with_users(changed) | old.users(changed)
+        for entry in new.sources.values():
+            if is_everything and (reason := analysis.why_unjudged(entry)):
+                found.setdefault(entry.path, f"It may use what changed. {reason}")
+            elif entry.path in users and not names.isdisjoint(new.words(entry)):
+                if reason := analysis.why_unjudged(entry):
+                    found.setdefault(entry.path, f"It may use what changed. {reason}")
+                elif spelled := names & _words_of(self.after.content(entry), analysis.inactive(entry)):
+                    found.setdefault(entry.path, f"It spells `{min(spelled)}` in {_INACTIVE}.")
+        return found
+
+    def _pairs(self) -> Iterator[tuple[Source | None, Source | None]]:
+        old, new = self.engine.files(self.before).sources, self.engine.files(self.after).sources
+        for then, now in self.after.manifest.changes_since(self.before.manifest):
+            if not (then and now and (then.path, then.version_id) == (now.path, now.version_id)):
+                yield (
+                    self.before.source(then) if then and then.path in old else None,
+                    self.after.source(now) if now and now.path in new else None,
+                )
+
+    def _entry(self, source: Source) -> Entry:
+        return self.after.manifest.entries[source.document_id]
+
+    def _is_private(self, then: Source, now: Source) -> bool:
+        if not self.engine.description.has_private_bodies or then.path != now.path:
+            return False
+        same_nodes = self._public_ids([then]) == self._public_ids([now])
+        return same_nodes and self._without_bodies(then) == self._without_bodies(now)
+
+    def _without_bodies(self, source: Source) -> list[bytes]:
+        parts, reached = [], 0
+        for declaration in self.engine.declarations(source):
+            body = declaration.node.child("body") if declaration.kind in _FUNCTIONS else None
+            if body and body.start >= reached:
+                parts.append(source.text[reached : body.start])
+                reached = body.end
+        return [*parts, source.text[reached:]]
+
+    def _public_ids(self, sources: list[Source]) -> set[tuple[str, int]]:
+        return {(each.name, each.node.id) for source in sources for each in self.engine.public_declarations(source)}
+
+    def _redeclared_names(self) -> set[str]:
+        sides = [self._public_ids([each for pair in self._pairs() if (each := pair[side])]) for side in (0, 1)]
+        return {name for name, _ in sides[0] ^ sides[1]} if self.engine.description.links_by_name else set()
+
+    def _heads(self, sources: list[Source]) -> Counter[tuple[str, str, bytes]]:
+        public = self.engine.public_declarations
+        return Counter((each.name, source.path, _head(each)) for source in sources for each in public(source))
+
+    def _why_inactive(self, analysis: Analysis, then: Source | None, now: Source) -> str | None:
+        """The lines around a branch count with it, so that taking out its last line is a change too."""
+        for start, end in analysis.inactive(self._entry(now)):
+            first, last = now.line_of(start), now.line_of(end)
+            stop = now.line_starts[last + 1] if last + 1 < len(now.line_starts) else len(now.text)
+            if then is None or now.text[now.line_starts[max(first - 2, 0)] : stop] not in then.text:
+                return f"Line {first} begins {_INACTIVE}, and it was changed."
+        return None
+
+
+def _head(declaration: Declaration) -> bytes:
+    """What its users depend on: a function's text up to its body, and all of anything else."""
+    node: Node = declaration.node
+    whole = next((each for each in (node, *node.ancestors()) if each.role in _WHOLE), node)
+    body = whole.child("body") if declaration.kind in _FUNCTIONS else None
+    return whole.source.text[whole.start : body.start if body else whole.end]
+
+
+def _words_of(text: bytes, stretches: list[tuple[int, int]]) -> frozenset[str]:
+    return words_in(b" ".join(text[start:end] for start, end in stretches))

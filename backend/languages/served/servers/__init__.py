@@ -1,0 +1,1 @@
+"""What is special to each language server, and to its language."""
