@@ -92,7 +92,7 @@ def refuse_untraced_importers(linked: LinkedSymbols) -> None:
 def unresolved_importers(linked: LinkedSymbols, *, checked: bool) -> list[Risk]:
     """Imports of the name from modules that the compiler cannot find. One through a bundler's alias is refused."""
     risks, aliased = [], []
-    for each in linked.occurrences if linked.exports else ():
+    for each in linked.occurrences if linked.exports and not linked.is_import else ():
         if _may_be_imported(each) and (string := unresolved_import(linked.session, each.token)):
             place = each.token.place(f"`{linked.name}` may come from {string.preview}, which cannot be resolved")
             risks.append(Risk("untied-mention", place))

@@ -49,7 +49,7 @@ class LinkedSymbols:
         self.exports: list[Node] = []
         self._nodes = set(declarations)
         # A file's own name for an import is not what the file exports it as.
-        self._is_import = all(node.kind in IMPORT_BINDINGS for node in declarations)
+        self.is_import = all(node.kind in IMPORT_BINDINGS for node in declarations)
         self._follows: defaultdict[Key, set[Key]] = defaultdict(set)
         self.sources = session.sources_spelling(name)
         judged = []
@@ -123,7 +123,7 @@ class LinkedSymbols:
             self.couple(each.own_keys)
             # `import { a }` follows its source, but its source does not follow it: it can say `a as b`.
             kind = each.token.owner.kind
-            if each.split and (kind == "ImportSpecifier" or (kind == "ExportSpecifier" and not self._is_import)):
+            if each.split and (kind == "ImportSpecifier" or (kind == "ExportSpecifier" and not self.is_import)):
                 self._follow(each.outer_keys, each.own_keys)
         for mention in mentions_in_comments(checker, source, self.name):
             self.mentions.append(mention)

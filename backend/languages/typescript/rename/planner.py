@@ -40,6 +40,8 @@ from pando.backend.model.refusal import EditWarning, Refusal
 from pando.backend.model.splices import Respelled, Rewrite, Splice, respell
 from pando.backend.model.syntax import Node, Source
 
+_BLAMED_ON_OWNER = ("argumentExpression", "initializer")
+
 
 class TypeScriptRenaming(Renaming):
     language: TypeScript
@@ -62,7 +64,7 @@ class TypeScriptRenaming(Renaming):
         return self.language.within(before, lambda session: _plan(session, symbol, new_name, checked, also))
 
     def _objected_to(self, program: Program, symbol: Symbol, among: Collection[NodeId] = ()) -> set[NodeId]:
-        """The tokens with the old name that have an error, or are the key of a read that has one."""
+        """The tokens with the old name that have an error, or are the key of a read or the value of a property that has one."""
 
         def spelling_it(session: Session) -> list[Source]:
             seeing = ImportGraph(session).dependants({each.node.source.document_id for each in symbol.declarations})
@@ -76,8 +78,8 @@ class TypeScriptRenaming(Renaming):
         ]
         entries = [program.manifest.entries[key] for key in {token.source.document_id for token in tokens}]
         errors = {(each.path, each.start) for each in self.language.diagnostics(program, entries)}
-        reads = {token: token.owner if token.field == "argumentExpression" else token for token in tokens}
-        return {token.id for token, read in reads.items() if (token.source.path, read.start) in errors}
+        blamed = {token: token.owner if token.field in _BLAMED_ON_OWNER else token for token in tokens}
+        return {token.id for token, node in blamed.items() if (token.source.path, node.start) in errors}
 
 
 def _valid_name(symbol: Symbol, name: str) -> str:

@@ -27,7 +27,8 @@ def unresolved_import(session: Session, token: Node) -> Node | None:
     """The module specifier, if this token is a name that is imported from a module which cannot be found."""
     string = _imported_from(token)
     module = session.meaning_at(string) if string else None
-    return None if module and module.declarations else string
+    is_found = module and (module.declarations or any("node_modules/" in place for place in module.outside))
+    return None if is_found else string
 
 
 def unexplained_tokens(program: Program, symbol: Symbol) -> dict[Source, list[Node]]:
