@@ -96,9 +96,8 @@ def _open_tasks(context: PromptContext) -> str:
         return ""
     session = context.workspace.service(WorkspaceBoardSession)
     try:
-        found = [
-            task for state in _OPEN for task in session.board.tasks.newest(session.member, state, None, PAGE_SIZE + 1)
-        ]
+        tasks, agent = session.board.tasks, context.agent.name
+        found = [task for state in _OPEN for task in tasks.newest_for(session.member, agent, state, PAGE_SIZE + 1)]
     except Refusal as refusal:
         return _cut(f"The tasks cannot be read. {refusal.message}", _BRIEF_TASKS_BYTES)
     titles = [_cut(task["title"], _BRIEF_TITLE_BYTES) if context.brief else task["title"] for task in found]

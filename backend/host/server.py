@@ -15,6 +15,7 @@ from pando.backend.checkout.followers import Followers
 from pando.backend.checkout.journal import Journal
 from pando.backend.checkout.watcher import CheckoutWatcher
 from pando.backend.context.lua.scripts import Scripts
+from pando.backend.dispatch.service import Dispatcher
 from pando.backend.host.connection import ClientConnection
 from pando.backend.host.job_commands import offer_commands
 from pando.backend.host.lock_and_socket import HostLock
@@ -88,6 +89,7 @@ class Host:
                 self._workspace.service(WorkspaceBoardSession)
                 with contextlib.suppress(Refusal):
                     self._workspace.service(StartedAgents).open(partial(_for_a_prompt, self._workspace))
+                    self._workspace.service(Dispatcher).open()
                 self._workspace.indexer.start()
             return self._workspace
 
@@ -149,6 +151,7 @@ class Host:
         # While the socket is there, no `pando serve` of theirs starts another host.
         with contextlib.suppress(Refusal):
             if self._workspace:
+                self._workspace.service(Dispatcher).close()
                 self._workspace.service(StartedAgents).close()
         self._lock.leave()
         if workspace := self._workspace:

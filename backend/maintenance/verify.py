@@ -17,6 +17,7 @@ from pando.backend.model.snapshots import MAIN
 from pando.backend.pano.database import board_file
 from pando.backend.pano.schema import BOARD_SCHEMA
 from pando.backend.store.database import DAMAGE_HINT, StoreDatabase
+from pando.backend.store.dispatches import Dispatch
 from pando.backend.store.formats import decompress, unpack, unpack_delta, unpack_facts, unpack_manifest
 from pando.backend.store.read_only import ReadOnlyDatabase
 from pando.backend.store.taken_in import TakenIn
@@ -41,6 +42,7 @@ _RECORDS = (
     ("requests", ("record",), msgspec.json.decode),
     ("started_agents", ("record",), msgspec.json.Decoder(StartedAgent).decode),
     ("conversation_entries", ("record",), msgspec.json.Decoder(ConversationEntry).decode),
+    ("dispatches", ("record",), msgspec.json.Decoder(Dispatch).decode),
     ("settings", ("value",), msgspec.json.decode),
 )
 

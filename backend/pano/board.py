@@ -20,6 +20,7 @@ from pando.backend.pano import checklists, validation
 from pando.backend.pano.database import BoardDatabase
 from pando.backend.pano.docs import Docs, conflict
 from pando.backend.pano.files import Files
+from pando.backend.pano.item_order import without_order
 from pando.backend.pano.markdown import Chip, Item, mentioned_names, parse_doc
 from pando.backend.pano.members import Member, Members, Writer
 from pando.backend.pano.notices import Notices
@@ -56,7 +57,9 @@ class Board:
 
     def outline(self, doc_id: int) -> Outline:
         stored = self.database.value("SELECT outline FROM texts WHERE doc_id = ?", doc_id)
-        return msgspec.json.decode(stored, type=Outline)
+        outline = msgspec.json.decode(stored, type=Outline)
+        self._fill_chips(outline.blocks)
+        return outline
 
     def comment(self, by: Writer, doc_id: int, text: str) -> tuple[int, list[int]]:
         """The comment's ID, and those of the tasks that its mentions made."""
@@ -102,21 +105,38 @@ class Board:
 
     def assigned(self, doc: Row, item: Item, member: Member) -> str:
         """Makes the item's task, and returns the markdown with its chip."""
-        body = (
-            f"Do this item of {_named(doc)}:\n\n> {' '.join(item.label.split())}\n\n"
-            f"Read the doc with the pano tool (id {doc['id']}). Its chip follows this task's status."
-        )
-        task_id = self.tasks.create(Writer(), member, item.label.strip() or doc["title"], body)
-        return checklists.with_chip(doc["markdown"], item, Chip(0, 0, member.name, member.id, task_id, "notstarted"))
+        return checklists.with_chips(doc["markdown"], [(item, self.new_chip(doc, item, member))])
+
+    def new_chip(self, doc: Row, item: Item, member: Member) -> Chip:
+        """Makes the item's task."""
+        task_id = self.tasks.create(Writer(), member, *task_words(doc, item))
+        return Chip(0, 0, member.name, member.id, task_id, "notstarted")
+
+    def _fill_chips(self, blocks: list[Block]) -> None:
+        """With what the markdown does not hold."""
+        for chip in (chip for block in blocks for chip in block.chips):
+            if task := self.tasks.find(int(chip.task_id)):
+                chip.given_to, chip.note = self.tasks.agents_of(task["id"]), task["note"]
 
     def _card(self, doc_id: int) -> Card:
         doc = self.database.row("SELECT * FROM docs WHERE id = ?", doc_id)
+        preview = msgspec.json.decode(doc["preview"], type=list[Block])
+        self._fill_chips(preview)
         return Card(
             **asdict(self.docs.describe(doc)),
             comment_count=self.comments.count(doc_id),
             file_count=self.database.value("SELECT count(*) FROM files WHERE doc_id = ?", doc_id),
-            preview=msgspec.json.decode(doc["preview"], type=list[Block]),
+            preview=preview,
         )
+
+
+def task_words(doc: Row, item: Item) -> tuple[str, str]:
+    """The title and the body of an item's task."""
+    body = (
+        f"Do this item of {_named(doc)}:\n\n> {' '.join(item.label.split())}\n\n"
+        f"Read the doc with the pano tool (id {doc['id']}). Its chip follows this task's status."
+    )
+    return without_order(item.label) or doc["title"], body
 
 
 def _named(doc: Row) -> str:

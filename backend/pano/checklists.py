@@ -1,6 +1,6 @@
 """Changing a checklist in place. Each change touches a box or a chip, and no other character."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import replace
 
 from pando.backend.pano.markdown import Chip, Item, parse_doc
@@ -12,13 +12,19 @@ def ticked(markdown: str, item: Item, done: bool) -> str:
     return _spliced(markdown, _box(item, done))
 
 
-def with_chip(markdown: str, item: Item, chip: Chip) -> str:
-    """The item as open work for this task, in place of any that it had."""
-    chip = replace(chip, is_manual=any(old.is_manual for old in item.chips))
-    box = [] if chip.is_manual else _box(item, False)
-    return _spliced(
-        markdown, [*box, *((old.start, old.end, "") for old in item.chips), (item.end, item.end, chip.written())]
-    )
+def with_chips(markdown: str, assigned: Iterable[tuple[Item, Chip]]) -> str:
+    """Each item as open work for its task, in place of any that it had."""
+    splices = []
+    for item, new in assigned:
+        chip = replace(new, is_manual=any(old.is_manual for old in item.chips))
+        splices += [] if chip.is_manual else _box(item, False)
+        splices += [*((old.start, old.end, "") for old in item.chips), (item.end, item.end, chip.written())]
+    return _spliced(markdown, splices)
+
+
+def without_chips(markdown: str, task_ids: Container[int]) -> str:
+    chips = (chip for item in parse_doc(markdown).items for chip in item.chips)
+    return _spliced(markdown, [(chip.start, chip.end, "") for chip in chips if chip.task_id in task_ids])
 
 
 def with_manual(markdown: str, item: Item, manual: bool) -> str:

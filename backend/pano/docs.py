@@ -51,9 +51,13 @@ class Docs:
     def __init__(self, database: BoardDatabase, members: Members, files: Files) -> None:
         self._database, self._members, self._files = database, members, files
 
-    def get(self, doc_id: int, version: int | None = None) -> Row:
+    def find(self, doc_id: int) -> Row | None:
         query = "SELECT docs.*, markdown FROM docs JOIN texts ON doc_id = id WHERE id = ? AND expires_at > ?"
         doc: Row | None = self._database.row(query, doc_id, self._database.now())
+        return doc
+
+    def get(self, doc_id: int, version: int | None = None) -> Row:
+        doc = self.find(doc_id)
         if doc is None:
             raise Refusal("not-found", f"There is no doc {doc_id}.", "It may have been deleted, or have expired.")
         if version not in (None, doc["version"]):
@@ -150,7 +154,8 @@ class Docs:
                     self._files.drop(file)
         database.write(
             """INSERT OR IGNORE INTO task_docs SELECT id, ?1, 'written' FROM tasks
-            WHERE assignee_id = ?2 AND status = 'ongoing' AND coalesce(worker, ?3) = ?3""",
+            WHERE assignee_id = ?2 AND status = 'ongoing' AND coalesce(worker, ?3) = ?3
+            AND (id NOT IN (SELECT task_id FROM task_agents) OR (id, ?3) IN (SELECT task_id, agent FROM task_agents))""",
             *(doc["id"], *by.columns),
         )
 

@@ -59,13 +59,17 @@ class Chip:
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """`mark` is the offset of the character in its box, and `end` that of the end of its text."""
+    """`mark` is the offset of the character in its box, and `end` that of the end of its text.
+
+    `parent` is the index of the item that it is nested in.
+    """
 
     label: str
     is_done: bool
     mark: int
     end: int
     chips: tuple[Chip, ...]
+    parent: int | None = None
 
     @property
     def key(self) -> int:
@@ -136,6 +140,8 @@ class _Outliner:
         self._first: list[str] = []
         self._later: list[str] = []
         self._numbers: list[int] = []
+        # By its depth in quotes and lists, the index of each item that is still open.
+        self._open_items: dict[int, int] = {}
         environment: Json = {}
         tokens = _parser(inline=False).parse(markdown.removeprefix("\ufeff"), environment)
         references = {
@@ -162,6 +168,7 @@ class _Outliner:
             self._later.append(" " * len(self._first[-1]))
             self._numbers[-1] += 1
         elif token.type in ("blockquote_close", "list_item_close"):
+            self._open_items.pop(len(self._first), None)
             del self._first[-1], self._later[-1]
 
     def _read(self, token: Token, before: list[Token]) -> None:
@@ -192,7 +199,9 @@ class _Outliner:
         end = mark + len(markdown[mark : self._starts[end_line]].rstrip())
         matches = _CHIP.finditer(markdown, mark, end) if "/tasks/" in text else ()
         chips = tuple(_chip_of(match) for match in matches if match["task"])
-        item = Item(_without_chips(text), markdown[mark] != " ", mark, end, chips)
+        parent = max(self._open_items.values(), default=None)
+        item = Item(_without_chips(text), markdown[mark] != " ", mark, end, chips, parent)
+        self._open_items[len(self._first)] = len(self.items)
         drawn = [TaskChip(chip.name, str(chip.task_id), chip.status, chip.is_manual) for chip in chips]
         if self._first[-1] == "• ":
             self._first[-1] = ""

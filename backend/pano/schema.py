@@ -56,4 +56,13 @@ _FORMAT_1 = (
         PRIMARY KEY (workspace_id, agent)) WITHOUT ROWID""",
 )
 
-BOARD_SCHEMA = Schema("Pano", (_FORMAT_1,))
+_FORMAT_2 = (
+    # The agents of its workspace to which a task was given. One that has none is for whoever takes it.
+    """CREATE TABLE task_agents (
+        task_id INTEGER NOT NULL REFERENCES tasks, agent TEXT NOT NULL, UNIQUE (task_id, agent))""",
+    # Its workspace's host sets the status of a task that is followed, and says in `note` how it stands.
+    "ALTER TABLE tasks ADD COLUMN is_followed INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE tasks ADD COLUMN note TEXT NOT NULL DEFAULT ''",
+)
+
+BOARD_SCHEMA = Schema("Pano", (_FORMAT_1, _FORMAT_2))

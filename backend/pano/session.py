@@ -81,9 +81,14 @@ class BoardSession:
 
     def unread(self, agent: Author) -> list[Unread]:
         """Trouble with the board is for its own tools to report, and does not spoil the replies of others."""
-        note_listening(self._folder, self._clock())
         try:
-            return [self.board.notices.unread(self.writer(agent))] if board_file(self._home).exists() else []
+            is_started = self._is_started(agent)
+            # It would not hear of a task for the whole workspace.
+            if not is_started:
+                note_listening(self._folder, self._clock())
+            if not board_file(self._home).exists():
+                return []
+            return [self.board.notices.unread(self.writer(agent), is_started=is_started)]
         except Refusal:
             return []
 
@@ -99,7 +104,13 @@ class BoardSession:
         return True
 
     def _has_news(self, author: Author) -> bool:
-        return bool(self.board.tasks.next_for(self.member) or self.board.notices.unheard(self.writer(author)))
+        board, listener = self.board, self.writer(author)
+        if board.tasks.next_for(self.member, listener.agent):
+            return True
+        return bool(board.notices.unheard(listener, is_started=self._is_started(author)))
+
+    def _is_started(self, agent: Author) -> bool:
+        return False
 
     def link(self, file: Row) -> str:
         if not self._serves_links:
@@ -131,6 +142,9 @@ class WorkspaceBoardSession(BoardSession):
     def _has_news(self, author: Author) -> bool:
         return self._agents.has_unread(author.name, MESSAGE) or super()._has_news(author)
 
+    def _is_started(self, agent: Author) -> bool:
+        return self._agents.was_started(agent.name)
+
     def watch(self) -> None:
         """From now on, publish a `pano` event whenever any process changes the board or starts or stops listening."""
         with self._lock:
@@ -155,11 +169,11 @@ class WorkspaceBoardSession(BoardSession):
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, SnapshotAdded):
-            self._link_work("snapshot", event.snapshot_id, event.summary)
+            self._link_work(event.author, "snapshot", event.snapshot_id, event.summary)
         elif isinstance(event, ReviewChanged) and event.what == "staged":
-            self._link_work("review", event.review_id, event.title)
+            self._link_work(event.author, "review", event.review_id, event.title)
 
-    def _link_work(self, kind: str, target: str, summary: str) -> None:
+    def _link_work(self, author: str, kind: str, target: str, summary: str) -> None:
         if board_file(self._home).exists():
             with contextlib.suppress(Refusal):
-                self.board.tasks.link_work(self.member, kind, target, summary)
+                self.board.tasks.link_work(self.member, author, kind, target, summary)

@@ -1,5 +1,6 @@
-"""Tasks: work that the person or an agent hands to a workspace."""
+"""Tasks: work that the person or an agent hands to a workspace, or to some of its agents."""
 
+from collections.abc import Sequence
 from sqlite3 import Row
 
 from msgspec.structs import asdict
@@ -23,7 +24,10 @@ from pando.backend.pano.members import Member, Members, Writer
 from pando.backend.pano.notices import NEW_TASK, Notices
 from pando.backend.pano.threads import Thread
 
-_BRIEF = "id, assignee_id, title, status, worker, created_at, updated_at, workspace_id, agent"
+_BRIEF = "id, assignee_id, title, status, worker, created_at, updated_at, workspace_id, agent, is_followed, note"
+# Of a row of `tasks`, for the agent whose name is the first parameter.
+_IS_OWN = "(id, ?1) IN (SELECT task_id, agent FROM task_agents)"
+_IS_FREE = "(NOT is_followed AND id NOT IN (SELECT task_id FROM task_agents))"
 
 
 class Tasks:
@@ -31,16 +35,31 @@ class Tasks:
         self._database, self._members, self._docs, self._notices = database, members, docs, notices
         self._replies = Thread(database, members, "replies", "task_id", Post)
 
-    def get(self, task_id: int) -> Row:
+    def find(self, task_id: int) -> Row | None:
         task: Row | None = self._database.row("SELECT * FROM tasks WHERE id = ?", task_id)
+        return task
+
+    def get(self, task_id: int) -> Row:
+        task = self.find(task_id)
         if task is None:
             raise Refusal("not-found", f"There is no task {task_id}.", "List the tasks.")
         return task
 
-    def next_for(self, member: Member) -> int | None:
-        query = "SELECT min(id) FROM tasks WHERE assignee_id = ? AND status = 'notstarted'"
-        task_id: int | None = self._database.value(query, member.id)
+    def next_for(self, member: Member, agent: str | None) -> int | None:
+        """Its own come before those that are for anybody."""
+        query = f"""SELECT id FROM tasks WHERE assignee_id = ?2 AND status = 'notstarted' AND ({_IS_OWN} OR {_IS_FREE})
+            ORDER BY {_IS_FREE}, id LIMIT 1"""
+        task_id: int | None = self._database.value(query, agent, member.id)
         return task_id
+
+    def newest_for(self, member: Member, agent: str, status: str, limit: int) -> list[Row]:
+        """Without those of other agents."""
+        query = f"""SELECT {_BRIEF} FROM tasks WHERE assignee_id = ?2 AND status = ?3 AND ({_IS_OWN} OR {_IS_FREE})
+            ORDER BY id DESC LIMIT ?4"""
+        return self._database.rows(query, agent, member.id, status, limit)
+
+    def agents_of(self, task_id: int) -> list[str]:
+        return self._database.column("SELECT agent FROM task_agents WHERE task_id = ? ORDER BY rowid", task_id)
 
     def count(self, status: TaskStatus) -> int:
         return int(self._database.value("SELECT count(*) FROM tasks WHERE status = ?", status))
@@ -51,24 +70,68 @@ class Tasks:
         return self._database.rows(query, member and member.id, status, before, limit)
 
     def create(self, by: Writer, member: Member, title: str, body: str) -> int:
-        database, title = self._database, clip(" ".join(title.split()), MAX_TITLE_CHARACTERS)
+        database, now = self._database, self._database.now()
         with database.changing():
-            query = "INSERT INTO tasks VALUES (NULL, ?, ?, 'notstarted', NULL, ?, ?, ?, ?, ?)"
-            task_id = database.write(query, member.id, title, database.now(), database.now(), *by.columns, body)
-            message = f"{by} gave this workspace task {task_id}: {title}. Read it with the task tool's get."
-            self._notices.tell(member.id, by, NEW_TASK, message, task_id=task_id)
+            query = """INSERT INTO tasks (assignee_id, title, status, created_at, updated_at, workspace_id, agent, body)
+                VALUES (?, ?, 'notstarted', ?, ?, ?, ?, ?)"""
+            task_id = database.write(query, member.id, title_of(title), now, now, *by.columns, body)
+            self.announce(by, task_id)
         return task_id
+
+    def announce(self, by: Writer, task_id: int) -> None:
+        task, whom = self.get(task_id), "you" if self.agents_of(task_id) else "this workspace"
+        message = f"{by} gave {whom} task {task_id}: {task['title']}. Read it with the task tool's get."
+        with self._database.changing():
+            self._notices.tell(task["assignee_id"], by, NEW_TASK, message, task_id=task_id)
+
+    def give(self, task_id: int, agents: Sequence[str], *, followed: bool) -> None:
+        """In the place of those that had it. It is news to nobody until it is announced."""
+        database = self._database
+        with database.changing():
+            database.write("DELETE FROM news WHERE task_id = ? AND kind = ?", task_id, NEW_TASK)
+            database.write("DELETE FROM task_agents WHERE task_id = ?", task_id)
+            database.write_many("INSERT INTO task_agents VALUES (?, ?)", ((task_id, agent) for agent in agents))
+            database.write("UPDATE tasks SET is_followed = ?, worker = NULL WHERE id = ?", followed, task_id)
+
+    def stop_following(self, task_id: int) -> None:
+        with self._database.changing():
+            self._database.write("UPDATE tasks SET is_followed = FALSE, note = '' WHERE id = ?", task_id)
+
+    def reword(self, task_id: int, title: str, body: str) -> None:
+        with self._database.changing():
+            self._database.write("UPDATE tasks SET title = ?, body = ? WHERE id = ?", title_of(title), body, task_id)
+
+    def report(self, task_id: int, status: TaskStatus, note: str = "") -> None:
+        """What the host has found of a task that it follows. One that the person has completed meanwhile stays so."""
+        with self._database.changing():
+            task = self.get(task_id)
+            if task["status"] == "completed" != status:
+                return
+            query = "UPDATE tasks SET status = ?, note = ?, updated_at = ? WHERE id = ?"
+            self._database.write(query, status, note, self._database.now(), task_id)
+            if status != task["status"]:
+                self._docs.follow(task_id)
+                if task["workspace_id"] is not None:
+                    message = f"Task {task_id} ({task['title']}) is now {status}. {note}".strip()
+                    self._notices.tell(task["workspace_id"], Writer(), "task-status", message, task_id=task_id)
+
+    def delete(self, task_id: int) -> None:
+        with self._database.changing():
+            for table in ("replies", "task_docs", "task_work", "task_agents", "news"):
+                self._database.write(f"DELETE FROM {table} WHERE task_id = ?", task_id)
+            self._database.write("DELETE FROM tasks WHERE id = ?", task_id)
 
     def link_doc(self, task_id: int, doc_id: int, relation: str) -> None:
         self._database.write("INSERT INTO task_docs VALUES (?, ?, ?)", task_id, doc_id, relation)
 
-    def link_work(self, member: Member, kind: str, target: str, summary: str) -> None:
-        """Note a snapshot or a review on the workspace's ongoing tasks."""
-        ongoing = "FROM tasks WHERE assignee_id = ? AND status = 'ongoing'"
-        if self._database.value(f"SELECT 1 {ongoing}", member.id):
+    def link_work(self, member: Member, author: str, kind: str, target: str, summary: str) -> None:
+        """Note a snapshot or a review on the workspace's ongoing tasks, but not on those of other agents."""
+        ongoing = f"""FROM tasks WHERE assignee_id = ?2 AND status != 'completed'
+            AND (status = 'ongoing' AND {_IS_FREE} OR (status = 'ongoing' OR is_followed) AND {_IS_OWN})"""
+        if self._database.value(f"SELECT 1 {ongoing}", author, member.id):
             with self._database.changing():
-                query = f"INSERT OR IGNORE INTO task_work SELECT id, ?, ?, ? {ongoing}"
-                self._database.write(query, kind, target, clip(summary, MAX_TITLE_CHARACTERS), member.id)
+                query = f"INSERT OR IGNORE INTO task_work SELECT id, ?3, ?4, ?5 {ongoing}"
+                self._database.write(query, author, member.id, kind, target, clip(summary, MAX_TITLE_CHARACTERS))
 
     def set_status(self, by: Writer, task_id: int, status: TaskStatus) -> None:
         with self._database.changing():
@@ -76,12 +139,26 @@ class Tasks:
             if by.workspace and by.workspace.name != validation.SUPERVISOR and by.workspace.id not in _parties(task):
                 message = f"Task {task_id} was neither given to this workspace nor made by it."
                 raise Refusal("not-allowed", message, "Reply to it, and leave its status to its workspace.")
+            self._require_say(by, task, status)
             if status != task["status"]:
                 worker = by.agent if by.columns[0] == task["assignee_id"] else task["worker"]
-                query = "UPDATE tasks SET status = ?, worker = ?, updated_at = ? WHERE id = ?"
+                query = "UPDATE tasks SET status = ?, worker = ?, updated_at = ?, note = '' WHERE id = ?"
                 self._database.write(query, status, worker, self._database.now(), task_id)
                 self._docs.follow(task_id)
                 self._tell(by, task, "task-status", f"{by} set task {task_id} ({task['title']}) to {status}.")
+
+    def _require_say(self, by: Writer, task: Row, status: TaskStatus) -> None:
+        if by.workspace is None or status == task["status"]:
+            return
+        if task["is_followed"] and "completed" in (status, task["status"]):
+            message = f"Task {task['id']} is completed when the person approves its work."
+            hint = "Commit the work, and end your turn. If it needs no change, say so in a reply."
+            raise Refusal("not-allowed", message, hint)
+        agents, is_maker = self.agents_of(task["id"]), by.columns == (task["workspace_id"], task["agent"])
+        is_taken = bool(agents or task["is_followed"]) and by.agent not in agents
+        if is_taken and by.workspace.id == task["assignee_id"] and not is_maker:
+            message = f"Task {task['id']} is for {' and '.join(agents) or 'an agent that Pando will start'}."
+            raise Refusal("not-allowed", message, "Reply to it, and leave its status to them.")
 
     def reply(self, by: Writer, task_id: int, text: str) -> int:
         with self._database.changing():
@@ -101,6 +178,9 @@ class Tasks:
             created_at=task["created_at"],
             updated_at=task["updated_at"],
             reply_count=self._replies.count(task["id"]),
+            given_to=self.agents_of(task["id"]),
+            followed=bool(task["is_followed"]),
+            note=task["note"],
         )
 
     def brief(self, task_id: int) -> Task:
@@ -128,6 +208,10 @@ class Tasks:
     def _tell(self, by: Writer, task: Row, kind: str, message: str) -> None:
         for workspace_id in _parties(task):
             self._notices.tell(workspace_id, by, kind, message, task_id=task["id"])
+
+
+def title_of(text: str) -> str:
+    return clip(" ".join(text.split()), MAX_TITLE_CHARACTERS)
 
 
 def _parties(task: Row) -> set[int]:

@@ -156,7 +156,7 @@ class Reviews:
         """`what` is `staged`, `commented`, `marked`, `checked`, `check-failed` or `decided`."""
         with self._changed:
             self._changed.notify_all()
-        self._workspace.events.publish(ReviewChanged(what, str(review.id), review.title))
+        self._workspace.events.publish(ReviewChanged(what, str(review.id), review.title, review.staged.author.name))
 
     def wait(self, review: Review, seconds: float, should_stop: Callable[[], bool]) -> Review:
         """Until it is decided or gets another comment."""

@@ -240,6 +240,9 @@ class Runner:
         notices = [notice for unread in news for notice in unread.notices]
         is_asked_for = any(notice["kind"] == MESSAGE for notice in notices)
         notices = self._filtered(self._name, notices)
+        if notices:
+            # Or it would seem at rest for a moment, with no news left.
+            self._set("working")
         for unread in news:
             unread.mark_read()
         if not notices:

@@ -87,12 +87,12 @@ class StartedAgents:
         recipe, workspace = recipe_named(recipe_name), self._workspace
         recipe.require_program(workspace.service(Confinement).login)
         with self._lock:
-            name = agent_named(name).name if name is not None else self._new_name(recipe_name)
+            name = agent_named(name).name if name is not None else self.new_name(recipe_name)
             earlier, stats = self._roster.find(name), workspace.service(Presence).by_agent().get(name)
             if self._roster.runs(name) or (stats and stats.sessions):
                 raise Refusal("in-use", f"An agent called {name} is running.", "Choose another name, or stop it.")
-            fork = check_fork_name(fork) if fork is not None else earlier.fork if earlier else self._new_fork(name)
-            self._require_room(name, fork)
+            fork = check_fork_name(fork) if fork is not None else earlier.fork if earlier else self.new_fork(name)
+            self.require_room(name, fork)
             self._end(name)
             workspace.service(Assignments).ensure(fork)
             workspace.store.agents.register(name)
@@ -110,7 +110,7 @@ class StartedAgents:
     def say(self, name: str, text: str, quotes: Sequence[Quote] = ()) -> StartedAgent:
         """It is the agent's next prompt. One that is stopped or has failed is resumed."""
         with self._lock:
-            self._require_room(name, self._roster.get(name).fork)
+            self.require_room(name, self._roster.get(name).fork)
             send_message(self._workspace, [name], text, None, quotes)
             close_question(self._workspace, name)
             return self.resume(name)
@@ -184,7 +184,7 @@ class StartedAgents:
             if request.asker == name and request.kind in kinds:
                 requests.withdraw(request.request_id)
 
-    def _require_room(self, name: str, fork: str) -> None:
+    def require_room(self, name: str, fork: str) -> None:
         others = [agent for agent in self._roster.all() if agent.name != name]
         for agent in others:
             if agent.fork == fork and agent.state not in ("stopped", "failed"):
@@ -192,13 +192,13 @@ class StartedAgents:
         if sum(self._roster.runs(agent.name) for agent in others) >= MAX_RUNNING_AGENTS:
             raise Refusal("limit-exceeded", f"{MAX_RUNNING_AGENTS} agents are running.", "Stop one first.")
 
-    def _new_name(self, recipe: str) -> str:
+    def new_name(self, recipe: str) -> str:
         """With a letter, since a number marks the second window of a client that the person has started."""
         names = (f"{_stem(recipe)}-{letters}" for letters in _letters())
         agents = self._workspace.store.agents
         return next(name for name in names if not agents.knows(name) and self._workspace.is_free_name(name))
 
-    def _new_fork(self, name: str) -> str:
+    def new_fork(self, name: str) -> str:
         stem = _stem(name)
         names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
         return next(filter(self._workspace.is_free_name, names))

@@ -43,6 +43,9 @@ class Agents:
     def knows(self, name: str) -> bool:
         return bool(self._database.value("SELECT 1 FROM agents WHERE name = ?", name))
 
+    def was_started(self, name: str) -> bool:
+        return bool(self._database.value("SELECT 1 FROM started_agents WHERE name = ?", name))
+
     def names(self, limit: int) -> list[str]:
         return self._database.column("SELECT name FROM agents ORDER BY name LIMIT ?", limit)
 

@@ -167,6 +167,8 @@ _FORMAT_2 = (
     """CREATE TABLE taken_in (
         version_id INTEGER NOT NULL REFERENCES versions, suffix TEXT NOT NULL, language TEXT, opaque_reason TEXT,
         PRIMARY KEY (version_id, suffix)) WITHOUT ROWID""",
+    # The Pano's tasks that the host follows until their work lands.
+    "CREATE TABLE dispatches (task_id INTEGER PRIMARY KEY, record BLOB NOT NULL)",
 )
 
 STORE_SCHEMA = Schema("store", (_FORMAT_1, _FORMAT_2))

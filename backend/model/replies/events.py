@@ -161,6 +161,7 @@ class ReviewChanged(Event, tag="review"):
     what: str
     review_id: str
     title: str
+    author: str = ""
 
 
 class Diverged(Event, tag="diverged"):

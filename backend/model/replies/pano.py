@@ -29,12 +29,14 @@ class PanoState(Reply):
 
 
 class TaskChip(Reply):
-    """The task that an item follows. A `manual` item is ticked by hand."""
+    """The task that an item follows, with its `givenTo` and `note`. A `manual` item is ticked by hand."""
 
     workspace: str
     task_id: str
     status: str
     manual: bool
+    given_to: list[str] = []
+    note: str = ""
 
 
 class Block(Reply):
@@ -152,7 +154,10 @@ class AssignedDoc(Doc, kw_only=True):
 
 
 class Task(BoardWorkspace, kw_only=True):
-    """`workspace` is the one that it was given to."""
+    """`workspace` is the one that it was given to, and `givenTo` the agents there, if any. `agent` is the author's.
+
+    One that is `followed` is completed when its work lands, and `note` says how it stands until then.
+    """
 
     id: str
     title: str
@@ -162,6 +167,9 @@ class Task(BoardWorkspace, kw_only=True):
     created_at: str
     updated_at: str
     reply_count: int
+    given_to: list[str] = []
+    followed: bool = False
+    note: str = ""
 
 
 class CommentedDoc(Doc, kw_only=True):

@@ -62,7 +62,7 @@ class Reply(Request, frozen=True):
 
 
 def _get(call: BoardCall, payload: Get) -> WholeTask:
-    task_id = optional_id(payload.id) or call.board.tasks.next_for(call.session.member)
+    task_id = optional_id(payload.id) or call.board.tasks.next_for(call.session.member, call.writer.agent)
     if task_id is None:
         raise Refusal("not-found", "This workspace has no task that is not started.", "Use wait, or list the others.")
     return call.board.tasks.whole(task_id, optional_id(payload.replies_after) or 0)
@@ -83,7 +83,7 @@ def _list(call: BoardCall, payload: List) -> TaskPage:
 
 def _wait(call: BoardCall, payload: Wait) -> Json:
     came = call.session.wait(call.author, payload.wait_ms / 1000, call.cancelled)
-    task_id = call.board.tasks.next_for(call.session.member) if came else None
+    task_id = call.board.tasks.next_for(call.session.member, call.writer.agent) if came else None
     return {"timedOut": not came, **({"task": to_wire(call.board.tasks.whole(task_id))} if task_id else {})}
 
 

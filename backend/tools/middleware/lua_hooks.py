@@ -22,6 +22,7 @@ _WRITTEN = {
     ("review-reject", None): ("message",),
     ("review-approve", None): ("message",),
     ("task", "create"): ("payload.title", "payload.body"),
+    ("task-give", None): ("title", "message"),
     ("task", "reply"): ("payload.text",),
     ("pano", "comment"): ("payload.comment",),
     ("pano", "save"): ("payload.title", "payload.markdown"),

@@ -1,0 +1,1 @@
+"""Giving the Pano's tasks to agents, and following them until their work lands."""
