@@ -106,7 +106,9 @@ def chip_spans(item: Block, chip: TaskChip) -> list[Span]:
         words, meaning = f"{words} · not ticked", "warning"
     link = f"pando://task/{chip.task_id}"
     by_hand = [(" (by hand)", "muted", link)] if chip.manual else []
-    return [(f"@{chip.workspace}", "agent", link), (f" {glyph} {words}", meaning, link), *by_hand]
+    note = [(f" · {chip.note}", "muted", link)] if chip.note else []
+    whom = ", ".join(chip.given_to) or f"@{chip.workspace}"
+    return [(whom, "agent", link), (f" {glyph} {words}", meaning, link), *by_hand, *note]
 
 
 def block_rows(block: Block, references: References, width: int, origin: str) -> Iterator[Row[LineTarget]]:

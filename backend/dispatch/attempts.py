@@ -96,7 +96,7 @@ def stop(workspace: Workspace, attempt: Attempt) -> bool:
 
 
 def retire(workspace: Workspace, attempt: Attempt) -> bool:
-    """After its work has landed, its agent and its fork go, unless they have other work. False while it is in a turn."""
+    """After the landing, its agent and its fork go, unless they have other work. False while it is in a turn."""
     agent = workspace.service(Roster).find(attempt.agent)
     if not agent or attempt.fork not in workspace.store.forks.names():
         return True
@@ -114,7 +114,7 @@ def refuse_discarding(workspace: Workspace, attempt: Attempt) -> None:
     if attempt.fork in workspace.store.forks.names():
         jobs = open_fork(workspace, attempt.fork).service(Jobs)
         for job in map(jobs.get, jobs.running_ids):
-            if job.author != attempt.agent:
+            if job.author.is_person or job.author.name != attempt.agent:
                 raise Refusal("in-use", f"Job {job.id} runs on fork {attempt.fork}.", "Wait for it, or cancel it.")
 
 

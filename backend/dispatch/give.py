@@ -22,7 +22,7 @@ TaskSource = int | Callable[[Board, Member], int]
 
 @dataclass(frozen=True)
 class Takers:
-    """An `agent` that is here, or a new one for each of the `recipes`. Only a single new one has a `name` or a `fork`."""
+    """An `agent` that is here, or a new one for each of the `recipes`. `name` and `fork` are for a single one."""
 
     agent: str | None = None
     recipes: Sequence[str] = ()

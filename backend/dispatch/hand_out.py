@@ -16,7 +16,7 @@ from pando.backend.model.replies.dispatch import CancelledHandOut, HandOut, Plan
 from pando.backend.pano import checklists
 from pando.backend.pano.board import Board, task_words
 from pando.backend.pano.item_order import waits_of
-from pando.backend.pano.markdown import Item, parse_doc
+from pando.backend.pano.markdown import parse_doc
 from pando.backend.pano.members import Member, Writer
 from pando.backend.pano.session import WorkspaceBoardSession
 from pando.backend.pano.tasks import title_of
@@ -38,20 +38,13 @@ class _Plan:
             raise Refusal("limit-exceeded", message, "Split it.")
         self.task_ids: dict[int, int] = {}
         for index in self.open:
-            task_id = self._open_task(self.items[index])
+            task_id = next((chip.task_id for chip in reversed(self.items[index].chips) if board.is_open(chip)), None)
             # A line that was copied has the chip of another.
             if task_id and task_id not in self.task_ids.values():
                 self.task_ids[index] = task_id
         self.given = [index for index in self.open if index not in self.task_ids or self._is_free(self.task_ids[index])]
         waits = waits_of(self.items, self.given)
         self.waits = {index: [each for each in waits[index] if each in self.open] for index in self.given}
-
-    def _open_task(self, item: Item) -> int | None:
-        for chip in reversed(item.chips):
-            task = self._board.tasks.find(chip.task_id)
-            if task and task["assignee_id"] == chip.workspace_id and task["status"] != "completed":
-                return chip.task_id
-        return None
 
     def _is_free(self, task_id: int) -> bool:
         """Whether it is this workspace's, and no agent has it or has work on it."""
@@ -60,7 +53,9 @@ class _Plan:
             return False
         if dispatch:
             return dispatch.doc_id == self.doc["id"] and _has_no_work(self._workspace, dispatch)
-        return bool(task["is_followed"]) or (task["status"] == "notstarted" and not self._board.tasks.agents_of(task_id))
+        return bool(task["is_followed"]) or (
+            task["status"] == "notstarted" and not self._board.tasks.agents_of(task_id)
+        )
 
     def make_tasks(self, doc: Row) -> str:
         """Returns the markdown with their chips."""

@@ -91,17 +91,12 @@ class Board:
             return task_id
 
     def change_item(self, doc_id: int, version: int, index: int, key: int, change: Callable[[Row, Item], str]) -> Row:
-        """The person's change to the item that they saw. In a newer version it is found again by its text."""
+        """The person's change to the item that they saw."""
+        return self.docs.edit(Writer(), doc_id, None, lambda doc: change(doc, seen_item(doc, version, index, key)))
 
-        def changed(doc: Row) -> str:
-            items = parse_doc(doc["markdown"]).items
-            candidates = items[index : index + 1] if version == doc["version"] else items
-            found = [item for item in candidates if item.key == key]
-            if len(found) != 1:
-                raise conflict(doc)
-            return change(doc, found[0])
-
-        return self.docs.edit(Writer(), doc_id, None, changed)
+    def is_open(self, chip: Chip) -> bool:
+        task = self.tasks.find(chip.task_id)
+        return task is not None and task["assignee_id"] == chip.workspace_id and task["status"] != "completed"
 
     def assigned(self, doc: Row, item: Item, member: Member) -> str:
         """Makes the item's task, and returns the markdown with its chip."""
@@ -128,6 +123,16 @@ class Board:
             file_count=self.database.value("SELECT count(*) FROM files WHERE doc_id = ?", doc_id),
             preview=preview,
         )
+
+
+def seen_item(doc: Row, version: int, index: int, key: int) -> Item:
+    """The item that the person saw in that version. In a newer one it is found again by its text."""
+    items = parse_doc(doc["markdown"]).items
+    candidates = items[index : index + 1] if version == doc["version"] else items
+    found = [item for item in candidates if item.key == key]
+    if len(found) != 1:
+        raise conflict(doc)
+    return found[0]
 
 
 def task_words(doc: Row, item: Item) -> tuple[str, str]:

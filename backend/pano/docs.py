@@ -155,7 +155,8 @@ class Docs:
         database.write(
             """INSERT OR IGNORE INTO task_docs SELECT id, ?1, 'written' FROM tasks
             WHERE assignee_id = ?2 AND status = 'ongoing' AND coalesce(worker, ?3) = ?3
-            AND (id NOT IN (SELECT task_id FROM task_agents) OR (id, ?3) IN (SELECT task_id, agent FROM task_agents))""",
+            AND (id NOT IN (SELECT task_id FROM task_agents)
+                OR (id, ?3) IN (SELECT task_id, agent FROM task_agents))""",
             *(doc["id"], *by.columns),
         )
 

@@ -22,7 +22,7 @@ class Attempt(msgspec.Struct):
 
 
 class Dispatch(msgspec.Struct):
-    """An item that was handed out has a `doc_id`. It has no `attempts` while it waits for room, or for the tasks `after`.
+    """An item that was handed out has a `doc_id`. It has no `attempts` while it waits for room or for `after`.
 
     `reported` is the status and note that the Pano was last given. Only a change is written, so the status that an
     agent or the person sets stands until then.

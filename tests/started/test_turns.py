@@ -56,9 +56,9 @@ def test_news_arrives_as_prompts_until_the_limit_and_then_the_person_is_asked(pe
 
     person.ok("review-reject", reviewId="1", message="Use French.")
     assert "It is now the head" in person.hears("ash", "Use French.")
-    person.ok("task", action="create", payload={"title": "Count to ten"})
+    person.ok("task", action="create", payload={"title": "Count to ten", "agent": "ash"})
     person.hears("ash", "Count to ten")
-    person.ok("task", action="create", payload={"title": "Count to twenty"})
+    person.ok("task", action="create", payload={"title": "Count to twenty", "agent": "ash"})
     asked = person.request("turn-limit")
     assert "2 turns" in asked["text"] and "Count to twenty" in asked["detail"]
     assert person.rested("ash", "waiting")["automaticTurns"] == 2 and len(person.entries("ash", "agent")) == 2
@@ -71,11 +71,11 @@ def test_news_arrives_as_prompts_until_the_limit_and_then_the_person_is_asked(pe
     ]
 
     add_settings(automatic_turns=0)
-    person.ok("task", action="create", payload={"title": "Count to thirty"})
+    person.ok("task", action="create", payload={"title": "Count to thirty", "agent": "ash"})
     person.request("turn-limit")
     person.ok("message", agent="ash", text="Go on.")
     assert "Count to thirty" in person.hears("ash", "Go on.") and person.open_requests() == []
-    person.ok("task", action="create", payload={"title": "Count to forty"})
+    person.ok("task", action="create", payload={"title": "Count to forty", "agent": "ash"})
     person.answer(person.request("turn-limit"), "no")
     eventually(lambda: person.agent("ash")["state"] == "stopped")
     assert not any("forty" in each["text"] for each in person.entries("ash"))

@@ -9,11 +9,14 @@ import pytest
 
 from pando.backend.maintenance.relocate import relocate
 from pando.backend.maintenance.verify import verify
+from pando.backend.pano.board import Board
+from pando.backend.pano.database import board_file
 from pando.backend.pano.schema import BOARD_SCHEMA
 from pando.backend.store.database import StoreDatabase
 from pando.backend.store.migrations import Schema
 from pando.backend.store.schema import STORE_SCHEMA
 from pando.backend.workspace.locations import Locations
+from pando.backend.workspace.workspace import system_clock
 from support.paths import TESTS
 from support.siblings import output_of, sibling_of
 
@@ -64,3 +67,20 @@ def test_drafts_that_a_format_1_store_has_set_aside_come_back_on_main_alone(proj
     assert output_of(opened, "test ! -e aside.txt", fork="ash") == ""
     opened.ok("history", select="2")
     assert (folder / "aside.txt").read_text() == "Set aside with snapshot 2.\n"
+
+
+def test_a_task_of_a_format_1_pano_is_for_anybody_and_can_be_given_to_an_agent(pando_home):
+    subprocess.run(["tar", "-xpzf", TESTS / "releases/0.1.0.tar.gz", "-C", pando_home], check=True)
+    with closing(sqlite3.connect(board_file(pando_home))) as released:
+        assert released.execute("PRAGMA user_version").fetchone() == (1,)
+        before = released.execute("SELECT * FROM tasks").fetchall()
+    board = Board(pando_home, system_clock)
+    with closing(board.database) as database:
+        assert database.value("PRAGMA user_version") == 2
+        assert [tuple(row) for row in database.rows("SELECT * FROM tasks")] == [(*row, 0, "") for row in before]
+        task = board.tasks.whole(1)
+        member = board.members.with_id(int(task.workspace_id))
+        assert (task.title, task.given_to, [reply.text for reply in task.replies]) == ("Tidy up", [], ["Begun."])
+        assert len(board.tasks.newest_for(member, "elm", task.status, 9)) == 1
+        board.tasks.give(1, ["ash"], followed=False)
+        assert [len(board.tasks.newest_for(member, name, task.status, 9)) for name in ("ash", "elm")] == [1, 0]

@@ -12,6 +12,7 @@ from pando.app.pano_files import file_to_send
 from pando.app.workstation.host_link import attempt, host_of, tell
 from pando.app.workstation.pano.calls import act, pick, pick_workspace, tell_assigned
 from pando.app.workstation.pano.doc_editor import Editing
+from pando.app.workstation.pano.hand_over import cancel_hand_out, give_to_agent, hand_out
 from pando.app.workstation.pano.links import Followed
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.base import R, Reply
@@ -25,6 +26,7 @@ from pando.backend.model.replies.pano import (
     ReadDoc,
     Task,
 )
+from pando.backend.pano.item_order import without_order
 from pando.widgets.dialogs import Prompt
 from pando.widgets.keys import key
 from pando.widgets.line_list import LineList
@@ -40,11 +42,18 @@ class Changed(Message):
     new_doc_id: str | None = None
 
 
+def _which(doc: Doc, item: Block) -> dict[str, object]:
+    return {"id": doc.id, "version": doc.version, "index": item.index, "key": item.key}
+
+
 class DocActions(LineList):
     BINDING_GROUP_TITLE = "Docs"
     BINDINGS = [
         key("doc-tick", "space,x", "tick", "tick", "Tick this item, or untick it", show=True),
         key("doc-item", "m", "menu", "item", "Open this item's menu: assign it, or tick it by hand", show=True),
+        key("doc-give", "w", "give", "to agent", "Give this item to an agent, a new one, or several", show=True),
+        key("doc-hand-out", "H", "hand_out", "hand out", "Give each open item to a new agent", show=True),
+        key("doc-cancel", "X", "cancel", "cancel", "Cancel the handing out of this checklist"),
         key("doc-write", "i", "write(False)", "write", "Write the doc in place", show=True),
         key("doc-edit", "e", "write(True)", "$EDITOR", "Write the doc in $EDITOR"),
         key("doc-comment", "c", "comment", "comment", "Comment on the doc", show=True),
@@ -78,8 +87,7 @@ class DocActions(LineList):
             tell(self, "Move to a checklist item first.", refused=True)
 
     async def _change(self, doc: Doc, item: Block, reply: type[R], **change: object) -> R:
-        which = {"id": doc.id, "version": doc.version, "index": item.index, "key": item.key}
-        return await host_of(self).ask("pano-item", reply, **which, **change)
+        return await host_of(self).ask("pano-item", reply, **_which(doc, item), **change)
 
     async def _read(self, doc: Doc) -> DocText:
         read = await act(self, "pano", "read", ReadDoc, id=doc.id)
@@ -93,7 +101,8 @@ class DocActions(LineList):
 
     def action_menu(self) -> None:
         async def offer(doc: Doc, item: Block) -> None:
-            answers = [Answer("a", "Assign to a workspace"), Answer("x", "Untick" if item.done else "Tick")]
+            answers = [Answer("a", "Assign to a workspace"), Answer("w", "Give to an agent")]
+            answers += [Answer("x", "Untick" if item.done else "Tick")]
             chip = item.chips[-1] if item.chips else None
             if chip:
                 answers += [Answer("h", "Tick with its task" if chip.manual else "Tick by hand")]
@@ -101,6 +110,8 @@ class DocActions(LineList):
             answer = await self.app.push_screen_wait(Question("Item", [item.text[:300]], answers))
             if answer == "a" and (name := await pick_workspace(self, "Assign to")):
                 tell_assigned(self, [await self._change(doc, item, AssignedDoc, assignTo=name)])
+            elif answer == "w":
+                await self._give(doc, item)
             elif answer == "x":
                 await self._change(doc, item, Doc, done=not item.done)
             elif answer == "h" and chip:
@@ -109,6 +120,18 @@ class DocActions(LineList):
                 self.post_message(Followed(f"pando://task/{chip.task_id}"))
 
         self._with_item(offer)
+
+    async def _give(self, doc: Doc, item: Block) -> None:
+        await give_to_agent(self, without_order(item.text), item=_which(doc, item))
+
+    def action_give(self) -> None:
+        self._with_item(self._give)
+
+    def action_hand_out(self) -> None:
+        self._with_doc(lambda doc: hand_out(self, doc))
+
+    def action_cancel(self) -> None:
+        self._with_doc(lambda doc: cancel_hand_out(self, doc))
 
     def action_write(self, in_editor: bool) -> None:
         async def write(doc: Doc) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Iterator
 from pando.app.workstation.host_link import Loader, attempt
 from pando.app.workstation.pano.calls import act, listening_run, pick
 from pando.app.workstation.pano.doc_actions import Changed
+from pando.app.workstation.pano.hand_over import give_to_agent
 from pando.app.workstation.pano.links import Followed
 from pando.app.workstation.pano.reader import Reader, heading_rows
 from pando.backend.model.limits import MAX_LISTED_TASKS
@@ -22,6 +23,7 @@ from pando.widgets.styled_text import plain, set_titles
 from pando.widgets.text_dialogs import Composer
 
 _MOST_OF_A_STATUS = 500
+_NOTE_CELLS = 28
 _ORDER = ("blocked", "ongoing", "notstarted", "completed")
 
 
@@ -30,6 +32,7 @@ class TaskActions(LineList):
     BINDINGS = [
         key("task-reply", "r,c", "reply", "reply", "Reply to this task", show=True),
         key("task-status", "s", "status", "status", "Set this task's status", show=True),
+        key("task-give", "w", "give", "to agent", "Give this task to an agent, a new one, or several", show=True),
     ]
 
     def subject(self) -> Task | None:
@@ -45,6 +48,14 @@ class TaskActions(LineList):
 
         if task := self.subject():
             attempt(self, lambda: reply(task))
+
+    def action_give(self) -> None:
+        async def give(task: Task) -> None:
+            await give_to_agent(self, task.title, taskId=task.id)
+            self.post_message(Changed())
+
+        if task := self.subject():
+            attempt(self, lambda: give(task))
 
     def action_status(self) -> None:
         async def change(task: Task) -> None:
@@ -102,8 +113,11 @@ def _task_rows(task: Task) -> Iterator[Row[Task]]:
     glyph, words, meaning = STATUSES[task.status]
     replies = [(f" ↩{task.reply_count} ", "muted")] if task.reply_count else [(" ", "")]
     yield Row([(f" {glyph} ", meaning), (task.title, "")], aside=replies, target=task)
-    yield Row([(f"   @{task.workspace} ", "agent"), (words, meaning)])
-    if task.status == "notstarted" and not task.listening:
+    whom = ", ".join(task.given_to) if len(task.given_to) < 2 else f"{len(task.given_to)} agents"
+    yield Row([(f"   {whom or f'@{task.workspace}'} ", "agent"), (words, meaning)])
+    for line in wrapped([(task.note, "muted", "")], _NOTE_CELLS) if task.note else ():
+        yield Row([("   ", ""), *(span[:2] for span in line)])
+    if task.status == "notstarted" and not (task.listening or task.given_to or task.followed):
         yield Row([(" ", ""), listening_run(task)])
 
 
@@ -124,8 +138,15 @@ class TaskPane(Reader[WholeTask], TaskActions):
         glyph, words, meaning = STATUSES[shown.status]
         for line in wrapped([(shown.title, "strong", "")], max(width - 2, 8)):
             yield Row([(" ", ""), *(span[:2] for span in line)])
-        parties = [author_run(shown.author), (" to ", "muted"), (f"@{shown.workspace}", "agent"), listening_run(shown)]
-        yield from (Row([(f" {glyph} {words}", meaning), (" · from ", "muted"), *parties]), Row([]))
+        parties = [author_run(shown.author), (" to ", "muted"), (f"@{shown.workspace}", "agent")]
+        if shown.given_to:
+            parties += [(": ", "muted"), (", ".join(shown.given_to), "agent")]
+        elif not shown.followed:
+            parties.append(listening_run(shown))
+        yield Row([(f" {glyph} {words}", meaning), (" · from ", "muted"), *parties])
+        for line in wrapped([(shown.note, meaning, "")], max(width - 2, 8)) if shown.note else ():
+            yield Row([(" ", ""), *(span[:2] for span in line)])
+        yield Row([])
         yield from self.text_rows(shown.body, width, shown.author)
         for heading, kind, links in (
             ("Pano", "doc", [(doc.id, doc.title) for doc in shown.links.pano]),

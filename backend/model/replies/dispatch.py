@@ -7,6 +7,7 @@ from pando.backend.model.replies.checks import Check
 from pando.backend.model.replies.forks import DroppedFork
 from pando.backend.model.replies.pano import Task
 from pando.backend.model.replies.review import ReviewEntry
+from pando.backend.model.text import counted
 
 Phase = Literal["working", "asking", "checking", "in-review", "landed", "idle", "failed", "stopped", "dropped"]
 
@@ -23,6 +24,14 @@ class PlannedItem(Reply):
     skipped: bool = False
     task: Task | None = None
 
+    @property
+    def line(self) -> str:
+        facts = [f"after {', '.join(map(str, self.after))}"] if self.after else []
+        if task := self.task:
+            whom = ", ".join(task.given_to) or (f"@{task.workspace}" if self.skipped else "waits")
+            facts.append(f"{'stays with ' if self.skipped else ''}task {task.id}: {whom}")
+        return " · ".join([f"{self.number}. {self.title}", *facts])
+
 
 class HandOut(Reply):
     """The open items of a doc. At most `limit` of their agents work at once."""
@@ -33,12 +42,21 @@ class HandOut(Reply):
     limit: int
     items: list[PlannedItem]
 
+    @property
+    def lines(self) -> list[str]:
+        return [item.line for item in self.items]
+
 
 class CancelledHandOut(Reply):
     """`withdrawnCount` items had not started. The `stopped` agents keep their forks and reviews."""
 
     withdrawn_count: int
     stopped: list[str]
+
+    @property
+    def sentence(self) -> str:
+        stopped = f" Stopped {', '.join(self.stopped)}, whose forks stay." if self.stopped else ""
+        return f"Withdrew {counted(self.withdrawn_count, 'item')}.{stopped}"
 
 
 class Rival(Reply):

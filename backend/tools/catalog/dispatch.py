@@ -15,7 +15,7 @@ from pando.backend.model.replies.dispatch import CancelledHandOut, Comparison, H
 from pando.backend.model.replies.pano import Task
 from pando.backend.model.requests import Count, Id, Request
 from pando.backend.pano import checklists, validation
-from pando.backend.pano.board import Board
+from pando.backend.pano.board import Board, seen_item
 from pando.backend.pano.markdown import Item
 from pando.backend.pano.members import Member, Writer
 from pando.backend.pano.session import WorkspaceBoardSession
@@ -32,9 +32,9 @@ class SeenItem(Request, frozen=True):
 
 
 class GiveRequest(Request, frozen=True):
-    """The task `taskId`, or a new one for an `item` or with a `title`, goes to an `agent` or to new ones of `recipes`.
+    """The task `taskId`, an `item`'s, or a new one with a `title`, goes to an `agent` or to new ones of `recipes`.
 
-    `message` is for them besides the task.
+    An item gets a new task unless it has an open one in this workspace. `message` is for them besides the task.
     """
 
     task_id: Id | None = None
@@ -90,9 +90,14 @@ def _task_of_item(seen: SeenItem, board: Board, member: Member) -> int:
     return made[0].task_id
 
 
-def _source(request: GiveRequest) -> TaskSource:
-    if request.item:
-        return partial(_task_of_item, request.item)
+def _source(request: GiveRequest, session: WorkspaceBoardSession) -> TaskSource:
+    if seen := request.item:
+        doc = session.board.docs.get(parse_id(seen.id))
+        chips = seen_item(doc, seen.version, seen.index, seen.key).chips
+        open_ids = [
+            chip.task_id for chip in chips if session.board.is_open(chip) and chip.workspace_id == session.member.id
+        ]
+        return open_ids[-1] if open_ids else partial(_task_of_item, seen)
     if request.task_id:
         return parse_id(request.task_id)
     title, body = validation.checked_title(request.title or ""), validation.checked_markdown(request.body)
@@ -103,13 +108,15 @@ def _give(call: Call, request: GiveRequest) -> Task:
     if request.message.strip():
         validation.checked_comment(request.message, "message")
     takers = Takers(request.agent, request.recipes, request.name, request.fork)
-    task_id = give(call.workspace.main, _source(request), takers, request.message)
-    return call.workspace.service(WorkspaceBoardSession).board.tasks.brief(task_id)
+    session = call.workspace.service(WorkspaceBoardSession)
+    return session.board.tasks.brief(give(call.workspace.main, _source(request, session), takers, request.message))
 
 
 def _hand_out(call: Call, request: HandOutRequest) -> HandOut:
     doc_id = parse_id(request.id)
-    return hand_out(call.workspace.main, doc_id, request.version, request.recipe, request.limit, dry_run=request.dry_run)
+    return hand_out(
+        call.workspace.main, doc_id, request.version, request.recipe, request.limit, dry_run=request.dry_run
+    )
 
 
 def _cancel(call: Call, request: ChecklistRequest) -> CancelledHandOut:
@@ -129,5 +136,7 @@ TOOLS = [
     Tool("task-compare", "Compare the agents that work on one task.", CompareRequest, _compare, "person", True),
     Tool("task-take", "Take one agent's work on a task, and drop the others' forks.", TakeRequest, _take, "person"),
     Tool("checklist-hand-out", "Give each open item of a doc to a new agent.", HandOutRequest, _hand_out, "person"),
-    Tool("checklist-cancel", "Withdraw a doc's waiting items, and stop its agents.", ChecklistRequest, _cancel, "person"),
+    Tool(
+        "checklist-cancel", "Withdraw a doc's waiting items, and stop its agents.", ChecklistRequest, _cancel, "person"
+    ),
 ]

@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
+from pando.backend.dispatch.give import require_agent
 from pando.backend.model.ids import parse_id
 from pando.backend.model.limits import MAX_LISTED_TASKS, MAX_TASK_WAIT_SECONDS, PAGE_SIZE, TASK_WAIT_SECONDS
-from pando.backend.model.refusal import Json, Refusal
+from pando.backend.model.refusal import Json, Refusal, invalid
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.pano import (
     Task,
@@ -49,6 +50,7 @@ class Create(Request, frozen=True):
     title: str
     body: str = ""
     workspace: str | None = None
+    agent: str | None = None
 
 
 class UpdateStatus(Request, frozen=True):
@@ -90,7 +92,17 @@ def _wait(call: BoardCall, payload: Wait) -> Json:
 def _create(call: BoardCall, payload: Create) -> Task:
     title, body = validation.checked_title(payload.title), validation.checked_markdown(payload.body)
     member = call.session.member if payload.workspace is None else call.board.members.named(payload.workspace)
-    return call.board.tasks.brief(call.board.tasks.create(call.writer, member, title, body))
+    tasks = call.board.tasks
+    if payload.agent is not None:
+        if call.fork is None or member != call.session.member:
+            raise invalid("Only an agent of your own workspace can be named.", "Leave `agent` out.")
+        require_agent(call.fork, payload.agent)
+    with call.board.database.changing():
+        task_id = tasks.create(call.writer, member, title, body)
+        if payload.agent is not None:
+            tasks.give(task_id, [payload.agent], followed=False)
+            tasks.announce(call.writer, task_id)
+    return tasks.brief(task_id)
 
 
 def _update_status(call: BoardCall, payload: UpdateStatus) -> Task:
