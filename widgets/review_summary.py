@@ -31,7 +31,7 @@ _OMITTED_SHOWN = 3
 _PLACES_SHOWN = 3
 _OUTPUT_SHOWN = 6
 _COMPLAINT = re.compile(r"(?i:error|assert|expected)")
-_CHECK_STATES = {
+CHECK_STATES = {
     "failed": ("✗", "failed", "refused strong"),
     "running": ("●", "running", "current"),
     "not-run": ("!", "not run", "warning"),
@@ -174,7 +174,7 @@ def _check_rows(review: ReviewOverview, width: int, revert_key: str) -> _Rows:
     for warning in review.check_warnings:
         yield from _wrapped((" ! ", "warning strong"), warning, "warning", width)
     for check in sorted(review.checks, key=lambda check: check.state != "failed"):
-        mark, words, meaning = _CHECK_STATES[check.state]
+        mark, words, meaning = CHECK_STATES[check.state]
         runs = [(f" {mark} ", meaning), (f"{check.name} {words}", meaning), (f" · {check.command}", "muted")]
         yield Row(clipped(runs, width - 1), target=check)
         if check.culprit:

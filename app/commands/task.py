@@ -81,7 +81,7 @@ def show(invocation: Invocation, task_id: str, as_json: bool) -> None:
 @_taker_options
 @json_option
 @pass_invocation
-def new(invocation: Invocation, title: str, body: str, as_json: bool, **takers: Any) -> None:
+def new(invocation: Invocation, /, title: str, body: str, as_json: bool, **takers: Any) -> None:
     """Make a task. Without --to or --start it is for whichever agent in your terminal takes it."""
     body = sys.stdin.buffer.read().decode("utf-8-sig", "replace") if body == "-" else body
     if any(takers.values()):
@@ -98,7 +98,7 @@ def new(invocation: Invocation, title: str, body: str, as_json: bool, **takers: 
 @json_option
 @pass_invocation
 def give(
-    invocation: Invocation, task_id: str | None, item: tuple[str, int] | None, as_json: bool, **fields: Any
+    invocation: Invocation, /, task_id: str | None, item: tuple[str, int] | None, as_json: bool, **fields: Any
 ) -> None:
     """Give a task or a checklist item to an agent, to a new one, or to up to three new ones."""
     if (task_id is None) == (item is None):

@@ -1,11 +1,17 @@
 """Opening a fork, and finding what work it holds."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from pando.backend.jobs.service import Jobs
 from pando.backend.model.ids import SnapshotId
+from pando.backend.model.refusal import Refusal
 from pando.backend.review.change_set import Unapproved
 from pando.backend.review.records import Review
 from pando.backend.review.reviews import Reviews
 from pando.backend.workspace.workspace import Workspace
+
+T = TypeVar("T")
 
 
 def open_fork(workspace: Workspace, name: str) -> Workspace:
@@ -16,9 +22,15 @@ def open_fork(workspace: Workspace, name: str) -> Workspace:
     return fork
 
 
-def open_all_forks(workspace: Workspace) -> list[Workspace]:
-    """`main` comes first. Their folders are made side by side."""
-    return [open_fork(workspace, name) for name in workspace.store.forks.names()]
+def read_all_forks(workspace: Workspace, read: Callable[[list[Workspace]], T]) -> T:
+    """`main` comes first, and their folders are made side by side. If one is dropped meanwhile, it reads again."""
+    while True:
+        names = workspace.store.forks.names()
+        try:
+            return read([open_fork(workspace, name) for name in names])
+        except (Refusal, OSError):
+            if set(names) <= set(workspace.store.forks.names()):
+                raise
 
 
 def make_fork(workspace: Workspace, name: str, head: SnapshotId | None = None) -> Workspace:

@@ -12,7 +12,7 @@ from pando.app.pano_files import file_to_send
 from pando.app.workstation.host_link import attempt, host_of, tell
 from pando.app.workstation.pano.calls import act, pick, pick_workspace, tell_assigned
 from pando.app.workstation.pano.doc_editor import Editing
-from pando.app.workstation.pano.hand_over import cancel_hand_out, give_to_agent, hand_out
+from pando.app.workstation.pano.hand_over import cancel_hand_out, compare_rivals, give_to_agent, hand_out
 from pando.app.workstation.pano.links import Followed
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.base import R, Reply
@@ -53,6 +53,7 @@ class DocActions(LineList):
         key("doc-item", "m", "menu", "item", "Open this item's menu: assign it, or tick it by hand", show=True),
         key("doc-give", "w", "give", "to agent", "Give this item to an agent, a new one, or several", show=True),
         key("doc-hand-out", "H", "hand_out", "hand out", "Give each open item to a new agent", show=True),
+        key("doc-compare", "v", "compare", "compare", "Compare the agents of this item, and take one"),
         key("doc-cancel", "X", "cancel", "cancel", "Cancel the handing out of this checklist"),
         key("doc-write", "i", "write(False)", "write", "Write the doc in place", show=True),
         key("doc-edit", "e", "write(True)", "$EDITOR", "Write the doc in $EDITOR"),
@@ -126,6 +127,14 @@ class DocActions(LineList):
 
     def action_give(self) -> None:
         self._with_item(self._give)
+
+    def action_compare(self) -> None:
+        async def compare(_: Doc, item: Block) -> None:
+            if not item.chips:
+                raise Refusal("invalid-request", "The item follows no task.", "Give it to several agents first.")
+            await compare_rivals(self, item.chips[-1].task_id)
+
+        self._with_item(compare)
 
     def action_hand_out(self) -> None:
         self._with_doc(lambda doc: hand_out(self, doc))

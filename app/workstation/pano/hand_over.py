@@ -5,11 +5,14 @@ from textual.dom import DOMNode
 from pando.app.workstation.agents.start_dialog import StartForm, ask_to_start, pick_recipe
 from pando.app.workstation.host_link import host_of, tell
 from pando.app.workstation.pano.calls import pick
+from pando.app.workstation.pano.compare_dialog import CompareDialog
+from pando.app.workstation.pano.links import jump
 from pando.backend.model.limits import ITEMS_AT_ONCE, MAX_RIVALS
 from pando.backend.model.replies.agents import AgentStates
-from pando.backend.model.replies.dispatch import CancelledHandOut, HandOut
+from pando.backend.model.replies.dispatch import CancelledHandOut, Comparison, HandOut
 from pando.backend.model.replies.pano import Doc, Task
 from pando.backend.model.replies.started import StartedAgentList
+from pando.backend.model.snapshots import PERSON
 from pando.backend.model.text import clip, counted
 from pando.widgets.dialogs import Prompt
 from pando.widgets.keys import key_for
@@ -73,6 +76,12 @@ async def _pick_rivals(node: DOMNode) -> list[str]:
             if answer != "a":
                 return recipes if answer else []
     return []
+
+
+async def compare_rivals(node: DOMNode, task_id: str) -> None:
+    task = (await host_of(node).ask("task-compare", Comparison, taskId=task_id)).task
+    if review_id := await node.app.push_screen_wait(CompareDialog(task)):
+        await jump(node, "review", review_id, PERSON.name)
 
 
 async def hand_out(node: DOMNode, doc: Doc) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Iterator
 from pando.app.workstation.host_link import Loader, attempt
 from pando.app.workstation.pano.calls import act, listening_run, pick
 from pando.app.workstation.pano.doc_actions import Changed
-from pando.app.workstation.pano.hand_over import give_to_agent
+from pando.app.workstation.pano.hand_over import compare_rivals, give_to_agent
 from pando.app.workstation.pano.links import Followed
 from pando.app.workstation.pano.reader import Reader, heading_rows
 from pando.backend.model.limits import MAX_LISTED_TASKS
@@ -33,6 +33,7 @@ class TaskActions(LineList):
         key("task-reply", "r,c", "reply", "reply", "Reply to this task", show=True),
         key("task-status", "s", "status", "status", "Set this task's status", show=True),
         key("task-give", "w", "give", "to agent", "Give this task to an agent, a new one, or several", show=True),
+        key("task-compare", "v", "compare", "compare", "Compare the agents of this task, and take one", show=True),
     ]
 
     def subject(self) -> Task | None:
@@ -56,6 +57,10 @@ class TaskActions(LineList):
 
         if task := self.subject():
             attempt(self, lambda: give(task))
+
+    def action_compare(self) -> None:
+        if task := self.subject():
+            attempt(self, lambda: compare_rivals(self, task.id))
 
     def action_status(self) -> None:
         async def change(task: Task) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from pando.backend.agents.assignments import Assignments
-from pando.backend.agents.fork_state import make_fork, open_all_forks
+from pando.backend.agents.fork_state import make_fork, read_all_forks
 from pando.backend.checkout.followers import catch_up_now, why_behind
 from pando.backend.edits.merge_snapshots import apply_snapshot, merge_fork
 from pando.backend.maintenance.drop_fork import drop_fork
@@ -103,7 +103,7 @@ def _fork(call: Call, request: ForkRequest) -> ForkList | DroppedFork | Merged:
         make_fork(workspace, name, head)
     elif request.action == "switch":
         call = switch(call, name)
-    return ForkList(call.workspace.fork, list(map(_entry, open_all_forks(workspace))))
+    return ForkList(call.workspace.fork, read_all_forks(workspace, lambda forks: list(map(_entry, forks))))
 
 
 def _merge(call: Call, request: ForkRequest) -> Merged:

@@ -1,7 +1,7 @@
 """The tools behind the history graph."""
 
 from pando.backend.agents.assignments import Assignments
-from pando.backend.agents.fork_state import open_all_forks
+from pando.backend.agents.fork_state import read_all_forks
 from pando.backend.browse.history_pages import summaries_of
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.limits import HISTORY_PAGE_ROWS, MAX_FOLDED_FILES, PAGE_SIZE
@@ -49,8 +49,8 @@ def _heads(call: Call, _: Request) -> ForkHeads:
 def _conflicts(call: Call, _: Request) -> ForkConflictList:
     from pando.backend.edits.fork_conflicts import ForkConflicts
 
-    conflicts, forks = [], open_all_forks(call.workspace)
-    for pair, places in call.workspace.service(ForkConflicts).pairs(forks).items():
+    conflicts = []
+    for pair, places in read_all_forks(call.workspace, call.workspace.service(ForkConflicts).pairs).items():
         first = [ReportedPlace(printable(each.path), each.line, printable(each.message)) for each in places[:PAGE_SIZE]]
         conflicts.append(ForkConflict(pair, first, len(places)))
     return ForkConflictList(conflicts)

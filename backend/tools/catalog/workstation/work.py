@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta
 
 from pando.backend.agents.assignments import Assignments
-from pando.backend.agents.fork_state import open_all_forks
+from pando.backend.agents.fork_state import read_all_forks
 from pando.backend.diff.file_changes import FileChange, chosen_by, project_path, with_changes
 from pando.backend.diff.marked_text import first_new_marker, new_conflicts
 from pando.backend.diff.resolve_conflicts import resolved
@@ -95,7 +95,7 @@ class _Writes:
 
 
 def _work(call: Call, request: WorkRequest) -> Work:
-    forks = [_work_of(fork, request) for fork in open_all_forks(call.workspace)]
+    forks = read_all_forks(call.workspace, lambda found: [_work_of(fork, request) for fork in found])
     digest = hashlib.sha256(msgspec.json.encode(forks)).hexdigest()[:16]
     return Work(digest, None if digest == request.held_digest else forks)
 
