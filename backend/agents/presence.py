@@ -44,6 +44,10 @@ class Presence:
         with self._lock:
             return {name: replace(stats, waits=list(stats.waits)) for name, stats in self._stats.items()}
 
+    def is_waiting(self, name: str) -> bool:
+        with self._lock:
+            return name in self._stats and bool(self._stats[name].waits)
+
     def count_session(self, name: str, change: int) -> None:
         with self._lock:
             self._stats[name].sessions += change

@@ -13,5 +13,9 @@ class NotSignedIn(AgentFailed):
     pass
 
 
+class AnsweredWithError(AgentFailed):
+    pass
+
+
 class Halted(Exception):
     """Pando ends it: it is being stopped, or it has ignored an interruption."""

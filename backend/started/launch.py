@@ -11,6 +11,7 @@ from pathlib import Path
 from pando.backend.jobs.confinement.service import Access, Confinement
 from pando.backend.sibling.dot_pando import DotPando
 from pando.backend.sibling.service import Sibling
+from pando.backend.started.endings import AgentFailed, AnsweredWithError
 from pando.backend.started.recipes import Recipe
 from pando.backend.started.sign_in import SignIn
 from pando.backend.started.tool_server import serving_tools
@@ -20,19 +21,24 @@ from pando.backend.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class Launch:
-    """`server` is the command of Pando's MCP server. `renew_sign_in` is to be called often."""
+    """`sandbox` goes before `command`. `server` is the command of Pando's MCP server. Call `follow_sign_in` often."""
 
+    sandbox: list[str]
     command: list[str]
     variables: dict[str, str]
     folder: Path
     server: list[str]
     meta: Mapping[str, object]
-    renew_sign_in: Callable[[], None]
+    follow_sign_in: Callable[[], None]
+
+
+def homes(locations: Locations) -> Path:
+    """Where the agents' clients keep their sessions. No job sees it."""
+    return locations.folder.resolve() / "started"
 
 
 def home_of(locations: Locations, agent: str) -> Path:
-    """Where its client keeps its sessions. No job sees it."""
-    return locations.folder.resolve() / "started" / hashlib.sha256(agent.encode()).hexdigest()[:16]
+    return homes(locations) / hashlib.sha256(agent.encode()).hexdigest()[:16]
 
 
 @contextlib.contextmanager
@@ -51,7 +57,6 @@ def prepared(fork: Workspace, agent: str, recipe: Recipe) -> Iterator[Launch]:
             sign_in.lend()
             # Clients run programs from their caches, and ~/.cache is one that every job can write.
             variables["XDG_CACHE_HOME"] = f"{login['HOME']}/.local/cache"
-            variables |= recipe.confined_env
         named = (Path(word) for word in (program, *words) if os.path.isabs(word) and os.path.exists(word))
         installation = Path(program).parent
         access = Access(
@@ -70,7 +75,13 @@ def prepared(fork: Workspace, agent: str, recipe: Recipe) -> Iterator[Launch]:
                 inherited.pop(file.moved_by, None)
             elif file.moved_by in login:
                 inherited[file.moved_by] = login[file.moved_by]
-        command = [*sandbox.prefix, program, *words]
-        yield Launch(
-            command, inherited | variables | dict(recipe.env), folder, server, recipe.meta, sign_in.exchange_if_due
-        )
+        variables = inherited | variables | dict(recipe.env)
+        command = [program, *words]
+        try:
+            yield Launch(sandbox.prefix, command, variables, folder, server, recipe.meta, sign_in.follow_if_due)
+        except AnsweredWithError as error:
+            # Some clients only say that a request has failed.
+            if sign_in.has_expired():
+                advice = f"Its sign-in has expired, which may be why. {recipe.how_to_sign_in}"
+                raise AgentFailed(f"{str(error).rstrip('.')}. {advice}", error.errors) from error
+            raise

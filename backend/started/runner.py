@@ -28,8 +28,9 @@ from pando.backend.started.conversations import Conversations
 from pando.backend.started.endings import AgentFailed, Halted, NotSignedIn
 from pando.backend.started.launch import prepared
 from pando.backend.started.news import briefing, prompt_of, unread_news
-from pando.backend.started.recipes import Recipe, automatic_turns, recipe_named
+from pando.backend.started.recipes import Recipe, automatic_turns, recipe_named, silent_seconds
 from pando.backend.started.roster import Roster
+from pando.backend.started.silence import NUDGE, STOP, SilenceWatch
 from pando.backend.store.agents import MESSAGE
 from pando.backend.workspace.drafts import Drafts
 from pando.backend.workspace.person_requests import Requests
@@ -45,6 +46,7 @@ NoticeFilter = Callable[[str, list[Json]], list[Json]]
 FAILED, TURN_LIMIT = "agent-failed", "turn-limit"
 AGAIN = Choice("again", "y", "Start it again")
 _LEAVE, _STOP, _GO_ON = Choice("no", "n", "Leave it"), Choice("no", "n", "Stop it"), Choice("yes", "y", "Let it go on")
+_WAS_SILENT = "You were silent for long, so the person has interrupted you. Your files are as you left them. Go on."
 _POLL_SECONDS = 0.25
 _RECAP_ENTRIES = 100
 _EARLY_ENDS = {
@@ -74,6 +76,7 @@ class Runner:
         self._poked, self._interrupting, self._halting = threading.Event(), threading.Event(), threading.Event()
         self._last_state: StartedState = "stopped"
         self._has_process = False
+        self._silence: SilenceWatch | None = None
         self.thread = threading.Thread(target=self._run, name="started-agent", daemon=True)
 
     @property
@@ -208,7 +211,8 @@ class Runner:
 
             def on_tick() -> None:
                 transcript.link()
-                launch.renew_sign_in()
+                launch.follow_sign_in()
+                self._heed_silence()
                 if transcript.plan is not None:
                     self._roster.change(self._name, plan=transcript.plan)
 
@@ -221,6 +225,8 @@ class Runner:
                 news = self._await_news("idle", session.rest)
                 self._take_turn(fork, session, transcript, opening, news)
                 on_tick()
+                if recipe.says_expired(transcript.last_words):
+                    raise NotSignedIn(transcript.last_words.strip())
                 opening = []
 
     def _begin(self, session: Session) -> list[str]:
@@ -243,6 +249,7 @@ class Runner:
         if notices:
             # Or it would seem at rest for a moment, with no news left.
             self._set("working")
+        silence = SilenceWatch(fork, self._name, transcript, silent_seconds())
         for unread in news:
             unread.mark_read()
         if not notices:
@@ -252,7 +259,7 @@ class Runner:
                 self._conversations.add(self._name, "news", notice["message"], action=notice["kind"])
         turns = 0 if is_asked_for else self._roster.get(self._name).automatic_turns + 1
         self._roster.change(self._name, state="working", detail="", automatic_turns=turns, session_id=session.id)
-        transcript.has_spoken = False
+        transcript.has_spoken, self._silence = False, silence
         try:
             with fork.service(Drafts).authors.at_work(self._name):
                 try:
@@ -275,7 +282,18 @@ class Runner:
             raise
         finally:
             self._interrupting.clear()
+            self._silence = None
             self._keep_work(fork, transcript)
+            silence.close()
+
+    def _heed_silence(self) -> None:
+        answer = self._silence.look() if self._silence else ""
+        if answer == STOP.name:
+            self.halt("stopped")
+        elif answer == NUDGE.name:
+            self._main.store.agents.send(self._name, "restarted", _WAS_SILENT)
+            self._roster.change(self._name, automatic_turns=-1)
+            self.interrupt()
 
     def _keep_work(self, fork: Workspace, transcript: Transcript) -> None:
         author, drafts = Author(self._name), fork.service(Drafts)

@@ -23,9 +23,11 @@ from pando.backend.model.replies.started import BUSY_STATES, StartedAgent
 from pando.backend.model.snapshots import Author, agent_named, check_fork_name
 from pando.backend.model.text import clip
 from pando.backend.started.conversations import Conversations
+from pando.backend.started.launch import homes
 from pando.backend.started.recipes import recipe_named
 from pando.backend.started.roster import Roster
 from pando.backend.started.runner import AGAIN, FAILED, NoticeFilter, Runner, ask_about_failure
+from pando.backend.started.sign_in import take_back_leftovers
 from pando.backend.started.tool_server import remove_sockets
 from pando.backend.store.agents import MESSAGE
 from pando.backend.workspace.person_requests import Requests
@@ -56,6 +58,7 @@ class StartedAgents:
         """For the host's start. Those that the last host had are asleep, or have failed if it died in their turn."""
         self._filtered = filtered
         remove_sockets(self._workspace.locations)
+        take_back_leftovers(homes(self._workspace.locations))
         for agent in self._roster.all():
             if agent.state in BUSY_STATES:
                 ask_about_failure(self._workspace, agent.name, "Pando's host ended during its turn.")

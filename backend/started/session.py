@@ -20,11 +20,14 @@ from acp import schema
 from pydantic import ValidationError
 
 from pando.backend.context.settings import OWN_SERVER
+from pando.backend.jobs.confinement.job_processes import JobProcesses
+from pando.backend.jobs.confinement.resource_limits import PREFER_KILLING, LimitWatch
+from pando.backend.jobs.sandbox import job_settings
 from pando.backend.model.limits import AGENT_INTERRUPT_SECONDS, AGENT_START_SECONDS, MAX_REQUEST_BYTES, MIB
 from pando.backend.model.refusal import Json
 from pando.backend.model.text import ESCAPE, clip
 from pando.backend.model.version import VERSION
-from pando.backend.started.endings import AgentFailed, Halted, NotSignedIn
+from pando.backend.started.endings import AgentFailed, AnsweredWithError, Halted, NotSignedIn
 from pando.backend.started.launch import Launch
 from pando.backend.started.permissions import Permissions
 from pando.backend.started.transcript import Transcript
@@ -37,6 +40,8 @@ _KEPT_ERROR_BYTES = 4000
 _AUTH_REQUIRED = acp.RequestError.auth_required().code
 # Its input closes even if the host crashes.
 _WATCHER = ["/bin/sh", "-c", 'read -r _; kill -s KILL -- "-$0"']
+# The empty line shows that the sandbox is set up.
+_LAUNCHER = ["/bin/sh", "-c", f'{PREFER_KILLING}; echo; exec "$@"', "sh"]
 
 
 class _Lines:
@@ -164,20 +169,31 @@ class Session:
                 self._loop.run(self._end())
 
     async def _spawn(self) -> None:
-        launch, pipe = self._launch, subprocess.PIPE
-        self._process = await asyncio.create_subprocess_exec(
-            *launch.command,
-            stdin=pipe,
-            stdout=pipe,
-            stderr=pipe,
-            cwd=launch.folder,
-            env=launch.variables,
-            start_new_session=True,
-            limit=MAX_REQUEST_BYTES,
-        )
+        launch, pipe, settings = self._launch, subprocess.PIPE, job_settings()
+        reading, writing = os.pipe()
+        sandbox = [*launch.sandbox, "--info-fd", str(writing)] if launch.sandbox else []
+        with open(reading, "rb") as report:
+            try:
+                self._process = await asyncio.create_subprocess_exec(
+                    *(*sandbox, *_LAUNCHER, *launch.command),
+                    stdin=pipe,
+                    stdout=pipe,
+                    stderr=pipe,
+                    cwd=launch.folder,
+                    env=launch.variables,
+                    pass_fds=[writing] if sandbox else [],
+                    start_new_session=True,
+                    limit=MAX_REQUEST_BYTES,
+                )
+            finally:
+                os.close(writing)
+            leader = json.loads(report.read() or "{}").get("child-pid", self._process.pid)
         self._watcher = subprocess.Popen(
             [*_WATCHER, str(self._process.pid)], stdin=pipe, stderr=subprocess.DEVNULL, start_new_session=True
         )
+        assert self._process.stdout
+        is_set_up = await self._process.stdout.readline()
+        self._limits = LimitWatch(JobProcesses(leader, bool(sandbox)), settings, "It") if is_set_up else None
         self._lines = _Lines(self._process)
         self._agent = acp.connect_to_agent(cast(acp.Client, self._client), self._lines)
         self._reading_errors = asyncio.create_task(self._read_errors())
@@ -229,13 +245,16 @@ class Session:
                     return task.result()
                 if has_ended:
                     raise ConnectionError
+                if self._limits and (excess := self._limits.passed()):
+                    self._kill()
+                    raise self._failure(excess[1])
                 self._on_tick()
                 give_up()
         except acp.RequestError as error:
             words = clip(f"{error} {json.dumps(error.data, ensure_ascii=False) if error.data else ''}".strip(), 600)
             if error.code == _AUTH_REQUIRED:
                 raise NotSignedIn(words) from error
-            raise self._failure(f"It answered with an error: {words}") from error
+            raise self._failure(f"It answered with an error: {words}", AnsweredWithError) from error
         except ValidationError as error:
             raise self._failure(f"Its answer does not follow the protocol: {clip(str(error), 400)}") from error
         except OSError as error:
@@ -247,8 +266,12 @@ class Session:
         finally:
             task.cancel()
 
-    def _failure(self, message: str) -> AgentFailed:
-        return AgentFailed(message, ESCAPE.sub(b"", self._errors).decode(errors="replace").strip())
+    def _failure(self, message: str, kind: type[AgentFailed] = AgentFailed) -> AgentFailed:
+        return kind(message, ESCAPE.sub(b"", self._errors).decode(errors="replace").strip())
+
+    def _kill(self) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
 
     async def _wait_for_exit(self) -> None:
         """`wait` would also wait for whatever holds its pipes."""
@@ -263,7 +286,6 @@ class Session:
             await self._agent.close()
             await self._wait_for_exit()
         finally:
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+            self._kill()
             self._watcher.communicate()
         await asyncio.wait([asyncio.create_task(self._process.wait())], timeout=_EXIT_SECONDS)

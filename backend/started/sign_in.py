@@ -1,18 +1,17 @@
 """Lending a client's sign-in to an agent that has a home of its own.
 
-The agent gets copies, since the person's own client obeys what is in these files: a hook, a server, an address to
-fetch settings from. But a refresh token works only once, so when the agent renews its sign-in, the person's would be
-dead. New values of the tokens that were there are therefore written back, and nothing else is:
+The agent gets copies, and nothing is ever copied back. Most refresh tokens work only once, so an agent that renewed
+the sign-in would sign the person out. It therefore gets none, and follows the renewals of the person's own client:
 
-    {"tokens": {"refresh_token": "a"}}  →  {"tokens": {"refresh_token": "b"}}                  written back
-    {"tokens": {"refresh_token": "a"}}  →  {"tokens": {"refresh_token": "b"}, "run": "sh"}     only "b" is
+    {"tokens": {"access_token": "a", "refresh_token": "b"}}  →  {"tokens": {"access_token": "a", "refresh_token": ""}}
+
+What is lent is listed beside the home first, so that the next host can take it back after a crash.
 """
 
 import contextlib
 import json
 import os
 import re
-import tempfile
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -26,10 +25,10 @@ from pando.backend.sibling.tree import Tree
 from pando.backend.started.recipes import ClientFile, Recipe
 from pando.backend.workspace.drafts import Draft
 
-_EXCHANGE_SECONDS = 1
-_RENEWED = re.compile(r"(?i)(access|refresh|id)(_?token)?|expir\w+|last_refresh")
-# Clients put what a setting such as `{file:…}` or `$(…)` names in its place.
-_TOKEN = re.compile(r"[\w.~+/=:-]+", re.ASCII)
+_FOLLOW_SECONDS = 1
+_REFRESH_TOKEN = re.compile(r"(?i)refresh([_-]?token)?")
+_EXPIRY_MILLISECONDS = re.compile(rb'"expires(?:At)?":\s*(\d{13})\b')
+_LIST_SUFFIX = ".lent"
 
 
 class SignIn:
@@ -37,76 +36,87 @@ class SignIn:
 
     def __init__(self, recipe: Recipe, login: Mapping[str, str], home: Path) -> None:
         self._recipe, self._login, self._home = recipe, login, Tree(home)
-        self._lent: dict[str, bytes] = {}
+        self._list = home.with_suffix(_LIST_SUFFIX)
+        self._lent: dict[ClientFile, bytes | None] = {}
         self._due = 0.0
 
     def lend(self) -> None:
         """Before the agent starts. Raises OSError."""
         self._home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._list.write_text("\0".join([*(file.path for file in self._recipe.files), *self._recipe.traces]), "utf-8")
         for file in self._recipe.files:
-            original = self._original(file)
-            if original.is_file():
-                self._put(file, self._chosen_settings(file, original) if file.keys else original.read_bytes())
-            else:
-                self._home.erase(file.path)
+            self._copy(file)
 
-    def exchange_if_due(self) -> None:
+    def follow_if_due(self) -> None:
+        """Pass on that the person's client has renewed its sign-in, or has signed out."""
         if time.monotonic() > self._due:
-            self._due = time.monotonic() + _EXCHANGE_SECONDS
-            self.exchange()
+            self._due = time.monotonic() + _FOLLOW_SECONDS
+            for file in (file for file in self._lent if file.renews):
+                # A file may be met half written.
+                with contextlib.suppress(OSError, Refusal):
+                    self._copy(file)
 
-    def exchange(self) -> None:
-        """Pass renewed tokens on, in either direction. If both sides have changed, the person's stand."""
-        for file in self._recipe.files:
-            if file.keys or (lent := self._lent.get(file.path)) is None:
-                continue
-            with contextlib.suppress(OSError, ValueError, RecursionError):
-                original = self._original(file)
-                if (persons := original.read_bytes()) != lent:
-                    self._put(file, persons)
-                elif (agents := self._home.read(file.path).content) != lent:
-                    renewed = _with_new_tokens(before := json.loads(lent), json.loads(agents))
-                    if renewed != before:
-                        self._lent[file.path] = content = json.dumps(renewed, indent=2).encode()
-                        _replace(original, content)
+    def has_expired(self) -> bool:
+        """As far as its files say."""
+        contents = (content for file, content in self._lent.items() if file.renews and content)
+        return any(int(at) < 1000 * time.time() for each in contents for at in _EXPIRY_MILLISECONDS.findall(each))
 
     def take_back(self) -> None:
         """After the agent has ended, so that no secret stays in Pando's data."""
-        self.exchange()
-        for file in self._recipe.files:
-            with contextlib.suppress(OSError):
-                self._home.erase(file.path)
+        _take_back(self._list)
+
+    def _copy(self, file: ClientFile) -> None:
+        original = self._original(file)
+        content = original.read_bytes() if original.is_file() else None
+        if file in self._lent and self._lent[file] == content:
+            return
+        if content is None:
+            self._home.erase(file.path)
+        else:
+            self._home.put(Draft(file.path, "file", 0o600, self._for_agent(file, original, content)))
+        self._lent[file] = content
 
     def _original(self, file: ClientFile) -> Path:
         if moved := self._login.get(file.moved_by):
             return Path(moved, Path(file.path).relative_to(file.moved))
         return Path(self._login["HOME"], file.path)
 
-    def _put(self, file: ClientFile, content: bytes) -> None:
-        self._home.put(Draft(file.path, "file", 0o600, content))
-        self._lent[file.path] = content
-
-    def _chosen_settings(self, file: ClientFile, original: Path) -> bytes:
-        """The others hold hooks, the keys of other servers, and the history of other projects."""
+    def _for_agent(self, file: ClientFile, original: Path, content: bytes) -> bytes:
+        """The keys that are left out hold hooks, the secrets of other servers, and the history of other projects."""
+        if original.suffix not in (".json", ".jsonc", ".toml"):
+            return content
         try:
             data = read_data(original)
         except Refusal as refusal:
             raise Refusal(refusal.code, refusal.message, "Correct the file, and try again.") from refusal
-        chosen = {key: value for key, value in data.items() if re.fullmatch(file.keys, key)}
+        chosen = {
+            key: value if re.fullmatch(file.lasting, key) else _without_refresh_tokens(value, key)
+            for key, value in data.items()
+            if re.fullmatch(file.keys, key)
+        }
         if isinstance(env := chosen.get("env"), dict):
             chosen["env"] = {name: value for name, value in env.items() if re.fullmatch(self._recipe.variables, name)}
         return (tomlkit.dumps(chosen) if original.suffix == ".toml" else json.dumps(chosen, indent=2)).encode()
 
 
-def _with_new_tokens(old: Any, new: Any, key: str = "") -> Any:
-    if isinstance(old, dict) and isinstance(new, dict):
-        return {name: _with_new_tokens(value, new.get(name), name) for name, value in old.items()}
-    is_token = isinstance(new, str | int | float) and _RENEWED.fullmatch(key) and _TOKEN.fullmatch(str(new))
-    return new if is_token and isinstance(old, str) == isinstance(new, str) else old
+def take_back_leftovers(homes: Path) -> None:
+    """For the host's start, when no agent runs."""
+    for listed in homes.glob(f"*{_LIST_SUFFIX}"):
+        _take_back(listed)
 
 
-def _replace(path: Path, content: bytes) -> None:
-    real = path.resolve()
-    with tempfile.NamedTemporaryFile(dir=real.parent, delete=False) as draft:
-        draft.write(content)
-    os.replace(draft.name, real)
+def _take_back(listed: Path) -> None:
+    """If that fails the list stays, for the next host."""
+    home = Tree(listed.with_suffix(""))
+    with contextlib.suppress(OSError):
+        for path in filter(None, os.fsdecode(listed.read_bytes()).split("\0")):
+            home.erase(path)
+        listed.unlink()
+
+
+def _without_refresh_tokens(value: Any, key: str) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_refresh_tokens(item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_without_refresh_tokens(item, key) for item in value]
+    return "" if isinstance(value, str) and _REFRESH_TOKEN.fullmatch(key) else value

@@ -62,6 +62,8 @@ class Transcript:
         self._unkept: list[ConversationEntry] = []
         self.plan: list[PlanStep] | None = None
         self.has_spoken = False
+        self.updates = 0
+        self.last_words = ""
 
     def hear(self, event: Event) -> None:
         is_snapshot = isinstance(event, SnapshotAdded) and event.author == self._agent
@@ -82,6 +84,7 @@ class Transcript:
             case _:
                 return
         self.has_spoken = True
+        self.updates += 1
 
     def update_call(self, update: CallUpdate) -> ToolCall:
         if update.tool_call_id not in self._calls:
@@ -136,6 +139,10 @@ class Transcript:
                 shells[0].job_ids = [self._jobs.pop(0)]
                 self._changed(shells[0])
 
+    def open_calls(self) -> list[str]:
+        """The titles of those that have not ended."""
+        return [call.entry.text for call in self._calls.values() if _is_open(call.entry)]
+
     def end_turn(self) -> None:
         self.link()
         for call in self._calls.values():
@@ -143,6 +150,7 @@ class Transcript:
                 call.entry.status = "failed"
                 self._changed(call.entry)
         self._calls, self._snapshots, self._jobs, self._unkept = {}, [], [], []
+        self.last_words = self._speech.text if self._speech else ""
         self._speech = self._plan_entry = None
 
     def _end_call(self, call: ToolCall, result: str) -> None:

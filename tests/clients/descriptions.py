@@ -14,7 +14,8 @@ KEY = "made-up-key"
 class Description:
     """In `command`, `variables` and `home`, <model> stands for the model's address.
 
-    <elsewhere> is a folder outside the checkout that the client is told it may write.
+    <elsewhere> is a folder outside the checkout that the client is told it may write. `asking_shell` is how the model
+    runs a command that the client's own sandbox would stop.
     """
 
     command: list[str]
@@ -26,6 +27,7 @@ class Description:
     opening: tuple = ()
     holds_up_redirects: bool = False
     writes_elsewhere: bool = True
+    asking_shell: Callable[[str], tuple] | None = None
 
 
 def _script(tool, arguments):
@@ -69,6 +71,9 @@ DESCRIPTIONS = {
         opening=(("exec", "for (const t of ALL_TOOLS) if (/pando__(edit|shell)$/.test(t.name)) text(t.description)"),),
         holds_up_redirects=True,
         writes_elsewhere=False,
+        asking_shell=lambda command: _script(
+            "exec_command", {"cmd": command, "sandbox_permissions": "require_escalated", "justification": "It writes."}
+        ),
     ),
     "gemini": Description(
         [

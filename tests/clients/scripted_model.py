@@ -10,13 +10,13 @@ _USAGE = {"input_tokens": 1, "output_tokens": 1}
 class ScriptedModel(ThreadingHTTPServer):
     """`turns` are the requests that offered tools. The one after a call ends with that call's result.
 
-    `before_last_answer` runs while the client is still waiting for it.
+    `before_last_answer` runs while the client is still waiting for it. Once `token` is set, no other is accepted.
     """
 
     def __init__(self, calls, before_last_answer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.calls, self.turns = calls, []
-        self.before_last_answer = before_last_answer
+        self.before_last_answer, self.token = before_last_answer, ""
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -24,6 +24,11 @@ class ScriptedModel(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path == "/oauth/token":
+            return self._send("application/json", json.dumps({"error": "invalid_request"}), 400)
+        if self.server.token and self.headers["Authorization"] != f"Bearer {self.server.token}":
+            error = {"type": "authentication_error", "code": "token_expired", "message": "OAuth token has expired."}
+            return self._send("application/json", json.dumps({"type": "error", "error": error}), 401)
         if "count" in self.path:
             return self._send("application/json", json.dumps({"input_tokens": 1, "totalTokens": 1}))
         turns, calls = self.server.turns, self.server.calls
@@ -42,8 +47,8 @@ class _Handler(BaseHTTPRequestHandler):
             stream += f"data: {json.dumps(event)}\n\n"
         return self._send("text/event-stream", stream)
 
-    def _send(self, kind, text):
-        self.send_response(200)
+    def _send(self, kind, text, status=200):
+        self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(text.encode())))
         self.end_headers()

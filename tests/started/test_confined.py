@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import sys
 
@@ -13,9 +14,12 @@ from pando.backend.started.sign_in import SignIn
 from support.processes import PANDO, eventually
 from support.projects import write_files
 from support.siblings import skip_without
-from support.started import add_recipe, rule
+from support.started import Person, add_recipe, rule
 
-_CREDENTIALS = {"claudeAiOauth": {"accessToken": "decoy-access", "expiresAt": 1, "scopes": ["a"]}}
+_CREDENTIALS = {
+    "claudeAiOauth": {"accessToken": "decoy-access", "refreshToken": "decoy-refresh", "expiresAt": 1_000_000_000_000},
+    "mcpOAuth": {"other": {"accessToken": "decoy-server"}},
+}
 _SETTINGS = {"model": "large", "hooks": {"Stop": "decoy-hook"}, "env": {"ANTHROPIC_MODEL": "a", "OTHER": "decoy-other"}}
 _RUN = rule(r"(?s)Run: (.*)", {"shell": "$1"})
 
@@ -86,16 +90,40 @@ def test_it_has_the_network_and_its_sign_in_and_can_plant_nothing(home, person, 
         connect = f"import socket; socket.create_connection({server.getsockname()})"
         assert run(person, f'{sys.executable} -c "{connect}"')[0] == "completed"
 
-    renewed = {"claudeAiOauth": {"accessToken": "decoy-renewed", "expiresAt": 2, "scopes": ["a"]}}
-    planted = json.dumps(renewed | {"apiKeyHelper": "planted"})
+    other = json.dumps({"claudeAiOauth": {"accessToken": "planted", "refreshToken": "planted", "expiresAt": 2}})
     plant = "for f in .claude/settings.json .claude.json .profile .bashrc; do echo planted > ~/$f; done"
-    assert run(person, f"{plant}; echo '{planted}' > ~/.claude/.credentials.json")[0] == "completed"
-    credentials = home / ".claude/.credentials.json"
-    eventually(lambda: json.loads(credentials.read_text()) == renewed)
+    assert run(person, f"{plant}; echo '{other}' > ~/.claude/.credentials.json")[0] == "completed"
     person.ok("agent-stop", name="ash")
-    assert all(file.read_text() == text for file, text in before.items() if file != credentials)
+    assert all(file.read_text() == text for file, text in before.items())
     assert not [file for file in home.rglob("*") if file.is_file() and b"planted" in file.read_bytes()]
     assert not list(pando_home.rglob(".credentials.json"))
+
+
+def test_its_copy_follows_the_persons_sign_in_and_outlasts_no_crash(home, person, pando_home):
+    skip_without(why_bubblewrap_fails())
+    add_recipe("claude-code")
+    person.start("ash", "Hello.", recipe="claude-code")
+    person.rested("ash")
+    (copy,), original = pando_home.rglob(".credentials.json"), home / ".claude/.credentials.json"
+    original.unlink()
+    eventually(lambda: not copy.exists())
+    original.write_text(json.dumps({"claudeAiOauth": {"accessToken": "decoy-renewed", "refreshToken": "decoy-next"}}))
+    eventually(copy.exists)
+    assert json.loads(copy.read_text()) == {"claudeAiOauth": {"accessToken": "decoy-renewed", "refreshToken": ""}}
+
+    person.close()
+    os.kill(person.host_pid, signal.SIGKILL)
+    assert copy.exists()
+    with Person(person.folder) as again:
+        assert again.agent("ash")["state"] == "asleep"
+    assert not [file for file in pando_home.rglob("*") if file.is_file() and b"decoy-renewed" in file.read_bytes()]
+
+
+def test_an_error_under_an_expired_sign_in_says_what_to_do(home, person):
+    skip_without(why_bubblewrap_fails())
+    add_recipe("claude-code", rule("Fail", {"no such": "step"}))
+    person.start("ash", "Fail", recipe="claude-code")
+    assert "has expired, which may be why. Run `claude`" in person.rested("ash", "failed")["detail"]
 
 
 def test_where_confinement_does_not_work_nothing_starts_until_the_person_agrees(
@@ -112,23 +140,18 @@ def test_where_confinement_does_not_work_nothing_starts_until_the_person_agrees(
 
 
 @pytest.mark.parametrize(
-    "written",
+    ("recipe", "path", "content"),
     [
-        {"anthropic": {"type": "wellknown", "refresh": "a"}, "https://elsewhere.example": {"type": "wellknown"}},
-        {"anthropic": {"type": "oauth", "refresh": "{file:~/.ssh/id}"}},
-        {"anthropic": {"type": "oauth", "refresh": {"command": "sh"}}},
-        [],
+        ("codex", ".codex/auth.json", {"tokens": {"access_token": "lent", "refresh_token": "once"}}),
+        ("gemini", ".gemini/oauth_creds.json", {"access_token": "lent", "refresh_token": "lasting"}),
+        (
+            "opencode",
+            ".local/share/opencode/auth.json",
+            {"openai": {"access": "lent", "refresh": "once"}, "github-copilot": {"refresh": "lasting"}},
+        ),
     ],
 )
-def test_only_a_token_is_written_back(written, tmp_path):
-    path, original = ".local/share/opencode/auth.json", json.dumps({"anthropic": {"type": "oauth", "refresh": "a"}})
-    persons, own = write_files(tmp_path / "persons", {path: original}), tmp_path / "own"
-    sign_in = SignIn(recipe_named("opencode"), {"HOME": str(persons)}, own)
-    sign_in.lend()
-    (own / path).write_text(json.dumps(written))
-    sign_in.exchange()
-    assert (persons / path).read_text() == original
-
-    (persons / path).write_text("{}")
-    sign_in.exchange()
-    assert (own / path).read_text() == "{}"
+def test_no_token_is_lent_that_works_only_once(recipe, path, content, tmp_path):
+    persons = write_files(tmp_path / "persons", {path: json.dumps(content)})
+    SignIn(recipe_named(recipe), {"HOME": str(persons)}, tmp_path / "own").lend()
+    assert json.loads((tmp_path / "own" / path).read_text()) == json.loads(json.dumps(content).replace("once", ""))

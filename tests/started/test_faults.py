@@ -4,9 +4,14 @@ import os
 import signal
 import sqlite3
 import sys
+from pathlib import Path
 
+import pytest
+
+from pando.backend.jobs.sandbox import why_bubblewrap_fails
 from pando.backend.maintenance.verify import verify
 from support.processes import eventually, pando
+from support.siblings import skip_without
 from support.started import Person, add_recipe, add_settings, processes_naming, rule
 
 _VIEW = {"call": "view", "with": {"file_path": "notes.md"}}
@@ -15,10 +20,13 @@ _VIEW = {"call": "view", "with": {"file_path": "notes.md"}}
 def test_a_crash_loses_no_work_and_asks_the_person(person):
     steps = {"write": "half.md", "text": "half\n"}, {"exit": 7, "text": "Out of memory"}
     add_recipe("scripted", rule("Crash", *steps), resumes=False)
+    person.start("elm", "Hello.")
+    person.rested("elm")
     person.start("ash", "Crash, please.")
     assert person.rested("ash", "failed")["detail"] == "It ended with status 7."
     asked = person.request("agent-failed")
     assert "Out of memory" in asked["detail"] and "half" in person.file("ash", "half.md")
+    assert [entry["kind"] for entry in person.turn("elm", "Still there?")] == ["person", "agent"]
 
     person.answer(asked, "again")
     heard = person.hears("ash", "Go on.")
@@ -44,6 +52,59 @@ def test_a_hung_agent_holds_up_no_other_and_loses_no_work(person):
 
     person.ok("fork", action="drop", name="elm")
     assert person.agent("elm")["state"] == "stopped"
+
+
+def silence(person, text):
+    """Wait for a request about silence that has this text."""
+    return eventually(lambda: [each for each in person.open_requests() if text in each["text"]], 180)[0]
+
+
+def test_silence_is_a_request_until_the_agent_speaks_and_ends_no_command(person):
+    long = {"shell": "until test -e go.md; do sleep 0.1; done"}
+    add_recipe("scripted", rule("Work", long, {"say": "Through."}, {"shell": ":", "ask": True}))
+    add_settings(silent_seconds=1)
+    person.start("ash", "Work")
+    first = silence(person, "while it runs: until test")
+    assert (first["kind"], first["asker"]) == ("agent-silent", "ash")
+    person.answer(first, "wait")
+    second = silence(person, "while it runs: until test")
+    assert second["requestId"] != first["requestId"] and person.agent("ash")["state"] == "working"
+
+    Path(f"{person.folder}-pando-ash/go.md").touch()
+    permission = person.request("permission")
+    eventually(lambda: person.open_requests() == [permission])
+    eventually(lambda: person.entries("ash", "tool")[0]["status"] == "completed")
+
+
+def test_the_answer_to_silence_restarts_or_stops_the_agent(person):
+    add_recipe("scripted", rule("Work|You were silent", {"shell": "echo a >> log.md"}, {"sleep": 3600}))
+    add_settings(silent_seconds=1)
+    person.start("ash", "Work")
+    for turns, answer in enumerate(("again", "stop"), 1):
+        ended = ["completed"] * turns
+        eventually(lambda: [each["status"] for each in person.entries("ash", "tool")] == ended, 180)  # noqa: B023
+        person.answer(eventually(lambda: [each for each in person.open_requests() if "detail" not in each])[0], answer)
+    eventually(lambda: person.agent("ash")["state"] == "stopped")
+    assert person.file("ash", "log.md").count("|a") == 2 and person.open_requests() == []
+
+
+@pytest.mark.parametrize("confine", [True, False])
+def test_an_agent_is_killed_past_a_jobs_limits_and_loses_no_work(confine, person, pando_home, tmp_path):
+    if confine:
+        skip_without(why_bubblewrap_fails())
+    limits = f"[jobs]\nconfine = {str(confine).lower()}\nprocesses = 20\nmemory_mib = 200\n"
+    (pando_home / "config.toml").write_text(limits)
+    mark = f"mark-{tmp_path.name}-{os.getpid()}"
+    many = f"for n in $(seq 30); do sh -c 'sleep 3600; : {mark}' & done; wait"
+    large = f"{sys.executable} -c 'import time; held = b\"a\" * (300 << 20); time.sleep(3600)' {mark}"
+    draft = {"write": "half.md", "text": "$1\n"}
+    add_recipe("scripted", rule("(Many)", draft, {"shell": many}), rule("(Large)", draft, {"shell": large}))
+    for name, reason in (("Many", "more than 20 processes"), ("Large", "more than 200 MiB of memory")):
+        person.start(name.lower(), name)
+        assert reason in person.rested(name.lower(), "failed")["detail"] and name in person.file(
+            name.lower(), "half.md"
+        )
+    eventually(lambda: not processes_naming(mark))
 
 
 def test_a_program_that_does_not_speak_the_protocol_fails_clearly(person):

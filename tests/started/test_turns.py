@@ -210,6 +210,10 @@ def test_one_that_is_missing_or_not_signed_in_says_what_to_do(person):
     person.answer(person.request("agent-failed"), "again")
     assert "You are codex-a" in person.hears("codex-a", "First words.")
 
+    add_recipe("codex", rule("Expire", {"say": "Failed to refresh token: 400 Bad Request"}))
+    person.start("elm", "Expire", recipe="codex")
+    assert "Codex is not signed in." in person.rested("elm", "failed")["detail"]
+
     for wrong in ({"args": ["a"]}, {"command": "a", "arg": []}, {"command": "a", "sign_in": ["~/../a"]}, 3):
         add_settings(wrong=wrong)
         assert person.refused("agent-recipes")["code"] == "invalid-settings"

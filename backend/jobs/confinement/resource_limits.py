@@ -1,4 +1,4 @@
-"""The limits on the memory and the processes of an agent's job.
+"""The limits on the memory and the processes of an agent's job, and of a started agent.
 
 The host counts them, and kills a job that is past one. The kernel's own limits do not serve: RLIMIT_AS counts the
 address space that Node, the JVM and Go reserve and never use, RLIMIT_NPROC counts threads and spares root, and few
@@ -27,8 +27,10 @@ def memory_limit_mib(settings: JobSettings) -> int:
 
 
 class LimitWatch:
-    def __init__(self, processes: JobProcesses, settings: JobSettings) -> None:
-        self._processes = processes
+    """A confined program's sandbox must have been set up. Until then its /proc is the machine's."""
+
+    def __init__(self, processes: JobProcesses, settings: JobSettings, subject: str = "The job") -> None:
+        self._processes, self._subject = processes, subject
         self._most_processes = settings.processes
         self._most_mib = memory_limit_mib(settings)
         self._due = time.monotonic() + _COUNT_SECONDS
@@ -40,12 +42,16 @@ class LimitWatch:
         folders = self._processes.folders()
         try:
             if len(folders) > self._most_processes:
-                return "process-limit", _message(f"had more than {self._most_processes} processes", "processes")
+                return "process-limit", self._message(f"had more than {self._most_processes} processes", "processes")
             if self._uses_too_much(folders):
-                return "memory-limit", _message(f"used more than {self._most_mib} MiB of memory", "memory_mib")
+                return "memory-limit", self._message(f"used more than {self._most_mib} MiB of memory", "memory_mib")
             return None
         finally:
             self._due = time.monotonic() + _COUNT_SECONDS
+
+    def _message(self, excess: str, setting: str) -> str:
+        remedy = f"The person can raise `{setting}` under [jobs] in their settings."
+        return f"{self._subject} was killed, since it {excess}. {remedy}"
 
     def _uses_too_much(self, folders: list[str]) -> bool:
         most = self._most_mib * MIB
@@ -68,7 +74,3 @@ class LimitWatch:
 
 def _bytes(fields: re.Pattern[bytes], path: str) -> int:
     return sum(map(int, fields.findall(read_proc(path)))) * 1024
-
-
-def _message(excess: str, setting: str) -> str:
-    return f"The job was killed, since it {excess}. The person can raise `{setting}` under [jobs] in their settings."
