@@ -14,7 +14,7 @@ test: lint pytest
 
 # Three workers fill two cores: many tests wait for a process of their own.
 pytest: bytecode
-	$(BIN)/pytest -q -n 3 --dist worksteal -m "not sweep and not fit and not clients and not toolchains"
+	$(BIN)/pytest -q -n 3 --dist worksteal -m "not sweep and not fit and not clients and not toolchains and not languages"
 
 sweep: bytecode
 	$(BIN)/pytest -q -n 2 -m sweep

@@ -1,5 +1,7 @@
 import itertools
 
+import shutil
+
 import pytest
 
 from pando.backend.host.launcher import stop_host
@@ -44,3 +46,10 @@ def project(checkout):
     yield open_project
     for each in opened:
         each.close()
+
+
+@pytest.fixture
+def no_compilers(monkeypatch):
+    """As on a machine that has no toolchain for Go, Rust, Java, C or C++."""
+    which, absent = shutil.which, ("go", "cargo", "javac", "mvn", "gradle", "cc", "c++")
+    monkeypatch.setattr(shutil, "which", lambda name, **options: None if name in absent else which(name, **options))

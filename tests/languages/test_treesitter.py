@@ -175,6 +175,7 @@ def test_a_new_file_takes_its_language_from_its_name_or_the_request(mixed):
     assert mixed.refused("insert", request, name="C.java", code="class C {")["code"] == "syntax-error"
 
 
+@pytest.mark.usefixtures("no_compilers")
 def test_a_draft_keeps_ids_and_is_reviewed_by_meaning(project):
     opened = project({"tsconfig.json": None, JAVA.path: JAVA.text})
     symbol_id, before = opened.symbol_id("greet"), ids_in(opened, JAVA.path)
@@ -183,7 +184,7 @@ def test_a_draft_keeps_ids_and_is_reviewed_by_meaning(project):
     assert opened.symbol_id("hail") == symbol_id and before <= ids_in(opened, JAVA.path)
     assert opened.workspace.snapshot(opened.workspace.head).semantic_status == "unchecked"
 
-    assert "Only the syntax of Java" in opened.ok("change", action="build")["unjudged"][0]["reason"]
+    assert "no javac command" in opened.ok("change", action="build")["unjudged"][0]["reason"]
     assert {(each["text"], each["mechanical"]) for each in person(opened, "show", commit(opened))["summary"]} >= {
         ("added a parameter to Greeter.hail: when", False),
         ("added method Greeter.Shape.draw", False),
@@ -195,12 +196,22 @@ def test_a_draft_keeps_ids_and_is_reviewed_by_meaning(project):
 
 
 @pytest.mark.parametrize("language", ["go", "rust"])
+@pytest.mark.usefixtures("no_compilers")
 def test_a_summary_names_a_method_by_a_type_that_is_declared_elsewhere(project, language):
     sample = SAMPLES[language]
     opened = project({"tsconfig.json": None, sample.path: sample.text})
     edit(opened, {sample.path: sample.text.replace("é", "e")})
-    summary = person(opened, "show", commit(opened, force=True))["summary"]
+    summary = person(opened, "show", commit(opened))["summary"]
     assert [each["text"] for each in summary] == [f"changed Greeter.greet in {sample.path}"]
+
+
+@pytest.mark.parametrize("language", ["csharp", "dart", "clojure"])
+def test_a_build_says_that_it_sees_only_the_syntax(project, language):
+    sample = SAMPLES[language]
+    opened = project({"tsconfig.json": None, sample.path: sample.text})
+    edit(opened, {sample.path: sample.text.replace("two", "undefined")})
+    built = opened.ok("change", action="build")
+    assert built["status"] == "unchecked" and "Only the syntax" in built["unjudged"][0]["reason"]
 
 
 def test_indentation_is_layout_only_while_the_blocks_stay(project):
@@ -211,6 +222,7 @@ def test_indentation_is_layout_only_while_the_blocks_stay(project):
     assert {each["path"]: each["mechanical"] for each in files} == {"narrow.py": True, "out.py": False}
 
 
+@pytest.mark.usefixtures("no_compilers")
 def test_a_misparsed_file_stays_readable_and_editable(project):
     text = "API int EXPORT(first)(void) NOTHROW {{\n\nint second(void) { return 1; }\n"
     opened = project({"tsconfig.json": None, "a.c": text})

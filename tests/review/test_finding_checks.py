@@ -57,6 +57,23 @@ PROJECTS = {
         {"Cargo.toml": "[workspace]", "crates/a/Cargo.toml": "", "tool/go.mod": ""},
         {"cargo": "cargo test --workspace --no-fail-fast", "tool: go": "cd ./tool && go test ./..."},
     ),
+    "java": (
+        {"pom.xml": "", "core/pom.xml": "", "app/build.gradle.kts": "", "app/gradlew": "", "app/lib/build.gradle": ""},
+        {"maven": "mvn -B --fail-at-end test", "app: gradle": "cd ./app && sh gradlew --no-daemon --continue test"},
+    ),
+    "dotnet": (
+        {"My Shop.sln": "", "Shop/Shop.csproj": "", "tests/A/A.csproj": "Microsoft.NET.Test.Sdk"},
+        {"dotnet build": "dotnet build './My Shop.sln'", "dotnet test": "dotnet test './My Shop.sln'"},
+    ),
+    "dotnet without tests": ({"Shop.csproj": ""}, {"dotnet build": "dotnet build ./Shop.csproj"}),
+    "dart": (
+        {"pubspec.yaml": "", "test/a_test.dart": "", "android/build.gradle": ""},
+        {"dart analyze": "dart analyze --no-fatal-warnings", "dart test": "dart test"},
+    ),
+    "clojure": (
+        {"deps.edn": "{:aliases {:test {:exec-fn a/b}}}", "a/project.clj": "", "b/bb.edn": "{:tasks {test (run)}}"},
+        {"clojure": "clojure -X:test", "a: lein": "cd ./a && lein test", "b: bb": "cd ./b && bb test"},
+    ),
     "make": ({"Makefile": "test := 1\r\nall check: a\r\n\t./a\r\n"}, {"make check": "make -k check"}),
 }
 
@@ -95,6 +112,12 @@ def test_scripts_that_a_change_alters_or_removes_also_run_as_before(project):
         " FAIL  src/a.test.ts > cart > {name}",
         "--- FAIL: {name} (0.0{n}s)",
         "test cart::{name} ... FAILED",
+        "[ERROR] shop.CartTest.{name} -- Time elapsed: 0.0{n} s <<< FAILURE!",
+        "CartTest > {name}() FAILED",
+        "\t  {n} - {name} (Failed)",
+        "  Failed Shop.Tests.{name} [{n} ms]",
+        "00:0{n} +{n} -1: test/cart_test.dart: {name} [E]",
+        "FAIL in ({name}) (cart_test.clj:{n})",
         "src/a.ts({n},7): error TS2304: Cannot find name '{name}'.",
         "  {n}:3  error  '{name}' is not defined  no-undef",
         "{name} is wrong, in {n} ms\n    at run (file:///tmp/x{n}/a.js:{n}:1)",

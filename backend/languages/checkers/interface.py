@@ -1,7 +1,7 @@
 """What describes a checker. It is the project's code, so `review/` runs it, confined, on a tree that it writes out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import msgspec
@@ -15,7 +15,7 @@ class Invocation:
 
     `title` is the checker's name and version. Errors in the `foreign` folders are another invocation's business.
     `cache_variable` gets a folder that is kept from one build to the next. `environment` is the path of the Python
-    environment that has to be in the tree.
+    environment that has to be in the tree, and `programs` have to be on the PATH.
     """
 
     title: str
@@ -25,6 +25,7 @@ class Invocation:
     foreign: tuple[str, ...] = ()
     cache_variable: str | None = None
     environment: str | None = None
+    programs: tuple[str, ...] = ()
 
     @property
     def needs_node(self) -> bool:
@@ -72,11 +73,15 @@ class Finding:
 
 @dataclass(frozen=True)
 class Report:
-    """`judged` are the files that need no other judge. It is not `complete` if an error ended the checking early."""
+    """`judged` are the files that need no other judge. It is not `complete` if an error ended the checking early.
+
+    `title` is the checker's name and version, where only the run could tell those.
+    """
 
     findings: list[Finding]
     judged: list[str] = field(default_factory=list)
     complete: bool = True
+    title: str = ""
 
 
 class Checker(ABC):
@@ -89,12 +94,25 @@ class Checker(ABC):
     def invocations(self, program: Program) -> Iterator[Invocation | Unusable]:
         """Nothing if the project does not use this checker."""
 
+    def invocations_for(self, program: Program, changed: Collection[str]) -> Iterator[Invocation | Unusable]:
+        """It may leave out what these paths cannot affect."""
+        return self.invocations(program)
+
     @abstractmethod
     def read(self, outputs: list[Output]) -> Report:
         """From each command's output, with paths absolute or from the invocation's folder.
 
         Raises ValueError unless that is what a finished run prints: a crash must not read as "no errors".
         """
+
+
+class Compiler(Checker):
+    """What makes a language's build. A changed file with one of its `sources` suffixes is unjudged unless it reads it.
+
+    Its other `suffixes` are those of settings.
+    """
+
+    sources: tuple[str, ...]
 
 
 class Position(msgspec.Struct, frozen=True):

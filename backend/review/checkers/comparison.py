@@ -26,6 +26,7 @@ class Comparison:
         self._changes = after.manifest.changes_since(base.manifest)
         self._new_paths = {old.path: new.path for old, new in self._changes if old and new}
         self.changed_paths = {entry.path for pair in self._changes for entry in pair if entry}
+        self.removed_paths = self.changed_paths - after.manifest.by_path.keys()
 
     def added(self, known: Iterable[Finding], found: Iterable[Finding]) -> list[Finding]:
         """The surest matches are made first, so that of two like errors the one on the new line is left."""

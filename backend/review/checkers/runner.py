@@ -26,8 +26,11 @@ _IN_FOLDER = ("/bin/sh", "-c", 'cd "$0" && unset PYTHONPATH MYPYPATH NODE_PATH &
 
 @dataclass(frozen=True)
 class Task:
+    """`installed` tells one installation of the invocation's programs from another."""
+
     checker: Checker
     invocation: Invocation
+    installed: tuple[object, ...] = ()
 
     @property
     def place(self) -> tuple[Checker, str]:
@@ -54,7 +57,7 @@ class CheckerRunner:
     ) -> list[Report | Crash]:
         """With paths from the project's folder. The packages of `generations` stay ready for the next call."""
         state = _digest_of(view)
-        files = [self._folder / "reports" / _digest((state, task.invocation)) for task in tasks]
+        files = [self._folder / "reports" / _digest((state, task.invocation, task.installed)) for task in tasks]
         reports: list[Report | Crash | None] = [_stored(file) for file in files]
         if None in reports:
             try:
@@ -151,8 +154,8 @@ def _in_project(report: Report, root: Path, invocation: Invocation) -> Report:
         for finding in report.findings
     )
     judged = (relative(path) for path in report.judged if "/node_modules/" not in path.removeprefix(str(root)))
-    return Report(
-        [finding for finding in findings if not finding.path.startswith(foreign)],
-        sorted({path for path in judged if not path.startswith(foreign)}),
-        report.complete,
+    return replace(
+        report,
+        findings=list(dict.fromkeys(finding for finding in findings if not finding.path.startswith(foreign))),
+        judged=sorted({path for path in judged if not path.startswith((*foreign, "../"))}),
     )

@@ -83,8 +83,11 @@ def remove(disk: Tree, path: str) -> None:
 
 
 def _date_by_content(view: View, root: Path) -> None:
-    """mypy's cache trusts a file whose size and second are as before, and two states may be written in one second."""
+    """mypy's cache trusts a file whose size and second are as before, and two states may be written in one second.
+
+    Other files stay new, since cargo takes one that is older than its last run for unchanged.
+    """
     for entry in view.manifest:
-        if entry.kind == "file":
+        if entry.kind == "file" and entry.path.endswith((".py", ".pyi")):
             seconds = 400_000_000 + zlib.crc32(view.content(entry)) % 1_000_000_000
             os.utime(root / entry.path, (seconds, seconds))

@@ -1,12 +1,15 @@
 """What the project's own checkers say of a change."""
 
-from collections.abc import Callable, Iterable
+import os
+import shutil
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pando.backend.jobs.service import Jobs
-from pando.backend.languages.checkers.interface import Checker, Finding, Report, Unusable
+from pando.backend.jobs.confinement.service import Confinement
+from pando.backend.languages.checkers.interface import Checker, Compiler, Finding, Report, Unusable
 from pando.backend.languages.checkers.registry import CHECKERS
+from pando.backend.model.paths import is_within
 from pando.backend.model.text import clip, printable
 from pando.backend.review.checkers.comparison import Comparison
 from pando.backend.review.checkers.runner import CheckerRunner, Crash, Task
@@ -14,6 +17,7 @@ from pando.backend.review.checkers.sandbox import checker_failed
 from pando.backend.workspace.view import View
 
 Runs = list[tuple[Task, Report | Crash]]
+Unused = list[tuple[Checker, Unusable]]
 
 
 @dataclass
@@ -41,9 +45,10 @@ def ask_checkers(base: View, after: View, is_cancelled: Callable[[], bool]) -> V
     concerned = [
         checker
         for checker in CHECKERS
-        if base.generation != after.generation or any(p.endswith(checker.suffixes) for p in comparison.changed_paths)
+        if base.generation != after.generation or _is_concerned(checker, comparison)
     ]
-    tasks, old_tasks = _tasks(after, concerned, verdict.notes), _tasks(base, concerned, [])
+    (tasks, unused), (old_tasks, _) = (_tasks(view, concerned, comparison.changed_paths) for view in (after, base))
+    verdict.notes += (_why_unused(*each) for each in unused)
     found = run(after, tasks)
     troubled = {task.place for task, report in found if isinstance(report, Crash) or report.findings}
     # The base is checked only where there is something to compare, and in the folders that may have moved there.
@@ -55,21 +60,55 @@ def ask_checkers(base: View, after: View, is_cancelled: Callable[[], bool]) -> V
         own_found, own_known = ([pair for pair in runs if pair[0].checker is checker] for runs in (found, known))
         _weigh(verdict, comparison, own_found, own_known)
     verdict.judged &= after.manifest.by_path.keys()
+    _require_compiling(verdict, comparison, found, unused)
     verdict.titles, verdict.notes = list(dict.fromkeys(verdict.titles)), list(dict.fromkeys(verdict.notes))
     return verdict
 
 
-def _tasks(view: View, checkers: Iterable[Checker], notes: list[str]) -> list[Task]:
-    tasks = []
+def _is_concerned(checker: Checker, comparison: Comparison) -> bool:
+    """Compiled code can embed a file of any kind."""
+    if isinstance(checker, Compiler) and comparison.removed_paths:
+        return True
+    return any(path.endswith(checker.suffixes) for path in comparison.changed_paths)
+
+
+def _tasks(view: View, checkers: Iterable[Checker], changed: Collection[str]) -> tuple[list[Task], Unused]:
+    tasks, unused = [], []
     for checker in checkers:
-        for each in checker.invocations(view):
+        for each in checker.invocations_for(view, changed):
             if isinstance(each, Unusable):
-                notes.append(f"{_named(checker, each.folder)} was not used, since {each.reason}.")
-            elif each.needs_node and not view.workspace.service(Jobs).launcher.finds("node"):
-                notes.append(f"{_named(checker, each.folder)} was not used, since there is no node command.")
+                unused.append((checker, each))
+                continue
+            search_path = view.workspace.service(Confinement).login["PATH"]
+            names = ("node", *each.programs) if each.needs_node else each.programs
+            programs = {name: shutil.which(name, path=search_path) for name in names}
+            if missing := [name for name, path in programs.items() if not path]:
+                unused.append((checker, Unusable(each.folder, f"there is no {missing[0]} command")))
             else:
-                tasks.append(Task(checker, each))
-    return tasks
+                installed = tuple((path, os.stat(path).st_mtime_ns) for path in programs.values() if path)
+                tasks.append(Task(checker, each, installed))
+    return tasks, unused
+
+
+def _why_unused(checker: Checker, unusable: Unusable) -> str:
+    return f"{_named(checker, unusable.folder)} was not used, since {unusable.reason}."
+
+
+def _require_compiling(verdict: Verdict, comparison: Comparison, found: Runs, unused: Unused) -> None:
+    """Nothing else can say that a compiled language builds, so what its compiler has not read is unjudged."""
+    for path in sorted(comparison.changed_paths - verdict.judged - verdict.unjudged.keys()):
+        if reason := next((_why_unused(*each) for each in unused if _covers(each[0], each[1].folder, path)), None):
+            verdict.unjudged[path] = reason
+        elif path in comparison.removed_paths:
+            # What is left has been compiled without it.
+            if any(_covers(task.checker, task.invocation.folder, path) for task, _ in found):
+                verdict.judged.add(path)
+        elif any(isinstance(checker, Compiler) and path.endswith(checker.sources) for checker in CHECKERS):
+            verdict.unjudged[path] = "No compiler has read it, since it is in no project or the build leaves it out."
+
+
+def _covers(checker: Checker, folder: str, path: str) -> bool:
+    return isinstance(checker, Compiler) and path.endswith(checker.suffixes) and is_within(path, folder)
 
 
 def _weigh(verdict: Verdict, comparison: Comparison, found: Runs, known: Runs) -> None:
@@ -82,7 +121,7 @@ def _weigh(verdict: Verdict, comparison: Comparison, found: Runs, known: Runs) -
                 raise checker_failed(task.invocation.title, report.reason)
             _fall_short(verdict, comparison, task, "does not run here, with or without this change", report.reason)
             continue
-        verdict.titles.append(task.invocation.title)
+        verdict.titles.append(report.title or task.invocation.title)
         own = set(added).intersection(report.findings)
         # Where the base was not checked through, it may have had an error unseen.
         is_comparable = before and all(isinstance(each, Report) and each.complete for each in before)

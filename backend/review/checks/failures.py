@@ -27,6 +27,12 @@ _NAMED = re.compile(
             r"FAIL +(.+ > .+|\S+ \[ .+ \])",  # Vitest
             r"--- FAIL: (\S+).*|FAIL\s+(\S+ \[\w+ failed\])",  # Go
             r"test (.+) \.\.\. FAILED",  # cargo
+            r"\[ERROR\] (\S+) +(?:-- )?Time elapsed: .* <<< \w+!",  # Maven
+            r"(\S+ > .+) FAILED",  # Gradle
+            r"\d+ - (\S+) \((?:Failed|SEGFAULT|Timeout|Subprocess aborted)\).*",  # CTest
+            r"Failed (\S.*) \[[<\d][\w .]+\]",  # dotnet
+            r"\d+:\d\d \+\d+(?: ~\d+)? -\d+: (.+) \[E\]",  # Dart
+            r"(?:FAIL|ERROR) in (\(.+)",  # clojure.test
             r"(\S+\.\w+(?:\(\d+,\d+\)|:\d+(?::\d+)?):? (?:- )?(?:error\b|[A-Z]+\d+ ).+)",  # compilers, mypy, flake8
             r"\d+:\d+ +(error .+)",  # ESLint
         )

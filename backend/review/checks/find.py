@@ -16,6 +16,7 @@ from pando.backend.model.paths import is_within
 from pando.backend.review.checks.package_scripts import package_checks
 from pando.backend.review.checks.records import ProjectCheck
 from pando.backend.review.checks.steps import later_steps
+from pando.backend.review.checks.toolchains import toolchain_checks
 from pando.backend.workspace.file_trees import FileTree
 from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.settings import read_section, user_settings_file
@@ -35,7 +36,7 @@ _PYTEST_SECTION = re.compile(rb"^\[(tool[.:])?pytest\b", re.MULTILINE)
 _PYTEST_STYLE = re.compile(rb"^(import pytest|from pytest|(async )?def test|class Test\w*:)", re.MULTILINE)
 # An old failure must not end the run before a new one shows.
 _PYTEST = "pytest -rfE --maxfail=0 --continue-on-collection-errors"
-_TESTS_THROUGH = re.compile(r"pytest|unittest|manage\.py test|cargo test|go test|(npm|pnpm|yarn|bun)( run)? test")
+_TESTS_THROUGH = re.compile(r"pytest|unittest|manage\.py test|(cargo|go|mvnw?|gradlew?|dotnet|dart|lein) test|(npm|pnpm|yarn|bun)( run)? test")
 
 
 def configured_checks(locations: Locations) -> list[ProjectCheck] | None:
@@ -54,10 +55,7 @@ def found_checks(view: View) -> list[ProjectCheck]:
         if folder in pythons or not folder:
             inner = [each for each in pythons if each != folder and is_within(each, folder)]
             here += _python_checks(tree, folder, inner)
-        if _has(tree, folder, "Cargo.toml") and not _is_in_cargo_workspace(tree, folder):
-            here.append(ProjectCheck.within(folder, "cargo", "cargo test --workspace --no-fail-fast"))
-        if _has(tree, folder, "go.mod"):
-            here.append(ProjectCheck.within(folder, "go", "go test ./..."))
+        here += toolchain_checks(tree, folder)
         found += [*here, *(() if folder and _makefile(tree, "") else _make_checks(tree, folder, bool(here)))]
     return found
 
@@ -108,10 +106,6 @@ def _python_checks(tree: FileTree, folder: str, inner_projects: list[str]) -> It
         is_found = start == folder or (_has(tree, start, "__init__.py") and posixpath.dirname(start) == folder)
         where = "" if is_found else f" discover -s {shlex.quote(posixpath.relpath(start, folder or '.'))}"
         yield ProjectCheck.within(folder, "unittest", f"{python} -m unittest{where}")
-
-
-def _is_in_cargo_workspace(tree: FileTree, folder: str) -> bool:
-    return bool(folder) and any(b"[workspace" in _read(tree, each, "Cargo.toml") for each in ("", *folders_of(folder)))
 
 
 def _makefile(tree: FileTree, folder: str) -> str | None:

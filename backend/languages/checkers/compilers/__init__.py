@@ -1,0 +1,1 @@
+"""The compilers that build Go, Rust, Java, C and C++."""
