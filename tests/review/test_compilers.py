@@ -13,8 +13,9 @@ from support.reviews import commit, edit, person
 from support.siblings import skip_without
 
 large = pytest.mark.languages
-POM = """<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>shop</artifactId><version>1</version>
-<properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties>
+POM = """<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>shop</artifactId>
+<version>1</version><properties>
+<maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties>
 <build><plugins>
 <plugin><artifactId>maven-resources-plugin</artifactId><version>3.3.1</version></plugin>
 <plugin><artifactId>maven-compiler-plugin</artifactId><version>3.13.0</version></plugin>
@@ -22,7 +23,8 @@ POM = """<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><arti
 </plugins></build></project>
 """
 JAVA = {
-    "src/main/java/shop/Cart.java": "package shop;\n// 🛒\npublic class Cart { public static int total() { return 1; } }\n",
+    "src/main/java/shop/Cart.java": "package shop;\n// 🛒\npublic class Cart {\n"
+    " public static int total() { return 1; } }\n",
     "src/test/java/Use.java": "// A user.\r\n\r\nclass Use { int sum = shop.Cart.total(); }\r\n",
 }
 # The first file declares `total`, which the second uses on its line 3.
@@ -98,7 +100,9 @@ def assert_an_undefined_name_fails(opened, tool):
     edit(opened, {home: text})
 
 
-@pytest.mark.parametrize("tool", ["cc", "c++", *(pytest.param(each, marks=large) for each in ("cargo", "javac", "mvn", "gradle"))])
+@pytest.mark.parametrize(
+    "tool", ["cc", "c++", *(pytest.param(each, marks=large) for each in ("cargo", "javac", "mvn", "gradle"))]
+)
 def test_an_undefined_name_fails_at_its_line_in_a_file_that_did_not_change(shop, tool):
     assert_an_undefined_name_fails(shop(tool), tool)
 
@@ -121,7 +125,9 @@ def test_go(shop):
     embedding = 'package cart\n\nimport _ "embed"\n\n//go:embed terms.txt\nvar terms string\n'
     opened = shop("go", {"cart/terms.go": embedding, "cart/terms.txt": "Terms."})
     assert_an_undefined_name_fails(opened, "go")
-    assert list(reasons(built(opened, {"cart/a_plan9.go": "package cart\nvar lost = nothing\n"}))) == ["cart/a_plan9.go"]
+    assert list(reasons(built(opened, {"cart/a_plan9.go": "package cart\nvar lost = nothing\n"}))) == [
+        "cart/a_plan9.go"
+    ]
     edit(opened, {"cart/a_plan9.go": None})
     assert places(built(opened, {"cart/terms.txt": None})) == [("cart/terms.go", 5)]
     assert built(opened, {"cart/terms.go": None})["status"] == "passed"
@@ -153,9 +159,16 @@ def test_an_error_in_a_librarys_template_is_at_the_projects_line(shop):
 
 
 def test_flags_come_from_the_database_or_the_flags_file(project):
-    files = {"src/a.c": "", "lib/b.cc": "", "lib/compile_flags.txt": "-I\r\n../inc\r\n-Wall\r\n", ".gitignore": "build\n"}
+    files = {
+        "src/a.c": "",
+        "lib/b.cc": "",
+        "lib/compile_flags.txt": "-I\r\n../inc\r\n-Wall\r\n",
+        ".gitignore": "build\n",
+    }
     opened = project({"tsconfig.json": None, **files})
-    command = f"ccache /usr/bin/gcc -DA='\"b c\"' -I{opened.checkout}/inc -isystem /opt/x -fplugin=p -o a.o -c ../src/a.c"
+    command = (
+        f"ccache /usr/bin/gcc -DA='\"b c\"' -I{opened.checkout}/inc -isystem /opt/x -fplugin=p -o a.o -c ../src/a.c"
+    )
     listed = [{"directory": f"{opened.checkout}/build", "file": "../src/a.c", "command": command}]
     write_files(opened.checkout, {"build/compile_commands.json": json.dumps(listed)})
     commands = CompileCommands(opened.view)
@@ -171,7 +184,8 @@ TESTS = {
     },
     "cargo": {"tests/use.rs": "#[test]\nfn sum() { assert_eq!(shop::cart::total(), 1) }\n"},
     "mvn": {
-        "src/test/java/CartTest.java": "public class CartTest { public void testSum() { assert shop.Cart.total() == 1; } }\n"
+        "src/test/java/CartTest.java": "public class CartTest {\n"
+        "public void testSum() { assert shop.Cart.total() == 1; } }\n"
     },
     "c++": {
         "use.cpp": '#include "cart.h"\nint main() { return shop::total() - 1; }\n',

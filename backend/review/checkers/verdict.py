@@ -43,9 +43,7 @@ def ask_checkers(base: View, after: View, is_cancelled: Callable[[], bool]) -> V
         return list(zip(tasks, runner.reports(view, tasks, generations, is_cancelled), strict=True))
 
     concerned = [
-        checker
-        for checker in CHECKERS
-        if base.generation != after.generation or _is_concerned(checker, comparison)
+        checker for checker in CHECKERS if base.generation != after.generation or _is_concerned(checker, comparison)
     ]
     (tasks, unused), (old_tasks, _) = (_tasks(view, concerned, comparison.changed_paths) for view in (after, base))
     verdict.notes += (_why_unused(*each) for each in unused)

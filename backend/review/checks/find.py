@@ -11,7 +11,6 @@ from typing import Annotated
 from msgspec import Meta
 
 from pando.backend.jobs.confinement.service import Confinement
-from pando.backend.model.manifest import folders_of
 from pando.backend.model.paths import is_within
 from pando.backend.review.checks.package_scripts import package_checks
 from pando.backend.review.checks.records import ProjectCheck
@@ -36,7 +35,9 @@ _PYTEST_SECTION = re.compile(rb"^\[(tool[.:])?pytest\b", re.MULTILINE)
 _PYTEST_STYLE = re.compile(rb"^(import pytest|from pytest|(async )?def test|class Test\w*:)", re.MULTILINE)
 # An old failure must not end the run before a new one shows.
 _PYTEST = "pytest -rfE --maxfail=0 --continue-on-collection-errors"
-_TESTS_THROUGH = re.compile(r"pytest|unittest|manage\.py test|(cargo|go|mvnw?|gradlew?|dotnet|dart|lein) test|(npm|pnpm|yarn|bun)( run)? test")
+_TESTS_THROUGH = re.compile(
+    r"pytest|unittest|manage\.py test|(cargo|go|mvnw?|gradlew?|dotnet|dart|lein) test|(npm|pnpm|yarn|bun)( run)? test"
+)
 
 
 def configured_checks(locations: Locations) -> list[ProjectCheck] | None:

@@ -12,7 +12,9 @@ from pando.backend.workspace.file_trees import FileTree
 
 _GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
 _SOLUTIONS = (".sln", ".slnx")
-_CMAKE = 'out=$(mktemp -d) && cmake -S . -B "$out" && cmake --build "$out" && ctest --test-dir "$out" --output-on-failure'
+_CMAKE = (
+    'out=$(mktemp -d) && cmake -S . -B "$out" && cmake --build "$out" && ctest --test-dir "$out" --output-on-failure'
+)
 _Commands = Iterator[tuple[str, str]]
 
 

@@ -48,7 +48,9 @@ class _Listed(msgspec.Struct):
 class CompileCommands:
     def __init__(self, program: Program) -> None:
         self._program = program
-        self.files = {each.path: each for each in program.manifest if each.kind == "file" and each.path.endswith(SUFFIXES)}
+        self.files = {
+            each.path: each for each in program.manifest if each.kind == "file" and each.path.endswith(SUFFIXES)
+        }
 
     def command(self, path: str) -> tuple[str, ...]:
         """The compiler and its options, to be run in the project's folder with the path after them."""
@@ -62,7 +64,7 @@ class CompileCommands:
         return *start, *self._guessed(path, "c" if is_c else "cpp")
 
     def units(self, changed: Collection[str]) -> list[str]:
-        """What to compile in order to judge these paths: the sources that may include one, and headers that none does."""
+        """What to compile to judge these paths: the sources that may include one, and headers that none does."""
         includers = defaultdict(list)
         for path, included in self._includes.items():
             for _, name in included:
@@ -82,7 +84,10 @@ class CompileCommands:
     def _includes(self) -> dict[str, list[tuple[bool, str]]]:
         """By path: each name that it includes, and whether that is in quotes."""
         return {
-            path: [(mark == b'"', name.decode(errors="replace")) for mark, name in _INCLUDE.findall(self._program.content(each))]
+            path: [
+                (mark == b'"', name.decode(errors="replace"))
+                for mark, name in _INCLUDE.findall(self._program.content(each))
+            ]
             for path, each in self.files.items()
         }
 
@@ -93,12 +98,16 @@ class CompileCommands:
         for folder in ("", "build"):
             entry = self._program.manifest.by_path.get(path := posixpath.join(folder, DATABASE))
             with contextlib.suppress(OSError, ValueError):
-                text = self._program.content(entry) if entry and entry.kind == "file" else (checkout / path).read_bytes()
+                text = (
+                    self._program.content(entry) if entry and entry.kind == "file" else (checkout / path).read_bytes()
+                )
                 for each in msgspec.json.decode(text, type=list[_Listed]):
                     words, start = each.arguments or shlex.split(each.command), self._in_project(each.directory, folder)
                     names = (posixpath.basename(word) for word in words[:2])
                     if compiler := next(filter(_COMPILER.fullmatch, names), None):
-                        commands.setdefault(self._in_project(each.file, start), (compiler, *self._options(words, start)))
+                        commands.setdefault(
+                            self._in_project(each.file, start), (compiler, *self._options(words, start))
+                        )
         return commands
 
     def _in_project(self, path: str, folder: str) -> str:
@@ -119,14 +128,22 @@ class CompileCommands:
 
     def _guessed(self, path: str, language: str) -> Iterator[str]:
         yield from (f"-I{folder or '.'}" for folder in self._include_folders(path))
-        around = (entry for folder in ("", *folders_of(path)) for entry in self._program.manifest.children.get(folder, ()))
+        around = (
+            entry for folder in ("", *folders_of(path)) for entry in self._program.manifest.children.get(folder, ())
+        )
         texts = [self._text(entry) for entry in around if entry.kind == "file" and entry.name.endswith(BUILD_FILES)]
         text = re.sub(r"(?m)^\s*#.*", "", "\n".join(texts))
         listed = (word for words in _CMAKE_DEFINITIONS.findall(text) for word in words.split() if word[:2] != "-D")
         for definition in dict.fromkeys(_DEFINED.findall(" -D".join([text, *listed]))):
             name, _, value = definition.partition("=")
             is_text = '"' in value
-            yield f'-D{name}="0"' if is_text else f"-D{name}=0" if "$" in value else f"-D{name}={value.strip(chr(39)) or 1}"
+            yield (
+                f'-D{name}="0"'
+                if is_text
+                else f"-D{name}=0"
+                if "$" in value
+                else f"-D{name}={value.strip(chr(39)) or 1}"
+            )
         if standards := _STANDARDS[language].findall(text):
             newest = max(standards, key=lambda year: (year < "8", year))
             yield f"-std=gnu{'++' if language == 'cpp' else ''}{newest}"
@@ -138,7 +155,9 @@ class CompileCommands:
             for is_quoted, name in self._includes.get(path, ()):
                 found = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
                 if not (is_quoted and found in self._program.manifest.by_path):
-                    fitting = [each for each in self._by_name[posixpath.basename(name)] if f"/{each}".endswith(f"/{name}")]
+                    fitting = [
+                        each for each in self._by_name[posixpath.basename(name)] if f"/{each}".endswith(f"/{name}")
+                    ]
                     if not fitting:
                         continue
                     found = max(fitting, key=lambda each: (len(posixpath.commonpath([each, unit])), -len(each)))

@@ -78,9 +78,13 @@ class Cargo(Compiler):
         errors = [(line.target, line.message) for line in lines if line.target and line.message]
         errors = [(target, message) for target, message in errors if message.level.startswith("error")]
         # `cargo build` and `cargo test` leave benchmarks out, and many need the nightly compiler.
-        left_out = [target for target, each in errors if target.kind == ["bench"] and each.code == _Code(_NEEDS_NIGHTLY)]
+        left_out = [
+            target for target, each in errors if target.kind == ["bench"] and each.code == _Code(_NEEDS_NIGHTLY)
+        ]
         findings = [_finding(*pair) for pair in errors if pair[0] not in left_out and (pair[1].spans or pair[1].code)]
-        if not any(line.reason == "build-finished" for line in lines) or (checked.exit_code and not (findings or left_out)):
+        if not any(line.reason == "build-finished" for line in lines) or (
+            checked.exit_code and not (findings or left_out)
+        ):
             raise Output(checked.exit_code, "", checked.stderr.partition("error")[2]).unexpected()
         hashes = {found for line in lines for name in line.filenames for found in _HASH.findall(name)[-1:]}
         judged = [

@@ -71,7 +71,11 @@ class Go(Compiler):
         is_broken = any(package.error or package.deps_errors for package in packages)
         if built.exit_code and not is_broken:
             files = {package.import_path: package.files[0] for package in packages if package.files}
-            findings = [_finding(files[name], "", "", text) for name, text in _LINKER_ERROR.findall(built.stderr) if name in files]
+            findings = [
+                _finding(files[name], "", "", text)
+                for name, text in _LINKER_ERROR.findall(built.stderr)
+                if name in files
+            ]
         if not findings and (is_broken or built.exit_code):
             raise built.unexpected()
         # Nothing that imports a broken package is compiled, and no types are checked in one that does not parse.

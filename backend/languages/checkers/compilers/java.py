@@ -79,7 +79,9 @@ class Javac(_Java):
 
     def invocations_for(self, program: Program, changed: Collection[str]) -> Iterator[Invocation | Unusable]:
         roots = [root.folder for root in java_roots(program)]
-        files = [entry.path for entry in program.manifest if entry.kind == "file" and entry.path.endswith(self.suffixes)]
+        files = [
+            entry.path for entry in program.manifest if entry.kind == "file" and entry.path.endswith(self.suffixes)
+        ]
         loose = [path for path in files if not any(is_within(path, root) for root in roots)]
         if sources := [path for path in loose if path.endswith(self.sources)]:
             jars = ":".join(path for path in loose if path.endswith(".jar"))
