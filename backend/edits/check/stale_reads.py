@@ -153,11 +153,18 @@ def _change_since(
     # A rename may respell a reference that someone added meanwhile: nothing of theirs is lost.
     if then == code.text_in(base) or (then is None and not code.whole):
         return None
+
+    def view(snapshot_id: SnapshotId | None) -> View:
+        return base.workspace.view(snapshot_id) if snapshot_id else base
+
     own = False
     for step in _steps_since(base, seen, code.document_id, kept):
-        if code.text_in(step.before) != code.text_in(step.after):
-            if not _is_own(step, marks, author):
-                return f"was changed {_who(step.writer, author)} in {step.where}"
+        is_own = _is_own(step, marks, author)
+        # One change of its own explains the difference. Reading them all would cost more with every edit.
+        if not (own and is_own) and code.text_in(view(step.before)) != code.text_in(view(step.after)):
+            if not is_own:
+                where = f"snapshot {step.after}" if step.after else "a draft"
+                return f"was changed {_who(step.writer, author)} in {where}"
             own = True
     return None if own else f"differs from snapshot {seen}, in which you read it"
 
@@ -170,22 +177,23 @@ def _who(writer: str | None, author: Author) -> str:
 
 
 class _Step(NamedTuple):
-    before: View
-    after: View
+    """`after` is None for the drafts that are not kept yet."""
+
+    before: SnapshotId
+    after: SnapshotId | None
     writer: str | None
     is_draft: bool
-    where: str
 
 
 def _is_own(step: _Step, marks: ReadMarks, author: Author) -> bool:
-    return step.writer == author.name if step.is_draft else step.after.snapshot_id in marks.written
+    return step.writer == author.name if step.is_draft else step.after in marks.written
 
 
 def _steps_since(base: View, seen: SnapshotId, document_id: DocumentId, kept: Provenance | None) -> Iterator[_Step]:
     """Each change of a document that was not seen, newest first."""
     workspace, history = base.workspace, base.workspace.store.history
     if kept:
-        yield _Step(workspace.view(base.snapshot_id), base, kept.writer_of(document_id), True, "a draft")
+        yield _Step(base.snapshot_id, None, kept.writer_of(document_id), True)
     changes, wanted = set(history.changes_of(document_id)), base.snapshot_id
     for snapshot in split(workspace, [base.snapshot_id], [seen]).ours:
         if snapshot.id != wanted:
@@ -193,13 +201,12 @@ def _steps_since(base: View, seen: SnapshotId, document_id: DocumentId, kept: Pr
         wanted = next(iter(parents_of(workspace, snapshot)), snapshot.id)
         if snapshot.id not in changes and snapshot.parent_id == wanted:
             continue
-        after = workspace.view(snapshot.id)
         if snapshot.is_base and snapshot.merged_id:
             approved = workspace.view(snapshot.merged_id).manifest.entries.get(document_id)
             # An approval that took the file as it was changed nothing for whoever wrote it.
-            if approved == after.manifest.entries.get(document_id):
+            if approved == workspace.view(snapshot.id).manifest.entries.get(document_id):
                 wanted = snapshot.merged_id
                 continue
         is_keep = snapshot.type == "compatibility"
         writer = history.provenance(snapshot.id).writer_of(document_id) if is_keep else snapshot.author
-        yield _Step(workspace.view(wanted), after, writer, is_keep, f"snapshot {snapshot.id}")
+        yield _Step(wanted, snapshot.id, writer, is_keep)
