@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pando.backend.attachments.extract.child import extract, require_small
+from pando.backend.model.durable import make_durable
 from pando.backend.model.limits import MAX_KEPT_EXTRACTIONS, MAX_STAGED_BYTES, MAX_STAGED_FILES, MIB
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.staged import Extracted, StagedFile
@@ -139,7 +140,7 @@ def _copy(source: Path, target: Path) -> int:
             shutil.copyfileobj(given, copy, MIB)
             copy.flush()
             os.fchmod(copy.fileno(), 0o444)
-            os.fsync(copy.fileno())
+            make_durable(copy.fileno())
             return copy.tell()
     finally:
         os.close(descriptor)

@@ -26,6 +26,7 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from pando.backend.checkout.slots import Slot, fingerprint, open_slot
+from pando.backend.model.durable import make_durable
 from pando.backend.model.refusal import Refusal
 from pando.backend.store.database import StoreDatabase
 from pando.backend.workspace.drafts import Draft
@@ -118,7 +119,7 @@ class Journal:
             if draft.kind in ("file", "symlink"):
                 Slot(scratch, f"{number}.new").create(draft)
         Slot(scratch, _READY).create(Draft("", "file", 0o600))
-        os.fsync(scratch)
+        make_durable(scratch)
 
     def _exchange(self, scratch: int, steps: list[_Step], modes: list[int]) -> None:
         # All that goes is gone before anything comes, since a disk may not tell `a.ts` from `A.ts`.
@@ -194,7 +195,7 @@ class Journal:
     def _flush(self, steps: list[_Step]) -> None:
         for path in {"", *(step.path.rpartition("/")[0] for step in steps)}:
             with unless_absent(), open_folder(self._checkout, path) as folder:
-                os.fsync(folder)
+                make_durable(folder)
 
 
 def has_journal(database: StoreDatabase) -> bool:

@@ -5,6 +5,7 @@ import tempfile
 
 import msgspec
 
+from pando.backend.model.durable import make_durable
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.workspace.locations import Locations
 
@@ -32,7 +33,7 @@ class Trust:
             with tempfile.NamedTemporaryFile(dir=self.path.parent, delete=False) as partial:
                 partial.write(msgspec.json.encode(items))
                 partial.flush()
-                os.fsync(partial.fileno())
+                make_durable(partial.fileno())
             os.replace(partial.name, self.path)
         except OSError as error:
             hint = "Check that its disk has room and that its folder is writable."

@@ -7,6 +7,12 @@ from collections import defaultdict
 import msgspec
 
 from pando.backend.maintenance.findings import Findings
+from pando.backend.maintenance.folder_checks import (
+    check_dependencies,
+    check_files_of_docs,
+    check_forks,
+    check_staged_files,
+)
 from pando.backend.maintenance.tree_checks import check_trees
 from pando.backend.model.ids import VersionId
 from pando.backend.model.manifest import Delta, Entry, Manifest
@@ -55,7 +61,7 @@ def verify(locations: Locations) -> Verification:
     try:
         with contextlib.closing(ReadOnlyDatabase(locations.store)) as database:
             _check_file(database, findings, "The store")
-            _check_store(database, findings)
+            _check_store(database, findings, locations)
     except Refusal as refusal:
         # A disk that keeps the store from opening is no damage.
         if refusal.hint != DAMAGE_HINT:
@@ -67,6 +73,7 @@ def verify(locations: Locations) -> Verification:
             contextlib.closing(ReadOnlyDatabase(board, BOARD_SCHEMA)) as database,
         ):
             _check_file(database, findings, "The Pano")
+            check_files_of_docs(database, findings, locations.home)
     return findings.report
 
 
@@ -79,7 +86,7 @@ def _check_file(database: StoreDatabase, findings: Findings, subject: str) -> No
             findings.add("sqlite", f"{subject} has a row of {table} whose row of {parent} is missing.")
 
 
-def _check_store(database: StoreDatabase, findings: Findings) -> None:
+def _check_store(database: StoreDatabase, findings: Findings, locations: Locations) -> None:
     if not database.value("SELECT count(*) FROM sqlite_master"):
         findings.add("sqlite", "The store is empty.")
         return
@@ -95,6 +102,14 @@ def _check_store(database: StoreDatabase, findings: Findings) -> None:
     if is_migrated:
         with findings.reading("records", "A copy of drafts"):
             _check_draft_copies(database, findings)
+        with findings.reading("conversations", "A conversation"):
+            _check_conversations(database, findings)
+    with findings.reading("folders", "A fork's folder"):
+        check_forks(database, findings, locations)
+    with findings.reading("dependencies", "A copy of the dependencies"):
+        check_dependencies(database, findings, locations)
+    with findings.reading("attachments", "A staged file"):
+        check_staged_files(database, findings, locations)
     tables = database.column("SELECT name FROM sqlite_master")
     for table, columns, decode in _RECORDS:
         for column in columns if is_migrated or table in tables else ():
@@ -109,6 +124,16 @@ def _check_draft_copies(database: StoreDatabase, findings: Findings) -> None:
         findings.count("record")
         if hashlib.sha256(decompress(data)).digest() != digest:
             findings.add("records", "A file in a copy of drafts is damaged.")
+
+
+def _check_conversations(database: StoreDatabase, findings: Findings) -> None:
+    agents = database.column("SELECT name FROM started_agents")
+    for name, count, last in database.rows("SELECT agent, count(*), max(number) FROM conversation_entries GROUP BY 1"):
+        findings.count("conversation")
+        if name not in agents:
+            findings.add("conversations", f"The agent of the conversation with {name} is missing.")
+        if count != last:
+            findings.add("conversations", f"The conversation with {name} lacks {last - count} of its {last} entries.")
 
 
 def _check_history(database: StoreDatabase, findings: Findings, entries: dict[VersionId, Entry]) -> None:

@@ -7,6 +7,7 @@ import secrets
 import tempfile
 
 from pando.backend.model import base64url
+from pando.backend.model.durable import make_durable
 from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.locations import Locations
 
@@ -25,7 +26,7 @@ class Tokens:
                 with tempfile.NamedTemporaryFile(dir=locations.folder) as draft, contextlib.suppress(FileExistsError):
                     draft.write(secrets.token_bytes(32))
                     draft.flush()
-                    os.fsync(draft.fileno())
+                    make_durable(draft.fileno())
                     os.link(draft.name, path)
             self._secret = path.read_bytes()
         except OSError as error:

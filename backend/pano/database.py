@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from datetime import UTC, timedelta
 from pathlib import Path
 
+from pando.backend.model.durable import DURABLE_PRAGMAS
 from pando.backend.model.limits import PANO_LOCK_SECONDS
 from pando.backend.model.refusal import Refusal
 from pando.backend.pano.schema import BOARD_SCHEMA
@@ -36,8 +37,8 @@ class BoardDatabase(StoreDatabase):
         )
         self._connection.row_factory = sqlite3.Row
         try:
-            self.rows("PRAGMA synchronous = FULL")
-            self.rows("PRAGMA foreign_keys = ON")
+            for setting in (*DURABLE_PRAGMAS, "foreign_keys = ON"):
+                self.rows(f"PRAGMA {setting}")
             self._migrate()
         except Refusal:
             self._connection.close()

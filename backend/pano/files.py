@@ -31,7 +31,7 @@ class Files:
         return file
 
     def content(self, file: Row) -> bytes:
-        return self._storage(file["storage"]).get(_key(file["folder"], file["id"]))
+        return self._storage(file["storage"]).get(file_key(file["folder"], file["id"]))
 
     @contextlib.contextmanager
     def uploaded(self, doc_id: int, uploads: Sequence[Upload], *, linked: bool) -> Iterator[list[int]]:
@@ -53,7 +53,7 @@ class Files:
             ]
         try:
             for file_id, upload in zip(file_ids, uploads, strict=True):
-                storage.put(_key(folder, file_id), upload.content)
+                storage.put(file_key(folder, file_id), upload.content)
             yield file_ids
         except Exception:
             database.write_many("UPDATE files SET discard_at = '' WHERE id = ?", [(each,) for each in file_ids])
@@ -75,7 +75,7 @@ class Files:
         for file in database.rows(query, database.now(), MAX_DOC_FILES):
             if file["storage"] not in failed:
                 try:
-                    self._storage(file["storage"]).delete(_key(file["folder"], file["id"]))
+                    self._storage(file["storage"]).delete(file_key(file["folder"], file["id"]))
                     database.write("DELETE FROM files WHERE id = ?", file["id"])
                 except Refusal:
                     failed.add(file["storage"])
@@ -91,5 +91,5 @@ def describe_file(file: Row, url: str = "", data: str | None = None, linked: boo
     return DocFile(str(file["id"]), file["filename"], file["mime_type"], file["size"], url, data, linked)
 
 
-def _key(folder: str, file_id: int) -> str:
+def file_key(folder: str, file_id: int) -> str:
     return f"{folder}/{file_id}"

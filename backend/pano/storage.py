@@ -2,11 +2,11 @@
 
 import contextlib
 import functools
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
 
+from pando.backend.model.durable import make_durable
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.text import clip
 from pando.backend.workspace.pano_settings import PanoSettings, pano_settings
@@ -65,7 +65,7 @@ class _Folder:
             with path.open("wb") as file:
                 file.write(content)
                 file.flush()
-                os.fsync(file.fileno())
+                make_durable(file.fileno())
 
     def get(self, key: str) -> bytes:
         with self._guarded():

@@ -17,6 +17,7 @@ from pathlib import Path
 import msgspec
 
 from pando.backend.languages.packages.python_bytecode import is_left_by_python
+from pando.backend.model.durable import make_durable
 from pando.backend.model.ids import SnapshotId
 from pando.backend.model.snapshots import check_fork_name
 from pando.backend.sibling.find_drafts import as_held_by
@@ -47,7 +48,7 @@ def note_drop(fork: Workspace, head: SnapshotId) -> None:
         drop = _Drop(head, bool(files and _has_git_work(fork, files)))
         with open(fork.locations.fork_data / _NOTE, "wb", buffering=0) as note:
             note.write(msgspec.json.encode(drop))
-            os.fsync(note.fileno())
+            make_durable(note.fileno())
 
 
 def keep_what_was_written(workspace: Workspace, locations: Locations, placement: Placement) -> Path | None:

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from pando.backend.model.durable import DURABLE_PRAGMAS
 from pando.backend.model.refusal import Refusal
 from pando.backend.store.migrations import Schema
 from pando.backend.store.schema import STORE_SCHEMA
@@ -33,7 +34,7 @@ class StoreDatabase:
         if self.path.exists() and not os.access(self.path, os.W_OK):
             raise Refusal("store-unavailable", f"The store {self.path} is read-only.", "Make it writable.")
         self._connection = sqlite3.connect(self.path, check_same_thread=False, isolation_level=None)
-        for setting in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+        for setting in ("journal_mode = WAL", *DURABLE_PRAGMAS, "foreign_keys = ON"):
             self.rows(f"PRAGMA {setting}")
         self._migrate()
         self._opened = {file: file.stat() for file in (self.path, _log_of(self.path)) if file.exists()}

@@ -13,9 +13,11 @@ import pytest
 from click.testing import CliRunner
 
 from pando.app.cli import pando as command_line
+from pando.backend.attachments.staged_files import Stage
 from pando.backend.host.client import HostClient
 from pando.backend.maintenance.verify import verify
 from pando.backend.model.refusal import Refusal
+from pando.backend.sibling.placement import Placement
 from pando.backend.store import history
 from pando.backend.store.formats import compress
 from pando.backend.workspace.drafts import Draft, Drafts
@@ -51,6 +53,7 @@ DAMAGE = {
     "UPDATE drafts SET content = x'00'": "records: A record of drafts",
     "UPDATE facts SET data = x'00'": "records: A record of facts",
     "UPDATE reviews SET staged = '{'": "records: A record of reviews",
+    "DELETE FROM settings WHERE key = 'dependencies-1'": "dependencies: The record of generation 1",
     "DROP TABLE results": "records: A record of results",
 }
 
@@ -104,6 +107,29 @@ def test_verify_finds_each_kind_of_damage_and_changes_nothing(project, monkeypat
     assert report["sound"] and "not held against their bytes" in report["gaps"][0]
     (locations.home / "pano/board.sqlite").write_bytes(b"x" * 5000)
     assert "sqlite: The Pano" in problems(locations)
+
+
+def test_verify_finds_lost_attachments_and_ways_into_the_checkout(project, tmp_path):
+    opened = project(FILES | {".gitignore": "node_modules\n", "node_modules/dep/index.js": "1\n"})
+    opened.workspace.dependencies.wait()
+    sibling_of(opened)
+    opened.workspace.service(Stage).add(opened.checkout / "n.txt", "notes.txt")
+    picture = {"filename": "a.txt", "mimeType": "text/plain", "data": "YWJj"}
+    opened.ok("pano", action="save", payload={"title": "Plan", "markdown": "[a](a.txt)", "files": [picture]})
+    locations = opened.workspace.locations
+    opened.close()
+    checked = verify(locations).checked
+    assert not problems(locations) and (checked["folder"], checked["generation"], checked["attachment"]) == (1, 1, 2)
+
+    copy, folder = locations.folder / "dependencies/1", Placement(locations).files()
+    for root, path in ((folder, "a.ts"), (copy, "node_modules/dep/index.js")):
+        (root / path).unlink()
+        os.link(opened.checkout / path, root / path)
+    (copy / "node_modules/own").symlink_to(opened.checkout)
+    (locations.folder / "annex/stage/notes.txt").unlink()
+    next(locations.home.glob("pano/u-*/*/*")).write_text("a")
+    kinds = sorted(each.check for each in verify(locations).problems)
+    assert kinds == ["attachments", "attachments", "dependencies", "dependencies", "folders"]
 
 
 def test_what_a_damaged_store_still_holds_can_be_exported(project, tmp_path):

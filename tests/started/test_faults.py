@@ -181,3 +181,6 @@ def test_purge_and_verify_cover_conversations(person, pando_home):
     with sqlite3.connect(person.locations.store) as store:
         store.execute("UPDATE conversation_entries SET record = '{}' WHERE number = 1")
     assert "conversation_entries" in str(verify(person.locations).problems)
+    with sqlite3.connect(person.locations.store) as store:
+        store.execute("DELETE FROM conversation_entries WHERE number = 1")
+    assert "with ash lacks 1 of" in str(verify(person.locations).problems)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from pando.backend.agents.clients.formats import data_of, merged, newline_of, subtract
 from pando.backend.agents.clients.rewrite_jsonc import with_last_line_ended
+from pando.backend.model.durable import make_durable
 from pando.backend.model.limits import MAX_CLIENT_SETTINGS_BYTES, MIB
 from pando.backend.model.refusal import Json, Refusal
 
@@ -147,7 +148,7 @@ def _replace(path: Path, content: bytes) -> None:
                 with contextlib.suppress(PermissionError):
                     os.fchown(file.fileno(), status.st_uid, status.st_gid)
                 os.fchmod(file.fileno(), stat.S_IMODE(status.st_mode))
-            os.fsync(file.fileno())
+            make_durable(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -64,7 +64,7 @@ class TypeScriptRenaming(Renaming):
         return self.language.within(before, lambda session: _plan(session, symbol, new_name, checked, also))
 
     def _objected_to(self, program: Program, symbol: Symbol, among: Collection[NodeId] = ()) -> set[NodeId]:
-        """The tokens with the old name that have an error, or are the key of a read or the value of a property that has one."""
+        """The tokens with the old name that have an error, or whose read or property has one."""
 
         def spelling_it(session: Session) -> list[Source]:
             seeing = ImportGraph(session).dependants({each.node.source.document_id for each in symbol.declarations})
