@@ -53,8 +53,8 @@ LISTINGS = {
     "clojure": Listing("Clojure", "treesitter.grammars.clojure", ".clj .cljc .bb"),
     "clojurescript": Listing("ClojureScript", "treesitter.grammars.clojure", ".cljs"),
     "csharp": Listing("C#", "treesitter.grammars.csharp", ".cs"),
-    "c": Listing("C", "treesitter.grammars.c", ".c"),
-    "cpp": Listing("C++", "treesitter.grammars.cpp", ".cpp .cc .cxx .h .hpp .hh .hxx"),
+    "c": Listing("C", "treesitter.grammars.c", ".c", server="clangd"),
+    "cpp": Listing("C++", "treesitter.grammars.cpp", ".cpp .cc .cxx .h .hpp .hh .hxx", server="clangd"),
     "dart": Listing("Dart", "treesitter.grammars.dart", ".dart"),
 }
 LANGUAGE_NAMES = tuple(LISTINGS)

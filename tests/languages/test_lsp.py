@@ -82,3 +82,40 @@ def test_documents_are_asked_about_in_byte_offsets(tmp_path):
         assert "invalid-syntax" in [each.code for each in client.problems([path])[0]]
     finally:
         client.connection.close()
+
+
+# It loads until it is told to stop. For each text it pushes the diagnostics of the one before first, then a withdrawal.
+PUSHING = (
+    AWKWARD.partition('send(id="q"')[0]
+    + r"""
+def publish(uri, text, **version):
+    span = {"start": {"line": 0, "character": 0}, "end": {"line": 0, "character": 1}}
+    found = [{"range": span, "message": text}] if text else []
+    send(method="textDocument/publishDiagnostics", params={"uri": uri, "diagnostics": found, **version})
+while message := receive():
+    if message["method"] == "initialize":
+        send(method="$/progress", params={"token": 1, "value": {"kind": "begin"}})
+        send(id=message["id"], result={"capabilities": {}})
+    elif message["method"] == "finish":
+        send(method="status", params={"ready": True})
+        send(method="$/progress", params={"token": 1, "value": {"kind": "end"}})
+    elif message["method"] == "textDocument/didOpen":
+        document = message["params"]["textDocument"]
+        publish(document["uri"], "stale", version=document["version"] - 1)
+        publish(document["uri"], "")
+        publish(document["uri"], document["text"], version=document["version"])
+"""
+)
+
+
+def test_progress_status_and_pushed_diagnostics_are_heard(tmp_path):
+    client, path = Client(Launch("Pushing", [sys.executable, "-S", "-c", PUSHING], tmp_path)), tmp_path / "a"
+    try:
+        assert client.is_working
+        client.connection.notify("finish", {})
+        client.connection.wait_until(lambda: not client.is_working, "loading")
+        assert client.latest["status"] == {"ready": True}
+        client.open(path, "plain", b"fresh")
+        assert [each.message for each in client.problems([path])[0]] == ["fresh"]
+    finally:
+        client.connection.close()

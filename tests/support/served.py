@@ -32,6 +32,8 @@ class Toolchain:
 
 TOOLCHAINS = {
     "go": Toolchain("go run .", {"go.mod": "module shop\n\ngo 1.22\n"}),
+    "c": Toolchain("cc -Iinclude -o program $(find . -name '*.c' | sort) && ./program"),
+    "cpp": Toolchain("c++ -o program *.cpp && ./program", is_large=True),
 }
 
 

@@ -141,7 +141,7 @@ def _followed(language: Language, view: View, bindings: Mapping[int, Binding]) -
     keys = {key for binding in bindings.values() for key in binding.declarations if isinstance(key, int)}
     ends = (
         language.capability(SymbolMoving).alias_ends(view, list(filter(None, map(view.find_node, keys))))
-        if keys
+        if keys and language.offers(SymbolMoving)
         else {}
     )
     return {

@@ -22,7 +22,7 @@ _PUBLISH = "textDocument/publishDiagnostics"
 _CAPABILITIES: dict[str, Json] = {
     "general": {"positionEncodings": list(ENCODINGS)},
     "workspace": {"configuration": True, "didChangeWatchedFiles": {"dynamicRegistration": True}},
-    "textDocument": {"diagnostic": {}, "publishDiagnostics": {"versionSupport": True}},
+    "textDocument": {"diagnostic": {}, "publishDiagnostics": {"versionSupport": True, "relatedInformation": True}},
     "window": {"workDoneProgress": True},
 }
 
@@ -57,6 +57,7 @@ class Problem:
     code: str
     severity: str
     message: str
+    related: tuple[Location, ...] = ()
 
 
 @dataclass
@@ -204,4 +205,7 @@ def _plain(contents: Any) -> str:
 
 def _problem(wire: Json, positions: Positions) -> Problem:
     start, end = (positions.offset(wire["range"][side]) for side in ("start", "end"))
-    return Problem(start, end, str(wire.get("code", "")), _SEVERITIES[wire.get("severity", 1)], wire["message"])
+    related = tuple(Location.of(each["location"]) for each in wire.get("relatedInformation") or ())
+    return Problem(
+        start, end, str(wire.get("code", "")), _SEVERITIES[wire.get("severity", 1)], wire["message"], related
+    )

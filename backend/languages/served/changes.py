@@ -6,6 +6,7 @@ In `int area(int w) { return w * 2; }`:
     add `int h`    its users are too, and an `#ifdef` branch that spells `area` is unjudged
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -37,7 +38,7 @@ class Change:
             everything = frozenset(entry.document_id for entry in new.sources.values())
             return Reach(everything, everything)
         changed = new.changed_since(old)
-        public = changed - {now.path for then, now in self._pairs() if then and now and self._is_private(then, now)}
+        public = changed - {now.path for then, now in self.pairs() if then and now and self._is_private(then, now)}
         paths = (changed | new.users(public) | old.users(public)) & new.sources.keys()
         # A file may declare a symbol again without using any file that declares it.
         linked = {entry.path for name in self._redeclared_names() for entry in new.spelling(name)}
@@ -46,13 +47,13 @@ class Change:
 
     def altered_names(self) -> set[str]:
         """Those that are declared otherwise than before, or only on one side. Locals are left out."""
-        heads = [self._heads([each for pair in self._pairs() if (each := pair[side])]) for side in (0, 1)]
+        heads = [self._heads([each for pair in self.pairs() if (each := pair[side])]) for side in (0, 1)]
         return {name for name, *_ in (heads[0] - heads[1]) + (heads[1] - heads[0])}
 
     def unjudged(self, analysis: Analysis) -> dict[str, str]:
         """By path, with the reason. `analysis` is of the program after."""
         found = {}
-        for then, now in self._pairs():
+        for then, now in self.pairs():
             if now and (reason := analysis.why_unjudged(self._entry(now)) or self._why_inactive(analysis, then, now)):
                 found[now.path] = reason
         old, new = self.engine.files(self.before), analysis.files
@@ -68,7 +69,8 @@ class Change:
                     found.setdefault(entry.path, f"It spells `{min(spelled)}` in {_INACTIVE}.")
         return found
 
-    def _pairs(self) -> Iterator[tuple[Source | None, Source | None]]:
+    def pairs(self) -> Iterator[tuple[Source | None, Source | None]]:
+        """Each changed file before and after, where it is one of the server's."""
         old, new = self.engine.files(self.before).sources, self.engine.files(self.after).sources
         for then, now in self.after.manifest.changes_since(self.before.manifest):
             if not (then and now and (then.path, then.version_id) == (now.path, now.version_id)):
@@ -99,7 +101,7 @@ class Change:
         return {(each.name, each.node.id) for source in sources for each in self.engine.public_declarations(source)}
 
     def _redeclared_names(self) -> set[str]:
-        sides = [self._public_ids([each for pair in self._pairs() if (each := pair[side])]) for side in (0, 1)]
+        sides = [self._public_ids([each for pair in self.pairs() if (each := pair[side])]) for side in (0, 1)]
         return {name for name, _ in sides[0] ^ sides[1]} if self.engine.description.links_by_name else set()
 
     def _heads(self, sources: list[Source]) -> Counter[tuple[str, str, bytes]]:
@@ -107,11 +109,14 @@ class Change:
         return Counter((each.name, source.path, _head(each)) for source in sources for each in public(source))
 
     def _why_inactive(self, analysis: Analysis, then: Source | None, now: Source) -> str | None:
-        """The lines around a branch count with it, so that taking out its last line is a change too."""
+        """The directives around a branch must stand there too, so that taking out its first or last line counts."""
+        lines = [b"", *now.text.splitlines(keepends=True), b"", b""]
         for start, end in analysis.inactive(self._entry(now)):
             first, last = now.line_of(start), now.line_of(end)
-            stop = now.line_starts[last + 1] if last + 1 < len(now.line_starts) else len(now.text)
-            if then is None or now.text[now.line_starts[max(first - 2, 0)] : stop] not in then.text:
+            opening, closing = (lines[line].lstrip()[:2] for line in (first - 1, last + 1))
+            branch = re.escape(b"".join(lines[first : last + 1]))
+            pattern = rb"%b.*\n?%b\s*%b" % (re.escape(opening), branch, re.escape(closing))
+            if then is None or not re.search(pattern, then.text):
                 return f"Line {first} begins {_INACTIVE}, and it was changed."
         return None
 

@@ -77,6 +77,10 @@ class ServerDescription(ABC):
         """It may give too much. By default each file uses all."""
         return {entry.path: {_EVERYTHING} for entry in entries} | {_EVERYTHING: {entry.path for entry in entries}}
 
+    def are_settings_alike(self, before: Program, after: Program) -> bool:
+        """Whether a change of `settings` has left all code with its meaning."""
+        return False
+
     def left_out(self, analysis: Analysis) -> Mapping[str, str]:
         """By path, why a source file is no part of the build. The server is never asked about it."""
         return {}

@@ -25,6 +25,7 @@ class Files:
         self.sources = {entry.path: entry for entry in program.manifest.managed if entry.language in languages}
         self._description = description
         self._words = words
+        self._has_other_settings: dict[object, bool] = {}
 
     @cached_property
     def _uses(self) -> Uses:
@@ -64,12 +65,16 @@ class Files:
 
     def has_other_settings(self, older: Files) -> bool:
         """A link may lead an import anywhere."""
-        changes = self.program.manifest.changes_since(older.program.manifest)
-        return self.program.surroundings != older.program.surroundings or any(
-            entry and (entry.kind == "symlink" or self._description.settings.search(entry.path))
-            for pair in changes
-            for entry in pair
-        )
+        before, after = older.program, self.program
+        if before.identity not in self._has_other_settings:
+            changed = [entry for pair in after.manifest.changes_since(before.manifest) for entry in pair if entry]
+            has_settings = any(self._description.settings.search(entry.path) for entry in changed)
+            self._has_other_settings[before.identity] = (
+                after.surroundings != before.surroundings
+                or any(entry.kind == "symlink" for entry in changed)
+                or (has_settings and not self._description.are_settings_alike(before, after))
+            )
+        return self._has_other_settings[before.identity]
 
     def outdated_by_others(self, older: Files) -> set[str]:
         """The source files that may read differently than in another program, for a change of some other file."""

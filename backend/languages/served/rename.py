@@ -27,11 +27,11 @@ class ServedRenaming(Renaming):
             return Rewrite()
         with self.language.engine.analysing(program) as analysis:
             linked = analysis.linked_names(_readable_declaration(analysis, symbol))
-            # While the server has this program, which spares it a return for the comparison of names.
-            sources = (
-                () if linked.scope or not checked else program.sources(analysis.files.spelling(new_name, linked.paths))
-            )
-            analysis.prefetch(each for source in sources for each in analysis.engine.mentions(source, new_name))
+            if checked:
+                # The check compares both names. Asked now, they spare the server a return to this program.
+                for name in (symbol.name, new_name):
+                    sources = linked.sources(name)
+                    analysis.prefetch(each for source in sources for each in analysis.engine.mentions(source, name))
             return _rewrite(linked, linked.mentions, new_name)
 
     def replan(

@@ -37,7 +37,7 @@ def uncertain_uses(linked: LinkedNames) -> Iterator[Risk]:
     if linked.scope:
         return
     if any(map(analysis.description.is_reflected, linked.declarations)):
-        yield from _strings(linked)
+        yield from strings_naming(linked)
     for entry in analysis.program.manifest:
         is_unread = entry.kind == "file" and entry.path not in analysis.files.sources
         is_opaque_source = entry.opaque_reason and language_of(entry.path) in analysis.engine.languages
@@ -51,7 +51,7 @@ def outside_name(place: str) -> str:
     return "/".join(path.split("/")[-2:]) + (f":{line}" if line else "")
 
 
-def _strings(linked: LinkedNames) -> Iterator[Risk]:
+def strings_naming(linked: LinkedNames) -> Iterator[Risk]:
     """Those that are the name and no more, or that select it in a template. Any file can be handed the value."""
     analysis, name = linked.analysis, linked.name
     spelled = re.escape(name.encode())

@@ -61,12 +61,13 @@ class Session:
         changes = self.mirror.show(analysis.program)
         for path in analysis.files.outdated_by_others(before.files) if before and self.description.reopens else ():
             self._close(path)
-        # An open file is given its new text, since a server then keeps what it knows of the rest.
+        # An open file is given its new text, since a server then keeps what it knows of the rest. One that reads each
+        # file alone gets it with the next question, and may never report on a text that nobody asks about.
         for path in list(self.opened):
             entry = analysis.files.sources.get(path)
             if entry is None:
                 self._close(path)
-            elif changes.pop(self.mirror.root / path, None):
+            elif changes.pop(self.mirror.root / path, None) and not self.description.reopens:
                 self.open(entry)
         self.client.files_changed(changes)
         self.client.connection.wait_until(lambda: self.description.is_ready(self.client), "loading")

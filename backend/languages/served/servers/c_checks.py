@@ -1,0 +1,97 @@
+"""What C's linker and preprocessor make of a change, which a compiler that reads one file does not say."""
+
+import ctypes
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from pando.backend.languages.served.analysis import Analysis
+from pando.backend.languages.served.changes import Change
+from pando.backend.languages.served.linked_names import LinkedNames
+from pando.backend.languages.served.names import Mention
+from pando.backend.languages.served.risks import strings_naming
+from pando.backend.languages.served.servers.c_macros import DEFINITIONS, is_made_text
+from pando.backend.languages.treesitter.description import Flaw
+from pando.backend.languages.treesitter.language import SYNTAX_ERROR_CODE, diagnostic_at
+from pando.backend.model.facts import Declaration, Diagnostic
+from pando.backend.model.risks import Risk
+from pando.backend.model.syntax import Source
+
+_LOADERS = ("dlsym", "GetProcAddress")
+_OWN_NAME = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")
+
+
+def judged(before: Analysis, after: Analysis, added: Sequence[Diagnostic]) -> list[Diagnostic]:
+    """Where the compiler could not read a file before either, its errors are guesses, and the grammar judges."""
+
+    def is_blind(path: str) -> bool:
+        new = after.files.sources[path]
+        old = before.program.manifest.entries.get(new.document_id)
+        return bool(old and old.path in before.files.sources and after.why_unjudged(new) and before.why_unjudged(old))
+
+    found = [replace(each, severity="warning") if is_blind(each.path) else each for each in added]
+    change = Change(after.engine, before.program, after.program)
+    for old, new in change.pairs():
+        if old and new and (flaws := _new_flaws(after, old, new)):
+            inactive = after.inactive(after.files.sources[new.path])
+            unread = [f for f in flaws if is_blind(new.path) or any(a <= f.start <= b for a, b in inactive)]
+            found += [diagnostic_at(new, flaw, SYNTAX_ERROR_CODE, "error") for flaw in unread]
+    return [*found, *_undefined(before, after, change)]
+
+
+def c_risks(linked: LinkedNames, new_name: str) -> Iterator[Risk]:
+    analysis, name, first = linked.analysis, linked.name, linked.declarations[0].node
+    for mention in linked.mentions:
+        if is_made_text(analysis, mention):
+            yield Risk("reflected-name", mention.place(f"A macro makes text or another name of `{name}`"))
+    for definition in filter(_is_definition, linked.declarations):
+        for mention in (
+            each for own in _OWN_NAME for each in analysis.engine.mentions(definition.node.source, own, definition.node)
+        ):
+            yield Risk("reflected-name", mention.place(f"`{mention.name}` gives the function's name"))
+    if not (linked.is_linked and linked.start.kind in ("function", "variable") and first.kind not in DEFINITIONS):
+        return
+    if "main" in (name, new_name):
+        yield Risk("found-by-name", first.place("A program starts at `main`"))
+    elif hasattr(ctypes.CDLL(None), new_name):
+        yield Risk("found-by-name", first.place(f"The linker would take it for the system's own `{new_name}`"))
+    if all(map(_only_declares, linked.declarations)):
+        yield Risk("found-by-name", first.place(f"No source file defines `{name}`, so the linker finds it elsewhere"))
+    if any(map(analysis.files.spelling, _LOADERS)):
+        yield from strings_naming(linked)
+
+
+def _is_definition(declaration: Declaration) -> bool:
+    return declaration.node.kind == "function_definition"
+
+
+def _only_declares(declaration: Declaration) -> bool:
+    node = declaration.node
+    if declaration.kind == "function":
+        return not _is_definition(declaration)
+    return node.kind != "init_declarator" and bool(node.owner.descendants("extern_keyword"))
+
+
+def _new_flaws(analysis: Analysis, old: Source, new: Source) -> list[Flaw]:
+    known, flaws = (analysis.engine.grammar(each).flaws(each) for each in (old, new))
+    added = Counter(each.message for each in flaws) - Counter(each.message for each in known)
+    return [each for each in flaws if each.message in added] if len(flaws) > len(known) else []
+
+
+def _undefined(before: Analysis, after: Analysis, change: Change) -> Iterator[Diagnostic]:
+    """The uses of a function that has lost its definition and kept its prototype."""
+    altered, engine = change.altered_names(), after.engine
+    olds = (each for old, _ in change.pairs() if old for each in engine.public_declarations(old))
+    for old in (each for each in olds if each.name in altered and _is_definition(each) and each.name_node):
+        sources = after.program.sources(after.files.spelling(old.name))
+        mentions = [each for source in sources for each in engine.mentions(source, old.name)]
+        after.prefetch(mentions)
+        declared = {each: engine.declared_by(each.token) for each in mentions}
+        keys = {each: {t.key for t in after.targets(each) if t.key and not t.outside} for each in mentions}
+        defined = {key for each, found in declared.items() if found and _is_definition(found) for key in keys[each]}
+        if uses := [each for each in mentions if not declared[each] and keys[each] - defined]:
+            assert old.name_node
+            lost = {target.key for target in before.targets(Mention.of(old.name_node))} - defined
+            for use in (each for each in uses if keys[each] & lost):
+                flaw = Flaw(use.start, use.end, f"`{old.name}` is declared, but would no longer be defined")
+                yield diagnostic_at(use.source, flaw, "undefined-reference", "error")

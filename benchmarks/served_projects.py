@@ -1,0 +1,59 @@
+"""One real project for each language that a server serves, with the commands that build and test it."""
+
+import contextlib
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from benchmarks.corpora import debian_source
+
+
+@dataclass(frozen=True)
+class ServedProject:
+    """`build` and `test` are shell commands. `outcomes` matches once for each test, with how it ended as its group.
+
+    Paths that begin with one of `foreign` are code that the project only bundles.
+    """
+
+    fetch: Callable[[], Path]
+    build: str
+    test: str
+    outcomes: str
+    foreign: tuple[str, ...] = ()
+
+    @contextlib.contextmanager
+    def copy(self) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory() as folder:
+            yield shutil.copytree(self.fetch(), Path(folder, "project"), symlinks=True)
+
+
+def shell(command: str, folder: Path) -> subprocess.CompletedProcess[str]:
+    pipe, both = subprocess.PIPE, subprocess.STDOUT
+    return subprocess.run(command, shell=True, cwd=folder, stdout=pipe, stderr=both, errors="replace", timeout=3600)
+
+
+PROJECTS = {
+    "go": ServedProject(
+        partial(debian_source, "golang-github-gorilla-mux"),
+        "go test -vet=off -c -o ../tests .",
+        "../tests -test.v",
+        r"--- (PASS|FAIL|SKIP)",
+    ),
+    "c": ServedProject(
+        partial(debian_source, "cjson"),
+        "cmake -B ../built -DENABLE_CJSON_UTILS=On -DENABLE_CUSTOM_COMPILER_FLAGS=Off . && cmake --build ../built",
+        "cd ../built && ctest -V",
+        r"(?m):(PASS|FAIL|IGNORE)\b",
+        foreign=("tests/unity/",),
+    ),
+    "cpp": ServedProject(
+        partial(debian_source, "tinyxml2"),
+        "make -s xmltest",
+        "mkdir -p resources/out && ./xmltest",
+        r"(?m)^\[(pass|fail)\]",
+    ),
+}
