@@ -41,7 +41,8 @@ _LIKELY_TESTS = 8
 _VITEST_CONFIG = """export default {
   resolve: { conditions: ["@zod/source"] },
   ssr: { resolve: { conditions: ["@zod/source"], externalConditions: ["@zod/source"] } },
-  test: { include: ["src/**/*.test.ts"], testTimeout: 120000, isolate: false, pool: "threads", maxWorkers: 1 },
+  cacheDir: ".cache",
+  test: { include: ["src/**/*.test.ts"], testTimeout: 120000, pool: "threads", maxWorkers: 1 },
 };
 """
 
@@ -119,19 +120,13 @@ class Soak:
         self.tries.append(Try(tool, request, symbol.name, is_plain, said, 0 if refusal else int(result["snapshotId"])))
 
     def harm(self, snapshot: int, only: Sequence[str] = ()) -> list[str]:
-        """The compiler's new errors there, or else the tests that passed at first and now fail twice running."""
+        """The compiler's new errors there, or else the tests that passed at first and now fail."""
         with tempfile.TemporaryDirectory(dir=self._scratch) as scratch:
             folder = _written(self._workspace.view(snapshot), Path(scratch, "zod"))
             errors, passed = self.at_first
             if new := _errors(folder) - errors:
                 return list(new)
             failed = {each for each in passed if not only or f"src/{each[0]}" in only} - _passing(folder, only)
-            if failed:
-                # Some of zod's tests watch the clock, and fail on a busy machine.
-                again = _passing(folder, sorted({f"src/{file}" for file, _ in failed})[:_LIKELY_TESTS])
-                for file, name in sorted(failed & again):
-                    print(f"Flaky: {file}: {name}", flush=True)
-                failed -= again
             return [f"{file}: {name}" for file, name in sorted(failed)]
 
     @cached_property
@@ -191,15 +186,26 @@ def _errors(folder: Path) -> Counter[str]:
 
 
 def _passing(folder: Path, only: Sequence[str]) -> set[tuple[str, str]]:
-    """By file and name."""
+    """By file and name.
+
+    Files that share their modules run several times as fast, but one that sets zod's locale then fails those after it.
+    So the files with a failure run again, each alone.
+    """
+    passed = _outcomes(folder, ["--no-isolate", *only])
+    doubtful = sorted({f"src/{file}" for (file, _), has_passed in passed.items() if not has_passed})
+    again = _outcomes(folder, doubtful) if doubtful else {}
+    return {test for test, has_passed in (passed | again).items() if has_passed}
+
+
+def _outcomes(folder: Path, options: Sequence[str]) -> dict[tuple[str, str], bool]:
     report = folder / "report.json"
-    command = ["node", "node_modules/vitest/vitest.mjs", "run", "--reporter=json", f"--outputFile={report}", *only]
+    command = ["node", "node_modules/vitest/vitest.mjs", "run", "--reporter=json", f"--outputFile={report}", *options]
     subprocess.run(command, cwd=folder, capture_output=True, env=os.environ | {"CI": "1"})
     return {
-        (file["name"].rpartition("/src/")[2], test["fullName"])
+        (file["name"].rpartition("/src/")[2], test["fullName"]): test["status"] == "passed"
         for file in json.loads(report.read_text())["testResults"]
         for test in file["assertionResults"]
-        if test["status"] == "passed"
+        if test["status"] in ("passed", "failed")
     }
 
 
