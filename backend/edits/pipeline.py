@@ -125,7 +125,7 @@ def continue_with(snapshots: SnapshotBatch, edit: Edit, plan: Planner) -> EditRe
     receipt = snapshots.add(edit, candidate, consequences, receipt)
     snapshots.commit()
     if edit.marks:
-        edit.marks.note_written(snapshots.view.snapshot_id, consequences.node_changes)
+        edit.marks.note_written(snapshots.last, consequences.node_changes)
     return EditResult(receipt, candidate.receipt)
 
 

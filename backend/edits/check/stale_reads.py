@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +13,8 @@ from pando.backend.model.ids import DocumentId, SnapshotId
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Place, Refusal
 from pando.backend.model.replies.receipts import Provenance
-from pando.backend.model.snapshots import PANDO, PERSON, Author
-from pando.backend.model.syntax import Node
+from pando.backend.model.snapshots import PANDO, PERSON, Author, Snapshot
+from pando.backend.model.syntax import Node, Source
 from pando.backend.workspace.descent import parents_of, split
 from pando.backend.workspace.view import View
 
@@ -29,13 +29,15 @@ class ReadMarks:
     """By node or document ID, the snapshot in which it was last `read`, or only `listed` by a search.
 
     `written` are the connection's own snapshots. Its name would not tell, since two windows of one client share it.
-    `selects` are its own moves of the head, each from one snapshot to another.
+    `selects` are its own moves of the head, each from one snapshot to another. `unbroken` has its latest snapshots
+    in order, as far back as each stands on the one before, and the snapshot on which they began.
     """
 
     read: dict[int, Reading] = field(default_factory=dict)
     listed: dict[int, Reading] = field(default_factory=dict)
     written: set[SnapshotId] = field(default_factory=set)
     selects: list[tuple[SnapshotId, SnapshotId]] = field(default_factory=list)
+    unbroken: dict[SnapshotId | None, None] = field(default_factory=dict)
 
     def note_read(self, snapshot_id: SnapshotId, ids: Iterable[int]) -> None:
         _note(self.read, Reading(snapshot_id, len(self.selects)), ids)
@@ -43,19 +45,48 @@ class ReadMarks:
     def note_listed(self, snapshot_id: SnapshotId, ids: Iterable[int]) -> None:
         _note(self.listed, Reading(snapshot_id, len(self.selects)), ids)
 
-    def note_written(self, snapshot_id: SnapshotId, node_changes: NodeChanges) -> None:
+    def note_written(self, snapshot: Snapshot, node_changes: NodeChanges) -> None:
         """An author has read what it wrote."""
-        self.written.add(snapshot_id)
-        self.note_read(snapshot_id, [node.id for node in node_changes.created_roots()])
+        self.written.add(snapshot.id)
+        if not self.unbroken or next(reversed(self.unbroken)) != snapshot.parent_id:
+            self.unbroken = {snapshot.parent_id: None}
+        self.unbroken[snapshot.id] = None
+        self.note_read(snapshot.id, [node.id for node in node_changes.created_roots()])
 
-    def last_seen(self, node: Node) -> Reading | None:
-        """The latest reading that covers the node; failing that of a part of it; failing that, a listing."""
-        around = {node.id, node.source.document_id, *(each.id for each in node.ancestors())}
-        within = set(node.source.table.ids[node.row : node.row + node.size].tolist())
-        for marks, ids in ((self.read, around), (self.read, within), (self.listed, around | within)):
-            if latest := next((key for key in reversed(list(marks)) if key in ids), None):
-                return marks[latest]
-        return None
+    def is_fresh(self, reading: Reading, head: SnapshotId) -> bool:
+        """Whether nobody else has changed anything since. If they have, the code itself must be compared."""
+        is_own_since = reading.snapshot_id in self.unbroken and next(reversed(self.unbroken)) == head
+        return reading.snapshot_id == head or is_own_since
+
+
+class _Seen:
+    """The marks within one file, oldest first, as stretches of its rows."""
+
+    def __init__(self, marks: dict[int, Reading], source: Source) -> None:
+        table = source.table
+        present = np.flatnonzero(np.isin(table.ids, list(marks)))
+        rows = dict(zip(table.ids[present].tolist(), present.tolist(), strict=True)) | {source.document_id: 0}
+        self._readings = [reading for key, reading in marks.items() if key in rows]
+        self._starts = np.array([rows[key] for key in marks if key in rows], dtype=np.int64)
+        self._ends = self._starts + table.sizes[self._starts]
+
+    def latest(self, node: Node, *, around: bool = False, within: bool = False) -> Reading | None:
+        is_around = (self._starts <= node.row) & (node.row < self._ends)
+        is_within = (node.row <= self._starts) & (self._starts < node.row + node.size)
+        found = np.flatnonzero((is_around & around) | (is_within & within))
+        return self._readings[found[-1]] if len(found) else None
+
+
+def _last_seen(marks: ReadMarks) -> Callable[[Node], Reading | None]:
+    """The latest reading that covers a node; failing that of a part of it; failing that, a listing."""
+    in_file = cache(lambda source: (_Seen(marks.read, source), _Seen(marks.listed, source)))
+
+    def of(node: Node) -> Reading | None:
+        read, listed = in_file(node.source)
+        found = read.latest(node, around=True) or read.latest(node, within=True)
+        return found or listed.latest(node, around=True, within=True)
+
+    return of
 
 
 def _note(marks: dict[int, Reading], reading: Reading, ids: Iterable[int]) -> None:
@@ -71,17 +102,18 @@ def refuse_if_stale(
     """`kept` is that of the drafts that the candidate builds on, if there are any."""
     base = candidate.base
     readings = (*marks.read.values(), *marks.listed.values())
-    if not kept and all(reading.snapshot_id == base.snapshot_id for reading in readings):
+    if not kept and all(marks.is_fresh(reading, base.snapshot_id) for reading in set(readings)):
         return
     overwritten = {document_id for document_id, whole in candidate.edited_as_text.items() if whole}
     for document_id in sorted(overwritten | candidate.named_by_line):
         _refuse_if_file_changed(marks, author, base, document_id, kept)
+    last_seen = _last_seen(marks)
     # Whoever quotes the old text has seen it.
     found = [
         (node, change)
         for node, whole in _overwritten(candidate, node_changes)
         if node.source.document_id not in candidate.edited_as_text
-        if (reading := marks.last_seen(node))
+        if (reading := last_seen(node)) and (kept or not marks.is_fresh(reading, base.snapshot_id))
         for code in [_Code(node.source.document_id, partial(_text, node=node), whole)]
         if (change := _unseen_change(marks, author, base, code, reading, kept))
     ]
