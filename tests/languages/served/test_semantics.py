@@ -84,7 +84,7 @@ def test_a_review_sums_up_a_rename_and_other_operations_point_to_edit(project):
 
     opened.rename("Twice", "Double", by="main")
     review = opened.ok("review-show", reviewId=forks.commit(opened, "main"), by=None)
-    assert [(each["kind"], each["fileCount"]) for each in review["summary"]] == [("rename", 3)]
+    assert [(each["kind"], each["fileCount"]) for each in review["summary"]] == [("renamed", 3)]
 
 
 def test_declarations_of_one_function_are_one_symbol_that_outlives_the_first(served):
