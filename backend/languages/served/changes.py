@@ -38,12 +38,24 @@ class Change:
             everything = frozenset(entry.document_id for entry in new.sources.values())
             return Reach(everything, everything)
         changed = new.changed_since(old)
-        public = changed - {now.path for then, now in self.pairs() if then and now and self._is_private(then, now)}
+        public = changed - self._private()
         paths = (changed | new.users(public) | old.users(public)) & new.sources.keys()
         # A file may declare a symbol again without using any file that declares it.
         linked = {entry.path for name in self._redeclared_names() for entry in new.spelling(name)}
+        if any(now is None for then, now in self.pairs() if then):
+            paths |= linked
         recheck, more = (frozenset(new.sources[path].document_id for path in each) for each in (paths, linked))
         return Reach(recheck, recheck | more)
+
+    def bystanders(self) -> list[Entry]:
+        """The files beyond its reach in which a changed body can still cause an error, such as a cycle of initialisers.
+
+        Their names keep their meaning, so only their errors are compared.
+        """
+        files, private = self.engine.files(self.after), self._private()
+        peers = (files.sources[path] for path in sorted(files.users(private) & files.used_by(private)))
+        reached = self.reach().recheck
+        return [entry for entry in peers if entry.document_id not in reached]
 
     def altered_names(self) -> set[str]:
         """Those that are declared otherwise than before, or only on one side. Locals are left out."""
@@ -81,6 +93,9 @@ class Change:
 
     def _entry(self, source: Source) -> Entry:
         return self.after.manifest.entries[source.document_id]
+
+    def _private(self) -> set[str]:
+        return {now.path for then, now in self.pairs() if then and now and self._is_private(then, now)}
 
     def _is_private(self, then: Source, now: Source) -> bool:
         if not self.engine.description.has_private_bodies or then.path != now.path:

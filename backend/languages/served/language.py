@@ -66,7 +66,11 @@ class ServedLanguage(DescribedLanguage):
         if not self.is_served:
             return list(added)
         with self.engine.analysing(before) as old, self.engine.analysing(after) as new:
-            judged = self.engine.description.judge_change(old, new, added)
+            found = self.diagnostics(after, Change(self.engine, before, after).bystanders())
+            troubled = [old.files.sources[path] for path in {each.path for each in found} & old.files.sources.keys()]
+            known = {(each.code, each.node_id) for each in (*self.diagnostics(before, troubled), *added)}
+            beside = [each for each in found if (each.code, each.node_id) not in known]
+            judged = self.engine.description.judge_change(old, new, [*added, *beside])
         return [each for each in judged if after.manifest.by_path[each.path].language in self.names]
 
     def bindings(self, program: Program, names: Mapping[DocumentId, Collection[str]]) -> dict[int, Binding]:
@@ -94,7 +98,17 @@ class ServedLanguage(DescribedLanguage):
             return []
         with self.engine.analysing(program) as analysis:
             linked = analysis.linked_names(symbol.declarations[0], with_ties=False)
-            return [risk.place for risk in uncertain_uses(linked)]
+            places = [risk.place for risk in uncertain_uses(linked)]
+            # A library or the build's options may have come since then, which no snapshot records.
+            for mention in linked.mentions:
+                facts = program.known_facts(program.manifest.entries[mention.source.document_id])
+                if (
+                    facts is not None
+                    and not self.engine.declared_by(mention.token)
+                    and mention.token.id not in facts.sources
+                ):
+                    places.append(mention.place("This use was not known when the file was indexed. Type `run reindex` in a job."))
+        return places
 
     def reach(self, before: Program, after: Program) -> Reach:
         return Change(self.engine, before, after).reach() if self.is_served else Reach()

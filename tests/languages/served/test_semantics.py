@@ -1,5 +1,7 @@
 """References, symbols, merges and reviews in served languages."""
 
+import json
+
 import pytest
 
 from support import forks
@@ -136,3 +138,16 @@ def test_source_that_the_server_is_not_given_counts(project, tmp_path):
     assert opened.rename("Twice", "Double")["refusal"]["risks"][0]["places"][0]["path"] == "old.c"
     receipt = opened.ok("edit", file_path="use.c", old_string="One(void)", new_string="One(int n)")
     assert [each["path"] for each in receipt["unjudged"]] == ["secret.c"]
+
+
+def test_references_are_partial_where_options_came_after_the_index(project):
+    use = '#include "lib.h"\n#ifdef WIDE\nint One(void) { return Twice(1); }\n#endif\n'
+    opened = with_servers(project({"tsconfig.json": None, **SOURCES["c"], "use.c": use}), "c")
+    browse(opened, "relationships", **references(opened, "Twice"))
+    listed = [{"directory": str(opened.checkout), "file": "use.c", "command": "cc -DWIDE use.c"}]
+    (opened.checkout / "compile_commands.json").write_text(json.dumps(listed))
+    opened.reopen()
+
+    result = result_of(with_servers(opened, "c"), "relationships", **references(opened, "Twice"))
+
+    assert [(each["path"], "reindex" in each["reason"]) for each in result["uncertain"]] == [("use.c", True)]

@@ -7,6 +7,7 @@ leaves out a bare `-DNAME`, which a build file mostly sets under a condition.
 """
 
 import contextlib
+import itertools
 import posixpath
 import re
 import shlex
@@ -19,6 +20,7 @@ import msgspec
 
 from pando.backend.languages.interface import Program
 from pando.backend.languages.registry import LISTINGS, language_of
+from pando.backend.model.cache import Cache
 from pando.backend.model.content import decode_text
 from pando.backend.model.manifest import Entry, folders_of
 
@@ -36,6 +38,8 @@ _STANDARDS = {
     "c": re.compile(r"(?:std=(?:c|gnu)|\bc_std_|_C_STANDARD\s+|\bC_STANDARD\s+)(\d[\dx])"),
     "cpp": re.compile(r"(?:std=(?:c|gnu)\+\+|\bcxx_std_|CXX_STANDARD\s+)(\d[\da-z])"),
 }
+# A large one takes a second to read, and each edit asks for it.
+_DATABASES: Cache[tuple[Path, str, bytes], dict[str, tuple[str, ...]]] = Cache(4)
 
 
 class _Listed(msgspec.Struct):
@@ -62,6 +66,17 @@ class CompileCommands:
             if flags := self._program.manifest.by_path.get(posixpath.join(folder, FLAGS_FILE)):
                 return *start, *self._options([line.strip() for line in self._text(flags).splitlines()], folder)
         return *start, *self._guessed(path, "c" if is_c else "cpp")
+
+    @cached_property
+    def forced_includes(self) -> set[str]:
+        """The files that an `-include` brings into some source."""
+        flags = (
+            self._text(each).split()
+            for each in self._program.manifest
+            if each.name == FLAGS_FILE and each.kind == "file"
+        )
+        commands = (*self._listed.values(), *flags)
+        return {path for words in commands for option, path in itertools.pairwise(words) if option == "-include"}
 
     def units(self, changed: Collection[str]) -> list[str]:
         """What to compile to judge these paths: the sources that may include one, and headers that none does."""
@@ -101,13 +116,17 @@ class CompileCommands:
                 text = (
                     self._program.content(entry) if entry and entry.kind == "file" else (checkout / path).read_bytes()
                 )
-                for each in msgspec.json.decode(text, type=list[_Listed]):
-                    words, start = each.arguments or shlex.split(each.command), self._in_project(each.directory, folder)
-                    names = (posixpath.basename(word) for word in words[:2])
-                    if compiler := next(filter(_COMPILER.fullmatch, names), None):
-                        commands.setdefault(
-                            self._in_project(each.file, start), (compiler, *self._options(words, start))
-                        )
+                key = (checkout, folder, text)
+                commands = (_DATABASES.get(key) or _DATABASES.put(key, self._read_database(text, folder))) | commands
+        return commands
+
+    def _read_database(self, text: bytes, folder: str) -> dict[str, tuple[str, ...]]:
+        commands = dict[str, tuple[str, ...]]()
+        for each in msgspec.json.decode(text, type=list[_Listed]):
+            words, start = each.arguments or shlex.split(each.command), self._in_project(each.directory, folder)
+            names = (posixpath.basename(word) for word in words[:2])
+            if compiler := next(filter(_COMPILER.fullmatch, names), None):
+                commands.setdefault(self._in_project(each.file, start), (compiler, *self._options(words, start)))
         return commands
 
     def _in_project(self, path: str, folder: str) -> str:

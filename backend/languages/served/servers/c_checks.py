@@ -1,6 +1,7 @@
 """What C's linker and preprocessor make of a change, which a compiler that reads one file does not say."""
 
 import ctypes
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -18,6 +19,7 @@ from pando.backend.model.risks import Risk
 from pando.backend.model.syntax import Source
 
 _LOADERS = ("dlsym", "GetProcAddress")
+_NOT_FOUND = re.compile(r"'([^']+)' file not found")
 _OWN_NAME = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")
 
 
@@ -27,8 +29,14 @@ def judged(before: Analysis, after: Analysis, added: Sequence[Diagnostic]) -> li
     def is_blind(path: str) -> bool:
         new = after.files.sources[path]
         old = before.program.manifest.entries.get(new.document_id)
-        return bool(old and old.path in before.files.sources and after.why_unjudged(new) and before.why_unjudged(old))
+        if not after.why_unjudged(new):
+            return False
+        lost = [name for each in after.problems([new])[0] for name in _NOT_FOUND.findall(each.message)]
+        was_blind = old and old.path in before.files.sources and before.why_unjudged(old)
+        return bool(was_blind or (lost and all(_is_librarys(before, name) for name in lost)))
 
+    # Clang does not know all of GCC's options.
+    added = [each for each in added if not str(each.code).startswith("drv_")]
     found = [replace(each, severity="warning") if is_blind(each.path) else each for each in added]
     change = Change(after.engine, before.program, after.program)
     for old, new in change.pairs():
@@ -59,6 +67,13 @@ def c_risks(linked: LinkedNames, new_name: str) -> Iterator[Risk]:
         yield Risk("found-by-name", first.place(f"No source file defines `{name}`, so the linker finds it elsewhere"))
     if any(map(analysis.files.spelling, _LOADERS)):
         yield from strings_naming(linked)
+
+
+def _is_librarys(analysis: Analysis, header: str) -> bool:
+    """Whether the project includes it and does not have it."""
+    program, included = analysis.program, re.compile(rb'include\s*[<"]%b[>"]' % re.escape(header.encode()))
+    is_own = any(entry.name == header.rpartition("/")[2] for entry in program.manifest)
+    return not is_own and any(included.search(program.content(entry)) for entry in analysis.files.sources.values())
 
 
 def _is_definition(declaration: Declaration) -> bool:

@@ -43,7 +43,7 @@ _OPTIONS = ("-ferror-limit=0", "-Werror=implicit-function-declaration", "-Wsugge
 _CAPABILITIES = {"textDocument": {"inactiveRegionsCapabilities": {"inactiveRegions": True}}}
 _DIRECTIVE = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*#(?:\\\r?\n|.)*", re.MULTILINE)
 _INCLUDE = re.compile(rb'#[ \t]*include(?:_next)?\b[ \t]*(?:[<"](?:[^>"]*/)?([^>"/]+))?')
-_UNREADABLE = re.compile(r"pp_file_not_found|pp_hash_error|drv_|fe_")
+_UNREADABLE = re.compile(r"pp_file_not_found|pp_hash_error|drv_(?!unknown_argument|unsupported_opt)|fe_")
 _NEEDS_CONTEXT = re.compile(r"unknown_|undeclared_|pp_including_mainfile|implicit.function|.*incomplete")
 _INCLUDED = (".inc", ".inl", ".ipp", ".tpp", ".def", ".h.in", ".c.in", ".y", ".l", ".m", ".mm", ".cu")
 _LINKED = (".s", ".S", ".asm", ".map", ".sym", ".ld", ".go", ".rs", ".py", ".pyx", ".pxd", ".cs", ".dart", ".rb")
@@ -95,6 +95,7 @@ class Clangd(ServerDescription):
     def uses(self, program: Program, entries: Sequence[Entry]) -> Uses:
         """An include stands for every file of its name, and one that a macro names for every header."""
         uses = defaultdict(set)
+        forced = {f"/{path.rpartition('/')[2]}" for path in CompileCommands(program).forced_includes}
         for entry in program.manifest:
             uses[f"/{entry.name}"].add(entry.path)
             if entry.name.endswith(HEADERS):
@@ -104,7 +105,7 @@ class Clangd(ServerDescription):
             *(each for each in program.manifest if each.kind == "file" and each.name.endswith(_INCLUDED)),
         ):
             names = _INCLUDE.findall(b"\n".join(self._directives_of(program, entry)))
-            uses[entry.path] = {f"/{name.decode(errors='replace')}" for name in names}
+            uses[entry.path] = {f"/{name.decode(errors='replace')}" for name in names} | forced
         return uses
 
     def are_settings_alike(self, before: Program, after: Program) -> bool:
@@ -120,7 +121,7 @@ class Clangd(ServerDescription):
         for problem in problems:
             message = clip(problem.message.partition("\n")[0], 200)
             if _UNREADABLE.match(problem.code):
-                return f"clangd cannot compile it here: {message}. A {DATABASE} gives it the build's options."
+                return f"clangd cannot compile it here: {message}. Make a {DATABASE}, and run `pando stop`."
             if entry.name.endswith(HEADERS) and _NEEDS_CONTEXT.match(problem.code):
                 return f"This header does not compile alone: {message}."
         return None

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from pando.backend.languages.interface import Program
 from pando.backend.languages.lsp.client import Problem
@@ -17,13 +18,14 @@ from pando.backend.languages.served.machine import Mirror
 from pando.backend.languages.served.servers.go_risks import go_risks
 from pando.backend.languages.treesitter.description import words
 from pando.backend.model.cache import Cache
-from pando.backend.model.facts import MEMBER_KINDS, Declaration
+from pando.backend.model.facts import MEMBER_KINDS, Declaration, Diagnostic
 from pando.backend.model.ids import VersionId
 from pando.backend.model.manifest import Entry, folders_of
 from pando.backend.model.risks import Risk
 from pando.backend.model.text import clip
 
 _MODULE = re.compile(rb'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
+_REQUIRED = re.compile(rb"^(?:require)?\s+(\S+) v\d\S*\s*(?://.*)?$", re.MULTILINE)
 _FIRST_DECLARATION = re.compile(rb"^(?:func|type|var|const)\b", re.MULTILINE)
 _IMPORT = re.compile(rb'["`]([^\s"`]+)["`]')
 _CONSTRAINT = re.compile(rb'^//(?:go:build| \+build).*|^package \w+|"C"', re.MULTILINE)
@@ -84,7 +86,19 @@ class Gopls(ServerDescription):
 
     def blind_spot(self, entry: Entry, problems: Sequence[Problem]) -> str | None:
         lost = (each.message for each in problems if each.code == "BrokenImport")
-        return next((f"gopls {clip(message, 200)}. Download the project's modules." for message in lost), None)
+        return next((f"gopls {clip(message, 200)}. Run `go mod download`, and `pando stop`." for message in lost), None)
+
+    def judge_change(self, before: Analysis, after: Analysis, added: Sequence[Diagnostic]) -> list[Diagnostic]:
+        """Go would download a module that the project requires. Here its import leaves the file unjudged."""
+        modules = (after.program.content(entry) for entry in after.program.manifest if entry.name == "go.mod")
+        required = [f"import {name.decode(errors='replace')}" for text in modules for name in _REQUIRED.findall(text)]
+
+        def is_excused(error: Diagnostic) -> bool:
+            return error.code == "BrokenImport" and any(
+                re.search(rf"{re.escape(x)}[/ ]", error.message) for x in required
+            )
+
+        return [replace(each, severity="warning") if is_excused(each) else each for each in added]
 
     def is_reflected(self, declaration: Declaration) -> bool:
         return declaration.kind in MEMBER_KINDS and declaration.name[0].isupper()
