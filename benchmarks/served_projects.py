@@ -16,6 +16,7 @@ from benchmarks.corpora import debian_source
 class ServedProject:
     """`build` and `test` are shell commands. `outcomes` matches once for each test, with how it ended as its group.
 
+    `symbol` is the path and name of the function that the benchmark takes.
     Paths that begin with one of `foreign` are code that the project only bundles.
     """
 
@@ -23,6 +24,7 @@ class ServedProject:
     build: str
     test: str
     outcomes: str
+    symbol: tuple[str, str]
     foreign: tuple[str, ...] = ()
 
     @contextlib.contextmanager
@@ -42,12 +44,15 @@ PROJECTS = {
         "go test -vet=off -c -o ../tests .",
         "../tests -test.v",
         r"--- (PASS|FAIL|SKIP)",
+        ("mux.go", "NewRouter"),
     ),
     "c": ServedProject(
         partial(debian_source, "cjson"),
-        "cmake -B ../built -DENABLE_CJSON_UTILS=On -DENABLE_CUSTOM_COMPILER_FLAGS=Off . && cmake --build ../built",
+        "cmake -B ../built -DENABLE_CJSON_UTILS=On -DENABLE_CUSTOM_COMPILER_FLAGS=Off"
+        " -DCMAKE_EXPORT_COMPILE_COMMANDS=On . && cmake --build ../built",
         "cd ../built && ctest -V",
         r"(?m):(PASS|FAIL|IGNORE)\b",
+        ("cJSON.c", "cJSON_Duplicate"),
         foreign=("tests/unity/",),
     ),
     "cpp": ServedProject(
@@ -55,5 +60,6 @@ PROJECTS = {
         "make -s xmltest",
         "mkdir -p resources/out && ./xmltest",
         r"(?m)^\[(pass|fail)\]",
+        ("tinyxml2.h", "ToInt"),
     ),
 }

@@ -1,0 +1,104 @@
+"""Pando beside Serena in each served language, warm, both on the machine's own server. They take turns.
+
+`PANDO_BENCH_LANGUAGES="go c"` chooses among them.
+"""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+from benchmarks.harness import Agent, Report, agent_on, fresh_home, medians_by_turns
+from benchmarks.serena import Serena, serena_home, serena_on
+from benchmarks.served_projects import PROJECTS, ServedProject, shell
+from pando.backend.languages.registry import LISTINGS, server_description
+from pando.backend.languages.served.installed import Missing, find_installed
+
+_RUNS = 3
+_LOOK_UPS = 9
+
+
+async def run(report: Report) -> None:
+    for language in os.environ.get("PANDO_BENCH_LANGUAGES", "").split() or PROJECTS:
+        project, description = PROJECTS[language], server_description(LISTINGS[language].server or "")
+        found = find_installed(description.needs, description.install, os.environ)
+        if isinstance(found, Missing):
+            raise RuntimeError(f"{language}: {found.reason}. {found.cure}")
+        with project.copy() as ours, project.copy() as theirs, fresh_home(ours), serena_home() as home:
+            _build(project, theirs)
+            for database in theirs.parent.glob("*/compile_commands.json"):
+                shutil.copy(database, theirs)
+            _set_up_serena(home, theirs, "cpp" if language == "c" else language, found.paths[description.needs[0].name])
+            async with agent_on(ours) as agent, serena_on(theirs, home) as serena:
+                await _measure(report, LISTINGS[language].title, project, agent, serena, theirs)
+
+
+async def _measure(
+    report: Report, title: str, project: ServedProject, agent: Agent, serena: Serena, theirs: Path
+) -> None:
+    path, name = project.symbol
+    symbol_id = (await agent.symbol(name, path))["symbolId"]
+    # Serena tells a prototype from its definition, which comes last.
+    listed = await serena.ask("find_symbol", name_path_pattern=name, relative_path=path)
+    their_name = listed[-1]["name_path"]
+
+    async def find(_: int) -> None:
+        _require(await agent.browse("symbols", where={"name": {"exact": name}}))
+
+    async def they_find(_: int) -> None:
+        _require(await serena.ask("find_symbol", name_path_pattern=name))
+
+    async def refer(_: int) -> None:
+        query = {"key": "found", "select": "relationships", "where": {"references": {"symbolId": symbol_id}}}
+        request = {"queries": [query]}
+        while request:
+            reply = await agent.call("browse-code", **request)
+            _require(reply["results"][0]["items"])
+            request = reply.get("nextRequest", {})
+
+    async def they_refer(_: int) -> None:
+        _require(await serena.ask("find_referencing_symbols", name_path=their_name, relative_path=path))
+
+    for work, rivals in {"symbol look-up": (find, they_find), "all references": (refer, they_refer)}.items():
+        own, peer = await medians_by_turns(rivals, _LOOK_UPS)
+        report.add(f"{title}, Serena: {work}", 1000 * peer, "ms")
+        report.add(f"{title}, Pando: {work}", 1000 * own, "ms", 200 * peer, "1/5 of Serena's")
+
+    def named(run: int) -> str:
+        return f"{name}Take{run}" if run else name
+
+    async def rename(run: int) -> None:
+        receipt = await agent.call("rename-symbol-and-refs", symbolId=symbol_id, newName=named(run + 1))
+        _require(receipt["semanticStatus"] == "checked")
+
+    async def they_rename(run: int) -> None:
+        old = their_name.replace(name, named(run))
+        await serena.call("rename_symbol", name_path=old, relative_path=path, new_name=named(run + 1))
+
+    async def build(_: int) -> None:
+        _build(project, theirs)
+
+    own, peer, built = await medians_by_turns((rename, they_rename, build), _RUNS)
+    report.add(f"{title}, Serena: rename, unchecked", peer, "s")
+    report.add(f"{title}: the incremental build after it", built, "s")
+    report.add(f"{title}, Pando: rename, checked", own, "s", peer + built, "Serena's and the build")
+
+
+def _set_up_serena(home: Path, project: Path, language: str, server: str) -> None:
+    """JSON is YAML."""
+    settings = {"projects": [], "ls_specific_settings": {language: {"ls_path": server}}}
+    (home / ".serena/serena_config.yml").write_text(json.dumps(settings))
+    (project / ".serena").mkdir()
+    (project / ".serena/project.yml").write_text(
+        json.dumps({"project_name": "measured", "language_servers": [language]})
+    )
+
+
+def _build(project: ServedProject, folder: Path) -> None:
+    if (built := shell(project.build, folder)).returncode:
+        raise RuntimeError(f"It does not build: {built.stdout[-2000:]}")
+
+
+def _require(answer: object) -> None:
+    if not answer:
+        raise RuntimeError("A wrong answer")
