@@ -95,18 +95,18 @@ def stop(workspace: Workspace, attempt: Attempt) -> bool:
     return True
 
 
-def retire(workspace: Workspace, attempt: Attempt) -> bool:
-    """After the landing, its agent and its fork go, unless they have other work. False while it is in a turn."""
+def is_at_rest(workspace: Workspace, attempt: Attempt) -> bool:
     agent = workspace.service(Roster).find(attempt.agent)
-    if not agent or attempt.fork not in workspace.store.forks.names():
-        return True
-    has_news = agent.state in ("idle", "asleep") and unread_news(workspace, agent.name)
-    if has_news or is_in_turn(workspace, attempt):
-        return False
-    is_shared = set(workspace.service(Assignments).connected_to(attempt.fork)) - {agent.name}
-    if not is_shared and not has_work(open_fork(workspace, attempt.fork)):
-        drop_fork(workspace, attempt.fork, PERSON)
-    return True
+    has_news = agent and agent.state in ("idle", "asleep") and unread_news(workspace, agent.name)
+    return not (has_news or is_in_turn(workspace, attempt))
+
+
+def retire(workspace: Workspace, attempt: Attempt) -> None:
+    """After the landing, its agent and its fork go, unless they have other work or somebody else is there."""
+    if attempt.fork in workspace.store.forks.names():
+        is_shared = set(workspace.service(Assignments).connected_to(attempt.fork)) - {attempt.agent}
+        if not is_shared and not has_work(open_fork(workspace, attempt.fork)):
+            drop_fork(workspace, attempt.fork, PERSON)
 
 
 def refuse_discarding(workspace: Workspace, attempt: Attempt) -> None:
@@ -119,8 +119,7 @@ def refuse_discarding(workspace: Workspace, attempt: Attempt) -> None:
 
 
 def discard(workspace: Workspace, attempt: Attempt, reason: str) -> DroppedFork | None:
-    """Its agent is stopped, its reviews are closed, and its fork is dropped, which keeps its work in history."""
-    stop(workspace, attempt)
+    """Once its agent is stopped. Its reviews are closed, and its fork is dropped, which keeps its work in history."""
     if attempt.fork not in workspace.store.forks.names():
         return None
     fork, reviews = open_fork(workspace, attempt.fork), workspace.service(Reviews)

@@ -43,6 +43,8 @@ class _Plan:
             if task_id and task_id not in self.task_ids.values():
                 self.task_ids[index] = task_id
         self.given = [index for index in self.open if index not in self.task_ids or self._is_free(self.task_ids[index])]
+        if not self.given:
+            raise invalid(f"Each open item of doc {doc['id']} has its agent already.", "Add items, or give one anew.")
         waits = waits_of(self.items, self.given)
         self.waits = {index: [each for each in waits[index] if each in self.open] for index in self.given}
 

@@ -27,23 +27,28 @@ def compare(workspace: Workspace, task_id: int) -> Comparison:
 def take(workspace: Workspace, task_id: int, agent: str) -> Taken:
     """One that is cut short can be made again."""
     dispatcher = workspace.service(Dispatcher)
-    with dispatcher.changing():
-        dispatch = _dispatch(workspace, task_id)
-        chosen = next((each for each in dispatch.attempts if each.agent == agent), None)
+    with dispatcher.taking:
+        rivals = _dispatch(workspace, task_id).attempts
+        chosen = next((each for each in rivals if each.agent == agent), None)
         if chosen is None:
-            hint = f"Its agents are {', '.join(each.agent for each in dispatch.attempts)}."
+            hint = f"Its agents are {', '.join(each.agent for each in rivals)}."
             raise Refusal("not-found", f"{clip(agent, 80)!r} does not work on task {task_id}.", hint)
-        progress, others = progress_of(workspace, chosen), [each for each in dispatch.attempts if each is not chosen]
+        progress, others = progress_of(workspace, chosen), [each for each in rivals if each is not chosen]
         if chosen.trouble or progress.phase == "dropped":
             raise Refusal("invalid-request", progress.note, "Take another.")
         for other in others:
             attempts.refuse_discarding(workspace, other)
-        dropped = []
+        # Removing a folder takes a while, in which the next would go on spending.
         for other in others:
-            dropped.append(attempts.discard(workspace, other, f"The work of {agent} was taken for task {task_id}."))
-            dispatch.attempts.remove(other)
-            dispatcher.table.store(dispatch)
-        review_id = next((str(each.id) for each in reviews_of(workspace, chosen) if each.state == "open"), "")
+            attempts.stop(workspace, other)
+        reason = f"The work of {agent} was taken for task {task_id}."
+        dropped = [attempts.discard(workspace, other, reason) for other in others]
+        with dispatcher.changing():
+            if dispatch := dispatcher.table.find(task_id):
+                names = {other.agent for other in others}
+                dispatch.attempts = [each for each in dispatch.attempts if each.agent not in names]
+                dispatcher.table.store(dispatch)
+    review_id = next((str(each.id) for each in reviews_of(workspace, chosen) if each.state == "open"), "")
     return Taken(agent, list(filter(None, dropped)), review_id)
 
 

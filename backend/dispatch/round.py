@@ -11,7 +11,7 @@ Once an item has started its box no longer counts, since agents can tick boxes t
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from sqlite3 import Row
 
 from pando.backend.dispatch import attempts
@@ -19,20 +19,23 @@ from pando.backend.dispatch.progress import AT_WORK, Progress, are_rivals_left, 
 from pando.backend.model.limits import MAX_FAILED_ITEMS
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.pano import TaskStatus
+from pando.backend.model.text import clip
 from pando.backend.pano import checklists
 from pando.backend.pano.board import Board, task_words
 from pando.backend.pano.markdown import parse_doc
 from pando.backend.pano.members import Writer
 from pando.backend.pano.session import WorkspaceBoardSession
-from pando.backend.store.dispatches import Dispatch, DispatchTable
+from pando.backend.store.dispatches import Attempt, Dispatch, DispatchTable
 from pando.backend.workspace.workspace import Workspace
 
 
 class Round:
-    def __init__(self, workspace: Workspace, table: DispatchTable) -> None:
+    """`retire` gets each landed item's attempt, once its agent has heard of the approval."""
+
+    def __init__(self, workspace: Workspace, table: DispatchTable, retire: Callable[[Attempt], None]) -> None:
         session = workspace.service(WorkspaceBoardSession)
         self._workspace, self._table, self._board, self._member = workspace, table, session.board, session.member
-        self._is_settled = True
+        self._retire, self._is_settled = retire, True
 
     def run(self) -> bool:
         """False if something was refused, and is to be tried again."""
@@ -81,9 +84,11 @@ class Round:
         self._report(dispatch, status, note)
         if status != "completed":
             return rivals
-        is_over = not are_rivals_left(rivals)
-        if is_over and (not dispatch.doc_id or all(attempts.retire(workspace, each) for each in dispatch.attempts)):
+        retiring = [attempt for attempt in dispatch.attempts if dispatch.doc_id and attempt.recipe]
+        if not are_rivals_left(rivals) and all(attempts.is_at_rest(workspace, each) for each in retiring):
             self._finish(dispatch)
+            for attempt in retiring:
+                self._retire(attempt)
         return []
 
     def _advance(self, doc_id: int, waiting: list[Dispatch], started: list[list[Progress]]) -> None:
@@ -116,8 +121,9 @@ class Round:
         earlier = [self._board.tasks.find(task_id) for task_id in dispatch.after]
         if not all(earlier):
             return "blocked", "An item that it waited for is gone. Hand the checklist out again."
-        if open_ids := [str(task["id"]) for task in earlier if task and task["status"] != "completed"]:
-            return "notstarted", f"It waits for {'task' if len(open_ids) == 1 else 'tasks'} {', '.join(open_ids)}."
+        if titles := [task["title"] for task in earlier if task and task["status"] != "completed"]:
+            more = f" and {len(titles) - 1} more" if len(titles) > 1 else ""
+            return "notstarted", f"It waits for “{clip(titles[0], 40)}”{more}."
         if failed >= MAX_FAILED_ITEMS:
             return "notstarted", "It waits until you have dealt with the agents that failed."
         if at_work >= dispatch.limit or attempts.room_for_agents(self._workspace) < 1:

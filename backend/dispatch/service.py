@@ -7,6 +7,7 @@ Traps:
 - The Pano and the store share no transaction. A task is marked as followed first, and gets its `Dispatch` after that.
   One that a crash leaves without can simply be given again.
 - The store's listeners write to the Pano, so nothing may touch the store inside a transaction of the Pano's.
+- Removing a fork's folder can take long, so no fork is dropped under the lock of the rounds.
 """
 
 import contextlib
@@ -14,7 +15,7 @@ import logging
 import threading
 from collections.abc import Iterator
 
-from pando.backend.dispatch.attempts import resume_if_cut_short
+from pando.backend.dispatch.attempts import resume_if_cut_short, retire
 from pando.backend.dispatch.round import Round
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import (
@@ -26,7 +27,7 @@ from pando.backend.model.replies.events import (
     StartedAgentChanged,
 )
 from pando.backend.pano.session import WorkspaceBoardSession
-from pando.backend.store.dispatches import DispatchTable
+from pando.backend.store.dispatches import Attempt, DispatchTable
 from pando.backend.workspace.workspace import Workspace
 
 # Other hosts write the Pano too, and send no event.
@@ -42,6 +43,13 @@ class Dispatcher:
         self._lock = threading.RLock()
         self._woken, self._closed = threading.Event(), threading.Event()
         self._thread: threading.Thread | None = None
+        self._retiring: set[threading.Thread] = set()
+        # Held while rivals are dropped, or taking two at once would drop both.
+        self.taking = threading.Lock()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._retiring)
 
     def open(self) -> None:
         """For the host's start, after the started agents'."""
@@ -64,7 +72,7 @@ class Dispatcher:
         with self._lock:
             try:
                 yield
-                Round(self._workspace, self.table).run()
+                Round(self._workspace, self.table, self._retire).run()
             finally:
                 self._follow()
 
@@ -74,6 +82,19 @@ class Dispatcher:
             self._workspace.all_events.subscribe(self._hear)
             self._thread = threading.Thread(target=self._run, name="dispatcher", daemon=True)
             self._thread.start()
+
+    def _retire(self, attempt: Attempt) -> None:
+        """A fork that cannot be dropped just stays."""
+
+        def run() -> None:
+            try:
+                with contextlib.suppress(Refusal, OSError):
+                    retire(self._workspace, attempt)
+            finally:
+                self._retiring.discard(thread)
+
+        self._retiring.add(thread := threading.Thread(target=run, name="retire", daemon=True))
+        thread.start()
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, ReviewChanged | StartedAgentChanged | ForksChanged | RequestChanged | SnapshotAdded):
@@ -93,7 +114,7 @@ class Dispatcher:
                     # What is refused now, as on a full disk, is tried again at the next poll.
                     seen = None
                     with self._lock:
-                        is_settled = Round(self._workspace, self.table).run()
+                        is_settled = Round(self._workspace, self.table, self._retire).run()
                     seen = revision if is_settled else None
             except Refusal:
                 continue

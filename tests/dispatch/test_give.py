@@ -1,11 +1,14 @@
 """A task for one agent: a started one, one in the person's terminal, or a new one."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 from pando.backend.host.client import HostClient
+from pando.backend.maintenance.verify import verify
 from pando.backend.workspace.locations import Locations
 from support.dispatch import COMMIT, add_worker, write
-from support.processes import pando
+from support.processes import eventually, pando
 from support.started import rule
 
 
@@ -105,3 +108,25 @@ def test_a_refused_gift_changes_nothing(person):
     assert "supervisor" in person.refused("task-give", taskId=elsewhere["id"], recipes=["scripted"])["message"]
     person.ok("task-give", item=item, recipes=["scripted"])
     assert person.refused("task-give", item=item, recipes=["scripted"])["message"] == "scripted-a works on task 2."
+
+
+def test_purge_and_verify_cover_a_followed_task_and_a_completed_one_leaves_nothing(person, pando_home):
+    """The secret is a decoy."""
+    person.ok("edit", file_path="keys.md", content="token decoy1x9decoy1x9\n")
+    person.ok("task-give", title="Idle", recipes=["scripted"], message="Use token decoy1x9decoy1x9")
+    person.ok("task-give", title="Idle too", recipes=["scripted"])
+    person.reaches(1, "blocked"), person.reaches(2, "blocked")
+    person.task("updateStatus", id="2", status="completed")
+    eventually(lambda: "followed" not in person.task("get", id="2"))
+    person.close()
+    pando(person.folder, "stop")
+
+    pando(person.folder, "purge", "keys.md", "--yes")
+    assert not [file for file in pando_home.rglob("*") if file.is_file() and b"decoy1x9" in file.read_bytes()]
+    pando(person.folder, "gc")
+    assert "scripted-a (scripted)" in pando(person.folder, "task", "compare", "1").stdout
+    pando(person.folder, "stop")
+    assert verify(person.locations).sound
+    with closing(sqlite3.connect(person.locations.store)) as store, store:
+        assert store.execute("UPDATE dispatches SET record = '{}'").rowcount == 1
+    assert "dispatches" in str(verify(person.locations).problems)

@@ -29,7 +29,7 @@ def test_items_start_within_the_limit_and_after_those_that_they_wait_for_have_la
     # A review that awaits the person leaves room for the next.
     person.reaches(1, "ongoing", "awaits you")
     person.hears(person.reaches(3, "ongoing")["givenTo"][0], "Holding.")
-    person.reaches(2, "notstarted", "waits for task 1")
+    person.reaches(2, "notstarted", "waits for “Write a”")
     with HostClient(Locations.of(person.folder), "other") as other:
         assert other.require("task", {"action": "wait", "payload": {"waitMs": 0}}) == {"timedOut": True}
     person.land(1)
@@ -41,6 +41,7 @@ def test_items_start_within_the_limit_and_after_those_that_they_wait_for_have_la
     person.land(2), person.land(4)
     assert "a.md" in (person.folder / "b.md").read_text()
     eventually(lambda: person.forks() == ["main", "scripted-b"])
+    assert "has its agent already" in person.refused("checklist-hand-out", id="1", recipe="scripted")["message"]
     assert person.read()["checklistDone"] == 4 and person.rested("scripted-a", "stopped")
 
 
@@ -60,7 +61,7 @@ def test_a_crash_a_rejection_and_a_dropped_fork_hold_up_only_what_waits_for_them
     person.ok("agent-say", name="scripted-a", text="Now write d")
     person.land(1)
     person.reaches(4, "ongoing")
-    person.reaches(3, "notstarted", "waits for task 2")
+    person.reaches(3, "notstarted", "waits for “Write a”")
 
 
 def test_the_checklist_may_be_edited_meanwhile(person):
@@ -82,7 +83,7 @@ def test_the_checklist_may_be_edited_meanwhile(person):
     person.reaches(4, "blocked", "is gone")
     assert "tasks/3" in deleted and person.refused("task", action="get", payload={"id": "3"})["code"] == "not-found"
     # The box of an item that has started does not stand for its landing.
-    person.reaches(2, "notstarted", "waits for task 1")
+    person.reaches(2, "notstarted", "waits for “Hold”")
     person.task("updateStatus", id="1", status="completed")
     assert person.reaches(2, "blocked")["title"] == "Idle w"
     assert [agent["task"] for agent in person.ok("agent-list")["agents"]] == [
@@ -121,7 +122,7 @@ def test_cancelling_withdraws_what_waits_and_keeps_the_work(person):
     person.reaches(1, "ongoing", "awaits you")
     person.task("reply", id="4", text="Mind the tests.")
     printed = pando(person.folder, "task", "cancel", "1").stdout
-    assert printed == "Withdrew 2 items. Stopped scripted-a, scripted-b, whose forks stay.\n"
+    assert printed == "Withdrew 2 items. Stopped scripted-a, scripted-b. No fork was dropped.\n"
     assert "- [ ] Write c (after 1)\n" in person.read()["markdown"]
     assert person.reaches(4, "blocked", "cancelled")["replies"][0]["text"] == "Mind the tests."
     person.reaches(2, "blocked", "was stopped")

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from pando.backend.agents.fork_state import read_all_forks
 from pando.backend.edits.pipeline import Edit, run_edit
 from pando.backend.edits.planners.edit import TextStep, plan_edit
 from pando.backend.model.refusal import Refusal
@@ -88,3 +89,16 @@ def test_forks_that_check_at_once_each_get_their_own_verdict(project):
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(work, forks)) == [[fork.fork] for fork in forks]
+
+
+def test_all_forks_are_read_again_if_one_is_dropped_meanwhile(project):
+    opened, rounds = project({"tsconfig.json": None, "notes.md": "one\n"}), []
+    opened.ok("fork", action="new", name="ash", by=None)
+
+    def heads(forks):
+        rounds.append([fork.fork for fork in forks])
+        if len(rounds) == 1:
+            opened.ok("fork", action="drop", name="ash", by=None)
+        return [fork.head for fork in forks]
+
+    assert read_all_forks(opened.workspace, heads) == [1] and rounds == [["main", "ash"], ["main"]]

@@ -35,7 +35,7 @@ async def test_a_checklist_is_handed_out_and_cancelled_and_its_items_given_singl
         await person.answer("l", "1")
         await choose(person, "at most 1 at once", "enter")
         await person.sees("Hold → scripted-a ◐ Ongoing")
-        await person.sees("Not started · It waits for task 1.")
+        await person.sees("Not started · It waits for “Hold”.")
         await asyncio.to_thread(planner.hears, "scripted-a", "Holding.")
 
         await person.press("X")

@@ -45,6 +45,9 @@ _PHASES = {
 class RivalPane(PlaceList):
     """The diff is loaded again only when the fork's work has changed."""
 
+    BINDING_GROUP_TITLE = "Best of several"
+    BINDINGS = [key("rival-review", "enter,r", "choose", "review", "Open this one's review", show=True)]
+
     def __init__(self) -> None:
         super().__init__(None, "")
         self.add_class("pane")
@@ -109,7 +112,6 @@ class CompareDialog(KeyedDialog[str]):
     BINDING_GROUP_TITLE = "Best of several"
     BINDINGS = [
         key("rival-take", "t", "take", "take", "Take this one, and drop the others. It asks first", show=True),
-        key("rival-review", "r", "review", "review", "Open this one's review", show=True),
         key("rival-next", "tab", "app.focus_next", "next", "Go to the next agent", show=True),
         key("rival-previous", "shift+tab", "app.focus_previous", "previous", "Go to the previous agent"),
     ]
@@ -117,7 +119,7 @@ class CompareDialog(KeyedDialog[str]):
     def __init__(self, task: Task) -> None:
         super().__init__(f"Task {task.id}: {task.title}")
         self.frame.styles.max_width = "100%"
-        self._task_id = task.id
+        self._task_id, self._is_taking = task.id, False
         self._panes = [RivalPane() for _ in range(MAX_RIVALS)]
         self._rivals = Container(*self._panes, id="rivals")
         self._loader = Loader(self, self._load, lambda why: tell(self, why, refused=True))
@@ -145,6 +147,8 @@ class CompareDialog(KeyedDialog[str]):
             pane.set_class(pane is self.focused, "-current")
 
     async def _load(self) -> None:
+        if self._is_taking:
+            return
         rivals = (await host_of(self).ask("task-compare", Comparison, taskId=self._task_id)).rivals
         for number, pane in enumerate(self._panes):
             pane.display = number < len(rivals)
@@ -173,7 +177,12 @@ class CompareDialog(KeyedDialog[str]):
             failed = [check.name for check in chosen.checks if check.state == "failed"]
             question = Question(f"Take {chosen.agent}?", lines, answers, f"{failed[0]} fails" if failed else "")
             if not others or await self.app.push_screen_wait(question) == "y":
-                taken = await host_of(self).ask("task-take", Taken, taskId=self._task_id, agent=chosen.agent)
+                tell(self, "Stopping the others, and dropping their forks…")
+                self._is_taking = True
+                try:
+                    taken = await host_of(self).ask("task-take", Taken, taskId=self._task_id, agent=chosen.agent)
+                finally:
+                    self._is_taking = False
                 dropped = (f"Dropped {fork.name}, whose work is in snapshot {fork.head}." for fork in taken.dropped)
                 tell(self, " ".join([f"Took {chosen.agent}.", *dropped]))
                 self.dismiss(taken.review_id)

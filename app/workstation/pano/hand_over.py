@@ -107,7 +107,7 @@ async def hand_out(node: DOMNode, doc: Doc) -> None:
 
 
 async def cancel_hand_out(node: DOMNode, doc: Doc) -> None:
-    lines = ["Items that have not started are withdrawn. Their agents are stopped, and keep their forks and reviews."]
+    lines = ["Items that have not started are withdrawn. The agents are stopped, and keep their forks and reviews."]
     answers = [Answer("k", "Keep going"), Answer("c", "Cancel the checklist")]
     if await node.app.push_screen_wait(Question("Cancel?", lines, answers)) == "c":
         tell(node, (await host_of(node).ask("checklist-cancel", CancelledHandOut, id=doc.id)).sentence)

@@ -55,7 +55,7 @@ class CancelledHandOut(Reply):
 
     @property
     def sentence(self) -> str:
-        stopped = f" Stopped {', '.join(self.stopped)}, whose forks stay." if self.stopped else ""
+        stopped = f" Stopped {', '.join(self.stopped)}. No fork was dropped." if self.stopped else ""
         return f"Withdrew {counted(self.withdrawn_count, 'item')}.{stopped}"
 
 
