@@ -8,7 +8,7 @@ import sys
 
 
 def test_the_demo_labels_its_client_and_leaves_nothing_behind(tmp_path, pando_home):
-    (pando_home / "config.toml").write_text('[workstation.keys]\nquit = "X"\n')
+    (pando_home / "config.toml").write_text('[workstation.keys]\nquit = "Q"\n')
     terminal, inside = pty.openpty()
     variables = os.environ | {"TMPDIR": str(tmp_path), "TERM": "xterm", "COLUMNS": "120", "LINES": "30"}
     command = [sys.executable, "-m", "pando.app", "demo"]
@@ -19,7 +19,7 @@ def test_the_demo_labels_its_client_and_leaves_nothing_behind(tmp_path, pando_ho
                 assert select.select([terminal], [], [], 60)[0], shown[-2000:]
                 shown += os.read(terminal, 65536)
             assert list(tmp_path.glob("pando-demo-*/shop/src/cart.ts"))
-            os.write(terminal, b"X")
+            os.write(terminal, b"Q")
             while demo.poll() is None:
                 shown += os.read(terminal, 65536) if select.select([terminal], [], [], 0.1)[0] else b""
         finally:
