@@ -6,6 +6,8 @@ from datetime import datetime
 
 from pando.backend.model.replies.agents import AgentMessage, AgentState, TodoItem
 from pando.backend.model.replies.code import Found
+from pando.backend.model.replies.inbox import InboxItem, ItemKind
+from pando.backend.model.replies.started import BUSY_STATES, StartedState
 from pando.backend.model.text import counted
 from pando.themes.agent_colours import agent_meaning
 from pando.widgets.activity_rows import size_words
@@ -16,6 +18,27 @@ from pando.widgets.styled_text import Run, clipped, spread, visible, width_of
 
 IDLE_SECONDS = 15
 
+_STARTED_STATES: dict[StartedState, Run] = {
+    "waiting": ("◌ waiting", "warning"),
+    "idle": ("○ idle", "muted"),
+    "asleep": ("○ asleep", "muted"),
+    "stopped": ("− stopped", "muted"),
+    "failed": ("✗ failed", "refused"),
+}
+_NEEDS: dict[ItemKind, str] = {"question": "? asks you", "review": "● in review", "reply": "» replied"}
+
+
+def is_present(agent: AgentState) -> bool:
+    """Whether it is connected, or has a process of the host's."""
+    return agent.connected or bool(agent.started and agent.started.state in (*BUSY_STATES, "idle"))
+
+
+def listing_order(agent: AgentState) -> tuple[bool, bool, int]:
+    """A started agent keeps its place whatever it does, until it is stopped."""
+    if not agent.started:
+        return not agent.connected, True, 0
+    return agent.started.state == "stopped", False, agent.number
+
 
 def state_of(agent: AgentState, now: datetime) -> Run:
     def is_recent(moment: str | None) -> bool:
@@ -23,6 +46,8 @@ def state_of(agent: AgentState, now: datetime) -> Run:
 
     if agent.waiting_for:
         return "◌ waiting", "warning"
+    if started := agent.started:
+        return _STARTED_STATES.get(started.state) or (f"● {started.state}", agent_meaning(agent.name))
     if not agent.connected:
         return "− away", "muted"
     if is_recent(agent.last_call_at):
@@ -36,12 +61,25 @@ def place_runs(place: Found) -> list[Run]:
     return [glyph_of(place.kind), (place.name, ""), (f" {place.path}:{place.line}", "muted")]
 
 
-def agent_rows(agent: AgentState, now: datetime, width: int, *, with_fork: bool) -> Iterator[Row]:
+def agent_rows(
+    agent: AgentState, now: datetime, width: int, need: InboxItem | None, *, with_fork: bool, is_brief: bool
+) -> Iterator[Row]:
+    """`need` is what it has in the inbox. A started agent that `is_brief` takes one row."""
     words, meaning = state_of(agent, now)
+    if need and need.kind in _NEEDS and agent.started and agent.started.state in ("idle", "asleep"):
+        words, meaning = _NEEDS[need.kind], "warning"
     name = [(f" {agent.name}", f"{agent_meaning(agent.name)} strong")]
-    if with_fork:
+    if with_fork and not (agent.started and agent.fork == agent.name):
         name += [(" ", ""), fork_run(agent.fork, agent.name, max(width - width_of(name) - len(words) - 5, 6))]
+    if agent.started and is_brief:
+        yield Row(spread([*name, (f" {agent.started.task}", "muted")], [(f" {words} ", meaning)], width), target=agent)
+        return
     yield Row(spread(name, [(f" {words} ", meaning)], width), target=agent)
+    if started := agent.started:
+        done = sum(step.status == "completed" for step in started.plan)
+        progress = f" {done}/{len(started.plan)} " if started.plan else " "
+        yield Row(spread([(f"   {started.task}", "muted")], [(progress, "muted")], width))
+        return
     if agent.waiting_for:
         yield Row([(f"   for {agent.waiting_for}", "warning")])
     if read := agent.last_read:
@@ -71,6 +109,7 @@ def message_rows(messages: list[AgentMessage], now: datetime, width: int, *, in_
             lines += ([(f"   {line}", "")] for line in _wrapped(message.text, width - 4))
             if message.attached:
                 lines.append(clipped([("   ↳ ", "muted"), *place_runs(message.attached)], width))
+            lines += (clipped([("   ↳ ", "muted"), (label, "")], width) for label in message.quoted)
         yield from (Row(line, target=message.attached) for line in lines)
 
 

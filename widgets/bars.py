@@ -14,7 +14,7 @@ from pando.widgets.keys import spelled
 from pando.widgets.styled_text import Pen, Run, clipped, plain, spread, width_of
 
 _PROGRESS_CELLS = 12
-_WIDE_COLUMNS = 100
+WIDE_COLUMNS = 100
 _ALWAYS_SHOWN = ("dialog-help", "help", "commands")
 
 
@@ -25,7 +25,9 @@ class Item(NamedTuple):
     key: str = ""
 
 
-def progress_runs(label: str, done: int, total: int) -> list[Run]:
+def progress_runs(label: str, done: int, total: int, width: int) -> list[Run]:
+    if width < WIDE_COLUMNS:
+        return [(label, ""), (f" {100 * done // total}%" if total else "…", "muted")]
     filled = _PROGRESS_CELLS * done // total if total else 0
     bar = [("━" * filled, "current"), ("─" * (_PROGRESS_CELLS - filled), "muted")]
     return [(f"{label} ", ""), *bar, (f" {done}/{total}" if total else "", "muted")]
@@ -38,7 +40,7 @@ def title_runs(project: str, branch: str, width: int) -> list[Run]:
         return [(" pando  ", "current"), *clipped([(project, "strong")], room), (" ", "")]
     name = clipped([(project, "strong")], max(room // 2, 8))
     branch_runs = clipped([(branch, "current")], max(room + 6 - width_of(name), 6))
-    return [(" pando  " if width >= _WIDE_COLUMNS else " ", "current"), *name, (":", "muted"), *branch_runs, (" ", "")]
+    return [(" pando  " if width >= WIDE_COLUMNS else " ", "current"), *name, (":", "muted"), *branch_runs, (" ", "")]
 
 
 class ScreenLabel(NamedTuple):
@@ -51,20 +53,20 @@ class ScreenLabel(NamedTuple):
 def screen_items(
     title: Sequence[Run], labels: Sequence[ScreenLabel], current: int, states: Sequence[Sequence[Run]], width: int
 ) -> list[Item]:
-    """The labels move closer to leave room for two states. To leave room for one, the last of them lose their names."""
+    """To leave room for the states the labels move closer, and then lose their names: first those without news."""
 
     def item(label: ScreenLabel, gap: str, is_named: bool) -> Item:
         under = "cursor strong" if label.number == current else ""
         runs = [(f" {label.number}", f"muted {under}"), (f" {label.name}" if is_named or under else "", under)]
         return Item([*runs, (f" {label.badge}" if label.badge else "", f"warning {under}"), (gap, under)], label.key)
 
-    quiet = [label for label in labels if not label.badge]
-    for gap, count in [(" ", 0), *(("", count) for count in range(len(quiet) + 1))]:
-        items = [item(label, gap, label not in quiet[len(quiet) - count :]) for label in labels]
-        wanted = [title, *(each.runs for each in items), *states[: 2 if gap else 1]]
-        if sum(map(width_of, wanted)) + (5 if gap else 2) <= width:
+    by_need = sorted(labels, key=lambda label: (label.badge[:1] in ("!", "≠"), bool(label.badge), -label.number))
+    for gap, count in [(" ", 0), *(("", count) for count in range(len(labels) + 1))]:
+        items = [item(label, gap, label not in by_need[:count]) for label in labels]
+        room = width - sum(map(width_of, [*(each.runs for each in items), *states])) - 3 * len(states) + 1
+        if width_of(title) <= room:
             break
-    return [Item(title), *items]
+    return [Item(clipped(title, room)), *items]
 
 
 class _Bar(Retained):
@@ -87,14 +89,15 @@ class _Bar(Retained):
 
 
 class TopBar(_Bar):
-    """The project and its screens on the left. Of the states on the right, the last go first when room is short."""
+    """The project and its screens on the left. On the right are the `states`, and as many `extras` as then fit."""
 
     _items: Sequence[Item] = ()
     _states: Sequence[Sequence[Run]] = ()
+    _extras: Sequence[Sequence[Run]] = ()
 
-    def show(self, items: Sequence[Item], states: Sequence[Sequence[Run]]) -> None:
-        if (items, states) != (self._items, self._states):
-            self._items, self._states = items, states
+    def show(self, items: Sequence[Item], states: Sequence[Sequence[Run]], extras: Sequence[Sequence[Run]]) -> None:
+        if (items, states, extras) != (self._items, self._states, self._extras):
+            self._items, self._states, self._extras = items, states, extras
             self.refresh()
 
     def items(self) -> list[Item]:
@@ -102,8 +105,8 @@ class TopBar(_Bar):
 
     def render_line(self, y: int) -> Strip:
         left, right = [run for item in self._items for run in item.runs], list[Run]()
-        for state in self._states:
-            if not right or width_of([*left, *right, *state]) + 4 <= self.size.width:
+        for state in (*self._states, *self._extras):
+            if state in self._states or width_of([*left, *right, *state]) + 4 <= self.size.width:
                 right += [(" · " if right else " ", "muted"), *state]
         return Pen(self).strip(spread(left, [*right, (" ", "")], self.size.width), self.size.width)
 

@@ -1,7 +1,8 @@
 """A snapshot's change, as rows of a list."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from pando.backend.model.replies.code import CodeSpot, RemarkGroup
 from pando.backend.model.replies.diffs import DiffRow, FileRow, HunkRow, LineRow, NoteRow
@@ -12,12 +13,20 @@ from pando.widgets.styled_text import Run, marked
 SIDES = {"+": "added", "-": "removed"}
 
 
+@dataclass(frozen=True, slots=True)
+class HunkLine(Row[CodeSpot]):
+    """A row that knows its file, and all the lines of its hunk."""
+
+    path: str = ""
+    hunk: Sequence[LineRow] = field(default=(), compare=False, repr=False)
+
+
 def diff_rows(rows: list[DiffRow]) -> Iterator[Row[CodeSpot]]:
     """From whole files. A row's target is its place in the newer snapshot."""
-    document_id = ""
+    document_id, path, hunk = "", "", list[LineRow]()
     for row in rows:
         if isinstance(row, FileRow):
-            document_id = row.document_id
+            document_id, path, hunk = row.document_id, row.path, []
         line = 1 if isinstance(row, NoteRow) else row.line or 1
         target = CodeSpot(document_id, line=line) if document_id else None
         if isinstance(row, FileRow):
@@ -30,11 +39,14 @@ def diff_rows(rows: list[DiffRow]) -> Iterator[Row[CodeSpot]]:
                 is_heading=True,
             )
         elif isinstance(row, HunkRow):
-            yield Row([(row.within, "label")], [("    ┄┄┄ ", "muted")], target=target)
+            hunk = []
+            yield HunkLine([(row.within, "label")], [("    ┄┄┄ ", "muted")], target=target, path=path, hunk=hunk)
         elif isinstance(row, NoteRow):
             yield Row([(f"   {row.text}", "comment")], target=target)
         else:
-            yield line_row(row, target)
+            hunk.append(row)
+            drawn = line_row(row, target)
+            yield HunkLine(drawn.runs, drawn.gutter, meaning=drawn.meaning, target=target, path=path, hunk=hunk)
 
 
 def remark_rows(remarks: list[RemarkGroup], width: int) -> Iterator[Row]:

@@ -29,7 +29,7 @@ def survives_editing(text: str) -> bool:
     return Document(text).text == text
 
 
-class _Area(TextArea):
+class TextBox(TextArea):
     def __init__(self, text: str = "") -> None:
         super().__init__(text, compact=True, highlight_cursor_line=False)
         self.cursor_blink = False
@@ -45,7 +45,7 @@ class _Area(TextArea):
 class Writing(Dialog[Any]):
     DEFAULT_CSS = """
     Writing {
-        _Area, _Area:focus { background: $background; padding: 0 1; scrollbar-size-vertical: 1; }
+        TextBox, TextBox:focus { background: $background; padding: 0 1; scrollbar-size-vertical: 1; }
         .pane Static.trouble { color: $error; }
     }
     """
@@ -53,7 +53,7 @@ class Writing(Dialog[Any]):
 
     def __init__(self, title: str, hint: str, text: str = "") -> None:
         super().__init__(title, hint)
-        self.area, self.trouble = _Area(text), Static(classes="trouble")
+        self.area, self.trouble = TextBox(text), Static(classes="trouble")
         self.trouble.display = False
         self._sending = False
 
@@ -99,7 +99,7 @@ class Writing(Dialog[Any]):
 class MessageEditor(Writing):
     """It is dismissed with the text, which begins as `message`."""
 
-    DEFAULT_CSS = "MessageEditor _Area { height: 10; }"
+    DEFAULT_CSS = "MessageEditor TextBox { height: 10; }"
     BINDINGS = [
         Binding("enter", "send", show=False, priority=True),
         Binding("ctrl+j,shift+enter", "new_line", show=False, priority=True),
@@ -138,7 +138,7 @@ class DocText(NamedTuple):
 class DocEditor(Writing):
     """`save` takes the title and the markdown. With `unsaved`, a text from elsewhere, it tries to save at once."""
 
-    DEFAULT_CSS = "DocEditor _Area { height: 1fr; }"
+    DEFAULT_CSS = "DocEditor TextBox { height: 1fr; }"
 
     def __init__(self, doc: DocText, save: Callable[[str, str], Awaitable[bool]], unsaved: str | None = None) -> None:
         heading = f"Doc {doc.id}" if doc.id else "New doc"
@@ -175,7 +175,7 @@ class DocEditor(Writing):
 class Composer(Writing):
     """A comment or a reply. After `@` it suggests those of `workspaces` that begin with what is typed."""
 
-    DEFAULT_CSS = "Composer _Area { height: 6; }"
+    DEFAULT_CSS = "Composer TextBox { height: 6; }"
     BINDINGS = [
         Binding("enter", "send", show=False, priority=True),
         Binding("ctrl+j,shift+enter", "new_line", show=False, priority=True),

@@ -100,12 +100,7 @@ def _side_rows(conflict: ShownConflict, side: ShownSide, name: str, key: str, me
         yield Row([(absent, "comment")], [(" " * 6, ""), ("│ ", meaning)])
 
 
-def conflict_news(forks: Sequence[ForkWork], own: str) -> str:
-    """For the bar that stays on every screen until they are resolved."""
-    marked = [work for work in forks if work.conflict_count]
-    if not marked:
-        return ""
-    first = min(marked, key=lambda work: work.name != own)
-    where = first.conflict_paths[0] + ("" if first.name == own else f" on {first.name}")
-    more = " and elsewhere" if len(marked) > 1 or len(first.conflict_paths) > 1 else ""
-    return f"{counted(sum(work.conflict_count for work in marked), 'conflict')} to resolve, in {where}{more}"
+def conflict_news(work: ForkWork, own: str) -> str:
+    where = work.conflict_paths[0] + (" and elsewhere" if len(work.conflict_paths) > 1 else "")
+    fork = "" if work.name == own else f", on {work.name}"
+    return f"{counted(work.conflict_count, 'conflict')} to resolve, in {where}{fork}"

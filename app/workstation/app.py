@@ -12,10 +12,12 @@ import msgspec
 from textual.binding import Binding
 
 from pando.app.workstation.host_link import HostEvent, HostLink, Loader, attempt, tell
+from pando.app.workstation.inbox.alerts import Alerts
+from pando.app.workstation.inbox.feed import InboxChanged, InboxFeed
 from pando.app.workstation.last_visit import LastVisit
 from pando.app.workstation.palette import show_help, show_palette
 from pando.app.workstation.screen import WorkstationScreen
-from pando.app.workstation.screens import CHANGES, SCREENS, Listing
+from pando.app.workstation.screens import AGENTS, CHANGES, INBOX, SCREENS, Listing
 from pando.app.workstation.settings import UserFiles, read_settings
 from pando.app.workstation.stage_file import ask_for_file
 from pando.app.workstation.status import Status, StatusLoaded
@@ -28,11 +30,13 @@ from pando.backend.model.replies.checkout import Divergence
 from pando.backend.model.replies.events import (
     CallEnded,
     Connected,
+    ConversationChanged,
     Disconnected,
     Diverged,
     Event,
     ForksChanged,
     HeadMoved,
+    PanoChanged,
     PresenceChanged,
     Progress,
     RequestChanged,
@@ -40,20 +44,21 @@ from pando.backend.model.replies.events import (
     ScriptFailed,
     ScriptsReloaded,
     SiblingChanged,
+    StartedAgentChanged,
 )
 from pando.backend.model.replies.forks import ForkConflictList, ForkHeads
 from pando.backend.model.replies.git import GitStatus
 from pando.backend.model.replies.history import SnapshotSummary
-from pando.backend.model.replies.requests import PersonRequests
+from pando.backend.model.replies.inbox import InboxItem
 from pando.backend.model.replies.scripts import ScriptsState
 from pando.backend.model.snapshots import MAIN
 from pando.backend.workspace.locations import Locations
 from pando.widgets.bars import ScreenLabel, screen_items, title_runs
 from pando.widgets.fork_rows import bar_runs
+from pando.widgets.inbox_rows import headline, verb_for
 from pando.widgets.keys import first_key, key, key_for
 from pando.widgets.styled_text import colour_agents, meanings_of
 from pando.widgets.type_ahead import TypeAheadApp
-from pando.widgets.work_rows import conflict_news
 
 _RECONNECT_SECONDS = 1.0
 # An agent falls idle without any event.
@@ -89,10 +94,10 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
             "greater_than_sign",
             "message",
             "message",
-            "Write to an agent, with the selected node attached",
+            "Write to an agent, with the node, hunk or job at the cursor attached",
             show=True,
         ),
-        key("answer", "A", "answer", "answer", "Answer the oldest request that waits for you"),
+        key("answer", "A", "answer", "next", "Go to the next thing that needs you"),
         key("bisect", "percent_sign", "bisect", "bisect", "Find the edit at which a command began to fail"),
         key("forks", "B", "forks", "forks", "List the forks, to view, merge or drop one"),
         key("drafts", "C", "drafts", "copies", "List the copies of drafts, to restore one"),
@@ -128,6 +133,8 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         self.work = WorkFeed(self.host, self._work_changed)
         self._last_visit = LastVisit(locations.folder)
         self.status = Status()
+        self.inbox = InboxFeed(self.host, self.work, self.status.is_busy, self._inbox_changed)
+        self._alerts = Alerts(self._write_to_terminal, settings.alerts, locations.checkout.name)
         self._connected = False
         self._opened: list[WorkstationScreen] = []
         self._badges: dict[int, str] = {}
@@ -140,7 +147,7 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         self._divergence_loader = self._status_loader(self._load_divergence)
         self._branch_loader = self._status_loader(self._load_branch)
         self._scripts_loader = self._status_loader(self._load_scripts)
-        self._requests_loader = self._status_loader(self._load_requests)
+        self._inbox_loader = Loader(self, self.inbox.refresh, lambda _: None)
         self._work_loader = Loader(self, partial(self.work.refresh, quickly=True), lambda _: None)
         for screen in SCREENS:
             self.add_mode(str(screen.number), screen.make)
@@ -161,18 +168,22 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         self.set_keymap(self.user_keys)
         self.app_suspend_signal.subscribe(self, lambda _: self.drop_typed_ahead(), immediate=True)
         self.action_open(self._first.number)
+        self._alerts.show_count(0)
         self.run_worker(self._connect(0))
         self.theme_changed_signal.subscribe(self, lambda _: self.theming.repaint())
         self.set_interval(POLL_SECONDS, self.theming.poll)
         self.set_interval(_STATUS_SECONDS, self._show_status)
         # Drafts are saved without any event.
         self.set_interval(_STATUS_SECONDS, self._look_for_conflicts)
+        # A fork falls behind without any event.
+        self.set_interval(_STATUS_SECONDS, self._look_at_inbox)
         self.set_interval(WORK_POLL_SECONDS, self._look_at_work)
         # A terminal that is closed leaves no time for it.
         self.set_interval(_STATUS_SECONDS, self._save_visit)
 
     async def on_unmount(self) -> None:
         self._save_visit()
+        self._alerts.restore_title()
         await asyncio.to_thread(self.host.client.close)
 
     def on_workstation_screen_opened(self, message: WorkstationScreen.Opened) -> None:
@@ -196,13 +207,40 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
     def _work_changed(self) -> None:
         for screen in self._opened:
             screen.post_message(WorkChanged())
+        self.inbox.note_work()
         self._show_status()
+
+    def _look_at_inbox(self) -> None:
+        if self._connected and len(self.status.forks) > 1:
+            self._inbox_loader.poll()
+
+    def _inbox_changed(self, new: list[InboxItem]) -> None:
+        if not self.is_running:
+            return
+        self._alerts.show_count(len(self.inbox.due))
+        if new:
+            self._alerts.call(new)
+        for screen in self._opened:
+            screen.post_message(InboxChanged())
+        self._show_status()
+
+    def on_inbox_changed(self) -> None:
+        self._show_status()
+
+    def _write_to_terminal(self, text: str) -> None:
+        if self._driver:
+            self._driver.write(text)
 
     def on_resize(self) -> None:
         self.call_later(self._show_status)
 
     def on_host_event(self, message: HostEvent) -> None:
         event = message.event
+        if isinstance(event, ConversationChanged):
+            # Each agent that speaks sends ten a second, and they concern nothing else.
+            for screen in filter(lambda screen: AGENTS.number == screen.NUMBER, self._opened):
+                screen.hear(event)
+            return
         if isinstance(event, Disconnected):
             self._connected = False
             self._tell_lost("The host is gone. Every snapshot is safe. Reconnecting…")
@@ -218,8 +256,6 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
             self._look_at_work()
             if isinstance(event, HeadMoved) and event.fork == self.host.fork:
                 self._head_loader.request()
-        elif isinstance(event, RequestChanged):
-            self._requests_loader.request()
         elif isinstance(event, Diverged):
             self.status.divergence = event.divergence
         elif isinstance(event, ScriptFailed | ScriptsReloaded):
@@ -234,8 +270,10 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
             self.status.note_call(event)
             if all(agent.name != event.author for agent in self.status.agents):
                 self._agents_loader.request()
-        elif isinstance(event, PresenceChanged):
+        elif isinstance(event, PresenceChanged | StartedAgentChanged):
             self._agents_loader.request()
+        if isinstance(event, RequestChanged | ReviewChanged | PanoChanged | StartedAgentChanged | ForksChanged):
+            self._inbox_loader.request()
         if isinstance(event, Diverged | ReviewChanged):
             self._branch_loader.request()
         self._hand_on(event)
@@ -255,7 +293,7 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         self._divergence_loader.request()
         self._branch_loader.request()
         self._agents_loader.request()
-        self._requests_loader.request()
+        self._inbox_loader.request()
         self._work_loader.request()
         self._hand_on(Connected())
 
@@ -270,17 +308,14 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         ask_to_bisect(self)
 
     def action_answer(self) -> None:
-        from pando.app.workstation.answer_request import answer_request
+        from pando.app.workstation.inbox.jumps import go_to_next
 
-        if waiting := self.status.requests.requests:
-            answer_request(self, waiting[0])
-        else:
-            tell(self, "No request waits for you.")
+        attempt(self, lambda: go_to_next(self))
 
-    def action_forks(self) -> None:
+    def action_forks(self, start_on: str = "") -> None:
         from pando.app.workstation.forks.dialog import ForksDialog
 
-        self.push_screen(ForksDialog(self.status, self.work_on))
+        self.push_screen(ForksDialog(self.status, self.work_on, start_on))
 
     def action_drafts(self) -> None:
         from pando.app.workstation.forks.draft_copies import choose_copy
@@ -305,11 +340,9 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         attempt(self, lambda: show_git(self))
 
     def action_message(self) -> None:
-        from pando.app.workstation.agents.screen import AgentsScreen
         from pando.app.workstation.agents.send_message import write_message
 
-        chosen = self.screen.chosen if isinstance(self.screen, AgentsScreen) else None
-        attempt(self, lambda: write_message(self, chosen))
+        attempt(self, lambda: write_message(self))
 
     def action_help(self) -> None:
         show_help(self, self.user_keys)
@@ -374,9 +407,6 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
     async def _load_conflicts(self) -> None:
         self.status.conflicts = (await self.host.on(MAIN).ask("pane-conflicts", ForkConflictList)).conflicts
 
-    async def _load_requests(self) -> None:
-        self.status.requests = await self.host.on(MAIN).ask("list-requests", PersonRequests)
-
     async def _load_divergence(self) -> None:
         self.status.divergence = await self.host.ask("divergence", Divergence)
 
@@ -400,6 +430,7 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
 
     async def _load_agents(self) -> None:
         self.status.agents = (await self.host.ask("pane-agents", AgentStates)).agents
+        self.inbox.note_work()
         if colour_agents(self, {agent.name: agent.number for agent in self.status.agents}):
             self.theming.repaint()
 
@@ -408,22 +439,28 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
 
     def _show_status(self) -> None:
         title = title_runs(self.locations.checkout.name, self.status.branch, self.size.width)
-        states, conflicts = (
-            self.status.states(self.clock(), self.work.own),
-            conflict_news(self.work.forks, self.host.fork),
-        )
-        badges = self._badges | {CHANGES.number: _changes_badge(self.work)}
+        states, agents = self.status.states(self.work.own, self.size.width), self.status.agent_states(self.clock())
+        badges = self._badges | {
+            AGENTS.number: f"●{len(agents)}" if agents else "",
+            CHANGES.number: _changes_badge(self.work),
+            INBOX.number: f"!{len(self.inbox.due)}" if self.inbox.due else "",
+        }
         labels = [
             ScreenLabel(each.number, each.label, badges.get(each.number, ""), self._key_of(each)) for each in SCREENS
         ]
         for screen in filter(lambda screen: screen.top_bar.is_attached, self._opened):
-            screen.top_bar.show(screen_items(title, labels, screen.NUMBER, states, self.size.width), states)
-            screen.conflict_bar.show(
-                "" if CHANGES.number == screen.NUMBER else conflicts, self._key_of(CHANGES), "resolve"
-            )
+            screen.top_bar.show(screen_items(title, labels, screen.NUMBER, states, self.size.width), states, agents)
             forks = partial(bar_runs, self.status.forks, self.host.fork, self.status.conflicts)
             screen.fork_bar.show(forks, first_key(self, "forks", "B"))
             screen.caption.show(*self._caption)
             screen.banner.show(self.status.trouble or self.theming.problem)
-            screen.request_bar.show(self.status.oldest_request, first_key(self, "answer", "A"), "answer")
+            self._show_need(screen)
             screen.offer.show(self.status.news, first_key(self, "sync", "ctrl+s"), "sync")
+
+    def _show_need(self, screen: WorkstationScreen) -> None:
+        due, item = self.inbox.due, self.inbox.next_item(str(screen.NUMBER))
+        if item and not all(map(screen.shows, due)):
+            position = f"{due.index(item) + 1} of {len(due)}: " if len(due) > 1 else ""
+            screen.inbox_bar.show(position + headline(item), first_key(self, "answer", "A"), verb_for(item))
+        else:
+            screen.inbox_bar.show("", "", "")

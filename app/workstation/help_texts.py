@@ -26,5 +26,9 @@ HELP = {
     "Switches": "Allow changes lets an agent stage reviews and run scripts. Network lets its jobs reach out. "
     "An agent follows the workspace's switch until it has its own. ! open: it is off, but jobs are not confined.",
     "Agents screen": "The panes show the agent at the cursor. ● at work · ◌ waiting for you · ○ idle · "
-    "− not connected. A message waits for its agent's next reply.",
+    "− not connected or stopped · ✗ failed. One that Pando has started shows its conversation.",
+    "Conversation": "What the agent says and does. ┃ you · ┊ news that woke it · ● its words · ∴ its thoughts · "
+    "≡ its plan · ○ ◐ ✓ ✗ a call that is due, running, done, failed · ! one that waits for you",
+    "Inbox screen": "All that needs you, from every agent. The keys under an item answer it. "
+    "◌ not yet: its checks are running, or its agent is putting it right.",
 }

@@ -1,7 +1,7 @@
 """What every screen of the workstation has: the bars, the banner, the host and its events."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.message import Message
@@ -11,9 +11,13 @@ from textual.widget import Widget
 from pando.app.workstation.host_link import HostEvent, HostLink, host_of
 from pando.backend.model.refusal import Json
 from pando.backend.model.replies.events import Event
+from pando.backend.model.replies.inbox import InboxItem
 from pando.widgets.bars import Banner, Caption, ForkBar, KeyBar, Offer, TopBar
 from pando.widgets.cached_widget import Retained
 from pando.widgets.keys import key
+
+if TYPE_CHECKING:
+    from pando.app.workstation.attachable import Attachable
 
 _WIDE_COLUMNS = 100
 
@@ -44,11 +48,10 @@ class WorkstationScreen(Screen[None], Retained, inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__()
         self.top_bar, self.caption, self.banner, self.offer = TopBar(), Caption(), Banner(), Offer()
-        self.fork_bar, self.request_bar, self.conflict_bar = ForkBar(), Offer(), Offer()
+        self.fork_bar, self.inbox_bar = ForkBar(), Offer()
 
     def compose(self) -> ComposeResult:
-        yield from (self.top_bar, self.fork_bar, self.caption, self.banner, self.request_bar)
-        yield from (self.conflict_bar, self.offer)
+        yield from (self.top_bar, self.fork_bar, self.caption, self.banner, self.inbox_bar, self.offer)
         yield from self.compose_body()
         yield KeyBar()
 
@@ -70,6 +73,21 @@ class WorkstationScreen(Screen[None], Retained, inherit_bindings=False):
 
     def return_to(self, place: Json) -> None:
         """Called before the first load, with what `place` gave last time. A `msgspec.ValidationError` is ignored."""
+
+    def shows(self, item: InboxItem) -> bool:
+        """Whether the item is in front of the person here, so that no bar need name it."""
+        return False
+
+    async def show_item(self, item: InboxItem, origin: str) -> None:
+        """Go to one that is dealt with here. `origin` is the mode that the person has come from."""
+
+    async def attachable(self) -> "Attachable | None":
+        """What is at the cursor, for a message."""
+        return None
+
+    def concerned_agent(self) -> str | None:
+        """The one that a message from here is for, unless the person picks another."""
+        return None
 
     def action_next_pane(self, direction: int) -> None:
         if direction > 0:

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 from pando.app.workstation.host_link import HostLink
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.replies.agents import AgentStates
-from pando.backend.model.replies.events import Event, JobChanged, PanoChanged, PresenceChanged, ReviewChanged
+from pando.backend.model.replies.events import Event, JobChanged, PanoChanged, ReviewChanged
 from pando.backend.model.replies.jobs import JobPage
 from pando.backend.model.replies.pano import PanoState
 from pando.backend.model.replies.review import ReviewList
@@ -55,14 +54,11 @@ async def _running_jobs(host: HostLink) -> str:
     return _count("●", (await host.ask("list-jobs", JobPage, limit=1)).running_count)
 
 
-async def _connected_agents(host: HostLink) -> str:
-    return _count("●", sum(agent.connected for agent in (await host.ask("pane-agents", AgentStates)).agents))
-
-
 CODE = Listing(1, "Code", f"{__package__}.code.screen:CodeScreen")
 REVIEW = Listing(2, "Review", f"{__package__}.review.screen:ReviewScreen", _open_reviews, (ReviewChanged,))
 PANO = Listing(3, "Pano", f"{__package__}.pano.screen:PanoScreen", _blocked_tasks, (PanoChanged,))
 JOBS = Listing(4, "Jobs", f"{__package__}.jobs.screen:JobsScreen", _running_jobs, (JobChanged,))
-AGENTS = Listing(5, "Agents", f"{__package__}.agents.screen:AgentsScreen", _connected_agents, (PresenceChanged,))
+AGENTS = Listing(5, "Agents", f"{__package__}.agents.screen:AgentsScreen")
 CHANGES = Listing(6, "Changes", f"{__package__}.changes.screen:ChangesScreen")
-SCREENS = [CODE, REVIEW, PANO, JOBS, AGENTS, CHANGES]
+INBOX = Listing(7, "Inbox", f"{__package__}.inbox.screen:InboxScreen")
+SCREENS = [CODE, REVIEW, PANO, JOBS, AGENTS, CHANGES, INBOX]

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from pando.app.workstation.actions import all_actions
+from pando.app.workstation.inbox.alerts import Alert
 from pando.app.workstation.key_clashes import clashes
 from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.locations import data_folder
@@ -18,6 +19,7 @@ from pando.widgets.keys import spelled
 
 class WorkstationSettings(Section, frozen=True):
     theme: str = PANDO_DARK.name
+    alerts: tuple[Alert, ...] = ("bell", "title", "osc9")
     keys: dict[str, str] = msgspec.field(default_factory=dict)
 
 

@@ -10,11 +10,11 @@ from pando.backend.model.replies.checkout import Divergence
 from pando.backend.model.replies.events import CallEnded, Progress
 from pando.backend.model.replies.forks import ForkConflict, ForkHead
 from pando.backend.model.replies.history import SnapshotSummary
-from pando.backend.model.replies.requests import PersonRequests
+from pando.backend.model.replies.started import BUSY_STATES
 from pando.backend.model.replies.work import ForkWork
 from pando.backend.model.text import counted
-from pando.widgets.agent_rows import state_of
-from pando.widgets.bars import progress_runs
+from pando.widgets.agent_rows import is_present, state_of
+from pando.widgets.bars import WIDE_COLUMNS, progress_runs
 from pando.widgets.history_graph import author_run
 from pando.widgets.styled_text import Run
 
@@ -37,7 +37,6 @@ class Status:
     forks: list[ForkHead] = field(default_factory=list)
     conflicts: list[ForkConflict] = field(default_factory=list)
     divergence: Divergence | None = None
-    requests: PersonRequests = field(default_factory=lambda: PersonRequests([], 0, exhausted=True))
     branch: str = ""
     lost: str = ""
     failure: str = ""
@@ -51,10 +50,9 @@ class Status:
     def news(self) -> str:
         return self.divergence.message if self.divergence and self.divergence.diverged else ""
 
-    @property
-    def oldest_request(self) -> str:
-        waiting, count = self.requests.requests, self.requests.open_count
-        return f"{f'1 of {count}: ' if count > 1 else ''}{waiting[0].text}" if waiting else ""
+    def is_busy(self, name: str) -> bool:
+        """Whether that is a started agent in a turn."""
+        return any(each.name == name and each.started and each.started.state in BUSY_STATES for each in self.agents)
 
     def note_progress(self, progress: Progress) -> bool:
         """Whether a failure has just been overcome. A mere new attempt does not count."""
@@ -72,19 +70,24 @@ class Status:
                 if call.status == "applied":
                     agent.last_edit_at = call.at
 
-    def states(self, now: datetime, work: ForkWork | None) -> list[list[Run]]:
+    def states(self, work: ForkWork | None, width: int) -> list[list[Run]]:
+        """Those that the top bar always has room for."""
         states = []
         is_brief = self.progress.stage == "index" and self.progress.total <= _FEW_FILES
         if (label := _STAGES.get(self.progress.stage)) and not (self.lost or is_brief):
-            states.append(progress_runs(label, self.progress.done, self.progress.total))
+            states.append(progress_runs(label, self.progress.done, self.progress.total, width))
         if head := self.head:
-            states.append([("head ", "muted"), (head.snapshot_id, "head")])
-            if verdict := _verdict(head, work):
+            verdict = _verdict(head, work)
+            if not (states and verdict and width < WIDE_COLUMNS):
+                states.append([("head ", "muted"), (head.snapshot_id, "head")])
+            if verdict:
                 states.append([verdict])
-        connected = [agent for agent in self.agents if agent.connected and not self.lost]
-        for agent in sorted(connected, key=lambda agent: agent.last_call_at or "", reverse=True):
-            states.append([author_run(agent.name, 20), (" ", ""), state_of(agent, now)])
         return states
+
+    def agent_states(self, now: datetime) -> list[list[Run]]:
+        present = [agent for agent in self.agents if is_present(agent) and not self.lost]
+        present.sort(key=lambda agent: agent.last_call_at or "", reverse=True)
+        return [[author_run(agent.name, 20), (" ", ""), state_of(agent, now)] for agent in present]
 
 
 def _verdict(head: SnapshotSummary, work: ForkWork | None) -> Run | None:

@@ -27,7 +27,8 @@ def quote_of_place(place: Attachment) -> Quote:
 def send_message(
     workspace: Workspace, agents: list[str], text: str, attached: Attachment | None, quotes: Sequence[Quote] = ()
 ) -> None:
-    database, record = workspace.store.database, {"text": text, "sentAt": workspace.now(), "attached": attached}
+    database, labels = workspace.store.database, [quote.label for quote in quotes]
+    record = {"text": text, "sentAt": workspace.now(), "attached": attached, "quoted": labels}
     quotes = [quote_of_place(attached), *quotes] if attached else quotes
     notice = f"The person says: {text}" + "".join(f"\nThey attached {quote.words}" for quote in quotes)
     with database.transaction():

@@ -58,7 +58,8 @@ def stage_catch_up(
         status = before.semantic_status
     receipt = receipt_of(candidate, status)
     if has_work:
-        candidate.summaries.insert(0, f"take in base {base.id}")
+        cause = f"after {base.summary.removeprefix('approve ')}" if base.operation == "approve" else "with the checkout"
+        candidate.summaries.insert(0, f"catch up {cause}")
         meta = SnapshotMeta(author, "history", "merge" if conflicts else CATCH_UP)
         receipt = batch.add(meta, candidate, consequences, receipt, merged=base)
     else:

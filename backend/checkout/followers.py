@@ -31,6 +31,7 @@ from pando.backend.workspace.workspace import Workspace
 _SETTING = "behind"
 _DUE = "It is about to take the base in."
 _OTHER_BRANCH = "Its work is for another git branch."
+_CONFLICT = "It conflicts with the base in"
 _JOBS = "It takes the base in when its jobs have ended."
 _HINT = 'fork, action "catch-up", takes the base in now; with conflicts: true, conflicts come as marked drafts.'
 # A fork whose edit takes longer than this catches up afterwards, and the approval does not wait for it.
@@ -42,6 +43,12 @@ def why_behind(fork: Workspace) -> str:
     if fork.snapshot(fork.head).base_id == fork.store.history.base_id:
         return ""
     return fork.settings.setting(_SETTING) or "Its head was put on an older snapshot."
+
+
+def conflict_with_base(workspace: Workspace, fork: str) -> str:
+    """Empty unless that is why the fork is behind. It opens no fork."""
+    reason = ForkSettings(workspace.store.database, fork).setting(_SETTING) or ""
+    return reason if reason.startswith(_CONFLICT) else ""
 
 
 def tell_of_warnings(fork: Workspace, receipt: Receipt) -> None:
@@ -170,7 +177,7 @@ def _try_catching_up(fork: Workspace, *, is_for_other_branch: bool) -> str:
     moved = stage_catch_up(batch, base, fork.view(base.id))
     if moved.conflicts:
         named = ", ".join(dict.fromkeys(printable(conflict.path) for conflict in moved.conflicts))
-        return f"It conflicts with the base in {clip(named, 300)}."
+        return f"{_CONFLICT} {clip(named, 300)}."
     # Jobs cannot tell a move that changes nothing, such as the approval of the fork's own work.
     if has_jobs and (moved.candidate.changes or batch.view.generation != moved.candidate.base.generation):
         return _JOBS

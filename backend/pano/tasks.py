@@ -167,6 +167,9 @@ class Tasks:
             self._tell(by, task, "task-reply", f"{by} replied to task {task_id}: {clip(text, 300)}")
             return self._replies.add(by, task_id, validation.checked_comment(text, "reply"))
 
+    def last_reply(self, task_id: int) -> Post | None:
+        return self._replies.last(task_id)
+
     def describe(self, task: Row) -> Task:
         return Task(
             **asdict(self._members.describe(self._members.with_id(task["assignee_id"]))),

@@ -30,6 +30,10 @@ class Thread(Generic[P]):
     def count(self, owner_id: int) -> int:
         return int(self.database.value(f"SELECT count(*) FROM {self.table} WHERE {self.owner} = ?", owner_id))
 
+    def last(self, owner_id: int) -> P | None:
+        newest = self.database.value(f"SELECT max(id) FROM {self.table} WHERE {self.owner} = ?", owner_id)
+        return self.page(owner_id, newest - 1)[0][0] if newest else None
+
     def page(self, owner_id: int, after: int) -> tuple[list[P], str | None]:
         """Oldest first, and while more follow, the ID to ask after."""
         query = f"SELECT * FROM {self.table} WHERE {self.owner} = ? AND id > ? ORDER BY id LIMIT ?"

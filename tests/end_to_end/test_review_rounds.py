@@ -1,18 +1,12 @@
 """A change of 50 files through three rounds, by keys in a real terminal, into a git commit."""
 
-import os
-import shutil
 import subprocess
-
-import pytest
 
 from pando.backend.host.client import HostClient
 from pando.backend.workspace.locations import Locations
-from support.terminal import terminal_on
+from support.terminal import NEEDS_TMUX, terminal_on
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("tmux") or os.environ.get("PANDO_TEST_EVERYTHING")), reason="tmux is not installed"
-)
+pytestmark = NEEDS_TMUX
 
 GAP = "".join(f"// Note {number}.\n" for number in range(8))
 FILES = {

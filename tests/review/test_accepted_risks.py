@@ -1,8 +1,12 @@
 """Accepted risks lead a review for as long as their edit is in it."""
 
+import asyncio
+
 import pytest
 
+from support.processes import pando
 from support.reviews import commit, edit, person
+from support.workstation import asynchronous, workstation_on
 
 ANIMALS = "class Duck:\n    def speak(self): return 1\ndef hear(animal): return animal.speak()\nprint(hear(Duck()))\n"
 
@@ -46,3 +50,22 @@ def test_they_come_along_from_another_fork(farm, how):
     edit(farm, {"note.txt": "x"})
     farm.ok("fork", action=how, **({"name": "ash"} if how == "merge" else {"snapshotId": made}))
     assert risks(farm) == [("untied-mention", "ash", made, 3)]
+
+
+@asynchronous
+async def test_they_lead_the_review_on_the_screen_and_in_the_command(farm):
+    made = risky(farm)
+    review = commit(farm)
+    farm.close()
+    shown = (await asyncio.to_thread(pando, farm.checkout, "review", "show", review)).stdout
+    risk = shown.index(f"Accepted risk: untied-mention, by tester in snapshot {made} (rename speak")
+    assert shown[:risk].count("\n") == 1 and shown[risk:].split("\n")[1].startswith("    main.py:3: ")
+
+    async with workstation_on(farm.checkout, (80, 24)) as reader:
+        await reader.press("2")
+        await reader.sees("accepted the risk", "#summary")
+        rows = reader.text("#summary").split("\n")
+        assert f"! tester accepted the risk untied-mention in snapshot {made}" in rows[3]
+        assert "main.py:3 " in "".join(rows[4:6])
+        await reader.press("a")
+        await reader.sees("It has 1 accepted risk.")

@@ -7,6 +7,7 @@ import tomlkit
 
 from pando.app.demo.scripted_agent import recipe
 from pando.backend.host.client import HostClient
+from pando.backend.jobs.sandbox import why_bubblewrap_fails
 from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.settings import user_settings_file
 from support.processes import eventually
@@ -31,6 +32,11 @@ def add_recipe(name, *rules, settings=None, **script):
 
 def rule(when, *steps):
     return {"when": when, "steps": list(steps)}
+
+
+def run_unconfined_if_need_be():
+    if why_bubblewrap_fails():
+        user_settings_file().write_text("[jobs]\nconfine = false\n")
 
 
 def processes_naming(text):

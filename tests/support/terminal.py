@@ -3,19 +3,26 @@
 import contextlib
 import os
 import shlex
+import shutil
 import subprocess
 import tempfile
 import time
 
+import pytest
+
 from support.processes import PANDO
+
+NEEDS_TMUX = pytest.mark.skipif(
+    not (shutil.which("tmux") or os.environ.get("PANDO_TEST_EVERYTHING")), reason="tmux is not installed"
+)
 
 
 class Terminal:
     def __init__(self, socket):
-        self._socket = socket
+        self.socket = socket
 
     def tmux(self, *arguments):
-        command = ["tmux", "-u", "-f", os.devnull, "-S", self._socket, *arguments]
+        command = ["tmux", "-u", "-f", os.devnull, "-S", self.socket, *arguments]
         return subprocess.run(command, check=True, capture_output=True, encoding="utf-8").stdout
 
     def open(self, project, columns, rows):

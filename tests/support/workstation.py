@@ -65,6 +65,21 @@ class Person:
         self.app.focused.value = text
         await self.press("enter")
 
+    async def write(self, text):
+        """Into the text box that has the focus, and send it."""
+        self.app.focused.insert(text)
+        await self.press("enter")
+
+    async def until(self, condition):
+        """The limit only ends a test that has failed."""
+        try:
+            async with asyncio.timeout(120):
+                while not condition():
+                    await asyncio.sleep(0.02)
+        except TimeoutError:
+            raise AssertionError(f"It never happened:\n{self.text()}") from None
+        await self.settle()
+
     async def click(self, text, **options):
         y, line = next((y, line) for y, line in enumerate(self.text().split("\n")) if text in line)
         await self.pilot.click(offset=(line.index(text), y), **options)

@@ -233,5 +233,5 @@ async def test_a_fork_that_is_behind_is_caught_up_from_the_list(checkout):
         await person.press("u")
         await person.sees("as marked drafts")
         await person.press("m")
-        await person.sees("take in base")
+        await person.sees("catch up with")
         assert "<<<<<<<" in await prints(project, "cat a.txt", "ash")

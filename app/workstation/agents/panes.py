@@ -10,29 +10,9 @@ from pando.app.workstation.host_link import attempt, tell
 from pando.app.workstation.pano.links import jump
 from pando.backend.model.replies.agents import AgentState, Attachment
 from pando.backend.model.snapshots import PERSON
+from pando.widgets.fitted_pane import FittedPane
 from pando.widgets.keys import key
-from pando.widgets.row_list import Row, RowList, Target
-
-
-class FittedPane(RowList[Target]):
-    """Rows that are made anew for each width. With `FOLLOWS` it shows its end while the focus is elsewhere."""
-
-    FOLLOWS = False
-
-    def __init__(self, title: str, *, id: str) -> None:
-        super().__init__(id=id, classes="pane")
-        self.border_title = title
-        self._rows_for: Callable[[int], Iterable[Row]] = lambda _: ()
-
-    def show(self, rows_for: Callable[[int], Iterable[Row]], placeholder: str) -> None:
-        # One cell is left for the scrollbar, which the rows may bring about.
-        self._rows_for, self.rows = rows_for, list(rows_for(self.size.width - 1))
-        self.set_count(len(self.rows), placeholder)
-        if self.FOLLOWS and not self.has_focus:
-            self.place_cursor(self.count - 1)
-
-    def on_resize(self) -> None:
-        self.show(self._rows_for, self.placeholder)
+from pando.widgets.row_list import Row
 
 
 class AgentList(FittedPane[AgentState]):
@@ -41,7 +21,16 @@ class AgentList(FittedPane[AgentState]):
     RESTING = "resting"
     start_on = ""
     BINDING_GROUP_TITLE = "Agent list"
-    BINDINGS = [key("agent-view", "enter", "choose", "last read", "Go to what this agent last read", show=True)]
+    BINDINGS = [
+        key(
+            "agent-view",
+            "enter",
+            "choose",
+            "open",
+            "Go to this agent's conversation, or else to what it last read",
+            show=True,
+        )
+    ]
 
     class Moved(Message):
         pass
@@ -49,8 +38,12 @@ class AgentList(FittedPane[AgentState]):
     def show(self, rows_for: Callable[[int], Iterable[Row]], placeholder: str) -> None:
         name = self.target.name if self.target else self.start_on
         super().show(rows_for, placeholder)
-        self.cursor = next((index for index, row in enumerate(self.rows) if row.target and row.target.name == name), 0)
-        self.redraw()
+        self.go_to(name)
+
+    def go_to(self, name: str) -> None:
+        index = next((index for index, row in enumerate(self.rows) if row.target and row.target.name == name), 0)
+        if index != self.cursor:
+            self.place_cursor(index)
 
     def is_stop(self, index: int) -> bool:
         return self.rows[index].target is not None
@@ -59,9 +52,11 @@ class AgentList(FittedPane[AgentState]):
         self.post_message(self.Moved())
 
     def action_choose(self) -> None:
-        _go_to(
-            self, self.target.last_read if self.target else None, "This agent has read no code since the host started."
-        )
+        if self.target and self.target.started:
+            self.call_next(self.run_action, "screen.read")
+        else:
+            read = self.target.last_read if self.target else None
+            _go_to(self, read, "This agent has read no code since the host started.")
 
 
 class MessageList(FittedPane[Attachment]):

@@ -1,18 +1,20 @@
-"""Writing to an agent from any screen, with the node that is selected on the Code screen."""
+"""Writing to an agent from any screen, with the node, the hunk or the job at the cursor."""
 
 from typing import Any
 
-from msgspec.structs import asdict
 from textual.app import App, ComposeResult
 from textual.binding import Binding
 
-from pando.app.workstation.code.screen import CodeScreen
+from pando.app.workstation.attachable import Attachable
+from pando.app.workstation.code.reach import opened_code_screen
 from pando.app.workstation.host_link import host_of, tell
+from pando.app.workstation.screen import WorkstationScreen
 from pando.backend.model.refusal import Refusal
-from pando.backend.model.replies.agents import AgentState, AgentStates, Attachment, Recipients
-from pando.backend.model.replies.code import FoundPlaces
-from pando.widgets.agent_rows import place_runs
+from pando.backend.model.replies.agents import AgentState, AgentStates, Recipients
+from pando.backend.model.replies.started import BUSY_STATES
+from pando.widgets.agent_rows import is_present
 from pando.widgets.history_graph import author_run
+from pando.widgets.keys import key_for
 from pando.widgets.row_list import Row, RowList
 from pando.widgets.styled_text import Run, clipped
 from pando.widgets.text_dialogs import Writing
@@ -28,7 +30,7 @@ class _Header(RowList, can_focus=False):
 class MessageDialog(Writing):
     """`agents` are those to choose from, where None stands for all that are connected."""
 
-    DEFAULT_CSS = "MessageDialog { _Area { height: 6; margin-top: 1; } _Header { height: 2; } }"
+    DEFAULT_CSS = "MessageDialog { TextBox { height: 6; margin-top: 1; } _Header { height: 2; } }"
     BINDINGS = [
         Binding("enter", "send", show=False, priority=True),
         Binding("ctrl+j,shift+enter", "new_line", show=False, priority=True),
@@ -36,9 +38,9 @@ class MessageDialog(Writing):
         Binding("shift+tab", "next_agent", show=False, priority=True),
     ]
 
-    def __init__(self, agents: list[AgentState | None], place: Attachment | None, *, attaches: bool) -> None:
+    def __init__(self, agents: list[AgentState | None], attachable: Attachable | None, *, attaches: bool) -> None:
         super().__init__("Message", "enter sends · ^j adds a line · esc cancels")
-        self._agents, self._place, self._attaches = agents, place, attaches
+        self._agents, self._attachable, self._attaches = agents, attachable, attaches
         self._header = _Header()
 
     def compose(self) -> ComposeResult:
@@ -51,13 +53,12 @@ class MessageDialog(Writing):
     def _draw(self) -> None:
         agent = self._agents[0]
         name = agent.name if agent else "every connected agent"
-        away = "" if agent is None or agent.connected else "  away: the message waits for it"
-        to = [(" To      ", "muted"), author_run(name), (away, "muted")]
-        attached: list[Run] = [("nothing: select a node on the Code screen first", "muted")]
-        if self._place:
-            attached = [("[x] " if self._attaches else "[ ] ", "key"), *clipped(place_runs(self._place), 200)]
+        to = [(" To      ", "muted"), author_run(name), (_remark(agent) if agent else "", "muted")]
+        attached: list[Run] = [("nothing: go to a node, a hunk or a job first", "muted")]
+        if self._attachable:
+            attached = [("[x] " if self._attaches else "[ ] ", "key"), *clipped(self._attachable.runs, 200)]
         to_row: Row = Row(to, aside=[(" shift+tab ", "key")] if len(self._agents) > 1 else ())
-        attach_row: Row = Row([(" Attach  ", "muted"), *attached], aside=[(" tab ", "key")] if self._place else ())
+        attach_row: Row = Row([(" Attach  ", "muted"), *attached], aside=[(" tab ", "key")] if self._attachable else ())
         self._header.show_rows([to_row, attach_row])
 
     def action_attach(self) -> None:
@@ -72,32 +73,37 @@ class MessageDialog(Writing):
         self.area.insert("\n")
 
     async def send(self) -> bool:
-        agent, place = self._agents[0], self._place if self._attaches else None
-        attached = {"attachedId": place.node_id or place.document_id, "snapshotId": place.snapshot_id} if place else {}
-        name = agent.name if agent else None
-        sent = await host_of(self).ask("message", Recipients, text=self.area.text, agent=name, **attached)
-        tell(self, f"Sent to {', '.join(sent.agents)}. It goes with the next reply.")
+        agent, host, text = self._agents[0], host_of(self), self.area.text
+        attachments = [self._attachable.request] if self._attachable and self._attaches else []
+        if agent and agent.started:
+            await host.call("agent-say", name=agent.name, text=text, attachments=attachments)
+            tell(self, f"Sent to {agent.name}, as its next prompt.")
+        else:
+            name = agent.name if agent else None
+            sent = await host.ask("message", Recipients, text=text, agent=name, attachments=attachments)
+            tell(self, f"Sent to {', '.join(sent.agents)}. It goes with the next reply.")
         return True
 
 
-async def write_message(app: App[Any], preferred: str | None = None) -> None:
-    """By default it is for the connected agent that called last."""
+def _remark(agent: AgentState) -> str:
+    if not agent.started:
+        return "" if agent.connected else "  away: the message waits for it"
+    if agent.started.state in BUSY_STATES:
+        return "  at work: it reads this when its turn ends"
+    return "" if agent.started.state == "idle" else f"  {agent.started.state}: this starts it again"
+
+
+async def write_message(app: App[Any]) -> None:
+    """It is for the agent whose work is at the cursor, or else for the one that called last."""
     screen, agents = app.screen, (await host_of(app).ask("pane-agents", AgentStates)).agents
     if not agents:
-        raise Refusal("not-found", "No agent has worked here yet.", "`pando setup` connects one.")
-    agents.sort(key=lambda agent: (agent.name == preferred, agent.connected, agent.last_call_at or ""), reverse=True)
+        hint = f"Start one on the Agents screen ({key_for(app, 'screen-agents', '5')}), or run `pando setup`."
+        raise Refusal("not-found", "No agent has worked here yet.", hint)
+    if not isinstance(screen, WorkstationScreen):
+        return
+    here, preferred, code = await screen.attachable(), screen.concerned_agent(), opened_code_screen(app)
+    attachable = here or (await code.selected_node() if code else None)
+    agents.sort(key=lambda agent: (agent.name == preferred, is_present(agent), agent.last_call_at or ""), reverse=True)
     everyone = [None] if sum(agent.connected for agent in agents) > 1 else []
-    place = await _selected_place(app)
     if app.screen is screen:
-        attaches = isinstance(screen, CodeScreen)
-        app.push_screen(MessageDialog([agents[0], *everyone, *agents[1:]], place, attaches=attaches))
-
-
-async def _selected_place(app: App[Any]) -> Attachment | None:
-    code = app.get_screen_stack(str(CodeScreen.NUMBER))[0]
-    assert isinstance(code, CodeScreen)
-    if not (code.viewpoint and (spot := code.nodes.spot)):
-        return None
-    snapshot_id, wanted = code.viewpoint.snapshot_id, spot.node_id or spot.document_id
-    found = (await host_of(app).ask("pane-find", FoundPlaces, snapshotId=snapshot_id, text=f"#{wanted}")).places
-    return Attachment(**asdict(found[0]), snapshot_id=snapshot_id) if found and found[0].kind != "directory" else None
+        app.push_screen(MessageDialog([agents[0], *everyone, *agents[1:]], attachable, attaches=bool(here)))

@@ -50,7 +50,7 @@ class StartDialog(Writing):
 
     DEFAULT_CSS = """
     StartDialog {
-        _Area { height: 5; }
+        TextBox { height: 5; }
         Horizontal { height: 1; }
         Horizontal > Static { width: 6; }
         Horizontal > Line { width: 1fr; }
@@ -63,7 +63,7 @@ class StartDialog(Writing):
         Binding("ctrl+n", "recipe(1)", show=False, priority=True),
         Binding("ctrl+p", "recipe(-1)", show=False, priority=True),
     ]
-    AUTO_FOCUS = "_Area"
+    AUTO_FOCUS = "TextBox"
 
     def __init__(
         self, title: str, recipes: list[RecipeEntry], prompt: str, start: Callable[[StartForm], Awaitable[object]]

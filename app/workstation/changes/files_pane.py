@@ -65,8 +65,9 @@ class WorkFiles(LineList):
             (index for index, each in own if each.path == scope.path), self.cursor
         )
 
-    def go_to_conflict(self) -> None:
-        conflicts = [index for index, row in enumerate(self.rows) if row.file and row.file.conflict_count]
+    def go_to_conflict(self, fork: str | None = None) -> None:
+        rows = ((index, row.file) for index, row in enumerate(self.rows) if fork in (None, row.scope.fork))
+        conflicts = [index for index, file in rows if file and file.conflict_count]
         if conflicts and self.cursor not in conflicts:
             self.place_cursor(conflicts[0])
 

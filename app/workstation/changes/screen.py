@@ -7,15 +7,18 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
 
+from pando.app.workstation.attachable import Attachable, hunk_at_cursor
 from pando.app.workstation.changes.diff_pane import WorkDiff
 from pando.app.workstation.changes.files_pane import WorkFiles
 from pando.app.workstation.changes.work_actions import WorkActions
 from pando.app.workstation.host_link import Loader, attempt, tell
+from pando.app.workstation.inbox.jumps import screen_for
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import CHANGES
 from pando.app.workstation.work_feed import work_of
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.events import Connected, Event
+from pando.backend.model.replies.inbox import InboxItem
 from pando.backend.model.replies.work import ConflictSide, ForkWork, WorkFile
 from pando.widgets.cached_widget import Retained
 from pando.widgets.keys import key
@@ -83,6 +86,21 @@ class ChangesScreen(WorkstationScreen):
 
     def return_to(self, place: Json) -> None:
         self.files.wanted = msgspec.convert(place.get("scope"), Scope)
+
+    def shows(self, item: InboxItem) -> bool:
+        return screen_for(item) is CHANGES
+
+    async def show_item(self, item: InboxItem, origin: str) -> None:
+        await self._loaded()
+        self.files.go_to_conflict(item.fork)
+        self.diff.view(self.files.current)
+
+    async def attachable(self) -> Attachable | None:
+        await self._loaded()
+        return hunk_at_cursor(self.diff)
+
+    def concerned_agent(self) -> str | None:
+        return self.files.current.work.agent if self.files.current else None
 
     def hear(self, event: Event) -> None:
         if isinstance(event, Connected) and self._is_open:

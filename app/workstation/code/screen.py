@@ -1,14 +1,17 @@
 """The Code screen, which ties its panes together."""
 
+import asyncio
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec.structs import asdict
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
 
+from pando.app.workstation.attachable import Attachable, hunk_at_cursor, of_place
 from pando.app.workstation.code import messages
 from pando.app.workstation.code.detail import Detail, Tab
 from pando.app.workstation.code.find_dialogs import Hits, place_picker, text_picker
@@ -21,9 +24,10 @@ from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import CODE
 from pando.app.workstation.work_feed import work_of
 from pando.backend.model.refusal import Json
+from pando.backend.model.replies.agents import Attachment
 from pando.backend.model.replies.base import Reply, to_wire
 from pando.backend.model.replies.checkout import Merged
-from pando.backend.model.replies.code import CodeSpot, Found, Subject
+from pando.backend.model.replies.code import CodeSpot, Found, FoundPlaces, Subject
 from pando.backend.model.replies.events import Connected, Event
 from pando.backend.model.text import counted
 from pando.widgets.cached_widget import Retained
@@ -112,6 +116,7 @@ class CodeScreen(WorkstationScreen):
         self._panes = _Panes(self._side, self.detail, id="panes")
         self._last_pane: Widget = self.history
         self._trail: list[Callable[[], object]] = []
+        self.has_history = asyncio.Event()
         self._must_reload = False
         self._returning: _Place | None = None
 
@@ -157,6 +162,22 @@ class CodeScreen(WorkstationScreen):
             if pane.id == earlier.pane:
                 self.bring_forward(pane)
 
+    async def attachable(self) -> Attachable | None:
+        hunk = hunk_at_cursor(self.detail.change) if self.focused is self.detail.change else None
+        return hunk or await self.selected_node()
+
+    async def selected_node(self) -> Attachable | None:
+        if not (self.viewpoint and (spot := self.nodes.spot)):
+            return None
+        snapshot_id, wanted = self.viewpoint.snapshot_id, spot.node_id or spot.document_id
+        found = (await self.host.ask("pane-find", FoundPlaces, snapshotId=snapshot_id, text=f"#{wanted}")).places
+        if found and found[0].kind != "directory":
+            return of_place(Attachment(**asdict(found[0]), snapshot_id=snapshot_id))
+        return None
+
+    def concerned_agent(self) -> str | None:
+        return self.viewpoint.entry.author if self.viewpoint else None
+
     def _finish_return(self, earlier: _Place, viewpoint: messages.Viewpoint) -> None:
         if viewpoint.entry.id == (earlier.snapshot or self.history.head):
             self.detail.change.start_at = earlier.change_row
@@ -181,6 +202,7 @@ class CodeScreen(WorkstationScreen):
             if self._returning:
                 self._finish_return(self._returning, message.viewpoint)
                 self._returning = None
+        self.has_history.set()
 
     def on_change_wanted(self, message: messages.ChangeWanted) -> None:
         if message.snapshot in self.history.entries and message.snapshot:

@@ -69,9 +69,9 @@ class ForksDialog(KeyedDialog[None]):
         key("fork-pane", "tab,shift+tab", "app.focus_next", "pane", "Go to the details, or back"),
     ]
 
-    def __init__(self, status: Status, work_on: Callable[[str], None]) -> None:
+    def __init__(self, status: Status, work_on: Callable[[str], None], start_on: str) -> None:
         super().__init__("Forks")
-        self._status, self._work_on = status, work_on
+        self._status, self._work_on, self._start_on = status, work_on, start_on
         self._table, self._about = ForkTable(), RowList[None](id="about")
         self._table.placeholder = "Looking at the forks…"
         self._facts: dict[str, ForkFacts] = {}
@@ -117,7 +117,9 @@ class ForksDialog(KeyedDialog[None]):
             return
         table, own, width = self._table, host_of(self).fork, self._about.size.width
         names = [fork.name for fork in forks]
-        chosen = table.target.name if table.target else next((name for name in names if name != own), own)
+        chosen = (
+            table.target.name if table.target else self._start_on or next((name for name in names if name != own), own)
+        )
         rows: list[Row[ForkHead]] = [Row(heading_runs(width))]
         for fork in forks:
             conflicts, facts = bool(self._conflicts_of(fork)), self._facts.get(fork.name)

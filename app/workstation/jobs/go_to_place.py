@@ -3,6 +3,7 @@
 from textual.dom import DOMNode
 
 from pando.app.workstation.code.messages import Jump
+from pando.app.workstation.code.reach import loaded_code_screen
 from pando.app.workstation.code.screen import CodeScreen
 from pando.app.workstation.host_link import host_of, tell
 from pando.backend.model.replies.code import Definition
@@ -24,11 +25,12 @@ async def go_to_place(node: DOMNode, job_id: str, text: str) -> None:
             for each in found.places
         ]
         place = await app.push_screen_wait(Picker("Which of these?", "Part of a path", among(rows)))
-    code = app.get_screen_stack(str(CodeScreen.NUMBER))[0]
-    assert isinstance(code, CodeScreen)
-    if place and int(found.snapshot_id) not in code.history.entries:
+    if not place:
+        return
+    code = await loaded_code_screen(app)
+    if int(found.snapshot_id) not in code.history.entries:
         tell(node, f"History does not show snapshot {found.snapshot_id}, on which this ran.")
-    elif place:
+    else:
         await app.switch_mode(str(CodeScreen.NUMBER))
         code.history.go_to(int(found.snapshot_id))
         code.history.post_message(Jump(place.spot))

@@ -4,6 +4,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
 
+from pando.app.workstation.attachable import Attachable, of_job
 from pando.app.workstation.host_link import attempt, clock_of, tell
 from pando.app.workstation.jobs.job_list import JobList
 from pando.app.workstation.jobs.output_pane import OutputPane
@@ -74,6 +75,12 @@ class JobsScreen(WorkstationScreen):
     def return_to(self, place: Json) -> None:
         self.list.start_on = str(place.get("jobId"))
 
+    async def attachable(self) -> Attachable | None:
+        return of_job(job.job_id, job.command) if (job := self._job_at_cursor) else None
+
+    def concerned_agent(self) -> str | None:
+        return job.author if (job := self._job_at_cursor) else None
+
     def on_screen_resume(self) -> None:
         self.sibling.reload()
         for pane in self.outputs:
@@ -107,10 +114,13 @@ class JobsScreen(WorkstationScreen):
             self.bring_forward(self._output)
 
     @property
+    def _job_at_cursor(self) -> JobRecord | None:
+        return self.focused.job if isinstance(self.focused, OutputPane) else self.list.current
+
+    @property
     def _job(self) -> JobRecord | None:
         """The job that keys act on."""
-        job = self.focused.job if isinstance(self.focused, OutputPane) else self.list.current
-        if not job:
+        if not (job := self._job_at_cursor):
             tell(self, "There is no job yet.")
         return job
 

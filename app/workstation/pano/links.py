@@ -10,6 +10,7 @@ from textual.dom import DOMNode
 from textual.message import Message
 
 from pando.app.workstation.code.messages import Jump
+from pando.app.workstation.code.reach import loaded_code_screen
 from pando.app.workstation.code.screen import CodeScreen
 from pando.app.workstation.host_link import host_of, tell
 from pando.app.workstation.review.screen import ReviewScreen
@@ -38,14 +39,14 @@ async def jump(node: DOMNode, kind: str, number: str, origin: str, seen_in: int 
     if origin not in (PERSON.name, SUPERVISOR, (await host.ask("pano-state", PanoState)).workspace):
         raise Refusal("not-found", f"That {kind} is in the workspace {origin}.", "Follow the link from there.")
     missing = Refusal("not-found", f"This workspace has no {kind} {number}.", "The link may be for another one.")
-    code = app.get_screen_stack(str(CodeScreen.NUMBER))[0]
-    assert isinstance(code, CodeScreen)
     if kind == "review":
         await host.call("review-show", reviewId=number)
         await app.switch_mode(str(ReviewScreen.NUMBER))
         if isinstance(app.screen, ReviewScreen):
             app.screen.queue.go_to(number)
-    elif kind == "snapshot":
+        return
+    code = await loaded_code_screen(app)
+    if kind == "snapshot":
         if int(number) not in code.history.entries:
             raise missing
         await app.switch_mode(str(CodeScreen.NUMBER))

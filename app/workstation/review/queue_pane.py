@@ -37,7 +37,7 @@ class QueuePane(LineList):
         self._wanted: str | None = None
         # Where the first load puts the cursor, if that review is still open.
         self.start_on = ""
-        self._loader = Loader(self, self._load, lambda why: self.set_count(self.count, why))
+        self.loader = Loader(self, self._load, lambda why: self.set_count(self.count, why))
 
     def on_mount(self) -> None:
         self.set_interval(20, self.redraw)
@@ -48,11 +48,11 @@ class QueuePane(LineList):
 
     def hear(self, event: Event) -> None:
         if isinstance(event, Connected | ReviewChanged):
-            self._loader.request()
+            self.loader.request()
 
     def go_to(self, review_id: str) -> None:
         self._wanted = review_id
-        self._loader.request()
+        self.loader.request()
 
     async def _load(self) -> None:
         page = await host_of(self).ask("review-list", ReviewList, limit=_CLOSED_SHOWN)

@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
 
+from pando.app.workstation.attachable import Attachable, of_hunk, of_job
 from pando.app.workstation.code.edit_actions import EditFlow
 from pando.app.workstation.code.messages import Pointed, Visit
 from pando.app.workstation.host_link import Loader, attempt, clock_of, tell
@@ -23,9 +24,11 @@ from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import REVIEW
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.changes import Committed
+from pando.backend.model.replies.checks import Check
 from pando.backend.model.replies.events import Diverged, Event, JobChanged, ReviewChanged
+from pando.backend.model.replies.inbox import InboxItem
 from pando.backend.model.replies.receipts import Receipt
-from pando.backend.model.replies.review import Comment, FileEntries, FileEntry, ReviewOverview
+from pando.backend.model.replies.review import Comment, FileEntries, FileEntry, ReviewJob, ReviewOverview
 from pando.backend.model.text import counted
 from pando.widgets.bars import Alarm, Caption, Offer
 from pando.widgets.keys import first_key, key, key_for
@@ -117,6 +120,29 @@ class ReviewScreen(WorkstationScreen):
             spot = msgspec.convert(place.get("spot"), ReviewSpot)
             self._returning[review_id] = Wanted(spot, enters=bool(place.get("isReading")))
             self.queue.start_on = review_id
+
+    def shows(self, item: InboxItem) -> bool:
+        return item.kind == "review"
+
+    async def show_item(self, item: InboxItem, origin: str) -> None:
+        self._returning = {}
+        self.queue.go_to(item.review_id)
+        await self.queue.loader.finished()
+        self._loader.request()
+        await self._loader.finished()
+        self.bring_forward(self.queue)
+
+    async def attachable(self) -> Attachable | None:
+        """The hunk or the job at the cursor, or else a check that has failed."""
+        if self.focused is self.diff and self.diff.file and self.diff.target and self.diff.target.hunk:
+            return of_hunk(self.diff.file.path, self.diff.target.hunk.rows)
+        chosen = self.summary.target if self.focused is self.summary else None
+        failed = [check for check in self.reading.review.checks if check.state == "failed"] if self.reading else []
+        ran = (each for each in (chosen, *failed) if isinstance(each, Check | ReviewJob) and each.job_id)
+        return next((of_job(each.job_id, each.command) for each in ran), None)
+
+    def concerned_agent(self) -> str | None:
+        return self.reading.review.author if self.reading else None
 
     def on_queue_pane_moved(self) -> None:
         self._loader.request()

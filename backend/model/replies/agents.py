@@ -4,6 +4,7 @@ from typing import Literal
 
 from pando.backend.model.replies.base import Reply
 from pando.backend.model.replies.code import Found
+from pando.backend.model.replies.started import StartedAgent
 from pando.backend.model.snapshots import MAIN
 
 
@@ -21,7 +22,10 @@ class LastRead(Attachment, kw_only=True):
 
 
 class AgentState(Reply):
-    """The counts are since the host started. `number` says how many agents came to the workspace before it."""
+    """The counts are since the host started. `number` says how many agents came to the workspace before it.
+
+    One that Pando has `started` is not `connected` before its first call.
+    """
 
     name: str
     connected: bool
@@ -34,6 +38,7 @@ class AgentState(Reply):
     last_read: LastRead | None
     number: int
     fork: str
+    started: StartedAgent | None = None
 
 
 class AgentStates(Reply):
@@ -43,12 +48,13 @@ class AgentStates(Reply):
 
 
 class AgentMessage(Reply):
-    """One that is not `delivered` waits for its agent's next reply."""
+    """One that is not `delivered` waits for its agent's next reply. `quoted` names its hunks and jobs."""
 
     text: str
     sent_at: str
     attached: Attachment | None
     delivered: bool
+    quoted: list[str] = []
 
 
 class AgentMessages(Reply):

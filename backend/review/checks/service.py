@@ -97,6 +97,10 @@ class Checks:
         stamp, stored = self.refresh(review), self.stored(review)
         return stored if stored and stored.stamp == stamp else self._pending(review)
 
+    def last_known(self, review: Review) -> Report:
+        """It may be outdated, and starts nothing."""
+        return self.stored(review) or self._pending(review)
+
     def refresh(self, review: Review, pause: float = 0) -> str:
         """Start its examination, unless there has been one for the present stamp, which is returned."""
         stamp, pending = self.stamp(review), self._pending(review)

@@ -11,7 +11,7 @@ from pando.backend.agents.messages import last_messages, send_message
 from pando.backend.agents.presence import AgentStats, Presence
 from pando.backend.agents.questions import close_question
 from pando.backend.model.ids import parse_id
-from pando.backend.model.limits import MAX_COMMENT_LENGTH, MAX_LISTED_AGENTS, MAX_LISTED_MESSAGES
+from pando.backend.model.limits import MAX_COMMENT_LENGTH, MAX_LISTED_AGENTS, MAX_LISTED_MESSAGES, PAGE_SIZE
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.agents import (
     ActivityEntries,
@@ -23,7 +23,8 @@ from pando.backend.model.replies.agents import (
 )
 from pando.backend.model.requests import Id, Request, optional_id
 from pando.backend.model.text import clip
-from pando.backend.started.attachments import attached_place
+from pando.backend.started.attachments import Attached, attached_place, quote_of
+from pando.backend.started.roster import Roster
 from pando.backend.tools.tool import Call, Tool
 from pando.backend.workspace.workspace import Workspace
 
@@ -33,12 +34,16 @@ class AgentRequest(Request, frozen=True):
 
 
 class MessageRequest(Request, frozen=True):
-    """Without `agent` it goes to all that are connected. `attachedId` is a node, a symbol or a document."""
+    """Without `agent` it goes to all that are connected. `attachedId` is a node, a symbol or a document.
+
+    `attachments` are as for `agent-say`.
+    """
 
     text: Annotated[str, Meta(max_length=MAX_COMMENT_LENGTH)]
     agent: str | None = None
     attached_id: Id | None = None
     snapshot_id: Id | None = None
+    attachments: Annotated[tuple[Attached, ...], Meta(max_length=PAGE_SIZE)] = ()
 
     def __post_init__(self) -> None:
         if not self.text.strip():
@@ -70,6 +75,7 @@ def _agent(workspace: Workspace, name: str, stats: AgentStats, number: int) -> A
         last_read=_last_read(workspace, stats),
         number=number,
         fork=workspace.store.forks.of_agent(name),
+        started=workspace.service(Roster).find(name),
     )
 
 
@@ -101,9 +107,13 @@ def _message(call: Call, request: MessageRequest) -> Recipients:
     else:
         message = f"No agent called {clip(request.agent, 80)!r} has worked here."
         raise Refusal("not-found", message, "The Agents screen and `pando allow` list them.")
-    view = workspace.view(optional_id(request.snapshot_id))
-    attached = attached_place(view, request.attached_id) if request.attached_id else None
-    send_message(workspace, agents, request.text, attached)
+    given = [Attached(request.attached_id, request.snapshot_id)] if request.attached_id else []
+    given += request.attachments
+    # The Messages pane leads to the first node.
+    node = next((each for each in given if each.id), None)
+    attached = attached_place(workspace.view(optional_id(node.snapshot_id)), node.id) if node and node.id else None
+    quotes = [quote_of(workspace, request.agent or "", each) for each in given if each is not node]
+    send_message(workspace, agents, request.text, attached, quotes)
     if request.agent is not None:
         close_question(workspace, request.agent)
     return Recipients(agents)
@@ -113,5 +123,5 @@ TOOLS = [
     Tool("pane-agents", "List the agents, with what each is doing.", Request, _agents, "person", True),
     Tool("pane-messages", "List the last messages to an agent.", AgentRequest, _messages, "person", True),
     Tool("pane-activity", "List the latest calls and snapshots.", Request, _activity, "person", True),
-    Tool("message", "Write to an agent, with a node attached or not.", MessageRequest, _message, "person"),
+    Tool("message", "Write to an agent, with attachments or not.", MessageRequest, _message, "person"),
 ]

@@ -1,0 +1,1 @@
+"""The inbox: all that needs the person."""
