@@ -33,7 +33,7 @@ class Watched(Workstation):
         times = []
         for key in keys:
             before, started = position(), time.perf_counter()
-            self.post_message(events.Key(key, None))
+            self.post_message(events.Key(key, key if len(key) == 1 else None))
             await self.painted_when(lambda: position() != before)  # noqa: B023
             times.append(time.perf_counter() - started)
             await asyncio.sleep(_KEY_REPEAT_SECONDS - times[-1])
