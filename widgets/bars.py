@@ -34,13 +34,14 @@ def progress_runs(label: str, done: int, total: int, width: int) -> list[Run]:
 
 
 def title_runs(project: str, branch: str, width: int) -> list[Run]:
-    """On a narrow screen the branch takes the place of the program's name."""
+    """On a narrow screen the program's name is left out."""
     room = min(max(width - 72, 8), 24)
+    program = " pando  " if width >= WIDE_COLUMNS else " "
     if not branch:
-        return [(" pando  ", "current"), *clipped([(project, "strong")], room), (" ", "")]
+        return [(program, "current"), *clipped([(project, "strong")], room), (" ", "")]
     name = clipped([(project, "strong")], max(room // 2, 8))
     branch_runs = clipped([(branch, "current")], max(room + 6 - width_of(name), 6))
-    return [(" pando  " if width >= WIDE_COLUMNS else " ", "current"), *name, (":", "muted"), *branch_runs, (" ", "")]
+    return [(program, "current"), *name, (":", "muted"), *branch_runs, (" ", "")]
 
 
 class ScreenLabel(NamedTuple):

@@ -21,7 +21,6 @@ from textual import events
 from textual.app import App
 from textual.dom import DOMNode
 from textual.screen import Screen
-from textual.widgets import Input, TextArea
 from textual.worker import Worker, active_worker
 
 _IN_TURN = "in-turn"
@@ -83,9 +82,15 @@ class TypeAheadApp(App[None], inherit_bindings=False):
 
     async def _deliver(self) -> None:
         event = self._held.popleft()
-        if event.time > self._dropped_until or isinstance(self.focused, Input | TextArea):
+        if event.time > self._dropped_until or self._is_in_text_field():
             self._is_handling = True
             await super().on_event(event)
+
+    def _is_in_text_field(self) -> bool:
+        # The text area takes long to import, and the first paint needs none.
+        from textual.widgets import Input, TextArea
+
+        return isinstance(self.focused, Input | TextArea)
 
     async def _take_turns(self) -> None:
         try:

@@ -15,13 +15,10 @@ from pando.app.workstation.host_link import HostEvent, HostLink, Loader, attempt
 from pando.app.workstation.inbox.alerts import Alerts
 from pando.app.workstation.inbox.feed import InboxChanged, InboxFeed
 from pando.app.workstation.last_visit import LastVisit
-from pando.app.workstation.palette import show_help, show_palette
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import AGENTS, CHANGES, INBOX, SCREENS, Listing
 from pando.app.workstation.settings import UserFiles, read_settings
-from pando.app.workstation.stage_file import ask_for_file
 from pando.app.workstation.status import Status, StatusLoaded
-from pando.app.workstation.sync import sync
 from pando.app.workstation.theme_choice import POLL_SECONDS, Theming
 from pando.app.workstation.work_feed import WORK_POLL_SECONDS, WorkChanged, WorkFeed
 from pando.backend.model.refusal import Refusal
@@ -329,9 +326,13 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         self._show_status()
 
     def action_stage(self) -> None:
+        from pando.app.workstation.stage_file import ask_for_file
+
         ask_for_file(self)
 
     def action_sync(self) -> None:
+        from pando.app.workstation.sync import sync
+
         attempt(self, lambda: sync(self, {}))
 
     def action_git(self) -> None:
@@ -345,9 +346,13 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         attempt(self, lambda: write_message(self))
 
     def action_help(self) -> None:
+        from pando.app.workstation.palette import show_help
+
         show_help(self, self.user_keys)
 
     def action_commands(self) -> None:
+        from pando.app.workstation.palette import show_palette
+
         show_palette(self, self.user_keys)
 
     def action_pick_theme(self) -> None:

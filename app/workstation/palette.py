@@ -18,7 +18,7 @@ from pando.widgets.keys import spelled
 from pando.widgets.type_ahead import run_in_turn
 
 # An action on a screen that was not open yet waits at most so long for what it acts on.
-_LOADING_SECONDS = 2
+_LOADING_SECONDS = 30
 _POLL_SECONDS = 0.05
 _COLUMNS_FOR_IDS = 100
 
@@ -66,7 +66,9 @@ async def _run_elsewhere(app: App[Any], action: Action, kind: type[WorkstationSc
     screen = app.screen
     for _ in range(round(_LOADING_SECONDS / _POLL_SECONDS)):
         await asyncio.sleep(_POLL_SECONDS)
-        if not any(screen in worker.node.ancestors_with_self for worker in app.workers):
+        is_loading = any(screen in worker.node.ancestors_with_self for worker in app.workers)
+        # One load may have ended with a message that starts the next.
+        if not (is_loading or any(node.message_queue_size for node in (app, screen, *screen.query(Widget)))):
             break
     owners = [widget for widget in screen.walk_children(Widget, with_self=True) if isinstance(widget, action.kind)]
     if app.screen is not screen or not (node := max(owners, key=lambda widget: widget.display, default=None)):

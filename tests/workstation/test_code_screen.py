@@ -179,7 +179,7 @@ async def test_files_and_history_are_read_without_a_compiler_at_80_by_24(checkou
 
 
 class Counting(WorkstationScreen):
-    NUMBER = 7
+    NUMBER = 8
     heard = "heard"
 
     @staticmethod
@@ -197,16 +197,16 @@ class Counting(WorkstationScreen):
 
 @asynchronous
 async def test_a_lost_host_is_replaced_and_every_screen_hears_of_it(checkout, monkeypatch):
-    listing = Listing(7, "Counting", f"{__name__}:Counting", Counting.badge, (SnapshotAdded,))
+    listing = Listing(8, "Counting", f"{__name__}:Counting", Counting.badge, (SnapshotAdded,))
     monkeypatch.setattr("pando.app.workstation.app.SCREENS", [*SCREENS, listing])
     project = checkout(SHOP)
     async with workstation_on(project) as person:
-        await person.sees("7 Counting ●1")
-        person.app.action_open(7)
+        await person.sees("8 Counting ●1")
+        person.app.action_open(8)
         await person.sees("heard connected")
         await rename(project, "main", "start")
         await person.sees("heard connected snapshot")
-        await person.sees("7 Counting ●2")
+        await person.sees("8 Counting ●2")
 
         os.kill(person.app.host.client.host_pid, signal.SIGKILL)
         await person.sees("The host is gone")

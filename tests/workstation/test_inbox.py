@@ -124,7 +124,9 @@ async def test_a_blocked_task_is_a_question_until_the_person_has_replied(checkou
         await task("updateStatus", id=number, status="blocked")
         async with workstation_on(project, (80, 24)) as person:
             await person.sees("own asks: Which wall?")
-            await person.press("A", "s")
+            await person.press("A", "o")
+            await person.sees("Which wall?", "#task")
+            await person.press("1", "A", "s")
             await person.write("The north one.")
             assert "History" in person.text() and not person.app.inbox.items
             assert (await task("get", id=number))["replies"][-1]["text"] == "The north one."

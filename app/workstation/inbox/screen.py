@@ -18,8 +18,9 @@ from pando.app.workstation.host_link import Loader, attempt, clock_of, tell
 from pando.app.workstation.inbox.answer_dialog import ask_for_answer
 from pando.app.workstation.inbox.feed import inbox_of
 from pando.app.workstation.inbox.jumps import go_to_item, screen_for
+from pando.app.workstation.pano.links import Followed
 from pando.app.workstation.screen import WorkstationScreen
-from pando.app.workstation.screens import INBOX, SCREENS
+from pando.app.workstation.screens import CODE, INBOX, PANO
 from pando.backend.model.replies.inbox import InboxItem
 from pando.backend.model.replies.requests import Choice, PersonRequest
 from pando.backend.model.replies.review import ReviewOverview
@@ -256,7 +257,9 @@ class InboxScreen(WorkstationScreen):
                 pressed = next(spare) if choice.key.isdigit() else choice.key
                 yield _Way(pressed, choice.label, partial(self._answer, item, choice))
         elif item.task_id:
-            yield _Way("s", "Answer, as a reply to the task", partial(self._reply, item))
+            if item.kind == "question":
+                yield _Way("s", "Answer, as a reply to the task", partial(self._reply, item))
+            yield _Way("o", "Open the task on the Pano", partial(self._show_task, item))
         elif (screen := screen_for(item)) is not INBOX:
             yield _Way("enter", f"Go to it, on the {screen.label} screen", partial(go_to_item, self.app, item))
         else:
@@ -278,6 +281,10 @@ class InboxScreen(WorkstationScreen):
 
         if await ask_for_answer(self, item, send):
             await self._close(item, "Answered")
+
+    async def _show_task(self, item: InboxItem) -> None:
+        await self.app.switch_mode(str(PANO.number))
+        self.app.screen.post_message(Followed(f"pando://task/{item.task_id}"))
 
     async def _show_fork(self, item: InboxItem) -> None:
         await self.app.run_action(f"forks({item.fork!r})")
@@ -325,4 +332,4 @@ class InboxScreen(WorkstationScreen):
         if self.focused is not self.items:
             self.set_focus(self.items)
         else:
-            self.app.switch_mode(self._origin or str(SCREENS[0].number))
+            self.app.switch_mode(self._origin or str(CODE.number))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from pando.backend.agents.questions import QUESTION
 from pando.backend.checkout.followers import conflict_with_base
@@ -13,6 +14,7 @@ from pando.backend.model.limits import MAX_INBOX_ITEMS, MAX_REQUEST_TEXT_CHARACT
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.base import Reply
 from pando.backend.model.replies.inbox import Inbox, InboxItem, ItemKind
+from pando.backend.model.replies.pano import Post, Task
 from pando.backend.model.replies.requests import PersonRequest
 from pando.backend.model.replies.started import BUSY_STATES
 from pando.backend.model.requests import Id, Request
@@ -21,6 +23,7 @@ from pando.backend.model.text import clip
 from pando.backend.pano.database import board_file
 from pando.backend.pano.session import WorkspaceBoardSession
 from pando.backend.review.checks.service import Checks
+from pando.backend.review.records import Review
 from pando.backend.review.reviews import Reviews
 from pando.backend.started.conversations import Conversations
 from pando.backend.started.news import unread_news
@@ -73,23 +76,29 @@ def _requests(workspace: Workspace) -> Iterator[InboxItem]:
 
 
 def _blocked_tasks(workspace: Workspace) -> Iterator[InboxItem]:
-    """This workspace's, unless the person has had the last word. Trouble with the board is told on the board."""
-    if not board_file(workspace.locations.home).exists():
-        return
-    session = workspace.service(WorkspaceBoardSession)
-    with contextlib.suppress(Refusal):
-        tasks = session.board.tasks
-        for task in reversed(tasks.newest(session.member, "blocked", None, MAX_INBOX_ITEMS)):
-            last, agent = tasks.last_reply(task["id"]), task["worker"] or ""
-            if last and last.author == PERSON.name:
-                continue
-            blocked = f"Task {task['id']} is blocked: {task['title']}"
-            text = (
-                clip(f"{last.agent or last.author} asks: {last.text}", MAX_REQUEST_TEXT_CHARACTERS) if last else blocked
-            )
-            fork = workspace.store.forks.of_agent(agent) if agent else MAIN
-            key, note = f"task {task['id']} {last.id if last else 0}", blocked if last else ""
-            yield InboxItem(key, "question", text, agent, fork, task["updated_at"], note, task_id=str(task["id"]))
+    """This workspace's. Trouble with the board is told on the board."""
+    if board_file(workspace.locations.home).exists():
+        session = workspace.service(WorkspaceBoardSession)
+        with contextlib.suppress(Refusal):
+            tasks = session.board.tasks
+            for row in reversed(tasks.newest(session.member, "blocked", None, MAX_INBOX_ITEMS)):
+                if item := _blocked(workspace, tasks.describe(row), row["worker"], tasks.last_reply(row["id"])):
+                    yield item
+
+
+def _blocked(workspace: Workspace, task: Task, worker: str | None, last: Post | None) -> InboxItem | None:
+    """An agent's last word on it is a question. A started agent that has none speaks for itself, or was stopped."""
+    agent = (last and last.agent) or worker or next(iter(task.given_to), "")
+    started = [each for each in map(workspace.service(Roster).find, task.given_to) if each]
+    item = InboxItem(f"task {task.id}", "request", f"Task {task.id} is blocked: {task.title}", agent, MAIN)
+    item.at, item.note, item.task_id = task.updated_at, task.note, task.id
+    item.fork = workspace.store.forks.of_agent(agent) if agent else MAIN
+    if task.note and not any(each.state in ("idle", "asleep") for each in started):
+        return None if started else item
+    if last and last.author != PERSON.name:
+        text = clip(f"{last.agent or last.author} asks: {last.text}", MAX_REQUEST_TEXT_CHARACTERS)
+        return replace(item, key=f"{item.key} {last.id}", kind="question", text=text, note=item.text)
+    return None if last or task.note else item
 
 
 def _forks_in_conflict(workspace: Workspace) -> Iterator[InboxItem]:
@@ -126,7 +135,7 @@ def _replies(workspace: Workspace) -> Iterator[InboxItem]:
         if agent.state != "idle" or seen.get(agent.name) == key or _is_at_work(workspace, agent.name):
             continue
         reviews = workspace.service(Reviews).newest(1, author=agent.name)
-        if agent.automatic_turns > 0 and reviews and reviews[0].state in ("approved", "rejected"):
+        if agent.automatic_turns > 0 and reviews and _is_final(reviews[0]):
             # It has only heard that its work is over.
             continue
         entries = conversations.page(agent.name, _LAST_ENTRIES).entries
@@ -134,6 +143,11 @@ def _replies(workspace: Workspace) -> Iterator[InboxItem]:
         text = f"{agent.name} says: {said[-1]}" if said else f"{agent.name} has ended its turn."
         at = entries[-1].at if entries else ""
         yield InboxItem(key, "reply", clip(text, MAX_REQUEST_TEXT_CHARACTERS), agent.name, agent.fork, at)
+
+
+def _is_final(review: Review) -> bool:
+    is_whole = not (review.decision and review.decision.rejected_count)
+    return review.state == "rejected" or (review.state == "approved" and is_whole)
 
 
 def _is_at_work(workspace: Workspace, name: str) -> bool:
