@@ -171,7 +171,7 @@ class Analysis:
             else:
                 outside = outside or f"{path}#{location.line + 1}"
         key, family = answer.key.replace(root, ""), answer.family.replace(root, "")
-        return Target(tuple(dict.fromkeys(homes)), outside, key, answer.is_linked, family)
+        return Target(tuple(dict.fromkeys(homes)), outside, key, answer.is_linked, family, answer.is_member)
 
     def _offset(self, session: Session, path: str, location: Location) -> int:
         if path not in self._positions:

@@ -8,9 +8,10 @@ In `int area(int w) { return w * 2; }`:
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from pando.backend.languages.capabilities.unjudged import any_word
 from pando.backend.languages.interface import Program, Reach
 from pando.backend.languages.served.analysis import Analysis
 from pando.backend.languages.served.engine import Engine
@@ -58,8 +59,17 @@ class Change:
         return [entry for entry in peers if entry.document_id not in reached]
 
     def altered_names(self) -> set[str]:
-        """Those that are declared otherwise than before, or only on one side. Locals are left out."""
-        heads = [self._heads([each for pair in self.pairs() if (each := pair[side])]) for side in (0, 1)]
+        """Those that are declared otherwise than before, or only on one side. Locals are left out.
+
+        One that only follows the rename of another, such as its parameter or its type, is as it was.
+        """
+        olds, news = ([each for pair in self.pairs() if (each := pair[side])] for side in (0, 1))
+        names = {each.node.id: each.name for source in news for each in self.engine.declarations(source)}
+        declared = (each for source in olds for each in self.engine.declarations(source))
+        renamed = {
+            names[each.node.id]: each.name for each in declared if names.get(each.node.id, each.name) != each.name
+        }
+        heads = [self._heads(olds, renamed), self._heads(news, renamed)]
         return {name for name, *_ in (heads[0] - heads[1]) + (heads[1] - heads[0])}
 
     def unjudged(self, analysis: Analysis) -> dict[str, str]:
@@ -119,9 +129,14 @@ class Change:
         sides = [self._public_ids([each for pair in self.pairs() if (each := pair[side])]) for side in (0, 1)]
         return {name for name, _ in sides[0] ^ sides[1]} if self.engine.description.links_by_name else set()
 
-    def _heads(self, sources: list[Source]) -> Counter[tuple[str, str, bytes]]:
-        public = self.engine.public_declarations
-        return Counter((each.name, source.path, _head(each)) for source in sources for each in public(source))
+    def _heads(self, sources: list[Source], renamed: Mapping[str, str]) -> Counter[tuple[str, str, str]]:
+        """With each new name in them spelled as the old one."""
+        spelled = re.compile(any_word(renamed))
+        return Counter(
+            (each.name, source.path, spelled.sub(lambda match: renamed[match[0]], _head(each)))
+            for source in sources
+            for each in self.engine.public_declarations(source)
+        )
 
     def _why_inactive(self, analysis: Analysis, then: Source | None, now: Source) -> str | None:
         """The directives around a branch must stand there too, so that taking out its first or last line counts."""
@@ -136,12 +151,14 @@ class Change:
         return None
 
 
-def _head(declaration: Declaration) -> bytes:
-    """What its users depend on: a function's text up to its body, and all of anything else."""
+def _head(declaration: Declaration) -> str:
+    """What its users depend on: its text up to its body, and for a type the number of its members."""
     node: Node = declaration.node
     whole = next((each for each in (node, *node.ancestors()) if each.role in _WHOLE), node)
-    body = whole.child("body") if declaration.kind in _FUNCTIONS else None
-    return whole.source.text[whole.start : body.start if body else whole.end]
+    members = node.child("members") if declaration.kind not in _FUNCTIONS else None
+    body = members or node.child("declarations") or node.child("body")
+    text = whole.source.text[whole.start : body.start if body else whole.end].decode()
+    return f"{text} {len(members.values)}" if members else text
 
 
 def _words_of(text: bytes, stretches: list[tuple[int, int]]) -> frozenset[str]:

@@ -107,7 +107,9 @@ class ServedLanguage(DescribedLanguage):
                     and not self.engine.declared_by(mention.token)
                     and mention.token.id not in facts.sources
                 ):
-                    places.append(mention.place("This use was not known when the file was indexed. Type `run reindex` in a job."))
+                    places.append(
+                        mention.place("This use was not known when the file was indexed. Type `run reindex` in a job.")
+                    )
         return places
 
     def reach(self, before: Program, after: Program) -> Reach:

@@ -38,22 +38,25 @@ class LinkedNames:
         self.declarations = [start]
         self.mentions: list[Mention] = []
         self.outside: list[tuple[Declaration, str]] = []
-        self.is_linked = any(each.is_linked for each in analysis.targets(Mention.of(start.name_node)))
-        self.scope: Node | None = None if self.is_linked else analysis.engine.scope_of(start)
+        targets = analysis.targets(Mention.of(start.name_node))
+        self.is_linked = any(each.is_linked for each in targets)
+        self.is_method = self._is_method(start)
+        is_public = any(each.key or each.is_member for each in targets)
+        self.scope: Node | None = None if is_public else analysis.engine.scope_of(start)
         self.paths: set[str] = set()
         self._with_ties = with_ties
         while (paths := self._paths()) != self.paths:
             self.paths = paths
-            self._link(self.spellings(self.name))
+            # All of a local's file, since a grammar may be wrong about where its function ends.
+            self._link(self._spellings_in_files(self.name))
 
     def spellings(self, name: str) -> list[Mention]:
         """Wherever code spells a name and could mean these symbols by it."""
         analysis, scope = self.analysis, self.scope
-        if scope:
-            found = analysis.engine.mentions(scope.source, name, scope)
-            found += analysis.description.expanded_in(analysis, scope, name)
-        else:
-            found = [each for source in self.sources(name) for each in analysis.engine.mentions(source, name)]
+        if scope is None:
+            return self._spellings_in_files(name)
+        found = analysis.engine.mentions(scope.source, name, scope)
+        found += analysis.description.expanded_in(analysis, scope, name)
         analysis.prefetch(found)
         return list(dict.fromkeys(found))
 
@@ -62,6 +65,16 @@ class LinkedNames:
 
     def unaccounted(self, name: str) -> list[Mention]:
         return [each for each in self.spellings(name) if not self.analysis.targets(each)]
+
+    def _spellings_in_files(self, name: str) -> list[Mention]:
+        found = [each for source in self.sources(name) for each in self.analysis.engine.mentions(source, name)]
+        self.analysis.prefetch(found)
+        return found
+
+    def _is_method(self, declaration: Declaration) -> bool:
+        if declaration.kind == "function" and declaration.name_node:
+            return any(each.is_member for each in self.analysis.targets(Mention.of(declaration.name_node)))
+        return declaration.kind == "method"
 
     def _paths(self) -> set[str]:
         homes = {each.node.source.path for each in self.declarations}
@@ -102,14 +115,14 @@ class LinkedNames:
     def _ties(self) -> list[tuple[Declaration, Meaning]]:
         """Of every method with this name, since a type can implement an interface that it does not use."""
         analysis = self.analysis
-        if self.start.kind != "method" or not self._with_ties:
+        if not self.is_method or not self._with_ties:
             return []
         sources = analysis.program.sources(
             analysis.files.spelling(self.name, analysis.files.sources.keys() - analysis.left_out.keys())
         )
         methods = [each for source in sources for each in analysis.engine.declared_in(source).get(self.name, ())]
         found = []
-        for method, target in analysis.ties([each for each in methods if each.kind == "method"]):
+        for method, target in analysis.ties([each for each in methods if self._is_method(each)]):
             tied = analysis.meanings.of_target(target, self.name)
             # A server's index may still hold a place from an earlier text.
             if not target.homes or any(each.name == self.name for each in declarations_of(tied)):

@@ -42,12 +42,14 @@ class Answer:
 
     Where a thing can be declared many times, a `key` is the same for all its declarations. With `is_linked` these may
     be in any file, and otherwise only in those that use its first. Things of one `family` are renamed together.
+    `is_member` says that it belongs to a type, where the grammar cannot be trusted to see that.
     """
 
     locations: tuple[Location, ...]
     key: str = ""
     is_linked: bool = False
     family: str = ""
+    is_member: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,7 @@ class Target:
     key: str
     is_linked: bool
     family: str
+    is_member: bool
 
 
 def words_in(text: bytes) -> frozenset[str]:

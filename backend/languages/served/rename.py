@@ -40,7 +40,7 @@ class ServedRenaming(Renaming):
         """Spellings that the server cannot account for follow only if the program does not compile without them."""
         with self.language.engine.analysing(before) as old, self.language.engine.analysing(after) as new:
             linked = old.linked_names(_readable_declaration(old, symbol))
-            if checked and linked.start.kind == "method":
+            if checked and linked.is_method:
                 _refuse_new_ties(linked, new)
             unaccounted = [each for each in linked.unaccounted(linked.name) if _is_compiled(old, each)]
             if unaccounted and _error_count(new, linked.paths) > _error_count(old, linked.paths):

@@ -151,3 +151,9 @@ def test_references_are_partial_where_options_came_after_the_index(project):
     result = result_of(with_servers(opened, "c"), "relationships", **references(opened, "Twice"))
 
     assert [(each["path"], "reindex" in each["reason"]) for each in result["uncertain"]] == [("use.c", True)]
+
+
+def test_a_fallback_for_a_macro_of_the_systems_is_not_that_macro(served):
+    project = served("c", {"main.c": "#include <stdio.h>\n#ifndef EOF\n#define EOF 7\n#endif\nint end = EOF;\n"})
+
+    assert column("name", project, "symbols") == ["end"]

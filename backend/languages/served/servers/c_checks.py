@@ -20,6 +20,7 @@ from pando.backend.model.syntax import Source
 
 _LOADERS = ("dlsym", "GetProcAddress")
 _NOT_FOUND = re.compile(r"'([^']+)' file not found")
+_TESTS = re.compile(r"(?:^|[/_-])tests?[/_.-]")
 _OWN_NAME = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")
 
 
@@ -49,8 +50,10 @@ def judged(before: Analysis, after: Analysis, added: Sequence[Diagnostic]) -> li
 
 def c_risks(linked: LinkedNames, new_name: str) -> Iterator[Risk]:
     analysis, name, first = linked.analysis, linked.name, linked.declarations[0].node
-    for mention in linked.mentions:
-        if is_made_text(analysis, mention):
+    # A test's label is meant to follow its function's name.
+    is_test = linked.start.kind == "function" and all(_TESTS.search(each.source.path) for each in linked.mentions)
+    for mention in () if is_test else linked.mentions:
+        if is_made_text(analysis, mention, is_local=bool(linked.scope)):
             yield Risk("reflected-name", mention.place(f"A macro makes text or another name of `{name}`"))
     for definition in filter(_is_definition, linked.declarations):
         for mention in (

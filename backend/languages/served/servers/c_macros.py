@@ -46,8 +46,18 @@ def expanded_in(analysis: Analysis, scope: Node, name: str) -> Iterator[Mention]
                     yield mention
 
 
-def is_made_text(analysis: Analysis, mention: Mention) -> bool:
-    """Whether it is a whole argument of a macro of the project, which quotes it or joins it to a word."""
+def is_plain_argument(token: Node) -> bool:
+    """Whether it is a name on its own within some arguments: no member, and in no other scope."""
+    is_plain = token.kind == "identifier" and token.owner.kind != "qualified_identifier"
+    return is_plain and any(each.role == "argument" for each in (token, *token.ancestors()))
+
+
+def is_made_text(analysis: Analysis, mention: Mention, *, is_local: bool) -> bool:
+    """Whether it is a whole argument of a macro of the project, which quotes it or makes another name of it.
+
+    What is a local in this build may name a member in another's definition of the macro.
+    """
+    before = r"(?:#|[^.]\.|->|::)" if is_local else "#"
     call, sequence = mention.token.owner, mention.token.parent
     if not (sequence and mention.token.role == "argument"):
         return False
@@ -56,7 +66,7 @@ def is_made_text(analysis: Analysis, mention: Mention) -> bool:
         for definition in (each.node for each in analysis.engine.declared_in(source).get(macro, ())):
             for parameter in parameters_of(definition)[position : position + 1]:
                 if any(
-                    re.search(rf"#\s*{parameter}\b|\b{parameter}\s*##", each.text)
+                    re.search(rf"{before}\s*{parameter}\b|\b{parameter}\s*##", each.text)
                     for each in definition.descendants(BODY)
                 ):
                     return True

@@ -51,6 +51,7 @@ _LINKED = (".s", ".S", ".asm", ".map", ".sym", ".ld", ".go", ".rs", ".py", ".pyx
 _DECLARED_ONCE = re.compile(r"c:[^@]+@\d+@(?!macro@)|.*@FI@")
 _CLASS = re.compile(r"@(?:S|U|S[TP]>[^@]*)@\w+(?:>.*)?$")
 _MEMBER = re.compile(r"@(?:S|U|S[TP]>[^@]*)@[^@]+@")
+_BLOCKS = words("compound_statement for_statement for_range_loop if_statement function_definition lambda_expression")
 _RESERVED = words(
     "auto break case char const continue default do double else enum extern float for goto if inline int long "
     "register return short signed sizeof static struct switch typedef union unsigned void volatile while asm"
@@ -142,13 +143,14 @@ class Clangd(ServerDescription):
         return token.owner.kind != "preproc_params"
 
     def locate(self, client: Client, path: Path, mentions: Sequence[Mention]) -> list[list[Answer]]:
-        found = client.at("symbolInfo", path, [each.start for each in mentions])
-        return [list(map(_answer, _meant(some or [], each.name))) for each, some in zip(mentions, found, strict=True)]
+        found = zip(mentions, _answers(client, path, mentions), strict=True)
+        return [some or self._local_in_dropped_argument(client, path, each) for each, some in found]
 
     def may_redeclare(self, declaration: Declaration, key: str) -> bool:
         is_macro = declaration.node.kind in c_macros.DEFINITIONS
         is_local = declaration.kind == "parameter" or self._local_to(declaration)
-        return is_macro == ("@macro@" in key) and not is_local
+        # A macro of the system's or of the command line has no file in its key.
+        return is_macro == ("@macro@" in key) and not is_local and not key.startswith("c:@macro@")
 
     def ties(self, client: Client, path: Path, declaration: Declaration) -> list[Location]:
         assert declaration.name_node
@@ -172,6 +174,25 @@ class Clangd(ServerDescription):
 
     def risks(self, linked: LinkedNames, new_name: str) -> Iterator[Risk]:
         return c_checks.c_risks(linked, new_name)
+
+    def _local_in_dropped_argument(self, client: Client, path: Path, mention: Mention) -> list[Answer]:
+        """The compiler never sees the `n` of `assert(n > 0)` in a build without assertions. Its scope tells as surely,
+        if the function has one local of that name and the argument is in its block.
+        """
+        token = mention.token
+        function = next(filter(c_declarations.is_function, token.ancestors()), None)
+        if not (function and c_macros.is_plain_argument(token)):
+            return []
+        client.problems([path])
+        if any(start <= token.start <= end for start, end in self.inactive(client, path)):
+            return []
+        namesakes = [Mention.of(each) for each in function.descendants("identifier") if each.code == token.code]
+        answers = {each for some in _answers(client, path, namesakes) for each in some}
+        if len(answers) != 1 or (local := answers.pop()).key or local.is_member or not local.locations:
+            return []
+        declared = token.source.token_at(local.locations[0].offset_in(client.positions(path)))
+        block = next((each for each in declared.ancestors() if each.kind in _BLOCKS), None)
+        return [local] if block and block.contains(token) and declared.start < token.start else []
 
     def _local_to(self, declaration: Declaration) -> Node | None:
         """A prototype's parameter is local to it. A macro is to nothing, nor is what is `extern`."""
@@ -207,6 +228,11 @@ class Clangd(ServerDescription):
         return commands[entry.path]
 
 
+def _answers(client: Client, path: Path, mentions: Sequence[Mention]) -> list[list[Answer]]:
+    found = client.at("symbolInfo", path, [each.start for each in mentions])
+    return [list(map(_answer, _meant(some or [], each.name))) for each, some in zip(mentions, found, strict=True)]
+
+
 def _meant(symbols: list[Json], name: str) -> list[Json]:
     """It also lists what a macro expands to, the struct behind a typedef, and the constructor that a variable calls."""
 
@@ -224,12 +250,13 @@ def _answer(symbol: Json) -> Answer:
     container = re.sub(r"<.*>", "", symbol["containerName"] or "")
     is_constructor = "@F" in usr and f"::{container}".endswith(f"::{name}::")
     family = container.removesuffix("::") if is_constructor else f"{container}{name}" if _CLASS.search(usr) else ""
+    is_member = bool(_MEMBER.search(usr))
     if _DECLARED_ONCE.match(usr):
-        return Answer(locations, family=family)
+        return Answer(locations, family=family, is_member="@FI@" in usr)
     if usr.startswith("c:@") or not locations:
-        return Answer(locations, usr, not _MEMBER.search(usr) or bool(_CLASS.search(usr)), family)
+        return Answer(locations, usr, not is_member or bool(_CLASS.search(usr)), family, is_member)
     # What is static has only its file's name in its USR.
-    return Answer(locations, f"{usr} {locations[0].path}", family=family)
+    return Answer(locations, f"{usr} {locations[0].path}", family=family, is_member=is_member)
 
 
 def _is_static(declaration: Declaration) -> bool:
