@@ -6,7 +6,7 @@ import random
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pando.backend.languages.python.syntax.signatures import signature_of
 from pando.backend.model.facts import Symbol
@@ -32,10 +32,13 @@ _DECLARED = {
 
 @dataclass(frozen=True)
 class Edit:
+    """The tests that spell its `words` are the likeliest to notice it."""
+
     kind: str
     title: str
     tool: str
     request: Json
+    words: tuple[str, ...] = ()
 
 
 class RandomEdits:
@@ -66,7 +69,7 @@ class RandomEdits:
                 node = view.find_node(self._pools[kind].pop())
                 symbol = symbol_declared_by(view, node) if node else None
                 if symbol and (edit := self._edit(view, kind, symbol)):
-                    return edit
+                    return replace(edit, words=(symbol.name, _stem(symbol.source.path)))
         return None
 
     def _edit(self, view: View, kind: str, symbol: Symbol) -> Edit | None:
@@ -133,4 +136,8 @@ class RandomEdits:
         )
         parent, name = view.manifest.by_path[folder], f"{self._name_like('a')}.py"
         request = {"documentId": str(entry.document_id), "parentDirectoryId": str(parent.document_id), "name": name}
-        return Edit("file-moves", f"move {entry.path} to {folder}/{name}", "move-entry", request)
+        return Edit("file-moves", f"move {entry.path} to {folder}/{name}", "move-entry", request, (_stem(entry.path),))
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(path).removesuffix(".py")

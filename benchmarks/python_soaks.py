@@ -2,17 +2,16 @@
 
 An edit that applies stays, and the tests run once for each round of edits; if they differ, a bisection names the edit.
 An edit that is refused is forced, tested until the first failure, and undone. If the tests pass, it was harmless.
+Each outcome is printed as soon as it is known.
 """
 
 import argparse
-import itertools
-import os
+import functools
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -21,18 +20,18 @@ from pathlib import Path
 
 from benchmarks.corpora import cached, source_distribution
 from benchmarks.harness import fresh_home
+from benchmarks.pytest_suite import PytestSuite
 from benchmarks.python_edits import KINDS, NAMES, Edit, RandomEdits
 from pando.backend.model.refusal import Json
 from pando.backend.model.snapshots import Author
 from pando.backend.tools.registry import call_tool
 from pando.backend.tools.tool import Call, Connection
-from pando.backend.workspace.export import export
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
 _SHORTEST_ROUND, _LONGEST_ROUND = 13, 26
 _CRASHES = ("internal-error", "compiler-failed", "compiler-unavailable")
-_OUTCOMES = ("applied", "broke", "refused rightly", "refused, harmless", "impossible")
+_OUTCOMES = ("applied", "broke", "refused rightly", "refused, harmless", "impossible", "crashed")
 # The most of the edits tried that may be refused although the tests find them harmless.
 _TARGETS = {"Renames of functions, classes and variables": (NAMES, 0.02), "Other edits": (KINDS[len(NAMES) :], 0.15)}
 
@@ -62,60 +61,6 @@ class Project:
         return cached(f"soak-{self.package.replace('==', '-')}-python-3.{sys.version_info.minor}", build)
 
 
-class Tests:
-    """The project's tests, in one folder that is brought to each snapshot. Those that fail at first are left out."""
-
-    def __init__(self, project: Project, view: View, folder: Path) -> None:
-        self._view, self._folder, self._clock = view, folder, itertools.count(int(time.time()), 2)
-        export(view, folder)
-        self._command = [
-            str(project.checkout() / ".venv/bin/python"),
-            "-m",
-            "pytest",
-            "-q",
-            "--tb=no",
-            *project.options,
-        ]
-        self._path = os.pathsep.join(str(folder / each) for each in project.path)
-        output = self._run()
-        failing = re.findall(r"(?m)^(?:FAILED|ERROR) (\S+?)(?:\[| - |$)", output)
-        self._command += ["-x", *(f"--deselect={each}" for each in dict.fromkeys(failing))]
-        self.expected = _results(self._run() if failing else output)
-
-    def difference(self, view: View) -> str | None:
-        """None if the results are as they were."""
-        changes = view.manifest.changes_since(self._view.manifest)
-        for old in (old for old, _ in changes if old and old.kind == "file"):
-            (self._folder / old.path).unlink()
-        for new in (new for _, new in changes if new and new.kind == "file"):
-            (path := self._folder / new.path).write_bytes(view.content(new))
-            # Python takes compiled code to be fresh by the second of its source.
-            os.utime(path, (moment := next(self._clock), moment))
-        self._view = view
-        results = _results(self._run())
-        return None if results == self.expected else results
-
-    def _run(self) -> str:
-        environment = {
-            "PATH": os.environ["PATH"],
-            "HOME": str(self._folder),
-            "PYTHONPATH": self._path,
-            "COLUMNS": "200",
-        }
-        try:
-            return subprocess.run(
-                self._command, cwd=self._folder, env=environment, capture_output=True, text=True, input="", timeout=600
-            ).stdout
-        except subprocess.TimeoutExpired:
-            return "FAILED by a timeout"
-
-
-def _results(output: str) -> str:
-    failures = re.findall(r"(?m)^(?:FAILED|ERROR) .*", output)[:1]
-    counts = re.findall(r"\d+ (?:passed|failed|skipped|xfailed|errors?)", output.strip().rpartition("\n")[2])
-    return ", ".join([*counts, *failures]) or "the tests do not start"
-
-
 @dataclass(frozen=True)
 class Trial:
     """`view` is the result, forced if there is a `refusal`; None if it cannot be forced."""
@@ -127,7 +72,7 @@ class Trial:
 
 
 class Soak:
-    def __init__(self, workspace: Workspace, tests: Tests) -> None:
+    def __init__(self, workspace: Workspace, tests: PytestSuite) -> None:
         self._workspace, self._tests = workspace, tests
         self._call = Call(workspace, Connection(Author("soak")))
         self.outcomes: Counter[tuple[str, str]] = Counter()
@@ -154,10 +99,7 @@ class Soak:
         return Trial(edit, before, forced, refusal)
 
     def _refusal(self, edit: Edit, options: Json) -> Json | None:
-        result = call_tool(self._call, edit.tool, edit.request | options)
-        refusal: Json | None = result.get("refusal")
-        if refusal and refusal["code"] in _CRASHES:
-            sys.exit(f"{edit.title} crashed: {refusal['message']}")
+        refusal: Json | None = call_tool(self._call, edit.tool, edit.request | options).get("refusal")
         return refusal
 
     def _return_to(self, view: View) -> None:
@@ -167,23 +109,32 @@ class Soak:
     def _judge(self, trials: list[Trial]) -> None:
         """The trials after one that broke the tests say nothing, and are dropped."""
         applied = [(trial, trial.view) for trial in trials if trial.view and not trial.refusal]
-        if applied and self._tests.difference(applied[-1][1]):
-            culprit, view = applied[bisect_left(applied, True, key=lambda pair: bool(self._tests.difference(pair[1])))]
-            self._count(culprit, "broke", self._tests.difference(view) or "")
+        difference = functools.cache(lambda index: self._tests.difference(applied[index][1]))
+        if applied and difference(len(applied) - 1):
+            first = bisect_left(range(len(applied)), True, key=lambda index: bool(difference(index)))
+            culprit = applied[first][0]
+            self._count(culprit, "broke", difference(first) or "")
             self._return_to(culprit.before)
             trials = trials[: trials.index(culprit)]
         for trial in trials:
             if trial.refusal is None:
-                self._count(trial, "applied", "")
+                self._count(trial, "applied")
                 continue
-            outcome = "impossible"
-            if trial.view:
-                outcome = "refused rightly" if self._tests.difference(trial.view) else "refused, harmless"
-            self._count(trial, outcome, f"{trial.refusal['code']}: {trial.refusal['message']}")
+            reason = f"{trial.refusal['code']}: {trial.refusal['message']}"
+            if trial.refusal["code"] in _CRASHES:
+                self._count(trial, "crashed", reason)
+            elif trial.view is None:
+                self._count(trial, "impossible", reason)
+            elif failure := self._tests.difference(trial.view, trial.edit.words):
+                self._count(trial, "refused rightly", reason, failure)
+            else:
+                places = [place for risk in trial.refusal.get("risks", ()) for place in risk["places"]]
+                others = (f"{place['path']}:{place['line']}: {place['message']}" for place in places[1:5])
+                self._count(trial, "refused, harmless", reason, *others)
 
-    def _count(self, trial: Trial, outcome: str, reason: str) -> None:
+    def _count(self, trial: Trial, outcome: str, *reasons: str) -> None:
         self.outcomes[trial.edit.kind, outcome] += 1
-        print(f"{outcome}: {trial.edit.title}. {reason[:330]}", flush=True)
+        print(f"{outcome}: {trial.edit.title}", *(each[:330] for each in reasons), sep="\n    ", flush=True)
 
 
 def _report(outcomes: Counter[tuple[str, str]]) -> list[str]:
@@ -191,7 +142,9 @@ def _report(outcomes: Counter[tuple[str, str]]) -> list[str]:
     print(f"\n| Edits | {' | '.join(_OUTCOMES)} |")
     for kind in KINDS:
         print(f"| {kind} | {' | '.join(str(outcomes[kind, outcome]) for outcome in _OUTCOMES)} |")
-    faults = [f"Edits that broke the tests: {broke}"] if (broke := sum(outcomes[k, "broke"] for k in KINDS)) else []
+    totals = {outcome: sum(outcomes[kind, outcome] for kind in KINDS) for outcome in _OUTCOMES}
+    print(f"| all | {' | '.join(map(str, totals.values()))} |")
+    faults = [f"Edits that {outcome}: {totals[outcome]}" for outcome in ("broke", "crashed") if totals[outcome]]
     for title, (kinds, most) in _TARGETS.items():
         tried = sum(outcomes[kind, outcome] for kind in kinds for outcome in _OUTCOMES)
         harmless = sum(outcomes[kind, "refused, harmless"] for kind in kinds)
@@ -208,7 +161,8 @@ def soak(project: Project) -> None:
     given = parser.parse_args()
     with fresh_home(project.checkout()) as locations, tempfile.TemporaryDirectory() as scratch:
         with Workspace(locations) as workspace:
-            tests = Tests(project, workspace.view(), Path(scratch, "tests"))
+            command = [str(project.checkout() / ".venv/bin/python"), "-m", "pytest", *project.options]
+            tests = PytestSuite(command, project.path, workspace.view(), Path(scratch))
             print(f"Tests: {tests.expected}", flush=True)
             if not re.fullmatch(r"\d+ passed(?:, \d+ (?:skipped|xfailed))*", tests.expected):
                 sys.exit("The tests do not pass before any edit.")

@@ -27,7 +27,7 @@ if __name__ == "__main__":
             edited="helpdesk/(?!tests/)",
             path=[".", "demo"],
             # The tests of webhooks listen on fixed ports.
-            options=["--ds=soak_settings", "helpdesk", "--ignore=helpdesk/tests/test_webhooks.py"],
+            options=["--ds=soak_settings", "--ignore=demo", "--ignore=helpdesk/tests/test_webhooks.py"],
             added={"soak_settings.py": _SETTINGS},
         )
     )
