@@ -74,6 +74,7 @@ def unjudged_by(before: View, after: View, respelled: Collection[str] = ()) -> d
                 found.setdefault(file.entry.path, f"It may use what changed. {why_unfollowed(file)}")
             for path in _ignored_and_newly_used(before, after, following):
                 found.setdefault(path, "The change uses it, and it is in .pandoignore or withheld.")
+            found |= following.given_up(before, after)
     return found
 
 

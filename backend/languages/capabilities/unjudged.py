@@ -45,6 +45,10 @@ class UnjudgedCode(Capability, ABC):
     def affected(self, before: Program, after: Program, files: Sequence[UnjudgedFile]) -> list[UnjudgedFile]:
         """Those that could tell the two programs apart without running them."""
 
+    def given_up(self, before: Program, after: Program) -> dict[str, str]:
+        """By path, the language's own files on which its checker failed in either program, with the reason."""
+        return {}
+
     @abstractmethod
     def uses(
         self, program: Program, symbol: Symbol, files: Sequence[UnjudgedFile], *, under_aliases: bool

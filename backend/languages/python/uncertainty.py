@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from pando.backend.languages.python.rename.coverage import TEMPLATES, coverage_gaps
-from pando.backend.languages.python.rename.dynamic import dynamic_uses
+from pando.backend.languages.python.rename.coverage import coverage_gaps, is_template
+from pando.backend.languages.python.rename.dynamic import NO_NAME, dynamic_uses
 from pando.backend.languages.python.rename.fixtures import asks_for
 from pando.backend.languages.python.rename.keywords import untied_keywords
 from pando.backend.languages.python.rename.linked_symbols import Component
@@ -16,13 +16,10 @@ from pando.backend.languages.python.syntax.test_names import given_name, is_fixt
 from pando.backend.model.facts import Symbol
 from pando.backend.model.refusal import EditWarning, Place
 
-# No code spells it, so nothing is found about the name that a rename would give.
-_NO_NAME = "\0"
-
 
 def unseen_uses(component: Component) -> list[EditWarning]:
     """For the planners other than that of renames."""
-    found = (*untied_attributes(component, _NO_NAME), *dynamic_uses(component, _NO_NAME), *coverage_gaps(component))
+    found = (*untied_attributes(component, NO_NAME), *dynamic_uses(component, NO_NAME), *coverage_gaps(component))
     return list(dict.fromkeys(found))
 
 
@@ -34,7 +31,7 @@ def uncertain_references(analysis: Analysis, symbol: Symbol) -> list[Place]:
     component = Component(analysis, variable, spelling(declaration.name_node))
     findings = [*untied_keywords(component), *dynamic_uses(component, component.name)]
     # Templates and notebooks are listed as code that nothing judges.
-    findings += [each for each in coverage_gaps(component) if not each.place.path.endswith(TEMPLATES)]
+    findings += [each for each in coverage_gaps(component) if not is_template(each.place.path)]
     places = [
         *(finding.place for use, finding in doubted_attributes(component) if variable not in analysis.meanings.of(use)),
         *(finding.place for finding in findings if finding.code != "reflected-name"),

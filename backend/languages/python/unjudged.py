@@ -65,6 +65,10 @@ class PythonUnjudgedCode(UnjudgedCode):
             found.update(file for file in templates if gone and re.search(pattern, _code(file)))
         return [file for file in files if file in found]
 
+    def given_up(self, before: Program, after: Program) -> dict[str, str]:
+        paths = self.language.analysers.given_up(before) | self.language.analysers.given_up(after)
+        return dict.fromkeys(sorted(paths), "ty gave up on it.")
+
     def uses(
         self, program: Program, symbol: Symbol, files: Sequence[UnjudgedFile], *, under_aliases: bool
     ) -> dict[UnjudgedFile, list[int]]:

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from pando.backend.languages.lsp.client import Client, Problem
 from pando.backend.model.facts import RELATIONSHIP_KINDS
 from pando.backend.model.refusal import Refusal
 from support.invariants import assert_facts_match_fresh_ones
@@ -382,6 +383,29 @@ def test_code_is_read_as_written_where_ty_gives_up_on_its_inferred_types(python_
         raise Refusal("compiler-failed", "ty failed in textDocument/definition: request handler panicked", "")
 
     monkeypatch.setattr(opened.workspace.languages["python"].analysers.all[0].annotated_server, "ask", panic)
-    opened.rename("total", "amount")
+    result = opened.rename("total", "amount")
 
+    assert result["semanticStatus"] == "unchecked"
     assert opened.text("shop.py") == code.replace("total", "amount")
+
+
+@pytest.mark.parametrize("is_cancelled", [False, True])
+def test_an_edit_of_a_file_on_which_ty_panics_applies_unchecked(python_project, monkeypatch, is_cancelled):
+    """ty reports a panic as a diagnostic of that file, or cancels a request that was waiting for the same answer."""
+    opened = python_project({"shop.py": "x = 1\n", "cart.py": "y = 1\n"})
+    problems = Client.problems
+
+    def panicking(client, paths):
+        if is_cancelled and any(path.name == "shop.py" for path in paths):
+            raise Refusal("compiler-failed", "ty failed in textDocument/diagnostic: server cancelled the request", "")
+        panic = [Problem(0, 0, "panic", "error", "Panicked at fetch.rs:167:17")]
+        return [panic if e.name == "shop.py" else some for e, some in zip(paths, problems(client, paths), strict=True)]
+
+    monkeypatch.setattr(Client, "problems", panicking)
+    in_shop = {"file_path": "shop.py", "content": "x = 2\n"}
+
+    refusal = opened.refused("edit", edits=[in_shop, {"file_path": "cart.py", "content": "y = missing\n"}])
+    result = opened.ok("edit", in_shop)
+
+    assert refusal["code"] == "new-diagnostics"
+    assert (result["semanticStatus"], opened.text("shop.py")) == ("unchecked", "x = 2\n")

@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 
 from pando.backend.languages.capabilities.delete import Blocker
+from pando.backend.languages.python.delete.remove_code import whole_use
 from pando.backend.languages.python.frameworks.autodoc import imports_in_docs
 from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.library_uses import is_field, library_uses
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.name_conflicts import outside_ties
-from pando.backend.languages.python.rename.records import as_outside_data
+from pando.backend.languages.python.rename.records import as_outside_data, is_printed_by_field
 from pando.backend.languages.python.rename.reflection import member_reflections
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import ClassValue, variables_among
-from pando.backend.languages.python.syntax.mentions import Mention, mention_at
+from pando.backend.languages.python.syntax.mentions import Mention, mention_at, statement_of
 from pando.backend.languages.python.syntax.nodes import (
     assigned_value,
     callee_name,
+    decorator_names,
+    enclosing,
     is_dunder,
     named_expression,
     positional,
@@ -30,6 +33,8 @@ from pando.backend.model.syntax import Node
 
 # The interpreter only stores these.
 _PLAIN_DUNDERS = ("__version__", "__author__", "__license__", "__copyright__")
+_COMPARE = ("sorted", "min", "max", "set", "hash", "astuple", "assertEqual", "assertNotEqual")
+_COUNT = ("len", "list", "tuple", "sum", "zip", "dumps", "writerow", "execute")
 
 
 class Dependents:
@@ -129,7 +134,7 @@ class Dependents:
         if self.is_parameter:
             return []
         found = [*unseen_uses(component), *library_uses(component), *as_outside_data(component)]
-        found += member_reflections(component)
+        found += [*member_reflections(component), *self._seen_in_the_whole(), *self._lost_turns()]
         if is_collected(first, component.name):
             found.append(hazard("found-by-name", first, f"The test runner finds `{component.name}`"))
         if is_fixture(first) and fixture_option(first, "autouse"):
@@ -143,6 +148,42 @@ class Dependents:
             if any(target in self.variables for target in each.targets[-1]):
                 found.append(Risk("unmanaged-mention", each.place(f"The documentation imports `{each.path}`")))
         return found
+
+    def _seen_in_the_whole(self) -> Iterator[EditWarning]:
+        """What goes by all members at once: a protocol's test, a record's comparison, a tuple's length."""
+        analysis, component, name = self._analysis, self._component, self._component.name
+        for protocol in (
+            each.scope for each in component.members if "runtime_checkable" in decorator_names(each.scope)
+        ):
+            for token in (each.token for each in analysis.references_to(protocol)):
+                if (call := enclosing(token, "call")) and callee_name(call) in ("isinstance", "issubclass"):
+                    yield hazard("reflected-name", call, f"`{call.preview}` asks for `{name}`")
+        holder, first = self.variable.scope, self.variable.declarations[0].node
+        if not (self.variable.is_member and first.child("type") and is_printed_by_field(analysis, holder)):
+            return
+        is_tuple = analysis.meanings.is_kind_of(holder, "NamedTuple")
+        # A field that always has its default tells no two apart.
+        may_differ = any(each.role == "keyword" or each.token.owner.field == "left" for each in self.uses)
+        may_differ = may_differ or b"default_factory" in first.code
+        for held in (each for each in component.flow.held if each.is_instance):
+            use = held.node.owner
+            is_compared = use.kind == "comparison_operator" and not use.children[1].code.startswith(b"is")
+            is_compared = is_compared or callee_name(use) in _COMPARE
+            is_counted = callee_name(use) in _COUNT or use.kind in ("list_splat", "subscript", "for_statement")
+            is_counted = is_counted or (use.kind == "assignment" and "pattern" in use.children[0].kind)
+            if (is_compared and (may_differ or is_tuple)) or (is_counted and is_tuple and not held.depth):
+                yield hazard("reflected-name", use, f"`{use.preview}` goes by all the fields, and so by `{name}`")
+
+    def _lost_turns(self) -> Iterator[EditWarning]:
+        """Other tasks run while one awaits. A coroutine that awaits nothing gives them no turn."""
+        if not any(b"await " in each.code for each in self.variable.functions):
+            return
+        for use in (whole_use(each.token) for each in self.uses if not each.in_string):
+            function, statement = enclosing(use, "function_definition"), statement_of(use)
+            if use.kind != "await" or function is None or function in self.variable.functions:
+                continue
+            if statement != function.listed("statements")[-1]:
+                yield hazard("load-order", use, f"Without `{use.preview}`, other tasks get no turn before what follows")
 
     @property
     def sites(self) -> list[Node]:

@@ -18,9 +18,10 @@ from itertools import combinations
 from pando.backend.languages.python.edit.modules import import_elements, loaded_for, packages_of
 from pando.backend.languages.python.effects.expressions import Effect
 from pando.backend.languages.python.effects.library_effects import library_acts
-from pando.backend.languages.python.effects.module_effects import Step, Steps
+from pando.backend.languages.python.effects.module_effects import StateAccess, Step, Steps
 from pando.backend.languages.python.effects.module_state import History, histories
 from pando.backend.languages.python.effects.timing import is_main_guard, statements_of
+from pando.backend.languages.python.project.modules import is_standard
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.syntax.scopes import Variable
 from pando.backend.model.ids import DocumentId
@@ -132,6 +133,7 @@ def compare_loading(
     for each in concerned:
         concerned += sorted({*old.importers.get(each, ()), *new.importers.get(each, ())} - set(concerned))
     cycles, risks = dict[Node, str](), dict[Node, str]()
+    compared = set[tuple[tuple[int, ...], ...]]()
     for key in (each for each in concerned if each in old.importers and each in new.importers):
         source = old.source(key)
         is_entry = old.is_entry(source)
@@ -145,13 +147,21 @@ def compare_loading(
         if is_entry:
             fates = [*_reordered(then, now), *_crossed(then, now, moved)]
             fates += _moved_libraries(before, then, now)
-            misread = _misread(old.histories(then), new.histories(now), now)
+            # The same statements in the same order find the same state, and most edits keep it.
+            orders = (_stateful(then), _stateful(now))
+            is_news = orders[0] != orders[1] and orders not in compared
+            compared.add(orders)
+            misread = _misread(old.histories(then), new.histories(now), now) if is_news else ()
             for statement, fate in (*fates, *((each, "read a value at another state") for each in misread)):
                 risks.setdefault(statement, f"`{statement.preview}` would {fate}, {when}")
     return (
         [EditWarning("load-order", node.place(message)) for node, message in cycles.items()],
         [Risk("load-order", node.place(message)) for node, message in risks.items()],
     )
+
+
+def _stateful(run: _Run) -> tuple[int, ...]:
+    return tuple(step.statement.id for step in run.steps if step.does.state != StateAccess())
 
 
 def _moved_libraries(analysis: Analysis, then: _Run, now: _Run) -> Iterator[tuple[Node, str]]:
@@ -197,12 +207,17 @@ def _crossed(then: _Run, now: _Run, moved: Collection[int]) -> Iterator[tuple[No
 
     So it must keep its side of each statement that is known to act on the same library, and of any that calls that
     library if one of the two is the code that moves.
+    In a class's body, though, a call of an installed library only declares a field.
     """
     later = {step.statement.id: index for index, step in enumerate(now.steps)}
     steps = [step for step in then.steps if step.effect and step.does.asks and step.statement.id in later]
     for one, other in combinations(steps, 2):
-        matters = Effect.CERTAIN in (one.effect, other.effect) or {one.statement.id, other.statement.id} & set(moved)
-        if matters and one.does.asks & other.does.asks and later[one.statement.id] > later[other.statement.id]:
+        shared = one.does.asks & other.does.asks
+        if not shared or later[one.statement.id] < later[other.statement.id]:
+            continue
+        moving = [each.statement for each in (one, other) if each.statement.id in moved]
+        only_declares = all(each.kind == "class_definition" for each in moving) and not any(map(is_standard, shared))
+        if Effect.CERTAIN in (one.effect, other.effect) or (moving and not only_declares):
             yield other.statement, f"run before `{one.statement.preview}`"
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pando.backend.languages.python.effects.expressions import Effect
 from pando.backend.languages.python.effects.module_effects import StateAccess, Step, Steps
-from pando.backend.languages.python.syntax.nodes import is_dunder
+from pando.backend.languages.python.syntax.nodes import assigned_value, is_dunder, positional
 from pando.backend.languages.shared.graphs import reachable
 from pando.backend.model.syntax import Node
 
@@ -41,8 +41,9 @@ class _Heap:
         """A call that cannot be followed is taken to run all the waiting code that the statement can reach."""
         state, waiting, called = StateAccess(), set(step.does.waiting), set[Node]()
         state.absorb(step.does.state)
+        stored = set(waiting) if _only_defines(step.statement) else set()
         while state.blind_calls:
-            at_hand = waiting.union(*(self.carried[each] for each in self.reach(state.objects)))
+            at_hand = (waiting - stored).union(*(self.carried[each] for each in self.reach(state.objects)))
             fresh = [each for each in at_hand - called if _answers_to(each, state.blind_calls)]
             if not fresh:
                 break
@@ -51,6 +52,14 @@ class _Heap:
                 state.absorb(reading.state)
                 waiting.update(reading.waiting)
         return state, waiting
+
+
+def _only_defines(statement: Node) -> bool:
+    """A class keeps the functions that it names for later, and so does `view = guarded(view)`, like a decorator."""
+    assignment = statement.children[0]
+    value = assigned_value(assignment)
+    is_wrapping = value is not None and [each.code for each in positional(value)] == [assignment.children[0].code]
+    return is_wrapping or statement.kind == "class_definition"
 
 
 def _answers_to(code: Node, names: set[str]) -> bool:

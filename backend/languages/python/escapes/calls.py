@@ -1,5 +1,7 @@
 """Which parameter an argument fills, and which arguments fill a parameter."""
 
+import re
+
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.meanings import CONSTRUCTORS, is_called_by_python
 from pando.backend.languages.python.semantics.targets import ClassValue, variables_among
@@ -17,6 +19,8 @@ from pando.backend.languages.python.syntax.nodes import (
 from pando.backend.languages.python.syntax.scopes import Variable
 from pando.backend.languages.python.syntax.signatures import Kind, Parameter, receiver_of, signature_of
 from pando.backend.model.syntax import Node
+
+_ANYTHING = re.compile(rb"\b(?:Any|object|_?T)\b")
 
 
 def reachable_functions(analysis: Analysis, callee: Node) -> list[Node]:
@@ -43,6 +47,12 @@ def parameter_filled(analysis: Analysis, function: Node, argument: Node) -> Para
         return None
     rest = [each for each in signature.parameters if each.kind is Kind.REST]
     return next(iter([*signature.positional[given.index(argument) :], *rest]), None)
+
+
+def takes_anything(parameter: Node) -> bool:
+    """Whether no annotation says which class it has."""
+    annotation = parameter.child("type")
+    return annotation is None or _ANYTHING.search(annotation.code) is not None
 
 
 def _receivers_written(analysis: Analysis, function: Node, call: Node) -> int:

@@ -13,9 +13,9 @@ something unknown. An annotation starts it anew, which brings back most of what 
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-from pando.backend.languages.python.escapes.calls import parameter_filled, reachable_functions
+from pando.backend.languages.python.escapes.calls import parameter_filled, reachable_functions, takes_anything
+from pando.backend.languages.python.escapes.held import KEY, Held
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.meanings import is_external
 from pando.backend.languages.python.semantics.targets import ClassValue, variables_among
@@ -27,6 +27,8 @@ from pando.backend.languages.python.syntax.nodes import (
     decorator_names,
     decorators,
     enclosing,
+    is_only_looked_at,
+    keyword_of,
     last_name,
     named_expression,
     parameter_name,
@@ -35,7 +37,7 @@ from pando.backend.languages.python.syntax.nodes import (
     stars_of,
 )
 from pando.backend.languages.python.syntax.scopes import COMPREHENSIONS, Variable, variable_at
-from pando.backend.languages.python.syntax.signatures import signature_of
+from pando.backend.languages.python.syntax.signatures import Kind, signature_of
 from pando.backend.languages.treesitter.description import words
 from pando.backend.model.syntax import Node
 
@@ -53,45 +55,24 @@ _FUNCTIONS = {
 # The same for the methods of a container, from their receiver; and for the receiver, from what is put in it.
 _TAKERS = {**dict.fromkeys(words("get pop popleft setdefault get_nowait"), -1), "values": 0, "copy": 0}
 _STORERS = {
-    **dict.fromkeys(words("append appendleft add insert setdefault put put_nowait"), 1),
+    **dict.fromkeys(words("append appendleft add insert set setdefault put put_nowait"), 1),
     "extend": 0,
     "update": 0,
 }
-_ONLY_LOOK = words("isinstance issubclass len id bool hash callable super any all raises warns suppress wraps TypeVar")
+_ONLY_COUNT = words("len id bool hash any all")
 _ITERATORS = words("list tuple set sorted reversed iter enumerate zip map filter min max")
 _COPIES = words("copy model_copy _replace")
-
-
-@dataclass(frozen=True, slots=True)
-class Held:
-    """An expression that may be the thing itself or an instance of it, within `depth` containers.
-
-    `positions` has the depth of each of those that is a tuple, and where in it the value is.
-    """
-
-    node: Node
-    is_instance: bool = False
-    depth: int = 0
-    positions: tuple[tuple[int, int], ...] = ()
-
-    def at(self, node: Node, deeper: int = 0) -> "Held":
-        depth = self.depth + deeper
-        return Held(node, self.is_instance, depth, tuple(each for each in self.positions if each[0] <= depth))
-
-    def in_tuple(self, node: Node, position: int) -> "Held":
-        return Held(node, self.is_instance, self.depth + 1, (*self.positions, (self.depth + 1, position)))
-
-    def may_be_at(self, position: int) -> bool:
-        return dict(self.positions).get(self.depth, position) == position
 
 
 class Flow:
     """`handed` has each value that a library gets, with the call or the decorator through which it does."""
 
-    def __init__(self, analysis: Analysis, classes: Iterable[Node] = ()) -> None:
+    def __init__(self, analysis: Analysis, classes: Iterable[Node] = (), *, is_of_a_class: bool = False) -> None:
+        """It `is_of_a_class` without any `classes` if no statement declares that class."""
         self._analysis = analysis
         lineages = [analysis.values.lineage(each) for each in classes]
         self._classes = list(dict.fromkeys(each for lineage in lineages for each in lineage.classes))
+        self._is_of_a_class = is_of_a_class or bool(self._classes)
         self.bases = {each.name for lineage in lineages for each in lineage.externals}
         self.is_enum = any(each.startswith("enum.") or each.endswith("Choices") for each in self.bases)
         self.held: dict[Held, None] = {}
@@ -155,6 +136,8 @@ class Flow:
             variables = [meanings.declared(mention) or variable_at(target)]
             for variable in filter(None, variables) if any(variables) else variables_among(meanings.of(mention)):
                 self.store(variable, held)
+                for setter in (each for each in variable.functions if "setter" in decorator_names(each)):
+                    self.give(setter, held)
             if target.kind == "attribute" and not any(variables) and not variables_among(meanings.of(mention)):
                 # An attribute that no class declares, such as `g.user`, is known only by its name.
                 self.store(Variable(target.source.root, mention.name), held)
@@ -180,29 +163,38 @@ class Flow:
         if node.role == "argument" or owner.kind == "keyword_argument":
             self._pass(held, owner if owner.kind == "keyword_argument" else node)
         elif node.field == "function":
-            if self._classes and not (held.is_instance or held.depth):
+            if self._is_of_a_class and not (held.is_instance or held.depth):
                 self.add(Held(owner, True))
         elif node.field == "object":
             self._take_attribute(held, owner)
         elif owner.kind == "subscript" and node.field == "value":
             self._take_item(held, owner)
-        elif owner.kind in _PASSING or (owner.kind == "binary_operator" and held.depth):
+        elif owner.kind == "subscript" and owner.field == "left":
+            self.bind(owner.children[0], held.in_tuple(node, KEY))
+        elif owner.kind in _PASSING or (owner.kind == "binary_operator" and (held.depth or self.is_enum)):
             if not (owner.kind == "conditional_expression" and node == owner.children[2]):
                 self.add(held.at(owner))
         elif owner.kind in ("tuple", "expression_list"):
             self.add(held.in_tuple(owner, owner.listed("elements").index(node)))
         elif owner.kind in SEQUENCES or (owner.kind in COMPREHENSIONS and node.field == "body"):
             self.add(held.at(owner, 1))
-        elif owner.kind == "pair" and node.field == "value":
-            self.add(held.at(owner.owner, 1))
-        elif owner.kind in ("list_splat", "dictionary_splat") and owner.role != "argument":
-            self.add(held.at(owner.owner))
+        elif owner.kind == "pair":
+            self.add(held.at(owner.owner, 1) if node.field == "value" else held.in_tuple(owner.owner, KEY))
+        elif owner.kind in ("list_splat", "dictionary_splat"):
+            if owner.role == "argument":
+                self._spread(held, owner)
+            else:
+                self.add(held.listed(owner.owner) if owner.kind == "list_splat" else held.at(owner.owner))
+        elif owner.kind in ("binary_operator", "subscript"):
+            self._operate(held, owner)
         elif owner.kind in ("for_statement", "for_in_clause") and node.field == "right":
             item = Held(node, True) if self.is_enum and not (held.is_instance or held.depth) else held.at(node, -1)
             self.bind(owner.child("left") or owner, item)
         elif owner.kind in ("assignment", "augmented_assignment", "named_expression") and node == owner.children[-1]:
             self.bind(owner.children[0], held)
             self.add(held.at(owner))
+            if owner.children[0].kind == "subscript":
+                self._operate(held, owner.children[0])
         elif node.role != "parameter" and owner.role == "parameter" and node.field == "value":
             self.bind(parameter_name(owner) or owner, held)
         elif owner.kind == "as_pattern" and node == owner.children[0]:
@@ -219,7 +211,10 @@ class Flow:
         name, is_called = spelling(attribute.children[-1]), attribute.field == "function"
         if held.depth:
             if is_called and name == "items":
-                self.add(held.at(attribute, -1).in_tuple(attribute, 1).at(attribute.owner, 1))
+                self.add(held.at(attribute, -1).in_tuple(attribute, int(not held.is_key)).at(attribute.owner, 1))
+            elif is_called and held.is_key and name != "copy":
+                if name == "keys":
+                    self.add(held.listed(attribute.owner))
             elif is_called and name in _TAKERS:
                 self.add(held.at(attribute.owner, _TAKERS[name]))
         elif held.is_instance:
@@ -238,16 +233,38 @@ class Flow:
     def _take_item(self, held: Held, item: Node) -> None:
         index = item.children[2]
         if held.depth:
-            if not index.code.isdigit() or held.may_be_at(int(index.code)):
+            if not held.is_key and (not index.code.isdigit() or held.may_be_at(int(index.code))):
                 self.add(held.at(item, 0 if index.kind == "slice" else -1))
         elif not held.is_instance:
             self.add(Held(item, self.is_enum))
 
+    def _operate(self, held: Held, operation: Node) -> None:
+        """An operand that is an object of the project gets the other through a special method."""
+        others = (each for each in (operation.children[0], operation.children[-1]) if each != held.node)
+        values = (value for each in others for value in self._analysis.values.of(each))
+        if any(isinstance(each, ClassValue) and each.instance for each in values):
+            self.lost.append(held)
+
+    def _spread(self, held: Held, splat: Node) -> None:
+        call, is_list = splat.owner, splat.kind == "list_splat"
+        if not held.depth or call.kind != "call" or (held.is_key and not is_list):
+            return
+        skipped = positional(call).index(splat) if is_list else len(positional(call))
+        for function in reachable_functions(self._analysis, call.children[0]):
+            signature = signature_of(function)
+            for each in (each for each in signature.parameters if takes_anything(each.node)):
+                if each.kind is (Kind.REST if is_list else Kind.KEYWORDS):
+                    self.store(Variable(function, each.name), held.at(splat, -1).at(splat, 1))
+                elif is_list and each in signature.positional[skipped:]:
+                    self.store(Variable(function, each.name), held.at(splat, -1))
+
     def _pass(self, held: Held, argument: Node) -> None:
         analysis, call = self._analysis, argument.owner
         name = callee_name(call)
-        if call.kind != "call" or name in _ONLY_LOOK:
+        if call.kind != "call" or name in _ONLY_COUNT or (is_only_looked_at(argument) and name != "cast"):
             return
+        if name in ("wraps", "update_wrapper"):
+            self._wrap(held, call)
         callee = call.children[0]
         if functions := reachable_functions(analysis, callee):
             for function in functions:
@@ -271,15 +288,51 @@ class Flow:
             callee.kind == "identifier" or is_external(analysis.meanings.ends(callee))
         ):
             if name != "map":
-                self.add(held.at(call, 1 if argument != held.node else _FUNCTIONS[name]))
-            self._call_back(call, held.at(argument, -1))
+                given = held if name in ("dict", "copy", "deepcopy", "cast") else held.listed(argument)
+                self.add(given.at(call, 1 if argument != held.node else _FUNCTIONS[name]))
+            if name == "partial":
+                self._pass_along(held, argument)
+            else:
+                self._call_back(call, held.at(argument, -1))
         elif any(isinstance(each, ClassValue) and not each.instance for each in analysis.values.of(callee)):
             # A record holds what it is made of.
             self.add(held.at(call, 1))
-        elif is_external(analysis.meanings.ends(callee)):
+            self._fill_field(held, argument)
+        elif name != "wraps" and is_external(analysis.meanings.ends(callee)):
             self.handed.append((held, call))
-        elif not functions:
+            self._pass_along(held, argument)
+        elif name != "wraps" and not functions:
             self.lost.append(held)
+
+    def _wrap(self, held: Held, call: Node) -> None:
+        """A wrapper takes the name of what it wraps."""
+        if call.owner.kind == "decorator" and (wrapper := self._analysis.variable_of(call.owner.owner)):
+            self.store(wrapper, held)
+        elif positional(call)[1:2] == [held.node]:
+            self.bind(positional(call)[0], held)
+
+    def _fill_field(self, held: Held, argument: Node) -> None:
+        values, call = self._analysis.values, argument.owner
+        for record in (each.node for each in values.of(call.children[0]) if isinstance(each, ClassValue)):
+            members = (each for holder in values.lineage(record).classes[::-1] for each in holder.listed("members"))
+            fields = [each.children[0] for each in members if each.children[0].child("type")]
+            if name := keyword_of(argument):
+                fields = [each for each in fields if each.children[0].text == name]
+            else:
+                fields = fields[positional(call).index(argument) :]
+            for field in filter(takes_anything, fields[:1]):
+                self.bind(field.children[0], held)
+
+    def _pass_along(self, held: Held, argument: Node) -> None:
+        """A library may call a function that it gets with what comes after: `submit(run, job)`, `args=(job,)`."""
+        is_packed = keyword_of(argument) in ("args", "kwargs")
+        for other in (each for each in argument.owner.listed("arguments") if each.row < argument.row or is_packed):
+            given = (other.child("value") if keyword_of(other) else other) or other
+            for function in [given] if given.kind == "lambda" else self._analysis.meanings.callees(given):
+                for each in (each for each in signature_of(function).parameters if takes_anything(each.node)):
+                    self.store(
+                        Variable(function, each.name), held.at(argument, min(stars_of(each.node), 1) - is_packed)
+                    )
 
     def _call_back(self, call: Node, item: Held) -> None:
         """`map`, `sorted` and their like run a function on each item."""
@@ -300,6 +353,16 @@ class Flow:
         self._is_raised = True
         names = {"Exception", "BaseException", *(each.rpartition(".")[2] for each in self.bases)}
         names |= {token.text for each in self._classes if (token := each.child("name"))}
+        for mention in (
+            each for name in ("__exit__", "__aexit__", "exc_info") for each in self._analysis.spelled(name)
+        ):
+            used = named_expression(mention.token)
+            for position, held in enumerate((Held(used), Held(used, True))):
+                if used.field == "function" and mention.spelling == "exc_info":
+                    self.add(held.in_tuple(used.owner, position))
+                elif used.field == "name" and used.owner.kind == "function_definition":
+                    for parameter in signature_of(used.owner).positional[position : position + 1]:
+                        self.store(Variable(used.owner, parameter.name), held)
         for source in self._analysis.spelling(["except"]):
             for clause in source.root.descendants("except_clause"):
                 pattern = clause.child("value")

@@ -44,8 +44,13 @@ _FORWARDED = "(?!)"
 _FIELD = re.compile(r"%(?:\(\w+\))?[sdr]|\{[^{}]*\}")
 
 
-def may_be(patterns: Iterable[str], name: str) -> bool:
-    return any(re.fullmatch(pattern, name) for pattern in patterns)
+def may_be(patterns: Iterable[str], *names: str) -> bool:
+    return any(re.fullmatch(pattern, name) for pattern in patterns for name in names)
+
+
+def is_telling(pattern: str) -> bool:
+    """One letter, or an underscore, fits too many names to mean anything by itself."""
+    return ANY not in pattern or re.search(r"\w\w", pattern) is not None
 
 
 class Keys:

@@ -10,7 +10,8 @@ import re
 from collections.abc import Iterator
 
 from pando.backend.languages.python.escapes.calls import parameter_filled, reachable_functions
-from pando.backend.languages.python.escapes.flow import Flow, Held
+from pando.backend.languages.python.escapes.flow import Flow
+from pando.backend.languages.python.escapes.held import Held
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.syntax.mentions import Mention, statement_of
 from pando.backend.languages.python.syntax.nodes import (
@@ -87,6 +88,7 @@ def is_label(analysis: Analysis, text: Node, depth: int = _DEPTH) -> bool:
         is_copied = target.kind == "attribute" and target.children[-1].code in (
             b"__name__",
             b"__qualname__",
+            b"__module__",
             b"__doc__",
         )
         return is_copied or _are_labels(analysis, [variable_at(target)], depth)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
-from pando.backend.languages.python.escapes.flow import Flow, Held
+from pando.backend.languages.python.escapes.flow import Flow
+from pando.backend.languages.python.escapes.held import Held
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import ClassValue
 from pando.backend.languages.python.semantics.values import takes_its_class
 from pando.backend.languages.python.syntax.nodes import (
     FUNCTIONS,
+    assigned_value,
     class_of,
     decorators,
     enclosing,
@@ -17,8 +19,8 @@ from pando.backend.languages.python.syntax.nodes import (
     parameter_name,
     positional,
 )
-from pando.backend.languages.python.syntax.scopes import scopes_of
-from pando.backend.languages.python.syntax.signatures import receiver_of
+from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
+from pando.backend.languages.python.syntax.signatures import receiver_of, signature_of
 from pando.backend.languages.treesitter.description import words
 from pando.backend.model.syntax import Node
 
@@ -53,6 +55,10 @@ def flow_of(analysis: Analysis, definitions: Iterable[Node]) -> Flow:
     for metaclass in dict.fromkeys(each for one in classes for each in metaclasses_of(analysis, one)):
         for method in (each for each in methods_of(metaclass) if not takes_its_class(each)):
             _receive(flow, method, is_instance=False)
+    for holder in classes:
+        for hook in ("__get__", "__set__"):
+            for parameter in descriptor_parameters(analysis, holder, hook, 0):
+                flow.store(parameter, Held(holder, True))
     for call in (each for one in classes for each in subclass_listings(analysis, one)):
         flow.add(Held(call, depth=1))
     return flow.run()
@@ -75,6 +81,27 @@ def decorating(analysis: Analysis, decorator: Node) -> list[Node]:
     factories = analysis.meanings.callees(decorator.children[0])
     inner = [(factory, each) for factory in factories for each in factory.descendants(*FUNCTIONS)[1:]]
     return [each for factory, each in inner if scopes_of(each.source).scope_at(each) == factory]
+
+
+def descriptor_methods(analysis: Analysis, declaration: Node, name: str) -> Iterator[Node]:
+    """That method of each descriptor that a member may be: made on the spot, or by a function."""
+    makers = list(filter(None, (*decorators(declaration), assigned_value(declaration))))
+    for maker in makers:
+        callee = maker.child("function") or maker
+        callee = callee.children[0] if callee.kind == "subscript" else callee
+        classes = [each.node for each in analysis.values.of(callee) if isinstance(each, ClassValue)]
+        yield from (each for one in classes for found in analysis.values.members(one, name) for each in found.functions)
+        for factory in analysis.meanings.callees(callee) if not classes else ():
+            returned = (each.children[-1] for each in factory.descendants("return_statement"))
+            makers += [each for each in returned if each not in makers]
+
+
+def descriptor_parameters(analysis: Analysis, class_node: Node, name: str, position: int) -> Iterator[Variable]:
+    """The parameter at this position, of that method of each of a class's descriptors."""
+    holders = analysis.values.lineage(class_node).classes if analysis.spelling([f"def {name}"]) else ()
+    for member in (each for holder in holders for each in holder.listed("members")):
+        for method in descriptor_methods(analysis, member if member.kind in FUNCTIONS else member.children[0], name):
+            yield from (Variable(method, each.name) for each in signature_of(method).positional[position:][:1])
 
 
 def methods_of(class_node: Node) -> list[Node]:

@@ -46,5 +46,5 @@ def library_spells(analysis: Analysis, call: Node, name: str) -> bool:
     """Whether the file that defines what is called has this name. One that cannot be found may."""
     token = last_name(call.child("function"))
     paths = [Path(each.path) for each in analysis.ty.library_locations(token)] if token else []
-    spelled = re.compile(rb"""(?:\.|def |["'])%b\b""" % re.escape(name.encode()))
+    spelled = re.compile(rb"""(?:\.|def |["']|\n {4})%b\b""" % re.escape(name.encode()))
     return not paths or any(not each.is_file() or spelled.search(each.read_bytes()) for each in paths)

@@ -1,8 +1,8 @@
-"""The code within the tags of a template."""
+"""The code within the tags of a template, and the fields of a format string."""
 
 import re
 
-_TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|\$\{.*?\}", re.DOTALL)
+_TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|\$\{.*?\}|\{\w+[.\[][^\s{}]*\}", re.DOTALL)
 
 
 def template_code(text: str) -> str:

@@ -43,7 +43,16 @@ def is_inferred(function: Node) -> bool:
     # ty takes an unannotated constructor to make an instance, which is more than its body would tell.
     name, first = function.child("name"), next(map(parameter_name, function.listed("parameters")), None)
     is_of_metaclass = first is not None and first.code != b"self"
-    return name is not None and name.code != b"__new__" and not (name.code == b"__call__" and is_of_metaclass)
+    if name is None or name.code == b"__new__" or (name.code == b"__call__" and is_of_metaclass):
+        return False
+    return not any(map(_is_given_to_a_field, scopes_of(function.source).spelled(name.text)))
+
+
+def _is_given_to_a_field(token: Node) -> bool:
+    """As in `title = property(_title)`. ty panics if the type of a Django model's attribute depends on the model."""
+    is_given = token.role == "argument" or (token.owner.kind == "keyword_argument" and token.field == "value")
+    holder = scopes_of(token.source).scope_at(token)
+    return is_given and holder.kind == "class_definition" and b"django" in token.source.text
 
 
 def is_generator(function: Node) -> bool:

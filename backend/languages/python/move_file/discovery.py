@@ -90,8 +90,10 @@ def _may_name_it(plan: MovePlan, call: Node) -> bool:
         full, last = name_for(plan.old, module, call.source.path) or "", short_name(module.place)
         if any(may_be(telling, each) for each in (full, f".{last}")):
             return True
-        if any(ANY in each for each in keys) and (may_be(keys, full) or may_be(keys, f".{last}")):
+        # Where all of it is unknown, a string must be the whole name.
+        part = last if any(ANY in each and each != ANY for each in keys) else full
+        if any(ANY in each for each in keys) and may_be(keys, full, f".{last}"):
             strings = (each for source in plan.old.spelling([last]) for each in source.root.descendants("string"))
-            if any(literal(each) == last for each in strings):
+            if any(literal(each) == part and each.field != "subscript" for each in strings):
                 return True
     return False

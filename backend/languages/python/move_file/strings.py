@@ -13,6 +13,7 @@ from pando.backend.languages.python.move_file.imports import is_bound_by_path
 from pando.backend.languages.python.move_file.module_names import MovePlan
 from pando.backend.languages.python.project.layout import is_settings
 from pando.backend.languages.python.project.modules import short_name
+from pando.backend.languages.python.syntax.embedded_imports import embedded_imports
 from pando.backend.languages.python.syntax.mentions import listing_name, mentions_in
 from pando.backend.languages.python.syntax.nodes import callee_name, is_docstring, keyword, literal, positional
 from pando.backend.model.content import is_binary
@@ -68,6 +69,9 @@ def _renamed(plan: MovePlan, name: str, importer: str) -> str | None:
 
 
 def follow_strings(plan: MovePlan, source: Source) -> None:
+    for string in source.root.descendants("string"):
+        if not is_docstring(string) or b">>>" in string.code:
+            _imports_in_text(plan, string)
     for string in (each for each in source.root.descendants("string") if not is_docstring(each)):
         call, text = string.owner, literal(string)
         is_loaded = callee_name(call) in LOADERS and positional(call)[:1] == [string]
@@ -80,16 +84,26 @@ def follow_strings(plan: MovePlan, source: Source) -> None:
         elif text and listing_name(string) == "__all__":
             _listed_submodule(plan, string, text)
         elif text:
-            _dotted_string(plan, string, text, is_loaded or call.code.startswith(b"sys.modules") or _is_djangos(string))
+            _dotted_string(
+                plan, string, text, is_loaded or call.code.startswith(b"sys.modules") or _is_a_module(string)
+            )
 
 
-def _is_djangos(string: Node) -> bool:
-    """Where Django takes even a single word for a module."""
-    arguments = positional(string.owner)
+def _imports_in_text(plan: MovePlan, string: Node) -> None:
+    for name in embedded_imports(string.text):
+        if _renamed(plan, name, string.source.path):
+            plan.risk("path-mention", string, f"This text has code that imports `{name}`, and was left as it is")
+
+
+def _is_a_module(string: Node) -> bool:
+    """Where Django, pytest or `python -m` takes even a single word for a module."""
+    arguments, elements = positional(string.owner), string.owner.listed("elements")
+    if string in elements[1:] and literal(elements[elements.index(string) - 1]) == "-m":
+        return b"sys.executable" in elements[0].code or b"python" in elements[0].code
     if arguments[:1] == [string]:
         return callee_name(string.owner) == "include"
     is_settings_module = bool(arguments) and literal(arguments[0]) == "DJANGO_SETTINGS_MODULE"
-    return is_settings_module or listing_name(string) in ("ROOT_URLCONF", "INSTALLED_APPS")
+    return is_settings_module or listing_name(string) in ("ROOT_URLCONF", "INSTALLED_APPS", "pytest_plugins")
 
 
 def _dotted_string(plan: MovePlan, string: Node, text: str, is_loaded: bool) -> None:

@@ -21,6 +21,7 @@ from pando.backend.languages.python.syntax.nodes import (
 from pando.backend.model.syntax import Node
 
 _READERS = ("get_type_hints", "get_annotations", "signature", "__annotations__")
+_NO_FIELDS = ("ClassVar", "InitVar", "KW_ONLY")
 # They give an annotation as it is stored: an object, or with the future import a string.
 _RAW_READERS = (b"__annotations__", b"get_annotations", b"signature", b"fields")
 
@@ -30,6 +31,9 @@ def is_evaluated(analysis: Analysis, token: Node) -> bool:
     definition = _annotated_by(token)
     if definition is None:
         return False
+    # A dataclass tells these from fields by looking them up in its module.
+    if (token.owner.children[-1] if token.field == "object" else token).text in _NO_FIELDS:
+        return True
     if "register" in decorator_names(definition) or any(is_third_party(analysis, e) for e in decorators(definition)):
         return True
     is_class = definition.kind == "class_definition"

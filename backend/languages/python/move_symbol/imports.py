@@ -1,16 +1,19 @@
 """Giving the code, in its new file, every name that it had in the old one."""
 
+import re
 from collections import defaultdict
 
 from pando.backend.languages.python.edit.changes import draft
 from pando.backend.languages.python.edit.imports import is_free
 from pando.backend.languages.python.edit.modules import IMPORTS, module_import, module_name_of
 from pando.backend.languages.python.effects.timing import is_for_typing, postpones_annotations, statements_of
+from pando.backend.languages.python.escapes.lookups import builtin_calls
 from pando.backend.languages.python.move_symbol.annotations import is_evaluated, raw_readers
 from pando.backend.languages.python.move_symbol.move import Move, is_only_a_type
-from pando.backend.languages.python.move_symbol.rebound_names import rebindings
+from pando.backend.languages.python.move_symbol.rebound_names import patchings, rebindings
 from pando.backend.languages.python.project.modules import Module
 from pando.backend.languages.python.semantics.targets import External, Target, variables_among
+from pando.backend.languages.python.syntax.embedded_imports import embedded_imports
 from pando.backend.languages.python.syntax.exports import star_imports
 from pando.backend.languages.python.syntax.mentions import Mention, all_mentions, module_named_by
 from pando.backend.languages.python.syntax.nodes import is_annotation, is_docstring, named_expression, taken_by
@@ -33,10 +36,25 @@ class NeededImports:
         self._postpones = self._match_annotations()
         for name, mentions in self._free_names().items():
             self._provide(name, mentions)
+        self._check_texts()
         if self._for_typing:
             move.imports.add_for_typing(move.target, self._for_typing)
         for statement in (each for one in move.code for each in one.descendants(*IMPORTS)):
             self._inner_import(statement)
+
+    def _check_texts(self) -> None:
+        """Code that is run from a text sees the names of the module that it is in."""
+        move = self._move
+        for call in filter(move.travels, builtin_calls(self._analysis, move.source, "eval", "exec")):
+            if len(call.listed("arguments")) == 1:
+                move.risk("file-mismatch", call, f"`{call.preview}` would see the names of another module")
+        given = {move.name, *self._free_names()}
+        for string in (each for one in move.code for each in one.descendants("string") if is_docstring(each)):
+            examples = "\n".join(re.findall(r"(?m)^\s*(?:>>>|\.\.\.) (.*)", string.text))
+            given |= {each.rpartition(".")[2] for each in embedded_imports(examples)}
+            for name in sorted(set(re.findall(r"(?<![\w.])\w+", examples)) - given):
+                if Variable(move.source.root, name).declarations and not Variable(move.target.root, name).declarations:
+                    move.risk("file-mismatch", string, f"A doctest uses `{name}`, which {move.target.path} lacks")
 
     def _match_annotations(self) -> bool:
         """Whether the code's annotations will be left unevaluated."""
@@ -79,6 +97,10 @@ class NeededImports:
         theirs: list[Target] = [bound] if bound else names.unbound(name, move.target)
         for place in rebindings(self._analysis, variable) if variable else ():
             move.obstacles.append(EditWarning("shared-variable", place))
+        for place in patchings(self._analysis, move.old_module, name) if variable is None else ():
+            move.obstacles.append(EditWarning("shared-variable", place))
+        if variable and not bound:
+            move.check_star_importers(name, ours)
         is_type = all(self._is_type(each) for each in mentions)
         if is_type and variable and not all(is_for_typing(each.node) for each in variable.declarations):
             is_type = not any(is_evaluated(self._analysis, each.token) for each in mentions)

@@ -8,7 +8,9 @@ from pando.backend.languages.python.edit.modules import name_for, name_like
 from pando.backend.languages.python.effects.timing import postpones_annotations, statements_of
 from pando.backend.languages.python.project.modules import Module
 from pando.backend.languages.python.semantics.analysis import Analysis
-from pando.backend.languages.python.syntax.mentions import Mention, listing_name, module_named_by
+from pando.backend.languages.python.semantics.targets import Target, variables_among
+from pando.backend.languages.python.syntax.exports import is_exported, star_imports
+from pando.backend.languages.python.syntax.mentions import Mention, listing_name, mentions_of, module_named_by
 from pando.backend.languages.python.syntax.nodes import ASSIGNMENTS, DEFINITIONS, enclosing, is_annotation, is_docstring
 from pando.backend.languages.python.syntax.scopes import Variable
 from pando.backend.model.refusal import EditWarning, Refusal
@@ -41,6 +43,27 @@ class Move:
 
     def risk(self, code: str, node: Node, message: str) -> None:
         self.changes.warnings.append(Risk(code, node.place(message)))
+
+    def check_star_importers(self, name: str, meaning: list[Target]) -> None:
+        """The target gains this name, and so does each file that has `import *` from it."""
+        names, homes = self.analysis.names, [self.target]
+        starring = self.analysis.spelling(["import *"])
+        for home in homes:
+            for source in starring if is_exported(home, name) else ():
+                if source not in homes and names.module_of(home) in names.starred_modules(source):
+                    homes.append(source)
+        for source in homes[1:]:
+            last = star_imports(source)[-1]
+            bound = Variable(source.root, name)
+            if any(each.node.row > last.row for each in bound.declarations):
+                continue
+            for use in (
+                each for each in mentions_of(source, name) if each.role == "name" and each.token.row > last.row
+            ):
+                found = self.analysis.meanings.of(use)
+                is_global = all(each.is_global for each in variables_among(found))
+                if found and is_global and names.ends(found) != names.ends(meaning):
+                    self.obstruct("name-clash", use.token, f"`import *` would bring in another `{name}`")
 
     def name_of(self, module: Module, importer: Source, model: str | None = None, writer: Source | None = None) -> str:
         """Like `model`, or else like the file's other imports of the project."""

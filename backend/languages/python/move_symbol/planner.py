@@ -1,5 +1,6 @@
 """Planning a move: what must hold first, where the code goes, and what its old file keeps."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from pando.backend.languages.capabilities.move_symbol import SymbolMove, SymbolMoving
@@ -9,9 +10,6 @@ from pando.backend.languages.python.edit.modules import IMPORTS, name_for
 from pando.backend.languages.python.effects.expressions import Effect, Effects
 from pando.backend.languages.python.effects.module_order import compare_loading
 from pando.backend.languages.python.effects.timing import is_main_guard, is_typing_guard, statements_of, top_statement
-from pando.backend.languages.python.escapes.labels import attribute_reads, is_label, showings
-from pando.backend.languages.python.escapes.lookups import lookups_in
-from pando.backend.languages.python.escapes.sources import flow_from, flow_of
 from pando.backend.languages.python.frameworks.autodoc import Import, respelled_docs
 from pando.backend.languages.python.frameworks.found_by_name import found_by_name
 from pando.backend.languages.python.language import Python
@@ -22,18 +20,26 @@ from pando.backend.languages.python.move_symbol.move import Move, is_only_a_type
 from pando.backend.languages.python.move_symbol.rebound_names import rebindings
 from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.linked_symbols import Component
-from pando.backend.languages.python.rename.records import stored_by_pickle
-from pando.backend.languages.python.rename.unknown_receivers import escapes_of
+from pando.backend.languages.python.rename.module_lookups import flow_of_module, lookups_on_module
+from pando.backend.languages.python.rename.reflection import module_reads
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import keys_of
 from pando.backend.languages.python.syntax.mentions import Mention, mentions_of
-from pando.backend.languages.python.syntax.nodes import DEFINITIONS, assigned_value, named_expression
+from pando.backend.languages.python.syntax.nodes import DEFINITIONS, assigned_value
 from pando.backend.languages.python.syntax.scopes import Variable, variable_declared_by
-from pando.backend.languages.python.syntax.test_names import conftest_serves, is_collected, is_fixture, is_test_file
+from pando.backend.languages.python.syntax.test_names import (
+    conftest_serves,
+    fixture_option,
+    is_collected,
+    is_fixture,
+    is_test_file,
+)
 from pando.backend.languages.python.uncertainty import unseen_uses
 from pando.backend.model.facts import Symbol
 from pando.backend.model.refusal import EditWarning, Place
 from pando.backend.model.syntax import Node, Source
+
+_OF_ALL_TESTS = re.compile(rb"pytestmark\b|def (?:(?:setUp|tearDown)Module|(?:setup|teardown)_(?:module|function))\b")
 
 
 class PythonSymbolMoving(SymbolMoving):
@@ -86,6 +92,7 @@ def _check_preconditions(move: Move) -> None:
             move.obstruct("name-clash", mention.token, f"`{name}` already means something else in {target.path}")
     if analysis.modules.submodule(move.new_module, name, target.path):
         move.obstruct("name-clash", target.root, f"`{name}` is a submodule of this package")
+    move.check_star_importers(name, [move.variable])
     move.changes.warnings += _risks_of_place(move)
 
 
@@ -97,19 +104,30 @@ def _risks_of_place(move: Move) -> Iterator[EditWarning]:
         yield hazard("found-by-name", first, f"The tests that see the fixture `{name}` may not see it in {target.path}")
     elif is_collected(first, name) and not is_test_file(target.path):
         yield hazard("found-by-name", first, f"`{name}` would no longer be run as a test")
-    modules = [named_expression(each.token) for each in escapes_of(analysis, Variable(target.root, name))]
-    for lookup in lookups_in(analysis, flow_from(analysis, modules)):
-        if lookup.of_all:
+    elif is_collected(first, name):
+        for setting in (each for source in (move.source, target) for each in _set_ups(source)):
+            yield hazard("found-by-name", setting, f"`{setting.preview}` serves only the tests of its own module")
+    for lookup in (each for each in lookups_on_module(analysis, move.source) if each.of_all or each.of_values):
+        if b"__module__" in lookup.node.source.text:
+            yield hazard("reflected-name", lookup.node, f"`{lookup.node.preview}` may keep only what is defined there")
+    for lookup in lookups_on_module(analysis, target):
+        if lookup.of_all or lookup.of_values:
             yield hazard("reflected-name", lookup.node, f"`{lookup.node.preview}` would gain `{name}`")
+    for probe in (each for each in analysis.mentions(name) if each.in_string and each.role == "attribute"):
+        if probe.receiver and flow_of_module(analysis, target).reaches(probe.receiver):
+            yield hazard("untied-mention", probe, f"`{probe.token.owner.preview}` may begin to find it")
     if definitions := [each for each in move.code if each.kind in DEFINITIONS]:
-        flow = flow_of(analysis, definitions)
-        yield from stored_by_pickle(flow, name)
-        reads = [*attribute_reads(flow, "__module__"), *attribute_reads(flow, "__module__", of_instances=True)]
-        reads += [
-            shown for held, shown, _ in showings(flow) if not held.is_instance and first.kind == "class_definition"
-        ]
-        for read in (each for each in reads if not is_label(analysis, each)):
-            yield hazard("reflected-name", read, f"`{read.preview}` can tell that `{name}` is in another module")
+        yield from module_reads(analysis, definitions, name)
+
+
+def _set_ups(source: Source) -> Iterator[Node]:
+    """What a test runner applies to all the tests of a module."""
+    for statement in statements_of(source).values:
+        is_automatic = (
+            statement.kind == "function_definition" and is_fixture(statement) and fixture_option(statement, "autouse")
+        )
+        if is_automatic or _OF_ALL_TESTS.match(statement.code):
+            yield statement
 
 
 def _reasons_to_stay_visible(move: Move, users: Users) -> list[Place]:

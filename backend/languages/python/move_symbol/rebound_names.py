@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from pando.backend.languages.python.project.modules import Module
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.syntax.mentions import Mention
 from pando.backend.languages.python.syntax.nodes import callee_name, is_assignment_target, named_expression
@@ -16,6 +17,13 @@ def rebindings(analysis: Analysis, variable: Variable) -> Iterator[Place]:
     for mention in analysis.mentions(variable.name):
         if _rebinds(mention) and variable in analysis.meanings.of(mention):
             yield mention.place(f"`{variable.name}` is given another value here, which an import of it would not see")
+
+
+def patchings(analysis: Analysis, module: Module, name: str) -> Iterator[Place]:
+    """Where a module is given a name that it does not bind, to hide a builtin: `patch("shop.cart.open")`."""
+    for mention in filter(_rebinds, analysis.spelled(name)):
+        if module in analysis.values.receivers(mention):
+            yield mention.place(f"`{name}` is replaced here for the old module only")
 
 
 def _rebinds(mention: Mention) -> bool:

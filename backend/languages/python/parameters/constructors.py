@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from pando.backend.languages.python.escapes.calls import arguments_for
-from pando.backend.languages.python.escapes.flow import Flow, Held
+from pando.backend.languages.python.escapes.flow import Flow
+from pando.backend.languages.python.escapes.held import Held
 from pando.backend.languages.python.escapes.sources import metaclasses_of
 from pando.backend.languages.python.parameters.forwarded_arguments import forwarding_calls
 from pando.backend.languages.python.semantics.analysis import Analysis
@@ -87,17 +88,17 @@ def _as_exception(constructor: Node, is_copied: bool) -> Iterator[tuple[Node, st
     """Its `args` are what it was called with, unless it passes others up. A copy is made by calling it with those."""
     passed = [each for each in constructor.descendants("call") if callee_name(each) == "__init__"]
     required = [each for each in signature_of(constructor).positional if not each.node.child("value")]
-    if not passed:
+    if not any(each.owner.owner == constructor for each in passed):
         yield constructor, "leaves its arguments to be the exception's `args` and its text"
     for call in passed:
         if is_copied and len(positional(call)) >= len(required):
             yield call, "sets the `args` with which a copy or a pickle of the exception is made"
 
 
-def may_be_called(analysis: Analysis, expression: Node) -> bool:
-    """For one of the `unnamed_classes`: whether it is called, or gets out of sight."""
+def may_be_called(analysis: Analysis, start: Held) -> bool:
+    """For an expression that gives a class without naming it: whether it is called, or gets out of sight."""
     flow = Flow(analysis)
-    flow.add(Held(expression, depth=int(callee_name(expression) == "__subclasses__")))
+    flow.add(start)
     flow.run()
     if flow.lost or any(callee_name(call) not in _ONLY_ASK for _, call in flow.handed):
         return True

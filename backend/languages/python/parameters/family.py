@@ -3,7 +3,9 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from pando.backend.languages.python.escapes.held import Held
 from pando.backend.languages.python.escapes.sources import flow_of
+from pando.backend.languages.python.escapes.unseen import class_sources
 from pando.backend.languages.python.frameworks.found_by_name import found_by_name
 from pando.backend.languages.python.parameters.constructors import (
     classes_made_by,
@@ -26,6 +28,7 @@ from pando.backend.languages.python.syntax.nodes import (
     defined_name,
     function_of,
     is_annotation,
+    is_only_looked_at,
     named_expression,
     positional,
 )
@@ -42,7 +45,6 @@ _TRANSPARENT = words(
     "staticmethod classmethod abstractmethod overload override final cache lru_cache contextmanager "
     "asynccontextmanager deprecated no_type_check"
 )
-_ONLY_LOOK = words("isinstance issubclass super raises warns callable cast TypeVar suppress")
 _KEEP_CLASSES = words("dataclass final total_ordering runtime_checkable define frozen deprecated")
 _HOLDS_TYPES = ("type", "except_clause", "class_pattern", "delete_statement", "global_statement", "nonlocal_statement")
 _INERT_ATTRIBUTES = ("__name__", "__qualname__", "__doc__", "__module__", "cache_clear", "cache_info")
@@ -121,8 +123,15 @@ class Family:
             self.escapes |= dict(made_from_outside(analysis, class_node, own))
             self._decorated_class(class_node)
         self._served += served
-        for expression in unnamed_classes(flow_of(analysis, served)):
+        flow = flow_of(analysis, served)
+        for expression in unnamed_classes(flow):
             self._follow(expression, own, 0, of_class=True, is_named=False)
+        for held in (each for one in served for each in class_sources(analysis, flow, one)):
+            if may_be_called(analysis, held):
+                self.escapes[held.node] = "may give this class, which is then called"
+        for mention in (each for each in analysis.mentions(variable.name) if each.token.owner.field == "function"):
+            if mention.receiver and flow.reaches(mention.receiver) and analysis.values.type_of(mention.receiver).vague:
+                self.escapes[mention.token.owner] = "may be this constructor"
         self._cooperative_calls(variable, heirs)
 
     def _cooperative_calls(self, variable: Variable, heirs: list[Node]) -> None:
@@ -215,7 +224,7 @@ class Family:
 
     def _escape(self, used: Node, is_named: bool) -> None:
         """`cls` and `type(x)` are mostly passed on to be asked something, so they count only if they may be called."""
-        if is_named or may_be_called(self._analysis, used):
+        if is_named or may_be_called(self._analysis, Held(used, depth=int(callee_name(used) == "__subclasses__"))):
             self.escapes[used] = "is used as a value"
 
     def _inspect(self, function: Node) -> None:
@@ -241,11 +250,16 @@ def _constant_for(used: Node) -> Variable | None:
 
 def _is_only_looked_at(used: Node, of_class: bool) -> bool:
     if used.field == "object":
-        return of_class or used.owner.children[-1].text in _INERT_ATTRIBUTES
+        attribute = used.owner.children[-1].text
+        return attribute != "__call__" if of_class else attribute in _INERT_ATTRIBUTES
     while used.owner.kind in ("tuple", "binary_operator", "as_pattern", "dotted_name") or used.field == "subscript":
         if used.field == "subscript":
-            return True
+            # A key that is stored can be taken out again, and `Annotated` hands a function to whoever reads it.
+            return used.owner.field != "left" and (of_class or not used.owner.children[0].code.endswith(b"Annotated"))
         used = used.owner
-    if used.owner.kind in ("comparison_operator", "class_definition") or callee_name(used.owner) in _ONLY_LOOK:
-        return True
-    return used.kind == "type" or used.owner.kind in _HOLDS_TYPES or is_annotation(used)
+    used = used.owner if used.owner.kind == "keyword_argument" else used
+    if used.owner.kind in ("comparison_operator", "class_definition") or is_only_looked_at(used):
+        return used.kind != "keyword_argument" or used.owner.kind == "call"
+    if is_annotation(used):
+        return of_class and used.role != "argument"
+    return used.kind == "type" or used.owner.kind in _HOLDS_TYPES

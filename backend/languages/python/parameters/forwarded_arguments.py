@@ -9,8 +9,9 @@ from pando.backend.model.syntax import Node
 
 
 def _catch_all(function: Node) -> list[Parameter]:
-    """Its `*args` and `**kwargs`, if it has both and no other parameter."""
+    """Its `*args` and `**kwargs`, if it has both and no other parameter. A method's wrapper may have a `self`."""
     parameters = signature_of(function).parameters if function.kind in FUNCTIONS else []
+    parameters = parameters[1:] if parameters and parameters[0].name == "self" else parameters
     return parameters if [each.kind for each in parameters] == [Kind.REST, Kind.KEYWORDS] else []
 
 
@@ -54,7 +55,8 @@ def _only_wraps(decorator: Node) -> bool:
             is_harmless = use.owner in forwarding_calls(scopes_of(use.source).scope_at(use))
         else:
             is_named = use.field == "object" and use.owner.children[-1].code in (b"__name__", b"__qualname__")
-            is_harmless = is_named or use.owner.kind == "return_statement" or callee_name(use.owner) == "wraps"
+            is_wrapped = callee_name(use.owner) in ("wraps", "update_wrapper")
+            is_harmless = is_named or is_wrapped or use.owner.kind == "return_statement"
         if not is_harmless:
             return False
     return True

@@ -11,17 +11,24 @@ from pando.backend.languages.python.rename.library_uses import registrars
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.unknown_receivers import escapes_of
 from pando.backend.languages.python.semantics.targets import External
+from pando.backend.languages.python.syntax.embedded_imports import embedded_imports
 from pando.backend.languages.python.syntax.nodes import defined_name, is_docstring
 from pando.backend.languages.treesitter.branches import ERROR
-from pando.backend.model.content import decode_text
+from pando.backend.model.content import decode_text, is_binary
 from pando.backend.model.limits import MAX_SOURCE_BYTES
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import EditWarning, Place
 from pando.backend.model.risks import Risk
 
 _OTHER_CODE = (".pyx", ".pxd", ".pyw", ".wsgi", ".tac")
-TEMPLATES = (".ipynb", ".html", ".txt", ".xml", ".jinja", ".jinja2", ".j2", ".mako")
+_TEMPLATES = (".ipynb", ".html", ".htm", ".txt", ".xml", ".jinja", ".jinja2", ".j2", ".mako", ".tmpl", ".tpl")
+_PROSE = (".rst", ".md", ".txt", ".doctest")
+_RUNS_DOCTESTS = re.compile(rb"doctest[-_]glob|ext\.doctest|DocFileSuite|doctest\.testfile|-m doctest|import testfile")
 _SETTINGS = (".toml", ".cfg", ".ini", ".yaml", ".yml", ".conf", ".sh", "Procfile", "Dockerfile", "Makefile")
+
+
+def is_template(path: str) -> bool:
+    return path.endswith(_TEMPLATES) or ("/templates/" in f"/{path}" and not path.endswith(".py"))
 
 
 def coverage_gaps(component: Component) -> Iterator[EditWarning]:
@@ -34,19 +41,24 @@ def coverage_gaps(component: Component) -> Iterator[EditWarning]:
     if component.is_local:
         return
     modules = _module_names(component)
+    # A script is also imported under that name.
+    starts = [*modules, "__main__"] if component.globals else modules
     dotted = re.compile(
-        rf"\b(?:{'|'.join(map(re.escape, modules)) or '(?!)'})[.:]{_owners(component)}{component.name}\b"
+        rf"\b(?:{'|'.join(map(re.escape, starts)) or '(?!)'})[.:]{_owners(component)}{component.name}\b"
     )
     for entry in component.analysis.program.manifest:
         if entry.kind == "file" and entry.language != "python" and entry.size <= MAX_SOURCE_BYTES * 4:
             yield from _in_other_file(component, entry, dotted)
+            if entry.name.endswith(_PROSE):
+                yield from _in_doctests(component, entry, modules)
     for mention in (each for each in component.loose if each.in_string and not is_docstring(each.token)):
-        if dotted.search(mention.token.text) and not component.targets(mention):
-            is_path = len(mention.token.text.split("=")[-1].split()) == 1 and mention.token.kind == "string"
-            if is_path:
-                yield hazard(
-                    "untied-mention", mention, f"`{mention.token.preview}` may be the path by which it is imported"
-                )
+        token, imported = mention.token, list(embedded_imports(mention.token.text))
+        is_path = len(token.text.split("=")[-1].split()) == 1 and token.kind == "string"
+        is_meant = any(map(dotted.search, imported)) or ((is_path or imported) and dotted.search(token.text))
+        if is_meant and not component.targets(mention):
+            yield hazard("untied-mention", mention, f"`{token.preview}` may be the path by which it is imported")
+        elif component.globals and re.search(r"\{[{%]", token.text) and _is_in_tags(component, token.text):
+            yield hazard("untied-mention", mention, f"The template `{token.preview}` uses `{component.name}`")
     yield from _unresolved_importers(component, modules)
 
 
@@ -64,11 +76,11 @@ def _owners(component: Component) -> str:
 def _in_other_file(component: Component, entry: Entry, dotted: re.Pattern[str]) -> Iterator[EditWarning]:
     is_code = is_python(entry) or entry.name.endswith(_OTHER_CODE)
     is_settings = entry.name.endswith(_SETTINGS)
-    if not (is_code or is_settings or entry.name.endswith(TEMPLATES) or "." not in entry.name):
+    if not (is_code or is_settings or is_template(entry.path) or "." not in entry.name):
         return
     content = component.analysis.program.content(entry)
     is_code = is_code or (content.startswith(b"#!") and b"python" in content[:200].partition(b"\n")[0])
-    if not (is_code or is_settings or "." in entry.name):
+    if not (is_code or is_settings or is_template(entry.path)) or is_binary(content):
         return
     text = decode_text(content)
     # Another file can name a parameter only as a keyword.
@@ -84,6 +96,24 @@ def _in_other_file(component: Component, entry: Entry, dotted: re.Pattern[str]) 
     if found:
         message = f"`{found[0].strip()}` is in a file that is not renamed with it"
         yield Risk("unmanaged-mention", Place(entry.path, text.count("\n", 0, found.end()) + 1, message))
+
+
+def _in_doctests(component: Component, entry: Entry, modules: set[str]) -> Iterator[EditWarning]:
+    """The examples in a page are code, if the project runs such pages."""
+    program = component.analysis.program
+    content = program.content(entry)
+    if b">>>" not in content or not any(each.encode() in content for each in modules):
+        return
+    text = decode_text(content)
+    found = re.search(rf"(?m)^[ \t]*(?:>>>|\.\.\.) .*\b{component.name}\b", text)
+    runners = (each for each in program.manifest if each.kind == "file" and each.name.endswith((".py", *_SETTINGS)))
+    if found and any(_RUNS_DOCTESTS.search(program.content(each)) for each in runners):
+        line = text.count("\n", 0, found.end()) + 1
+        yield Risk("unmanaged-mention", Place(entry.path, line, f"A doctest uses `{component.name}`"))
+
+
+def _is_in_tags(component: Component, template: str) -> bool:
+    return re.search(_in_template(component), template_code(template)) is not None
 
 
 def _in_template(component: Component) -> str:

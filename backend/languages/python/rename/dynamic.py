@@ -3,31 +3,33 @@
 import re
 from collections.abc import Iterator
 
-from pando.backend.languages.python.escapes.keys import ANY, Keys, may_be
+from pando.backend.languages.python.escapes.keys import Keys, is_telling, may_be
 from pando.backend.languages.python.escapes.labels import is_label
 from pando.backend.languages.python.escapes.lookups import (
     ACCESSORS,
     LISTERS,
     Lookup,
+    builtin_calls,
     lookups_in,
     lookups_on,
-    lookups_on_mapping,
 )
-from pando.backend.languages.python.escapes.sources import flow_from
-from pando.backend.languages.python.frameworks.libraries import is_third_party, third_party_bases
+from pando.backend.languages.python.escapes.unseen import may_arrive
+from pando.backend.languages.python.frameworks.libraries import third_party_bases
 from pando.backend.languages.python.frameworks.model_strings import is_migration
 from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.library_uses import registrars
 from pando.backend.languages.python.rename.linked_symbols import Component
-from pando.backend.languages.python.rename.unknown_receivers import escapes_of
-from pando.backend.languages.python.semantics.targets import External
-from pando.backend.languages.python.syntax.mentions import Mention
+from pando.backend.languages.python.rename.module_lookups import lookups_on_module
+from pando.backend.languages.python.rename.records import is_printed_by_field
+from pando.backend.languages.python.syntax.mentions import Mention, statement_of
 from pando.backend.languages.python.syntax.nodes import (
+    DEFINITIONS,
     SEQUENCES,
     callee_name,
+    decorator_names,
+    enclosing,
     is_docstring,
     literal,
-    named_expression,
     positional,
 )
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
@@ -36,8 +38,12 @@ from pando.backend.model.syntax import Node, Source
 
 _GETTERS = ("attrgetter", "methodcaller")
 _EVALUATORS = ("eval", "exec", "timeit")
-_OWN_MODULE = b"sys.modules[__name__]"
-_OPEN_FIELD = re.compile(rb"\{[\w.\[\]]*\.$")
+_RUN_CODE = (*_EVALUATORS, "Timer", "repeat", "runctx")
+# A class that has one of these may handle its own members' names as data.
+_HAS_NAMES_AS_DATA = re.compile(rb"__dict__|\bvars\(|def __[gs]etattr\w*__|\b_fields_\b")
+# Stands for the new name where there is none: no code spells it.
+NO_NAME = "\0"
+_OPEN_FIELD = re.compile(rb"\{(?:[^{}]*[\w\])])?\.$")
 _QUERY = r"[-+=^@]?(?:\w+(?:__|\.))*{}(?:(?:__|\.)\w+)*"
 
 
@@ -47,29 +53,48 @@ def dynamic_uses(component: Component, new: str) -> Iterator[EditWarning]:
     yield from _in_scopes(component, new)
     if not (component.members or component.globals):
         return
-    is_method = all(each.node.kind == "function_definition" for each in component.declarations)
-    unknown = set[Source]()
+    nodes = [each.node for each in component.declarations]
+    # A cached property keeps its value in the instance, under its own name.
+    is_method = all(e.kind == "function_definition" and "cached_property" not in decorator_names(e) for e in nodes)
+    # The files with a look-up of which too little is known, and those of them that list an object's names.
+    unknown, listing = set[Source](), set[Source]()
     for lookup, is_certain in (*_of_instances(component), *_of_modules(component)):
         if component.members and is_method and not lookup.finds_methods:
             continue
-        node, keys = lookup.node, [key for key in lookup.keys if is_certain or _is_telling(key)]
-        if lookup.of_all and is_certain:
+        node, keys = lookup.node, [key for key in lookup.keys if is_certain or is_telling(key)]
+        if lookup.of_values:
+            scope = enclosing(node, "function_definition") or node.source.root
+            is_named = b".__name__" in scope.code and any(each.kind in DEFINITIONS for each in nodes)
+            if is_certain and (new == NO_NAME or is_named):
+                yield hazard("reflected-name", node, f"`{node.preview}` has `{name}` among its values")
+        elif lookup.of_all and is_certain:
             if not is_label(component.analysis, node):
                 yield hazard("reflected-name", node, f"`{node.preview}` has the name `{name}` as a key")
         elif may_be(keys, name):
             yield hazard("computed-key", node, f"`{node.preview}` may reach `{name}` by a computed name")
-        elif may_be(filter(_is_telling, keys), new):
+        elif may_be(filter(is_telling, keys), new):
             yield hazard("computed-key", node, f"`{node.preview}` may begin to reach it as `{new}`")
         elif may_be(lookup.keys, name):
             unknown.add(node.source)
+            listing.update([node.source] if lookup.of_all else [])
     for mention in (each for each in component.loose if each.in_string and not component.targets(each)):
-        if finding := _string(component, mention, mention.source in unknown):
+        # A string that indexes a mapping goes no further.
+        is_spent = mention.role == "key" and mention.token.field != "key"
+        may_be_used = mention.source in (listing if is_spent else unknown) or _is_beside_a_hook(component, mention)
+        if finding := _string(component, mention, may_be_used):
             yield finding
 
 
-def _is_telling(key: str) -> bool:
-    """One letter, or an underscore, fits too many names to mean anything by itself."""
-    return ANY not in key or re.search(r"\w\w", key) is not None
+def _is_beside_a_hook(component: Component, mention: Mention) -> bool:
+    """Whether it is in a module that serves names through `__getattr__`, or in the member's class that has the like."""
+    if component.globals:
+        return bool(Variable(mention.source.root, "__getattr__").declarations)
+    return any(each.contains(mention.token) and _HAS_NAMES_AS_DATA.search(each.code) for each in component.classes)
+
+
+def _is_run(string: Node) -> bool:
+    call = string.owner.owner if string.owner.kind == "keyword_argument" else string.owner
+    return callee_name(call) in _RUN_CODE or (call.kind == "call" and call.children[0].code == b"compile")
 
 
 def _string(component: Component, mention: Mention, may_be_looked_up: bool) -> EditWarning | None:
@@ -80,8 +105,11 @@ def _string(component: Component, mention: Mention, may_be_looked_up: bool) -> E
         return hazard("untied-mention", mention, f"A doctest uses `{name}`") if is_example else None
     if component.members and (callee_name(token.owner) in _GETTERS or _OPEN_FIELD.search(before)):
         return hazard("untied-mention", mention, f"`{token.preview}` reads `{name}` from a value of any type")
-    if callee_name(token.owner) in _EVALUATORS:
-        return hazard("untied-mention", mention, f"`{token.owner.preview}` runs code that spells `{name}`")
+    is_listed = statement_of(token).code.startswith((b"__match_args__", b"__slots__"))
+    if is_listed and any(each.contains(token) for each in component.classes):
+        return hazard("untied-mention", mention, f"`{token.preview}` lists `{name}` for its class")
+    if _is_run(token):
+        return hazard("untied-mention", mention, f"`{token.preview}` is run as code, and spells `{name}`")
     is_key = _is_key(component)
     if (may_be_looked_up or is_key) and before.endswith((b"{", b"%(", b"$", b"[")) and token.kind == "string":
         return hazard("untied-mention", mention, f"`{token.preview}` may be filled with `{name}` by name")
@@ -136,19 +164,12 @@ def _may_be_its_key(component: Component, mention: Mention) -> bool:
     return receiver is None or receiver.kind == "dictionary" or analysis.values.type_of(receiver).vague
 
 
-def _builtin_calls(component: Component, source: Source, *names: str) -> Iterator[Node]:
-    for token in (each for name in names for each in scopes_of(source).spelled(name)):
-        used = named_expression(token)
-        if used.field == "function" and all(isinstance(e, External) for e in component.analysis.meanings.ends(used)):
-            yield used.owner
-
-
 def _in_scopes(component: Component, new: str) -> Iterator[EditWarning]:
     """`locals()` makes the names of a scope into data, and `eval` reads them."""
     spelled = re.compile(rb"\b(?:%b|%b)\b" % (component.name.encode(), new.encode()))
     for variable in component.variables:
         scopes = scopes_of(variable.source)
-        for call in _builtin_calls(component, variable.source, "locals", "vars", "dir", "eval", "exec"):
+        for call in builtin_calls(component.analysis, variable.source, "locals", "vars", "dir", "eval", "exec"):
             arguments, scope = positional(call), scopes.scope_at(call)
             if callee_name(call) in _EVALUATORS:
                 if len(arguments) != 1 or scopes.find(variable.name, call) != variable:
@@ -172,14 +193,17 @@ def _of_instances(component: Component) -> Iterator[tuple[Lookup, bool]]:
     if not component.members:
         return
     analysis, flow = component.analysis, component.flow
+    is_record = any(is_printed_by_field(analysis, each.scope) for each in component.members)
     yield from ((each, True) for each in lookups_in(analysis, flow))
     for call in (
-        each for source in analysis.spelling(_GETTERS) for each in _builtin_calls(component, source, *_GETTERS)
+        each for source in analysis.spelling(_GETTERS) for each in builtin_calls(component.analysis, source, *_GETTERS)
     ):
         for key in (each for each in positional(call)[:1] if literal(each) is None):
-            yield Lookup(call, tuple(Keys(analysis).texts(key)), True), False
+            statement = statement_of(call)
+            is_applied = any(held.is_instance and statement.contains(held.node) for held in flow.held)
+            yield Lookup(call, tuple(Keys(analysis).texts(key)), True), is_applied
     for source in analysis.spelling([*ACCESSORS, *LISTERS, "__dict__"]):
-        calls = _builtin_calls(component, source, *ACCESSORS, *LISTERS)
+        calls = builtin_calls(component.analysis, source, *ACCESSORS, *LISTERS)
         subjects = [each for call in calls for each in positional(call)[:1] if not any(map(literal, positional(call)))]
         subjects += [
             each.owner.children[0] for each in scopes_of(source).spelled("__dict__") if each.field == "attribute"
@@ -187,25 +211,19 @@ def _of_instances(component: Component) -> Iterator[tuple[Lookup, bool]]:
         for subject in (each for each in subjects if not flow.reaches(each)):
             known = analysis.values.type_of(subject)
             is_ours = any(each.scope in known.classes for each in component.members)
+            # Only a record has fields.
+            takes_it = is_record or callee_name(subject.owner) not in ("asdict", "fields", "fields_dict", "signature")
+            is_ours = is_ours or (takes_it and may_arrive(analysis, flow, subject))
             if is_ours or (known.vague and not known.is_module):
-                yield from ((each, is_ours) for each in lookups_on(analysis, subject, is_instance=True))
+                yield from ((each, is_ours) for each in lookups_on(analysis, subject, is_instance=is_ours))
 
 
 def _of_modules(component: Component) -> Iterator[tuple[Lookup, bool]]:
     analysis = component.analysis
-    for variable in component.globals:
-        source, scopes = variable.source, scopes_of(variable.source)
-        own = _builtin_calls(component, source, "locals", "vars", "dir")
-        mappings = [call for call in own if scopes.scope_at(call).row == 0 and not positional(call)]
-        for call in (*_builtin_calls(component, source, "globals"), *mappings):
-            yield from ((each, True) for each in lookups_on_mapping(analysis, call, finds_methods=True))
-        modules = [each for each in source.root.descendants("subscript") if each.code == _OWN_MODULE]
-        flow = flow_from(analysis, [*modules, *(named_expression(e.token) for e in escapes_of(analysis, variable))])
-        yield from ((each, True) for each in lookups_in(analysis, flow))
-        # One within a mapping is a template's context, and the templates are searched.
-        for call in (call for held, call in flow.handed if not held.depth):
-            if is_third_party(analysis, call) or callee_name(call) in ("from_object", "loadTestsFromModule"):
-                yield Lookup(call, (ANY,), True), True
+    for source in dict.fromkeys(each.source for each in component.globals):
+        yield from ((each, True) for each in lookups_on_module(analysis, source))
     for source in analysis.spelling(["import_module", "__import__"]) if component.globals else ():
-        for subject in (each for call in _builtin_calls(component, source, "getattr") for each in positional(call)[:1]):
+        for subject in (
+            each for call in builtin_calls(component.analysis, source, "getattr") for each in positional(call)[:1]
+        ):
             yield from ((each, False) for each in lookups_on(analysis, subject, is_instance=False))

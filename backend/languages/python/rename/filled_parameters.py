@@ -16,6 +16,7 @@ from pando.backend.languages.python.semantics.meanings import (
 from pando.backend.languages.python.semantics.targets import External
 from pando.backend.languages.python.syntax.nodes import (
     callee_name,
+    class_of,
     defined_name,
     literal,
 )
@@ -25,7 +26,15 @@ from pando.backend.model.refusal import EditWarning
 _FILL_BY_NAME = re.compile(
     r"get|post|put|patch|delete|websocket|api_route|command|callback|tool|\w*task|\w*_tag|inject"
 )
-_READ_SIGNATURES = ("signature", "getfullargspec", "getcallargs", "get_type_hints", "__code__", "__annotations__")
+_READ_SIGNATURES = (
+    "signature",
+    "getfullargspec",
+    "getcallargs",
+    "get_type_hints",
+    "__code__",
+    "__annotations__",
+    "__kwdefaults__",
+)
 _SEND_KEYWORDS = ("receiver", "connect", "Depends")
 
 
@@ -54,6 +63,12 @@ def _by_libraries(component: Component) -> Iterator[EditWarning]:
     if not functions:
         return
     flow = flow_of(analysis, functions)
+    made = [holder for each in functions if defined_name(each) in CONSTRUCTORS and (holder := class_of(each))]
+    is_asked = made and analysis.spelling(["signature", "getfullargspec"])
+    classes = flow_of(analysis, analysis.descendants(made)).held if is_asked else {}
+    for held in (each for each in classes if not (each.is_instance or each.depth)):
+        if callee_name(call := held.node.owner) in ("signature", "getfullargspec"):
+            yield hazard("reflected-name", call, f"`{call.preview}` reads the name `{name}`")
     for held in (each for each in flow.held if not each.depth):
         owner = held.node.owner
         if (owner.children[-1].text if held.node.field == "object" else callee_name(owner)) in _READ_SIGNATURES:

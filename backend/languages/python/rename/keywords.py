@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from pando.backend.languages.python.escapes.calls import reachable_functions
-from pando.backend.languages.python.escapes.flow import Flow, Held
+from pando.backend.languages.python.escapes.flow import Flow
+from pando.backend.languages.python.escapes.held import Held
 from pando.backend.languages.python.escapes.keys import ANY, Keys, may_be
-from pando.backend.languages.python.escapes.sources import flow_of
+from pando.backend.languages.python.escapes.sources import flow_from, flow_of
 from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.library_uses import is_field, opaque_decorators
 from pando.backend.languages.python.rename.linked_symbols import Component, takes_keyword
@@ -183,8 +184,15 @@ class _Callables:
         takers = [each for each in self.functions if any(stars_of(one) == 2 for one in each.listed("parameters"))]
         is_key = literal(string.token) == string.spelling
         is_written = string.role == "key" and string.receiver is not None and string.receiver.kind == "dictionary"
-        is_spread = is_written and any(map(_is_passed_on, self.splats))
-        return is_key and (is_spread or any(each.contains(string.token) for each in takers))
+        if is_key and is_written and any(map(_is_passed_on, self.splats)) and self._may_be_spread(string.token):
+            return True
+        return is_key and any(each.contains(string.token) for each in takers)
+
+    def _may_be_spread(self, key: Node) -> bool:
+        """Whether the dictionary that has this key gets to a `**`, or goes out of sight while a callable does too."""
+        flow = flow_from(self._analysis, [key.owner.owner])
+        is_spread = any(each.node.owner.kind == "dictionary_splat" and not each.depth for each in flow.held)
+        return is_spread or bool(self._escapes and (flow.lost or flow.handed))
 
 
 def _is_passed_on(splat: Node) -> bool:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from pando.backend.languages.python.frameworks.found_by_name import found_by_name
-from pando.backend.languages.python.frameworks.libraries import library_spells, third_party_bases
+from pando.backend.languages.python.frameworks.libraries import is_third_party, library_spells, third_party_bases
+from pando.backend.languages.python.project.modules import short_name
 from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.name_conflicts import library_bases
@@ -18,6 +19,7 @@ from pando.backend.languages.python.syntax.nodes import (
     decorators,
     defined_name,
     is_dunder,
+    literal,
 )
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
 from pando.backend.languages.python.syntax.test_names import is_collected, is_fixture
@@ -50,6 +52,7 @@ def library_uses(component: Component, new: str | None = None) -> Iterator[EditW
     if component.members:
         yield from _through_bases(component)
         yield from _by_duck_typing(component)
+        yield from _of_registered_classes(component)
 
 
 def opaque_decorators(definition: Node) -> list[Node]:
@@ -122,6 +125,23 @@ def _is_free_in_a_record(component: Component, member: Node, holder: Node) -> bo
 def _is_registered(member: Node) -> bool:
     """A decorator that is given the name of a field ties the method to it, so its own name is free."""
     return any(each.endswith(("validator", "validates", "serializer")) for each in decorator_names(member))
+
+
+def _of_registered_classes(component: Component) -> Iterator[EditWarning]:
+    """A library that is given a class, or its dotted path, may use a member which the project does not."""
+    analysis, name = component.analysis, component.name
+    if not component.is_unused or name[0] == "_" or any(doubted_attributes(component)):
+        return
+    for holder in (each.scope for each in component.members if not is_printed_by_field(analysis, each.scope)):
+        given = (call for held, call in component.flow.handed if not (held.is_instance or held.depth))
+        places = [call for call in given if is_third_party(analysis, call) and library_spells(analysis, call, name)]
+        path = f"{short_name(holder.source.path)}.{defined_name(holder)}"
+        strings = (each.token for each in analysis.spelled(defined_name(holder)) if each.in_string)
+        paths = [each for each in strings if f".{literal(each)}".endswith(f".{path}")]
+        for place in (*places, *(each for each in paths if callee_name(each.owner) not in ("patch", "setattr"))):
+            yield hazard(
+                "found-by-name", place, f"`{place.preview}` gives its class to a library, which may use `{name}`"
+            )
 
 
 def _by_duck_typing(component: Component) -> Iterator[EditWarning]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from pando.backend.languages.python.escapes.calls import arguments_for
-from pando.backend.languages.python.escapes.flow import Flow, Held
+from pando.backend.languages.python.escapes.flow import Flow
+from pando.backend.languages.python.escapes.held import Held
 from pando.backend.languages.python.escapes.keys import may_be
 from pando.backend.languages.python.escapes.lookups import lookups_on_mapping
 from pando.backend.languages.python.escapes.sources import flow_of
@@ -17,6 +18,7 @@ from pando.backend.languages.python.syntax.nodes import (
     assigned_value,
     callee_name,
     decorator_names,
+    defined_name,
     enclosing,
     keyword,
     keyword_of,
@@ -32,7 +34,7 @@ from pando.backend.model.syntax import Node
 _RECORD_MAKERS = words("dataclass define frozen mutable s attrs")
 _PRINTED_BASES = re.compile(r".*\.(?:NamedTuple|TypedDict|BaseModel|BaseSettings|Struct|SQLModel)")
 # The functions that read or fill any object's attributes by name.
-_BY_NAME = words("dump safe_dump parse_args parse_known_args from_object populate_obj")
+_BY_NAME = words("dump safe_dump parse_args parse_known_args populate_obj")
 # Those of the standard library that do so for a mapping.
 _BY_KEY = words("dumps format_map substitute safe_substitute urlencode writerow writerows execute executemany")
 # A library's members of a record that do nothing with its field names.
@@ -65,17 +67,30 @@ def as_outside_data(component: Component) -> Iterator[EditWarning]:
         return
     yield from stored_by_pickle(component.flow, name)
     for held, call in component.flow.handed:
-        is_encoded = callee_name(call) == "dumps" and (keyword(call, "default") or keyword(call, "cls"))
+        has_encoder = callee_name(call) == "dumps" and (keyword(call, "default") or keyword(call, "cls"))
+        is_encoded = has_encoder or callee_name(call) in ("encode", "iterencode")
         if (
             held.is_instance
             and (is_encoded or callee_name(call) in _BY_NAME)
             and b"pickle" not in call.children[0].code
         ):
             yield hazard("outside-data", call, f"`{call.preview}` reads or fills `{name}` by its name")
+    for call in (held.node.owner for held in component.flow.held if not held.depth):
+        if callee_name(call) == "from_object":
+            yield hazard("outside-data", call, f"`{call.preview}` reads or fills `{name}` by its name")
     for field in fields:
         declared = [each.node for each in scopes_of(field.source).lexical_declarations(field)]
-        if not declared or component.flow.is_enum:
+        if not declared:
             continue
+        if component.flow.is_enum:
+            # Such as SQLAlchemy's `Enum` and Click's `Choice`.
+            for call in (call for held, call in component.flow.handed if not (held.is_instance or held.depth)):
+                if is_third_party(analysis, call):
+                    yield hazard("outside-data", call, f"`{call.preview}` may store or take `{name}` by its name")
+            continue
+        for mention in analysis.spelled(defined_name(field.scope)) if name.isupper() else ():
+            if mention.in_string and callee_name(call := mention.token.owner) == "from_object":
+                yield hazard("outside-data", call, f"`{call.preview}` reads or fills `{name}` by its name")
         for base in filter(_FILLED_FROM_OUTSIDE.fullmatch, sorted(component.flow.bases)):
             yield hazard("outside-data", declared[0], f"{base} fills `{name}` from outside, by its name")
         if analysis.meanings.is_kind_of(field.scope, "TypedDict"):
@@ -109,8 +124,9 @@ def _through_libraries(component: Component) -> Iterator[EditWarning]:
         for holder in [each for each in flow.records if each not in holders and is_printed_by_field(analysis, each)]:
             holders.add(holder)
             flows.append(flow_of(analysis, analysis.descendants([holder])))
-        for _, call in flow.handed:
-            if is_third_party(analysis, call):
+        for held, call in flow.handed:
+            is_within = held.depth or flow is not component.flow
+            if is_third_party(analysis, call) or (is_within and callee_name(call) == "asdict"):
                 yield hazard("outside-data", call, f"`{call.preview}` may read or fill `{name}` by its name")
         for held in (each for each in flow.held if not each.depth and any(map(_is_model, flow.bases))):
             used = held.node.owner

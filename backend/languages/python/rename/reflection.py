@@ -4,7 +4,10 @@ from collections.abc import Iterator
 
 from pando.backend.languages.python.escapes.flow import Flow
 from pando.backend.languages.python.escapes.labels import attribute_reads, is_expected, is_label, showings
-from pando.backend.languages.python.escapes.sources import metaclasses_of, methods_of
+from pando.backend.languages.python.escapes.lookups import ACCESSORS
+from pando.backend.languages.python.escapes.name_reads import reads_in_other_words, reads_out_of_sight
+from pando.backend.languages.python.escapes.sources import descriptor_methods, flow_of, metaclasses_of, methods_of
+from pando.backend.languages.python.escapes.unseen import instance_behind
 from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.linked_symbols import Component
 from pando.backend.languages.python.rename.records import is_printed_by_field, stored_by_pickle
@@ -18,6 +21,8 @@ from pando.backend.languages.python.syntax.nodes import (
     decorators,
     defined_name,
     enclosing,
+    is_annotation,
+    named_expression,
     positional,
 )
 from pando.backend.languages.python.syntax.scopes import Variable, scopes_of
@@ -69,13 +74,44 @@ def _own_name_reads(component: Component) -> Iterator[tuple[Node, bool]]:
         return
     analysis, flow = component.analysis, component.own_flow
     reads = list(attribute_reads(flow, *_OWN_NAMES))
-    yield from ((read, True) for read in reads)
     classes = [each for each in definitions if each.kind == "class_definition"]
+    further = [*reads_in_other_words(analysis, flow, definitions), *reads_out_of_sight(analysis, flow, classes)]
+    for class_node in classes:
+        yield from ((read, True) for read in _metaclass_reads(analysis, class_node, 0))
+    if classes and all(_is_only_a_base(analysis, each) for each in classes):
+        # Each instance is an heir's, and has the heir's name.
+        yield from ((read, True) for read in (*reads, *further) if not instance_behind(next(iter(read.children), read)))
+        return
+    yield from ((read, True) for read in dict.fromkeys([*reads, *further]))
     reading = {defined_name(method) for read in reads if (method := enclosing(read, "function_definition"))}
     for held, shown, is_repr in showings(flow) if classes else ():
         yield shown, not held.is_instance or _prints_its_class(analysis, flow, classes[0], is_repr, reading)
-    for class_node in classes:
-        yield from ((read, True) for read in _metaclass_reads(analysis, class_node, 0))
+
+
+def module_reads(analysis: Analysis, definitions: list[Node], name: str) -> Iterator[EditWarning]:
+    """What can tell that these functions or classes are in another module. `name` stands for them."""
+    flow = flow_of(analysis, definitions)
+    yield from stored_by_pickle(flow, name)
+    reads = [*attribute_reads(flow, "__module__"), *attribute_reads(flow, "__module__", of_instances=True)]
+    if all(each.kind == "class_definition" for each in definitions):
+        reads += [shown for held, shown, _ in showings(flow) if not held.is_instance]
+    for read in (each for each in reads if not is_label(analysis, each)):
+        yield hazard("reflected-name", read, f"`{read.preview}` can tell that `{name}` is in another module")
+
+
+def _is_only_a_base(analysis: Analysis, class_node: Node) -> bool:
+    """Whether it has heirs, and nothing can make an instance of the class itself."""
+    if len(analysis.descendants([class_node])) == 1 or decorators(class_node):
+        return False
+    if analysis.spelling(["__subclasses__", "__init_subclass__"]) or any(metaclasses_of(analysis, class_node)):
+        return False
+    for use in (each for each in analysis.references_to(class_node) if each.role != "imported"):
+        used = named_expression(use.token)
+        used = used.owner if used.field == "value" and used.owner.kind == "subscript" else used
+        is_asked = callee_name(used.owner) in ("isinstance", "issubclass")
+        if not (used.owner.kind == "class_definition" or is_annotation(used) or is_asked):
+            return False
+    return True
 
 
 def _printer(analysis: Analysis, class_node: Node, is_repr: bool) -> str | None:
@@ -110,6 +146,7 @@ def _member_name_reads(component: Component) -> Iterator[tuple[Node, bool]]:
     for member in component.members:
         declared = [each.node for each in scopes_of(member.source).lexical_declarations(member)]
         yield from ((read, True) for node in declared for read in _descriptor_reads(analysis, node))
+        yield from ((read, True) for read in _hook_reads(component, member) if member.declarations)
         if declared:
             yield from ((read, True) for read in _metaclass_reads(analysis, member.scope, 2))
         assignments = [each for each in declared if each.kind == "assignment"]
@@ -123,19 +160,38 @@ def _member_name_reads(component: Component) -> Iterator[tuple[Node, bool]]:
 
 def _descriptor_reads(analysis: Analysis, declaration: Node) -> Iterator[Node]:
     """`__set_name__` tells a descriptor the name under which it is kept."""
-    makers = [
-        each.child("function") or each for each in (*decorators(declaration), assigned_value(declaration)) if each
-    ]
-    for value in (each for maker in makers for each in analysis.values.of(maker) if isinstance(each, ClassValue)):
-        for method in (each for one in analysis.values.members(value.node, "__set_name__") for each in one.functions):
-            for parameter in signature_of(method).positional[1:2]:
-                yield from (use.owner for use in Variable(method, parameter.name).reads)
+    for method in descriptor_methods(analysis, declaration, "__set_name__"):
+        for parameter in signature_of(method).positional[1:2]:
+            yield from (use.owner for use in Variable(method, parameter.name).reads)
+
+
+def _hook_reads(component: Component, member: Variable) -> Iterator[Node]:
+    """`__setattr__` is told the name of each assignment, and `__getattr__` that of a member without a value."""
+    nodes = [each.node for each in member.declarations]
+    is_set = any(each.kind == "assignment" and each.children[0].kind == "attribute" for each in nodes)
+    is_bare = all(each.kind == "assignment" and not each.child("right") for each in nodes)
+    names = [*(["__setattr__"] if is_set or is_bare else []), *(["__getattr__"] if is_bare else [])]
+    for hook in (Variable(each, name) for each in component.family(member.scope) for name in names):
+        for node in (each.node for each in hook.declarations):
+            if node.kind == "assignment" and node.code.endswith(b"item__"):
+                yield node
+        for method in hook.functions:
+            uses = (use for each in signature_of(method).positional[:1] for use in Variable(method, each.name).reads)
+            yield from (use.owner for use in uses if not _only_routes(use))
+
+
+def _only_routes(name: Node) -> bool:
+    """Whether a hook only tests the name, or sends it on to the same object or another."""
+    owner = name.owner
+    is_tested = owner.kind == "comparison_operator" or name.field == "object"
+    is_sent = callee_name(owner) in (*ACCESSORS, "__setattr__", "__getattr__", "__getattribute__")
+    return is_tested or is_sent or (owner.kind == "subscript" and b"__dict__" in owner.children[0].code)
 
 
 def _enum_reads(component: Component, enum: Node, member: Node) -> Iterator[Node]:
     analysis, flow, value = component.analysis, component.flow, assigned_value(member)
     is_spelled = "enum.StrEnum" in flow.bases or analysis.values.members(enum, "_generate_next_value_")
-    if value and callee_name(value) == "auto" and is_spelled:
+    if value and value.descendants("call") and is_spelled:
         yield member
     if (
         value

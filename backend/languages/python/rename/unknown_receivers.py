@@ -3,18 +3,24 @@
 import re
 from collections.abc import Iterator
 
-from pando.backend.languages.python.escapes.sources import flow_of
 from pando.backend.languages.python.frameworks.libraries import third_party_bases
 from pando.backend.languages.python.inference.annotated import receiver_name
 from pando.backend.languages.python.project.modules import short_name
 from pando.backend.languages.python.rename.findings import hazard
 from pando.backend.languages.python.rename.linked_symbols import Component
+from pando.backend.languages.python.rename.stand_ins import stand_ins
 from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.meanings import is_external
 from pando.backend.languages.python.semantics.targets import External, Value
 from pando.backend.languages.python.semantics.values import CHOICES
-from pando.backend.languages.python.syntax.mentions import Mention
-from pando.backend.languages.python.syntax.nodes import defined_name, last_name, named_expression, positional, unwrapped
+from pando.backend.languages.python.syntax.mentions import Mention, module_named_by, statement_of
+from pando.backend.languages.python.syntax.nodes import (
+    callee_name,
+    last_name,
+    named_expression,
+    positional,
+    unwrapped,
+)
 from pando.backend.languages.python.syntax.scopes import Variable
 from pando.backend.model.refusal import EditWarning
 from pando.backend.model.syntax import Node
@@ -25,8 +31,11 @@ _LOADS_MODULES = re.compile(rb"import_module|__import__|sys\.modules|module_from
 def untied_attributes(component: Component, new: str) -> Iterator[EditWarning]:
     yield from (finding for _, finding in doubted_attributes(component))
     if component.members:
-        yield from _stand_ins(component)
+        yield from stand_ins(component, _rivals(component))
         yield from _probes(component, new)
+    for mention in (each for each in component.loose if each.role == "keyword" and component.globals):
+        if callee_name(call := mention.token.owner.owner) == "multiple":
+            yield hazard("untied-mention", mention, f"`{call.preview}` may patch `{component.name}`")
 
 
 def doubted_attributes(component: Component) -> Iterator[tuple[Mention, EditWarning]]:
@@ -65,23 +74,13 @@ def _of_instances(component: Component) -> Iterator[tuple[Mention, EditWarning]]
             yield mention, hazard("untied-mention", mention, message)
 
 
-def _stand_ins(component: Component) -> Iterator[EditWarning]:
-    """A fake with a member of the same name may be passed where the real class is declared."""
-    analysis, name = component.analysis, component.name
-    receivers = [each.receiver for each in component.held if each.receiver and not component.declares(each)]
-    receivers = [each for each in receivers if not analysis.values.of(each)]
-    for rival in _rivals(component) if receivers else ():
-        flow = flow_of(analysis, [rival.scope])
-        for receiver in filter(flow.reaches, receivers):
-            message = f"`{receiver.preview}` may be a `{defined_name(rival.scope)}`, whose `{name}` is not renamed"
-            yield hazard("untied-mention", receiver, message)
-
-
 def _is_in_doubt(component: Component, mention: Mention, receiver: Node, rivals: list[Variable]) -> bool:
     """Whether it is not certain whose attribute this is."""
     analysis = component.analysis
     targets, values = analysis.meanings.of(mention), analysis.values.of(receiver)
-    if any(isinstance(each, External) for each in values):
+    if outside := {each.name for each in values if isinstance(each, External)}:
+        if mention.token.owner.kind == "keyword_pattern" and outside & {"builtins.object", *component.flow.bases}:
+            return True
         is_unknown = not mention.in_string and _is_deep(values) and not analysis.ty.definitions(mention)
         return is_unknown and _may_come_back(component, receiver)
     if targets:
@@ -137,6 +136,20 @@ def _probes(component: Component, new: str) -> Iterator[EditWarning]:
                 yield hazard("untied-mention", mention, message)
 
 
+def _served_by_modules(component: Component) -> Iterator[tuple[Mention, EditWarning]]:
+    """A module's `__getattr__` may fetch what it lacks from anywhere."""
+    analysis = component.analysis
+    for mention in (each for each in component.loose if not component.targets(each)):
+        if mention.role == "imported":
+            modules: list[Value] = [analysis.names.module(module_named_by(statement_of(mention.token)), mention.source)]
+        else:
+            modules = analysis.values.receivers(mention)
+        for home in filter(None, map(analysis.names.source_of, modules)):
+            if Variable(home.root, "__getattr__").declarations:
+                message = f"`__getattr__` of {home.path} may fetch `{component.name}` by its name"
+                yield mention, hazard("untied-mention", mention, message)
+
+
 def _of_modules(component: Component) -> Iterator[tuple[Mention, EditWarning]]:
     analysis, name = component.analysis, component.name
     untied = [
@@ -145,6 +158,8 @@ def _of_modules(component: Component) -> Iterator[tuple[Mention, EditWarning]]:
         if each.role == "attribute" and each.receiver and not analysis.meanings.of(each)
         if analysis.values.type_of(each.receiver).vague
     ]
+    if analysis.spelling(["def __getattr__"]):
+        yield from _served_by_modules(component)
     is_passed = bool(untied) and any(escapes_of(analysis, each) for each in component.globals)
     for mention, receiver in untied:
         if is_passed or _LOADS_MODULES.search(mention.source.text):

@@ -19,6 +19,7 @@ from pando.backend.model.refusal import Refusal
 _ANALYSES = 4
 _ANALYSES_FOR_EACH_FURTHER_FORK = 2
 _READINGS = 100_000
+_PROGRAMS = 10_000
 # Each costs the memory of two ty servers.
 _MOST_ANALYSERS = 3
 
@@ -42,6 +43,13 @@ class Analysers:
         self._choosing = threading.Lock()
         self._held = threading.local()
         self._closed = False
+        self._given_up: Cache[object, set[str]] = Cache(_PROGRAMS)
+
+    def given_up(self, program: Program) -> set[str]:
+        """The paths of the files on which ty has panicked. They outlast the analysis in which it did."""
+        with self._choosing:
+            known = self._given_up.get(program.identity)
+            return self._given_up.put(program.identity, set()) if known is None else known
 
     @property
     def held(self) -> Analyser:
@@ -55,7 +63,8 @@ class Analysers:
             analyses = analyser.analyses
             analyses.capacity = _ANALYSES + _ANALYSES_FOR_EACH_FURTHER_FORK * (program.active_forks - 1)
             analysis = analyses.get(program.identity)
-            analysis = analysis or Analysis(program, analyser.server, analyser.annotated_server, analyser.readings)
+            servers = (analyser.server, analyser.annotated_server)
+            analysis = analysis or Analysis(program, *servers, analyser.readings, self.given_up(program))
             try:
                 yield analyses.put(program.identity, analysis)
             except BaseException as error:

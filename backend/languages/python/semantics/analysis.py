@@ -26,12 +26,14 @@ from pando.backend.model.syntax import Node, Source
 class Analysis:
     """Its parts remember their answers. Each builds on those before it."""
 
-    def __init__(self, program: Program, server: Server, annotated_server: Server, readings: Readings) -> None:
+    def __init__(
+        self, program: Program, server: Server, annotated_server: Server, readings: Readings, given_up: set[str]
+    ) -> None:
         self.program = program
         self.layout = Layout(program)
         self.modules = Modules(self.layout)
         self.annotated = AnnotatedProgram(program, self.layout, self.modules, readings)
-        self.ty = TyQueries(server, annotated_server, program, self.layout, self.annotated)
+        self.ty = TyQueries(server, annotated_server, program, self.layout, self.annotated, given_up)
         self.names = Names(program, self.modules, self.ty)
         self.values = Values(self.names, self.ty)
         self.meanings = Meanings(self.names, self.values, self.ty, self._has_typed_dictionaries)
@@ -51,6 +53,7 @@ class Analysis:
         self.meanings.prefetch(found)
         return found
 
+    @memoized
     def spelled(self, name: str) -> list[Mention]:
         """The same, for a caller that will not ask ty what they mean."""
         return [mention for source in self.spelling([name]) for mention in mentions_of(source, name)]
@@ -92,13 +95,17 @@ class Analysis:
         """These classes, and all that derive from them."""
         found = list(dict.fromkeys(classes))
         for class_node in found:
-            found += [each for each in dict.fromkeys(self._heirs(class_node)) if each not in found]
+            found += [each for each in self._heirs(class_node) if each not in found]
         return found
 
     def _has_typed_dictionaries(self) -> bool:
         return any(b"TypedDict" in self._searchable(entry.document_id) for entry in self.entries)
 
-    def _heirs(self, class_node: Node) -> Iterator[Node]:
+    @memoized
+    def _heirs(self, class_node: Node) -> list[Node]:
+        return list(dict.fromkeys(self._find_heirs(class_node)))
+
+    def _find_heirs(self, class_node: Node) -> Iterator[Node]:
         variables = list(filter(None, [self.variable_of(class_node)]))
         for variable in variables:
             for mention in self.references([variable], variable.declarations[0].name):

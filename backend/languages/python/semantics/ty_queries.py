@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import compress
 from pathlib import Path
 
 from pando.backend.languages.interface import Program
@@ -29,6 +30,9 @@ from pando.backend.model.syntax import Node, Source
 _BRACKETED = re.compile(r"\[[^][]*\]")
 _VAGUE = re.compile(r"\b(?:Unknown|Any|Never|object|Divergent|ModuleType)\b|@Todo|<Protocol| omitted ")
 _NEVER = "Never"
+# The question that meets a panic says so. Those that waited for it are cancelled.
+_PANIC = re.compile("panicked|content modified|server cancelled")
+_GAVE_UP = Problem(0, 0, "panic", "warning", "ty gave up on this file, so it is not checked")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,11 +48,22 @@ class Type:
 
 
 class TyQueries:
-    """Diagnostics are of the code as it is written. What names mean is read from its annotated copy."""
+    """Diagnostics are of the code as it is written. What names mean is read from its annotated copy.
+
+    Where ty panics on that copy, the file is read as it is written. Where it panics there too, nothing is known.
+    Either way the file's path is added to `given_up`.
+    """
 
     def __init__(
-        self, server: Server, annotated_server: Server, program: Program, layout: Layout, annotated: AnnotatedProgram
+        self,
+        server: Server,
+        annotated_server: Server,
+        program: Program,
+        layout: Layout,
+        annotated: AnnotatedProgram,
+        given_up: set[str],
     ) -> None:
+        self._given_up = given_up
         self._as_written = TyReader(server, program, layout, None)
         self._readers = (TyReader(annotated_server, program, layout, annotated), self._as_written)
         # The documents whose annotated copy ty cannot handle.
@@ -61,7 +76,7 @@ class TyQueries:
     def definitions(self, mention: Mention) -> list[Target]:
         """Imports are followed to their end."""
         self.prefetch([mention])
-        return self._definitions[mention.token.id, mention.start]
+        return self._definitions.setdefault((mention.token.id, mention.start), [])
 
     def prefetch(self, mentions: Iterable[Mention]) -> None:
         """Ask about many at once."""
@@ -71,7 +86,7 @@ class TyQueries:
                 by_source[mention.source].append(mention)
         for source, asked in by_source.items():
             for reader in self._readers_of(source):
-                with self._unless_it_panics(reader, source):
+                with self._unless_it_panics(source):
                     asked = self._define(reader, source, asked)
                 if not asked:
                     break
@@ -89,13 +104,13 @@ class TyQueries:
         return [self._as_written] if source.document_id in self._read_as_written else self._readers
 
     @contextmanager
-    def _unless_it_panics(self, reader: TyReader, source: Source) -> Iterator[None]:
-        """ty gives up on some cycles among the inferred types, and cancels the questions that were waiting for them."""
+    def _unless_it_panics(self, source: Source) -> Iterator[None]:
         try:
             yield
         except Refusal as refusal:
-            if reader is self._as_written or not re.search("panicked|content modified", refusal.message):
+            if not _PANIC.search(refusal.message):
                 raise
+            self._given_up.add(source.path)
             self._read_as_written.add(source.document_id)
 
     def type_of(self, expression: Node) -> Type:
@@ -106,7 +121,7 @@ class TyQueries:
     @memoized
     def _type_at(self, node: Node) -> Type:
         for reader in self._readers_of(node.source):
-            with self._unless_it_panics(reader, node.source):
+            with self._unless_it_panics(node.source):
                 offset = reader.offset_of(node)
                 if offset is not None and (said := reader.type_at(node.source, offset)) != _NEVER:
                     return _type(said, reader.located("typeDefinition", node.source, [offset])[0])
@@ -127,9 +142,22 @@ class TyQueries:
 
     def hover(self, node: Node) -> str:
         """What ty says of a name in the code as it is written."""
-        return self._as_written.hover(node.source, self._as_written.text_of(node.source).shown_offset(node.start))
+        with self._unless_it_panics(node.source):
+            return self._as_written.hover(node.source, self._as_written.text_of(node.source).shown_offset(node.start))
+        return ""
 
     def problems(self, entries: Sequence[Entry]) -> list[list[Problem]]:
+        try:
+            found = self._problems(entries)
+        except Refusal as refusal:
+            if not _PANIC.search(refusal.message):
+                raise
+            found = [self.problems([each])[0] for each in entries] if len(entries) > 1 else [[_GAVE_UP]]
+        failed = [any(each.code == _GAVE_UP.code for each in some) for some in found]
+        self._given_up.update(entry.path for entry in compress(entries, failed))
+        return [[_GAVE_UP] if has_failed else some for some, has_failed in zip(found, failed, strict=True)]
+
+    def _problems(self, entries: Sequence[Entry]) -> list[list[Problem]]:
         program = self._program
         padded = {entry: padded_text(program.source(entry)) for entry in program.incomplete if entry in entries}
 
@@ -144,9 +172,11 @@ class TyQueries:
 
     def library_locations(self, token: Node) -> list[Location]:
         """Where a name is defined, outside the project."""
-        reader = self._as_written
-        found = reader.located("definition", token.source, [reader.text_of(token.source).shown_offset(token.start)])[0]
-        return [each for each in found if isinstance(each, Location)]
+        reader, source = self._as_written, token.source
+        with self._unless_it_panics(source):
+            found = reader.located("definition", source, [reader.text_of(source).shown_offset(token.start)])[0]
+            return [each for each in found if isinstance(each, Location)]
+        return []
 
     def _probe(self, parts: list[str], name: str) -> bool:
         """Any of the dots may be the one between the module and what is in it."""

@@ -36,7 +36,17 @@ _WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*")
 _PATH = re.compile(rb"[\w\x80-\xff]+(?:[.:][\w\x80-\xff]+)+")
 # What is no type within a quoted annotation.
 _VALUES_IN_ANNOTATION = re.compile(rb"\bLiteral\s*\[[^\]]*\]|\\?'[^']*'|\\?\"[^\"]*\"")
-_ACCESSORS = ("getattr", "hasattr", "setattr", "delattr", "object", "spy", "__setattr__", "__getattribute__")
+_ACCESSORS = (
+    "getattr",
+    "hasattr",
+    "setattr",
+    "delattr",
+    "object",
+    "spy",
+    "__setattr__",
+    "__getattribute__",
+    "getattr_static",
+)
 _IMPORTERS = (
     "patch",
     "object",

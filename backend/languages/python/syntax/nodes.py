@@ -79,6 +79,14 @@ def positional(call: Node) -> list[Node]:
     return [each for each in call.listed("arguments") if each.kind not in ("keyword_argument", "dictionary_splat")]
 
 
+def is_only_looked_at(argument: Node) -> bool:
+    """Whether a call neither runs nor keeps it, as `raises(Error, function)` does not with its first argument."""
+    called = callee_name(argument.owner)
+    if called in ("raises", "warns", "cast"):
+        return positional(argument.owner)[:1] == [argument]
+    return called in ("isinstance", "issubclass", "super", "callable", "TypeVar", "suppress")
+
+
 def has_splat(call: Node) -> bool:
     return any(argument.kind in ("list_splat", "dictionary_splat") for argument in call.listed("arguments"))
 
