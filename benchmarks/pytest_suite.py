@@ -20,7 +20,7 @@ class PytestSuite:
     def __init__(self, command: Sequence[str], path: Sequence[str], view: View, scratch: Path) -> None:
         self._view, self._folder, self._clock = view, scratch / "project", itertools.count(int(time.time()), 2)
         export(view, self._folder)
-        self._command = [*command, "-q", "--tb=no", f"--basetemp={scratch / 'temporary'}"]
+        self._command, self._scratch = [*command, "-q", "--tb=no"], str(scratch)
         self._path = os.pathsep.join(str(self._folder / each) for each in path)
         self._files = list(dict.fromkeys(re.findall(r"(?m)^(\S+\.py)::", self._run("--collect-only"))))
         output = self._run(*self._files)
@@ -57,7 +57,7 @@ class PytestSuite:
 
     def _run(self, *arguments: str) -> str:
         environment = {key: os.environ[key] for key in ("PATH", "LD_LIBRARY_PATH") if key in os.environ}
-        environment |= {"HOME": str(self._folder), "PYTHONPATH": self._path, "COLUMNS": "300"}
+        environment |= {"HOME": str(self._folder), "PYTHONPATH": self._path, "TMPDIR": self._scratch, "COLUMNS": "300"}
         try:
             return subprocess.run(
                 [*self._command, *arguments],
