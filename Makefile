@@ -32,7 +32,7 @@ clients: bytecode
 
 # It needs cargo on the PATH, and fails without it.
 toolchains: bytecode
-	PANDO_TEST_EVERYTHING=1 $(BIN)/pytest -v -m toolchains tests/sibling
+	PANDO_TEST_EVERYTHING=1 $(BIN)/pytest -v -m toolchains tests/sibling tests/jobs
 
 lint: .venv/installed build/src/pando
 	$(BIN)/ruff check .

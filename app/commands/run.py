@@ -25,7 +25,11 @@ _KINDS = ("script", "task", "migration", "endpoint", "reindex", "list", "cancel"
 @click.argument("kind", type=click.Choice(_KINDS), metavar="KIND")
 @click.argument("target", required=False)
 @click.argument("arguments", nargs=-1, metavar="[-- ARGUMENT...]")
-@click.option("--body", metavar="JSON", help="The argument of an endpoint. With -, it is read from the input.")
+@click.option(
+    "--body", metavar="JSON", help="A route's body, or a function's argument. With -, it is read from the input."
+)
+@click.option("--header", "-H", "headers", multiple=True, metavar="'NAME: VALUE'", help="A header for a route.")
+@click.option("--app", metavar="FILE[#NAME]", help="The app that has the route, if Pando cannot tell.")
 @click.option("--detach", "-d", is_flag=True, help="Print the run's number, and do not wait.")
 @click.option(
     "--timeout", type=click.IntRange(1, MAX_JOB_SECONDS), metavar="SECONDS", help=f"By default {RUN_SECONDS}."
@@ -39,6 +43,8 @@ def command(
     target: str | None,
     arguments: tuple[str, ...],
     body: str | None,
+    headers: tuple[str, ...],
+    app: str | None,
     detach: bool,
     timeout: int | None,
     here: bool,
@@ -50,6 +56,7 @@ def command(
     script NAME           A script of the nearest package.json
     task NAME             A command under [run.tasks] in the settings
     migration NAME        A command under [run.migrations]
+    endpoint ROUTE        /PATH or 'METHOD /PATH', sent to the project's web app. The response is printed as JSON.
     endpoint FILE#EXPORT  An exported function, called with --body. Its result is printed as JSON.
     reindex [PATH|KIND]   Work the graph out afresh
     list                  The runs so far
@@ -62,13 +69,17 @@ def command(
     starts = kind not in ("list", "cancel")
     if (not starts or here) and (arguments or body is not None or detach or timeout):
         raise click.UsageError("Arguments, --body, --detach and --timeout apply only to a run that is being started.")
+    if (headers or app) and kind != "endpoint":
+        raise click.UsageError("--header and --app apply only to an endpoint.")
     if here and (as_json or not starts or not invocation.job()):
         raise click.UsageError("--here is for a run's own job.")
     with change_loop(invocation) as loop:
         if not starts:
             _list(loop.require("runs", {"action": kind} | ({"runId": target} if target else {})), kind, as_json)
             return
-        request = _request(loop, kind, target or "")
+        request = _request(loop, kind, target or "") | ({"headers": headers} if headers else {})
+        if app:
+            request["app"] = printable(os.path.relpath(app) if os.path.isabs(app) else app)
         if here:
             sys.exit(_work(loop, request))
         options = {"arguments": arguments or None, "body": _body(body), "timeoutSeconds": timeout}
@@ -80,7 +91,8 @@ def command(
 
 
 def _request(loop: ChangeLoop, kind: str, target: str) -> Json:
-    if kind in ("endpoint", "reindex") and target.startswith(f"{loop.root}/"):
+    is_path = kind == "reindex" or (kind == "endpoint" and "#" in target)
+    if is_path and target.startswith(f"{loop.root}/"):
         return {"kind": kind, "target": in_project(loop.root, target)}
     return {"kind": kind, "target": printable(target), "folder": in_project(loop.root, ".")}
 

@@ -18,6 +18,8 @@ def command(invocation: Invocation, name: str, as_json: bool) -> None:
     """Print the signature, documentation and members of a symbol of the project or of its dependencies.
 
     NAME is a name, Class.member, FILE#NAME, MODULE#NAME, a file, a module or a symbol's ID.
+
+    scope:NAME describes a scope in which stored code runs, such as an endpoint's. scope: lists them.
     """
     result = ask(invocation, "type", name=name)
     if as_json:

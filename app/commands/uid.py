@@ -12,13 +12,13 @@ from pando.backend.model.replies.graph import FreshIds, Identified
 
 
 @click.command("uid")
-@click.argument("kind", required=False, type=click.Choice(["file", "symbol", "script", "endpoint"]))
+@click.argument("kind", required=False, type=click.Choice(["file", "symbol", "script", "endpoint", "agent"]))
 @click.argument("name", required=False)
 @click.option("-n", "count", type=click.IntRange(1, MAX_FRESH_IDS), metavar="N", help="Print N fresh IDs.")
 @json_option
 @pass_invocation
 def command(invocation: Invocation, kind: str | None, name: str | None, count: int | None, as_json: bool) -> None:
-    """Print a fresh ID, or the one that a file, a symbol, a package's script or an HTTP route already has."""
+    """Print a fresh ID, or the one that a file, a symbol, a package's script, an HTTP route or an agent has."""
     if kind is None:
         result = ask(invocation, "uid-fresh", count=count)
     elif name is None or count:

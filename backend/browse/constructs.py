@@ -6,6 +6,7 @@ ID is a hash of its manifest's ID and its name: the same in every snapshot, and 
 
 import hashlib
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from pando.backend.browse.packages import Package, Packages
@@ -14,6 +15,7 @@ from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip
+from pando.backend.workspace.index.syntax_trees import in_batches
 from pando.backend.workspace.view import View
 
 PACKAGE_KINDS = ("package", "package-script", "package-dependency")
@@ -69,6 +71,17 @@ def held_in_code(view: View, entry: Entry) -> DocumentConstructs:
     return held
 
 
+def routes_in(
+    view: View, only: Callable[[Entry], bool] = bool, check: Callable[[], object] = bool
+) -> Iterator[tuple[Entry, Construct]]:
+    """`check` is called now and then."""
+    for batch in in_batches([entry for entry in view.manifest.managed if only(entry)]):
+        check()
+        view.sources(batch)
+        for entry in batch:
+            yield from ((entry, each) for each in held_in_code(view, entry).constructs if each.kind == "http-route")
+
+
 def held_in_manifest(packages: Packages, package: Package) -> DocumentConstructs:
     own = _whole(package)
     scripts = {
@@ -96,6 +109,10 @@ def _whole(package: Package) -> Construct:
 
 
 def _part(package: Package, kind: str, group: str, name: str, details: Json) -> Construct:
-    digest = hashlib.sha256(repr((package.manifest.document_id, kind, group, name)).encode()).digest()
-    number = 1 << _HASH_BITS | int.from_bytes(digest[:8]) >> (64 - _HASH_BITS)
+    number = derived_id(package.manifest.document_id, kind, group, name)
     return Construct(number, kind, name, details, keys=(group, name))
+
+
+def derived_id(*key: object) -> int:
+    digest = hashlib.sha256(repr(key).encode()).digest()
+    return 1 << _HASH_BITS | int.from_bytes(digest[:8]) >> (64 - _HASH_BITS)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from pando.backend.browse.file_outline import outline_of
 from pando.backend.browse.lookup import Check, Name, Rank, declarations_named, file_at
+from pando.backend.browse.scopes import SCOPE_PREFIX, scope_named, scope_pages
 from pando.backend.languages.capabilities.describe import Describing, Description, Member
 from pando.backend.languages.capabilities.outline import Outlining
 from pando.backend.languages.interface import Language
@@ -18,14 +19,18 @@ from pando.backend.workspace.view import View
 
 _MEMBER_SIGNATURES = 3
 _MEMBER_CHARACTERS = 300
-_HINT = "Name a symbol as NAME, Class.member, FILE#NAME or MODULE#NAME, or by its ID."
+_HINT = "Name a symbol as NAME, Class.member, FILE#NAME or MODULE#NAME, or by its ID. `type scope:` lists the scopes."
 
 
 def describe_name(view: View, text: str, check: Check) -> TypeDescription:
+    if text.startswith(SCOPE_PREFIX):
+        return _result(view, [scope_named(text.removeprefix(SCOPE_PREFIX))])
     for found in _attempts(view, text, check):
         if found:
             return _result(view, found)
         check()
+    if text in scope_pages():
+        return _result(view, [scope_named(text)])
     raise Refusal("not-found", f"Neither the project nor its dependencies declare {clip(text, 200)!r}.", _HINT)
 
 

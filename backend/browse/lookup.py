@@ -1,11 +1,12 @@
 """Finding a file, a symbol, a script or a route by the name that someone types."""
 
 import posixpath
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from pando.backend.browse.constructs import Construct, held_in_code, held_in_manifest
+from pando.backend.browse.constructs import Construct, derived_id, held_in_manifest, routes_in
 from pando.backend.browse.file_outline import outline_of
 from pando.backend.browse.packages import Packages
 from pando.backend.model.facts import Declaration, Symbol
@@ -14,10 +15,10 @@ from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Place, Refusal
 from pando.backend.model.replies.code import SymbolSummary
 from pando.backend.model.replies.graph import Identified
+from pando.backend.model.snapshots import agent_named
 from pando.backend.model.syntax import Node
 from pando.backend.model.text import clip, printable
 from pando.backend.workspace.index.symbols import documents_declaring, require_symbol, symbol_declared_by
-from pando.backend.workspace.index.syntax_trees import in_batches
 from pando.backend.workspace.view import View
 
 Check = Callable[[], None]
@@ -94,8 +95,11 @@ def one_symbol(view: View, text: str, check: Check) -> Symbol:
 
 
 def identify(view: View, kind: str, text: str, check: Check) -> Identified:
-    """The ID of a `file`, `symbol`, `script` or `endpoint`, with its name and place."""
-    if kind == "symbol":
+    """The ID of a `file`, `symbol`, `script`, `endpoint` or `agent`, with its name and place."""
+    if kind == "agent":
+        name = agent_named(text).name
+        number, path = derived_id(kind, name), ""
+    elif kind == "symbol":
         symbol = one_symbol(view, text, check)
         number, name, path = int(symbol.id), symbol.name, symbol.source.path
     elif kind == "file":
@@ -141,15 +145,11 @@ def _one_route(view: View, text: str, check: Check) -> tuple[Entry, Construct]:
     home, _, wanted = text.rpartition("#")
     method, _, path = wanted.strip().partition(" ") if not wanted.startswith("/") else ("", "", wanted)
     found, only = [], file_at(view, home)
-    for batch in in_batches([entry for entry in view.manifest.managed if not home or entry == only]):
-        check()
-        view.sources(batch)
-        for entry in batch:
-            for each in held_in_code(view, entry).constructs:
-                methods, _, own = each.name.partition(" ")
-                is_path = own.rstrip("/") == (path or method).strip().rstrip("/")
-                if each.kind == "http-route" and is_path and (not path or method.upper() in ("", *methods.split("|"))):
-                    found.append((entry, each))
+    for entry, each in routes_in(view, lambda entry: not home or entry == only, check):
+        methods, _, own = each.name.partition(" ")
+        is_method = not path or not method or methods == "ALL" or method.upper() in re.split("[|,]", methods)
+        if is_method and own.rstrip("/") == (path or method).strip().rstrip("/"):
+            found.append((entry, each))
     places = [each.node.place(f"{each.name} is {each.id}") for _, each in found if each.node]
     _require_one(view, "endpoint", text, places, 'Name an HTTP route as /path, "GET /path" or "FILE#GET /path".')
     return found[0]

@@ -17,6 +17,7 @@ from functools import partial
 from pathlib import Path
 
 from pando.backend.agents.todo import TodoLists
+from pando.backend.browse.scopes import scope_pages
 from pando.backend.host.wire import encode, messages
 from pando.backend.jobs.records import Job
 from pando.backend.jobs.runs.service import Runs
@@ -42,6 +43,8 @@ def offer_commands(workspace: Workspace) -> None:
         workspace.service(TodoLists).render()
         for topic, text in (guides() | {"commands": f"```text\n{shell_help(None).text}\n```"}).items():
             workspace.service(DotPando).write(f"{DOCS}/{topic}.md", f"{text}\n")
+        for name, text in scope_pages().items():
+            workspace.service(DotPando).write(f"{DOCS}/scopes/{name}.md", f"{text}\n")
 
 
 @contextlib.contextmanager

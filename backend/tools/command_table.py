@@ -90,11 +90,13 @@ JOB_COMMANDS = (
     ),
     JobCommand("graph", "types | count | node ID | neighbors ID | path A B", "Read the code graph.", _GRAPH_TOOLS),
     JobCommand("query", "'CHAIN' | --methods", "Walk the graph, over several hops.", ("graph-query", "graph-types")),
-    JobCommand("type", "NAME", "Give a symbol's signature, members and documentation.", ("type",), body=_TYPE),
+    JobCommand(
+        "type", "NAME | scope:[NAME]", "Document a symbol, or a scope that stored code runs in.", ("type",), body=_TYPE
+    ),
     JobCommand("uid", "[-n N] | KIND NAME", "Give fresh IDs, or the one that a thing has.", ("uid", "uid-fresh")),
     JobCommand(
         "run",
-        "script NAME | task NAME | migration NAME | endpoint FILE#EXPORT [--body JSON] | reindex | list",
+        "script NAME | task NAME | migration NAME | endpoint /ROUTE|FILE#EXPORT [--body JSON] | reindex | list",
         "Run code that the workspace has, as a job of its own. With --detach it does not wait.",
         ("run-start", "run-work", "runs"),
         needs="changes",

@@ -4,10 +4,12 @@ import json
 import os
 import shlex
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from pando.backend.context.stored_commands import stored_command
 from pando.backend.jobs.runs.scripts import script_command
 from pando.backend.languages.capabilities.call_function import Calling
+from pando.backend.languages.capabilities.serve_routes import App, HttpRequest, Serving
 from pando.backend.model.limits import MAX_BODY_BYTES, MAX_CALLED_CODE_BYTES, MIB
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Refusal
@@ -15,14 +17,28 @@ from pando.backend.model.replies.jobs import EndpointCall, Reindexed
 from pando.backend.model.text import clip
 from pando.backend.review.build import view_of
 from pando.backend.review.change_set import Unapproved
+from pando.backend.tools.route_calls import app_for, http_request, is_route, named_app
 from pando.backend.tools.tool import Call
 from pando.backend.workspace.index.rebuild import reindex, sources_meant
 from pando.backend.workspace.view import View
 from pando.backend.workspace.workspace import Workspace
 
 
+class RouteOptions(NamedTuple):
+    """`app` is `FILE[#NAME]`, or empty for the one that Pando finds."""
+
+    app: str
+    headers: Sequence[str]
+
+
 def command_for(
-    workspace: Workspace, kind: str, target: str, folder: str, arguments: Sequence[str], body: str | None
+    workspace: Workspace,
+    kind: str,
+    target: str,
+    folder: str,
+    arguments: Sequence[str],
+    body: str | None,
+    options: RouteOptions,
 ) -> str:
     """What can be seen to be wrong is refused here, and leaves no run."""
     folder = _within("", folder)
@@ -36,20 +52,28 @@ def command_for(
             return "run --here reindex"
         here = shlex.join(["run", "--here", "reindex", "--", target])
         return f"cd {shlex.quote(f'./{folder}')} && {here}" if folder else here
-    _, entry, name = _endpoint(workspace, target, folder)
-    here = shlex.join(["run", "--here", "endpoint", "--", f"{entry.path}#{name}"])
+    if is_route(target):
+        here = _route_command(workspace, target, folder, options, has_body=body is not None)
+    else:
+        _, entry, name = _endpoint(workspace, target, folder, options)
+        here = shlex.join(["run", "--here", "endpoint", "--", f"{entry.path}#{name}"])
     return here if body is None else f"{here} <<< {shlex.quote(_checked(body))}"
 
 
-def work(call: Call, kind: str, target: str, folder: str) -> Reindexed | EndpointCall:
+def work(call: Call, kind: str, target: str, folder: str, options: RouteOptions) -> Reindexed | EndpointCall:
     folder = _within("", folder)
     if kind == "reindex":
         head = call.workspace.view()
         return reindex(head, sources_meant(head, target, folder), call.cancelled.is_set)
     if kind != "endpoint":
         raise Refusal("invalid-request", f"The host has no part in a {kind}.", "Leave out --here.")
-    view, entry, name = _endpoint(call.workspace, target, folder)
-    caller = _calling(view, entry).caller(view, entry, name)
+    if is_route(target):
+        view, request = _with_drafts(call.workspace), http_request(target, options.headers, has_body=False)
+        serving, app = _app(view, request, folder, options)
+        entry, caller = app.entry, serving.caller(view, app, request)
+    else:
+        view, entry, name = _endpoint(call.workspace, target, folder, options)
+        caller = _calling(view, entry).caller(view, entry, name)
     if sum(map(len, caller.files.values())) > MAX_CALLED_CODE_BYTES:
         message = f"{entry.path} leads to more than {MAX_CALLED_CODE_BYTES // MIB} MiB of code."
         raise Refusal("limit-exceeded", message, "Build the project, and call it from a script.")
@@ -63,17 +87,47 @@ def _within(folder: str, given: str) -> str:
     return "" if path == "." else path
 
 
-def _endpoint(workspace: Workspace, target: str, folder: str) -> tuple[View, Entry, str]:
-    """As the sibling shows it, with the drafts."""
+def _route_command(workspace: Workspace, target: str, folder: str, options: RouteOptions, *, has_body: bool) -> str:
+    """The job enters the app's folder, which activates that project's environment."""
+    request = http_request(target, options.headers, has_body=has_body)
+    app = _app(_with_drafts(workspace), request, folder, options)[1]
+    named = os.path.relpath(app.entry.path, app.folder or ".") + (f"#{app.name}" if app.name else "")
+    given = [f"--app={named}", *(f"--header={header}" for header in options.headers)]
+    here = shlex.join(["run", "--here", "endpoint", *given, "--", f"{request.method} {request.target}"])
+    return f"cd {shlex.quote(f'./{app.folder}')} && {here}" if app.folder else here
+
+
+def _app(view: View, request: HttpRequest, folder: str, options: RouteOptions) -> tuple[Serving, App]:
+    if not options.app:
+        return app_for(view, request, folder)
+    given, _, name = options.app.rpartition("#") if "#" in options.app else (options.app, "", "")
+    return named_app(view, _file(view, _within(folder, given)), name)
+
+
+def _with_drafts(workspace: Workspace) -> View:
+    """As the sibling shows it."""
+    tree = Unapproved.of(workspace).tree
+    return view_of(tree, tree.view)
+
+
+def _file(view: View, path: str) -> Entry:
+    entry = view.manifest.by_path.get(view.manifest.resolve(path, view.content) or "")
+    if entry is None or entry.kind != "file":
+        raise Refusal("not-found", f"{clip(path, 200)} is no file of the project.", "Check the path.")
+    return entry
+
+
+def _endpoint(workspace: Workspace, target: str, folder: str, options: RouteOptions) -> tuple[View, Entry, str]:
     given, _, name = target.rpartition("#")
     if not (given and name):
-        hint = "Name a file and what it exports, as in src/api.ts#listTickets or src/api.ts#default."
-        raise Refusal("invalid-request", f"{clip(target, 200)!r} is not FILE#EXPORT.", hint)
-    tree = Unapproved.of(workspace).tree
-    view, path = view_of(tree, tree.view), _within(folder, given)
-    entry = view.manifest.by_path.get(view.manifest.resolve(path, view.content) or "")
-    if entry is None or not entry.language:
-        raise Refusal("not-found", f"{clip(path, 200)} is no source file of the project.", "Check the path.")
+        hint = "Name a route, as in /api/tickets or 'PUT /api/tickets/7', or an export, as in src/api.ts#listTickets."
+        raise Refusal("invalid-request", f"{clip(target, 200)!r} is neither a route nor FILE#EXPORT.", hint)
+    if options.app or options.headers:
+        raise Refusal("invalid-request", "A function takes neither an app nor headers.", "Give those with a route.")
+    view = _with_drafts(workspace)
+    entry = _file(view, _within(folder, given))
+    if not entry.language:
+        raise Refusal("not-found", f"{entry.path} is no source file of the project.", "Check the path.")
     _calling(view, entry)
     return view, entry, name
 

@@ -31,6 +31,13 @@ def test_every_form_in_a_job(project):
         "type curl 2>&1 | grep -c 'type: curl: not found'; type operate > /dev/null 2>&1; echo $?": "1\n1",
         "type absent 2>&1 | sed -n 1p; echo ${PIPESTATUS[0]}": "bash: type: absent: not found\n1",
         "type Clock --json | grep -m 1 path": '      "path": "node_modules/clock/index.d.ts",',
+        "{ uid agent ash; uid agent 'elm 2'; uid agent ash; } | sort -u | grep -c '^[0-9]*$'": "2",
+        "uid agent ' ' 2>/dev/null; echo $?": "1",
+        "type scope: | grep -c '^scope:[a-z]'; type migration scope:script | grep ^scope": (
+            "7\nscope migration\nscope script"
+        ),
+        "type scope:endpoint | tail -n +4 | cmp - .pando/docs/scopes/endpoint.md": "",
+        "type scope:none 2>&1 | grep -c 'The scopes are endpoint'": "1",
         "{ uid; uid -n 3; } | sort -u | wc -l | tr -d ' '": "4",
         "(cd src; uid file use.ts); uid symbol operate": f"{use}\n{operate}",
         "uid script test; uid endpoint /health": "\n".join(

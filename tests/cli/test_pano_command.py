@@ -8,6 +8,7 @@ import subprocess
 from mcp import Client, StdioServerParameters
 
 from pando.backend.host.client import HostClient
+from pando.backend.model.snapshots import PERSON
 from pando.backend.workspace.locations import Locations
 from support.processes import PANDO, eventually, pando
 from support.projects import tree_of, write_files
@@ -101,3 +102,25 @@ def test_the_supervisor_has_the_board_and_no_project(api, tmp_path):
             assert [notice["kind"] for notice in (await waiting)["notices"]] == ["task-status"]
 
     asyncio.run(supervise())
+
+
+def test_a_comment_from_a_fork_is_recorded_under_the_forks_workspace(checkout):
+    project = checkout({})
+    pando(project, "pano", "save", "--title", "Plan", "--markdown", "a")
+    with HostClient(Locations.of(project), "ash", fork="oak") as agent:
+        agent.require("pano", {"action": "comment", "payload": {"id": "1", "comment": "By the tool"}})
+        agent.require("shell", {"action": "run", "command": "pano comment 1 'In a job'", "waitMs": 50_000})
+        folder = f"{project}-pando-oak"
+        pando(folder, "pano", "--name", "elm", "comment", "1", "In its folder")
+        pando(folder, "pano", "comment", "1", "Mine")
+
+    def written():
+        comments = json.loads(pando(project, "pano", "read", "1", "--comments", "--json").stdout)["comments"]
+        return len(comments) == 4 and {each["comment"]: (each["author"], each.get("agent")) for each in comments}
+
+    assert eventually(written) == {
+        "By the tool": (project.name, "ash"),
+        "In a job": (project.name, "ash"),
+        "In its folder": (project.name, "elm"),
+        "Mine": (PERSON.name, None),
+    }

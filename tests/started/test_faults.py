@@ -10,7 +10,8 @@ import pytest
 
 from pando.backend.jobs.sandbox import why_bubblewrap_fails
 from pando.backend.maintenance.verify import verify
-from support.processes import eventually, pando
+from support.processes import PANDO, eventually, pando
+from support.pty_session import in_terminal
 from support.siblings import skip_without
 from support.started import Person, add_recipe, add_settings, processes_naming, rule
 
@@ -128,6 +129,10 @@ def test_agents_outlive_front_ends_and_pando_stop_leaves_no_process(person, tmp_
     asked = person.request("permission")
     running = processes_naming(mark)
     person.close()
+    with in_terminal(PANDO, person.folder) as terminal:
+        terminal.sees("notes.md")
+        terminal.type("q")
+        assert terminal.status() == 0
 
     pando(person.folder, "answer", asked["requestId"], "yes")
     person.hears("ash", "Waiting.")

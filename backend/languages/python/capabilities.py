@@ -13,6 +13,7 @@ from pando.backend.languages.python.move_symbol.planner import PythonSymbolMovin
 from pando.backend.languages.python.parameters.planner import PythonParameters
 from pando.backend.languages.python.placeholders import PythonPlaceholders
 from pando.backend.languages.python.rename.planner import PythonRenaming
+from pando.backend.languages.python.serve_routes import PythonServing
 from pando.backend.languages.python.unjudged import PythonUnjudgedCode
 from pando.backend.languages.treesitter import capabilities
 
@@ -28,6 +29,7 @@ CAPABILITIES: tuple[type[Capability], ...] = (
     PythonParameters,
     PythonPlaceholders,
     PythonRenaming,
+    PythonServing,
     PythonSymbolMoving,
     PythonUnjudgedCode,
     *capabilities.CAPABILITIES,

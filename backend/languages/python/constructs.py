@@ -1,4 +1,4 @@
-"""Tests as pytest and unittest collect them, and routes as Flask and FastAPI declare them."""
+"""Tests as pytest and unittest collect them, and routes as Flask, FastAPI and Django declare them."""
 
 from collections.abc import Iterator
 
@@ -16,6 +16,7 @@ from pando.backend.languages.python.syntax.test_names import is_collected
 from pando.backend.model.syntax import Node, Source
 
 _METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
+_ANY_METHOD = ("route", "api_route")
 _MODIFIERS = {
     **dict.fromkeys(("skip", "skipif", "skipIf", "skipUnless"), "skip"),
     **dict.fromkeys(("xfail", "expectedFailure"), "fails"),
@@ -25,7 +26,9 @@ _MODIFIERS = {
 
 class PythonConstructs(Constructs):
     def find(self, source: Source) -> list[CodeConstruct]:
-        return [found for definition in source.root.descendants(*DEFINITIONS) for found in _constructs(definition)]
+        found = [each for definition in source.root.descendants(*DEFINITIONS) for each in _constructs(definition)]
+        patterns = list(_url_patterns(source))
+        return sorted([*found, *patterns], key=lambda each: each.node.row) if patterns else found
 
 
 def _constructs(definition: Node) -> Iterator[CodeConstruct]:
@@ -36,8 +39,18 @@ def _constructs(definition: Node) -> Iterator[CodeConstruct]:
         yield CodeConstruct(definition, "test-suite" if is_suite else "test-case", name.text, modifiers)
     for call in decorators(definition):
         called, path = callee_name(call), literal(next(iter(positional(call)), None))
-        if called in (*_METHODS, "route") and path and path.startswith("/"):
+        if called in (*_METHODS, *_ANY_METHOD) and path is not None and path[:1] in ("", "/"):
             listed = keyword(call, "methods")
             methods = [each for string in (listed.descendants("string") if listed else ()) if (each := literal(string))]
-            method = ",".join(methods) or ("get" if called == "route" else called)
-            yield CodeConstruct(call, "http-route", f"{method.upper()} {path}")
+            method = ",".join(methods) or ("get" if called in _ANY_METHOD else called)
+            yield CodeConstruct(call, "http-route", f"{method.upper()} {path or '/'}")
+
+
+def _url_patterns(source: Source) -> Iterator[CodeConstruct]:
+    """Django routes by the path alone. An `include` only gives other routes their prefix."""
+    for call in source.root.descendants("call") if b"urlpatterns" in source.text else ():
+        arguments = positional(call) if callee_name(call) in ("path", "re_path") else []
+        view = arguments[1] if len(arguments) > 1 else keyword(call, "view")
+        if arguments and view and callee_name(view) != "include" and (path := literal(arguments[0])) is not None:
+            path = path.removeprefix("^").removesuffix("$") if callee_name(call) == "re_path" else path
+            yield CodeConstruct(call, "http-route", f"ALL /{path}")

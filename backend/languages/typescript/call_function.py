@@ -25,7 +25,7 @@ from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Json, Place, Refusal
 from pando.backend.model.replies.jobs import EndpointCall
 
-_SCRIPTS = [Path(__file__).with_name(name) for name in ("caller.cjs", "caller_hooks.cjs")]
+_SHARED_SCRIPTS = ("caller_loading.cjs", "caller_hooks.cjs")
 _ES2022, _AUTOMATIC_JSX = 9, 4
 _JSX_LEFT_AS_IT_IS = (None, 1, 3)
 _DECLARATIONS = re.compile(r"\.d(\.[^./]+)?\.[cm]?ts$")
@@ -45,21 +45,24 @@ class TypeScriptCalling(Calling):
     language: TypeScript
 
     def caller(self, program: Program, entry: Entry, name: str) -> EndpointCall:
-        if not _runs(entry):
+        if not can_run(entry):
             raise Refusal("invalid-request", f"{entry.path} only declares.", "Name the file that has the function.")
-        modules = self.language.within(program, lambda session: _modules(session, entry))
-        plan = json.dumps({"entry": entry.path, "name": name, "modules": modules})
-        files = {script.name: script.read_text("utf-8") for script in _SCRIPTS} | {"plan.json": plan}
-        return EndpointCall(["node", "--enable-source-maps"], _SCRIPTS[0].name, files)
+        modules = self.language.within(program, lambda session: modules_from(session, entry))
+        return node_call("caller.cjs", {"entry": entry.path, "name": name, "modules": modules})
 
 
-def _runs(entry: Entry) -> bool:
+def node_call(script: str, plan: Json) -> EndpointCall:
+    files = {name: Path(__file__).with_name(name).read_text("utf-8") for name in (script, *_SHARED_SCRIPTS)}
+    return EndpointCall(["node", "--enable-source-maps"], script, files | {"plan.json": json.dumps(plan)})
+
+
+def can_run(entry: Entry) -> bool:
     return is_managed(entry) and not _DECLARATIONS.search(entry.path)
 
 
-def _modules(session: Session, entry: Entry) -> Json:
+def modules_from(session: Session, entry: Entry) -> Json:
     graph = ModuleGraph(session)
-    imports = _imports_from(graph, entry)
+    imports = imports_from(graph, entry)
     groups: defaultdict[Checker, list[Entry]] = defaultdict(list)
     for each in imports:
         groups[session.checker_of(each.document_id)].append(each)
@@ -71,7 +74,7 @@ def _modules(session: Session, entry: Entry) -> Json:
     }
 
 
-def _imports_from(graph: ModuleGraph, entry: Entry) -> _Imports:
+def imports_from(graph: ModuleGraph, entry: Entry) -> _Imports:
     """Every source that the entry leads to, with the files of the project that its specifiers stand for."""
     found: _Imports = {}
     pending = [entry]
@@ -80,7 +83,7 @@ def _imports_from(graph: ModuleGraph, entry: Entry) -> _Imports:
             targets = ((mention.text, target) for mention, target in graph.mentions_in(each.document_id).items())
             files = {text: target.entry for text, target in targets if target and target.entry}
             found[each] = {text: file.path for text, file in files.items() if not _DECLARATIONS.search(file.path)}
-            pending += filter(_runs, files.values())
+            pending += filter(can_run, files.values())
     return found
 
 

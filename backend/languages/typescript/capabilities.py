@@ -18,6 +18,7 @@ from pando.backend.languages.typescript.own_compiler import TypeScriptOwnCompili
 from pando.backend.languages.typescript.parameters.planner import TypeScriptParameters
 from pando.backend.languages.typescript.placeholders import TypeScriptPlaceholders
 from pando.backend.languages.typescript.rename.planner import TypeScriptRenaming
+from pando.backend.languages.typescript.serve_routes import TypeScriptServing
 from pando.backend.languages.typescript.structure.capability import TypeScriptStructuring
 from pando.backend.languages.typescript.unjudged.capability import TypeScriptUnjudgedCode
 
@@ -25,6 +26,7 @@ CAPABILITIES: tuple[type[Capability], ...] = (
     TypeScriptBuildOutput,
     TypeScriptCallables,
     TypeScriptCalling,
+    TypeScriptServing,
     TypeScriptColouring,
     TypeScriptConstructs,
     TypeScriptDeleting,

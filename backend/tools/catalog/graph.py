@@ -66,7 +66,7 @@ class FreshRequest(Request, frozen=True):
 
 
 class UidRequest(NameRequest, frozen=True):
-    kind: Literal["file", "symbol", "script", "endpoint"]
+    kind: Literal["file", "symbol", "script", "endpoint", "agent"]
 
 
 @contextlib.contextmanager
@@ -145,7 +145,7 @@ TOOLS = [
     Tool("graph-path", "Find the shortest way between two nodes.", PathRequest, _ask, "commands", True),
     Tool("graph-query", "Walk the graph with a chain of calls.", QueryRequest, _ask, "commands", True),
     Tool("type", "Describe a symbol by its name.", NameRequest, _type, "commands", True),
-    Tool("uid", "Give the ID of a file, a symbol, a script or a route.", UidRequest, _uid, "commands", True),
+    Tool("uid", "Give the ID of a file, a symbol, a script, a route or an agent.", UidRequest, _uid, "commands", True),
     Tool("uid-fresh", "Give IDs that nothing else will have.", FreshRequest, _fresh, "commands"),
     Tool("pane-type", "Describe the symbol at a place.", DefinitionRequest, _type_at, "person", True),
 ]

@@ -18,11 +18,17 @@ _Word = Annotated[str, Meta(max_length=65_536)]
 
 
 class WorkRequest(Request, frozen=True):
-    """`folder` is where in the project the command was given."""
+    """`folder` is where in the project the command was given. `app` and `headers` go with a route."""
 
     kind: Literal["script", "task", "migration", "endpoint", "reindex"]
     target: Annotated[str, Meta(max_length=4096)] = ""
     folder: Annotated[str, Meta(max_length=4096)] = ""
+    app: Annotated[str, Meta(max_length=4096)] = ""
+    headers: Annotated[tuple[Annotated[str, Meta(max_length=8192)], ...], Meta(max_length=50)] = ()
+
+    def __post_init__(self) -> None:
+        if (self.app or self.headers) and self.kind != "endpoint":
+            raise ValueError("Only an endpoint takes an app or headers")
 
 
 class StartRequest(WorkRequest, frozen=True):
@@ -35,6 +41,7 @@ class StartRequest(WorkRequest, frozen=True):
         return True
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.body is not None and self.kind != "endpoint":
             raise ValueError("Only an endpoint takes a body")
         if self.arguments and self.kind in ("endpoint", "reindex"):
@@ -60,19 +67,20 @@ def _require_right(call: Call) -> None:
 
 
 def _start(call: Call, request: StartRequest) -> RunState:
-    from pando.backend.tools.run_kinds import command_for
+    from pando.backend.tools.run_kinds import RouteOptions, command_for
 
     _require_right(call)
     runs = call.workspace.service(Runs)
-    command = command_for(call.workspace, request.kind, request.target, request.folder, request.arguments, request.body)
+    what = (request.kind, request.target, request.folder, request.arguments, request.body)
+    command = command_for(call.workspace, *what, RouteOptions(request.app, request.headers))
     return runs.describe(runs.start(request.kind, request.target, command, call.author, request.timeout_seconds * 1000))
 
 
 def _work(call: Call, request: WorkRequest) -> Reindexed | EndpointCall:
-    from pando.backend.tools.run_kinds import work
+    from pando.backend.tools.run_kinds import RouteOptions, work
 
     _require_right(call)
-    return work(call, request.kind, request.target, request.folder)
+    return work(call, request.kind, request.target, request.folder, RouteOptions(request.app, request.headers))
 
 
 def _runs(call: Call, request: RunsRequest) -> RunList | RunState:
