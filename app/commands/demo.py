@@ -12,7 +12,7 @@ from pando.backend.host.launcher import connect_to_host
 @click.command("demo")
 @pass_invocation
 def command(invocation: Invocation) -> None:
-    """Watch a scripted client work on a small throw-away project."""
+    """Watch two scripted agents work on a small throw-away project."""
     import asyncio
 
     from pando.app.demo.temporary_project import staged_project

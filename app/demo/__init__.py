@@ -1,1 +1,1 @@
-"""`pando demo`: a small project, and a scripted client that works on it."""
+"""`pando demo`: a small project, and two scripted agents that work on it."""

@@ -1,122 +1,184 @@
-"""What the demo's client does. Nothing here is staged: each step is a real call, and shows what Pando answered."""
+"""What the demo's two agents do. Each step is a real call, and shows what Pando answered.
 
-from collections.abc import Awaitable, Callable
+One puts `discount`'s parameters in another order, while the other writes a new call of it in the old order. Both are
+numbers and the lines are far apart, so git merges that cleanly, it compiles, and the price is wrong.
+"""
 
-from pando.app.demo.client import ScriptedClient
+from typing import NamedTuple
+
 from pando.backend.model.refusal import Json
 
-Say = Callable[[str], Awaitable[None]]
+RECIPE = "script"
+TIDIER, SELLER = "script-a", "script-b"
+TITLE = "Get ready for the sale"
+CHECKLIST = """\
+The sale takes 20% off everything.
 
-_TITLE = "Show prices in any currency"
-_PLAN = """\
-Prices are always shown in dollars. The plan:
-
-- [ ] Give `getItem` and `limit` clearer names
-- [ ] Pass the currency to `formatPrice`
-- [ ] Reject a quantity below one
-- [ ] Build, and ask for a review
+- [ ] Tidy up the pricing code
+- [ ] Add a sale price
 """
+SALE_FILE, MERGED_CALL = "src/sale.ts", "discount(20, product.cents)"
+
+_SALE = """\
+import type { Product } from "./catalog.js";
+import { discount } from "./pricing.js";
+
+/** In cents, with 20% off. */
+export function salePrice(product: Product): number {
+  return product.cents - discount(product.cents, 20);
+}
+"""
+_LAST_EXPORT = 'export { priceTag, receipt } from "./receipt.js";\n'
 _DOCS = (
     ("How prices are kept", "blue", "Every amount is in **cents**.\n\nOnly `formatPrice` divides by 100.\n"),
     ("Left for later", "pink", "- [ ] Round discounts to whole cents\n- [ ] Merge lines of the same product\n"),
 )
-_TODO = (
-    "Choose clearer names",
-    "Pass the currency to formatPrice",
-    "Check quantities in Cart.add",
-    "Wait for the review",
-)
-_GUARD = 'if (quantity < 1) {\n  throw new RangeError("The quantity is below one");\n}'
+_PLANS = {
+    TIDIER: ("Choose clearer names", "Put the percentage first", "Build, and ask for a review"),
+    SELLER: ("Write salePrice", "Build, and ask for a review"),
+}
 
 
-class Script:
-    """`say` tells the person what comes next, and returns when they have had time to read it."""
+class Scene(NamedTuple):
+    """`caption` is for the person. With `is_refused`, Pando is expected to refuse the last call."""
 
-    def __init__(self, client: ScriptedClient, say: Say) -> None:
-        self._client, self._say = client, say
-        self._plan: Json = {}
-        self._task_id = ""
+    agent: str
+    caption: str
+    steps: list[Json]
+    is_refused: bool = False
 
-    async def edit(self) -> None:
-        for step in (self._begin, self._rename, self._add_currency, self._check_quantity):
-            await step()
 
-    async def hand_in(self) -> str:
-        """Returns the review's ID."""
-        await self._say("It builds the result in the sibling folder. Your checkout is still untouched.")
-        await self._client.run("status && build")
-        await self._client.run("tasks done 1 2 3")
-        review = await self._client.call("change", action="commit", message=_TITLE)
-        ticked = {"id": self._plan["id"], "version": self._plan["version"], "markdown": _PLAN.replace("[ ]", "[x]")}
-        # The person may have changed the doc meanwhile, and then it stays as they left it.
-        await self._client.attempt("pano", action="save", payload={"title": _TITLE, "color": "green", **ticked})
-        return str(review["reviewId"])
+def _call(tool: str, keep: Json | None = None, /, **arguments: object) -> Json:
+    return {"call": tool, "with": arguments, "keep": keep or {}}
 
-    async def await_decision(self, review_id: str) -> None:
-        await self._say("A review awaits you: press 2 to read it, and a to approve it. 3, 4 and 5 show the rest.")
-        review: Json = {"state": "open"}
-        while review["state"] == "open":
-            review = await self._client.call("change", action="review", reviewId=review_id, waitMs=600_000)
-            if any(notice["kind"] in ("message", "review-comment") for notice in review.get("notices", ())):
-                await self._say("Your words reached it, but a script cannot answer. The review (2) still awaits you.")
-        if review["state"] == "approved":
-            await self._client.call("task", action="updateStatus", payload={"id": self._task_id, "status": "completed"})
-            await self._client.run("tasks done 4")
-        outcome = "Only now was the checkout written" if review["state"] == "approved" else "The checkout is untouched"
-        await self._say(f"{outcome}. Look around: q quits and deletes it all. `pando setup` connects a real agent.")
 
-    async def _begin(self) -> None:
-        client = self._client
-        await self._say("It reads the guide, posts its plan on the Pano (3) and writes a to-do list (5).")
-        await client.call("pando-guide", topic="start")
-        for title, colour, markdown in _DOCS:
-            await client.call("pano", action="save", payload={"title": title, "color": colour, "markdown": markdown})
-        self._task_id = (await client.call("task", action="create", payload={"title": _TITLE}))["id"]
-        await client.call("task", action="updateStatus", payload={"id": self._task_id, "status": "ongoing"})
-        self._plan = await client.call("pano", action="save", payload={"title": _TITLE, "markdown": _PLAN})
-        await client.run("\n".join(f"tasks add '{item}'" for item in _TODO))
+def _find(name: str, kind: str) -> Json:
+    """Keeps its IDs as `$SYMBOL` and `$NODE`."""
+    query = {"key": "found", "select": "symbols", "where": {"name": {"exact": name}, "kind": [kind]}}
+    keep = {"SYMBOL": "results.0.items.0.symbolId", "NODE": "results.0.items.0.declarationNodeIds.0"}
+    return _call("browse-code", keep, queries=[query])
 
-    async def _rename(self) -> None:
-        client = self._client
-        await self._say("It renames getItem by ID. Every use follows, and the compiler checks the result.")
-        await client.call(
-            "rename-symbol-and-refs", symbolId=(await self._read("getItem"))["symbolId"], newName="findProduct"
-        )
-        await self._say("Renaming limit to max would compile, and change the discount. Pando refuses: see Activity.")
-        limit = (await client.symbol("limit"))["symbolId"]
-        await client.attempt("rename-symbol-and-refs", symbolId=limit, newName="max")
-        await self._say("It tries another name.")
-        tried = await client.call("rename-symbol-and-refs", symbolId=limit, newName="cap")
-        await self._say("It goes back one snapshot for a better one. History branches, and nothing is lost.")
-        await client.call("history", select=tried["previousSnapshotId"])
-        await client.call("rename-symbol-and-refs", symbolId=limit, newName="largestDiscount")
 
-    async def _check_quantity(self) -> None:
-        await self._say("It inserts a check into Cart.add, but misspells a name. That is refused too.")
-        where = {"nodeId": (await self._read("add"))["declarationNodeIds"][0], "position": "body-start"}
-        await self._client.attempt("insert", code=_GUARD.replace("(quantity", "(quantty"), **where)
-        await self._say("Spelt right, it applies.")
-        await self._client.call("insert", code=_GUARD, **where)
+def _rename(name: str, keep: Json | None = None) -> Json:
+    return _call("rename-symbol-and-refs", keep, symbolId="$SYMBOL", newName=name)
 
-    async def _add_currency(self) -> None:
-        client = self._client
-        await self._say("It gives formatPrice a currency. Each call gets the new argument.")
-        function = await self._read("formatPrice")
-        cents = (await client.nodes_in(function, role=["parameter"]))[0]
-        await client.call(
-            "change-callable-parameters-and-invocations",
-            callableSymbolId=function["symbolId"],
-            signatureAnchorNodeId=function["declarationNodeIds"][0],
-            finalParameters=[
-                {"parameterNodeId": cents},
-                {"newParameter": "currency: string", "invocationArgument": '"USD"'},
-            ],
-        )
-        await self._say("It replaces one node, so that the function uses it.")
-        fixed = (await client.nodes_in(function, kind=["PropertyAssignment"]))[-1]
-        await client.call("insert", nodeId=fixed, position="replace", code="currency")
 
-    async def _read(self, name: str) -> Json:
-        symbol = await self._client.symbol(name)
-        await self._client.call("read-node", nodeIds=symbol["declarationNodeIds"])
-        return symbol
+def _plan(agent: str, done: int) -> Json:
+    states = [*["completed"] * done, "in_progress", *["pending"] * len(_PLANS[agent])]
+    return {"plan": dict(zip(_PLANS[agent], states, strict=False))}
+
+
+def _hand_in(agent: str, message: str, summary: str) -> list[Json]:
+    count = len(_PLANS[agent])
+    build = _call("shell", action="run", command="status && build", waitMs=60_000)
+    commit = _call("change", action="commit", message=message)
+    return [_plan(agent, count - 1), build, commit, _plan(agent, count), {"say": summary}]
+
+
+_PARAMETERS = {"key": "found", "select": "nodes", "scope": {"symbolIds": ["$SYMBOL"]}, "where": {"role": ["parameter"]}}
+SCENES = [
+    Scene(
+        TIDIER,
+        f"{TIDIER} renames getItem by ID. Every use follows, and the compiler checks the result.",
+        [
+            {"say": "I'll begin with the names."},
+            _plan(TIDIER, 0),
+            *(
+                _call("pano", action="save", payload={"title": title, "color": colour, "markdown": markdown})
+                for title, colour, markdown in _DOCS
+            ),
+            _find("getItem", "function"),
+            _call("read-node", nodeIds=["$NODE"]),
+            _rename("findProduct"),
+        ],
+    ),
+    Scene(
+        TIDIER,
+        "Renaming limit to max would compile, and change the discount. Pando refuses: see Activity.",
+        [_find("limit", "variable"), _rename("max")],
+        is_refused=True,
+    ),
+    Scene(
+        TIDIER,
+        "It tries another name, and goes back a snapshot for a better one. History branches, and nothing is lost.",
+        [
+            {"say": "`max` would capture a local. I'll use another name."},
+            _rename("cap", {"BEFORE": "previousSnapshotId"}),
+            _call("history", select="$BEFORE"),
+            _rename("largestDiscount"),
+        ],
+    ),
+    Scene(
+        TIDIER,
+        "It changes discount(cents, percent) to discount(percent, cents). The one call on its fork follows.",
+        [
+            _plan(TIDIER, 1),
+            _find("discount", "function"),
+            _call("read-node", nodeIds=["$NODE"]),
+            _call(
+                "browse-code",
+                {"CENTS": "results.0.items.0.nodeId", "PERCENT": "results.0.items.1.nodeId"},
+                queries=[_PARAMETERS],
+            ),
+            _call(
+                "change-callable-parameters-and-invocations",
+                callableSymbolId="$SYMBOL",
+                signatureAnchorNodeId="$NODE",
+                finalParameters=[{"parameterNodeId": "$PERCENT"}, {"parameterNodeId": "$CENTS"}],
+            ),
+        ],
+    ),
+    Scene(
+        SELLER,
+        f"{SELLER} sees none of that on its own fork. It writes a new file, but misspells a name, and is refused.",
+        [
+            {"say": "`discount` does most of this already."},
+            _plan(SELLER, 0),
+            _call("view", file_path="src/pricing.ts"),
+            _call("edit", file_path=SALE_FILE, content=_SALE.replace("(product.cents", "(prodcut.cents")),
+        ],
+        is_refused=True,
+    ),
+    Scene(
+        SELLER,
+        "Spelt right, it applies. It calls discount(product.cents, 20), in the order that it knows.",
+        [
+            _call(
+                "edit",
+                edits=[
+                    {"file_path": SALE_FILE, "content": _SALE},
+                    {
+                        "file_path": "src/index.ts",
+                        "old_string": _LAST_EXPORT,
+                        "new_string": f'{_LAST_EXPORT}export {{ salePrice }} from "./sale.js";\n',
+                    },
+                ],
+            )
+        ],
+    ),
+    Scene(
+        TIDIER,
+        "Each builds its own fork, and asks for a review. Your checkout is still untouched.",
+        _hand_in(
+            TIDIER, "Tidy up the pricing code", "The names are clearer, and `discount` takes the percentage first."
+        ),
+    ),
+    Scene(SELLER, "", _hand_in(SELLER, "Add a sale price", "`salePrice` takes 20% off, through `discount`.")),
+]
+
+
+def agent_script(cues: list[str]) -> Json:
+    """For `scripted_agent`. Each scene waits for the file that is its cue."""
+
+    def part(agent: str) -> list[Json]:
+        own = [(cue, scene) for cue, scene in zip(cues, SCENES, strict=True) if scene.agent == agent]
+        return [step for cue, scene in own for step in ({"await": cue}, *scene.steps)]
+
+    return {
+        "rules": [
+            {"when": "Task 1: Tidy up", "steps": part(TIDIER)},
+            {"when": "Task 2: Add a sale", "steps": part(SELLER)},
+            {"when": "The person approved review", "steps": [{"say": "My work has landed."}]},
+            {"steps": [{"say": "That reached me, but I am a script, and cannot act on it."}]},
+        ]
+    }

@@ -11,10 +11,11 @@ command gave. With `"resumes": false` it cannot load a session, and with `"signe
 
     {"say": TEXT, "times": N, "pause": S}   a word at a time; {"think": TEXT} likewise
     {"plan": {TEXT: STATUS}}
-    {"call": TOOL, "with": ARGUMENTS}       a tool of Pando's, over MCP
+    {"call": TOOL, "with": ARGUMENTS}       a tool of Pando's, over MCP; "keep": {"ID": "items.0.id"} makes that `$ID`
     {"write": PATH, "text": TEXT}           its own edit tool; with "ask": true it asks for permission
     {"shell": COMMAND}                      its own shell; "ask" likewise
     {"sleep": S}                            until then or an interruption; with "deaf": true it ignores those
+    {"await": PATH}                         until that file is there, or an interruption
     {"exit": STATUS, "text": TEXT}          a crash, with that text on its error output
 
 It uses neither the protocol's package nor MCP's, which would take seconds to import.
@@ -82,6 +83,7 @@ class _Agent:
     def __init__(self, script: Json) -> None:
         self._script = script
         self._session = self._result = ""
+        self._kept: dict[str, str] = {}
         self._writing = threading.Lock()
         self._cancelled = threading.Event()
         self._answers: queue.SimpleQueue[Json] = queue.SimpleQueue()
@@ -119,9 +121,8 @@ class _Agent:
                 if found := re.search(rule.get("when", ""), blocks[-1]["text"]):
                     values = dict(enumerate(["\n\n".join(block["text"] for block in blocks), *found.groups("")]))
                     for step in itertools.takewhile(lambda _: not self._cancelled.is_set(), rule["steps"]):
-                        self._step(
-                            _filled(step, {**{str(key): it for key, it in values.items()}, "RESULT": self._result})
-                        )
+                        groups = {str(key): it for key, it in values.items()}
+                        self._step(_filled(step, {**self._kept, **groups, "RESULT": self._result}))
                     break
         except Exception as error:
             self._send({"id": number, "error": {"code": -32603, "message": f"The script failed: {error!r}"}})
@@ -148,6 +149,8 @@ class _Agent:
                 if self._is_allowed(call, asks=True):
                     reply = self._tools.call(tool, step.get("with", {}))
                     self._end(call, json.dumps(reply["structuredContent"]), failed=reply.get("isError", False))
+                    for name, place in step.get("keep", {}).items():
+                        self._kept[name] = _field(reply["structuredContent"], place)
             case {"write": name, "text": text}:
                 path = Path(name).absolute()
                 old = path.read_text("utf-8") if path.exists() else None
@@ -164,6 +167,9 @@ class _Agent:
                     self._end(call, done.stdout.decode(errors="replace"), failed=bool(done.returncode))
             case {"sleep": seconds}:
                 (time.sleep if step.get("deaf") else self._cancelled.wait)(seconds)
+            case {"await": name}:
+                while not (Path(name).exists() or self._cancelled.wait(0.05)):
+                    continue
             case {"exit": status}:
                 print(step.get("text", ""), file=sys.stderr, flush=True)
                 os._exit(status)
@@ -199,13 +205,19 @@ class _Agent:
             print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
 
 
+def _field(value: Any, place: str) -> str:
+    for key in place.split("."):
+        value = value[int(key) if key.isdigit() else key]
+    return str(value)
+
+
 def _filled(value: Any, values: dict[str, str]) -> Any:
     if isinstance(value, dict):
         return {key: _filled(item, values) for key, item in value.items()}
     if isinstance(value, list):
         return [_filled(item, values) for item in value]
     if isinstance(value, str):
-        return re.sub(r"\$(\d|RESULT)", lambda match: values.get(match[1], match[0]), value)
+        return re.sub(r"\$(\d|[A-Z]+)", lambda match: values.get(match[1], match[0]), value)
     return value
 
 

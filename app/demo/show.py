@@ -1,20 +1,19 @@
-"""The workstation, beside the scripted client at a pace that can be followed."""
+"""The workstation, beside the scripted agents at a pace that can be followed."""
 
 import asyncio
 import contextlib
 import signal
 
-from mcp import MCPError
-
-from pando.app.demo.client import NAME, connected
-from pando.app.demo.script import Script
+from pando.app.demo.director import Director
 from pando.app.workstation.app import Workstation
+from pando.app.workstation.code.reach import opened_code_screen
+from pando.backend.host.client import HostClient
 from pando.backend.model.refusal import Refusal
 
-LABEL = "Demo · scripted client"
+LABEL = "Demo · scripted agents"
 
 _SECONDS_TO_LOOK = 2.0
-_CHARACTERS_A_SECOND = 40
+_CHARACTERS_A_SECOND = 30
 
 
 async def show(workstation: Workstation) -> None:
@@ -31,22 +30,24 @@ async def show(workstation: Workstation) -> None:
 
 
 async def _play(workstation: Workstation) -> None:
-    async def say(text: str) -> None:
+    followed: str | None = None
+
+    async def say(text: str, fork: str | None) -> None:
+        nonlocal followed
         # What the last step did stays in view for a moment, under its own words.
         await asyncio.sleep(_SECONDS_TO_LOOK)
         workstation.show_caption(LABEL, text)
+        if fork not in (None, followed) and (code := opened_code_screen(workstation)):
+            code.call_later(code.history.view_fork, followed := fork)
         await asyncio.sleep(len(text) / _CHARACTERS_A_SECOND)
 
-    opening = f"The agent “{NAME}” follows fixed steps. Its MCP calls are real, on a throw-away project."
-    workstation.show_caption(LABEL, opening)
+    workstation.show_caption(LABEL, "Two agents follow fixed steps, and call no model. Their calls to Pando are real.")
     try:
-        async with connected(workstation.locations) as client:
-            script = Script(client, say)
-            await script.edit()
-            await script.await_decision(await script.hand_in())
-    except* (Refusal, MCPError) as failures:
-        workstation.show_caption(LABEL, f"The script cannot go on, but you can look around. {_first(failures)}")
-
-
-def _first(failure: BaseException) -> BaseException:
-    return _first(failure.exceptions[0]) if isinstance(failure, BaseExceptionGroup) else failure
+        with HostClient(workstation.locations) as client:
+            # The host must not come back once the demo has stopped it.
+            client.starts_host = False
+            director = Director(client, say)
+            await director.work()
+            await director.await_decisions()
+    except Refusal as refusal:
+        workstation.show_caption(LABEL, f"The script cannot go on, but you can look around. {refusal.message}")

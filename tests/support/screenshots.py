@@ -15,7 +15,7 @@ from pando.app.demo.temporary_project import staged_project
 from support.tour import NARROW, WIDE, resize, tour
 
 LOOKS = {"narrow": ("pando-dark", NARROW), "light": ("pando-light", WIDE), "dark": ("pando-dark", WIDE)}
-DIALOGS = ("help", "life", "message", "approval")
+DIALOGS = ("help", "life", "message", "approval", "merge")
 # A cell of Fira Code at this size is exactly as wide and as high as its box-drawing characters.
 FONT_SIZE, CELL_WIDTH, CELL_HEIGHT, BASELINE, MARGIN = 19.5, 12, 24, 18, 12
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 
-def test_the_demo_labels_its_client_and_leaves_nothing_behind(tmp_path, pando_home):
+def test_the_demo_labels_its_agents_and_leaves_nothing_behind(tmp_path, pando_home):
     (pando_home / "config.toml").write_text('[workstation.keys]\nquit = "Q"\n')
     terminal, inside = pty.openpty()
     variables = os.environ | {"TMPDIR": str(tmp_path), "TERM": "xterm", "COLUMNS": "120", "LINES": "30"}
@@ -15,7 +15,7 @@ def test_the_demo_labels_its_client_and_leaves_nothing_behind(tmp_path, pando_ho
     with subprocess.Popen(command, stdin=inside, stdout=inside, stderr=inside, env=variables) as demo:
         try:
             shown = b""
-            while b"scripted client" not in shown or b"connected" not in shown:
+            while b"scripted agents" not in shown or b"script-b" not in shown:
                 assert select.select([terminal], [], [], 60)[0], shown[-2000:]
                 shown += os.read(terminal, 65536)
             assert list(tmp_path.glob("pando-demo-*/shop/src/cart.ts"))

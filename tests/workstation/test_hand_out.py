@@ -50,7 +50,10 @@ async def test_a_checklist_is_handed_out_and_cancelled_and_its_items_given_singl
         assert "Idle [/b] now" in planner.entries("scripted-b", "person")[0]["text"]
         await person.press("tab", "w")
         await choose(person, "scripted-a  stopped", *"scripted-a", "enter")
-        await asyncio.to_thread(planner.hears, "scripted-a", "Nothing to do.")
+        await person.until(lambda: "scripted-b" not in person.text("#tasks"))
+        await person.press("a")
+        await person.sees("Nothing to do.", "#conversation")
+        assert person.app.screen.chosen == "scripted-a"
 
 
 @asynchronous

@@ -1,4 +1,4 @@
-"""Every screen at two sizes, against the text in tests/screens, as the demo's client works over MCP.
+"""Every screen at two sizes, against the text in tests/screens, after the demo's agents have worked.
 
 After changing a screen on purpose, run `PANDO_RECORD_SCREENS=1 pytest tests/workstation/test_screens.py`
 and read the diff.
@@ -13,6 +13,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from pando.app.demo.script import MERGED_CALL
 from pando.app.demo.temporary_project import staged_project
 from pando.backend.host.launcher import reach_host
 from support.paths import TESTS
@@ -56,11 +57,15 @@ def without_sizes(text):
 
 
 @asynchronous
-async def test_the_demo_is_followed_by_keys_up_to_the_approval(stopped_clock):
+async def test_the_demo_is_followed_by_keys_until_both_reviews_have_landed(stopped_clock):
     seen, source = {}, stopped_clock.checkout / "src/catalog.ts"
 
     async def look(person, view):
-        assert "getItem" in source.read_text()
+        assert ("getItem" in source.read_text()) == (view != "merge")
+        if view == "merge":
+            # It is not recorded, since the first agent may leave before or after the merge, as Activity shows.
+            assert MERGED_CALL in person.text()
+            return
         for size in (WIDE, NARROW) if tuple(person.app.size) == WIDE else (NARROW, WIDE):
             await resize(person, size)
             lines = without_sizes(person.text()).split("\n")

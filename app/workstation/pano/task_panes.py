@@ -2,14 +2,17 @@
 
 from collections.abc import Awaitable, Iterator
 
-from pando.app.workstation.host_link import Loader, attempt
+from pando.app.workstation.agents.jumps import show_agent
+from pando.app.workstation.host_link import Loader, attempt, host_of
 from pando.app.workstation.pano.calls import act, listening_run, pick
 from pando.app.workstation.pano.doc_actions import Changed
 from pando.app.workstation.pano.hand_over import compare_rivals, give_to_agent
 from pando.app.workstation.pano.links import Followed
 from pando.app.workstation.pano.reader import Reader, heading_rows
 from pando.backend.model.limits import MAX_LISTED_TASKS
+from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.pano import (
+    PanoState,
     Task,
     TaskPage,
     WholeTask,
@@ -33,6 +36,7 @@ class TaskActions(LineList):
         key("task-reply", "r,c", "reply", "reply", "Reply to this task", show=True),
         key("task-status", "s", "status", "status", "Set this task's status", show=True),
         key("task-give", "w", "give", "to agent", "Give this task to an agent, a new one, or several", show=True),
+        key("task-agent", "a", "agent", "agent", "Open the conversation of this task's agent"),
         key("task-compare", "v", "compare", "compare", "Compare the agents of this task, and take one", show=True),
     ]
 
@@ -57,6 +61,17 @@ class TaskActions(LineList):
 
         if task := self.subject():
             attempt(self, lambda: give(task))
+
+    def action_agent(self) -> None:
+        async def show(task: Task) -> None:
+            if not task.given_to or task.workspace != (await host_of(self).ask("pano-state", PanoState)).workspace:
+                raise Refusal("not-found", f"No agent of this workspace has task {task.id}.", "")
+            rows = [Row([(f" {name}", "agent")], target=name) for name in task.given_to]
+            if name := task.given_to[0] if len(rows) == 1 else await pick(self, "Agent", rows):
+                await show_agent(self.app, name)
+
+        if task := self.subject():
+            attempt(self, lambda: show(task))
 
     def action_compare(self) -> None:
         if task := self.subject():
@@ -107,7 +122,9 @@ class TaskList(RowList[Task], TaskActions):
         self.set_count(len(self.rows), f"None yet. {key_for(self, 'doc-item', 'm')} on a checklist item assigns it.")
         self.place_cursor(next((at for at, row in enumerate(self.rows) if row.target and row.target.id == current), 0))
         listening = " ".join(f"@{each.workspace}" for each in page.workspaces if each.listening)
-        set_titles(self, subtitle=f"listening: {listening}" if listening else "no agent is listening")
+        # Started agents do not listen for the tasks of a workspace, and should not seem absent for that.
+        nobody = "" if any(task.given_to for task in tasks) else "no agent is listening"
+        set_titles(self, subtitle=f"listening: {listening}" if listening else nobody)
 
     def action_choose(self) -> None:
         if self.target:
