@@ -140,6 +140,8 @@ class Candidate:
         self.only_respelled = respelled
         if witnesses is not None and rewrite.witnesses is not None:
             self.witnesses = witnesses | rewrite.witnesses
+        if rewrite.paths:
+            self.write({replace(self.view.entry(key), path=path): None for key, path in rewrite.paths.items()})
         self.moved |= rewrite.moved
         self.warnings += rewrite.warnings
 

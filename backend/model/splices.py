@@ -73,7 +73,8 @@ class Rewrite:
 
     `same_shape` promises that only comments and plain identifiers change, so that spans shift without a parse.
     `witnesses` promises that it only respells, and that if every name keeps its meaning, no document can tell but
-    these and its own. `contents` are the new texts of files without a tree that follow the change.
+    these and its own. `contents` are the new texts of files without a tree that follow the change, and
+    `paths` the new ones of documents that do.
     """
 
     splices: Mapping[DocumentId, Sequence[Splice]] = field(default_factory=dict)
@@ -84,3 +85,4 @@ class Rewrite:
     witnesses: frozenset[DocumentId] | None = None
     warnings: tuple[EditWarning, ...] = ()
     contents: Mapping[DocumentId, bytes] = field(default_factory=dict)
+    paths: Mapping[DocumentId, str] = field(default_factory=dict)

@@ -31,6 +31,17 @@ class Toolchain:
 
 
 TOOLCHAINS = {
+    "rust": Toolchain(
+        "cargo run -q --offline",
+        {
+            "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n[lints.rust]\nunused = "allow"\n'
+        },
+        is_large=True,
+    ),
+    "java": Toolchain(
+        "javac -encoding UTF-8 -d out $(find src -name '*.java') && java -Dfile.encoding=UTF-8 -cp out Main",
+        is_large=True,
+    ),
     "go": Toolchain("go run .", {"go.mod": "module shop\n\ngo 1.22\n"}),
     "c": Toolchain("cc -Iinclude -o program $(find . -name '*.c' | sort) && ./program"),
     "cpp": Toolchain("c++ -o program *.cpp && ./program", is_large=True),

@@ -135,6 +135,9 @@ class Client:
             events = [{"uri": path.as_uri(), "type": int(change)} for path, change in changes.items()]
             self.connection.notify("workspace/didChangeWatchedFiles", {"changes": events})
 
+    def text(self, path: Path) -> bytes:
+        return self._open[path].text
+
     def positions(self, path: Path) -> Positions:
         return self._open[path].positions
 

@@ -67,9 +67,7 @@ class Analysis:
 
     @cached_property
     def compiled(self) -> Compiled:
-        compiler = self.description.compiler
-        assert compiler
-        return self.ask(lambda session: compile_in(session.mirror, compiler, self.program))
+        return self.ask(lambda session: compile_in(session.mirror, self.description.compilers, self.program))
 
     def targets(self, mention: Mention) -> list[Target]:
         """There are none where the server cannot account for the name."""
@@ -117,9 +115,21 @@ class Analysis:
             self.ask(question)
         return found
 
+    def types_at(self, path: str, offsets: Sequence[int]) -> list[Declaration]:
+        """The project's types that the values at these places have, or have as arguments."""
+
+        def question(session: Session) -> list[Target]:
+            found = session.client.locations(
+                "typeDefinition", session.open(self.files.sources[path]), offsets, lenient=True
+            )
+            return [self._target(session, Answer((each,))) for some in found for each in some]
+
+        tokens = (self.source(home).token_at(offset) for each in self.ask(question) for home, offset in each.homes)
+        return list(dict.fromkeys(filter(None, map(self.engine.declared_by, tokens))))
+
     def problems(self, entries: Sequence[Entry]) -> list[list[Problem]]:
         """The errors of files that are not left out."""
-        if self.description.compiler:
+        if self.description.compilers:
             return [self.compiled.problems.get(entry.path, []) for entry in entries]
         return [each.problems or [] for each in self._read(entries)]
 
@@ -129,14 +139,14 @@ class Analysis:
     def why_unjudged(self, entry: Entry) -> str | None:
         if reason := self.left_out.get(entry.path):
             return reason
-        if self.description.compiler and (reason := self.compiled.why_unjudged(entry.path)):
+        if self.description.compilers and (reason := self.compiled.why_unjudged(entry.path)):
             return reason
         return self.description.blind_spot(entry, self.problems([entry])[0])
 
     def _read(self, entries: Sequence[Entry]) -> list[_Reading]:
         def read(session: Session, path: str, place: Path) -> None:
             reading = self._reading(path)
-            problems = [] if self.description.compiler else session.client.problems([place])[0]
+            problems = [] if self.description.compilers else session.client.problems([place])[0]
             reading.inactive = self.description.inactive(session.client, place)
             reading.problems = [each for each in problems if each.severity == "error"]
 

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pando.backend.languages.checkers.interface import Checker, Finding, Unusable
@@ -24,9 +25,9 @@ class Compiled:
         return None if path in self.judged else self.shortfall
 
 
-def compile_in(mirror: Mirror, compiler: Checker, program: Program) -> Compiled:
-    compiled = Compiled(f"{compiler.name} does not compile it here.")
-    for invocation in compiler.invocations(program):
+def compile_in(mirror: Mirror, compilers: Sequence[Checker], program: Program) -> Compiled:
+    compiled = Compiled("The build does not compile it here.")
+    for compiler, invocation in ((compiler, each) for compiler in compilers for each in compiler.invocations(program)):
         if isinstance(invocation, Unusable):
             compiled.shortfall = f"{compiler.name} was not used, since {invocation.reason}."
             continue

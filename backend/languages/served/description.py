@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from pando.backend.languages.checkers.interface import Checker
 from pando.backend.languages.interface import Program
-from pando.backend.languages.lsp.client import Client, Location, Problem
+from pando.backend.languages.lsp.client import Client, FileChange, Location, Problem
 from pando.backend.languages.lsp.connection import Launch
 from pando.backend.languages.served.installed import Need
 from pando.backend.languages.served.machine import Mirror
@@ -40,7 +40,7 @@ class ServerDescription(ABC):
     # The command that installs them.
     install: str
     # What judges each edit, where the server's own diagnostics miss errors.
-    compiler: Checker | None = None
+    compilers: tuple[Checker, ...] = ()
     # The paths, besides source, that decide what code means.
     settings: re.Pattern[str]
     reserved: frozenset[str]
@@ -52,13 +52,25 @@ class ServerDescription(ABC):
     has_private_bodies = True
     # Whether an open document must be opened again to learn that a file which it uses has changed.
     reopens = False
+    # Whether it reads changed files from the disk only in its own time, so that each has to be opened.
+    opens_changes = False
     most_open = 40
 
     # Running it.
 
+    def set_up(self, mirror: Mirror, program: Program) -> None:  # noqa: B027
+        """Called before it is launched."""
+
+    def set_up_key(self, analysis: Analysis) -> Hashable:
+        """It is started again when this changes."""
+        return None
+
     @abstractmethod
     def launch(self, mirror: Mirror, paths: Mapping[str, str]) -> Launch:
         """`paths` are those of the needs. The sandbox is added to the command, and its variables to the environment."""
+
+    def catch_up(self, client: Client, changes: Mapping[Path, FileChange]) -> None:  # noqa: B027
+        """Called when it has been told of these, and before `is_ready`."""
 
     def is_ready(self, client: Client) -> bool:
         """Whether its answers are whole. It is asked before the first question about each program."""
@@ -142,8 +154,12 @@ class ServerDescription(ABC):
         return self.reserved
 
     def respelling(self, mention: Mention, declaration: Declaration, new_name: str) -> Splice | None:
-        """For a mention that stands for two things and has to be written out, as Rust's `Point { x }` has."""
+        """For a mention that stands for a field and a variable, and has to be written out, as `Point { x }` has."""
         return None
+
+    def moves(self, linked: LinkedNames, new_name: str) -> Mapping[str, str]:
+        """By old path, the new one of each file or folder that has to be named after the symbol."""
+        return {}
 
     def is_reflected(self, declaration: Declaration) -> bool:
         """Whether a running program can reach it by its name in a string."""

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 SWITCH = "PANDO_SERVERS"
@@ -14,11 +14,15 @@ _VERSION = re.compile(r"(\d+)\.(\d+)[.\d]*")
 
 @dataclass(frozen=True)
 class Need:
-    """A program. It must run with `version_arguments`, which a version manager's empty stub does not."""
+    """A program. It must run with `version_arguments`, which a version manager's empty stub does not.
+
+    `lacks` is given its path and the person's variables, and names a part of it that is not installed.
+    """
 
     name: str
     version_arguments: tuple[str, ...] | None = ("--version",)
     oldest: tuple[int, int] = (0, 0)
+    lacks: Callable[[str, Mapping[str, str]], str | None] = lambda *_: None
 
 
 @dataclass(frozen=True)
@@ -50,12 +54,14 @@ def find_installed(needs: Sequence[Need], install: str, variables: Mapping[str, 
     for need in needs:
         reason = f"there is no {need.name} on the PATH"
         for path in _programs(need.name, variables["PATH"]):
-            said = _version_text(path, need, variables)
+            said = first_line(path, need.version_arguments, variables)
             version = _VERSION.search(said or "")
             if said is None:
                 reason = f"{path} does not run"
             elif version and (int(version[1]), int(version[2])) < need.oldest:
                 reason = f"{need.name} {version[0]} is older than {'.'.join(map(str, need.oldest))}"
+            elif part := need.lacks(path, variables):
+                reason = f"{need.name} lacks {part}"
             else:
                 paths[need.name] = path
                 titles.append(f"{need.name}@{version[0]}" if version else need.name)
@@ -73,11 +79,11 @@ def _programs(name: str, search_path: str) -> list[str]:
     return list(filter(None, found))
 
 
-def _version_text(path: str, need: Need, variables: Mapping[str, str]) -> str | None:
-    """It runs outside the project, whose settings could choose another program."""
-    if need.version_arguments is None:
+def first_line(path: str, arguments: Sequence[str] | None, variables: Mapping[str, str]) -> str | None:
+    """What a program prints, or None if it fails. It runs outside the project, whose settings could choose another."""
+    if arguments is None:
         return ""
-    command = [path, *need.version_arguments]
+    command = [path, *arguments]
     try:
         done = subprocess.run(command, cwd="/", env=variables, input=b"", capture_output=True, check=True, timeout=30)
     except (OSError, subprocess.SubprocessError):

@@ -90,7 +90,7 @@ class ServedLanguage(DescribedLanguage):
             analysis.prefetch(mentions)
             keys: dict[Node, set[int | str]] = {}
             for mention in mentions:
-                keys.setdefault(mention.token, set()).update(*map(keys_of, analysis.meanings.of(mention)))
+                keys.setdefault(mention.token, set()).update(*map(keys_of, analysis.meanings.bound_to(mention)))
         return {token.id: Binding(token, frozenset(some)) for token, some in keys.items()}
 
     def uncertain_references(self, program: Program, symbol: Symbol) -> list[Place]:

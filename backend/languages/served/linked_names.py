@@ -88,7 +88,7 @@ class LinkedNames:
             meant = meanings.of(mention)
             families = {each.family for each in self.analysis.targets(mention) if each.family}
             # One that can be written out joins nothing, and follows whichever of its meanings is renamed.
-            if len(meant) > 1 and self.analysis.description.respelling(mention, self.start, self.name):
+            if meanings.is_shorthand(mention):
                 groups += [(keys_of(each), mention, [each]) for each in meant]
             else:
                 groups.append(({*families, *(key for each in meant for key in keys_of(each))}, mention, meant))

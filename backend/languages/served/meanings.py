@@ -31,6 +31,20 @@ class Meanings:
     def of(self, mention: Mention) -> list[Meaning]:
         return list(dict.fromkeys(self.of_target(each, mention.name) for each in self._analysis.targets(mention)))
 
+    def is_shorthand(self, mention: Mention) -> bool:
+        """Whether it stands for both a field and a variable, and can be written out."""
+        if len(meant := self.of(mention)) < 2:
+            return False
+        declared = (each for meaning in meant for each in declarations_of(meaning))
+        return any(self._analysis.description.respelling(mention, each, mention.name) for each in declared)
+
+    def bound_to(self, mention: Mention) -> list[Meaning]:
+        """What its token has to go on meaning. Written out, a shorthand's token is the variable."""
+        meant = self.of(mention)
+        if not self.is_shorthand(mention):
+            return meant
+        return [each for each in meant if any(own.kind != "property" for own in declarations_of(each))]
+
     def declared_by(self, declaration: Declaration) -> Meaning | None:
         """Where the server says nothing, the grammar's word stands."""
         assert declaration.name_node

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
-from pando.backend.languages.lsp.client import Location
+from pando.backend.languages.lsp.client import Client, Location
 from pando.backend.model.refusal import Place
 from pando.backend.model.syntax import Node, Source
 
@@ -62,6 +63,11 @@ class Target:
     is_linked: bool
     family: str
     is_member: bool
+
+
+def answer_at(client: Client, path: Path, name: Node) -> Answer:
+    """For a name in an open file, where the server would not point at it."""
+    return Answer((Location(str(path), **client.positions(path).position(name.start)),))
 
 
 def words_in(text: bytes) -> frozenset[str]:

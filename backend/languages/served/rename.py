@@ -13,6 +13,7 @@ from pando.backend.languages.served.names import Mention
 from pando.backend.languages.served.risks import outside_name, risks_of
 from pando.backend.model.facts import Declaration, Symbol
 from pando.backend.model.ids import DocumentId
+from pando.backend.model.paths import is_within
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.splices import Rewrite, Splice, respell
 from pando.backend.model.syntax import Node
@@ -43,7 +44,8 @@ class ServedRenaming(Renaming):
             if checked and linked.is_method:
                 _refuse_new_ties(linked, new)
             unaccounted = [each for each in linked.unaccounted(linked.name) if _is_compiled(old, each)]
-            if unaccounted and _error_count(new, linked.paths) > _error_count(old, linked.paths):
+            documents = {old.files.sources[path].document_id for path in linked.paths}
+            if unaccounted and _error_count(new, documents) > _error_count(old, documents):
                 return _rewrite(linked, [*linked.mentions, *unaccounted], new_name)
         return None
 
@@ -73,7 +75,8 @@ def _rewrite(linked: LinkedNames, mentions: Iterable[Mention], new_name: str) ->
     by_token: defaultdict[Node, list[Mention]] = defaultdict(list)
     reshaped = set()
     for mention in mentions:
-        if splice := linked.analysis.description.respelling(mention, linked.start, new_name):
+        is_shorthand = linked.analysis.meanings.is_shorthand(mention)
+        if is_shorthand and (splice := linked.analysis.description.respelling(mention, linked.start, new_name)):
             splices[mention.source.document_id].append(splice)
             reshaped |= {mention.token.id, mention.token.owner.id}
         else:
@@ -90,7 +93,17 @@ def _rewrite(linked: LinkedNames, mentions: Iterable[Mention], new_name: str) ->
         reshaped=frozenset(reshaped),
         witnesses=frozenset() if linked.scope else None,
         warnings=tuple(risks_of(linked, new_name)),
+        paths=_new_paths(linked, new_name),
     )
+
+
+def _new_paths(linked: LinkedNames, new_name: str) -> dict[DocumentId, str]:
+    manifest, paths = linked.analysis.program.manifest, {}
+    for old, new in linked.analysis.description.moves(linked, new_name).items():
+        if new in manifest.by_path:
+            raise Refusal("already-exists", f"{old} would have to become {new}, which exists.", "Choose another name.")
+        paths |= {each.document_id: new + each.path.removeprefix(old) for each in manifest if is_within(each.path, old)}
+    return paths
 
 
 def _in_doc_comment(declaration: Declaration, new_name: str) -> Iterator[Splice]:
@@ -108,8 +121,9 @@ def _is_compiled(analysis: Analysis, mention: Mention) -> bool:
     return not any(start <= mention.start < end for start, end in inactive)
 
 
-def _error_count(analysis: Analysis, paths: set[str]) -> int:
-    entries = [analysis.files.sources[path] for path in sorted(paths - analysis.left_out.keys())]
+def _error_count(analysis: Analysis, documents: set[DocumentId]) -> int:
+    built = (entry for path, entry in analysis.files.sources.items() if path not in analysis.left_out)
+    entries = [entry for entry in built if entry.document_id in documents]
     return sum(map(len, analysis.problems(entries)))
 
 

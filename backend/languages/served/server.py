@@ -70,6 +70,10 @@ class Session:
             elif changes.pop(self.mirror.root / path, None) and not self.description.reopens:
                 self.open(entry)
         self.client.files_changed(changes)
+        for place in changes if self.description.opens_changes else ():
+            if entry := analysis.files.sources.get(place.relative_to(self.mirror.root).as_posix()):
+                self.open(entry)
+        self.description.catch_up(self.client, changes)
         self.client.connection.wait_until(lambda: self.description.is_ready(self.client), "loading")
 
     def _close(self, path: str) -> None:
@@ -114,6 +118,9 @@ class Server:
 
     def _showing(self, analysis: Analysis) -> Session:
         session, surroundings = self.session, analysis.program.surroundings
+        if session and session.shown and session.shown is not analysis:
+            old, new = map(self._description.set_up_key, (session.shown, analysis))
+            session = session if old == new else None
         if not (session and session.client.connection.alive and session.surroundings == surroundings):
             self.stop()
             started: Future[Session] = Future()
@@ -147,6 +154,7 @@ class Server:
             raise Refusal("host-stopped", "The workspace is closing.", "Try again.")
         mirror = closing.enter_context(self._machine.mirror(self._name, program.surroundings))
         mirror.show(program)
+        self._description.set_up(mirror, program)
         launch = self._description.launch(mirror, self._installed.paths)
         command, variables = [*mirror.prefix, *launch.command], {**mirror.variables, **(launch.environment or {})}
         client = Client(replace(launch, command=command, environment=variables, patience=limits.SERVER_CALL_SECONDS))

@@ -18,7 +18,15 @@ _MAVEN = ("-B", "-V", "--offline", "--fail-at-end", "-Duser.language=en", "test-
 _MAVEN_LISTS = ("find", ".", "-name", "inputFiles.lst", "-exec", "cat", "{}", "+")
 _SCRIPT_NAME = ".pando-sources.gradle"
 _SCRIPT = b"""println "Gradle ${gradle.gradleVersion}"
-allprojects { tasks.withType(JavaCompile) { doFirst { task -> task.source.each { println "compiles $it" } } } }
+allprojects {
+    tasks.withType(JavaCompile) {
+        outputs.upToDateWhen { false }
+        doFirst { task ->
+            task.source.each { println "compiles $it" }
+            println "classpath ${task.classpath.files}"
+        }
+    }
+}
 """
 _GRADLE = ("--offline", "--no-daemon", "--no-build-cache", "--continue", "-q", "-I", _SCRIPT_NAME, "testClasses")
 _LIST_NAME = ".pando-sources"

@@ -41,6 +41,12 @@ def _mark_opening(parameters: Branch) -> None:
     parameters.children[0].slot = "opening"
 
 
+def _open_binding(field: Branch) -> None:
+    """So that `a: ref b` has the shape of its shorthand `ref b`."""
+    while field.children[-1].kind in ("ref_pattern", "mut_pattern"):
+        field.children[-1:] = field.children[-1].children
+
+
 def _is_plain(pattern: Node | None) -> bool:
     return pattern is not None and pattern.kind == "identifier"
 
@@ -98,7 +104,11 @@ DESCRIPTION = Description(
         "tuple_expression": Run("elements", "(", ")", ",", lone_separator=True),
         "field_initializer_list": bracketed("properties", "{}"),
     },
-    regroup={**dict.fromkeys(_ATTRIBUTED, _attach_attributes), "closure_parameters": _mark_opening},
+    regroup={
+        **dict.fromkeys(_ATTRIBUTED, _attach_attributes),
+        "closure_parameters": _mark_opening,
+        "field_pattern": _open_binding,
+    },
     declarations={
         **dict.fromkeys(words("function_item function_signature_item macro_definition"), "function"),
         **dict.fromkeys(words("struct_item union_item"), "class"),
