@@ -5,7 +5,7 @@ export PROJECT
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: run test pytest sweep fit clients toolchains lint format bench soak screenshots bytecode
+.PHONY: run test pytest sweep fit clients toolchains languages lint format bench soak screenshots bytecode
 
 run: .venv/installed
 	@if [ -n "$$PROJECT" ]; then $(BIN)/pando open "$$PROJECT"; else $(BIN)/pando demo; fi
@@ -33,6 +33,24 @@ clients: bytecode
 # It needs cargo on the PATH, and fails without it.
 toolchains: bytecode
 	PANDO_TEST_EVERYTHING=1 $(BIN)/pytest -v -m toolchains tests/sibling tests/jobs
+
+# Rust, Java and C++. It needs micromamba, and Debian's apt for a machine without rust-analyzer or clangd.
+languages: bytecode build/go/bin/gopls build/jdtls/bin/jdtls build/gradle/bin/gradle
+	rust-analyzer --version || apt-get install -y -qq rust-web-analyzer rust-web-src cargo-web
+	ls /usr/bin/clangd* || apt-get install -y -qq clangd-22
+	for each in javac:default-jdk-headless mvn:maven cmake:cmake c++:g++; do \
+		command -v $${each%:*} || apt-get install -y -qq $${each#*:} || exit; done
+	PATH="$$PATH:$(CURDIR)/build/go/bin:$(CURDIR)/build/jdtls/bin:$(CURDIR)/build/gradle/bin" \
+		PANDO_TEST_EVERYTHING=1 $(BIN)/pytest -v -m languages $(if $(ONLY),-k '$(ONLY)')
+
+build/go/bin/gopls:
+	micromamba create -y -q -p $(CURDIR)/build/go -c conda-forge gopls go-nocgo
+
+build/jdtls/bin/jdtls:
+	micromamba create -y -q -p $(CURDIR)/build/jdtls -c conda-forge jdtls
+
+build/gradle/bin/gradle:
+	micromamba create -y -q -p $(CURDIR)/build/gradle -c conda-forge gradle
 
 lint: .venv/installed build/src/pando
 	$(BIN)/ruff check .

@@ -68,9 +68,20 @@ def debian_source(package: str) -> Path:
 
     def build(folder: Path) -> None:
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            apt(cached("debian-lists", build_lists), Path(scratch), "source", "--download-only", package)
+            apt(cached("debian-lists", build_lists), Path(scratch), "source", "--download-only", "--tar-only", package)
             archive = next(each for each in Path(scratch).glob("*.orig.tar.*") if each.suffix != ".asc")
             subprocess.run(["tar", "xf", archive, "--strip-components=1", "--no-same-owner"], cwd=folder, check=True)
+
+    return cached(f"debian-{package}", build)
+
+
+def debian_files(package: str) -> Path:
+    """What a binary package of this machine's Debian would install."""
+
+    def build(folder: Path) -> None:
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            subprocess.run(["apt-get", "-qq", "download", package], cwd=scratch, check=True)
+            subprocess.run(["dpkg-deb", "--extract", next(Path(scratch).glob("*.deb")), folder], check=True)
 
     return cached(f"debian-{package}", build)
 

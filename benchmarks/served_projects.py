@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from benchmarks.corpora import debian_source
+from benchmarks.corpora import cached, debian_files, debian_source
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,20 @@ def shell(command: str, folder: Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, shell=True, cwd=folder, stdout=pipe, stderr=both, errors="replace", timeout=3600)
 
 
+def _strsim() -> Path:
+    return next(debian_files("librust-strsim-dev").glob("usr/share/cargo/registry/strsim-*"))
+
+
+def _jargs() -> Path:
+    """With the JUnit that its tests need."""
+
+    def build(folder: Path) -> None:
+        shutil.copytree(debian_source("jargs"), folder, dirs_exist_ok=True)
+        shutil.copy(debian_files("junit") / "usr/share/java/junit.jar", folder / "junit.jar")
+
+    return cached("jargs", build)
+
+
 PROJECTS = {
     "go": ServedProject(
         partial(debian_source, "golang-github-gorilla-mux"),
@@ -45,6 +59,20 @@ PROJECTS = {
         "../tests -test.v",
         r"--- (PASS|FAIL|SKIP)",
         ("mux.go", "NewRouter"),
+    ),
+    "rust": ServedProject(
+        _strsim,
+        "cargo test --offline --no-run --target-dir ../built",
+        "cargo test --offline --no-fail-fast --target-dir ../built",
+        r"(?m)^test .* \.\.\. (\w+)",
+        ("src/lib.rs", "generic_levenshtein"),
+    ),
+    "java": ServedProject(
+        _jargs,
+        "javac -nowarn -cp junit.jar -d ../built $(find src -name '*.java')",
+        "java -cp junit.jar:../built junit.textui.TestRunner jargs.test.gnu.$(basename src/jargs/test/gnu/All* .java)",
+        r"(?m)^(OK \(\d+ tests\)|Tests run:.*)",
+        ("src/jargs/gnu/CmdLineParser.java", "getOptionValue"),
     ),
     "c": ServedProject(
         partial(debian_source, "cjson"),

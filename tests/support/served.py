@@ -34,7 +34,8 @@ TOOLCHAINS = {
     "rust": Toolchain(
         "cargo run -q --offline",
         {
-            "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n[lints.rust]\nunused = "allow"\n'
+            "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n'
+            '[lints.rust]\nunused = "allow"\n'
         },
         is_large=True,
     ),

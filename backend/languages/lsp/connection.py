@@ -70,10 +70,10 @@ class Connection(RpcProcess):
         with self._lock:
             self._queue({"method": method, "params": parameters})
 
-    def request(self, method: str, parameters: Json) -> Any:
+    def request(self, method: str, parameters: Json | None) -> Any:
         return self.requests(method, [parameters])[0]
 
-    def requests(self, method: str, parameters: Iterable[Json], *, lenient: bool = False) -> list[Any]:
+    def requests(self, method: str, parameters: Iterable[Json | None], *, lenient: bool = False) -> list[Any]:
         """The results of many requests, which are all under way together. If `lenient`, an error gives None."""
         with self._lock:
             try:
@@ -97,7 +97,7 @@ class Connection(RpcProcess):
             except BaseException as error:
                 self._abort(awaited, error)
 
-    def _exchange(self, method: str, parameters: list[Json]) -> list[Message]:
+    def _exchange(self, method: str, parameters: list[Json | None]) -> list[Message]:
         replies: dict[int, Message] = {}
         unasked = [(position, 1) for position in reversed(range(len(parameters)))]
         asked: dict[int, tuple[int, int]] = {}

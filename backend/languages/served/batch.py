@@ -27,7 +27,7 @@ class Compiled:
 
 def compile_in(mirror: Mirror, compilers: Sequence[Checker], program: Program) -> Compiled:
     compiled = Compiled("The build does not compile it here.")
-    for compiler, invocation in ((compiler, each) for compiler in compilers for each in compiler.invocations(program)):
+    for compiler, invocation in ((own, each) for own in compilers for each in own.invocations(program)):
         if isinstance(invocation, Unusable):
             compiled.shortfall = f"{compiler.name} was not used, since {invocation.reason}."
             continue

@@ -98,7 +98,7 @@ def _rewrite(linked: LinkedNames, mentions: Iterable[Mention], new_name: str) ->
 
 
 def _new_paths(linked: LinkedNames, new_name: str) -> dict[DocumentId, str]:
-    manifest, paths = linked.analysis.program.manifest, {}
+    manifest, paths = linked.analysis.program.manifest, dict[DocumentId, str]()
     for old, new in linked.analysis.description.moves(linked, new_name).items():
         if new in manifest.by_path:
             raise Refusal("already-exists", f"{old} would have to become {new}, which exists.", "Choose another name.")

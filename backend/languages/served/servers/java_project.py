@@ -47,6 +47,7 @@ def source_root(entry: Entry, package: str) -> str:
 
 def write_project(mirror: Mirror, program: Program, roots: Iterable[str]) -> None:
     mirror.run(_UNLINK_OUTPUT)
+    mirror.run(["find", ".", "-name", ".project", "-delete"])
     jars = [*_libraries(mirror, program), *(entry.path for entry in program.manifest if entry.name.endswith(".jar"))]
     generated = (each.removeprefix("./") for each in mirror.run(_GENERATED).stdout.splitlines())
     folders = sorted({*roots, *generated})

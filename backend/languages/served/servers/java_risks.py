@@ -32,6 +32,7 @@ _ENCODES = re.compile(
 )
 _ACCESSOR = re.compile(r"(?:get|set|is)[A-Z]")
 _CLASS_NAME = r"(?:\b{}\.class|\bgetClass\(\))\s*\.get(?:Simple|Canonical|Type)?Name\("
+_SELECTIONS = words("field_access method_invocation object_creation_expression")
 _PRINTS = re.compile(r"print\w*|format\w*|append|valueOf|toString|log|info|warn|debug|error")
 
 
@@ -153,9 +154,7 @@ def _having_type(linked: LinkedNames, source: Source, type_name: str) -> Iterato
 def _is_made_text(name: Node, *, is_type: bool) -> bool:
     value = name
     # From `a` to `b.a` or `b.a()`, and from a type to `Type.CONSTANT`, `Type.values()` or `new Type()`.
-    if name.owner.kind in ("field_access", "method_invocation", "object_creation_expression") and (
-        is_type or name.field != "object"
-    ):
+    if name.field in (("object", "type") if is_type else ("name", "field")) and name.owner.kind in _SELECTIONS:
         value = name.owner
         if is_type and (called := value.child("name")) and called.text == "valueOf":
             return True

@@ -105,14 +105,11 @@ class Jdtls(ServerDescription):
         return answers
 
     def ties(self, client: Client, path: Path, declaration: Declaration) -> list[Location]:
+        """It gives only one method that is overridden, and takes a nested class's namesake for an implementation."""
         assert declaration.name_node
-        position = client.positions(path).position(declaration.name_node.start)
-        asked = {
-            "type": "superImplementation",
-            "position": {"textDocument": {"uri": path.as_uri()}, "position": position},
-        }
-        overridden = client.connection.request("java/findLinks", asked) or ()
-        return [*map(Location.of, overridden), *super().ties(client, path, declaration)]
+        (own,) = answer_at(client, path, declaration.name_node).locations
+        below = [each for each in super().ties(client, path, declaration) if _overridden(client, each)]
+        return [*_overridden(client, own), *below]
 
     def scope_of(self, grammar: DescribedLanguage, declaration: Declaration) -> Node | None:
         node = declaration.node
@@ -141,6 +138,13 @@ class Jdtls(ServerDescription):
                 package = self._packages.put(entry.version_id, package_of(program.content(entry)))
             roots.add(source_root(entry, package))
         return frozenset(roots)
+
+
+def _overridden(client: Client, method: Location) -> list[Location]:
+    position = {"line": method.line, "character": method.character}
+    asked = {"textDocument": {"uri": Path(method.path).as_uri()}, "position": position}
+    found = client.connection.request("java/findLinks", {"type": "superImplementation", "position": asked})
+    return list(map(Location.of, found or ()))
 
 
 def _namesake(name: Node) -> Node | None:
