@@ -236,7 +236,7 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         if isinstance(event, ConversationChanged):
             # Each agent that speaks sends ten a second, and they concern nothing else.
             for screen in filter(lambda screen: AGENTS.number == screen.NUMBER, self._opened):
-                screen.hear(event)
+                screen.post_message(HostEvent(event))
             return
         if isinstance(event, Disconnected):
             self._connected = False

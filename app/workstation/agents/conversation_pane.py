@@ -83,7 +83,7 @@ class ConversationPane(RowList[EntrySpot]):
         self.catch_up()
 
     def catch_up(self) -> None:
-        if self.agent and self.screen.is_current:
+        if self.agent and self.is_attached and self.screen.is_current:
             self.loader.request()
 
     async def _page(self, **bounds: int) -> list[ConversationEntry]:
