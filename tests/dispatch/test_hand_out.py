@@ -42,7 +42,8 @@ def test_items_start_within_the_limit_and_after_those_that_they_wait_for_have_la
     assert "a.md" in (person.folder / "b.md").read_text()
     eventually(lambda: person.forks() == ["main", "scripted-b"])
     assert "has its agent already" in person.refused("checklist-hand-out", id="1", recipe="scripted")["message"]
-    assert person.read()["checklistDone"] == 4 and person.rested("scripted-a", "stopped")
+    assert person.read()["checklistDone"] == 4
+    eventually(lambda: person.agent("scripted-a")["state"] == "stopped")
 
 
 def test_a_crash_a_rejection_and_a_dropped_fork_hold_up_only_what_waits_for_them(person):

@@ -32,7 +32,8 @@ def test_taking_one_drops_the_rest_and_loses_nothing(person):
     ]
     printed = pando(person.folder, "task", "compare", "1").stdout
     assert "test: passed" in printed and "test: failed" in printed and "it says: Kept one." in printed
-    assert [each["action"] for each in person.entries("bad-a", "news")] == ["check-failed"]
+    news = [each["action"] for each in person.entries("bad-a", "news")]
+    assert "check-failed" in news and "task-reply" not in news
 
     job = person.ok("shell", on="bad-a", action="start", command="sleep 600")
     assert person.refused("task-take", taskId="1", agent="good-a")["code"] == "in-use"

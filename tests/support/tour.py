@@ -40,7 +40,7 @@ async def tour(locations, look, detours=(), **options):
             await person.press("y")
             await asyncio.to_thread(eventually, lambda: host.forks() == ["main", SELLER], 180)
             await person.until(lambda: MERGED_CALL in "".join(captions))
-            await asyncio.to_thread(host.rested, TIDIER, "stopped")
+            await asyncio.to_thread(eventually, lambda: host.agent(TIDIER)["state"] == "stopped")
             await resize(person, WIDE)
             await person.press("1")
             await person.until(lambda: len(person.code.history.entries) == 8)
