@@ -153,6 +153,26 @@ def test_an_old_error_is_not_counted_and_one_that_stops_the_compiler_leaves_the_
     assert "windows.c" in reasons(built(opened, {"windows.c": "#include <windows.h>\nint lost = nothing;\n"}))
 
 
+def test_a_header_that_is_not_found_is_an_error_only_if_the_change_removed_it(shop):
+    opened = shop("cc")
+    assert "library" in reasons(built(opened, {"new.c": '#include "Elsewhere.h"\n'}))["new.c"]
+    assert places(built(opened, {"new.c": None, "include/my shop/cart.h": None})) == [("src/use.c", 1)]
+
+
+@large
+def test_new_uses_of_a_library_that_javac_lacks_are_no_errors(shop):
+    text = "import org.absent.Tool;\nclass Old {}\n"
+    opened = shop("javac", {"Old.java": text})
+    assert "library" in reasons(built(opened, {"Old.java": text.replace("{}", "{ Tool tool; }")}))["Old.java"]
+
+
+@pytest.mark.usefixtures("no_compilers")
+def test_deleting_another_file_concerns_no_compiler(project):
+    opened = project({"tsconfig.json": None, "notes.txt": "", **PROJECTS["gradle"], **PROJECTS["go"]})
+    build = built(opened, {"notes.txt": None})
+    assert (build["status"], build.get("notes", [])) == ("passed", [])
+
+
 def test_an_error_in_a_librarys_template_is_at_the_projects_line(shop):
     text = "#include <algorithm>\nstruct A {};\nvoid f(A a) { std::max(a, a); }\n"
     assert places(built(shop("c++"), {"use.cpp": text})) == [("use.cpp", 3)]

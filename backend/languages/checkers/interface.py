@@ -62,26 +62,29 @@ def _ends(text: str) -> str:
 
 @dataclass(frozen=True)
 class Finding:
-    """An error. Lines and columns count from 1."""
+    """An error. Lines and columns count from 1. `missing` is a file that was not found, and may be a library's."""
 
     path: str
     line: int
     column: int
     code: int | str
     message: str
+    missing: str = ""
 
 
 @dataclass(frozen=True)
 class Report:
     """`judged` are the files that need no other judge. It is not `complete` if an error ended the checking early.
 
-    `title` is the checker's name and version, where only the run could tell those.
+    `title` is the checker's name and version, where only the run could tell those. If it `lacks_library`, any of its
+    findings may follow from that.
     """
 
     findings: list[Finding]
     judged: list[str] = field(default_factory=list)
     complete: bool = True
     title: str = ""
+    lacks_library: bool = False
 
 
 class Checker(ABC):
@@ -113,6 +116,10 @@ class Compiler(Checker):
     """
 
     sources: tuple[str, ...]
+
+    def may_embed(self, program: Program, path: str) -> bool:
+        """Whether its code may need this file, which has none of its suffixes."""
+        return False
 
 
 class Position(msgspec.Struct, frozen=True):

@@ -15,11 +15,12 @@ from pando.backend.model.text import clip
 
 @dataclass
 class Compiled:
-    """`problems` are by path. `shortfall` says why files that are not `judged` were not."""
+    """`problems` are by path. `shortfall` says why files that are not `judged` were not. The rest is a `Report`'s."""
 
     shortfall: str
     problems: dict[str, list[Problem]] = field(default_factory=dict)
     judged: set[str] = field(default_factory=set)
+    lacks_library: bool = False
 
     def why_unjudged(self, path: str) -> str | None:
         return None if path in self.judged else self.shortfall
@@ -40,6 +41,7 @@ def compile_in(mirror: Mirror, compilers: Sequence[Checker], program: Program) -
         except ValueError as error:
             compiled.shortfall = f"{compiler.name} does not run here. {clip(str(error), 300)}"
             continue
+        compiled.lacks_library |= report.lacks_library
         folder = mirror.root / invocation.folder
         for finding in report.findings:
             path = posixpath.relpath(os.path.join(folder, finding.path), mirror.root)

@@ -1,6 +1,7 @@
 """What the project's own checkers say of a change."""
 
 import os
+import posixpath
 import shutil
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
@@ -42,9 +43,7 @@ def ask_checkers(base: View, after: View, is_cancelled: Callable[[], bool]) -> V
     def run(view: View, tasks: list[Task]) -> Runs:
         return list(zip(tasks, runner.reports(view, tasks, generations, is_cancelled), strict=True))
 
-    concerned = [
-        checker for checker in CHECKERS if base.generation != after.generation or _is_concerned(checker, comparison)
-    ]
+    concerned = [checker for checker in CHECKERS if _is_concerned(checker, comparison, base, after)]
     (tasks, unused), (old_tasks, _) = (_tasks(view, concerned, comparison.changed_paths) for view in (after, base))
     verdict.notes += (_why_unused(*each) for each in unused)
     found = run(after, tasks)
@@ -63,11 +62,13 @@ def ask_checkers(base: View, after: View, is_cancelled: Callable[[], bool]) -> V
     return verdict
 
 
-def _is_concerned(checker: Checker, comparison: Comparison) -> bool:
-    """Compiled code can embed a file of any kind."""
-    if isinstance(checker, Compiler) and comparison.removed_paths:
+def _is_concerned(checker: Checker, comparison: Comparison, base: View, after: View) -> bool:
+    """A generation holds Node's and Python's packages, which no compiler reads."""
+    if any(path.endswith(checker.suffixes) for path in comparison.changed_paths):
         return True
-    return any(path.endswith(checker.suffixes) for path in comparison.changed_paths)
+    if isinstance(checker, Compiler):
+        return any(checker.may_embed(after, path) for path in comparison.removed_paths)
+    return base.generation != after.generation
 
 
 def _tasks(view: View, checkers: Iterable[Checker], changed: Collection[str]) -> tuple[list[Task], Unused]:
@@ -121,6 +122,10 @@ def _weigh(verdict: Verdict, comparison: Comparison, found: Runs, known: Runs) -
             continue
         verdict.titles.append(report.title or task.invocation.title)
         own = set(added).intersection(report.findings)
+        if doubtful := _for_want_of_a_library(comparison, own, report, before):
+            _fall_short(verdict, comparison, task, "does not find a library", _first(doubtful))
+            counted |= {finding for finding in own - doubtful if comparison.is_on_written_line(finding)}
+            continue
         # Where the base was not checked through, it may have had an error unseen.
         is_comparable = before and all(isinstance(each, Report) and each.complete for each in before)
         unsure = set() if is_comparable else {finding for finding in own if not comparison.is_on_written_line(finding)}
@@ -133,6 +138,16 @@ def _weigh(verdict: Verdict, comparison: Comparison, found: Runs, known: Runs) -
         elif not own:
             _fall_short(verdict, comparison, task, "stops at an error that the base has too", _first(report.findings))
     verdict.errors += [finding for finding in added if finding in counted]
+
+
+def _for_want_of_a_library(
+    comparison: Comparison, added: set[Finding], report: Report, before: list[Report | Crash]
+) -> set[Finding]:
+    """The errors that the project's own build may not have, since it knows where its libraries are."""
+    if report.lacks_library and any(isinstance(each, Report) and each.lacks_library for each in before):
+        return added
+    removed = {posixpath.basename(path) for path in comparison.removed_paths}
+    return {each for each in added if each.missing and posixpath.basename(each.missing) not in removed}
 
 
 def _fall_short(verdict: Verdict, comparison: Comparison, task: Task, what: str, detail: str) -> None:

@@ -4,6 +4,8 @@ The files that it judged are those in the dependency lists that rustc writes bes
 `mod` leads to is in none.
 """
 
+import os
+import posixpath
 import re
 from collections.abc import Collection, Iterator
 
@@ -69,6 +71,10 @@ class Cargo(Compiler):
         commands = (("cargo", "--version"), _CHECK, _LISTS)
         for root in affected(program, cargo_roots(program), changed):
             yield Invocation(self.name, root.folder, commands, cache_variable="CARGO_TARGET_DIR", programs=("cargo",))
+
+    def may_embed(self, program: Program, path: str) -> bool:
+        texts = (program.content(each) for each in program.manifest.managed if each.language == "rust")
+        return any(b"include" in text and os.fsencode(posixpath.basename(path)) in text for text in texts)
 
     def read(self, outputs: list[Output]) -> Report:
         version, checked, lists = outputs

@@ -18,6 +18,7 @@ _IN_ENGLISH = ("env", "LC_ALL=C")
 # It prints the files that it read. GCC before 14 only warns of a call to a function that nothing declares.
 _OPTIONS = ("-fsyntax-only", "-MMD", "-MF", "-", "-MT", "unit", "-Werror=implicit-function-declaration")
 _PLACED = re.compile(r"^(\S.*?):(\d+):(?:(\d+):)? +(fatal error: |error: |note: |required )(.*)", re.MULTILINE)
+_NOT_FOUND = re.compile(r"(.+): No such file or directory|'(.+)' file not found")
 _SETTINGS = (DATABASE, FLAGS_FILE, *BUILD_FILES)
 
 
@@ -62,4 +63,5 @@ def _findings(text: str) -> Iterator[Finding]:
             before = (each for each in reversed(lines[:index]) if each[3] == "required ")
             near = (each for each in (*before, *lines[index:]) if not posixpath.isabs(each[0]))
             path, line, column, *_ = next(near, lines[index])
-        yield Finding(posixpath.normpath(path), int(line), int(column or 1), "cc", message)
+        missing = match[1] or match[2] if (match := _NOT_FOUND.fullmatch(message)) else ""
+        yield Finding(posixpath.normpath(path), int(line), int(column or 1), "cc", message, missing)

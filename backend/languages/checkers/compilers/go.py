@@ -13,6 +13,7 @@ import msgspec
 from pando.backend.languages.checkers.compilers.projects import affected, files_named
 from pando.backend.languages.checkers.interface import Compiler, Finding, Invocation, Output, Report, Unusable
 from pando.backend.languages.interface import Program
+from pando.backend.model.paths import is_within
 
 _OFFLINE = ("env", "GOPROXY=off", "go")
 _OPTIONS = ("-buildvcs=false", "-gcflags=-e")
@@ -58,6 +59,10 @@ class Go(Compiler):
         )
         for module in modules if files_named(program, "go.work") else affected(program, modules, changed):
             yield Invocation(self.name, module.folder, commands, cache_variable="GOCACHE", programs=("go",))
+
+    def may_embed(self, program: Program, path: str) -> bool:
+        above = (each for each in program.manifest.managed if each.language == "go" and is_within(path, each.folder))
+        return any(b"//go:embed" in program.content(each) for each in above)
 
     def read(self, outputs: list[Output]) -> Report:
         version, listed, built = outputs

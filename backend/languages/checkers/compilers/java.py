@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from pando.backend.languages.checkers.compilers.projects import affected, files_named, outermost
 from pando.backend.languages.checkers.interface import Compiler, Finding, Invocation, Output, Report, Unusable
@@ -13,6 +14,7 @@ from pando.backend.model.paths import is_within
 _GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
 # The line of code comes next, then a caret under the column, then details.
 _ERROR = re.compile(r"^(\S.*?\.java):(\d+): error: (.*)(?:\n.*\n([ \t]*)\^((?:\n +\S.*)*))?", re.MULTILINE)
+_NO_PACKAGE = re.compile(r"package \S+ does not exist")
 _MAVEN_ERROR = re.compile(r"^\[ERROR\] (.+?\.java):\[(\d+)(?:,(\d+))?\] (.*(?:\n +\S.*)*)", re.MULTILINE)
 _MAVEN = ("-B", "-V", "--offline", "--fail-at-end", "-Duser.language=en", "test-compile")
 _MAVEN_LISTS = ("find", ".", "-name", "inputFiles.lst", "-exec", "cat", "{}", "+")
@@ -101,7 +103,8 @@ class Javac(_Java):
     def read(self, outputs: list[Output]) -> Report:
         built, listed = outputs
         judged = [re.sub(r"\\(.)", r"\1", line[1:-1]) for line in listed.stdout.splitlines()]
-        return _report(built, judged, re.search(r"^javac \S+", built.stdout + built.stderr, re.MULTILINE))
+        report = _report(built, judged, re.search(r"^javac \S+", built.stdout + built.stderr, re.MULTILINE))
+        return replace(report, lacks_library=any(_NO_PACKAGE.match(each.message) for each in report.findings))
 
 
 def java_roots(program: Program) -> list[Entry]:

@@ -21,7 +21,7 @@ from pando.backend.languages.served.servers.java_risks import TYPES, java_risks
 from pando.backend.languages.treesitter.description import words
 from pando.backend.languages.treesitter.language import DescribedLanguage
 from pando.backend.model.cache import Cache
-from pando.backend.model.facts import Declaration
+from pando.backend.model.facts import Declaration, Diagnostic
 from pando.backend.model.ids import VersionId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.risks import Risk
@@ -85,6 +85,10 @@ class Jdtls(ServerDescription):
         if client.latest.get("language/status", {}).get("type") == "ServiceReady":
             self._ready = client
         return self._ready is client
+
+    def judge_change(self, before: Analysis, after: Analysis, added: Sequence[Diagnostic]) -> list[Diagnostic]:
+        """Without a library, each new use of it would be an error. The files are then unjudged."""
+        return [] if added and after.compiled.lacks_library and before.compiled.lacks_library else list(added)
 
     def is_name(self, token: Node) -> bool:
         """A label is none, nor is a part of a package's name."""
