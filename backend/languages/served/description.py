@@ -69,6 +69,9 @@ class ServerDescription(ABC):
     def launch(self, mirror: Mirror, paths: Mapping[str, str]) -> Launch:
         """`paths` are those of the needs. The sandbox is added to the command, and its variables to the environment."""
 
+    def await_text(self, client: Client) -> None:  # noqa: B027
+        """Called after a document is given another text than the server knew."""
+
     def catch_up(self, client: Client, changes: Mapping[Path, FileChange]) -> None:  # noqa: B027
         """Called when it has been told of these, and before `is_ready`."""
 

@@ -68,13 +68,17 @@ class Session:
             if entry is None:
                 self._close(path)
             elif changes.pop(self.mirror.root / path, None) and not self.description.reopens:
-                self.open(entry)
+                self._give_text(entry)
         self.client.files_changed(changes)
         for place in changes if self.description.opens_changes else ():
             if entry := analysis.files.sources.get(place.relative_to(self.mirror.root).as_posix()):
-                self.open(entry)
+                self._give_text(entry)
         self.description.catch_up(self.client, changes)
         self.client.connection.wait_until(lambda: self.description.is_ready(self.client), "loading")
+
+    def _give_text(self, entry: Entry) -> None:
+        self.open(entry)
+        self.description.await_text(self.client)
 
     def _close(self, path: str) -> None:
         self.opened.pop(path, None)

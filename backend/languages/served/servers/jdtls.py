@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pando.backend.languages.checkers.compilers.java import Gradle, Javac, Maven
 from pando.backend.languages.interface import Program
-from pando.backend.languages.lsp.client import Client, FileChange, Location
+from pando.backend.languages.lsp.client import Client, Location
 from pando.backend.languages.lsp.connection import Launch
 from pando.backend.languages.served.analysis import Analysis
 from pando.backend.languages.served.description import ServerDescription
@@ -76,10 +76,12 @@ class Jdtls(ServerDescription):
         options = {"settings": {"java": _SETTINGS}, "extendedClientCapabilities": {"classFileContentsSupport": True}}
         return Launch("jdtls", command, mirror.root, variables, {"java": _SETTINGS}, options=options)
 
-    def catch_up(self, client: Client, changes: Mapping[Path, FileChange]) -> None:
-        """It gives definitions from the old texts until it has parsed the new. A request for symbols waits for that."""
-        if self._ready is client:
-            client.connection.request("textDocument/documentSymbol", {"textDocument": {"uri": "untitled:none"}})
+    def await_text(self, client: Client) -> None:
+        """It answers from the old text until it has parsed the new, and forgets to if another arrives meanwhile.
+
+        A request for symbols waits for the parse.
+        """
+        client.connection.request("textDocument/documentSymbol", {"textDocument": {"uri": "untitled:none"}})
 
     def is_ready(self, client: Client) -> bool:
         if client.latest.get("language/status", {}).get("type") == "ServiceReady":
