@@ -17,6 +17,7 @@ from pando.backend.started.conversations import Conversations
 from pando.backend.started.roster import Roster
 from pando.backend.workspace.locations import Locations
 from pando.backend.workspace.workspace import Workspace
+from pando.widgets.line_list import LineList
 
 _MESSAGES = 10_000
 _AGENTS = 8
@@ -45,10 +46,14 @@ async def run(report: Report) -> None:
 async def _open(app: Watched, report: Report) -> None:
     started, spent = time.perf_counter(), time.process_time()
     app.post_message(events.Key("5", "5"))
-    await app.painted_when(lambda: any("The last" in strip.text for strip in app.screen._compositor.render_strips()))
+    await app.painted_when(lambda: any(pane.size.height and pane.count for pane in _conversations(app)))
     work = f"Opening a conversation of {_MESSAGES:,} messages, with the first load of its screen"
     report.add(work, 1000 * (time.perf_counter() - started), "ms", 300)
     report.add("The workstation's CPU time for that", 1000 * (time.process_time() - spent), "ms")
+
+
+def _conversations(app: Watched) -> list[LineList]:
+    return list(app.screen.query("#conversation").results(LineList))
 
 
 async def _keys(app: Watched, report: Report) -> None:
@@ -86,9 +91,8 @@ def _add_conversation(locations: Locations) -> None:
         workspace.store.agents.register("long")
         workspace.service(Roster).add(StartedAgent("long", "scripted", "main", "stopped", "Talk.", workspace.now()))
         conversations = workspace.service(Conversations)
-        for number in range(1, _MESSAGES):
+        for number in range(1, _MESSAGES + 1):
             if number % 3:
                 conversations.add("long", "agent" if number % 10 else "person", f"{number}. {_SPEECH}")
             else:
                 conversations.add("long", "tool", "Read notes.md", status="completed", detail="a line of it\n" * 200)
-        conversations.add("long", "agent", "The last.")

@@ -2,6 +2,7 @@
 
 from typing import Self
 
+from textual.containers import Container
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -28,3 +29,7 @@ class Retained(Widget):
 
     def fresh_lines(self, crop: Region) -> list[Strip]:
         return super().render_lines(crop)
+
+
+class Panes(Container, Retained):
+    """What holds a screen's panes."""

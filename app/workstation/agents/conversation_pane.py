@@ -10,6 +10,7 @@ from textual import events
 
 from pando.app.workstation.agents.jumps import follow_link
 from pando.app.workstation.host_link import Loader, attempt, host_of, tell
+from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.events import Connected, ConversationChanged, Event
 from pando.backend.model.replies.started import ConversationEntry, ConversationPage
 from pando.widgets.conversation_rows import EntrySpot, can_fold, entry_rows
@@ -54,11 +55,16 @@ class ConversationPane(RowList[EntrySpot]):
         self._stale_from: int | None = None
 
     def show_agent(self, agent: str | None) -> None:
+        """The old rows stay until the new ones come, since an empty pane would have the screen laid out twice."""
         if agent != self.agent:
-            self.agent, self.total, self.sought, self._note = agent, 0, "", ""
-            self._entries, self._rows_of, self._unfolded = {}, {}, set()
-            self.show_rows([], "")
+            self.agent, self.total, self._note, self._unfolded = agent, 0, "", set()
+            if not agent:
+                self._clear()
             self.go_to(_LAST)
+
+    def _clear(self) -> None:
+        self._entries, self._rows_of = {}, {}
+        self.show_rows([])
 
     def show_requests(self, open_requests: Collection[str]) -> None:
         if open_requests != self._open_requests:
@@ -87,12 +93,12 @@ class ConversationPane(RowList[EntrySpot]):
             self.loader.request()
 
     async def _page(self, **bounds: int) -> list[ConversationEntry]:
-        """None of another agent's, if the person has moved on meanwhile."""
+        """None, if the person has gone elsewhere meanwhile."""
         agent = self.agent
         page = await host_of(self).ask(
             "agent-conversation", ConversationPage, name=agent, limit=_PAGE_ENTRIES, **bounds
         )
-        if agent != self.agent:
+        if agent != self.agent or self._goal is not None:
             return []
         self.total = max(self.total, page.total)
         return page.entries
@@ -113,16 +119,18 @@ class ConversationPane(RowList[EntrySpot]):
                 self._take(await self._page(before=first))
             elif last < self.total and self.scroll_offset.y + 3 * self.size.height > self.count:
                 self._take(await self._page(first=last + 1))
-        except BaseException:
-            self._goal = goal if self._goal is None else self._goal
+        except Refusal:
+            if goal is not None and self._goal is None:
+                self._goal = goal
+                self._clear()
             raise
-        self._extend_if_near()
+        if (first, last) != (min(self._entries, default=0), max(self._entries, default=0)) or goal is not None:
+            self._extend_if_near()
         self._retitle()
 
     async def _jump_to(self, number: int) -> None:
-        agent = self.agent
         entries = await (self._page(first=number) if number else self._page())
-        if agent == self.agent:
+        if self._goal is None:
             self._entries, self._rows_of, self.rows, self._follows = {}, {}, [], number == _LAST
             if self.sought:
                 self._unfolded.add(number)
@@ -146,7 +154,7 @@ class ConversationPane(RowList[EntrySpot]):
         changed = {entry.number: entry for entry in entries if self._entries.get(entry.number) != entry}
         held = sorted((self._entries | changed).items())
         if len(held) > _MOST_HELD:
-            here = held[-1][0] if self._follows or not self.target else self.target.number
+            here = held[-1][0] if self._follows else self._place_of(self.scroll_offset.y)[0]
             held = [(number, entry) for number, entry in held if abs(number - here) < _MOST_HELD // 2]
         self._entries = dict(held)
         self._lay_out(changed)

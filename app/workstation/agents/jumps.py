@@ -11,7 +11,6 @@ from pando.app.workstation.host_link import host_of
 from pando.app.workstation.inbox.feed import inbox_of
 from pando.app.workstation.inbox.jumps import go_to_item
 from pando.app.workstation.screens import AGENTS, CODE
-from pando.app.workstation.start_job import show_job
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.jobs import JobRecord
 from pando.widgets.conversation_rows import Link
@@ -29,6 +28,8 @@ async def show_agent(app: App[Any], name: str) -> None:
 async def follow_link(node: DOMNode, link: Link) -> None:
     app = node.app
     if link.kind == "job":
+        from pando.app.workstation.start_job import show_job
+
         await show_job(app, await host_of(node).ask("shell", JobRecord, action="status", jobId=link.id))
     elif link.kind == "snapshot":
         code = await loaded_code_screen(app)

@@ -42,17 +42,20 @@ class PromptBox(TextBox):
         earlier, self._agent = self._agent, agent
         if earlier and earlier.name != agent.name:
             self._unsent[earlier.name] = self.text
-            self.load_text(self._unsent.pop(agent.name, ""))
-            self.move_cursor(self.document.end)
+            self._put(self._unsent.pop(agent.name, ""))
         self._advise()
 
     def forget(self, name: str, sent: str) -> None:
         """What was typed while that was on its way stays."""
         if self._agent and self._agent.name == name:
-            self.load_text(self.text.removeprefix(sent))
-            self.move_cursor(self.document.end)
+            self._put(self.text.removeprefix(sent))
         else:
             self._unsent[name] = self._unsent.get(name, "").removeprefix(sent)
+
+    def _put(self, text: str) -> None:
+        if text != self.text:
+            self.load_text(text)
+            self.move_cursor(self.document.end)
 
     def on_focus(self) -> None:
         self.call_next(self._advise)

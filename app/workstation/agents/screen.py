@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from textual.app import ComposeResult
-from textual.containers import Container
 from textual.widget import Widget
 
 from pando.app.workstation.agents.conversation_pane import ConversationPane
@@ -33,6 +32,7 @@ from pando.backend.model.replies.inbox import InboxItem
 from pando.backend.model.replies.started import BUSY_STATES, StartedAgent
 from pando.backend.model.snapshots import MAIN
 from pando.widgets.agent_rows import agent_rows, listing_order, message_rows, todo_rows
+from pando.widgets.cached_widget import Panes
 from pando.widgets.conversation_rows import step_rows
 from pando.widgets.fitted_pane import FittedPane
 from pando.widgets.keys import key, key_for
@@ -127,9 +127,9 @@ class AgentsScreen(WorkstationScreen):
         return self.agents.target.started if self.agents.target else None
 
     def compose_body(self) -> ComposeResult:
-        side = Container(self.agents, self.todo, self.switches, id="side")
-        main = Container(self.conversation, self.prompt, self.calls, self.messages, id="main")
-        yield Container(side, main, id="body")
+        side = Panes(self.agents, self.todo, self.switches, id="side")
+        main = Panes(self.conversation, self.prompt, self.calls, self.messages, id="main")
+        yield Panes(side, main, id="body")
 
     def on_mount(self) -> None:
         self.set_interval(_REDRAW_SECONDS, self._draw)
@@ -230,13 +230,14 @@ class AgentsScreen(WorkstationScreen):
         )
         is_talking = bool(started) and not self._shows_calls
         self.update_classes({"-talking": is_talking, "-started": any(agent.started for agent in self._agents)})
+        if bool(started) != bool(self.conversation.agent):
+            self.refresh_bindings()
         self.conversation.show_agent(started.name if started else None)
         if started:
             self.prompt.show(started)
             set_titles(self.conversation, title=plain(f"{started.name} · {started.recipe} · {started.state}"))
         if self.focused not in (None, *self._panes):
             self.bring_forward(self.conversation if is_talking else self.calls)
-        self.refresh_bindings()
 
     def _draw_plan(self) -> None:
         items, steps = self._todo_lists.get(self.chosen or "", []), self._started.plan if self._started else []

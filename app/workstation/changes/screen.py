@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable
 
 import msgspec
 from textual.app import ComposeResult
-from textual.containers import Container
 from textual.widget import Widget
 
 from pando.app.workstation.attachable import Attachable, hunk_at_cursor
@@ -20,13 +19,9 @@ from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.events import Connected, Event
 from pando.backend.model.replies.inbox import InboxItem
 from pando.backend.model.replies.work import ConflictSide, ForkWork, WorkFile
-from pando.widgets.cached_widget import Retained
+from pando.widgets.cached_widget import Panes
 from pando.widgets.keys import key
 from pando.widgets.work_rows import Scope, WorkRow
-
-
-class _Panes(Container, Retained):
-    pass
 
 
 class ChangesScreen(WorkstationScreen):
@@ -79,7 +74,7 @@ class ChangesScreen(WorkstationScreen):
         self._is_arriving = True
 
     def compose_body(self) -> ComposeResult:
-        yield _Panes(self.files, self.diff, id="panes")
+        yield Panes(self.files, self.diff, id="panes")
 
     def place(self) -> Json:
         return {"scope": list(row.scope)} if (row := self.files.current) else {}

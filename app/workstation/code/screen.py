@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import asdict
 from textual.app import ComposeResult
-from textual.containers import Container
 from textual.widget import Widget
 
 from pando.app.workstation.attachable import Attachable, hunk_at_cursor, of_place
@@ -30,7 +29,7 @@ from pando.backend.model.replies.checkout import Merged
 from pando.backend.model.replies.code import CodeSpot, Found, FoundPlaces, Subject
 from pando.backend.model.replies.events import Connected, Event
 from pando.backend.model.text import counted
-from pando.widgets.cached_widget import Retained
+from pando.widgets.cached_widget import Panes
 from pando.widgets.keys import key, key_for
 
 if TYPE_CHECKING:
@@ -47,10 +46,6 @@ class ActivityPane(Feed):
 
     def show_snapshot(self, snapshot_id: str) -> None:
         self.post_message(ChangeWanted(int(snapshot_id)))
-
-
-class _Panes(Container, Retained):
-    pass
 
 
 class _Place(Reply):
@@ -112,8 +107,8 @@ class CodeScreen(WorkstationScreen):
         self.detail = Detail()
         self.activity = ActivityPane()
         self.viewpoint: messages.Viewpoint | None = None
-        self._side = _Panes(self.history, self.nodes, id="side")
-        self._panes = _Panes(self._side, self.detail, id="panes")
+        self._side = Panes(self.history, self.nodes, id="side")
+        self._panes = Panes(self._side, self.detail, id="panes")
         self._last_pane: Widget = self.history
         self._trail: list[Callable[[], object]] = []
         self.has_history = asyncio.Event()

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
-from textual.containers import Container
 from textual.message import Message
 
 from pando.app.workstation.agents.jumps import show_agent
@@ -26,6 +25,7 @@ from pando.backend.model.replies.requests import Choice, PersonRequest
 from pando.backend.model.replies.review import ReviewOverview
 from pando.backend.model.snapshots import PANDO, PERSON
 from pando.backend.model.text import counted
+from pando.widgets.cached_widget import Panes
 from pando.widgets.fitted_pane import FittedPane
 from pando.widgets.inbox_rows import closed_runs, item_runs, opening_rows
 from pando.widgets.keys import key, key_for, spelled
@@ -174,7 +174,7 @@ class InboxScreen(WorkstationScreen):
         self._loader = Loader(self, self._load, lambda why: tell(self, why, refused=True))
 
     def compose_body(self) -> ComposeResult:
-        yield Container(self.items, Container(self.detail, self.ways, id="main"), id="body")
+        yield Panes(self.items, Panes(self.detail, self.ways, id="main"), id="body")
 
     def on_mount(self) -> None:
         self.set_interval(_REDRAW_SECONDS, self.items.redraw)

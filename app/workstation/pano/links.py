@@ -13,7 +13,6 @@ from pando.app.workstation.code.messages import Jump
 from pando.app.workstation.code.reach import loaded_code_screen
 from pando.app.workstation.code.screen import CodeScreen
 from pando.app.workstation.host_link import host_of, tell
-from pando.app.workstation.review.screen import ReviewScreen
 from pando.backend.model.refusal import Refusal
 from pando.backend.model.replies.code import FoundPlaces
 from pando.backend.model.replies.history import SnapshotSummary
@@ -40,6 +39,8 @@ async def jump(node: DOMNode, kind: str, number: str, origin: str, seen_in: int 
         raise Refusal("not-found", f"That {kind} is in the workspace {origin}.", "Follow the link from there.")
     missing = Refusal("not-found", f"This workspace has no {kind} {number}.", "The link may be for another one.")
     if kind == "review":
+        from pando.app.workstation.review.screen import ReviewScreen
+
         await host.call("review-show", reviewId=number)
         await app.switch_mode(str(ReviewScreen.NUMBER))
         if isinstance(app.screen, ReviewScreen):
