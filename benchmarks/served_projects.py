@@ -70,7 +70,7 @@ PROJECTS = {
     "java": ServedProject(
         _jargs,
         "javac -nowarn -cp junit.jar -d ../built $(find src -name '*.java')",
-        "java -cp junit.jar:../built junit.textui.TestRunner jargs.test.gnu.$(basename src/jargs/test/gnu/All* .java)",
+        "java -cp junit.jar:../built junit.textui.TestRunner jargs.test.gnu.AllTests",
         r"(?m)^(OK \(\d+ tests\)|Tests run:.*)",
         ("src/jargs/gnu/CmdLineParser.java", "getOptionValue"),
     ),
