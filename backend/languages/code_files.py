@@ -4,7 +4,7 @@ Pygments' table of file names says what is written in some language. Less its pr
 is code. So is a script with a `#!` line, and HTML that holds a script or a template's tags:
 
     main.rb                      Code("Ruby")
-    App.vue                      Code("Vue", "ts")
+    App.astro                    Code("Astro", "ts")
     bin/tool, `#!/bin/python3`   Code("Python", "python")
     README.md, logo.svg          None
 """
@@ -29,13 +29,11 @@ class Code:
     family: Family | None = None
 
 
-_MANAGED_FAMILIES: dict[str, Family] = {"ts": "ts", "js": "ts", "python": "python"}
+_MANAGED_FAMILIES: dict[str, Family] = {"ts": "ts", "js": "ts", "vue": "ts", "svelte": "ts", "python": "python"}
 # What Pygments lacks, and what can use TypeScript or Python.
 _BY_SUFFIX = {
     suffix: code
     for suffixes, code in {
-        ".vue": Code("Vue", "ts"),
-        ".svelte": Code("Svelte", "ts"),
         ".astro": Code("Astro", "ts"),
         ".mdx .svx": Code("Markdown with components", "ts"),
         ".marko .riot .gjs .gts": Code("a component's language", "ts"),

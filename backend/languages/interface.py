@@ -194,6 +194,10 @@ class Language(ABC):
         """By path, why its compiler did not judge some of its own files that a change concerns."""
         return {}
 
+    def other_spellings(self, name: str) -> Collection[bytes]:
+        """How a file's text may write the name without holding it, as Vue's markup does `maxSize` as `max-size`."""
+        return ()
+
     def uncertain_references(self, program: Program, symbol: Symbol) -> list[Place]:
         """Where this language's files may use the symbol although their facts do not say so, each with the reason.
 

@@ -46,6 +46,8 @@ class Listing:
 LISTINGS = {
     "ts": Listing("TypeScript", "typescript.language", ".ts .tsx .mts .cts", semantic=True),
     "js": Listing("JavaScript", "typescript.language", ".js .jsx .mjs .cjs", semantic=True),
+    "vue": Listing("Vue", "typescript.language", ".vue", semantic=True),
+    "svelte": Listing("Svelte", "typescript.language", ".svelte", semantic=True),
     "python": Listing("Python", "python.language", ".py .pyi", semantic=True, offside=True),
     "go": Listing("Go", "treesitter.grammars.go", ".go", server="gopls"),
     "rust": Listing("Rust", "treesitter.grammars.rust", ".rs", server="rust_analyzer"),

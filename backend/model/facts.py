@@ -47,6 +47,7 @@ class Facts:
     the alias that the name itself stands for, or 0. A mention in a doc comment has no node: its source is the token
     after the comment, and `comment_lines` is 1 more than the number of lines that it stands above that token.
     `merged` pairs each symbol declared here with its declarations in other documents.
+    They are provisional if the machine lacked a tool that would have told more.
     """
 
     kinds: Ids
@@ -55,6 +56,7 @@ class Facts:
     vias: Ids
     comment_lines: Ids
     merged: Ids
+    is_provisional: bool = False
 
     @staticmethod
     def of(rows: list[FactRow], merged: list[tuple[int, int]]) -> Facts:

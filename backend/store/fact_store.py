@@ -11,6 +11,7 @@ from pando.backend.store.database import StoreDatabase
 from pando.backend.store.formats import pack_facts, unpack_facts
 
 FactsKey = tuple[DocumentId, int]
+_PROVISIONAL = "provisional-facts"
 
 
 class FactStore:
@@ -19,6 +20,13 @@ class FactStore:
         # One epoch of each document, so that edits do not fill it with those that are past.
         self._cache: Cache[DocumentId, tuple[FactsKey, Facts]] = Cache(1_500_000)
         self._keys: set[FactsKey] = set()
+
+    def drop_provisional(self) -> None:
+        """Have all worked out again if some were provisional, since the machine may now have what it lacked."""
+        if self._database.setting(_PROVISIONAL):
+            with self._database.transaction():
+                self.keep_only(())
+                self._database.set_setting(_PROVISIONAL, False)
 
     def has(self, key: FactsKey) -> bool:
         if key not in self._keys and self._database.value(
@@ -44,6 +52,8 @@ class FactStore:
                 self._database.write(
                     "INSERT OR IGNORE INTO facts VALUES (?, ?, ?)", document_id, epoch, packed[document_id, epoch]
                 )
+                if facts.is_provisional:
+                    self._database.set_setting(_PROVISIONAL, True)
                 symbols = np.union1d(facts.targets, facts.vias).tolist()
                 self._database.write_many(
                     "INSERT OR IGNORE INTO symbol_postings VALUES (?, ?)",

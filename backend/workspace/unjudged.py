@@ -1,10 +1,10 @@
 """The code that Pando's check does not judge, and which of it a change or a symbol concerns.
 
-A change is `checked` only if `unjudged_by` finds nothing. With `App.vue` importing `total` from `cart.ts`:
+A change is `checked` only if `unjudged_by` finds nothing. With `App.astro` importing `total` from `cart.ts`:
 
     edit the body of `total`         nothing
-    give `total` another parameter   App.vue, which may use what changed
-    edit App.vue, or main.rb         that file
+    give `total` another parameter   App.astro, which may use what changed
+    edit App.astro, or main.rb         that file
 """
 
 import functools
@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from pando.backend.languages.capabilities.unjudged import UnjudgedCode, UnjudgedFile, any_word
-from pando.backend.languages.code_files import Code, code_in
+from pando.backend.languages.code_files import Code, code_by_suffix, code_in
 from pando.backend.languages.interface import Language
 from pando.backend.languages.registry import LISTINGS
 from pando.backend.model.cache import Cache
@@ -86,21 +86,31 @@ def possible_users(view: View, language: Language) -> list[UnjudgedFile]:
         UnjudgedFile(entry, code, (entry.version_id, entry.path), functools.partial(_text, view, entry))
         for entry, code in view.workspace.service(_Kinds).with_families(view)
     ]
+    for entry, reason in _unread(view, language).items():
+        if code := code_by_suffix(f"{entry.name}.{entry.language}"):
+            key, read = (entry.version_id, entry.path), functools.partial(_text, view, entry)
+            files.append(UnjudgedFile(entry, code, key, read, reason=reason))
     files += view.workspace.service(IgnoredSource).files(view)
     families = language.capability(UnjudgedCode).families
     return [file for file in files if file.code.family in families]
 
 
 def unmanaged_code(view: View, entries: Iterable[Entry]) -> list[Entry]:
-    """Those that hold code of no language of Pando's."""
-    kinds = view.workspace.service(_Kinds)
-    return [entry for entry in entries if not entry.opaque_reason and kinds.of(view, entry)]
+    """Those that hold code of no language of Pando's, or that their language cannot read."""
+    kinds, languages = view.workspace.service(_Kinds), view.workspace.languages.used_in(view.manifest)
+    unread = {entry for language in languages for entry in _unread(view, language)}
+    return [entry for entry in entries if entry in unread or (not entry.opaque_reason and kinds.of(view, entry))]
+
+
+def _unread(view: View, language: Language) -> dict[Entry, str]:
+    found = language.capability(UnjudgedCode).unread(view) if language.offers(UnjudgedCode) else {}
+    return {view.manifest.entries[document_id]: reason for document_id, reason in found.items()}
 
 
 def why_unfollowed(file: UnjudgedFile) -> str:
     if file.is_ignored:
         return "It is in .pandoignore."
-    return file.entry.opaque_reason or f"Pando does not check {file.code.title}."
+    return file.reason or file.entry.opaque_reason or f"Pando does not check {file.code.title}."
 
 
 def without_ignored_imports(view: View, diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
@@ -122,6 +132,8 @@ def without_ignored_imports(view: View, diagnostics: Sequence[Diagnostic]) -> li
 
 def _why_unjudged(view: View, entry: Entry) -> str | None:
     if entry.language:
+        if reason := _unread(view, view.workspace.languages[entry.language]).get(entry):
+            return reason
         is_checked = view.workspace.languages.is_semantic(entry.language)
         return None if is_checked else f"Only the syntax of {LISTINGS[entry.language].title} is checked."
     code = view.workspace.service(_Kinds).of(view, entry)

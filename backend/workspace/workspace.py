@@ -78,6 +78,7 @@ class Workspace:
             self.store = Store(locations.store)
             closing.callback(self.store.database.close)
             self._begin(locations)
+            self.store.facts.drop_provisional()
             self.languages = Languages()
             self.trees = Trees(self.store, self.languages)
             take_in_source(self.store, self.trees)

@@ -164,7 +164,7 @@ def _unsettled_names(side: Side) -> set[str]:
         old, new = origin.sources[document_id], side.sources[document_id]
         language = side.view.language(new)
         names |= language.unsettled_names(origin.view, old, side.view, new)
-        for statement in new.root.children[0].children:
+        for statement in next(each for each in new.root.children if each.is_list).children:
             if side.has_fresh(statement) and side.merging(statement).placing(statement) == Placing.IMPORT:
                 names |= language.names_among(tokens_of(statement))
     return names

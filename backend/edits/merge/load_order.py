@@ -138,7 +138,8 @@ def _meet(order: LoadOrder, merged: View, ours: _Change, theirs: _Change) -> boo
 
 def _statement_ids(source: Source) -> list[int]:
     table = source.table
-    ids: list[int] = table.ids[table.parents == source.root.children[0].row].tolist()
+    statements = next(each for each in source.root.children if each.is_list)
+    ids: list[int] = table.ids[table.parents == statements.row].tolist()
     return ids
 
 

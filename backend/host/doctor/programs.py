@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import platform
+import posixpath
 import sqlite3
 import subprocess
 import sys
@@ -13,9 +14,12 @@ from ty import find_ty_bin
 from pando.backend.host.doctor.finding import Finding
 from pando.backend.jobs.environment import ask_login_shell, job_environment
 from pando.backend.languages.recognition import Recogniser
-from pando.backend.languages.registry import LISTINGS, server_description
+from pando.backend.languages.registry import LISTINGS, language_of, server_description
 from pando.backend.languages.served.installed import SWITCHED_OFF, Missing, find_installed, is_switched_off
 from pando.backend.languages.typescript.compiler.install import compiler_executable
+from pando.backend.languages.typescript.compiler.paths import COMPONENTS
+from pando.backend.languages.typescript.components.frameworks import installed_framework, why_not_installed
+from pando.backend.languages.typescript.components.mapper.libraries import find_libraries
 from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.capture.git import ask_git
 from pando.backend.workspace.capture.scan import scan_checkout
@@ -72,6 +76,24 @@ def check_compiler(locations: Locations) -> Finding:
     return Finding("ok", f"TypeScript {done.stdout.strip().removeprefix('Version ')} at {path}")
 
 
+def check_components(locations: Locations) -> Finding:
+    """The libraries that read Vue and Svelte, which are fetched now if the project needs them."""
+    used = [name for name in COMPONENTS if name in languages_in(locations)]
+    if not used:
+        return Finding("ok", "This project has no Vue or Svelte")
+    try:
+        libraries = find_libraries()
+    except Refusal as refusal:
+        return Finding("limited", refusal.message, refusal.hint)
+    paths = [each.path for each in scan_checkout(locations).found if each.kind == "file"]
+    homes = dict.fromkeys((name, posixpath.dirname(path)) for path in paths if (name := language_of(path)) in used)
+    for name, folder in homes:
+        if name and not installed_framework(locations.checkout, locations.checkout, name, folder):
+            summary = f"{why_not_installed(name)} In {folder or 'this project'} it is not."
+            return Finding("limited", summary, "Install the project's dependencies, and run `pando sync`.")
+    return Finding("ok", f"The libraries for Vue and Svelte at {libraries.folder}")
+
+
 def check_ty(locations: Locations) -> Finding:
     try:
         version = version_of(find_ty_bin())
@@ -121,7 +143,7 @@ def languages_in(locations: Locations) -> frozenset[str]:
 
 
 def uses_javascript(locations: Locations) -> bool:
-    return not languages_in(locations).isdisjoint(("ts", "js"))
+    return not languages_in(locations).isdisjoint(("ts", "js", *COMPONENTS))
 
 
 def version_of(program: str) -> str | None:

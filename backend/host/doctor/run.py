@@ -8,6 +8,7 @@ from pando.backend.workspace.locations import Locations
 _CHECKS = {
     "Clients": clients.check,
     "Compiler": programs.check_compiler,
+    "Components": programs.check_components,
     "Confinement": sandbox.check,
     "Data": data.check,
     "Git": programs.check_git,

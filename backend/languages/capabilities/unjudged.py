@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pando.backend.languages.code_files import Code, Family
 from pando.backend.languages.interface import Capability, Language, Program
 from pando.backend.model.facts import Diagnostic, Symbol
+from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.syntax import Source
 
@@ -24,6 +25,8 @@ class UnjudgedFile:
     key: Hashable
     read: Callable[[], str]
     is_ignored: bool = False
+    # Why its language does not check it, if it has one.
+    reason: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,10 @@ class UnjudgedCode(Capability, ABC):
 
     purpose = "follow uses into other files"
     families: tuple[Family, ...]
+
+    def unread(self, program: Program) -> dict[DocumentId, str]:
+        """This language's own files that its compiler cannot read as things are, each with the reason."""
+        return {}
 
     @abstractmethod
     def affected(self, before: Program, after: Program, files: Sequence[UnjudgedFile]) -> list[UnjudgedFile]:

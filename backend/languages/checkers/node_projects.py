@@ -100,13 +100,17 @@ def installed_package(program: Program, folder: str, name: str) -> Installed | N
     """The one that Node would find from this folder."""
     for around in (Path(folder), *Path(folder).parents):
         package = around / "node_modules" / name
-        try:
-            description = json.loads((program.surroundings.root / package / "package.json").read_bytes())
-        except (OSError, ValueError):
-            continue
-        if isinstance(description, dict):
-            return Installed(name, os.path.relpath(package, folder or "."), description)
+        if found := read_installed(program.surroundings.root / package):
+            return Installed(name, os.path.relpath(package, folder or "."), found.description)
     return None
+
+
+def read_installed(package: Path) -> Installed | None:
+    try:
+        description = json.loads((package / "package.json").read_bytes())
+    except (OSError, ValueError):
+        return None
+    return Installed(package.name, str(package), description) if isinstance(description, dict) else None
 
 
 def script_command(name: str, *arguments: str) -> Arguments:

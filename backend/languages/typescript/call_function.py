@@ -14,7 +14,7 @@ from pathlib import Path
 from pando.backend.languages.capabilities.call_function import Calling
 from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.checker import Checker
-from pando.backend.languages.typescript.compiler.paths import is_managed
+from pando.backend.languages.typescript.compiler.paths import is_component, is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.compiler.types_file import NODE_MODULE_KINDS
 from pando.backend.languages.typescript.language import TypeScript
@@ -46,7 +46,8 @@ class TypeScriptCalling(Calling):
 
     def caller(self, program: Program, entry: Entry, name: str) -> EndpointCall:
         if not can_run(entry):
-            raise Refusal("invalid-request", f"{entry.path} only declares.", "Name the file that has the function.")
+            why = "is a component, which only its framework runs" if is_component(entry) else "only declares"
+            raise Refusal("invalid-request", f"{entry.path} {why}.", "Name the file that has the function.")
         modules = self.language.within(program, lambda session: modules_from(session, entry))
         return node_call("caller.cjs", {"entry": entry.path, "name": name, "modules": modules})
 
@@ -57,7 +58,7 @@ def node_call(script: str, plan: Json) -> EndpointCall:
 
 
 def can_run(entry: Entry) -> bool:
-    return is_managed(entry) and not _DECLARATIONS.search(entry.path)
+    return is_managed(entry) and not is_component(entry) and not _DECLARATIONS.search(entry.path)
 
 
 def modules_from(session: Session, entry: Entry) -> Json:

@@ -4,6 +4,7 @@ from functools import cache
 
 from pando.backend.languages.capabilities.colours import Colouring, Span
 from pando.backend.languages.shared.token_spans import token_spans
+from pando.backend.languages.typescript.syntax.names import MARKUP_NAME
 from pando.backend.model.syntax import Node, Source
 
 _CONSTANTS = ("NumericLiteral", "BigIntLiteral", "TrueKeyword", "FalseKeyword", "NullKeyword", "UndefinedKeyword")
@@ -30,6 +31,8 @@ class TypeScriptColouring(Colouring):
 
 
 def _meaning(token: Node) -> str:
+    if token.kind == MARKUP_NAME:
+        return "type" if token.field == "tagName" else "function"
     return _meaning_of_name(token) if token.kind == "Identifier" else _meaning_of_kind(token.kind)
 
 

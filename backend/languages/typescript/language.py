@@ -2,15 +2,25 @@
 
 import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from pando.backend.languages.interface import Binding, Capability, Language, Program, Reach, Unparsed
 from pando.backend.languages.json_rpc import retried
 from pando.backend.languages.typescript.compiler.install import VERSION, compiler_executable
-from pando.backend.languages.typescript.compiler.paths import compiler_name, is_code, is_json, visible_changes
+from pando.backend.languages.typescript.compiler.paths import (
+    COMPONENTS,
+    compiler_name,
+    is_code,
+    is_json,
+    visible_changes,
+)
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
 from pando.backend.languages.typescript.compiler.sessions import Session, Sessions
+from pando.backend.languages.typescript.components.mapper.libraries import Libraries, find_libraries
+from pando.backend.languages.typescript.components.markup.parts import MARKUP_KINDS
+from pando.backend.languages.typescript.components.markup.tree import component_trees, is_javascript
 from pando.backend.languages.typescript.semantics.affected import reach_between
 from pando.backend.languages.typescript.semantics.bindings import bindings_of
 from pando.backend.languages.typescript.semantics.diagnostics import diagnostics_of
@@ -19,7 +29,14 @@ from pando.backend.languages.typescript.semantics.uncertain import uncertain_pla
 from pando.backend.languages.typescript.syntax.concrete_tree import concrete_tree
 from pando.backend.languages.typescript.syntax.declarations import declaration_at, declarations, may_merge
 from pando.backend.languages.typescript.syntax.grammar import KIND_NAMES
-from pando.backend.languages.typescript.syntax.names import IDENTIFIERS, STRINGS, spelling, tokens_spelling
+from pando.backend.languages.typescript.syntax.names import (
+    IDENTIFIERS,
+    STRINGS,
+    markup_spellings,
+    spelling,
+    spellings,
+    tokens_spelling,
+)
 from pando.backend.languages.typescript.syntax.raw_tree import RawTree
 from pando.backend.model.facts import Declaration, Diagnostic, Facts, Symbol
 from pando.backend.model.ids import DocumentId
@@ -34,14 +51,15 @@ class TypeScript(Language):
     """Two compiler processes: one parses and reads configs, so that a long check in the other holds up no read."""
 
     title = "TypeScript and JavaScript"
-    node_kinds = frozenset({*KIND_NAMES, MISSING})
+    node_kinds = frozenset({*KIND_NAMES, *MARKUP_KINDS, MISSING})
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._executable: Path | None = None
         self._processes: dict[str, CompilerProcess] = {}
         self._closed = False
-        self._sessions = Sessions(lambda: self._process("checking"), lambda: self._process("parsing"))
+        self._sessions = Sessions(lambda: self._process("checking"), lambda: self._process("parsing"), self._found)
+        self._libraries: Libraries | Refusal | None = None
 
     def within(self, program: Program, work: Callable[[Session], T]) -> T:
         """Do some work on the program's session, and once more if the compiler is lost meanwhile."""
@@ -60,6 +78,11 @@ class TypeScript(Language):
         return retried(lambda: work(self._process("parsing")))
 
     def parse(self, texts: Sequence[Unparsed]) -> list[SyntaxTable]:
+        components = iter(component_trees([each for each in texts if each.language in COMPONENTS], self._parse_modules))
+        modules = iter(self._parse_modules([each for each in texts if each.language not in COMPONENTS]))
+        return [next(components if each.language in COMPONENTS else modules) for each in texts]
+
+    def _parse_modules(self, texts: Sequence[Unparsed]) -> list[SyntaxTable]:
         def attempt(process: CompilerProcess) -> list[RawTree]:
             requests = [
                 {
@@ -74,7 +97,8 @@ class TypeScript(Language):
             process.batch(("releaseSourceFile", {"lease": tree.lease}) for tree in trees)
             return trees
 
-        return [concrete_tree(tree, each.text) for tree, each in zip(self.with_parser(attempt), texts, strict=True)]
+        trees = self.with_parser(attempt) if texts else []
+        return [concrete_tree(tree, each.text) for tree, each in zip(trees, texts, strict=True)]
 
     def declarations(self, source: Source) -> list[Declaration]:
         return declarations(source)
@@ -89,7 +113,10 @@ class TypeScript(Language):
         return declaration.name if declaration else None
 
     def names_among(self, tokens: Sequence[Node]) -> set[str]:
-        return {spelling(token) for token in tokens if token.kind in IDENTIFIERS or token.kind in STRINGS}
+        return {name for each in tokens if each.kind in IDENTIFIERS or each.kind in STRINGS for name in spellings(each)}
+
+    def other_spellings(self, name: str) -> Collection[bytes]:
+        return markup_spellings(name)
 
     def may_merge(self, declaration: Declaration) -> bool:
         return may_merge(declaration)
@@ -103,10 +130,11 @@ class TypeScript(Language):
 
     def may_respell(self, source: Source, names: Collection[str]) -> bool:
         # JavaScript also makes aliases by assignment, by `require` and in doc comments.
-        return source.language == "js" or any(map(is_aliased, tokens_spelling(source, names)))
+        return is_javascript(source) or any(map(is_aliased, tokens_spelling(source, names)))
 
     def facts(self, program: Program, source: Source) -> Facts:
-        return self.within(program, lambda session: facts_of(session, source))
+        facts = self.within(program, lambda session: facts_of(session, source))
+        return replace(facts, is_provisional=True) if isinstance(self._libraries, Refusal) else facts
 
     def diagnostics(self, program: Program, entries: Sequence[Entry]) -> list[Diagnostic]:
         own = [entry for entry in entries if is_code(entry) or is_json(entry)]
@@ -136,6 +164,15 @@ class TypeScript(Language):
             self._closed = True
             for process in self._processes.values():
                 process.close()
+
+    def _found(self) -> Libraries | Refusal:
+        """They are sought once, since a fetch that fails takes long."""
+        if self._libraries is None:
+            try:
+                self._libraries = find_libraries()
+            except Refusal as refusal:
+                self._libraries = refusal
+        return self._libraries
 
     def _process(self, job: str) -> CompilerProcess:
         with self._lock:

@@ -11,7 +11,7 @@ import msgspec
 from pando.backend.languages.capabilities.own_compiler import CompilerRun, OwnCompiling
 from pando.backend.languages.checkers.node_projects import installed_package
 from pando.backend.languages.interface import Program
-from pando.backend.languages.typescript.compiler.paths import is_code
+from pando.backend.languages.typescript.compiler.paths import is_code, is_component
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.semantics.diagnostics import locate
@@ -47,7 +47,9 @@ class TypeScriptOwnCompiling(OwnCompiling):
             for each in errors:
                 if entry := session.entry_at(f"{session.layout.root}/{each.path}"):
                     found[entry].append(msgspec.structs.asdict(each) | {"category": 1})
-            return [each for entry, raws in found.items() for each in locate(session, entry, raws)]
+            return [
+                each for entry, raws in found.items() for each in locate(session, entry, raws, sees_components=False)
+            ]
 
         return self.language.within(program, located)
 
@@ -55,21 +57,25 @@ class TypeScriptOwnCompiling(OwnCompiling):
 def _plan_run(session: Session, entries: Sequence[Entry]) -> CompilerRun | None:
     layout, program, surroundings = session.layout, session.program, session.layout.surroundings
 
+    # It reads no component.
+    modules = {
+        path: entry for path in layout.documents if (entry := session.entry_at(path)) and not is_component(entry)
+    }
+    components = layout.documents.keys() - modules.keys()
+    entries = [entry for entry in entries if not is_component(entry)]
     projects, judged, versions = [], set[Entry](), set[str]()
     for project in layout.projects:
         own = [entry for entry in entries if is_code(entry) and entry.document_id in project.owns]
         if own and project.config and (compiler := _compiler_for(program, project.config.entry.folder)):
             about = {"compiler": str(compiler[0]), "config": layout.relative(layout.path_of(project.config.entry))}
             checked = [layout.relative(layout.path_of(entry)) for entry in own]
-            projects.append(about | {"roots": [layout.relative(path) for path in project.roots], "checked": checked})
+            roots = [layout.relative(path) for path in project.roots if path not in components]
+            projects.append(about | {"roots": roots, "checked": checked})
             judged.update(own)
             versions.add(f"typescript {compiler[1]} (the project's own)")
     if not projects:
         return None
-    texts = {
-        layout.relative(path): layout.text_of(program, program.manifest.entries[key])
-        for path, key in layout.documents.items()
-    }
+    texts = {layout.relative(path): layout.text_of(program, entry) for path, entry in modules.items()}
     places = {"checkout": str(surroundings.checkout), "copy": str(surroundings.root), "mounts": surroundings.mounts}
     request = json.dumps(places | {"links": layout.links, "texts": texts, "projects": projects}).encode()
     files = {_SCRIPT.name: _SCRIPT.read_bytes(), "request.json": request}

@@ -128,6 +128,7 @@ def _spelling_any_name(
             names |= {name for node in aliases if node and (name := language.name_of(node))}
         read |= unread
         spellings = [b"\\u", *(name.encode(errors="replace") for name in names)]
+        spellings += [each for name in names for each in view.language(symbol.source).other_spellings(name)]
         spelling = {entry for entry in waiting if any(each in view.content(entry) for each in spellings)}
         unread = set()
         for batch in in_batches(list(spelling - read)):

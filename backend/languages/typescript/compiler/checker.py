@@ -5,14 +5,16 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
 from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.layout import Project
+from pando.backend.languages.typescript.compiler.paths import is_component
 from pando.backend.languages.typescript.compiler.snapshot import CompilerSnapshot
-from pando.backend.languages.typescript.syntax.handles import CommentName, Handles, is_respelling
+from pando.backend.languages.typescript.components.generated_code import GeneratedCode
+from pando.backend.languages.typescript.syntax.handles import NOWHERE, CommentName, Handles, is_respelling
 from pando.backend.languages.typescript.syntax.padding import stored_raw_tree
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node, Source
@@ -95,7 +97,7 @@ class Checker:
         self.name = name
         self.number = number
         self._scope = {"snapshot": snapshot.number, "project": number}
-        self._handles: dict[str, Handles] = {}
+        self._handles: dict[str, Handles | GeneratedCode] = {}
         self._sources: dict[str, Source | None] = {}
         self._earlier: dict[str, tuple[Handles, Program]] = {}
         self._meanings: dict[tuple[object, ...], Meaning] = {}
@@ -107,10 +109,10 @@ class Checker:
         """Keep the handles of the files that the compiler did not parse again."""
         stale = {path.lower() for path in changed}
         for path, handles in older._handles.copy().items():
-            if path.lower() in stale:
-                self._earlier[path] = (handles, older.snapshot.program)
-            else:
+            if path.lower() not in stale:
                 self._handles[path] = handles
+            elif isinstance(handles, Handles):
+                self._earlier[path] = (handles, older.snapshot.program)
 
     @contextlib.contextmanager
     def scratch_program(self, request: Json, files: dict[str, str] | None = None) -> Iterator[Checker]:
@@ -128,21 +130,34 @@ class Checker:
             base.process.call("release", {"snapshot": reply["snapshot"]})
 
     def call(self, method: str, shape: Any = Any, /, **parameters: Any) -> Any:
+        if parameters.get("location") == NOWHERE:
+            return None
+        if NOWHERE in (locations := parameters.get("locations", ())):
+            known = [each for each in locations if each != NOWHERE]
+            answers = iter(self.call(method, shape, locations=known) if known else ())
+            return [None if each == NOWHERE else next(answers) for each in locations]
         return self.snapshot.process.call(method, self._scope | parameters, shape)
 
     def each(self, method: str, requests: Iterable[Json], shape: Any = Any) -> list[Any]:
-        return self.snapshot.process.batch(((method, self._scope | request) for request in requests), shape)
+        asked = [None if each.get("location") == NOWHERE else (method, self._scope | each) for each in requests]
+        answers = iter(self.snapshot.process.batch(filter(None, asked), shape))
+        return [each and next(answers) for each in asked]
 
     def path_of(self, source: Source) -> str:
         return self.snapshot.layout.path_of(self.snapshot.program.manifest.entries[source.document_id])
 
-    def handles(self, source: Source, path: str | None = None) -> Handles:
+    def handles(self, source: Source, path: str | None = None) -> Handles | GeneratedCode:
         path = path or self.path_of(source)
-        if path not in self._handles:
+        if path not in self._handles and is_component(source):
+            self._handles[path] = GeneratedCode(self.call("getSourceFile", file=path)["data"], source)
+        elif path not in self._handles:
             self._handles[path] = self._respelled(source, path) or Handles(
                 stored_raw_tree(self.call("getSourceFile", file=path)["data"], source), source
             )
         return self._handles[path]
+
+    def generated_code(self, component: Source) -> GeneratedCode:
+        return cast(GeneratedCode, self.handles(component))
 
     def _respelled(self, source: Source, path: str) -> Handles | None:
         if (earlier := self._earlier.pop(path, None)) is None:
@@ -197,7 +212,11 @@ class Checker:
             row, _, _, path = handle.split(".", 3)
             if (source := self._source_at(path)) is None:
                 outside.append(f"{path.removeprefix(self.snapshot.layout.root + '/')}#{row}")
-            elif node := self.handles(source, path).node(source, int(row)):
+            elif node := (handles := self.handles(source, path)).node(source, int(row)):
+                nodes.append(node)
+            elif isinstance(handles, GeneratedCode) and (node := handles.stood_for(source, int(row))):
+                if len(symbol.declarations) == 1 and (real := self.declared_by([node])[0]):
+                    return real
                 nodes.append(node)
         # What only a doc comment declares has no node, and is told apart by its handle.
         known: list[int | str] = [*(node.id for node in nodes), *outside]
@@ -211,6 +230,8 @@ class Checker:
         return [meaning for symbols in replies for meaning in self._understood(symbols)]
 
     def meanings_of_names(self, nodes: Sequence[Node]) -> list[Meaning | None]:
+        if nodes and is_component(source := nodes[0].source):
+            return self.meanings_at(self.generated_code(source).locations_of_names(nodes))
         return self.meanings_at(self.locations(nodes))
 
     def names_in_comments(

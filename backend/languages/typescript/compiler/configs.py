@@ -12,7 +12,8 @@ import msgspec
 from pando.backend.languages.checkers.node_projects import installed_package
 from pando.backend.languages.interface import Program
 from pando.backend.languages.packages.npm_packages import read_json
-from pando.backend.languages.typescript.compiler.paths import compiler_name, speakable
+from pando.backend.languages.registry import language_of
+from pando.backend.languages.typescript.compiler.paths import COMPONENTS, compiler_name, speakable
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
 from pando.backend.model.content import decode_text
 from pando.backend.model.manifest import Entry, folders_of
@@ -22,6 +23,22 @@ _ES5, _ES2015, _ESNEXT = 1, 2, 99
 _COMMONJS, _AMD, _UMD, _SYSTEM, _PRESERVE = 1, 2, 3, 4, 200
 _CLASSIC, _NODE10, _BUNDLER = 1, 2, 100
 NOT_FOUND, _UNKNOWN_OPTION, _MISSPELT_OPTION = 6053, 5023, 5025
+
+_NO_INPUTS, _UNSUPPORTED_SUFFIX = 18003, 6054
+_LISTED_COMPONENT = re.compile(r'\.(?:vue|svelte)(?=")')
+# The parser lists no component, so it is also shown each as a module with the rarest suffix.
+_AS_MODULE = ".cts"
+_WORDS = {
+    "target": {**{number: f"es{2013 + number}" for number in range(2, 20)}, _ESNEXT: "esnext"},
+    "module": {
+        **{_COMMONJS: "commonjs", 5: "es2015", 6: "es2020", 7: "es2022", _ESNEXT: "esnext", _PRESERVE: "preserve"},
+        **{100: "node16", 101: "node18", 102: "node20", 199: "nodenext"},
+    },
+    "moduleResolution": {3: "node16", 99: "nodenext", _BUNDLER: "bundler"},
+    "jsx": {1: "preserve", 2: "react", 3: "react-native", 4: "react-jsx", 5: "react-jsxdev"},
+    "moduleDetection": {1: "auto", 2: "legacy", 3: "force"},
+    "newLine": {1: "crlf", 2: "lf"},
+}
 
 _VARIANT = re.compile(r"tsconfig[.-].+\.json")
 # Older compilers knew these, so they are no mistake of the project's.
@@ -57,6 +74,7 @@ class Config:
     references: list[str]
     errors: list[Json]
     reads: frozenset[str]
+    vue_options: Json
 
 
 def problem(code: int, text: str, position: int = 0) -> Json:
@@ -83,7 +101,7 @@ def read_configs(process: CompilerProcess, program: Program, entries: Iterable[E
         path = pending.pop(0)
         if path in configs or path not in by_path or by_path[path].kind == "directory":
             continue
-        files.read = set()
+        files.read, files.vue_texts = set(), {}
         request = {"file": f"{files.base}/{speakable(path)}"}
         parsed = process.call("parseConfigFile", request, files=files.answer)
         # The parser reports the syntax errors of what a config extends, but not its own.
@@ -91,6 +109,8 @@ def read_configs(process: CompilerProcess, program: Program, entries: Iterable[E
         errors = [*(parsed["errors"] or ()), *([syntax_error] if syntax_error else ())]
         parsed["errors"] = [error for error in errors if not _names_retired_option(error)]
         is_old = len(parsed["errors"]) < len(errors) or _written_for_old_compiler(program, by_path[path].folder)
+        if files.has_components:
+            parsed = _with_components(process, files, request, parsed)
         # Configs are read as if in the checkout, so that `extends` can leave the project.
         parsed = files.relocate(parsed)
         references = [
@@ -106,9 +126,44 @@ def read_configs(process: CompilerProcess, program: Program, entries: Iterable[E
             for name in (*references, *listed)
             if not name.startswith("/") and not files.answer("fileExists", f"{files.base}/{name}")["value"]
         ]
-        configs[path] = Config(by_path[path], options, parsed["fileNames"] or [], references, parsed["errors"], reads)
+        about = (parsed["fileNames"] or [], references, parsed["errors"], reads, _vue_options(process, files))
+        configs[path] = Config(by_path[path], options, *about)
         pending += references
     return list(configs.values())
+
+
+def as_written(options: Json) -> Json:
+    """Parsed options as a config would have them, wherever it lies."""
+    written = {name: _WORDS[name].get(value) if name in _WORDS else value for name, value in options.items()}
+    base = written.pop("pathsBasePath", "/")
+    written.pop("configFilePath", None)
+    if paths := options.get("paths"):
+        written["paths"] = {key: [join(base, each) for each in targets or ()] for key, targets in paths.items()}
+    if libraries := options.get("lib"):
+        written["lib"] = [name.removeprefix("lib.").removesuffix(".d.ts") for name in libraries]
+    return written
+
+
+def _with_components(process: CompilerProcess, files: "_ConfigFiles", request: Json, parsed: Json) -> Json:
+    """Also the components that a config lists, as their frameworks' checkers read it."""
+    again = process.call("parseConfigFile", request, files=files.answer_with_components)
+    names = (name.removesuffix(_AS_MODULE) for name in again["fileNames"] or ())
+    components = [name for name in names if language_of(name) in COMPONENTS]
+    cured = {_NO_INPUTS, _UNSUPPORTED_SUFFIX} - {error["code"] for error in again["errors"] or ()}
+    return parsed | {
+        "fileNames": list(dict.fromkeys([*(parsed["fileNames"] or ()), *components])),
+        "errors": [error for error in parsed["errors"] if error["code"] not in cured],
+    }
+
+
+def _vue_options(process: CompilerProcess, files: "_ConfigFiles") -> Json:
+    """A config is read before those that it extends, and overrides them."""
+    options: Json = {}
+    for path, text in reversed(files.vue_texts.items()):
+        config = process.call("parseConfigFileTextToJson", {"fileName": path, "jsonText": text}).get("config")
+        if isinstance(config, dict) and isinstance(own := config.get("vueCompilerOptions"), dict):
+            options |= own
+    return options
 
 
 def _names_retired_option(error: Json) -> bool:
@@ -170,6 +225,8 @@ class _ConfigFiles:
         self.base = speakable(str(self._surroundings.checkout))
         self.root = speakable(str(self._surroundings.root))
         self.read: set[str] = set()
+        self.vue_texts: dict[str, str] = {}
+        self.has_components = not program.manifest.languages.isdisjoint(COMPONENTS)
         self._entries = {compiler_name(entry.path, entry.language): entry for entry in program.manifest}
         self._mounts = set(self._surroundings.mounts)
         self._children: defaultdict[str, list[str]] = defaultdict(list)
@@ -198,6 +255,16 @@ class _ConfigFiles:
         else:
             value = self._kind(path) == ("file" if method == "fileExists" else "directory")
         return {"kind": "missing"} if value is None else {"kind": "value", "value": value}
+
+    def answer_with_components(self, method: str, asked: str) -> Json:
+        reply = self.answer(method, asked)
+        if method == "readFile" and (text := reply.get("value")):
+            if "vueCompilerOptions" in text:
+                self.vue_texts[asked] = text
+            reply["value"] = _LISTED_COMPONENT.sub(rf"\g<0>{_AS_MODULE}", text)
+        elif method == "getAccessibleEntries" and (listing := reply.get("value")):
+            listing["files"] = [name + _AS_MODULE for name in listing["files"] if language_of(name) in COMPONENTS]
+        return reply
 
     def _resolve(self, path: str) -> str | None:
         for link, target in self._surroundings.links.items():

@@ -11,8 +11,8 @@ output. Several projects may own one file, and each then judges it.
 import os
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from posixpath import join
 
@@ -29,15 +29,21 @@ from pando.backend.languages.typescript.compiler.configs import (
     is_variant_config,
     read_configs,
 )
-from pando.backend.languages.typescript.compiler.paths import compiler_name, is_code, is_json, speakable
+from pando.backend.languages.typescript.compiler.paths import COMPONENTS, compiler_name, is_code, is_json, speakable
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
 from pando.backend.languages.typescript.compiler.types_file import TypesFile
+from pando.backend.languages.typescript.components.frameworks import Frameworks
+from pando.backend.languages.typescript.components.mapper.libraries import Libraries
 from pando.backend.languages.typescript.syntax.padding import Padded
 from pando.backend.model.content import decode_text
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 from pando.backend.model.paths import is_within
-from pando.backend.model.refusal import Json
+from pando.backend.model.refusal import Json, Refusal
+
+MAPPING_CONFIG = ".pando-config.json"
+# No import leads to a file with this suffix.
+_UNMAPPED = ".unmapped.ts"
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,7 @@ class Project:
     roots: list[str]
     owns: frozenset[DocumentId]
     config: Config | None = None
+    vue_options: Json = field(default_factory=dict)
 
     @property
     def types_file(self) -> TypesFile | None:
@@ -63,10 +70,11 @@ class Project:
 class Layout:
     """It holds for every program that differs from its own only in the text of code and of plain data."""
 
-    def __init__(self, parser: CompilerProcess, program: Program) -> None:
+    def __init__(self, parser: CompilerProcess, program: Program, libraries: Callable[[], Libraries | Refusal]) -> None:
         self.surroundings = program.surroundings
         self.root = speakable(str(self.surroundings.root))
-        self.configs = read_configs(parser, program, filter(is_main_config, program.manifest))
+        self.frameworks = Frameworks(program, libraries)
+        self.configs = self._read_configs(parser, program, filter(is_main_config, program.manifest))
         self.packages = find_packages(program, self.outputs())
         self._descriptions = {join(package.folder, "package.json"): package for package in self.packages}
         visible = [entry for entry in program.manifest if is_code(entry) or is_json(entry)]
@@ -80,7 +88,8 @@ class Layout:
         self.links = self._links(program)
 
     def path_of(self, entry: Entry) -> str:
-        return f"{self.root}/{compiler_name(entry.path, entry.language)}"
+        path = f"{self.root}/{compiler_name(entry.path, entry.language)}"
+        return path + _UNMAPPED if entry.document_id in self.frameworks.why_unmapped else path
 
     def texts_of(self, program: Program, entries: Iterable[Entry]) -> dict[str, str]:
         return {self.path_of(entry): self.text_of(program, entry) for entry in entries}
@@ -88,6 +97,8 @@ class Layout:
     def text_of(self, program: Program, entry: Entry) -> str:
         if package := self._descriptions.get(entry.path):
             return msgspec.json.encode(package.description).decode()
+        if entry.document_id in self.frameworks.why_unmapped:
+            return "export {};"
         if is_extreme(entry):
             # A module whose value has the type `any`.
             exporting = "module.exports" if language_of(entry.path) == "js" else "export"
@@ -104,6 +115,7 @@ class Layout:
         entries = program.manifest.entries
         files = {path: self.text_of(program, entries[document_id]) for path, document_id in self.documents.items()}
         files |= {types.path: types.text for project in self.projects if (types := project.types_file)}
+        files |= self.frameworks.files() | self.mapping_configs()
         links: Json = {
             f"{self.root}/{speakable(link)}": {"target": f"{self.root}/{speakable(target)}".rstrip("/")}
             for link, target in self.links.items()
@@ -112,6 +124,15 @@ class Layout:
             if speakable(seen) == seen and speakable(real) == real and seen not in files:
                 links[seen] = {"target": real, "host": True}
         return {"kind": "full", "files": files, "symlinks": links}
+
+    def mapping_configs(self) -> dict[str, str]:
+        """For each project, the config to open in order that it reads components. There are none without those."""
+        configs = {}
+        for index, project in enumerate(self.projects if self.frameworks.used else ()):
+            folder = posixpath.dirname(project.options.get("configFilePath", f"{self.root}/"))
+            request = project.to_request(project.roots)
+            configs[f"{folder}/{index}{MAPPING_CONFIG}"] = self.frameworks.config(folder, request, project.vue_options)
+        return configs
 
     def nearest_config(self, folder: str) -> Config | None:
         """The config that lends its options to a file which no config lists."""
@@ -132,6 +153,24 @@ class Layout:
                 pairs += [(self.relative(a), self.relative(b)) for a in built if a for b in sources if b]
         return pairs
 
+    def _read_configs(self, parser: CompilerProcess, program: Program, entries: Iterable[Entry]) -> list[Config]:
+        """With each component under the name that the compiler knows it by."""
+        configs = read_configs(parser, program, entries)
+        if program.manifest.languages.isdisjoint(COMPONENTS):
+            return configs
+        names = {f"{self.root}/{speakable(each.path)}": self.path_of(each) for each in program.manifest.managed}
+        return [
+            replace(
+                config,
+                files=[
+                    names.get(path, path)
+                    for path in config.files
+                    if path in names or language_of(path) not in COMPONENTS
+                ],
+            )
+            for config in configs
+        ]
+
     def _variants(
         self, parser: CompilerProcess, program: Program, strays: list[Entry], listed: set[str]
     ) -> list[Config]:
@@ -146,7 +185,7 @@ class Layout:
         # A base config lists the whole project, which need not be loaded again. Declarations may hold globals.
         return [
             replace(config, files=[path for path in config.files if path not in listed or path.endswith(".d.ts")])
-            for config in (read_configs(parser, program, above) if above else ())
+            for config in (self._read_configs(parser, program, above) if above else ())
         ]
 
     def _lenders(self, strays: list[Entry], variants: list[Config]) -> Iterator[tuple[Entry, Config | None]]:
@@ -162,7 +201,7 @@ class Layout:
 
     def _projects(self, strays: list[Entry], variants: list[Config]) -> list[Project]:
         projects = [
-            Project(config.options, config.files, owns, config)
+            Project(config.options, config.files, owns, config, config.vue_options)
             for config in self.configs
             if (owns := frozenset(self.documents[path] for path in config.files if path in self.documents))
         ]
@@ -175,7 +214,8 @@ class Layout:
             options = {"jsx": 1, **lender.options, "allowJs": True} if lender else DEFAULT_OPTIONS
             # The lender's files come along for the globals that they declare.
             roots = list(dict.fromkeys([*(lender.files if lender else ()), *map(self.path_of, entries)]))
-            projects.append(Project(options, roots, frozenset(entry.document_id for entry in entries)))
+            owns = frozenset(entry.document_id for entry in entries)
+            projects.append(Project(options, roots, owns, vue_options=lender.vue_options if lender else {}))
         return projects
 
     def _links(self, program: Program) -> dict[str, str]:

@@ -5,7 +5,10 @@ import re
 from pando.backend.languages.interface import Program
 from pando.backend.languages.registry import language_of
 from pando.backend.model.manifest import Entry
+from pando.backend.model.syntax import Source
 
+COMPONENTS = ("vue", "svelte")
+_LANGUAGES = ("ts", "js", *COMPONENTS)
 # JSON cannot carry the undecodable bytes of a name, and the compiler reads a backslash as a separator.
 _UNSPEAKABLE = re.compile("[\\\\\udc80-\udcff]")
 
@@ -21,12 +24,18 @@ def compiler_name(path: str, language: str | None) -> str:
 
 
 def is_code(entry: Entry) -> bool:
-    """Whether this is TypeScript or JavaScript, managed or not."""
-    return entry.kind == "file" and (entry.language or language_of(entry.path)) in ("ts", "js")
+    """Whether this is TypeScript or JavaScript, managed or not, or a managed component."""
+    return is_managed(entry) or (
+        entry.kind == "file" and not entry.language and language_of(entry.path) in ("ts", "js")
+    )
 
 
 def is_managed(entry: Entry) -> bool:
-    return entry.language in ("ts", "js")
+    return entry.language in _LANGUAGES
+
+
+def is_component(file: Entry | Source) -> bool:
+    return file.language in COMPONENTS
 
 
 def is_json(entry: Entry) -> bool:

@@ -16,6 +16,8 @@ from pando.backend.model.refusal import Json
 
 Callbacks = Callable[[str, Any], Json]
 _CALLBACKS = "--callbacks=readFile,fileExists,directoryExists,getAccessibleEntries,realpath"
+# It opens only Pando's own configs, so the only mapper that it can run is Pando's.
+_WITH_MAPPERS = "--runExternalCode"
 # Go's own 100 doubles the compiler's memory. A fixed limit would instead make a larger project collect without end.
 _HEAP_GROWTH_PERCENT = "70"
 # So that forks do not wait for each other. More would cost too much memory if each checked the whole project.
@@ -34,7 +36,7 @@ class CompilerProcess(RpcProcess):
     """
 
     def __init__(self, executable: Path, *, with_callbacks: bool = False) -> None:
-        command = [str(executable), "--api", "--async", "--cwd", "/", *([_CALLBACKS] if with_callbacks else [])]
+        command = [str(executable), "--api", "--async", "--cwd", "/", _CALLBACKS if with_callbacks else _WITH_MAPPERS]
         environment = {"GOGC": _HEAP_GROWTH_PERCENT, **os.environ}
         super().__init__("The TypeScript compiler", command, Path("/"), environment, stderr=None)
         self.library = executable.parent

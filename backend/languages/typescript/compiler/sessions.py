@@ -10,13 +10,15 @@ from pando.backend.languages.interface import Program
 from pando.backend.languages.json_rpc import ServerLost
 from pando.backend.languages.typescript.compiler.checker import Checker, Meaning
 from pando.backend.languages.typescript.compiler.layout import Layout
-from pando.backend.languages.typescript.compiler.paths import is_managed, visible_changes
+from pando.backend.languages.typescript.compiler.paths import is_component, is_managed, visible_changes
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
 from pando.backend.languages.typescript.compiler.snapshot import CompilerSnapshot
+from pando.backend.languages.typescript.components.diagnostics import COMPILE, MAPPER_FAILED, UNREAD, is_the_mappers
+from pando.backend.languages.typescript.components.mapper.libraries import Libraries
 from pando.backend.languages.typescript.syntax.names import may_spell
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
-from pando.backend.model.refusal import Json
+from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.syntax import Node, Source
 
 # For each fork, the head and a candidate made from it. Each holds its checkers' types, and a larger heap slows every
@@ -37,6 +39,8 @@ class Session(CompilerSnapshot):
         self.judged: set[Entry] = set()
         # The compiler's module resolvers, by the `id` of their options.
         self.resolvers: dict[int, int] = {}
+        # Why each of the components was not read, of which the compiler knows too little to judge or to follow them.
+        self.unread: dict[DocumentId, str] = dict(layout.frameworks.why_unmapped)
 
     @property
     def judged_bytes(self) -> int:
@@ -53,7 +57,26 @@ class Session(CompilerSnapshot):
             difference = differences.get(old.name) or {}
             checker.inherit(old, [*difference.get("changedFiles", ()), *difference.get("deletedFiles", ())])
             session.checkers.append(checker)
+        session.hear_mapper()
         return session
+
+    def hear_mapper(self) -> None:
+        """The compiler takes a component for empty once its mapper has failed, and starts no other. So it must go."""
+        frameworks = self.layout.frameworks
+        components = list(filter(is_component, self.program.manifest.managed)) if frameworks.used else []
+        for checker in self.checkers:
+            mapped = (each for each in components if each.document_id not in frameworks.why_unmapped)
+            own = [self.layout.path_of(each) for each in mapped if each.document_id in checker.project.owns]
+            for raw in (checker.call("getSyntacticDiagnostics", files=own) if own else None) or ():
+                if raw["code"] in MAPPER_FAILED:
+                    self.process.close()
+                    raise ServerLost("The reader of components", "stopped")
+                if is_the_mappers(raw) and raw["code"] != COMPILE and (entry := self.entry_at(raw["fileName"])):
+                    self.unread[entry.document_id] = raw["text"] if raw["code"] == UNREAD else "It does not parse."
+
+    def follows(self, entry: Entry) -> bool:
+        """Whether the compiler knows what its names stand for."""
+        return is_managed(entry) and entry.document_id not in self.unread
 
     def release(self) -> None:
         self.checkers.clear()
@@ -78,7 +101,9 @@ class Session(CompilerSnapshot):
     def sources_with(self, test: Callable[[bytes], object]) -> list[Source]:
         """The managed files whose text passes a quick test. The others are not parsed."""
         program = self.program
-        return program.sources([each for each in program.manifest if is_managed(each) and test(program.content(each))])
+        return program.sources(
+            [each for each in program.manifest if self.follows(each) and test(program.content(each))]
+        )
 
     def sources_spelling(self, name: str) -> list[Source]:
         return self.sources_with(lambda text: may_spell(text, name))
@@ -87,7 +112,7 @@ class Session(CompilerSnapshot):
         """Those of these documents that are managed, in the order of the manifest."""
         manifest = self.program.manifest
         return self.program.sources(
-            [each for each in manifest if each.document_id in document_ids and is_managed(each)]
+            [each for each in manifest if each.document_id in document_ids and self.follows(each)]
         )
 
 
@@ -117,7 +142,13 @@ def _renewed(session: Session) -> Session:
 
 
 class Sessions:
-    def __init__(self, checking: Callable[[], CompilerProcess], parsing: Callable[[], CompilerProcess]) -> None:
+    def __init__(
+        self,
+        checking: Callable[[], CompilerProcess],
+        parsing: Callable[[], CompilerProcess],
+        libraries: Callable[[], Libraries | Refusal],
+    ) -> None:
+        self._libraries = libraries
         self._checking = checking
         self._parsing = parsing
         self._sessions: list[Session] = []
@@ -156,14 +187,18 @@ class Sessions:
         return base.updated(program, base.layout.texts_of(program, changed))
 
     def _load(self, process: CompilerProcess, program: Program) -> Session:
-        layout = Layout(self._parsing(), program)
+        layout = Layout(self._parsing(), program, self._libraries)
+        configs = list(layout.mapping_configs())
         programs = [project.to_request(project.roots) for project in layout.projects]
-        request = {"createPrograms": programs, "fileSystem": layout.file_system(program, process.library)}
-        reply = process.call("createSnapshot", request)
+        request = {"openProjects": configs} if configs else {"createPrograms": programs}
+        reply = process.call("createSnapshot", request | {"fileSystem": layout.file_system(program, process.library)})
         session = Session(process, program, layout, reply["snapshot"])
         numbers = {project["id"]: project["handle"] for project in reply["projects"]}
-        for project, name in zip(layout.projects, reply["operation"].get("createdPrograms", ()), strict=True):
+        for project, name in zip(
+            layout.projects, configs or reply["operation"].get("createdPrograms", ()), strict=True
+        ):
             session.checkers.append(Checker(session, project, name, numbers[name]))
+        session.hear_mapper()
         return session
 
     def _release_oldest(self, most: int) -> None:

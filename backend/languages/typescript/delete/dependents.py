@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 
 from pando.backend.languages.typescript.compiler.checker import Meaning
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.components.markup.tree import is_javascript
 from pando.backend.languages.typescript.modules.top_level import IMPORT_BINDINGS
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence, is_assignment_target, resolve
@@ -144,7 +145,7 @@ class Dependents:
 
 def _required(source: Source) -> list[Node]:
     """The `require` of each `const name = require(…)`."""
-    tokens = tokens_spelling(source, ["require"]) if source.language == "js" else []
+    tokens = tokens_spelling(source, ["require"]) if is_javascript(source) else []
     return [each for each in tokens if each.owner.field == "initializer" and each.owner.kind == "CallExpression"]
 
 
@@ -152,7 +153,7 @@ def is_local(node: Node) -> bool:
     """Whether only its own file can name it."""
     if is_member(node) or has_modifier(node, "ExportKeyword"):
         return False
-    is_inner = any(each.kind in ("Block", "Parameter") for each in (node, *node.ancestors()))
+    is_inner = any(each.kind in ("Block", "Parameter", "Markup") for each in (node, *node.ancestors()))
     return is_inner or node.kind in (*IMPORT_BINDINGS, "TypeParameter")
 
 

@@ -1,5 +1,6 @@
 """Imports and exports after a deletion: none stays empty or newly unused, and a module that acts is still loaded."""
 
+from pando.backend.languages.typescript.compiler.paths import is_component
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.delete.changes import Changes
 from pando.backend.languages.typescript.delete.dependents import occurrences_of
@@ -45,7 +46,7 @@ class Imports:
         """Without an import or export, a file's declarations would be global and nobody could import it."""
         statements = source.root.child("statements")
         marks = [each for each in source.root.listed("statements") if marks_a_module(each)]
-        if statements is None or not marks:
+        if statements is None or not marks or is_component(source):
             return
         successors = self._changes.successors
         if any(isinstance(each, bytes | Node) for mark in marks for each in successors(mark)):

@@ -15,6 +15,7 @@ from pando.backend.languages.typescript.delete.preconditions import check_covera
 from pando.backend.languages.typescript.delete.remove_code import CodeRemover
 from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.modules.top_level import BINDINGS
+from pando.backend.languages.typescript.syntax.declarations import is_in_markup
 from pando.backend.model.facts import Symbol
 from pando.backend.model.splices import Rewrite
 
@@ -48,7 +49,10 @@ def _plan(session: Session, symbols: Sequence[Symbol], checked: bool) -> Deletio
     remover = CodeRemover(session, dependents, deleted, changes)
     uses = [use for use in dependents.uses if not any(each in bindings for each in use.ancestors())]
     for site in sorted((*deleted, *uses), key=lambda node: (node.source.path, node.row)):
-        remover.prune(site)
+        if is_in_markup(site):
+            changes.block("required-here", site, "The component's markup has it. Change that with edit first")
+        else:
+            remover.prune(site)
 
     imports = Imports(session, bindings, changes)
     sources = changes.sources | {node.source.document_id: node.source for node in bindings}

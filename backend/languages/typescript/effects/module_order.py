@@ -20,6 +20,7 @@ from pando.backend.languages.typescript.modules.graph import ModuleGraph, Origin
 from pando.backend.languages.typescript.modules.path_aliases import package_name, package_of
 from pando.backend.languages.typescript.modules.resolve import Target
 from pando.backend.languages.typescript.modules.top_level import is_erased, specifier_of, units_of
+from pando.backend.languages.typescript.syntax.declarations import is_per_instance
 from pando.backend.languages.typescript.syntax.names import spelling
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.paths import is_dotted
@@ -146,7 +147,8 @@ class Loading:
         return roots | {each for each in documents if each not in reached}
 
     def units(self, document_id: DocumentId) -> list[Node]:
-        return [unit for statement in self.graph.top(document_id).statements for unit in units_of(statement)]
+        statements = (each for each in self.graph.top(document_id).statements if not is_per_instance(each))
+        return [unit for statement in statements for unit in units_of(statement)]
 
     def awaited_by(self, reader: Node | None, origin: Origin) -> Node | None:
         """The declaration that must have run before this code reads a name. A module's own functions are hoisted."""

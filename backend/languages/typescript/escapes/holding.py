@@ -17,6 +17,7 @@ from pando.backend.languages.typescript.compiler.checker import (
     Checker,
     CompilerType,
 )
+from pando.backend.languages.typescript.components.markup.tree import is_javascript
 from pando.backend.languages.typescript.rename.affected_files import module_holders
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.rename.shapes import dependants_of, likeliest_first
@@ -136,7 +137,7 @@ class Holding:
         for source in self.sources:
             budget -= len(passed_values(source))
             thrown = [each.children[1] for each in source.root.descendants("ThrowStatement")]
-            if budget < 0 or source.language == "js" or self.among(thrown) or self._is_lost_in(source):
+            if budget < 0 or is_javascript(source) or self.among(thrown) or self._is_lost_in(source):
                 return True
         return False
 

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from pando.backend.languages.typescript.compiler.checker import Checker
+from pando.backend.languages.typescript.components.markup.tree import is_javascript
 from pando.backend.languages.typescript.escapes.conventions import is_test
 from pando.backend.languages.typescript.escapes.handovers import Handover, handovers
 from pando.backend.languages.typescript.escapes.holding import Holding, are_vague
@@ -95,7 +96,7 @@ class Reflection:
             own = key_values(self._session.checker_at(enum_members[0]), enum_members[0])
             return not values.isdisjoint({self._name, ANY_NAME, ANY_NUMBER, *own})
         options = checker.project.options
-        is_strict = key.source.language == "ts" and options.get("noImplicitAny", options.get("strict", True))
+        is_strict = not is_javascript(key.source) and options.get("noImplicitAny", options.get("strict", True))
         # There the compiler objects to a literal key that is no longer a member.
         is_judged = is_strict and key == unwrapped(key) and key.owner.children[0] == unwrapped(key.owner.children[0])
         return ANY_NAME in values or (self._name in values and not is_judged)

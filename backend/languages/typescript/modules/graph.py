@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from pando.backend.languages.shared.memo import memoized
-from pando.backend.languages.typescript.compiler.paths import is_managed
+from pando.backend.languages.typescript.compiler.paths import is_component, is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.components.markup.tree import is_javascript
 from pando.backend.languages.typescript.modules.mentions import Mention, all_mentions, mentions_in
 from pando.backend.languages.typescript.modules.path_aliases import offered_by
 from pando.backend.languages.typescript.modules.resolve import Resolver, Target
@@ -126,7 +127,8 @@ class ModuleGraph:
     def keeps_imports(self, document_id: DocumentId) -> bool:
         """Whether an import runs its module even if none of its names is used as a value."""
         entry = self.entry(document_id)
-        return entry.language == "js" or bool(self.resolver.options(entry).get("verbatimModuleSyntax"))
+        is_plain = entry.language == "js" or (is_component(entry) and is_javascript(self.top(document_id).source))
+        return is_plain or bool(self.resolver.options(entry).get("verbatimModuleSyntax"))
 
     def loading_statements(self, document_id: DocumentId, without: Collection[Node] = ()) -> list[Node]:
         """The imports and re-exports that run their module, or would if these nodes were gone."""

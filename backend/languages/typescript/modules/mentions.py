@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pando.backend.languages.interface import Program
-from pando.backend.languages.typescript.compiler.paths import is_code, is_managed
+from pando.backend.languages.typescript.compiler.paths import is_code, is_component, is_managed
+from pando.backend.languages.typescript.components.markup.parts import TEXT, UNREAD
 from pando.backend.languages.typescript.semantics.imports import SPECIFIER
 from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
 from pando.backend.model.content import ascii_compatible
@@ -84,7 +85,7 @@ def all_mentions(program: Program) -> list[Mention]:
 def mentions_in(entry: Entry, source: Source) -> list[Mention]:
     known = source.derived(_by_entry)
     if entry not in known:
-        known[entry] = [*_in_code(entry, source), *_in_comments(entry, source)]
+        known[entry] = [*_in_code(entry, source), *_in_comments(entry, source), *_in_markup(entry, source)]
     return known[entry]
 
 
@@ -149,6 +150,14 @@ def _in_comments(entry: Entry, source: Source) -> Iterator[Mention]:
         comment = _DOC_COMMENT.match(text, opening) if opening >= 0 else None
         if comment and comment.end() > match.start() and is_comment(opening) and is_comment(match.start(2)):
             yield _matched(entry, "import", match, 2)
+
+
+def _in_markup(entry: Entry, source: Source) -> Iterator[Mention]:
+    """A component's pictures and style sheets."""
+    for mention in _in_text(entry, source.text) if is_component(source) else ():
+        kind = source.token_at(mention.start).kind
+        if kind == UNREAD or (kind == TEXT and mention.kind == "url"):
+            yield mention
 
 
 def _in_text(entry: Entry, text: bytes) -> Iterable[Mention]:

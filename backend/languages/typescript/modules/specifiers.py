@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pando.backend.languages.typescript.compiler.paths import is_code
+from pando.backend.languages.typescript.compiler.paths import is_code, is_component
 from pando.backend.languages.typescript.modules.endings import ENDINGS, Ending, ending_of, spelled
 from pando.backend.languages.typescript.modules.mentions import Kind
 from pando.backend.languages.typescript.modules.path_aliases import Route, package_of
@@ -49,7 +49,7 @@ def _candidates(resolver: Resolver, importer: Entry, target: Target, manner: Man
     routes = resolver.routes(importer)
     is_relative = is_dotted(manner.model)
     usual = [route for route in routes if not is_relative and route.path_for(manner.model) is not None]
-    is_asset = target.entry is not None and not is_code(target.entry)
+    is_asset = target.entry is not None and (is_component(target.entry) or not is_code(target.entry))
     endings: tuple[Ending, ...] = (manner.ending, "source") if is_asset else (manner.ending, *ENDINGS)
     for path in dict.fromkeys([target.path, target.entry.path if target.entry else target.path]):
         forms = [spelled(path, ending) for ending in endings]

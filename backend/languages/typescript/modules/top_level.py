@@ -6,8 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from pando.backend.languages.typescript.compiler.paths import is_component
+from pando.backend.languages.typescript.components.markup.names import is_shorthand
 from pando.backend.languages.typescript.syntax.declarations import has_modifier
-from pando.backend.languages.typescript.syntax.names import spelling
+from pando.backend.languages.typescript.syntax.names import MARKUP_NAME, spelling, tokens_spelling
 from pando.backend.model.syntax import Mask, Node, Source
 
 NAMESPACE = "*"
@@ -112,6 +114,12 @@ class TopLevel:
             if (code := source.text[start:end]) in waiting and is_reference(Node(source, row)):
                 waiting.remove(code)
                 used.add(code.decode())
+        if is_component(source):
+            used.update(
+                name
+                for name in self.imports
+                if any(within[each.row] and _is_markup_use(each) for each in tokens_spelling(source, [name]))
+            )
         return used
 
     @cached_property
@@ -211,6 +219,8 @@ def is_reference(token: Node) -> bool:
     slot, owner = token.field, token.owner
     if owner.kind == "ExportSpecifier":
         return specifier_of(owner.owner.owner) is None and token == (owner.child("propertyName") or token)
+    if token.kind == MARKUP_NAME:
+        return slot in ("tagName", "directive", "reference") or (owner.kind == "Attribute" and is_shorthand(token))
     if slot == "name":
         return owner.kind == "ShorthandPropertyAssignment"
     if slot == "tagName":
@@ -218,6 +228,10 @@ def is_reference(token: Node) -> bool:
     if owner.kind == "QualifiedName":
         return slot == "left" and all(each.field != "qualifier" for each in token.ancestors())
     return slot not in ("propertyName", "label", "qualifier", "namespace")
+
+
+def _is_markup_use(token: Node) -> bool:
+    return token.kind == MARKUP_NAME or (token.kind == "Identifier" and token.code.startswith(b"$"))
 
 
 def member_read(token: Node) -> tuple[Node, str] | None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from posixpath import join
 
 from pando.backend.languages.capabilities.move_file import Repairs
-from pando.backend.languages.typescript.compiler.paths import is_code, is_managed
+from pando.backend.languages.typescript.compiler.paths import is_code, is_component, is_managed
 from pando.backend.languages.typescript.escapes.conventions import found_by_place
 from pando.backend.languages.typescript.modules.endings import implementations_of, is_declaration_file, stem
 from pando.backend.languages.typescript.modules.mentions import leading_text, loading_calls
@@ -31,7 +31,8 @@ def judge_circumstances(old: Resolver, new: Resolver, imported: set[DocumentId],
     for then in before.manifest:
         now = after.manifest.entries[then.document_id]
         if is_code(then) and is_code(now):
-            _judge_format(old, new, then, now, repairs)
+            if not is_component(now):
+                _judge_format(old, new, then, now, repairs)
             if then.document_id in listed_then and then.document_id not in listed_now:
                 repairs.warnings.append(
                     Risk("file-mismatch", Place(then.path, 1, f"No tsconfig would list it at {now.path}"))

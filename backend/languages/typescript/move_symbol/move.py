@@ -6,6 +6,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from pando.backend.languages.typescript.compiler.paths import is_managed
+from pando.backend.languages.typescript.components.markup.tree import is_javascript
 from pando.backend.languages.typescript.formatting.extents import extent_of
 from pando.backend.languages.typescript.modules.graph import ModuleGraph, Origin
 from pando.backend.languages.typescript.modules.mentions import Mention
@@ -86,7 +87,7 @@ class Move:
     def documented(self, *, travelling: bool) -> set[str]:
         """The words in the types of doc comments, which are code in JavaScript."""
         source = self.old.source
-        comments = _DOC_TYPE.finditer(source.text) if source.language == "js" else ()
+        comments = _DOC_TYPE.finditer(source.text) if is_javascript(source) else ()
         types = (b" ".join(_BRACED.findall(c[0])) for c in comments if self.travels(self.home, c.start()) == travelling)
         return {word for text in types for word in re.findall(r"(?<![\w$.])[\w$]+", text.decode())}
 

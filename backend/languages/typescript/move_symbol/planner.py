@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pando.backend.languages.capabilities.move_symbol import SymbolMove, SymbolMoving
 from pando.backend.languages.interface import Program
+from pando.backend.languages.typescript.compiler.paths import is_component
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.effects.compare_order import LoadComparison
 from pando.backend.languages.typescript.effects.module_order import Loading
@@ -19,6 +20,7 @@ from pando.backend.languages.typescript.move_symbol.links import Link
 from pando.backend.languages.typescript.move_symbol.move import Move
 from pando.backend.languages.typescript.move_symbol.preconditions import admit, units_of_symbol
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
+from pando.backend.languages.typescript.syntax.declarations import is_per_instance
 from pando.backend.model.facts import Symbol
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.refusal import EditWarning, Place
@@ -67,6 +69,9 @@ def _plan(session: Session, symbol: Symbol, target: Source) -> SymbolMove:
     _keep_offering(move, redirect_importers(move))
     is_exported = _import_back(move) or bool(move.offered)
     for helper in newly_exported:
+        if is_per_instance(needed := move.old.declared[helper][0]) and not graph.is_type((move.home, helper)):
+            place = needed.place(f"It needs `{helper}`, which belongs to each instance of the component")
+            raise move.refusal("not-movable", [place], "Pass that as an argument first, or move it first.")
         _judge_new_export(move, move.home, helper)
     if is_exported:
         _judge_new_export(move, move.target, move.exported_as)
@@ -171,7 +176,7 @@ def _keep_modules(move: Move, *, is_exported: bool, home_exports: bool) -> None:
         says_so = gains_export or edit.links or any(map(marks_a_module, staying))
         entry, resolver = move.graph.entry(edit.source.document_id), move.graph.resolver
         is_forced = resolver.follows_node(entry) or resolver.options(entry).get("moduleDetection") == _FORCED_MODULES
-        if not (says_so or is_forced):
+        if not (says_so or is_forced or is_component(entry)):
             edit.additions[edit.top.statements[-1] if edit.top.statements else None].append(
                 b"export {}" + edit.style.semicolon
             )

@@ -2,6 +2,8 @@
 
 import re
 
+from pando.backend.languages.typescript.compiler.paths import is_component
+from pando.backend.languages.typescript.components.markup.tree import dialect_of, is_javascript
 from pando.backend.languages.typescript.effects.call_syntax import expando_owner, is_directive
 from pando.backend.languages.typescript.modules.endings import is_declaration_file
 from pando.backend.languages.typescript.modules.graph import JSX, ModuleGraph
@@ -16,6 +18,7 @@ from pando.backend.languages.typescript.modules.top_level import (
 )
 from pando.backend.languages.typescript.move_symbol.move import Move
 from pando.backend.languages.typescript.semantics.jsx import jsx_pragmas
+from pando.backend.languages.typescript.syntax.declarations import is_per_instance, is_svelte_prop
 from pando.backend.languages.typescript.syntax.grammar import CLASSES, FUNCTIONS
 from pando.backend.languages.typescript.syntax.names import tokens_spelling
 from pando.backend.model.facts import Symbol
@@ -63,18 +66,35 @@ def admit(move: Move) -> None:
     code = [unit for unit in move.units if not is_erased(unit)]
     elements = [each for unit in code for each in unit.descendants(*JSX)]
     problem = None
-    if old.language == "ts" and new.language == "js":
+    if is_javascript(new) and not is_javascript(old):
         problem = move.units[0].place("This is TypeScript, and the target is JavaScript")
-    elif old.language != new.language and any(_TYPE_TAG.search(old.text, *span) for span in move.spans):
+    elif is_javascript(old) != is_javascript(new) and any(_TYPE_TAG.search(old.text, *span) for span in move.spans):
         problem = move.units[0].place("TypeScript would ignore the types in its comments")
     elif is_declaration_file(old.path) != is_declaration_file(new.path) and not move.graph.is_type(move.origin):
         problem = move.units[0].place("A value cannot pass between a declaration file and code that runs")
-    elif elements and new.language == "ts" and not new.path.endswith(".tsx"):
+    elif elements and not is_javascript(new) and not dialect_of(new)[0].endswith(".tsx"):
         problem = elements[0].place("The target cannot hold JSX")
+    elif is_component(new) and (not move.new.statements or is_per_instance(move.new.statements[-1])):
+        problem = new.root.place("What the script of a component's instance declares cannot be imported")
+    elif any(map(is_svelte_prop, move.units)):
+        problem = move.units[0].place("It is a member of the component")
     if problem:
         raise move.refusal("file-mismatch", [problem])
     places = [*_differing_settings(move, code), *_ties_to_file(move)] if code else []
+    places += [
+        unit.place("Each instance of the component has its own, and they would share one")
+        for unit in code
+        if is_per_instance(unit) and not _is_constant(unit)
+    ]
     move.obstacles += [EditWarning("file-mismatch", place) for place in places]
+
+
+def _is_constant(unit: Node) -> bool:
+    value = unit.child("initializer") or unit
+    is_fixed = unit.kind != "VariableDeclaration" or unit.owner.code.startswith(b"const")
+    return is_fixed and (
+        value.kind in (*FUNCTIONS, "EnumDeclaration") or (value.size == 1 and value.kind != "Identifier")
+    )
 
 
 def _unmovable(node: Node, message: str, hint: str) -> Refusal:
@@ -84,6 +104,8 @@ def _unmovable(node: Node, message: str, hint: str) -> Refusal:
 
 def _require_module(graph: ModuleGraph, top: TopLevel) -> None:
     source = top.source
+    if is_component(source):
+        return
     assignments = [each for each in top.statements if each.kind == "ExportAssignment" and each.children[1].code == b"="]
     has_syntax = bool(source.root.descendants("ImportDeclaration", "ExportKeyword"))
     if assignments or (

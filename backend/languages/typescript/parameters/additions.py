@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pando.backend.languages.capabilities.parameters import NewParameter
 from pando.backend.languages.interface import Language, Unparsed
+from pando.backend.languages.typescript.components.markup.tree import dialect_of, is_javascript
 from pando.backend.languages.typescript.parameters.signatures import is_this, is_variadic, name_of
 from pando.backend.languages.typescript.syntax.concrete_tree import TRIVIA
 from pando.backend.model.refusal import invalid
@@ -31,7 +32,7 @@ class Addition:
         parameter = self.parameter
         name, annotation, default = map(parameter.child, ("name", "type", "initializer"))
         head = (b"..." if is_variadic(parameter) else b"") + (name.code if name else b"")
-        if signature.source.language == "js" and anchor.source.language != "js":
+        if is_javascript(signature.source) and not is_javascript(anchor.source):
             return head + (b" = " + default.code if default else b"")
         if signature.child("body") or not (default or parameter.child("modifiers")):
             return self.code
@@ -74,8 +75,8 @@ def read_addition(language: Language, new: NewParameter, anchor: Node) -> Additi
 def _parsed(language: Language, like: Source, before: bytes, code: bytes, after: bytes, field: str) -> Node | None:
     """The one value that the code makes in a list, if it makes that and no more."""
     text = before + code + after
-    table = language.parse([Unparsed(like.path, like.language, text)])[0]
-    root = Source(like.document_id, like.path, like.language, text, table).root
+    table = language.parse([Unparsed(*dialect_of(like), text)])[0]
+    root = Source(like.document_id, *dialect_of(like), text, table).root
     sequence = next((each for each in root.descendants("SyntaxList") if each.field == field), None)
     if sequence is None or len(sequence.children) != 1 or len(root.listed("statements")) != 1:
         return None
@@ -92,7 +93,7 @@ def placeholder(missing: Node, signature: Node, *, optional: bool) -> bytes:
     name = b"_" + (name_of(missing) or b"unused").lstrip(b"_")
     while name in signature.code:
         name += b"_"
-    if signature.source.language == "js":
+    if is_javascript(signature.source):
         return name
     is_overload = signature.child("body") is None and signature.owner == missing.owner.owner
     return name + (b"?" if optional else b"") + (b": undefined" if is_overload else b": unknown")

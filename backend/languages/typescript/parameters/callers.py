@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pando.backend.languages.typescript.compiler.checker import is_any
+from pando.backend.languages.typescript.components.markup.tree import is_javascript
 from pando.backend.languages.typescript.escapes.proxies import proxied
 from pando.backend.languages.typescript.parameters.dictionaries import Dictionaries
 from pando.backend.languages.typescript.parameters.holders import Holders
@@ -48,5 +49,5 @@ def unseen_callers(linked: LinkedSymbols) -> Iterator[Place]:
     seeing = linked.dependants() if callees else set()
     for callee in callees:
         is_member_call = callee.kind.endswith("AccessExpression") and spelling(callee.children[0]) != linked.name
-        if is_member_call and (callee.source.document_id in seeing or callee.source.language == "js"):
+        if is_member_call and (callee.source.document_id in seeing or is_javascript(callee.source)):
             yield callee.place(f"`{callee.preview}` may be a call of it, but the type that it reads from is not known")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.components.markup.tree import is_javascript
 from pando.backend.languages.typescript.effects.call_syntax import is_written
 from pando.backend.languages.typescript.effects.expressions import has_effects, is_step
 from pando.backend.languages.typescript.effects.purity import Purity
@@ -102,7 +103,7 @@ def signature_hazards(
         is_own = variable in slots or (variable.owner.code.startswith(b"var") and scope_of_this(variable) == signature)
         if is_own and name_of(variable) in names - {None}:
             yield variable.place(f"`{variable.preview}` has the name of a new parameter")
-    if signature.source.language == "js":
+    if is_javascript(signature.source):
         yield from _lost_parameters(session, signature, slots, dropped, names)
 
 

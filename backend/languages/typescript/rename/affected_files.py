@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pando.backend.languages.typescript.compiler.checker import CompilerSymbol
+from pando.backend.languages.typescript.components.markup.tree import is_javascript
 from pando.backend.languages.typescript.modules.top_level import bindings_in, is_reference
 from pando.backend.languages.typescript.rename.hazards import is_exported
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
@@ -38,11 +39,13 @@ def exposure_of(linked: LinkedSymbols, new_name: str) -> Exposure | None:
     """None where the name can get into types in other ways, as that of a member or a global does."""
     offering = set()
     for node in linked.declarations:
-        if node.source.language != "ts" or SYMBOL_KINDS.get(node.kind) not in _VALUES or node in linked.members:
+        if is_javascript(node.source) or SYMBOL_KINDS.get(node.kind) not in _VALUES or node in linked.members:
             return None
         if node.kind in _IMPORTS and not any(each.kind == "ModuleBlock" for each in node.ancestors()):
             continue
-        scope = next(each for each in node.ancestors() if each.kind in (*FUNCTION_LIKE, "ModuleBlock", "SourceFile"))
+        scope = next(
+            each for each in node.ancestors() if each.kind in (*FUNCTION_LIKE, "Markup", "ModuleBlock", "SourceFile")
+        )
         if scope.kind == "ModuleBlock" or (scope.row == 0 and not _is_module(linked, node)):
             return None
         if scope.row == 0 and is_exported(linked, node):
@@ -78,8 +81,9 @@ class _Trail:
         while grown:
             known = {document_id: set(nested) for document_id, nested in self._carriers.items()}
             entries = [program.manifest.entries[each] for each in self._graph.importers(grown)]
-            self.holders |= {entry.document_id for entry in entries if entry.language != "ts"}
-            sources = program.sources([entry for entry in entries if entry.language == "ts"])
+            typed = [entry for entry in entries if entry.language != "js" and self._session.follows(entry)]
+            sources = [source for source in program.sources(typed) if not is_javascript(source)]
+            self.holders |= {entry.document_id for entry in entries} - {source.document_id for source in sources}
             self.holders |= {source.document_id for source in sources if self._holds_a_carrier(source)}
             importers.update(sources)
             grown = {document_id for document_id, nested in self._carriers.items() if nested != known.get(document_id)}

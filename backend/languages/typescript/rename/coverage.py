@@ -6,16 +6,16 @@ from posixpath import join
 
 from pando.backend.languages.capabilities.unjudged import any_word
 from pando.backend.languages.typescript.compiler.checker import IN_COMMENT, is_any
-from pando.backend.languages.typescript.compiler.paths import is_code
+from pando.backend.languages.typescript.compiler.paths import is_code, is_component
 from pando.backend.languages.typescript.modules.endings import is_declaration_file
 from pando.backend.languages.typescript.modules.resolve import Resolver
 from pando.backend.languages.typescript.modules.top_level import AMBIENT_VALUES
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.semantics.imports import SPECIFIER, ImportGraph
-from pando.backend.languages.typescript.semantics.occurrences import Occurrence
+from pando.backend.languages.typescript.semantics.occurrences import LITERALS, Occurrence
 from pando.backend.languages.typescript.semantics.uncertain import ALIAS_MARKS, is_untied, unresolved_import
 from pando.backend.languages.typescript.syntax.declarations import has_modifier, is_member
-from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
+from pando.backend.languages.typescript.syntax.names import STRINGS, kebab_case, spelling
 from pando.backend.model.content import decode_text
 from pando.backend.model.manifest import Entry
 from pando.backend.model.refusal import Place, Refusal
@@ -24,7 +24,6 @@ from pando.backend.model.syntax import MISSING, Node
 
 _TEMPLATES = (".vue", ".svelte", ".astro", ".mdx")
 _SCRIPT_FILE = re.compile(r"\.([cm]?)jsx?$")
-_LITERALS = ("ObjectLiteralExpression", "JsxAttributes")
 _READERS = ("PropertyAccessExpression", "QualifiedName", "BindingElement")
 
 
@@ -113,6 +112,7 @@ def unmanaged_mentions(linked: LinkedSymbols, *, checked: bool) -> list[Risk]:
     if not (linked.members or linked.exports):
         return []
     word = re.compile(any_word([linked.name]))
+    in_markup = re.compile(any_word([linked.name, kebab_case(linked.name)] if linked.members else [linked.name]))
     # Plain code must import a module's export to use it. A component may be given it.
     is_only_imported = not linked.members and all(
         session.checker_at(each).module_of(each.source) and b"declare global" not in each.source.text
@@ -120,17 +120,17 @@ def unmanaged_mentions(linked: LinkedSymbols, *, checked: bool) -> list[Risk]:
     )
     risks, importers = [], []
     for entry in session.program.manifest:
-        if entry.kind != "file" or entry.language or not (is_code(entry) or entry.name.endswith(_TEMPLATES)):
+        if entry.kind != "file" or session.follows(entry) or not (is_code(entry) or entry.name.endswith(_TEMPLATES)):
             continue
         text = decode_text(session.program.content(entry))
-        if match := word.search(text):
+        if match := (word if is_code(entry) and not is_component(entry) else in_markup).search(text):
             line = text.count("\n", 0, match.start()) + 1
             if linked.exports and _imports(linked, entry, text):
                 importers.append(
                     Place(entry.path, line, f"This file imports `{linked.name}`, and Pando cannot edit it")
                 )
             place = Place(entry.path, line, f"`{linked.name}` is mentioned in a file that Pando cannot edit")
-            if not is_only_imported or not is_code(entry):
+            if not is_only_imported or entry.name.endswith(_TEMPLATES):
                 risks.append(Risk("unmanaged-mention", place))
     if importers and checked:
         raise Refusal(
@@ -196,6 +196,6 @@ def _fills_unknown(linked: LinkedSymbols, occurrence: Occurrence) -> bool:
     if occurrence.holder is None:
         return False
     owner = occurrence.holder.owner
-    if owner.kind not in _LITERALS:
+    if owner.kind not in LITERALS:
         return any(clause.descendants(MISSING) for clause in owner.listed("heritageClauses"))
     return is_any(linked.session.checker_at(owner).expected_type(owner))

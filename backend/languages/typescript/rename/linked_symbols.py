@@ -19,8 +19,8 @@ from pando.backend.languages.typescript.modules.top_level import IMPORT_BINDINGS
 from pando.backend.languages.typescript.rename.comments import Mention, mentions_in_comments
 from pando.backend.languages.typescript.rename.keyed_strings import members_named_by
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
-from pando.backend.languages.typescript.semantics.occurrences import Occurrence, resolve
-from pando.backend.languages.typescript.syntax.declarations import is_at_top, is_member
+from pando.backend.languages.typescript.semantics.occurrences import LITERALS, Occurrence, resolve
+from pando.backend.languages.typescript.syntax.declarations import is_at_top, is_member, is_svelte_prop
 from pando.backend.languages.typescript.syntax.names import STRINGS, tokens_spelling
 from pando.backend.model.ids import DocumentId, NodeId
 from pando.backend.model.syntax import Node, Source
@@ -69,7 +69,7 @@ class LinkedSymbols:
     @cached_property
     def literal_members(self) -> set[Key]:
         """All that have the name, linked or not."""
-        return {node.id for node in self._nodes if node.owner.kind in ("ObjectLiteralExpression", "JsxAttributes")}
+        return {node.id for node in self._nodes if node.owner.kind in LITERALS}
 
     @property
     def is_held(self) -> bool:
@@ -106,7 +106,7 @@ class LinkedSymbols:
         self.keys.update(keys, reachable(keys, self._follows))
         held = (node for node in self._nodes if node.id in self.keys)
         self.declarations = sorted(held, key=lambda node: (node.source.path, node.row))
-        self.members = [node for node in self.declarations if is_member(node)]
+        self.members = [node for node in self.declarations if is_member(node) or is_svelte_prop(node)]
         self.exports = [node for node in self.declarations if not is_member(node) and is_at_top(node)]
 
     def _follow(self, leaders: frozenset[Key], followers: frozenset[Key]) -> None:

@@ -5,7 +5,10 @@ from collections.abc import Collection
 
 from pando.backend.languages.capabilities.rename import Renaming
 from pando.backend.languages.interface import Program
+from pando.backend.languages.typescript.compiler.paths import is_component
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.components.respelling import as_markup, expand_attribute, store_mark
+from pando.backend.languages.typescript.components.risks import component_risks
 from pando.backend.languages.typescript.escapes.conventions import found_by_name
 from pando.backend.languages.typescript.escapes.holding import Holding
 from pando.backend.languages.typescript.escapes.mocks import in_mock_factories
@@ -33,7 +36,7 @@ from pando.backend.languages.typescript.rename.shorthand import collapse_at
 from pando.backend.languages.typescript.semantics.imports import ImportGraph
 from pando.backend.languages.typescript.syntax.declarations import is_member
 from pando.backend.languages.typescript.syntax.grammar import KEYWORDS, RESERVED_WORDS
-from pando.backend.languages.typescript.syntax.names import STRINGS, is_identifier, tokens_spelling
+from pando.backend.languages.typescript.syntax.names import MARKUP_NAME, STRINGS, is_identifier, tokens_spelling
 from pando.backend.model.facts import Symbol
 from pando.backend.model.ids import DocumentId, NodeId
 from pando.backend.model.refusal import EditWarning, Refusal
@@ -125,6 +128,7 @@ def _vet(linked: LinkedSymbols, new_name: str, checked: bool) -> list[EditWarnin
         *name_readers(linked),
         *found_by_name(linked, is_rename=True),
         *in_mock_factories(linked),
+        *component_risks(linked, new_name),
     ]
 
 
@@ -138,8 +142,13 @@ def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool, also: 
     removed: set[NodeId] = set()
     sides = _sides(linked)
     for token, (split, inner, outer) in sides.items():
-        if split and inner != outer:
-            change = _expand(token, new, inner)
+        if token.kind == MARKUP_NAME and split and inner != outer:
+            change = expand_attribute(token, new_name, inner)
+            reshaped.update((token.id, token.owner.id))
+        elif token.kind == MARKUP_NAME:
+            change = respell(token, as_markup(token, symbol.name, new_name))
+        elif split and inner != outer:
+            change = _expand(token, store_mark(token, symbol.name) + new, inner)
             reshaped.add(token.owner.id)
             # `{ a = 1 }` as an assignment target becomes `{ key: a = 1 }`, whose value is one expression.
             if token.owner.child("objectAssignmentInitializer"):
@@ -150,7 +159,7 @@ def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool, also: 
             removed.update(each.id for each in collapse.removed)
             moved.update(each.id for each in collapse.moved)
         else:
-            change = respell(token, _quoted_like(token, new))
+            change = respell(token, _quoted_like(token, store_mark(token, symbol.name) + new))
         splices[token.source.document_id][token.start] = change
     for mention in linked.mentions:
         if linked.holds(mention.keys):
@@ -168,7 +177,7 @@ def _plan(session: Session, symbol: Symbol, new_name: str, checked: bool, also: 
         removed=frozenset(removed),
         moved=frozenset(moved),
         reshaped=frozenset(reshaped),
-        same_shape=plain and not reshaped,
+        same_shape=plain and not reshaped and not any(is_component(token.source) for token in sides),
         witnesses=exposure.witnesses if exposure else None,
         warnings=tuple(warnings),
     )

@@ -6,8 +6,8 @@ from itertools import product
 from pathlib import Path
 
 from pando.backend.languages.typescript.compiler.checker import CompilerSymbol
-from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.components.markup.tree import is_javascript
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.semantics.flow_sites import flows_in, passed_values
 from pando.backend.languages.typescript.semantics.flows import FlowWalk, Meeting, Member
@@ -110,7 +110,7 @@ def _has_literal(linked: LinkedSymbols, meeting: Meeting) -> bool:
 
 def _may_part_silently(linked: LinkedSymbols) -> bool:
     """No error shows it where a type with the member as optional can take the other, or in JavaScript."""
-    if any(source.language == "js" for source in linked.sources):
+    if any(map(is_javascript, linked.sources)):
         return True
     # A literal among a call's arguments is tied to what that wants.
     rivals = [node for node in linked.untied_declarations() if is_member(node) and not _is_in_arguments(node)]
@@ -161,7 +161,8 @@ def _libraries_declare(session: Session, names: list[str]) -> bool:
     patterns = [re.compile(re.escape(name.encode()) + rb"""["']?\??\s*[:(<]""") for name in names]
     for path in {path for checker in session.checkers for path in checker.call("getSourceFileNames")}:
         entry = session.entry_at(path)
-        if entry and entry.language:
+        # Nor is what Pando shows the compiler besides the project a library.
+        if (entry and entry.language) or "/.pando-" in path:
             continue
         try:
             content = session.program.content(entry) if entry else Path(path).read_bytes()
@@ -174,7 +175,11 @@ def _libraries_declare(session: Session, names: list[str]) -> bool:
 
 def dependants_of(linked: LinkedSymbols) -> list[Entry]:
     seen_by = linked.dependants()
-    return [entry for entry in linked.session.program.manifest if entry.document_id in seen_by and is_managed(entry)]
+    return [
+        entry
+        for entry in linked.session.program.manifest
+        if entry.document_id in seen_by and linked.session.follows(entry)
+    ]
 
 
 def namespace_names(session: Session, entries: list[Entry]) -> set[bytes]:

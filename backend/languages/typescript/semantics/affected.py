@@ -12,7 +12,13 @@ import re
 import weakref
 
 from pando.backend.languages.interface import Reach
-from pando.backend.languages.typescript.compiler.paths import is_code, is_json, is_managed, visible_changes
+from pando.backend.languages.typescript.compiler.paths import (
+    is_code,
+    is_component,
+    is_json,
+    is_managed,
+    visible_changes,
+)
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.semantics.body_only_change import is_sealed
 from pando.backend.languages.typescript.semantics.imports import SPECIFIER, ImportGraph
@@ -123,8 +129,13 @@ def _resolved_otherwise(before: Session, after: Session, old: ImportGraph, new: 
 
 def _declares_the_same(before: Session, after: Session, old: Entry, new: Entry) -> bool:
     # Emitted declarations leave out the types of private members, which decide variance and can be read as `a["x"]`.
-    hides = any(_HIDDEN_MEMBER.search(each.program.content(entry)) for each, entry in ((before, old), (after, new)))
-    return not hides and _emits_the_same(before, after, old, new)
+    return not (_hides_members(before, old) or _hides_members(after, new)) and _emits_the_same(before, after, old, new)
+
+
+def _hides_members(session: Session, entry: Entry) -> bool:
+    if is_component(entry):
+        return bool(session.program.source(entry).root.descendants("PrivateKeyword", "PrivateIdentifier"))
+    return _HIDDEN_MEMBER.search(session.program.content(entry)) is not None
 
 
 def _emits_the_same(before: Session, after: Session, old: Entry, new: Entry) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping
 
 from pando.backend.languages.interface import Binding
 from pando.backend.languages.typescript.compiler.checker import IN_COMMENT
-from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.semantics.jsx import implied_bindings, implied_names
 from pando.backend.languages.typescript.semantics.occurrences import resolve
@@ -21,7 +20,7 @@ def bindings_of(session: Session, names: Mapping[DocumentId, Collection[str]]) -
         entry
         for document_id, wanted in names.items()
         if (entry := program.manifest.entries.get(document_id))
-        and is_managed(entry)
+        and session.follows(entry)
         and (any(may_spell(program.content(entry), name) for name in wanted) or _implies(session, entry, wanted))
     ]
     found: dict[int, Binding] = {}

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from pando.backend.languages.shared.padding import PLACEHOLDER_NAME
-from pando.backend.languages.typescript.compiler.paths import is_code, is_json
+from pando.backend.languages.typescript.compiler.checker import Checker
+from pando.backend.languages.typescript.compiler.paths import is_code, is_component, is_json
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.languages.typescript.compiler.snapshot import CompilerSnapshot
+from pando.backend.languages.typescript.components.diagnostics import UNREAD, is_the_mappers, placed
 from pando.backend.languages.typescript.semantics.components import is_unseen_component
 from pando.backend.languages.typescript.semantics.settings_errors import option_errors, strict_json_errors
 from pando.backend.languages.typescript.syntax.padding import Padded
@@ -42,7 +43,9 @@ def _raw_diagnostics(session: Session, entries: Sequence[Entry]) -> Iterator[tup
         imported = [path for entry in data if (path := layout.path_of(entry)) in loaded]
         for method, files in (("getSemanticDiagnostics", own), ("getSyntacticDiagnostics", own + imported)):
             for raw in (checker.call(method, files=files) if files else None) or ():
-                yield session.entry_at(raw.get("fileName", "")), raw
+                entry = session.entry_at(raw.get("fileName", ""))
+                raws = _in_component(session, checker, entry, raw) if entry and is_component(entry) else [raw]
+                yield from ((entry, each) for each in raws)
         strict |= {entry for entry in data if layout.path_of(entry) in loaded and not layout.is_shaped_by(entry)}
         config = checker.project.config
         if config and (current := session.program.manifest.entries[config.entry.document_id]) in data:
@@ -51,11 +54,21 @@ def _raw_diagnostics(session: Session, entries: Sequence[Entry]) -> Iterator[tup
     for config in layout.configs:
         for raw in config.errors or ():
             entry = session.entry_at(raw.get("fileName", ""))
-            placed = raw if entry else raw | {"pos": 0, "end": 0}
-            yield entry or session.program.manifest.entries[config.entry.document_id], placed
+            at_start = raw if entry else raw | {"pos": 0, "end": 0}
+            yield entry or session.program.manifest.entries[config.entry.document_id], at_start
 
 
-def locate(session: CompilerSnapshot, entry: Entry, raws: list[Json]) -> list[Diagnostic]:
+def _in_component(session: Session, checker: Checker, entry: Entry, raw: Json) -> list[Json]:
+    """Those in the generated code come with their `stretch` of the component's bytes."""
+    if is_the_mappers(raw):
+        return [] if raw["code"] == UNREAD else [raw | {"code": "syntax"}]
+    if entry.document_id in session.unread:
+        return []
+    source = session.program.source(entry)
+    return list(placed(checker.generated_code(source), source, raw))
+
+
+def locate(session: Session, entry: Entry, raws: list[Json], *, sees_components: bool = True) -> list[Diagnostic]:
     program = session.program
     source = program.source(entry) if entry.language else None
     text = source.text if source else decode_text(program.content(entry)).encode()
@@ -66,11 +79,13 @@ def locate(session: CompilerSnapshot, entry: Entry, raws: list[Json]) -> list[Di
         offsets = padded.stored(byte_offsets(padded.text))
     located = set()
     for raw in raws:
-        start, end = (int(offsets[min(max(raw[key], 0), len(offsets) - 1)]) for key in ("pos", "end"))
+        start, end = raw.get("stretch") or (
+            int(offsets[min(max(raw[key], 0), len(offsets) - 1)]) for key in ("pos", "end")
+        )
         line = int(np.searchsorted(lines, start, "right"))
         column = len(text[lines[line - 1] : start].decode("utf-8-sig", "replace")) + 1
         message = _message(raw).replace(f"{session.layout.root}/", "").replace(PLACEHOLDER_NAME, "(missing)")
-        if is_unseen_component(program.manifest, entry.path, raw["code"], message):
+        if is_unseen_component(session, entry, raw["code"], message, sees_components):
             continue
         node_id = source.token_at(start).id if source else None
         if start == end and start in missing:
@@ -81,7 +96,7 @@ def locate(session: CompilerSnapshot, entry: Entry, raws: list[Json]) -> list[Di
         if is_style and session.layout.path_of(entry) in session.layout.unlisted:
             severity = "warning"
         located.add(Diagnostic(entry.path, start, end, line, column, raw["code"], severity, message, node_id))
-    return sorted(located, key=lambda diagnostic: (diagnostic.start, diagnostic.code, diagnostic.message))
+    return sorted(located, key=lambda diagnostic: (diagnostic.start, str(diagnostic.code), diagnostic.message))
 
 
 def _message(raw: Json) -> str:

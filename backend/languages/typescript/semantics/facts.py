@@ -22,6 +22,7 @@ _CALLERS = {
     "Decorator": ("expression", "call"),
     "JsxOpeningElement": ("tagName", "call"),
     "JsxSelfClosingElement": ("tagName", "call"),
+    "Tag": ("tagName", "call"),
     "NewExpression": ("expression", "construct"),
 }
 _WRAPPERS = tuple(kind for kind in WRAPPERS if kind != "ExpressionWithTypeArguments")
@@ -37,6 +38,8 @@ _QUALIFIED = {
 def facts_of(session: Session, source: Source) -> Facts:
     """The union over the projects that judge the source."""
     session.judged.add(session.program.manifest.entries[source.document_id])
+    if source.document_id in session.unread:
+        return Facts.of([], [])
     collector = _Collector(session, source)
     for checker in session.checkers_of(source.document_id):
         collector.collect(checker)
@@ -158,7 +161,11 @@ class _Collector:
                 self._relate("reference", token, tied)
         if meaning is None:
             return
-        if declares and owner.kind != "ShorthandPropertyAssignment":
+        if (
+            declares
+            and owner.kind != "ShorthandPropertyAssignment"
+            and not (occurrence.split and owner.kind == "Attribute")
+        ):
             if meaning.is_alias and owner.kind in ("ImportClause", "ImportEqualsDeclaration"):
                 self._relate("reference", token, meaning)
             return
@@ -172,7 +179,7 @@ class _Collector:
         while user.kind in _WRAPPERS and used.field == "expression":
             used, user = user, user.owner
         slot, kind = _CALLERS.get(user.kind, (None, ""))
-        if slot == (field := used.field):
+        if slot == (field := used.field) and not user.code.startswith(b"</"):
             self._relate(kind, user, meaning)
         elif field in ("expression", "typeName") and user.owner.kind == "HeritageClause":
             self._relate(

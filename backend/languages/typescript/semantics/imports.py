@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from pando.backend.languages.shared.graphs import reachable
 from pando.backend.languages.typescript.compiler.layout import Layout
-from pando.backend.languages.typescript.compiler.paths import is_code
+from pando.backend.languages.typescript.compiler.paths import is_code, is_component
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.model.content import decode_text
 from pando.backend.model.ids import DocumentId, VersionId
@@ -108,5 +108,5 @@ class ImportGraph:
                     resolved[entry][name] = resolved[entry].get(name, frozenset()) | {target.document_id}
         for entry, text in texts.items():
             is_module = _MODULE_SYNTAX.search(text) or (entry.language == "js" and _COMMONJS.search(text))
-            is_global = not is_module or _GLOBAL_DECLARATION.search(text) is not None
+            is_global = not (is_module or is_component(entry)) or _GLOBAL_DECLARATION.search(text) is not None
             yield entry, _Imports(resolved[entry], frozenset().union(*resolved[entry].values()), is_global)

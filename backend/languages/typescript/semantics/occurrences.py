@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pando.backend.languages.typescript.compiler.checker import Checker, Meaning
+from pando.backend.languages.typescript.compiler.paths import is_component
+from pando.backend.languages.typescript.components.generated_code import declared_in_script
+from pando.backend.languages.typescript.components.markup.names import is_shorthand, names_a_variable, opening_name
 from pando.backend.languages.typescript.syntax.declarations import has_modifier, is_member
 from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
 from pando.backend.model.syntax import Node
@@ -14,7 +17,7 @@ from pando.backend.model.syntax import Node
 # "reference": the member that a key fills or a string names. The other two are relationship kinds.
 TieKind = Literal["declares", "source", "reference", "overrides", "implements-member"]
 
-_LITERALS = ("ObjectLiteralExpression", "JsxAttributes")
+LITERALS = ("ObjectLiteralExpression", "JsxAttributes", "Tag")
 _HEIRS = ("ClassDeclaration", "ClassExpression", "InterfaceDeclaration")
 _SPECIFIERS = ("ImportSpecifier", "ExportSpecifier")
 _MEMBERS = (
@@ -52,6 +55,36 @@ class Occurrence:
 
 def resolve(checker: Checker, tokens: Sequence[Node]) -> list[Occurrence]:
     """An occurrence for each of these tokens, which are all of one source."""
+    if not tokens or not is_component(tokens[0].source):
+        return _resolve(checker, tokens)
+    code = checker.generated_code(tokens[0].source)
+    twins = {token: code.twins(opening_name(token)) for token in tokens}
+    made = {each.token: each for each in _resolve(checker, list({each for some in twins.values() for each in some}))}
+    found = [_joined(token, [made[each] for each in twins[token]]) for token in tokens]
+    for each in found:
+        if locations := code.twins_in_comments(each.token):
+            each.ties += [("reference", meaning) for meaning in checker.meanings_at(locations) if meaning]
+        elif names_a_variable(each.token) and (declared := declared_in_script(each.token.source, each.token.text)):
+            each.meaning, each.holder, each.split = checker.declared_by([declared])[0], None, False
+    return found
+
+
+def _joined(token: Node, twins: list[Occurrence]) -> Occurrence:
+    """A component's token stands for all that its twins in the generated code do. Shorthand may have one for each side."""
+    keys, values = [each for each in twins if each.holder], [each for each in twins if not each.holder or each.split]
+    is_split = is_shorthand(token) or any(each.split for each in twins)
+    holder = token.owner if keys or is_split else None
+    own = next((each.meaning for each in reversed(values if is_split else twins) if each.meaning), None)
+    ties = [tie for each in twins for tie in each.ties]
+    if is_split:
+        ties += [("declares", each.meaning) for each in keys if each.meaning and not each.split]
+    else:
+        others = (each.meaning for each in twins if each.meaning and own and each.meaning.keys != own.keys)
+        ties += [("reference", meaning) for meaning in others]
+    return Occurrence(token, own, holder, is_split, list(dict.fromkeys(ties)))
+
+
+def _resolve(checker: Checker, tokens: Sequence[Node]) -> list[Occurrence]:
     meanings = checker.meanings_of_names(tokens)
     occurrences = [Occurrence(token, meaning) for token, meaning in zip(tokens, meanings, strict=True)]
     questions = _Questions(checker)
@@ -112,7 +145,7 @@ class _Questions:
             if kind == "ShorthandPropertyAssignment":
                 occurrence.split = True
                 self._shorthands.append(occurrence)
-            if container.kind in _LITERALS:
+            if container.kind in LITERALS:
                 method = "getTypeOfAssignmentPattern" if is_assignment_target(container) else "getContextualType"
                 self._members[method].append((container, occurrence, "reference"))
             elif container.kind in _HEIRS:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from pando.backend.languages.typescript.compiler.checker import Checker
 from pando.backend.languages.typescript.compiler.configs import NOT_FOUND, Config, problem
+from pando.backend.languages.typescript.compiler.layout import MAPPING_CONFIG
 from pando.backend.model.content import decode_text
 from pando.backend.model.refusal import Json
 
@@ -22,7 +23,7 @@ def option_errors(checker: Checker, config: Config, loaded: set[str]) -> Iterato
     for raw in found:
         # Pando leads imports of a sibling package to its source, which the project's own build does not load.
         borrowed = raw["code"] == _OUTSIDE_ROOT_DIR and not any(f"'{path}'" in raw["text"] for path in config.files)
-        told_elsewhere = raw.get("fileName") or raw["code"] == NOT_FOUND
+        told_elsewhere = not raw.get("fileName", MAPPING_CONFIG).endswith(MAPPING_CONFIG) or raw["code"] == NOT_FOUND
         if not (told_elsewhere or borrowed or raw["code"] in _NOT_APPLICABLE):
             yield problem(raw["code"], raw["text"])
     if types := checker.project.types_file:

@@ -55,6 +55,7 @@ def unexplained_tokens(program: Program, symbol: Symbol) -> dict[Source, list[No
 
 def uncertain_places(session: Session, symbol: Symbol, tokens: dict[Source, list[Node]]) -> Iterator[Place]:
     """A member may be read from any untyped value; an export only where its module is imported."""
+    tokens = {source: found for source, found in tokens.items() if source.document_id not in session.unread}
     if is_member(symbol.declarations[0].node):
         for source, found in tokens.items():
             yield from _untyped_reads(session, source, found)

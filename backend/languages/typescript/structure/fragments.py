@@ -7,6 +7,8 @@ import numpy as np
 
 from pando.backend.languages.capabilities.structure import Fragment, Numbering
 from pando.backend.languages.interface import Unparsed
+from pando.backend.languages.typescript.components.markup.parts import MARKUP_KINDS
+from pando.backend.languages.typescript.components.markup.tree import dialect_of
 from pando.backend.languages.typescript.formatting.extents import next_token_start
 from pando.backend.languages.typescript.formatting.style import begins_line, has_break, indent_at
 from pando.backend.languages.typescript.language import TypeScript
@@ -22,6 +24,10 @@ _LEADING_SPACE = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s*[\r\n])?([ \t]*)")
 
 
 def read_fragment(language: TypeScript, slot: Node, code: bytes, numbering: Numbering) -> Fragment:
+    if slot.owner.kind in MARKUP_KINDS and slot.field not in ("initializer", "expression"):
+        raise Refusal(
+            "incomplete-coverage", "Only code can be inserted, and this is a component's markup.", "Use edit."
+        )
     refusals = []
     for frame in frames_of(slot):
         try:
@@ -59,8 +65,8 @@ class _Reader:
         elif not frame.in_place:
             before, after = depth + before + b"\n" + depth, b"\n" + depth + after
         text = before + code + after
-        table = self._language.parse([Unparsed(home.path, home.language, text)])[0]
-        return Source(SCRATCH, home.path, home.language, text, table), len(before)
+        table = self._language.parse([Unparsed(*dialect_of(home), text)])[0]
+        return Source(SCRATCH, *dialect_of(home), text, table), len(before)
 
     def _refuse_errors(self, source: Source, start: int, code: bytes) -> None:
         errors = syntax_errors(self._language, source)

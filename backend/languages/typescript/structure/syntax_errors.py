@@ -2,8 +2,9 @@
 
 import re
 
-from pando.backend.languages.typescript.compiler.paths import compiler_name
+from pando.backend.languages.typescript.compiler.paths import compiler_name, is_component
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
+from pando.backend.languages.typescript.components.markup.tree import dialect_of, only_scripts
 from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.syntax.padding import Padded
 from pando.backend.languages.typescript.syntax.raw_tree import byte_offsets
@@ -46,7 +47,8 @@ def grammar_errors(language: TypeScript, source: Source, other: Source | None) -
 def _complaints(
     language: TypeScript, source: Source, text: bytes, method: str, codes: set[int] | None = None
 ) -> list[tuple[int, str]]:
-    name = f"/{compiler_name(source.path, source.language)}"
+    name = f"/{compiler_name(*dialect_of(source))}"
+    text = only_scripts(source, text) if is_component(source) else text
 
     def ask(process: CompilerProcess) -> list[Json]:
         files = {"kind": "full", "files": {name: text.decode()}}

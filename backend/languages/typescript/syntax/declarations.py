@@ -1,11 +1,13 @@
 """Which nodes declare symbols, under which name and of which kind."""
 
+import re
+
 from pando.backend.languages.typescript.syntax.names import IDENTIFIERS, STRINGS, spelling
 from pando.backend.model.facts import Declaration
 from pando.backend.model.syntax import Node, Source
 
 _KINDS = {
-    "function": ("FunctionDeclaration", "FunctionExpression"),
+    "function": ("FunctionDeclaration", "FunctionExpression", "Snippet"),
     "class": ("ClassDeclaration", "ClassExpression"),
     "interface": ("InterfaceDeclaration",),
     "type": ("TypeAliasDeclaration",),
@@ -17,7 +19,7 @@ _KINDS = {
     "type-parameter": ("TypeParameter",),
     "property": (
         *("PropertyDeclaration", "PropertySignature", "PropertyAssignment", "ShorthandPropertyAssignment"),
-        *("JsxAttribute", "BinaryExpression"),
+        *("JsxAttribute", "Attribute", "BinaryExpression"),
     ),
     "method": ("MethodDeclaration", "MethodSignature"),
     "accessor": ("GetAccessor", "SetAccessor"),
@@ -30,14 +32,14 @@ _KINDS = {
 SYMBOL_KINDS = {node_kind: kind for kind, node_kinds in _KINDS.items() for node_kind in node_kinds}
 _CLOSED_SCOPES = (
     *("FunctionDeclaration", "FunctionExpression", "ArrowFunction", "MethodDeclaration"),
-    *("ObjectLiteralExpression", "JsxAttributes", "TypeLiteral", "FunctionType"),
+    *("ObjectLiteralExpression", "JsxAttributes", "TypeLiteral", "FunctionType", "Tag"),
 )
 _NAME_TOKENS = (*IDENTIFIERS, *STRINGS, "NumericLiteral")
 
 
 def declarations(source: Source) -> list[Declaration]:
     # Only JavaScript commonly declares by assignment; `declaration_at` still knows TypeScript's rare ones.
-    kinds = [kind for kind in SYMBOL_KINDS if kind != "BinaryExpression" or source.language == "js"]
+    kinds = [kind for kind in SYMBOL_KINDS if kind != "BinaryExpression" or source.language != "ts"]
     return [found for node in source.nodes(source.table.of_kind(*kinds)) if (found := declaration_at(node))]
 
 
@@ -49,6 +51,8 @@ def declaration_at(node: Node) -> Declaration | None:
     if kind is None:
         return None
     if node_kind == "BinaryExpression":
+        if is_reactive_declaration(node):
+            return Declaration(node, spelling(node.children[0]), "variable", node.children[0])
         name = assigned_name(node)
         return Declaration(node, spelling(name), kind, name) if name else None
     name = node.child("name")
@@ -96,7 +100,49 @@ def is_member(node: Node) -> bool:
     """Whether a declaration makes a property of some object."""
     if node.kind == "Parameter":
         return any(modifier.kind != "Decorator" for modifier in node.listed("modifiers"))
-    return SYMBOL_KINDS.get(node.kind) in ("property", "method", "accessor", "enum-member")
+    is_listed = SYMBOL_KINDS.get(node.kind) in ("property", "method", "accessor", "enum-member")
+    return is_listed and not is_reactive_declaration(node)
+
+
+def is_reactive_declaration(node: Node) -> bool:
+    """Svelte's `$: double = count * 2`, which declares `double` if nothing else does."""
+    if node.source.language != "svelte" or node.kind != "BinaryExpression" or node.children[1].code != b"=":
+        return False
+    labelled = node.owner.owner
+    return labelled.kind == "LabeledStatement" and labelled.children[0].code == b"$" and node.children[0].size == 1
+
+
+def is_in_markup(node: Node) -> bool:
+    return node.source.language in ("vue", "svelte") and any(
+        each.kind == "Markup" for each in (node, *node.ancestors())
+    )
+
+
+def is_per_instance(node: Node) -> bool:
+    """Whether it is in the part of a component that runs anew for each instance, and not when the module is loaded."""
+    source = node.source
+    if source.language not in ("vue", "svelte"):
+        return False
+    before = [each for each in source.root.descendants("Markup") if each.start <= node.start]
+    if not before or before[-1].contains(node):
+        return True
+    tag = before[-1].code.rpartition(b"<script")[2]
+    return (
+        bool(re.search(rb"\s(?:setup|vapor)\b", tag))
+        if source.language == "vue"
+        else not re.search(rb"\bmodule\b", tag)
+    )
+
+
+def is_svelte_prop(node: Node) -> bool:
+    """Whether it is exported from the script of an instance, as `export let` does, and so is a member of that."""
+    if node.source.language != "svelte" or node.kind not in ("VariableDeclaration", "FunctionDeclaration"):
+        return False
+    statement = node if node.kind == "FunctionDeclaration" else node.owner.owner
+    if statement.owner.row or not is_per_instance(node):
+        return False
+    name, offered = node.child("name"), node.source.root.descendants("ExportSpecifier")
+    return has_modifier(statement, "ExportKeyword") or any(name and each.code == name.code for each in offered)
 
 
 def has_modifier(node: Node, kind: str) -> bool:
@@ -121,7 +167,7 @@ def constructors_of(class_: Node) -> list[Node]:
 
 
 def is_at_top(node: Node) -> bool:
-    inner = ("Block", "Parameter", "TypeParameter")
+    inner = ("Block", "Parameter", "TypeParameter", "Markup")
     return declaration_at(node) is not None and not any(each.kind in inner for each in (node, *node.ancestors()))
 
 

@@ -12,6 +12,8 @@ from pando.backend.languages.typescript.syntax.raw_tree import RawTree, inherite
 from pando.backend.model.id_arrays import pair_in_order
 from pando.backend.model.syntax import LIST, MISSING, VOCABULARY, Node, Source
 
+# The location of a component's node that has none in the generated code. Every question about it has no answer.
+NOWHERE = ""
 _TAGS = range(KIND["JSDocUnknownTag"], KIND["JSDocImportTag"] + 1)
 _BLANKS = re.compile(rb"[\s*]")
 

@@ -16,7 +16,7 @@ from pando.backend.languages.capabilities.unjudged import (
 )
 from pando.backend.languages.code_files import code_by_suffix
 from pando.backend.languages.interface import Program
-from pando.backend.languages.typescript.compiler.paths import is_managed, visible_changes
+from pando.backend.languages.typescript.compiler.paths import COMPONENTS, is_managed, visible_changes
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.language import TypeScript
 from pando.backend.languages.typescript.modules.resolve import Resolver
@@ -31,6 +31,7 @@ from pando.backend.languages.typescript.unjudged.implicit_names import (
 from pando.backend.languages.typescript.unjudged.imports import imports_from, imports_of, imports_of_ignored
 from pando.backend.model.content import decode_text
 from pando.backend.model.facts import Diagnostic, Symbol
+from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
 
 # The compiler's codes for a module or export that is not found, and for what then has the type `any` without saying so.
@@ -41,6 +42,11 @@ _IMPLICIT_ANY = ("7006", "7019", "7031", "2347")
 class TypeScriptUnjudgedCode(UnjudgedCode):
     language: TypeScript
     families = ("ts", "template")
+
+    def unread(self, program: Program) -> dict[DocumentId, str]:
+        if program.manifest.languages.isdisjoint(COMPONENTS):
+            return {}
+        return self.language.within(program, lambda session: session.unread)
 
     def affected(self, before: Program, after: Program, files: Sequence[UnjudgedFile]) -> list[UnjudgedFile]:
         changes = [pair for pair in visible_changes(before, after) if any(e and e.kind == "file" for e in pair)]
@@ -86,7 +92,7 @@ class TypeScriptUnjudgedCode(UnjudgedCode):
 
     def _is_hidden(self, before: Session, after: Session, old: Entry | None, new: Entry | None) -> bool:
         """Whether no importer can tell."""
-        if not (old and new and old.path == new.path and is_managed(old) and is_managed(new)):
+        if not (old and new and old.path == new.path and before.follows(old) and after.follows(new)):
             return False
         sources = before.program.source(old), after.program.source(new)
         adds = not declares_globals(after, new) and only_adds_declarations(self.language, *sources)

@@ -1,0 +1,1 @@
+"""The compiler's content mapper, and the makers' libraries that it runs."""

@@ -1,0 +1,60 @@
+"""The judges of Vue and Svelte projects: the frameworks' own checkers, and rendering on a server."""
+
+import json
+import re
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+from benchmarks.corpora import npm_packages
+
+_SHARED = ("typescript@6.0.3", "vite@8.4.3")
+TOOLS = {
+    "vue": ("vue@3.5.48", "vue-tsc@3.4.5", "@vitejs/plugin-vue@6.0.11", *_SHARED),
+    "svelte": ("svelte@5.63.0", "svelte-check@4.8.2", "@sveltejs/vite-plugin-svelte@7.3.3", *_SHARED),
+}
+_CHECKS = {
+    "vue": ("vue-tsc", "--noEmit", "--pretty", "false"),
+    "svelte": ("svelte-check", "--tsconfig", "tsconfig.json", "--output", "machine-verbose"),
+}
+
+# The path, line, column and code. An error of the framework's own compiler has the code "syntax".
+Error = tuple[str, int, int, int | str]
+
+
+def tools(framework: str) -> Path:
+    """A `node_modules` with the framework and its judges."""
+    return npm_packages(f"{framework}-tools", *TOOLS[framework]) / "node_modules"
+
+
+def own_errors(framework: str, project: Path) -> list[Error]:
+    """What vue-tsc or svelte-check finds."""
+    program, *arguments = _CHECKS[framework]
+    installed = (each / "node_modules/.bin" / program for each in (project, *project.parents))
+    command = [next(each for each in installed if each.exists()), *arguments]
+    done = subprocess.run(command, cwd=project, capture_output=True, text=True, timeout=1200)
+    if framework == "vue":
+        found = re.findall(r"^(.+?)\((\d+),(\d+)\): error TS(\d+)", done.stdout, re.MULTILINE)
+        errors: list[Error] = [(path, int(line), int(column), int(code)) for path, line, column, code in found]
+    else:
+        errors = [
+            (each["filename"], each["start"]["line"] + 1, each["start"]["character"] + 1, _code(each.get("code")))
+            for each in map(json.loads, re.findall(r'^\d+ (\{"type":"ERROR".*)', done.stdout, re.MULTILINE))
+        ]
+    if bool(errors) != bool(done.returncode):
+        raise RuntimeError(f"{program} failed: {done.stdout[-2000:]} {done.stderr[-2000:]}")
+    return sorted(set(errors), key=str)
+
+
+def _code(code: object) -> int | str:
+    return code if isinstance(code, int) and code > 0 else "syntax"
+
+
+def rendered(framework: str, project: Path, paths: Iterable[str]) -> dict[str, str]:
+    """By path, each component's HTML, or "Error: " and what it throws."""
+    command = ["node", str(Path(__file__).with_name("render_components.mjs")), framework, *paths]
+    done = subprocess.run(command, cwd=project, capture_output=True, text=True, timeout=1200)
+    if done.returncode:
+        raise RuntimeError(done.stderr[-2000:])
+    found: dict[str, str] = json.loads(done.stdout)
+    return found
