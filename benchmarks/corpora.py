@@ -6,12 +6,18 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
 PACKAGES = {"rxjs": "rxjs@7.8.2", "effect": "effect@3.22.6", "zod": "zod@4.6.7"}
+# The package, its folder of components, and what it leaves its users to install.
+COMPONENT_LIBRARIES = {
+    "vue": ("reka-ui@2.12.0", "src", ()),
+    "svelte": ("bits-ui@2.22.0", "dist", ("@internationalized/date@3",)),
+}
 _NODE_TYPES = "@types/node@22"
 _OPTIONS = {
     "strict": True,
@@ -102,17 +108,42 @@ def npm_packages(name: str, *packages: str) -> Path:
     return cached(name, build)
 
 
+def component_library(framework: str, tools: Sequence[str]) -> Path:
+    """A real library's components in `src`, with its dependencies, these tools and one strict tsconfig. It is shared."""
+    package, sources, peers = COMPONENT_LIBRARIES[framework]
+
+    def build(folder: Path) -> None:
+        described = _unpack(folder, package, sources)
+        # They would hide the components' own types.
+        for path in folder.glob("src/**/*.svelte"):
+            path.with_suffix(".svelte.d.ts").unlink(missing_ok=True)
+        kept = {"name": "library", "type": "module", "dependencies": described["dependencies"]}
+        (folder / "package.json").write_text(json.dumps(kept, indent=2))
+        npm(folder, "install", "--no-package-lock", "--legacy-peer-deps", _NODE_TYPES, *tools, *peers)
+        options = _OPTIONS | {"target": "esnext", "verbatimModuleSyntax": True, "paths": {"@/*": ["./src/*"]}}
+        (folder / "tsconfig.json").write_text(json.dumps({"compilerOptions": options, "include": ["src"]}, indent=2))
+        (folder / ".gitignore").write_text("node_modules\n.vite\n")
+
+    return cached(package, build)
+
+
+def _unpack(folder: Path, package: str, sources: str) -> dict[str, Any]:
+    """Put one folder of a package here as `src`, and return the package's description."""
+    npm(folder, "pack", package)
+    archive = next(folder.glob("*.tgz"))
+    subprocess.run(["tar", "xzf", archive], cwd=folder, check=True)
+    described: dict[str, Any] = json.loads((folder / "package/package.json").read_text())
+    (folder / "package" / sources).rename(folder / "src")
+    shutil.rmtree(folder / "package")
+    archive.unlink()
+    return described
+
+
 def corpus(name: str) -> Path:
     """The project, with its dependencies and one strict tsconfig. It is shared: copy it before writing to it."""
 
     def build(folder: Path) -> None:
-        npm(folder, "pack", PACKAGES[name])
-        archive = next(folder.glob("*.tgz"))
-        subprocess.run(["tar", "xzf", archive], cwd=folder, check=True)
-        described = json.loads((folder / "package/package.json").read_text())
-        (folder / "package/src").rename(folder / "src")
-        shutil.rmtree(folder / "package")
-        archive.unlink()
+        described = _unpack(folder, PACKAGES[name], "src")
         kept = {key: described[key] for key in ("name", "version", "type", "dependencies") if key in described}
         # zod's tests import it by name, which its exports lead to `src` under a condition of its own.
         exports = {"exports": described["exports"]} if name == "zod" else {}

@@ -31,7 +31,7 @@ for (const path of paths) {
   try {
     const html = await render((await server.ssrLoadModule(`./${path}`)).default);
     // Scoped styles and Svelte's own marks are named by a hash of the source.
-    found[path] = html.replace(/<!--.*?-->| data-v-\w+| ?svelte-\w+/g, "");
+    found[path] = html.replace(/<!--.*?-->| data-v-\w+|--[0-9a-f]{8}-[^:]*| ?svelte-\w+/g, "");
   } catch (error) {
     found[path] = `Error: ${error.message.split("\n")[0].replaceAll(process.cwd(), "")}`;
   }

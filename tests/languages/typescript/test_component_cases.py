@@ -17,7 +17,9 @@ def carry_out(opened, case):
     key = next(key for key in OPERATIONS if key in case)
     tool, request = OPERATIONS[key]
     paths = ("at", "path", *(["to"] if key.startswith("move") else []))
-    asked = request(opened, {name: f"{case['id']}/{each}" if name in paths else each for name, each in case[key].items()})
+    asked = request(
+        opened, {name: f"{case['id']}/{each}" if name in paths else each for name, each in case[key].items()}
+    )
 
     result = opened.call(tool, asked)
 

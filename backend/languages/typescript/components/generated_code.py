@@ -23,7 +23,7 @@ import numpy as np
 from pando.backend.languages.typescript.components.markup.parts import NAME
 from pando.backend.languages.typescript.modules.top_level import TopLevel
 from pando.backend.languages.typescript.syntax.concrete_tree import concrete_tree
-from pando.backend.languages.typescript.syntax.declarations import declaration_at
+from pando.backend.languages.typescript.syntax.declarations import declaration_at, is_member, is_svelte_prop
 from pando.backend.languages.typescript.syntax.handles import NOWHERE, CommentName, Handles
 from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
 from pando.backend.languages.typescript.syntax.padding import Padded
@@ -31,6 +31,7 @@ from pando.backend.languages.typescript.syntax.raw_tree import RawTree, byte_off
 from pando.backend.model.syntax import Node, Source
 
 _SPANS = b"\n//# spans "
+_RETURNED = (b"props", b"exports")
 
 
 class _Spans(msgspec.Struct):
@@ -117,7 +118,9 @@ class GeneratedCode:
         """The script's declaration, if this is a stand-in."""
         made = self._parsed[1].node(self.source, raw_row)
         name = _name_stood_for(made, component.language) if made and made.row not in self._pairs.origins else None
-        return declared_in_script(component, name) if name else None
+        found = declared_in_script(component, name) if name else None
+        is_prop = made and is_member(made) and component.language == "svelte"
+        return None if is_prop and found and not is_svelte_prop(found) else found
 
     def comment_names(self, component: Source) -> list[CommentName]:
         """Those in the component's own doc comments."""
@@ -128,20 +131,6 @@ class GeneratedCode:
             if start is not None and component.text.startswith(self.text[each.start : each.end], start)
             if component.token_at(start).start > start
         ]
-
-    def twins_in_comments(self, token: Node) -> list[str]:
-        """Their locations. Vue names an event in a comment, where it could not in code."""
-        return self._in_comments.get(token.row, [])
-
-    @cached_property
-    def _in_comments(self) -> dict[int, list[str]]:
-        found = defaultdict(list)
-        for each in self._parsed[1].comment_names(self.source):
-            if (origin := self._pairs.origin_of(each.end - 1)) is not None:
-                token = self._component.token_at(origin)
-                if token.field == "event" and token.start <= origin:
-                    found[token.row].append(each.location)
-        return found
 
 
 def declared_in_script(component: Source, name: str) -> Node | None:
@@ -170,11 +159,12 @@ def _name_stood_for(made: Node, framework: str) -> str | None:
         return name.text[1:] if b"__sveltets_2_store_get(" in made.code else None
     if made.kind == "BindingElement":
         return name.text if framework == "vue" else None
-    value = made.child("initializer") or made.child("type")
-    if value and value.kind == "TypeQuery":
-        value = value.child("exprName")
-    is_slot = any(each.code.startswith(b"slots:") for each in made.ancestors() if each.kind == "PropertyAssignment")
-    return value.text if value and value.code == name.code and not is_slot else None
+    if framework == "vue":
+        return name.text if (written := made.child("type")) and written.code == b"typeof " + name.code else None
+    # What Svelte's code returns as `props` and `exports`.
+    holder = next((each for each in made.ancestors() if is_member(each)), None)
+    is_returned = holder and holder.owner.owner.kind == "ReturnStatement" and holder.children[0].code in _RETURNED
+    return name.text if is_returned else None
 
 
 class _Pairs:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from pando.backend.languages.capabilities.unjudged import any_word
 from pando.backend.languages.typescript.compiler.paths import is_component
-from pando.backend.languages.typescript.components.markup.names import opening_name
+from pando.backend.languages.typescript.components.markup.names import opening_name, option_around
 from pando.backend.languages.typescript.components.markup.parts import UNREAD
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence
@@ -21,7 +21,6 @@ from pando.backend.model.syntax import Node
 
 # The calls that say what a component takes and gives.
 _MACROS = (b"defineProps", b"defineEmits", b"defineSlots", b"defineComponent", b"$props", b"createEventDispatcher")
-_OPTIONS = (b"props", b"emits", b"components", b"directives", b"watch")
 # Markup uses each without spelling it.
 _IMPLIED = {"modelValue": "`v-model`", "children": "the content of a tag", "default": "the content of a tag"}
 _ELEMENT = re.compile(rb"(?!component$|slot$)[a-z][a-z0-9]*")
@@ -40,6 +39,9 @@ def component_risks(linked: LinkedSymbols, new_name: str) -> Iterator[Risk]:
     if any(is_imported_automatically(linked.session, node) for node in linked.exports):
         for token in (each.token for each in strangers if is_component(each.token.source) and _is_global(each)):
             yield Risk("found-by-name", token.place(f"The framework may import this `{name}` by its name"))
+    for each in linked.occurrences if linked.members else ():
+        if each.holder and option_around(each.holder) == b"watch" and each.token.source.document_id in seeing:
+            yield Risk("found-by-name", each.token.place(f"Vue finds what to watch by the name `{name}`"))
     if linked.members and (offered := _offered_by_component(linked)):
         for each in (each for each in linked.occurrences if each.token.source.document_id in seeing):
             if _may_pass_it(linked, each):
@@ -66,10 +68,9 @@ def _is_global(occurrence: Occurrence) -> bool:
 
 
 def _offered_by_component(linked: LinkedSymbols) -> Node | None:
-    """One of the linked members, if it is a prop, an event or a slot of some component, or one of its options."""
+    """One of the linked members, if it is a prop, an event or a slot of some component."""
     for node in linked.members:
-        is_option = node.owner.field == "initializer" and node.owner.owner.children[0].code in _OPTIONS
-        if is_svelte_prop(node) or node.kind == "Attribute" or (is_option and is_component(node.source)):
+        if is_svelte_prop(node) or node.kind == "Attribute" or option_around(node) in (b"props", b"emits"):
             return node
     session = linked.session
     for source in filter(is_component, session.sources_of(linked.dependants())):
@@ -123,7 +124,7 @@ def _derived_names(linked: LinkedSymbols, seeing: set[DocumentId]) -> Iterator[R
 def _is_event(member: Node) -> bool:
     calls = (each for each in member.ancestors() if each.kind == "CallExpression")
     written = member.child("type")
-    is_option = member.owner.owner.children[0].code == b"emits"
+    is_option = option_around(member) == b"emits"
     return (
         is_option
         or (written is not None and written.kind == "TupleType")

@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from pando.backend.languages.typescript.compiler.checker import Checker
+from pando.backend.languages.typescript.compiler.paths import is_component
+from pando.backend.languages.typescript.components.markup.names import option_around
 from pando.backend.languages.typescript.components.markup.tree import is_javascript
 from pando.backend.languages.typescript.escapes.conventions import is_test
 from pando.backend.languages.typescript.escapes.handovers import Handover, handovers
@@ -106,6 +108,8 @@ class Reflection:
         for occurrence in self._linked.occurrences if self._linked.members else ():
             holder = occurrence.holder
             if holder and holder.owner.kind == "ObjectLiteralExpression" and self._linked.holds(occurrence.outer_keys):
+                if option_around(holder):
+                    continue
                 checker = self._session.checker_at(holder)
                 wanted = checker.expected_type(holder.owner)
                 is_declared = any(tie == "reference" and tied.declarations for tie, tied in occurrence.ties)
@@ -180,6 +184,8 @@ class Reflection:
     def _is_outside(self, value: Node) -> bool:
         inner = value.children[-1] if value.kind == "AwaitExpression" else value
         named = inner.children[0] if inner.kind == "CallExpression" else inner
+        if named.code == b"$props" and is_component(value.source):
+            return False
         if named.code.endswith(_STANDARD_SOURCES) and not inner.code.startswith(b"JSON.parse(JSON.stringify("):
             return named.code.endswith(b".json") or origin_of(self._session, named) != "project"
         return origin_of(self._session, named) == "library"

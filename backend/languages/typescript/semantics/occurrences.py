@@ -7,6 +7,7 @@ from typing import Literal
 
 from pando.backend.languages.typescript.compiler.checker import Checker, Meaning
 from pando.backend.languages.typescript.compiler.paths import is_component
+from pando.backend.languages.typescript.components.events import events_heard
 from pando.backend.languages.typescript.components.generated_code import declared_in_script
 from pando.backend.languages.typescript.components.markup.names import is_shorthand, names_a_variable, opening_name
 from pando.backend.languages.typescript.syntax.declarations import has_modifier, is_member
@@ -62,8 +63,10 @@ def resolve(checker: Checker, tokens: Sequence[Node]) -> list[Occurrence]:
     made = {each.token: each for each in _resolve(checker, list({each for some in twins.values() for each in some}))}
     found = [_joined(token, [made[each] for each in twins[token]]) for token in tokens]
     for each in found:
-        if locations := code.twins_in_comments(each.token):
-            each.ties += [("reference", meaning) for meaning in checker.meanings_at(locations) if meaning]
+        if each.token.field == "event":
+            each.ties += [
+                ("reference", event) for twin in twins[each.token] for event in events_heard(checker, each.token, twin)
+            ]
         elif names_a_variable(each.token) and (declared := declared_in_script(each.token.source, each.token.text)):
             each.meaning, each.holder, each.split = checker.declared_by([declared])[0], None, False
     return found

@@ -81,6 +81,20 @@ function svelteErrors(fileName, content) {
   return [];
 }
 
+// svelte2tsx gives no spans for its copies of the type parameters, nor of the events' type.
+function spansOfCopies(content, code) {
+  const copied = [
+    [/(\sgenerics\s*=\s*(["']))(.+?)\2/gs, "function $$render<", []],
+    [/(\bcreateEventDispatcher(<))(.+?)>\(/gs, "__sveltets_2_toEventTypings<", null],
+  ];
+  return copied.flatMap(([pattern, before, silenced]) =>
+    [...content.matchAll(pattern)].flatMap(({ index, 1: opening, 3: text }) => {
+      const at = code.indexOf(before + text);
+      return at < 0 ? [] : [[at + before.length, text.length, index + opening.length, text.length, silenced]];
+    }),
+  );
+}
+
 function fromSvelte({ options: { svelte } }, fileName, content) {
   const foreign = /<(script|template)\b[^>]*\slang\s*=\s*["']?(?!["']|(?:[jt]s|javascript|typescript|html)\b)([\w-]+)/.exec(content);
   if (foreign) return { ...UNKNOWN_COMPONENT, diagnostics: [unread(`${foreign[2]} in a component`)] };
@@ -95,7 +109,7 @@ function fromSvelte({ options: { svelte } }, fileName, content) {
   return {
     text: made.code,
     extension: made.isTsFile ? ".ts" : ".js",
-    spans: made.spanMappings.map((span) => [...span.slice(0, 4), []]),
+    spans: [...made.spanMappings.map((span) => [...span.slice(0, 4), []]), ...spansOfCopies(content, made.code)],
     silent: (made.diagnosticDirectives?.directives ?? []).map((directive) => directive.slice(2, 4)),
     diagnostics: parseInt(svelte.version) >= 5 ? svelteErrors(fileName, content) : [],
   };

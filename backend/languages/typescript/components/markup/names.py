@@ -4,6 +4,8 @@ from pando.backend.languages.typescript.syntax.declarations import is_per_instan
 from pando.backend.languages.typescript.syntax.names import MARKUP_NAME
 from pando.backend.model.syntax import Node, Source
 
+_OPTIONS = (b"props", b"emits", b"computed", b"methods", b"watch", b"components", b"directives")
+_OPTIONS_BY_MACRO = {b"defineProps": b"props", b"defineEmits": b"emits"}
 _BOUND = {"vue": (b":", b".", b"v-bind:"), "svelte": (b"{", b"bind:", b"class:", b"style:", b"let:")}
 
 
@@ -34,6 +36,17 @@ def _closed_tags(source: Source) -> dict[int, int]:
             first = namesakes.pop().row
             rows |= {name.row + offset: first + offset for offset in range(name.size)}
     return rows
+
+
+def option_around(member: Node) -> bytes | None:
+    """The option of a Vue component that has this member, such as `props` or `methods`. Vue reads those by name."""
+    literal = member.owner
+    if member.source.language != "vue" or literal.kind != "ObjectLiteralExpression":
+        return None
+    if literal.role == "argument":
+        return _OPTIONS_BY_MACRO.get(literal.owner.children[0].code)
+    name = literal.owner.children[0].code if literal.owner.kind == "PropertyAssignment" else None
+    return name if name in _OPTIONS else None
 
 
 def names_a_variable(token: Node) -> bool:
