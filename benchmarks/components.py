@@ -6,14 +6,14 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
-from benchmarks.corpora import npm_packages
+from benchmarks.corpora import component_library, npm_packages
 
 _SHARED = ("typescript@6.0.3", "vite@8.4.3")
 TOOLS = {
     "vue": ("vue@3.5.48", "vue-tsc@3.4.5", "@vitejs/plugin-vue@6.0.11", *_SHARED),
     "svelte": ("svelte@5.63.0", "svelte-check@4.8.2", "@sveltejs/vite-plugin-svelte@7.3.3", *_SHARED),
 }
-_CHECKS = {
+CHECKERS = {
     "vue": ("vue-tsc", "--noEmit", "--pretty", "false"),
     "svelte": ("svelte-check", "--tsconfig", "tsconfig.json", "--output", "machine-verbose"),
 }
@@ -27,9 +27,15 @@ def tools(framework: str) -> Path:
     return npm_packages(f"{framework}-tools", *TOOLS[framework]) / "node_modules"
 
 
+def copy_of_library(framework: str, folder: Path) -> Path:
+    """A real library with its judges, to write to."""
+    subprocess.run(["cp", "-a", component_library(framework, TOOLS[framework]), folder / "library"], check=True)
+    return folder / "library"
+
+
 def own_errors(framework: str, project: Path) -> list[Error]:
     """What vue-tsc or svelte-check finds."""
-    program, *arguments = _CHECKS[framework]
+    program, *arguments = CHECKERS[framework]
     installed = (each / "node_modules/.bin" / program for each in (project, *project.parents))
     command = [next(each for each in installed if each.exists()), *arguments]
     done = subprocess.run(command, cwd=project, capture_output=True, text=True, timeout=1200)

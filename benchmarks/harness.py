@@ -129,10 +129,21 @@ def tsc_seconds(project: Path) -> float:
 
 
 def resident_megabytes(is_wanted: Callable[[int, str], bool]) -> float:
-    """Of the processes that are wanted, by their parent and their command line, and of all that they started."""
+    return sum(_family(is_wanted).values()) * 1024 / 1e6
+
+
+def cpu_seconds(locations: Locations) -> float:
+    """What a workspace's host and its running children have used so far."""
+    family = _family(lambda _, command: command.endswith(str(locations.folder)))
+    ticks = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13] for pid in family)
+    return sum(int(each) for pair in ticks for each in pair) / os.sysconf("SC_CLK_TCK")
+
+
+def _family(is_wanted: Callable[[int, str], bool]) -> dict[str, int]:
+    """The kibibytes of the processes that are wanted, by their parent and command line, and of all that they started."""
     listing = subprocess.run(["ps", "-Aww", "-o", "pid=,ppid=,rss=,args="], capture_output=True, check=True).stdout
     rows = [os.fsdecode(line).split(maxsplit=3) for line in listing.splitlines()]
     found = {pid for pid, parent, _, command in rows if is_wanted(int(parent), command)}
     while children := {pid for pid, parent, _, _ in rows if parent in found} - found:
         found |= children
-    return sum(int(kibibytes) for pid, _, kibibytes, _ in rows if pid in found) * 1024 / 1e6
+    return {pid: int(kibibytes) for pid, _, kibibytes, _ in rows if pid in found}

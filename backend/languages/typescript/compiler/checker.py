@@ -181,6 +181,9 @@ class Checker:
         source = self._source_at(path)
         return self.handles(source, path).node(source, int(row)) if source else None
 
+    def source_of(self, handle: str) -> Source | None:
+        return self._source_at(handle.split(".", 3)[3])
+
     def _source_at(self, path: str) -> Source | None:
         if path not in self._sources:
             entry = self.snapshot.entry_at(path)

@@ -47,7 +47,8 @@ def _in_svelte(code: GeneratedCode, component: Source, number: int, start: int, 
         return [(each.start, each.end) for each in tokens_spelling(component, [name])]
     if any(first <= start and end <= last for first, last in code.silent):
         return []
-    first, last = (next((each for each in reversed(code.spans) if each.start <= at), None) for at in (start, end - 1))
+    spans = [each for each in code.spans if each.silenced is not None]
+    first, last = (next((each for each in reversed(spans) if each.start <= at), None) for at in (start, end - 1))
     origin = first.origin_of(start) if first else 0
     if _is_allowed(component.token_at(origin), number):
         return []

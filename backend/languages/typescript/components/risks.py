@@ -35,7 +35,7 @@ def component_risks(linked: LinkedSymbols, new_name: str) -> Iterator[Risk]:
     for source in (each for each in linked.sources if each.document_id in seeing and is_component(each)):
         unread = [each for each in source.root.descendants(UNREAD) if re.search(any_word([name]), each.text)]
         unread += [each.token for each in strangers if each.token.source == source and _is_unseen(linked, each)]
-        yield from (Risk("unmanaged-mention", each.place(f"What this `{name}` means is not known")) for each in unread)
+        yield from (Risk("unseen-code", each.place(f"What this `{name}` means is not known")) for each in unread)
     if any(is_imported_automatically(linked.session, node) for node in linked.exports):
         for token in (each.token for each in strangers if is_component(each.token.source) and _is_global(each)):
             yield Risk("found-by-name", token.place(f"The framework may import this `{name}` by its name"))

@@ -1,5 +1,6 @@
 """Giving the travelling code what it uses, and relieving its old file of what only it used."""
 
+from pando.backend.languages.typescript.components.markup.tree import is_javascript
 from pando.backend.languages.typescript.effects.call_syntax import is_written
 from pando.backend.languages.typescript.modules.graph import Origin
 from pando.backend.languages.typescript.modules.mentions import Mention, escaped
@@ -60,7 +61,7 @@ def wants_type_import(move: Move, importer: DocumentId, origin: Origin, tokens: 
     top = graph.top(tokens[0].source.document_id) if tokens else None
     is_decorated = top is not None and bool(top.source.root.descendants("Decorator"))
     only_in_types = top is not None and not is_decorated and all(top.in_types[token.row] for token in tokens)
-    if graph.entry(importer).language == "js" or not (graph.is_type(origin) or only_in_types):
+    if is_javascript(graph.top(importer).source) or not (graph.is_type(origin) or only_in_types):
         return False
     aliases = [alias for each in (importer, move.home) for alias in graph.top(each).imports.values()]
     is_habit = any(is_type_only(alias.statement) or alias.is_inline_type for alias in aliases)

@@ -64,9 +64,7 @@ def resolve(checker: Checker, tokens: Sequence[Node]) -> list[Occurrence]:
     found = [_joined(token, [made[each] for each in twins[token]]) for token in tokens]
     for each in found:
         if each.token.field == "event":
-            each.ties += [
-                ("reference", event) for twin in twins[each.token] for event in events_heard(checker, each.token, twin)
-            ]
+            each.ties += [("reference", event) for event in events_heard(checker, each.token, twins[each.token])]
         elif names_a_variable(each.token) and (declared := declared_in_script(each.token.source, each.token.text)):
             each.meaning, each.holder, each.split = checker.declared_by([declared])[0], None, False
     return found

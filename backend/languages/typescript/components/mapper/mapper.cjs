@@ -83,14 +83,18 @@ function svelteErrors(fileName, content) {
 
 // svelte2tsx gives no spans for its copies of the type parameters, nor of the events' type.
 function spansOfCopies(content, code) {
+  const generics = /(\sgenerics\s*=\s*(["']))(.+?)\2/gs;
   const copied = [
-    [/(\sgenerics\s*=\s*(["']))(.+?)\2/gs, "function $$render<", []],
-    [/(\bcreateEventDispatcher(<))(.+?)>\(/gs, "__sveltets_2_toEventTypings<", null],
+    ...["$$ComponentProps<", "function $$render<", "class __sveltets_Render<"].map((before) => [generics, before]),
+    [/(\bcreateEventDispatcher(<))(.+?)>\(/gs, "__sveltets_2_toEventTypings<"],
   ];
-  return copied.flatMap(([pattern, before, silenced]) =>
+  return copied.flatMap(([pattern, before]) =>
     [...content.matchAll(pattern)].flatMap(({ index, 1: opening, 3: text }) => {
-      const at = code.indexOf(before + text);
-      return at < 0 ? [] : [[at + before.length, text.length, index + opening.length, text.length, silenced]];
+      const spans = [];
+      for (let at = 0; (at = code.indexOf(`${before}${text}>`, at + 1)) > 0; ) {
+        spans.push([at + before.length, text.length, index + opening.length, text.length, null]);
+      }
+      return spans;
     }),
   );
 }
