@@ -49,7 +49,13 @@ def own_errors(framework: str, project: Path) -> list[Error]:
         ]
     if bool(errors) != bool(done.returncode):
         raise RuntimeError(f"{program} failed: {done.stdout[-2000:]} {done.stderr[-2000:]}")
-    return sorted(set(errors), key=str)
+    return sorted({(path, line, _column(project / path, line, at), code) for path, line, at, code in errors}, key=str)
+
+
+def _column(path: Path, line: int, column: int) -> int:
+    """In characters, as Pando counts. The checkers count an emoji as two."""
+    text = path.read_text("utf-8").split("\n")[line - 1]
+    return len(text.encode("utf-16-le")[: 2 * (column - 1)].decode("utf-16-le")) + 1
 
 
 def _code(code: object) -> int | str:

@@ -11,6 +11,8 @@ import re
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from benchmarks.components import CHECKERS, copy_of_library, own_errors, rendered
@@ -45,6 +47,8 @@ def main() -> None:
 
 def _soak(framework: str, folder: Path, renames: int, chance: random.Random) -> list[str]:
     project, refused = copy_of_library(framework, folder), 0
+    # Both copies find the dependencies here, and Pando need not copy them.
+    (project / "node_modules").rename(folder / "node_modules")
     with Workspace(Locations.of(project)) as workspace:
         workspace.dependencies.wait()
         call = Call(workspace, Connection(Author("soak")))
@@ -56,10 +60,8 @@ def _soak(framework: str, folder: Path, renames: int, chance: random.Random) -> 
             outcome = result["refusal"]["message"] if "refusal" in result else f"{result['changedFileCount']} files"
             print(f"{symbol.kind} {symbol.name} of {symbol.source.path}: {result['status']}, {outcome}", flush=True)
         export(workspace.view(), folder / "renamed")
-    before = _behaviour(framework, project)
-    (project / "src").rename(folder / "original")
-    (folder / "renamed/src").rename(project / "src")
-    after = _behaviour(framework, project)
+    with ThreadPoolExecutor() as pool:
+        before, after = pool.map(partial(_behaviour, framework), (project, folder / "renamed"))
     failing = sum(html.startswith("Error") for html in before[1].values())
     print(
         f"{framework}: {refused} of {renames} refused; {before[0].total()} errors before and {after[0].total()} after"

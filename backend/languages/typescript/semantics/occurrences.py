@@ -7,9 +7,9 @@ from typing import Literal
 
 from pando.backend.languages.typescript.compiler.checker import Checker, Meaning
 from pando.backend.languages.typescript.compiler.paths import is_component
-from pando.backend.languages.typescript.components.events import events_heard
 from pando.backend.languages.typescript.components.generated_code import declared_in_script
 from pando.backend.languages.typescript.components.markup.names import is_shorthand, names_a_variable, opening_name
+from pando.backend.languages.typescript.components.ties import events_heard, props_with_default
 from pando.backend.languages.typescript.syntax.declarations import has_modifier, is_member
 from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
 from pando.backend.model.syntax import Node
@@ -63,6 +63,8 @@ def resolve(checker: Checker, tokens: Sequence[Node]) -> list[Occurrence]:
     made = {each.token: each for each in _resolve(checker, list({each for some in twins.values() for each in some}))}
     found = [_joined(token, [made[each] for each in twins[token]]) for token in tokens]
     for each in found:
+        keys = [meaning for _, meaning in each.ties] + ([each.meaning] if each.meaning and not each.split else [])
+        each.ties += [("reference", prop) for prop in props_with_default(checker, keys)]
         if each.token.field == "event":
             each.ties += [("reference", event) for event in events_heard(checker, each.token, twins[each.token])]
         elif names_a_variable(each.token) and (declared := declared_in_script(each.token.source, each.token.text)):

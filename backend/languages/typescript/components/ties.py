@@ -1,8 +1,19 @@
-"""Which declared event a listener hears. The types of the generated code have its name, and not its declaration."""
+"""Ties that the types of the generated code lose: from a listener to its event, and from a default to its prop."""
 
 from pando.backend.languages.typescript.compiler.checker import Checker, CompilerSymbol, CompilerType, Meaning
 from pando.backend.languages.typescript.syntax.names import spellings
 from pando.backend.model.syntax import Node
+
+
+def props_with_default(checker: Checker, meanings: list[Meaning]) -> list[Meaning]:
+    """Vue takes a prop's declaration from `withDefaults(defineProps<Props>(), { size: 1 })`. This is that of `Props`."""
+    wanted = []
+    for meaning in meanings:
+        for call in (node.owner.owner for node in meaning.declarations if node.source.language == "vue"):
+            if call.kind == "CallExpression" and call.children[0].code == b"withDefaults":
+                types = checker.types_at(call.listed("arguments")[0].listed("typeArguments"))
+                wanted += [(type_, meaning.symbol.name) for type_ in types]
+    return [prop for some in checker.properties(wanted) for prop in some] if wanted else []
 
 
 def events_heard(checker: Checker, listener: Node, twins: list[Node]) -> list[Meaning]:
