@@ -51,9 +51,9 @@ async def _measure(report: Report, framework: str, project: Path) -> None:
 
 
 def _seed_faults(framework: str, components: list[Path]) -> None:
-    """A library has few errors of its own. By turns, a component gets an unknown name, a wrong type or an unknown key."""
+    """A library has few errors of its own. Some components get an unknown name, member or key."""
     faults = (r"\g<0>Gone", r"\g<0>.gone.more", "gone\\g<0>")
-    for number, path in enumerate(components[::5]):
+    for number, path in enumerate(components[::2]):
         script, end, markup = path.read_text().rpartition("</script>")
         path.write_text(script + end + _BINDING[framework].sub(faults[number % 3], markup, count=1))
 

@@ -37,7 +37,7 @@ def own_errors(framework: str, project: Path) -> list[Error]:
     """What vue-tsc or svelte-check finds."""
     program, *arguments = CHECKERS[framework]
     installed = (each / "node_modules/.bin" / program for each in (project, *project.parents))
-    command = [next(each for each in installed if each.exists()), *arguments]
+    command = [str(next(each for each in installed if each.exists())), *arguments]
     done = subprocess.run(command, cwd=project, capture_output=True, text=True, timeout=1200)
     if framework == "vue":
         found = re.findall(r"^(.+?)\((\d+),(\d+)\): error TS(\d+)", done.stdout, re.MULTILINE)

@@ -109,7 +109,7 @@ def npm_packages(name: str, *packages: str) -> Path:
 
 
 def component_library(framework: str, tools: Sequence[str]) -> Path:
-    """A real library's components in `src`, with its dependencies, these tools and one strict tsconfig. It is shared."""
+    """A real library's components in `src`, with its dependencies, these tools and a tsconfig. It is shared."""
     package, sources, peers = COMPONENT_LIBRARIES[framework]
 
     def build(folder: Path) -> None:

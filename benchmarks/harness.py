@@ -140,7 +140,7 @@ def cpu_seconds(locations: Locations) -> float:
 
 
 def _family(is_wanted: Callable[[int, str], bool]) -> dict[str, int]:
-    """The kibibytes of the processes that are wanted, by their parent and command line, and of all that they started."""
+    """The kibibytes of the processes that are wanted, by parent and command line, and of all that they started."""
     listing = subprocess.run(["ps", "-Aww", "-o", "pid=,ppid=,rss=,args="], capture_output=True, check=True).stdout
     rows = [os.fsdecode(line).split(maxsplit=3) for line in listing.splitlines()]
     found = {pid for pid, parent, _, command in rows if is_wanted(int(parent), command)}

@@ -73,9 +73,9 @@ def uncertain_uses(
     if len(symbols) > len(searched):
         gap = f"Uses that Pando cannot follow were sought for only {len(searched)} of the symbols."
     languages = {view.language(symbol.source) for symbol in searched}
-    files = {language: possible_users(view, language) for language in languages}
     found: dict[tuple[str, int], UncertainPlace] = {}
     try:
+        files = {language: possible_users(view, language) for language in languages}
         for symbol in searched:
             check()
             for place in _places(view, symbol, files[view.language(symbol.source)]):

@@ -58,7 +58,8 @@ def unjudged_by(before: View, after: View, respelled: Collection[str] = ()) -> d
     for old, new in after.manifest.changes_since(before.manifest):
         if old and new and (old.path, old.version_id) == (new.path, new.version_id):
             continue
-        if (new and (reason := _why_unjudged(after, new))) or (old and (reason := _why_unjudged(before, old))):
+        reasons = ((new and _why_unjudged(after, new)), (old and _why_unjudged(before, old)))
+        if reason := reasons[0] or reasons[1] or (_why_unread(after, new) if new else _why_unread(before, old)):
             found[new.path if new else old.path if old else ""] = reason
     for language in languages_concerned(before, after):
         found |= {path: reason for path, reason in language.unjudged(before, after).items() if path not in found}
@@ -102,6 +103,10 @@ def unmanaged_code(view: View, entries: Iterable[Entry]) -> list[Entry]:
     return [entry for entry in entries if entry in unread or (not entry.opaque_reason and kinds.of(view, entry))]
 
 
+def _why_unread(view: View, entry: Entry | None) -> str | None:
+    return _unread(view, view.workspace.languages[entry.language]).get(entry) if entry and entry.language else None
+
+
 def _unread(view: View, language: Language) -> dict[Entry, str]:
     found = language.capability(UnjudgedCode).unread(view) if language.offers(UnjudgedCode) else {}
     return {view.manifest.entries[document_id]: reason for document_id, reason in found.items()}
@@ -132,8 +137,6 @@ def without_ignored_imports(view: View, diagnostics: Sequence[Diagnostic]) -> li
 
 def _why_unjudged(view: View, entry: Entry) -> str | None:
     if entry.language:
-        if reason := _unread(view, view.workspace.languages[entry.language]).get(entry):
-            return reason
         is_checked = view.workspace.languages.is_semantic(entry.language)
         return None if is_checked else f"Only the syntax of {LISTINGS[entry.language].title} is checked."
     code = view.workspace.service(_Kinds).of(view, entry)

@@ -9,8 +9,18 @@ _SIGNATURES = ("MethodSignature", "CallSignature", "ConstructSignature")
 _CLASSES = ("ClassDeclaration", "ClassExpression", "InterfaceDeclaration", "EnumDeclaration")
 _LITERALS = ("ObjectLiteralExpression", "ArrayLiteralExpression", "TypeLiteral", "JsxElement", "JsxFragment")
 _NAMESPACES = (*_CLASSES, "ModuleBlock", "ObjectLiteralExpression", "TypeLiteral")
-_BODY_FIELDS = ("statements", "members", "properties", "elements", "clauses", "children")
-_BODY_OWNERS = (*_CLASSES, *_LITERALS, "SourceFile", "Block", "ModuleBlock", "CaseBlock", "CaseClause", "DefaultClause")
+_BODY_FIELDS = ("statements", "members", "properties", "elements", "clauses", "children", "parts")
+_BODY_OWNERS = (
+    *_CLASSES,
+    *_LITERALS,
+    "SourceFile",
+    "Block",
+    "ModuleBlock",
+    "CaseBlock",
+    "CaseClause",
+    "DefaultClause",
+    "Markup",
+)
 
 
 class TypeScriptOutlining(Outlining):

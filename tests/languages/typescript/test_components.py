@@ -217,7 +217,8 @@ let asked = "";
 process.stdin.on("data", (data) => (asked += data));
 Script.prototype.runInContext = function (context, options) {
   if (asked.includes("DIE")) process.exit(1);
-  return asked.includes("HANG") ? run.call(new Script("for (;;);"), context, { timeout: 10 }) : run.call(this, context, options);
+  if (asked.includes("HANG")) run.call(new Script("for (;;);"), context, { timeout: 10 });
+  return run.call(this, context, options);
 };
 require(%s);
 """

@@ -30,10 +30,8 @@ _LISTED_COMPONENT = re.compile(r'\.(?:vue|svelte)(?=")')
 _AS_MODULE = ".cts"
 _WORDS = {
     "target": {**{number: f"es{2013 + number}" for number in range(2, 20)}, _ESNEXT: "esnext"},
-    "module": {
-        **{_COMMONJS: "commonjs", 5: "es2015", 6: "es2020", 7: "es2022", _ESNEXT: "esnext", _PRESERVE: "preserve"},
-        **{100: "node16", 101: "node18", 102: "node20", 199: "nodenext"},
-    },
+    "module": {_COMMONJS: "commonjs", 5: "es2015", 6: "es2020", 7: "es2022", _ESNEXT: "esnext", _PRESERVE: "preserve"}
+    | {100: "node16", 101: "node18", 102: "node20", 199: "nodenext"},
     "moduleResolution": {3: "node16", 99: "nodenext", _BUNDLER: "bundler"},
     "jsx": {1: "preserve", 2: "react", 3: "react-native", 4: "react-jsx", 5: "react-jsxdev"},
     "moduleDetection": {1: "auto", 2: "legacy", 3: "force"},

@@ -18,6 +18,8 @@ Callbacks = Callable[[str, Any], Json]
 _CALLBACKS = "--callbacks=readFile,fileExists,directoryExists,getAccessibleEntries,realpath"
 # It opens only Pando's own configs, so the only mapper that it can run is Pando's.
 _WITH_MAPPERS = "--runExternalCode"
+# A mapper must load nothing of the project's, and has only seconds to start, which certificates would take from it.
+_FOR_MAPPERS = {"NODE_OPTIONS": "", "NODE_EXTRA_CA_CERTS": ""}
 # Go's own 100 doubles the compiler's memory. A fixed limit would instead make a larger project collect without end.
 _HEAP_GROWTH_PERCENT = "70"
 # So that forks do not wait for each other. More would cost too much memory if each checked the whole project.
@@ -37,7 +39,7 @@ class CompilerProcess(RpcProcess):
 
     def __init__(self, executable: Path, *, with_callbacks: bool = False) -> None:
         command = [str(executable), "--api", "--async", "--cwd", "/", _CALLBACKS if with_callbacks else _WITH_MAPPERS]
-        environment = {"GOGC": _HEAP_GROWTH_PERCENT, **os.environ}
+        environment = {"GOGC": _HEAP_GROWTH_PERCENT, **os.environ, **_FOR_MAPPERS}
         super().__init__("The TypeScript compiler", command, Path("/"), environment, stderr=None)
         self.library = executable.parent
         self._asking = threading.Lock()

@@ -13,7 +13,7 @@ from pando.backend.languages.typescript.compiler.layout import Layout
 from pando.backend.languages.typescript.compiler.paths import is_component, is_managed, visible_changes
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
 from pando.backend.languages.typescript.compiler.snapshot import CompilerSnapshot
-from pando.backend.languages.typescript.components.diagnostics import COMPILE, MAPPER_FAILED, UNREAD, is_the_mappers
+from pando.backend.languages.typescript.components.diagnostics import MAPPED, SYNTAX, UNREAD, is_the_mappers
 from pando.backend.languages.typescript.components.mapper.libraries import Libraries
 from pando.backend.languages.typescript.syntax.names import may_spell
 from pando.backend.model.ids import DocumentId
@@ -67,11 +67,12 @@ class Session(CompilerSnapshot):
         for checker in self.checkers:
             mapped = (each for each in components if each.document_id not in frameworks.why_unmapped)
             own = [self.layout.path_of(each) for each in mapped if each.document_id in checker.project.owns]
-            for raw in (checker.call("getSyntacticDiagnostics", files=own) if own else None) or ():
-                if raw["code"] in MAPPER_FAILED:
-                    self.process.close()
-                    raise ServerLost("The reader of components", "stopped")
-                if is_the_mappers(raw) and raw["code"] != COMPILE and (entry := self.entry_at(raw["fileName"])):
+            found = list(filter(is_the_mappers, (own and checker.call("getSyntacticDiagnostics", files=own)) or ()))
+            if sum(raw["code"] == MAPPED for raw in found) < len(own):
+                self.process.close()
+                raise ServerLost("The reader of components", "stopped")
+            for raw in found:
+                if raw["code"] in (SYNTAX, UNREAD) and (entry := self.entry_at(raw["fileName"])):
                     self.unread[entry.document_id] = raw["text"] if raw["code"] == UNREAD else "It does not parse."
 
     def follows(self, entry: Entry) -> bool:

@@ -9,9 +9,8 @@ from pando.backend.languages.typescript.syntax.names import tokens_spelling
 from pando.backend.model.refusal import Json
 from pando.backend.model.syntax import Node, Source
 
-# The mapper's own codes. `UNREAD` is no error: it says why the component is not checked.
-SYNTAX, UNREAD, COMPILE = 1, 2, 3
-MAPPER_FAILED = range(18060, 18100)
+# The mapper's own codes. `UNREAD` says why a component is not checked, and `MAPPED` only that the mapper answered.
+SYNTAX, UNREAD, COMPILE, MAPPED = 1, 2, 3, 4
 _NO_LOCATION = "This location is in virtual code"
 _STORE = re.compile(rb"__sveltets_2_store_get\(\Z")
 _DUPLICATES, _UNUSED_LABEL, _IDLE_COMMA, _UNASSIGNED = (1117, 2300), 7028, 2695, 2454

@@ -8,14 +8,25 @@ from collections.abc import Iterator
 
 from pando.backend.languages.capabilities.unjudged import any_word
 from pando.backend.languages.typescript.compiler.paths import is_component
+from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.components.generated_code import declared_in_script
 from pando.backend.languages.typescript.components.markup.names import opening_name, option_around
 from pando.backend.languages.typescript.components.markup.parts import UNREAD
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence
 from pando.backend.languages.typescript.syntax.declarations import is_svelte_prop
-from pando.backend.languages.typescript.syntax.names import MARKUP_NAME, STRINGS, kebab_case, spellings, tokens_spelling
+from pando.backend.languages.typescript.syntax.names import (
+    MARKUP_NAME,
+    STRINGS,
+    camel_case,
+    kebab_case,
+    may_spell,
+    spellings,
+    tokens_spelling,
+)
 from pando.backend.languages.typescript.unjudged.implicit_names import is_imported_automatically
 from pando.backend.model.ids import DocumentId
+from pando.backend.model.manifest import Entry
 from pando.backend.model.risks import Risk
 from pando.backend.model.syntax import Node
 
@@ -52,6 +63,17 @@ def component_risks(linked: LinkedSymbols, new_name: str) -> Iterator[Risk]:
         yield from _derived_names(linked, seeing)
         for implied in {name, new_name} & _IMPLIED.keys():
             yield Risk("found-by-name", offered.place(f"`{implied}` is what {_IMPLIED[implied]} stands for"))
+
+
+def tags_by_file_name(session: Session, then: Entry, now: Entry) -> Iterator[Risk]:
+    """Vue finds a component within itself by its file's name, and Nuxt and its like anywhere, also with its folder's."""
+    old, new = (camel_case(f"-{entry.name.partition('.')[0]}") for entry in (then, now))
+    for source in session.sources_with(lambda text: may_spell(text, old)) if then.language == "vue" else ():
+        for tag in filter(None, (each.child("tagName") for each in source.root.descendants("Tag"))):
+            names = spellings(tag) if tag.kind == MARKUP_NAME and not _ELEMENT.fullmatch(tag.code) else set()
+            is_lost = old != new if old in names else any(name.endswith(old) for name in names)
+            if is_lost and tag == opening_name(tag) and not any(declared_in_script(source, name) for name in names):
+                yield Risk("found-by-name", tag.place(f"`<{tag.text}>` may be found by the name of {then.path}"))
 
 
 def _is_unseen(linked: LinkedSymbols, occurrence: Occurrence) -> bool:

@@ -6,7 +6,7 @@ from pando.backend.model.syntax import Node
 
 
 def props_with_default(checker: Checker, meanings: list[Meaning]) -> list[Meaning]:
-    """Vue takes a prop's declaration from `withDefaults(defineProps<Props>(), { size: 1 })`. This is that of `Props`."""
+    """The `size` of `Props`, for the one in `withDefaults(defineProps<Props>(), { size: 1 })`."""
     wanted = []
     for meaning in meanings:
         for call in (node.owner.owner for node in meaning.declarations if node.source.language == "vue"):

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from pando.backend.languages.registry import language_of
 from pando.backend.languages.typescript.compiler.configs import DEFAULT_OPTIONS
-from pando.backend.languages.typescript.compiler.paths import speakable
+from pando.backend.languages.typescript.compiler.paths import COMPONENTS, is_component, speakable
 from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.compiler.types_file import NODE_MODULE_KINDS
 from pando.backend.languages.typescript.modules.endings import files_meant, implementations_of
@@ -80,7 +81,7 @@ class Resolver:
 
     def resolve(self, questions: Sequence[Question]) -> list[Target | None]:
         return [
-            self._target(found) if found else self._guess(entry, specifier)
+            self._target(found) if found and not self._is_component(entry, specifier) else self._guess(entry, specifier)
             for found, (entry, _, specifier) in zip(self.ask_compiler(questions), questions, strict=True)
         ]
 
@@ -126,6 +127,11 @@ class Resolver:
         path = entry.path if entry and is_direct else found.removeprefix(f"{self.layout.root}/")
         running = next(filter(None, map(self._file_at, implementations_of(path))), None)
         return Target(running.path, running.entry, True) if running else Target(path, entry, True)
+
+    def _is_component(self, entry: Entry, specifier: str) -> bool:
+        """A resolver knows of no content mapper, and would take `./A.svelte` for `A.svelte.ts`."""
+        target = self._guess(entry, specifier) if language_of(specifier) in COMPONENTS else None
+        return bool(target and target.entry and is_component(target.entry))
 
     def _guess(self, entry: Entry, specifier: str) -> Target | None:
         for text in dict.fromkeys((specifier, split_query(specifier)[0])):

@@ -7,6 +7,7 @@ from posixpath import join
 
 from pando.backend.languages.capabilities.move_file import Repairs
 from pando.backend.languages.typescript.compiler.paths import is_code, is_component, is_managed
+from pando.backend.languages.typescript.components.risks import tags_by_file_name
 from pando.backend.languages.typescript.escapes.conventions import found_by_place
 from pando.backend.languages.typescript.modules.endings import implementations_of, is_declaration_file, stem
 from pando.backend.languages.typescript.modules.mentions import leading_text, loading_calls
@@ -41,6 +42,7 @@ def judge_circumstances(old: Resolver, new: Resolver, imported: set[DocumentId],
             continue
         repairs.warnings += _parted_companions(old, new, then, now)
         repairs.warnings += found_by_place(old.session, new.session, then, now)
+        repairs.warnings += tags_by_file_name(old.session, then, now)
         if is_code(now) and (now.document_id in imported or now.document_id in listed_now):
             repairs.obstacles += _outside_root(old, new, then, now)
         if is_managed(now) and then.folder != now.folder:

@@ -78,7 +78,7 @@ def _drop_targets_aliases(move: Move) -> None:
 
 def _redirect(move: Move, mention: Mention) -> bool:
     token, importer = mention.token, mention.entry.document_id
-    if token is None:
+    if token is None or not move.graph.session.follows(mention.entry):
         text = ascii_compatible(move.graph.program.content(mention.entry))
         takes_all = "default" in move.offered or re.search(rb"(?:import|export)\s*\*", text)
         return not takes_all and not any(may_spell(text, name) for name in move.offered)

@@ -8,7 +8,7 @@ from pando.backend.languages.shared.padding import PLACEHOLDER_NAME
 from pando.backend.languages.typescript.compiler.checker import Checker
 from pando.backend.languages.typescript.compiler.paths import is_code, is_component, is_json
 from pando.backend.languages.typescript.compiler.sessions import Session
-from pando.backend.languages.typescript.components.diagnostics import UNREAD, is_the_mappers, placed
+from pando.backend.languages.typescript.components.diagnostics import COMPILE, SYNTAX, is_the_mappers, placed
 from pando.backend.languages.typescript.semantics.components import is_unseen_component
 from pando.backend.languages.typescript.semantics.settings_errors import option_errors, strict_json_errors
 from pando.backend.languages.typescript.syntax.padding import Padded
@@ -61,7 +61,7 @@ def _raw_diagnostics(session: Session, entries: Sequence[Entry]) -> Iterator[tup
 def _in_component(session: Session, checker: Checker, entry: Entry, raw: Json) -> list[Json]:
     """Those in the generated code come with their `stretch` of the component's bytes."""
     if is_the_mappers(raw):
-        return [] if raw["code"] == UNREAD else [raw | {"code": "syntax"}]
+        return [raw | {"code": "syntax"}] if raw["code"] in (SYNTAX, COMPILE) else []
     if entry.document_id in session.unread:
         return []
     source = session.program.source(entry)

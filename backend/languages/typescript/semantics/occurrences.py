@@ -73,7 +73,7 @@ def resolve(checker: Checker, tokens: Sequence[Node]) -> list[Occurrence]:
 
 
 def _joined(token: Node, twins: list[Occurrence]) -> Occurrence:
-    """A component's token stands for all that its twins in the generated code do. Shorthand may have one for each side."""
+    """A component's token stands for all that its generated twins do. Shorthand may have one for each side."""
     keys, values = [each for each in twins if each.holder], [each for each in twins if not each.holder or each.split]
     is_split = is_shorthand(token) or any(each.split for each in twins)
     holder = token.owner if keys or is_split else None

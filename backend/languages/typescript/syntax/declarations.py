@@ -39,8 +39,11 @@ _NAME_TOKENS = (*IDENTIFIERS, *STRINGS, "NumericLiteral")
 
 def declarations(source: Source) -> list[Declaration]:
     # Only JavaScript commonly declares by assignment; `declaration_at` still knows TypeScript's rare ones.
-    kinds = [kind for kind in SYMBOL_KINDS if kind != "BinaryExpression" or source.language != "ts"]
-    return [found for node in source.nodes(source.table.of_kind(*kinds)) if (found := declaration_at(node))]
+    kinds = [kind for kind in SYMBOL_KINDS if kind != "BinaryExpression" or source.language == "js"]
+    chosen = source.table.of_kind(*kinds)
+    for node in source.root.descendants("BinaryExpression") if source.language == "svelte" else ():
+        chosen[node.row] = is_reactive_declaration(node)
+    return [found for node in source.nodes(chosen) if (found := declaration_at(node))]
 
 
 def declaration_at(node: Node) -> Declaration | None:

@@ -83,5 +83,5 @@ def _unfetched(folder: Path, reason: str) -> Refusal:
     return Refusal(
         "compiler-unavailable",
         f"Components are not checked, since the libraries for Vue and Svelte are missing: {reason}.",
-        f"With npm and a network, run `pando doctor`. Or copy {folder} from a machine that has it. Then run `pando stop`.",
+        f"Run `pando doctor` with npm and a network, or copy {folder} from another machine. Then run `pando stop`.",
     )

@@ -12,6 +12,8 @@ const TRANSFORM_MS = Number(process.argv[2]) * 1000;
 const SYNTAX = 1;
 const UNREAD = 2;
 const COMPILE = 3;
+// Every result says this, as proof that the mapper gave it.
+const MAPPED = 4;
 const SILENCEABLE = [2353, 2561, 6133];
 const LANGUAGES = ["js", "jsx", "ts", "tsx", "javascript", "typescript"];
 const UNKNOWN_COMPONENT = { text: 'export default JSON.parse("");', extension: ".ts", spans: [] };
@@ -130,7 +132,7 @@ function generate(project, framework, fileName, content) {
   }
   const { text, extension, spans, silent = [], diagnostics } = made;
   for (const each of diagnostics) each.start = Math.min(each.start, content.length);
-  return { text: `${text}\n//# spans ${JSON.stringify({ spans, silent })}`, extension, diagnostics };
+  return { text: `${text}\n//# spans ${JSON.stringify({ spans, silent })}`, extension, diagnostics: [...diagnostics, problem(MAPPED, "Mapped.")] };
 }
 
 const projects = new Map();

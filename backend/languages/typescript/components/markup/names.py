@@ -25,7 +25,7 @@ def opening_name(token: Node) -> Node:
 
 def _closed_tags(source: Source) -> dict[int, int]:
     opened: dict[bytes, list[Node]] = {}
-    rows = {}
+    rows: dict[int, int] = {}
     for tag in source.root.descendants("Tag"):
         if (name := tag.child("tagName")) is None or tag.code.endswith(b"/>"):
             continue

@@ -8,6 +8,7 @@ the markup, and what each name means, is for Svelte's own library.
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from pando.backend.languages.typescript.components.markup.parts import (
     DECLARATORS,
@@ -124,7 +125,7 @@ def _outermost(text: bytes, spans: list[tuple[Span, int]]) -> bytes:
     """The code with its strings, its comments and all that its brackets hold blotted out."""
     origin = spans[0][0][0]
     code = bytearray(text[origin : spans[-1][0][1]])
-    for ((_, previous_end), depth), ((start, end), _) in zip(spans, spans[1:], strict=False):
+    for ((_, previous_end), depth), ((start, end), _) in pairwise(spans):
         first = previous_end if depth > 1 else start + 1
         code[first - origin : end - origin] = b"_" * (end - first)
     return bytes(code)
