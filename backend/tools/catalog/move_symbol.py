@@ -26,7 +26,7 @@ missing is made, with its folders.
   module with side effects stays behind as `import "…"`.
 - What the code uses in its old file is exported. The old file imports it back if it still uses it.
 - Imports, re-exports, `export *` barrels, import types and `namespace.name` follow it, in each file's own style.
-- Where a use cannot be redirected (a namespace passed around, `import()`, `require`, a Vue file, a package's entry
+- Where a use cannot be redirected (a namespace passed around, `import()`, `require`, an Astro file, a package's entry
   point), the old file re-exports it, with the warning `re-exported`.
 - A default export stays the default if the target has none, and becomes a named export otherwise.
 

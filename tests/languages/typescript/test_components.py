@@ -9,6 +9,7 @@ import pytest
 
 from benchmarks.components import own_errors
 from pando.backend.host.doctor.programs import check_components, languages_in
+from pando.backend.languages import registry
 from pando.backend.languages.interface import Unparsed
 from pando.backend.languages.typescript.components import frameworks
 from pando.backend.languages.typescript.components.mapper import libraries
@@ -250,3 +251,24 @@ def test_the_mapper_runs_none_of_the_projects_code(app, tmp_path):
     # The other options hold.
     assert edit(opened, "Main.vue", "second", "<Gone />")["refusal"]["code"] == "new-diagnostics"
     assert not ran.exists()
+
+
+def test_components_that_were_stored_as_bytes_are_taken_in(app, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.delitem(registry.LISTINGS, "vue")
+        patch.delitem(registry._BY_SUFFIX, ".vue")
+        opened = app("vue", {"cart.ts": CART, "Main.vue": vue(USER, "{{ total([]) }}")})
+        stored = opened.entry("Main.vue")
+    opened.reopen()
+    assert (stored.language, opened.entry("Main.vue").document_id) == (None, stored.document_id)
+    assert opened.rename("total", "sum", "cart.ts")["semanticStatus"] == "checked"
+    assert "{{ sum([]) }}" in opened.text("Main.vue")
+
+
+def test_a_deletion_leaves_a_missing_child_in_a_script_that_can_be_filled(app):
+    opened = app("vue", {"Main.vue": vue("const rate = 2\nconst price = 3 * rate", "😀 {{ price.toFixed() }}")})
+    deleted = opened.ok("delete-symbol-and-refs", symbolIds=[opened.symbol_id("rate")])
+    assert deleted["semanticStatus"] == "unavailable"
+    [missing] = opened.source("Main.vue").missing
+    assert opened.ok("insert", nodeId=str(missing.id), position="fill-child", code="4")["semanticStatus"] == "checked"
+    assert opened.text("Main.vue") == vue("const price = 3 * 4", "😀 {{ price.toFixed() }}")
