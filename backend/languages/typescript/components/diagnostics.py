@@ -23,10 +23,16 @@ def is_the_mappers(raw: Json) -> bool:
 
 def placed(code: GeneratedCode, component: Source, raw: Json) -> Iterator[Json]:
     """The error with each `stretch` of the component that it is about. One that is about none does not count."""
-    raw = raw | {"messageChain": [each for each in raw.get("messageChain", ()) if _NO_LOCATION not in each["text"]]}
+    raw = _without_note(raw)
     start, end = (code.offsets[min(max(raw[key], 0), len(code.offsets) - 1)] for key in ("pos", "end"))
     place = _in_vue if component.language == "vue" else _in_svelte
     return (raw | {"stretch": stretch} for stretch in place(code, component, raw["code"], start, end))
+
+
+def _without_note(raw: Json) -> Json:
+    """The compiler adds that it does not know the place, since it is given no spans."""
+    chain = [_without_note(each) for each in raw.get("messageChain", ()) if _NO_LOCATION not in each["text"]]
+    return raw | {"messageChain": chain}
 
 
 def _in_vue(code: GeneratedCode, _: Source, number: int, start: int, end: int) -> list[tuple[int, int]]:
