@@ -49,7 +49,7 @@ def test_vue_in_a_monorepo(project, checkout):
     (folder / "node_modules/lib").symlink_to("../lib")
     opened = project(folder)
 
-    # An old error may move, and its names may change. A file outside the config is not vue-tsc's to refuse.
+    # An old error may move, and its names may change. A file outside the config is Pando's to judge.
     correct = {
         "app/src/main.ts": 'import Price from "./Price.vue";\nexport default Price;\n',
         "app/src/Old.vue": component("\n" + old.replace("Cart", "Basket")),
@@ -58,7 +58,9 @@ def test_vue_in_a_monorepo(project, checkout):
     edit(opened, correct)
     built = build(opened)
     assert "vue-tsc 3.4.5 (the project's own)" in built["exactCompilerVersions"]
-    assert (built["status"], [each["path"] for each in built["unjudged"]]) == ("unchecked", ["app/attic/Loose.vue"])
+    assert [(each["path"], each["code"]) for each in built["diagnostics"]] == [("app/attic/Loose.vue", 2322)]
+    edit(opened, {"app/attic/Loose.vue": component("const n: number = 1;")})
+    assert build(opened)["status"] == "passed"
 
     # The library's built types are the base's, and vue-tsc says nothing of a component that does not parse.
     edit(opened, {"lib/src/index.ts": 'export const price = "1";\n', "app/src/Junk.vue": "@@@ junk\n"})

@@ -14,6 +14,7 @@ from pando.backend.languages.interface import Unparsed
 from pando.backend.languages.typescript.components import frameworks
 from pando.backend.languages.typescript.components.mapper import libraries
 from pando.backend.languages.typescript.syntax.concrete_tree import TRIVIA
+from support.browsing import browse, pages_of
 from support.cases import cases_in
 from support.components import OPTIONS, SETTINGS, install_above, svelte, vue
 from support.invariants import assert_trees_match_a_fresh_parse
@@ -37,18 +38,15 @@ def app(shelves, project, tmp_path):
     return lambda framework, files: project(write_files(shelves[framework] / tmp_path.name, SETTINGS | files))
 
 
-def items(opened, select, **query):
-    return opened.ok("browse-code", queries=[{"key": "k", "select": select, **query}])["results"][0]
-
-
 def errors(opened):
-    found = items(opened, "diagnostics")["items"]
+    found = browse(opened, "diagnostics")
     return sorted(((each["path"], each["line"], each["column"], each["code"]) for each in found), key=str)
 
 
 def uses(opened, name, at):
-    found = items(opened, "relationships", where={"references": {"symbolId": opened.symbol_id(name, at)}})
-    return found["outcome"], sorted({(each["path"], each["line"]) for each in found["items"]})
+    query = {"key": "k", "select": "relationships", "where": {"references": {"symbolId": opened.symbol_id(name, at)}}}
+    pages = [reply["results"][0] for reply in pages_of(opened, {"queries": [query]})]
+    return pages[-1]["outcome"], sorted({(each["path"], each["line"]) for page in pages for each in page["items"]})
 
 
 def edit(opened, path, old, new, **fields):

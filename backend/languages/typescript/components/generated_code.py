@@ -13,9 +13,10 @@ import base64
 import bisect
 import struct
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import msgspec
 import numpy as np
@@ -66,12 +67,14 @@ class GeneratedCode:
         found = msgspec.json.decode(written, type=_Spans) if has_spans else _Spans()
         padded = Padded.of(component)
         self.offsets: list[int] = byte_offsets(self.text).tolist()
-        own, origins = self.offsets, padded.stored(byte_offsets(padded.text)).tolist()
+        own, origins = self.offsets, byte_offsets(padded.text).tolist()
         last = len(origins) - 1
         self.spans = [
             Span(own[start], own[start + length], origins[min(origin, last)], origins[min(origin + size, last)], codes)
             for start, length, origin, size, codes in sorted(found.spans, key=lambda span: span[:2])
         ]
+        if component.missing:
+            self.spans = [part for span in self.spans for part in _without_placeholders(span, padded)]
         self.silent = [(own[start], own[end]) for start, end in found.silent]
 
     @cached_property
@@ -142,6 +145,16 @@ def declared_in_script(component: Source, name: str) -> Node | None:
     kinds = ("VariableDeclaration", "BindingElement", "FunctionDeclaration", "ClassDeclaration", "EnumDeclaration")
     nodes = (node for unit in units for node in unit.descendants(*kinds, "BinaryExpression"))
     return next((node for node in nodes if (found := declaration_at(node)) and found.name == name), None)
+
+
+def _without_placeholders(span: Span, padded: Padded) -> Iterator[Span]:
+    """The mapper saw a placeholder for each missing child. Each gets a span of its own, whose origin has no width."""
+    edges = [edge for start in padded.starts.tolist() for edge in (start, start + len(padded.placeholder))]
+    cuts = [span.origin, *(edge for edge in edges if span.origin < edge < span.origin_end), span.origin_end]
+    for first, last in pairwise(cuts):
+        end = span.end if last == span.origin_end else span.start + last - span.origin
+        origin, origin_end = padded.stored(np.array([first, last])).tolist()
+        yield Span(span.start + first - span.origin, end, origin, origin_end, span.silenced)
 
 
 def _text_in(data: bytes) -> bytes:
