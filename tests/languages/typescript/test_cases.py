@@ -10,7 +10,7 @@ from pando.backend.workspace.export import export
 from support.cases import as_saved, carry_out, cases_in
 from support.projects import write_files
 
-CASES = [case for case in cases_in("*") if not case["file"].startswith("python_")]
+CASES = [case for case in cases_in("*") if not case["file"].startswith(("python_", "served_"))]
 # Hundreds of short runs: the compiler need collect no garbage, and Node need read no certificates.
 BRIEF_RUN = {"capture_output": True, "text": True, "env": {**os.environ, "GOGC": "off", "NODE_EXTRA_CA_CERTS": ""}}
 
