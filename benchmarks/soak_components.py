@@ -87,9 +87,9 @@ def _choose(view: View, framework: str, chance: random.Random) -> Symbol:
 
 
 def _is_renamed_by_people(declaration: Declaration) -> bool:
-    """Not what a declaration file only describes: the package's JavaScript is built output."""
+    """Not what a declaration file describes: a package's `.d.ts` and `.js` files are built output."""
     node = declaration.node
-    is_described = node.source.path.endswith(".d.ts") and declaration.kind not in ("type", "interface", "property")
+    is_described = node.source.path.endswith(".d.ts")
     return (
         bool(declaration.name_node)
         and node.kind not in _FILLERS
@@ -99,9 +99,10 @@ def _is_renamed_by_people(declaration: Declaration) -> bool:
 
 
 def _behaviour(framework: str, project: Path) -> tuple[Counter[tuple[str, int, int | str]], dict[str, str]]:
-    errors = Counter((path, line, code) for path, line, _, code in own_errors(framework, project))
     paths = sorted(str(path.relative_to(project)) for path in project.glob(f"src/**/*.{framework}"))
-    html = rendered(framework, project, paths)
+    with ThreadPoolExecutor() as pool:
+        checking, html = pool.submit(own_errors, framework, project), rendered(framework, project, paths)
+    errors = Counter((path, line, code) for path, line, _, code in checking.result())
     # An error's words may name what was renamed.
     return errors, {
         path: re.sub(_SUFFIX, "", each) if each.startswith("Error") else each for path, each in html.items()

@@ -267,6 +267,6 @@ def test_a_deletion_leaves_a_missing_child_in_a_script_that_can_be_filled(app):
     opened = app("vue", {"Main.vue": vue("const rate = 2\nconst price = 3 * rate", "😀 {{ price.toFixed() }}")})
     deleted = opened.ok("delete-symbol-and-refs", symbolIds=[opened.symbol_id("rate")])
     assert deleted["semanticStatus"] == "unavailable"
-    [missing] = opened.source("Main.vue").missing
-    assert opened.ok("insert", nodeId=str(missing.id), position="fill-child", code="4")["semanticStatus"] == "checked"
+    slot = {key: deleted["missingChildren"][0][key] for key in ("nodeId", "role", "predecessorNodeId")}
+    assert opened.ok("insert", slot, position="fill-child", code="4")["semanticStatus"] == "checked"
     assert opened.text("Main.vue") == vue("const price = 3 * 4", "😀 {{ price.toFixed() }}")

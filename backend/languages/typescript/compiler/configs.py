@@ -133,7 +133,7 @@ def read_configs(process: CompilerProcess, program: Program, entries: Iterable[E
 def as_written(options: Json) -> Json:
     """Parsed options as a config would have them, wherever it lies."""
     written = {name: _WORDS[name].get(value) if name in _WORDS else value for name, value in options.items()}
-    base = written.pop("pathsBasePath", "/")
+    base = str(written.pop("pathsBasePath", "/"))
     written.pop("configFilePath", None)
     if paths := options.get("paths"):
         written["paths"] = {key: [join(base, each) for each in targets or ()] for key, targets in paths.items()}

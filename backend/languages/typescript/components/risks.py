@@ -66,7 +66,7 @@ def component_risks(linked: LinkedSymbols, new_name: str) -> Iterator[Risk]:
 
 
 def tags_by_file_name(session: Session, then: Entry, now: Entry) -> Iterator[Risk]:
-    """Vue finds a component within itself by its file's name, and Nuxt and its like anywhere, also with its folder's."""
+    """Vue finds a component within itself by its file's name. Nuxt does so anywhere, also with its folder's."""
     old, new = (camel_case(f"-{entry.name.partition('.')[0]}") for entry in (then, now))
     for source in session.sources_with(lambda text: may_spell(text, old)) if then.language == "vue" else ():
         for tag in filter(None, (each.child("tagName") for each in source.root.descendants("Tag"))):
