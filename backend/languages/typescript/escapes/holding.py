@@ -18,6 +18,7 @@ from pando.backend.languages.typescript.compiler.checker import (
     CompilerType,
 )
 from pando.backend.languages.typescript.components.markup.tree import is_javascript
+from pando.backend.languages.typescript.modules.endings import implementations_of
 from pando.backend.languages.typescript.rename.affected_files import module_holders
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.rename.shapes import dependants_of, likeliest_first
@@ -109,8 +110,15 @@ class Holding:
 
     @cached_property
     def _loaded_together(self) -> set[DocumentId]:
-        graph, found = ImportGraph(self.linked.session), self.linked.dependants()
+        graph, found = ImportGraph(self.linked.session), self.linked.dependants() | self._implementations
         return found.union(reachable(found, {each: set(graph.imports(each)) for each in graph.documents}))
+
+    @cached_property
+    def _implementations(self) -> set[DocumentId]:
+        """The JavaScript behind each declaration file that can see a holder. It is handed one with no type."""
+        manifest = self.linked.session.program.manifest
+        paths = (path for each in dependants_of(self.linked) for path in implementations_of(each.path))
+        return {entry.document_id for entry in map(manifest.by_path.get, paths) if entry and entry.language == "js"}
 
     def may_be_held_by(self, value: Node) -> bool:
         """Whether a holder fits the type of a value that is not declared to be one, as it does a base or `unknown`."""
@@ -134,6 +142,8 @@ class Holding:
         linked, budget = self.linked, MAX_FLOW_VALUES
         if not linked.members:
             return module_holders(linked) != set()
+        if self._implementations:
+            return True
         for source in self.sources:
             budget -= len(passed_values(source))
             thrown = [each.children[1] for each in source.root.descendants("ThrowStatement")]
