@@ -10,7 +10,7 @@ from pando.backend.languages.interface import Program
 from pando.backend.languages.json_rpc import ServerLost
 from pando.backend.languages.typescript.compiler.checker import Checker, Meaning
 from pando.backend.languages.typescript.compiler.layout import Layout
-from pando.backend.languages.typescript.compiler.paths import is_component, is_managed, visible_changes
+from pando.backend.languages.typescript.compiler.paths import is_component, visible_changes
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
 from pando.backend.languages.typescript.compiler.snapshot import CompilerSnapshot
 from pando.backend.languages.typescript.components.diagnostics import MAPPED, SYNTAX, UNREAD, is_the_mappers
@@ -39,8 +39,6 @@ class Session(CompilerSnapshot):
         self.judged: set[Entry] = set()
         # The compiler's module resolvers, by the `id` of their options.
         self.resolvers: dict[int, int] = {}
-        # Why each of the components was not read, of which the compiler knows too little to judge or to follow them.
-        self.unread: dict[DocumentId, str] = dict(layout.frameworks.why_unmapped)
 
     @property
     def judged_bytes(self) -> int:
@@ -74,10 +72,6 @@ class Session(CompilerSnapshot):
             for raw in found:
                 if raw["code"] in (SYNTAX, UNREAD) and (entry := self.entry_at(raw["fileName"])):
                     self.unread[entry.document_id] = raw["text"] if raw["code"] == UNREAD else "It does not parse."
-
-    def follows(self, entry: Entry) -> bool:
-        """Whether the compiler knows what its names stand for."""
-        return is_managed(entry) and entry.document_id not in self.unread
 
     def release(self) -> None:
         self.checkers.clear()

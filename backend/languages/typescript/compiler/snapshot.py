@@ -4,6 +4,7 @@ from functools import cached_property
 
 from pando.backend.languages.interface import Program
 from pando.backend.languages.typescript.compiler.layout import Layout
+from pando.backend.languages.typescript.compiler.paths import is_managed
 from pando.backend.languages.typescript.compiler.process import CompilerProcess
 from pando.backend.model.ids import DocumentId
 from pando.backend.model.manifest import Entry
@@ -17,6 +18,12 @@ class CompilerSnapshot:
         self.program = program
         self.layout = layout
         self.number = number
+        # The components that the compiler knows too little of to judge or to follow, each with the reason.
+        self.unread: dict[DocumentId, str] = dict(layout.frameworks.why_unmapped)
+
+    def follows(self, entry: Entry) -> bool:
+        """Whether the compiler knows what its names stand for."""
+        return is_managed(entry) and entry.document_id not in self.unread
 
     def entry_at(self, path: str) -> Entry | None:
         """The document that the compiler knows by this path, also through a link."""

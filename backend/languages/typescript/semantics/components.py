@@ -2,7 +2,7 @@
 
 import re
 
-from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.compiler.snapshot import CompilerSnapshot
 from pando.backend.model.manifest import Entry
 from pando.backend.model.paths import reached
 
@@ -11,7 +11,9 @@ _UNSEEN = frozenset({2305, 2307, 2613, 2614, 2724, 2792, 2882})
 _COMPONENT = re.compile(r"""['"]([^'"]+\.(?:vue|svelte))['"]""")
 
 
-def is_unseen_component(session: Session, importer: Entry, code: int | str, message: str, sees_any: bool) -> bool:
+def is_unseen_component(
+    session: CompilerSnapshot, importer: Entry, code: int | str, message: str, sees_any: bool
+) -> bool:
     """Whether an error says only that the compiler cannot read a component that this file imports."""
     match = _COMPONENT.search(message) if code in _UNSEEN else None
     if match is None:

@@ -8,6 +8,7 @@ from pando.backend.languages.shared.padding import PLACEHOLDER_NAME
 from pando.backend.languages.typescript.compiler.checker import Checker
 from pando.backend.languages.typescript.compiler.paths import is_code, is_component, is_json
 from pando.backend.languages.typescript.compiler.sessions import Session
+from pando.backend.languages.typescript.compiler.snapshot import CompilerSnapshot
 from pando.backend.languages.typescript.components.diagnostics import COMPILE, SYNTAX, is_the_mappers, placed
 from pando.backend.languages.typescript.semantics.components import is_unseen_component
 from pando.backend.languages.typescript.semantics.settings_errors import option_errors, strict_json_errors
@@ -68,7 +69,9 @@ def _in_component(session: Session, checker: Checker, entry: Entry, raw: Json) -
     return list(placed(checker.generated_code(source), source, raw))
 
 
-def locate(session: Session, entry: Entry, raws: list[Json], *, sees_components: bool = True) -> list[Diagnostic]:
+def locate(
+    session: CompilerSnapshot, entry: Entry, raws: list[Json], *, sees_components: bool = True
+) -> list[Diagnostic]:
     program = session.program
     source = program.source(entry) if entry.language else None
     text = source.text if source else decode_text(program.content(entry)).encode()
