@@ -29,6 +29,8 @@ from pando.backend.workspace.drafts import Drafts
 from pando.backend.workspace.workspace import Workspace
 
 _SETTING = "behind"
+# The kinds of notices. Only the first asks something of an agent.
+_BEHIND, _WAITS = "fork-behind", "fork-waits"
 _DUE = "It is about to take the base in."
 _OTHER_BRANCH = "Its work is for another git branch."
 _CONFLICT = "It conflicts with the base in"
@@ -64,7 +66,8 @@ def note_caught_up(fork: Workspace) -> None:
     """In the transaction that moves its head. A newer base may have come while the merge was planned."""
     if fork.snapshot(fork.head).base_id == fork.store.history.base_id:
         fork.settings.set_setting(_SETTING, None)
-        fork.store.agents.take_back("fork-behind", fork.fork)
+        for kind in (_BEHIND, _WAITS):
+            fork.store.agents.take_back(kind, fork.fork)
 
 
 def catch_up_now(fork: Workspace, edit: Edit, *, conflicts: bool) -> Merged:
@@ -136,7 +139,8 @@ class Followers:
                     fork.settings.set_setting(_SETTING, reason)
                 if reason and (reason != noted or reason == _OTHER_BRANCH):
                     message = f"Fork {fork.fork} is behind the checkout. {reason} {_HINT}"
-                    fork.store.agents.tell_others(PERSON, "fork-behind", message, fork.fork)
+                    kind = _WAITS if reason in (_OTHER_BRANCH, _JOBS, _DUE) else _BEHIND
+                    fork.store.agents.tell_others(PERSON, kind, message, fork.fork)
 
     def _settings(self, name: str) -> ForkSettings:
         return ForkSettings(self._workspace.store.database, name)

@@ -14,12 +14,14 @@ from pando.backend.model.replies.review import ReviewDecision
 from pando.backend.model.replies.started import BUSY_STATES
 from pando.backend.model.snapshots import PERSON, agent_named
 from pando.backend.model.text import clip
+from pando.backend.pano.session import WorkspaceBoardSession
 from pando.backend.review.reviews import Reviews
 from pando.backend.started.news import unread_news
 from pando.backend.started.recipes import recipe_named
 from pando.backend.started.roster import Roster
 from pando.backend.started.service import StartedAgents
 from pando.backend.store.dispatches import Attempt
+from pando.backend.workspace.person_requests import Requests
 from pando.backend.workspace.workspace import Workspace
 
 _BODY_CHARACTERS = 30_000
@@ -103,10 +105,16 @@ def is_at_rest(workspace: Workspace, attempt: Attempt) -> bool:
 
 def retire(workspace: Workspace, attempt: Attempt) -> None:
     """After the landing, its agent and its fork go, unless they have other work or somebody else is there."""
-    if attempt.fork in workspace.store.forks.names():
-        is_shared = set(workspace.service(Assignments).connected_to(attempt.fork)) - {attempt.agent}
-        if not is_shared and not has_work(open_fork(workspace, attempt.fork)):
-            drop_fork(workspace, attempt.fork, PERSON)
+    if attempt.fork not in workspace.store.forks.names():
+        return
+    session, fork = workspace.service(WorkspaceBoardSession), open_fork(workspace, attempt.fork)
+    is_shared = set(workspace.service(Assignments).connected_to(attempt.fork)) - {attempt.agent}
+    is_asking = any(request.asker == attempt.agent for request in workspace.service(Requests).open())
+    # The approval holds this lock until the fork has taken its new base in.
+    with fork.writing:
+        is_needed = has_work(fork) or session.board.tasks.unfinished_of(session.member, attempt.agent)
+    if not (is_shared or is_asking or is_needed):
+        drop_fork(workspace, attempt.fork, PERSON)
 
 
 def refuse_discarding(workspace: Workspace, attempt: Attempt) -> None:

@@ -42,6 +42,8 @@ def give(workspace: Workspace, source: TaskSource, takers: Takers, message: str 
         earlier = dispatcher.table.find(source) if isinstance(source, int) else None
         if isinstance(source, int):
             _refuse_taking_away(workspace, board, session.member, source, earlier)
+        if takers.agent and earlier and earlier.doc_id:
+            _refuse_mixing(takers.agent, set(tasks.unfinished_of(session.member, takers.agent)) - {earlier.task_id})
         if takers.agent:
             new = [Attempt(takers.agent, attempts.last_review_id(workspace))]
         else:
@@ -67,7 +69,7 @@ def give(workspace: Workspace, source: TaskSource, takers: Takers, message: str 
         if takers.agent and is_prompted:
             task = tasks.get(task_id)
             prompt = attempts.prompt_for(task, board.members.author_of(task), message)
-            workspace.service(StartedAgents).say(takers.agent, prompt)
+            workspace.service(StartedAgents).say(takers.agent, prompt, is_answer=False)
     return task_id
 
 
@@ -94,6 +96,13 @@ def _check(workspace: Workspace, takers: Takers) -> None:
         workspace.service(StartedAgents).require_room("", check_fork_name(takers.fork))
         if takers.fork == MAIN:
             raise invalid("A task's agent needs a fork of its own, since every review there counts.", "Name another.")
+
+
+def _refuse_mixing(agent: str, others: set[int]) -> None:
+    """Its next approved review completes the item, whatever that review was for."""
+    if others:
+        message = f"{agent} has not finished task {min(others)}, so a review of its work could be for either."
+        raise Refusal("in-use", message, "Wait until that task is completed, or give the item to a new agent.")
 
 
 def _refuse_taking_away(

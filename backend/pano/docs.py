@@ -139,7 +139,25 @@ class Docs:
                 hint = f"Link it as [text](<{name}>), or add it with attach."
                 raise Refusal("invalid-request", f"The markdown does not link {name}.", hint)
 
+    def _refuse_changing_what_waits(self, doc: Row, draft: DocContent) -> None:
+        """An item that the person has handed out becomes a prompt in their name, and its box starts others."""
+        waiting = self._database.column(
+            """SELECT id FROM tasks JOIN task_docs ON task_id = id WHERE doc_id = ? AND relation = 'assigns'
+            AND is_followed AND status != 'completed' AND id NOT IN (SELECT task_id FROM task_agents)""",
+            doc["id"],
+        )
+
+        def items(markdown: str) -> list[tuple[int, str, bool]]:
+            chips = ((chip.task_id, item) for item in parse_doc(markdown).items for chip in item.chips)
+            return [(task_id, item.label, item.is_done) for task_id, item in chips if task_id in waiting]
+
+        if waiting and (draft.title, items(draft.markdown)) != (doc["title"], items(doc["markdown"])):
+            message = "The person has handed this doc out. Its title and the items that wait for an agent are theirs."
+            raise Refusal("not-allowed", message, "Leave those as they are, or propose the change in a comment.")
+
     def _write(self, by: Writer, doc: Row, draft: DocContent) -> None:
+        if by.workspace:
+            self._refuse_changing_what_waits(doc, draft)
         database, days = self._database, validation.life_in_days(draft.ttl_days, doc["ttl_days"])
         database.write(
             """UPDATE docs SET version = version + 1, title = ?, color = ?, ttl_days = ?, updated_at = ?, expires_at = ?

@@ -61,6 +61,11 @@ class Tasks:
     def agents_of(self, task_id: int) -> list[str]:
         return self._database.column("SELECT agent FROM task_agents WHERE task_id = ? ORDER BY rowid", task_id)
 
+    def unfinished_of(self, member: Member, agent: str) -> list[int]:
+        query = """SELECT id FROM tasks JOIN task_agents ON task_id = id
+            WHERE assignee_id = ? AND task_agents.agent = ? AND status != 'completed'"""
+        return self._database.column(query, member.id, agent)
+
     def count(self, status: TaskStatus) -> int:
         return int(self._database.value("SELECT count(*) FROM tasks WHERE status = ?", status))
 

@@ -18,7 +18,7 @@ _QUIET = frozenset(
     {
         *("head-moved", "checkout-diverged", "sync-warnings", "dependencies-differ", "sibling-behind", "staged"),
         *("drafts-restored", "drafts-set-aside", "commits-set-aside", "files-rescued", "fork-dropped", "purged"),
-        *("review-changed", "drafts-changed"),
+        *("review-changed", "drafts-changed", "fork-waits"),
         *("hook", "task-status"),
     }
 )

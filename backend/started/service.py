@@ -110,12 +110,13 @@ class StartedAgents:
                 self._run(name)
             return self._roster.get(name)
 
-    def say(self, name: str, text: str, quotes: Sequence[Quote] = ()) -> StartedAgent:
+    def say(self, name: str, text: str, quotes: Sequence[Quote] = (), *, is_answer: bool = True) -> StartedAgent:
         """It is the agent's next prompt. One that is stopped or has failed is resumed."""
         with self._lock:
             self.require_room(name, self._roster.get(name).fork)
             send_message(self._workspace, [name], text, None, quotes)
-            close_question(self._workspace, name)
+            if is_answer:
+                close_question(self._workspace, name)
             return self.resume(name)
 
     def resume(self, name: str) -> StartedAgent:

@@ -94,6 +94,25 @@ def test_the_checklist_may_be_edited_meanwhile(person):
     ]
 
 
+def test_an_item_that_waits_is_changed_by_no_agent_and_mixed_with_no_other_task(person):
+    person.hand_out("- [ ] Hold\n- [ ] Idle (after 1)\n")
+    person.hears("scripted-a", "Holding.")
+    person.reaches(2, "notstarted", "waits for")
+    doc = person.read()
+    first, second = doc["markdown"].splitlines()
+    with HostClient(Locations.of(person.folder), "other") as other:
+
+        def save(*lines):
+            payload = {"id": "1", "version": doc["version"], "title": "Plan", "markdown": "\n".join(lines)}
+            return other.call("pano", {"action": "save", "payload": payload})
+
+        reworded = second.replace("Idle", "Crash")
+        for changed in ([reworded], [second.replace("[ ]", "[x]")], [], [reworded, second]):
+            assert save(first, *changed)["refusal"]["code"] == "not-allowed"
+        assert "refusal" not in save(first, second, "", "A note.")
+    assert "has not finished task 1" in person.refused("task-give", taskId="2", agent="scripted-a")["message"]
+
+
 @pytest.mark.parametrize("ending", ["stop", "kill"])
 def test_it_goes_on_under_the_next_host(person, ending):
     add_worker(

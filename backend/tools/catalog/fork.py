@@ -45,7 +45,7 @@ While another agent holds `main` you have a fork of your own, and a `fork` notic
 - `merge` (`name`) brings that fork's head into yours, without its drafts. `pick` (`snapshotId`) repeats one snapshot's
   change here, and `revert` (`snapshotId`) takes one back, wherever it is in history.
 - Your fork takes in what is approved or synced by itself. If that conflicts, or while your jobs run, it stays behind
-  and a `fork-behind` notice says so. `catch-up` takes it in now.
+  and a notice says so. `catch-up` takes it in now.
 - These four are mutations, with `dryRun`, `compilerCheck` and `expectedSnapshotId`. They refuse as `conflict`, unless
   `conflicts: true` brings the conflicts in as marked drafts. Resolve those, then keep or commit.
   New code that is a risk for the other side's refactoring is a conflict too, unless `accept` has the risk's code.
