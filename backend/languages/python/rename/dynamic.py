@@ -134,7 +134,9 @@ def _may_tell_a_library(component: Component, mention: Mention) -> bool:
     if mention.role != "text" or not re.fullmatch(_QUERY.format(re.escape(component.name)), literal(token) or ""):
         return False
     own = [each.node for each in component.declarations if each.kind == "class"]
-    classes = [*own, *(each.scope for each in component.members)]
+    # Libraries are told of a class by its bare name in declarations. In a function, that is only a word.
+    is_a_word = literal(token) == component.name and enclosing(token, "function_definition") is not None
+    classes = [*([] if is_a_word else own), *(each.scope for each in component.members)]
     return not is_migration(token.source.path) and any(third_party_bases(analysis, each) for each in classes)
 
 
