@@ -9,6 +9,7 @@ Each answer is a list of regular expressions, one of which the name must match. 
 import posixpath
 import re
 from collections.abc import Iterable
+from itertools import takewhile
 
 from pando.backend.languages.python.escapes.calls import arguments_for, calls_of
 from pando.backend.languages.python.project.modules import short_name
@@ -16,6 +17,7 @@ from pando.backend.languages.python.semantics.analysis import Analysis
 from pando.backend.languages.python.semantics.targets import variables_among
 from pando.backend.languages.python.syntax.mentions import listing_name
 from pando.backend.languages.python.syntax.nodes import (
+    FUNCTIONS,
     SEQUENCES,
     assigned_value,
     callee_name,
@@ -30,7 +32,7 @@ from pando.backend.languages.python.syntax.nodes import (
     stars_of,
     unwrapped,
 )
-from pando.backend.languages.python.syntax.scopes import Variable, variable_given
+from pando.backend.languages.python.syntax.scopes import Variable, variable_at, variable_given
 from pando.backend.languages.python.syntax.signatures import signature_of
 from pando.backend.model.facts import Declaration
 from pando.backend.model.syntax import Node
@@ -79,7 +81,8 @@ class Keys:
         is_format = node.kind == "binary_operator" or callee_name(node) == "format"
         if is_format and (text := literal(node.children[0].child("object") or node.children[0])):
             return [ANY.join(map(re.escape, _FIELD.split(text)))]
-        return self._of_variable(node, is_collection=False)
+        choices = _choices_tested(node)
+        return self.items(choices) if choices else self._of_variable(node, is_collection=False)
 
     def items(self, expression: Node) -> list[str]:
         """Of what iterating over it gives: the strings of a sequence, or the keys of a mapping."""
@@ -196,6 +199,19 @@ class Keys:
                 for argument in owner.owner.listed("arguments"):
                     found += [name] if (name := keyword_of(argument)) else self._spread(argument)
         return found
+
+
+def _choices_tested(name: Node) -> Node | None:
+    """The sequence of an `if name in ("a", "b"):` around it, where the name is bound only once."""
+    variable = variable_at(name)
+    if variable is None or variable.is_global or len(variable.declarations) != 1:
+        return None
+    for block in takewhile(lambda each: each.kind not in FUNCTIONS, name.ancestors()):
+        test = block.owner.child("condition") if block.field == "statements" else None
+        parts = test.children if test and test.kind == "comparison_operator" else []
+        if [each.code for each in parts[:-1]] == [name.code, b"in"] and parts[-1].kind in SEQUENCES:
+            return parts[-1]
+    return None
 
 
 def _joined(parts: Iterable[list[str]]) -> list[str]:

@@ -69,11 +69,10 @@ def as_outside_data(component: Component) -> Iterator[EditWarning]:
     for held, call in component.flow.handed:
         has_encoder = callee_name(call) == "dumps" and (keyword(call, "default") or keyword(call, "cls"))
         is_encoded = has_encoder or callee_name(call) in ("encode", "iterencode")
-        if (
-            held.is_instance
-            and (is_encoded or callee_name(call) in _BY_NAME)
-            and b"pickle" not in call.children[0].code
-        ):
+        # A parser's first argument is the command line.
+        is_parsed = callee_name(call).startswith("parse_") and positional(call)[:1] == [held.node]
+        is_by_name = is_encoded or (callee_name(call) in _BY_NAME and not is_parsed)
+        if held.is_instance and is_by_name and b"pickle" not in call.children[0].code:
             yield hazard("outside-data", call, f"`{call.preview}` reads or fills `{name}` by its name")
     for call in (held.node.owner for held in component.flow.held if not held.depth):
         if callee_name(call) == "from_object":

@@ -18,7 +18,7 @@ _MAKE_OBJECTS = re.compile(r"\w*Namespace|\w*Mock|create_autospec|Munch|Bunch|At
 _MAKE_CLASSES = ("namedtuple", "NamedTuple", "make_dataclass", "make_class", "type")
 # They only show or compare what they are given.
 _ONLY_SHOW = re.compile(
-    r"print|format|assert\w*|debug|info|warn\w*|error|exception|critical|log|\w+(?:Error|Exception)"
+    r"print|format|param|assert\w*|debug|info|warn\w*|error|exception|critical|log|\w+(?:Error|Exception)"
 )
 
 
