@@ -48,7 +48,9 @@ def test_three_items_go_to_three_agents_and_all_their_reviews_land(checkout):
         person.press("b", "7")
         person.sees(*TITLES, "Inbox !3", gone=["not yet", "Tip of -3"])
 
-        person.press("5", "G", "Enter")
+        person.press("5")
+        person.sees("scripted-a · scripted", "scripted-c Task")
+        person.press("G", "Enter")
         person.sees("scripted-c · scripted", "A tip cannot be negative.")
         assert (project / "src/prices.ts").read_text() == PRICES
 
