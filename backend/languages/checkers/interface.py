@@ -117,8 +117,8 @@ class Compiler(Checker):
 
     sources: tuple[str, ...]
 
-    def may_embed(self, program: Program, path: str) -> bool:
-        """Whether its code may need this file, which has none of its suffixes."""
+    def may_embed(self, program: Program, path: str, *, is_removed: bool) -> bool:
+        """Whether its build may fail for a change of this file, which has none of its suffixes."""
         return False
 
 

@@ -91,6 +91,27 @@ class Change:
                     found.setdefault(entry.path, f"It spells `{min(spelled)}` in {_INACTIVE}.")
         return found
 
+    def blinded(self, old: Analysis, new: Analysis) -> dict[str, str]:
+        """The files that have more errors than before, where errors are only guesses and so refuse nothing."""
+        found = {}
+        for key in self.reach().recheck & self.before.manifest.entries.keys():
+            then, now = self.before.manifest.entries[key], self.after.manifest.entries[key]
+            is_read = then.path in old.files.sources and then.path not in old.left_out and now.path not in new.left_out
+            reason = is_read and new.why_unjudged(now)
+            if reason and len(new.problems([now])[0]) > len(old.problems([then])[0]):
+                found[now.path] = f"It may have new errors. {reason}"
+        return found
+
+    def embedded(self) -> dict[str, str]:
+        """The other files that source may take in, where their change can break the build."""
+        embedder, found = self.engine.description.embedder, {}
+        for then, _ in self.after.manifest.changes_since(self.before.manifest):
+            if embedder and then and then.kind == "file" and not then.language:
+                is_removed = then.path not in self.after.manifest.by_path
+                if embedder.may_embed(self.after, then.path, is_removed=is_removed):
+                    found[then.path] = "Source may embed it, which only `build` can judge."
+        return found
+
     def pairs(self) -> Iterator[tuple[Source | None, Source | None]]:
         """Each changed file before and after, where it is one of the server's."""
         old, new = self.engine.files(self.before).sources, self.engine.files(self.after).sources

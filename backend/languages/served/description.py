@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pando.backend.languages.checkers.interface import Checker
+from pando.backend.languages.checkers.interface import Checker, Compiler
 from pando.backend.languages.interface import Program
 from pando.backend.languages.lsp.client import Client, FileChange, Location, Problem
 from pando.backend.languages.lsp.connection import Launch
@@ -41,6 +41,8 @@ class ServerDescription(ABC):
     install: str
     # What judges each edit, where the server's own diagnostics miss errors.
     compilers: tuple[Checker, ...] = ()
+    # What knows the other files that source takes in, of which the server says nothing.
+    embedder: Compiler | None = None
     # The paths, besides source, that decide what code means.
     settings: re.Pattern[str]
     reserved: frozenset[str]

@@ -118,9 +118,9 @@ class ServedLanguage(DescribedLanguage):
     def unjudged(self, before: Program, after: Program) -> dict[str, str]:
         change = Change(self.engine, before, after)
         if not (self.is_served and change.reach().recheck):
-            return {}
-        with self.engine.analysing(after) as analysis:
-            return change.unjudged(analysis)
+            return change.embedded()
+        with self.engine.analysing(before) as old, self.engine.analysing(after) as new:
+            return change.embedded() | change.blinded(old, new) | change.unjudged(new)
 
     def compilers(self) -> list[str]:
         found = self._find()

@@ -67,7 +67,8 @@ def _is_concerned(checker: Checker, comparison: Comparison, base: View, after: V
     if any(path.endswith(checker.suffixes) for path in comparison.changed_paths):
         return True
     if isinstance(checker, Compiler):
-        return any(checker.may_embed(after, path) for path in comparison.removed_paths)
+        removed = comparison.removed_paths
+        return any(checker.may_embed(after, path, is_removed=path in removed) for path in comparison.changed_paths)
     return base.generation != after.generation
 
 

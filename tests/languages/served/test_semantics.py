@@ -140,6 +140,21 @@ def test_source_that_the_server_is_not_given_counts(project, tmp_path):
     assert [each["path"] for each in receipt["unjudged"]] == ["secret.c"]
 
 
+def test_new_errors_in_a_file_that_lacks_a_library_leave_it_unjudged(served):
+    use = '#include "a.h"\nint main(void) { Size size = 0; return size; }\n#include <absent.h>\n'
+    opened = served("c", {"a.h": '#include "b.h"\n', "b.h": "typedef int Size;\n", "use.c": use})
+    receipt = opened.ok("edit", file_path="a.h", content="int other(void);\n")
+    assert [each["path"] for each in receipt["unjudged"]] == ["use.c"]
+
+
+def test_no_message_quotes_a_text_that_the_build_passes(project):
+    opened = project({"tsconfig.json": None, ".gitignore": "*.json\n", "a.c": "int a;\n"})
+    listed = [{"directory": str(opened.checkout), "file": "a.c", "arguments": ["cc", '-DTOKEN="decoy"', "a.c"]}]
+    (opened.checkout / "compile_commands.json").write_text(json.dumps(listed))
+    refusal = with_servers(opened, "c").refused("edit", file_path="a.c", content="_Static_assert(0, TOKEN);\n")
+    assert "assertion failed" in refusal["message"] and "decoy" not in json.dumps(refusal)
+
+
 def test_references_are_partial_where_options_came_after_the_index(project):
     use = '#include "lib.h"\n#ifdef WIDE\nint One(void) { return Twice(1); }\n#endif\n'
     opened = with_servers(project({"tsconfig.json": None, **SOURCES["c"], "use.c": use}), "c")

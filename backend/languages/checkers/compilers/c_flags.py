@@ -33,6 +33,8 @@ _WITH_PATH = re.compile(r"(-I|-isystem|-iquote|-idirafter|-include)(.*)")
 _KEPT = re.compile(r"-[DU].+|-std=.+|-ansi|-pthread|-f(?!plugin|diagnostics|color|module|dep)[\w=+-]+|-m[\w=.-]+")
 _COMPILER = re.compile(r"(?:[\w-]+-)?(?:cc|c\+\+|gcc|g\+\+|clang|clang\+\+)(?:-\d+)?")
 _DEFINED = re.compile(r"""-D(\w+=(?:\\?["'][^\n]*?["']+|\$[({]\w+[)}]|[\w.]+)|_\w+_SOURCE\b)""")
+# A build may pass a secret as a macro, and a compiler's message would quote it. A header's name has to stay.
+_TEXT_VALUE = re.compile(r'^(-D\w+=("?))(?:(?<=")(?!.*\.h\w*"$).*"|(?=.*\d)[\w+/=.-]{20,})$')
 _CMAKE_DEFINITIONS = re.compile(r"compile_definitions\s*\(([^)]*)\)", re.IGNORECASE)
 _STANDARDS = {
     "c": re.compile(r"(?:std=(?:c|gnu)|\bc_std_|_C_STANDARD\s+|\bC_STANDARD\s+)(\d[\dx])"),
@@ -126,7 +128,8 @@ class CompileCommands:
             words, start = each.arguments or shlex.split(each.command), self._in_project(each.directory, folder)
             names = (posixpath.basename(word) for word in words[:2])
             if compiler := next(filter(_COMPILER.fullmatch, names), None):
-                commands.setdefault(self._in_project(each.file, start), (compiler, *self._options(words, start)))
+                options = (_TEXT_VALUE.sub(r"\g<1>0\2", option) for option in self._options(words, start))
+                commands.setdefault(self._in_project(each.file, start), (compiler, *options))
         return commands
 
     def _in_project(self, path: str, folder: str) -> str:

@@ -72,9 +72,10 @@ class Cargo(Compiler):
         for root in affected(program, cargo_roots(program), changed):
             yield Invocation(self.name, root.folder, commands, cache_variable="CARGO_TARGET_DIR", programs=("cargo",))
 
-    def may_embed(self, program: Program, path: str) -> bool:
+    def may_embed(self, program: Program, path: str, *, is_removed: bool) -> bool:
         texts = (program.content(each) for each in program.manifest.managed if each.language == "rust")
-        return any(b"include" in text and os.fsencode(posixpath.basename(path)) in text for text in texts)
+        macro = b"include" if is_removed else b"include!"
+        return any(macro in text and os.fsencode(posixpath.basename(path)) in text for text in texts)
 
     def read(self, outputs: list[Output]) -> Report:
         version, checked, lists = outputs

@@ -60,9 +60,9 @@ class Go(Compiler):
         for module in modules if files_named(program, "go.work") else affected(program, modules, changed):
             yield Invocation(self.name, module.folder, commands, cache_variable="GOCACHE", programs=("go",))
 
-    def may_embed(self, program: Program, path: str) -> bool:
+    def may_embed(self, program: Program, path: str, *, is_removed: bool) -> bool:
         above = (each for each in program.manifest.managed if each.language == "go" and is_within(path, each.folder))
-        return any(b"//go:embed" in program.content(each) for each in above)
+        return is_removed and any(b"//go:embed" in program.content(each) for each in above)
 
     def read(self, outputs: list[Output]) -> Report:
         version, listed, built = outputs

@@ -17,7 +17,9 @@ _ENCODER = re.compile(
     rb"|\breflect\.(?:Type|Value)(?:Of|For)\b"
 )
 _PRINTER = re.compile(rb"%[+#]v")
-_GIVES_KEY = re.compile(rb'\w+:\\?"[^",\\]')
+_FORMATS = rb"json|xml|yaml|toml|bson|msgpack|cbor"
+_GIVES_KEY = re.compile(rb'\b(%b|db|form|query|uri|header|mapstructure|env|csv):\\?"[^",\\]' % _FORMATS)
+_FORMAT_OF_CALL = re.compile(rb"(?i)%b|gob" % _FORMATS)
 
 
 def go_risks(linked: LinkedNames, new_name: str) -> Iterator[Risk]:
@@ -26,8 +28,8 @@ def go_risks(linked: LinkedNames, new_name: str) -> Iterator[Risk]:
     for declaration in linked.declarations:
         if reason := _why_found_by_name(declaration, new_name):
             yield Risk("found-by-name", declaration.node.place(reason))
-        if declaration.kind == "property" and _is_keyed_by_name(declaration, new_name):
-            yield from _encoders(linked)
+        if declaration.kind == "property" and (declaration.name[0].isupper() or new_name[0].isupper()):
+            yield from _encoders(linked, _formats_with_key(declaration, new_name))
     for source in linked.sources(linked.name):
         for match in re.finditer(_DIRECTIVE.format(linked.name).encode(), source.text, re.MULTILINE):
             yield Risk("found-by-name", source.place(match.start(), f"A directive names `{linked.name}`"))
@@ -48,19 +50,26 @@ def _why_found_by_name(declaration: Declaration, new_name: str) -> str | None:
     return "`go test` runs a function for the beginning of its name" if is_test and old != new else None
 
 
-def _is_keyed_by_name(field: Declaration, new_name: str) -> bool:
-    """A tag fixes the key. Even so, only an exported field is encoded."""
-    was_exported, is_exported = field.name[0].isupper(), new_name[0].isupper()
+def _formats_with_key(field: Declaration, new_name: str) -> set[bytes]:
+    """Those for which a tag fixes the key. Even so, only an exported field is encoded."""
     tag = (field.node if field.node.kind == "field_declaration" else field.node.owner).child("tag")
-    return was_exported != is_exported or (was_exported and not (tag and _GIVES_KEY.search(tag.code)))
+    return set(_GIVES_KEY.findall(tag.code)) if tag and field.name[0].isupper() == new_name[0].isupper() else set()
 
 
-def _encoders(linked: LinkedNames) -> Iterator[Risk]:
+def _goes_by_name(text: bytes, call: re.Match[bytes], keyed: set[bytes]) -> bool:
+    """A call that names no format is taken to read one of the field's tags."""
+    qualifier = re.split(rb"\W", text[max(call.start() - 20, 0) : call.start()])[-1]
+    named = _FORMAT_OF_CALL.search(qualifier + call[0])
+    return named[0].lower() not in keyed if named else not keyed
+
+
+def _encoders(linked: LinkedNames, keyed: set[bytes]) -> Iterator[Risk]:
     """A value reaches them as `any`, so from the packages that use its type, or from those that these use."""
     files = linked.analysis.files
     for path in sorted(linked.paths | files.used_by(linked.paths)):
         text = files.program.content(files.sources[path])
-        match = _ENCODER.search(text) or (None if path.endswith("_test.go") else _PRINTER.search(text))
+        match = next((call for call in _ENCODER.finditer(text) if _goes_by_name(text, call, keyed)), None)
+        match = match or (None if keyed or path.endswith("_test.go") else _PRINTER.search(text))
         if match and not path.startswith("vendor/"):
             message = f"`{linked.name}` may be the key of what is encoded here, unless a tag gives it one"
             yield Risk("outside-data", linked.analysis.source(path).place(match.start(), message))

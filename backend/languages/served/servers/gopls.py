@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from pando.backend.languages.checkers.compilers.go import Go
 from pando.backend.languages.interface import Program
 from pando.backend.languages.lsp.client import Problem
 from pando.backend.languages.lsp.connection import Launch
@@ -41,6 +42,7 @@ class Gopls(ServerDescription):
     needs = (Need("gopls", ("version",), (0, 17)), Need("go", ("version",)))
     install = "go install golang.org/x/tools/gopls@latest"
     settings = re.compile(r"(?:^|/)(?:go\.(?:mod|sum|work)|vendor/modules\.txt)$")
+    embedder = Go()
     reserved = words(
         "_ break case chan const continue default defer else fallthrough for func go goto if import interface map "
         "package range return select struct switch type var"
@@ -115,7 +117,7 @@ class Gopls(ServerDescription):
     def _heading(self, program: Program, entry: Entry) -> tuple[list[str], tuple[bytes, ...]]:
         """What it may import, and what decides whether it is built."""
         if (known := self._headings.get(entry.version_id)) is None:
-            text = re.sub(rb"(?s)/\*.*?\*/", b"", program.content(entry))
+            text = re.sub(rb"(?s)(//[^\n]*)|/\*.*?\*/", rb"\1", program.content(entry))
             heading = _FIRST_DECLARATION.split(text, 1)[0]
             known = [each.decode() for each in _IMPORT.findall(heading)], tuple(_CONSTRAINT.findall(heading))
             self._headings.put(entry.version_id, known)

@@ -19,6 +19,7 @@ _NAMELESS = re.compile(
     r"Override|Deprecated|Suppress\w*|SafeVarargs|FunctionalInterface|Nullable|No[nt][Nn]ull|Check\w+|Generated|\w*Test"
     r"|Before\w*|After\w*|Disabled|Ignore|DisplayName|Nested|Tag|RunWith|ExtendWith|Mock|Rule|TempDir|VisibleForTesting"
 )
+_GIVES_NAME = re.compile(rb'^[\w@.\s]+\(\s*"|\b(?:name|value|path)\s*=\s*"')
 _LOOKS_UP = re.compile(
     rb"\b(?:get(?:Declared)?(?:Method|Field)|find(?:Virtual|Static|[GS]etter|VarHandle)|newUpdater|forName|loadClass)\("
 )
@@ -81,11 +82,16 @@ def _is_key(declaration: Declaration) -> bool:
     return declaration.kind == "enum-member" or node.owner.kind == "record_declaration"
 
 
+def _gives_name(modifier: Node) -> bool:
+    name = modifier.child("name")
+    return bool(name and not _NAMELESS.fullmatch(name.text.rpartition(".")[2]) and _GIVES_NAME.search(modifier.code))
+
+
 def _annotated(linked: LinkedNames, declaration: Declaration) -> Iterator[Risk]:
-    """An annotation that is given a string is taken to have its name from that."""
+    """An annotation that is given a name does not go by the declaration's."""
     node = declaration.node
     own = (node.owner if node.kind == "variable_declarator" else node).listed("modifiers")
-    if any(each.descendants("string_literal") for each in own) or (linked.scope and declaration.kind != "parameter"):
+    if any(map(_gives_name, own)) or (linked.scope and declaration.kind != "parameter"):
         return
     for modifier in (*own, *(_holder(declaration).listed("modifiers") if _is_key(declaration) else ())):
         name = modifier.child("name")

@@ -46,7 +46,8 @@ def _lacks_source(rustc: str, variables: Mapping[str, str]) -> str | None:
 class RustAnalyzer(ServerDescription):
     needs = (Need("rust-analyzer"), Need("cargo", oldest=(1, 74)), Need("rustc", lacks=_lacks_source))
     install = "rustup component add rust-analyzer rust-src"
-    compilers = (Cargo(),)
+    embedder = Cargo()
+    compilers = (embedder,)
     settings = re.compile(r"(?:^|/)(?:Cargo\.(?:toml|lock)|\.cargo/config\.toml|rust-toolchain\.toml|build\.rs)$")
     reserved = words(
         "_ Self abstract as async await become box break const continue crate do dyn else enum extern false final fn "
