@@ -26,7 +26,10 @@ async def run(report: Report) -> None:
             raise RuntimeError(f"{language}: {found.reason}. {found.cure}")
         with project.copy() as ours, project.copy() as theirs, fresh_home(ours), serena_home() as home:
             _build(project, theirs)
-            for database in theirs.parent.glob("*/compile_commands.json"):
+            # Serena's clangd finds other files only through a database.
+            if (theirs / "CMakeLists.txt").exists():
+                if not (database := theirs.parent / "built/compile_commands.json").exists():
+                    shell("cmake -B ../built -DCMAKE_EXPORT_COMPILE_COMMANDS=On .", theirs).check_returncode()
                 shutil.copy(database, theirs)
             _set_up_serena(home, theirs, "cpp" if language == "c" else language, found.paths[description.needs[0].name])
             async with agent_on(ours) as agent, serena_on(theirs, home) as serena:

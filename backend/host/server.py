@@ -68,7 +68,8 @@ class Host:
                 except Refusal as refusal:
                     self.events.publish(Progress("failed", 0, 0, refusal.explanation))
                     raise
-                self._workspace.service(LanguageServers)
+                with contextlib.suppress(OSError, Refusal):
+                    self._workspace.service(LanguageServers)
                 # An approval that cannot be taken back now is tried again before the next.
                 with contextlib.suppress(Refusal):
                     Journal(self._workspace).finish()

@@ -9,7 +9,6 @@ from pando.backend.languages.lsp.client import Client, Location
 from pando.backend.model.refusal import Place
 from pando.backend.model.syntax import Node, Source
 
-WORD = re.compile(rb"[\w$\x80-\xff]+")
 _UNICODE_WORD = re.compile(r"[\w$]+")
 
 
