@@ -8,7 +8,7 @@ import os
 import shutil
 from pathlib import Path
 
-from benchmarks.harness import Agent, Report, agent_on, fresh_home, medians_by_turns
+from benchmarks.harness import Agent, Report, agent_on, fresh_home, median_seconds, medians_by_turns
 from benchmarks.serena import Serena, serena_home, serena_on
 from benchmarks.served_projects import PROJECTS, ServedProject, shell
 from pando.backend.languages.registry import LISTINGS, server_description
@@ -67,23 +67,29 @@ async def _measure(
         report.add(f"{title}, Serena: {work}", 1000 * peer, "ms")
         report.add(f"{title}, Pando: {work}", 1000 * own, "ms", 200 * peer, "1/5 of Serena's")
 
-    def named(run: int) -> str:
-        return f"{name}Take{run}" if run else name
+    changed: list[str] = []
 
     async def rename(run: int) -> None:
-        receipt = await agent.call("rename-symbol-and-refs", symbolId=symbol_id, newName=named(run + 1))
+        receipt = await agent.call("rename-symbol-and-refs", symbolId=symbol_id, newName=f"{name}Take{run}")
         _require(receipt["semanticStatus"] == "checked")
+        changed[:] = receipt["changedPaths"]
 
-    async def they_rename(run: int) -> None:
-        old = their_name.replace(name, named(run))
-        await serena.call("rename_symbol", name_path=old, relative_path=path, new_name=named(run + 1))
-
-    async def build(_: int) -> None:
+    async def build(run: int) -> None:
+        for each in changed:
+            with (theirs / each).open("a") as file:
+                file.write(f"/* {run} */\n")
         _build(project, theirs)
 
-    own, peer, built = await medians_by_turns((rename, they_rename, build), _RUNS)
+    async def they_rename(_: int) -> None:
+        await serena.call("rename_symbol", name_path=their_name, relative_path=path, new_name=f"{name}Take")
+
+    # Serena gets one rename, since with clangd its second misses files.
+    own = await median_seconds(rename, _RUNS)
+    peer = await median_seconds(they_rename, 1, warm_ups=0)
+    shutil.copytree(project.fetch(), theirs, dirs_exist_ok=True, copy_function=_restore)
+    built = await median_seconds(build, 1, warm_ups=0)
     report.add(f"{title}, Serena: rename, unchecked", peer, "s")
-    report.add(f"{title}: the incremental build after it", built, "s")
+    report.add(f"{title}: an incremental build of those files", built, "s")
     report.add(f"{title}, Pando: rename, checked", own, "s", peer + built, "Serena's and the build")
 
 
@@ -95,6 +101,11 @@ def _set_up_serena(home: Path, project: Path, language: str, server: str) -> Non
     (project / ".serena/project.yml").write_text(
         json.dumps({"project_name": "measured", "language_servers": [language]})
     )
+
+
+def _restore(original: str, copy: str) -> None:
+    if Path(original).read_bytes() != Path(copy).read_bytes():
+        shutil.copyfile(original, copy)
 
 
 def _build(project: ServedProject, folder: Path) -> None:
