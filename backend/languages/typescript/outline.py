@@ -52,4 +52,7 @@ def _has_block(node: Node) -> bool:
 
 
 def _is_blank(node: Node) -> bool:
+    """Or, in a component, only text, styles or a closing tag."""
+    if node.kind == "MarkupText" or (node.kind == "Tag" and node.code.startswith(b"</")):
+        return True
     return node.kind.startswith("JsxText") and not node.code.strip()

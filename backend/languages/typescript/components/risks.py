@@ -12,6 +12,7 @@ from pando.backend.languages.typescript.compiler.sessions import Session
 from pando.backend.languages.typescript.components.generated_code import declared_in_script
 from pando.backend.languages.typescript.components.markup.names import opening_name, option_around
 from pando.backend.languages.typescript.components.markup.parts import UNREAD
+from pando.backend.languages.typescript.components.ties import mounted_with
 from pando.backend.languages.typescript.rename.linked_symbols import LinkedSymbols
 from pando.backend.languages.typescript.semantics.occurrences import Occurrence
 from pando.backend.languages.typescript.syntax.declarations import is_svelte_prop
@@ -106,10 +107,12 @@ def _offered_by_component(linked: LinkedSymbols) -> Node | None:
 
 
 def _may_pass_it(linked: LinkedSymbols, occurrence: Occurrence) -> bool:
-    """Whether it is an attribute, a listener or a slot's name on some component, and no declaration says whose."""
+    """Whether it gives some component a prop, a listener or a slot, and no declaration says whose."""
     token = occurrence.token
     if linked.holds(occurrence.outer_keys):
         return False
+    if occurrence.holder and mounted_with(token):
+        return all(tie != "reference" for tie, _ in occurrence.ties)
     if token.kind in STRINGS:
         callee = token.owner.children[0].code if token.owner.kind == "CallExpression" else b""
         return (

@@ -1,8 +1,10 @@
-"""Ties that the types of the generated code lose: from a listener to its event, and from a default to its prop."""
+"""Ties that the types of the generated code lose: from a listener to its event, and from a key to its prop."""
 
 from pando.backend.languages.typescript.compiler.checker import Checker, CompilerSymbol, CompilerType, Meaning
 from pando.backend.languages.typescript.syntax.names import spellings
 from pando.backend.model.syntax import Node
+
+_CONSTRUCT = 1
 
 
 def props_with_default(checker: Checker, meanings: list[Meaning]) -> list[Meaning]:
@@ -14,6 +16,27 @@ def props_with_default(checker: Checker, meanings: list[Meaning]) -> list[Meanin
                 types = checker.types_at(call.listed("arguments")[0].listed("typeArguments"))
                 wanted += [(type_, meaning.symbol.name) for type_ in types]
     return [prop for some in checker.properties(wanted) for prop in some] if wanted else []
+
+
+def mounted_with(key: Node) -> Node | None:
+    """The `Row` of `mount(Row, { props: { size: 1 } })`, for its `size`."""
+    literal = key.owner.owner
+    option = literal.owner
+    if key.field != "name" or option.kind != "PropertyAssignment" or option.children[0].code != b"props":
+        return None
+    arguments = option.owner.owner.listed("arguments")
+    return arguments[0] if arguments[1:2] == [option.owner] else None
+
+
+def props_named(checker: Checker, component: Node, name: str) -> list[Meaning]:
+    """Vue's test utilities infer the type of their `props` from the literal, which is then tied to nothing."""
+    parts = checker.constituents([checker.type_at(component)])[0]
+    found = checker.each("getSignaturesOfType", ({"type": each.id, "kind": _CONSTRUCT} for each in parts))
+    signatures = ({"objectId": each["id"]} for some in found for each in some or ())
+    instances = checker.each("getReturnTypeOfSignature", signatures, CompilerType | None)
+    props = _types_of_member(checker, instances, "$props")
+    named = [prop for some in checker.properties([(type_, name) for type_ in props]) for prop in some]
+    return named + props_with_default(checker, named)
 
 
 def events_heard(checker: Checker, listener: Node, twins: list[Node]) -> list[Meaning]:
@@ -44,6 +67,10 @@ def _of_svelte(checker: Checker, twins: list[Node]) -> list[CompilerType | None]
     """The generated code is `instance.$on("pick", …)`."""
     callees = [each.owner.children[0] for each in twins if each.role == "argument"]
     instances = checker.types_at([each.children[0] for each in callees if each.code.endswith(b".$on")])
-    requests = ({"type": each.id, "name": "$$events_def"} for each in instances if each)
-    events = checker.each("getPropertyOfType", requests, CompilerSymbol | None)
-    return checker.types_of_symbols(list(filter(None, events)))
+    return _types_of_member(checker, instances, "$$events_def")
+
+
+def _types_of_member(checker: Checker, holders: list[CompilerType | None], name: str) -> list[CompilerType | None]:
+    requests = ({"type": each.id, "name": name} for each in holders if each)
+    members = checker.each("getPropertyOfType", requests, CompilerSymbol | None)
+    return checker.types_of_symbols(list(filter(None, members)))

@@ -9,7 +9,12 @@ from pando.backend.languages.typescript.compiler.checker import Checker, Meaning
 from pando.backend.languages.typescript.compiler.paths import is_component
 from pando.backend.languages.typescript.components.generated_code import declared_in_script
 from pando.backend.languages.typescript.components.markup.names import is_shorthand, names_a_variable, opening_name
-from pando.backend.languages.typescript.components.ties import events_heard, props_with_default
+from pando.backend.languages.typescript.components.ties import (
+    events_heard,
+    mounted_with,
+    props_named,
+    props_with_default,
+)
 from pando.backend.languages.typescript.syntax.declarations import has_modifier, is_member
 from pando.backend.languages.typescript.syntax.names import STRINGS, spelling
 from pando.backend.model.syntax import Node
@@ -94,6 +99,10 @@ def _resolve(checker: Checker, tokens: Sequence[Node]) -> list[Occurrence]:
     for occurrence in occurrences:
         questions.sort(occurrence)
     questions.answer()
+    for each in occurrences if checker.snapshot.layout.frameworks.used else ():
+        if each.holder and (component := mounted_with(each.token)):
+            props = props_named(checker, component, spelling(each.token))
+            each.ties += [("reference", prop) for prop in props if not prop.keys <= each.outer_keys]
     return occurrences
 
 
