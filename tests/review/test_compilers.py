@@ -19,8 +19,11 @@ POM = """<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><arti
 <build><plugins>
 <plugin><artifactId>maven-resources-plugin</artifactId><version>3.3.1</version></plugin>
 <plugin><artifactId>maven-compiler-plugin</artifactId><version>3.13.0</version></plugin>
-<plugin><artifactId>maven-surefire-plugin</artifactId><version>3.2.5</version></plugin>
-</plugins></build></project>
+<plugin><artifactId>maven-surefire-plugin</artifactId><version>3.5.3</version><dependencies><dependency>
+<groupId>org.codehaus.plexus</groupId><artifactId>plexus-utils</artifactId><version>3.6.0</version>
+</dependency></dependencies></plugin>
+</plugins></build><dependencies><dependency><groupId>org.junit.jupiter</groupId>
+<artifactId>junit-jupiter-engine</artifactId><version>5.14.4</version></dependency></dependencies></project>
 """
 JAVA = {
     "src/main/java/shop/Cart.java": "package shop;\n// 🛒\npublic class Cart {\n"
@@ -205,7 +208,7 @@ TESTS = {
     "cargo": {"tests/use.rs": "#[test]\nfn sum() { assert_eq!(shop::cart::total(), 1) }\n"},
     "mvn": {
         "src/test/java/CartTest.java": "public class CartTest {\n"
-        "public void testSum() { assert shop.Cart.total() == 1; } }\n"
+        "@org.junit.jupiter.api.Test void testSum() { assert shop.Cart.total() == 1; } }\n"
     },
     "c++": {
         "use.cpp": '#include "cart.h"\nint main() { return shop::total() - 1; }\n',
