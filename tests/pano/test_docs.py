@@ -187,7 +187,10 @@ def test_only_the_person_lists_the_board_and_their_docs_come_first(web):
 
 @pytest.mark.parametrize(
     ("tool", "actions"),
-    [("pano", "save edit read comment attach delete help"), ("task", "get list wait create updateStatus reply help")],
+    [
+        ("pano", "save edit read comment attach delete help"),
+        ("task", "get list wait create updateStatus reply ask help"),
+    ],
 )
 def test_help_explains_each_action(web, tool, actions):
     assert web.ok(tool, action="help")["actions"] == actions.split()

@@ -4,7 +4,7 @@ The compiler takes a content mapper only from a config that it opens itself. So 
 Pando's programs is written out as one, beside the project's own. Nothing of the project's gets into `contentMappers`,
 which names a command to run.
 
-A component is read if its project has Vue 3 or Svelte 4 or later installed, since the generated code takes its types
+A component is read if its project has Vue 3 or Svelte 5 installed, since the generated code takes its types
 from there. Any other is a file that nothing imports, and `why_unmapped` says why.
 """
 
@@ -26,7 +26,7 @@ from pando.backend.model.limits import COMPILER_CALL_SECONDS
 from pando.backend.model.paths import is_within
 from pando.backend.model.refusal import Json, Refusal
 
-_OLDEST = {"vue": 3, "svelte": 4}
+_OLDEST = {"vue": 3, "svelte": 5}
 # The declarations that the generated code relies on, from the libraries' `node_modules`.
 _TYPES = {
     "vue": [

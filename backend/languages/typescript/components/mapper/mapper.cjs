@@ -117,7 +117,7 @@ function fromSvelte({ options: { svelte } }, fileName, content) {
     extension: made.isTsFile ? ".ts" : ".js",
     spans: [...made.spanMappings.map((span) => [...span.slice(0, 4), []]), ...spansOfCopies(content, made.code)],
     silent: (made.diagnosticDirectives?.directives ?? []).map((directive) => directive.slice(2, 4)),
-    diagnostics: parseInt(svelte.version) >= 5 ? svelteErrors(fileName, content) : [],
+    diagnostics: svelteErrors(fileName, content),
   };
 }
 
