@@ -36,7 +36,7 @@ def http_request(target: str, headers: Sequence[str], *, has_body: bool) -> Http
             raise invalid(f"{clip(header, 80)!r} is no header.", "Write it in ASCII, as in 'Accept: text/html'.")
         name, value = found[1].lower(), found[2].strip()
         named[name] = f"{named[name]}{'; ' if name == 'cookie' else ', '}{value}" if name in named else value
-    return HttpRequest(method, quote(route[2], safe="%/?&=:@!$'()*+,;[]", errors="replace"), named)
+    return HttpRequest(method, quote(route[2], safe="%/?&=:@!$'*+(),;[]", errors="replace"), named)
 
 
 def named_app(view: View, entry: Entry, name: str) -> tuple[Serving, App]:

@@ -58,7 +58,7 @@ def ids_in(project, path):
 
 
 def test_every_language_is_tried_and_round_trips(mixed, tmp_path):
-    assert set(SAMPLES) == set(LISTINGS) - {"ts", "js"}
+    assert set(SAMPLES) == set(LISTINGS) - {"ts", "js", "vue", "svelte"}
     assert set(column("language", mixed, "files")) == {*SAMPLES, "ts"}
     mixed.ok("export", {"folder": str(tmp_path / "out")}, by=None)
     assert tree_of(tmp_path / "out") == tree_of(mixed.checkout)

@@ -12,8 +12,10 @@ import zstandard
 from pando.backend.checkout.git_plan import CommitPlan
 from pando.backend.maintenance.purge.run import purge
 from pando.backend.maintenance.verify import verify
+from pando.backend.model.replies.started import StartedAgent
 from pando.backend.review.git_commits import COMMIT_PLAN
 from pando.backend.started.conversations import Conversations
+from pando.backend.started.roster import Roster
 from pando.backend.store import history
 from pando.backend.workspace.locations import Locations
 from support.processes import pando
@@ -106,6 +108,7 @@ def test_the_persons_marks_stay_with_their_files_and_typed_commands_and_diffs_lo
     opened.ok("pane-remember-command", command="login decoy1x9", terminal=True, by=None)
     opened.workspace.store.database.set_setting(COMMIT_PLAN, CommitPlan([], "Add decoy1x9", None, None, [], []))
     diff = "-old\n+decoy1x9\n+open the gate\n2\topen the gate\nrun -decoy1x9"
+    opened.workspace.service(Roster).add(StartedAgent("ash", "scripted", "main", "stopped", "Edit.", "2026-01-01"))
     opened.workspace.service(Conversations).add("ash", "tool", "Edit", detail=diff)
     locations = opened.workspace.locations
     opened.close()

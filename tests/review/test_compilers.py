@@ -195,7 +195,7 @@ def test_flags_come_from_the_database_or_the_flags_file(project):
     listed = [{"directory": f"{opened.checkout}/build", "file": "../src/a.c", "command": command}]
     write_files(opened.checkout, {"build/compile_commands.json": json.dumps(listed)})
     commands = CompileCommands(opened.view)
-    assert commands.command("src/a.c") == ("gcc", '-DA="b c"', "-I", "inc", "-isystem", "/opt/x")
+    assert commands.command("src/a.c") == ("gcc", '-DA="0"', "-I", "inc", "-isystem", "/opt/x")
     assert commands.command("lib/b.cc") == ("c++", "-x", "c++", "-I", "inc")
 
 

@@ -15,7 +15,7 @@ from pando.backend.languages.served.machine import Mirror
 from pando.backend.model.manifest import Entry
 from pando.backend.model.text import printable
 
-_PACKAGE = re.compile(rb"(?s)(?:\xef\xbb\xbf|\s|//[^\n]*|/\*.*?\*/|@[\w.]+(?:\([^)]*\))?)*+package\s+([^\s;]+)")
+_PACKAGE = re.compile(rb"(?s)(?>(?:\xef\xbb\xbf|\s|//[^\n]*|/\*.*?\*/|@[\w.]+(?:\([^)]*\))?)*)package\s+([^\s;]+)")
 _CLASSPATH = re.compile(
     r"^(?:classpath|\[DEBUG\] +\(f\) (?:testPath|compilePath|classpathElements) =) \[(.*)\]", re.MULTILINE
 )

@@ -18,7 +18,7 @@ _PATTERNS = words(
     " reference_pattern captured_pattern or_pattern match_pattern"
 )
 # A block comment may hold others.
-_COMMENT = rb"//[^\r\n]*|/\*(?:(?>/\*(?s:.*?)\*/)|(?!\*/)(?s:.))*+\*/"
+_COMMENT = rb"//[^\r\n]*|/\*(?>(?:(?>/\*(?s:.*?)\*/)|(?!\*/)(?s:.))*)\*/"
 
 
 def _attach_attributes(holder: Branch) -> None:

@@ -31,21 +31,21 @@ from pando.backend.languages.typescript.components.markup.parts import (
 Span = tuple[int, int]
 
 _NEXT = re.compile(rb"<!--.*?(?:-->|\Z)|<(?P<closes>/?)(?P<tag>[A-Za-z$_\x80-\xff][^\s/>{]*)|(?P<brace>\{)", re.DOTALL)
-_RAW_TAG = re.compile(rb"""(?:"[^"]*+"|'[^']*+'|[^>])*+>?""")
+_RAW_TAG = re.compile(rb"""(?>(?:"[^"]*+"|'[^']*+'|[^>])*)>?""")
 _GENERICS = re.compile(rb"""\sgenerics\s*=\s*(["'])(.+?)\1""", re.DOTALL)
-_BETWEEN_ATTRIBUTES = re.compile(rb"(?:\s|//[^\n]*|/\*.*?\*/|/)*+", re.DOTALL)
+_BETWEEN_ATTRIBUTES = re.compile(rb"(?>(?:\s|//[^\n]*|/\*.*?\*/|/)*)", re.DOTALL)
 _KEY = re.compile(rb"""(?:(?P<kind>[a-z]+):)?(?P<name>[^\s=/>"'|{]+)[^\s=/>"'{]*(?P<equals>\s*=\s*)?""")
 _VALUE_STOPS = {b'"': re.compile(rb'[{"]'), b"'": re.compile(rb"[{']"), b"": re.compile(rb"[{\s>]|/>")}
 _APPLIED = (b"use", b"transition", b"in", b"out", b"animate")
 _KEYWORD = re.compile(rb"\s*+(:else\s+if\b|[#:@]\w+|/(?![/*])|\.\.\.|(?=(?:const|let)\s))")
 _IN_CODE = re.compile(
-    rb"""[(\[{}\])`]|"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'|//[^\n]*|/\*.*?\*/"""
-    rb"|[(,=:!&|?]\s*+/(?![/*>])(?:\\.|\[(?:\\.|[^\]\\\n])*+\]|[^/\\\n])++/",
+    rb"""[(\[{}\])`]|"(?>(?:\\.|[^"\\\n])*)"|'(?>(?:\\.|[^'\\\n])*)'|//[^\n]*|/\*.*?\*/"""
+    rb"|[(,=:!&|?]\s*+/(?![/*>])(?>(?:\\.|\[(?>(?:\\.|[^\]\\\n])*)\]|[^/\\\n])+)/",
     re.DOTALL,
 )
 _IN_TEMPLATE_STRING = re.compile(rb"\\.|`|\$\{", re.DOTALL)
 # A regular expression is told from a division by what stands before it, which may be an opening bracket.
-_REGULAR_EXPRESSION = re.compile(rb"\s*+/(?![/*>])(?:\\.|\[(?:\\.|[^\]\\\n])*+\]|[^/\\\n])++/")
+_REGULAR_EXPRESSION = re.compile(rb"\s*+/(?![/*>])(?>(?:\\.|\[(?>(?:\\.|[^\]\\\n])*)\]|[^/\\\n])+)/")
 
 
 def scan_svelte(text: bytes) -> Iterator[Found]:

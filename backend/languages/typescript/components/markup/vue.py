@@ -29,7 +29,7 @@ _TAG_START = rb"<!--.*?(?:-->|\Z)|<(?P<closes>/?)(?P<tag>[A-Za-z][^\s/>]*)"
 _IN_FILE = re.compile(_TAG_START, re.DOTALL)
 _IN_TEMPLATE = re.compile(rb"\{\{(?P<code>.*?)(?:\}\}|\Z)|" + _TAG_START, re.DOTALL)
 _ATTRIBUTE = re.compile(
-    rb"""[\s/]*+(?P<key>(?:\[[^\]\s=]*+\]|[^\s/>=])++)"""
+    rb"""[\s/]*+(?P<key>(?>(?:\[[^\]\s=]*+\]|[^\s/>=])+))"""
     rb"""(?:\s*=\s*(?:"(?P<double>[^"]*+)"|'(?P<single>[^']*+)'|(?P<bare>[^\s>]++)))?"""
 )
 _DIRECTIVE = re.compile(rb"(?:(?P<name>v-[^:.]+):?|(?P<mark>[:.@#]))(?:\[(?P<computed>[^\]]*)\]|(?P<argument>[^.]+))?")
@@ -37,7 +37,9 @@ _MARKS = {b":": b"v-bind", b".": b"v-bind", b"@": b"v-on", b"#": b"v-slot"}
 _BUILT_IN = re.compile(rb"v-(?:bind|on|slot|model|for|if|else-if|else|show|html|text|once|memo|pre|cloak)")
 _LOOP = re.compile(rb"\s*+\(?(.*?)\)?\s+(?:in|of)\s+(.*)", re.DOTALL)
 _SEVERAL_STATEMENTS = re.compile(rb";|\A\s*(?:if|const|let|return)\b")
-_STYLE_BINDING = re.compile(rb"""/\*.*?\*/|v-bind\(\s*+(?:"([^"]*)"|'([^']*)'|((?:[^()]|\([^()]*\))++))""", re.DOTALL)
+_STYLE_BINDING = re.compile(
+    rb"""/\*.*?\*/|v-bind\(\s*+(?:"([^"]*)"|'([^']*)'|((?>(?:[^()]|\([^()]*\))+)))""", re.DOTALL
+)
 
 
 def scan_vue(text: bytes) -> Iterator[Found]:
