@@ -4,10 +4,12 @@ import json
 import os
 import shutil
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pando.backend.jobs.confinement.service import Confinement
+from pando.backend.jobs.confinement.service import Access, Confinement
 from pando.backend.jobs.sandbox import why_bubblewrap_fails
 from pando.backend.review.checkers.sandbox import run_confined
 from support.environments import sh
@@ -129,6 +131,19 @@ def test_no_decoy_reaches_the_projects_checkers(home, shop, pando_home, tmp_path
 def test_a_variable_stays_out_of_a_job_that_is_not_confined(shop, pando_home):
     (pando_home / "config.toml").write_text("[jobs]\nconfine = false\n")
     assert DECOY not in output_of(shop, "env")
+
+
+def test_jobs_that_start_at_once_share_a_new_home(shop, tmp_path):
+    confinement, together = shop.workspace.service(Confinement), threading.Barrier(4)
+
+    def start(number):
+        together.wait(120)
+        with confinement.private(Access(tmp_path, home=tmp_path / f"own{number // 4}")) as sandbox:
+            return bool(sandbox.prefix)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all(list(pool.map(start, range(40))))
+    assert any(path.is_file() for path in (tmp_path / "own0").rglob("*"))
 
 
 def test_toolchains_and_registries_work_with_no_setting(shop):

@@ -186,8 +186,10 @@ class Confinement:
         tree = Tree(own)
         for path, text in registry_files(self.login).items():
             wanted = Draft(path, "file", 0o644, text.encode())
-            if tree.read(path) != wanted:
-                tree.put(wanted)
+            # Jobs that start at once would write through one scratch file.
+            with self._lock:
+                if tree.read(path) != wanted:
+                    tree.put(wanted)
         for name in spellings(self.login["HOME"]):
             if name != "/":
                 layout.replace(name, own.resolve())
