@@ -9,7 +9,6 @@ import venv
 import pytest
 
 from benchmarks.corpora import cached, npm_packages
-from pando.backend.host.job_commands import offer_commands
 from support.siblings import run, sibling_of
 
 FLASK = {
@@ -111,16 +110,6 @@ def with_python_frameworks(folder):
 def with_packages(folder, name, *packages):
     shutil.copytree(npm_packages(name, *packages) / "node_modules", folder / "node_modules", symlinks=True)
     return folder
-
-
-@pytest.fixture
-def shell(project):
-    def opened(files):
-        made = project(files)
-        offer_commands(made.workspace)
-        return made
-
-    return opened
 
 
 def answer(opened, command, status=200):

@@ -48,16 +48,6 @@ SOURCES = {
 }
 
 
-@pytest.fixture
-def shell(project):
-    def opened(files):
-        made = project(files)
-        offer_commands(made.workspace)
-        return made
-
-    return opened
-
-
 def finished(opened, **request):
     """The files of a run's folder, once it has ended."""
     folder = sibling_of(opened) / ".pando/proc/runs" / opened.ok("run-start", request)["runId"]

@@ -6,7 +6,6 @@ Each side's list is read as edits of the origin's. Edits that only touch do not 
 no doubt about which comes first. A child that went to another parent counts as deleted here and inserted there.
 """
 
-from bisect import bisect_left
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -17,6 +16,7 @@ from pando.backend.edits.merge.sides import Side, Sides
 from pando.backend.languages.capabilities.merging import Placing
 from pando.backend.languages.capabilities.outline import Outlining
 from pando.backend.languages.capabilities.structure import Structuring
+from pando.backend.languages.shared.longest_rise import longest_rise
 from pando.backend.model.ids import NodeId
 from pando.backend.model.syntax import Node
 
@@ -193,7 +193,7 @@ class SequenceMerge:
 
 def _edits(olds: list[Node], news: list[Node], side: Side) -> Iterator[_Edit]:
     positions = {node.id: position for position, node in enumerate(olds)}
-    staying = _longest_rise([positions[node.id] for node in news if node.id in positions])
+    staying = set(longest_rise([positions[node.id] for node in news if node.id in positions]))
     start, arrivals = 0, list[Node]()
     for node in [*news, None]:
         position = positions.get(node.id, -1) if node else len(olds)
@@ -210,18 +210,3 @@ def _fullness(edit: _Edit) -> tuple[int, int]:
     return len(edit.nodes), sum(
         len(b"".join((lead_of(each) + each.code + trail_of(each)).split())) for each in edit.nodes
     )
-
-
-def _longest_rise(numbers: list[int]) -> set[int]:
-    """The most of them that are in order."""
-    tails: list[int] = []
-    before: dict[int, int | None] = {}
-    for number in numbers:
-        length = bisect_left(tails, number)
-        before[number] = tails[length - 1] if length else None
-        tails[length : length + 1] = [number]
-    rise, last = set[int](), tails[-1] if tails else None
-    while last is not None:
-        rise.add(last)
-        last = before[last]
-    return rise

@@ -8,10 +8,10 @@ Emptying type parameters or arguments takes their brackets, and a bare arrow par
 them. A list that the grammar does not allow to be that short (`const ;`, a union of one) is the caller's to avoid.
 """
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
 
+from pando.backend.languages.shared.longest_rise import longest_rise
 from pando.backend.languages.typescript.formatting.extents import (
     Extent,
     extent_of,
@@ -105,25 +105,10 @@ def _staying(layout: Layout) -> list[tuple[int, int]]:
     pairs = [(old_index[item.extent], new) for new, item in enumerate(layout.items) if item.extent in old_index]
     if layout.reflowed:
         return []
-    rising, unmoved = _longest_rising(pairs), [(old, new) for old, new in pairs if old == new]
+    rising, unmoved = longest_rise(pairs), [(old, new) for old, new in pairs if old == new]
     one_moves_far = len(rising) == len(pairs) - 1 and len(unmoved) < len(pairs) - 2
     # A permutation leaves blank lines and section comments where they are.
     return unmoved if len(pairs) == len(layout.items) == len(layout.extents) and not one_moves_far else rising
-
-
-def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """By patience sorting."""
-    tops: list[tuple[int, int]] = []
-    before: dict[tuple[int, int], tuple[int, int] | None] = {}
-    for pair in pairs:
-        pile = bisect_left(tops, pair)
-        before[pair] = tops[pile - 1] if pile else None
-        tops[pile : pile + 1] = [pair]
-    run, last = [], tops[-1] if tops else None
-    while last:
-        run.append(last)
-        last = before[last]
-    return run[::-1]
 
 
 def _gaps(layout: Layout, left: tuple[int, int], right: tuple[int, int], hug_next: bool) -> list[bytes]:
