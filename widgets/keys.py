@@ -7,6 +7,8 @@ from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.keys import format_key
 
+# Textual cannot leave an action without a key. This before its ID makes one that only a click on a bar can press.
+UNBOUND = "unbound-"
 _NAMES = {"escape": "esc", "enter": "enter", "pageup": "pgup", "pagedown": "pgdn"}
 
 
@@ -24,6 +26,8 @@ def spelled(keys: Iterable[str]) -> str:
 
 
 def _spelled(key: str) -> str:
+    if key.startswith(UNBOUND):
+        return "(no key)"
     held, plus, name = key.rpartition("+")
     return f"{held}{plus}".replace("ctrl+", "^") + (_NAMES.get(name) or format_key(name))
 

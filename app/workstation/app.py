@@ -53,7 +53,7 @@ from pando.backend.workspace.locations import Locations
 from pando.widgets.bars import ScreenLabel, screen_items, title_runs
 from pando.widgets.fork_rows import bar_runs
 from pando.widgets.inbox_rows import headline, verb_for
-from pando.widgets.keys import first_key, key, key_for
+from pando.widgets.keys import UNBOUND, first_key, key, key_for
 from pando.widgets.styled_text import colour_agents, meanings_of
 from pando.widgets.type_ahead import TypeAheadApp
 
@@ -165,6 +165,9 @@ class Workstation(TypeAheadApp, inherit_bindings=False):
         self.set_keymap(self.user_keys)
         self.app_suspend_signal.subscribe(self, lambda _: self.drop_typed_ahead(), immediate=True)
         self.action_open(self._first.number)
+        if unbound := [name for name, keys in self.user_keys.items() if keys.startswith(UNBOUND)]:
+            advice = f"Remap that too, or use {key_for(self, 'commands', 'ctrl+p')}."
+            tell(self, f"Your own keys leave none for {', '.join(unbound)}. {advice}")
         self._alerts.show_count(0)
         self.run_worker(self._connect(0))
         self.theme_changed_signal.subscribe(self, lambda _: self.theming.repaint())

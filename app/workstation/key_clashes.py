@@ -5,7 +5,7 @@ So two panes may share a key, but not a pane and what lies around it.
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from textual.app import App
@@ -14,6 +14,7 @@ from textual.screen import ModalScreen, Screen
 from textual.widget import Widget
 
 from pando.app.workstation.actions import Action, all_actions, is_part_of, keys_of
+from pando.widgets.keys import UNBOUND
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,16 @@ def clashes(keymap: dict[str, str]) -> Iterator[Clash]:
             shared = _keys(remapped, keymap) & _keys(other, keymap)
             is_by_design = other.name == remapped.name or _keys(remapped, {}) & _keys(other, {})
             if shared and not is_by_design and (_meets(remapped.kind, other.kind) or _meets(other.kind, remapped.kind)):
-                yield Clash(min(shared), remapped, other)
+                yield from (Clash(key, remapped, other) for key in sorted(shared))
+
+
+def without_lost_keys(found: Iterable[Clash]) -> dict[str, str]:
+    """A keymap in which the `other` action of each clash has only the rest of its default keys."""
+    left: dict[str, list[str]] = {}
+    for clash in found:
+        keys = left.get(clash.other.name, keys_of(clash.other, {}))
+        left[clash.other.name] = [key for key in keys if key != clash.key]
+    return {name: ",".join(keys) or f"{UNBOUND}{name}" for name, keys in left.items()}
 
 
 def _keys(action: Action, keymap: dict[str, str]) -> set[str]:

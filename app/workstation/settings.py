@@ -9,7 +9,7 @@ import msgspec
 
 from pando.app.workstation.actions import all_actions
 from pando.app.workstation.inbox.alerts import Alert
-from pando.app.workstation.key_clashes import clashes
+from pando.app.workstation.key_clashes import clashes, without_lost_keys
 from pando.backend.model.refusal import Refusal
 from pando.backend.workspace.locations import data_folder
 from pando.backend.workspace.settings import Section, read_section, user_settings_file
@@ -43,6 +43,7 @@ class UserFiles:
 
 
 def read_settings(files: UserFiles) -> WorkstationSettings:
+    """Its `keys` also have the actions that give up a default key to the person's choice."""
     settings = read_section("workstation", WorkstationSettings, files.settings)
     _require(files, settings.theme, [*BUILT_IN_NAMES, *(path.stem for path in files.theme_files())], "theme")
     actions = {action.name for action in all_actions()} if settings.keys else set()
@@ -51,11 +52,12 @@ def read_settings(files: UserFiles) -> WorkstationSettings:
         if not all(key.strip() for key in keys.split(",")):
             message = f"The keys of {action} in {files.settings} hold an empty one."
             raise Refusal("invalid-settings", message, 'Separate keys with commas, and write a comma as "comma".')
-    if settings.keys and (clash := next(clashes(settings.keys), None)):
-        other = f"{clash.other.name} ({clash.other.binding.tooltip})"
-        message = f"{files.settings} gives {spelled([clash.key])} to {clash.remapped.name}, but {other} has it there."
-        raise Refusal("invalid-settings", message, f"Choose another key, or remap {clash.other.name} too.")
-    return settings
+    found = list(clashes(settings.keys)) if settings.keys else []
+    if clash := next((clash for clash in found if clash.other.name in settings.keys), None):
+        names = f"{clash.remapped.name} and {clash.other.name}"
+        message = f"{files.settings} gives {spelled([clash.key])} to two actions that apply in the same place."
+        raise Refusal("invalid-settings", message, f"Give {names} different keys.")
+    return msgspec.structs.replace(settings, keys=settings.keys | without_lost_keys(found))
 
 
 def _require(files: UserFiles, name: str, known: Collection[str], noun: str) -> None:

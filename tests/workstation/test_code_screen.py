@@ -255,7 +255,7 @@ async def test_keys_are_remapped_listed_and_run_by_name_without_colour(checkout,
         ('[workstation]\ntheme = "pando-lite"', "pando-light"),
         ('[workstation.keys]\nhistory-selct = "S"', "history-select"),
         ('[workstation.keys]\nquit = ""', "comma"),
-        ('[workstation.keys]\nhistory-select = "u"', "history-undo"),
+        ('[workstation.keys]\nhistory-select = "S"\nhistory-undo = "S"', "history-undo"),
     ],
 )
 def test_wrong_settings_are_refused(pando_home, tmp_path, settings, words):

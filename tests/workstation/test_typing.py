@@ -96,3 +96,22 @@ async def test_escape_drops_what_waits_for_slow_work(checkout):
 def test_a_remapped_key_clashes_only_where_both_actions_apply(keymap, other):
     found = {clash.other.name for clash in clashes(keymap)}
     assert other in found if other else not found
+
+
+@asynchronous
+async def test_a_remapped_key_wins_over_a_default(checkout, pando_home):
+    # A default of the same widget, one of a pane within it, and one that has a second key.
+    keys = 'screen-jobs = "7"\nscreen-pano = "f"\nhistory-select = "j"\n'
+    (pando_home / "config.toml").write_text(f"[workstation.keys]\n{keys}")
+    async with workstation_on(checkout({"a.txt": ""})) as person:
+        assert all(name in person.told for name in ("screen-inbox", "history-follow")) and "down" not in person.told
+        await person.sees("@ 1", "#history")
+        assert "(no key) follow" in person.text("KeyBar") and person.app.user_keys["down"] == "down"
+        await person.press("j")
+        assert "is the head already" in person.told
+        await person.press("f")
+        assert person.app.current_mode == "3"
+        await person.press("7")
+        assert person.app.current_mode == "4"
+        await person.click("Inbox")
+        await person.until(lambda: person.app.current_mode == "7")
