@@ -2,11 +2,12 @@
 
 import asyncio
 import copy
+import functools
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Protocol, cast
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast
 
 from textual.dom import DOMNode
 from textual.message import Message
@@ -19,6 +20,9 @@ from pando.backend.model.replies.events import Event, HostStopped
 from pando.backend.workspace.locations import Locations
 from pando.widgets.styled_text import visible
 from pando.widgets.type_ahead import TypeAheadApp, run_in_turn
+
+Node = TypeVar("Node", bound=DOMNode)
+P = ParamSpec("P")
 
 
 @dataclass
@@ -107,6 +111,16 @@ def attempt(node: DOMNode, work: Callable[[], Awaitable[object]]) -> None:
             tell(node, refusal.explanation, refused=True)
 
     run_in_turn(node, run())
+
+
+def attempted(work: Callable[Concatenate[Node, P], Awaitable[object]]) -> Callable[Concatenate[Node, P], None]:
+    """Like Textual's `@work`: a call of the method starts it as an `attempt`, and returns at once."""
+
+    @functools.wraps(work)
+    def start(node: Node, /, *arguments: P.args, **options: P.kwargs) -> None:
+        attempt(node, lambda: work(node, *arguments, **options))
+
+    return start
 
 
 class Loader:

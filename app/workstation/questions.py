@@ -22,14 +22,9 @@ def ask(node: DOMNode, dialog: Dialog[str], then: Callable[[str], Awaitable[obje
     node.app.push_screen(dialog, answered)
 
 
-def offer(node: DOMNode, refusal: Refusal, title: str, answer: Answer, then: Callable[[], Awaitable[object]]) -> None:
-    """Ask whether to overrule a refusal. It comes unannounced, so Enter declines and its key should not be `y`."""
-    offer_several(node, refusal, title, {answer: then})
+def offer(node: DOMNode, refusal: Refusal, title: str, ways: Mapping[Answer, Callable[[], Awaitable[object]]]) -> None:
+    """Ask whether to overrule a refusal. It comes unannounced, so Enter declines and no way's key should be `y`."""
 
-
-def offer_several(
-    node: DOMNode, refusal: Refusal, title: str, ways: Mapping[Answer, Callable[[], Awaitable[object]]]
-) -> None:
     async def answered(key: str) -> None:
         for answer, then in ways.items():
             if key == answer.key:

@@ -8,19 +8,17 @@ from urllib.parse import unquote
 
 from textual.app import App
 
-from pando.app.workstation.host_link import host_of, tell
-from pando.app.workstation.questions import ask
+from pando.app.workstation.host_link import attempted, host_of, tell
 from pando.backend.model.replies.staged import StagedFile
 from pando.widgets.dialogs import Prompt
 
 
-def ask_for_file(app: App[Any]) -> None:
-    async def stage(typed: str) -> None:
-        if typed.strip():
-            file = await host_of(app).ask("stage", StagedFile, path=_path_meant(typed.strip()))
-            tell(app, f"{'Replaced' if file.replaced else 'Staged'} {file.path}. Agents are told.")
-
-    ask(app, Prompt("Stage a file", "Type its path, or drop it here. Agents get a copy in .pando/stage."), stage)
+@attempted
+async def ask_for_file(app: App[Any]) -> None:
+    prompt = Prompt("Stage a file", "Type its path, or drop it here. Agents get a copy in .pando/stage.")
+    if typed := (await app.push_screen_wait(prompt) or "").strip():
+        file = await host_of(app).ask("stage", StagedFile, path=_path_meant(typed))
+        tell(app, f"{'Replaced' if file.replaced else 'Staged'} {file.path}. Agents are told.")
 
 
 def _path_meant(typed: str) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 from textual.dom import DOMNode
 
 from pando.app.workstation.host_link import host_of, tell
-from pando.app.workstation.questions import offer_several
+from pando.app.workstation.questions import offer
 from pando.backend.model.refusal import Json, Refusal
 from pando.backend.model.replies.checkout import Synced
 from pando.backend.model.text import counted
@@ -35,7 +35,7 @@ async def sync(node: DOMNode, answers: Json) -> None:
         title, fields = _QUESTIONS[refusal.code]
         node.app.clear_notifications()
         ways = {answer: partial(sync, node, answers | {field: True}) for answer, field in fields.items()}
-        offer_several(node, refusal, title, ways)
+        offer(node, refusal, title, ways)
         return
     if not result.synced:
         tell(node, "The checkout has nothing new.")

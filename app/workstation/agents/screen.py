@@ -10,7 +10,7 @@ from pando.app.workstation.agents.panes import AgentList, CallList, MessageList
 from pando.app.workstation.agents.prompt_box import PromptBox
 from pando.app.workstation.agents.search import Hits, conversation_picker
 from pando.app.workstation.agents.start_dialog import StartForm, ask_to_start
-from pando.app.workstation.host_link import Loader, attempt, clock_of, tell
+from pando.app.workstation.host_link import Loader, attempt, attempted, clock_of, tell
 from pando.app.workstation.inbox.feed import inbox_of
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import AGENTS
@@ -306,18 +306,16 @@ class AgentsScreen(WorkstationScreen):
         else:
             self.bring_forward(self.agents)
 
-    def action_start(self) -> None:
+    @attempted
+    async def action_start(self) -> None:
         names: list[str] = []
 
         async def start(form: StartForm) -> None:
             names.append((await self.host.ask("agent-start", StartedAgent, **form._asdict())).name)
 
-        async def ask() -> None:
-            await ask_to_start(self, start)
-            for name in names:
-                await self.go_to(name)
-
-        attempt(self, ask)
+        await ask_to_start(self, start)
+        for name in names:
+            await self.go_to(name)
 
     def action_write(self) -> None:
         if self._started:
@@ -325,13 +323,11 @@ class AgentsScreen(WorkstationScreen):
         else:
             self.call_next(self.run_action, "app.message")
 
-    def action_send(self) -> None:
-        async def send(name: str, text: str) -> None:
-            await self._say(name, text)
-            self.prompt.forget(name, text)
-
+    @attempted
+    async def action_send(self) -> None:
         if (agent := self._started) and (text := self.prompt.text).strip():
-            attempt(self, lambda: send(agent.name, text))
+            await self._say(agent.name, text)
+            self.prompt.forget(agent.name, text)
 
     async def _say(self, name: str, text: str) -> None:
         await self.host.call("agent-say", name=name, text=text)
@@ -343,37 +339,32 @@ class AgentsScreen(WorkstationScreen):
         elif agent:
             attempt(self, lambda: self._say(agent.name, _GO_ON))
 
-    def action_interrupt(self) -> None:
-        async def interrupt(name: str) -> None:
+    @attempted
+    async def action_interrupt(self) -> None:
+        if agent := self._started:
             try:
-                await self.host.call("agent-interrupt", name=name)
+                await self.host.call("agent-interrupt", name=agent.name)
             except Refusal as refusal:
                 refusal.hint = ""
                 raise
-            tell(self, f"Interrupting {name}…")
+            tell(self, f"Interrupting {agent.name}…")
 
-        if agent := self._started:
-            attempt(self, lambda: interrupt(agent.name))
+    @attempted
+    async def action_stop(self) -> None:
+        if not (agent := self._started):
+            return
+        lines = [f"{agent.name} is in the middle of a turn.", f"What it has written stays on fork {agent.fork}."]
+        question = Question(f"Stop {agent.name}?", lines, [Answer("y", "Stop it"), Answer("n", "Let it go on")])
+        if agent.state not in BUSY_STATES or await self.app.push_screen_wait(question) == "y":
+            tell(self, f"Stopping {agent.name}…")
+            await self.host.call("agent-stop", name=agent.name)
+            tell(self, f"{agent.name} is stopped. {key_for(self, 'agents-resume', 'r')} resumes it.")
 
-    def action_stop(self) -> None:
-        async def stop(agent: StartedAgent) -> None:
-            lines = [f"{agent.name} is in the middle of a turn.", f"What it has written stays on fork {agent.fork}."]
-            question = Question(f"Stop {agent.name}?", lines, [Answer("y", "Stop it"), Answer("n", "Let it go on")])
-            if agent.state not in BUSY_STATES or await self.app.push_screen_wait(question) == "y":
-                tell(self, f"Stopping {agent.name}…")
-                await self.host.call("agent-stop", name=agent.name)
-                tell(self, f"{agent.name} is stopped. {key_for(self, 'agents-resume', 'r')} resumes it.")
-
-        if agent := self._started:
-            attempt(self, lambda: stop(agent))
-
-    def action_search(self) -> None:
-        async def search() -> None:
-            picker = conversation_picker(self.host, self.conversation.agent, clock_of(self)())
-            if hits := await self.app.push_screen_wait(picker):
-                await self._go_to_hit(hits)
-
-        attempt(self, search)
+    @attempted
+    async def action_search(self) -> None:
+        picker = conversation_picker(self.host, self.conversation.agent, clock_of(self)())
+        if hits := await self.app.push_screen_wait(picker):
+            await self._go_to_hit(hits)
 
     def action_seek(self, direction: int) -> None:
         if hits := self._hits:

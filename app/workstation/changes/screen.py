@@ -10,7 +10,7 @@ from pando.app.workstation.attachable import Attachable, hunk_at_cursor
 from pando.app.workstation.changes.diff_pane import WorkDiff
 from pando.app.workstation.changes.files_pane import WorkFiles
 from pando.app.workstation.changes.work_actions import WorkActions
-from pando.app.workstation.host_link import Loader, attempt, tell
+from pando.app.workstation.host_link import Loader, attempted, tell
 from pando.app.workstation.inbox.jumps import screen_for
 from pando.app.workstation.screen import WorkstationScreen
 from pando.app.workstation.screens import CHANGES
@@ -165,19 +165,16 @@ class ChangesScreen(WorkstationScreen):
         else:
             self.files.set_marks(())
 
-    def _act(self, act: Callable[[WorkRow], Awaitable[object]]) -> None:
+    @attempted
+    async def _act(self, act: Callable[[WorkRow], Awaitable[object]]) -> None:
         """A key that is typed ahead waits for what it acts on, and the next key for what it did."""
-
-        async def run() -> None:
-            await self._loaded()
-            if not (row := self.files.current):
-                raise Refusal("not-found", "Nothing differs from your checkout.", "")
-            try:
-                await act(row)
-            finally:
-                self._loader.request()
-
-        attempt(self, run)
+        await self._loaded()
+        if not (row := self.files.current):
+            raise Refusal("not-found", "Nothing differs from your checkout.", "")
+        try:
+            await act(row)
+        finally:
+            self._loader.request()
 
     async def _loaded(self) -> None:
         if self._is_arriving:
@@ -198,14 +195,12 @@ class ChangesScreen(WorkstationScreen):
     def action_stage(self) -> None:
         self._act_on_chosen(self._actions.stage)
 
-    def action_undo(self) -> None:
-        async def undo() -> None:
-            undone = await self._actions.undo()
-            await work_of(self).refresh()
-            self.files.wanted = undone
-            self._draw()
-
-        attempt(self, undo)
+    @attempted
+    async def action_undo(self) -> None:
+        undone = await self._actions.undo()
+        await work_of(self).refresh()
+        self.files.wanted = undone
+        self._draw()
 
     def action_resolve(self, side: ConflictSide, whole_file: bool = False) -> None:
         async def resolve(row: WorkRow) -> None:
@@ -226,20 +221,17 @@ class ChangesScreen(WorkstationScreen):
 
         self._act(edit)
 
-    def action_hunk(self, direction: int) -> None:
+    @attempted
+    async def action_hunk(self, direction: int) -> None:
         """Past the last of a file it goes on with the next file."""
-
-        async def go() -> None:
-            await self._loaded()
-            await self.diff.complete()
-            if self.diff.go_to_hunk(direction):
-                return
-            rows, here = self.files.rows, self.files.cursor
-            beyond = range(here + direction, len(rows) if direction > 0 else -1, direction)
-            index = next((index for index in beyond if rows[index].file), None)
-            if index is None or not rows[here].file:
-                tell(self, f"This is the {'last' if direction > 0 else 'first'} one.")
-            else:
-                self.files.move_cursor(index)
-
-        attempt(self, go)
+        await self._loaded()
+        await self.diff.complete()
+        if self.diff.go_to_hunk(direction):
+            return
+        rows, here = self.files.rows, self.files.cursor
+        beyond = range(here + direction, len(rows) if direction > 0 else -1, direction)
+        index = next((index for index in beyond if rows[index].file), None)
+        if index is None or not rows[here].file:
+            tell(self, f"This is the {'last' if direction > 0 else 'first'} one.")
+        else:
+            self.files.move_cursor(index)

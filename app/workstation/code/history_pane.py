@@ -7,8 +7,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from pando.app.workstation.code.messages import ChangeWanted, HistoryGrew, MergeWanted, Viewed, Viewpoint
-from pando.app.workstation.host_link import Loader, attempt, host_of, tell
-from pando.backend.model.refusal import Json
+from pando.app.workstation.host_link import Loader, attempt, attempted, host_of, tell
 from pando.backend.model.replies.events import (
     Annotated,
     Connected,
@@ -198,14 +197,12 @@ class HistoryPane(HistoryGraph, FindInList):
         elif entry:
             attempt(self, lambda: select(entry.id))
 
-    def action_travel(self, tool: str) -> None:
-        async def travel() -> None:
-            result = await host_of(self).ask(tool, HeadStep)
-            tell(self, f"{'Undid' if tool == 'undo' else 'Redid'} “{result.summary}”. The head is {result.head}.")
-            if int(result.head) in self.entries:
-                self.go_to(int(result.head))
-
-        attempt(self, travel)
+    @attempted
+    async def action_travel(self, tool: str) -> None:
+        result = await host_of(self).ask(tool, HeadStep)
+        tell(self, f"{'Undid' if tool == 'undo' else 'Redid'} “{result.summary}”. The head is {result.head}.")
+        if int(result.head) in self.entries:
+            self.go_to(int(result.head))
 
     def action_compare(self) -> None:
         if entry := self.current:
@@ -235,13 +232,11 @@ class HistoryPane(HistoryGraph, FindInList):
         self.filter = text.strip()
         self._rearrange()
 
-    def action_fold(self) -> None:
-        async def fold() -> None:
-            await self._load_large()
-            self.folding = not self.folding
-            self._rearrange()
-
-        attempt(self, fold)
+    @attempted
+    async def action_fold(self) -> None:
+        await self._load_large()
+        self.folding = not self.folding
+        self._rearrange()
 
     def action_parent(self) -> None:
         if entry := self.current:
@@ -282,23 +277,19 @@ class HistoryPane(HistoryGraph, FindInList):
             self.app.copy_to_clipboard(str(entry.id))
             tell(self, f"Copied {entry.id}.")
 
-    def action_tag(self) -> None:
+    @attempted
+    async def action_tag(self) -> None:
         if entry := self.current:
             tags = ", ".join(entry.tags)
             advice = f"Naming one that it has removes it: {tags}" if tags else "It has no tags yet."
-            prompt = Prompt(f"Tag snapshot {entry.id}", advice)
-            self._ask(entry.id, prompt, lambda tag: {"removeTags" if tag in entry.tags else "addTags": [tag]})
+            if tag := (await self.app.push_screen_wait(Prompt(f"Tag snapshot {entry.id}", advice)) or "").strip():
+                change = {"removeTags" if tag in entry.tags else "addTags": [tag]}
+                await host_of(self).call("history", annotate=entry.snapshot_id, **change)
 
-    def action_annotate(self, field: str) -> None:
+    @attempted
+    async def action_annotate(self, field: str) -> None:
         if entry := self.current:
             advice = "It stands in place of the summary." if field == "title" else "A short name, such as before-api."
             prompt = Prompt(f"The {field} of snapshot {entry.id}", advice, getattr(entry, field))
-            self._ask(entry.id, prompt, lambda text: {field: text})
-
-    def _ask(self, snapshot: int, prompt: Prompt, fields_for: Callable[[str], Json]) -> None:
-        def annotate(text: str | None) -> None:
-            if text and text.strip():
-                fields = fields_for(text.strip())
-                attempt(self, lambda: host_of(self).call("history", annotate=str(snapshot), **fields))
-
-        self.app.push_screen(prompt, annotate)
+            if text := (await self.app.push_screen_wait(prompt) or "").strip():
+                await host_of(self).call("history", annotate=entry.snapshot_id, **{field: text})

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from pando.app.workstation.host_link import Loader, attempt, tell
+from pando.app.workstation.host_link import Loader, attempted, tell
 from pando.backend.model.replies.code import CodeSpot
 from pando.widgets.find_in_list import FindInList, find_keys
 from pando.widgets.keys import key
@@ -72,17 +72,13 @@ class PlaceList(WrappedList, RowList[CodeSpot], FindInList):
         self.move_cursor(index)
         self.scroll_to(y=index, animate=False, immediate=True)
 
-    def go_to_match(self, direction: int) -> None:
-        async def seek() -> None:
-            await self.complete()
-            if not self.seek(direction):
-                tell(self, f"“{self.sought}” is not in this list.")
+    @attempted
+    async def go_to_match(self, direction: int) -> None:
+        await self.complete()
+        if not self.seek(direction):
+            tell(self, f"“{self.sought}” is not in this list.")
 
-        attempt(self, seek)
-
-    def action_bottom(self) -> None:
-        async def go() -> None:
-            await self.complete()
-            self.move_cursor(self.count - 1, -1)
-
-        attempt(self, go)
+    @attempted
+    async def action_bottom(self) -> None:
+        await self.complete()
+        self.move_cursor(self.count - 1, -1)

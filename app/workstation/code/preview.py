@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 
 from pando.app.workstation.code.diff_list import DiffList, KeyedDialog
 from pando.app.workstation.code.proposals import EditText, Merge, Proposal
-from pando.app.workstation.host_link import Loader, attempt
+from pando.app.workstation.host_link import Loader, attempted
 from pando.backend.model.limits import PAGE_SIZE
 from pando.backend.model.refusal import Place, Refusal
 from pando.backend.model.replies.checkout import Merged
@@ -183,18 +183,15 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
         if places:
             yield Row([])
 
-    def on_diff_list_chosen(self, message: DiffList.Chosen) -> None:
-        async def visit(target: CodeSpot) -> None:
-            if not isinstance(target, _TriedSpot):
-                asked = [{"documentId": target.document_id, "line": target.line}]
-                target = (await self._proposal.host.ask("pane-trial", Trial, places=asked)).places[
-                    0
-                ].target or CodeSpot("")
-            if not target.document_id:
-                raise Refusal("not-found", "That file is not there yet.", "The edit would make it.")
-            self.dismiss(GoTo(int(self._head or 0), target.spot))
-
-        attempt(self, lambda: visit(message.target))
+    @attempted
+    async def on_diff_list_chosen(self, message: DiffList.Chosen) -> None:
+        target: CodeSpot | None = message.target
+        if not isinstance(target, _TriedSpot):
+            asked = [{"documentId": message.target.document_id, "line": message.target.line}]
+            target = (await self._proposal.host.ask("pane-trial", Trial, places=asked)).places[0].target
+        if not (target and target.document_id):
+            raise Refusal("not-found", "That file is not there yet.", "The edit would make it.")
+        self.dismiss(GoTo(int(self._head or 0), target.spot))
 
     def action_accept(self) -> None:
         self._apply(accept=[risk.code for risk in _risks(self._refusal)])
@@ -224,13 +221,11 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
         target = self.diff.target
         self.dismiss(Revise(target.place if isinstance(target, _TriedSpot) and target.place.line else None))
 
-    def action_overwrite(self) -> None:
-        async def overwrite(proposal: EditText) -> None:
-            await proposal.overwrite()
+    @attempted
+    async def action_overwrite(self) -> None:
+        if isinstance(self._proposal, EditText):
+            await self._proposal.overwrite()
             self._loader.request()
-
-        if isinstance(proposal := self._proposal, EditText):
-            attempt(self, lambda: overwrite(proposal))
 
     def action_mark(self) -> None:
         if isinstance(self._proposal, Merge):
@@ -241,16 +236,12 @@ class Preview(KeyedDialog[Receipt | Revise | GoTo | Discard]):
         self._checked = False
         self._loader.request()
 
-    def action_discard(self) -> None:
-        def discard(answer: str | None) -> None:
-            if answer == "d":
-                self.dismiss(Discard())
-
-        if self._proposal.kept_in:
-            answers = [Answer("k", "Keep it"), Answer("d", "Discard it")]
-            self.app.push_screen(Question("Discard?", ["What you wrote has not been applied."], answers), discard)
-        else:
-            discard("d")
+    @attempted
+    async def action_discard(self) -> None:
+        answers = [Answer("k", "Keep it"), Answer("d", "Discard it")]
+        question = Question("Discard?", ["What you wrote has not been applied."], answers)
+        if not self._proposal.kept_in or await self.app.push_screen_wait(question) == "d":
+            self.dismiss(Discard())
 
 
 def _conflict_count(receipt: Receipt) -> int:

@@ -3,7 +3,7 @@
 from pando.app.workstation.code.cursor_keys import CursorKeys
 from pando.app.workstation.code.find_dialogs import Hits
 from pando.app.workstation.code.messages import Jump, Retitled, SourceMoved, UsesWanted
-from pando.app.workstation.host_link import Loader, attempt, host_of, tell
+from pando.app.workstation.host_link import Loader, attempt, attempted, host_of, tell
 from pando.backend.model.limits import SOURCE_PAGE_LINES
 from pando.backend.model.replies.base import to_wire
 from pando.backend.model.replies.code import CodeSpot, Definition, NodeRow, Problem, SourcePage, TextMatch
@@ -162,13 +162,12 @@ class SourcePane(SourceView, FindInList, CursorKeys):
     def action_word(self, direction: int) -> None:
         self.step_word(direction)
 
-    def action_choose(self) -> None:
-        async def jump(snapshot_id: str, place: CodeSpot) -> None:
+    @attempted
+    async def action_choose(self) -> None:
+        if pointed := self.pointed_at:
+            snapshot_id, place = pointed
             found = await host_of(self).ask("pane-definition", Definition, snapshotId=snapshot_id, at=to_wire(place))
             self.post_message(Jump(found))
-
-        if pointed := self.pointed_at:
-            attempt(self, lambda: jump(*pointed))
 
     def action_uses(self, only_calls: bool) -> None:
         if place := self.place:

@@ -166,27 +166,25 @@ class ForksDialog(KeyedDialog[None]):
             self.dismiss()
 
     def action_catch_up(self) -> None:
-        if not (fork := self._table.target):
+        if fork := self._table.target:
+            attempt(self, lambda: self._catch_up(fork.name, conflicts=False))
+
+    async def _catch_up(self, fork: str, *, conflicts: bool) -> None:
+        try:
+            merged = await host_of(self).on(fork).ask("fork", Merged, action="catch-up", conflicts=conflicts)
+        except Refusal as refusal:
+            if refusal.code != "conflict":
+                raise
+            ways = {Answer("m", "Bring them in as marked drafts"): lambda: self._catch_up(fork, conflicts=True)}
+            offer(self, refusal, f"Fork {fork} conflicts with the base", ways)
             return
-
-        async def catch_up(conflicts: bool = False) -> None:
-            try:
-                merged = await host_of(self).on(fork.name).ask("fork", Merged, action="catch-up", conflicts=conflicts)
-            except Refusal as refusal:
-                if refusal.code != "conflict":
-                    raise
-                marking = Answer("m", "Bring them in as marked drafts")
-                offer(self, refusal, f"Fork {fork.name} conflicts with the base", marking, lambda: catch_up(True))
-                return
-            if merged.conflict_count:
-                count = counted(merged.conflict_count, "conflict")
-                tell(self, f"{fork.name} has caught up, with {count} to resolve in Changes.", refused=True)
-            elif merged.snapshot_id == merged.previous_snapshot_id:
-                tell(self, f"{fork.name} is not behind.")
-            else:
-                tell(self, f"{fork.name} has caught up.")
-
-        attempt(self, catch_up)
+        if merged.conflict_count:
+            count = counted(merged.conflict_count, "conflict")
+            tell(self, f"{fork} has caught up, with {count} to resolve in Changes.", refused=True)
+        elif merged.snapshot_id == merged.previous_snapshot_id:
+            tell(self, f"{fork} is not behind.")
+        else:
+            tell(self, f"{fork} has caught up.")
 
     def action_drafts(self) -> None:
         if fork := self._table.target:

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from textual import events
 from textual.content import Content
 
-from pando.app.workstation.host_link import Loader, attempt, clock_of, host_of, tell
+from pando.app.workstation.host_link import Loader, attempt, attempted, clock_of, host_of, tell
 from pando.app.workstation.jobs.go_to_place import go_to_place
 from pando.app.workstation.jobs.terminal_link import TerminalLink
 from pando.backend.model.limits import JOB_OUTPUT_TAIL_BYTES, JOB_WINDOW_ROWS, MAX_JOB_OUTPUT_BYTES
@@ -283,14 +283,12 @@ class OutputPane(RowList, FindInList):
         else:
             self._go(None)
 
-    def go_to_match(self, direction: int) -> None:
-        async def seek(job: JobRecord) -> None:
+    @attempted
+    async def go_to_match(self, direction: int) -> None:
+        if job := self.job:
             where = {"offset": max(self._offset_of(self.cursor), -1), "backward": direction < 0}
             found = await host_of(self).ask("pane-job-find", JobMatch, jobId=job.job_id, text=self.sought, **where)
             if found.offset is None:
                 tell(self, f"“{self.sought}” is not in this output.")
             elif self.job and self.job.job_id == job.job_id:
                 self._go(found.offset)
-
-        if job := self.job:
-            attempt(self, lambda: seek(job))

@@ -7,7 +7,7 @@ from textual.containers import Container
 
 from pando.app.workstation.code.diff_list import KeyedDialog
 from pando.app.workstation.code.place_list import PlaceList
-from pando.app.workstation.host_link import HostEvent, Loader, attempt, host_of, tell
+from pando.app.workstation.host_link import HostEvent, Loader, attempted, host_of, tell
 from pando.backend.model.limits import MAX_RIVALS
 from pando.backend.model.replies.code import CodeSpot
 from pando.backend.model.replies.diffs import ChangeRows
@@ -165,27 +165,26 @@ class CompareDialog(KeyedDialog[str]):
         elif rival:
             tell(self, f"{rival.agent} has committed nothing yet.", refused=True)
 
-    def action_take(self) -> None:
-        async def take(chosen: Rival) -> None:
-            others = [pane.rival.agent for pane in self._panes if pane.display and pane.rival]
-            others.remove(chosen.agent)
-            lines = [
-                f"{' and '.join(others)}: stopped, reviews closed, forks dropped. Their work stays in history.",
-                f"The work of {chosen.agent} lands when you approve its review.",
-            ]
-            answers = [Answer("n", "Keep comparing"), Answer("y", "Take it")]
-            failed = [check.name for check in chosen.checks if check.state == "failed"]
-            question = Question(f"Take {chosen.agent}?", lines, answers, f"{failed[0]} fails" if failed else "")
-            if not others or await self.app.push_screen_wait(question) == "y":
-                tell(self, "Stopping the others, and dropping their forks…")
-                self._is_taking = True
-                try:
-                    taken = await host_of(self).ask("task-take", Taken, taskId=self._task_id, agent=chosen.agent)
-                finally:
-                    self._is_taking = False
-                dropped = (f"Dropped {fork.name}, whose work is in snapshot {fork.head}." for fork in taken.dropped)
-                tell(self, " ".join([f"Took {chosen.agent}.", *dropped]))
-                self.dismiss(taken.review_id)
-
-        if rival := self._current:
-            attempt(self, lambda: take(rival))
+    @attempted
+    async def action_take(self) -> None:
+        if not (chosen := self._current):
+            return
+        others = [pane.rival.agent for pane in self._panes if pane.display and pane.rival]
+        others.remove(chosen.agent)
+        lines = [
+            f"{' and '.join(others)}: stopped, reviews closed, forks dropped. Their work stays in history.",
+            f"The work of {chosen.agent} lands when you approve its review.",
+        ]
+        answers = [Answer("n", "Keep comparing"), Answer("y", "Take it")]
+        failed = [check.name for check in chosen.checks if check.state == "failed"]
+        question = Question(f"Take {chosen.agent}?", lines, answers, f"{failed[0]} fails" if failed else "")
+        if not others or await self.app.push_screen_wait(question) == "y":
+            tell(self, "Stopping the others, and dropping their forks…")
+            self._is_taking = True
+            try:
+                taken = await host_of(self).ask("task-take", Taken, taskId=self._task_id, agent=chosen.agent)
+            finally:
+                self._is_taking = False
+            dropped = (f"Dropped {fork.name}, whose work is in snapshot {fork.head}." for fork in taken.dropped)
+            tell(self, " ".join([f"Took {chosen.agent}.", *dropped]))
+            self.dismiss(taken.review_id)

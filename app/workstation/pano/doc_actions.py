@@ -9,7 +9,7 @@ from typing import get_args
 from textual.message import Message
 
 from pando.app.pano_files import file_to_send
-from pando.app.workstation.host_link import attempt, host_of, tell
+from pando.app.workstation.host_link import attempted, host_of, tell
 from pando.app.workstation.pano.calls import act, pick, pick_workspace, tell_assigned
 from pando.app.workstation.pano.doc_editor import Editing
 from pando.app.workstation.pano.hand_over import cancel_hand_out, compare_rivals, give_to_agent, hand_out
@@ -70,16 +70,14 @@ class DocActions(LineList):
         """The doc, and the item at the cursor."""
         raise NotImplementedError
 
-    def _with_doc(self, work: Callable[[Doc], Awaitable[object]]) -> None:
-        async def run() -> None:
-            if (doc := self.subject()[0]) is None:
-                raise Refusal("not-found", "There is no doc here.", "Write a new one.")
-            try:
-                await work(doc)
-            finally:
-                self.post_message(Changed())
-
-        attempt(self, run)
+    @attempted
+    async def _with_doc(self, work: Callable[[Doc], Awaitable[object]]) -> None:
+        if (doc := self.subject()[0]) is None:
+            raise Refusal("not-found", "There is no doc here.", "Write a new one.")
+        try:
+            await work(doc)
+        finally:
+            self.post_message(Changed())
 
     def _with_item(self, work: Callable[[Doc, Block], Awaitable[object]]) -> None:
         if item := self.subject()[1]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from pando.app.pano_files import using
-from pando.app.workstation.host_link import attempt, host_of, tell
+from pando.app.workstation.host_link import attempted, host_of, tell
 from pando.app.workstation.pano.calls import act, pick
 from pando.app.workstation.pano.doc_actions import DocActions
 from pando.app.workstation.pano.links import open_outside
@@ -86,19 +86,15 @@ class DocPane(Reader[OpenDoc], DocActions):
         else:
             super().follow(link, origin)
 
-    def _open(self, wanted: DocFile) -> None:
-        async def download() -> None:
-            doc = await act(self, "pano", "read", ReadDoc, id=self.wanted, includeAttachments=True)
-            for file in (*doc.files, *(doc.attachments or ())):
-                if file.id == wanted.id:
-                    open_outside(self, file.url)
+    @attempted
+    async def _open(self, wanted: DocFile) -> None:
+        doc = await act(self, "pano", "read", ReadDoc, id=self.wanted, includeAttachments=True)
+        for file in (*doc.files, *(doc.attachments or ())):
+            if file.id == wanted.id:
+                open_outside(self, file.url)
 
-        attempt(self, download)
-
-    def action_save_file(self) -> None:
-        attempt(self, self._save_file)
-
-    async def _save_file(self) -> None:
+    @attempted
+    async def action_save_file(self) -> None:
         doc = self.shown
         if not (doc and doc.files):
             raise Refusal("not-found", "The doc has no files.", "Attach one.")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Generic, TypeVar
 
-from pando.app.workstation.host_link import Loader, attempt, clock_of, tell
+from pando.app.workstation.host_link import Loader, attempted, clock_of, tell
 from pando.app.workstation.pano.calls import pick
 from pando.app.workstation.pano.links import Followed
 from pando.backend.model.replies.pano import (
@@ -123,18 +123,14 @@ class Reader(RowList[LineTarget], Generic[Shown]):
                 self.move_cursor(index)
                 return
 
-    def action_choose(self) -> None:
+    @attempted
+    async def action_choose(self) -> None:
         links, origin = list(dict.fromkeys(link for link, _, _ in self.line.links)), self.line.origin
-
-        async def choose() -> None:
-            rows = [Row([(f" {link}", "")], target=link) for link in links]
-            if link := links[0] if len(links) == 1 else await pick(self, "Follow", rows):
-                self.follow(link, origin)
-
-        if links:
-            attempt(self, choose)
-        else:
+        rows = [Row([(f" {link}", "")], target=link) for link in links]
+        if not links:
             tell(self, "This line has no link.", refused=True)
+        elif link := links[0] if len(links) == 1 else await pick(self, "Follow", rows):
+            self.follow(link, origin)
 
     def clicked(self, column: int) -> None:
         for link, start, end in self.line.links:

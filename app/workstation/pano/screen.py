@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widget import Widget
 
-from pando.app.workstation.host_link import attempt, clock_of
+from pando.app.workstation.host_link import attempted, clock_of
 from pando.app.workstation.pano.board_pane import BoardPane
 from pando.app.workstation.pano.calls import act, pick_workspace, tell_assigned
 from pando.app.workstation.pano.doc_actions import Changed
@@ -88,11 +88,6 @@ class PanoScreen(WorkstationScreen):
             self.tasks.loader.request()
 
     def on_followed(self, message: Followed) -> None:
-        async def leave() -> None:
-            if link:
-                await jump(self, link[1], link[2], message.origin)
-            else:
-                open_outside(self, message.link)
 
         link = _LINK.fullmatch(message.link) or _CHIP.fullmatch(message.link)
         if link and link[1] in ("doc", "task"):
@@ -100,7 +95,14 @@ class PanoScreen(WorkstationScreen):
             self._trail = [*(each for each in self._trail if each != place), place]
             self._show()
         else:
-            attempt(self, leave)
+            self._leave(link, message)
+
+    @attempted
+    async def _leave(self, link: re.Match[str] | None, message: Followed) -> None:
+        if link:
+            await jump(self, link[1], link[2], message.origin)
+        else:
+            open_outside(self, message.link)
 
     def _show(self) -> None:
         front: Widget = self.board
@@ -131,23 +133,19 @@ class PanoScreen(WorkstationScreen):
                 self.board.set_filter("")
         self._show()
 
-    def action_new(self, in_editor: bool) -> None:
+    @attempted
+    async def action_new(self, in_editor: bool) -> None:
         def saved(doc: Doc) -> None:
             self.bring_forward(self.board)
             self.post_message(Changed(doc.id))
 
-        async def write() -> None:
-            if not in_editor:
-                Editing(self, DocText(""), saved).in_place()
-            elif title := await self.app.push_screen_wait(Prompt("New doc", "Its title.")):
-                Editing(self, DocText(title), saved).in_editor()
+        if not in_editor:
+            Editing(self, DocText(""), saved).in_place()
+        elif title := await self.app.push_screen_wait(Prompt("New doc", "Its title.")):
+            Editing(self, DocText(title), saved).in_editor()
 
-        attempt(self, write)
-
-    def action_new_task(self) -> None:
-        async def create() -> None:
-            name = await pick_workspace(self, "New task for")
-            if name and (title := await self.app.push_screen_wait(Prompt(f"New task for @{name}", "What to do."))):
-                tell_assigned(self, [await act(self, "task", "create", Task, title=title, workspace=name)])
-
-        attempt(self, create)
+    @attempted
+    async def action_new_task(self) -> None:
+        name = await pick_workspace(self, "New task for")
+        if name and (title := await self.app.push_screen_wait(Prompt(f"New task for @{name}", "What to do."))):
+            tell_assigned(self, [await act(self, "task", "create", Task, title=title, workspace=name)])

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Iterator
 
 from pando.app.workstation.agents.jumps import show_agent
-from pando.app.workstation.host_link import Loader, attempt, host_of
+from pando.app.workstation.host_link import Loader, attempt, attempted, host_of
 from pando.app.workstation.pano.calls import act, listening_run, pick
 from pando.app.workstation.pano.doc_actions import Changed
 from pando.app.workstation.pano.hand_over import compare_rivals, give_to_agent
@@ -43,49 +43,41 @@ class TaskActions(LineList):
     def subject(self) -> Task | None:
         raise NotImplementedError
 
-    def action_reply(self) -> None:
-        async def reply(task: Task) -> None:
+    @attempted
+    async def action_reply(self) -> None:
+        if task := self.subject():
+
             def post(text: str) -> Awaitable[Task]:
                 return act(self, "task", "reply", Task, id=task.id, text=text)
 
             await self.app.push_screen_wait(Composer(f"Reply to {task.title}", post, []))
             self.post_message(Changed())
 
+    @attempted
+    async def action_give(self) -> None:
         if task := self.subject():
-            attempt(self, lambda: reply(task))
-
-    def action_give(self) -> None:
-        async def give(task: Task) -> None:
             await give_to_agent(self, task.title, taskId=task.id)
             self.post_message(Changed())
 
+    @attempted
+    async def action_agent(self) -> None:
         if task := self.subject():
-            attempt(self, lambda: give(task))
-
-    def action_agent(self) -> None:
-        async def show(task: Task) -> None:
             if not task.given_to or task.workspace != (await host_of(self).ask("pano-state", PanoState)).workspace:
                 raise Refusal("not-found", f"No agent of this workspace has task {task.id}.", "")
             rows = [Row([(f" {name}", "agent")], target=name) for name in task.given_to]
             if name := task.given_to[0] if len(rows) == 1 else await pick(self, "Agent", rows):
                 await show_agent(self.app, name)
 
-        if task := self.subject():
-            attempt(self, lambda: show(task))
-
     def action_compare(self) -> None:
         if task := self.subject():
             attempt(self, lambda: compare_rivals(self, task.id))
 
-    def action_status(self) -> None:
-        async def change(task: Task) -> None:
-            rows = [Row([(f" {glyph} {words}", look)], target=name) for name, (glyph, words, look) in STATUSES.items()]
-            if status := await pick(self, "Status", rows):
-                await act(self, "task", "updateStatus", Task, id=task.id, status=status)
-                self.post_message(Changed())
-
-        if task := self.subject():
-            attempt(self, lambda: change(task))
+    @attempted
+    async def action_status(self) -> None:
+        rows = [Row([(f" {glyph} {words}", look)], target=name) for name, (glyph, words, look) in STATUSES.items()]
+        if (task := self.subject()) and (status := await pick(self, "Status", rows)):
+            await act(self, "task", "updateStatus", Task, id=task.id, status=status)
+            self.post_message(Changed())
 
 
 class TaskList(RowList[Task], TaskActions):

@@ -117,10 +117,10 @@ class Decision:
     def _overrule(self, refusal: Refusal, options: Json) -> None:
         if refusal.code == "conflict":
             answer = Answer("m", "Bring the conflicts in as marked drafts")
-            offer(self._node, refusal, "The checkout conflicts", answer, lambda: self._bring_conflicts(options))
+            offer(self._node, refusal, "The checkout conflicts", {answer: lambda: self._bring_conflicts(options)})
         elif refusal.code in _OVERRULINGS:
             field, title, answer = _OVERRULINGS[refusal.code]
-            offer(self._node, refusal, title, answer, lambda: self._approve(options | {field: True}))
+            offer(self._node, refusal, title, {answer: lambda: self._approve(options | {field: True})})
         elif "newBranch" in options:
             raise refusal
 

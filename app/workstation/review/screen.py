@@ -10,7 +10,7 @@ from textual.widget import Widget
 from pando.app.workstation.attachable import Attachable, of_hunk, of_job
 from pando.app.workstation.code.edit_actions import EditFlow
 from pando.app.workstation.code.messages import Pointed, Visit
-from pando.app.workstation.host_link import Loader, attempt, clock_of, tell
+from pando.app.workstation.host_link import Loader, attempt, attempted, clock_of, tell
 from pando.app.workstation.review.checks import revert_culprit, run_again
 from pando.app.workstation.review.decision import Decision
 from pando.app.workstation.review.diff_pane import DiffPane, Goal
@@ -392,20 +392,18 @@ class ReviewScreen(WorkstationScreen):
         if place := message.place:
             attempt(self, lambda: jump(self.app, "source", str(message.snapshot), place))
 
-    def on_applied(self) -> None:
+    @attempted
+    async def on_applied(self) -> None:
         """A review never changes, so the edit makes its next round."""
-
-        async def restage(review_id: str) -> None:
-            tell(self, "Building the review with your edit…")
-            try:
-                staged = await self.host.ask("review-restage", Committed, reviewId=review_id)
-            except Refusal as refusal:
-                self._fail(review_id, f"Your edit is in the fork, but not in this review. {refusal.message}")
-                raise
-            self.queue.go_to(staged.review_id)
-            tell(self, f"Review {staged.review_id} has your edit.")
-
-        attempt(self, lambda: restage(self._edited_id))
+        review_id = self._edited_id
+        tell(self, "Building the review with your edit…")
+        try:
+            staged = await self.host.ask("review-restage", Committed, reviewId=review_id)
+        except Refusal as refusal:
+            self._fail(review_id, f"Your edit is in the fork, but not in this review. {refusal.message}")
+            raise
+        self.queue.go_to(staged.review_id)
+        tell(self, f"Review {staged.review_id} has your edit.")
 
     def _fail(self, review_id: str, why: str) -> None:
         """No reason means that a new try has begun."""
